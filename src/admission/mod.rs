@@ -1,0 +1,1 @@
+//! What an API server decides about a request, given its policies.

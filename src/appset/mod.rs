@@ -1,0 +1,1 @@
+//! Expands ApplicationSets into Applications.

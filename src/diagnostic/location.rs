@@ -1,0 +1,38 @@
+//! Where in a file a finding is.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+#[derive(Clone, Debug)]
+pub struct Location {
+    /// As the user named it.
+    pub file: Arc<str>,
+    /// Counted from 1.
+    pub line: usize,
+    /// Counted from 1, in characters.
+    pub column: usize,
+    pub excerpt: Option<Excerpt>,
+}
+
+/// Whole lines of a file, with every secret already masked.
+#[derive(Clone, Debug)]
+pub struct Excerpt {
+    pub first_line: usize,
+    pub text: String,
+    /// Bytes of `text` to underline.
+    pub highlight: Range<usize>,
+}
+
+impl Location {
+    /// A file as a whole.
+    pub fn file(file: impl Into<Arc<str>>) -> Self {
+        Self { file: file.into(), line: 1, column: 1, excerpt: None }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}

@@ -1,0 +1,3 @@
+//! What admission policies decide about objects.
+
+rules! {}

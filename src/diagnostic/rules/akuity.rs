@@ -1,0 +1,3 @@
+//! What Akuity's API can and cannot do.
+
+rules! {}

@@ -1,0 +1,3 @@
+//! Applications, ApplicationSets, waves and syncs.
+
+rules! {}

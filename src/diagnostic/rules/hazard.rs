@@ -1,0 +1,3 @@
+//! Policies that save, and then do harm.
+
+rules! {}

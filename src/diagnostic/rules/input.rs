@@ -1,0 +1,3 @@
+//! Reading files: YAML, manifests and their schemas.
+
+rules! {}

@@ -1,0 +1,3 @@
+//! Planning, pruning and running.
+
+rules! {}

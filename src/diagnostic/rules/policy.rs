@@ -1,0 +1,3 @@
+//! What Kubernetes and Akuity refuse when a policy is saved.
+
+rules! {}

@@ -1,0 +1,3 @@
+//! AppProject gates.
+
+rules! {}

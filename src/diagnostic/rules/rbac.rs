@@ -1,0 +1,3 @@
+//! Kubernetes RBAC, and the Argo CD operator.
+
+rules! {}

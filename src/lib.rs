@@ -1,0 +1,16 @@
+//! Keeps an Argo CD instance's configuration in Git. The command line is the interface.
+
+mod admission;
+mod appset;
+mod cel;
+mod diagnostic;
+mod manifest;
+mod model;
+mod policy;
+mod project;
+mod rbac;
+mod schema;
+mod secret;
+mod value;
+mod wording;
+mod yaml;

@@ -1,0 +1,114 @@
+//! The groups in which objects are listed and pruned.
+
+use super::{Kind, Object};
+use crate::value::Value;
+
+const SECRET_TYPE_LABEL: &str = "argocd.argoproj.io/secret-type";
+
+const SETTINGS_SECRETS: [&str; 4] =
+    ["argocd-secret", "argocd-notifications-secret", "argocd-image-updater-secret", "argocd-application-set-secret"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Category {
+    /// Either `ArgoCD` kind.
+    Instance,
+    ConfigMaps,
+    /// `argocd-secret` and its three siblings.
+    SettingsSecrets,
+    /// Repository Secrets and credential templates.
+    RepoCredentials,
+    /// Every other Secret but those of clusters.
+    ManagedSecrets,
+    Rbac,
+    /// Akuity's `Cluster`, and cluster Secrets.
+    Clusters,
+    Plugins,
+    /// Policies with their bindings.
+    Policies,
+    Projects,
+    Applications,
+    ApplicationSets,
+    ImageUpdaters,
+    /// What no target holds.
+    Other,
+}
+
+impl Category {
+    /// The categories that `--prune` can name, with their words.
+    pub const PRUNABLE: [(Self, &'static str); 10] = [
+        (Self::Policies, "admission-policies"),
+        (Self::Applications, "apps"),
+        (Self::ApplicationSets, "appsets"),
+        (Self::Projects, "appprojs"),
+        (Self::Clusters, "clusters"),
+        (Self::Plugins, "cmps"),
+        (Self::RepoCredentials, "repo-credentials"),
+        (Self::ImageUpdaters, "image-updaters"),
+        (Self::ManagedSecrets, "managed-secrets"),
+        (Self::Rbac, "rbac"),
+    ];
+
+    pub fn of(object: &Object) -> Self {
+        match object.kind() {
+            Kind::Instance | Kind::OperatorInstance => Self::Instance,
+            Kind::ConfigMap => Self::ConfigMaps,
+            Kind::Secret if SETTINGS_SECRETS.contains(&object.name()) => Self::SettingsSecrets,
+            Kind::Secret => match object.secret_type() {
+                "repository" | "repo-creds" | "repository-write" | "repo-write-creds" => Self::RepoCredentials,
+                "cluster" => Self::Clusters,
+                _ => Self::ManagedSecrets,
+            },
+            Kind::ServiceAccount | Kind::ClusterRole | Kind::Role | Kind::ClusterRoleBinding | Kind::RoleBinding => {
+                Self::Rbac
+            }
+            Kind::Cluster => Self::Clusters,
+            Kind::Plugin => Self::Plugins,
+            Kind::Policy | Kind::Binding => Self::Policies,
+            Kind::AppProject => Self::Projects,
+            Kind::Application => Self::Applications,
+            Kind::ApplicationSet => Self::ApplicationSets,
+            Kind::ImageUpdater => Self::ImageUpdaters,
+            Kind::PolicyTest | Kind::Other => Self::Other,
+        }
+    }
+
+    pub fn prune_word(self) -> Option<&'static str> {
+        Self::PRUNABLE.iter().find(|(category, _)| *category == self).map(|(_, word)| *word)
+    }
+
+    /// A plural noun, for messages.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Instance => "ArgoCD objects",
+            Self::ConfigMaps => "ConfigMaps",
+            Self::SettingsSecrets => "Argo CD's own Secrets",
+            Self::RepoCredentials => "repository credentials",
+            Self::ManagedSecrets => "managed Secrets",
+            Self::Rbac => "RBAC objects",
+            Self::Clusters => "clusters",
+            Self::Plugins => "config management plugins",
+            Self::Policies => "admission policies",
+            Self::Projects => "AppProjects",
+            Self::Applications => "Applications",
+            Self::ApplicationSets => "ApplicationSets",
+            Self::ImageUpdaters => "ImageUpdaters",
+            Self::Other => "other objects",
+        }
+    }
+}
+
+impl Object {
+    /// What Argo CD takes a Secret for: `repository`, `repo-creds`, `cluster`, or `""`.
+    pub fn secret_type(&self) -> &str {
+        secret_type(self.value())
+    }
+}
+
+pub(super) fn secret_type(manifest: &Value) -> &str {
+    manifest["metadata"]["labels"][SECRET_TYPE_LABEL].text()
+}
+
+/// Whether Argo CD itself reads this Secret.
+pub(super) fn is_argo_secret(manifest: &Value) -> bool {
+    SETTINGS_SECRETS.contains(&manifest["metadata"]["name"].text()) || !secret_type(manifest).is_empty()
+}

@@ -1,0 +1,17 @@
+//! The objects of an Argo CD instance, and what is known about each kind.
+
+mod category;
+mod kind;
+mod object;
+mod platform;
+mod seal;
+mod selector;
+mod state;
+
+pub use category::Category;
+pub use kind::Kind;
+pub use object::{Key, Object};
+pub use platform::{Platform, Scope};
+pub use seal::Secrets;
+pub use selector::Selector;
+pub use state::State;

@@ -1,0 +1,209 @@
+//! One manifest: its identity, its data without secrets, and where it came from.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Category, Kind, Platform, Scope, Secrets, seal};
+use crate::diagnostic::{Finding, Location, Rule, Subject};
+use crate::secret::decode_base64;
+use crate::value::{FieldPath, Str, Value};
+use crate::yaml::Origin;
+
+/// An object's identity. The namespace is empty for a kind that has none.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    pub kind: Kind,
+    pub namespace: Str,
+    pub name: Str,
+}
+
+impl Key {
+    pub fn new(kind: Kind, namespace: &str, name: &str) -> Self {
+        Self { kind, namespace: namespace.into(), name: name.into() }
+    }
+
+    fn of(manifest: &Value, scope: &Scope) -> Self {
+        let kind = Kind::of(manifest);
+        let metadata = &manifest["metadata"];
+        let namespace = match (kind, metadata["namespace"].text()) {
+            (Kind::Other, given) => given,
+            _ if !kind.is_namespaced() => "",
+            // Akuity takes these by name, whatever namespace they state.
+            (Kind::ConfigMap | Kind::Secret, _) if scope.platform == Platform::Akuity && is_setting(kind, manifest) => {
+                &scope.namespace
+            }
+            (_, "") => &scope.namespace,
+            (_, given) => given,
+        };
+        Self::new(kind, namespace, metadata["name"].text())
+    }
+
+    pub fn subject(&self) -> Subject {
+        Subject { kind: self.kind.name().into(), namespace: self.namespace.clone(), name: self.name.clone() }
+    }
+}
+
+fn is_setting(kind: Kind, manifest: &Value) -> bool {
+    let name = manifest["metadata"]["name"].text();
+    match kind {
+        Kind::ConfigMap => Platform::Akuity.config_maps().contains(&name),
+        _ => super::category::is_argo_secret(manifest),
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.subject().fmt(formatter)
+    }
+}
+
+/// Cheap to clone, and safe to print: its secrets are sealed when it is made.
+#[derive(Clone, Debug)]
+pub struct Object(Arc<Parts>);
+
+#[derive(Clone, Debug)]
+struct Parts {
+    key: Key,
+    value: Value,
+    secrets: Secrets,
+    origin: Option<Origin>,
+}
+
+impl Object {
+    pub fn new(mut manifest: Value, scope: &Scope, origin: Option<Origin>) -> Self {
+        let key = Key::of(&manifest, scope);
+        let secrets = seal::seal(key.kind, &mut manifest);
+        Self(Arc::new(Parts { key, value: manifest, secrets, origin }))
+    }
+
+    /// The same object with other data, which must already be free of secrets.
+    pub fn with_value(&self, value: Value) -> Self {
+        self.with_secrets(value, self.0.secrets.clone())
+    }
+
+    /// The same object with other data and other secrets. Those that the data has no place for are dropped.
+    pub fn with_secrets(&self, value: Value, mut secrets: Secrets) -> Self {
+        if !secrets.is_empty() {
+            let places = seal::seal(self.kind(), &mut value.clone());
+            secrets.retain(|label, _| places.contains_key(label));
+        }
+        Self(Arc::new(Parts { key: self.0.key.clone(), value, secrets, origin: self.0.origin.clone() }))
+    }
+
+    pub fn key(&self) -> &Key {
+        &self.0.key
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.0.key.kind
+    }
+
+    pub fn category(&self) -> Category {
+        Category::of(self)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0.key.name
+    }
+
+    /// Where it lives, which the manifest need not state.
+    pub fn namespace(&self) -> &str {
+        &self.0.key.namespace
+    }
+
+    /// The manifest as read, with the placeholder for each secret.
+    pub fn value(&self) -> &Value {
+        &self.0.value
+    }
+
+    pub fn metadata(&self) -> &Value {
+        &self.0.value["metadata"]
+    }
+
+    pub fn spec(&self) -> &Value {
+        &self.0.value["spec"]
+    }
+
+    pub fn labels(&self) -> &Value {
+        &self.metadata()["labels"]
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.metadata()["annotations"][key].as_str()
+    }
+
+    /// The API group, also of a kind that argoplan does not know.
+    pub fn group(&self) -> &str {
+        self.0.value["apiVersion"].text().split_once('/').map_or("", |(group, _)| group)
+    }
+
+    /// The `kind` field, also of a kind that argoplan does not know.
+    pub fn kind_name(&self) -> &str {
+        self.0.value["kind"].text()
+    }
+
+    /// A Secret's entry as text. Unless the key only identifies, this is the placeholder.
+    pub fn secret_entry(&self, key: &str) -> Option<String> {
+        if let Some(text) = self.0.value["stringData"][key].as_str() {
+            return Some(text.to_owned());
+        }
+        let encoded = self.0.value["data"][key].as_str()?;
+        Some(decode_base64(encoded).map_or_else(|| encoded.to_owned(), |bytes| String::from_utf8_lossy(&bytes).into()))
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        &self.0.secrets
+    }
+
+    /// The manifest with its secrets, to send to a target. A Secret comes with `data` only.
+    pub fn reveal(&self) -> anyhow::Result<Value> {
+        if let Some((label, _)) = self.0.secrets.iter().find(|(_, secret)| secret.expose().is_none()) {
+            anyhow::bail!("{self} cannot be sent: the value of {label} is not known");
+        }
+        Ok(self.reveal_known())
+    }
+
+    /// The manifest with those secrets that are known, to evaluate a rule on. Never print it.
+    pub fn reveal_known(&self) -> Value {
+        seal::reveal(self.kind(), &self.0.value, &self.0.secrets)
+    }
+
+    pub fn origin(&self) -> Option<&Origin> {
+        self.0.origin.as_ref()
+    }
+
+    /// Where a field stands in its file, or else its nearest parent.
+    pub fn locate(&self, field: &FieldPath) -> Option<Location> {
+        self.origin().map(|origin| origin.locate(field))
+    }
+
+    pub fn subject(&self) -> Subject {
+        Subject { kind: self.kind_name().into(), ..self.0.key.subject() }
+    }
+
+    /// A finding about a field of this object. `""` is the object as a whole.
+    pub fn finding(&self, rule: &'static Rule, field: impl Into<FieldPath>, message: impl AsRef<str>) -> Finding {
+        let field = field.into();
+        let location = if field.is_root() { self.locate(&"metadata.name".into()) } else { self.locate(&field) };
+        let finding = Finding::new(rule, message).about(self.subject()).at(location);
+        Finding { field: Some(field).filter(|field| !field.is_root()), ..finding }
+    }
+
+    /// A finding about some bytes of a string field, such as a part of an expression.
+    pub fn finding_inside(
+        &self,
+        rule: &'static Rule,
+        field: &FieldPath,
+        bytes: Range<usize>,
+        message: impl AsRef<str>,
+    ) -> Finding {
+        self.finding(rule, field, message).at(self.origin().map(|origin| origin.locate_inside(field, bytes)))
+    }
+}
+
+impl fmt::Display for Object {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.subject().fmt(formatter)
+    }
+}

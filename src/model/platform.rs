@@ -1,0 +1,77 @@
+//! The two kinds of control plane, and which objects each holds.
+
+use super::{Category, Kind, Object};
+use crate::value::Str;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Platform {
+    /// The Akuity Platform, and the local store that imitates it.
+    Akuity,
+    Kube,
+}
+
+/// What it takes to tell which object a manifest means.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    pub platform: Platform,
+    /// Argo CD's own namespace.
+    pub namespace: Str,
+}
+
+impl Scope {
+    pub const DEFAULT_NAMESPACE: &str = "argocd";
+
+    pub fn akuity() -> Self {
+        Self { platform: Platform::Akuity, namespace: Self::DEFAULT_NAMESPACE.into() }
+    }
+
+    pub fn kube(namespace: &str) -> Self {
+        Self { platform: Platform::Kube, namespace: namespace.into() }
+    }
+
+    /// Whether a target can store the object.
+    pub fn holds(&self, object: &Object) -> bool {
+        let on_akuity = self.platform == Platform::Akuity;
+        let at_home = object.namespace() == self.namespace;
+        match (object.kind(), object.category()) {
+            (Kind::Policy | Kind::Binding | Kind::AppProject | Kind::Application | Kind::ApplicationSet, _) => true,
+            (Kind::Instance | Kind::Cluster | Kind::Plugin | Kind::ImageUpdater, _) => on_akuity,
+            (Kind::OperatorInstance, _) | (_, Category::Rbac) => !on_akuity,
+            (Kind::ConfigMap, _) => at_home && self.platform.config_maps().contains(&object.name()),
+            (_, Category::SettingsSecrets) => at_home,
+            (_, Category::RepoCredentials) if on_akuity => matches!(object.secret_type(), "repository" | "repo-creds"),
+            (_, Category::RepoCredentials | Category::Clusters) => at_home && !on_akuity,
+            _ => false,
+        }
+    }
+}
+
+/// Akuity's seven first.
+const CONFIG_MAPS: [&str; 9] = [
+    "argocd-cm",
+    "argocd-rbac-cm",
+    "argocd-notifications-cm",
+    "argocd-image-updater-config",
+    "argocd-image-updater-ssh-config",
+    "argocd-ssh-known-hosts-cm",
+    "argocd-tls-certs-cm",
+    "argocd-cmd-params-cm",
+    "argocd-gpg-keys-cm",
+];
+
+impl Platform {
+    /// The ConfigMaps that configure Argo CD here.
+    pub fn config_maps(self) -> &'static [&'static str] {
+        match self {
+            Self::Akuity => &CONFIG_MAPS[..7],
+            Self::Kube => &CONFIG_MAPS,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Akuity => "Akuity",
+            Self::Kube => "a self-hosted Argo CD",
+        }
+    }
+}

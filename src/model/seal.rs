@@ -1,0 +1,234 @@
+//! Takes the secrets out of a manifest, and puts them back for a target.
+//!
+//! Both directions walk the same places. A place's label does not depend on its position in a
+//! list, so reordering a list cannot hand one host the password of another.
+
+use std::collections::{BTreeMap, HashMap};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use super::Kind;
+use super::category::secret_type;
+use crate::secret::{PLACEHOLDER, Sealed, decode_base64, url_passwords};
+use crate::value::{Str, Value};
+
+/// An object's secrets by label, such as `data.password`.
+pub type Secrets = BTreeMap<Str, Sealed>;
+
+/// Keys of cluster and repository Secrets that only say what the Secret is for.
+const IDENTIFYING_KEYS: [&str; 7] = ["name", "server", "url", "type", "project", "namespaces", "clusterResources"];
+
+/// Sealed at any depth, so that a misplaced one is not printed either.
+const AKUITY_CREDENTIALS: [&str; 2] = ["token", "metricsIngressPasswordHash"];
+
+/// kubectl's copy of the whole manifest.
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// Leaves the placeholder wherever a secret was.
+pub fn seal(kind: Kind, manifest: &mut Value) -> Secrets {
+    let mut secrets = Secrets::new();
+    Walk::over(kind, manifest, &mut |label, bytes| {
+        secrets.insert(label, Sealed::new(bytes));
+        PLACEHOLDER.into()
+    });
+    secrets
+}
+
+pub fn reveal(kind: Kind, manifest: &Value, secrets: &Secrets) -> Value {
+    let mut manifest = manifest.clone();
+    if kind == Kind::Secret {
+        move_string_data(&mut manifest);
+    }
+    if !secrets.is_empty() {
+        Walk::over(kind, &mut manifest, &mut |label, bytes| {
+            secrets.get(&label).and_then(Sealed::expose).unwrap_or(bytes).to_vec()
+        });
+    }
+    manifest
+}
+
+fn move_string_data(secret: &mut Value) {
+    for (key, text) in secret.remove(&["stringData"]).unwrap_or_default().entries() {
+        secret.set(&["data", key], encode_entry(text.text().as_bytes()));
+    }
+}
+
+fn encode_entry(bytes: &[u8]) -> String {
+    if bytes == PLACEHOLDER.as_bytes() { PLACEHOLDER.to_owned() } else { BASE64_STANDARD.encode(bytes) }
+}
+
+/// Given a place's label and what stands there, returns what should stand there.
+type Exchange<'a> = &'a mut dyn FnMut(Str, &[u8]) -> Vec<u8>;
+
+struct Walk<'a> {
+    exchange: Exchange<'a>,
+    has_credential_fields: bool,
+    occurrences: HashMap<String, usize>,
+}
+
+impl Walk<'_> {
+    fn over(kind: Kind, manifest: &mut Value, exchange: Exchange) {
+        let has_credential_fields = matches!(kind, Kind::Instance | Kind::Cluster | Kind::OperatorInstance);
+        let mut walk = Walk { exchange, has_credential_fields, occurrences: HashMap::new() };
+        match kind {
+            Kind::Secret => walk.secret(manifest),
+            // These are code: what looks like a URL with a password is a pattern or a fixture.
+            Kind::Policy | Kind::PolicyTest => {}
+            _ if has_credential_fields || manifest.any_string(&|text| !url_passwords(text).is_empty()) => {
+                walk.tree(manifest, "");
+            }
+            _ => {}
+        }
+    }
+
+    fn secret(&mut self, secret: &mut Value) {
+        let shows_identity = !secret_type(secret).is_empty();
+        let overridden = secret["stringData"].clone();
+        for (field, content) in secret.map_mut().into_iter().flatten() {
+            match (field.as_str(), &mut *content) {
+                ("apiVersion" | "kind" | "type" | "immutable", _) => {}
+                ("metadata", _) => {
+                    if let Some(copy) = content.get_mut(&["annotations", LAST_APPLIED]) {
+                        self.whole(copy, LAST_APPLIED);
+                    }
+                    self.tree(content, field);
+                }
+                ("data" | "stringData", Value::Map(_)) => {
+                    let is_encoded = field == "data";
+                    for (key, entry) in content.map_mut().into_iter().flatten() {
+                        if is_encoded && overridden.get(key).is_some() {
+                            *entry = PLACEHOLDER.into();
+                        } else {
+                            let is_public = shows_identity && IDENTIFYING_KEYS.contains(&key.as_str());
+                            self.entry(entry, &format!("data.{key}"), is_encoded, is_public);
+                        }
+                    }
+                }
+                // A misspelt `stringData` holds secrets all the same.
+                _ => self.whole(content, field),
+            }
+        }
+    }
+
+    fn entry(&mut self, entry: &mut Value, label: &str, is_encoded: bool, is_public: bool) {
+        let Some(text) = entry.as_str() else {
+            return blank(entry);
+        };
+        let decoded = if is_encoded { decode_base64(text) } else { None };
+        let bytes = decoded.as_deref().unwrap_or(text.as_bytes());
+        let new = match str::from_utf8(bytes) {
+            Ok(plain) if is_public && plain != PLACEHOLDER => match self.urls(plain, label) {
+                Some(text) => text.into_bytes(),
+                None => return,
+            },
+            _ => self.exchange(label, bytes),
+        };
+        *entry = if is_encoded { encode_entry(&new) } else { String::from_utf8_lossy(&new).into_owned() }.into();
+    }
+
+    fn tree(&mut self, value: &mut Value, label: &str) {
+        match value {
+            Value::String(text) => {
+                if let Some(new) = self.urls(text, label) {
+                    *value = new.into();
+                }
+            }
+            Value::List(_) => {
+                for item in value.items_mut() {
+                    let label = format!("{label}[{}]", item["name"].text());
+                    self.tree(item, &label);
+                }
+            }
+            Value::Map(_) => {
+                for (key, item) in value.map_mut().into_iter().flatten() {
+                    let label = if label.is_empty() { key.to_string() } else { format!("{label}.{key}") };
+                    let is_credential = AKUITY_CREDENTIALS.contains(&key.as_str()) || key == LAST_APPLIED;
+                    if self.has_credential_fields && is_credential && item.as_str() != Some("") {
+                        self.whole(item, &label);
+                    } else {
+                        self.tree(item, &label);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn whole(&mut self, value: &mut Value, label: &str) {
+        self.entry(value, label, false, false);
+    }
+
+    fn urls(&mut self, text: &str, label: &str) -> Option<String> {
+        let passwords = url_passwords(text);
+        if passwords.is_empty() {
+            return None;
+        }
+        let (mut new, mut copied) = (String::new(), 0);
+        for password in passwords {
+            let label = format!("{label} (password of {})", password.account);
+            new += &text[copied..password.range.start];
+            copied = password.range.end;
+            new += &String::from_utf8_lossy(&self.exchange(&label, text[password.range].as_bytes()));
+        }
+        Some(new + &text[copied..])
+    }
+
+    fn exchange(&mut self, label: &str, bytes: &[u8]) -> Vec<u8> {
+        let seen = self.occurrences.entry(label.to_owned()).or_default();
+        *seen += 1;
+        let label = if *seen == 1 { label.into() } else { format!("{label} #{seen}").into() };
+        (self.exchange)(label, bytes)
+    }
+}
+
+/// Forgets a secret that is not a string, and keeps its type for the schema to refuse.
+fn blank(value: &mut Value) {
+    *value = match value {
+        Value::Null => Value::Null,
+        Value::Bool(_) => Value::Bool(false),
+        Value::Int(_) | Value::Float(_) => Value::Int(0),
+        Value::String(_) => PLACEHOLDER.into(),
+        Value::List(_) => Vec::new().into(),
+        Value::Map(_) => Value::empty_map(),
+    };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::value;
+
+    #[test]
+    fn a_repository_secret_shows_only_what_identifies_it() {
+        let mut secret = value!({
+            "metadata": {"labels": {"argocd.argoproj.io/secret-type": "repository"}},
+            "data": {"password": "b2xk", "username": "Y2k=", "type": "Z2l0"},
+            "stringData": {"password": "new", "url": "https://ci:pw@example.com/a", "port": 2222},
+            "strngData": {"key": "value"},
+        });
+        let secrets = seal(Kind::Secret, &mut secret);
+        assert_eq!(secret["data"], value!({"password": "__REDACTED__", "username": "__REDACTED__", "type": "Z2l0"}));
+        assert_eq!(
+            secret["stringData"],
+            value!({"password": "__REDACTED__", "url": "https://ci:__REDACTED__@example.com/a", "port": 0})
+        );
+        assert_eq!(secret["strngData"], value!({}));
+        let revealed = reveal(Kind::Secret, &secret, &secrets);
+        assert_eq!(revealed["data"]["password"], value!("bmV3"));
+        assert_eq!(revealed["data"]["username"], value!("Y2k="));
+        assert_eq!(revealed["data"]["url"], value!("aHR0cHM6Ly9jaTpwd0BleGFtcGxlLmNvbS9h"));
+        assert!(revealed.get("stringData").is_none());
+    }
+
+    #[test]
+    fn a_secret_follows_its_list_item() {
+        let plugins = |a: &str, b: &str| value!([{"name": "a", "token": a}, {"name": "b", "token": b}]);
+        let secrets = seal(Kind::Instance, &mut value!({"plugins": plugins("one", "two")}));
+        let reordered = value!({"plugins": [{"name": "b", "token": PLACEHOLDER}, {"name": "a", "token": PLACEHOLDER}]});
+        assert_eq!(
+            reveal(Kind::Instance, &reordered, &secrets),
+            value!({"plugins": [{"name": "b", "token": "two"}, {"name": "a", "token": "one"}]})
+        );
+    }
+}

@@ -1,0 +1,1 @@
+//! What Kubernetes requires of a policy or binding when it is saved.

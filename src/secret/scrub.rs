@@ -1,0 +1,64 @@
+//! Removes known secrets from text that others wrote, such as a server's error.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use super::{PLACEHOLDER, Sealed, mask_urls};
+
+/// Shorter values occur in ordinary words, so they count only between quotes.
+const SHORTEST_BARE: usize = 6;
+
+#[derive(Clone, Default)]
+pub struct Scrubber {
+    /// Longest first, so that no part of a longer secret survives.
+    spellings: Vec<String>,
+}
+
+impl Scrubber {
+    pub fn new<'a>(secrets: impl IntoIterator<Item = &'a Sealed>) -> Self {
+        let mut spellings: Vec<String> = secrets.into_iter().filter_map(Sealed::expose).flat_map(spellings).collect();
+        spellings.retain(|spelling| !spelling.is_empty());
+        spellings.sort_by(|left, right| right.len().cmp(&left.len()).then_with(|| left.cmp(right)));
+        spellings.dedup();
+        Self { spellings }
+    }
+
+    pub fn scrub(&self, text: &str) -> String {
+        let mut text = mask_urls(text).into_owned();
+        for spelling in &self.spellings {
+            if !text.contains(spelling.as_str()) {
+                continue;
+            }
+            text = if spelling.len() >= SHORTEST_BARE {
+                text.replace(spelling, PLACEHOLDER)
+            } else {
+                text.replace(&format!("\"{spelling}\""), &format!("\"{PLACEHOLDER}\""))
+            };
+        }
+        text
+    }
+}
+
+/// The forms in which a server may echo a value: plain, base64, JSON-escaped, and a line at a time.
+fn spellings(bytes: &[u8]) -> Vec<String> {
+    let text = String::from_utf8_lossy(bytes);
+    let json = serde_json::Value::from(text.as_ref()).to_string();
+    let escaped = json[1..json.len() - 1].to_owned();
+    let go_escaped = escaped.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
+    let lines = text.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_BARE).map(str::to_owned);
+    lines.chain([BASE64_STANDARD.encode(bytes), escaped, go_escaped, text.to_string()]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_goes() {
+        let scrubber = Scrubber::new(&[Sealed::new(b"a&b\"secret"), Sealed::new(b"git")]);
+        assert_eq!(
+            scrubber.scrub(r#"a&b"secret, a\u0026b\"secret, YSZiInNlY3JldA==, "git" of github"#),
+            r#"__REDACTED__, __REDACTED__, __REDACTED__, "__REDACTED__" of github"#
+        );
+    }
+}
