@@ -6,6 +6,7 @@ mod cel;
 mod diagnostic;
 mod manifest;
 mod model;
+mod operator;
 mod policy;
 mod project;
 mod rbac;

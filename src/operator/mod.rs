@@ -1,0 +1,1 @@
+//! The Argo CD operator: what it makes from an `ArgoCD`.
