@@ -3,7 +3,9 @@
 mod admission;
 mod appset;
 mod cel;
+mod deployed;
 mod diagnostic;
+mod glob;
 mod manifest;
 mod model;
 mod operator;
@@ -12,6 +14,7 @@ mod project;
 mod rbac;
 mod schema;
 mod secret;
+mod status;
 mod value;
 mod wording;
 mod yaml;

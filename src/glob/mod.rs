@@ -1,0 +1,1 @@
+//! The glob dialects of Argo CD.

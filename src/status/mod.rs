@@ -1,0 +1,1 @@
+//! Why live Applications fail.
