@@ -1,1 +1,5 @@
-//! What Kubernetes requires of a policy or binding when it is saved.
+//! ValidatingAdmissionPolicies and their bindings: what they say, and whether they can be saved.
+
+mod defaults;
+
+pub use defaults::with_defaults;
