@@ -7,6 +7,7 @@ mod platform;
 mod seal;
 mod selector;
 mod state;
+mod syntax;
 
 pub use category::Category;
 pub use kind::Kind;
@@ -15,3 +16,4 @@ pub use platform::{Platform, Scope};
 pub use seal::Secrets;
 pub use selector::Selector;
 pub use state::State;
+pub use syntax::Syntax;
