@@ -1,1 +1,37 @@
-//! Argo CD's AppProject gates.
+//! What an AppProject permits, decided as Argo CD decides it.
+
+mod clusters;
+mod effective;
+mod gates;
+pub mod lint;
+mod pattern;
+pub mod spec;
+mod url;
+pub mod validity;
+pub mod widening;
+
+pub use clusters::{Cluster, Clusters, Endpoint, Unresolved};
+pub use effective::{Projects, settings};
+pub use gates::{Place, Project, ResourceKind, Verdict};
+pub use url::normalize as normalize_url;
+
+use crate::value::FieldPath;
+
+/// Something wrong with one field of a manifest.
+#[derive(Debug)]
+pub struct Flaw {
+    pub field: FieldPath,
+    pub message: String,
+    pub help: String,
+}
+
+impl Flaw {
+    fn new(field: FieldPath, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { field, message: message.into(), help: help.into() }
+    }
+}
+
+/// The path of an item in one of a spec's lists.
+fn item_path(list: &str, index: usize) -> FieldPath {
+    FieldPath::from("spec").key(list).index(index)
+}
