@@ -1,5 +1,30 @@
 //! Kubernetes RBAC: what an identity may do, and through which objects.
 
+mod access;
+mod aggregation;
+mod authorizer;
+mod baseline;
 mod catalog;
+mod escalation;
+mod filter;
+mod identity;
+mod misses;
+mod objects;
+mod permissions;
+mod risks;
+mod rule;
+mod watches;
 
-pub use catalog::{Catalog, Resource};
+pub use access::{Access, Grant};
+pub use authorizer::Authorizer;
+pub use baseline::Baseline;
+pub use catalog::{Catalog, Resource, guess_plural, without_version};
+pub use escalation::{Escalation, Reason};
+pub use filter::{BadSetting, Filter};
+pub use identity::{ALL_ACCOUNTS, AUTHENTICATED, Identity, Principal};
+pub use misses::Miss;
+pub use objects::{Binding, Entry, Role, Source, is_binding, is_role};
+pub use permissions::{Permissions, Row};
+pub use risks::{Class, Risk};
+pub use rule::{ALL, Action, RBAC_GROUP, Rule, Target, describe_scope};
+pub use watches::{Cache, Mode, Outcome, Watch};

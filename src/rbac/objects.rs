@@ -1,0 +1,170 @@
+//! Roles and bindings, parsed, with where each comes from.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use super::{Principal, Rule};
+use crate::diagnostic::{self, Finding, Location};
+use crate::model::{Key, Kind, Object, Scope};
+use crate::value::{FieldPath, Value};
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// Every cluster starts with it.
+    Default,
+    Cluster,
+    File,
+    /// The operator makes it from this `ArgoCD`.
+    Operator(Object),
+    /// This Application deploys it.
+    Deployed(Key),
+}
+
+/// An object, and where it comes from.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub object: Object,
+    pub source: Source,
+}
+
+static DEFAULTS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    let scope = Scope::kube(Scope::DEFAULT_NAMESPACE);
+    let manifests = include_str!("data/defaults.jsonl").lines().filter_map(|line| serde_json::from_str(line).ok());
+    manifests
+        .map(|manifest: Value| Entry { object: Object::new(manifest, &scope, None), source: Source::Default })
+        .collect()
+});
+
+impl Entry {
+    /// The roles and bindings of a new Kubernetes 1.34 cluster.
+    pub fn defaults() -> &'static [Self] {
+        &DEFAULTS
+    }
+
+    /// An object from a file, or else from a cluster.
+    pub fn read(object: &Object) -> Self {
+        Self { object: object.clone(), source: if object.origin().is_some() { Source::File } else { Source::Cluster } }
+    }
+
+    /// Whether Kubernetes itself keeps it, be it built in or read from a cluster.
+    pub fn is_default(&self) -> bool {
+        let is_labelled = self.object.labels()["kubernetes.io/bootstrapping"].text() == "rbac-defaults";
+        is_labelled && matches!(self.source, Source::Default | Source::Cluster)
+    }
+
+    /// The line to edit in order to change a field.
+    pub fn locate(&self, field: &FieldPath) -> Option<Location> {
+        match &self.source {
+            Source::Operator(instance) => instance.locate(&"metadata.name".into()),
+            _ => self.object.locate(field),
+        }
+    }
+
+    /// `rbac.yaml:12`, or what stands in for a file.
+    pub fn place(&self, field: &FieldPath) -> String {
+        let line = self.locate(field).map(|location| format!("{}:{}", location.file, location.line));
+        match (&self.source, line) {
+            (Source::Operator(instance), line) => {
+                format!("by the operator, from {}", line.unwrap_or(instance.to_string()))
+            }
+            (_, Some(line)) => line,
+            (Source::Default, _) => "Kubernetes default".to_owned(),
+            (Source::Deployed(application), _) => format!("deployed by {application}"),
+            _ => "on the cluster".to_owned(),
+        }
+    }
+
+    pub fn finding(
+        &self,
+        rule: &'static diagnostic::Rule,
+        field: impl Into<FieldPath>,
+        message: impl AsRef<str>,
+    ) -> Finding {
+        let finding = self.object.finding(rule, field, message);
+        match self.source {
+            Source::Operator(_) => finding.at(self.locate(&FieldPath::root())),
+            _ => finding,
+        }
+    }
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.object.fmt(formatter)
+    }
+}
+
+pub fn is_role(kind: Kind) -> bool {
+    matches!(kind, Kind::Role | Kind::ClusterRole)
+}
+
+pub fn is_binding(kind: Kind) -> bool {
+    matches!(kind, Kind::RoleBinding | Kind::ClusterRoleBinding)
+}
+
+/// A Role or a ClusterRole.
+#[derive(Debug)]
+pub struct Role {
+    pub entry: Entry,
+    /// As written, before aggregation.
+    pub rules: Vec<Rule>,
+}
+
+impl Role {
+    pub(super) fn new(entry: Entry) -> Self {
+        Self { rules: entry.object.value()["rules"].items().iter().map(Rule::new).collect(), entry }
+    }
+
+    pub fn name(&self) -> &str {
+        self.entry.object.name()
+    }
+
+    /// Empty unless it aggregates.
+    pub fn selectors(&self) -> &[Value] {
+        match self.entry.object.kind() {
+            Kind::ClusterRole => self.entry.object.value()["aggregationRule"]["clusterRoleSelectors"].items(),
+            _ => &[],
+        }
+    }
+
+    pub fn aggregates(&self) -> bool {
+        !self.selectors().is_empty()
+    }
+}
+
+/// A RoleBinding or a ClusterRoleBinding.
+#[derive(Debug)]
+pub struct Binding {
+    pub entry: Entry,
+    /// With their positions in `subjects`.
+    pub subjects: Vec<(usize, Principal)>,
+    pub role: Key,
+}
+
+impl Binding {
+    pub(super) fn new(entry: Entry) -> Self {
+        let object = &entry.object;
+        let subjects = object.value()["subjects"].items().iter().enumerate();
+        let subjects =
+            subjects.filter_map(|(index, subject)| Some((index, Principal::of_subject(subject, object.namespace())?)));
+        Self { subjects: subjects.collect(), role: role_of(object, object.namespace()), entry }
+    }
+
+    /// Empty for a ClusterRoleBinding.
+    pub fn namespace(&self) -> &str {
+        self.entry.object.namespace()
+    }
+
+    pub fn covers(&self, namespace: &str) -> bool {
+        self.namespace().is_empty() || self.namespace() == namespace
+    }
+}
+
+/// The role that a binding in `namespace` refers to.
+pub(super) fn role_of(binding: &Object, namespace: &str) -> Key {
+    let reference = &binding.value()["roleRef"];
+    match reference["kind"].text() {
+        "ClusterRole" => Key::new(Kind::ClusterRole, "", reference["name"].text()),
+        _ => Key::new(Kind::Role, namespace, reference["name"].text()),
+    }
+}
