@@ -1,9 +1,22 @@
 //! From files to objects.
 
+mod discover;
+mod file;
+mod holding;
+mod kustomize;
+mod shape;
+
 use std::path::PathBuf;
 
-use crate::diagnostic::Finding;
-use crate::model::{Object, Scope, State};
+use rayon::prelude::*;
+
+use crate::diagnostic::rules::input as rules;
+use crate::diagnostic::{Finding, Location, has_errors};
+use crate::model::{Kind, Object, Scope, State};
+use file::{Content, File};
+
+/// With fewer files, starting threads costs more than it saves.
+const PARALLEL_FROM: usize = 32;
 
 /// Where to read manifests from.
 #[derive(Clone, Debug, Default)]
@@ -43,6 +56,54 @@ pub struct Input {
 }
 
 /// Never fails: what cannot be read is a finding.
-pub fn read(_sources: &Sources, _scope: &Scope, _purpose: Purpose) -> Input {
-    Input::default()
+pub fn read(sources: &Sources, scope: &Scope, purpose: Purpose) -> Input {
+    let found = discover::discover(sources);
+    let read_one = |entry| File::read(entry, scope, purpose);
+    let mut files: Vec<File> = if found.entries.len() >= PARALLEL_FROM {
+        found.entries.into_par_iter().map(read_one).collect()
+    } else {
+        found.entries.into_iter().map(read_one).collect()
+    };
+    let mut input = Input { findings: found.findings, skipped: found.skipped, ..Input::default() };
+    input.findings.extend(kustomize::review(&mut files, &found.roots, scope, purpose));
+    for file in files {
+        match file.content {
+            Content::Manifests { objects, findings } => {
+                input.files += 1;
+                input.findings.extend(findings);
+                objects.into_iter().for_each(|object| input.add(object, scope, purpose));
+            }
+            Content::Kustomization(..) | Content::Side => input.skipped.push(file.entry.path),
+        }
+    }
+    input.skipped.sort();
+    input.findings.extend(input.emptiness(sources).filter(|_| purpose != Purpose::Context));
+    input
+}
+
+impl Input {
+    fn add(&mut self, object: Object, scope: &Scope, purpose: Purpose) {
+        let is_checked = purpose != Purpose::Context;
+        if object.kind() == Kind::PolicyTest {
+            self.tests.push(object);
+        } else if !scope.holds(&object) {
+            self.findings.extend(is_checked.then(|| holding::not_held(&object, scope, purpose)));
+            self.others.push(object);
+        } else if let Some(earlier) = self.state.insert(object.clone()).filter(|_| is_checked) {
+            let place = earlier.locate(&"metadata.name".into());
+            let finding = object.finding(&rules::DUPLICATE, "", format!("{object} is declared twice"));
+            let finding = finding.details(place.map(|place| format!("it is also declared at {place}")));
+            self.findings.push(finding.help("rename or remove one; for overlays, name one of them with `-k`"));
+        }
+    }
+
+    fn emptiness(&self, sources: &Sources) -> Option<Finding> {
+        let is_empty = self.state.is_empty() && self.others.is_empty() && self.tests.is_empty();
+        let first = sources.paths.iter().chain(&sources.kustomize).next()?;
+        (is_empty && !has_errors(&self.findings)).then(|| {
+            Finding::new(&rules::EMPTY, "the input holds no manifest")
+                .at(Location::file(discover::display_name(first)))
+                .help("check the path and `--exclude`; a directory is searched for .yaml, .yml and .json files")
+        })
+    }
 }

@@ -1,32 +1,112 @@
 //! Reads YAML and JSON as kubectl does, and writes YAML that kubectl reads back unchanged.
 
+mod compose;
+mod event;
+mod excerpt;
+mod json;
+mod mask;
+mod offsets;
+mod origin;
+mod outline;
+mod scalar;
+mod source;
+mod split;
+mod syntax;
+mod write;
+
 use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
 
-use crate::diagnostic::Location;
-use crate::value::{FieldPath, Value};
+use rayon::prelude::*;
 
-/// The document that a value was read from.
-#[derive(Clone, Debug)]
-pub struct Origin(Location);
+pub use mask::mentions_secrets;
+pub use origin::Origin;
+pub use write::write;
 
-impl Origin {
-    /// Where a field stands, or else its nearest parent.
-    pub fn locate(&self, _field: &FieldPath) -> Location {
-        self.0.clone()
+use crate::diagnostic::rules::input as rules;
+use crate::diagnostic::{Finding, Rule, Strength};
+use crate::value::Value;
+use source::Source;
+use split::Chunk;
+
+/// The most bytes that one file may hold.
+pub const MAX_FILE_SIZE: usize = 128 << 20;
+
+/// Below this size, starting threads costs more than it saves.
+const PARALLEL_FROM: usize = 64 << 10;
+
+/// One part of a file, between two `---`.
+#[derive(Debug)]
+pub struct Document {
+    /// `None` if it could not be read whole; a finding then says why.
+    pub value: Option<Value>,
+    pub origin: Origin,
+    pub findings: Vec<Finding>,
+}
+
+/// A finding before it has a place. `{}` in the message stands for the text at `span`, unless that may be secret.
+#[derive(Debug)]
+struct Problem {
+    rule: &'static Rule,
+    span: Range<usize>,
+    message: String,
+    help: &'static str,
+}
+
+impl Problem {
+    fn new(rule: &'static Rule, span: Range<usize>, message: impl Into<String>, help: &'static str) -> Self {
+        Self { rule, span, message: message.into(), help }
     }
 
-    /// Where some bytes of a string's decoded text stand.
-    pub fn locate_inside(&self, _field: &FieldPath, _bytes: Range<usize>) -> Location {
-        self.0.clone()
+    fn is_fatal(&self) -> bool {
+        self.rule.strength == Strength::Unreadable
     }
 }
 
-/// One document of trusted-size text that is not a file: a ConfigMap's value, say.
+/// The documents of a file, less the empty ones. `name` is what findings call it; `path` is where it is on disk.
+pub fn read(name: &str, path: Option<&Path>, bytes: Vec<u8>) -> Vec<Document> {
+    let source = Arc::new(Source::decode(name, path, bytes));
+    let chunks = split::split(source.text());
+    let load = |chunk: &Chunk| {
+        let (value, problems) = load(&source, chunk);
+        if value.as_ref().is_some_and(Value::is_null) && problems.is_empty() {
+            return None;
+        }
+        let origin = Origin::new(source.clone(), chunk.clone());
+        let findings = problems.into_iter().map(|problem| origin.report(problem)).collect();
+        Some(Document { value, origin, findings })
+    };
+    if chunks.len() > 1 && source.text().len() >= PARALLEL_FROM {
+        chunks.par_iter().filter_map(load).collect()
+    } else {
+        chunks.iter().filter_map(load).collect()
+    }
+}
+
+fn load(source: &Source, chunk: &Chunk) -> (Option<Value>, Vec<Problem>) {
+    let (value, mut problems) = compose::compose::<Value>(source.text(), chunk);
+    if let Some(span) = source.first_replacement(&chunk.range) {
+        let message = "these bytes are not valid text, and are read as U+FFFD";
+        problems.push(Problem::new(&rules::ENCODING, span, message, "save the file as UTF-8"));
+    }
+    (value.filter(|_| !problems.iter().any(Problem::is_fatal)), problems)
+}
+
+/// The first document of a text that is not a file: a ConfigMap's value, say. The error quotes none of the text.
 pub fn parse(text: &str) -> Result<Value, String> {
-    serde_json::from_str(text).map_err(|error| error.to_string())
-}
-
-/// One YAML document, without `---`, ending in a newline.
-pub fn write(value: &Value) -> String {
-    serde_saphyr::to_string(value).unwrap_or_default()
+    let source = Source::decode("", None, text.into());
+    let mut first = Value::Null;
+    for chunk in split::split(source.text()) {
+        let (value, problems) = load(&source, &chunk);
+        if let Some(problem) = problems.iter().find(|problem| problem.is_fatal()) {
+            let (line, column) = source.position(problem.span.start);
+            return Err(format!("line {line}, column {column}: {}", problem.message.replace(" {}", "")));
+        }
+        first = value.unwrap_or_default();
+        if !first.is_null() {
+            break;
+        }
+    }
+    Ok(first)
 }

@@ -1,0 +1,205 @@
+//! Which files the arguments name.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+use std::fmt::Display;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use globset::{GlobBuilder, GlobSet};
+use walkdir::WalkDir;
+
+use super::{Sources, rules};
+use crate::diagnostic::{Finding, Location};
+use crate::wording::closest;
+
+const STANDARD_INPUT: &str = "-";
+
+/// Something to read.
+pub struct Entry {
+    /// As the user would write it.
+    pub path: PathBuf,
+    /// Without links, so that two names of one file are equal.
+    pub identity: PathBuf,
+    pub via: Via,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Via {
+    Argument,
+    /// Only these can be side files.
+    Directory,
+    StandardInput,
+    Kustomize,
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub entries: Vec<Entry>,
+    /// The identities of the files and directories that `-f` names.
+    pub roots: Vec<PathBuf>,
+    /// The templates of Helm charts, which are not even YAML.
+    pub skipped: Vec<PathBuf>,
+    pub findings: Vec<Finding>,
+}
+
+struct Search {
+    found: Found,
+    exclude: GlobSet,
+    /// Each file's position among the entries.
+    files: HashMap<PathBuf, usize>,
+    directories: HashSet<PathBuf>,
+}
+
+pub fn discover(sources: &Sources) -> Found {
+    let mut found = Found::default();
+    let exclude = globs(&sources.exclude).unwrap_or_else(|error| {
+        let finding = Finding::new(&rules::IO, format!("`--exclude` cannot be used: {error}"));
+        found.findings.push(finding.help("write a glob such as `overlays/**` or `*.test.yaml`"));
+        GlobSet::empty()
+    });
+    let mut search = Search { found, exclude, files: HashMap::new(), directories: HashSet::new() };
+    for path in &sources.paths {
+        search.argument(path);
+    }
+    for path in &sources.kustomize {
+        match fs::canonicalize(path) {
+            Ok(identity) => search.add(path.clone(), identity, Via::Kustomize),
+            Err(error) => search.found.findings.push(missing(path, &error)),
+        }
+    }
+    search.found
+}
+
+pub fn display_name(path: &Path) -> String {
+    if path == Path::new(STANDARD_INPUT) { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+pub fn unreadable(path: &Path, cause: impl Display) -> Finding {
+    let name = display_name(path);
+    Finding::new(&rules::IO, format!("{name} cannot be read: {cause}"))
+        .at(Location::file(name))
+        .help("check the path and its permissions, or leave it out with `--exclude`")
+}
+
+fn missing(path: &Path, error: &std::io::Error) -> Finding {
+    let finding = unreadable(path, error);
+    if path.to_string_lossy().contains("://") {
+        return finding.help("download it first, or pipe it to `-f -`");
+    }
+    let siblings = fs::read_dir(Path::new(".").join(path).parent().unwrap_or(path)).into_iter().flatten().flatten();
+    let mut siblings: Vec<String> = siblings.map(|sibling| sibling.file_name().to_string_lossy().into()).collect();
+    siblings.sort();
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    match closest(&name, siblings.iter().map(String::as_str)).filter(|similar| *similar != name) {
+        Some(similar) => finding.help(format!("did you mean {}?", path.with_file_name(similar).display())),
+        None => finding.help("check the path and its permissions"),
+    }
+}
+
+/// `*` stops at `/`. A pattern matches at any depth, and leaves out all that is below a directory that it matches.
+fn globs(patterns: &[String]) -> Result<GlobSet, globset::Error> {
+    let mut set = GlobSet::builder();
+    for pattern in patterns {
+        let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
+        for variant in [pattern.to_owned(), format!("**/{pattern}")] {
+            set.add(GlobBuilder::new(&variant).literal_separator(true).build()?);
+        }
+    }
+    set.build()
+}
+
+fn is_manifest_name(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+        || path.file_name() == Some(OsStr::new("Kustomization"))
+}
+
+impl Search {
+    fn argument(&mut self, path: &Path) {
+        if path == Path::new(STANDARD_INPUT) {
+            return self.add(path.into(), path.into(), Via::StandardInput);
+        }
+        let metadata = match fs::metadata(path) {
+            Ok(metadata) => metadata,
+            Err(error) => return self.found.findings.push(missing(path, &error)),
+        };
+        // A pipe such as /dev/fd/63 has no canonical path.
+        let identity = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        self.found.roots.push(identity.clone());
+        if metadata.is_dir() { self.directory(path, &identity) } else { self.add(path.into(), identity, Via::Argument) }
+    }
+
+    fn add(&mut self, path: PathBuf, identity: PathBuf, via: Via) {
+        let entries = &mut self.found.entries;
+        let position = *self.files.entry(identity.clone()).or_insert(entries.len());
+        match entries.get_mut(position) {
+            None => entries.push(Entry { path, identity, via }),
+            Some(earlier) if via == Via::Argument => earlier.via = via,
+            Some(_) => {}
+        }
+    }
+
+    fn directory(&mut self, root: &Path, root_identity: &Path) {
+        // For each directory on the way down: its identity, and whether it is among a chart's templates.
+        let mut parents: Vec<(PathBuf, bool)> = Vec::new();
+        let mut walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+        while let Some(entry) = walk.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    self.failure(root, &error);
+                    continue;
+                }
+            };
+            parents.truncate(entry.depth());
+            let (path, is_directory) = (entry.path(), entry.file_type().is_dir());
+            let (identity, in_templates) = match parents.last() {
+                None => (root_identity.to_owned(), false),
+                Some((_, in_templates)) if entry.path_is_symlink() => {
+                    (fs::canonicalize(path).unwrap_or_else(|_| path.into()), *in_templates)
+                }
+                Some((parent, in_templates)) => (parent.join(entry.file_name()), *in_templates),
+            };
+            let is_left_out =
+                entry.depth() > 0 && (self.is_left_out(root, path) || root_identity.starts_with(&identity));
+            if is_directory {
+                if is_left_out || !self.directories.insert(identity.clone()) {
+                    walk.skip_current_dir();
+                }
+                let holds_templates = entry.file_name() == "templates" && path.with_file_name("Chart.yaml").is_file();
+                parents.push((identity, in_templates || (holds_templates && entry.depth() > 0)));
+            } else if is_left_out || !is_manifest_name(path) {
+            } else if in_templates {
+                self.found.skipped.push(path.into());
+            } else if entry.file_type().is_file() {
+                self.add(path.strip_prefix(".").unwrap_or(path).into(), identity, Via::Directory);
+            } else {
+                self.found.findings.push(unreadable(path, "it is not a regular file"));
+            }
+        }
+    }
+
+    fn is_left_out(&self, root: &Path, path: &Path) -> bool {
+        let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        // Directories above the root are matched only by a pattern that spells the path from its start.
+        let from_start =
+            || self.exclude.matches(path.strip_prefix(".").unwrap_or(path)).iter().any(|glob| glob % 2 == 0);
+        is_hidden || self.exclude.is_match(path.strip_prefix(root).unwrap_or(path)) || from_start()
+    }
+
+    fn failure(&mut self, root: &Path, error: &walkdir::Error) {
+        let path = error.path().unwrap_or(root);
+        // A loop leads only to files that are read anyway.
+        let Some(cause) = error.io_error().filter(|_| path == root || !self.is_left_out(root, path)) else { return };
+        if !path.is_symlink() || path.exists() {
+            self.found.findings.push(unreadable(path, cause));
+        } else if is_manifest_name(path) {
+            self.found.findings.push(unreadable(path, format_args!("the symbolic link leads nowhere: {cause}")));
+        } else if path.extension().is_none() {
+            let finding = Finding::new(&rules::DEAD_LINK, format!("the symbolic link leads nowhere: {cause}"));
+            let help = "repair it if it should lead to manifests, or leave it out with `--exclude`";
+            self.found.findings.push(finding.at(Location::file(display_name(path))).help(help));
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Cuts a file into documents where kubectl cuts it, which is before any YAML is parsed.
+
+use std::ops::Range;
+
+use serde::de::IgnoredAny;
+
+/// How far kubectl looks for the `{` that starts a JSON stream.
+const SNIFFED: usize = 4096;
+
+#[derive(Clone, Debug)]
+pub struct Chunk {
+    pub range: Range<usize>,
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Yaml,
+    /// One value, known to be well-formed.
+    Json,
+    /// The rest of a JSON stream, which goes wrong at this offset.
+    BrokenJson(usize),
+    /// A line that starts with `---` and goes on.
+    BrokenSeparator,
+}
+
+pub fn split(text: &str) -> Vec<Chunk> {
+    let mut chunks = Vec::new();
+    let is_json = text[..text.floor_char_boundary(SNIFFED)].trim_start().starts_with('{');
+    let yaml_start = if is_json { split_json(text, &mut chunks) } else { Some(0) };
+    if let Some(start) = yaml_start {
+        split_yaml(text, start, &mut chunks);
+    }
+    chunks
+}
+
+/// Returns where YAML takes over. After two JSON values, it no longer can.
+fn split_json(text: &str, chunks: &mut Vec<Chunk>) -> Option<usize> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    let mut end = 0;
+    loop {
+        let outcome = values.next()?;
+        let start = text.len() - text[end..].trim_start().len();
+        match outcome {
+            Ok(_) => {
+                end = values.byte_offset();
+                chunks.push(Chunk { range: start..end, format: Format::Json });
+            }
+            Err(error) if chunks.len() > 1 => {
+                let line_start: usize = text.split_inclusive('\n').take(error.line() - 1).map(str::len).sum();
+                let offset = text.floor_char_boundary(line_start + error.column().saturating_sub(1)).max(start);
+                chunks.push(Chunk { range: start..text.len(), format: Format::BrokenJson(offset) });
+                return None;
+            }
+            Err(_) => return Some(text[end..start].find('\n').map_or(start, |newline| end + newline + 1)),
+        }
+    }
+}
+
+fn split_yaml(text: &str, mut start: usize, chunks: &mut Vec<Chunk>) {
+    let mut push = |range: Range<usize>, format| {
+        let mark = if text[range.clone()].starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
+        if range.len() > mark {
+            chunks.push(Chunk { range: range.start + mark..range.end, format });
+        }
+    };
+    let mut offset = start;
+    for line in text[start..].split_inclusive('\n') {
+        let next = offset + line.len();
+        if let Some(rest) = line.strip_prefix("---").map(str::trim) {
+            push(start..offset, Format::Yaml);
+            if !rest.is_empty() && !rest.starts_with('#') {
+                push(offset..next, Format::BrokenSeparator);
+            }
+            start = next;
+        }
+        offset = next;
+    }
+    push(start..text.len(), Format::Yaml);
+}
