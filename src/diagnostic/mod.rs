@@ -10,7 +10,7 @@ pub use levels::Levels;
 pub use location::{Excerpt, Location};
 pub use rules::{Rule, Strength};
 
-use crate::secret::mask_urls;
+use crate::secret::{Scrubber, mask_urls};
 use crate::value::{FieldPath, Str};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -88,6 +88,18 @@ impl Finding {
             details: Vec::new(),
             patch: None,
             cause: None,
+        }
+    }
+
+    /// Something could not be done at all.
+    pub fn failure(error: &anyhow::Error) -> Self {
+        Self::new(&rules::plan::FAILED, format!("{error:#}"))
+    }
+
+    /// For a finding that quotes what a server or an expression said.
+    pub fn scrub(&mut self, scrubber: &Scrubber) {
+        for text in [&mut self.message].into_iter().chain(&mut self.help).chain(&mut self.details) {
+            *text = scrubber.scrub(text);
         }
     }
 

@@ -1,6 +1,6 @@
 //! The groups in which objects are listed and pruned.
 
-use super::{Kind, Object};
+use super::{Kind, Object, Platform};
 use crate::value::Value;
 
 const SECRET_TYPE_LABEL: &str = "argocd.argoproj.io/secret-type";
@@ -69,6 +69,28 @@ impl Category {
             Kind::ApplicationSet => Self::ApplicationSets,
             Kind::ImageUpdater => Self::ImageUpdaters,
             Kind::PolicyTest | Kind::Other => Self::Other,
+        }
+    }
+
+    /// The kinds that a platform keeps this category in.
+    pub fn kinds(self, platform: Platform) -> &'static [Kind] {
+        match (self, platform) {
+            (Self::Instance, Platform::Akuity) => &[Kind::Instance],
+            (Self::Instance, Platform::Kube) => &[Kind::OperatorInstance],
+            (Self::ConfigMaps, _) => &[Kind::ConfigMap],
+            (Self::SettingsSecrets | Self::RepoCredentials, _) | (Self::Clusters, Platform::Kube) => &[Kind::Secret],
+            (Self::ManagedSecrets, Platform::Akuity) => &[Kind::Secret],
+            (Self::Rbac, Platform::Kube) => {
+                &[Kind::ServiceAccount, Kind::ClusterRole, Kind::Role, Kind::ClusterRoleBinding, Kind::RoleBinding]
+            }
+            (Self::Clusters, Platform::Akuity) => &[Kind::Cluster],
+            (Self::Plugins, Platform::Akuity) => &[Kind::Plugin],
+            (Self::ImageUpdaters, Platform::Akuity) => &[Kind::ImageUpdater],
+            (Self::Policies, _) => &[Kind::Policy, Kind::Binding],
+            (Self::Projects, _) => &[Kind::AppProject],
+            (Self::Applications, _) => &[Kind::Application],
+            (Self::ApplicationSets, _) => &[Kind::ApplicationSet],
+            _ => &[],
         }
     }
 

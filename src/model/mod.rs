@@ -13,7 +13,7 @@ pub use category::Category;
 pub use kind::Kind;
 pub use object::{Key, Object};
 pub use platform::{Platform, Scope};
-pub use seal::Secrets;
+pub use seal::{AKUITY_CREDENTIALS, Secrets};
 pub use selector::Selector;
 pub use state::State;
 pub use syntax::Syntax;

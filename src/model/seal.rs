@@ -20,7 +20,7 @@ pub type Secrets = BTreeMap<Str, Sealed>;
 const IDENTIFYING_KEYS: [&str; 7] = ["name", "server", "url", "type", "project", "namespaces", "clusterResources"];
 
 /// Sealed at any depth, so that a misplaced one is not printed either.
-const AKUITY_CREDENTIALS: [&str; 2] = ["token", "metricsIngressPasswordHash"];
+pub const AKUITY_CREDENTIALS: [&str; 2] = ["token", "metricsIngressPasswordHash"];
 
 /// kubectl's copy of the whole manifest.
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";

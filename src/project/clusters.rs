@@ -41,7 +41,12 @@ impl Cluster {
             name: entry("name").into(),
             server: entry("server").trim_end_matches('/').into(),
             project: entry("project").into(),
-            namespaces: entry("namespaces").split(',').map(str::trim).filter(|n| !n.is_empty()).map(Str::from).collect(),
+            namespaces: entry("namespaces")
+                .split(',')
+                .map(str::trim)
+                .filter(|n| !n.is_empty())
+                .map(Str::from)
+                .collect(),
         }
     }
 }
@@ -103,7 +108,8 @@ impl Clusters {
             (name, "") => match self.by_name.get(name).map(Vec::as_slice) {
                 Some([only]) => &self.declared[*only].server,
                 Some(several) => {
-                    let servers: Vec<&str> = several.iter().map(|index| self.declared[*index].server.as_str()).collect();
+                    let servers: Vec<&str> =
+                        several.iter().map(|index| self.declared[*index].server.as_str()).collect();
                     let message =
                         format!("there are {} clusters with the same name: [{}]", servers.len(), servers.join(" "));
                     return fail(message, "rename one of the clusters, or give its `server` in place of `name`");
@@ -112,7 +118,8 @@ impl Clusters {
                 None => return Ok(Endpoint { name: Some(name.into()), server: None }),
             },
             (name, server) => {
-                let message = format!("application destination can't have both name and server defined: {name} {server}");
+                let message =
+                    format!("application destination can't have both name and server defined: {name} {server}");
                 return fail(message, "keep one of the two");
             }
         };

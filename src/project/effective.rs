@@ -47,12 +47,14 @@ impl Projects {
                 let entry = value!({"server": cluster.server, "namespace": namespace});
                 project.add_destination(&entry, whole(&cluster.object));
             }
-            project.add_own_cluster(Endpoint { name: Some(cluster.name.clone()), server: Some(cluster.server.clone()) });
+            project
+                .add_own_cluster(Endpoint { name: Some(cluster.name.clone()), server: Some(cluster.server.clone()) });
         }
         inherit_global_projects(&mut by_name, state, scope);
 
         let watched = settings(state, scope, "argocd-cmd-params-cm")["application.namespaces"].as_str();
-        let watched_namespaces = watched.map(|list| list.split(',').map(str::trim).map(NamespacePattern::new).collect());
+        let watched_namespaces =
+            watched.map(|list| list.split(',').map(str::trim).map(NamespacePattern::new).collect());
         Self { by_name, watched_namespaces }
     }
 
@@ -76,8 +78,11 @@ impl Projects {
 
 fn inherit_global_projects(projects: &mut HashMap<Str, Project>, state: &State, scope: &Scope) {
     let globals = yaml::parse(settings(state, scope, "argocd-cm")["globalProjects"].text()).unwrap_or_default();
-    let globals: Vec<(&str, Selector)> =
-        globals.items().iter().map(|item| (item["projectName"].text(), Selector::new(&item["labelSelector"]))).collect();
+    let globals: Vec<(&str, Selector)> = globals
+        .items()
+        .iter()
+        .map(|item| (item["projectName"].text(), Selector::new(&item["labelSelector"])))
+        .collect();
     for (name, project) in projects {
         for (global, selector) in &globals {
             if global == name || !selector.matches(project.object.labels()) {

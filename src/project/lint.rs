@@ -24,7 +24,8 @@ pub trait Kinds {
 }
 
 pub fn without_effect(spec: &Value, kinds: &impl Kinds) -> Vec<Flaw> {
-    let items = |list: &'static str| spec[list].items().iter().enumerate().map(move |(i, item)| (item_path(list, i), item));
+    let items =
+        |list: &'static str| spec[list].items().iter().enumerate().map(move |(i, item)| (item_path(list, i), item));
     let mut flaws: Vec<Flaw> = items("sourceRepos").filter_map(|(field, entry)| source(field, entry.text())).collect();
     flaws.extend(items("destinations").filter_map(|(field, entry)| destination(field, entry)));
     flaws.extend(items("sourceNamespaces").filter_map(|(field, entry)| source_namespace(field, entry.text())));
@@ -47,7 +48,8 @@ fn source(field: FieldPath, entry: &str) -> Option<Flaw> {
     } else if let Some(reason) = pattern.glob.malformed() {
         (reason.to_owned(), "correct the pattern".to_owned())
     } else if normal.contains("%7B") || normal.contains("%2A") {
-        let help = "list each repository; keep braces, spaces and non-ASCII out of a pattern, and `*` out of a user name";
+        let help =
+            "list each repository; keep braces, spaces and non-ASCII out of a pattern, and `*` out of a user name";
         (format!("Argo CD escapes it to `{normal}`"), help.to_owned())
     } else if !normal.contains("**") && ((is_forge && path == "*") || (normal.contains("://") && address == "*")) {
         // `https://*` does match a Helm repository at the root of a host, but nobody means only those.
@@ -73,16 +75,18 @@ fn destination(field: FieldPath, entry: &Value) -> Option<Flaw> {
             None if key == "server" && text.ends_with('/') => {
                 ("Argo CD cuts the final `/` from a cluster's server, but not from this", "remove the final `/`")
             }
-            None if key == "namespace" && !could_be_namespace(&pattern.text) => {
-                ("a namespace has only lower-case letters, digits and `-`", "write one glob, such as `{a,b}` or `team-*`")
-            }
+            None if key == "namespace" && !could_be_namespace(&pattern.text) => (
+                "a namespace has only lower-case letters, digits and `-`",
+                "write one glob, such as `{a,b}` or `team-*`",
+            ),
             None => continue,
         };
         let outcome = if pattern.is_denial { "denies nothing" } else { "matches nothing" };
         return Some(Flaw::new(field.key(key), format!("`{text}` {outcome}: {reason}"), help));
     }
     let cancels = |denial: &str, other: &str| denial.starts_with('!') && other == "*";
-    let denial = [("name", name, server), ("server", server, name)].into_iter().find(|(_, own, other)| cancels(own, other));
+    let denial =
+        [("name", name, server), ("server", server, name)].into_iter().find(|(_, own, other)| cancels(own, other));
     let (key, text, _) = denial.filter(|(key, ..)| *key == "server" || namespace == "*")?;
     let message = format!("`{text}` denies nothing: the `*` beside it matches the same clusters first");
     Some(Flaw::new(field.key(key), message, "remove the `*` from this destination"))
@@ -118,7 +122,11 @@ fn resource(field: FieldPath, entry: &Value, twin: &str, kinds: &impl Kinds) -> 
             }
             _ => continue,
         };
-        return Some(Flaw::new(field.key(key), format!("{key} `{}` matches nothing: {reason}", entry[key].text()), help));
+        return Some(Flaw::new(
+            field.key(key),
+            format!("{key} `{}` matches nothing: {reason}", entry[key].text()),
+            help,
+        ));
     }
     let kind = ResourceKind::new(entry["group"].text(), entry["kind"].text());
     if !is_literal(&kind.kind) {
@@ -134,7 +142,11 @@ fn resource(field: FieldPath, entry: &Value, twin: &str, kinds: &impl Kinds) -> 
         }
         None if is_literal(&kind.group) => kinds.meant(&kind).map(|meant| {
             let message = format!("this entry matches nothing: Kubernetes has no kind {kind}");
-            Flaw::new(field.key("kind"), message, format!("write `group: '{}'` and `kind: {}`", meant.group, meant.kind))
+            Flaw::new(
+                field.key("kind"),
+                message,
+                format!("write `group: '{}'` and `kind: {}`", meant.group, meant.kind),
+            )
         }),
         _ => None,
     }
@@ -166,17 +178,21 @@ fn destination_denials(entries: &[Value]) -> Vec<Flaw> {
     let mut flaws = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
         let Some(key) = denial_in(entry) else { continue };
-        let covers = |other: &Value, key: &str| other[key].text() == "*" || (!entry[key].text().is_empty() && other[key] == entry[key]);
+        let covers = |other: &Value, key: &str| {
+            other[key].text() == "*" || (!entry[key].text().is_empty() && other[key] == entry[key])
+        };
         let on_cluster = |other: &Value| covers(other, "server") || covers(other, "name");
         let text = entry[key].text();
         if key == "namespace" && entry["server"].text().is_empty() && entries.len() > 1 {
-            let message = format!("`{text}` permits every other namespace, and without `server` it overrules no other entry");
+            let message =
+                format!("`{text}` permits every other namespace, and without `server` it overrules no other entry");
             let help = "name the cluster by `server` in this destination";
             flaws.push(Flaw::new(item_path("destinations", index).key(key), message, help));
         } else if !listed.is_empty() && !listed.iter().any(|other| on_cluster(other) && covers(other, "namespace")) {
             let noun = if key == "namespace" { "namespace" } else { "cluster" };
             let message = format!("`{text}` permits every {noun} that it does not deny, listed or not");
-            let help = "remove it and narrow the other destinations, or add one with `'*'` to say that the list is open";
+            let help =
+                "remove it and narrow the other destinations, or add one with `'*'` to say that the list is open";
             flaws.push(Flaw::new(item_path("destinations", index).key(key), message, help));
         }
     }

@@ -27,7 +27,8 @@ pub fn flaws(project: &str, spec: &Value) -> Vec<Flaw> {
     repeats("roles", "role", &|role| text(&role["name"]));
     repeats("syncWindows", "sync window", &window_identity);
 
-    let items = |list: &'static str| spec[list].items().iter().enumerate().map(move |(i, item)| (item_path(list, i), item));
+    let items =
+        |list: &'static str| spec[list].items().iter().enumerate().map(move |(i, item)| (item_path(list, i), item));
     let refuses_all = "remove it: what is not listed is refused anyway";
     for (field, _) in items("sourceRepos").filter(|(_, entry)| entry.text() == "!*") {
         flaws.push(Flaw::new(field, "source repository has an invalid format, '!*'", refuses_all));
@@ -46,7 +47,8 @@ pub fn flaws(project: &str, spec: &Value) -> Vec<Flaw> {
 fn duplicates(field: &FieldPath, list: &Value, noun: &str, key: &dyn Fn(&Value) -> String) -> Vec<Flaw> {
     let mut seen = HashSet::new();
     let repeated = list.items().iter().map(key).enumerate().filter(|(_, key)| !seen.insert(key.clone()));
-    let flaw = |(index, key)| Flaw::new(field.index(index), format!("{noun} '{key}' already added"), "remove the repeat");
+    let flaw =
+        |(index, key)| Flaw::new(field.index(index), format!("{noun} '{key}' already added"), "remove the repeat");
     repeated.map(flaw).collect()
 }
 
@@ -90,7 +92,8 @@ fn policy_problem(project: &str, role: &str, policy: &str) -> Option<String> {
         format!("policy subject must be: '{expected}', not '{subject}'")
     } else if !ROLE_RESOURCES.contains(&resource) {
         format!("project resource must be one of {}, not '{resource}'", ROLE_RESOURCES.join(", "))
-    } else if !ACTIONS.contains(&action) && !["action/", "update/", "delete/"].iter().any(|verb| action.contains(verb)) {
+    } else if !ACTIONS.contains(&action) && !["action/", "update/", "delete/"].iter().any(|verb| action.contains(verb))
+    {
         format!("invalid action '{action}'")
     } else if !names.is_some_and(|names| names.splitn(2, '/').all(is_name)) {
         format!("object must be of form '{project}/*' or '{project}[/<NAMESPACE>]/<APPNAME>', not '{object}'")
@@ -134,7 +137,8 @@ fn window_flaw(field: FieldPath, window: &Value) -> Option<Flaw> {
     } else if window["description"].text().len() > 255 {
         Flaw::new(field.key("description"), "description must not exceed 255 characters", "shorten it")
     } else if ["applications", "namespaces", "clusters"].iter().all(|key| window[key].is_empty()) {
-        let message = format!("window '{kind}':'{schedule}':'{duration}' requires one of application, cluster or namespace");
+        let message =
+            format!("window '{kind}':'{schedule}':'{duration}' requires one of application, cluster or namespace");
         Flaw::new(field, message, "add `applications: ['*']` to cover them all")
     } else {
         return None;
@@ -174,9 +178,12 @@ fn is_duration(duration: &str) -> bool {
 }
 
 fn account_flaws(field: &FieldPath, entry: &Value) -> Vec<Flaw> {
-    let flaw = |key, help| Flaw::new(field.key(key), format!("{key} has an invalid format, '{}'", entry[key].text()), help);
-    let is_bad_glob = |key: &&str| entry[key].text().contains('!') || Glob::new(entry[key].text()).malformed().is_some();
-    let globs = ["server", "namespace"].into_iter().filter(is_bad_glob).map(|key| flaw(key, "write a glob without `!`"));
+    let flaw =
+        |key, help| Flaw::new(field.key(key), format!("{key} has an invalid format, '{}'", entry[key].text()), help);
+    let is_bad_glob =
+        |key: &&str| entry[key].text().contains('!') || Glob::new(entry[key].text()).malformed().is_some();
+    let globs =
+        ["server", "namespace"].into_iter().filter(is_bad_glob).map(|key| flaw(key, "write a glob without `!`"));
     let account = entry["defaultServiceAccount"].text();
     let is_bad_account = account.trim_matches(' ').is_empty() || account.contains(|c| "!*[]{}\\/".contains(c));
     globs.chain(is_bad_account.then(|| flaw("defaultServiceAccount", "write `NAME` or `NAMESPACE:NAME`"))).collect()

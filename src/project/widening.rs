@@ -75,7 +75,12 @@ fn added(before: &Project, (list, entry): Entry) -> Option<String> {
             }
         }
         "destinations" => {
-            let sample = |key| entry[key].as_str().filter(|text| !text.is_empty()).map(|text| if text.starts_with('!') { "*" } else { text });
+            let sample = |key| {
+                entry[key]
+                    .as_str()
+                    .filter(|text| !text.is_empty())
+                    .map(|text| if text.starts_with('!') { "*" } else { text })
+            };
             let cluster = Endpoint { name: sample("name").map(Into::into), server: sample("server").map(Into::into) };
             let is_new = !before.destination(&cluster, sample("namespace").unwrap_or_default()).is_permitted();
             is_new.then(|| format!("may now deploy to {}", destination(entry)))
@@ -95,8 +100,11 @@ fn removed(after: &Project, (list, entry): Entry) -> Option<String> {
             Some(format!("no longer denies repository `{denied}`"))
         }
         "destinations" => {
-            let denied = ["server", "name", "namespace"].into_iter().find_map(|key| Some((key, entry[key].text().strip_prefix('!')?)));
-            let sample = |key| entry[key].as_str().filter(|text| !text.is_empty()).map(|text| text.trim_start_matches('!'));
+            let denied = ["server", "name", "namespace"]
+                .into_iter()
+                .find_map(|key| Some((key, entry[key].text().strip_prefix('!')?)));
+            let sample =
+                |key| entry[key].as_str().filter(|text| !text.is_empty()).map(|text| text.trim_start_matches('!'));
             let cluster = Endpoint { name: sample("name").map(Into::into), server: sample("server").map(Into::into) };
             let is_open = !after.destination(&cluster, sample("namespace").unwrap_or_default()).is_refused();
             denied.filter(|_| is_open).map(|(key, text)| format!("no longer denies the destination {key} `{text}`"))

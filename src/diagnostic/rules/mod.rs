@@ -24,7 +24,7 @@ pub struct Rule {
 pub enum Strength {
     /// By `--allow`, or by an annotation on the object.
     Advice,
-    /// By `--allow` only: the control plane would refuse it anyway.
+    /// By `--allow` only: the control plane would refuse it anyway, or it guards a delete.
     Enforced,
     /// Not at all: input was not read whole, or the run itself failed.
     Unreadable,

@@ -1,0 +1,118 @@
+//! What Akuity would ignore, round or refuse in an apply, policies' own rules aside.
+
+use super::Review;
+use crate::diagnostic::Finding;
+use crate::diagnostic::rules::plan::{
+    FIXED_SETTING, IGNORED_SETTING, INSTANCE_NAME, KEY_STAYS, NUMBER, UNSUPPORTED_VERSION,
+};
+use crate::model::{Kind, Object, Platform};
+use crate::plan::normal::{self, settings};
+use crate::plan::{Basis, Change};
+use crate::value::{FieldPath, Step, Value};
+use crate::wording::some_of;
+
+const LARGEST_EXACT_INTEGER: u64 = 1 << 53;
+
+pub fn of_change(review: &Review) -> Vec<Finding> {
+    if review.after.platform() != Platform::Akuity {
+        return Vec::new();
+    }
+    let mut findings = instance_names(review);
+    findings.extend(frozen_policies(review));
+    for change in &review.plan.changes {
+        findings.extend(fixed_cluster_settings(change));
+        if change.after.is_some() {
+            large_integers(&change.object, change.object.value(), &mut FieldPath::root(), &mut findings);
+        }
+    }
+    let declared = &review.input.state;
+    for object in declared.of_kind(Kind::ConfigMap).chain(declared.of_kind(Kind::Cluster)) {
+        let live = review.snapshot.state.get(object.key());
+        findings.extend(ignored_settings(object, live));
+        // On a live instance such a key is as likely a default, or somebody else's.
+        if review.snapshot.basis == Basis::Manifests {
+            findings.extend(live.and_then(|old| dropped_keys(object, old)));
+        }
+    }
+    findings
+}
+
+fn instance_names(review: &Review) -> Vec<Finding> {
+    let manifests = review.input.state.of_kind(Kind::Instance);
+    let Some(instance) = review.snapshot.instance.as_deref().or(manifests.clone().next().map(Object::name)) else {
+        return Vec::new();
+    };
+    let finding = |manifest: &Object| {
+        let message =
+            format!("this manifest is for instance {}, but the input is for instance {instance}", manifest.name());
+        manifest.finding(&INSTANCE_NAME, "metadata.name", message).help(INSTANCE_NAME.fix)
+    };
+    manifests.filter(|manifest| manifest.name() != instance).map(finding).collect()
+}
+
+fn frozen_policies(review: &Review) -> Option<Finding> {
+    let reason = review.snapshot.frozen_policies.as_ref()?;
+    let mut changes = review.plan.changes.iter().filter(|change| change.key().kind.is_admission()).peekable();
+    let finding = changes.peek()?.object.finding(&UNSUPPORTED_VERSION, "", format!("policies cannot change: {reason}"));
+    Some(
+        finding
+            .detail(format!("the plan changes {}", some_of(changes.map(Change::key), 5)))
+            .help(UNSUPPORTED_VERSION.fix),
+    )
+}
+
+fn fixed_cluster_settings(change: &Change) -> Vec<Finding> {
+    let (Kind::Cluster, Some(before), Some(after)) = (change.key().kind, &change.before, &change.after) else {
+        return Vec::new();
+    };
+    let (before, after) = (normal::form(before, Platform::Akuity), normal::form(after, Platform::Akuity));
+    let fields = ["metadata.namespace", "spec.namespaceScoped", "spec.data.appReplication"].map(FieldPath::from);
+    let finding = |field: &FieldPath| {
+        let message = format!("{field} of a registered cluster cannot be changed in place");
+        change.object.finding(&FIXED_SETTING, field, message).help(FIXED_SETTING.fix)
+    };
+    fields.iter().filter(|field| before.at(field) != after.at(field)).map(finding).collect()
+}
+
+fn large_integers(object: &Object, value: &Value, path: &mut FieldPath, findings: &mut Vec<Finding>) {
+    if let Value::Int(number) = value
+        && number.unsigned_abs() > LARGEST_EXACT_INTEGER
+    {
+        let message = format!("Akuity would round {number} to {:.0}", *number as f64);
+        findings.push(object.finding(&NUMBER, &*path, message).help(format!("write it as a string: \"{number}\"")));
+    }
+    let items = value.items().iter().enumerate().map(|(index, item)| (Step::Index(index), item));
+    let fields = value.entries().map(|(key, field)| (Step::Key(key.clone()), field));
+    for (step, child) in items.chain(fields) {
+        path.push(step);
+        large_integers(object, child, path, findings);
+        path.pop();
+    }
+}
+
+/// A value that the instance has anyway, as in an export, does no harm.
+fn ignored_settings(object: &Object, live: Option<&Object>) -> Vec<Finding> {
+    let fields: Vec<FieldPath> = match (object.kind(), object.name()) {
+        (Kind::ConfigMap, "argocd-cm") => settings::PLATFORM_KEYS.map(|key| FieldPath::from("data").key(key)).into(),
+        (Kind::Cluster, _) => vec!["spec.data.maintenanceMode".into()],
+        _ => Vec::new(),
+    };
+    let is_wish = |field: &&FieldPath| {
+        let (wanted, actual) = (object.value().at(field), live.and_then(|live| live.value().at(field)));
+        wanted.is_some_and(|wanted| wanted != actual.unwrap_or(&Value::Bool(false)))
+    };
+    let finding = |field: &FieldPath| {
+        object
+            .finding(&IGNORED_SETTING, field, format!("an apply to Akuity does not set {field}"))
+            .help(IGNORED_SETTING.fix)
+    };
+    fields.iter().filter(is_wish).map(finding).collect()
+}
+
+fn dropped_keys(declared: &Object, old: &Object) -> Option<Finding> {
+    let (old, new) = (normal::form(old, Platform::Akuity), declared.value());
+    let new = settings::split(new, &new["data"]);
+    let dropped: Vec<_> = old["data"].entries().map(|(key, _)| key).filter(|key| !new.contains_key(*key)).collect();
+    let message = format!("dropping {} from the file does not remove it from the instance", some_of(&dropped, 5));
+    (!dropped.is_empty()).then(|| declared.finding(&KEY_STAYS, "data", message).help(KEY_STAYS.fix))
+}

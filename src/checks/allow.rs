@@ -1,0 +1,42 @@
+//! The `argoplan/allow` annotation, which silences rules for one object.
+
+use std::collections::HashMap;
+
+use super::Review;
+use crate::diagnostic::rules::{self, plan::ALLOW_ANNOTATION};
+use crate::diagnostic::{Finding, Strength, Subject};
+use crate::model::Object;
+use crate::value::FieldPath;
+
+const ANNOTATION: &str = "argoplan/allow";
+
+fn patterns(annotation: &str) -> impl Iterator<Item = &str> {
+    annotation.split(',').map(str::trim).filter(|pattern| !pattern.is_empty())
+}
+
+pub fn silence<'a>(findings: &mut Vec<Finding>, objects: impl Iterator<Item = &'a Object>) {
+    let allowed: HashMap<Subject, &str> =
+        objects.filter_map(|object| object.annotation(ANNOTATION).map(|list| (object.subject(), list))).collect();
+    findings.retain(|finding| {
+        let list = finding.subject.as_ref().and_then(|subject| allowed.get(subject));
+        let is_named = list.is_some_and(|list| patterns(list).any(|pattern| finding.rule.is_selected_by(pattern)));
+        !is_named || finding.rule.strength != Strength::Advice
+    });
+}
+
+/// Reports entries of the annotation that silence nothing.
+pub fn of_change(review: &Review) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for object in review.input.state.iter().chain(&review.input.others) {
+        for pattern in patterns(object.annotation(ANNOTATION).unwrap_or_default()) {
+            let message = match rules::select(pattern) {
+                Ok(rules) if rules.iter().any(|rule| rule.strength == Strength::Advice) => continue,
+                Ok(_) => format!("`{pattern}` cannot be silenced by an annotation"),
+                Err(error) => error.to_string(),
+            };
+            let field = FieldPath::from("metadata.annotations").key(ANNOTATION);
+            findings.push(object.finding(&ALLOW_ANNOTATION, field, message).help(ALLOW_ANNOTATION.fix));
+        }
+    }
+    findings
+}

@@ -1,0 +1,8 @@
+//! Argo CD's checks of an Application's spec.
+
+use super::{Review, World};
+use crate::diagnostic::Finding;
+
+pub fn of_state(_world: &World) -> Vec<Finding> {
+    Vec::new()
+}

@@ -1,0 +1,118 @@
+//! Turns the engines' verdicts into findings, a file per family of rules.
+//!
+//! A check of a state judges one [`World`], and need not know what changed. A check of a change
+//! sees the whole [`Review`].
+
+pub mod admission;
+mod akuity;
+mod allow;
+mod application;
+pub mod appset;
+mod hazard;
+mod kube;
+mod operator;
+mod policy;
+pub mod project;
+mod prune;
+mod rbac;
+mod wave;
+mod world;
+
+use std::collections::{BTreeSet, HashSet};
+
+pub use allow::silence;
+pub use operator::expand as operator_objects;
+pub use prune::cascades;
+pub use world::{Aids, Review, World};
+
+use crate::diagnostic::{Finding, Levels, Severity, Strength, Subject};
+use crate::model::Object;
+use crate::plan::Basis;
+
+const STATE_CHECKS: [fn(&World) -> Vec<Finding>; 8] = [
+    policy::of_state,
+    hazard::of_state,
+    application::of_state,
+    appset::of_state,
+    project::of_state,
+    wave::of_state,
+    operator::of_state,
+    rbac::of_state,
+];
+
+const CHANGE_CHECKS: [fn(&Review) -> Vec<Finding>; 8] = [
+    akuity::of_change,
+    kube::of_change,
+    policy::of_change,
+    prune::of_change,
+    appset::of_change,
+    project::of_change,
+    rbac::of_change,
+    allow::of_change,
+];
+
+pub struct Judgement {
+    pub findings: Vec<Finding>,
+    /// Whether the policies must act before the rest can be written.
+    pub policies_first: bool,
+}
+
+/// Every finding about a change, at its final severity.
+pub fn judge(review: &Review, levels: &Levels) -> Judgement {
+    let touched: BTreeSet<Subject> = review.plan.changes.iter().map(|change| change.object.subject()).collect();
+    let mut findings = review.input.findings.clone();
+    findings.extend(review.snapshot.findings.iter().cloned());
+    findings.extend(schema_findings(review, &touched));
+    findings.extend(review.plan.findings.iter().cloned());
+    for check in STATE_CHECKS {
+        findings.extend(soften_old_problems(check, review, &touched));
+    }
+    let admission = admission::of_change(review);
+    findings.extend(admission.findings);
+    findings.extend(CHANGE_CHECKS.iter().flat_map(|check| check(review)));
+
+    silence(&mut findings, review.plan.after.iter().chain(&review.input.others));
+    findings.iter_mut().for_each(|finding| levels.adjust(finding));
+    Judgement { findings, policies_first: admission.policies_first }
+}
+
+fn schema_findings(review: &Review, touched: &BTreeSet<Subject>) -> Vec<Finding> {
+    let input = review.input;
+    let objects: Vec<&Object> = input.state.iter().chain(&input.others).chain(&input.tests).collect();
+    crate::parallel::flat_map(&objects, |object| {
+        let mut findings = review.after.aids.schemas.check(object);
+        // Normalising hides an empty unknown field, so unchanged must mean the very same text.
+        let was_there = || review.before.state.get(object.key()).is_some_and(|old| old.value() == object.value());
+        if !findings.is_empty() && !touched.contains(&object.subject()) && was_there() {
+            findings.iter_mut().for_each(soften);
+        }
+        findings
+    })
+}
+
+/// An error that was there before, in an object that the change leaves alone, only warns.
+fn soften_old_problems(
+    check: fn(&World) -> Vec<Finding>,
+    review: &Review,
+    touched: &BTreeSet<Subject>,
+) -> Vec<Finding> {
+    let mut findings = check(&review.after);
+    let may_be_old = |finding: &Finding| {
+        finding.is_error() && finding.subject.as_ref().is_none_or(|subject| !touched.contains(subject))
+    };
+    if review.snapshot.basis == Basis::Nothing || !findings.iter().any(may_be_old) {
+        return findings;
+    }
+    let identity =
+        |finding: &Finding| (finding.rule.id, finding.subject.clone(), finding.field.clone(), finding.message.clone());
+    let old: HashSet<_> = check(&review.before).iter().map(identity).collect();
+    findings.iter_mut().filter(|finding| may_be_old(finding) && old.contains(&identity(finding))).for_each(soften);
+    findings
+}
+
+fn soften(finding: &mut Finding) {
+    if finding.is_error() && finding.rule.strength != Strength::Unreadable {
+        finding.severity = Severity::Warning;
+        finding.details.push("this was so before the change".into());
+    }
+}

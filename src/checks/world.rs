@@ -1,0 +1,67 @@
+//! What a check gets to see.
+
+use std::sync::OnceLock;
+
+use super::appset::{self, Expansion};
+use super::project::Deployments;
+use crate::manifest::Input;
+use crate::model::{Object, Platform, Scope, State};
+use crate::plan::{Plan, Prune, Snapshot};
+use crate::schema::Schemas;
+
+/// What the user supplies beside the manifests.
+#[derive(Default)]
+pub struct Aids {
+    pub schemas: Schemas,
+    /// `--rendered` and `--repo`.
+    pub deployments: Deployments,
+}
+
+/// One state of the instance: before the change, or after it.
+pub struct World<'a> {
+    /// Live objects and declared ones. Only the latter have an origin, unless the comparison is with files.
+    pub state: &'a State,
+    /// Objects of the input that the target does not hold.
+    pub others: &'a [Object],
+    /// How much of the instance is known; see [`Snapshot::shows_all`].
+    pub snapshot: &'a Snapshot,
+    pub aids: &'a Aids,
+    expansion: OnceLock<Expansion>,
+}
+
+impl<'a> World<'a> {
+    pub fn new(state: &'a State, others: &'a [Object], snapshot: &'a Snapshot, aids: &'a Aids) -> Self {
+        Self { state, others, snapshot, aids, expansion: OnceLock::new() }
+    }
+
+    pub fn scope(&self) -> &Scope {
+        &self.snapshot.scope
+    }
+
+    pub fn platform(&self) -> Platform {
+        self.snapshot.scope.platform
+    }
+
+    /// The Applications that the ApplicationSets generate.
+    pub fn expansion(&self) -> &Expansion {
+        self.expansion.get_or_init(|| appset::expand(self))
+    }
+}
+
+/// A change under review. Plain `validate` reviews the creation of everything in an empty world.
+pub struct Review<'a> {
+    pub input: &'a Input,
+    pub snapshot: &'a Snapshot,
+    pub prune: &'a Prune,
+    pub plan: &'a Plan,
+    pub before: World<'a>,
+    pub after: World<'a>,
+}
+
+impl<'a> Review<'a> {
+    pub fn new(input: &'a Input, snapshot: &'a Snapshot, prune: &'a Prune, plan: &'a Plan, aids: &'a Aids) -> Self {
+        let before = World::new(&snapshot.state, &input.others, snapshot, aids);
+        let after = World::new(&plan.after, &input.others, snapshot, aids);
+        Self { input, snapshot, prune, plan, before, after }
+    }
+}

@@ -1,0 +1,163 @@
+//! The terminal: results to standard output, everything else to standard error.
+
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::sync::OnceLock;
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::Context;
+use dialoguer::console::Term;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::diagnostic::rules::plan::FAILED;
+use crate::report::text::{DIM, printable};
+use crate::report::{Exit, Report, Text, github, json, markdown, sarif};
+use crate::secret::mask_urls;
+use crate::target::Progress;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[value(alias = "yaml")]
+    Text,
+    Json,
+    Markdown,
+    Github,
+    Sarif,
+    Junit,
+}
+
+pub struct Console {
+    pub format: Format,
+    no_color: bool,
+    command: String,
+    bar: OnceLock<ProgressBar>,
+}
+
+impl Console {
+    pub fn new(format: Format, no_color: bool, command: &str) -> Self {
+        if no_color {
+            dialoguer::console::set_colors_enabled_stderr(false);
+        }
+        Self { format, no_color, command: command.to_owned(), bar: OnceLock::new() }
+    }
+
+    /// The terminal to ask questions on, if somebody can answer there.
+    pub fn terminal(&self, stdin_is_input: bool) -> Option<Term> {
+        let can_answer = io::stdin().is_terminal() || (stdin_is_input && std::fs::File::open("/dev/tty").is_ok());
+        [Term::stderr(), Term::stdout()].into_iter().find(|term| can_answer && term.is_term())
+    }
+
+    /// Prints a report as text before the command is over: as the result, or beside one in another format.
+    pub fn show(&self, report: &mut Report) {
+        report.sort_findings();
+        for text in [report.result_text(), report.findings_text()] {
+            // A reader that went away is no reason to stop an apply.
+            let _ = if self.format == Format::Text { self.to_stdout(&text) } else { self.to_stderr(&text) };
+        }
+    }
+
+    pub fn finish(&self, mut report: Report) -> Exit {
+        self.end_progress();
+        report.sort_findings();
+        match self.print(&report) {
+            Ok(()) => report.exit,
+            Err(error) => {
+                if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
+                    let _ = self.to_stderr(&Report::failure(&error).findings_text());
+                }
+                Exit::Failed
+            }
+        }
+    }
+
+    /// Writes to standard output at once, whatever the format.
+    pub fn print_raw(&self, output: &str) -> anyhow::Result<()> {
+        let mut stdout = io::stdout().lock();
+        stdout.write_all(output.as_bytes()).and_then(|()| stdout.flush()).context("cannot write the output")
+    }
+
+    pub fn end_progress(&self) {
+        if let Some(bar) = self.bar.get() {
+            bar.finish_and_clear();
+        }
+    }
+
+    fn print(&self, report: &Report) -> anyhow::Result<()> {
+        let could_not_run = report.findings.iter().any(|finding| *finding.rule == FAILED);
+        let output = match (self.format, &report.document) {
+            (_, Some(document)) => {
+                self.to_stderr(&report.findings_text())?;
+                document.clone()
+            }
+            (Format::Json, _) => json::render(report),
+            (Format::Sarif, _) => sarif::render(report),
+            (Format::Markdown, _) => markdown::render(report, &self.command, markdown::COMMENT_LIMIT),
+            (Format::Github, _) => {
+                self.append_step_summary(report)?;
+                github::render(report)
+            }
+            (Format::Text | Format::Junit, _) => {
+                self.to_stdout(&report.result_text())?;
+                let is_result = report.objects.is_none() && !could_not_run && self.format == Format::Text;
+                let findings = report.findings_text();
+                return if is_result { self.to_stdout(&findings) } else { self.to_stderr(&findings) };
+            }
+        };
+        // Standard output is likely a file here, and the log should still say why the step failed.
+        for finding in report.findings.iter().filter(|finding| *finding.rule == FAILED && self.format != Format::Github)
+        {
+            self.say(&format!("error: {}", finding.message));
+        }
+        self.print_raw(&output)
+    }
+
+    fn append_step_summary(&self, report: &Report) -> anyhow::Result<()> {
+        let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
+            return Ok(());
+        };
+        let summary = markdown::render(report, &self.command, github::SUMMARY_LIMIT);
+        let file = std::fs::File::options().create(true).append(true).open(&path);
+        file.and_then(|mut file| file.write_all(summary.as_bytes()))
+            .with_context(|| format!("cannot write the step summary {}", path.display()))
+    }
+
+    fn to_stdout(&self, text: &Text) -> anyhow::Result<()> {
+        self.print_raw(&self.painted(text, AutoStream::choice(&io::stdout())))
+    }
+
+    fn to_stderr(&self, text: &Text) -> anyhow::Result<()> {
+        Ok(io::stderr().write_all(self.painted(text, AutoStream::choice(&io::stderr())).as_bytes())?)
+    }
+
+    fn painted<'a>(&self, text: &'a Text, choice: ColorChoice) -> std::borrow::Cow<'a, str> {
+        if self.no_color || choice == ColorChoice::Never { text.plain() } else { text.coloured().into() }
+    }
+}
+
+impl Progress for Console {
+    fn say(&self, line: &str) {
+        let mut text = Text::default();
+        text.styled(DIM, mask_urls(line).replace('\n', " ")).newline();
+        let print = || drop(self.to_stderr(&text));
+        match self.bar.get() {
+            Some(bar) => bar.suspend(print),
+            None => print(),
+        }
+    }
+
+    fn begin(&self, label: &str, steps: usize) {
+        let bar = self.bar.get_or_init(|| {
+            let style = ProgressStyle::with_template("{msg} [{bar:30}] {pos}/{len}");
+            ProgressBar::no_length()
+                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "))
+        });
+        bar.reset();
+        bar.set_length(steps as u64);
+        bar.set_message(printable(label).into_owned());
+    }
+
+    fn advance(&self) {
+        if let Some(bar) = self.bar.get() {
+            bar.inc(1);
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! `argoplan diff`, and the planning that `apply` shares with it.
+
+use std::path::PathBuf;
+
+use super::Context;
+use super::input::{AidArgs, InputArgs, declared_instance, describe};
+use super::target::{Implied, InstanceArgs, TargetArgs};
+use crate::checks::Aids;
+use crate::diagnostic::Finding;
+use crate::manifest::{Input, Purpose};
+use crate::plan::{Prune, Snapshot};
+use crate::report::{Changes, Exit, Report};
+use crate::target::{Need, Progress, Target};
+use crate::workflow::{self, Proposal, Request};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Compare with these manifests, such as a base branch or an export, in place of a target
+    #[arg(long, value_name = "PATH")]
+    against: Vec<PathBuf>,
+
+    #[command(flatten)]
+    plan: PlanArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = None)]
+pub struct PruneArgs {
+    /// Delete what the input lacks: all, apps, appsets, appprojs, clusters, cmps, repo-credentials, image-updaters,
+    /// managed-secrets, rbac, admission-policies, admission-policies-if-declared
+    #[arg(long, value_name = "WORD", value_delimiter = ',')]
+    prune: Vec<String>,
+}
+
+impl PruneArgs {
+    pub fn parse(&self) -> anyhow::Result<Prune> {
+        Prune::parse(&self.prune)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct PlanArgs {
+    #[command(flatten)]
+    instance: InstanceArgs,
+
+    #[command(flatten)]
+    prune: PruneArgs,
+
+    #[command(flatten)]
+    pub input: InputArgs,
+
+    #[command(flatten)]
+    aids: AidArgs,
+
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+/// Everything that a plan is made from.
+pub struct Situation {
+    pub input: Input,
+    pub prune: Prune,
+    pub snapshot: Snapshot,
+    pub aids: Aids,
+}
+
+impl Situation {
+    pub fn request<'a>(&'a self, context: &'a Context) -> Request<'a> {
+        Request { input: &self.input, prune: &self.prune, aids: &self.aids, levels: &context.levels }
+    }
+
+    /// The plan and its findings. It ends with `Failed` on an error, and otherwise with `Done`.
+    pub fn report(&self, proposal: &Proposal) -> Report {
+        let changes = Changes::new(&proposal.plan, self.snapshot.scope.platform);
+        Report {
+            summary: changes.summary(),
+            changes: Some(changes),
+            ..Report::of(proposal.findings.clone(), Exit::Failed)
+        }
+    }
+}
+
+impl PlanArgs {
+    /// Reads the input and the target, and goes on with `then`.
+    pub fn on_target(
+        &self,
+        implied: Implied,
+        context: &Context,
+        then: impl FnOnce(&Situation, &dyn Target) -> anyhow::Result<Report>,
+    ) -> anyhow::Result<Report> {
+        let choice = self.target.choose(implied.outside_ci())?;
+        let prune = self.prune.parse()?;
+        let named = self.instance.name()?;
+        let input = self.read_input(&self.target.scope(&choice), context)?;
+        let reached = self.target.connect(&choice, named.or(declared_instance(&input)), context).and_then(|target| {
+            let snapshot = target.read(Need::Plan(&input.state))?;
+            Ok((self.aids.load(&snapshot)?, snapshot, target))
+        });
+        match reached {
+            Ok((aids, snapshot, target)) => then(&Situation { input, prune, snapshot, aids }, target.as_ref()),
+            // A broken ArgoCD manifest can be the very reason, so the input's findings are kept.
+            Err(error) => {
+                let mut failure = Finding::failure(&error);
+                failure.scrub(&workflow::scrubber(input.state.iter()));
+                let findings = context.adjusted(input.findings).into_iter().chain([failure]).collect();
+                Ok(Report::of(findings, Exit::Failed))
+            }
+        }
+    }
+
+    fn against(&self, base: &[PathBuf], context: &Context) -> anyhow::Result<Situation> {
+        let scope = self.target.offline_scope()?;
+        let prune = self.prune.parse()?;
+        let input = self.read_input(&scope, context)?;
+        let instance = self.instance.name()?.map(Into::into);
+        let snapshot = Snapshot { instance, ..self.input.read_base(base, &scope) };
+        Ok(Situation { aids: self.aids.load(&snapshot)?, input, prune, snapshot })
+    }
+
+    fn read_input(&self, scope: &crate::model::Scope, context: &Context) -> anyhow::Result<Input> {
+        let input = self.input.read(scope, Purpose::Change)?;
+        context.console.say(&format!("input: {}", describe(&input)));
+        Ok(input)
+    }
+}
+
+pub fn run(args: &Args, implied: Implied, context: &Context) -> anyhow::Result<Report> {
+    let diff = |situation: &Situation| {
+        let proposal = situation.request(context).propose(&situation.snapshot);
+        let report = situation.report(&proposal);
+        let exit = if proposal.plan.has_differences() { report.exit.max(Exit::No) } else { report.exit };
+        Ok(Report { exit, ..report })
+    };
+    match args.against.as_slice() {
+        [] => args.plan.on_target(implied, context, |situation, _| diff(situation)),
+        base => diff(&args.plan.against(base, context)?),
+    }
+}

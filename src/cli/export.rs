@@ -1,0 +1,49 @@
+//! `argoplan export`.
+
+use std::path::PathBuf;
+
+use anyhow::ensure;
+
+use super::Context;
+use super::target::{Implied, InstanceArgs, TargetArgs};
+use crate::export::{Export, write_directory};
+use crate::report::{Exit, Report};
+use crate::target::{Need, Progress};
+use crate::wording::count;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Write a file for each object into this directory, in place of printing
+    #[arg(long, value_name = "DIR")]
+    dir: Option<PathBuf>,
+
+    #[command(flatten)]
+    instance: InstanceArgs,
+
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+pub fn run(args: &Args, implied: Implied, context: &Context) -> anyhow::Result<Report> {
+    let target = args.target.connect(&args.target.choose(implied)?, args.instance.name()?, context)?;
+    let snapshot = target.read(Need::Export)?;
+    let export = Export::new(&snapshot);
+    let mut report =
+        Report { objects: Some(Vec::new()), ..Report::of(context.adjusted(export.findings.clone()), Exit::Failed) };
+    match &args.dir {
+        _ if report.exit != Exit::Done => {}
+        Some(directory) => {
+            // Otherwise a mistyped store would remove every file of the last export.
+            ensure!(snapshot.exists, "nothing has been applied to this instance, so there is nothing to export");
+            let written = write_directory(directory, &export.units, &snapshot.scope)?;
+            let removed = match written.removed {
+                0 => String::new(),
+                removed => format!(", and removed {} whose objects are gone", count(removed, "file")),
+            };
+            report.summary = format!("Exported {} to {}{removed}.", count(written.files, "file"), directory.display());
+        }
+        None if !snapshot.exists => context.console.say("nothing has been applied to this instance"),
+        None => report.objects = Some(export.objects().into_iter().cloned().collect()),
+    }
+    Ok(report)
+}

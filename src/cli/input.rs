@@ -1,0 +1,108 @@
+//! The arguments that name what to read.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::ensure;
+
+use crate::checks::Aids;
+use crate::checks::project::Deployments;
+use crate::diagnostic::{Finding, Strength};
+use crate::manifest::{self, Input, Purpose, Sources};
+use crate::model::{Kind, Scope};
+use crate::plan::{Basis, Snapshot};
+use crate::schema::Schemas;
+use crate::wording::count;
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Input")]
+pub struct InputArgs {
+    /// A file, a directory (read recursively), or - for standard input
+    #[arg(short = 'f', long = "filename", alias = "file", value_name = "PATH")]
+    pub files: Vec<PathBuf>,
+
+    /// A directory to build with kustomize
+    #[arg(short = 'k', long, value_name = "DIR")]
+    pub kustomize: Vec<PathBuf>,
+
+    /// Files to leave out of directories
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+}
+
+impl InputArgs {
+    pub fn is_given(&self) -> bool {
+        !self.files.is_empty() || !self.kustomize.is_empty()
+    }
+
+    pub fn reads_stdin(&self) -> bool {
+        self.files.iter().any(|path| path == Path::new("-"))
+    }
+
+    pub fn read(&self, scope: &Scope, purpose: Purpose) -> anyhow::Result<Input> {
+        ensure!(self.is_given(), "there is nothing to read; name manifests with -f PATH or -k DIR");
+        let sources =
+            Sources { paths: self.files.clone(), kustomize: self.kustomize.clone(), exclude: self.exclude.clone() };
+        Ok(manifest::read(&sources, scope, purpose))
+    }
+
+    /// The manifests of `--against`, standing in for a target.
+    pub fn read_base(&self, paths: &[PathBuf], scope: &Scope) -> Snapshot {
+        // A base for `-k` is another checkout of that overlay.
+        let is_overlay = |path: &PathBuf| {
+            let names = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+            !self.kustomize.is_empty() && names.iter().any(|name| path.join(name).is_file())
+        };
+        let (kustomize, paths) = paths.iter().cloned().partition(is_overlay);
+        let base = manifest::read(&Sources { paths, kustomize, exclude: self.exclude.clone() }, scope, Purpose::Check);
+        // The base's other findings are old news, but what cannot be read cannot be compared.
+        let is_unreadable = |finding: &Finding| finding.is_error() && finding.rule.strength == Strength::Unreadable;
+        let findings =
+            base.findings.into_iter().filter(is_unreadable).map(|finding| finding.detail("this is in --against"));
+        Snapshot { findings: findings.collect(), ..Snapshot::new(scope.clone(), Basis::Manifests, base.state) }
+    }
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Input")]
+pub struct AidArgs {
+    /// The manifests that Application APP deploys, such as the output of `helm template`
+    #[arg(long, value_name = "APP=PATH", value_parser = name_and_path)]
+    rendered: Vec<(String, PathBuf)>,
+
+    /// A local checkout of a repository, for git generators and plain directory sources
+    #[arg(long, value_name = "URL=DIR", value_parser = name_and_path)]
+    repo: Vec<(String, PathBuf)>,
+
+    /// CRDs to validate against, in place of the built-in schemas
+    #[arg(long, value_name = "PATH")]
+    crds: Vec<PathBuf>,
+}
+
+impl AidArgs {
+    pub fn load(&self, snapshot: &Snapshot) -> anyhow::Result<Aids> {
+        let deployments = Deployments::load(&self.rendered, &self.repo, &snapshot.scope)?;
+        Ok(Aids { schemas: Schemas::default(), deployments })
+    }
+}
+
+fn name_and_path(argument: &str) -> Result<(String, PathBuf), String> {
+    match argument.split_once('=') {
+        Some((name, path)) if !name.is_empty() && !path.is_empty() => Ok((name.to_owned(), path.into())),
+        _ => Err("expected a name, then =, then a path".to_owned()),
+    }
+}
+
+/// The name of the input's `ArgoCD` manifest.
+pub fn declared_instance(input: &Input) -> Option<&str> {
+    input.state.of_kind(Kind::Instance).next().map(|manifest| manifest.name())
+}
+
+/// `12 objects in 5 files (2 side files skipped)`.
+pub fn describe(input: &Input) -> String {
+    let objects = count(input.state.len() + input.others.len() + input.tests.len(), "object");
+    let skipped = match input.skipped.len() {
+        0 => String::new(),
+        skipped => format!(" ({} skipped)", count(skipped, "side file")),
+    };
+    format!("{objects} in {}{skipped}", count(input.files, "file"))
+}

@@ -1,0 +1,50 @@
+//! `argoplan render`.
+
+use super::Context;
+use super::input::{AidArgs, InputArgs};
+use super::target::TargetArgs;
+use crate::checks::{self, World};
+use crate::manifest::Purpose;
+use crate::model::{Object, State};
+use crate::plan::{Basis, Snapshot};
+use crate::report::{Exit, Report};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Add what the ApplicationSet controller and the Argo CD operator would generate
+    #[arg(long)]
+    expand: bool,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    #[command(flatten)]
+    aids: AidArgs,
+
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
+    let scope = args.target.offline_scope()?;
+    let input = args.input.read(&scope, Purpose::Check)?;
+    let mut objects: Vec<Object> = input.state.iter().chain(&input.others).chain(&input.tests).cloned().collect();
+    // Rendering is for no target, so it matters little which kinds one holds.
+    let mut findings = input.findings.clone();
+    findings.retain(|finding| finding.rule.id != "input/unsupported-kind");
+    if args.expand {
+        let snapshot = Snapshot::new(scope, Basis::Nothing, State::default());
+        let aids = args.aids.load(&snapshot)?;
+        let world = World::new(&input.state, &input.others, &snapshot, &aids);
+        let expansion = world.expansion();
+        objects.extend(expansion.generated.iter().map(|generated| generated.application.clone()));
+        findings.extend(expansion.findings.iter().cloned());
+        let (made, remarks) = checks::operator_objects(&world);
+        objects.extend(made);
+        findings.extend(remarks);
+    }
+    checks::silence(&mut findings, objects.iter());
+    let report = Report::of(context.adjusted(findings), Exit::Failed);
+    // A part of the objects could be piped on as if it were all of them.
+    Ok(Report { objects: Some(if report.exit == Exit::Done { objects } else { Vec::new() }), ..report })
+}

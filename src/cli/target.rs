@@ -1,0 +1,149 @@
+//! Chooses the target. It never falls back: a pipeline that lost its settings must fail.
+
+use std::path::PathBuf;
+
+use anyhow::{bail, ensure};
+
+use super::Context;
+use super::akuity::AkuityArgs;
+use super::kube::KubeArgs;
+use crate::model::Scope;
+use crate::target::local::Local;
+use crate::target::{Progress, Target};
+use crate::wording::closest;
+
+pub const DEFAULT_STORE: &str = ".argoplan";
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Target")]
+pub struct TargetArgs {
+    /// local[:DIR], akuity or kube[:CONTEXT]
+    #[arg(long, env = "ARGOPLAN_TARGET", value_name = "TARGET")]
+    target: Option<String>,
+
+    #[command(flatten)]
+    pub akuity: AkuityArgs,
+
+    #[command(flatten)]
+    pub kube: KubeArgs,
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = None)]
+pub struct InstanceArgs {
+    /// The instance [default: the ArgoCD manifest's name; on local, else `default`]
+    instance: Option<String>,
+
+    /// The instance, as a flag
+    #[arg(long, value_name = "INSTANCE")]
+    name: Option<String>,
+}
+
+impl InstanceArgs {
+    pub fn name(&self) -> anyhow::Result<Option<&str>> {
+        if let (Some(instance), Some(name)) = (&self.instance, &self.name) {
+            ensure!(instance == name, "two instances are named, `{instance}` and `{name}`; name one");
+        }
+        let name = self.instance.as_deref().or(self.name.as_deref());
+        ensure!(name != Some(""), "the instance's name is empty");
+        Ok(name)
+    }
+}
+
+/// What a command means when nothing names a target.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Implied {
+    Local,
+    /// As `Local`, but an error in CI.
+    LocalOutsideCi,
+    Akuity,
+}
+
+impl Implied {
+    /// For a command whose success a pipeline relies on.
+    pub fn outside_ci(self) -> Self {
+        if self == Self::Local { Self::LocalOutsideCi } else { self }
+    }
+}
+
+pub enum Choice {
+    Local(PathBuf),
+    Akuity,
+    Kube { context: Option<String> },
+}
+
+impl TargetArgs {
+    /// The target that `--target` or its variable names.
+    pub fn named(&self) -> anyhow::Result<Option<Choice>> {
+        let Some(target) = &self.target else {
+            return Ok(None);
+        };
+        let (word, detail) =
+            target.split_once(':').map_or((target.as_str(), None), |(word, detail)| (word, Some(detail)));
+        ensure!(detail != Some(""), "the target `{target}` has nothing after the colon; was a variable empty?");
+        Ok(Some(match (word, detail) {
+            ("local", directory) => Choice::Local(directory.unwrap_or(DEFAULT_STORE).into()),
+            ("akuity", None) => Choice::Akuity,
+            ("kube", context) => Choice::Kube { context: context.map(str::to_owned) },
+            ("", None) => bail!("the target is empty; set --target or ARGOPLAN_TARGET to local, akuity or kube"),
+            _ => match closest(word, ["local", "akuity", "kube"]).filter(|known| *known != word) {
+                Some(known) => bail!("there is no target `{target}`; did you mean `{known}`?"),
+                None => bail!("there is no target `{target}`; it is local[:DIR], akuity or kube[:CONTEXT]"),
+            },
+        }))
+    }
+
+    pub fn choose(&self, implied: Implied) -> anyhow::Result<Choice> {
+        if let Some(choice) = self.named()? {
+            return Ok(choice);
+        }
+        self.refuse_stray_kube_flags()?;
+        if implied == Implied::Akuity || self.akuity.is_given() {
+            return Ok(Choice::Akuity);
+        }
+        ensure!(
+            implied == Implied::Local || std::env::var_os("CI").is_none_or(|flag| flag.is_empty()),
+            "no target is named, and CI is set, so the local store is not assumed: \
+             set --target or ARGOPLAN_TARGET, or provide Akuity's settings"
+        );
+        Ok(Choice::Local(DEFAULT_STORE.into()))
+    }
+
+    /// Whose rules apply, for a command that connects to nothing.
+    pub fn offline_scope(&self) -> anyhow::Result<Scope> {
+        match self.named()? {
+            Some(choice) => Ok(self.scope(&choice)),
+            None => self.refuse_stray_kube_flags().map(|()| Scope::akuity()),
+        }
+    }
+
+    pub fn scope(&self, choice: &Choice) -> Scope {
+        match choice {
+            Choice::Local(_) | Choice::Akuity => Scope::akuity(),
+            Choice::Kube { .. } => Scope::kube(self.kube.namespace()),
+        }
+    }
+
+    /// Names the target on standard error.
+    pub fn connect(
+        &self,
+        choice: &Choice,
+        instance: Option<&str>,
+        context: &Context,
+    ) -> anyhow::Result<Box<dyn Target>> {
+        let target = match choice {
+            Choice::Local(directory) => Box::new(Local::new(directory, instance.unwrap_or("default"))),
+            Choice::Akuity => self.akuity.connect(instance)?,
+            Choice::Kube { context } => self.kube.connect(context.as_deref(), instance)?,
+        };
+        context.console.say(&format!("target: {}", target.describe()));
+        Ok(target)
+    }
+
+    fn refuse_stray_kube_flags(&self) -> anyhow::Result<()> {
+        match self.kube.given_flag() {
+            Some(flag) => bail!("{flag} is for a cluster, but no target is named; add --target kube"),
+            None => Ok(()),
+        }
+    }
+}

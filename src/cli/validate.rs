@@ -1,0 +1,48 @@
+//! `argoplan validate`.
+
+use std::path::PathBuf;
+
+use super::Context;
+use super::diff::PruneArgs;
+use super::input::{AidArgs, InputArgs, describe};
+use super::target::TargetArgs;
+use crate::manifest::Purpose;
+use crate::model::State;
+use crate::plan::{Basis, Snapshot};
+use crate::report::{Exit, Report};
+use crate::workflow::Request;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Judge the input as a change to these manifests: a base branch, or an export
+    #[arg(long, value_name = "PATH")]
+    against: Vec<PathBuf>,
+
+    #[command(flatten)]
+    prune: PruneArgs,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    #[command(flatten)]
+    aids: AidArgs,
+
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
+    let scope = args.target.offline_scope()?;
+    let prune = args.prune.parse()?;
+    let input = args.input.read(&scope, Purpose::Check)?;
+    let snapshot = match args.against.as_slice() {
+        [] => Snapshot::new(scope, Basis::Nothing, State::default()),
+        paths => args.input.read_base(paths, &scope),
+    };
+    let aids = args.aids.load(&snapshot)?;
+    let proposal = Request { input: &input, prune: &prune, aids: &aids, levels: &context.levels }.propose(&snapshot);
+    let could_not_read = proposal.findings.iter().any(|finding| finding.rule.id == "input/io");
+    let report = Report::of(proposal.findings, if could_not_read { Exit::Failed } else { Exit::No });
+    let verdict = if report.findings.is_empty() { " No findings." } else { "" };
+    Ok(Report { summary: format!("Checked {}.{verdict}", describe(&input)), ..report })
+}

@@ -1,0 +1,27 @@
+//! Spreads work over all cores, with results in the order of the input.
+
+use rayon::prelude::*;
+
+/// Below this, starting the threads costs more than they save.
+const WORTHWHILE: usize = 64;
+
+pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
+    if items.len() < WORTHWHILE {
+        return items.iter().map(work).collect();
+    }
+    start_pool();
+    items.par_iter().map(work).collect()
+}
+
+pub fn flat_map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> Vec<R> + Sync + Send) -> Vec<R> {
+    map(items, work).into_iter().flatten().collect()
+}
+
+/// Deep enough for the deepest YAML and CEL that the limits let through, even in a debug build.
+pub const STACK_BYTES: usize = 64 << 20;
+
+fn start_pool() {
+    static STARTED: std::sync::Once = std::sync::Once::new();
+    // If there is a pool already, it serves.
+    STARTED.call_once(|| drop(rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global()));
+}

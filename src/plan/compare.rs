@@ -1,0 +1,110 @@
+//! Decides what one declared object needs: nothing, a create, an update or a blind write.
+
+use super::{Action, Basis, Change, Snapshot, merge, normal};
+use crate::diagnostic::Finding;
+use crate::diagnostic::rules::plan::{PLACEHOLDER, UNREAD};
+use crate::model::{Kind, Object, Platform};
+use crate::secret::Sealed;
+use crate::value::Str;
+
+pub struct Outcome {
+    pub after: Object,
+    pub change: Option<Change>,
+    pub findings: Vec<Finding>,
+}
+
+pub fn compare(declared: &Object, snapshot: &Snapshot) -> Outcome {
+    let live = snapshot.state.get(declared.key());
+    let sent = resolve_placeholders(declared.with_value(normal::without_server_fields(declared)), live);
+    let after = merge::merge(&sent, live, snapshot);
+    let mut findings = Vec::new();
+
+    let (action, remarks) = match (live, snapshot.why_unread(declared.key())) {
+        (Some(live), _) => difference(live, &after, snapshot),
+        (None, Some(_)) if declared.kind() == Kind::Secret => (Some(Action::Write), Vec::new()),
+        (None, Some(reason)) => {
+            let message = format!("cannot tell what applying {declared} would change: {reason}");
+            findings.push(declared.finding(&UNREAD, "", message).help(UNREAD.fix));
+            (Some(Action::Write), Vec::new())
+        }
+        (None, None) if is_nothing(&after, snapshot.scope.platform) => (None, Vec::new()),
+        (None, None) => (Some(Action::Create), Vec::new()),
+    };
+
+    if action.is_some() {
+        findings.extend(unresolved(&sent, live, snapshot.basis).map(|label| {
+            let message = format!("{label} is the placeholder, and the live value it stands for cannot be read");
+            declared.finding(&PLACEHOLDER, label.as_str(), message).help(PLACEHOLDER.fix)
+        }));
+    }
+    let change = action.map(|action| Change {
+        action,
+        object: sent,
+        before: live.cloned(),
+        after: Some(after.clone()),
+        remarks,
+    });
+    Outcome { after, change, findings }
+}
+
+fn resolve_placeholders(declared: Object, live: Option<&Object>) -> Object {
+    let Some(live) = live.filter(|_| declared.secrets().values().any(|secret| *secret == Sealed::Withheld)) else {
+        return declared;
+    };
+    let mut secrets = declared.secrets().clone();
+    for (label, secret) in secrets.iter_mut().filter(|(_, secret)| **secret == Sealed::Withheld) {
+        *secret = live.secrets().get(label).cloned().unwrap_or(Sealed::Withheld);
+    }
+    declared.with_secrets(declared.value().clone(), secrets)
+}
+
+fn unresolved<'a>(sent: &'a Object, live: Option<&'a Object>, basis: Basis) -> impl Iterator<Item = &'a Str> {
+    let withheld = sent.secrets().iter().filter(|(_, secret)| **secret == Sealed::Withheld).map(|(label, _)| label);
+    withheld.filter(move |label| match basis {
+        Basis::Nothing => false,
+        // Manifests may hold the placeholder too; the apply will read the value.
+        Basis::Manifests => live.is_none_or(|live| !live.secrets().contains_key(*label)),
+        Basis::Store | Basis::Server => true,
+    })
+}
+
+/// Akuity has every ConfigMap all the time, so an empty one is no news.
+fn is_nothing(object: &Object, platform: Platform) -> bool {
+    platform == Platform::Akuity
+        && object.kind() == Kind::ConfigMap
+        && normal::form(object, platform)["data"].is_empty()
+}
+
+fn difference(live: &Object, after: &Object, snapshot: &Snapshot) -> (Option<Action>, Vec<String>) {
+    let may_be_hidden = snapshot.hides_credentials() && matches!(live.kind(), Kind::Instance | Kind::Cluster);
+    let form = |object: &Object| {
+        let form = normal::form(object, snapshot.scope.platform);
+        if may_be_hidden { normal::without_credentials(&form) } else { form }
+    };
+    let mut differs = live.value() != after.value() && form(live) != form(after);
+    let mut is_blind = false;
+    let mut remarks = Vec::new();
+
+    // Added and removed secrets show in the form. A changed one is the same placeholder on both sides.
+    for (label, secret) in after.secrets() {
+        let known_same = match live.secrets().get(label) {
+            Some(old) if old == secret => Some(true),
+            Some(old) => old.same_as(secret),
+            None if may_be_hidden => None,
+            None => continue,
+        };
+        match known_same {
+            Some(true) => {}
+            Some(false) => {
+                differs = true;
+                remarks.push(format!("{label} changes"));
+            }
+            None => {
+                is_blind = true;
+                remarks.push(format!("{label} cannot be compared, and is written again"));
+            }
+        }
+    }
+    let action = if differs { Some(Action::Update) } else { is_blind.then_some(Action::Write) };
+    (action, remarks)
+}

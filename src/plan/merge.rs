@@ -1,0 +1,62 @@
+//! What a target holds after it is sent an object.
+
+use super::owner::{Owner, TRACKING_LABEL, owner};
+use super::{Basis, Snapshot, normal, server_side};
+use crate::model::{Kind, Object, Platform};
+use crate::value::Value;
+
+pub fn merge(sent: &Object, live: Option<&Object>, snapshot: &Snapshot) -> Object {
+    let merged = match (snapshot.scope.platform, sent.kind(), live) {
+        (Platform::Kube, ..) if snapshot.basis == Basis::Server => server_side::merge(sent, live, snapshot),
+        (Platform::Akuity, Kind::ConfigMap, _) => merge_keys(sent.value(), live),
+        (_, _, None) => return sent.clone(),
+        (Platform::Akuity, Kind::Instance | Kind::Cluster, Some(live)) => patch(live.value(), sent.value(), ""),
+        (_, _, Some(live)) => replace(sent, live, snapshot),
+    };
+    let mut secrets = live.map(|live| live.secrets().clone()).unwrap_or_default();
+    secrets.extend(sent.secrets().clone());
+    sent.with_secrets(merged, secrets)
+}
+
+/// The sent object, with what the server and the controllers wrote on the live one.
+fn replace(sent: &Object, live: &Object, snapshot: &Snapshot) -> Value {
+    let mut merged = normal::with_server_fields(sent.value(), live.value());
+    if let Some(label) = live.labels().get(TRACKING_LABEL)
+        && sent.labels().get(TRACKING_LABEL).is_none()
+        && matches!(owner(live, &snapshot.state), Some(Owner::Parent(_)))
+    {
+        merged.set(&["metadata", "labels", TRACKING_LABEL], label.clone());
+    }
+    merged
+}
+
+/// Akuity merges a ConfigMap by key, so a key that the files drop stays.
+fn merge_keys(sent: &Value, live: Option<&Object>) -> Value {
+    let mut data = normal::settings::split(sent, live.map_or(&Value::Null, |live| &live.value()["data"]));
+    let mut incoming = normal::settings::split(sent, &sent["data"]);
+    if sent["data"].get(normal::settings::CUSTOMIZATIONS).is_some() {
+        data.shift_remove(normal::settings::CUSTOMIZATIONS);
+    }
+    incoming
+        .retain(|key, new| !data.get(key).is_some_and(|old| normal::settings::equivalent(key, old.text(), new.text())));
+    data.extend(incoming);
+    let mut merged = sent.clone();
+    merged.set(&["data"], data);
+    merged
+}
+
+/// Akuity patches its own kinds: an omitted field keeps its value, and a list is replaced whole.
+fn patch(live: &Value, sent: &Value, key: &str) -> Value {
+    match (live, sent) {
+        (_, Value::Null) => live.clone(),
+        (Value::Map(_), Value::Map(fields)) if !matches!(key, "kustomization" | "labels" | "annotations") => {
+            let mut merged = live.clone();
+            for (key, field) in fields.iter() {
+                merged.set(&[key], patch(&live[key.as_str()], field, key));
+            }
+            merged
+        }
+        _ if key == "mem" && normal::akuity::is_same_memory(live.text(), sent.text()) => live.clone(),
+        _ => sent.clone(),
+    }
+}

@@ -1,0 +1,166 @@
+//! From declared objects and live ones to a list of changes. `diff`, `apply`, the local store and
+//! `serve` all share this one merge. It reads and writes nothing.
+
+mod compare;
+mod merge;
+pub mod normal;
+mod owner;
+mod prune;
+mod server_side;
+mod snapshot;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use owner::{Owner, SET_LABEL, owner};
+pub use prune::Prune;
+pub use snapshot::{Basis, Snapshot, Unread};
+
+use crate::diagnostic::Finding;
+use crate::model::{Category, Key, Kind, Object, Platform, State};
+use crate::parallel;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Action {
+    Create,
+    Update,
+    Delete,
+    /// A secret that the target hides. It is sent every time, and is not a difference.
+    Write,
+}
+
+impl Action {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Create => "create",
+            Self::Update => "update",
+            Self::Delete => "delete",
+            Self::Write => "write",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub action: Action,
+    /// What to send: the declared object less status and server fields, with the live value for
+    /// each placeholder. For a delete, the live object.
+    pub object: Object,
+    /// The live object, raw.
+    pub before: Option<Object>,
+    /// What the target will hold, raw.
+    pub after: Option<Object>,
+    /// What a diff of the fields cannot show: which secrets change, why a binding goes.
+    pub remarks: Vec<String>,
+}
+
+impl Change {
+    pub fn key(&self) -> &Key {
+        self.object.key()
+    }
+
+    fn delete(live: &Object) -> Self {
+        Self { action: Action::Delete, object: live.clone(), before: Some(live.clone()), after: None, remarks: vec![] }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// Writes in the order of their keys, then deletes in reverse.
+    pub changes: Vec<Change>,
+    /// Everything that the target will hold. Declared objects keep their place in the files.
+    pub after: State,
+    /// The categories in which the target has something to prune.
+    pub pruned: BTreeSet<Category>,
+    /// Akuity prunes whatever a request lacks. These objects don't change, but are sent again so
+    /// that they stay, and admission sees each as an UPDATE.
+    pub resent: Vec<Object>,
+    /// How many declared objects are already as declared.
+    pub unchanged: usize,
+    pub findings: Vec<Finding>,
+}
+
+impl Plan {
+    pub fn new(declared: &State, live: &Snapshot, prune: &Prune) -> Self {
+        let objects: Vec<&Object> = declared.iter().collect();
+        let outcomes = parallel::map(&objects, |object| compare::compare(object, live));
+
+        let mut plan = Self { after: live.state.clone(), ..Self::default() };
+        for outcome in outcomes {
+            plan.after.insert(outcome.after);
+            plan.findings.extend(outcome.findings);
+            match outcome.change {
+                Some(change) => plan.changes.push(change),
+                None => plan.unchanged += 1,
+            }
+        }
+
+        let selection = prune.select(declared, live);
+        let mut deletes: Vec<Change> = selection.deletes.iter().map(Change::delete).collect();
+        deletes.extend(replaced_bindings(declared, live));
+        deletes.sort_by(|left, right| right.key().cmp(left.key()));
+        deletes.dedup_by(|left, right| left.key() == right.key());
+        for delete in &deletes {
+            plan.after.remove(delete.key());
+        }
+        plan.changes.extend(deletes);
+        plan.findings.extend(selection.findings);
+        plan.pruned = selection.categories;
+        if live.scope.platform == Platform::Akuity {
+            plan.resent = plan.to_resend();
+        }
+        plan
+    }
+
+    /// Whether the target would differ afterwards, as far as can be seen.
+    pub fn has_differences(&self) -> bool {
+        self.changes.iter().any(|change| change.action != Action::Write)
+    }
+
+    /// Whether there is nothing to send at all.
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty() && self.pruned.is_empty()
+    }
+
+    pub fn changed_keys(&self) -> BTreeSet<&Key> {
+        self.changes.iter().map(Change::key).collect()
+    }
+
+    pub fn deletes(&self) -> impl Iterator<Item = &Object> + Clone {
+        self.changes.iter().filter(|change| change.action == Action::Delete).map(|change| &change.object)
+    }
+
+    /// The objects on which two plans disagree. Status and server fields don't count.
+    pub fn disagreements(&self, other: &Self, platform: Platform) -> BTreeSet<Key> {
+        let essence = |plan: &Self| -> BTreeMap<Key, _> {
+            let normal = |object: &Option<Object>| object.as_ref().map(|object| normal::form(object, platform));
+            let entry = |change: &Change| {
+                let uid = change.before.as_ref().map(|live| live.metadata()["uid"].clone());
+                let secrets = change.before.as_ref().map(|live| live.secrets().clone());
+                (change.key().clone(), (change.action, uid, secrets, normal(&change.before), normal(&change.after)))
+            };
+            plan.changes.iter().map(entry).collect()
+        };
+        let (ours, theirs) = (essence(self), essence(other));
+        ours.keys().chain(theirs.keys()).filter(|key| ours.get(key) != theirs.get(key)).cloned().collect()
+    }
+
+    fn to_resend(&self) -> Vec<Object> {
+        if self.pruned.is_empty() {
+            return Vec::new();
+        }
+        let changed = self.changed_keys();
+        let stays = |object: &&Object| self.pruned.contains(&object.category()) && !changed.contains(object.key());
+        self.after.iter().filter(stays).cloned().collect()
+    }
+}
+
+/// A policy that is applied again brings the complete set of its bindings.
+fn replaced_bindings<'a>(declared: &'a State, live: &'a Snapshot) -> impl Iterator<Item = Change> + 'a {
+    declared.of_kind(Kind::Policy).flat_map(move |policy| {
+        let goes = move |binding: &&Object| !declared.contains(binding.key()) && live.is_ours(binding);
+        live.state.bindings_of(policy.name()).filter(goes).map(move |binding| Change {
+            remarks: vec![format!("policy {} is applied without this binding", policy.name())],
+            ..Change::delete(binding)
+        })
+    })
+}

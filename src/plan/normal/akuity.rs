@@ -1,0 +1,63 @@
+//! Akuity's own kinds, as they are after a trip through its API.
+
+use super::{drop_where, is_blank};
+use crate::model::AKUITY_CREDENTIALS;
+use crate::value::Value;
+
+/// Akuity rounds memory sizes when it changes their unit.
+const MEMORY_TOLERANCE: f64 = 0.05;
+
+pub fn normalize(form: &mut Value) {
+    // Apply ignores maintenance mode, which has a route of its own.
+    form.remove(&["spec", "data", "maintenanceMode"]);
+    form.remove(&["spec", "data", "maintenanceModeExpiry"]);
+    for sized in [&["spec", "data"][..], &["spec", "instanceSpec", "clusterCustomizationDefaults"]] {
+        let Some(settings) = form.get_mut(sized) else { continue };
+        if settings["size"].text() != "auto" {
+            settings.remove(&["autoscalerConfig"]);
+        }
+        settings.remove(&["kustomization", "apiVersion"]);
+        settings.remove(&["kustomization", "kind"]);
+    }
+    if let Some(instance) = form.get_mut(&["spec", "instanceSpec"]) {
+        if !instance["fqdn"].text().is_empty() {
+            instance.remove(&["subdomain"]);
+        }
+        // A disabled limiter reads back with the default numbers, whatever was sent.
+        for limiter in ["bucketRateLimiting", "itemRateLimiting"] {
+            if instance["appReconciliationsRateLimiting"][limiter]["enabled"].as_bool() != Some(true) {
+                instance.remove(&["appReconciliationsRateLimiting", limiter]);
+            }
+        }
+        // It is stored as a 32-bit float.
+        if let Some(Value::Float(factor)) =
+            instance.get_mut(&["appReconciliationsRateLimiting", "itemRateLimiting", "backoffFactor"])
+        {
+            *factor = (*factor * 1e5).round() / 1e5;
+        }
+    }
+    let is_zero = |key: &str, field: &Value| {
+        is_blank(field)
+            || field.as_bool() == Some(false)
+            || field.as_i64() == Some(0)
+            || (key == "connectivity" && field.text() == "public")
+    };
+    let spec = drop_where(&form["spec"], &is_zero);
+    form.set(&["spec"], spec);
+}
+
+/// For a target that need not return credentials.
+pub fn without_credentials(form: &Value) -> Value {
+    drop_where(form, &|key, field| AKUITY_CREDENTIALS.contains(&key) || field.is_empty())
+}
+
+pub fn is_same_memory(left: &str, right: &str) -> bool {
+    matches!((bytes(left), bytes(right)), (Some(left), Some(right)) if (left - right).abs() <= right * MEMORY_TOLERANCE)
+}
+
+fn bytes(quantity: &str) -> Option<f64> {
+    let (number, unit) = quantity.split_at(quantity.find(char::is_alphabetic).unwrap_or(quantity.len()));
+    let (prefix, base) = unit.strip_suffix('i').map_or((unit, 1000.0), |prefix| (prefix, 1024.0));
+    let (power, _) = (0..).zip(["", "k", "M", "G", "T"]).find(|(_, known)| known.eq_ignore_ascii_case(prefix))?;
+    Some(number.parse::<f64>().ok()? * f64::powi(base, power))
+}

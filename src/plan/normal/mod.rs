@@ -1,0 +1,116 @@
+//! One spelling for everything that means the same. It is for comparing and showing, never for sending.
+
+pub mod akuity;
+mod argo;
+mod server_fields;
+pub mod settings;
+
+pub use akuity::without_credentials;
+pub use server_fields::{with_server_fields, without_server_fields};
+
+use crate::model::{Kind, Object, Platform};
+use crate::policy;
+use crate::value::{Map, Value, value};
+
+/// Two objects differ exactly if their forms or their secrets do.
+pub fn form(object: &Object, platform: Platform) -> Value {
+    let kind = object.kind();
+    let on_akuity = platform == Platform::Akuity;
+    let mut form = without_server_fields(object);
+    form.set(&["apiVersion"], kind.api_version());
+    form.set(&["kind"], kind.name());
+    if kind.is_namespaced() {
+        form.set(&["metadata", "namespace"], object.namespace());
+    } else if kind != Kind::Cluster {
+        form.remove(&["metadata", "namespace"]);
+    }
+    if on_akuity && matches!(kind, Kind::Instance | Kind::ConfigMap | Kind::Policy | Kind::Binding) {
+        // Akuity keeps only the name of these.
+        form.set(&["metadata"], value!({"name": object.name()}));
+    }
+    match kind {
+        Kind::Application | Kind::ApplicationSet | Kind::AppProject => argo::normalize(kind, &mut form, platform),
+        Kind::Instance | Kind::Cluster | Kind::Plugin => akuity::normalize(&mut form),
+        Kind::Policy | Kind::Binding => {
+            let spec = drop_where(&policy::with_defaults(kind, &form["spec"]), &|_, field| is_blank(field));
+            form.set(&["spec"], spec);
+        }
+        Kind::ConfigMap if on_akuity => settings::normalize(&mut form),
+        Kind::Secret => secret(object, &mut form, platform),
+        Kind::ClusterRole | Kind::Role | Kind::ClusterRoleBinding | Kind::RoleBinding => rbac(&mut form),
+        Kind::ImageUpdater => form = drop_where(&form, &|_, field| field.is_empty()),
+        _ => form = drop_where(&form, &|_, field| field.is_null()),
+    }
+    if let Some(fields) = form.map_mut() {
+        fields.retain(|_, field| !field.is_empty());
+    }
+    form
+}
+
+/// The same data with `apiVersion`, `kind`, `metadata` and `name` first, and all other keys sorted.
+pub fn in_order(value: &Value) -> Value {
+    const FIRST: [&str; 5] = ["apiVersion", "kind", "metadata", "name", "namespace"];
+    match value {
+        Value::List(items) => items.iter().map(in_order).collect(),
+        Value::Map(map) => {
+            let mut map: Map = map.iter().map(|(key, item)| (key.clone(), in_order(item))).collect();
+            let rank = |key: &str| FIRST.iter().position(|first| *first == key).unwrap_or(FIRST.len());
+            map.sort_unstable_by(|left, _, right, _| (rank(left), left).cmp(&(rank(right), right)));
+            map.into()
+        }
+        Value::Float(_) => value.as_i64().map_or_else(|| value.clone(), Value::Int),
+        _ => value.clone(),
+    }
+}
+
+/// `data` and `stringData` are two spellings of one map.
+fn secret(object: &Object, form: &mut Value, platform: Platform) {
+    let spellings = [form.remove(&["data"]), form.remove(&["stringData"])];
+    let keys = spellings.iter().flatten().flat_map(Value::entries).map(|(key, _)| key);
+    let entries: Value = keys.map(|key| (key.clone(), object.secret_entry(key).unwrap_or_default().into())).collect();
+    form.set(&["stringData"], entries);
+    if form["type"].text() == "Opaque" || platform == Platform::Akuity {
+        form.remove(&["type"]);
+    }
+}
+
+fn rbac(form: &mut Value) {
+    // A controller writes an aggregating role's rules.
+    if !form["aggregationRule"].is_null() {
+        form.remove(&["rules"]);
+    }
+    // The server fills in the group, which follows from the kind.
+    form.remove(&["roleRef", "apiGroup"]);
+    for field in ["rules", "subjects"] {
+        if let Some(list) = form.get_mut(&[field]) {
+            *list = drop_where(list, &|key, field| key == "apiGroup" || is_blank(field));
+        }
+    }
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.is_empty() || value.as_str() == Some("")
+}
+
+/// Maps of user data, in which an empty string is a value like any other.
+const USER_MAPS: [&str; 7] =
+    ["labels", "annotations", "matchLabels", "commonLabels", "commonAnnotations", "values", "map"];
+
+/// Free-form values, which are stored as written.
+const FREE_FORM: [&str; 4] = ["valuesObject", "elements", "kustomization", "input"];
+
+/// Drops map entries from the leaves up. List items keep their places.
+fn drop_where(value: &Value, goes: &impl Fn(&str, &Value) -> bool) -> Value {
+    match value {
+        Value::List(items) => items.iter().map(|item| drop_where(item, goes)).collect(),
+        Value::Map(map) => {
+            let kept = map.iter().filter_map(|(key, field)| {
+                let is_data = USER_MAPS.contains(&key.as_str()) || FREE_FORM.contains(&key.as_str());
+                let field = if is_data { field.clone() } else { drop_where(field, goes) };
+                (!goes(key, &field)).then(|| (key.clone(), field))
+            });
+            kept.collect()
+        }
+        _ => value.clone(),
+    }
+}

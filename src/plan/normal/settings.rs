@@ -1,0 +1,90 @@
+//! Argo CD's ConfigMaps on Akuity, which parses their values and writes them out again.
+
+use std::collections::BTreeSet;
+
+use crate::value::{Map, Value};
+use crate::yaml;
+
+/// The old, combined spelling of all the `resource.customizations.FIELD.GROUP_KIND` keys.
+pub const CUSTOMIZATIONS: &str = "resource.customizations";
+
+/// Keys of `argocd-cm` that Akuity sets itself.
+pub const PLATFORM_KEYS: [&str; 4] =
+    ["url", "cluster.inClusterEnabled", "resource.respectRBAC", "application.resourceTrackingMethod"];
+
+fn is_main(config_map: &Value) -> bool {
+    config_map["metadata"]["name"].text() == "argocd-cm"
+}
+
+pub fn normalize(form: &mut Value) {
+    let mut data = split(form, &form["data"]);
+    data.retain(|key, text| !text.text().is_empty() && !(is_main(form) && PLATFORM_KEYS.contains(&key.as_str())));
+    form.set(&["data"], data);
+}
+
+/// A ConfigMap's data with a key of its own for each customization that can have one.
+pub fn split(config_map: &Value, data: &Value) -> Map {
+    let mut data = data.as_map().cloned().unwrap_or_default();
+    let combined =
+        data.get(CUSTOMIZATIONS).filter(|_| is_main(config_map)).and_then(|text| yaml::parse(text.text()).ok());
+    let Some(Value::Map(combined)) = combined else {
+        return data;
+    };
+    let mut wildcards = Map::default();
+    for (resource, fields) in combined.iter() {
+        if resource.contains('*') || fields.as_map().is_none() {
+            wildcards.insert(resource.clone(), fields.clone());
+            continue;
+        }
+        for (field, content) in fields.entries() {
+            let field = match field.as_str() {
+                "health.lua" => "health",
+                "health.lua.useOpenLibs" => "useOpenLibs",
+                other => other,
+            };
+            let text = match content {
+                Value::String(text) => text.to_string(),
+                Value::Bool(flag) => flag.to_string(),
+                _ => yaml::write(content),
+            };
+            data.insert(format!("{CUSTOMIZATIONS}.{field}.{}", resource.replace('/', "_")).into(), text.into());
+        }
+    }
+    if wildcards.is_empty() {
+        data.shift_remove(CUSTOMIZATIONS);
+    } else {
+        data.insert(CUSTOMIZATIONS.into(), yaml::write(&super::in_order(&embedded(&wildcards.into()))).into());
+    }
+    data
+}
+
+/// Whether Akuity could return `live` for a key that was sent as `sent`.
+pub fn equivalent(key: &str, live: &str, sent: &str) -> bool {
+    fn capabilities(list: &str) -> BTreeSet<&str> {
+        list.split(',').map(str::trim).collect()
+    }
+    let same_json = || match (serde_json::from_str::<Value>(live), serde_json::from_str::<Value>(sent)) {
+        (Ok(live @ (Value::Map(_) | Value::List(_))), Ok(sent)) => live == sent,
+        _ => false,
+    };
+    match key.strip_prefix(CUSTOMIZATIONS) {
+        Some(rest) if rest.starts_with(".health.") => live.trim_end() == sent.trim_end(),
+        Some(_) => {
+            live == sent || matches!((yaml::parse(live), yaml::parse(sent)), (Ok(live), Ok(sent)) if live == sent)
+        }
+        None if key.starts_with("accounts.") => capabilities(live) == capabilities(sent),
+        None => live == sent || same_json(),
+    }
+}
+
+/// Combined customizations hold YAML inside strings; this gives each such string one spelling.
+fn embedded(customizations: &Value) -> Value {
+    let respell = |field: &str, content: &Value| match content.as_str().map(yaml::parse) {
+        _ if field == "health.lua" => format!("{}\n", content.text().trim_end()).into(),
+        Some(Ok(inner @ Value::Map(_))) => yaml::write(&super::in_order(&inner)).into(),
+        _ => content.clone(),
+    };
+    let entry =
+        |fields: &Value| fields.entries().map(|(field, content)| (field.clone(), respell(field, content))).collect();
+    customizations.entries().map(|(resource, fields)| (resource.clone(), entry(fields))).collect()
+}

@@ -1,0 +1,48 @@
+//! Who, other than the files, keeps an object in existence.
+
+use std::fmt;
+
+use crate::model::{Kind, Object, State};
+
+/// On a cluster, marks what argoplan applied. Its value is the name given with `--set`.
+/// The `v1` is the version of this format.
+pub const SET_LABEL: &str = "argoplan/set.v1";
+
+pub(super) const TRACKING_ANNOTATION: &str = "argocd.argoproj.io/tracking-id";
+pub(super) const TRACKING_LABEL: &str = "app.kubernetes.io/instance";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner<'a> {
+    /// Named by an owner reference: an ApplicationSet, or an operator's resource.
+    Controller { kind: &'a str, name: &'a str },
+    /// The Application that deploys it.
+    Parent(&'a str),
+}
+
+pub fn owner<'a>(object: &'a Object, live: &State) -> Option<Owner<'a>> {
+    if let Some(reference) = object.metadata()["ownerReferences"].items().first() {
+        return Some(Owner::Controller { kind: reference["kind"].text(), name: reference["name"].text() });
+    }
+    // A parent outside Argo CD's namespace is tracked as NAMESPACE_NAME.
+    let bare = |parent: &'a str| parent.split_once('_').map_or(parent, |(_, name)| name);
+    let by_annotation =
+        object.annotation(TRACKING_ANNOTATION).and_then(|id| id.split_once(':')).map(|(parent, _)| bare(parent));
+    // Helm charts set this label too, so it counts only where it names an Application.
+    let by_label = || {
+        let parent = bare(object.labels()[TRACKING_LABEL].as_str()?);
+        let is_at_hand = live.find(Kind::Application, object.namespace(), parent).is_some();
+        (is_at_hand || live.of_kind(Kind::Application).any(|application| application.name() == parent))
+            .then_some(parent)
+    };
+    let deploys_itself = |parent: &&str| object.kind() == Kind::Application && *parent == object.name();
+    by_annotation.or_else(by_label).filter(|parent| !deploys_itself(parent)).map(Owner::Parent)
+}
+
+impl fmt::Display for Owner<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Controller { kind, name } => write!(formatter, "{kind} {name}"),
+            Self::Parent(name) => write!(formatter, "Application {name}"),
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Which live objects `--prune` deletes.
+
+use std::collections::BTreeSet;
+
+use anyhow::bail;
+
+use super::{Basis, Snapshot, owner};
+use crate::diagnostic::Finding;
+use crate::diagnostic::rules::plan::{PRUNE_LEFT_OUT, PRUNE_SPARED, PRUNE_UNREAD};
+use crate::model::{Category, Kind, Object, Platform, State};
+use crate::wording::{closest, count, some_of};
+
+const ALL: &str = "all";
+const IF_DECLARED: &str = "admission-policies-if-declared";
+
+/// What the user asked to have pruned.
+#[derive(Clone, Debug, Default)]
+pub struct Prune {
+    all: bool,
+    policies_if_declared: bool,
+    named: BTreeSet<Category>,
+    /// Akuity itself spares nothing.
+    spares_nothing: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Selection {
+    pub deletes: Vec<Object>,
+    pub categories: BTreeSet<Category>,
+    pub findings: Vec<Finding>,
+}
+
+impl Prune {
+    pub fn words() -> impl Iterator<Item = &'static str> {
+        [ALL, IF_DECLARED].into_iter().chain(Category::PRUNABLE.map(|(_, word)| word))
+    }
+
+    pub fn parse(words: &[String]) -> anyhow::Result<Self> {
+        let mut prune = Self::default();
+        for word in words.iter().map(|word| word.trim()) {
+            match Category::PRUNABLE.iter().find(|(_, known)| *known == word) {
+                Some((category, _)) => drop(prune.named.insert(*category)),
+                None if word == ALL => prune.all = true,
+                None if word == IF_DECLARED => prune.policies_if_declared = true,
+                None => match closest(word, Self::words()) {
+                    Some(known) => bail!("--prune does not know `{word}`; did you mean `{known}`?"),
+                    None => bail!("--prune does not know `{word}`; it takes {}", some_of(Self::words(), usize::MAX)),
+                },
+            }
+        }
+        Ok(prune)
+    }
+
+    /// Deletes everything of these categories that is not declared, as Akuity's API does.
+    pub fn blindly(categories: impl IntoIterator<Item = Category>) -> Self {
+        Self { named: categories.into_iter().collect(), spares_nothing: true, ..Self::default() }
+    }
+
+    pub fn is_requested(&self) -> bool {
+        self.all || self.policies_if_declared || !self.named.is_empty()
+    }
+
+    pub(super) fn select(&self, declared: &State, live: &Snapshot) -> Selection {
+        let mut selection = Selection::default();
+        if !self.is_requested() {
+            return selection;
+        }
+        let in_input: BTreeSet<Category> = declared.iter().map(Object::category).collect();
+        let mut spared = Vec::new();
+        for (category, _) in Category::PRUNABLE {
+            let is_declared = in_input.contains(&category);
+            let undeclared: Vec<&Object> = (category.kinds(live.scope.platform).iter())
+                .flat_map(|kind| live.state.of_kind(*kind))
+                .filter(|object| {
+                    object.category() == category && !declared.contains(object.key()) && live.is_ours(object)
+                })
+                .collect();
+            let is_named = self.named.contains(&category)
+                || (category == Category::Policies && self.policies_if_declared && is_declared);
+            if !is_named && (!self.all || (category == Category::ManagedSecrets && undeclared.is_empty())) {
+                continue;
+            }
+            if !is_named && let Some(reason) = why_all_leaves_out(category, is_declared, &undeclared, live) {
+                selection.findings.push(left_out(category, reason));
+                continue;
+            }
+            match live.why_unlisted(category) {
+                // The target may hold more than it shows, so it is asked to prune in any case.
+                Some(_) if live.hides_credentials() => drop(selection.categories.insert(category)),
+                Some(reason) if is_named => selection.findings.push(
+                    Finding::new(&PRUNE_UNREAD, format!("cannot prune {}: {reason}", category.noun()))
+                        .help(PRUNE_UNREAD.fix),
+                ),
+                _ => {}
+            }
+            for object in undeclared {
+                if let Some(reason) = why_spared(object, &live.state).filter(|_| !self.spares_nothing) {
+                    spared.push((object, reason));
+                } else {
+                    selection.deletes.push(object.clone());
+                    selection.categories.insert(category);
+                }
+            }
+        }
+        selection.findings.extend(spared_note(&spared));
+        selection
+    }
+}
+
+fn why_all_leaves_out<'a>(
+    category: Category,
+    is_declared: bool,
+    undeclared: &[&Object],
+    live: &'a Snapshot,
+) -> Option<&'a str> {
+    let is_secret = undeclared.first().is_some_and(|object| object.kind() == Kind::Secret);
+    let on_cluster = live.scope.platform == Platform::Kube && live.basis == Basis::Server;
+    match category {
+        Category::ManagedSecrets => Some("no manifest can declare them"),
+        _ if is_declared => None,
+        // Otherwise applying an export would delete every credential.
+        _ if is_secret && on_cluster => Some("the input has none, and an export never has any"),
+        _ => live.why_unlisted(category),
+    }
+}
+
+fn left_out(category: Category, reason: &str) -> Finding {
+    let word = category.prune_word().unwrap_or(ALL);
+    Finding::new(&PRUNE_LEFT_OUT, format!("--prune all leaves out {}: {reason}", category.noun()))
+        .help(format!("to prune them too, add --prune {word}"))
+}
+
+fn why_spared(object: &Object, live: &State) -> Option<String> {
+    let is_in_cluster = match object.kind() {
+        Kind::Cluster => object.name() == "in-cluster",
+        Kind::Secret if object.category() == Category::Clusters => {
+            object.secret_entry("name").as_deref() == Some("in-cluster")
+                || object
+                    .secret_entry("server")
+                    .is_some_and(|url| url.trim_end_matches('/') == "https://kubernetes.default.svc")
+        }
+        _ => false,
+    };
+    if is_in_cluster || (object.kind() == Kind::AppProject && object.name() == "default") {
+        return Some("built into Argo CD".into());
+    }
+    owner(object, live).map(|owner| format!("owned by {owner}"))
+}
+
+fn spared_note(spared: &[(&Object, String)]) -> Option<Finding> {
+    const SHOWN: usize = 5;
+    let lines = spared.iter().take(SHOWN).map(|(object, reason)| format!("{object}: {reason}"));
+    let more = (spared.len() > SHOWN).then(|| format!("and {} more", spared.len() - SHOWN));
+    let message = format!("--prune spares {} that the input does not declare", count(spared.len(), "object"));
+    (!spared.is_empty()).then(|| Finding::new(&PRUNE_SPARED, message).details(lines.chain(more)))
+}

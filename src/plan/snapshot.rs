@@ -1,0 +1,113 @@
+//! What a target holds, and what could not be seen of it.
+
+use std::collections::BTreeMap;
+
+use super::SET_LABEL;
+use crate::diagnostic::Finding;
+use crate::model::{Category, Key, Kind, Object, Platform, Scope, State};
+use crate::value::{Str, Value};
+
+/// What the declared objects are compared with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// Plain `validate`: the instance may hold anything.
+    Nothing,
+    /// `--against`: manifests, which may be only a part of the instance.
+    Manifests,
+    /// The local store: everything is visible, and no controller runs.
+    Store,
+    /// Akuity or a cluster.
+    Server,
+}
+
+/// Objects that could not be listed. They may well exist.
+#[derive(Clone, Debug)]
+pub struct Unread {
+    pub kind: Kind,
+    /// `None` is every namespace.
+    pub namespace: Option<Str>,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    pub scope: Scope,
+    pub basis: Basis,
+    /// The objects, raw. On a cluster these include other people's.
+    pub state: State,
+    pub unread: Vec<Unread>,
+    /// The instance's name, where the target has instances.
+    pub instance: Option<Str>,
+    /// False for an instance that the apply would create.
+    pub exists: bool,
+    /// On a cluster, the ownership label's value on our objects. Elsewhere everything is ours.
+    pub set: Option<Str>,
+    /// Why the instance cannot change its policies.
+    pub frozen_policies: Option<String>,
+    /// Objects that only feed the checks, such as a cluster's Namespaces and CRDs.
+    pub context: Vec<Object>,
+    /// From discovery: whether each group and kind is namespaced.
+    pub namespaced: BTreeMap<(Str, Str), bool>,
+    /// The `userInfo` of our requests, if the target tells.
+    pub user: Option<Value>,
+    /// What the target has to say about reading.
+    pub findings: Vec<Finding>,
+}
+
+impl Snapshot {
+    pub fn new(scope: Scope, basis: Basis, state: State) -> Self {
+        Self {
+            scope,
+            basis,
+            state,
+            unread: Vec::new(),
+            instance: None,
+            exists: true,
+            set: None,
+            frozen_policies: None,
+            context: Vec::new(),
+            namespaced: BTreeMap::new(),
+            user: None,
+            findings: Vec::new(),
+        }
+    }
+
+    /// Whether we may delete the object.
+    pub fn is_ours(&self, object: &Object) -> bool {
+        self.set.as_ref().is_none_or(|set| object.labels()[SET_LABEL].text() == set)
+    }
+
+    /// Why an object would not be in [`Self::state`] even if it existed.
+    pub fn why_unread(&self, key: &Key) -> Option<&str> {
+        let covers = |unread: &&Unread| {
+            unread.kind == key.kind && unread.namespace.as_ref().is_none_or(|namespace| *namespace == key.namespace)
+        };
+        self.unread.iter().find(covers).map(|unread| unread.reason.as_str())
+    }
+
+    /// Why some objects of a category may be missing from [`Self::state`].
+    pub fn why_unlisted(&self, category: Category) -> Option<&str> {
+        let kinds = category.kinds(self.scope.platform);
+        self.unread.iter().find(|unread| kinds.contains(&unread.kind)).map(|unread| unread.reason.as_str())
+    }
+
+    /// Whether an object of this kind that is not in [`Self::state`] does not exist.
+    pub fn shows_all(&self, kind: Kind) -> bool {
+        matches!(self.basis, Basis::Store | Basis::Server) && self.unread.iter().all(|unread| unread.kind != kind)
+    }
+
+    /// Whether nothing at all has changed between two reads.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let is_same =
+            |(ours, theirs): (&Object, &Object)| ours.value() == theirs.value() && ours.secrets() == theirs.secrets();
+        (self.exists, &self.frozen_policies, self.unread.len())
+            == (other.exists, &other.frozen_policies, other.unread.len())
+            && self.state.len() == other.state.len()
+            && self.state.iter().zip(other.state.iter()).all(is_same)
+    }
+
+    /// Akuity accepts credentials, and need not return them.
+    pub fn hides_credentials(&self) -> bool {
+        self.basis == Basis::Server && self.scope.platform == Platform::Akuity
+    }
+}

@@ -1,0 +1,40 @@
+//! `-o github`: workflow commands that annotate a pull request's files.
+
+use super::Report;
+use super::text::printable;
+use crate::diagnostic::{Finding, Severity};
+use crate::files::checksum;
+
+/// GitHub drops a step summary of more than 1 MiB.
+pub const SUMMARY_LIMIT: usize = 1_000_000;
+
+pub fn render(report: &Report) -> String {
+    let mut output: String = report.findings.iter().map(annotation).collect();
+    let mut log = report.result_text();
+    if !report.summary.is_empty() {
+        log.line(report.closing_line());
+    }
+    let log = log.plain();
+    if !log.is_empty() {
+        // The runner would obey a command in a manifest's text. No text can hold its own checksum.
+        let token = checksum(log.as_bytes());
+        output += &format!("::stop-commands::{token}\n{log}::{token}::\n");
+    }
+    output
+}
+
+fn annotation(finding: &Finding) -> String {
+    let level = if finding.severity == Severity::Note { "notice" } else { finding.severity.name() };
+    let place = (finding.location.as_ref())
+        .map(|at| format!("file={},line={},col={},", property(at.file.trim_start_matches("./")), at.line, at.column))
+        .unwrap_or_default();
+    format!("::{level} {place}title={}::{}\n", property(finding.rule.id), data(&super::findings::as_paragraph(finding)))
+}
+
+fn data(text: &str) -> String {
+    printable(text).replace('%', "%25").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}

@@ -1,0 +1,71 @@
+//! `-o json`.
+
+use super::text::printable;
+use super::{Changes, Report};
+use crate::diagnostic::Finding;
+use crate::value::{Map, Str, Value, value};
+
+pub fn render(report: &Report) -> String {
+    let mut top = Map::default();
+    if let Some(objects) = &report.objects {
+        top.insert("apiVersion".into(), "v1".into());
+        top.insert("kind".into(), "List".into());
+        top.insert("items".into(), objects.iter().map(|object| object.value().clone()).collect());
+    }
+    if let Some(changes) = &report.changes {
+        top.insert("changes".into(), change_list(changes));
+    }
+    top.extend(report.json.clone());
+    top.insert("diagnostics".into(), report.findings.iter().map(diagnostic).collect());
+    pretty(&top.into())
+}
+
+/// Indented JSON. The control characters that JSON allows in a string are escaped too.
+pub fn pretty(value: &Value) -> String {
+    printable(&serde_json::to_string_pretty(value).unwrap_or_default()).into_owned() + "\n"
+}
+
+fn unless_empty(text: &Str) -> Option<&str> {
+    Some(text.as_str()).filter(|text| !text.is_empty())
+}
+
+fn diagnostic(finding: &Finding) -> Value {
+    let location = finding.location.as_ref();
+    let object = (finding.subject.as_ref()).map(
+        |subject| value!({"kind": subject.kind, "namespace": unless_empty(&subject.namespace), "name": subject.name}),
+    );
+    value!({
+        "rule": finding.rule.id,
+        "severity": finding.severity.name(),
+        "message": finding.message,
+        "file": location.map(|location| &location.file),
+        "line": location.map(|location| location.line),
+        "column": location.map(|location| location.column),
+        "object": object,
+        "field": finding.field.as_ref().map(ToString::to_string),
+        "help": finding.help.as_deref().unwrap_or(finding.rule.fix),
+        "details": finding.details,
+        "cause": finding.cause.as_ref().map(|cause| &cause.title),
+        "patch": finding.patch,
+    })
+}
+
+fn change_list(changes: &Changes) -> Value {
+    let entry = |(index, change): (usize, &crate::plan::Change)| {
+        let key = change.key();
+        let mut entry = value!({
+            "action": change.action.name(),
+            "kind": key.kind.name(),
+            "namespace": unless_empty(&key.namespace),
+            "name": key.name,
+        });
+        if !change.remarks.is_empty() {
+            entry.set(&["remarks"], value!(change.remarks));
+        }
+        if let Some(outcome) = changes.outcomes.get(index) {
+            entry.set(&["outcome"], outcome.name());
+        }
+        entry
+    };
+    changes.list.iter().enumerate().map(entry).collect()
+}

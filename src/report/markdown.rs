@@ -1,0 +1,153 @@
+//! `-o markdown`: a pull-request comment.
+
+use super::findings::{by_cause, distinct};
+use super::text::printable;
+use super::{Exit, Report};
+use crate::diagnostic::Finding;
+use crate::plan::Action;
+use crate::wording::count;
+
+/// GitHub refuses a comment of more than 65,536 characters. Counting bytes stays on the safe side.
+pub const COMMENT_LIMIT: usize = 65_000;
+
+/// No single block may crowd out the rest.
+const LONGEST_BLOCK: usize = 12_000;
+const LONGEST_LINE: usize = 2_000;
+const VICTIMS_SHOWN: usize = 20;
+const ROOM_FOR_NOTICE: usize = 200;
+
+/// Whole blocks are left out, the least urgent first, until it fits in `limit` bytes.
+pub fn render(report: &Report, command: &str, limit: usize) -> String {
+    let verdict = match report.exit {
+        Exit::Done => "",
+        Exit::No if report.changes.is_some() && !crate::diagnostic::has_errors(&report.findings) => ": changes",
+        Exit::No | Exit::Failed => ": failed",
+    };
+    let mut page = format!("### argoplan {command}{verdict}\n\n");
+    if !report.summary.is_empty() {
+        page += &format!("{}\n\n", prose(&report.closing_line()));
+    }
+
+    let (errors, others): (Vec<_>, Vec<_>) = by_cause(&report.findings).partition(|group| group[0].is_error());
+    let (deletes, writes) = change_blocks(report);
+    let text = report.text.plain();
+    let result = (!text.is_empty()).then(|| fenced("text", &text));
+    let mut left_out = 0;
+    // Each section may take half of what is left, and the last all of it.
+    let sections: [Vec<String>; 4] = [
+        errors.into_iter().map(finding_block).collect(),
+        result.into_iter().chain(deletes).collect(),
+        others.into_iter().map(finding_block).collect(),
+        writes,
+    ];
+    for (index, section) in sections.iter().enumerate() {
+        let left = limit.saturating_sub(page.len() + ROOM_FOR_NOTICE);
+        let later: usize = sections[index + 1..].iter().flatten().map(String::len).sum();
+        let mut room = left - later.min(left / 2);
+        let fitting =
+            section.iter().take_while(|block| room.checked_sub(block.len()).inspect(|rest| room = *rest).is_some());
+        let shown = fitting.map(|block| page += block).count();
+        left_out += section.len() - shown;
+    }
+    if left_out > 0 {
+        page += &format!(
+            "**Cut to fit:** {} not shown. Run the command with `-o text` to see everything.\n",
+            count(left_out, "item")
+        );
+    }
+    page
+}
+
+fn finding_block(group: &[Finding]) -> String {
+    let mut block =
+        group[0].cause.as_ref().map(|cause| format!("**Cause: {}**\n\n", prose(&cause.title))).unwrap_or_default();
+    for finding in group.iter().take(VICTIMS_SHOWN) {
+        let subject =
+            finding.subject.as_ref().map(|subject| format!(" {}", code(&subject.to_string()))).unwrap_or_default();
+        let place = finding
+            .location
+            .as_ref()
+            .map(|location| format!(" at {}", code(&location.to_string())))
+            .unwrap_or_default();
+        let (severity, rule) = (finding.severity.name(), finding.rule.id);
+        block += &format!("- **{severity}** `{rule}`{subject}{place}: {}\n", prose(&finding.message));
+        for detail in finding.details.iter().take(VICTIMS_SHOWN).filter(|_| group.len() == 1) {
+            block += &format!("  - {}\n", prose(detail));
+        }
+    }
+    if group.len() > VICTIMS_SHOWN {
+        block += &format!("- and {} more\n", group.len() - VICTIMS_SHOWN);
+    }
+    for help in distinct(group, |finding| finding.help.as_deref()).into_iter().take(3) {
+        block += &format!("  - Fix: {}\n", prose(help));
+    }
+    block.push('\n');
+    let patches = distinct(group, |finding| finding.patch.as_deref());
+    if !patches.is_empty() {
+        block += &fenced("yaml", &patches.join("\n"));
+    }
+    block
+}
+
+/// Deletes apart from the rest, so that they are the last to be cut.
+fn change_blocks(report: &Report) -> (Vec<String>, Vec<String>) {
+    let (mut deletes, mut writes) = (Vec::new(), Vec::new());
+    let Some(changes) = &report.changes else {
+        return (deletes, writes);
+    };
+    for (index, (change, diff)) in changes.list.iter().zip(changes.diffs()).enumerate() {
+        let outcome = changes.outcomes.get(index).map(|outcome| format!(" ({})", outcome.name())).unwrap_or_default();
+        let name = html(&one_line(&change.key().to_string()));
+        let summary = format!("<summary><b>{}</b> <code>{name}</code>{outcome}</summary>", change.action.name());
+        let block = format!("<details>{summary}\n\n{}</details>\n\n", fenced("diff", &diff));
+        if change.action == Action::Delete { deletes.push(block) } else { writes.push(block) }
+    }
+    (deletes, writes)
+}
+
+fn fenced(language: &str, content: &str) -> String {
+    let content = printable(content.trim_end());
+    let mut shown = content[..content.floor_char_boundary(LONGEST_BLOCK)].to_owned();
+    if shown.len() < content.len() {
+        shown.truncate(shown.rfind('\n').unwrap_or(shown.len()));
+        shown += &format!("\n# cut: {}", count(content.lines().count() - shown.lines().count(), "more line"));
+    }
+    let fence = "`".repeat(longest_backtick_run(&shown).max(2) + 1);
+    format!("{fence}{language}\n{shown}\n{fence}\n\n")
+}
+
+fn code(text: &str) -> String {
+    let text = one_line(text);
+    match longest_backtick_run(&text) {
+        0 => format!("`{text}`"),
+        run => format!("{0} {text} {0}", "`".repeat(run + 1)),
+    }
+}
+
+/// Text that renders as itself: no markup, no link and no mention.
+fn prose(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in one_line(text).chars() {
+        match character {
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' | '#' => escaped.extend(['\\', character]),
+            // A zero-width space after it keeps GitHub from notifying anyone.
+            '@' => escaped += "@&#8203;",
+            _ => escaped += &html(character.encode_utf8(&mut [0; 4])),
+        }
+    }
+    escaped.replace("://", ":&#8203;//").replace("www.", "www&#8203;.")
+}
+
+fn html(text: &str) -> String {
+    quick_xml::escape::partial_escape(text).into_owned()
+}
+
+fn one_line(text: &str) -> String {
+    let line = printable(text).replace('\n', " ");
+    let end = line.floor_char_boundary(LONGEST_LINE);
+    if end < line.len() { format!("{}…", &line[..end]) } else { line }
+}
+
+fn longest_backtick_run(text: &str) -> usize {
+    text.split(|character| character != '`').map(str::len).max().unwrap_or(0)
+}

@@ -1,0 +1,109 @@
+//! What a command has to say, and the formats that it is said in.
+
+mod changes;
+mod findings;
+pub mod github;
+pub mod json;
+pub mod markdown;
+pub mod rules;
+pub mod sarif;
+pub mod text;
+
+use std::cmp::Reverse;
+
+pub use changes::Changes;
+pub use text::Text;
+
+use crate::diagnostic::{Finding, Severity, has_errors};
+use crate::export;
+use crate::model::Object;
+use crate::value::{Map, Value};
+use crate::wording::{count, some_of};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    #[default]
+    Done = 0,
+    /// The answer is no.
+    No = 1,
+    /// It could not be done.
+    Failed = 2,
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub exit: Exit,
+    pub findings: Vec<Finding>,
+    /// The result for people. It is printed before the findings.
+    pub text: Text,
+    /// The result for programs: keys to put beside `diagnostics`.
+    pub json: Map,
+    /// The whole output, where a command renders the chosen format itself, as `test` does JUnit.
+    pub document: Option<String>,
+    /// The plan, for the commands that have one.
+    pub changes: Option<Changes>,
+    /// Manifests, for the commands that print them. Findings then go to standard error.
+    pub objects: Option<Vec<Object>>,
+    /// One closing line. The count of findings is added to it.
+    pub summary: String,
+}
+
+impl Report {
+    /// A report that ends with `on_error` if any finding is an error.
+    pub fn of(findings: Vec<Finding>, on_error: Exit) -> Self {
+        Self { exit: if has_errors(&findings) { on_error } else { Exit::Done }, findings, ..Self::default() }
+    }
+
+    pub fn failure(error: &anyhow::Error) -> Self {
+        Self::of(vec![Finding::failure(error)], Exit::Failed)
+    }
+
+    pub fn with_json(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.json.insert(key.into(), value.into());
+        self
+    }
+
+    /// The worst first, then the first cause first, then in the order of the files.
+    pub fn sort_findings(&mut self) {
+        fn order(finding: &Finding) -> impl Ord + '_ {
+            let place = finding.location.as_ref().map(|location| (&location.file, location.line, location.column));
+            let text = (finding.rule.id, &finding.message, &finding.field, &finding.details);
+            (Reverse(finding.severity), &finding.cause, place.is_none(), place, &finding.subject, text)
+        }
+        self.findings.sort_by(|left, right| order(left).cmp(&order(right)));
+        self.findings.dedup_by(|left, right| order(left) == order(right));
+    }
+
+    /// The summary with the count of findings: `Checked 3 objects. 1 error and 2 notes.`
+    pub fn closing_line(&self) -> String {
+        let tally = [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(|severity| {
+            let number = self.findings.iter().filter(|finding| finding.severity == severity).count();
+            (number > 0).then(|| count(number, severity.name()))
+        });
+        match some_of(tally, usize::MAX) {
+            tally if tally.is_empty() || self.summary.is_empty() => self.summary.clone(),
+            tally => format!("{} {tally}.", self.summary),
+        }
+    }
+
+    /// The result without findings and summary.
+    pub fn result_text(&self) -> Text {
+        let mut text = self.text.clone();
+        if let Some(changes) = &self.changes {
+            changes.write(&mut text);
+        }
+        if let Some(objects) = &self.objects {
+            text.push(export::to_yaml(&objects.iter().collect::<Vec<_>>()));
+        }
+        text
+    }
+
+    /// The findings and the summary.
+    pub fn findings_text(&self) -> Text {
+        let mut text = findings::render(&self.findings);
+        if !self.summary.is_empty() {
+            text.styled(text::BOLD, self.closing_line()).newline();
+        }
+        text
+    }
+}

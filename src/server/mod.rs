@@ -1,0 +1,1 @@
+//! `serve`: the local store behind Akuity's HTTP API.

@@ -1,0 +1,1 @@
+//! The Akuity Platform, over its HTTP API.

@@ -1,0 +1,1 @@
+//! A self-hosted Argo CD, through the Kubernetes API.

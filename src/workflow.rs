@@ -1,0 +1,95 @@
+//! The one pipeline behind `validate`, `diff`, `apply` and `policy`: plan, judge, write.
+
+use std::time::Duration;
+
+use crate::checks::{self, Aids, Review};
+use crate::diagnostic::rules::plan::STALE_PLAN;
+use crate::diagnostic::{Finding, Levels, Strength, has_errors};
+use crate::manifest::Input;
+use crate::model::Object;
+use crate::plan::{Plan, Prune, Snapshot};
+use crate::secret::Scrubber;
+use crate::target::{Applied, Progress, Target, Work};
+use crate::wording::some_of;
+
+/// What the user asked for.
+pub struct Request<'a> {
+    pub input: &'a Input,
+    pub prune: &'a Prune,
+    pub aids: &'a Aids,
+    pub levels: &'a Levels,
+}
+
+/// What it would do, and what would refuse it.
+pub struct Proposal {
+    pub plan: Plan,
+    pub findings: Vec<Finding>,
+    pub policies_first: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Patience {
+    pub wait: bool,
+    pub timeout: Duration,
+}
+
+impl Request<'_> {
+    pub fn propose(&self, snapshot: &Snapshot) -> Proposal {
+        // What a broken file declares is unknown, so no delete can be planned beside one.
+        let is_partial = self
+            .input
+            .findings
+            .iter()
+            .any(|finding| finding.is_error() && finding.rule.strength == Strength::Unreadable);
+        let prune = if is_partial { &Prune::default() } else { self.prune };
+        let plan = Plan::new(&self.input.state, snapshot, prune);
+        let judgement = checks::judge(&Review::new(self.input, snapshot, prune, &plan, self.aids), self.levels);
+        Proposal { plan, findings: judgement.findings, policies_first: judgement.policies_first }
+    }
+
+    /// The proposal must have been made on `snapshot`, and have no errors.
+    pub fn carry_out(
+        &self,
+        proposal: &Proposal,
+        snapshot: &Snapshot,
+        target: &dyn Target,
+        patience: Patience,
+        progress: &dyn Progress,
+    ) -> Applied {
+        let mut applied = target.apply(&Work {
+            snapshot,
+            plan: &proposal.plan,
+            declared: &self.input.state,
+            policies_first: proposal.policies_first,
+            wait: patience.wait,
+            timeout: patience.timeout,
+            replan: &|newer| self.replan(proposal, snapshot, newer),
+            progress,
+        });
+        if !applied.findings.is_empty() {
+            let scrubber = scrubber(self.input.state.iter().chain(snapshot.state.iter()));
+            applied.findings.iter_mut().for_each(|finding| finding.scrub(&scrubber));
+        }
+        applied
+    }
+
+    fn replan(&self, shown: &Proposal, snapshot: &Snapshot, newer: &Snapshot) -> Result<Plan, Vec<Finding>> {
+        if newer.is_same_as(snapshot) {
+            return Ok(shown.plan.clone());
+        }
+        let fresh = self.propose(newer);
+        let moved = shown.plan.disagreements(&fresh.plan, snapshot.scope.platform);
+        if moved.is_empty() && !has_errors(&fresh.findings) && fresh.policies_first == shown.policies_first {
+            return Ok(fresh.plan);
+        }
+        let stale = Finding::new(&STALE_PLAN, "the target changed after the plan was made, so nothing was written")
+            .details((!moved.is_empty()).then(|| format!("the plan is now different for {}", some_of(&moved, 10))))
+            .help(STALE_PLAN.fix);
+        Err(fresh.findings.into_iter().filter(Finding::is_error).chain([stale]).collect())
+    }
+}
+
+/// Knows every secret of these objects.
+pub fn scrubber<'a>(objects: impl Iterator<Item = &'a Object>) -> Scrubber {
+    Scrubber::new(objects.flat_map(|object| object.secrets().values()))
+}

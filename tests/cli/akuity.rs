@@ -1,0 +1,1 @@
+//! The `akuity` target and `serve`.

@@ -1,0 +1,40 @@
+//! A real control plane, started by `scripts/with-cluster`. Tests that need it are `#[ignore]`d.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde_json::Value;
+
+use crate::support::{Run, Sandbox};
+
+/// Policies act on the whole cluster, so tests take turns. Each leaves the cluster as it found it.
+static TURN: Mutex<()> = Mutex::new(());
+
+pub struct Lab {
+    pub kubeconfig: String,
+    kubectl: String,
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl Lab {
+    pub fn take() -> Self {
+        let variable =
+            |name| std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; use scripts/with-cluster"));
+        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        Self { kubeconfig: variable("LAB_KUBECONFIG"), kubectl: variable("LAB_KUBECTL"), _turn: turn }
+    }
+
+    /// A sandbox whose commands target the cluster.
+    pub fn sandbox(&self) -> Sandbox {
+        Sandbox::new().env("KUBECONFIG", &self.kubeconfig).env("ARGOPLAN_TARGET", "kube")
+    }
+
+    /// Runs kubectl in a sandbox.
+    pub fn kubectl(&self, sandbox: &Sandbox, arguments: &[&str]) -> Run {
+        Run::of(sandbox.program(&self.kubectl).arg("--kubeconfig").arg(&self.kubeconfig).args(arguments))
+    }
+
+    #[track_caller]
+    pub fn get(&self, sandbox: &Sandbox, kind: &str, name: &str) -> Value {
+        self.kubectl(sandbox, &["get", kind, name, "-o", "json", "--show-managed-fields"]).exits(0).json()
+    }
+}

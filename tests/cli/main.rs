@@ -1,0 +1,12 @@
+//! Tests that drive the built binary.
+
+mod akuity;
+mod cel;
+mod kube;
+mod lab;
+mod policies;
+mod policy_command;
+mod projects;
+mod rbac;
+mod reading;
+mod support;

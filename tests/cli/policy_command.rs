@@ -1,0 +1,1 @@
+//! `argoplan policy`.

@@ -1,0 +1,1 @@
+//! Project gates, ApplicationSets, waves and `status`.
