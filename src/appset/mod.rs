@@ -1,1 +1,168 @@
-//! Expands ApplicationSets into Applications.
+//! Expands an ApplicationSet into Applications, as its controller would.
+
+mod functions;
+mod generators;
+mod git;
+mod go_template;
+mod params;
+mod render;
+mod tags;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+
+pub use go_template::Budget;
+pub use params::normalize_name;
+
+use crate::model::{Kind, Object};
+use crate::value::{FieldPath, Value, value};
+use generators::Generators;
+use render::Renderer;
+
+/// The most parameter sets of one generator, and the most Applications of one set.
+pub const MAX_APPLICATIONS: usize = 20_000;
+
+/// What generators look at.
+pub trait Surroundings {
+    /// For each cluster: `name`, `server`, `project` and `metadata` with `labels` and `annotations`.
+    fn clusters(&self) -> &[Value];
+    /// Whether there are no other clusters.
+    fn knows_all_clusters(&self) -> bool;
+    /// Every file of a repository, sorted. `None` without a checkout.
+    fn files(&self, repository: &str) -> Option<Result<&[String], String>>;
+    fn read(&self, repository: &str, path: &str) -> Result<String, String>;
+    /// Whether `*` stops at `/` in the git generator's `files`.
+    fn has_new_file_globbing(&self) -> bool;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Trouble {
+    /// The controller fails, and changes no Application of the set.
+    Invalid,
+    /// argoplan cannot tell what is generated.
+    Undetermined,
+    TooLarge,
+    /// A tag that is left in a field by which Argo CD finds something.
+    Unresolved,
+    /// A tag that is left in free text, where it may be meant for another tool.
+    Suspect,
+    Duplicate,
+}
+
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub trouble: Trouble,
+    pub field: FieldPath,
+    pub message: String,
+    pub help: String,
+}
+
+impl Problem {
+    fn new(trouble: Trouble, field: &FieldPath, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { trouble, field: field.clone(), message: message.into(), help: help.into() }
+    }
+
+    fn too_many(field: &FieldPath) -> Self {
+        let message = format!("this generates more than {MAX_APPLICATIONS} Applications");
+        Self::new(Trouble::TooLarge, field, message, "split the ApplicationSet")
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Expansion {
+    /// Each name once.
+    pub applications: Vec<Value>,
+    /// For each generator that could not be expanded in full, the Application with its tags still in it.
+    pub templates: Vec<Value>,
+    pub problems: Vec<Problem>,
+}
+
+impl Expansion {
+    /// Whether the set generates exactly `applications`.
+    pub fn is_complete(&self) -> bool {
+        let stops = |trouble| matches!(trouble, Trouble::Invalid | Trouble::Undetermined | Trouble::TooLarge);
+        !self.problems.iter().any(|problem| stops(problem.trouble))
+    }
+}
+
+/// The result may hold the passwords of the set's URLs.
+pub fn expand(set: &Object, surroundings: &dyn Surroundings, budget: &Budget) -> Expansion {
+    let manifest = set.reveal_known();
+    let spec = &manifest["spec"];
+    let renderer = Renderer::new(spec, budget);
+    let mut expansion = Expansion::default();
+    let mut names = HashSet::new();
+    for (index, entry) in spec["generators"].items().iter().enumerate() {
+        let field = FieldPath::from("spec.generators").index(index);
+        for (kind, generator) in generators::kinds(entry) {
+            let mut template = generator["template"].clone();
+            params::fill(&mut template, &spec["template"]);
+            let mut generators = Generators::new(&renderer, surroundings);
+            let generated = generators.run(kind, entry, &field).and_then(|sets| {
+                if expansion.applications.len() + sets.len() > MAX_APPLICATIONS {
+                    return Err(Problem::too_many(&field));
+                }
+                sets.iter().map(|params| generate(set, &template, params, &renderer)).collect::<Result<Vec<_>, _>>()
+            });
+            let mut problems = generators.gaps;
+            let generated = generated.unwrap_or_else(|problem| {
+                problems.push(problem);
+                Vec::new()
+            });
+            if !problems.is_empty() {
+                problems.extend(renderer.check(&template, &"spec.template".into()));
+                problems.extend(tags::in_wrong_dialect(&template, &renderer));
+                if generated.is_empty() {
+                    expansion.templates.push(application(set, &template, true));
+                }
+            }
+            for (application, unresolved) in generated {
+                problems.extend(unresolved);
+                let name = application["metadata"]["name"].text();
+                if names.insert(name.to_owned()) {
+                    expansion.applications.push(application);
+                } else if !tags::is_unresolved(name) {
+                    let message = format!("it generates Application {name} more than once");
+                    let help = "put a parameter that differs between them into the name";
+                    problems.push(Problem::new(Trouble::Duplicate, &"spec.template.metadata.name".into(), message, help));
+                }
+            }
+            expansion.problems.extend(problems);
+        }
+    }
+    let mut seen = HashSet::new();
+    expansion.problems.retain(|problem| seen.insert((problem.field.clone(), problem.message.clone())));
+    expansion
+}
+
+/// One Application, and the tags that are left in it.
+fn generate(set: &Object, template: &Value, params: &Value, renderer: &Renderer) -> Result<(Value, Vec<Problem>), Problem> {
+    let rendered = if params.is_empty() { template.clone() } else { renderer.tree(template, params, &"spec.template".into())? };
+    let unresolved = tags::unresolved(template, &rendered, params, renderer);
+    let mut application = application(set, &rendered, !params.is_empty());
+    if let Some(patch) = renderer.patch(params)? {
+        let before = application.clone();
+        params::patch(&mut application, &patch);
+        application.set(&["spec", "project"], before["spec"]["project"].clone());
+        application.set(&["metadata", "namespace"], set.namespace());
+    }
+    Ok((application, unresolved))
+}
+
+fn application(set: &Object, template: &Value, gets_finalizer: bool) -> Value {
+    let mut application = value!({
+        "apiVersion": Kind::Application.api_version(),
+        "kind": Kind::Application.name(),
+        "metadata": {"name": template["metadata"]["name"].text(), "namespace": set.namespace()},
+    });
+    for key in ["labels", "annotations", "finalizers"].into_iter().filter(|key| !template["metadata"][key].is_empty()) {
+        application.set(&["metadata", key], template["metadata"][key].clone());
+    }
+    let preserves = set.spec()["syncPolicy"]["preserveResourcesOnDeletion"].as_bool() == Some(true);
+    if gets_finalizer && !preserves && template["metadata"]["finalizers"].is_empty() {
+        application.set(&["metadata", "finalizers"], vec!["resources-finalizer.argocd.argoproj.io".into()]);
+    }
+    application.set(&["spec"], template["spec"].clone());
+    application
+}

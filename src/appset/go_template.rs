@@ -1,0 +1,275 @@
+//! Go templates, with a bound on time and memory.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use gotmpl::parse::{Expr, ListNode, Node, Parser, PipeNode, TextNode};
+use gotmpl::{FuncMap, MissingKey, Template, TemplateError, Value as Go};
+
+use super::{Problem, Trouble, functions};
+use crate::value::{FieldPath, Value};
+
+/// For all ApplicationSets of a run, in bytes of text and data handled.
+const BUDGET: usize = 512 << 20;
+/// The longest text that a template or a function may give.
+pub const MAX_TEXT: usize = 1 << 20;
+const MAX_DEPTH: usize = 128;
+/// What one step of a template costs.
+const STEP_COST: usize = 64;
+
+/// Why a text was not rendered.
+#[derive(Clone, Debug)]
+pub enum Stop {
+    Invalid(String),
+    /// The name of what argoplan does not evaluate.
+    Unsupported(String),
+    TooLarge,
+}
+
+impl Stop {
+    pub fn at(self, field: &FieldPath) -> Problem {
+        match self {
+            Self::Invalid(reason) => {
+                let help = "correct the template; until then the controller changes no Application of this set";
+                Problem::new(Trouble::Invalid, field, format!("it does not render: {reason}"), help)
+            }
+            Self::Unsupported(name) => {
+                let message = format!("argoplan does not evaluate `{name}` in a template");
+                Problem::new(Trouble::Undetermined, field, message, "check the spelling, or write it in another way")
+            }
+            Self::TooLarge => {
+                let (text, all) = (MAX_TEXT >> 20, BUDGET >> 20);
+                let message = format!("expanding this passes {text} MiB for one text or {all} MiB for all sets");
+                Problem::new(Trouble::TooLarge, field, message, "simplify the template, or check fewer sets in one run")
+            }
+        }
+    }
+}
+
+/// What is left of the work that expansion may do. Clones share it.
+#[derive(Clone, Debug)]
+pub struct Budget(Arc<AtomicUsize>);
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self::of(BUDGET)
+    }
+}
+
+impl Budget {
+    pub(super) fn of(amount: usize) -> Self {
+        Self(Arc::new(AtomicUsize::new(amount)))
+    }
+
+    pub(super) fn spend(&self, amount: usize) -> Result<(), Stop> {
+        let spent = self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(amount));
+        spent.map(drop).map_err(|_| Stop::TooLarge)
+    }
+
+    /// Pays for values as if nothing in them were shared.
+    fn charge(&self, values: &[Go]) -> gotmpl::Result<()> {
+        let mut size = 0;
+        values.iter().try_for_each(|value| measure(value, 0, &mut size)).ok_or(TemplateError::Write)?;
+        self.spend(size).map_err(|_| TemplateError::Write)
+    }
+}
+
+fn measure(value: &Go, depth: usize, size: &mut usize) -> Option<()> {
+    *size += STEP_COST / 4 + value.as_str().map_or(0, str::len);
+    match value {
+        _ if depth > MAX_DEPTH || *size > 4 * MAX_TEXT => None,
+        Go::List(items) => items.iter().try_for_each(|item| measure(item, depth + 1, size)),
+        Go::Map(map) => map.iter().try_for_each(|(key, item)| {
+            *size += key.len();
+            measure(item, depth + 1, size)
+        }),
+        _ => Some(()),
+    }
+}
+
+/// The templates of one set, each parsed once.
+pub struct GoTemplates {
+    is_strict: bool,
+    budget: Budget,
+    /// By text, for a lenient and for a strict reading of missing keys.
+    compiled: [RefCell<HashMap<String, Rc<Result<Template, Stop>>>>; 2],
+    /// The parameters that were used last, and the same as Go data.
+    data: RefCell<(Value, Go)>,
+    /// The maps among them that Go types as maps of strings, in which `index` finds `""` for a missing key.
+    string_maps: Arc<Mutex<Vec<Go>>>,
+}
+
+impl GoTemplates {
+    pub fn new(is_strict: bool, budget: &Budget) -> Self {
+        let data = RefCell::new((Value::Null, Go::Nil));
+        Self { is_strict, budget: budget.clone(), compiled: Default::default(), data, string_maps: Arc::default() }
+    }
+
+    pub fn render(&self, text: &str, params: &Value, is_strict: bool) -> Result<String, Stop> {
+        let template = self.template(text, is_strict || self.is_strict);
+        let template = template.as_ref().as_ref().map_err(|stop| match stop {
+            Stop::Unsupported(name) if params.get(name).is_some() => {
+                Stop::Invalid(format!("function \"{name}\" not defined; with `goTemplate`, write `.{name}`"))
+            }
+            other => other.clone(),
+        })?;
+        self.budget.spend(text.len())?;
+        let mut output = Output { text: String::new(), budget: &self.budget };
+        match template.execute_template_fmt(&mut output, "", &self.data(params)) {
+            Ok(()) => Ok(output.text),
+            Err(TemplateError::Write | TemplateError::RangeIterLimit | TemplateError::RecursionLimit) => Err(Stop::TooLarge),
+            Err(TemplateError::UndefinedFunction(name)) => Err(Stop::Unsupported(name)),
+            Err(TemplateError::Exec(reason)) => Err(Stop::Invalid(reason)),
+            Err(error) => Err(Stop::Invalid(error.to_string())),
+        }
+    }
+
+    pub fn syntax_error(&self, text: &str) -> Option<Stop> {
+        self.template(text, self.is_strict).as_ref().as_ref().err().cloned()
+    }
+
+    fn data(&self, params: &Value) -> Go {
+        let mut data = self.data.borrow_mut();
+        let is_same = matches!((&data.0, params), (Value::Map(left), Value::Map(right)) if Arc::ptr_eq(left, right));
+        if !is_same {
+            let go = to_go(params);
+            let from_cluster = params.get("nameNormalized").is_some();
+            let metadata = ["labels", "annotations"].map(|key| go.field("metadata")?.field(key).filter(|_| from_cluster));
+            let values = go.field("values").filter(|_| from_cluster || params["path"].get("segments").is_some());
+            if let Ok(mut maps) = self.string_maps.lock() {
+                *maps = metadata.into_iter().chain([values]).flatten().cloned().collect();
+            }
+            *data = (params.clone(), go);
+        }
+        data.1.clone()
+    }
+
+    fn template(&self, text: &str, is_strict: bool) -> Rc<Result<Template, Stop>> {
+        let mut compiled = self.compiled[usize::from(is_strict)].borrow_mut();
+        if let Some(template) = compiled.get(text) {
+            return template.clone();
+        }
+        compiled.entry(text.to_owned()).or_insert(Rc::new(self.compile(text, is_strict))).clone()
+    }
+
+    fn compile(&self, text: &str, is_strict: bool) -> Result<Template, Stop> {
+        self.budget.spend(text.len() * STEP_COST)?;
+        let parsed = Parser::new(text, "{{", "}}").and_then(Parser::parse);
+        let (mut tree, _) = parsed.map_err(|error| match error {
+            TemplateError::Parse { message, .. } | TemplateError::Lex { message, .. } => Stop::Invalid(message),
+            other => Stop::Invalid(other.to_string()),
+        })?;
+        let mut names = BTreeSet::new();
+        prepare(&mut tree, &mut names)?;
+        let mut table = FuncMap::new();
+        for name in names.into_iter().filter(|name| !functions::is_harmless_builtin(name)) {
+            let budget = self.budget.clone();
+            if name == "index" {
+                let maps = self.string_maps.clone();
+                table.insert(name, Arc::new(move |args: &[Go]| functions::index(args, maps.lock().as_deref().map_or(&[], |maps| maps))));
+                continue;
+            }
+            let function = functions::find(&name).ok_or_else(|| Stop::Unsupported(name.clone()))?;
+            let label = name.clone();
+            let metered = move |args: &[Go]| {
+                budget.charge(args)?;
+                let result = functions::call(&label, function, args)?;
+                budget.charge(std::slice::from_ref(&result)).map(|()| result)
+            };
+            table.insert(name, Arc::new(metered));
+        }
+        let missing_key = if is_strict { MissingKey::Error } else { MissingKey::default() };
+        Ok(Template::new("").funcs(table).missing_key(missing_key).add_parse_tree("", tree))
+    }
+}
+
+/// Collects the names of functions, and puts empty texts between the steps, so that the output can count them.
+fn prepare(list: &mut ListNode, names: &mut BTreeSet<String>) -> Result<(), Stop> {
+    let mut steps = 1;
+    for node in &mut list.nodes {
+        match node {
+            // Functions such as `set` and `merge` change their argument, which is how `$_ :=` is used.
+            Node::Action(action) if action.pipe.decl.iter().any(|name| name == "$_") => {
+                let mut called = BTreeSet::new();
+                collect(&action.pipe, &mut called);
+                let unknown = called.iter().find(|name| ["set", "unset"].contains(&name.as_str()) || name.contains("erge"));
+                unknown.map_or(Ok(()), |name| Err(Stop::Unsupported(format!("$_ := {name}"))))?;
+                steps += collect(&action.pipe, names);
+            }
+            Node::Action(action) => steps += collect(&action.pipe, names),
+            Node::If(branch) | Node::Range(branch) | Node::With(branch) => {
+                steps += collect(&branch.pipe, names);
+                [&mut branch.body].into_iter().chain(&mut branch.else_body).try_for_each(|body| prepare(body, names))?;
+            }
+            Node::List(inner) => prepare(inner, names)?,
+            Node::Template(_) => return Err(Stop::Unsupported("template".into())),
+            Node::Text(_) | Node::Define(_) | Node::Break(_) | Node::Continue(_) => {}
+        }
+    }
+    let tick = Node::Text(TextNode { pos: list.pos, text: "".into() });
+    list.nodes.splice(..0, std::iter::repeat_n(tick, steps));
+    Ok(())
+}
+
+/// Returns the number of operands.
+fn collect(pipe: &PipeNode, names: &mut BTreeSet<String>) -> usize {
+    fn operand(expression: &Expr, names: &mut BTreeSet<String>) -> usize {
+        match expression {
+            Expr::Identifier(_, name) => drop(names.insert(name.to_string())),
+            Expr::Pipe(_, pipe) => return collect(pipe, names),
+            Expr::Chain(_, inner, _) => return operand(inner, names),
+            _ => {}
+        }
+        1
+    }
+    pipe.commands.iter().flat_map(|command| &command.args).map(|argument| operand(argument, names)).sum()
+}
+
+struct Output<'a> {
+    text: String,
+    budget: &'a Budget,
+}
+
+impl fmt::Write for Output<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        if self.text.len() + text.len() > MAX_TEXT || self.budget.spend(STEP_COST + text.len()).is_err() {
+            return Err(fmt::Error);
+        }
+        self.text += text;
+        Ok(())
+    }
+}
+
+/// Parameters reach a template through JSON, so every number is a float.
+pub fn to_go(value: &Value) -> Go {
+    match value {
+        Value::Null => Go::Nil,
+        Value::Bool(flag) => Go::Bool(*flag),
+        Value::Int(number) => Go::Float(*number as f64),
+        Value::Float(number) => Go::Float(*number),
+        Value::String(text) => Go::String(text.as_str().into()),
+        Value::List(items) => Go::List(items.iter().map(to_go).collect()),
+        Value::Map(map) => Go::Map(Arc::new(map.iter().map(|(key, item)| (key.as_str().into(), to_go(item))).collect())),
+    }
+}
+
+pub fn from_go(value: &Go) -> Value {
+    match value {
+        Go::Bool(flag) => (*flag).into(),
+        Go::Int(number) => (*number).into(),
+        Go::Float(number) => Value::Float(*number).as_i64().map_or(Value::Float(*number), Value::Int),
+        Go::String(text) => (**text).into(),
+        Go::List(items) => items.iter().map(from_go).collect(),
+        Go::Map(map) => map.iter().map(|(key, item)| (&**key, from_go(item))).collect(),
+        _ => Value::Null,
+    }
+}
+
+/// As Go's `%v` prints it.
+pub fn go_text(value: &Value) -> Value {
+    if value.as_str().is_some() { value.clone() } else { to_go(value).to_string().into() }
+}
