@@ -16,6 +16,7 @@ mod operator;
 mod parallel;
 mod plan;
 mod policy;
+mod policy_test;
 mod project;
 mod rbac;
 mod report;

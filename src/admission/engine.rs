@@ -3,12 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::run::{Gate, Run};
 use super::{Cause, Doubt, Effect, Failure, Request, Unsure, Verdict};
-use crate::cel::Explanation;
 use crate::model::{Kind, Object, State};
+use crate::parallel;
 use crate::policy::{self, Compiled, Matcher, Operation, Resource, Site};
 use crate::value::Value;
 
@@ -83,6 +81,11 @@ impl Policy {
         self.object.name()
     }
 
+    /// Whether it comes from a file and has errors, which are reported as such.
+    pub fn cannot_be_saved(&self) -> bool {
+        self.object.origin().is_some() && !self.is_complete && !policy::validate(&self.object).is_empty()
+    }
+
     /// Whether the resource rules of the policy and of one binding take in such a request.
     pub fn covers(&self, resource: &Resource, operation: Operation, name: &str) -> bool {
         self.matcher.covers(resource, operation, name)
@@ -99,11 +102,6 @@ impl Policy {
     /// Whether the match conditions let the request through to the validations.
     pub fn is_triggered_by(&self, request: &Request) -> bool {
         self.is_complete && matches!(Run::new(request).gate(self), Gate::Open(_))
-    }
-
-    /// The sub-expressions that decide the expression at `site`. They can quote secrets.
-    pub fn explain(&self, site: Site, request: &Request) -> Vec<Explanation> {
-        Run::new(request).explain(self, site)
     }
 
     /// Why the policy does not look at the request, if it does not.
@@ -200,7 +198,7 @@ impl Engine {
         let bindings = policy::bindings_by_policy(state);
         let objects: Vec<&Object> = state.of_kind(Kind::Policy).filter(|policy| wanted(policy)).collect();
         let build = |object: &&Object| Policy::new(object, bindings.get(object.name()).into_iter().flatten().copied());
-        let mut policies: Vec<Policy> = objects.par_iter().map(build).collect();
+        let mut policies: Vec<Policy> = parallel::map(&objects, build);
         let mut gates = HashMap::new();
         for policy in &mut policies {
             let next = gates.len();
@@ -220,7 +218,7 @@ impl Engine {
     }
 
     /// Every failure, where the server stops at one of them.
-    pub fn judge(&self, request: &Request) -> Verdict<'_> {
+    pub(super) fn judge_request(&self, request: &Request) -> Verdict<'_> {
         let mut verdict = Verdict::default();
         let run = Run::new(request);
         let mut gates = vec![None; self.gates];

@@ -38,6 +38,16 @@ impl User {
         Self(user)
     }
 
+    /// Who sends the requests of a test that names nobody, and those to the embedded control plane.
+    pub fn ordinary() -> Self {
+        Self::new(&Value::Null)
+    }
+
+    /// The account of the controller that looks after a kind, in a default installation.
+    pub fn controller(kind: Kind, namespace: &str) -> Self {
+        Self::named(&format!("system:serviceaccount:{namespace}:argocd-{}-controller", kind.name().to_lowercase()))
+    }
+
     pub fn named(username: &str) -> Self {
         Self::new(&value!({"username": username}))
     }
@@ -47,8 +57,15 @@ impl User {
 #[derive(Clone, Debug, Default)]
 pub struct Sender {
     pub user: Option<User>,
-    /// Those of the object's namespace, beside the one with its name.
-    pub namespace_labels: Option<Value>,
+    /// The `metadata` of the object's namespace. The label with its name is always there.
+    pub namespace: Option<Value>,
+}
+
+impl Sender {
+    /// This user, in a namespace without labels of its own.
+    pub fn known(user: User) -> Self {
+        Self { user: Some(user), namespace: Some(Value::Null) }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -110,14 +127,8 @@ impl Request {
             ("dryRun", false.into()),
             ("options", Value::from_iter([("kind", Value::from(options)), ("apiVersion", "meta.k8s.io/v1".into())])),
         ];
-        fields.into_iter().filter(|(_, value)| value.as_str() != Some("")).collect()
-    }
-
-    /// The labels of the namespace, as far as they are known.
-    pub(super) fn namespace_labels(&self) -> Value {
-        let mut labels = self.sender.namespace_labels.clone().unwrap_or_default();
-        labels.set(&[Matcher::NAMESPACE_NAME], self.key.namespace.clone());
-        labels
+        let blank = [("uid", "".into()), ("object", Value::Null), ("oldObject", Value::Null)];
+        fields.into_iter().filter(|(_, value)| value.as_str() != Some("")).chain(blank).collect()
     }
 
     /// The variable `namespaceObject`.
@@ -131,17 +142,22 @@ impl Request {
         namespace.set(&["metadata", "uid"], UID);
         namespace.set(&["metadata", "resourceVersion"], "1");
         namespace.set(&["metadata", "creationTimestamp"], NOW.clone());
-        namespace.set(&["metadata", "labels"], self.namespace_labels());
+        for key in ["labels", "annotations"] {
+            if let Some(given) =
+                self.sender.namespace.as_ref().map(|metadata| &metadata[key]).filter(|map| !map.is_empty())
+            {
+                namespace.set(&["metadata", key], given.clone());
+            }
+        }
+        namespace.set(&["metadata", "labels", Matcher::NAMESPACE_NAME], self.key.namespace.clone());
         namespace
     }
 
     fn added_finalizers(&self) -> Vec<&str> {
         let had = |name: &str| self.old_object["metadata"]["finalizers"].strings().any(|old| old == name);
         let mut added: Vec<&str> = self.object["metadata"]["finalizers"].strings().filter(|name| !had(name)).collect();
-        if self.operation == Operation::Update {
-            added.sort_unstable();
-            added.dedup();
-        }
+        added.sort_unstable();
+        added.dedup();
         added
     }
 

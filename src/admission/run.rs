@@ -56,7 +56,7 @@ impl<'a> Run<'a> {
         if key.namespace.is_empty() || !matcher.has_namespace_selector() {
             return Some(true);
         }
-        matcher.selects_namespace(&self.namespace_object()["metadata"]["labels"], sender.namespace_labels.is_some())
+        matcher.selects_namespace(&self.namespace_object()["metadata"]["labels"], sender.namespace.is_some())
     }
 
     pub fn gate(&self, policy: &Policy) -> Gate {
@@ -199,20 +199,20 @@ impl From<Unknown> for Doubt {
     }
 }
 
-fn violated(policy: &Policy, index: usize, program: &Program) -> Cause {
+pub(super) fn violated(policy: &Policy, index: usize, program: &Program) -> Cause {
     let validation = policy.object.spec()["validations"].items().get(index);
     let text = match validation.map_or("", |validation| validation["message"].text().trim()) {
         "" => format!("failed expression: {}", program.source().trim()),
         message => message.to_owned(),
     };
-    Cause { site: Some(Site::Validation(index)), text, error: None }
+    Cause { site: Some(Site::Validation(index)), text, error: None, rests_on_secret: false }
 }
 
 fn failed(site: Site, program: &Program, error: RuntimeError) -> Cause {
     let text = format!("expression '{}' resulted in error: {}", program.source(), error.message);
-    Cause { site: Some(site), text, error: Some(error) }
+    Cause { site: Some(site), text, error: Some(error), rests_on_secret: false }
 }
 
 fn out_of_budget(prefix: &str) -> Cause {
-    Cause { site: None, text: format!("{prefix}{OUT_OF_BUDGET}"), error: None }
+    Cause { site: None, text: format!("{prefix}{OUT_OF_BUDGET}"), error: None, rests_on_secret: false }
 }

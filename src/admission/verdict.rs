@@ -25,16 +25,26 @@ pub enum Effect {
 pub struct Cause {
     /// `None` if the policy as a whole ran out of budget.
     pub site: Option<Site>,
-    /// What the server puts after `denied request: `. It can quote the object, secrets included.
+    /// What the server puts after `denied request: `.
     pub text: String,
     /// Set if the expression failed, in place of being false.
     pub error: Option<RuntimeError>,
+    /// The failure is one of a secret's value, so nothing that was computed can be shown.
+    pub rests_on_secret: bool,
 }
 
 impl Cause {
     /// Whether a validation was plainly false.
     pub fn is_violation(&self) -> bool {
         self.error.is_none() && self.site.is_some()
+    }
+
+    /// The text on one line, and for an error without the whole expression.
+    pub fn brief(&self) -> String {
+        match &self.error {
+            Some(error) => format!("expression resulted in error: {}", error.message),
+            None => self.text.lines().map(str::trim).collect::<Vec<_>>().join(" "),
+        }
     }
 }
 

@@ -44,7 +44,8 @@ pub fn generate(generators: &Generators, generator: &Value, field: &FieldPath) -
         return Ok(sets);
     }
     let is_new = generators.surroundings.has_new_file_globbing();
-    let patterns: Vec<_> = generator["files"].items().iter().map(|item| (item, FilePattern::new(item, is_new))).collect();
+    let patterns: Vec<_> =
+        generator["files"].items().iter().map(|item| (item, FilePattern::new(item, is_new))).collect();
     for path in files {
         if !is_selected(patterns.iter().map(|(item, pattern)| (*item, pattern.matches(path)))) {
             continue;
@@ -114,7 +115,8 @@ fn parameters(content: &Value, directory: &str, file: Option<&str>, prefix: &str
     if is_go {
         let segments = directory.split('/').map(Value::from).collect();
         let path: Value = names.chain([("path".into(), directory.into()), ("segments".into(), segments)]).collect();
-        let (key, value) = if prefix.is_empty() { ("path", path) } else { (prefix, [("path", path)].into_iter().collect()) };
+        let (key, value) =
+            if prefix.is_empty() { ("path", path) } else { (prefix, [("path", path)].into_iter().collect()) };
         let mut params = content.clone();
         params.set(&[key], value);
         return params;
@@ -123,6 +125,7 @@ fn parameters(content: &Value, directory: &str, file: Option<&str>, prefix: &str
     let mut params = flatten(content);
     params.insert(path.as_str().into(), directory.into());
     params.extend(names.map(|(key, name)| (format!("{path}.{key}").into(), name)));
-    params.extend(directory.split('/').enumerate().map(|(index, name)| (format!("{path}[{index}]").into(), name.into())));
+    params
+        .extend(directory.split('/').enumerate().map(|(index, name)| (format!("{path}[{index}]").into(), name.into())));
     params.into()
 }

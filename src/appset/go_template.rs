@@ -121,7 +121,9 @@ impl GoTemplates {
         let mut output = Output { text: String::new(), budget: &self.budget };
         match template.execute_template_fmt(&mut output, "", &self.data(params)) {
             Ok(()) => Ok(output.text),
-            Err(TemplateError::Write | TemplateError::RangeIterLimit | TemplateError::RecursionLimit) => Err(Stop::TooLarge),
+            Err(TemplateError::Write | TemplateError::RangeIterLimit | TemplateError::RecursionLimit) => {
+                Err(Stop::TooLarge)
+            }
             Err(TemplateError::UndefinedFunction(name)) => Err(Stop::Unsupported(name)),
             Err(TemplateError::Exec(reason)) => Err(Stop::Invalid(reason)),
             Err(error) => Err(Stop::Invalid(error.to_string())),
@@ -138,7 +140,8 @@ impl GoTemplates {
         if !is_same {
             let go = to_go(params);
             let from_cluster = params.get("nameNormalized").is_some();
-            let metadata = ["labels", "annotations"].map(|key| go.field("metadata")?.field(key).filter(|_| from_cluster));
+            let metadata =
+                ["labels", "annotations"].map(|key| go.field("metadata")?.field(key).filter(|_| from_cluster));
             let values = go.field("values").filter(|_| from_cluster || params["path"].get("segments").is_some());
             if let Ok(mut maps) = self.string_maps.lock() {
                 *maps = metadata.into_iter().chain([values]).flatten().cloned().collect();
@@ -170,7 +173,12 @@ impl GoTemplates {
             let budget = self.budget.clone();
             if name == "index" {
                 let maps = self.string_maps.clone();
-                table.insert(name, Arc::new(move |args: &[Go]| functions::index(args, maps.lock().as_deref().map_or(&[], |maps| maps))));
+                table.insert(
+                    name,
+                    Arc::new(move |args: &[Go]| {
+                        functions::index(args, maps.lock().as_deref().map_or(&[], |maps| maps))
+                    }),
+                );
                 continue;
             }
             let function = functions::find(&name).ok_or_else(|| Stop::Unsupported(name.clone()))?;
@@ -196,14 +204,18 @@ fn prepare(list: &mut ListNode, names: &mut BTreeSet<String>) -> Result<(), Stop
             Node::Action(action) if action.pipe.decl.iter().any(|name| name == "$_") => {
                 let mut called = BTreeSet::new();
                 collect(&action.pipe, &mut called);
-                let unknown = called.iter().find(|name| ["set", "unset"].contains(&name.as_str()) || name.contains("erge"));
+                let unknown =
+                    called.iter().find(|name| ["set", "unset"].contains(&name.as_str()) || name.contains("erge"));
                 unknown.map_or(Ok(()), |name| Err(Stop::Unsupported(format!("$_ := {name}"))))?;
                 steps += collect(&action.pipe, names);
             }
             Node::Action(action) => steps += collect(&action.pipe, names),
             Node::If(branch) | Node::Range(branch) | Node::With(branch) => {
                 steps += collect(&branch.pipe, names);
-                [&mut branch.body].into_iter().chain(&mut branch.else_body).try_for_each(|body| prepare(body, names))?;
+                [&mut branch.body]
+                    .into_iter()
+                    .chain(&mut branch.else_body)
+                    .try_for_each(|body| prepare(body, names))?;
             }
             Node::List(inner) => prepare(inner, names)?,
             Node::Template(_) => return Err(Stop::Unsupported("template".into())),
@@ -253,7 +265,9 @@ pub fn to_go(value: &Value) -> Go {
         Value::Float(number) => Go::Float(*number),
         Value::String(text) => Go::String(text.as_str().into()),
         Value::List(items) => Go::List(items.iter().map(to_go).collect()),
-        Value::Map(map) => Go::Map(Arc::new(map.iter().map(|(key, item)| (key.as_str().into(), to_go(item))).collect())),
+        Value::Map(map) => {
+            Go::Map(Arc::new(map.iter().map(|(key, item)| (key.as_str().into(), to_go(item))).collect()))
+        }
     }
 }
 

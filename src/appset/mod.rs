@@ -125,7 +125,12 @@ pub fn expand(set: &Object, surroundings: &dyn Surroundings, budget: &Budget) ->
                 } else if !tags::is_unresolved(name) {
                     let message = format!("it generates Application {name} more than once");
                     let help = "put a parameter that differs between them into the name";
-                    problems.push(Problem::new(Trouble::Duplicate, &"spec.template.metadata.name".into(), message, help));
+                    problems.push(Problem::new(
+                        Trouble::Duplicate,
+                        &"spec.template.metadata.name".into(),
+                        message,
+                        help,
+                    ));
                 }
             }
             expansion.problems.extend(problems);
@@ -137,8 +142,14 @@ pub fn expand(set: &Object, surroundings: &dyn Surroundings, budget: &Budget) ->
 }
 
 /// One Application, and the tags that are left in it.
-fn generate(set: &Object, template: &Value, params: &Value, renderer: &Renderer) -> Result<(Value, Vec<Problem>), Problem> {
-    let rendered = if params.is_empty() { template.clone() } else { renderer.tree(template, params, &"spec.template".into())? };
+fn generate(
+    set: &Object,
+    template: &Value,
+    params: &Value,
+    renderer: &Renderer,
+) -> Result<(Value, Vec<Problem>), Problem> {
+    let rendered =
+        if params.is_empty() { template.clone() } else { renderer.tree(template, params, &"spec.template".into())? };
     let unresolved = tags::unresolved(template, &rendered, params, renderer);
     let mut application = application(set, &rendered, !params.is_empty());
     if let Some(patch) = renderer.patch(params)? {

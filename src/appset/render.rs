@@ -77,7 +77,8 @@ impl Renderer {
         match tree {
             Value::String(text) if text.contains("{{") => self.text(text, params),
             Value::List(items) => {
-                let item = |(index, item)| self.walk(item, params, steps).inspect_err(|_| steps.push(Step::Index(index)));
+                let item =
+                    |(index, item)| self.walk(item, params, steps).inspect_err(|_| steps.push(Step::Index(index)));
                 items.iter().enumerate().map(item).collect()
             }
             Value::Map(map) => {

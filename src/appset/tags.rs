@@ -35,7 +35,9 @@ pub fn templated_strings<'a>(tree: &'a Value, field: &FieldPath) -> Vec<(FieldPa
 fn strings_where<'a>(tree: &'a Value, field: &FieldPath, test: &impl Fn(&str) -> bool) -> Vec<(FieldPath, &'a str)> {
     match tree {
         _ if !tree.any_string(test) => Vec::new(),
-        Value::List(items) => items.iter().enumerate().flat_map(|(i, item)| strings_where(item, &field.index(i), test)).collect(),
+        Value::List(items) => {
+            items.iter().enumerate().flat_map(|(i, item)| strings_where(item, &field.index(i), test)).collect()
+        }
         Value::Map(map) => map.iter().flat_map(|(key, item)| strings_where(item, &field.key(key), test)).collect(),
         text => vec![(field.clone(), text.text())],
     }
@@ -55,12 +57,14 @@ pub fn unresolved(template: &Value, rendered: &Value, params: &Value, renderer: 
     for (field, text) in strings_where(rendered, &FieldPath::root(), &is_unresolved) {
         let is_free = is_free_text(&field);
         let trouble = if is_free { Trouble::Suspect } else { Trouble::Unresolved };
-        let mut report = |message, help: String| problems.push(Problem::new(trouble, &base.join(&field), message, help));
+        let mut report =
+            |message, help: String| problems.push(Problem::new(trouble, &base.join(&field), message, help));
         if renderer.is_go() && !params.is_empty() {
             if text.contains(NO_VALUE) {
                 let written = template.at(&field).map(Value::text).filter(|written| !written.contains('\n'));
                 let what = written.map_or("this text".to_owned(), |written| format!("`{written}`"));
-                let help = format!("the parameters are {}; use `default` for one that may be missing", some_of(names(), 8));
+                let help =
+                    format!("the parameters are {}; use `default` for one that may be missing", some_of(names(), 8));
                 report(format!("{what} renders with `{NO_VALUE}`: it reads a parameter that is missing"), help);
             }
             continue;

@@ -2,11 +2,28 @@
 
 use super::{Review, World};
 use crate::diagnostic::Finding;
+use crate::model::{Kind, Object, Platform};
+use crate::{parallel, policy};
 
-pub fn of_state(_world: &World) -> Vec<Finding> {
-    Vec::new()
+pub fn of_state(world: &World) -> Vec<Finding> {
+    // What is only live has been saved, perhaps by a newer server.
+    let is_only_live = |object: &Object| {
+        object.origin().is_none()
+            && world.snapshot.state.get(object.key()).is_some_and(|live| live.value() == object.value())
+    };
+    let all = world.state.of_kind(Kind::Policy).chain(world.state.of_kind(Kind::Binding));
+    let declared: Vec<&Object> = all.filter(|object| !is_only_live(object)).collect();
+    let mut findings = parallel::flat_map(&declared, |object| policy::validate(object));
+    if world.platform() == Platform::Akuity {
+        findings.extend(policy::check_akuity(&declared, world.state));
+    }
+    findings
 }
 
-pub fn of_change(_review: &Review) -> Vec<Finding> {
-    Vec::new()
+pub fn of_change(review: &Review) -> Vec<Finding> {
+    if review.after.platform() != Platform::Akuity {
+        return Vec::new();
+    }
+    let (sent, after) = (&review.input.state, review.after.state);
+    [policy::check_sent_together(sent, review.before.state, after), policy::check_limits(sent, after)].concat()
 }

@@ -28,6 +28,12 @@ impl Site {
         }
     }
 
+    /// `validations[0]`.
+    pub fn label(self) -> String {
+        let (list, index, _) = self.parts();
+        format!("{list}[{index}]")
+    }
+
     pub fn field(self) -> FieldPath {
         let (list, index, key) = self.parts();
         [Step::Key("spec".into()), Step::Key(list.into()), Step::Index(index), Step::Key(key.into())]
@@ -101,7 +107,11 @@ fn compile_anew(spec: &Value) -> Compiled {
             Site::Condition(_) => compile_condition(text, &environment),
             _ => cel::compile(text, &environment),
         };
-        result.map_err(|error| errors.push((site, error))).ok()
+        // The server trims these two when it saves them, and not when it runs them.
+        let saves = || {
+            matches!(site, Site::Condition(_) | Site::Annotation(_)) && cel::compile(text.trim(), &environment).is_ok()
+        };
+        result.map_err(|error| errors.extend((!saves()).then_some((site, error)))).ok()
     };
 
     let plain = Environment { params, authorizer: true, variables: None, wanted: Wanted::Bool };

@@ -12,9 +12,9 @@ pub use compile::{Compiled, Site, compile};
 pub use defaults::with_defaults;
 pub use idle::check_idle;
 pub use matching::{Matcher, Operation, Resource};
-pub use platform::{check_akuity, check_limits};
+pub use platform::{check_akuity, check_limits, check_sent_together};
 pub use stored::{Usage, manifests_of_stored, stored_form};
-pub use validate::validate;
+pub use validate::{validate, validate_selector};
 
 use std::collections::HashMap;
 

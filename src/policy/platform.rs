@@ -13,36 +13,23 @@ use crate::yaml;
 const GROUP: &str = "argoproj.io";
 const RESOURCES: [&str; 2] = ["applications", "applicationsets"];
 
-/// Akuity's rules for the policies and bindings that are sent together. `kept` holds the live ones.
-pub fn check_akuity(sent: &State, kept: &State) -> Vec<Finding> {
+/// Akuity's rules for some of the policies and bindings of `state`.
+pub fn check_akuity(objects: &[&Object], state: &State) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let bindings = bindings_by_policy(sent);
-    let is_sent = |policy: &str| sent.find(Kind::Policy, "", policy).is_some();
-    for policy in sent.of_kind(Kind::Policy) {
-        findings.extend(policy_name(policy));
-        if !bindings.contains_key(policy.name()) {
-            let finding = policy.finding(&NO_BINDING, "", format!("policy `{}` has no binding", policy.name()));
-            let help = "put its bindings beside it: applying a policy replaces all of them";
-            findings.push(finding.help(help).patch(yaml::write(&deny_binding(policy.name()))));
+    let bindings = bindings_by_policy(state);
+    for object in objects {
+        let owner = object.spec()["policyName"].text();
+        if object.kind() == Kind::Policy {
+            findings.extend(policy_name(object));
+            if !bindings.contains_key(object.name()) {
+                let finding = object.finding(&NO_BINDING, "", format!("policy `{}` has no binding", object.name()));
+                let help = "put its bindings beside it: applying a policy replaces all of them";
+                findings.push(finding.help(help).patch(yaml::write(&deny_binding(object.name()))));
+            }
+        } else if !owner.is_empty() && state.find(Kind::Policy, "", owner).is_none() {
+            findings.push(advise_orphan(orphan(object), object, state));
         }
-    }
-    for binding in sent.of_kind(Kind::Binding) {
-        let policy = binding.spec()["policyName"].text();
-        if !policy.is_empty() && !is_sent(policy) {
-            let finding =
-                binding.finding(&ORPHAN_BINDING, "spec.policyName", format!("policy `{policy}` is not in the input"));
-            findings.push(match kept.find(Kind::Policy, "", policy) {
-                Some(_) => finding.help("add the policy and its other bindings: Akuity stores them as one"),
-                None => advise_orphan(finding, binding, sent),
-            });
-        }
-        let owner = kept.get(binding.key()).map(|live| live.spec()["policyName"].text());
-        if let Some(owner) = owner.filter(|owner| *owner != policy && !is_sent(owner)) {
-            let message = format!("the live policy `{owner}` already has a binding named `{}`", binding.name());
-            findings.push(binding.finding(&NAME, "metadata.name", message).help("rename this binding"));
-        }
-    }
-    for object in sent.of_kind(Kind::Policy).chain(sent.of_kind(Kind::Binding)) {
+
         let key = if object.kind() == Kind::Policy { "paramKind" } else { "paramRef" };
         if !object.spec()[key].is_null() {
             let finding =
@@ -55,6 +42,26 @@ pub fn check_akuity(sent: &State, kept: &State) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// Bindings in `sent` that would reach into a live policy which stays as it is.
+pub fn check_sent_together(sent: &State, before: &State, after: &State) -> Vec<Finding> {
+    let stays =
+        |policy: &&str| sent.find(Kind::Policy, "", policy).is_none() && after.find(Kind::Policy, "", policy).is_some();
+    let check = |binding: &Object| {
+        if stays(&binding.spec()["policyName"].text()) {
+            return Some(orphan(binding).help("add the policy and its other bindings: Akuity stores them as one"));
+        }
+        let owner = before.get(binding.key()).map(|live| live.spec()["policyName"].text()).filter(stays)?;
+        let message = format!("the live policy `{owner}` already has a binding named `{}`", binding.name());
+        Some(binding.finding(&NAME, "metadata.name", message).help("rename this binding"))
+    };
+    sent.of_kind(Kind::Binding).filter_map(check).collect()
+}
+
+fn orphan(binding: &Object) -> Finding {
+    let message = format!("policy `{}` is not in the input", binding.spec()["policyName"].text());
+    binding.finding(&ORPHAN_BINDING, "spec.policyName", message)
 }
 
 fn policy_name(policy: &Object) -> Option<Finding> {

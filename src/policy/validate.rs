@@ -51,6 +51,13 @@ pub fn validate(object: &Object) -> Vec<Finding> {
     validator.findings
 }
 
+/// What Kubernetes refuses in a label selector of any object.
+pub fn validate_selector(object: &Object, selector: &Value, path: &FieldPath) -> Vec<Finding> {
+    let mut validator = Validator { object, findings: Vec::new() };
+    validator.selector(selector, path);
+    validator.findings
+}
+
 struct Validator<'a> {
     object: &'a Object,
     findings: Vec<Finding>,

@@ -64,7 +64,8 @@ pub fn find(name: &str) -> Option<Function> {
         // Sprig's replaces Go's, and takes no string.
         "slice" => any(|a| {
             let items = a.list(0)?;
-            let bound = |position, default| a.values.get(position).map_or(Some(default), |n| usize::try_from(integer(n)).ok());
+            let bound =
+                |position, default| a.values.get(position).map_or(Some(default), |n| usize::try_from(integer(n)).ok());
             let part = bound(1, 0).zip(bound(2, items.len())).and_then(|(from, to)| items.get(from..to));
             match part {
                 _ if items.is_empty() => Ok(Go::Nil),
@@ -73,7 +74,11 @@ pub fn find(name: &str) -> Option<Function> {
             }
         }),
 
-        "dict" => any(|a| Ok(dict(a.values.chunks(2).map(|pair| (display(&pair[0]).into(), pair.get(1).cloned().unwrap_or(string(""))))))),
+        "dict" => any(|a| {
+            Ok(dict(
+                a.values.chunks(2).map(|pair| (display(&pair[0]).into(), pair.get(1).cloned().unwrap_or(string("")))),
+            ))
+        }),
         "get" => of(2, |a| Ok(a.dict(0)?.get(a.text(1)?).cloned().unwrap_or(string("")))),
         "hasKey" => of(2, |a| Ok(Go::Bool(a.dict(0)?.contains_key(a.text(1)?)))),
         "keys" => any(|a| Ok(list(dicts(a)?.into_iter().flat_map(Dict::keys).map(string)))),
@@ -94,7 +99,9 @@ pub fn find(name: &str) -> Option<Function> {
 
         "toRawJson" => of(1, |a| Ok(string(from_go(a.any(0)?).to_json()))),
         "toJson" => of(1, |a| Ok(escape_html(&from_go(a.any(0)?).to_json()))),
-        "toPrettyJson" => of(1, |a| Ok(escape_html(&serde_json::to_string_pretty(&from_go(a.any(0)?)).unwrap_or_default()))),
+        "toPrettyJson" => {
+            of(1, |a| Ok(escape_html(&serde_json::to_string_pretty(&from_go(a.any(0)?)).unwrap_or_default())))
+        }
         "fromJson" => of(1, |a| match serde_json::from_str::<Value>(a.text(0)?) {
             Err(error) if a.name.starts_with("must") => fail(format!("fromJson: {error}")),
             parsed => Ok(to_go(&parsed.unwrap_or_default())),
@@ -145,7 +152,8 @@ fn integer(value: &Go) -> i64 {
         Go::Float(number) => *number as i64,
         Go::Bool(flag) => i64::from(*flag),
         Go::String(text) => {
-            let whole = text.split_once('.').filter(|(_, zeros)| !zeros.is_empty() && zeros.bytes().all(|digit| digit == b'0'));
+            let whole =
+                text.split_once('.').filter(|(_, zeros)| !zeros.is_empty() && zeros.bytes().all(|digit| digit == b'0'));
             let text = whole.map_or(&**text, |(whole, _)| whole);
             let bases = [("0x", 16), ("0o", 8), ("0b", 2), ("0", 8), ("", 10)];
             let digits = bases.into_iter().find_map(|(prefix, base)| Some((text.strip_prefix(prefix)?, base)));
@@ -195,7 +203,9 @@ fn from_yaml(args: Args, empty: Value) -> Outcome {
     match yaml::parse(args.text(0)?) {
         Ok(Value::Null) => Ok(to_go(&empty)),
         Ok(value) if value.type_name() == empty.type_name() => Ok(to_go(&value)),
-        Ok(value) => fail(format!("{} needs a {}, and the text is a {}", args.name, empty.type_name(), value.type_name())),
+        Ok(value) => {
+            fail(format!("{} needs a {}, and the text is a {}", args.name, empty.type_name(), value.type_name()))
+        }
         Err(error) => fail(format!("{}: {error}", args.name)),
     }
 }

@@ -54,7 +54,8 @@ fn builtin(args: Args) -> Outcome {
         let widest = format.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse::<u16>().ok()).max();
         let widest = if format.contains('*') { u16::MAX } else { widest.unwrap_or(0) };
         let longest = args.values.iter().skip(1).map(|value| display(value).len()).max().unwrap_or(0);
-        let items = args.values.iter().map(|value| if value.as_str().is_some() { 1 } else { display(value).len() }).max();
+        let items =
+            args.values.iter().map(|value| if value.as_str().is_some() { 1 } else { display(value).len() }).max();
         let each = longest.saturating_add(usize::from(widest).saturating_mul(items.unwrap_or(1)));
         afford(format.matches('%').count().saturating_mul(each) / 16)?;
     }

@@ -32,7 +32,9 @@ pub fn find(name: &str) -> Option<Function> {
         "substr" => of(3, substr),
         "toString" => of(1, |a| Ok(string(display(a.any(0)?)))),
         "cat" => Function(None, |a| Ok(string(texts(a.values).join(" ")))),
-        "squote" => Function(None, |a| Ok(string(texts(a.values).iter().map(|text| format!("'{text}'")).collect::<Vec<_>>().join(" ")))),
+        "squote" => Function(None, |a| {
+            Ok(string(texts(a.values).iter().map(|text| format!("'{text}'")).collect::<Vec<_>>().join(" ")))
+        }),
         "quote" => Function(None, quote),
         "splitList" => of(2, |a| Ok(list(split(a.text(1)?, a.text(0)?, usize::MAX).into_iter().map(string)))),
         "split" => of(2, |a| Ok(numbered(split(a.text(1)?, a.text(0)?, usize::MAX)))),
@@ -45,7 +47,9 @@ pub fn find(name: &str) -> Option<Function> {
             Ok(list(texts.into_iter().map(string)))
         }),
         "base" | "osBase" => of(1, |a| Ok(string(base(a.text(0)?)))),
-        "dir" | "osDir" => of(1, |a| a.text(0).map(|path| string(clean(&path[..path.rfind('/').map_or(0, |at| at + 1)])))),
+        "dir" | "osDir" => {
+            of(1, |a| a.text(0).map(|path| string(clean(&path[..path.rfind('/').map_or(0, |at| at + 1)]))))
+        }
         "clean" | "osClean" => of(1, |a| Ok(string(clean(a.text(0)?)))),
         "ext" | "osExt" => of(1, |a| {
             let file = a.text(0)?.rsplit('/').next().unwrap_or_default();
@@ -60,13 +64,17 @@ pub fn find(name: &str) -> Option<Function> {
         "sha256sum" => of(1, |a| Ok(hash(&digest::SHA256, a.text(0)?))),
         "sha512sum" => of(1, |a| Ok(hash(&digest::SHA512, a.text(0)?))),
         "adler32sum" => of(1, |a| {
-            let step = |(low, high): (u32, u32), byte: u8| ((low + u32::from(byte)) % 65521, (high + low + u32::from(byte)) % 65521);
+            let step = |(low, high): (u32, u32), byte: u8| {
+                ((low + u32::from(byte)) % 65521, (high + low + u32::from(byte)) % 65521)
+            };
             let (low, high) = a.text(0)?.bytes().fold((1, 0), step);
             Ok(string((high << 16 | low).to_string()))
         }),
         "regexMatch" => of(2, |a| Ok(Go::Bool(regex(a)?.is_match(a.text(1)?)))),
         "regexFind" => of(2, |a| Ok(string(regex(a)?.find(a.text(1)?).map_or("", |found| found.as_str())))),
-        "regexFindAll" => of(3, |a| Ok(list(regex(a)?.find_iter(a.text(1)?).take(limit(a.int(2)?)).map(|found| string(found.as_str()))))),
+        "regexFindAll" => of(3, |a| {
+            Ok(list(regex(a)?.find_iter(a.text(1)?).take(limit(a.int(2)?)).map(|found| string(found.as_str()))))
+        }),
         "regexSplit" => of(3, |a| match regex(a)? {
             regex if regex.is_match("") => unsupported("regexSplit at an empty match".into()),
             regex => Ok(list(regex.splitn(a.text(1)?, limit(a.int(2)?)).map(string))),
@@ -102,7 +110,10 @@ fn title(text: &str) -> String {
     let in_word = |character: char| character.is_alphanumeric() || character == '_';
     let previous = [' '].into_iter().chain(text.chars());
     let capital = |character: char| character.to_uppercase().next().unwrap_or(character);
-    text.chars().zip(previous).map(|(character, before)| if in_word(before) { character } else { capital(character) }).collect()
+    text.chars()
+        .zip(previous)
+        .map(|(character, before)| if in_word(before) { character } else { capital(character) })
+        .collect()
 }
 
 fn replace(text: &str, old: &str, new: &str) -> Outcome {
@@ -122,7 +133,9 @@ fn indent(args: Args, lead: &str) -> Outcome {
 
 /// Go cuts by bytes.
 fn cut(text: &str, from: usize, to: usize) -> Outcome {
-    text.as_bytes().get(from..to).map_or_else(|| fail("slice bounds out of range"), |part| Ok(string(String::from_utf8_lossy(part))))
+    text.as_bytes()
+        .get(from..to)
+        .map_or_else(|| fail("slice bounds out of range"), |part| Ok(string(String::from_utf8_lossy(part))))
 }
 
 fn trunc(args: Args) -> Outcome {
@@ -151,7 +164,14 @@ fn split<'a>(text: &'a str, separator: &str, most: usize) -> Vec<&'a str> {
 }
 
 fn numbered(parts: Vec<&str>) -> Go {
-    Go::Map(parts.into_iter().enumerate().map(|(index, part)| (format!("_{index}").into(), string(part))).collect::<super::Dict>().into())
+    Go::Map(
+        parts
+            .into_iter()
+            .enumerate()
+            .map(|(index, part)| (format!("_{index}").into(), string(part)))
+            .collect::<super::Dict>()
+            .into(),
+    )
 }
 
 fn base(path: &str) -> &str {
@@ -172,19 +192,32 @@ fn clean(path: &str) -> String {
 }
 
 fn hash(algorithm: &'static digest::Algorithm, text: &str) -> Go {
-    string(digest::digest(algorithm, text.as_bytes()).as_ref().iter().map(|byte| format!("{byte:02x}")).collect::<String>())
+    string(
+        digest::digest(algorithm, text.as_bytes())
+            .as_ref()
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect::<String>(),
+    )
 }
 
 fn regex(args: Args) -> Outcome<Regex> {
     let pattern = args.text(0)?;
-    RegexBuilder::new(pattern).size_limit(1 << 20).build().or_else(|_| unsupported(format!("{} \"{pattern}\"", args.name)))
+    RegexBuilder::new(pattern)
+        .size_limit(1 << 20)
+        .build()
+        .or_else(|_| unsupported(format!("{} \"{pattern}\"", args.name)))
 }
 
 fn regex_replace(args: Args) -> Outcome {
     let (regex, text, new) = (regex(args)?, args.text(1)?, args.text(2)?);
     let copied = new.matches('$').count().saturating_mul(text.len());
     afford(regex.find_iter(text).count().saturating_mul(new.len()).saturating_add(copied))?;
-    Ok(string(if args.name.ends_with("Literal") { regex.replace_all(text, NoExpand(new)) } else { regex.replace_all(text, new) }))
+    Ok(string(if args.name.ends_with("Literal") {
+        regex.replace_all(text, NoExpand(new))
+    } else {
+        regex.replace_all(text, new)
+    }))
 }
 
 /// `slugify [LENGTH [WHOLE_WORDS]] NAME`

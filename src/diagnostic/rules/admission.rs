@@ -26,6 +26,11 @@ rules! {
         fix: "Fix these objects in the same change, or start narrow: match only CREATE, or only objects with a \
             label, through `objectSelector` in the binding.",
     }
+    TEST_FAILED = "test/failed", Error, Unreadable {
+        summary: "The policies do not answer a case of a PolicyTest as it expects.",
+        reason: "Either the policy or the case is wrong. The details name the sub-expression that decided.",
+        fix: "Correct the policy, or the case's object or `expect`.",
+    }
     TEST_INVALID = "test/invalid", Error, Unreadable {
         summary: "A case of a PolicyTest cannot be run.",
         reason: "It lacks an object that its operation needs, names a file that cannot be read, or expects \

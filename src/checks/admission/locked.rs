@@ -1,0 +1,103 @@
+//! Objects that stay as they are, and that a policy will refuse from now on.
+
+use std::collections::BTreeMap;
+
+use super::writes::Source;
+use super::{LAYER, Senders};
+use crate::admission::{Engine, Failure, Later, Request, User};
+use crate::checks::World;
+use crate::diagnostic::Finding;
+use crate::diagnostic::rules::admission::{LOCKED, UNDETERMINED};
+use crate::model::{Object, State};
+use crate::parallel;
+use crate::policy::Operation;
+use crate::schema::Schemas;
+use crate::value::FieldPath;
+use crate::wording::{count, some_of};
+
+/// `admission/locked` for each object of `world` whose later updates the policies in `policies` would refuse.
+pub fn impact(policies: &State, world: &World) -> Vec<Finding> {
+    let objects: Vec<_> = world.state.iter().map(|object| (object.clone(), Source::Files)).collect();
+    check(&Engine::default(), &Engine::new(policies), &objects, &Senders::new(world), &world.aids.schemas)
+}
+
+/// What `current` refuses of later updates, and the policy of the same name in `former` did not.
+pub(super) fn check(
+    former: &Engine,
+    current: &Engine,
+    objects: &[(Object, Source)],
+    senders: &Senders,
+    schemas: &Schemas,
+) -> Vec<Finding> {
+    let found = parallel::flat_map(objects, |(object, source)| {
+        if !current.covers(object.kind(), Operation::Update, object.name()) {
+            return Vec::new();
+        }
+        let mut refused: BTreeMap<&str, (Failure, Request, Vec<Later>)> = BTreeMap::new();
+        let mut findings = Vec::new();
+        for later in Later::ALL.into_iter().filter(|later| later.happens_to(object)) {
+            let user = if later == Later::Edit {
+                senders.user.clone()
+            } else {
+                Some(User::controller(object.kind(), &senders.home))
+            };
+            let (write, sender) = (later.of(object), senders.with_user(user, object));
+            let (verdict, request) = current.judge(&write, &sender, schemas);
+            if verdict.failures.is_empty() && verdict.unsure.is_empty() {
+                continue;
+            }
+            let (old, _) = former.judge(&write, &sender, schemas);
+            let is_new = |policy: &str| old.denials().all(|denial| denial.policy.name() != policy);
+            for denial in verdict.denials().filter(|denial| is_new(denial.policy.name())) {
+                let entry = refused
+                    .entry(denial.policy.name())
+                    .or_insert_with(|| (denial.clone(), request.clone(), Vec::new()));
+                entry.2.push(later);
+                entry.2.dedup();
+            }
+            for unsure in
+                verdict.possible_denials().filter(|unsure| later == Later::Edit && !unsure.policy.cannot_be_saved())
+            {
+                let (policy, subject) = (unsure.policy.name(), unsure.doubt.subject());
+                if is_new(policy)
+                    && !refused.contains_key(policy)
+                    && old.possible_denials().all(|was| was.policy.name() != policy)
+                {
+                    let message =
+                        format!("whether policy `{policy}` will refuse the next edit of {object} depends on {subject}");
+                    let finding =
+                        source.finding(&UNDETERMINED, object, &FieldPath::root(), message).help(UNDETERMINED.fix);
+                    findings.push(finding.cause(LAYER, format!("policy `{policy}` may lock")));
+                }
+            }
+        }
+        findings.dedup_by(|left, right| left.cause == right.cause);
+        findings
+            .extend(refused.values().map(|(denial, request, writes)| locked(object, source, denial, request, writes)));
+        findings
+    });
+    with_counts(found)
+}
+
+fn locked(object: &Object, source: &Source, denial: &Failure, request: &Request, writes: &[Later]) -> Finding {
+    let policy = denial.policy.name();
+    let reasons = denial.reasons(request);
+    let what = some_of(writes.iter().map(|later| later.noun()), writes.len());
+    let message = format!("from now on, policy `{policy}` refuses {what} of {object}: {}", denial.cause.brief());
+    (source.finding(&LOCKED, object, &reasons.field, message))
+        .details(reasons.lines)
+        .help("make these comply in this change, or start narrow: only CREATE, or an `objectSelector` in the binding")
+        .cause(LAYER, format!("policy `{policy}` locks"))
+}
+
+/// Ends the title of each cause with the number of its objects.
+fn with_counts(mut findings: Vec<Finding>) -> Vec<Finding> {
+    let mut sizes: BTreeMap<String, usize> = BTreeMap::new();
+    for cause in findings.iter().filter_map(|finding| finding.cause.as_ref()) {
+        *sizes.entry(cause.title.clone()).or_default() += 1;
+    }
+    for cause in findings.iter_mut().filter_map(|finding| finding.cause.as_mut()) {
+        cause.title = format!("{} {}", cause.title, count(sizes[&cause.title], "existing object"));
+    }
+    findings
+}

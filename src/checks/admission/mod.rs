@@ -1,0 +1,203 @@
+//! What the admission policies say about each write of a plan.
+
+mod locked;
+mod writes;
+
+use std::collections::{BTreeSet, HashMap};
+
+use self::writes::{Planned, Source};
+use super::{Judgement, Review, World};
+use crate::admission::{Effect, Engine, Failure, Request, Sender, Unsure, User, Write};
+use crate::diagnostic::rules::admission::{DENIED, UNDETERMINED, WARNED};
+use crate::diagnostic::{Finding, Rule, has_errors};
+use crate::model::{Kind, Object, Platform, Scope, State};
+use crate::parallel;
+use crate::plan::{Basis, Plan};
+use crate::policy::Operation;
+use crate::schema::Schemas;
+use crate::value::{FieldPath, Value};
+
+pub use locked::impact;
+
+/// Admission comes before every other cause of a refusal.
+const LAYER: u8 = 0;
+/// Up to this many refusals by one validation are each shown in full.
+const UNGROUPED: usize = 3;
+
+pub fn of_change(review: &Review) -> Judgement {
+    let changed = changed_policies(review.plan);
+    let engine = Engine::new(review.after.state);
+    let former = Engine::of_some(review.before.state, |policy| changed.contains(policy.name()));
+    let (senders, schemas) = (Senders::new(&review.after), &review.after.aids.schemas);
+    let direct = writes::of_plan(review.plan);
+
+    let former_may_refuse = |planned: &Planned| {
+        former.covers_write(&planned.write) && {
+            let (verdict, _) = former.judge(&planned.write, &senders.of(planned), schemas);
+            verdict.is_denied() || verdict.possible_denials().next().is_some()
+        }
+    };
+    let policies_first = parallel::map(&direct, former_may_refuse).contains(&true);
+    if engine.policies().is_empty() {
+        return Judgement { findings: Vec::new(), policies_first };
+    }
+
+    let (generated, left_alone) = writes::of_sets(review);
+    let all: Vec<Planned> = direct.into_iter().chain(generated).collect();
+    let mut findings = parallel::flat_map(&all, |planned| judge(&engine, planned, &senders.of(planned), schemas));
+    ungroup_rare(&mut findings);
+
+    let written: BTreeSet<_> = all.iter().map(|planned| planned.write.object().key()).collect();
+    let stored = review.after.state.iter().map(|object| (object.clone(), Source::Files));
+    let untouched: Vec<_> = stored.chain(left_alone).filter(|(object, _)| !written.contains(object.key())).collect();
+    if !untouched.is_empty() && !changed.is_empty() {
+        let current = Engine::of_some(review.after.state, |policy| changed.contains(policy.name()));
+        findings.extend(locked::check(&former, &current, &untouched, &senders, schemas));
+    }
+    Judgement { findings, policies_first }
+}
+
+/// What a control plane whose stored policies are those in `policies` refuses of a plan's changes
+/// and resent objects: one `admission/denied` each, with the server's own words as its message.
+pub fn enforce(policies: &State, plan: &Plan, _scope: &Scope) -> Vec<Finding> {
+    let (engine, sender, schemas) = (Engine::new(policies), Sender::known(User::ordinary()), Schemas::default());
+    let mut writes = writes::of_plan(plan);
+    writes.retain(|planned| engine.covers_write(&planned.write));
+    parallel::flat_map(&writes, |Planned { write, .. }| {
+        let (verdict, request) = engine.judge(write, &sender, &schemas);
+        let refuse = |denial: &Failure| write.object().finding(&DENIED, "", denial.denial(&request)).help(DENIED.fix);
+        verdict.denials().take(1).map(refuse).collect()
+    })
+}
+
+/// The names of the policies that change, or whose bindings do.
+fn changed_policies(plan: &Plan) -> BTreeSet<&str> {
+    let sides = plan.changes.iter().flat_map(|change| change.before.iter().chain(&change.after));
+    let policy_of = |object| match Object::kind(object) {
+        Kind::Policy => Some(object.name()),
+        Kind::Binding => object.spec()["policyName"].as_str(),
+        _ => None,
+    };
+    sides.filter_map(policy_of).collect()
+}
+
+/// What is known about who writes, and about the namespaces.
+struct Senders<'a> {
+    user: Option<User>,
+    namespaces: HashMap<&'a str, &'a Value>,
+    /// The embedded control plane's namespaces have no labels.
+    is_embedded: bool,
+    /// Where Argo CD runs.
+    home: &'a str,
+}
+
+impl<'a> Senders<'a> {
+    fn new(world: &World<'a>) -> Self {
+        let is_embedded = world.snapshot.basis == Basis::Store;
+        // On Akuity, a Namespace among the files is one of some workload cluster.
+        let declared = world.others.iter().filter(|_| world.platform() == Platform::Kube);
+        let namespaces = declared.chain(&world.snapshot.context).filter(|object| object.kind_name() == "Namespace");
+        Self {
+            user: world.snapshot.user.as_ref().map(User::new).or_else(|| is_embedded.then(User::ordinary)),
+            namespaces: namespaces.map(|namespace| (namespace.name(), namespace.metadata())).collect(),
+            is_embedded,
+            home: &world.snapshot.scope.namespace,
+        }
+    }
+
+    fn with_user(&self, user: Option<User>, object: &Object) -> Sender {
+        let known = self.namespaces.get(object.namespace()).map(|metadata| (*metadata).clone());
+        Sender { user, namespace: known.or(self.is_embedded.then_some(Value::Null)) }
+    }
+
+    fn of(&self, planned: &Planned) -> Sender {
+        let is_ours = !matches!(planned.source, Source::Set(_));
+        self.with_user(self.user.clone().filter(|_| is_ours), planned.write.object())
+    }
+}
+
+fn judge(engine: &Engine, planned: &Planned, sender: &Sender, schemas: &Schemas) -> Vec<Finding> {
+    if !engine.covers_write(&planned.write) {
+        return Vec::new();
+    }
+    let (mut verdict, request) = engine.judge(&planned.write, sender, schemas);
+    verdict.failures.retain(|failure| failure.effect != Effect::Ignored);
+    // An expression fails on an invalid object because of what the schema has already reported.
+    let has_error = verdict.failures.iter().any(|failure| failure.cause.error.is_some());
+    if has_error && !matches!(planned.write, Write::Delete(_)) && has_errors(&schemas.check(planned.write.object())) {
+        verdict.failures.retain(|failure| failure.cause.error.is_none());
+    }
+    // Several bindings of a policy say the same; the strongest counts.
+    verdict.failures.sort_by_key(|failure| (failure.policy.name(), failure.cause.site, failure.effect));
+    verdict.failures.dedup_by_key(|failure| (failure.policy.name(), failure.cause.site));
+    verdict.unsure.retain(|unsure| {
+        let is_settled = verdict
+            .failures
+            .iter()
+            .any(|failure| failure.policy.name() == unsure.policy.name() && failure.effect == Effect::Deny);
+        unsure.effect == Effect::Deny && !is_settled && !unsure.policy.cannot_be_saved()
+    });
+    verdict.unsure.dedup_by_key(|unsure| unsure.policy.name());
+
+    let failures = verdict.failures.iter().map(|failure| failed(planned, failure, &request));
+    failures.chain(verdict.unsure.iter().map(|unsure| undetermined(planned, unsure))).collect()
+}
+
+fn failed(planned: &Planned, failure: &Failure, request: &Request) -> Finding {
+    let (policy, cause) = (failure.policy.name(), &failure.cause);
+    let (rule, verb) = match failure.effect {
+        Effect::Deny => (&DENIED, "refuses"),
+        Effect::Warn => (&WARNED, "warns about"),
+        Effect::Audit | Effect::Ignored => (&WARNED, "audits"),
+    };
+    let reasons = failure.reasons(request);
+    let message = format!("policy `{policy}` {verb} {}: {}", planned.describe(), cause.brief());
+    let help = match (&planned.source, planned.write.operation()) {
+        _ if cause.error.is_some() => "the expression fails on this request: correct the policy, or set what it reads",
+        (Source::Resent, _) => {
+            "a prune sends back every object that stays: make this one comply, or prune other kinds only"
+        }
+        (Source::Set(_), Operation::Delete) => {
+            "keep generating it, or exempt the ApplicationSet controller in the policy"
+        }
+        (Source::Set(_), _) => "change the template: in Argo CD this shows only as an error on the ApplicationSet",
+        (_, Operation::Delete) => "keep the object in the files, or first make the change that the policy asks for",
+        _ => "change the object, or narrow the policy",
+    };
+    let place = reasons.location.map(|location| format!(", at {location}")).unwrap_or_default();
+    let rule_text = cause.site.map(|site| format!(", {}", site.label())).unwrap_or_default();
+    (planned.source.finding(rule, planned.write.object(), &reasons.field, message))
+        .details(reasons.lines)
+        .detail(format!("by binding `{}`{rule_text}{place}", failure.binding.name()))
+        .help(help)
+        .cause(LAYER, format!("policy `{policy}`{rule_text}"))
+}
+
+fn undetermined(planned: &Planned, unsure: &Unsure) -> Finding {
+    let (policy, subject) = (unsure.policy.name(), unsure.doubt.subject());
+    let message = format!("whether policy `{policy}` refuses {} depends on {subject}", planned.describe());
+    (planned.source.finding(&UNDETERMINED, planned.write.object(), &FieldPath::root(), message))
+        .details(unsure.cause.iter().map(|cause| format!("where the policy applies, it says: {}", cause.brief())))
+        .help("only the control plane can tell; `--deny admission/undetermined` stops on these, and `--allow` accepts them")
+        .cause(LAYER, format!("policy `{policy}` depends on {subject}"))
+}
+
+fn ungroup_rare(findings: &mut [Finding]) {
+    let mut sizes = HashMap::new();
+    for finding in findings.iter() {
+        *sizes.entry(finding.cause.clone()).or_insert(0) += 1;
+    }
+    for finding in findings {
+        finding.cause.take_if(|cause| sizes[&Some(cause.clone())] <= UNGROUPED);
+    }
+}
+
+impl Source {
+    /// What a set generates is reported against the set's template.
+    fn finding(&self, rule: &'static Rule, object: &Object, field: &FieldPath, message: String) -> Finding {
+        match self {
+            Self::Set(set) => set.finding(rule, FieldPath::from("spec.template").join(field), message),
+            Self::Files | Self::Resent => object.finding(rule, field, message),
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Runs `PolicyTest` suites against the policies of the input.
+
+mod case;
+mod judge;
+mod junit;
+
+use std::collections::HashSet;
+
+pub use judge::Outcome;
+
+use crate::admission::Engine;
+use crate::diagnostic::rules::admission::{NO_CASES, TEST_FAILED};
+use crate::diagnostic::{Finding, Location, has_errors};
+use crate::manifest::Input;
+use crate::model::{Object, Scope};
+use crate::parallel;
+use crate::policy::{self, Site};
+use crate::schema::Schemas;
+use crate::value::{Str, Value};
+
+/// A validation that no case made false.
+#[derive(Clone, Debug)]
+pub struct Untested {
+    pub policy: Str,
+    pub index: usize,
+    /// Its message, or else its expression.
+    pub summary: String,
+    pub location: Option<Location>,
+}
+
+#[derive(Debug, Default)]
+pub struct Results {
+    /// In the order of the input.
+    pub outcomes: Vec<Outcome>,
+    pub untested: Vec<Untested>,
+    pub policies: usize,
+}
+
+/// The cases, and the findings for which some cannot be run. Akuity's own rules stop nothing here.
+pub struct Suites {
+    cases: Vec<case::Case>,
+    pub findings: Vec<Finding>,
+}
+
+impl Suites {
+    pub fn load(input: &Input, scope: &Scope, schemas: &Schemas) -> Self {
+        let policies = input.state.iter().filter(|object| object.kind().is_admission());
+        let objects: Vec<&Object> = policies.chain(&input.tests).collect();
+        let mut findings =
+            parallel::flat_map(&objects, |object| [schemas.check(object), policy::validate(object)].concat());
+        let mut cases = Vec::new();
+        if !has_errors(&findings) {
+            for result in input.tests.iter().flat_map(|suite| case::read_suite(suite, scope, schemas)) {
+                match result {
+                    Ok(case) => cases.push(case),
+                    Err(problems) => findings.extend(problems),
+                }
+            }
+        }
+        if cases.is_empty() && !has_errors(&findings) && !has_errors(&input.findings) {
+            findings.push(Finding::new(&NO_CASES, "the input holds no PolicyTest with a case").help(NO_CASES.fix));
+        }
+        Self { cases, findings }
+    }
+
+    /// Whatever `--allow` says, a policy that cannot be saved has no verdict.
+    pub fn can_run(&self) -> bool {
+        !self.cases.is_empty() && !has_errors(&self.findings)
+    }
+
+    pub fn run(&self, input: &Input, schemas: &Schemas) -> Results {
+        let engine = Engine::new(&input.state);
+        let outcomes = parallel::map(&self.cases, |case| judge::judge(case, &engine, schemas));
+        let violated: HashSet<&(Str, Site)> = outcomes.iter().flat_map(|outcome| &outcome.violated).collect();
+        let mut untested = Vec::new();
+        for policy in engine.policies() {
+            for (index, validation) in policy.object.spec()["validations"].items().iter().enumerate() {
+                let site = Site::Validation(index);
+                if !violated.contains(&(policy.name().into(), site)) {
+                    let location = policy.object.locate(&site.field());
+                    untested.push(Untested {
+                        policy: policy.name().into(),
+                        index,
+                        summary: summary(validation),
+                        location,
+                    });
+                }
+            }
+        }
+        Results { outcomes, untested, policies: engine.policies().len() }
+    }
+}
+
+impl Results {
+    pub fn failures(&self) -> usize {
+        self.outcomes.iter().filter(|outcome| !outcome.passed()).count()
+    }
+
+    /// The failed cases, for the formats that show only findings.
+    pub fn findings(&self) -> impl Iterator<Item = Finding> {
+        self.outcomes.iter().filter_map(|outcome| {
+            let message = format!("{}: {}: {}", outcome.suite, outcome.name, outcome.problem.as_ref()?);
+            Some(
+                Finding::new(&TEST_FAILED, message)
+                    .at(outcome.location.clone())
+                    .details(&outcome.details)
+                    .help(TEST_FAILED.fix),
+            )
+        })
+    }
+
+    /// The keys `cases` and `untested`.
+    pub fn json(&self) -> [(&'static str, serde_json::Value); 2] {
+        let place = |location: &Option<Location>| location.as_ref().map(|at| (at.file.clone(), at.line)).unzip();
+        let cases = self.outcomes.iter().map(|outcome| {
+            let (file, line) = place(&outcome.location);
+            serde_json::json!({
+                "suite": outcome.suite,
+                "name": outcome.name,
+                "passed": outcome.passed(),
+                "allowed": outcome.allowed,
+                "message": outcome.refusals.first().map_or("", String::as_str),
+                "warnings": outcome.warnings,
+                "denials": outcome.refusals,
+                "problem": outcome.problem,
+                "details": outcome.details,
+                "file": file,
+                "line": line,
+            })
+        });
+        let untested = self.untested.iter().map(|untested| {
+            let (file, line) = place(&untested.location);
+            serde_json::json!({"policy": untested.policy, "validation": untested.index, "file": file, "line": line})
+        });
+        [("cases", cases.collect()), ("untested", untested.collect())]
+    }
+}
+
+fn summary(validation: &Value) -> String {
+    let text = validation["message"].as_str().filter(|message| !message.is_empty());
+    text.unwrap_or(validation["expression"].text()).split_whitespace().collect::<Vec<_>>().join(" ")
+}
