@@ -4,6 +4,10 @@
 pub enum Syntax {
     /// RFC 1123: the names of most objects, and API groups.
     Subdomain,
+    /// An RFC 1123 label: namespaces.
+    Label,
+    /// The keys of ConfigMaps and Secrets.
+    ConfigKey,
     /// An RFC 1035 label: API versions.
     Word,
     /// The keys of labels, and the names of match conditions.
@@ -18,11 +22,15 @@ impl Syntax {
         let lower = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
         match self {
             Self::Subdomain => text.len() <= 253 && text.split('.').all(|part| is_joined(part, lower, b"-")),
-            Self::Word => {
-                text.len() <= 63
-                    && is_joined(text, lower, b"-")
-                    && !text.starts_with(|first: char| first.is_ascii_digit())
+            Self::Label => text.len() <= 63 && is_joined(text, lower, b"-"),
+            Self::ConfigKey => {
+                let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+                (1..=253).contains(&text.len())
+                    && text.bytes().all(is_allowed)
+                    && text != "."
+                    && !text.starts_with("..")
             }
+            Self::Word => Self::Label.accepts(text) && !text.starts_with(|first: char| first.is_ascii_digit()),
             Self::QualifiedName => {
                 let (prefix, name) = text.split_once('/').unwrap_or(("none", text));
                 Self::Subdomain.accepts(prefix) && !name.is_empty() && Self::LabelValue.accepts(name)
@@ -40,6 +48,8 @@ impl Syntax {
             Self::Subdomain => {
                 "use up to 253 lower-case letters, digits, `-` and `.`, with a letter or digit at each end"
             }
+            Self::Label => "use up to 63 lower-case letters, digits and `-`, with a letter or digit at each end",
+            Self::ConfigKey => "use up to 253 letters, digits, `-`, `_` and `.`",
             Self::Word => "use up to 63 lower-case letters, digits and `-`, and start with a letter",
             Self::QualifiedName => {
                 "use up to 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end; \

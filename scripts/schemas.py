@@ -1,0 +1,45 @@
+"""Turns the files of schemas/ into the OpenAPI form that a CRD holds."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+FOLDER = Path(__file__).resolve().parent.parent / "schemas"
+KINDS = ("Application", "ApplicationSet", "AppProject")
+KEPT = ("type", "required", "enum", "format", "pattern", "minLength", "maxLength")
+FREE_FORM = "x-kubernetes-preserve-unknown-fields"
+INT_OR_STRING = "x-kubernetes-int-or-string"
+
+
+@cache
+def load(name: str) -> Json:
+    return dict(json.loads((FOLDER / name).read_text(encoding="utf-8")))
+
+
+def convert(schema: Json, file: str) -> Json:
+    """The schema with every `$ref` written out, and Kubernetes' keywords for JSON Schema's."""
+    if "$ref" in schema:
+        name, _, definition = schema["$ref"].partition("#/$defs/")
+        return convert(load(name or file)["$defs"][definition], name or file)
+    if schema.get("type") == ["integer", "string"]:
+        return {"anyOf": [{"type": "integer"}, {"type": "string"}], INT_OR_STRING: True}
+    converted = {keyword: schema[keyword] for keyword in KEPT if keyword in schema}
+    if "properties" in schema:
+        converted["properties"] = {name: convert(field, file) for name, field in schema["properties"].items()}
+    for keyword in ("items", "additionalProperties"):
+        if isinstance(schema.get(keyword), dict):
+            converted[keyword] = convert(schema[keyword], file)
+    if schema.get("type", "object") == "object" and "additionalProperties" not in schema:
+        converted[FREE_FORM] = True
+    return converted
+
+
+def openapi(kind: str) -> Json:
+    """A kind's `openAPIV3Schema`. The server has its own rules for the three fields that every object has."""
+    file = f"{kind.lower()}.json"
+    schema = convert(load(file), file)
+    schema["properties"] |= {"apiVersion": {"type": "string"}, "kind": {"type": "string"}, "metadata": {"type": "object"}}
+    schema["required"] = [name for name in schema["required"] if name not in ("apiVersion", "kind")]
+    return schema
