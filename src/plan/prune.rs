@@ -7,7 +7,7 @@ use anyhow::bail;
 use super::{Basis, Snapshot, owner};
 use crate::diagnostic::Finding;
 use crate::diagnostic::rules::plan::{PRUNE_LEFT_OUT, PRUNE_SPARED, PRUNE_UNREAD};
-use crate::model::{Category, Kind, Object, Platform, State};
+use crate::model::{Category, Key, Kind, Object, Platform, State};
 use crate::wording::{closest, count, some_of};
 
 const ALL: &str = "all";
@@ -21,6 +21,8 @@ pub struct Prune {
     named: BTreeSet<Category>,
     /// Akuity itself spares nothing.
     spares_nothing: bool,
+    /// Objects that the user named one by one.
+    exactly: BTreeSet<Key>,
 }
 
 #[derive(Default)]
@@ -56,12 +58,27 @@ impl Prune {
         Self { named: categories.into_iter().collect(), spares_nothing: true, ..Self::default() }
     }
 
+    /// Deletes these objects, whoever applied them, and no other.
+    pub fn only(keys: impl IntoIterator<Item = Key>) -> Self {
+        Self { exactly: keys.into_iter().collect(), ..Self::default() }
+    }
+
+    /// Whether the objects to delete are named, so that the input has no say in which they are.
+    pub fn is_exact(&self) -> bool {
+        !self.exactly.is_empty()
+    }
+
     pub fn is_requested(&self) -> bool {
         self.all || self.policies_if_declared || !self.named.is_empty()
     }
 
     pub(super) fn select(&self, declared: &State, live: &Snapshot) -> Selection {
         let mut selection = Selection::default();
+        for object in self.exactly.iter().filter_map(|key| live.state.get(key)) {
+            selection.deletes.push(object.clone());
+            // A binding goes when its policy is sent without it, which takes no prune.
+            selection.categories.extend((object.kind() != Kind::Binding).then(|| object.category()));
+        }
         if !self.is_requested() {
             return selection;
         }
