@@ -58,6 +58,9 @@ impl Console {
     pub fn finish(&self, mut report: Report) -> Exit {
         self.end_progress();
         report.sort_findings();
+        if let Some(key) = self.result_key().filter(|_| report.changes.is_none() && report.objects.is_none()) {
+            report.json.entry(key.into()).or_insert_with(|| Vec::new().into());
+        }
         match self.print(&report) {
             Ok(()) => report.exit,
             Err(error) => {
@@ -78,6 +81,16 @@ impl Console {
     pub fn end_progress(&self) {
         if let Some(bar) = self.bar.get() {
             bar.finish_and_clear();
+        }
+    }
+
+    /// The list that a script may count on in a command's JSON, even after a failure.
+    fn result_key(&self) -> Option<&'static str> {
+        match self.command.trim_start_matches("argocd ") {
+            "diff" | "apply" => Some("changes"),
+            "render" | "export" => Some("items"),
+            "test" => Some("cases"),
+            _ => None,
         }
     }
 

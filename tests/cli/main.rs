@@ -2,6 +2,7 @@
 
 mod akuity;
 mod cel;
+mod core;
 mod kube;
 mod lab;
 mod policies;

@@ -1,0 +1,12 @@
+//! The plan, the local store, exports and the output formats.
+
+mod drift;
+mod export;
+mod fixtures;
+mod formats;
+mod local;
+mod manual;
+mod properties;
+mod prune;
+mod secrets;
+mod usage;
