@@ -1,0 +1,18 @@
+# A change to one file can make another invalid, so both hooks read everything. Name your folder in `args`.
+- id: argoplan-validate
+  name: argoplan validate
+  description: Check Argo CD manifests against their schemas, admission policies and project gates.
+  language: rust
+  entry: argoplan validate
+  args: [-f, .]
+  pass_filenames: false
+  files: \.(ya?ml|json)$
+
+- id: argoplan-test
+  name: argoplan test
+  description: Run the PolicyTest suites.
+  language: rust
+  entry: argoplan test
+  args: [-f, .]
+  pass_filenames: false
+  files: \.(ya?ml|json)$

@@ -1,0 +1,74 @@
+# For .github/workflows/. The manifests are in argocd/. Replace OWNER, and the organization's name.
+name: Argo CD
+
+on:
+  pull_request:
+    paths: [argocd/**]
+  push:
+    branches: [main]
+    paths: [argocd/**]
+
+permissions:
+  contents: read
+
+env:
+  ARGOPLAN_TARGET: akuity
+
+jobs:
+  # Needs no credentials, so it also runs for pull requests from forks.
+  check:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/checkout@v5
+        with:
+          ref: ${{ github.event.pull_request.base.sha }}
+          path: base
+      - uses: OWNER/argoplan@v0.1.0
+        with:
+          version: v0.1.0
+          command: validate
+          path: argocd
+          args: --against base/argocd --prune admission-policies
+      - uses: OWNER/argoplan@v0.1.0
+        with:
+          command: test
+          path: argocd
+
+  # Differences (exit code 1) pass. A refusal, or a plan that could not be made (2), fails.
+  diff:
+    if: github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name == github.repository
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pull-requests: write
+    steps:
+      - uses: actions/checkout@v5
+      - uses: OWNER/argoplan@v0.1.0
+        with:
+          version: v0.1.0
+          command: diff
+          path: argocd
+          args: --organization-name example --prune admission-policies
+          comment: true
+        env:
+          AKUITY_API_KEY_ID: ${{ secrets.AKUITY_API_KEY_ID }}
+          AKUITY_API_KEY_SECRET: ${{ secrets.AKUITY_API_KEY_SECRET }}
+
+  apply:
+    if: github.event_name == 'push'
+    runs-on: ubuntu-latest
+    # Akuity's API has no lock, so applies take turns here.
+    concurrency: argoplan-apply
+    steps:
+      - uses: actions/checkout@v5
+      - uses: OWNER/argoplan@v0.1.0
+        with:
+          version: v0.1.0
+          command: apply
+          path: argocd
+          args: --organization-name example --prune admission-policies --wait
+        env:
+          AKUITY_API_KEY_ID: ${{ secrets.AKUITY_API_KEY_ID }}
+          AKUITY_API_KEY_SECRET: ${{ secrets.AKUITY_API_KEY_SECRET }}

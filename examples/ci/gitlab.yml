@@ -1,0 +1,45 @@
+# For .gitlab-ci.yml. The manifests are in argocd/. Replace OWNER, and the organization's name.
+# Set AKUITY_API_KEY_ID and AKUITY_API_KEY_SECRET as masked CI/CD variables.
+variables:
+  ARGOPLAN_TARGET: akuity
+  RELEASE: https://github.com/OWNER/argoplan/releases/download/v0.1.0
+
+default:
+  image: alpine:3
+  before_script:
+    - wget -q "$RELEASE/argoplan-linux-x86_64.tar.gz" "$RELEASE/SHA256SUMS"
+    - grep linux-x86_64 SHA256SUMS | sha256sum -c
+    - tar -xzf argoplan-linux-x86_64.tar.gz -C /usr/local/bin argoplan
+
+test:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  script:
+    - argoplan test -f argocd -o junit > policy-tests.xml
+  artifacts:
+    when: always
+    reports:
+      junit: policy-tests.xml
+
+diff:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  script:
+    - code=0
+    - argoplan diff -f argocd --organization-name example --prune admission-policies -o markdown > plan.md || code=$?
+    - cat plan.md
+    # Differences (exit code 1) pass. A refusal, or a plan that could not be made (2), fails.
+    - test "$code" -le 1
+  artifacts:
+    when: always
+    expose_as: plan
+    paths: [plan.md]
+
+apply:
+  stage: deploy
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  # Akuity's API has no lock, so applies take turns here.
+  resource_group: argoplan-apply
+  script:
+    - argoplan apply -f argocd --organization-name example --prune admission-policies --wait
