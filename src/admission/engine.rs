@@ -99,11 +99,6 @@ impl Policy {
         verdict
     }
 
-    /// Whether the match conditions let the request through to the validations.
-    pub fn is_triggered_by(&self, request: &Request) -> bool {
-        self.is_complete && matches!(Run::new(request).gate(self), Gate::Open(_))
-    }
-
     /// Why the policy does not look at the request, if it does not.
     pub fn why_skipped(&self, request: &Request) -> Option<String> {
         let run = Run::new(request);
@@ -170,6 +165,8 @@ impl Policy {
                 }
             }
         }
+        verdict.validated += usize::from(results.is_some() && matches!(gate, Some(Gate::Open(None))));
+        verdict.cost = run.cost.get();
     }
 
     fn effect_of(&self, cause: &Cause, binding: &Binding) -> Effect {

@@ -1,6 +1,6 @@
 //! Evaluates one policy's expressions over one request, in the server's order and within its budgets.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use super::{Cause, Doubt, Policy, Request};
 use crate::cel::{Bindings, Evaluator, Explanation, Outcome, Program, RuntimeError, Unknown};
@@ -40,11 +40,12 @@ pub(super) struct Run<'a> {
     request: &'a Request,
     attributes: OnceCell<Value>,
     namespace: OnceCell<Value>,
+    pub cost: Cell<u64>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(request: &'a Request) -> Self {
-        Self { request, attributes: OnceCell::new(), namespace: OnceCell::new() }
+        Self { request, attributes: OnceCell::new(), namespace: OnceCell::new(), cost: Cell::new(0) }
     }
 
     /// `None` if it rests on labels of the namespace that are not known.
@@ -163,6 +164,7 @@ impl<'a> Run<'a> {
         for (index, program) in programs.iter().enumerate() {
             let Some(program) = program else { continue };
             let evaluation = evaluator.get_or_insert_with(|| self.evaluator(policy, site(index))).evaluate(program);
+            self.cost.update(|cost| cost.saturating_add(evaluation.cost));
             *budget = budget.checked_sub(evaluation.cost).ok_or(OutOfBudget)?;
             take(index, program, evaluation.outcome);
         }

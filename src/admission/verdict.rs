@@ -113,6 +113,10 @@ pub struct Unsure<'a> {
 pub struct Verdict<'a> {
     pub failures: Vec<Failure<'a>>,
     pub unsure: Vec<Unsure<'a>>,
+    /// How many policies got as far as their validations.
+    pub validated: usize,
+    /// The CEL cost of all that was evaluated.
+    pub cost: u64,
 }
 
 impl<'a> Verdict<'a> {

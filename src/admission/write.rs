@@ -47,8 +47,8 @@ impl Write {
         }
     }
 
-    fn request(&self, data: fn(&Object) -> Value, sender: &Sender, _schemas: &Schemas) -> Request {
-        let [new, old] = self.sides().map(|side| side.map(|object| data(object)).unwrap_or_default());
+    fn request(&self, data: fn(&Object) -> Value, sender: &Sender, schemas: &Schemas) -> Request {
+        let [new, old] = self.sides().map(|side| side.map(|object| schemas.prepare(&data(object))).unwrap_or_default());
         Request::new(self.object().key(), new, old, sender)
     }
 }

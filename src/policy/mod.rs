@@ -42,6 +42,14 @@ pub fn bindings_by_policy(state: &State) -> HashMap<&str, Vec<&Object>> {
     bindings
 }
 
+/// Where a policy's rules take in an operation.
+pub fn operation_field(policy: &Object, operation: Operation) -> FieldPath {
+    let (path, matching) = matching_of(policy);
+    let mut listed =
+        entries(matching, &path, "resourceRules").flat_map(|(path, rule)| entries(rule, &path, "operations"));
+    listed.find(|(_, entry)| [operation.name(), "*"].contains(&entry.text())).map_or(path, |(field, _)| field)
+}
+
 /// `spec.matchConstraints` of a policy or `spec.matchResources` of a binding, with its path.
 fn matching_of(object: &Object) -> (FieldPath, &Value) {
     let key = if object.kind() == Kind::Policy { "matchConstraints" } else { "matchResources" };

@@ -26,6 +26,8 @@ pub struct Expectation {
     pub policy: Option<Str>,
     /// A part of the denial, or of a warning if the request is allowed.
     pub message: Option<Str>,
+    /// Parts of warnings. An empty list expects that there is none.
+    pub warnings: Option<Vec<Str>>,
 }
 
 type Read<T> = Result<T, Vec<Finding>>;
@@ -54,6 +56,7 @@ impl Reader<'_> {
             return self.invalid("expect", "the case expects nothing", "write `expect: {allowed: true}` or `false`");
         };
         let text = |key: &str| expect[key].as_str().map(Str::from);
+        let warnings = expect["warnings"].as_list().map(|parts| parts.iter().map(|part| part.text().into()).collect());
         Ok(Case {
             suite: self.suite.name().into(),
             name: printable["name"].text().into(),
@@ -63,7 +66,7 @@ impl Reader<'_> {
                 user: Some(User::new(&printable["userInfo"])),
                 namespace: Some(Value::from_iter([("labels", printable["namespaceLabels"].clone())])),
             },
-            expect: Expectation { allowed, policy: text("policy"), message: text("message") },
+            expect: Expectation { allowed, policy: text("policy"), message: text("message"), warnings },
         })
     }
 

@@ -49,11 +49,8 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
         violated: Vec::new(),
     };
 
-    let by_schema = if let Write::Delete(_) = case.write {
-        None
-    } else {
-        schemas.check(case.write.object()).into_iter().find(|finding| finding.is_error()).map(|finding| finding.message)
-    };
+    let sent = Some(case.write.object()).filter(|_| !matches!(case.write, Write::Delete(_)));
+    let by_schema = sent.and_then(|object| schemas.refusal(object.value())).map(|refusal| refusal.message);
     if let Some(refusal) = by_schema.or_else(|| request.invalid_update()) {
         let is_expected = !expect.allowed && expect.policy.is_none() && expect.is_in(&refusal);
         outcome.problem = (!is_expected).then(|| format!("expected {}, but the object is invalid", expect.describe()));
@@ -99,6 +96,9 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
         outcome.details.extend(closest(policy, names()).map(|name| format!("did you mean `{name}`?")));
     } else if let Some(actual) = actual {
         outcome.problem = Some(format!("expected {}, but {actual}", expect.describe()));
+        outcome.details = details(expect, engine, &verdict, &request);
+    } else if let Some(problem) = expect.unmet_by_warnings(&outcome.warnings) {
+        outcome.problem = Some(problem);
         outcome.details = details(expect, engine, &verdict, &request);
     }
     outcome
@@ -149,6 +149,15 @@ impl Expectation {
 
     fn is_met_by(&self, failure: &Failure, text: &str) -> bool {
         self.policy.as_ref().is_none_or(|policy| policy == failure.policy.name()) && self.is_in(text)
+    }
+
+    fn unmet_by_warnings(&self, warnings: &[String]) -> Option<String> {
+        let parts = self.warnings.as_ref()?;
+        if parts.is_empty() {
+            return warnings.first().map(|warning| format!("expected no warning, but there is one: {warning}"));
+        }
+        let missing = parts.iter().find(|part| !warnings.iter().any(|warning| warning.contains(part.as_str())))?;
+        Some(format!("expected a warning with {:?}, but none says so", missing.as_str()))
     }
 
     fn describe(&self) -> String {

@@ -1,0 +1,273 @@
+//! Expressions that fail on a valid request, because something that they read is not there.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::patch;
+use super::probe::Probe;
+use super::samples::Read;
+use super::unknown::Unknown;
+use crate::admission::{Failure, Later, Policy, Request, User};
+use crate::diagnostic::rules::hazard::{IGNORED_ERROR, NULL_ON_CREATE, NULL_ON_DELETE, UNGUARDED_FIELD};
+use crate::diagnostic::{Finding, Rule};
+use crate::model::Kind;
+use crate::policy::{self, Operation, Site};
+use crate::schema::Type;
+use crate::value::{Str, Value};
+use crate::wording::some_of;
+
+/// A `no such key` that a probe ran into.
+struct Miss {
+    /// The expression that failed, and the one that holds the selection: a variable's, or the same.
+    failed: Site,
+    site: Site,
+    span: Range<usize>,
+    key: Str,
+    kind: Kind,
+    operation: Operation,
+    /// What is missing is the whole object or old object.
+    is_null: bool,
+    /// What to take in its place, in CEL.
+    default: &'static str,
+}
+
+pub fn findings(policy: &Policy, probes: &[Probe], reads: &[Read], unknown: &[Unknown]) -> Vec<Finding> {
+    // Of one chain of selections, the key that can be missing first.
+    let mut misses: BTreeMap<(Option<Operation>, Site, usize), Miss> = BTreeMap::new();
+    for miss in probes.iter().flat_map(|probe| search(probe, reads)) {
+        let is_unknown =
+            |Unknown { read, .. }: &Unknown| read.site == miss.site && miss.span.contains(&read.field.span.start);
+        let key = (miss.is_null.then_some(miss.operation), miss.site, miss.span.start);
+        if (miss.is_null || !unknown.iter().any(is_unknown))
+            && misses.get(&key).is_none_or(|known| miss.span.end < known.span.end)
+        {
+            misses.insert(key, miss);
+        }
+    }
+    let misses: Vec<Miss> = misses.into_values().collect();
+    let belong_together = |left: &Miss, right: &Miss| {
+        left.is_null == right.is_null
+            && if left.is_null { left.operation == right.operation } else { left.site == right.site }
+    };
+    let report = |group: &[Miss]| if group[0].is_null { null_object(policy, group) } else { unguarded(policy, group) };
+    misses.chunk_by(belong_together).map(report).collect()
+}
+
+fn source(policy: &Policy, site: Site) -> &str {
+    policy.compiled.program(site).map_or("", |program| program.source())
+}
+
+/// Sends objects that pass the conditions, whole and without each optional field.
+fn search(probe: &Probe, reads: &[Read]) -> Vec<Miss> {
+    let user = User::ordinary();
+    let reads_old_fields = reads.iter().any(|read| read.field.old && read.field.path.len() > 1);
+    let mut misses = Vec::new();
+    for operation in Operation::ALL.into_iter().filter(|operation| probe.covers(*operation)) {
+        let request = |sample: &Value| {
+            let sides = match operation {
+                Operation::Create => (sample.clone(), Value::Null),
+                Operation::Update => Later::Edit.sides(sample),
+                Operation::Delete => (Value::Null, sample.clone()),
+            };
+            probe.request(sides, &user)
+        };
+        let mut wholes = probe.seeds(&request);
+        wholes.extend(probe.samples.bases.iter().filter(|base| !wholes.contains(base)).cloned().collect::<Vec<_>>());
+        for whole in &wholes {
+            misses.extend(misses_of(probe, &request(whole)));
+            for reduced in probe.samples.reduced(whole) {
+                misses.extend(misses_of(probe, &request(&reduced)));
+                // The update that sets the field, of an object that the selectors took before.
+                let was_selected = || probe.selects(&reduced);
+                if operation == Operation::Update && reads_old_fields && was_selected() {
+                    misses.extend(misses_of(probe, &probe.request((whole.clone(), reduced.clone()), &user)));
+                }
+            }
+        }
+    }
+    misses
+}
+
+fn misses_of(probe: &Probe, request: &Request) -> Vec<Miss> {
+    let policy = &probe.policy;
+    let verdict = probe.judge(request);
+    let miss = |(index, failure): (usize, &Failure)| {
+        let (failed, error) = (failure.cause.site?, failure.cause.error.as_ref()?);
+        let (site, key) = (error.variable.map_or(failed, Site::Variable), error.missing_key.clone()?);
+        let text = source(policy, site).get(error.span.clone())?;
+        // A computed key is missing because of the sample's made-up values.
+        let above = text
+            .trim_end_matches([']', '\'', '"'])
+            .strip_suffix(key.as_str())?
+            .trim_end_matches(['.', '[', '\'', '"'])
+            .trim_end();
+        let absent_side = match request.operation {
+            Operation::Create => "oldObject",
+            Operation::Delete => "object",
+            Operation::Update => "",
+        };
+        let is_alias = above.strip_prefix("variables.").is_some_and(|name| !name.contains('.'))
+            && ["spec", "metadata"].contains(&key.as_str());
+        let is_null =
+            !absent_side.is_empty() && (above == absent_side || (is_alias && aliases(policy, above, absent_side)));
+        // An earlier validation that demands the field refuses such an object first, with its own message.
+        let demands = |earlier: &Failure| {
+            earlier.cause.is_violation() && earlier.cause.site.is_some_and(|site| mentions(policy, site, &key))
+        };
+        if !is_null && verdict.failures[..index].iter().any(demands) {
+            return None;
+        }
+        let default = default_at(probe, site, chain_end(source(policy, site), error.span.end));
+        Some(Miss {
+            failed,
+            site,
+            span: error.span.clone(),
+            key,
+            kind: probe.kind,
+            operation: request.operation,
+            is_null,
+            default,
+        })
+    };
+    verdict.failures.iter().enumerate().filter_map(miss).collect()
+}
+
+/// Whether `variables.NAME` stands for `root`.
+fn aliases(policy: &Policy, variable: &str, root: &str) -> bool {
+    let named =
+        policy.compiled.variables.iter().filter(|known| variable.strip_prefix("variables.") == Some(&known.name));
+    named.filter_map(|known| known.program.as_ref()).any(|program| program.source().trim() == root)
+}
+
+/// Whether an expression, or a variable that it uses, has the word in it.
+fn mentions(policy: &Policy, site: Site, word: &str) -> bool {
+    let variables = &policy.compiled.variables;
+    let Some(program) = policy.compiled.program(site) else { return false };
+    let used = program.references(variables).variables;
+    let programs = variables
+        .iter()
+        .filter(|variable| used.contains(&variable.name))
+        .filter_map(|variable| variable.program.as_ref());
+    programs.chain([program]).any(|program| program.source().contains(word))
+}
+
+/// Where the selections that go on at `from` end.
+fn chain_end(source: &str, from: usize) -> usize {
+    let step = |rest: &str| match rest.strip_prefix('.') {
+        Some(name) => {
+            let length = name.find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(name.len());
+            (length > 0 && !name[length..].starts_with('(')).then_some(length + 1)
+        }
+        None => {
+            (rest.starts_with("['") || rest.starts_with("[\"")).then(|| rest.find(']').map(|end| end + 1)).flatten()
+        }
+    };
+    let mut end = from;
+    while let Some(length) = source.get(end..).and_then(step) {
+        end += length;
+    }
+    end
+}
+
+/// The empty value of the field whose selection ends at `end`.
+fn default_at(probe: &Probe, site: Site, end: usize) -> &'static str {
+    let read = probe
+        .reads
+        .iter()
+        .find(|read| read.site == site && (end.saturating_sub(2)..=end).contains(&read.field.span.end));
+    match read.and_then(|read| probe.samples.shape.descend(&read.field.path)).map(|(shape, _)| shape.kind()) {
+        Some(Type::Boolean) => "false",
+        Some(Type::Integer | Type::Number) => "0",
+        Some(Type::Array) => "[]",
+        Some(Type::Object) => "{}",
+        _ => "''",
+    }
+}
+
+fn finding(policy: &Policy, rule: &'static Rule, miss: &Miss, fact: &str, refused: &str) -> Finding {
+    let (rule, message) = match miss.failed {
+        _ if !policy.ignores_errors => {
+            (rule, format!("{fact}, so {refused} is refused with `no such key: {}`", miss.key))
+        }
+        Site::Condition(_) => (&IGNORED_ERROR, format!("{fact}, so {refused} skips the whole policy")),
+        _ => (&IGNORED_ERROR, format!("{fact}, so {refused} passes this check")),
+    };
+    policy.object.finding_inside(rule, &miss.site.field(), miss.span.clone(), message)
+}
+
+fn null_object(policy: &Policy, misses: &[Miss]) -> Finding {
+    let first = &misses[0];
+    let (rule, absent, present, refused) = match first.operation {
+        Operation::Delete => (&NULL_ON_DELETE, "object", "oldObject", "the deletion of a compliant"),
+        _ => (&NULL_ON_CREATE, "oldObject", "object", "the creation of a compliant"),
+    };
+    let fact = format!("`{absent}` is null on {}", first.operation);
+    let mut others: Vec<String> =
+        misses.iter().filter(|miss| miss.site != first.site).map(|miss| miss.site.label()).collect();
+    others.dedup();
+    let finding = finding(policy, rule, first, &fact, &format!("{refused} {}", first.kind.name()))
+        .details((!others.is_empty()).then(|| format!("the same goes for {}", some_of(&others, 5))))
+        .help(format!(
+            "remove {} from `operations`, read `{present}`, or test `{absent} == null` first",
+            first.operation
+        ));
+    match first.failed {
+        Site::Annotation(_) => finding,
+        site => finding.patch(patch("expression", &format!("{absent} == null || ({})", source(policy, site).trim()))),
+    }
+}
+
+/// `misses` are those of one expression, from left to right.
+fn unguarded(policy: &Policy, misses: &[Miss]) -> Finding {
+    let first = &misses[0];
+    let text = source(policy, first.site);
+    let written = |miss: &Miss| format!("`{}`", text.get(miss.span.clone()).unwrap_or_default());
+    if matches!(first.site, Site::Condition(_)) && written(first).starts_with("`namespaceObject") {
+        let finding =
+            finding(policy, &UNGUARDED_FIELD, first, "`namespaceObject` is null in match conditions", "each request");
+        return finding.help("use `request.namespace` or a `namespaceSelector`, or move the test into the validation");
+    }
+    let refused = if written(first).starts_with("`request") {
+        "a request".to_owned()
+    } else {
+        format!("an {}", first.kind.name())
+    };
+    let mut others: Vec<String> = misses.iter().map(written).filter(|other| *other != written(first)).collect();
+    others.sort();
+    others.dedup();
+    let finding = finding(
+        policy,
+        &UNGUARDED_FIELD,
+        first,
+        &format!("{} is optional", written(first)),
+        &format!("{refused} without it"),
+    )
+    .details((!others.is_empty()).then(|| format!("the same goes for {}", some_of(&others, 5))))
+    .help("test it with `has()` first, or say what a missing one counts as");
+    match with_defaults(policy, first.site, misses) {
+        Some(corrected) => finding.patch(patch(first.site.parts().2, &corrected)),
+        None => finding,
+    }
+}
+
+/// The expression with `.?` and `orValue` at each miss, if that compiles.
+fn with_defaults(policy: &Policy, site: Site, misses: &[Miss]) -> Option<String> {
+    let original = source(policy, site);
+    let mut insertions = Vec::new();
+    for miss in misses {
+        let key = miss.span.start + original.get(miss.span.clone())?.rfind(miss.key.as_str())?;
+        let end = chain_end(original, miss.span.end);
+        insertions.push((original[..key].trim_end_matches(['\'', '"']).len(), "?".to_owned()));
+        if !(original.get(..miss.span.start)?.ends_with("has(") && original.get(end..)?.starts_with(')')) {
+            insertions.push((end, format!(".orValue({})", miss.default)));
+        }
+    }
+    insertions.sort();
+    let mut text = original.to_owned();
+    insertions.iter().rev().for_each(|(at, addition)| text.insert_str(*at, addition));
+
+    let (list, index, key) = site.parts();
+    let mut spec = policy.object.spec().clone();
+    spec.get_mut(&[list])?.items_mut().get_mut(index)?.set(&[key], text.as_str());
+    policy::compile(&spec).is_complete().then_some(text)
+}

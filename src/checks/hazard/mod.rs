@@ -1,0 +1,50 @@
+//! Policies that save, and then do harm. Most traps are found by sending the policy made-up requests.
+
+mod blocks;
+mod missing;
+mod probe;
+mod samples;
+mod shape;
+mod unknown;
+
+use std::collections::HashSet;
+
+use self::probe::Probe;
+use super::World;
+use crate::admission::{Engine, Policy};
+use crate::diagnostic::{Finding, Subject};
+use crate::model::{Kind, Object};
+use crate::value::Value;
+use crate::{parallel, policy, yaml};
+
+pub fn of_state(world: &World) -> Vec<Finding> {
+    // On a cluster, other people's policies are not ours to review.
+    let is_ours = |object: &Object| object.origin().is_some() || world.snapshot.is_ours(object);
+    let admission = world.state.of_kind(Kind::Policy).chain(world.state.of_kind(Kind::Binding));
+    let ours: HashSet<Subject> = admission.filter(|object| is_ours(object)).map(Object::subject).collect();
+    let mut findings = policy::check_idle(world.state, world.platform());
+    findings.retain(|finding| finding.subject.as_ref().is_some_and(|subject| ours.contains(subject)));
+    let engine = Engine::of_some(world.state, is_ours);
+    findings.extend(parallel::flat_map(engine.policies(), |policy| of_policy(policy, world)));
+    findings
+}
+
+fn of_policy(policy: &Policy, world: &World) -> Vec<Finding> {
+    let reads = samples::reads(policy);
+    let unknown = unknown::find(policy, &reads, &world.aids.schemas);
+    let mut findings = unknown::findings(policy, &unknown);
+    if !policy.compiled.is_complete() {
+        return findings;
+    }
+    let probes = Probe::all(policy, &reads, world);
+    findings.extend(missing::findings(policy, &probes, &reads, &unknown));
+    let mut seen = HashSet::new();
+    let blocked = probes.iter().flat_map(|probe| blocks::findings(probe, world));
+    findings.extend(blocked.filter(|finding| seen.insert((finding.rule.id, finding.severity))));
+    findings
+}
+
+/// YAML for one key with a text, on one line.
+fn patch(key: &str, expression: &str) -> String {
+    yaml::write(&Value::from_iter([(key, Value::from(expression.trim()))]))
+}

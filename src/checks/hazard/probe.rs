@@ -1,0 +1,156 @@
+//! A policy under one of its bindings, and made-up requests that both take in.
+
+use std::cell::Cell;
+
+use super::samples::{Read, Samples, literals};
+use super::shape::Shape;
+use crate::admission::{Effect, Policy, Request, Sender, User, Verdict};
+use crate::checks::World;
+use crate::model::{Key, Kind, Object};
+use crate::policy::{Operation, Resource, deny_binding};
+use crate::value::{Value, value};
+
+const KINDS: [Kind; 2] = [Kind::Application, Kind::ApplicationSet];
+const MOST_BINDINGS: usize = 8;
+/// How many objects that pass the conditions a search starts from.
+const MOST_SEEDS: usize = 3;
+/// CEL cost that the requests of one probe may take together, so that a costly policy stays quick to check.
+const BUDGET: u64 = 2_000_000;
+
+pub struct Probe<'a> {
+    /// With one binding, which denies.
+    pub policy: Policy,
+    pub reads: &'a [Read],
+    pub kind: Kind,
+    pub samples: Samples<'a>,
+    /// Whether the policy takes only objects with certain labels or names.
+    pub is_selective: bool,
+    namespace: &'a str,
+    budget: Cell<u64>,
+}
+
+impl<'a> Probe<'a> {
+    /// One for each kind and denying binding. A policy without bindings is probed as if it had the usual one.
+    pub fn all(policy: &Policy, reads: &'a [Read], world: &'a World) -> Vec<Self> {
+        let denying = policy.bindings.iter().filter(|binding| binding.effect == Effect::Deny);
+        let usual = policy.bindings.is_empty().then(|| Object::new(deny_binding(policy.name()), world.scope(), None));
+        let bindings = denying.map(|binding| binding.object.clone()).chain(usual).take(MOST_BINDINGS);
+        let object = in_any_namespace(&policy.object, "matchConstraints");
+        let policies = bindings.map(|binding| Policy::new(&object, [&in_any_namespace(&binding, "matchResources")]));
+        policies.flat_map(|policy| KINDS.map(|kind| Self::new(policy.clone(), kind, reads, world))).flatten().collect()
+    }
+
+    fn new(policy: Policy, kind: Kind, reads: &'a [Read], world: &'a World) -> Option<Self> {
+        let binding = policy.bindings.first()?;
+        let resource = Resource::of(kind);
+        let mut names = policy.matcher.telling_names().chain(binding.matcher.telling_names()).enumerate();
+        let (position, name) = names
+            .find(|(_, name)| Operation::ALL.into_iter().any(|operation| policy.covers(&resource, operation, name)))?;
+        let mut head = value!({"apiVersion": kind.api_version(), "kind": kind.name(), "metadata": {"name": name}});
+        for matching in [&policy.object.spec()["matchConstraints"], &binding.object.spec()["matchResources"]] {
+            satisfy(&matching["objectSelector"], &mut head);
+        }
+        let is_selective = position > 0 || !head["metadata"]["labels"].is_null();
+        let samples = Samples::new(head, Shape::of(kind, &world.aids.schemas)?, &policy, reads);
+        drop(names);
+        Some(Self {
+            policy,
+            reads,
+            kind,
+            samples,
+            is_selective,
+            namespace: &world.scope().namespace,
+            budget: Cell::new(BUDGET),
+        })
+    }
+
+    pub fn covers(&self, operation: Operation) -> bool {
+        let name = self.samples.bases.first().map_or("", |base| base["metadata"]["name"].text());
+        self.policy.covers(&Resource::of(self.kind), operation, name)
+    }
+
+    pub fn selects(&self, object: &Value) -> bool {
+        let mut matchers = self.policy.bindings.iter().map(|binding| &binding.matcher).chain([&self.policy.matcher]);
+        matchers.all(|matcher| matcher.selects(object, &Value::Null))
+    }
+
+    /// Argo CD's controller for a kind: under the name that the policy gives it, or else under the usual one.
+    pub fn controller(&self, kind: Kind) -> User {
+        let component = format!("{}-controller", kind.name().to_lowercase());
+        let mut texts = self.policy.compiled.programs().flat_map(|(_, program)| literals(program.source()));
+        match texts.find(|(_, text)| text.text().starts_with("system:") && text.text().ends_with(&component)) {
+            Some((_, name)) => User::named(name.text()),
+            None => User::controller(kind, self.namespace),
+        }
+    }
+
+    pub fn request(&self, (mut new, mut old): (Value, Value), user: &User) -> Request {
+        for side in [&mut new, &mut old] {
+            for key in ["labels", "annotations"] {
+                if side["metadata"].get(key).is_some_and(Value::is_empty) {
+                    side.remove(&["metadata", key]);
+                }
+            }
+        }
+        let name = if new.is_null() { &old } else { &new }["metadata"]["name"].text().to_owned();
+        Request::new(
+            &Key::new(self.kind, self.namespace, &name),
+            new,
+            old,
+            &Sender { user: Some(user.clone()), namespace: None },
+        )
+    }
+
+    /// Empty once the budget is spent.
+    pub fn judge(&self, request: &Request) -> Verdict<'_> {
+        if self.budget.get() == 0 {
+            return Verdict::default();
+        }
+        let verdict = self.policy.judge(request);
+        self.budget.set(self.budget.get().saturating_sub(verdict.cost));
+        verdict
+    }
+
+    /// Samples whose request passes the match conditions, the fullest first.
+    pub fn seeds(&self, request: &impl Fn(&Value) -> Request) -> Vec<Value> {
+        let bases = || self.samples.bases.iter().rev();
+        let reaches = |sample: &Value| self.judge(&request(sample)).validated > 0;
+        let plain: Vec<Value> = bases().filter(|base| reaches(base)).cloned().collect();
+        if !plain.is_empty() {
+            return plain;
+        }
+        bases().flat_map(|base| self.samples.varied(base, true)).filter(reaches).take(MOST_SEEDS).collect()
+    }
+
+    /// A verdict in which a validation is false, for one of the seeds or an object that differs from it in one field.
+    pub fn violation(&self, seeds: &[Value], request: &impl Fn(&Value) -> Request) -> Option<(Verdict<'_>, Request)> {
+        let varied = seeds.iter().flat_map(|seed| self.samples.varied(seed, false));
+        seeds.iter().rev().cloned().chain(varied).find_map(|sample| {
+            let request = request(&sample);
+            let mut verdict = self.judge(&request);
+            verdict.failures.retain(|failure| failure.cause.is_violation());
+            verdict.is_denied().then_some((verdict, request))
+        })
+    }
+}
+
+/// A trap is one in whichever namespace the policy acts, and with whichever parameters.
+fn in_any_namespace(object: &Object, matching: &str) -> Object {
+    let mut value = object.value().clone();
+    value.remove(&["spec", matching, "namespaceSelector"]);
+    value.remove(&["spec", "paramRef"]);
+    object.with_value(value)
+}
+
+/// Gives the object the labels that a selector asks for.
+fn satisfy(selector: &Value, object: &mut Value) {
+    for (key, label) in selector["matchLabels"].entries() {
+        object.set(&["metadata", "labels", key], label.text());
+    }
+    for term in selector["matchExpressions"].items() {
+        let key = term["key"].text();
+        if matches!(term["operator"].text(), "In" | "Exists") && object["metadata"]["labels"].get(key).is_none() {
+            object.set(&["metadata", "labels", key], term["values"].strings().next().unwrap_or("example"));
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! A schema as an expression walks it.
+
+use crate::cel::Segment;
+use crate::model::Kind;
+use crate::schema::{Schema, Schemas, Type};
+
+/// `None` is anywhere inside a free-form value.
+#[derive(Clone, Copy)]
+pub struct Shape<'a>(Option<&'a Schema>);
+
+impl<'a> Shape<'a> {
+    pub fn of(kind: Kind, schemas: &'a Schemas) -> Option<Self> {
+        schemas.of(kind).map(|schema| Self(Some(schema)))
+    }
+
+    pub fn kind(self) -> Type {
+        self.0.map_or(Type::Any, Schema::value_type)
+    }
+
+    /// What stands under a key, if anything can.
+    pub fn field(self, key: &str) -> Option<Self> {
+        self.or_free(self.0.and_then(|schema| schema.child(key)))
+    }
+
+    /// Any item of a list, or any value of a map.
+    pub fn element(self) -> Option<Self> {
+        self.or_free(self.0.and_then(|schema| schema.items().or(schema.values())))
+    }
+
+    pub fn field_names(self) -> impl Iterator<Item = &'a str> {
+        self.0.into_iter().flat_map(Schema::fields).map(|(name, _)| name)
+    }
+
+    pub fn requires(self, key: &str) -> bool {
+        self.0.is_some_and(|schema| schema.required().iter().any(|required| required == key))
+    }
+
+    /// The shape at the end of a path from an object's root, and whether its last field may be absent.
+    pub fn descend(self, path: &[Segment]) -> Option<(Self, bool)> {
+        let is_identity = |key: &str, depth| matches!((depth, key), (0, "metadata" | "spec") | (1, "name"));
+        path.iter().enumerate().try_fold((self, false), |(shape, _), (depth, segment)| match segment {
+            Segment::Key(key) => Some((shape.field(key)?, !shape.requires(key) && !is_identity(key, depth))),
+            Segment::Any => Some((shape.element()?, false)),
+        })
+    }
+
+    fn or_free(self, child: Option<&'a Schema>) -> Option<Self> {
+        (child.is_some() || self.0.is_none_or(Schema::is_free_form)).then_some(Self(child))
+    }
+}

@@ -1,0 +1,129 @@
+//! Field paths that the schemas of the matched kinds do not have.
+
+use std::ops::Range;
+
+use super::patch;
+use super::samples::Read;
+use super::shape::Shape;
+use crate::admission::Policy;
+use crate::cel::{Access, Segment};
+use crate::diagnostic::Finding;
+use crate::diagnostic::rules::hazard::UNKNOWN_FIELD;
+use crate::model::Kind;
+use crate::schema::{Schemas, Type};
+use crate::wording::{closest, some_of};
+
+pub struct Unknown<'a> {
+    pub read: &'a Read,
+    key: &'a str,
+    /// What each matched kind has in the place where the key was looked for.
+    parents: Vec<(Kind, Shape<'a>)>,
+}
+
+/// The first unknown key of each path. A key that one of the matched kinds has is known.
+pub fn find<'a>(policy: &Policy, reads: &'a [Read], schemas: &'a Schemas) -> Vec<Unknown<'a>> {
+    let Some(roots) = matched_shapes(policy, schemas) else { return Vec::new() };
+    let check = |read: &'a Read| {
+        let (Segment::Key(key), above) = read.field.path.split_last()? else { return None };
+        let parents: Vec<_> = roots.iter().filter_map(|(kind, root)| Some((*kind, root.descend(above)?.0))).collect();
+        // `'x' in list` asks for an item, not for a key.
+        let is_fine = |(_, parent): &(Kind, Shape)| {
+            parent.field(key).is_some()
+                || (parent.kind() == Type::Array
+                    && read.field.access == Access::Presence
+                    && !is_selection(policy, read))
+        };
+        (!parents.is_empty() && !parents.iter().any(is_fine)).then_some(Unknown { read, key, parents })
+    };
+    reads.iter().filter_map(check).collect()
+}
+
+fn is_selection(policy: &Policy, read: &Read) -> bool {
+    source(policy, read).get(..read.field.span.start).is_some_and(|before| before.trim_end().ends_with(['.', '?']))
+}
+
+fn source<'a>(policy: &'a Policy, read: &Read) -> &'a str {
+    policy.compiled.program(read.site).map_or("", |program| program.source())
+}
+
+/// `None` if the policy matches anything whose schema is not at hand.
+fn matched_shapes<'a>(policy: &Policy, schemas: &'a Schemas) -> Option<Vec<(Kind, Shape<'a>)>> {
+    let mut shapes: Vec<(Kind, Shape)> = Vec::new();
+    for rule in policy.object.spec()["matchConstraints"]["resourceRules"].items() {
+        for (group, resource) in rule["apiGroups"]
+            .strings()
+            .flat_map(|group| rule["resources"].strings().map(move |resource| (group, resource)))
+        {
+            let plural = resource.split('/').next()?;
+            let kind = Kind::known().find(|kind| kind.plural() == plural && [kind.group(), "*"].contains(&group))?;
+            if shapes.iter().all(|(known, _)| *known != kind) {
+                shapes.push((kind, Shape::of(kind, schemas)?));
+            }
+        }
+    }
+    Some(shapes)
+}
+
+/// One for each key of an expression, however often it is read.
+pub fn findings(policy: &Policy, unknown: &[Unknown]) -> Vec<Finding> {
+    let is_same = |left: &Unknown, right: &Unknown| {
+        left.read.site == right.read.site && left.read.field.path == right.read.field.path
+    };
+    let mut findings = Vec::new();
+    for (index, first) in unknown.iter().enumerate() {
+        if !unknown[..index].iter().any(|earlier| is_same(earlier, first)) {
+            let all: Vec<&Read> =
+                unknown.iter().filter(|other| is_same(other, first)).map(|other| other.read).collect();
+            findings.push(finding(policy, first, &all));
+        }
+    }
+    findings
+}
+
+fn finding(policy: &Policy, Unknown { read, key, parents }: &Unknown, all: &[&Read]) -> Finding {
+    let kinds = some_of(parents.iter().map(|(kind, _)| format!("{}s", kind.name())), 3);
+    let effect = match all.iter().any(|read| read.field.access == Access::Required) && all.len() == 1 {
+        true if policy.ignores_errors => "reading it always fails, and the check is skipped",
+        true => "reading it always fails, which refuses compliant objects too",
+        false => "it always counts as not set",
+    };
+    let message = format!("{kinds} have no field `{}`, so {effect}", dotted(&read.field.path));
+    let finding = policy.object.finding_inside(&UNKNOWN_FIELD, &read.site.field(), read.field.span.clone(), message);
+    let names = || parents.iter().flat_map(|(_, parent)| parent.field_names());
+    let above = dotted(read.field.path.split_last().map_or(&[], |(_, above)| above));
+    if let Some(meant) = closest(key, names()) {
+        let mut text = source(policy, read).to_owned();
+        let mut spans: Vec<Range<usize>> = all.iter().map(|read| read.field.span.clone()).collect();
+        spans.sort_by_key(|span| std::cmp::Reverse(span.start));
+        spans.dedup();
+        for span in spans {
+            if let Some(corrected) = text.get(span.clone()).map(|written| written.replacen(key, meant, 1)) {
+                text.replace_range(span, &corrected);
+            }
+        }
+        return finding.help(format!("did you mean `{meant}`?")).patch(patch(read.site.parts().2, &text));
+    }
+    finding.help(match parents.iter().find_map(|(_, parent)| below(*parent, key, 3)) {
+        _ if parents.iter().all(|(_, parent)| parent.kind() == Type::Array) => {
+            format!("`{above}` is a list: use `.all(item, item.{key} …)`")
+        }
+        Some(path) => format!("did you mean `{}`?", [above, path].join(".").trim_start_matches('.')),
+        None if names().next().is_none() => format!("`{above}` has no fields"),
+        None => format!("the fields there are {}", some_of(names(), 12)),
+    })
+}
+
+/// The shortest path from `shape` to a field of that name.
+fn below(shape: Shape, key: &str, depth: usize) -> Option<String> {
+    if shape.field_names().any(|name| name == key) {
+        return Some(key.to_owned());
+    }
+    let deeper = |name| Some(format!("{name}.{}", below(shape.field(name)?, key, depth.checked_sub(1)?)?));
+    shape.field_names().filter(|name| *name != "status").filter_map(deeper).min_by_key(|path| path.matches('.').count())
+}
+
+fn dotted(path: &[Segment]) -> String {
+    let parts =
+        path.iter().map(|segment| if let Segment::Key(key) = segment { format!(".{key}") } else { "[*]".to_owned() });
+    parts.collect::<String>().trim_start_matches('.').to_owned()
+}
