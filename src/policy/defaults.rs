@@ -60,3 +60,18 @@ fn stored_field(key: &str, value: &Value) -> Option<Value> {
         _ => Some(without_blanks(value)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn specs_are_stored_as_the_server_stored_them() {
+        let recorded = include_str!("../../testdata/conformance/policies.jsonl");
+        for case in recorded.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+            for (manifest, stored) in case["manifests"].items().iter().zip(case["stored"].items()) {
+                assert_eq!(with_defaults(Kind::of(manifest), &manifest["spec"]), *stored, "{}", case["id"].text());
+            }
+        }
+    }
+}
