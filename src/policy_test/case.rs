@@ -6,14 +6,15 @@ use crate::admission::{Sender, User, Write, as_created};
 use crate::diagnostic::rules::admission::TEST_INVALID;
 use crate::diagnostic::{Finding, Location, has_errors};
 use crate::manifest::{self, Purpose, Sources};
-use crate::model::{Kind, Object, Scope};
+use crate::model::{Kind, Object, Scope, State};
 use crate::policy::Operation;
 use crate::schema::Schemas;
 use crate::value::{FieldPath, Str, Value};
+use crate::wording::closest;
 use crate::yaml::Origin;
 
 pub struct Case {
-    pub suite: Str,
+    pub suite: Object,
     pub name: Str,
     pub location: Option<Location>,
     pub write: Write,
@@ -28,6 +29,18 @@ pub struct Expectation {
     pub message: Option<Str>,
     /// Parts of warnings. An empty list expects that there is none.
     pub warnings: Option<Vec<Str>>,
+}
+
+/// Names in a suite's `policies` that the input lacks.
+pub fn unknown_policies(suite: &Object, state: &State) -> Vec<Finding> {
+    let names = suite.spec()["policies"].strings().enumerate();
+    let finding = |(index, name)| {
+        let field = FieldPath::from("spec.policies").index(index);
+        let help = closest(name, state.of_kind(Kind::Policy).map(Object::name))
+            .map_or("pass its file with another `-f`".to_owned(), |meant| format!("did you mean `{meant}`?"));
+        suite.finding(&TEST_INVALID, field, format!("the input has no policy `{name}`")).help(help)
+    };
+    names.filter(|(_, name)| state.find(Kind::Policy, "", name).is_none()).map(finding).collect()
 }
 
 type Read<T> = Result<T, Vec<Finding>>;
@@ -58,7 +71,7 @@ impl Reader<'_> {
         let text = |key: &str| expect[key].as_str().map(Str::from);
         let warnings = expect["warnings"].as_list().map(|parts| parts.iter().map(|part| part.text().into()).collect());
         Ok(Case {
-            suite: self.suite.name().into(),
+            suite: self.suite.clone(),
             name: printable["name"].text().into(),
             location: self.suite.locate(&self.path.key("name")),
             write: self.write()?,

@@ -38,7 +38,7 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
     let (verdict, request) = engine.judge(&case.write, &case.sender, schemas);
     let expect = &case.expect;
     let mut outcome = Outcome {
-        suite: case.suite.clone(),
+        suite: case.suite.name().into(),
         name: case.name.clone(),
         location: case.location.clone(),
         allowed: Some(false),
@@ -92,7 +92,7 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
     };
     let names = || engine.policies().iter().map(|policy| policy.name());
     if let Some(policy) = expect.policy.as_deref().filter(|policy| names().all(|name| name != *policy)) {
-        outcome.problem = Some(format!("the input has no policy `{policy}`"));
+        outcome.problem = Some(format!("the suite runs against no policy `{policy}`"));
         outcome.details.extend(closest(policy, names()).map(|name| format!("did you mean `{name}`?")));
     } else if let Some(actual) = actual {
         outcome.problem = Some(format!("expected {}, but {actual}", expect.describe()));

@@ -48,6 +48,7 @@ impl Suites {
         let objects: Vec<&Object> = policies.chain(&input.tests).collect();
         let mut findings =
             parallel::flat_map(&objects, |object| [schemas.check(object), policy::validate(object)].concat());
+        findings.extend(input.tests.iter().flat_map(|suite| case::unknown_policies(suite, &input.state)));
         let mut cases = Vec::new();
         if !has_errors(&findings) {
             for result in input.tests.iter().flat_map(|suite| case::read_suite(suite, scope, schemas)) {
@@ -70,7 +71,14 @@ impl Suites {
 
     pub fn run(&self, input: &Input, schemas: &Schemas) -> Results {
         let engine = Engine::new(&input.state);
-        let outcomes = parallel::map(&self.cases, |case| judge::judge(case, &engine, schemas));
+        let mut outcomes = Vec::new();
+        for cases in self.cases.chunk_by(|left, right| left.suite.spec()["policies"] == right.suite.spec()["policies"])
+        {
+            let chosen = &cases[0].suite.spec()["policies"];
+            let is_chosen = |policy: &Object| chosen.strings().any(|name| name == policy.name());
+            let own = (!chosen.is_empty()).then(|| Engine::of_some(&input.state, is_chosen));
+            outcomes.extend(parallel::map(cases, |case| judge::judge(case, own.as_ref().unwrap_or(&engine), schemas)));
+        }
         let violated: HashSet<&(Str, Site)> = outcomes.iter().flat_map(|outcome| &outcome.violated).collect();
         let mut untested = Vec::new();
         for policy in engine.policies() {

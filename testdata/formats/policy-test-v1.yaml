@@ -45,6 +45,7 @@ kind: PolicyTest
 metadata:
   name: projects
 spec:
+  policies: [projects]
   cases:
     - name: the default project is refused
       object: &in-default

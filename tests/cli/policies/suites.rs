@@ -58,6 +58,18 @@ fn policy_and_message_must_fit_one_denial() {
 }
 
 #[test]
+fn a_suite_can_name_its_policies() {
+    let run = |policy: &str| {
+        let mut suite = suite(&[case(healing("a", "v1"), json!({"allowed": true}))]);
+        suite["spec"]["policies"] = json!([policy]);
+        on(&Sandbox::new(), "test", &Pair::new("other", "CREATE", "false").and(&Pair::self_heal().and(&[suite])))
+    };
+    run("self-heal").exits(0);
+    run("other").exits(1);
+    run("self-haal").exits(2).says("did you mean `self-heal`?");
+}
+
+#[test]
 fn an_invalid_object_does_not_count_as_refused_by_the_policy() {
     let mut invalid = manual("a", "v1");
     invalid["spec"]["projekt"] = json!("a");
