@@ -31,7 +31,7 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
 
 fn empty_input(review: &Review) -> Option<Finding> {
     let input = review.input;
-    if !input.state.is_empty() {
+    if !input.state.is_empty() || review.prune.is_exact() {
         None
     } else if review.prune.is_requested() {
         Some(

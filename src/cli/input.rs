@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 
 use crate::checks::Aids;
 use crate::checks::project::Deployments;
 use crate::diagnostic::{Finding, Strength};
 use crate::manifest::{self, Input, Purpose, Sources};
-use crate::model::{Kind, Scope};
+use crate::model::{Kind, Object, Scope};
 use crate::plan::{Basis, Snapshot};
 use crate::schema::Schemas;
 use crate::wording::count;
@@ -81,7 +81,24 @@ pub struct AidArgs {
 impl AidArgs {
     pub fn load(&self, snapshot: &Snapshot) -> anyhow::Result<Aids> {
         let deployments = Deployments::load(&self.rendered, &self.repo, &snapshot.scope)?;
-        Ok(Aids { schemas: Schemas::default(), deployments })
+        Ok(Aids { schemas: self.schemas(snapshot)?, deployments })
+    }
+
+    /// `--crds` if given, else the cluster's own CRDs, else the built-in schemas.
+    fn schemas(&self, snapshot: &Snapshot) -> anyhow::Result<Schemas> {
+        let values = |objects: &[Object]| objects.iter().map(|object| object.value().clone()).collect::<Vec<_>>();
+        if self.crds.is_empty() {
+            return Schemas::with_crds(&values(&snapshot.context));
+        }
+        let sources = Sources { paths: self.crds.clone(), ..Sources::default() };
+        let read = manifest::read(&sources, &snapshot.scope, Purpose::Context);
+        if let Some(error) = read.findings.iter().find(|finding| finding.is_error()) {
+            let place = error.location.as_ref().map(|location| format!("{location}: ")).unwrap_or_default();
+            bail!("--crds cannot be read: {place}{}", error.message);
+        }
+        let schemas = Schemas::with_crds(&values(&read.others))?;
+        ensure!(schemas.has_crds(), "--crds holds no CustomResourceDefinition of a kind that argoplan knows");
+        Ok(schemas)
     }
 }
 

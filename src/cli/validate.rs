@@ -6,6 +6,7 @@ use super::Context;
 use super::diff::PruneArgs;
 use super::input::{AidArgs, InputArgs, describe};
 use super::target::TargetArgs;
+use crate::diagnostic::rules::input::IO;
 use crate::manifest::Purpose;
 use crate::model::State;
 use crate::plan::{Basis, Snapshot};
@@ -41,7 +42,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     };
     let aids = args.aids.load(&snapshot)?;
     let proposal = Request { input: &input, prune: &prune, aids: &aids, levels: &context.levels }.propose(&snapshot);
-    let could_not_read = proposal.findings.iter().any(|finding| finding.rule.id == "input/io");
+    let could_not_read = proposal.findings.iter().any(|finding| *finding.rule == IO);
     let report = Report::of(proposal.findings, if could_not_read { Exit::Failed } else { Exit::No });
     let verdict = if report.findings.is_empty() { " No findings." } else { "" };
     Ok(Report { summary: format!("Checked {}.{verdict}", describe(&input)), ..report })

@@ -95,6 +95,7 @@ impl Walk<'_> {
                     self.tree(content, field);
                 }
                 ("data" | "stringData", Value::Map(_)) => {
+                    hide_malformed_keys(content);
                     let is_encoded = field == "data";
                     for (key, entry) in content.map_mut().into_iter().flatten() {
                         if is_encoded && overridden.get(key).is_some() {
@@ -179,6 +180,16 @@ impl Walk<'_> {
         *seen += 1;
         let label = if *seen == 1 { label.into() } else { format!("{label} #{seen}").into() };
         (self.exchange)(label, bytes)
+    }
+}
+
+/// In `{password:hunter2}`, a missing space makes the secret part of a key. The key stays malformed,
+/// for the schema to refuse.
+fn hide_malformed_keys(entries: &mut Value) {
+    let is_malformed = |key: &Str| !key.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
+    if entries.entries().any(|(key, _)| is_malformed(key)) {
+        let shown = |key: &Str| if is_malformed(key) { format!("<{PLACEHOLDER}>").into() } else { key.clone() };
+        *entries = entries.entries().map(|(key, entry)| (shown(key), entry.clone())).collect();
     }
 }
 

@@ -6,10 +6,20 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use super::text::{BOLD, DIM, GREEN, Text, printable};
 use crate::diagnostic::{Finding, Severity};
-use crate::wording::count;
+use crate::wording::{count, some_of};
 
 /// After this many findings of one rule, the rest get a line each.
 const IN_FULL_PER_RULE: usize = 10;
+
+/// Of the findings with one cause, the first is shown in full, so many get a line each, and the rest a name.
+const VICTIMS_IN_BRIEF: usize = 8;
+const VICTIMS_BY_NAME: usize = 20;
+
+/// The rest of a long group, in one line.
+pub fn by_name(findings: &[Finding]) -> String {
+    let names = distinct(findings, |finding| Some(finding.subject.as_ref()?.name.as_str()));
+    format!("{} more, in {} (-o json lists them all)", findings.len(), some_of(names, VICTIMS_BY_NAME))
+}
 
 /// Runs of sorted findings that share a cause. One without a cause stands alone.
 pub fn by_cause(findings: &[Finding]) -> impl Iterator<Item = &[Finding]> {
@@ -40,7 +50,11 @@ pub fn render(findings: &[Finding]) -> Text {
         text.push_rendered(&in_full(first, group.len() == 1)).newline();
         if group.len() > 1 {
             text.styled(BOLD, format!("  and {}:", count(group.len() - 1, "more finding"))).newline();
-            group[1..].iter().for_each(|victim| in_brief(&mut text, victim));
+            let (shown, rest) = group[1..].split_at(VICTIMS_IN_BRIEF.min(group.len() - 1));
+            shown.iter().for_each(|victim| in_brief(&mut text, victim));
+            if !rest.is_empty() {
+                text.line(format!("  - {}", by_name(rest)));
+            }
             for help in distinct(group, |finding| finding.help.as_deref()).into_iter().take(3) {
                 text.styled(BOLD, "  help").line(format!(": {help}"));
             }

@@ -1,6 +1,6 @@
 //! `-o markdown`: a pull-request comment.
 
-use super::findings::{by_cause, distinct};
+use super::findings::{by_cause, by_name, distinct};
 use super::text::printable;
 use super::{Exit, Report};
 use crate::diagnostic::Finding;
@@ -13,7 +13,7 @@ pub const COMMENT_LIMIT: usize = 65_000;
 /// No single block may crowd out the rest.
 const LONGEST_BLOCK: usize = 12_000;
 const LONGEST_LINE: usize = 2_000;
-const VICTIMS_SHOWN: usize = 20;
+const VICTIMS_SHOWN: usize = 10;
 const ROOM_FOR_NOTICE: usize = 200;
 
 /// Whole blocks are left out, the least urgent first, until it fits in `limit` bytes.
@@ -76,7 +76,7 @@ fn finding_block(group: &[Finding]) -> String {
         }
     }
     if group.len() > VICTIMS_SHOWN {
-        block += &format!("- and {} more\n", group.len() - VICTIMS_SHOWN);
+        block += &format!("- {}\n", prose(&by_name(&group[VICTIMS_SHOWN..])));
     }
     for help in distinct(group, |finding| finding.help.as_deref()).into_iter().take(3) {
         block += &format!("  - Fix: {}\n", prose(help));

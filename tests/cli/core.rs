@@ -6,6 +6,7 @@ mod fixtures;
 mod formats;
 mod local;
 mod manual;
+mod pipelines;
 mod properties;
 mod prune;
 mod secrets;

@@ -81,6 +81,7 @@ fn secret_values_reach_no_error() {
         format!("{head}stringData:\n  password: [{MARKER}]\n"),
         format!("{head}stringData: {MARKER}\n"),
         format!("{head}stringdata: {{password: {MARKER}}}\n"),
+        format!("{head}stringData: {{password:{MARKER}}}\n"),
         format!("{head}password: {MARKER}\n"),
         format!("{head}data:\n  password: {MARKER}!\n"),
         format!("{head}stringData:\n  key: |\n    first\n {MARKER}\n"),
