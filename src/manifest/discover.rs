@@ -16,6 +16,7 @@ use crate::wording::closest;
 const STANDARD_INPUT: &str = "-";
 
 /// Something to read.
+#[derive(Clone)]
 pub struct Entry {
     /// As the user would write it.
     pub path: PathBuf,
@@ -27,10 +28,18 @@ pub struct Entry {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Via {
     Argument,
-    /// Only these can be side files.
-    Directory,
+    /// Found this many levels below a named directory. Only these can be side files.
+    Directory {
+        depth: usize,
+    },
     StandardInput,
     Kustomize,
+}
+
+impl Entry {
+    pub fn is_in_directory(&self) -> bool {
+        matches!(self.via, Via::Directory { .. })
+    }
 }
 
 #[derive(Default)]
@@ -173,7 +182,11 @@ impl Search {
             } else if in_templates {
                 self.found.skipped.push(path.into());
             } else if entry.file_type().is_file() {
-                self.add(path.strip_prefix(".").unwrap_or(path).into(), identity, Via::Directory);
+                self.add(
+                    path.strip_prefix(".").unwrap_or(path).into(),
+                    identity,
+                    Via::Directory { depth: entry.depth() },
+                );
             } else {
                 self.found.findings.push(unreadable(path, "it is not a regular file"));
             }

@@ -25,7 +25,10 @@ pub enum Content {
 impl File {
     pub fn read(entry: Entry, scope: &Scope, purpose: Purpose) -> Self {
         let content = match documents(&entry) {
-            Ok(documents) => side_file(&entry, &documents).unwrap_or_else(|| manifests(documents, scope, purpose)),
+            Ok(documents) => side_file(&entry, &documents).unwrap_or_else(|| {
+                let (objects, findings) = manifests(documents, scope, purpose);
+                Content::Manifests { objects, findings }
+            }),
             Err(finding) => Content::Manifests { objects: Vec::new(), findings: vec![*finding] },
         };
         Self { entry, content }
@@ -43,7 +46,7 @@ fn documents(entry: &Entry) -> Result<Vec<Document>, Box<Finding>> {
     let failed = |error| Box::new(unreadable(&entry.path, error));
     let (name, path) = (display_name(&entry.path), entry.path.as_path());
     let (name, path, bytes) = match entry.via {
-        Via::Argument | Via::Directory => (name, Some(path), read_file(path).map_err(failed)?),
+        Via::Argument | Via::Directory { .. } => (name, Some(path), read_file(path).map_err(failed)?),
         Via::StandardInput => (name, None, read_capped(io::stdin().lock(), 0).map_err(failed)?),
         Via::Kustomize => (format!("<kustomize {name}>"), None, Some(kustomize::build(path)?)),
     };
@@ -71,7 +74,7 @@ fn read_capped(reader: impl Read, expected: usize) -> io::Result<Option<Vec<u8>>
 }
 
 fn side_file(entry: &Entry, documents: &[Document]) -> Option<Content> {
-    if entry.via != Via::Directory {
+    if !entry.is_in_directory() {
         return None;
     }
     let name = entry.path.file_name().unwrap_or_default().to_string_lossy();
@@ -89,7 +92,7 @@ fn side_file(entry: &Entry, documents: &[Document]) -> Option<Content> {
     documents.iter().all(is_side).then_some(Content::Side)
 }
 
-fn manifests(documents: Vec<Document>, scope: &Scope, purpose: Purpose) -> Content {
+pub fn manifests(documents: Vec<Document>, scope: &Scope, purpose: Purpose) -> (Vec<Object>, Vec<Finding>) {
     let mut reader = shape::Reader { scope, purpose, objects: Vec::new(), findings: Vec::new() };
     for Document { value, origin, findings } in documents {
         let before = reader.objects.len();
@@ -102,5 +105,5 @@ fn manifests(documents: Vec<Document>, scope: &Scope, purpose: Purpose) -> Conte
         };
         reader.findings.extend(findings.into_iter().map(|finding| Finding { subject: subject.clone(), ..finding }));
     }
-    Content::Manifests { objects: reader.objects, findings: reader.findings }
+    (reader.objects, reader.findings)
 }

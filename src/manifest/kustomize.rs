@@ -6,7 +6,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::discover::{Via, display_name};
+use super::discover::display_name;
 use super::file::{Content, File};
 use super::{Purpose, rules};
 use crate::diagnostic::{Finding, Location, Severity};
@@ -71,7 +71,7 @@ pub fn review(files: &mut [File], roots: &[PathBuf], scope: &Scope, purpose: Pur
         kustomizations(files).flat_map(|found| found.resources()).filter_map(|(_, path)| path).collect();
     let used: HashSet<PathBuf> = kustomizations(files).flat_map(|found| found.used_files()).collect();
     for File { entry, content } in files.iter_mut() {
-        if entry.via == Via::Directory && used.contains(&entry.identity) && !resources.contains(&entry.identity) {
+        if entry.is_in_directory() && used.contains(&entry.identity) && !resources.contains(&entry.identity) {
             *content = Content::Side;
         }
     }
@@ -167,9 +167,7 @@ impl Kustomization<'_> {
         let Some(directory) = self.file.entry.identity.parent() else { return Vec::new() };
         let is_unlisted = |file: &&File| {
             let entry = &file.entry;
-            entry.via == Via::Directory
-                && entry.identity.parent() == Some(directory)
-                && !listed.contains(&entry.identity)
+            entry.is_in_directory() && entry.identity.parent() == Some(directory) && !listed.contains(&entry.identity)
         };
         let report = |object: &Object| {
             let message = format!("{object} is read, although the kustomization beside it does not list its file");

@@ -2,21 +2,18 @@
 
 mod discover;
 mod file;
+mod fixture;
 mod holding;
 mod kustomize;
 mod shape;
 
-use std::path::PathBuf;
-
-use rayon::prelude::*;
+use std::path::{Path, PathBuf};
 
 use crate::diagnostic::rules::input as rules;
 use crate::diagnostic::{Finding, Location, has_errors};
 use crate::model::{Kind, Object, Scope, State};
+use crate::{parallel, yaml};
 use file::{Content, File};
-
-/// With fewer files, starting threads costs more than it saves.
-const PARALLEL_FROM: usize = 32;
 
 /// Where to read manifests from.
 #[derive(Clone, Debug, Default)]
@@ -58,26 +55,44 @@ pub struct Input {
 /// Never fails: what cannot be read is a finding.
 pub fn read(sources: &Sources, scope: &Scope, purpose: Purpose) -> Input {
     let found = discover::discover(sources);
-    let read_one = |entry| File::read(entry, scope, purpose);
-    let mut files: Vec<File> = if found.entries.len() >= PARALLEL_FROM {
-        found.entries.into_par_iter().map(read_one).collect()
-    } else {
-        found.entries.into_iter().map(read_one).collect()
-    };
+    let mut files = parallel::map(&found.entries, |entry| File::read(entry.clone(), scope, purpose));
+    let fixtures = fixture::set_aside(&mut files);
     let mut input = Input { findings: found.findings, skipped: found.skipped, ..Input::default() };
     input.findings.extend(kustomize::review(&mut files, &found.roots, scope, purpose));
+    let mut repeatable = Vec::new();
     for file in files {
         match file.content {
             Content::Manifests { objects, findings } => {
                 input.files += 1;
                 input.findings.extend(findings);
-                objects.into_iter().for_each(|object| input.add(object, scope, purpose));
+                // The old and the new object of a test have the same name.
+                let may_repeat = purpose == Purpose::Check && fixtures.contains(&file.entry.identity);
+                for object in objects {
+                    if may_repeat {
+                        repeatable.push(object);
+                    } else {
+                        input.add(object, scope, purpose);
+                    }
+                }
             }
             Content::Kustomization(..) | Content::Side => input.skipped.push(file.entry.path),
         }
     }
+    for object in repeatable {
+        if !input.state.contains(object.key()) {
+            input.add(object, scope, purpose);
+        }
+    }
     input.skipped.sort();
     input.findings.extend(input.emptiness(sources).filter(|_| purpose != Purpose::Context));
+    input
+}
+
+/// The same for text that is not on disk yet. `name` is what findings call it.
+pub fn read_text(name: &str, path: Option<&Path>, text: &str, scope: &Scope, purpose: Purpose) -> Input {
+    let (objects, findings) = file::manifests(yaml::read(name, path, text.into()), scope, purpose);
+    let mut input = Input { findings, files: 1, ..Input::default() };
+    objects.into_iter().for_each(|object| input.add(object, scope, purpose));
     input
 }
 

@@ -103,6 +103,9 @@ impl Reader<'_> {
                 "put its manifests there",
             ));
         }
+        if origin.is_nested() {
+            return Err(Fault::new(origin.locate(&"kind".into()), "a List cannot hold a List", "move its items up"));
+        }
         let item_kind = list["kind"].text().strip_suffix("List").unwrap_or_default();
         for (index, item) in list["items"].items().iter().enumerate() {
             let mut item = item.clone();

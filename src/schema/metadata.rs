@@ -42,7 +42,7 @@ pub fn validate(kind: Kind, metadata: &Value) -> Vec<Fault<'static>> {
     faults
 }
 
-pub fn labels(labels: &Value, path: impl Fn() -> FieldPath) -> Vec<Fault<'static>> {
+fn labels(labels: &Value, path: impl Fn() -> FieldPath) -> Vec<Fault<'static>> {
     let mut faults = Vec::new();
     for (key, value) in labels.entries() {
         faults

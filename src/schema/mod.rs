@@ -1,7 +1,7 @@
 //! The schemas of manifests, and what an API server refuses when it decodes one.
 
 mod built_in;
-mod core_kinds;
+mod data;
 mod decode;
 mod fault;
 mod metadata;
@@ -94,7 +94,7 @@ impl Schemas {
             return Vec::new();
         };
         let mut faults = faults(object.kind(), object.value(), schema, decoder);
-        faults.extend(core_kinds::oversized(object));
+        faults.extend(data::oversized(object));
         fault::findings(&faults, object, schema, decoder)
     }
 
@@ -124,7 +124,7 @@ fn faults<'a>(kind: Kind, manifest: &Value, schema: &'a Schema, decoder: Decoder
     let mut faults = decode::decode(kind, manifest, schema, decoder);
     if matches!(decoder, Decoder::Custom | Decoder::Go) || kind == Kind::ImageUpdater {
         faults.extend(metadata::validate(kind, &manifest["metadata"]));
-        faults.extend(core_kinds::validate(kind, manifest));
+        faults.extend(data::validate(kind, manifest));
     }
     faults
 }

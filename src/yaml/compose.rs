@@ -10,7 +10,7 @@ use super::event::{Event, Events, Style, Token};
 use super::json::JsonEvents;
 use super::scalar::{Scalar, standard_name};
 use super::split::{Chunk, Format};
-use super::syntax::YamlEvents;
+use super::syntax::{YamlEvents, tag_before_comma};
 use super::{Problem, rules};
 use crate::diagnostic::Rule;
 use crate::value::{Str, Value};
@@ -89,6 +89,9 @@ pub fn compose<T: Tree>(file: &str, chunk: &Chunk) -> (Option<T>, Vec<Problem>) 
 }
 
 fn compose_yaml<T: Tree>(text: &str, base: usize) -> (Option<T>, Vec<Problem>) {
+    if let Some(problem) = tag_before_comma(text, base) {
+        return (None, vec![problem]);
+    }
     let mut repaired = Cow::Borrowed(text);
     let mut spent = 0;
     loop {
@@ -212,7 +215,6 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
                 "the value {} starts with `!`, so it is read as a tag on an empty string",
                 "put the value in quotes",
             ),
-            _ if tag == "!" => {}
             _ => self.report(
                 &rules::IGNORED_TAG,
                 &event.span,

@@ -12,13 +12,13 @@ mod scalar;
 mod source;
 mod split;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
-
-use rayon::prelude::*;
 
 pub use mask::mentions_secrets;
 pub use origin::Origin;
@@ -26,15 +26,13 @@ pub use write::write;
 
 use crate::diagnostic::rules::input as rules;
 use crate::diagnostic::{Finding, Rule, Strength};
+use crate::parallel;
 use crate::value::Value;
 use source::Source;
 use split::Chunk;
 
 /// The most bytes that one file may hold.
 pub const MAX_FILE_SIZE: usize = 128 << 20;
-
-/// Below this size, starting threads costs more than it saves.
-const PARALLEL_FROM: usize = 64 << 10;
 
 /// One part of a file, between two `---`.
 #[derive(Debug)]
@@ -77,11 +75,7 @@ pub fn read(name: &str, path: Option<&Path>, bytes: Vec<u8>) -> Vec<Document> {
         let findings = problems.into_iter().map(|problem| origin.report(problem)).collect();
         Some(Document { value, origin, findings })
     };
-    if chunks.len() > 1 && source.text().len() >= PARALLEL_FROM {
-        chunks.par_iter().filter_map(load).collect()
-    } else {
-        chunks.iter().filter_map(load).collect()
-    }
+    parallel::map(&chunks, load).into_iter().flatten().collect()
 }
 
 fn load(source: &Source, chunk: &Chunk) -> (Option<Value>, Vec<Problem>) {

@@ -85,7 +85,12 @@ impl Origin {
 
     /// Whether the value is all of a YAML document, not an item of a `List` or a part of a JSON stream.
     pub fn is_yaml_document(&self) -> bool {
-        self.prefix.is_root() && self.part.chunk.format == Format::Yaml
+        !self.is_nested() && self.part.chunk.format == Format::Yaml
+    }
+
+    /// Whether the value is only a part of its document.
+    pub fn is_nested(&self) -> bool {
+        !self.prefix.is_root()
     }
 
     /// The bytes of [`Self::text`] that a field's value takes. A list item's `- ` is not among them.

@@ -25,12 +25,16 @@ struct Index {
 impl Source {
     /// UTF-8, unless a byte order mark says UTF-16.
     pub fn decode(name: &str, path: Option<&Path>, mut bytes: Vec<u8>) -> Self {
-        let (text, replacements) = match bytes.as_slice() {
+        let (mut text, replacements) = match bytes.as_slice() {
             [0xff, 0xfe, rest @ ..] => from_utf16(rest, u16::from_le_bytes),
             [0xfe, 0xff, rest @ ..] => from_utf16(rest, u16::from_be_bytes),
             [0xef, 0xbb, 0xbf, ..] => from_utf8(bytes.split_off(3)),
             _ => from_utf8(bytes),
         };
+        // Line ends that were converted twice. kubectl drops one CR before its parser sees them.
+        if replacements.is_empty() && text.contains("\r\r\n") {
+            text = text.replace("\r\r\n", "\r\n");
+        }
         Self { name: name.into(), path: path.map(Path::to_owned), text, replacements, index: OnceLock::new() }
     }
 

@@ -3,8 +3,9 @@
 use std::io::{BufReader, Chain, Read};
 use std::ops::Range;
 
-use libyaml_safer::{Encoding, EventData, Parser, ScalarStyle, SequenceStyle};
+use libyaml_safer::{Encoding, EventData, Parser, ScalarStyle, Scanner, SequenceStyle, TokenData};
 
+use super::compose::MAX_DEPTH;
 use super::event::{Event, Events, Style, Token};
 use super::json::quoted_length;
 use super::{Problem, rules};
@@ -57,6 +58,10 @@ impl<'a> YamlEvents<'a> {
                 Err(error) => break error.problem_mark().unwrap_or_default().index,
             }
         };
+        let is_idle = |line: &str| line.trim().is_empty() || line.trim_start().starts_with(['#', '%']);
+        if self.text[self.clamp(start)..].lines().all(is_idle) {
+            return None;
+        }
         let start = self.base + self.clamp(start);
         let help =
             "start each document with a line that holds only `---`, indent it evenly, and end lines with LF or CRLF";
@@ -116,6 +121,9 @@ impl<'a> YamlEvents<'a> {
             "found unexpected ':'" => {
                 self.repair = Some(Repair { range: offset..offset + 1, text: "_".into() });
                 (offset, "this `:` is not expected", QUOTE_IT)
+            }
+            _ if self.text[opening..].starts_with('!') => {
+                (opening, "a value that starts with `!` is read as a tag", QUOTE_IT)
             }
             _ if line.trim_start_matches(' ').starts_with('\t') || rest.starts_with('\t') => {
                 (offset, "a tab cannot indent YAML", "indent with spaces")
@@ -201,6 +209,45 @@ impl Events for YamlEvents<'_> {
             return Ok(Event { token, span: self.base + span.start..self.base + span.end, anchor, tag });
         }
     }
+}
+
+/// Finds the mistake in `[!kube-system, default]`, on which the parser panics. kubectl takes the comma as a part of
+/// the tag and drops both. The scanner is asked with `@` in place of each such `!`: inside a scalar the two are
+/// alike, and at the start of a token `@` is an ordinary error.
+pub fn tag_before_comma(text: &str, base: usize) -> Option<Problem> {
+    let in_tag = |character: char| character.is_ascii_alphanumeric() || "_-;/?:@&=+$.%!~*'()".contains(character);
+    text.find('!')?;
+    let mut marks = Vec::new();
+    for (comma, _) in text.match_indices(',') {
+        let start = text[..comma].trim_end_matches(in_tag).len();
+        marks.extend(text[start..comma].match_indices('!').map(|(offset, _)| start + offset));
+        let verbatim =
+            text[..comma].strip_suffix('>').map(|rest| rest.trim_end_matches(|it| in_tag(it) || ",[]".contains(it)));
+        marks.extend(verbatim.and_then(|rest| rest.strip_suffix("!<")).map(str::len));
+    }
+    marks.first()?;
+    let mut probe = [text.as_bytes(), b"\n"].concat();
+    marks.iter().for_each(|mark| probe[*mark] = b'@');
+    let mut scanner = Scanner::new();
+    scanner.set_encoding(Encoding::Utf8);
+    scanner.set_input(BufReader::with_capacity(READ_AHEAD, probe.as_slice()));
+    let mut depth = 0_usize;
+    // The parser gives up long before this depth.
+    while depth < 2 * MAX_DEPTH {
+        match Scanner::scan(&mut scanner).map(|token| token.data) {
+            Ok(TokenData::StreamEnd) => break,
+            Ok(TokenData::FlowSequenceStart | TokenData::FlowMappingStart) => depth += 1,
+            Ok(TokenData::FlowSequenceEnd | TokenData::FlowMappingEnd) => depth = depth.saturating_sub(1),
+            Ok(_) => {}
+            Err(error) => {
+                let start = error.problem_mark().map(|mark| mark.index as usize).filter(|at| marks.contains(at))?;
+                let span = base + start..base + start + text[start..].find(',')?;
+                let message = "the value {} starts with `!`, so it is read as a tag and lost";
+                return Some(Problem::new(&rules::SYNTAX, span, message, QUOTE_IT));
+            }
+        }
+    }
+    None
 }
 
 /// Whether the text ends in a backslash that starts an escape.

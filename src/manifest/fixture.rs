@@ -1,0 +1,35 @@
+//! The files that `PolicyTest` cases take their objects from.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::discover::Via;
+use super::file::{Content, File};
+use crate::model::{Kind, Object};
+
+const TEST_DIRECTORIES: [&str; 4] = ["test", "tests", "testdata", "fixtures"];
+
+/// Returns the identities of the files that tests name, and makes side files of those in a directory for tests.
+/// Elsewhere such a file may well be a real manifest, and skipping that would prune it.
+pub fn set_aside(files: &mut [File]) -> HashSet<PathBuf> {
+    let tests = files.iter().flat_map(|file| file.objects().iter().map(move |object| (file, object)));
+    let tests = tests.filter(|(_, object)| object.kind() == Kind::PolicyTest);
+    let named: HashSet<PathBuf> = tests.flat_map(|(file, test)| named_files(&file.entry.path, test)).collect();
+    for file in files.iter_mut().filter(|file| named.contains(&file.entry.identity)) {
+        let is_among_tests = |depth| {
+            let mut directories = file.entry.path.ancestors().skip(1).take(depth).filter_map(Path::file_name);
+            directories.any(|name| TEST_DIRECTORIES.iter().any(|known| name == *known))
+        };
+        if matches!(file.entry.via, Via::Directory { depth } if is_among_tests(depth)) {
+            file.content = Content::Side;
+        }
+    }
+    named
+}
+
+fn named_files(path: &Path, test: &Object) -> Vec<PathBuf> {
+    let cases = test.spec()["cases"].items().iter();
+    let names = cases.flat_map(|case| [&case["objectFile"], &case["oldObjectFile"]]).filter_map(|name| name.as_str());
+    names.filter_map(|name| fs::canonicalize(path.parent()?.join(name)).ok()).collect()
+}
