@@ -13,7 +13,7 @@ mod tests;
 use std::collections::HashSet;
 
 pub use go_template::Budget;
-pub use params::normalize_name;
+pub use tags::is_unresolved;
 
 use crate::model::{Kind, Object};
 use crate::value::{FieldPath, Value, value};
@@ -27,8 +27,8 @@ pub const MAX_APPLICATIONS: usize = 20_000;
 pub trait Surroundings {
     /// For each cluster: `name`, `server`, `project` and `metadata` with `labels` and `annotations`.
     fn clusters(&self) -> &[Value];
-    /// Whether there are no other clusters.
-    fn knows_all_clusters(&self) -> bool;
+    /// False if [`Self::clusters`] is empty only because none could be seen.
+    fn knows_clusters(&self) -> bool;
     /// Every file of a repository, sorted. `None` without a checkout.
     fn files(&self, repository: &str) -> Option<Result<&[String], String>>;
     fn read(&self, repository: &str, path: &str) -> Result<String, String>;

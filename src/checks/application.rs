@@ -1,8 +1,59 @@
 //! Argo CD's checks of an Application's spec.
 
-use super::{Review, World};
+use super::World;
+use super::project::{Role, Site};
 use crate::diagnostic::Finding;
+use crate::diagnostic::rules::application as rules;
+use crate::model::{Kind, Platform};
+use crate::parallel;
+use crate::plan::Basis;
+use crate::project::spec;
 
-pub fn of_state(_world: &World) -> Vec<Finding> {
-    Vec::new()
+pub fn of_state(world: &World) -> Vec<Finding> {
+    parallel::flat_map(&world.survey().sites, |site| check(site, world))
+}
+
+fn check(site: &Site, world: &World) -> Vec<Finding> {
+    let application = &site.application;
+    // The schema reports a missing spec or destination.
+    if application.spec().as_map().is_none() {
+        return Vec::new();
+    }
+    let flaws = if site.may_be_patched("source") { Vec::new() } else { spec::flaws(application.spec()) };
+    let mut findings: Vec<Finding> =
+        flaws.into_iter().map(|flaw| site.finding(&rules::INVALID, flaw.field, flaw.message).help(flaw.help)).collect();
+    if site.names_its_cluster() && application.spec()["destination"].as_map().is_some() {
+        findings.extend(destination(site, world));
+    }
+    let unreadable = |(field, reason): &(_, String)| site.finding(&rules::UNREADABLE_SOURCE, field, reason).help(rules::UNREADABLE_SOURCE.fix);
+    findings.extend(site.contents.failures.iter().map(unreadable));
+    let survey = world.survey();
+    if !survey.homes.contains(&application.key().namespace) && survey.projects.ignores_namespace(application.namespace()) {
+        let message = format!("Argo CD ignores it: `application.namespaces` does not cover namespace {}", application.namespace());
+        findings.push(site.finding(&rules::IGNORED, "metadata.namespace", message).help(rules::IGNORED.fix));
+    }
+    findings
+}
+
+fn destination(site: &Site, world: &World) -> Option<Finding> {
+    let clusters = &world.survey().clusters;
+    let cluster = match clusters.resolve(&site.application.spec()["destination"]) {
+        Ok(cluster) => cluster,
+        Err(unresolved) => return Some(site.finding(&rules::INVALID, "spec.destination", unresolved.message).help(unresolved.help)),
+    };
+    let is_listed = world.snapshot.basis == Basis::Server && world.shows_clusters();
+    if cluster.is_declared() || matches!(site.role, Role::Template { .. }) || (clusters.declared().is_empty() && !is_listed) {
+        return None;
+    }
+    let (key, given) = cluster.name.map(|name| ("name", name)).or(cluster.server.map(|server| ("server", server)))?;
+    let message = format!("no cluster {} has the {key} {given}", if is_listed { "of the instance" } else { "that is declared" });
+    let finding = site.finding(&rules::UNKNOWN_CLUSTER, format!("spec.destination.{key}").as_str(), &message);
+    Some(finding.help(rules::UNKNOWN_CLUSTER.fix).cause(0, message))
+}
+
+impl World<'_> {
+    /// Whether a cluster that is not in the state does not exist.
+    pub(super) fn shows_clusters(&self) -> bool {
+        self.snapshot.shows_all(if self.platform() == Platform::Akuity { Kind::Cluster } else { Kind::Secret })
+    }
 }

@@ -1,29 +1,189 @@
 //! ApplicationSets, and the Applications that they generate.
 
-use super::{Review, World};
-use crate::diagnostic::Finding;
+mod change;
 
-pub fn of_state(_world: &World) -> Vec<Finding> {
-    Vec::new()
-}
+use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 
-pub fn of_change(_review: &Review) -> Vec<Finding> {
-    Vec::new()
-}
+pub use change::of_change;
+
+use super::World;
+use super::project::Survey;
+use crate::appset::{self, Budget, Problem, Surroundings, Trouble, is_unresolved};
+use crate::diagnostic::rules::application as rules;
+use crate::diagnostic::{Finding, Severity};
+use crate::model::{Key, Kind, Object};
+use crate::parallel;
+use crate::project::{Cluster, Clusters, settings};
+use crate::value::{FieldPath, Step, Value, value};
 
 pub struct Generated {
-    pub set: crate::model::Object,
-    pub application: crate::model::Object,
+    pub set: Object,
+    pub application: Object,
 }
 
 #[derive(Default)]
 pub struct Expansion {
+    /// In the order of the sets.
     pub generated: Vec<Generated>,
     /// What went wrong or was left undetermined. `render --expand` prints these, and stops on an error.
     pub findings: Vec<Finding>,
+    /// For what could not be generated, the Application with its tags still in it.
+    pub(super) templates: Vec<Generated>,
+    /// The sets that generate nothing else.
+    pub(super) complete: HashSet<Key>,
+    /// What is left for the sets that Applications deploy.
+    pub(super) budget: Budget,
+    /// What all of this leads to; see [`World::survey`].
+    pub(super) survey: OnceLock<Survey>,
 }
 
 /// Call it through [`World::expansion`], which remembers the result.
-pub fn expand(_world: &World) -> Expansion {
-    Expansion::default()
+pub fn expand(world: &World) -> Expansion {
+    expand_sets(world, world.state.of_kind(Kind::ApplicationSet), &Budget::default())
+}
+
+pub(super) fn expand_sets<'a>(world: &World, sets: impl IntoIterator<Item = &'a Object>, budget: &Budget) -> Expansion {
+    let mut all = Expansion { budget: budget.clone(), ..Expansion::default() };
+    let mut instance = None;
+    for set in sets {
+        let expansion = appset::expand(set, instance.get_or_insert_with(|| Instance::new(world)), budget);
+        let generated = |manifest| Generated { set: set.clone(), application: Object::new(manifest, world.scope(), None) };
+        all.complete.extend(expansion.is_complete().then(|| set.key().clone()));
+        all.generated.extend(expansion.applications.into_iter().map(generated));
+        all.templates.extend(expansion.templates.into_iter().map(generated));
+        all.findings.extend(expansion.problems.into_iter().map(|problem| finding(set, problem)));
+    }
+    all
+}
+
+fn finding(set: &Object, Problem { trouble, field, message, help }: Problem) -> Finding {
+    let finding = |rule| set.finding(rule, &field, &message).help(&help);
+    match trouble {
+        Trouble::Invalid => finding(&rules::SET_INVALID),
+        Trouble::TooLarge => finding(&rules::SET_TOO_LARGE),
+        Trouble::Unresolved => finding(&rules::UNRESOLVED_TAG),
+        Trouble::Suspect => finding(&rules::UNRESOLVED_TAG).severity(Severity::Warning),
+        Trouble::Duplicate => finding(&rules::DUPLICATE_NAME),
+        Trouble::Undetermined => {
+            finding(&rules::SET_UNDETERMINED).detail("only what the template fixes was checked").cause(u8::MAX, &message)
+        }
+    }
+}
+
+/// Makes a finding about a generated Application one about its set, at the template's field.
+/// Without a name it is about all that the template stands for.
+pub fn against_set(set: &Object, application: Option<&str>, finding: Finding) -> Finding {
+    let own = finding.field.as_ref().map_or_else(|| "metadata.name".into(), FieldPath::clone);
+    let field = match own.steps() {
+        [_, Step::Key(key)] if own == "metadata.namespace".into() => FieldPath::from("metadata").key(key),
+        _ => FieldPath::from("spec.template").join(&own),
+    };
+    let message = match application {
+        Some(name) => format!("generated Application {name}: {}", finding.message),
+        None => finding.message.clone(),
+    };
+    Finding { subject: Some(set.subject()), location: set.locate(&field), field: Some(field), message, ..finding }
+}
+
+pub fn of_state(world: &World) -> Vec<Finding> {
+    let expansions = || [world.expansion()].into_iter().chain(&world.survey().deployed_sets);
+    let mut findings: Vec<Finding> = expansions().flat_map(|expansion| expansion.findings.clone()).collect();
+    let generated: Vec<&Generated> = expansions().flat_map(|expansion| &expansion.generated).collect();
+    findings.extend(schema_findings(&generated, world));
+    findings.extend(name_clashes(&generated, world));
+    findings
+}
+
+fn schema_findings(generated: &[&Generated], world: &World) -> Vec<Finding> {
+    let schemas = &world.aids.schemas;
+    let faults = parallel::map(generated, |generated| schemas.check(&generated.application));
+    let (mut findings, mut is_sound, mut seen) = (Vec::new(), HashMap::new(), HashSet::new());
+    for (Generated { set, application }, faults) in generated.iter().copied().zip(faults) {
+        for fault in faults.into_iter().filter(Finding::is_error) {
+            let value = fault.field.as_ref().and_then(|field| application.value().at(field));
+            // A fault of the template, and a tag that is left, have been reported.
+            let is_new = *is_sound.entry(set.key()).or_insert_with(|| schemas.check(set).is_empty())
+                && !value.is_some_and(|value| value.any_string(&is_unresolved))
+                && seen.insert((set.key(), fault.field.clone(), fault.message.clone()));
+            if is_new {
+                let finding = Finding { rule: &rules::INVALID_GENERATED, ..fault };
+                findings.push(against_set(set, Some(application.name()), finding).cause(0, format!("{set} generates invalid Applications")));
+            }
+        }
+    }
+    findings
+}
+
+/// A name that two sets generate, or that a file declares as well.
+fn name_clashes(generated: &[&Generated], world: &World) -> Vec<Finding> {
+    let mut makers: HashMap<&Key, &Object> = HashMap::new();
+    let mut findings = Vec::new();
+    for Generated { set, application } in generated.iter().copied().filter(|one| !is_unresolved(one.application.name())) {
+        let is_declared = |other: &&Object| other.origin().is_some() && other.metadata()["ownerReferences"].is_empty();
+        let declared = world.state.get(application.key()).filter(is_declared);
+        let rival = makers.insert(application.key(), set).map(|other| format!("{other} generates too"));
+        if let Some(rival) = rival.or(declared.map(|_| "is declared as well".to_owned())) {
+            let message = format!("it generates Application {}, which {rival}", application.name());
+            let finding = set.finding(&rules::DUPLICATE_NAME, "spec.template.metadata.name", message);
+            let place = declared.and_then(|other| other.locate(&"metadata.name".into()));
+            findings.push(finding.details(place.map(|place| format!("it is declared at {place}"))).help("rename one of the two"));
+        }
+    }
+    findings
+}
+
+/// What generators see of a world.
+struct Instance<'a> {
+    world: &'a World<'a>,
+    clusters: Vec<Value>,
+}
+
+impl<'a> Instance<'a> {
+    fn new(world: &'a World) -> Self {
+        let clusters = Clusters::new(world.state, world.others, world.scope());
+        Self { world, clusters: clusters.declared().iter().map(cluster_parameters).collect() }
+    }
+}
+
+fn cluster_parameters(cluster: &Cluster) -> Value {
+    let mut parameters = value!({"name": cluster.name, "server": cluster.server, "project": cluster.project});
+    for key in ["labels", "annotations"] {
+        let entries = cluster.object.metadata()[key].entries();
+        parameters.set(&["metadata", key], entries.map(|(key, text)| (key.clone(), text.clone())).collect::<Value>());
+    }
+    // Akuity makes a cluster Secret of each Cluster.
+    parameters.set(&["metadata", "labels", "argocd.argoproj.io/secret-type"], "cluster");
+    parameters
+}
+
+impl Surroundings for Instance<'_> {
+    fn clusters(&self) -> &[Value] {
+        &self.clusters
+    }
+
+    fn knows_clusters(&self) -> bool {
+        let had_some = || !Clusters::new(&self.world.snapshot.state, &[], self.world.scope()).declared().is_empty();
+        !self.clusters.is_empty() || self.world.shows_clusters() || had_some()
+    }
+
+    fn files(&self, repository: &str) -> Option<Result<&[String], String>> {
+        self.world.aids.deployments.checkout(repository).map(|checkout| checkout.files())
+    }
+
+    fn read(&self, repository: &str, path: &str) -> Result<String, String> {
+        let checkout = self.world.aids.deployments.checkout(repository).ok_or("there is no checkout")?;
+        checkout.read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    fn has_new_file_globbing(&self) -> bool {
+        let parameters = settings(self.world.state, self.world.scope(), "argocd-cmd-params-cm");
+        parameters["applicationsetcontroller.enable.new.git.file.globbing"].text() == "true"
+            || instance_setting(self.world, "appsetNewGitFileGlobbingEnabled").as_bool() == Some(true)
+    }
+}
+
+/// A field of Akuity's `instanceSpec`.
+fn instance_setting(world: &World, key: &str) -> Value {
+    world.state.of_kind(Kind::Instance).next().map(|instance| instance.spec()["instanceSpec"][key].clone()).unwrap_or_default()
 }

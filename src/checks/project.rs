@@ -1,26 +1,26 @@
-//! AppProject gates.
+//! AppProject gates, and the projects themselves.
+
+mod causes;
+mod chain;
+mod controls;
+mod refusals;
+mod survey;
+mod unseen;
+
+pub use survey::{Role, Site, Survey};
 
 use super::{Review, World};
+pub use crate::deployed::Deployments;
 use crate::diagnostic::Finding;
 
-pub fn of_state(_world: &World) -> Vec<Finding> {
-    Vec::new()
+pub fn of_state(world: &World) -> Vec<Finding> {
+    let mut findings = causes::findings(world);
+    findings.extend(controls::of_state(world));
+    findings
 }
 
-pub fn of_change(_review: &Review) -> Vec<Finding> {
-    Vec::new()
-}
-
-#[derive(Default)]
-pub struct Deployments;
-
-impl Deployments {
-    /// From `--rendered APP=PATH` and `--repo URL=DIR`.
-    pub fn load(
-        _rendered: &[(String, std::path::PathBuf)],
-        _repos: &[(String, std::path::PathBuf)],
-        _scope: &crate::model::Scope,
-    ) -> anyhow::Result<Self> {
-        Ok(Self)
-    }
+pub fn of_change(review: &Review) -> Vec<Finding> {
+    let mut findings = controls::of_change(review);
+    findings.extend(unseen::of_change(review));
+    findings
 }

@@ -1,8 +1,111 @@
 //! Sync waves that do not wait.
 
-use super::{Review, World};
-use crate::diagnostic::Finding;
+use std::collections::BTreeMap;
 
-pub fn of_state(_world: &World) -> Vec<Finding> {
-    Vec::new()
+use super::World;
+use super::project::Site;
+use crate::diagnostic::Finding;
+use crate::diagnostic::rules::application as rules;
+use crate::glob::Glob;
+use crate::model::{Kind, Object};
+use crate::plan::{Owner, owner};
+use crate::project::settings;
+use crate::value::FieldPath;
+use crate::wording::{count, some_of};
+use crate::yaml;
+
+const WAVE: &str = "argocd.argoproj.io/sync-wave";
+const HEALTH_KEY: &str = "resource.customizations.health.argoproj.io_Application";
+const NAMES_SHOWN: usize = 3;
+const WAVES_SHOWN: usize = 4;
+
+/// Relays a child's health to its parent.
+const HEALTH_CHECK: &str = "\
+# add to ConfigMap argocd-cm
+data:
+  resource.customizations.health.argoproj.io_Application: |
+    local health = obj.status and obj.status.health or {}
+    return {status = health.status or \"Progressing\", message = health.message or \"\"}
+";
+
+pub fn of_state(world: &World) -> Vec<Finding> {
+    let waves = Waves::new(world);
+    let finding = |(parent, waves): (&Option<&str>, &BTreeMap<i64, Wave>)| {
+        let second = waves.values().nth(1)?.first;
+        let applications = count(waves.values().map(|wave| wave.size).sum(), "Application");
+        let whose = parent.map(|parent| format!(" of {parent}")).unwrap_or_default();
+        let message = format!("{applications}{whose} are in {} sync waves, and no wave waits for the one before", waves.len());
+        let finding = second.finding(&rules::NOT_AWAITED, FieldPath::from("metadata.annotations").key(WAVE), message);
+        let reason = "Argo CD has no health check for Applications unless argocd-cm adds one, and none is known here";
+        Some(finding.detail(reason).help("add the check below, or put the argocd-cm that has it into the input").patch(HEALTH_CHECK))
+    };
+    waves.families.iter().filter_map(finding).collect()
+}
+
+struct Wave<'a> {
+    first: &'a Site,
+    size: usize,
+    /// Those of the first few.
+    names: Vec<&'a str>,
+}
+
+/// The Applications by parent and wave. It is empty if waves are awaited.
+pub struct Waves<'a> {
+    world: &'a World<'a>,
+    families: BTreeMap<Option<&'a str>, BTreeMap<i64, Wave<'a>>>,
+}
+
+impl<'a> Waves<'a> {
+    pub fn new(world: &'a World) -> Self {
+        let mut waves = Self { world, families: BTreeMap::new() };
+        let sites = if has_health_check(world) { &[] } else { &world.survey().sites[..] };
+        for site in sites {
+            let Some((parent, number)) = waves.place_of(site) else { continue };
+            let wave = waves.families.entry(parent).or_default().entry(number).or_insert(Wave { first: site, size: 0, names: Vec::new() });
+            wave.size += 1;
+            wave.names.extend((wave.size <= NAMES_SHOWN).then(|| site.application.name()));
+        }
+        waves
+    }
+
+    /// Without a known parent, an Application with no wave may be the parent, so it is left out.
+    fn place_of(&self, site: &'a Site) -> Option<(Option<&'a str>, i64)> {
+        let followed = site.parent.map(|parent| self.world.survey().sites[parent].application.name());
+        let tracked = || match owner(&site.application, &Default::default()) {
+            Some(Owner::Parent(parent)) => Ok(Some(parent)),
+            Some(Owner::Controller { .. }) => Err(()),
+            None => Ok(None),
+        };
+        // A set creates its Applications at once, whatever their annotations say.
+        let parent = followed.map_or_else(tracked, |parent| Ok(Some(parent))).ok().filter(|_| site.set().is_none())?;
+        Some((parent, wave_of(&site.application).or(parent.map(|_| 0))?))
+    }
+
+    /// Names the waves after that of a refused Application.
+    pub fn starting_anyway(&self, position: usize) -> Option<String> {
+        let (parent, own) = self.place_of(&self.world.survey().sites[position])?;
+        let mut later = self.families.get(&parent)?.range(own.checked_add(1)?..);
+        let describe = |(number, wave): (&i64, &Wave)| {
+            let names = wave.names.iter().copied().chain(std::iter::repeat_n("", wave.size - wave.names.len()));
+            format!("{number} ({})", some_of(names, NAMES_SHOWN))
+        };
+        let mut shown: Vec<String> = later.by_ref().take(WAVES_SHOWN).map(describe).collect();
+        shown.extend(later.next().map(|_| "the rest".to_owned()));
+        (!shown.is_empty()).then(|| format!("later waves will start anyway: {}", some_of(&shown, usize::MAX)))
+    }
+}
+
+fn wave_of(application: &Object) -> Option<i64> {
+    [WAVE, "helm.sh/hook-weight"].into_iter().find_map(|key| application.annotation(key)?.parse().ok())
+}
+
+fn has_health_check(world: &World) -> bool {
+    let state = world.configuration();
+    let data = settings(state, world.scope(), "argocd-cm");
+    let legacy = yaml::parse(data["resource.customizations"].text()).unwrap_or_default();
+    let operated = state.of_kind(Kind::OperatorInstance).chain(world.others);
+    let mut operated = operated.flat_map(|instance| instance.spec()["resourceHealthChecks"].items());
+    !data[HEALTH_KEY].text().is_empty()
+        || legacy.entries().any(|(kinds, custom)| Glob::new(kinds).matches("argoproj.io/Application") && !custom["health.lua"].is_null())
+        || operated.any(|check| check["group"].text() == Kind::Application.group() && check["kind"].text() == Kind::Application.name())
 }

@@ -1,11 +1,77 @@
 //! `argoplan status`.
 
+use anyhow::{bail, ensure};
+
 use super::Context;
-use crate::report::Report;
+use super::input::InputArgs;
+use super::target::{Implied, InstanceArgs, TargetArgs};
+use crate::checks;
+use crate::diagnostic::{Cause, Finding, Strength};
+use crate::manifest::Purpose;
+use crate::model::{Kind, Object};
+use crate::report::{Exit, Report};
+use crate::secret::mask_urls;
+use crate::status::diagnose;
+use crate::target::Need;
+use crate::value::{Value, value};
+use crate::wording::count;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    instance: InstanceArgs,
 
-pub fn run(_args: &Args, _context: &Context) -> anyhow::Result<Report> {
-    anyhow::bail!("this build has no `status` command")
+    #[command(flatten)]
+    input: InputArgs,
+
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
+    let (state, mut findings) = if args.input.is_given() {
+        ensure!(args.instance.name()?.is_none(), "-f stands in for an instance; name one or the other");
+        let input = args.input.read(&args.target.offline_scope()?, Purpose::Context)?;
+        let is_fatal = |finding: &Finding| finding.is_error() && finding.rule.strength == Strength::Unreadable;
+        if input.findings.iter().any(is_fatal) {
+            return Ok(Report::of(input.findings, Exit::Failed));
+        }
+        (input.state, Vec::new())
+    } else {
+        let choice = args.target.choose(Implied::LocalOutsideCi)?;
+        let snapshot = args.target.connect(&choice, args.instance.name()?, context)?.read(Need::Status)?;
+        let mut unread = snapshot.unread.iter().filter(|unread| unread.kind == Kind::Application);
+        if let Some(unread) = unread.find(|_| snapshot.state.of_kind(Kind::Application).next().is_none()) {
+            bail!("the Applications cannot be listed: {}", unread.reason);
+        }
+        (snapshot.state, snapshot.findings)
+    };
+    let diagnosis = diagnose(state.of_kind(Kind::Application));
+    findings.extend(diagnosis.findings);
+    checks::silence(&mut findings, state.iter());
+    let mut report = Report::of(context.adjusted(findings), Exit::No);
+
+    let mut failing: Vec<_> = diagnosis.applications.iter().filter(|(_, cause)| cause.is_some()).collect();
+    failing.sort_by_key(|(_, cause)| cause);
+    if !failing.is_empty() {
+        let rows: Vec<Vec<String>> = failing.iter().map(|(application, cause)| row(application, cause).into()).collect();
+        report.text.table(&["APPLICATION", "SYNC", "HEALTH", "FIRST CAUSE"], &rows).newline();
+    }
+    report.summary = match diagnosis.applications.len() {
+        0 if state.of_kind(Kind::Application).next().is_none() => "There are no Applications, and so no status.".into(),
+        0 => "No Application has a status.".into(),
+        known => format!("{} of {} failing.", failing.len(), count(known, "Application")),
+    };
+    let entries = diagnosis.applications.iter().map(|(application, cause)| {
+        let [name, sync, health, title] = row(application, cause);
+        let cause = cause.as_ref().map(|_| title);
+        value!({"namespace": application.namespace(), "name": name, "sync": sync, "health": health, "cause": cause})
+    });
+    Ok(report.with_json("applications", entries.collect::<Value>()))
+}
+
+fn row(application: &Object, cause: &Option<Cause>) -> [String; 4] {
+    let state = |key: &str| application.value()["status"][key]["status"].as_str().unwrap_or("Unknown").to_owned();
+    let title = cause.as_ref().map_or("", |cause| &cause.title);
+    [application.name().to_owned(), state("sync"), state("health"), mask_urls(title).into_owned()]
 }

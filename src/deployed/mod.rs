@@ -1,1 +1,138 @@
-//! What an Application deploys.
+//! What an Application deploys, as far as `--rendered` and `--repo` show it.
+
+mod checkout;
+mod directory;
+mod scopes;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use anyhow::{bail, ensure};
+
+pub use checkout::Checkout;
+pub use scopes::Scopes;
+
+use crate::manifest::{self, Purpose, Sources};
+use crate::model::{Object, Scope};
+use crate::project::spec::{self, Slot};
+use crate::project::{ResourceKind, normalize_url};
+use crate::value::FieldPath;
+use directory::Reading;
+
+/// The manifests of one Application.
+#[derive(Clone, Debug, Default)]
+pub struct Contents {
+    /// Those that a sync applies. Read their namespaces with [`stated_namespace`].
+    pub objects: Vec<Object>,
+    /// Whether it deploys nothing else.
+    pub is_complete: bool,
+    /// Each source that is in a checkout and cannot be read, and why.
+    pub failures: Vec<(FieldPath, String)>,
+}
+
+#[derive(Default)]
+pub struct Deployments {
+    /// By `NAME` or `NAMESPACE/NAME`.
+    rendered: BTreeMap<String, Vec<Object>>,
+    /// By the normal form of the URL.
+    checkouts: HashMap<String, Checkout>,
+    directories: Mutex<HashMap<String, Arc<Reading>>>,
+}
+
+impl Deployments {
+    /// From `--rendered APP=PATH` and `--repo URL=DIR`.
+    pub fn load(rendered: &[(String, PathBuf)], repos: &[(String, PathBuf)], scope: &Scope) -> anyhow::Result<Self> {
+        let mut deployments = Self::default();
+        for (name, path) in rendered {
+            let input = manifest::read(&Sources { paths: vec![path.clone()], ..Sources::default() }, scope, Purpose::Context);
+            if let Some(finding) = input.findings.iter().find(|finding| is_fatal(finding)) {
+                let place = finding.location.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
+                bail!("--rendered {name} cannot be read: {place}{}", finding.message);
+            }
+            let objects = input.state.iter().chain(&input.others).filter(|object| is_synced(object));
+            deployments.rendered.entry(name.clone()).or_default().extend(objects.cloned());
+        }
+        for (url, directory) in repos {
+            ensure!(directory.is_dir(), "--repo names {}, which is not a directory", directory.display());
+            let earlier = deployments.checkouts.insert(repository_key(url), Checkout::new(directory));
+            ensure!(earlier.is_none(), "--repo names one repository twice; keep one checkout of it");
+        }
+        Ok(deployments)
+    }
+
+    pub fn checkout(&self, url: &str) -> Option<&Checkout> {
+        if self.checkouts.is_empty() { None } else { self.checkouts.get(&repository_key(url)) }
+    }
+
+    /// What `--rendered` calls Applications.
+    pub fn rendered_names(&self) -> impl Iterator<Item = &str> {
+        self.rendered.keys().map(String::as_str)
+    }
+
+    pub fn contents(&self, application: &Object, scope: &Scope) -> Contents {
+        if self.rendered.is_empty() && self.checkouts.is_empty() {
+            return Contents::default();
+        }
+        let qualified = format!("{}/{}", application.namespace(), application.name());
+        if let Some(objects) = self.rendered.get(&qualified).or_else(|| self.rendered.get(application.name())) {
+            return Contents { objects: objects.clone(), is_complete: true, failures: Vec::new() };
+        }
+        let mut contents = Contents { is_complete: true, ..Contents::default() };
+        for (slot, source) in spec::sources(application.spec()) {
+            let has = |key| !source[key].text().is_empty();
+            if has("ref") && !has("path") && !has("chart") {
+                continue;
+            }
+            let is_plain = matches!(slot, Slot::Only | Slot::Listed(_))
+                && has("path")
+                && !has("chart")
+                && spec::tools(slot, source).iter().all(|(tool, _)| *tool == "directory");
+            let Some(checkout) = self.checkout(source["repoURL"].text()).filter(|_| is_plain) else {
+                contents.is_complete = false;
+                continue;
+            };
+            let key = ["repoURL", "path", "directory"].map(|key| source[key].to_json()).concat();
+            let known = self.directories.lock().ok().and_then(|known| known.get(&key).cloned());
+            let reading = known.unwrap_or_else(|| Arc::new(directory::read(checkout, source, scope)));
+            contents.objects.extend(reading.objects.iter().filter(|object| is_synced(object)).cloned());
+            contents.is_complete &= reading.is_complete;
+            contents.failures.extend(reading.failure.clone().map(|reason| (slot.field().key("path"), reason)));
+            if let Ok(mut known) = self.directories.lock() {
+                known.insert(key, reading);
+            }
+        }
+        contents
+    }
+}
+
+/// Empty where the Application's destination decides.
+pub fn stated_namespace(object: &Object) -> &str {
+    object.metadata()["namespace"].text()
+}
+
+pub fn kind_of(object: &Object) -> ResourceKind {
+    ResourceKind::new(object.group(), object.kind_name())
+}
+
+fn is_fatal(finding: &crate::diagnostic::Finding) -> bool {
+    finding.is_error() && finding.rule.strength == crate::diagnostic::Strength::Unreadable
+}
+
+/// Both ways to write a repository's address, over HTTPS and over SSH, name the same checkout.
+fn repository_key(url: &str) -> String {
+    let normal = normalize_url(url.trim().trim_end_matches('/'));
+    let address = normal.split_once("://").map_or(normal.as_str(), |(_, address)| address);
+    let (authority, path) = address.split_once('/').unwrap_or((address, ""));
+    if normal.is_empty() { url.to_owned() } else { format!("{}/{path}", authority.rsplit('@').next().unwrap_or(authority)) }
+}
+
+/// Helm's tests, and hooks that run on deletion or never, are no part of a sync.
+fn is_synced(object: &Object) -> bool {
+    let runs = |hooks: &str, phases: &[&str]| hooks.split(',').any(|hook| phases.contains(&hook.trim()));
+    match (object.annotation("argocd.argoproj.io/hook"), object.annotation("helm.sh/hook")) {
+        (Some(hooks), _) => runs(hooks, &["PreSync", "Sync", "PostSync", "SyncFail"]),
+        (None, Some(hooks)) => runs(hooks, &["crd-install", "pre-install", "pre-upgrade", "post-install", "post-upgrade"]),
+        (None, None) => true,
+    }
+}

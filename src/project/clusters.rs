@@ -80,7 +80,8 @@ pub struct Clusters {
 }
 
 impl Clusters {
-    pub fn new<'a>(state: &'a State, others: impl IntoIterator<Item = &'a Object>, scope: &Scope) -> Self {
+    /// `others` are the objects of the input that the target does not hold.
+    pub fn new(state: &State, others: &[Object], scope: &Scope) -> Self {
         let objects = state.of_kind(Kind::Secret).chain(state.of_kind(Kind::Cluster)).chain(others);
         let is_cluster = |object: &&Object| {
             object.category() == Category::Clusters

@@ -28,8 +28,9 @@ pub struct Projects {
 }
 
 impl Projects {
-    pub fn new(state: &State, clusters: &Clusters, scope: &Scope) -> Self {
-        let at_home = |kind| state.of_kind(kind).filter(|object| object.namespace() == scope.namespace);
+    /// `homes` are the namespaces that count as Argo CD's.
+    pub fn new(state: &State, clusters: &Clusters, scope: &Scope, homes: &[Str]) -> Self {
+        let at_home = |kind| state.of_kind(kind).filter(|object| homes.contains(&object.key().namespace));
         let mut by_name: HashMap<Str, Project> =
             at_home(Kind::AppProject).map(|object| (object.name().into(), Project::new(object))).collect();
         by_name.entry("default".into()).or_insert_with(|| Project::new(&stock_default(scope)));
@@ -83,13 +84,15 @@ fn inherit_global_projects(projects: &mut HashMap<Str, Project>, state: &State, 
         .iter()
         .map(|item| (item["projectName"].text(), Selector::new(&item["labelSelector"])))
         .collect();
+    let objects: HashMap<Str, Object> =
+        projects.iter().map(|(name, project)| (name.clone(), project.object.clone())).collect();
     for (name, project) in projects {
         for (global, selector) in &globals {
             if global == name || !selector.matches(project.object.labels()) {
                 continue;
             }
             // Argo CD stops at the first global project that does not exist.
-            let Some(global) = state.find(Kind::AppProject, &scope.namespace, global) else { break };
+            let Some(global) = objects.get(*global) else { break };
             project.inherit(global);
         }
     }

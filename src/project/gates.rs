@@ -80,6 +80,8 @@ struct Resource {
 #[derive(Debug)]
 pub struct Project {
     pub object: Object,
+    /// `destinationServiceAccounts`, in the order in which they are tried.
+    pub service_accounts: Vec<(Value, Place)>,
     sources: Vec<(Pattern, Place)>,
     destinations: Vec<Destination>,
     cluster_whitelist: Vec<Resource>,
@@ -99,6 +101,7 @@ impl Project {
         let is_confined = spec["permitOnlyProjectScopedClusters"].as_bool() == Some(true);
         let mut project = Self {
             object: object.clone(),
+            service_accounts: Vec::new(),
             sources: Vec::new(),
             destinations: Vec::new(),
             cluster_whitelist: Vec::new(),
@@ -136,6 +139,8 @@ impl Project {
         for (entry, place) in entries("destinations") {
             self.add_destination(entry, place);
         }
+        let accounts = entries("destinationServiceAccounts");
+        self.service_accounts.extend(accounts.map(|(entry, place)| (entry.clone(), place)));
         self.cluster_whitelist.extend(resources("clusterResourceWhitelist"));
         self.cluster_blacklist.extend(resources("clusterResourceBlacklist"));
         self.namespace_blacklist.extend(resources("namespaceResourceBlacklist"));
@@ -185,7 +190,7 @@ impl Project {
             let by_name = match cluster.name.as_deref() {
                 Some("") => Some(false),
                 Some(name) => entry.name.holds(name),
-                None if entry.name.text == IN_CLUSTER_NAME => Some(entry.name.is_denial),
+                None if cluster.server.is_some() && entry.name.text == IN_CLUSTER_NAME => Some(entry.name.is_denial),
                 None => entry.name.holds_of_unknown(),
             };
             let by_namespace = entry.namespace.holds(namespace);
@@ -230,6 +235,16 @@ impl Project {
             entry.covers_kind(kind) && !self.cluster_blacklist.iter().any(shuts)
         };
         self.cluster_whitelist.iter().find(open).map(|entry| &entry.place)
+    }
+
+    /// Whether nothing that an Application deploys to this cluster can be refused.
+    pub fn permits_every_resource(&self, cluster: &Endpoint) -> bool {
+        let any = ResourceKind::new("*", "*");
+        self.cluster_blacklist.is_empty()
+            && self.namespace_blacklist.is_empty()
+            && [true, false].into_iter().all(|namespaced| self.whitelists(&any, "*", namespaced))
+            && self.destinations.iter().all(|entry| !entry.namespace.is_denial)
+            && self.destination(cluster, "*").is_permitted()
     }
 
     /// Whether Applications in a namespace other than Argo CD's may use the project.

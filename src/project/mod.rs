@@ -10,12 +10,13 @@ mod url;
 pub mod validity;
 pub mod widening;
 
-pub use clusters::{Cluster, Clusters, Endpoint, Unresolved};
+pub use clusters::{Cluster, Clusters, Endpoint, IN_CLUSTER_SERVER};
 pub use effective::{Projects, settings};
 pub use gates::{Place, Project, ResourceKind, Verdict};
 pub use url::normalize as normalize_url;
 
-use crate::value::FieldPath;
+use crate::value::{FieldPath, Value};
+use crate::yaml;
 
 /// Something wrong with one field of a manifest.
 #[derive(Debug)]
@@ -29,6 +30,13 @@ impl Flaw {
     fn new(field: FieldPath, message: impl Into<String>, help: impl Into<String>) -> Self {
         Self { field, message: message.into(), help: help.into() }
     }
+}
+
+/// YAML that shows entries to append to one of a project's lists.
+pub fn addition(project: &str, list: &str, entries: Vec<Value>) -> String {
+    let mut addition = Value::Null;
+    addition.set(&["spec", list], entries);
+    format!("# add to AppProject {project}\n{}", yaml::write(&addition))
 }
 
 /// The path of an item in one of a spec's lists.

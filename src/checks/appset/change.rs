@@ -1,0 +1,149 @@
+//! What a change does to the Applications of each set.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::instance_setting;
+use crate::checks::{Review, World, cascades};
+use crate::diagnostic::rules::application as rules;
+use crate::diagnostic::rules::plan::PRUNE_CASCADE;
+use crate::diagnostic::{Finding, Severity};
+use crate::model::{Key, Kind, Object, State};
+use crate::plan::{Basis, Owner, normal, owner};
+use crate::project::settings;
+use crate::value::{FieldPath, Value};
+use crate::wording::{count, some_of};
+
+const NAMES_SHOWN: usize = 10;
+const LINES_SHOWN: usize = 50;
+
+/// The Applications of each set, by name.
+type Families<'a> = HashMap<Key, BTreeMap<&'a str, &'a Object>>;
+
+pub fn of_change(review: &Review) -> Vec<Finding> {
+    if review.snapshot.basis == Basis::Nothing || review.plan.is_empty() {
+        return Vec::new();
+    }
+    let (before, after, live) = (generated(&review.before), generated(&review.after), live_children(review.before.state));
+    let none = BTreeMap::new();
+    let mut findings = Vec::new();
+    for set in review.after.state.of_kind(Kind::ApplicationSet) {
+        let [old, new, live] = [&before, &after, &live].map(|families| families.get(set.key()).unwrap_or(&none));
+        let [was_known, is_known] = [&review.before, &review.after].map(|world| world.expansion().complete.contains(set.key()));
+        let earlier = review.before.state.get(set.key());
+        let is_edited = earlier.is_some_and(|earlier| selection(earlier) != selection(set));
+        let mut old = old.clone();
+        if !was_known && is_edited {
+            old.extend(live);
+        }
+        let gone = old.iter().filter(|(name, _)| is_known && !new.contains_key(*name));
+        // The live one has the finalizers that count.
+        let gone: Vec<&Object> = gone.map(|(name, application)| *live.get(name).unwrap_or(application)).collect();
+        let policy = policy(set, &review.after);
+        let gone = if policy.ends_with("only") || policy.ends_with("update") { Vec::new() } else { gone };
+        findings.extend(summary(set, &old, new, &gone, &policy, review));
+        findings.extend(cascade(set, &gone));
+        if is_edited && !(is_known && (was_known || !live.is_empty())) && !is_broken(set, &review.after) {
+            let message = "its generators or names change, and argoplan cannot tell which Applications would be deleted";
+            let finding = set.finding(&rules::SET_UNDETERMINED, "spec.generators", message).severity(Severity::Warning);
+            findings.push(finding.help("supply what the generators read, or compare with `argocd appset generate`"));
+        }
+    }
+    findings
+}
+
+fn is_broken(set: &Object, world: &World) -> bool {
+    world.expansion().findings.iter().any(|finding| finding.is_error() && finding.subject == Some(set.subject()))
+}
+
+/// What decides which names a set generates.
+fn selection(set: &Object) -> [&Value; 2] {
+    [&set.spec()["generators"], &set.spec()["template"]["metadata"]["name"]]
+}
+
+fn generated<'a>(world: &'a World) -> Families<'a> {
+    let mut families = Families::new();
+    for one in &world.expansion().generated {
+        families.entry(one.set.key().clone()).or_default().insert(one.application.name(), &one.application);
+    }
+    families
+}
+
+fn live_children(state: &State) -> Families<'_> {
+    let mut families = Families::new();
+    for application in state.of_kind(Kind::Application) {
+        if let Some(Owner::Controller { kind: "ApplicationSet", name }) = owner(application, &State::default()) {
+            let set = Key::new(Kind::ApplicationSet, application.namespace(), name);
+            families.entry(set).or_default().insert(application.name(), application);
+        }
+    }
+    families
+}
+
+/// `sync`, `create-only`, `create-update` or `create-delete`. A policy of the controller wins unless it says otherwise.
+fn policy(set: &Object, world: &World) -> String {
+    let parameters = settings(world.state, world.scope(), "argocd-cmd-params-cm");
+    let akuity = instance_setting(world, "appsetPolicy");
+    let general = akuity["policy"].as_str().unwrap_or(parameters["applicationsetcontroller.policy"].text());
+    let may_override = general.is_empty()
+        || akuity["overridePolicy"].as_bool() == Some(true)
+        || parameters["applicationsetcontroller.enable.policy.override"].text() == "true";
+    set.spec()["syncPolicy"]["applicationsSync"].as_str().filter(|_| may_override).unwrap_or(general).to_owned()
+}
+
+fn summary(
+    set: &Object,
+    old: &BTreeMap<&str, &Object>,
+    new: &BTreeMap<&str, &Object>,
+    gone: &[&Object],
+    policy: &str,
+    review: &Review,
+) -> Option<Finding> {
+    let updates = !policy.ends_with("only") && !policy.ends_with("delete");
+    let form = |application: &Object| normal::form(application, review.after.platform());
+    let created: Vec<&str> = new.keys().copied().filter(|name| !old.contains_key(name)).collect();
+    let mut changed = Vec::new();
+    for (name, application) in new.iter().filter(|_| updates) {
+        if let Some(earlier) = old.get(name).filter(|earlier| earlier.value() != application.value()) {
+            let mut fields = Vec::new();
+            differences(&form(earlier), &form(application), &FieldPath::root(), &mut fields);
+            changed.extend((!fields.is_empty()).then_some((*name, fields)));
+        }
+    }
+    let groups = [
+        ("create", created),
+        ("update", changed.iter().map(|(name, _)| *name).collect()),
+        ("delete", gone.iter().map(|application| application.name()).collect()),
+    ];
+    let clauses = groups.iter().filter(|(_, names)| !names.is_empty());
+    let clauses: Vec<String> = clauses.map(|(verb, names)| format!("{verb} {}", some_of(names, NAMES_SHOWN))).collect();
+    let lines = changed.iter().take(LINES_SHOWN).map(|(name, fields)| format!("{name}: {}", some_of(fields, 3)));
+    let finding = set.finding(&rules::SET_CHANGES, "", format!("its controller will {}", clauses.join("; ")));
+    (!clauses.is_empty()).then(|| finding.details(lines).help(rules::SET_CHANGES.fix))
+}
+
+/// `spec.source.targetRevision "v1" -> "v2"` for each short value that differs, and the path alone for the rest.
+fn differences(old: &Value, new: &Value, field: &FieldPath, found: &mut Vec<String>) {
+    match (old, new) {
+        _ if old == new => {}
+        (Value::Map(left), Value::Map(right)) => {
+            let keys = left.keys().chain(right.keys().filter(|key| !left.contains_key(*key)));
+            keys.for_each(|key| differences(&old[key], &new[key], &field.key(key), found));
+        }
+        (Value::List(left), Value::List(right)) if left.len() == right.len() => {
+            let pairs = left.iter().zip(right.iter()).enumerate();
+            pairs.for_each(|(index, (old, new))| differences(old, new, &field.index(index), found));
+        }
+        _ => {
+            let values = format!(" {} -> {}", old.to_json(), new.to_json());
+            found.push(format!("{field}{}", if values.len() <= 120 { &values } else { "" }));
+        }
+    }
+}
+
+fn cascade(set: &Object, gone: &[&Object]) -> Option<Finding> {
+    let names: Vec<&str> = gone.iter().filter(|application| cascades(application.metadata())).map(|one| one.name()).collect();
+    let message = format!("{set} stops generating {}, which deletes everything that they deployed: {}", count(names.len(), "Application"), some_of(&names, NAMES_SHOWN));
+    let help = "to keep the workloads, first apply spec.syncPolicy.preserveResourcesOnDeletion: true on its own; \
+                to delete them, pass --allow prune/cascade";
+    (!names.is_empty()).then(|| set.finding(&PRUNE_CASCADE, "spec.generators", message).help(help))
+}

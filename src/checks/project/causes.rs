@@ -1,0 +1,147 @@
+//! Groups the refusals of all Applications by the change to a project that would end them.
+
+use std::collections::{BTreeMap, HashSet};
+
+use indexmap::IndexMap;
+
+use super::refusals::{self, Doubt, Gate, Passage, Refusal};
+use super::{Site, chain};
+use crate::checks::World;
+use crate::checks::wave::Waves;
+use crate::diagnostic::rules::project as rules;
+use crate::diagnostic::{Cause, Finding, Severity};
+use crate::model::Kind;
+use crate::parallel;
+use crate::project::{Clusters, Place, Projects, addition, normalize_url, spec};
+use crate::value::{FieldPath, Value};
+use crate::wording::{count, some_of};
+
+const NAMES_SHOWN: usize = 5;
+/// A patch is repeated in each victim's finding, so a huge one is cut into parts.
+const ENTRIES_PER_PATCH: usize = 25;
+
+pub fn findings(world: &World) -> Vec<Finding> {
+    let sites = &world.survey().sites;
+    let mut passages: Vec<Passage> = parallel::map(sites, |site| refusals::judge(site, world));
+    let mut findings = doubts(sites, &passages);
+    findings.extend(missing_projects(world, &mut passages));
+    if passages.iter().all(|passage| passage.refusals.is_empty()) {
+        return findings;
+    }
+    allow_for_hidden_secrets(world, &mut passages);
+    assign_causes(&mut passages);
+    let waves = Waves::new(world);
+    let mut first_causes: Vec<Option<Cause>> = Vec::with_capacity(sites.len());
+    for (position, passage) in passages.into_iter().enumerate() {
+        let first = passage.refusals.iter().min_by_key(|refusal| refusal.gate);
+        let stops_at_refresh = first.is_some_and(|first| !first.gate.is_met_at_sync());
+        first_causes.push(first.filter(|first| first.finding.is_error()).and_then(|first| first.finding.cause.clone()));
+        let later_waves = first.and_then(|_| waves.starting_anyway(position));
+        for Refusal { gate, finding, project, denial, .. } in passage.refusals {
+            let is_hidden = stops_at_refresh && gate.is_met_at_sync();
+            let finding = finding
+                .details(is_hidden.then_some("Argo CD will show this only once the earlier cause is fixed"))
+                .details(later_waves.iter().filter(|_| !is_hidden));
+            // A live Application has no file, so the place is that of the change.
+            let at_project = || match denial {
+                Some(place) => place.object.locate(&place.field),
+                None => project.object.locate(&FieldPath::from("spec").key(gate.list().0)),
+            };
+            findings.push(Finding { location: finding.location.or_else(at_project), ..finding });
+        }
+    }
+    findings.extend(chain::victims(world, first_causes));
+    findings
+}
+
+fn missing_projects(world: &World, passages: &mut [Passage]) -> Vec<Finding> {
+    let survey = world.survey();
+    let mut suggestions = BTreeMap::new();
+    let missing = survey.sites.iter().zip(passages).filter_map(|(site, passage)| {
+        let finding = passage.missing_project.take()?;
+        let suggestion = suggestions.entry(finding.cause.clone()).or_insert_with(|| refusals::suggestion(site, survey));
+        Some(Finding { help: suggestion.clone().or(finding.help), ..finding })
+    });
+    missing.collect()
+}
+
+fn doubts(sites: &[Site], passages: &[Passage]) -> Vec<Finding> {
+    let mut askers: BTreeMap<&Doubt, Vec<&Site>> = BTreeMap::new();
+    for (site, passage) in sites.iter().zip(passages) {
+        passage.doubts.iter().for_each(|doubt| askers.entry(doubt).or_default().push(site));
+    }
+    let finding = |(doubt, sites): (&Doubt, Vec<&Site>)| {
+        let names = some_of(sites.iter().map(|site| site.label()), NAMES_SHOWN);
+        let finding = sites.first()?.finding(&rules::UNDETERMINED, doubt.field, format!("cannot tell whether {}", doubt.question));
+        Some(finding.severity(doubt.severity).details((sites.len() > 1).then(|| format!("it decides for {names}"))).help(doubt.help))
+    };
+    askers.into_iter().filter_map(finding).collect()
+}
+
+/// A repository Secret with `project` permits its URL, and the target may not show Secrets.
+/// If the live project does not list a repository that a live Application uses, there may well be one.
+fn allow_for_hidden_secrets(world: &World, passages: &mut [Passage]) {
+    let (snapshot, scope) = (world.snapshot, world.scope());
+    if !snapshot.hides_credentials() && snapshot.unread.iter().all(|unread| unread.kind != Kind::Secret) {
+        return;
+    }
+    let live = Projects::new(&snapshot.state, &Clusters::new(&snapshot.state, &[], scope), scope, &world.survey().homes);
+    let mut in_use = HashSet::new();
+    for application in snapshot.state.of_kind(Kind::Application) {
+        let Some(project) = live.get(application.spec()["project"].text()) else { continue };
+        let urls = spec::sources(application.spec()).into_iter().map(|(_, source)| source["repoURL"].text());
+        in_use.extend(urls.filter(|url| project.source(url).is_refused()).map(|url| (project.name(), normalize_url(url))));
+    }
+    for refusal in passages.iter_mut().flat_map(|passage| &mut passage.refusals).filter(|refusal| refusal.gate == Gate::Source) {
+        let Some(url) = &refusal.entry else { continue };
+        let detail = if in_use.contains(&(refusal.project.name(), normalize_url(url.text()))) {
+            refusal.finding.severity = Severity::Warning;
+            "cannot tell: it is in use already, and the target hides the repository Secrets that could permit it"
+        } else {
+            "the target hides its Secrets; if a repository Secret is scoped to this project, add it to the input"
+        };
+        refusal.finding.details.push(detail.into());
+    }
+}
+
+/// One cause for each list that lacks entries, and one for each entry that denies.
+fn assign_causes(passages: &mut [Passage]) {
+    let mut groups: IndexMap<_, Vec<&mut Refusal>> = IndexMap::new();
+    for refusal in passages.iter_mut().flat_map(|passage| &mut passage.refusals) {
+        let denial = refusal.denial.map(|place| (place.object.key(), &place.field));
+        groups.entry((refusal.project.name(), refusal.gate, denial)).or_default().push(refusal);
+    }
+    for ((project, gate, _), group) in groups {
+        let (list, noun) = gate.list();
+        let identity = |entry: &Value| entry.as_str().map_or_else(|| entry.to_json(), normalize_url);
+        let mut entries: IndexMap<String, Value> = IndexMap::new();
+        for entry in group.iter().filter_map(|refusal| refusal.entry.as_ref()) {
+            entries.entry(identity(entry)).or_insert_with(|| entry.clone());
+        }
+        let all: Vec<Value> = entries.values().cloned().collect();
+        let patches: Vec<String> = all.chunks(ENTRIES_PER_PATCH).map(|part| addition(project, list, part.to_vec())).collect();
+        let (title, help) = match group.first().and_then(|refusal| refusal.denial) {
+            Some(place) => denial_words(place),
+            None if all.is_empty() => (format!("AppProject {project} lacks an entry in {list}"), format!("add one to {list}, or correct the template")),
+            None => {
+                let title = format!("AppProject {project} lacks {} in {list}", count(all.len(), noun));
+                (title, "add the entries below, or change the Applications".to_owned())
+            }
+        };
+        let grants_rbac = all.iter().any(|entry| [Kind::ClusterRole, Kind::ClusterRoleBinding].iter().any(|kind| entry["kind"].text() == kind.name()));
+        let help = if grants_rbac { help + "; they let every repository of the project create cluster RBAC" } else { help };
+        let shared = Finding::new(&rules::SOURCE, "").cause(gate as u8, title).help(help);
+        for refusal in group {
+            let part = refusal.entry.as_ref().and_then(|entry| entries.get_index_of(&identity(entry)));
+            let finding = Finding { cause: shared.cause.clone(), help: shared.help.clone(), ..refusal.finding.clone() };
+            refusal.finding = part.and_then(|part| patches.get(part / ENTRIES_PER_PATCH)).into_iter().fold(finding, Finding::patch);
+        }
+    }
+}
+
+fn denial_words(place: &Place) -> (String, String) {
+    let entry = place.object.value().at(&place.field).map(Value::to_json).unwrap_or_default();
+    let at = place.object.locate(&place.field).map(|location| format!(" at {location}")).unwrap_or_default();
+    let title = format!("AppProject {} denies it with {}: {entry}", place.object.name(), place.field);
+    (title, format!("no other entry overrules this one; remove or narrow it{at}, or change the Applications"))
+}

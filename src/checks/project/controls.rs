@@ -1,0 +1,79 @@
+//! Whether a project's entries do what they seem to, and what a change to them opens.
+
+use crate::checks::{Review, World};
+use crate::diagnostic::rules::project as rules;
+use crate::diagnostic::{Finding, Rule, Severity};
+use crate::model::{Kind, Object};
+use crate::parallel;
+use crate::plan::Basis;
+use crate::project::widening::{cluster_rbac, loosened};
+use crate::project::{Flaw, Project, lint, validity};
+use crate::wording::some_of;
+
+const CLAUSES_IN_MESSAGE: usize = 3;
+
+pub fn of_state(world: &World) -> Vec<Finding> {
+    let survey = world.survey();
+    let projects: Vec<&Object> = world.configuration().of_kind(Kind::AppProject).collect();
+    let mut findings = parallel::flat_map(&projects, |project| {
+        let report = |rule: &'static Rule, flaws: Vec<Flaw>| {
+            flaws.into_iter().map(move |flaw| project.finding(rule, flaw.field, flaw.message).help(flaw.help))
+        };
+        report(&rules::INVALID, validity::flaws(project.name(), project.spec()))
+            .chain(report(&rules::NO_EFFECT, lint::without_effect(project.spec(), &survey.scopes)))
+            .chain(report(&rules::DENIAL_WIDENS, lint::widening_denials(project.spec())))
+            .collect()
+    });
+    let home = &world.scope().namespace;
+    let strays = projects.iter().filter(|project| project.origin().is_some() && project.namespace() != home);
+    let mut strays = strays.map(|project| (project, survey.homes.contains(&project.key().namespace))).peekable();
+    if let Some((project, true)) = strays.peek() {
+        let message = format!("the gates were checked as if Argo CD ran in namespace {}, not {home}", project.namespace());
+        let finding = project.finding(&rules::UNDETERMINED, "metadata.namespace", message).severity(Severity::Note);
+        findings.push(finding.help(format!("if it does, pass `--target kube -n {}`", project.namespace())));
+    }
+    findings.extend(strays.filter(|(_, is_home)| !is_home).map(|(project, _)| {
+        let message = format!("Argo CD looks for projects in namespace {home} only");
+        let help = "move it there, or name Argo CD's namespace with `--target kube -n NAMESPACE`";
+        project.finding(&rules::NO_EFFECT, "metadata.namespace", message).help(help)
+    }));
+    findings
+}
+
+pub fn of_change(review: &Review) -> Vec<Finding> {
+    let concerns_projects = |kind| matches!(kind, Kind::AppProject | Kind::ConfigMap);
+    if !review.plan.changes.iter().any(|change| concerns_projects(change.object.kind())) {
+        return Vec::new();
+    }
+    let (before, after) = (&review.before.survey().projects, &review.after.survey().projects);
+    let has_base = review.snapshot.basis != Basis::Nothing;
+    let mut findings = Vec::new();
+    for new in after.names().filter_map(|name| after.get(name)) {
+        // Without a base, the stock `default` is not known to be what is live.
+        let old = before.get(new.name()).filter(|_| has_base || new.object.origin().is_none());
+        findings.extend(opened_to_rbac(old, new, has_base));
+        let clauses = old.map(|old| loosened(old, new)).unwrap_or_default();
+        if !clauses.is_empty() {
+            let message = format!("project {} {}", new.name(), some_of(&clauses, CLAUSES_IN_MESSAGE));
+            let rest = clauses.iter().skip(CLAUSES_IN_MESSAGE).map(|clause| format!("it {clause}"));
+            findings.push(new.object.finding(&rules::LOOSENED, "", message).details(rest).help(rules::LOOSENED.fix));
+        }
+    }
+    findings
+}
+
+fn opened_to_rbac(old: Option<&Project>, new: &Project, has_base: bool) -> Option<Finding> {
+    let known: Vec<Kind> = old.into_iter().flat_map(cluster_rbac).map(|(kind, _)| kind).collect();
+    let opened: Vec<_> = cluster_rbac(new).into_iter().filter(|(kind, _)| !known.contains(kind)).collect();
+    let (_, place) = opened.first()?;
+    let kinds = some_of(opened.iter().map(|(kind, _)| format!("{}s", kind.name())), 2);
+    let sources: Vec<&str> = new.object.spec()["sourceRepos"].strings().collect();
+    let now = if has_base { " now" } else { "" };
+    let message = format!("the repositories of project {} can{now} create {kinds}", new.name());
+    let finding = new.object.finding(&rules::CLUSTER_RBAC, "spec.clusterResourceWhitelist", message);
+    let place = place.object.locate(&place.field).or(finding.location.clone());
+    let writers = (!sources.is_empty()).then(|| format!("whoever can write to {} can become cluster administrator", some_of(&sources, 3)));
+    let finding = finding.at(place).details(writers).help(rules::CLUSTER_RBAC.fix);
+    // Only a change is worth a warning; what has always been so is for the record.
+    Some(if has_base { finding } else { finding.severity(Severity::Note).cause(u8::MAX, "a project permits cluster RBAC") })
+}

@@ -1,0 +1,308 @@
+//! Puts one Application through every gate of its project.
+
+use indexmap::IndexMap;
+
+use super::{Role, Site, Survey};
+use crate::checks::World;
+use crate::deployed::{kind_of, stated_namespace};
+use crate::diagnostic::rules::project as rules;
+use crate::diagnostic::{Finding, Rule, Severity};
+use crate::model::{Kind, Object};
+use crate::plan::Basis;
+use crate::project::lint::Kinds;
+use crate::project::{Endpoint, Place, Project, ResourceKind, Verdict, settings};
+use crate::rbac::Filter;
+use crate::value::{Str, Value, value};
+use crate::wording::{closest, count};
+
+/// In the order in which Argo CD meets them. It stops at the last of the first three that refuses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Gate {
+    SourceNamespace = 1,
+    Source,
+    Destination,
+    ClusterKind,
+    NamespacedKind,
+    ResourceNamespace,
+}
+
+impl Gate {
+    /// The list that permits, and what its entries are.
+    pub fn list(self) -> (&'static str, &'static str) {
+        match self {
+            Self::SourceNamespace => ("sourceNamespaces", "namespace"),
+            Self::Source => ("sourceRepos", "repository"),
+            Self::Destination | Self::ResourceNamespace => ("destinations", "destination"),
+            Self::ClusterKind => ("clusterResourceWhitelist", "kind"),
+            Self::NamespacedKind => ("namespaceResourceWhitelist", "kind"),
+        }
+    }
+
+    pub fn is_met_at_sync(self) -> bool {
+        self >= Self::ClusterKind
+    }
+}
+
+pub struct Refusal<'a> {
+    pub gate: Gate,
+    pub finding: Finding,
+    pub project: &'a Project,
+    /// The entry that overrules the others, if there is one.
+    pub denial: Option<&'a Place>,
+    /// The smallest entry that would permit it, if an entry would help.
+    pub entry: Option<Value>,
+}
+
+/// A question that cannot be answered offline. Equal ones are reported once.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Doubt {
+    pub severity: Severity,
+    pub question: String,
+    pub field: &'static str,
+    pub help: &'static str,
+}
+
+#[derive(Default)]
+pub struct Passage<'a> {
+    pub refusals: Vec<Refusal<'a>>,
+    pub doubts: Vec<Doubt>,
+    pub missing_project: Option<Finding>,
+}
+
+pub fn judge<'a>(site: &Site, world: &'a World) -> Passage<'a> {
+    let survey = world.survey();
+    let Some(project) = survey.project_of(site) else {
+        return Passage { missing_project: missing_project(site, world), ..Passage::default() };
+    };
+    let mut judge = Judge { site, project, survey, world, passage: Passage::default() };
+    judge.source_namespace();
+    judge.sources();
+    if let Some(cluster) = survey.cluster_of(site) {
+        judge.destination(&cluster);
+        judge.resources(&cluster);
+    }
+    judge.passage
+}
+
+fn missing_project(site: &Site, world: &World) -> Option<Finding> {
+    let name = Some(&site.application.spec()["project"]).filter(|name| site.is_settled(name))?.text();
+    let (state, help) = if world.snapshot.shows_all(Kind::AppProject) {
+        ("does not exist", "declare the AppProject, or correct the name")
+    } else {
+        ("is not in the input, so its gates were not checked", "add the AppProject to the input, or correct the name")
+    };
+    let finding = site.finding(&rules::MISSING, "spec.project", format!("project {name} {state}"));
+    Some(finding.help(help).cause(0, format!("AppProject {name} {state}")))
+}
+
+/// What a missing project's name may have been meant to be.
+pub fn suggestion(site: &Site, survey: &Survey) -> Option<String> {
+    closest(site.application.spec()["project"].text(), survey.projects.names()).map(|name| format!("did you mean `{name}`?"))
+}
+
+struct Judge<'a, 'b> {
+    site: &'b Site,
+    project: &'a Project,
+    survey: &'a Survey,
+    world: &'a World<'a>,
+    passage: Passage<'a>,
+}
+
+impl<'a> Judge<'a, '_> {
+    fn refuse(&mut self, gate: Gate, verdict: Verdict<'a>, finding: Finding, entry: Option<Value>) {
+        let denial = if let Verdict::Denied(place) = verdict { Some(place) } else { None };
+        self.passage.refusals.push(Refusal { gate, finding, project: self.project, denial, entry });
+    }
+
+    fn doubt(&mut self, severity: Severity, field: &'static str, question: String, help: &'static str) {
+        let doubt = Doubt { severity, question, field, help };
+        if !self.passage.doubts.contains(&doubt) {
+            self.passage.doubts.push(doubt);
+        }
+    }
+
+    fn source_namespace(&mut self) {
+        let (application, project) = (&self.site.application, self.project);
+        let namespace = &application.key().namespace;
+        if self.survey.homes.contains(namespace) {
+            return;
+        }
+        let verdict = project.source_namespace(namespace);
+        let is_offline = matches!(self.world.snapshot.basis, Basis::Nothing | Basis::Manifests);
+        let is_placed = !stated_namespace(&project.object).is_empty() || !project.object.spec()["sourceNamespaces"].is_null();
+        if verdict.is_refused() && is_offline && !is_placed {
+            let question = format!("Argo CD runs in namespace {namespace}, or project {} accepts Applications from it", project.name());
+            let help = "name Argo CD's namespace with `--target kube -n NAMESPACE`, or add the AppProject with its `sourceNamespaces`";
+            self.doubt(Severity::Note, "metadata.namespace", question, help);
+        } else if verdict.is_refused() {
+            let message = format!("an Application in namespace '{namespace}' is not permitted to use project '{}'", project.name());
+            let finding = self.site.finding(&rules::SOURCE_NAMESPACE, "metadata.namespace", message);
+            self.refuse(Gate::SourceNamespace, verdict, finding, Some(namespace.clone().into()));
+        } else if !verdict.is_permitted() {
+            let question = format!("project {} accepts Applications from namespace {namespace}", project.name());
+            self.doubt(Severity::Warning, "metadata.namespace", question, SIMPLER_PATTERN);
+        }
+    }
+
+    fn sources(&mut self) {
+        let (site, project) = (self.site, self.project);
+        let revealed = site.application.reveal_known();
+        for (slot, source) in site.sources(&revealed["spec"]) {
+            let url = source["repoURL"].text();
+            match project.source(url) {
+                Verdict::Permitted => {}
+                Verdict::Unknown => {
+                    let question = format!("project {} permits {url}", project.name());
+                    self.doubt(Severity::Warning, "spec.project", question, SIMPLER_PATTERN);
+                }
+                verdict => {
+                    let message = format!("application repo {url} is not permitted in project '{}'", project.name());
+                    let finding = site.finding(&rules::SOURCE, slot.field().key("repoURL"), message);
+                    let entry = matches!(verdict, Verdict::Unlisted).then(|| url.into());
+                    self.refuse(Gate::Source, verdict, finding, entry);
+                }
+            }
+        }
+    }
+
+    fn destination(&mut self, cluster: &Endpoint) {
+        let destination = &self.site.application.spec()["destination"];
+        if !self.site.is_settled(&destination["namespace"]) || self.site.may_be_patched("destination") {
+            return;
+        }
+        let namespace = destination["namespace"].text();
+        let verdict = self.namespace_verdict(cluster, namespace);
+        if verdict.is_refused() {
+            let given = destination["name"].as_str().filter(|name| !name.is_empty());
+            let given = given.or(cluster.server.as_deref()).unwrap_or(destination["server"].text());
+            let message = format!(
+                "application destination server '{given}' and namespace '{namespace}' do not match any of the \
+                 allowed destinations in project '{}'",
+                self.project.name()
+            );
+            let finding = self.site.finding(&rules::DESTINATION, "spec.destination", message);
+            self.refuse(Gate::Destination, verdict, finding, self.destination_entry(verdict, cluster, namespace));
+        }
+    }
+
+    fn namespace_verdict(&mut self, cluster: &Endpoint, namespace: &str) -> Verdict<'a> {
+        let verdict = self.project.destination(cluster, namespace);
+        // For a template's cluster, the set's own finding says that it is not known.
+        if let (Verdict::Unknown, Some(known)) = (verdict, cluster.name.as_ref().or(cluster.server.as_ref())) {
+            let question = format!("project {} permits cluster {known}", self.project.name());
+            let help = "Argo CD matches a cluster's name and its server; add the cluster's Secret or Cluster to the input";
+            self.doubt(Severity::Warning, "spec.destination", question, if cluster.is_declared() { SIMPLER_PATTERN } else { help });
+        }
+        verdict
+    }
+
+    fn destination_entry(&self, verdict: Verdict, cluster: &Endpoint, namespace: &str) -> Option<Value> {
+        let by_name = !self.site.application.spec()["destination"]["name"].text().is_empty();
+        let (key, text) = if by_name { ("name", &cluster.name) } else { ("server", &cluster.server) };
+        let text = text.as_ref().filter(|_| matches!(verdict, Verdict::Unlisted))?;
+        Some(value!({key: text, "namespace": namespace}))
+    }
+
+    fn resources(&mut self, cluster: &Endpoint) {
+        let site = self.site;
+        let spec = site.application.spec();
+        let default = Some(&spec["destination"]["namespace"]).filter(|namespace| site.is_settled(namespace)).map(Value::text);
+        if let Some(namespace) = default.filter(|_| creates_namespace(site) && !spec["syncPolicy"]["managedNamespaceMetadata"].is_null()) {
+            let field = "spec.syncPolicy.managedNamespaceMetadata";
+            let kind = ResourceKind::new("", "Namespace");
+            let verdict = self.project.resource(&kind, namespace, false);
+            if verdict.is_refused() {
+                let finding = site.finding(&rules::RESOURCE, field, self.kind_message(&kind));
+                self.refuse(Gate::ClusterKind, verdict, finding, self.kind_entry(&kind, namespace, false));
+            }
+        }
+        if site.contents.objects.is_empty() {
+            return;
+        }
+        let settings = settings(self.world.configuration(), self.world.scope(), "argocd-cm");
+        let filter = Filter::new(settings, cluster.server.as_deref().unwrap_or_default()).unwrap_or_default();
+        // One finding for each kind or namespace, at the first resource that it holds up.
+        let mut stops: IndexMap<(Gate, String), (Refusal, usize)> = IndexMap::new();
+        for object in site.contents.objects.iter().filter(|object| filter.excludes(object.group(), object.kind_name()).is_none()) {
+            let namespace = Some(stated_namespace(object)).filter(|namespace| !namespace.is_empty()).or(default);
+            if let Some((identity, refusal)) = self.resource(object, cluster, namespace) {
+                stops.entry((refusal.gate, identity)).or_insert((refusal, 0)).1 += 1;
+            }
+        }
+        for (mut refusal, number) in stops.into_values() {
+            refusal.finding = refusal.finding.details((number > 1).then(|| format!("it is the first of {}", count(number, "such resource"))));
+            self.passage.refusals.push(refusal);
+        }
+    }
+
+    /// A kind of unknown scope is refused only if it is refused in both.
+    fn resource(&mut self, object: &Object, cluster: &Endpoint, namespace: Option<&str>) -> Option<(String, Refusal<'a>)> {
+        let (kind, project) = (kind_of(object), self.project);
+        let namespaced = self.survey.scopes.is_namespaced(&kind).or_else(|| {
+            let as_cluster = project.resource(&kind, object.name(), false).is_refused();
+            let as_namespaced = project.resource(&kind, object.name(), true).is_refused()
+                || namespace.is_some_and(|namespace| project.destination(cluster, namespace).is_refused());
+            (as_cluster == as_namespaced).then_some(true)
+        });
+        let Some(namespaced) = namespaced else {
+            let question = format!("project {} permits {kind}, which depends on whether that kind is namespaced", project.name());
+            self.doubt(Severity::Note, "spec.project", question, "add the kind's CustomResourceDefinition to the input");
+            return None;
+        };
+        let refusal = |gate, verdict, finding, entry| {
+            let denial = if let Verdict::Denied(place) = verdict { Some(place) } else { None };
+            Refusal { gate, finding, project, denial, entry }
+        };
+        let verdict = project.resource(&kind, object.name(), namespaced);
+        if verdict.is_refused() {
+            let gate = if namespaced { Gate::NamespacedKind } else { Gate::ClusterKind };
+            let entry = self.kind_entry(&kind, object.name(), namespaced);
+            let identity = entry.as_ref().map_or(kind.to_string(), Value::to_json);
+            let finding = self.at_resource(&rules::RESOURCE, object, "kind", self.kind_message(&kind));
+            return Some((identity, refusal(gate, verdict, finding, entry)));
+        }
+        let namespace = namespace.filter(|_| namespaced)?;
+        let verdict = self.namespace_verdict(cluster, namespace);
+        verdict.is_refused().then(|| {
+            let message = format!("namespace {namespace} is not permitted in project '{}'", project.name());
+            let finding = self.at_resource(&rules::RESOURCE_NAMESPACE, object, "metadata.namespace", message);
+            // The destination's own namespace has the destination's cause.
+            let is_inherited = namespace == self.site.application.spec()["destination"]["namespace"].text();
+            let gate = if is_inherited { Gate::Destination } else { Gate::ResourceNamespace };
+            (namespace.to_owned(), refusal(gate, verdict, finding, self.destination_entry(verdict, cluster, namespace)))
+        })
+    }
+
+    fn kind_message(&self, kind: &ResourceKind) -> String {
+        format!("resource {kind} is not permitted in project {}", self.project.name())
+    }
+
+    /// A project that lists this kind by name gets one more name.
+    fn kind_entry(&self, kind: &ResourceKind, name: &str, namespaced: bool) -> Option<Value> {
+        let mut entry = value!({"group": kind.group, "kind": kind.kind});
+        if !namespaced && !name.is_empty() && self.project.opening_for(kind).is_some() {
+            entry.set(&["name"], Str::from(name));
+        }
+        (!self.project.whitelists(kind, name, namespaced)).then_some(entry)
+    }
+
+    /// About the Application, at the place of one of its resources.
+    fn at_resource(&self, rule: &'static Rule, resource: &Object, field: &str, message: String) -> Finding {
+        let finding = Finding { field: None, ..self.site.finding(rule, "", message) };
+        let place = resource.locate(&field.into()).or(finding.location.clone());
+        finding.at(place).detail(format!("{} deploys {} {}", self.site.label(), resource.kind_name(), resource.name()))
+    }
+}
+
+const SIMPLER_PATTERN: &str = "one of the project's patterns is beyond argoplan; write a simpler one";
+
+pub fn creates_namespace(site: &Site) -> bool {
+    let spec = site.application.spec();
+    !spec["destination"]["namespace"].text().is_empty()
+        && spec["syncPolicy"]["syncOptions"].strings().any(|option| option == "CreateNamespace=true")
+}
+
+/// Whether it is applied by a parent and does not exist yet, as far as is known.
+pub fn awaits_parent(site: &Site) -> bool {
+    !matches!(site.role, Role::Stated) && site.parent.is_some()
+}

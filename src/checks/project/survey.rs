@@ -1,0 +1,240 @@
+//! Every Application that a state leads to: declared, generated, or deployed by another.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::checks::World;
+use crate::checks::appset::{self, Expansion};
+use crate::deployed::{Contents, Scopes, stated_namespace};
+use crate::diagnostic::{Finding, Rule};
+use crate::model::{Category, Key, Kind, Object, Scope, State};
+use crate::plan::{Basis, Owner, owner};
+use crate::project::{Clusters, Endpoint, IN_CLUSTER_SERVER, Project, Projects, spec};
+use crate::value::{FieldPath, Str, Value};
+
+/// How an Application comes to exist.
+#[derive(Clone, Debug)]
+pub enum Role {
+    /// It is in the state.
+    Stated,
+    /// It is only among the manifests of its parent.
+    Child,
+    Generated { set: Object },
+    /// It stands for what a set generates out of sight, and its tags are still in it.
+    Template { set: Object },
+}
+
+pub struct Site {
+    pub application: Object,
+    pub role: Role,
+    /// The position of the Application that deploys it, or its set.
+    pub parent: Option<usize>,
+    pub contents: Contents,
+}
+
+impl Site {
+    pub fn set(&self) -> Option<&Object> {
+        match &self.role {
+            Role::Generated { set } | Role::Template { set } => Some(set),
+            Role::Stated | Role::Child => None,
+        }
+    }
+
+    /// `web`, or `ApplicationSet addons` for a template.
+    pub fn label(&self) -> String {
+        match &self.role {
+            Role::Template { set } => format!("ApplicationSet {}", set.name()),
+            _ => self.application.name().to_owned(),
+        }
+    }
+
+    /// A finding about a field of the Application, reported against its set if it has one.
+    pub fn finding(&self, rule: &'static Rule, field: impl Into<FieldPath>, message: impl AsRef<str>) -> Finding {
+        let finding = self.application.finding(rule, field, message);
+        match &self.role {
+            Role::Generated { set } => appset::against_set(set, Some(self.application.name()), finding),
+            Role::Template { set } => appset::against_set(set, None, finding),
+            Role::Stated | Role::Child => finding,
+        }
+    }
+
+    /// Whether a value of its spec is final: a set may have left a tag in it.
+    pub fn is_settled(&self, value: &Value) -> bool {
+        self.set().is_none() || !value.any_string(&crate::appset::is_unresolved)
+    }
+
+    /// Whether a `templatePatch` that was not rendered may replace this part of the spec.
+    pub fn may_be_patched(&self, word: &str) -> bool {
+        matches!(&self.role, Role::Template { set } if set.spec()["templatePatch"].text().contains(word))
+    }
+
+    /// The sources of `spec` whose repository is known.
+    pub fn sources<'a>(&self, spec: &'a Value) -> Vec<(spec::Slot, &'a Value)> {
+        let mut sources = spec::sources(spec);
+        sources.retain(|(_, source)| {
+            !source["repoURL"].text().is_empty() && self.is_settled(&source["repoURL"]) && !self.may_be_patched("repoURL")
+        });
+        sources
+    }
+
+    /// Whether it is known which cluster the Application names.
+    pub fn names_its_cluster(&self) -> bool {
+        let destination = &self.application.spec()["destination"];
+        self.is_settled(&destination["name"]) && self.is_settled(&destination["server"]) && !self.may_be_patched("destination")
+    }
+}
+
+pub struct Survey {
+    pub sites: Vec<Site>,
+    pub projects: Projects,
+    pub clusters: Clusters,
+    pub scopes: Scopes,
+    /// The namespaces that count as Argo CD's: its own, and one that the manifests suggest.
+    pub homes: Vec<Str>,
+    /// The state, and the projects, clusters and settings that its Applications deploy, if they deploy any.
+    enlarged: Option<State>,
+    /// What the ApplicationSets that Applications deploy come to.
+    pub deployed_sets: Vec<Expansion>,
+}
+
+impl World<'_> {
+    pub fn survey(&self) -> &Survey {
+        self.expansion().survey.get_or_init(|| Survey::new(self))
+    }
+
+    /// The state, with the projects, clusters and settings that its Applications are seen to deploy.
+    pub fn configuration(&self) -> &State {
+        self.survey().enlarged.as_ref().unwrap_or(self.state)
+    }
+}
+
+impl Survey {
+    fn new(world: &World) -> Self {
+        let scope = world.scope();
+        let clusters = Clusters::new(world.state, world.others, scope);
+        let mut walk = Walk { world, sites: Vec::new(), positions: HashMap::new(), seen: HashSet::new(), settings: Vec::new(), sets: Vec::new() };
+        walk.add_generated(world.expansion(), None);
+        for application in world.state.of_kind(Kind::Application).filter(|application| !is_superseded(application, world)) {
+            walk.add(application.clone(), Role::Stated, None);
+        }
+        let mut next = 0;
+        while next < walk.sites.len() {
+            walk.follow(next, &clusters);
+            next += 1;
+        }
+        let Walk { sites, settings, sets, .. } = walk;
+
+        let enlarged = (!settings.is_empty()).then(|| {
+            let declared = world.state.iter().filter(|object| object.origin().is_some());
+            world.state.iter().chain(&settings).chain(declared).cloned().collect::<State>()
+        });
+        let state = enlarged.as_ref().unwrap_or(world.state);
+        let clusters = if enlarged.is_some() { Clusters::new(state, world.others, scope) } else { clusters };
+        let homes: Vec<Str> = [scope.namespace.clone()].into_iter().chain(suggested_home(state, world)).collect();
+        let deployed = sites.iter().flat_map(|site| &site.contents.objects);
+        let scopes = Scopes::new(&world.snapshot.namespaced, world.snapshot.context.iter().chain(world.others).chain(deployed));
+        let projects = Projects::new(state, &clusters, scope, &homes);
+        Self { sites, projects, clusters, scopes, homes, enlarged, deployed_sets: sets }
+    }
+
+    /// `None` if it does not exist, or if a tag stands for its name.
+    pub fn project_of(&self, site: &Site) -> Option<&Project> {
+        self.projects.get(site.application.spec()["project"].text())
+    }
+
+    /// `None` if Argo CD finds no cluster. Where a tag stands for the cluster, nothing is known of it.
+    pub fn cluster_of(&self, site: &Site) -> Option<Endpoint> {
+        if !site.names_its_cluster() {
+            return Some(Endpoint { name: None, server: None });
+        }
+        self.clusters.resolve(&site.application.spec()["destination"]).ok()
+    }
+}
+
+/// A live Application of a set is judged as the set will make it, where that is known.
+fn is_superseded(application: &Object, world: &World) -> bool {
+    let is_owned = !application.metadata()["ownerReferences"].is_empty();
+    is_owned
+        && matches!(owner(application, world.state), Some(Owner::Controller { kind: "ApplicationSet", name })
+            if world.expansion().complete.contains(&Key::new(Kind::ApplicationSet, application.namespace(), name)))
+}
+
+/// Offline, projects that all stand in another namespace, with nothing in Argo CD's, say where it runs.
+fn suggested_home(state: &State, world: &World) -> Option<Str> {
+    let mut stated = state.of_kind(Kind::AppProject).map(stated_namespace).filter(|namespace| !namespace.is_empty());
+    let first = stated.next().filter(|first| *first != world.scope().namespace && stated.all(|other| other == *first))?;
+    let mut users = state.of_kind(Kind::Application).chain(state.of_kind(Kind::ApplicationSet));
+    let is_offline = matches!(world.snapshot.basis, Basis::Nothing | Basis::Manifests);
+    (is_offline && users.all(|object| stated_namespace(object) != world.scope().namespace)).then(|| first.into())
+}
+
+struct Walk<'a> {
+    world: &'a World<'a>,
+    sites: Vec<Site>,
+    positions: HashMap<Key, usize>,
+    /// The ApplicationSets among deployed manifests that have been expanded.
+    seen: HashSet<Key>,
+    settings: Vec<Object>,
+    sets: Vec<Expansion>,
+}
+
+impl Walk<'_> {
+    /// Each Application is added once, which also ends a cycle of parents.
+    fn add(&mut self, application: Object, role: Role, parent: Option<usize>) {
+        let position = match role {
+            Role::Template { .. } => self.sites.len(),
+            _ => *self.positions.entry(application.key().clone()).or_insert(self.sites.len()),
+        };
+        let is_file = application.origin().is_some();
+        match self.sites.get_mut(position) {
+            None => self.sites.push(Site { application, role, parent, contents: Contents::default() }),
+            // What a parent's manifests say replaces what is live, and a declared namesake is judged too.
+            Some(site) if matches!(role, Role::Child) => {
+                site.parent = site.parent.or(parent.filter(|parent| *parent != position));
+                if site.application.origin().is_none() && site.set().is_none() {
+                    site.application = application;
+                }
+            }
+            Some(_) if is_file => self.sites.push(Site { application, role, parent, contents: Contents::default() }),
+            Some(_) => {}
+        }
+    }
+
+    fn add_generated(&mut self, expansion: &Expansion, parent: Option<usize>) {
+        for generated in &expansion.generated {
+            self.add(generated.application.clone(), Role::Generated { set: generated.set.clone() }, parent);
+        }
+        for template in &expansion.templates {
+            self.add(template.application.clone(), Role::Template { set: template.set.clone() }, parent);
+        }
+    }
+
+    fn follow(&mut self, position: usize, clusters: &Clusters) {
+        let (world, application) = (self.world, self.sites[position].application.clone());
+        let contents = world.aids.deployments.contents(&application, world.scope());
+        let destination = &application.spec()["destination"];
+        // What lands on another cluster is for another Argo CD.
+        let is_local = || clusters.resolve(destination).is_ok_and(|cluster| cluster.server.as_deref() == Some(IN_CLUSTER_SERVER));
+        if !contents.objects.is_empty() && is_local() {
+            let namespace = destination["namespace"].as_str().filter(|namespace| !namespace.is_empty());
+            let landing = Scope::kube(namespace.unwrap_or(&world.scope().namespace));
+            for object in contents.objects.iter().filter(|object| !matches!(object.category(), Category::Other | Category::Rbac)) {
+                self.adopt(Object::new(object.reveal_known(), &landing, object.origin().cloned()), position);
+            }
+        }
+        self.sites[position].contents = contents;
+    }
+
+    fn adopt(&mut self, object: Object, parent: usize) {
+        match object.category() {
+            Category::Applications => self.add(object, Role::Child, Some(parent)),
+            Category::ApplicationSets if !self.world.state.contains(object.key()) && self.seen.insert(object.key().clone()) => {
+                let expansion = appset::expand_sets(self.world, [&object], &self.world.expansion().budget);
+                self.add_generated(&expansion, Some(parent));
+                self.sets.push(expansion);
+            }
+            Category::Projects | Category::Clusters | Category::RepoCredentials | Category::Instance => self.settings.push(object),
+            Category::ConfigMaps if object.name().starts_with("argocd-") => self.settings.push(object),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! The errors in an Application's status, and what each of Argo CD's messages means.
+
+use std::collections::HashSet;
+
+use super::status_field;
+use crate::diagnostic::rules::{application, project};
+use crate::diagnostic::{Cause, Rule};
+use crate::model::Object;
+use crate::value::{FieldPath, Value};
+
+const INVALID_TASKS: &str = "one or more synchronization tasks are not valid";
+const LONGEST_TITLE: usize = 160;
+
+/// In the order in which Argo CD meets them.
+#[derive(Clone, Copy)]
+pub enum Layer {
+    Project,
+    Source,
+    Destination,
+    Comparison,
+    Resource,
+    MissingKind,
+    Sync,
+    Health,
+    GaveUp,
+}
+
+/// What a message gives away that helps to trace or to fix it.
+pub enum Clue {
+    None,
+    Repository { project: String, url: String },
+    MissingGroup(String),
+}
+
+pub struct Symptom {
+    pub rule: &'static Rule,
+    pub field: FieldPath,
+    pub message: String,
+    pub detail: Option<&'static str>,
+    pub help: &'static str,
+    pub cause: Cause,
+    pub clue: Clue,
+}
+
+pub fn of(application: &Object) -> Vec<Symptom> {
+    let status = &application.value()["status"];
+    let operation = &status["operationState"];
+    let is_retrying = operation["phase"].text() == "Running" && operation["retryCount"].as_i64() > Some(0);
+    // A failed sync is old news once the Application is in sync.
+    let has_failed = (is_retrying || has_failed(operation)) && status["sync"]["status"].text() != "Synced";
+    let mut symptoms = Vec::new();
+    for (index, condition) in status["conditions"].items().iter().enumerate() {
+        let (kind, message) = (condition["type"].text(), condition["message"].text());
+        if kind.ends_with("Error") && !(has_failed && message.starts_with("Failed last sync attempt")) {
+            let layer = if kind == "SyncError" { Layer::Sync } else { Layer::Comparison };
+            symptoms.extend(read(message, &status_field("conditions").index(index).key("message"), layer, application));
+        }
+    }
+    if has_failed {
+        let results = operation["syncResult"]["resources"].items().iter();
+        let failed = results.filter(|result| result["status"].text() == "SyncFailed" || result["hookPhase"].text() == "Failed");
+        let mut messages: Vec<&str> = failed.map(|result| result["message"].text()).filter(|text| !text.is_empty()).collect();
+        messages.extend(messages.is_empty().then(|| operation["message"].text()));
+        let found = messages.into_iter().flat_map(|text| read(text, &status_field("operationState.message"), Layer::Sync, application));
+        let detail = is_retrying.then_some("Argo CD is still retrying, and will pick up a fix");
+        symptoms.extend(found.map(|symptom| Symptom { detail, ..symptom }));
+    }
+    if symptoms.is_empty() && status["health"]["status"].text() == "Degraded" {
+        symptoms.push(degraded(status));
+    }
+    let mut seen = HashSet::new();
+    symptoms.retain(|symptom| seen.insert(symptom.message.clone()));
+    symptoms
+}
+
+pub fn has_failed(operation: &Value) -> bool {
+    matches!(operation["phase"].text(), "Failed" | "Error")
+}
+
+fn degraded(status: &Value) -> Symptom {
+    let resource = status["resources"].items().iter().find(|resource| resource["health"]["status"].text() == "Degraded");
+    let which = resource.map(|resource| format!(": {} {} {}", resource["kind"].text(), resource["name"].text(), resource["health"]["message"].text()));
+    Symptom {
+        rule: &application::DEGRADED,
+        field: status_field("health.status"),
+        message: format!("it is degraded{}", which.unwrap_or_default().trim_end()),
+        detail: None,
+        help: application::DEGRADED.fix,
+        cause: Cause { layer: Layer::Health as u8, title: "a deployed resource is degraded".into() },
+        clue: Clue::None,
+    }
+}
+
+/// One message may hold several refusals.
+fn read(message: &str, field: &FieldPath, otherwise: Layer, application: &Object) -> Vec<Symptom> {
+    let message = [" (retried ", ". Retrying attempt "].iter().fold(message, |text, tail| text.split(tail).next().unwrap_or(text)).trim();
+    let tasks = message.split_once(INVALID_TASKS).map(|(_, tasks)| tasks.trim_start_matches([':', ',', '.', ' ']));
+    let parts: Vec<&str> = match tasks.filter(|tasks| !tasks.is_empty()) {
+        Some(tasks) => tasks.split("; ").collect(),
+        None if message.contains(" is not permitted") => message.split(';').map(str::trim).filter(|part| !part.is_empty()).collect(),
+        None => vec![message],
+    };
+    parts.into_iter().map(|part| classify(part, field, otherwise, application)).collect()
+}
+
+fn classify(message: &str, field: &FieldPath, otherwise: Layer, application: &Object) -> Symptom {
+    let project = application.spec()["project"].as_str().filter(|name| !name.is_empty()).unwrap_or("default");
+    let refused = |noun: &str| message.split_once(" is not permitted").and_then(|(head, _)| head.rsplit_once(noun)).map(|(_, what)| what);
+    let lacks = |what: &str| format!("AppProject {project} does not permit {what}");
+    let mut clue = Clue::None;
+    let (rule, layer, title) = if message.contains("referencing project") && message.contains("does not exist") {
+        (&application::INVALID, Layer::Project, format!("AppProject {project} does not exist"))
+    } else if message.contains("is not permitted to use project") {
+        (&project::SOURCE_NAMESPACE, Layer::Project, lacks("the Application's own namespace"))
+    } else if let Some(url) = refused("repo ") {
+        clue = Clue::Repository { project: project.into(), url: url.into() };
+        (&project::SOURCE, Layer::Source, lacks("a repository (sourceRepos)"))
+    } else if message.contains("allowed destinations in project") || refused("application destination ").is_some() {
+        (&project::DESTINATION, Layer::Destination, lacks("a destination (destinations)"))
+    } else if refused("resource ").is_some() {
+        (&project::RESOURCE, Layer::Resource, lacks("a kind (the resource lists)"))
+    } else if refused("namespace ").is_some() {
+        (&project::RESOURCE_NAMESPACE, Layer::Resource, lacks("a resource's namespace (destinations)"))
+    } else if let Some(group) = missing_group(message) {
+        clue = Clue::MissingGroup(group.into());
+        (&application::MISSING_KIND, Layer::MissingKind, format!("the cluster lacks a CRD of {group}"))
+    } else {
+        let line = message.lines().next().filter(|line| !line.is_empty()).unwrap_or("Argo CD gives no reason");
+        (&application::SYNC_FAILED, otherwise, line.chars().take(LONGEST_TITLE).collect())
+    };
+    let help = match layer {
+        Layer::Project if rule == &application::INVALID => "create the AppProject, or correct `spec.project`",
+        _ => rule.fix,
+    };
+    let message = if message.is_empty() { title.clone() } else { message.to_owned() };
+    Symptom { rule, field: field.clone(), message, detail: None, help, cause: Cause { layer: layer as u8, title }, clue }
+}
+
+fn missing_group(message: &str) -> Option<&str> {
+    let leads = ["server resources for group version ", "The Kubernetes API could not find ", "\" in version \""];
+    let (_, rest) = leads.into_iter().find_map(|lead| message.split_once(lead))?;
+    rest.split_once('/').map(|(group, _)| group.rsplit(['"', ' ']).next().unwrap_or(group))
+}
