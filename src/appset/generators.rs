@@ -69,14 +69,17 @@ impl<'a> Generators<'a> {
 
     fn list(&self, generator: &Value, field: &FieldPath) -> Sets {
         let elements = generator["elements"].items().iter().enumerate();
-        let mut sets: Vec<Value> =
-            elements.map(|(index, element)| self.element(element, &field.key("elements").index(index))).collect::<Sets>()?;
+        let mut sets: Vec<Value> = elements
+            .map(|(index, element)| self.element(element, &field.key("elements").index(index)))
+            .collect::<Sets>()?;
         let text = generator["elementsYaml"].text();
         if !text.is_empty() {
             let is_list = |list: &Value| list.is_null() || list.as_list().is_some_and(are_maps);
-            let parsed = yaml::parse(text).and_then(|list| is_list(&list).then_some(list).ok_or("not a list of maps".into()));
+            let parsed =
+                yaml::parse(text).and_then(|list| is_list(&list).then_some(list).ok_or("not a list of maps".into()));
             let help = "it has to give a YAML or JSON list of maps";
-            let list = parsed.map_err(|error| invalid(&field.key("elementsYaml"), format!("elementsYaml: {error}"), help))?;
+            let list =
+                parsed.map_err(|error| invalid(&field.key("elementsYaml"), format!("elementsYaml: {error}"), help))?;
             sets.extend_from_slice(list.items());
         }
         Ok(sets)
@@ -102,7 +105,9 @@ impl<'a> Generators<'a> {
         let plain = element.entries().filter(|(key, _)| *key != "values");
         let plain = plain.map(|(key, value)| text(key.to_string(), value, field.key(key)));
         let values = element["values"].entries();
-        plain.chain(values.map(|(key, value)| text(format!("values.{key}"), value, field.key("values").key(key)))).collect()
+        plain
+            .chain(values.map(|(key, value)| text(format!("values.{key}"), value, field.key("values").key(key))))
+            .collect()
     }
 
     fn clusters(&mut self, generator: &Value, field: &FieldPath) -> Sets {
@@ -113,7 +118,8 @@ impl<'a> Generators<'a> {
         let by_name: IndexMap<&str, &Value> = matching.map(|cluster| (cluster["name"].text(), cluster)).collect();
         if !self.surroundings.knows_clusters() {
             let message = "the clusters of the instance are not known";
-            let help = "add the cluster Secrets or Cluster objects to the input, or run `argoplan diff` on the instance";
+            let help =
+                "add the cluster Secrets or Cluster objects to the input, or run `argoplan diff` on the instance";
             self.gaps.push(Problem::new(Trouble::Undetermined, field, message, help));
         }
         let local = value!({"name": "in-cluster", "server": IN_CLUSTER_SERVER, "project": ""});
@@ -131,7 +137,8 @@ impl<'a> Generators<'a> {
     /// Adds a generator's `values`, rendered with its own parameters.
     pub fn with_values(&self, mut params: Value, generator: &Value, field: &FieldPath) -> Result<Value, Problem> {
         let rendered = generator["values"].entries().map(|(key, text)| {
-            let text = self.renderer.text(text.text(), &params).map_err(|stop| stop.at(&field.key("values").key(key)))?;
+            let text =
+                self.renderer.text(text.text(), &params).map_err(|stop| stop.at(&field.key("values").key(key)))?;
             Ok((key.clone(), text))
         });
         let values: Map = rendered.collect::<Result<_, Problem>>()?;
@@ -148,10 +155,15 @@ impl<'a> Generators<'a> {
     fn child(&mut self, parent: &Value, index: usize, outer: &Value, field: &FieldPath) -> Sets {
         let (entry, field) = (&parent["generators"].items()[index], field.key("generators").index(index));
         let [(kind, generator)] = kinds(entry).collect::<Vec<_>>()[..] else {
-            return Err(invalid(&field, "a child has to hold exactly one generator", "give each generator its own `-`"));
+            return Err(invalid(
+                &field,
+                "a child has to hold exactly one generator",
+                "give each generator its own `-`",
+            ));
         };
         let field = field.key(kind);
-        let generator = if outer.is_empty() { generator.clone() } else { self.renderer.generator(generator, outer, &field)? };
+        let generator =
+            if outer.is_empty() { generator.clone() } else { self.renderer.generator(generator, outer, &field)? };
         self.depth += 1;
         let sets = self.run_selected(kind, &generator, &entry["selector"], &field);
         self.depth -= 1;
@@ -196,7 +208,12 @@ impl<'a> Generators<'a> {
         Ok(if self.gaps.len() > known_gaps { Vec::new() } else { merged.into_values().collect() })
     }
 
-    fn keyed_child(&mut self, parent: &Value, index: usize, field: &FieldPath) -> Result<IndexMap<String, Value>, Problem> {
+    fn keyed_child(
+        &mut self,
+        parent: &Value,
+        index: usize,
+        field: &FieldPath,
+    ) -> Result<IndexMap<String, Value>, Problem> {
         let mut keyed = IndexMap::new();
         for params in self.child(parent, index, &Value::Null, field)? {
             let key = parent["mergeKeys"].strings().map(|key| (key, params[key].clone())).collect::<Value>().to_json();

@@ -174,6 +174,14 @@ fn application(set: &Object, template: &Value, gets_finalizer: bool) -> Value {
     if gets_finalizer && !preserves && template["metadata"]["finalizers"].is_empty() {
         application.set(&["metadata", "finalizers"], vec!["resources-finalizer.argocd.argoproj.io".into()]);
     }
+    let owner = value!({
+        "apiVersion": Kind::ApplicationSet.api_version(),
+        "kind": Kind::ApplicationSet.name(),
+        "name": set.name(),
+        "controller": true,
+        "blockOwnerDeletion": true,
+    });
+    application.set(&["metadata", "ownerReferences"], vec![owner]);
     application.set(&["spec"], template["spec"].clone());
     application
 }

@@ -25,11 +25,18 @@ fn check(site: &Site, world: &World) -> Vec<Finding> {
     if site.names_its_cluster() && application.spec()["destination"].as_map().is_some() {
         findings.extend(destination(site, world));
     }
-    let unreadable = |(field, reason): &(_, String)| site.finding(&rules::UNREADABLE_SOURCE, field, reason).help(rules::UNREADABLE_SOURCE.fix);
+    let unreadable = |(field, reason): &(_, String)| {
+        site.finding(&rules::UNREADABLE_SOURCE, field, reason).help(rules::UNREADABLE_SOURCE.fix)
+    };
     findings.extend(site.contents.failures.iter().map(unreadable));
     let survey = world.survey();
-    if !survey.homes.contains(&application.key().namespace) && survey.projects.ignores_namespace(application.namespace()) {
-        let message = format!("Argo CD ignores it: `application.namespaces` does not cover namespace {}", application.namespace());
+    if !survey.homes.contains(&application.key().namespace)
+        && survey.projects.ignores_namespace(application.namespace())
+    {
+        let message = format!(
+            "Argo CD ignores it: `application.namespaces` does not cover namespace {}",
+            application.namespace()
+        );
         findings.push(site.finding(&rules::IGNORED, "metadata.namespace", message).help(rules::IGNORED.fix));
     }
     findings
@@ -39,14 +46,20 @@ fn destination(site: &Site, world: &World) -> Option<Finding> {
     let clusters = &world.survey().clusters;
     let cluster = match clusters.resolve(&site.application.spec()["destination"]) {
         Ok(cluster) => cluster,
-        Err(unresolved) => return Some(site.finding(&rules::INVALID, "spec.destination", unresolved.message).help(unresolved.help)),
+        Err(unresolved) => {
+            return Some(site.finding(&rules::INVALID, "spec.destination", unresolved.message).help(unresolved.help));
+        }
     };
     let is_listed = world.snapshot.basis == Basis::Server && world.shows_clusters();
-    if cluster.is_declared() || matches!(site.role, Role::Template { .. }) || (clusters.declared().is_empty() && !is_listed) {
+    if cluster.is_declared()
+        || matches!(site.role, Role::Template { .. })
+        || (clusters.declared().is_empty() && !is_listed)
+    {
         return None;
     }
     let (key, given) = cluster.name.map(|name| ("name", name)).or(cluster.server.map(|server| ("server", server)))?;
-    let message = format!("no cluster {} has the {key} {given}", if is_listed { "of the instance" } else { "that is declared" });
+    let message =
+        format!("no cluster {} has the {key} {given}", if is_listed { "of the instance" } else { "that is declared" });
     let finding = site.finding(&rules::UNKNOWN_CLUSTER, format!("spec.destination.{key}").as_str(), &message);
     Some(finding.help(rules::UNKNOWN_CLUSTER.fix).cause(0, message))
 }

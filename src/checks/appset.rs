@@ -29,9 +29,9 @@ pub struct Expansion {
     /// What went wrong or was left undetermined. `render --expand` prints these, and stops on an error.
     pub findings: Vec<Finding>,
     /// For what could not be generated, the Application with its tags still in it.
-    pub(super) templates: Vec<Generated>,
+    pub templates: Vec<Generated>,
     /// The sets that generate nothing else.
-    pub(super) complete: HashSet<Key>,
+    pub complete: HashSet<Key>,
     /// What is left for the sets that Applications deploy.
     pub(super) budget: Budget,
     /// What all of this leads to; see [`World::survey`].
@@ -48,7 +48,8 @@ pub(super) fn expand_sets<'a>(world: &World, sets: impl IntoIterator<Item = &'a 
     let mut instance = None;
     for set in sets {
         let expansion = appset::expand(set, instance.get_or_insert_with(|| Instance::new(world)), budget);
-        let generated = |manifest| Generated { set: set.clone(), application: Object::new(manifest, world.scope(), None) };
+        let generated =
+            |manifest| Generated { set: set.clone(), application: Object::new(manifest, world.scope(), None) };
         all.complete.extend(expansion.is_complete().then(|| set.key().clone()));
         all.generated.extend(expansion.applications.into_iter().map(generated));
         all.templates.extend(expansion.templates.into_iter().map(generated));
@@ -65,9 +66,9 @@ fn finding(set: &Object, Problem { trouble, field, message, help }: Problem) -> 
         Trouble::Unresolved => finding(&rules::UNRESOLVED_TAG),
         Trouble::Suspect => finding(&rules::UNRESOLVED_TAG).severity(Severity::Warning),
         Trouble::Duplicate => finding(&rules::DUPLICATE_NAME),
-        Trouble::Undetermined => {
-            finding(&rules::SET_UNDETERMINED).detail("only what the template fixes was checked").cause(u8::MAX, &message)
-        }
+        Trouble::Undetermined => finding(&rules::SET_UNDETERMINED)
+            .detail("only what the template fixes was checked")
+            .cause(u8::MAX, &message),
     }
 }
 
@@ -102,13 +103,18 @@ fn schema_findings(generated: &[&Generated], world: &World) -> Vec<Finding> {
     for (Generated { set, application }, faults) in generated.iter().copied().zip(faults) {
         for fault in faults.into_iter().filter(Finding::is_error) {
             let value = fault.field.as_ref().and_then(|field| application.value().at(field));
-            // A fault of the template, and a tag that is left, have been reported.
-            let is_new = *is_sound.entry(set.key()).or_insert_with(|| schemas.check(set).is_empty())
-                && !value.is_some_and(|value| value.any_string(&is_unresolved))
-                && seen.insert((set.key(), fault.field.clone(), fault.message.clone()));
+            // A fault of the template, and a tag that is left, have been reported. The set has no uid before it is stored.
+            let is_new =
+                !fault.field.as_ref().is_some_and(|field| field.to_string().starts_with("metadata.ownerReferences"))
+                    && *is_sound.entry(set.key()).or_insert_with(|| schemas.check(set).is_empty())
+                    && !value.is_some_and(|value| value.any_string(&is_unresolved))
+                    && seen.insert((set.key(), fault.field.clone(), fault.message.clone()));
             if is_new {
                 let finding = Finding { rule: &rules::INVALID_GENERATED, ..fault };
-                findings.push(against_set(set, Some(application.name()), finding).cause(0, format!("{set} generates invalid Applications")));
+                findings.push(
+                    against_set(set, Some(application.name()), finding)
+                        .cause(0, format!("{set} generates invalid Applications")),
+                );
             }
         }
     }
@@ -119,7 +125,8 @@ fn schema_findings(generated: &[&Generated], world: &World) -> Vec<Finding> {
 fn name_clashes(generated: &[&Generated], world: &World) -> Vec<Finding> {
     let mut makers: HashMap<&Key, &Object> = HashMap::new();
     let mut findings = Vec::new();
-    for Generated { set, application } in generated.iter().copied().filter(|one| !is_unresolved(one.application.name())) {
+    for Generated { set, application } in generated.iter().copied().filter(|one| !is_unresolved(one.application.name()))
+    {
         let is_declared = |other: &&Object| other.origin().is_some() && other.metadata()["ownerReferences"].is_empty();
         let declared = world.state.get(application.key()).filter(is_declared);
         let rival = makers.insert(application.key(), set).map(|other| format!("{other} generates too"));
@@ -127,7 +134,9 @@ fn name_clashes(generated: &[&Generated], world: &World) -> Vec<Finding> {
             let message = format!("it generates Application {}, which {rival}", application.name());
             let finding = set.finding(&rules::DUPLICATE_NAME, "spec.template.metadata.name", message);
             let place = declared.and_then(|other| other.locate(&"metadata.name".into()));
-            findings.push(finding.details(place.map(|place| format!("it is declared at {place}"))).help("rename one of the two"));
+            findings.push(
+                finding.details(place.map(|place| format!("it is declared at {place}"))).help("rename one of the two"),
+            );
         }
     }
     findings
@@ -185,5 +194,10 @@ impl Surroundings for Instance<'_> {
 
 /// A field of Akuity's `instanceSpec`.
 fn instance_setting(world: &World, key: &str) -> Value {
-    world.state.of_kind(Kind::Instance).next().map(|instance| instance.spec()["instanceSpec"][key].clone()).unwrap_or_default()
+    world
+        .state
+        .of_kind(Kind::Instance)
+        .next()
+        .map(|instance| instance.spec()["instanceSpec"][key].clone())
+        .unwrap_or_default()
 }

@@ -34,10 +34,16 @@ pub fn of_state(world: &World) -> Vec<Finding> {
         let second = waves.values().nth(1)?.first;
         let applications = count(waves.values().map(|wave| wave.size).sum(), "Application");
         let whose = parent.map(|parent| format!(" of {parent}")).unwrap_or_default();
-        let message = format!("{applications}{whose} are in {} sync waves, and no wave waits for the one before", waves.len());
+        let message =
+            format!("{applications}{whose} are in {} sync waves, and no wave waits for the one before", waves.len());
         let finding = second.finding(&rules::NOT_AWAITED, FieldPath::from("metadata.annotations").key(WAVE), message);
         let reason = "Argo CD has no health check for Applications unless argocd-cm adds one, and none is known here";
-        Some(finding.detail(reason).help("add the check below, or put the argocd-cm that has it into the input").patch(HEALTH_CHECK))
+        Some(
+            finding
+                .detail(reason)
+                .help("add the check below, or put the argocd-cm that has it into the input")
+                .patch(HEALTH_CHECK),
+        )
     };
     waves.families.iter().filter_map(finding).collect()
 }
@@ -61,7 +67,11 @@ impl<'a> Waves<'a> {
         let sites = if has_health_check(world) { &[] } else { &world.survey().sites[..] };
         for site in sites {
             let Some((parent, number)) = waves.place_of(site) else { continue };
-            let wave = waves.families.entry(parent).or_default().entry(number).or_insert(Wave { first: site, size: 0, names: Vec::new() });
+            let wave = waves.families.entry(parent).or_default().entry(number).or_insert(Wave {
+                first: site,
+                size: 0,
+                names: Vec::new(),
+            });
             wave.size += 1;
             wave.names.extend((wave.size <= NAMES_SHOWN).then(|| site.application.name()));
         }
@@ -106,6 +116,10 @@ fn has_health_check(world: &World) -> bool {
     let operated = state.of_kind(Kind::OperatorInstance).chain(world.others);
     let mut operated = operated.flat_map(|instance| instance.spec()["resourceHealthChecks"].items());
     !data[HEALTH_KEY].text().is_empty()
-        || legacy.entries().any(|(kinds, custom)| Glob::new(kinds).matches("argoproj.io/Application") && !custom["health.lua"].is_null())
-        || operated.any(|check| check["group"].text() == Kind::Application.group() && check["kind"].text() == Kind::Application.name())
+        || legacy.entries().any(|(kinds, custom)| {
+            Glob::new(kinds).matches("argoproj.io/Application") && !custom["health.lua"].is_null()
+        })
+        || operated.any(|check| {
+            check["group"].text() == Kind::Application.group() && check["kind"].text() == Kind::Application.name()
+        })
 }

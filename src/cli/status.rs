@@ -54,7 +54,8 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let mut failing: Vec<_> = diagnosis.applications.iter().filter(|(_, cause)| cause.is_some()).collect();
     failing.sort_by_key(|(_, cause)| cause);
     if !failing.is_empty() {
-        let rows: Vec<Vec<String>> = failing.iter().map(|(application, cause)| row(application, cause).into()).collect();
+        let rows: Vec<Vec<String>> =
+            failing.iter().map(|(application, cause)| row(application, cause).into()).collect();
         report.text.table(&["APPLICATION", "SYNC", "HEALTH", "FIRST CAUSE"], &rows).newline();
     }
     report.summary = match diagnosis.applications.len() {

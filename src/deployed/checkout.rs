@@ -26,9 +26,12 @@ impl Checkout {
     fn list(&self) -> Result<Vec<String>, String> {
         let failed = |error: &dyn std::fmt::Display| format!("{} cannot be listed: {error}", self.root.display());
         let real_root = self.root.canonicalize().map_err(|error| failed(&error))?;
-        let stays_inside = |link: &DirEntry| link.path().canonicalize().is_ok_and(|real| real.starts_with(&real_root) && real.is_file());
+        let stays_inside = |link: &DirEntry| {
+            link.path().canonicalize().is_ok_and(|real| real.starts_with(&real_root) && real.is_file())
+        };
         let mut files = Vec::new();
-        for entry in WalkDir::new(&self.root).min_depth(1).into_iter().filter_entry(|entry| entry.file_name() != ".git") {
+        for entry in WalkDir::new(&self.root).min_depth(1).into_iter().filter_entry(|entry| entry.file_name() != ".git")
+        {
             let entry = entry.map_err(|error| failed(&error))?;
             if entry.file_type().is_file() || (entry.path_is_symlink() && stays_inside(&entry)) {
                 let parts = entry.path().strip_prefix(&self.root).unwrap_or(entry.path()).iter();

@@ -28,14 +28,16 @@ fn try_read(checkout: &Checkout, source: &Value, scope: &Scope) -> Result<Readin
     }
     let prefix = prefix(path).ok_or_else(|| format!("{path}: app path is absolute or outside root"))?;
     let files = checkout.files()?;
-    let below = files[files.partition_point(|file| *file < prefix)..].iter().map_while(|file| file.strip_prefix(&prefix));
+    let below =
+        files[files.partition_point(|file| *file < prefix)..].iter().map_while(|file| file.strip_prefix(&prefix));
     let below: Vec<&str> = below.collect();
     if below.is_empty() {
         return Err(format!("{path}: app path does not exist"));
     }
     let settings = &source["directory"];
     let recurses = settings["recurse"].as_bool() == Some(true);
-    let [include, exclude] = ["include", "exclude"].map(|key| settings[key].as_str().filter(|glob| !glob.is_empty()).map(Glob::new));
+    let [include, exclude] =
+        ["include", "exclude"].map(|key| settings[key].as_str().filter(|glob| !glob.is_empty()).map(Glob::new));
     let is_explicit = recurses || include.is_some() || exclude.is_some();
     if !is_explicit && below.iter().any(|file| TOOL_FILES.contains(file)) {
         return Ok(Reading::default());
@@ -60,7 +62,11 @@ fn try_read(checkout: &Checkout, source: &Value, scope: &Scope) -> Result<Readin
 fn prefix(path: &str) -> Option<String> {
     let mut parts = Vec::new();
     for part in path.split('/').filter(|part| !["", "."].contains(part)) {
-        if part == ".." { drop(parts.pop()?) } else { parts.push(part) }
+        if part == ".." {
+            parts.pop()?;
+        } else {
+            parts.push(part);
+        }
     }
     (!path.starts_with('/')).then(|| parts.iter().flat_map(|part| [part, "/"]).collect())
 }
@@ -77,8 +83,10 @@ fn manifests(checkout: &Checkout, file: &str, scope: &Scope) -> Result<Vec<Objec
     let mut objects = Vec::new();
     for document in yaml::read(&path.to_string_lossy(), Some(&path), bytes) {
         let Some(value) = document.value else {
-            let reason = document.findings.iter().find(|finding| super::is_fatal(finding)).filter(|_| looks_like_manifests);
-            return reason.map_or(Ok(Vec::new()), |finding| Err(format!("{file} is not valid YAML: {}", finding.message)));
+            let reason =
+                document.findings.iter().find(|finding| super::is_fatal(finding)).filter(|_| looks_like_manifests);
+            return reason
+                .map_or(Ok(Vec::new()), |finding| Err(format!("{file} is not valid YAML: {}", finding.message)));
         };
         let items = value["items"].as_list().filter(|_| value["kind"].text().ends_with("List"));
         let all = items.unwrap_or(std::slice::from_ref(&value)).iter();

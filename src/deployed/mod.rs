@@ -45,7 +45,8 @@ impl Deployments {
     pub fn load(rendered: &[(String, PathBuf)], repos: &[(String, PathBuf)], scope: &Scope) -> anyhow::Result<Self> {
         let mut deployments = Self::default();
         for (name, path) in rendered {
-            let input = manifest::read(&Sources { paths: vec![path.clone()], ..Sources::default() }, scope, Purpose::Context);
+            let input =
+                manifest::read(&Sources { paths: vec![path.clone()], ..Sources::default() }, scope, Purpose::Context);
             if let Some(finding) = input.findings.iter().find(|finding| is_fatal(finding)) {
                 let place = finding.location.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
                 bail!("--rendered {name} cannot be read: {place}{}", finding.message);
@@ -124,7 +125,11 @@ fn repository_key(url: &str) -> String {
     let normal = normalize_url(url.trim().trim_end_matches('/'));
     let address = normal.split_once("://").map_or(normal.as_str(), |(_, address)| address);
     let (authority, path) = address.split_once('/').unwrap_or((address, ""));
-    if normal.is_empty() { url.to_owned() } else { format!("{}/{path}", authority.rsplit('@').next().unwrap_or(authority)) }
+    if normal.is_empty() {
+        url.to_owned()
+    } else {
+        format!("{}/{path}", authority.rsplit('@').next().unwrap_or(authority))
+    }
 }
 
 /// Helm's tests, and hooks that run on deletion or never, are no part of a sync.
@@ -132,7 +137,9 @@ fn is_synced(object: &Object) -> bool {
     let runs = |hooks: &str, phases: &[&str]| hooks.split(',').any(|hook| phases.contains(&hook.trim()));
     match (object.annotation("argocd.argoproj.io/hook"), object.annotation("helm.sh/hook")) {
         (Some(hooks), _) => runs(hooks, &["PreSync", "Sync", "PostSync", "SyncFail"]),
-        (None, Some(hooks)) => runs(hooks, &["crd-install", "pre-install", "pre-upgrade", "post-install", "post-upgrade"]),
+        (None, Some(hooks)) => {
+            runs(hooks, &["crd-install", "pre-install", "pre-upgrade", "post-install", "post-upgrade"])
+        }
         (None, None) => true,
     }
 }

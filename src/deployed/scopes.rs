@@ -14,7 +14,8 @@ pub struct Scopes(HashMap<ResourceKind, bool>);
 impl Scopes {
     /// A CRD among `objects` beats what the cluster has now.
     pub fn new<'a>(discovered: &BTreeMap<(Str, Str), bool>, objects: impl Iterator<Item = &'a Object>) -> Self {
-        let discovered = discovered.iter().map(|((group, kind), namespaced)| (ResourceKind::new(group, kind), *namespaced));
+        let discovered =
+            discovered.iter().map(|((group, kind), namespaced)| (ResourceKind::new(group, kind), *namespaced));
         let defined = objects.filter_map(|object| Resource::from_crd(object.value()));
         Self(discovered.chain(defined.map(|crd| (ResourceKind::new(&crd.group, &crd.kind), crd.namespaced))).collect())
     }
@@ -28,7 +29,9 @@ impl Kinds for Scopes {
 
     fn meant(&self, kind: &ResourceKind) -> Option<ResourceKind> {
         let built_in = || Catalog::built_in().iter().filter(|resource| resource.group != Kind::Application.group());
-        let is_named = |resource: &&Resource| [&resource.kind, &resource.plural].iter().any(|name| name.eq_ignore_ascii_case(&kind.kind));
+        let is_named = |resource: &&Resource| {
+            [&resource.kind, &resource.plural].iter().any(|name| name.eq_ignore_ascii_case(&kind.kind))
+        };
         // No CRD can add a kind to one of Kubernetes' own groups.
         built_in().find(|resource| resource.group == kind.group || kind.group == "core")?;
         let meant = built_in().filter(is_named).min_by_key(|resource| resource.group != kind.group)?;

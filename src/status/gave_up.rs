@@ -37,7 +37,11 @@ fn is_same_attempt(spec: &Value, sync: &Value, result: &Value) -> bool {
         return is_same(&result["revisions"], &sync["revisions"]) && is_same(&result["sources"], &spec["sources"]);
     }
     let hydrated = &hydrator["syncSource"];
-    let source = match hydrated["repoURL"].as_str().filter(|url| !url.is_empty()).or(hydrator["drySource"]["repoURL"].as_str()) {
+    let source = match hydrated["repoURL"]
+        .as_str()
+        .filter(|url| !url.is_empty())
+        .or(hydrator["drySource"]["repoURL"].as_str())
+    {
         Some(url) => value!({"repoURL": url, "path": hydrated["path"], "targetRevision": hydrated["targetBranch"]}),
         None => spec["source"].clone(),
     };
@@ -48,7 +52,9 @@ fn is_same_attempt(spec: &Value, sync: &Value, result: &Value) -> bool {
 fn is_same(left: &Value, right: &Value) -> bool {
     let is_zero = |value: &Value| value.is_empty() || value.as_str() == Some("") || value.as_bool() == Some(false);
     match (left, right) {
-        (Value::List(left), Value::List(right)) => left.len() == right.len() && left.iter().zip(right.iter()).all(|(l, r)| is_same(l, r)),
+        (Value::List(left), Value::List(right)) => {
+            left.len() == right.len() && left.iter().zip(right.iter()).all(|(l, r)| is_same(l, r))
+        }
         (Value::Map(_), Value::Map(_) | Value::Null) | (Value::Null, Value::Map(_)) => {
             left.entries().all(|(key, item)| is_same(item, &right[key]))
                 && right.entries().all(|(key, item)| left.get(key).is_some() || is_same(&Value::Null, item))

@@ -44,8 +44,10 @@ impl Case<'_> {
 }
 
 pub fn diagnose<'a>(applications: impl Iterator<Item = &'a Object>) -> Diagnosis<'a> {
-    let (silent, known): (Vec<_>, Vec<_>) = applications.partition(|application| application.value()["status"].is_empty());
-    let mut cases: Vec<Case> = known.into_iter().map(|application| Case { application, symptoms: symptom::of(application) }).collect();
+    let (silent, known): (Vec<_>, Vec<_>) =
+        applications.partition(|application| application.value()["status"].is_empty());
+    let mut cases: Vec<Case> =
+        known.into_iter().map(|application| Case { application, symptoms: symptom::of(application) }).collect();
     trace_missing_kinds(&mut cases);
     let patches = source_patches(&cases);
     let mut diagnosis = Diagnosis { applications: Vec::new(), findings: Vec::new() };
@@ -54,7 +56,12 @@ pub fn diagnose<'a>(applications: impl Iterator<Item = &'a Object>) -> Diagnosis
         let cause = case.first_cause().or(gave_up.as_ref().and_then(|finding| finding.cause.as_ref()));
         diagnosis.applications.push((case.application, cause.cloned()));
         for Symptom { rule, field, message, help, cause, clue, detail } in &case.symptoms {
-            let finding = case.application.finding(rule, field, message).cause(cause.layer, &cause.title).details(detail).help(help);
+            let finding = case
+                .application
+                .finding(rule, field, message)
+                .cause(cause.layer, &cause.title)
+                .details(detail)
+                .help(help);
             let patch = patches.get(cause).filter(|_| matches!(clue, Clue::Repository { .. }));
             diagnosis.findings.push(patch.into_iter().fold(finding, Finding::patch));
         }
@@ -62,7 +69,10 @@ pub fn diagnose<'a>(applications: impl Iterator<Item = &'a Object>) -> Diagnosis
     }
     if !silent.is_empty() {
         let names = some_of(silent.iter().map(|application| application.name()), NAMES_SHOWN);
-        let message = format!("there is no status for {}, so it is not known whether they fail: {names}", count(silent.len(), "Application"));
+        let message = format!(
+            "there is no status for {}, so it is not known whether they fail: {names}",
+            count(silent.len(), "Application")
+        );
         diagnosis.findings.push(Finding::new(&rules::NO_STATUS, message).help(rules::NO_STATUS.fix));
     }
     diagnosis
@@ -84,14 +94,18 @@ fn trace_missing_kinds(cases: &mut [Case]) {
             suspects.entry(case.cluster()).or_default().push(position);
         }
     }
-    let guesses: HashMap<&str, (Cause, String)> = suspects.into_iter().filter_map(|(cluster, suspects)| Some((cluster, guess(cases, &suspects)?))).collect();
+    let guesses: HashMap<&str, (Cause, String)> =
+        suspects.into_iter().filter_map(|(cluster, suspects)| Some((cluster, guess(cases, &suspects)?))).collect();
     let mut traced = Vec::new();
     for (position, case) in cases.iter().enumerate() {
         for (index, symptom) in case.symptoms.iter().enumerate() {
             let Clue::MissingGroup(group) = &symptom.clue else { continue };
             let source = match installers.get(&(case.cluster(), group.as_str())) {
                 Some(installer) => cases[*installer].first_cause().filter(|_| *installer != position).map(|cause| {
-                    (cause.clone(), format!("its CRD comes with {}, which is failing", cases[*installer].application.name()))
+                    (
+                        cause.clone(),
+                        format!("its CRD comes with {}, which is failing", cases[*installer].application.name()),
+                    )
                 }),
                 None => guesses.get(case.cluster()).cloned(),
             };
@@ -110,7 +124,13 @@ fn guess(cases: &[Case], suspects: &[usize]) -> Option<(Cause, String)> {
     let suspects = suspects.iter().map(|position| &cases[*position]);
     let cause = suspects.clone().filter_map(Case::first_cause).min()?;
     let names = suspects.filter(|case| case.first_cause() == Some(cause)).map(|case| case.application.name());
-    Some((cause.clone(), format!("its CRD probably comes with one of the Applications that could not be read: {}", some_of(names, NAMES_SHOWN))))
+    Some((
+        cause.clone(),
+        format!(
+            "its CRD probably comes with one of the Applications that could not be read: {}",
+            some_of(names, NAMES_SHOWN)
+        ),
+    ))
 }
 
 fn source_patches(cases: &[Case]) -> BTreeMap<Cause, String> {
@@ -120,7 +140,8 @@ fn source_patches(cases: &[Case]) -> BTreeMap<Cause, String> {
             lacking.entry((&symptom.cause, project)).or_default().insert(url);
         }
     }
-    let patch = |project, urls: IndexSet<&str>| addition(project, "sourceRepos", urls.into_iter().map(Value::from).collect());
+    let patch =
+        |project, urls: IndexSet<&str>| addition(project, "sourceRepos", urls.into_iter().map(Value::from).collect());
     lacking.into_iter().map(|((cause, project), urls)| (cause.clone(), patch(project, urls))).collect()
 }
 

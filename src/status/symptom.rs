@@ -58,10 +58,14 @@ pub fn of(application: &Object) -> Vec<Symptom> {
     }
     if has_failed {
         let results = operation["syncResult"]["resources"].items().iter();
-        let failed = results.filter(|result| result["status"].text() == "SyncFailed" || result["hookPhase"].text() == "Failed");
-        let mut messages: Vec<&str> = failed.map(|result| result["message"].text()).filter(|text| !text.is_empty()).collect();
+        let failed =
+            results.filter(|result| result["status"].text() == "SyncFailed" || result["hookPhase"].text() == "Failed");
+        let mut messages: Vec<&str> =
+            failed.map(|result| result["message"].text()).filter(|text| !text.is_empty()).collect();
         messages.extend(messages.is_empty().then(|| operation["message"].text()));
-        let found = messages.into_iter().flat_map(|text| read(text, &status_field("operationState.message"), Layer::Sync, application));
+        let found = messages
+            .into_iter()
+            .flat_map(|text| read(text, &status_field("operationState.message"), Layer::Sync, application));
         let detail = is_retrying.then_some("Argo CD is still retrying, and will pick up a fix");
         symptoms.extend(found.map(|symptom| Symptom { detail, ..symptom }));
     }
@@ -78,8 +82,11 @@ pub fn has_failed(operation: &Value) -> bool {
 }
 
 fn degraded(status: &Value) -> Symptom {
-    let resource = status["resources"].items().iter().find(|resource| resource["health"]["status"].text() == "Degraded");
-    let which = resource.map(|resource| format!(": {} {} {}", resource["kind"].text(), resource["name"].text(), resource["health"]["message"].text()));
+    let resource =
+        status["resources"].items().iter().find(|resource| resource["health"]["status"].text() == "Degraded");
+    let which = resource.map(|resource| {
+        format!(": {} {} {}", resource["kind"].text(), resource["name"].text(), resource["health"]["message"].text())
+    });
     Symptom {
         rule: &application::DEGRADED,
         field: status_field("health.status"),
@@ -93,11 +100,16 @@ fn degraded(status: &Value) -> Symptom {
 
 /// One message may hold several refusals.
 fn read(message: &str, field: &FieldPath, otherwise: Layer, application: &Object) -> Vec<Symptom> {
-    let message = [" (retried ", ". Retrying attempt "].iter().fold(message, |text, tail| text.split(tail).next().unwrap_or(text)).trim();
+    let message = [" (retried ", ". Retrying attempt "]
+        .iter()
+        .fold(message, |text, tail| text.split(tail).next().unwrap_or(text))
+        .trim();
     let tasks = message.split_once(INVALID_TASKS).map(|(_, tasks)| tasks.trim_start_matches([':', ',', '.', ' ']));
     let parts: Vec<&str> = match tasks.filter(|tasks| !tasks.is_empty()) {
         Some(tasks) => tasks.split("; ").collect(),
-        None if message.contains(" is not permitted") => message.split(';').map(str::trim).filter(|part| !part.is_empty()).collect(),
+        None if message.contains(" is not permitted") => {
+            message.split(';').map(str::trim).filter(|part| !part.is_empty()).collect()
+        }
         None => vec![message],
     };
     parts.into_iter().map(|part| classify(part, field, otherwise, application)).collect()
@@ -105,7 +117,9 @@ fn read(message: &str, field: &FieldPath, otherwise: Layer, application: &Object
 
 fn classify(message: &str, field: &FieldPath, otherwise: Layer, application: &Object) -> Symptom {
     let project = application.spec()["project"].as_str().filter(|name| !name.is_empty()).unwrap_or("default");
-    let refused = |noun: &str| message.split_once(" is not permitted").and_then(|(head, _)| head.rsplit_once(noun)).map(|(_, what)| what);
+    let refused = |noun: &str| {
+        message.split_once(" is not permitted").and_then(|(head, _)| head.rsplit_once(noun)).map(|(_, what)| what)
+    };
     let lacks = |what: &str| format!("AppProject {project} does not permit {what}");
     let mut clue = Clue::None;
     let (rule, layer, title) = if message.contains("referencing project") && message.contains("does not exist") {
@@ -133,7 +147,15 @@ fn classify(message: &str, field: &FieldPath, otherwise: Layer, application: &Ob
         _ => rule.fix,
     };
     let message = if message.is_empty() { title.clone() } else { message.to_owned() };
-    Symptom { rule, field: field.clone(), message, detail: None, help, cause: Cause { layer: layer as u8, title }, clue }
+    Symptom {
+        rule,
+        field: field.clone(),
+        message,
+        detail: None,
+        help,
+        cause: Cause { layer: layer as u8, title },
+        clue,
+    }
 }
 
 fn missing_group(message: &str) -> Option<&str> {

@@ -23,12 +23,14 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
     if review.snapshot.basis == Basis::Nothing || review.plan.is_empty() {
         return Vec::new();
     }
-    let (before, after, live) = (generated(&review.before), generated(&review.after), live_children(review.before.state));
+    let (before, after, live) =
+        (generated(&review.before), generated(&review.after), live_children(review.before.state));
     let none = BTreeMap::new();
     let mut findings = Vec::new();
     for set in review.after.state.of_kind(Kind::ApplicationSet) {
         let [old, new, live] = [&before, &after, &live].map(|families| families.get(set.key()).unwrap_or(&none));
-        let [was_known, is_known] = [&review.before, &review.after].map(|world| world.expansion().complete.contains(set.key()));
+        let [was_known, is_known] =
+            [&review.before, &review.after].map(|world| world.expansion().complete.contains(set.key()));
         let earlier = review.before.state.get(set.key());
         let is_edited = earlier.is_some_and(|earlier| selection(earlier) != selection(set));
         let mut old = old.clone();
@@ -43,7 +45,8 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
         findings.extend(summary(set, &old, new, &gone, &policy, review));
         findings.extend(cascade(set, &gone));
         if is_edited && !(is_known && (was_known || !live.is_empty())) && !is_broken(set, &review.after) {
-            let message = "its generators or names change, and argoplan cannot tell which Applications would be deleted";
+            let message =
+                "its generators or names change, and argoplan cannot tell which Applications would be deleted";
             let finding = set.finding(&rules::SET_UNDETERMINED, "spec.generators", message).severity(Severity::Warning);
             findings.push(finding.help("supply what the generators read, or compare with `argocd appset generate`"));
         }
@@ -141,8 +144,13 @@ fn differences(old: &Value, new: &Value, field: &FieldPath, found: &mut Vec<Stri
 }
 
 fn cascade(set: &Object, gone: &[&Object]) -> Option<Finding> {
-    let names: Vec<&str> = gone.iter().filter(|application| cascades(application.metadata())).map(|one| one.name()).collect();
-    let message = format!("{set} stops generating {}, which deletes everything that they deployed: {}", count(names.len(), "Application"), some_of(&names, NAMES_SHOWN));
+    let names: Vec<&str> =
+        gone.iter().filter(|application| cascades(application.metadata())).map(|one| one.name()).collect();
+    let message = format!(
+        "{set} stops generating {}, which deletes everything that they deployed: {}",
+        count(names.len(), "Application"),
+        some_of(&names, NAMES_SHOWN)
+    );
     let help = "to keep the workloads, first apply spec.syncPolicy.preserveResourcesOnDeletion: true on its own; \
                 to delete them, pass --allow prune/cascade";
     (!names.is_empty()).then(|| set.finding(&PRUNE_CASCADE, "spec.generators", message).help(help))

@@ -72,8 +72,17 @@ fn doubts(sites: &[Site], passages: &[Passage]) -> Vec<Finding> {
     }
     let finding = |(doubt, sites): (&Doubt, Vec<&Site>)| {
         let names = some_of(sites.iter().map(|site| site.label()), NAMES_SHOWN);
-        let finding = sites.first()?.finding(&rules::UNDETERMINED, doubt.field, format!("cannot tell whether {}", doubt.question));
-        Some(finding.severity(doubt.severity).details((sites.len() > 1).then(|| format!("it decides for {names}"))).help(doubt.help))
+        let finding = sites.first()?.finding(
+            &rules::UNDETERMINED,
+            doubt.field,
+            format!("cannot tell whether {}", doubt.question),
+        );
+        Some(
+            finding
+                .severity(doubt.severity)
+                .details((sites.len() > 1).then(|| format!("it decides for {names}")))
+                .help(doubt.help),
+        )
     };
     askers.into_iter().filter_map(finding).collect()
 }
@@ -85,14 +94,19 @@ fn allow_for_hidden_secrets(world: &World, passages: &mut [Passage]) {
     if !snapshot.hides_credentials() && snapshot.unread.iter().all(|unread| unread.kind != Kind::Secret) {
         return;
     }
-    let live = Projects::new(&snapshot.state, &Clusters::new(&snapshot.state, &[], scope), scope, &world.survey().homes);
+    let live =
+        Projects::new(&snapshot.state, &Clusters::new(&snapshot.state, &[], scope), scope, &world.survey().homes);
     let mut in_use = HashSet::new();
     for application in snapshot.state.of_kind(Kind::Application) {
         let Some(project) = live.get(application.spec()["project"].text()) else { continue };
         let urls = spec::sources(application.spec()).into_iter().map(|(_, source)| source["repoURL"].text());
-        in_use.extend(urls.filter(|url| project.source(url).is_refused()).map(|url| (project.name(), normalize_url(url))));
+        in_use.extend(
+            urls.filter(|url| project.source(url).is_refused()).map(|url| (project.name(), normalize_url(url))),
+        );
     }
-    for refusal in passages.iter_mut().flat_map(|passage| &mut passage.refusals).filter(|refusal| refusal.gate == Gate::Source) {
+    for refusal in
+        passages.iter_mut().flat_map(|passage| &mut passage.refusals).filter(|refusal| refusal.gate == Gate::Source)
+    {
         let Some(url) = &refusal.entry else { continue };
         let detail = if in_use.contains(&(refusal.project.name(), normalize_url(url.text()))) {
             refusal.finding.severity = Severity::Warning;
@@ -119,22 +133,30 @@ fn assign_causes(passages: &mut [Passage]) {
             entries.entry(identity(entry)).or_insert_with(|| entry.clone());
         }
         let all: Vec<Value> = entries.values().cloned().collect();
-        let patches: Vec<String> = all.chunks(ENTRIES_PER_PATCH).map(|part| addition(project, list, part.to_vec())).collect();
+        let patches: Vec<String> =
+            all.chunks(ENTRIES_PER_PATCH).map(|part| addition(project, list, part.to_vec())).collect();
         let (title, help) = match group.first().and_then(|refusal| refusal.denial) {
             Some(place) => denial_words(place),
-            None if all.is_empty() => (format!("AppProject {project} lacks an entry in {list}"), format!("add one to {list}, or correct the template")),
+            None if all.is_empty() => (
+                format!("AppProject {project} lacks an entry in {list}"),
+                format!("add one to {list}, or correct the template"),
+            ),
             None => {
                 let title = format!("AppProject {project} lacks {} in {list}", count(all.len(), noun));
                 (title, "add the entries below, or change the Applications".to_owned())
             }
         };
-        let grants_rbac = all.iter().any(|entry| [Kind::ClusterRole, Kind::ClusterRoleBinding].iter().any(|kind| entry["kind"].text() == kind.name()));
-        let help = if grants_rbac { help + "; they let every repository of the project create cluster RBAC" } else { help };
+        let grants_rbac = all.iter().any(|entry| {
+            [Kind::ClusterRole, Kind::ClusterRoleBinding].iter().any(|kind| entry["kind"].text() == kind.name())
+        });
+        let help =
+            if grants_rbac { help + "; they let every repository of the project create cluster RBAC" } else { help };
         let shared = Finding::new(&rules::SOURCE, "").cause(gate as u8, title).help(help);
         for refusal in group {
             let part = refusal.entry.as_ref().and_then(|entry| entries.get_index_of(&identity(entry)));
             let finding = Finding { cause: shared.cause.clone(), help: shared.help.clone(), ..refusal.finding.clone() };
-            refusal.finding = part.and_then(|part| patches.get(part / ENTRIES_PER_PATCH)).into_iter().fold(finding, Finding::patch);
+            refusal.finding =
+                part.and_then(|part| patches.get(part / ENTRIES_PER_PATCH)).into_iter().fold(finding, Finding::patch);
         }
     }
 }

@@ -27,13 +27,17 @@ pub fn victims(world: &World, mut causes: Vec<Option<Cause>>) -> Vec<Finding> {
             let site = &survey.sites[need.victim];
             let finding = match &need.kind {
                 Some(kind) => {
-                    let message = format!("it needs the kind {kind}, whose CRD comes with {supplier}, which cannot sync");
+                    let message =
+                        format!("it needs the kind {kind}, whose CRD comes with {supplier}, which cannot sync");
                     let symptom = "Argo CD will blame the missing kind: \"failed to discover server resources\"";
                     site.finding(&rules::BLOCKED, "", message).detail(symptom)
                 }
                 None => site.finding(&rules::BLOCKED, "", format!("it is deployed by {supplier}, which cannot sync")),
             };
-            findings.push(Finding { cause: causes[position].clone(), ..finding }.help("Applications that only wait for another need no change"));
+            findings.push(
+                Finding { cause: causes[position].clone(), ..finding }
+                    .help("Applications that only wait for another need no change"),
+            );
             if causes[need.victim].is_none() {
                 causes[need.victim] = causes[position].clone();
                 stopped.push_back(need.victim);
@@ -64,7 +68,10 @@ fn dependents(survey: &Survey, world: &World) -> HashMap<usize, Vec<Need>> {
             let is_served = cluster.server.as_deref() == Some(IN_CLUSTER_SERVER)
                 && world.snapshot.namespaced.contains_key(&(crd.group.clone(), crd.kind.clone()));
             if !is_served {
-                suppliers.entry((cluster.clone(), ResourceKind::new(&crd.group, &crd.kind))).or_default().push(position);
+                suppliers
+                    .entry((cluster.clone(), ResourceKind::new(&crd.group, &crd.kind)))
+                    .or_default()
+                    .push(position);
             }
         }
     }

@@ -28,7 +28,8 @@ pub fn of_state(world: &World) -> Vec<Finding> {
     let strays = projects.iter().filter(|project| project.origin().is_some() && project.namespace() != home);
     let mut strays = strays.map(|project| (project, survey.homes.contains(&project.key().namespace))).peekable();
     if let Some((project, true)) = strays.peek() {
-        let message = format!("the gates were checked as if Argo CD ran in namespace {}, not {home}", project.namespace());
+        let message =
+            format!("the gates were checked as if Argo CD ran in namespace {}, not {home}", project.namespace());
         let finding = project.finding(&rules::UNDETERMINED, "metadata.namespace", message).severity(Severity::Note);
         findings.push(finding.help(format!("if it does, pass `--target kube -n {}`", project.namespace())));
     }
@@ -72,8 +73,13 @@ fn opened_to_rbac(old: Option<&Project>, new: &Project, has_base: bool) -> Optio
     let message = format!("the repositories of project {} can{now} create {kinds}", new.name());
     let finding = new.object.finding(&rules::CLUSTER_RBAC, "spec.clusterResourceWhitelist", message);
     let place = place.object.locate(&place.field).or(finding.location.clone());
-    let writers = (!sources.is_empty()).then(|| format!("whoever can write to {} can become cluster administrator", some_of(&sources, 3)));
+    let writers = (!sources.is_empty())
+        .then(|| format!("whoever can write to {} can become cluster administrator", some_of(&sources, 3)));
     let finding = finding.at(place).details(writers).help(rules::CLUSTER_RBAC.fix);
     // Only a change is worth a warning; what has always been so is for the record.
-    Some(if has_base { finding } else { finding.severity(Severity::Note).cause(u8::MAX, "a project permits cluster RBAC") })
+    Some(if has_base {
+        finding
+    } else {
+        finding.severity(Severity::Note).cause(u8::MAX, "a project permits cluster RBAC")
+    })
 }

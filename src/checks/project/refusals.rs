@@ -97,7 +97,8 @@ fn missing_project(site: &Site, world: &World) -> Option<Finding> {
 
 /// What a missing project's name may have been meant to be.
 pub fn suggestion(site: &Site, survey: &Survey) -> Option<String> {
-    closest(site.application.spec()["project"].text(), survey.projects.names()).map(|name| format!("did you mean `{name}`?"))
+    closest(site.application.spec()["project"].text(), survey.projects.names())
+        .map(|name| format!("did you mean `{name}`?"))
 }
 
 struct Judge<'a, 'b> {
@@ -129,13 +130,20 @@ impl<'a> Judge<'a, '_> {
         }
         let verdict = project.source_namespace(namespace);
         let is_offline = matches!(self.world.snapshot.basis, Basis::Nothing | Basis::Manifests);
-        let is_placed = !stated_namespace(&project.object).is_empty() || !project.object.spec()["sourceNamespaces"].is_null();
+        let is_placed =
+            !stated_namespace(&project.object).is_empty() || !project.object.spec()["sourceNamespaces"].is_null();
         if verdict.is_refused() && is_offline && !is_placed {
-            let question = format!("Argo CD runs in namespace {namespace}, or project {} accepts Applications from it", project.name());
+            let question = format!(
+                "Argo CD runs in namespace {namespace}, or project {} accepts Applications from it",
+                project.name()
+            );
             let help = "name Argo CD's namespace with `--target kube -n NAMESPACE`, or add the AppProject with its `sourceNamespaces`";
             self.doubt(Severity::Note, "metadata.namespace", question, help);
         } else if verdict.is_refused() {
-            let message = format!("an Application in namespace '{namespace}' is not permitted to use project '{}'", project.name());
+            let message = format!(
+                "an Application in namespace '{namespace}' is not permitted to use project '{}'",
+                project.name()
+            );
             let finding = self.site.finding(&rules::SOURCE_NAMESPACE, "metadata.namespace", message);
             self.refuse(Gate::SourceNamespace, verdict, finding, Some(namespace.clone().into()));
         } else if !verdict.is_permitted() {
@@ -190,8 +198,14 @@ impl<'a> Judge<'a, '_> {
         // For a template's cluster, the set's own finding says that it is not known.
         if let (Verdict::Unknown, Some(known)) = (verdict, cluster.name.as_ref().or(cluster.server.as_ref())) {
             let question = format!("project {} permits cluster {known}", self.project.name());
-            let help = "Argo CD matches a cluster's name and its server; add the cluster's Secret or Cluster to the input";
-            self.doubt(Severity::Warning, "spec.destination", question, if cluster.is_declared() { SIMPLER_PATTERN } else { help });
+            let help =
+                "Argo CD matches a cluster's name and its server; add the cluster's Secret or Cluster to the input";
+            self.doubt(
+                Severity::Warning,
+                "spec.destination",
+                question,
+                if cluster.is_declared() { SIMPLER_PATTERN } else { help },
+            );
         }
         verdict
     }
@@ -206,8 +220,11 @@ impl<'a> Judge<'a, '_> {
     fn resources(&mut self, cluster: &Endpoint) {
         let site = self.site;
         let spec = site.application.spec();
-        let default = Some(&spec["destination"]["namespace"]).filter(|namespace| site.is_settled(namespace)).map(Value::text);
-        if let Some(namespace) = default.filter(|_| creates_namespace(site) && !spec["syncPolicy"]["managedNamespaceMetadata"].is_null()) {
+        let default =
+            Some(&spec["destination"]["namespace"]).filter(|namespace| site.is_settled(namespace)).map(Value::text);
+        if let Some(namespace) =
+            default.filter(|_| creates_namespace(site) && !spec["syncPolicy"]["managedNamespaceMetadata"].is_null())
+        {
             let field = "spec.syncPolicy.managedNamespaceMetadata";
             let kind = ResourceKind::new("", "Namespace");
             let verdict = self.project.resource(&kind, namespace, false);
@@ -223,20 +240,29 @@ impl<'a> Judge<'a, '_> {
         let filter = Filter::new(settings, cluster.server.as_deref().unwrap_or_default()).unwrap_or_default();
         // One finding for each kind or namespace, at the first resource that it holds up.
         let mut stops: IndexMap<(Gate, String), (Refusal, usize)> = IndexMap::new();
-        for object in site.contents.objects.iter().filter(|object| filter.excludes(object.group(), object.kind_name()).is_none()) {
+        for object in
+            site.contents.objects.iter().filter(|object| filter.excludes(object.group(), object.kind_name()).is_none())
+        {
             let namespace = Some(stated_namespace(object)).filter(|namespace| !namespace.is_empty()).or(default);
             if let Some((identity, refusal)) = self.resource(object, cluster, namespace) {
                 stops.entry((refusal.gate, identity)).or_insert((refusal, 0)).1 += 1;
             }
         }
         for (mut refusal, number) in stops.into_values() {
-            refusal.finding = refusal.finding.details((number > 1).then(|| format!("it is the first of {}", count(number, "such resource"))));
+            refusal.finding = refusal
+                .finding
+                .details((number > 1).then(|| format!("it is the first of {}", count(number, "such resource"))));
             self.passage.refusals.push(refusal);
         }
     }
 
     /// A kind of unknown scope is refused only if it is refused in both.
-    fn resource(&mut self, object: &Object, cluster: &Endpoint, namespace: Option<&str>) -> Option<(String, Refusal<'a>)> {
+    fn resource(
+        &mut self,
+        object: &Object,
+        cluster: &Endpoint,
+        namespace: Option<&str>,
+    ) -> Option<(String, Refusal<'a>)> {
         let (kind, project) = (kind_of(object), self.project);
         let namespaced = self.survey.scopes.is_namespaced(&kind).or_else(|| {
             let as_cluster = project.resource(&kind, object.name(), false).is_refused();
@@ -245,8 +271,14 @@ impl<'a> Judge<'a, '_> {
             (as_cluster == as_namespaced).then_some(true)
         });
         let Some(namespaced) = namespaced else {
-            let question = format!("project {} permits {kind}, which depends on whether that kind is namespaced", project.name());
-            self.doubt(Severity::Note, "spec.project", question, "add the kind's CustomResourceDefinition to the input");
+            let question =
+                format!("project {} permits {kind}, which depends on whether that kind is namespaced", project.name());
+            self.doubt(
+                Severity::Note,
+                "spec.project",
+                question,
+                "add the kind's CustomResourceDefinition to the input",
+            );
             return None;
         };
         let refusal = |gate, verdict, finding, entry| {

@@ -18,9 +18,13 @@ pub enum Role {
     Stated,
     /// It is only among the manifests of its parent.
     Child,
-    Generated { set: Object },
+    Generated {
+        set: Object,
+    },
     /// It stands for what a set generates out of sight, and its tags are still in it.
-    Template { set: Object },
+    Template {
+        set: Object,
+    },
 }
 
 pub struct Site {
@@ -71,7 +75,9 @@ impl Site {
     pub fn sources<'a>(&self, spec: &'a Value) -> Vec<(spec::Slot, &'a Value)> {
         let mut sources = spec::sources(spec);
         sources.retain(|(_, source)| {
-            !source["repoURL"].text().is_empty() && self.is_settled(&source["repoURL"]) && !self.may_be_patched("repoURL")
+            !source["repoURL"].text().is_empty()
+                && self.is_settled(&source["repoURL"])
+                && !self.may_be_patched("repoURL")
         });
         sources
     }
@@ -79,7 +85,9 @@ impl Site {
     /// Whether it is known which cluster the Application names.
     pub fn names_its_cluster(&self) -> bool {
         let destination = &self.application.spec()["destination"];
-        self.is_settled(&destination["name"]) && self.is_settled(&destination["server"]) && !self.may_be_patched("destination")
+        self.is_settled(&destination["name"])
+            && self.is_settled(&destination["server"])
+            && !self.may_be_patched("destination")
     }
 }
 
@@ -111,9 +119,18 @@ impl Survey {
     fn new(world: &World) -> Self {
         let scope = world.scope();
         let clusters = Clusters::new(world.state, world.others, scope);
-        let mut walk = Walk { world, sites: Vec::new(), positions: HashMap::new(), seen: HashSet::new(), settings: Vec::new(), sets: Vec::new() };
+        let mut walk = Walk {
+            world,
+            sites: Vec::new(),
+            positions: HashMap::new(),
+            seen: HashSet::new(),
+            settings: Vec::new(),
+            sets: Vec::new(),
+        };
         walk.add_generated(world.expansion(), None);
-        for application in world.state.of_kind(Kind::Application).filter(|application| !is_superseded(application, world)) {
+        for application in
+            world.state.of_kind(Kind::Application).filter(|application| !is_superseded(application, world))
+        {
             walk.add(application.clone(), Role::Stated, None);
         }
         let mut next = 0;
@@ -131,7 +148,8 @@ impl Survey {
         let clusters = if enlarged.is_some() { Clusters::new(state, world.others, scope) } else { clusters };
         let homes: Vec<Str> = [scope.namespace.clone()].into_iter().chain(suggested_home(state, world)).collect();
         let deployed = sites.iter().flat_map(|site| &site.contents.objects);
-        let scopes = Scopes::new(&world.snapshot.namespaced, world.snapshot.context.iter().chain(world.others).chain(deployed));
+        let scopes =
+            Scopes::new(&world.snapshot.namespaced, world.snapshot.context.iter().chain(world.others).chain(deployed));
         let projects = Projects::new(state, &clusters, scope, &homes);
         Self { sites, projects, clusters, scopes, homes, enlarged, deployed_sets: sets }
     }
@@ -161,7 +179,8 @@ fn is_superseded(application: &Object, world: &World) -> bool {
 /// Offline, projects that all stand in another namespace, with nothing in Argo CD's, say where it runs.
 fn suggested_home(state: &State, world: &World) -> Option<Str> {
     let mut stated = state.of_kind(Kind::AppProject).map(stated_namespace).filter(|namespace| !namespace.is_empty());
-    let first = stated.next().filter(|first| *first != world.scope().namespace && stated.all(|other| other == *first))?;
+    let first =
+        stated.next().filter(|first| *first != world.scope().namespace && stated.all(|other| other == *first))?;
     let mut users = state.of_kind(Kind::Application).chain(state.of_kind(Kind::ApplicationSet));
     let is_offline = matches!(world.snapshot.basis, Basis::Nothing | Basis::Manifests);
     (is_offline && users.all(|object| stated_namespace(object) != world.scope().namespace)).then(|| first.into())
@@ -213,11 +232,14 @@ impl Walk<'_> {
         let contents = world.aids.deployments.contents(&application, world.scope());
         let destination = &application.spec()["destination"];
         // What lands on another cluster is for another Argo CD.
-        let is_local = || clusters.resolve(destination).is_ok_and(|cluster| cluster.server.as_deref() == Some(IN_CLUSTER_SERVER));
+        let is_local =
+            || clusters.resolve(destination).is_ok_and(|cluster| cluster.server.as_deref() == Some(IN_CLUSTER_SERVER));
         if !contents.objects.is_empty() && is_local() {
             let namespace = destination["namespace"].as_str().filter(|namespace| !namespace.is_empty());
             let landing = Scope::kube(namespace.unwrap_or(&world.scope().namespace));
-            for object in contents.objects.iter().filter(|object| !matches!(object.category(), Category::Other | Category::Rbac)) {
+            for object in
+                contents.objects.iter().filter(|object| !matches!(object.category(), Category::Other | Category::Rbac))
+            {
                 self.adopt(Object::new(object.reveal_known(), &landing, object.origin().cloned()), position);
             }
         }
@@ -227,12 +249,16 @@ impl Walk<'_> {
     fn adopt(&mut self, object: Object, parent: usize) {
         match object.category() {
             Category::Applications => self.add(object, Role::Child, Some(parent)),
-            Category::ApplicationSets if !self.world.state.contains(object.key()) && self.seen.insert(object.key().clone()) => {
+            Category::ApplicationSets
+                if !self.world.state.contains(object.key()) && self.seen.insert(object.key().clone()) =>
+            {
                 let expansion = appset::expand_sets(self.world, [&object], &self.world.expansion().budget);
                 self.add_generated(&expansion, Some(parent));
                 self.sets.push(expansion);
             }
-            Category::Projects | Category::Clusters | Category::RepoCredentials | Category::Instance => self.settings.push(object),
+            Category::Projects | Category::Clusters | Category::RepoCredentials | Category::Instance => {
+                self.settings.push(object)
+            }
             Category::ConfigMaps if object.name().starts_with("argocd-") => self.settings.push(object),
             _ => {}
         }

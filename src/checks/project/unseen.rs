@@ -18,10 +18,19 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
     let changed: HashSet<_> = review.plan.changes.iter().map(|change| change.key()).collect();
     let is_concerned = |site: &Site, project: &Project| {
         matches!(site.role, Role::Child)
-            || [&site.application, &project.object].into_iter().chain(site.set()).any(|object| changed.contains(object.key()))
+            || [&site.application, &project.object]
+                .into_iter()
+                .chain(site.set())
+                .any(|object| changed.contains(object.key()))
     };
     let concerned: Vec<(&Site, &Project, Endpoint)> = (survey.sites.iter())
-        .filter_map(|site| Some((site, survey.project_of(site).filter(|project| is_concerned(site, project))?, survey.cluster_of(site)?)))
+        .filter_map(|site| {
+            Some((
+                site,
+                survey.project_of(site).filter(|project| is_concerned(site, project))?,
+                survey.cluster_of(site)?,
+            ))
+        })
         .collect();
     let mut findings = unknown_names(review);
     findings.extend(resources(&concerned));
@@ -30,9 +39,15 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
 }
 
 fn resources(concerned: &[(&Site, &Project, Endpoint)]) -> Option<Finding> {
-    let unseen = concerned.iter().filter(|(site, project, cluster)| !site.contents.is_complete && !project.permits_every_resource(cluster));
+    let unseen = concerned
+        .iter()
+        .filter(|(site, project, cluster)| !site.contents.is_complete && !project.permits_every_resource(cluster));
     let sites: Vec<&Site> = unseen.map(|(site, ..)| *site).collect();
-    let message = format!("the resources of {} were not seen, so their kinds and namespaces were not checked: {}", count(sites.len(), "Application"), names(&sites));
+    let message = format!(
+        "the resources of {} were not seen, so their kinds and namespaces were not checked: {}",
+        count(sites.len(), "Application"),
+        names(&sites)
+    );
     (!sites.is_empty()).then(|| Finding::new(&rules::UNSEEN, message).help(rules::UNSEEN.fix))
 }
 
@@ -56,9 +71,15 @@ fn namespaces(concerned: &[(&Site, &Project, Endpoint)], review: &Review) -> Opt
     });
     let sites: Vec<&Site> = at_risk.map(|(site, ..)| *site).collect();
     let message = "CreateNamespace=true fails if the namespace is missing: the project does not permit creating it";
-    let finding = sites.first()?.finding(&rules::UNDETERMINED, "spec.syncPolicy.syncOptions", message).severity(Severity::Note);
-    let finding = finding.details((sites.len() > 1).then(|| format!("this is so for {}: {}", count(sites.len(), "Application"), names(&sites))));
-    Some(finding.help("create the namespace beforehand, or add `{group: '', kind: Namespace}` to clusterResourceWhitelist"))
+    let finding =
+        sites.first()?.finding(&rules::UNDETERMINED, "spec.syncPolicy.syncOptions", message).severity(Severity::Note);
+    let finding = finding.details(
+        (sites.len() > 1).then(|| format!("this is so for {}: {}", count(sites.len(), "Application"), names(&sites))),
+    );
+    Some(
+        finding
+            .help("create the namespace beforehand, or add `{group: '', kind: Namespace}` to clusterResourceWhitelist"),
+    )
 }
 
 fn names(sites: &[&Site]) -> String {
