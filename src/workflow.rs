@@ -69,6 +69,9 @@ impl Request<'_> {
         if !applied.findings.is_empty() {
             let scrubber = scrubber(self.input.state.iter().chain(snapshot.state.iter()));
             applied.findings.iter_mut().for_each(|finding| finding.scrub(&scrubber));
+            // No flag makes a failed write a success.
+            let advice = applied.findings.iter_mut().filter(|finding| !finding.is_error());
+            advice.for_each(|finding| self.levels.adjust(finding));
         }
         applied
     }

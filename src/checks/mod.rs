@@ -15,6 +15,7 @@ mod policy;
 pub mod project;
 mod prune;
 mod rbac;
+pub mod settings;
 mod wave;
 mod world;
 
@@ -29,7 +30,7 @@ use crate::diagnostic::{Finding, Levels, Severity, Strength, Subject};
 use crate::model::Object;
 use crate::plan::Basis;
 
-const STATE_CHECKS: [fn(&World) -> Vec<Finding>; 8] = [
+const STATE_CHECKS: &[fn(&World) -> Vec<Finding>] = &[
     policy::of_state,
     hazard::of_state,
     application::of_state,
@@ -40,8 +41,9 @@ const STATE_CHECKS: [fn(&World) -> Vec<Finding>; 8] = [
     rbac::of_state,
 ];
 
-const CHANGE_CHECKS: [fn(&Review) -> Vec<Finding>; 8] = [
+const CHANGE_CHECKS: &[fn(&Review) -> Vec<Finding>] = &[
     akuity::of_change,
+    settings::of_change,
     kube::of_change,
     policy::of_change,
     prune::of_change,
@@ -65,7 +67,7 @@ pub fn judge(review: &Review, levels: &Levels) -> Judgement {
     findings.extend(schema_findings(review, &touched));
     findings.extend(review.plan.findings.iter().cloned());
     for check in STATE_CHECKS {
-        findings.extend(soften_old_problems(check, review, &touched));
+        findings.extend(soften_old_problems(*check, review, &touched));
     }
     let admission = admission::of_change(review);
     findings.extend(admission.findings);

@@ -25,7 +25,7 @@ impl Export {
         let (mut kept, mut secrets, mut generated) = (Vec::new(), Vec::new(), Vec::new());
         for object in live.iter() {
             let is_generated = match owner(object, live) {
-                Some(Owner::Parent(name)) => live.of_kind(Kind::Application).any(|parent| parent.name() == name),
+                Some(Owner::Parent(name)) => live.has_named(Kind::Application, name),
                 other => other.is_some(),
             };
             let is_empty = object.kind() == Kind::ConfigMap && object.value()["data"].is_empty();

@@ -38,6 +38,14 @@ impl State {
         self.0.range(Key::new(kind, "", "")..).map(|(_, object)| object).take_while(move |object| object.kind() == kind)
     }
 
+    /// Whether any namespace has an object of this kind and name.
+    pub fn has_named(&self, kind: Kind, name: &str) -> bool {
+        let first_from = |namespace: &str| self.0.range(Key::new(kind, namespace, "")..).next().map(|(key, _)| key);
+        // One step for each namespace: nothing sorts between a name and that name with a NUL added.
+        let firsts = std::iter::successors(first_from(""), |key| first_from(&format!("{}\0", key.namespace)));
+        firsts.take_while(|key| key.kind == kind).any(|key| self.find(kind, &key.namespace, name).is_some())
+    }
+
     /// The bindings that name a policy.
     pub fn bindings_of<'a>(&'a self, policy: &'a str) -> impl Iterator<Item = &'a Object> + Clone {
         self.of_kind(Kind::Binding).filter(move |binding| binding.spec()["policyName"].text() == policy)

@@ -29,10 +29,7 @@ pub fn owner<'a>(object: &'a Object, live: &State) -> Option<Owner<'a>> {
         object.annotation(TRACKING_ANNOTATION).and_then(|id| id.split_once(':')).map(|(parent, _)| bare(parent));
     // Helm charts set this label too, so it counts only where it names an Application.
     let by_label = || {
-        let parent = bare(object.labels()[TRACKING_LABEL].as_str()?);
-        let is_at_hand = live.find(Kind::Application, object.namespace(), parent).is_some();
-        (is_at_hand || live.of_kind(Kind::Application).any(|application| application.name() == parent))
-            .then_some(parent)
+        object.labels()[TRACKING_LABEL].as_str().map(bare).filter(|parent| live.has_named(Kind::Application, parent))
     };
     let deploys_itself = |parent: &&str| object.kind() == Kind::Application && *parent == object.name();
     by_annotation.or_else(by_label).filter(|parent| !deploys_itself(parent)).map(Owner::Parent)
