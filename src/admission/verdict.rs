@@ -80,6 +80,8 @@ pub enum Doubt {
     Params,
     User,
     Namespace,
+    /// The object is an ApplicationSet's template.
+    Generator,
     /// An expression is one that argoplan cannot compile.
     Uncompiled,
 }
@@ -92,6 +94,7 @@ impl Doubt {
             Self::Params => "the policy's parameters",
             Self::User => "who sends the request",
             Self::Namespace => "the namespace's labels or annotations",
+            Self::Generator => "what the generators supply",
             Self::Uncompiled => "an expression that does not compile here",
         }
     }

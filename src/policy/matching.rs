@@ -114,6 +114,14 @@ impl Matcher {
                 .any(|side| !side.is_null() && self.objects.matches(&side["metadata"]["labels"]))
     }
 
+    pub fn has_names(&self) -> bool {
+        self.rules.iter().chain(&self.exclusions).any(|rule| !rule.names.is_empty())
+    }
+
+    pub fn has_object_selector(&self) -> bool {
+        !self.objects.is_empty()
+    }
+
     pub fn has_namespace_selector(&self) -> bool {
         !(self.namespace_name.is_empty() && self.namespace_labels.is_empty())
     }

@@ -42,7 +42,8 @@ pub(super) fn check(
                 Some(User::controller(object.kind(), &senders.home))
             };
             let (write, sender) = (later.of(object), senders.with_user(user, object));
-            let (verdict, request) = current.judge(&write, &sender, schemas);
+            let (mut verdict, request) = current.judge(&write, &sender, schemas);
+            source.qualify(&mut verdict, &request);
             if verdict.failures.is_empty() && verdict.unsure.is_empty() {
                 continue;
             }

@@ -1,13 +1,14 @@
 //! What the admission policies say about each write of a plan.
 
 mod locked;
+mod template;
 mod writes;
 
 use std::collections::{BTreeSet, HashMap};
 
 use self::writes::{Planned, Source};
 use super::{Judgement, Review, World};
-use crate::admission::{Effect, Engine, Failure, Request, Sender, Unsure, User, Write};
+use crate::admission::{Effect, Engine, Failure, Request, Sender, Unsure, User, Verdict, Write};
 use crate::diagnostic::rules::admission::{DENIED, UNDETERMINED, WARNED};
 use crate::diagnostic::{Finding, Rule, has_errors};
 use crate::model::{Kind, Object, Platform, Scope, State};
@@ -111,7 +112,7 @@ impl<'a> Senders<'a> {
     }
 
     fn of(&self, planned: &Planned) -> Sender {
-        let is_ours = !matches!(planned.source, Source::Set(_));
+        let is_ours = matches!(planned.source, Source::Files | Source::Resent);
         self.with_user(self.user.clone().filter(|_| is_ours), planned.write.object())
     }
 }
@@ -122,9 +123,11 @@ fn judge(engine: &Engine, planned: &Planned, sender: &Sender, schemas: &Schemas)
     }
     let (mut verdict, request) = engine.judge(&planned.write, sender, schemas);
     verdict.failures.retain(|failure| failure.effect != Effect::Ignored);
+    planned.source.qualify(&mut verdict, &request);
     // An expression fails on an invalid object because of what the schema has already reported.
     let has_error = verdict.failures.iter().any(|failure| failure.cause.error.is_some());
-    if has_error && !matches!(planned.write, Write::Delete(_)) && has_errors(&schemas.check(planned.write.object())) {
+    let is_declared = matches!(planned.source, Source::Files) && !matches!(planned.write, Write::Delete(_));
+    if has_error && is_declared && has_errors(&schemas.check(planned.write.object())) {
         verdict.failures.retain(|failure| failure.cause.error.is_none());
     }
     // Several bindings of a policy say the same; the strongest counts.
@@ -160,7 +163,9 @@ fn failed(planned: &Planned, failure: &Failure, request: &Request) -> Finding {
         (Source::Set(_), Operation::Delete) => {
             "keep generating it, or exempt the ApplicationSet controller in the policy"
         }
-        (Source::Set(_), _) => "change the template: in Argo CD this shows only as an error on the ApplicationSet",
+        (Source::Set(_) | Source::Template(_), _) => {
+            "change the template: in Argo CD this shows only as an error on the ApplicationSet"
+        }
         (_, Operation::Delete) => "keep the object in the files, or first make the change that the policy asks for",
         _ => "change the object, or narrow the policy",
     };
@@ -193,10 +198,18 @@ fn ungroup_rare(findings: &mut [Finding]) {
 }
 
 impl Source {
+    fn qualify(&self, verdict: &mut Verdict, request: &Request) {
+        if let Self::Template(set) = self {
+            template::doubt_tags(verdict, request, set);
+        }
+    }
+
     /// What a set generates is reported against the set's template.
     fn finding(&self, rule: &'static Rule, object: &Object, field: &FieldPath, message: String) -> Finding {
         match self {
-            Self::Set(set) => set.finding(rule, FieldPath::from("spec.template").join(field), message),
+            Self::Set(set) | Self::Template(set) => {
+                set.finding(rule, FieldPath::from("spec.template").join(field), message)
+            }
             Self::Files | Self::Resent => object.finding(rule, field, message),
         }
     }
