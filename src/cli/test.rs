@@ -2,14 +2,14 @@
 
 use super::Context;
 use super::console::Format;
-use super::input::InputArgs;
+use super::input::{AidArgs, InputArgs};
 use crate::diagnostic::has_errors;
 use crate::manifest::Purpose;
-use crate::model::Scope;
+use crate::model::{Scope, State};
+use crate::plan::{Basis, Snapshot};
 use crate::policy_test::{Results, Suites};
 use crate::report::text::{BOLD, DIM, GREEN, RED, YELLOW};
 use crate::report::{Exit, Report, Text};
-use crate::schema::Schemas;
 use crate::wording::count;
 
 #[derive(clap::Args)]
@@ -20,11 +20,14 @@ pub struct Args {
 
     #[command(flatten)]
     input: InputArgs,
+
+    #[command(flatten)]
+    aids: AidArgs,
 }
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let scope = Scope::kube(&args.namespace);
-    let schemas = Schemas::default();
+    let schemas = args.aids.load(&Snapshot::new(scope.clone(), Basis::Nothing, State::default()))?.schemas;
     let input = args.input.read(&scope, Purpose::Check)?;
     let suites = Suites::load(&input, &scope, &schemas);
     // Which kinds a target holds is no concern of a test.
