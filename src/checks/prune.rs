@@ -1,11 +1,10 @@
 //! The guards on deletes.
 
 use super::Review;
-use crate::diagnostic::Finding;
 use crate::diagnostic::rules::plan::{
-    NO_OBJECTS, PRUNE_CASCADE, PRUNE_CLUSTER_IN_USE, PRUNE_EMPTY_INPUT, PRUNE_PROJECT_IN_USE, PRUNE_UNSEEN,
+    PRUNE_CASCADE, PRUNE_CLUSTER_IN_USE, PRUNE_EMPTY_INPUT, PRUNE_PROJECT_IN_USE, PRUNE_UNSEEN,
 };
-use crate::diagnostic::{Rule, has_errors};
+use crate::diagnostic::{Finding, Rule};
 use crate::model::{Category, Kind, Object, State};
 use crate::plan::{Owner, owner};
 use crate::value::Value;
@@ -30,18 +29,9 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
 }
 
 fn empty_input(review: &Review) -> Option<Finding> {
-    let input = review.input;
-    if !input.state.is_empty() || review.prune.is_exact() {
-        None
-    } else if review.prune.is_requested() {
-        Some(
-            Finding::new(&PRUNE_EMPTY_INPUT, "the input declares nothing, so --prune would delete everything")
-                .help(PRUNE_EMPTY_INPUT.fix),
-        )
-    } else {
-        let is_silent = input.others.is_empty() && input.tests.is_empty() && !has_errors(&input.findings);
-        is_silent.then(|| Finding::new(&NO_OBJECTS, "the input holds no manifests").help(NO_OBJECTS.fix))
-    }
+    let is_blind = review.input.state.is_empty() && review.prune.is_requested() && !review.prune.is_exact();
+    let message = "the input declares nothing, so --prune would delete everything";
+    is_blind.then(|| Finding::new(&PRUNE_EMPTY_INPUT, message).help(PRUNE_EMPTY_INPUT.fix))
 }
 
 /// Whether an Application with this metadata deletes what it deployed when it is deleted.

@@ -11,11 +11,6 @@ rules! {
         reason: "Applying it could rename the instance, or give one instance the settings of another.",
         fix: "Name the same instance on the command line and in the manifest, and keep one ArgoCD manifest in the input.",
     }
-    NO_OBJECTS = "input/no-objects", Warning, Advice {
-        summary: "The input holds nothing that the target stores.",
-        reason: "A wrong path or an empty checkout would otherwise look like a pass.",
-        fix: "Check the paths given with -f and -k, and the globs given with --exclude.",
-    }
     ALLOW_ANNOTATION = "input/allow-annotation", Warning, Enforced {
         summary: "The argoplan/allow annotation names a rule that it cannot silence.",
         reason: "The rule does not exist, or it stands for a refusal that the control plane enforces whatever argoplan says.",
