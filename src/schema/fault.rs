@@ -8,6 +8,7 @@ use super::suggest::{self, Suggestion};
 use crate::diagnostic::rules::input as rules;
 use crate::diagnostic::{Finding, Severity};
 use crate::model::{Kind, Object, Syntax};
+use crate::secret::url_passwords;
 use crate::value::{FieldPath, Step, Str, Value};
 use crate::wording::{closest, some_of};
 
@@ -153,16 +154,15 @@ fn at_key(object: &Object, path: &FieldPath, finding: Finding) -> Finding {
     Finding { field: may_name(object, path).then(|| path.clone()), ..finding }
 }
 
-/// In a Secret, an odd key may be a value that lost its place, as in `{password:hunter2}`.
+/// A key may be a secret that lost its place, as in `{password:hunter2}`.
 fn may_name(object: &Object, path: &FieldPath) -> bool {
-    let is_odd = |step: &Step| matches!(step, Step::Key(key) if !Syntax::ConfigKey.accepts(key));
-    object.kind() != Kind::Secret
-        || path.steps().first() == Some(&Step::Key("metadata".into()))
-        || !path.steps().iter().any(is_odd)
+    let is_secret = object.kind() == Kind::Secret && path.steps().first() != Some(&Step::Key("metadata".into()));
+    let is_odd = |key: &str| (is_secret && !Syntax::ConfigKey.accepts(key)) || !url_passwords(key).is_empty();
+    !path.steps().iter().any(|step| matches!(step, Step::Key(key) if is_odd(key)))
 }
 
 fn field_name(object: &Object, path: &FieldPath) -> String {
-    if may_name(object, path) { format!("`{path}`") } else { "an entry of this Secret".to_owned() }
+    if may_name(object, path) { format!("`{path}`") } else { "this entry".to_owned() }
 }
 
 fn quote(value: &Value) -> String {

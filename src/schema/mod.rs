@@ -9,6 +9,8 @@ mod node;
 mod prepare;
 mod refusal;
 mod suggest;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

@@ -85,21 +85,25 @@ fn causes(manifest: &Value, fault: &Fault) -> Vec<String> {
     let value = manifest.at(&fault.path).cloned().unwrap_or_default();
     let in_body = |shown: String, demand: String| format!("{path}: Invalid value: {shown}: {path} in body {demand}");
     let mistyped = |wanted: &str, found: String| in_body(found.clone(), format!("must be of type {wanted}: {found}"));
+    let unsupported = |choices: &[Value]| {
+        let choices: Vec<String> = choices.iter().map(Value::to_json).collect();
+        format!("{path}: Unsupported value: {}: supported values: {}", value.to_json(), choices.join(", "))
+    };
     vec![match &fault.flaw {
         Flaw::Unknown | Flaw::Missing => format!("{path}: Required value"),
         Flaw::Type { schema, .. } => {
             let found = format!("{:?}", if value.is_null() { "null" } else { Type::of(&value).name() });
             let cause = mistyped(schema.value_type().name(), found.clone());
             if schema.value_type() != Type::IntOrString {
-                return vec![cause];
+                return [cause]
+                    .into_iter()
+                    .chain((!schema.choices().is_empty()).then(|| unsupported(schema.choices())))
+                    .collect();
             }
             let any_of = format!("<nil>: Invalid value: \"\": {path:?} must validate at least one schema (anyOf)");
             return vec![cause, any_of, mistyped("integer", found)];
         }
-        Flaw::Choice(choices) => {
-            let choices: Vec<String> = choices.iter().map(Value::to_json).collect();
-            format!("{path}: Unsupported value: {}: supported values: {}", value.to_json(), choices.join(", "))
-        }
+        Flaw::Choice(choices) => unsupported(choices),
         Flaw::Above(most) => match &value {
             Value::String(_) => format!("{path}: Too long: may not be more than {most} bytes"),
             Value::List(items) => format!("{path}: Too many: {}: must have at most {most} items", items.len()),
@@ -135,10 +139,11 @@ fn demands(text: &str, syntax: Syntax) -> Vec<String> {
         (Syntax::LabelValue, _) => judged(text, syntax, 63, LABEL_VALUE),
         (Syntax::QualifiedName, parts) if text.matches('/').count() < 2 => {
             let (prefix, name) = parts.unwrap_or(("none", text));
-            let in_prefix =
-                demands(prefix, Syntax::Subdomain).into_iter().map(|demand| format!("prefix part {demand}"));
-            let in_name = judged(name, syntax, 63, NAME_PART).into_iter().map(|demand| format!("name part {demand}"));
-            in_prefix.chain(in_name).collect()
+            let non_empty = || "must be non-empty".to_owned();
+            let in_prefix = if prefix.is_empty() { vec![non_empty()] } else { demands(prefix, Syntax::Subdomain) };
+            let in_name = name.is_empty().then(non_empty).into_iter().chain(judged(name, syntax, 63, NAME_PART));
+            let in_prefix = in_prefix.into_iter().map(|demand| format!("prefix part {demand}"));
+            in_prefix.chain(in_name.map(|demand| format!("name part {demand}"))).collect()
         }
         _ => vec![syntax.advice().to_owned()],
     }

@@ -1,0 +1,80 @@
+//! Cases with the answers of kubectl and kube-apiserver 1.34.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::Value;
+
+use crate::support::{Run, Sandbox, recorded};
+
+fn reading_errors(run: &Run) -> Vec<Value> {
+    let is_reading = |rule: &str| ["yaml/", "input/", "schema/"].iter().any(|family| rule.starts_with(family));
+    let is_error = |finding: &Value| finding["severity"] == "error" && is_reading(finding["rule"].as_str().unwrap());
+    let errors: Vec<Value> = run.list("diagnostics").into_iter().filter(is_error).collect();
+    assert!(errors.iter().all(|error| error["file"].is_string() && error["line"].is_u64()), "{errors:?}");
+    errors
+}
+
+/// Each spec by its object's name, with whole numbers in one form.
+fn specs(manifests: &[Value]) -> Value {
+    fn plain(value: &Value) -> Value {
+        match value {
+            Value::Number(number) if number.is_f64() => match number.as_f64().unwrap() {
+                whole if whole.fract() == 0.0 && whole.abs() < 1e15 => (whole as i64).into(),
+                _ => value.clone(),
+            },
+            Value::Array(items) => items.iter().map(plain).collect(),
+            Value::Object(map) => map.iter().map(|(key, value)| (key.clone(), plain(value))).collect(),
+            _ => value.clone(),
+        }
+    }
+    manifests.iter().map(|manifest| (manifest["metadata"]["name"].to_string(), plain(&manifest["spec"]))).collect()
+}
+
+fn reads_as_kubectl(cases: &str) {
+    for case in recorded(cases) {
+        let (id, name) = (&case["id"], case["filename"].as_str().unwrap());
+        let sandbox = Sandbox::new();
+        sandbox.write(name, BASE64_STANDARD.decode(case["base64"].as_str().unwrap()).unwrap());
+        let run = sandbox.json(&format!("validate -f {name}"));
+        let errors = reading_errors(&run);
+        if case["lossy"] == true {
+            let is_yaml = |finding: &Value| finding["rule"].as_str().unwrap().starts_with("yaml/");
+            assert!(run.list("diagnostics").iter().any(is_yaml), "{id}: the loss is not reported");
+        } else {
+            assert_eq!(errors.is_empty(), case["accepted"], "{id}: {errors:?}, {}", case["message"]);
+        }
+        if errors.is_empty() {
+            let items = sandbox.json(&format!("render -f {name}")).list("items");
+            assert_eq!(specs(&items), specs(case["objects"].as_array().unwrap()), "{id}");
+        }
+    }
+}
+
+fn judges_as_the_server(cases: &str) {
+    let sandbox = Sandbox::new();
+    for case in recorded(cases) {
+        let run = sandbox.write_json("input.json", &[case["manifest"].clone()]).json("validate -f input.json");
+        let errors = reading_errors(&run);
+        assert_eq!(errors.is_empty(), case["accepted"], "{}: {errors:?}, {}", case["id"], case["message"]);
+    }
+}
+
+#[test]
+fn yaml() {
+    reads_as_kubectl("conformance/yaml.jsonl");
+}
+
+#[test]
+fn yaml_edges() {
+    reads_as_kubectl("conformance/yaml-edges.jsonl");
+}
+
+#[test]
+fn objects() {
+    judges_as_the_server("conformance/objects.jsonl");
+}
+
+#[test]
+fn object_edges() {
+    judges_as_the_server("conformance/objects-edges.jsonl");
+}
