@@ -197,6 +197,9 @@ impl From<Unknown> for Doubt {
         match unknown {
             Unknown::Authorizer => Self::Authorizer,
             Unknown::Params => Self::Params,
+            Unknown::UserInfo => Self::User,
+            Unknown::Namespace => Self::Namespace,
+            Unknown::TooLarge => Self::TooLarge,
         }
     }
 }

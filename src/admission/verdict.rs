@@ -84,6 +84,7 @@ pub enum Doubt {
     Generator,
     /// An expression is one that argoplan cannot compile.
     Uncompiled,
+    TooLarge,
 }
 
 impl Doubt {
@@ -96,6 +97,7 @@ impl Doubt {
             Self::Namespace => "the namespace's labels or annotations",
             Self::Generator => "what the generators supply",
             Self::Uncompiled => "an expression that does not compile here",
+            Self::TooLarge => "an expression whose values are too large to evaluate here",
         }
     }
 }

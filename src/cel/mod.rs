@@ -3,8 +3,30 @@
 //! [`compile`] an expression once, then run it with one [`Evaluator`] per request. Both recurse, so they need the large
 //! stacks that the program's threads have. Every [`Span`] is a byte range in the expression's text.
 
-use std::ops::Range;
+mod check;
+mod compare;
+mod dict;
+mod eval;
+mod fault;
+mod go;
+mod library;
+mod node;
+mod plan;
+mod problems;
+mod references;
+mod show;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod types;
+mod val;
 
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use self::eval::Evaluator;
+use self::types::Type;
 use crate::value::{Str, Value};
 
 pub type Span = Range<usize>;
@@ -64,20 +86,53 @@ pub struct Problem {
 
 /// A checked expression. Cloning is cheap.
 #[derive(Clone, Debug)]
-pub struct Program;
+pub struct Program(Arc<Compiled>);
 
-pub fn compile(_expression: &str, _environment: &Environment) -> Result<Program, CompileError> {
-    Ok(Program)
+#[derive(Debug)]
+struct Compiled {
+    source: String,
+    root: node::Node,
+    height: usize,
+    /// Its type as a variable.
+    type_: Type,
+}
+
+pub fn compile(expression: &str, environment: &Environment) -> Result<Program, CompileError> {
+    let mut expr = syntax::parse(expression)?;
+    check::check(&mut expr, expression, environment)?;
+    environment.wanted.admit(&expr.type_, &expr.span)?;
+    let type_ = expr.type_.of_variable();
+    let root = plan::plan(expr)?;
+    Ok(Program(Arc::new(Compiled { source: expression.into(), height: root.height(), root, type_ })))
+}
+
+impl Wanted {
+    fn admit(self, found: &Type, span: &Span) -> Result<(), CompileError> {
+        let wanted = match self {
+            Self::Bool if *found != Type::BOOL => "bool",
+            Self::String if *found != Type::STRING => "string",
+            Self::StringOrNull if ![Type::STRING, Type::Null].contains(found) => "one of [string null_type]",
+            _ => return Ok(()),
+        };
+        let help = match (self, found) {
+            (_, Type::Optional(_)) => Some("take the value out with `.orValue(default)`, then compare or convert it"),
+            (Self::Bool, Type::Dyn) => Some("the server doesn't know the types of an object's fields; add `== true`"),
+            (Self::Bool, _) => None,
+            _ => Some("wrap it in `string()`"),
+        };
+        let message = format!("must evaluate to {wanted} but got {}", found.long());
+        Err(CompileError::single(message.clone(), &message, span.clone(), help))
+    }
 }
 
 impl Program {
     pub fn source(&self) -> &str {
-        ""
+        &self.0.source
     }
 
     /// What the expression reads, through `variables` too as far as [`References`] says.
-    pub fn references(&self, _variables: &[Variable]) -> References {
-        References::default()
+    pub fn references(&self, variables: &[Variable]) -> References {
+        references::of(self, variables)
     }
 }
 
@@ -134,12 +189,6 @@ pub struct Bindings<'a> {
     pub namespace_object: &'a Value,
 }
 
-/// Runs programs over one request. It computes each variable when first used and charges for it once.
-/// Making one allocates nothing.
-pub struct Evaluator<'a> {
-    _bindings: Bindings<'a>,
-}
-
 #[derive(Clone, Debug)]
 pub struct Evaluation {
     pub outcome: Outcome,
@@ -162,6 +211,24 @@ pub enum Outcome {
 pub enum Unknown {
     Authorizer,
     Params,
+    /// `request.userInfo`, after [`Evaluator::with_unknown`].
+    UserInfo,
+    /// The labels or annotations of `namespaceObject`, likewise.
+    Namespace,
+    /// Within the server's cost limit, yet beyond our bounds on memory and time.
+    TooLarge,
+}
+
+impl fmt::Display for Unknown {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Authorizer => "depends on `authorizer`",
+            Self::Params => "depends on `params`",
+            Self::UserInfo => "depends on who sends the request",
+            Self::Namespace => "depends on the namespace's labels or annotations",
+            Self::TooLarge => "is too large to evaluate",
+        })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -188,21 +255,4 @@ pub struct Explanation {
     pub result: String,
     /// Its operands and the loop variables in scope, each as text and value in CEL syntax, shortened. Literals are left out.
     pub operands: Vec<(String, String)>,
-}
-
-impl<'a> Evaluator<'a> {
-    pub fn new(bindings: Bindings<'a>, _variables: &'a [Variable]) -> Self {
-        Self { _bindings: bindings }
-    }
-
-    /// Stops at the cost limit of one expression. The budget of a whole policy is the caller's to keep.
-    pub fn evaluate(&mut self, _program: &'a Program) -> Evaluation {
-        Evaluation { outcome: Outcome::Undetermined(Unknown::Params), cost: 0, order_dependent: false }
-    }
-
-    /// Why `program` is false, true or in error: one entry, or one for each side where all sides decide (a false `a || b`).
-    /// It evaluates again and is slow.
-    pub fn explain(&mut self, _program: &'a Program) -> Vec<Explanation> {
-        Vec::new()
-    }
 }

@@ -19,10 +19,20 @@ pub enum Syntax {
 
 impl Syntax {
     pub fn accepts(self, text: &str) -> bool {
+        let longest = match self {
+            Self::Subdomain => 253,
+            Self::Label | Self::Word | Self::LabelValue => 63,
+            _ => usize::MAX,
+        };
+        text.len() <= longest && self.has_form(text)
+    }
+
+    /// As [`Self::accepts`], but a subdomain, label, word or label value may have any length.
+    pub fn has_form(self, text: &str) -> bool {
         let lower = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
         match self {
-            Self::Subdomain => text.len() <= 253 && text.split('.').all(|part| is_joined(part, lower, b"-")),
-            Self::Label => text.len() <= 63 && is_joined(text, lower, b"-"),
+            Self::Subdomain => text.split('.').all(|part| is_joined(part, lower, b"-")),
+            Self::Label => is_joined(text, lower, b"-"),
             Self::ConfigKey => {
                 let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
                 (1..=253).contains(&text.len())
@@ -30,14 +40,12 @@ impl Syntax {
                     && text != "."
                     && !text.starts_with("..")
             }
-            Self::Word => Self::Label.accepts(text) && !text.starts_with(|first: char| first.is_ascii_digit()),
+            Self::Word => Self::Label.has_form(text) && !text.starts_with(|first: char| first.is_ascii_digit()),
             Self::QualifiedName => {
                 let (prefix, name) = text.split_once('/').unwrap_or(("none", text));
                 Self::Subdomain.accepts(prefix) && !name.is_empty() && Self::LabelValue.accepts(name)
             }
-            Self::LabelValue => {
-                text.is_empty() || (text.len() <= 63 && is_joined(text, |byte| byte.is_ascii_alphanumeric(), b"-_."))
-            }
+            Self::LabelValue => text.is_empty() || is_joined(text, |byte| byte.is_ascii_alphanumeric(), b"-_."),
             Self::PathSegment => text != "." && text != ".." && !text.contains(['/', '%']),
         }
     }

@@ -1,0 +1,155 @@
+//! Equality and order of values.
+
+use std::cmp::Ordering;
+
+use super::dict::Dict;
+use super::fault::{Fault, Work};
+use super::val::{List, Val};
+
+/// What `==` gives. `None` is "no such overload", which Kubernetes' own types answer to any other type.
+pub fn equal<'a>(left: &Val<'a>, right: &Val<'a>, work: &Work) -> Result<Option<bool>, Fault> {
+    match (left, right) {
+        (_, Val::Null) => Ok(Some(matches!(left, Val::Null))),
+        _ => equal_by_type(left, right, work),
+    }
+}
+
+/// Whether `list` holds `wanted`.
+pub fn holds<'a>(list: &List<'a>, wanted: &Val<'a>, work: &Work) -> Result<bool, Fault> {
+    for item in list.iter() {
+        if equal(wanted, &item, work)? == Some(true) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn equal_by_type<'a>(left: &Val<'a>, right: &Val<'a>, work: &Work) -> Result<Option<bool>, Fault> {
+    work.visit()?;
+    Ok(Some(match (left, right) {
+        (Val::String(left), Val::String(right)) => {
+            work.scan(left.len().min(right.len()))?;
+            left == right
+        }
+        (Val::Bytes(left), Val::Bytes(right)) => {
+            work.scan(left.len().min(right.len()))?;
+            left == right
+        }
+        (Val::List(left), Val::List(right)) => equal_lists(left, right, work)?,
+        (Val::Map(left), Val::Map(right)) => equal_maps(left, right, work)?,
+        (Val::Type(left), Val::Type(right)) => left == right,
+        (Val::Optional(Some(left)), Val::Optional(Some(right))) => return equal_by_type(left, right, work),
+        (Val::Optional(left), Val::Optional(right)) => left.is_none() && right.is_none(),
+        (Val::Null, Val::Null) | (Val::Empty, Val::Empty) | (Val::Variables, Val::Variables) => true,
+        (Val::Url(left), Val::Url(right)) => left.to_string() == right.to_string(),
+        // The server's `add` and `sub` return a pointer, which its equality doesn't know.
+        (Val::Quantity(left), Val::Quantity(right)) if !right.computed => left.compare(right).is_eq(),
+        (Val::Ip(left), Val::Ip(right)) => left == right,
+        (Val::Cidr(left), Val::Cidr(right)) => left == right,
+        (Val::Semver(left), Val::Semver(right)) => left.compare(right).is_eq(),
+        (Val::Format(left), Val::Format(right)) => left.name == right.name,
+        (Val::Lost(_) | Val::Variables, _) => return Ok(None),
+        _ if is_kubernetes_type(left) => return Ok(None),
+        _ => order(left, right) == Order::Is(Ordering::Equal),
+    }))
+}
+
+pub fn is_kubernetes_type(value: &Val) -> bool {
+    matches!(value, Val::Url(_) | Val::Quantity(_) | Val::Ip(_) | Val::Cidr(_) | Val::Semver(_) | Val::Format(_))
+}
+
+// In both, a pair that can't be compared counts as equal, as on the server.
+
+fn equal_lists<'a>(left: &List<'a>, right: &List<'a>, work: &Work) -> Result<bool, Fault> {
+    if left.len() != right.len() {
+        return Ok(false);
+    }
+    for (left, right) in left.iter().zip(right.iter()) {
+        if equal(&left, &right, work)? == Some(false) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+fn equal_maps<'a>(left: &Dict<'a>, right: &Dict<'a>, work: &Work) -> Result<bool, Fault> {
+    if let (Dict::Json(left), Dict::Json(right)) = (left, right)
+        && std::ptr::eq(*left, *right)
+    {
+        return Ok(true);
+    }
+    if left.len() != right.len() {
+        return Ok(false);
+    }
+    for (key, value) in left.iter() {
+        work.scan(key.as_str().map_or(0, str::len) + 32)?;
+        match right.get(&key)? {
+            Some(other) if equal(&value, &other, work)? != Some(false) => {}
+            _ => return Ok(false),
+        }
+    }
+    Ok(true)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Is(Ordering),
+    NotANumber,
+    /// The left value has an order, but not with the right one.
+    Mismatch,
+    Unordered,
+}
+
+pub fn order(left: &Val, right: &Val) -> Order {
+    let doubles = |left: f64, right: f64| left.partial_cmp(&right).map_or(Order::NotANumber, Order::Is);
+    Order::Is(match (left, right) {
+        (Val::Int(left), Val::Int(right)) | (Val::Duration(left), Val::Duration(right)) => left.cmp(right),
+        (Val::Uint(left), Val::Uint(right)) => left.cmp(right),
+        (Val::Int(left), Val::Uint(right)) => i128::from(*left).cmp(&i128::from(*right)),
+        (Val::Uint(left), Val::Int(right)) => i128::from(*left).cmp(&i128::from(*right)),
+        (Val::Double(left), Val::Double(right)) => return doubles(*left, *right),
+        (Val::Double(left), Val::Int(right)) => return doubles(*left, *right as f64),
+        (Val::Double(left), Val::Uint(right)) => return doubles(*left, *right as f64),
+        (Val::Int(left), Val::Double(right)) => return doubles(*left as f64, *right),
+        (Val::Uint(left), Val::Double(right)) => return doubles(*left as f64, *right),
+        (Val::Double(left), _) if left.is_nan() => return Order::NotANumber,
+        (Val::Bool(left), Val::Bool(right)) => left.cmp(right),
+        (Val::String(left), Val::String(right)) => (**left).cmp(right),
+        (Val::Bytes(left), Val::Bytes(right)) => left.cmp(right),
+        (Val::Timestamp(left), Val::Timestamp(right)) => (left.seconds, left.nanos).cmp(&(right.seconds, right.nanos)),
+        _ if is_ordered(left) => return Order::Mismatch,
+        _ => return Order::Unordered,
+    })
+}
+
+pub fn is_ordered(value: &Val) -> bool {
+    use Val::{Bool, Bytes, Double, Duration, Int, String, Timestamp, Uint};
+    matches!(value, Bool(_) | Int(_) | Uint(_) | Double(_) | String(_) | Bytes(_) | Duration(_) | Timestamp(_))
+}
+
+/// Cuts off the fraction; `None` outside the range, whose ends don't count.
+pub fn double_to_int(number: f64) -> Option<i64> {
+    (number > i64::MIN as f64 && number < i64::MAX as f64).then_some(number as i64)
+}
+
+pub fn double_to_uint(number: f64) -> Option<u64> {
+    (number >= 0.0 && number < u64::MAX as f64).then_some(number as u64)
+}
+
+pub fn lossless_int(number: &Val) -> Option<i64> {
+    match *number {
+        Val::Int(number) => Some(number),
+        Val::Uint(number) => number.try_into().ok(),
+        Val::Double(number) if number.fract() == 0.0 => double_to_int(number),
+        _ => None,
+    }
+}
+
+pub fn lossless_uint(number: &Val) -> Option<u64> {
+    match *number {
+        Val::Int(number) => number.try_into().ok(),
+        Val::Uint(number) => Some(number),
+        Val::Double(number) if number.fract() == 0.0 => double_to_uint(number),
+        _ => None,
+    }
+}
