@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell};
 
 use super::{Cause, Doubt, Policy, Request};
-use crate::cel::{Bindings, Evaluator, Explanation, Outcome, Program, RuntimeError, Unknown};
+use crate::cel::{Bindings, Evaluation, Evaluator, Explanation, Outcome, Program, RuntimeError, Unknown};
 use crate::policy::{Matcher, Site};
 use crate::value::Value;
 
@@ -31,6 +31,12 @@ pub(super) struct Results {
     pub doubt: Option<Doubt>,
     /// The policy may not apply at all.
     pub applicability: Option<Doubt>,
+}
+
+enum Answer {
+    Value(Value),
+    Error(RuntimeError),
+    Unsure(Doubt),
 }
 
 struct OutOfBudget;
@@ -64,12 +70,12 @@ impl<'a> Run<'a> {
         let (mut closed_by, mut doubt, mut errors) = (None, None, Vec::<Cause>::new());
         let mut budget = CONDITION_BUDGET;
         let spent =
-            self.each(policy, Site::Condition, &policy.compiled.conditions, &mut budget, |index, program, outcome| {
-                match outcome {
-                    Outcome::Value(Value::Bool(false)) => closed_by = closed_by.or(Some(index)),
-                    Outcome::Value(_) => {}
-                    Outcome::Undetermined(unknown) => doubt = doubt.or(Some(unknown.into())),
-                    Outcome::Error(error) => {
+            self.each(policy, Site::Condition, &policy.compiled.conditions, &mut budget, |index, program, answer| {
+                match answer {
+                    Answer::Value(Value::Bool(false)) => closed_by = closed_by.or(Some(index)),
+                    Answer::Value(_) => {}
+                    Answer::Unsure(why) => doubt = doubt.or(Some(why)),
+                    Answer::Error(error) => {
                         let cause = failed(Site::Condition(index), program, error);
                         if errors.iter().all(|earlier| earlier.text != cause.text) {
                             errors.push(cause);
@@ -111,17 +117,17 @@ impl<'a> Run<'a> {
             Site::Validation,
             &compiled.validations,
             &mut budget,
-            |index, program, outcome| match outcome {
-                Outcome::Value(Value::Bool(true)) => {}
-                Outcome::Value(_) => results.causes.push(violated(policy, index, program)),
-                Outcome::Error(error) => results.causes.push(failed(Site::Validation(index), program, error)),
-                Outcome::Undetermined(unknown) => results.doubt = results.doubt.or(Some(unknown.into())),
+            |index, program, answer| match answer {
+                Answer::Value(Value::Bool(true)) => {}
+                Answer::Value(_) => results.causes.push(violated(policy, index, program)),
+                Answer::Error(error) => results.causes.push(failed(Site::Validation(index), program, error)),
+                Answer::Unsure(why) => results.doubt = results.doubt.or(Some(why)),
             },
         )?;
 
         // The server computes the messages of passing validations too, and they cost.
-        let spent = self.each(policy, Site::Message, &compiled.messages, &mut budget, |index, _, outcome| {
-            let Outcome::Value(message) = outcome else { return };
+        let spent = self.each(policy, Site::Message, &compiled.messages, &mut budget, |index, _, answer| {
+            let Answer::Value(message) = answer else { return };
             let message = message.text().trim();
             let cause = results.causes.iter_mut().find(|cause| cause.site == Some(Site::Validation(index)));
             let is_usable = !message.is_empty() && message.len() <= LONGEST_MESSAGE && !message.contains('\n');
@@ -138,8 +144,8 @@ impl<'a> Run<'a> {
             results.causes = (0..compiled.validations.len()).map(replaced).collect();
         }
 
-        self.each(policy, Site::Annotation, &compiled.annotations, &mut { BUDGET }, |index, program, outcome| {
-            if let Outcome::Error(error) = outcome {
+        self.each(policy, Site::Annotation, &compiled.annotations, &mut { BUDGET }, |index, program, answer| {
+            if let Answer::Error(error) = answer {
                 results.causes.push(failed(Site::Annotation(index), program, error));
             }
         })?;
@@ -158,7 +164,7 @@ impl<'a> Run<'a> {
         site: fn(usize) -> Site,
         programs: &[Option<Program>],
         budget: &mut u64,
-        mut take: impl FnMut(usize, &Program, Outcome),
+        mut take: impl FnMut(usize, &Program, Answer),
     ) -> Result<(), OutOfBudget> {
         let mut evaluator = None;
         for (index, program) in programs.iter().enumerate() {
@@ -166,7 +172,7 @@ impl<'a> Run<'a> {
             let evaluation = evaluator.get_or_insert_with(|| self.evaluator(policy, site(index))).evaluate(program);
             self.cost.update(|cost| cost.saturating_add(evaluation.cost));
             *budget = budget.checked_sub(evaluation.cost).ok_or(OutOfBudget)?;
-            take(index, program, evaluation.outcome);
+            take(index, program, evaluation.into());
         }
         Ok(())
     }
@@ -184,11 +190,26 @@ impl<'a> Run<'a> {
             },
             namespace_object: if sees_namespace { self.namespace_object() } else { &NULL },
         };
-        Evaluator::new(bindings, &policy.compiled.variables)
+        let sender = &self.request.sender;
+        let evaluator = Evaluator::new(bindings, &policy.compiled.variables)
+            .with_unknown(sender.user.is_none(), sender.namespace.is_none() && !bindings.namespace_object.is_null());
+        if matches!(site, Site::Message(_) | Site::Annotation(_)) { evaluator.without_authorizer() } else { evaluator }
     }
 
     fn namespace_object(&self) -> &Value {
         self.namespace.get_or_init(|| self.request.namespace_object())
+    }
+}
+
+impl From<Evaluation> for Answer {
+    fn from(evaluation: Evaluation) -> Self {
+        match evaluation.outcome {
+            // Another order of a map gives another text, which is as good, or another verdict.
+            Outcome::Value(Value::Bool(_)) if evaluation.order_dependent => Self::Unsure(Doubt::MapOrder),
+            Outcome::Value(value) => Self::Value(value),
+            Outcome::Error(error) => Self::Error(error),
+            Outcome::Undetermined(unknown) => Self::Unsure(unknown.into()),
+        }
     }
 }
 

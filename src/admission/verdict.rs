@@ -80,6 +80,7 @@ pub enum Doubt {
     Params,
     User,
     Namespace,
+    MapOrder,
     /// The object is an ApplicationSet's template.
     Generator,
     /// An expression is one that argoplan cannot compile.
@@ -95,6 +96,7 @@ impl Doubt {
             Self::Params => "the policy's parameters",
             Self::User => "who sends the request",
             Self::Namespace => "the namespace's labels or annotations",
+            Self::MapOrder => "the order in which the server walks a map, which is random",
             Self::Generator => "what the generators supply",
             Self::Uncompiled => "an expression that does not compile here",
             Self::TooLarge => "an expression whose values are too large to evaluate here",

@@ -35,7 +35,9 @@ pub fn find<'a>(policy: &Policy, reads: &'a [Read], schemas: &'a Schemas) -> Vec
         };
         (!parents.is_empty() && !parents.iter().any(is_fine)).then_some(Unknown { read, key, parents })
     };
-    reads.iter().filter_map(check).collect()
+    // A loop variable can stand for several paths, and one that has the key is enough.
+    let by_selection = reads.chunk_by(|left, right| left.site == right.site && left.field.span == right.field.span);
+    by_selection.filter_map(|reads| reads.iter().map(check).collect::<Option<Vec<_>>>()?.into_iter().next()).collect()
 }
 
 fn is_selection(policy: &Policy, read: &Read) -> bool {

@@ -103,7 +103,9 @@ fn generated_applications_are_reported_against_their_set() {
 fn a_set_that_stops_generating_an_application_deletes_it() {
     let keep = Pair::new("keep", "DELETE", "oldObject.metadata.name != 'b'");
     let sandbox = instance(&keep.and(&[set(listing(&["a", "b"]), &manual("{{name}}", "v1"))]));
-    let diff = |names| on(&sandbox, "diff --target local", &[set(listing(names), &manual("{{name}}", "v1"))]);
+    let diff = |names| {
+        on(&sandbox, "diff --target local --allow prune/cascade", &[set(listing(names), &manual("{{name}}", "v1"))])
+    };
     diff(&["b"]).exits(1);
     diff(&["a"]).exits(2).says("the deletion of the generated Application argocd/b");
 }
@@ -122,6 +124,7 @@ fn what_only_the_control_plane_knows_is_undetermined() {
     let unknown = [
         Pair::new("a", "CREATE", "authorizer.requestResource.check('sync').allowed()"),
         Pair::new("a", "CREATE", "'admins' in request.userInfo.groups"),
+        Pair::new("a", "CREATE", "object.spec.destination.map(key, key)[0] == 'server'"),
         Pair::new("a", "CREATE", "false").when("request.userInfo.username != 'robot'"),
         Pair::new("a", "CREATE", "namespaceObject.metadata.labels['tier'] == 'gold'"),
         Pair::new("a", "CREATE", "false")
