@@ -21,10 +21,14 @@ const MAX_DEPTH: usize = 128;
 /// What one step of a template costs.
 const STEP_COST: usize = 64;
 
+const CORRECT: &str = "correct the template; until then the controller changes no Application of this set";
+
 /// Why a text was not rendered.
 #[derive(Clone, Debug)]
 pub enum Stop {
+    /// Whatever the parameters are.
     Invalid(String),
+    Failed(String),
     /// The name of what argoplan does not evaluate.
     Unsupported(String),
     TooLarge,
@@ -34,8 +38,10 @@ impl Stop {
     pub fn at(self, field: &FieldPath) -> Problem {
         match self {
             Self::Invalid(reason) => {
-                let help = "correct the template; until then the controller changes no Application of this set";
-                Problem::new(Trouble::Invalid, field, format!("it does not render: {reason}"), help)
+                Problem::new(Trouble::Invalid, field, format!("it does not render: {reason}"), CORRECT)
+            }
+            Self::Failed(reason) => {
+                Problem::new(Trouble::Failed, field, format!("it does not render: {reason}"), CORRECT)
             }
             Self::Unsupported(name) => {
                 let message = format!("argoplan does not evaluate `{name}` in a template");
@@ -125,8 +131,8 @@ impl GoTemplates {
                 Err(Stop::TooLarge)
             }
             Err(TemplateError::UndefinedFunction(name)) => Err(Stop::Unsupported(name)),
-            Err(TemplateError::Exec(reason)) => Err(Stop::Invalid(reason)),
-            Err(error) => Err(Stop::Invalid(error.to_string())),
+            Err(TemplateError::Exec(reason)) => Err(Stop::Failed(reason)),
+            Err(error) => Err(Stop::Failed(error.to_string())),
         }
     }
 

@@ -23,6 +23,9 @@ use render::Renderer;
 /// The most parameter sets of one generator, and the most Applications of one set.
 pub const MAX_APPLICATIONS: usize = 20_000;
 
+/// What a problem takes out of the [`Budget`].
+const PROBLEM_COST: usize = 1024;
+
 /// What generators look at.
 pub trait Surroundings {
     /// For each cluster: `name`, `server`, `project` and `metadata` with `labels` and `annotations`.
@@ -40,6 +43,8 @@ pub trait Surroundings {
 pub enum Trouble {
     /// The controller fails, and changes no Application of the set.
     Invalid,
+    /// As `Invalid`, for some values of the parameters.
+    Failed,
     /// argoplan cannot tell what is generated.
     Undetermined,
     TooLarge,
@@ -79,9 +84,31 @@ pub struct Expansion {
 }
 
 impl Expansion {
+    fn drop_repeats(&mut self) {
+        let mut names = HashSet::new();
+        self.applications.retain(|application| {
+            let name = application["metadata"]["name"].text();
+            let is_first = names.insert(name.to_owned());
+            if !is_first && !is_unresolved(name) {
+                let message = format!("it generates Application {name} more than once");
+                let help = "put a parameter that differs between them into the name";
+                self.problems.push(Problem::new(
+                    Trouble::Duplicate,
+                    &"spec.template.metadata.name".into(),
+                    message,
+                    help,
+                ));
+            }
+            is_first
+        });
+        let mut seen = HashSet::new();
+        self.problems.retain(|problem| seen.insert((problem.field.clone(), problem.message.clone())));
+    }
+
     /// Whether the set generates exactly `applications`.
     pub fn is_complete(&self) -> bool {
-        let stops = |trouble| matches!(trouble, Trouble::Invalid | Trouble::Undetermined | Trouble::TooLarge);
+        let stops =
+            |trouble| matches!(trouble, Trouble::Invalid | Trouble::Failed | Trouble::Undetermined | Trouble::TooLarge);
         !self.problems.iter().any(|problem| stops(problem.trouble))
     }
 }
@@ -92,73 +119,66 @@ pub fn expand(set: &Object, surroundings: &dyn Surroundings, budget: &Budget) ->
     let spec = &manifest["spec"];
     let renderer = Renderer::new(spec, budget);
     let mut expansion = Expansion::default();
-    let mut names = HashSet::new();
     for (index, entry) in spec["generators"].items().iter().enumerate() {
         let field = FieldPath::from("spec.generators").index(index);
         for (kind, generator) in generators::kinds(entry) {
             let mut template = generator["template"].clone();
             params::fill(&mut template, &spec["template"]);
             let mut generators = Generators::new(&renderer, surroundings);
-            let generated = generators.run(kind, entry, &field).and_then(|sets| {
+            let (mut generated, mut problems) = (Vec::new(), Vec::new());
+            let outcome = generators.run(kind, entry, &field).and_then(|sets| {
                 if expansion.applications.len() + sets.len() > MAX_APPLICATIONS {
                     return Err(Problem::too_many(&field));
                 }
-                sets.iter().map(|params| generate(set, &template, params, &renderer)).collect::<Result<Vec<_>, _>>()
+                sets.iter().try_for_each(|params| {
+                    generate(set, &template, params, &renderer, &mut problems).map(|one| generated.push(one))
+                })
             });
-            let mut problems = generators.gaps;
-            let generated = generated.unwrap_or_else(|problem| {
+            if let Err(problem) = outcome {
+                generated.clear();
                 problems.push(problem);
-                Vec::new()
-            });
-            if !problems.is_empty() {
+            }
+            // A Secret that is out of sight may give even `in-cluster` another name, labels and annotations.
+            if !generators.gaps.is_empty() && !problems.is_empty() {
+                generated.clear();
+                problems.retain(|problem| {
+                    !matches!(problem.trouble, Trouble::Failed | Trouble::Unresolved | Trouble::Suspect)
+                });
+            }
+            problems.extend(generators.gaps);
+            if generated.is_empty() && !problems.is_empty() {
                 problems.extend(renderer.check(&template, &"spec.template".into()));
-                problems.extend(tags::in_wrong_dialect(&template, &renderer));
-                if generated.is_empty() {
-                    expansion.templates.push(application(set, &template, true));
-                }
+                problems.extend(tags::never_resolved(&template, kind, generator, &renderer));
+                expansion.templates.push(application(set, &template, true));
             }
-            for (application, unresolved) in generated {
-                problems.extend(unresolved);
-                let name = application["metadata"]["name"].text();
-                if names.insert(name.to_owned()) {
-                    expansion.applications.push(application);
-                } else if !tags::is_unresolved(name) {
-                    let message = format!("it generates Application {name} more than once");
-                    let help = "put a parameter that differs between them into the name";
-                    problems.push(Problem::new(
-                        Trouble::Duplicate,
-                        &"spec.template.metadata.name".into(),
-                        message,
-                        help,
-                    ));
-                }
-            }
+            expansion.applications.extend(generated);
             expansion.problems.extend(problems);
         }
     }
-    let mut seen = HashSet::new();
-    expansion.problems.retain(|problem| seen.insert((problem.field.clone(), problem.message.clone())));
+    expansion.drop_repeats();
     expansion
 }
 
-/// One Application, and the tags that are left in it.
+/// One Application. The tags that are left in it go to `problems`.
 fn generate(
     set: &Object,
     template: &Value,
     params: &Value,
     renderer: &Renderer,
-) -> Result<(Value, Vec<Problem>), Problem> {
-    let rendered =
-        if params.is_empty() { template.clone() } else { renderer.tree(template, params, &"spec.template".into())? };
-    let unresolved = tags::unresolved(template, &rendered, params, renderer);
+    problems: &mut Vec<Problem>,
+) -> Result<Value, Problem> {
+    let field = FieldPath::from("spec.template");
+    let rendered = if params.is_empty() { template.clone() } else { renderer.tree(template, params, &field)? };
     let mut application = application(set, &rendered, !params.is_empty());
     if let Some(patch) = renderer.patch(params)? {
-        let before = application.clone();
         params::patch(&mut application, &patch);
-        application.set(&["spec", "project"], before["spec"]["project"].clone());
+        application.set(&["spec", "project"], rendered["spec"]["project"].clone());
         application.set(&["metadata", "namespace"], set.namespace());
     }
-    Ok((application, unresolved))
+    let unresolved = tags::unresolved(template, &application, params, renderer);
+    renderer.spend(unresolved.len() * PROBLEM_COST, &field)?;
+    problems.extend(unresolved);
+    Ok(application)
 }
 
 fn application(set: &Object, template: &Value, gets_finalizer: bool) -> Value {

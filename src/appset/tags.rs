@@ -9,6 +9,8 @@ use crate::wording::{closest, some_of};
 
 /// What Go prints for a missing key.
 const NO_VALUE: &str = "<no value>";
+/// The most tags of one text that are looked into.
+const MOST_TAGS: usize = 200;
 /// How the names of generators' own parameters begin.
 const GENERATED: [&str; 4] = ["values.", "metadata.", "path.", "path["];
 
@@ -69,23 +71,17 @@ pub fn unresolved(template: &Value, rendered: &Value, params: &Value, renderer: 
             }
             continue;
         }
-        for (_, name) in tags(text) {
-            let meant = closest(name, names()).filter(|meant| *meant != name);
-            let is_ours = meant.is_some() || GENERATED.iter().any(|prefix| name.starts_with(prefix));
-            let help = match meant {
-                _ if is_free && !is_ours => continue,
-                _ if params.is_empty() => "an empty set of parameters leaves the template as it is".to_owned(),
-                _ if is_go_syntax(name) => WRONG_DIALECT.to_owned(),
-                Some(meant) => format!("did you mean `{{{{{meant}}}}}`?"),
-                None => format!("the parameters are {}", some_of(names(), 8)),
-            };
-            report(stays(name), help);
+        for (_, name) in tags(text).take(MOST_TAGS) {
+            // A short tag, such as Prometheus' `{{pod}}`, is one letter away from too many names.
+            let is_near =
+                || name.len() > 3 && !is_go_syntax(name) && closest(name, names()).is_some_and(|meant| meant != name);
+            if !is_free || GENERATED.iter().any(|prefix| name.starts_with(prefix)) || is_near() {
+                report(stays(name), advice(name, names()));
+            }
         }
     }
     problems
 }
-
-const WRONG_DIALECT: &str = "this is Go template syntax: set `goTemplate: true`";
 
 fn is_go_syntax(name: &str) -> bool {
     name.starts_with('.') || name.contains(" .")
@@ -95,13 +91,33 @@ fn stays(name: &str) -> String {
     format!("`{{{{{name}}}}}` names no parameter, and stays as it is")
 }
 
-/// Go tags in a template of the default dialect, which no parameters would resolve.
-pub fn in_wrong_dialect(template: &Value, renderer: &Renderer) -> Vec<Problem> {
+/// The tags of the default dialect that a generator could not resolve, whatever it finds.
+pub fn never_resolved(template: &Value, kind: &str, generator: &Value, renderer: &Renderer) -> Vec<Problem> {
+    let (own, open): (&[&str], &str) = match kind {
+        "clusters" => (&["name", "nameNormalized", "server", "project"], "metadata."),
+        "git" if !generator["directories"].is_empty() && generator["pathParamPrefix"].text().is_empty() => {
+            (&["path", "path.basename", "path.basenameNormalized"], "path[")
+        }
+        _ => (&[], ""),
+    };
+    let values: Vec<String> = generator["values"].entries().map(|(key, _)| format!("values.{key}")).collect();
+    let names = || own.iter().copied().chain(values.iter().map(String::as_str));
+    let is_hopeless =
+        |name: &str| is_go_syntax(name) || !(name.starts_with(open) || names().any(|known| known == name));
     let strings = templated_strings(template, &"spec.template".into()).into_iter();
     let strings = strings.filter(|(field, _)| !renderer.is_go() && !is_free_text(field));
     let problem = |(field, text)| {
-        let (_, name) = tags(text).find(|(_, name)| is_go_syntax(name))?;
-        Some(Problem::new(Trouble::Unresolved, &field, stays(name), WRONG_DIALECT))
+        let (_, name) = tags(text).find(|(_, name)| is_hopeless(name))?;
+        Some(Problem::new(Trouble::Unresolved, &field, stays(name), advice(name, names())))
     };
     strings.filter_map(problem).collect()
+}
+
+fn advice<'a>(name: &str, names: impl Iterator<Item = &'a str> + Clone) -> String {
+    match closest(name, names.clone()).filter(|meant| *meant != name) {
+        _ if is_go_syntax(name) => "this is Go template syntax: set `goTemplate: true`".to_owned(),
+        Some(meant) => format!("did you mean `{{{{{meant}}}}}`?"),
+        None if names.clone().next().is_none() => "an empty set of parameters leaves the template as it is".to_owned(),
+        None => format!("the parameters are {}", some_of(names, 8)),
+    }
 }

@@ -2,12 +2,12 @@
 
 use super::World;
 use super::project::{Role, Site};
-use crate::diagnostic::Finding;
 use crate::diagnostic::rules::application as rules;
+use crate::diagnostic::{Finding, Severity};
 use crate::model::{Kind, Platform};
 use crate::parallel;
 use crate::plan::Basis;
-use crate::project::spec;
+use crate::project::{Flaw, spec};
 
 pub fn of_state(world: &World) -> Vec<Finding> {
     parallel::flat_map(&world.survey().sites, |site| check(site, world))
@@ -20,8 +20,7 @@ fn check(site: &Site, world: &World) -> Vec<Finding> {
         return Vec::new();
     }
     let flaws = if site.may_be_patched("source") { Vec::new() } else { spec::flaws(application.spec()) };
-    let mut findings: Vec<Finding> =
-        flaws.into_iter().map(|flaw| site.finding(&rules::INVALID, flaw.field, flaw.message).help(flaw.help)).collect();
+    let mut findings: Vec<Finding> = flaws.into_iter().map(|flaw| invalid(site, flaw, world)).collect();
     if site.names_its_cluster() && application.spec()["destination"].as_map().is_some() {
         findings.extend(destination(site, world));
     }
@@ -40,6 +39,19 @@ fn check(site: &Site, world: &World) -> Vec<Finding> {
         findings.push(site.finding(&rules::IGNORED, "metadata.namespace", message).help(rules::IGNORED.fix));
     }
     findings
+}
+
+fn invalid(site: &Site, flaw: Flaw, world: &World) -> Finding {
+    let is_blank =
+        site.application.value().at(&flaw.field).is_some_and(|source| source["repoURL"].as_str() == Some(""));
+    let finding = site.finding(&rules::INVALID, flaw.field, flaw.message);
+    // The base of a kustomization leaves a URL blank for its overlays, and nothing is about to be applied.
+    if is_blank && world.snapshot.basis == Basis::Nothing {
+        return finding
+            .severity(Severity::Warning)
+            .help("`repoURL` is empty; if kustomize fills it in, check the overlay with `-k`");
+    }
+    finding.help(flaw.help)
 }
 
 fn destination(site: &Site, world: &World) -> Option<Finding> {

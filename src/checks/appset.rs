@@ -5,6 +5,8 @@ mod change;
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
+use indexmap::{IndexMap, IndexSet};
+
 pub use change::of_change;
 
 use super::World;
@@ -15,7 +17,10 @@ use crate::diagnostic::{Finding, Severity};
 use crate::model::{Key, Kind, Object};
 use crate::parallel;
 use crate::project::{Cluster, Clusters, settings};
-use crate::value::{FieldPath, Step, Value, value};
+use crate::value::{FieldPath, Str, Value, value};
+use crate::wording::some_of;
+
+const NAMES_SHOWN: usize = 10;
 
 pub struct Generated {
     pub set: Object,
@@ -55,20 +60,39 @@ pub(super) fn expand_sets<'a>(world: &World, sets: impl IntoIterator<Item = &'a 
         all.templates.extend(expansion.templates.into_iter().map(generated));
         all.findings.extend(expansion.problems.into_iter().map(|problem| finding(set, problem)));
     }
+    all.findings = fold_repeated_notes(std::mem::take(&mut all.findings));
     all
+}
+
+/// One note for all the sets that lack the same thing.
+fn fold_repeated_notes(findings: Vec<Finding>) -> Vec<Finding> {
+    let (notes, mut findings): (Vec<_>, Vec<_>) =
+        findings.into_iter().partition(|finding| finding.rule == &rules::SET_UNDETERMINED);
+    let mut by_message: IndexMap<String, (Finding, IndexSet<Str>)> = IndexMap::new();
+    for note in notes {
+        let set = note.subject.as_ref().map(|set| set.name.clone());
+        by_message.entry(note.message.clone()).or_insert((note, IndexSet::new())).1.extend(set);
+    }
+    findings.extend(by_message.into_values().map(|(note, sets)| match sets.len() {
+        1 => note,
+        number => {
+            let message =
+                format!("{}, which {number} ApplicationSets depend on: {}", note.message, some_of(&sets, NAMES_SHOWN));
+            Finding { message, ..note }
+        }
+    }));
+    findings
 }
 
 fn finding(set: &Object, Problem { trouble, field, message, help }: Problem) -> Finding {
     let finding = |rule| set.finding(rule, &field, &message).help(&help);
     match trouble {
-        Trouble::Invalid => finding(&rules::SET_INVALID),
+        Trouble::Invalid | Trouble::Failed => finding(&rules::SET_INVALID),
         Trouble::TooLarge => finding(&rules::SET_TOO_LARGE),
         Trouble::Unresolved => finding(&rules::UNRESOLVED_TAG),
         Trouble::Suspect => finding(&rules::UNRESOLVED_TAG).severity(Severity::Warning),
         Trouble::Duplicate => finding(&rules::DUPLICATE_NAME),
-        Trouble::Undetermined => finding(&rules::SET_UNDETERMINED)
-            .detail("only what the template fixes was checked")
-            .cause(u8::MAX, &message),
+        Trouble::Undetermined => finding(&rules::SET_UNDETERMINED).detail("only what the template fixes was checked"),
     }
 }
 
@@ -76,10 +100,8 @@ fn finding(set: &Object, Problem { trouble, field, message, help }: Problem) -> 
 /// Without a name it is about all that the template stands for.
 pub fn against_set(set: &Object, application: Option<&str>, finding: Finding) -> Finding {
     let own = finding.field.as_ref().map_or_else(|| "metadata.name".into(), FieldPath::clone);
-    let field = match own.steps() {
-        [_, Step::Key(key)] if own == "metadata.namespace".into() => FieldPath::from("metadata").key(key),
-        _ => FieldPath::from("spec.template").join(&own),
-    };
+    // An Application lands in its set's namespace, whatever the template says.
+    let field = if own == "metadata.namespace".into() { own } else { FieldPath::from("spec.template").join(&own) };
     let message = match application {
         Some(name) => format!("generated Application {name}: {}", finding.message),
         None => finding.message.clone(),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::instance_setting;
+use super::{NAMES_SHOWN, instance_setting};
 use crate::checks::{Review, World, cascades};
 use crate::diagnostic::rules::application as rules;
 use crate::diagnostic::rules::plan::PRUNE_CASCADE;
@@ -13,7 +13,6 @@ use crate::project::settings;
 use crate::value::{FieldPath, Value};
 use crate::wording::{count, some_of};
 
-const NAMES_SHOWN: usize = 10;
 const LINES_SHOWN: usize = 50;
 
 /// The Applications of each set, by name.

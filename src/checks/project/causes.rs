@@ -14,7 +14,7 @@ use crate::model::Kind;
 use crate::parallel;
 use crate::project::{Clusters, Place, Projects, addition, normalize_url, spec};
 use crate::value::{FieldPath, Value};
-use crate::wording::{count, some_of};
+use crate::wording::some_of;
 
 const NAMES_SHOWN: usize = 5;
 /// A patch is repeated in each victim's finding, so a huge one is cut into parts.
@@ -45,7 +45,7 @@ pub fn findings(world: &World) -> Vec<Finding> {
             // A live Application has no file, so the place is that of the change.
             let at_project = || match denial {
                 Some(place) => place.object.locate(&place.field),
-                None => project.object.locate(&FieldPath::from("spec").key(gate.list().0)),
+                None => project.object.locate(&FieldPath::from("spec").key(gate.list())),
             };
             findings.push(Finding { location: finding.location.or_else(at_project), ..finding });
         }
@@ -126,7 +126,7 @@ fn assign_causes(passages: &mut [Passage]) {
         groups.entry((refusal.project.name(), refusal.gate, denial)).or_default().push(refusal);
     }
     for ((project, gate, _), group) in groups {
-        let (list, noun) = gate.list();
+        let list = gate.list();
         let identity = |entry: &Value| entry.as_str().map_or_else(|| entry.to_json(), normalize_url);
         let mut entries: IndexMap<String, Value> = IndexMap::new();
         for entry in group.iter().filter_map(|refusal| refusal.entry.as_ref()) {
@@ -138,11 +138,14 @@ fn assign_causes(passages: &mut [Passage]) {
         let (title, help) = match group.first().and_then(|refusal| refusal.denial) {
             Some(place) => denial_words(place),
             None if all.is_empty() => (
-                format!("AppProject {project} lacks an entry in {list}"),
+                format!("{list} of AppProject {project} lacks an entry"),
                 format!("add one to {list}, or correct the template"),
             ),
             None => {
-                let title = format!("AppProject {project} lacks {} in {list}", count(all.len(), noun));
+                let title = format!(
+                    "{list} of AppProject {project} lacks {}",
+                    some_of(all.iter().map(entry_words), NAMES_SHOWN)
+                );
                 (title, "add the entries below, or change the Applications".to_owned())
             }
         };
@@ -158,6 +161,16 @@ fn assign_causes(passages: &mut [Passage]) {
             refusal.finding =
                 part.and_then(|part| patches.get(part / ENTRIES_PER_PATCH)).into_iter().fold(finding, Finding::patch);
         }
+    }
+}
+
+fn entry_words(entry: &Value) -> String {
+    let cluster = entry["server"].as_str().unwrap_or(entry["name"].text());
+    match (entry.as_str(), entry["namespace"].as_str()) {
+        (Some(text), _) => text.to_owned(),
+        (_, Some("")) => format!("{cluster} without a namespace"),
+        (_, Some(namespace)) => format!("namespace {namespace} on {cluster}"),
+        _ => format!("{} {}", entry["kind"].text(), entry["name"].text()).trim_end().to_owned(),
     }
 }
 

@@ -11,6 +11,7 @@ use crate::project::{Flaw, Project, lint, validity};
 use crate::wording::some_of;
 
 const CLAUSES_IN_MESSAGE: usize = 3;
+const NAMES_SHOWN: usize = 20;
 
 pub fn of_state(world: &World) -> Vec<Finding> {
     let survey = world.survey();
@@ -48,11 +49,11 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
     }
     let (before, after) = (&review.before.survey().projects, &review.after.survey().projects);
     let has_base = review.snapshot.basis != Basis::Nothing;
-    let mut findings = Vec::new();
+    let (mut findings, mut open) = (Vec::new(), Vec::new());
     for new in after.names().filter_map(|name| after.get(name)) {
         // Without a base, the stock `default` is not known to be what is live.
         let old = before.get(new.name()).filter(|_| has_base || new.object.origin().is_none());
-        findings.extend(opened_to_rbac(old, new, has_base));
+        open.extend(opened_to_rbac(old, new, has_base));
         let clauses = old.map(|old| loosened(old, new)).unwrap_or_default();
         if !clauses.is_empty() {
             let message = format!("project {} {}", new.name(), some_of(&clauses, CLAUSES_IN_MESSAGE));
@@ -60,7 +61,15 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
             findings.push(new.object.finding(&rules::LOOSENED, "", message).details(rest).help(rules::LOOSENED.fix));
         }
     }
+    findings.extend(if has_base { open } else { for_the_record(open).into_iter().collect() });
     findings
+}
+
+/// Only a change is worth a warning. What may always have been so is one note.
+fn for_the_record(open: Vec<Finding>) -> Option<Finding> {
+    let others = open.iter().skip(1).filter_map(|finding| finding.subject.as_ref()).map(|project| &project.name);
+    let others = (open.len() > 1).then(|| format!("so can those of {}", some_of(others, NAMES_SHOWN)));
+    Some(open.into_iter().next()?.severity(Severity::Note).details(others))
 }
 
 fn opened_to_rbac(old: Option<&Project>, new: &Project, has_base: bool) -> Option<Finding> {
@@ -75,11 +84,5 @@ fn opened_to_rbac(old: Option<&Project>, new: &Project, has_base: bool) -> Optio
     let place = place.object.locate(&place.field).or(finding.location.clone());
     let writers = (!sources.is_empty())
         .then(|| format!("whoever can write to {} can become cluster administrator", some_of(&sources, 3)));
-    let finding = finding.at(place).details(writers).help(rules::CLUSTER_RBAC.fix);
-    // Only a change is worth a warning; what has always been so is for the record.
-    Some(if has_base {
-        finding
-    } else {
-        finding.severity(Severity::Note).cause(u8::MAX, "a project permits cluster RBAC")
-    })
+    Some(finding.at(place).details(writers).help(rules::CLUSTER_RBAC.fix))
 }

@@ -15,7 +15,7 @@ use crate::rbac::Filter;
 use crate::value::{Str, Value, value};
 use crate::wording::{closest, count};
 
-/// In the order in which Argo CD meets them. It stops at the last of the first three that refuses.
+/// In the order in which Argo CD meets them: the first three at a refresh, the rest at a sync.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Gate {
     SourceNamespace = 1,
@@ -27,14 +27,14 @@ pub enum Gate {
 }
 
 impl Gate {
-    /// The list that permits, and what its entries are.
-    pub fn list(self) -> (&'static str, &'static str) {
+    /// The list that permits.
+    pub fn list(self) -> &'static str {
         match self {
-            Self::SourceNamespace => ("sourceNamespaces", "namespace"),
-            Self::Source => ("sourceRepos", "repository"),
-            Self::Destination | Self::ResourceNamespace => ("destinations", "destination"),
-            Self::ClusterKind => ("clusterResourceWhitelist", "kind"),
-            Self::NamespacedKind => ("namespaceResourceWhitelist", "kind"),
+            Self::SourceNamespace => "sourceNamespaces",
+            Self::Source => "sourceRepos",
+            Self::Destination | Self::ResourceNamespace => "destinations",
+            Self::ClusterKind => "clusterResourceWhitelist",
+            Self::NamespacedKind => "namespaceResourceWhitelist",
         }
     }
 

@@ -1,0 +1,5 @@
+# Stands for the output of `helm template` for the chart log-collector, cut down to what the gates look at.
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: log-collector

@@ -1,0 +1,6 @@
+apiVersion: metrics.example.com/v1
+kind: ScrapeTarget
+metadata:
+  name: storefront
+spec:
+  service: storefront
