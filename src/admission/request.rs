@@ -166,8 +166,9 @@ impl Request {
         let is_bare =
             |name: &&str| !name.contains('/') && !["kubernetes", "orphan", "foregroundDeletion"].contains(name);
         self.added_finalizers().into_iter().filter(is_bare).map(|name| {
+            let lack = if name.contains('.') { " including a path (/)" } else { "" };
             format!(
-                "metadata.finalizers: {name:?}: prefer a domain-qualified finalizer name including a path (/) \
+                "metadata.finalizers: {name:?}: prefer a domain-qualified finalizer name{lack} \
                  to avoid accidental conflicts with other finalizer writers"
             )
         })
