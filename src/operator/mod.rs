@@ -11,7 +11,7 @@ use crate::model::{Key, Kind, Object, Scope};
 use crate::value::{Value, value};
 
 pub use roles::{AGGREGATE_TO_ADMIN, AGGREGATE_TO_CONTROLLER};
-pub use settings::{OWN_FIELDS, RESPECT_RBAC};
+pub use settings::{OWN_FIELDS, RESPECT_RBAC, RESPECT_RBAC_FIELD};
 
 const COMPONENT: &str = "argocd-application-controller";
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";

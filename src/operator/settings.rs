@@ -6,11 +6,12 @@ use crate::value::{Value, value};
 use crate::yaml;
 
 pub const RESPECT_RBAC: &str = "resource.respectRBAC";
+pub const RESPECT_RBAC_FIELD: &str = "spec.controller.respectRBAC";
 const EXCLUSIONS: &str = "resource.exclusions";
 
 /// Keys of `argocd-cm`, each with the field of the instance that sets it.
 pub const OWN_FIELDS: [(&str, &str); 3] = [
-    (RESPECT_RBAC, "spec.controller.respectRBAC"),
+    (RESPECT_RBAC, RESPECT_RBAC_FIELD),
     (EXCLUSIONS, "spec.resourceExclusions"),
     ("resource.inclusions", "spec.resourceInclusions"),
 ];

@@ -47,23 +47,18 @@ impl Authorizer {
         &NEW
     }
 
-    /// A cluster's roles and bindings without the rules that aggregation wrote. Left in, those would
-    /// pass for a role's own, and outlive a change that takes their source away.
-    pub fn without_aggregated_rules(live: impl IntoIterator<Item = Entry>) -> Vec<Entry> {
-        let Self { roles, bindings, aggregation, .. } = Self::new(live);
-        let stripped = roles.iter().enumerate().map(|(position, role)| {
-            let inherited: HashSet<&Rule> =
-                aggregation.upstream(position).flat_map(|other| &roles[other].rules).collect();
-            if inherited.is_empty() {
-                return role.entry.clone();
-            }
-            let mut manifest = role.entry.object.value().clone();
-            let own = manifest["rules"].items().iter().filter(|rule| !inherited.contains(&Rule::new(rule)));
-            let own: Value = own.cloned().collect();
-            manifest.set(&["rules"], own);
-            Entry { object: role.entry.object.with_value(manifest), source: role.entry.source.clone() }
-        });
-        stripped.chain(bindings.into_iter().map(|binding| binding.entry)).collect()
+    /// An aggregating role without the rules that aggregation wrote into it here. Left in, those would
+    /// pass for its own, and outlive a change that takes their source away.
+    pub fn without_inherited_rules(&self, role: &Object) -> Object {
+        let upstream = self.position(role.key()).into_iter().flat_map(|position| self.aggregation.upstream(position));
+        let inherited: HashSet<&Rule> = upstream.flat_map(|other| &self.roles[other].rules).collect();
+        if inherited.is_empty() || role.value()["aggregationRule"].is_null() {
+            return role.clone();
+        }
+        let own = role.value()["rules"].items().iter().filter(|rule| !inherited.contains(&Rule::new(rule)));
+        let mut manifest = role.value().clone();
+        manifest.set(&["rules"], own.cloned().collect::<Value>());
+        role.with_value(manifest)
     }
 
     pub fn roles(&self) -> &[Role] {

@@ -36,6 +36,11 @@ impl Resource {
         })
     }
 
+    /// `Deployment.apps`.
+    pub fn qualified_kind(&self) -> String {
+        super::rule::join(&self.kind, '.', &self.group)
+    }
+
     fn from_row(row: &str) -> Option<Self> {
         let mut cells = row.split_whitespace();
         Some(Self {

@@ -23,7 +23,7 @@ pub use escalation::{Escalation, Reason};
 pub use filter::{BadSetting, Filter};
 pub use identity::{ALL_ACCOUNTS, AUTHENTICATED, Identity, Principal};
 pub use misses::Miss;
-pub use objects::{Binding, Entry, Role, Source, is_binding, is_role};
+pub use objects::{Binding, Entry, Role, Source, is_binding, is_role, role_of};
 pub use permissions::{Permissions, Row};
 pub use risks::{Class, Risk};
 pub use rule::{ALL, Action, RBAC_GROUP, Rule, Target, describe_scope};

@@ -161,7 +161,7 @@ impl Binding {
 }
 
 /// The role that a binding in `namespace` refers to.
-pub(super) fn role_of(binding: &Object, namespace: &str) -> Key {
+pub fn role_of(binding: &Object, namespace: &str) -> Key {
     let reference = &binding.value()["roleRef"];
     match reference["kind"].text() {
         "ClusterRole" => Key::new(Kind::ClusterRole, "", reference["name"].text()),

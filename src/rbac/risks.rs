@@ -10,6 +10,8 @@ pub enum Class {
     Namespace,
     /// Leads out of any namespace.
     Escape,
+    /// Has a controller act for it.
+    Borrows,
 }
 
 #[derive(Debug)]
@@ -158,7 +160,7 @@ static RISKS: [Risk; 16] = [
         &[("", &["namespaces"])],
     ),
     namespaced(
-        Class::Escape,
+        Class::Borrows,
         "write the objects that a GitOps controller reconciles",
         "the controller applies what they name with permissions other than the writer's",
         WRITE,

@@ -34,7 +34,7 @@ impl Target {
             Self::Url(url) => value!({"nonResourceURLs": [url], "verbs": verbs}),
             Self::Resource { group, resource, subresource, name } => {
                 let mut rule = value!({"apiGroups": [group], "resources": [join(resource, '/', subresource)]});
-                if let Some(name) = name {
+                if let Some(name) = name.as_ref().filter(|name| !name.is_empty()) {
                     rule.set(&["resourceNames"], value!([name]));
                 }
                 rule.set(&["verbs"], value!(verbs));

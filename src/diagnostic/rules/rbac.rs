@@ -56,6 +56,11 @@ rules! {
         reason: "The API server refuses the request, whatever the project allows. A role or binding is also refused if it grants more than the account holds, unless the account may escalate or bind it.",
         fix: "Add the rule shown to a role of the account, or deploy the resource through the platform's path.",
     }
+    NOT_MANAGED = "rbac/not-managed", Error, Enforced {
+        summary: "An Application deploys outside the namespaces that its cluster is limited to.",
+        reason: "With `namespaces` in a cluster's Secret, Argo CD caches only those, and cluster-scoped kinds only with `clusterResources`. It cannot compare anything else, so the Application does not sync.",
+        fix: "Add the namespace to the Secret's `namespaces`, or set `clusterResources: \"true\"`.",
+    }
     UNWATCHABLE = "rbac/unwatchable", Error, Advice {
         summary: "Argo CD's controller may not list or watch a kind that it tries to cache.",
         reason: "One forbidden list fails the whole cluster, unless respectRBAC drops the kind. A kind that may be listed but not watched is never dropped, and Argo CD notices its changes late.",

@@ -1,0 +1,214 @@
+//! The accounts that Argo CD syncs as.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Scene;
+use super::reconcilers::{Duty, Roster, pod_account};
+use crate::checks::operator;
+use crate::diagnostic::Finding;
+use crate::diagnostic::rules::rbac::{IMPERSONATION_OFF, NO_SERVICE_ACCOUNT};
+use crate::glob::{Glob, is_literal};
+use crate::model::{Kind, Object};
+use crate::project::{IN_CLUSTER_SERVER, Place, Project};
+use crate::rbac::{Identity, Principal, Source};
+use crate::value::{FieldPath, Value, value};
+use crate::yaml;
+
+const CONTROLLER: &str = "argocd-application-controller";
+const IMPERSONATION: &str = "application.sync.impersonation.enabled";
+const ENFORCED: &str = "application.sync.impersonation.enforced";
+
+/// Argo CD's application controller.
+#[derive(Clone, Debug)]
+pub struct Controller {
+    pub identity: Identity,
+    /// What shows that it exists.
+    pub evidence: Object,
+    /// Whether its installation is in view. If only a binding names it, it may well hold more.
+    pub is_whole: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Impersonation {
+    Off,
+    /// Without a matching account, the controller's own is used.
+    Optional,
+    Enforced,
+}
+
+/// Whose permissions an Application's sync has.
+pub enum Syncer<'a> {
+    Controller,
+    Account(Identity, &'a Place),
+    /// Impersonation is on, and this project has no account for the destination.
+    Unmatched(&'a Project),
+    /// The project, or the cluster's address, is not known.
+    Unknown,
+}
+
+impl Scene<'_> {
+    pub(super) fn controllers(&self) -> &[Controller] {
+        self.controllers.get_or_init(|| {
+            let mut found: BTreeMap<Identity, Controller> = BTreeMap::new();
+            let mut add = |identity: Identity, evidence: &Object, is_whole| {
+                let controller = Controller { identity: identity.clone(), evidence: evidence.clone(), is_whole };
+                found.entry(identity).or_insert(controller).is_whole |= is_whole;
+            };
+            for instance in operator::instances(self.world) {
+                add(Identity::account(instance.0.namespace(), &instance.account()), instance.0, !instance.has_custom_role());
+            }
+            let is_controller = |name: &str| name.ends_with("-application-controller") && name.contains("argo");
+            for workload in [self.foreign("apps", "StatefulSet"), self.foreign("apps", "Deployment")].concat() {
+                if is_controller(workload.name()) || workload.labels()["app.kubernetes.io/name"].text() == CONTROLLER {
+                    let namespace = Some(workload.namespace()).filter(|given| !given.is_empty()).unwrap_or(&self.home);
+                    add(Identity::account(namespace, pod_account(workload)), workload, false);
+                }
+            }
+            for account in self.of_kind(Kind::ServiceAccount).filter(|account| is_controller(account.name())) {
+                add(Identity::account(account.namespace(), account.name()), account, false);
+            }
+            for binding in self.has_rbac().then(|| self.authorizer().bindings()).unwrap_or_default() {
+                for (_, principal) in &binding.subjects {
+                    let Some((_, name)) = principal.as_account().filter(|(_, name)| is_controller(name)) else { continue };
+                    // The binding that an installation brings has the name of the account.
+                    let object = &binding.entry.object;
+                    let is_own = object.kind() == Kind::ClusterRoleBinding && object.name() == name;
+                    let evidence = if let Source::Operator(instance) = &binding.entry.source { instance } else { object };
+                    add(Identity::of(principal), evidence, is_own);
+                }
+            }
+            let complete = |controller: Controller| Controller { is_whole: controller.is_whole || self.is_complete(), ..controller };
+            found.into_values().map(complete).collect()
+        })
+    }
+
+    /// The controller of the instance at hand.
+    pub(super) fn controller(&self) -> Option<&Controller> {
+        let is_bound = |controller: &&Controller| self.authorizer().bindings_naming(&controller.identity.principal).next().is_some();
+        let mut at_home = self.controllers().iter().filter(|controller| controller.identity.namespace() == Some(&self.home));
+        let only = || self.controllers().first().filter(|_| self.controllers().len() == 1 && !self.is_complete());
+        at_home.clone().find(is_bound).or_else(|| at_home.next()).or_else(only)
+    }
+
+    /// `None` if argocd-cm is not known.
+    pub(super) fn impersonation(&self) -> Option<Impersonation> {
+        let settings = self.settings()?;
+        Some(match (settings.data()[IMPERSONATION].text(), settings.data()[ENFORCED].text()) {
+            ("true", "false") => Impersonation::Optional,
+            ("true", _) => Impersonation::Enforced,
+            _ => Impersonation::Off,
+        })
+    }
+
+    /// The address of an Application's cluster, if that is known.
+    pub(super) fn server_of(&self, application: &Object) -> Option<crate::value::Str> {
+        self.clusters().resolve(&application.spec()["destination"]).ok()?.server
+    }
+
+    /// Without argocd-cm, a project that names accounts is taken to mean them.
+    pub(super) fn syncer(&self, application: &Object, impersonation: Option<Impersonation>) -> Syncer<'_> {
+        let project = self.projects().get(application.spec()["project"].text());
+        let is_known = |project: &&Project| self.world.state.contains(project.object.key()) || self.world.snapshot.shows_all(Kind::AppProject);
+        let project = project.filter(is_known);
+        let names_accounts = project.is_some_and(|project| !project.service_accounts.is_empty());
+        if impersonation.map_or(!names_accounts, |setting| setting == Impersonation::Off) {
+            return Syncer::Controller;
+        }
+        let (Some(project), Some(server)) = (project, self.server_of(application)) else {
+            return Syncer::Unknown;
+        };
+        let namespace = application.spec()["destination"]["namespace"].text();
+        let matches = |entry: &Value, key: &str, text: &str| Glob::new(entry[key].text()).matches(text);
+        match project.service_accounts.iter().find(|(entry, _)| matches(entry, "server", &server) && matches(entry, "namespace", namespace)) {
+            Some((entry, place)) => {
+                let namespace = if namespace.is_empty() { application.namespace() } else { namespace };
+                Syncer::Account(account_of(entry, namespace), place)
+            }
+            None => Syncer::Unmatched(project),
+        }
+    }
+
+    pub(super) fn applications(&self) -> impl Iterator<Item = (&Object, &Object)> {
+        let declared = self.world.state.of_kind(Kind::Application).map(|application| (application, application));
+        let generated = self.world.expansion().generated.iter().filter(|made| !self.world.state.contains(made.application.key()));
+        declared.chain(generated.map(|made| (&made.application, &made.set)))
+    }
+}
+
+/// An entry's account is `NAMESPACE:NAME`, or a name in the destination's namespace.
+fn account_of(entry: &Value, namespace: &str) -> Identity {
+    let account = entry["defaultServiceAccount"].text();
+    let (namespace, name) = account.split_once(':').unwrap_or((namespace, account));
+    Identity::account(namespace, name)
+}
+
+/// `written` is the Application, or the set that generates it.
+pub fn no_account(application: &Object, written: &Object, project: &Project, server: &str, is_enforced: bool) -> Finding {
+    let namespace = application.spec()["destination"]["namespace"].text();
+    let outcome = if is_enforced { "its sync fails" } else { "it syncs with the controller's permissions" };
+    let message = format!("project {} has no account for the destination of {application}, so {outcome}", project.name());
+    let field = if written.kind() == Kind::Application { "spec.destination" } else { "spec.template.spec.destination" };
+    let entry = value!({"server": server, "namespace": namespace, "defaultServiceAccount": "ACCOUNT"});
+    written
+        .finding(&NO_SERVICE_ACCOUNT, field, message)
+        .cause(super::SYNC_LAYER, format!("project {} lacks an entry in destinationServiceAccounts", project.name()))
+        .help(format!("add to `spec.destinationServiceAccounts` of AppProject {}:", project.name()))
+        .patch(yaml::write(&value!([entry])))
+}
+
+pub fn enrol(scene: &Scene, roster: &mut Roster) {
+    for controller in scene.controllers() {
+        roster.add(controller.identity.clone(), Duty::Controller, &controller.evidence, FieldPath::root());
+    }
+    let impersonation = scene.impersonation();
+    let projects = scene.projects().names().filter_map(|name| scene.projects().get(name));
+    for project in projects.filter(|project| !project.service_accounts.is_empty()) {
+        if impersonation == Some(Impersonation::Off) {
+            let message = format!("impersonation is off, so every sync of project {} has the controller's permissions", project.name());
+            let finding = project.object.finding(&IMPERSONATION_OFF, "spec.destinationServiceAccounts", message);
+            roster.findings.push(finding.help(IMPERSONATION_OFF.fix));
+        }
+        for (entry, place) in &project.service_accounts {
+            let is_remote = !Glob::new(entry["server"].text()).matches(IN_CLUSTER_SERVER);
+            for identity in possible_accounts(scene, project, entry) {
+                roster.add(identity, Duty::Tenant, &place.object, place.field.clone()).is_remote &= is_remote;
+            }
+        }
+    }
+    let mut needs_controller = false;
+    for (application, written) in scene.applications() {
+        let server = scene.server_of(application).unwrap_or_default();
+        match scene.syncer(application, impersonation) {
+            Syncer::Account(identity, place) => {
+                roster.add(identity, Duty::Tenant, &place.object, place.field.clone()).is_remote &= server != IN_CLUSTER_SERVER;
+            }
+            Syncer::Unmatched(project) => {
+                let is_enforced = impersonation != Some(Impersonation::Optional);
+                let finding = no_account(application, written, project, &server, is_enforced);
+                let is_platform = roster.platform.has_namespace(application.spec()["destination"]["namespace"].text());
+                roster.report(finding, is_platform && !is_enforced);
+            }
+            Syncer::Controller => needs_controller = true,
+            Syncer::Unknown => {}
+        }
+    }
+    if let Some((_, written)) = scene.applications().next().filter(|_| needs_controller && scene.controllers().is_empty()) {
+        roster.add(Identity::account(&scene.home, CONTROLLER), Duty::Controller, written, FieldPath::root());
+    }
+}
+
+/// An entry with a pattern stands for an account in each namespace that the project names, or in
+/// which a binding names such an account.
+fn possible_accounts(scene: &Scene, project: &Project, entry: &Value) -> BTreeSet<Identity> {
+    let (account, pattern) = (entry["defaultServiceAccount"].text(), entry["namespace"].text());
+    if account.contains(':') || (is_literal(pattern) && !pattern.is_empty()) {
+        return BTreeSet::from([account_of(entry, pattern)]);
+    }
+    let destinations = project.object.spec()["destinations"].items().iter().map(|destination| destination["namespace"].text());
+    let permitted: Vec<Glob> = destinations.clone().map(Glob::new).collect();
+    let bound = scene.authorizer().principals().filter_map(Principal::as_account).filter(|(_, name)| *name == account);
+    let bound = bound.map(|(namespace, _)| namespace).filter(|namespace| permitted.is_empty() || permitted.iter().any(|glob| glob.matches(namespace)));
+    let named = destinations.filter(|namespace| is_literal(namespace) && !namespace.is_empty() && !namespace.starts_with('!'));
+    let pattern = Glob::new(pattern);
+    named.chain(bound).filter(|namespace| pattern.matches(namespace)).map(|namespace| account_of(entry, namespace)).collect()
+}

@@ -1,0 +1,76 @@
+//! What a change of roles and bindings means for each subject.
+
+use std::collections::BTreeSet;
+
+use super::Scene;
+use crate::checks::Review;
+use crate::diagnostic::rules::rbac::{INVALID, NARROWED, UNDETERMINED, WIDENED};
+use crate::diagnostic::{Finding, Rule};
+use crate::model::{Key, Kind};
+use crate::plan::{Basis, Change};
+use crate::rbac::{Access, Action, Grant, Identity, Permissions, Principal, is_binding, is_role, role_of};
+use crate::wording::count;
+
+/// How many rows of permissions a finding lists.
+const MOST_ROWS: usize = 20;
+
+pub fn of_change(review: &Review) -> Vec<Finding> {
+    let is_relevant = |kind| is_role(kind) || is_binding(kind) || kind == Kind::OperatorInstance;
+    let changes: Vec<&Change> = review.plan.changes.iter().filter(|change| is_relevant(change.key().kind)).collect();
+    if changes.is_empty() || review.snapshot.basis == Basis::Nothing {
+        return Vec::new();
+    }
+    let mut findings: Vec<Finding> = changes.iter().filter_map(|change| changed_reference(change)).collect();
+    let (before, after) = (Scene::new(&review.before), Scene::new(&review.after));
+    let changed = review.plan.changed_keys();
+    let principals: BTreeSet<&Principal> = before.authorizer().principals().chain(after.authorizer().principals()).collect();
+    for principal in principals {
+        let identity = Identity::of(principal);
+        let (old, new) = (before.authorizer().access(&identity), after.authorizer().access(&identity));
+        // What comes through a group is reported for that group, not for each of its members.
+        let rules = |access| direct(access).map(|grant| (grant.namespace(), grant.rule));
+        if rules(&old).eq(rules(&new)) {
+            continue;
+        }
+        for (rule, verb, holder, other) in [(&WIDENED, "gains", &new, &old), (&NARROWED, "loses", &old, &new)] {
+            findings.extend(difference(rule, verb, holder, other, &changed).unwrap_or_else(|error| {
+                let message = format!("the permissions of {identity} cannot be compared: {error}");
+                Some(changes[0].object.finding(&UNDETERMINED, "", message).help("split the role's longest rule"))
+            }));
+        }
+    }
+    findings
+}
+
+fn direct<'a, 'b>(access: &'a Access<'b>) -> impl Iterator<Item = &'a Grant<'b>> + Clone {
+    access.grants.iter().filter(|grant| *grant.principal == access.identity.principal)
+}
+
+/// What `holder` has and `other` lacks.
+fn difference(rule: &'static Rule, verb: &str, holder: &Access, other: &Access, changed: &BTreeSet<&Key>) -> anyhow::Result<Option<Finding>> {
+    let rows = Permissions::of(direct(holder))?.beyond(&Permissions::of(other.grants.iter())?).reduced().rows();
+    let actions: Vec<Action> = rows.iter().flat_map(|row| row.actions()).collect();
+    let Some(grant) = actions.first().and_then(|action| holder.granting(action).next()) else {
+        return Ok(None);
+    };
+    let message = format!("{} {verb} {}", holder.identity, count(actions.len(), "permission"));
+    let finding = match grant.steps().into_iter().rev().find(|step| changed.contains(step.entry.object.key())) {
+        Some(step) => step.entry.finding(rule, step.field, message),
+        None => grant.finding(rule, message),
+    };
+    let sign = if *rule == WIDENED { '+' } else { '-' };
+    let more = rows.len().checked_sub(MOST_ROWS).filter(|more| *more > 0).map(|more| format!("and {}", count(more, "more row")));
+    let listed: Vec<String> = rows.iter().take(MOST_ROWS).map(|row| format!("{sign} {row}")).chain(more).collect();
+    let help = format!("`argoplan rbac list --as {}` shows all that it holds", holder.identity.principal.name());
+    let finding = finding.detail(listed.join("\n")).detail(format!("through {}", grant.summary()));
+    Ok(Some(if matches!(holder.identity.principal, Principal::User(_)) { finding.help(help) } else { finding.help("this holds for every member of the group") }))
+}
+
+fn changed_reference(change: &Change) -> Option<Finding> {
+    let (before, after) = (change.before.as_ref()?, change.after.as_ref()?);
+    let (old, new) = (role_of(before, before.namespace()), role_of(after, after.namespace()));
+    (is_binding(after.kind()) && old != new).then(|| {
+        let finding = change.object.finding(&INVALID, "roleRef", format!("cannot change roleRef from {old} to {new}"));
+        finding.help("give the binding a new name and prune the old one with `--prune rbac`, or delete it first")
+    })
+}

@@ -1,0 +1,167 @@
+//! What is wrong with the grants of one reconciling account.
+
+use std::collections::BTreeSet;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::reconcilers::Duty;
+use crate::diagnostic::rules::rbac::{
+    CLUSTER_ADMIN, ESCALATION, FALLBACK_ACCOUNT, MISSING_ROLE, NAMESPACE_ACCESS, READS_SECRETS, TENANT_CLUSTER_ROLE, WILDCARD, WRITES_RBAC,
+};
+use crate::diagnostic::{Finding, Rule, Severity};
+use crate::model::{Key, Kind};
+use crate::rbac::{AUTHENTICATED, Access, Binding, Class, Grant, Risk, describe_scope};
+use crate::wording::{count, some_of};
+
+/// How many further grants a finding names.
+const MOST_GRANTS: usize = 5;
+
+/// `guarded` are the namespaces in which a Pod would be a way to the whole cluster.
+pub fn check(access: &Access, duty: Duty, guarded: &BTreeSet<&str>) -> Vec<Finding> {
+    let mut findings = administrators(access);
+    findings.extend(wildcards(access));
+    if duty != Duty::Controller {
+        findings.extend(cluster_roles(access));
+    }
+    findings.extend(risks(access, duty, guarded));
+    findings
+}
+
+/// One finding for some grants, at the first.
+fn about(grants: &[&Grant], rule: &'static Rule, message: String) -> Option<Finding> {
+    let (first, rest) = grants.split_first()?;
+    let more = rest.len().checked_sub(MOST_GRANTS).filter(|more| *more > 0).map(|more| format!("and {}", count(more, "more rule")));
+    let others = rest.iter().take(MOST_GRANTS).map(|grant| format!("also {}", grant.summary()));
+    Some(first.finding(rule, message).detail(first.lines().join("\n")).details(others).details(more).help(rule.fix))
+}
+
+fn by_binding<'a, 'b>(grants: impl Iterator<Item = &'a Grant<'b>>) -> impl Iterator<Item = Vec<&'a Grant<'b>>> {
+    let mut groups: IndexMap<&Key, Vec<&Grant>> = IndexMap::new();
+    grants.for_each(|grant| groups.entry(grant.binding.entry.object.key()).or_default().push(grant));
+    groups.into_values()
+}
+
+fn passes_through(grant: &Grant, name: &str) -> bool {
+    grant.roles().any(|role| role.entry.object.kind() == Kind::ClusterRole && role.name() == name)
+}
+
+/// Once that is said, the risks that follow from it are noise.
+fn is_cluster_admin(grant: &Grant) -> bool {
+    passes_through(grant, "cluster-admin") || (grant.rule.is_unlimited() && grant.namespace().is_empty())
+}
+
+fn administrators(access: &Access) -> Vec<Finding> {
+    let identity = &access.identity;
+    let mut findings = Vec::new();
+    for grants in by_binding(access.own_grants()) {
+        let admin_role = |grant: &&Grant| grant.roles().find(|role| role.aggregates() && role.name().ends_with("admin")).map(|role| role.name().to_owned());
+        let (grant, what, severity) = if let Some(grant) = grants.iter().find(|grant| is_cluster_admin(grant)) {
+            let what = if passes_through(grant, "cluster-admin") { "is cluster-admin" } else { "may do anything" };
+            (grant, what.to_owned(), Severity::Error)
+        } else if let Some((grant, name)) = grants.iter().find_map(|grant| Some((grant, admin_role(grant)?))) {
+            // Another role of such a name is open-ended too, but what it holds today is reported by itself.
+            let severity = if name == "admin" { Severity::Error } else { Severity::Warning };
+            (grant, format!("holds the aggregated admin role {name}"), severity)
+        } else {
+            continue;
+        };
+        let message = format!("{identity} {what} {}", describe_scope(grant.namespace()));
+        let finding = grant.binding.entry.finding(&CLUSTER_ADMIN, "roleRef.name", message).severity(severity);
+        findings.push(finding.detail(grant.lines().join("\n")).help(CLUSTER_ADMIN.fix));
+    }
+    findings
+}
+
+fn wildcards(access: &Access) -> Vec<Finding> {
+    let wild = access.own_grants().filter(|grant| !grant.wildcards().is_empty() && !passes_through(grant, "cluster-admin"));
+    let mut by_role: IndexMap<(&Key, &str), Vec<&Grant>> = IndexMap::new();
+    wild.for_each(|grant| by_role.entry((grant.role.entry.object.key(), grant.namespace())).or_default().push(grant));
+    let finding = |((_, namespace), grants): ((&Key, &str), Vec<&Grant>)| {
+        let parts: IndexSet<&str> = grants.iter().flat_map(|grant| grant.wildcards()).collect();
+        let message = format!("{} holds a wildcard in {} {}", access.identity, some_of(parts, 3), describe_scope(namespace));
+        about(&grants, &WILDCARD, message)
+    };
+    by_role.into_iter().filter_map(finding).collect()
+}
+
+fn cluster_roles(access: &Access) -> Vec<Finding> {
+    // What everyone holds is not this tenant's binding. Its dangers are reported by themselves.
+    let granting = access.own_grants().filter(|grant| grant.principal.name() != AUTHENTICATED).map(|grant| grant.binding);
+    let mut bindings: Vec<&Binding> = granting.chain(access.dangling.iter().copied()).collect();
+    bindings.dedup_by_key(|binding| binding.entry.object.key());
+    let finding = |binding: &Binding| {
+        let message = format!("tenant {} is bound to {} {}", access.identity, binding.role, describe_scope(binding.namespace()));
+        binding.entry.finding(&TENANT_CLUSTER_ROLE, "roleRef.kind", message).help(TENANT_CLUSTER_ROLE.fix)
+    };
+    bindings.into_iter().filter(|binding| binding.role.kind == Kind::ClusterRole && !binding.entry.is_default()).map(finding).collect()
+}
+
+fn risks(access: &Access, duty: Duty, guarded: &BTreeSet<&str>) -> Vec<Finding> {
+    let mut serious: IndexMap<&str, (&'static Rule, &Risk, Vec<&Grant>)> = IndexMap::new();
+    let mut contained: Vec<(&Risk, &Grant)> = Vec::new();
+    for (risk, grant) in access.risks().into_iter().filter(|(_, grant)| !is_cluster_admin(grant)) {
+        let is_at_home = Some(grant.namespace()) == access.identity.namespace();
+        let is_contained = !grant.namespace().is_empty() && !guarded.contains(grant.namespace());
+        let rule = match risk.class {
+            // That is how a controller works: it reads its settings, and applies as somebody else.
+            _ if duty == Duty::Controller && risk.is_account_impersonation() => continue,
+            Class::ReadsSecrets | Class::Namespace | Class::Borrows if duty == Duty::Controller && is_at_home => continue,
+            Class::Borrows if duty == Duty::Controller => continue,
+            Class::WritesRbac => &WRITES_RBAC,
+            Class::ReadsSecrets if !is_at_home => &READS_SECRETS,
+            Class::ReadsSecrets | Class::Namespace if is_contained => {
+                contained.push((risk, grant));
+                continue;
+            }
+            _ => &ESCALATION,
+        };
+        serious.entry(risk.ability).or_insert((rule, risk, Vec::new())).2.push(grant);
+    }
+    let finding = |(rule, risk, grants): (&'static Rule, &Risk, Vec<&Grant>)| {
+        let message = format!("{} may {}{} {}: {}", access.identity, risk.ability, names(&grants), scopes(&grants), risk.consequence);
+        about(&grants, rule, message)
+    };
+    let mut findings: Vec<Finding> = serious.into_values().filter_map(finding).collect();
+    findings.extend(namespace_access(access, &contained));
+    findings
+}
+
+fn namespace_access(access: &Access, contained: &[(&Risk, &Grant)]) -> Option<Finding> {
+    let abilities: IndexMap<&str, &str> = contained.iter().map(|(risk, _)| (risk.ability, risk.consequence)).collect();
+    let mut grants: Vec<&Grant> = contained.iter().map(|(_, grant)| *grant).collect();
+    let mut seen = IndexSet::new();
+    grants.retain(|grant| seen.insert(grant.summary()));
+    let message = format!("{} may {} {}: {}", access.identity, some_of(abilities.keys(), 5), scopes(&grants), abilities.last()?.1);
+    about(&grants, &NAMESPACE_ACCESS, message)
+}
+
+fn scopes(grants: &[&Grant]) -> String {
+    let namespaces: BTreeSet<&str> = grants.iter().map(|grant| grant.namespace()).collect();
+    match namespaces.first() {
+        Some(first) if first.is_empty() || namespaces.len() == 1 => describe_scope(first),
+        _ => format!("in namespaces {}", some_of(namespaces, 4)),
+    }
+}
+
+/// ` (only a and b)` if every grant is limited to names.
+fn names(grants: &[&Grant]) -> String {
+    if grants.iter().any(|grant| grant.rule.names.is_empty()) {
+        return String::new();
+    }
+    format!(" (only {})", some_of(grants.iter().flat_map(|grant| &grant.rule.names).collect::<BTreeSet<_>>(), 3))
+}
+
+pub fn powerful_fallback(access: &Access) -> Option<Finding> {
+    let grants: Vec<&Grant> = by_binding(access.own_grants()).filter_map(|grants| grants.first().copied()).collect();
+    about(&grants, &FALLBACK_ACCOUNT, format!("{} is what a resource without an account gets, and it is not powerless", access.identity))
+}
+
+/// `is_complete` says that a role which is not in view does not exist.
+pub fn missing_roles(access: &Access, is_complete: bool) -> Vec<Finding> {
+    let finding = |binding: &&Binding| {
+        let fate = if is_complete { "does not exist" } else { "is not in the input, so what it grants is not counted" };
+        let message = format!("{} is bound to {}, which {fate}", access.identity, binding.role);
+        binding.entry.finding(&MISSING_ROLE, "roleRef.name", message).help(MISSING_ROLE.fix)
+    };
+    access.dangling.iter().map(finding).collect()
+}

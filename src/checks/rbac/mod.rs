@@ -1,0 +1,33 @@
+//! What the reconciling accounts may do.
+
+mod aggregation;
+mod argo;
+pub mod audit;
+mod change;
+mod flux;
+mod forbidden;
+mod grants;
+mod reconcilers;
+mod scene;
+mod validity;
+pub mod watches;
+
+pub use change::of_change;
+pub use grants::missing_roles;
+pub use scene::Scene;
+
+use super::World;
+use crate::diagnostic::Finding;
+
+/// RBAC is met after the project's gates: first by the cache, then by the sync.
+const CACHE_LAYER: u8 = 10;
+const SYNC_LAYER: u8 = 11;
+
+pub fn of_state(world: &World) -> Vec<Finding> {
+    let scene = Scene::new(world);
+    let mut findings = scene.invalid_objects();
+    findings.extend(aggregation::check(&scene));
+    findings.extend(watches::check(&scene));
+    findings.extend(forbidden::check(&scene));
+    findings
+}

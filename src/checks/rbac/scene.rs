@@ -1,0 +1,182 @@
+//! Everything in a world that bears on RBAC, put together once.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+
+use super::argo::Controller;
+use crate::checks::{World, operator};
+use crate::diagnostic::{Finding, Rule};
+use crate::model::{Key, Kind, Object, Platform, Scope};
+use crate::operator::{Instance, OWN_FIELDS};
+use crate::project::{Clusters, Projects};
+use crate::rbac::{Authorizer, Catalog, Entry, Resource, Source, is_binding, is_role};
+use crate::value::{FieldPath, Str, Value};
+
+const RBAC_KINDS: [Kind; 4] = [Kind::ClusterRole, Kind::Role, Kind::ClusterRoleBinding, Kind::RoleBinding];
+
+pub struct Scene<'a> {
+    pub(super) world: &'a World<'a>,
+    /// Argo CD's namespace.
+    pub(super) home: Str,
+    /// The operator's instances whose objects are worked out, because no cluster shows them yet.
+    expanded: Vec<Instance<'a>>,
+    made: Vec<Entry>,
+    /// What the Applications for this cluster deploy.
+    deployed: Vec<Entry>,
+    authorizer: OnceCell<Authorizer>,
+    catalog: OnceCell<Catalog>,
+    clusters: OnceCell<Clusters>,
+    projects: OnceCell<Projects>,
+    pub(super) controllers: OnceCell<Vec<Controller>>,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(world: &'a World<'a>) -> Self {
+        let is_running = |Instance(object): &Instance| {
+            let live = world.snapshot.state.get(object.key()).filter(|live| live.origin().is_none());
+            live.is_some_and(|live| live.spec() == object.spec()) && Self::shows_cluster(world)
+        };
+        let expanded: Vec<Instance> = operator::instances(world).filter(|instance| !is_running(instance)).collect();
+        let made_by = |instance: &Instance| {
+            let (objects, source) = (instance.expand(world.snapshot.context.iter().chain(world.others)), Source::Operator(instance.0.clone()));
+            objects.into_iter().map(move |object| Entry { object, source: source.clone() })
+        };
+        let namespaces = operator::instances(world).map(|Instance(object)| object.namespace());
+        let given = world.scope().namespace.as_str();
+        let home = namespaces.clone().find(|namespace| *namespace == given).or(namespaces.min()).unwrap_or(given);
+        Self {
+            world,
+            home: home.into(),
+            made: expanded.iter().flat_map(made_by).collect(),
+            expanded,
+            deployed: Vec::new(),
+            authorizer: OnceCell::new(),
+            catalog: OnceCell::new(),
+            clusters: OnceCell::new(),
+            projects: OnceCell::new(),
+            controllers: OnceCell::new(),
+        }
+    }
+
+    /// With a cluster's discovery in place of the built-in table.
+    pub fn with_discovery(self, discovered: Catalog) -> Self {
+        Self { catalog: self.with_crds(discovered).into(), ..self }
+    }
+
+    /// The same world with further objects, which give way to those that it already has.
+    pub(super) fn with_deployed(&self, deployed: Vec<Entry>) -> Self {
+        Self { deployed, ..Self::new(self.world) }
+    }
+
+    fn shows_cluster(world: &World) -> bool {
+        world.platform() == Platform::Kube && RBAC_KINDS.iter().all(|kind| world.snapshot.shows_all(*kind))
+    }
+
+    /// Whether every role and binding of the cluster is known.
+    pub fn is_complete(&self) -> bool {
+        Self::shows_cluster(self.world)
+    }
+
+    /// Objects of one kind, the operator's aside. Those from files come last.
+    pub(super) fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &'a Object> + Clone + use<'a> {
+        let loose = self.world.snapshot.context.iter().chain(self.world.others);
+        self.world.state.of_kind(kind).chain(loose.filter(move |object| object.kind() == kind))
+    }
+
+    /// Objects of a kind that no target holds. One from a file hides its live namesake.
+    pub(super) fn foreign(&self, group: &str, kind: &str) -> Vec<&'a Object> {
+        let mut seen = HashSet::new();
+        let all = self.world.others.iter().chain(&self.world.snapshot.context);
+        let mut found: Vec<&Object> = all.filter(|object| (object.group(), object.kind_name()) == (group, kind) && seen.insert(object.key())).collect();
+        found.sort_by_key(|object| object.key());
+        found
+    }
+
+    /// The roles and bindings that come from files.
+    pub(super) fn declared(&self) -> impl Iterator<Item = &'a Object> + Clone {
+        RBAC_KINDS.into_iter().flat_map(|kind| self.of_kind(kind)).filter(|object| object.origin().is_some())
+    }
+
+    /// Whether anything is known beyond Kubernetes' defaults.
+    pub(super) fn has_rbac(&self) -> bool {
+        !self.made.is_empty() || !self.deployed.is_empty() || RBAC_KINDS.iter().any(|kind| self.of_kind(*kind).next().is_some())
+    }
+
+    pub fn authorizer(&self) -> &Authorizer {
+        self.authorizer.get_or_init(|| {
+            let earlier = Authorizer::new(self.world.snapshot.state.of_kind(Kind::ClusterRole).map(Entry::read));
+            let dropped: Vec<Key> = self.expanded.iter().flat_map(|instance| instance.cluster_keys()).collect();
+            let is_dropped = |object: &Object| object.origin().is_none() && dropped.contains(object.key());
+            let held = RBAC_KINDS.into_iter().flat_map(|kind| self.of_kind(kind)).filter(|object| !is_dropped(object));
+            let held = held.map(|object| Entry::read(&earlier.without_inherited_rules(object)));
+            let defaults = if self.is_complete() { &[] } else { Entry::defaults() };
+            let is_rbac = |entry: &&Entry| is_role(entry.object.kind()) || is_binding(entry.object.kind());
+            let underneath = self.deployed.iter().filter(is_rbac).chain(defaults).cloned();
+            Authorizer::new(underneath.chain(held).chain(self.made.iter().cloned()))
+        })
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        self.catalog.get_or_init(|| self.with_crds(Catalog::built_in().clone()))
+    }
+
+    fn with_crds(&self, mut catalog: Catalog) -> Catalog {
+        let deployed = self.deployed.iter().map(|entry| &entry.object);
+        let objects = self.world.snapshot.context.iter().chain(deployed).chain(self.world.others);
+        catalog.extend(objects.filter_map(|object| Resource::from_crd(object.value())));
+        catalog
+    }
+
+    fn scope(&self) -> Scope {
+        Scope { namespace: self.home.clone(), ..self.world.scope().clone() }
+    }
+
+    pub(super) fn clusters(&self) -> &Clusters {
+        self.clusters.get_or_init(|| Clusters::new(self.world.state, self.world.others, &self.scope()))
+    }
+
+    pub(super) fn projects(&self) -> &Projects {
+        self.projects.get_or_init(|| Projects::new(self.world.state, self.clusters(), &self.scope()))
+    }
+
+    /// `argocd-cm`, if it is known.
+    pub(super) fn settings(&self) -> Option<Settings> {
+        let is_it = |object: &Object| object.key() == &Key::new(Kind::ConfigMap, &self.home, "argocd-cm");
+        let made = self.made.iter().find(|entry| is_it(&entry.object)).map(|entry| &entry.object);
+        let config_map = made.or_else(|| self.of_kind(Kind::ConfigMap).filter(|object| is_it(object)).last())?;
+        let instance = operator::instances(self.world).find(|Instance(object)| object.namespace() == self.home);
+        Some(Settings { config_map: config_map.clone(), instance: instance.map(|Instance(object)| object.clone()) })
+    }
+
+    /// What an answer rests on without showing it.
+    pub fn assumptions(&self) -> Vec<Finding> {
+        self.expanded.iter().filter(|instance| !instance.has_custom_role()).map(|instance| operator::assumption(*instance)).collect()
+    }
+}
+
+/// `argocd-cm`, and the operator's `ArgoCD` if that is where it is edited.
+pub struct Settings {
+    config_map: Object,
+    instance: Option<Object>,
+}
+
+impl Settings {
+    pub fn data(&self) -> &Value {
+        &self.config_map.value()["data"]
+    }
+
+    pub fn is_operated(&self) -> bool {
+        self.instance.is_some()
+    }
+
+    /// A finding at the place where a key is set, or would be.
+    pub fn finding(&self, rule: &'static Rule, key: &str, message: impl AsRef<str>) -> Finding {
+        let Some(instance) = &self.instance else {
+            return self.config_map.finding(rule, FieldPath::from("data").key(key), message);
+        };
+        match OWN_FIELDS.iter().find(|(own, _)| *own == key && instance.spec()["extraConfig"].get(key).is_none()) {
+            Some((_, field)) => instance.finding(rule, *field, message),
+            None => instance.finding(rule, FieldPath::from("spec.extraConfig").key(key), message),
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! Kinds that Argo CD's controller tries to cache, and may not.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, bail};
+
+use super::scene::Settings;
+use super::{CACHE_LAYER, Scene};
+use crate::diagnostic::rules::rbac::{INVALID_SETTING, UNDETERMINED, UNWATCHABLE};
+use crate::diagnostic::{Finding, Severity};
+use crate::model::{Kind, Object};
+use crate::operator::{RESPECT_RBAC, RESPECT_RBAC_FIELD};
+use crate::project::{Cluster, IN_CLUSTER_SERVER};
+use crate::rbac::{Action, Cache, Filter, Identity, Mode, Outcome, Target, Watch, describe_scope};
+use crate::value::{Str, Value, value};
+use crate::wording::{closest, count, some_of};
+use crate::yaml;
+
+/// Up to this many kinds, granting them is offered as the fix. Beyond, one setting is smaller.
+const FEW: usize = 3;
+
+/// What `rbac watches` may set in place of what the objects say.
+#[derive(Default)]
+pub struct Options {
+    pub identity: Option<Identity>,
+    /// A cluster's name or address.
+    pub cluster: Option<String>,
+    pub mode: Option<Mode>,
+}
+
+pub struct Survey<'a> {
+    pub identity: Identity,
+    pub server: Str,
+    /// `None` if the setting is invalid.
+    pub mode: Option<Mode>,
+    pub cache: Cache,
+    pub watches: Vec<Watch<'a>>,
+    pub findings: Vec<Finding>,
+}
+
+/// In a plan, the controller is judged only if all of its permissions are in view.
+pub(super) fn check(scene: &Scene) -> Vec<Finding> {
+    let is_judged = scene.has_rbac() && scene.controller().is_some_and(|controller| controller.is_whole) && scene.uses_own_cluster();
+    match is_judged.then(|| survey(scene, Options::default())) {
+        Some(Ok(survey)) => survey.findings,
+        _ => scene.settings().map(|settings| invalid_settings(&settings)).unwrap_or_default(),
+    }
+}
+
+impl Scene<'_> {
+    /// Argo CD caches only the clusters that an Application points at. Files need not show them all.
+    fn uses_own_cluster(&self) -> bool {
+        let mut servers = self.applications().map(|(application, _)| self.server_of(application)).peekable();
+        let is_enabled = self.clusters().resolve(&value!({"server": IN_CLUSTER_SERVER})).is_ok();
+        is_enabled && (servers.peek().is_none() || servers.any(|server| server.is_some_and(|server| server == IN_CLUSTER_SERVER)))
+    }
+
+    pub(super) fn cluster_secret(&self, server: &str) -> Option<&Cluster> {
+        self.clusters().declared().iter().find(|cluster| cluster.server == server && cluster.object.kind() == Kind::Secret)
+    }
+
+    /// A filter that cannot be read is reported by itself, and excludes nothing here.
+    pub(super) fn cache(&self, server: &str) -> Cache {
+        let secret = self.cluster_secret(server);
+        Cache {
+            filter: self.settings().and_then(|settings| Filter::new(settings.data(), server).ok()).unwrap_or_default(),
+            namespaces: secret.map(|cluster| cluster.namespaces.clone()).unwrap_or_default(),
+            cluster_resources: secret.and_then(|cluster| cluster.object.secret_entry("clusterResources")).is_some_and(|flag| flag == "true"),
+        }
+    }
+}
+
+fn invalid_settings(settings: &Settings) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mode = settings.data()[RESPECT_RBAC].text();
+    if Mode::from_setting(mode).is_none() {
+        let help = closest(mode, ["normal", "strict"]).map(|meant| format!("did you mean `{meant}`?"));
+        let finding = settings.finding(&INVALID_SETTING, RESPECT_RBAC, format!("invalid value for {RESPECT_RBAC}: {mode}"));
+        findings.push(finding.detail("no cluster cache starts").help(help.as_deref().unwrap_or("write `normal` or `strict`, or remove the key")));
+    }
+    if let Err(bad) = Filter::new(settings.data(), "") {
+        let finding = settings.finding(&INVALID_SETTING, bad.key, format!("Argo CD cannot read `{}`: {}", bad.key, bad.problem));
+        findings.push(finding.help("write a YAML list whose entries have the lists `apiGroups`, `kinds` and `clusters`"));
+    }
+    findings
+}
+
+pub fn survey<'a>(scene: &'a Scene, options: Options) -> anyhow::Result<Survey<'a>> {
+    let server = server(scene, options.cluster.as_deref())?;
+    let controller = scene.controller();
+    let identity = match (options.identity, controller) {
+        (Some(identity), _) => identity,
+        _ if server != IN_CLUSTER_SERVER => bail!("on {server}, Argo CD acts with that cluster's credentials; name their user with --as"),
+        (None, Some(controller)) => controller.identity.clone(),
+        (None, None) => bail!("no application controller was found in namespace {}; add its RBAC objects, or use -n or --as", scene.home),
+    };
+    let settings = scene.settings();
+    let configured = Mode::from_setting(settings.as_ref().map_or("", |settings| settings.data()[RESPECT_RBAC].text()));
+    let (cache, access) = (scene.cache(&server), scene.authorizer().access(&identity));
+    let mut watches: Vec<Watch> = scene.catalog().iter().filter(|resource| resource.watchable).map(|resource| cache.watch(resource, &access)).collect();
+    watches.sort_by_key(|watch| (&watch.resource.group, &watch.resource.kind));
+
+    let findings = settings.as_ref().map(invalid_settings).unwrap_or_default();
+    let mut survey = Survey { identity, server, mode: options.mode.or(configured), cache, watches, findings };
+    let place = Place { settings: settings.as_ref(), controller: controller.map(|controller| &controller.evidence) };
+    let mut findings: Vec<Finding> = [survey.failure(&place), survey.staleness(&place)].into_iter().flatten().collect();
+    if !findings.is_empty() && !scene.is_complete() && !access.dangling.is_empty() {
+        let message = format!("{} may hold roles that are not in the input, so what it can watch is not known", survey.identity);
+        findings = vec![place.finding(message).details(access.dangling.iter().map(|binding| format!("it is bound to {}", binding.role)))];
+        findings.iter_mut().for_each(|finding| (finding.rule, finding.severity, finding.help) = (&UNDETERMINED, UNDETERMINED.severity, Some(UNDETERMINED.fix.into())));
+    }
+    survey.findings.extend(findings);
+    Ok(survey)
+}
+
+fn server(scene: &Scene, cluster: Option<&str>) -> anyhow::Result<Str> {
+    let Some(cluster) = cluster else {
+        return Ok(IN_CLUSTER_SERVER.into());
+    };
+    let destination = if cluster.contains("://") { value!({"server": cluster}) } else { value!({"name": cluster}) };
+    let endpoint = scene.clusters().resolve(&destination).map_err(|unresolved| anyhow::anyhow!(unresolved.message))?;
+    endpoint.server.with_context(|| format!("no cluster Secret is named `{cluster}`; give the cluster's address"))
+}
+
+/// Where findings about the cache are reported.
+struct Place<'a> {
+    settings: Option<&'a Settings>,
+    controller: Option<&'a Object>,
+}
+
+impl Place<'_> {
+    fn finding(&self, message: String) -> Finding {
+        match (self.settings, self.controller) {
+            (Some(settings), _) => settings.finding(&UNWATCHABLE, RESPECT_RBAC, message),
+            (None, Some(controller)) => controller.finding(&UNWATCHABLE, "", message),
+            (None, None) => Finding::new(&UNWATCHABLE, message),
+        }
+    }
+
+    fn setting_patch(&self) -> String {
+        if self.settings.is_some_and(Settings::is_operated) {
+            format!("# the ArgoCD's {RESPECT_RBAC_FIELD}, in argoproj.io/v1beta1\nspec:\n  controller:\n    respectRBAC: normal\n")
+        } else {
+            format!("# argocd-cm\ndata:\n  {RESPECT_RBAC}: normal\n")
+        }
+    }
+}
+
+impl<'a> Survey<'a> {
+    fn with_outcome(&self, outcome: Outcome) -> Vec<&Watch<'a>> {
+        self.watches.iter().filter(|watch| self.mode.is_some_and(|mode| watch.outcome(mode) == outcome)).collect()
+    }
+
+    fn failure(&self, place: &Place) -> Option<Finding> {
+        let failing = self.with_outcome(Outcome::Fails);
+        let first = failing.first()?;
+        let message = format!("the whole cluster fails to sync: {} may not list {}", self.identity, kinds(&failing));
+        let finding = place
+            .finding(message)
+            .cause(CACHE_LAYER, "Argo CD's controller may not list every kind")
+            .detail(format!("Argo CD says: failed to sync cluster {}: failed to load initial state of resource {}", self.server, first.resource.qualified_kind()))
+            .details((self.mode == Some(Mode::Strict)).then_some("`strict` asks again without the API group, is told yes, and lets the failure stand"))
+            .details(place.settings.is_none().then_some("argocd-cm is not in view, so no setting or exclusion is assumed"));
+        Some(if failing.len() <= FEW {
+            finding.help("grant this, or have such kinds skipped with respectRBAC `normal`:").patch(rules_patch(failing.iter().flat_map(|watch| &watch.refused)))
+        } else {
+            finding.help("have such kinds skipped, or else grant `list` and `watch` on each:").patch(place.setting_patch())
+        })
+    }
+
+    fn staleness(&self, place: &Place) -> Option<Finding> {
+        let stale = self.with_outcome(Outcome::Stale);
+        let message = format!("{} may list but not watch {}", self.identity, kinds(&stale));
+        let finding = place.finding(message).severity(Severity::Error).detail("no mode of respectRBAC probes `watch`, so Argo CD retries without end and notices changes late");
+        (!stale.is_empty()).then(|| finding.help("grant this:").patch(rules_patch(stale.iter().flat_map(|watch| &watch.refused))))
+    }
+}
+
+fn kinds(watches: &[&Watch]) -> String {
+    let names = some_of(watches.iter().map(|watch| watch.resource.qualified_kind()), 4);
+    if watches.len() > 4 { format!("{} ({names})", count(watches.len(), "kind")) } else { names }
+}
+
+/// The fewest rules that grant these requests, under a comment for each place that they belong in.
+pub(super) fn rules_patch<'a>(requests: impl IntoIterator<Item = &'a Action>) -> String {
+    let mut verbs: BTreeMap<(&Str, &Target), Vec<Str>> = BTreeMap::new();
+    for request in requests {
+        let listed = verbs.entry((&request.namespace, &request.target)).or_default();
+        if !listed.contains(&request.verb) {
+            listed.push(request.verb.clone());
+        }
+    }
+    let mut scopes: BTreeMap<&Str, Vec<Value>> = BTreeMap::new();
+    for ((namespace, target), verbs) in verbs {
+        let (rules, rule) = (scopes.entry(namespace).or_default(), target.to_rule(&verbs));
+        let is_alike = |other: &&mut Value| !rule["resources"].is_null() && ["apiGroups", "resourceNames", "verbs"].iter().all(|key| other[*key] == rule[*key]);
+        match rules.iter_mut().find(is_alike) {
+            Some(other) => other.set(&["resources"], [other["resources"].items(), rule["resources"].items()].concat()),
+            None => rules.push(rule),
+        }
+    }
+    let block = |(namespace, rules): (&Str, Vec<Value>)| format!("# rules of a role that is bound {}\n{}", describe_scope(namespace), yaml::write(&rules.into()));
+    scopes.into_iter().map(block).collect()
+}
