@@ -14,7 +14,7 @@ mod operator;
 mod policy;
 pub mod project;
 mod prune;
-mod rbac;
+pub mod rbac;
 pub mod settings;
 mod wave;
 mod world;

@@ -70,6 +70,10 @@ impl<'a> Grant<'a> {
         FieldPath::from("rules").index(self.rule_index)
     }
 
+    pub fn rule_place(&self) -> String {
+        self.role.entry.place(&self.rule_field())
+    }
+
     /// The way, a line for each object.
     pub fn lines(&self) -> Vec<String> {
         let line = |(position, step): (usize, &Step)| {
@@ -82,7 +86,7 @@ impl<'a> Grant<'a> {
     /// The way in one line, with the rule's place only.
     pub fn summary(&self) -> String {
         let roles: Vec<String> = self.roles().map(|role| role.entry.to_string()).collect();
-        let place = self.role.entry.place(&self.rule_field());
+        let place = self.rule_place();
         format!("{} -> {} rules[{}] ({place})", self.binding.entry, roles.join(" -> "), self.rule_index)
     }
 

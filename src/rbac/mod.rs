@@ -15,7 +15,7 @@ mod risks;
 mod rule;
 mod watches;
 
-pub use access::{Access, Grant};
+pub use access::{Access, Grant, Step};
 pub use authorizer::Authorizer;
 pub use baseline::Baseline;
 pub use catalog::{Catalog, Resource, guess_plural, without_version};

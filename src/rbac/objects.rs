@@ -20,6 +20,18 @@ pub enum Source {
     Deployed(Key),
 }
 
+impl Source {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Default => "default",
+            Self::Cluster => "cluster",
+            Self::File => "file",
+            Self::Operator(_) => "operator",
+            Self::Deployed(_) => "deployed",
+        }
+    }
+}
+
 /// An object, and where it comes from.
 #[derive(Clone, Debug)]
 pub struct Entry {

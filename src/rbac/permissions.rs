@@ -135,6 +135,12 @@ impl Row {
         })
     }
 
+    /// A line for each of the first `most` rows, after a sign.
+    pub fn listing(sign: char, rows: &[Self], most: usize) -> String {
+        let more = (rows.len() > most).then(|| format!("and {}", crate::wording::count(rows.len() - most, "more row")));
+        rows.iter().take(most).map(|row| format!("{sign} {row}")).chain(more).collect::<Vec<_>>().join("\n")
+    }
+
     /// The form that baselines and JSON output share. What does not apply is left out.
     pub fn to_value(&self) -> Value {
         let mut row = Value::empty_map();

@@ -6,7 +6,6 @@ pub use super::flux::KINDS as FLUX_KINDS;
 pub use super::reconcilers::{Duty, PlatformPath};
 use super::reconcilers::{Reconciler, Roster};
 use super::{Scene, aggregation, argo, flux, grants};
-use crate::checks::operator;
 use crate::diagnostic::rules::rbac::UNDETERMINED;
 use crate::diagnostic::{Finding, Subject};
 use crate::model::Kind;
@@ -56,7 +55,7 @@ pub fn audit(scene: &Scene, options: Options) -> Audit {
     let accounts: Vec<Account> = roster.reconcilers.iter().map(account).collect();
 
     let mut findings = roster.findings;
-    findings.extend(operator::of_state(scene.world));
+    findings.extend(scene.operator_findings());
     let roles = scene.authorizer().roles().iter();
     let is_checked = |role: &&crate::rbac::Role| match role.entry.source {
         Source::File => true,

@@ -8,7 +8,7 @@ use crate::diagnostic::rules::rbac::{INVALID, NARROWED, UNDETERMINED, WIDENED};
 use crate::diagnostic::{Finding, Rule};
 use crate::model::{Key, Kind};
 use crate::plan::{Basis, Change};
-use crate::rbac::{Access, Action, Grant, Identity, Permissions, Principal, is_binding, is_role, role_of};
+use crate::rbac::{Access, Action, Grant, Identity, Permissions, Principal, Row, is_binding, is_role, role_of};
 use crate::wording::count;
 
 /// How many rows of permissions a finding lists.
@@ -59,10 +59,8 @@ fn difference(rule: &'static Rule, verb: &str, holder: &Access, other: &Access, 
         None => grant.finding(rule, message),
     };
     let sign = if *rule == WIDENED { '+' } else { '-' };
-    let more = rows.len().checked_sub(MOST_ROWS).filter(|more| *more > 0).map(|more| format!("and {}", count(more, "more row")));
-    let listed: Vec<String> = rows.iter().take(MOST_ROWS).map(|row| format!("{sign} {row}")).chain(more).collect();
     let help = format!("`argoplan rbac list --as {}` shows all that it holds", holder.identity.principal.name());
-    let finding = finding.detail(listed.join("\n")).detail(format!("through {}", grant.summary()));
+    let finding = finding.detail(Row::listing(sign, &rows, MOST_ROWS)).detail(format!("through {}", grant.summary()));
     Ok(Some(if matches!(holder.identity.principal, Principal::User(_)) { finding.help(help) } else { finding.help("this holds for every member of the group") }))
 }
 

@@ -156,12 +156,13 @@ pub fn powerful_fallback(access: &Access) -> Option<Finding> {
     about(&grants, &FALLBACK_ACCOUNT, format!("{} is what a resource without an account gets, and it is not powerless", access.identity))
 }
 
-/// `is_complete` says that a role which is not in view does not exist.
 pub fn missing_roles(access: &Access, is_complete: bool) -> Vec<Finding> {
-    let finding = |binding: &&Binding| {
-        let fate = if is_complete { "does not exist" } else { "is not in the input, so what it grants is not counted" };
-        let message = format!("{} is bound to {}, which {fate}", access.identity, binding.role);
-        binding.entry.finding(&MISSING_ROLE, "roleRef.name", message).help(MISSING_ROLE.fix)
-    };
-    access.dangling.iter().map(finding).collect()
+    access.dangling.iter().map(|binding| missing_role(binding, is_complete)).collect()
+}
+
+/// `is_complete` says that a role which is not in view does not exist.
+pub fn missing_role(binding: &Binding, is_complete: bool) -> Finding {
+    let fate = if is_complete { "does not exist" } else { "is not in the input, so what it grants is not counted" };
+    let message = format!("{} binds {}, which {fate}", binding.entry, binding.role);
+    binding.entry.finding(&MISSING_ROLE, "roleRef.name", message).help(MISSING_ROLE.fix)
 }

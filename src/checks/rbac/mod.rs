@@ -13,7 +13,7 @@ mod validity;
 pub mod watches;
 
 pub use change::of_change;
-pub use grants::missing_roles;
+pub use grants::{missing_role, missing_roles};
 pub use scene::Scene;
 
 use super::World;

@@ -148,6 +148,11 @@ impl<'a> Scene<'a> {
         Some(Settings { config_map: config_map.clone(), instance: instance.map(|Instance(object)| object.clone()) })
     }
 
+    /// Settings of the operator's instances that will not take effect.
+    pub fn operator_findings(&self) -> Vec<Finding> {
+        operator::of_state(self.world)
+    }
+
     /// What an answer rests on without showing it.
     pub fn assumptions(&self) -> Vec<Finding> {
         self.expanded.iter().filter(|instance| !instance.has_custom_role()).map(|instance| operator::assumption(*instance)).collect()

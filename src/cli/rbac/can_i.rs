@@ -1,0 +1,89 @@
+//! `argoplan rbac can-i`.
+
+use std::path::PathBuf;
+
+use anyhow::Context as _;
+use indexmap::IndexSet;
+
+use super::question::{IdentityArgs, QuestionArgs};
+use super::source::SourceArgs;
+use super::{batch, show};
+use crate::checks::rbac::missing_roles;
+use crate::cli::Context;
+use crate::rbac::{Access, Action, Grant};
+use crate::report::text::{GREEN, RED};
+use crate::report::{Exit, Report, Text};
+use crate::target::kube::survey::Depth;
+use crate::value::Value;
+use crate::wording::some_of;
+
+const MOST_NEAR_MISSES: usize = 3;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    question: QuestionArgs,
+
+    #[command(flatten)]
+    identity: IdentityArgs,
+
+    /// Answer the questions of a JSON Lines file, and exit 1 unless each has the answer that it expects
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["question", "user"])]
+    batch: Option<PathBuf>,
+
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
+    if let Some(path) = &args.batch {
+        let questions = batch::read(path)?;
+        return args.source.answer(Depth::Roles, None, context, |scene, _| Ok(batch::answer(scene, &questions)));
+    }
+    let identity = args.identity.identity().context("say who asks, with --as USER")?;
+    args.source.answer(Depth::Roles, None, context, |scene, reporter| {
+        let (action, mut findings) = args.question.action(scene)?;
+        let access = scene.authorizer().access(&identity);
+        let (is_allowed, grants): (bool, Vec<&Grant>) = (access.allows(&action), access.granting(&action).collect());
+        if !is_allowed {
+            findings.extend(missing_roles(&access, scene.is_complete()));
+        }
+        let mut report = reporter.report(findings);
+        if is_allowed {
+            write_yes(&mut report.text, &access, &action, &grants);
+        } else {
+            write_no(&mut report.text, &access, &action);
+            report.exit = Exit::No;
+        }
+        Ok(report
+            .with_json("allowed", is_allowed)
+            .with_json("identity", show::identity_json(&identity))
+            .with_json("request", show::request_json(&action))
+            .with_json("grants", grants.into_iter().map(show::grant_json).collect::<Value>()))
+    })
+}
+
+fn write_yes(text: &mut Text, access: &Access, action: &Action, grants: &[&Grant]) {
+    text.styled(GREEN.bold(), "yes").newline().line(format!("{} may {action}", access.identity));
+    if access.identity.is_master() {
+        text.line("  The API server lets the group system:masters do anything, without asking RBAC.");
+    }
+    for grant in grants {
+        show::write_path(text.newline(), "  ", grant);
+    }
+}
+
+fn write_no(text: &mut Text, access: &Access, action: &Action) {
+    text.styled(RED.bold(), "no").newline().line(format!("{} may not {action}", access.identity));
+    let near_misses = access.near_misses(action);
+    for (obstacle, grant) in near_misses.iter().take(MOST_NEAR_MISSES) {
+        show::write_path(text.newline().line(format!("  This comes close, but {obstacle}:")), "  ", grant);
+    }
+    if near_misses.is_empty() {
+        let roles: IndexSet<String> = access.own_grants().map(|grant| grant.binding.role.to_string()).collect();
+        match some_of(roles, 5) {
+            roles if roles.is_empty() => text.line("  It holds no role but those that everyone has."),
+            roles => text.line(format!("  No rule of {roles} comes close.")),
+        };
+    }
+}

@@ -1,0 +1,141 @@
+//! From the words of a question to the request that RBAC judges.
+
+use std::collections::BTreeSet;
+
+use anyhow::ensure;
+use clap::builder::NonEmptyStringValueParser;
+
+use crate::checks::rbac::Scene;
+use crate::diagnostic::Finding;
+use crate::diagnostic::rules::rbac::UNKNOWN_RESOURCE;
+use crate::rbac::{ALL, Action, Identity, Target, without_version};
+use crate::value::Str;
+use crate::wording::{closest, some_of};
+
+const VERBS: [&str; 17] = [
+    "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection", "bind", "escalate", "impersonate", "use", "approve",
+    "sign", "attest", "proxy", ALL,
+];
+
+#[derive(clap::Args)]
+pub struct IdentityArgs {
+    /// A user, or system:serviceaccount:NAMESPACE:NAME
+    #[arg(long = "as", value_name = "USER", value_parser = NonEmptyStringValueParser::new())]
+    pub user: Option<String>,
+
+    /// A group of that user [default: a ServiceAccount's usual groups]
+    #[arg(long = "as-group", value_name = "GROUP", requires = "user")]
+    groups: Vec<String>,
+}
+
+impl IdentityArgs {
+    pub fn identity(&self) -> Option<Identity> {
+        self.user.as_deref().map(|user| Identity::impersonated(user, &self.groups))
+    }
+}
+
+#[derive(clap::Args)]
+#[group(id = "question")]
+pub struct QuestionArgs {
+    /// Such as get, list, create or impersonate
+    verb: Option<String>,
+
+    /// As for kubectl: deployments, deploy or deployments.apps; or a URL such as /metrics
+    resource: Option<String>,
+
+    /// The name of one object
+    name: Option<String>,
+
+    /// The namespace of the request [default: cluster-wide]
+    #[arg(short, long)]
+    namespace: Option<String>,
+
+    /// Ask about the whole cluster, as without -n
+    #[arg(short = 'A', long, conflicts_with = "namespace")]
+    all_namespaces: bool,
+
+    /// Such as log, exec or scale
+    #[arg(long)]
+    subresource: Option<String>,
+
+    /// The API group, exactly ("" is the core group); RESOURCE is then taken as written
+    #[arg(long, value_name = "GROUP")]
+    api_group: Option<String>,
+}
+
+impl QuestionArgs {
+    /// The request, and doubts about whether it is the one that was meant.
+    pub fn action(&self, scene: &Scene) -> anyhow::Result<(Action, Vec<Finding>)> {
+        let (Some(verb), Some(word)) = (&self.verb, &self.resource) else {
+            anyhow::bail!("name a verb and a resource, such as `get secrets`");
+        };
+        if word.starts_with('/') {
+            ensure!(self.name.is_none() && self.subresource.is_none(), "a URL has neither a name nor a subresource");
+            return Ok((Action { namespace: Str::default(), target: Target::Url(word.into()), verb: verb.into() }, Vec::new()));
+        }
+        let mut doubts = Vec::new();
+        let (word, name) = match word.split_once('/').filter(|_| self.api_group.is_none()) {
+            Some((word, name)) => {
+                ensure!(self.name.is_none(), "`{word}/{name}` already names an object; for a subresource, use --subresource");
+                if is_subresource(scene, name) && self.subresource.is_none() {
+                    doubts.push(doubt(format!("as for kubectl, `{name}` is taken for the name of an object"), format!("for the subresource, write `{word} --subresource {name}`")));
+                }
+                (word, name)
+            }
+            None => (word.as_str(), self.name.as_deref().unwrap_or_default()),
+        };
+        let (group, resource) = match &self.api_group {
+            Some(group) => (group.into(), word.into()),
+            None => resolve(scene, word, &mut doubts),
+        };
+        let namespace = self.namespace.as_deref().unwrap_or_default();
+        let is_cluster_scoped = scene.catalog().by_plural(&group, &resource).is_some_and(|known| !known.namespaced);
+        let is_own_namespace = resource == "namespaces" && name == namespace;
+        if is_cluster_scoped && !namespace.is_empty() && !is_own_namespace && verb != "bind" {
+            doubts.push(doubt(format!("`{resource}` is cluster-scoped, so no real request for it has a namespace"), "leave out -n".to_owned()));
+        }
+        if let Some(meant) = closest(verb, VERBS).filter(|_| !VERBS.contains(&verb.as_str())) {
+            doubts.push(doubt(format!("Kubernetes has no verb `{verb}`"), format!("did you mean `{meant}`?")));
+        }
+        let subresource = self.subresource.as_deref().unwrap_or_default().into();
+        let target = Target::Resource { group, resource, subresource, name: Some(name.into()) };
+        Ok((Action { namespace: namespace.into(), target, verb: verb.into() }, doubts))
+    }
+}
+
+fn doubt(message: String, help: String) -> Finding {
+    Finding::new(&UNKNOWN_RESOURCE, message).help(help)
+}
+
+fn all_rules<'a>(scene: &'a Scene) -> impl Iterator<Item = &'a crate::rbac::Rule> {
+    scene.authorizer().roles().iter().flat_map(|role| &role.rules)
+}
+
+fn is_subresource(scene: &Scene, word: &str) -> bool {
+    all_rules(scene).flat_map(|rule| &rule.resources).any(|path| path.split_once('/').is_some_and(|(_, sub)| sub == word))
+}
+
+/// The group and plural. Without the CRD, the roles that mention a resource tell its group.
+fn resolve(scene: &Scene, word: &str, doubts: &mut Vec<Finding>) -> (Str, Str) {
+    if let Some(known) = scene.catalog().resolve(word) {
+        return (known.group.clone(), known.plural.clone());
+    }
+    if let Some((resource, qualifier)) = word.split_once('.') {
+        return (without_version(qualifier).into(), resource.into());
+    }
+    if [ALL, "users", "groups"].contains(&word) {
+        return (Str::default(), word.into());
+    }
+    let mentioning = all_rules(scene).filter(|rule| rule.resources.iter().any(|path| path.split('/').next() == Some(word)));
+    let groups: BTreeSet<&Str> = mentioning.flat_map(|rule| &rule.groups).filter(|group| *group != ALL).collect();
+    if let Some(only) = groups.first().filter(|_| groups.len() == 1) {
+        return ((*only).clone(), word.into());
+    }
+    let help = match closest(word, scene.catalog().iter().map(|known| known.plural.as_str())) {
+        _ if !groups.is_empty() => format!("roles name it in the groups {}; choose one with --api-group", some_of(groups.iter().map(|group| format!("\"{group}\"")), 5)),
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => format!("write `{word}.GROUP`"),
+    };
+    doubts.push(doubt(format!("no resource `{word}` is known, so it is taken for one of the core group"), help));
+    (Str::default(), word.into())
+}

@@ -1,0 +1,119 @@
+//! Where the objects come from: files, a cluster, or files laid over a cluster.
+
+use std::path::PathBuf;
+
+use anyhow::{bail, ensure};
+
+use crate::checks::rbac::Scene;
+use crate::checks::{self, Aids, World};
+use crate::cli::Context;
+use crate::cli::input::InputArgs;
+use crate::diagnostic::rules::input::{DUPLICATE, UNSUPPORTED_KIND};
+use crate::diagnostic::{Finding, Severity, has_errors};
+use crate::manifest::{Input, Purpose};
+use crate::model::{Category, Kind, Object, Scope, State};
+use crate::plan::{Basis, Snapshot};
+use crate::report::{Exit, Report};
+use crate::target::kube::survey::{self, Depth};
+
+#[derive(clap::Args)]
+pub struct SourceArgs {
+    #[command(flatten)]
+    input: InputArgs,
+
+    /// kube[:CONTEXT] reads a cluster; files are then laid over it
+    #[arg(long, env = "ARGOPLAN_TARGET", value_name = "TARGET", help_heading = "Cluster")]
+    target: Option<String>,
+
+    /// The kubeconfig [default: KUBECONFIG, ~/.kube/config, or the pod's own account]
+    #[arg(long, value_name = "FILE", help_heading = "Cluster")]
+    kubeconfig: Option<PathBuf>,
+
+    /// Argo CD's namespace, which is also that of objects that state none
+    #[arg(long, value_name = "NAMESPACE", default_value = Scope::DEFAULT_NAMESPACE, help_heading = "Input")]
+    argocd_namespace: String,
+}
+
+impl SourceArgs {
+    /// Runs a command on what was read. If that is not all there is, there is no answer.
+    pub fn answer(
+        &self,
+        depth: Depth,
+        argocd_namespace: Option<&str>,
+        context: &Context,
+        command: impl FnOnce(&Scene, &Reporter) -> anyhow::Result<Report>,
+    ) -> anyhow::Result<Report> {
+        let scope = Scope::kube(argocd_namespace.unwrap_or(&self.argocd_namespace));
+        let cluster = self.cluster()?;
+        ensure!(cluster.is_some() || self.input.is_given(), "there is nothing to read; name manifests with -f PATH, or a cluster with --target kube");
+        let input = if self.input.is_given() { self.input.read(&scope, Purpose::Check)? } else { Input::default() };
+        let (snapshot, discovery) = match cluster {
+            Some(kube_context) => {
+                let (snapshot, discovery) = self.read_cluster(kube_context, &scope, depth, context)?;
+                (snapshot, Some(discovery))
+            }
+            None => (Snapshot::new(scope, Basis::Nothing, State::default()), None),
+        };
+        let state: State = snapshot.state.iter().chain(input.state.iter()).cloned().collect();
+        let aids = Aids::default();
+        let world = World::new(&state, &input.others, &snapshot, &aids);
+        let scene = discovery.into_iter().fold(Scene::new(&world), Scene::with_discovery);
+
+        let mut findings: Vec<Finding> = input.findings.iter().filter(|finding| bears_on_rbac(finding)).cloned().collect();
+        let is_rbac = |object: &&Object| object.category() == Category::Rbac || object.kind() == Kind::OperatorInstance;
+        findings.extend(input.state.iter().filter(is_rbac).flat_map(|object| aids.schemas.check(object)));
+        findings.extend(scene.invalid_objects());
+        findings.extend(snapshot.findings.iter().cloned());
+        let reporter = Reporter { context, objects: state.iter().chain(&input.others).chain(&snapshot.context).collect() };
+        let findings = reporter.levelled(findings);
+        if has_errors(&findings) {
+            return Ok(Report::of(findings, Exit::Failed));
+        }
+        let mut report = command(&scene, &reporter)?;
+        report.findings.extend(findings.into_iter().chain(reporter.levelled(scene.assumptions())));
+        Ok(report)
+    }
+
+    /// `Some` with the context, if a cluster is to be read.
+    fn cluster(&self) -> anyhow::Result<Option<Option<&str>>> {
+        let parts = self.target.as_deref().map(|target| target.split_once(':').map_or((target, None), |(word, rest)| (word, Some(rest))));
+        match parts {
+            Some(("kube", context)) if context != Some("") => Ok(Some(context)),
+            None if self.kubeconfig.is_some() => bail!("--kubeconfig is for a cluster, but no target is named; add --target kube"),
+            // The variable may be set for other commands. These two targets hold no RBAC.
+            None | Some(("local" | "akuity", _)) => Ok(None),
+            Some(_) => bail!("RBAC cannot be read from `{}`; the target is kube[:CONTEXT]", self.target.as_deref().unwrap_or_default()),
+        }
+    }
+
+    fn read_cluster(&self, kube_context: Option<&str>, scope: &Scope, depth: Depth, context: &Context) -> anyhow::Result<(Snapshot, crate::rbac::Catalog)> {
+        todo!()
+    }
+}
+
+/// Any kind is welcome here, and two Applications of one name change no permission.
+fn bears_on_rbac(finding: &Finding) -> bool {
+    let is_about_rbac = finding.subject.as_ref().is_some_and(|subject| subject.kind.contains("Role") || subject.kind == "ArgoCD");
+    let is_about_holding = [&DUPLICATE, &UNSUPPORTED_KIND].contains(&finding.rule);
+    finding.severity > Severity::Note && (is_about_rbac || !is_about_holding)
+}
+
+/// Applies `--allow`, `--deny` and the objects' annotations.
+pub struct Reporter<'a> {
+    context: &'a Context,
+    objects: Vec<&'a Object>,
+}
+
+impl Reporter<'_> {
+    pub fn levelled(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
+        if !findings.is_empty() {
+            checks::silence(&mut findings, self.objects.iter().copied());
+        }
+        self.context.adjusted(findings)
+    }
+
+    /// An error among the findings makes the answer no.
+    pub fn report(&self, findings: Vec<Finding>) -> Report {
+        Report::of(self.levelled(findings), Exit::No)
+    }
+}
