@@ -43,7 +43,7 @@ impl Access<'_> {
             return Ok(None);
         }
         let rules = match bound {
-            None => object.value()["rules"].items().iter().map(Rule::new).collect(),
+            None => Rule::all_of(object),
             Some(role) => match rules_of(&role) {
                 Some(rules) => rules,
                 None => return Ok(Some(Escalation { reason: Reason::RoleNotFound(role), waiver })),

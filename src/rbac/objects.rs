@@ -124,7 +124,7 @@ pub struct Role {
 
 impl Role {
     pub(super) fn new(entry: Entry) -> Self {
-        Self { rules: entry.object.value()["rules"].items().iter().map(Rule::new).collect(), entry }
+        Self { rules: Rule::all_of(&entry.object), entry }
     }
 
     pub fn name(&self) -> &str {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::model::Object;
 use crate::value::{Str, Value, value};
 
 pub const ALL: &str = "*";
@@ -112,6 +113,11 @@ impl Rule {
             names: list("resourceNames"),
             urls: list("nonResourceURLs"),
         }
+    }
+
+    /// A role's rules as written.
+    pub fn all_of(role: &Object) -> Vec<Self> {
+        role.value()["rules"].items().iter().map(Self::new).collect()
     }
 
     pub fn allows(&self, verb: &str, target: &Target) -> bool {
