@@ -1,0 +1,124 @@
+//! `rbac audit`.
+
+use super::*;
+use crate::support::repository;
+
+fn kustomization(path: &str, account: Option<&str>) -> Value {
+    let spec = json!({"interval": "5m", "targetNamespace": "elsewhere", "serviceAccountName": account});
+    object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", path, json!({"spec": spec}))
+}
+
+fn flux(arguments: &[&str]) -> Value {
+    let pod = json!({"serviceAccountName": "kustomize-controller", "containers": [{"name": "manager", "args": arguments}]});
+    object("apps/v1", "Deployment", "flux-system/kustomize-controller", json!({"spec": {"template": {"spec": pod}}}))
+}
+
+fn audit_tenant(rbac: &[Value]) -> Run {
+    on(&[rbac, &[kustomization("shop/web", Some("deployer"))]].concat(), "rbac audit")
+}
+
+fn users(run: &Run, key: &str) -> Vec<String> {
+    run.list(key).iter().map(|account| account["user"].as_str().unwrap().replace("system:serviceaccount:", "")).collect()
+}
+
+#[test]
+fn a_scoped_tenant_gets_no_error() {
+    let scoped = rule("- apps networking.k8s.io", "configmaps services deployments ingresses", "get list watch create update patch delete");
+    let run = audit_tenant(&granted("shop/deployer", "shop/deployer", &[scoped])).exits(0);
+    assert_eq!(users(&run, "accounts"), ["shop:deployer"]);
+    assert_eq!(run.rules("warning"), ["rbac/namespace-access"]);
+    let example = Sandbox::new().json(&format!("rbac audit -f {}", repository("examples/tenant/instance"))).exits(0);
+    assert_eq!(users(&example, "accounts"), ["checkout:deployer"]);
+}
+
+#[test]
+fn each_way_to_more_is_flagged_where_it_works() {
+    const CLUSTER_ROLE: &str = "rbac/tenant-cluster-role";
+    let certificates = "certificatesigningrequests certificatesigningrequests/approval";
+    let cases: [(&str, Value, &[&str]); 20] = [
+        ("shop/r", rule("-", "configmaps", "*"), &["rbac/wildcard"]),
+        ("shop/r", rule("apps", "*/scale", "get"), &["rbac/wildcard"]),
+        ("shop/r", rule(RBAC, "rolebindings", "create"), &["rbac/writes-rbac"]),
+        ("shop/r", rule(RBAC, "clusterroles", "bind"), &["rbac/writes-rbac"]),
+        ("shop/r", rule(RBAC, "roles", "get list"), &[]),
+        ("shop/r", rule("-", "secrets", "list"), &[]),
+        ("depot/r", rule("-", "secrets", "watch"), &["rbac/reads-secrets"]),
+        ("shop/r", rule("-", "namespaces", "patch"), &["rbac/escalation"]),
+        ("shop/r", rule("argoproj.io", "applications", "create"), &["rbac/escalation"]),
+        ("kube-system/r", rule("batch", "jobs", "create"), &["rbac/escalation"]),
+        ("shop/r", rule("-", "nodes/proxy persistentvolumes users", "get create impersonate"), &[]),
+        ("r", rule("-", "nodes/proxy", "get"), &["rbac/escalation", CLUSTER_ROLE]),
+        ("r", rule("-", "persistentvolumes", "create"), &["rbac/escalation", CLUSTER_ROLE]),
+        ("r", rule("-", "groups", "impersonate"), &["rbac/escalation", CLUSTER_ROLE]),
+        ("r", rule("-", "serviceaccounts/token", "create"), &["rbac/escalation", CLUSTER_ROLE]),
+        ("r", rule("-", "pods/exec", "create"), &["rbac/escalation", CLUSTER_ROLE]),
+        ("r", rule("admissionregistration.k8s.io", "mutatingwebhookconfigurations", "patch"), &["rbac/escalation", CLUSTER_ROLE]),
+        ("r", rule("certificates.k8s.io", certificates, "create update"), &["rbac/escalation", CLUSTER_ROLE]),
+        ("r", rule("certificates.k8s.io", certificates, "update"), &[CLUSTER_ROLE]),
+        ("r", rule("*", "*", "*"), &["rbac/cluster-admin", CLUSTER_ROLE, "rbac/wildcard"]),
+    ];
+    for (path, rule, expected) in cases {
+        let run = audit_tenant(&granted(path, "shop/deployer", std::slice::from_ref(&rule)));
+        assert_eq!(run.rules("error"), expected, "{path}: {rule}");
+        assert_eq!(run.code, i32::from(!expected.is_empty()));
+    }
+    let bound_to = |role| audit_tenant(&[binding("shop/b", role, "shop/deployer")]).rules("error");
+    assert_eq!(bound_to("cluster-admin"), ["rbac/cluster-admin", CLUSTER_ROLE]);
+    assert_eq!(bound_to("admin"), ["rbac/cluster-admin", CLUSTER_ROLE, "rbac/writes-rbac"]);
+}
+
+#[test]
+fn a_resource_without_an_account_gets_the_fallback_or_the_controller() {
+    let unnamed = kustomization("shop/web", None);
+    let run = on(std::slice::from_ref(&unnamed), "rbac audit").exits(1);
+    assert_eq!(run.rules("error"), ["rbac/no-service-account"]);
+    assert_eq!(users(&run, "accounts"), ["flux-system:kustomize-controller"]);
+
+    for arguments in [&["--default-service-account=idle"][..], &["--default-service-account", "idle"]] {
+        let run = on(&[unnamed.clone(), flux(arguments)], "rbac audit").exits(0);
+        assert_eq!(run.findings("rbac/no-service-account")[0]["severity"], "warning");
+        assert_eq!(users(&run, "accounts"), ["flux-system:kustomize-controller", "shop:idle"]);
+    }
+    let mut powerful = granted("shop/r", "shop/idle", &[rule("-", "configmaps", "create")]);
+    powerful.push(kustomization("shop/web", Some("deployer")));
+    assert_eq!(on(&powerful, "rbac audit --default-service-account idle").rules("error"), ["rbac/fallback-account"]);
+}
+
+#[test]
+fn the_platforms_path_is_listed_apart_and_shelters_no_tenant() {
+    let mut manifests = vec![flux(&[]), binding("flux", "cluster-admin", "flux-system/kustomize-controller"), kustomization("flux-system/root", None)];
+    assert_eq!(on(&manifests, "rbac audit").rules("error"), ["rbac/cluster-admin", "rbac/no-service-account"]);
+    for entry in ["flux-system", "flux-system:kustomize-controller"] {
+        let run = on(&manifests, &format!("rbac audit --platform {entry} --deny warnings")).exits(0);
+        assert_eq!(users(&run, "platform"), ["flux-system:kustomize-controller"]);
+        assert_eq!(run.rules("note"), ["rbac/cluster-admin", "rbac/no-service-account"]);
+    }
+    manifests.push(kustomization("shop/web", None));
+    assert_eq!(on(&manifests, "rbac audit --platform flux-system").rules("error"), ["rbac/no-service-account"]);
+}
+
+#[test]
+fn argo_cds_accounts_come_from_projects_and_the_operator() {
+    let mut manifests = impersonating();
+    manifests.push(binding("shelf/b", "cluster-admin", "shelf/deployer"));
+    let run = on(&manifests, "rbac audit").exits(1);
+    assert_eq!(users(&run, "accounts"), ["shelf:deployer", "shop:deployer"]);
+    assert_eq!(run.rules("warning"), ["rbac/undetermined"]);
+
+    manifests[0] = argocd_cm(json!({}));
+    assert_eq!(on(&manifests, "rbac audit").findings("rbac/impersonation-off").len(), 1);
+
+    let run = on(&[operated(json!({"aggregatedClusterRoles": true}))], "rbac audit").exits(1);
+    assert_eq!(users(&run, "accounts"), ["argocd:main-argocd-application-controller"]);
+    let messages: Vec<Value> = run.list("diagnostics").iter().map(|finding| finding["message"].clone()).collect();
+    for expected in ["may read Secrets cluster-wide", "may use nodes/proxy"] {
+        assert!(messages.iter().any(|message| message.as_str().unwrap().contains(expected)), "{messages:?}");
+    }
+}
+
+#[test]
+fn finding_no_account_is_not_an_all_clear() {
+    let manifests = [binding("b", "cluster-admin", "shop/deployer")];
+    assert_eq!(on(&manifests, "rbac audit").rules("warning"), ["rbac/undetermined"]);
+    on(&manifests, &format!("rbac audit --as {DEPLOYER}")).exits(1);
+}
