@@ -24,7 +24,8 @@ pub fn of_state(world: &World) -> Vec<Finding> {
 /// What the operator would make, for `render --expand`, and what to know about that.
 pub fn expand(world: &World) -> (Vec<Object>, Vec<Finding>) {
     let made = instances(world).flat_map(|instance| instance.expand(world.others));
-    let remarks = instances(world).flat_map(|instance| check(instance, world).into_iter().chain([assumption(instance)]));
+    let remarks =
+        instances(world).flat_map(|instance| check(instance, world).into_iter().chain([assumption(instance)]));
     (made.collect(), remarks.collect())
 }
 
@@ -54,17 +55,25 @@ fn check(instance: Instance, world: &World) -> Vec<Finding> {
         if !own.text().is_empty() {
             let message = match (key, own == extra) {
                 (_, true) => format!("`extraConfig` repeats `{field}`, so a change to that field alone does nothing"),
-                (RESPECT_RBAC, _) => format!("`extraConfig` overrides `{field}`: Argo CD gets `{}`, not `{}`", extra.text(), own.text()),
+                (RESPECT_RBAC, _) => {
+                    format!("`extraConfig` overrides `{field}`: Argo CD gets `{}`, not `{}`", extra.text(), own.text())
+                }
                 _ => format!("`extraConfig` overrides `{field}`"),
             };
             let finding = object.finding(&OVERRIDDEN, FieldPath::from("spec.extraConfig").key(key), message);
             findings.push(finding.help(format!("remove `{key}` from `extraConfig`")));
         }
     }
-    let config_maps = world.state.of_kind(Kind::ConfigMap).chain(world.others).filter(|other| other.kind() == Kind::ConfigMap);
-    let declared = config_maps.filter(|map| (map.namespace(), map.name()) == (object.namespace(), "argocd-cm") && map.origin().is_some());
+    let config_maps =
+        world.state.of_kind(Kind::ConfigMap).chain(world.others).filter(|other| other.kind() == Kind::ConfigMap);
+    let declared = config_maps
+        .filter(|map| (map.namespace(), map.name()) == (object.namespace(), "argocd-cm") && map.origin().is_some());
     for config_map in declared.filter(|map| map.value()["data"] != instance.config_map()["data"]) {
-        let finding = config_map.finding(&OVERRIDDEN, "", format!("the operator writes argocd-cm from {object}, and reverts this"));
+        let finding = config_map.finding(
+            &OVERRIDDEN,
+            "",
+            format!("the operator writes argocd-cm from {object}, and reverts this"),
+        );
         findings.push(finding.help("move these keys to the ArgoCD's own fields, or to its `spec.extraConfig`"));
     }
     findings
@@ -81,16 +90,25 @@ fn ignored_values(instance: Instance) -> Vec<Finding> {
         for (key, value) in entries.filter(|(key, value)| key.eq_ignore_ascii_case("respectRBAC") && !value.is_null()) {
             let field = parent.key(key);
             if field != RESPECT_RBAC_FIELD.into() {
-                report(field.clone(), format!("the operator does not read `{field}`"), format!("the field is `{RESPECT_RBAC_FIELD}`"));
+                report(
+                    field.clone(),
+                    format!("the operator does not read `{field}`"),
+                    format!("the field is `{RESPECT_RBAC_FIELD}`"),
+                );
             } else if !instance.has_respect_rbac_field() {
-                let message = format!("{} has no `respectRBAC`, so the API server drops it", object.value()["apiVersion"].text());
+                let message =
+                    format!("{} has no `respectRBAC`, so the API server drops it", object.value()["apiVersion"].text());
                 report(field, message, format!("change `apiVersion` to {}", Kind::OperatorInstance.api_version()));
             } else if value.as_str() != Some("") && instance.own_setting(RESPECT_RBAC).is_none() {
                 let help = match closest(value.text(), ["normal", "strict"]) {
                     Some(meant) => format!("did you mean `{meant}`?"),
                     None => "write `normal` or `strict`, or remove the field to leave it off".to_owned(),
                 };
-                report(field, format!("the operator ignores `respectRBAC: {}`, and leaves it off", value.to_json()), help);
+                report(
+                    field,
+                    format!("the operator ignores `respectRBAC: {}`, and leaves it off", value.to_json()),
+                    help,
+                );
             }
         }
     }

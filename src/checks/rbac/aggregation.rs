@@ -35,7 +35,9 @@ fn missed(role: &Role, miss: &Miss) -> Finding {
     let labels = some_of(miss.needs.iter().map(|(key, value)| format!("`{key}: \"{value}\"`")), usize::MAX);
     let (obstacle, help) = match (object.kind(), miss.needs.len()) {
         (Kind::Role, _) => ("only ClusterRoles are aggregated".to_owned(), "make it a ClusterRole"),
-        _ if miss.section == "annotations" => (format!("it needs {labels} as a label"), "move the annotation to `labels`"),
+        _ if miss.section == "annotations" => {
+            (format!("it needs {labels} as a label"), "move the annotation to `labels`")
+        }
         (_, 1) => (format!("it needs the label {labels}"), "set this label:"),
         _ => (format!("it needs the labels {labels}"), "set these labels:"),
     };
@@ -44,7 +46,11 @@ fn missed(role: &Role, miss: &Miss) -> Finding {
         Some(key) => FieldPath::from("metadata.labels").key(key),
         None => FieldPath::from("metadata").key(miss.section).key(miss.key),
     };
-    let finding = role.entry.finding(&AGGREGATION_MISS, field, format!("{object} does not aggregate into {aggregator}: {obstacle}"));
+    let finding = role.entry.finding(
+        &AGGREGATION_MISS,
+        field,
+        format!("{object} does not aggregate into {aggregator}: {obstacle}"),
+    );
     let finding = finding.detail(format!("{aggregator}: {}", aggregator.place(&"aggregationRule".into()))).help(help);
     let needed: Value = miss.needs.iter().map(|(key, value)| (key.as_str(), Value::from(*value))).collect();
     if needed.is_empty() { finding } else { finding.patch(yaml::write(&value!({"metadata": {"labels": needed}}))) }
@@ -52,14 +58,18 @@ fn missed(role: &Role, miss: &Miss) -> Finding {
 
 /// A role with the operator's label, where no instance has asked for aggregation.
 fn not_switched_on(scene: &Scene, role: &Object) -> Option<Finding> {
-    let label = [AGGREGATE_TO_ADMIN, AGGREGATE_TO_CONTROLLER].into_iter().find(|key| role.labels()[*key].text() == "true")?;
+    let label =
+        [AGGREGATE_TO_ADMIN, AGGREGATE_TO_CONTROLLER].into_iter().find(|key| role.labels()[*key].text() == "true")?;
     let mut selectors = scene.authorizer().roles().iter().flat_map(Role::selectors);
     if selectors.any(|selector| Selector::new(selector).matches(role.labels())) {
         return None;
     }
     let Instance(instance) = operator::instances(scene.world).find(|instance| !instance.aggregates())?;
     let message = format!("{role} aggregates into nothing: {instance} does not set `aggregatedClusterRoles`");
-    let help = format!("set `spec.aggregatedClusterRoles: true`; the role also needs `app.kubernetes.io/managed-by: {}`", instance.name());
+    let help = format!(
+        "set `spec.aggregatedClusterRoles: true`; the role also needs `app.kubernetes.io/managed-by: {}`",
+        instance.name()
+    );
     Some(role.finding(&AGGREGATION_MISS, FieldPath::from("metadata.labels").key(label), message).help(help))
 }
 
@@ -67,7 +77,8 @@ fn open_selectors(authorizer: &Authorizer, role: &Role) -> Vec<Finding> {
     let Some(administrator) = authorizer.role(&Key::new(Kind::ClusterRole, "", "cluster-admin")) else {
         return Vec::new();
     };
-    let is_open = |(_, selector): &(usize, &Value)| Selector::new(selector).matches(administrator.entry.object.labels());
+    let is_open =
+        |(_, selector): &(usize, &Value)| Selector::new(selector).matches(administrator.entry.object.labels());
     let finding = |(index, _)| {
         let field = FieldPath::from("aggregationRule.clusterRoleSelectors").index(index);
         let message = format!("this selector matches cluster-admin, so {} grants everything", role.entry);
@@ -81,9 +92,15 @@ fn overwritten(authorizer: &Authorizer, role: &Role) -> Option<Finding> {
     let effective = authorizer.rules_of(object.key());
     let lost = role.rules.iter().position(|rule| !effective.contains(&rule))?;
     let message = if authorizer.is_in_cycle(object) {
-        format!("{object} is in a cycle of aggregation, where its own rules survive or not by timing; they are taken as lost")
+        format!(
+            "{object} is in a cycle of aggregation, where its own rules survive or not by timing; they are taken as lost"
+        )
     } else {
         format!("aggregation replaces the rules that are written in {object}")
     };
-    Some(role.entry.finding(&RULES_OVERWRITTEN, FieldPath::from("rules").index(lost), message).help(RULES_OVERWRITTEN.fix))
+    Some(
+        role.entry
+            .finding(&RULES_OVERWRITTEN, FieldPath::from("rules").index(lost), message)
+            .help(RULES_OVERWRITTEN.fix),
+    )
 }

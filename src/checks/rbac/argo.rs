@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Scene;
 use super::reconcilers::{Duty, Roster, pod_account};
 use crate::checks::operator;
+use crate::checks::project::Site;
 use crate::diagnostic::Finding;
 use crate::diagnostic::rules::rbac::{IMPERSONATION_OFF, NO_SERVICE_ACCOUNT};
 use crate::glob::{Glob, is_literal};
 use crate::model::{Kind, Object};
 use crate::project::{IN_CLUSTER_SERVER, Place, Project};
 use crate::rbac::{Identity, Principal, Source};
-use crate::value::{FieldPath, Value, value};
+use crate::value::{FieldPath, Str, Value, value};
 use crate::yaml;
 
 const CONTROLLER: &str = "argocd-application-controller";
@@ -55,7 +56,11 @@ impl Scene<'_> {
                 found.entry(identity).or_insert(controller).is_whole |= is_whole;
             };
             for instance in operator::instances(self.world) {
-                add(Identity::account(instance.0.namespace(), &instance.account()), instance.0, !instance.has_custom_role());
+                add(
+                    Identity::account(instance.0.namespace(), &instance.account()),
+                    instance.0,
+                    !instance.has_custom_role(),
+                );
             }
             let is_controller = |name: &str| name.ends_with("-application-controller") && name.contains("argo");
             for workload in [self.foreign("apps", "StatefulSet"), self.foreign("apps", "Deployment")].concat() {
@@ -69,23 +74,32 @@ impl Scene<'_> {
             }
             for binding in self.has_rbac().then(|| self.authorizer().bindings()).unwrap_or_default() {
                 for (_, principal) in &binding.subjects {
-                    let Some((_, name)) = principal.as_account().filter(|(_, name)| is_controller(name)) else { continue };
+                    let Some((_, name)) = principal.as_account().filter(|(_, name)| is_controller(name)) else {
+                        continue;
+                    };
                     // The binding that an installation brings has the name of the account.
                     let object = &binding.entry.object;
                     let is_own = object.kind() == Kind::ClusterRoleBinding && object.name() == name;
-                    let evidence = if let Source::Operator(instance) = &binding.entry.source { instance } else { object };
+                    let evidence =
+                        if let Source::Operator(instance) = &binding.entry.source { instance } else { object };
                     add(Identity::of(principal), evidence, is_own);
                 }
             }
-            let complete = |controller: Controller| Controller { is_whole: controller.is_whole || self.is_complete(), ..controller };
+            let complete = |controller: Controller| Controller {
+                is_whole: controller.is_whole || self.is_complete(),
+                ..controller
+            };
             found.into_values().map(complete).collect()
         })
     }
 
     /// The controller of the instance at hand.
     pub(super) fn controller(&self) -> Option<&Controller> {
-        let is_bound = |controller: &&Controller| self.authorizer().bindings_naming(&controller.identity.principal).next().is_some();
-        let mut at_home = self.controllers().iter().filter(|controller| controller.identity.namespace() == Some(&self.home));
+        let is_bound = |controller: &&Controller| {
+            self.authorizer().bindings_naming(&controller.identity.principal).next().is_some()
+        };
+        let mut at_home =
+            self.controllers().iter().filter(|controller| controller.identity.namespace() == Some(&self.home));
         let only = || self.controllers().first().filter(|_| self.controllers().len() == 1 && !self.is_complete());
         at_home.clone().find(is_bound).or_else(|| at_home.next()).or_else(only)
     }
@@ -101,37 +115,38 @@ impl Scene<'_> {
     }
 
     /// The address of an Application's cluster, if that is known.
-    pub(super) fn server_of(&self, application: &Object) -> Option<crate::value::Str> {
-        self.clusters().resolve(&application.spec()["destination"]).ok()?.server
+    pub(super) fn server_of(&self, site: &Site) -> Option<Str> {
+        self.survey().cluster_of(site)?.server
     }
 
     /// Without argocd-cm, a project that names accounts is taken to mean them.
-    pub(super) fn syncer(&self, application: &Object, impersonation: Option<Impersonation>) -> Syncer<'_> {
-        let project = self.projects().get(application.spec()["project"].text());
-        let is_known = |project: &&Project| self.world.state.contains(project.object.key()) || self.world.snapshot.shows_all(Kind::AppProject);
+    pub(super) fn syncer(&self, site: &Site, impersonation: Option<Impersonation>) -> Syncer<'_> {
+        let (application, project) = (&site.application, self.survey().project_of(site));
+        let is_known = |project: &&Project| {
+            self.world.configuration().contains(project.object.key()) || self.world.snapshot.shows_all(Kind::AppProject)
+        };
         let project = project.filter(is_known);
         let names_accounts = project.is_some_and(|project| !project.service_accounts.is_empty());
         if impersonation.map_or(!names_accounts, |setting| setting == Impersonation::Off) {
             return Syncer::Controller;
         }
-        let (Some(project), Some(server)) = (project, self.server_of(application)) else {
+        let is_settled = site.is_settled(&application.spec()["destination"]);
+        let (Some(project), Some(server)) = (project.filter(|_| is_settled), self.server_of(site)) else {
             return Syncer::Unknown;
         };
         let namespace = application.spec()["destination"]["namespace"].text();
         let matches = |entry: &Value, key: &str, text: &str| Glob::new(entry[key].text()).matches(text);
-        match project.service_accounts.iter().find(|(entry, _)| matches(entry, "server", &server) && matches(entry, "namespace", namespace)) {
+        match project
+            .service_accounts
+            .iter()
+            .find(|(entry, _)| matches(entry, "server", &server) && matches(entry, "namespace", namespace))
+        {
             Some((entry, place)) => {
                 let namespace = if namespace.is_empty() { application.namespace() } else { namespace };
                 Syncer::Account(account_of(entry, namespace), place)
             }
             None => Syncer::Unmatched(project),
         }
-    }
-
-    pub(super) fn applications(&self) -> impl Iterator<Item = (&Object, &Object)> {
-        let declared = self.world.state.of_kind(Kind::Application).map(|application| (application, application));
-        let generated = self.world.expansion().generated.iter().filter(|made| !self.world.state.contains(made.application.key()));
-        declared.chain(generated.map(|made| (&made.application, &made.set)))
     }
 }
 
@@ -142,15 +157,14 @@ fn account_of(entry: &Value, namespace: &str) -> Identity {
     Identity::account(namespace, name)
 }
 
-/// `written` is the Application, or the set that generates it.
-pub fn no_account(application: &Object, written: &Object, project: &Project, server: &str, is_enforced: bool) -> Finding {
+pub fn no_account(site: &Site, project: &Project, server: &str, is_enforced: bool) -> Finding {
+    let application = &site.application;
     let namespace = application.spec()["destination"]["namespace"].text();
     let outcome = if is_enforced { "its sync fails" } else { "it syncs with the controller's permissions" };
-    let message = format!("project {} has no account for the destination of {application}, so {outcome}", project.name());
-    let field = if written.kind() == Kind::Application { "spec.destination" } else { "spec.template.spec.destination" };
+    let message =
+        format!("project {} has no account for the destination of {application}, so {outcome}", project.name());
     let entry = value!({"server": server, "namespace": namespace, "defaultServiceAccount": "ACCOUNT"});
-    written
-        .finding(&NO_SERVICE_ACCOUNT, field, message)
+    site.finding(&NO_SERVICE_ACCOUNT, "spec.destination", message)
         .cause(super::SYNC_LAYER, format!("project {} lacks an entry in destinationServiceAccounts", project.name()))
         .help(format!("add to `spec.destinationServiceAccounts` of AppProject {}:", project.name()))
         .patch(yaml::write(&value!([entry])))
@@ -160,11 +174,14 @@ pub fn enrol(scene: &Scene, roster: &mut Roster) {
     for controller in scene.controllers() {
         roster.add(controller.identity.clone(), Duty::Controller, &controller.evidence, FieldPath::root());
     }
-    let impersonation = scene.impersonation();
-    let projects = scene.projects().names().filter_map(|name| scene.projects().get(name));
+    let (impersonation, survey) = (scene.impersonation(), scene.survey());
+    let projects = survey.projects.names().filter_map(|name| survey.projects.get(name));
     for project in projects.filter(|project| !project.service_accounts.is_empty()) {
         if impersonation == Some(Impersonation::Off) {
-            let message = format!("impersonation is off, so every sync of project {} has the controller's permissions", project.name());
+            let message = format!(
+                "impersonation is off, so every sync of project {} has the controller's permissions",
+                project.name()
+            );
             let finding = project.object.finding(&IMPERSONATION_OFF, "spec.destinationServiceAccounts", message);
             roster.findings.push(finding.help(IMPERSONATION_OFF.fix));
         }
@@ -176,15 +193,16 @@ pub fn enrol(scene: &Scene, roster: &mut Roster) {
         }
     }
     let mut needs_controller = false;
-    for (application, written) in scene.applications() {
-        let server = scene.server_of(application).unwrap_or_default();
-        match scene.syncer(application, impersonation) {
+    for site in &survey.sites {
+        let (application, server) = (&site.application, scene.server_of(site).unwrap_or_default());
+        match scene.syncer(site, impersonation) {
             Syncer::Account(identity, place) => {
-                roster.add(identity, Duty::Tenant, &place.object, place.field.clone()).is_remote &= server != IN_CLUSTER_SERVER;
+                roster.add(identity, Duty::Tenant, &place.object, place.field.clone()).is_remote &=
+                    server != IN_CLUSTER_SERVER;
             }
             Syncer::Unmatched(project) => {
                 let is_enforced = impersonation != Some(Impersonation::Optional);
-                let finding = no_account(application, written, project, &server, is_enforced);
+                let finding = no_account(site, project, &server, is_enforced);
                 let is_platform = roster.platform.has_namespace(application.spec()["destination"]["namespace"].text());
                 roster.report(finding, is_platform && !is_enforced);
             }
@@ -192,8 +210,13 @@ pub fn enrol(scene: &Scene, roster: &mut Roster) {
             Syncer::Unknown => {}
         }
     }
-    if let Some((_, written)) = scene.applications().next().filter(|_| needs_controller && scene.controllers().is_empty()) {
-        roster.add(Identity::account(&scene.home, CONTROLLER), Duty::Controller, written, FieldPath::root());
+    if let Some(site) = survey.sites.first().filter(|_| needs_controller && scene.controllers().is_empty()) {
+        roster.add(
+            Identity::account(&scene.home, CONTROLLER),
+            Duty::Controller,
+            site.set().unwrap_or(&site.application),
+            FieldPath::root(),
+        );
     }
 }
 
@@ -204,11 +227,19 @@ fn possible_accounts(scene: &Scene, project: &Project, entry: &Value) -> BTreeSe
     if account.contains(':') || (is_literal(pattern) && !pattern.is_empty()) {
         return BTreeSet::from([account_of(entry, pattern)]);
     }
-    let destinations = project.object.spec()["destinations"].items().iter().map(|destination| destination["namespace"].text());
+    let destinations =
+        project.object.spec()["destinations"].items().iter().map(|destination| destination["namespace"].text());
     let permitted: Vec<Glob> = destinations.clone().map(Glob::new).collect();
     let bound = scene.authorizer().principals().filter_map(Principal::as_account).filter(|(_, name)| *name == account);
-    let bound = bound.map(|(namespace, _)| namespace).filter(|namespace| permitted.is_empty() || permitted.iter().any(|glob| glob.matches(namespace)));
-    let named = destinations.filter(|namespace| is_literal(namespace) && !namespace.is_empty() && !namespace.starts_with('!'));
+    let bound = bound
+        .map(|(namespace, _)| namespace)
+        .filter(|namespace| permitted.is_empty() || permitted.iter().any(|glob| glob.matches(namespace)));
+    let named =
+        destinations.filter(|namespace| is_literal(namespace) && !namespace.is_empty() && !namespace.starts_with('!'));
     let pattern = Glob::new(pattern);
-    named.chain(bound).filter(|namespace| pattern.matches(namespace)).map(|namespace| account_of(entry, namespace)).collect()
+    named
+        .chain(bound)
+        .filter(|namespace| pattern.matches(namespace))
+        .map(|namespace| account_of(entry, namespace))
+        .collect()
 }

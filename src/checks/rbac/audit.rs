@@ -44,7 +44,8 @@ pub fn audit(scene: &Scene, options: Options) -> Audit {
         roster.enrol(identity, Duty::Tenant).is_remote = false;
     }
     let controllers = roster.reconcilers.iter().filter(|(_, reconciler)| reconciler.duty == Duty::Controller);
-    let guarded: BTreeSet<&str> = controllers.filter_map(|(identity, _)| identity.namespace()).chain(["kube-system"]).collect();
+    let guarded: BTreeSet<&str> =
+        controllers.filter_map(|(identity, _)| identity.namespace()).chain(["kube-system"]).collect();
     let account = |(identity, reconciler): (&Identity, &Reconciler)| Account {
         identity: identity.clone(),
         duty: reconciler.duty,
@@ -77,15 +78,22 @@ fn judge(scene: &Scene, access: &Access, reconciler: &Reconciler, guarded: &BTre
     };
     let identity = &access.identity;
     if reconciler.is_remote && scene.is_complete() {
-        return vec![unknown(format!("{identity} acts on another cluster"), "audit that cluster, and name the account with `--as`")];
+        return vec![unknown(
+            format!("{identity} acts on another cluster"),
+            "audit that cluster, and name the account with `--as`",
+        )];
     }
     let mut findings = grants::check(access, reconciler.duty, guarded);
     findings.extend(grants::missing_roles(access, scene.is_complete()));
     findings.extend(reconciler.is_fallback.then(|| grants::powerful_fallback(access)).flatten());
     let is_unbound = scene.authorizer().bindings_naming(&identity.principal).next().is_none();
     if is_unbound && reconciler.duty != Duty::Fallback && !scene.is_complete() {
-        let finding = unknown(format!("no binding in the input names {identity}, so its permissions are not known"), UNDETERMINED.fix);
-        let usual = (reconciler.duty == Duty::Controller).then_some("a stock installation lets its controller do anything");
+        let finding = unknown(
+            format!("no binding in the input names {identity}, so its permissions are not known"),
+            UNDETERMINED.fix,
+        );
+        let usual =
+            (reconciler.duty == Duty::Controller).then_some("a stock installation lets its controller do anything");
         findings.push(finding.details(usual));
     }
     findings

@@ -23,7 +23,8 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
     let mut findings: Vec<Finding> = changes.iter().filter_map(|change| changed_reference(change)).collect();
     let (before, after) = (Scene::new(&review.before), Scene::new(&review.after));
     let changed = review.plan.changed_keys();
-    let principals: BTreeSet<&Principal> = before.authorizer().principals().chain(after.authorizer().principals()).collect();
+    let principals: BTreeSet<&Principal> =
+        before.authorizer().principals().chain(after.authorizer().principals()).collect();
     for principal in principals {
         let identity = Identity::of(principal);
         let (old, new) = (before.authorizer().access(&identity), after.authorizer().access(&identity));
@@ -47,7 +48,13 @@ fn direct<'a, 'b>(access: &'a Access<'b>) -> impl Iterator<Item = &'a Grant<'b>>
 }
 
 /// What `holder` has and `other` lacks.
-fn difference(rule: &'static Rule, verb: &str, holder: &Access, other: &Access, changed: &BTreeSet<&Key>) -> anyhow::Result<Option<Finding>> {
+fn difference(
+    rule: &'static Rule,
+    verb: &str,
+    holder: &Access,
+    other: &Access,
+    changed: &BTreeSet<&Key>,
+) -> anyhow::Result<Option<Finding>> {
     let rows = Permissions::of(direct(holder))?.beyond(&Permissions::of(other.grants.iter())?).reduced().rows();
     let actions: Vec<Action> = rows.iter().flat_map(|row| row.actions()).collect();
     let Some(grant) = actions.first().and_then(|action| holder.granting(action).next()) else {
@@ -61,7 +68,11 @@ fn difference(rule: &'static Rule, verb: &str, holder: &Access, other: &Access, 
     let sign = if *rule == WIDENED { '+' } else { '-' };
     let help = format!("`argoplan rbac list --as {}` shows all that it holds", holder.identity.principal.name());
     let finding = finding.detail(Row::listing(sign, &rows, MOST_ROWS)).detail(format!("through {}", grant.summary()));
-    Ok(Some(if matches!(holder.identity.principal, Principal::User(_)) { finding.help(help) } else { finding.help("this holds for every member of the group") }))
+    Ok(Some(if matches!(holder.identity.principal, Principal::User(_)) {
+        finding.help(help)
+    } else {
+        finding.help("this holds for every member of the group")
+    }))
 }
 
 fn changed_reference(change: &Change) -> Option<Finding> {

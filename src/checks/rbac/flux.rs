@@ -28,7 +28,9 @@ struct Controller<'a> {
 pub fn enrol(scene: &Scene, fallback: Option<&str>, roster: &mut Roster) {
     let deployments = scene.foreign("apps", "Deployment");
     for (group, kind, name) in KINDS {
-        let is_it = |deployment: &&Object| deployment.name() == name || deployment.labels()["app.kubernetes.io/component"].text() == name;
+        let is_it = |deployment: &&Object| {
+            deployment.name() == name || deployment.labels()["app.kubernetes.io/component"].text() == name
+        };
         let deployment = deployments.iter().copied().find(is_it);
         let namespace = deployment.map(Object::namespace).filter(|given| !given.is_empty()).unwrap_or(USUAL_NAMESPACE);
         let controller = Controller {
@@ -46,9 +48,13 @@ pub fn enrol(scene: &Scene, fallback: Option<&str>, roster: &mut Roster) {
             has_tenants |= controller.enrol(scene, resource, roster);
         }
         if let Some(deployment) = deployment.filter(|_| has_tenants && controller.fallback.is_empty()) {
-            let message = format!("{name} has no {FLAG}, so a tenant who leaves out `serviceAccountName` gets the controller's permissions");
+            let message = format!(
+                "{name} has no {FLAG}, so a tenant who leaves out `serviceAccountName` gets the controller's permissions"
+            );
             let finding = deployment.finding(&FALLBACK_ACCOUNT, "spec.template.spec.containers", message);
-            roster.findings.push(finding.severity(Severity::Warning).help(format!("add `{FLAG}=default` to its `args`")));
+            roster
+                .findings
+                .push(finding.severity(Severity::Warning).help(format!("add `{FLAG}=default` to its `args`")));
         }
     }
 }
@@ -56,7 +62,10 @@ pub fn enrol(scene: &Scene, fallback: Option<&str>, roster: &mut Roster) {
 /// The last one counts, as for any Go flag.
 fn flag_value(deployment: &Object) -> Option<&str> {
     let containers = deployment.spec()["template"]["spec"]["containers"].items();
-    let words: Vec<&str> = containers.iter().flat_map(|container| container["command"].strings().chain(container["args"].strings())).collect();
+    let words: Vec<&str> = containers
+        .iter()
+        .flat_map(|container| container["command"].strings().chain(container["args"].strings()))
+        .collect();
     words.iter().enumerate().rev().find_map(|(index, word)| match word.strip_prefix(FLAG)? {
         "" => words.get(index + 1).copied(),
         rest => rest.strip_prefix('='),
@@ -69,7 +78,11 @@ impl Controller<'_> {
         let namespace = resource.namespace();
         if namespace.is_empty() {
             let message = format!("{resource} states no namespace, so its account is not known");
-            roster.findings.push(resource.finding(&UNDETERMINED, "", message).help("set `metadata.namespace`, or read the overlay with `-k`"));
+            roster.findings.push(
+                resource
+                    .finding(&UNDETERMINED, "", message)
+                    .help("set `metadata.namespace`, or read the overlay with `-k`"),
+            );
             return false;
         }
         let is_remote = !resource.spec()["kubeConfig"].is_null();
@@ -81,16 +94,26 @@ impl Controller<'_> {
             _ => Identity::account(namespace, named),
         };
         // Falling back on the platform's account does not make a resource the platform's.
-        let is_platform = roster.platform.has_namespace(namespace) || (roster.platform.has(&identity) && identity.namespace() == Some(namespace));
+        let is_platform = roster.platform.has_namespace(namespace)
+            || (roster.platform.has(&identity) && identity.namespace() == Some(namespace));
         if !named.is_empty() {
             roster.add(identity, Duty::Tenant, resource, "spec.serviceAccountName".into()).is_remote &= is_remote;
         } else if is_remote && fallback.is_none() {
-            let message = format!("{resource} is applied with the credentials of its `kubeConfig`, which are not audited");
-            roster.report(resource.finding(&UNDETERMINED, "spec.kubeConfig", message).help("audit that cluster, with `--as`"), is_platform);
+            let message =
+                format!("{resource} is applied with the credentials of its `kubeConfig`, which are not audited");
+            roster.report(
+                resource.finding(&UNDETERMINED, "spec.kubeConfig", message).help("audit that cluster, with `--as`"),
+                is_platform,
+            );
         } else {
             let is_powerless = fallback.is_some() && scene.authorizer().access(&identity).own_grants().next().is_none();
             roster.report(self.no_account(resource, &identity, is_powerless), is_platform);
-            roster.add(identity, if fallback.is_some() { Duty::Fallback } else { Duty::Controller }, resource, FieldPath::root());
+            roster.add(
+                identity,
+                if fallback.is_some() { Duty::Fallback } else { Duty::Controller },
+                resource,
+                FieldPath::root(),
+            );
         }
         if let Some(fallback) = fallback.filter(|_| !is_platform && !is_remote) {
             let evidence = self.deployment.unwrap_or(resource);
@@ -102,10 +125,17 @@ impl Controller<'_> {
     fn no_account(&self, resource: &Object, identity: &Identity, is_powerless: bool) -> Finding {
         let message = format!("{resource} names no account, so it is applied as {identity}");
         let finding = resource.finding(&NO_SERVICE_ACCOUNT, "spec", message);
-        let help = format!("set `spec.serviceAccountName`; if this is the platform's own path, pass `--platform {}`", resource.namespace());
+        let help = format!(
+            "set `spec.serviceAccountName`; if this is the platform's own path, pass `--platform {}`",
+            resource.namespace()
+        );
         match self.deployment {
-            _ if is_powerless => finding.severity(Severity::Warning).detail("that account is powerless, so nothing is applied"),
-            None if self.fallback.is_empty() => finding.detail(format!("{} is not in view; if it has {FLAG}, pass that flag here too", self.name)),
+            _ if is_powerless => {
+                finding.severity(Severity::Warning).detail("that account is powerless, so nothing is applied")
+            }
+            None if self.fallback.is_empty() => {
+                finding.detail(format!("{} is not in view; if it has {FLAG}, pass that flag here too", self.name))
+            }
             _ => finding,
         }
         .help(help)

@@ -6,7 +6,8 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::reconcilers::Duty;
 use crate::diagnostic::rules::rbac::{
-    CLUSTER_ADMIN, ESCALATION, FALLBACK_ACCOUNT, MISSING_ROLE, NAMESPACE_ACCESS, READS_SECRETS, TENANT_CLUSTER_ROLE, WILDCARD, WRITES_RBAC,
+    CLUSTER_ADMIN, ESCALATION, FALLBACK_ACCOUNT, MISSING_ROLE, NAMESPACE_ACCESS, READS_SECRETS, TENANT_CLUSTER_ROLE,
+    WILDCARD, WRITES_RBAC,
 };
 use crate::diagnostic::{Finding, Rule, Severity};
 use crate::model::{Key, Kind};
@@ -30,12 +31,16 @@ pub fn check(access: &Access, duty: Duty, guarded: &BTreeSet<&str>) -> Vec<Findi
 /// One finding for some grants, at the first.
 fn about(grants: &[&Grant], rule: &'static Rule, message: String) -> Option<Finding> {
     let (first, rest) = grants.split_first()?;
-    let more = rest.len().checked_sub(MOST_GRANTS).filter(|more| *more > 0).map(|more| format!("and {}", count(more, "more rule")));
+    let more = rest
+        .len()
+        .checked_sub(MOST_GRANTS)
+        .filter(|more| *more > 0)
+        .map(|more| format!("and {}", count(more, "more rule")));
     let others = rest.iter().take(MOST_GRANTS).map(|grant| format!("also {}", grant.summary()));
     Some(first.finding(rule, message).detail(first.lines().join("\n")).details(others).details(more).help(rule.fix))
 }
 
-fn by_binding<'a, 'b>(grants: impl Iterator<Item = &'a Grant<'b>>) -> impl Iterator<Item = Vec<&'a Grant<'b>>> {
+fn by_binding<'a, 'b: 'a>(grants: impl Iterator<Item = &'a Grant<'b>>) -> impl Iterator<Item = Vec<&'a Grant<'b>>> {
     let mut groups: IndexMap<&Key, Vec<&Grant>> = IndexMap::new();
     grants.for_each(|grant| groups.entry(grant.binding.entry.object.key()).or_default().push(grant));
     groups.into_values()
@@ -54,7 +59,12 @@ fn administrators(access: &Access) -> Vec<Finding> {
     let identity = &access.identity;
     let mut findings = Vec::new();
     for grants in by_binding(access.own_grants()) {
-        let admin_role = |grant: &&Grant| grant.roles().find(|role| role.aggregates() && role.name().ends_with("admin")).map(|role| role.name().to_owned());
+        let admin_role = |grant: &&Grant| {
+            grant
+                .roles()
+                .find(|role| role.aggregates() && role.name().ends_with("admin"))
+                .map(|role| role.name().to_owned())
+        };
         let (grant, what, severity) = if let Some(grant) = grants.iter().find(|grant| is_cluster_admin(grant)) {
             let what = if passes_through(grant, "cluster-admin") { "is cluster-admin" } else { "may do anything" };
             (grant, what.to_owned(), Severity::Error)
@@ -73,12 +83,14 @@ fn administrators(access: &Access) -> Vec<Finding> {
 }
 
 fn wildcards(access: &Access) -> Vec<Finding> {
-    let wild = access.own_grants().filter(|grant| !grant.wildcards().is_empty() && !passes_through(grant, "cluster-admin"));
+    let wild =
+        access.own_grants().filter(|grant| !grant.wildcards().is_empty() && !passes_through(grant, "cluster-admin"));
     let mut by_role: IndexMap<(&Key, &str), Vec<&Grant>> = IndexMap::new();
     wild.for_each(|grant| by_role.entry((grant.role.entry.object.key(), grant.namespace())).or_default().push(grant));
     let finding = |((_, namespace), grants): ((&Key, &str), Vec<&Grant>)| {
         let parts: IndexSet<&str> = grants.iter().flat_map(|grant| grant.wildcards()).collect();
-        let message = format!("{} holds a wildcard in {} {}", access.identity, some_of(parts, 3), describe_scope(namespace));
+        let message =
+            format!("{} holds a wildcard in {} {}", access.identity, some_of(parts, 3), describe_scope(namespace));
         about(&grants, &WILDCARD, message)
     };
     by_role.into_iter().filter_map(finding).collect()
@@ -86,14 +98,20 @@ fn wildcards(access: &Access) -> Vec<Finding> {
 
 fn cluster_roles(access: &Access) -> Vec<Finding> {
     // What everyone holds is not this tenant's binding. Its dangers are reported by themselves.
-    let granting = access.own_grants().filter(|grant| grant.principal.name() != AUTHENTICATED).map(|grant| grant.binding);
+    let granting =
+        access.own_grants().filter(|grant| grant.principal.name() != AUTHENTICATED).map(|grant| grant.binding);
     let mut bindings: Vec<&Binding> = granting.chain(access.dangling.iter().copied()).collect();
     bindings.dedup_by_key(|binding| binding.entry.object.key());
     let finding = |binding: &Binding| {
-        let message = format!("tenant {} is bound to {} {}", access.identity, binding.role, describe_scope(binding.namespace()));
+        let message =
+            format!("tenant {} is bound to {} {}", access.identity, binding.role, describe_scope(binding.namespace()));
         binding.entry.finding(&TENANT_CLUSTER_ROLE, "roleRef.kind", message).help(TENANT_CLUSTER_ROLE.fix)
     };
-    bindings.into_iter().filter(|binding| binding.role.kind == Kind::ClusterRole && !binding.entry.is_default()).map(finding).collect()
+    bindings
+        .into_iter()
+        .filter(|binding| binding.role.kind == Kind::ClusterRole && !binding.entry.is_default())
+        .map(finding)
+        .collect()
 }
 
 fn risks(access: &Access, duty: Duty, guarded: &BTreeSet<&str>) -> Vec<Finding> {
@@ -105,7 +123,9 @@ fn risks(access: &Access, duty: Duty, guarded: &BTreeSet<&str>) -> Vec<Finding> 
         let rule = match risk.class {
             // That is how a controller works: it reads its settings, and applies as somebody else.
             _ if duty == Duty::Controller && risk.is_account_impersonation() => continue,
-            Class::ReadsSecrets | Class::Namespace | Class::Borrows if duty == Duty::Controller && is_at_home => continue,
+            Class::ReadsSecrets | Class::Namespace | Class::Borrows if duty == Duty::Controller && is_at_home => {
+                continue;
+            }
             Class::Borrows if duty == Duty::Controller => continue,
             Class::WritesRbac => &WRITES_RBAC,
             Class::ReadsSecrets if !is_at_home => &READS_SECRETS,
@@ -118,7 +138,14 @@ fn risks(access: &Access, duty: Duty, guarded: &BTreeSet<&str>) -> Vec<Finding> 
         serious.entry(risk.ability).or_insert((rule, risk, Vec::new())).2.push(grant);
     }
     let finding = |(rule, risk, grants): (&'static Rule, &Risk, Vec<&Grant>)| {
-        let message = format!("{} may {}{} {}: {}", access.identity, risk.ability, names(&grants), scopes(&grants), risk.consequence);
+        let message = format!(
+            "{} may {}{} {}: {}",
+            access.identity,
+            risk.ability,
+            names(&grants),
+            scopes(&grants),
+            risk.consequence
+        );
         about(&grants, rule, message)
     };
     let mut findings: Vec<Finding> = serious.into_values().filter_map(finding).collect();
@@ -131,7 +158,13 @@ fn namespace_access(access: &Access, contained: &[(&Risk, &Grant)]) -> Option<Fi
     let mut grants: Vec<&Grant> = contained.iter().map(|(_, grant)| *grant).collect();
     let mut seen = IndexSet::new();
     grants.retain(|grant| seen.insert(grant.summary()));
-    let message = format!("{} may {} {}: {}", access.identity, some_of(abilities.keys(), 5), scopes(&grants), abilities.last()?.1);
+    let message = format!(
+        "{} may {} {}: {}",
+        access.identity,
+        some_of(abilities.keys(), 5),
+        scopes(&grants),
+        abilities.last()?.1
+    );
     about(&grants, &NAMESPACE_ACCESS, message)
 }
 
@@ -153,7 +186,11 @@ fn names(grants: &[&Grant]) -> String {
 
 pub fn powerful_fallback(access: &Access) -> Option<Finding> {
     let grants: Vec<&Grant> = by_binding(access.own_grants()).filter_map(|grants| grants.first().copied()).collect();
-    about(&grants, &FALLBACK_ACCOUNT, format!("{} is what a resource without an account gets, and it is not powerless", access.identity))
+    about(
+        &grants,
+        &FALLBACK_ACCOUNT,
+        format!("{} is what a resource without an account gets, and it is not powerless", access.identity),
+    )
 }
 
 pub fn missing_roles(access: &Access, is_complete: bool) -> Vec<Finding> {

@@ -14,7 +14,7 @@ pub mod watches;
 
 pub use change::of_change;
 pub use grants::{missing_role, missing_roles};
-pub use scene::Scene;
+pub use scene::{RBAC_KINDS, Scene, argocd_home};
 
 use super::World;
 use crate::diagnostic::Finding;

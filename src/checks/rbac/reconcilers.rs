@@ -54,7 +54,8 @@ impl PlatformPath {
     }
 
     pub fn names(entry: &str, identity: &Identity) -> bool {
-        let is_account = |(namespace, name)| entry == namespace || entry.split_once([':', '/']) == Some((namespace, name));
+        let is_account =
+            |(namespace, name)| entry == namespace || entry.split_once([':', '/']) == Some((namespace, name));
         entry == identity.principal.name() || identity.principal.as_account().is_some_and(is_account)
     }
 }
@@ -92,5 +93,9 @@ impl Roster {
 /// The account that a Deployment's or StatefulSet's Pods run as.
 pub fn pod_account(workload: &Object) -> &str {
     let pod = &workload.spec()["template"]["spec"];
-    ["serviceAccountName", "serviceAccount"].iter().map(|key| pod[*key].text()).find(|name| !name.is_empty()).unwrap_or("default")
+    ["serviceAccountName", "serviceAccount"]
+        .iter()
+        .map(|key| pod[*key].text())
+        .find(|name| !name.is_empty())
+        .unwrap_or("default")
 }

@@ -4,15 +4,29 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use super::argo::Controller;
+use crate::checks::project::Survey;
 use crate::checks::{World, operator};
 use crate::diagnostic::{Finding, Rule};
-use crate::model::{Key, Kind, Object, Platform, Scope};
+use crate::model::{Key, Kind, Object, Platform, Scope, State};
 use crate::operator::{Instance, OWN_FIELDS};
-use crate::project::{Clusters, Projects};
 use crate::rbac::{Authorizer, Catalog, Entry, Resource, Source, is_binding, is_role};
 use crate::value::{FieldPath, Str, Value};
 
-const RBAC_KINDS: [Kind; 4] = [Kind::ClusterRole, Kind::Role, Kind::ClusterRoleBinding, Kind::RoleBinding];
+pub const RBAC_KINDS: [Kind; 4] = [Kind::ClusterRole, Kind::Role, Kind::ClusterRoleBinding, Kind::RoleBinding];
+
+/// Argo CD's namespace: the scope's, unless the instance's settings all stand elsewhere.
+pub fn argocd_home<'a>(state: &'a State, others: &'a [Object], scope: &'a Scope) -> &'a str {
+    let objects = state.of_kind(Kind::OperatorInstance).chain(state.of_kind(Kind::ConfigMap)).chain(others);
+    let is_telling = |object: &&Object| {
+        object.kind() == Kind::OperatorInstance || (object.kind(), object.name()) == (Kind::ConfigMap, "argocd-cm")
+    };
+    let namespaces = objects.filter(is_telling).map(Object::namespace);
+    namespaces
+        .clone()
+        .find(|namespace| *namespace == scope.namespace)
+        .or_else(|| namespaces.min())
+        .unwrap_or(&scope.namespace)
+}
 
 pub struct Scene<'a> {
     pub(super) world: &'a World<'a>,
@@ -25,8 +39,6 @@ pub struct Scene<'a> {
     deployed: Vec<Entry>,
     authorizer: OnceCell<Authorizer>,
     catalog: OnceCell<Catalog>,
-    clusters: OnceCell<Clusters>,
-    projects: OnceCell<Projects>,
     pub(super) controllers: OnceCell<Vec<Controller>>,
 }
 
@@ -38,22 +50,20 @@ impl<'a> Scene<'a> {
         };
         let expanded: Vec<Instance> = operator::instances(world).filter(|instance| !is_running(instance)).collect();
         let made_by = |instance: &Instance| {
-            let (objects, source) = (instance.expand(world.snapshot.context.iter().chain(world.others)), Source::Operator(instance.0.clone()));
+            let (objects, source) = (
+                instance.expand(world.snapshot.context.iter().chain(world.others)),
+                Source::Operator(instance.0.clone()),
+            );
             objects.into_iter().map(move |object| Entry { object, source: source.clone() })
         };
-        let namespaces = operator::instances(world).map(|Instance(object)| object.namespace());
-        let given = world.scope().namespace.as_str();
-        let home = namespaces.clone().find(|namespace| *namespace == given).or(namespaces.min()).unwrap_or(given);
         Self {
             world,
-            home: home.into(),
+            home: argocd_home(world.state, world.others, world.scope()).into(),
             made: expanded.iter().flat_map(made_by).collect(),
             expanded,
             deployed: Vec::new(),
             authorizer: OnceCell::new(),
             catalog: OnceCell::new(),
-            clusters: OnceCell::new(),
-            projects: OnceCell::new(),
             controllers: OnceCell::new(),
         }
     }
@@ -87,7 +97,9 @@ impl<'a> Scene<'a> {
     pub(super) fn foreign(&self, group: &str, kind: &str) -> Vec<&'a Object> {
         let mut seen = HashSet::new();
         let all = self.world.others.iter().chain(&self.world.snapshot.context);
-        let mut found: Vec<&Object> = all.filter(|object| (object.group(), object.kind_name()) == (group, kind) && seen.insert(object.key())).collect();
+        let mut found: Vec<&Object> = all
+            .filter(|object| (object.group(), object.kind_name()) == (group, kind) && seen.insert(object.key()))
+            .collect();
         found.sort_by_key(|object| object.key());
         found
     }
@@ -99,7 +111,9 @@ impl<'a> Scene<'a> {
 
     /// Whether anything is known beyond Kubernetes' defaults.
     pub(super) fn has_rbac(&self) -> bool {
-        !self.made.is_empty() || !self.deployed.is_empty() || RBAC_KINDS.iter().any(|kind| self.of_kind(*kind).next().is_some())
+        !self.made.is_empty()
+            || !self.deployed.is_empty()
+            || RBAC_KINDS.iter().any(|kind| self.of_kind(*kind).next().is_some())
     }
 
     pub fn authorizer(&self) -> &Authorizer {
@@ -127,23 +141,17 @@ impl<'a> Scene<'a> {
         catalog
     }
 
-    fn scope(&self) -> Scope {
-        Scope { namespace: self.home.clone(), ..self.world.scope().clone() }
-    }
-
-    pub(super) fn clusters(&self) -> &Clusters {
-        self.clusters.get_or_init(|| Clusters::new(self.world.state, self.world.others, &self.scope()))
-    }
-
-    pub(super) fn projects(&self) -> &Projects {
-        self.projects.get_or_init(|| Projects::new(self.world.state, self.clusters(), &self.scope()))
+    pub(super) fn survey(&self) -> &'a Survey {
+        self.world.survey()
     }
 
     /// `argocd-cm`, if it is known.
     pub(super) fn settings(&self) -> Option<Settings> {
         let is_it = |object: &Object| object.key() == &Key::new(Kind::ConfigMap, &self.home, "argocd-cm");
         let made = self.made.iter().find(|entry| is_it(&entry.object)).map(|entry| &entry.object);
-        let config_map = made.or_else(|| self.of_kind(Kind::ConfigMap).filter(|object| is_it(object)).last())?;
+        let config_map = made.or_else(|| {
+            self.world.configuration().of_kind(Kind::ConfigMap).chain(self.world.others).find(|object| is_it(object))
+        })?;
         let instance = operator::instances(self.world).find(|Instance(object)| object.namespace() == self.home);
         Some(Settings { config_map: config_map.clone(), instance: instance.map(|Instance(object)| object.clone()) })
     }
@@ -155,7 +163,11 @@ impl<'a> Scene<'a> {
 
     /// What an answer rests on without showing it.
     pub fn assumptions(&self) -> Vec<Finding> {
-        self.expanded.iter().filter(|instance| !instance.has_custom_role()).map(|instance| operator::assumption(*instance)).collect()
+        self.expanded
+            .iter()
+            .filter(|instance| !instance.has_custom_role())
+            .map(|instance| operator::assumption(*instance))
+            .collect()
     }
 }
 

@@ -19,7 +19,11 @@ impl Scene<'_> {
 fn validate(object: &Object) -> Vec<Finding> {
     let mut validator = Validator { object, findings: Vec::new() };
     let items = |key: &'static str| {
-        object.value()[key].items().iter().enumerate().map(move |(index, item)| (item, FieldPath::from(key).index(index)))
+        object.value()[key]
+            .items()
+            .iter()
+            .enumerate()
+            .map(move |(index, item)| (item, FieldPath::from(key).index(index)))
     };
     if is_role(object.kind()) {
         items("rules").for_each(|(rule, path)| validator.rule(rule, &path));
@@ -47,7 +51,11 @@ impl Validator<'_> {
             required.push(("apiGroups", "list the API groups; the core group is `\"\"`"));
             required.push(("resources", "list the resources, in the plural"));
         } else if self.object.kind() == Kind::Role {
-            self.report(path.key("nonResourceURLs"), "cannot be granted in a namespace", "move the rule to a ClusterRole");
+            self.report(
+                path.key("nonResourceURLs"),
+                "cannot be granted in a namespace",
+                "move the rule to a ClusterRole",
+            );
         } else if ["apiGroups", "resources", "resourceNames"].iter().any(|key| !rule[*key].is_empty()) {
             self.report(path.key("nonResourceURLs"), "cannot share a rule with resources", "split the rule in two");
         }
@@ -76,8 +84,14 @@ impl Validator<'_> {
         self.group(reference, &path, RBAC_GROUP);
         match (self.object.kind(), reference["kind"].text()) {
             (_, "ClusterRole") | (Kind::RoleBinding, "Role") => {}
-            (Kind::RoleBinding, _) => self.report(path.key("kind"), "is neither Role nor ClusterRole", "write one of the two"),
-            _ => self.report(path.key("kind"), "is not ClusterRole", "a ClusterRoleBinding can bind nothing else; a Role needs a RoleBinding"),
+            (Kind::RoleBinding, _) => {
+                self.report(path.key("kind"), "is neither Role nor ClusterRole", "write one of the two")
+            }
+            _ => self.report(
+                path.key("kind"),
+                "is not ClusterRole",
+                "a ClusterRoleBinding can bind nothing else; a Role needs a RoleBinding",
+            ),
         }
         self.name(reference, &path, Some(Syntax::PathSegment));
     }
@@ -92,7 +106,11 @@ impl Validator<'_> {
                 self.group(subject, path, "");
                 self.name(subject, path, Some(Syntax::Subdomain));
                 if self.object.kind() == Kind::ClusterRoleBinding && subject["namespace"].text().is_empty() {
-                    self.report(path.key("namespace"), "is missing", "a ClusterRoleBinding must say where the account lives");
+                    self.report(
+                        path.key("namespace"),
+                        "is missing",
+                        "a ClusterRoleBinding must say where the account lives",
+                    );
                 }
             }
             _ => self.report(path.key("kind"), "is not a kind of subject", "write ServiceAccount, User or Group"),

@@ -40,7 +40,9 @@ pub struct Survey<'a> {
 
 /// In a plan, the controller is judged only if all of its permissions are in view.
 pub(super) fn check(scene: &Scene) -> Vec<Finding> {
-    let is_judged = scene.has_rbac() && scene.controller().is_some_and(|controller| controller.is_whole) && scene.uses_own_cluster();
+    let is_judged = scene.has_rbac()
+        && scene.controller().is_some_and(|controller| controller.is_whole)
+        && scene.uses_own_cluster();
     match is_judged.then(|| survey(scene, Options::default())) {
         Some(Ok(survey)) => survey.findings,
         _ => scene.settings().map(|settings| invalid_settings(&settings)).unwrap_or_default(),
@@ -50,13 +52,19 @@ pub(super) fn check(scene: &Scene) -> Vec<Finding> {
 impl Scene<'_> {
     /// Argo CD caches only the clusters that an Application points at. Files need not show them all.
     fn uses_own_cluster(&self) -> bool {
-        let mut servers = self.applications().map(|(application, _)| self.server_of(application)).peekable();
-        let is_enabled = self.clusters().resolve(&value!({"server": IN_CLUSTER_SERVER})).is_ok();
-        is_enabled && (servers.peek().is_none() || servers.any(|server| server.is_some_and(|server| server == IN_CLUSTER_SERVER)))
+        let mut servers = self.survey().sites.iter().map(|site| self.server_of(site)).peekable();
+        let is_enabled = self.survey().clusters.resolve(&value!({"server": IN_CLUSTER_SERVER})).is_ok();
+        is_enabled
+            && (servers.peek().is_none()
+                || servers.any(|server| server.is_some_and(|server| server == IN_CLUSTER_SERVER)))
     }
 
     pub(super) fn cluster_secret(&self, server: &str) -> Option<&Cluster> {
-        self.clusters().declared().iter().find(|cluster| cluster.server == server && cluster.object.kind() == Kind::Secret)
+        self.survey()
+            .clusters
+            .declared()
+            .iter()
+            .find(|cluster| cluster.server == server && cluster.object.kind() == Kind::Secret)
     }
 
     /// A filter that cannot be read is reported by itself, and excludes nothing here.
@@ -65,7 +73,9 @@ impl Scene<'_> {
         Cache {
             filter: self.settings().and_then(|settings| Filter::new(settings.data(), server).ok()).unwrap_or_default(),
             namespaces: secret.map(|cluster| cluster.namespaces.clone()).unwrap_or_default(),
-            cluster_resources: secret.and_then(|cluster| cluster.object.secret_entry("clusterResources")).is_some_and(|flag| flag == "true"),
+            cluster_resources: secret
+                .and_then(|cluster| cluster.object.secret_entry("clusterResources"))
+                .is_some_and(|flag| flag == "true"),
         }
     }
 }
@@ -75,12 +85,19 @@ fn invalid_settings(settings: &Settings) -> Vec<Finding> {
     let mode = settings.data()[RESPECT_RBAC].text();
     if Mode::from_setting(mode).is_none() {
         let help = closest(mode, ["normal", "strict"]).map(|meant| format!("did you mean `{meant}`?"));
-        let finding = settings.finding(&INVALID_SETTING, RESPECT_RBAC, format!("invalid value for {RESPECT_RBAC}: {mode}"));
-        findings.push(finding.detail("no cluster cache starts").help(help.as_deref().unwrap_or("write `normal` or `strict`, or remove the key")));
+        let finding =
+            settings.finding(&INVALID_SETTING, RESPECT_RBAC, format!("invalid value for {RESPECT_RBAC}: {mode}"));
+        findings.push(
+            finding
+                .detail("no cluster cache starts")
+                .help(help.as_deref().unwrap_or("write `normal` or `strict`, or remove the key")),
+        );
     }
     if let Err(bad) = Filter::new(settings.data(), "") {
-        let finding = settings.finding(&INVALID_SETTING, bad.key, format!("Argo CD cannot read `{}`: {}", bad.key, bad.problem));
-        findings.push(finding.help("write a YAML list whose entries have the lists `apiGroups`, `kinds` and `clusters`"));
+        let finding =
+            settings.finding(&INVALID_SETTING, bad.key, format!("Argo CD cannot read `{}`: {}", bad.key, bad.problem));
+        findings
+            .push(finding.help("write a YAML list whose entries have the lists `apiGroups`, `kinds` and `clusters`"));
     }
     findings
 }
@@ -90,14 +107,24 @@ pub fn survey<'a>(scene: &'a Scene, options: Options) -> anyhow::Result<Survey<'
     let controller = scene.controller();
     let identity = match (options.identity, controller) {
         (Some(identity), _) => identity,
-        _ if server != IN_CLUSTER_SERVER => bail!("on {server}, Argo CD acts with that cluster's credentials; name their user with --as"),
+        _ if server != IN_CLUSTER_SERVER => {
+            bail!("on {server}, Argo CD acts with that cluster's credentials; name their user with --as")
+        }
         (None, Some(controller)) => controller.identity.clone(),
-        (None, None) => bail!("no application controller was found in namespace {}; add its RBAC objects, or use -n or --as", scene.home),
+        (None, None) => bail!(
+            "no application controller was found in namespace {}; add its RBAC objects, or use -n or --as",
+            scene.home
+        ),
     };
     let settings = scene.settings();
     let configured = Mode::from_setting(settings.as_ref().map_or("", |settings| settings.data()[RESPECT_RBAC].text()));
     let (cache, access) = (scene.cache(&server), scene.authorizer().access(&identity));
-    let mut watches: Vec<Watch> = scene.catalog().iter().filter(|resource| resource.watchable).map(|resource| cache.watch(resource, &access)).collect();
+    let mut watches: Vec<Watch> = scene
+        .catalog()
+        .iter()
+        .filter(|resource| resource.watchable)
+        .map(|resource| cache.watch(resource, &access))
+        .collect();
     watches.sort_by_key(|watch| (&watch.resource.group, &watch.resource.kind));
 
     let findings = settings.as_ref().map(invalid_settings).unwrap_or_default();
@@ -105,9 +132,17 @@ pub fn survey<'a>(scene: &'a Scene, options: Options) -> anyhow::Result<Survey<'
     let place = Place { settings: settings.as_ref(), controller: controller.map(|controller| &controller.evidence) };
     let mut findings: Vec<Finding> = [survey.failure(&place), survey.staleness(&place)].into_iter().flatten().collect();
     if !findings.is_empty() && !scene.is_complete() && !access.dangling.is_empty() {
-        let message = format!("{} may hold roles that are not in the input, so what it can watch is not known", survey.identity);
-        findings = vec![place.finding(message).details(access.dangling.iter().map(|binding| format!("it is bound to {}", binding.role)))];
-        findings.iter_mut().for_each(|finding| (finding.rule, finding.severity, finding.help) = (&UNDETERMINED, UNDETERMINED.severity, Some(UNDETERMINED.fix.into())));
+        let message =
+            format!("{} may hold roles that are not in the input, so what it can watch is not known", survey.identity);
+        findings = vec![
+            place
+                .finding(message)
+                .details(access.dangling.iter().map(|binding| format!("it is bound to {}", binding.role))),
+        ];
+        findings.iter_mut().for_each(|finding| {
+            (finding.rule, finding.severity, finding.help) =
+                (&UNDETERMINED, UNDETERMINED.severity, Some(UNDETERMINED.fix.into()))
+        });
     }
     survey.findings.extend(findings);
     Ok(survey)
@@ -118,7 +153,8 @@ fn server(scene: &Scene, cluster: Option<&str>) -> anyhow::Result<Str> {
         return Ok(IN_CLUSTER_SERVER.into());
     };
     let destination = if cluster.contains("://") { value!({"server": cluster}) } else { value!({"name": cluster}) };
-    let endpoint = scene.clusters().resolve(&destination).map_err(|unresolved| anyhow::anyhow!(unresolved.message))?;
+    let endpoint =
+        scene.survey().clusters.resolve(&destination).map_err(|unresolved| anyhow::anyhow!(unresolved.message))?;
     endpoint.server.with_context(|| format!("no cluster Secret is named `{cluster}`; give the cluster's address"))
 }
 
@@ -139,7 +175,9 @@ impl Place<'_> {
 
     fn setting_patch(&self) -> String {
         if self.settings.is_some_and(Settings::is_operated) {
-            format!("# the ArgoCD's {RESPECT_RBAC_FIELD}, in argoproj.io/v1beta1\nspec:\n  controller:\n    respectRBAC: normal\n")
+            format!(
+                "# the ArgoCD's {RESPECT_RBAC_FIELD}, in argoproj.io/v1beta1\nspec:\n  controller:\n    respectRBAC: normal\n"
+            )
         } else {
             format!("# argocd-cm\ndata:\n  {RESPECT_RBAC}: normal\n")
         }
@@ -158,21 +196,38 @@ impl<'a> Survey<'a> {
         let finding = place
             .finding(message)
             .cause(CACHE_LAYER, "Argo CD's controller may not list every kind")
-            .detail(format!("Argo CD says: failed to sync cluster {}: failed to load initial state of resource {}", self.server, first.resource.qualified_kind()))
-            .details((self.mode == Some(Mode::Strict)).then_some("`strict` asks again without the API group, is told yes, and lets the failure stand"))
-            .details(place.settings.is_none().then_some("argocd-cm is not in view, so no setting or exclusion is assumed"));
+            .detail(format!(
+                "Argo CD says: failed to sync cluster {}: failed to load initial state of resource {}",
+                self.server,
+                first.resource.qualified_kind()
+            ))
+            .details(
+                (self.mode == Some(Mode::Strict))
+                    .then_some("`strict` asks again without the API group, is told yes, and lets the failure stand"),
+            )
+            .details(
+                place.settings.is_none().then_some("argocd-cm is not in view, so no setting or exclusion is assumed"),
+            );
         Some(if failing.len() <= FEW {
-            finding.help("grant this, or have such kinds skipped with respectRBAC `normal`:").patch(rules_patch(failing.iter().flat_map(|watch| &watch.refused)))
+            finding
+                .help("grant this, or have such kinds skipped with respectRBAC `normal`:")
+                .patch(rules_patch(failing.iter().flat_map(|watch| &watch.refused)))
         } else {
-            finding.help("have such kinds skipped, or else grant `list` and `watch` on each:").patch(place.setting_patch())
+            finding
+                .help("have such kinds skipped, or else grant `list` and `watch` on each:")
+                .patch(place.setting_patch())
         })
     }
 
     fn staleness(&self, place: &Place) -> Option<Finding> {
         let stale = self.with_outcome(Outcome::Stale);
         let message = format!("{} may list but not watch {}", self.identity, kinds(&stale));
-        let finding = place.finding(message).severity(Severity::Error).detail("no mode of respectRBAC probes `watch`, so Argo CD retries without end and notices changes late");
-        (!stale.is_empty()).then(|| finding.help("grant this:").patch(rules_patch(stale.iter().flat_map(|watch| &watch.refused))))
+        let finding = place
+            .finding(message)
+            .severity(Severity::Error)
+            .detail("no mode of respectRBAC probes `watch`, so Argo CD retries without end and notices changes late");
+        (!stale.is_empty())
+            .then(|| finding.help("grant this:").patch(rules_patch(stale.iter().flat_map(|watch| &watch.refused))))
     }
 }
 
@@ -193,12 +248,17 @@ pub(super) fn rules_patch<'a>(requests: impl IntoIterator<Item = &'a Action>) ->
     let mut scopes: BTreeMap<&Str, Vec<Value>> = BTreeMap::new();
     for ((namespace, target), verbs) in verbs {
         let (rules, rule) = (scopes.entry(namespace).or_default(), target.to_rule(&verbs));
-        let is_alike = |other: &&mut Value| !rule["resources"].is_null() && ["apiGroups", "resourceNames", "verbs"].iter().all(|key| other[*key] == rule[*key]);
+        let is_alike = |other: &&mut Value| {
+            !rule["resources"].is_null()
+                && ["apiGroups", "resourceNames", "verbs"].iter().all(|key| other[*key] == rule[*key])
+        };
         match rules.iter_mut().find(is_alike) {
             Some(other) => other.set(&["resources"], [other["resources"].items(), rule["resources"].items()].concat()),
             None => rules.push(rule),
         }
     }
-    let block = |(namespace, rules): (&Str, Vec<Value>)| format!("# rules of a role that is bound {}\n{}", describe_scope(namespace), yaml::write(&rules.into()));
+    let block = |(namespace, rules): (&Str, Vec<Value>)| {
+        format!("# rules of a role that is bound {}\n{}", describe_scope(namespace), yaml::write(&rules.into()))
+    };
     scopes.into_iter().map(block).collect()
 }

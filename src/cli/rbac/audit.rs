@@ -1,5 +1,6 @@
 //! `argoplan rbac audit`.
 
+use super::cluster::Depth;
 use super::show;
 use super::source::SourceArgs;
 use crate::checks::rbac::audit::{Account, Options, PlatformPath, audit};
@@ -8,7 +9,6 @@ use crate::diagnostic::rules::rbac::UNDETERMINED;
 use crate::diagnostic::{Finding, Severity};
 use crate::rbac::Identity;
 use crate::report::{Exit, Report, Text};
-use crate::target::kube::survey::Depth;
 use crate::value::{Value, value};
 use crate::wording::{count, some_of};
 
@@ -34,7 +34,7 @@ pub struct Args {
     groups: Vec<String>,
 
     /// Short for --argocd-namespace
-    #[arg(short, long)]
+    #[arg(id = "home", short = 'n', long = "namespace", value_name = "NAMESPACE")]
     namespace: Option<String>,
 
     #[command(flatten)]
@@ -49,9 +49,11 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
             tenants: args.users.iter().map(|user| Identity::impersonated(user, &args.groups)).collect(),
         };
         let mut audit = audit(scene, options);
-        let is_unused = |entry: &&String| !audit.accounts.iter().any(|account| PlatformPath::names(entry, &account.identity));
+        let is_unused =
+            |entry: &&String| !audit.accounts.iter().any(|account| PlatformPath::names(entry, &account.identity));
         let unused = args.platform.iter().filter(is_unused).filter(|_| audit.accepted.is_empty()).map(|entry| {
-            Finding::new(&UNDETERMINED, format!("`--platform {entry}` names no reconciling account")).help("write NAMESPACE or NAMESPACE:ACCOUNT")
+            Finding::new(&UNDETERMINED, format!("`--platform {entry}` names no reconciling account"))
+                .help("write NAMESPACE or NAMESPACE:ACCOUNT")
         });
         audit.findings.extend(unused.collect::<Vec<_>>());
 
@@ -66,7 +68,8 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
             findings.extend(account.findings.iter().cloned());
         }
         let mut report = Report::of(findings, Exit::No);
-        let (platform, others): (Vec<&Account>, Vec<&Account>) = audit.accounts.iter().partition(|account| account.is_platform);
+        let (platform, others): (Vec<&Account>, Vec<&Account>) =
+            audit.accounts.iter().partition(|account| account.is_platform);
         write_table(&mut report.text, "RECONCILES AS", &others);
         write_table(&mut report.text, "PLATFORM PATH", &platform);
         report.summary = format!("Audited {}.", count(audit.accounts.len(), "account"));
@@ -75,19 +78,30 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
 }
 
 fn accepted(finding: Finding, what: &str) -> Finding {
-    Finding { help: None, patch: None, ..finding.severity(Severity::Note).cause(PLATFORM_LAYER, format!("the platform's path: {what}")) }
+    Finding {
+        help: None,
+        patch: None,
+        ..finding.severity(Severity::Note).cause(PLATFORM_LAYER, format!("the platform's path: {what}"))
+    }
 }
 
 fn write_table(text: &mut Text, title: &str, accounts: &[&Account]) {
     let row = |account: &&Account| {
-        let mut rules: Vec<&str> = account.findings.iter().map(|finding| finding.rule.id.trim_start_matches("rbac/")).collect();
+        let mut rules: Vec<&str> =
+            account.findings.iter().map(|finding| finding.rule.id.trim_start_matches("rbac/")).collect();
         rules.sort_unstable();
         rules.dedup();
         let or_dash = |cell: String| if cell.is_empty() { "-".to_owned() } else { cell };
-        vec![account.identity.to_string(), account.duty.name().to_owned(), or_dash(some_of(&account.used_by, 1)), or_dash(rules.join(", "))]
+        vec![
+            account.identity.to_string(),
+            account.duty.name().to_owned(),
+            or_dash(some_of(&account.used_by, 1)),
+            or_dash(rules.join(", ")),
+        ]
     };
     if !accounts.is_empty() {
-        text.table(&[title, "DUTY", "FOUND THROUGH", "FINDINGS"], &accounts.iter().map(row).collect::<Vec<_>>()).newline();
+        text.table(&[title, "DUTY", "FOUND THROUGH", "FINDINGS"], &accounts.iter().map(row).collect::<Vec<_>>())
+            .newline();
     }
 }
 

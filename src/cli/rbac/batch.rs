@@ -52,7 +52,12 @@ fn parse(number: usize, text: &str) -> anyhow::Result<Question> {
     ensure!(!line.user.is_empty() && !line.verb.is_empty(), "a question needs `user` and `verb`");
     ensure!(line.resource.is_empty() != line.url.is_empty(), "a question needs either `resource` or `nonResourceURL`");
     let target = if line.url.is_empty() {
-        Target::Resource { group: line.group, resource: line.resource, subresource: line.subresource, name: Some(line.name) }
+        Target::Resource {
+            group: line.group,
+            resource: line.resource,
+            subresource: line.subresource,
+            name: Some(line.name),
+        }
     } else {
         Target::Url(line.url)
     };
@@ -78,7 +83,9 @@ pub fn answer(scene: &Scene, questions: &[Question]) -> Report {
             report.text.styled(RED, format!("FAILED  {answer}")).newline();
             grant.iter().for_each(|grant| show::write_path(&mut report.text, "        ", grant));
         }
-        answers.push(value!({"line": line, "allowed": is_allowed, "expected": expected, "grant": grant.map(show::grant_json)}));
+        answers.push(
+            value!({"line": line, "allowed": is_allowed, "expected": expected, "grant": grant.map(show::grant_json)}),
+        );
     }
     report.exit = if surprises > 0 { Exit::No } else { Exit::Done };
     report.summary = format!("{}, {surprises} with another answer than expected.", count(questions.len(), "question"));

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Context as _;
 use indexmap::IndexSet;
 
+use super::cluster::Depth;
 use super::question::{IdentityArgs, QuestionArgs};
 use super::source::SourceArgs;
 use super::{batch, show};
@@ -13,7 +14,6 @@ use crate::cli::Context;
 use crate::rbac::{Access, Action, Grant};
 use crate::report::text::{GREEN, RED};
 use crate::report::{Exit, Report, Text};
-use crate::target::kube::survey::Depth;
 use crate::value::Value;
 use crate::wording::some_of;
 

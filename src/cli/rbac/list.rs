@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, ensure};
 use indexmap::IndexMap;
 
+use super::cluster::Depth;
 use super::question::IdentityArgs;
 use super::show;
 use super::source::{Reporter, SourceArgs};
@@ -17,7 +18,6 @@ use crate::files::write_atomically;
 use crate::rbac::{Access, Baseline, Grant, Permissions, Row, describe_scope};
 use crate::report::text::{BOLD, DIM};
 use crate::report::{Report, Text};
-use crate::target::kube::survey::Depth;
 use crate::value::Value;
 use crate::wording::count;
 
@@ -27,7 +27,7 @@ pub struct Args {
     identity: IdentityArgs,
 
     /// Only what holds in this namespace [default: everywhere]
-    #[arg(short, long, conflicts_with_all = ["expect", "write"])]
+    #[arg(id = "scope", short = 'n', long = "namespace", value_name = "NAMESPACE", conflicts_with_all = ["expect", "write"])]
     namespace: Option<String>,
 
     /// Also what every account has in a new cluster, such as discovery
@@ -47,12 +47,17 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
-    let baseline = args.expect.as_deref().map(|path| read_baseline(path).map(|baseline| (path, baseline))).transpose()?;
+    let baseline =
+        args.expect.as_deref().map(|path| read_baseline(path).map(|baseline| (path, baseline))).transpose()?;
     let stored = baseline.as_ref().map(|(_, baseline)| baseline.identity.clone());
     let identity = args.identity.identity().or(stored).context("say whose permissions to list, with --as USER")?;
     args.source.answer(Depth::Roles, None, context, |scene, reporter| {
         let access = scene.authorizer().access(&identity);
-        let findings = missing_roles(&access, scene.is_complete());
+        let mut findings = missing_roles(&access, scene.is_complete());
+        if baseline.is_some() && !scene.is_complete() {
+            // A role that is out of view could hold anything, so the baseline is not shown to hold.
+            findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
+        }
         let report = match (&baseline, &args.write) {
             (Some((path, baseline)), _) => compare(&access, baseline, path, findings, reporter)?,
             (None, Some(path)) => write_baseline(&access, path, reporter.report(findings))?,
@@ -63,7 +68,10 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
 }
 
 fn list(args: &Args, access: &Access, mut report: Report) -> anyhow::Result<Report> {
-    let is_shown = |grant: &&Grant| (args.all || !grant.is_common()) && args.namespace.as_ref().is_none_or(|namespace| grant.binding.covers(namespace));
+    let is_shown = |grant: &&Grant| {
+        (args.all || !grant.is_common())
+            && args.namespace.as_ref().is_none_or(|namespace| grant.binding.covers(namespace))
+    };
     let mut grants: Vec<&Grant> = access.grants.iter().filter(is_shown).collect();
     grants.sort_by_key(|grant| grant.namespace());
     let rows = Permissions::of(grants.iter().copied())?.reduced().rows();
@@ -72,12 +80,16 @@ fn list(args: &Args, access: &Access, mut report: Report) -> anyhow::Result<Repo
     }
     let common = if args.all { "" } else { ", beside what everyone has" };
     report.summary = format!("{} holds {}{common}.", access.identity, count(grants.len(), "rule"));
-    Ok(report.with_json("permissions", rows_json(&rows)).with_json("grants", grants.into_iter().map(show::grant_json).collect::<Value>()))
+    Ok(report
+        .with_json("permissions", rows_json(&rows))
+        .with_json("grants", grants.into_iter().map(show::grant_json).collect::<Value>()))
 }
 
 /// Each way once, with all the rules at its end.
 fn write_scope(text: &mut Text, grants: &[&Grant]) {
-    let is_same_way = |left: &&Grant, right: &&Grant| std::ptr::eq(left.binding, right.binding) && std::ptr::eq(left.role, right.role);
+    let is_same_way = |left: &&Grant, right: &&Grant| {
+        std::ptr::eq(left.binding, right.binding) && std::ptr::eq(left.role, right.role)
+    };
     for (position, way) in grants.chunk_by(is_same_way).enumerate() {
         let Some(first) = way.first() else { continue };
         if position == 0 {
@@ -100,23 +112,39 @@ fn rows_json(rows: &[Row]) -> Value {
 }
 
 fn read_baseline(path: &Path) -> anyhow::Result<Baseline> {
-    let text = fs::read_to_string(path).with_context(|| format!("cannot read the baseline {} (--write makes one)", path.display()))?;
+    let text = fs::read_to_string(path)
+        .with_context(|| format!("cannot read the baseline {} (--write makes one)", path.display()))?;
     Baseline::parse(&text).with_context(|| format!("cannot use {} as a baseline", path.display()))
 }
 
 fn write_baseline(access: &Access, path: &Path, mut report: Report) -> anyhow::Result<Report> {
     let old = fs::read(path).unwrap_or_default();
-    ensure!(old.is_empty() || Baseline::is_one(&String::from_utf8_lossy(&old)), "{} is not a baseline, so it is not replaced", path.display());
-    let baseline = Baseline { identity: access.identity.clone(), permissions: Permissions::of(access.own_grants())?.reduced() };
+    ensure!(
+        old.is_empty() || Baseline::is_one(&String::from_utf8_lossy(&old)),
+        "{} is not a baseline, so it is not replaced",
+        path.display()
+    );
+    let baseline =
+        Baseline { identity: access.identity.clone(), permissions: Permissions::of(access.own_grants())?.reduced() };
     write_atomically(path, baseline.to_yaml().as_bytes())?;
     let rows = baseline.permissions.rows();
     report.summary = format!("Wrote {} of {} to {}.", count(rows.len(), "row"), access.identity, path.display());
     Ok(report.with_json("permissions", rows_json(&rows)))
 }
 
-fn compare(access: &Access, baseline: &Baseline, path: &Path, mut findings: Vec<Finding>, reporter: &Reporter) -> anyhow::Result<Report> {
+fn compare(
+    access: &Access,
+    baseline: &Baseline,
+    path: &Path,
+    mut findings: Vec<Finding>,
+    reporter: &Reporter,
+) -> anyhow::Result<Report> {
     let (identity, file) = (&access.identity, path.display().to_string());
-    ensure!(baseline.identity.principal == identity.principal, "{file} is the baseline of {}, not of {identity}", baseline.identity);
+    ensure!(
+        baseline.identity.principal == identity.principal,
+        "{file} is the baseline of {}, not of {identity}",
+        baseline.identity
+    );
     let widened = Permissions::of(access.own_grants())?.beyond(&baseline.permissions).reduced();
     let lost = baseline.permissions.beyond(&Permissions::of(access.grants.iter())?).rows();
     let help = format!("if that is meant, renew the baseline with `--write {file}`");
@@ -131,15 +159,31 @@ fn compare(access: &Access, baseline: &Baseline, path: &Path, mut findings: Vec<
     for (grant, actions) in by_grant.into_values() {
         let message = format!("{identity} has gained {} since the baseline", count(actions.len(), "permission"));
         let gained = Permissions::from_iter(actions).rows();
-        differences.push(grant.finding(&WIDENED, message).detail(Row::listing('+', &gained, usize::MAX)).detail(grant.lines().join("\n")));
+        differences.push(
+            grant
+                .finding(&WIDENED, message)
+                .detail(Row::listing('+', &gained, usize::MAX))
+                .detail(grant.lines().join("\n")),
+        );
     }
     if !lost.is_empty() {
-        let message = format!("{identity} has lost {} of the baseline", count(lost.iter().flat_map(Row::actions).count(), "permission"));
-        differences.push(Finding::new(&NARROWED, message).at(Location::file(file.as_str())).detail(Row::listing('-', &lost, usize::MAX)));
+        let message = format!(
+            "{identity} has lost {} of the baseline",
+            count(lost.iter().flat_map(Row::actions).count(), "permission")
+        );
+        differences.push(Finding::new(&NARROWED, message).at(Location::file(file.as_str())).detail(Row::listing(
+            '-',
+            &lost,
+            usize::MAX,
+        )));
     }
     let verdict = if differences.is_empty() { "matches" } else { "differs from" };
     // Without a subject, no annotation in the widened role can silence the comparison.
-    findings.extend(differences.into_iter().map(|finding| Finding { subject: None, ..finding.severity(Severity::Error).help(&help) }));
+    findings.extend(
+        differences
+            .into_iter()
+            .map(|finding| Finding { subject: None, ..finding.severity(Severity::Error).help(&help) }),
+    );
     let report = Report { summary: format!("{identity} {verdict} {file}."), ..reporter.report(findings) };
     Ok(report.with_json("widened", rows_json(&widened.rows())).with_json("lost", rows_json(&lost)))
 }

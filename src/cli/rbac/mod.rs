@@ -3,6 +3,7 @@
 mod audit;
 mod batch;
 mod can_i;
+mod cluster;
 mod list;
 mod question;
 mod show;

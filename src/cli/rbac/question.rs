@@ -13,8 +13,23 @@ use crate::value::Str;
 use crate::wording::{closest, some_of};
 
 const VERBS: [&str; 17] = [
-    "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection", "bind", "escalate", "impersonate", "use", "approve",
-    "sign", "attest", "proxy", ALL,
+    "get",
+    "list",
+    "watch",
+    "create",
+    "update",
+    "patch",
+    "delete",
+    "deletecollection",
+    "bind",
+    "escalate",
+    "impersonate",
+    "use",
+    "approve",
+    "sign",
+    "attest",
+    "proxy",
+    ALL,
 ];
 
 #[derive(clap::Args)]
@@ -47,11 +62,11 @@ pub struct QuestionArgs {
     name: Option<String>,
 
     /// The namespace of the request [default: cluster-wide]
-    #[arg(short, long)]
+    #[arg(id = "scope", short = 'n', long = "namespace", value_name = "NAMESPACE")]
     namespace: Option<String>,
 
     /// Ask about the whole cluster, as without -n
-    #[arg(short = 'A', long, conflicts_with = "namespace")]
+    #[arg(short = 'A', long, conflicts_with = "scope")]
     all_namespaces: bool,
 
     /// Such as log, exec or scale
@@ -71,14 +86,23 @@ impl QuestionArgs {
         };
         if word.starts_with('/') {
             ensure!(self.name.is_none() && self.subresource.is_none(), "a URL has neither a name nor a subresource");
-            return Ok((Action { namespace: Str::default(), target: Target::Url(word.into()), verb: verb.into() }, Vec::new()));
+            return Ok((
+                Action { namespace: Str::default(), target: Target::Url(word.into()), verb: verb.into() },
+                Vec::new(),
+            ));
         }
         let mut doubts = Vec::new();
         let (word, name) = match word.split_once('/').filter(|_| self.api_group.is_none()) {
             Some((word, name)) => {
-                ensure!(self.name.is_none(), "`{word}/{name}` already names an object; for a subresource, use --subresource");
+                ensure!(
+                    self.name.is_none(),
+                    "`{word}/{name}` already names an object; for a subresource, use --subresource"
+                );
                 if is_subresource(scene, name) && self.subresource.is_none() {
-                    doubts.push(doubt(format!("as for kubectl, `{name}` is taken for the name of an object"), format!("for the subresource, write `{word} --subresource {name}`")));
+                    doubts.push(doubt(
+                        format!("as for kubectl, `{name}` is taken for the name of an object"),
+                        format!("for the subresource, write `{word} --subresource {name}`"),
+                    ));
                 }
                 (word, name)
             }
@@ -92,7 +116,10 @@ impl QuestionArgs {
         let is_cluster_scoped = scene.catalog().by_plural(&group, &resource).is_some_and(|known| !known.namespaced);
         let is_own_namespace = resource == "namespaces" && name == namespace;
         if is_cluster_scoped && !namespace.is_empty() && !is_own_namespace && verb != "bind" {
-            doubts.push(doubt(format!("`{resource}` is cluster-scoped, so no real request for it has a namespace"), "leave out -n".to_owned()));
+            doubts.push(doubt(
+                format!("`{resource}` is cluster-scoped, so no real request for it has a namespace"),
+                "leave out -n".to_owned(),
+            ));
         }
         if let Some(meant) = closest(verb, VERBS).filter(|_| !VERBS.contains(&verb.as_str())) {
             doubts.push(doubt(format!("Kubernetes has no verb `{verb}`"), format!("did you mean `{meant}`?")));
@@ -112,7 +139,9 @@ fn all_rules<'a>(scene: &'a Scene) -> impl Iterator<Item = &'a crate::rbac::Rule
 }
 
 fn is_subresource(scene: &Scene, word: &str) -> bool {
-    all_rules(scene).flat_map(|rule| &rule.resources).any(|path| path.split_once('/').is_some_and(|(_, sub)| sub == word))
+    all_rules(scene)
+        .flat_map(|rule| &rule.resources)
+        .any(|path| path.split_once('/').is_some_and(|(_, sub)| sub == word))
 }
 
 /// The group and plural. Without the CRD, the roles that mention a resource tell its group.
@@ -126,13 +155,17 @@ fn resolve(scene: &Scene, word: &str, doubts: &mut Vec<Finding>) -> (Str, Str) {
     if [ALL, "users", "groups"].contains(&word) {
         return (Str::default(), word.into());
     }
-    let mentioning = all_rules(scene).filter(|rule| rule.resources.iter().any(|path| path.split('/').next() == Some(word)));
+    let mentioning =
+        all_rules(scene).filter(|rule| rule.resources.iter().any(|path| path.split('/').next() == Some(word)));
     let groups: BTreeSet<&Str> = mentioning.flat_map(|rule| &rule.groups).filter(|group| *group != ALL).collect();
     if let Some(only) = groups.first().filter(|_| groups.len() == 1) {
         return ((*only).clone(), word.into());
     }
     let help = match closest(word, scene.catalog().iter().map(|known| known.plural.as_str())) {
-        _ if !groups.is_empty() => format!("roles name it in the groups {}; choose one with --api-group", some_of(groups.iter().map(|group| format!("\"{group}\"")), 5)),
+        _ if !groups.is_empty() => format!(
+            "roles name it in the groups {}; choose one with --api-group",
+            some_of(groups.iter().map(|group| format!("\"{group}\"")), 5)
+        ),
         Some(meant) => format!("did you mean `{meant}`?"),
         None => format!("write `{word}.GROUP`"),
     };

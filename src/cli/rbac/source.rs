@@ -1,37 +1,34 @@
 //! Where the objects come from: files, a cluster, or files laid over a cluster.
 
-use std::path::PathBuf;
-
 use anyhow::{bail, ensure};
 
-use crate::checks::rbac::Scene;
+use super::cluster::{self, Depth};
+use crate::checks::rbac::{Scene, argocd_home};
 use crate::checks::{self, Aids, World};
 use crate::cli::Context;
 use crate::cli::input::InputArgs;
+use crate::cli::kube::KubeArgs;
 use crate::diagnostic::rules::input::{DUPLICATE, UNSUPPORTED_KIND};
 use crate::diagnostic::{Finding, Severity, has_errors};
 use crate::manifest::{Input, Purpose};
 use crate::model::{Category, Kind, Object, Scope, State};
 use crate::plan::{Basis, Snapshot};
 use crate::report::{Exit, Report};
-use crate::target::kube::survey::{self, Depth};
+use crate::target::Progress;
 
+// Here -n is the namespace of a question.
 #[derive(clap::Args)]
+#[command(mut_arg("namespace", |arg| arg.short(None).long("argocd-namespace")))]
 pub struct SourceArgs {
     #[command(flatten)]
     input: InputArgs,
 
     /// kube[:CONTEXT] reads a cluster; files are then laid over it
-    #[arg(long, env = "ARGOPLAN_TARGET", value_name = "TARGET", help_heading = "Cluster")]
+    #[arg(long, env = "ARGOPLAN_TARGET", value_name = "TARGET", help_heading = "Target kube")]
     target: Option<String>,
 
-    /// The kubeconfig [default: KUBECONFIG, ~/.kube/config, or the pod's own account]
-    #[arg(long, value_name = "FILE", help_heading = "Cluster")]
-    kubeconfig: Option<PathBuf>,
-
-    /// Argo CD's namespace, which is also that of objects that state none
-    #[arg(long, value_name = "NAMESPACE", default_value = Scope::DEFAULT_NAMESPACE, help_heading = "Input")]
-    argocd_namespace: String,
+    #[command(flatten)]
+    kube: KubeArgs,
 }
 
 impl SourceArgs {
@@ -43,13 +40,20 @@ impl SourceArgs {
         context: &Context,
         command: impl FnOnce(&Scene, &Reporter) -> anyhow::Result<Report>,
     ) -> anyhow::Result<Report> {
-        let scope = Scope::kube(argocd_namespace.unwrap_or(&self.argocd_namespace));
+        let scope = Scope::kube(argocd_namespace.unwrap_or(self.kube.namespace()));
         let cluster = self.cluster()?;
-        ensure!(cluster.is_some() || self.input.is_given(), "there is nothing to read; name manifests with -f PATH, or a cluster with --target kube");
+        ensure!(
+            cluster.is_some() || self.input.is_given(),
+            "there is nothing to read; name manifests with -f PATH, or a cluster with --target kube"
+        );
         let input = if self.input.is_given() { self.input.read(&scope, Purpose::Check)? } else { Input::default() };
+        let scope = Scope::kube(argocd_home(&input.state, &input.others, &scope));
         let (snapshot, discovery) = match cluster {
             Some(kube_context) => {
-                let (snapshot, discovery) = self.read_cluster(kube_context, &scope, depth, context)?;
+                let client = self.kube.client(kube_context)?;
+                context.console.say(&format!("target: {}", client.describe()));
+                let has_operator = input.state.of_kind(Kind::OperatorInstance).next().is_some();
+                let (snapshot, discovery) = cluster::read(&client, &scope, depth, has_operator)?;
                 (snapshot, Some(discovery))
             }
             None => (Snapshot::new(scope, Basis::Nothing, State::default()), None),
@@ -59,12 +63,14 @@ impl SourceArgs {
         let world = World::new(&state, &input.others, &snapshot, &aids);
         let scene = discovery.into_iter().fold(Scene::new(&world), Scene::with_discovery);
 
-        let mut findings: Vec<Finding> = input.findings.iter().filter(|finding| bears_on_rbac(finding)).cloned().collect();
+        let mut findings: Vec<Finding> =
+            input.findings.iter().filter(|finding| bears_on_rbac(finding)).cloned().collect();
         let is_rbac = |object: &&Object| object.category() == Category::Rbac || object.kind() == Kind::OperatorInstance;
         findings.extend(input.state.iter().filter(is_rbac).flat_map(|object| aids.schemas.check(object)));
         findings.extend(scene.invalid_objects());
         findings.extend(snapshot.findings.iter().cloned());
-        let reporter = Reporter { context, objects: state.iter().chain(&input.others).chain(&snapshot.context).collect() };
+        let reporter =
+            Reporter { context, objects: state.iter().chain(&input.others).chain(&snapshot.context).collect() };
         let findings = reporter.levelled(findings);
         if has_errors(&findings) {
             return Ok(Report::of(findings, Exit::Failed));
@@ -76,24 +82,29 @@ impl SourceArgs {
 
     /// `Some` with the context, if a cluster is to be read.
     fn cluster(&self) -> anyhow::Result<Option<Option<&str>>> {
-        let parts = self.target.as_deref().map(|target| target.split_once(':').map_or((target, None), |(word, rest)| (word, Some(rest))));
+        let parts = self
+            .target
+            .as_deref()
+            .map(|target| target.split_once(':').map_or((target, None), |(word, rest)| (word, Some(rest))));
         match parts {
             Some(("kube", context)) if context != Some("") => Ok(Some(context)),
-            None if self.kubeconfig.is_some() => bail!("--kubeconfig is for a cluster, but no target is named; add --target kube"),
+            None if self.kube.given_flag().is_some() => {
+                bail!("--kubeconfig is for a cluster, but no target is named; add --target kube")
+            }
             // The variable may be set for other commands. These two targets hold no RBAC.
             None | Some(("local" | "akuity", _)) => Ok(None),
-            Some(_) => bail!("RBAC cannot be read from `{}`; the target is kube[:CONTEXT]", self.target.as_deref().unwrap_or_default()),
+            Some(_) => bail!(
+                "RBAC cannot be read from `{}`; the target is kube[:CONTEXT]",
+                self.target.as_deref().unwrap_or_default()
+            ),
         }
-    }
-
-    fn read_cluster(&self, kube_context: Option<&str>, scope: &Scope, depth: Depth, context: &Context) -> anyhow::Result<(Snapshot, crate::rbac::Catalog)> {
-        todo!()
     }
 }
 
 /// Any kind is welcome here, and two Applications of one name change no permission.
 fn bears_on_rbac(finding: &Finding) -> bool {
-    let is_about_rbac = finding.subject.as_ref().is_some_and(|subject| subject.kind.contains("Role") || subject.kind == "ArgoCD");
+    let is_about_rbac =
+        finding.subject.as_ref().is_some_and(|subject| subject.kind.contains("Role") || subject.kind == "ArgoCD");
     let is_about_holding = [&DUPLICATE, &UNSUPPORTED_KIND].contains(&finding.rule);
     finding.severity > Severity::Note && (is_about_rbac || !is_about_holding)
 }

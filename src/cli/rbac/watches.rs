@@ -2,6 +2,7 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::cluster::Depth;
 use super::question::IdentityArgs;
 use super::show;
 use super::source::SourceArgs;
@@ -9,7 +10,6 @@ use crate::checks::rbac::watches::{Options, Survey, survey};
 use crate::cli::Context;
 use crate::rbac::{Mode, Outcome, Watch};
 use crate::report::Report;
-use crate::target::kube::survey::Depth;
 use crate::value::{Value, value};
 use crate::wording::{count, some_of};
 
@@ -27,7 +27,7 @@ pub struct Args {
     identity: IdentityArgs,
 
     /// Short for --argocd-namespace
-    #[arg(short, long)]
+    #[arg(id = "home", short = 'n', long = "namespace", value_name = "NAMESPACE")]
     namespace: Option<String>,
 
     #[command(flatten)]
@@ -40,7 +40,8 @@ fn mode_parser() -> impl TypedValueParser<Value = Mode> {
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     args.source.answer(Depth::Instance, args.namespace.as_deref(), context, |scene, reporter| {
-        let options = Options { identity: args.identity.identity(), cluster: args.cluster.clone(), mode: args.respect_rbac };
+        let options =
+            Options { identity: args.identity.identity(), cluster: args.cluster.clone(), mode: args.respect_rbac };
         let survey = survey(scene, options)?;
         let mut report = reporter.report([survey.findings.clone(), scene.operator_findings()].concat());
         let row = |watch: &Watch| {
@@ -52,9 +53,15 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
             namespaces => format!(", in {}", some_of(namespaces, 5)),
         };
         report.text.line(format!("{} on {}{scope}", survey.identity, survey.server)).newline();
-        report.text.table(&["KIND", "OFF", "NORMAL", "STRICT", "WHY"], &survey.watches.iter().map(row).collect::<Vec<_>>()).newline();
+        report
+            .text
+            .table(&["KIND", "OFF", "NORMAL", "STRICT", "WHY"], &survey.watches.iter().map(row).collect::<Vec<_>>())
+            .newline();
         if !scene.is_complete() {
-            report.text.line("These are the built-in kinds and the CRDs of the input. A cluster's other CRDs count too.").newline();
+            report
+                .text
+                .line("These are the built-in kinds and the CRDs of the input. A cluster's other CRDs count too.")
+                .newline();
         }
         report.summary = summary(&survey);
         Ok(report
@@ -71,7 +78,8 @@ fn summary(survey: &Survey) -> String {
     };
     let mut outcomes: Vec<Outcome> = survey.watches.iter().map(|watch| watch.outcome(mode)).collect();
     outcomes.sort_unstable();
-    let tally: Vec<String> = outcomes.chunk_by(PartialEq::eq).map(|same| format!("{} {}", same.len(), same[0].name())).collect();
+    let tally: Vec<String> =
+        outcomes.chunk_by(PartialEq::eq).map(|same| format!("{} {}", same.len(), same[0].name())).collect();
     format!("With respectRBAC {}, of {}: {}.", mode.name(), count(outcomes.len(), "kind"), tally.join(", "))
 }
 

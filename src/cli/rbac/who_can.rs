@@ -1,5 +1,6 @@
 //! `argoplan rbac who-can`.
 
+use super::cluster::Depth;
 use super::question::QuestionArgs;
 use super::show;
 use super::source::SourceArgs;
@@ -8,7 +9,6 @@ use crate::cli::Context;
 use crate::rbac::{Grant, Principal};
 use crate::report::Report;
 use crate::report::text::BOLD;
-use crate::target::kube::survey::Depth;
 use crate::value::Value;
 use crate::wording::count;
 
@@ -27,11 +27,17 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         let authorizer = scene.authorizer();
         if !scene.is_complete() {
             let bindings = authorizer.bindings().iter().filter(|binding| binding.covers(&action.namespace));
-            findings.extend(bindings.filter(|binding| authorizer.role(&binding.role).is_none()).map(|binding| missing_role(binding, false)));
+            findings.extend(
+                bindings
+                    .filter(|binding| authorizer.role(&binding.role).is_none())
+                    .map(|binding| missing_role(binding, false)),
+            );
         }
         let mut report = reporter.report(findings);
         let subjects = authorizer.who_can(&action);
-        let is_default = |grants: &[Grant]| grants.iter().all(|grant| grant.binding.entry.is_default() && grant.role.entry.is_default());
+        let is_default = |grants: &[Grant]| {
+            grants.iter().all(|grant| grant.binding.entry.is_default() && grant.role.entry.is_default())
+        };
         let (defaults, own): (Vec<_>, Vec<_>) = subjects.iter().partition(|(_, grants)| is_default(grants));
         for (principal, grants) in own {
             report.text.styled(BOLD, principal.to_string()).newline();
@@ -40,10 +46,14 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         }
         if !defaults.is_empty() {
             let row = |(principal, grants): &(&&Principal, &Vec<Grant>)| {
-                let roles: indexmap::IndexSet<String> = grants.iter().map(|grant| grant.binding.role.to_string()).collect();
+                let roles: indexmap::IndexSet<String> =
+                    grants.iter().map(|grant| grant.binding.role.to_string()).collect();
                 vec![principal.to_string(), roles.into_iter().collect::<Vec<_>>().join(", ")]
             };
-            report.text.table(&["BY KUBERNETES' DEFAULTS", "THROUGH"], &defaults.iter().map(row).collect::<Vec<_>>()).newline();
+            report
+                .text
+                .table(&["BY KUBERNETES' DEFAULTS", "THROUGH"], &defaults.iter().map(row).collect::<Vec<_>>())
+                .newline();
         }
         report.summary = format!("{} may {action}.", count(subjects.len(), "subject"));
         let subject = |(principal, grants): (&&Principal, &Vec<Grant>)| {
@@ -52,6 +62,8 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
             subject.set(&["grants"], grants.iter().map(show::grant_json).collect::<Value>());
             subject
         };
-        Ok(report.with_json("request", show::request_json(&action)).with_json("subjects", subjects.iter().map(subject).collect::<Value>()))
+        Ok(report
+            .with_json("request", show::request_json(&action))
+            .with_json("subjects", subjects.iter().map(subject).collect::<Value>()))
     })
 }

@@ -9,7 +9,8 @@ fn kustomization(path: &str, account: Option<&str>) -> Value {
 }
 
 fn flux(arguments: &[&str]) -> Value {
-    let pod = json!({"serviceAccountName": "kustomize-controller", "containers": [{"name": "manager", "args": arguments}]});
+    let pod =
+        json!({"serviceAccountName": "kustomize-controller", "containers": [{"name": "manager", "args": arguments}]});
     object("apps/v1", "Deployment", "flux-system/kustomize-controller", json!({"spec": {"template": {"spec": pod}}}))
 }
 
@@ -18,12 +19,19 @@ fn audit_tenant(rbac: &[Value]) -> Run {
 }
 
 fn users(run: &Run, key: &str) -> Vec<String> {
-    run.list(key).iter().map(|account| account["user"].as_str().unwrap().replace("system:serviceaccount:", "")).collect()
+    run.list(key)
+        .iter()
+        .map(|account| account["user"].as_str().unwrap().replace("system:serviceaccount:", ""))
+        .collect()
 }
 
 #[test]
 fn a_scoped_tenant_gets_no_error() {
-    let scoped = rule("- apps networking.k8s.io", "configmaps services deployments ingresses", "get list watch create update patch delete");
+    let scoped = rule(
+        "- apps networking.k8s.io",
+        "configmaps services deployments ingresses",
+        "get list watch create update patch delete",
+    );
     let run = audit_tenant(&granted("shop/deployer", "shop/deployer", &[scoped])).exits(0);
     assert_eq!(users(&run, "accounts"), ["shop:deployer"]);
     assert_eq!(run.rules("warning"), ["rbac/namespace-access"]);
@@ -52,7 +60,11 @@ fn each_way_to_more_is_flagged_where_it_works() {
         ("r", rule("-", "groups", "impersonate"), &["rbac/escalation", CLUSTER_ROLE]),
         ("r", rule("-", "serviceaccounts/token", "create"), &["rbac/escalation", CLUSTER_ROLE]),
         ("r", rule("-", "pods/exec", "create"), &["rbac/escalation", CLUSTER_ROLE]),
-        ("r", rule("admissionregistration.k8s.io", "mutatingwebhookconfigurations", "patch"), &["rbac/escalation", CLUSTER_ROLE]),
+        (
+            "r",
+            rule("admissionregistration.k8s.io", "mutatingwebhookconfigurations", "patch"),
+            &["rbac/escalation", CLUSTER_ROLE],
+        ),
         ("r", rule("certificates.k8s.io", certificates, "create update"), &["rbac/escalation", CLUSTER_ROLE]),
         ("r", rule("certificates.k8s.io", certificates, "update"), &[CLUSTER_ROLE]),
         ("r", rule("*", "*", "*"), &["rbac/cluster-admin", CLUSTER_ROLE, "rbac/wildcard"]),
@@ -86,7 +98,11 @@ fn a_resource_without_an_account_gets_the_fallback_or_the_controller() {
 
 #[test]
 fn the_platforms_path_is_listed_apart_and_shelters_no_tenant() {
-    let mut manifests = vec![flux(&[]), binding("flux", "cluster-admin", "flux-system/kustomize-controller"), kustomization("flux-system/root", None)];
+    let mut manifests = vec![
+        flux(&[]),
+        binding("flux", "cluster-admin", "flux-system/kustomize-controller"),
+        kustomization("flux-system/root", None),
+    ];
     assert_eq!(on(&manifests, "rbac audit").rules("error"), ["rbac/cluster-admin", "rbac/no-service-account"]);
     for entry in ["flux-system", "flux-system:kustomize-controller"] {
         let run = on(&manifests, &format!("rbac audit --platform {entry} --deny warnings")).exits(0);

@@ -36,7 +36,10 @@ fn a_baseline_compares_meaning_and_not_spelling() {
 
     let run = with(&[rule("-", "pods", "*"), rule("-", "services", "get")], "--expect baseline.yaml").exits(1);
     assert_eq!(run.list("widened"), [json!({"namespace": "shop", "apiGroup": "", "resource": "pods", "verbs": ["*"]})]);
-    assert_eq!(run.list("lost"), [json!({"namespace": "shop", "apiGroup": "", "resource": "services", "verbs": ["list"]})]);
+    assert_eq!(
+        run.list("lost"),
+        [json!({"namespace": "shop", "apiGroup": "", "resource": "services", "verbs": ["list"]})]
+    );
     assert_eq!(run.findings("rbac/widened")[0]["field"], "rules[0]");
 
     with(&[rule("-", "pods", "get")], "--expect baseline.yaml --allow rbac/narrowed").exits(0);
@@ -50,7 +53,8 @@ fn a_baseline_catches_a_widening_through_a_group_or_a_label() {
     let sandbox = Sandbox::new();
     sandbox.write_json("input/base.json", &[binding("shop/deployer", "view", "shop/deployer")]);
     sandbox.run(&format!("rbac list --as {DEPLOYER} -f input --write baseline.yaml")).exits(0);
-    let mut feeder = labelled(role("feeder", &[rule("-", "secrets", "get")]), json!({format!("{RBAC}/aggregate-to-view"): "true"}));
+    let mut feeder =
+        labelled(role("feeder", &[rule("-", "secrets", "get")]), json!({format!("{RBAC}/aggregate-to-view"): "true"}));
     feeder["metadata"]["annotations"] = json!({"argoplan/allow": "rbac/widened"});
     let mut everyone = binding("everyone", "system:node", "shop/deployer");
     everyone["subjects"] = json!([{"kind": "Group", "name": "system:authenticated"}]);
@@ -58,4 +62,6 @@ fn a_baseline_catches_a_widening_through_a_group_or_a_label() {
         sandbox.write_json("input/addition.json", &[addition]);
         sandbox.run("rbac list -f input --expect baseline.yaml").exits(1).says("on secrets");
     }
+    sandbox.write_json("input/addition.json", &[binding("unseen", "elsewhere", "shop/deployer")]);
+    sandbox.run("rbac list -f input --expect baseline.yaml").exits(1).says("rbac/missing-role");
 }

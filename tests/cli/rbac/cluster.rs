@@ -1,1 +1,185 @@
 //! Against a real API server.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::*;
+use crate::lab::Lab;
+use crate::support::repository;
+
+const BASE: &str = "main-argocd-argocd-application-controller";
+const CONTROLLER: &str = "system:serviceaccount:argocd:main-argocd-application-controller";
+
+/// Objects on the cluster, until this is dropped.
+struct Applied<'a> {
+    lab: &'a Lab,
+    sandbox: Sandbox,
+}
+
+impl<'a> Applied<'a> {
+    fn new(lab: &'a Lab, manifests: &[Value]) -> Self {
+        let applied = Self { lab, sandbox: lab.sandbox() };
+        applied.sandbox.write_json("applied.json", manifests);
+        applied.kubectl("create -f applied.json").exits(0);
+        applied
+    }
+
+    fn kubectl(&self, line: &str) -> Run {
+        self.lab.kubectl(&self.sandbox, &line.split(' ').collect::<Vec<_>>())
+    }
+
+    /// Waits for the aggregation controller.
+    fn until_allowed(&self, question: &str) {
+        let is_allowed = |_| {
+            std::thread::sleep(Duration::from_millis(100));
+            self.kubectl(&format!("auth can-i {question}")).code == 0
+        };
+        assert!((0..300).any(is_allowed), "never allowed: {question}");
+    }
+}
+
+impl Drop for Applied<'_> {
+    fn drop(&mut self) {
+        self.kubectl("delete --ignore-not-found -f applied.json");
+    }
+}
+
+fn rule_set(rules: impl IntoIterator<Item = Value>) -> BTreeSet<String> {
+    let keys = ["apiGroups", "resources", "resourceNames", "nonResourceURLs", "verbs"];
+    rules.into_iter().map(|rule| keys.map(|key| rule[key].to_string()).concat()).collect()
+}
+
+fn addition(name: &str, manager: &str) -> Value {
+    let labels = json!({"app.kubernetes.io/managed-by": manager, "argocd/aggregate-to-admin": "true"});
+    labelled(role(name, &[rule("-", name, "create patch")]), labels)
+}
+
+/// An instance with aggregated roles, one role that adds to them, and one that misses.
+fn instance() -> [Value; 3] {
+    [
+        operated(json!({"aggregatedClusterRoles": true})),
+        addition("persistentvolumes", "main"),
+        addition("nodes", "argocd"),
+    ]
+}
+
+fn expanded_cluster_roles() -> Vec<Value> {
+    let mut items = on(&instance(), "render --expand").exits(0).list("items");
+    items.retain(|item| item["kind"].as_str().unwrap().starts_with("ClusterRole"));
+    items
+}
+
+#[test]
+#[ignore = "needs a cluster: scripts/with-cluster"]
+fn the_server_aggregates_the_expanded_roles_to_the_same_rules() {
+    let lab = Lab::take();
+    let applied = Applied::new(&lab, &expanded_cluster_roles());
+    applied.until_allowed(&format!("create persistentvolumes --as {CONTROLLER}"));
+    applied.until_allowed(&format!("list secrets -A --as {CONTROLLER}"));
+    let real = rule_set(lab.get(&applied.sandbox, "clusterrole", BASE)["rules"].as_array().unwrap().clone());
+    assert_eq!(real.len(), 3);
+
+    let list = format!("rbac list --as {CONTROLLER}");
+    for run in [on(&instance(), &list), applied.sandbox.json(&list)] {
+        let grants = run.exits(0).list("grants").into_iter().filter(|grant| grant["path"][0]["name"] == BASE);
+        assert_eq!(rule_set(grants.map(|grant| grant["rule"].clone())), real);
+    }
+}
+
+#[test]
+#[ignore = "needs a cluster: scripts/with-cluster"]
+fn files_laid_over_a_cluster_replace_its_objects() {
+    let lab = Lab::take();
+    let applied = Applied::new(&lab, &expanded_cluster_roles());
+    applied.until_allowed(&format!("create persistentvolumes --as {CONTROLLER}"));
+    let sandbox = &applied.sandbox;
+    let can_create = |what: &str| sandbox.run(&format!("rbac can-i create {what} --as {CONTROLLER}"));
+    can_create("pv").exits(0).says("ClusterRole persistentvolumes (on the cluster)").says("target: ");
+    can_create("nodes").exits(1);
+    sandbox.write_json("fixed.json", &[addition("nodes", "main")]);
+    can_create("nodes -f fixed.json").exits(0).says("fixed.json:");
+    // The live aggregated rules must not outlive their only source.
+    sandbox.write_json("unlabelled.json", &[addition("persistentvolumes", "nobody")]);
+    can_create("pv -f unlabelled.json").exits(1);
+    sandbox.run("diff -f fixed.json").says("+ create, patch on nodes cluster-wide");
+
+    let audit = sandbox.json("rbac audit").exits(1);
+    assert_eq!(audit.findings("rbac/aggregation-miss")[0]["object"]["name"], "nodes");
+    assert_eq!(audit.findings("rbac/reads-secrets").len(), 1);
+    sandbox.run("rbac watches").exits(0).says("Application.argoproj.io");
+}
+
+#[test]
+#[ignore = "needs a cluster: scripts/with-cluster"]
+fn credentials_that_cannot_list_every_binding_get_no_answer() {
+    let lab = Lab::take();
+    let applied = Applied::new(&lab, &[object("v1", "ServiceAccount", "argocd/rbac-visitor", json!({}))]);
+    let token = applied.kubectl("create token rbac-visitor -n argocd").exits(0).stdout;
+    let mut config = applied.kubectl("config view --raw -o json").json();
+    config["users"][0]["user"] = json!({"token": token.trim()});
+    applied.sandbox.write("visitor.json", config.to_string());
+    let run = applied.sandbox.json("rbac can-i get pods --as kim --kubeconfig visitor.json").exits(2);
+    assert_eq!(run.rules("error"), ["rbac/unread"; 4]);
+}
+
+#[test]
+#[ignore = "needs a cluster: scripts/with-cluster"]
+fn flux_resources_are_read_in_the_version_that_is_served() {
+    let lab = Lab::take();
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let spec = json!({
+        "group": "helm.toolkit.fluxcd.io",
+        "scope": "Namespaced",
+        "names": {"kind": "HelmRelease", "plural": "helmreleases"},
+        "versions": [{"name": "v2beta2", "served": true, "storage": true, "schema": schema}],
+    });
+    let crd = object(
+        "apiextensions.k8s.io/v1",
+        "CustomResourceDefinition",
+        "helmreleases.helm.toolkit.fluxcd.io",
+        json!({"spec": spec}),
+    );
+    let defined = Applied::new(&lab, &[crd]);
+    defined.kubectl("wait --for condition=Established -f applied.json").exits(0);
+    let release = object(
+        "helm.toolkit.fluxcd.io/v2beta2",
+        "HelmRelease",
+        "default/web",
+        json!({"spec": {"serviceAccountName": "helm"}}),
+    );
+    let applied = Applied::new(&lab, &[release, binding("default/helm", "cluster-admin", "default/helm")]);
+    applied
+        .sandbox
+        .run("rbac audit")
+        .exits(1)
+        .says("ServiceAccount default/helm is cluster-admin in namespace default");
+}
+
+#[test]
+#[ignore = "needs a cluster: scripts/with-cluster"]
+fn the_built_in_defaults_and_kinds_are_those_of_the_server() {
+    let (lab, sandbox) = (Lab::take(), Sandbox::new());
+    let kubectl = |line: &str| lab.kubectl(&sandbox, &line.split(' ').collect::<Vec<_>>()).exits(0);
+    let essence = |item: &Value| {
+        let rules = if item["aggregationRule"].is_null() { &item["rules"] } else { &Value::Null };
+        let metadata = ["namespace", "name", "labels"].map(|key| &item["metadata"][key]);
+        json!([item["kind"], metadata, rules, item["aggregationRule"], item["roleRef"], item["subjects"]])
+    };
+    let live =
+        kubectl("get clusterroles,clusterrolebindings,roles,rolebindings -A -l kubernetes.io/bootstrapping -o json");
+    let data = |name: &str| std::fs::read_to_string(repository(&format!("src/rbac/data/{name}"))).unwrap();
+    let built_in: Vec<Value> =
+        data("defaults.jsonl").lines().map(|line| essence(&serde_json::from_str(line).unwrap())).collect();
+    assert_eq!(built_in, live.list("items").iter().map(essence).collect::<Vec<_>>());
+
+    let row = |resource: &Value| {
+        let scope = if resource["namespaced"] == true { "namespaced" } else { "cluster" };
+        [&resource["kind"], &resource["group"], &resource["name"], &json!(scope)]
+            .map(|cell| cell.as_str().unwrap_or("-"))
+            .join(" ")
+    };
+    let served: BTreeSet<String> = kubectl("api-resources -o json").list("resources").iter().map(row).collect();
+    for line in data("resources.txt").lines().filter(|line| !line.starts_with('#') && !line.contains("argoproj.io")) {
+        assert!(served.contains(&line.split_whitespace().take(4).collect::<Vec<_>>().join(" ")), "{line}");
+    }
+}

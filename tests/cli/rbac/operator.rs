@@ -15,11 +15,19 @@ fn expanding_adds_the_setting_and_the_roles_and_says_what_it_assumes() {
     let run = on(&instance, "render --expand").exits(0);
     assert_eq!(ours(&run, "note"), ["operator/cluster-scoped"]);
     let items = run.list("items");
-    let find = |kind: &str, name: &str| items.iter().find(|item| item["kind"] == kind && item["metadata"]["name"] == name).unwrap();
+    let find = |kind: &str, name: &str| {
+        items.iter().find(|item| item["kind"] == kind && item["metadata"]["name"] == name).unwrap()
+    };
     assert_eq!(find("ConfigMap", "argocd-cm")["data"]["resource.respectRBAC"], "strict");
     let selectors = &find("ClusterRole", "main-argocd-argocd-application-controller-admin")["aggregationRule"]["clusterRoleSelectors"];
-    assert_eq!(*selectors, json!([{"matchLabels": {"app.kubernetes.io/managed-by": "main", "argocd/aggregate-to-admin": "true"}}]));
-    assert_eq!(find("ClusterRoleBinding", "main-argocd-argocd-application-controller")["subjects"][0]["name"], "main-argocd-application-controller");
+    assert_eq!(
+        *selectors,
+        json!([{"matchLabels": {"app.kubernetes.io/managed-by": "main", "argocd/aggregate-to-admin": "true"}}])
+    );
+    assert_eq!(
+        find("ClusterRoleBinding", "main-argocd-argocd-application-controller")["subjects"][0]["name"],
+        "main-argocd-application-controller"
+    );
 
     let akuitys = object("argocd.akuity.io/v1alpha1", "ArgoCD", "main", json!({"spec": {"version": "v3.1.0"}}));
     assert_eq!(on(&[akuitys], "render --expand").list("items").len(), 1);
@@ -31,10 +39,14 @@ fn what_the_operator_ignores_is_an_error_and_what_it_overrides_a_warning() {
     let mut older = operated(json!({"controller": {"respectRBAC": "normal"}}));
     validate(older.clone()).exits(0);
     older["apiVersion"] = json!("argoproj.io/v1alpha1");
-    for ignored in [older, operated(json!({"controller": {"respectRBAC": "Strict"}})), operated(json!({"respectRBAC": "normal"}))] {
+    for ignored in
+        [older, operated(json!({"controller": {"respectRBAC": "Strict"}})), operated(json!({"respectRBAC": "normal"}))]
+    {
         assert_eq!(ours(&validate(ignored).exits(1), "error"), ["operator/ignored-value"]);
     }
-    let extra = |value: &str| operated(json!({"controller": {"respectRBAC": "strict"}, "extraConfig": {"resource.respectRBAC": value}}));
+    let extra = |value: &str| {
+        operated(json!({"controller": {"respectRBAC": "strict"}, "extraConfig": {"resource.respectRBAC": value}}))
+    };
     assert_eq!(ours(&validate(extra("normal")).exits(0), "warning"), ["operator/overridden"]);
     assert_eq!(ours(&validate(extra("true")), "error"), ["rbac/invalid-setting"]);
     let both = operated(json!({"aggregatedClusterRoles": true, "defaultClusterScopedRoleDisabled": true}));
@@ -44,7 +56,8 @@ fn what_the_operator_ignores_is_an_error_and_what_it_overrides_a_warning() {
 #[test]
 fn a_role_adds_to_the_controller_only_with_the_instances_name() {
     let instance = operated(json!({"aggregatedClusterRoles": true}));
-    let managed_by = |name: &str| addition(json!({"app.kubernetes.io/managed-by": name, "argocd/aggregate-to-admin": "true"}));
+    let managed_by =
+        |name: &str| addition(json!({"app.kubernetes.io/managed-by": name, "argocd/aggregate-to-admin": "true"}));
     let question = format!("rbac can-i create pv --as {CONTROLLER}");
     let right = [instance.clone(), managed_by("main")];
     assert_eq!(on(&right, &question).exits(0).list("grants")[0]["path"].as_array().unwrap().len(), 4);
@@ -54,14 +67,20 @@ fn a_role_adds_to_the_controller_only_with_the_instances_name() {
     on(&wrong, &question).exits(1);
     for command in ["validate", "rbac audit"] {
         let misses = on(&wrong, command).findings("rbac/aggregation-miss");
-        assert!(misses[0]["message"].as_str().unwrap().contains("`app.kubernetes.io/managed-by: \"main\"`"), "{misses:?}");
+        assert!(
+            misses[0]["message"].as_str().unwrap().contains("`app.kubernetes.io/managed-by: \"main\"`"),
+            "{misses:?}"
+        );
     }
-    on(&[operated(json!({})), managed_by("main")], "validate --target kube").says("does not set `aggregatedClusterRoles`");
+    on(&[operated(json!({})), managed_by("main")], "validate --target kube")
+        .says("does not set `aggregatedClusterRoles`");
 }
 
 #[test]
 fn near_labels_are_misses_and_other_labels_are_not() {
-    let misses = |key: &str, value: &str| on(&[addition(json!({key: value}))], "validate --target kube").findings("rbac/aggregation-miss");
+    let misses = |key: &str, value: &str| {
+        on(&[addition(json!({key: value}))], "validate --target kube").findings("rbac/aggregation-miss")
+    };
     for (key, value) in [
         ("rbac.authorization.k8s.io/aggregate-to-view", "True"),
         ("rbac.authorization.k8s.io/agregate-to-view", "true"),

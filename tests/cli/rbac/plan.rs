@@ -22,9 +22,15 @@ fn as_deployer(rules: &[Value], rendered: &[Value]) -> Run {
 #[test]
 fn the_example_passes_today_and_names_the_rule_that_its_next_release_needs() {
     let example = repository("examples/tenant");
-    let validate = |path: &str| Sandbox::new().run(&format!("validate --target kube -f {example}/instance --rendered checkout={example}/{path}"));
+    let validate = |path: &str| {
+        Sandbox::new()
+            .run(&format!("validate --target kube -f {example}/instance --rendered checkout={example}/{path}"))
+    };
     validate("rendered/today.yaml").exits(0).never_says("rbac/");
-    validate("rendered").exits(1).says("cause: ServiceAccount checkout/deployer may not apply").says("- poddisruptionbudgets");
+    validate("rendered")
+        .exits(1)
+        .says("cause: ServiceAccount checkout/deployer may not apply")
+        .says("- poddisruptionbudgets");
 }
 
 #[test]
@@ -44,7 +50,9 @@ fn a_resource_needs_its_verbs_in_its_own_scope() {
 
 #[test]
 fn a_role_or_binding_may_not_grant_more_than_its_writer_holds() {
-    let errors = |extra: Value, rendered: &[Value]| ours(&as_deployer(&[rule(RBAC, "roles rolebindings", APPLY), extra], rendered), "error").len();
+    let errors = |extra: Value, rendered: &[Value]| {
+        ours(&as_deployer(&[rule(RBAC, "roles rolebindings", APPLY), extra], rendered), "error").len()
+    };
     let reader = granted("shop/reader", "shop/web", &[rule("-", "secrets", "get")]);
     assert_eq!(errors(rule("-", "secrets", "get"), &reader), 0);
     assert_eq!(errors(rule("-", "secrets", "list"), &reader), 2);
@@ -86,7 +94,10 @@ fn a_destination_without_an_account_cannot_sync() {
 }
 
 fn diff(before: &[Value], after: &[Value]) -> Run {
-    Sandbox::new().write_json("before.json", before).write_json("after.json", after).run("diff --target kube -f after.json --against before.json")
+    Sandbox::new()
+        .write_json("before.json", before)
+        .write_json("after.json", after)
+        .run("diff --target kube -f after.json --against before.json")
 }
 
 #[test]
@@ -101,8 +112,11 @@ fn a_diff_shows_who_gains_and_loses_what() {
     diff(&before, &holding(&[rule("-", "services", "get"), rule("-", "pods", "get")])).exits(1).never_says("rbac/");
 
     let viewer = binding("depot/b", "view", "depot/guest");
-    let feeder = labelled(role("feeder", &[rule("-", "secrets", "get")]), json!({format!("{RBAC}/aggregate-to-view"): "true"}));
-    diff(std::slice::from_ref(&viewer), &[feeder]).says("ServiceAccount depot/guest gains").says("+ get on secrets in namespace depot");
+    let feeder =
+        labelled(role("feeder", &[rule("-", "secrets", "get")]), json!({format!("{RBAC}/aggregate-to-view"): "true"}));
+    diff(std::slice::from_ref(&viewer), &[feeder])
+        .says("ServiceAccount depot/guest gains")
+        .says("+ get on secrets in namespace depot");
     diff(&[viewer], &[binding("depot/b", "edit", "depot/guest")]).exits(2).says("cannot change roleRef");
     diff(&[operated(json!({}))], &[operated(json!({"aggregatedClusterRoles": true}))]).says("- * on *.* cluster-wide");
 }

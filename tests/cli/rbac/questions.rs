@@ -99,7 +99,11 @@ fn who_can_names_subjects_and_sets_the_defaults_apart() {
     let subjects = on(&manifests, "rbac who-can get secrets -n shop").exits(0).list("subjects");
     let names = |default: bool| -> Vec<String> {
         let chosen = subjects.iter().filter(|subject| subject["default"] == default);
-        chosen.map(|subject| format!("{}/{}", subject["namespace"].as_str().unwrap_or_default(), subject["name"].as_str().unwrap())).collect()
+        chosen
+            .map(|subject| {
+                format!("{}/{}", subject["namespace"].as_str().unwrap_or_default(), subject["name"].as_str().unwrap())
+            })
+            .collect()
     };
     assert_eq!(names(false), ["shop/deployer"]);
     assert!(names(true).contains(&"/system:masters".to_owned()));
@@ -108,7 +112,8 @@ fn who_can_names_subjects_and_sets_the_defaults_apart() {
 #[test]
 fn a_batch_fails_on_an_unexpected_answer_or_a_bad_line() {
     let sandbox = Sandbox::new();
-    let ask = |file: &str| sandbox.run(&format!("rbac can-i --batch {file} -f {}", repository("examples/tenant/instance")));
+    let ask =
+        |file: &str| sandbox.run(&format!("rbac can-i --batch {file} -f {}", repository("examples/tenant/instance")));
     ask(&repository("examples/tenant/questions.jsonl")).exits(0);
     sandbox.write("wrong.jsonl", r#"{"user": "kim", "verb": "get", "nonResourceURL": "/version", "allowed": false}"#);
     ask("wrong.jsonl").exits(1).says("FAILED  line 1: User kim may get URL /version");

@@ -45,7 +45,8 @@ fn the_fix_is_a_rule_for_few_kinds_and_a_setting_for_many() {
 #[test]
 fn filters_apply_to_the_clusters_that_they_name() {
     let with = |settings| on(&controller(&[], settings), "rbac watches");
-    let run = with(json!({"resource.inclusions": "- apiGroups: ['*.k8s.io']", "resource.exclusions": "- kinds: [Ingress]"}));
+    let run =
+        with(json!({"resource.inclusions": "- apiGroups: ['*.k8s.io']", "resource.exclusions": "- kinds: [Ingress]"}));
     assert_eq!(outcomes(&run, "NetworkPolicy"), "fails skipped skipped");
     assert_eq!([outcomes(&run, "Ingress"), outcomes(&run, "Pod")], ["excluded excluded excluded"; 2]);
     let elsewhere = with(json!({"resource.inclusions": "- {kinds: [Job], clusters: ['https://far.*']}"}));
@@ -66,9 +67,15 @@ fn a_cluster_with_namespaces_is_listed_in_each() {
 
 #[test]
 fn crds_count_and_a_plan_is_judged_only_on_the_whole_picture() {
-    let spec = json!({"group": "route.openshift.io", "scope": "Namespaced", "names": {"kind": "Route", "plural": "routes"}});
+    let spec =
+        json!({"group": "route.openshift.io", "scope": "Namespaced", "names": {"kind": "Route", "plural": "routes"}});
     let mut manifests = controller(&[rule("-", "*", "list watch")], json!({}));
-    manifests.push(object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "routes.route.openshift.io", json!({"spec": spec})));
+    manifests.push(object(
+        "apiextensions.k8s.io/v1",
+        "CustomResourceDefinition",
+        "routes.route.openshift.io",
+        json!({"spec": spec}),
+    ));
     assert_eq!(outcomes(&on(&manifests, "rbac watches"), "Route"), "fails skipped fails");
     assert_eq!(ours(&on(&manifests, "validate --target kube"), "error"), ["rbac/unwatchable"]);
 

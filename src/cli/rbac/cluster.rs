@@ -1,0 +1,131 @@
+//! Reads from a cluster what a command needs, and no more.
+
+use anyhow::Context;
+
+use crate::checks::rbac::RBAC_KINDS;
+use crate::checks::rbac::audit::FLUX_KINDS;
+use crate::diagnostic::Finding;
+use crate::diagnostic::rules::rbac::{UNDETERMINED, UNREAD};
+use crate::model::{Kind, Scope, State};
+use crate::plan::{Basis, Snapshot};
+use crate::rbac::Catalog;
+use crate::target::kube::{Client, Detail, Listing};
+
+/// Each includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    Roles,
+    /// Argo CD's settings and clusters.
+    Instance,
+    /// Whatever names an account to apply as.
+    Reconcilers,
+}
+
+/// Newest first. A cluster serves one of them.
+const FLUX_VERSIONS: [&str; 6] = ["v1", "v2", "v1beta2", "v2beta2", "v2beta1", "v1beta1"];
+
+struct Reader<'a> {
+    client: &'a Client,
+    catalog: &'a Catalog,
+    snapshot: Snapshot,
+}
+
+/// `has_operator` says that the input has an operator's `ArgoCD`, whose effect depends on the live one.
+pub fn read(client: &Client, scope: &Scope, depth: Depth, has_operator: bool) -> anyhow::Result<(Snapshot, Catalog)> {
+    let catalog = client.discover().context("cannot read the cluster's discovery")?;
+    let mut reader =
+        Reader { client, catalog: &catalog, snapshot: Snapshot::new(scope.clone(), Basis::Server, State::default()) };
+    let of = |kind| Listing { detail: Detail::Manifest, ..Listing::of(kind) };
+    let at_home = |kind| Listing { namespace: &scope.namespace, ..of(kind) };
+    for kind in RBAC_KINDS {
+        reader.read(&of(kind));
+    }
+    if has_operator || depth >= Depth::Instance {
+        reader.read(&of(Kind::OperatorInstance));
+    }
+    if has_operator {
+        let labels = "argocd.argoproj.io/managed-by";
+        reader.read(&Listing { api_version: "v1", kind: "Namespace", plural: "namespaces", labels, ..of(Kind::Other) });
+    }
+    if depth >= Depth::Instance {
+        reader.read(&Listing { fields: "metadata.name=argocd-cm", ..at_home(Kind::ConfigMap) });
+        reader.read_cluster_secrets(&Listing {
+            labels: "argocd.argoproj.io/secret-type=cluster",
+            ..at_home(Kind::Secret)
+        });
+    }
+    if depth >= Depth::Reconcilers {
+        reader.read(&at_home(Kind::AppProject));
+        reader.read(&of(Kind::Application));
+        for (group, kind, controller) in FLUX_KINDS {
+            reader.read_flux(group, kind, controller);
+        }
+    }
+    Ok((reader.snapshot, catalog))
+}
+
+impl Reader<'_> {
+    fn try_read(&mut self, listing: &Listing) -> Result<(), crate::target::kube::Failure> {
+        for object in self.client.list(listing, &self.snapshot.scope)? {
+            if object.kind() == Kind::Other {
+                self.snapshot.context.push(object);
+            } else {
+                self.snapshot.state.insert(object);
+            }
+        }
+        Ok(())
+    }
+
+    /// A kind that the cluster does not serve has no objects.
+    fn read(&mut self, listing: &Listing) {
+        let group = listing.api_version.split_once('/').map_or("", |(group, _)| group);
+        if self.catalog.find(group, listing.kind).is_some() || group == crate::rbac::RBAC_GROUP {
+            let failure = self.try_read(listing).err();
+            self.snapshot.findings.extend(failure.map(|failure| unread(listing.plural, &failure.to_string())));
+        }
+    }
+
+    /// An auditor should not need the right to read Secrets.
+    fn read_cluster_secrets(&mut self, listing: &Listing) {
+        if let Err(failure) = self.try_read(listing) {
+            let finding = Finding::new(
+                &UNDETERMINED,
+                "cluster Secrets cannot be listed, so no cluster's name or `namespaces` is known",
+            );
+            self.snapshot
+                .findings
+                .push(finding.detail(failure.to_string()).help("give them as files; they need no credentials"));
+        }
+    }
+
+    fn read_flux(&mut self, group: &str, kind: &str, controller: &str) {
+        let Some(resource) = self.catalog.find(group, kind) else { return };
+        let any = || Listing { detail: Detail::Manifest, ..Listing::of(Kind::Other) };
+        let fields = format!("metadata.name={controller}");
+        self.read(&Listing {
+            api_version: "apps/v1",
+            kind: "Deployment",
+            plural: "deployments",
+            fields: &fields,
+            ..any()
+        });
+        let mut attempts = FLUX_VERSIONS.iter().map(|version| {
+            self.try_read(&Listing {
+                api_version: &format!("{group}/{version}"),
+                kind,
+                plural: &resource.plural,
+                ..any()
+            })
+        });
+        let reason = match attempts.find(|attempt| !attempt.as_ref().is_err_and(|failure| failure.is_not_found())) {
+            Some(Ok(())) => return,
+            Some(Err(failure)) => failure.to_string(),
+            None => format!("none of the versions {} is served", FLUX_VERSIONS.join(", ")),
+        };
+        self.snapshot.findings.push(unread(&resource.plural, &reason));
+    }
+}
+
+fn unread(plural: &str, reason: &str) -> Finding {
+    Finding::new(&UNREAD, format!("cannot list {plural}, so there is no answer")).detail(reason).help(UNREAD.fix)
+}
