@@ -187,7 +187,7 @@ impl<'a> Sync<'a> {
         };
         let (identity, is_whole) = match scene.syncer(self.site, impersonation) {
             Syncer::Account(identity, _) if !is_local => {
-                return self.unknown(scene, &identity, "acts on another cluster");
+                return self.unknown(&identity, "acts on another cluster");
             }
             Syncer::Account(identity, _) => (identity, true),
             Syncer::Unmatched(_) if impersonation != Some(Impersonation::Optional) => return Vec::new(),
@@ -203,7 +203,7 @@ impl<'a> Sync<'a> {
         access.grants.retain(|grant| !is_own(&grant.binding.entry) && !is_own(&grant.role.entry));
         access.dangling.retain(|binding| !is_own(&binding.entry));
         if !scene.is_complete() && access.own_grants().next().is_none() && access.dangling.is_empty() {
-            return self.unknown(scene, &identity, "is named by no binding in view");
+            return self.unknown(&identity, "is named by no binding in view");
         }
 
         let mut findings = self.lacking_verbs(&access, items);
@@ -224,12 +224,10 @@ impl<'a> Sync<'a> {
         findings
     }
 
-    /// Said only where RBAC is in view at all, and so might be taken to have been checked.
-    fn unknown(&self, scene: &Scene, identity: &Identity, why: &str) -> Vec<Finding> {
+    fn unknown(&self, identity: &Identity, why: &str) -> Vec<Finding> {
         let message = format!("what {} may apply is not known: {identity} {why}", self.application);
         let finding = self.site.finding(&UNDETERMINED, "", message).severity(Severity::Note).help(UNDETERMINED.fix);
-        let finding = finding.cause(SYNC_LAYER, "the RBAC of the syncing account is not in view");
-        scene.has_rbac().then_some(finding).into_iter().collect()
+        vec![finding.cause(SYNC_LAYER, "the RBAC of the syncing account is not in view")]
     }
 
     /// The verbs of the first sync, then those of later ones.

@@ -15,6 +15,7 @@ use crate::cli::Context;
 use crate::diagnostic::rules::rbac::{NARROWED, WIDENED};
 use crate::diagnostic::{Finding, Location, Severity};
 use crate::files::write_atomically;
+use crate::model::Key;
 use crate::rbac::{Access, Baseline, Grant, Permissions, Row, describe_scope};
 use crate::report::text::{BOLD, DIM};
 use crate::report::{Report, Text};
@@ -149,14 +150,14 @@ fn compare(
     let lost = baseline.permissions.beyond(&Permissions::of(access.grants.iter())?).rows();
     let help = format!("if that is meant, renew the baseline with `--write {file}`");
 
-    let mut by_grant: IndexMap<String, (&Grant, Vec<_>)> = IndexMap::new();
+    let mut by_binding: IndexMap<&Key, (&Grant, Vec<_>)> = IndexMap::new();
     for action in widened.rows().iter().flat_map(Row::actions) {
         if let Some(grant) = access.granting(&action).next() {
-            by_grant.entry(grant.summary()).or_insert((grant, Vec::new())).1.push(action.clone());
+            by_binding.entry(grant.binding.entry.object.key()).or_insert((grant, Vec::new())).1.push(action.clone());
         }
     }
     let mut differences = Vec::new();
-    for (grant, actions) in by_grant.into_values() {
+    for (grant, actions) in by_binding.into_values() {
         let message = format!("{identity} has gained {} since the baseline", count(actions.len(), "permission"));
         let gained = Permissions::from_iter(actions).rows();
         differences.push(

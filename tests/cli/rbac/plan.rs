@@ -68,11 +68,9 @@ fn a_role_or_binding_may_not_grant_more_than_its_writer_holds() {
 
 #[test]
 fn unknown_permissions_are_never_an_error() {
-    assert_eq!(ours(&validate(&impersonating(), &[config_map()]).exits(0), "note"), [""; 0]);
+    assert_eq!(ours(&validate(&impersonating(), &[config_map()]).exits(0), "note"), ["rbac/undetermined"]);
     let unseen_role = [impersonating(), vec![binding("shop/b", "elsewhere", "shop/deployer")]].concat();
     assert_eq!(ours(&validate(&unseen_role, &[config_map()]).exits(0), "warning"), ["rbac/forbidden"]);
-    let somebody_elses = [impersonating(), vec![binding("shop/b", "view", "shop/other")]].concat();
-    assert_eq!(ours(&validate(&somebody_elses, &[config_map()]).exits(0), "note"), ["rbac/undetermined"]);
 }
 
 #[test]
