@@ -20,6 +20,7 @@ mod policy_test;
 mod project;
 mod rbac;
 mod report;
+mod rewrite;
 mod schema;
 mod secret;
 mod server;
