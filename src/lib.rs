@@ -24,6 +24,7 @@ mod rewrite;
 mod schema;
 mod secret;
 mod server;
+mod starters;
 mod status;
 mod target;
 mod value;

@@ -1,0 +1,29 @@
+# Keeps teams out of the namespaces that run the cluster. This checks the destination only:
+# a resource that states its own namespace is for the AppProject's `destinations` to refuse.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: $name
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [argoproj.io]
+        apiVersions: [v1alpha1]
+        operations: [CREATE, UPDATE]
+        resources: [applications]
+  matchConditions:
+    # Status writes and finalizer removals are updates too, and must go through.
+    - name: new-or-edited
+      expression: oldObject == null || object.spec != oldObject.spec
+  variables:
+    - name: protected
+      expression: "$namespaces"
+    - name: exemptProjects
+      expression: "$projects"
+  validations:
+    - expression: >-
+        !(object.spec.destination.?namespace.orValue('') in variables.protected)
+        || object.spec.project in variables.exemptProjects
+      message: the destination namespace is protected
+      messageExpression: "'the destination namespace is protected; only ' + variables.exemptProjects.join(', ') + ' may deploy there'"
