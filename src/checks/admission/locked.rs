@@ -5,21 +5,14 @@ use std::collections::BTreeMap;
 use super::writes::Source;
 use super::{LAYER, Senders};
 use crate::admission::{Engine, Failure, Later, Request, User};
-use crate::checks::World;
 use crate::diagnostic::Finding;
 use crate::diagnostic::rules::admission::{LOCKED, UNDETERMINED};
-use crate::model::{Object, State};
+use crate::model::Object;
 use crate::parallel;
 use crate::policy::Operation;
 use crate::schema::Schemas;
 use crate::value::FieldPath;
 use crate::wording::{count, some_of};
-
-/// `admission/locked` for each object of `world` whose later updates the policies in `policies` would refuse.
-pub fn impact(policies: &State, world: &World) -> Vec<Finding> {
-    let objects: Vec<_> = world.state.iter().map(|object| (object.clone(), Source::Files)).collect();
-    check(&Engine::default(), &Engine::new(policies), &objects, &Senders::new(world), &world.aids.schemas)
-}
 
 /// What `current` refuses of later updates, and the policy of the same name in `former` did not.
 pub(super) fn check(

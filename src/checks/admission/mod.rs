@@ -1,5 +1,6 @@
 //! What the admission policies say about each write of a plan.
 
+pub mod impact;
 mod locked;
 mod template;
 mod writes;
@@ -17,8 +18,6 @@ use crate::plan::{Basis, Plan};
 use crate::policy::Operation;
 use crate::schema::Schemas;
 use crate::value::{FieldPath, Value};
-
-pub use locked::impact;
 
 /// Admission comes before every other cause of a refusal.
 const LAYER: u8 = 0;

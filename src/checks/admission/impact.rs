@@ -1,0 +1,164 @@
+//! What one policy says about every request that the objects of an instance will meet.
+
+use std::collections::BTreeSet;
+
+use super::Senders;
+use crate::admission::{Doubt, Effect, Engine, Later, User, Write};
+use crate::checks::World;
+use crate::model::{Key, Object};
+use crate::parallel;
+use crate::plan::normal;
+use crate::policy::Site;
+
+/// A request for an object as it is now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Probe {
+    Create,
+    Edit,
+    Status,
+    FinalizerRemoval,
+    Delete,
+}
+
+impl Probe {
+    const ALL: [Self; 5] = [Self::Create, Self::Edit, Self::Status, Self::FinalizerRemoval, Self::Delete];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Create => "create",
+            Self::Edit => "edit",
+            Self::Status => "status-update",
+            Self::FinalizerRemoval => "finalizer-removal",
+            Self::Delete => "delete",
+        }
+    }
+
+    fn of(self, object: &Object) -> Option<Write> {
+        let later = match self {
+            Self::Create => return Some(Write::Create(object.with_value(normal::without_server_fields(object)))),
+            Self::Delete => return Some(Write::Delete(object.clone())),
+            Self::Edit => Later::Edit,
+            Self::Status => Later::Status,
+            Self::FinalizerRemoval => Later::FinalizerRemoval,
+        };
+        later.happens_to(object).then(|| later.of(object))
+    }
+}
+
+/// The worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    Refused,
+    Undetermined,
+    /// A validation fails, and no binding denies.
+    Warned,
+    /// An expression fails, and `failurePolicy: Ignore` lets the request pass.
+    Unchecked,
+    Admitted,
+    /// A selector or a match condition leaves it out.
+    Skipped,
+}
+
+impl Standing {
+    pub const ALL: [Self; 6] =
+        [Self::Refused, Self::Undetermined, Self::Warned, Self::Unchecked, Self::Admitted, Self::Skipped];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Refused => "refused",
+            Self::Undetermined => "undetermined",
+            Self::Warned => "warned",
+            Self::Unchecked => "unchecked",
+            Self::Admitted => "admitted",
+            Self::Skipped => "skipped",
+        }
+    }
+}
+
+/// One thing that the policy holds against an object.
+pub struct Objection {
+    pub standing: Standing,
+    pub site: Option<Site>,
+    doubt: Option<Doubt>,
+    is_error: bool,
+    pub message: String,
+    /// The sub-expressions that decided it.
+    pub reasons: Vec<String>,
+    pub probes: BTreeSet<Probe>,
+}
+
+impl Objection {
+    /// The same for objections that differ only in their object.
+    pub fn cause(&self) -> impl Ord + use<> {
+        (self.standing, self.site, self.doubt, self.is_error)
+    }
+}
+
+pub struct Judged {
+    pub object: Object,
+    /// The ApplicationSet that generates it, if the state does not hold it.
+    pub set: Option<Key>,
+    pub standing: Standing,
+    pub objections: Vec<Objection>,
+}
+
+/// Each object that the resource rules of the engine's one policy take in.
+pub fn impact(engine: &Engine, world: &World) -> Vec<Judged> {
+    let senders = Senders::new(world);
+    let generated = (world.expansion().generated.iter())
+        .filter(|generated| !world.state.contains(generated.application.key()))
+        .map(|generated| (&generated.application, Some(generated.set.key())));
+    let objects: Vec<_> = world.state.iter().map(|object| (object, None)).chain(generated).collect();
+    let judge = |(object, set): &(&Object, Option<&Key>)| judge(engine, object, *set, &senders, world);
+    parallel::map(&objects, judge).into_iter().flatten().collect()
+}
+
+fn judge(engine: &Engine, object: &Object, set: Option<&Key>, senders: &Senders, world: &World) -> Option<Judged> {
+    let mut objections: Vec<Objection> = Vec::new();
+    let mut standing = None;
+    for probe in Probe::ALL {
+        let Some(write) = probe.of(object).filter(|write| engine.covers_write(write)) else { continue };
+        let user = match probe {
+            Probe::Status | Probe::FinalizerRemoval => Some(User::controller(object.kind(), senders.home)),
+            // Anyone may send these, so a verdict for the one who asks now would mislead.
+            Probe::Create | Probe::Edit | Probe::Delete => None,
+        };
+        let (verdict, request) = engine.judge(&write, &senders.with_user(user, object), &world.aids.schemas);
+        let mut object_to = |new: Objection, reasons: &dyn Fn() -> Vec<String>| match objections
+            .iter_mut()
+            .find(|old| old.cause() == new.cause())
+        {
+            Some(old) => old.probes.extend(new.probes),
+            None => objections.push(Objection { reasons: reasons(), ..new }),
+        };
+        let objection = |standing, site, message| Objection {
+            standing,
+            site,
+            message,
+            doubt: None,
+            is_error: false,
+            reasons: Vec::new(),
+            probes: [probe].into(),
+        };
+        for failure in &verdict.failures {
+            let cause = &failure.cause;
+            let standing = match failure.effect {
+                Effect::Deny => Standing::Refused,
+                _ if verdict.denials().any(|denial| denial.cause.site == cause.site) => continue,
+                Effect::Warn | Effect::Audit => Standing::Warned,
+                Effect::Ignored => Standing::Unchecked,
+            };
+            let new = Objection { is_error: cause.error.is_some(), ..objection(standing, cause.site, cause.brief()) };
+            object_to(new, &|| failure.reasons(&request).lines);
+        }
+        for unsure in verdict.unsure.iter().filter(|_| !verdict.is_denied()) {
+            let new = objection(Standing::Undetermined, None, format!("it depends on {}", unsure.doubt.subject()));
+            object_to(Objection { doubt: Some(unsure.doubt), ..new }, &Vec::new);
+        }
+        let is_checked = standing == Some(Standing::Admitted)
+            || engine.policies().iter().any(|policy| policy.why_skipped(&request).is_none());
+        standing = Some(if is_checked { Standing::Admitted } else { Standing::Skipped });
+    }
+    let standing = objections.iter().map(|objection| objection.standing).min().or(standing)?;
+    Some(Judged { object: object.clone(), set: set.cloned(), standing, objections })
+}
