@@ -1,11 +1,62 @@
-//! `argoplan policy`.
+//! `argoplan policy`: admission policies one at a time, on a target or in files.
+
+mod add;
+mod ask;
+mod binding;
+mod delete;
+mod draft;
+mod edit;
+mod editor;
+mod files;
+mod impact;
+mod interrupt;
+mod list;
+mod place;
+mod selector;
+mod session;
+mod starters;
+mod suite;
 
 use super::Context;
 use crate::report::Report;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
 
-pub fn run(_args: &Args, _context: &Context) -> anyhow::Result<Report> {
-    anyhow::bail!("this build has no `policy` command")
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List the policies with their bindings, and the use of Akuity's limits
+    #[command(alias = "ls")]
+    List(list::ListArgs),
+    /// Print a policy and its bindings as manifests
+    #[command(alias = "get")]
+    Show(list::ShowArgs),
+    /// Add a policy with its bindings, from a starter or from your own spec
+    #[command(alias = "create")]
+    Add(add::Args),
+    /// Change a policy or its bindings
+    Edit(edit::Args),
+    /// Delete a policy with its bindings
+    #[command(alias = "rm")]
+    Delete(delete::Args),
+    /// Show which objects a policy would refuse
+    Impact(impact::Args),
+    /// List the ready-made policies, or print one
+    Starters(starters::Args),
+}
+
+pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
+    let result = match &args.command {
+        Command::List(args) => list::list(args, context),
+        Command::Show(args) => list::show(args, context),
+        Command::Add(args) => add::run(args, context),
+        Command::Edit(args) => edit::run(args, context),
+        Command::Delete(args) => delete::run(args, context),
+        Command::Impact(args) => impact::run(args, context),
+        Command::Starters(args) => starters::run(args),
+    };
+    result.inspect_err(interrupt::exit_if_caused)
 }

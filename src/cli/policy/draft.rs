@@ -1,0 +1,171 @@
+//! The YAML text of one policy with its bindings. It stays text, so that comments survive.
+
+use crate::diagnostic::rules::input::{DUPLICATE, MALFORMED, UNSUPPORTED_KIND};
+use crate::diagnostic::{Finding, has_errors};
+use crate::manifest::{self, Input, Purpose};
+use crate::model::{Kind, Object, Scope, State};
+use crate::rewrite::{dedent, indent, join_documents, scalar, text_of, with_field};
+use crate::value::FieldPath;
+use crate::yaml;
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Draft {
+    /// The policy's name.
+    pub name: String,
+    pub text: String,
+}
+
+/// What the editor starts with, when nothing else is given.
+const SKELETON: &str = "\
+matchConstraints:
+  resourceRules:
+    - apiGroups: [argoproj.io]
+      apiVersions: [v1alpha1]
+      operations: [CREATE, UPDATE]
+      resources: [applications]
+matchConditions:
+  # Status writes and finalizer removals are updates too, and must go through.
+  - name: new-or-edited
+    expression: oldObject == null || object.spec != oldObject.spec
+validations:
+  # Each expression must be true. Test an optional field with has() before you read it.
+  - expression: has(object.spec.destination.namespace)
+    message: name a destination namespace
+";
+
+/// A manifest around the text of its spec.
+pub fn document(kind: Kind, name: &str, spec: &str) -> String {
+    let (version, kind, name) = (kind.api_version(), kind.name(), scalar(name));
+    format!("apiVersion: {version}\nkind: {kind}\nmetadata:\n  name: {name}\nspec:\n{}", indent(spec, 2))
+}
+
+/// The name of the policy in a text, if it has a whole manifest of one.
+pub fn name_in(text: &str) -> Option<String> {
+    parse(text).state.of_kind(Kind::Policy).next().map(|policy| policy.name().to_owned())
+}
+
+fn parse(text: &str) -> Input {
+    manifest::read_text("", None, text, &Scope::akuity(), Purpose::Change)
+}
+
+/// If the first document is only a policy's spec: that spec, and the documents behind it.
+fn split_bare_spec(text: &str) -> Option<(String, &str)> {
+    let first = yaml::read("", None, text.into()).into_iter().next()?;
+    let (value, range) = (first.value?, first.origin.document_range());
+    let keys: Vec<&str> = value.as_map()?.keys().map(|key| key.as_str()).collect();
+    if keys.iter().any(|key| ["apiVersion", "kind", "metadata"].contains(key)) {
+        return None;
+    }
+    let written = text.get(range.clone())?;
+    let spec = match keys[..] {
+        ["spec"] if written.lines().any(|line| line.trim_end() == "spec:") => {
+            written.split_inclusive('\n').filter(|line| line.trim_end() != "spec:").collect()
+        }
+        ["spec"] => yaml::write(&value["spec"]),
+        _ => written.to_owned(),
+    };
+    Some((dedent(&spec), text.get(range.end..)?))
+}
+
+impl Draft {
+    pub fn skeleton(name: &str) -> Self {
+        Self { name: name.into(), text: document(Kind::Policy, name, SKELETON) }
+    }
+
+    pub fn of_objects(name: &str, objects: &[Object]) -> Self {
+        Self { name: name.into(), text: join_documents(objects.iter().map(text_of)) }
+    }
+
+    /// From manifests or a bare spec, in YAML or JSON. What cannot be read is left as it is, for [`Self::read`] to report.
+    pub fn of_text(name: &str, text: &str) -> Self {
+        let text = text.replace("\r\n", "\n");
+        let text = match split_bare_spec(&text) {
+            Some((spec, rest)) => document(Kind::Policy, name, &spec) + rest,
+            None => text,
+        };
+        let mut draft = Self { name: name.into(), text };
+        let input = parse(&draft.text);
+        let is_document = |object: &Object| object.origin().is_some_and(yaml::Origin::is_yaml_document);
+        let is_whole = input.findings.is_empty() && input.tests.is_empty();
+        if is_whole && (!input.state.iter().all(is_document) || draft.text.trim_start().starts_with('{')) {
+            let documents = input.state.iter().map(|object| yaml::write(object.value()));
+            draft.text = join_documents(documents);
+        }
+        draft.change_bindings(|binding| {
+            let origin = binding.origin().filter(|_| binding.spec()["policyName"].text().is_empty())?;
+            with_field(origin, &"spec".into(), "policyName", &scalar(name))
+        });
+        draft
+    }
+
+    /// With another text. A bare spec keeps the policy's metadata, and a text without bindings keeps those.
+    pub fn overlaid(&self, text: &str) -> Self {
+        let in_place = split_bare_spec(text)
+            .filter(|(_, rest)| rest.trim().is_empty())
+            .and_then(|(spec, _)| with_field(self.policy()?.origin()?, &FieldPath::root(), "spec", &spec));
+        let mut draft = Self::of_text(&self.name, in_place.as_deref().unwrap_or(text));
+        if draft.bindings().is_empty() {
+            self.bindings().iter().for_each(|binding| draft.append(&text_of(binding)));
+        }
+        draft
+    }
+
+    pub fn policy(&self) -> Option<Object> {
+        parse(&self.text).state.find(Kind::Policy, "", &self.name).cloned()
+    }
+
+    pub fn bindings(&self) -> Vec<Object> {
+        parse(&self.text).state.of_kind(Kind::Binding).cloned().collect()
+    }
+
+    pub fn append(&mut self, document: &str) {
+        self.text = join_documents([self.text.as_str(), document]);
+    }
+
+    /// `change` returns the whole new text, or `None` to leave a binding alone.
+    pub fn change_bindings(&mut self, change: impl Fn(&Object) -> Option<String>) {
+        for key in self.bindings().iter().map(Object::key) {
+            if let Some(text) = parse(&self.text).state.get(key).and_then(&change) {
+                self.text = text;
+            }
+        }
+    }
+
+    /// The objects, with a finding for whatever does not belong to this policy. `existing` is what it will join.
+    pub fn read(&self, label: &str, scope: &Scope, existing: &State) -> Input {
+        let mut input = manifest::read_text(label, None, &self.text, scope, Purpose::Change);
+        let strangers = input.state.iter().chain(&input.tests).filter_map(|object| self.misfit(object, existing));
+        input.findings.extend(strangers.collect::<Vec<_>>());
+        if !has_errors(&input.findings) && input.state.find(Kind::Policy, "", &self.name).is_none() {
+            let finding = Finding::new(&MALFORMED, format!("the text holds no policy `{}`", self.name));
+            input.findings.push(finding.help("give a ValidatingAdmissionPolicy, or only its spec"));
+        }
+        input
+    }
+
+    /// These can't be allowed: the command would change something other than its policy.
+    fn misfit(&self, object: &Object, existing: &State) -> Option<Finding> {
+        let name = &self.name;
+        let owner =
+            |binding: &Object| Some(binding.spec()["policyName"].text().to_owned()).filter(|owner| owner != name);
+        let finding = match object.kind() {
+            Kind::Policy if object.name() == name => return None,
+            Kind::Policy => {
+                (object.finding(&MALFORMED, "", format!("this is policy `{}`, not `{name}`", object.name())))
+                    .help(format!("write `name: {name}`; to rename a policy, add the new one and delete the old"))
+            }
+            Kind::Binding => match (owner(object), existing.get(object.key()).and_then(owner)) {
+                (Some(_), _) => object
+                    .finding(&MALFORMED, "spec.policyName", format!("this is not a binding of policy `{name}`"))
+                    .help(format!("write `policyName: {name}`, or leave it out")),
+                (None, Some(other)) => object
+                    .finding(&DUPLICATE, "", format!("policy `{other}` already has a binding `{}`", object.name()))
+                    .help("give this binding another name"),
+                (None, None) => return None,
+            },
+            _ => (object.finding(&UNSUPPORTED_KIND, "kind", format!("{object} is no part of a policy")))
+                .help("keep only the policy and its bindings; `argoplan apply` takes any manifests"),
+        };
+        Some(finding)
+    }
+}

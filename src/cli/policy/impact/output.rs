@@ -1,0 +1,174 @@
+//! An impact as text and as JSON. The text groups the objects by cause, so that hundreds take a few lines.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::checks::admission::impact::{Judged, Objection, Probe, Standing};
+use crate::model::{Key, Scope};
+use crate::report::text::{BOLD, DIM, PLAIN, RED, YELLOW};
+use crate::report::{Report, Text};
+use crate::secret::mask_urls;
+use crate::value::{Str, Value, value};
+use crate::wording::{count, some_of};
+
+/// Of a group, this many objects are shown with their reasons, and then this many by name.
+const EXPLAINED: usize = 3;
+const NAMED: usize = 12;
+const PROJECTS_NAMED: usize = 5;
+const LONGEST_REASON: usize = 200;
+
+pub struct Impact {
+    pub policy: Str,
+    pub judged: Vec<Judged>,
+}
+
+impl Impact {
+    fn number(&self, standing: Standing) -> usize {
+        self.judged.iter().filter(|judged| judged.standing == standing).count()
+    }
+}
+
+pub fn write(impacts: &[Impact], names_all: bool, scope: &Scope, report: &mut Report) {
+    for impact in impacts {
+        section(impact, names_all, scope, &mut report.text);
+    }
+    report.json.insert("policies".into(), impacts.iter().map(entry).collect());
+
+    // Over several policies, an object counts once, by the worst that they say.
+    let mut worst: BTreeMap<&Key, Standing> = BTreeMap::new();
+    for judged in impacts.iter().flat_map(|impact| &impact.judged) {
+        let standing = worst.entry(judged.object.key()).or_insert(judged.standing);
+        *standing = judged.standing.min(*standing);
+    }
+    let number = |wanted| worst.values().filter(|standing| **standing == wanted).count();
+    let objects = count(worst.len(), "object");
+    report.summary = match (number(Standing::Refused), number(Standing::Undetermined)) {
+        _ if worst.is_empty() => "No object was judged, so this shows nothing about the policy.".into(),
+        (0, 0) if number(Standing::Skipped) == worst.len() => format!("None of {objects} is checked at all."),
+        (0, 0) => format!("None of {objects} would be refused."),
+        (0, open) => format!("For {open} of {objects} there is no telling offline."),
+        (refused, 0) => format!("{refused} of {objects} would be refused."),
+        (refused, open) => {
+            format!("{refused} of {objects} would be refused, and for {open} there is no telling offline.")
+        }
+    };
+}
+
+fn section(impact: &Impact, names_all: bool, scope: &Scope, text: &mut Text) {
+    let tally = Standing::ALL.into_iter().filter(|standing| impact.number(*standing) > 0);
+    let tally: Vec<String> = tally.map(|standing| format!("{} {}", impact.number(standing), standing.name())).collect();
+    let tally = if tally.is_empty() { "there is no object of a kind that it matches".into() } else { tally.join(", ") };
+    text.styled(BOLD, &impact.policy).line(format!(": {tally}"));
+
+    let mut groups: BTreeMap<_, Vec<(&Judged, &Objection)>> = BTreeMap::new();
+    for judged in &impact.judged {
+        for objection in &judged.objections {
+            groups.entry((objection.cause(), judged.object.kind())).or_default().push((judged, objection));
+        }
+    }
+    for members in groups.values() {
+        group(members, names_all, scope, text.newline());
+    }
+    text.newline();
+}
+
+fn group(members: &[(&Judged, &Objection)], names_all: bool, scope: &Scope, text: &mut Text) {
+    let Some((first, objection)) = members.first() else { return };
+    let (style, verb) = match objection.standing {
+        Standing::Refused => (RED, "refuses"),
+        Standing::Undetermined => (YELLOW, "may refuse"),
+        Standing::Warned => (YELLOW, "warns about"),
+        _ => (PLAIN, "cannot check, and lets pass,"),
+    };
+    let objects = count(members.len(), first.object.kind_name());
+    let is_uniform = members.iter().all(|(_, other)| other.message == objection.message);
+    let site = objection.site.map(|site| site.label()).unwrap_or_default();
+    text.push("  ").styled(style, format!("{verb} {objects}")).push(": ");
+    text.line(mask_urls(if is_uniform || site.is_empty() { &objection.message } else { &site }));
+
+    let probes: BTreeSet<Probe> = members.iter().flat_map(|(_, objection)| &objection.probes).copied().collect();
+    let mut requests = some_of(probes.iter().map(|probe| noun(*probe)), usize::MAX);
+    if probes.iter().eq(&[Probe::Create]) {
+        requests += " only, so they work on until they are created again";
+    }
+    text.styled(DIM, format!("    on {requests}")).newline();
+    if let Some(projects) = by_project(members) {
+        text.styled(DIM, format!("    by project: {projects}")).newline();
+    }
+
+    let (explained, rest) = members.split_at(if names_all { members.len() } else { EXPLAINED.min(members.len()) });
+    for (judged, objection) in explained {
+        let why = if is_uniform { objection.reasons.first() } else { Some(&objection.message) };
+        text.push(format!("    {}", name(judged, scope)));
+        text.styled(DIM, why.map(|why| format!("  {}", shortened(&mask_urls(why)))).unwrap_or_default()).newline();
+    }
+    if !rest.is_empty() {
+        let hint = if rest.len() > NAMED { " (--all names each)" } else { "" };
+        text.push(format!("    {}", some_of(rest.iter().map(|(judged, _)| name(judged, scope)), NAMED)));
+        text.styled(DIM, hint).newline();
+    }
+}
+
+/// Whom to talk to, for a group that is too long to read.
+fn by_project(members: &[(&Judged, &Objection)]) -> Option<String> {
+    let mut sizes: BTreeMap<&str, usize> = BTreeMap::new();
+    for project in members.iter().filter_map(|(judged, _)| judged.object.spec()["project"].as_str()) {
+        *sizes.entry(project).or_default() += 1;
+    }
+    let mut sizes = Vec::from_iter(sizes);
+    sizes.sort_by_key(|(_, size)| std::cmp::Reverse(*size));
+    let projects = sizes.iter().map(|(project, size)| format!("{project} ({size})"));
+    (members.len() > EXPLAINED + NAMED && !sizes.is_empty()).then(|| some_of(projects, PROJECTS_NAMED))
+}
+
+fn noun(probe: Probe) -> &'static str {
+    match probe {
+        Probe::Create => "creation",
+        Probe::Edit => "edits",
+        Probe::Status => "Argo CD's status updates",
+        Probe::FinalizerRemoval => "the finalizer removal",
+        Probe::Delete => "deletion",
+    }
+}
+
+fn name(judged: &Judged, scope: &Scope) -> String {
+    let name = match judged.object.namespace() {
+        namespace if namespace.is_empty() || namespace == scope.namespace => judged.object.name().to_owned(),
+        namespace => format!("{namespace}/{}", judged.object.name()),
+    };
+    judged.set.as_ref().map_or_else(|| name.clone(), |set| format!("{name} (generated by {})", set.name))
+}
+
+fn shortened(reason: &str) -> String {
+    let line = reason.split_whitespace().collect::<Vec<_>>().join(" ");
+    line.char_indices().nth(LONGEST_REASON).map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
+}
+
+fn entry(impact: &Impact) -> Value {
+    let objection = |objection: &Objection| {
+        value!({
+            "verdict": objection.standing.name(),
+            "expression": objection.site.map(|site| site.label()),
+            "requests": objection.probes.iter().map(|probe| probe.name()).collect::<Vec<_>>(),
+            "message": mask_urls(&objection.message),
+            "reasons": objection.reasons.iter().map(|reason| mask_urls(reason)).collect::<Vec<_>>(),
+        })
+    };
+    let object = |judged: &Judged| {
+        let object = &judged.object;
+        value!({
+            "kind": object.kind_name(),
+            "namespace": Some(object.namespace()).filter(|namespace| !namespace.is_empty()),
+            "name": object.name(),
+            "generatedBy": judged.set.as_ref().map(|set| &set.name),
+            "verdict": judged.standing.name(),
+            "objections": judged.objections.iter().map(objection).collect::<Vec<_>>(),
+        })
+    };
+    let counts: Value =
+        Standing::ALL.into_iter().map(|standing| (standing.name(), value!(impact.number(standing)))).collect();
+    Value::from_iter([
+        ("name", impact.policy.clone().into()),
+        ("counts", counts),
+        ("objects", impact.judged.iter().map(object).collect()),
+    ])
+}

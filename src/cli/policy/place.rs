@@ -1,0 +1,195 @@
+//! Where the policies are: on a target, or in files.
+
+use anyhow::{bail, ensure};
+
+use super::ask::Asker;
+use super::files::{self, Extras};
+use super::interrupt;
+use crate::cli::Context;
+use crate::cli::apply::WriteArgs;
+use crate::cli::diff::Situation;
+use crate::cli::input::{AidArgs, InputArgs, describe};
+use crate::cli::target::{Implied, TargetArgs};
+use crate::diagnostic::{Finding, Strength};
+use crate::export::Export;
+use crate::manifest::{Input, Purpose};
+use crate::model::{Category, Kind, Object, Platform, Scope, State};
+use crate::plan::{Basis, Prune, SET_LABEL, Snapshot};
+use crate::report::Report;
+use crate::target::{Need, Progress, Target};
+use crate::wording::{closest, some_of};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = None)]
+pub struct PlaceArgs {
+    /// The instance, on a target [default: on local, `default`]
+    #[arg(id = "instance_flag", long = "instance", visible_alias = "name", value_name = "INSTANCE")]
+    pub instance: Option<String>,
+
+    #[command(flatten)]
+    pub input: InputArgs,
+
+    #[command(flatten)]
+    pub target: TargetArgs,
+}
+
+pub struct Place {
+    /// For files, its findings are what makes them unreliable.
+    pub snapshot: Snapshot,
+    pub holder: Holder,
+}
+
+pub enum Holder {
+    Target(Box<dyn Target>),
+    Files(Box<Input>),
+}
+
+/// What a command is about to do at a place.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    Read,
+    Change,
+    /// As `Change`, but the files or the local instance need not exist yet.
+    Add,
+}
+
+impl PlaceArgs {
+    /// The files, if any are named, and otherwise the target. Beside files, a target only says whose rules apply.
+    pub fn open(&self, intent: Intent, context: &Context) -> anyhow::Result<Place> {
+        self.open_instance(self.instance.as_deref(), intent, context)
+    }
+
+    pub fn open_instance(&self, instance: Option<&str>, intent: Intent, context: &Context) -> anyhow::Result<Place> {
+        if self.input.is_given() {
+            self.open_files(intent, context)
+        } else {
+            self.open_target(instance, intent, context)
+        }
+    }
+
+    pub fn open_target(&self, instance: Option<&str>, intent: Intent, context: &Context) -> anyhow::Result<Place> {
+        ensure!(instance != Some(""), "the instance's name is empty");
+        let choice =
+            self.target.choose(if intent == Intent::Read { Implied::Local } else { Implied::LocalOutsideCi })?;
+        let target = self.target.connect(&choice, instance, context)?;
+        let nothing = State::default();
+        let snapshot = target.read(if intent == Intent::Add { Need::Plan(&nothing) } else { Need::Export })?;
+        Ok(Place { snapshot, holder: Holder::Target(target) })
+    }
+
+    fn open_files(&self, intent: Intent, context: &Context) -> anyhow::Result<Place> {
+        let scope = self.target.offline_scope()?;
+        ensure!(
+            intent == Intent::Read || (self.input.kustomize.is_empty() && !self.input.reads_stdin()),
+            "only files can be changed in place; name them with -f, and pass a policy's text with --spec"
+        );
+        let is_new = intent == Intent::Add && matches!(&self.input.files[..], [only] if !only.exists());
+        let input = if is_new { Input::default() } else { self.input.read(&scope, Purpose::Check)? };
+        context.console.say(&format!("input: {}", describe(&input)));
+        let is_policy = |kind: &str| [Kind::Policy, Kind::Binding].iter().any(|known| known.name() == kind);
+        let matters = |finding: &&Finding| {
+            let is_about_policy = finding.subject.as_ref().is_some_and(|subject| is_policy(&subject.kind));
+            finding.is_error() && (finding.rule.strength == Strength::Unreadable || is_about_policy)
+        };
+        let findings = input.findings.iter().filter(matters).cloned().collect();
+        let snapshot = Snapshot { findings, ..Snapshot::new(scope, Basis::Manifests, input.state.clone()) };
+        Ok(Place { snapshot, holder: Holder::Files(Box::new(input)) })
+    }
+}
+
+impl Place {
+    pub fn scope(&self) -> &Scope {
+        &self.snapshot.scope
+    }
+
+    pub fn state(&self) -> &State {
+        &self.snapshot.state
+    }
+
+    pub fn is_files(&self) -> bool {
+        matches!(self.holder, Holder::Files(_))
+    }
+
+    /// `the files` or `the target`.
+    pub fn noun(&self) -> &'static str {
+        if self.is_files() { "the files" } else { "the target" }
+    }
+
+    /// Fails unless every policy and binding could be read.
+    pub fn ensure_listed(&self) -> anyhow::Result<()> {
+        match self.snapshot.why_unlisted(Category::Policies) {
+            Some(reason) => bail!("cannot list the policies: {reason}"),
+            None => Ok(()),
+        }
+    }
+
+    /// The policy that is named, or else the one that the user picks.
+    pub fn pick(&self, name: Option<&str>, asker: &Asker) -> anyhow::Result<&Object> {
+        self.ensure_listed()?;
+        let policies: Vec<&Object> = self.state().of_kind(Kind::Policy).collect();
+        let names: Vec<&str> = policies.iter().map(|policy| policy.name()).collect();
+        ensure!(!names.is_empty(), "there is no policy in {}; `argoplan policy add` adds one", self.noun());
+        let Some(name) = name else {
+            let missing = format!("give the policy's name as an argument: {}", some_of(&names, 10));
+            return Ok(policies[asker.required(&missing)?.choice("Policy", &names)?]);
+        };
+        match (self.state().find(Kind::Policy, "", name), closest(name, names.iter().copied())) {
+            (Some(policy), _) => Ok(policy),
+            (None, Some(meant)) => bail!("there is no policy `{name}` in {}; did you mean `{meant}`?", self.noun()),
+            (None, None) => bail!("there is no policy `{name}` in {}, only {}", self.noun(), some_of(&names, 10)),
+        }
+    }
+
+    /// A policy and then its bindings, as manifests.
+    pub fn unit(&self, name: &str) -> Vec<Object> {
+        if self.is_files() { unit_in(self.state(), name).cloned().collect() } else { exported(&self.snapshot, name) }
+    }
+
+    /// Makes `input` the whole of the policy `name`. An empty input deletes it.
+    pub fn store(&self, name: &str, input: Input, how: &How, context: &Context) -> anyhow::Result<Report> {
+        let gone = unit_in(self.state(), name).filter(|old| !input.state.contains(old.key()));
+        let prune = Prune::only(gone.map(|old| old.key().clone()));
+        let target = match &self.holder {
+            Holder::Target(target) => target.as_ref(),
+            Holder::Files(files) => {
+                let (snapshot, aids) = (self.snapshot.clone(), AidArgs::default().load(&self.snapshot)?);
+                return files::store(name, Situation { input, prune, snapshot, aids }, files, how, context);
+            }
+        };
+        // The editor may have been open for a long time.
+        let snapshot = target.read(Need::Plan(&input.state))?;
+        let values =
+            |snapshot| exported(snapshot, name).iter().map(|object| object.value().clone()).collect::<Vec<_>>();
+        ensure!(
+            values(&snapshot) == values(&self.snapshot),
+            "someone else has changed policy `{name}` on the target meanwhile, so nothing was written"
+        );
+        for object in unit_in(&snapshot.state, name).filter(|object| !snapshot.is_ours(object)) {
+            let set = object.labels()[SET_LABEL].text();
+            ensure!(set.is_empty(), "{object} belongs to the set `{set}`; to change it, pass --set {set}");
+        }
+        let situation = Situation { aids: AidArgs::default().load(&snapshot)?, input, prune, snapshot };
+        let apply = || how.write.apply(&situation, target, how.stdin_is_input, context);
+        // A cluster's writer stops by itself on Ctrl-C, and says what has landed.
+        if self.scope().platform == Platform::Kube { interrupt::shielded(apply) } else { apply() }
+    }
+}
+
+/// The settings of a write.
+pub struct How<'a> {
+    pub write: &'a WriteArgs,
+    pub asker: &'a Asker,
+    pub stdin_is_input: bool,
+    pub extras: Extras,
+}
+
+pub fn unit_in<'a>(state: &'a State, name: &'a str) -> impl Iterator<Item = &'a Object> + Clone {
+    state.find(Kind::Policy, "", name).into_iter().chain(state.bindings_of(name))
+}
+
+/// Without what the server or argoplan added.
+fn exported(snapshot: &Snapshot, name: &str) -> Vec<Object> {
+    let state = unit_in(&snapshot.state, name).cloned().collect();
+    let alone = Export::new(&Snapshot::new(snapshot.scope.clone(), snapshot.basis, state));
+    alone.units.into_iter().flatten().collect()
+}

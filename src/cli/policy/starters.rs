@@ -1,0 +1,108 @@
+//! `argoplan policy starters`, and the flags that pick one.
+
+use anyhow::ensure;
+
+use super::ask::Asker;
+use super::binding::BindingArgs;
+use super::draft::Draft;
+use super::suite::fitted;
+use crate::manifest::{self, Purpose};
+use crate::model::{Scope, State};
+use crate::report::Report;
+use crate::report::text::DIM;
+use crate::starters::{self, Parameter, Settled, Starter};
+use crate::value::{Value, value};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = None)]
+pub struct StarterArgs {
+    /// A ready-made policy; `argoplan policy starters` lists them
+    #[arg(long, value_name = "STARTER")]
+    starter: Option<String>,
+
+    /// A parameter of the starter
+    #[arg(long, value_name = "KEY=VALUE,…", requires = "starter")]
+    pub param: Vec<String>,
+}
+
+impl StarterArgs {
+    pub fn find(&self) -> anyhow::Result<Option<&'static Starter>> {
+        self.starter.as_deref().map(starters::find).transpose()
+    }
+}
+
+/// Takes the parameters from `--param`, and the rest from answers or defaults.
+pub fn ask_parameters(starter: &'static Starter, given: &[String], asker: &Asker) -> anyhow::Result<Settled> {
+    starter.settle(given, |parameter| {
+        let Parameter { key, meaning, example, has_default, .. } = parameter;
+        let check = |answer: &str| parameter.parse(answer).map(|_| answer.to_owned());
+        match asker.optional() {
+            Some(prompt) if *has_default => prompt.text(meaning, Some(example), check),
+            None if *has_default => Ok((*example).to_owned()),
+            _ => {
+                let prompt = asker.required(&format!("pass --param {key}=VALUE, such as --param {key}={example}"))?;
+                prompt.text(&format!("{meaning}, such as {example}"), None, check)
+            }
+        }
+    })
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The starter to print, with a binding
+    starter: Option<String>,
+
+    /// A parameter of the starter [default: its example]
+    #[arg(long, value_name = "KEY=VALUE,…", requires = "starter")]
+    param: Vec<String>,
+
+    /// Print its test suite too
+    #[arg(long, requires = "starter")]
+    tests: bool,
+
+    #[command(flatten)]
+    bindings: BindingArgs,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<Report> {
+    let Some(name) = &args.starter else {
+        ensure!(!args.bindings.is_given(), "name the starter that the bindings are for");
+        return Ok(list());
+    };
+    let settled = starters::find(name)?.settle(&args.param, |parameter| Ok(parameter.example.to_owned()))?;
+    let mut draft = Draft { name: name.clone(), text: settled.policy(name) };
+    args.bindings.apply(&mut draft, None)?;
+    if args.tests {
+        let unit = draft.read(name, &Scope::akuity(), &State::default()).state;
+        draft.append(&fitted(&settled.suite(name), &unit));
+    }
+    let input = manifest::read_text(name, None, &draft.text, &Scope::akuity(), Purpose::Check);
+    let items: Value = input.state.iter().chain(&input.tests).map(|object| object.value().clone()).collect();
+    let mut report =
+        Report::default().with_json("apiVersion", "v1").with_json("kind", "List").with_json("items", items);
+    report.text.push(&draft.text);
+    Ok(report)
+}
+
+fn list() -> Report {
+    let row = |starter: &Starter| {
+        let keys: Vec<&str> = starter.parameters.iter().map(|parameter| parameter.key).collect();
+        vec![starter.name.to_owned(), starter.summary.to_owned(), keys.join(", ")]
+    };
+    let entry = |starter: &Starter| {
+        let parameters = starter.parameters.iter().map(|Parameter { key, meaning, example, has_default, .. }| {
+            value!({"key": key, "meaning": meaning, "example": example, "required": !has_default})
+        });
+        value!({"name": starter.name, "summary": starter.summary, "parameters": parameters.collect::<Vec<_>>()})
+    };
+    let mut report = Report::default().with_json("starters", starters::ALL.iter().map(entry).collect::<Value>());
+    report.text.table(&["STARTER", "RULE", "PARAMETERS"], &starters::ALL.iter().map(row).collect::<Vec<_>>()).newline();
+    for line in [
+        "Read one:  argoplan policy starters STARTER",
+        "Try it:    argoplan policy impact --starter STARTER",
+        "Add it:    argoplan policy add --starter STARTER [--param KEY=VALUE,…]",
+    ] {
+        report.text.styled(DIM, line).newline();
+    }
+    report
+}
