@@ -40,6 +40,7 @@ def openapi(kind: str) -> Json:
     """A kind's `openAPIV3Schema`. The server has its own rules for the three fields that every object has."""
     file = f"{kind.lower()}.json"
     schema = convert(load(file), file)
-    schema["properties"] |= {"apiVersion": {"type": "string"}, "kind": {"type": "string"}, "metadata": {"type": "object"}}
+    for name, json_type in (("apiVersion", "string"), ("kind", "string"), ("metadata", "object")):
+        schema["properties"][name] = {"type": json_type}
     schema["required"] = [name for name in schema["required"] if name not in ("apiVersion", "kind")]
     return schema

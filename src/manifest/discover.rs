@@ -15,6 +15,9 @@ use crate::wording::closest;
 
 const STANDARD_INPUT: &str = "-";
 
+/// What only Helm can make sense of, beside a `Chart.yaml`.
+const CHART_DIRECTORIES: [&str; 3] = ["templates", "crds", "charts"];
+
 /// Something to read.
 #[derive(Clone)]
 pub struct Entry {
@@ -170,13 +173,14 @@ impl Search {
                 }
                 Some((parent, in_templates)) => (parent.join(entry.file_name()), *in_templates),
             };
-            let is_left_out =
-                entry.depth() > 0 && (self.is_left_out(root, path) || root_identity.starts_with(&identity));
+            let leads_up = entry.path_is_symlink() && root_identity.starts_with(&identity);
+            let is_left_out = entry.depth() > 0 && (leads_up || self.is_left_out(root, path));
             if is_directory {
                 if is_left_out || !self.directories.insert(identity.clone()) {
                     walk.skip_current_dir();
                 }
-                let holds_templates = entry.file_name() == "templates" && path.with_file_name("Chart.yaml").is_file();
+                let holds_templates = CHART_DIRECTORIES.iter().any(|name| entry.file_name() == *name)
+                    && path.with_file_name("Chart.yaml").is_file();
                 parents.push((identity, in_templates || (holds_templates && entry.depth() > 0)));
             } else if is_left_out || !is_manifest_name(path) {
             } else if in_templates {
@@ -198,7 +202,8 @@ impl Search {
         // Directories above the root are matched only by a pattern that spells the path from its start.
         let from_start =
             || self.exclude.matches(path.strip_prefix(".").unwrap_or(path)).iter().any(|glob| glob % 2 == 0);
-        is_hidden || self.exclude.is_match(path.strip_prefix(root).unwrap_or(path)) || from_start()
+        let from_root = || self.exclude.is_match(path.strip_prefix(root).unwrap_or(path));
+        is_hidden || (!self.exclude.is_empty() && (from_root() || from_start()))
     }
 
     fn failure(&mut self, root: &Path, error: &walkdir::Error) {

@@ -22,8 +22,15 @@ const DISTINCTIVE: [Kind; 5] = [Kind::ApplicationSet, Kind::AppProject, Kind::Po
 
 /// Whether a document was meant as a manifest, however badly.
 pub fn resembles_manifest(value: &Value) -> bool {
+    if Kind::of(value) != Kind::Other {
+        return true;
+    }
     if let Some(items) = value.as_list() {
-        return items.iter().any(resembles_manifest);
+        return items.iter().filter(|item| item.as_map().is_some()).any(resembles_manifest);
+    }
+    // No tool keeps a lone scalar in such a file: it is a manifest that lost its colons, or a stand-in for one.
+    if value.as_map().is_none() {
+        return !value.is_null();
     }
     let field = |name| similar_key(value, name).map(|key| &value[key]);
     let kind = field("kind").map(Value::text);
@@ -33,7 +40,9 @@ pub fn resembles_manifest(value: &Value) -> bool {
         _ if kustomize::is_kustomize_config(value) => false,
         (Some(_), Some(_)) => true,
         (None, Some(metadata)) => kind.is_some() || (has_body && metadata.get("name").is_some()),
-        (None, None) => (is_ours && has_body) || field("items").is_some_and(resembles_manifest),
+        (None, None) => {
+            is_ours || field("items").is_some_and(|items| items.as_list().is_some() && resembles_manifest(items))
+        }
         // Configuration files of many tools have an `apiVersion` too, and no `metadata`.
         (Some(version), None) => {
             (has_body && (is_ours || kind.is_none()))
@@ -129,6 +138,7 @@ fn check_head(value: &Value, origin: &Origin) -> Result<(), Fault> {
     if value.as_map().is_none() {
         let help = match value {
             Value::List(_) => "separate manifests with `---`, or put them under `items` of a `v1` `List`",
+            _ if value.text().starts_with('/') => "remove the comment: JSON has none",
             _ => "a manifest is a map with `apiVersion`, `kind` and `metadata`",
         };
         return Err(Fault::new(whole(), format!("this is not a manifest: its type is {}", value.type_name()), help));

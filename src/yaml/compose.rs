@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use super::event::{Event, Events, Style, Token};
 use super::json::JsonEvents;
 use super::scalar::{Scalar, standard_name};
-use super::split::{Chunk, Format};
+use super::split::{Chunk, Format, MAX_DOCUMENTS};
 use super::syntax::{YamlEvents, tag_before_comma};
 use super::{Problem, rules};
 use crate::diagnostic::Rule;
@@ -21,7 +21,12 @@ pub const MAX_DEPTH: usize = 120;
 /// Aliases may add a hundred times a document's size, within these bounds.
 const ALIAS_BYTES: Range<usize> = 256 << 10..32 << 20;
 
-/// Each repair costs another parse of the document. This many bytes may be spent on them.
+/// Keys and values in one document, enough for a `List` of 100,000 Applications.
+const MAX_NODES: usize = 16_000_000;
+
+const MAX_PROBLEMS: usize = 50_000;
+
+/// Each repair costs another parse of the document. This many bytes may be spent on them, in up to 128 repairs.
 const REPAIR_BUDGET: usize = 32 << 20;
 
 pub type Entries<T> = IndexMap<Str, T, foldhash::fast::RandomState>;
@@ -80,6 +85,10 @@ pub fn compose<T: Tree>(file: &str, chunk: &Chunk) -> (Option<T>, Vec<Problem>) 
             "this is not valid JSON",
             "check the commas, quotes and brackets; after two JSON documents, the rest of a file must be JSON too",
         ),
+        Format::TooMany => {
+            let message = format!("the file has more than {MAX_DOCUMENTS} documents");
+            (None, vec![Problem::new(&rules::LIMIT, 0..0, message, "split it")])
+        }
         Format::BrokenSeparator => refuse(
             chunk.range.start..chunk.range.start + "---".len(),
             "a line that starts with `---` may hold only a comment besides",
@@ -100,7 +109,7 @@ fn compose_yaml<T: Tree>(text: &str, base: usize) -> (Option<T>, Vec<Problem>) {
         if tree.is_some() {
             problems.extend(events.leftover());
         }
-        spent += text.len();
+        spent += text.len().max(REPAIR_BUDGET / 128);
         match events.repair {
             Some(repair) if spent < REPAIR_BUDGET => repaired.to_mut().replace_range(repair.range, &repair.text),
             _ => return (tree, problems),
@@ -193,11 +202,17 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
 
     fn reach(&mut self, depth: usize, span: &Range<usize>) -> Result<(), Problem> {
         self.deepest = self.deepest.max(depth);
-        if depth <= MAX_DEPTH {
+        let (message, help) = if depth > MAX_DEPTH {
+            (format!("the document is nested more than {MAX_DEPTH} levels deep"), "flatten it")
+        } else if self.total.nodes > MAX_NODES {
+            (format!("the document has more than {MAX_NODES} keys and values"), "split it")
+        } else if let Some(first) = self.problems.first().filter(|_| self.problems.len() > MAX_PROBLEMS) {
+            let message = format!("the document has more than {MAX_PROBLEMS} problems; the first: {}", first.message);
+            return Err(Problem::new(&rules::LIMIT, first.span.clone(), message, first.help));
+        } else {
             return Ok(());
-        }
-        let message = format!("the document is nested more than {MAX_DEPTH} levels deep");
-        Err(Problem::new(&rules::LIMIT, span.clone(), message, "flatten it"))
+        };
+        Err(Problem::new(&rules::LIMIT, span.clone(), message, help))
     }
 
     fn check_tag(&mut self, event: &Event) {

@@ -138,7 +138,13 @@ fn is_credential_key(key: &str) -> bool {
 }
 
 fn resembles(word: &str, model: &str) -> bool {
-    word.len().abs_diff(model.len()) <= 3 && closest(word, [model]).is_some()
+    // This runs on every key, and a slip seldom changes both ends of a word.
+    let ends =
+        |text: &str| [text.bytes().next(), text.bytes().next_back()].map(|end| end.map(|it| it.to_ascii_lowercase()));
+    let ([first, last], [model_first, model_last]) = (ends(word), ends(model));
+    (first == model_first || last == model_last)
+        && word.len().abs_diff(model.len()) <= 3
+        && closest(word, [model]).is_some()
 }
 
 /// Judges by the text alone, which also holds what the tree has lost.

@@ -80,7 +80,7 @@ pub fn read(name: &str, path: Option<&Path>, bytes: Vec<u8>) -> Vec<Document> {
 
 fn load(source: &Source, chunk: &Chunk) -> (Option<Value>, Vec<Problem>) {
     let (value, mut problems) = compose::compose::<Value>(source.text(), chunk);
-    if let Some(span) = source.first_replacement(&chunk.range) {
+    if let Some(span) = source.first_replacement(&chunk.range).filter(|_| value.is_some()) {
         let message = "these bytes are not valid text, and are read as U+FFFD";
         problems.push(Problem::new(&rules::ENCODING, span, message, "save the file as UTF-8"));
     }

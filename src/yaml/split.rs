@@ -7,6 +7,8 @@ use serde::de::IgnoredAny;
 /// How far kubectl looks for the `{` that starts a JSON stream.
 const SNIFFED: usize = 4096;
 
+pub const MAX_DOCUMENTS: usize = 250_000;
+
 #[derive(Clone, Debug)]
 pub struct Chunk {
     pub range: Range<usize>,
@@ -22,6 +24,8 @@ pub enum Format {
     BrokenJson(usize),
     /// A line that starts with `---` and goes on.
     BrokenSeparator,
+    /// Stands for all of a file that has more than [`MAX_DOCUMENTS`].
+    TooMany,
 }
 
 pub fn split(text: &str) -> Vec<Chunk> {
@@ -31,7 +35,7 @@ pub fn split(text: &str) -> Vec<Chunk> {
     if let Some(start) = yaml_start {
         split_yaml(text, start, &mut chunks);
     }
-    chunks
+    if chunks.len() > MAX_DOCUMENTS { vec![Chunk { range: 0..0, format: Format::TooMany }] } else { chunks }
 }
 
 /// Returns where YAML takes over. After two JSON values, it no longer can.
@@ -39,7 +43,7 @@ fn split_json(text: &str, chunks: &mut Vec<Chunk>) -> Option<usize> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
     let mut end = 0;
     loop {
-        let outcome = values.next()?;
+        let outcome = values.next().filter(|_| chunks.len() <= MAX_DOCUMENTS)?;
         let start = text.len() - text[end..].trim_start().len();
         match outcome {
             Ok(_) => {
@@ -60,7 +64,7 @@ fn split_json(text: &str, chunks: &mut Vec<Chunk>) -> Option<usize> {
 fn split_yaml(text: &str, mut start: usize, chunks: &mut Vec<Chunk>) {
     let mut push = |range: Range<usize>, format| {
         let mark = if text[range.clone()].starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
-        if range.len() > mark {
+        if range.len() > mark && chunks.len() <= MAX_DOCUMENTS {
             chunks.push(Chunk { range: range.start + mark..range.end, format });
         }
     };

@@ -122,7 +122,7 @@ impl<'a> YamlEvents<'a> {
                 self.repair = Some(Repair { range: offset..offset + 1, text: "_".into() });
                 (offset, "this `:` is not expected", QUOTE_IT)
             }
-            _ if self.text[opening..].starts_with('!') => {
+            _ if self.text[opening..].starts_with('!') || line.contains(": !") => {
                 (opening, "a value that starts with `!` is read as a tag", QUOTE_IT)
             }
             _ if line.trim_start_matches(' ').starts_with('\t') || rest.starts_with('\t') => {

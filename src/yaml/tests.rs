@@ -170,7 +170,7 @@ fn what_kubectl_loses_is_reported_and_nothing_else() {
 }
 
 #[test]
-fn limits_refuse_nesting_and_alias_bombs() {
+fn input_past_a_limit_is_refused() {
     let chain: String = (1..200).map(|level| format!("a{level}: &a{level} [*a{}]\n", level - 1)).collect();
     let doubling: String = (1..60).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}]\n", level - 1)).collect();
     for text in [
@@ -178,6 +178,8 @@ fn limits_refuse_nesting_and_alias_bombs() {
         format!("a: {}!x, ", "[".repeat(100_000)),
         format!("{{\"a\": {}{}}}", "[".repeat(100_000), "]".repeat(100_000)),
         "- ".repeat(100_000),
+        "a: 1\n".repeat(60_000),
+        "---\n@\n".repeat(300_000),
         format!("a0: &a0 1\n{chain}"),
         format!("a0: &a0 1\n{doubling}"),
         format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a,".repeat(900)),
