@@ -1,3 +1,54 @@
 //! What Akuity's API can and cannot do.
 
-rules! {}
+rules! {
+    REFUSED_SETTING = "platform/setting", Error, Enforced {
+        summary: "Akuity refuses this setting, or this pair of settings.",
+        reason: "An apply to Akuity is not atomic, so a refusal leaves the objects before it applied and those after it not.",
+        fix: "Change the setting as the message says. If Akuity has come to accept it, pass --allow platform/setting.",
+    }
+    NEW_INSTANCE = "target/new-instance", Note, Advice {
+        summary: "The instance does not exist, and the apply creates it.",
+        reason: "Akuity creates an instance from an ArgoCD manifest with an unused name, so a mistyped name makes a second instance.",
+        fix: "Check the name, the organization and the workspace. A pipeline that must never create one can pass --deny target/new-instance.",
+    }
+    UNVERIFIABLE = "target/unverifiable", Warning, Advice {
+        summary: "Some of a cluster's settings cannot be read back.",
+        reason: "Akuity's export can lack nine settings of a cluster, and the cluster's own route would not show them. They count as unset, so the diff keeps showing one that is on, and misses one that the files turn off.",
+        fix: "Let the API key read the instance's clusters, or check these settings in the dashboard.",
+    }
+    TOO_LARGE = "target/too-large", Error, Unreadable {
+        summary: "Objects that must travel in one request exceed 4 MiB.",
+        reason: "Akuity's limit on a request is not known, so argoplan keeps to gRPC's usual one. A prune cannot be split, since Akuity deletes whatever of that kind the request lacks.",
+        fix: "Leave that kind out of --prune and delete its objects in Argo CD, or make the objects smaller.",
+    }
+    REFUSED = "target/refused", Error, Unreadable {
+        summary: "The target refused a write.",
+        reason: "The server has rules that argoplan cannot check beforehand, such as which keys a ConfigMap may have. What was written before the refusal stays.",
+        fix: "Correct what the server names, then apply again.",
+    }
+    NOT_LANDED = "target/not-landed", Error, Unreadable {
+        summary: "The target accepted a change, and its export does not show it.",
+        reason: "Akuity's answer to an apply says nothing about single objects. It may have ignored a value, kept a field that the manifest dropped, or met another writer.",
+        fix: "Run diff to see what differs. If a dropped field stays, set it to its off value, or remove it in Argo CD.",
+    }
+    WENT_MISSING = "target/went-missing", Error, Unreadable {
+        summary: "Something that the plan keeps is gone after the apply.",
+        reason: "Either the target removed more than it was asked to, or another writer was at work. It is a warning where the apply neither wrote that ConfigMap nor pruned that kind.",
+        fix: "Add it to the files and apply again, and look in the audit log for what removed it.",
+    }
+    STILL_DELETING = "target/still-deleting", Warning, Advice {
+        summary: "A deleted object is still there.",
+        reason: "Its finalizers hold it until Argo CD has removed what it deployed.",
+        fix: "Pass --wait to return only once it is gone. If it stays, look at the object's conditions in Argo CD.",
+    }
+    UNCONFIRMED = "target/unconfirmed", Error, Unreadable {
+        summary: "The export after an apply failed.",
+        reason: "Without it, nothing shows that the changes which the server accepted have landed.",
+        fix: "Run diff to see what is left to do.",
+    }
+    NOT_READY = "target/not-ready", Error, Unreadable {
+        summary: "The instance failed to reconcile, or took too long.",
+        reason: "Settings and policies act only once the instance has reconciled. What was written stays.",
+        fix: "Look at the instance in the dashboard, or raise --timeout, then apply again.",
+    }
+}

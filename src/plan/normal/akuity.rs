@@ -7,10 +7,21 @@ use crate::value::Value;
 /// Akuity rounds memory sizes when it changes their unit.
 const MEMORY_TOLERANCE: f64 = 0.05;
 
+/// Of a cluster's `spec.data`. Maintenance mode has a route of its own.
+pub const IGNORED_CLUSTER_FIELDS: [&str; 2] = ["maintenanceMode", "maintenanceModeExpiry"];
+
+/// The settings of `spec.instanceSpec` that name a cluster, each with the path of that name.
+pub const CLUSTER_REFERENCES: [(&str, &str); 4] = [
+    ("repoServerDelegate", "spec.instanceSpec.repoServerDelegate.managedCluster.clusterName"),
+    ("imageUpdaterDelegate", "spec.instanceSpec.imageUpdaterDelegate.managedCluster.clusterName"),
+    ("appSetDelegate", "spec.instanceSpec.appSetDelegate.managedCluster.clusterName"),
+    ("privilegedNotificationCluster", "spec.instanceSpec.privilegedNotificationCluster"),
+];
+
 pub fn normalize(form: &mut Value) {
-    // Apply ignores maintenance mode, which has a route of its own.
-    form.remove(&["spec", "data", "maintenanceMode"]);
-    form.remove(&["spec", "data", "maintenanceModeExpiry"]);
+    for field in IGNORED_CLUSTER_FIELDS {
+        form.remove(&["spec", "data", field]);
+    }
     for sized in [&["spec", "data"][..], &["spec", "instanceSpec", "clusterCustomizationDefaults"]] {
         let Some(settings) = form.get_mut(sized) else { continue };
         if settings["size"].text() != "auto" {
@@ -36,14 +47,18 @@ pub fn normalize(form: &mut Value) {
             *factor = (*factor * 1e5).round() / 1e5;
         }
     }
-    let is_zero = |key: &str, field: &Value| {
+    let spec = without_zeros(&form["spec"]);
+    form.set(&["spec"], spec);
+}
+
+/// Akuity leaves out, or fills in, whatever has its type's zero value.
+pub fn without_zeros(settings: &Value) -> Value {
+    drop_where(settings, &|key, field| {
         is_blank(field)
             || field.as_bool() == Some(false)
             || field.as_i64() == Some(0)
             || (key == "connectivity" && field.text() == "public")
-    };
-    let spec = drop_where(&form["spec"], &is_zero);
-    form.set(&["spec"], spec);
+    })
 }
 
 /// For a target that need not return credentials.
