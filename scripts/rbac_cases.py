@@ -100,8 +100,8 @@ class Generator(random.Random):
         rule = {"apiGroups": self.some(GROUPS, 2), "resources": self.some(RESOURCES, 3), "verbs": self.some(VERBS, 3)}
         return rule | ({"resourceNames": self.some(NAMES, 2)} if self.random() < 0.2 else {})
 
-    def selector(self, tiers: int, is_open: bool) -> Json:
-        tier = f"tier-{self.randrange(tiers)}"
+    def selector(self, own_tier: int, is_open: bool) -> Json:
+        tier = f"tier-{self.randrange(4 if is_open else own_tier)}"
         terms: list[Json] = [{"key": "colour", "operator": "NotIn", "values": ["red"]}]
         terms += [{"key": "colour", "operator": "In", "values": ["red", "blue"]}]
         terms += [{"key": "colour", "operator": operator} for operator in ("Exists", "DoesNotExist")]
@@ -117,8 +117,10 @@ class Generator(random.Random):
         labels |= {"colour": self.choice(["red", "blue", "green"])} if self.random() < 0.6 else {}
         labels |= {f"{RBAC}/aggregate-to-{self.choice(DEFAULT_ROLES[:3])}": "true"} if self.random() < 0.15 else {}
         role["metadata"]["labels"] = labels
-        if index >= 2 and self.random() < 0.5:
-            selectors = [self.selector(4 if has_cycles else index // 2, has_cycles) for _ in range(self.randint(1, 2))]
+        ring = {3: "tier-2", 5: "tier-3", 7: "tier-1"} if has_cycles else {}
+        if index in ring or (index >= 2 and self.random() < 0.5):
+            selectors = [self.selector(index // 2, has_cycles) for _ in range(self.randint(1, 2))]
+            selectors += [{"matchLabels": {ring[index]: "true"}}] if index in ring else []
             role |= {"aggregationRule": {"clusterRoleSelectors": selectors}} | ({"rules": []} if has_cycles else {})
         return role
 
@@ -143,8 +145,7 @@ class Generator(random.Random):
         subjects = [self.subject(namespace) for _ in range(self.randint(1, 2))]
         return rbac_object("RoleBinding", name, namespace, roleRef=reference, subjects=subjects)
 
-    def manifests(self) -> list[Json]:
-        has_cycles = self.random() < 0.4
+    def manifests(self, has_cycles: bool) -> list[Json]:
         manifests = [self.cluster_role(index, has_cycles) for index in range(8)]
         for namespace in NAMESPACES[:2]:
             manifests += [rbac_object("Role", f"role-{n}", namespace, rules=[self.rule(namespace)]) for n in range(2)]
