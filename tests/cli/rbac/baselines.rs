@@ -4,9 +4,19 @@ use super::*;
 use crate::support::repository;
 
 #[test]
-fn the_examples_baseline_is_current() {
-    let example = repository("examples/tenant");
-    Sandbox::new().run(&format!("rbac list --expect {example}/baseline.yaml -f {example}/instance")).exits(0);
+fn the_examples_commands_pass_until_its_role_is_widened() {
+    let sandbox = Sandbox::new();
+    for (path, text) in sandbox.tree(&repository("examples/tenant")) {
+        sandbox.write(&path, text);
+    }
+    let readme = sandbox.read("README.md");
+    let commands = || readme.lines().filter_map(|line| line.strip_prefix("argoplan "));
+    let codes = || commands().map(|line| sandbox.run(line).code).collect::<Vec<_>>();
+    assert_eq!(codes(), [0, 0, 0, 0]);
+    sandbox.run("rbac list --as system:serviceaccount:checkout:deployer -f instance --write new.yaml").exits(0);
+    assert_eq!(sandbox.read("new.yaml"), sandbox.read("baseline.yaml"));
+    sandbox.write("instance/rbac.yaml", sandbox.read("instance/rbac.yaml").replace("services", "services, secrets"));
+    assert_eq!(codes(), [1, 1, 0, 0]);
 }
 
 #[test]
@@ -64,4 +74,15 @@ fn a_baseline_catches_a_widening_through_a_group_or_a_label() {
     }
     sandbox.write_json("input/addition.json", &[binding("unseen", "elsewhere", "shop/deployer")]);
     sandbox.run("rbac list -f input --expect baseline.yaml").exits(1).says("rbac/missing-role");
+}
+
+#[test]
+fn a_baseline_keeps_its_groups_when_only_the_user_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write_json("input.json", &[role("unused", &[])]);
+    sandbox.run("rbac list --as kim --as-group ops -f input.json --write baseline.yaml").exits(0);
+    let mut operators = binding("operators", "view", "shop/deployer");
+    operators["subjects"] = json!([{"kind": "Group", "name": "ops"}]);
+    sandbox.write_json("input.json", &[operators]);
+    sandbox.run("rbac list --as kim -f input.json --expect baseline.yaml").exits(1).says("rbac/widened");
 }
