@@ -8,6 +8,8 @@ use crate::operator::{Instance, OWN_FIELDS, RESPECT_RBAC, RESPECT_RBAC_FIELD};
 use crate::value::{FieldPath, Value};
 use crate::wording::closest;
 
+const SWITCHES: [&str; 2] = ["spec.aggregatedClusterRoles", "spec.defaultClusterScopedRoleDisabled"];
+
 pub(super) fn instances<'a>(world: &World<'a>) -> impl Iterator<Item = Instance<'a>> + Clone + use<'a> {
     world.state.of_kind(Kind::OperatorInstance).chain(world.others).filter_map(Instance::of)
 }
@@ -81,34 +83,46 @@ fn check(instance: Instance, world: &World) -> Vec<Finding> {
 
 fn ignored_values(instance: Instance) -> Vec<Finding> {
     let Instance(object) = instance;
+    let mut findings = stray_fields(object);
+    let ignored = |field: &str, message: String| object.finding(&IGNORED_VALUE, field, message);
+    let given = |field: &str| object.value().at(&field.into()).filter(|value| !value.is_null());
+    for field in SWITCHES.into_iter().filter(|field| given(field).is_some_and(|value| value.as_bool().is_none())) {
+        findings
+            .push(ignored(field, format!("`{field}` is not a boolean")).help("write true or false, without quotes"));
+    }
+    match given(RESPECT_RBAC_FIELD) {
+        Some(_) if !instance.has_respect_rbac_field() => {
+            let version = object.value()["apiVersion"].text();
+            let finding =
+                ignored(RESPECT_RBAC_FIELD, format!("{version} has no `respectRBAC`, so the API server drops it"));
+            findings.push(finding.help(format!("change `apiVersion` to {}", Kind::OperatorInstance.api_version())));
+        }
+        Some(value) if value.as_str() != Some("") && instance.own_setting(RESPECT_RBAC).is_none() => {
+            let help = match closest(value.text(), ["normal", "strict"]) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => "write `normal` or `strict`, or remove the field to leave it off".to_owned(),
+            };
+            let message = format!("the operator ignores `respectRBAC: {}`, and leaves it off", value.to_json());
+            findings.push(ignored(RESPECT_RBAC_FIELD, message).help(help));
+        }
+        _ => {}
+    }
+    findings
+}
+
+/// The fields that decide the controller's permissions, misspelt or in the wrong place.
+fn stray_fields(object: &Object) -> Vec<Finding> {
+    let fields = || SWITCHES.into_iter().chain([RESPECT_RBAC_FIELD]);
+    let last = |path: &'_ str| path.rsplit('.').next().unwrap_or_default().to_owned();
     let mut findings = Vec::new();
-    let mut report = |field: FieldPath, message: String, help: String| {
-        findings.push(object.finding(&IGNORED_VALUE, field, message).help(help));
-    };
-    for parent in ["spec", "spec.controller"].map(FieldPath::from) {
-        let entries = object.value().at(&parent).into_iter().flat_map(Value::entries);
-        for (key, value) in entries.filter(|(key, value)| key.eq_ignore_ascii_case("respectRBAC") && !value.is_null()) {
-            let field = parent.key(key);
-            if field != RESPECT_RBAC_FIELD.into() {
-                report(
-                    field.clone(),
-                    format!("the operator does not read `{field}`"),
-                    format!("the field is `{RESPECT_RBAC_FIELD}`"),
-                );
-            } else if !instance.has_respect_rbac_field() {
-                let message =
-                    format!("{} has no `respectRBAC`, so the API server drops it", object.value()["apiVersion"].text());
-                report(field, message, format!("change `apiVersion` to {}", Kind::OperatorInstance.api_version()));
-            } else if value.as_str() != Some("") && instance.own_setting(RESPECT_RBAC).is_none() {
-                let help = match closest(value.text(), ["normal", "strict"]) {
-                    Some(meant) => format!("did you mean `{meant}`?"),
-                    None => "write `normal` or `strict`, or remove the field to leave it off".to_owned(),
-                };
-                report(
-                    field,
-                    format!("the operator ignores `respectRBAC: {}`, and leaves it off", value.to_json()),
-                    help,
-                );
+    for parent in ["spec", "spec.controller", "spec.extraConfig"] {
+        let entries = object.value().at(&parent.into()).into_iter().flat_map(Value::entries);
+        for (key, _) in entries.filter(|(key, _)| (parent, key.as_str()) != ("spec.extraConfig", RESPECT_RBAC)) {
+            let field = FieldPath::from(parent).key(key);
+            let meant = fields().find(|known| closest(&last(key), [last(known).as_str()]).is_some());
+            if let Some(meant) = meant.filter(|meant| field != (*meant).into()) {
+                let finding = object.finding(&IGNORED_VALUE, &field, format!("nothing reads `{field}`"));
+                findings.push(finding.help(format!("the field is `{meant}`")));
             }
         }
     }

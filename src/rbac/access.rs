@@ -119,6 +119,11 @@ impl<'a> Access<'a> {
         self.grants.iter().filter(move |grant| grant.allows(action))
     }
 
+    /// Its bindings to absent roles that could bear on a request in this namespace.
+    pub fn dangling_in(&self, namespace: &str) -> impl Iterator<Item = &'a Binding> {
+        self.dangling.iter().copied().filter(move |binding| binding.covers(namespace))
+    }
+
     /// Its grants, less those that every account has in a new cluster.
     pub fn own_grants(&self) -> impl Iterator<Item = &Grant<'a>> + Clone {
         self.grants.iter().filter(|grant| !grant.is_common())

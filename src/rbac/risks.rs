@@ -147,8 +147,8 @@ static RISKS: [Risk; 16] = [
     cluster_wide(namespaced(
         Class::Escape,
         "write admission webhooks",
-        "a webhook reads or rewrites every object that is saved",
-        WRITE,
+        "a webhook reads, rewrites or stops every object that is saved",
+        WRITE_OR_DELETE,
         &[("admissionregistration.k8s.io", &["mutatingwebhookconfigurations", "validatingwebhookconfigurations"])],
     )),
     // A RoleBinding covers its own Namespace object.

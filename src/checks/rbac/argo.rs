@@ -6,13 +6,14 @@ use super::Scene;
 use super::reconcilers::{Duty, Roster, pod_account};
 use crate::checks::operator;
 use crate::checks::project::Site;
-use crate::diagnostic::Finding;
 use crate::diagnostic::rules::rbac::{IMPERSONATION_OFF, NO_SERVICE_ACCOUNT};
+use crate::diagnostic::{Finding, Severity};
 use crate::glob::{Glob, is_literal};
 use crate::model::{Kind, Object};
 use crate::project::{IN_CLUSTER_SERVER, Place, Project};
 use crate::rbac::{Identity, Principal, Source};
 use crate::value::{FieldPath, Str, Value, value};
+use crate::wording::some_of;
 use crate::yaml;
 
 const CONTROLLER: &str = "argocd-application-controller";
@@ -64,7 +65,11 @@ impl Scene<'_> {
             }
             let is_controller = |name: &str| name.ends_with("-application-controller") && name.contains("argo");
             for workload in [self.foreign("apps", "StatefulSet"), self.foreign("apps", "Deployment")].concat() {
-                if is_controller(workload.name()) || workload.labels()["app.kubernetes.io/name"].text() == CONTROLLER {
+                let label = |key: &str| workload.labels()[format!("app.kubernetes.io/{key}").as_str()].text();
+                if is_controller(workload.name())
+                    || label("name") == CONTROLLER
+                    || (label("component"), label("part-of")) == ("application-controller", "argocd")
+                {
                     let namespace = Some(workload.namespace()).filter(|given| !given.is_empty()).unwrap_or(&self.home);
                     add(Identity::account(namespace, pod_account(workload)), workload, false);
                 }
@@ -192,7 +197,7 @@ pub fn enrol(scene: &Scene, roster: &mut Roster) {
             }
         }
     }
-    let mut needs_controller = false;
+    let mut unscoped: BTreeMap<(&str, bool), Vec<&Site>> = BTreeMap::new();
     for site in &survey.sites {
         let (application, server) = (&site.application, scene.server_of(site).unwrap_or_default());
         match scene.syncer(site, impersonation) {
@@ -203,14 +208,16 @@ pub fn enrol(scene: &Scene, roster: &mut Roster) {
             Syncer::Unmatched(project) => {
                 let is_enforced = impersonation != Some(Impersonation::Optional);
                 let finding = no_account(site, project, &server, is_enforced);
-                let is_platform = roster.platform.has_namespace(application.spec()["destination"]["namespace"].text());
-                roster.report(finding, is_platform && !is_enforced);
+                roster.report(finding, !is_enforced && roster.platform.has_application(application));
             }
-            Syncer::Controller => needs_controller = true,
+            Syncer::Controller => {
+                let key = (application.spec()["project"].text(), roster.platform.has_application(application));
+                unscoped.entry(key).or_default().push(site);
+            }
             Syncer::Unknown => {}
         }
     }
-    if let Some(site) = survey.sites.first().filter(|_| needs_controller && scene.controllers().is_empty()) {
+    if let Some(site) = survey.sites.first().filter(|_| !unscoped.is_empty() && scene.controllers().is_empty()) {
         roster.add(
             Identity::account(&scene.home, CONTROLLER),
             Duty::Controller,
@@ -218,6 +225,22 @@ pub fn enrol(scene: &Scene, roster: &mut Roster) {
             FieldPath::root(),
         );
     }
+    for ((name, is_platform), sites) in unscoped {
+        // A project that does name accounts has had its finding above.
+        if survey.projects.get(name).is_none_or(|project| project.service_accounts.is_empty()) {
+            roster.report(unscoped_project(name, &sites), is_platform);
+        }
+    }
+}
+
+/// That is how Argo CD comes, so it only warns. But to accept the controller must not accept all who use it.
+fn unscoped_project(name: &str, sites: &[&Site]) -> Finding {
+    let applications = some_of(sites.iter().map(|site| site.label()), 3);
+    let message = format!("project {name} names no account, so Argo CD's own credentials apply {applications}");
+    sites[0].finding(&NO_SERVICE_ACCOUNT, "spec.project", message).severity(Severity::Warning).help(format!(
+        "give the project `destinationServiceAccounts` and set `{IMPERSONATION}` in argocd-cm; \
+         if it is the platform's own, pass `--platform-project {name}`"
+    ))
 }
 
 /// An entry with a pattern stands for an account in each namespace that the project names, or in

@@ -1,15 +1,14 @@
 //! `rbac audit`: finds the identities that reconcile, and judges what each of them holds.
 
-use std::collections::BTreeSet;
-
 pub use super::flux::KINDS as FLUX_KINDS;
+use super::grants::Guarded;
 pub use super::reconcilers::{Duty, PlatformPath};
 use super::reconcilers::{Reconciler, Roster};
 use super::{Scene, aggregation, argo, flux, grants};
 use crate::diagnostic::rules::rbac::UNDETERMINED;
 use crate::diagnostic::{Finding, Subject};
 use crate::model::Kind;
-use crate::rbac::{Access, Identity, Source};
+use crate::rbac::{ALL, Access, Action, Identity, Role, Source, Target};
 
 #[derive(Default)]
 pub struct Options {
@@ -43,9 +42,7 @@ pub fn audit(scene: &Scene, options: Options) -> Audit {
     for identity in options.tenants {
         roster.enrol(identity, Duty::Tenant).is_remote = false;
     }
-    let controllers = roster.reconcilers.iter().filter(|(_, reconciler)| reconciler.duty == Duty::Controller);
-    let guarded: BTreeSet<&str> =
-        controllers.filter_map(|(identity, _)| identity.namespace()).chain(["kube-system"]).collect();
+    let guarded = guarded_namespaces(scene, &roster);
     let account = |(identity, reconciler): (&Identity, &Reconciler)| Account {
         identity: identity.clone(),
         duty: reconciler.duty,
@@ -58,12 +55,13 @@ pub fn audit(scene: &Scene, options: Options) -> Audit {
     let mut findings = roster.findings;
     findings.extend(scene.operator_findings());
     let roles = scene.authorizer().roles().iter();
-    let is_checked = |role: &&crate::rbac::Role| match role.entry.source {
+    let is_checked = |role: &&Role| match role.entry.source {
         Source::File => true,
         Source::Cluster => !role.entry.is_default() && role.entry.object.kind() == Kind::ClusterRole,
         _ => false,
     };
     findings.extend(roles.filter(is_checked).flat_map(|role| aggregation::of_role(scene, role)));
+    findings.extend(other_instances(scene));
     if accounts.is_empty() {
         let help = "add the AppProjects, Flux resources or controllers to the input, or name an account with `--as`";
         findings.push(Finding::new(&UNDETERMINED, "no reconciling account was found, so none was audited").help(help));
@@ -71,7 +69,32 @@ pub fn audit(scene: &Scene, options: Options) -> Audit {
     Audit { accounts, findings, accepted: roster.accepted }
 }
 
-fn judge(scene: &Scene, access: &Access, reconciler: &Reconciler, guarded: &BTreeSet<&str>) -> Vec<Finding> {
+fn guarded_namespaces<'a>(scene: &'a Scene, roster: &'a Roster) -> Guarded<'a> {
+    let usual = ["kube-system", scene.home.as_str(), flux::USUAL_NAMESPACE];
+    let controllers = roster.reconcilers.iter().filter(|(_, reconciler)| reconciler.duty == Duty::Controller);
+    let homes = controllers.filter_map(|(identity, _)| identity.namespace()).chain(usual);
+    let mut guarded: Guarded = homes.map(|home| (home, format!("controllers run in namespace {home}"))).collect();
+    let authorizer = scene.authorizer();
+    let everything = Action { namespace: "".into(), target: Target::resource(ALL, ALL, None), verb: ALL.into() };
+    for principal in authorizer.who_can(&everything).into_keys() {
+        if let Some((namespace, _)) = principal.as_account() {
+            guarded.entry(namespace).or_insert_with(|| format!("{principal} may do anything cluster-wide"));
+        }
+    }
+    guarded
+}
+
+/// A cluster shows the bindings of every Argo CD, but projects are read from one namespace.
+fn other_instances(scene: &Scene) -> Vec<Finding> {
+    let namespaces = scene.controllers().iter().filter_map(|controller| controller.identity.namespace());
+    let finding = |namespace: &str| {
+        let message = format!("namespace {namespace} has an Argo CD too, whose projects' accounts were not audited");
+        Finding::new(&UNDETERMINED, message).help(format!("run the audit again with `-n {namespace}`"))
+    };
+    namespaces.filter(|namespace| scene.is_complete() && *namespace != scene.home).map(finding).collect()
+}
+
+fn judge(scene: &Scene, access: &Access, reconciler: &Reconciler, guarded: &Guarded) -> Vec<Finding> {
     let unknown = |message: String, help: &str| match reconciler.uses.first() {
         Some((_, (object, field))) => object.finding(&UNDETERMINED, field, message).help(help),
         None => Finding::new(&UNDETERMINED, message).help(help),
@@ -84,6 +107,12 @@ fn judge(scene: &Scene, access: &Access, reconciler: &Reconciler, guarded: &BTre
         )];
     }
     let mut findings = grants::check(access, reconciler.duty, guarded);
+    if let Some((namespace, name)) = identity.principal.as_account().filter(|_| reconciler.duty == Duty::Controller) {
+        let advice = format!("if this is the platform's own path, pass `--platform {namespace}:{name}`");
+        findings.iter_mut().filter_map(|finding| finding.help.as_mut()).for_each(|help| {
+            *help = format!("{}; {advice}", help.trim_end_matches('.'));
+        });
+    }
     findings.extend(grants::missing_roles(access, scene.is_complete()));
     findings.extend(reconciler.is_fallback.then(|| grants::powerful_fallback(access)).flatten());
     let is_unbound = scene.authorizer().bindings_naming(&identity.principal).next().is_none();
@@ -95,6 +124,9 @@ fn judge(scene: &Scene, access: &Access, reconciler: &Reconciler, guarded: &BTre
         let usual =
             (reconciler.duty == Duty::Controller).then_some("a stock installation lets its controller do anything");
         findings.push(finding.details(usual));
+    } else if is_unbound && reconciler.duty == Duty::Controller {
+        let message = format!("no binding names {identity}, so the controller may well run as another account");
+        findings.push(unknown(message, "name Argo CD's namespace with `-n`, or the account with `--as`"));
     }
     findings
 }

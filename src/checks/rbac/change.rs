@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Scene;
+use super::{LIST_EVERYTHING, Scene};
 use crate::checks::Review;
 use crate::diagnostic::rules::rbac::{INVALID, NARROWED, UNDETERMINED, WIDENED};
 use crate::diagnostic::{Finding, Rule};
@@ -22,6 +22,11 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
     }
     let mut findings: Vec<Finding> = changes.iter().filter_map(|change| changed_reference(change)).collect();
     let (before, after) = (Scene::new(&review.before), Scene::new(&review.after));
+    if after.is_partly_hidden() {
+        let message = "some roles or bindings cannot be listed, so who gains or loses what is not known";
+        findings.push(changes[0].object.finding(&UNDETERMINED, "", message).help(LIST_EVERYTHING));
+        return findings;
+    }
     let changed = review.plan.changed_keys();
     let principals: BTreeSet<&Principal> =
         before.authorizer().principals().chain(after.authorizer().principals()).collect();

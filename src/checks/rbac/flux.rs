@@ -14,7 +14,7 @@ pub const KINDS: [(&str, &str, &str); 2] = [
     ("helm.toolkit.fluxcd.io", "HelmRelease", "helm-controller"),
 ];
 const FLAG: &str = "--default-service-account";
-const USUAL_NAMESPACE: &str = "flux-system";
+pub const USUAL_NAMESPACE: &str = "flux-system";
 
 struct Controller<'a> {
     name: &'static str,
@@ -97,7 +97,8 @@ impl Controller<'_> {
         let is_platform = roster.platform.has_namespace(namespace)
             || (roster.platform.has(&identity) && identity.namespace() == Some(namespace));
         if !named.is_empty() {
-            roster.add(identity, Duty::Tenant, resource, "spec.serviceAccountName".into()).is_remote &= is_remote;
+            let duty = if identity == self.identity { Duty::Controller } else { Duty::Tenant };
+            roster.add(identity, duty, resource, "spec.serviceAccountName".into()).is_remote &= is_remote;
         } else if is_remote && fallback.is_none() {
             let message =
                 format!("{resource} is applied with the credentials of its `kubeConfig`, which are not audited");
@@ -106,7 +107,10 @@ impl Controller<'_> {
                 is_platform,
             );
         } else {
-            let is_powerless = fallback.is_some() && scene.authorizer().access(&identity).own_grants().next().is_none();
+            let access = scene.authorizer().access(&identity);
+            let is_powerless = fallback.is_some()
+                && access.own_grants().next().is_none()
+                && (scene.is_complete() || access.dangling.is_empty());
             roster.report(self.no_account(resource, &identity, is_powerless), is_platform);
             roster.add(
                 identity,
@@ -130,9 +134,9 @@ impl Controller<'_> {
             resource.namespace()
         );
         match self.deployment {
-            _ if is_powerless => {
-                finding.severity(Severity::Warning).detail("that account is powerless, so nothing is applied")
-            }
+            _ if is_powerless => finding
+                .severity(Severity::Warning)
+                .detail("nothing in view gives that account any permission, so it fails"),
             None if self.fallback.is_empty() => {
                 finding.detail(format!("{} is not in view; if it has {FLAG}, pass that flag here too", self.name))
             }

@@ -5,31 +5,21 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use super::argo::{self, Impersonation, Syncer};
+use super::sync::{Item, Sync, syncs};
 use super::watches::rules_patch;
-use super::{CACHE_LAYER, SYNC_LAYER, Scene};
-use crate::checks::project::Site;
-use crate::deployed::stated_namespace;
-use crate::diagnostic::rules::rbac::{FORBIDDEN, NOT_MANAGED, UNDETERMINED};
-use crate::diagnostic::{Finding, Rule, Severity};
-use crate::model::{Category, Key, Object, Scope};
+use super::{LIST_EVERYTHING, SYNC_LAYER, Scene};
+use crate::diagnostic::rules::rbac::{FORBIDDEN, UNDETERMINED};
+use crate::diagnostic::{Finding, Severity};
+use crate::model::{Key, Object};
 use crate::project::IN_CLUSTER_SERVER;
 use crate::rbac::{
-    Access, Action, Cache, Entry, Escalation, Identity, Reason, Row, Source, Target, describe_scope, guess_plural,
-    is_binding, is_role,
+    Access, Action, Cache, Entry, Escalation, Identity, Reason, Row, Source, Target, describe_scope, is_binding,
+    is_role,
 };
-use crate::value::Str;
+use crate::value::FieldPath;
 use crate::wording::some_of;
 
 const MOST_ROWS: usize = 8;
-
-/// One Application with what it deploys.
-struct Sync<'a> {
-    site: &'a Site,
-    application: &'a Object,
-    server: Str,
-    /// Roles and bindings are keyed by the namespace that they go to.
-    resources: Vec<Object>,
-}
 
 pub fn check(scene: &Scene) -> Vec<Finding> {
     let impersonation = scene.impersonation();
@@ -64,48 +54,13 @@ pub fn check(scene: &Scene) -> Vec<Finding> {
             .map(|object| sync.item(&scene, object))
             .collect();
         findings.extend(sync.not_managed(&scene, cache, &items));
+        // Where the controller applies as well, what it lacks is reported once, as a refusal.
+        if sync.server == IN_CLUSTER_SERVER && matches!(scene.syncer(sync.site, impersonation), Syncer::Account(..)) {
+            findings.extend(sync.unseen(&scene, cache, &items));
+        }
         findings.extend(sync.refusals(&scene, impersonation, &items));
     }
     findings
-}
-
-fn syncs<'a>(scene: &'a Scene) -> Vec<Sync<'a>> {
-    let sync = |site: &'a Site| {
-        let destination = site.application.spec()["destination"]["namespace"].text();
-        let landing = Scope::kube(if destination.is_empty() { &scene.home } else { destination });
-        let land = |object: &Object| match object.category() {
-            Category::Rbac => Object::new(object.value().clone(), &landing, object.origin().cloned()),
-            _ => object.clone(),
-        };
-        let resources = site.contents.objects.iter().map(land).collect();
-        Sync { site, application: &site.application, server: scene.server_of(site).unwrap_or_default(), resources }
-    };
-    let is_judged =
-        |site: &&Site| !site.contents.objects.is_empty() && site.is_settled(&site.application.spec()["destination"]);
-    scene.survey().sites.iter().filter(is_judged).map(sync).collect()
-}
-
-/// One resource, and the requests that apply it.
-struct Item<'a> {
-    object: &'a Object,
-    plural: Str,
-    /// Empty for a cluster-scoped kind.
-    namespace: &'a str,
-    /// Whether its plural and scope were looked up, not guessed.
-    is_known: bool,
-}
-
-impl Item<'_> {
-    fn request(&self, verb: &str) -> Action {
-        let name = if verb == "create" { "" } else { self.object.name() };
-        // A request about a Namespace counts as one inside it.
-        let is_namespace = (self.object.group(), self.plural.as_str()) == ("", "namespaces");
-        Action::request(verb, self.object.group(), &self.plural, name, if is_namespace { name } else { self.namespace })
-    }
-
-    fn resource(&self) -> Target {
-        Target::resource(self.object.group(), &self.plural, None)
-    }
 }
 
 /// The resources of one kind and namespace that lack the same verbs.
@@ -118,68 +73,7 @@ struct Lack<'a> {
     is_fatal: bool,
 }
 
-impl<'a> Sync<'a> {
-    fn destination(&self) -> &'a str {
-        self.application.spec()["destination"]["namespace"].text()
-    }
-
-    fn item<'b>(&'b self, scene: &Scene, object: &'b Object) -> Item<'b> {
-        let known = scene.catalog().find(object.group(), object.kind_name());
-        let namespace = match stated_namespace(object) {
-            _ if known.is_some_and(|known| !known.namespaced) => "",
-            "" => self.destination(),
-            stated => stated,
-        };
-        let plural = known.map_or_else(|| guess_plural(object.kind_name()), |known| known.plural.clone());
-        Item { object, plural, namespace, is_known: known.is_some() }
-    }
-
-    fn has_option(&self, object: &Object, option: &str) -> bool {
-        let own = object.annotation("argocd.argoproj.io/sync-options").unwrap_or_default().split(',');
-        self.application.spec()["syncPolicy"]["syncOptions"].strings().chain(own).any(|set| set.trim() == option)
-    }
-
-    /// About the Application, and shown at the resource.
-    fn finding(&self, rule: &'static Rule, object: &Object, message: String) -> Finding {
-        let finding = self.site.finding(rule, "", message);
-        let location = object.locate(&"kind".into()).or_else(|| finding.location.clone());
-        finding.at(location)
-    }
-
-    fn not_managed(&self, scene: &Scene, cache: &Cache, items: &[Item]) -> Vec<Finding> {
-        let Some(cluster) = scene.cluster_secret(&self.server).filter(|_| !cache.namespaces.is_empty()) else {
-            return Vec::new();
-        };
-        let is_managed = |item: &Item| {
-            if item.namespace.is_empty() {
-                cache.cluster_resources
-            } else {
-                cache.namespaces.iter().any(|managed| managed == item.namespace)
-            }
-        };
-        let mut first_outside: IndexMap<&str, &Item> = IndexMap::new();
-        for item in items.iter().filter(|item| item.is_known && !is_managed(item)) {
-            first_outside.entry(item.namespace).or_insert(item);
-        }
-        let finding = |item: &Item| {
-            let (kind, name, secret) = (item.object.kind_name(), item.object.name(), &cluster.object);
-            let (message, help) = match item.namespace {
-                "" => (
-                    format!("cluster level {kind} \"{name}\" can not be managed when in namespaced mode"),
-                    format!("set `clusterResources: \"true\"` in {secret}"),
-                ),
-                namespace => (
-                    format!("namespace \"{namespace}\" for {kind} \"{name}\" is not managed"),
-                    format!("add {namespace} to `namespaces` in {secret}"),
-                ),
-            };
-            self.finding(&NOT_MANAGED, item.object, message)
-                .cause(CACHE_LAYER, format!("{secret} limits its cluster to some namespaces"))
-                .help(help)
-        };
-        first_outside.into_values().map(finding).collect()
-    }
-
+impl Sync<'_> {
     fn refusals(&self, scene: &Scene, impersonation: Option<Impersonation>, items: &[Item]) -> Vec<Finding> {
         let is_local = self.server == IN_CLUSTER_SERVER;
         let as_controller = || {
@@ -187,7 +81,7 @@ impl<'a> Sync<'a> {
         };
         let (identity, is_whole) = match scene.syncer(self.site, impersonation) {
             Syncer::Account(identity, _) if !is_local => {
-                return self.unknown(&identity, "acts on another cluster");
+                return self.unknown(scene, &identity, "acts on another cluster");
             }
             Syncer::Account(identity, _) => (identity, true),
             Syncer::Unmatched(_) if impersonation != Some(Impersonation::Optional) => return Vec::new(),
@@ -203,30 +97,64 @@ impl<'a> Sync<'a> {
         access.grants.retain(|grant| !is_own(&grant.binding.entry) && !is_own(&grant.role.entry));
         access.dangling.retain(|binding| !is_own(&binding.entry));
         if !scene.is_complete() && access.own_grants().next().is_none() && access.dangling.is_empty() {
-            return self.unknown(&identity, "is named by no binding in view");
+            return self.unknown(scene, &identity, "is named by no binding in view");
         }
 
         let mut findings = self.lacking_verbs(&access, items);
-        findings.extend(
-            items
-                .iter()
-                .filter(|item| access.allows(&item.request("create")))
-                .filter_map(|item| self.escalation(scene, &access, item)),
-        );
-        let doubt = match access.dangling.first() {
+        let creatable = items.iter().filter(|item| access.allows(&item.request("create")));
+        findings.extend(creatable.filter_map(|item| Some((item.namespace, self.escalation(scene, &access, item)?))));
+        findings.extend(self.namespace_creation(scene, &access).map(|finding| (self.destination(), finding)));
+        let doubt = |namespace| match access.dangling_in(namespace).next() {
             _ if scene.is_complete() => None,
+            _ if scene.is_partly_hidden() => Some("unless a role that cannot be listed grants it".to_owned()),
             Some(binding) => Some(format!("unless {}, which is not in view, grants it", binding.role)),
             None => (!is_whole).then(|| "unless its installation, which is not in view, grants it".to_owned()),
         };
-        if let Some(doubt) = doubt {
-            findings = findings.into_iter().map(|finding| finding.severity(Severity::Warning).detail(&doubt)).collect();
-        }
-        findings
+        let hedged = |(namespace, finding): (_, Finding)| match doubt(namespace) {
+            Some(doubt) => finding.severity(Severity::Warning).detail(doubt),
+            None => finding,
+        };
+        findings.into_iter().map(hedged).collect()
     }
 
-    fn unknown(&self, identity: &Identity, why: &str) -> Vec<Finding> {
+    /// `CreateNamespace=true` reads the Namespace on every sync, even if it has long been there.
+    fn namespace_creation(&self, scene: &Scene, access: &Access) -> Option<Finding> {
+        let name = self.destination();
+        let is_it = |object: &Object| (object.group(), object.kind_name(), object.name()) == ("", "Namespace", name);
+        let position = self.options().position(|option| option == "CreateNamespace=true")?;
+        if name.is_empty() || self.resources.iter().any(is_it) {
+            return None;
+        }
+        let is_managed = !self.application.spec()["syncPolicy"]["managedNamespaceMetadata"].is_null();
+        let exists = access.grants.iter().any(|grant| grant.namespace() == name)
+            || scene.foreign("", "Namespace").into_iter().any(is_it);
+        let mut lacking = vec![Action::request("get", "", "namespaces", name, name)];
+        lacking.extend(is_managed.then(|| Action::request("patch", "", "namespaces", name, name)));
+        lacking.extend((!exists).then(|| Action::request("create", "", "namespaces", "", "")));
+        lacking.retain(|request| !access.allows(request));
+        let is_fatal = lacking.first()?.verb != "create";
+        let (identity, verbs) = (&access.identity, some_of(lacking.iter().map(|request| &request.verb), 3));
+        let message =
+            format!("{} has `CreateNamespace=true`, and {identity} may not {verbs} Namespace {name}", self.application);
+        let finding =
+            self.site.finding(&FORBIDDEN, FieldPath::from("spec.syncPolicy.syncOptions").index(position), message);
+        let finding = if is_fatal {
+            finding.detail("Argo CD says: namespace auto creation failed")
+        } else {
+            finding.severity(Severity::Warning).detail("the sync fails unless the namespace is there already")
+        };
+        let finding = finding.cause(SYNC_LAYER, format!("{identity} may not manage its Namespace"));
+        Some(finding.help("remove the option, or grant this:").patch(rules_patch(&lacking)))
+    }
+
+    fn unknown(&self, scene: &Scene, identity: &Identity, why: &str) -> Vec<Finding> {
         let message = format!("what {} may apply is not known: {identity} {why}", self.application);
-        let finding = self.site.finding(&UNDETERMINED, "", message).severity(Severity::Note).help(UNDETERMINED.fix);
+        let finding = self.site.finding(&UNDETERMINED, "", message);
+        let finding = if scene.is_partly_hidden() {
+            finding.help(LIST_EVERYTHING)
+        } else {
+            finding.severity(Severity::Note).help(UNDETERMINED.fix)
+        };
         vec![finding.cause(SYNC_LAYER, "the RBAC of the syncing account is not in view")]
     }
 
@@ -247,7 +175,8 @@ impl<'a> Sync<'a> {
         (first, later)
     }
 
-    fn lacking_verbs(&self, access: &Access, items: &[Item]) -> Vec<Finding> {
+    /// Each finding comes with the namespace of its requests.
+    fn lacking_verbs<'a>(&self, access: &Access, items: &'a [Item]) -> Vec<(&'a str, Finding)> {
         let mut lacks: IndexMap<Lack, Vec<&Item>> = IndexMap::new();
         for item in items {
             let (mut first, mut later) = self.verbs(item);
@@ -267,7 +196,10 @@ impl<'a> Sync<'a> {
                 lacks.entry(lack).or_default().push(item);
             }
         }
-        lacks.iter().filter_map(|(lack, items)| self.lack_finding(access, lack, items)).collect()
+        lacks
+            .iter()
+            .filter_map(|(lack, items)| Some((lack.namespace, self.lack_finding(access, lack, items)?)))
+            .collect()
     }
 
     fn lack_finding(&self, access: &Access, lack: &Lack, items: &[&Item]) -> Option<Finding> {
@@ -345,15 +277,11 @@ impl<'a> Sync<'a> {
             format!("{} cannot apply {what}: {identity} {why}", self.application),
         );
         let finding = finding.details((!missing.is_empty()).then(|| Row::listing('-', &missing, MOST_ROWS)));
-        let help = format!(
-            "give the account what the role grants, or deploy it through the platform's path; `{}` would waive the check",
-            waiver.verb
-        );
         let requests: Vec<Action> = missing.iter().flat_map(Row::actions).collect();
-        let patch = if missing.is_empty() || missing.len() > MOST_ROWS {
-            rules_patch([&waiver])
+        let (help, patch) = if missing.is_empty() || missing.len() > MOST_ROWS {
+            ("deploy it through the platform's path, or waive the check with this:", rules_patch([&waiver]))
         } else {
-            rules_patch(&requests)
+            ("deploy it through the platform's path, or give the account what the role grants:", rules_patch(&requests))
         };
         Some(finding.cause(SYNC_LAYER, format!("{identity} may not grant more than it holds")).help(help).patch(patch))
     }

@@ -1,6 +1,6 @@
 //! What is wrong with the grants of one reconciling account.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -11,14 +11,16 @@ use crate::diagnostic::rules::rbac::{
 };
 use crate::diagnostic::{Finding, Rule, Severity};
 use crate::model::{Key, Kind};
-use crate::rbac::{AUTHENTICATED, Access, Binding, Class, Grant, Risk, describe_scope};
+use crate::rbac::{AUTHENTICATED, Access, Binding, Class, Grant, Risk, Source, describe_scope};
 use crate::wording::{count, some_of};
 
 /// How many further grants a finding names.
 const MOST_GRANTS: usize = 5;
 
-/// `guarded` are the namespaces in which a Pod would be a way to the whole cluster.
-pub fn check(access: &Access, duty: Duty, guarded: &BTreeSet<&str>) -> Vec<Finding> {
+/// The namespaces in which a Pod would be a way to the whole cluster, each with the reason.
+pub type Guarded<'a> = BTreeMap<&'a str, String>;
+
+pub fn check(access: &Access, duty: Duty, guarded: &Guarded) -> Vec<Finding> {
     let mut findings = administrators(access);
     findings.extend(wildcards(access));
     if duty != Duty::Controller {
@@ -37,7 +39,21 @@ fn about(grants: &[&Grant], rule: &'static Rule, message: String) -> Option<Find
         .filter(|more| *more > 0)
         .map(|more| format!("and {}", count(more, "more rule")));
     let others = rest.iter().take(MOST_GRANTS).map(|grant| format!("also {}", grant.summary()));
-    Some(first.finding(rule, message).detail(first.lines().join("\n")).details(others).details(more).help(rule.fix))
+    Some(
+        first
+            .finding(rule, message)
+            .detail(first.lines().join("\n"))
+            .details(others)
+            .details(more)
+            .help(fix(rule, first)),
+    )
+}
+
+fn fix(rule: &Rule, grant: &Grant) -> &'static str {
+    match grant.role.entry.source {
+        Source::Operator(_) => "The operator makes this role and reverts edits, so give the controller a custom one.",
+        _ => rule.fix,
+    }
 }
 
 fn by_binding<'a, 'b: 'a>(grants: impl Iterator<Item = &'a Grant<'b>>) -> impl Iterator<Item = Vec<&'a Grant<'b>>> {
@@ -77,7 +93,7 @@ fn administrators(access: &Access) -> Vec<Finding> {
         };
         let message = format!("{identity} {what} {}", describe_scope(grant.namespace()));
         let finding = grant.binding.entry.finding(&CLUSTER_ADMIN, "roleRef.name", message).severity(severity);
-        findings.push(finding.detail(grant.lines().join("\n")).help(CLUSTER_ADMIN.fix));
+        findings.push(finding.detail(grant.lines().join("\n")).help(fix(&CLUSTER_ADMIN, grant)));
     }
     findings
 }
@@ -114,12 +130,12 @@ fn cluster_roles(access: &Access) -> Vec<Finding> {
         .collect()
 }
 
-fn risks(access: &Access, duty: Duty, guarded: &BTreeSet<&str>) -> Vec<Finding> {
+fn risks(access: &Access, duty: Duty, guarded: &Guarded) -> Vec<Finding> {
     let mut serious: IndexMap<&str, (&'static Rule, &Risk, Vec<&Grant>)> = IndexMap::new();
     let mut contained: Vec<(&Risk, &Grant)> = Vec::new();
     for (risk, grant) in access.risks().into_iter().filter(|(_, grant)| !is_cluster_admin(grant)) {
         let is_at_home = Some(grant.namespace()) == access.identity.namespace();
-        let is_contained = !grant.namespace().is_empty() && !guarded.contains(grant.namespace());
+        let is_contained = !grant.namespace().is_empty() && !guarded.contains_key(grant.namespace());
         let rule = match risk.class {
             // That is how a controller works: it reads its settings, and applies as somebody else.
             _ if duty == Duty::Controller && risk.is_account_impersonation() => continue,
@@ -137,18 +153,26 @@ fn risks(access: &Access, duty: Duty, guarded: &BTreeSet<&str>) -> Vec<Finding> 
         };
         serious.entry(risk.ability).or_insert((rule, risk, Vec::new())).2.push(grant);
     }
-    let finding = |(rule, risk, grants): (&'static Rule, &Risk, Vec<&Grant>)| {
-        let message = format!(
-            "{} may {}{} {}: {}",
-            access.identity,
-            risk.ability,
-            names(&grants),
-            scopes(&grants),
-            risk.consequence
-        );
-        about(&grants, rule, message)
+    // A wildcard opens many ways at once. Those with the same grants share a finding.
+    let mut merged: IndexMap<_, (&'static Rule, Vec<&Risk>, Vec<&Grant>)> = IndexMap::new();
+    for (rule, risk, grants) in serious.into_values() {
+        let key = (rule.id, grants.iter().map(|grant| grant.summary()).collect::<Vec<_>>());
+        merged.entry(key).or_insert((rule, Vec::new(), grants)).1.push(risk);
+    }
+    let finding = |(rule, risks, grants): (&'static Rule, Vec<&Risk>, Vec<&Grant>)| {
+        let abilities = some_of(risks.iter().map(|risk| risk.ability), usize::MAX);
+        let message = format!("{} may {abilities}{} {}", access.identity, names(&grants), scopes(&grants));
+        let is_about_namespace = risks.iter().any(|risk| matches!(risk.class, Class::Namespace | Class::ReadsSecrets));
+        let stakes: IndexSet<&String> =
+            grants.iter().filter_map(|grant| guarded.get(grant.namespace())).filter(|_| is_about_namespace).collect();
+        let finding = match risks.as_slice() {
+            [only] => about(&grants, rule, format!("{message}: {}", only.consequence))?,
+            _ => about(&grants, rule, message)?
+                .details(risks.iter().map(|risk| format!("{}: {}", risk.ability, risk.consequence))),
+        };
+        Some(finding.details(stakes))
     };
-    let mut findings: Vec<Finding> = serious.into_values().filter_map(finding).collect();
+    let mut findings: Vec<Finding> = merged.into_values().filter_map(finding).collect();
     findings.extend(namespace_access(access, &contained));
     findings
 }

@@ -4,11 +4,13 @@ mod aggregation;
 mod argo;
 pub mod audit;
 mod change;
+mod comparison;
 mod flux;
 mod forbidden;
 mod grants;
 mod reconcilers;
 mod scene;
+mod sync;
 mod validity;
 pub mod watches;
 
@@ -22,6 +24,8 @@ use crate::diagnostic::Finding;
 /// RBAC is met after the project's gates: first by the cache, then by the sync.
 const CACHE_LAYER: u8 = 10;
 const SYNC_LAYER: u8 = 11;
+
+const LIST_EVERYTHING: &str = "use credentials that may list roles and bindings in every namespace";
 
 pub fn of_state(world: &World) -> Vec<Finding> {
     let scene = Scene::new(world);

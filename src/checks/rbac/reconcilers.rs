@@ -40,17 +40,28 @@ pub struct Reconciler {
     pub is_fallback: bool,
 }
 
-/// The platform's own path: accounts as `NAMESPACE:NAME`, and whole namespaces.
+/// The platform's own path.
 #[derive(Default)]
-pub struct PlatformPath(pub Vec<String>);
+pub struct PlatformPath {
+    /// Accounts as `NAMESPACE:NAME`, and whole namespaces.
+    pub entries: Vec<String>,
+    /// AppProjects whose Applications may sync with Argo CD's own credentials.
+    pub projects: Vec<String>,
+}
 
 impl PlatformPath {
     pub fn has_namespace(&self, namespace: &str) -> bool {
-        self.0.iter().any(|entry| entry == namespace)
+        self.entries.iter().any(|entry| entry == namespace)
+    }
+
+    pub fn has_application(&self, application: &Object) -> bool {
+        let spec = application.spec();
+        self.has_namespace(spec["destination"]["namespace"].text())
+            || self.projects.iter().any(|project| project == spec["project"].text())
     }
 
     pub fn has(&self, identity: &Identity) -> bool {
-        self.0.iter().any(|entry| Self::names(entry, identity))
+        self.entries.iter().any(|entry| Self::names(entry, identity))
     }
 
     pub fn names(entry: &str, identity: &Identity) -> bool {

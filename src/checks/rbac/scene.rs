@@ -9,6 +9,7 @@ use crate::checks::{World, operator};
 use crate::diagnostic::{Finding, Rule};
 use crate::model::{Key, Kind, Object, Platform, Scope, State};
 use crate::operator::{Instance, OWN_FIELDS};
+use crate::plan::Basis;
 use crate::rbac::{Authorizer, Catalog, Entry, Resource, Source, is_binding, is_role};
 use crate::value::{FieldPath, Str, Value};
 
@@ -87,18 +88,25 @@ impl<'a> Scene<'a> {
         Self::shows_cluster(self.world)
     }
 
+    /// Whether there is a cluster that keeps some of its roles or bindings from us.
+    pub(super) fn is_partly_hidden(&self) -> bool {
+        self.world.platform() == Platform::Kube && self.world.snapshot.basis == Basis::Server && !self.is_complete()
+    }
+
     /// Objects of one kind, the operator's aside. Those from files come last.
     pub(super) fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &'a Object> + Clone + use<'a> {
         let loose = self.world.snapshot.context.iter().chain(self.world.others);
         self.world.state.of_kind(kind).chain(loose.filter(move |object| object.kind() == kind))
     }
 
-    /// Objects of a kind that no target holds. One from a file hides its live namesake.
+    /// Objects of a kind that no target holds. One from a file hides its live namesake, but none from
+    /// another file: a repository often has a copy for each cluster.
     pub(super) fn foreign(&self, group: &str, kind: &str) -> Vec<&'a Object> {
         let mut seen = HashSet::new();
         let all = self.world.others.iter().chain(&self.world.snapshot.context);
         let mut found: Vec<&Object> = all
-            .filter(|object| (object.group(), object.kind_name()) == (group, kind) && seen.insert(object.key()))
+            .filter(|object| (object.group(), object.kind_name()) == (group, kind))
+            .filter(|object| seen.insert(object.key()) || object.origin().is_some())
             .collect();
         found.sort_by_key(|object| object.key());
         found

@@ -67,6 +67,11 @@ impl Scene<'_> {
             .find(|cluster| cluster.server == server && cluster.object.kind() == Kind::Secret)
     }
 
+    /// `None` if the setting is invalid.
+    pub(super) fn mode(&self) -> Option<Mode> {
+        self.settings().map_or(Some(Mode::Off), |settings| Mode::from_setting(settings.data()[RESPECT_RBAC].text()))
+    }
+
     /// A filter that cannot be read is reported by itself, and excludes nothing here.
     pub(super) fn cache(&self, server: &str) -> Cache {
         let secret = self.cluster_secret(server);
@@ -117,7 +122,6 @@ pub fn survey<'a>(scene: &'a Scene, options: Options) -> anyhow::Result<Survey<'
         ),
     };
     let settings = scene.settings();
-    let configured = Mode::from_setting(settings.as_ref().map_or("", |settings| settings.data()[RESPECT_RBAC].text()));
     let (cache, access) = (scene.cache(&server), scene.authorizer().access(&identity));
     let mut watches: Vec<Watch> = scene
         .catalog()
@@ -128,12 +132,12 @@ pub fn survey<'a>(scene: &'a Scene, options: Options) -> anyhow::Result<Survey<'
     watches.sort_by_key(|watch| (&watch.resource.group, &watch.resource.kind));
 
     let findings = settings.as_ref().map(invalid_settings).unwrap_or_default();
-    let mut survey = Survey { identity, server, mode: options.mode.or(configured), cache, watches, findings };
+    let mut survey = Survey { identity, server, mode: options.mode.or_else(|| scene.mode()), cache, watches, findings };
     let place = Place { settings: settings.as_ref(), controller: controller.map(|controller| &controller.evidence) };
     let mut findings: Vec<Finding> = [survey.failure(&place), survey.staleness(&place)].into_iter().flatten().collect();
-    if !findings.is_empty() && !scene.is_complete() && !access.dangling.is_empty() {
+    if !findings.is_empty() && !scene.is_complete() && (scene.is_partly_hidden() || !access.dangling.is_empty()) {
         let message =
-            format!("{} may hold roles that are not in the input, so what it can watch is not known", survey.identity);
+            format!("{} may hold roles that are not in view, so what it can watch is not known", survey.identity);
         findings = vec![
             place
                 .finding(message)

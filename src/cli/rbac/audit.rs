@@ -1,6 +1,7 @@
 //! `argoplan rbac audit`.
 
 use super::cluster::Depth;
+use super::question::mistaken_identity;
 use super::show;
 use super::source::SourceArgs;
 use crate::checks::rbac::audit::{Account, Options, PlatformPath, audit};
@@ -20,6 +21,10 @@ pub struct Args {
     /// The platform's own path, which is listed apart: an account, or all that is in a namespace
     #[arg(long, value_name = "NAMESPACE[:ACCOUNT]", value_delimiter = ',')]
     platform: Vec<String>,
+
+    /// An AppProject of the platform, whose Applications may sync with Argo CD's own credentials
+    #[arg(long, value_name = "PROJECT", value_delimiter = ',')]
+    platform_project: Vec<String>,
 
     /// The flag of that name that Flux's controllers run with [default: from their Deployments]
     #[arg(long, value_name = "NAME")]
@@ -44,11 +49,14 @@ pub struct Args {
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     args.source.answer(Depth::Reconcilers, args.namespace.as_deref(), context, |scene, reporter| {
         let options = Options {
-            platform: PlatformPath(args.platform.clone()),
+            platform: PlatformPath { entries: args.platform.clone(), projects: args.platform_project.clone() },
             fallback: args.default_service_account.clone(),
             tenants: args.users.iter().map(|user| Identity::impersonated(user, &args.groups)).collect(),
         };
+        let slips: Vec<Finding> =
+            options.tenants.iter().filter_map(|tenant| mistaken_identity(scene, tenant)).collect();
         let mut audit = audit(scene, options);
+        audit.findings.extend(slips);
         let is_unused =
             |entry: &&String| !audit.accounts.iter().any(|account| PlatformPath::names(entry, &account.identity));
         let unused = args.platform.iter().filter(is_unused).filter(|_| audit.accepted.is_empty()).map(|entry| {

@@ -6,10 +6,10 @@ use anyhow::Context as _;
 use indexmap::IndexSet;
 
 use super::cluster::Depth;
-use super::question::{IdentityArgs, QuestionArgs};
+use super::question::{IdentityArgs, QuestionArgs, mistaken_identity};
 use super::source::SourceArgs;
 use super::{batch, show};
-use crate::checks::rbac::missing_roles;
+use crate::checks::rbac::missing_role;
 use crate::cli::Context;
 use crate::rbac::{Access, Action, Grant};
 use crate::report::text::{GREEN, RED};
@@ -31,11 +31,16 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["question", "user"])]
     batch: Option<PathBuf>,
 
+    /// kubectl's spelling of `rbac list`
+    #[arg(long, hide = true)]
+    list: bool,
+
     #[command(flatten)]
     source: SourceArgs,
 }
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
+    anyhow::ensure!(!args.list, "that is `argoplan rbac list --as USER` here");
     if let Some(path) = &args.batch {
         let questions = batch::read(path)?;
         return args.source.answer(Depth::Roles, None, context, |scene, _| Ok(batch::answer(scene, &questions)));
@@ -46,13 +51,15 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         let access = scene.authorizer().access(&identity);
         let (is_allowed, grants): (bool, Vec<&Grant>) = (access.allows(&action), access.granting(&action).collect());
         if !is_allowed {
-            findings.extend(missing_roles(&access, scene.is_complete()));
+            let dangling = access.dangling_in(&action.namespace);
+            findings.extend(dangling.map(|binding| missing_role(binding, scene.is_complete())));
+            findings.extend(mistaken_identity(scene, &identity));
         }
         let mut report = reporter.report(findings);
         if is_allowed {
             write_yes(&mut report.text, &access, &action, &grants);
         } else {
-            write_no(&mut report.text, &access, &action);
+            write_no(&mut report.text, &access, &action, scene.is_complete());
             report.exit = Exit::No;
         }
         Ok(report
@@ -73,7 +80,7 @@ fn write_yes(text: &mut Text, access: &Access, action: &Action, grants: &[&Grant
     }
 }
 
-fn write_no(text: &mut Text, access: &Access, action: &Action) {
+fn write_no(text: &mut Text, access: &Access, action: &Action, is_complete: bool) {
     text.styled(RED.bold(), "no").newline().line(format!("{} may not {action}", access.identity));
     let near_misses = access.near_misses(action);
     for (obstacle, grant) in near_misses.iter().take(MOST_NEAR_MISSES) {
@@ -82,7 +89,8 @@ fn write_no(text: &mut Text, access: &Access, action: &Action) {
     if near_misses.is_empty() {
         let roles: IndexSet<String> = access.own_grants().map(|grant| grant.binding.role.to_string()).collect();
         match some_of(roles, 5) {
-            roles if roles.is_empty() => text.line("  It holds no role but those that everyone has."),
+            roles if roles.is_empty() && is_complete => text.line("  It holds no role but those that everyone has."),
+            roles if roles.is_empty() => text.line("  The input gives it no role. Its cluster may: see --target kube."),
             roles => text.line(format!("  No rule of {roles} comes close.")),
         };
     }

@@ -2,11 +2,11 @@
 
 use anyhow::Context;
 
-use crate::checks::rbac::RBAC_KINDS;
 use crate::checks::rbac::audit::FLUX_KINDS;
+use crate::checks::rbac::{RBAC_KINDS, argocd_home};
 use crate::diagnostic::Finding;
 use crate::diagnostic::rules::rbac::{UNDETERMINED, UNREAD};
-use crate::model::{Kind, Scope, State};
+use crate::model::{Kind, Object, Scope, State};
 use crate::plan::{Basis, Snapshot};
 use crate::rbac::Catalog;
 use crate::target::kube::{Client, Detail, Listing};
@@ -30,13 +30,13 @@ struct Reader<'a> {
     snapshot: Snapshot,
 }
 
-/// `has_operator` says that the input has an operator's `ArgoCD`, whose effect depends on the live one.
-pub fn read(client: &Client, scope: &Scope, depth: Depth, has_operator: bool) -> anyhow::Result<(Snapshot, Catalog)> {
+pub fn read(client: &Client, scope: &Scope, depth: Depth, input: &State) -> anyhow::Result<(Snapshot, Catalog)> {
+    // What an operator's `ArgoCD` in the input comes to depends on the live one.
+    let has_operator = input.of_kind(Kind::OperatorInstance).next().is_some();
     let catalog = client.discover().context("cannot read the cluster's discovery")?;
     let mut reader =
         Reader { client, catalog: &catalog, snapshot: Snapshot::new(scope.clone(), Basis::Server, State::default()) };
     let of = |kind| Listing { detail: Detail::Manifest, ..Listing::of(kind) };
-    let at_home = |kind| Listing { namespace: &scope.namespace, ..of(kind) };
     for kind in RBAC_KINDS {
         reader.read(&of(kind));
     }
@@ -47,12 +47,28 @@ pub fn read(client: &Client, scope: &Scope, depth: Depth, has_operator: bool) ->
         let labels = "argocd.argoproj.io/managed-by";
         reader.read(&Listing { api_version: "v1", kind: "Namespace", plural: "namespaces", labels, ..of(Kind::Other) });
     }
-    if depth >= Depth::Instance {
-        reader.read(&Listing { fields: "metadata.name=argocd-cm", ..at_home(Kind::ConfigMap) });
-        reader.read_cluster_secrets(&Listing {
-            labels: "argocd.argoproj.io/secret-type=cluster",
-            ..at_home(Kind::Secret)
-        });
+    if depth == Depth::Roles {
+        return Ok((reader.snapshot, catalog));
+    }
+    let settings = |namespace| Listing { namespace, fields: "metadata.name=argocd-cm", ..of(Kind::ConfigMap) };
+    reader.read(&settings(&scope.namespace));
+    let known: Vec<Object> = input.iter().cloned().collect();
+    let home = Scope::kube(argocd_home(&reader.snapshot.state, &known, scope));
+    if home.namespace != scope.namespace {
+        reader.snapshot.scope = home.clone();
+        reader.read(&settings(&home.namespace));
+    }
+    let at_home = |kind| Listing { namespace: &home.namespace, ..of(kind) };
+    reader.read_if_allowed(
+        &Listing { labels: "argocd.argoproj.io/secret-type=cluster", ..at_home(Kind::Secret) },
+        "cluster Secrets cannot be listed, so no cluster's name or `namespaces` is known",
+    );
+    for (kind, plural) in [("StatefulSet", "statefulsets"), ("Deployment", "deployments")] {
+        let labels = "app.kubernetes.io/component=application-controller";
+        reader.read_if_allowed(
+            &Listing { api_version: "apps/v1", kind, plural, labels, ..at_home(Kind::Other) },
+            &format!("{plural} cannot be listed, so Argo CD's controller is known by its account's name only"),
+        );
     }
     if depth >= Depth::Reconcilers {
         reader.read(&at_home(Kind::AppProject));
@@ -85,16 +101,11 @@ impl Reader<'_> {
         }
     }
 
-    /// An auditor should not need the right to read Secrets.
-    fn read_cluster_secrets(&mut self, listing: &Listing) {
+    /// For what an auditor should not need the right to read.
+    fn read_if_allowed(&mut self, listing: &Listing, consequence: &str) {
         if let Err(failure) = self.try_read(listing) {
-            let finding = Finding::new(
-                &UNDETERMINED,
-                "cluster Secrets cannot be listed, so no cluster's name or `namespaces` is known",
-            );
-            self.snapshot
-                .findings
-                .push(finding.detail(failure.to_string()).help("give them as files; they need no credentials"));
+            let finding = Finding::new(&UNDETERMINED, consequence).detail(failure.to_string());
+            self.snapshot.findings.push(finding.help("give them as files; a Secret needs no credentials in it"));
         }
     }
 

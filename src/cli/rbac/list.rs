@@ -7,7 +7,7 @@ use anyhow::{Context as _, ensure};
 use indexmap::IndexMap;
 
 use super::cluster::Depth;
-use super::question::IdentityArgs;
+use super::question::{IdentityArgs, mistaken_identity};
 use super::show;
 use super::source::{Reporter, SourceArgs};
 use crate::checks::rbac::missing_roles;
@@ -51,7 +51,11 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let baseline =
         args.expect.as_deref().map(|path| read_baseline(path).map(|baseline| (path, baseline))).transpose()?;
     let stored = baseline.as_ref().map(|(_, baseline)| baseline.identity.clone());
-    let identity = args.identity.identity().or(stored).context("say whose permissions to list, with --as USER")?;
+    let identity = match (args.identity.identity(), stored) {
+        // Without the baseline's groups, what they gain would go unseen.
+        (Some(given), Some(stored)) if given.principal == stored.principal && !args.identity.has_groups() => stored,
+        (given, stored) => given.or(stored).context("say whose permissions to list, with --as USER")?,
+    };
     args.source.answer(Depth::Roles, None, context, |scene, reporter| {
         let access = scene.authorizer().access(&identity);
         let mut findings = missing_roles(&access, scene.is_complete());
@@ -59,6 +63,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
             // A role that is out of view could hold anything, so the baseline is not shown to hold.
             findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
         }
+        findings.extend(baseline.is_none().then(|| mistaken_identity(scene, &identity)).flatten());
         let report = match (&baseline, &args.write) {
             (Some((path, baseline)), _) => compare(&access, baseline, path, findings, reporter)?,
             (None, Some(path)) => write_baseline(&access, path, reporter.report(findings))?,

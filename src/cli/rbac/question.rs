@@ -7,8 +7,8 @@ use clap::builder::NonEmptyStringValueParser;
 
 use crate::checks::rbac::Scene;
 use crate::diagnostic::Finding;
-use crate::diagnostic::rules::rbac::UNKNOWN_RESOURCE;
-use crate::rbac::{ALL, Action, Identity, Target, without_version};
+use crate::diagnostic::rules::rbac::{UNKNOWN_RESOURCE, UNKNOWN_SUBJECT};
+use crate::rbac::{ALL, Action, Identity, Principal, Target, without_version};
 use crate::value::Str;
 use crate::wording::{closest, some_of};
 
@@ -47,6 +47,32 @@ impl IdentityArgs {
     pub fn identity(&self) -> Option<Identity> {
         self.user.as_deref().map(|user| Identity::impersonated(user, &self.groups))
     }
+
+    pub fn has_groups(&self) -> bool {
+        !self.groups.is_empty()
+    }
+}
+
+/// Whether `--as` looks like a slip for an account that is bound.
+pub fn mistaken_identity(scene: &Scene, identity: &Identity) -> Option<Finding> {
+    let (authorizer, user) = (scene.authorizer(), identity.principal.name());
+    if authorizer.bindings_naming(&identity.principal).next().is_some() {
+        return None;
+    }
+    let accounts: BTreeSet<&Principal> = authorizer.principals().filter(|known| known.as_account().is_some()).collect();
+    let is_short_for = |account: &&&Principal| {
+        account.as_account().is_some_and(|(namespace, name)| {
+            user == name
+                || user.strip_prefix("serviceaccount:").unwrap_or(user).split_once([':', '/'])
+                    == Some((namespace, name))
+        })
+    };
+    let short_for = accounts.iter().find(is_short_for).map(|account| account.name());
+    let meant = short_for.or_else(|| closest(user, accounts.iter().map(|account| account.name())))?;
+    Some(
+        Finding::new(&UNKNOWN_SUBJECT, format!("no binding names {identity}"))
+            .help(format!("did you mean `--as {meant}`?")),
+    )
 }
 
 #[derive(clap::Args)]

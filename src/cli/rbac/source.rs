@@ -52,8 +52,7 @@ impl SourceArgs {
             Some(kube_context) => {
                 let client = self.kube.client(kube_context)?;
                 context.console.say(&format!("target: {}", client.describe()));
-                let has_operator = input.state.of_kind(Kind::OperatorInstance).next().is_some();
-                let (snapshot, discovery) = cluster::read(&client, &scope, depth, has_operator)?;
+                let (snapshot, discovery) = cluster::read(&client, &scope, depth, &input.state)?;
                 (snapshot, Some(discovery))
             }
             None => (Snapshot::new(scope, Basis::Nothing, State::default()), None),

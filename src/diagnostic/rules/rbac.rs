@@ -3,8 +3,8 @@
 rules! {
     CLUSTER_ADMIN = "rbac/cluster-admin", Error, Advice {
         summary: "A reconciling account is an administrator.",
-        reason: "Whoever can change what the account applies gets its permissions. This is cluster-admin, any rule that grants everything cluster-wide, and the aggregated admin roles, which grow whenever someone labels a ClusterRole.",
-        fix: "Bind the account to a Role that names what it applies. If it is the platform's own, say so with `--platform`.",
+        reason: "Whoever can change what the account applies gets its permissions. This is cluster-admin, any rule that grants everything cluster-wide, and the aggregated admin roles, which grow whenever someone labels a ClusterRole. An account that is the platform's own can be declared with `--platform`.",
+        fix: "Bind the account to a Role that names what it applies.",
     }
     WILDCARD = "rbac/wildcard", Error, Advice {
         summary: "A reconciling account holds a rule with a wildcard.",
@@ -111,6 +111,11 @@ rules! {
         reason: "RBAC compares names exactly and does not check that they exist, so a misspelt question gets a true and useless answer.",
         fix: "Write the resource as `PLURAL.GROUP`, give `--api-group`, or add its CRD to the input.",
     }
+    UNKNOWN_SUBJECT = "rbac/unknown-subject", Warning, Advice {
+        summary: "No binding names the user that was asked about, and one names a similar account.",
+        reason: "Any text is a valid user name. A slip in `--as` is somebody else who holds nothing, so its answer is no and its baseline always matches.",
+        fix: "Write an account as `system:serviceaccount:NAMESPACE:NAME`.",
+    }
     UNDETERMINED = "rbac/undetermined", Warning, Advice {
         summary: "What an account may do is not known.",
         reason: "Its roles and bindings are not in the input, or are on another cluster. An account without visible permissions need not be powerless.",
@@ -119,12 +124,12 @@ rules! {
     UNREAD = "rbac/unread", Error, Unreadable {
         summary: "The cluster did not show objects that the answer depends on.",
         reason: "A list that is refused is not empty, so an answer from the rest could be wrong.",
-        fix: "Use credentials that may list the kind in every namespace, or give the objects as files.",
+        fix: "Use credentials that may list the kind in every namespace, or leave out `--target` and give the objects as files.",
     }
     IGNORED_VALUE = "operator/ignored-value", Error, Advice {
         summary: "The operator would silently ignore this value.",
-        reason: "It copies `spec.controller.respectRBAC` only if that is exactly `normal` or `strict`, and only argoproj.io/v1beta1 has the field.",
-        fix: "Write `normal` or `strict` under `spec.controller`, in an ArgoCD of argoproj.io/v1beta1.",
+        reason: "It copies `spec.controller.respectRBAC` only if that is exactly `normal` or `strict`, and only argoproj.io/v1beta1 has the field. A misspelt or misplaced field never reaches it.",
+        fix: "Write `normal` or `strict` under `spec.controller`, in an ArgoCD of argoproj.io/v1beta1. `aggregatedClusterRoles` belongs under `spec`, as true or false.",
     }
     OVERRIDDEN = "operator/overridden", Warning, Advice {
         summary: "A setting is made in two places, and this one loses.",

@@ -43,7 +43,7 @@ fn a_scoped_tenant_gets_no_error() {
 fn each_way_to_more_is_flagged_where_it_works() {
     const CLUSTER_ROLE: &str = "rbac/tenant-cluster-role";
     let certificates = "certificatesigningrequests certificatesigningrequests/approval";
-    let cases: [(&str, Value, &[&str]); 20] = [
+    let cases: [(&str, Value, &[&str]); 23] = [
         ("shop/r", rule("-", "configmaps", "*"), &["rbac/wildcard"]),
         ("shop/r", rule("apps", "*/scale", "get"), &["rbac/wildcard"]),
         ("shop/r", rule(RBAC, "rolebindings", "create"), &["rbac/writes-rbac"]),
@@ -54,6 +54,9 @@ fn each_way_to_more_is_flagged_where_it_works() {
         ("shop/r", rule("-", "namespaces", "patch"), &["rbac/escalation"]),
         ("shop/r", rule("argoproj.io", "applications", "create"), &["rbac/escalation"]),
         ("kube-system/r", rule("batch", "jobs", "create"), &["rbac/escalation"]),
+        ("argocd/r", rule("-", "pods", "create"), &["rbac/escalation"]),
+        ("flux-system/r", rule("-", "serviceaccounts", "impersonate"), &["rbac/escalation"]),
+        ("shop/r", rule(RBAC, "roles", "escalate"), &["rbac/writes-rbac"]),
         ("shop/r", rule("-", "nodes/proxy persistentvolumes users", "get create impersonate"), &[]),
         ("r", rule("-", "nodes/proxy", "get"), &["rbac/escalation", CLUSTER_ROLE]),
         ("r", rule("-", "persistentvolumes", "create"), &["rbac/escalation", CLUSTER_ROLE]),
@@ -126,10 +129,11 @@ fn argo_cds_accounts_come_from_projects_and_the_operator() {
 
     let run = on(&[operated(json!({"aggregatedClusterRoles": true}))], "rbac audit").exits(1);
     assert_eq!(users(&run, "accounts"), ["argocd:main-argocd-application-controller"]);
-    let messages: Vec<Value> = run.list("diagnostics").iter().map(|finding| finding["message"].clone()).collect();
-    for expected in ["may read Secrets cluster-wide", "may use nodes/proxy"] {
-        assert!(messages.iter().any(|message| message.as_str().unwrap().contains(expected)), "{messages:?}");
-    }
+    assert_eq!(run.findings("rbac/writes-rbac").len(), 1, "one wildcard is one finding");
+    run.says("may read Secrets cluster-wide")
+        .says("use nodes/proxy cluster-wide")
+        .says("The operator makes this role")
+        .says("--platform argocd:main-argocd-application-controller");
 }
 
 #[test]
@@ -137,4 +141,47 @@ fn finding_no_account_is_not_an_all_clear() {
     let manifests = [binding("b", "cluster-admin", "shop/deployer")];
     assert_eq!(on(&manifests, "rbac audit").rules("warning"), ["rbac/undetermined"]);
     on(&manifests, &format!("rbac audit --as {DEPLOYER}")).exits(1);
+}
+
+#[test]
+fn workloads_beside_an_administrator_are_a_way_out() {
+    let mut manifests = granted("shop/deployer", "shop/deployer", &[rule("apps", "deployments", "create")]);
+    manifests.push(binding("backup", "cluster-admin", "depot/backup"));
+    audit_tenant(&manifests).exits(0);
+    manifests.push(binding("restore", "cluster-admin", "shop/restore"));
+    let run = audit_tenant(&manifests).exits(1).says("ServiceAccount shop/restore may do anything");
+    assert_eq!(run.rules("error"), ["rbac/escalation"]);
+}
+
+#[test]
+fn masters_are_administrators() {
+    let run = on(&[argocd_cm(json!({}))], "rbac audit --as kim --as-group system:masters").exits(1);
+    assert_eq!(run.rules("error"), ["rbac/cluster-admin"]);
+}
+
+#[test]
+fn each_copy_of_a_flux_resource_is_audited() {
+    let copies = [kustomization("shop/web", Some("deployer")), kustomization("shop/web", None)];
+    assert_eq!(on(&copies, "rbac audit").rules("error"), ["rbac/no-service-account"]);
+}
+
+#[test]
+fn a_resource_that_names_the_controller_does_not_make_it_a_tenant() {
+    let run = on(&[kustomization("flux-system/root", Some("kustomize-controller"))], "rbac audit");
+    assert_eq!(run.list("accounts")[0]["duty"], "controller");
+}
+
+#[test]
+fn a_fallback_with_a_role_out_of_view_is_not_called_powerless() {
+    let manifests = [kustomization("shop/web", None), binding("shop/b", "shop/elsewhere", "shop/idle")];
+    assert_eq!(on(&manifests, "rbac audit --default-service-account idle").rules("error"), ["rbac/no-service-account"]);
+}
+
+#[test]
+fn accepting_argo_cds_controller_does_not_accept_the_projects_that_use_it() {
+    let mut manifests = impersonating();
+    manifests[0] = operated(json!({}));
+    manifests[1]["spec"]["destinationServiceAccounts"] = json!([]);
+    assert_eq!(on(&manifests, "rbac audit --platform argocd").exits(0).rules("warning"), ["rbac/no-service-account"]);
+    on(&manifests, "rbac audit --platform argocd --platform-project shop --deny warnings").exits(0);
 }

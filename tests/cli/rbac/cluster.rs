@@ -109,17 +109,97 @@ fn files_laid_over_a_cluster_replace_its_objects() {
     sandbox.run("rbac watches").exits(0).says("Application.argoproj.io");
 }
 
+/// A project that syncs as `default/deployer`, which may apply ConfigMaps and RBAC in its namespace.
+fn tenant() -> (Vec<Value>, Vec<Value>) {
+    let mut instance = impersonating();
+    instance[1]["spec"]["destinationServiceAccounts"][0]["namespace"] = json!("*");
+    instance[2]["spec"]["destination"]["namespace"] = json!("default");
+    let verbs = "get create patch update";
+    let rules = [rule("-", "configmaps", verbs), rule(RBAC, "roles rolebindings", verbs)];
+    (instance, granted("default/deployer", "default/deployer", &rules))
+}
+
 #[test]
 #[ignore = "needs a cluster: scripts/with-cluster"]
-fn credentials_that_cannot_list_every_binding_get_no_answer() {
+fn a_plan_refuses_what_the_server_refuses_the_syncing_account() {
     let lab = Lab::take();
-    let applied = Applied::new(&lab, &[object("v1", "ServiceAccount", "argocd/rbac-visitor", json!({}))]);
+    let (instance, mut rbac) = tenant();
+    let mut bind_view = rule(RBAC, "clusterroles", "bind");
+    bind_view["resourceNames"] = json!(["view"]);
+    rbac.extend(granted("default/binder", "default/deployer", &[bind_view]));
+    let applied = Applied::new(&lab, &rbac);
+    let deployer = "--as system:serviceaccount:default:deployer";
+    applied.until_allowed(&format!("bind clusterroles/view -n default {deployer}"));
+    applied.until_allowed(&format!("create roles -n default {deployer}"));
+    let cases = [
+        (object("v1", "ConfigMap", "default/flags", json!({})), true),
+        (object("v1", "ServiceAccount", "default/web", json!({})), false),
+        (role("default/r", &[rule("-", "configmaps", "get")]), true),
+        (role("default/r", &[rule("-", "secrets", "get")]), false),
+        (binding("default/b", "view", "default/web"), true),
+        (binding("default/b", "edit", "default/web"), false),
+        (binding("default/b", "default/absent", "default/web"), false),
+    ];
+    for (manifest, is_accepted) in cases {
+        applied.sandbox.write_json("input.json", &instance).write_json("web.json", std::slice::from_ref(&manifest));
+        let real = applied.kubectl(&format!("create --dry-run=server -f web.json {deployer}"));
+        let plan = applied.sandbox.json("diff -f input.json --rendered web=web.json");
+        assert_eq!((real.code == 0, ours(&plan, "error").is_empty()), (is_accepted, is_accepted), "{manifest}");
+    }
+}
+
+#[test]
+#[ignore = "needs a cluster: scripts/with-cluster"]
+fn credentials_that_cannot_list_every_binding_get_no_confident_answer() {
+    let lab = Lab::take();
+    let visitor = [
+        object("v1", "ServiceAccount", "argocd/rbac-visitor", json!({})),
+        binding("argocd/rbac-visitor", "cluster-admin", "argocd/rbac-visitor"),
+        binding("default/rbac-visitor", "cluster-admin", "argocd/rbac-visitor"),
+    ];
+    let applied = Applied::new(&lab, &visitor);
+    applied.until_allowed("list roles -n default --as system:serviceaccount:argocd:rbac-visitor");
     let token = applied.kubectl("create token rbac-visitor -n argocd").exits(0).stdout;
     let mut config = applied.kubectl("config view --raw -o json").json();
     config["users"][0]["user"] = json!({"token": token.trim()});
     applied.sandbox.write("visitor.json", config.to_string());
-    let run = applied.sandbox.json("rbac can-i get pods --as kim --kubeconfig visitor.json").exits(2);
-    assert_eq!(run.rules("error"), ["rbac/unread"; 4]);
+    let as_visitor = |line: &str| applied.sandbox.json(&format!("{line} --kubeconfig visitor.json"));
+    for command in ["can-i get pods -n default --as kim", "who-can get pods", "list --as kim", "audit", "watches"] {
+        let run = as_visitor(&format!("rbac {command} --allow rbac/*")).exits(2);
+        assert_eq!(run.rules("error")[..4], ["rbac/unread"; 4]);
+        assert_eq!(run.json().as_object().unwrap().len(), 1, "there is no answer beside the findings");
+    }
+
+    let (instance, rbac) = tenant();
+    applied.sandbox.write_json("instance.json", &instance).write_json("rbac.json", &rbac);
+    applied.sandbox.write_json("web.json", &[object("v1", "ServiceAccount", "web", json!({}))]);
+    let plan = as_visitor("diff -f instance.json --rendered web=web.json");
+    assert_eq!(ours(&plan, "warning"), ["rbac/undetermined"]);
+    let plan = as_visitor("diff -f instance.json -f rbac.json --rendered web=web.json");
+    assert_eq!(ours(&plan, "warning"), ["rbac/forbidden", "rbac/undetermined"]);
+    assert_eq!([ours(&plan, "error"), ours(&plan, "note")], [[""; 0]; 2]);
+}
+
+#[test]
+#[ignore = "needs a cluster: scripts/with-cluster"]
+fn a_controller_is_found_by_its_workload_and_another_namespace_is_pointed_out() {
+    let lab = Lab::take();
+    let labels =
+        json!({"app.kubernetes.io/component": "application-controller", "app.kubernetes.io/part-of": "argocd"});
+    let pod = json!({"serviceAccountName": "robot", "containers": [{"name": "main", "image": "argocd"}]});
+    let spec = json!({"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}});
+    let manifests = [
+        labelled(object("apps/v1", "StatefulSet", "argocd/engine", json!({"spec": spec})), labels),
+        binding("robot", "cluster-admin", "argocd/robot"),
+        binding("second", "view", "default/argocd-application-controller"),
+    ];
+    let applied = Applied::new(&lab, &manifests);
+    applied
+        .sandbox
+        .run("rbac audit")
+        .exits(1)
+        .says("ServiceAccount argocd/robot is cluster-admin")
+        .says("`-n default`");
 }
 
 #[test]

@@ -39,9 +39,16 @@ fn what_the_operator_ignores_is_an_error_and_what_it_overrides_a_warning() {
     let mut older = operated(json!({"controller": {"respectRBAC": "normal"}}));
     validate(older.clone()).exits(0);
     older["apiVersion"] = json!("argoproj.io/v1alpha1");
-    for ignored in
-        [older, operated(json!({"controller": {"respectRBAC": "Strict"}})), operated(json!({"respectRBAC": "normal"}))]
-    {
+    let slips = [
+        json!({"controller": {"respectRBAC": "Strict"}}),
+        json!({"controller": {"respectRBAC": true}}),
+        json!({"respectRBAC": "normal"}),
+        json!({"extraConfig": {"resource.respectRbac": "normal"}}),
+        json!({"aggregatedClusterRoles": "true"}),
+        json!({"aggregateClusterRoles": true}),
+        json!({"controller": {"aggregatedClusterRoles": true}}),
+    ];
+    for ignored in slips.map(operated).into_iter().chain([older]) {
         assert_eq!(ours(&validate(ignored).exits(1), "error"), ["operator/ignored-value"]);
     }
     let extra = |value: &str| {

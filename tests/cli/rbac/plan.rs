@@ -71,6 +71,38 @@ fn unknown_permissions_are_never_an_error() {
     assert_eq!(ours(&validate(&impersonating(), &[config_map()]).exits(0), "note"), ["rbac/undetermined"]);
     let unseen_role = [impersonating(), vec![binding("shop/b", "elsewhere", "shop/deployer")]].concat();
     assert_eq!(ours(&validate(&unseen_role, &[config_map()]).exits(0), "warning"), ["rbac/forbidden"]);
+    let far_away = [binding("depot/b", "elsewhere", "shop/deployer"), binding("shop/b", "view", "shop/deployer")];
+    let run = validate(&[impersonating(), far_away.to_vec()].concat(), &[config_map()]);
+    assert_eq!(ours(&run, "error"), ["rbac/forbidden"], "a role in another namespace cannot help");
+}
+
+#[test]
+fn creating_the_namespace_needs_more_than_its_contents() {
+    let errors = |policy: &Value, verbs: &str| {
+        let mut instance = impersonating();
+        instance[2]["spec"]["syncPolicy"] = policy.clone();
+        let rules = [rule("-", "configmaps", APPLY), rule("-", "namespaces", verbs)];
+        instance.extend(granted("shop/deployer", "shop/deployer", &rules));
+        ours(&validate(&instance, &[config_map()]), "error").len()
+    };
+    let mut policy = json!({"syncOptions": ["CreateNamespace=true"]});
+    assert_eq!([errors(&policy, "list"), errors(&policy, "get")], [1, 0]);
+    policy["managedNamespaceMetadata"] = json!({"labels": {"team": "shop"}});
+    assert_eq!([errors(&policy, "get"), errors(&policy, "get patch")], [1, 0]);
+}
+
+#[test]
+fn the_controller_must_read_what_a_tenant_applies() {
+    let errors = |verbs: &str| {
+        let mut instance = impersonating();
+        instance[0]["data"]["resource.respectRBAC"] = json!("normal");
+        instance.extend(granted("shop/deployer", "shop/deployer", &[rule("-", "configmaps", APPLY)]));
+        let account = "argocd/argocd-application-controller";
+        instance.extend(granted("argocd-application-controller", account, &[rule("-", "configmaps", verbs)]));
+        ours(&validate(&instance, &[config_map()]), "error")
+    };
+    assert_eq!(errors("delete"), ["rbac/unwatchable"]);
+    assert_eq!([errors("get"), errors("list watch")], [[""; 0]; 2]);
 }
 
 #[test]

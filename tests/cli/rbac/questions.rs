@@ -90,6 +90,20 @@ fn input_that_cannot_be_trusted_gets_no_answer() {
 
     let dangling = on(&[binding("shop/deployer", "elsewhere", "shop/deployer")], &question).exits(1);
     assert_eq!(dangling.rules("warning"), ["rbac/missing-role"]);
+    let far_away = on(&[binding("depot/deployer", "elsewhere", "shop/deployer")], &question).exits(1);
+    assert_eq!(far_away.rules("warning"), [""; 0]);
+}
+
+#[test]
+fn a_slip_in_the_identity_is_pointed_out() {
+    let manifests = granted("shop/deployer", "shop/deployer", &[rule("-", "pods", "get")]);
+    for command in ["can-i get pods -n shop", "list", "list --write baseline.yaml", "audit"] {
+        for slip in ["deployer", "shop:deployer", "shop/deployer", "system:serviceaccounts:shop:deployer"] {
+            on(&manifests, &format!("rbac {command} --as {slip}")).says(&format!("did you mean `--as {DEPLOYER}`?"));
+        }
+        on(&manifests, &format!("rbac {command} --as kim")).never_says("rbac/unknown-subject");
+    }
+    on(&manifests, "rbac can-i --list --as kim").exits(2).says("argoplan rbac list");
 }
 
 #[test]

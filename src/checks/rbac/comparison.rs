@@ -1,0 +1,75 @@
+//! Resources that Argo CD's controller cannot compare with Git, whoever applies them.
+
+use indexmap::IndexMap;
+
+use super::sync::{Item, Sync};
+use super::watches::rules_patch;
+use super::{CACHE_LAYER, Scene};
+use crate::diagnostic::rules::rbac::{NOT_MANAGED, UNWATCHABLE};
+use crate::diagnostic::{Finding, Severity};
+use crate::rbac::{Action, Cache, Outcome, Target};
+
+impl Sync<'_> {
+    pub fn not_managed(&self, scene: &Scene, cache: &Cache, items: &[Item]) -> Vec<Finding> {
+        let Some(cluster) = scene.cluster_secret(&self.server).filter(|_| !cache.namespaces.is_empty()) else {
+            return Vec::new();
+        };
+        let is_managed = |item: &Item| {
+            if item.namespace.is_empty() {
+                cache.cluster_resources
+            } else {
+                cache.namespaces.iter().any(|managed| managed == item.namespace)
+            }
+        };
+        let mut first_outside: IndexMap<&str, &Item> = IndexMap::new();
+        for item in items.iter().filter(|item| item.is_known && !is_managed(item)) {
+            first_outside.entry(item.namespace).or_insert(item);
+        }
+        let finding = |item: &Item| {
+            let (kind, name, secret) = (item.object.kind_name(), item.object.name(), &cluster.object);
+            let (message, help) = match item.namespace {
+                "" => (
+                    format!("cluster level {kind} \"{name}\" can not be managed when in namespaced mode"),
+                    format!("set `clusterResources: \"true\"` in {secret}"),
+                ),
+                namespace => (
+                    format!("namespace \"{namespace}\" for {kind} \"{name}\" is not managed"),
+                    format!("add {namespace} to `namespaces` in {secret}"),
+                ),
+            };
+            self.finding(&NOT_MANAGED, item.object, message)
+                .cause(CACHE_LAYER, format!("{secret} limits its cluster to some namespaces"))
+                .help(help)
+        };
+        first_outside.into_values().map(finding).collect()
+    }
+
+    /// A kind that respectRBAC skips is fetched with `get`, and as the controller even under impersonation.
+    pub fn unseen(&self, scene: &Scene, cache: &Cache, items: &[Item]) -> Vec<Finding> {
+        let (Some(controller), Some(mode)) = (scene.controller().filter(|found| found.is_whole), scene.mode()) else {
+            return Vec::new();
+        };
+        let (identity, access) = (&controller.identity, scene.authorizer().access(&controller.identity));
+        let mut first_unseen: IndexMap<Target, (&Item, Vec<Action>)> = IndexMap::new();
+        for item in items.iter().filter(|item| !access.allows(&item.request("get"))) {
+            let resource = scene.catalog().find(item.object.group(), item.object.kind_name());
+            let watch = resource.map(|resource| cache.watch(resource, &access));
+            if let Some(watch) = watch.filter(|watch| watch.outcome(mode) == Outcome::Skipped) {
+                first_unseen.entry(item.resource()).or_insert((item, watch.refused));
+            }
+        }
+        let is_sure = scene.is_complete() || (!scene.is_partly_hidden() && access.dangling.is_empty());
+        let finding = |(resource, (item, refused)): (Target, (&Item, Vec<Action>))| {
+            let message = format!("{} cannot be compared: {identity} may not list or get {resource}", self.application);
+            let get = |request: &Action| Action { verb: "get".into(), ..request.clone() };
+            let requests: Vec<Action> = refused.iter().map(get).chain(refused.iter().cloned()).collect();
+            self.finding(&UNWATCHABLE, item.object, message)
+                .severity(if is_sure { Severity::Error } else { Severity::Warning })
+                .details((!is_sure).then_some("unless a role that is not in view grants it"))
+                .cause(CACHE_LAYER, format!("Argo CD's controller may not read {resource}"))
+                .help("respectRBAC skips the kind, but not an object that Git names; grant the controller this:")
+                .patch(rules_patch(&requests))
+        };
+        first_unseen.into_iter().map(finding).collect()
+    }
+}

@@ -1,0 +1,90 @@
+//! An Application's resources, and the requests that apply them.
+
+use super::Scene;
+use crate::checks::project::Site;
+use crate::deployed::stated_namespace;
+use crate::diagnostic::{Finding, Rule};
+use crate::model::{Category, Object, Scope};
+use crate::rbac::{Action, Target, guess_plural};
+use crate::value::Str;
+
+/// One Application with what it deploys.
+pub struct Sync<'a> {
+    pub site: &'a Site,
+    pub application: &'a Object,
+    pub server: Str,
+    /// Roles and bindings are keyed by the namespace that they go to.
+    pub resources: Vec<Object>,
+}
+
+pub fn syncs<'a>(scene: &'a Scene) -> Vec<Sync<'a>> {
+    let sync = |site: &'a Site| {
+        let destination = site.application.spec()["destination"]["namespace"].text();
+        let landing = Scope::kube(if destination.is_empty() { &scene.home } else { destination });
+        let land = |object: &Object| match object.category() {
+            Category::Rbac => Object::new(object.value().clone(), &landing, object.origin().cloned()),
+            _ => object.clone(),
+        };
+        let resources = site.contents.objects.iter().map(land).collect();
+        Sync { site, application: &site.application, server: scene.server_of(site).unwrap_or_default(), resources }
+    };
+    let is_judged =
+        |site: &&Site| !site.contents.objects.is_empty() && site.is_settled(&site.application.spec()["destination"]);
+    scene.survey().sites.iter().filter(is_judged).map(sync).collect()
+}
+
+/// One resource, and the requests that apply it.
+pub struct Item<'a> {
+    pub object: &'a Object,
+    pub plural: Str,
+    /// Empty for a cluster-scoped kind.
+    pub namespace: &'a str,
+    /// Whether its plural and scope were looked up, not guessed.
+    pub is_known: bool,
+}
+
+impl Item<'_> {
+    pub fn request(&self, verb: &str) -> Action {
+        let name = if verb == "create" { "" } else { self.object.name() };
+        // A request about a Namespace counts as one inside it.
+        let is_namespace = (self.object.group(), self.plural.as_str()) == ("", "namespaces");
+        Action::request(verb, self.object.group(), &self.plural, name, if is_namespace { name } else { self.namespace })
+    }
+
+    pub fn resource(&self) -> Target {
+        Target::resource(self.object.group(), &self.plural, None)
+    }
+}
+
+impl<'a> Sync<'a> {
+    pub fn destination(&self) -> &'a str {
+        self.application.spec()["destination"]["namespace"].text()
+    }
+
+    pub fn item<'b>(&'b self, scene: &Scene, object: &'b Object) -> Item<'b> {
+        let known = scene.catalog().find(object.group(), object.kind_name());
+        let namespace = match stated_namespace(object) {
+            _ if known.is_some_and(|known| !known.namespaced) => "",
+            "" => self.destination(),
+            stated => stated,
+        };
+        let plural = known.map_or_else(|| guess_plural(object.kind_name()), |known| known.plural.clone());
+        Item { object, plural, namespace, is_known: known.is_some() }
+    }
+
+    pub fn has_option(&self, object: &'a Object, option: &str) -> bool {
+        let own = object.annotation("argocd.argoproj.io/sync-options").unwrap_or_default().split(',');
+        self.options().chain(own).any(|set| set.trim() == option)
+    }
+
+    pub fn options(&self) -> impl Iterator<Item = &'a str> {
+        self.application.spec()["syncPolicy"]["syncOptions"].strings()
+    }
+
+    /// About the Application, and shown at the resource.
+    pub fn finding(&self, rule: &'static Rule, object: &Object, message: String) -> Finding {
+        let finding = self.site.finding(rule, "", message);
+        let location = object.locate(&"kind".into()).or_else(|| finding.location.clone());
+        finding.at(location)
+    }
+}
