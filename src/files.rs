@@ -8,6 +8,7 @@ use anyhow::Context;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
+const TEMPORARY: &str = ".argoplan-tmp";
 
 /// Any name as one visible path component. Distinct names stay distinct.
 pub fn encode_name(name: &str) -> String {
@@ -24,7 +25,7 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> anyhow::Result<()> {
     let write = || -> std::io::Result<()> {
         let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let open = |temporary: &Path| fs::File::create_new(temporary);
-        let mut file = tempfile::Builder::new().prefix(".argoplan-tmp").make_in(directory, open)?;
+        let mut file = tempfile::Builder::new().prefix(TEMPORARY).make_in(directory, open)?;
         if let Ok(old) = fs::metadata(path) {
             file.as_file().set_permissions(old.permissions())?;
         }
@@ -36,6 +37,14 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> anyhow::Result<()> {
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Removes what killed writers left behind, as far as it can. Nobody else may be writing there.
+pub fn remove_temporaries(directory: &Path) {
+    let entries = fs::read_dir(directory).into_iter().flatten().flatten();
+    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(TEMPORARY)) {
+        drop(fs::remove_file(entry.path()));
+    }
 }
 
 /// SHA-256 in hex.

@@ -1,11 +1,78 @@
 //! `argoplan serve`.
 
-use super::Context;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::NonEmptyStringValueParser;
+
+use super::console::{Console, Format};
+use super::target::DEFAULT_STORE;
+use super::{Context, akuity, apply};
 use crate::report::Report;
+use crate::server::{self, Access, Api, Settings};
+use crate::target::Progress;
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "With AKUITY_API_KEY_ID and AKUITY_API_KEY_SECRET set, every call needs that key. \
+    Without them, serve listens on loopback only, and takes any key or none.")]
+pub struct Args {
+    /// IP:PORT, localhost:PORT or PORT. Port 0 takes a free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7878", value_parser = address)]
+    listen: SocketAddr,
 
-pub fn run(_args: &Args, _context: &Context) -> anyhow::Result<Report> {
-    anyhow::bail!("this build has no `serve` command")
+    /// The store, as for `--target local:DIR`
+    #[arg(long, default_value = DEFAULT_STORE)]
+    dir: PathBuf,
+
+    /// Start with an empty instance of this name, unless the store has it
+    #[arg(long, value_name = "NAME")]
+    instance: Vec<String>,
+
+    /// Answer to this organization only [default: to any]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    organization_name: Option<String>,
+
+    /// Have this workspace beside `default`
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    workspace: Vec<String>,
+
+    /// Reconcile slowly: after a write, keep the old policies in force for this long
+    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = apply::duration)]
+    reconcile_delay: Duration,
+
+    /// Report an unsupported Argo CD version, and refuse changes to policies
+    #[arg(long)]
+    unsupported_version: bool,
+
+    /// Print each call's method, path and status on standard error
+    #[arg(long)]
+    log_requests: bool,
+}
+
+fn address(text: &str) -> Result<SocketAddr, String> {
+    let on_loopback = text.strip_prefix("localhost:").unwrap_or(text).parse::<u16>();
+    let address = on_loopback.map(|port| (Ipv4Addr::LOCALHOST, port).into()).or_else(|_| text.parse());
+    address.map_err(|_| "write an IP address and a port, such as 127.0.0.1:7878".to_owned())
+}
+
+pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
+    let key = akuity::api_key()?;
+    let callers = if key.is_some() { "callers with the API key" } else { "any caller on this machine" };
+    let access = Access::new(args.listen, key)?;
+    let api = Api::open(Settings {
+        store: args.dir.clone(),
+        organization: args.organization_name.clone(),
+        workspaces: args.workspace.clone(),
+        instances: args.instance.clone(),
+        reconcile_delay: args.reconcile_delay,
+        unsupported_version: args.unsupported_version,
+    })?;
+    let log = Console::new(Format::Text, true, "");
+    server::serve(api, access, args.log_requests.then(|| Box::new(move |line: &str| log.say(line)) as _), |url| {
+        context.console.print_raw(&format!("{url}\n"))?;
+        context.console.say(&format!("serving {} to {callers}; Ctrl-C stops", args.dir.display()));
+        Ok(())
+    })?;
+    Ok(Report::default())
 }

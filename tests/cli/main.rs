@@ -10,4 +10,6 @@ mod policy_command;
 mod projects;
 mod rbac;
 mod reading;
+mod serve;
+mod served;
 mod support;

@@ -9,4 +9,5 @@ mod page;
 
 pub use access::Access;
 pub use client::{Client, Failure};
+pub use interrupt::Interrupts;
 pub use list::{Detail, Listing};

@@ -4,7 +4,7 @@ mod store;
 
 use std::path::Path;
 
-pub use store::{Record, Store};
+pub use store::{Place, Record, Store};
 
 use super::{Applied, Need, Outcome, Target, Work};
 use crate::checks::admission;

@@ -30,7 +30,16 @@ pub struct Record {
     pub name: String,
     /// Rises with every write.
     pub generation: u64,
+    pub place: Place,
     pub state: State,
+}
+
+/// What `serve` has assigned to an instance. One that `local` created has neither.
+#[derive(Clone, Default)]
+pub struct Place {
+    pub id: Option<String>,
+    /// By name.
+    pub workspace: Option<String>,
 }
 
 /// The right to write. The system releases it when the process ends, however it ends.
@@ -48,6 +57,8 @@ struct Version {
 struct StoredRecord<'a> {
     format: u32,
     generation: u64,
+    id: Option<String>,
+    workspace: Option<String>,
     #[serde(borrow)]
     objects: Vec<&'a RawValue>,
 }
@@ -61,7 +72,7 @@ struct StoredObject {
 
 impl Record {
     pub fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), generation: 0, state: State::default() }
+        Self { name: name.to_owned(), generation: 0, place: Place::default(), state: State::default() }
     }
 
     pub fn snapshot(&self) -> Snapshot {
@@ -115,6 +126,7 @@ impl Store {
             .and_then(|()| File::options().create(true).append(true).open(self.directory.join("lock")))
             .and_then(|file| file.lock().map(|()| file))
             .with_context(|| format!("cannot lock the store {}", self.directory.display()))?;
+        files::remove_temporaries(&self.directory);
         Ok(Lock { store: self, _file: file })
     }
 
@@ -128,11 +140,20 @@ impl Lock<'_> {
         let objects: Vec<&Object> = record.state.iter().collect();
         let lines =
             parallel::map(&objects, |object| encode_object(object)).into_iter().collect::<Result<Vec<_>, _>>()?;
-        let head = format!(r#"{{"format":{FORMAT},"generation":{},"objects":["#, record.generation);
+        let mut head = format!(r#"{{"format":{FORMAT},"generation":{},"#, record.generation);
+        for (key, text) in [("id", &record.place.id), ("workspace", &record.place.workspace)] {
+            head.extend(text.as_deref().map(|text| format!(r#""{key}":{},"#, Value::from(text).to_json())));
+        }
         files::write_atomically(
             &self.store.path(&record.name),
-            format!("{head}\n{}\n]}}\n", lines.join(",\n")).as_bytes(),
+            format!("{head}\"objects\":[\n{}\n]}}\n", lines.join(",\n")).as_bytes(),
         )
+    }
+
+    /// The new name must be free.
+    pub fn rename(&self, old: &str, new: &str) -> anyhow::Result<()> {
+        let (old, new) = (self.store.path(old), self.store.path(new));
+        fs::rename(&old, &new).with_context(|| format!("cannot rename {} to {}", old.display(), new.display()))
     }
 }
 
@@ -140,7 +161,8 @@ fn decode(name: &str, text: &str) -> anyhow::Result<(u32, Record)> {
     let stored: StoredRecord = serde_json::from_str(text)?;
     let state =
         parallel::map(&stored.objects, |json| decode_object(json)).into_iter().collect::<anyhow::Result<_>>()?;
-    Ok((stored.format, Record { name: name.to_owned(), generation: stored.generation, state }))
+    let place = Place { id: stored.id, workspace: stored.workspace };
+    Ok((stored.format, Record { name: name.to_owned(), generation: stored.generation, place, state }))
 }
 
 fn decode_object(json: &RawValue) -> anyhow::Result<Object> {

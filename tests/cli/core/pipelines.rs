@@ -1,35 +1,25 @@
 //! The example pipelines and the GitHub action, run against `serve`.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
-
 use serde_json::Value;
 
+use crate::served::Served;
 use crate::support::{BINARY, Run, Sandbox, repository};
 
 /// A repository with the demo in `argocd/` and in `base/argocd/`, and a running `serve`.
 struct Runner {
     sandbox: Sandbox,
-    server: Child,
+    _server: Served,
 }
 
 impl Runner {
     fn new() -> Self {
-        let sandbox = Sandbox::new().env("AKUITY_API_KEY_ID", "id").env("AKUITY_API_KEY_SECRET", "key");
-        let mut server =
-            sandbox.command("serve --listen 127.0.0.1:0").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let mut url = String::new();
-        BufReader::new(server.stdout.as_mut().unwrap()).read_line(&mut url).unwrap();
+        let (server, sandbox) = Served::with_sandbox("--organization-name example --reconcile-delay 200ms");
         let script = format!("mkdir base; cp -R {0} argocd; cp -R {0} base/argocd", repository("examples/demo"));
         Run::of(sandbox.program("sh").args(["-ec", &script])).exits(0);
         let path =
             format!("{}:{}", std::path::Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
-        let sandbox = sandbox
-            .env("AKUITY_SERVER_URL", url.trim())
-            .env("ARGOPLAN_TARGET", "akuity")
-            .env("CI", "true")
-            .env("PATH", &path);
-        Self { sandbox, server }
+        let sandbox = sandbox.env("ARGOPLAN_TARGET", "akuity").env("CI", "true").env("PATH", &path);
+        Self { sandbox, _server: server }
     }
 
     /// Any YAML file, read by dressing it as a manifest.
@@ -81,12 +71,6 @@ impl Runner {
             }
         }
         last.unwrap()
-    }
-}
-
-impl Drop for Runner {
-    fn drop(&mut self) {
-        self.server.kill().and_then(|()| self.server.wait()).unwrap();
     }
 }
 
