@@ -2,7 +2,7 @@
 
 mod drift;
 mod export;
-mod fixtures;
+pub mod fixtures;
 mod formats;
 mod local;
 mod manual;
