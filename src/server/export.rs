@@ -27,7 +27,9 @@ impl<'a> Filter<'a> {
                     (group, kind, namespace, name)
                 }
                 _ => {
-                    return Err(Status::invalid(format!("resource {entry:?} is not <group>/<kind>/<namespace>/<name>")));
+                    return Err(Status::invalid(format!(
+                        "resource {entry:?} is not <group>/<kind>/<namespace>/<name>"
+                    )));
                 }
             };
             if group.is_empty() || Kind::known().any(|known| (known.group(), known.name()) == (group, kind)) {

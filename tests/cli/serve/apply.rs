@@ -160,7 +160,7 @@ fn secret_values_reach_no_answer_no_log_and_no_file() {
     let echo = with(
         policy("p"),
         "spec validations",
-        json!([{"expression": "false", "messageExpression": "object.spec.source.repoURL"}]),
+        json!([{"expression": "false", "messageExpression": "string(object.spec.source.repoURL)"}]),
     );
     let api = Api::new("--log-requests");
     api.apply(good.clone()).ok();
