@@ -82,7 +82,7 @@ class Scenario:
             "aggregation": is_fed,
             "aggregation chain": bool(is_fed and role and holder and not selects(role, holder)),
             "aggregation cycle": role in feeders,
-            "own rules of an aggregating role": holder is not None and "aggregationRule" in holder,
+            "rule in an aggregating role": holder is not None and "aggregationRule" in holder,
             "missing role": role is None,
         }
         return [corner for corner, is_reached in reached.items() if is_reached]

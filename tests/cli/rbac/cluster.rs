@@ -144,6 +144,7 @@ fn a_plan_refuses_what_the_server_refuses_the_syncing_account() {
         applied.sandbox.write_json("input.json", &instance).write_json("web.json", std::slice::from_ref(&manifest));
         let real = applied.kubectl(&format!("create --dry-run=server -f web.json {deployer}"));
         let plan = applied.sandbox.json("diff -f input.json --rendered web=web.json");
+        assert_eq!(plan.rules("error"), ours(&plan, "error"), "nothing else stops the plan");
         assert_eq!((real.code == 0, ours(&plan, "error").is_empty()), (is_accepted, is_accepted), "{manifest}");
     }
 }
