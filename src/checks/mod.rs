@@ -67,7 +67,8 @@ pub fn judge(review: &Review, levels: &Levels) -> Judgement {
     findings.extend(schema_findings(review, &touched));
     findings.extend(review.plan.findings.iter().cloned());
     for check in STATE_CHECKS {
-        findings.extend(soften_old_problems(*check, review, &touched));
+        let found = soften_old_problems(*check, review, &touched);
+        findings.extend(found.into_iter().filter(|finding| review.input.is_concerned_by(finding)));
     }
     let admission = admission::of_change(review);
     findings.extend(admission.findings);

@@ -87,8 +87,9 @@ impl Console {
     /// The list that a script may count on in a command's JSON, even after a failure.
     fn result_key(&self) -> Option<&'static str> {
         match self.command.trim_start_matches("argocd ") {
-            "diff" | "apply" => Some("changes"),
-            "render" | "export" => Some("items"),
+            "diff" | "apply" | "policy add" | "policy edit" | "policy delete" => Some("changes"),
+            "render" | "export" | "policy show" => Some("items"),
+            "policy list" | "policy impact" => Some("policies"),
             "test" => Some("cases"),
             _ => None,
         }

@@ -76,7 +76,8 @@ impl Export {
     }
 }
 
-fn plain(object: &Object) -> Object {
+/// As a manifest, without what a server or argoplan added.
+pub fn plain(object: &Object) -> Object {
     let mut manifest = normal::without_server_fields(object);
     if !manifest["aggregationRule"].is_null() {
         manifest.remove(&["rules"]);

@@ -50,6 +50,8 @@ pub struct Input {
     pub files: usize,
     /// The side files that were skipped.
     pub skipped: Vec<PathBuf>,
+    /// Only these objects are under review, so what is wrong with the rest of the instance goes unsaid.
+    pub is_excerpt: bool,
 }
 
 /// Never fails: what cannot be read is a finding.
@@ -97,6 +99,11 @@ pub fn read_text(name: &str, path: Option<&Path>, text: &str, scope: &Scope, pur
 }
 
 impl Input {
+    /// Whether a finding about the state of the instance is to be reported for this input.
+    pub fn is_concerned_by(&self, finding: &Finding) -> bool {
+        !self.is_excerpt || self.state.iter().any(|object| finding.subject == Some(object.subject()))
+    }
+
     fn add(&mut self, object: Object, scope: &Scope, purpose: Purpose) {
         let is_checked = purpose != Purpose::Context;
         if object.kind() == Kind::PolicyTest {

@@ -136,9 +136,16 @@ pub fn with_field(origin: &Origin, parent: &FieldPath, key: &str, value: &str) -
         line if !line.contains(['\n', ':']) => format!("{key}: {line}\n"),
         block => format!("{key}:\n{}", indent(block, margin + 2)),
     };
+    let is_one_line = |text: &str| !text.trim_end().contains('\n');
     Some(match entry {
+        // A comment at the end of the line stays.
+        Some(entry) if is_one_line(&new) && !text[entry.clone()].contains('\n') => spliced(entry, new.trim_end()),
         Some(entry) => spliced(entry.start..line_end(text, entry.end), &new),
-        None => spliced(map.start..map.start, &(new + &" ".repeat(margin))),
+        None => {
+            let end = line_end(text, map.end);
+            let line_break = if text[..end].ends_with('\n') { "" } else { "\n" };
+            spliced(end..end, &format!("{line_break}{:margin$}{new}", ""))
+        }
     })
 }
 

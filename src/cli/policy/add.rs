@@ -7,13 +7,15 @@ use anyhow::{Context as _, ensure};
 use super::ask::Asker;
 use super::binding::BindingArgs;
 use super::draft::{Draft, name_in};
-use super::files::{Extras, home_for, shown};
+use super::files::{Extras, home_for, is_read_by, shown};
+use super::impact;
 use super::place::{Holder, How, Intent, Place, PlaceArgs};
 use super::session::{Session, SpecArgs, refusal, unchanged};
 use super::starters::{StarterArgs, ask_parameters};
 use super::suite::Suite;
 use crate::cli::Context;
 use crate::cli::apply::WriteArgs;
+use crate::diagnostic::Finding;
 use crate::manifest::Input;
 use crate::model::{Kind, Platform, Syntax};
 use crate::policy;
@@ -21,6 +23,7 @@ use crate::report::{Exit, Report};
 use crate::rewrite::text_of;
 use crate::schema::Schemas;
 use crate::starters::{self, Settled, Starter};
+use crate::target::Progress;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -109,12 +112,17 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
             return Ok(report);
         }
         let name = session.draft.name.clone();
-        if session.draft.bindings().is_empty() {
-            place.unit(&name).iter().for_each(|waiting| session.draft.append(&text_of(waiting)));
+        // Bindings that wait for this policy are kept: adding deletes nothing.
+        let written = session.draft.bindings();
+        for waiting in place.unit(&name).iter().filter(|old| written.iter().all(|new| new.key() != old.key())) {
+            session.draft.append(&text_of(waiting));
+        }
+        if asker.optional().is_some() && !args.bindings.is_given() && session.draft.bindings().is_empty() {
+            impact::forecast(&session.draft, &place)?.inspect(|line| context.console.say(line));
         }
         args.bindings.apply(&mut session.draft, Some((&asker, place.scope().platform)))?;
         let extras = args.extras(&name, settled.as_ref(), &place, &asker)?;
-        if args.spec.edit && !is_from_scratch {
+        if args.spec.edit && !session.has_been_edited() {
             session.edit(&[])?;
         }
         let how = How { write: &args.write, asker: &asker, stdin_is_input: args.spec.reads_stdin(), extras };
@@ -139,7 +147,10 @@ impl Args {
             }
             _ => self.tests,
         };
-        Ok(Extras { home: Some(home), new_suite: suite.filter(|_| is_wanted), ..Extras::default() })
+        let unread = (!is_read_by(&home, &self.place.input.files))
+            .then(|| format!("This -f does not read {}, so name that file too when you apply.", shown(&home)));
+        let (new_suite, remarks) = (suite.filter(|_| is_wanted), Vec::from_iter(unread));
+        Ok(Extras { home: Some(home), new_suite, remarks, ..Extras::default() })
     }
 }
 
@@ -182,7 +193,7 @@ fn checked_name(name: &str, place: &Place) -> anyhow::Result<String> {
 }
 
 /// What Kubernetes refuses, whatever the bindings.
-fn faults(input: &Input) -> Vec<crate::diagnostic::Finding> {
+fn faults(input: &Input) -> Vec<Finding> {
     let schemas = Schemas::default();
     input.state.iter().flat_map(|object| [schemas.check(object), policy::validate(object)].concat()).collect()
 }

@@ -12,6 +12,7 @@ use crate::wording::some_of;
 use crate::yaml;
 
 const ACTIONS: [&str; 3] = ["Deny", "Warn", "Audit"];
+const MATCHING: &str = "matchResources";
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Bindings")]
@@ -32,14 +33,16 @@ pub struct BindingArgs {
     #[arg(short = 'l', long, value_name = "SELECTOR")]
     selector: Option<String>,
 
-    /// Check everything that the policy matches, and drop any narrowing
-    #[arg(long, alias = "widen", conflicts_with_all = ["create_only", "selector"])]
+    /// Drop the narrowing that the bindings have so far
+    #[arg(long, alias = "widen")]
     wide: bool,
 }
 
-/// Which of the policy's requests a binding takes in. The default is all of them.
+/// A change to which of the policy's requests a binding takes in.
 #[derive(Clone, Default)]
 struct Reach {
+    /// Whether its `matchResources` so far go. Otherwise only what is named here is replaced.
+    is_afresh: bool,
     is_create_only: bool,
     selector: Option<Value>,
 }
@@ -116,7 +119,7 @@ impl BindingArgs {
         Ok(Wish {
             name: name.to_owned(),
             actions: self.action.as_deref().map(actions).transpose().context("--action")?,
-            reach: is_stated.then_some(Reach { is_create_only: self.create_only, selector }),
+            reach: is_stated.then_some(Reach { is_afresh: self.wide, is_create_only: self.create_only, selector }),
         })
     }
 
@@ -129,9 +132,9 @@ impl BindingArgs {
             }
             wish.reach = match parts.next() {
                 None => wish.reach,
-                Some("all") => Some(Reach::default()),
-                Some("create-only") => Some(Reach { is_create_only: true, selector: None }),
-                Some(text) => Some(Reach { is_create_only: false, selector: Some(selector::parse(text)?) }),
+                Some("all") => Some(Reach { is_afresh: true, ..Reach::default() }),
+                Some("create-only") => Some(Reach { is_create_only: true, ..wish.reach.unwrap_or_default() }),
+                Some(text) => Some(Reach { selector: Some(selector::parse(text)?), ..wish.reach.unwrap_or_default() }),
             };
             Ok(wish)
         };
@@ -169,26 +172,51 @@ fn actions(text: &str) -> anyhow::Result<Vec<&'static str>> {
 impl Wish {
     fn fulfil(&self, draft: &mut Draft, policy: &Object) -> anyhow::Result<()> {
         let list = |actions: &[&str]| format!("[{}]", actions.join(", "));
-        let matching = self.reach.as_ref().map(|reach| reach.match_resources(policy)).transpose()?;
-        if draft.bindings().iter().all(|binding| binding.name() != self.name) {
+        if self.binding_in(draft).is_none() {
             let actions = list(self.actions.as_deref().unwrap_or(&["Deny"]));
-            let mut spec = format!("policyName: {}\nvalidationActions: {actions}\n", scalar(policy.name()));
-            if let Some(matching) = matching.filter(|matching| !matching.is_empty()) {
-                spec += &format!("matchResources:\n{}", indent(&matching, 2));
-            }
+            let spec = format!("policyName: {}\nvalidationActions: {actions}\n", scalar(policy.name()));
             draft.append(&document(Kind::Binding, &self.name, &spec));
-            return Ok(());
+        } else if let Some(actions) = &self.actions {
+            self.set(draft, &["spec"], "validationActions", Some(&list(actions)))?;
         }
-        let spec = FieldPath::from("spec");
-        for (key, value) in [("validationActions", self.actions.as_deref().map(list)), ("matchResources", matching)] {
-            draft.change_bindings(|binding| {
-                let origin = binding.origin().filter(|_| binding.name() == self.name)?;
-                match value.as_deref()? {
-                    "" => Some(without_field(origin, &spec.key(key))),
-                    value => with_field(origin, &spec, key, value),
-                }
-            });
+        let Some(reach) = &self.reach else { return Ok(()) };
+        if reach.is_afresh {
+            self.set(draft, &["spec"], MATCHING, None)?;
         }
+        for (key, value) in reach.fields(policy)? {
+            if self.binding_in(draft).is_some_and(|binding| binding.spec()[MATCHING].is_empty()) {
+                self.set(draft, &["spec"], MATCHING, Some(&format!("{key}:\n{}", indent(&value, 2))))?;
+            } else {
+                self.set(draft, &["spec", MATCHING], key, Some(&value))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn binding_in(&self, draft: &Draft) -> Option<Object> {
+        draft.bindings().into_iter().find(|binding| binding.name() == self.name)
+    }
+
+    /// Sets a field to some YAML, or removes it, and makes sure that the text now says just that.
+    fn set(&self, draft: &mut Draft, parent: &[&str], key: &str, yaml: Option<&str>) -> anyhow::Result<()> {
+        let keys = [parent, &[key]].concat();
+        let by_hand = || format!("cannot change {} of binding `{}` here; use the editor", keys.join("."), self.name);
+        let binding = self.binding_in(draft).with_context(by_hand)?;
+        let (origin, path) = (binding.origin().with_context(by_hand)?, FieldPath::from(parent.join(".").as_str()));
+        let mut expected = binding.value().clone();
+        let text = match yaml {
+            Some(yaml) => {
+                expected.set(&keys, yaml::parse(yaml).ok().with_context(by_hand)?);
+                with_field(origin, &path, key, yaml).with_context(by_hand)?
+            }
+            None => {
+                expected.remove(&keys);
+                without_field(origin, &path.key(key))
+            }
+        };
+        let changed = Draft { text, ..draft.clone() };
+        ensure!(self.binding_in(&changed).is_some_and(|binding| *binding.value() == expected), by_hand());
+        *draft = changed;
         Ok(())
     }
 }
@@ -204,30 +232,26 @@ impl Reach {
         let labels: Vec<&str> = options.iter().map(|(label, ..)| *label).collect();
         let (_, is_create_only, has_selector) = options[prompt.choice("What it checks", &labels)?];
         let ask_selector = || prompt.text("Label selector, such as team=shop", None, selector::parse);
-        Ok(Self { is_create_only, selector: has_selector.then(ask_selector).transpose()? })
+        Ok(Self { is_afresh: false, is_create_only, selector: has_selector.then(ask_selector).transpose()? })
     }
 
-    /// The YAML below `matchResources`, which is empty if nothing is narrowed.
-    fn match_resources(&self, policy: &Object) -> anyhow::Result<String> {
-        let mut text = String::new();
-        if self.is_create_only {
-            ensure!(
-                rules_for_create(policy).next().is_some(),
-                "policy `{}` does not match CREATE, so with --create-only it would check nothing; use --selector",
-                policy.name()
-            );
-            text += "resourceRules:\n";
-            for rule in rules_for_create(policy) {
-                let list = |key: &str| rule[key].strings().map(scalar).collect::<Vec<_>>().join(", ");
-                let [groups, versions, resources] = ["apiGroups", "apiVersions", "resources"].map(list);
-                text += &format!("  - apiGroups: [{groups}]\n    apiVersions: [{versions}]\n");
-                text += &format!("    operations: [CREATE]\n    resources: [{resources}]\n");
-            }
-        }
-        if let Some(selector) = &self.selector {
-            text += &format!("objectSelector:\n{}", indent(&yaml::write(selector), 2));
-        }
-        Ok(text)
+    /// The fields of `matchResources` that narrow, as YAML.
+    fn fields(&self, policy: &Object) -> anyhow::Result<Vec<(&'static str, String)>> {
+        ensure!(
+            !self.is_create_only || rules_for_create(policy).next().is_some(),
+            "policy `{}` does not match CREATE, so with --create-only it would check nothing; use --selector",
+            policy.name()
+        );
+        let only_create = |rule: &Value| {
+            let list = |key: &str| rule[key].strings().map(scalar).collect::<Vec<_>>().join(", ");
+            let [groups, versions, resources] = ["apiGroups", "apiVersions", "resources"].map(list);
+            format!(
+                "- apiGroups: [{groups}]\n  apiVersions: [{versions}]\n  operations: [CREATE]\n  resources: [{resources}]\n"
+            )
+        };
+        let rules = self.is_create_only.then(|| ("resourceRules", rules_for_create(policy).map(only_create).collect()));
+        let selector = self.selector.as_ref().map(|selector| ("objectSelector", yaml::write(selector)));
+        Ok(rules.into_iter().chain(selector).collect())
     }
 }
 

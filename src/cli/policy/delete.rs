@@ -38,7 +38,12 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     if place.is_files() && !place.snapshot.findings.is_empty() {
         return Ok(refusal(place.snapshot.findings));
     }
-    let name = place.pick(args.name.as_deref(), &asker)?.name();
+    place.ensure_listed()?;
+    let name = match args.name.as_deref() {
+        // Bindings can outlive their policy.
+        Some(name) if place.state().bindings_of(name).next().is_some() => name,
+        stated => place.pick(stated, &asker)?.name(),
+    };
     let extras = match &place.holder {
         Holder::Files(files) => args.extras(name, &files.tests, &asker)?,
         Holder::Target(_) => Extras::default(),

@@ -123,7 +123,7 @@ impl Draft {
     }
 
     /// `change` returns the whole new text, or `None` to leave a binding alone.
-    pub fn change_bindings(&mut self, change: impl Fn(&Object) -> Option<String>) {
+    fn change_bindings(&mut self, change: impl Fn(&Object) -> Option<String>) {
         for key in self.bindings().iter().map(Object::key) {
             if let Some(text) = parse(&self.text).state.get(key).and_then(&change) {
                 self.text = text;

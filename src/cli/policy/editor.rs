@@ -53,7 +53,7 @@ pub fn with_header(text: &str, findings: &[Finding], label: &str) -> String {
             }
         }
         lines.push(match errors.len() {
-            0 => "Save and quit to go on. Leave the text as it is to cancel.".to_owned(),
+            0 => "Save and quit to go on. To cancel, delete all the text.".to_owned(),
             _ => "Nothing was written. Correct the text, or leave it as it is to give up; it is kept.".to_owned(),
         });
         lines

@@ -1,7 +1,7 @@
 //! Carries out a change of one policy on the files that hold it.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf, absolute};
 
 use anyhow::ensure;
 
@@ -10,7 +10,6 @@ use super::suite::Suite;
 use crate::cli::Context;
 use crate::cli::console::Format;
 use crate::cli::diff::Situation;
-use crate::diagnostic::{Finding, Subject};
 use crate::manifest::Input;
 use crate::model::{Key, Kind, Object, State};
 use crate::report::{Exit, Report};
@@ -31,8 +30,6 @@ pub struct Extras {
 
 /// Where a new policy goes: into the one file that is named, or beside most other policies, or into `policies/`.
 pub fn home_for(name: &str, paths: &[PathBuf], state: &State) -> PathBuf {
-    let is_manifest =
-        |path: &Path| path.extension().is_some_and(|end| ["yaml", "yml", "json"].iter().any(|known| end == *known));
     let is_directory = |path: &&PathBuf| path.is_dir() || (!path.exists() && !is_manifest(path));
     let homes: Vec<&Path> = state.of_kind(Kind::Policy).filter_map(|policy| path_of(policy).ok()).collect();
     let Some(root) = paths.iter().find(is_directory) else {
@@ -46,6 +43,20 @@ pub fn home_for(name: &str, paths: &[PathBuf], state: &State) -> PathBuf {
         _ => root.join("policies"),
     };
     directory.join(format!("{name}.yaml"))
+}
+
+fn is_manifest(path: &Path) -> bool {
+    path.extension().is_some_and(|end| ["yaml", "yml", "json"].iter().any(|known| end == *known))
+}
+
+/// Whether `-f` with these paths reads a file, which need not exist yet.
+pub fn is_read_by(file: &Path, paths: &[PathBuf]) -> bool {
+    let is_visible = |rest: &Path| rest.iter().all(|part| !part.as_encoded_bytes().starts_with(b"."));
+    let is_read = |path: &PathBuf| {
+        let (file, path) = (absolute(file).ok()?, absolute(path).ok()?);
+        Some(file == path || (is_manifest(&file) && is_visible(file.strip_prefix(path).ok()?)))
+    };
+    paths.iter().any(|path| is_read(path) == Some(true))
 }
 
 fn commonest<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Option<&'a Path> {
@@ -62,11 +73,9 @@ pub fn store(
     how: &How,
     context: &Context,
 ) -> anyhow::Result<Report> {
-    let nothing_written =
-        |report: Report| Report { summary: format!("{} Nothing was written.", report.summary), ..report };
-    let report = judge(name, &situation, context);
+    let report = judge(&situation, context);
     if report.exit != Exit::Done {
-        return Ok(nothing_written(report));
+        return Ok(Report { summary: format!("{} Nothing was written.", report.summary), ..report });
     }
 
     let rewrite = stage(name, &situation, &how.extras)?;
@@ -80,7 +89,7 @@ pub fn store(
             situation.input.state.insert(written);
         }
     }
-    let mut report = judge(name, &situation, context);
+    let mut report = judge(&situation, context);
     let fates: Vec<(String, Fate)> = rewrite.fates().map(|(path, fate)| (shown(path), fate)).collect();
     let listed = fates.iter().map(|(path, fate)| value!({"path": path, "action": fate.name()}));
     report = report.with_json("files", listed.collect::<Vec<_>>()).with_json("remarks", value!(remarks));
@@ -108,22 +117,15 @@ pub fn store(
     for remark in remarks {
         report.text.line(remark);
     }
-    let done = fates.iter().map(|(path, fate)| format!("{} {path}", fate.name()));
-    Ok(Report { summary: format!("Done: {}.", some_of(done, usize::MAX)), ..report })
+    let done = [Fate::Created, Fate::Changed, Fate::Removed].into_iter().filter_map(|wanted| {
+        let paths = some_of(fates.iter().filter(|(_, fate)| *fate == wanted).map(|(path, _)| path), usize::MAX);
+        (!paths.is_empty()).then(|| format!("{} {paths}", wanted.name()))
+    });
+    Ok(Report { summary: format!("Done: {}.", done.collect::<Vec<_>>().join("; ")), ..report })
 }
 
-/// What else is wrong in the files is for `validate` to say.
-fn judge(name: &str, situation: &Situation, context: &Context) -> Report {
-    let mut proposal = situation.request(context).propose(&situation.snapshot);
-    let own: BTreeSet<Subject> =
-        situation.input.state.iter().chain(unit_in(&situation.snapshot.state, name)).map(Object::subject).collect();
-    let is_caused = |finding: &Finding| {
-        finding.rule.id.starts_with("admission/")
-            || finding.subject.as_ref().is_some_and(|subject| own.contains(subject))
-    };
-    let is_in_draft = |finding: &Finding| situation.input.findings.iter().any(|own| own.message == finding.message);
-    proposal.findings.retain(|finding| is_caused(finding) || is_in_draft(finding));
-    situation.report(&proposal)
+fn judge(situation: &Situation, context: &Context) -> Report {
+    situation.report(&situation.request(context).propose(&situation.snapshot))
 }
 
 fn stage(name: &str, situation: &Situation, extras: &Extras) -> anyhow::Result<Rewrite> {

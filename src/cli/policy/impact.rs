@@ -2,6 +2,7 @@
 
 mod output;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::ensure;
@@ -66,12 +67,14 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let asker = Asker::new(context, args.place.input.reads_stdin(), true);
     let starter = args.starter.find()?;
     let needs_place = starter.is_none() || args.against.is_empty();
-    let place = needs_place.then(|| args.place.open(Intent::Read, context)).transpose()?;
+    let place = needs_place.then(|| args.place.open(Intent::Judge, context)).transpose()?;
     let mut findings = place.as_ref().map(|place| place.snapshot.findings.clone()).unwrap_or_default();
     if has_errors(&findings) {
         return Ok(Report::of(findings, Exit::Failed));
     }
     let snapshot = args.objects(place.as_ref(), context)?;
+    // Those of the place are warnings now, and come again if it is also where the objects are.
+    findings.retain(|own| snapshot.findings.iter().all(|other| other.message != own.message));
     findings.extend(snapshot.findings.iter().cloned());
 
     let units: Vec<State> = match (starter, &place) {
@@ -115,6 +118,20 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     Ok(report)
 }
 
+/// What a new policy would refuse if it checked everything, for one who is about to choose how wide to start.
+pub fn forecast(draft: &Draft, place: &Place) -> anyhow::Result<Option<String>> {
+    let binding = Object::new(policy::deny_binding(&draft.name), place.scope(), None);
+    let unit: State = draft.policy().into_iter().chain([binding]).collect();
+    let aids = AidArgs::default().load(&place.snapshot)?;
+    let judged = impact(&Engine::new(&unit), &World::new(place.state(), &[], &place.snapshot, &aids));
+    let refused: Vec<&str> =
+        judged.iter().filter(|one| one.standing == Standing::Refused).map(|one| one.object.name()).collect();
+    Ok((!refused.is_empty()).then(|| {
+        let (share, names) = (format!("{} of {}", refused.len(), count(judged.len(), "object")), some_of(&refused, 3));
+        format!("Unless it starts narrow, it refuses {share} in {}: {names}.", place.noun())
+    }))
+}
+
 impl Args {
     fn objects(&self, place: Option<&Place>, context: &Context) -> anyhow::Result<Snapshot> {
         let target = &self.place.target;
@@ -123,7 +140,10 @@ impl Args {
             Some(place) if self.against.is_empty() => {
                 let is_named = target.named()?.is_some() || target.akuity.is_given() || self.place.instance.is_some();
                 if is_named || place.state().iter().all(|object| object.kind().is_admission()) {
-                    return Ok(self.place.open_target(self.place.instance.as_deref(), Intent::Read, context)?.snapshot);
+                    return Ok(self
+                        .place
+                        .open_target(self.place.instance.as_deref(), Intent::Judge, context)?
+                        .snapshot);
                 }
                 (place.snapshot.clone(), "the input")
             }
@@ -195,14 +215,14 @@ fn gaps(policies: &[&Object], world: &World) -> Vec<Finding> {
     })
     .collect();
     if !others.is_empty() {
-        let others = std::collections::BTreeSet::from_iter(others);
+        let others = BTreeSet::from_iter(others);
         messages.push(format!("of {}, only what configures Argo CD is read and counted", some_of(others, 5)));
     }
     // A server shows what the sets have generated.
     if world.snapshot.basis != Basis::Server && is_matched(Kind::Application) {
         let unexpanded =
             world.expansion().findings.iter().filter_map(|finding| Some(finding.subject.as_ref()?.name.as_str()));
-        let names = std::collections::BTreeSet::from_iter(unexpanded);
+        let names = BTreeSet::from_iter(unexpanded);
         if !names.is_empty() {
             let sets = count(names.len(), "ApplicationSet");
             messages.push(format!("{sets} may generate Applications that are not counted: {}", some_of(names, 5)));

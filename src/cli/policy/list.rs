@@ -47,6 +47,7 @@ pub fn list(args: &ListArgs, context: &Context) -> anyhow::Result<Report> {
     ensure!(positional.zip(flag).is_none_or(|(left, right)| left == right), "two instances are named; name one");
     let place = args.place.open_instance(positional.or(flag), Intent::Read, context)?;
     place.ensure_listed()?;
+    let mut report = caveats(&place, context);
     let state = place.state();
     let usage = Usage::of(state);
     let on_akuity = place.scope().platform == Platform::Akuity;
@@ -81,10 +82,10 @@ pub fn list(args: &ListArgs, context: &Context) -> anyhow::Result<Report> {
         rows.push(row([missing, String::new(), String::new(), file], binding_cells(orphan)));
     }
 
-    let mut report = caveats(&place, context);
     table(&mut report, &rows);
     let bindings = count(state.of_kind(Kind::Binding).count(), "binding");
     report.summary = match usage.sizes.values().max() {
+        _ if report.exit != Exit::Done => "The list may be incomplete.".into(),
         None if orphans.is_empty() => "There are no policies; `argoplan policy add` adds one.".into(),
         Some(largest) if on_akuity => format!(
             "{} of {} policies, with {bindings}. They take {} of {} KiB, and the largest {} of {} KiB.",

@@ -11,12 +11,13 @@ use crate::cli::diff::Situation;
 use crate::cli::input::{AidArgs, InputArgs, describe};
 use crate::cli::target::{Implied, TargetArgs};
 use crate::diagnostic::{Finding, Strength};
-use crate::export::Export;
+use crate::export::plain;
 use crate::manifest::{Input, Purpose};
 use crate::model::{Category, Kind, Object, Platform, Scope, State};
 use crate::plan::{Basis, Prune, SET_LABEL, Snapshot};
 use crate::report::Report;
 use crate::target::{Need, Progress, Target};
+use crate::value::Value;
 use crate::wording::{closest, some_of};
 
 #[derive(clap::Args)]
@@ -48,6 +49,8 @@ pub enum Holder {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
     Read,
+    /// As `Read`, but a pipeline may rely on the answer.
+    Judge,
     Change,
     /// As `Change`, but the files or the local instance need not exist yet.
     Add,
@@ -74,13 +77,18 @@ impl PlaceArgs {
         let target = self.target.connect(&choice, instance, context)?;
         let nothing = State::default();
         let snapshot = target.read(if intent == Intent::Add { Need::Plan(&nothing) } else { Need::Export })?;
+        ensure!(
+            snapshot.exists || snapshot.basis != Basis::Server,
+            "the instance does not exist; check its name, or create it with `argoplan apply`"
+        );
         Ok(Place { snapshot, holder: Holder::Target(target) })
     }
 
     fn open_files(&self, intent: Intent, context: &Context) -> anyhow::Result<Place> {
         let scope = self.target.offline_scope()?;
         ensure!(
-            intent == Intent::Read || (self.input.kustomize.is_empty() && !self.input.reads_stdin()),
+            matches!(intent, Intent::Read | Intent::Judge)
+                || (self.input.kustomize.is_empty() && !self.input.reads_stdin()),
             "only files can be changed in place; name them with -f, and pass a policy's text with --spec"
         );
         let is_new = intent == Intent::Add && matches!(&self.input.files[..], [only] if !only.exists());
@@ -142,11 +150,13 @@ impl Place {
 
     /// A policy and then its bindings, as manifests.
     pub fn unit(&self, name: &str) -> Vec<Object> {
-        if self.is_files() { unit_in(self.state(), name).cloned().collect() } else { exported(&self.snapshot, name) }
+        let manifest = |object: &Object| if self.is_files() { object.clone() } else { plain(object) };
+        unit_in(self.state(), name).map(manifest).collect()
     }
 
     /// Makes `input` the whole of the policy `name`. An empty input deletes it.
     pub fn store(&self, name: &str, input: Input, how: &How, context: &Context) -> anyhow::Result<Report> {
+        let input = Input { is_excerpt: true, ..input };
         let gone = unit_in(self.state(), name).filter(|old| !input.state.contains(old.key()));
         let prune = Prune::only(gone.map(|old| old.key().clone()));
         let target = match &self.holder {
@@ -158,20 +168,27 @@ impl Place {
         };
         // The editor may have been open for a long time.
         let snapshot = target.read(Need::Plan(&input.state))?;
-        let values =
-            |snapshot| exported(snapshot, name).iter().map(|object| object.value().clone()).collect::<Vec<_>>();
-        ensure!(
-            values(&snapshot) == values(&self.snapshot),
-            "someone else has changed policy `{name}` on the target meanwhile, so nothing was written"
-        );
-        for object in unit_in(&snapshot.state, name).filter(|object| !snapshot.is_ours(object)) {
-            let set = object.labels()[SET_LABEL].text();
-            ensure!(set.is_empty(), "{object} belongs to the set `{set}`; to change it, pass --set {set}");
-        }
+        self.ensure_ours_to_change(name, &input.state, &snapshot)?;
         let situation = Situation { aids: AidArgs::default().load(&snapshot)?, input, prune, snapshot };
         let apply = || how.write.apply(&situation, target, how.stdin_is_input, context);
         // A cluster's writer stops by itself on Ctrl-C, and says what has landed.
         if self.scope().platform == Platform::Kube { interrupt::shielded(apply) } else { apply() }
+    }
+
+    fn ensure_ours_to_change(&self, name: &str, wanted: &State, now: &Snapshot) -> anyhow::Result<()> {
+        let touched = |state: &State| -> Vec<Value> {
+            let namesakes = wanted.iter().filter_map(|object| state.get(object.key()));
+            unit_in(state, name).chain(namesakes).map(|object| plain(object).value().clone()).collect()
+        };
+        ensure!(
+            touched(&now.state) == touched(self.state()),
+            "someone else has changed policy `{name}` or one of these bindings meanwhile, so nothing was written"
+        );
+        for object in unit_in(&now.state, name).filter(|object| !now.is_ours(object)) {
+            let set = object.labels()[SET_LABEL].text();
+            ensure!(set.is_empty(), "{object} belongs to the set `{set}`; to change it, pass --set {set}");
+        }
+        Ok(())
     }
 }
 
@@ -185,11 +202,4 @@ pub struct How<'a> {
 
 pub fn unit_in<'a>(state: &'a State, name: &'a str) -> impl Iterator<Item = &'a Object> + Clone {
     state.find(Kind::Policy, "", name).into_iter().chain(state.bindings_of(name))
-}
-
-/// Without what the server or argoplan added.
-fn exported(snapshot: &Snapshot, name: &str) -> Vec<Object> {
-    let state = unit_in(&snapshot.state, name).cloned().collect();
-    let alone = Export::new(&Snapshot::new(snapshot.scope.clone(), snapshot.basis, state));
-    alone.units.into_iter().flatten().collect()
 }

@@ -11,6 +11,7 @@ use super::draft::Draft;
 use super::place::{How, Place};
 use super::{editor, interrupt};
 use crate::cli::Context;
+use crate::diagnostic::rules::akuity::REFUSED;
 use crate::diagnostic::{Finding, has_errors};
 use crate::files::encode_name;
 use crate::manifest::Input;
@@ -103,13 +104,20 @@ impl<'a> Session<'a> {
         let saved = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
         let text = editor::without_header(&String::from_utf8_lossy(&saved));
         // An emptied file cancels, and must not cost the text before it.
-        let is_changed = text.trim_end() != self.draft.text.trim_end() && !text.trim().is_empty();
+        let is_emptied = text.trim().is_empty();
+        let is_changed = !is_emptied && text.trim_end() != self.draft.text.trim_end();
         if is_changed {
             self.draft = Draft::of_text(&self.draft.name, &text);
             self.has_been_edited = true;
         }
         self.keep(&self.draft.text.clone())?;
-        outcome.map(|()| is_changed)
+        outcome?;
+        ensure!(!is_emptied, "cancelled, as the text is empty; nothing was written");
+        Ok(is_changed)
+    }
+
+    pub fn has_been_edited(&self) -> bool {
+        self.has_been_edited
     }
 
     /// Tries the draft, and while it is refused lets the user correct it.
@@ -150,7 +158,8 @@ impl<'a> Session<'a> {
     fn is_about_draft(&self, finding: &Finding) -> bool {
         let is_ours = |kind: &str| kind == Kind::Policy.name() || kind == Kind::Binding.name();
         finding.is_error()
-            && (finding.subject.as_ref().is_some_and(|subject| is_ours(&subject.kind))
+            && (*finding.rule == REFUSED
+                || finding.subject.as_ref().is_some_and(|subject| is_ours(&subject.kind))
                 || finding.location.as_ref().is_some_and(|location| *location.file == *self.label()))
     }
 
