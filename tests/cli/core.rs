@@ -4,6 +4,7 @@ mod drift;
 mod export;
 pub mod fixtures;
 mod formats;
+mod limits;
 mod local;
 mod manual;
 mod pipelines;

@@ -108,10 +108,3 @@ fn an_unknown_field_of_akuitys_kinds_warns_and_is_kept() {
     assert_eq!(sandbox.json("validate -f a.yaml").exits(0).findings("schema/unknown-field")[0]["severity"], "warning");
     sandbox.run("render -f a.yaml").says("novel: 1");
 }
-
-#[test]
-fn a_file_past_the_size_limit_is_refused_unread() {
-    let sandbox = Sandbox::new();
-    std::fs::File::create(sandbox.path("huge.yaml")).unwrap().set_len(8 << 30).unwrap();
-    sandbox.run("validate -f huge.yaml").exits(1).says("larger than 128 MiB");
-}

@@ -90,6 +90,15 @@ impl Sandbox {
         command
     }
 
+    /// The same, killed past 1.5 GB of address space or a minute of processor time.
+    pub fn capped_command(&self, line: &str) -> Command {
+        let mut command = self.program("sh");
+        command.args(["-c", r#"ulimit -v 1500000; ulimit -t 60; exec "$0" "$@""#, BINARY]);
+        // Each thread reserves a large stack, which counts against the cap.
+        command.args(line.split_whitespace()).env("RAYON_NUM_THREADS", "2");
+        command
+    }
+
     pub fn run(&self, line: &str) -> Run {
         Run::of(&mut self.command(line))
     }

@@ -22,14 +22,22 @@ fn an_export_is_plain_and_in_a_stable_order() {
 #[test]
 fn a_directory_gets_a_file_per_object_and_a_policy_with_its_bindings() {
     let elsewhere = with(app("a"), "metadata namespace", "team".into());
-    let sandbox =
-        holding(&[app("a"), elsewhere, app("kustomization"), policy("p"), binding("p1", "p"), binding("p2", "p")]);
+    let open = with(project("default"), "spec sourceNamespaces", json!(["team"]));
+    let sandbox = holding(&[
+        open,
+        app("a"),
+        elsewhere,
+        app("kustomization"),
+        policy("p"),
+        binding("p1", "p"),
+        binding("p2", "p"),
+    ]);
     sandbox.run("export --dir out").exits(0);
     let files = names(&sandbox, "out");
     assert_eq!(files[..2], [".argoplan-export.json", "applications/a.yaml"]);
-    assert_eq!(files[3..], ["applications/team/a.yaml", "policies/p.yaml"]);
+    assert_eq!(files[3..], ["applications/team/a.yaml", "appprojects/default.yaml", "policies/p.yaml"]);
     assert_eq!(sandbox.read("out/policies/p.yaml").matches("\nkind: ").count(), 3);
-    sandbox.run("diff -f out --prune all").exits(0).says("6 unchanged");
+    sandbox.run("diff -f out --prune all").exits(0).says("7 unchanged");
 }
 
 #[test]
