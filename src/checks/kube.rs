@@ -1,8 +1,98 @@
 //! What only a cluster has to say about a plan.
 
-use super::{Review, World};
-use crate::diagnostic::Finding;
+use super::Review;
+use crate::diagnostic::rules::kube::{CONFLICT, FOREIGN_BINDING, IMMUTABLE, OTHER_SET, TERMINATING, UNLABELLED};
+use crate::diagnostic::{Finding, Severity};
+use crate::model::{Kind, Object};
+use crate::plan::server_side::Edits;
+use crate::plan::{SET_LABEL, Snapshot};
+use crate::value::{FieldPath, Step};
+use crate::wording::some_of;
 
-pub fn of_change(_review: &Review) -> Vec<Finding> {
-    Vec::new()
+const FIELDS_SHOWN: usize = 5;
+
+pub fn of_change(review: &Review) -> Vec<Finding> {
+    let snapshot = review.snapshot;
+    if snapshot.set.is_none() {
+        return Vec::new();
+    }
+    let mut findings = foreign_bindings(review);
+    for declared in review.input.state.iter() {
+        findings.extend(snapshot.state.get(declared.key()).and_then(|live| terminating(declared, live)));
+    }
+    for change in &review.plan.changes {
+        findings.extend(change.after.as_ref().and_then(unlabelled));
+        let (Some(live), Some(after)) = (&change.before, &change.after) else { continue };
+        let edits = Edits::new(live, after, snapshot);
+        findings.extend(immutable(live, after, &edits));
+        let claims = other_set(live, after, snapshot).into_iter().chain(conflicts(after, &edits));
+        findings.extend(claims.map(|claim| if snapshot.forces_conflicts { forced(claim) } else { claim }));
+    }
+    findings
+}
+
+/// For `diff` a hotfix is a difference like any other. It is the write that must not go ahead.
+pub fn stop_at_conflicts(findings: &mut [Finding]) {
+    let is_open = |finding: &&mut Finding| *finding.rule == CONFLICT && finding.severity == Severity::Warning;
+    findings.iter_mut().filter(is_open).for_each(|finding| finding.severity = Severity::Error);
+}
+
+fn forced(claim: Finding) -> Finding {
+    Finding { help: None, ..claim }.severity(Severity::Note).detail("--force-conflicts overrides this")
+}
+
+fn conflicts(after: &Object, edits: &Edits) -> Vec<Finding> {
+    let finding = |(manager, fields): (&str, Vec<FieldPath>)| {
+        let message = format!("`{manager}` has set {} of {after} otherwise", some_of(&fields, FIELDS_SHOWN));
+        after.finding(&CONFLICT, &fields[0], message).help(
+            "apply stops here: put the live value into the files to keep it, or pass --force-conflicts to overwrite it",
+        )
+    };
+    edits.conflicts().into_iter().map(finding).collect()
+}
+
+fn other_set(live: &Object, after: &Object, snapshot: &Snapshot) -> Option<Finding> {
+    let other = live.labels()[SET_LABEL].as_str().filter(|_| !snapshot.is_ours(live))?;
+    let message = format!("{after} belongs to set `{other}`, and this is set `{}`", snapshot.set.as_ref()?);
+    Some(after.finding(&OTHER_SET, "", message).help(OTHER_SET.fix))
+}
+
+fn immutable(live: &Object, after: &Object, edits: &Edits) -> Option<Finding> {
+    let is_frozen = live.value()["immutable"].as_bool() == Some(true);
+    let is_fixed = |field: &FieldPath| match field.steps().first() {
+        Some(Step::Key(key)) if matches!(key.as_str(), "data" | "binaryData" | "immutable") => is_frozen,
+        Some(Step::Key(key)) => matches!(key.as_str(), "roleRef" | "type"),
+        _ => false,
+    };
+    let field = edits.fields().into_iter().find(is_fixed)?;
+    Some(after.finding(&IMMUTABLE, &field, format!("{field} of {after} cannot be changed")).help(IMMUTABLE.fix))
+}
+
+fn terminating(declared: &Object, live: &Object) -> Option<Finding> {
+    let since = live.metadata()["deletionTimestamp"].as_str()?;
+    let message = format!("{declared} is being deleted, and an apply cannot bring it back");
+    let finalizers = some_of(live.metadata()["finalizers"].strings(), FIELDS_SHOWN);
+    let detail = format!("since {since}, it waits for {finalizers}");
+    Some(declared.finding(&TERMINATING, "", message).detail(detail).help(TERMINATING.fix))
+}
+
+/// Argo CD reads its settings through an informer that selects by label.
+fn unlabelled(after: &Object) -> Option<Finding> {
+    let is_missed = after.kind() == Kind::ConfigMap
+        && after.name() == "argocd-cm"
+        && after.labels()["app.kubernetes.io/part-of"].text() != "argocd";
+    let message = || format!("Argo CD will not find {after}: it lacks the label app.kubernetes.io/part-of: argocd");
+    is_missed.then(|| after.finding(&UNLABELLED, "", message()).help(UNLABELLED.fix))
+}
+
+fn foreign_bindings(review: &Review) -> Vec<Finding> {
+    let declared = &review.input.state;
+    let finding = |binding: &Object| {
+        let policy = declared.find(Kind::Policy, "", binding.spec()["policyName"].text())?;
+        let actions = some_of(binding.spec()["validationActions"].strings(), usize::MAX);
+        let message = format!("binding `{}` ({actions}) is not this set's, and stays in force", binding.name());
+        Some(policy.finding(&FOREIGN_BINDING, "", message).help(FOREIGN_BINDING.fix))
+    };
+    let undeclared = review.plan.after.of_kind(Kind::Binding).filter(|binding| !declared.contains(binding.key()));
+    undeclared.filter_map(finding).collect()
 }

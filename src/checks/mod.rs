@@ -22,6 +22,7 @@ mod world;
 use std::collections::{BTreeSet, HashSet};
 
 pub use allow::silence;
+pub use kube::stop_at_conflicts;
 pub use operator::expand as operator_objects;
 pub use prune::cascades;
 pub use world::{Aids, Review, World};

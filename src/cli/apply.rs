@@ -8,6 +8,7 @@ use super::Context;
 use super::console::Format;
 use super::diff::{PlanArgs, Situation};
 use super::target::Implied;
+use crate::checks;
 use crate::diagnostic::has_errors;
 use crate::plan::{Action, Change};
 use crate::report::{Exit, Report};
@@ -72,7 +73,8 @@ impl WriteArgs {
     ) -> anyhow::Result<Report> {
         let console = &context.console;
         let request = situation.request(context);
-        let proposal = request.propose(&situation.snapshot);
+        let mut proposal = request.propose(&situation.snapshot);
+        checks::stop_at_conflicts(&mut proposal.findings);
         let mut report = situation.report(&proposal);
         if report.exit != Exit::Done || self.dry_run {
             report.summary += " Nothing was written.";

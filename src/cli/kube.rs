@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
 
+use super::target::Choice;
 use crate::model::Scope;
 use crate::target::Target;
-use crate::target::kube::{Access, Client};
+use crate::target::kube::{Access, Client, Kube};
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Target kube")]
@@ -20,6 +21,37 @@ pub struct KubeArgs {
     namespace: Option<String>,
 }
 
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Target kube")]
+pub struct OwnerArgs {
+    /// The name that marks what this repository applies, and so may prune [default: Argo CD's namespace]
+    #[arg(long, value_name = "NAME", value_parser = set_name)]
+    set: Option<String>,
+
+    /// Overwrite fields that someone else set, and take over objects of another set
+    #[arg(long)]
+    force_conflicts: bool,
+}
+
+impl OwnerArgs {
+    /// Elsewhere a prune would reach every object, whatever the set.
+    pub fn refuse_off_cluster(&self, choice: &Choice) -> anyhow::Result<()> {
+        let is_cluster = matches!(choice, Choice::Kube { .. });
+        ensure!(is_cluster || self.set.is_none(), "--set is for --target kube; no other target keeps sets apart");
+        Ok(())
+    }
+}
+
+/// It becomes the value of a label.
+fn set_name(name: &str) -> Result<String, String> {
+    let is_inner = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    let is_edge = |c: char| c.is_ascii_alphanumeric();
+    let is_valid =
+        name.len() <= 63 && name.chars().all(is_inner) && name.starts_with(is_edge) && name.ends_with(is_edge);
+    let expected = "expected up to 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end";
+    if is_valid { Ok(name.to_owned()) } else { Err(expected.to_owned()) }
+}
+
 impl KubeArgs {
     pub fn namespace(&self) -> &str {
         self.namespace.as_deref().unwrap_or(Scope::DEFAULT_NAMESPACE)
@@ -30,8 +62,22 @@ impl KubeArgs {
         self.kubeconfig.is_some().then_some("--kubeconfig")
     }
 
-    pub fn connect(&self, _context: Option<&str>, _instance: Option<&str>) -> anyhow::Result<Box<dyn Target>> {
-        anyhow::bail!("this build has no kube target")
+    pub fn connect(
+        &self,
+        context: Option<&str>,
+        instance: Option<&str>,
+        owner: &OwnerArgs,
+    ) -> anyhow::Result<Box<dyn Target>> {
+        let namespace = self.namespace();
+        ensure!(!namespace.is_empty(), "-n is empty; was a variable empty?");
+        Ok(Box::new(Kube {
+            client: self.client(context)?,
+            scope: Scope::kube(namespace),
+            // Two instances on one cluster must not prune each other's policies.
+            set: owner.set.as_deref().unwrap_or(namespace).into(),
+            forces_conflicts: owner.force_conflicts,
+            instance: instance.map(str::to_owned),
+        }))
     }
 
     pub fn client(&self, context: Option<&str>) -> anyhow::Result<Client> {

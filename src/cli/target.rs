@@ -6,7 +6,7 @@ use anyhow::{bail, ensure};
 
 use super::Context;
 use super::akuity::AkuityArgs;
-use super::kube::KubeArgs;
+use super::kube::{KubeArgs, OwnerArgs};
 use crate::model::Scope;
 use crate::target::local::Local;
 use crate::target::{Progress, Target};
@@ -26,6 +26,9 @@ pub struct TargetArgs {
 
     #[command(flatten)]
     pub kube: KubeArgs,
+
+    #[command(flatten)]
+    owner: OwnerArgs,
 }
 
 #[derive(clap::Args, Default)]
@@ -131,10 +134,11 @@ impl TargetArgs {
         instance: Option<&str>,
         context: &Context,
     ) -> anyhow::Result<Box<dyn Target>> {
+        self.owner.refuse_off_cluster(choice)?;
         let target = match choice {
             Choice::Local(directory) => Box::new(Local::new(directory, instance.unwrap_or("default"))),
             Choice::Akuity => self.akuity.connect(instance)?,
-            Choice::Kube { context } => self.kube.connect(context.as_deref(), instance)?,
+            Choice::Kube { context } => self.kube.connect(context.as_deref(), instance, &self.owner)?,
         };
         context.console.say(&format!("target: {}", target.describe()));
         Ok(target)

@@ -1,6 +1,6 @@
 //! Decides what one declared object needs: nothing, a create, an update or a blind write.
 
-use super::{Action, Basis, Change, Snapshot, merge, normal};
+use super::{Action, Basis, Change, Snapshot, merge, normal, server_side};
 use crate::diagnostic::Finding;
 use crate::diagnostic::rules::plan::{PLACEHOLDER, UNREAD};
 use crate::model::{Kind, Object, Platform};
@@ -83,7 +83,8 @@ fn difference(live: &Object, after: &Object, snapshot: &Snapshot) -> (Option<Act
     };
     let mut differs = live.value() != after.value() && form(live) != form(after);
     let mut is_blind = false;
-    let mut remarks = Vec::new();
+    let mut remarks = Vec::from_iter(server_side::takeover_remark(live, snapshot));
+    differs |= !remarks.is_empty();
 
     // Added and removed secrets show in the form. A changed one is the same placeholder on both sides.
     for (label, secret) in after.secrets() {

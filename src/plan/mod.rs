@@ -6,11 +6,12 @@ mod merge;
 pub mod normal;
 mod owner;
 mod prune;
-mod server_side;
+pub mod server_side;
 mod snapshot;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use merge::merge;
 pub use owner::{Owner, SET_LABEL, owner};
 pub use prune::Prune;
 pub use snapshot::{Basis, Snapshot, Unread};

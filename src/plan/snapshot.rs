@@ -42,6 +42,8 @@ pub struct Snapshot {
     pub exists: bool,
     /// On a cluster, the ownership label's value on our objects. Elsewhere everything is ours.
     pub set: Option<Str>,
+    /// On a cluster, whether fields and objects that others hold may be taken from them.
+    pub forces_conflicts: bool,
     /// Why the instance cannot change its policies.
     pub frozen_policies: Option<String>,
     /// Objects that only feed the checks, such as a cluster's Namespaces and CRDs.
@@ -64,6 +66,7 @@ impl Snapshot {
             instance: None,
             exists: true,
             set: None,
+            forces_conflicts: false,
             frozen_policies: None,
             context: Vec::new(),
             namespaced: BTreeMap::new(),

@@ -13,6 +13,7 @@ pub mod widening;
 pub use clusters::{Cluster, Clusters, Endpoint, IN_CLUSTER_SERVER};
 pub use effective::{Projects, settings};
 pub use gates::{Place, Project, ResourceKind, Verdict};
+pub use pattern::NamespacePattern;
 pub use url::normalize as normalize_url;
 
 use crate::value::{FieldPath, Value};

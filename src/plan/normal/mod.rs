@@ -6,7 +6,7 @@ mod server_fields;
 pub mod settings;
 
 pub use akuity::without_credentials;
-pub use server_fields::{with_server_fields, without_server_fields};
+pub use server_fields::{is_hook_finalizer, is_server_annotation, with_server_fields, without_server_fields};
 
 use crate::model::{Kind, Object, Platform};
 use crate::policy;
@@ -97,7 +97,7 @@ const USER_MAPS: [&str; 7] =
     ["labels", "annotations", "matchLabels", "commonLabels", "commonAnnotations", "values", "map"];
 
 /// Free-form values, which are stored as written.
-const FREE_FORM: [&str; 4] = ["valuesObject", "elements", "kustomization", "input"];
+pub const FREE_FORM: [&str; 4] = ["valuesObject", "elements", "kustomization", "input"];
 
 /// Drops map entries from the leaves up. List items keep their places.
 fn drop_where(value: &Value, goes: &impl Fn(&str, &Value) -> bool) -> Value {

@@ -28,8 +28,12 @@ const ANNOTATIONS: [&str; 7] = [
     TRACKING_ANNOTATION,
 ];
 
+pub fn is_server_annotation(key: &str) -> bool {
+    ANNOTATIONS.contains(&key)
+}
+
 /// Argo CD adds and removes these as an Application gains and loses delete hooks.
-fn is_hook_finalizer(finalizer: &str) -> bool {
+pub fn is_hook_finalizer(finalizer: &str) -> bool {
     let name = finalizer.strip_suffix("/cleanup").unwrap_or(finalizer);
     matches!(name, "pre-delete-finalizer.argocd.argoproj.io" | "post-delete-finalizer.argocd.argoproj.io")
 }

@@ -1,0 +1,103 @@
+//! Who holds which field of a live object, from its `managedFields`.
+
+use crate::model::{Category, Kind, Object};
+use crate::plan::{SET_LABEL, Snapshot};
+use crate::value::{Value, value};
+
+/// Our name as a field manager.
+pub const MANAGER: &str = "argoplan";
+
+/// Those who wrote a whole manifest, as opposed to `kubectl edit` and `kubectl patch`. The last is the
+/// server's name for whatever was there before fields were tracked.
+const KUBECTL: [&str; 5] =
+    ["kubectl", "kubectl-client-side-apply", "kubectl-create", "kubectl-last-applied", "before-first-apply"];
+
+/// An entry of `managedFields`, narrowed to one field.
+#[derive(Clone, Copy)]
+pub struct Holder<'a> {
+    entry: &'a Value,
+    /// What it holds below the field. Empty for a field that is held as a whole.
+    pub parts: &'a Value,
+}
+
+impl<'a> Holder<'a> {
+    pub fn name(self) -> &'a str {
+        self.entry["manager"].text()
+    }
+
+    pub fn is_us(self) -> bool {
+        self.name() == MANAGER
+    }
+
+    /// Only what this entry alone holds goes when an apply omits it.
+    pub fn is_our_apply(self) -> bool {
+        self.is_us() && self.entry["operation"].text() == "Apply"
+    }
+
+    pub fn is_kubectl(self) -> bool {
+        KUBECTL.contains(&self.name())
+    }
+}
+
+/// Those who hold a field or a part of it. A finalizer is addressed as if it were a key of `finalizers`.
+pub fn holders<'a>(live: &'a Object, path: &[&str]) -> Vec<Holder<'a>> {
+    let mut steps: Vec<String> = path.iter().map(|key| format!("f:{key}")).collect();
+    if let ["metadata", "finalizers", finalizer] = path {
+        steps[2] = format!("v:{}", Value::from(*finalizer).to_json());
+    }
+    let mut spellings = vec![steps.clone()];
+    // The server records an applied `stringData` under that name, though it stores `data`.
+    if live.kind() == Kind::Secret && path.first() == Some(&"data") {
+        steps[0] = "f:stringData".into();
+        spellings.push(steps);
+    }
+    let narrowed = |entry: &'a Value| {
+        let follow = |steps: &Vec<String>| steps.iter().try_fold(&entry["fieldsV1"], |node, step| node.get(step));
+        Some(Holder { entry, parts: spellings.iter().find_map(follow)? })
+    };
+    entries(live).iter().filter_map(narrowed).collect()
+}
+
+fn entries(live: &Object) -> &[Value] {
+    live.metadata()["managedFields"].items()
+}
+
+fn everyone(live: &Object) -> impl Iterator<Item = Holder<'_>> {
+    entries(live).iter().map(|entry| Holder { entry, parts: &entry["fieldsV1"] })
+}
+
+/// Whether this set has yet to apply the object.
+pub fn is_takeover(live: &Object, snapshot: &Snapshot) -> bool {
+    !snapshot.is_ours(live) || !everyone(live).any(Holder::is_our_apply)
+}
+
+/// Argo CD's installation makes these objects, often with kubectl, and keeps keys of its own in them.
+pub fn is_shared(live: &Object) -> bool {
+    matches!(live.category(), Category::ConfigMaps | Category::SettingsSecrets)
+}
+
+/// Whether our manifest takes the place of one that kubectl applied.
+pub fn replaces_kubectl(live: &Object, snapshot: &Snapshot) -> bool {
+    is_takeover(live, snapshot) && !is_shared(live) && everyone(live).any(Holder::is_kubectl)
+}
+
+/// `managedFields` without kubectl. An entry for our label stands in, as the server ignores an empty list.
+pub fn without_kubectl(live: &Object) -> Value {
+    let label = value!({
+        "manager": MANAGER, "operation": "Update", "apiVersion": live.value()["apiVersion"], "fieldsType": "FieldsV1",
+        "fieldsV1": {"f:metadata": {"f:labels": {format!("f:{SET_LABEL}"): {}}}},
+    });
+    let stays = |holder: &Holder| holder.is_our_apply() || !(holder.is_kubectl() || holder.is_us());
+    everyone(live).filter(stays).map(|holder| holder.entry.clone()).chain([label]).collect()
+}
+
+/// What a plan says about a first apply to an object that exists.
+pub fn takeover_remark(live: &Object, snapshot: &Snapshot) -> Option<String> {
+    let set = snapshot.set.as_ref().filter(|_| is_takeover(live, snapshot))?;
+    Some(match live.labels()[SET_LABEL].as_str().filter(|other| other != set) {
+        Some(other) => format!("set `{set}` takes it over from set `{other}`"),
+        None if is_shared(live) => format!("set `{set}` takes over the declared keys; the others stay"),
+        None if replaces_kubectl(live, snapshot) => format!("set `{set}` takes it over from kubectl"),
+        None => format!("set `{set}` takes it over"),
+    })
+}
