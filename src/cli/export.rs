@@ -35,7 +35,7 @@ pub fn run(args: &Args, implied: Implied, context: &Context) -> anyhow::Result<R
         Some(directory) => {
             // Otherwise a mistyped store would remove every file of the last export.
             ensure!(snapshot.exists, "nothing has been applied to this instance, so there is nothing to export");
-            let written = write_directory(directory, &export.units, &snapshot.scope)?;
+            let written = write_directory(directory, &export.units, &snapshot)?;
             let removed = match written.removed {
                 0 => String::new(),
                 removed => format!(", and removed {} whose objects are gone", count(removed, "file")),

@@ -88,7 +88,7 @@ impl AidArgs {
     fn schemas(&self, snapshot: &Snapshot) -> anyhow::Result<Schemas> {
         let values = |objects: &[Object]| objects.iter().map(|object| object.value().clone()).collect::<Vec<_>>();
         if self.crds.is_empty() {
-            return Schemas::with_crds(&values(&snapshot.context));
+            return Ok(snapshot.schemas.clone());
         }
         let sources = Sources { paths: self.crds.clone(), ..Sources::default() };
         let read = manifest::read(&sources, &snapshot.scope, Purpose::Context);

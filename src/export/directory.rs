@@ -12,6 +12,7 @@ use super::{Unit, to_yaml};
 use crate::files::{checksum, encode_name, write_atomically};
 use crate::model::{Kind, Object, Scope};
 use crate::parallel;
+use crate::plan::Snapshot;
 use crate::wording::{count, some_of};
 
 const INDEX: &str = ".argoplan-export.json";
@@ -39,7 +40,8 @@ pub struct Written {
 }
 
 /// Writes everything or, if any file is in the way, nothing.
-pub fn write_directory(directory: &Path, units: &[Unit], scope: &Scope) -> anyhow::Result<Written> {
+pub fn write_directory(directory: &Path, units: &[Unit], snapshot: &Snapshot) -> anyhow::Result<Written> {
+    let scope = &snapshot.scope;
     let old = read_index(directory)?;
     let contents = parallel::map(units, |unit| to_yaml(&unit.iter().collect::<Vec<_>>()));
     let wanted: BTreeMap<String, String> = units.iter().map(|unit| file_name(&unit[0], scope)).zip(contents).collect();
@@ -70,14 +72,18 @@ pub fn write_directory(directory: &Path, units: &[Unit], scope: &Scope) -> anyho
     parallel::map(&outdated, write).into_iter().collect::<anyhow::Result<()>>()?;
 
     let mut written = Written { files: wanted.len(), removed: 0 };
+    let mut files: BTreeMap<_, _> =
+        wanted.iter().map(|(name, content)| (name.clone(), checksum(content.as_bytes()))).collect();
     for (name, sum) in old.files.iter().filter(|(name, _)| !wanted.contains_key(*name)) {
-        if read_inside(directory, name)?.is_some_and(|found| checksum(&found) == *sum) {
+        // What could not be listed is not known to be gone.
+        if snapshot.unread.iter().any(|unread| name.split('/').next() == Some(folder(unread.kind))) {
+            files.insert(name.clone(), sum.clone());
+        } else if read_inside(directory, name)?.is_some_and(|found| checksum(&found) == *sum) {
             let path = directory.join(name);
             fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
             written.removed += 1;
         }
     }
-    let files = wanted.iter().map(|(name, content)| (name.clone(), checksum(content.as_bytes()))).collect();
     let index = serde_json::to_string_pretty(&Index { format: FORMAT, files })? + "\n";
     write_atomically(&directory.join(INDEX), index.as_bytes())?;
     Ok(written)
@@ -109,8 +115,12 @@ fn read_inside(directory: &Path, name: &str) -> anyhow::Result<Option<Vec<u8>>> 
     }
 }
 
+fn folder(kind: Kind) -> &'static str {
+    if kind == Kind::Policy { "policies" } else { kind.plural() }
+}
+
 fn file_name(object: &Object, scope: &Scope) -> String {
-    let folder = if object.kind() == Kind::Policy { "policies" } else { object.kind().plural() };
+    let folder = folder(object.kind());
     match object.namespace() {
         namespace if namespace.is_empty() || namespace == scope.namespace => {
             format!("{folder}/{}.yaml", stem(object.name()))

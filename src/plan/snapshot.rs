@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::SET_LABEL;
 use crate::diagnostic::Finding;
 use crate::model::{Category, Key, Kind, Object, Platform, Scope, State};
+use crate::schema::Schemas;
 use crate::value::{Str, Value};
 
 /// What the declared objects are compared with.
@@ -29,7 +30,7 @@ pub struct Unread {
     pub reason: String,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Snapshot {
     pub scope: Scope,
     pub basis: Basis,
@@ -46,8 +47,10 @@ pub struct Snapshot {
     pub forces_conflicts: bool,
     /// Why the instance cannot change its policies.
     pub frozen_policies: Option<String>,
-    /// Objects that only feed the checks, such as a cluster's Namespaces and CRDs.
+    /// Objects that only feed the checks, such as a cluster's Namespaces.
     pub context: Vec<Object>,
+    /// With a cluster's own CRDs, as far as the plan needs them.
+    pub schemas: Schemas,
     /// From discovery: whether each group and kind is namespaced.
     pub namespaced: BTreeMap<(Str, Str), bool>,
     /// The `userInfo` of our requests, if the target tells.
@@ -69,6 +72,7 @@ impl Snapshot {
             forces_conflicts: false,
             frozen_policies: None,
             context: Vec::new(),
+            schemas: Schemas::default(),
             namespaced: BTreeMap::new(),
             user: None,
             findings: Vec::new(),

@@ -1,5 +1,6 @@
 //! A real control plane, started by `scripts/with-cluster`. Tests that need it are `#[ignore]`d.
 
+use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
@@ -30,7 +31,14 @@ impl Lab {
 
     /// Runs kubectl in a sandbox.
     pub fn kubectl(&self, sandbox: &Sandbox, arguments: &[&str]) -> Run {
-        Run::of(sandbox.program(&self.kubectl).arg("--kubeconfig").arg(&self.kubeconfig).args(arguments))
+        Run::of(self.command(sandbox).args(arguments))
+    }
+
+    /// kubectl, still without arguments of its own.
+    pub fn command(&self, sandbox: &Sandbox) -> Command {
+        let mut command = sandbox.program(&self.kubectl);
+        command.arg("--kubeconfig").arg(&self.kubeconfig);
+        command
     }
 
     #[track_caller]

@@ -71,7 +71,7 @@ pub fn enforce(policies: &State, plan: &Plan, _scope: &Scope) -> Vec<Finding> {
 }
 
 /// The names of the policies that change, or whose bindings do.
-fn changed_policies(plan: &Plan) -> BTreeSet<&str> {
+pub fn changed_policies(plan: &Plan) -> BTreeSet<&str> {
     let sides = plan.changes.iter().flat_map(|change| change.before.iter().chain(&change.after));
     let policy_of = |object| match Object::kind(object) {
         Kind::Policy => Some(object.name()),

@@ -48,6 +48,8 @@ pub fn merge(sent: &Object, live: Option<&Object>, snapshot: &Snapshot) -> Value
     let mut wanted = manifest(sent, snapshot);
     if sent.kind().is_admission() {
         wanted.set(&["spec"], policy::with_defaults(sent.kind(), &wanted["spec"]));
+    } else if snapshot.schemas.has_crds() && live.is_none_or(|live| *live.spec() != wanted["spec"]) {
+        wanted = snapshot.schemas.prepare(&wanted);
     }
     let mut merged = match live {
         Some(live) => Merge { live, replaces_kubectl: managers::replaces_kubectl(live, snapshot) }.object(&wanted),
@@ -134,7 +136,8 @@ impl Merge<'_> {
         Some(live.iter().filter(stays).chain(added).cloned().collect::<Value>()).filter(|merged| !merged.is_empty())
     }
 
-    /// A field that no manager holds, in a map that is held field by field, came from a CRD's default or a webhook.
+    /// A field that no manager holds, in a map that is held field by field, came from a webhook or from a
+    /// default of a CRD that could not be read.
     fn with_defaults(&self, path: &[&str], wanted: &Value) -> Value {
         let live = at(self.live.value(), path).filter(|live| *live != wanted);
         let (Some(Value::Map(live)), Value::Map(_)) = (live, wanted) else {

@@ -9,8 +9,9 @@ use http::Method;
 use super::client::{Call, Client, Failure, JSON, concurrently};
 use super::write::{collection_of, delete, object_path};
 use crate::admission::{Effect, Engine, Sender, User, Write};
+use crate::checks::admission::changed_policies;
 use crate::model::{Kind, Object, State};
-use crate::plan::{Plan, Snapshot, normal};
+use crate::plan::{Change, Plan, Snapshot, normal};
 use crate::schema::Schemas;
 use crate::value::{Value, value};
 
@@ -64,13 +65,7 @@ enum Sign {
 
 impl<'a> Rollout<'a> {
     pub fn new(snapshot: &'a Snapshot, plan: &'a Plan) -> Self {
-        let sides = plan.changes.iter().flat_map(|change| change.before.iter().chain(&change.after));
-        let policy_of = |object: &'a Object| match object.kind() {
-            Kind::Policy => Some(object.name()),
-            Kind::Binding => object.spec()["policyName"].as_str(),
-            _ => None,
-        };
-        Self { snapshot, plan, changed: sides.filter_map(policy_of).collect() }
+        Self { snapshot, plan, changed: changed_policies(plan) }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -88,11 +83,11 @@ impl<'a> Rollout<'a> {
     /// Whether only the server can tell if these policies will refuse one of the plan's own writes.
     pub fn may_refuse_the_plan(&self) -> bool {
         let engine = Engine::of_some(&self.plan.after, |policy| self.changed.contains(policy.name()));
-        let schemas = Schemas::default();
-        let may_refuse = |change: &crate::plan::Change| {
+        let schemas = &self.snapshot.schemas;
+        let may_refuse = |change: &Change| {
             let write = Write::new(change.before.as_ref(), change.after.as_ref());
             write.filter(|write| engine.covers_write(write)).is_some_and(|write| {
-                engine.judge(&write, &self.sender(write.object()), &schemas).0.possible_denials().next().is_some()
+                engine.judge(&write, &self.sender(write.object()), schemas).0.possible_denials().next().is_some()
             })
         };
         !self.is_empty() && crate::parallel::map(&self.plan.changes, may_refuse).contains(&true)
@@ -134,13 +129,13 @@ impl<'a> Rollout<'a> {
     /// At most one for each policy.
     fn probes(&self) -> Vec<Probe> {
         let engines = [&self.snapshot.state, &self.plan.after].map(Engine::new);
-        let schemas = Schemas::default();
+        let schemas = &self.snapshot.schemas;
         let (mut open, mut probes) = (self.changed.clone(), Vec::new());
         for write in self.candidates() {
             if open.is_empty() {
                 break;
             }
-            let predict = |engine| Prediction::of(engine, &write, &self.sender(write.object()), &schemas);
+            let predict = |engine| Prediction::of(engine, &write, &self.sender(write.object()), schemas);
             let (Some(old), Some(new)) = (predict(&engines[0]), predict(&engines[1])) else { continue };
             open.retain(|policy| {
                 let sign = Sign::between(&old, &new, policy);

@@ -225,10 +225,11 @@ impl Client {
         let (head, mut stream) = self.inner.send(request).await.map_err(broken)?.into_parts();
         let mut body = Vec::new();
         while let Some(frame) = stream.frame().await {
-            body.extend_from_slice(frame.map_err(broken)?.data_ref().map_or(&[], |bytes| bytes));
-            if body.len() > MOST_RESPONSE_BYTES {
+            let Ok(bytes) = frame.map_err(broken)?.into_data() else { continue };
+            if body.len() + bytes.len() > MOST_RESPONSE_BYTES {
                 return Err((format!("one response exceeds {} MiB", MOST_RESPONSE_BYTES >> 20), Retry::Never));
             }
+            body.extend_from_slice(&bytes);
         }
         Ok((head, body))
     }

@@ -1,8 +1,9 @@
 //! Reads an instance: one list for each kind, all at once.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, bail};
 
 use super::client::concurrently;
 use super::{Detail, Failure, Kube, Listing};
@@ -10,10 +11,11 @@ use crate::diagnostic::rules::kube::UNREAD;
 use crate::diagnostic::rules::plan::LEFT_OUT_OF_EXPORT;
 use crate::diagnostic::{Finding, Severity};
 use crate::glob;
-use crate::model::{Category, Kind, Object, Platform, State};
+use crate::model::{Category, Key, Kind, Object, Platform, State};
 use crate::plan::{Basis, Snapshot, Unread};
 use crate::project::{NamespacePattern, settings};
 use crate::rbac::Catalog;
+use crate::schema::Schemas;
 use crate::target::Need;
 use crate::value::Value;
 use crate::wording::{closest, some_of};
@@ -37,6 +39,7 @@ const KINDS: [Kind; 13] = [
     Kind::RoleBinding,
     Kind::ServiceAccount,
 ];
+const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 const WITH_CRD: [Kind; 4] = [Kind::Application, Kind::ApplicationSet, Kind::AppProject, Kind::OperatorInstance];
 
 #[derive(Clone, Copy)]
@@ -45,7 +48,7 @@ enum Question<'a> {
     List(Kind, &'a str),
     /// In every namespace but Argo CD's.
     Elsewhere(Kind),
-    Crd(Kind),
+    Crds,
     Namespaces,
     Discovery,
     User,
@@ -53,6 +56,7 @@ enum Question<'a> {
 
 enum Reply {
     Objects(Vec<Object>),
+    Schemas(anyhow::Result<Schemas>),
     Catalog(Catalog),
     User(Option<Value>),
 }
@@ -64,8 +68,6 @@ struct Reader<'a> {
     snapshot: Snapshot,
     /// Kinds that may not be listed across namespaces, and why.
     refused: BTreeMap<Kind, Failure>,
-    /// The CRDs that may not be read.
-    hidden_crds: Vec<&'static str>,
 }
 
 pub fn snapshot(kube: &Kube, need: Need) -> anyhow::Result<Snapshot> {
@@ -73,7 +75,7 @@ pub fn snapshot(kube: &Kube, need: Need) -> anyhow::Result<Snapshot> {
     let declared = if let Need::Plan(declared) = need { declared } else { &nothing };
     let mut snapshot = Snapshot::new(kube.scope.clone(), Basis::Server, State::default());
     (snapshot.set, snapshot.forces_conflicts) = (Some(kube.set.clone()), kube.forces_conflicts);
-    let mut reader = Reader { kube, need, declared, snapshot, refused: BTreeMap::new(), hidden_crds: Vec::new() };
+    let mut reader = Reader { kube, need, declared, snapshot, refused: BTreeMap::new() };
     reader.ask(&reader.first_questions())?;
     reader.check_namespace()?;
     reader.read_other_namespaces()?;
@@ -99,10 +101,7 @@ impl<'a> Reader<'a> {
         let mut questions: Vec<Question> = KINDS.into_iter().filter(is_needed).map(list).collect();
         questions.push(Question::Namespaces);
         if matches!(self.need, Need::Plan(_)) {
-            // A policy is checked against the schemas of what it may match.
-            let is_checked =
-                |kind: &Kind| self.declares(*kind) || (*kind == Kind::Application && !self.declared.is_empty());
-            questions.splice(1..1, WITH_CRD.into_iter().filter(is_checked).map(Question::Crd));
+            questions.insert(1, Question::Crds);
             questions.extend([Question::Discovery, Question::User]);
         }
         questions
@@ -115,11 +114,7 @@ impl<'a> Reader<'a> {
             Question::Elsewhere(kind) => {
                 Reply::Objects(self.list(kind, "", &format!("metadata.namespace!={}", self.home()))?)
             }
-            Question::Crd(kind) => {
-                let path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-                let crd = client.get(format!("{path}/{}.{}", kind.plural(), kind.group()))?;
-                Reply::Objects(crd.into_iter().map(|crd| Object::new(crd, scope, None)).collect())
-            }
+            Question::Crds => Reply::Schemas(Schemas::with_crds(&self.crds()?)),
             Question::Namespaces => {
                 let any = Listing { detail: Detail::Manifest, ..Listing::of(Kind::Other) };
                 let listing = Listing { api_version: "v1", kind: "Namespace", plural: "namespaces", ..any };
@@ -128,6 +123,13 @@ impl<'a> Reader<'a> {
             Question::Discovery => Reply::Catalog(client.discover()?),
             Question::User => Reply::User(client.user()),
         })
+    }
+
+    /// They are large, so only those of the declared kinds. A policy is checked against an Application's.
+    fn crds(&self) -> Result<Vec<Value>, Failure> {
+        let is_used = |kind: &Kind| self.declares(*kind) || (*kind == Kind::Application && self.declares(Kind::Policy));
+        let crd = |kind: Kind| self.kube.client.get(format!("{CRDS}/{}.{}", kind.plural(), kind.group())).transpose();
+        WITH_CRD.into_iter().filter(is_used).filter_map(crd).collect()
     }
 
     fn list(&self, kind: Kind, namespace: &str, fields: &str) -> Result<Vec<Object>, Failure> {
@@ -156,17 +158,24 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn ask(&mut self, questions: &[Question]) -> anyhow::Result<()> {
-        let replies = concurrently(questions, WIDTH, |question| self.answer(*question));
-        for (question, reply) in questions.iter().zip(replies) {
+    fn ask(&mut self, questions: &[Question<'_>]) -> anyhow::Result<()> {
+        let is_gap = |failure: &Failure| failure.is_forbidden() || failure.is_not_found();
+        let has_failed = AtomicBool::new(false);
+        let replies = concurrently(questions, WIDTH, |question| {
+            let reply = (!has_failed.load(Ordering::Relaxed)).then(|| self.answer(*question))?;
+            has_failed.fetch_or(reply.as_ref().is_err_and(|failure| !is_gap(failure)), Ordering::Relaxed);
+            Some((*question, reply))
+        });
+        for (question, reply) in replies.into_iter().flatten() {
             match reply {
                 Ok(Reply::Objects(objects)) => objects.into_iter().for_each(|object| self.keep(object)),
                 Ok(Reply::Catalog(catalog)) => {
                     let scopes = catalog.iter().map(|row| ((row.group.clone(), row.kind.clone()), row.namespaced));
                     self.snapshot.namespaced = scopes.collect();
                 }
+                Ok(Reply::Schemas(schemas)) => self.snapshot.schemas = schemas?,
                 Ok(Reply::User(user)) => self.snapshot.user = user,
-                Err(failure) if failure.is_forbidden() || failure.is_not_found() => self.miss(*question, failure),
+                Err(failure) if is_gap(&failure) => self.miss(question, failure),
                 Err(failure) => return Err(failure).context(format!("cannot read {}", question.subject())),
             }
         }
@@ -194,7 +203,11 @@ impl<'a> Reader<'a> {
                 self.refused.insert(kind, failure);
             }
             Question::List(kind, namespace) => self.leave_unread(kind, namespace, &failure),
-            Question::Crd(kind) => self.hidden_crds.push(kind.plural()),
+            Question::Crds => {
+                let gap = Finding::new(&UNREAD, "left unread: the CRDs, for which the built-in schemas stand in");
+                let help = "grant get on customresourcedefinitions, or pass --crds";
+                self.snapshot.findings.push(gap.severity(Severity::Note).help(help));
+            }
             _ => {}
         }
     }
@@ -276,7 +289,7 @@ impl<'a> Reader<'a> {
             let known = self.namespaces();
             let (mut names, open): (BTreeSet<_>, BTreeSet<_>) = entries.into_iter().partition(|entry| is_name(entry));
             match refusal {
-                Some(failure) if is_rbac(kind) => self.leave_unread(kind, "*", &failure),
+                Some(failure) if is_rbac(kind) => self.leave_unread(kind, "other namespaces", &failure),
                 Some(failure) if known.is_empty() => {
                     open.iter().for_each(|pattern| self.leave_unread(kind, pattern, &failure));
                 }
@@ -292,11 +305,10 @@ impl<'a> Reader<'a> {
     }
 
     fn finish(mut self) -> anyhow::Result<Snapshot> {
-        let is_unread = |kind: &Kind| self.snapshot.unread.iter().any(|unread| unread.kind == *kind);
-        let sees_nothing =
-            self.snapshot.state.is_empty() && KINDS.iter().filter(|kind| !is_rbac(**kind)).all(is_unread);
-        let reason = self.snapshot.unread.first().map_or("", |unread| &unread.reason);
-        ensure!(!sees_nothing, "nothing of the instance can be listed: {reason}");
+        let unread = self.snapshot.why_unread(&Key::new(Kind::Application, self.home(), ""));
+        if let Some(reason) = unread.filter(|_| self.snapshot.state.is_empty()) {
+            bail!("nothing of the instance can be listed: {reason}");
+        }
         match self.need {
             Need::Export => self.leave_out_foreign_policies(),
             Need::Plan(_) | Need::Status => self.report_gaps(),
@@ -329,7 +341,6 @@ impl<'a> Reader<'a> {
     fn report_gaps(&mut self) {
         let place = |unread: &Unread| match unread.namespace.as_deref() {
             None => unread.kind.plural().to_owned(),
-            Some("*") => format!("{} in other namespaces", unread.kind.plural()),
             Some(namespace) => format!("{} in {namespace}", unread.kind.plural()),
         };
         // Few clusters have the operator, and a refusal comes before the server says that it has no such kind.
@@ -352,11 +363,6 @@ impl<'a> Reader<'a> {
             let finding = Finding::new(&UNREAD, message).detail(&first.reason).details(policies);
             findings.push(finding.severity(severity).help(UNREAD.fix));
         }
-        if !self.hidden_crds.is_empty() {
-            let message = format!("left unread: the CRD of {}", some_of(&self.hidden_crds, usize::MAX));
-            let help = "the built-in schemas stand in; grant get on customresourcedefinitions, or pass --crds";
-            findings.push(Finding::new(&UNREAD, message).severity(Severity::Note).help(help));
-        }
         self.snapshot.findings.extend(findings);
     }
 }
@@ -365,7 +371,7 @@ impl Question<'_> {
     fn subject(self) -> String {
         match self {
             Self::List(kind, _) | Self::Elsewhere(kind) => format!("the {}", kind.plural()),
-            Self::Crd(kind) => format!("the CRD of {}", kind.plural()),
+            Self::Crds => "the CRDs".into(),
             Self::Namespaces => "the namespaces".into(),
             Self::Discovery | Self::User => "the cluster's discovery".into(),
         }

@@ -39,15 +39,12 @@ pub struct Writer<'a> {
 
 impl Writer<'_> {
     pub fn send(&self, change: &Change) -> Result<Written, Unwritten> {
-        if change.action == Action::Delete {
-            let answer = self.until_settled(change, change.before.as_ref())?;
-            return Ok(Written { warnings: answer.map(|answer| answer.warnings).unwrap_or_default(), altered: vec![] });
-        }
-        let answer = self.until_settled(change, change.before.as_ref())?;
-        let Some(answer) = answer.filter(|_| !self.is_dry) else { return Ok(Written::default()) };
-        let Ok(stored) = answer.value().map(|stored| Object::new(stored, &self.snapshot.scope, None)) else {
-            return Ok(Written::default());
+        let Some(answer) = self.until_settled(change, change.before.as_ref())? else { return Ok(Written::default()) };
+        let is_stored = !self.is_dry && change.action != Action::Delete;
+        let Some(stored) = is_stored.then(|| answer.value().ok()).flatten() else {
+            return Ok(Written { warnings: answer.warnings, altered: Vec::new() });
         };
+        let stored = Object::new(stored, &self.snapshot.scope, None);
         // A takeover that needed a patch has yet to be recorded by an apply.
         if change.before.is_some() && server_side::is_takeover(&stored, self.snapshot) {
             self.until_settled(change, Some(&stored)).map_err(|unwritten| match unwritten {

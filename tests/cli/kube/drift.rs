@@ -1,0 +1,173 @@
+//! What is a difference, and what an update leaves on the server.
+
+use super::cluster::eventually;
+use super::*;
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_field_that_a_hotfix_added_is_drift_and_names_its_manager() {
+    let cluster = Cluster::new();
+    let files = [app("web")];
+    cluster.converge("", &files);
+    let hotfix = json!({"spec": {"source": {"helm": {"parameters": [{"name": "replicas", "value": "9"}]}}}});
+    cluster.api.patch("applications/web", "on-call", hotfix);
+    cluster.run("diff -f in.json").exits(1).says("-      - name: replicas").says("`on-call` has set spec.source.helm");
+    assert_eq!(cluster.on("apply", &files).exits(2).says("--force-conflicts").rules("error"), ["kube/conflict"]);
+    assert!(cluster.api.get("applications/web")["spec"]["source"]["helm"].is_object());
+    cluster.converge("--force-conflicts", &files);
+    assert_eq!(cluster.api.get("applications/web")["spec"], files[0]["spec"]);
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_changed_field_is_a_conflict_until_the_files_agree() {
+    let cluster = Cluster::new();
+    cluster.converge("", &[at_revision(healing("web"), "v1")]);
+    cluster.api.patch("applications/web", "on-call", json!({"spec": {"source": {"targetRevision": "fix"}}}));
+    cluster
+        .on("apply", &[at_revision(healing("web"), "v2")])
+        .exits(2)
+        .says("`on-call` has set spec.source.targetRevision");
+    cluster.converge("", &[at_revision(app("web"), "fix")]);
+    cluster.converge("", &[at_revision(healing("web"), "v2")]);
+    // Nobody holds a field that was removed.
+    cluster.api.patch("applications/web", "on-call", json!({"spec": {"syncPolicy": null}}));
+    assert_eq!(cluster.converge("", &[at_revision(healing("web"), "v2")]).changes(), ["update Application web"]);
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn what_controllers_write_is_no_drift_and_survives_an_update() {
+    let cluster = Cluster::new();
+    let web = with(app("web"), "spec source directory", json!({"recurse": false}));
+    cluster.converge("", std::slice::from_ref(&web));
+    let written = json!({
+        "metadata": {"labels": {"theirs": "1"}, "annotations": {"theirs": "2"}, "finalizers": ["example.com/theirs"]},
+        "operation": {"sync": {"revision": "abc"}},
+        "spec": {"source": {"directory": null}},
+        "status": {"health": {"status": "Healthy"}},
+    });
+    cluster.api.patch("applications/web", "argocd-application-controller", written.clone());
+    cluster.run("diff -f in.json").exits(0);
+    cluster.converge("", &[at_revision(web, "v2")]);
+    let live = cluster.api.get("applications/web");
+    for pointer in ["/status", "/operation", "/metadata/annotations", "/metadata/finalizers", "/metadata/labels/theirs"]
+    {
+        assert_eq!(live.pointer(pointer), written.pointer(pointer));
+    }
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn each_edit_leaves_exactly_the_declared_spec() {
+    let cluster = Cluster::new();
+    let helm = |values: Value| with(app("web"), "spec source helm", json!({"valuesObject": values}));
+    let steps = [
+        healing("web"),
+        with(app("web"), "spec syncPolicy", json!({"automated": {}})),
+        with(app("web"), "spec syncPolicy", json!({"automated": {"prune": true}, "syncOptions": ["A=1", "B=2"]})),
+        with(app("web"), "spec syncPolicy", json!({"syncOptions": ["B=2"]})),
+        helm(json!({"image": {"tag": "1", "pull": "Always"}, "probe": null})),
+        helm(json!({"image": "plain", "probe": {"path": "/"}})),
+        helm(json!({"image": {"tag": 2}, "probe": null, "empty": {}})),
+        with(app("web"), "metadata", json!({"name": "web", "finalizers": [CASCADE], "annotations": {"a": "b"}})),
+        app("web"),
+    ];
+    for step in steps {
+        cluster.converge("", std::slice::from_ref(&step));
+        let live = cluster.api.get("applications/web");
+        for pointer in ["/spec", "/metadata/finalizers", "/metadata/annotations"] {
+            assert_eq!(live.pointer(pointer), step.pointer(pointer));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn the_lists_of_a_policy_keep_their_declared_order_and_lose_dropped_items() {
+    let cluster = Cluster::new();
+    let variables =
+        |names: &str| names.split(' ').map(|name| json!({"name": name, "expression": "1"})).collect::<Value>();
+    let policy = |names| with(cluster.policy("true"), "spec variables", variables(names));
+    for names in ["a b c", "c a", "b c a"] {
+        cluster.converge("", &[policy(names)]);
+        assert_eq!(cluster.api.get("policies/guard")["spec"]["variables"], variables(names));
+    }
+    cluster.api.patch("policies/guard", "on-call", json!({"spec": {"variables": variables("b c a z")}}));
+    cluster.on("apply", &[policy("b c a")]).exits(2).says("`on-call` has set spec.variables");
+    cluster.converge("--force-conflicts", &[policy("b c a")]);
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_typo_in_an_existing_application_fails_the_diff() {
+    let cluster = Cluster::new();
+    cluster.converge("", &[healing("web")]);
+    let typo = with(healing("web"), "spec syncPolicy automated prunee", json!(true));
+    assert_eq!(cluster.on("diff", &[typo]).exits(2).rules("error"), ["schema/unknown-field"]);
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn keys_that_others_keep_stay_and_keys_that_we_drop_go() {
+    let cluster = Cluster::new();
+    let secret = |entries: Value| json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "argocd-secret"}, "stringData": entries});
+    cluster.kubectl("apply", &[settings(json!({"installed": "1", "url": "a"})), secret(json!({"installed": "1"}))]);
+    cluster.api.patch("secrets/argocd-secret", "argocd-server", json!({"stringData": {"server.secretkey": "1"}}));
+    cluster
+        .converge("", &[config_map("argocd-cm", json!({"url": "b", "x": "1"})), secret(json!({"x": "1", "y": "1"}))]);
+    cluster.converge("", &[config_map("argocd-cm", json!({"url": "b"})), secret(json!({"y": "1"}))]);
+    let live = cluster.api.get("configmaps/argocd-cm");
+    assert_eq!(live["data"], json!({"installed": "1", "url": "b"}));
+    assert_eq!(live["metadata"]["labels"]["app.kubernetes.io/part-of"], "argocd");
+    let kept = json!({"installed": "MQ==", "server.secretkey": "MQ==", "y": "MQ=="});
+    assert_eq!(cluster.api.get("secrets/argocd-secret")["data"], kept);
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn aggregated_rules_are_neither_diffed_nor_written() {
+    let mut cluster = Cluster::new();
+    let proxy = Proxy::before(&mut cluster);
+    let selector = json!({"clusterRoleSelectors": [{"matchLabels": {"part": cluster.api.namespace}}]});
+    let whole = with(cluster.mark(rbac("ClusterRole", "whole", "aggregationRule", selector)), "rules", json!([]));
+    let part = cluster.mark(rbac("ClusterRole", "part", "rules", json!([rule("", "pods", "get")])));
+    let part = with(part, "metadata labels part", json!(cluster.api.namespace));
+    cluster.kubectl("apply", &[whole.clone(), part.clone()]);
+    eventually("the rules are aggregated", || cluster.api.get("clusterroles/whole")["rules"] == part["rules"]);
+    cluster.converge("", &[whole.clone(), part.clone()]);
+    cluster.converge("", &[with(whole, "metadata labels more", json!("1")), part.clone()]);
+    assert!(
+        proxy.requests().iter().all(|request| !request.path.contains("/whole") || !request.body.contains("\"rules"))
+    );
+    assert_eq!(cluster.api.get("clusterroles/whole")["rules"], part["rules"]);
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_fixed_field_is_refused_by_the_diff() {
+    let cluster = Cluster::new();
+    let roles = ["a", "b"].map(|name| rbac("Role", name, "rules", json!([rule("", "pods", "get")])));
+    let bound = |role| [&roles[..], &[role_binding("r", role, json!({"kind": "User", "name": "u"}))]].concat();
+    cluster.converge("", &bound("a"));
+    assert_eq!(cluster.on("diff", &bound("b")).exits(2).rules("error"), ["kube/immutable"]);
+    let frozen = |password| [with(repository_secret("repo", password), "immutable", json!(true))];
+    cluster.converge("", &frozen("one"));
+    assert_eq!(cluster.on("diff", &frozen("two")).exits(2).rules("error"), ["kube/immutable"]);
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_folder_is_read_whole_and_a_duplicate_writes_nothing() {
+    let cluster = Cluster::new();
+    let files = &cluster.sandbox;
+    files
+        .write_json("in/a.json", &[app("a")])
+        .write_json("in/sub/b.json", &[app("b")])
+        .write_json("in/z.json", &[app("a")]);
+    files.write("in/values.yaml", "replicas: 1\n").write("in/kustomization.yaml", "resources: [a.json]\n");
+    assert_eq!(cluster.run("apply -f in -o json").exits(2).rules("error"), ["input/duplicate"]);
+    assert_eq!(cluster.api.names("applications"), [""; 0]);
+    cluster.run("apply -f in --exclude z.json").exits(0);
+    assert_eq!(cluster.api.names("applications"), ["a", "b"]);
+}

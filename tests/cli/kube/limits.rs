@@ -1,0 +1,57 @@
+//! Settings and servers that are of no use. These need no cluster.
+
+use std::io::Write;
+use std::net::{TcpListener, TcpStream};
+
+use super::proxy::{Request, kubeconfig};
+use super::*;
+use crate::support::Run;
+
+/// A sandbox whose cluster answers every request in this way.
+fn answered_by(answer: fn(&Request, &mut TcpStream) -> std::io::Result<()>) -> Sandbox {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let sandbox = Sandbox::new().env("ARGOPLAN_TARGET", "kube").env("KUBECONFIG", "config");
+    sandbox.write(
+        "config",
+        kubeconfig(json!({"server": format!("http://{}", listener.local_addr().unwrap())}), json!({})),
+    );
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            std::thread::spawn(move || Request::read(&stream).map(|request| answer(&request, &mut stream)));
+        }
+    });
+    sandbox
+}
+
+#[test]
+fn an_endless_response_is_refused_within_a_cap_on_memory_and_time() {
+    let sandbox = answered_by(|request, stream| {
+        stream.write_all(b"HTTP/1.0 200 OK\r\n\r\n{\"metadata\": {}, \"items\": [")?;
+        let filler = vec![b' '; 1 << 20];
+        while request.lists("applications") {
+            stream.write_all(&filler)?;
+        }
+        stream.write_all(b"]}")
+    });
+    Run::of(&mut sandbox.capped_command("export")).exits(2).says("exceeds 256 MiB");
+}
+
+#[test]
+fn a_server_that_is_no_cluster_is_no_empty_instance() {
+    let page = answered_by(|_, stream| stream.write_all(b"HTTP/1.0 200 OK\r\n\r\n<html>Sign in</html>"));
+    page.run("export").exits(2).says("not what an API server sends");
+    answered_by(|_, stream| stream.write_all(b"HTTP/1.0 404 No\r\n\r\n")).run("export").exits(2);
+    answered_by(|_, stream| stream.write_all(b"HTTP/1.0 403 No\r\n\r\n"))
+        .run("export")
+        .exits(2)
+        .says("nothing of the instance");
+}
+
+#[test]
+fn a_set_is_a_label_value_and_only_for_a_cluster() {
+    let sandbox = Sandbox::new();
+    sandbox.write_json("in.json", &[app("a")]);
+    sandbox.run("apply -f in.json --target kube --set a/b").exits(2).says("up to 63 letters");
+    sandbox.run("apply -f in.json --set team --prune all").exits(2).says("--set is for --target kube");
+    sandbox.run("apply -f in.json --target kube").exits(2).says("there is no kubeconfig");
+}
