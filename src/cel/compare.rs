@@ -41,9 +41,12 @@ fn equal_by_type<'a>(left: &Val<'a>, right: &Val<'a>, work: &Work) -> Result<Opt
         (Val::Optional(Some(left)), Val::Optional(Some(right))) => return equal_by_type(left, right, work),
         (Val::Optional(left), Val::Optional(right)) => left.is_none() && right.is_none(),
         (Val::Null, Val::Null) | (Val::Empty, Val::Empty) | (Val::Variables, Val::Variables) => true,
-        (Val::Url(left), Val::Url(right)) => left.to_string() == right.to_string(),
+        (Val::Url(left), Val::Url(right)) => {
+            work.spend((left.size() + right.size()) * 4)?;
+            left.to_string() == right.to_string()
+        }
         // The server's `add` and `sub` return a pointer, which its equality doesn't know.
-        (Val::Quantity(left), Val::Quantity(right)) if !right.computed => left.compare(right).is_eq(),
+        (Val::Quantity(left), Val::Quantity(right)) if !right.computed => left.get().compare(&right.get()).is_eq(),
         (Val::Ip(left), Val::Ip(right)) => left == right,
         (Val::Cidr(left), Val::Cidr(right)) => left == right,
         (Val::Semver(left), Val::Semver(right)) => left.compare(right).is_eq(),

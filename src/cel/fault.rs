@@ -1,7 +1,10 @@
 //! The ways in which an evaluation gives no value.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use super::go::regexp::Pattern;
 use super::val::Val;
 use super::{RuntimeError, Span, Unknown};
 
@@ -75,23 +78,35 @@ impl From<&str> for Fault {
 /// Bounds time and memory where the server's cost model doesn't: there, doubling a list costs 1.
 /// A unit is about one byte allocated, or a few nanoseconds.
 #[derive(Debug, Default)]
-pub struct Work(Cell<usize>);
+pub struct Work {
+    spent: Cell<usize>,
+    /// The regular expressions whose compilation has been paid for.
+    pub patterns: RefCell<BTreeMap<String, Arc<Pattern>>>,
+}
 
 impl Work {
     const LIMIT: usize = 200_000_000;
 
     pub fn spend(&self, units: usize) -> Result<(), Fault> {
-        self.0.set(self.0.get().saturating_add(units));
-        if self.0.get() > Self::LIMIT { Err(Fault::too_large()) } else { Ok(()) }
+        self.spent.set(self.spent.get().saturating_add(units));
+        if self.spent.get() > Self::LIMIT { Err(Fault::too_large()) } else { Ok(()) }
     }
 
     pub fn allocate_items(&self, count: usize) -> Result<(), Fault> {
         self.spend(count.saturating_mul(size_of::<Val>()))
     }
 
+    /// For making an error, which may quote a large value.
+    pub fn report(&self, fault: Fault) -> Fault {
+        match &fault {
+            Fault::Error(error) => self.spend(error.message.len() * 8).err().unwrap_or(fault),
+            _ => fault,
+        }
+    }
+
     /// For looking at one value of a tree.
     pub fn visit(&self) -> Result<(), Fault> {
-        self.spend(4)
+        self.spend(8)
     }
 
     pub fn scan(&self, bytes: usize) -> Result<(), Fault> {

@@ -31,6 +31,11 @@ impl Problems {
         }
     }
 
+    /// Any more are only counted.
+    pub fn is_full(&self) -> bool {
+        self.count >= MOST
+    }
+
     pub fn count(&self) -> usize {
         self.count
     }

@@ -74,7 +74,7 @@ fn go_scalar(value: &Val) -> String {
         Val::Type(name) => (*name).into(),
         Val::Optional(_) => "optional.none()".into(),
         Val::Url(url) => url.to_string(),
-        Val::Quantity(quantity) => quantity.to_string(),
+        Val::Quantity(quantity) => quantity.get().to_string(),
         Val::Ip(address) => address.to_string(),
         Val::Cidr(prefix) => prefix.to_string(),
         Val::Semver(version) => version.to_string(),

@@ -30,7 +30,7 @@ pub enum Val<'a> {
     Type(&'static str),
     Optional(Option<Arc<Val<'a>>>),
     Url(Arc<Url>),
-    Quantity(Arc<Quantity>),
+    Quantity(Quantity),
     Ip(IpAddr),
     Cidr(Prefix),
     Semver(Arc<Version>),

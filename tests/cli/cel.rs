@@ -1,1 +1,46 @@
-//! CEL expressions.
+//! The CEL engine, through the binary.
+
+use serde_json::{Value, json};
+
+use crate::support::{BINARY, Run, Sandbox};
+
+/// Runs `argoplan test` on one validation, with 2 GB of data and two minutes of processor time at most.
+fn judge(expression: &str) -> Run {
+    let rule = json!({"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE"], "resources": ["*"]});
+    let application = json!({
+        "apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "web"},
+        "spec": {"project": "default", "destination": {}},
+    });
+    let document = |version: &str, kind: &str, spec: Value| json!({"apiVersion": version, "kind": kind, "metadata": {"name": "heavy"}, "spec": spec});
+    let admission = "admissionregistration.k8s.io/v1";
+    let policy = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": expression}]});
+    let binding = json!({"policyName": "heavy", "validationActions": ["Deny"]});
+    let suite = json!({"cases": [{"name": "web", "object": application, "expect": {"allowed": true}}]});
+    let sandbox = Sandbox::new();
+    let documents = [
+        document(admission, "ValidatingAdmissionPolicy", policy),
+        document(admission, "ValidatingAdmissionPolicyBinding", binding),
+        document("argoplan/v1", "PolicyTest", suite),
+    ];
+    sandbox.write_json("policy.json", &documents);
+    let capped = r#"ulimit -d 2000000; ulimit -t 120; exec "$0" test -f policy.json -o json"#;
+    Run::of(sandbox.program("sh").args(["-c", capped, BINARY]))
+}
+
+#[test]
+fn a_runaway_expression_is_denied_in_the_words_of_the_server() {
+    let loops = format!("{}true{}", "[0,1,2,3,4,5,6,7,8,9].all(i, ".repeat(12), ")".repeat(12));
+    judge(&loops).exits(1).says("operation cancelled: actual cost limit exceeded");
+}
+
+#[test]
+fn an_expression_that_would_fill_the_memory_is_no_pass() {
+    let run = judge(&format!("[[1]]{}.size() == 1", ".map(x, x + x)".repeat(100))).exits(1);
+    assert_eq!(run.list("cases")[0]["allowed"], Value::Null);
+}
+
+#[test]
+fn deep_nesting_is_refused_or_evaluated_without_a_crash() {
+    judge(&"[".repeat(90_000)).exits(2).says("expression recursion limit exceeded: 250");
+    judge(&format!("{}1{} == 1", "size([".repeat(120), "])".repeat(120))).exits(0);
+}

@@ -50,7 +50,10 @@ impl<'a> Evaluator<'a> {
     pub(super) fn range(&mut self, each: &'a Loop) -> Result<Range<'a>, Fault> {
         match self.eval(&each.range)? {
             Val::List(list) => Ok(Range::List(list)),
-            Val::Map(map) => self.order.of(&map, &self.work).map(|order| Range::Map(map, order)),
+            Val::Map(map) => {
+                self.widest_map = self.widest_map.max(map.len());
+                self.order.of(&map, &self.work).map(|order| Range::Map(map, order))
+            }
             other if each.variables.len() == 2 => {
                 Err(format!("unsupported comprehension range type: {}", other.go_type()).into())
             }

@@ -29,6 +29,8 @@ pub struct Evaluator<'a> {
     variables: &'a [Variable],
     limits: Blindness,
     order: MapOrder,
+    /// The most entries of any map that a macro has walked.
+    widest_map: usize,
     /// By the index of the variable; filled when the first is used.
     slots: Vec<Slot<'a>>,
     locals: Vec<Local<'a>>,
@@ -129,6 +131,7 @@ impl<'a> Evaluator<'a> {
             variables,
             limits: Blindness::default(),
             order: MapOrder::AsStored,
+            widest_map: 0,
             slots: Vec::new(),
             locals: Vec::new(),
             frame: Frame::default(),
@@ -261,7 +264,7 @@ impl<'a> Evaluator<'a> {
             }
         }
         let args = Args { values, work: &self.work, pattern: call.pattern.as_deref() };
-        let result = failure.map_or_else(|| invoke(call, &args), Err);
+        let result = failure.map_or_else(|| invoke(call, &args).map_err(|fault| self.work.report(fault)), Err);
         if let Err(abort @ Fault::Abort(_)) = result {
             return Err(abort);
         }
@@ -272,12 +275,13 @@ impl<'a> Evaluator<'a> {
     }
 
     /// What an item adds to its literal. `entry` is its key, if it has one.
-    fn content(value: Val<'a>, optional: bool, entry: Option<&Val>) -> Result<Option<Val<'a>>, Fault> {
+    fn content(&self, value: Val<'a>, optional: bool, entry: Option<&Val>) -> Result<Option<Val<'a>>, Fault> {
         match value {
             Val::Optional(content) if optional => content.as_deref().map(Val::taken).transpose(),
             other if optional => {
                 let what = entry.map_or("list element".into(), |key| format!("entry '{}'", go_text(key)));
-                Err(format!("cannot initialize optional {what} from non-optional value {}", go_text(&other)).into())
+                let message = format!("cannot initialize optional {what} from non-optional value {}", go_text(&other));
+                Err(self.work.report(message.into()))
             }
             other => Ok(Some(other)),
         }
@@ -287,7 +291,8 @@ impl<'a> Evaluator<'a> {
         self.work.allocate_items(items.len())?;
         let mut values = Vec::with_capacity(items.len());
         for item in items {
-            values.extend(Self::content(eval(self, &item.value)?, item.optional, None)?);
+            let value = eval(self, &item.value)?;
+            values.extend(self.content(value, item.optional, None)?);
         }
         Ok(values.into())
     }
@@ -302,7 +307,8 @@ impl<'a> Evaluator<'a> {
         for (key, item) in pairs {
             let key = eval(self, key)?;
             self.work.scan(key.byte_length())?;
-            match Self::content(eval(self, &item.value)?, item.optional, Some(&key))? {
+            let value = eval(self, &item.value)?;
+            match self.content(value, item.optional, Some(&key))? {
                 Some(value) => entries.insert(key, value)?,
                 None => entries.remove(&key)?,
             }
@@ -314,7 +320,8 @@ impl<'a> Evaluator<'a> {
         self.work.allocate_items(fields.len())?;
         let mut given = Vec::new();
         for (name, item) in fields {
-            let value = Self::content(self.eval(&item.value)?, item.optional, Some(&name.to_string().into()))?;
+            let value = self.eval(&item.value)?;
+            let value = self.content(value, item.optional, Some(&name.to_string().into()))?;
             given.extend(value.map(|value| (name.as_str(), value)));
         }
         message.as_ref().map_err(|name| format!("unknown type '{name}'"))?.build(given)

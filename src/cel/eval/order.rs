@@ -8,6 +8,8 @@ use crate::cel::dict::Dict;
 use crate::cel::fault::{Fault, Work};
 use crate::cel::{Outcome, Program};
 
+const MOST_ROTATIONS: usize = 16;
+
 #[derive(Clone, Copy)]
 pub enum MapOrder {
     AsStored,
@@ -46,9 +48,15 @@ impl MapOrder {
 
 impl<'a> Evaluator<'a> {
     pub(super) fn depends_on_order(&self, program: &'a Program, outcome: &Outcome) -> bool {
-        [MapOrder::Reversed, MapOrder::Sorted, MapOrder::Rotated(1), MapOrder::Rotated(2)].into_iter().any(|order| {
-            let mut other = Self { order, limits: self.limits, ..Self::new(self.bindings, self.variables) };
-            match (outcome, other.outcome(program)) {
+        // So each entry comes first once, and last once.
+        let rotations = (1..self.widest_map.min(MOST_ROTATIONS)).map(MapOrder::Rotated);
+        let mut work = Work::default();
+        [MapOrder::Reversed, MapOrder::Sorted].into_iter().chain(rotations).any(|order| {
+            let fresh = Self::new(self.bindings, self.variables);
+            let mut other = Self { order, limits: self.limits, work: std::mem::take(&mut work), ..fresh };
+            let second = other.outcome(program);
+            work = other.work;
+            match (outcome, second) {
                 (Outcome::Value(first), Outcome::Value(second)) => *first != second,
                 (Outcome::Error(first), Outcome::Error(second)) => first.message != second.message,
                 (Outcome::Undetermined(_), _) | (_, Outcome::Undetermined(_)) => false,

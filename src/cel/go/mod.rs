@@ -1,26 +1,22 @@
 //! The behaviour of Go's standard library that shows through CEL: what it parses, how it prints, and its error texts.
 
+pub mod amount;
 pub mod netip;
 pub mod number;
 pub mod regexp;
 pub mod time;
+mod unicode;
 pub mod url;
-
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 /// Go's `%q`.
 pub fn quote(text: &str) -> String {
-    static PRINTABLE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"[\pL\pM\pN\pP\pS]").ok());
-    let printable = |char: char| PRINTABLE.as_ref().is_some_and(|class| class.is_match(char.encode_utf8(&mut [0; 4])));
     let mut out = String::from('"');
     for char in text.chars() {
         match (short_escape(char), u32::from(char)) {
             (Some(escape), _) => out.push_str(escape),
             (_, 0x20..0x7f) => out.push(char),
             (_, code @ ..0x80) => out.push_str(&format!("\\x{code:02x}")),
-            _ if printable(char) => out.push(char),
+            _ if unicode::is_printable(char) => out.push(char),
             (_, code @ ..0x10000) => out.push_str(&format!("\\u{code:04x}")),
             (_, code) => out.push_str(&format!("\\U{code:08x}")),
         }

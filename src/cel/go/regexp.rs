@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use regex::{Regex, RegexBuilder};
 
-use super::{take_digits, take_while};
+use super::{take_digits, take_while, unicode};
 
 /// A valid pattern. It is compiled when first used, since most runs never reach most patterns.
 #[derive(Debug)]
@@ -12,6 +12,8 @@ pub struct Pattern {
     translated: String,
     /// About the number of instructions that it compiles to.
     pub size: usize,
+    /// About the bytes that it takes once compiled.
+    pub footprint: usize,
     compiled: OnceLock<Option<Regex>>,
 }
 
@@ -19,7 +21,9 @@ impl Pattern {
     pub fn parse(pattern: &str) -> Result<Self, String> {
         let parser = Parser { whole: pattern, rest: pattern, flags: Flags::default(), open: Vec::new() };
         match parser.parse() {
-            Ok(piece) => Ok(Self { translated: piece.text, size: piece.size, compiled: OnceLock::new() }),
+            Ok(Piece { text, size, footprint, .. }) => {
+                Ok(Self { translated: text, size, footprint, compiled: OnceLock::new() })
+            }
             Err((reason, text)) => Err(format!("error parsing regexp: {reason}: `{text}`")),
         }
     }
@@ -39,7 +43,7 @@ const BAD_COUNT: &str = "invalid repeat count";
 const MOST_REPEATS: usize = 1000;
 const MOST_HEIGHT: usize = 1000;
 const MOST_SIZE: usize = (128 << 20) / 40;
-const NO_CHARACTER: &str = r"[^\x00-\x{10FFFF}]";
+pub const NO_CHARACTER: &str = r"[^\x00-\x{10FFFF}]";
 
 #[derive(Clone, Copy, Default)]
 struct Flags {
@@ -53,6 +57,7 @@ struct Flags {
 struct Piece {
     text: String,
     size: usize,
+    footprint: usize,
     height: usize,
     /// The largest product of nested repeat counts.
     repeats: usize,
@@ -60,7 +65,10 @@ struct Piece {
 
 impl Piece {
     fn atom(text: impl Into<String>) -> Self {
-        Self { text: text.into(), size: 1, height: 1, repeats: 1 }
+        let text: String = text.into();
+        // A class is compiled to the UTF-8 sequences of its members.
+        let sequences = 200 * text.matches(r"\p{").count() + if text.contains(['.', '^']) { 10 } else { 1 };
+        Self { footprint: 100 * sequences + 10 * text.len(), text, size: 1, height: 1, repeats: 1 }
     }
 
     fn joined(mut pieces: Vec<Self>, separator: &str) -> Self {
@@ -71,6 +79,7 @@ impl Piece {
         Self {
             text: format!("(?:{})", texts.join(separator)),
             size: pieces.iter().fold(0, |sum, piece| sum.saturating_add(piece.size)),
+            footprint: pieces.iter().fold(0, |sum, piece| sum.saturating_add(piece.footprint)),
             height: pieces.iter().map(|piece| piece.height).max().unwrap_or(0) + 1,
             repeats: pieces.iter().map(|piece| piece.repeats).max().unwrap_or(1),
         }
@@ -311,7 +320,7 @@ impl<'a> Parser<'a> {
                     name = self.since(name);
                 }
                 negated ^= name.starts_with('^');
-                unicode_class(name.strip_prefix('^').unwrap_or(name)).ok_or((BAD_RANGE, self.since(start)))?
+                unicode::class(name.strip_prefix('^').unwrap_or(name)).ok_or((BAD_RANGE, self.since(start)))?
             }
         };
         Ok(Some(format!("[{}{members}]", if negated { "^" } else { "" })))
@@ -383,27 +392,8 @@ fn repeated(piece: Piece, (least, most): (usize, Option<usize>), lazy: bool) -> 
     Some(Piece {
         text: format!("(?:{}{{{least},{most}}}{})", piece.text, if lazy { "?" } else { "" }),
         size: piece.size.saturating_mul(copies).saturating_add(copies.saturating_sub(least)),
+        footprint: piece.footprint.saturating_mul(copies.max(1)),
         height: piece.height + 1,
         repeats: Some((piece.repeats * copies).max(1)).filter(|repeats| *repeats <= MOST_REPEATS)?,
     })
-}
-
-/// The members of a Unicode class. Go ignores case and separators in the name, and so loses the scripts of two words.
-fn unicode_class(name: &str) -> Option<String> {
-    const SCRIPTS: &str = "adlam ahom arabic armenian avestan balinese bamum batak bengali bhaiksuki bopomofo brahmi \
-        braille buginese buhid carian chakma cham cherokee chorasmian common coptic cuneiform cypriot cyrillic deseret \
-        devanagari dogra duployan elbasan elymaic ethiopic georgian glagolitic gothic grantha greek gujarati gurmukhi \
-        han hangul hanunoo hatran hebrew hiragana inherited javanese kaithi kannada katakana kawi kharoshthi khmer \
-        khojki khudawadi lao latin lepcha limbu lisu lycian lydian mahajani makasar malayalam mandaic manichaean marchen \
-        medefaidrin miao modi mongolian mro multani myanmar nabataean nandinagari newa nko nushu ogham oriya osage \
-        osmanya palmyrene phoenician rejang runic samaritan saurashtra sharada shavian siddham sinhala sogdian soyombo \
-        sundanese syriac tagalog tagbanwa takri tamil tangsa tangut telugu thaana thai tibetan tifinagh tirhuta toto \
-        ugaritic vai vithkuqi wancho yezidi yi";
-    let name = name.replace(['_', '-', ' '], "").to_ascii_lowercase();
-    match name.as_str() {
-        "cs" | "surrogate" => Some(NO_CHARACTER.into()),
-        _ if SCRIPTS.split(' ').any(|script| script == name) => Some(format!(r"\p{{sc={name}}}")),
-        _ if name.starts_with("is") || !name.bytes().all(|byte| byte.is_ascii_lowercase()) => None,
-        _ => Some(format!(r"\p{{gc={name}}}")).filter(|class| regex_syntax::parse(class).is_ok()),
-    }
 }

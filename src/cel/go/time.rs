@@ -90,7 +90,10 @@ impl Timestamp {
         let instant = jiff::Timestamp::from_second(self.seconds)
             .or_else(|_| jiff::Timestamp::from_second(self.seconds - CYCLE_SECONDS))
             .unwrap_or_default();
-        let is_folder = || jiff::tz::db().available().any(|name| name.as_str().starts_with(&format!("{zone}/")));
+        let is_folder = || {
+            let folder = format!("{}/", zone.trim_end_matches('/'));
+            jiff::tz::db().available().any(|name| name.as_str().starts_with(&folder))
+        };
         match found {
             Some(found) => Ok(found.to_offset(instant).seconds().into()),
             None if is_folder() => Err("is a directory".into()),

@@ -158,6 +158,12 @@ impl Url {
         Ok(url)
     }
 
+    /// About the length of its text.
+    pub fn size(&self) -> usize {
+        let parts = [&self.scheme, &self.opaque, &self.host, &self.path, &self.fragment];
+        parts.into_iter().chain(&self.user).chain(&self.query).map(String::len).sum()
+    }
+
     pub fn hostname_and_port(&self) -> (&str, &str) {
         let split = self.host.rsplit_once(':').filter(|(_, port)| take_digits(port).1.is_empty());
         let (name, port) = split.unwrap_or((&self.host, ""));

@@ -42,6 +42,7 @@ const MESSAGES: &[Message] = &[
         "Value",
         DYN,
         &[
+            ("null_value", INT),
             ("bool_value", BOOL),
             ("number_value", DOUBLE),
             ("string_value", STRING),
@@ -60,6 +61,18 @@ impl Message {
         self.fields.iter().find(|(known, _)| *known == name).map(|(_, shape)| *shape)
     }
 
+    /// The value as a field of 32 bits holds it.
+    fn narrowed<'a>(&self, value: &Val<'a>) -> Evaluated<'a> {
+        let overflow = match (self.name, value) {
+            ("FloatValue", Val::Double(number)) => return Ok(Val::Double((*number as f32).into())),
+            ("Int32Value", Val::Int(number)) if i32::try_from(*number).is_err() => "integer overflow",
+            ("UInt32Value", Val::Uint(number)) if u32::try_from(*number).is_err() => "unsigned integer overflow",
+            _ => return Ok(value.clone()),
+        };
+        Err(format!("field type conversion error for google.protobuf.{}.value value type: {overflow}", self.name)
+            .into())
+    }
+
     pub fn build<'a>(&self, given: Vec<(&str, Val<'a>)>) -> Evaluated<'a> {
         if given.iter().any(|(name, value)| !self.field(name).is_some_and(|shape| shape.admits(value))) {
             return Err(Fault::no_overload());
@@ -72,7 +85,8 @@ impl Message {
         Ok(match (self.result, given.last()) {
             (DURATION, _) => Val::Duration(seconds.saturating_mul(SECOND).saturating_add(nanos)),
             (TIMESTAMP, _) => Val::Timestamp(Timestamp::from_seconds(seconds)?.plus(nanos)?),
-            (_, Some((_, value))) => value.clone(),
+            (_, Some(("null_value", _))) => Val::Null,
+            (_, Some((_, value))) => self.narrowed(value)?,
             (BOOL, _) => Val::Bool(false),
             (BYTES, _) => Val::Bytes([].into()),
             (DOUBLE, _) => Val::Double(0.0),

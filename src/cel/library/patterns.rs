@@ -2,12 +2,12 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use regex::Regex;
 
 use super::{Args, Overload, cost, function, method};
-use crate::cel::fault::{Evaluated, Fault};
+use crate::cel::fault::{Evaluated, Fault, Work};
 use crate::cel::go::regexp::Pattern;
 use crate::cel::types::shapes::*;
 use crate::cel::val::{Text, Val};
@@ -20,36 +20,58 @@ pub const OVERLOADS: &[Overload] = &[
     method("findAll", &[STRING, STRING, INT], STRINGS, find_all).always_costs(cost::search),
 ];
 
+/// A constant pattern that takes more memory than this for each byte of its text is not kept with its program.
+const MOST_GROWTH: usize = 2_000;
+
+#[derive(Default)]
+struct Recent {
+    patterns: HashMap<String, Arc<Pattern>>,
+    bytes: usize,
+}
+
 /// Policies that take patterns from a list meet the same few for every object.
-fn remembered(text: &str) -> Result<Rc<Pattern>, String> {
-    const MOST_PATTERNS: usize = 256;
-    const MOST_SIZE: usize = 500;
-    thread_local!(static PATTERNS: RefCell<HashMap<String, Rc<Pattern>>> = RefCell::default());
-    PATTERNS.with_borrow_mut(|patterns| {
-        if let Some(pattern) = patterns.get(text) {
+fn remembered(text: &str) -> Result<Arc<Pattern>, String> {
+    const MOST_BYTES: usize = 32 << 20;
+    thread_local!(static RECENT: RefCell<Recent> = RefCell::default());
+    RECENT.with_borrow_mut(|recent| {
+        if let Some(pattern) = recent.patterns.get(text) {
             return Ok(pattern.clone());
         }
-        let pattern = Rc::new(Pattern::parse(text)?);
-        if patterns.len() == MOST_PATTERNS {
-            patterns.clear();
+        let pattern = Arc::new(Pattern::parse(text)?);
+        if recent.bytes > MOST_BYTES {
+            *recent = Recent::default();
         }
-        if pattern.size.max(text.len()) <= MOST_SIZE {
-            patterns.insert(text.into(), pattern.clone());
-        }
+        recent.bytes = recent.bytes.saturating_add(price(&pattern));
+        recent.patterns.insert(text.into(), pattern.clone());
         Ok(pattern)
     })
 }
 
+fn price(pattern: &Pattern) -> usize {
+    pattern.footprint.saturating_add(20_000)
+}
+
+/// An evaluator pays once for each pattern, remembered or not, so that its outcome doesn't depend on what ran before.
+fn paid_for(text: &str, work: &Work, error_prefix: &str) -> Result<Arc<Pattern>, Fault> {
+    let mut paid = work.patterns.borrow_mut();
+    if let Some(pattern) = paid.get(text) {
+        return Ok(pattern.clone());
+    }
+    work.spend(text.len().saturating_mul(100))?;
+    let pattern = remembered(text).map_err(|error| format!("{error_prefix}{error}"))?;
+    work.spend(price(&pattern))?;
+    paid.insert(text.into(), pattern.clone());
+    Ok(pattern)
+}
+
 fn with_regex<'a>(args: &Args<'_, 'a>, error_prefix: &str, apply: impl Fn(&Regex) -> Evaluated<'a>) -> Evaluated<'a> {
+    let text = args.str(1)?;
     let computed;
     let pattern = match args.pattern {
-        Some(constant) => constant,
-        None => {
-            args.work.spend(args.str(1)?.len().saturating_mul(100))?;
-            computed = remembered(args.str(1)?).map_err(|error| format!("{error_prefix}{error}"))?;
-            // Paid even if it was remembered, so that the outcome doesn't depend on what ran before.
-            args.work.spend(2_000 + computed.size * 100)?;
-            &computed
+        Some(constant) if constant.footprint <= text.len() * MOST_GROWTH => constant,
+        _ => {
+            computed = paid_for(text, args.work, error_prefix)?;
+            &*computed
         }
     };
     args.work.scan(args.get(0).as_str().map_or(0, str::len).saturating_mul(pattern.size))?;
@@ -82,6 +104,9 @@ fn find_all<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
     let text = subject(args.get(0))?;
     let most = args.limit(2)?;
     with_regex(args, "Illegal regex: ", |regex| {
-        args.collect(regex.find_iter(&text).take(most).map(|found| text.part(found.range())))
+        // To settle one match, a search may read all the rest. `collect` notices when the work is used up.
+        let matches =
+            regex.find_iter(&text).take(most).inspect(|found| drop(args.work.scan((text.len() - found.end()) / 4)));
+        args.collect(matches.map(|found| text.part(found.range())))
     })
 }

@@ -1,14 +1,11 @@
 //! Kubernetes' quantity library.
-//!
-//! The server holds a quantity as an `int64` and a power of ten where it can, and else as a big decimal. Which it is
-//! shows: only the first can be an integer, so `1.5Gi` is not.
 
 use std::cmp::Ordering;
-use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Args, Overload, accessor, cost, function, method};
 use crate::cel::fault::{Evaluated, Fault};
-use crate::cel::go::{take_digits, take_sign, take_while};
+use crate::cel::go::amount::{Amount, Written};
 use crate::cel::types::shapes::*;
 use crate::cel::types::{Shape, names};
 use crate::cel::val::Val;
@@ -21,207 +18,68 @@ pub const OVERLOADS: &[Overload] = &[
     function("quantity", &[STRING], QUANTITY, parse).always_costs(cost::scan),
     function("isQuantity", &[STRING], BOOL, |args| Ok(Written::parse(args.str(0)?).is_ok().into()))
         .always_costs(cost::scan),
-    function("sign", &[QUANTITY], INT, |args| Ok(Val::Int(args.quantity(0)?.digits.signum() as i64))),
+    function("sign", &[QUANTITY], INT, |args| Ok(Val::Int(args.quantity(0)?.get().sign()))),
     method("isGreaterThan", &[QUANTITY, QUANTITY], BOOL, |args| Ok(compare(args)?.is_gt().into())),
     method("isLessThan", &[QUANTITY, QUANTITY], BOOL, |args| Ok(compare(args)?.is_lt().into())),
     method("compareTo", &[QUANTITY, QUANTITY], INT, |args| Ok(Val::Int(compare(args)? as i64))),
-    method("asApproximateFloat", &[QUANTITY], DOUBLE, |args| Ok(Val::Double(args.quantity(0)?.approximate()))),
-    method("isInteger", &[QUANTITY], BOOL, |args| Ok(args.quantity(0)?.integer().is_some().into())),
+    method("asApproximateFloat", &[QUANTITY], DOUBLE, |args| Ok(Val::Double(args.quantity(0)?.get().approximate()))),
+    method("isInteger", &[QUANTITY], BOOL, |args| Ok(args.quantity(0)?.get().integer().is_some().into())),
     method("asInteger", &[QUANTITY], INT, |args| {
-        Ok(Val::Int(args.quantity(0)?.integer().ok_or("cannot convert value to integer")?))
+        Ok(Val::Int(args.quantity(0)?.get().integer().ok_or("cannot convert value to integer")?))
     }),
-    method("add", &[QUANTITY, QUANTITY], QUANTITY, |args| add(args, 1)),
-    method("add", &[QUANTITY, INT], QUANTITY, |args| add(args, 1)),
-    method("sub", &[QUANTITY, QUANTITY], QUANTITY, |args| add(args, -1)),
-    method("sub", &[QUANTITY, INT], QUANTITY, |args| add(args, -1)),
+    method("add", &[QUANTITY, QUANTITY], QUANTITY, |args| combine(args, Amount::plus)),
+    method("add", &[QUANTITY, INT], QUANTITY, |args| combine(args, Amount::plus)),
+    method("sub", &[QUANTITY, QUANTITY], QUANTITY, |args| combine(args, Amount::minus)),
+    method("sub", &[QUANTITY, INT], QUANTITY, |args| combine(args, Amount::minus)),
 ];
 
-fn parse<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
-    Ok(Val::Quantity(Written::parse(args.str(0)?)?.quantity().ok_or_else(Fault::too_large)?.into()))
-}
-
-fn compare(args: &Args) -> Result<Ordering, Fault> {
-    Ok(args.quantity(0)?.compare(args.quantity(1)?))
-}
-
-fn add<'a>(args: &Args<'_, 'a>, sign: i128) -> Evaluated<'a> {
-    let other = match args.get(1) {
-        Val::Int(number) => Quantity::small((*number).into(), 0, Notation::Exponent),
-        _ => *args.quantity(1)?,
-    };
-    let sum = args.quantity(0)?.plus(Quantity { digits: other.digits * sign, ..other }).ok_or_else(Fault::too_large)?;
-    Ok(Val::Quantity(Quantity { computed: true, ..sum }.into()))
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Notation {
-    Decimal,
-    Binary,
-    Exponent,
-}
-
-const DECIMAL_SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
-const BINARY_SUFFIXES: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
-/// Nothing is finer than a billionth.
-const NANO: i64 = -9;
-
-/// `digits` × 10^`exponent`.
-#[derive(Clone, Copy, Debug)]
+/// On the server, comparing or adding can change the quantity on the left, which shows if a variable holds it.
+#[derive(Clone, Debug)]
 pub struct Quantity {
-    digits: i128,
-    exponent: i64,
-    /// If the server holds a big decimal, the exponent that that has.
-    big: Option<i64>,
-    notation: Notation,
+    amount: Arc<Mutex<Amount>>,
     /// It comes from `add` or `sub`.
     pub computed: bool,
 }
 
-fn shifted(digits: i128, places: i64) -> Option<i128> {
-    if digits == 0 { Some(0) } else { digits.checked_mul(10_i128.checked_pow(places.try_into().ok()?)?) }
-}
-
-fn fits(digits: i128) -> bool {
-    i64::try_from(digits).is_ok()
-}
-
 impl Quantity {
-    fn small(digits: i128, exponent: i64, notation: Notation) -> Self {
-        Self { digits, exponent, big: None, notation, computed: false }
+    fn new(amount: Amount, computed: bool) -> Self {
+        Self { amount: Arc::new(amount.into()), computed }
     }
 
-    fn integer(&self) -> Option<i64> {
-        shifted(self.digits, self.exponent).filter(|_| self.big.is_none() && self.exponent >= 0)?.try_into().ok()
+    pub fn get(&self) -> Amount {
+        *self.held()
     }
 
-    fn approximate(&self) -> f64 {
-        let number = |digits: i128, exponent: i64| format!("{digits}e{exponent}").parse().unwrap_or(f64::NAN);
-        let held = self.big.unwrap_or(self.exponent);
-        // In two steps, to round as Go's table of powers does.
-        let (coarse, fine) = (number(1, held / 32 * 32), number(1, held.abs() % 32));
-        number(self.digits, self.exponent - held) * if held < 0 { coarse / fine } else { coarse * fine }
-    }
-
-    pub fn compare(&self, other: &Self) -> Ordering {
-        let exponent = self.exponent.min(other.exponent);
-        // What overflows on the way to the common exponent is the larger in size.
-        match (shifted(self.digits, self.exponent - exponent), shifted(other.digits, other.exponent - exponent)) {
-            (Some(left), Some(right)) => left.cmp(&right),
-            (None, _) => self.digits.cmp(&0),
-            (_, None) => 0.cmp(&other.digits),
-        }
-    }
-
-    /// `None` beyond 38 digits.
-    fn plus(self, other: Self) -> Option<Self> {
-        let notation = if self.digits == 0 { other.notation } else { self.notation };
-        let both_small = self.big.is_none() && other.big.is_none();
-        if both_small && (self.digits == 0 || other.digits == 0) {
-            return Some(Self { notation, ..if other.digits == 0 { self } else { other } });
-        }
-        let exponent = self.exponent.min(other.exponent);
-        let left = shifted(self.digits, self.exponent - exponent)?;
-        let right = shifted(other.digits, other.exponent - exponent)?;
-        let digits = left.checked_add(right).filter(|sum| *sum != i128::MIN)?;
-        let stays_small = both_small && [left, right, digits].into_iter().all(fits);
-        let big = self.big.unwrap_or(self.exponent).min(other.big.unwrap_or(other.exponent));
-        Some(Self { big: (!stays_small).then_some(big), ..Self::small(digits, exponent, notation) })
+    fn held(&self) -> MutexGuard<'_, Amount> {
+        self.amount.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// The canonical form.
-impl fmt::Display for Quantity {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let (mut digits, mut exponent) = (self.digits, if self.digits == 0 { 0 } else { self.exponent });
-        while digits != 0 && digits % 10 == 0 {
-            (digits, exponent) = (digits / 10, exponent + 1);
-        }
-        if let Some(whole) = shifted(digits, exponent).filter(|whole| whole.unsigned_abs() >= 1024)
-            && self.notation == Notation::Binary
-        {
-            let steps = (whole.trailing_zeros() as usize / 10).min(BINARY_SUFFIXES.len() - 1);
-            return write!(out, "{}{}", whole >> (steps * 10), BINARY_SUFFIXES[steps]);
-        }
-        let spare = exponent.rem_euclid(3);
-        write!(out, "{digits}{}", "0".repeat(spare as usize))?;
-        let suffix = usize::try_from((exponent - spare - NANO) / 3).ok().and_then(|step| DECIMAL_SUFFIXES.get(step));
-        match suffix {
-            Some(suffix) if self.notation != Notation::Exponent || suffix.is_empty() => out.write_str(suffix),
-            _ => write!(out, "e{}", exponent - spare),
-        }
-    }
+fn parse<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
+    let amount = Written::parse(args.str(0)?)?.amount().ok_or_else(Fault::too_large)?;
+    Ok(Val::Quantity(Quantity::new(amount, false)))
 }
 
-/// The parts of a quantity's text.
-struct Written<'a> {
-    negative: bool,
-    /// Without leading zeros.
-    whole: &'a str,
-    fraction: &'a str,
-    notation: Notation,
-    /// Of two for the binary notation, else of ten.
-    power: i64,
+fn compare(args: &Args) -> Result<Ordering, Fault> {
+    let other = args.quantity(1)?.get();
+    let mut own = args.quantity(0)?.held();
+    if other.is_big() {
+        *own = own.made_big();
+    }
+    Ok(own.compare(&other))
 }
 
-impl<'a> Written<'a> {
-    fn parse(text: &'a str) -> Result<Self, &'static str> {
-        let (negative, unsigned) = take_sign(text);
-        let (whole, rest) = take_digits(unsigned);
-        let (fraction, suffix) = rest.strip_prefix('.').map_or(("", rest), take_digits);
-        let (_, tail) = take_sign(take_while(suffix, |char| "eEinumkKMGTP".contains(char)).1);
-        if text.is_empty() || !take_digits(tail).1.is_empty() {
-            return Err("quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'");
-        }
-        let step = |suffixes: &[&str]| suffixes.iter().position(|known| *known == suffix).map(|step| step as i64);
-        let exponent = || suffix.strip_prefix(['e', 'E'])?.parse::<i64>().ok();
-        let (notation, power) = (step(&DECIMAL_SUFFIXES).map(|step| (Notation::Decimal, step * 3 + NANO)))
-            .or_else(|| step(&BINARY_SUFFIXES).map(|step| (Notation::Binary, step * 10)))
-            .or_else(|| exponent().map(|power| (Notation::Exponent, i64::from(power as i32))))
-            .ok_or("unable to parse quantity's suffix")?;
-        let written = Self { negative, whole: whole.trim_start_matches('0'), fraction, notation, power };
-        if whole.is_empty() && fraction.is_empty() && !written.is_small() {
-            return Err("unable to parse numeric part of quantity");
-        }
-        Ok(written)
+fn combine<'a>(args: &Args<'_, 'a>, operation: fn(Amount, Amount) -> Option<Amount>) -> Evaluated<'a> {
+    let other = match args.get(1) {
+        Val::Int(number) => Amount::of_integer(*number),
+        _ => args.quantity(1)?.get(),
+    };
+    let own = args.quantity(0)?;
+    let result = operation(own.get(), other).ok_or_else(Fault::too_large)?;
+    if !own.get().is_big() {
+        return Ok(Val::Quantity(Quantity::new(result, true)));
     }
-
-    fn is_small(&self) -> bool {
-        let (whole, fraction) = (self.whole.len().max(1) as i64, self.fraction.len() as i64);
-        match self.notation {
-            Notation::Binary => fraction == 0 && whole + self.power * 3 / 10 <= 14,
-            _ => whole + fraction <= 18 && self.power - fraction >= NANO,
-        }
-    }
-
-    /// `None` beyond 38 digits.
-    fn quantity(&self) -> Option<Quantity> {
-        let sign = if self.negative { -1 } else { 1 };
-        let (factor, power) = if self.notation == Notation::Binary { (1 << self.power, 0) } else { (1, self.power) };
-        let text = format!("0{}{}", self.whole, self.fraction);
-        let exponent = power - self.fraction.len() as i64;
-        if self.is_small() {
-            return Some(Quantity::small(sign * text.parse::<i128>().ok()? * factor, exponent, self.notation));
-        }
-        let largest = Quantity::small(i64::MAX.into(), 0, self.notation);
-        let significant = text.trim_end_matches('0');
-        let exponent = exponent + (text.len() - significant.len()) as i64;
-        let digits = format!("0{significant}").parse::<i128>().ok().and_then(|digits| digits.checked_mul(factor));
-        let (size, held) = match digits.map(|digits| rounded_up(digits, exponent, self.notation)) {
-            Some(size) if factor == 1 || size.compare(&largest).is_le() => (size, NANO),
-            None if factor == 1 || format!("0{}", self.whole).parse::<f64>().ok()? * (factor as f64) < 1e19 => {
-                return None;
-            }
-            _ => (largest, 0),
-        };
-        Some(Quantity { digits: sign * size.digits, big: Some(held), ..size })
-    }
-}
-
-fn rounded_up(digits: i128, exponent: i64, notation: Notation) -> Quantity {
-    match shifted(1, NANO - exponent) {
-        _ if digits == 0 => Quantity::small(0, 0, notation),
-        _ if exponent >= NANO => Quantity::small(digits, exponent, notation),
-        Some(divisor) => Quantity::small((digits - 1) / divisor + 1, NANO, notation),
-        None => Quantity::small(1, NANO, notation),
-    }
+    // The server's copy shares its big decimal with the original.
+    *own.held() = result;
+    Ok(Val::Quantity(Quantity { computed: true, ..own.clone() }))
 }

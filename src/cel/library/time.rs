@@ -49,7 +49,10 @@ pub const OVERLOADS: &[Overload] = &[
 /// In the zone of the second argument, or else in UTC.
 fn part<'a>(args: &Args<'_, 'a>, pick: fn(Civil) -> i64) -> Evaluated<'a> {
     let time = args.timestamp(0)?;
-    Ok(pick(time.civil(time.offset_in(args.get(1).as_str().unwrap_or_default())?)).into())
+    let offset = time.offset_in(args.get(1).as_str().unwrap_or_default());
+    // To word the error, it has gone through all zones.
+    args.work.spend(if offset.is_err() { 20_000 } else { 0 })?;
+    Ok(pick(time.civil(offset?)).into())
 }
 
 fn total<'a>(args: &Args<'_, 'a>, unit: i64) -> Evaluated<'a> {

@@ -44,6 +44,7 @@ fn part<'a>(args: &Args<'_, 'a>, pick: fn(&Url) -> &str) -> Evaluated<'a> {
 }
 
 fn query<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
+    args.work.spend(args.url(0)?.size() * 4)?;
     let mut grouped: IndexMap<String, Vec<Val>> = IndexMap::new();
     for (key, value) in args.url(0)?.query_pairs() {
         args.work.allocate_items(8)?;

@@ -50,7 +50,8 @@ pub fn parse(source: &str) -> Result<Expr, CompileError> {
 }
 
 fn report(error: &ParseError, source: &str, tokens: &Tokens, problems: &mut Problems) -> Result<(), &'static str> {
-    let mut at = offset(source, error.pos);
+    // Finding the place takes a scan, and each character may be an error.
+    let mut at = if problems.is_full() { source.len() } else { offset(source, error.pos) };
     let message = match error.msg.as_str() {
         text if text.starts_with("Recursion limit") => return Err(TOO_CHAINED),
         text if text == "UNKNOWN" || text.contains("Recursion limit of") && !text.contains('\'') => {

@@ -1,5 +1,7 @@
 //! Tests of the engine as a whole.
 
+mod limits;
+mod mutated;
 mod recorded;
 
 use super::*;
@@ -15,6 +17,21 @@ fn on_large_stack<T: Send>(test: impl FnOnce() -> T + Send) -> T {
 
 fn testdata(name: &str) -> String {
     std::fs::read_to_string(format!("{}/testdata/conformance/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn cases(name: &str) -> Vec<Value> {
+    testdata(name).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// A policy's variables, from their names and expressions.
+fn variables(definitions: &[(&str, &str)]) -> Vec<Variable> {
+    let mut defined = Vec::new();
+    for (name, text) in definitions {
+        let environment = Environment { variables: Some(&defined), wanted: Wanted::Any, ..VALIDATION };
+        let program = Some(compile(text, &environment).unwrap());
+        defined.push(Variable { name: (*name).into(), program });
+    }
+    defined
 }
 
 const VALIDATION: Environment = Environment { params: false, authorizer: true, variables: None, wanted: Wanted::Bool };

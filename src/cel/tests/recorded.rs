@@ -25,7 +25,7 @@ fn answer(expression: &str, request: &Request) -> (String, String) {
 
 fn assert_agrees(file: &str) {
     let request = Request::recorded();
-    let cases: Vec<Value> = testdata(file).lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let cases = cases(file);
     let disagreement = |case: &Value| {
         let (outcome, message) = answer(case["expression"].text(), &request);
         let (id, wanted, said) = (case["id"].text(), case["outcome"].text(), case["message"].text());
@@ -51,4 +51,17 @@ fn the_corpus_agrees() {
 #[test]
 fn the_corner_cases_agree() {
     assert_agrees("cel-corners.jsonl");
+}
+
+#[test]
+fn the_costs_agree() {
+    let (request, cases) = (Request::recorded(), cases("cel-costs.jsonl"));
+    assert!(!cases.is_empty());
+    on_large_stack(|| {
+        for case in &cases {
+            let program = compile(case["expression"].text(), &VALIDATION).unwrap();
+            let cost = request.evaluator(&[]).evaluate(&program).cost;
+            assert_eq!(cost.to_string(), case["cost"].to_json(), "{}", program.source());
+        }
+    });
 }
