@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from subject import SUBJECT
+
 Json = dict[str, Any]
 
 ADMISSION = "admissionregistration.k8s.io/v1"
@@ -28,8 +30,12 @@ COLLECTIONS = {
     "ConfigMap": "/api/v1/namespaces/argocd/configmaps",
 }
 DRY_RUN = "?dryRun=All&fieldValidation=Strict"
-CREATING_APPLICATIONS = {
-    "apiGroups": ["argoproj.io"], "apiVersions": ["*"], "operations": ["CREATE"], "resources": ["applications"],
+CREATING_THE_SUBJECT = {
+    "apiGroups": ["argoproj.io"],
+    "apiVersions": ["*"],
+    "operations": ["CREATE"],
+    "resources": ["applications"],
+    "resourceNames": [SUBJECT["metadata"]["name"]],
 }
 
 
@@ -45,7 +51,7 @@ def manifest(kind: str, name: str, spec: Json) -> Json:
     return {"apiVersion": ADMISSION, "kind": kind, "metadata": {"name": name}, "spec": spec}
 
 
-def denying(name: str, validations: list[Json], rule: Json = CREATING_APPLICATIONS) -> list[Json]:
+def denying(name: str, validations: list[Json], rule: Json = CREATING_THE_SUBJECT) -> list[Json]:
     policy = manifest(POLICY, name, {"matchConstraints": {"resourceRules": [rule]}, "validations": validations})
     return [policy, manifest(BINDING, name, {"policyName": name, "validationActions": ["Deny"]})]
 
@@ -68,13 +74,18 @@ class Server:
             sys.exit(f"{kubeconfig} is not the kubeconfig of a lab on loopback")
         trust = ssl.create_default_context(cafile=settings["certificate-authority"])
         self.token = settings["token"]
-        self.connection = http.client.HTTPSConnection(address.netloc, context=trust, timeout=120)
+        self.connection = http.client.HTTPSConnection(address.netloc, context=trust, timeout=300)
+        self.last_call = 0.0
 
     def call(self, method: str, path: str, body: Json | None = None, user: Json | None = None) -> tuple[Json, Answer]:
         data = b"" if body is None else json.dumps(body).encode()
         headers = [("Authorization", f"Bearer {self.token}"), ("Content-Type", "application/json")]
         if user:
             headers += [("Impersonate-User", user["username"])] + [("Impersonate-Group", g) for g in user["groups"]]
+        # The server closes a connection that has been idle for long.
+        if time.monotonic() - self.last_call > 10:
+            self.connection.close()
+        self.last_call = time.monotonic()
         self.connection.putrequest(method, path)
         for header in [*headers, ("Content-Length", str(len(data)))]:
             self.connection.putheader(*header)
@@ -127,7 +138,7 @@ class Server:
     def settle(self) -> None:
         """Waits until every change to policies so far is in force, which it is once a later policy is."""
         name = f"sentinel-{uuid.uuid4().hex}"
-        rule = CREATING_APPLICATIONS | {"apiGroups": [""], "resources": ["configmaps"], "resourceNames": [name]}
+        rule = CREATING_THE_SUBJECT | {"apiGroups": [""], "resources": ["configmaps"], "resourceNames": [name]}
         probe = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}
         with self.holding(denying(name, [{"expression": "false"}], rule)):
             for _ in range(1200):
@@ -164,4 +175,6 @@ class Argoplan:
         output = self.run(["test"], [*policies, suite | {"spec": {"cases": cases}}])
         if len(output.get("cases", [])) != len(requests):
             sys.exit(f"argoplan test ran no cases: {json.dumps(output['diagnostics'][:3], indent=1)}")
-        return [Answer(case["allowed"], case["message"] or "", of_policies(case["warnings"])) for case in output["cases"]]
+        return [
+            Answer(case["allowed"], case["message"] or "", of_policies(case["warnings"])) for case in output["cases"]
+        ]

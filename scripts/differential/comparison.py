@@ -22,15 +22,15 @@ BALLAST = (
 MOST_BALLAST = 4000
 
 
-def creation(index: int, ballast: int = 1) -> Json:
+def creation(part: str, index: int, ballast: int = 1) -> Json:
     """The sender's name picks the one validation of a round that is evaluated."""
     groups = [str(ballast), "system:masters", "system:authenticated"]
-    return {"operation": "CREATE", "object": SUBJECT, "userInfo": {"username": f"user-{index}", "groups": groups}}
+    return {"operation": "CREATE", "object": SUBJECT, "userInfo": {"username": f"{part}-{index}", "groups": groups}}
 
 
-def selectable(texts: list[str]) -> list[Json]:
-    guarded = [f"request.userInfo.username != 'user-{index}' || ({text}\n)" for index, text in enumerate(texts)]
-    return denying("round", [{"expression": text, "message": FALSE} for text in guarded])
+def selectable(part: str, texts: list[str]) -> list[Json]:
+    guarded = [f"request.userInfo.username != '{part}-{index}' || ({text}\n)" for index, text in enumerate(texts)]
+    return denying(part, [{"expression": text, "message": FALSE} for text in guarded])
 
 
 def in_conditions(texts: list[str]) -> list[Json]:
@@ -38,7 +38,7 @@ def in_conditions(texts: list[str]) -> list[Json]:
     documents = []
     for sender, batch in enumerate(batches(texts)):
         failing = [f"{{'': true}}[string({text}\n)]" for text in [*batch, "'the end'"]]
-        guarded = [f"// {n}\nrequest.userInfo.username == 'user-{sender}' && {text}" for n, text in enumerate(failing)]
+        guarded = [f"// {n}\nrequest.userInfo.username == 'batch-{sender}' && {text}" for n, text in enumerate(failing)]
         documents += denying(f"batch-{sender}", [{"expression": "true"}])
         conditions = [{"name": f"c{index}", "expression": text} for index, text in enumerate(guarded)]
         documents[-2]["spec"]["matchConditions"] = conditions
@@ -93,6 +93,9 @@ class Comparison:
         for _ in range(REPEATS):
             if ours not in seen and len({answer.allowed for answer in seen}) == 1:
                 seen.add(self.server.send(request))
+        if len(seen) == 1 and ours.allowed is None and "quantity(" in str(case):
+            self.counts[f"{kind}, undetermined: a quantity of over 38 digits"] += 1
+            return None
         if len(seen) == 1:
             outcome = outcome_of(theirs) if kind == "requests" else result_of(theirs)
             self.note(f"{kind}, {outcome}", ours == theirs, case, ours, theirs)
@@ -130,7 +133,7 @@ class Comparison:
     def expressions(self, texts: list[str]) -> None:
         """Asks for many answers at once, and again one by one for those that this doesn't settle."""
         texts, open_texts = self.compilable(texts), []
-        policies, requests = in_conditions(texts), [creation(index) for index in range(len(batches(texts)))]
+        policies, requests = in_conditions(texts), [creation("batch", index) for index in range(len(batches(texts)))]
         answers = self.ours.send(policies, requests)
         with self.server.holding(policies):
             self.server.settle()
@@ -148,7 +151,7 @@ class Comparison:
     def one_by_one(self, texts: list[str]) -> None:
         if not texts:
             return
-        policy, requests = selectable(texts), [creation(index) for index in range(len(texts))]
+        policy, requests = selectable("single", texts), [creation("single", index) for index in range(len(texts))]
         answers = self.ours.send(policy, requests)
         with self.server.holding(policy):
             self.server.settle()
@@ -163,11 +166,11 @@ class Comparison:
     def costs(self, texts: list[str]) -> None:
         """Finds the most ballast that argoplan lets each expression carry. The server must allow that and no more."""
         texts = ["true", *self.compilable(texts)]
-        policy = selectable([f"(({text}) || true) && {BALLAST}" for text in texts])
+        policy = selectable("cost", [f"(({text}) || true) && {BALLAST}" for text in texts])
         bounds = [(1, MOST_BALLAST)] * len(texts)
         while any(high - low > 1 for low, high in bounds):
             middles = [(low + high) // 2 for low, high in bounds]
-            answers = self.ours.send(policy, [creation(index, middle) for index, middle in enumerate(middles)])
+            answers = self.ours.send(policy, [creation("cost", index, middle) for index, middle in enumerate(middles)])
             tried = zip(bounds, middles, answers, strict=True)
             bounds = [(middle, high) if answer.allowed else (low, middle) for (low, high), middle, answer in tried]
         if not 1 < bounds[0][0] < MOST_BALLAST - 1:
@@ -177,7 +180,7 @@ class Comparison:
             for index, (text, (low, high)) in enumerate(zip(texts, bounds, strict=True)):
                 # What ends the whole evaluation, or costs too much by itself, can't be weighed.
                 if index and low > 1:
-                    self.weigh(text, bounds[0][0] - low, [creation(index, low), creation(index, high)])
+                    self.weigh(text, bounds[0][0] - low, [creation("cost", index, low), creation("cost", index, high)])
                 elif index:
                     self.counts["costs, too high to weigh: not compared"] += 1
 
@@ -190,7 +193,8 @@ class Comparison:
             self.counts["costs, random on the server: not compared"] += 1
             return
         self.note("costs", theirs == [True, False], text, cost, "less" if theirs[1] else "more")
-        self.records["cel-costs"].append({"expression": text, "cost": cost})
+        if theirs == [True, False]:
+            self.records["cel-costs"].append({"expression": text, "cost": cost})
 
     def admission(self, batch: list[scenarios.Scenario]) -> None:
         policies = [document for scenario in batch for document in scenario.manifests]

@@ -11,22 +11,54 @@ COSTLY = f"{LONG}.contains({LONG}.substring(1000))"
 TOO_COSTLY = f"{LONG}.contains({LONG})"
 
 CONDITIONS = [
-    "true", "true", "false", "object.spec.project != 'default'", "object == null || oldObject == null",
-    "object.spec != oldObject.spec", "object.metadata.labels.env == 'prod'", "has(object.metadata.labels)",
-    "oldObject.metadata.?labels.?env.orValue('') != 'dev'", "request.operation != 'DELETE'", "1 / 0 == 0",
-    "request.userInfo.username.startsWith('system:')", "'ops' in request.userInfo.groups", "namespaceObject != null",
-    "namespaceObject.metadata.name == request.namespace", "object.metadata.generation == 1", "!has(object.status)",
-    "request.kind.kind == 'Application'", "request.options.kind == 'UpdateOptions'", "  has(request.name)\n  && false\n",
-    "has(oldObject.spec.nope) || object.spec.revisionHistoryLimit < 5", "request.resource.resource.endsWith('sets')",
+    "true",
+    "true",
+    "false",
+    "object.spec.project != 'default'",
+    "object == null || oldObject == null",
+    "object.spec != oldObject.spec",
+    "object.metadata.labels.env == 'prod'",
+    "has(object.metadata.labels)",
+    "oldObject.metadata.?labels.?env.orValue('') != 'dev'",
+    "request.operation != 'DELETE'",
+    "1 / 0 == 0",
+    "request.userInfo.username.startsWith('system:')",
+    "'ops' in request.userInfo.groups",
+    "namespaceObject != null",
+    "namespaceObject.metadata.name == request.namespace",
+    "object.metadata.generation == 1",
+    "!has(object.status)",
+    "request.kind.kind == 'Application'",
+    "request.options.kind == 'UpdateOptions'",
+    "  has(request.name)\n  && false\n",
+    "has(oldObject.spec.nope) || object.spec.revisionHistoryLimit < 5",
+    "request.resource.resource.endsWith('sets')",
 ]
 VARIABLES = [
-    "object.spec.project", "object.spec", "oldObject.metadata.name", "request.operation", "object.metadata.?labels",
-    "[1, 2].map(x, x * 2)", "true", "1 / 0", "null", "duration('1s')", COSTLY, TOO_COSTLY,
+    "object.spec.project",
+    "object.spec",
+    "oldObject.metadata.name",
+    "request.operation",
+    "object.metadata.?labels",
+    "[1, 2].map(x, x * 2)",
+    "true",
+    "1 / 0",
+    "null",
+    "duration('1s')",
+    COSTLY,
+    TOO_COSTLY,
 ]
 USES = ["dyn({}) == 'default'", "dyn({}) != null", "has({})", "size(dyn({})) > 2", "dyn({}).?project.hasValue()"]
 MESSAGES = [
-    "'project ' + object.spec.project", "' padded '", "''", "'two\\nlines'", "string(1 / 0)", "request.operation",
-    "'%s by %s'.format([request.name, request.userInfo.username])", f"{LONG}.substring(4879)", f"string({COSTLY})",
+    "'project ' + object.spec.project",
+    "' padded '",
+    "''",
+    "'two\\nlines'",
+    "string(1 / 0)",
+    "request.operation",
+    "'%s by %s'.format([request.name, request.userInfo.username])",
+    f"{LONG}.substring(4879)",
+    f"string({COSTLY})",
 ]
 ANNOTATIONS = ["'noted'", "null", "''", "string(object.spec.project)", "string(1 / 0)", "request.operation"]
 USERS = [("alice", ["ops"]), ("bob", []), ("system:serviceaccount:argocd:controller", ["system:serviceaccounts"])]
@@ -87,14 +119,21 @@ class Generator:
 
     def rule(self, name: str) -> Json:
         if self.rng.random() < 0.4:
-            anything = dict.fromkeys(["apiGroups", "apiVersions", "operations", "resources"], ["*"])
+            anything = {key: ["*"] for key in ("apiGroups", "apiVersions", "operations", "resources")}
             return anything | {"resourceNames": [f"{name}-old", f"{name}-new"]}
         rule = {
             "apiGroups": self.rng.choice([["argoproj.io"]] * 6 + [["*"], ["", "argoproj.io"], ["apps"]]),
             "apiVersions": self.rng.choice([["v1alpha1"]] * 4 + [["*"]] * 4 + [["v1"]]),
             "operations": self.rng.choice([["*"], self.some(["CREATE", "UPDATE", "DELETE", "CONNECT"], 1, 4)]),
             "resources": self.rng.choice(
-                [["applications"], ["applications", "applicationsets"], ["*"], ["*/*"], ["applications/*"], ["*/status"]]
+                [
+                    ["applications"],
+                    ["applications", "applicationsets"],
+                    ["*"],
+                    ["*/*"],
+                    ["applications/*"],
+                    ["*/status"],
+                ]
             ),
             "resourceNames": self.rng.choice([[f"{name}-old", f"{name}-new"]] * 6 + [[f"{name}-old"], [f"{name}-new"]]),
         }
@@ -133,8 +172,7 @@ class Generator:
     def policy(self, name: str, warns: bool) -> Json:
         names = self.some(["a", "b", "c"], 0, 3)
         expressions = [
-            self.rng.choice(VARIABLES + [f"variables.{n}" for n in names[:index]] * 3)
-            for index in range(len(names))
+            self.rng.choice(VARIABLES + [f"variables.{n}" for n in names[:index]] * 3) for index in range(len(names))
         ]
         validations = [self.validation(names, warns) for _ in range(self.rng.randint(1, 3))]
         conditions = [self.condition([]) for _ in range(self.rng.choice([0, 0, 1, 2]))]
@@ -149,6 +187,8 @@ class Generator:
             "matchConditions": [{"name": f"c{index}", "expression": text} for index, text in enumerate(conditions)],
             "variables": [{"name": key, "expression": text} for key, text in zip(names, expressions, strict=True)],
             "validations": validations,
-            "auditAnnotations": [{"key": f"k{index}", "valueExpression": text} for index, text in enumerate(annotations)],
+            "auditAnnotations": [
+                {"key": f"k{index}", "valueExpression": text} for index, text in enumerate(annotations)
+            ],
         }
         return spec | self.sometimes(0.6, {"failurePolicy": self.rng.choice(["Fail", "Ignore"])})

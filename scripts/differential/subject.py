@@ -23,6 +23,7 @@ ROOTS = {
         "status": {"phase": "", "conditions": [{"type": ""}]},
     },
 }
+ASTRAY: list[str | int] = ["nope", "size", 0, 9, -1]
 
 
 def step(rng: random.Random, key: str | int) -> str:
@@ -45,6 +46,6 @@ def path(rng: random.Random) -> str:
             key = rng.choice(keys + ["spec"] * 8 if value is SUBJECT else keys)
             value = value[key]
         else:
-            key, value = rng.choice(["nope", "size", 0, 9, -1]), None
+            key, value = rng.choice(ASTRAY), None
         text += step(rng, key)
     return text

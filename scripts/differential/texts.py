@@ -48,18 +48,23 @@ def literal(rng: random.Random, text: str) -> str:
 OCTET = "0 1 10 127 169 192 224 254 255"
 V4 = pieces("0 10 10 127 169 192 224 255", ".", OCTET, ".", OCTET, ".", OCTET + " 256 01")
 V6 = either(
-    pieces("_ 2001:db8 2001:DB8 fe80 ff02 ff12 1:2:3:4:5:6 0:0 1:0:0", "::", "_ 1 abcd 0001 ffff:1.2.3.4 1.2.3.4 1:0:0:2"),
-    pieces("1:0:0:4:0:0: 1:2:3:4:5:6: 0:0:0:0:0:ffff: 1:2:3:4:5:", "7:8 0:0 0:1 1.2.3.4 12345:1 7:8:9", "_ _ _ %eth0 %"),
+    pieces(
+        "_ 2001:db8 2001:DB8 fe80 ff02 ff12 1:2:3:4:5:6 0:0 1:0:0", "::", "_ 1 abcd 0001 ffff:1.2.3.4 1.2.3.4 1:0:0:2"
+    ),
+    pieces(
+        "1:0:0:4:0:0: 1:2:3:4:5:6: 0:0:0:0:0:ffff: 1:2:3:4:5:", "7:8 0:0 0:1 1.2.3.4 12345:1 7:8:9", "_ _ _ %eth0 %"
+    ),
 )
 REGEX_ATOMS = (
-    r"a a b web - . . [a-z] [^a] [\w-.] [[:alpha:]] [[:^digit:]x] []a] [a-] [a&&b] [[a]] \d \D \w \W \s \S \b \B ^ $ \A \z "
-    r"\. \- \< \pL \p{Lu} \P{Greek} \p{^L} \p{latin} [\pN\d] \x41 \x{e9} \101 \0 \Qa.\E é K (a|b) (?:a|) (?i) (?i:k) (?s) "
-    r"(?m) (?U) (?-i) (?P<n>a) (?<n>b) | ␣ # { } {,2} \n"
+    r"a a b web - . . [a-z] [^a] [\w-.] [[:alpha:]] [[:^digit:]x] []a] [a-] [a&&b] [[a]] \d \D \w \W \s \S "
+    r"\b \B ^ $ \A \z \. \- \< \pL \p{Lu} \P{Greek} \p{^L} \p{latin} [\pN\d] \x41 \x{e9} \101 \0 \Qa.\E é K "
+    r"(a|b) (?:a|) (?i) (?i:k) (?s) (?m) (?U) (?-i) (?P<n>a) (?<n>b) | ␣ # { } {,2} \n"
 )
 REGEX_REPEATS = "_ _ _ _ _ _ * + ? *? +? ?? {2} {0,2} {1,} {0}"
 REGEX_FAULTS = (
-    r"( ) [ \ * ** {1001} {2,1} (a{40}){40} \1 \8 \C \Z \e \u0041 \x4 \x{} \x{110000} \x{d800} (?x) (?=a) (?<!a) (?P<>a) "
-    r"(?P=n) (?i-) (? [z-a] [a-\d] [[:foo:]] \pX \p{Script=Latin} \p{Latn} \p{Old_Italic} \p{Letter} \p{Any} \p{ASCII} \p{"
+    r"( ) [ \ * ** {1001} {2,1} (a{40}){40} \1 \8 \C \Z \e \u0041 \x4 \x{} \x{110000} \x{d800} "
+    r"(?x) (?=a) (?<!a) (?P<>a) (?P=n) (?i-) (? [z-a] [a-\d] [[:foo:]] \pX \p{Script=Latin} \p{Latn} "
+    r"\p{Old_Italic} \p{Letter} \p{Any} \p{ASCII} \p{"
 )
 
 
@@ -70,23 +75,33 @@ def regex(rng: random.Random) -> str:
     return "".join(parts)
 
 
-DURATION_PART = pieces("0 1 5 90 1.5 .25 1. 0.000000001 2562047 2562048 1.23456789012345678901", "h h m s s ms us µs ns d")
+DURATION_PART = pieces(
+    "0 1 5 90 1.5 .25 1. 0.000000001 2562047 2562048 1.23456789012345678901", "h h m s s ms us µs ns d"
+)
 DATE = pieces("0000 0001 1969 1970 2024 2024 2031 9999", "-01-01 -02-29 -03-31 -06-30 -10-27 -12-31 -12-31 -13-01")
-CLOCK = pieces("T00 T01 T12 T23 T23 T1 T24 t12", ":00 :30 :59", ":00 :00 :59 :59 :60", "_ _ _ .5 .123456789 .1234567891 ,25")
+CLOCK = pieces(
+    "T00 T01 T12 T23 T23 T1 T24 t12", ":00 :30 :59", ":00 :00 :59 :59 :60", "_ _ _ .5 .123456789 .1234567891 ,25"
+)
 ZONE = pieces("Z Z Z Z Z +02:00 -08:30 +00:00 -00:00 +24:00 z +0200 _")
 IP = either(V4, V6)
 
 TEXTS: dict[str, Maker] = {
-    "text": soup("a a b web - . , / A K \u212a é 日 😀 ␣ \n \t 0 42 payments \u00a0 \u200b \" \\ %", 5),
+    "text": soup('a a b web - . , / A K \u212a é 日 😀 ␣ \n \t 0 42 payments \u00a0 \u200b " \\ %', 5),
     "regex": regex,
-    "integer": damaged(pieces("_ _ - +", "0 7 42 007 0x1f 1_0 9223372036854775807 9223372036854775808 18446744073709551616")),
+    "integer": damaged(
+        pieces("_ _ - +", "0 7 42 007 0x1f 1_0 9223372036854775807 9223372036854775808 18446744073709551616")
+    ),
     "decimal": damaged(
         pieces("_ _ - +", "0 1.5 .5 5. 1e3 1E-7 1e21 1e999 1e-999 123456.7 1234567 inf Infinity NaN 0x1.8p1 0x10 1_0.5")
     ),
     "truth": pieces("true false True FALSE t 0 1 yes tRUE _"),
-    "duration": damaged(lambda rng: rng.choice(["", "", "-", "+"]) + "".join(DURATION_PART(rng) for _ in range(rng.randint(1, 2)))),
+    "duration": damaged(
+        lambda rng: rng.choice(["", "", "-", "+"]) + "".join(DURATION_PART(rng) for _ in range(rng.randint(1, 2)))
+    ),
     "timestamp": damaged(lambda rng: DATE(rng) + CLOCK(rng) + ZONE(rng)),
-    "zone": pieces("UTC _ Europe/Paris America/St_Johns Asia/Kolkata Australia/Lord_Howe +05:30 -08:00 -00:30 2:5 100:00 utc x:1"),
+    "zone": pieces(
+        "UTC _ Europe/Paris America/St_Johns Asia/Kolkata Australia/Lord_Howe +05:30 -08:00 -00:30 2:5 100:00 utc x:1"
+    ),
     "url": damaged(
         pieces(
             "https:// https:// HTTP:// ssh:// oci:// // _ mailto: a+b: file:",
@@ -103,12 +118,19 @@ TEXTS: dict[str, Maker] = {
     "quantity": damaged(
         pieces(
             "_ _ _ - +",
-            "0 1 1 2 50 512 1000 1024 1.5 0.5 .25 1. 1.000 0.0000000001 007 _ 9223372036854775807 123456789012345678901",
+            "0 1 1 2 50 512 1000 1024 1.5 0.5 .25 1. 1.000 0.0000000001 007 _ "
+            "9223372036854775807 123456789012345678901",
             "_ _ m m k M G T P E n u Ki Mi Mi Gi Ti Pi Ei e3 E-2 e+18 e-12 K mi e",
         )
     ),
     "semver": damaged(
-        pieces("_ _ _ _ _ v", "0 1 1 2 10 01", ".0.0 .0.0 .2.3 .2.3 .10.1 .2 _ .02.00", "_ _ _ -alpha -alpha.1 -1 -rc.01 -", "_ _ _ +b.1 +")
+        pieces(
+            "_ _ _ _ _ v",
+            "0 1 1 2 10 01",
+            ".0.0 .0.0 .2.3 .2.3 .10.1 .2 _ .02.00",
+            "_ _ _ -alpha -alpha.1 -1 -rc.01 -",
+            "_ _ _ +b.1 +",
+        )
     ),
     "name": either(
         soup("a a b 0 - . / A é example.com abcdefghijklmnopqrstuvwxyz0123456789", 4),
