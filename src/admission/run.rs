@@ -56,7 +56,7 @@ impl<'a> Run<'a> {
 
     /// `None` if it rests on labels of the namespace that are not known.
     pub fn matches(&self, matcher: &Matcher) -> Option<bool> {
-        let Request { resource, operation, key, object, old_object, sender } = self.request;
+        let Request { resource, operation, key, object, old_object, sender, .. } = self.request;
         if !matcher.covers(resource, *operation, &key.name) || !matcher.selects(object, old_object) {
             return Some(false);
         }

@@ -16,7 +16,13 @@ pub fn validate(kind: Kind, metadata: &Value) -> Vec<Fault<'static>> {
     let name_syntax = if is_rbac { Syntax::PathSegment } else { Syntax::Subdomain };
     let given = |field: &str| metadata[field].as_str().filter(|text| !text.is_empty());
     if let Some(prefix) = given("generateName") {
-        let completed = if prefix.ends_with('-') || is_rbac { format!("{prefix}a") } else { prefix.to_owned() };
+        // The server puts one letter in place of a final dash and the character before it.
+        let mut stem = prefix.strip_suffix('-').filter(|_| !is_rbac).unwrap_or_default().to_owned();
+        let completed = match stem.pop() {
+            Some(_) => format!("{stem}a"),
+            None if is_rbac => format!("{prefix}a"),
+            None => prefix.to_owned(),
+        };
         faults.extend(Fault::syntax(|| path("generateName"), &completed, name_syntax));
     }
     match given("name") {
@@ -58,6 +64,9 @@ fn owners(owners: &Value, faults: &mut Vec<Fault>) {
         let empty = ["apiVersion", "kind", "name", "uid"].into_iter().filter(|field| owner[*field].text().is_empty());
         faults.extend(empty.map(|field| Fault::missing(path().index(index).key(field))));
         let api_version = owner["apiVersion"].text();
+        if api_version == "v1" && owner["kind"].text() == "Event" {
+            faults.push(Fault::rule(path().index(index), "cannot be an Event", "remove this owner"));
+        }
         if api_version.ends_with('/') || api_version.matches('/').count() > 1 {
             faults.push(Fault::rule(
                 path().index(index).key("apiVersion"),
