@@ -37,9 +37,13 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
 
     let is_stopped = has_errors(&findings) || !suites.can_run();
     let results = if is_stopped { Results::default() } else { suites.run(&input, &schemas) };
+    let mut warnings = results.warnings();
+    warnings.iter_mut().for_each(|finding| context.levels.adjust(finding));
+    findings.extend(warnings);
     let (cases, failures) = (results.outcomes.len(), results.failures());
     let (exit, summary) = match failures {
         _ if is_stopped => (Exit::Failed, "No case was run.".to_owned()),
+        0 if has_errors(&findings) => (Exit::No, format!("{} passed, but some prove nothing.", count(cases, "case"))),
         0 => (Exit::Done, format!("{} passed, against {}.", count(cases, "case"), count(results.policies, "policy"))),
         _ => (Exit::No, format!("{failures} of {} failed.", count(cases, "case"))),
     };

@@ -26,6 +26,8 @@ pub struct Outcome {
     /// What decided the answer, if it is not the expected one or no policy gave it.
     pub details: Vec<String>,
     pub violated: Vec<(Str, Site)>,
+    /// The case expects any denial, and got one for an invalid object.
+    pub passed_by_accident: bool,
 }
 
 impl Outcome {
@@ -47,6 +49,7 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
         problem: None,
         details: Vec::new(),
         violated: Vec::new(),
+        passed_by_accident: false,
     };
 
     let sent = Some(case.write.object()).filter(|_| !matches!(case.write, Write::Delete(_)));
@@ -54,6 +57,7 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
     if let Some(refusal) = by_schema.or_else(|| request.invalid_update()) {
         let is_expected = !expect.allowed && expect.policy.is_none() && expect.is_in(&refusal);
         outcome.problem = (!is_expected).then(|| format!("expected {}, but the object is invalid", expect.describe()));
+        outcome.passed_by_accident = is_expected && expect.message.is_none();
         outcome.details.push(format!("refused before any policy ran: {refusal}"));
         outcome.refusals.push(refusal);
         return outcome;
@@ -72,7 +76,11 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
         violations.filter_map(|failure| Some((failure.policy.name().into(), failure.cause.site?))).collect();
 
     let only_warns = |failure: &&Failure| matches!(failure.effect, Effect::Warn | Effect::Audit);
+    let may_warn = verdict.unsure.iter().any(|unsure| unsure.effect == Effect::Warn);
     let actual = match outcome.allowed {
+        _ if may_warn && expect.warnings.as_ref().is_some_and(Vec::is_empty) => {
+            Some("its warnings cannot be decided offline")
+        }
         None => Some("it cannot be decided offline"),
         Some(true) if !expect.allowed => Some("the request is allowed"),
         Some(false) if expect.allowed => Some("the request is denied"),

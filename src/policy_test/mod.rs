@@ -9,7 +9,7 @@ use std::collections::HashSet;
 pub use judge::Outcome;
 
 use crate::admission::Engine;
-use crate::diagnostic::rules::admission::{NO_CASES, TEST_FAILED};
+use crate::diagnostic::rules::admission::{NO_CASES, PROVES_NOTHING, TEST_FAILED};
 use crate::diagnostic::{Finding, Location, has_errors};
 use crate::manifest::Input;
 use crate::model::{Object, Scope};
@@ -102,6 +102,21 @@ impl Suites {
 impl Results {
     pub fn failures(&self) -> usize {
         self.outcomes.iter().filter(|outcome| !outcome.passed()).count()
+    }
+
+    /// The passes that no policy has earned.
+    pub fn warnings(&self) -> Vec<Finding> {
+        if self.policies == 0 && !self.outcomes.is_empty() {
+            let finding = Finding::new(&PROVES_NOTHING, "the input holds no policy to run the cases against");
+            return vec![finding.help("pass the policies with another `-f`")];
+        }
+        let warning = |outcome: &Outcome| {
+            Finding::new(&PROVES_NOTHING, format!("case `{}` passes only because its object is invalid", outcome.name))
+                .at(outcome.location.clone())
+                .details(&outcome.refusals)
+                .help("correct the object; if this refusal is the point, put a part of it in `expect.message`")
+        };
+        self.outcomes.iter().filter(|outcome| outcome.passed_by_accident).map(warning).collect()
     }
 
     /// The failed cases, for the formats that show only findings.

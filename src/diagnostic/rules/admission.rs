@@ -37,6 +37,11 @@ rules! {
             something that no request can give.",
         fix: "CREATE takes `object`, DELETE takes `oldObject`, and UPDATE takes both. Files are relative to the test's.",
     }
+    PROVES_NOTHING = "test/proves-nothing", Warning, Advice {
+        summary: "A case of a PolicyTest passes whatever the policies say.",
+        reason: "The input holds no policy, or the case expects any denial and its object is refused by the schema.",
+        fix: "Pass the policies with another `-f`. In a case, correct the object and set `expect.policy`.",
+    }
     NO_CASES = "test/no-cases", Error, Unreadable {
         summary: "`argoplan test` found no case to run.",
         reason: "A run without cases proves nothing, and must not turn a pipeline green.",

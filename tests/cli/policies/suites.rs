@@ -87,6 +87,28 @@ fn an_undetermined_case_never_passes() {
 }
 
 #[test]
+fn an_undetermined_warning_is_not_no_warning() {
+    let asks = Pair::new("a", "CREATE", "authorizer.requestResource.check('sync').allowed()")
+        .bound("validationActions", json!(["Warn"]));
+    test(&asks, &[case(manual("a", "v1"), json!({"allowed": true}))], "text").exits(0);
+    test(&asks, &[case(manual("a", "v1"), json!({"allowed": true, "warnings": []}))], "text").exits(1).says("offline");
+}
+
+#[test]
+fn a_pass_that_no_policy_earned_is_a_warning() {
+    let alone = [suite(&[case(manual("a", "v1"), json!({"allowed": true}))])];
+    assert_eq!(on(&Sandbox::new(), "test", &alone).exits(0).rules("warning"), ["test/proves-nothing"]);
+    on(&Sandbox::new(), "test --deny warnings", &alone).exits(1);
+
+    let mut invalid = healing("a", "v1");
+    invalid["spec"]["projekt"] = json!("a");
+    let warnings =
+        |expect| test(&Pair::self_heal(), &[case(invalid.clone(), expect)], "json").exits(0).rules("warning");
+    assert_eq!(warnings(json!({"allowed": false})), ["test/proves-nothing"]);
+    assert_eq!(warnings(json!({"allowed": false, "message": "unknown field"})), [""; 0]);
+}
+
+#[test]
 fn what_cannot_be_run_is_an_error() {
     let allowed = json!({"allowed": true});
     assert_eq!(test(&Pair::self_heal(), &[], "json").exits(2).rules("error"), ["test/no-cases"]);
