@@ -1,15 +1,15 @@
 //! Policies that refuse what Argo CD itself has to write.
 
 use super::probe::Probe;
-use crate::admission::{Later, Request};
+use super::with_condition;
+use crate::admission::{Later, Request, User};
 use crate::cel::Program;
 use crate::checks::World;
 use crate::diagnostic::rules::hazard::{BLOCKS_DELETE, BLOCKS_FINALIZER, BLOCKS_STATUS};
 use crate::diagnostic::{Finding, Severity};
 use crate::model::Kind;
 use crate::policy::{Operation, Site, operation_field};
-use crate::value::{Value, value};
-use crate::yaml;
+use crate::value::Value;
 
 const SPEC_CHANGED: &str = "object == null || oldObject == null || object.spec != oldObject.spec";
 
@@ -25,7 +25,7 @@ pub fn findings(probe: &Probe, world: &World) -> Vec<Finding> {
         findings.extend(status);
     }
     if probe.covers(Operation::Delete) {
-        findings.extend(blocks_delete(probe, &world.scope().namespace));
+        findings.extend(blocks_delete(probe));
     }
     findings
 }
@@ -36,12 +36,7 @@ fn blocks_status(probe: &Probe) -> Option<Finding> {
         so its sync and health stop updating";
     let finding =
         probe.policy.object.finding(&BLOCKS_STATUS, operation_field(&probe.policy.object, Operation::Update), message);
-    Some(
-        finding
-            .detail(detail)
-            .help("check only the updates that change what the policy reads")
-            .patch(only_changes(probe)),
-    )
+    Some(only_changes(finding.detail(detail), probe))
 }
 
 fn blocks_finalizer(probe: &Probe, also_status: bool) -> Option<Finding> {
@@ -53,10 +48,10 @@ fn blocks_finalizer(probe: &Probe, also_status: bool) -> Option<Finding> {
     let field = operation_field(&probe.policy.object, Operation::Update);
     let finding = probe.policy.object.finding(&BLOCKS_FINALIZER, field, message).detail(detail);
     Some(if also_status {
-        finding.help("check only the updates that change what the policy reads").patch(only_changes(probe))
+        only_changes(finding, probe)
     } else {
-        let patch = condition("not-being-deleted", "object == null || !has(object.metadata.deletionTimestamp)");
-        finding.help("skip objects that are being deleted").patch(patch)
+        let expression = "object == null || !has(object.metadata.deletionTimestamp)";
+        with_condition(finding, &probe.policy, "skip objects that are being deleted", "not-being-deleted", expression)
     })
 }
 
@@ -67,7 +62,7 @@ fn refuses(probe: &Probe, later: Later) -> Option<String> {
     let seeds = probe.seeds(&request);
     if let Some((verdict, _)) = probe.violation(&seeds, &request) {
         let cause = &verdict.denials().next()?.cause;
-        return Some(format!("{} says: {}", cause.site?.label(), cause.brief()));
+        return Some(format!("{}{} says: {}", addressee(probe, &user), cause.site?.label(), cause.brief()));
     }
     // No violator was found, but a rule about the object alone has its violators, whatever the update changes.
     let compiled = &probe.policy.compiled;
@@ -80,10 +75,17 @@ fn refuses(probe: &Probe, later: Later) -> Option<String> {
             && !(uses.old_object || uses.operation || uses.user_info || uses.authorizer)
     };
     let (site, _) = compiled.programs().find(is_about_object_alone).filter(|_| !seeds.is_empty() && !is_aware)?;
-    Some(format!("{} is checked on every update", site.label()))
+    Some(format!("{} is checked on every update by `{}`", site.label(), user.name()))
 }
 
-fn blocks_delete(probe: &Probe, namespace: &str) -> Option<Finding> {
+/// Names the account if the policy cares, since the one that it exempts may be another.
+fn addressee(probe: &Probe, user: &User) -> String {
+    let compiled = &probe.policy.compiled;
+    let cares = compiled.programs().any(|(_, program)| program.references(&compiled.variables).user_info);
+    if cares { format!("to `{}`, ", user.name()) } else { String::new() }
+}
+
+fn blocks_delete(probe: &Probe) -> Option<Finding> {
     let pruners: &[Kind] =
         if probe.kind == Kind::Application { &[Kind::Application, Kind::ApplicationSet] } else { &[Kind::Application] };
     let refusal = |pruner: &Kind, strip_marks: bool| {
@@ -91,13 +93,15 @@ fn blocks_delete(probe: &Probe, namespace: &str) -> Option<Finding> {
         let request = |sample: &Value| -> Request {
             let mut old = sample.clone();
             if strip_marks {
-                old.set(&["metadata"], value!({"name": "example"}));
+                old.set(&["metadata", "name"], "example");
+                old.remove(&["metadata", "labels"]);
+                old.remove(&["metadata", "annotations"]);
             }
             probe.request((Value::Null, old), &user)
         };
         let (verdict, _) = probe.violation(&probe.seeds(&request), &request)?;
         let cause = &verdict.denials().next()?.cause;
-        Some(format!("to the {} controller, {} says: {}", pruner.name(), cause.site?.label(), cause.brief()))
+        Some(format!("{}{} says: {}", addressee(probe, &user), cause.site?.label(), cause.brief()))
     };
     let of_any = |strip_marks| pruners.iter().find_map(|pruner| refusal(pruner, strip_marks));
     let (kind, field) = (probe.kind.name(), operation_field(&probe.policy.object, Operation::Delete));
@@ -106,34 +110,33 @@ fn blocks_delete(probe: &Probe, namespace: &str) -> Option<Finding> {
     } else {
         "cascading deletes"
     };
-    let finding = match (!probe.is_selective).then(|| of_any(true)).flatten() {
+    let (finding, advice) = match (!probe.is_selective).then(|| of_any(true)).flatten() {
         Some(detail) => {
             let message = format!("this policy refuses Argo CD's own deletes of {kind}s, which stops {stuck}");
-            let help = "protect only objects with a label, or exempt Argo CD's controllers";
-            probe.policy.object.finding(&BLOCKS_DELETE, field, message).detail(detail).help(help)
+            let advice = "protect only objects with a label, or let Argo CD's controllers delete";
+            (probe.policy.object.finding(&BLOCKS_DELETE, field, message).detail(detail), advice)
         }
         None => {
             let message = format!("{stuck} stop at an {kind} that this policy protects");
             let finding = probe.policy.object.finding(&BLOCKS_DELETE, field, message).detail(of_any(false)?);
-            finding.severity(Severity::Note).help("if that is not intended, exempt Argo CD's controllers")
+            (finding.severity(Severity::Note), "if that is not intended, let Argo CD's controllers delete")
         }
     };
-    let exemption = format!("!request.userInfo.username.startsWith('system:serviceaccount:{namespace}:')");
-    Some(finding.patch(condition("not-argo-cd", &exemption)))
+    // Not the whole namespace: people delete through argocd-server's account.
+    let accounts: Vec<String> =
+        pruners.iter().map(|pruner| format!("'{}'", probe.controller(*pruner).name())).collect();
+    let exemption =
+        format!("request.operation != 'DELETE' || !(request.userInfo.username in [{}])", accounts.join(", "));
+    Some(with_condition(finding, &probe.policy, advice, "not-pruned-by-argo-cd", &exemption))
 }
 
 /// The usual condition, widened to the metadata that the policy reads: else removing a required label would pass.
-fn only_changes(probe: &Probe) -> String {
+fn only_changes(finding: Finding, probe: &Probe) -> Finding {
     let read = ["labels", "annotations"]
         .into_iter()
         .filter(|key| probe.reads.iter().any(|read| read.is_below(&["metadata", key])));
     let more: String = read.map(|key| format!(" || object.metadata.?{key} != oldObject.metadata.?{key}")).collect();
-    condition(
-        if more.is_empty() { "spec-changed" } else { "spec-or-metadata-changed" },
-        &format!("{SPEC_CHANGED}{more}"),
-    )
-}
-
-fn condition(name: &str, expression: &str) -> String {
-    yaml::write(&value!({"matchConditions": [{"name": name, "expression": expression}]}))
+    let name = if more.is_empty() { "spec-changed" } else { "spec-or-metadata-changed" };
+    let advice = "check only the updates that change what the policy reads";
+    with_condition(finding, &probe.policy, advice, name, &format!("{SPEC_CHANGED}{more}"))
 }

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::patch;
 use super::probe::Probe;
 use super::samples::Read;
 use super::unknown::Unknown;
-use crate::admission::{Failure, Later, Policy, Request, User};
-use crate::diagnostic::rules::hazard::{IGNORED_ERROR, NULL_ON_CREATE, NULL_ON_DELETE, UNGUARDED_FIELD};
+use super::{null, patch, source};
+use crate::admission::{Failure, Policy, Request, User};
+use crate::diagnostic::rules::hazard::{IGNORED_ERROR, UNGUARDED_FIELD};
 use crate::diagnostic::{Finding, Rule};
 use crate::model::Kind;
 use crate::policy::{self, Operation, Site};
@@ -17,14 +17,14 @@ use crate::value::{Str, Value};
 use crate::wording::some_of;
 
 /// A `no such key` that a probe ran into.
-struct Miss {
+pub struct Miss {
     /// The expression that failed, and the one that holds the selection: a variable's, or the same.
-    failed: Site,
-    site: Site,
+    pub failed: Site,
+    pub site: Site,
     span: Range<usize>,
     key: Str,
-    kind: Kind,
-    operation: Operation,
+    pub kind: Kind,
+    pub operation: Operation,
     /// What is missing is the whole object or old object.
     is_null: bool,
     /// What to take in its place, in CEL.
@@ -49,12 +49,10 @@ pub fn findings(policy: &Policy, probes: &[Probe], reads: &[Read], unknown: &[Un
         left.is_null == right.is_null
             && if left.is_null { left.operation == right.operation } else { left.site == right.site }
     };
-    let report = |group: &[Miss]| if group[0].is_null { null_object(policy, group) } else { unguarded(policy, group) };
-    misses.chunk_by(belong_together).map(report).collect()
-}
-
-fn source(policy: &Policy, site: Site) -> &str {
-    policy.compiled.program(site).map_or("", |program| program.source())
+    let report =
+        |group: &[Miss]| if group[0].is_null { null::failing(policy, probes, group) } else { unguarded(policy, group) };
+    let silent = misses.iter().all(|miss| !miss.is_null).then(|| null::silent(policy, probes, reads)).flatten();
+    misses.chunk_by(belong_together).map(report).chain(silent).collect()
 }
 
 /// Sends objects that pass the conditions, whole and without each optional field.
@@ -62,15 +60,8 @@ fn search(probe: &Probe, reads: &[Read]) -> Vec<Miss> {
     let user = User::ordinary();
     let reads_old_fields = reads.iter().any(|read| read.field.old && read.field.path.len() > 1);
     let mut misses = Vec::new();
-    for operation in Operation::ALL.into_iter().filter(|operation| probe.covers(*operation)) {
-        let request = |sample: &Value| {
-            let sides = match operation {
-                Operation::Create => (sample.clone(), Value::Null),
-                Operation::Update => Later::Edit.sides(sample),
-                Operation::Delete => (Value::Null, sample.clone()),
-            };
-            probe.request(sides, &user)
-        };
+    for operation in probe.operations() {
+        let request = |sample: &Value| probe.ordinary(operation, sample);
         let mut wholes = probe.seeds(&request);
         wholes.extend(probe.samples.bases.iter().filter(|base| !wholes.contains(base)).cloned().collect::<Vec<_>>());
         for whole in &wholes {
@@ -95,12 +86,14 @@ fn misses_of(probe: &Probe, request: &Request) -> Vec<Miss> {
         let (failed, error) = (failure.cause.site?, failure.cause.error.as_ref()?);
         let (site, key) = (error.variable.map_or(failed, Site::Variable), error.missing_key.clone()?);
         let text = source(policy, site).get(error.span.clone())?;
-        // A computed key is missing because of the sample's made-up values.
-        let above = text
-            .trim_end_matches([']', '\'', '"'])
-            .strip_suffix(key.as_str())?
-            .trim_end_matches(['.', '[', '\'', '"'])
-            .trim_end();
+        let above = match text.trim_end_matches([']', '\'', '"']).strip_suffix(key.as_str()) {
+            Some(above) => above.trim_end_matches(['.', '[', '\'', '"']).trim_end(),
+            // An object can lack any label. Any other computed key is missing because of the sample's made-up values.
+            None => text
+                .split_once('[')
+                .map(|(map, _)| map)
+                .filter(|map| map.ends_with(".labels") || map.ends_with(".annotations"))?,
+        };
         let absent_side = match request.operation {
             Operation::Create => "oldObject",
             Operation::Delete => "object",
@@ -171,6 +164,10 @@ fn chain_end(source: &str, from: usize) -> usize {
 
 /// The empty value of the field whose selection ends at `end`.
 fn default_at(probe: &Probe, site: Site, end: usize) -> &'static str {
+    let rest = source(&probe.policy, site).get(end..).unwrap_or_default().trim_start();
+    if rest.strip_prefix("==").or(rest.strip_prefix("!=")).is_some_and(|other| other.trim_start().starts_with("null")) {
+        return "null";
+    }
     let read = probe
         .reads
         .iter()
@@ -184,7 +181,7 @@ fn default_at(probe: &Probe, site: Site, end: usize) -> &'static str {
     }
 }
 
-fn finding(policy: &Policy, rule: &'static Rule, miss: &Miss, fact: &str, refused: &str) -> Finding {
+pub fn finding(policy: &Policy, rule: &'static Rule, miss: &Miss, fact: &str, refused: &str) -> Finding {
     let (rule, message) = match miss.failed {
         _ if !policy.ignores_errors => {
             (rule, format!("{fact}, so {refused} is refused with `no such key: {}`", miss.key))
@@ -193,28 +190,6 @@ fn finding(policy: &Policy, rule: &'static Rule, miss: &Miss, fact: &str, refuse
         _ => (&IGNORED_ERROR, format!("{fact}, so {refused} passes this check")),
     };
     policy.object.finding_inside(rule, &miss.site.field(), miss.span.clone(), message)
-}
-
-fn null_object(policy: &Policy, misses: &[Miss]) -> Finding {
-    let first = &misses[0];
-    let (rule, absent, present, refused) = match first.operation {
-        Operation::Delete => (&NULL_ON_DELETE, "object", "oldObject", "the deletion of a compliant"),
-        _ => (&NULL_ON_CREATE, "oldObject", "object", "the creation of a compliant"),
-    };
-    let fact = format!("`{absent}` is null on {}", first.operation);
-    let mut others: Vec<String> =
-        misses.iter().filter(|miss| miss.site != first.site).map(|miss| miss.site.label()).collect();
-    others.dedup();
-    let finding = finding(policy, rule, first, &fact, &format!("{refused} {}", first.kind.name()))
-        .details((!others.is_empty()).then(|| format!("the same goes for {}", some_of(&others, 5))))
-        .help(format!(
-            "remove {} from `operations`, read `{present}`, or test `{absent} == null` first",
-            first.operation
-        ));
-    match first.failed {
-        Site::Annotation(_) => finding,
-        site => finding.patch(patch("expression", &format!("{absent} == null || ({})", source(policy, site).trim()))),
-    }
 }
 
 /// `misses` are those of one expression, from left to right.
@@ -235,6 +210,7 @@ fn unguarded(policy: &Policy, misses: &[Miss]) -> Finding {
     let mut others: Vec<String> = misses.iter().map(written).filter(|other| *other != written(first)).collect();
     others.sort();
     others.dedup();
+    let lacks_source = misses.iter().any(|miss| written(miss).ends_with("spec.source`"));
     let finding = finding(
         policy,
         &UNGUARDED_FIELD,
@@ -243,6 +219,7 @@ fn unguarded(policy: &Policy, misses: &[Miss]) -> Finding {
         &format!("{refused} without it"),
     )
     .details((!others.is_empty()).then(|| format!("the same goes for {}", some_of(&others, 5))))
+    .details(lacks_source.then_some("one with several sources has `spec.sources` in its place: check those too"))
     .help("test it with `has()` first, or say what a missing one counts as");
     match with_defaults(policy, first.site, misses) {
         Some(corrected) => finding.patch(patch(first.site.parts().2, &corrected)),
@@ -255,9 +232,10 @@ fn with_defaults(policy: &Policy, site: Site, misses: &[Miss]) -> Option<String>
     let original = source(policy, site);
     let mut insertions = Vec::new();
     for miss in misses {
-        let key = miss.span.start + original.get(miss.span.clone())?.rfind(miss.key.as_str())?;
+        let selection = original.get(miss.span.clone())?;
+        let opening = selection.rfind(if selection.ends_with(']') { '[' } else { '.' })?;
         let end = chain_end(original, miss.span.end);
-        insertions.push((original[..key].trim_end_matches(['\'', '"']).len(), "?".to_owned()));
+        insertions.push((miss.span.start + opening + 1, "?".to_owned()));
         if !(original.get(..miss.span.start)?.ends_with("has(") && original.get(end..)?.starts_with(')')) {
             insertions.push((end, format!(".orValue({})", miss.default)));
         }

@@ -1,7 +1,10 @@
 //! Policies that save, and then do harm. Most traps are found by sending the policy made-up requests.
 
 mod blocks;
+mod literals;
 mod missing;
+mod mistyped;
+mod null;
 mod probe;
 mod samples;
 mod shape;
@@ -14,7 +17,8 @@ use super::World;
 use crate::admission::{Engine, Policy};
 use crate::diagnostic::{Finding, Subject};
 use crate::model::{Kind, Object};
-use crate::value::Value;
+use crate::policy::Site;
+use crate::value::{Value, value};
 use crate::{parallel, policy, yaml};
 
 pub fn of_state(world: &World) -> Vec<Finding> {
@@ -38,6 +42,7 @@ fn of_policy(policy: &Policy, world: &World) -> Vec<Finding> {
     }
     let probes = Probe::all(policy, &reads, world);
     findings.extend(missing::findings(policy, &probes, &reads, &unknown));
+    findings.extend(mistyped::findings(policy, &probes, &reads));
     let mut seen = HashSet::new();
     let blocked = probes.iter().flat_map(|probe| blocks::findings(probe, world));
     findings.extend(blocked.filter(|finding| seen.insert((finding.rule.id, finding.severity))));
@@ -47,4 +52,16 @@ fn of_policy(policy: &Policy, world: &World) -> Vec<Finding> {
 /// YAML for one key with a text, on one line.
 fn patch(key: &str, expression: &str) -> String {
     yaml::write(&Value::from_iter([(key, Value::from(expression.trim()))]))
+}
+
+/// Ends the advice with the match condition that follows it.
+fn with_condition(finding: Finding, policy: &Policy, advice: &str, name: &str, expression: &str) -> Finding {
+    let is_taken = policy.object.spec()["matchConditions"].items().iter().any(|given| given["name"].text() == name);
+    let action = if is_taken { "replace the condition of this name" } else { "add this condition" };
+    let patch = yaml::write(&value!({"matchConditions": [{"name": name, "expression": expression}]}));
+    finding.help(format!("{advice}: {action}")).patch(patch)
+}
+
+fn source(policy: &Policy, site: Site) -> &str {
+    policy.compiled.program(site).map_or("", |program| program.source())
 }

@@ -2,9 +2,10 @@
 
 use std::cell::Cell;
 
-use super::samples::{Read, Samples, literals};
+use super::literals::literals;
+use super::samples::{Read, Samples};
 use super::shape::Shape;
-use crate::admission::{Effect, Policy, Request, Sender, User, Verdict};
+use crate::admission::{Effect, Later, Policy, Request, Sender, User, Verdict};
 use crate::checks::World;
 use crate::model::{Key, Kind, Object};
 use crate::policy::{Operation, Resource, deny_binding};
@@ -69,6 +70,10 @@ impl<'a> Probe<'a> {
         self.policy.covers(&Resource::of(self.kind), operation, name)
     }
 
+    pub fn operations(&self) -> impl Iterator<Item = Operation> {
+        Operation::ALL.into_iter().filter(|operation| self.covers(*operation))
+    }
+
     pub fn selects(&self, object: &Value) -> bool {
         let mut matchers = self.policy.bindings.iter().map(|binding| &binding.matcher).chain([&self.policy.matcher]);
         matchers.all(|matcher| matcher.selects(object, &Value::Null))
@@ -85,10 +90,11 @@ impl<'a> Probe<'a> {
     }
 
     pub fn request(&self, (mut new, mut old): (Value, Value), user: &User) -> Request {
+        // The server drops these maps when they are empty, so one that lacks a key needs another.
         for side in [&mut new, &mut old] {
             for key in ["labels", "annotations"] {
                 if side["metadata"].get(key).is_some_and(Value::is_empty) {
-                    side.remove(&["metadata", key]);
+                    side.set(&["metadata", key, "unrelated"], "example");
                 }
             }
         }
@@ -99,6 +105,16 @@ impl<'a> Probe<'a> {
             old,
             &Sender { user: Some(user.clone()), namespace: None },
         )
+    }
+
+    /// What an ordinary user sends to create, edit or delete the object.
+    pub fn ordinary(&self, operation: Operation, object: &Value) -> Request {
+        let sides = match operation {
+            Operation::Create => (object.clone(), Value::Null),
+            Operation::Update => Later::Edit.sides(object),
+            Operation::Delete => (Value::Null, object.clone()),
+        };
+        self.request(sides, &User::ordinary())
     }
 
     /// Empty once the budget is spent.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::literals::literals;
 use super::shape::Shape;
 use crate::admission::Policy;
 use crate::cel::{FieldUse, Program, Segment};
@@ -46,28 +47,6 @@ pub fn reads(policy: &Policy) -> Vec<Read> {
         program.references(&compiled.variables).fields.into_iter().map(move |field| Read { site, field })
     };
     compiled.programs().flat_map(of_program).collect()
-}
-
-/// The string and integer literals of an expression, roughly, with their places.
-pub fn literals(source: &str) -> Vec<(Range<usize>, Value)> {
-    let mut found = Vec::new();
-    let mut start = 0;
-    while let Some(first) = source[start..].chars().next() {
-        let rest = &source[start..];
-        let length = match first {
-            '\'' | '"' => rest[1..].find(first).map_or(rest.len(), |length| length + 2),
-            _ => rest.find(|next: char| !next.is_alphanumeric()).unwrap_or(rest.len()).max(first.len_utf8()),
-        };
-        let token = &rest[..length];
-        let literal = if matches!(first, '\'' | '"') {
-            Some(token.trim_matches(first).into())
-        } else {
-            token.parse().ok().map(Value::Int)
-        };
-        found.extend(literal.map(|literal| (start..start + length, literal)));
-        start += length;
-    }
-    found
 }
 
 struct Field<'a> {

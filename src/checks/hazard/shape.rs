@@ -32,7 +32,11 @@ impl<'a> Shape<'a> {
     }
 
     pub fn requires(self, key: &str) -> bool {
-        self.0.is_some_and(|schema| schema.required().iter().any(|required| required == key))
+        let Some(schema) = self.0 else { return false };
+        // The server demands these of an owner reference itself, not through a schema.
+        let names_owner =
+            schema.field("blockOwnerDeletion").is_some() && ["apiVersion", "kind", "name", "uid"].contains(&key);
+        names_owner || schema.required().iter().any(|required| required == key)
     }
 
     /// The shape at the end of a path from an object's root, and whether its last field may be absent.

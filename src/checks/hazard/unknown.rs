@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::patch;
 use super::samples::Read;
 use super::shape::Shape;
+use super::{patch, source};
 use crate::admission::Policy;
 use crate::cel::{Access, Segment};
 use crate::diagnostic::Finding;
@@ -41,11 +41,7 @@ pub fn find<'a>(policy: &Policy, reads: &'a [Read], schemas: &'a Schemas) -> Vec
 }
 
 fn is_selection(policy: &Policy, read: &Read) -> bool {
-    source(policy, read).get(..read.field.span.start).is_some_and(|before| before.trim_end().ends_with(['.', '?']))
-}
-
-fn source<'a>(policy: &'a Policy, read: &Read) -> &'a str {
-    policy.compiled.program(read.site).map_or("", |program| program.source())
+    source(policy, read.site).get(..read.field.span.start).is_some_and(|before| before.trim_end().ends_with(['.', '?']))
 }
 
 /// `None` if the policy matches anything whose schema is not at hand.
@@ -93,8 +89,8 @@ fn finding(policy: &Policy, Unknown { read, key, parents }: &Unknown, all: &[&Re
     let finding = policy.object.finding_inside(&UNKNOWN_FIELD, &read.site.field(), read.field.span.clone(), message);
     let names = || parents.iter().flat_map(|(_, parent)| parent.field_names());
     let above = dotted(read.field.path.split_last().map_or(&[], |(_, above)| above));
-    if let Some(meant) = closest(key, names()) {
-        let mut text = source(policy, read).to_owned();
+    let corrected = |meant: &str| {
+        let mut text = source(policy, read.site).to_owned();
         let mut spans: Vec<Range<usize>> = all.iter().map(|read| read.field.span.clone()).collect();
         spans.sort_by_key(|span| std::cmp::Reverse(span.start));
         spans.dedup();
@@ -103,16 +99,26 @@ fn finding(policy: &Policy, Unknown { read, key, parents }: &Unknown, all: &[&Re
                 text.replace_range(span, &corrected);
             }
         }
-        return finding.help(format!("did you mean `{meant}`?")).patch(patch(read.site.parts().2, &text));
+        patch(read.site.parts().2, &text)
+    };
+    let deeper = parents.iter().find_map(|(_, parent)| below(*parent, key, 3));
+    let part = key.trim_matches('_').to_lowercase();
+    let longer = || names().find(|name| deeper.is_none() && part.len() > 2 && name.to_lowercase().contains(&part));
+    if let Some(meant) = closest(key, names()).or_else(longer) {
+        return finding.help(format!("did you mean `{meant}`?")).patch(corrected(meant));
     }
-    finding.help(match parents.iter().find_map(|(_, parent)| below(*parent, key, 3)) {
+    match deeper {
         _ if parents.iter().all(|(_, parent)| parent.kind() == Type::Array) => {
-            format!("`{above}` is a list: use `.all(item, item.{key} …)`")
+            finding.help(format!("`{above}` is a list: use `.all(item, item.{key} …)`"))
         }
-        Some(path) => format!("did you mean `{}`?", [above, path].join(".").trim_start_matches('.')),
-        None if names().next().is_none() => format!("`{above}` has no fields"),
-        None => format!("the fields there are {}", some_of(names(), 12)),
-    })
+        Some(path) => {
+            let finding =
+                finding.help(format!("did you mean `{}`?", format!("{above}.{path}").trim_start_matches('.')));
+            if all.iter().all(|read| is_selection(policy, read)) { finding.patch(corrected(&path)) } else { finding }
+        }
+        None if names().next().is_none() => finding.help(format!("`{above}` has no fields")),
+        None => finding.help(format!("the fields there are {}", some_of(names(), 12))),
+    }
 }
 
 /// The shortest path from `shape` to a field of that name.

@@ -48,6 +48,12 @@ rules! {
             always fails and `has()` is always false, which refuses compliant objects or checks nothing.",
         fix: "Correct the field's name or its place.",
     }
+    WRONG_TYPE = "hazard/wrong-type", Warning, Advice {
+        summary: "An expression takes a field for another type than it has.",
+        reason: "The API server compiles expressions without the schema. Then `==` between two types is always \
+            false, and other operators fail with `no such overload`.",
+        fix: "Write what fits the field's type: `has()` for an object, `in` for a list, quotes for a label's value.",
+    }
     NO_VISIBLE_EFFECT = "hazard/no-visible-effect", Warning, Advice {
         summary: "A binding only warns or audits, which nobody sees on Akuity.",
         reason: "Akuity exposes neither the control plane's warnings nor its audit log.",

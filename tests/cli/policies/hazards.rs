@@ -1,9 +1,10 @@
 //! Traps in policies, and correct policies that look like them.
 
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::{Pair, SELF_HEAL, SPEC_CHANGED, on, rule, validate};
-use crate::support::Sandbox;
+use super::{Pair, SELF_HEAL, SPEC_CHANGED, manual, on, rule, validate};
+use crate::support::{Sandbox, recorded};
 
 const WRITES: &str = "CREATE UPDATE";
 const ALL: &str = "CREATE UPDATE DELETE";
@@ -203,21 +204,67 @@ fn each_patch_removes_its_finding() {
         ("unguarded-field", policy("CREATE", "has(object.spec.syncPolicy.automated.prune)")),
         ("unguarded-field", policy("CREATE", "object.spec.sources.all(s, s.targetRevision.startsWith('v'))")),
     ];
-    for (rule, mut pair) in trapped {
-        let finding = validate(&pair.and(&[])).findings(&format!("hazard/{rule}")).remove(0);
-        let sandbox = Sandbox::new();
-        let patch = finding["patch"].as_str().unwrap().replace('\n', "\n  ");
-        sandbox.write(
-            "patch.yaml",
-            format!("apiVersion: example.com/v1\nkind: Patch\nmetadata: {{name: a}}\nspec:\n  {patch}"),
-        );
-        let patch = sandbox.json("render -f patch.yaml").list("items").remove(0)["spec"].take();
-        match patch.get("expression") {
-            Some(expression) => pair.policy["spec"]["validations"][0]["expression"] = expression.clone(),
-            None => pair.policy["spec"]["matchConditions"] = patch["matchConditions"].clone(),
-        }
-        warns(&pair, "");
+    trapped.into_iter().for_each(|(rule, pair)| warns(&patched(pair, rule), ""));
+}
+
+/// The policy after following the advice of its first finding of this rule.
+fn patched(mut pair: Pair, rule: &str) -> Pair {
+    let finding = validate(&pair.and(&[])).findings(&format!("hazard/{rule}")).remove(0);
+    let sandbox = Sandbox::new();
+    let patch = finding["patch"].as_str().unwrap().replace('\n', "\n  ");
+    sandbox.write(
+        "patch.yaml",
+        format!("apiVersion: example.com/v1\nkind: Patch\nmetadata: {{name: a}}\nspec:\n  {patch}"),
+    );
+    let patch = sandbox.json("render -f patch.yaml").list("items").remove(0)["spec"].take();
+    match patch.get("expression") {
+        Some(expression) => pair.policy["spec"]["validations"][0]["expression"] = expression.clone(),
+        None => pair.policy["spec"]["matchConditions"] = patch["matchConditions"].clone(),
     }
+    pair
+}
+
+#[test]
+fn a_patched_policy_still_refuses_what_it_was_written_for() {
+    let account = |name: &str| json!({"username": format!("system:serviceaccount:argocd:argocd-{name}")});
+    let create = |by| json!({"object": manual("root", "v1"), "userInfo": account(by)});
+    let delete = |by| json!({"operation": "DELETE", "oldObject": manual("root", "v1"), "userInfo": account(by)});
+    let cases = [
+        ("null-on-delete", policy("DELETE", "object.metadata.name != 'root'"), delete("server")),
+        ("null-on-delete", policy("DELETE", "object.?metadata.?name.orValue('') != 'root'"), delete("server")),
+        ("blocks-delete", policy("DELETE", "false"), delete("server")),
+        ("blocks-delete", policy("CREATE DELETE", "false"), create("applicationset-controller")),
+        ("unguarded-field", policy("CREATE", "object.spec.syncPolicy != null"), create("server")),
+    ];
+    for (rule, pair, mut case) in cases {
+        case["name"] = json!(rule);
+        case["expect"] = json!({"allowed": false, "message": "refused by a"});
+        let suite = json!({"apiVersion": "argoplan/v1", "kind": "PolicyTest", "metadata": {"name": "a"}, "spec": {"cases": [case]}});
+        on(&Sandbox::new(), "test", &patched(pair, rule).and(&[suite])).exits(0);
+    }
+}
+
+/// Each line names the trap that its policy has, if any, and says if the search is known to miss it.
+#[test]
+fn model_labelled_policies_get_their_findings() {
+    let check = |case: &Value| {
+        let mut pair = policy(case["operations"].as_str().unwrap(), "")
+            .matching("resources", case["resources"].clone())
+            .bound("matchResources", case["matchResources"].clone());
+        pair.policy["spec"].as_object_mut().unwrap().extend(case["spec"].as_object().unwrap().clone());
+        let run = validate(&pair.and(&[])).exits(0);
+        let agrees = match case["trap"].as_str() {
+            None => run.rules("warning").is_empty(),
+            Some(trap) => {
+                let severity = if trap == "ignored-error" { "note" } else { "warning" };
+                run.rules(severity).contains(&format!("hazard/{trap}")) == case["missed"].is_null()
+            }
+        };
+        (!agrees).then(|| format!("{case}: {:?}", run.rules("warning")))
+    };
+    let cases = recorded("traps.jsonl");
+    let problems: Vec<String> = cases.par_iter().filter_map(check).collect();
+    assert!(cases.len() > 100 && problems.is_empty(), "{}", problems.join("\n"));
 }
 
 #[test]

@@ -1,0 +1,75 @@
+//! Expressions that read `object` on DELETE or `oldObject` on CREATE, where each is null.
+
+use regex::Regex;
+
+use super::missing::{self, Miss};
+use super::probe::Probe;
+use super::samples::Read;
+use super::{patch, source, with_condition};
+use crate::admission::Policy;
+use crate::diagnostic::rules::hazard::{NULL_ON_CREATE, NULL_ON_DELETE};
+use crate::diagnostic::{Finding, Rule};
+use crate::policy::{Operation, Site};
+use crate::wording::some_of;
+
+/// The rule, the variable that is null, and the one that is not.
+fn sides(operation: Operation) -> (&'static Rule, &'static str, &'static str) {
+    match operation {
+        Operation::Delete => (&NULL_ON_DELETE, "object", "oldObject"),
+        _ => (&NULL_ON_CREATE, "oldObject", "object"),
+    }
+}
+
+fn only_deletes(probes: &[Probe]) -> bool {
+    !probes.is_empty() && probes.iter().flat_map(Probe::operations).all(|operation| operation == Operation::Delete)
+}
+
+/// `misses` are those of one operation.
+pub fn failing(policy: &Policy, probes: &[Probe], misses: &[Miss]) -> Finding {
+    let first = &misses[0];
+    let (operation, (rule, absent, present)) = (first.operation, sides(first.operation));
+    let action = if operation == Operation::Delete { "deletion" } else { "creation" };
+    let mut others: Vec<String> =
+        misses.iter().filter(|miss| miss.site != first.site).map(|miss| miss.site.label()).collect();
+    others.dedup();
+    let fact = format!("`{absent}` is null on {operation}");
+    let finding =
+        missing::finding(policy, rule, first, &fact, &format!("the {action} of a compliant {}", first.kind.name()))
+            .details((!others.is_empty()).then(|| format!("the same goes for {}", some_of(&others, 5))));
+    // A test for null would turn such a policy off.
+    if only_deletes(probes) {
+        return reading_old_object(finding, policy, first.site);
+    }
+
+    let advice = format!("remove {operation} from `operations`, read `{present}`, or test `{absent} == null` first");
+    let compiled = &policy.compiled;
+    let may_check_deletes = compiled.programs().any(|(site, program)| {
+        let uses = program.references(&compiled.variables);
+        matches!(site, Site::Validation(_)) && (uses.old_object || uses.operation || !uses.object)
+    });
+    let is_one_place = others.is_empty() && first.site == first.failed;
+    match first.failed {
+        _ if operation == Operation::Delete && !is_one_place && !may_check_deletes => {
+            with_condition(finding, policy, &advice, "not-a-delete", "object != null")
+        }
+        Site::Annotation(_) => finding.help(advice),
+        site => finding
+            .help(format!("{advice}, in {}", site.label()))
+            .patch(patch("expression", &format!("{absent} == null || ({})", source(policy, site).trim()))),
+    }
+}
+
+/// A policy for DELETE alone whose guards keep it from failing on the null, and from ever seeing the object.
+pub fn silent(policy: &Policy, probes: &[Probe], reads: &[Read]) -> Option<Finding> {
+    let deciding = || reads.iter().filter(|read| !matches!(read.site, Site::Message(_)));
+    let read = deciding().next().filter(|_| only_deletes(probes) && deciding().all(|read| !read.field.old))?;
+    let message = "`object` is null on DELETE, so this policy never sees the object that is deleted";
+    let finding = policy.object.finding_inside(&NULL_ON_DELETE, &read.site.field(), read.field.span.clone(), message);
+    Some(reading_old_object(finding, policy, read.site))
+}
+
+fn reading_old_object(finding: Finding, policy: &Policy, site: Site) -> Finding {
+    let finding = finding.help("read `oldObject`, which is the object that is deleted");
+    let Ok(root) = Regex::new(r#"(^|[^\w.'"])object([.\[]|\s*$)"#) else { return finding };
+    finding.patch(patch(site.parts().2, &root.replace_all(source(policy, site), "${1}oldObject${2}")))
+}
