@@ -13,9 +13,6 @@ const RESOURCE_LISTS: [(&str, &str); 4] = [
     ("namespaceResourceBlacklist", "clusterResourceBlacklist"),
 ];
 
-/// Hosts on which every repository is at least `OWNER/NAME` deep.
-const FORGES: [&str; 5] = ["github.com", "gitlab.com", "bitbucket.org", "dev.azure.com", "codeberg.org"];
-
 /// What is known about kinds.
 pub trait Kinds {
     fn is_namespaced(&self, kind: &ResourceKind) -> Option<bool>;
@@ -41,7 +38,8 @@ fn source(field: FieldPath, entry: &str) -> Option<Flaw> {
     let outcome = if pattern.is_denial { "denies no repository" } else { "matches no repository" };
     let address = normal.split_once("://").map_or(normal, |(_, address)| address);
     let (host, path) = address.split_once('/').unwrap_or((address, ""));
-    let is_forge = FORGES.contains(&host.rsplit('@').next().unwrap_or(host));
+    // Git hosts keep repositories at OWNER/NAME. A registry, or an address without a scheme or a user, may be flat.
+    let is_shallow = (normal.starts_with("http") || host.contains('@')) && (path == "*" || address == "*");
     let (reason, help) = if normal.is_empty() {
         let help = "a wildcard works in the host name and the path, but not as the scheme or the port".to_owned();
         ("Argo CD cannot parse it as a URL".to_owned(), help)
@@ -51,10 +49,9 @@ fn source(field: FieldPath, entry: &str) -> Option<Flaw> {
         let help =
             "list each repository; keep braces, spaces and non-ASCII out of a pattern, and `*` out of a user name";
         (format!("Argo CD escapes it to `{normal}`"), help.to_owned())
-    } else if !normal.contains("**") && ((is_forge && path == "*") || (normal.contains("://") && address == "*")) {
-        // `https://*` does match a Helm repository at the root of a host, but nobody means only those.
+    } else if is_shallow && !normal.contains("**") {
         let help = format!("write `{}*`", entry.trim().trim_end_matches(".git"));
-        let message = format!("`{entry}` {} with a longer path: `*` stops at `/`", outcome);
+        let message = format!("`{entry}` {outcome} with a longer path, such as OWNER/NAME: `*` stops at `/`");
         return Some(Flaw::new(field, message, help));
     } else {
         return None;
@@ -160,9 +157,8 @@ pub fn widening_denials(spec: &Value) -> Vec<Flaw> {
 fn source_denial(list: &Value) -> Option<Flaw> {
     let patterns: Vec<Pattern> = list.items().iter().map(|entry| Pattern::repository(entry.text())).collect();
     let denial = patterns.iter().position(|pattern| pattern.is_denial)?;
-    let mut listed = patterns.iter().filter(|pattern| !pattern.is_denial).peekable();
-    // Denials alone, or beside `*`, are a deny-list on purpose.
-    listed.peek()?;
+    // Beside `*`, a denial is a deny-list on purpose.
+    let mut listed = patterns.iter().filter(|pattern| !pattern.is_denial);
     listed.all(|pattern| !["*", "**"].contains(&pattern.text.as_str())).then(|| {
         let entry = list.items()[denial].text();
         let message = format!("`{entry}` permits every repository that it does not deny, listed or not");

@@ -6,6 +6,8 @@ mod gates;
 pub mod lint;
 mod pattern;
 pub mod spec;
+#[cfg(test)]
+mod tests;
 mod url;
 pub mod validity;
 pub mod widening;
