@@ -4,22 +4,15 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::rc::Rc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use gotmpl::parse::{Expr, ListNode, Node, Parser, PipeNode, TextNode};
 use gotmpl::{FuncMap, MissingKey, Template, TemplateError, Value as Go};
 
+use super::limits::{Budget, MAX_ELSES, MAX_TEXT, Meter, STEP_COST, WORK_PER_RUN, WORK_PER_TEXT, weigh};
+use super::tags::NO_VALUE;
 use super::{Problem, Trouble, functions};
 use crate::value::{FieldPath, Value};
-
-/// For all ApplicationSets of a run, in bytes of text and data handled.
-const BUDGET: usize = 512 << 20;
-/// The longest text that a template or a function may give.
-pub const MAX_TEXT: usize = 1 << 20;
-const MAX_DEPTH: usize = 128;
-/// What one step of a template costs.
-const STEP_COST: usize = 64;
 
 const CORRECT: &str = "correct the template; until then the controller changes no Application of this set";
 
@@ -31,7 +24,9 @@ pub enum Stop {
     Failed(String),
     /// The name of what argoplan does not evaluate.
     Unsupported(String),
+    /// This one text is past its limits.
     TooLarge,
+    OverBudget,
 }
 
 impl Stop {
@@ -48,71 +43,50 @@ impl Stop {
                 Problem::new(Trouble::Undetermined, field, message, "check the spelling, or write it in another way")
             }
             Self::TooLarge => {
-                let (text, all) = (MAX_TEXT >> 20, BUDGET >> 20);
-                let message = format!("expanding this passes {text} MiB for one text or {all} MiB for all sets");
-                Problem::new(Trouble::TooLarge, field, message, "simplify the template, or check fewer sets in one run")
+                let (text, work) = (MAX_TEXT >> 20, WORK_PER_TEXT >> 20);
+                let message = format!("rendering this passes {text} MiB of text or {work} MiB of work");
+                Problem::new(Trouble::TooLarge, field, message, "look for a loop or a `repeat` that runs away")
+            }
+            Self::OverBudget => {
+                let message = format!("expanding the ApplicationSets passes {} MiB of work here", WORK_PER_RUN >> 20);
+                Problem::new(
+                    Trouble::TooLarge,
+                    field,
+                    message,
+                    "simplify the templates, or check fewer sets in one run",
+                )
             }
         }
-    }
-}
-
-/// What is left of the work that expansion may do. Clones share it.
-#[derive(Clone, Debug)]
-pub struct Budget(Arc<AtomicUsize>);
-
-impl Default for Budget {
-    fn default() -> Self {
-        Self::of(BUDGET)
-    }
-}
-
-impl Budget {
-    pub(super) fn of(amount: usize) -> Self {
-        Self(Arc::new(AtomicUsize::new(amount)))
-    }
-
-    pub(super) fn spend(&self, amount: usize) -> Result<(), Stop> {
-        let spent = self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(amount));
-        spent.map(drop).map_err(|_| Stop::TooLarge)
-    }
-
-    /// Pays for values as if nothing in them were shared.
-    fn charge(&self, values: &[Go]) -> gotmpl::Result<()> {
-        let mut size = 0;
-        values.iter().try_for_each(|value| measure(value, 0, &mut size)).ok_or(TemplateError::Write)?;
-        self.spend(size).map_err(|_| TemplateError::Write)
-    }
-}
-
-fn measure(value: &Go, depth: usize, size: &mut usize) -> Option<()> {
-    *size += STEP_COST / 4 + value.as_str().map_or(0, str::len);
-    match value {
-        _ if depth > MAX_DEPTH || *size > 4 * MAX_TEXT => None,
-        Go::List(items) => items.iter().try_for_each(|item| measure(item, depth + 1, size)),
-        Go::Map(map) => map.iter().try_for_each(|(key, item)| {
-            *size += key.len();
-            measure(item, depth + 1, size)
-        }),
-        _ => Some(()),
     }
 }
 
 /// The templates of one set, each parsed once.
 pub struct GoTemplates {
     is_strict: bool,
+    /// Under `missingkey=zero`, what a missing key gives depends on the Go type of its map.
+    gives_zero: bool,
     budget: Budget,
+    meter: Arc<Meter>,
     /// By text, for a lenient and for a strict reading of missing keys.
     compiled: [RefCell<HashMap<String, Rc<Result<Template, Stop>>>>; 2],
-    /// The parameters that were used last, and the same as Go data.
-    data: RefCell<(Value, Go)>,
+    /// The parameters that were used last, the same as Go data, and its size.
+    data: RefCell<(Value, Go, usize)>,
     /// The maps among them that Go types as maps of strings, in which `index` finds `""` for a missing key.
     string_maps: Arc<Mutex<Vec<Go>>>,
 }
 
 impl GoTemplates {
-    pub fn new(is_strict: bool, budget: &Budget) -> Self {
-        let data = RefCell::new((Value::Null, Go::Nil));
-        Self { is_strict, budget: budget.clone(), compiled: Default::default(), data, string_maps: Arc::default() }
+    /// `missing_key` is the value of the option `missingkey`.
+    pub fn new(missing_key: &str, budget: &Budget) -> Self {
+        Self {
+            is_strict: missing_key == "error",
+            gives_zero: missing_key == "zero",
+            budget: budget.clone(),
+            meter: Arc::default(),
+            compiled: Default::default(),
+            data: RefCell::new((Value::Null, Go::Nil, 0)),
+            string_maps: Arc::default(),
+        }
     }
 
     pub fn render(&self, text: &str, params: &Value, is_strict: bool) -> Result<String, Stop> {
@@ -124,8 +98,20 @@ impl GoTemplates {
             other => other.clone(),
         })?;
         self.budget.spend(text.len())?;
-        let mut output = Output { text: String::new(), budget: &self.budget };
-        match template.execute_template_fmt(&mut output, "", &self.data(params)) {
+        let (data, size) = self.data(params);
+        self.meter.start(size.max(text.len()));
+        let mut output = Output { text: String::new(), meter: &self.meter };
+        let outcome = template.execute_template_fmt(&mut output, "", &data);
+        self.budget.spend(self.meter.used())?;
+        let met_missing_key = matches!(outcome, Err(TemplateError::Exec(_))) || output.text.contains(NO_VALUE);
+        if self.gives_zero
+            && !is_strict
+            && met_missing_key
+            && self.string_maps.lock().is_ok_and(|maps| !maps.is_empty())
+        {
+            return Err(Stop::Unsupported("missingkey=zero".into()));
+        }
+        match outcome {
             Ok(()) => Ok(output.text),
             Err(TemplateError::Write | TemplateError::RangeIterLimit | TemplateError::RecursionLimit) => {
                 Err(Stop::TooLarge)
@@ -140,7 +126,7 @@ impl GoTemplates {
         self.template(text, self.is_strict).as_ref().as_ref().err().cloned()
     }
 
-    fn data(&self, params: &Value) -> Go {
+    fn data(&self, params: &Value) -> (Go, usize) {
         let mut data = self.data.borrow_mut();
         let is_same = matches!((&data.0, params), (Value::Map(left), Value::Map(right)) if Arc::ptr_eq(left, right));
         if !is_same {
@@ -152,9 +138,10 @@ impl GoTemplates {
             if let Ok(mut maps) = self.string_maps.lock() {
                 *maps = metadata.into_iter().chain([values]).flatten().cloned().collect();
             }
-            *data = (params.clone(), go);
+            let size = weigh(&go).unwrap_or(MAX_TEXT);
+            *data = (params.clone(), go, size);
         }
-        data.1.clone()
+        (data.1.clone(), data.2)
     }
 
     fn template(&self, text: &str, is_strict: bool) -> Rc<Result<Template, Stop>> {
@@ -167,6 +154,9 @@ impl GoTemplates {
 
     fn compile(&self, text: &str, is_strict: bool) -> Result<Template, Stop> {
         self.budget.spend(text.len() * STEP_COST)?;
+        if text.matches("else").count() > MAX_ELSES {
+            return Err(Stop::Unsupported(format!("else, more than {MAX_ELSES} times")));
+        }
         let parsed = Parser::new(text, "{{", "}}").and_then(Parser::parse);
         let (mut tree, _) = parsed.map_err(|error| match error {
             TemplateError::Parse { message, .. } | TemplateError::Lex { message, .. } => Stop::Invalid(message),
@@ -176,7 +166,6 @@ impl GoTemplates {
         prepare(&mut tree, &mut names)?;
         let mut table = FuncMap::new();
         for name in names.into_iter().filter(|name| !functions::is_harmless_builtin(name)) {
-            let budget = self.budget.clone();
             if name == "index" {
                 let maps = self.string_maps.clone();
                 table.insert(
@@ -188,11 +177,11 @@ impl GoTemplates {
                 continue;
             }
             let function = functions::find(&name).ok_or_else(|| Stop::Unsupported(name.clone()))?;
-            let label = name.clone();
+            let (label, meter) = (name.clone(), self.meter.clone());
             let metered = move |args: &[Go]| {
-                budget.charge(args)?;
-                let result = functions::call(&label, function, args)?;
-                budget.charge(std::slice::from_ref(&result)).map(|()| result)
+                meter.charge(args)?;
+                let result = functions::call(&label, function, args, &meter)?;
+                meter.charge(std::slice::from_ref(&result)).map(|()| result)
             };
             table.insert(name, Arc::new(metered));
         }
@@ -249,12 +238,12 @@ fn collect(pipe: &PipeNode, names: &mut BTreeSet<String>) -> usize {
 
 struct Output<'a> {
     text: String,
-    budget: &'a Budget,
+    meter: &'a Meter,
 }
 
 impl fmt::Write for Output<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        if self.text.len() + text.len() > MAX_TEXT || self.budget.spend(STEP_COST + text.len()).is_err() {
+        if self.text.len() + text.len() > MAX_TEXT || self.meter.step(text.len()).is_err() {
             return Err(fmt::Error);
         }
         self.text += text;

@@ -4,6 +4,7 @@ mod functions;
 mod generators;
 mod git;
 mod go_template;
+mod limits;
 mod params;
 mod render;
 mod tags;
@@ -12,7 +13,7 @@ mod tests;
 
 use std::collections::HashSet;
 
-pub use go_template::Budget;
+pub use limits::Budget;
 pub use tags::is_unresolved;
 
 use crate::model::{Kind, Object};
@@ -21,7 +22,7 @@ use generators::Generators;
 use render::Renderer;
 
 /// The most parameter sets of one generator, and the most Applications of one set.
-pub const MAX_APPLICATIONS: usize = 20_000;
+const MAX_APPLICATIONS: usize = 20_000;
 
 /// What a problem takes out of the [`Budget`].
 const PROBLEM_COST: usize = 1024;
@@ -175,7 +176,11 @@ fn generate(
         application.set(&["spec", "project"], rendered["spec"]["project"].clone());
         application.set(&["metadata", "namespace"], set.namespace());
     }
-    let unresolved = tags::unresolved(template, &application, params, renderer);
+    let mut unresolved = tags::unresolved(template, &application, params, renderer);
+    let name = application["metadata"]["name"].text();
+    for problem in unresolved.iter_mut().filter(|_| !is_unresolved(name)) {
+        problem.help = format!("first met in Application {name}; {}", problem.help);
+    }
     renderer.spend(unresolved.len() * PROBLEM_COST, &field)?;
     problems.extend(unresolved);
     Ok(application)

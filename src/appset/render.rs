@@ -1,7 +1,8 @@
 //! Renders the strings of a template, in either dialect.
 
 use super::generators::invalid;
-use super::go_template::{Budget, GoTemplates, Stop};
+use super::go_template::{GoTemplates, Stop};
+use super::limits::{Budget, MAX_TEXT};
 use super::{Problem, tags};
 use crate::value::{FieldPath, Map, Step, Value};
 use crate::yaml;
@@ -17,9 +18,9 @@ pub struct Renderer {
 
 impl Renderer {
     pub fn new(spec: &Value, budget: &Budget) -> Self {
-        let options = spec["goTemplateOptions"].strings().filter(|option| option.starts_with("missingkey="));
-        let is_strict = options.last() == Some("missingkey=error");
-        let go = (spec["goTemplate"].as_bool() == Some(true)).then(|| GoTemplates::new(is_strict, budget));
+        let options = spec["goTemplateOptions"].strings().filter_map(|option| option.strip_prefix("missingkey="));
+        let missing_key = options.last().unwrap_or_default();
+        let go = (spec["goTemplate"].as_bool() == Some(true)).then(|| GoTemplates::new(missing_key, budget));
         Self { go, patch: spec["templatePatch"].clone(), budget: budget.clone() }
     }
 
@@ -54,7 +55,10 @@ impl Renderer {
         let (mut rendered, mut copied) = (String::new(), 0);
         for (range, name) in tags::tags(text) {
             let replacement = params[name].as_str().filter(|_| !name.is_empty()).unwrap_or(&text[range.clone()]);
-            self.budget.spend(replacement.len())?;
+            if rendered.len() + replacement.len() > MAX_TEXT {
+                return Err(Stop::TooLarge);
+            }
+            self.budget.spend(2 * replacement.len())?;
             rendered.extend([&text[copied..range.start], replacement]);
             copied = range.end;
         }

@@ -8,7 +8,7 @@ use crate::value::{FieldPath, Step, Value};
 use crate::wording::{closest, some_of};
 
 /// What Go prints for a missing key.
-const NO_VALUE: &str = "<no value>";
+pub const NO_VALUE: &str = "<no value>";
 /// The most tags of one text that are looked into.
 const MOST_TAGS: usize = 200;
 /// How the names of generators' own parameters begin.

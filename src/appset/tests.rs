@@ -12,7 +12,7 @@ fn recorded() -> (Value, Vec<Value>) {
 }
 
 fn render(text: &str, params: &Value) -> Result<String, Stop> {
-    GoTemplates::new(false, &Budget::of(4 << 20)).render(text, params, false)
+    GoTemplates::new("", &Budget::default()).render(text, params, false)
 }
 
 #[derive(Default)]
@@ -108,13 +108,15 @@ fn go_templates_render_as_in_go() {
 }
 
 #[test]
-fn argo_cds_own_functions_work() {
+fn functions_give_their_documented_results() {
     let params = value!({"branch": "feat/My_very-long.branch", "map": {"b": [1], "a": "on"}});
     for (text, expected) in [
         ("{{ normalize .branch }}", "feat-my-very-long.branch"),
         ("{{ slugify .branch }}", "feat-my-very-long-branch"),
         ("{{ .branch | slugify 15 }}", "feat-my-very"),
         ("{{ .branch | slugify 15 false }}", "feat-my-very-lo"),
+        ("{{ kebabcase \"myHTTPServer_pool\" }} {{ snakecase \"FirstName\" }}", "my-http-server-pool first_name"),
+        ("{{ regexQuoteMeta \"a.b-c\" }} {{ regexFind `[\\w.]+` \"é.a1é\" }}", "a\\.b-c .a1"),
         ("{{ toYaml .map }}", "a: \"on\"\nb:\n- 1"),
         ("{{ (fromYaml \"a: {b: c}\").a.b }}", "c"),
         ("{{ fromYamlArray \"[x, z]\" | last }}", "z"),
@@ -252,6 +254,8 @@ fn leftover_tags_and_repeated_names_are_problems() {
     world.fails(&go, "{{cluster}}", Trouble::Invalid, "write `.cluster`");
     world.fails(&go, "{{ .cluster | bcrypt }}", Trouble::Undetermined, "`bcrypt`");
     world.fails(&format!("goTemplateOptions: [missingkey=error], {go}"), "{{.clsuter}}", Trouble::Failed, "clsuter");
+    let zero = "goTemplate: true, goTemplateOptions: [missingkey=zero], generators: [{clusters: {}}]";
+    world.fails(zero, "{{ .name }}{{ .metadata.labels.gpu }}", Trouble::Undetermined, "missingkey=zero");
     let values = |text| format!("{list}, template: {{spec: {{source: {{helm: {{values: '{text}'}}}}}}}}");
     assert_eq!(world.names(&values("{{ .Release.Name }} {{ $labels.job }} {{pod}}"), "{{cluster}}"), ["a", "b"]);
     world.fails(&values("{{values.size}}"), "{{cluster}}", Trouble::Suspect, "values.size");
@@ -270,10 +274,15 @@ fn runaway_templates_and_matrices_are_stopped() {
         "{{ until -9223372036854775808 }}",
         "{{ $s := repeat 99999 \"x\" }}{{ replace \"x\" $s $s }}",
         "{{ $s := repeat 99999 \"x\" }}{{ regexReplaceAll \"x\" $s $s }}",
+        "{{ $s := repeat 999999 \"x\" }}{{ $t := print $s }}{{ range 99999 }}{{ if eq $s $t }}{{ end }}{{ end }}",
+        "{{ range $n := 99999 }}{{ regexMatch (print \"a\" $n) \"\" }}{{ end }}",
+        "{{ regexFindAll \".*[^A]|A\" (repeat 99999 \"A\") -1 }}",
         "{{ printf (repeat 99999 \"%65000[1]d\") 1 }}",
     ] {
         assert!(matches!(render(text, &Value::empty_map()), Err(Stop::TooLarge)), "{text}");
     }
+    let chain = format!("{{{{ if 0 }}}}{}{{{{ end }}}}", "{{ else if 0 }}".repeat(20_000));
+    assert!(matches!(render(&chain, &Value::Null), Err(Stop::Unsupported(_))));
     let recursive = "{{ define \"a\" }}{{ template \"a\" }}{{ template \"a\" }}{{ end }}{{ template \"a\" }}";
     assert!(matches!(render(recursive, &Value::Null), Err(Stop::Unsupported(_))));
     let list = |key| {
@@ -313,7 +322,7 @@ fn random_templates_never_panic() {
         }
         let text = template.join(" ");
         match render(&text, &params) {
-            Ok(output) => assert!(output.len() <= go_template::MAX_TEXT),
+            Ok(output) => assert!(output.len() <= limits::MAX_TEXT),
             Err(stop) => assert!(!format!("{stop:?}").contains("panicked"), "{text}: {stop:?}"),
         }
         if let Ok(unchanged) = plain.text(&text, &Value::empty_map()) {

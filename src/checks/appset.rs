@@ -168,12 +168,15 @@ fn name_clashes(generated: &[&Generated], world: &World) -> Vec<Finding> {
 struct Instance<'a> {
     world: &'a World<'a>,
     clusters: Vec<Value>,
+    knows_clusters: bool,
 }
 
 impl<'a> Instance<'a> {
     fn new(world: &'a World) -> Self {
         let clusters = Clusters::new(world.state, world.others, world.scope());
-        Self { world, clusters: clusters.declared().iter().map(cluster_parameters).collect() }
+        let had_some = || !Clusters::new(&world.snapshot.state, &[], world.scope()).declared().is_empty();
+        let knows_clusters = !clusters.declared().is_empty() || world.shows_clusters() || had_some();
+        Self { world, clusters: clusters.declared().iter().map(cluster_parameters).collect(), knows_clusters }
     }
 }
 
@@ -194,8 +197,7 @@ impl Surroundings for Instance<'_> {
     }
 
     fn knows_clusters(&self) -> bool {
-        let had_some = || !Clusters::new(&self.world.snapshot.state, &[], self.world.scope()).declared().is_empty();
-        !self.clusters.is_empty() || self.world.shows_clusters() || had_some()
+        self.knows_clusters
     }
 
     fn files(&self, repository: &str) -> Option<Result<&[String], String>> {

@@ -80,7 +80,7 @@ pub struct AidArgs {
 
 impl AidArgs {
     pub fn load(&self, snapshot: &Snapshot) -> anyhow::Result<Aids> {
-        let deployments = Deployments::load(&self.rendered, &self.repo, &snapshot.scope)?;
+        let deployments = Deployments::load(&self.rendered, &self.repo)?;
         Ok(Aids { schemas: self.schemas(snapshot)?, deployments })
     }
 

@@ -36,6 +36,12 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         if input.findings.iter().any(is_fatal) {
             return Ok(Report::of(input.findings, Exit::Failed));
         }
+        // A kubectl that fails leaves an empty pipe, or an empty List.
+        let has_applications = input.state.of_kind(Kind::Application).next().is_some();
+        ensure!(
+            has_applications,
+            "the input holds no Application; pass the output of `kubectl get applications -A -o yaml`"
+        );
         (input.state, Vec::new())
     } else {
         let choice = args.target.choose(Implied::LocalOutsideCi)?;

@@ -7,7 +7,7 @@ use crate::value::Value;
 use crate::yaml;
 
 /// A directory with one of these is built by a tool.
-const TOOL_FILES: [&str; 4] = ["Chart.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub const TOOL_FILES: [&str; 4] = ["Chart.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization"];
 const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 
 #[derive(Debug, Default)]

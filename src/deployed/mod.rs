@@ -5,7 +5,7 @@ mod directory;
 mod scopes;
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{bail, ensure};
@@ -13,6 +13,8 @@ use anyhow::{bail, ensure};
 pub use checkout::Checkout;
 pub use scopes::Scopes;
 
+use crate::diagnostic::rules::input::{BASE64, IO};
+use crate::diagnostic::{Finding, Strength};
 use crate::manifest::{self, Purpose, Sources};
 use crate::model::{Object, Scope};
 use crate::project::spec::{self, Slot};
@@ -42,17 +44,10 @@ pub struct Deployments {
 
 impl Deployments {
     /// From `--rendered APP=PATH` and `--repo URL=DIR`.
-    pub fn load(rendered: &[(String, PathBuf)], repos: &[(String, PathBuf)], scope: &Scope) -> anyhow::Result<Self> {
+    pub fn load(rendered: &[(String, PathBuf)], repos: &[(String, PathBuf)]) -> anyhow::Result<Self> {
         let mut deployments = Self::default();
         for (name, path) in rendered {
-            let input =
-                manifest::read(&Sources { paths: vec![path.clone()], ..Sources::default() }, scope, Purpose::Context);
-            if let Some(finding) = input.findings.iter().find(|finding| is_fatal(finding)) {
-                let place = finding.location.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
-                bail!("--rendered {name} cannot be read: {place}{}", finding.message);
-            }
-            let objects = input.state.iter().chain(&input.others).filter(|object| is_synced(object));
-            deployments.rendered.entry(name.clone()).or_default().extend(objects.cloned());
+            deployments.rendered.entry(name.clone()).or_default().extend(read_rendered(name, path)?);
         }
         for (url, directory) in repos {
             ensure!(directory.is_dir(), "--repo names {}, which is not a directory", directory.display());
@@ -62,13 +57,17 @@ impl Deployments {
         Ok(deployments)
     }
 
+    pub fn has_checkouts(&self) -> bool {
+        !self.checkouts.is_empty()
+    }
+
     pub fn checkout(&self, url: &str) -> Option<&Checkout> {
         if self.checkouts.is_empty() { None } else { self.checkouts.get(&repository_key(url)) }
     }
 
-    /// What `--rendered` calls Applications.
-    pub fn rendered_names(&self) -> impl Iterator<Item = &str> {
-        self.rendered.keys().map(String::as_str)
+    /// What `--rendered` calls each Application, and its manifests.
+    pub fn rendered(&self) -> impl Iterator<Item = (&str, &[Object])> {
+        self.rendered.iter().map(|(name, objects)| (name.as_str(), &objects[..]))
     }
 
     pub fn contents(&self, application: &Object, scope: &Scope) -> Contents {
@@ -77,7 +76,9 @@ impl Deployments {
         }
         let qualified = format!("{}/{}", application.namespace(), application.name());
         if let Some(objects) = self.rendered.get(&qualified).or_else(|| self.rendered.get(application.name())) {
-            return Contents { objects: objects.clone(), is_complete: true, failures: Vec::new() };
+            let synced = objects.iter().filter(|object| is_synced(object)).cloned().collect();
+            // An empty file is what a failed `helm template` leaves behind.
+            return Contents { objects: synced, is_complete: !objects.is_empty(), failures: Vec::new() };
         }
         let mut contents = Contents { is_complete: true, ..Contents::default() };
         for (slot, source) in spec::sources(application.spec()) {
@@ -107,6 +108,27 @@ impl Deployments {
     }
 }
 
+fn read_rendered(name: &str, path: &Path) -> anyhow::Result<Vec<Object>> {
+    if let Some(file) = directory::TOOL_FILES.iter().find(|file| path.join(file).is_file()) {
+        let path = path.display();
+        bail!(
+            "--rendered {name} names {path}, which holds {file}; pass the output of `helm template` or `kustomize build`"
+        );
+    }
+    // With no namespace of its own, objects that land in different places are never taken for one.
+    let input = manifest::read(
+        &Sources { paths: vec![path.to_owned()], ..Sources::default() },
+        &Scope::kube(""),
+        Purpose::Context,
+    );
+    // A plugin may fill in a Secret's `data` later.
+    if let Some(finding) = input.findings.iter().find(|finding| is_fatal(finding) && *finding.rule != BASE64) {
+        let place = finding.location.as_ref().filter(|_| *finding.rule != IO).map(|place| format!("{place}: "));
+        bail!("--rendered {name}: {}{}", place.unwrap_or_default(), finding.message);
+    }
+    Ok(input.others.iter().chain(input.state.iter()).cloned().collect())
+}
+
 /// Empty where the Application's destination decides.
 pub fn stated_namespace(object: &Object) -> &str {
     object.metadata()["namespace"].text()
@@ -116,8 +138,8 @@ pub fn kind_of(object: &Object) -> ResourceKind {
     ResourceKind::new(object.group(), object.kind_name())
 }
 
-fn is_fatal(finding: &crate::diagnostic::Finding) -> bool {
-    finding.is_error() && finding.rule.strength == crate::diagnostic::Strength::Unreadable
+fn is_fatal(finding: &Finding) -> bool {
+    finding.is_error() && finding.rule.strength == Strength::Unreadable
 }
 
 /// Both ways to write a repository's address, over HTTPS and over SSH, name the same checkout.

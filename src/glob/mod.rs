@@ -16,6 +16,8 @@ pub use path::{is_path_pattern, path_match};
 use matcher::Matcher;
 use syntax::Problem;
 
+const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
+
 #[derive(Clone, Debug)]
 pub struct Glob(Result<Matcher, Problem>);
 
@@ -59,5 +61,12 @@ impl Glob {
 
 /// Whether a text means itself, and nothing else, in both dialects.
 pub fn is_literal(pattern: &str) -> bool {
-    !pattern.contains(['*', '?', '[', '{', '\\'])
+    !pattern.contains(SPECIAL)
+}
+
+/// The pattern that matches this text alone, such as a server with an IPv6 address.
+pub fn escape(text: &str) -> String {
+    text.chars()
+        .flat_map(|character| SPECIAL.contains(&character).then_some('\\').into_iter().chain([character]))
+        .collect()
 }

@@ -42,6 +42,9 @@ fn random_patterns_never_panic() {
         let (pattern, name) = (text(24), text(12));
         let answers = [Glob::new(&pattern).matches(&name), Glob::segmented(&pattern).matches(&name)];
         let by_path = path_match(&pattern, &name);
+        if !name.contains('\0') {
+            assert!(Glob::new(&escape(&name)).matches(&name) && path_match(&escape(&name), &name), "{name:?}");
+        }
         if is_literal(&pattern) && !pattern.contains('\0') {
             assert_eq!((answers, by_path), ([pattern == name; 2], pattern == name), "{pattern:?} on {name:?}");
         }

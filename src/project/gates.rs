@@ -201,13 +201,15 @@ impl Project {
             let veto = or(denies(&entry.name, by_name), or(server_veto, namespace_veto));
             (matched, and(not(matched), veto), &entry.place)
         }));
-        let Some((place, own)) = self.own_clusters.as_ref().filter(|_| !verdict.is_refused()) else {
+        let Some((place, own)) = self.own_clusters.as_ref().filter(|_| !matches!(verdict, Verdict::Denied(_))) else {
             return verdict;
         };
         if own.iter().any(|own| own.name == cluster.name || own.server == cluster.server) {
             verdict
         } else if cluster.is_declared() {
             Verdict::Denied(place)
+        } else if verdict.is_refused() {
+            verdict
         } else {
             Verdict::Unknown
         }

@@ -216,6 +216,8 @@ fn denials_that_open_a_list_are_found() {
 #[test]
 fn only_what_is_newly_permitted_counts_as_loosened() {
     let rbac = "{group: rbac.authorization.k8s.io, kind: ClusterRole}";
+    let scopes = Scopes::new(&Default::default(), [].iter());
+    let idle = format!("namespaceResourceBlacklist: [{rbac}]");
     let all_but_rbac =
         format!("clusterResourceWhitelist: [{{group: '*', kind: '*'}}], clusterResourceBlacklist: [{rbac}]");
     for (before, after, expected) in [
@@ -230,6 +232,7 @@ fn only_what_is_newly_permitted_counts_as_loosened() {
             "destinations: [{name: eu, namespace: '*'}]",
             "may now deploy to any namespace on cluster `eu`",
         ),
+        (&idle, "", ""),
         ("namespaceResourceWhitelist: []", "", "may now deploy every namespaced kind"),
         (
             &all_but_rbac,
@@ -237,7 +240,11 @@ fn only_what_is_newly_permitted_counts_as_loosened() {
             "no longer denies the cluster-scoped kind `rbac.authorization.k8s.io:ClusterRole`",
         ),
     ] {
-        assert_eq!(widening::loosened(&project(before), &project(after)).join("; "), expected, "{before} to {after}");
+        assert_eq!(
+            widening::loosened(&project(before), &project(after), &scopes).join("; "),
+            expected,
+            "{before} to {after}"
+        );
     }
     let kinds =
         |spec: &str| widening::cluster_rbac(&project(spec)).iter().map(|(kind, _)| kind.name()).collect::<Vec<_>>();

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::clusters::Endpoint;
 use super::gates::{Place, Project, ResourceKind};
+use super::lint::Kinds;
 use super::pattern::Pattern;
 use crate::glob::is_literal;
 use crate::model::Kind;
@@ -16,8 +17,8 @@ pub fn cluster_rbac(project: &Project) -> Vec<(Kind, &Place)> {
 }
 
 /// One clause for each thing that is newly permitted. It errs on the side of naming an entry.
-pub fn loosened(before: &Project, after: &Project) -> Vec<String> {
-    let (old, new) = (entries(before), entries(after));
+pub fn loosened(before: &Project, after: &Project, kinds: &impl Kinds) -> Vec<String> {
+    let (old, new) = (entries(before, kinds), entries(after, kinds));
     let mut clauses: Vec<String> = missing_from(&old, &new).filter_map(|entry| added(before, entry)).collect();
     clauses.extend(missing_from(&new, &old).filter_map(|entry| removed(after, entry)));
     if before.has_namespace_whitelist() && !after.has_namespace_whitelist() {
@@ -40,12 +41,13 @@ pub fn loosened(before: &Project, after: &Project) -> Vec<String> {
 /// The name of a list, and an item of it.
 type Entry<'a> = (&'a str, &'a Value);
 
-fn entries(project: &Project) -> Vec<Entry<'_>> {
+/// Less the kinds that stand in a list for the other scope, where they do nothing.
+fn entries<'a>(project: &'a Project, kinds: &impl Kinds) -> Vec<Entry<'a>> {
     let listed = project.places().filter_map(|place| match place.field.steps() {
         [_, Step::Key(list), _] => Some((list.as_str(), place.object.value().at(&place.field)?)),
         _ => None,
     });
-    listed.collect()
+    listed.filter(|(list, entry)| kinds.is_namespaced(&kind_of(entry)) != Some(list.starts_with("cluster"))).collect()
 }
 
 fn missing_from<'a>(known: &[Entry], entries: &[Entry<'a>]) -> impl Iterator<Item = Entry<'a>> {

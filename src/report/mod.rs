@@ -14,6 +14,7 @@ use std::cmp::Reverse;
 pub use changes::Changes;
 pub use text::Text;
 
+use crate::diagnostic::rules::{application, project};
 use crate::diagnostic::{Finding, Severity, has_errors};
 use crate::export;
 use crate::model::Object;
@@ -63,12 +64,13 @@ impl Report {
         self
     }
 
-    /// The worst first, then the first cause first, then in the order of the files.
+    /// The worst first, then the first cause first, then refusals before what follows from them, then by place.
     pub fn sort_findings(&mut self) {
         fn order(finding: &Finding) -> impl Ord + '_ {
             let place = finding.location.as_ref().map(|location| (&location.file, location.line, location.column));
             let text = (finding.rule.id, &finding.message, &finding.field, &finding.details);
-            (Reverse(finding.severity), &finding.cause, place.is_none(), place, &finding.subject, text)
+            let is_consequence = [&project::BLOCKED, &application::MISSING_KIND].contains(&finding.rule);
+            (Reverse(finding.severity), &finding.cause, is_consequence, place.is_none(), place, &finding.subject, text)
         }
         self.findings.sort_by(|left, right| order(left).cmp(&order(right)));
         self.findings.dedup_by(|left, right| order(left) == order(right));

@@ -17,7 +17,10 @@ pub fn finding(application: &Object) -> Option<Finding> {
         && has_failed(&status["operationState"])
         && (result.is_null() || is_same_attempt(spec, &status["sync"], result));
     has_given_up.then(|| {
-        let sync = format!("`argocd app sync {}`", application.name());
+        let sync = match status["controllerNamespace"].as_str().filter(|home| *home != application.namespace()) {
+            Some(_) => format!("`argocd app sync {}/{}`", application.namespace(), application.name()),
+            None => format!("`argocd app sync {}`", application.name()),
+        };
         let message = if result.is_null() {
             format!("auto-sync has given up, and only a manual sync restarts it: {sync}")
         } else {

@@ -8,7 +8,10 @@ use std::sync::Arc;
 
 use gotmpl::{TemplateError, Value as Go};
 
-use super::go_template::MAX_TEXT;
+use super::limits::{MAX_TEXT, Meter};
+
+/// For each argument of a function that is run through a template of its own.
+const BUILTIN_COST: usize = 256;
 
 type Outcome<T = Go> = gotmpl::Result<T>;
 type Dict = BTreeMap<Arc<str>, Go>;
@@ -30,10 +33,10 @@ pub fn find(name: &str) -> Option<Function> {
     is_builtin.then_some(Function(None, builtin)).or_else(|| text::find(&plain)).or_else(|| data::find(&plain))
 }
 
-pub fn call(name: &str, Function(count, body): Function, values: &[Go]) -> Outcome {
+pub fn call(name: &str, Function(count, body): Function, values: &[Go], meter: &Meter) -> Outcome {
     match count.filter(|count| *count != values.len()) {
         Some(count) => fail(format!("wrong number of args for {name}: want {count} got {}", values.len())),
-        None => body(Args { name, values }),
+        None => body(Args { name, values, meter }),
     }
 }
 
@@ -59,6 +62,7 @@ fn builtin(args: Args) -> Outcome {
         let each = longest.saturating_add(usize::from(widest).saturating_mul(items.unwrap_or(1)));
         afford(format.matches('%').count().saturating_mul(each) / 16)?;
     }
+    args.meter.spend(BUILTIN_COST * args.values.len())?;
     let operands: String = (0..args.values.len()).map(|position| format!(" (index . {position})")).collect();
     gotmpl::execute(&format!("{{{{{}{operands}}}}}", args.name), &Go::List(args.values.into())).map(string)
 }
@@ -68,6 +72,7 @@ fn builtin(args: Args) -> Outcome {
 pub struct Args<'a> {
     name: &'a str,
     values: &'a [Go],
+    meter: &'a Meter,
 }
 
 impl<'a> Args<'a> {

@@ -1,9 +1,11 @@
 //! Functions of strings.
 
+use std::collections::HashSet;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use gotmpl::Value as Go;
-use regex::{NoExpand, Regex, RegexBuilder};
+use regex::{NoExpand, Regex};
 use ring::digest;
 
 use super::super::params::normalize_name;
@@ -17,7 +19,12 @@ pub fn find(name: &str) -> Option<Function> {
         "upper" => of(1, |a| Ok(string(a.text(0)?.to_uppercase()))),
         "title" => of(1, |a| Ok(string(title(a.text(0)?)))),
         "trim" => of(1, |a| Ok(string(a.text(0)?.trim()))),
-        "trimAll" => of(2, |a| a.text(0).and_then(|cut| Ok(string(a.text(1)?.trim_matches(|c| cut.contains(c)))))),
+        "trimAll" => of(2, |a| {
+            let cut: HashSet<char> = a.text(0)?.chars().collect();
+            Ok(string(a.text(1)?.trim_matches(|character| cut.contains(&character))))
+        }),
+        "kebabcase" => of(1, |a| join_words(a, '-')),
+        "snakecase" => of(1, |a| join_words(a, '_')),
         "trimPrefix" => of(2, |a| Ok(string(a.text(1)?.strip_prefix(a.text(0)?).unwrap_or(a.text(1)?)))),
         "trimSuffix" => of(2, |a| Ok(string(a.text(1)?.strip_suffix(a.text(0)?).unwrap_or(a.text(1)?)))),
         "nospace" => of(1, |a| Ok(string(a.text(0)?.replace(char::is_whitespace, "")))),
@@ -78,6 +85,11 @@ pub fn find(name: &str) -> Option<Function> {
         "regexSplit" => of(3, |a| match regex(a)? {
             regex if regex.is_match("") => unsupported("regexSplit at an empty match".into()),
             regex => Ok(list(regex.splitn(a.text(1)?, limit(a.int(2)?)).map(string))),
+        }),
+        "regexQuoteMeta" => of(1, |a| {
+            let escaped =
+                |character| r"\.+*?()|[]{}^$".contains(character).then_some('\\').into_iter().chain([character]);
+            Ok(string(a.text(0)?.chars().flat_map(escaped).collect::<String>()))
         }),
         "regexReplaceAll" | "regexReplaceAllLiteral" => of(3, regex_replace),
         "normalize" => of(1, |a| Ok(string(normalize_name(a.text(0)?)))),
@@ -152,7 +164,7 @@ fn substr(args: Args) -> Outcome {
 fn quote(args: Args) -> Outcome {
     let texts = texts(args.values);
     let values: Vec<Go> = [vec!["%q"; texts.len()].join(" ")].into_iter().chain(texts).map(string).collect();
-    builtin(Args { name: "printf", values: &values })
+    builtin(Args { name: "printf", values: &values, ..args })
 }
 
 fn split<'a>(text: &'a str, separator: &str, most: usize) -> Vec<&'a str> {
@@ -201,12 +213,50 @@ fn hash(algorithm: &'static digest::Algorithm, text: &str) -> Go {
     )
 }
 
+/// Also pays for the search, in which each match may take a pass over the text.
 fn regex(args: Args) -> Outcome<Regex> {
-    let pattern = args.text(0)?;
-    RegexBuilder::new(pattern)
-        .size_limit(1 << 20)
-        .build()
-        .or_else(|_| unsupported(format!("{} \"{pattern}\"", args.name)))
+    let (pattern, text) = (args.text(0)?, args.text(1)?);
+    let Some(regex) = args.meter.regex(&with_ascii_classes(pattern))? else {
+        return unsupported(format!("{} \"{pattern}\"", args.name));
+    };
+    let pass = text.len().saturating_mul(1 + pattern.len() / 16);
+    args.meter.spend(pass)?;
+    regex.find_iter(text).try_for_each(|_| args.meter.spend(pass / 16))?;
+    Ok(regex)
+}
+
+/// To Go, `\w`, `\d`, `\s` and `\b` know only ASCII.
+fn with_ascii_classes(pattern: &str) -> String {
+    let (mut rewritten, mut characters) = (String::new(), pattern.chars());
+    while let Some(character) = characters.next() {
+        match (character == '\\').then(|| characters.next()).flatten() {
+            Some('w') => rewritten += "[[:word:]]",
+            Some('W') => rewritten += "[[:^word:]]",
+            Some('d') => rewritten += "[0-9]",
+            Some('D') => rewritten += "[^0-9]",
+            Some('s') => rewritten += r"[\t\n\f\r ]",
+            Some('S') => rewritten += r"[^\t\n\f\r ]",
+            Some('b') => rewritten += r"(?-u:\b)",
+            escaped => rewritten.extend([character].into_iter().chain(escaped)),
+        }
+    }
+    rewritten
+}
+
+/// `HTTPServer` and `http_server` have the same two words. Sprig has rules of its own for digits and other marks.
+fn join_words(args: Args, joint: char) -> Outcome {
+    let text = args.text(0)?.as_bytes();
+    if !text.iter().all(|byte| byte.is_ascii_alphabetic() || b"-_ ".contains(byte)) {
+        return unsupported(format!("{} of a text with more than letters", args.name));
+    }
+    let mut joined = String::new();
+    for (index, byte) in text.iter().enumerate() {
+        let (before, after) = (text[..index].last().unwrap_or(&b' '), text.get(index + 1).unwrap_or(&b' '));
+        let follows_word = before.is_ascii_lowercase() || (before.is_ascii_uppercase() && after.is_ascii_lowercase());
+        joined.extend((byte.is_ascii_uppercase() && follows_word).then_some(joint));
+        joined.push(if byte.is_ascii_alphabetic() { byte.to_ascii_lowercase().into() } else { joint });
+    }
+    Ok(string(joined))
 }
 
 fn regex_replace(args: Args) -> Outcome {

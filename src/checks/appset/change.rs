@@ -19,7 +19,8 @@ const LINES_SHOWN: usize = 50;
 type Families<'a> = HashMap<Key, BTreeMap<&'a str, &'a Object>>;
 
 pub fn of_change(review: &Review) -> Vec<Finding> {
-    if review.snapshot.basis == Basis::Nothing || review.plan.is_empty() {
+    let has_checkouts = review.after.aids.deployments.has_checkouts();
+    if review.snapshot.basis == Basis::Nothing || (review.plan.is_empty() && !has_checkouts) {
         return Vec::new();
     }
     let (before, after, live) =
@@ -40,7 +41,12 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
         // The live one has the finalizers that count.
         let gone: Vec<&Object> = gone.map(|(name, application)| *live.get(name).unwrap_or(application)).collect();
         let policy = policy(set, &review.after);
-        let gone = if policy.ends_with("only") || policy.ends_with("update") { Vec::new() } else { gone };
+        let deletes = !policy.ends_with("only") && !policy.ends_with("update");
+        let gone = if deletes { gone } else { Vec::new() };
+        if deletes && is_known && reads_git(&set.spec()["generators"]) {
+            let left = live.iter().filter(|(name, _)| !old.contains_key(*name) && !new.contains_key(*name));
+            findings.extend(dropped_by_checkout(set, &left.map(|(_, application)| *application).collect::<Vec<_>>()));
+        }
         findings.extend(summary(set, &old, new, &gone, &policy, review));
         findings.extend(cascade(set, &gone));
         if is_edited && !(is_known && (was_known || !live.is_empty())) && !is_broken(set, &review.after) {
@@ -153,4 +159,16 @@ fn cascade(set: &Object, gone: &[&Object]) -> Option<Finding> {
     let help = "to keep the workloads, first apply spec.syncPolicy.preserveResourcesOnDeletion: true on its own; \
                 to delete them, pass --allow prune/cascade";
     (!names.is_empty()).then(|| set.finding(&PRUNE_CASCADE, "spec.generators", message).help(help))
+}
+
+fn reads_git(generators: &Value) -> bool {
+    let nests_it = |entry: &Value| ["matrix", "merge"].iter().any(|kind| reads_git(&entry[kind]["generators"]));
+    generators.items().iter().any(|entry| !entry["git"].is_null() || nests_it(entry))
+}
+
+/// Only a warning, since it is the commit that deletes them, with or without the apply.
+fn dropped_by_checkout(set: &Object, gone: &[&Object]) -> Option<Finding> {
+    let reason = "the checkout no longer gives them, so this happens as soon as its commit reaches Argo CD";
+    let help = "to keep the workloads, first apply spec.syncPolicy.preserveResourcesOnDeletion: true";
+    Some(cascade(set, gone)?.severity(Severity::Warning).detail(reason).help(help))
 }

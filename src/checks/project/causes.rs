@@ -13,6 +13,7 @@ use crate::diagnostic::{Cause, Finding, Severity};
 use crate::model::Kind;
 use crate::parallel;
 use crate::project::{Clusters, Place, Projects, addition, normalize_url, spec};
+use crate::secret::mask_urls;
 use crate::value::{FieldPath, Value};
 use crate::wording::some_of;
 
@@ -120,10 +121,18 @@ fn allow_for_hidden_secrets(world: &World, passages: &mut [Passage]) {
 
 /// One cause for each list that lacks entries, and one for each entry that denies.
 fn assign_causes(passages: &mut [Passage]) {
+    let destination = |refusal: &Refusal| Some((refusal.project.name().to_owned(), refusal.entry.as_ref()?.to_json()));
+    let refusals = passages.iter().flat_map(|passage| &passage.refusals);
+    let destinations: HashSet<_> =
+        refusals.filter(|refusal| refusal.gate == Gate::Destination).filter_map(destination).collect();
     let mut groups: IndexMap<_, Vec<&mut Refusal>> = IndexMap::new();
     for refusal in passages.iter_mut().flat_map(|passage| &mut passage.refusals) {
         let denial = refusal.denial.map(|place| (place.object.key(), &place.field));
-        groups.entry((refusal.project.name(), refusal.gate, denial)).or_default().push(refusal);
+        // One entry may permit both an Application's destination and the namespace of another's resource.
+        let is_shared = refusal.gate == Gate::ResourceNamespace
+            && destination(refusal).is_some_and(|one| destinations.contains(&one));
+        let gate = if is_shared { Gate::Destination } else { refusal.gate };
+        groups.entry((refusal.project.name(), gate, denial)).or_default().push(refusal);
     }
     for ((project, gate, _), group) in groups {
         let list = gate.list();
@@ -133,8 +142,10 @@ fn assign_causes(passages: &mut [Passage]) {
             entries.entry(identity(entry)).or_insert_with(|| entry.clone());
         }
         let all: Vec<Value> = entries.values().cloned().collect();
-        let patches: Vec<String> =
-            all.chunks(ENTRIES_PER_PATCH).map(|part| addition(project, list, part.to_vec())).collect();
+        let patches: Vec<String> = all
+            .chunks(ENTRIES_PER_PATCH)
+            .map(|part| mask_urls(&addition(project, list, part.to_vec())).into_owned())
+            .collect();
         let (title, help) = match group.first().and_then(|refusal| refusal.denial) {
             Some(place) => denial_words(place),
             None if all.is_empty() => (
@@ -154,12 +165,12 @@ fn assign_causes(passages: &mut [Passage]) {
         });
         let help =
             if grants_rbac { help + "; they let every repository of the project create cluster RBAC" } else { help };
-        let shared = Finding::new(&rules::SOURCE, "").cause(gate as u8, title).help(help);
+        let cause = Cause { layer: gate as u8, title: mask_urls(&title).into_owned() };
         for refusal in group {
             let part = refusal.entry.as_ref().and_then(|entry| entries.get_index_of(&identity(entry)));
-            let finding = Finding { cause: shared.cause.clone(), help: shared.help.clone(), ..refusal.finding.clone() };
-            refusal.finding =
-                part.and_then(|part| patches.get(part / ENTRIES_PER_PATCH)).into_iter().fold(finding, Finding::patch);
+            refusal.finding.cause = Some(cause.clone());
+            refusal.finding.help = Some(help.clone());
+            refusal.finding.patch = part.and_then(|part| patches.get(part / ENTRIES_PER_PATCH)).cloned();
         }
     }
 }
@@ -176,6 +187,10 @@ fn entry_words(entry: &Value) -> String {
 
 fn denial_words(place: &Place) -> (String, String) {
     let entry = place.object.value().at(&place.field).map(Value::to_json).unwrap_or_default();
+    if place.field == "spec.permitOnlyProjectScopedClusters".into() {
+        let title = format!("AppProject {} permits only clusters that are scoped to it", place.object.name());
+        return (title, "set the cluster's `project`, or turn off permitOnlyProjectScopedClusters".into());
+    }
     let at = place.object.locate(&place.field).map(|location| format!(" at {location}")).unwrap_or_default();
     let title = format!("AppProject {} denies it with {}: {entry}", place.object.name(), place.field);
     (title, format!("no other entry overrules this one; remove or narrow it{at}, or change the Applications"))

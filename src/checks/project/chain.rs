@@ -2,97 +2,103 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::refusals::awaits_parent;
-use super::{Site, Survey};
+use indexmap::{IndexMap, IndexSet};
+
+use super::{Role, Site, Survey};
 use crate::checks::World;
 use crate::deployed::kind_of;
 use crate::diagnostic::rules::project as rules;
-use crate::diagnostic::{Cause, Finding};
+use crate::diagnostic::{Cause, Finding, Severity};
 use crate::project::{Endpoint, IN_CLUSTER_SERVER, ResourceKind};
 use crate::rbac::Resource;
 
+/// Something that Applications need of others, by position. Any one of the suppliers will do.
+#[derive(Default)]
+struct Need {
+    /// `None` is the need to be created.
+    kind: Option<ResourceKind>,
+    suppliers: IndexSet<usize>,
+    dependents: Vec<usize>,
+    /// Whether an earlier sync of a supplier may have met it.
+    may_be_met: bool,
+}
+
 /// `causes` has, for each Application, the first cause of its own refusal.
 pub fn victims(world: &World, mut causes: Vec<Option<Cause>>) -> Vec<Finding> {
-    let survey = world.survey();
-    let dependents = dependents(survey, world);
+    let sites = &world.survey().sites;
+    let needs: Vec<Need> = kinds_needed(world.survey(), world).chain(parents_needed(sites, world)).collect();
+    let mut supplied: HashMap<usize, Vec<usize>> = HashMap::new();
+    for (index, need) in needs.iter().enumerate() {
+        need.suppliers.iter().for_each(|supplier| supplied.entry(*supplier).or_default().push(index));
+    }
+    let mut working: Vec<usize> = needs.iter().map(|need| need.suppliers.len()).collect();
     let mut stopped: VecDeque<usize> = (0..causes.len()).filter(|position| causes[*position].is_some()).collect();
     let (mut findings, mut reported) = (Vec::new(), HashSet::new());
-    while let Some(position) = stopped.pop_front() {
-        let supplier = survey.sites[position].label();
-        for need in dependents.get(&position).into_iter().flatten() {
-            let is_cut_off = need.suppliers.iter().all(|other| causes[*other].is_some());
-            if !is_cut_off || !reported.insert((need.victim, position)) {
+    while let Some(supplier) = stopped.pop_front() {
+        for &index in supplied.get(&supplier).into_iter().flatten() {
+            working[index] -= 1;
+            if working[index] > 0 {
                 continue;
             }
-            let site = &survey.sites[need.victim];
-            let finding = match &need.kind {
-                Some(kind) => {
-                    let message =
-                        format!("it needs the kind {kind}, whose CRD comes with {supplier}, which cannot sync");
-                    let symptom = "Argo CD will blame the missing kind: \"failed to discover server resources\"";
-                    site.finding(&rules::BLOCKED, "", message).detail(symptom)
+            let need = &needs[index];
+            for &victim in need.dependents.iter().filter(|victim| reported.insert((**victim, supplier))) {
+                let cause = causes[supplier].clone();
+                findings.push(Finding { cause: cause.clone(), ..blocked(&sites[victim], need, &sites[supplier]) });
+                if causes[victim].is_none() && !need.may_be_met {
+                    causes[victim] = cause;
+                    stopped.push_back(victim);
                 }
-                None => site.finding(&rules::BLOCKED, "", format!("it is deployed by {supplier}, which cannot sync")),
-            };
-            findings.push(
-                Finding { cause: causes[position].clone(), ..finding }
-                    .help("Applications that only wait for another need no change"),
-            );
-            if causes[need.victim].is_none() {
-                causes[need.victim] = causes[position].clone();
-                stopped.push_back(need.victim);
             }
         }
     }
     findings
 }
 
-/// What one Application needs of others. Any one of the suppliers will do.
-#[derive(Clone)]
-struct Need {
-    victim: usize,
-    /// `None` is the need to be created.
-    kind: Option<ResourceKind>,
-    suppliers: std::rc::Rc<[usize]>,
+fn blocked(victim: &Site, need: &Need, supplier: &Site) -> Finding {
+    let supplier = supplier.label();
+    let finding = |message| victim.finding(&rules::BLOCKED, "", message);
+    let finding = match &need.kind {
+        None => finding(format!("it is deployed by {supplier}, which cannot sync")),
+        Some(kind) if need.may_be_met => finding(format!(
+            "it needs the kind {kind}, which is missing unless {supplier} has installed its CRD before"
+        ))
+        .severity(Severity::Warning),
+        Some(kind) => finding(format!("it needs the kind {kind}, whose CRD comes with {supplier}, which cannot sync"))
+            .detail("Argo CD will blame the missing kind: \"failed to discover server resources\""),
+    };
+    finding.help("Applications that only wait for another need no change")
 }
 
-/// The needs, by supplier.
-fn dependents(survey: &Survey, world: &World) -> HashMap<usize, Vec<Need>> {
+fn kinds_needed(survey: &Survey, world: &World) -> impl Iterator<Item = Need> {
     let seen = || {
         let sites = survey.sites.iter().enumerate().filter(|(_, site)| !site.contents.objects.is_empty());
         sites.filter_map(|(position, site)| Some((position, site, survey.cluster_of(site)?)))
     };
-    let mut suppliers: HashMap<(Endpoint, ResourceKind), Vec<usize>> = HashMap::new();
+    let discovered = &world.snapshot.namespaced;
+    let mut needs: IndexMap<(Endpoint, ResourceKind), Need> = IndexMap::new();
     for (position, site, cluster) in seen() {
+        let is_discovered = !discovered.is_empty() && cluster.server.as_deref() == Some(IN_CLUSTER_SERVER);
         for crd in site.contents.objects.iter().filter_map(|object| Resource::from_crd(object.value())) {
-            let is_served = cluster.server.as_deref() == Some(IN_CLUSTER_SERVER)
-                && world.snapshot.namespaced.contains_key(&(crd.group.clone(), crd.kind.clone()));
-            if !is_served {
-                suppliers
-                    .entry((cluster.clone(), ResourceKind::new(&crd.group, &crd.kind)))
-                    .or_default()
-                    .push(position);
+            if !is_discovered || !discovered.contains_key(&(crd.group.clone(), crd.kind.clone())) {
+                let need = needs.entry((cluster.clone(), ResourceKind::new(&crd.group, &crd.kind))).or_default();
+                need.suppliers.insert(position);
+                need.may_be_met |= !is_discovered && world.snapshot.state.contains(site.application.key());
             }
         }
     }
-    let mut needs = Vec::new();
-    for (victim, site, cluster) in seen() {
-        for kind in kinds(site) {
-            let from = suppliers.get(&(cluster.clone(), kind.clone())).filter(|from| !from.contains(&victim));
-            needs.extend(from.map(|from| Need { victim, kind: Some(kind), suppliers: from[..].into() }));
+    for (position, site, cluster) in seen() {
+        for kind in site.contents.objects.iter().map(kind_of) {
+            let need = needs.get_mut(&(cluster.clone(), kind)).filter(|need| !need.suppliers.contains(&position));
+            need.into_iter().for_each(|need| need.dependents.push(position));
         }
     }
-    let is_new = |site: &Site| awaits_parent(site) && !world.state.contains(site.application.key());
-    for (victim, site) in survey.sites.iter().enumerate().filter(|(_, site)| is_new(site)) {
-        needs.extend(site.parent.map(|parent| Need { victim, kind: None, suppliers: [parent].into() }));
-    }
-    let mut dependents: HashMap<usize, Vec<Need>> = HashMap::new();
-    for need in needs {
-        need.suppliers.iter().for_each(|supplier| dependents.entry(*supplier).or_default().push(need.clone()));
-    }
-    dependents
+    needs.into_iter().map(|((_, kind), need)| Need { kind: Some(kind), ..need })
 }
 
-fn kinds(site: &Site) -> indexmap::IndexSet<ResourceKind> {
-    site.contents.objects.iter().map(kind_of).collect()
+/// For each Application that a parent applies and that does not exist yet, as far as is known.
+fn parents_needed(sites: &[Site], world: &World) -> impl Iterator<Item = Need> {
+    let is_new = |site: &Site| !matches!(site.role, Role::Stated) && !world.state.contains(site.application.key());
+    sites.iter().enumerate().filter(move |(_, site)| is_new(site)).filter_map(|(child, site)| {
+        Some(Need { suppliers: [site.parent?].into(), dependents: vec![child], ..Need::default() })
+    })
 }

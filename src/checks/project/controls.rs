@@ -44,7 +44,8 @@ pub fn of_state(world: &World) -> Vec<Finding> {
 
 pub fn of_change(review: &Review) -> Vec<Finding> {
     let concerns_projects = |kind| matches!(kind, Kind::AppProject | Kind::ConfigMap);
-    if !review.plan.changes.iter().any(|change| concerns_projects(change.object.kind())) {
+    let is_planned = review.plan.changes.iter().any(|change| concerns_projects(change.object.kind()));
+    if !is_planned && !review.after.survey().deploys_settings() {
         return Vec::new();
     }
     let (before, after) = (&review.before.survey().projects, &review.after.survey().projects);
@@ -54,7 +55,7 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
         // Without a base, the stock `default` is not known to be what is live.
         let old = before.get(new.name()).filter(|_| has_base || new.object.origin().is_none());
         open.extend(opened_to_rbac(old, new, has_base));
-        let clauses = old.map(|old| loosened(old, new)).unwrap_or_default();
+        let clauses = old.map(|old| loosened(old, new, &review.after.survey().scopes)).unwrap_or_default();
         if !clauses.is_empty() {
             let message = format!("project {} {}", new.name(), some_of(&clauses, CLAUSES_IN_MESSAGE));
             let rest = clauses.iter().skip(CLAUSES_IN_MESSAGE).map(|clause| format!("it {clause}"));
@@ -68,7 +69,7 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
 /// Only a change is worth a warning. What may always have been so is one note.
 fn for_the_record(open: Vec<Finding>) -> Option<Finding> {
     let others = open.iter().skip(1).filter_map(|finding| finding.subject.as_ref()).map(|project| &project.name);
-    let others = (open.len() > 1).then(|| format!("so can those of {}", some_of(others, NAMES_SHOWN)));
+    let others = (open.len() > 1).then(|| format!("other projects that permit this: {}", some_of(others, NAMES_SHOWN)));
     Some(open.into_iter().next()?.severity(Severity::Note).details(others))
 }
 
@@ -77,7 +78,10 @@ fn opened_to_rbac(old: Option<&Project>, new: &Project, has_base: bool) -> Optio
     let opened: Vec<_> = cluster_rbac(new).into_iter().filter(|(kind, _)| !known.contains(kind)).collect();
     let (_, place) = opened.first()?;
     let kinds = some_of(opened.iter().map(|(kind, _)| format!("{}s", kind.name())), 2);
-    let sources: Vec<&str> = new.object.spec()["sourceRepos"].strings().collect();
+    let mut sources: Vec<&str> = new.object.spec()["sourceRepos"].strings().collect();
+    if sources.iter().any(|entry| entry.starts_with('!') || ["*", "**"].contains(entry)) {
+        sources = vec!["a repository that one of its Applications uses"];
+    }
     let now = if has_base { " now" } else { "" };
     let message = format!("the repositories of project {} can{now} create {kinds}", new.name());
     let finding = new.object.finding(&rules::CLUSTER_RBAC, "spec.clusterResourceWhitelist", message);

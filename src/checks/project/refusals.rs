@@ -1,12 +1,14 @@
 //! Puts one Application through every gate of its project.
 
 use indexmap::IndexMap;
+use indexmap::map::Entry;
 
-use super::{Role, Site, Survey};
+use super::{Site, Survey};
 use crate::checks::World;
 use crate::deployed::{kind_of, stated_namespace};
 use crate::diagnostic::rules::project as rules;
 use crate::diagnostic::{Finding, Rule, Severity};
+use crate::glob::escape;
 use crate::model::{Kind, Object};
 use crate::plan::Basis;
 use crate::project::lint::Kinds;
@@ -110,9 +112,13 @@ struct Judge<'a, 'b> {
 }
 
 impl<'a> Judge<'a, '_> {
-    fn refuse(&mut self, gate: Gate, verdict: Verdict<'a>, finding: Finding, entry: Option<Value>) {
+    fn refusal(&self, gate: Gate, verdict: Verdict<'a>, finding: Finding, entry: Option<Value>) -> Refusal<'a> {
         let denial = if let Verdict::Denied(place) = verdict { Some(place) } else { None };
-        self.passage.refusals.push(Refusal { gate, finding, project: self.project, denial, entry });
+        Refusal { gate, finding, project: self.project, denial, entry }
+    }
+
+    fn refuse(&mut self, gate: Gate, verdict: Verdict<'a>, finding: Finding, entry: Option<Value>) {
+        self.passage.refusals.push(self.refusal(gate, verdict, finding, entry));
     }
 
     fn doubt(&mut self, severity: Severity, field: &'static str, question: String, help: &'static str) {
@@ -214,7 +220,7 @@ impl<'a> Judge<'a, '_> {
         let by_name = !self.site.application.spec()["destination"]["name"].text().is_empty();
         let (key, text) = if by_name { ("name", &cluster.name) } else { ("server", &cluster.server) };
         let text = text.as_ref().filter(|_| matches!(verdict, Verdict::Unlisted))?;
-        Some(value!({key: text, "namespace": namespace}))
+        Some(value!({key: escape(text), "namespace": namespace}))
     }
 
     fn resources(&mut self, cluster: &Endpoint) {
@@ -244,25 +250,29 @@ impl<'a> Judge<'a, '_> {
             site.contents.objects.iter().filter(|object| filter.excludes(object.group(), object.kind_name()).is_none())
         {
             let namespace = Some(stated_namespace(object)).filter(|namespace| !namespace.is_empty()).or(default);
-            if let Some((identity, refusal)) = self.resource(object, cluster, namespace) {
-                stops.entry((refusal.gate, identity)).or_insert((refusal, 0)).1 += 1;
+            for (identity, refusal) in self.resource(object, cluster, namespace) {
+                match stops.entry((refusal.gate, identity)) {
+                    Entry::Vacant(stop) => drop(stop.insert((refusal, 1))),
+                    Entry::Occupied(mut stop) => {
+                        let (first, number) = stop.get_mut();
+                        *number += 1;
+                        if refusal.finding.severity > first.finding.severity {
+                            *first = refusal;
+                        }
+                    }
+                }
             }
         }
         for (mut refusal, number) in stops.into_values() {
             refusal.finding = refusal
                 .finding
-                .details((number > 1).then(|| format!("it is the first of {}", count(number, "such resource"))));
+                .details((number > 1).then(|| format!("it is one of {}", count(number, "such resource"))));
             self.passage.refusals.push(refusal);
         }
     }
 
     /// A kind of unknown scope is refused only if it is refused in both.
-    fn resource(
-        &mut self,
-        object: &Object,
-        cluster: &Endpoint,
-        namespace: Option<&str>,
-    ) -> Option<(String, Refusal<'a>)> {
+    fn scope_of(&mut self, object: &Object, cluster: &Endpoint, namespace: Option<&str>) -> Option<bool> {
         let (kind, project) = (kind_of(object), self.project);
         let namespaced = self.survey.scopes.is_namespaced(&kind).or_else(|| {
             let as_cluster = project.resource(&kind, object.name(), false).is_refused();
@@ -270,39 +280,44 @@ impl<'a> Judge<'a, '_> {
                 || namespace.is_some_and(|namespace| project.destination(cluster, namespace).is_refused());
             (as_cluster == as_namespaced).then_some(true)
         });
-        let Some(namespaced) = namespaced else {
+        if namespaced.is_none() {
             let question =
                 format!("project {} permits {kind}, which depends on whether that kind is namespaced", project.name());
-            self.doubt(
-                Severity::Note,
-                "spec.project",
-                question,
-                "add the kind's CustomResourceDefinition to the input",
-            );
-            return None;
-        };
-        let refusal = |gate, verdict, finding, entry| {
-            let denial = if let Verdict::Denied(place) = verdict { Some(place) } else { None };
-            Refusal { gate, finding, project, denial, entry }
-        };
+            let help = "add the kind's CustomResourceDefinition to the input";
+            self.doubt(Severity::Note, "spec.project", question, help);
+        }
+        namespaced
+    }
+
+    /// Each refusal of one resource, with what it has in common with those of other resources.
+    fn resource(&mut self, object: &Object, cluster: &Endpoint, namespace: Option<&str>) -> Vec<(String, Refusal<'a>)> {
+        let Some(namespaced) = self.scope_of(object, cluster, namespace) else { return Vec::new() };
+        let (kind, project) = (kind_of(object), self.project);
+        let mut refusals = Vec::new();
         let verdict = project.resource(&kind, object.name(), namespaced);
         if verdict.is_refused() {
             let gate = if namespaced { Gate::NamespacedKind } else { Gate::ClusterKind };
             let entry = self.kind_entry(&kind, object.name(), namespaced);
             let identity = entry.as_ref().map_or(kind.to_string(), Value::to_json);
             let finding = self.at_resource(&rules::RESOURCE, object, "kind", self.kind_message(&kind));
-            return Some((identity, refusal(gate, verdict, finding, entry)));
+            refusals.push((identity, self.refusal(gate, verdict, finding, entry)));
         }
-        let namespace = namespace.filter(|_| namespaced)?;
+        let Some(namespace) = namespace.filter(|_| namespaced) else { return refusals };
+        // The destination's own namespace has the destination's cause.
+        let is_inherited = namespace == self.site.application.spec()["destination"]["namespace"].text();
         let verdict = self.namespace_verdict(cluster, namespace);
-        verdict.is_refused().then(|| {
+        if verdict.is_refused() && (refusals.is_empty() || !is_inherited) {
             let message = format!("namespace {namespace} is not permitted in project '{}'", project.name());
-            let finding = self.at_resource(&rules::RESOURCE_NAMESPACE, object, "metadata.namespace", message);
-            // The destination's own namespace has the destination's cause.
-            let is_inherited = namespace == self.site.application.spec()["destination"]["namespace"].text();
+            let mut finding = self.at_resource(&rules::RESOURCE_NAMESPACE, object, "metadata.namespace", message);
+            if !refusals.is_empty() {
+                finding =
+                    finding.severity(Severity::Warning).detail("it is refused for this once its kind is permitted");
+            }
             let gate = if is_inherited { Gate::Destination } else { Gate::ResourceNamespace };
-            (namespace.to_owned(), refusal(gate, verdict, finding, self.destination_entry(verdict, cluster, namespace)))
-        })
+            let entry = self.destination_entry(verdict, cluster, namespace);
+            refusals.push((namespace.to_owned(), self.refusal(gate, verdict, finding, entry)));
+        }
+        refusals
     }
 
     fn kind_message(&self, kind: &ResourceKind) -> String {
@@ -332,9 +347,4 @@ pub fn creates_namespace(site: &Site) -> bool {
     let spec = site.application.spec();
     !spec["destination"]["namespace"].text().is_empty()
         && spec["syncPolicy"]["syncOptions"].strings().any(|option| option == "CreateNamespace=true")
-}
-
-/// Whether it is applied by a parent and does not exist yet, as far as is known.
-pub fn awaits_parent(site: &Site) -> bool {
-    !matches!(site.role, Role::Stated) && site.parent.is_some()
 }

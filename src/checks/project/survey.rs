@@ -154,6 +154,10 @@ impl Survey {
         Self { sites, projects, clusters, scopes, homes, enlarged, deployed_sets: sets }
     }
 
+    pub fn deploys_settings(&self) -> bool {
+        self.enlarged.is_some()
+    }
+
     /// `None` if it does not exist, or if a tag stands for its name.
     pub fn project_of(&self, site: &Site) -> Option<&Project> {
         self.projects.get(site.application.spec()["project"].text())
@@ -234,7 +238,9 @@ impl Walk<'_> {
         // What lands on another cluster is for another Argo CD.
         let is_local =
             || clusters.resolve(destination).is_ok_and(|cluster| cluster.server.as_deref() == Some(IN_CLUSTER_SERVER));
-        if !contents.objects.is_empty() && is_local() {
+        // A server shows the children that exist, so those of the manifests belong to the change.
+        let is_live = world.snapshot.basis == Basis::Server && std::ptr::eq(world.state, &world.snapshot.state);
+        if !contents.objects.is_empty() && !is_live && is_local() {
             let namespace = destination["namespace"].as_str().filter(|namespace| !namespace.is_empty());
             let landing = Scope::kube(namespace.unwrap_or(&world.scope().namespace));
             for object in

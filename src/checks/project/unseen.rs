@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use indexmap::IndexSet;
+
 use super::refusals::creates_namespace;
 use super::{Role, Site};
 use crate::checks::Review;
@@ -32,13 +34,13 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
             ))
         })
         .collect();
-    let mut findings = unknown_names(review);
-    findings.extend(resources(&concerned));
+    let mut findings = useless_renderings(review);
+    findings.extend(resources(&concerned, review));
     findings.extend(namespaces(&concerned, review));
     findings
 }
 
-fn resources(concerned: &[(&Site, &Project, Endpoint)]) -> Option<Finding> {
+fn resources(concerned: &[(&Site, &Project, Endpoint)], review: &Review) -> Option<Finding> {
     let unseen = concerned
         .iter()
         .filter(|(site, project, cluster)| !site.contents.is_complete && !project.permits_every_resource(cluster));
@@ -48,7 +50,12 @@ fn resources(concerned: &[(&Site, &Project, Endpoint)]) -> Option<Finding> {
         count(sites.len(), "Application"),
         names(&sites)
     );
-    (!sites.is_empty()).then(|| Finding::new(&rules::UNSEEN, message).help(rules::UNSEEN.fix))
+    let sources = sites.iter().flat_map(|site| site.sources(site.application.spec()));
+    let directories = sources.filter(|(_, source)| !source["path"].text().is_empty());
+    let mut urls: IndexSet<&str> = directories.map(|(_, source)| source["repoURL"].text()).collect();
+    urls.retain(|url| review.after.aids.deployments.checkout(url).is_none());
+    let lacking = (!urls.is_empty()).then(|| format!("there is no checkout of {}", some_of(&urls, 3)));
+    (!sites.is_empty()).then(|| Finding::new(&rules::UNSEEN, message).details(lacking).help(rules::UNSEEN.fix))
 }
 
 /// `CreateNamespace=true` needs the kind Namespace only while the namespace is missing.
@@ -87,17 +94,24 @@ fn names(sites: &[&Site]) -> String {
     some_of(shown.iter().map(String::as_str).chain(std::iter::repeat_n("", sites.len() - shown.len())), NAMES_SHOWN)
 }
 
-fn unknown_names(review: &Review) -> Vec<Finding> {
+fn useless_renderings(review: &Review) -> Vec<Finding> {
     let applications = || review.after.survey().sites.iter().map(|site| &site.application);
-    let mut unused: std::collections::BTreeSet<&str> = review.after.aids.deployments.rendered_names().collect();
-    for application in applications().take(if unused.is_empty() { 0 } else { usize::MAX }) {
-        unused.remove(application.name());
-        unused.remove(format!("{}/{}", application.namespace(), application.name()).as_str());
+    let rendered: Vec<_> = review.after.aids.deployments.rendered().collect();
+    if rendered.is_empty() {
+        return Vec::new();
     }
-    let finding = |name: &str| {
-        let help = closest(name, applications().map(Object::name)).map(|meant| format!("did you mean `{meant}`?"));
-        Finding::new(&rules::UNUSED_RENDERED, format!("--rendered names {name}, and there is no such Application"))
-            .help(help.as_deref().unwrap_or(rules::UNUSED_RENDERED.fix))
+    let names = |one: &Object| [one.name().to_owned(), format!("{}/{}", one.namespace(), one.name())];
+    let known: HashSet<String> = applications().flat_map(names).collect();
+    let finding = |(name, objects): (&str, &[Object])| {
+        let (message, help) = if !known.contains(name) {
+            let meant = closest(name, applications().map(Object::name)).map(|meant| format!("did you mean `{meant}`?"));
+            (format!("--rendered names {name}, and there is no such Application"), meant)
+        } else if objects.is_empty() {
+            (format!("--rendered {name} holds no manifest"), Some("check the command that wrote the file".into()))
+        } else {
+            return None;
+        };
+        Some(Finding::new(&rules::UNUSED_RENDERED, message).help(help.as_deref().unwrap_or(rules::UNUSED_RENDERED.fix)))
     };
-    unused.into_iter().map(finding).collect()
+    rendered.into_iter().filter_map(finding).collect()
 }

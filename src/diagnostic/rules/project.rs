@@ -72,8 +72,8 @@ rules! {
         fix: "Add the cluster, the CRD or the Namespace to the input.",
     }
     UNUSED_RENDERED = "project/unused-rendered", Warning, Advice {
-        summary: "`--rendered` names an Application that is not there.",
-        reason: "Those manifests went through no gate.",
+        summary: "`--rendered` names an Application that is not there, or a file without manifests.",
+        reason: "Nothing of it went through a gate.",
         fix: "Write the Application's name, or `NAMESPACE/NAME`, before the `=`.",
     }
 }

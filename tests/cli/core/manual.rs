@@ -40,6 +40,12 @@ fn getting_started_is_true() {
 }
 
 #[test]
+fn the_pages_on_projects_are_true() {
+    follow("docs/projects.md");
+    follow("docs/applicationsets.md");
+}
+
+#[test]
 fn the_rules_page_is_current() {
     let generated = Sandbox::new().run("explain -o markdown").exits(0).stdout;
     let page = fs::read_to_string(repository("docs/rules.md")).unwrap();
