@@ -13,8 +13,7 @@ use crate::diagnostic::{Finding, Severity};
 use crate::model::{Key, Object};
 use crate::project::IN_CLUSTER_SERVER;
 use crate::rbac::{
-    Access, Action, Cache, Entry, Escalation, Identity, Reason, Row, Source, Target, describe_scope, is_binding,
-    is_role,
+    Access, Action, Cache, Entry, Escalation, Reason, Row, Source, Target, describe_scope, is_binding, is_role,
 };
 use crate::value::FieldPath;
 use crate::wording::some_of;
@@ -81,13 +80,16 @@ impl Sync<'_> {
         };
         let (identity, is_whole) = match scene.syncer(self.site, impersonation) {
             Syncer::Account(identity, _) if !is_local => {
-                return self.unknown(scene, &identity, "acts on another cluster");
+                return self.unknown(scene, &format!("{identity} acts on another cluster"));
             }
             Syncer::Account(identity, _) => (identity, true),
             Syncer::Unmatched(_) if impersonation != Some(Impersonation::Optional) => return Vec::new(),
             Syncer::Unknown => return Vec::new(),
             Syncer::Controller | Syncer::Unmatched(_) => match as_controller() {
                 Some(controller) => controller,
+                None if is_local && scene.is_partly_hidden() => {
+                    return self.unknown(scene, "no binding in view names Argo CD's controller");
+                }
                 None => return Vec::new(),
             },
         };
@@ -97,7 +99,7 @@ impl Sync<'_> {
         access.grants.retain(|grant| !is_own(&grant.binding.entry) && !is_own(&grant.role.entry));
         access.dangling.retain(|binding| !is_own(&binding.entry));
         if !scene.is_complete() && access.own_grants().next().is_none() && access.dangling.is_empty() {
-            return self.unknown(scene, &identity, "is named by no binding in view");
+            return self.unknown(scene, &format!("no binding in view names {identity}"));
         }
 
         let mut findings = self.lacking_verbs(&access, items);
@@ -147,8 +149,8 @@ impl Sync<'_> {
         Some(finding.help("remove the option, or grant this:").patch(rules_patch(&lacking)))
     }
 
-    fn unknown(&self, scene: &Scene, identity: &Identity, why: &str) -> Vec<Finding> {
-        let message = format!("what {} may apply is not known: {identity} {why}", self.application);
+    fn unknown(&self, scene: &Scene, why: &str) -> Vec<Finding> {
+        let message = format!("what {} may apply is not known: {why}", self.application);
         let finding = self.site.finding(&UNDETERMINED, "", message);
         let finding = if scene.is_partly_hidden() {
             finding.help(LIST_EVERYTHING)

@@ -171,7 +171,7 @@ fn credentials_that_cannot_list_every_binding_get_no_confident_answer() {
         assert_eq!(run.json().as_object().unwrap().len(), 1, "there is no answer beside the findings");
     }
 
-    let (instance, rbac) = tenant();
+    let (mut instance, rbac) = tenant();
     applied.sandbox.write_json("instance.json", &instance).write_json("rbac.json", &rbac);
     applied.sandbox.write_json("web.json", &[object("v1", "ServiceAccount", "web", json!({}))]);
     let plan = as_visitor("diff -f instance.json --rendered web=web.json");
@@ -179,6 +179,10 @@ fn credentials_that_cannot_list_every_binding_get_no_confident_answer() {
     let plan = as_visitor("diff -f instance.json -f rbac.json --rendered web=web.json");
     assert_eq!(ours(&plan, "warning"), ["rbac/forbidden", "rbac/undetermined"]);
     assert_eq!([ours(&plan, "error"), ours(&plan, "note")], [[""; 0]; 2]);
+
+    instance[0] = argocd_cm(json!({}));
+    applied.sandbox.write_json("instance.json", &instance);
+    as_visitor("diff -f instance.json --rendered web=web.json").says("no binding in view names Argo CD's controller");
 }
 
 #[test]
