@@ -4,6 +4,7 @@ mod cluster;
 mod files;
 mod impact;
 mod prompts;
+mod served;
 mod starters;
 mod target;
 mod terminal;

@@ -161,7 +161,7 @@ impl Args {
         place.ensure_listed()?;
         let policies: Vec<&Object> = match &self.name {
             Some(name) => vec![place.pick(Some(name), asker)?],
-            None => place.state().of_kind(Kind::Policy).collect(),
+            None => place.state().of_kind(Kind::Policy).filter(|one| place.is_files() || is_about_argo(one)).collect(),
         };
         ensure!(
             !policies.is_empty(),
@@ -187,6 +187,15 @@ impl Args {
         self.bindings.apply(&mut draft, None)?;
         Ok(draft.read(&format!("<policy {}>", draft.name), scope, &State::default()).state)
     }
+}
+
+/// A cluster also has policies for its Pods and Nodes.
+fn is_about_argo(policy: &Object) -> bool {
+    let rules = policy.spec()["matchConstraints"]["resourceRules"].items();
+    rules
+        .iter()
+        .flat_map(|rule| rule["apiGroups"].strings())
+        .any(|group| ["*", Kind::Application.group()].contains(&group))
 }
 
 /// The objects that a policy would look at, and that could not be seen.

@@ -52,7 +52,7 @@ pub enum Intent {
     /// As `Read`, but a pipeline may rely on the answer.
     Judge,
     Change,
-    /// As `Change`, but the files or the local instance need not exist yet.
+    /// As `Change`, but the files need not exist yet.
     Add,
 }
 
@@ -76,11 +76,9 @@ impl PlaceArgs {
             self.target.choose(if intent == Intent::Read { Implied::Local } else { Implied::LocalOutsideCi })?;
         let target = self.target.connect(&choice, instance, context)?;
         let nothing = State::default();
-        let snapshot = target.read(if intent == Intent::Add { Need::Plan(&nothing) } else { Need::Export })?;
-        ensure!(
-            snapshot.exists || snapshot.basis != Basis::Server,
-            "the instance does not exist; check its name, or create it with `argoplan apply`"
-        );
+        // A cluster's export leaves out other people's policies, and the status of Applications.
+        let is_cluster = target.scope().platform == Platform::Kube;
+        let snapshot = target.read(if is_cluster { Need::Plan(&nothing) } else { Need::Export })?;
         Ok(Place { snapshot, holder: Holder::Target(target) })
     }
 

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::starters;
+use super::target::only_the_named_policy_changes;
+use super::{app, binding, listed, policy, starters, stream, unit};
 use crate::lab::Lab;
 use crate::support::{Run, Sandbox};
 
@@ -72,4 +73,48 @@ fn the_server_saves_every_starter_and_agrees_with_its_tests() {
         assert_eq!(said.is_empty(), is_allowed, "{name}, {}: {said}", case["name"]);
         assert!(said.contains(case["expect"]["message"].as_str().unwrap_or_default()), "{name}: {said}");
     }
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn only_the_named_policy_changes_whoever_applied_the_others() {
+    let lab = Lab::take();
+    let sandbox = lab.sandbox();
+    let on_pods = unit("pods").replace("argoproj.io", "''").replace("v1alpha1", "v1").replace("applications", "pods");
+    sandbox.write("theirs.yaml", stream(&[&on_pods, &app("web", "default")])).write("ours.yaml", unit("ours"));
+    let _theirs = Installed::new(&lab, &sandbox, "theirs.yaml");
+    let _ours = Installed(&lab, &sandbox, "ours.yaml");
+    sandbox.run("apply -f ours.yaml").exits(0);
+    assert_eq!(listed(&sandbox, ""), ["ours: ours", "pods: pods"]);
+    sandbox.run("policy edit ours --binding pods").exits(2).says("policy `pods` already has a binding");
+    sandbox.run("policy delete ours --set other").exits(2).says("belongs to the set");
+    sandbox.run("policy impact --exit-code").exits(0).never_says("pods");
+
+    let kinds = "validatingadmissionpolicies,validatingadmissionpolicybindings,applications";
+    let essence = |item: &Value| {
+        let metadata = ["name", "uid", "generation", "labels", "annotations"]
+            .map(|key| (key.into(), item["metadata"][key].clone()));
+        json!({"metadata": serde_json::Map::from_iter(metadata), "spec": item["spec"]})
+    };
+    only_the_named_policy_changes(&sandbox, "", || {
+        lab.kubectl(&sandbox, &["get", kinds, "-o", "json"]).exits(0).list("items").iter().map(essence).collect()
+    });
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_policy_that_kubectl_applied_can_be_edited_and_deleted() {
+    let lab = Lab::take();
+    let sandbox = lab.sandbox();
+    let narrow = binding("old", "old") + "  matchResources: {objectSelector: {matchLabels: {team: none}}}\n";
+    sandbox.write("old.yaml", stream(&[&policy("old"), &narrow, &binding("spare", "old").replace("Deny", "Audit")]));
+    let _old = Installed::new(&lab, &sandbox, "old.yaml");
+
+    sandbox.run("policy edit old --wide --remove-binding spare --wait").exits(0);
+    assert_eq!(listed(&sandbox, ""), ["old: old"]);
+    let live = lab.get(&sandbox, "validatingadmissionpolicybinding", "old");
+    assert_eq!(live["spec"]["matchResources"]["objectSelector"]["matchLabels"], Value::Null);
+
+    sandbox.run("policy delete old --wait").exits(0);
+    assert_eq!(lab.kubectl(&sandbox, &["get", "--ignore-not-found", "-f", "old.yaml"]).exits(0).stdout, "");
 }
