@@ -46,6 +46,11 @@ fn the_pages_on_projects_are_true() {
 }
 
 #[test]
+fn the_policy_command_page_is_true() {
+    follow("docs/policy-command.md");
+}
+
+#[test]
 fn the_rules_page_is_current() {
     let generated = Sandbox::new().run("explain -o markdown").exits(0).stdout;
     let page = fs::read_to_string(repository("docs/rules.md")).unwrap();
