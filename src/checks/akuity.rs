@@ -2,6 +2,7 @@
 
 use super::Review;
 use crate::diagnostic::Finding;
+use crate::diagnostic::rules::akuity::TOO_LARGE;
 use crate::diagnostic::rules::plan::{
     FIXED_SETTING, IGNORED_SETTING, INSTANCE_NAME, KEY_STAYS, NUMBER, UNSUPPORTED_VERSION,
 };
@@ -12,6 +13,8 @@ use crate::value::{FieldPath, Step, Value};
 use crate::wording::some_of;
 
 const LARGEST_EXACT_INTEGER: u64 = 1 << 53;
+/// gRPC's usual limit on a message.
+const LARGEST_REQUEST: usize = 4 << 20;
 
 pub fn of_change(review: &Review) -> Vec<Finding> {
     if review.after.platform() != Platform::Akuity {
@@ -19,6 +22,7 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
     }
     let mut findings = instance_names(review);
     findings.extend(frozen_policies(review));
+    findings.extend(large_requests(review));
     for change in &review.plan.changes {
         findings.extend(fixed_cluster_settings(change));
         if change.after.is_some() {
@@ -61,6 +65,30 @@ fn frozen_policies(review: &Review) -> Option<Finding> {
     )
 }
 
+/// Writes can be spread over requests. A prune cannot: Akuity deletes whatever its request lacks.
+fn large_requests(review: &Review) -> Vec<Finding> {
+    if review.snapshot.basis != Basis::Server {
+        return Vec::new();
+    }
+    let bytes = |object: &Object| normal::without_server_fields(object).to_json().len();
+    let excess = |bytes: usize| {
+        let mebibytes = bytes as f64 / f64::from(1 << 20);
+        (bytes > LARGEST_REQUEST).then(|| format!("{mebibytes:.1} MiB, and a request may hold 4 MiB"))
+    };
+    let plan = review.plan;
+    let writes = plan.changes.iter().filter(|change| change.after.is_some()).filter_map(|Change { object, .. }| {
+        Some(object.finding(&TOO_LARGE, "", format!("{object} takes {}", excess(bytes(object))?)))
+    });
+    let prunes = plan.pruned.iter().filter_map(|category| {
+        let size = excess(plan.after.iter().filter(|object| object.category() == *category).map(bytes).sum())?;
+        Some(Finding::new(
+            &TOO_LARGE,
+            format!("a prune must carry all {} that stay; they take {size}", category.noun()),
+        ))
+    });
+    writes.chain(prunes).map(|finding| finding.help(TOO_LARGE.fix)).collect()
+}
+
 fn fixed_cluster_settings(change: &Change) -> Vec<Finding> {
     let (Kind::Cluster, Some(before), Some(after)) = (change.key().kind, &change.before, &change.after) else {
         return Vec::new();
@@ -94,12 +122,15 @@ fn large_integers(object: &Object, value: &Value, path: &mut FieldPath, findings
 fn ignored_settings(object: &Object, live: Option<&Object>) -> Vec<Finding> {
     let fields: Vec<FieldPath> = match (object.kind(), object.name()) {
         (Kind::ConfigMap, "argocd-cm") => settings::PLATFORM_KEYS.map(|key| FieldPath::from("data").key(key)).into(),
-        (Kind::Cluster, _) => vec!["spec.data.maintenanceMode".into()],
+        (Kind::Cluster, _) if ["", "auto"].contains(&object.spec()["data"]["size"].text()) => {
+            vec!["spec.data.maintenanceMode".into()]
+        }
+        (Kind::Cluster, _) => vec!["spec.data.maintenanceMode".into(), "spec.data.autoscalerConfig".into()],
         _ => Vec::new(),
     };
     let is_wish = |field: &&FieldPath| {
         let (wanted, actual) = (object.value().at(field), live.and_then(|live| live.value().at(field)));
-        wanted.is_some_and(|wanted| wanted != actual.unwrap_or(&Value::Bool(false)))
+        wanted.is_some_and(|wanted| !wanted.is_empty() && wanted != actual.unwrap_or(&Value::Bool(false)))
     };
     let finding = |field: &FieldPath| {
         object

@@ -76,15 +76,16 @@ fn is_nothing(object: &Object, platform: Platform) -> bool {
 }
 
 fn difference(live: &Object, after: &Object, snapshot: &Snapshot) -> (Option<Action>, Vec<String>) {
-    let may_be_hidden = snapshot.hides_credentials() && matches!(live.kind(), Kind::Instance | Kind::Cluster);
-    let form = |object: &Object| {
-        let form = normal::form(object, snapshot.scope.platform);
-        if may_be_hidden { normal::without_credentials(&form) } else { form }
-    };
-    let mut differs = live.value() != after.value() && form(live) != form(after);
-    let mut is_blind = false;
-    let mut remarks = Vec::from_iter(server_side::takeover_remark(live, snapshot));
-    differs |= !remarks.is_empty();
+    let may_be_hidden = snapshot.may_hide_credentials_of(live);
+    let mut differs = live.value() != after.value() && snapshot.visible_form(live) != snapshot.visible_form(after);
+    let hidden = snapshot.hidden_settings.get(live.key()).into_iter().flatten();
+    let mut remarks: Vec<_> =
+        hidden.map(|field| format!("spec.data.{field} cannot be compared, and is written again")).collect();
+    let mut is_blind = !remarks.is_empty();
+    if let Some(takeover) = server_side::takeover_remark(live, snapshot) {
+        remarks.push(takeover);
+        differs = true;
+    }
 
     // Added and removed secrets show in the form. A changed one is the same placeholder on both sides.
     for (label, secret) in after.secrets() {

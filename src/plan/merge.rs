@@ -5,6 +5,9 @@ use super::{Basis, Snapshot, normal, server_side};
 use crate::model::{Kind, Object, Platform};
 use crate::value::Value;
 
+/// Settings of Akuity's kinds that the server chooses when they are empty.
+const FILLED_IN: [&str; 6] = ["subdomain", "version", "shard", "targetVersion", "size", "rescanInterval"];
+
 pub fn merge(sent: &Object, live: Option<&Object>, snapshot: &Snapshot) -> Object {
     let merged = match (snapshot.scope.platform, sent.kind(), live) {
         (Platform::Kube, ..) if snapshot.basis == Basis::Server => server_side::merge(sent, live, snapshot),
@@ -56,6 +59,7 @@ fn patch(live: &Value, sent: &Value, key: &str) -> Value {
             }
             merged
         }
+        _ if sent.as_str() == Some("") && FILLED_IN.contains(&key) && !live.is_null() => live.clone(),
         _ if key == "mem" && normal::akuity::is_same_memory(live.text(), sent.text()) => live.clone(),
         _ => sent.clone(),
     }

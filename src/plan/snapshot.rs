@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::SET_LABEL;
+use super::{SET_LABEL, normal};
 use crate::diagnostic::Finding;
 use crate::model::{Category, Key, Kind, Object, Platform, Scope, State};
 use crate::schema::Schemas;
@@ -47,6 +47,8 @@ pub struct Snapshot {
     pub forces_conflicts: bool,
     /// Why the instance cannot change its policies.
     pub frozen_policies: Option<String>,
+    /// For each cluster, the fields of `spec.data` that Akuity would not show.
+    pub hidden_settings: BTreeMap<Key, Vec<&'static str>>,
     /// Objects that only feed the checks, such as a cluster's Namespaces.
     pub context: Vec<Object>,
     /// With a cluster's own CRDs, as far as the plan needs them.
@@ -71,6 +73,7 @@ impl Snapshot {
             set: None,
             forces_conflicts: false,
             frozen_policies: None,
+            hidden_settings: BTreeMap::new(),
             context: Vec::new(),
             schemas: Schemas::default(),
             namespaced: BTreeMap::new(),
@@ -111,6 +114,19 @@ impl Snapshot {
             == (other.exists, &other.frozen_policies, other.unread.len())
             && self.state.len() == other.state.len()
             && self.state.iter().zip(other.state.iter()).all(is_same)
+    }
+
+    /// An object's normal form, less what the target need not return.
+    pub fn visible_form(&self, object: &Object) -> Value {
+        let mut form = normal::form(object, self.scope.platform);
+        for field in self.hidden_settings.get(object.key()).into_iter().flatten() {
+            form.remove(&["spec", "data", field]);
+        }
+        if self.may_hide_credentials_of(object) { normal::without_credentials(&form) } else { form }
+    }
+
+    pub fn may_hide_credentials_of(&self, object: &Object) -> bool {
+        self.hides_credentials() && matches!(object.kind(), Kind::Instance | Kind::Cluster)
     }
 
     /// Akuity accepts credentials, and need not return them.

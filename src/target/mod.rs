@@ -24,6 +24,14 @@ pub trait Target {
     fn apply(&self, work: &Work) -> Applied;
 }
 
+/// Chooses the cryptography behind every HTTPS client.
+fn install_tls() {
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but the digests of secrets use it already")]
+    let provider = rustls::crypto::ring::default_provider();
+    // It fails only if a provider is installed already.
+    drop(provider.install_default());
+}
+
 /// What a snapshot is read for, so that a target can skip what is of no use.
 #[derive(Clone, Copy)]
 pub enum Need<'a> {

@@ -6,6 +6,11 @@ rules! {
         reason: "An apply to Akuity is not atomic, so a refusal leaves the objects before it applied and those after it not.",
         fix: "Change the setting as the message says. If Akuity has come to accept it, pass --allow platform/setting.",
     }
+    UNMANAGED_KEYS = "platform/unmanaged-keys", Note, Advice {
+        summary: "A ConfigMap on the instance has keys that the input does not set.",
+        reason: "Akuity merges ConfigMaps by key. These keys are no drift, and no apply or prune removes them.",
+        fix: "Add them to the file to manage them, or remove them in the dashboard.",
+    }
     NEW_INSTANCE = "target/new-instance", Note, Advice {
         summary: "The instance does not exist, and the apply creates it.",
         reason: "Akuity creates an instance from an ArgoCD manifest with an unused name, so a mistyped name makes a second instance.",
@@ -13,13 +18,13 @@ rules! {
     }
     UNVERIFIABLE = "target/unverifiable", Warning, Advice {
         summary: "Some of a cluster's settings cannot be read back.",
-        reason: "Akuity's export can lack nine settings of a cluster, and the cluster's own route would not show them. They count as unset, so the diff keeps showing one that is on, and misses one that the files turn off.",
+        reason: "Akuity's export can lack nine settings of a cluster, and the cluster's own route would not show them. Every apply writes them again, and diff cannot tell whether they change.",
         fix: "Let the API key read the instance's clusters, or check these settings in the dashboard.",
     }
-    TOO_LARGE = "target/too-large", Error, Unreadable {
+    TOO_LARGE = "target/too-large", Error, Enforced {
         summary: "Objects that must travel in one request exceed 4 MiB.",
         reason: "Akuity's limit on a request is not known, so argoplan keeps to gRPC's usual one. A prune cannot be split, since Akuity deletes whatever of that kind the request lacks.",
-        fix: "Leave that kind out of --prune and delete its objects in Argo CD, or make the objects smaller.",
+        fix: "Leave that kind out of --prune and delete its objects in Argo CD, or make the objects smaller. To let the server decide, pass --allow target/too-large.",
     }
     REFUSED = "target/refused", Error, Unreadable {
         summary: "The target refused a write.",

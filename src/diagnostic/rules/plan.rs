@@ -18,7 +18,7 @@ rules! {
     }
     IGNORED_SETTING = "platform/ignored", Warning, Advice {
         summary: "Akuity will not take this setting from an apply.",
-        reason: "The platform owns a few keys of argocd-cm, and sets a cluster's maintenance mode through a route of its own. The manifest says one thing while the instance does another.",
+        reason: "The platform owns a few keys of argocd-cm, sets a cluster's maintenance mode through a route of its own, and uses its autoscalerConfig only when its size is auto. The manifest says one thing while the instance does another.",
         fix: "Remove the setting from the manifest, and change it in the dashboard if it can be changed.",
     }
     KEY_STAYS = "platform/key-stays", Warning, Advice {

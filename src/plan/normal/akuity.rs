@@ -7,6 +7,8 @@ use crate::value::Value;
 /// Akuity rounds memory sizes when it changes their unit.
 const MEMORY_TOLERANCE: f64 = 0.05;
 
+const PLUGIN_SWITCH: &str = "akuity.io/enabled";
+
 /// Of a cluster's `spec.data`. Maintenance mode has a route of its own.
 pub const IGNORED_CLUSTER_FIELDS: [&str; 2] = ["maintenanceMode", "maintenanceModeExpiry"];
 
@@ -21,6 +23,13 @@ pub const CLUSTER_REFERENCES: [(&str, &str); 4] = [
 pub fn normalize(form: &mut Value) {
     for field in IGNORED_CLUSTER_FIELDS {
         form.remove(&["spec", "data", field]);
+    }
+    // A plugin without this annotation is off.
+    if form["metadata"]["annotations"][PLUGIN_SWITCH].text() == "false" {
+        form.remove(&["metadata", "annotations", PLUGIN_SWITCH]);
+        if form["metadata"]["annotations"].is_empty() {
+            form.remove(&["metadata", "annotations"]);
+        }
     }
     for sized in [&["spec", "data"][..], &["spec", "instanceSpec", "clusterCustomizationDefaults"]] {
         let Some(settings) = form.get_mut(sized) else { continue };

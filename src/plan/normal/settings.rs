@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::{drop_where, is_blank};
 use crate::value::{Map, Value};
 use crate::yaml;
 
@@ -11,6 +12,19 @@ pub const CUSTOMIZATIONS: &str = "resource.customizations";
 /// Keys of `argocd-cm` that Akuity sets itself.
 pub const PLATFORM_KEYS: [&str; 4] =
     ["url", "cluster.inClusterEnabled", "resource.respectRBAC", "application.resourceTrackingMethod"];
+
+/// Keys of `argocd-cm` that an instance has without being given them.
+pub const DEFAULT_KEYS: [&str; 9] = [
+    "admin.enabled",
+    "exec.enabled",
+    "ga.anonymizeusers",
+    "helm.enabled",
+    "kustomize.enabled",
+    "server.rbac.log.enforce.enable",
+    "statusbadge.enabled",
+    "ui.bannerpermanent",
+    "users.anonymous.enabled",
+];
 
 fn is_main(config_map: &Value) -> bool {
     config_map["metadata"]["name"].text() == "argocd-cm"
@@ -36,7 +50,7 @@ pub fn split(config_map: &Value, data: &Value) -> Map {
             wildcards.insert(resource.clone(), fields.clone());
             continue;
         }
-        for (field, content) in fields.entries() {
+        for (field, content) in fields.entries().filter(|(_, content)| !is_blank(content)) {
             let field = match field.as_str() {
                 "health.lua" => "health",
                 "health.lua.useOpenLibs" => "useOpenLibs",
@@ -61,7 +75,7 @@ pub fn split(config_map: &Value, data: &Value) -> Map {
 /// Whether Akuity could return `live` for a key that was sent as `sent`.
 pub fn equivalent(key: &str, live: &str, sent: &str) -> bool {
     fn capabilities(list: &str) -> BTreeSet<&str> {
-        list.split(',').map(str::trim).collect()
+        list.split(',').map(str::trim).filter(|capability| !capability.is_empty()).collect()
     }
     let same_json = || match (serde_json::from_str::<Value>(live), serde_json::from_str::<Value>(sent)) {
         (Ok(live @ (Value::Map(_) | Value::List(_))), Ok(sent)) => live == sent,
@@ -69,22 +83,30 @@ pub fn equivalent(key: &str, live: &str, sent: &str) -> bool {
     };
     match key.strip_prefix(CUSTOMIZATIONS) {
         Some(rest) if rest.starts_with(".health.") => live.trim_end() == sent.trim_end(),
-        Some(_) => {
-            live == sent || matches!((yaml::parse(live), yaml::parse(sent)), (Ok(live), Ok(sent)) if live == sent)
-        }
+        Some(_) => live == sent || rewritten(live).is_some_and(|live| Some(live) == rewritten(sent)),
         None if key.starts_with("accounts.") => capabilities(live) == capabilities(sent),
         None => live == sent || same_json(),
     }
 }
 
+/// A customization's content. Written out again from a struct, it can gain empty fields.
+fn rewritten(text: &str) -> Option<Value> {
+    yaml::parse(text).ok().map(|content| drop_where(&content, &|_, field| is_blank(field)))
+}
+
 /// Combined customizations hold YAML inside strings; this gives each such string one spelling.
 fn embedded(customizations: &Value) -> Value {
-    let respell = |field: &str, content: &Value| match content.as_str().map(yaml::parse) {
+    let respell = |field: &str, content: &Value| match content.as_str().and_then(rewritten) {
         _ if field == "health.lua" => format!("{}\n", content.text().trim_end()).into(),
-        Some(Ok(inner @ Value::Map(_))) => yaml::write(&super::in_order(&inner)).into(),
+        Some(inner @ (Value::Map(_) | Value::List(_))) => yaml::write(&super::in_order(&inner)).into(),
         _ => content.clone(),
     };
-    let entry =
-        |fields: &Value| fields.entries().map(|(field, content)| (field.clone(), respell(field, content))).collect();
+    let entry = |fields: &Value| {
+        fields
+            .entries()
+            .filter(|(_, content)| !is_blank(content))
+            .map(|(field, content)| (field.clone(), respell(field, content)))
+            .collect()
+    };
     customizations.entries().map(|(resource, fields)| (resource.clone(), entry(fields))).collect()
 }

@@ -1,8 +1,6 @@
 //! HTTP: authentication, limits and retries.
 
-use std::error::Error;
-use std::io::Read;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -12,18 +10,19 @@ use reqwest::blocking::{RequestBuilder, Response};
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
 use url::Url;
 
+use super::body::{self, LARGEST_MESSAGE, payload, root_cause};
 use super::error::CallError;
+use super::redact::Redactor;
 use super::{Notify, ServerUrl, Settings};
-use crate::secret::{Scrubber, Sealed};
+use crate::model::State;
 use crate::value::Value;
 
-/// The most that one answer, or one message of a stream, may hold.
-pub const LARGEST_MESSAGE: u64 = 64 << 20;
 const LARGEST_ERROR: u64 = 1 << 20;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// The longest silence. A stream may take longer as a whole.
-const READ_TIMEOUT: Duration = Duration::from_secs(120);
+const READ_TIMEOUT: Duration = Duration::from_secs(60);
+const APPLY_TIMEOUT: Duration = Duration::from_secs(300);
 
 const ATTEMPTS: u32 = 6;
 /// A server that has never answered is more likely mistyped than down.
@@ -33,20 +32,23 @@ const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
 pub struct Client {
     http: reqwest::blocking::Client,
     server: ServerUrl,
-    scrubber: Scrubber,
+    redactor: RefCell<Redactor>,
     pause_scale: f64,
     notify: Notify,
-    has_answered: AtomicBool,
+    has_answered: Cell<bool>,
 }
 
 impl Client {
     pub fn new(settings: Settings) -> anyhow::Result<Self> {
-        let key = [settings.key_id.as_bytes(), settings.key_secret.expose().unwrap_or_default()].join(&b':');
+        let secret = settings.key_secret.expose().unwrap_or_default();
+        let key = [settings.key_id.as_bytes(), secret].join(&b':');
+        let mut redactor = Redactor::default();
+        redactor.learn(secret);
+        redactor.learn_encoded(&key);
         let mut authorization = HeaderValue::try_from(format!("Basic {}", BASE64_STANDARD.encode(&key)))?;
         authorization.set_sensitive(true);
 
-        // It fails only if a provider is installed already.
-        drop(rustls::crypto::ring::default_provider().install_default());
+        crate::target::install_tls();
         let mut builder = reqwest::blocking::Client::builder()
             .user_agent(concat!("argoplan/", env!("CARGO_PKG_VERSION")))
             .default_headers(HeaderMap::from_iter([(AUTHORIZATION, authorization)]))
@@ -64,10 +66,10 @@ impl Client {
         Ok(Self {
             http: builder.build().context("cannot set up HTTPS")?,
             server: settings.server,
-            scrubber: Scrubber::new(&[settings.key_secret, Sealed::new(&key)]),
+            redactor: RefCell::new(redactor),
             pause_scale: settings.pause_scale,
             notify: settings.notify,
-            has_answered: AtomicBool::new(false),
+            has_answered: Cell::new(false),
         })
     }
 
@@ -84,7 +86,7 @@ impl Client {
     }
 
     pub fn post_once(&self, url: &Url, body: String) -> Result<(), CallError> {
-        let request = self.http.post(url.clone()).header(ACCEPT, "application/json");
+        let request = self.http.post(url.clone()).timeout(APPLY_TIMEOUT).header(ACCEPT, "application/json");
         self.json(self.send(request.header(CONTENT_TYPE, "application/json").body(body))?).map(drop)
     }
 
@@ -112,8 +114,7 @@ impl Client {
                 Err(error) if error.is_transient() => error,
                 result => return result,
             };
-            let is_stranger =
-                matches!(error, CallError::Unreachable { .. }) && !self.has_answered.load(Ordering::Relaxed);
+            let is_stranger = matches!(error, CallError::Unreachable { .. }) && !self.has_answered.get();
             let may_retry = attempt < if is_stranger { FIRST_CONTACT_ATTEMPTS } else { ATTEMPTS }
                 || (error.is_provisioning() && start.elapsed() < provisioning);
             let backoff = Duration::from_secs(1 << (attempt - 1).min(4));
@@ -135,9 +136,15 @@ impl Client {
         std::thread::sleep(self.scaled(duration));
     }
 
-    /// The server's words, without the API key.
+    /// From now on, these objects' secrets are taken out of whatever the server says.
+    pub fn guard_secrets_of(&self, objects: &State) {
+        let mut redactor = self.redactor.borrow_mut();
+        objects.iter().filter(|object| !object.secrets().is_empty()).for_each(|object| redactor.learn_from(object));
+    }
+
+    /// The server's words, without the API key or any other secret.
     pub fn scrub(&self, text: &str) -> String {
-        self.scrubber.scrub(text)
+        self.redactor.borrow().redact(text)
     }
 
     /// The error in a body or in a stream's message, if it is one.
@@ -157,7 +164,7 @@ impl Client {
                 false => CallError::Lost(cause),
             }
         })?;
-        self.has_answered.store(true, Ordering::Relaxed);
+        self.has_answered.set(true);
         let status = response.status();
         if status.is_success() {
             return Ok(response);
@@ -169,7 +176,7 @@ impl Client {
             )));
         }
         let retry_after = response.headers().get(RETRY_AFTER).and_then(|header| retry_after(header.to_str().ok()?));
-        let body = read_up_to(response, LARGEST_ERROR).unwrap_or_default();
+        let body = body::whole(response, LARGEST_ERROR).unwrap_or_default();
         let lines = body.split(|byte| *byte == b'\n').filter_map(payload);
         let parse = |json| self.error_in(&serde_json::from_slice(json).ok()?, retry_after);
         let error = [body.as_slice()].into_iter().chain(lines).find_map(parse);
@@ -177,7 +184,7 @@ impl Client {
     }
 
     fn json(&self, response: Response) -> Result<Value, CallError> {
-        let body = read_up_to(response, LARGEST_MESSAGE)?;
+        let body = body::whole(response, LARGEST_MESSAGE)?;
         if body.trim_ascii().is_empty() {
             return Ok(Value::empty_map());
         }
@@ -187,27 +194,6 @@ impl Client {
             Err(error) => Err(CallError::Malformed(format!("it is not JSON ({error})"))),
         }
     }
-}
-
-/// The JSON in a line of a stream, which may be framed as a server-sent event.
-pub fn payload(line: &[u8]) -> Option<&[u8]> {
-    let line = line.trim_ascii();
-    let is_framing = [":", "event:", "id:", "retry:"].iter().any(|start| line.starts_with(start.as_bytes()));
-    Some(line.strip_prefix(b"data:").unwrap_or(line).trim_ascii()).filter(|json| !is_framing && !json.is_empty())
-}
-
-pub fn too_large(limit: u64) -> CallError {
-    CallError::Malformed(format!("it is larger than {} MiB, the most that argoplan reads", limit >> 20))
-}
-
-pub fn root_cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source()).last().map(ToString::to_string).unwrap_or_default()
-}
-
-fn read_up_to(response: Response, limit: u64) -> Result<Vec<u8>, CallError> {
-    let mut body = Vec::new();
-    response.take(limit + 1).read_to_end(&mut body).map_err(|error| CallError::Lost(root_cause(&error)))?;
-    if body.len() as u64 > limit { Err(too_large(limit)) } else { Ok(body) }
 }
 
 /// Seconds, or a date.

@@ -1,11 +1,9 @@
 //! Why a call failed, and whether to make it again.
 
-use std::collections::HashSet;
 use std::fmt;
 use std::time::Duration;
 
 use super::wire::Code;
-use crate::secret::PLACEHOLDER;
 use crate::value::Value;
 
 #[derive(Debug)]
@@ -124,39 +122,3 @@ impl fmt::Display for CallError {
 }
 
 impl std::error::Error for CallError {}
-
-/// Shorter runs of a secret's bytes occur in any text.
-const FRAGMENT: usize = 12;
-
-/// Hides every longer piece of the secrets, since a server may quote a value cut short.
-pub fn without_fragments(text: &str, secrets: &[Vec<u8>]) -> String {
-    let quoted: HashSet<&[u8]> = text.as_bytes().windows(FRAGMENT).collect();
-    let leaked: HashSet<&[u8]> =
-        secrets.iter().flat_map(|secret| secret.windows(FRAGMENT)).filter(|piece| quoted.contains(piece)).collect();
-    let mut is_hidden = vec![false; text.len()];
-    for (start, _) in text.as_bytes().windows(FRAGMENT).enumerate().filter(|(_, piece)| leaked.contains(piece)) {
-        is_hidden[start..start + FRAGMENT].fill(true);
-    }
-    let (mut shown, mut was_hidden) = (String::new(), false);
-    for (offset, character) in text.char_indices() {
-        match (is_hidden[offset], was_hidden) {
-            (false, _) => shown.push(character),
-            (true, false) => shown.push_str(PLACEHOLDER),
-            (true, true) => {}
-        }
-        was_hidden = is_hidden[offset];
-    }
-    shown
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_secret_that_is_cut_short_is_hidden() {
-        let secrets = [b"correct-horse-battery-staple".to_vec()];
-        assert_eq!(without_fragments("bad é \"correct-horse-bat…\"", &secrets), "bad é \"__REDACTED__…\"");
-        assert_eq!(without_fragments("a correct horse", &secrets), "a correct horse");
-    }
-}

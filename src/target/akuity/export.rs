@@ -1,26 +1,22 @@
 //! Reads an export whole, or not at all: what a shortened one lacks would look deleted.
 
-use std::io::{BufRead, BufReader, Read};
-use std::time::{Duration, Instant};
-
 use reqwest::blocking::Response;
 use reqwest::header::CONTENT_TYPE;
 
-use super::client::{Client, LARGEST_MESSAGE, payload, root_cause, too_large};
+use super::body::each_message;
+use super::client::Client;
 use super::error::CallError;
 use super::resolve::Instance;
 use super::wire::{Code, Holds, SLOTS, Slot};
 use crate::model::{Category, Kind, Object, Scope, State};
 use crate::value::{Value, value};
 
-const LARGEST_STREAM: u64 = 512 << 20;
-const LONGEST_STREAM: Duration = Duration::from_secs(600);
-
 #[derive(Default)]
 pub struct Export {
     pub state: State,
     /// Only a unary export tells whether the server knows of policies.
     pub has_policy_field: Option<bool>,
+    has_instance_field: bool,
 }
 
 impl Export {
@@ -37,11 +33,12 @@ impl Export {
         let has_policy_field = SLOTS.iter().any(|slot| slot.kind == Kind::Policy && body.get(slot.field).is_some());
         let mut export = Self { has_policy_field: Some(has_policy_field), ..Self::default() };
         for slot in SLOTS.iter().filter(|slot| slot.stream_key().is_some()) {
-            match &body[slot.field] {
+            let Some(content) = body.get(slot.field) else { continue };
+            match content {
                 Value::List(items) if slot.is_list() => {
                     items.iter().try_for_each(|item| export.add(slot, item, instance))?;
                 }
-                content if !slot.is_list() || content.is_null() => export.add(slot, content, instance)?,
+                _ if !slot.is_list() || content.is_null() => export.add(slot, content, instance)?,
                 _ => return Err(CallError::Malformed(format!("`{}` is not a list", slot.field))),
             }
         }
@@ -49,21 +46,8 @@ impl Export {
     }
 
     fn streamed(client: &Client, instance: &Instance, response: Response) -> Result<Self, CallError> {
-        let (mut export, mut reader) = (Self::default(), BufReader::with_capacity(1 << 16, response));
-        let (mut line, mut total, start) = (Vec::new(), 0, Instant::now());
-        loop {
-            line.clear();
-            let length = (reader.by_ref().take(LARGEST_MESSAGE + 1).read_until(b'\n', &mut line))
-                .map_err(|error| CallError::Lost(format!("the export was cut short ({})", root_cause(&error))))?;
-            total += length as u64;
-            match length as u64 {
-                0 => return export.finish(),
-                length if length > LARGEST_MESSAGE => return Err(too_large(LARGEST_MESSAGE)),
-                _ if total > LARGEST_STREAM => return Err(too_large(LARGEST_STREAM)),
-                _ if start.elapsed() > LONGEST_STREAM => return Err(CallError::Lost("the export does not end".into())),
-                _ => {}
-            }
-            let Some(json) = payload(&line) else { continue };
+        let mut export = Self::default();
+        each_message(response, |json| {
             let message: Value = serde_json::from_slice(json)
                 .map_err(|error| CallError::Malformed(format!("a line of the export is not JSON ({error})")))?;
             if message["result"].as_map().is_none() || !message["error"].is_null() {
@@ -76,11 +60,14 @@ impl Export {
                     export.add(slot, content, instance)?;
                 }
             }
-        }
+            Ok(())
+        })?;
+        export.finish()
     }
 
     fn add(&mut self, slot: &Slot, content: &Value, instance: &Instance) -> Result<(), CallError> {
         let malformed = |flaw: &str| Err(CallError::Malformed(format!("an entry of `{}` {flaw}", slot.field)));
+        self.has_instance_field |= slot.holds == Holds::Instance;
         let mut manifest = content.clone();
         match (slot.holds, content) {
             (_, Value::Null) => return Ok(()),
@@ -114,7 +101,7 @@ impl Export {
 
     /// There is no end marker, but every export holds the instance.
     fn finish(self) -> Result<Self, CallError> {
-        if self.state.of_kind(Kind::Instance).next().is_none() {
+        if !self.has_instance_field {
             return Err(CallError::Malformed("the export lacks the instance itself, so it is incomplete".into()));
         }
         Ok(self)

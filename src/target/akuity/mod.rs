@@ -1,9 +1,11 @@
 //! The Akuity Platform, or `serve`, over its HTTP API.
 
+mod body;
 mod client;
 mod error;
 mod export;
 mod read;
+mod redact;
 mod requests;
 mod resolve;
 mod server_url;
@@ -67,17 +69,18 @@ impl Akuity {
     }
 
     fn look(&self, need: Need) -> anyhow::Result<(Option<Instance>, Snapshot)> {
-        let (home, name) = (self.home()?, self.names.instance.as_str());
-        let instance = home.instance(&self.client, name)?;
-        self.planned_id.get_or_init(|| instance.as_ref().map(|instance| instance.id.clone()));
         let declared = match need {
             Need::Plan(declared) => Some(declared),
             _ => None,
         };
+        declared.into_iter().for_each(|declared| self.client.guard_secrets_of(declared));
+        let (home, name) = (self.home()?, self.names.instance.as_str());
+        let instance = home.instance(&self.client, name)?;
+        self.planned_id.get_or_init(|| instance.as_ref().map(|instance| instance.id.clone()));
         if let Some(instance) = instance {
             let is_going = !instance.fields["deleteTime"].text().is_empty();
             ensure!(!is_going || declared.is_none(), "instance `{name}` is being deleted; wait until it is gone");
-            let snapshot = read::read(&self.client, &instance, need)?.snapshot;
+            let snapshot = read::read(&self.client, &instance, need)?;
             return Ok((Some(instance), snapshot));
         }
 

@@ -7,20 +7,15 @@ use super::error::CallError;
 use super::export::Export;
 use super::resolve::Instance;
 use super::wire::{CLUSTER_TYPE_PREFIX, Code, UNEXPORTED_CLUSTER_FIELDS};
+use crate::diagnostic::Finding;
 use crate::diagnostic::rules::akuity::UNVERIFIABLE;
-use crate::model::{Key, Kind, Object, Scope, State};
+use crate::model::{Kind, Object, Scope, State};
 use crate::plan::normal::akuity::without_zeros;
 use crate::plan::{Basis, Snapshot, Unread};
 use crate::policy::manifests_of_stored;
 use crate::target::Need;
 use crate::value::{FieldPath, Value};
 use crate::wording::some_of;
-
-pub struct Reading {
-    pub snapshot: Snapshot,
-    /// Fields of a cluster's `spec.data` that no route would show.
-    pub unverifiable: Vec<(Key, Vec<&'static str>)>,
-}
 
 pub fn snapshot_of(name: &str, state: State) -> Snapshot {
     Snapshot {
@@ -30,12 +25,12 @@ pub fn snapshot_of(name: &str, state: State) -> Snapshot {
     }
 }
 
-pub fn read(client: &Client, instance: &Instance, need: Need) -> anyhow::Result<Reading> {
-    let Export { state, has_policy_field } =
+pub fn read(client: &Client, instance: &Instance, need: Need) -> anyhow::Result<Snapshot> {
+    let Export { state, has_policy_field, .. } =
         Export::fetch(client, instance).with_context(|| format!("cannot export instance `{}`", instance.name))?;
-    let mut reading = Reading { snapshot: snapshot_of(&instance.name, state), unverifiable: Vec::new() };
-    reading.complete_clusters(client, instance, need)?;
-    let snapshot = &mut reading.snapshot;
+    let mut snapshot = snapshot_of(&instance.name, state);
+    complete_clusters(client, instance, need, &mut snapshot)?;
+    client.guard_secrets_of(&snapshot.state);
     if instance.fields["unsupportedVersion"].as_bool() == Some(true) {
         let version = instance.fields["version"].text();
         snapshot.frozen_policies = Some(format!("Akuity no longer supports the instance's Argo CD version {version}"));
@@ -50,7 +45,7 @@ pub fn read(client: &Client, instance: &Instance, need: Need) -> anyhow::Result<
             snapshot.frozen_policies = Some("this server has no admission policies".into());
         }
     }
-    Ok(reading)
+    Ok(snapshot)
 }
 
 /// The policies' route and the unary export each tell; a server may lack either one.
@@ -69,47 +64,47 @@ fn supports_policies(client: &Client, instance: &Instance, has_policy_field: Opt
     })
 }
 
-impl Reading {
-    fn complete_clusters(&mut self, client: &Client, instance: &Instance, need: Need) -> anyhow::Result<()> {
-        let clusters: Vec<Object> = self.snapshot.state.of_kind(Kind::Cluster).cloned().collect();
-        for cluster in clusters {
-            let declared = match need {
-                Need::Plan(declared) => declared.get(cluster.key()),
-                _ => None,
-            };
-            let matters = |field: &str| match declared {
-                Some(declared) => !declared.spec()["data"][field].is_empty(),
-                None => matches!(need, Need::Export),
-            };
-            let (data, mut fields) = (&cluster.spec()["data"], UNEXPORTED_CLUSTER_FIELDS.to_vec());
-            fields.retain(|field| data[*field].is_null() && matters(field));
-            fields.retain(|field| *field != "autoscalerConfig" || data["size"].text() == "auto");
-            if fields.is_empty() {
-                continue;
+fn complete_clusters(client: &Client, instance: &Instance, need: Need, snapshot: &mut Snapshot) -> anyhow::Result<()> {
+    let clusters: Vec<Object> = snapshot.state.of_kind(Kind::Cluster).cloned().collect();
+    for cluster in clusters {
+        let declared = match need {
+            Need::Plan(declared) => declared.get(cluster.key()),
+            _ => None,
+        };
+        let matters = |field: &str| match declared {
+            Some(declared) => !declared.spec()["data"][field].is_empty(),
+            None => matches!(need, Need::Export),
+        };
+        let (data, mut fields) = (&cluster.spec()["data"], UNEXPORTED_CLUSTER_FIELDS.to_vec());
+        fields.retain(|field| data[*field].is_null() && matters(field));
+        fields.retain(|field| *field != "autoscalerConfig" || data["size"].text() == "auto");
+        if fields.is_empty() {
+            continue;
+        }
+        match client.get(&instance.route(client, &["clusters", cluster.name()], "NAME")) {
+            Ok(answer) if answer["cluster"]["data"].as_map().is_some() => {
+                snapshot.state.insert(completed(&cluster, &fields, &answer["cluster"]["data"]));
             }
-            match client.get(&instance.route(client, &["clusters", cluster.name()], "NAME")) {
-                Ok(answer) if answer["cluster"]["data"].as_map().is_some() => {
-                    self.snapshot.state.insert(completed(&cluster, &fields, &answer["cluster"]["data"]));
-                }
-                Err(error) if !is_refusal(&error) => Err(error).with_context(|| format!("cannot read {cluster}"))?,
-                _ => self.cannot_verify(declared.unwrap_or(&cluster), fields, declared.is_some()),
+            Err(error) if !is_refusal(&error) => Err(error).with_context(|| format!("cannot read {cluster}"))?,
+            _ => {
+                snapshot.findings.push(unverifiable(&cluster, declared, &fields));
+                snapshot.hidden_settings.insert(cluster.key().clone(), fields);
             }
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    fn cannot_verify(&mut self, cluster: &Object, fields: Vec<&'static str>, is_declared: bool) {
-        let finding = match fields.first().filter(|_| is_declared) {
-            Some(first) => {
-                let message = format!("cannot verify {} of {cluster}", some_of(&fields, usize::MAX));
-                cluster.finding(&UNVERIFIABLE, FieldPath::from("spec.data").key(first), message)
-            }
-            None => cluster.finding(&UNVERIFIABLE, "", format!("the export of {cluster} may lack some settings")),
-        };
-        let cause = "the export leaves out some cluster settings, and the cluster's own route gives no answer";
-        self.snapshot.findings.push(finding.cause(0, cause).help(UNVERIFIABLE.fix));
-        self.unverifiable.push((cluster.key().clone(), fields));
-    }
+fn unverifiable(live: &Object, declared: Option<&Object>, fields: &[&str]) -> Finding {
+    let finding = match declared.zip(fields.first()) {
+        Some((declared, first)) => {
+            let message = format!("cannot verify {} of {declared}", some_of(fields, usize::MAX));
+            declared.finding(&UNVERIFIABLE, FieldPath::from("spec.data").key(first), message)
+        }
+        None => live.finding(&UNVERIFIABLE, "", format!("the export of {live} may lack some settings")),
+    };
+    let cause = "the export leaves out some cluster settings, and the cluster's own route gives no answer";
+    finding.cause(0, cause).help(UNVERIFIABLE.fix)
 }
 
 /// Whether asking again would be of no use.

@@ -6,7 +6,6 @@ use anyhow::Context;
 
 use super::wire::{PRUNE_TYPES, SLOTS, Slot};
 use crate::diagnostic::Finding;
-use crate::diagnostic::rules::akuity::TOO_LARGE;
 use crate::model::{Category, Key, Kind, Object, State};
 use crate::plan::normal::akuity::{CLUSTER_REFERENCES, IGNORED_CLUSTER_FIELDS};
 use crate::plan::normal::settings::PLATFORM_KEYS;
@@ -14,17 +13,14 @@ use crate::plan::{Action, Change, Plan, Snapshot, normal};
 use crate::secret::PLACEHOLDER;
 use crate::value::{Map, Value};
 
-/// gRPC's usual limit on a message.
-const LARGEST_REQUEST: usize = 4 << 20;
-/// Room for the ids and the names of the fields.
-const ENVELOPE: usize = 4 << 10;
+/// Well under gRPC's usual limit of 4 MiB, as protobuf can take more room than JSON.
+const PORTION: usize = 3 << 20;
 
 /// An object with its secrets. It has no `Debug`, so that it cannot be printed.
 pub struct Parcel {
     pub object: Object,
     pub manifest: Value,
     slot: &'static Slot,
-    bytes: usize,
 }
 
 pub struct Request {
@@ -39,19 +35,9 @@ pub struct Request {
 }
 
 impl Request {
-    fn new(noun: &'static str, parcels: Vec<Parcel>) -> Result<Self, Box<Finding>> {
-        let bytes = parcels.iter().map(|parcel| parcel.bytes).sum::<usize>() + ENVELOPE;
-        if bytes > LARGEST_REQUEST {
-            let size = format!("{:.1} MiB, and a request may hold 4 MiB", bytes as f64 / f64::from(1 << 20));
-            return Err(match parcels.as_slice() {
-                [only] => only.object.finding(&TOO_LARGE, "", format!("{} takes {size}", only.object)),
-                _ => Finding::new(&TOO_LARGE, format!("the {noun} must go in one request; they take {size}")),
-            }
-            .help(TOO_LARGE.fix)
-            .into());
-        }
+    fn new(noun: &'static str, parcels: Vec<Parcel>) -> Self {
         let changes = parcels.iter().map(|parcel| parcel.object.key().clone()).collect();
-        Ok(Self { noun, parcels, prunes: None, changes, is_awaited: false })
+        Self { noun, parcels, prunes: None, changes, is_awaited: false }
     }
 
     /// Only fields with content: a server that is older than a field refuses it even when it is empty.
@@ -84,12 +70,12 @@ impl Requests<'_> {
         let mut instance_again = Vec::new();
         for change in self.writes(&[Kind::Instance]) {
             if let Some(early) = self.without_new_clusters(&change.object) {
-                let mut request = Request::new("instance", vec![parcel(&early)?])?;
+                let mut request = Request::new("instance", vec![parcel(&early)?]);
                 request.changes.clear();
                 requests.push(request);
-                instance_again.push(Request::new("instance's delegates", vec![parcel(&change.object)?])?);
+                instance_again.push(Request::new("instance's delegates", vec![parcel(&change.object)?]));
             } else {
-                requests.push(Request::new("instance", vec![parcel(&change.object)?])?);
+                requests.push(Request::new("instance", vec![parcel(&change.object)?]));
             }
         }
         requests.extend(self.in_portions("settings", &[Kind::ConfigMap, Kind::Secret, Kind::Plugin])?);
@@ -130,7 +116,7 @@ impl Requests<'_> {
                 && (self.declared.contains(object.key()) || changes.contains_key(object.key()))
         });
         let parcels = kept.map(|object| self.staying(object, &changes)).chain(spared.map(as_it_is));
-        let mut request = Request::new(category.noun(), parcels.collect::<Result<_, _>>()?)?;
+        let mut request = Request::new(category.noun(), parcels.collect::<Result<_, _>>()?);
         // The others were written by an earlier request.
         let is_its = |change: &&Change| {
             change.object.category() == category && (change.action == Action::Delete || category == Category::Policies)
@@ -153,24 +139,24 @@ impl Requests<'_> {
             return Ok(None);
         }
         let changes = changed.iter().map(|change| change.key().clone()).collect();
-        Ok(Some(Request { changes, ..Request::new(Category::Policies.noun(), parcels)? }))
+        Ok(Some(Request { changes, ..Request::new(Category::Policies.noun(), parcels) }))
     }
 
     fn in_portions(&self, noun: &'static str, kinds: &[Kind]) -> Result<Vec<Request>, Box<Finding>> {
         let (mut portions, mut room): (Vec<Vec<Parcel>>, usize) = (Vec::new(), 0);
         for change in self.writes(kinds) {
             let parcel = parcel(&change.object)?;
-            let bytes = parcel.bytes;
+            let bytes = parcel.manifest.to_json().len();
             match portions.last_mut() {
                 Some(portion) if bytes <= room => portion.push(parcel),
                 _ => {
                     portions.push(vec![parcel]);
-                    room = LARGEST_REQUEST - ENVELOPE;
+                    room = PORTION;
                 }
             }
             room = room.saturating_sub(bytes);
         }
-        portions.into_iter().map(|portion| Request::new(noun, portion)).collect()
+        Ok(portions.into_iter().map(|portion| Request::new(noun, portion)).collect())
     }
 
     fn writes(&self, kinds: &[Kind]) -> impl Iterator<Item = &Change> {
@@ -241,7 +227,7 @@ fn parcel(object: &Object) -> Result<Parcel, Box<Finding>> {
         } else if (object.kind(), object.name()) == (Kind::ConfigMap, "argocd-cm") {
             PLATFORM_KEYS.iter().for_each(|key| drop(manifest.remove(&["data", key])));
         }
-        Ok(Parcel { object: object.clone(), bytes: manifest.to_json().len() + 1, manifest, slot })
+        Ok(Parcel { object: object.clone(), manifest, slot })
     };
     pack().map_err(|error| Finding::failure(&error).about(object.subject()).into())
 }

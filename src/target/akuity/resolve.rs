@@ -66,16 +66,20 @@ impl Home {
             let query = [("idType", "NAME"), ("workspaceId", workspace_id)];
             client.get(&instances_route(client, &self.organization_id, &[name], &query))
         };
+        let cannot_look_up = || format!("cannot look up instance `{name}`");
         let elsewhere = format!("instance `{name}` is in another workspace; correct --workspace, or leave it out");
         let fields = match get(&self.workspace_id) {
             Err(error) if error.code() == Some(Code::NotFound) => {
                 // An apply by name would reach the instance wherever it is.
-                ensure!(self.workspace_id.is_empty() || get("").is_err(), elsewhere);
-                return Ok(None);
+                return match (!self.workspace_id.is_empty()).then(|| get("")) {
+                    Some(Ok(_)) => bail!(elsewhere),
+                    Some(Err(error)) if error.is_transient() => Err(error).with_context(cannot_look_up),
+                    _ => Ok(None),
+                };
             }
-            answer => answer.with_context(|| format!("cannot look up instance `{name}`"))?["instance"].clone(),
+            answer => answer.with_context(cannot_look_up)?["instance"].clone(),
         };
-        ensure!(!fields["id"].text().is_empty(), "cannot look up instance `{name}`: the answer has no id");
+        ensure!(!fields["id"].text().is_empty(), "{}: the answer has no id", cannot_look_up());
         let workspace_id = match fields["workspaceId"].text() {
             "" => self.workspace_id.as_str(),
             own => own,

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::read::Reading;
 use crate::diagnostic::rules::akuity::{NOT_LANDED, STILL_DELETING, WENT_MISSING};
 use crate::diagnostic::{Finding, Severity};
 use crate::model::{Category, Key, Kind, Object, Platform, State};
-use crate::plan::{Action, Change, Plan, Prune, normal, owner};
+use crate::plan::{Action, Change, Plan, Prune, Snapshot, normal, owner};
+use crate::secret::Sealed;
 use crate::value::{FieldPath, Value};
 use crate::wording::some_of;
 
@@ -33,16 +33,16 @@ impl Landing {
 }
 
 /// One for each of the plan's changes.
-pub fn landings(plan: &Plan, now: &Reading) -> Vec<Landing> {
+pub fn landings(plan: &Plan, now: &Snapshot) -> Vec<Landing> {
     let sent = plan.changes.iter().filter(|change| change.action != Action::Delete).map(|change| change.object.clone());
-    let again = Plan::new(&sent.collect(), &now.snapshot, &Prune::default());
+    let again = Plan::new(&sent.collect(), now, &Prune::default());
     let left: BTreeMap<&Key, &Change> = again.changes.iter().map(|change| (change.key(), change)).collect();
     let landing = |change: &Change| {
         let missed = |field: FieldPath, cause: &str, what: String| {
             let finding = change.object.finding(&NOT_LANDED, field, format!("{} {what}", change.key()));
             Landing::Missed(finding.cause(0, cause).help(NOT_LANDED.fix).into())
         };
-        match (change.action, now.snapshot.state.get(change.key())) {
+        match (change.action, now.state.get(change.key())) {
             (Action::Write, _) => Landing::Hidden,
             (Action::Delete, None) => Landing::Landed,
             (Action::Delete, Some(live)) if is_going(live) => Landing::Going,
@@ -67,21 +67,15 @@ fn is_going(live: &Object) -> bool {
     !live.metadata()["deletionTimestamp"].is_null() || !live.metadata()["finalizers"].is_empty()
 }
 
-fn differing_fields(left: &Change, now: &Reading) -> Vec<FieldPath> {
+fn differing_fields(left: &Change, now: &Snapshot) -> Vec<FieldPath> {
     let (Action::Update, Some(live), Some(wanted)) = (left.action, &left.before, &left.after) else {
         return Vec::new();
     };
-    let form = |object: &Object| {
-        let mut form = normal::form(object, Platform::Akuity);
-        let unverifiable = now.unverifiable.iter().filter(|(key, _)| key == object.key());
-        unverifiable.flat_map(|(_, fields)| fields).for_each(|field| drop(form.remove(&["spec", "data", field])));
-        if matches!(object.kind(), Kind::Instance | Kind::Cluster) { normal::without_credentials(&form) } else { form }
-    };
+    let form = |object| now.visible_form(object);
     let mut fields = Vec::new();
     collect_differences(&form(live), &form(wanted), FieldPath::root(), &mut fields);
-    let has_changed = |(label, secret): (_, &crate::secret::Sealed)| {
-        live.secrets().get(label).and_then(|old| old.same_as(secret)) == Some(false)
-    };
+    let has_changed =
+        |(label, secret): (_, &Sealed)| live.secrets().get(label).and_then(|old| old.same_as(secret)) == Some(false);
     if fields.is_empty() && wanted.secrets().iter().any(has_changed) {
         fields.push("spec".into());
     }

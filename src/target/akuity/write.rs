@@ -4,12 +4,10 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 
 use super::client::Client;
-use super::error::{CallError, without_fragments};
-use super::read::{Reading, read};
+use super::error::CallError;
+use super::read::read;
 use super::requests::{Request, Requests};
 use super::resolve::{Home, Instance, instances_route};
 use super::verify::{Landing, landings, losses, unforeseen};
@@ -19,10 +17,9 @@ use crate::diagnostic::rules::akuity::{NOT_READY, REFUSED, UNCONFIRMED};
 use crate::diagnostic::rules::plan::STALE_PLAN;
 use crate::diagnostic::{Finding, has_errors};
 use crate::model::{Category, Key, Kind};
-use crate::plan::Change;
-use crate::secret::Sealed;
+use crate::plan::{Change, Snapshot};
 use crate::target::{Applied, Need, Outcome, Work};
-use crate::value::{Map, Value};
+use crate::value::Map;
 use crate::wording::{count, some_of};
 
 /// Seconds to pause before each further look at a change that the export does not show yet.
@@ -173,7 +170,7 @@ impl<'a> Writer<'a> {
         if category == Category::RepoCredentials {
             return self.requests.prune(category, &snapshot.state);
         }
-        let now = self.read().map_err(failure)?.snapshot.state;
+        let now = self.read().map_err(failure)?.state;
         let surprises = unforeseen(category, plan, declared, &snapshot.state, &now);
         if !surprises.is_empty() {
             let message = format!("the target changed during the apply, so the prune of {} stopped", category.noun());
@@ -195,7 +192,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn read(&self) -> anyhow::Result<Reading> {
+    fn read(&self) -> anyhow::Result<Snapshot> {
         let instance = self.instance.as_ref().context("the instance has not been found")?;
         read(self.client, instance, Need::Plan(self.requests.declared))
     }
@@ -232,14 +229,14 @@ impl<'a> Writer<'a> {
                     let message = format!("deleted objects are still there after {:?}", self.work.timeout);
                     findings.push(Finding::new(&NOT_READY, message).help(NOT_READY.fix));
                 }
-                findings.extend(losses(plan, &self.requests.snapshot.state, &now.snapshot.state));
+                findings.extend(losses(plan, &self.requests.snapshot.state, &now.state));
                 return landings;
             }
         }
     }
 
     fn refusal(&self, action: &str, request: &Request, error: &CallError) -> Finding {
-        let message = without_fragments(&format!("{action} failed: {error}"), &secret_spellings(request));
+        let message = format!("{action} failed: {error}");
         let is_verdict = matches!(error.code(), Some(Code::InvalidArgument | Code::FailedPrecondition));
         if !is_verdict || error.is_provisioning() {
             return Finding::failure(&anyhow::Error::msg(message));
@@ -268,22 +265,6 @@ fn outcome(delivery: Delivery, landing: Option<&Landing>) -> Outcome {
         (Delivery::Accepted, _) => Outcome::Done,
         (Delivery::Refused, _) => Outcome::Unknown,
     }
-}
-
-/// The request's secrets, plain and in base64.
-fn secret_spellings(request: &Request) -> Vec<Vec<u8>> {
-    let mut spellings = Vec::new();
-    for parcel in &request.parcels {
-        for secret in parcel.object.secrets().values().filter_map(Sealed::expose) {
-            spellings.extend([secret.to_vec(), BASE64_STANDARD.encode(secret).into()]);
-        }
-        // A URL that holds a password is encoded as a whole.
-        if parcel.object.kind() == Kind::Secret {
-            let entries = parcel.manifest["data"].entries().map(|(_, entry)| entry);
-            spellings.extend(entries.map(Value::text).map(Vec::from));
-        }
-    }
-    spellings
 }
 
 fn failure(error: anyhow::Error) -> Box<Finding> {
