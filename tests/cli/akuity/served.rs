@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::mock::{Mock, Reply, Request};
 use crate::core::fixtures::*;
@@ -20,7 +20,7 @@ fn relay(url: &str, request: &Request) -> Reply {
 }
 
 /// Applies with the n-th call refused, then again undisturbed. Returns the export, and the first run's calls.
-fn after_a_failure(failing: Option<usize>) -> (Vec<Value>, usize) {
+fn after_a_failure(failing: Option<usize>) -> (String, usize) {
     let (served, sandbox) = Served::with_sandbox("--instance prod");
     sandbox.write_json("before.json", &[app("old"), project("old"), cluster("old")]);
     sandbox.run("apply prod -f before.json").exits(0);
@@ -45,7 +45,10 @@ fn after_a_failure(failing: Option<usize>) -> (Vec<Value>, usize) {
         assert_eq!(change["outcome"] == "done", !left.contains(&name), "{name}: {}", first.text());
     }
     sandbox.run(line).exits(0);
-    (sandbox.json("export prod").exits(0).list("items"), calls)
+    let export = sandbox.json("export prod").exits(0);
+    // Each server gives its instance another id.
+    let id = export.list("items")[0]["spec"]["instanceSpec"]["subdomain"].take();
+    (export.stdout.replace(id.as_str().unwrap(), "ID"), calls)
 }
 
 #[test]
