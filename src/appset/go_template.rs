@@ -6,7 +6,7 @@ use std::fmt;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 
-use gotmpl::parse::{Expr, ListNode, Node, Parser, PipeNode, TextNode};
+use gotmpl::parse::{CommandNode, Expr, ListNode, Node, Parser, PipeNode, TextNode};
 use gotmpl::{FuncMap, MissingKey, Template, TemplateError, Value as Go};
 
 use super::limits::{Budget, MAX_ELSES, MAX_TEXT, Meter, STEP_COST, WORK_PER_RUN, WORK_PER_TEXT, weigh};
@@ -157,14 +157,14 @@ impl GoTemplates {
         if text.matches("else").count() > MAX_ELSES {
             return Err(Stop::Unsupported(format!("else, more than {MAX_ELSES} times")));
         }
-        let parsed = Parser::new(text, "{{", "}}").and_then(Parser::parse);
-        let (mut tree, _) = parsed.map_err(|error| match error {
-            TemplateError::Parse { message, .. } | TemplateError::Lex { message, .. } => Stop::Invalid(message),
-            other => Stop::Invalid(other.to_string()),
-        })?;
+        let mut tree = parse(text)?;
+        if !is_balanced(text) {
+            return Err(Stop::Invalid("an `{{ end }}` is missing, or there is one too many".into()));
+        }
         let mut names = BTreeSet::new();
         prepare(&mut tree, &mut names)?;
         let mut table = FuncMap::new();
+        table.insert(functions::PRINT.into(), Arc::new(functions::printable));
         for name in names.into_iter().filter(|name| !functions::is_harmless_builtin(name)) {
             if name == "index" {
                 let maps = self.string_maps.clone();
@@ -190,6 +190,25 @@ impl GoTemplates {
     }
 }
 
+fn parse(text: &str) -> Result<ListNode, Stop> {
+    match Parser::new(text, "{{", "}}").and_then(Parser::parse) {
+        Ok((tree, _)) => Ok(tree),
+        Err(TemplateError::Parse { message, .. } | TemplateError::Lex { message, .. }) => Err(Stop::Invalid(message)),
+        Err(other) => Err(Stop::Invalid(other.to_string())),
+    }
+}
+
+/// The parser takes the end of the text for an `end`, and an `end` for the end of the text. Only if the blocks
+/// are balanced does an added action come out last on the top level.
+fn is_balanced(text: &str) -> bool {
+    const MARKER: &str = "endOfTheTemplate";
+    let is_marker = |node: &Node| {
+        let mut names = BTreeSet::new();
+        matches!(node, Node::Action(action) if collect(&action.pipe, &mut names) == 1 && names.contains(MARKER))
+    };
+    parse(&format!("{text} {{{{{MARKER}}}}}")).is_ok_and(|tree| tree.nodes.last().is_some_and(is_marker))
+}
+
 /// Collects the names of functions, and puts empty texts between the steps, so that the output can count them.
 fn prepare(list: &mut ListNode, names: &mut BTreeSet<String>) -> Result<(), Stop> {
     let mut steps = 1;
@@ -204,7 +223,12 @@ fn prepare(list: &mut ListNode, names: &mut BTreeSet<String>) -> Result<(), Stop
                 unknown.map_or(Ok(()), |name| Err(Stop::Unsupported(format!("$_ := {name}"))))?;
                 steps += collect(&action.pipe, names);
             }
-            Node::Action(action) => steps += collect(&action.pipe, names),
+            Node::Action(action) => {
+                steps += collect(&action.pipe, names);
+                let print = vec![Expr::Identifier(action.pos, functions::PRINT.into())];
+                let prints = action.pipe.decl.is_empty();
+                action.pipe.commands.extend(prints.then_some(CommandNode { pos: action.pos, args: print }));
+            }
             Node::If(branch) | Node::Range(branch) | Node::With(branch) => {
                 steps += collect(&branch.pipe, names);
                 [&mut branch.body]
@@ -280,5 +304,5 @@ pub fn from_go(value: &Go) -> Value {
 
 /// As Go's `%v` prints it.
 pub fn go_text(value: &Value) -> Value {
-    if value.as_str().is_some() { value.clone() } else { to_go(value).to_string().into() }
+    if value.as_str().is_some() { value.clone() } else { functions::display(&to_go(value)).into() }
 }

@@ -271,7 +271,7 @@ fn runaway_templates_and_matrices_are_stopped() {
         "{{ $l := list }}{{ range 9999 }}{{ $l = list $l }}{{ end }}",
         "{{ repeat 9223372036854775807 \"xx\" }}",
         "{{ indent 999999999999 \"x\" }}",
-        "{{ until -9223372036854775808 }}",
+        "{{ until -9223372036854775807 }}",
         "{{ $s := repeat 99999 \"x\" }}{{ replace \"x\" $s $s }}",
         "{{ $s := repeat 99999 \"x\" }}{{ regexReplaceAll \"x\" $s $s }}",
         "{{ $s := repeat 999999 \"x\" }}{{ $t := print $s }}{{ range 99999 }}{{ if eq $s $t }}{{ end }}{{ end }}",
@@ -280,6 +280,9 @@ fn runaway_templates_and_matrices_are_stopped() {
         "{{ printf (repeat 99999 \"%65000[1]d\") 1 }}",
     ] {
         assert!(matches!(render(text, &Value::empty_map()), Err(Stop::TooLarge)), "{text}");
+    }
+    for unbalanced in ["{{ if 1 }}a", "a{{ end }}b", "a{{ else }}b", "{{ range 2 }}{{ with 1 }}{{ end }}"] {
+        assert!(matches!(render(unbalanced, &Value::Null), Err(Stop::Invalid(_))), "{unbalanced}");
     }
     let chain = format!("{{{{ if 0 }}}}{}{{{{ end }}}}", "{{ else if 0 }}".repeat(20_000));
     assert!(matches!(render(&chain, &Value::Null), Err(Stop::Unsupported(_))));

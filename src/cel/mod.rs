@@ -26,6 +26,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use self::eval::Evaluator;
+pub use self::go::number::shortest as shortest_float;
 use self::types::Type;
 use crate::value::{Str, Value};
 
@@ -65,6 +66,7 @@ pub struct Variable {
 
 /// Why the server refuses to save an expression.
 #[derive(Clone, Debug)]
+#[cfg_attr(not(test), expect(dead_code, reason = "findings show the problems; recorded cases compare the whole text"))]
 pub struct CompileError {
     /// The server's text: `compilation failed: ERROR: <input>:1:7: …` with its excerpts, `must evaluate to bool but got dyn`,
     /// or `program instantiation failed: …`.

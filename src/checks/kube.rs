@@ -61,7 +61,7 @@ fn immutable(live: &Object, after: &Object, edits: &Edits) -> Option<Finding> {
     let is_frozen = live.value()["immutable"].as_bool() == Some(true);
     let is_fixed = |field: &FieldPath| match field.steps().first() {
         Some(Step::Key(key)) if matches!(key.as_str(), "data" | "binaryData" | "immutable") => is_frozen,
-        Some(Step::Key(key)) => matches!(key.as_str(), "roleRef" | "type"),
+        Some(Step::Key(key)) => key == "type",
         _ => false,
     };
     let field = edits.fields().into_iter().find(is_fixed)?;

@@ -277,8 +277,6 @@ impl<K: Into<Str>> FromIterator<(K, Value)> for Value {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-
     #[test]
     fn equality_ignores_key_order_and_number_form() {
         assert_eq!(value!({"a": 1, "b": [2.0]}), value!({"b": [2], "a": 1.0}));

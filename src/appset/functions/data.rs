@@ -120,7 +120,7 @@ fn or_nil(value: Option<&Go>) -> Go {
     value.cloned().unwrap_or(Go::Nil)
 }
 
-fn dict(entries: impl IntoIterator<Item = (std::sync::Arc<str>, Go)>) -> Go {
+pub fn dict(entries: impl IntoIterator<Item = (std::sync::Arc<str>, Go)>) -> Go {
     Go::Map(entries.into_iter().collect::<Dict>().into())
 }
 

@@ -1,6 +1,7 @@
 //! The functions of Go templates: the part of Sprig that people use, and Argo CD's own five.
 
 mod data;
+mod floats;
 mod text;
 
 use std::collections::BTreeMap;
@@ -40,6 +41,13 @@ pub fn call(name: &str, Function(count, body): Function, values: &[Go], meter: &
     }
 }
 
+/// The last step of every action that prints. No template can name it.
+pub const PRINT: &str = "print as Go does";
+
+pub fn printable(values: &[Go]) -> Outcome {
+    Ok(values.first().map_or(Go::Nil, floats::spelt))
+}
+
 /// Go's `index`, which finds `""` for a key that one of `string_maps` lacks.
 pub fn index(values: &[Go], string_maps: &[Go]) -> Outcome {
     let Some((first, keys)) = values.split_first() else { return fail("wrong number of args for index") };
@@ -63,8 +71,12 @@ fn builtin(args: Args) -> Outcome {
         afford(format.matches('%').count().saturating_mul(each) / 16)?;
     }
     args.meter.spend(BUILTIN_COST * args.values.len())?;
+    let values = match args.name {
+        "printf" => floats::for_printf(args.text(0)?, &args.values[1..])?,
+        name => floats::for_print(name, args.values)?,
+    };
     let operands: String = (0..args.values.len()).map(|position| format!(" (index . {position})")).collect();
-    gotmpl::execute(&format!("{{{{{}{operands}}}}}", args.name), &Go::List(args.values.into())).map(string)
+    gotmpl::execute(&format!("{{{{{}{operands}}}}}", args.name), &Go::List(values.into())).map(string)
 }
 
 /// The arguments of a call. Go checks their types, and so do these accessors.
@@ -150,6 +162,7 @@ fn list(items: impl IntoIterator<Item = Go>) -> Go {
     Go::List(items.into_iter().collect())
 }
 
-fn display(value: &Go) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+/// As Go's `%v` prints it.
+pub fn display(value: &Go) -> String {
+    value.as_str().map_or_else(|| floats::spelt(value).to_string(), str::to_owned)
 }

@@ -65,6 +65,16 @@ fn report(error: &ParseError, source: &str, tokens: &Tokens, problems: &mut Prob
             at = source[at..].find('`').map_or(at, |distance| at + distance);
             text.into()
         }
+        text @ ("invalid int literal" | "invalid double literal") => {
+            // The server points at the sign, unless that is a subtraction.
+            let (sign, before) = (tokens.near(at, -1), tokens.text(tokens.near(at, -2)));
+            let subtracts =
+                before != "in" && before.ends_with(|end: char| end.is_alphanumeric() || "_)]}'\"".contains(end));
+            if tokens.text(sign.clone()) == "-" && !subtracts {
+                at = sign.start;
+            }
+            text.into()
+        }
         text => reworded(text),
     };
     let span = tokens.near(at, 0);

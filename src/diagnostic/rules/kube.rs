@@ -13,7 +13,7 @@ rules! {
     }
     IMMUTABLE = "kube/immutable", Error, Enforced {
         summary: "The change alters a field that Kubernetes does not let change.",
-        reason: "A binding's roleRef, a Secret's type and the data of an immutable ConfigMap or Secret are fixed. argoplan never deletes an object to replace it.",
+        reason: "A Secret's type and the data of an immutable ConfigMap or Secret are fixed. argoplan never deletes an object to replace it.",
         fix: "Give the object a new name and prune the old one, or delete it first.",
     }
     TERMINATING = "kube/terminating", Error, Enforced {

@@ -130,8 +130,7 @@ pub(super) fn escape(text: &str) -> impl fmt::Display {
 impl Client {
     /// Reads the settings and runs a credential plugin. It sends nothing yet.
     pub fn new(access: &Access) -> anyhow::Result<Self> {
-        // An error means that one is installed already.
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        crate::target::install_tls();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
         let (inner, server, source) = runtime.block_on(async {
             let (mut config, source) = access.load().await?;
@@ -223,15 +222,16 @@ impl Client {
             .body(call.body.clone().into_bytes().into())
             .map_err(|error| (error.to_string(), Retry::Never))?;
         let (head, mut stream) = self.inner.send(request).await.map_err(broken)?.into_parts();
-        let mut body = Vec::new();
+        let (mut chunks, mut size) = (Vec::new(), 0);
         while let Some(frame) = stream.frame().await {
             let Ok(bytes) = frame.map_err(broken)?.into_data() else { continue };
-            if body.len() + bytes.len() > MOST_RESPONSE_BYTES {
+            size += bytes.len();
+            if size > MOST_RESPONSE_BYTES {
                 return Err((format!("one response exceeds {} MiB", MOST_RESPONSE_BYTES >> 20), Retry::Never));
             }
-            body.extend_from_slice(&bytes);
+            chunks.push(bytes.to_vec());
         }
-        Ok((head, body))
+        Ok((head, chunks.concat()))
     }
 }
 

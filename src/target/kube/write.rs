@@ -97,12 +97,12 @@ impl Writer<'_> {
             (Action::Delete, None) => true,
             (Action::Delete, Some(now)) => is_same_object(now, &change.object) && is_terminating(now),
             (_, None) => false,
-            (_, Some(now)) => {
-                !server_side::is_takeover(now, self.snapshot)
-                    && !is_terminating(now)
-                    && self.edits(change, now).fields().is_empty()
-            }
+            (_, Some(now)) => !server_side::is_takeover(now, self.snapshot) && self.has_content(change, now),
         }
+    }
+
+    fn has_content(&self, change: &Change, now: &Object) -> bool {
+        self.snapshot.is_ours(now) && !is_terminating(now) && self.edits(change, now).fields().is_empty()
     }
 
     /// What happened to the object, unless the change would do to it just what was shown.
@@ -113,6 +113,10 @@ impl Writer<'_> {
             (Some(seen), Some(now)) if !is_terminating(now) => (seen, now),
             _ => return Some("deleted"),
         };
+        // The patch of a takeover has landed, and the apply that records it is still to come.
+        if change.action == Action::Update && self.has_content(change, now) {
+            return None;
+        }
         let is_as_shown = if change.action == Action::Delete {
             let essence = |object| (normal::form(object, self.snapshot.scope.platform), data_secrets(object));
             let owner = |object| plan::owner(object, &self.snapshot.state);

@@ -150,7 +150,7 @@ fn a_fixed_field_is_refused_by_the_diff() {
     let roles = ["a", "b"].map(|name| rbac("Role", name, "rules", json!([rule("", "pods", "get")])));
     let bound = |role| [&roles[..], &[role_binding("r", role, json!({"kind": "User", "name": "u"}))]].concat();
     cluster.converge("", &bound("a"));
-    assert_eq!(cluster.on("diff", &bound("b")).exits(2).rules("error"), ["kube/immutable"]);
+    assert_eq!(cluster.on("diff", &bound("b")).exits(2).rules("error"), ["rbac/invalid"]);
     let frozen = |password| [with(repository_secret("repo", password), "immutable", json!(true))];
     cluster.converge("", &frozen("one"));
     assert_eq!(cluster.on("diff", &frozen("two")).exits(2).rules("error"), ["kube/immutable"]);

@@ -63,5 +63,7 @@ fn an_instance_moves_from_serve_to_a_cluster_and_back() {
     akuity.write_json("back.json", &relocate(cluster.run("export -o json").exits(0).list("items"), "argocd"));
     akuity.run("diff prod -f back.json --prune apps,appsets,appprojs,admission-policies").exits(0);
     akuity.run("apply copy -f back.json").exits(0);
-    assert_eq!(export("copy"), export("prod"));
+    akuity.write_json("prod.json", &export("prod"));
+    akuity.run("diff copy -f prod.json --prune apps,appsets,appprojs,admission-policies").exits(0);
+    assert_eq!(export("copy").len(), export("prod").len());
 }

@@ -24,7 +24,8 @@ fn validate_diff_and_a_declined_apply_change_nothing() {
     assert_eq!(proxy.requests().len(), 0);
     cluster.on("diff --prune all", &change).exits(1);
     cluster.on("apply --prune all --dry-run", &change).exits(0);
-    let command = cluster.sandbox.command(&cluster.line("apply -f in.json --prune all"));
+    let mut command = cluster.sandbox.command(&cluster.line("apply -f in.json --prune all"));
+    command.stdin(std::process::Stdio::inherit());
     let mut terminal = rexpect::session::spawn_command(command, Some(60_000)).unwrap();
     terminal.exp_string("Apply to kube").unwrap();
     terminal.send_line("n").unwrap();

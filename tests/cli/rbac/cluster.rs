@@ -20,7 +20,8 @@ impl<'a> Applied<'a> {
     fn new(lab: &'a Lab, manifests: &[Value]) -> Self {
         let applied = Self { lab, sandbox: lab.sandbox() };
         applied.sandbox.write_json("applied.json", manifests);
-        applied.kubectl("create -f applied.json").exits(0);
+        // The aggregation controller can bring back a role that the last test deleted.
+        applied.kubectl("apply --server-side --force-conflicts -f applied.json").exits(0);
         applied
     }
 
