@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::checks::{self, Aids, Review};
 use crate::diagnostic::rules::plan::STALE_PLAN;
-use crate::diagnostic::{Finding, Levels, Strength, has_errors};
+use crate::diagnostic::{Finding, Levels, has_errors};
 use crate::manifest::Input;
 use crate::model::Object;
 use crate::plan::{Plan, Prune, Snapshot};
@@ -36,11 +36,7 @@ pub struct Patience {
 impl Request<'_> {
     pub fn propose(&self, snapshot: &Snapshot) -> Proposal {
         // What a broken file declares is unknown, so no delete can be planned beside one.
-        let is_partial = self
-            .input
-            .findings
-            .iter()
-            .any(|finding| finding.is_error() && finding.rule.strength == Strength::Unreadable);
+        let is_partial = self.input.findings.iter().any(Finding::is_unreadable);
         let prune = if is_partial { &Prune::default() } else { self.prune };
         let plan = Plan::new(&self.input.state, snapshot, prune);
         let judgement = checks::judge(&Review::new(self.input, snapshot, prune, &plan, self.aids), self.levels);

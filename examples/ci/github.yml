@@ -25,12 +25,15 @@ jobs:
         with:
           ref: ${{ github.event.pull_request.base.sha }}
           path: base
+      # For the pull request that adds the folder.
+      - run: mkdir -p base/argocd
       - uses: OWNER/argoplan@v0.1.0
         with:
           version: v0.1.0
           command: validate
           path: argocd
           args: --against base/argocd --prune admission-policies
+      # Leave this out until there is a PolicyTest: a run without cases fails.
       - uses: OWNER/argoplan@v0.1.0
         with:
           command: test

@@ -11,6 +11,7 @@ default:
     - grep linux-x86_64 SHA256SUMS | sha256sum -c
     - tar -xzf argoplan-linux-x86_64.tar.gz -C /usr/local/bin argoplan
 
+# Leave this out until there is a PolicyTest: a run without cases fails.
 test:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"

@@ -62,6 +62,11 @@ def field(index: int) -> str:
     return f"spec.validations[{index}].expression"
 
 
+def unnumbered(message: str) -> str:
+    """The checkers number their type variables differently."""
+    return re.sub(r"\b_var\d+", "_var", message)
+
+
 def outcome_of(answer: Answer) -> str:
     return "denied" if not answer.allowed else "warned" if answer.warnings else "allowed"
 
@@ -124,7 +129,7 @@ class Comparison:
                 continue
             # After a syntax error the two parsers recover differently, so only the verdict is compared.
             is_worded = theirs != "panic" and "Syntax error" not in theirs
-            agrees = bool(ours and theirs) and (not is_worded or all(message in theirs for message in ours))
+            agrees = bool(ours and theirs) and (not is_worded or all(unnumbered(part) in unnumbered(theirs) for part in ours))
             self.note(f"expressions, refused{'' if is_worded else ' for syntax'}", agrees, text, ours, theirs)
             if theirs != "panic":
                 self.records["cel"].append({"expression": text, "outcome": "compile-error", "message": theirs})

@@ -62,7 +62,7 @@ impl<'a> Generators<'a> {
             return Err(Problem::too_many(field));
         }
         sets.iter().try_for_each(|params| self.renderer.charge(params, field))?;
-        let selector = Selector::new(selector);
+        let selector = checked(selector, field)?;
         sets.retain(|params| selector.is_empty() || selector.matches(&flatten(params).into()));
         Ok(sets)
     }
@@ -111,7 +111,7 @@ impl<'a> Generators<'a> {
     }
 
     fn clusters(&mut self, generator: &Value, field: &FieldPath) -> Sets {
-        let selector = Selector::new(&generator["selector"]);
+        let selector = checked(&generator["selector"], &field.key("selector"))?;
         let all = self.surroundings.clusters();
         self.renderer.spend(all.len(), field)?;
         let matching = all.iter().filter(|cluster| selector.matches(&cluster["metadata"]["labels"]));
@@ -225,6 +225,15 @@ impl<'a> Generators<'a> {
             keyed.insert(key, params);
         }
         Ok(keyed)
+    }
+}
+
+fn checked(selector: &Value, field: &FieldPath) -> Result<Selector, Problem> {
+    let selector = Selector::new(selector);
+    let help = "write `In` or `NotIn` with `values`, or `Exists` or `DoesNotExist` without";
+    match selector.invalid_key() {
+        Some(key) => Err(invalid(field, format!("the selector's requirement on `{key}` is not valid"), help)),
+        None => Ok(selector),
     }
 }
 

@@ -16,6 +16,22 @@ use crate::value::{FieldPath, Value};
 
 const CORRECT: &str = "correct the template; until then the controller changes no Application of this set";
 
+/// What generators give, and no function is called.
+const USUAL_PARAMETERS: [&str; 12] = [
+    "name",
+    "nameNormalized",
+    "server",
+    "project",
+    "metadata",
+    "path",
+    "url",
+    "repository",
+    "branch",
+    "branch_slug",
+    "number",
+    "head_sha",
+];
+
 /// Why a text was not rendered.
 #[derive(Clone, Debug)]
 pub enum Stop {
@@ -60,6 +76,8 @@ impl Stop {
     }
 }
 
+type Compiled = Rc<Result<Template, Stop>>;
+
 /// The templates of one set, each parsed once.
 pub struct GoTemplates {
     is_strict: bool,
@@ -68,7 +86,7 @@ pub struct GoTemplates {
     budget: Budget,
     meter: Arc<Meter>,
     /// By text, for a lenient and for a strict reading of missing keys.
-    compiled: [RefCell<HashMap<String, Rc<Result<Template, Stop>>>>; 2],
+    compiled: [RefCell<HashMap<String, Compiled>>; 2],
     /// The parameters that were used last, the same as Go data, and its size.
     data: RefCell<(Value, Go, usize)>,
     /// The maps among them that Go types as maps of strings, in which `index` finds `""` for a missing key.
@@ -92,9 +110,7 @@ impl GoTemplates {
     pub fn render(&self, text: &str, params: &Value, is_strict: bool) -> Result<String, Stop> {
         let template = self.template(text, is_strict || self.is_strict);
         let template = template.as_ref().as_ref().map_err(|stop| match stop {
-            Stop::Unsupported(name) if params.get(name).is_some() => {
-                Stop::Invalid(format!("function \"{name}\" not defined; with `goTemplate`, write `.{name}`"))
-            }
+            Stop::Unsupported(name) if params.get(name).is_some() => missing_dot(name),
             other => other.clone(),
         })?;
         self.budget.spend(text.len())?;
@@ -123,7 +139,10 @@ impl GoTemplates {
     }
 
     pub fn syntax_error(&self, text: &str) -> Option<Stop> {
-        self.template(text, self.is_strict).as_ref().as_ref().err().cloned()
+        Some(match self.template(text, self.is_strict).as_ref().as_ref().err()? {
+            Stop::Unsupported(name) if USUAL_PARAMETERS.contains(&name.as_str()) => missing_dot(name),
+            other => other.clone(),
+        })
     }
 
     fn data(&self, params: &Value) -> (Go, usize) {
@@ -144,7 +163,7 @@ impl GoTemplates {
         (data.1.clone(), data.2)
     }
 
-    fn template(&self, text: &str, is_strict: bool) -> Rc<Result<Template, Stop>> {
+    fn template(&self, text: &str, is_strict: bool) -> Compiled {
         let mut compiled = self.compiled[usize::from(is_strict)].borrow_mut();
         if let Some(template) = compiled.get(text) {
             return template.clone();
@@ -177,10 +196,11 @@ impl GoTemplates {
                 continue;
             }
             let function = functions::find(&name).ok_or_else(|| Stop::Unsupported(name.clone()))?;
-            let (label, meter) = (name.clone(), self.meter.clone());
+            let (label, meter, maps) = (name.clone(), self.meter.clone(), self.string_maps.clone());
             let metered = move |args: &[Go]| {
                 meter.charge(args)?;
-                let result = functions::call(&label, function, args, &meter)?;
+                let result =
+                    functions::call(&label, function, args, &meter, maps.lock().as_deref().map_or(&[], |maps| maps))?;
                 meter.charge(std::slice::from_ref(&result)).map(|()| result)
             };
             table.insert(name, Arc::new(metered));
@@ -188,6 +208,10 @@ impl GoTemplates {
         let missing_key = if is_strict { MissingKey::Error } else { MissingKey::default() };
         Ok(Template::new("").funcs(table).missing_key(missing_key).add_parse_tree("", tree))
     }
+}
+
+fn missing_dot(name: &str) -> Stop {
+    Stop::Invalid(format!("function \"{name}\" not defined; with `goTemplate`, write `.{name}`"))
 }
 
 fn parse(text: &str) -> Result<ListNode, Stop> {

@@ -54,6 +54,8 @@ pub enum Trouble {
     /// A tag that is left in free text, where it may be meant for another tool.
     Suspect,
     Duplicate,
+    /// A generator gives no parameters.
+    Empty,
 }
 
 #[derive(Clone, Debug)]
@@ -151,6 +153,9 @@ pub fn expand(set: &Object, surroundings: &dyn Surroundings, budget: &Budget) ->
                 problems.extend(renderer.check(&template, &"spec.template".into()));
                 problems.extend(tags::never_resolved(&template, kind, generator, &renderer));
                 expansion.templates.push(application(set, &template, true));
+            } else if generated.is_empty() {
+                let message = format!("this {kind} generator gives no Application, so its template was not checked");
+                problems.push(Problem::new(Trouble::Empty, &field, message, "check its paths and selectors"));
             }
             expansion.applications.extend(generated);
             expansion.problems.extend(problems);

@@ -5,10 +5,8 @@ use crate::value::{Map, Value};
 
 /// As a DNS name: what `nameNormalized` and `normalize` give.
 pub fn normalize_name(name: &str) -> String {
-    let keep = |character: char| match character.to_lowercase().next() {
-        Some(kept @ ('a'..='z' | '0'..='9' | '.')) => kept,
-        _ => '-',
-    };
+    let is_kept = |lower: &char| matches!(lower, 'a'..='z' | '0'..='9' | '.');
+    let keep = |character: char| character.to_lowercase().next().filter(is_kept).unwrap_or('-');
     name.chars().map(keep).take(253).collect::<String>().trim_matches(['-', '.']).to_owned()
 }
 

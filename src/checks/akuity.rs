@@ -8,7 +8,7 @@ use crate::diagnostic::rules::plan::{
 };
 use crate::model::{Kind, Object, Platform};
 use crate::plan::normal::{self, settings};
-use crate::plan::{Basis, Change};
+use crate::plan::{Basis, Change, REPLACED_WHOLE};
 use crate::value::{FieldPath, Step, Value};
 use crate::wording::some_of;
 
@@ -30,12 +30,13 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
         }
     }
     let declared = &review.input.state;
-    for object in declared.of_kind(Kind::ConfigMap).chain(declared.of_kind(Kind::Cluster)) {
+    for object in [Kind::ConfigMap, Kind::Instance, Kind::Cluster].into_iter().flat_map(|kind| declared.of_kind(kind)) {
         let live = review.snapshot.state.get(object.key());
         findings.extend(ignored_settings(object, live));
         // On a live instance such a key is as likely a default, or somebody else's.
         if review.snapshot.basis == Basis::Manifests {
-            findings.extend(live.and_then(|old| dropped_keys(object, old)));
+            let dropped = if object.kind() == Kind::ConfigMap { dropped_keys } else { dropped_fields };
+            findings.extend(live.and_then(|old| dropped(object, old)));
         }
     }
     findings
@@ -146,4 +147,22 @@ fn dropped_keys(declared: &Object, old: &Object) -> Option<Finding> {
     let dropped: Vec<_> = old["data"].entries().map(|(key, _)| key).filter(|key| !new.contains_key(*key)).collect();
     let message = format!("dropping {} from the file does not remove it from the instance", some_of(&dropped, 5));
     (!dropped.is_empty()).then(|| declared.finding(&KEY_STAYS, "data", message).help(KEY_STAYS.fix))
+}
+
+fn dropped_fields(declared: &Object, old: &Object) -> Option<Finding> {
+    fn collect(old: &Value, new: &Value, path: &FieldPath, dropped: &mut Vec<FieldPath>) {
+        for (key, field) in old.entries() {
+            match &new[key.as_str()] {
+                Value::Null => dropped.push(path.key(key)),
+                _ if REPLACED_WHOLE.contains(&key.as_str()) => {}
+                inner => collect(field, inner, &path.key(key), dropped),
+            }
+        }
+    }
+    let (mut old, mut dropped) = (normal::form(old, Platform::Akuity), Vec::new());
+    old.remove(&["metadata", "namespace"]);
+    collect(&old, declared.value(), &FieldPath::root(), &mut dropped);
+    let message = format!("dropping {} from the file does not remove it from the instance", some_of(&dropped, 5));
+    (!dropped.is_empty())
+        .then(|| declared.finding(&KEY_STAYS, "", message).help("to clear it, write `[]`, `{}`, `\"\"` or `false`"))
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Review;
 use crate::diagnostic::rules::{self, plan::ALLOW_ANNOTATION};
-use crate::diagnostic::{Finding, Strength, Subject};
+use crate::diagnostic::{Finding, Levels, Strength, Subject};
 use crate::model::Object;
 use crate::value::FieldPath;
 
@@ -14,7 +14,10 @@ fn patterns(annotation: &str) -> impl Iterator<Item = &str> {
     annotation.split(',').map(str::trim).filter(|pattern| !pattern.is_empty())
 }
 
-pub fn silence<'a>(findings: &mut Vec<Finding>, objects: impl Iterator<Item = &'a Object>) {
+pub fn silence<'a>(findings: &mut Vec<Finding>, objects: impl Iterator<Item = &'a Object>, levels: &Levels) {
+    if levels.ignores_annotations {
+        return;
+    }
     let allowed: HashMap<Subject, &str> =
         objects.filter_map(|object| object.annotation(ANNOTATION).map(|list| (object.subject(), list))).collect();
     findings.retain(|finding| {

@@ -2,11 +2,14 @@
 
 use super::World;
 use super::project::{Role, Site};
+use crate::deployed::{kind_of, stated_namespace};
 use crate::diagnostic::rules::application as rules;
 use crate::diagnostic::{Finding, Severity};
+use crate::model::Object;
 use crate::model::{Kind, Platform};
 use crate::parallel;
 use crate::plan::Basis;
+use crate::project::lint::Kinds;
 use crate::project::{Flaw, spec};
 
 pub fn of_state(world: &World) -> Vec<Finding> {
@@ -24,6 +27,10 @@ fn check(site: &Site, world: &World) -> Vec<Finding> {
     if site.names_its_cluster() && application.spec()["destination"].as_map().is_some() {
         findings.extend(destination(site, world));
     }
+    if site.is_from_parent(world.state) {
+        findings.extend(world.aids.schemas.check(application));
+    }
+    findings.extend(missing_namespace(site, world));
     let unreadable = |(field, reason): &(_, String)| {
         site.finding(&rules::UNREADABLE_SOURCE, field, reason).help(rules::UNREADABLE_SOURCE.fix)
     };
@@ -39,6 +46,21 @@ fn check(site: &Site, world: &World) -> Vec<Finding> {
         findings.push(site.finding(&rules::IGNORED, "metadata.namespace", message).help(rules::IGNORED.fix));
     }
     findings
+}
+
+fn missing_namespace(site: &Site, world: &World) -> Option<Finding> {
+    let has_default = !site.application.spec()["destination"]["namespace"].text().is_empty();
+    let is_homeless = |object: &&Object| {
+        stated_namespace(object).is_empty() && world.survey().scopes.is_namespaced(&kind_of(object)) == Some(true)
+    };
+    let object = site
+        .contents
+        .objects
+        .iter()
+        .filter(|_| !has_default && !site.may_be_patched("destination"))
+        .find(is_homeless)?;
+    let message = format!("Namespace for {} {} is missing", object.name(), object.kind_name());
+    Some(site.finding(&rules::INVALID, "spec.destination", message).help("set `spec.destination.namespace`"))
 }
 
 fn invalid(site: &Site, flaw: Flaw, world: &World) -> Finding {

@@ -1,13 +1,14 @@
 //! ApplicationSets, and the Applications that they generate.
 
 mod change;
+mod departures;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
 use indexmap::{IndexMap, IndexSet};
 
-pub use change::of_change;
+pub use change::{Powers, of_change};
 
 use super::World;
 use super::project::Survey;
@@ -45,7 +46,29 @@ pub struct Expansion {
 
 /// Call it through [`World::expansion`], which remembers the result.
 pub fn expand(world: &World) -> Expansion {
-    expand_sets(world, world.state.of_kind(Kind::ApplicationSet), &Budget::default())
+    let mut expansion = expand_sets(world, world.state.of_kind(Kind::ApplicationSet), &Budget::default());
+    // A checkout shows the repository after the change. What it gave before is what a set has live.
+    if world.is_before() && world.aids.deployments.has_checkouts() {
+        let live = change::live_children(world.state);
+        expansion.generated.retain(|Generated { set, application }| {
+            let children = live.get(set.key()).filter(|_| !leaves(set, "git").is_empty());
+            children.is_none_or(|children| children.contains_key(application.name()))
+        });
+    }
+    expansion
+}
+
+/// A set's generators of one kind, at any depth.
+fn leaves<'a>(set: &'a Object, kind: &str) -> Vec<&'a Value> {
+    fn collect<'a>(parent: &'a Value, kind: &str, found: &mut Vec<&'a Value>) {
+        for entry in parent["generators"].items() {
+            found.extend(entry.get(kind).filter(|generator| !generator.is_null()));
+            ["matrix", "merge"].iter().for_each(|nested| collect(&entry[*nested], kind, found));
+        }
+    }
+    let mut found = Vec::new();
+    collect(set.spec(), kind, &mut found);
+    found
 }
 
 pub(super) fn expand_sets<'a>(world: &World, sets: impl IntoIterator<Item = &'a Object>, budget: &Budget) -> Expansion {
@@ -91,6 +114,7 @@ fn finding(set: &Object, Problem { trouble, field, message, help }: Problem) -> 
         Trouble::TooLarge => finding(&rules::SET_TOO_LARGE),
         Trouble::Unresolved => finding(&rules::UNRESOLVED_TAG),
         Trouble::Suspect => finding(&rules::UNRESOLVED_TAG).severity(Severity::Warning),
+        Trouble::Empty => finding(&rules::SET_EMPTY),
         Trouble::Duplicate => finding(&rules::DUPLICATE_NAME),
         Trouble::Undetermined => finding(&rules::SET_UNDETERMINED).detail("only what the template fixes was checked"),
     }

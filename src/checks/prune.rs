@@ -1,10 +1,11 @@
 //! The guards on deletes.
 
 use super::Review;
+use crate::diagnostic::rules::input::DEAD_LINK;
 use crate::diagnostic::rules::plan::{
-    PRUNE_CASCADE, PRUNE_CLUSTER_IN_USE, PRUNE_EMPTY_INPUT, PRUNE_PROJECT_IN_USE, PRUNE_UNSEEN,
+    PRUNE_CASCADE, PRUNE_CLUSTER_IN_USE, PRUNE_EMPTY_INPUT, PRUNE_INCOMPLETE_INPUT, PRUNE_PROJECT_IN_USE, PRUNE_UNSEEN,
 };
-use crate::diagnostic::{Finding, Rule};
+use crate::diagnostic::{Finding, Rule, Severity};
 use crate::model::{Category, Kind, Object, State};
 use crate::plan::{Owner, owner};
 use crate::value::Value;
@@ -25,6 +26,7 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
         });
     }
     findings.extend(unseen(review));
+    findings.extend(gaps(review));
     findings
 }
 
@@ -32,6 +34,32 @@ fn empty_input(review: &Review) -> Option<Finding> {
     let is_blind = review.input.state.is_empty() && review.prune.is_requested() && !review.prune.is_exact();
     let message = "the input declares nothing, so --prune would delete everything";
     is_blind.then(|| Finding::new(&PRUNE_EMPTY_INPUT, message).help(PRUNE_EMPTY_INPUT.fix))
+}
+
+/// Signs that the input lacks objects by accident.
+fn gaps(review: &Review) -> Vec<Finding> {
+    let (input, plan) = (review.input, review.plan);
+    let mut findings = Vec::new();
+    for fixture in input.fixtures.iter().filter(|fixture| !input.state.contains(fixture.key())) {
+        if review.snapshot.state.contains(fixture.key()) {
+            let message = format!("{fixture} is on the target, but its file is skipped as a test's fixture");
+            let severity = if plan.after.contains(fixture.key()) { Severity::Warning } else { Severity::Error };
+            let finding = fixture.finding(&PRUNE_INCOMPLETE_INPUT, "", message).severity(severity);
+            findings.push(finding.help("give the test a copy of its own, under another name"));
+        }
+    }
+    if !review.prune.is_requested() || plan.pruned.is_empty() || input.state.is_empty() {
+        return findings;
+    }
+    findings.extend(input.empty_sources.iter().map(|name| {
+        let message = format!("{name} declares nothing, so --prune may delete what it should have declared");
+        Finding::new(&PRUNE_EMPTY_INPUT, message).help(PRUNE_EMPTY_INPUT.fix)
+    }));
+    findings.extend(input.findings.iter().filter(|finding| *finding.rule == DEAD_LINK).map(|link| {
+        let finding = Finding::new(&PRUNE_INCOMPLETE_INPUT, "--prune may delete what this dead link led to");
+        finding.at(link.location.clone()).help(DEAD_LINK.fix)
+    }));
+    findings
 }
 
 /// Whether an Application with this metadata deletes what it deployed when it is deleted.

@@ -42,6 +42,11 @@ impl<'a> World<'a> {
         self.snapshot.scope.platform
     }
 
+    /// Whether this is the instance as it was found.
+    pub fn is_before(&self) -> bool {
+        std::ptr::eq(self.state, &self.snapshot.state)
+    }
+
     /// The Applications that the ApplicationSets generate.
     pub fn expansion(&self) -> &Expansion {
         self.expansion.get_or_init(|| appset::expand(self))

@@ -150,7 +150,8 @@ impl Console {
 impl Progress for Console {
     fn say(&self, line: &str) {
         let mut text = Text::default();
-        text.styled(DIM, mask_urls(line).replace('\n', " ")).newline();
+        // GitHub's runner obeys `##[` anywhere in a line.
+        text.styled(DIM, mask_urls(line).replace('\n', " ").replace("##[", "## [")).newline();
         let print = || drop(self.to_stderr(&text));
         match self.bar.get() {
             Some(bar) => bar.suspend(print),

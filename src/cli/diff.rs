@@ -6,7 +6,8 @@ use super::Context;
 use super::input::{AidArgs, InputArgs, declared_instance, describe};
 use super::target::{Implied, InstanceArgs, TargetArgs};
 use crate::checks::Aids;
-use crate::diagnostic::Finding;
+use crate::diagnostic::rules::input::EMPTY;
+use crate::diagnostic::{Finding, Severity};
 use crate::manifest::{Input, Purpose};
 use crate::plan::{Prune, Snapshot};
 use crate::report::{Changes, Exit, Report};
@@ -118,7 +119,12 @@ impl PlanArgs {
     }
 
     fn read_input(&self, scope: &crate::model::Scope, context: &Context) -> anyhow::Result<Input> {
-        let input = self.input.read(scope, Purpose::Change)?;
+        let mut input = self.input.read(scope, Purpose::Change)?;
+        // A prune has a guard of its own.
+        if input.is_empty() && self.prune.prune.is_empty() {
+            let empty = input.findings.iter_mut().filter(|finding| *finding.rule == EMPTY);
+            empty.for_each(|finding| finding.severity = Severity::Error);
+        }
         context.console.say(&format!("input: {}", describe(&input)));
         Ok(input)
     }

@@ -6,8 +6,9 @@ use anyhow::{bail, ensure};
 
 use crate::checks::Aids;
 use crate::checks::project::Deployments;
-use crate::diagnostic::{Finding, Strength};
-use crate::manifest::{self, Input, Purpose, Sources};
+use crate::diagnostic::Finding;
+use crate::diagnostic::rules::input::KUSTOMIZATION;
+use crate::manifest::{self, Input, KUSTOMIZATION_FILES, Purpose, Sources};
 use crate::model::{Kind, Object, Scope};
 use crate::plan::{Basis, Snapshot};
 use crate::schema::Schemas;
@@ -49,15 +50,14 @@ impl InputArgs {
     pub fn read_base(&self, paths: &[PathBuf], scope: &Scope) -> Snapshot {
         // A base for `-k` is another checkout of that overlay.
         let is_overlay = |path: &PathBuf| {
-            let names = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-            !self.kustomize.is_empty() && names.iter().any(|name| path.join(name).is_file())
+            !self.kustomize.is_empty() && KUSTOMIZATION_FILES.iter().any(|name| path.join(name).is_file())
         };
         let (kustomize, paths) = paths.iter().cloned().partition(is_overlay);
         let base = manifest::read(&Sources { paths, kustomize, exclude: self.exclude.clone() }, scope, Purpose::Check);
         // The base's other findings are old news, but what cannot be read cannot be compared.
-        let is_unreadable = |finding: &Finding| finding.is_error() && finding.rule.strength == Strength::Unreadable;
+        let is_misread = |finding: &Finding| finding.is_unreadable() || *finding.rule == KUSTOMIZATION;
         let findings =
-            base.findings.into_iter().filter(is_unreadable).map(|finding| finding.detail("this is in --against"));
+            base.findings.into_iter().filter(is_misread).map(|finding| finding.detail("this is in --against"));
         Snapshot { findings: findings.collect(), ..Snapshot::new(scope.clone(), Basis::Manifests, base.state) }
     }
 }

@@ -73,8 +73,11 @@ struct Cli {
     )]
     deny: Vec<String>,
 
-    /// Print without colour, as NO_COLOR does
+    /// Report what an `argoplan/allow` annotation would silence
     #[arg(long, global = true, help_heading = "Output", display_order = 103)]
+    ignore_annotations: bool,
+    /// Print without colour, as NO_COLOR does
+    #[arg(long, global = true, help_heading = "Output", display_order = 104)]
     no_color: bool,
 }
 
@@ -149,10 +152,11 @@ fn execute(arguments: Vec<OsString>) -> Exit {
         Err(error) => return usage_error(&error, &arguments),
     };
     let console = Console::new(cli.output, cli.no_color, &name);
-    let levels = match Levels::new(&cli.allow, &cli.deny) {
+    let mut levels = match Levels::new(&cli.allow, &cli.deny) {
         Ok(levels) => levels,
         Err(error) => return console.finish(Report::failure(&error)),
     };
+    levels.ignores_annotations = cli.ignore_annotations;
     let context = Context { console, levels };
     let report = cli.command.run(&context).unwrap_or_else(|error| Report::failure(&error));
     context.console.finish(report)

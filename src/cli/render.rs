@@ -44,7 +44,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         objects.extend(made);
         findings.extend(remarks);
     }
-    checks::silence(&mut findings, objects.iter());
+    checks::silence(&mut findings, objects.iter(), &context.levels);
     let report = Report::of(context.adjusted(findings), Exit::Failed);
     // A part of the objects could be piped on as if it were all of them.
     Ok(Report { objects: Some(if report.exit == Exit::Done { objects } else { Vec::new() }), ..report })

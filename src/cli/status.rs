@@ -6,7 +6,7 @@ use super::Context;
 use super::input::InputArgs;
 use super::target::{Implied, InstanceArgs, TargetArgs};
 use crate::checks;
-use crate::diagnostic::{Cause, Finding, Strength};
+use crate::diagnostic::{Cause, Finding};
 use crate::manifest::Purpose;
 use crate::model::{Kind, Object};
 use crate::report::{Exit, Report};
@@ -32,8 +32,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let (state, mut findings) = if args.input.is_given() {
         ensure!(args.instance.name()?.is_none(), "-f stands in for an instance; name one or the other");
         let input = args.input.read(&args.target.offline_scope()?, Purpose::Context)?;
-        let is_fatal = |finding: &Finding| finding.is_error() && finding.rule.strength == Strength::Unreadable;
-        if input.findings.iter().any(is_fatal) {
+        if input.findings.iter().any(Finding::is_unreadable) {
             return Ok(Report::of(input.findings, Exit::Failed));
         }
         // A kubectl that fails leaves an empty pipe, or an empty List.
@@ -54,12 +53,19 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     };
     let diagnosis = diagnose(state.of_kind(Kind::Application));
     findings.extend(diagnosis.findings);
-    checks::silence(&mut findings, state.iter());
+    checks::silence(&mut findings, state.iter(), &context.levels);
     let mut report = Report::of(context.adjusted(findings), Exit::No);
 
     let mut failing: Vec<_> = diagnosis.applications.iter().filter(|(_, cause)| cause.is_some()).collect();
     failing.sort_by_key(|(_, cause)| cause);
     if !failing.is_empty() {
+        let is_spread = failing.iter().any(|(application, _)| application.namespace() != failing[0].0.namespace());
+        let row = |application: &Object, cause| match row(application, cause) {
+            [name, sync, health, title] if is_spread => {
+                [format!("{}/{name}", application.namespace()), sync, health, title]
+            }
+            cells => cells,
+        };
         let rows: Vec<Vec<String>> =
             failing.iter().map(|(application, cause)| row(application, cause).into()).collect();
         report.text.table(&["APPLICATION", "SYNC", "HEALTH", "FIRST CAUSE"], &rows).newline();

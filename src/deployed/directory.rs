@@ -78,16 +78,20 @@ fn manifests(checkout: &Checkout, file: &str, scope: &Scope) -> Result<Vec<Objec
     if text.contains(SKIP_MARKER) {
         return Ok(Vec::new());
     }
-    let looks_like_manifests = ["apiVersion:", "kind:", "metadata:"].iter().all(|word| text.contains(word));
+    let looks_like_manifests =
+        file.ends_with(".json") || ["apiVersion:", "kind:", "metadata:"].iter().all(|word| text.contains(word));
     let path = checkout.path(file);
     let mut objects = Vec::new();
     for document in yaml::read(&path.to_string_lossy(), Some(&path), bytes) {
         let Some(value) = document.value else {
             let reason =
-                document.findings.iter().find(|finding| super::is_fatal(finding)).filter(|_| looks_like_manifests);
+                document.findings.iter().find(|finding| finding.is_unreadable()).filter(|_| looks_like_manifests);
             return reason
                 .map_or(Ok(Vec::new()), |finding| Err(format!("{file} is not valid YAML: {}", finding.message)));
         };
+        if value["kind"].is_null() && ["apiVersion", "metadata"].iter().all(|key| value.get(key).is_some()) {
+            return Err(format!("{file} has a manifest without `kind`"));
+        }
         let items = value["items"].as_list().filter(|_| value["kind"].text().ends_with("List"));
         let all = items.unwrap_or(std::slice::from_ref(&value)).iter();
         let manifests = all.filter(|item| item["apiVersion"].as_str().is_some() && item["kind"].as_str().is_some());

@@ -4,7 +4,7 @@ mod checkout;
 mod directory;
 mod scopes;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -14,12 +14,11 @@ pub use checkout::Checkout;
 pub use scopes::Scopes;
 
 use crate::diagnostic::rules::input::{BASE64, IO};
-use crate::diagnostic::{Finding, Strength};
 use crate::manifest::{self, Purpose, Sources};
 use crate::model::{Object, Scope};
 use crate::project::spec::{self, Slot};
 use crate::project::{ResourceKind, normalize_url};
-use crate::value::FieldPath;
+use crate::value::{FieldPath, Value, value};
 use directory::Reading;
 
 /// The manifests of one Application.
@@ -57,6 +56,10 @@ impl Deployments {
         Ok(deployments)
     }
 
+    pub fn shows_any(&self) -> bool {
+        !self.rendered.is_empty() || self.has_checkouts()
+    }
+
     pub fn has_checkouts(&self) -> bool {
         !self.checkouts.is_empty()
     }
@@ -71,7 +74,7 @@ impl Deployments {
     }
 
     pub fn contents(&self, application: &Object, scope: &Scope) -> Contents {
-        if self.rendered.is_empty() && self.checkouts.is_empty() {
+        if !self.shows_any() {
             return Contents::default();
         }
         let qualified = format!("{}/{}", application.namespace(), application.name());
@@ -122,11 +125,30 @@ fn read_rendered(name: &str, path: &Path) -> anyhow::Result<Vec<Object>> {
         Purpose::Context,
     );
     // A plugin may fill in a Secret's `data` later.
-    if let Some(finding) = input.findings.iter().find(|finding| is_fatal(finding) && *finding.rule != BASE64) {
+    if let Some(finding) = input.findings.iter().find(|finding| finding.is_unreadable() && *finding.rule != BASE64) {
         let place = finding.location.as_ref().filter(|_| *finding.rule != IO).map(|place| format!("{place}: "));
         bail!("--rendered {name}: {}{}", place.unwrap_or_default(), finding.message);
     }
     Ok(input.others.iter().chain(input.state.iter()).cloned().collect())
+}
+
+/// Stand-ins for what a live Application's status says that it deploys, one for each that a gate can tell apart.
+pub fn from_status(application: &Object, scope: &Scope) -> Vec<Object> {
+    let mut seen = HashSet::new();
+    let resources = application.value()["status"]["resources"].items().iter();
+    let resources =
+        resources.filter(|resource| resource["requiresPruning"].as_bool() != Some(true)).filter(|resource| {
+            let [group, kind, namespace, name] = ["group", "kind", "namespace", "name"].map(|key| resource[key].text());
+            seen.insert((group, kind, namespace, namespace.is_empty().then_some(name)))
+        });
+    let stand_in = |resource: &Value| {
+        let version = format!("{}/{}", resource["group"].text(), resource["version"].text());
+        let metadata = value!({"name": resource["name"], "namespace": resource["namespace"]});
+        let manifest =
+            value!({"apiVersion": version.trim_start_matches('/'), "kind": resource["kind"], "metadata": metadata});
+        Object::new(manifest, scope, None)
+    };
+    resources.map(stand_in).collect()
 }
 
 /// Empty where the Application's destination decides.
@@ -136,10 +158,6 @@ pub fn stated_namespace(object: &Object) -> &str {
 
 pub fn kind_of(object: &Object) -> ResourceKind {
     ResourceKind::new(object.group(), object.kind_name())
-}
-
-fn is_fatal(finding: &Finding) -> bool {
-    finding.is_error() && finding.rule.strength == Strength::Unreadable
 }
 
 /// Both ways to write a repository's address, over HTTPS and over SSH, name the same checkout.

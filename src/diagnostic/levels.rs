@@ -11,6 +11,8 @@ const WARNINGS: &str = "warnings";
 pub struct Levels {
     allow: Vec<String>,
     deny: Vec<String>,
+    /// Whether `argoplan/allow` has no effect.
+    pub ignores_annotations: bool,
 }
 
 impl Levels {
@@ -23,7 +25,7 @@ impl Levels {
         for pattern in deny.iter().filter(|pattern| *pattern != WARNINGS) {
             rules::select(pattern)?;
         }
-        Ok(Self { allow: allow.to_vec(), deny: deny.to_vec() })
+        Ok(Self { allow: allow.to_vec(), deny: deny.to_vec(), ignores_annotations: false })
     }
 
     pub fn allows(&self, rule: &Rule) -> bool {

@@ -139,6 +139,11 @@ impl Finding {
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
+
+    /// Whether something could not be read, so that the objects may be incomplete.
+    pub fn is_unreadable(&self) -> bool {
+        self.is_error() && self.rule.strength == Strength::Unreadable
+    }
 }
 
 pub fn has_errors(findings: &[Finding]) -> bool {

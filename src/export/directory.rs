@@ -13,6 +13,7 @@ use crate::files::{checksum, encode_name, write_atomically};
 use crate::model::{Kind, Object, Scope};
 use crate::parallel;
 use crate::plan::Snapshot;
+use crate::value::Str;
 use crate::wording::{count, some_of};
 
 const INDEX: &str = ".argoplan-export.json";
@@ -27,6 +28,9 @@ const RESERVED_STEMS: [&str; 3] = ["kustomization", "values", "chart"];
 #[derive(Serialize, Deserialize)]
 struct Index {
     format: u32,
+    /// Absent for a cluster.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    instance: Option<Str>,
     /// SHA-256 by relative path.
     #[serde(default)]
     files: BTreeMap<String, String>,
@@ -43,6 +47,11 @@ pub struct Written {
 pub fn write_directory(directory: &Path, units: &[Unit], snapshot: &Snapshot) -> anyhow::Result<Written> {
     let scope = &snapshot.scope;
     let old = read_index(directory)?;
+    if let Some((theirs, ours)) =
+        old.instance.as_ref().zip(snapshot.instance.as_ref()).filter(|(theirs, ours)| theirs != ours)
+    {
+        bail!("{} holds an export of instance {theirs}; export {ours} to another directory", directory.display());
+    }
     let contents = parallel::map(units, |unit| to_yaml(&unit.iter().collect::<Vec<_>>()));
     let wanted: BTreeMap<String, String> = units.iter().map(|unit| file_name(&unit[0], scope)).zip(contents).collect();
 
@@ -84,14 +93,15 @@ pub fn write_directory(directory: &Path, units: &[Unit], snapshot: &Snapshot) ->
             written.removed += 1;
         }
     }
-    let index = serde_json::to_string_pretty(&Index { format: FORMAT, files })? + "\n";
+    let index =
+        serde_json::to_string_pretty(&Index { format: FORMAT, instance: snapshot.instance.clone(), files })? + "\n";
     write_atomically(&directory.join(INDEX), index.as_bytes())?;
     Ok(written)
 }
 
 fn read_index(directory: &Path) -> anyhow::Result<Index> {
     let Some(bytes) = read_inside(directory, INDEX)? else {
-        return Ok(Index { format: FORMAT, files: BTreeMap::new() });
+        return Ok(Index { format: FORMAT, instance: None, files: BTreeMap::new() });
     };
     let path = directory.join(INDEX);
     let index: Index = serde_json::from_slice(&bytes)

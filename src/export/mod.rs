@@ -7,7 +7,7 @@ pub use directory::write_directory;
 use crate::diagnostic::Finding;
 use crate::diagnostic::rules::plan::LEFT_OUT_OF_EXPORT;
 use crate::model::{Kind, Object, Platform};
-use crate::plan::{Basis, Owner, Snapshot, normal, owner};
+use crate::plan::{Basis, Owner, Snapshot, likely_owner, normal};
 use crate::wording::{count, some_of};
 use crate::{parallel, yaml};
 
@@ -24,7 +24,7 @@ impl Export {
         let live = &snapshot.state;
         let (mut kept, mut secrets, mut generated) = (Vec::new(), Vec::new(), Vec::new());
         for object in live.iter() {
-            let is_generated = match owner(object, live) {
+            let is_generated = match likely_owner(object, snapshot) {
                 Some(Owner::Parent(name)) => live.has_named(Kind::Application, name),
                 other => other.is_some(),
             };

@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 
 use super::{Sources, rules};
 use crate::diagnostic::{Finding, Location};
+use crate::secret::mask_urls;
 use crate::wording::closest;
 
 const STANDARD_INPUT: &str = "-";
@@ -84,7 +85,11 @@ pub fn discover(sources: &Sources) -> Found {
 }
 
 pub fn display_name(path: &Path) -> String {
-    if path == Path::new(STANDARD_INPUT) { "<stdin>".to_owned() } else { path.display().to_string() }
+    if path == Path::new(STANDARD_INPUT) {
+        "<stdin>".to_owned()
+    } else {
+        mask_urls(&path.to_string_lossy()).into_owned()
+    }
 }
 
 pub fn unreadable(path: &Path, cause: impl Display) -> Finding {

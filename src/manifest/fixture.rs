@@ -10,9 +10,10 @@ use crate::model::{Kind, Object};
 
 const TEST_DIRECTORIES: [&str; 4] = ["test", "tests", "testdata", "fixtures"];
 
-/// Returns the identities of the files that tests name, and makes side files of those in a directory for tests.
-/// Elsewhere such a file may well be a real manifest, and skipping that would prune it.
-pub fn set_aside(files: &mut [File]) -> HashSet<PathBuf> {
+/// Makes side files of those that tests name and that lie in a directory for tests. Elsewhere such a file may well
+/// be a real manifest. Returns the identities of all named files, and the objects that were set aside.
+pub fn set_aside(files: &mut [File]) -> (HashSet<PathBuf>, Vec<Object>) {
+    let mut fixtures = Vec::new();
     let tests = files.iter().flat_map(|file| file.objects().iter().map(move |object| (file, object)));
     let tests = tests.filter(|(_, object)| object.kind() == Kind::PolicyTest);
     let named: HashSet<PathBuf> = tests.flat_map(|(file, test)| named_files(&file.entry.path, test)).collect();
@@ -22,10 +23,11 @@ pub fn set_aside(files: &mut [File]) -> HashSet<PathBuf> {
             directories.any(|name| TEST_DIRECTORIES.iter().any(|known| name == *known))
         };
         if matches!(file.entry.via, Via::Directory { depth } if is_among_tests(depth)) {
+            fixtures.extend_from_slice(file.objects());
             file.content = Content::Side;
         }
     }
-    named
+    (named, fixtures)
 }
 
 fn named_files(path: &Path, test: &Object) -> Vec<PathBuf> {

@@ -2,11 +2,10 @@
 
 use super::{Purpose, rules};
 use crate::diagnostic::{Finding, Severity};
+use crate::model::SECRET_TYPE_LABEL;
 use crate::model::{Category, Kind, Object, Platform, Scope};
 use crate::value::FieldPath;
 use crate::wording::closest;
-
-const SECRET_TYPE_LABEL: &str = "argocd.argoproj.io/secret-type";
 
 const SECRET_TYPES: [&str; 5] = ["repository", "repo-creds", "cluster", "repository-write", "repo-write-creds"];
 

@@ -15,6 +15,7 @@ use crate::value::{FieldPath, Value};
 use crate::wording::some_of;
 use crate::yaml::{self, Origin};
 
+pub const KUSTOMIZATION_FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const RESOURCE_LISTS: [&str; 2] = ["resources", "bases"];
 
 /// Fields that leave the resources as they are written.
@@ -54,7 +55,7 @@ pub fn is_kustomize_config(value: &Value) -> bool {
 }
 
 pub fn is_kustomization(file_name: &str, value: &Value) -> bool {
-    matches!(file_name, "kustomization.yaml" | "kustomization.yml" | "Kustomization")
+    KUSTOMIZATION_FILES.contains(&file_name)
         && (is_kustomize_config(value) || value["apiVersion"].is_null())
         && matches!(value["kind"].text(), "" | "Kustomization" | "Component")
 }

@@ -15,6 +15,8 @@ use crate::model::{Kind, Object, Scope, State};
 use crate::{parallel, yaml};
 use file::{Content, File};
 
+pub use kustomize::KUSTOMIZATION_FILES;
+
 /// Where to read manifests from.
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
@@ -50,6 +52,10 @@ pub struct Input {
     pub files: usize,
     /// The side files that were skipped.
     pub skipped: Vec<PathBuf>,
+    /// The arguments of `-f` and `-k` that gave no manifest.
+    pub empty_sources: Vec<String>,
+    /// The objects that were skipped because a test names their file.
+    pub fixtures: Vec<Object>,
     /// Only these objects are under review, so what is wrong with the rest of the instance goes unsaid.
     pub is_excerpt: bool,
 }
@@ -58,8 +64,10 @@ pub struct Input {
 pub fn read(sources: &Sources, scope: &Scope, purpose: Purpose) -> Input {
     let found = discover::discover(sources);
     let mut files = parallel::map(&found.entries, |entry| File::read(entry.clone(), scope, purpose));
-    let fixtures = fixture::set_aside(&mut files);
-    let mut input = Input { findings: found.findings, skipped: found.skipped, ..Input::default() };
+    let empty_sources = empty_sources(sources, &files);
+    let (named_by_tests, fixtures) = fixture::set_aside(&mut files);
+    let mut input =
+        Input { findings: found.findings, skipped: found.skipped, empty_sources, fixtures, ..Input::default() };
     input.findings.extend(kustomize::review(&mut files, &found.roots, scope, purpose));
     let mut repeatable = Vec::new();
     for file in files {
@@ -68,7 +76,7 @@ pub fn read(sources: &Sources, scope: &Scope, purpose: Purpose) -> Input {
                 input.files += 1;
                 input.findings.extend(findings);
                 // The old and the new object of a test have the same name.
-                let may_repeat = purpose == Purpose::Check && fixtures.contains(&file.entry.identity);
+                let may_repeat = purpose == Purpose::Check && named_by_tests.contains(&file.entry.identity);
                 for object in objects {
                     if may_repeat {
                         repeatable.push(object);
@@ -86,8 +94,29 @@ pub fn read(sources: &Sources, scope: &Scope, purpose: Purpose) -> Input {
         }
     }
     input.skipped.sort();
-    input.findings.extend(input.emptiness(sources).filter(|_| purpose != Purpose::Context));
+    if purpose != Purpose::Context {
+        let empty = |name: &String| {
+            Finding::new(&rules::EMPTY, format!("{name} holds no manifest"))
+                .at(Location::file(name.as_str()))
+                .help("check the path and `--exclude`; a directory is searched for .yaml, .yml and .json files")
+        };
+        input.findings.extend(input.empty_sources.iter().map(empty));
+    }
     input
+}
+
+/// A source that cannot be read has a finding of its own.
+fn empty_sources(sources: &Sources, files: &[File]) -> Vec<String> {
+    let has_content = |file: &&File| matches!(&file.content, Content::Manifests { objects, findings } if !objects.is_empty() || has_errors(findings));
+    let is_empty = |source: &&PathBuf| {
+        let identity = source.canonicalize().ok();
+        let is_its = |File { entry, .. }: &File| {
+            identity.as_ref().is_some_and(|identity| entry.identity.starts_with(identity))
+                || entry.path.starts_with(source.strip_prefix(".").unwrap_or(source))
+        };
+        (source.exists() || source.as_os_str() == "-") && !files.iter().filter(has_content).any(is_its)
+    };
+    sources.paths.iter().chain(&sources.kustomize).filter(is_empty).map(|path| discover::display_name(path)).collect()
 }
 
 /// The same for text that is not on disk yet. `name` is what findings call it.
@@ -104,6 +133,10 @@ impl Input {
         !self.is_excerpt || self.state.iter().any(|object| finding.subject == Some(object.subject()))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.state.is_empty() && self.others.is_empty() && self.tests.is_empty()
+    }
+
     fn add(&mut self, object: Object, scope: &Scope, purpose: Purpose) {
         let is_checked = purpose != Purpose::Context;
         if object.kind() == Kind::PolicyTest {
@@ -117,15 +150,5 @@ impl Input {
             let finding = finding.details(place.map(|place| format!("it is also declared at {place}")));
             self.findings.push(finding.help("rename or remove one; for overlays, name one of them with `-k`"));
         }
-    }
-
-    fn emptiness(&self, sources: &Sources) -> Option<Finding> {
-        let is_empty = self.state.is_empty() && self.others.is_empty() && self.tests.is_empty();
-        let first = sources.paths.iter().chain(&sources.kustomize).next()?;
-        (is_empty && !has_errors(&self.findings)).then(|| {
-            Finding::new(&rules::EMPTY, "the input holds no manifest")
-                .at(Location::file(discover::display_name(first)))
-                .help("check the path and `--exclude`; a directory is searched for .yaml, .yml and .json files")
-        })
     }
 }

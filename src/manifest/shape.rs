@@ -4,7 +4,7 @@ use super::{Purpose, kustomize, rules};
 use crate::diagnostic::{Finding, Location};
 use crate::model::{Kind, Object, Scope};
 use crate::secret::{PLACEHOLDER, decode_base64};
-use crate::value::{FieldPath, Value};
+use crate::value::{FieldPath, Str, Value};
 use crate::wording::closest;
 use crate::yaml::Origin;
 
@@ -41,7 +41,10 @@ pub fn resembles_manifest(value: &Value) -> bool {
         (Some(_), Some(_)) => true,
         (None, Some(metadata)) => kind.is_some() || (has_body && metadata.get("name").is_some()),
         (None, None) => {
-            is_ours || field("items").is_some_and(|items| items.as_list().is_some() && resembles_manifest(items))
+            let is_headless_application = ["project", "destination"].iter().all(|key| value["spec"].get(key).is_some());
+            is_ours
+                || is_headless_application
+                || field("items").is_some_and(|items| items.as_list().is_some() && resembles_manifest(items))
         }
         // Configuration files of many tools have an `apiVersion` too, and no `metadata`.
         (Some(version), None) => {
@@ -62,14 +65,14 @@ pub struct Reader<'a> {
 
 /// Why a document is not a manifest.
 struct Fault {
-    place: Location,
+    place: Box<Location>,
     message: String,
     help: String,
 }
 
 impl Fault {
     fn new(place: Location, message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { place, message: message.into(), help: help.into() }
+        Self { place: place.into(), message: message.into(), help: help.into() }
     }
 }
 
@@ -78,7 +81,7 @@ impl Reader<'_> {
     /// that would not be recognised.
     pub fn manifest(&mut self, value: Value, origin: Origin) {
         if let Err(Fault { place, message, help }) = self.try_manifest(value, origin) {
-            self.findings.push(Finding::new(&rules::MALFORMED, message).at(place).help(help));
+            self.findings.push(Finding::new(&rules::MALFORMED, message).at(*place).help(help));
         }
     }
 
@@ -92,6 +95,7 @@ impl Reader<'_> {
             check_spelling(&value, &origin, self.purpose)?;
         }
         check_name(&value, &origin)?;
+        check_commas(&value, &origin)?;
         let undecodable = undecodable_keys(&value);
         let object = Object::new(value, self.scope, Some(origin));
         self.findings.extend(undecodable.iter().map(|field| {
@@ -222,6 +226,23 @@ fn check_spelling(value: &Value, origin: &Origin, purpose: Purpose) -> Result<()
         let message = format!("`{api_version}` has no kind `{name}`");
         Fault::new(origin.locate(&"kind".into()), message, format!("did you mean `{meant}`?"))
     })
+}
+
+/// In `{password: hunter,2}`, the comma cuts the secret short and makes a key of the rest.
+fn check_commas(manifest: &Value, origin: &Origin) -> Result<(), Fault> {
+    for field in ["data", "stringData"].into_iter().filter(|_| Kind::of(manifest) == Kind::Secret) {
+        let lacks_colon = |(key, entry): (&Str, &Value)| {
+            let written = entry.is_null().then(|| origin.key_range(&FieldPath::from(field).key(key))).flatten();
+            written
+                .and_then(|key| origin.text().get(key.end..))
+                .is_some_and(|rest| rest.trim_start().starts_with([',', '}']))
+        };
+        if manifest[field].entries().any(lacks_colon) {
+            let message = format!("a comma splits a value under `{field}`");
+            return Err(Fault::new(origin.locate_key(&field.into()), message, "put the value in quotes"));
+        }
+    }
+    Ok(())
 }
 
 /// Found before sealing, after which the values are gone.

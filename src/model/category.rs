@@ -3,7 +3,7 @@
 use super::{Kind, Object, Platform};
 use crate::value::Value;
 
-const SECRET_TYPE_LABEL: &str = "argocd.argoproj.io/secret-type";
+pub const SECRET_TYPE_LABEL: &str = "argocd.argoproj.io/secret-type";
 
 const SETTINGS_SECRETS: [&str; 4] =
     ["argocd-secret", "argocd-notifications-secret", "argocd-image-updater-secret", "argocd-application-set-secret"];

@@ -9,11 +9,11 @@ mod selector;
 mod state;
 mod syntax;
 
-pub use category::Category;
+pub use category::{Category, SECRET_TYPE_LABEL};
 pub use kind::Kind;
 pub use object::{Key, Object};
 pub use platform::{Platform, Scope};
-pub use seal::{AKUITY_CREDENTIALS, Secrets};
+pub use seal::{AKUITY_CREDENTIALS, LAST_APPLIED, Secrets};
 pub use selector::Selector;
 pub use state::State;
 pub use syntax::Syntax;

@@ -23,7 +23,26 @@ const IDENTIFYING_KEYS: [&str; 7] = ["name", "server", "url", "type", "project",
 pub const AKUITY_CREDENTIALS: [&str; 2] = ["token", "metricsIngressPasswordHash"];
 
 /// kubectl's copy of the whole manifest.
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// The fields of `metadata`. Anything else there may be a Secret's `data`, indented too far.
+const METADATA: [&str; 15] = [
+    "name",
+    "generateName",
+    "namespace",
+    "labels",
+    "annotations",
+    "finalizers",
+    "ownerReferences",
+    "managedFields",
+    "uid",
+    "resourceVersion",
+    "generation",
+    "selfLink",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+];
 
 /// Leaves the placeholder wherever a secret was.
 pub fn seal(kind: Kind, manifest: &mut Value) -> Secrets {
@@ -64,13 +83,16 @@ type Exchange<'a> = &'a mut dyn FnMut(Str, &[u8]) -> Vec<u8>;
 struct Walk<'a> {
     exchange: Exchange<'a>,
     has_credential_fields: bool,
+    /// In Akuity's kinds a misspelt field is only a warning, and so would be shown and stored.
+    keeps_unknown_fields: bool,
     occurrences: HashMap<String, usize>,
 }
 
 impl Walk<'_> {
     fn over(kind: Kind, manifest: &mut Value, exchange: Exchange) {
         let has_credential_fields = matches!(kind, Kind::Instance | Kind::Cluster | Kind::OperatorInstance);
-        let mut walk = Walk { exchange, has_credential_fields, occurrences: HashMap::new() };
+        let keeps_unknown_fields = matches!(kind, Kind::Instance | Kind::Cluster);
+        let mut walk = Walk { exchange, has_credential_fields, keeps_unknown_fields, occurrences: HashMap::new() };
         match kind {
             Kind::Secret => walk.secret(manifest),
             // These are code: what looks like a URL with a password is a pattern or a fixture.
@@ -87,8 +109,9 @@ impl Walk<'_> {
         let overridden = secret["stringData"].clone();
         for (field, content) in secret.map_mut().into_iter().flatten() {
             match (field.as_str(), &mut *content) {
-                ("apiVersion" | "kind" | "type" | "immutable", _) => {}
+                ("apiVersion" | "kind" | "type" | "immutable", scalar) if !is_nested(scalar) => {}
                 ("metadata", _) => {
+                    self.strays(content);
                     if let Some(copy) = content.get_mut(&["annotations", LAST_APPLIED]) {
                         self.whole(copy, LAST_APPLIED);
                     }
@@ -112,6 +135,24 @@ impl Walk<'_> {
         }
     }
 
+    fn strays(&mut self, metadata: &mut Value) {
+        for (key, field) in metadata.map_mut().into_iter().flatten() {
+            match key.as_str() {
+                "labels" | "annotations" if field.entries().any(|(_, entry)| is_nested(entry)) => {
+                    field
+                        .map_mut()
+                        .into_iter()
+                        .flatten()
+                        .map(|(_, entry)| entry)
+                        .filter(|entry| is_nested(entry))
+                        .for_each(blank);
+                }
+                known if METADATA.contains(&known) => {}
+                _ => self.whole(field, &format!("metadata.{key}")),
+            }
+        }
+    }
+
     fn entry(&mut self, entry: &mut Value, label: &str, is_encoded: bool, is_public: bool) {
         let Some(text) = entry.as_str() else {
             return blank(entry);
@@ -119,7 +160,7 @@ impl Walk<'_> {
         let decoded = if is_encoded { decode_base64(text) } else { None };
         let bytes = decoded.as_deref().unwrap_or(text.as_bytes());
         let new = match str::from_utf8(bytes) {
-            Ok(plain) if is_public && plain != PLACEHOLDER => match self.urls(plain, label) {
+            Ok(plain) if is_public && plain.trim() != PLACEHOLDER => match self.urls(plain, label) {
                 Some(text) => text.into_bytes(),
                 None => return,
             },
@@ -144,7 +185,9 @@ impl Walk<'_> {
             Value::Map(_) => {
                 for (key, item) in value.map_mut().into_iter().flatten() {
                     let label = if label.is_empty() { key.to_string() } else { format!("{label}.{key}") };
-                    let is_credential = AKUITY_CREDENTIALS.contains(&key.as_str()) || key == LAST_APPLIED;
+                    let is_credential = AKUITY_CREDENTIALS.contains(&key.as_str())
+                        || key == LAST_APPLIED
+                        || (self.keeps_unknown_fields && item.as_str().is_some() && resembles_credential(key));
                     if self.has_credential_fields && is_credential && item.as_str() != Some("") {
                         self.whole(item, &label);
                     } else {
@@ -181,6 +224,15 @@ impl Walk<'_> {
         let label = if *seen == 1 { label.into() } else { format!("{label} #{seen}").into() };
         (self.exchange)(label, bytes)
     }
+}
+
+fn resembles_credential(key: &str) -> bool {
+    let key = key.to_ascii_lowercase();
+    key.contains("passw") || ["token", "clientsecret", "privatekey", "apikey"].iter().any(|word| key.ends_with(word))
+}
+
+fn is_nested(value: &Value) -> bool {
+    matches!(value, Value::Map(_) | Value::List(_))
 }
 
 /// In `{password:hunter2}`, a missing space makes the secret part of a key. The key stays malformed,

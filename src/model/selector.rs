@@ -32,6 +32,16 @@ impl Selector {
         self.0.is_empty()
     }
 
+    /// The key of a requirement whose operator is unknown, or does not go with its values.
+    pub fn invalid_key(&self) -> Option<&str> {
+        let is_valid = |requirement: &&Requirement| match requirement.operator.as_str() {
+            "In" | "NotIn" => !requirement.values.is_empty(),
+            "Exists" | "DoesNotExist" => requirement.values.is_empty(),
+            _ => false,
+        };
+        self.0.iter().find(|requirement| !is_valid(requirement)).map(|requirement| requirement.key.as_str())
+    }
+
     /// A requirement with an unknown operator matches nothing.
     pub fn matches(&self, labels: &Value) -> bool {
         self.0.iter().all(|requirement| {

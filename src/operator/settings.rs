@@ -2,12 +2,12 @@
 
 use super::Instance;
 use crate::model::Kind;
+use crate::rbac::EXCLUSIONS;
 use crate::value::{Value, value};
 use crate::yaml;
 
 pub const RESPECT_RBAC: &str = "resource.respectRBAC";
 pub const RESPECT_RBAC_FIELD: &str = "spec.controller.respectRBAC";
-const EXCLUSIONS: &str = "resource.exclusions";
 
 /// Keys of `argocd-cm`, each with the field of the instance that sets it.
 pub const OWN_FIELDS: [(&str, &str); 3] = [

@@ -4,8 +4,8 @@ use super::{Action, Basis, Change, Snapshot, merge, normal, server_side};
 use crate::diagnostic::Finding;
 use crate::diagnostic::rules::plan::{PLACEHOLDER, UNREAD};
 use crate::model::{Kind, Object, Platform};
-use crate::secret::Sealed;
-use crate::value::Str;
+use crate::secret::{PLACEHOLDER as PLACEHOLDER_TEXT, Sealed};
+use crate::value::{Str, Value};
 
 pub struct Outcome {
     pub after: Object,
@@ -32,6 +32,7 @@ pub fn compare(declared: &Object, snapshot: &Snapshot) -> Outcome {
     };
 
     if action.is_some() {
+        findings.extend(stray_placeholder(declared));
         findings.extend(unresolved(&sent, live, snapshot.basis).map(|label| {
             let message = format!("{label} is the placeholder, and the live value it stands for cannot be read");
             declared.finding(&PLACEHOLDER, label.as_str(), message).help(PLACEHOLDER.fix)
@@ -58,6 +59,17 @@ fn resolve_placeholders(declared: Object, live: Option<&Object>) -> Object {
     declared.with_secrets(declared.value().clone(), secrets)
 }
 
+/// Where no secret belongs, the placeholder stands for nothing and would be written as it is.
+fn stray_placeholder(declared: &Object) -> Option<Finding> {
+    let has_it = |value: &Value| value.any_string(&|text| text.contains(PLACEHOLDER_TEXT));
+    let filled = || declared.secrets().keys().map(|label| (label.clone(), Sealed::new(b"secret"))).collect();
+    let is_stray = declared.kind() != Kind::Secret
+        && has_it(declared.value())
+        && has_it(&declared.with_secrets(declared.value().clone(), filled()).reveal_known());
+    let message = || format!("{declared} has {PLACEHOLDER_TEXT} in a field that argoplan does not keep secret");
+    is_stray.then(|| declared.finding(&PLACEHOLDER, "", message()).help("put the real value there"))
+}
+
 fn unresolved<'a>(sent: &'a Object, live: Option<&'a Object>, basis: Basis) -> impl Iterator<Item = &'a Str> {
     let withheld = sent.secrets().iter().filter(|(_, secret)| **secret == Sealed::Withheld).map(|(label, _)| label);
     withheld.filter(move |label| match basis {
@@ -66,6 +78,14 @@ fn unresolved<'a>(sent: &'a Object, live: Option<&'a Object>, basis: Basis) -> i
         Basis::Manifests => live.is_none_or(|live| !live.secrets().contains_key(*label)),
         Basis::Store | Basis::Server => true,
     })
+}
+
+/// To spare an object from a prune takes its secrets. Only a Cluster can be sent without them.
+pub fn unsendable(spared: &Object) -> Option<Finding> {
+    let (label, _) =
+        spared.secrets().iter().find(|(_, secret)| spared.kind() != Kind::Cluster && **secret == Sealed::Withheld)?;
+    let message = format!("the prune must send {spared} back, and {label} cannot be read");
+    Some(spared.finding(&PLACEHOLDER, "", message).help("put the real value in the input, or prune other kinds only"))
 }
 
 /// Akuity has every ConfigMap all the time, so an empty one is no news.

@@ -1,12 +1,15 @@
 //! What a target holds after it is sent an object.
 
-use super::owner::{Owner, TRACKING_LABEL, owner};
+use super::owner::{Owner, TRACKING_LABEL, likely_owner};
 use super::{Basis, Snapshot, normal, server_side};
 use crate::model::{Kind, Object, Platform};
 use crate::value::Value;
 
 /// Settings of Akuity's kinds that the server chooses when they are empty.
 const FILLED_IN: [&str; 6] = ["subdomain", "version", "shard", "targetVersion", "size", "rescanInterval"];
+
+/// The maps of those kinds that are not patched key by key.
+pub const REPLACED_WHOLE: [&str; 3] = ["kustomization", "labels", "annotations"];
 
 pub fn merge(sent: &Object, live: Option<&Object>, snapshot: &Snapshot) -> Object {
     let merged = match (snapshot.scope.platform, sent.kind(), live) {
@@ -26,7 +29,7 @@ fn replace(sent: &Object, live: &Object, snapshot: &Snapshot) -> Value {
     let mut merged = normal::with_server_fields(sent.value(), live.value());
     if let Some(label) = live.labels().get(TRACKING_LABEL)
         && sent.labels().get(TRACKING_LABEL).is_none()
-        && matches!(owner(live, &snapshot.state), Some(Owner::Parent(_)))
+        && matches!(likely_owner(live, snapshot), Some(Owner::Parent(_)))
     {
         merged.set(&["metadata", "labels", TRACKING_LABEL], label.clone());
     }
@@ -52,7 +55,7 @@ fn merge_keys(sent: &Value, live: Option<&Object>) -> Value {
 fn patch(live: &Value, sent: &Value, key: &str) -> Value {
     match (live, sent) {
         (_, Value::Null) => live.clone(),
-        (Value::Map(_), Value::Map(fields)) if !matches!(key, "kustomization" | "labels" | "annotations") => {
+        (Value::Map(_), Value::Map(fields)) if !REPLACED_WHOLE.contains(&key) => {
             let mut merged = live.clone();
             for (key, field) in fields.iter() {
                 merged.set(&[key], patch(&live[key.as_str()], field, key));

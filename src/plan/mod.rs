@@ -11,8 +11,8 @@ mod snapshot;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use merge::merge;
-pub use owner::{Owner, SET_LABEL, owner};
+pub use merge::{REPLACED_WHOLE, merge};
+pub use owner::{Owner, SET_LABEL, likely_owner, owner};
 pub use prune::Prune;
 pub use snapshot::{Basis, Snapshot, Unread};
 
@@ -108,6 +108,8 @@ impl Plan {
         plan.pruned = selection.categories;
         if live.scope.platform == Platform::Akuity {
             plan.resent = plan.to_resend();
+            plan.findings
+                .extend(plan.resent.iter().filter(|_| live.hides_credentials()).filter_map(compare::unsendable));
         }
         plan
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::{Basis, Snapshot};
 use crate::model::{Kind, Object, State};
 
 /// On a cluster, marks what argoplan applied. Its value is the name given with `--set`.
@@ -17,6 +18,14 @@ pub enum Owner<'a> {
     Controller { kind: &'a str, name: &'a str },
     /// The Application that deploys it.
     Parent(&'a str),
+}
+
+/// As [`owner`], but a label counts only if Argo CD may be tracking by labels. That does for anything but a delete.
+pub fn likely_owner<'a>(object: &'a Object, snapshot: &Snapshot) -> Option<Owner<'a>> {
+    let settings = snapshot.state.find(Kind::ConfigMap, &snapshot.scope.namespace, "argocd-cm");
+    let method = settings.map_or("", |settings| settings.value()["data"]["application.resourceTrackingMethod"].text());
+    let ignores_labels = snapshot.basis == Basis::Store || method == "annotation";
+    if ignores_labels { owner(object, &State::default()) } else { owner(object, &snapshot.state) }
 }
 
 pub fn owner<'a>(object: &'a Object, live: &State) -> Option<Owner<'a>> {

@@ -26,8 +26,8 @@ pub struct Outcome {
     /// What decided the answer, if it is not the expected one or no policy gave it.
     pub details: Vec<String>,
     pub violated: Vec<(Str, Site)>,
-    /// The case expects any denial, and got one for an invalid object.
-    pub passed_by_accident: bool,
+    /// The case expects any denial, and got one for this reason, which no validation has earned.
+    pub accident: Option<&'static str>,
 }
 
 impl Outcome {
@@ -49,7 +49,7 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
         problem: None,
         details: Vec::new(),
         violated: Vec::new(),
-        passed_by_accident: false,
+        accident: None,
     };
 
     let sent = Some(case.write.object()).filter(|_| !matches!(case.write, Write::Delete(_)));
@@ -57,7 +57,7 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
     if let Some(refusal) = by_schema.or_else(|| request.invalid_update()) {
         let is_expected = !expect.allowed && expect.policy.is_none() && expect.is_in(&refusal);
         outcome.problem = (!is_expected).then(|| format!("expected {}, but the object is invalid", expect.describe()));
-        outcome.passed_by_accident = is_expected && expect.message.is_none();
+        outcome.accident = (is_expected && expect.message.is_none()).then_some("its object is invalid");
         outcome.details.push(format!("refused before any policy ran: {refusal}"));
         outcome.refusals.push(refusal);
         return outcome;
@@ -68,6 +68,8 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
     denials.dedup_by(|later, first| later.binding.name() == first.binding.name());
     denials.sort_by_key(|denial| !expect.is_met_by(denial, &denial.denial(&request)));
     outcome.refusals = denials.iter().map(|denial| denial.denial(&request)).collect();
+    let only_errors = !denials.is_empty() && verdict.denials().all(|denial| denial.cause.error.is_some());
+    outcome.accident = (only_errors && !expect.allowed && expect.message.is_none()).then_some("an expression fails");
     outcome.warnings = verdict.warnings(&request);
     outcome.allowed =
         (!denials.is_empty() || verdict.possible_denials().next().is_none()).then_some(denials.is_empty());

@@ -111,12 +111,12 @@ impl Results {
             return vec![finding.help("pass the policies with another `-f`")];
         }
         let warning = |outcome: &Outcome| {
-            Finding::new(&PROVES_NOTHING, format!("case `{}` passes only because its object is invalid", outcome.name))
-                .at(outcome.location.clone())
-                .details(&outcome.refusals)
-                .help("correct the object; if this refusal is the point, put a part of it in `expect.message`")
+            let message = format!("case `{}` passes only because {}", outcome.name, outcome.accident?);
+            let finding =
+                Finding::new(&PROVES_NOTHING, message).at(outcome.location.clone()).details(&outcome.refusals);
+            Some(finding.help("correct that; if this refusal is the point, put a part of it in `expect.message`"))
         };
-        self.outcomes.iter().filter(|outcome| outcome.passed_by_accident).map(warning).collect()
+        self.outcomes.iter().filter(|outcome| outcome.passed()).filter_map(warning).collect()
     }
 
     /// The failed cases, for the formats that show only findings.

@@ -130,8 +130,9 @@ fn resource(field: FieldPath, entry: &Value, twin: &str, kinds: &impl Kinds) -> 
         return None;
     }
     // With any group, only a kind that Kubernetes alone has is certain.
-    let is_rbac = kind.group == "*" && ["ClusterRole", "ClusterRoleBinding"].contains(&kind.kind.as_str());
-    match if is_rbac { Some(false) } else { kinds.is_namespaced(&kind) } {
+    let is_certain = kind.group == "*"
+        && ["ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition", "Namespace"].contains(&kind.kind.as_str());
+    match if is_certain { Some(false) } else { kinds.is_namespaced(&kind) } {
         Some(namespaced) if namespaced != is_namespace_list => {
             let scope = if namespaced { "namespaced" } else { "cluster-scoped" };
             let message = format!("{} is {scope}, so this list is never consulted for it", kind.kind);

@@ -77,7 +77,20 @@ pub fn flaws(spec: &Value) -> Vec<Flaw> {
             flaws.push(Flaw::new(slot.field().key("ref"), message, "give each source its own `ref`"));
         }
     }
+    flaws.extend(sources(spec).into_iter().filter_map(|(slot, source)| missing_ref(slot, source, &refs)));
     flaws
+}
+
+fn missing_ref(slot: Slot, source: &Value, refs: &HashSet<&str>) -> Option<Flaw> {
+    let is_open = slot == Slot::Only || refs.iter().any(|name| name.contains("{{"));
+    let mut files = source["helm"]["valueFiles"].strings().enumerate().filter(|_| !is_open);
+    files.find_map(|(index, file)| {
+        let name =
+            file.strip_prefix('$')?.split('/').next().filter(|name| !refs.contains(name) && !name.contains("{{"))?;
+        let message = format!("source referenced \"${name}\", which is not one of the available sources");
+        let field = slot.field().key("helm").key("valueFiles").index(index);
+        Some(Flaw::new(field, message, format!("give a source `ref: {name}`, or correct the name")))
+    })
 }
 
 /// The tools that a source has settings for, by key and by name.

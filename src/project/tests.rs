@@ -246,8 +246,9 @@ fn only_what_is_newly_permitted_counts_as_loosened() {
             "{before} to {after}"
         );
     }
-    let kinds =
-        |spec: &str| widening::cluster_rbac(&project(spec)).iter().map(|(kind, _)| kind.name()).collect::<Vec<_>>();
+    let kinds = |spec: &str| {
+        widening::newly_open_to_rbac(None, &project(spec)).iter().map(|(kind, _)| kind.name()).collect::<Vec<_>>()
+    };
     assert_eq!(kinds(&all_but_rbac), ["ClusterRoleBinding"]);
     assert!(kinds(&format!("namespaceResourceWhitelist: [{rbac}]")).is_empty());
 }

@@ -7,13 +7,40 @@ use super::gates::{Place, Project, ResourceKind};
 use super::lint::Kinds;
 use super::pattern::Pattern;
 use crate::glob::is_literal;
-use crate::model::Kind;
+use crate::model::{Category, Key, Kind, Object};
 use crate::value::{Step, Value};
 
-/// The kinds with which a repository can grant itself anything, and the entry that permits each.
-pub fn cluster_rbac(project: &Project) -> Vec<(Kind, &Place)> {
-    let opening = |kind: Kind| Some((kind, project.opening_for(&ResourceKind::new(kind.group(), kind.name()))?));
+/// The kinds with which a repository can now grant itself anything, and the entry that permits each.
+pub fn newly_open_to_rbac<'a>(before: Option<&Project>, after: &'a Project) -> Vec<(Kind, &'a Place)> {
+    let opening = |kind: Kind| {
+        let resource = ResourceKind::new(kind.group(), kind.name());
+        let place = after.opening_for(&resource)?;
+        let name = place.object.value().at(&place.field).map_or("*", name_of);
+        let was_open = |before: &Project| {
+            before.opening_for(&resource).is_some()
+                && before.whitelists(&resource, name, false)
+                && !gains_source(before, after)
+        };
+        (!before.is_some_and(was_open)).then_some((kind, place))
+    };
     [Kind::ClusterRole, Kind::ClusterRoleBinding].into_iter().filter_map(opening).collect()
+}
+
+fn gains_source(before: &Project, after: &Project) -> bool {
+    let old = &before.object.spec()["sourceRepos"];
+    let mut new = after.object.spec()["sourceRepos"].items().iter().filter(|entry| !old.items().contains(entry));
+    new.any(|entry| added(before, ("sourceRepos", entry)).is_some())
+        || newly_scoped(before, after).any(|object| object.category() == Category::RepoCredentials)
+}
+
+/// The repositories and clusters that join a project by naming it.
+fn newly_scoped<'a>(before: &'a Project, after: &'a Project) -> impl Iterator<Item = &'a Object> {
+    let scoped =
+        |project: &'a Project| project.places().filter(|place| place.field.is_root()).map(|place| &place.object);
+    let mut seen: HashSet<&Key> = scoped(before).map(Object::key).collect();
+    scoped(after)
+        .filter(move |object| seen.insert(object.key()))
+        .filter(|object| !object.secret_entry("url").is_some_and(|url| before.source(&url).is_permitted()))
 }
 
 /// One clause for each thing that is newly permitted. It errs on the side of naming an entry.
@@ -21,6 +48,7 @@ pub fn loosened(before: &Project, after: &Project, kinds: &impl Kinds) -> Vec<St
     let (old, new) = (entries(before, kinds), entries(after, kinds));
     let mut clauses: Vec<String> = missing_from(&old, &new).filter_map(|entry| added(before, entry)).collect();
     clauses.extend(missing_from(&new, &old).filter_map(|entry| removed(after, entry)));
+    clauses.extend(newly_scoped(before, after).map(|object| format!("may now use {object}, which names it")));
     if before.has_namespace_whitelist() && !after.has_namespace_whitelist() {
         clauses.push("may now deploy every namespaced kind".into());
     }
@@ -31,7 +59,9 @@ pub fn loosened(before: &Project, after: &Project, kinds: &impl Kinds) -> Vec<St
     }
     let known: HashSet<&str> = old["sourceNamespaces"].strings().collect();
     for namespace in new["sourceNamespaces"].strings().filter(|namespace| !known.contains(namespace)) {
-        if !known.contains("*") && !(is_literal(namespace) && before.source_namespace(namespace).is_permitted()) {
+        let was_accepted =
+            known.contains("*") || (is_literal(namespace) && before.source_namespace(namespace).is_permitted());
+        if !was_accepted {
             clauses.push(format!("now accepts Applications from namespace `{namespace}`"));
         }
     }

@@ -24,19 +24,21 @@ pub enum Reason {
 }
 
 impl Access<'_> {
-    /// What stops this identity from creating `object` in `namespace`. `rules_of` looks up a bound role.
+    /// What stops this identity from creating, or else updating, `object` in `namespace`. `rules_of` looks up a bound role.
     pub fn escalation(
         &self,
         object: &Object,
         namespace: &str,
+        creates: bool,
         rules_of: impl Fn(&Key) -> Option<Vec<Rule>>,
     ) -> anyhow::Result<Option<Escalation>> {
         let kind = object.kind();
         let bound = is_binding(kind).then(|| role_of(object, namespace));
+        // A request to create carries no name, so `escalate` on named roles does not help it.
+        let name = if creates { "" } else { object.name() };
         let waiver = match &bound {
             Some(role) => Action::request("bind", RBAC_GROUP, role.kind.plural(), &role.name, namespace),
-            // A request to create carries no name, so `escalate` on named roles does not help it.
-            None if is_role(kind) => Action::request("escalate", RBAC_GROUP, kind.plural(), "", namespace),
+            None if is_role(kind) => Action::request("escalate", RBAC_GROUP, kind.plural(), name, namespace),
             None => return Ok(None),
         };
         if self.allows(&waiver) {

@@ -20,7 +20,7 @@ pub use authorizer::Authorizer;
 pub use baseline::Baseline;
 pub use catalog::{Catalog, Resource, guess_plural, without_version};
 pub use escalation::{Escalation, Reason};
-pub use filter::Filter;
+pub use filter::{EXCLUSIONS, Filter};
 pub use identity::{ALL_ACCOUNTS, AUTHENTICATED, Identity, Principal};
 pub use misses::Miss;
 pub use objects::{Binding, Entry, Role, Source, is_binding, is_role, role_of};

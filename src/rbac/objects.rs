@@ -58,10 +58,20 @@ impl Entry {
         Self { object: object.clone(), source: if object.origin().is_some() { Source::File } else { Source::Cluster } }
     }
 
-    /// Whether Kubernetes itself keeps it, be it built in or read from a cluster.
+    /// Whether Kubernetes itself keeps it, be it built in, read from a cluster, or copied to a file.
     pub fn is_default(&self) -> bool {
         let is_labelled = self.object.labels()["kubernetes.io/bootstrapping"].text() == "rbac-defaults";
-        is_labelled && matches!(self.source, Source::Default | Source::Cluster)
+        let is_copy_of = |original: &Self| {
+            let is_same = |key: &&str| original.object.value()[*key] == self.object.value()[*key];
+            // Aggregation writes the rules of a role that has a rule for it.
+            let body = if self.object.value()["aggregationRule"].is_null() { "rules" } else { "aggregationRule" };
+            original.object.key() == self.object.key() && [body, "subjects", "roleRef"].iter().all(is_same)
+        };
+        match self.source {
+            Source::Default | Source::Cluster => is_labelled,
+            Source::File => is_labelled && Self::defaults().iter().any(is_copy_of),
+            _ => false,
+        }
     }
 
     /// The line to edit in order to change a field.

@@ -12,6 +12,8 @@ pub enum Class {
     Escape,
     /// Has a controller act for it.
     Borrows,
+    /// Harmless, except where a controller reads its settings.
+    Settings,
 }
 
 #[derive(Debug)]
@@ -46,7 +48,7 @@ const fn cluster_wide(risk: Risk) -> Risk {
     Risk { is_cluster_scoped: true, ..risk }
 }
 
-static RISKS: [Risk; 16] = [
+static RISKS: [Risk; 17] = [
     namespaced(
         Class::WritesRbac,
         "write Roles or RoleBindings",
@@ -160,12 +162,19 @@ static RISKS: [Risk; 16] = [
         &[("", &["namespaces"])],
     ),
     namespaced(
+        Class::Settings,
+        "write ConfigMaps or Secrets",
+        "a controller's settings and credentials are among them",
+        WRITE,
+        &[("", &["configmaps", "secrets"])],
+    ),
+    namespaced(
         Class::Borrows,
         "write the objects that a GitOps controller reconciles",
         "the controller applies what they name with permissions other than the writer's",
         WRITE,
         &[
-            ("argoproj.io", &["applications", "applicationsets", "appprojects"]),
+            ("argoproj.io", &["applications", "applicationsets", "appprojects", "argocds"]),
             ("kustomize.toolkit.fluxcd.io", &["kustomizations"]),
             ("helm.toolkit.fluxcd.io", &["helmreleases"]),
         ],

@@ -43,7 +43,8 @@ fn descriptor(rule: &Rule) -> Value {
 }
 
 fn result(finding: &Finding, rule_index: Option<usize>) -> Value {
-    let mut location = Value::empty_map();
+    // GitHub refuses a whole upload for one result without a file.
+    let mut location = value!({"physicalLocation": {"artifactLocation": {"uri": "."}}});
     if let Some(at) = &finding.location {
         let path = utf8_percent_encode(at.file.trim_start_matches("./"), ESCAPED_IN_URI);
         let uri = if at.file.starts_with('/') { format!("file://{path}") } else { path.to_string() };
@@ -60,6 +61,6 @@ fn result(finding: &Finding, rule_index: Option<usize>) -> Value {
         "ruleIndex": rule_index,
         "level": finding.severity.name(),
         "message": {"text": text},
-        "locations": if location.is_empty() { vec![] } else { vec![location] },
+        "locations": [location],
     })
 }

@@ -70,7 +70,8 @@ impl Text {
 }
 
 pub fn is_unprintable(character: char) -> bool {
-    character.is_control() && !matches!(character, '\n' | '\t')
+    let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    reorders_text || (character.is_control() && !matches!(character, '\n' | '\t'))
 }
 
 /// The text with each control character but newline and tab written as `\u001b`.

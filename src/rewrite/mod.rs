@@ -109,7 +109,7 @@ impl Rewrite {
     ) -> anyhow::Result<()> {
         let path = path_of(object)?;
         let before = self.objects_in(path)?;
-        let current = before.iter().find(|current| is_same(current, object));
+        let current = before.iter().find(|current| is_same(current, object) && text_of(current) == text_of(object));
         let current = current.with_context(|| format!("{object} has changed in {} meanwhile", path.display()))?;
         let (range, replacement) = edit(current)?;
         self.open(path)?.splice(range, &replacement);

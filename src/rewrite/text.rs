@@ -73,12 +73,18 @@ pub fn text_without(object: &Object) -> anyhow::Result<String> {
     Ok([&text[..range.start], &text[range.end..]].concat())
 }
 
-/// A document with one of the `---` lines around it. The file's own heading, which a blank line sets off, stays.
+/// A document with one of the `---` lines around it. The file's heading and remarks at the end, which a
+/// blank line sets off, stay.
 fn with_separator(text: &str, range: Range<usize>) -> Range<usize> {
     let is_remark = |line: &&str| line.trim().is_empty() || line.trim_start().starts_with('#');
     let heading: Vec<&str> = text[range.clone()].split_inclusive('\n').take_while(is_remark).collect();
     let kept = heading.iter().rposition(|line| line.trim().is_empty()).filter(|_| range.start == 0);
     let start = range.start + kept.map_or(0, |last| heading[..=last].iter().map(|line| line.len()).sum());
+    let is_outside = |line: &&str| line.trim().is_empty() || line.starts_with('#');
+    let tail: Vec<&str> = text[range.clone()].split_inclusive('\n').rev().take_while(is_outside).collect();
+    let set_off = tail.iter().rposition(|line| line.trim().is_empty()).map_or(&[][..], |first| &tail[..=first]);
+    let has_remark = set_off.iter().any(|line| line.starts_with('#'));
+    let range = range.start..range.end - if has_remark { set_off.iter().map(|line| line.len()).sum() } else { 0 };
     let following = range.end..line_end(text, range.end + 1);
     let preceding = line_start(text, range.start.saturating_sub(1))..range.start;
     // A comment on a `---` line is about the document after it.

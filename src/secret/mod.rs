@@ -32,7 +32,7 @@ pub enum Sealed {
 
 impl Sealed {
     pub fn new(bytes: &[u8]) -> Self {
-        if bytes == PLACEHOLDER.as_bytes() { Self::Withheld } else { Self::Known(bytes.into()) }
+        if bytes.trim_ascii() == PLACEHOLDER.as_bytes() { Self::Withheld } else { Self::Known(bytes.into()) }
     }
 
     /// The bytes, for sending to a target or evaluating a rule.

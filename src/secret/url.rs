@@ -45,20 +45,28 @@ fn password_after_scheme(rest: &str) -> Option<UrlPassword> {
     let rest = &rest[..rest.find("://").unwrap_or(rest.len())];
     let url = &rest[..rest.find(|c: char| c.is_whitespace() || c == '"').unwrap_or(rest.len())];
     let authority = &url[..url.find('/').unwrap_or(url.len())];
-    let at = authority.rfind('@').or_else(|| {
-        // People leave `/` unescaped in passwords. After a port, though, `@` belongs to the path.
-        let (_, port) = authority.rsplit_once(':')?;
-        let is_port = authority.starts_with('[') || port.chars().all(|c| c.is_ascii_digit() || c == '*');
-        if is_port || port.contains("{{") { None } else { url.find('@') }
-    })?;
+    let after_user = authority.rsplit('@').next()?;
+    // People leave `/` and `@` unescaped in passwords. After a port, though, `@` belongs to the path.
+    let is_port = |port: &str| !port.is_empty() && port.chars().all(|c| c.is_ascii_digit() || c == '*');
+    let is_cut_short = match after_user.rsplit_once(':') {
+        Some((_, port)) => !(is_port(port) || after_user.starts_with('[') || port.contains("{{")),
+        None => authority.contains(':') && !after_user.contains('.'),
+    };
+    let later = url[authority.len()..].find('@').map(|at| authority.len() + at);
+    let later = later.filter(|at| is_cut_short && !url[*at..].starts_with("@sha256:"));
+    let at = later.or(authority.rfind('@'))?;
     let userinfo = &url[..at];
     let host = url[at + 1..].split(|c: char| !(c.is_alphanumeric() || ".-_:".contains(c))).next()?;
-    if userinfo == PLACEHOLDER || TOKEN_PREFIXES.iter().any(|prefix| userinfo.starts_with(prefix)) {
+    let is_token =
+        TOKEN_PREFIXES.iter().any(|prefix| userinfo.starts_with(prefix)) || userinfo.ends_with(":x-oauth-basic");
+    if userinfo == PLACEHOLDER || is_token {
         return Some(UrlPassword { range: 0..at, account: format!("@{host}") });
     }
     let (user, password) = userinfo.split_once(':')?;
     let is_reference = (password.starts_with("{{") || password.starts_with("${")) && password.ends_with('}');
-    let is_pattern = password.chars().all(|c| c == '*');
+    // A glob, or a regular expression such as `.+:.+@` or `[^:]*:[^@]*@`.
+    let is_pattern = password.chars().all(|c| c == '*')
+        || (password.ends_with(['*', '+', ')']) && (user.ends_with(['*', '+']) || user.contains(['[', '('])));
     (!is_reference && !is_pattern).then(|| UrlPassword { range: user.len() + 1..at, account: format!("{user}@{host}") })
 }
 
@@ -72,6 +80,10 @@ mod tests {
             ("https://ci:s3cret@git.example.com/a.git", "https://ci:__REDACTED__@git.example.com/a.git"),
             ("https://ci:p@ss@git.example.com/a", "https://ci:__REDACTED__@git.example.com/a"),
             ("https://ci:a/b+c@git.example.com/a", "https://ci:__REDACTED__@git.example.com/a"),
+            ("https://u:se@cr/et@h.com/r", "https://u:__REDACTED__@h.com/r"),
+            ("https://me@corp.com:a/b@h.com/r", "https://me@corp.com:__REDACTED__@h.com/r"),
+            ("https://u:/a@h.com/r", "https://u:__REDACTED__@h.com/r"),
+            ("https://0a1b2c:x-oauth-basic@github.com/r", "https://__REDACTED__@github.com/r"),
             ("redis://:pw@cache:6379", "redis://:__REDACTED__@cache:6379"),
             ("https://ghp_abc@github.com/a", "https://__REDACTED__@github.com/a"),
             ("a://u:1@h, b://u:2@h", "a://u:__REDACTED__@h, b://u:__REDACTED__@h"),
@@ -89,6 +101,9 @@ mod tests {
             "oci://registry.example.com:5000/chart@sha256:abc",
             "https://org@dev.azure.com/org/a",
             "https://{{user}}:{{password}}@git.example.com",
+            "^https://.*:.*@",
+            "^https://[^:]+:[^@]+@",
+            r"https://\w+:\w+@",
             "https://*:*@git.example.com/*",
             "https://example.com:8443 mail ops@example.com",
         ] {

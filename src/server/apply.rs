@@ -86,7 +86,7 @@ impl Api {
         plan.resent = unchanged.filter_map(|object| record.state.get(object.key())).cloned().collect();
         let rollout = self.reconciler.rollout(record);
         let in_force = rollout.as_ref().map_or(&record.state, |rollout| &rollout.policies);
-        let denials = admission::enforce(in_force, &plan, &snapshot.scope);
+        let denials = admission::enforce(in_force, &plan);
         rules::refuse(denials.into_iter().map(|denial| denial.message).collect(), sent).map(|()| plan)
     }
 }

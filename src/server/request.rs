@@ -3,6 +3,7 @@
 use super::directory::IdType;
 use super::protojson::{self, Message, mistyped};
 use super::status::{Answer, Status};
+use crate::model::SECRET_TYPE_LABEL;
 use crate::model::{Category, Kind, Object, Scope, State};
 use crate::plan::normal::akuity::IGNORED_CLUSTER_FIELDS;
 use crate::plan::normal::settings::PLATFORM_KEYS;
@@ -10,8 +11,6 @@ use crate::policy::manifests_of_stored;
 use crate::secret::{PLACEHOLDER, decode_base64};
 use crate::target::akuity::wire::{Holds, PRUNE_ALL, PRUNE_TYPES, SLOTS, Slot};
 use crate::value::{Value, value};
-
-const SECRET_TYPE_LABEL: &str = "argocd.argoproj.io/secret-type";
 
 /// What the prune types from number 2 on cover.
 const NUMBERED: [Category; 9] = [

@@ -11,6 +11,7 @@ use crate::diagnostic::rules::application as rules;
 use crate::diagnostic::{Cause, Finding};
 use crate::model::Object;
 use crate::project::{IN_CLUSTER_SERVER, addition};
+use crate::rbac::Catalog;
 use crate::value::{FieldPath, Value};
 use crate::wording::{count, some_of};
 use symptom::{Clue, Layer, Symptom};
@@ -107,6 +108,12 @@ fn trace_missing_kinds(cases: &mut [Case]) {
                         format!("its CRD comes with {}, which is failing", cases[*installer].application.name()),
                     )
                 }),
+                // No CRD adds to a group without a dot, or to Kubernetes' own.
+                None if !group.contains('.')
+                    || Catalog::built_in().iter().any(|known| known.group == *group && group.ends_with(".k8s.io")) =>
+                {
+                    None
+                }
                 None => guesses.get(case.cluster()).cloned(),
             };
             traced.extend(source.map(|source| (position, index, source)));

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use jiff::{SignedDuration, Timestamp};
+
 use super::status_field;
 use crate::diagnostic::rules::{application, project};
 use crate::diagnostic::{Cause, Rule};
@@ -9,6 +11,7 @@ use crate::model::Object;
 use crate::value::{FieldPath, Value};
 
 const INVALID_TASKS: &str = "one or more synchronization tasks are not valid";
+const LONGEST_SYNC: SignedDuration = SignedDuration::from_hours(1);
 const LONGEST_TITLE: usize = 160;
 
 /// In the order in which Argo CD meets them.
@@ -46,8 +49,13 @@ pub fn of(application: &Object) -> Vec<Symptom> {
     let status = &application.value()["status"];
     let operation = &status["operationState"];
     let is_retrying = operation["phase"].text() == "Running" && operation["retryCount"].as_i64() > Some(0);
-    // A failed sync is old news once the Application is in sync.
-    let has_failed = (is_retrying || has_failed(operation)) && status["sync"]["status"].text() != "Synced";
+    // A failed sync is old news once the Application is in sync. Hooks have no part in that.
+    let has_failed_hook = operation["syncResult"]["resources"]
+        .items()
+        .iter()
+        .any(|result| !result["hookType"].is_null() && result["hookPhase"].text() == "Failed");
+    let has_failed =
+        (is_retrying || has_failed(operation)) && (status["sync"]["status"].text() != "Synced" || has_failed_hook);
     let mut symptoms = Vec::new();
     for (index, condition) in status["conditions"].items().iter().enumerate() {
         let (kind, message) = (condition["type"].text(), condition["message"].text());
@@ -72,6 +80,9 @@ pub fn of(application: &Object) -> Vec<Symptom> {
     if symptoms.is_empty() && status["health"]["status"].text() == "Degraded" {
         symptoms.push(degraded(status));
     }
+    if symptoms.is_empty() {
+        symptoms.extend(stuck(status).or_else(|| uncompared(status)));
+    }
     let mut seen = HashSet::new();
     symptoms.retain(|symptom| seen.insert(symptom.message.clone()));
     symptoms
@@ -81,21 +92,37 @@ pub fn has_failed(operation: &Value) -> bool {
     matches!(operation["phase"].text(), "Failed" | "Error")
 }
 
+/// A sync has no time limit by default, so one that waits for what never comes runs for ever.
+fn stuck(status: &Value) -> Option<Symptom> {
+    let operation = &status["operationState"];
+    let started: Timestamp =
+        operation["startedAt"].text().parse().ok().filter(|_| operation["phase"].text() == "Running")?;
+    let now = status["reconciledAt"].text().parse().unwrap_or_else(|_| Timestamp::now());
+    let message = format!("its sync has been running since {started}: {}", operation["message"].text());
+    let title = "a sync does not end";
+    (now.duration_since(started) > LONGEST_SYNC)
+        .then(|| plain(&application::STUCK, "operationState.phase", message, Layer::Sync, title))
+}
+
+fn uncompared(status: &Value) -> Option<Symptom> {
+    let (message, title) = ("its sync status is Unknown, and Argo CD gives no reason", "Argo CD has not compared it");
+    (status["sync"]["status"].text() == "Unknown")
+        .then(|| plain(&application::UNCOMPARED, "sync.status", message.into(), Layer::Comparison, title))
+}
+
+fn plain(rule: &'static Rule, field: &str, message: String, layer: Layer, title: &str) -> Symptom {
+    let cause = Cause { layer: layer as u8, title: title.into() };
+    Symptom { rule, field: status_field(field), message, detail: None, help: rule.fix, cause, clue: Clue::None }
+}
+
 fn degraded(status: &Value) -> Symptom {
     let resource =
         status["resources"].items().iter().find(|resource| resource["health"]["status"].text() == "Degraded");
     let which = resource.map(|resource| {
         format!(": {} {} {}", resource["kind"].text(), resource["name"].text(), resource["health"]["message"].text())
     });
-    Symptom {
-        rule: &application::DEGRADED,
-        field: status_field("health.status"),
-        message: format!("it is degraded{}", which.unwrap_or_default().trim_end()),
-        detail: None,
-        help: application::DEGRADED.fix,
-        cause: Cause { layer: Layer::Health as u8, title: "a deployed resource is degraded".into() },
-        clue: Clue::None,
-    }
+    let message = format!("it is degraded{}", which.unwrap_or_default().trim_end());
+    plain(&application::DEGRADED, "health.status", message, Layer::Health, "a deployed resource is degraded")
 }
 
 /// One message may hold several refusals.
@@ -140,6 +167,9 @@ fn classify(message: &str, field: &FieldPath, otherwise: Layer, application: &Ob
         (&application::MISSING_KIND, Layer::MissingKind, format!("the cluster lacks a CRD of {group}"))
     } else {
         let line = message.lines().next().filter(|line| !line.is_empty()).unwrap_or("Argo CD gives no reason");
+        // What comes before the last description is the same for unrelated failures.
+        let line =
+            line.rsplit("desc = ").next().unwrap_or(line).trim_start_matches("Manifest generation error (cached): ");
         (&application::SYNC_FAILED, otherwise, line.chars().take(LONGEST_TITLE).collect())
     };
     let help = match layer {

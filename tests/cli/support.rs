@@ -94,8 +94,9 @@ impl Sandbox {
     pub fn capped_command(&self, line: &str) -> Command {
         let mut command = self.program("sh");
         command.args(["-c", r#"ulimit -v 1500000; ulimit -t 60; exec "$0" "$@""#, BINARY]);
-        // Each thread reserves a large stack, which counts against the cap.
-        command.args(line.split_whitespace()).env("RAYON_NUM_THREADS", "2");
+        // What threads and allocators only reserve counts against the cap too.
+        command.envs([("RAYON_NUM_THREADS", "2"), ("MALLOC_ARENA_MAX", "1"), ("MIMALLOC_ARENA_RESERVE", "65536")]);
+        command.args(line.split_whitespace());
         command
     }
 

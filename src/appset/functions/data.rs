@@ -174,6 +174,7 @@ fn dig(args: Args) -> Outcome {
     let mut map = args.dict(args.values.len() - 1)?;
     for position in 0..keys.len() {
         match map.get(args.text(position)?) {
+            Some(inner) if super::is_among(inner, args.string_maps) => return args.refuse_string_map(),
             Some(Go::Map(inner)) => map = inner,
             Some(other) => return fail(format!("dig meets a {} where it needs a map", kind(other))),
             None => return Ok(default.clone()),

@@ -34,10 +34,10 @@ pub fn find(name: &str) -> Option<Function> {
     is_builtin.then_some(Function(None, builtin)).or_else(|| text::find(&plain)).or_else(|| data::find(&plain))
 }
 
-pub fn call(name: &str, Function(count, body): Function, values: &[Go], meter: &Meter) -> Outcome {
+pub fn call(name: &str, Function(count, body): Function, values: &[Go], meter: &Meter, string_maps: &[Go]) -> Outcome {
     match count.filter(|count| *count != values.len()) {
         Some(count) => fail(format!("wrong number of args for {name}: want {count} got {}", values.len())),
-        None => body(Args { name, values, meter }),
+        None => body(Args { name, values, meter, string_maps }),
     }
 }
 
@@ -52,10 +52,13 @@ pub fn printable(values: &[Go]) -> Outcome {
 pub fn index(values: &[Go], string_maps: &[Go]) -> Outcome {
     let Some((first, keys)) = values.split_first() else { return fail("wrong number of args for index") };
     keys.iter().try_fold(first.clone(), |container, key| {
-        let is_it = |map: &Go| matches!((map, &container), (Go::Map(left), Go::Map(right)) if Arc::ptr_eq(left, right));
         let found = container.index(key)?;
-        Ok(if matches!(found, Go::Nil) && string_maps.iter().any(is_it) { string("") } else { found })
+        Ok(if matches!(found, Go::Nil) && is_among(&container, string_maps) { string("") } else { found })
     })
+}
+
+fn is_among(value: &Go, maps: &[Go]) -> bool {
+    maps.iter().any(|map| matches!((map, value), (Go::Map(left), Go::Map(right)) if Arc::ptr_eq(left, right)))
 }
 
 /// Runs one of the engine's own functions, once it is clear that the result is small enough.
@@ -85,6 +88,8 @@ pub struct Args<'a> {
     name: &'a str,
     values: &'a [Go],
     meter: &'a Meter,
+    /// Go types these as maps of strings, which Sprig's functions on maps do not take.
+    string_maps: &'a [Go],
 }
 
 impl<'a> Args<'a> {
@@ -129,10 +134,15 @@ impl<'a> Args<'a> {
         }
     }
 
+    fn refuse_string_map<T>(self) -> Outcome<T> {
+        fail(format!("{} takes no map[string]string, such as a cluster's labels; use `index`", self.name))
+    }
+
     /// A missing value is an empty map.
     fn dict(self, position: usize) -> Outcome<&'a Dict> {
         static EMPTY: Dict = Dict::new();
         match self.any(position)? {
+            map if is_among(map, self.string_maps) => self.refuse_string_map(),
             Go::Map(map) => Ok(map),
             Go::Nil => Ok(&EMPTY),
             _ => self.wrong(position, "a map"),

@@ -182,6 +182,8 @@ impl<'a> Written<'a> {
         let exponent = exponent + (text.len() - significant.len()) as i64;
         let digits = format!("0{significant}").parse::<i128>().ok().and_then(|digits| digits.checked_mul(factor));
         let (size, held) = match digits.map(|digits| rounded_up(digits, exponent, self.notation)) {
+            // The server rounds everything but a zero.
+            Some(size) if size.digits == 0 => (size, power - self.fraction.len() as i64),
             Some(size) if factor == 1 || size.compare(&largest).is_le() => (size, NANO),
             None if factor == 1 || format!("0{}", self.whole).parse::<f64>().ok()? * (factor as f64) < 1e19 => {
                 return None;

@@ -9,6 +9,9 @@ use crate::cel::Span;
 use crate::cel::problems::Problems;
 use crate::cel::val::Val;
 
+/// The entries of a map literal, or the fields of a message.
+type Keyed<K> = Vec<(K, Item)>;
+
 /// Fails with the server's words if the expression nests too deeply.
 pub fn lower(
     parsed: IdedExpr,
@@ -121,11 +124,7 @@ impl Lowering<'_> {
     }
 
     /// The entries of a map, or those of a message.
-    fn entries(
-        &mut self,
-        parsed: Vec<ast::IdedEntryExpr>,
-        depth: &mut Depth,
-    ) -> (Vec<(Expr, Item)>, Vec<(Field, Item)>) {
+    fn entries(&mut self, parsed: Vec<ast::IdedEntryExpr>, depth: &mut Depth) -> (Keyed<Expr>, Keyed<Field>) {
         let (mut entries, mut fields) = (Vec::new(), Vec::new());
         for entry in parsed {
             match entry.expr {

@@ -68,9 +68,10 @@ fn report(error: &ParseError, source: &str, tokens: &Tokens, problems: &mut Prob
         text @ ("invalid int literal" | "invalid double literal") => {
             // The server points at the sign, unless that is a subtraction.
             let (sign, before) = (tokens.near(at, -1), tokens.text(tokens.near(at, -2)));
+            let is_negated_twice = before == "-";
             let subtracts =
                 before != "in" && before.ends_with(|end: char| end.is_alphanumeric() || "_)]}'\"".contains(end));
-            if tokens.text(sign.clone()) == "-" && !subtracts {
+            if tokens.text(sign.clone()) == "-" && !subtracts && !is_negated_twice {
                 at = sign.start;
             }
             text.into()

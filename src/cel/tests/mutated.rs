@@ -1,6 +1,6 @@
 //! Recorded expressions, cut up and put together at random. Whatever comes out must compile or be refused cleanly.
 //!
-//! `FUZZ_SEED` and `FUZZ_ROUNDS` make for a longer run.
+//! `ARGOPLAN_FUZZ_SEED` and `ARGOPLAN_FUZZ_ROUNDS` make for a longer run.
 
 use fastrand::Rng;
 use regex::Regex;
@@ -124,7 +124,7 @@ fn exercise(text: &str, variables: &[Variable], request: &Request) -> bool {
 #[test]
 fn no_mutant_panics_or_points_outside_its_text() {
     let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (rounds, mut mutator) = (setting("FUZZ_ROUNDS", 2000), Mutator::new(setting("FUZZ_SEED", 1)));
+    let (rounds, mut mutator) = (setting("ARGOPLAN_FUZZ_ROUNDS", 2000), Mutator::new(setting("ARGOPLAN_FUZZ_SEED", 1)));
     let compiled = on_large_stack(|| {
         let (request, variables) = (Request::recorded(), variables(&[("a", "object.spec"), ("b", "variables.a.x")]));
         let compiles = |text: &String| {

@@ -12,7 +12,7 @@ use crate::policy::Site;
 
 /// A request for an object as it is now.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Probe {
+pub enum Occasion {
     Create,
     Edit,
     Status,
@@ -20,7 +20,7 @@ pub enum Probe {
     Delete,
 }
 
-impl Probe {
+impl Occasion {
     const ALL: [Self; 5] = [Self::Create, Self::Edit, Self::Status, Self::FinalizerRemoval, Self::Delete];
 
     pub fn name(self) -> &'static str {
@@ -84,7 +84,7 @@ pub struct Objection {
     pub message: String,
     /// The sub-expressions that decided it.
     pub reasons: Vec<String>,
-    pub probes: BTreeSet<Probe>,
+    pub occasions: BTreeSet<Occasion>,
 }
 
 impl Objection {
@@ -116,19 +116,19 @@ pub fn impact(engine: &Engine, world: &World) -> Vec<Judged> {
 fn judge(engine: &Engine, object: &Object, set: Option<&Key>, senders: &Senders, world: &World) -> Option<Judged> {
     let mut objections: Vec<Objection> = Vec::new();
     let mut standing = None;
-    for probe in Probe::ALL {
-        let Some(write) = probe.of(object).filter(|write| engine.covers_write(write)) else { continue };
-        let user = match probe {
-            Probe::Status | Probe::FinalizerRemoval => Some(User::controller(object.kind(), senders.home)),
+    for occasion in Occasion::ALL {
+        let Some(write) = occasion.of(object).filter(|write| engine.covers_write(write)) else { continue };
+        let user = match occasion {
+            Occasion::Status | Occasion::FinalizerRemoval => Some(User::controller(object.kind(), senders.home)),
             // Anyone may send these, so a verdict for the one who asks now would mislead.
-            Probe::Create | Probe::Edit | Probe::Delete => None,
+            Occasion::Create | Occasion::Edit | Occasion::Delete => None,
         };
         let (verdict, request) = engine.judge(&write, &senders.with_user(user, object), &world.aids.schemas);
         let mut object_to = |new: Objection, reasons: &dyn Fn() -> Vec<String>| match objections
             .iter_mut()
             .find(|old| old.cause() == new.cause())
         {
-            Some(old) => old.probes.extend(new.probes),
+            Some(old) => old.occasions.extend(new.occasions),
             None => objections.push(Objection { reasons: reasons(), ..new }),
         };
         let objection = |standing, site, message| Objection {
@@ -138,7 +138,7 @@ fn judge(engine: &Engine, object: &Object, set: Option<&Key>, senders: &Senders,
             doubt: None,
             is_error: false,
             reasons: Vec::new(),
-            probes: [probe].into(),
+            occasions: [occasion].into(),
         };
         for failure in &verdict.failures {
             let cause = &failure.cause;

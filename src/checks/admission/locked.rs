@@ -32,7 +32,7 @@ pub(super) fn check(
             let user = if later == Later::Edit {
                 senders.user.clone()
             } else {
-                Some(User::controller(object.kind(), &senders.home))
+                Some(User::controller(object.kind(), senders.home))
             };
             let (write, sender) = (later.of(object), senders.with_user(user, object));
             let (mut verdict, request) = current.judge(&write, &sender, schemas);
@@ -71,6 +71,19 @@ pub(super) fn check(
         findings
     });
     with_counts(found)
+}
+
+/// A delete is only the first step: a policy that refuses the removal of the finalizer stops the last one.
+pub(super) fn in_deletion(engine: &Engine, object: &Object, senders: &Senders, schemas: &Schemas) -> Option<Finding> {
+    let write = Later::FinalizerRemoval.happens_to(object).then(|| Later::FinalizerRemoval.of(object))?;
+    let sender = senders.with_user(Some(User::controller(object.kind(), senders.home)), object);
+    let (verdict, _) = engine.covers_write(&write).then(|| engine.judge(&write, &sender, schemas))?;
+    let denial = verdict.denials().next()?;
+    let (policy, reason) = (denial.policy.name(), denial.cause.brief());
+    let message =
+        format!("policy `{policy}` refuses the finalizer removal, so {object} will stay in deletion: {reason}");
+    let help = "let the policy skip objects that are being deleted, or make this one comply first";
+    Some(object.finding(&LOCKED, "metadata.finalizers", message).help(help))
 }
 
 fn locked(object: &Object, source: &Source, denial: &Failure, request: &Request, writes: &[Later]) -> Finding {

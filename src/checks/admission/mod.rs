@@ -12,7 +12,7 @@ use super::{Judgement, Review, World};
 use crate::admission::{Effect, Engine, Failure, Request, Sender, Unsure, User, Verdict, Write};
 use crate::diagnostic::rules::admission::{DENIED, UNDETERMINED, WARNED};
 use crate::diagnostic::{Finding, Rule, has_errors};
-use crate::model::{Kind, Object, Platform, Scope, State};
+use crate::model::{Kind, Object, Platform, State};
 use crate::parallel;
 use crate::plan::{Basis, Plan};
 use crate::policy::Operation;
@@ -43,11 +43,20 @@ pub fn of_change(review: &Review) -> Judgement {
     }
 
     let (generated, left_alone) = writes::of_sets(review);
-    let all: Vec<Planned> = direct.into_iter().chain(generated).collect();
-    let mut findings = parallel::flat_map(&all, |planned| judge(&engine, planned, &senders.of(planned), schemas));
+    let all: Vec<Planned> = direct.into_iter().chain(generated).chain(writes::of_children(review)).collect();
+    let found = parallel::map(&all, |planned| judge(&engine, planned, &senders.of(planned), schemas));
+    // An update that leaves the spec alone can slip past a policy which will refuse the next edit.
+    let is_settled = |(planned, found): &(&Planned, &Vec<Finding>)| {
+        let is_our_update =
+            matches!((&planned.source, &planned.write), (Source::Files | Source::Resent, Write::Update { .. }));
+        !is_our_update || found.iter().any(|finding| [&DENIED, &UNDETERMINED].contains(&finding.rule))
+    };
+    let written: BTreeSet<_> =
+        all.iter().zip(&found).filter(is_settled).map(|(planned, _)| planned.write.object().key()).collect();
+    let mut findings: Vec<Finding> = found.into_iter().flatten().collect();
     ungroup_rare(&mut findings);
+    findings.extend(review.plan.deletes().filter_map(|object| locked::in_deletion(&engine, object, &senders, schemas)));
 
-    let written: BTreeSet<_> = all.iter().map(|planned| planned.write.object().key()).collect();
     let stored = review.after.state.iter().map(|object| (object.clone(), Source::Files));
     let untouched: Vec<_> = stored.chain(left_alone).filter(|(object, _)| !written.contains(object.key())).collect();
     if !untouched.is_empty() && !changed.is_empty() {
@@ -59,7 +68,7 @@ pub fn of_change(review: &Review) -> Judgement {
 
 /// What a control plane whose stored policies are those in `policies` refuses of a plan's changes
 /// and resent objects: one `admission/denied` each, with the server's own words as its message.
-pub fn enforce(policies: &State, plan: &Plan, _scope: &Scope) -> Vec<Finding> {
+pub fn enforce(policies: &State, plan: &Plan) -> Vec<Finding> {
     let (engine, sender, schemas) = (Engine::new(policies), Sender::known(User::ordinary()), Schemas::default());
     let mut writes = writes::of_plan(plan);
     writes.retain(|planned| engine.covers_write(&planned.write));
@@ -123,6 +132,9 @@ fn judge(engine: &Engine, planned: &Planned, sender: &Sender, schemas: &Schemas)
     let (mut verdict, request) = engine.judge(&planned.write, sender, schemas);
     verdict.failures.retain(|failure| failure.effect != Effect::Ignored);
     planned.source.qualify(&mut verdict, &request);
+    if let Source::Template(set) = &planned.source {
+        template::doubt_passes(engine, &mut verdict, &request, set);
+    }
     // An expression fails on an invalid object because of what the schema has already reported.
     let has_error = verdict.failures.iter().any(|failure| failure.cause.error.is_some());
     let is_declared = matches!(planned.source, Source::Files) && !matches!(planned.write, Write::Delete(_));
@@ -209,7 +221,7 @@ impl Source {
             Self::Set(set) | Self::Template(set) => {
                 set.finding(rule, FieldPath::from("spec.template").join(field), message)
             }
-            Self::Files | Self::Resent => object.finding(rule, field, message),
+            Self::Files | Self::Resent | Self::Child => object.finding(rule, field, message),
         }
     }
 }

@@ -1,16 +1,19 @@
 //! Verdicts on the template of an ApplicationSet that cannot be expanded offline.
 
-use crate::admission::{Doubt, Effect, Failure, Request, Unsure, Verdict};
+use crate::admission::{Binding, Doubt, Effect, Engine, Failure, Policy, Request, Unsure, Verdict};
 use crate::appset::is_unresolved;
 use crate::cel::{Access, FieldUse, Segment};
 use crate::model::Object;
-use crate::policy::Site;
+use crate::policy::{Matcher, Site};
 use crate::value::Value;
 
 /// Turns each failure that may be due to a tag into a doubt. The others hold for all that the set generates.
 pub fn doubt_tags(verdict: &mut Verdict, request: &Request, set: &Object) {
     let is_patched = !set.spec()["templatePatch"].text().is_empty();
-    for failure in verdict.failures.extract_if(.., |failure| is_patched || rests_on_tag(failure, request)) {
+    for failure in verdict.failures.extract_if(.., |failure| {
+        let Failure { policy, binding, cause, .. } = failure;
+        is_patched || rests_on_tag(policy, binding, |site| Some(site) == cause.site, request)
+    }) {
         if failure.effect == Effect::Deny {
             verdict.unsure.push(Unsure {
                 policy: failure.policy,
@@ -22,7 +25,27 @@ pub fn doubt_tags(verdict: &mut Verdict, request: &Request, set: &Object) {
     }
 }
 
-fn rests_on_tag(Failure { policy, binding, cause, .. }: &Failure, request: &Request) -> bool {
+/// A policy that passes a tag may well refuse what takes its place.
+pub fn doubt_passes<'a>(engine: &'a Engine, verdict: &mut Verdict<'a>, request: &Request, set: &Object) {
+    let is_patched = !set.spec()["templatePatch"].text().is_empty();
+    let covers = |matcher: &Matcher| {
+        matcher.covers(&request.resource, request.operation, &request.key.name)
+            && (has_tag(&request.object["metadata"]["labels"]) || matcher.selects(&request.object, &request.old_object))
+    };
+    for policy in engine.policies().iter().filter(|policy| covers(&policy.matcher)) {
+        let is_validated = policy.why_skipped(request).is_none();
+        let decides = |site| is_validated && matches!(site, Site::Validation(_));
+        let mut denying =
+            policy.bindings.iter().filter(|binding| binding.effect == Effect::Deny && covers(&binding.matcher));
+        let is_doubted = verdict.possible_denials().any(|unsure| unsure.policy.name() == policy.name());
+        if !is_doubted && denying.any(|binding| is_patched || rests_on_tag(policy, binding, decides, request)) {
+            verdict.unsure.push(Unsure { policy, doubt: Doubt::Generator, effect: Effect::Deny, cause: None });
+        }
+    }
+}
+
+/// `decides` picks the expressions that count beside the conditions and variables.
+fn rests_on_tag(policy: &Policy, binding: &Binding, decides: impl Fn(Site) -> bool, request: &Request) -> bool {
     let (compiled, metadata) = (&policy.compiled, &request.object["metadata"]);
     let matchers = [&policy.matcher, &binding.matcher];
     let name_matters = matchers.iter().any(|matcher| matcher.has_names());
@@ -31,7 +54,7 @@ fn rests_on_tag(Failure { policy, binding, cause, .. }: &Failure, request: &Requ
     }
     let mut deciding = compiled
         .programs()
-        .filter(|(site, _)| matches!(site, Site::Condition(_) | Site::Variable(_)) || Some(*site) == cause.site);
+        .filter(|(site, _)| matches!(site, Site::Condition(_) | Site::Variable(_)) || decides(*site));
     deciding.any(|(_, program)| {
         let fields = program.references(&compiled.variables).fields;
         // Only the end of a chain of selections is used as a value. A whole `spec` is only ever compared with the old one.

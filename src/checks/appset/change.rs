@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{NAMES_SHOWN, instance_setting};
+use super::departures::Departures;
+use super::{Instance, NAMES_SHOWN, instance_setting, leaves};
 use crate::checks::{Review, World, cascades};
 use crate::diagnostic::rules::application as rules;
 use crate::diagnostic::rules::plan::PRUNE_CASCADE;
@@ -26,37 +27,47 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
     let (before, after, live) =
         (generated(&review.before), generated(&review.after), live_children(review.before.state));
     let none = BTreeMap::new();
+    let has_sets = review.after.state.of_kind(Kind::ApplicationSet).next().is_some();
+    let clusters_differ = has_sets && Instance::new(&review.before).clusters != Instance::new(&review.after).clusters;
     let mut findings = Vec::new();
     for set in review.after.state.of_kind(Kind::ApplicationSet) {
         let [old, new, live] = [&before, &after, &live].map(|families| families.get(set.key()).unwrap_or(&none));
-        let [was_known, is_known] =
-            [&review.before, &review.after].map(|world| world.expansion().complete.contains(set.key()));
         let earlier = review.before.state.get(set.key());
-        let is_edited = earlier.is_some_and(|earlier| selection(earlier) != selection(set));
+        let policy = Powers::of(set, &review.after);
+        let was_edited = |earlier: &Object| {
+            selection(earlier) != selection(set) || (clusters_differ && !leaves(set, "clusters").is_empty())
+        };
+        let starts_deleting = |earlier: &Object| policy.deletes && !Powers::of(earlier, &review.before).deletes;
+        let is_known = review.after.expansion().complete.contains(set.key());
+
+        let mut gone = Vec::new();
         let mut old = old.clone();
-        if !was_known && is_edited {
-            old.extend(live);
+        if let Some(earlier) = earlier.filter(|earlier| was_edited(earlier) || starts_deleting(earlier)) {
+            if !review.before.expansion().complete.contains(set.key()) {
+                old.extend(live);
+            }
+            if policy.deletes && !is_broken(set, &review.after) {
+                let departures = Departures::of(earlier, set, live, starts_deleting(earlier), review);
+                findings.extend((!departures.is_complete).then(|| unknown_deletes(set)));
+                gone = departures.applications;
+            }
         }
-        let gone = old.iter().filter(|(name, _)| is_known && !new.contains_key(*name));
-        // The live one has the finalizers that count.
-        let gone: Vec<&Object> = gone.map(|(name, application)| *live.get(name).unwrap_or(application)).collect();
-        let policy = policy(set, &review.after);
-        let deletes = !policy.ends_with("only") && !policy.ends_with("update");
-        let gone = if deletes { gone } else { Vec::new() };
-        if deletes && is_known && reads_git(&set.spec()["generators"]) {
-            let left = live.iter().filter(|(name, _)| !old.contains_key(*name) && !new.contains_key(*name));
-            findings.extend(dropped_by_checkout(set, &left.map(|(_, application)| *application).collect::<Vec<_>>()));
+        if policy.deletes && is_known && !leaves(set, "git").is_empty() {
+            let is_left = |name: &str| !new.contains_key(name) && gone.iter().all(|gone| gone.name() != name);
+            let left: Vec<Object> =
+                live.values().filter(|child| is_left(child.name())).map(|child| (*child).clone()).collect();
+            findings.extend(dropped_by_checkout(set, &left));
         }
-        findings.extend(summary(set, &old, new, &gone, &policy, review));
+        findings.extend(summary(set, &old, new, &gone, policy.updates, review));
         findings.extend(cascade(set, &gone));
-        if is_edited && !(is_known && (was_known || !live.is_empty())) && !is_broken(set, &review.after) {
-            let message =
-                "its generators or names change, and argoplan cannot tell which Applications would be deleted";
-            let finding = set.finding(&rules::SET_UNDETERMINED, "spec.generators", message).severity(Severity::Warning);
-            findings.push(finding.help("supply what the generators read, or compare with `argocd appset generate`"));
-        }
     }
     findings
+}
+
+fn unknown_deletes(set: &Object) -> Finding {
+    let message = "what it selects changes, and argoplan cannot tell which Applications would be deleted";
+    let finding = set.finding(&rules::SET_UNDETERMINED, "spec.generators", message).severity(Severity::Warning);
+    finding.help("supply what the generators read, or compare with `argocd appset generate`")
 }
 
 fn is_broken(set: &Object, world: &World) -> bool {
@@ -76,7 +87,7 @@ fn generated<'a>(world: &'a World) -> Families<'a> {
     families
 }
 
-fn live_children(state: &State) -> Families<'_> {
+pub(super) fn live_children(state: &State) -> Families<'_> {
     let mut families = Families::new();
     for application in state.of_kind(Kind::Application) {
         if let Some(Owner::Controller { kind: "ApplicationSet", name }) = owner(application, &State::default()) {
@@ -87,26 +98,37 @@ fn live_children(state: &State) -> Families<'_> {
     families
 }
 
-/// `sync`, `create-only`, `create-update` or `create-delete`. A policy of the controller wins unless it says otherwise.
-fn policy(set: &Object, world: &World) -> String {
-    let parameters = settings(world.state, world.scope(), "argocd-cmd-params-cm");
-    let akuity = instance_setting(world, "appsetPolicy");
-    let general = akuity["policy"].as_str().unwrap_or(parameters["applicationsetcontroller.policy"].text());
-    let may_override = general.is_empty()
-        || akuity["overridePolicy"].as_bool() == Some(true)
-        || parameters["applicationsetcontroller.enable.policy.override"].text() == "true";
-    set.spec()["syncPolicy"]["applicationsSync"].as_str().filter(|_| may_override).unwrap_or(general).to_owned()
+/// What the controller may do to a set's Applications, beside creating them.
+pub struct Powers {
+    pub updates: bool,
+    pub deletes: bool,
+}
+
+impl Powers {
+    /// A policy of the controller wins over the set's, unless it says otherwise.
+    pub fn of(set: &Object, world: &World) -> Self {
+        let parameters = settings(world.state, world.scope(), "argocd-cmd-params-cm");
+        let akuity = instance_setting(world, "appsetPolicy");
+        let general = akuity["policy"].as_str().unwrap_or(parameters["applicationsetcontroller.policy"].text());
+        let may_override = general.is_empty()
+            || akuity["overridePolicy"].as_bool() == Some(true)
+            || parameters["applicationsetcontroller.enable.policy.override"].text() == "true";
+        let policy = set.spec()["syncPolicy"]["applicationsSync"].as_str().filter(|_| may_override).unwrap_or(general);
+        Self {
+            updates: !matches!(policy, "create-only" | "create-delete"),
+            deletes: !matches!(policy, "create-only" | "create-update"),
+        }
+    }
 }
 
 fn summary(
     set: &Object,
     old: &BTreeMap<&str, &Object>,
     new: &BTreeMap<&str, &Object>,
-    gone: &[&Object],
-    policy: &str,
+    gone: &[Object],
+    updates: bool,
     review: &Review,
 ) -> Option<Finding> {
-    let updates = !policy.ends_with("only") && !policy.ends_with("delete");
     let form = |application: &Object| normal::form(application, review.after.platform());
     let created: Vec<&str> = new.keys().copied().filter(|name| !old.contains_key(name)).collect();
     let mut changed = Vec::new();
@@ -148,7 +170,7 @@ fn differences(old: &Value, new: &Value, field: &FieldPath, found: &mut Vec<Stri
     }
 }
 
-fn cascade(set: &Object, gone: &[&Object]) -> Option<Finding> {
+fn cascade(set: &Object, gone: &[Object]) -> Option<Finding> {
     let names: Vec<&str> =
         gone.iter().filter(|application| cascades(application.metadata())).map(|one| one.name()).collect();
     let message = format!(
@@ -161,13 +183,8 @@ fn cascade(set: &Object, gone: &[&Object]) -> Option<Finding> {
     (!names.is_empty()).then(|| set.finding(&PRUNE_CASCADE, "spec.generators", message).help(help))
 }
 
-fn reads_git(generators: &Value) -> bool {
-    let nests_it = |entry: &Value| ["matrix", "merge"].iter().any(|kind| reads_git(&entry[kind]["generators"]));
-    generators.items().iter().any(|entry| !entry["git"].is_null() || nests_it(entry))
-}
-
 /// Only a warning, since it is the commit that deletes them, with or without the apply.
-fn dropped_by_checkout(set: &Object, gone: &[&Object]) -> Option<Finding> {
+fn dropped_by_checkout(set: &Object, gone: &[Object]) -> Option<Finding> {
     let reason = "the checkout no longer gives them, so this happens as soon as its commit reaches Argo CD";
     let help = "to keep the workloads, first apply spec.syncPolicy.preserveResourcesOnDeletion: true";
     Some(cascade(set, gone)?.severity(Severity::Warning).detail(reason).help(help))

@@ -2,7 +2,7 @@
 
 use super::probe::Probe;
 use super::with_condition;
-use crate::admission::{Later, Request, User};
+use crate::admission::{Later, Request, User, Verdict};
 use crate::cel::Program;
 use crate::checks::World;
 use crate::diagnostic::rules::hazard::{BLOCKS_DELETE, BLOCKS_FINALIZER, BLOCKS_STATUS};
@@ -61,8 +61,7 @@ fn refuses(probe: &Probe, later: Later) -> Option<String> {
     let request = |sample: &Value| probe.request(later.sides(sample), &user);
     let seeds = probe.seeds(&request);
     if let Some((verdict, _)) = probe.violation(&seeds, &request) {
-        let cause = &verdict.denials().next()?.cause;
-        return Some(format!("{}{} says: {}", addressee(probe, &user), cause.site?.label(), cause.brief()));
+        return objection(probe, &user, &verdict);
     }
     // No violator was found, but a rule about the object alone has its violators, whatever the update changes.
     let compiled = &probe.policy.compiled;
@@ -78,11 +77,12 @@ fn refuses(probe: &Probe, later: Later) -> Option<String> {
     Some(format!("{} is checked on every update by `{}`", site.label(), user.name()))
 }
 
-/// Names the account if the policy cares, since the one that it exempts may be another.
-fn addressee(probe: &Probe, user: &User) -> String {
-    let compiled = &probe.policy.compiled;
+/// It names the account if the policy cares, since the one that it exempts may be another.
+fn objection(probe: &Probe, user: &User, verdict: &Verdict) -> Option<String> {
+    let (compiled, cause) = (&probe.policy.compiled, &verdict.denials().next()?.cause);
     let cares = compiled.programs().any(|(_, program)| program.references(&compiled.variables).user_info);
-    if cares { format!("to `{}`, ", user.name()) } else { String::new() }
+    let addressee = if cares { format!("to `{}`, ", user.name()) } else { String::new() };
+    Some(format!("{addressee}{} says: {}", cause.site?.label(), cause.brief()))
 }
 
 fn blocks_delete(probe: &Probe) -> Option<Finding> {
@@ -100,8 +100,7 @@ fn blocks_delete(probe: &Probe) -> Option<Finding> {
             probe.request((Value::Null, old), &user)
         };
         let (verdict, _) = probe.violation(&probe.seeds(&request), &request)?;
-        let cause = &verdict.denials().next()?.cause;
-        Some(format!("{}{} says: {}", addressee(probe, &user), cause.site?.label(), cause.brief()))
+        objection(probe, &user, &verdict)
     };
     let of_any = |strip_marks| pruners.iter().find_map(|pruner| refusal(pruner, strip_marks));
     let (kind, field) = (probe.kind.name(), operation_field(&probe.policy.object, Operation::Delete));
@@ -130,12 +129,20 @@ fn blocks_delete(probe: &Probe) -> Option<Finding> {
     Some(with_condition(finding, &probe.policy, advice, "not-pruned-by-argo-cd", &exemption))
 }
 
-/// The usual condition, widened to the metadata that the policy reads: else removing a required label would pass.
+/// The usual condition, widened to what else the policy reads: else removing a required label would pass.
 fn only_changes(finding: Finding, probe: &Probe) -> Finding {
-    let read = ["labels", "annotations"]
-        .into_iter()
-        .filter(|key| probe.reads.iter().any(|read| read.is_below(&["metadata", key])));
-    let more: String = read.map(|key| format!(" || object.metadata.?{key} != oldObject.metadata.?{key}")).collect();
+    let watched: [(&[&str], &str); 5] = [
+        (&["metadata", "labels"], "object.metadata.?labels != oldObject.metadata.?labels"),
+        (&["metadata", "annotations"], "object.metadata.?annotations != oldObject.metadata.?annotations"),
+        (&["metadata", "ownerReferences"], "object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences"),
+        (
+            &["metadata", "finalizers"],
+            "(!has(object.metadata.deletionTimestamp) && object.metadata.?finalizers != oldObject.metadata.?finalizers)",
+        ),
+        (&["operation"], "object.?operation != oldObject.?operation"),
+    ];
+    let read = watched.into_iter().filter(|(keys, _)| probe.reads.iter().any(|read| read.is_below(keys)));
+    let more: String = read.map(|(_, changed)| format!(" || {changed}")).collect();
     let name = if more.is_empty() { "spec-changed" } else { "spec-or-metadata-changed" };
     let advice = "check only the updates that change what the policy reads";
     with_condition(finding, &probe.policy, advice, name, &format!("{SPEC_CHANGED}{more}"))

@@ -8,7 +8,8 @@ use super::samples::Read;
 use super::unknown::Unknown;
 use super::{null, patch, source};
 use crate::admission::{Failure, Policy, Request, User};
-use crate::diagnostic::rules::hazard::{IGNORED_ERROR, UNGUARDED_FIELD};
+use crate::cel::Segment;
+use crate::diagnostic::rules::hazard::{IGNORED_ERROR, UNGUARDED_FIELD, UNKNOWN_FIELD};
 use crate::diagnostic::{Finding, Rule};
 use crate::model::Kind;
 use crate::policy::{self, Operation, Site};
@@ -27,6 +28,8 @@ pub struct Miss {
     pub operation: Operation,
     /// What is missing is the whole object or old object.
     is_null: bool,
+    /// This kind has no such field, though another one that the policy matches has.
+    is_foreign: bool,
     /// What to take in its place, in CEL.
     default: &'static str,
 }
@@ -111,7 +114,11 @@ fn misses_of(probe: &Probe, request: &Request) -> Vec<Miss> {
             return None;
         }
         let default = default_at(probe, site, chain_end(source(policy, site), error.span.end));
+        let is_it = |read: &&Read| read.site == site && error.span.contains(&read.field.span.start);
+        let is_foreign =
+            probe.reads.iter().filter(is_it).any(|read| probe.samples.shape.descend(&read.field.path).is_none());
         Some(Miss {
+            is_foreign,
             failed,
             site,
             span: error.span.clone(),
@@ -162,7 +169,7 @@ fn chain_end(source: &str, from: usize) -> usize {
     end
 }
 
-/// The empty value of the field whose selection ends at `end`.
+/// The default of the field whose selection ends at `end`.
 fn default_at(probe: &Probe, site: Site, end: usize) -> &'static str {
     let rest = source(&probe.policy, site).get(end..).unwrap_or_default().trim_start();
     if rest.strip_prefix("==").or(rest.strip_prefix("!=")).is_some_and(|other| other.trim_start().starts_with("null")) {
@@ -172,6 +179,12 @@ fn default_at(probe: &Probe, site: Site, end: usize) -> &'static str {
         .reads
         .iter()
         .find(|read| read.site == site && (end.saturating_sub(2)..=end).contains(&read.field.span.end));
+    // What Argo CD makes of these when they are missing.
+    match read.and_then(|read| read.field.path.last()) {
+        Some(Segment::Key(key)) if key == "targetRevision" => return "'HEAD'",
+        _ if read.is_some_and(|read| read.is_below(&["spec", "syncPolicy", "automated", "enabled"])) => return "true",
+        _ => {}
+    }
     match read.and_then(|read| probe.samples.shape.descend(&read.field.path)).map(|(shape, _)| shape.kind()) {
         Some(Type::Boolean) => "false",
         Some(Type::Integer | Type::Number) => "0",
@@ -201,6 +214,13 @@ fn unguarded(policy: &Policy, misses: &[Miss]) -> Finding {
         let finding =
             finding(policy, &UNGUARDED_FIELD, first, "`namespaceObject` is null in match conditions", "each request");
         return finding.help("use `request.namespace` or a `namespaceSelector`, or move the test into the validation");
+    }
+    if let Some(miss) = misses.iter().find(|miss| miss.is_foreign) {
+        let fact = format!("{}s have no field {}", miss.kind.name(), written(miss));
+        return finding(policy, &UNKNOWN_FIELD, miss, &fact, "each of them").help(
+            "test `object.kind` first, or write a policy for each kind; \
+             an ApplicationSet has an Application's fields under `spec.template`",
+        );
     }
     let refused = if written(first).starts_with("`request") {
         "a request".to_owned()

@@ -10,6 +10,7 @@ use crate::cel::{Access, Segment};
 use crate::diagnostic::Finding;
 use crate::diagnostic::rules::hazard::UNKNOWN_FIELD;
 use crate::model::Kind;
+use crate::policy::Site;
 use crate::schema::{Schemas, Type};
 use crate::wording::{closest, some_of};
 
@@ -81,6 +82,7 @@ pub fn findings(policy: &Policy, unknown: &[Unknown]) -> Vec<Finding> {
 fn finding(policy: &Policy, Unknown { read, key, parents }: &Unknown, all: &[&Read]) -> Finding {
     let kinds = some_of(parents.iter().map(|(kind, _)| format!("{}s", kind.name())), 3);
     let effect = match all.iter().any(|read| read.field.access == Access::Required) && all.len() == 1 {
+        true if matches!(read.site, Site::Message(_)) => "the server shows the plain message in its place",
         true if policy.ignores_errors => "reading it always fails, and the check is skipped",
         true => "reading it always fails, which refuses compliant objects too",
         false => "it always counts as not set",

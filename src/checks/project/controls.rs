@@ -1,13 +1,15 @@
 //! Whether a project's entries do what they seem to, and what a change to them opens.
 
+use super::Survey;
 use crate::checks::{Review, World};
 use crate::diagnostic::rules::project as rules;
 use crate::diagnostic::{Finding, Rule, Severity};
 use crate::model::{Kind, Object};
 use crate::parallel;
 use crate::plan::Basis;
-use crate::project::widening::{cluster_rbac, loosened};
+use crate::project::widening::{loosened, newly_open_to_rbac};
 use crate::project::{Flaw, Project, lint, validity};
+use crate::value::{FieldPath, value};
 use crate::wording::some_of;
 
 const CLAUSES_IN_MESSAGE: usize = 3;
@@ -20,8 +22,10 @@ pub fn of_state(world: &World) -> Vec<Finding> {
         let report = |rule: &'static Rule, flaws: Vec<Flaw>| {
             flaws.into_iter().map(move |flaw| project.finding(rule, flaw.field, flaw.message).help(flaw.help))
         };
+        let mut idle = lint::without_effect(project.spec(), &survey.scopes);
+        idle.retain(|flaw| !is_in_use(project, &flaw.field, survey));
         report(&rules::INVALID, validity::flaws(project.name(), project.spec()))
-            .chain(report(&rules::NO_EFFECT, lint::without_effect(project.spec(), &survey.scopes)))
+            .chain(report(&rules::NO_EFFECT, idle))
             .chain(report(&rules::DENIAL_WIDENS, lint::widening_denials(project.spec())))
             .collect()
     });
@@ -42,8 +46,19 @@ pub fn of_state(world: &World) -> Vec<Finding> {
     findings
 }
 
+/// Whether this is an entry of `sourceRepos` that lets an Application in, as `https://host/*` can for a chart repository.
+fn is_in_use(project: &Object, field: &FieldPath, survey: &Survey) -> bool {
+    let entry = project.value().at(field).filter(|_| field.to_string().starts_with("spec.sourceRepos"));
+    entry.filter(|entry| !entry.text().starts_with('!')).is_some_and(|entry| {
+        let alone = Project::new(&project.with_value(value!({"spec": {"sourceRepos": [entry]}})));
+        let own = survey.sites.iter().filter(|site| site.application.spec()["project"].text() == project.name());
+        own.flat_map(|site| site.sources(site.application.spec()))
+            .any(|(_, source)| alone.source(source["repoURL"].text()).is_permitted())
+    })
+}
+
 pub fn of_change(review: &Review) -> Vec<Finding> {
-    let concerns_projects = |kind| matches!(kind, Kind::AppProject | Kind::ConfigMap);
+    let concerns_projects = |kind| matches!(kind, Kind::AppProject | Kind::ConfigMap | Kind::Secret | Kind::Cluster);
     let is_planned = review.plan.changes.iter().any(|change| concerns_projects(change.object.kind()));
     if !is_planned && !review.after.survey().deploys_settings() {
         return Vec::new();
@@ -74,8 +89,7 @@ fn for_the_record(open: Vec<Finding>) -> Option<Finding> {
 }
 
 fn opened_to_rbac(old: Option<&Project>, new: &Project, has_base: bool) -> Option<Finding> {
-    let known: Vec<Kind> = old.into_iter().flat_map(cluster_rbac).map(|(kind, _)| kind).collect();
-    let opened: Vec<_> = cluster_rbac(new).into_iter().filter(|(kind, _)| !known.contains(kind)).collect();
+    let opened = newly_open_to_rbac(old, new);
     let (_, place) = opened.first()?;
     let kinds = some_of(opened.iter().map(|(kind, _)| format!("{}s", kind.name())), 2);
     let mut sources: Vec<&str> = new.object.spec()["sourceRepos"].strings().collect();

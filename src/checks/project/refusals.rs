@@ -5,7 +5,7 @@ use indexmap::map::Entry;
 
 use super::{Site, Survey};
 use crate::checks::World;
-use crate::deployed::{kind_of, stated_namespace};
+use crate::deployed::{self, kind_of, stated_namespace};
 use crate::diagnostic::rules::project as rules;
 use crate::diagnostic::{Finding, Rule, Severity};
 use crate::glob::escape;
@@ -239,16 +239,23 @@ impl<'a> Judge<'a, '_> {
                 self.refuse(Gate::ClusterKind, verdict, finding, self.kind_entry(&kind, namespace, false));
             }
         }
-        if site.contents.objects.is_empty() {
+        let live = self.world.snapshot.state.get(site.application.key()).filter(|live| {
+            site.contents.objects.is_empty()
+                && !site.contents.is_complete
+                && !live.value()["status"]["resources"].is_empty()
+                && ["source", "sources", "destination"].iter().all(|key| live.spec()[*key] == spec[*key])
+                && !self.project.permits_every_resource(cluster)
+        });
+        let stand_ins = live.map(|live| deployed::from_status(live, self.world.scope()));
+        let objects = stand_ins.as_ref().unwrap_or(&site.contents.objects);
+        if objects.is_empty() {
             return;
         }
         let settings = settings(self.world.configuration(), self.world.scope(), "argocd-cm");
         let filter = Filter::new(settings, cluster.server.as_deref().unwrap_or_default()).unwrap_or_default();
         // One finding for each kind or namespace, at the first resource that it holds up.
         let mut stops: IndexMap<(Gate, String), (Refusal, usize)> = IndexMap::new();
-        for object in
-            site.contents.objects.iter().filter(|object| filter.excludes(object.group(), object.kind_name()).is_none())
-        {
+        for object in objects.iter().filter(|object| filter.excludes(object.group(), object.kind_name()).is_none()) {
             let namespace = Some(stated_namespace(object)).filter(|namespace| !namespace.is_empty()).or(default);
             for (identity, refusal) in self.resource(object, cluster, namespace) {
                 match stops.entry((refusal.gate, identity)) {
@@ -271,14 +278,14 @@ impl<'a> Judge<'a, '_> {
         }
     }
 
-    /// A kind of unknown scope is refused only if it is refused in both.
+    /// A kind of unknown scope is refused only if it is refused in both. Its name then decides the fix.
     fn scope_of(&mut self, object: &Object, cluster: &Endpoint, namespace: Option<&str>) -> Option<bool> {
         let (kind, project) = (kind_of(object), self.project);
         let namespaced = self.survey.scopes.is_namespaced(&kind).or_else(|| {
             let as_cluster = project.resource(&kind, object.name(), false).is_refused();
             let as_namespaced = project.resource(&kind, object.name(), true).is_refused()
                 || namespace.is_some_and(|namespace| project.destination(cluster, namespace).is_refused());
-            (as_cluster == as_namespaced).then_some(true)
+            (as_cluster == as_namespaced).then_some(!kind.kind.starts_with("Cluster"))
         });
         if namespaced.is_none() {
             let question =

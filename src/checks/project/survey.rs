@@ -43,6 +43,13 @@ impl Site {
         }
     }
 
+    /// Whether this version of it is the one among a parent's manifests, and not in the state.
+    pub fn is_from_parent(&self, state: &State) -> bool {
+        let is_stated =
+            state.get(self.application.key()).is_some_and(|stated| stated.value() == self.application.value());
+        self.parent.is_some() && self.set().is_none() && !is_stated
+    }
+
     /// `web`, or `ApplicationSet addons` for a template.
     pub fn label(&self) -> String {
         match &self.role {
@@ -124,6 +131,7 @@ impl Survey {
             sites: Vec::new(),
             positions: HashMap::new(),
             seen: HashSet::new(),
+            variants: HashSet::new(),
             settings: Vec::new(),
             sets: Vec::new(),
         };
@@ -196,6 +204,8 @@ struct Walk<'a> {
     positions: HashMap<Key, usize>,
     /// The ApplicationSets among deployed manifests that have been expanded.
     seen: HashSet<Key>,
+    /// The specs of the children that differ from a namesake.
+    variants: HashSet<(Key, String)>,
     settings: Vec<Object>,
     sets: Vec<Expansion>,
 }
@@ -215,6 +225,10 @@ impl Walk<'_> {
                 site.parent = site.parent.or(parent.filter(|parent| *parent != position));
                 if site.application.origin().is_none() && site.set().is_none() {
                     site.application = application;
+                } else if site.application.spec() != application.spec()
+                    && self.variants.insert((application.key().clone(), application.spec().to_json()))
+                {
+                    self.sites.push(Site { application, role, parent, contents: Contents::default() });
                 }
             }
             Some(_) if is_file => self.sites.push(Site { application, role, parent, contents: Contents::default() }),
@@ -239,7 +253,7 @@ impl Walk<'_> {
         let is_local =
             || clusters.resolve(destination).is_ok_and(|cluster| cluster.server.as_deref() == Some(IN_CLUSTER_SERVER));
         // A server shows the children that exist, so those of the manifests belong to the change.
-        let is_live = world.snapshot.basis == Basis::Server && std::ptr::eq(world.state, &world.snapshot.state);
+        let is_live = world.snapshot.basis == Basis::Server && world.is_before();
         if !contents.objects.is_empty() && !is_live && is_local() {
             let namespace = destination["namespace"].as_str().filter(|namespace| !namespace.is_empty());
             let landing = Scope::kube(namespace.unwrap_or(&world.scope().namespace));

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Scene;
-use super::reconcilers::{Duty, Roster, pod_account};
+use super::reconcilers::{Duty, PlatformPath, Roster, pod_account};
 use crate::checks::operator;
 use crate::checks::project::Site;
-use crate::diagnostic::rules::rbac::{IMPERSONATION_OFF, NO_SERVICE_ACCOUNT};
+use crate::diagnostic::rules::rbac::{ESCALATION, IMPERSONATION_OFF, NO_SERVICE_ACCOUNT, UNDETERMINED};
 use crate::diagnostic::{Finding, Severity};
 use crate::glob::{Glob, is_literal};
 use crate::model::{Kind, Object};
@@ -77,7 +77,7 @@ impl Scene<'_> {
             for account in self.of_kind(Kind::ServiceAccount).filter(|account| is_controller(account.name())) {
                 add(Identity::account(account.namespace(), account.name()), account, false);
             }
-            for binding in self.has_rbac().then(|| self.authorizer().bindings()).unwrap_or_default() {
+            for binding in if self.has_rbac() { self.authorizer().bindings() } else { &[] } {
                 for (_, principal) in &binding.subjects {
                     let Some((_, name)) = principal.as_account().filter(|(_, name)| is_controller(name)) else {
                         continue;
@@ -189,19 +189,29 @@ pub fn enrol(scene: &Scene, roster: &mut Roster) {
             );
             let finding = project.object.finding(&IMPERSONATION_OFF, "spec.destinationServiceAccounts", message);
             roster.findings.push(finding.help(IMPERSONATION_OFF.fix));
+        } else if impersonation.is_none() {
+            let message = format!("argocd-cm is not in view, so project {} may not use its accounts", project.name());
+            let finding = project.object.finding(&UNDETERMINED, "spec.destinationServiceAccounts", message);
+            roster.findings.push(finding.help(format!("add argocd-cm, which must set `{IMPERSONATION}: \"true\"`")));
         }
         for (entry, place) in &project.service_accounts {
             let is_remote = !Glob::new(entry["server"].text()).matches(IN_CLUSTER_SERVER);
             for identity in possible_accounts(scene, project, entry) {
+                roster.findings.extend(borrowed_account(&roster.platform, project.name(), &identity, place));
                 roster.add(identity, Duty::Tenant, &place.object, place.field.clone()).is_remote &= is_remote;
             }
         }
     }
+    let mut unknown = Vec::new();
     let mut unscoped: BTreeMap<(&str, bool), Vec<&Site>> = BTreeMap::new();
     for site in &survey.sites {
         let (application, server) = (&site.application, scene.server_of(site).unwrap_or_default());
         match scene.syncer(site, impersonation) {
             Syncer::Account(identity, place) => {
+                if !roster.reconcilers.contains_key(&identity) {
+                    let project = application.spec()["project"].text();
+                    roster.findings.extend(borrowed_account(&roster.platform, project, &identity, place));
+                }
                 roster.add(identity, Duty::Tenant, &place.object, place.field.clone()).is_remote &=
                     server != IN_CLUSTER_SERVER;
             }
@@ -214,8 +224,13 @@ pub fn enrol(scene: &Scene, roster: &mut Roster) {
                 let key = (application.spec()["project"].text(), roster.platform.has_application(application));
                 unscoped.entry(key).or_default().push(site);
             }
-            Syncer::Unknown => {}
+            Syncer::Unknown => unknown.push(site),
         }
+    }
+    if let Some(first) = unknown.first() {
+        let message = format!("who syncs {} is not known", some_of(unknown.iter().map(|site| site.label()), 3));
+        let help = "add the AppProject, and the Secret of a cluster that is given by name";
+        roster.findings.push(first.finding(&UNDETERMINED, "spec.destination", message).help(help));
     }
     if let Some(site) = survey.sites.first().filter(|_| !unscoped.is_empty() && scene.controllers().is_empty()) {
         roster.add(
@@ -231,6 +246,16 @@ pub fn enrol(scene: &Scene, roster: &mut Roster) {
             roster.report(unscoped_project(name, &sites), is_platform);
         }
     }
+}
+
+/// What the platform's account holds is accepted, so a project that syncs as it must be the platform's too.
+fn borrowed_account(platform: &PlatformPath, project: &str, identity: &Identity, place: &Place) -> Option<Finding> {
+    (platform.has(identity) && !platform.has_project(project)).then(|| {
+        let message = format!("project {project} syncs as {identity}, which is the platform's");
+        place.object.finding(&ESCALATION, &place.field, message).help(format!(
+            "give the project an account of its own; if it is the platform's, pass `--platform-project {project}`"
+        ))
+    })
 }
 
 /// That is how Argo CD comes, so it only warns. But to accept the controller must not accept all who use it.
@@ -252,7 +277,8 @@ fn possible_accounts(scene: &Scene, project: &Project, entry: &Value) -> BTreeSe
     }
     let destinations =
         project.object.spec()["destinations"].items().iter().map(|destination| destination["namespace"].text());
-    let permitted: Vec<Glob> = destinations.clone().map(Glob::new).collect();
+    let permitted: Vec<Glob> =
+        destinations.clone().map(|text| Glob::new(if text.starts_with('!') { "*" } else { text })).collect();
     let bound = scene.authorizer().principals().filter_map(Principal::as_account).filter(|(_, name)| *name == account);
     let bound = bound
         .map(|(namespace, _)| namespace)

@@ -8,7 +8,9 @@ use crate::diagnostic::rules::rbac::{INVALID, NARROWED, UNDETERMINED, WIDENED};
 use crate::diagnostic::{Finding, Rule};
 use crate::model::{Key, Kind};
 use crate::plan::{Basis, Change};
-use crate::rbac::{Access, Action, Grant, Identity, Permissions, Principal, Row, is_binding, is_role, role_of};
+use crate::rbac::{
+    Access, Action, Binding, Grant, Identity, Permissions, Principal, Row, is_binding, is_role, role_of,
+};
 use crate::wording::count;
 
 /// How many rows of permissions a finding lists.
@@ -33,6 +35,15 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
     for principal in principals {
         let identity = Identity::of(principal);
         let (old, new) = (before.authorizer().access(&identity), after.authorizer().access(&identity));
+        let is_new = |binding: &&&Binding| {
+            !after.is_complete()
+                && binding.subjects.iter().any(|(_, subject)| subject == principal)
+                && !old.dangling.iter().any(|old| (&old.role, old.namespace()) == (&binding.role, binding.namespace()))
+        };
+        findings.extend(new.dangling.iter().filter(is_new).map(|binding| {
+            let message = format!("{identity} gains whatever {} grants, which is not in view", binding.role);
+            binding.entry.finding(&WIDENED, "roleRef.name", message).help("add that role to the input")
+        }));
         // What comes through a group is reported for that group, not for each of its members.
         let rules = |access| direct(access).map(|grant| (grant.namespace(), grant.rule));
         if rules(&old).eq(rules(&new)) {

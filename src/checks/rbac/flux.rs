@@ -31,7 +31,9 @@ pub fn enrol(scene: &Scene, fallback: Option<&str>, roster: &mut Roster) {
         let is_it = |deployment: &&Object| {
             deployment.name() == name || deployment.labels()["app.kubernetes.io/component"].text() == name
         };
-        let deployment = deployments.iter().copied().find(is_it);
+        // Of several shards or copies, one without a fallback decides.
+        let has_fallback = |deployment: &&Object| flag_value(deployment).is_some_and(|account| !account.is_empty());
+        let deployment = deployments.iter().copied().filter(is_it).min_by_key(has_fallback);
         let namespace = deployment.map(Object::namespace).filter(|given| !given.is_empty()).unwrap_or(USUAL_NAMESPACE);
         let controller = Controller {
             name,

@@ -84,11 +84,14 @@ impl Sync<'_> {
             }
             Syncer::Account(identity, _) => (identity, true),
             Syncer::Unmatched(_) if impersonation != Some(Impersonation::Optional) => return Vec::new(),
-            Syncer::Unknown => return Vec::new(),
+            Syncer::Unknown => return self.unknown(scene, "its project or its cluster's address is not in view"),
             Syncer::Controller | Syncer::Unmatched(_) => match as_controller() {
                 Some(controller) => controller,
                 None if is_local && scene.is_partly_hidden() => {
                     return self.unknown(scene, "no binding in view names Argo CD's controller");
+                }
+                None if !is_local && scene.controller().is_some() => {
+                    return self.unknown(scene, "it syncs with another cluster's credentials");
                 }
                 None => return Vec::new(),
             },
@@ -103,8 +106,14 @@ impl Sync<'_> {
         }
 
         let mut findings = self.lacking_verbs(&access, items);
-        let creatable = items.iter().filter(|item| access.allows(&item.request("create")));
-        findings.extend(creatable.filter_map(|item| Some((item.namespace, self.escalation(scene, &access, item)?))));
+        let may_write =
+            |item: &&Item| ["create", "patch", "update"].iter().any(|verb| access.allows(&item.request(verb)));
+        findings.extend(
+            items
+                .iter()
+                .filter(may_write)
+                .filter_map(|item| Some((item.namespace, self.escalation(scene, &access, item)?))),
+        );
         findings.extend(self.namespace_creation(scene, &access).map(|finding| (self.destination(), finding)));
         let doubt = |namespace| match access.dangling_in(namespace).next() {
             _ if scene.is_complete() => None,
@@ -186,7 +195,7 @@ impl Sync<'_> {
             let is_adopted = access.granting(&item.request("patch")).any(|grant| {
                 !grant.rule.names.is_empty() || (item.namespace.is_empty() && !grant.namespace().is_empty())
             });
-            first.retain(|verb| !access.allows(&item.request(verb)) && !(is_adopted && *verb == "create"));
+            first.retain(|verb| !(access.allows(&item.request(verb)) || (is_adopted && *verb == "create")));
             later.retain(|verb| !access.allows(&item.request(verb)));
             let lack = Lack {
                 resource: item.resource(),
@@ -257,7 +266,8 @@ impl Sync<'_> {
                 .help(UNDETERMINED.fix),
             )
         };
-        let Escalation { reason, waiver } = match access.escalation(item.object, item.namespace, rules_of) {
+        let creates = access.allows(&item.request("create"));
+        let Escalation { reason, waiver } = match access.escalation(item.object, item.namespace, creates, rules_of) {
             Ok(escalation) => escalation?,
             Err(error) => return undetermined(error.to_string()),
         };

@@ -51,6 +51,9 @@ fn about(grants: &[&Grant], rule: &'static Rule, message: String) -> Option<Find
 
 fn fix(rule: &Rule, grant: &Grant) -> &'static str {
     match grant.role.entry.source {
+        Source::Operator(_) if grant.role.entry.object.kind() == Kind::Role => {
+            "The operator makes this Role in each namespace that the instance manages."
+        }
         Source::Operator(_) => "The operator makes this role and reverts edits, so give the controller a custom one.",
         _ => rule.fix,
     }
@@ -82,7 +85,7 @@ fn administrators(access: &Access) -> Vec<Finding> {
                 .map(|role| role.name().to_owned())
         };
         let (grant, what, severity) = if let Some(grant) = grants.iter().find(|grant| is_cluster_admin(grant)) {
-            let what = if passes_through(grant, "cluster-admin") { "is cluster-admin" } else { "may do anything" };
+            let what = if passes_through(grant, "cluster-admin") { "holds cluster-admin" } else { "may do anything" };
             (grant, what.to_owned(), Severity::Error)
         } else if let Some((grant, name)) = grants.iter().find_map(|grant| Some((grant, admin_role(grant)?))) {
             // Another role of such a name is open-ended too, but what it holds today is reported by itself.
@@ -142,7 +145,8 @@ fn risks(access: &Access, duty: Duty, guarded: &Guarded) -> Vec<Finding> {
             Class::ReadsSecrets | Class::Namespace | Class::Borrows if duty == Duty::Controller && is_at_home => {
                 continue;
             }
-            Class::Borrows if duty == Duty::Controller => continue,
+            Class::Borrows | Class::Settings if duty == Duty::Controller => continue,
+            Class::Settings if is_contained => continue,
             Class::WritesRbac => &WRITES_RBAC,
             Class::ReadsSecrets if !is_at_home => &READS_SECRETS,
             Class::ReadsSecrets | Class::Namespace if is_contained => {

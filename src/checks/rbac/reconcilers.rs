@@ -54,10 +54,13 @@ impl PlatformPath {
         self.entries.iter().any(|entry| entry == namespace)
     }
 
+    pub fn has_project(&self, name: &str) -> bool {
+        self.projects.iter().any(|project| project == name)
+    }
+
+    /// Its destination does not count: a tenant chooses that.
     pub fn has_application(&self, application: &Object) -> bool {
-        let spec = application.spec();
-        self.has_namespace(spec["destination"]["namespace"].text())
-            || self.projects.iter().any(|project| project == spec["project"].text())
+        self.has_project(application.spec()["project"].text())
     }
 
     pub fn has(&self, identity: &Identity) -> bool {

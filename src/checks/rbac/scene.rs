@@ -153,6 +153,13 @@ impl<'a> Scene<'a> {
         self.world.survey()
     }
 
+    /// Whether a project is declared, or an Application names it.
+    pub fn knows_project(&self, name: &str) -> bool {
+        let survey = self.survey();
+        survey.projects.get(name).is_some()
+            || survey.sites.iter().any(|site| site.application.spec()["project"].text() == name)
+    }
+
     /// `argocd-cm`, if it is known.
     pub(super) fn settings(&self) -> Option<Settings> {
         let is_it = |object: &Object| object.key() == &Key::new(Kind::ConfigMap, &self.home, "argocd-cm");
@@ -194,12 +201,17 @@ impl Settings {
         self.instance.is_some()
     }
 
+    /// Whether the operator's `extraConfig` sets a key.
+    pub fn is_overridden(&self, key: &str) -> bool {
+        self.instance.as_ref().is_some_and(|instance| instance.spec()["extraConfig"].get(key).is_some())
+    }
+
     /// A finding at the place where a key is set, or would be.
     pub fn finding(&self, rule: &'static Rule, key: &str, message: impl AsRef<str>) -> Finding {
         let Some(instance) = &self.instance else {
             return self.config_map.finding(rule, FieldPath::from("data").key(key), message);
         };
-        match OWN_FIELDS.iter().find(|(own, _)| *own == key && instance.spec()["extraConfig"].get(key).is_none()) {
+        match OWN_FIELDS.iter().find(|(own, _)| *own == key && !self.is_overridden(key)) {
             Some((_, field)) => instance.finding(rule, *field, message),
             None => instance.finding(rule, FieldPath::from("spec.extraConfig").key(key), message),
         }

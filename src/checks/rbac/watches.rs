@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, bail};
 
+use super::argo::Controller;
 use super::scene::Settings;
 use super::{CACHE_LAYER, Scene};
 use crate::diagnostic::rules::rbac::{INVALID_SETTING, UNDETERMINED, UNWATCHABLE};
-use crate::diagnostic::{Finding, Severity};
+use crate::diagnostic::{Finding, Rule, Severity};
 use crate::model::{Kind, Object};
 use crate::operator::{RESPECT_RBAC, RESPECT_RBAC_FIELD};
 use crate::project::{Cluster, IN_CLUSTER_SERVER};
@@ -38,15 +39,25 @@ pub struct Survey<'a> {
     pub findings: Vec<Finding>,
 }
 
-/// In a plan, the controller is judged only if all of its permissions are in view.
+/// In a plan, the controller is judged once a ClusterRoleBinding names it, and surely if its installation is in view.
 pub(super) fn check(scene: &Scene) -> Vec<Finding> {
-    let is_judged = scene.has_rbac()
-        && scene.controller().is_some_and(|controller| controller.is_whole)
-        && scene.uses_own_cluster();
-    match is_judged.then(|| survey(scene, Options::default())) {
-        Some(Ok(survey)) => survey.findings,
-        _ => scene.settings().map(|settings| invalid_settings(&settings)).unwrap_or_default(),
-    }
+    let is_bound = |controller: &&Controller| {
+        let mut bindings = scene.authorizer().bindings_naming(&controller.identity.principal);
+        controller.is_whole || bindings.any(|binding| binding.namespace().is_empty())
+    };
+    let controller = scene.has_rbac().then(|| scene.controller().filter(is_bound)).flatten();
+    let judged = controller.filter(|_| scene.uses_own_cluster());
+    let Some((controller, Ok(survey))) = judged.map(|controller| (controller, survey(scene, Options::default())))
+    else {
+        return scene.settings().map(|settings| invalid_settings(&settings)).unwrap_or_default();
+    };
+    let hedged = |finding: Finding| match finding {
+        finding if controller.is_whole || *finding.rule != UNWATCHABLE => finding,
+        finding => {
+            finding.severity(Severity::Warning).detail("unless its installation, which is not in view, grants it")
+        }
+    };
+    survey.findings.into_iter().map(hedged).collect()
 }
 
 impl Scene<'_> {
@@ -138,15 +149,8 @@ pub fn survey<'a>(scene: &'a Scene, options: Options) -> anyhow::Result<Survey<'
     if !findings.is_empty() && !scene.is_complete() && (scene.is_partly_hidden() || !access.dangling.is_empty()) {
         let message =
             format!("{} may hold roles that are not in view, so what it can watch is not known", survey.identity);
-        findings = vec![
-            place
-                .finding(message)
-                .details(access.dangling.iter().map(|binding| format!("it is bound to {}", binding.role))),
-        ];
-        findings.iter_mut().for_each(|finding| {
-            (finding.rule, finding.severity, finding.help) =
-                (&UNDETERMINED, UNDETERMINED.severity, Some(UNDETERMINED.fix.into()))
-        });
+        let bound = access.dangling.iter().map(|binding| format!("it is bound to {}", binding.role));
+        findings = vec![place.finding(&UNDETERMINED, message).details(bound).help(UNDETERMINED.fix)];
     }
     survey.findings.extend(findings);
     Ok(survey)
@@ -169,16 +173,18 @@ struct Place<'a> {
 }
 
 impl Place<'_> {
-    fn finding(&self, message: String) -> Finding {
+    fn finding(&self, rule: &'static Rule, message: String) -> Finding {
         match (self.settings, self.controller) {
-            (Some(settings), _) => settings.finding(&UNWATCHABLE, RESPECT_RBAC, message),
-            (None, Some(controller)) => controller.finding(&UNWATCHABLE, "", message),
-            (None, None) => Finding::new(&UNWATCHABLE, message),
+            (Some(settings), _) => settings.finding(rule, RESPECT_RBAC, message),
+            (None, Some(controller)) => controller.finding(rule, "", message),
+            (None, None) => Finding::new(rule, message),
         }
     }
 
     fn setting_patch(&self) -> String {
-        if self.settings.is_some_and(Settings::is_operated) {
+        if self.settings.is_some_and(|settings| settings.is_overridden(RESPECT_RBAC)) {
+            format!("# the ArgoCD\nspec:\n  extraConfig:\n    {RESPECT_RBAC}: normal\n")
+        } else if self.settings.is_some_and(Settings::is_operated) {
             format!(
                 "# the ArgoCD's {RESPECT_RBAC_FIELD}, in argoproj.io/v1beta1\nspec:\n  controller:\n    respectRBAC: normal\n"
             )
@@ -198,7 +204,7 @@ impl<'a> Survey<'a> {
         let first = failing.first()?;
         let message = format!("the whole cluster fails to sync: {} may not list {}", self.identity, kinds(&failing));
         let finding = place
-            .finding(message)
+            .finding(&UNWATCHABLE, message)
             .cause(CACHE_LAYER, "Argo CD's controller may not list every kind")
             .detail(format!(
                 "Argo CD says: failed to sync cluster {}: failed to load initial state of resource {}",
@@ -227,7 +233,7 @@ impl<'a> Survey<'a> {
         let stale = self.with_outcome(Outcome::Stale);
         let message = format!("{} may list but not watch {}", self.identity, kinds(&stale));
         let finding = place
-            .finding(message)
+            .finding(&UNWATCHABLE, message)
             .severity(Severity::Error)
             .detail("no mode of respectRBAC probes `watch`, so Argo CD retries without end and notices changes late");
         (!stale.is_empty())

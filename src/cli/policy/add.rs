@@ -72,24 +72,27 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         stated.as_deref().map_or(Ok(()), |name| checked_name(name, &place).map(drop))?;
         Ok(place)
     });
-    let place = match (opened, &given) {
-        (Ok(place), _) => place,
-        (Err(error), None) => return Err(error),
-        (Err(error), Some(given)) => {
-            let draft = Draft { name: stated.unwrap_or_else(|| "policy".into()), text: given.text.clone() };
-            return Ok(Session::new(draft, Some(given), &asker).run(false, |_| Err(error)));
-        }
+    // What was piped in is kept, whatever stops the command.
+    let stop = |report: Report| {
+        let Some(given) = &given else { return Ok(report) };
+        let draft = Draft { name: stated.clone().unwrap_or_else(|| "policy".into()), text: given.text.clone() };
+        Ok(Session::new(draft, Some(given), &asker).run(false, |_| Ok(report)))
     };
-    if place.is_files() && !place.snapshot.findings.is_empty() {
-        return Ok(refusal(place.snapshot.findings));
-    }
+    let place = match opened {
+        Ok(place) if place.is_files() && !place.snapshot.findings.is_empty() => {
+            return stop(refusal(place.snapshot.findings));
+        }
+        Ok(place) => place,
+        Err(error) => return stop(Report::failure(&error)),
+    };
 
     if starter.is_none() && given.is_none() && !args.spec.edit {
         starter = ask_source(&asker)?;
     }
-    let name = match stated {
-        Some(name) => name,
-        None => ask_name(args, starter, &place, &asker)?,
+    let name = match stated.clone().map_or_else(|| ask_name(args, starter, &place, &asker), Ok) {
+        Ok(name) => name,
+        Err(error) if given.is_none() => return Err(error),
+        Err(error) => return stop(Report::failure(&error)),
     };
     let settled = starter.map(|starter| ask_parameters(starter, &args.starter.param, &asker)).transpose()?;
     ensure!(settled.is_some() || !args.tests, "only a starter comes with tests; leave out --tests");

@@ -183,7 +183,10 @@ impl Wish {
         if reach.is_afresh {
             self.set(draft, &["spec"], MATCHING, None)?;
         }
-        for (key, value) in reach.fields(policy)? {
+        // Narrowing starts from the binding's own rules, if it has any.
+        let binding = self.binding_in(draft);
+        let own = binding.as_ref().map(|binding| binding.spec()[MATCHING]["resourceRules"].items());
+        for (key, value) in reach.fields(policy, own.filter(|own| !own.is_empty()).unwrap_or(rules(policy)))? {
             if self.binding_in(draft).is_some_and(|binding| binding.spec()[MATCHING].is_empty()) {
                 self.set(draft, &["spec"], MATCHING, Some(&format!("{key}:\n{}", indent(&value, 2))))?;
             } else {
@@ -225,7 +228,7 @@ impl Reach {
     fn ask(policy: &Object, prompt: &Prompt) -> anyhow::Result<Self> {
         let mut options = vec![("Everything that the policy matches", false, false)];
         let is_wider = |rule: &Value| rule["operations"].strings().any(|operation| operation != "CREATE");
-        if rules_for_create(policy).next().is_some() && rules(policy).iter().any(is_wider) {
+        if for_create(rules(policy)).next().is_some() && rules(policy).iter().any(is_wider) {
             options.push(("Start narrow: only objects that are being created", true, false));
         }
         options.push(("Start narrow: only objects with a label", false, true));
@@ -236,20 +239,22 @@ impl Reach {
     }
 
     /// The fields of `matchResources` that narrow, as YAML.
-    fn fields(&self, policy: &Object) -> anyhow::Result<Vec<(&'static str, String)>> {
+    fn fields(&self, policy: &Object, matched: &[Value]) -> anyhow::Result<Vec<(&'static str, String)>> {
         ensure!(
-            !self.is_create_only || rules_for_create(policy).next().is_some(),
+            !self.is_create_only || [rules(policy), matched].iter().all(|rules| for_create(rules).next().is_some()),
             "policy `{}` does not match CREATE, so with --create-only it would check nothing; use --selector",
             policy.name()
         );
         let only_create = |rule: &Value| {
             let list = |key: &str| rule[key].strings().map(scalar).collect::<Vec<_>>().join(", ");
             let [groups, versions, resources] = ["apiGroups", "apiVersions", "resources"].map(list);
+            let others = ["resourceNames", "scope"].into_iter().filter_map(|key| Some((key, rule.get(key)?.to_json())));
+            let others: String = others.map(|(key, json)| format!("  {key}: {json}\n")).collect();
             format!(
-                "- apiGroups: [{groups}]\n  apiVersions: [{versions}]\n  operations: [CREATE]\n  resources: [{resources}]\n"
+                "- apiGroups: [{groups}]\n  apiVersions: [{versions}]\n  operations: [CREATE]\n  resources: [{resources}]\n{others}"
             )
         };
-        let rules = self.is_create_only.then(|| ("resourceRules", rules_for_create(policy).map(only_create).collect()));
+        let rules = self.is_create_only.then(|| ("resourceRules", for_create(matched).map(only_create).collect()));
         let selector = self.selector.as_ref().map(|selector| ("objectSelector", yaml::write(selector)));
         Ok(rules.into_iter().chain(selector).collect())
     }
@@ -259,8 +264,6 @@ fn rules(policy: &Object) -> &[Value] {
     policy.spec()["matchConstraints"]["resourceRules"].items()
 }
 
-fn rules_for_create(policy: &Object) -> impl Iterator<Item = &Value> {
-    rules(policy)
-        .iter()
-        .filter(|rule| rule["operations"].strings().any(|operation| matches!(operation, "CREATE" | "*")))
+fn for_create(rules: &[Value]) -> impl Iterator<Item = &Value> {
+    rules.iter().filter(|rule| rule["operations"].strings().any(|operation| matches!(operation, "CREATE" | "*")))
 }

@@ -79,6 +79,12 @@ impl Draft {
     /// From manifests or a bare spec, in YAML or JSON. What cannot be read is left as it is, for [`Self::read`] to report.
     pub fn of_text(name: &str, text: &str) -> Self {
         let text = text.replace("\r\n", "\n");
+        // Remarks after a last `---` would belong to no manifest, and be left behind.
+        let is_remark = |line: &str| line.trim().is_empty() || line.starts_with('#');
+        let text = match text.rsplit_once("\n---\n") {
+            Some((manifests, rest)) if rest.lines().all(is_remark) => format!("{manifests}\n{rest}"),
+            _ => text,
+        };
         let text = match split_bare_spec(&text) {
             Some((spec, rest)) => document(Kind::Policy, name, &spec) + rest,
             None => text,

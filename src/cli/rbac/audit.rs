@@ -64,6 +64,9 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
                 .help("write NAMESPACE or NAMESPACE:ACCOUNT")
         });
         audit.findings.extend(unused.collect::<Vec<_>>());
+        audit.findings.extend(args.platform_project.iter().filter(|name| !scene.knows_project(name)).map(|name| {
+            Finding::new(&UNDETERMINED, format!("`--platform-project {name}` names no project")).help("check the name")
+        }));
 
         let mut findings = reporter.levelled(audit.findings);
         findings.extend(audit.accepted.into_iter().map(|finding| accepted(finding, "resources")));

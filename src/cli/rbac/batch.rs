@@ -4,11 +4,16 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
+use indexmap::IndexMap;
 use serde::Deserialize;
 
+use super::question::mistaken_identity;
 use super::show;
-use crate::checks::rbac::Scene;
-use crate::rbac::{Action, Identity, Target};
+use super::source::Reporter;
+use crate::checks::rbac::{Scene, missing_role};
+use crate::diagnostic::rules::rbac::UNKNOWN_RESOURCE;
+use crate::diagnostic::{Finding, has_errors};
+use crate::rbac::{Access, Action, Identity, Target};
 use crate::report::text::{PLAIN, RED};
 use crate::report::{Exit, Report};
 use crate::value::{Str, value};
@@ -69,13 +74,16 @@ fn parse(number: usize, text: &str) -> anyhow::Result<Question> {
     })
 }
 
-pub fn answer(scene: &Scene, questions: &[Question]) -> Report {
-    let mut report = Report::default();
+pub fn answer(scene: &Scene, questions: &[Question], reporter: &Reporter) -> Report {
+    let (mut report, mut findings) = (Report::default(), IndexMap::new());
     let (mut known, mut answers, mut surprises) = (HashMap::new(), Vec::new(), 0);
     for Question { line, identity, action, expected } in questions {
         let access = known.entry(identity).or_insert_with(|| scene.authorizer().access(identity));
         let (is_allowed, grant) = (access.allows(action), access.granting(action).next());
         let answer = format!("line {line}: {identity} {} {action}", if is_allowed { "may" } else { "may not" });
+        if !is_allowed {
+            findings.extend(doubts(scene, access, action).map(|finding| (finding.message.clone(), finding)));
+        }
         if is_allowed == *expected {
             report.text.styled(PLAIN, format!("ok      {answer}")).newline();
         } else {
@@ -87,7 +95,23 @@ pub fn answer(scene: &Scene, questions: &[Question]) -> Report {
             value!({"line": line, "allowed": is_allowed, "expected": expected, "grant": grant.map(show::grant_json)}),
         );
     }
-    report.exit = if surprises > 0 { Exit::No } else { Exit::Done };
+    report.findings = reporter.levelled(findings.into_values().collect());
+    report.exit = if surprises > 0 || has_errors(&report.findings) { Exit::No } else { Exit::Done };
     report.summary = format!("{}, {surprises} with another answer than expected.", count(questions.len(), "question"));
     report.with_json("answers", answers)
+}
+
+/// Why a "no" may be the answer to another question than the one that was meant.
+fn doubts<'a>(scene: &'a Scene, access: &'a Access, action: &'a Action) -> impl Iterator<Item = Finding> + 'a {
+    let missing = access.dangling_in(&action.namespace).map(|binding| missing_role(binding, scene.is_complete()));
+    let misnamed = match &action.target {
+        Target::Resource { group, resource, .. } if scene.catalog().by_plural(group, resource).is_none() => {
+            scene.catalog().resolve(resource).map(|meant| {
+                Finding::new(&UNKNOWN_RESOURCE, format!("the group \"{group}\" has no resource `{resource}`"))
+                    .help(format!("did you mean `{}` of the group \"{}\"?", meant.plural, meant.group))
+            })
+        }
+        _ => None,
+    };
+    missing.chain(misnamed).chain(mistaken_identity(scene, &access.identity))
 }

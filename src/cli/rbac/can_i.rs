@@ -43,7 +43,9 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     anyhow::ensure!(!args.list, "that is `argoplan rbac list --as USER` here");
     if let Some(path) = &args.batch {
         let questions = batch::read(path)?;
-        return args.source.answer(Depth::Roles, None, context, |scene, _| Ok(batch::answer(scene, &questions)));
+        return args
+            .source
+            .answer(Depth::Roles, None, context, |scene, reporter| Ok(batch::answer(scene, &questions, reporter)));
     }
     let identity = args.identity.identity().context("say who asks, with --as USER")?;
     args.source.answer(Depth::Roles, None, context, |scene, reporter| {

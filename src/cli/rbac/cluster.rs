@@ -113,13 +113,10 @@ impl Reader<'_> {
         let Some(resource) = self.catalog.find(group, kind) else { return };
         let any = || Listing { detail: Detail::Manifest, ..Listing::of(Kind::Other) };
         let fields = format!("metadata.name={controller}");
-        self.read(&Listing {
-            api_version: "apps/v1",
-            kind: "Deployment",
-            plural: "deployments",
-            fields: &fields,
-            ..any()
-        });
+        let labels = format!("app.kubernetes.io/component={controller}");
+        let deployments = || Listing { api_version: "apps/v1", kind: "Deployment", plural: "deployments", ..any() };
+        self.read(&Listing { fields: &fields, ..deployments() });
+        self.read(&Listing { labels: &labels, ..deployments() });
         let mut attempts = FLUX_VERSIONS.iter().map(|version| {
             self.try_read(&Listing {
                 api_version: &format!("{group}/{version}"),

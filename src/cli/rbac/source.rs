@@ -6,7 +6,7 @@ use super::cluster::{self, Depth};
 use crate::checks::rbac::{Scene, argocd_home};
 use crate::checks::{self, Aids, World};
 use crate::cli::Context;
-use crate::cli::input::InputArgs;
+use crate::cli::input::{InputArgs, describe};
 use crate::cli::kube::KubeArgs;
 use crate::diagnostic::rules::input::{DUPLICATE, UNSUPPORTED_KIND};
 use crate::diagnostic::{Finding, Severity, has_errors};
@@ -47,6 +47,9 @@ impl SourceArgs {
             "there is nothing to read; name manifests with -f PATH, or a cluster with --target kube"
         );
         let input = if self.input.is_given() { self.input.read(&scope, Purpose::Check)? } else { Input::default() };
+        if self.input.is_given() {
+            context.console.say(&format!("input: {}", describe(&input)));
+        }
         let scope = Scope::kube(argocd_home(&input.state, &input.others, &scope));
         let (snapshot, discovery) = match cluster {
             Some(kube_context) => {
@@ -63,7 +66,7 @@ impl SourceArgs {
         let scene = discovery.into_iter().fold(Scene::new(&world), Scene::with_discovery);
 
         let mut findings: Vec<Finding> =
-            input.findings.iter().filter(|finding| bears_on_rbac(finding)).cloned().collect();
+            input.findings.iter().filter(|finding| bears_on_rbac(finding, depth)).cloned().collect();
         let is_rbac = |object: &&Object| object.category() == Category::Rbac || object.kind() == Kind::OperatorInstance;
         findings.extend(input.state.iter().filter(is_rbac).flat_map(|object| aids.schemas.check(object)));
         findings.extend(scene.invalid_objects());
@@ -75,6 +78,11 @@ impl SourceArgs {
             return Ok(Report::of(findings, Exit::Failed));
         }
         let mut report = command(&scene, &reporter)?;
+        if depth == Depth::Roles {
+            // The other commands report these as errors. Here the exit code is the answer to the question.
+            let ignored = scene.operator_findings().into_iter().map(|finding| finding.severity(Severity::Warning));
+            report.findings.extend(reporter.levelled(ignored.collect()));
+        }
         report.findings.extend(findings.into_iter().chain(reporter.levelled(scene.assumptions())));
         Ok(report)
     }
@@ -101,11 +109,19 @@ impl SourceArgs {
 }
 
 /// Any kind is welcome here, and two Applications of one name change no permission.
-fn bears_on_rbac(finding: &Finding) -> bool {
-    let is_about_rbac =
-        finding.subject.as_ref().is_some_and(|subject| subject.kind.contains("Role") || subject.kind == "ArgoCD");
-    let is_about_holding = [&DUPLICATE, &UNSUPPORTED_KIND].contains(&finding.rule);
-    finding.severity > Severity::Note && (is_about_rbac || !is_about_holding)
+fn bears_on_rbac(finding: &Finding, depth: Depth) -> bool {
+    let (kind, name) = finding.subject.as_ref().map_or(("", ""), |subject| (&subject.kind, &subject.name));
+    let is_about_rbac = kind.contains("Role") || kind == "ArgoCD";
+    let needed_from = match (kind, name) {
+        ("ConfigMap", "argocd-cm") => Some(Depth::Instance),
+        ("AppProject", _) => Some(Depth::Reconcilers),
+        _ => None,
+    };
+    match finding.rule {
+        _ if finding.severity == Severity::Note => false,
+        rule if *rule == DUPLICATE => is_about_rbac || needed_from.is_some_and(|from| depth >= from),
+        rule => is_about_rbac || *rule != UNSUPPORTED_KIND,
+    }
 }
 
 /// Applies `--allow`, `--deny` and the objects' annotations.
@@ -117,7 +133,7 @@ pub struct Reporter<'a> {
 impl Reporter<'_> {
     pub fn levelled(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
         if !findings.is_empty() {
-            checks::silence(&mut findings, self.objects.iter().copied());
+            checks::silence(&mut findings, self.objects.iter().copied(), &self.context.levels);
         }
         self.context.adjusted(findings)
     }

@@ -79,8 +79,8 @@ fn summary(survey: &Survey) -> String {
     let mut outcomes: Vec<Outcome> = survey.watches.iter().map(|watch| watch.outcome(mode)).collect();
     outcomes.sort_unstable();
     let tally: Vec<String> =
-        outcomes.chunk_by(PartialEq::eq).map(|same| format!("{} {}", same.len(), same[0].name())).collect();
-    format!("With respectRBAC {}, of {}: {}.", mode.name(), count(outcomes.len(), "kind"), tally.join(", "))
+        outcomes.chunk_by(PartialEq::eq).map(|same| format!("{}: {}", same[0].name(), same.len())).collect();
+    format!("With respectRBAC {}, {} ({}).", mode.name(), count(outcomes.len(), "kind"), tally.join(", "))
 }
 
 fn watch_json(watch: &Watch) -> Value {

@@ -51,6 +51,11 @@ rules! {
         reason: "Its generator reads clusters, a repository or a service that argoplan cannot see, or its template uses a function that argoplan does not have. The fields without tags still go through the project's gates.",
         fix: "Add the clusters to the input, or pass `--repo URL=DIR`.",
     }
+    SET_EMPTY = "appset/empty", Note, Advice {
+        summary: "A generator gives no Application.",
+        reason: "A mistyped path or selector looks just the same, and a template that generates nothing meets no gate or policy.",
+        fix: "Check the generator's paths and selectors, and the folder of `--repo`.",
+    }
     SET_TOO_LARGE = "appset/too-large", Error, Advice {
         summary: "Expanding an ApplicationSet passes one of argoplan's limits.",
         reason: "The limits keep a runaway template or matrix from using up time and memory. What the set generates was not checked.",
@@ -75,6 +80,16 @@ rules! {
         summary: "A live Application reports an error.",
         reason: "Argo CD could not compare or sync it. The message is Argo CD's.",
         fix: "Start from the first cause in the report; later ones often follow from it.",
+    }
+    STUCK = "sync/stuck", Warning, Advice {
+        summary: "A sync has been running for more than an hour.",
+        reason: "It waits for a hook or for a resource to become healthy, and no other sync of the Application starts meanwhile.",
+        fix: "Fix what it waits for, or end it with `argocd app terminate-op`.",
+    }
+    UNCOMPARED = "sync/unknown", Warning, Advice {
+        summary: "A live Application has the sync status Unknown, and no error.",
+        reason: "Argo CD has not compared it with its source, so it may be failing.",
+        fix: "Refresh it with `argocd app get --hard-refresh`, and look at the controller's log.",
     }
     MISSING_KIND = "sync/missing-kind", Error, Advice {
         summary: "A live Application deploys a kind that its cluster does not have.",

@@ -75,7 +75,7 @@ rules! {
         fix: "Repair or remove the link, or leave it out with `--exclude`.",
     }
     EMPTY = "input/empty", Warning, Advice {
-        summary: "The input holds no manifest.",
+        summary: "An argument of `-f` or `-k` gives no manifest. If none does, `diff` and `apply` stop.",
         reason: "A check of nothing passes, so a wrong path would keep a pipeline green.",
         fix: "Correct `-f` or `--exclude`. Hidden entries and files with other endings are not read.",
     }

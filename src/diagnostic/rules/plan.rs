@@ -22,8 +22,8 @@ rules! {
         fix: "Remove the setting from the manifest, and change it in the dashboard if it can be changed.",
     }
     KEY_STAYS = "platform/key-stays", Warning, Advice {
-        summary: "A ConfigMap key was dropped from the files, and will stay on the instance.",
-        reason: "Akuity merges ConfigMaps by key, so an apply never removes one.",
+        summary: "A setting was dropped from the files, and will stay on the instance.",
+        reason: "Akuity merges ConfigMaps by key, and patches its `ArgoCD` and `Cluster`, so an apply removes nothing from them.",
         fix: "Keep the key in the file with the value that turns it off, or remove it in the dashboard.",
     }
     FIXED_SETTING = "platform/immutable", Error, Enforced {
@@ -47,9 +47,14 @@ rules! {
         fix: "To keep the workloads, first apply the object without the finalizer, or the set with preserveResourcesOnDeletion. To delete them, pass --allow prune/cascade.",
     }
     PRUNE_EMPTY_INPUT = "prune/empty-input", Error, Enforced {
-        summary: "--prune was given with an input that declares nothing.",
-        reason: "A wrong path or a failed checkout would delete everything.",
+        summary: "--prune was given with an input that declares nothing, or with one such `-f` among several.",
+        reason: "A wrong path, a failed checkout or a failed command before a pipe would delete all that it should have declared.",
         fix: "Check the paths. To empty the instance on purpose, pass --allow prune/empty-input.",
+    }
+    PRUNE_INCOMPLETE_INPUT = "prune/incomplete-input", Error, Enforced {
+        summary: "An object may be missing from the input by accident.",
+        reason: "A symbolic link leads nowhere, or the file of a live object is skipped because a PolicyTest uses it as a fixture. A prune would delete the object.",
+        fix: "Repair the link, or give the test a copy. If the delete is meant, pass --allow prune/incomplete-input.",
     }
     PRUNE_PROJECT_IN_USE = "prune/project-in-use", Error, Enforced {
         summary: "A project would be deleted while Applications still use it.",

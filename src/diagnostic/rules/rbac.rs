@@ -96,7 +96,7 @@ rules! {
         reason: "The binding grants nothing until someone creates a role of that name. If the role exists on the cluster only, its permissions are missing from the answer.",
         fix: "Correct the reference, add the role to the input, or lay the files over the cluster with `--target kube`.",
     }
-    WIDENED = "rbac/widened", Note, Advice {
+    WIDENED = "rbac/widened", Note, Enforced {
         summary: "A subject gains effective permissions.",
         reason: "Through aggregation and shared roles, a small edit can reach subjects that the changed file does not name. Against a baseline, this is an error.",
         fix: "Check that the gain is meant. If there is a baseline, write it again with `argoplan rbac list --write`.",

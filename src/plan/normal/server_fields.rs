@@ -1,5 +1,6 @@
 //! The parts of an object that servers and controllers write, and that no manifest decides.
 
+use crate::model::LAST_APPLIED;
 use crate::model::Object;
 use crate::plan::owner::{SET_LABEL, TRACKING_ANNOTATION};
 use crate::value::Value;
@@ -19,7 +20,7 @@ const METADATA: [&str; 8] = [
 ];
 
 const ANNOTATIONS: [&str; 7] = [
-    "kubectl.kubernetes.io/last-applied-configuration",
+    LAST_APPLIED,
     "argocd.argoproj.io/refresh",
     "argocd.argoproj.io/hydrate",
     "argocd.argoproj.io/deletion-approved",

@@ -32,7 +32,7 @@ fn is_main(config_map: &Value) -> bool {
 
 pub fn normalize(form: &mut Value) {
     let mut data = split(form, &form["data"]);
-    data.retain(|key, text| !text.text().is_empty() && !(is_main(form) && PLATFORM_KEYS.contains(&key.as_str())));
+    data.retain(|key, text| !(text.text().is_empty() || (is_main(form) && PLATFORM_KEYS.contains(&key.as_str()))));
     form.set(&["data"], data);
 }
 

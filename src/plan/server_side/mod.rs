@@ -11,13 +11,13 @@ pub use managers::{MANAGER, is_takeover, takeover_remark};
 
 use self::managers::{Holder, holders};
 use super::{SET_LABEL, Snapshot, normal};
+use crate::model::LAST_APPLIED;
 use crate::model::{Kind, Object, Secrets};
 use crate::policy;
 use crate::value::{Map, Value};
 
 /// The top-level fields that belong to the files as a whole.
 const WHOLE: [&str; 5] = ["spec", "rules", "aggregationRule", "subjects", "roleRef"];
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// The body of the apply, with the placeholder for each secret.
 pub fn manifest(sent: &Object, snapshot: &Snapshot) -> Value {

@@ -194,10 +194,9 @@ impl<'a> Reader<'a> {
         match question {
             // A kind that is not served has no objects, which matters only to one who wants to use it.
             Question::List(kind, _) if failure.is_not_found() => {
-                if self.declares(kind) || kind == Kind::Application {
-                    let reason = format!("the cluster does not serve {}.{}", kind.plural(), kind.group());
-                    self.snapshot.unread.push(Unread { kind, namespace: None, reason });
-                }
+                let is_used = self.declares(kind) || kind == Kind::Application;
+                let reason = format!("the cluster does not serve {}.{}", kind.plural(), kind.group());
+                self.snapshot.unread.extend(is_used.then_some(Unread { kind, namespace: None, reason }));
             }
             Question::List(kind, "") | Question::Elsewhere(kind) if kind.is_namespaced() => {
                 self.refused.insert(kind, failure);

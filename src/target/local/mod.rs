@@ -41,7 +41,7 @@ impl Local {
         let (record, snapshot) = self.load().map_err(failed)?;
         let plan = (work.replan)(&snapshot)?;
         let in_force = if work.policies_first { &plan.after } else { &snapshot.state };
-        let denials = admission::enforce(in_force, &plan, &snapshot.scope);
+        let denials = admission::enforce(in_force, &plan);
         if !denials.is_empty() {
             return Err(denials);
         }

@@ -111,7 +111,7 @@ fn akuity_patches_its_kinds_and_merges_config_maps_by_key() {
     );
     assert_eq!(items[1]["data"], json!({"exec.enabled": "false", "helm.enabled": "true"}));
     assert_eq!(items[2]["spec"], app_spec());
-    assert_eq!(sandbox.json("diff -f input.json --against before.json").findings("platform/key-stays").len(), 1);
+    assert_eq!(sandbox.json("diff -f input.json --against before.json").findings("platform/key-stays").len(), 2);
 }
 
 #[test]
@@ -133,10 +133,19 @@ fn what_akuity_would_ignore_round_or_refuse_is_reported() {
 fn an_old_problem_in_an_untouched_object_only_warns() {
     let typo = with(app("old"), "spec prunee", json!(true));
     let sandbox = Sandbox::new();
-    sandbox.write_json("base.json", &[typo.clone()]).write_json("same.json", &[typo.clone(), app("new")]);
+    sandbox.write_json("base.json", std::slice::from_ref(&typo)).write_json("same.json", &[typo.clone(), app("new")]);
     sandbox.write_json("edited.json", &[with(typo, "spec source path", "elsewhere".into())]);
     let run = sandbox.json("validate -f same.json --against base.json").exits(0);
     assert_eq!(run.findings("schema/unknown-field")[0]["severity"], "warning");
     sandbox.run("validate -f same.json").exits(1);
     sandbox.run("validate -f edited.json --against base.json").exits(1);
+}
+
+#[test]
+fn a_dropped_setting_that_akuity_keeps_is_warned_of() {
+    let sandbox = Sandbox::new();
+    sandbox.write_json("old.json", &[instance("prod", json!({"ipAllowList": [{"ip": "192.0.2.0/24"}]}))]);
+    sandbox.write_json("new.json", &[instance("prod", json!({}))]);
+    let run = sandbox.json("diff -f new.json --against old.json").exits(0).says("spec.instanceSpec.ipAllowList");
+    assert_eq!(run.rules("warning"), ["platform/key-stays"]);
 }

@@ -111,3 +111,19 @@ fn the_sample_index_of_format_1_is_understood() {
     sandbox.run("export --dir out").exits(0);
     assert_eq!(names(&sandbox, "out/applications"), ["new.yaml"]);
 }
+
+#[test]
+fn a_label_that_helm_sets_too_drops_nothing_from_an_export() {
+    let labelled = with(project("mon"), "metadata labels app.kubernetes.io/instance", json!("mon"));
+    assert_eq!(holding(&[app("mon"), labelled]).json("export").exits(0).list("items").len(), 2);
+}
+
+#[test]
+fn one_instances_export_does_not_replace_anothers() {
+    let sandbox = holding(&[app("a")]);
+    sandbox.write_json("other.json", &[app("b")]).run("apply other -f other.json").exits(0);
+    sandbox.run("export --dir out").exits(0);
+    let before = sandbox.tree("out");
+    sandbox.run("export other --dir out").exits(2).says("an export of instance default");
+    assert_eq!(sandbox.tree("out"), before);
+}

@@ -46,7 +46,7 @@ impl Runner {
             .as_array()
             .unwrap()
             .iter()
-            .filter(|step| step["uses"].as_str().unwrap().contains("argoplan@"));
+            .filter(|step| step["uses"].as_str().is_some_and(|action| action.contains("argoplan@")));
         let mut last = None;
         for (usage, step) in
             uses.flat_map(|usage| action["runs"]["steps"].as_array().unwrap().iter().map(move |step| (usage, step)))

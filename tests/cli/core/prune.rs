@@ -166,3 +166,28 @@ fn a_project_goes_quietly_together_with_its_applications() {
 fn an_unknown_word_is_refused() {
     Sandbox::new().run("diff -f . --prune app").exits(2).says("did you mean `apps`?");
 }
+
+#[test]
+fn a_source_that_went_missing_prunes_nothing() {
+    let sandbox = holding(&[app("a"), app("b")]);
+    sandbox.write_json("in/a.json", &[app("a")]).write("empty/README.md", "");
+    assert_eq!(sandbox.json("apply -f in -f empty --prune apps").exits(2).rules("error"), ["prune/empty-input"]);
+    sandbox.run_with_stdin("apply -f in -f - --prune apps", "").exits(2).says("<stdin> declares nothing");
+    assert_eq!(sandbox.json("apply -f empty").exits(2).rules("error"), ["input/empty"]);
+
+    std::os::unix::fs::symlink("../moved", sandbox.path("in/team")).unwrap();
+    assert_eq!(sandbox.json("apply -f in --prune apps").exits(2).rules("error"), ["prune/incomplete-input"]);
+    std::fs::remove_file(sandbox.path("in/team")).unwrap();
+
+    let case = json!({"name": "b", "objectFile": "test/b.json", "expect": {"allowed": true}});
+    let suite = manifest("argoplan/v1", "PolicyTest", "suite", json!({"cases": [case]}));
+    sandbox.write_json("in/test/b.json", &[app("b")]).write_json("in/suite.json", &[suite]);
+    assert_eq!(sandbox.json("apply -f in --prune apps").exits(2).rules("error"), ["prune/incomplete-input"]);
+
+    sandbox.write_json("headless/b.json", &[json!({"spec": app_spec()})]);
+    assert_eq!(
+        sandbox.json("apply -f in/a.json -f headless --prune apps").exits(2).rules("error"),
+        ["input/malformed"]
+    );
+    assert_eq!(stored(&sandbox), ["Application a", "Application b"]);
+}

@@ -133,3 +133,36 @@ fn the_placeholder_never_hands_a_password_to_another_host() {
     sandbox.write_json("away.json", &[from("https://ci:__REDACTED__@example.net/a.git")]);
     assert_eq!(sandbox.json("diff -f away.json").exits(2).rules("error"), ["input/placeholder"]);
 }
+
+#[test]
+fn a_slip_of_the_pen_shows_no_secret() {
+    let secret = |rest: &str| format!("apiVersion: v1\nkind: Secret\nmetadata:\n  name: argocd-secret\n{rest}\n");
+    let misspelt = instance(
+        "default",
+        json!({"metricsIngressPassword": "MARK", "appsetPlugins": [{"name": "a", "Token": "MARK"}]}),
+    );
+    for text in [
+        secret("  stringData:\n    password: MARK"),
+        secret("  labels:\n    data:\n      password: MARK"),
+        secret("type:\n  password: MARK"),
+        secret("stringData: {password: abc,MARK}"),
+        misspelt.to_string(),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("in.yaml", &text);
+        for command in ["render", "validate", "diff -o markdown", "apply"] {
+            sandbox.run(&format!("{command} -f in.yaml")).never_says("MARK");
+        }
+        assert!(sandbox.tree(".argoplan").iter().all(|(_, content)| !content.contains("MARK")), "{text}");
+    }
+}
+
+#[test]
+fn the_placeholder_is_written_in_no_disguise() {
+    for manifest in
+        [repository_secret("repo", "__REDACTED__\n"), config_map("argocd-cm", json!({"ga.trackingid": "__REDACTED__"}))]
+    {
+        let run = Sandbox::new().write_json("in.json", &[manifest]).json("apply -f in.json");
+        assert_eq!(run.exits(2).rules("error"), ["input/placeholder"]);
+    }
+}

@@ -301,3 +301,15 @@ fn on_a_cluster_what_enforces_nothing_is_a_warning() {
     let rollouts = policy(WRITES, "object.spec.replicas < 9").matching("resources", json!(["rollouts"]));
     on(&Sandbox::new(), "validate --target kube --deny warnings", &rollouts.and(&[])).exits(0);
 }
+
+#[test]
+fn a_patch_keeps_what_the_policy_means() {
+    let patch =
+        |pair: Pair, rule: &str| validate(&pair.and(&[])).findings(rule)[0]["patch"].as_str().unwrap().to_owned();
+    let no_sync = policy("UPDATE", "!has(object.operation)");
+    assert!(patch(no_sync, "hazard/blocks-status").contains("object.?operation != oldObject.?operation"));
+    let unguarded = |expression| patch(policy("CREATE", expression), "hazard/unguarded-field");
+    assert!(unguarded("!object.spec.source.repoURL.matches('^https://.*:.*@')").contains("://.*:.*@"));
+    assert!(unguarded("object.spec.syncPolicy.automated.enabled != false").contains("orValue(true)"));
+    assert!(unguarded("object.spec.source.targetRevision != 'HEAD'").contains("orValue('HEAD')"));
+}

@@ -201,3 +201,34 @@ fn on_a_cluster_a_policy_may_match_any_kind() {
     let run = on(&Sandbox::new(), "validate --target kube", &long.and(&[secret])).exits(1).never_says("c2hvcnQ");
     assert_eq!(subjects(&run, "admission/denied"), ["repo"]);
 }
+
+#[test]
+fn a_template_that_passes_by_its_tag_is_not_known_to_pass() {
+    let requests = json!({"pullRequest": {"github": {"owner": "acme", "repo": "shop"}}});
+    let unexpanded = [set(requests, &manual("web", "{{branch}}"))];
+    let undetermined = |expression| {
+        subjects(&validate(&Pair::new("a", "CREATE", expression).and(&unexpanded)).exits(0), "admission/undetermined")
+    };
+    assert_eq!(undetermined("object.spec.source.targetRevision != 'main'"), ["fleet"]);
+    assert_eq!(undetermined("object.spec.project == 'default'"), [""; 0]);
+}
+
+#[test]
+fn an_object_that_is_spared_or_only_relabelled_is_still_locked() {
+    let sandbox = instance(&[manual("spared", "v1"), manual("relabelled", "v1"), manual("gone", "v1")]);
+    let mut relabelled = manual("relabelled", "v1");
+    relabelled["metadata"]["labels"] = json!({"team": "shop"});
+    let run =
+        on(&sandbox, "diff --target local --prune all", &Pair::self_heal().and(&[manual("spared", "v1"), relabelled]));
+    assert_eq!(subjects(&run.exits(1), "admission/locked"), ["relabelled", "spared"]);
+}
+
+#[test]
+fn a_prune_that_a_policy_would_leave_in_deletion_is_warned_of() {
+    let mut finalized = manual("old", "v1");
+    finalized["metadata"]["finalizers"] = json!(["example.com/cleanup"]);
+    let every_update = Pair::new("a", "UPDATE", SELF_HEAL);
+    let run =
+        on(&instance(&every_update.and(&[finalized])), "diff --target local --prune apps", &every_update.and(&[]));
+    assert_eq!(subjects(&run.says("will stay in deletion"), "admission/locked"), ["old"]);
+}

@@ -134,3 +134,11 @@ fn junit_counts_failures_and_errors() {
         .says(r#"<failure message="expected the request to be allowed, but the request is denied">"#);
     test(&Pair::self_heal(), &[], "junit").exits(2).says(r#"tests="1" failures="0" errors="1""#);
 }
+
+#[test]
+fn a_denial_that_is_only_an_error_proves_nothing() {
+    let typo = Pair::new("a", "CREATE", "object.spec.projekt != 'default'");
+    test(&typo, &[case(manual("a", "v1"), json!({"allowed": false}))], "json --deny warnings")
+        .exits(1)
+        .says("an expression fails");
+}

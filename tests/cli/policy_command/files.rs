@@ -177,3 +177,31 @@ fn a_dry_run_names_the_file_and_creates_nothing() {
     run.says("Nothing was written to repo/policies/no-default-project.yaml");
     assert!(!sandbox.path("repo").exists());
 }
+
+#[test]
+fn a_delete_keeps_the_remarks_that_follow() {
+    for rest in
+        [format!("\n# The shop.\n---\n{}", app("web", "default")), "\n# Kept for later:\n# kind: Application\n".into()]
+    {
+        let sandbox = with_file(&(unit("a") + &rest));
+        sandbox.run("policy delete a -f repo --yes").exits(0);
+        assert_eq!(sandbox.read("repo/all.yaml"), rest);
+    }
+}
+
+#[test]
+fn create_only_never_widens_a_binding() {
+    let rule = "{apiGroups: [argoproj.io], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], resources: [applications], resourceNames: [one]}";
+    let narrow = format!("policyName: a\nvalidationActions: [Deny]\nmatchResources:\n  resourceRules: [{rule}]");
+    let sandbox = with_file(&stream(&[&policy("a"), &manifest(BINDING, "a", &narrow)]));
+    sandbox.run("policy edit a -f repo --create-only").exits(0);
+    let rule = &shown(&sandbox, "a -f repo")[1]["spec"]["matchResources"]["resourceRules"][0];
+    assert_eq!((&rule["operations"], &rule["resourceNames"]), (&json!(["CREATE"]), &json!(["one"])));
+}
+
+#[test]
+fn a_piped_spec_without_a_name_is_kept() {
+    let sandbox = with_file(&app("web", "default"));
+    sandbox.run_with_stdin("policy add --spec - -f repo", &spec("'true'")).exits(2);
+    assert_eq!(super::drafts(&sandbox), [spec("'true'")]);
+}

@@ -50,3 +50,27 @@ fn loosening_a_global_project_loosens_those_that_inherit_it() {
     let choice = settings("globalProjects", "- {projectName: all, labelSelector: {}}");
     diff(&[project(), choice, global(json!([]))], &[global(json!([CHARTS]))]).says("project shop may now deploy from");
 }
+
+#[test]
+fn every_way_in_which_a_repository_gains_cluster_rbac_is_warned_of() {
+    let allowing = |entry: Value| project().with("spec clusterResourceWhitelist", json!([entry]));
+    let open = allowing(json!({"group": "*", "kind": "*"}));
+    let named = allowing(json!({"group": "*", "kind": "*", "name": "one"}));
+    let scoped = secret("repository", "more", json!({"url": CHARTS, "project": "shop"}));
+    for (before, after) in
+        [(&open, open.clone().with("spec sourceRepos", json!(["*"]))), (&named, open.clone()), (&open, scoped)]
+    {
+        let run = diff(std::slice::from_ref(before), &[after]);
+        assert_eq!(found(&run, "warning"), ["project/cluster-rbac shop"]);
+    }
+    let described = open.clone().with("spec description", "more words");
+    assert_eq!(found(&diff(&[open], &[described]), "warning"), [""; 0]);
+}
+
+#[test]
+fn a_shallow_pattern_that_lets_a_chart_in_has_an_effect() {
+    let shallow = project().with("spec sourceRepos", json!([format!("{CHARTS}/*")]));
+    assert_eq!(found(&validate(std::slice::from_ref(&shallow)), "warning"), ["project/no-effect shop"]);
+    let user = chart("web").with("spec source repoURL", format!("{CHARTS}/stable"));
+    assert_eq!(found(&validate(&[shallow, user]).exits(0), "warning"), [""; 0]);
+}

@@ -107,3 +107,55 @@ fn creating_a_namespace_needs_the_kind() {
     let managing = creating.with("spec syncPolicy managedNamespaceMetadata", json!({"labels": {"a": "b"}}));
     assert_eq!(found(&validate(&[project(), managing]), "error"), ["project/resource web"]);
 }
+
+fn with_rendered(objects: &[Value], rendered: &[Value]) -> Run {
+    given(objects).write_json("out.json", rendered).json("validate --target kube -f in.json --rendered root=out.json")
+}
+
+#[test]
+fn a_child_meets_the_schema_the_policies_and_the_gates_as_its_parent_has_it() {
+    use crate::core::fixtures::{binding, policy};
+    let root = app("root").with("spec project", "default").with("spec destination namespace", "argocd");
+    let input = [project(), root, app("web"), policy("guard"), binding("guard", "guard")];
+    let errors = |child: Value| found(&with_rendered(&input, &[child]), "error");
+    assert_eq!(errors(app("web")), [""; 0]);
+    assert_eq!(errors(chart("web")), ["project/source web"]);
+    assert_eq!(errors(app("cart").with("spec syncPolicy automatd", json!({}))), ["schema/unknown-field cart"]);
+    assert_eq!(errors(app("forbidden")), ["admission/denied forbidden"]);
+}
+
+#[test]
+fn what_argo_cd_cannot_place_or_find_is_invalid() {
+    let nowhere = app("root").with("spec project", "default").with("spec destination", json!({"server": LOCAL}));
+    with_rendered(&[nowhere], &[object("v1", "ConfigMap", "flags")])
+        .exits(1)
+        .says("Namespace for flags ConfigMap is missing");
+    let sources = |file| {
+        let chart = json!({"repoURL": REPO, "path": "chart", "helm": {"valueFiles": [file]}});
+        app("web")
+            .with("spec source", Value::Null)
+            .with("spec sources", json!([chart, {"repoURL": REPO, "ref": "vals"}]))
+    };
+    validate(&[project(), sources("$vals/v.yaml")]).exits(0);
+    validate(&[project(), sources("$values/v.yaml")]).exits(1).says("not one of the available sources");
+}
+
+#[test]
+fn narrowing_a_resource_list_meets_what_a_live_status_lists() {
+    let role = json!({"group": "rbac.authorization.k8s.io", "version": "v1", "kind": "ClusterRole", "name": "reader"});
+    let live = app("web").with("status resources", json!([role]));
+    let open = project().with("spec clusterResourceWhitelist", json!([{"group": "*", "kind": "*"}]));
+    assert_eq!(found(&diff(&[open, live], &[project()]), "error"), ["project/resource web"]);
+}
+
+#[test]
+fn a_broken_file_of_a_checkout_is_not_passed_over() {
+    for (name, text) in
+        [("x.yaml", "apiVersion: v1\nKind: Namespace\nmetadata: {name: a}\n"), ("x.json", "{\"kind\": ")]
+    {
+        let sandbox = given(&[project(), app("web")]);
+        let run =
+            sandbox.write(&format!("repo/web/{name}"), text).json(&format!("validate -f in.json --repo {REPO}=repo"));
+        assert_eq!(found(&run, "warning"), ["application/unreadable-source web"]);
+    }
+}

@@ -67,3 +67,43 @@ fn a_directory_that_leaves_the_checkout_is_warned_of() {
     let run = sandbox.json(&format!("diff -f in.json --against base.json --repo {REPO}=repo")).exits(0);
     assert_eq!(found(&run.says("deployed: old"), "warning"), ["prune/cascade shops"]);
 }
+
+#[test]
+fn a_sure_delete_is_guarded_where_the_rest_of_the_set_is_out_of_sight() {
+    let requests = json!({"pullRequest": {"github": {"owner": "acme", "repo": "a"}}});
+    let beside = |names| shops(names).with("spec generators", json!([list("env", names), requests]));
+    diff(&[project(), beside(&["a", "b"]), live_child("web-b")], &[beside(&["a"])]).exits(2).says("deployed: web-b");
+
+    let unsupported = |names| {
+        let versioned = set("web-{{.env}}", list("env", names)).with("spec goTemplate", true);
+        versioned.with("spec template metadata annotations new", "{{ semverCompare \">1\" \"2.0.0\" }}")
+    };
+    diff(&[project(), unsupported(&["a", "b"])], &[unsupported(&["a"])]).exits(2).says("deployed: web-b");
+
+    let git = json!({"git": {"repoURL": REPO, "revision": "HEAD", "directories": [{"path": "*"}]}});
+    let clusters = json!({"clusters": {"selector": {"matchLabels": {"env": "prod"}}}});
+    let matrix = set("{{name}}-{{path}}", json!({"matrix": {"generators": [clusters, git]}}));
+    let on =
+        |name: &str| live_child(name).with("spec destination server", format!("https://{}.example.com", &name[..2]));
+    let before = [project(), matrix, cluster("eu", "prod"), cluster("us", "prod"), on("eu-web"), on("us-web")];
+    diff(&before, &[cluster("eu", "dev")]).exits(2).says("deployed: eu-web").never_says("us-web");
+}
+
+#[test]
+fn a_set_that_starts_to_delete_takes_its_orphans() {
+    let keeping = shops(&["a"]).with("spec syncPolicy applicationsSync", "create-update");
+    let before = [project(), keeping, live_child("web-a"), live_child("web-b")];
+    diff(&before, &[shops(&["a"])]).exits(2).says("1 Application, which deletes everything that they deployed: web-b");
+}
+
+#[test]
+fn a_new_directory_that_the_project_refuses_is_an_error_of_the_change() {
+    let directories =
+        set("{{path}}", json!({"git": {"repoURL": REPO, "revision": "HEAD", "directories": [{"path": "*"}]}}))
+            .with("spec template spec destination namespace", "{{path}}");
+    let sandbox = given(std::slice::from_ref(&directories));
+    sandbox.write_json("base.json", &[project(), directories, live_child("shop")]);
+    sandbox.write("repo/shop/a.txt", "").write("repo/depot/a.txt", "").write("repo/web/a.txt", "");
+    let run = sandbox.json(&format!("diff -f in.json --against base.json --repo {REPO}=repo")).exits(2);
+    assert_eq!(found(&run.says("create depot and web"), "error"), ["project/destination shops"; 2]);
+}

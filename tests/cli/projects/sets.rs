@@ -137,3 +137,24 @@ fn a_runaway_is_refused_and_the_other_sets_are_still_checked() {
         assert_eq!(found(&run, "error"), ["appset/too-large first", "project/source other"]);
     }
 }
+
+#[test]
+fn what_stops_the_controller_is_an_error() {
+    let errors = |set: Value| found(&validate(&[project(), cluster("eu", "prod"), set]), "error");
+    let go = |name: &str, generator| set(name, generator).with("spec goTemplate", true);
+    let lower_case = json!({"matchExpressions": [{"key": "env", "operator": "in", "values": ["prod"]}]});
+    for invalid in [
+        set("{{name}}", json!({"clusters": {"selector": lower_case}})),
+        go("{{ get .metadata.labels \"env\" }}", json!({"clusters": {}})),
+        go("{{ dig \"metadata\" \"labels\" \"env\" \"x\" . }}", json!({"clusters": {}})),
+        go("{{path.basename}}", json!({"git": {"repoURL": REPO, "revision": "HEAD", "directories": [{"path": "*"}]}})),
+    ] {
+        assert_eq!(errors(invalid.clone()), ["appset/invalid shops"], "{invalid}");
+    }
+}
+
+#[test]
+fn a_generator_that_gives_nothing_is_noted() {
+    let staging = set("{{name}}", json!({"clusters": {"selector": {"matchLabels": {"env": "stagign"}}}}));
+    assert_eq!(found(&validate(&[project(), cluster("eu", "prod"), staging]).exits(0), "note"), ["appset/empty shops"]);
+}

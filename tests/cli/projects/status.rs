@@ -75,3 +75,20 @@ fn input_that_cannot_be_read_is_no_clean_bill() {
     // What a pipe holds when kubectl fails.
     sandbox.run_with_stdin("status -f -", "").exits(2).says("no Application");
 }
+
+#[test]
+fn a_failed_hook_and_an_endless_sync_are_not_all_clear() {
+    let with = |sync: &str, operation: Value| {
+        let status =
+            json!({"sync": {"status": sync}, "reconciledAt": "2025-01-01T02:00:00Z", "operationState": operation});
+        [app("web").with("status", status)]
+    };
+    let hook = json!({"hookType": "PostSync", "hookPhase": "Failed", "message": "Job has reached the backoff limit"});
+    status(&with("Synced", json!({"phase": "Failed", "syncResult": {"resources": [hook]}})))
+        .exits(1)
+        .says("backoff limit");
+    let since = |time: &str| json!({"phase": "Running", "startedAt": time, "message": "waiting for healthy state"});
+    assert_eq!(found(&status(&with("OutOfSync", since("2025-01-01T00:00:00Z"))), "warning"), ["sync/stuck web"]);
+    assert_eq!(found(&status(&with("OutOfSync", since("2025-01-01T01:55:00Z"))), "warning"), [""; 0]);
+    assert_eq!(found(&status(&with("Unknown", Value::Null)), "warning"), ["sync/unknown web"]);
+}

@@ -43,7 +43,9 @@ fn a_scoped_tenant_gets_no_error() {
 fn each_way_to_more_is_flagged_where_it_works() {
     const CLUSTER_ROLE: &str = "rbac/tenant-cluster-role";
     let certificates = "certificatesigningrequests certificatesigningrequests/approval";
-    let cases: [(&str, Value, &[&str]); 23] = [
+    let cases: [(&str, Value, &[&str]); 25] = [
+        ("argocd/r", rule("-", "configmaps", "patch"), &["rbac/escalation"]),
+        ("shop/r", rule("-", "configmaps", "patch"), &[]),
         ("shop/r", rule("-", "configmaps", "*"), &["rbac/wildcard"]),
         ("shop/r", rule("apps", "*/scale", "get"), &["rbac/wildcard"]),
         ("shop/r", rule(RBAC, "rolebindings", "create"), &["rbac/writes-rbac"]),
@@ -184,4 +186,52 @@ fn accepting_argo_cds_controller_does_not_accept_the_projects_that_use_it() {
     manifests[1]["spec"]["destinationServiceAccounts"] = json!([]);
     assert_eq!(on(&manifests, "rbac audit --platform argocd").exits(0).rules("warning"), ["rbac/no-service-account"]);
     on(&manifests, "rbac audit --platform argocd --platform-project shop --deny warnings").exits(0);
+}
+
+#[test]
+fn a_project_that_names_the_platforms_account_is_not_the_platforms() {
+    let mut instance = impersonating();
+    instance[1]["spec"]["destinationServiceAccounts"][0]["defaultServiceAccount"] = json!("ops:root");
+    instance.push(binding("root", "cluster-admin", "ops/root"));
+    assert_eq!(on(&instance, "rbac audit --platform ops").exits(1).rules("error"), ["rbac/escalation"]);
+    on(&instance, "rbac audit --platform ops --platform-project shop").exits(0);
+}
+
+#[test]
+fn an_audit_can_overrule_the_annotations_of_what_it_audits() {
+    let mut tenant = kustomization("shop/web", None);
+    tenant["metadata"]["annotations"] = json!({"argoplan/allow": "rbac/*"});
+    let input = [tenant, flux(&["--default-service-account=default"]), binding("all", "view", "shop/default")];
+    assert!(on(&input, "rbac audit").findings("rbac/no-service-account").is_empty());
+    assert_eq!(on(&input, "rbac audit --ignore-annotations").findings("rbac/no-service-account").len(), 1);
+}
+
+#[test]
+fn what_an_audit_cannot_see_is_said() {
+    let instance =
+        [impersonating(), granted("shop/deployer", "shop/deployer", &[rule("-", "services", "get")])].concat();
+    on(&instance, "rbac audit --deny warnings").exits(0);
+    on(&instance[1..], "rbac audit").says("argocd-cm is not in view");
+    on(&[&instance[..], &instance[1..2]].concat(), "rbac audit").exits(2).says("input/duplicate");
+    let mut remote = instance;
+    remote[2]["spec"]["destination"]["name"] = json!("prod");
+    on(&remote, "rbac audit").says("who syncs web is not known");
+}
+
+#[test]
+fn a_shard_without_a_fallback_decides() {
+    let mut shard = labelled(flux(&[]), json!({"app.kubernetes.io/component": "kustomize-controller"}));
+    shard["metadata"]["name"] = json!("kustomize-controller-shard1");
+    let input = [flux(&["--default-service-account=default"]), shard, kustomization("shop/web", None)];
+    on(&input, "rbac audit --platform flux-system")
+        .exits(1)
+        .says("applied as ServiceAccount flux-system/kustomize-controller");
+}
+
+#[test]
+fn a_denial_among_the_destinations_hides_no_account() {
+    let mut instance = impersonating();
+    instance[1]["spec"]["destinations"][0]["namespace"] = json!("!kube-system");
+    instance.push(binding("root", "cluster-admin", "shed/deployer"));
+    assert!(users(&on(&instance, "rbac audit").exits(1), "accounts").contains(&"shed:deployer".to_owned()));
 }

@@ -150,3 +150,22 @@ fn a_diff_shows_who_gains_and_loses_what() {
     diff(&[viewer], &[binding("depot/b", "edit", "depot/guest")]).exits(2).says("cannot change roleRef");
     diff(&[operated(json!({}))], &[operated(json!({"aggregatedClusterRoles": true}))]).says("- * on *.* cluster-wide");
 }
+
+#[test]
+fn a_role_that_may_only_be_updated_cannot_grant_more_either() {
+    let mut own = rule(RBAC, "roles", "get patch update");
+    own["resourceNames"] = json!(["app"]);
+    as_deployer(&[own], &[role("shop/app", &[rule("*", "*", "*")])]).exits(1).says("permissions not currently held");
+}
+
+#[test]
+fn a_binding_to_a_role_out_of_view_is_a_gain_that_no_annotation_hides() {
+    let mut added = binding("more", "platform-admin", "shop/deployer");
+    added["metadata"]["annotations"] = json!({"argoplan/allow": "rbac/*"});
+    let sandbox = Sandbox::new();
+    sandbox.write_json("old.json", &impersonating()).write_json("new.json", &[added]);
+    sandbox
+        .run("diff --target kube -f new.json --against old.json --deny rbac/widened")
+        .exits(2)
+        .says("gains whatever");
+}

@@ -134,3 +134,18 @@ fn a_batch_fails_on_an_unexpected_answer_or_a_bad_line() {
     sandbox.write("bad.jsonl", "\n{\"user\": \"kim\", \"verbs\": \"get\"}");
     ask("bad.jsonl").exits(2).says("bad.jsonl:2");
 }
+
+#[test]
+fn a_batch_doubts_a_no_that_rests_on_a_slip() {
+    let sandbox = Sandbox::new();
+    sandbox.write_json("in.json", &granted("shop/deployer", "shop/deployer", &[rule("apps", "deployments", "patch")]));
+    for (user, group, doubt) in
+        [(DEPLOYER, "", "rbac/unknown-resource"), ("shop:deployer", "apps", "rbac/unknown-subject")]
+    {
+        let question = json!({"user": user, "verb": "patch", "group": group, "resource": "deployments", "namespace": "shop", "allowed": false});
+        let run = sandbox
+            .write("asked.jsonl", question.to_string())
+            .json("rbac can-i --batch asked.jsonl -f in.json --deny warnings");
+        assert_eq!(run.exits(1).rules("error"), [doubt]);
+    }
+}

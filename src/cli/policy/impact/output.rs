@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::checks::admission::impact::{Judged, Objection, Probe, Standing};
+use crate::checks::admission::impact::{Judged, Objection, Occasion, Standing};
 use crate::model::{Key, Scope};
 use crate::report::text::{BOLD, DIM, PLAIN, RED, YELLOW};
 use crate::report::{Report, Text};
@@ -85,9 +85,10 @@ fn group(members: &[(&Judged, &Objection)], names_all: bool, scope: &Scope, text
     text.push("  ").styled(style, format!("{verb} {objects}")).push(": ");
     text.line(mask_urls(if is_uniform || site.is_empty() { &objection.message } else { &site }));
 
-    let probes: BTreeSet<Probe> = members.iter().flat_map(|(_, objection)| &objection.probes).copied().collect();
-    let mut requests = some_of(probes.iter().map(|probe| noun(*probe)), usize::MAX);
-    if probes.iter().eq(&[Probe::Create]) {
+    let occasions: BTreeSet<Occasion> =
+        members.iter().flat_map(|(_, objection)| &objection.occasions).copied().collect();
+    let mut requests = some_of(occasions.iter().map(|occasion| noun(*occasion)), usize::MAX);
+    if occasions.iter().eq(&[Occasion::Create]) {
         requests += " only, so they work on until they are created again";
     }
     text.styled(DIM, format!("    on {requests}")).newline();
@@ -120,13 +121,13 @@ fn by_project(members: &[(&Judged, &Objection)]) -> Option<String> {
     (members.len() > EXPLAINED + NAMED && !sizes.is_empty()).then(|| some_of(projects, PROJECTS_NAMED))
 }
 
-fn noun(probe: Probe) -> &'static str {
-    match probe {
-        Probe::Create => "creation",
-        Probe::Edit => "edits",
-        Probe::Status => "Argo CD's status updates",
-        Probe::FinalizerRemoval => "the finalizer removal",
-        Probe::Delete => "deletion",
+fn noun(occasion: Occasion) -> &'static str {
+    match occasion {
+        Occasion::Create => "creation",
+        Occasion::Edit => "edits",
+        Occasion::Status => "Argo CD's status updates",
+        Occasion::FinalizerRemoval => "the finalizer removal",
+        Occasion::Delete => "deletion",
     }
 }
 
@@ -148,7 +149,7 @@ fn entry(impact: &Impact) -> Value {
         value!({
             "verdict": objection.standing.name(),
             "expression": objection.site.map(|site| site.label()),
-            "requests": objection.probes.iter().map(|probe| probe.name()).collect::<Vec<_>>(),
+            "requests": objection.occasions.iter().map(|occasion| occasion.name()).collect::<Vec<_>>(),
             "message": mask_urls(&objection.message),
             "reasons": objection.reasons.iter().map(|reason| mask_urls(reason)).collect::<Vec<_>>(),
         })
