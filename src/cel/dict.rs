@@ -30,7 +30,7 @@ impl<'a> Dict<'a> {
 
     pub fn get(&self, key: &Val<'a>) -> Result<Option<Val<'a>>, Fault> {
         Ok(match self {
-            Self::Json(map) => key.as_str().and_then(|key| map.get(key)).map(Val::from),
+            Self::Json(map) => key.as_str().and_then(|key| crate::value::find(map, key)).map(Val::from),
             Self::Borrowed(entries) => entries.find(key)?.map(Val::borrowed),
             Self::Shared(entries) => entries.find(key)?.cloned(),
         })

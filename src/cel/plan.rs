@@ -161,6 +161,8 @@ fn folded(node: Node) -> Planned<Node> {
     }
     match constant_value(&node) {
         Ok(value) => Ok(Node { op: Op::Constant(value), span: node.span }),
+        // The server keeps a literal's error for when it is evaluated.
+        Err(_) if !matches!(node.op, Op::Call(_)) => Ok(node),
         Err(fault) => Err(CompileError::instantiation(&fault.message(), &node.span)),
     }
 }

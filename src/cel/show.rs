@@ -1,7 +1,8 @@
 //! Values as text: as the server puts them in errors, and in CEL's own syntax for explanations.
 
 use super::go::{number, quote, time};
-use super::val::Val;
+use super::val::{List, Val};
+use crate::value::Value;
 
 /// Go's `%v`.
 pub fn go_text(value: &Val) -> String {
@@ -32,6 +33,7 @@ impl Writer {
     fn write(&mut self, value: &Val) {
         match value {
             _ if self.out.len() > self.room => {}
+            Val::List(List::Json(items)) if !self.as_source => self.enclose("[", items.iter(), "]", Self::write_native),
             Val::List(list) => self.enclose("[", list.iter(), "]", |writer, item| writer.write(&item)),
             Val::Map(map) => self.enclose("{", map.iter(), "}", |writer, (key, item)| {
                 writer.write(&key);
@@ -45,6 +47,23 @@ impl Writer {
             _ if self.as_source => self.out.push_str(&source_scalar(value, self.room)),
             _ => self.out.push_str(&go_scalar(value)),
         }
+    }
+
+    /// The items of an object's list are plain Go values.
+    fn write_native(&mut self, value: &Value) {
+        let (open, mut parts): (_, Vec<(&str, &Value)>) = match value {
+            Value::Null => return self.out.push_str("<nil>"),
+            Value::List(items) => ("[", items.iter().map(|item| ("", item)).collect()),
+            Value::Map(map) => ("map[", map.iter().map(|(key, item)| (key.as_str(), item)).collect()),
+            scalar => return self.write(&scalar.into()),
+        };
+        parts.sort_by_key(|(key, _)| *key);
+        self.out.push_str(open);
+        for (index, (key, item)) in parts.into_iter().enumerate() {
+            self.out.extend([if index > 0 { " " } else { "" }, key, if open == "[" { "" } else { ":" }]);
+            self.write_native(item);
+        }
+        self.out.push(']');
     }
 
     fn enclose<T>(&mut self, open: &str, items: impl Iterator<Item = T>, close: &str, write: impl Fn(&mut Self, T)) {

@@ -39,7 +39,7 @@ pub enum Val<'a> {
     Variables,
     /// `google.protobuf.Empty{}`.
     Empty,
-    /// Only inside an optional: content that the server has lost, and the error that reading it gives.
+    /// Only inside an optional, a list or a map: content that the server has lost, and the error that reading it gives.
     Lost(Arc<str>),
 }
 
@@ -119,9 +119,13 @@ impl<'a> Val<'a> {
 
     /// The content of an optional as a value.
     pub fn taken(content: &Self) -> Evaluated<'a> {
-        match content {
-            Self::Lost(message) => Err(Fault::error(&**message)),
-            value => Ok(value.clone()),
+        content.clone().unless_lost()
+    }
+
+    pub fn unless_lost(self) -> Evaluated<'a> {
+        match self {
+            Self::Lost(message) => Err(Fault::error(&*message)),
+            value => Ok(value),
         }
     }
 

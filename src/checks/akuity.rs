@@ -25,7 +25,7 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
     findings.extend(large_requests(review));
     for change in &review.plan.changes {
         findings.extend(fixed_cluster_settings(change));
-        if change.after.is_some() {
+        if change.after.is_some() && has_large_integer(change.object.value()) {
             large_integers(&change.object, change.object.value(), &mut FieldPath::root(), &mut findings);
         }
     }
@@ -101,6 +101,15 @@ fn fixed_cluster_settings(change: &Change) -> Vec<Finding> {
         change.object.finding(&FIXED_SETTING, field, message).help(FIXED_SETTING.fix)
     };
     fields.iter().filter(|field| before.at(field) != after.at(field)).map(finding).collect()
+}
+
+fn has_large_integer(value: &Value) -> bool {
+    match value {
+        Value::Int(number) => number.unsigned_abs() > LARGEST_EXACT_INTEGER,
+        Value::List(items) => items.iter().any(has_large_integer),
+        Value::Map(map) => map.values().any(has_large_integer),
+        _ => false,
+    }
 }
 
 fn large_integers(object: &Object, value: &Value, path: &mut FieldPath, findings: &mut Vec<Finding>) {

@@ -34,13 +34,22 @@ pub(crate) use value;
 
 static NULL: Value = Value::Null;
 
+/// Most maps of a manifest are so small that to look at each key is quicker than to hash.
+#[inline]
+pub fn find<'a>(map: &'a Map, key: &str) -> Option<&'a Value> {
+    if map.len() > 8 {
+        return map.get(key);
+    }
+    map.iter().find(|(known, _)| known.len() == key.len() && *known == key).map(|(_, value)| value)
+}
+
 impl Value {
     pub fn empty_map() -> Self {
         Map::default().into()
     }
 
     pub fn get(&self, key: &str) -> Option<&Value> {
-        self.as_map()?.get(key)
+        find(self.as_map()?, key)
     }
 
     pub fn at(&self, path: &FieldPath) -> Option<&Value> {

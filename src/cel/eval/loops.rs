@@ -69,7 +69,7 @@ impl<'a> Evaluator<'a> {
             self.locals.push(Local { value: Ok(key), toll: 0 });
         }
         if is_pair || !is_map {
-            self.locals.push(Local { value: Ok(value), toll: 0 });
+            self.locals.push(Local { value: value.unless_lost(), toll: 0 });
         }
     }
 

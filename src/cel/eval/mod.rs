@@ -277,7 +277,7 @@ impl<'a> Evaluator<'a> {
     /// What an item adds to its literal. `entry` is its key, if it has one.
     fn content(&self, value: Val<'a>, optional: bool, entry: Option<&Val>) -> Result<Option<Val<'a>>, Fault> {
         match value {
-            Val::Optional(content) if optional => content.as_deref().map(Val::taken).transpose(),
+            Val::Optional(content) if optional => Ok(content.as_deref().cloned()),
             other if optional => {
                 let what = entry.map_or("list element".into(), |key| format!("entry '{}'", go_text(key)));
                 let message = format!("cannot initialize optional {what} from non-optional value {}", go_text(&other));

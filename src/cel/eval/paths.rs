@@ -176,14 +176,16 @@ impl<'a> Evaluator<'a> {
         match (container, key) {
             (Val::Map(Dict::Json(map)), Val::String(name)) => match self.hidden(map, name) {
                 Some(unknown) => Err(self.unknown(unknown)),
-                None => Ok(map.get(&**name).map(Val::from)),
+                None => Ok(crate::value::find(map, name).map(Val::from)),
             },
-            (Val::Map(map), _) => map.get(key),
+            (Val::Map(map), _) => map.get(key)?.map(Val::unless_lost).transpose(),
             (Val::List(_), Val::String(_) | Val::Bool(_)) => {
                 Err(format!("unsupported index type '{}' in list", key.type_name()).into())
             }
             (Val::List(list), _) => match lossless_int(key) {
-                Some(index) => Ok(index.try_into().ok().and_then(|index| list.get(index))),
+                Some(index) => {
+                    index.try_into().ok().and_then(|index| list.get(index)).map(Val::unless_lost).transpose()
+                }
                 None => Err(format!("unsupported index value {} in list", go_text(key)).into()),
             },
             (Val::Variables, _) => self.variable(key.as_str().ok_or_else(Fault::no_overload)?).transpose(),

@@ -50,7 +50,7 @@ fn unwrap<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
     let mut values = Vec::new();
     for item in args.list(0)?.iter() {
         match item {
-            Val::Optional(content) => values.extend(content.as_deref().map(Val::taken).transpose()?),
+            Val::Optional(content) => values.extend(content.as_deref().cloned()),
             other => return Err(format!("value {} is not optional", go_text(&other)).into()),
         }
     }

@@ -99,6 +99,6 @@ rules! {
     NO_STATUS = "sync/no-status", Warning, Advice {
         summary: "Applications come without a status, so nothing is known of their syncs.",
         reason: "No controller runs beside the local store, Akuity's export need not carry status, and a controller writes none for Applications that it does not watch.",
-        fix: "Use `--target kube`, or pass `-f` with the output of `kubectl get applications -o yaml`.",
+        fix: "Read a cluster whose controller watches them: with `--target kube`, or with `-f` and the output of `kubectl get applications -o yaml`.",
     }
 }
