@@ -203,6 +203,10 @@ fn lacks(map: &Value, origin: &Origin, parent: &FieldPath, field: &str, help: &s
 /// An unknown pair of `apiVersion` and `kind` is either another product's or a slip.
 fn check_spelling(value: &Value, origin: &Origin, purpose: Purpose) -> Result<(), Fault> {
     let (api_version, name) = (value["apiVersion"].text(), value["kind"].text());
+    if !name.is_ascii() {
+        let message = format!("the kind `{name}` has characters that are not ASCII");
+        return Err(Fault::new(origin.locate(&"kind".into()), message, "type it again, in plain letters"));
+    }
     let group = group_of(api_version);
     let nicknamed = NICKNAMES.iter().find(|(nickname, _)| *nickname == name).map(|(_, kind)| kind.name());
     let Some(meant) = closest(name, Kind::known().map(Kind::name)).or(nicknamed) else { return Ok(()) };

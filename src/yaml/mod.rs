@@ -84,7 +84,21 @@ fn load(source: &Source, chunk: &Chunk) -> (Option<Value>, Vec<Problem>) {
         let message = "these bytes are not valid text, and are read as U+FFFD";
         problems.push(Problem::new(&rules::ENCODING, span, message, "save the file as UTF-8"));
     }
+    if let Some(problem) = problems.iter_mut().find(|problem| problem.is_fatal()) {
+        problem.help = pasting_slip(&source.text()[chunk.range.clone()]).unwrap_or(problem.help);
+    }
     (value.filter(|_| !problems.iter().any(Problem::is_fatal)), problems)
+}
+
+/// What copying from a web page leaves behind. The parser stumbles only later, and blames something else.
+fn pasting_slip(document: &str) -> Option<&'static str> {
+    document.lines().find_map(|line| match line.trim_start_matches(' ') {
+        _ if line.starts_with("```") => Some("remove the Markdown fences, the lines that start with ```"),
+        rest if rest.starts_with('\u{a0}') || rest.contains(":\u{a0}") => {
+            Some("replace the no-break spaces (U+00A0) in this document with plain ones")
+        }
+        _ => None,
+    })
 }
 
 /// The first document of a text that is not a file: a ConfigMap's value, say. The error quotes none of the text.

@@ -108,3 +108,15 @@ fn an_unknown_field_of_akuitys_kinds_warns_and_is_kept() {
     assert_eq!(sandbox.json("validate -f a.yaml").exits(0).findings("schema/unknown-field")[0]["severity"], "warning");
     sandbox.run("render -f a.yaml").says("novel: 1");
 }
+
+#[test]
+fn what_a_paste_leaves_behind_is_named() {
+    let manifest = project("a");
+    for (text, cause) in [
+        (format!("```yaml\n{manifest}```\n"), "Markdown fences"),
+        (manifest.replacen("apiVersion: ", "apiVersion:\u{a0}", 1), "no-break spaces"),
+        (manifest.replace("AppProject", "ＡｐｐＰｒｏｊｅｃｔ"), "not ASCII"),
+    ] {
+        Sandbox::new().run_with_stdin("validate -f -", &text).exits(1).says(cause);
+    }
+}
