@@ -129,7 +129,8 @@ class Comparison:
                 continue
             # After a syntax error the two parsers recover differently, so only the verdict is compared.
             is_worded = theirs != "panic" and "Syntax error" not in theirs
-            agrees = bool(ours and theirs) and (not is_worded or all(unnumbered(part) in unnumbered(theirs) for part in ours))
+            is_same = all(unnumbered(message) in unnumbered(theirs) for message in ours)
+            agrees = bool(ours and theirs) and (is_same or not is_worded)
             self.note(f"expressions, refused{'' if is_worded else ' for syntax'}", agrees, text, ours, theirs)
             if theirs != "panic":
                 self.records["cel"].append({"expression": text, "outcome": "compile-error", "message": theirs})
