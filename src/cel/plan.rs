@@ -5,6 +5,7 @@ use super::check::declarations::{NULL_VALUE, runtime_type};
 use super::compare::{lossless_int, lossless_uint};
 use super::dict::Entries;
 use super::eval::{constant_value, is_key};
+use super::fault::Evaluated;
 use super::go::regexp::Pattern;
 use super::library::{self, Message};
 use super::node::{Call, Item, Loop, Node, Op, Path, Root, Step};
@@ -151,20 +152,27 @@ fn extended(operand: Node, key: Node, mode: Mode, span: &Span) -> Planned<Op> {
 
 /// Computes a literal or a conversion whose parts are all constant.
 fn folded(node: Node) -> Planned<Node> {
+    match precomputed(&node) {
+        Some(Ok(value)) => Ok(Node { op: Op::Constant(value), span: node.span }),
+        // A literal keeps its error until it is evaluated, or converted.
+        Some(Err(fault)) if matches!(node.op, Op::Call(_)) => {
+            Err(CompileError::instantiation(&fault.message(), &node.span))
+        }
+        _ => Ok(node),
+    }
+}
+
+fn precomputed(node: &Node) -> Option<Evaluated<'static>> {
     let is_foldable = match &node.op {
         Op::List(_) | Op::Map(_) => true,
         Op::Call(call) => CONVERSIONS.contains(&call.overload.name),
         _ => false,
     };
-    if !is_foldable || node.children().iter().any(|child| child.constant().is_none()) {
-        return Ok(node);
+    let mut fault = None;
+    for child in is_foldable.then(|| node.children())?.iter().filter(|child| child.constant().is_none()) {
+        fault = fault.or(Some(precomputed(child)?.err()?));
     }
-    match constant_value(&node) {
-        Ok(value) => Ok(Node { op: Op::Constant(value), span: node.span }),
-        // The server keeps a literal's error for when it is evaluated.
-        Err(_) if !matches!(node.op, Op::Call(_)) => Ok(node),
-        Err(fault) => Err(CompileError::instantiation(&fault.message(), &node.span)),
-    }
+    Some(fault.map_or_else(|| constant_value(node), Err))
 }
 
 /// The items as keys, each number in all three of its types. `None` unless they are all numbers, strings or bools.
