@@ -8,8 +8,8 @@ use crate::diagnostic::rules::plan::{
 };
 use crate::model::{Kind, Object, Platform};
 use crate::plan::normal::{self, settings};
-use crate::plan::{Basis, Change, REPLACED_WHOLE};
-use crate::value::{FieldPath, Step, Value};
+use crate::plan::{Basis, Change, FILLED_IN, REPLACED_WHOLE};
+use crate::value::{FieldPath, Step, Value, value};
 use crate::wording::some_of;
 
 const LARGEST_EXACT_INTEGER: u64 = 1 << 53;
@@ -153,24 +153,31 @@ fn ignored_settings(object: &Object, live: Option<&Object>) -> Vec<Finding> {
 fn dropped_keys(declared: &Object, old: &Object) -> Option<Finding> {
     let (old, new) = (normal::form(old, Platform::Akuity), declared.value());
     let new = settings::split(new, &new["data"]);
-    let dropped: Vec<_> = old["data"].entries().map(|(key, _)| key).filter(|key| !new.contains_key(*key)).collect();
+    let dropped: Vec<_> = old["data"]
+        .entries()
+        .filter(|(key, text)| !settings::DEFAULTS.contains(&(key, text.text())))
+        .map(|(key, _)| key)
+        .filter(|key| !new.contains_key(*key))
+        .collect();
     let message = format!("dropping {} from the file does not remove it from the instance", some_of(&dropped, 5));
     (!dropped.is_empty()).then(|| declared.finding(&KEY_STAYS, "data", message).help(KEY_STAYS.fix))
 }
 
 fn dropped_fields(declared: &Object, old: &Object) -> Option<Finding> {
-    fn collect(old: &Value, new: &Value, path: &FieldPath, dropped: &mut Vec<FieldPath>) {
-        for (key, field) in old.entries() {
-            match &new[key.as_str()] {
-                Value::Null => dropped.push(path.key(key)),
-                _ if REPLACED_WHOLE.contains(&key.as_str()) => {}
-                inner => collect(field, inner, &path.key(key), dropped),
+    fn collect([old, new, default]: [&Value; 3], path: &FieldPath, dropped: &mut Vec<FieldPath>) {
+        for (key, field) in old.entries().filter(|(key, _)| !FILLED_IN.contains(&key.as_str())) {
+            let (new, default) = (&new[key.as_str()], &default[key.as_str()]);
+            if field.as_map().is_some() && !REPLACED_WHOLE.contains(&key.as_str()) {
+                collect([field, new, default], &path.key(key), dropped);
+            } else if new.is_null() && field != default {
+                dropped.push(path.key(key));
             }
         }
     }
     let (mut old, mut dropped) = (normal::form(old, Platform::Akuity), Vec::new());
     old.remove(&["metadata", "namespace"]);
-    collect(&old, declared.value(), &FieldPath::root(), &mut dropped);
+    let defaults = value!({"spec": normal::akuity::instance_defaults()});
+    collect([&old, declared.value(), &defaults], &FieldPath::root(), &mut dropped);
     let message = format!("dropping {} from the file does not remove it from the instance", some_of(&dropped, 5));
     (!dropped.is_empty())
         .then(|| declared.finding(&KEY_STAYS, "", message).help("to clear it, write `[]`, `{}`, `\"\"` or `false`"))

@@ -49,7 +49,9 @@ fn check(site: &Site, world: &World) -> Vec<Finding> {
 }
 
 fn missing_namespace(site: &Site, world: &World) -> Option<Finding> {
-    let has_default = !site.application.spec()["destination"]["namespace"].text().is_empty();
+    let spec = site.application.spec();
+    let has_default = !spec["destination"]["namespace"].text().is_empty()
+        || spec::sources(spec).iter().any(|(_, source)| !source["kustomize"]["namespace"].text().is_empty());
     let is_homeless = |object: &&Object| {
         stated_namespace(object).is_empty() && world.survey().scopes.is_namespaced(&kind_of(object)) == Some(true)
     };

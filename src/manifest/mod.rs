@@ -108,13 +108,17 @@ pub fn read(sources: &Sources, scope: &Scope, purpose: Purpose) -> Input {
 /// A source that cannot be read has a finding of its own.
 fn empty_sources(sources: &Sources, files: &[File]) -> Vec<String> {
     let has_content = |file: &&File| matches!(&file.content, Content::Manifests { objects, findings } if !objects.is_empty() || has_errors(findings));
+    let filled: Vec<&Path> = files.iter().filter(has_content).map(|file| file.entry.identity.as_path()).collect();
     let is_empty = |source: &&PathBuf| {
-        let identity = source.canonicalize().ok();
-        let is_its = |File { entry, .. }: &File| {
-            identity.as_ref().is_some_and(|identity| entry.identity.starts_with(identity))
-                || entry.path.starts_with(source.strip_prefix(".").unwrap_or(source))
+        let identity = source.canonicalize().unwrap_or_else(|_| source.into());
+        // Its files may all be links to elsewhere, and another source may have reached them first.
+        let links_to_some = || {
+            let alone = Sources { paths: vec![source.into()], kustomize: Vec::new(), exclude: sources.exclude.clone() };
+            discover::discover(&alone).entries.iter().any(|entry| filled.contains(&entry.identity.as_path()))
         };
-        (source.exists() || source.as_os_str() == "-") && !files.iter().filter(has_content).any(is_its)
+        (source.exists() || source.as_os_str() == "-")
+            && !filled.iter().any(|file| file.starts_with(&identity))
+            && !links_to_some()
     };
     sources.paths.iter().chain(&sources.kustomize).filter(is_empty).map(|path| discover::display_name(path)).collect()
 }

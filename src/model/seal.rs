@@ -112,15 +112,17 @@ impl Walk<'_> {
                 ("apiVersion" | "kind" | "type" | "immutable", scalar) if !is_nested(scalar) => {}
                 ("metadata", _) => {
                     self.strays(content);
-                    if let Some(copy) = content.get_mut(&["annotations", LAST_APPLIED]) {
-                        self.whole(copy, LAST_APPLIED);
-                    }
+                    self.copies(content);
                     self.tree(content, field);
                 }
                 ("data" | "stringData", Value::Map(_)) => {
                     hide_malformed_keys(content);
                     let is_encoded = field == "data";
                     for (key, entry) in content.map_mut().into_iter().flatten() {
+                        // The server stores a null as an empty value.
+                        if entry.is_null() {
+                            *entry = "".into();
+                        }
                         if is_encoded && overridden.get(key).is_some() {
                             *entry = PLACEHOLDER.into();
                         } else {
@@ -131,6 +133,19 @@ impl Walk<'_> {
                 }
                 // A misspelt `stringData` holds secrets all the same.
                 _ => self.whole(content, field),
+            }
+        }
+    }
+
+    /// kubectl, kapp and others keep the whole manifest in an annotation.
+    fn copies(&mut self, metadata: &mut Value) {
+        for (key, text) in metadata.get_mut(&["annotations"]).and_then(Value::map_mut).into_iter().flatten() {
+            let quotes_data = ["\"data\"", "\"stringData\""].iter().any(|field| text.text().contains(field));
+            if quotes_data
+                || text.text() == PLACEHOLDER
+                || [LAST_APPLIED, "objectset.rio.cattle.io/applied"].contains(&key.as_str())
+            {
+                self.whole(text, key);
             }
         }
     }
@@ -187,7 +202,10 @@ impl Walk<'_> {
                     let label = if label.is_empty() { key.to_string() } else { format!("{label}.{key}") };
                     let is_credential = AKUITY_CREDENTIALS.contains(&key.as_str())
                         || key == LAST_APPLIED
-                        || (self.keeps_unknown_fields && item.as_str().is_some() && resembles_credential(key));
+                        || (self.keeps_unknown_fields
+                            && item.as_str().is_some()
+                            && !label.starts_with("metadata.")
+                            && resembles_credential(key));
                     if self.has_credential_fields && is_credential && item.as_str() != Some("") {
                         self.whole(item, &label);
                     } else {

@@ -16,11 +16,15 @@ pub struct Outcome {
 pub fn compare(declared: &Object, snapshot: &Snapshot) -> Outcome {
     let live = snapshot.state.get(declared.key());
     let sent = resolve_placeholders(declared.with_value(normal::without_server_fields(declared)), live);
+    let sent = live.and_then(|live| with_issued_tokens(&sent, live)).unwrap_or(sent);
     let after = merge::merge(&sent, live, snapshot);
     let mut findings = Vec::new();
 
     let (action, remarks) = match (live, snapshot.why_unread(declared.key())) {
-        (Some(live), _) => difference(live, &after, snapshot),
+        (Some(live), _) => match difference(live, &after, snapshot) {
+            (None, _) if snapshot.set.is_some() => reclaim(&sent, live),
+            found => found,
+        },
         (None, Some(_)) if declared.kind() == Kind::Secret => (Some(Action::Write), Vec::new()),
         (None, Some(reason)) => {
             let message = format!("cannot tell what applying {declared} would change: {reason}");
@@ -57,6 +61,27 @@ fn resolve_placeholders(declared: Object, live: Option<&Object>) -> Object {
         *secret = live.secrets().get(label).cloned().unwrap_or(Sealed::Withheld);
     }
     declared.with_secrets(declared.value().clone(), secrets)
+}
+
+/// Argo CD records the tokens that it issues in a project's spec. To drop a record would revoke its token.
+fn with_issued_tokens(sent: &Object, live: &Object) -> Option<Object> {
+    let roles = live.spec()["roles"].items();
+    let has_tokens = sent.kind() == Kind::AppProject && roles.iter().any(|role| !role["jwtTokens"].is_empty());
+    let mut manifest = has_tokens.then(|| sent.value().clone())?;
+    for role in manifest.get_mut(&["spec", "roles"])?.items_mut() {
+        let issued = roles.iter().find(|live| live["name"] == role["name"]).and_then(|live| live.get("jwtTokens"));
+        if let Some(issued) = issued.filter(|_| role["jwtTokens"].is_null()) {
+            role.set(&["jwtTokens"], issued.clone());
+        }
+    }
+    Some(sent.with_value(manifest))
+}
+
+fn reclaim(sent: &Object, live: &Object) -> (Option<Action>, Vec<String>) {
+    let unheld = server_side::unheld(sent, live);
+    let remark =
+        |field: &String| format!("{field} was last set by someone else, and is written again to record it as ours");
+    ((!unheld.is_empty()).then_some(Action::Write), unheld.iter().map(remark).collect())
 }
 
 /// Where no secret belongs, the placeholder stands for nothing and would be written as it is.

@@ -6,7 +6,7 @@ use crate::model::{Kind, Object, Platform};
 use crate::value::Value;
 
 /// Settings of Akuity's kinds that the server chooses when they are empty.
-const FILLED_IN: [&str; 6] = ["subdomain", "version", "shard", "targetVersion", "size", "rescanInterval"];
+pub const FILLED_IN: [&str; 6] = ["subdomain", "version", "shard", "targetVersion", "size", "rescanInterval"];
 
 /// The maps of those kinds that are not patched key by key.
 pub const REPLACED_WHOLE: [&str; 3] = ["kustomization", "labels", "annotations"];

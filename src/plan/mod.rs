@@ -11,7 +11,7 @@ mod snapshot;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use merge::{REPLACED_WHOLE, merge};
+pub use merge::{FILLED_IN, REPLACED_WHOLE, merge};
 pub use owner::{Owner, SET_LABEL, likely_owner, owner};
 pub use prune::Prune;
 pub use snapshot::{Basis, Snapshot, Unread};
@@ -25,7 +25,7 @@ pub enum Action {
     Create,
     Update,
     Delete,
-    /// A secret that the target hides. It is sent every time, and is not a difference.
+    /// It is sent and is not a difference: a secret that the target hides, or on a cluster a record of who holds a key.
     Write,
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::bail;
 
-use super::{Basis, Snapshot, owner};
+use super::{Basis, SET_LABEL, Snapshot, owner, server_side};
 use crate::diagnostic::Finding;
 use crate::diagnostic::rules::plan::{PRUNE_LEFT_OUT, PRUNE_SPARED, PRUNE_UNREAD};
 use crate::model::{Category, Key, Kind, Object, Platform, State};
@@ -160,6 +160,9 @@ fn why_spared(object: &Object, live: &State) -> Option<String> {
     };
     if is_in_cluster || (object.kind() == Kind::AppProject && object.name() == "default") {
         return Some("built into Argo CD".into());
+    }
+    if object.labels().get(SET_LABEL).is_some() && server_side::is_copy(object) {
+        return Some("it has this set's label, but argoplan did not apply it".into());
     }
     owner(object, live).map(|owner| format!("owned by {owner}"))
 }

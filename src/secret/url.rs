@@ -45,11 +45,21 @@ fn password_after_scheme(rest: &str) -> Option<UrlPassword> {
     let rest = &rest[..rest.find("://").unwrap_or(rest.len())];
     let url = &rest[..rest.find(|c: char| c.is_whitespace() || c == '"').unwrap_or(rest.len())];
     let authority = &url[..url.find('/').unwrap_or(url.len())];
+    let before_query = authority.split_once(['?', '#']).and_then(|(before, _)| before.split_once(':'));
+    if before_query.is_some_and(|(host, port)| host.contains('.') && !host.contains('@') && port.parse::<u16>().is_ok())
+    {
+        return None;
+    }
     let after_user = authority.rsplit('@').next()?;
     // People leave `/` and `@` unescaped in passwords. After a port, though, `@` belongs to the path.
     let is_port = |port: &str| !port.is_empty() && port.chars().all(|c| c.is_ascii_digit() || c == '*');
+    let later_host =
+        url[authority.len()..].split_once('@').and_then(|(_, rest)| rest.split_once('/')).map(|(host, _)| host);
     let is_cut_short = match after_user.rsplit_once(':') {
-        Some((_, port)) => !(is_port(port) || after_user.starts_with('[') || port.contains("{{")),
+        Some((_, port)) if after_user.starts_with('[') || port.contains("{{") || port.starts_with("${") => false,
+        // `ci:2024/…@git.example.com/`
+        Some((host, port)) if is_port(port) => !host.contains('.') && later_host.is_some_and(|host| host.contains('.')),
+        Some(_) => true,
         None => authority.contains(':') && !after_user.contains('.'),
     };
     let later = url[authority.len()..].find('@').map(|at| authority.len() + at);
@@ -82,6 +92,7 @@ mod tests {
             ("https://ci:a/b+c@git.example.com/a", "https://ci:__REDACTED__@git.example.com/a"),
             ("https://u:se@cr/et@h.com/r", "https://u:__REDACTED__@h.com/r"),
             ("https://me@corp.com:a/b@h.com/r", "https://me@corp.com:__REDACTED__@h.com/r"),
+            ("https://ci:2024/a@h.com/r", "https://ci:__REDACTED__@h.com/r"),
             ("https://u:/a@h.com/r", "https://u:__REDACTED__@h.com/r"),
             ("https://0a1b2c:x-oauth-basic@github.com/r", "https://__REDACTED__@github.com/r"),
             ("redis://:pw@cache:6379", "redis://:__REDACTED__@cache:6379"),
@@ -101,6 +112,9 @@ mod tests {
             "oci://registry.example.com:5000/chart@sha256:abc",
             "https://org@dev.azure.com/org/a",
             "https://{{user}}:{{password}}@git.example.com",
+            "https://chat.example.com:8443?to=ops@example.com",
+            "https://host:${PORT}/users/me@example.com",
+            "http://gitea:3000/users/me@example.com",
             "^https://.*:.*@",
             "^https://[^:]+:[^@]+@",
             r"https://\w+:\w+@",

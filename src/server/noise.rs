@@ -3,7 +3,8 @@
 use super::directory::instance_id;
 use crate::files;
 use crate::model::{Kind, Object, Scope};
-use crate::plan::normal::akuity::without_zeros;
+use crate::plan::normal::akuity::{instance_defaults, without_zeros};
+use crate::plan::normal::settings::DEFAULTS;
 use crate::plan::normal::without_credentials;
 use crate::target::local::Record;
 use crate::value::{Value, value};
@@ -27,11 +28,8 @@ fn stored_instance(record: &Record) -> Value {
 /// Every instance has this manifest, whether or not one was applied.
 pub fn instance(record: &Record) -> Value {
     let mut stored = stored_instance(record)["spec"].clone();
-    let limiters = value!({
-        "bucketRateLimiting": {"enabled": false, "bucketSize": 500, "bucketQps": 50},
-        "itemRateLimiting":
-            {"enabled": true, "failureCooldown": 10000, "baseDelay": 1, "maxDelay": 1000, "backoffFactor": 1.5},
-    });
+    let mut defaults = instance_defaults();
+    let limiters = &defaults["instanceSpec"]["appReconciliationsRateLimiting"];
     for (name, defaults) in limiters.entries() {
         let path = ["instanceSpec", "appReconciliationsRateLimiting", name];
         if let Some(limiter) = stored.get_mut(&path)
@@ -40,20 +38,8 @@ pub fn instance(record: &Record) -> Value {
             *limiter = value!({"enabled": false});
         }
     }
-    let defaults = value!({
-        "description": "",
-        "version": LATEST_VERSION,
-        "instanceSpec": {
-            "subdomain": instance_id(record),
-            "declarativeManagementEnabled": true,
-            "appsetPolicy": {"policy": "sync", "overridePolicy": false},
-            "clusterCustomizationDefaults": {"autoUpgradeDisabled": false, "size": "small"},
-            "multiClusterK8sDashboardEnabled": false,
-            "akuityIntelligenceExtension": {"enabled": false},
-            "kubeVisionConfig": {"cveScanConfig": {"scanEnabled": false, "rescanInterval": "8h"}},
-            "appReconciliationsRateLimiting": limiters,
-        },
-    });
+    defaults.set(&["version"], LATEST_VERSION);
+    defaults.set(&["instanceSpec", "subdomain"], instance_id(record));
     let mut spec = settings(&stored);
     fill(&mut spec, &stored, &defaults);
     manifest(Kind::Instance, value!({"name": record.name}), spec)
@@ -94,16 +80,7 @@ pub fn config_map(record: &Record, name: &str) -> Value {
             *capabilities = Vec::from_iter(set).join(",").into();
         }
     }
-    for (key, default) in [
-        ("exec.enabled", "false"),
-        ("helm.enabled", "true"),
-        ("kustomize.enabled", "true"),
-        ("statusbadge.enabled", "false"),
-        ("ga.anonymizeusers", "false"),
-        ("ui.bannerpermanent", "false"),
-        ("users.anonymous.enabled", "false"),
-        ("server.rbac.log.enforce.enable", "false"),
-    ] {
+    for (key, default) in DEFAULTS {
         data.entry(key.into()).or_insert_with(|| default.into());
     }
     data.insert("url".into(), format!("https://{}", hostname(record)).into());

@@ -11,7 +11,7 @@ use self::writes::{Planned, Source};
 use super::{Judgement, Review, World};
 use crate::admission::{Effect, Engine, Failure, Request, Sender, Unsure, User, Verdict, Write};
 use crate::diagnostic::rules::admission::{DENIED, UNDETERMINED, WARNED};
-use crate::diagnostic::{Finding, Rule, has_errors};
+use crate::diagnostic::{Finding, Rule, Severity, has_errors};
 use crate::model::{Kind, Object, Platform, State};
 use crate::parallel;
 use crate::plan::{Basis, Plan};
@@ -221,7 +221,10 @@ impl Source {
             Self::Set(set) | Self::Template(set) => {
                 set.finding(rule, FieldPath::from("spec.template").join(field), message)
             }
-            Self::Files | Self::Resent | Self::Child => object.finding(rule, field, message),
+            Self::Child { may_be_old: true } => {
+                object.finding(rule, field, message).severity(rule.severity.min(Severity::Warning))
+            }
+            Self::Files | Self::Resent | Self::Child { .. } => object.finding(rule, field, message),
         }
     }
 }

@@ -12,7 +12,13 @@ pub fn doubt_tags(verdict: &mut Verdict, request: &Request, set: &Object) {
     let is_patched = !set.spec()["templatePatch"].text().is_empty();
     for failure in verdict.failures.extract_if(.., |failure| {
         let Failure { policy, binding, cause, .. } = failure;
-        is_patched || rests_on_tag(policy, binding, |site| Some(site) == cause.site, request)
+        is_patched
+            || rests_on_tag(
+                policy,
+                binding,
+                |site| Some(site) == cause.site || matches!(site, Site::Variable(_)),
+                request,
+            )
     }) {
         if failure.effect == Effect::Deny {
             verdict.unsure.push(Unsure {
@@ -34,7 +40,7 @@ pub fn doubt_passes<'a>(engine: &'a Engine, verdict: &mut Verdict<'a>, request: 
     };
     for policy in engine.policies().iter().filter(|policy| covers(&policy.matcher)) {
         let is_validated = policy.why_skipped(request).is_none();
-        let decides = |site| is_validated && matches!(site, Site::Validation(_));
+        let decides = |site| is_validated && matches!(site, Site::Validation(_) | Site::Variable(_));
         let mut denying =
             policy.bindings.iter().filter(|binding| binding.effect == Effect::Deny && covers(&binding.matcher));
         let is_doubted = verdict.possible_denials().any(|unsure| unsure.policy.name() == policy.name());
@@ -44,7 +50,7 @@ pub fn doubt_passes<'a>(engine: &'a Engine, verdict: &mut Verdict<'a>, request: 
     }
 }
 
-/// `decides` picks the expressions that count beside the conditions and variables.
+/// `decides` picks the expressions that count beside the conditions.
 fn rests_on_tag(policy: &Policy, binding: &Binding, decides: impl Fn(Site) -> bool, request: &Request) -> bool {
     let (compiled, metadata) = (&policy.compiled, &request.object["metadata"]);
     let matchers = [&policy.matcher, &binding.matcher];
@@ -52,9 +58,7 @@ fn rests_on_tag(policy: &Policy, binding: &Binding, decides: impl Fn(Site) -> bo
     if has_tag(&metadata["labels"]) && matchers.iter().any(|matcher| matcher.has_object_selector()) {
         return true;
     }
-    let mut deciding = compiled
-        .programs()
-        .filter(|(site, _)| matches!(site, Site::Condition(_) | Site::Variable(_)) || decides(*site));
+    let mut deciding = compiled.programs().filter(|(site, _)| matches!(site, Site::Condition(_)) || decides(*site));
     deciding.any(|(_, program)| {
         let fields = program.references(&compiled.variables).fields;
         // Only the end of a chain of selections is used as a value. A whole `spec` is only ever compared with the old one.

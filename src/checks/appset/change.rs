@@ -28,7 +28,10 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
         (generated(&review.before), generated(&review.after), live_children(review.before.state));
     let none = BTreeMap::new();
     let has_sets = review.after.state.of_kind(Kind::ApplicationSet).next().is_some();
-    let clusters_differ = has_sets && Instance::new(&review.before).clusters != Instance::new(&review.after).clusters;
+    let [old_clusters, new_clusters] =
+        [&review.before, &review.after].map(|world| has_sets.then(|| Instance::new(world).clusters));
+    let clusters_differ = old_clusters != new_clusters;
+    let loses_cluster = old_clusters.iter().flatten().any(|old| !new_clusters.iter().flatten().any(|new| new == old));
     let mut findings = Vec::new();
     for set in review.after.state.of_kind(Kind::ApplicationSet) {
         let [old, new, live] = [&before, &after, &live].map(|families| families.get(set.key()).unwrap_or(&none));
@@ -48,7 +51,8 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
             }
             if policy.deletes && !is_broken(set, &review.after) {
                 let departures = Departures::of(earlier, set, live, starts_deleting(earlier), review);
-                findings.extend((!departures.is_complete).then(|| unknown_deletes(set)));
+                let may_delete = loses_cluster || selection(earlier) != selection(set) || starts_deleting(earlier);
+                findings.extend((may_delete && !departures.is_complete).then(|| unknown_deletes(set)));
                 gone = departures.applications;
             }
         }

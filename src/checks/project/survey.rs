@@ -7,7 +7,7 @@ use crate::checks::appset::{self, Expansion};
 use crate::deployed::{Contents, Scopes, stated_namespace};
 use crate::diagnostic::{Finding, Rule};
 use crate::model::{Category, Key, Kind, Object, Scope, State};
-use crate::plan::{Basis, Owner, owner};
+use crate::plan::{Basis, Owner, normal, owner};
 use crate::project::{Clusters, Endpoint, IN_CLUSTER_SERVER, Project, Projects, spec};
 use crate::value::{FieldPath, Str, Value};
 
@@ -225,7 +225,7 @@ impl Walk<'_> {
                 site.parent = site.parent.or(parent.filter(|parent| *parent != position));
                 if site.application.origin().is_none() && site.set().is_none() {
                     site.application = application;
-                } else if site.application.spec() != application.spec()
+                } else if !normal::same_spec(&site.application, &application, self.world.platform())
                     && self.variants.insert((application.key().clone(), application.spec().to_json()))
                 {
                     self.sites.push(Site { application, role, parent, contents: Contents::default() });

@@ -2,7 +2,7 @@
 
 use super::{drop_where, is_blank};
 use crate::model::AKUITY_CREDENTIALS;
-use crate::value::Value;
+use crate::value::{Value, value};
 
 /// Akuity rounds memory sizes when it changes their unit.
 const MEMORY_TOLERANCE: f64 = 0.05;
@@ -19,6 +19,27 @@ pub const CLUSTER_REFERENCES: [(&str, &str); 4] = [
     ("appSetDelegate", "spec.instanceSpec.appSetDelegate.managedCluster.clusterName"),
     ("privilegedNotificationCluster", "spec.instanceSpec.privilegedNotificationCluster"),
 ];
+
+/// What the `spec` of an `ArgoCD` reads back with, where nothing was sent.
+pub fn instance_defaults() -> Value {
+    let limiters = value!({
+        "bucketRateLimiting": {"enabled": false, "bucketSize": 500, "bucketQps": 50},
+        "itemRateLimiting":
+            {"enabled": true, "failureCooldown": 10000, "baseDelay": 1, "maxDelay": 1000, "backoffFactor": 1.5},
+    });
+    value!({
+        "description": "",
+        "instanceSpec": {
+            "declarativeManagementEnabled": true,
+            "appsetPolicy": {"policy": "sync", "overridePolicy": false},
+            "clusterCustomizationDefaults": {"autoUpgradeDisabled": false, "size": "small"},
+            "multiClusterK8sDashboardEnabled": false,
+            "akuityIntelligenceExtension": {"enabled": false},
+            "kubeVisionConfig": {"cveScanConfig": {"scanEnabled": false, "rescanInterval": "8h"}},
+            "appReconciliationsRateLimiting": limiters,
+        },
+    })
+}
 
 pub fn normalize(form: &mut Value) {
     for field in IGNORED_CLUSTER_FIELDS {

@@ -38,6 +38,7 @@ pub fn form(object: &Object, platform: Platform) -> Value {
         Kind::ConfigMap if on_akuity => settings::normalize(&mut form),
         Kind::Secret => secret(object, &mut form, platform),
         Kind::ClusterRole | Kind::Role | Kind::ClusterRoleBinding | Kind::RoleBinding => rbac(&mut form),
+        Kind::OperatorInstance => form = drop_where(&form, &is_operators_zero),
         Kind::ImageUpdater => form = drop_where(&form, &|_, field| field.is_empty()),
         _ => form = drop_where(&form, &|_, field| field.is_null()),
     }
@@ -45,6 +46,10 @@ pub fn form(object: &Object, platform: Platform) -> Value {
         fields.retain(|_, field| !field.is_empty());
     }
     form
+}
+
+pub fn same_spec(left: &Object, right: &Object, platform: Platform) -> bool {
+    left.spec() == right.spec() || form(left, platform)["spec"] == form(right, platform)["spec"]
 }
 
 /// The same data with `apiVersion`, `kind`, `metadata` and `name` first, and all other keys sorted.
@@ -81,11 +86,19 @@ fn rbac(form: &mut Value) {
     }
     // The server fills in the group, which follows from the kind.
     form.remove(&["roleRef", "apiGroup"]);
-    for field in ["rules", "subjects"] {
+    for field in ["rules", "subjects", "aggregationRule"] {
         if let Some(list) = form.get_mut(&[field]) {
             *list = drop_where(list, &|key, field| key == "apiGroup" || is_blank(field));
         }
     }
+}
+
+/// The operator writes its object back with Go's zero values. Two blocks switch a component on by being there.
+fn is_operators_zero(key: &str, field: &Value) -> bool {
+    const OFF_BY_DEFAULT: [&str; 8] =
+        ["grafana", "prometheus", "ha", "ingress", "route", "autoscale", "notifications", "monitoring"];
+    let is_off = OFF_BY_DEFAULT.contains(&key) && *field == value!({"enabled": false});
+    field.is_null() || is_off || (field.is_empty() && !["applicationSet", "sso"].contains(&key))
 }
 
 fn is_blank(value: &Value) -> bool {

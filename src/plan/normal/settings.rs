@@ -9,6 +9,18 @@ use crate::yaml;
 /// The old, combined spelling of all the `resource.customizations.FIELD.GROUP_KIND` keys.
 pub const CUSTOMIZATIONS: &str = "resource.customizations";
 
+/// What `argocd-cm` reads back with, where nothing was sent.
+pub const DEFAULTS: [(&str, &str); 8] = [
+    ("exec.enabled", "false"),
+    ("helm.enabled", "true"),
+    ("kustomize.enabled", "true"),
+    ("statusbadge.enabled", "false"),
+    ("ga.anonymizeusers", "false"),
+    ("ui.bannerpermanent", "false"),
+    ("users.anonymous.enabled", "false"),
+    ("server.rbac.log.enforce.enable", "false"),
+];
+
 /// Keys of `argocd-cm` that Akuity sets itself.
 pub const PLATFORM_KEYS: [&str; 4] =
     ["url", "cluster.inClusterEnabled", "resource.respectRBAC", "application.resourceTrackingMethod"];

@@ -71,6 +71,33 @@ pub fn is_takeover(live: &Object, snapshot: &Snapshot) -> bool {
     !snapshot.is_ours(live) || !everyone(live).any(Holder::is_our_apply)
 }
 
+/// A copy of one of our objects has our label too.
+pub fn is_copy(live: &Object) -> bool {
+    !entries(live).is_empty() && !everyone(live).any(Holder::is_us)
+}
+
+/// Declared keys that someone else set last, to the value that the files now have. Unless an apply records them as
+/// ours again, they would stay when the files drop them.
+pub fn unheld(sent: &Object, live: &Object) -> Vec<String> {
+    if everyone(live).all(|holder| holder.is_us() || holder.parts.entries().all(|(key, _)| key == "f:status")) {
+        return Vec::new();
+    }
+    let maps: [(&[&str], &Value); 4] = [
+        (&["data"], &sent.value()["data"]),
+        (&["data"], &sent.value()["stringData"]),
+        (&["metadata", "labels"], sent.labels()),
+        (&["metadata", "annotations"], &sent.metadata()["annotations"]),
+    ];
+    let keys =
+        maps.into_iter().flat_map(|(path, map)| map.entries().map(move |(key, _)| [path, &[key.as_str()]].concat()));
+    let finalizers = sent.metadata()["finalizers"].strings().map(|finalizer| vec!["metadata", "finalizers", finalizer]);
+    let is_unheld = |path: &Vec<&str>| {
+        let holders = holders(live, path);
+        !holders.is_empty() && !holders.into_iter().any(Holder::is_us)
+    };
+    keys.chain(finalizers).filter(is_unheld).map(|path| path.join(".")).collect()
+}
+
 /// Argo CD's installation makes these objects, often with kubectl, and keeps keys of its own in them.
 pub fn is_shared(live: &Object) -> bool {
     matches!(live.category(), Category::ConfigMaps | Category::SettingsSecrets)

@@ -7,7 +7,7 @@ mod edits;
 mod managers;
 
 pub use edits::{Edits, Patch};
-pub use managers::{MANAGER, is_takeover, takeover_remark};
+pub use managers::{MANAGER, is_copy, is_takeover, takeover_remark, unheld};
 
 use self::managers::{Holder, holders};
 use super::{SET_LABEL, Snapshot, normal};
@@ -28,6 +28,9 @@ pub fn manifest(sent: &Object, snapshot: &Snapshot) -> Value {
     };
     for (key, _) in sent.value()["data"].entries().filter(|(_, text)| text.is_null()) {
         manifest.set(&["data", key], "");
+    }
+    for (key, text) in sent.value()["binaryData"].entries().filter(|(_, text)| text.text().contains('\n')) {
+        manifest.set(&["binaryData", key], text.text().replace(['\r', '\n'], ""));
     }
     if has_null(&manifest) {
         manifest = without_nulls(&manifest);
@@ -105,7 +108,9 @@ impl Merge<'_> {
         let is_installed = path[0] == "metadata" && managers::is_shared(self.live);
         let was_ours = holders.iter().any(|holder| holder.is_us());
         let kubectl_yields = self.replaces_kubectl || (was_ours && !is_installed);
-        let keeps = |holder: &Holder| !(holder.is_us() || (holder.is_kubectl() && kubectl_yields));
+        // What `kubectl edit` or `patch` set and the files then declared goes with the files.
+        let is_kubectl = |holder: &Holder| holder.is_kubectl() || (was_ours && holder.name().starts_with("kubectl"));
+        let keeps = |holder: &Holder| !(holder.is_us() || (is_kubectl(holder) && kubectl_yields));
         holders.iter().any(keeps) || (holders.is_empty() && !self.replaces_kubectl)
     }
 

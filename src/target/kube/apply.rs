@@ -275,6 +275,7 @@ fn planned_role(change: &Change, changes: &[Change]) -> bool {
     let role = &change.object.value()["roleRef"];
     let is_it = |other: &Change| {
         other.after.is_some()
+            && (other.object.kind() == Kind::ClusterRole || other.object.namespace() == change.object.namespace())
             && (other.object.kind_name(), other.object.name()) == (role["kind"].text(), role["name"].text())
     };
     !role.is_null() && changes.iter().any(is_it)

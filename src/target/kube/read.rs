@@ -143,7 +143,7 @@ impl<'a> Reader<'a> {
             fields: if kind == Kind::Secret { "type!=helm.sh/release.v1" } else { fields },
             detail: match kind {
                 Kind::Secret if is_export => Detail::Metadata,
-                _ if is_export || (is_rbac(kind) && !self.declares(kind)) => Detail::Manifest,
+                _ if is_export => Detail::Manifest,
                 _ => Detail::Whole,
             },
             ..Listing::of(kind)
@@ -246,6 +246,12 @@ impl<'a> Reader<'a> {
             };
             let entries = list.text().split(',').map(str::trim).chain(of_operator["sourceNamespaces"].strings());
             patterns.extend(entries.filter(|entry| !entry.is_empty()).map(str::to_owned));
+        }
+        // The controller may have the setting as a flag. It still takes no Application that no project accepts.
+        if patterns.is_empty() && kind == Kind::Application && matches!(self.need, Need::Plan(_)) {
+            let projects = self.snapshot.state.of_kind(Kind::AppProject);
+            patterns
+                .extend(projects.flat_map(|project| project.spec()["sourceNamespaces"].strings()).map(str::to_owned));
         }
         patterns
     }

@@ -71,13 +71,13 @@ impl Writer<'_> {
                 None | Some(500..) => !self.is_dry,
                 Some(_) => false,
             };
-            if !may_have_moved || change.action == Action::Write {
+            if !may_have_moved || is_blind(change) {
                 return Err(give_up(failure));
             }
             let Ok(now) = self.client.find(&change.object, self.snapshot) else { return Err(give_up(failure)) };
             let version = |object: &Option<Object>| object.as_ref().map(|it| it.metadata()["resourceVersion"].clone());
             attempts += 1;
-            if self.has_landed(change, now.as_ref()) {
+            if change.action != Action::Write && self.has_landed(change, now.as_ref()) {
                 return Ok(None);
             } else if version(&now) == version(&live) || attempts == MOST_ATTEMPTS {
                 return Err(give_up(failure));
@@ -149,7 +149,7 @@ impl Writer<'_> {
             body.set(&["metadata", "resourceVersion"], ONLY_IF_ABSENT);
         }
         // The plan has dealt with the conflicts of every object that it could see.
-        let force = change.action != Action::Write || self.snapshot.forces_conflicts;
+        let force = !is_blind(change) || self.snapshot.forces_conflicts;
         Ok(Call::with_body(Method::PATCH, format!("{path}&force={force}"), "application/apply-patch+yaml", &body))
     }
 }
@@ -193,6 +193,11 @@ pub fn object_path(object: &Object) -> String {
 
 pub fn is_same_object(left: &Object, right: &Object) -> bool {
     left.metadata()["uid"] == right.metadata()["uid"]
+}
+
+/// Whether the object could not be read.
+fn is_blind(change: &Change) -> bool {
+    change.action == Action::Write && change.before.is_none()
 }
 
 fn is_terminating(object: &Object) -> bool {

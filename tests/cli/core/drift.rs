@@ -149,3 +149,21 @@ fn a_dropped_setting_that_akuity_keeps_is_warned_of() {
     let run = sandbox.json("diff -f new.json --against old.json").exits(0).says("spec.instanceSpec.ipAllowList");
     assert_eq!(run.rules("warning"), ["platform/key-stays"]);
 }
+
+#[test]
+fn what_servers_fill_in_is_neither_drift_nor_a_dropped_setting() {
+    let (_server, sandbox) = crate::served::Served::with_sandbox("--instance prod");
+    let labelled = with(cluster("edge"), "metadata labels onepassword", json!("enabled"));
+    let input = [instance("prod", json!({})), labelled, config_map("argocd-cm", json!({"exec.enabled": "true"}))];
+    sandbox.write_json("in.json", &input).run("apply -f in.json").exits(0);
+    sandbox.write("export.yaml", sandbox.run("export prod").exits(0).says("onepassword: enabled").stdout);
+    sandbox.run("validate -f in.json --against export.yaml --deny warnings").exits(0);
+
+    let operated = |spec| [manifest("argoproj.io/v1beta1", "ArgoCD", "main", spec)];
+    let zeros = json!({"grafana": {"enabled": false, "route": {"enabled": false}}, "tls": {"ca": {}}});
+    let sandbox = Sandbox::new();
+    sandbox.write_json("live.json", &operated(zeros)).write_json("in.json", &operated(json!({})));
+    sandbox.run("diff --target kube -f in.json --against live.json").exits(0);
+    sandbox.write_json("in.json", &operated(json!({"applicationSet": {}})));
+    sandbox.run("diff --target kube -f in.json --against live.json").exits(1);
+}

@@ -175,6 +175,11 @@ fn a_source_that_went_missing_prunes_nothing() {
     sandbox.run_with_stdin("apply -f in -f - --prune apps", "").exits(2).says("<stdin> declares nothing");
     assert_eq!(sandbox.json("apply -f empty").exits(2).rules("error"), ["input/empty"]);
 
+    let mut from_inside = sandbox.command("diff --target local:../.argoplan -f . -f ../in --prune apps");
+    crate::support::Run::of(from_inside.current_dir(sandbox.path("empty"))).exits(2).says("prune/empty-input");
+    std::os::unix::fs::symlink("../in/a.json", sandbox.path("empty/a.json")).unwrap();
+    sandbox.run("diff -f in -f empty --prune apps").exits(1);
+
     std::os::unix::fs::symlink("../moved", sandbox.path("in/team")).unwrap();
     assert_eq!(sandbox.json("apply -f in --prune apps").exits(2).rules("error"), ["prune/incomplete-input"]);
     std::fs::remove_file(sandbox.path("in/team")).unwrap();

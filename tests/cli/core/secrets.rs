@@ -146,6 +146,7 @@ fn a_slip_of_the_pen_shows_no_secret() {
         secret("  labels:\n    data:\n      password: MARK"),
         secret("type:\n  password: MARK"),
         secret("stringData: {password: abc,MARK}"),
+        secret("  annotations:\n    kapp.k14s.io/original: '{\"stringData\":{\"password\":\"MARK\"}}'"),
         misspelt.to_string(),
     ] {
         let sandbox = Sandbox::new();

@@ -171,3 +171,45 @@ fn a_folder_is_read_whole_and_a_duplicate_writes_nothing() {
     cluster.run("apply -f in --exclude z.json").exits(0);
     assert_eq!(cluster.api.names("applications"), ["a", "b"]);
 }
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_hotfix_that_the_files_took_over_goes_when_they_drop_it() {
+    let cluster = Cluster::new();
+    let rbac = |data: Value| [config_map("argocd-rbac-cm", data)];
+    cluster.converge("", &rbac(json!({"scopes": "a", "policy.default": "role:readonly"})));
+    cluster.api.patch("configmaps/argocd-rbac-cm", "kubectl-patch", json!({"data": {"policy.default": "role:admin"}}));
+    let adopted = rbac(json!({"scopes": "a", "policy.default": "role:admin"}));
+    cluster.on("diff", &adopted).exits(0);
+    assert_eq!(cluster.converge("", &adopted).changes(), ["write ConfigMap argocd-rbac-cm"]);
+    cluster.converge("", &rbac(json!({"scopes": "a"})));
+    assert_eq!(cluster.api.get("configmaps/argocd-rbac-cm")["data"], json!({"scopes": "a"}));
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_token_that_argo_cd_issued_is_no_drift_and_survives_an_update() {
+    let cluster = Cluster::new();
+    let declared = with(project("p"), "spec roles", json!([{"name": "ci"}]));
+    cluster.converge("", std::slice::from_ref(&declared));
+    let roles = json!([{"name": "ci", "jwtTokens": [{"iat": 1, "id": "x"}]}]);
+    cluster.api.patch("appprojects/p", "argocd-server", json!({"spec": {"roles": roles}}));
+    cluster.on("diff", std::slice::from_ref(&declared)).exits(0);
+    cluster.converge("", &[with(declared, "spec description", json!("new"))]);
+    assert_eq!(cluster.api.get("appprojects/p")["spec"]["roles"], roles);
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn odd_spellings_converge() {
+    let cluster = Cluster::new();
+    let selector = json!({"clusterRoleSelectors": [{"matchLabels": {"a": "b"}, "matchExpressions": []}]});
+    cluster.converge(
+        "",
+        &[
+            with(repository_secret("repo", ""), "stringData password", Value::Null),
+            with(config_map("argocd-tls-certs-cm", json!({})), "binaryData c", json!("SFVO\nVEVSMQ==")),
+            cluster.mark(rbac("ClusterRole", "odd", "aggregationRule", selector)),
+        ],
+    );
+}

@@ -75,7 +75,8 @@ fn two_instances_do_not_prune_each_others_policies() {
 fn the_first_format_of_the_label_is_still_ours() {
     let cluster = Cluster::new();
     let sample = std::fs::read_to_string(repository("testdata/formats/set-label-v1.json")).unwrap();
-    cluster.api.create("applications", &serde_json::from_str(&sample).unwrap());
+    let path = format!("{}?fieldManager=argoplan", cluster.api.path("applications"));
+    cluster.api.send("POST", &path, &serde_json::from_str(&sample).unwrap());
     let run = cluster.on("apply --set platform --prune apps", &[project("p")]).exits(0);
     assert_eq!(run.changes(), ["create AppProject p", "delete Application web"]);
 }
@@ -126,4 +127,25 @@ fn an_application_made_in_the_ui_is_adopted_and_then_follows_the_files() {
     let edited = [at_revision(app("web"), "v2")];
     cluster.converge("", &edited);
     assert_eq!(cluster.api.get("applications/web")["spec"], edited[0]["spec"]);
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_copy_that_kept_our_label_is_not_pruned() {
+    let cluster = Cluster::new();
+    cluster.converge("", &[app("web")]);
+    let labels = cluster.api.get("applications/web")["metadata"]["labels"].clone();
+    cluster.kubectl("create", &[with(app("copy"), "metadata labels", labels)]);
+    cluster.on("apply --prune all", &[app("web")]).exits(0).says("argoplan did not apply it");
+    assert_eq!(cluster.api.names("applications"), ["copy", "web"]);
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_prune_reaches_the_namespaces_that_a_project_accepts() {
+    let mut cluster = Cluster::new();
+    let team = cluster.neighbour("team");
+    let accepting = with(project("default"), "spec sourceNamespaces", json!([team.namespace]));
+    cluster.converge("", &[accepting.clone(), with(app("web"), "metadata namespace", json!(team.namespace))]);
+    assert_eq!(cluster.converge("--prune apps", &[accepting]).changes(), ["delete Application web"]);
 }

@@ -122,6 +122,11 @@ fn a_child_meets_the_schema_the_policies_and_the_gates_as_its_parent_has_it() {
     assert_eq!(errors(chart("web")), ["project/source web"]);
     assert_eq!(errors(app("cart").with("spec syncPolicy automatd", json!({}))), ["schema/unknown-field cart"]);
     assert_eq!(errors(app("forbidden")), ["admission/denied forbidden"]);
+    let sandbox = given(&input);
+    let run = sandbox
+        .write_json("out.json", &[app("forbidden")])
+        .json("validate -f in.json --against in.json --rendered root=out.json");
+    assert_eq!(found(&run.exits(0), "warning"), ["admission/denied forbidden"]);
 }
 
 #[test]

@@ -87,6 +87,7 @@ fn a_sure_delete_is_guarded_where_the_rest_of_the_set_is_out_of_sight() {
         |name: &str| live_child(name).with("spec destination server", format!("https://{}.example.com", &name[..2]));
     let before = [project(), matrix, cluster("eu", "prod"), cluster("us", "prod"), on("eu-web"), on("us-web")];
     diff(&before, &[cluster("eu", "dev")]).exits(2).says("deployed: eu-web").never_says("us-web");
+    diff(&before, &[cluster("ap", "prod")]).exits(1).never_says("cannot tell which");
 }
 
 #[test]
