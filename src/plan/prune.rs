@@ -161,10 +161,9 @@ fn why_spared(object: &Object, live: &State) -> Option<String> {
     if is_in_cluster || (object.kind() == Kind::AppProject && object.name() == "default") {
         return Some("built into Argo CD".into());
     }
-    if object.labels().get(SET_LABEL).is_some() && server_side::is_copy(object) {
-        return Some("it has this set's label, but argoplan did not apply it".into());
-    }
-    owner(object, live).map(|owner| format!("owned by {owner}"))
+    let is_copy = object.labels().get(SET_LABEL).is_some() && server_side::is_copy(object);
+    let copy = is_copy.then(|| "it has this set's label, but argoplan did not apply it".into());
+    owner(object, live).map(|owner| format!("owned by {owner}")).or(copy)
 }
 
 fn spared_note(spared: &[(&Object, String)]) -> Option<Finding> {

@@ -95,7 +95,7 @@ fn akuity_patches_its_kinds_and_merges_config_maps_by_key() {
     let allow = |ip: &str| json!([{"ip": ip}]);
     let sandbox = holding(&[
         instance("default", json!({"imageUpdaterEnabled": true, "ipAllowList": allow("192.0.2.0/24")})),
-        config_map("argocd-cm", json!({"exec.enabled": "true", "helm.enabled": "true"})),
+        config_map("argocd-cm", json!({"exec.enabled": "true", "helm.enabled": "false"})),
         with(app("web"), "spec revisionHistoryLimit", json!(3)),
     ]);
     let input = [
@@ -109,7 +109,7 @@ fn akuity_patches_its_kinds_and_merges_config_maps_by_key() {
         items[0]["spec"]["instanceSpec"],
         json!({"imageUpdaterEnabled": true, "ipAllowList": allow("198.51.100.0/24")})
     );
-    assert_eq!(items[1]["data"], json!({"exec.enabled": "false", "helm.enabled": "true"}));
+    assert_eq!(items[1]["data"], json!({"exec.enabled": "false", "helm.enabled": "false"}));
     assert_eq!(items[2]["spec"], app_spec());
     assert_eq!(sandbox.json("diff -f input.json --against before.json").findings("platform/key-stays").len(), 2);
 }

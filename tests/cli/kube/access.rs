@@ -102,7 +102,11 @@ fn applications_in_the_configured_namespaces_are_included() {
     let mut cluster = Cluster::new();
     let [named, matched, ignored] = ["named", "team-a", "ignored"].map(|suffix| cluster.neighbour(suffix));
     for (api, name) in [(&named, "named"), (&matched, "matched"), (&ignored, "ignored")] {
-        api.create("applications", &with(app(name), "metadata labels", json!({SET_LABEL: cluster.api.namespace})));
+        api.create_as(
+            "argoplan",
+            "applications",
+            &with(app(name), "metadata labels", json!({SET_LABEL: cluster.api.namespace})),
+        );
     }
     let parameters = |list: String| config_map("argocd-cmd-params-cm", json!({"application.namespaces": list}));
     let exported = || {

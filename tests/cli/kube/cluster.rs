@@ -76,7 +76,12 @@ impl Api {
 
     #[track_caller]
     pub fn create(&self, plural: &str, manifest: &Value) -> Value {
-        accepted(self.send("POST", &format!("{}?fieldManager=someone", self.path(plural)), manifest))
+        self.create_as("someone", plural, manifest)
+    }
+
+    #[track_caller]
+    pub fn create_as(&self, manager: &str, plural: &str, manifest: &Value) -> Value {
+        accepted(self.send("POST", &format!("{}?fieldManager={manager}", self.path(plural)), manifest))
     }
 
     #[track_caller]

@@ -15,8 +15,7 @@ fn prepare(cluster: &Cluster, proxy: &Proxy) -> Vec<Value> {
     proxy.heal();
     cluster.api.clear();
     cluster.on("apply", &[app("edited"), app("pruned")]).exits(0);
-    let path = format!("{}?fieldManager=kubectl-create", cluster.api.path("applications"));
-    cluster.api.send("POST", &path, &healing("taken"));
+    cluster.api.create_as("kubectl-create", "applications", &healing("taken"));
     proxy.heal();
     cluster.guarded("true", &[project("p"), healing("edited"), app("taken")])
 }

@@ -75,8 +75,7 @@ fn two_instances_do_not_prune_each_others_policies() {
 fn the_first_format_of_the_label_is_still_ours() {
     let cluster = Cluster::new();
     let sample = std::fs::read_to_string(repository("testdata/formats/set-label-v1.json")).unwrap();
-    let path = format!("{}?fieldManager=argoplan", cluster.api.path("applications"));
-    cluster.api.send("POST", &path, &serde_json::from_str(&sample).unwrap());
+    cluster.api.create_as("argoplan", "applications", &serde_json::from_str(&sample).unwrap());
     let run = cluster.on("apply --set platform --prune apps", &[project("p")]).exits(0);
     assert_eq!(run.changes(), ["create AppProject p", "delete Application web"]);
 }

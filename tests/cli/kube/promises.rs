@@ -120,10 +120,14 @@ fn only_our_objects_are_deleted() {
     api.create("applications", &app("unowned"));
     api.create("applications", &labelled("foreign", "another"));
     let owner = json!([{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "name": "s", "uid": "1"}]);
-    api.create("applications", &with(labelled("generated", &api.namespace), "metadata ownerReferences", owner));
+    api.create_as(
+        "argoplan",
+        "applications",
+        &with(labelled("generated", &api.namespace), "metadata ownerReferences", owner),
+    );
     let recreate = move |api: &Api| {
         api.delete("applications/reborn");
-        api.create("applications", &reborn);
+        api.create_as("argoplan", "applications", &reborn);
     };
     proxy.meddle(api, |request| request.is_write() && request.method == "DELETE", recreate);
     cluster.on("apply --prune all", &[project("p")]).exits(2).says("deleted and created again");

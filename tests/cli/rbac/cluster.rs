@@ -204,7 +204,7 @@ fn a_controller_is_found_by_its_workload_and_another_namespace_is_pointed_out() 
         .sandbox
         .run("rbac audit")
         .exits(1)
-        .says("ServiceAccount argocd/robot is cluster-admin")
+        .says("ServiceAccount argocd/robot holds cluster-admin")
         .says("`-n default`");
 }
 
@@ -238,7 +238,7 @@ fn flux_resources_are_read_in_the_version_that_is_served() {
         .sandbox
         .run("rbac audit")
         .exits(1)
-        .says("ServiceAccount default/helm is cluster-admin in namespace default");
+        .says("ServiceAccount default/helm holds cluster-admin in namespace default");
 }
 
 #[test]
