@@ -98,7 +98,12 @@ impl PlanArgs {
             Ok((self.aids.load(&snapshot)?, snapshot, target))
         });
         match reached {
-            Ok((aids, snapshot, target)) => then(&Situation { input, prune, snapshot, aids }, target.as_ref()),
+            Ok((aids, snapshot, target)) => {
+                let situation = Situation { input, prune, snapshot, aids };
+                let report = then(&situation, target.as_ref());
+                super::leave_to_exit(situation);
+                report
+            }
             // A broken ArgoCD manifest can be the very reason, so the input's findings are kept.
             Err(error) => {
                 let mut failure = Finding::failure(&error);

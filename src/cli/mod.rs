@@ -132,6 +132,11 @@ impl Context {
     }
 }
 
+/// To free a large instance value by value takes a tenth of a run, and the process is about to end.
+fn leave_to_exit<T>(objects: T) {
+    std::mem::forget(objects);
+}
+
 /// Runs argoplan with the arguments of this process.
 pub fn run() -> ExitCode {
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| execute(std::env::args_os().collect()));

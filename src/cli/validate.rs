@@ -45,5 +45,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let could_not_read = proposal.findings.iter().any(|finding| *finding.rule == IO);
     let report = Report::of(proposal.findings, if could_not_read { Exit::Failed } else { Exit::No });
     let verdict = if report.findings.is_empty() { " No findings." } else { "" };
-    Ok(Report { summary: format!("Checked {}.{verdict}", describe(&input)), ..report })
+    let summary = format!("Checked {}.{verdict}", describe(&input));
+    super::leave_to_exit((input, snapshot, proposal.plan));
+    Ok(Report { summary, ..report })
 }

@@ -12,7 +12,7 @@ use self::order::MapOrder;
 use self::variables::Slot;
 use super::dict::Entries;
 use super::fault::{Evaluated, Fault, Work};
-use super::library::{self, Args, Message, cost};
+use super::library::{self, Args, Message, cost, price};
 use super::node::{Call, Item, Node, Op};
 use super::show::go_text;
 use super::val::Val;
@@ -268,7 +268,7 @@ impl<'a> Evaluator<'a> {
         if let Err(abort @ Fault::Abort(_)) = result {
             return Err(abort);
         }
-        let cost = if call.is_priced { (call.overload.cost)(&args, result.as_ref().ok()) } else { 1 };
+        let cost = if call.is_priced { price(call.overload, &args, result.as_ref().ok()) } else { 1 };
         self.charge(cost)?;
         self.work.scan(bytes)?;
         result

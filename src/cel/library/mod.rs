@@ -199,3 +199,13 @@ impl<'a> Args<'_, 'a> {
         Ok(items?.into())
     }
 }
+
+/// Unlike CEL's own formulas, Kubernetes' don't look inside an optional.
+pub fn price(overload: &Overload, args: &Args, result: Option<&Val>) -> u64 {
+    let is_optional = |value: &Val| matches!(value, Val::Optional(_));
+    if !overload.cost_by_name || !args.values.iter().any(is_optional) {
+        return (overload.cost)(args, result);
+    }
+    let opaque = args.values.iter().map(|value| if is_optional(value) { Val::Optional(None) } else { value.clone() });
+    (overload.cost)(&Args { values: &opaque.collect::<Vec<_>>(), ..*args }, result)
+}

@@ -102,7 +102,11 @@ fn find<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
 
 fn find_all<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
     let text = subject(args.get(0))?;
-    let most = args.limit(2)?;
+    // As for the text, the server takes whatever holds a Go integer.
+    let most = match args.get(2) {
+        Val::Optional(Some(content)) => Args { values: std::slice::from_ref(content), ..*args }.limit(0)?,
+        _ => args.limit(2)?,
+    };
     with_regex(args, "Illegal regex: ", |regex| {
         // To settle one match, a search may read all the rest. `collect` notices when the work is used up.
         let matches =
