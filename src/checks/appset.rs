@@ -90,7 +90,7 @@ pub(super) fn expand_sets<'a>(world: &World, sets: impl IntoIterator<Item = &'a 
 /// One note for all the sets that lack the same thing.
 fn fold_repeated_notes(findings: Vec<Finding>) -> Vec<Finding> {
     let (notes, mut findings): (Vec<_>, Vec<_>) =
-        findings.into_iter().partition(|finding| finding.rule == &rules::SET_UNDETERMINED);
+        findings.into_iter().partition(|finding| [&rules::SET_UNDETERMINED, &rules::SET_EMPTY].contains(&finding.rule));
     let mut by_message: IndexMap<String, (Finding, IndexSet<Str>)> = IndexMap::new();
     for note in notes {
         let set = note.subject.as_ref().map(|set| set.name.clone());
@@ -99,8 +99,11 @@ fn fold_repeated_notes(findings: Vec<Finding>) -> Vec<Finding> {
     findings.extend(by_message.into_values().map(|(note, sets)| match sets.len() {
         1 => note,
         number => {
-            let message =
-                format!("{}, which {number} ApplicationSets depend on: {}", note.message, some_of(&sets, NAMES_SHOWN));
+            let names = some_of(&sets, NAMES_SHOWN);
+            let message = match *note.rule == rules::SET_EMPTY {
+                true => format!("{}; that is so in {number} ApplicationSets: {names}", note.message),
+                false => format!("{}, which {number} ApplicationSets depend on: {names}", note.message),
+            };
             Finding { message, ..note }
         }
     }));

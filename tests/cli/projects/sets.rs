@@ -156,5 +156,7 @@ fn what_stops_the_controller_is_an_error() {
 #[test]
 fn a_generator_that_gives_nothing_is_noted() {
     let staging = set("{{name}}", json!({"clusters": {"selector": {"matchLabels": {"env": "stagign"}}}}));
-    assert_eq!(found(&validate(&[project(), cluster("eu", "prod"), staging]).exits(0), "note"), ["appset/empty shops"]);
+    let twin = staging.clone().with("metadata name", "twin");
+    let run = validate(&[project(), cluster("eu", "prod"), staging, twin]).exits(0).says("in 2 ApplicationSets");
+    assert_eq!(found(&run, "note"), ["appset/empty shops"]);
 }
