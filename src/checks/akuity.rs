@@ -1,5 +1,7 @@
 //! What Akuity would ignore, round or refuse in an apply, policies' own rules aside.
 
+use std::fmt::Display;
+
 use super::Review;
 use crate::diagnostic::Finding;
 use crate::diagnostic::rules::akuity::TOO_LARGE;
@@ -7,12 +9,12 @@ use crate::diagnostic::rules::plan::{
     FIXED_SETTING, IGNORED_SETTING, INSTANCE_NAME, KEY_STAYS, NUMBER, UNSUPPORTED_VERSION,
 };
 use crate::model::{Kind, Object, Platform};
+use crate::plan::normal::akuity::{LARGEST_EXACT_INTEGER, altered_fixed_fields};
 use crate::plan::normal::{self, settings};
 use crate::plan::{Basis, Change, FILLED_IN, REPLACED_WHOLE};
 use crate::value::{FieldPath, Step, Value, value};
 use crate::wording::some_of;
 
-const LARGEST_EXACT_INTEGER: u64 = 1 << 53;
 /// gRPC's usual limit on a message.
 const LARGEST_REQUEST: usize = 4 << 20;
 
@@ -91,16 +93,11 @@ fn large_requests(review: &Review) -> Vec<Finding> {
 }
 
 fn fixed_cluster_settings(change: &Change) -> Vec<Finding> {
-    let (Kind::Cluster, Some(before), Some(after)) = (change.key().kind, &change.before, &change.after) else {
-        return Vec::new();
-    };
-    let (before, after) = (normal::form(before, Platform::Akuity), normal::form(after, Platform::Akuity));
-    let fields = ["metadata.namespace", "spec.namespaceScoped", "spec.data.appReplication"].map(FieldPath::from);
     let finding = |field: &FieldPath| {
         let message = format!("{field} of a registered cluster cannot be changed in place");
         change.object.finding(&FIXED_SETTING, field, message).help(FIXED_SETTING.fix)
     };
-    fields.iter().filter(|field| before.at(field) != after.at(field)).map(finding).collect()
+    altered_fixed_fields(change).iter().map(finding).collect()
 }
 
 fn has_large_integer(value: &Value) -> bool {
@@ -159,8 +156,7 @@ fn dropped_keys(declared: &Object, old: &Object) -> Option<Finding> {
         .map(|(key, _)| key)
         .filter(|key| !new.contains_key(*key))
         .collect();
-    let message = format!("dropping {} from the file does not remove it from the instance", some_of(&dropped, 5));
-    (!dropped.is_empty()).then(|| declared.finding(&KEY_STAYS, "data", message).help(KEY_STAYS.fix))
+    Some(stays(declared, "data", &dropped)?.help(KEY_STAYS.fix))
 }
 
 fn dropped_fields(declared: &Object, old: &Object) -> Option<Finding> {
@@ -178,7 +174,10 @@ fn dropped_fields(declared: &Object, old: &Object) -> Option<Finding> {
     old.remove(&["metadata", "namespace"]);
     let defaults = value!({"spec": normal::akuity::instance_defaults()});
     collect([&old, declared.value(), &defaults], &FieldPath::root(), &mut dropped);
-    let message = format!("dropping {} from the file does not remove it from the instance", some_of(&dropped, 5));
-    (!dropped.is_empty())
-        .then(|| declared.finding(&KEY_STAYS, "", message).help("to clear it, write `[]`, `{}`, `\"\"` or `false`"))
+    Some(stays(declared, "", &dropped)?.help("to clear it, write `[]`, `{}`, `\"\"` or `false`"))
+}
+
+fn stays(declared: &Object, field: &str, dropped: &[impl Display]) -> Option<Finding> {
+    let message = format!("dropping {} from the file does not remove it from the instance", some_of(dropped, 5));
+    (!dropped.is_empty()).then(|| declared.finding(&KEY_STAYS, field, message))
 }

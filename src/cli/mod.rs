@@ -132,7 +132,7 @@ impl Context {
     }
 }
 
-/// To free a large instance value by value takes a tenth of a run, and the process is about to end.
+/// The process is about to end, so to free a large instance value by value would be wasted work.
 fn leave_to_exit<T>(objects: T) {
     std::mem::forget(objects);
 }

@@ -7,6 +7,7 @@ mod holding;
 mod kustomize;
 mod shape;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::rules::input as rules;
@@ -108,17 +109,17 @@ pub fn read(sources: &Sources, scope: &Scope, purpose: Purpose) -> Input {
 /// A source that cannot be read has a finding of its own.
 fn empty_sources(sources: &Sources, files: &[File]) -> Vec<String> {
     let has_content = |file: &&File| matches!(&file.content, Content::Manifests { objects, findings } if !objects.is_empty() || has_errors(findings));
-    let filled: Vec<&Path> = files.iter().filter(has_content).map(|file| file.entry.identity.as_path()).collect();
+    let filled: BTreeSet<&Path> = files.iter().filter(has_content).map(|file| file.entry.identity.as_path()).collect();
     let is_empty = |source: &&PathBuf| {
         let identity = source.canonicalize().unwrap_or_else(|_| source.into());
+        // Paths sort by component, so what lies below a directory comes right after it.
+        let holds_some = filled.range(identity.as_path()..).next().is_some_and(|file| file.starts_with(&identity));
         // Its files may all be links to elsewhere, and another source may have reached them first.
         let links_to_some = || {
             let alone = Sources { paths: vec![source.into()], kustomize: Vec::new(), exclude: sources.exclude.clone() };
-            discover::discover(&alone).entries.iter().any(|entry| filled.contains(&entry.identity.as_path()))
+            discover::discover(&alone).entries.iter().any(|entry| filled.contains(entry.identity.as_path()))
         };
-        (source.exists() || source.as_os_str() == "-")
-            && !filled.iter().any(|file| file.starts_with(&identity))
-            && !links_to_some()
+        (source.exists() || source.as_os_str() == "-") && !holds_some && !links_to_some()
     };
     sources.paths.iter().chain(&sources.kustomize).filter(is_empty).map(|path| discover::display_name(path)).collect()
 }

@@ -48,6 +48,11 @@ pub fn workspace_of(record: &Record) -> &str {
     record.place.workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE)
 }
 
+/// An empty id is any workspace.
+pub fn is_in_workspace(record: &Record, id: &str) -> bool {
+    id.is_empty() || id == workspace_id(workspace_of(record))
+}
+
 pub fn workspace_id(name: &str) -> String {
     derived_id("workspace", name)
 }
@@ -123,11 +128,8 @@ impl Directory {
     }
 
     pub fn instance(&self, address: &Address) -> Answer<Record> {
-        let is_there = |record: &Record| {
-            address.workspace_id.is_empty() || address.workspace_id == workspace_id(workspace_of(record))
-        };
         self.find(address.id, address.id_type)?
-            .filter(is_there)
+            .filter(|record| is_in_workspace(record, address.workspace_id))
             .ok_or_else(|| Status::not_found("instance", address.id))
     }
 

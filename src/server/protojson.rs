@@ -2,9 +2,8 @@
 
 use super::directory::IdType;
 use super::status::{Answer, Status};
+use crate::plan::normal::akuity::LARGEST_EXACT_INTEGER;
 use crate::value::{Map, Value};
-
-const LARGEST_EXACT_INTEGER: u64 = 1 << 53;
 
 /// The fields that have not been taken yet.
 pub struct Message(Map);

@@ -2,7 +2,7 @@
 
 use http::Method;
 
-use super::directory::{Address, IdType, organization_id, workspace_id, workspace_of};
+use super::directory::{Address, IdType, is_in_workspace, organization_id};
 use super::export::{self, Filter};
 use super::protojson::{self, Message};
 use super::request::Request;
@@ -81,7 +81,7 @@ impl Api {
     fn instances(&self, call: &Call, workspace: &str) -> Answer<Reply> {
         call.must_be(Method::GET)?;
         let mut instances = self.directory.instances()?;
-        instances.retain(|record| workspace.is_empty() || workspace == workspace_id(workspace_of(record)));
+        instances.retain(|record| is_in_workspace(record, workspace));
         reply("instances", instances.iter().map(|record| self.instance_view(record)).collect())
     }
 

@@ -3,8 +3,8 @@
 use super::status::{Answer, Status};
 use crate::diagnostic::Finding;
 use crate::diagnostic::rules::input::UNKNOWN_FIELD;
-use crate::model::{Kind, Object, Platform, State};
-use crate::plan::normal::akuity::CLUSTER_REFERENCES;
+use crate::model::{Kind, Object, State};
+use crate::plan::normal::akuity::{CLUSTER_REFERENCES, altered_fixed_fields};
 use crate::plan::normal::{self, settings};
 use crate::plan::{Change, Plan};
 use crate::schema::Schemas;
@@ -106,11 +106,6 @@ fn exclusive_settings(spec: &Value) -> Option<String> {
 }
 
 fn fixed_cluster_setting(change: &Change) -> Option<String> {
-    let (Kind::Cluster, Some(before), Some(after)) = (change.key().kind, &change.before, &change.after) else {
-        return None;
-    };
-    let (before, after) = (normal::form(before, Platform::Akuity), normal::form(after, Platform::Akuity));
-    let fields = ["metadata.namespace", "spec.namespaceScoped", "spec.data.appReplication"].map(FieldPath::from);
-    let field = fields.iter().find(|field| before.at(field) != after.at(field))?;
+    let field = altered_fixed_fields(change).into_iter().next()?;
     Some(format!("{}: {field} cannot be changed", change.key()))
 }

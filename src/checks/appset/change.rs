@@ -21,37 +21,36 @@ type Families<'a> = HashMap<Key, BTreeMap<&'a str, &'a Object>>;
 
 pub fn of_change(review: &Review) -> Vec<Finding> {
     let has_checkouts = review.after.aids.deployments.has_checkouts();
-    if review.snapshot.basis == Basis::Nothing || (review.plan.is_empty() && !has_checkouts) {
+    let has_sets = review.after.state.of_kind(Kind::ApplicationSet).next().is_some();
+    if !has_sets || review.snapshot.basis == Basis::Nothing || (review.plan.is_empty() && !has_checkouts) {
         return Vec::new();
     }
     let (before, after, live) =
         (generated(&review.before), generated(&review.after), live_children(review.before.state));
     let none = BTreeMap::new();
-    let has_sets = review.after.state.of_kind(Kind::ApplicationSet).next().is_some();
-    let [old_clusters, new_clusters] =
-        [&review.before, &review.after].map(|world| has_sets.then(|| Instance::new(world).clusters));
+    let [old_clusters, new_clusters] = [&review.before, &review.after].map(|world| Instance::new(world).clusters);
     let clusters_differ = old_clusters != new_clusters;
-    let loses_cluster = old_clusters.iter().flatten().any(|old| !new_clusters.iter().flatten().any(|new| new == old));
+    let loses_cluster = old_clusters.iter().any(|old| !new_clusters.contains(old));
     let mut findings = Vec::new();
     for set in review.after.state.of_kind(Kind::ApplicationSet) {
         let [old, new, live] = [&before, &after, &live].map(|families| families.get(set.key()).unwrap_or(&none));
         let earlier = review.before.state.get(set.key());
         let policy = Powers::of(set, &review.after);
-        let was_edited = |earlier: &Object| {
-            selection(earlier) != selection(set) || (clusters_differ && !leaves(set, "clusters").is_empty())
-        };
-        let starts_deleting = |earlier: &Object| policy.deletes && !Powers::of(earlier, &review.before).deletes;
+        let is_reselected = earlier.is_some_and(|earlier| selection(earlier) != selection(set));
+        let sees_other_clusters = clusters_differ && !leaves(set, "clusters").is_empty();
+        let starts_deleting =
+            policy.deletes && earlier.is_some_and(|earlier| !Powers::of(earlier, &review.before).deletes);
         let is_known = review.after.expansion().complete.contains(set.key());
 
         let mut gone = Vec::new();
         let mut old = old.clone();
-        if let Some(earlier) = earlier.filter(|earlier| was_edited(earlier) || starts_deleting(earlier)) {
+        if let Some(earlier) = earlier.filter(|_| is_reselected || sees_other_clusters || starts_deleting) {
             if !review.before.expansion().complete.contains(set.key()) {
                 old.extend(live);
             }
             if policy.deletes && !is_broken(set, &review.after) {
-                let departures = Departures::of(earlier, set, live, starts_deleting(earlier), review);
-                let may_delete = loses_cluster || selection(earlier) != selection(set) || starts_deleting(earlier);
+                let departures = Departures::of(earlier, set, live, starts_deleting, review);
+                let may_delete = loses_cluster || is_reselected || starts_deleting;
                 findings.extend((may_delete && !departures.is_complete).then(|| unknown_deletes(set)));
                 gone = departures.applications;
             }

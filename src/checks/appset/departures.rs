@@ -66,11 +66,11 @@ fn names(set: &Object, world: &World) -> Expansion {
 
 /// `None` if the set has no clusters generator, or if what they select is not known.
 fn selected_clusters(set: &Object, world: &World) -> Option<Vec<Value>> {
-    let (generators, instance) = (leaves(set, "clusters"), Instance::new(world));
     // In a merge, a later generator only overrides parameters.
     if !leaves(set, "merge").is_empty() {
         return None;
     }
+    let (generators, instance) = (leaves(set, "clusters"), Instance::new(world));
     let has_tag = generators.iter().any(|generator| generator["selector"].any_string(&is_unresolved));
     let selectors: Vec<Selector> = generators.iter().map(|generator| Selector::new(&generator["selector"])).collect();
     let is_selected =

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::argo::{self, Impersonation, Syncer};
 use super::sync::{Item, Sync, syncs};
 use super::watches::rules_patch;
-use super::{LIST_EVERYTHING, SYNC_LAYER, Scene};
+use super::{INSTALLATION_MAY_GRANT, LIST_EVERYTHING, SYNC_LAYER, Scene};
 use crate::diagnostic::rules::rbac::{FORBIDDEN, UNDETERMINED};
 use crate::diagnostic::{Finding, Severity};
 use crate::model::{Key, Object};
@@ -119,7 +119,7 @@ impl Sync<'_> {
             _ if scene.is_complete() => None,
             _ if scene.is_partly_hidden() => Some("unless a role that cannot be listed grants it".to_owned()),
             Some(binding) => Some(format!("unless {}, which is not in view, grants it", binding.role)),
-            None => (!is_whole).then(|| "unless its installation, which is not in view, grants it".to_owned()),
+            None => (!is_whole).then(|| INSTALLATION_MAY_GRANT.to_owned()),
         };
         let hedged = |(namespace, finding): (_, Finding)| match doubt(namespace) {
             Some(doubt) => finding.severity(Severity::Warning).detail(doubt),

@@ -25,6 +25,7 @@ use crate::diagnostic::Finding;
 const CACHE_LAYER: u8 = 10;
 const SYNC_LAYER: u8 = 11;
 
+const INSTALLATION_MAY_GRANT: &str = "unless its installation, which is not in view, grants it";
 const LIST_EVERYTHING: &str = "use credentials that may list roles and bindings in every namespace";
 
 pub fn of_state(world: &World) -> Vec<Finding> {

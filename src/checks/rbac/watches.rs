@@ -6,7 +6,7 @@ use anyhow::{Context, bail};
 
 use super::argo::Controller;
 use super::scene::Settings;
-use super::{CACHE_LAYER, Scene};
+use super::{CACHE_LAYER, INSTALLATION_MAY_GRANT, Scene};
 use crate::diagnostic::rules::rbac::{INVALID_SETTING, UNDETERMINED, UNWATCHABLE};
 use crate::diagnostic::{Finding, Rule, Severity};
 use crate::model::{Kind, Object};
@@ -51,11 +51,9 @@ pub(super) fn check(scene: &Scene) -> Vec<Finding> {
     else {
         return scene.settings().map(|settings| invalid_settings(&settings)).unwrap_or_default();
     };
-    let hedged = |finding: Finding| match finding {
-        finding if controller.is_whole || *finding.rule != UNWATCHABLE => finding,
-        finding => {
-            finding.severity(Severity::Warning).detail("unless its installation, which is not in view, grants it")
-        }
+    let hedged = |finding: Finding| {
+        let is_sure = controller.is_whole || *finding.rule != UNWATCHABLE;
+        if is_sure { finding } else { finding.severity(Severity::Warning).detail(INSTALLATION_MAY_GRANT) }
     };
     survey.findings.into_iter().map(hedged).collect()
 }

@@ -46,8 +46,9 @@ impl SourceArgs {
             cluster.is_some() || self.input.is_given(),
             "there is nothing to read; name manifests with -f PATH, or a cluster with --target kube"
         );
-        let input = if self.input.is_given() { self.input.read(&scope, Purpose::Check)? } else { Input::default() };
+        let mut input = Input::default();
         if self.input.is_given() {
+            input = self.input.read(&scope, Purpose::Check)?;
             context.console.say(&format!("input: {}", describe(&input)));
         }
         let scope = Scope::kube(argocd_home(&input.state, &input.others, &scope));

@@ -1,11 +1,15 @@
 //! Akuity's own kinds, as they are after a trip through its API.
 
 use super::{drop_where, is_blank};
-use crate::model::AKUITY_CREDENTIALS;
-use crate::value::{Value, value};
+use crate::model::{AKUITY_CREDENTIALS, Kind, Platform};
+use crate::plan::Change;
+use crate::value::{FieldPath, Value, value};
 
 /// Akuity rounds memory sizes when it changes their unit.
 const MEMORY_TOLERANCE: f64 = 0.05;
+
+/// The API carries every number as a 64-bit float.
+pub const LARGEST_EXACT_INTEGER: u64 = 1 << 53;
 
 const PLUGIN_SWITCH: &str = "akuity.io/enabled";
 
@@ -19,6 +23,16 @@ pub const CLUSTER_REFERENCES: [(&str, &str); 4] = [
     ("appSetDelegate", "spec.instanceSpec.appSetDelegate.managedCluster.clusterName"),
     ("privilegedNotificationCluster", "spec.instanceSpec.privilegedNotificationCluster"),
 ];
+
+/// The fields that this change alters, and that are fixed once a cluster is registered.
+pub fn altered_fixed_fields(change: &Change) -> Vec<FieldPath> {
+    let (Kind::Cluster, Some(before), Some(after)) = (change.key().kind, &change.before, &change.after) else {
+        return Vec::new();
+    };
+    let (before, after) = (super::form(before, Platform::Akuity), super::form(after, Platform::Akuity));
+    let fields = ["metadata.namespace", "spec.namespaceScoped", "spec.data.appReplication"].map(FieldPath::from);
+    fields.into_iter().filter(|field| before.at(field) != after.at(field)).collect()
+}
 
 /// What the `spec` of an `ArgoCD` reads back with, where nothing was sent.
 pub fn instance_defaults() -> Value {
