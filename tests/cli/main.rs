@@ -10,6 +10,7 @@ mod policy_command;
 mod projects;
 mod rbac;
 mod reading;
+mod released;
 mod serve;
 mod served;
 mod support;
