@@ -6,6 +6,8 @@ pub mod local;
 
 use std::time::Duration;
 
+use url::{Host, Url};
+
 use crate::diagnostic::Finding;
 use crate::model::{Scope, State};
 use crate::plan::{Plan, Snapshot};
@@ -30,6 +32,15 @@ fn install_tls() {
     let provider = rustls::crypto::ring::default_provider();
     // It fails only if a provider is installed already.
     drop(provider.install_default());
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
+        None => false,
+    }
 }
 
 /// What a snapshot is read for, so that a target can skip what is of no use.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use anyhow::{bail, ensure};
-use url::{Host, Url};
+use url::Url;
 
 /// The base URL of the API: HTTPS, or HTTP on loopback.
 pub struct ServerUrl(Url);
@@ -40,12 +40,7 @@ impl ServerUrl {
     }
 
     pub fn is_loopback(&self) -> bool {
-        match self.0.host() {
-            Some(Host::Domain(name)) => name == "localhost",
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-            None => false,
-        }
+        crate::target::is_loopback(&self.0)
     }
 
     /// The route under `/api/v1`. Each segment is escaped, and empty parameters are left out.

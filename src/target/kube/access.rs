@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use ::kube::client::AuthError;
 use ::kube::config::{Config, KubeConfigOptions, Kubeconfig, KubeconfigError};
 use anyhow::{Context, anyhow, bail, ensure};
+use url::Url;
 
 use crate::secret::mask_urls;
+use crate::target::is_loopback;
 use crate::wording::{closest, some_of};
 
 /// Where the address and the credentials come from.
@@ -32,10 +34,24 @@ impl Access {
         }
         let context = choose_context(&kubeconfig, context.as_deref())?;
         let options = KubeConfigOptions { context: Some(context.clone()), ..KubeConfigOptions::default() };
+        let names_proxy = names_proxy(&kubeconfig, &context);
         let config = Config::from_custom_kubeconfig(kubeconfig, &options).await;
-        let config = config.map_err(|error| anyhow!("cannot use context `{context}`: {}", of_kubeconfig(&error)))?;
+        let mut config =
+            config.map_err(|error| anyhow!("cannot use context `{context}`: {}", of_kubeconfig(&error)))?;
+        // As in kubectl, `HTTPS_PROXY` does not apply to loopback, and the kubeconfig's `proxy-url` does.
+        if !names_proxy && Url::parse(&config.cluster_url.to_string()).is_ok_and(|url| is_loopback(&url)) {
+            config.proxy_url = None;
+        }
         Ok((config, format!("context {context}")))
     }
+}
+
+fn names_proxy(kubeconfig: &Kubeconfig, context: &str) -> bool {
+    let proxy = || {
+        let context = kubeconfig.contexts.iter().find(|named| named.name == context)?.context.as_ref()?;
+        kubeconfig.clusters.iter().find(|named| named.name == context.cluster)?.cluster.as_ref()?.proxy_url.as_ref()
+    };
+    proxy().is_some_and(|url| !url.is_empty())
 }
 
 fn read(file: &Path) -> anyhow::Result<Kubeconfig> {

@@ -14,15 +14,21 @@ use crate::value::{Str, Value};
 /// Bounds the memory spent on parts that turn out not to repeat.
 const MOST_SHARED: usize = 4096;
 
-/// Empty on the last page. An answer without `items` is not a list, and must not pass for an empty one.
+/// Empty on the last page. An answer that is not a list must not pass for an empty one.
 pub fn continue_token(page: &[u8]) -> serde_json::Result<String> {
     #[derive(Deserialize)]
     struct Page {
+        #[serde(default)]
+        kind: String,
         metadata: Value,
-        #[serde(rename = "items")]
-        _items: IgnoredAny,
+        items: Option<IgnoredAny>,
     }
-    Ok(serde_json::from_slice::<Page>(page)?.metadata["continue"].text().to_owned())
+    let page: Page = serde_json::from_slice(page)?;
+    // Kubernetes 1.30.0 to 1.30.3 leave `items` out of an empty list of policies or bindings.
+    if page.items.is_none() && !page.kind.ends_with("List") {
+        return Err(serde_json::Error::missing_field("items"));
+    }
+    Ok(page.metadata["continue"].text().to_owned())
 }
 
 pub struct Decoder<'a> {
