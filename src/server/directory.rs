@@ -117,14 +117,25 @@ impl Directory {
         if id.is_empty() || id == workspace_id(DEFAULT_WORKSPACE) {
             return Ok(None);
         }
-        let instances = self.instances()?;
+        let instances = self.listing()?;
         let name = self.workspaces(&instances).into_iter().find(|name| workspace_id(name) == id);
         name.map(|name| Some(name.to_owned())).ok_or_else(|| Status::not_found("workspace", id))
     }
 
-    pub fn instances(&self) -> Answer<Vec<Record>> {
-        let records = self.store.instances()?.into_iter().filter_map(|name| self.store.load(&name).transpose());
+    /// Every instance's name and place, without its objects.
+    pub fn listing(&self) -> Answer<Vec<Record>> {
+        let records = self.store.instances()?.into_iter().filter_map(|name| self.heading(&name).transpose());
         Ok(records.collect::<anyhow::Result<_>>()?)
+    }
+
+    fn heading(&self, name: &str) -> anyhow::Result<Option<Record>> {
+        Ok(self.store.place(name)?.map(|place| Record { place, ..Record::new(name) }))
+    }
+
+    /// The instances of a workspace, whole.
+    pub fn instances(&self, workspace_id: &str) -> Answer<Vec<Record>> {
+        let listed = self.listing()?.into_iter().filter(|listed| is_in_workspace(listed, workspace_id));
+        Ok(listed.filter_map(|listed| self.store.load(&listed.name).transpose()).collect::<anyhow::Result<_>>()?)
     }
 
     pub fn instance(&self, address: &Address) -> Answer<Record> {
@@ -139,8 +150,10 @@ impl Directory {
         // A damaged file may be the one that is asked for, so then nothing is known to be absent.
         let mut absence = Ok(None);
         for name in names {
-            match self.store.load(&name) {
-                Ok(Some(record)) if id_type == IdType::Name || instance_id(&record) == id => return Ok(Some(record)),
+            match self.heading(&name) {
+                Ok(Some(listed)) if id_type == IdType::Name || instance_id(&listed) == id => {
+                    return Ok(self.store.load(&name)?);
+                }
                 Ok(_) => {}
                 Err(error) => absence = Err(error.into()),
             }

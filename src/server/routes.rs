@@ -2,7 +2,7 @@
 
 use http::Method;
 
-use super::directory::{Address, IdType, is_in_workspace, organization_id};
+use super::directory::{Address, IdType, organization_id};
 use super::export::{self, Filter};
 use super::protojson::{self, Message};
 use super::request::Request;
@@ -72,7 +72,7 @@ impl Api {
 
     fn workspaces(&self, call: &Call) -> Answer<Reply> {
         call.must_be(Method::GET)?;
-        let instances = self.directory.instances()?;
+        let instances = self.directory.listing()?;
         let limit = Some(call.number("limit")?).filter(|limit| *limit > 0).unwrap_or(usize::MAX);
         let page = self.directory.workspaces(&instances).into_iter().skip(call.number("offset")?).take(limit);
         reply("workspaces", page.map(|name| views::workspace(name, &instances)).collect())
@@ -80,8 +80,7 @@ impl Api {
 
     fn instances(&self, call: &Call, workspace: &str) -> Answer<Reply> {
         call.must_be(Method::GET)?;
-        let mut instances = self.directory.instances()?;
-        instances.retain(|record| is_in_workspace(record, workspace));
+        let instances = self.directory.instances(workspace)?;
         reply("instances", instances.iter().map(|record| self.instance_view(record)).collect())
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::io::{BufRead, BufReader, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
@@ -118,6 +118,18 @@ impl Store {
             },
         };
         bail!("{} has format {format}, and this argoplan reads format {FORMAT}; upgrade argoplan", path.display())
+    }
+
+    /// The id and the workspace of an instance. A file that argoplan wrote has them in its first line.
+    pub fn place(&self, name: &str) -> anyhow::Result<Option<Place>> {
+        let head = || {
+            let mut line = String::new();
+            BufReader::new(File::open(self.path(name)).ok()?).read_line(&mut line).ok()?;
+            line += "]}";
+            let StoredRecord { format, id, workspace, .. } = serde_json::from_str(&line).ok()?;
+            (format == FORMAT).then_some(Place { id, workspace })
+        };
+        head().map_or_else(|| Ok(self.load(name)?.map(|record| record.place)), |place| Ok(Some(place)))
     }
 
     /// Waits for any other writer.
