@@ -1,4 +1,5 @@
 # A change to one file can make another invalid, so both hooks read everything. Name your folder in `args`.
+# They always run, because pre-commit counts no deleted file as a change.
 - id: argoplan-validate
   name: argoplan validate
   description: Check Argo CD manifests against their schemas, admission policies and project gates.
@@ -6,7 +7,7 @@
   entry: argoplan validate
   args: [-f, .]
   pass_filenames: false
-  files: \.(ya?ml|json)$
+  always_run: true
 
 - id: argoplan-test
   name: argoplan test
@@ -15,4 +16,4 @@
   entry: argoplan test
   args: [-f, .]
   pass_filenames: false
-  files: \.(ya?ml|json)$
+  always_run: true

@@ -49,5 +49,6 @@ runs:
         MANIFESTS: ${{ inputs.path }}
         ARGS: ${{ inputs.args }}
         COMMENT: ${{ inputs.comment }}
+        MATRIX: ${{ toJSON(matrix) }}
         PULL_REQUEST: ${{ github.event.pull_request.number }}
         GH_TOKEN: ${{ inputs.token }}
