@@ -1,8 +1,9 @@
 //! Writing files safely.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
@@ -23,7 +24,7 @@ pub fn decode_name(encoded: &str) -> String {
 /// After a crash, the file is either as it was or as it should be. It keeps its permissions.
 pub fn write_atomically(path: &Path, content: &[u8]) -> anyhow::Result<()> {
     let write = || -> std::io::Result<()> {
-        let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let directory = folder_of(path);
         let open = |temporary: &Path| fs::File::create_new(temporary);
         let mut file = tempfile::Builder::new().prefix(TEMPORARY).make_in(directory, open)?;
         if let Ok(old) = fs::metadata(path) {
@@ -37,6 +38,28 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> anyhow::Result<()> {
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Makes other runs of argoplan wait before they edit a file in the folders of these files. The folders themselves are
+/// locked, so nothing is left behind. The locks end when the result is dropped.
+pub fn lock_folders<'a>(files: impl Iterator<Item = &'a Path>) -> anyhow::Result<Vec<fs::File>> {
+    let real_folder = |file: &Path| {
+        let real = file.canonicalize().unwrap_or_else(|_| file.into());
+        let folder = folder_of(&real);
+        let made = fs::create_dir_all(folder).and_then(|()| folder.canonicalize());
+        made.with_context(|| format!("cannot create {}", folder.display()))
+    };
+    // Every run locks in the same order, so two runs cannot wait for each other.
+    let folders: BTreeSet<PathBuf> = files.map(real_folder).collect::<anyhow::Result<_>>()?;
+    let lock = |folder: &PathBuf| {
+        let locked = fs::File::open(folder).and_then(|handle| handle.lock().map(|()| handle));
+        locked.with_context(|| format!("cannot lock {}", folder.display()))
+    };
+    folders.iter().map(lock).collect()
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// Removes what killed writers left behind, as far as it can. Nobody else may be writing there.

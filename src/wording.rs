@@ -36,6 +36,11 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
+/// Compiles one of argoplan's own regular expressions, each of which a test exercises.
+pub fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a built-in pattern is valid")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -11,10 +11,12 @@ use super::target::Implied;
 use crate::checks;
 use crate::diagnostic::has_errors;
 use crate::plan::{Action, Change};
-use crate::report::{Exit, Report};
+use crate::report::{Exit, Report, Text};
 use crate::target::{Applied, Outcome, Target};
 use crate::wording::{count, some_of};
 use crate::workflow::Patience;
+
+const UNTRIED_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -109,7 +111,13 @@ fn with_outcomes(mut report: Report, changes: &[Change], applied: Applied) -> Re
     let with = |wanted: Outcome| {
         changes.iter().zip(&applied.outcomes).filter(move |(_, outcome)| **outcome == wanted).map(|(change, _)| change)
     };
-    let done = with(Outcome::Done).count();
+    let line =
+        |outcome: Outcome, change: &Change| format!("{:9}  {} {}", outcome.name(), change.action.name(), change.key());
+    let mut receipt = Text::default();
+    for outcome in [Outcome::Done, Outcome::Failed, Outcome::Unknown] {
+        with(outcome).for_each(|change| _ = receipt.line(line(outcome, change)));
+    }
+    let (done, untried) = (with(Outcome::Done).count(), with(Outcome::NotTried).count());
     if done == changes.len() {
         let verbs = [
             (Action::Create, "created"),
@@ -123,13 +131,15 @@ fn with_outcomes(mut report: Report, changes: &[Change], applied: Applied) -> Re
         });
         report.summary =
             if done == 0 { "Applied.".into() } else { format!("Applied: {}.", some_of(tally, usize::MAX)) };
-    } else if with(Outcome::NotTried).count() == changes.len() {
+    } else if untried == changes.len() {
         report.summary = "Nothing was written.".into();
     } else {
-        for outcome in [Outcome::Done, Outcome::Failed, Outcome::Unknown, Outcome::NotTried] {
-            for change in with(outcome) {
-                report.text.line(format!("{:9}  {} {}", outcome.name(), change.action.name(), change.key()));
-            }
+        report.text = receipt.clone();
+        for change in with(Outcome::NotTried).take(UNTRIED_SHOWN) {
+            report.text.line(line(Outcome::NotTried, change));
+        }
+        if untried > UNTRIED_SHOWN {
+            report.text.line(format!("not-tried  {} more", untried - UNTRIED_SHOWN));
         }
         report.text.newline();
         report.summary =
@@ -138,6 +148,7 @@ fn with_outcomes(mut report: Report, changes: &[Change], applied: Applied) -> Re
     if done < changes.len() || has_errors(&applied.findings) {
         report.exit = Exit::Failed;
     }
+    report.receipt = Some(receipt);
     report.findings.extend(applied.findings);
     if let Some(changes) = &mut report.changes {
         changes.outcomes = applied.outcomes;

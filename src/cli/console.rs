@@ -8,8 +8,9 @@ use anyhow::Context;
 use dialoguer::console::Term;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::diagnostic::Finding;
 use crate::diagnostic::rules::plan::FAILED;
-use crate::report::text::{DIM, printable};
+use crate::report::text::{DIM, one_line};
 use crate::report::{Exit, Report, Text, github, json, markdown, sarif};
 use crate::secret::mask_urls;
 use crate::target::Progress;
@@ -66,6 +67,10 @@ impl Console {
             Err(error) => {
                 if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
                     let _ = self.to_stderr(&Report::failure(&error).findings_text());
+                }
+                if let Some(receipt) = &report.receipt {
+                    report.findings.retain(Finding::is_error);
+                    let _ = self.to_stderr(receipt).and_then(|()| self.to_stderr(&report.findings_text()));
                 }
                 Exit::Failed
             }
@@ -151,7 +156,7 @@ impl Progress for Console {
     fn say(&self, line: &str) {
         let mut text = Text::default();
         // GitHub's runner obeys `##[` anywhere in a line.
-        text.styled(DIM, mask_urls(line).replace('\n', " ").replace("##[", "## [")).newline();
+        text.styled(DIM, mask_urls(line).replace("##[", "## [")).newline();
         let print = || drop(self.to_stderr(&text));
         match self.bar.get() {
             Some(bar) => bar.suspend(print),
@@ -167,7 +172,7 @@ impl Progress for Console {
         });
         bar.reset();
         bar.set_length(steps as u64);
-        bar.set_message(printable(label).into_owned());
+        bar.set_message(one_line(label).into_owned());
     }
 
     fn advance(&self) {

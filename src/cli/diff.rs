@@ -74,7 +74,7 @@ impl Situation {
     pub fn report(&self, proposal: &Proposal) -> Report {
         let changes = Changes::new(&proposal.plan, self.snapshot.scope.platform);
         Report {
-            summary: changes.summary(),
+            summary: changes.summary(&proposal.findings),
             changes: Some(changes),
             ..Report::of(proposal.findings.clone(), Exit::Failed)
         }

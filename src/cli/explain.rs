@@ -22,7 +22,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         report::rules::overview(&selected, &mut report.text);
     } else {
         for (index, rule) in selected.iter().enumerate() {
-            report.text.push(if index == 0 { "" } else { "\n" });
+            report.text.document(if index == 0 { "" } else { "\n" });
             report::rules::explanation(rule, &mut report.text);
         }
     }

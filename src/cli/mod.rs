@@ -189,7 +189,7 @@ impl Command {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "argoplan", &mut script);
                 let mut report = Report::default();
-                report.text.push(String::from_utf8_lossy(&script));
+                report.text.document(String::from_utf8_lossy(&script));
                 Ok(report)
             }
         }

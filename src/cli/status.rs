@@ -16,6 +16,9 @@ use crate::target::Need;
 use crate::value::{Value, value};
 use crate::wording::count;
 
+const ROWS_PER_CAUSE: usize = 20;
+const MOST_ROWS: usize = 100;
+
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -66,9 +69,14 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
             }
             cells => cells,
         };
-        let rows: Vec<Vec<String>> =
-            failing.iter().map(|(application, cause)| row(application, cause).into()).collect();
-        report.text.table(&["APPLICATION", "SYNC", "HEALTH", "FIRST CAUSE"], &rows).newline();
+        let by_cause = failing.chunk_by(|left, right| left.1 == right.1);
+        let shown = by_cause.flat_map(|same| same.iter().take(ROWS_PER_CAUSE)).take(MOST_ROWS);
+        let rows: Vec<Vec<String>> = shown.map(|(application, cause)| row(application, cause).into()).collect();
+        report.text.table(&["APPLICATION", "SYNC", "HEALTH", "FIRST CAUSE"], &rows);
+        if failing.len() > rows.len() {
+            report.text.line(format!("and {} more (-o json lists them all)", failing.len() - rows.len()));
+        }
+        report.text.newline();
     }
     report.summary = match diagnosis.applications.len() {
         0 if state.of_kind(Kind::Application).next().is_none() => "There are no Applications, and so no status.".into(),

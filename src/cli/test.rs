@@ -70,7 +70,7 @@ fn text(results: &Results) -> Text {
                     text.line(format!("        {problem}"))
                 }
             };
-            for line in outcome.details.iter().flat_map(|detail| detail.lines()) {
+            for line in &outcome.details {
                 text.line(format!("        {line}"));
             }
         }

@@ -39,7 +39,7 @@ impl Flaw {
 pub fn addition(project: &str, list: &str, entries: Vec<Value>) -> String {
     let mut addition = Value::Null;
     addition.set(&["spec", list], entries);
-    format!("# add to AppProject {project}\n{}", yaml::write(&addition))
+    format!("# add to AppProject {}\n{}", project.escape_debug(), yaml::write(&addition))
 }
 
 /// The path of an item in one of a spec's lists.

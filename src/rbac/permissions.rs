@@ -136,9 +136,9 @@ impl Row {
     }
 
     /// A line for each of the first `most` rows, after a sign.
-    pub fn listing(sign: char, rows: &[Self], most: usize) -> String {
+    pub fn listing(sign: char, rows: &[Self], most: usize) -> Vec<String> {
         let more = (rows.len() > most).then(|| format!("and {}", crate::wording::count(rows.len() - most, "more row")));
-        rows.iter().take(most).map(|row| format!("{sign} {row}")).chain(more).collect::<Vec<_>>().join("\n")
+        rows.iter().take(most).map(|row| format!("{sign} {row}")).chain(more).collect()
     }
 
     /// The form that baselines and JSON output share. What does not apply is left out.

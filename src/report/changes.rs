@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use similar::TextDiff;
 
-use super::text::{CYAN, DIM, GREEN, PLAIN, RED, Text, YELLOW};
+use super::text::{CYAN, DIM, GREEN, PLAIN, RED, Text, YELLOW, one_line};
+use crate::diagnostic::{Finding, has_errors};
 use crate::model::{Object, Platform};
 use crate::plan::{Action, Change, Plan, normal};
 use crate::target::Outcome;
@@ -29,25 +30,27 @@ impl Changes {
     }
 
     /// `Plan: 2 to create, 1 to update, 0 to delete, 7 unchanged.`
-    pub fn summary(&self) -> String {
+    pub fn summary(&self, findings: &[Finding]) -> String {
         let number = |action| self.list.iter().filter(|change| change.action == action).count();
         let blind = match number(Action::Write) {
             0 => String::new(),
             writes => format!(", {} to write again", count(writes, "hidden secret")),
         };
+        let unchanged = format!("{} unchanged{blind}", self.unchanged);
+        let title = if findings.iter().any(Finding::is_unreadable) { "Incomplete plan" } else { "Plan" };
         match [Action::Create, Action::Update, Action::Delete].map(number) {
-            [0, 0, 0] => format!("No differences: {} unchanged{blind}.", self.unchanged),
-            [creates, updates, deletes] => format!(
-                "Plan: {creates} to create, {updates} to update, {deletes} to delete, {} unchanged{blind}.",
-                self.unchanged
-            ),
+            [0, 0, 0] if has_errors(findings) => format!("Stopped by errors, with {unchanged}."),
+            [0, 0, 0] => format!("No differences: {unchanged}."),
+            [creates, updates, deletes] => {
+                format!("{title}: {creates} to create, {updates} to update, {deletes} to delete, {unchanged}.")
+            }
         }
     }
 
     /// Each change's remarks and hunks, without colour.
     pub fn diffs(&self) -> Vec<String> {
         parallel::map(&self.list, |change| {
-            let remarks: String = change.remarks.iter().map(|remark| format!("# {remark}\n")).collect();
+            let remarks: String = change.remarks.iter().map(|remark| format!("# {}\n", one_line(remark))).collect();
             if change.action == Action::Write {
                 return if remarks.is_empty() {
                     "# the target hides it, so it is sent without a comparison\n".into()

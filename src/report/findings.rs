@@ -3,47 +3,99 @@
 use std::collections::HashMap;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use indexmap::{IndexMap, IndexSet};
 
-use super::text::{BOLD, DIM, GREEN, Text, printable};
+use super::text::{BOLD, GREEN, Text, one_line, printable};
 use crate::diagnostic::{Finding, Severity};
 use crate::wording::{count, some_of};
 
-/// After this many findings of one rule, the rest get a line each.
+/// After this many findings or causes of one rule, the rest are folded.
 const IN_FULL_PER_RULE: usize = 10;
+
+/// Of those, findings with the same message share a line, and there are this many lines.
+const FOLDED_LINES_PER_RULE: usize = 20;
 
 /// Of the findings with one cause, the first is shown in full, so many get a line each, and the rest a name.
 const VICTIMS_IN_BRIEF: usize = 8;
 const VICTIMS_BY_NAME: usize = 20;
 
 /// The rest of a long group, in one line.
-pub fn by_name(findings: &[Finding]) -> String {
-    let names = distinct(findings, |finding| Some(finding.subject.as_ref()?.name.as_str()));
-    format!("{} more, in {} (-o json lists them all)", findings.len(), some_of(names, VICTIMS_BY_NAME))
+pub fn by_name<'a>(findings: impl IntoIterator<Item = &'a Finding> + Clone) -> String {
+    let number = findings.clone().into_iter().count();
+    match names(findings) {
+        names if names.is_empty() => format!("{number} more (-o json lists them all)"),
+        names => format!("{number} more, in {names} (-o json lists them all)"),
+    }
+}
+
+fn names<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    let name = |finding: &'a Finding| {
+        finding.subject.as_ref().map(|subject| subject.name.as_str()).or(finding.location.as_ref().map(|at| &*at.file))
+    };
+    some_of(findings.into_iter().filter_map(name).collect::<IndexSet<_>>(), VICTIMS_BY_NAME)
+}
+
+/// Sorted findings, split into those to show in full and those to fold.
+#[derive(Default)]
+pub struct Layout<'a> {
+    /// Each is one finding, or the findings of one cause.
+    pub in_full: Vec<&'a [Finding]>,
+    folded: IndexMap<(Severity, &'a str), Vec<&'a Finding>>,
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(findings: &'a [Finding]) -> Self {
+        let (mut layout, mut seen) = (Self::default(), HashMap::new());
+        for group in by_cause(findings) {
+            let rule = (group[0].severity, group[0].rule.id);
+            let times = seen.entry(rule).or_insert(0);
+            *times += 1;
+            if *times > IN_FULL_PER_RULE {
+                layout.folded.entry(rule).or_default().extend(group);
+            } else {
+                layout.in_full.push(group);
+            }
+        }
+        layout
+    }
+
+    /// For each rule that has too many findings: its severity, a heading, and lines that stand for the rest of them.
+    pub fn folded(&self) -> impl Iterator<Item = (Severity, String, Vec<String>)> {
+        self.folded.iter().map(|((severity, rule), findings)| {
+            let mut by_message: IndexMap<&str, Vec<&Finding>> = IndexMap::new();
+            for finding in findings {
+                let shared = finding.cause.as_ref().map_or(&finding.message, |cause| &cause.title);
+                by_message.entry(shared).or_default().push(finding);
+            }
+            let line = |(message, same): (&&str, &Vec<&Finding>)| match same.as_slice() {
+                [only] => in_brief(only),
+                _ => format!("{message}: {} times, in {}", same.len(), names(same.iter().copied())),
+            };
+            let mut lines: Vec<String> = by_message.iter().take(FOLDED_LINES_PER_RULE).map(line).collect();
+            let rest = by_message.values().skip(FOLDED_LINES_PER_RULE).flatten().copied();
+            lines.extend((by_message.len() > FOLDED_LINES_PER_RULE).then(|| by_name(rest)));
+            let noun = format!("more {}", severity.name());
+            (*severity, format!("{} of {rule}", count(findings.len(), &noun)), lines)
+        })
+    }
 }
 
 /// Runs of sorted findings that share a cause. One without a cause stands alone.
-pub fn by_cause(findings: &[Finding]) -> impl Iterator<Item = &[Finding]> {
+fn by_cause(findings: &[Finding]) -> impl Iterator<Item = &[Finding]> {
     findings
         .chunk_by(|left, right| left.cause.is_some() && left.cause == right.cause && left.severity == right.severity)
 }
 
 /// What the findings of one cause add up to, without repeats.
 pub fn distinct<'a>(group: &'a [Finding], part: impl Fn(&'a Finding) -> Option<&'a str>) -> Vec<&'a str> {
-    group.iter().filter_map(part).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    group.iter().filter_map(part).collect::<IndexSet<_>>().into_iter().collect()
 }
 
 pub fn render(findings: &[Finding]) -> Text {
     let mut text = Text::default();
-    let mut seen: HashMap<&str, usize> = HashMap::new();
-    let mut overflow: Vec<&Finding> = Vec::new();
-    for group in by_cause(findings) {
+    let layout = Layout::new(findings);
+    for group in &layout.in_full {
         let first = &group[0];
-        let times = seen.entry(first.rule.id).or_default();
-        *times += 1;
-        if first.cause.is_none() && *times > IN_FULL_PER_RULE {
-            overflow.push(first);
-            continue;
-        }
         if let Some(cause) = &first.cause {
             text.styled(BOLD, format!("cause: {}", cause.title)).newline();
         }
@@ -51,7 +103,7 @@ pub fn render(findings: &[Finding]) -> Text {
         if group.len() > 1 {
             text.styled(BOLD, format!("  and {}:", count(group.len() - 1, "more finding"))).newline();
             let (shown, rest) = group[1..].split_at(VICTIMS_IN_BRIEF.min(group.len() - 1));
-            shown.iter().for_each(|victim| in_brief(&mut text, victim));
+            shown.iter().for_each(|victim| _ = text.push("  - ").line(in_brief(victim)));
             if !rest.is_empty() {
                 text.line(format!("  - {}", by_name(rest)));
             }
@@ -64,9 +116,9 @@ pub fn render(findings: &[Finding]) -> Text {
         }
         text.newline();
     }
-    if !overflow.is_empty() {
-        text.styled(BOLD, format!("{} like those above:", count(overflow.len(), "more finding"))).newline();
-        overflow.into_iter().for_each(|finding| in_brief(&mut text, finding));
+    for (_, heading, lines) in layout.folded() {
+        text.styled(BOLD, format!("{heading}:")).newline();
+        lines.iter().for_each(|line| _ = text.push("  - ").line(line));
         text.newline();
     }
     text
@@ -78,11 +130,10 @@ fn in_full(finding: &Finding, with_help: bool) -> String {
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
-    let (title, rest) = finding.message.split_once('\n').unwrap_or((&finding.message, ""));
-    let mut group = Group::with_title(level.primary_title(printable(title)).id(finding.rule.id));
-    let mut subject = finding.subject.as_ref().map(|subject| printable(&subject.to_string()).into_owned());
+    let mut group = Group::with_title(level.primary_title(one_line(&finding.message)).id(finding.rule.id));
+    let mut subject = finding.subject.as_ref().map(|subject| one_line(&subject.to_string()).into_owned());
     if let Some(location) = &finding.location {
-        let file = printable(&location.file);
+        let file = one_line(&location.file);
         let excerpt = location.excerpt.as_ref().and_then(|excerpt| {
             let offset = |end: usize| excerpt.text.get(..end).map(|head| printable(&head.replace("\r\n", "\n")).len());
             let highlight = offset(excerpt.highlight.start)?..offset(excerpt.highlight.end)?;
@@ -97,34 +148,27 @@ fn in_full(finding: &Finding, with_help: bool) -> String {
             None => group.element(Origin::path(file).line(location.line).char_column(location.column)),
         };
     }
-    let notes =
-        subject.iter().map(|subject| format!("in {subject}")).chain((!rest.is_empty()).then(|| rest.to_owned()));
+    let notes = subject.iter().map(|subject| format!("in {subject}"));
     for note in notes.chain(finding.details.iter().cloned()) {
-        group = group.element(Level::NOTE.no_name().message(printable(&note).into_owned()));
+        group = group.element(Level::NOTE.no_name().message(one_line(&note).into_owned()));
     }
     if let Some(help) = finding.help.as_ref().filter(|_| with_help) {
-        group = group.element(Level::HELP.message(printable(help)));
+        group = group.element(Level::HELP.message(one_line(help)));
     }
     Renderer::styled().render(&[group])
 }
 
-fn in_brief(text: &mut Text, finding: &Finding) {
-    text.push("  - ").push(headline(finding).replace('\n', " "));
+fn in_brief(finding: &Finding) -> String {
     let place = finding.location.as_ref().map(|location| format!(", {location}")).unwrap_or_default();
-    text.styled(DIM, format!(" ({} {}{place})", finding.severity.name(), finding.rule.id)).newline();
+    format!("{} ({} {}{place})", headline(finding), finding.severity.name(), finding.rule.id)
 }
 
 /// Everything but rule and place, for formats that carry those apart.
 pub fn as_paragraph(finding: &Finding) -> String {
     let cause = finding.cause.iter().map(|cause| format!("cause: {}", cause.title));
     let help = finding.help.iter().map(|help| format!("help: {help}"));
-    let lines = [headline(finding)]
-        .into_iter()
-        .chain(cause)
-        .chain(finding.details.clone())
-        .chain(help)
-        .chain(finding.patch.clone());
-    lines.collect::<Vec<_>>().join("\n")
+    let lines = [headline(finding)].into_iter().chain(cause).chain(finding.details.clone()).chain(help);
+    lines.map(|line| line.replace('\n', "\\n")).chain(finding.patch.clone()).collect::<Vec<_>>().join("\n")
 }
 
 /// The message, with its object in front unless it names it.

@@ -1,7 +1,7 @@
 //! `-o github`: workflow commands that annotate a pull request's files.
 
 use super::Report;
-use super::text::printable;
+use super::text::{one_line, printable};
 use crate::diagnostic::{Finding, Severity};
 use crate::files::checksum;
 
@@ -28,7 +28,10 @@ fn annotation(finding: &Finding) -> String {
     let place = (finding.location.as_ref())
         .map(|at| format!("file={},line={},col={},", property(at.file.trim_start_matches("./")), at.line, at.column))
         .unwrap_or_default();
-    format!("::{level} {place}title={}::{}\n", property(finding.rule.id), data(&super::findings::as_paragraph(finding)))
+    // GitHub keeps ten annotations of each level in a step. The rest are only log lines, which show just the message.
+    let prefix = finding.location.as_ref().map(|at| format!("{}: ", one_line(&at.to_string()))).unwrap_or_default();
+    let message = prefix + &super::findings::as_paragraph(finding);
+    format!("::{level} {place}title={}::{}\n", property(finding.rule.id), data(&message))
 }
 
 fn data(text: &str) -> String {

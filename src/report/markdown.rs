@@ -1,9 +1,9 @@
 //! `-o markdown`: a pull-request comment.
 
-use super::findings::{by_cause, by_name, distinct};
+use super::findings::{Layout, by_name, distinct};
 use super::text::printable;
 use super::{Exit, Report};
-use crate::diagnostic::Finding;
+use crate::diagnostic::{Finding, Severity};
 use crate::plan::Action;
 use crate::wording::count;
 
@@ -14,6 +14,7 @@ pub const COMMENT_LIMIT: usize = 65_000;
 const LONGEST_BLOCK: usize = 12_000;
 const LONGEST_LINE: usize = 2_000;
 const VICTIMS_SHOWN: usize = 10;
+const DETAILS_SHOWN: usize = 25;
 const ROOM_FOR_NOTICE: usize = 200;
 
 /// Whole blocks are left out, the least urgent first, until it fits in `limit` bytes.
@@ -27,19 +28,15 @@ pub fn render(report: &Report, command: &str, limit: usize) -> String {
     if !report.summary.is_empty() {
         page += &format!("{}\n\n", prose(&report.closing_line()));
     }
+    report.closing_remarks.iter().for_each(|remark| page += &format!("{}\n\n", prose(remark)));
 
-    let (errors, others): (Vec<_>, Vec<_>) = by_cause(&report.findings).partition(|group| group[0].is_error());
+    let (errors, others) = finding_blocks(&report.findings);
     let (deletes, writes) = change_blocks(report);
     let text = report.text.plain();
     let result = (!text.is_empty()).then(|| fenced("text", &text));
     let mut left_out = 0;
     // Each section may take half of what is left, and the last all of it.
-    let sections: [Vec<String>; 4] = [
-        errors.into_iter().map(finding_block).collect(),
-        result.into_iter().chain(deletes).collect(),
-        others.into_iter().map(finding_block).collect(),
-        writes,
-    ];
+    let sections: [Vec<String>; 4] = [errors, result.into_iter().chain(deletes).collect(), others, writes];
     for (index, section) in sections.iter().enumerate() {
         let left = limit.saturating_sub(page.len() + ROOM_FOR_NOTICE);
         let later: usize = sections[index + 1..].iter().flatten().map(String::len).sum();
@@ -58,6 +55,21 @@ pub fn render(report: &Report, command: &str, limit: usize) -> String {
     page
 }
 
+/// Errors apart from the rest.
+fn finding_blocks(findings: &[Finding]) -> (Vec<String>, Vec<String>) {
+    let layout = Layout::new(findings);
+    let in_full = layout.in_full.iter().map(|group| (group[0].severity, finding_block(group)));
+    let folded = layout.folded().map(|(severity, heading, lines)| {
+        let items: String = lines.iter().map(|line| format!("- {}\n", prose(line))).collect();
+        (severity, format!("**{}:**\n\n{items}\n", prose(&heading)))
+    });
+    let (mut errors, mut others) = (Vec::new(), Vec::new());
+    for (severity, block) in in_full.chain(folded) {
+        if severity == Severity::Error { errors.push(block) } else { others.push(block) }
+    }
+    (errors, others)
+}
+
 fn finding_block(group: &[Finding]) -> String {
     let mut block =
         group[0].cause.as_ref().map(|cause| format!("**Cause: {}**\n\n", prose(&cause.title))).unwrap_or_default();
@@ -71,8 +83,12 @@ fn finding_block(group: &[Finding]) -> String {
             .unwrap_or_default();
         let (severity, rule) = (finding.severity.name(), finding.rule.id);
         block += &format!("- **{severity}** `{rule}`{subject}{place}: {}\n", prose(&finding.message));
-        for detail in finding.details.iter().take(VICTIMS_SHOWN).filter(|_| group.len() == 1) {
+        let details = if group.len() == 1 { &finding.details[..] } else { &[] };
+        for detail in details.iter().take(DETAILS_SHOWN) {
             block += &format!("  - {}\n", prose(detail));
+        }
+        if details.len() > DETAILS_SHOWN {
+            block += &format!("  - and {}\n", count(details.len() - DETAILS_SHOWN, "more line"));
         }
     }
     if group.len() > VICTIMS_SHOWN {
@@ -127,8 +143,12 @@ fn code(text: &str) -> String {
 /// Text that renders as itself: no markup, no link and no mention.
 fn prose(text: &str) -> String {
     let mut escaped = String::new();
-    for character in one_line(text).chars() {
+    let line = one_line(text.trim_start());
+    // At the start of a line, `+`, `-`, `1.` and `1)` begin a list.
+    let marker = line.find(|character: char| !character.is_ascii_digit());
+    for (offset, character) in line.char_indices() {
         match character {
+            '+' | '-' | '.' | ')' if Some(offset) == marker => escaped.extend(['\\', character]),
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' | '#' => escaped.extend(['\\', character]),
             // A zero-width space after it keeps GitHub from notifying anyone.
             '@' => escaped += "@&#8203;",

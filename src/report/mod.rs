@@ -45,8 +45,12 @@ pub struct Report {
     pub changes: Option<Changes>,
     /// Manifests, for the commands that print them. Findings then go to standard error.
     pub objects: Option<Vec<Object>>,
+    /// Lines that stand between the findings and the summary.
+    pub closing_remarks: Vec<String>,
     /// One closing line. The count of findings is added to it.
     pub summary: String,
+    /// Set once the command has written something. If the output is lost, this and the summary go to standard error.
+    pub receipt: Option<Text>,
 }
 
 impl Report {
@@ -95,7 +99,7 @@ impl Report {
             changes.write(&mut text);
         }
         if let Some(objects) = &self.objects {
-            text.push(export::to_yaml(&objects.iter().collect::<Vec<_>>()));
+            text.document(export::to_yaml(&objects.iter().collect::<Vec<_>>()));
         }
         text
     }
@@ -103,6 +107,7 @@ impl Report {
     /// The findings and the summary.
     pub fn findings_text(&self) -> Text {
         let mut text = findings::render(&self.findings);
+        self.closing_remarks.iter().for_each(|remark| _ = text.line(remark));
         if !self.summary.is_empty() {
             text.styled(text::BOLD, self.closing_line()).newline();
         }

@@ -1,4 +1,4 @@
-//! Text for a terminal. Whatever is added stays text: control characters are spelt out.
+//! Text for a terminal. Whatever is added stays text: control characters and line breaks are spelt out.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -18,13 +18,19 @@ pub struct Text(String);
 
 impl Text {
     pub fn push(&mut self, text: impl AsRef<str>) -> &mut Self {
+        self.0 += &one_line(text.as_ref());
+        self
+    }
+
+    /// Adds a document whose line breaks are its own, such as YAML or a script.
+    pub fn document(&mut self, text: impl AsRef<str>) -> &mut Self {
         self.0 += &printable(text.as_ref());
         self
     }
 
     pub fn styled(&mut self, style: Style, text: impl AsRef<str>) -> &mut Self {
         // Writing to a `String` cannot fail.
-        let _ = write!(self.0, "{style}{}{style:#}", printable(text.as_ref()));
+        let _ = write!(self.0, "{style}{}{style:#}", one_line(text.as_ref()));
         self
     }
 
@@ -81,4 +87,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
     let spell = |c: char| if is_unprintable(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
     text.chars().map(spell).collect::<String>().into()
+}
+
+/// As [`printable`], with each newline written as `\n`, so that a value cannot pass for a line of argoplan's own.
+pub fn one_line(text: &str) -> Cow<'_, str> {
+    if text.contains('\n') { printable(text).replace('\n', "\\n").into() } else { printable(text) }
 }

@@ -72,6 +72,11 @@ impl Rewrite {
         let is_json = path.extension().is_some_and(|extension| extension == "json") || text::is_json(&file.text);
         let (at, addition) = text::addition(&file.text, end, document, is_json)?;
         file.splice(at..at, &addition);
+        let added = manifest::read_text("", None, document, &self.scope, Purpose::Context);
+        let is_added = |old: &&Object| added.state.iter().chain(&added.tests).any(|new| new.key() == old.key());
+        if let Some(namesake) = before.iter().find(is_added) {
+            bail!("{namesake} has appeared in {} meanwhile, so nothing was written", path.display());
+        }
         self.verify(path, &before, None)
     }
 
@@ -85,7 +90,7 @@ impl Rewrite {
         self.files.iter().filter_map(|(path, file)| Some((path.as_path(), file.fate()?)))
     }
 
-    /// Replaces each file atomically, unless any has changed since it was opened.
+    /// Replaces each file atomically, unless any has changed since it was opened. The caller holds their folders' locks.
     pub fn write(&self) -> anyhow::Result<()> {
         for (path, file) in &self.files {
             ensure!(read(path)? == file.found, "{} has changed meanwhile, so nothing was written", path.display());
@@ -170,9 +175,6 @@ impl File {
     fn write(&self, path: &Path, fate: Fate) -> anyhow::Result<()> {
         if fate == Fate::Removed {
             return fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()));
-        }
-        if let Some(parent) = path.parent() {
-            fs::create_dir_all(parent).with_context(|| format!("cannot create {}", parent.display()))?;
         }
         // A link stays a link.
         let real = path.is_symlink().then(|| path.canonicalize().ok()).flatten();

@@ -3,7 +3,7 @@
 mod gave_up;
 mod symptom;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use indexmap::IndexSet;
 
@@ -49,6 +49,7 @@ pub fn diagnose<'a>(applications: impl Iterator<Item = &'a Object>) -> Diagnosis
         applications.partition(|application| application.value()["status"].is_empty());
     let mut cases: Vec<Case> =
         known.into_iter().map(|application| Case { application, symptoms: symptom::of(application) }).collect();
+    merge_alike(&mut cases);
     trace_missing_kinds(&mut cases);
     let patches = source_patches(&cases);
     let mut diagnosis = Diagnosis { applications: Vec::new(), findings: Vec::new() };
@@ -56,7 +57,7 @@ pub fn diagnose<'a>(applications: impl Iterator<Item = &'a Object>) -> Diagnosis
         let gave_up = gave_up::finding(case.application);
         let cause = case.first_cause().or(gave_up.as_ref().and_then(|finding| finding.cause.as_ref()));
         diagnosis.applications.push((case.application, cause.cloned()));
-        for Symptom { rule, field, message, help, cause, clue, detail } in &case.symptoms {
+        for Symptom { rule, field, message, help, cause, clue, detail, .. } in &case.symptoms {
             let finding = case
                 .application
                 .finding(rule, field, message)
@@ -77,6 +78,19 @@ pub fn diagnose<'a>(applications: impl Iterator<Item = &'a Object>) -> Diagnosis
         diagnosis.findings.push(Finding::new(&rules::NO_STATUS, message).help(rules::NO_STATUS.fix));
     }
     diagnosis
+}
+
+/// Errors that differ only in a resource's name have one cause.
+fn merge_alike(cases: &mut [Case]) {
+    let mut titles: HashMap<String, HashSet<String>> = HashMap::new();
+    for symptom in cases.iter().flat_map(|case| &case.symptoms) {
+        titles.entry(symptom.pattern.clone()).or_default().insert(symptom.cause.title.clone());
+    }
+    for symptom in cases.iter_mut().flat_map(|case| &mut case.symptoms) {
+        if titles[&symptom.pattern].len() > 1 {
+            symptom.cause.title.clone_from(&symptom.pattern);
+        }
+    }
 }
 
 /// A kind is missing because of whatever stops the Application that would install its CRD.

@@ -1,14 +1,17 @@
 //! The errors in an Application's status, and what each of Argo CD's messages means.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use jiff::{SignedDuration, Timestamp};
+use regex::Regex;
 
 use super::status_field;
 use crate::diagnostic::rules::{application, project};
 use crate::diagnostic::{Cause, Rule};
 use crate::model::Object;
 use crate::value::{FieldPath, Value};
+use crate::wording::pattern;
 
 const INVALID_TASKS: &str = "one or more synchronization tasks are not valid";
 const LONGEST_SYNC: SignedDuration = SignedDuration::from_hours(1);
@@ -43,6 +46,8 @@ pub struct Symptom {
     pub help: &'static str,
     pub cause: Cause,
     pub clue: Clue,
+    /// The cause's title without the name of the resource that failed.
+    pub pattern: String,
 }
 
 pub fn of(application: &Object) -> Vec<Symptom> {
@@ -61,19 +66,22 @@ pub fn of(application: &Object) -> Vec<Symptom> {
         let (kind, message) = (condition["type"].text(), condition["message"].text());
         if kind.ends_with("Error") && !(has_failed && message.starts_with("Failed last sync attempt")) {
             let layer = if kind == "SyncError" { Layer::Sync } else { Layer::Comparison };
-            symptoms.extend(read(message, &status_field("conditions").index(index).key("message"), layer, application));
+            symptoms.extend(read(
+                condition,
+                &status_field("conditions").index(index).key("message"),
+                layer,
+                application,
+            ));
         }
     }
     if has_failed {
         let results = operation["syncResult"]["resources"].items().iter();
         let failed =
             results.filter(|result| result["status"].text() == "SyncFailed" || result["hookPhase"].text() == "Failed");
-        let mut messages: Vec<&str> =
-            failed.map(|result| result["message"].text()).filter(|text| !text.is_empty()).collect();
-        messages.extend(messages.is_empty().then(|| operation["message"].text()));
-        let found = messages
-            .into_iter()
-            .flat_map(|text| read(text, &status_field("operationState.message"), Layer::Sync, application));
+        let mut results: Vec<&Value> = failed.filter(|result| !result["message"].text().is_empty()).collect();
+        results.extend(results.is_empty().then_some(operation));
+        let field = status_field("operationState.message");
+        let found = results.into_iter().flat_map(|result| read(result, &field, Layer::Sync, application));
         let detail = is_retrying.then_some("Argo CD is still retrying, and will pick up a fix");
         symptoms.extend(found.map(|symptom| Symptom { detail, ..symptom }));
     }
@@ -112,7 +120,8 @@ fn uncompared(status: &Value) -> Option<Symptom> {
 
 fn plain(rule: &'static Rule, field: &str, message: String, layer: Layer, title: &str) -> Symptom {
     let cause = Cause { layer: layer as u8, title: title.into() };
-    Symptom { rule, field: status_field(field), message, detail: None, help: rule.fix, cause, clue: Clue::None }
+    let (field, pattern) = (status_field(field), title.into());
+    Symptom { rule, field, message, detail: None, help: rule.fix, cause, clue: Clue::None, pattern }
 }
 
 fn degraded(status: &Value) -> Symptom {
@@ -125,11 +134,11 @@ fn degraded(status: &Value) -> Symptom {
     plain(&application::DEGRADED, "health.status", message, Layer::Health, "a deployed resource is degraded")
 }
 
-/// One message may hold several refusals.
-fn read(message: &str, field: &FieldPath, otherwise: Layer, application: &Object) -> Vec<Symptom> {
+/// Reads the `message` of a condition, an operation or one resource's result. It may hold several refusals.
+fn read(entry: &Value, field: &FieldPath, otherwise: Layer, application: &Object) -> Vec<Symptom> {
     let message = [" (retried ", ". Retrying attempt "]
         .iter()
-        .fold(message, |text, tail| text.split(tail).next().unwrap_or(text))
+        .fold(entry["message"].text(), |text, tail| text.split(tail).next().unwrap_or(text))
         .trim();
     let tasks = message.split_once(INVALID_TASKS).map(|(_, tasks)| tasks.trim_start_matches([':', ',', '.', ' ']));
     let parts: Vec<&str> = match tasks.filter(|tasks| !tasks.is_empty()) {
@@ -139,16 +148,16 @@ fn read(message: &str, field: &FieldPath, otherwise: Layer, application: &Object
         }
         None => vec![message],
     };
-    parts.into_iter().map(|part| classify(part, field, otherwise, application)).collect()
+    parts.into_iter().map(|part| classify(part, entry["name"].text(), field, otherwise, application)).collect()
 }
 
-fn classify(message: &str, field: &FieldPath, otherwise: Layer, application: &Object) -> Symptom {
+fn classify(message: &str, resource: &str, field: &FieldPath, otherwise: Layer, application: &Object) -> Symptom {
     let project = application.spec()["project"].as_str().filter(|name| !name.is_empty()).unwrap_or("default");
     let refused = |noun: &str| {
         message.split_once(" is not permitted").and_then(|(head, _)| head.rsplit_once(noun)).map(|(_, what)| what)
     };
     let lacks = |what: &str| format!("AppProject {project} does not permit {what}");
-    let mut clue = Clue::None;
+    let (mut clue, mut pattern) = (Clue::None, None);
     let (rule, layer, title) = if message.contains("referencing project") && message.contains("does not exist") {
         (&application::INVALID, Layer::Project, format!("AppProject {project} does not exist"))
     } else if message.contains("is not permitted to use project") {
@@ -170,6 +179,7 @@ fn classify(message: &str, field: &FieldPath, otherwise: Layer, application: &Ob
         // What comes before the last description is the same for unrelated failures.
         let line =
             line.rsplit("desc = ").next().unwrap_or(line).trim_start_matches("Manifest generation error (cached): ");
+        pattern = Some(without_names(line, resource).chars().take(LONGEST_TITLE).collect());
         (&application::SYNC_FAILED, otherwise, line.chars().take(LONGEST_TITLE).collect())
     };
     let help = match layer {
@@ -183,9 +193,25 @@ fn classify(message: &str, field: &FieldPath, otherwise: Layer, application: &Ob
         message,
         detail: None,
         help,
+        pattern: pattern.unwrap_or_else(|| title.clone()),
         cause: Cause { layer: layer as u8, title },
         clue,
     }
+}
+
+/// An error of the API server or of kubectl, less what differs from one resource to the next.
+fn without_names(error: &str, resource: &str) -> String {
+    static NAMED: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#""[^"]*"( is forbidden| is invalid| not found| already exists| cannot be|: )"#));
+    // A quota's error ends in figures that depend on the resource.
+    let error = error.split(", requested: ").next().unwrap_or(error);
+    let is_in_name = |character: char| character.is_alphanumeric() || "-._".contains(character);
+    let renamed = |piece: &str| {
+        let word = piece.trim_end_matches(|character| !is_in_name(character));
+        if !word.is_empty() && word == resource { piece.replacen(word, "NAME", 1) } else { piece.to_owned() }
+    };
+    let error: String = error.split_inclusive(|character| !is_in_name(character)).map(renamed).collect();
+    NAMED.replace_all(&error, "\"NAME\"$1").into_owned()
 }
 
 fn missing_group(message: &str) -> Option<&str> {

@@ -83,7 +83,7 @@ fn difference(
     };
     let sign = if *rule == WIDENED { '+' } else { '-' };
     let help = format!("`argoplan rbac list --as {}` shows all that it holds", holder.identity.principal.name());
-    let finding = finding.detail(Row::listing(sign, &rows, MOST_ROWS)).detail(format!("through {}", grant.summary()));
+    let finding = finding.details(Row::listing(sign, &rows, MOST_ROWS)).detail(format!("through {}", grant.summary()));
     Ok(Some(if matches!(holder.identity.principal, Principal::User(_)) {
         finding.help(help)
     } else {

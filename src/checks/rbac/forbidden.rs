@@ -288,7 +288,7 @@ impl Sync<'_> {
             item.object,
             format!("{} cannot apply {what}: {identity} {why}", self.application),
         );
-        let finding = finding.details((!missing.is_empty()).then(|| Row::listing('-', &missing, MOST_ROWS)));
+        let finding = finding.details(Row::listing('-', &missing, MOST_ROWS));
         let requests: Vec<Action> = missing.iter().flat_map(Row::actions).collect();
         let (help, patch) = if missing.is_empty() || missing.len() > MOST_ROWS {
             ("deploy it through the platform's path, or waive the check with this:", rules_patch([&waiver]))

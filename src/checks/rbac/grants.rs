@@ -39,14 +39,7 @@ fn about(grants: &[&Grant], rule: &'static Rule, message: String) -> Option<Find
         .filter(|more| *more > 0)
         .map(|more| format!("and {}", count(more, "more rule")));
     let others = rest.iter().take(MOST_GRANTS).map(|grant| format!("also {}", grant.summary()));
-    Some(
-        first
-            .finding(rule, message)
-            .detail(first.lines().join("\n"))
-            .details(others)
-            .details(more)
-            .help(fix(rule, first)),
-    )
+    Some(first.finding(rule, message).details(first.lines()).details(others).details(more).help(fix(rule, first)))
 }
 
 fn fix(rule: &Rule, grant: &Grant) -> &'static str {
@@ -96,7 +89,7 @@ fn administrators(access: &Access) -> Vec<Finding> {
         };
         let message = format!("{identity} {what} {}", describe_scope(grant.namespace()));
         let finding = grant.binding.entry.finding(&CLUSTER_ADMIN, "roleRef.name", message).severity(severity);
-        findings.push(finding.detail(grant.lines().join("\n")).help(fix(&CLUSTER_ADMIN, grant)));
+        findings.push(finding.details(grant.lines()).help(fix(&CLUSTER_ADMIN, grant)));
     }
     findings
 }

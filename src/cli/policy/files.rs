@@ -10,9 +10,10 @@ use super::suite::Suite;
 use crate::cli::Context;
 use crate::cli::console::Format;
 use crate::cli::diff::Situation;
+use crate::files::lock_folders;
 use crate::manifest::Input;
 use crate::model::{Key, Kind, Object, State};
-use crate::report::{Exit, Report};
+use crate::report::{Exit, Report, Text};
 use crate::rewrite::{Fate, Rewrite, path_of, text_of};
 use crate::value::value;
 use crate::wording::some_of;
@@ -78,6 +79,7 @@ pub fn store(
         return Ok(Report { summary: format!("{} Nothing was written.", report.summary), ..report });
     }
 
+    let wanted = situation.input.state.clone();
     let rewrite = stage(name, &situation, &how.extras)?;
     let mut remarks = how.extras.remarks.clone();
     remarks.extend(how.extras.new_suite.as_ref().and_then(|suite| suite.remark(&situation)));
@@ -113,7 +115,11 @@ pub fn store(
     {
         return Ok(Report { exit: Exit::No, summary: "Declined. Nothing was written.".into(), ..report });
     }
-    rewrite.write()?;
+    // Another run may have edited the same files, so the edit is made again on what they hold under the lock.
+    let locks = lock_folders(rewrite.fates().map(|(path, _)| path))?;
+    situation.input.state = wanted;
+    stage(name, &situation, &how.extras)?.write()?;
+    drop(locks);
     for remark in remarks {
         report.text.line(remark);
     }
@@ -121,7 +127,8 @@ pub fn store(
         let paths = some_of(fates.iter().filter(|(_, fate)| *fate == wanted).map(|(path, _)| path), usize::MAX);
         (!paths.is_empty()).then(|| format!("{} {paths}", wanted.name()))
     });
-    Ok(Report { summary: format!("Done: {}.", done.collect::<Vec<_>>().join("; ")), ..report })
+    let summary = format!("Done: {}.", done.collect::<Vec<_>>().join("; "));
+    Ok(Report { summary, receipt: Some(Text::default()), ..report })
 }
 
 fn judge(situation: &Situation, context: &Context) -> Report {

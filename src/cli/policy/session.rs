@@ -82,7 +82,7 @@ impl<'a> Session<'a> {
         let mut report = result.inspect_err(interrupt::exit_if_caused).unwrap_or_else(|error| Report::failure(&error));
         match &self.kept {
             Some(path) if self.is_typed() && (report.exit != Exit::Done || is_dry_run) => {
-                report.summary = (where_saved(path) + &report.summary).trim_end().to_owned();
+                report.closing_remarks.extend(where_saved(path).lines().map(str::to_owned));
                 report.with_json("draft", path.display().to_string())
             }
             Some(path) => {

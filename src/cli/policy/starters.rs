@@ -80,7 +80,7 @@ pub fn run(args: &Args) -> anyhow::Result<Report> {
     let items: Value = input.state.iter().chain(&input.tests).map(|object| object.value().clone()).collect();
     let mut report =
         Report::default().with_json("apiVersion", "v1").with_json("kind", "List").with_json("items", items);
-    report.text.push(&draft.text);
+    report.text.document(&draft.text);
     Ok(report)
 }
 

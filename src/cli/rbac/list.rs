@@ -166,10 +166,7 @@ fn compare(
         let message = format!("{identity} has gained {} since the baseline", count(actions.len(), "permission"));
         let gained = Permissions::from_iter(actions).rows();
         differences.push(
-            grant
-                .finding(&WIDENED, message)
-                .detail(Row::listing('+', &gained, usize::MAX))
-                .detail(grant.lines().join("\n")),
+            grant.finding(&WIDENED, message).details(Row::listing('+', &gained, usize::MAX)).details(grant.lines()),
         );
     }
     if !lost.is_empty() {
@@ -177,7 +174,7 @@ fn compare(
             "{identity} has lost {} of the baseline",
             count(lost.iter().flat_map(Row::actions).count(), "permission")
         );
-        differences.push(Finding::new(&NARROWED, message).at(Location::file(file.as_str())).detail(Row::listing(
+        differences.push(Finding::new(&NARROWED, message).at(Location::file(file.as_str())).details(Row::listing(
             '-',
             &lost,
             usize::MAX,
