@@ -39,7 +39,9 @@ impl Request<'_> {
         let is_partial = self.input.findings.iter().any(Finding::is_unreadable);
         let prune = if is_partial { &Prune::default() } else { self.prune };
         let plan = Plan::new(&self.input.state, snapshot, prune);
-        let judgement = checks::judge(&Review::new(self.input, snapshot, prune, &plan, self.aids), self.levels);
+        let gaps = if plan.may_delete() { self.input.all_gaps(&snapshot.scope) } else { Vec::new() };
+        let review = Review::new(self.input, &gaps, snapshot, prune, &plan, self.aids);
+        let judgement = checks::judge(&review, self.levels);
         Proposal { plan, findings: judgement.findings, policies_first: judgement.policies_first }
     }
 
@@ -66,8 +68,9 @@ impl Request<'_> {
             let scrubber = scrubber(self.input.state.iter().chain(snapshot.state.iter()));
             applied.findings.iter_mut().for_each(|finding| finding.scrub(&scrubber));
             // No flag makes a failed write a success.
-            let advice = applied.findings.iter_mut().filter(|finding| !finding.is_error());
-            advice.for_each(|finding| self.levels.adjust(finding));
+            let mut advice: Vec<Finding> = applied.findings.extract_if(.., |finding| !finding.is_error()).collect();
+            self.levels.adjust(&mut advice);
+            applied.findings.extend(advice);
         }
         applied
     }

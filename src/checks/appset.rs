@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use indexmap::{IndexMap, IndexSet};
 
-pub use change::{Powers, of_change};
+pub use change::{Powers, live_children, of_change, review_sets};
 
 use super::World;
 use super::project::Survey;
@@ -49,7 +49,7 @@ pub fn expand(world: &World) -> Expansion {
     let mut expansion = expand_sets(world, world.state.of_kind(Kind::ApplicationSet), &Budget::default());
     // A checkout shows the repository after the change. What it gave before is what a set has live.
     if world.is_before() && world.aids.deployments.has_checkouts() {
-        let live = change::live_children(world.state);
+        let live = live_children(world.state);
         expansion.generated.retain(|Generated { set, application }| {
             let children = live.get(set.key()).filter(|_| !leaves(set, "git").is_empty());
             children.is_none_or(|children| children.contains_key(application.name()))
@@ -59,7 +59,7 @@ pub fn expand(world: &World) -> Expansion {
 }
 
 /// A set's generators of one kind, at any depth.
-fn leaves<'a>(set: &'a Object, kind: &str) -> Vec<&'a Value> {
+pub fn leaves<'a>(set: &'a Object, kind: &str) -> Vec<&'a Value> {
     fn collect<'a>(parent: &'a Value, kind: &str, found: &mut Vec<&'a Value>) {
         for entry in parent["generators"].items() {
             found.extend(entry.get(kind).filter(|generator| !generator.is_null()));

@@ -76,7 +76,7 @@ pub fn judge(review: &Review, levels: &Levels) -> Judgement {
     findings.extend(CHANGE_CHECKS.iter().flat_map(|check| check(review)));
 
     silence(&mut findings, review.plan.after.iter().chain(&review.input.others), levels);
-    findings.iter_mut().for_each(|finding| levels.adjust(finding));
+    levels.adjust(&mut findings);
     Judgement { findings, policies_first: admission.policies_first }
 }
 

@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use super::appset::{self, Expansion};
 use super::project::Deployments;
-use crate::manifest::Input;
-use crate::model::{Object, Platform, Scope, State};
+use crate::manifest::{Gap, Input};
+use crate::model::{Category, Object, Platform, Scope, State};
 use crate::plan::{Plan, Prune, Snapshot};
 use crate::schema::Schemas;
 
@@ -56,6 +56,8 @@ impl<'a> World<'a> {
 /// A change under review. Plain `validate` reviews the creation of everything in an empty world.
 pub struct Review<'a> {
     pub input: &'a Input,
+    /// Where the input may lack objects by accident. Empty unless the plan deletes something.
+    pub gaps: &'a [Gap],
     pub snapshot: &'a Snapshot,
     pub prune: &'a Prune,
     pub plan: &'a Plan,
@@ -64,9 +66,23 @@ pub struct Review<'a> {
 }
 
 impl<'a> Review<'a> {
-    pub fn new(input: &'a Input, snapshot: &'a Snapshot, prune: &'a Prune, plan: &'a Plan, aids: &'a Aids) -> Self {
+    pub fn new(
+        input: &'a Input,
+        gaps: &'a [Gap],
+        snapshot: &'a Snapshot,
+        prune: &'a Prune,
+        plan: &'a Plan,
+        aids: &'a Aids,
+    ) -> Self {
         let before = World::new(&snapshot.state, &input.others, snapshot, aids);
         let after = World::new(&plan.after, &input.others, snapshot, aids);
-        Self { input, snapshot, prune, plan, before, after }
+        Self { input, gaps, snapshot, prune, plan, before, after }
+    }
+
+    /// Whether the target is asked to prune a category of which it does not show every object.
+    pub fn prunes_unseen(&self, category: Category) -> bool {
+        self.plan.pruned.contains(&category)
+            && self.snapshot.hides_credentials()
+            && self.snapshot.why_unlisted(category).is_some()
     }
 }

@@ -31,11 +31,17 @@ pub struct PruneArgs {
     /// managed-secrets, rbac, admission-policies, admission-policies-if-declared
     #[arg(long, value_name = "WORD", value_delimiter = ',')]
     prune: Vec<String>,
+
+    /// Stop if more than N objects would be deleted, counting child and generated Applications
+    #[arg(long, value_name = "N")]
+    max_deletes: Option<usize>,
 }
 
 impl PruneArgs {
     pub fn parse(&self) -> anyhow::Result<Prune> {
-        Prune::parse(&self.prune)
+        let mut prune = Prune::parse(&self.prune)?;
+        prune.max_deletes = self.max_deletes;
+        Ok(prune)
     }
 }
 
@@ -119,7 +125,7 @@ impl PlanArgs {
         let prune = self.prune.parse()?;
         let input = self.read_input(&scope, context)?;
         let instance = self.instance.name()?.map(Into::into);
-        let snapshot = Snapshot { instance, ..self.input.read_base(base, &scope) };
+        let snapshot = Snapshot { instance, ..self.input.read_base(base, &scope, &input, &prune) };
         Ok(Situation { aids: self.aids.load(&snapshot)?, input, prune, snapshot })
     }
 

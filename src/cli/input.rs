@@ -7,10 +7,10 @@ use anyhow::{bail, ensure};
 use crate::checks::Aids;
 use crate::checks::project::Deployments;
 use crate::diagnostic::Finding;
-use crate::diagnostic::rules::input::KUSTOMIZATION;
+use crate::diagnostic::rules::input::{INCOMPLETE, KUSTOMIZATION};
 use crate::manifest::{self, Input, KUSTOMIZATION_FILES, Purpose, Sources};
 use crate::model::{Kind, Object, Scope};
-use crate::plan::{Basis, Snapshot};
+use crate::plan::{Basis, Prune, Snapshot};
 use crate::schema::Schemas;
 use crate::wording::count;
 
@@ -47,15 +47,23 @@ impl InputArgs {
     }
 
     /// The manifests of `--against`, standing in for a target.
-    pub fn read_base(&self, paths: &[PathBuf], scope: &Scope) -> Snapshot {
+    pub fn read_base(&self, paths: &[PathBuf], scope: &Scope, input: &Input, prune: &Prune) -> Snapshot {
         // A base for `-k` is another checkout of that overlay.
         let is_overlay = |path: &PathBuf| {
             !self.kustomize.is_empty() && KUSTOMIZATION_FILES.iter().any(|name| path.join(name).is_file())
         };
         let (kustomize, paths) = paths.iter().cloned().partition(is_overlay);
-        let base = manifest::read(&Sources { paths, kustomize, exclude: self.exclude.clone() }, scope, Purpose::Check);
+        let mut base =
+            manifest::read(&Sources { paths, kustomize, exclude: self.exclude.clone() }, scope, Purpose::Check);
+        // A target knows nothing of `--exclude`: it holds what was applied, and a prune deletes what is hidden now.
+        let hidden = base.hidden_from_base(scope).into_iter();
+        for object in hidden.filter(|object| !input.state.contains(object.key()) && prune.reaches(object, &input.state))
+        {
+            base.state.insert(object);
+        }
         // The base's other findings are old news, but what cannot be read cannot be compared.
-        let is_misread = |finding: &Finding| finding.is_unreadable() || *finding.rule == KUSTOMIZATION;
+        let is_misread =
+            |finding: &Finding| finding.is_unreadable() || [&KUSTOMIZATION, &INCOMPLETE].contains(&finding.rule);
         let findings =
             base.findings.into_iter().filter(is_misread).map(|finding| finding.detail("this is in --against"));
         Snapshot { findings: findings.collect(), ..Snapshot::new(scope.clone(), Basis::Manifests, base.state) }

@@ -51,7 +51,7 @@ struct Cli {
     )]
     output: Format,
 
-    /// Make a rule, or a `family/*`, a note
+    /// Make a rule, or a `family/*`, a note; with RULE:NAME, for one object only
     #[arg(
         long,
         global = true,
@@ -127,7 +127,7 @@ struct Context {
 impl Context {
     /// Findings at the severities that `--allow` and `--deny` give them.
     fn adjusted(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
-        findings.iter_mut().for_each(|finding| self.levels.adjust(finding));
+        self.levels.adjust(&mut findings);
         findings
     }
 }

@@ -33,13 +33,11 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     // Which kinds a target holds is no concern of a test.
     let of_input = input.findings.iter().filter(|finding| finding.rule.id != "input/unsupported-kind");
     let mut findings: Vec<_> = of_input.chain(&suites.findings).cloned().collect();
-    findings.iter_mut().for_each(|finding| context.levels.adjust(finding));
+    context.levels.adjust(&mut findings);
 
     let is_stopped = has_errors(&findings) || !suites.can_run();
     let results = if is_stopped { Results::default() } else { suites.run(&input, &schemas) };
-    let mut warnings = results.warnings();
-    warnings.iter_mut().for_each(|finding| context.levels.adjust(finding));
-    findings.extend(warnings);
+    findings.extend(context.adjusted(results.warnings()));
     let (cases, failures) = (results.outcomes.len(), results.failures());
     let (exit, summary) = match failures {
         _ if is_stopped => (Exit::Failed, "No case was run.".to_owned()),

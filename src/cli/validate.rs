@@ -38,7 +38,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let input = args.input.read(&scope, Purpose::Check)?;
     let snapshot = match args.against.as_slice() {
         [] => Snapshot::new(scope, Basis::Nothing, State::default()),
-        paths => args.input.read_base(paths, &scope),
+        paths => args.input.read_base(paths, &scope, &input, &prune),
     };
     let aids = args.aids.load(&snapshot)?;
     let proposal = Request { input: &input, prune: &prune, aids: &aids, levels: &context.levels }.propose(&snapshot);

@@ -1,46 +1,109 @@
 //! `--allow` and `--deny`.
 
-use anyhow::bail;
+use std::collections::BTreeSet;
 
-use super::{Finding, Rule, Severity, Strength, rules};
+use anyhow::{bail, ensure};
+
+use super::{Finding, Rule, Severity, Strength, Subject, rules};
+use crate::wording::some_of;
 
 const WARNINGS: &str = "warnings";
 
-/// The severities that the user chose. A rule's id beats its family, and `--deny` wins a tie.
+/// The severities that the user chose. An object's name beats a rule's id, which beats its family. `--deny` wins a tie.
 #[derive(Clone, Debug, Default)]
 pub struct Levels {
     allow: Vec<String>,
     deny: Vec<String>,
+    consents: Vec<Consent>,
     /// Whether `argoplan/allow` has no effect.
     pub ignores_annotations: bool,
 }
 
+/// `--allow RULE:NAME`.
+#[derive(Clone, Debug)]
+struct Consent {
+    rule: String,
+    /// `NAME`, `NAMESPACE/NAME`, `KIND/NAME` or `KIND/NAMESPACE/NAME`.
+    object: String,
+}
+
 impl Levels {
     pub fn new(allow: &[String], deny: &[String]) -> anyhow::Result<Self> {
-        for pattern in allow {
+        let mut levels = Self { deny: deny.to_vec(), ..Self::default() };
+        for entry in allow {
+            let pattern = entry.split(':').next().unwrap_or(entry);
             if rules::select(pattern)?.iter().all(|rule| rule.strength == Strength::Unreadable) {
                 bail!("`{pattern}` cannot be allowed: what argoplan cannot read or do, it cannot pass");
             }
+            match entry.split_once(':') {
+                None => levels.allow.push(entry.clone()),
+                Some((_, "")) => bail!("`--allow {entry}` names no object after the colon; was a variable empty?"),
+                Some((rule, object)) => levels.consents.push(Consent { rule: rule.into(), object: object.into() }),
+            }
         }
         for pattern in deny.iter().filter(|pattern| *pattern != WARNINGS) {
+            ensure!(!pattern.contains(':'), "`--deny {pattern}` names an object, which only --allow can do");
             rules::select(pattern)?;
         }
-        Ok(Self { allow: allow.to_vec(), deny: deny.to_vec(), ignores_annotations: false })
+        Ok(levels)
     }
 
-    pub fn allows(&self, rule: &Rule) -> bool {
-        rule.strength != Strength::Unreadable && precision(&self.allow, rule) > precision(&self.deny, rule)
-    }
-
-    pub fn adjust(&self, finding: &mut Finding) {
-        let denies_warnings = || self.deny.iter().any(|pattern| pattern == WARNINGS);
-        if self.allows(finding.rule) {
-            finding.severity = Severity::Note;
-        } else if precision(&self.deny, finding.rule) > 0
-            || (finding.severity == Severity::Warning && denies_warnings())
-        {
-            finding.severity = Severity::Error;
+    /// Gives findings the severities that the user chose.
+    pub fn adjust(&self, findings: &mut [Finding]) {
+        let consents: Vec<_> = self.consents.iter().filter_map(|consent| consent.resolve(findings)).collect();
+        let denies_warnings = self.deny.iter().any(|pattern| pattern == WARNINGS);
+        for finding in findings {
+            let rule = finding.rule;
+            let is_named = |object: &Subject| {
+                consents.iter().any(|(pattern, named)| named == object && rule.is_selected_by(pattern))
+            };
+            let is_allowed = precision(&self.allow, rule) > precision(&self.deny, rule)
+                || finding.subject.as_ref().is_some_and(is_named)
+                || (!finding.affected.is_empty() && finding.affected.iter().all(is_named));
+            if is_allowed && rule.strength != Strength::Unreadable {
+                finding.severity = Severity::Note;
+            } else if precision(&self.deny, rule) > 0 || (finding.severity == Severity::Warning && denies_warnings) {
+                finding.severity = Severity::Error;
+            }
         }
+    }
+}
+
+impl Consent {
+    /// The rule and the one object that is meant. A name that fits several allows none, and their findings say so.
+    fn resolve(&self, findings: &mut [Finding]) -> Option<(&str, Subject)> {
+        let objects: BTreeSet<Subject> = findings.iter().flat_map(|finding| self.named_in(finding)).cloned().collect();
+        if objects.len() <= 1 {
+            return objects.into_iter().next().map(|object| (self.rule.as_str(), object));
+        }
+        let remark = format!(
+            "`--allow {}:{}` fits {}; name one as KIND/NAMESPACE/NAME",
+            self.rule,
+            self.object,
+            some_of(&objects, 5)
+        );
+        for finding in findings.iter_mut().filter(|finding| !self.named_in(finding).is_empty()) {
+            finding.details.push(remark.clone());
+        }
+        None
+    }
+
+    fn named_in<'a>(&self, finding: &'a Finding) -> Vec<&'a Subject> {
+        match finding.subject.as_ref().filter(|subject| self.names(subject)) {
+            _ if !finding.rule.is_selected_by(&self.rule) => Vec::new(),
+            Some(subject) => vec![subject],
+            None => finding.affected.iter().filter(|object| self.names(object)).collect(),
+        }
+    }
+
+    fn names(&self, object: &Subject) -> bool {
+        let is_kind = |word: &str| word.eq_ignore_ascii_case(&object.kind);
+        let (qualifier, name) = self.object.rsplit_once('/').unwrap_or(("", &self.object));
+        name == object.name
+            && match qualifier.split_once('/') {
+                Some((kind, namespace)) => is_kind(kind) && namespace == object.namespace,
+                None => qualifier.is_empty() || is_kind(qualifier) || qualifier == object.namespace,
+            }
     }
 }
 

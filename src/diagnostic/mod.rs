@@ -5,6 +5,7 @@ mod location;
 pub mod rules;
 
 use std::fmt;
+use std::sync::Arc;
 
 pub use levels::Levels;
 pub use location::{Excerpt, Location};
@@ -55,6 +56,8 @@ pub struct Finding {
     pub message: String,
     pub location: Option<Location>,
     pub subject: Option<Subject>,
+    /// The objects that would be deleted, where the subject is another or none. `--allow RULE:NAME` must name each.
+    pub affected: Arc<[Subject]>,
     pub field: Option<FieldPath>,
     /// What to do about it.
     pub help: Option<String>,
@@ -83,6 +86,7 @@ impl Finding {
             message: masked(message),
             location: None,
             subject: None,
+            affected: Arc::default(),
             field: None,
             help: None,
             details: Vec::new(),
@@ -109,6 +113,10 @@ impl Finding {
 
     pub fn about(self, subject: Subject) -> Self {
         Self { subject: Some(subject), ..self }
+    }
+
+    pub fn affecting(self, objects: impl Into<Arc<[Subject]>>) -> Self {
+        Self { affected: objects.into(), ..self }
     }
 
     pub fn severity(self, severity: Severity) -> Self {

@@ -44,6 +44,13 @@ impl Entry {
     pub fn is_in_directory(&self) -> bool {
         matches!(self.via, Via::Directory { .. })
     }
+
+    /// Whether a directory on the way from the argument to this file has one of these names.
+    pub fn lies_in(&self, names: &[&str]) -> bool {
+        let Via::Directory { depth } = self.via else { return false };
+        let mut directories = self.path.ancestors().skip(1).take(depth).filter_map(Path::file_name);
+        directories.any(|directory| names.iter().any(|name| directory == *name))
+    }
 }
 
 #[derive(Default)]
@@ -53,12 +60,22 @@ pub struct Found {
     pub roots: Vec<PathBuf>,
     /// The templates of Helm charts, which are not even YAML.
     pub skipped: Vec<PathBuf>,
+    /// The path and the identity of each directory that holds nothing, or only `.git`.
+    pub empty_directories: Vec<(PathBuf, PathBuf)>,
+    /// Symbolic links that lead nowhere, and may have led to a directory.
+    pub dead_links: Vec<PathBuf>,
+    /// Whether `--exclude` left anything out.
+    pub has_excluded: bool,
     pub findings: Vec<Finding>,
 }
 
+/// The patterns of `--exclude`.
+#[derive(Default)]
+pub struct Exclude(GlobSet);
+
 struct Search {
     found: Found,
-    exclude: GlobSet,
+    exclude: Exclude,
     /// Each file's position among the entries.
     files: HashMap<PathBuf, usize>,
     directories: HashSet<PathBuf>,
@@ -66,10 +83,10 @@ struct Search {
 
 pub fn discover(sources: &Sources) -> Found {
     let mut found = Found::default();
-    let exclude = globs(&sources.exclude).unwrap_or_else(|error| {
+    let exclude = Exclude::new(&sources.exclude).unwrap_or_else(|error| {
         let finding = Finding::new(&rules::IO, format!("`--exclude` cannot be used: {error}"));
         found.findings.push(finding.help("write a glob such as `overlays/**` or `*.test.yaml`"));
-        GlobSet::empty()
+        Exclude::default()
     });
     let mut search = Search { found, exclude, files: HashMap::new(), directories: HashSet::new() };
     for path in &sources.paths {
@@ -114,19 +131,32 @@ fn missing(path: &Path, error: &std::io::Error) -> Finding {
     }
 }
 
-/// `*` stops at `/`. A pattern matches at any depth, and leaves out all that is below a directory that it matches.
-fn globs(patterns: &[String]) -> Result<GlobSet, globset::Error> {
-    let mut set = GlobSet::builder();
-    for pattern in patterns {
-        let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
-        for variant in [pattern.to_owned(), format!("**/{pattern}")] {
-            set.add(GlobBuilder::new(&variant).literal_separator(true).build()?);
+impl Exclude {
+    /// `*` stops at `/`. A pattern matches at any depth, and leaves out all that is below a directory that it matches.
+    pub fn new(patterns: &[String]) -> Result<Self, globset::Error> {
+        let mut set = GlobSet::builder();
+        for pattern in patterns {
+            let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
+            for variant in [pattern.to_owned(), format!("**/{pattern}")] {
+                set.add(GlobBuilder::new(&variant).literal_separator(true).build()?);
+            }
         }
+        set.build().map(Self)
     }
-    set.build()
+
+    /// Whether an entry below `root` is excluded, or has a name that starts with a dot.
+    pub fn leaves_out(&self, root: &Path, path: &Path) -> bool {
+        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) || self.matches(root, path)
+    }
+
+    fn matches(&self, root: &Path, path: &Path) -> bool {
+        // Directories above the root are matched only by a pattern that spells the path from its start.
+        let from_start = || self.0.matches(path.strip_prefix(".").unwrap_or(path)).iter().any(|glob| glob % 2 == 0);
+        !self.0.is_empty() && (self.0.is_match(path.strip_prefix(root).unwrap_or(path)) || from_start())
+    }
 }
 
-fn is_manifest_name(path: &Path) -> bool {
+pub fn is_manifest_name(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
         || path.file_name() == Some(OsStr::new("Kustomization"))
@@ -179,10 +209,16 @@ impl Search {
                 Some((parent, in_templates)) => (parent.join(entry.file_name()), *in_templates),
             };
             let leads_up = entry.path_is_symlink() && root_identity.starts_with(&identity);
-            let is_left_out = entry.depth() > 0 && (leads_up || self.is_left_out(root, path));
+            let is_left_out = entry.depth() > 0 && (leads_up || self.exclude.leaves_out(root, path));
+            self.found.has_excluded |= is_left_out && self.exclude.matches(root, path);
+            let is_parent =
+                |(_, directory): &mut (_, PathBuf)| parents.last().is_some_and(|(parent, _)| parent == directory);
+            self.found.empty_directories.pop_if(|last| entry.file_name() != ".git" && is_parent(last));
             if is_directory {
                 if is_left_out || !self.directories.insert(identity.clone()) {
                     walk.skip_current_dir();
+                } else {
+                    self.found.empty_directories.push((path.into(), identity.clone()));
                 }
                 let holds_templates = CHART_DIRECTORIES.iter().any(|name| entry.file_name() == *name)
                     && path.with_file_name("Chart.yaml").is_file();
@@ -202,19 +238,12 @@ impl Search {
         }
     }
 
-    fn is_left_out(&self, root: &Path, path: &Path) -> bool {
-        let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        // Directories above the root are matched only by a pattern that spells the path from its start.
-        let from_start =
-            || self.exclude.matches(path.strip_prefix(".").unwrap_or(path)).iter().any(|glob| glob % 2 == 0);
-        let from_root = || self.exclude.is_match(path.strip_prefix(root).unwrap_or(path));
-        is_hidden || (!self.exclude.is_empty() && (from_root() || from_start()))
-    }
-
     fn failure(&mut self, root: &Path, error: &walkdir::Error) {
         let path = error.path().unwrap_or(root);
         // A loop leads only to files that are read anyway.
-        let Some(cause) = error.io_error().filter(|_| path == root || !self.is_left_out(root, path)) else { return };
+        let Some(cause) = error.io_error().filter(|_| path == root || !self.exclude.leaves_out(root, path)) else {
+            return;
+        };
         if !path.is_symlink() || path.exists() {
             self.found.findings.push(unreadable(path, cause));
         } else if is_manifest_name(path) {
@@ -223,6 +252,7 @@ impl Search {
             let finding = Finding::new(&rules::DEAD_LINK, format!("the symbolic link leads nowhere: {cause}"));
             let help = "repair it if it should lead to manifests, or leave it out with `--exclude`";
             self.found.findings.push(finding.at(Location::file(display_name(path))).help(help));
+            self.found.dead_links.push(path.into());
         }
     }
 }

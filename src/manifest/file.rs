@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
 
+use super::damage::{self, Damage};
 use super::discover::{Entry, Via, display_name, unreadable};
 use super::{Purpose, kustomize, rules, shape};
 use crate::diagnostic::{Finding, Location};
@@ -17,9 +18,14 @@ pub struct File {
 }
 
 pub enum Content {
-    Manifests { objects: Vec<Object>, findings: Vec<Finding> },
+    Manifests {
+        objects: Vec<Object>,
+        findings: Vec<Finding>,
+    },
     Kustomization(Value, Origin),
     Side,
+    /// No manifest, but it may have been one.
+    Damaged(Damage),
 }
 
 impl File {
@@ -83,13 +89,13 @@ fn side_file(entry: &Entry, documents: &[Document]) -> Option<Content> {
     {
         return Some(Content::Kustomization(value.clone(), origin.clone()));
     }
-    let holds_values = name.split(['.', '-', '_']).any(|word| word == "values");
+    let holds_values = damage::is_values_file(&entry.path);
     let is_side = |document: &Document| match &document.value {
         Some(value) => !shape::resembles_manifest(value),
         // A values file may be a template. Anything else that is broken may have been a manifest.
         None => holds_values && !document.origin.text().to_lowercase().contains("apiversion"),
     };
-    documents.iter().all(is_side).then_some(Content::Side)
+    documents.iter().all(is_side).then(|| Damage::of(entry, documents).map_or(Content::Side, Content::Damaged))
 }
 
 pub fn manifests(documents: Vec<Document>, scope: &Scope, purpose: Purpose) -> (Vec<Object>, Vec<Finding>) {

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::discover::Via;
 use super::file::{Content, File};
 use crate::model::{Kind, Object};
 
@@ -18,11 +17,7 @@ pub fn set_aside(files: &mut [File]) -> (HashSet<PathBuf>, Vec<Object>) {
     let tests = tests.filter(|(_, object)| object.kind() == Kind::PolicyTest);
     let named: HashSet<PathBuf> = tests.flat_map(|(file, test)| named_files(&file.entry.path, test)).collect();
     for file in files.iter_mut().filter(|file| named.contains(&file.entry.identity)) {
-        let is_among_tests = |depth| {
-            let mut directories = file.entry.path.ancestors().skip(1).take(depth).filter_map(Path::file_name);
-            directories.any(|name| TEST_DIRECTORIES.iter().any(|known| name == *known))
-        };
-        if matches!(file.entry.via, Via::Directory { depth } if is_among_tests(depth)) {
+        if file.entry.lies_in(&TEST_DIRECTORIES) {
             fixtures.extend_from_slice(file.objects());
             file.content = Content::Side;
         }

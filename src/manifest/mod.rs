@@ -1,8 +1,11 @@
 //! From files to objects.
 
+mod damage;
 mod discover;
 mod file;
 mod fixture;
+mod gaps;
+mod git;
 mod holding;
 mod kustomize;
 mod shape;
@@ -14,8 +17,10 @@ use crate::diagnostic::rules::input as rules;
 use crate::diagnostic::{Finding, Location, has_errors};
 use crate::model::{Kind, Object, Scope, State};
 use crate::{parallel, yaml};
+use damage::Damage;
 use file::{Content, File};
 
+pub use gaps::{Gap, Lost};
 pub use kustomize::KUSTOMIZATION_FILES;
 
 /// Where to read manifests from.
@@ -59,6 +64,11 @@ pub struct Input {
     pub fixtures: Vec<Object>,
     /// Only these objects are under review, so what is wrong with the rest of the instance goes unsaid.
     pub is_excerpt: bool,
+    /// What the gaps are found from; see [`Self::all_gaps`].
+    gaps: Vec<Gap>,
+    sources: Sources,
+    chart_templates: Vec<PathBuf>,
+    has_excluded: bool,
 }
 
 /// Never fails: what cannot be read is a finding.
@@ -67,14 +77,30 @@ pub fn read(sources: &Sources, scope: &Scope, purpose: Purpose) -> Input {
     let mut files = parallel::map(&found.entries, |entry| File::read(entry.clone(), scope, purpose));
     let empty_sources = empty_sources(sources, &files);
     let (named_by_tests, fixtures) = fixture::set_aside(&mut files);
-    let mut input =
-        Input { findings: found.findings, skipped: found.skipped, empty_sources, fixtures, ..Input::default() };
+    let submodules = found.empty_directories.iter().filter(|(_, identity)| git::is_submodule(identity));
+    let mut input = Input {
+        findings: found.findings,
+        skipped: found.skipped.clone(),
+        empty_sources,
+        fixtures,
+        gaps: submodules.map(|(path, _)| Gap::submodule(path)).collect(),
+        sources: sources.clone(),
+        chart_templates: found.skipped,
+        has_excluded: found.has_excluded,
+        ..Input::default()
+    };
+    input.findings.extend(input.gaps.iter().map(Gap::warning));
+    input.gaps.extend(found.dead_links.iter().map(|path| Gap::dead_link(path)));
     input.findings.extend(kustomize::review(&mut files, &found.roots, scope, purpose));
     let mut repeatable = Vec::new();
     for file in files {
         match file.content {
             Content::Manifests { objects, findings } => {
                 input.files += 1;
+                // An empty `List` is what a kubectl that fails prints.
+                if objects.is_empty() && findings.is_empty() && file.entry.is_in_directory() {
+                    input.gaps.push(Gap::empty(&file.entry.path));
+                }
                 input.findings.extend(findings);
                 // The old and the new object of a test have the same name.
                 let may_repeat = purpose == Purpose::Check && named_by_tests.contains(&file.entry.identity);
@@ -85,6 +111,12 @@ pub fn read(sources: &Sources, scope: &Scope, purpose: Purpose) -> Input {
                         input.add(object, scope, purpose);
                     }
                 }
+            }
+            Content::Damaged(damage) => {
+                let gap = Gap::damaged(&file.entry.path, damage);
+                input.findings.extend((damage == Damage::ErrorMessage).then(|| gap.warning()));
+                input.gaps.push(gap);
+                input.skipped.push(file.entry.path);
             }
             Content::Kustomization(..) | Content::Side => input.skipped.push(file.entry.path),
         }

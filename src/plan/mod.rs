@@ -119,6 +119,11 @@ impl Plan {
         self.changes.iter().any(|change| change.action != Action::Write)
     }
 
+    /// Whether anything goes, also of what the target does not show.
+    pub fn may_delete(&self) -> bool {
+        !self.pruned.is_empty() || self.deletes().next().is_some()
+    }
+
     /// Whether there is nothing to send at all.
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty() && self.pruned.is_empty()

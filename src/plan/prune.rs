@@ -23,6 +23,8 @@ pub struct Prune {
     spares_nothing: bool,
     /// Objects that the user named one by one.
     exactly: BTreeSet<Key>,
+    /// `--max-deletes`.
+    pub max_deletes: Option<usize>,
 }
 
 #[derive(Default)]
@@ -70,6 +72,21 @@ impl Prune {
 
     pub fn is_requested(&self) -> bool {
         self.all || self.policies_if_declared || !self.named.is_empty()
+    }
+
+    pub fn is_all(&self) -> bool {
+        self.all
+    }
+
+    /// Whether a live object is one to delete if `declared` lacks it.
+    pub fn reaches(&self, object: &Object, declared: &State) -> bool {
+        let declares_policies =
+            || [Kind::Policy, Kind::Binding].iter().any(|kind| declared.of_kind(*kind).next().is_some());
+        let is_replaced = || declared.find(Kind::Policy, "", object.spec()["policyName"].text()).is_some();
+        match object.category() {
+            Category::Policies if (self.policies_if_declared && declares_policies()) || is_replaced() => true,
+            category => category.prune_word().is_some() && (self.all || self.named.contains(&category)),
+        }
     }
 
     pub(super) fn select(&self, declared: &State, live: &Snapshot) -> Selection {

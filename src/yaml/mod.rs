@@ -78,6 +78,11 @@ pub fn read(name: &str, path: Option<&Path>, bytes: Vec<u8>) -> Vec<Document> {
     parallel::map(&chunks, load).into_iter().flatten().collect()
 }
 
+/// The text of a file's bytes.
+pub fn decode(bytes: Vec<u8>) -> String {
+    Source::decode("", None, bytes).text().to_owned()
+}
+
 fn load(source: &Source, chunk: &Chunk) -> (Option<Value>, Vec<Problem>) {
     let (value, mut problems) = compose::compose::<Value>(source.text(), chunk);
     if let Some(span) = source.first_replacement(&chunk.range).filter(|_| value.is_some()) {

@@ -2,6 +2,7 @@
 
 pub mod impact;
 mod locked;
+mod removed;
 mod template;
 mod writes;
 
@@ -38,8 +39,9 @@ pub fn of_change(review: &Review) -> Judgement {
         }
     };
     let policies_first = parallel::map(&direct, former_may_refuse).contains(&true);
+    let guards = removed::check(review, &former, &engine, &senders);
     if engine.policies().is_empty() {
-        return Judgement { findings: Vec::new(), policies_first };
+        return Judgement { findings: guards, policies_first };
     }
 
     let (generated, left_alone) = writes::of_sets(review);
@@ -55,6 +57,7 @@ pub fn of_change(review: &Review) -> Judgement {
         all.iter().zip(&found).filter(is_settled).map(|(planned, _)| planned.write.object().key()).collect();
     let mut findings: Vec<Finding> = found.into_iter().flatten().collect();
     ungroup_rare(&mut findings);
+    findings.extend(guards);
     findings.extend(review.plan.deletes().filter_map(|object| locked::in_deletion(&engine, object, &senders, schemas)));
 
     let stored = review.after.state.iter().map(|object| (object.clone(), Source::Files));

@@ -1,13 +1,13 @@
 //! What a change does to the Applications of each set.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::departures::Departures;
 use super::{Instance, NAMES_SHOWN, instance_setting, leaves};
 use crate::checks::{Review, World, cascades};
 use crate::diagnostic::rules::application as rules;
 use crate::diagnostic::rules::plan::PRUNE_CASCADE;
-use crate::diagnostic::{Finding, Severity};
+use crate::diagnostic::{Finding, Severity, Subject};
 use crate::model::{Key, Kind, Object, State};
 use crate::plan::{Basis, Owner, normal, owner};
 use crate::project::settings;
@@ -19,19 +19,36 @@ const LINES_SHOWN: usize = 50;
 /// The Applications of each set, by name.
 type Families<'a> = HashMap<Key, BTreeMap<&'a str, &'a Object>>;
 
+/// What the controller does about the sets that stay.
+#[derive(Default)]
+pub struct SetReview {
+    findings: Vec<Finding>,
+    /// The Applications that are no longer generated.
+    pub deleted: Vec<Object>,
+    /// The sets that may delete further ones.
+    pub may_delete_more: Vec<Object>,
+}
+
 pub fn of_change(review: &Review) -> Vec<Finding> {
+    review_sets(review).findings
+}
+
+pub fn review_sets(review: &Review) -> SetReview {
     let has_checkouts = review.after.aids.deployments.has_checkouts();
     let has_sets = review.after.state.of_kind(Kind::ApplicationSet).next().is_some();
     if !has_sets || review.snapshot.basis == Basis::Nothing || (review.plan.is_empty() && !has_checkouts) {
-        return Vec::new();
+        return SetReview::default();
     }
     let (before, after, live) =
         (generated(&review.before), generated(&review.after), live_children(review.before.state));
     let none = BTreeMap::new();
     let [old_clusters, new_clusters] = [&review.before, &review.after].map(|world| Instance::new(world).clusters);
     let clusters_differ = old_clusters != new_clusters;
-    let loses_cluster = old_clusters.iter().any(|old| !new_clusters.contains(old));
-    let mut findings = Vec::new();
+    let remaining: HashSet<String> = new_clusters.iter().map(|new| normal::in_order(new).to_json()).collect();
+    let loses_cluster = old_clusters.iter().any(|old| !remaining.contains(&normal::in_order(old).to_json()));
+    let errors = review.after.expansion().findings.iter().filter(|finding| finding.is_error());
+    let broken: HashSet<&Subject> = errors.filter_map(|finding| finding.subject.as_ref()).collect();
+    let (mut findings, mut deleted, mut may_delete_more) = (Vec::new(), Vec::new(), Vec::new());
     for set in review.after.state.of_kind(Kind::ApplicationSet) {
         let [old, new, live] = [&before, &after, &live].map(|families| families.get(set.key()).unwrap_or(&none));
         let earlier = review.before.state.get(set.key());
@@ -48,33 +65,33 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
             if !review.before.expansion().complete.contains(set.key()) {
                 old.extend(live);
             }
-            if policy.deletes && !is_broken(set, &review.after) {
+            if policy.deletes && !broken.contains(&set.subject()) {
                 let departures = Departures::of(earlier, set, live, starts_deleting, review);
                 let may_delete = loses_cluster || is_reselected || starts_deleting;
-                findings.extend((may_delete && !departures.is_complete).then(|| unknown_deletes(set)));
+                may_delete_more.extend((may_delete && !departures.is_complete).then(|| set.clone()));
                 gone = departures.applications;
             }
         }
         if policy.deletes && is_known && !leaves(set, "git").is_empty() {
-            let is_left = |name: &str| !new.contains_key(name) && gone.iter().all(|gone| gone.name() != name);
+            let departed: HashSet<&str> = gone.iter().map(Object::name).collect();
+            let is_left = |name: &str| !new.contains_key(name) && !departed.contains(name);
             let left: Vec<Object> =
                 live.values().filter(|child| is_left(child.name())).map(|child| (*child).clone()).collect();
             findings.extend(dropped_by_checkout(set, &left));
+            deleted.extend(left);
         }
         findings.extend(summary(set, &old, new, &gone, policy.updates, review));
         findings.extend(cascade(set, &gone));
+        deleted.extend(gone);
     }
-    findings
+    findings.extend(may_delete_more.iter().map(unknown_deletes));
+    SetReview { findings, deleted, may_delete_more }
 }
 
 fn unknown_deletes(set: &Object) -> Finding {
     let message = "what it selects changes, and argoplan cannot tell which Applications would be deleted";
     let finding = set.finding(&rules::SET_UNDETERMINED, "spec.generators", message).severity(Severity::Warning);
     finding.help("supply what the generators read, or compare with `argocd appset generate`")
-}
-
-fn is_broken(set: &Object, world: &World) -> bool {
-    world.expansion().findings.iter().any(|finding| finding.is_error() && finding.subject == Some(set.subject()))
 }
 
 /// What decides which names a set generates.
@@ -90,7 +107,7 @@ fn generated<'a>(world: &'a World) -> Families<'a> {
     families
 }
 
-pub(super) fn live_children(state: &State) -> Families<'_> {
+pub fn live_children(state: &State) -> Families<'_> {
     let mut families = Families::new();
     for application in state.of_kind(Kind::Application) {
         if let Some(Owner::Controller { kind: "ApplicationSet", name }) = owner(application, &State::default()) {
@@ -174,16 +191,19 @@ fn differences(old: &Value, new: &Value, field: &FieldPath, found: &mut Vec<Stri
 }
 
 fn cascade(set: &Object, gone: &[Object]) -> Option<Finding> {
-    let names: Vec<&str> =
-        gone.iter().filter(|application| cascades(application.metadata())).map(|one| one.name()).collect();
+    let victims: Vec<Subject> =
+        gone.iter().filter(|application| cascades(application.metadata())).map(Object::subject).collect();
     let message = format!(
         "{set} stops generating {}, which deletes everything that they deployed: {}",
-        count(names.len(), "Application"),
-        some_of(&names, NAMES_SHOWN)
+        count(victims.len(), "Application"),
+        some_of(victims.iter().map(|victim| &victim.name), NAMES_SHOWN)
     );
-    let help = "to keep the workloads, first apply spec.syncPolicy.preserveResourcesOnDeletion: true on its own; \
-                to delete them, pass --allow prune/cascade";
-    (!names.is_empty()).then(|| set.finding(&PRUNE_CASCADE, "spec.generators", message).help(help))
+    let help = format!(
+        "to keep the workloads, first apply spec.syncPolicy.preserveResourcesOnDeletion: true on its own; \
+         to delete them, pass --allow prune/cascade:{}",
+        if let [only] = &victims[..] { &only.name } else { set.name() }
+    );
+    (!victims.is_empty()).then(|| set.finding(&PRUNE_CASCADE, "spec.generators", message).affecting(victims).help(help))
 }
 
 /// Only a warning, since it is the commit that deletes them, with or without the apply.

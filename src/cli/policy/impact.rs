@@ -20,8 +20,9 @@ use crate::cli::Context;
 use crate::cli::input::AidArgs;
 use crate::diagnostic::rules::admission::UNDETERMINED;
 use crate::diagnostic::{Finding, Severity, has_errors};
+use crate::manifest::Input;
 use crate::model::{Kind, Object, Scope, State};
-use crate::plan::{Basis, Snapshot};
+use crate::plan::{Basis, Prune, Snapshot};
 use crate::policy::{self, Matcher, Operation, Resource};
 use crate::report::{Exit, Report};
 use crate::target::Progress;
@@ -149,7 +150,7 @@ impl Args {
             }
             _ => {
                 let scope = place.map_or_else(|| target.offline_scope(), |place| Ok(place.scope().clone()))?;
-                (self.place.input.read_base(&self.against, &scope), "--against")
+                (self.place.input.read_base(&self.against, &scope, &Input::default(), &Prune::default()), "--against")
             }
         };
         context.console.say(&format!("objects: those of {source}"));

@@ -153,8 +153,8 @@ impl Place {
     }
 
     /// Makes `input` the whole of the policy `name`. An empty input deletes it.
-    pub fn store(&self, name: &str, input: Input, how: &How, context: &Context) -> anyhow::Result<Report> {
-        let input = Input { is_excerpt: true, ..input };
+    pub fn store(&self, name: &str, mut input: Input, how: &How, context: &Context) -> anyhow::Result<Report> {
+        input.is_excerpt = true;
         let gone = unit_in(self.state(), name).filter(|old| !input.state.contains(old.key()));
         let prune = Prune::only(gone.map(|old| old.key().clone()));
         let target = match &self.holder {

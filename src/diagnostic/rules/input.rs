@@ -74,6 +74,12 @@ rules! {
         reason: "If it once led to manifests, they are missing from the input.",
         fix: "Repair or remove the link, or leave it out with `--exclude`.",
     }
+    INCOMPLETE = "input/incomplete", Warning, Advice {
+        summary: "A file holds an error message, or a submodule is not checked out.",
+        reason: "A failed download or `helm template` leaves its complaint in the file. The manifests that belong \
+            there are not checked.",
+        fix: "Restore the file, or check out the submodule. If it holds no manifests, leave it out with `--exclude`.",
+    }
     EMPTY = "input/empty", Warning, Advice {
         summary: "An argument of `-f` or `-k` gives no manifest. If none does, `diff` and `apply` stop.",
         reason: "A check of nothing passes, so a wrong path would keep a pipeline green.",

@@ -1,0 +1,113 @@
+//! Policies and bindings that a change takes out of force.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::Senders;
+use super::writes::{self, Planned, Source};
+use crate::admission::{Engine, Policy};
+use crate::checks::Review;
+use crate::diagnostic::rules::plan::PRUNE_GUARD_REMOVED;
+use crate::diagnostic::{Finding, Severity};
+use crate::model::{Kind, Object, Platform};
+use crate::plan::SET_LABEL;
+use crate::wording::{count, some_of};
+use crate::{parallel, policy};
+
+const NAMES_SHOWN: usize = 5;
+
+/// `former` has the policies that change as they were, and `current` has all policies as they will be.
+pub fn check(review: &Review, former: &Engine, current: &Engine, senders: &Senders) -> Vec<Finding> {
+    if former.policies().is_empty() {
+        return Vec::new();
+    }
+    let mut findings = unbound(review, former);
+    if review.plan.deletes().any(|object| object.kind().is_admission()) {
+        findings.extend(unrefused(review, former, current, senders));
+        findings.extend(orphaned_bindings(review));
+        findings.extend(last_policy(review));
+    }
+    findings
+}
+
+/// Writes of the plan that pass only because a policy or a binding goes.
+fn unrefused(review: &Review, former: &Engine, current: &Engine, senders: &Senders) -> Vec<Finding> {
+    let mut all = writes::of_plan(review.plan);
+    all.extend(writes::of_sets(review).0);
+    all.extend(writes::of_children(review));
+    all.retain(|planned| !matches!(planned.source, Source::Resent) && former.covers_write(&planned.write));
+    let goes = |object: &&Object| !review.after.state.contains(object.key());
+    let guards_of = |planned: &Planned| {
+        let (sender, schemas) = (senders.of(planned), &review.after.aids.schemas);
+        let (old, new) =
+            (former.judge(&planned.write, &sender, schemas).0, current.judge(&planned.write, &sender, schemas).0);
+        let sure =
+            old.denials().filter_map(|denial| [&denial.policy.object, &denial.binding.object].into_iter().find(goes));
+        let unsure = old.possible_denials().map(|unsure| &unsure.policy.object).filter(goes);
+        let guards =
+            sure.map(|guard| (guard.key().clone(), true)).chain(unsure.map(|guard| (guard.key().clone(), false)));
+        guards.filter(|_| !new.is_denied()).collect::<HashSet<_>>()
+    };
+    let mut refusals: BTreeMap<_, Vec<String>> = BTreeMap::new();
+    for (planned, guards) in all.iter().zip(parallel::map(&all, guards_of)) {
+        guards.into_iter().for_each(|guard| refusals.entry(guard).or_default().push(planned.describe()));
+    }
+    let finding = |((key, is_sure), writes): ((_, bool), Vec<String>)| {
+        let (guard, verb) = (review.before.state.get(&key)?, if is_sure { "would" } else { "might" });
+        let message = format!("this plan deletes {guard}, which {verb} have refused {}", some_of(&writes, NAMES_SHOWN));
+        Some(guard.finding(&PRUNE_GUARD_REMOVED, "", message).help(PRUNE_GUARD_REMOVED.fix))
+    };
+    refusals.into_iter().filter_map(finding).collect()
+}
+
+/// Bindings that stay, such as another set's, while their policy goes.
+fn orphaned_bindings(review: &Review) -> Vec<Finding> {
+    let staying = policy::bindings_by_policy(review.after.state);
+    let describe = |binding: &&Object| match binding.labels()[SET_LABEL].as_str() {
+        Some(set) => format!("`{}` of set `{set}`", binding.name()),
+        None => format!("`{}`", binding.name()),
+    };
+    let finding = |policy: &Object| {
+        let bindings = staying.get(policy.name())?;
+        let foreign = bindings.iter().filter(|binding| !review.input.state.contains(binding.key()));
+        let names = Some(some_of(foreign.map(describe), NAMES_SHOWN)).filter(|names| !names.is_empty())?;
+        let message = format!("this plan deletes policy `{}`, so binding {names} will enforce nothing", policy.name());
+        let help = "keep the policy, or first move it to the files of whoever owns the binding";
+        Some(policy.finding(&PRUNE_GUARD_REMOVED, "", message).help(help))
+    };
+    review.plan.deletes().filter(|object| object.kind() == Kind::Policy).filter_map(finding).collect()
+}
+
+fn last_policy(review: &Review) -> Option<Finding> {
+    let is_left = review.after.state.of_kind(Kind::Policy).any(|policy| review.snapshot.is_ours(policy));
+    let deleted: Vec<&Object> = review.plan.deletes().filter(|object| object.kind() == Kind::Policy).collect();
+    // `policy delete` names what it deletes.
+    let first = deleted.first().filter(|_| !is_left && !review.prune.is_exact())?;
+    let names = some_of(deleted.iter().map(|policy| policy.name()), NAMES_SHOWN);
+    let message = match deleted.len() {
+        1 => format!("this plan deletes the last policy, {names}"),
+        number => format!("this plan deletes all {}: {names}", count(number, "policy")),
+    };
+    let help = "check that no `-f` is missing; `--prune admission-policies-if-declared` never deletes the last policy";
+    Some(first.finding(&PRUNE_GUARD_REMOVED, "", message).help(help))
+}
+
+/// A cluster keeps a policy without a binding, where it enforces nothing. Akuity refuses one.
+fn unbound(review: &Review, former: &Engine) -> Vec<Finding> {
+    let remaining = policy::bindings_by_policy(review.after.state);
+    let finding = |old: &Policy| {
+        let policy = review.after.state.get(old.object.key())?;
+        if old.bindings.is_empty() || remaining.contains_key(old.name()) {
+            return None;
+        }
+        let bindings = some_of(old.bindings.iter().map(|binding| format!("`{}`", binding.name())), NAMES_SHOWN);
+        let message =
+            format!("policy `{}` would lose binding {bindings} and have none left, which switches it off", old.name());
+        let help = format!(
+            "add its bindings to the input: applying a policy replaces all of them; to switch it off, pass --allow {}:{}",
+            PRUNE_GUARD_REMOVED.id,
+            old.name()
+        );
+        Some(policy.finding(&PRUNE_GUARD_REMOVED, "", message).severity(Severity::Error).help(help))
+    };
+    former.policies().iter().filter(|_| review.after.platform() == Platform::Kube).filter_map(finding).collect()
+}

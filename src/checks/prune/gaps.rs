@@ -1,0 +1,100 @@
+//! Deletes of objects that the input may lack by accident.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::NAMES_SHOWN;
+use crate::checks::Review;
+use crate::diagnostic::rules::plan::{PRUNE_EMPTY_INPUT, PRUNE_EXCLUDED, PRUNE_INCOMPLETE_INPUT};
+use crate::diagnostic::{Finding, Location, Severity, Subject};
+use crate::manifest::{Gap, Lost};
+use crate::model::Object;
+use crate::plan::Basis;
+use crate::wording::some_of;
+
+pub fn check(review: &Review) -> Vec<Finding> {
+    let (input, plan) = (review.input, review.plan);
+    if review.prune.is_exact() {
+        return Vec::new();
+    }
+    let mut findings = fixtures(review);
+    let deletes = Deletes::new(review);
+    if input.state.is_empty() && review.prune.is_requested() {
+        let message = "the input declares nothing, so --prune would delete everything";
+        findings.push(Finding::new(&PRUNE_EMPTY_INPUT, message).help(PRUNE_EMPTY_INPUT.fix));
+    } else if plan.may_delete() {
+        findings.extend(input.empty_sources.iter().map(|name| {
+            let message = format!("{name} declares nothing, so the plan may delete what it should have declared");
+            Finding::new(&PRUNE_EMPTY_INPUT, message).affecting(deletes.all.clone()).help(PRUNE_EMPTY_INPUT.fix)
+        }));
+    }
+    findings.extend(review.gaps.iter().flat_map(|gap| deletes.through(gap)));
+    findings
+}
+
+fn fixtures(review: &Review) -> Vec<Finding> {
+    let is_only_live = |fixture: &&Object| {
+        review.snapshot.state.contains(fixture.key()) && !review.input.state.contains(fixture.key())
+    };
+    let finding = |fixture: &Object| {
+        let message = format!("{fixture} is on the target, but its file is skipped as a test's fixture");
+        let severity = if review.plan.after.contains(fixture.key()) { Severity::Warning } else { Severity::Error };
+        let finding = fixture.finding(&PRUNE_INCOMPLETE_INPUT, "", message).severity(severity);
+        finding.help("give the test a copy of its own, under another name")
+    };
+    review.input.fixtures.iter().filter(is_only_live).map(finding).collect()
+}
+
+struct Deletes<'a> {
+    review: &'a Review<'a>,
+    /// Empty if the target also deletes objects that it does not show, since nobody can consent to those by name.
+    all: Arc<[Subject]>,
+    by_name: HashMap<&'a str, Vec<&'a Object>>,
+}
+
+impl<'a> Deletes<'a> {
+    fn new(review: &'a Review) -> Self {
+        let mut by_name: HashMap<&str, Vec<&Object>> = HashMap::new();
+        review.plan.deletes().for_each(|object| by_name.entry(object.name()).or_default().push(object));
+        let is_blind = review.plan.pruned.iter().any(|category| review.prunes_unseen(*category));
+        Self { review, all: review.plan.deletes().filter(|_| !is_blind).map(Object::subject).collect(), by_name }
+    }
+
+    fn through(&self, gap: &Gap) -> Vec<Finding> {
+        let rule = if gap.is_excluded { &PRUNE_EXCLUDED } else { &PRUNE_INCOMPLETE_INPUT };
+        let Gap { name, problem, fix, .. } = gap;
+        let about = |object: &Object| {
+            let finding = Finding::new(rule, format!("{object} would be deleted because {name} {problem}"));
+            let base = (gap.is_excluded && self.review.snapshot.basis == Basis::Manifests).then_some(
+                "if the file was never applied, exclude it from the base too, with a pattern that starts with the path of --against",
+            );
+            let help = format!("{fix}; if the delete is meant, pass --allow {}:{}", rule.id, object.name());
+            finding.about(object.subject()).at(Location::file(name.as_str())).details(base).help(help)
+        };
+        let named = |name: &str| self.by_name.get(name).into_iter().flatten().copied();
+        match &gap.lost {
+            Lost::Anything => {
+                let finding =
+                    Finding::new(rule, format!("{name} {problem}, so the plan may delete objects that belong there"));
+                let deletes =
+                    (!self.all.is_empty()).then(|| format!("it deletes {}", some_of(&*self.all, NAMES_SHOWN)));
+                vec![finding.at(Location::file(name.as_str())).affecting(self.all.clone()).details(deletes).help(fix)]
+            }
+            Lost::Object(hidden) => {
+                let goes = named(hidden.name()).any(|object| object.key() == hidden.key())
+                    || self.review.prunes_unseen(hidden.category());
+                Vec::from_iter(goes.then(|| about(hidden).at(hidden.locate(&"metadata.name".into()))))
+            }
+            Lost::Mentioned(words) => {
+                let stem = Path::new(name).file_stem().and_then(|stem| stem.to_str()).filter(|_| gap.is_excluded);
+                let mentioned =
+                    words.iter().flat_map(|word| named(word)).filter(|object| words.contains(object.kind_name()));
+                mentioned
+                    .chain(stem.filter(|stem| !words.contains(*stem)).into_iter().flat_map(named))
+                    .map(about)
+                    .collect()
+            }
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! The guards on deletes.
+
+mod cascade;
+mod credentials;
+mod gaps;
+mod in_use;
+mod limit;
+mod stays;
+
+pub use cascade::cascades;
+
+use super::Review;
+use super::appset::live_children;
+use crate::diagnostic::Finding;
+use crate::diagnostic::rules::plan::PRUNE_UNSEEN;
+use crate::model::{Category, Kind, Object};
+use crate::wording::some_of;
+
+const NAMES_SHOWN: usize = 5;
+
+pub fn of_change(review: &Review) -> Vec<Finding> {
+    [gaps::check, cascade::check, in_use::check, limit::check, stays::check, unseen]
+        .iter()
+        .flat_map(|check| check(review))
+        .collect()
+}
+
+fn unseen(review: &Review) -> Vec<Finding> {
+    let snapshot = review.snapshot;
+    if !snapshot.hides_credentials() || !snapshot.exists {
+        return Vec::new();
+    }
+    let message = |category: &Category| match category {
+        Category::Applications => {
+            let families = live_children(&snapshot.state);
+            let childless =
+                snapshot.state.of_kind(Kind::ApplicationSet).filter(|set| !families.contains_key(set.key()));
+            let names: Vec<_> = childless.map(Object::name).collect();
+            (!names.is_empty()).then(|| {
+                format!(
+                    "pruning Applications may delete generated ones: the export shows no child of ApplicationSet {}",
+                    some_of(&names, NAMES_SHOWN)
+                )
+            })
+        }
+        _ => snapshot.why_unlisted(*category).map(|reason| {
+            format!("pruning {} deletes all that the input lacks, and they cannot be listed: {reason}", category.noun())
+        }),
+    };
+    let finding = |message| Finding::new(&PRUNE_UNSEEN, message).help(PRUNE_UNSEEN.fix);
+    review.plan.pruned.iter().filter_map(message).map(finding).collect()
+}

@@ -1,0 +1,47 @@
+//! Settings whose files are gone, and that no prune deletes.
+
+use crate::checks::Review;
+use crate::diagnostic::rules::plan::PRUNE_STAYS;
+use crate::diagnostic::{Finding, Severity};
+use crate::model::{Category, Kind, Object};
+use crate::plan::normal::settings::DEFAULT_KEYS;
+use crate::plan::{Basis, normal, owner};
+use crate::wording::some_of;
+
+pub fn check(review: &Review) -> Vec<Finding> {
+    let (snapshot, declared) = (review.snapshot, &review.input.state);
+    let severity = match snapshot.basis {
+        _ if review.input.is_excerpt || review.input.findings.iter().any(Finding::is_unreadable) => return Vec::new(),
+        Basis::Manifests if review.prune.is_requested() => Severity::Warning,
+        // Without a prune, the input may be meant as a part of the base.
+        Basis::Manifests => Severity::Note,
+        _ if !review.prune.is_all() => return Vec::new(),
+        // Akuity does not say whether a setting came from files or from its dashboard.
+        _ if snapshot.hides_credentials() => Severity::Note,
+        _ => Severity::Warning,
+    };
+    let is_dropped = |object: &&Object| {
+        let is_setting = match object.category() {
+            Category::ConfigMaps => true,
+            // An export of a server has no Secrets, and Akuity always has the instance.
+            Category::SettingsSecrets | Category::Instance => snapshot.basis == Basis::Manifests,
+            _ => false,
+        };
+        is_setting
+            && !declared.contains(object.key())
+            && snapshot.is_ours(object)
+            && owner(object, &snapshot.state).is_none()
+    };
+    let finding = |object: &Object| {
+        let form = normal::form(object, snapshot.scope.platform);
+        let keys = form["data"].entries().chain(form["stringData"].entries()).map(|(key, _)| key.as_str());
+        let keys: Vec<&str> = keys.filter(|key| !snapshot.hides_credentials() || !DEFAULT_KEYS.contains(key)).collect();
+        if keys.is_empty() && matches!(object.kind(), Kind::ConfigMap | Kind::Secret) {
+            return None;
+        }
+        let message = format!("{object} is not in the input, but it is never pruned, so it stays in force");
+        let keys = (!keys.is_empty()).then(|| format!("it sets {}", some_of(&keys, 10)));
+        Some(object.finding(&PRUNE_STAYS, "", message).severity(severity).details(keys).help(PRUNE_STAYS.fix))
+    };
+    snapshot.state.iter().filter(is_dropped).filter_map(finding).collect()
+}
