@@ -93,5 +93,5 @@ impl Request<'_> {
 
 /// Knows every secret of these objects.
 pub fn scrubber<'a>(objects: impl Iterator<Item = &'a Object>) -> Scrubber {
-    Scrubber::new(objects.flat_map(|object| object.secrets().values()))
+    Scrubber::new(objects.flat_map(Object::hidden_values))
 }

@@ -63,9 +63,9 @@ impl Engine {
     /// An expression can cut or change a secret beyond recognition, so scrubbing its texts would not do. The real
     /// values decide, and the texts come from a second run on the placeholders.
     pub fn judge(&self, write: &Write, sender: &Sender, schemas: &Schemas) -> (Verdict<'_>, Request) {
-        let request = write.request(|object| object.value().clone(), sender, schemas);
+        let request = write.request(Object::masked, sender, schemas);
         let printable = self.judge_request(&request);
-        if write.sides().iter().flatten().all(|object| object.secrets().is_empty()) {
+        if write.sides().iter().flatten().all(|object| object.hidden_values().next().is_none()) {
             return (printable, request);
         }
         let mut verdict = self.judge_request(&write.request(Object::reveal_known, sender, schemas));

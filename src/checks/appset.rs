@@ -18,6 +18,7 @@ use crate::diagnostic::{Finding, Severity};
 use crate::model::{Key, Kind, Object};
 use crate::parallel;
 use crate::project::{Cluster, Clusters, settings};
+use crate::secret::Scrubber;
 use crate::value::{FieldPath, Str, Value, value};
 use crate::wording::some_of;
 
@@ -111,6 +112,8 @@ fn fold_repeated_notes(findings: Vec<Finding>) -> Vec<Finding> {
 }
 
 fn finding(set: &Object, Problem { trouble, field, message, help }: Problem) -> Finding {
+    // The template engine quotes the text and the values on which it fails.
+    let message = Scrubber::new(set.hidden_values()).scrub(&message);
     let finding = |rule| set.finding(rule, &field, &message).help(&help);
     match trouble {
         Trouble::Invalid | Trouble::Failed => finding(&rules::SET_INVALID),

@@ -15,6 +15,7 @@ mod policy;
 pub mod project;
 mod prune;
 pub mod rbac;
+mod secret;
 pub mod settings;
 mod wave;
 mod world;
@@ -51,6 +52,7 @@ const CHANGE_CHECKS: &[fn(&Review) -> Vec<Finding>] = &[
     appset::of_change,
     project::of_change,
     rbac::of_change,
+    secret::of_change,
     allow::of_change,
 ];
 
@@ -76,6 +78,7 @@ pub fn judge(review: &Review, levels: &Levels) -> Judgement {
     findings.extend(CHANGE_CHECKS.iter().flat_map(|check| check(review)));
 
     silence(&mut findings, review.plan.after.iter().chain(&review.input.others), levels);
+    secret::scrub(&mut findings, review);
     levels.adjust(&mut findings);
     Judgement { findings, policies_first: admission.policies_first }
 }
@@ -84,6 +87,9 @@ fn schema_findings(review: &Review, touched: &BTreeSet<Subject>) -> Vec<Finding>
     let input = review.input;
     let objects: Vec<&Object> = input.state.iter().chain(&input.others).chain(&input.tests).collect();
     crate::parallel::flat_map(&objects, |object| {
+        if let Some(finding) = secret::encrypted(object) {
+            return vec![finding];
+        }
         let mut findings = review.after.aids.schemas.check(object);
         // Normalising hides an empty unknown field, so unchanged must mean the very same text.
         let was_there = || review.before.state.get(object.key()).is_some_and(|old| old.value() == object.value());

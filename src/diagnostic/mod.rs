@@ -48,7 +48,7 @@ impl fmt::Display for Subject {
     }
 }
 
-/// Passwords in URLs are masked in every text as it is added.
+/// Passwords and tokens in URLs are masked in every text as it is added.
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub rule: &'static Rule,
@@ -102,8 +102,14 @@ impl Finding {
 
     /// For a finding that quotes what a server or an expression said.
     pub fn scrub(&mut self, scrubber: &Scrubber) {
-        for text in [&mut self.message].into_iter().chain(&mut self.help).chain(&mut self.details) {
-            *text = scrubber.scrub(text);
+        self.rewrite(|text| scrubber.scrub(text));
+    }
+
+    /// Replaces each of its texts.
+    pub fn rewrite(&mut self, replace: impl Fn(&str) -> String) {
+        let title = self.cause.as_mut().map(|cause| &mut cause.title);
+        for text in [&mut self.message].into_iter().chain(&mut self.help).chain(&mut self.details).chain(title) {
+            *text = replace(text);
         }
     }
 

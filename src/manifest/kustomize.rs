@@ -11,8 +11,9 @@ use super::file::{Content, File};
 use super::{Purpose, rules};
 use crate::diagnostic::{Finding, Location, Severity};
 use crate::model::{Object, Scope};
+use crate::secret::{credentials_in, mask};
 use crate::value::{FieldPath, Value};
-use crate::wording::some_of;
+use crate::wording::{pattern, some_of};
 use crate::yaml::{self, Origin};
 
 pub const KUSTOMIZATION_FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -33,10 +34,9 @@ pub fn build(directory: &Path) -> Result<Vec<u8>, Box<Finding>> {
             Err(error) => Err(failure(format!("`{program}` cannot be run: {error}"), "check its installation").into()),
             Ok(output) if output.status.success() => Ok(output.stdout),
             Ok(output) => {
-                let complaint = String::from_utf8_lossy(&output.stderr);
-                let lines = complaint.lines().filter(|line| !line.starts_with("# Warning"));
+                let complaint = without_values(&String::from_utf8_lossy(&output.stderr));
                 // It may quote a whole resource.
-                let lines = lines.take(10).filter(|_| !yaml::mentions_secrets(&complaint));
+                let lines = complaint.lines().take(10).filter(|_| !yaml::mentions_secrets(&complaint));
                 let message = format!("`{program} {command} {}` failed", directory.display());
                 Err(failure(message, "run that command to see all it says, and correct the kustomization")
                     .details(lines)
@@ -46,6 +46,23 @@ pub fn build(directory: &Path) -> Result<Vec<u8>, Box<Finding>> {
     }
     let help = "install one of them, or pipe built manifests to `-f -`";
     Err(failure("`-k` needs `kustomize` or `kubectl`, and neither was found".to_owned(), help).into())
+}
+
+/// kustomize's complaint, less the literals, patches and field values that it quotes. Any of them may be a secret.
+fn without_values(complaint: &str) -> String {
+    const QUOTES: [(&str, &str); 7] = [
+        (r"(?s)literal sources .*", "one of a generator's `literals` is not KEY=VALUE"),
+        (r#"(?s)(env source files: \[[^\]]*\]): (line |").*"#, "$1: a line is not KEY=VALUE in UTF-8"),
+        (r"(?s)with config: `.*`: ", "with its config: "),
+        (r"(?s)\[patch: .*", "[patch: __REDACTED__]"),
+        (r"(?s)(for value|node contents:).*", "$1 __REDACTED__"),
+        (r"(unknown anchor|illegal base64 data|invalid map key:|cannot decode) .*", "$1 __REDACTED__"),
+        (r"(cannot unmarshal !![a-z]+) `[^`]*`", "$1"),
+    ];
+    let lines: Vec<&str> = complaint.lines().filter(|line| !line.starts_with("# Warning")).collect();
+    let cut = |text: String, (quote, rest): &(&str, &str)| pattern(quote).replace_all(&text, *rest).into_owned();
+    let text = QUOTES.iter().fold(lines.join("\n"), cut);
+    mask(&text, credentials_in(&text).into_iter().map(|span| span.range))
 }
 
 /// Whether a document configures kustomize. Flux has a `Kustomization` too, which is a manifest.

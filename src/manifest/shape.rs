@@ -3,7 +3,7 @@
 use super::{Purpose, kustomize, rules};
 use crate::diagnostic::{Finding, Location};
 use crate::model::{Kind, Object, Scope};
-use crate::secret::{PLACEHOLDER, decode_base64};
+use crate::secret::{PLACEHOLDER, SOPS_PREFIX, decode_base64};
 use crate::value::{FieldPath, Str, Value};
 use crate::wording::closest;
 use crate::yaml::Origin;
@@ -80,7 +80,16 @@ impl Reader<'_> {
     /// Takes in a manifest, or each item of a list. A broken one yields no object, since it might hold secrets
     /// that would not be recognised.
     pub fn manifest(&mut self, value: Value, origin: Origin) {
-        if let Err(Fault { place, message, help }) = self.try_manifest(value, origin) {
+        // With its kind or name encrypted, there is no object for the checks to call encrypted.
+        if [&value["apiVersion"], &value["kind"], &value["metadata"]["name"]]
+            .iter()
+            .any(|field| field.text().starts_with(SOPS_PREFIX))
+        {
+            let finding =
+                Finding::new(&rules::ENCRYPTED, "this manifest is encrypted with SOPS, and argoplan does not decrypt");
+            let place = Location { excerpt: None, ..origin.locate(&FieldPath::root()) };
+            self.findings.push(finding.at(place).help(rules::ENCRYPTED.fix));
+        } else if let Err(Fault { place, message, help }) = self.try_manifest(value, origin) {
             self.findings.push(Finding::new(&rules::MALFORMED, message).at(*place).help(help));
         }
     }
@@ -252,7 +261,8 @@ fn check_commas(manifest: &Value, origin: &Origin) -> Result<(), Fault> {
 /// Found before sealing, after which the values are gone.
 fn undecodable_keys(manifest: &Value) -> Vec<FieldPath> {
     let entries = manifest["data"].entries().filter(|_| Kind::of(manifest) == Kind::Secret);
-    let is_undecodable = |text: &str| text != PLACEHOLDER && decode_base64(text).is_none();
+    let is_undecodable =
+        |text: &str| text != PLACEHOLDER && !text.starts_with(SOPS_PREFIX) && decode_base64(text).is_none();
     entries.filter(|(_, entry)| is_undecodable(entry.text())).map(|(key, _)| FieldPath::from("data").key(key)).collect()
 }
 

@@ -1,6 +1,7 @@
 //! The objects of an Argo CD instance, and what is known about each kind.
 
 mod category;
+mod inline;
 mod kind;
 mod object;
 mod platform;
@@ -10,6 +11,7 @@ mod state;
 mod syntax;
 
 pub use category::{Category, SECRET_TYPE_LABEL};
+pub use inline::{Inline, Masked};
 pub use kind::Kind;
 pub use object::{Key, Object};
 pub use platform::{Platform, Scope};

@@ -2,11 +2,11 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::{Category, Kind, Platform, Scope, Secrets, seal};
+use super::{Category, Inline, Kind, Platform, Scope, Secrets, seal};
 use crate::diagnostic::{Finding, Location, Rule, Subject};
-use crate::secret::decode_base64;
+use crate::secret::{decode_base64, printable_label};
 use crate::value::{FieldPath, Str, Value};
 use crate::yaml::Origin;
 
@@ -58,7 +58,7 @@ impl fmt::Display for Key {
     }
 }
 
-/// Cheap to clone, and safe to print: its secrets are sealed when it is made.
+/// Cheap to clone. Its secrets are sealed when it is made; to show it without inline credentials too, use `masked`.
 #[derive(Clone, Debug)]
 pub struct Object(Arc<Parts>);
 
@@ -68,13 +68,14 @@ struct Parts {
     value: Value,
     secrets: Secrets,
     origin: Option<Origin>,
+    inline: OnceLock<Option<Box<Inline>>>,
 }
 
 impl Object {
     pub fn new(mut manifest: Value, scope: &Scope, origin: Option<Origin>) -> Self {
         let key = Key::of(&manifest, scope);
         let secrets = seal::seal(key.kind, &mut manifest);
-        Self(Arc::new(Parts { key, value: manifest, secrets, origin }))
+        Self(Arc::new(Parts { key, value: manifest, secrets, origin, inline: OnceLock::new() }))
     }
 
     /// The same object with other data, which must already be free of secrets.
@@ -88,7 +89,13 @@ impl Object {
             let places = seal::seal(self.kind(), &mut value.clone());
             secrets.retain(|label, _| places.contains_key(label));
         }
-        Self(Arc::new(Parts { key: self.0.key.clone(), value, secrets, origin: self.0.origin.clone() }))
+        Self(Arc::new(Parts {
+            key: self.0.key.clone(),
+            value,
+            secrets,
+            origin: self.0.origin.clone(),
+            inline: OnceLock::new(),
+        }))
     }
 
     pub fn key(&self) -> &Key {
@@ -156,10 +163,19 @@ impl Object {
         &self.0.secrets
     }
 
+    /// The credentials that stand outside its secrets.
+    pub fn inline(&self) -> &Inline {
+        static NONE: Inline = Inline::NONE;
+        let find = || {
+            Some(Inline::find(self.kind(), self.value())).filter(|found| !found.credentials.is_empty()).map(Box::new)
+        };
+        self.0.inline.get_or_init(find).as_deref().unwrap_or(&NONE)
+    }
+
     /// The manifest with its secrets, to send to a target. A Secret comes with `data` only.
     pub fn reveal(&self) -> anyhow::Result<Value> {
         if let Some((label, _)) = self.0.secrets.iter().find(|(_, secret)| secret.expose().is_none()) {
-            anyhow::bail!("{self} cannot be sent: the value of {label} is not known");
+            anyhow::bail!("{self} cannot be sent: the value of {} is not known", printable_label(label));
         }
         Ok(self.reveal_known())
     }

@@ -10,14 +10,12 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::Kind;
 use super::category::secret_type;
-use crate::secret::{PLACEHOLDER, Sealed, decode_base64, url_passwords};
+use crate::secret::{PLACEHOLDER, Sealed, UrlPassword, decode_base64, url_credentials, url_passwords};
 use crate::value::{Str, Value};
+use crate::yaml::IDENTIFYING_KEYS;
 
 /// An object's secrets by label, such as `data.password`.
 pub type Secrets = BTreeMap<Str, Sealed>;
-
-/// Keys of cluster and repository Secrets that only say what the Secret is for.
-const IDENTIFYING_KEYS: [&str; 7] = ["name", "server", "url", "type", "project", "namespaces", "clusterResources"];
 
 /// Sealed at any depth, so that a misplaced one is not printed either.
 pub const AKUITY_CREDENTIALS: [&str; 2] = ["token", "metricsIngressPasswordHash"];
@@ -93,6 +91,10 @@ impl Walk<'_> {
         let has_credential_fields = matches!(kind, Kind::Instance | Kind::Cluster | Kind::OperatorInstance);
         let keeps_unknown_fields = matches!(kind, Kind::Instance | Kind::Cluster);
         let mut walk = Walk { exchange, has_credential_fields, keeps_unknown_fields, occurrences: HashMap::new() };
+        // No target holds these kinds, so a Secret inside one need not be kept for an apply.
+        if matches!(kind, Kind::PolicyTest | Kind::Other) && holds_secret(manifest) {
+            walk.nested_secrets(manifest);
+        }
         match kind {
             Kind::Secret => walk.secret(manifest),
             // These are code: what looks like a URL with a password is a pattern or a fixture.
@@ -137,6 +139,14 @@ impl Walk<'_> {
         }
     }
 
+    fn nested_secrets(&mut self, value: &mut Value) {
+        if is_secret(value) {
+            return self.secret(value);
+        }
+        value.items_mut().iter_mut().for_each(|item| self.nested_secrets(item));
+        value.map_mut().into_iter().flatten().for_each(|(_, field)| self.nested_secrets(field));
+    }
+
     /// kubectl, kapp and others keep the whole manifest in an annotation.
     fn copies(&mut self, metadata: &mut Value) {
         for (key, text) in metadata.get_mut(&["annotations"]).and_then(Value::map_mut).into_iter().flatten() {
@@ -175,10 +185,12 @@ impl Walk<'_> {
         let decoded = if is_encoded { decode_base64(text) } else { None };
         let bytes = decoded.as_deref().unwrap_or(text.as_bytes());
         let new = match str::from_utf8(bytes) {
-            Ok(plain) if is_public && plain.trim() != PLACEHOLDER => match self.urls(plain, label) {
-                Some(text) => text.into_bytes(),
-                None => return,
-            },
+            Ok(plain) if is_public && plain.trim() != PLACEHOLDER => {
+                match self.urls(plain, label, identity_credentials(plain)) {
+                    Some(text) => text.into_bytes(),
+                    None => return,
+                }
+            }
             _ => self.exchange(label, bytes),
         };
         *entry = if is_encoded { encode_entry(&new) } else { String::from_utf8_lossy(&new).into_owned() }.into();
@@ -187,7 +199,7 @@ impl Walk<'_> {
     fn tree(&mut self, value: &mut Value, label: &str) {
         match value {
             Value::String(text) => {
-                if let Some(new) = self.urls(text, label) {
+                if let Some(new) = self.urls(text, label, url_passwords(text)) {
                     *value = new.into();
                 }
             }
@@ -221,8 +233,7 @@ impl Walk<'_> {
         self.entry(value, label, false, false);
     }
 
-    fn urls(&mut self, text: &str, label: &str) -> Option<String> {
-        let passwords = url_passwords(text);
+    fn urls(&mut self, text: &str, label: &str, passwords: Vec<UrlPassword>) -> Option<String> {
         if passwords.is_empty() {
             return None;
         }
@@ -242,6 +253,22 @@ impl Walk<'_> {
         let label = if *seen == 1 { label.into() } else { format!("{label} #{seen}").into() };
         (self.exchange)(label, bytes)
     }
+}
+
+/// In a Secret's `url` or `server`, tokens are sealed too. A user who has a password stays, as its label names them.
+fn identity_credentials(url: &str) -> Vec<UrlPassword> {
+    let mut found = url_credentials(url);
+    found.retain(|one| !url[one.range.end..].starts_with(':') || !url[..one.range.start].ends_with("://"));
+    found
+}
+
+/// Not a reference such as `{kind: Secret, name: db}`.
+fn is_secret(value: &Value) -> bool {
+    value["kind"].text() == "Secret" && ["data", "stringData"].iter().any(|field| value.get(field).is_some())
+}
+
+fn holds_secret(value: &Value) -> bool {
+    is_secret(value) || value.items().iter().any(holds_secret) || value.entries().any(|(_, field)| holds_secret(field))
 }
 
 fn resembles_credential(key: &str) -> bool {

@@ -3,8 +3,8 @@
 use super::{Action, Basis, Change, Snapshot, merge, normal, server_side};
 use crate::diagnostic::Finding;
 use crate::diagnostic::rules::plan::{PLACEHOLDER, UNREAD};
-use crate::model::{Kind, Object, Platform};
-use crate::secret::{PLACEHOLDER as PLACEHOLDER_TEXT, Sealed};
+use crate::model::{Kind, Masked, Object, Platform};
+use crate::secret::{PLACEHOLDER as PLACEHOLDER_TEXT, Sealed, printable_label};
 use crate::value::{Str, Value};
 
 pub struct Outcome {
@@ -38,8 +38,9 @@ pub fn compare(declared: &Object, snapshot: &Snapshot) -> Outcome {
     if action.is_some() {
         findings.extend(stray_placeholder(declared));
         findings.extend(unresolved(&sent, live, snapshot.basis).map(|label| {
+            let label = printable_label(label);
             let message = format!("{label} is the placeholder, and the live value it stands for cannot be read");
-            declared.finding(&PLACEHOLDER, label.as_str(), message).help(PLACEHOLDER.fix)
+            declared.finding(&PLACEHOLDER, &*label, message).help(PLACEHOLDER.fix)
         }));
     }
     let change = action.map(|action| Change {
@@ -109,7 +110,7 @@ fn unresolved<'a>(sent: &'a Object, live: Option<&'a Object>, basis: Basis) -> i
 pub fn unsendable(spared: &Object) -> Option<Finding> {
     let (label, _) =
         spared.secrets().iter().find(|(_, secret)| spared.kind() != Kind::Cluster && **secret == Sealed::Withheld)?;
-    let message = format!("the prune must send {spared} back, and {label} cannot be read");
+    let message = format!("the prune must send {spared} back, and {} cannot be read", printable_label(label));
     Some(spared.finding(&PLACEHOLDER, "", message).help("put the real value in the input, or prune other kinds only"))
 }
 
@@ -132,6 +133,11 @@ fn difference(live: &Object, after: &Object, snapshot: &Snapshot) -> (Option<Act
         differs = true;
     }
 
+    if differs && [live, after].iter().all(|side| !side.inline().credentials.is_empty()) {
+        let [old, new] = [live, after].map(|side| normal::form(side, snapshot.scope.platform));
+        remarks.extend(Masked::new(live.kind(), &old, &new).changed.iter().map(|label| format!("{label} changes")));
+    }
+
     // Added and removed secrets show in the form. A changed one is the same placeholder on both sides.
     for (label, secret) in after.secrets() {
         let known_same = match live.secrets().get(label) {
@@ -140,6 +146,7 @@ fn difference(live: &Object, after: &Object, snapshot: &Snapshot) -> (Option<Act
             None if may_be_hidden => None,
             None => continue,
         };
+        let label = printable_label(label);
         match known_same {
             Some(true) => {}
             Some(false) => {

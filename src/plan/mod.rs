@@ -17,7 +17,7 @@ pub use prune::Prune;
 pub use snapshot::{Basis, Snapshot, Unread};
 
 use crate::diagnostic::Finding;
-use crate::model::{Category, Key, Kind, Object, Platform, State};
+use crate::model::{Category, Key, Kind, Masked, Object, Platform, State};
 use crate::parallel;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,6 +57,14 @@ pub struct Change {
 impl Change {
     pub fn key(&self) -> &Key {
         self.object.key()
+    }
+
+    /// The normal form before and after, as they may be shown. A side that does not exist is null.
+    pub fn masked(&self, platform: Platform) -> Masked {
+        let [before, after] = [&self.before, &self.after].map(|side| {
+            side.as_ref().map(|object| normal::in_order(&normal::form(object, platform))).unwrap_or_default()
+        });
+        Masked::new(self.key().kind, &before, &after)
     }
 
     fn delete(live: &Object) -> Self {

@@ -1,19 +1,40 @@
 //! A plan as a unified diff.
 
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use similar::TextDiff;
 
 use super::text::{CYAN, DIM, GREEN, PLAIN, RED, Text, YELLOW, one_line};
 use crate::diagnostic::{Finding, has_errors};
-use crate::model::{Object, Platform};
-use crate::plan::{Action, Change, Plan, normal};
+use crate::model::{Kind, Platform};
+use crate::plan::{Action, Change, Plan};
 use crate::target::Outcome;
-use crate::wording::count;
+use crate::wording::{count, some_of};
 use crate::{parallel, yaml};
 
 /// Past this, the diff of one huge object is correct but no longer the shortest.
 const DIFF_EFFORT: Duration = Duration::from_secs(2);
+
+/// More updates than this that do the same are shown once, with so many names.
+const ALIKE_IN_FULL: usize = 10;
+const ALIKE_BY_NAME: usize = 100;
+
+/// Further deletes are listed without their manifests.
+const DELETES_IN_FULL: usize = 50;
+
+pub struct Section {
+    /// The position of the change in [`Changes::list`].
+    pub index: usize,
+    /// Its remarks and hunks, without colour.
+    pub diff: String,
+}
+
+struct Diff {
+    text: String,
+    /// The same for two updates that change the same fields from and to the same values.
+    edits: String,
+}
 
 #[derive(Clone)]
 pub struct Changes {
@@ -47,28 +68,58 @@ impl Changes {
         }
     }
 
-    /// Each change's remarks and hunks, without colour.
-    pub fn diffs(&self) -> Vec<String> {
-        parallel::map(&self.list, |change| {
-            let remarks: String = change.remarks.iter().map(|remark| format!("# {}\n", one_line(remark))).collect();
-            if change.action == Action::Write {
-                return if remarks.is_empty() {
-                    "# the target hides it, so it is sent without a comparison\n".into()
-                } else {
-                    remarks
-                };
+    /// The changes with their diffs. Many updates that do the same are one section.
+    pub fn sections(&self) -> Vec<Section> {
+        let diffs = parallel::map(&self.list, |change| self.diff(change));
+        let mut alike: HashMap<(Kind, &str), Vec<usize>> = HashMap::new();
+        for (index, change) in self.list.iter().enumerate().filter(|(_, change)| change.action == Action::Update) {
+            // An outcome belongs to one object.
+            if self.outcomes.get(index).is_none_or(|outcome| *outcome == Outcome::Done) {
+                alike.entry((change.key().kind, &diffs[index].edits)).or_default().push(index);
             }
-            let shown = |object: &Option<Object>| match object {
-                Some(object) => yaml::write(&normal::in_order(&normal::form(object, self.platform))),
-                None => String::new(),
-            };
-            let (before, after) = (shown(&change.before), shown(&change.after));
-            remarks + &TextDiff::configure().timeout(DIFF_EFFORT).diff_lines(&before, &after).unified_diff().to_string()
-        })
+        }
+        let mut groups: HashMap<usize, Vec<usize>> =
+            alike.into_values().filter(|group| group.len() > ALIKE_IN_FULL).map(|group| (group[0], group)).collect();
+        let folded: HashSet<usize> = groups.values().flat_map(|group| &group[1..]).copied().collect();
+        let (mut sections, mut deletes) = (Vec::new(), 0);
+        for (index, diff) in diffs.into_iter().enumerate().filter(|(index, _)| !folded.contains(index)) {
+            let mut text = diff.text;
+            if let Some(group) = groups.remove(&index) {
+                let names = some_of(group[1..].iter().map(|other| self.list[*other].object.name()), ALIKE_BY_NAME);
+                text +=
+                    &format!("# the same in {} more (-o json lists them all): {}\n", group.len() - 1, one_line(&names));
+            }
+            deletes += usize::from(self.list[index].action == Action::Delete);
+            if self.list[index].action == Action::Delete && deletes > DELETES_IN_FULL {
+                text.clear();
+            }
+            sections.push(Section { index, diff: text });
+        }
+        sections
+    }
+
+    fn diff(&self, change: &Change) -> Diff {
+        let remarks: String = change.remarks.iter().map(|remark| format!("# {}\n", one_line(remark))).collect();
+        if change.action == Action::Write {
+            let hidden = "# the target hides it, so it is sent without a comparison\n";
+            return Diff { text: if remarks.is_empty() { hidden.into() } else { remarks }, edits: String::new() };
+        }
+        let masked = change.masked(self.platform);
+        let mut edits = remarks.clone();
+        if change.action == Action::Update {
+            for (field, old, new) in masked.before.differences(&masked.after) {
+                edits += &format!("{field} {} {}\n", old.to_json(), new.to_json());
+            }
+        }
+        let [before, after] =
+            [masked.before, masked.after].map(|form| if form.is_null() { String::new() } else { yaml::write(&form) });
+        let hunks = TextDiff::configure().timeout(DIFF_EFFORT).diff_lines(&before, &after).unified_diff().to_string();
+        Diff { text: remarks + &hunks, edits }
     }
 
     pub fn write(&self, text: &mut Text) {
-        for (change, diff) in self.list.iter().zip(self.diffs()) {
+        for Section { index, diff } in self.sections() {
+            let change = &self.list[index];
             let colour = match change.action {
                 Action::Create => GREEN,
                 Action::Update => YELLOW,
@@ -86,7 +137,9 @@ impl Changes {
                 };
                 text.styled(style, line).newline();
             }
-            text.newline();
+            if !diff.is_empty() || index + 1 == self.list.len() {
+                text.newline();
+            }
         }
     }
 }

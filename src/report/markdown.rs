@@ -1,5 +1,6 @@
 //! `-o markdown`: a pull-request comment.
 
+use super::changes::Section;
 use super::findings::{Layout, by_name, distinct};
 use super::text::printable;
 use super::{Exit, Report};
@@ -111,11 +112,15 @@ fn change_blocks(report: &Report) -> (Vec<String>, Vec<String>) {
     let Some(changes) = &report.changes else {
         return (deletes, writes);
     };
-    for (index, (change, diff)) in changes.list.iter().zip(changes.diffs()).enumerate() {
+    for Section { index, diff } in changes.sections() {
+        let change = &changes.list[index];
         let outcome = changes.outcomes.get(index).map(|outcome| format!(" ({})", outcome.name())).unwrap_or_default();
         let name = html(&one_line(&change.key().to_string()));
-        let summary = format!("<summary><b>{}</b> <code>{name}</code>{outcome}</summary>", change.action.name());
-        let block = format!("<details>{summary}\n\n{}</details>\n\n", fenced("diff", &diff));
+        let title = format!("<b>{}</b> <code>{name}</code>{outcome}", change.action.name());
+        let block = match diff.as_str() {
+            "" => format!("<p>{title}</p>\n\n"),
+            _ => format!("<details><summary>{title}</summary>\n\n{}</details>\n\n", fenced("diff", &diff)),
+        };
         if change.action == Action::Delete { deletes.push(block) } else { writes.push(block) }
     }
     (deletes, writes)

@@ -8,7 +8,7 @@ use super::suggest::{self, Suggestion};
 use crate::diagnostic::rules::input as rules;
 use crate::diagnostic::{Finding, Severity};
 use crate::model::{Kind, Object, Syntax};
-use crate::secret::url_passwords;
+use crate::secret::url_credentials;
 use crate::value::{FieldPath, Step, Str, Value};
 use crate::wording::{closest, some_of};
 
@@ -99,8 +99,9 @@ fn unknown(object: &Object, path: &FieldPath, help: &str, decoder: Decoder) -> F
 
 fn invalid(object: &Object, fault: &Fault) -> Finding {
     let (path, name) = (&fault.path, field_name(object, &fault.path));
-    let value = object.value().at(path).cloned().unwrap_or_default();
-    let unit = match value {
+    let value = object.masked().at(path).cloned().unwrap_or_default();
+    let given = object.value().at(path).cloned().unwrap_or_default();
+    let unit = match given {
         Value::String(_) => " characters",
         Value::List(_) => " items",
         _ => "",
@@ -111,11 +112,11 @@ fn invalid(object: &Object, fault: &Fault) -> Finding {
             (&rules::REQUIRED, format!("{name} is required"), help.to_owned())
         }
         Flaw::Type { schema, .. } => {
-            let found = if value.is_null() { "empty" } else { noun(Type::of(&value)) };
+            let found = if given.is_null() { "empty" } else { noun(Type::of(&given)) };
             (
                 &rules::TYPE,
                 format!("{name} must be {}, but is {found}", noun(schema.value_type())),
-                retype(schema, &value),
+                retype(schema, &given),
             )
         }
         Flaw::Choice(choices) => {
@@ -157,7 +158,7 @@ fn at_key(object: &Object, path: &FieldPath, finding: Finding) -> Finding {
 /// A key may be a secret that lost its place, as in `{password:hunter2}`.
 fn may_name(object: &Object, path: &FieldPath) -> bool {
     let is_secret = object.kind() == Kind::Secret && path.steps().first() != Some(&Step::Key("metadata".into()));
-    let is_odd = |key: &str| (is_secret && !Syntax::ConfigKey.accepts(key)) || !url_passwords(key).is_empty();
+    let is_odd = |key: &str| (is_secret && !Syntax::ConfigKey.accepts(key)) || !url_credentials(key).is_empty();
     !path.steps().iter().any(|step| matches!(step, Step::Key(key) if is_odd(key)))
 }
 

@@ -1,7 +1,10 @@
 //! Secret values, held so that nothing can print them by accident.
 
+mod names;
 mod scrub;
+mod text;
 mod url;
+mod values;
 
 use std::fmt;
 use std::sync::Arc;
@@ -11,12 +14,18 @@ use base64::prelude::BASE64_STANDARD;
 use ring::hmac;
 use ring::rand::{SecureRandom, SystemRandom};
 
+pub use names::{Role, has_hint};
 pub use scrub::Scrubber;
-pub use url::{mask_urls, url_passwords};
+pub use text::{Span, credentials_in, mask, merged, webhook_path};
+pub use url::{UrlPassword, mask_urls, printable_label, url_credentials, url_passwords};
+pub use values::{Confidence, is_generated, is_reference, judge};
 
 /// Stands for a secret in all output, and for the live value in input.
 /// It is not valid base64, so it cannot be mistaken for a Secret's `data`.
 pub const PLACEHOLDER: &str = "__REDACTED__";
+
+/// How every value that SOPS has encrypted starts.
+pub const SOPS_PREFIX: &str = "ENC[AES256_GCM,";
 
 const DIGEST_SCHEME: &str = "hmac-sha256";
 

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::{PLACEHOLDER, Sealed, mask_urls};
+use super::{Confidence, PLACEHOLDER, Sealed, credentials_in, mask};
 
 /// Shorter values occur in ordinary words, so they count only between quotes.
 const SHORTEST_BARE: usize = 6;
@@ -23,8 +23,19 @@ impl Scrubber {
         Self { spellings }
     }
 
+    /// Also masks what is surely a credential by its form, such as `--set auth.password=…`.
     pub fn scrub(&self, text: &str) -> String {
-        let mut text = mask_urls(text).into_owned();
+        let spans = credentials_in(text).into_iter().filter(|span| span.confidence == Confidence::Sure);
+        self.remove_known(&mask(text, spans.map(|span| span.range)))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.spellings.is_empty()
+    }
+
+    /// Masks only the values that it was given.
+    pub fn remove_known(&self, text: &str) -> String {
+        let mut text = text.to_owned();
         for spelling in &self.spellings {
             if !text.contains(spelling.as_str()) {
                 continue;

@@ -12,6 +12,7 @@ use crate::diagnostic::{Cause, Finding};
 use crate::model::Object;
 use crate::project::{IN_CLUSTER_SERVER, addition};
 use crate::rbac::Catalog;
+use crate::secret::Scrubber;
 use crate::value::{FieldPath, Value};
 use crate::wording::{count, some_of};
 use symptom::{Clue, Layer, Symptom};
@@ -47,16 +48,17 @@ impl Case<'_> {
 pub fn diagnose<'a>(applications: impl Iterator<Item = &'a Object>) -> Diagnosis<'a> {
     let (silent, known): (Vec<_>, Vec<_>) =
         applications.partition(|application| application.value()["status"].is_empty());
+    let scrubbed: Vec<Object> = known.iter().map(|application| without_credentials(application)).collect();
     let mut cases: Vec<Case> =
-        known.into_iter().map(|application| Case { application, symptoms: symptom::of(application) }).collect();
+        scrubbed.iter().map(|application| Case { application, symptoms: symptom::of(application) }).collect();
     merge_alike(&mut cases);
     trace_missing_kinds(&mut cases);
     let patches = source_patches(&cases);
     let mut diagnosis = Diagnosis { applications: Vec::new(), findings: Vec::new() };
-    for case in &cases {
+    for (case, application) in cases.iter().zip(known) {
         let gave_up = gave_up::finding(case.application);
         let cause = case.first_cause().or(gave_up.as_ref().and_then(|finding| finding.cause.as_ref()));
-        diagnosis.applications.push((case.application, cause.cloned()));
+        diagnosis.applications.push((application, cause.cloned()));
         for Symptom { rule, field, message, help, cause, clue, detail, .. } in &case.symptoms {
             let finding = case
                 .application
@@ -78,6 +80,24 @@ pub fn diagnose<'a>(applications: impl Iterator<Item = &'a Object>) -> Diagnosis
         diagnosis.findings.push(Finding::new(&rules::NO_STATUS, message).help(rules::NO_STATUS.fix));
     }
     diagnosis
+}
+
+/// Helm and plugins quote their values when they fail, and Argo CD passes that on in its messages.
+fn without_credentials(application: &Object) -> Object {
+    fn scrub_messages(value: &mut Value, scrubber: &Scrubber) {
+        value.items_mut().iter_mut().for_each(|item| scrub_messages(item, scrubber));
+        for (key, field) in value.map_mut().into_iter().flatten() {
+            match field.as_str() {
+                Some(message) if key == "message" => *field = scrubber.scrub(message).into(),
+                _ => scrub_messages(field, scrubber),
+            }
+        }
+    }
+    let mut manifest = application.value().clone();
+    if let Some(status) = manifest.get_mut(&["status"]) {
+        scrub_messages(status, &Scrubber::new(application.hidden_values()));
+    }
+    application.with_value(manifest)
 }
 
 /// Errors that differ only in a resource's name have one cause.

@@ -165,6 +165,24 @@ impl Value {
         keys.iter().try_fold(self, |value, key| value.map_mut()?.get_mut(*key))
     }
 
+    /// The value at a path, for editing.
+    pub fn at_mut(&mut self, path: &FieldPath) -> Option<&mut Value> {
+        path.steps().iter().try_fold(self, |value, step| match step {
+            Step::Key(key) => value.map_mut()?.get_mut(key),
+            Step::Index(index) => value.items_mut().get_mut(*index),
+        })
+    }
+
+    /// The same tree with each string replaced. Keys stay.
+    pub fn map_strings(&self, replace: &impl Fn(&str) -> String) -> Self {
+        match self {
+            Self::String(text) => replace(text).into(),
+            Self::List(items) => items.iter().map(|item| item.map_strings(replace)).collect(),
+            Self::Map(map) => map.iter().map(|(key, item)| (key.clone(), item.map_strings(replace))).collect(),
+            other => other.clone(),
+        }
+    }
+
     /// Puts `new` below `keys`, making maps on the way.
     pub fn set(&mut self, keys: &[&str], new: impl Into<Value>) {
         let Some((key, rest)) = keys.split_first() else {
@@ -194,6 +212,32 @@ impl Value {
             Self::Map(map) => map.values().any(|item| item.any_string(test)),
             _ => false,
         }
+    }
+
+    /// Each place where `new` differs, with the two values there. Lists of different lengths differ as a whole.
+    pub fn differences<'a>(&'a self, new: &'a Self) -> Vec<(FieldPath, &'a Self, &'a Self)> {
+        fn collect<'a>(
+            old: &'a Value,
+            new: &'a Value,
+            field: &FieldPath,
+            found: &mut Vec<(FieldPath, &'a Value, &'a Value)>,
+        ) {
+            match (old, new) {
+                _ if old == new => {}
+                (Value::Map(left), Value::Map(right)) => {
+                    let keys = left.keys().chain(right.keys().filter(|key| !left.contains_key(*key)));
+                    keys.for_each(|key| collect(&old[key], &new[key], &field.key(key), found));
+                }
+                (Value::List(left), Value::List(right)) if left.len() == right.len() => {
+                    let pairs = left.iter().zip(right.iter()).enumerate();
+                    pairs.for_each(|(index, (old, new))| collect(old, new, &field.index(index), found));
+                }
+                _ => found.push((field.clone(), old, new)),
+            }
+        }
+        let mut found = Vec::new();
+        collect(self, new, &FieldPath::root(), &mut found);
+        found
     }
 
     /// Compact JSON.

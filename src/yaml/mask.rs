@@ -6,8 +6,9 @@
 use std::ops::Range;
 
 use super::compose::{Entries, Tree};
+use super::credentials;
 use super::outline::{Body, Node};
-use crate::secret::url_passwords;
+use crate::secret::{Role, credentials_in, is_reference, url_credentials};
 use crate::wording::closest;
 
 const PUBLIC_FIELDS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
@@ -25,12 +26,16 @@ impl Masks {
         match root {
             Some(root) => survey.visit(root, true),
             None if mentions_secrets(text) || !keys_in(text).any(|(key, _)| key == "kind") => return Self::Everything,
+            None if credentials_in(text).len() > url_credentials(text).len() => return Self::Everything,
             None => {}
         }
         if !survey.hidden.is_empty() || mentions_secrets(text) {
             survey.hide_the_unknown(document);
         }
-        let passwords = url_passwords(text).into_iter().map(|password| password.range);
+        survey
+            .hidden
+            .extend(root.iter().flat_map(|root| credentials::written(file, document, root)).map(|span| span.range));
+        let passwords = url_credentials(text).into_iter().map(|password| password.range);
         survey.hidden.extend(passwords.map(|range| document.start + range.start..document.start + range.end));
         Self::Ranges(merged(survey.hidden))
     }
@@ -60,7 +65,7 @@ impl Survey<'_> {
                 for (key, child) in entries.iter() {
                     if is_secret && !PUBLIC_FIELDS.iter().any(|field| field.eq_ignore_ascii_case(key)) {
                         self.hide_entry(key, child, true);
-                    } else if is_credential_key(key) {
+                    } else if is_credential_key(key) && !is_reference_entry(key, child) {
                         self.hide_entry(key, child, false);
                     } else {
                         self.shown.extend(child.key());
@@ -74,7 +79,7 @@ impl Survey<'_> {
     fn show_scalar(&mut self, node: &Node) {
         let Some((value, _, written)) = node.as_scalar() else { return };
         let passwords = |text: &str| -> Vec<String> {
-            url_passwords(text).into_iter().map(|password| text[password.range].to_owned()).collect()
+            url_credentials(text).into_iter().map(|password| text[password.range].to_owned()).collect()
         };
         // Escapes and folded lines can keep a password from being found in the text as written.
         if value.text().contains('@') && passwords(value.text()) != passwords(&self.file[written.clone()]) {
@@ -135,6 +140,12 @@ fn is_credential_key(key: &str) -> bool {
     ["token", "secret", "privatekey", "apikey", "last-applied-configuration"].iter().any(|word| key.ends_with(word))
         || key.contains("passw")
         || ["token", "password", "metricsIngressPasswordHash"].iter().any(|word| resembles(&key, word))
+}
+
+/// `existingSecret: db` or `clientSecret: $oidc.secret`.
+fn is_reference_entry(key: &str, node: &Node) -> bool {
+    let text = node.as_scalar().and_then(|(value, ..)| value.as_str());
+    Role::of(key) == Role::Reference || text.is_some_and(|text| !text.is_empty() && is_reference(text))
 }
 
 fn resembles(word: &str, model: &str) -> bool {

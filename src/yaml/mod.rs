@@ -1,6 +1,7 @@
 //! Reads YAML and JSON as kubectl does, and writes YAML that kubectl reads back unchanged.
 
 mod compose;
+mod credentials;
 mod event;
 mod excerpt;
 mod json;
@@ -20,6 +21,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use credentials::{Credential, IDENTIFYING_KEYS, credentials};
 pub use mask::mentions_secrets;
 pub use origin::Origin;
 pub use write::write;

@@ -37,9 +37,20 @@ impl Outline {
         Self { masks: Masks::of(file, &chunk.range, root.as_ref()), root }
     }
 
-    /// The node at the end of `steps` and `true`, or the last node on the way there and `false`.
+    /// See [`Node::descend`].
     pub fn descend<'a>(&self, steps: impl IntoIterator<Item = &'a Step>) -> Option<(&Node, bool)> {
-        let mut node = self.root.as_ref()?;
+        self.root.as_ref().map(|root| root.descend(steps))
+    }
+}
+
+impl Node {
+    fn new(body: Body, span: Range<usize>) -> Self {
+        Self { span: narrow(span), key: 0..0, body }
+    }
+
+    /// The node at the end of `steps` and `true`, or the last node on the way there and `false`.
+    pub fn descend<'a>(&self, steps: impl IntoIterator<Item = &'a Step>) -> (&Self, bool) {
+        let mut node = self;
         for step in steps {
             let child = match step {
                 Step::Key(key) => node.as_entries().and_then(|entries| entries.get(key)),
@@ -47,16 +58,27 @@ impl Outline {
             };
             match child {
                 Some(child) => node = child,
-                None => return Some((node, false)),
+                None => return (node, false),
             }
         }
-        Some((node, true))
+        (node, true)
     }
-}
 
-impl Node {
-    fn new(body: Body, span: Range<usize>) -> Self {
-        Self { span: narrow(span), key: 0..0, body }
+    pub fn to_value(&self) -> Value {
+        match &self.body {
+            Body::Scalar(value, ..) => value.clone(),
+            Body::List(items) => items.iter().map(Self::to_value).collect(),
+            Body::Map(entries) => entries.iter().map(|(key, child)| (key.clone(), child.to_value())).collect(),
+        }
+    }
+
+    /// Adds the place of each scalar value.
+    pub fn collect_scalars(&self, spans: &mut Vec<Range<usize>>) {
+        match &self.body {
+            Body::Scalar(..) => spans.push(self.span()),
+            Body::List(items) => items.iter().for_each(|item| item.collect_scalars(spans)),
+            Body::Map(entries) => entries.values().for_each(|child| child.collect_scalars(spans)),
+        }
     }
 
     pub fn span(&self) -> Range<usize> {

@@ -8,7 +8,7 @@ use crate::checks::{Review, World, cascades};
 use crate::diagnostic::rules::application as rules;
 use crate::diagnostic::rules::plan::PRUNE_CASCADE;
 use crate::diagnostic::{Finding, Severity, Subject};
-use crate::model::{Key, Kind, Object, State};
+use crate::model::{Key, Kind, Masked, Object, State};
 use crate::plan::{Basis, Owner, normal, owner};
 use crate::project::settings;
 use crate::value::{FieldPath, Value};
@@ -154,8 +154,9 @@ fn summary(
     let mut changed = Vec::new();
     for (name, application) in new.iter().filter(|_| updates) {
         if let Some(earlier) = old.get(name).filter(|earlier| earlier.value() != application.value()) {
-            let mut fields = Vec::new();
-            differences(&form(earlier), &form(application), &FieldPath::root(), &mut fields);
+            let masked = Masked::new(Kind::Application, &form(earlier), &form(application));
+            let mut fields: Vec<String> = masked.before.differences(&masked.after).into_iter().map(describe).collect();
+            fields.extend(masked.changed);
             changed.extend((!fields.is_empty()).then_some((*name, fields)));
         }
     }
@@ -171,23 +172,10 @@ fn summary(
     (!clauses.is_empty()).then(|| finding.details(lines).help(rules::SET_CHANGES.fix))
 }
 
-/// `spec.source.targetRevision "v1" -> "v2"` for each short value that differs, and the path alone for the rest.
-fn differences(old: &Value, new: &Value, field: &FieldPath, found: &mut Vec<String>) {
-    match (old, new) {
-        _ if old == new => {}
-        (Value::Map(left), Value::Map(right)) => {
-            let keys = left.keys().chain(right.keys().filter(|key| !left.contains_key(*key)));
-            keys.for_each(|key| differences(&old[key], &new[key], &field.key(key), found));
-        }
-        (Value::List(left), Value::List(right)) if left.len() == right.len() => {
-            let pairs = left.iter().zip(right.iter()).enumerate();
-            pairs.for_each(|(index, (old, new))| differences(old, new, &field.index(index), found));
-        }
-        _ => {
-            let values = format!(" {} -> {}", old.to_json(), new.to_json());
-            found.push(format!("{field}{}", if values.len() <= 120 { &values } else { "" }));
-        }
-    }
+/// `spec.source.targetRevision "v1" -> "v2"` for short values, and the path alone for the rest.
+fn describe((field, old, new): (FieldPath, &Value, &Value)) -> String {
+    let values = format!(" {} -> {}", old.to_json(), new.to_json());
+    format!("{field}{}", if values.len() <= 120 { &values } else { "" })
 }
 
 fn cascade(set: &Object, gone: &[Object]) -> Option<Finding> {

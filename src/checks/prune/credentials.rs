@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::model::{Category, Kind, Object, State};
 use crate::project::{normalize_url, spec};
+use crate::secret::mask_urls;
 use crate::value::Value;
 
 /// A repository Secret with none of these takes its login from a credential template.
@@ -32,7 +33,7 @@ pub struct Repository<'a> {
 impl<'a> Repository<'a> {
     /// The repository of a source or a git generator, for the project of an Application's `spec`.
     pub fn read(source: &Value, spec: &'a Value) -> Self {
-        Self { url: normalize_url(source["repoURL"].text()), project: spec["project"].text(), is_written: false }
+        Self { url: comparable(source["repoURL"].text()), project: spec["project"].text(), is_written: false }
     }
 }
 
@@ -51,7 +52,7 @@ impl<'a> Credentials<'a> {
     pub fn new(state: &'a State) -> Self {
         let mut by_type: HashMap<_, HashMap<_, Vec<_>>> = HashMap::new();
         for secret in state.of_kind(Kind::Secret).filter(|secret| secret.category() == Category::RepoCredentials) {
-            let url = normalize_url(&secret.secret_entry("url").unwrap_or_default());
+            let url = comparable(&secret.secret_entry("url").unwrap_or_default());
             by_type.entry(secret.secret_type()).or_default().entry(url).or_default().push(secret);
         }
         Self(by_type)
@@ -85,6 +86,11 @@ impl<'a> Credentials<'a> {
         let mut prefixes = (1..=repository.url.len()).rev().filter_map(|end| repository.url.get(..end));
         prefixes.find_map(|prefix| templates.get(prefix)?.first().copied())
     }
+}
+
+/// A Secret's URL is known only with its credentials masked.
+fn comparable(url: &str) -> String {
+    normalize_url(&mask_urls(url))
 }
 
 fn keys(secret: &Object) -> impl Iterator<Item = &str> {

@@ -95,6 +95,18 @@ rules! {
         reason: "An API server refuses the Secret, and its intended value cannot be known.",
         fix: "Encode the value, or move it to `stringData`.",
     }
+    ENCRYPTED = "input/encrypted", Error, Unreadable {
+        summary: "A manifest is encrypted with SOPS.",
+        reason: "A target would store the ciphertext as the value, and a working password would be overwritten.",
+        fix: "Decrypt it on the way in, as in `sops decrypt FILE | argoplan apply -f - …`, and leave the encrypted \
+            file out with `--exclude`.",
+    }
+    INLINE_SECRET = "secret/inline", Warning, Advice {
+        summary: "A credential stands outside a Secret.",
+        reason: "Everyone who can read the repository, or the object in Argo CD, can read it. argoplan masks it in \
+            diffs and findings, but `export` and `render` print it.",
+        fix: "Move it into a Secret and refer to it, then replace the credential, since Git keeps the old one.",
+    }
     DUPLICATE = "input/duplicate", Error, Enforced {
         summary: "The same object is declared twice.",
         reason: "Only one can be applied, and which one would depend on the names of the files. A manifest without \

@@ -31,7 +31,7 @@ impl Redactor {
     }
 
     pub fn learn_from(&mut self, object: &Object) {
-        object.secrets().values().filter_map(Sealed::expose).for_each(|secret| self.learn(secret));
+        object.hidden_values().filter_map(Sealed::expose).for_each(|secret| self.learn(secret));
         if object.kind() == Kind::Secret {
             self.encoded.extend(object.reveal_known()["data"].entries().map(|(_, entry)| entry.text().into()));
         }

@@ -186,8 +186,10 @@ fn decode_object(json: &RawValue) -> anyhow::Result<Object> {
     }
     let decode = |(label, text): (Str, String)| Some((label, Sealed::Digest(Digest::decode(&text)?)));
     let secrets: Option<Secrets> = digests.into_iter().map(decode).collect();
-    Ok(object
-        .with_secrets(object.value().clone(), secrets.with_context(|| format!("{object} has a malformed digest"))?))
+    // An older release may have stored in plain text what is sealed now.
+    let mut all = object.secrets().clone();
+    all.extend(secrets.with_context(|| format!("{object} has a malformed digest"))?);
+    Ok(object.with_secrets(object.value().clone(), all))
 }
 
 fn encode_object(object: &Object) -> anyhow::Result<String> {

@@ -1,0 +1,126 @@
+//! Credentials that stand in the wrong place, and files that are still encrypted.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Review;
+use crate::diagnostic::rules::input::{ENCRYPTED, INLINE_SECRET};
+use crate::diagnostic::{Finding, Subject};
+use crate::model::{Kind, LAST_APPLIED, Object};
+use crate::parallel;
+use crate::secret::{Confidence, PLACEHOLDER, SOPS_PREFIX, Scrubber, url_passwords};
+use crate::value::{FieldPath, Step, Str, Value};
+use crate::wording::some_of;
+
+pub fn of_change(review: &Review) -> Vec<Finding> {
+    let declared = review.input.state.iter().filter(|object| !matches!(object.kind(), Kind::Secret | Kind::Policy));
+    parallel::flat_map(&declared.collect::<Vec<_>>(), |object| inline_credentials(object))
+}
+
+/// Whatever else is wrong with an encrypted manifest follows from that.
+pub fn encrypted(object: &Object) -> Option<Finding> {
+    let is_ciphertext = |text: &str| text.starts_with(SOPS_PREFIX);
+    let has_ciphertext = object.value().any_string(&is_ciphertext)
+        || object
+            .secrets()
+            .values()
+            .filter_map(|secret| secret.expose())
+            .any(|bytes| bytes.starts_with(SOPS_PREFIX.as_bytes()));
+    // Some operators take an encrypted resource, and decrypt it in the cluster.
+    let is_encrypted = !matches!(object.kind(), Kind::Other | Kind::PolicyTest)
+        && (has_ciphertext || object.value()["sops"].as_map().is_some());
+    let message = || format!("{object} is encrypted with SOPS, and argoplan does not decrypt");
+    is_encrypted.then(|| object.finding(&ENCRYPTED, "", message()).help(ENCRYPTED.fix))
+}
+
+/// A last guard: takes an object's own credentials out of the findings about it.
+pub fn scrub(findings: &mut [Finding], review: &Review) {
+    let names: HashSet<Str> =
+        findings.iter().filter_map(|finding| Some(finding.subject.as_ref()?.name.clone())).collect();
+    let objects = review.before.state.iter().chain(review.input.state.iter()).chain(&review.input.others);
+    let mut values: HashMap<Subject, Vec<_>> = HashMap::new();
+    for object in objects.filter(|object| names.contains(object.name())) {
+        values.entry(object.subject()).or_default().extend(object.inline().distinctive_values());
+    }
+    let scrubbers: HashMap<Subject, Scrubber> =
+        values.into_iter().map(|(subject, values)| (subject, Scrubber::new(values))).collect();
+    for finding in findings {
+        if let Some(scrubber) =
+            finding.subject.as_ref().and_then(|subject| scrubbers.get(subject)).filter(|it| !it.is_empty())
+        {
+            finding.rewrite(|text| scrubber.remove_known(text));
+        }
+    }
+}
+
+fn inline_credentials(object: &Object) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for credential in object.inline().credentials.iter().filter(|credential| is_authored(&credential.path)) {
+        let sure: Vec<_> = credential.spans.iter().filter(|span| span.confidence == Confidence::Sure).collect();
+        let Some(first) = sure.first() else { continue };
+        let names = sure.iter().map(|span| span.name.as_str()).filter(|name| !name.is_empty());
+        let names = Some(some_of(names.collect::<indexmap::IndexSet<_>>(), 5)).filter(|names| !names.is_empty());
+        let message = format!("{} holds a credential in plain text", credential.label);
+        let finding = object.finding_inside(&INLINE_SECRET, &credential.path, first.range.clone(), message);
+        findings.push(finding.details(names.map(|names| format!("in {names}"))).help(advice(object, &credential.path)));
+    }
+    // Passwords in URLs are sealed, so they are found by their placeholders.
+    if object.secrets().iter().any(|(label, secret)| label.contains(" (password of ") && secret.expose().is_some()) {
+        sealed_passwords(object, object.value(), &FieldPath::root(), &mut findings);
+    }
+    findings
+}
+
+fn sealed_passwords(object: &Object, value: &Value, path: &FieldPath, findings: &mut Vec<Finding>) {
+    let is_reported = |finding: &Finding| finding.field.as_ref() == Some(path);
+    let has_password =
+        url_passwords(value.text()).iter().any(|found| value.text()[found.range.clone()] == *PLACEHOLDER);
+    if has_password && is_authored(path) && !findings.iter().any(is_reported) {
+        let message = format!("{path} holds a URL with a credential in it");
+        findings.push(object.finding(&INLINE_SECRET, path, message).help(advice(object, path)));
+    }
+    for (index, item) in value.items().iter().enumerate() {
+        sealed_passwords(object, item, &path.index(index), findings);
+    }
+    value.entries().for_each(|(key, field)| sealed_passwords(object, field, &path.key(key), findings));
+}
+
+/// A manifest that was saved from a cluster repeats its spec in these.
+fn is_authored(path: &FieldPath) -> bool {
+    !path
+        .steps()
+        .iter()
+        .any(|step| matches!(step, Step::Key(key) if ["status", "operation", LAST_APPLIED].contains(&key.as_str())))
+}
+
+/// Where the credential belongs.
+fn advice(object: &Object, path: &FieldPath) -> &'static str {
+    let is_in = |wanted: &[&str]| {
+        path.steps().iter().any(|step| matches!(step, Step::Key(key) if wanted.contains(&key.as_str())))
+    };
+    match (object.kind(), object.name()) {
+        (Kind::ConfigMap, "argocd-notifications-cm") => {
+            "put it in the Secret argocd-notifications-secret, and write `$KEY` here"
+        }
+        (Kind::ConfigMap, "argocd-image-updater-config") => {
+            "put it in a Secret, and write `secret:NAMESPACE/NAME#KEY` under `credentials`"
+        }
+        _ if is_in(&["repoURL", "sourceRepos", "repositories", "repository.credentials"]) => {
+            "put it in a repository Secret, and write the URL without it"
+        }
+        (Kind::ConfigMap, "argocd-cm") => "put it in the Secret argocd-secret, and write `$KEY` here",
+        (Kind::OperatorInstance, _) if is_in(&["env"]) => {
+            "put it in a Secret, and read it with `valueFrom.secretKeyRef`"
+        }
+        (Kind::OperatorInstance, _) => "put it in the Secret argocd-secret, and write `$KEY` here",
+        _ if is_in(&["valueFiles"]) => {
+            "add that repository as a source with a `ref`, and put the credential in its repository Secret"
+        }
+        _ if is_in(&["helm"]) => {
+            "put it in a Secret on the destination cluster, and give the chart its name; most charts call that `existingSecret`"
+        }
+        _ if is_in(&["plugin"]) || object.kind() == Kind::Plugin => {
+            "put it in a Secret that the plugin's own container reads"
+        }
+        _ => "put it in a Secret on the cluster that needs it, and refer to that Secret by name",
+    }
+}

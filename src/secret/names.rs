@@ -1,0 +1,362 @@
+//! What the name of a field, a parameter or a variable says about its value.
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
+/// Every name that has a role, and every text that holds a credential outside a URL, has one of these in it.
+const HINTS: [&str; 34] = [
+    "pass",
+    "pw",
+    "secret",
+    "token",
+    "key",
+    "cred",
+    "auth",
+    "hook",
+    "salt",
+    "cookie",
+    "recipient",
+    "docker",
+    "_pat",
+    "kubeconfig",
+    "stringdata",
+    "existing",
+    "bearer ",
+    "connectionstring",
+    "ghp_",
+    "gho_",
+    "ghs_",
+    "ghu_",
+    "ghr_",
+    "glpat-",
+    "gldt-",
+    "glrt-",
+    "xox",
+    "xapp-",
+    "sk_live_",
+    "rk_live_",
+    "hvs.",
+    "aiza",
+    "eyj",
+    "glsa_",
+];
+
+/// Last words that make a name describe a credential, or say where it is.
+const DESCRIPTORS: [&str; 54] = [
+    "name",
+    "names",
+    "namespace",
+    "file",
+    "files",
+    "filename",
+    "path",
+    "paths",
+    "dir",
+    "location",
+    "url",
+    "uri",
+    "endpoint",
+    "host",
+    "port",
+    "type",
+    "kind",
+    "id",
+    "ids",
+    "enabled",
+    "create",
+    "optional",
+    "required",
+    "ttl",
+    "length",
+    "size",
+    "policy",
+    "mode",
+    "method",
+    "format",
+    "algorithm",
+    "annotations",
+    "labels",
+    "mtime",
+    "expiry",
+    "expiration",
+    "timeout",
+    "seconds",
+    "interval",
+    "period",
+    "audience",
+    "issuer",
+    "scope",
+    "scopes",
+    "prefix",
+    "suffix",
+    "provider",
+    "store",
+    "version",
+    "connector",
+    "job",
+    "image",
+    "field",
+    "prompt",
+];
+
+/// Last words that leave a name's meaning as it is: `passwordHash`, `SECRET_KEY_BASE`.
+const QUALIFIERS: [&str; 16] = [
+    "value",
+    "hash",
+    "hashed",
+    "bcrypt",
+    "base",
+    "b",
+    "encoded",
+    "string",
+    "json",
+    "plain",
+    "plaintext",
+    "pem",
+    "raw",
+    "old",
+    "new",
+    "previous",
+];
+
+/// Endings of names whose values are credentials, without separators.
+const CREDENTIALS: [&str; 12] = [
+    "password",
+    "passwd",
+    "passphrase",
+    "token",
+    "bindpw",
+    "authorization",
+    "basicauth",
+    "dockerconfig",
+    "dockercfg",
+    "erlangcookie",
+    "accesskeysecret",
+    "keydata",
+];
+
+/// `clientSecret` is a credential, while `tlsSecret` names a Secret.
+const SECRET_VALUES: [&str; 17] = [
+    "client",
+    "cookie",
+    "jwt",
+    "shared",
+    "signing",
+    "session",
+    "webhook",
+    "app",
+    "application",
+    "api",
+    "consumer",
+    "oauth",
+    "hmac",
+    "otp",
+    "tsig",
+    "rpc",
+    "registration",
+];
+const SECRET_NAMES: [&str; 30] = [
+    "pull",
+    "pullsecret",
+    "tls",
+    "ssl",
+    "cert",
+    "certs",
+    "certificate",
+    "certificates",
+    "ca",
+    "bundle",
+    "chain",
+    "jks",
+    "env",
+    "vars",
+    "from",
+    "external",
+    "sealed",
+    "config",
+    "configuration",
+    "scripts",
+    "password",
+    "passwords",
+    "credential",
+    "credentials",
+    "creds",
+    "key",
+    "token",
+    "account",
+    "kubeconfig",
+    "volume",
+];
+
+/// `apiKey` is a credential, while `topologyKey` and `passwordKey` are not.
+const KEY_VALUES: [&str; 26] = [
+    "api",
+    "access",
+    "private",
+    "license",
+    "licence",
+    "encryption",
+    "signing",
+    "master",
+    "account",
+    "service",
+    "integration",
+    "routing",
+    "app",
+    "application",
+    "ssh",
+    "client",
+    "shared",
+    "fernet",
+    "auth",
+    "admin",
+    "deploy",
+    "session",
+    "gossip",
+    "aes",
+    "hmac",
+    "subscription",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    /// It says where a credential is kept, and so do the fields below it: `existingSecret`, `secretKeyRef`.
+    Reference,
+    /// A credential only if the value looks generated: `key`, `auth`.
+    Possible,
+    /// A credential or the name of one: `secret`, `credentials`.
+    Likely,
+    /// `password`, `clientSecret`.
+    Credential,
+    /// Each entry is a credential: `passwords`, `serviceKeys`.
+    Credentials,
+    /// A map of credentials, or a list of names: `secrets`, `secretEnv`.
+    SecretMap,
+    /// The data of a Secret, whatever it looks like.
+    SecretData,
+    /// A URL whose path may be the credential, or settings that hold one.
+    Webhook,
+    /// Each entry is such a URL.
+    Webhooks,
+}
+
+/// A quick test that most names and texts fail.
+pub fn has_hint(text: &str) -> bool {
+    static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        AhoCorasick::builder().ascii_case_insensitive(true).build(HINTS).expect("a few short words can be searched for")
+    });
+    FINDER.is_match(text)
+}
+
+impl Role {
+    pub fn of(name: &str) -> Self {
+        if !has_hint(name) {
+            return Self::Plain;
+        }
+        let all = words(name);
+        let all: Vec<&str> = all.iter().map(String::as_str).collect();
+        let words = &all[..all.iter().rposition(|word| !QUALIFIERS.contains(word)).map_or(0, |last| last + 1)];
+        let Some((&last, before)) = words.split_last() else { return Self::Plain };
+        let (joined, qualifier) = (words.concat(), before.last().copied().unwrap_or_default());
+        let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
+        let ends_in = |ending: &str, qualifiers: &[&str]| {
+            joined.strip_suffix(ending).is_some_and(|rest| qualifiers.iter().any(|word| rest.ends_with(word)))
+        };
+        match last {
+            _ if has(&["existing"]) || ["ref", "refs", "reference"].contains(&last) => Self::Reference,
+            "keys" if qualifier == "secret" => Self::Reference,
+            "webhooks" => Self::Webhooks,
+            "urls" if has(&["recipient", "webhook"]) => Self::Webhooks,
+            "url" | "uri" | "webhook" if has(&["webhook", "hook"]) => Self::Webhook,
+            _ if name.starts_with("service.webhook.") => Self::Webhook,
+            _ if DESCRIPTORS.contains(&last) || has(&["public", "pub"]) => Self::Plain,
+            _ if joined == "stringdata" => Self::SecretData,
+            _ if CREDENTIALS.iter().any(|ending| joined.ends_with(ending)) => Self::Credential,
+            "pass" | "pwd" | "pw" | "pat" => Self::Credential,
+            "passwords" | "tokens" => Self::Credentials,
+            "keys" if ["api", "service"].contains(&qualifier) => Self::Credentials,
+            // An annotation such as `example.com/auth-secret` names a Secret.
+            "secret" | "secrets" if name.contains('/') || SECRET_NAMES.contains(&qualifier) => Self::Reference,
+            _ if ends_in("secret", &SECRET_VALUES) => Self::Credential,
+            "secrets" => Self::SecretMap,
+            "env" | "envs" | "vars" | "variables" | "data" | "contents" | "values" if has(&["secret"]) => {
+                Self::SecretMap
+            }
+            "key" if has(&["password", "token", "username", "user"]) => Self::Possible,
+            _ if ends_in("key", &KEY_VALUES) => Self::Credential,
+            _ if ["secret", "secretkey"].iter().any(|ending| joined.ends_with(ending)) => Self::Likely,
+            "credentials" | "credential" | "creds" | "kubeconfig" | "salt" => Self::Likely,
+            _ if has(&["password", "passwd"]) => Self::Likely,
+            _ if joined.ends_with("key") || has(&["auth", "token", "secret", "cookie", "keys", "connection"]) => {
+                Self::Possible
+            }
+            _ => Self::Plain,
+        }
+    }
+
+    /// The role of a field of a map that has this role.
+    pub fn of_field(self, key: &str) -> Self {
+        let own = Self::of(key);
+        let is_variable = || key.contains('_') && !key.contains(char::is_lowercase);
+        let is_descriptor =
+            || words(key).last().is_some_and(|last| DESCRIPTORS.contains(&last.as_str())) && !is_variable();
+        match (self, own) {
+            (Self::SecretData, _) => Self::SecretData,
+            (Self::Webhooks, Self::Plain) => Self::Webhook,
+            (Self::Webhook, Self::Plain) if ["url", "uri", "address", "endpoint"].contains(&key) => Self::Webhook,
+            (Self::Reference, Self::Credential | Self::Likely) => Self::Possible,
+            (Self::Credentials, Self::Plain | Self::Possible) if !is_descriptor() => Self::Credential,
+            (Self::SecretMap, Self::Plain | Self::Possible) if !is_descriptor() => Self::Likely,
+            (Self::Likely | Self::Credential, Self::Plain) => match key {
+                "value" | "plain" | "raw" | "default" | "content" | "text" => self,
+                "data" | "extra" | "values" | "env" => Self::SecretMap,
+                _ if is_variable() => Self::Likely,
+                _ => own,
+            },
+            _ => own,
+        }
+    }
+
+    /// The role of the items of a list that has this role.
+    pub fn of_item(self) -> Self {
+        match self {
+            Self::Credentials => Self::Credential,
+            Self::Webhooks => Self::Webhook,
+            Self::SecretMap | Self::Likely => Self::Plain,
+            other => other,
+        }
+    }
+
+    /// The role of a Helm parameter such as `auth.password`, or of a JSON patch's `/stringData/url`.
+    pub fn of_path(path: &str) -> Self {
+        if !has_hint(path) {
+            return Self::Plain;
+        }
+        let keys = path.split(['.', '/']).map(|key| key.split('[').next().unwrap_or(key));
+        match keys.fold(Self::Plain, Self::of_field) {
+            // `api.key`
+            Self::Possible if Self::of(path) == Self::Credential => Self::Credential,
+            role => role,
+        }
+    }
+}
+
+/// `tlsClientKey`, `TLS_CLIENT_KEY` and `TLSClientKey2` all give `tls`, `client` and `key`.
+pub fn words(name: &str) -> Vec<String> {
+    let (bytes, mut words) = (name.as_bytes(), vec![String::new()]);
+    for (index, byte) in bytes.iter().enumerate() {
+        let follows_lower = index > 0 && bytes[index - 1].is_ascii_lowercase();
+        let starts_word =
+            byte.is_ascii_uppercase() && (follows_lower || bytes.get(index + 1).is_some_and(u8::is_ascii_lowercase));
+        if starts_word || !byte.is_ascii_alphabetic() {
+            words.push(String::new());
+        }
+        if let Some(word) = words.last_mut().filter(|_| byte.is_ascii_alphabetic()) {
+            word.push(byte.to_ascii_lowercase().into());
+        }
+    }
+    words.retain(|word| !word.is_empty());
+    words
+}
