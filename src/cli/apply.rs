@@ -1,25 +1,37 @@
 //! `argoplan apply`.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use anyhow::{Context as _, ensure};
 use dialoguer::Confirm;
 
 use super::Context;
 use super::console::Format;
 use super::diff::{PlanArgs, Situation};
+use super::input::is_read_by;
 use super::target::Implied;
 use crate::checks;
 use crate::diagnostic::has_errors;
-use crate::plan::{Action, Change};
+use crate::export::Backup;
+use crate::plan::{Action, Change, SavedPlan};
 use crate::report::{Exit, Report, Text};
-use crate::target::{Applied, Outcome, Target};
+use crate::target::{Applied, Outcome, Progress, Target};
 use crate::wording::{count, some_of};
-use crate::workflow::Patience;
+use crate::workflow::{Patience, Proposal};
 
 const UNTRIED_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Write nothing unless the plan is the one that `diff --save-plan` wrote to this file
+    #[arg(long = "plan", value_name = "FILE")]
+    saved_plan: Option<PathBuf>,
+
+    /// First save what will be changed or deleted in this directory, for `apply -f DIR`
+    #[arg(long, value_name = "DIR")]
+    backup: Option<PathBuf>,
+
     #[command(flatten)]
     write: WriteArgs,
 
@@ -58,10 +70,50 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     parsed.filter(is_sane).ok_or_else(|| "expected a duration such as 500ms, 90s or 10m".to_owned())
 }
 
+/// What `apply` does beyond a write of `policy`.
+#[derive(Default)]
+pub struct Safeguards<'a> {
+    saved_plan: Option<(SavedPlan, &'a Path)>,
+    backup: Option<&'a Path>,
+}
+
 pub fn run(args: &Args, implied: Implied, context: &Context) -> anyhow::Result<Report> {
+    let saved_plan =
+        args.saved_plan.as_deref().map(|path| SavedPlan::read(path).map(|plan| (plan, path))).transpose()?;
+    if let Some(directory) = &args.backup {
+        Backup::ensure_free(directory)?;
+        ensure!(
+            !is_read_by(&directory.join("backup.yaml"), &args.plan.input.files),
+            "-f would read the backup in {} on the next run; choose a directory outside it, or one whose name starts with a dot",
+            directory.display()
+        );
+    }
+    let safeguards = Safeguards { saved_plan, backup: args.backup.as_deref() };
     let stdin_is_input = args.plan.input.reads_stdin();
-    args.plan
-        .on_target(implied, context, |situation, target| args.write.apply(situation, target, stdin_is_input, context))
+    args.plan.on_target(implied, context, |situation, target| {
+        args.write.apply(situation, target, &safeguards, stdin_is_input, context)
+    })
+}
+
+impl Safeguards<'_> {
+    /// Adds their findings to the proposal, and returns the backup to write.
+    fn check(
+        &self,
+        proposal: &mut Proposal,
+        situation: &Situation,
+        target: &dyn Target,
+        context: &Context,
+    ) -> anyhow::Result<Option<Backup>> {
+        if let Some((saved, path)) = &self.saved_plan {
+            proposal.findings.extend(saved.hold_against(&situation.record(proposal, target)?, path));
+        }
+        let is_wanted = !proposal.plan.is_empty() && !has_errors(&proposal.findings);
+        let directory = self.backup.filter(|_| is_wanted);
+        let backup =
+            directory.map(|directory| Backup::new(directory, &proposal.plan, &situation.snapshot, &proposal.findings));
+        proposal.findings.extend(context.adjusted(Vec::from_iter(backup.as_ref().and_then(Backup::finding))));
+        Ok(backup)
+    }
 }
 
 impl WriteArgs {
@@ -70,6 +122,7 @@ impl WriteArgs {
         &self,
         situation: &Situation,
         target: &dyn Target,
+        safeguards: &Safeguards,
         stdin_is_input: bool,
         context: &Context,
     ) -> anyhow::Result<Report> {
@@ -77,6 +130,7 @@ impl WriteArgs {
         let request = situation.request(context);
         let mut proposal = request.propose(&situation.snapshot);
         checks::stop_at_conflicts(&mut proposal.findings);
+        let backup = safeguards.check(&mut proposal, situation, target, context)?;
         let mut report = situation.report(&proposal);
         if report.exit != Exit::Done || self.dry_run {
             report.summary += " Nothing was written.";
@@ -100,14 +154,34 @@ impl WriteArgs {
             }
         }
 
+        if let Some(backup) = &backup {
+            backup.write().context("the backup failed, so nothing was written to the target")?;
+            console.say(&restore_hint(backup, situation));
+        }
         let patience = Patience { wait: self.wait, timeout: self.timeout };
         let applied = request.carry_out(&proposal, &situation.snapshot, target, patience, console);
         console.end_progress();
-        Ok(with_outcomes(report, &proposal.plan.changes, applied))
+        let next_step = match safeguards.saved_plan {
+            Some(_) => "save and review a new plan for the rest",
+            None => "a rerun carries on from here",
+        };
+        Ok(with_outcomes(report, &proposal.plan.changes, applied, next_step))
     }
 }
 
-fn with_outcomes(mut report: Report, changes: &[Change], applied: Applied) -> Report {
+fn restore_hint(backup: &Backup, situation: &Situation) -> String {
+    let directory = backup.directory.display();
+    let instance = situation.snapshot.instance.as_ref().map(|name| format!(" {name}")).unwrap_or_default();
+    match backup.len() {
+        0 => "backup: there is nothing to save, because nothing that the target shows is changed or deleted".into(),
+        files => format!(
+            "backup: {} in {directory}; to restore them, run `argoplan apply{instance} -f {directory}` on the same target",
+            count(files, "file")
+        ),
+    }
+}
+
+fn with_outcomes(mut report: Report, changes: &[Change], applied: Applied, next_step: &str) -> Report {
     let with = |wanted: Outcome| {
         changes.iter().zip(&applied.outcomes).filter(move |(_, outcome)| **outcome == wanted).map(|(change, _)| change)
     };
@@ -142,8 +216,7 @@ fn with_outcomes(mut report: Report, changes: &[Change], applied: Applied) -> Re
             report.text.line(format!("not-tried  {} more", untried - UNTRIED_SHOWN));
         }
         report.text.newline();
-        report.summary =
-            format!("Stopped with {done} of {} done; a rerun carries on from here.", count(changes.len(), "change"));
+        report.summary = format!("Stopped with {done} of {} done; {next_step}.", count(changes.len(), "change"));
     }
     if done < changes.len() || has_errors(&applied.findings) {
         report.exit = Exit::Failed;

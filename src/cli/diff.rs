@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use anyhow::ensure;
+
 use super::Context;
 use super::input::{AidArgs, InputArgs, declared_instance, describe};
 use super::target::{Implied, InstanceArgs, TargetArgs};
@@ -9,7 +11,7 @@ use crate::checks::Aids;
 use crate::diagnostic::rules::input::EMPTY;
 use crate::diagnostic::{Finding, Severity};
 use crate::manifest::{Input, Purpose};
-use crate::plan::{Prune, Snapshot};
+use crate::plan::{Prune, SavedPlan, Snapshot};
 use crate::report::{Changes, Exit, Report};
 use crate::target::{Need, Progress, Target};
 use crate::workflow::{self, Proposal, Request};
@@ -19,6 +21,10 @@ pub struct Args {
     /// Compare with these manifests, such as a base branch or an export, in place of a target
     #[arg(long, value_name = "PATH")]
     against: Vec<PathBuf>,
+
+    /// Write the plan to this file, for `apply --plan`
+    #[arg(long, value_name = "FILE")]
+    save_plan: Option<PathBuf>,
 
     #[command(flatten)]
     plan: PlanArgs,
@@ -74,6 +80,11 @@ pub struct Situation {
 impl Situation {
     pub fn request<'a>(&'a self, context: &'a Context) -> Request<'a> {
         Request { input: &self.input, prune: &self.prune, aids: &self.aids, levels: &context.levels }
+    }
+
+    /// The record of a plan on the target that this was read from.
+    pub fn record(&self, proposal: &Proposal, target: &dyn Target) -> anyhow::Result<SavedPlan> {
+        Ok(SavedPlan::new(&proposal.plan, self.snapshot.scope.platform, target.identity(&self.snapshot)?))
     }
 
     /// The plan and its findings. It ends with `Failed` on an error, and otherwise with `Done`.
@@ -142,14 +153,30 @@ impl PlanArgs {
 }
 
 pub fn run(args: &Args, implied: Implied, context: &Context) -> anyhow::Result<Report> {
-    let diff = |situation: &Situation| {
+    let diff = |situation: &Situation, target: Option<&dyn Target>| {
         let proposal = situation.request(context).propose(&situation.snapshot);
-        let report = situation.report(&proposal);
-        let exit = if proposal.plan.has_differences() { report.exit.max(Exit::No) } else { report.exit };
-        Ok(Report { exit, ..report })
+        let mut report = situation.report(&proposal);
+        match args.save_plan.as_ref().zip(target) {
+            Some((path, _)) if report.exit != Exit::Done => {
+                context.console.say(&format!("plan: not saved to {}, because of the errors", path.display()));
+            }
+            Some((path, target)) => {
+                situation.record(&proposal, target)?.write(path)?;
+                context.console.say(&format!("plan: saved to {}", path.display()));
+            }
+            None => {}
+        }
+        if proposal.plan.has_differences() {
+            report.exit = report.exit.max(Exit::No);
+        }
+        Ok(report)
     };
+    ensure!(
+        args.save_plan.is_none() || args.against.is_empty(),
+        "--save-plan needs a target, and --against compares with files; save the plan in a run without --against"
+    );
     match args.against.as_slice() {
-        [] => args.plan.on_target(implied, context, |situation, _| diff(situation)),
-        base => diff(&args.plan.against(base, context)?),
+        [] => args.plan.on_target(implied, context, |situation, target| diff(situation, Some(target))),
+        base => diff(&args.plan.against(base, context)?, None),
     }
 }

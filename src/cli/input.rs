@@ -1,6 +1,6 @@
 //! The arguments that name what to read.
 
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{bail, ensure};
 
@@ -8,7 +8,7 @@ use crate::checks::Aids;
 use crate::checks::project::Deployments;
 use crate::diagnostic::Finding;
 use crate::diagnostic::rules::input::{INCOMPLETE, KUSTOMIZATION};
-use crate::manifest::{self, Input, KUSTOMIZATION_FILES, Purpose, Sources};
+use crate::manifest::{self, Input, KUSTOMIZATION_FILES, Purpose, Sources, is_manifest_name};
 use crate::model::{Kind, Object, Scope};
 use crate::plan::{Basis, Prune, Snapshot};
 use crate::schema::Schemas;
@@ -115,6 +115,16 @@ fn name_and_path(argument: &str) -> Result<(String, PathBuf), String> {
         Some((name, path)) if !name.is_empty() && !path.is_empty() => Ok((name.to_owned(), path.into())),
         _ => Err("expected a name, then =, then a path".to_owned()),
     }
+}
+
+/// Whether `-f` with these paths reads a file, which need not exist yet.
+pub fn is_read_by(file: &Path, paths: &[PathBuf]) -> bool {
+    let is_visible = |rest: &Path| rest.iter().all(|part| !part.as_encoded_bytes().starts_with(b"."));
+    let is_read = |path: &PathBuf| {
+        let (file, path) = (absolute(file).ok()?, absolute(path).ok()?);
+        Some(file == path || (is_manifest_name(&file) && is_visible(file.strip_prefix(path).ok()?)))
+    };
+    paths.iter().any(|path| is_read(path) == Some(true))
 }
 
 /// The name of the input's `ArgoCD` manifest.

@@ -129,7 +129,7 @@ fn folder(kind: Kind) -> &'static str {
     if kind == Kind::Policy { "policies" } else { kind.plural() }
 }
 
-fn file_name(object: &Object, scope: &Scope) -> String {
+pub(super) fn file_name(object: &Object, scope: &Scope) -> String {
     let folder = folder(object.kind());
     match object.namespace() {
         namespace if namespace.is_empty() || namespace == scope.namespace => {

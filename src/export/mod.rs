@@ -1,7 +1,9 @@
 //! From a target's objects to manifests that can be committed and applied again.
 
+mod backup;
 mod directory;
 
+pub use backup::Backup;
 pub use directory::write_directory;
 
 use crate::diagnostic::Finding;

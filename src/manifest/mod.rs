@@ -20,6 +20,7 @@ use crate::{parallel, yaml};
 use damage::Damage;
 use file::{Content, File};
 
+pub use discover::is_manifest_name;
 pub use gaps::{Gap, Lost};
 pub use kustomize::KUSTOMIZATION_FILES;
 

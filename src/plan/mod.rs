@@ -6,6 +6,7 @@ mod merge;
 pub mod normal;
 mod owner;
 mod prune;
+mod saved;
 pub mod server_side;
 mod snapshot;
 
@@ -14,6 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use merge::{FILLED_IN, REPLACED_WHOLE, merge};
 pub use owner::{Owner, SET_LABEL, likely_owner, owner};
 pub use prune::Prune;
+pub use saved::{SavedPlan, TargetIdentity};
 pub use snapshot::{Basis, Snapshot, Unread};
 
 use crate::diagnostic::Finding;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use similar::TextDiff;
 
 use super::text::{CYAN, DIM, GREEN, PLAIN, RED, Text, YELLOW, one_line};
+use crate::diagnostic::rules::plan::STALE_PLAN;
 use crate::diagnostic::{Finding, has_errors};
 use crate::model::{Kind, Platform};
 use crate::plan::{Action, Change, Plan};
@@ -58,7 +59,11 @@ impl Changes {
             writes => format!(", {} to write again", count(writes, "hidden secret")),
         };
         let unchanged = format!("{} unchanged{blind}", self.unchanged);
-        let title = if findings.iter().any(Finding::is_unreadable) { "Incomplete plan" } else { "Plan" };
+        let title = if findings.iter().any(|finding| finding.is_unreadable() && *finding.rule != STALE_PLAN) {
+            "Incomplete plan"
+        } else {
+            "Plan"
+        };
         match [Action::Create, Action::Update, Action::Delete].map(number) {
             [0, 0, 0] if has_errors(findings) => format!("Stopped by errors, with {unchanged}."),
             [0, 0, 0] => format!("No differences: {unchanged}."),

@@ -10,11 +10,14 @@ use url::{Host, Url};
 
 use crate::diagnostic::Finding;
 use crate::model::{Scope, State};
-use crate::plan::{Plan, Snapshot};
+use crate::plan::{Plan, Snapshot, TargetIdentity};
 
 pub trait Target {
     /// Which instance this is, in a few words.
     fn describe(&self) -> String;
+
+    /// What a saved plan knows this instance by. `snapshot` is the one that was read for the plan.
+    fn identity(&self, snapshot: &Snapshot) -> anyhow::Result<TargetIdentity>;
 
     fn scope(&self) -> Scope;
 

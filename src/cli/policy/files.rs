@@ -1,7 +1,7 @@
 //! Carries out a change of one policy on the files that hold it.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf, absolute};
+use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 
@@ -11,7 +11,7 @@ use crate::cli::Context;
 use crate::cli::console::Format;
 use crate::cli::diff::Situation;
 use crate::files::lock_folders;
-use crate::manifest::Input;
+use crate::manifest::{Input, is_manifest_name};
 use crate::model::{Key, Kind, Object, State};
 use crate::report::{Exit, Report, Text};
 use crate::rewrite::{Fate, Rewrite, path_of, text_of};
@@ -31,7 +31,7 @@ pub struct Extras {
 
 /// Where a new policy goes: into the one file that is named, or beside most other policies, or into `policies/`.
 pub fn home_for(name: &str, paths: &[PathBuf], state: &State) -> PathBuf {
-    let is_directory = |path: &&PathBuf| path.is_dir() || (!path.exists() && !is_manifest(path));
+    let is_directory = |path: &&PathBuf| path.is_dir() || (!path.exists() && !is_manifest_name(path));
     let homes: Vec<&Path> = state.of_kind(Kind::Policy).filter_map(|policy| path_of(policy).ok()).collect();
     let Some(root) = paths.iter().find(is_directory) else {
         return commonest(homes).or(paths.first().map(PathBuf::as_path)).unwrap_or(Path::new("")).to_owned();
@@ -44,20 +44,6 @@ pub fn home_for(name: &str, paths: &[PathBuf], state: &State) -> PathBuf {
         _ => root.join("policies"),
     };
     directory.join(format!("{name}.yaml"))
-}
-
-fn is_manifest(path: &Path) -> bool {
-    path.extension().is_some_and(|end| ["yaml", "yml", "json"].iter().any(|known| end == *known))
-}
-
-/// Whether `-f` with these paths reads a file, which need not exist yet.
-pub fn is_read_by(file: &Path, paths: &[PathBuf]) -> bool {
-    let is_visible = |rest: &Path| rest.iter().all(|part| !part.as_encoded_bytes().starts_with(b"."));
-    let is_read = |path: &PathBuf| {
-        let (file, path) = (absolute(file).ok()?, absolute(path).ok()?);
-        Some(file == path || (is_manifest(&file) && is_visible(file.strip_prefix(path).ok()?)))
-    };
-    paths.iter().any(|path| is_read(path) == Some(true))
 }
 
 fn commonest<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Option<&'a Path> {

@@ -6,7 +6,7 @@ use super::ask::Asker;
 use super::files::{self, Extras};
 use super::interrupt;
 use crate::cli::Context;
-use crate::cli::apply::WriteArgs;
+use crate::cli::apply::{Safeguards, WriteArgs};
 use crate::cli::diff::Situation;
 use crate::cli::input::{AidArgs, InputArgs, describe};
 use crate::cli::target::{Implied, TargetArgs};
@@ -168,7 +168,7 @@ impl Place {
         let snapshot = target.read(Need::Plan(&input.state))?;
         self.ensure_ours_to_change(name, &input.state, &snapshot)?;
         let situation = Situation { aids: AidArgs::default().load(&snapshot)?, input, prune, snapshot };
-        let apply = || how.write.apply(&situation, target, how.stdin_is_input, context);
+        let apply = || how.write.apply(&situation, target, &Safeguards::default(), how.stdin_is_input, context);
         // A cluster's writer stops by itself on Ctrl-C, and says what has landed.
         if self.scope().platform == Platform::Kube { interrupt::shielded(apply) } else { apply() }
     }

@@ -123,8 +123,13 @@ rules! {
     }
     STALE_PLAN = "target/changed", Error, Unreadable {
         summary: "The target changed between the plan and the write.",
-        reason: "An apply does what it showed, or stops. Someone else changed an object in a way that alters the plan.",
+        reason: "An apply does what it showed, or stops. Someone else changed an object in a way that alters the plan, or the plan is not the one in the file of --plan.",
         fix: "Run the apply again, and read the new plan.",
+    }
+    BACKUP_INCOMPLETE = "backup/incomplete", Warning, Advice {
+        summary: "Applying the backup would not undo all of the plan.",
+        reason: "A backup holds no secret value and no data of a workload, and restoring it deletes nothing. If nothing is lost for good, this is a note.",
+        fix: "Before you apply, make sure that you have these from elsewhere.",
     }
     LEFT_OUT_OF_EXPORT = "export/left-out", Note, Advice {
         summary: "The export lacks some of what the instance holds.",

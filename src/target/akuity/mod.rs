@@ -30,7 +30,7 @@ use crate::diagnostic::Finding;
 use crate::diagnostic::rules::akuity::NEW_INSTANCE;
 use crate::diagnostic::rules::plan::STALE_PLAN;
 use crate::model::{Kind, Scope, State};
-use crate::plan::Snapshot;
+use crate::plan::{Snapshot, TargetIdentity};
 use crate::secret::Sealed;
 
 /// Tells the user why a call is taking long.
@@ -117,6 +117,12 @@ impl Target for Akuity {
         let organization = organization_name.as_deref().or(organization_id.as_deref()).unwrap_or_default();
         let workspace = workspace.as_ref().map(|name| format!(", workspace {name}")).unwrap_or_default();
         format!("akuity, instance {instance} of organization {organization}{workspace} at {}", self.client.server())
+    }
+
+    fn identity(&self, _: &Snapshot) -> anyhow::Result<TargetIdentity> {
+        let (instance, organization) = (&self.names.instance, &self.home()?.organization_id);
+        let address = format!("akuity, instance {instance} of organization {organization} at {}", self.client.server());
+        Ok(TargetIdentity { address, id: self.planned_id.get().cloned().flatten() })
     }
 
     fn scope(&self) -> Scope {

@@ -34,7 +34,7 @@ pub struct Client {
     /// Driven by whichever thread is waiting for an answer.
     runtime: Runtime,
     pub(super) interrupts: Interrupts,
-    server: String,
+    pub(super) server: String,
     source: String,
 }
 

@@ -20,7 +20,7 @@ use super::{Applied, Need, Target, Work};
 use crate::diagnostic::Finding;
 use crate::diagnostic::rules::kube::IGNORED_INSTANCE;
 use crate::model::Scope;
-use crate::plan::Snapshot;
+use crate::plan::{Snapshot, TargetIdentity};
 use crate::value::Str;
 
 pub struct Kube {
@@ -36,6 +36,15 @@ pub struct Kube {
 impl Target for Kube {
     fn describe(&self) -> String {
         format!("kube, {}, namespace {}, set {}", self.client.describe(), self.scope.namespace, self.set)
+    }
+
+    fn identity(&self, snapshot: &Snapshot) -> anyhow::Result<TargetIdentity> {
+        let mut namespaces = snapshot.context.iter().filter(|object| object.kind_name() == "Namespace");
+        let home = namespaces.find(|namespace| namespace.name() == self.scope.namespace);
+        Ok(TargetIdentity {
+            address: format!("kube, {}, namespace {}, set {}", self.client.server, self.scope.namespace, self.set),
+            id: home.and_then(|namespace| namespace.metadata()["uid"].as_str()).map(str::to_owned),
+        })
     }
 
     fn scope(&self) -> Scope {

@@ -2,7 +2,7 @@
 
 mod store;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use store::{Place, Record, Store};
 
@@ -10,7 +10,7 @@ use super::{Applied, Need, Outcome, Target, Work};
 use crate::checks::admission;
 use crate::diagnostic::Finding;
 use crate::model::Scope;
-use crate::plan::Snapshot;
+use crate::plan::{Snapshot, TargetIdentity};
 use crate::wording::some_of;
 
 pub struct Local {
@@ -52,6 +52,18 @@ impl Local {
 impl Target for Local {
     fn describe(&self) -> String {
         format!("local, instance {} in {}", self.instance, self.store.directory().display())
+    }
+
+    fn identity(&self, _: &Snapshot) -> anyhow::Result<TargetIdentity> {
+        // The store may not exist yet, so only the part that does can be resolved.
+        let path = std::path::absolute(self.store.directory())?;
+        let resolved =
+            path.ancestors().find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)));
+        let directory: PathBuf = resolved.as_ref().unwrap_or(&path).components().collect();
+        Ok(TargetIdentity {
+            address: format!("local, instance {} in {}", self.instance, directory.display()),
+            id: None,
+        })
     }
 
     fn scope(&self) -> Scope {

@@ -1,0 +1,184 @@
+//! `diff --save-plan` and `apply --plan`: a record of the plan that was reviewed.
+//!
+//! It holds checksums of what the diff showed. Secrets are masked before that, so none can be guessed from it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use anyhow::{Context, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Plan};
+use crate::diagnostic::rules::plan::STALE_PLAN;
+use crate::diagnostic::{Finding, Subject};
+use crate::files::{checksum, write_atomically};
+use crate::model::{Kind, Platform};
+use crate::parallel;
+use crate::value::Value;
+use crate::yaml::{self, MAX_FILE_SIZE};
+
+const FORMAT: u32 = 1;
+const VERSION_KEY: &str = "argoplanPlan";
+const DIFFERENCES_SHOWN: usize = 20;
+
+/// Which instance a plan is for, whoever reaches it and by whatever names.
+#[derive(Serialize, Deserialize)]
+pub struct TargetIdentity {
+    pub address: String,
+    /// Tells an instance from an earlier one at the same address. Not every account can see it.
+    pub id: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SavedPlan {
+    argoplan_plan: u32,
+    target: TargetIdentity,
+    /// The `--prune` words of the kinds in which the target is asked to delete.
+    prunes: Vec<String>,
+    changes: Vec<SavedChange>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedChange {
+    action: String,
+    kind: String,
+    namespace: String,
+    name: String,
+    /// The live object's uid, and for a Secret its resourceVersion, since its checksum leaves out the values.
+    revision: String,
+    before: Option<String>,
+    after: Option<String>,
+    remarks: Vec<String>,
+}
+
+impl SavedPlan {
+    pub fn new(plan: &Plan, platform: Platform, target: TargetIdentity) -> Self {
+        let prunes = plan.pruned.iter().filter_map(|category| category.prune_word()).map(str::to_owned).collect();
+        let changes = parallel::map(&plan.changes, |change| SavedChange::new(change, platform));
+        Self { argoplan_plan: FORMAT, target, prunes, changes }
+    }
+
+    pub fn read(path: &Path) -> anyhow::Result<Self> {
+        let name = path.display();
+        let size = fs::metadata(path).with_context(|| format!("cannot read the plan {name}"))?.len();
+        ensure!(size <= MAX_FILE_SIZE as u64, "the plan {name} is larger than {} MiB", MAX_FILE_SIZE >> 20);
+        let text = yaml::decode(fs::read(path).with_context(|| format!("cannot read the plan {name}"))?);
+        // The parser's own words could quote the file, which may be any file.
+        let damaged = || format!("{name} is not a whole plan; write one with `argoplan diff --save-plan`");
+        let json: serde_json::Value = serde_json::from_str(&text).ok().with_context(damaged)?;
+        match json[VERSION_KEY].as_u64().with_context(damaged)? {
+            format if format == u64::from(FORMAT) => serde_json::from_value(json).ok().with_context(damaged),
+            format => bail!("{name} has format {format}, and this argoplan reads format {FORMAT}; upgrade argoplan"),
+        }
+    }
+
+    /// Replaces an earlier plan, and no manifest.
+    pub fn write(&self, path: &Path) -> anyhow::Result<()> {
+        let name = path.display();
+        match fs::metadata(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            found => {
+                let is_file = found.with_context(|| format!("cannot write {name}"))?.is_file();
+                ensure!(is_file, "--save-plan takes a file, and {name} is not one");
+                let old = yaml::decode(fs::read(path).with_context(|| format!("cannot read {name}"))?);
+                let is_manifest = old.contains("apiVersion") && !old.contains(VERSION_KEY);
+                ensure!(!is_manifest, "{name} holds manifests, which --save-plan would overwrite; name another file");
+            }
+        }
+        write_atomically(path, (serde_json::to_string_pretty(self)? + "\n").as_bytes())
+    }
+
+    /// `target/changed`, unless `now` is the same plan. `path` is where this one was read from.
+    pub fn hold_against(&self, now: &Self, path: &Path) -> Option<Finding> {
+        let mut differences = self.differences(now);
+        let more = differences.len().saturating_sub(DIFFERENCES_SHOWN);
+        differences.truncate(DIFFERENCES_SHOWN);
+        differences.extend((more > 0).then(|| format!("and {more} more")));
+        let help = "check that -f and --prune are those of the diff; otherwise save the plan again, and review it";
+        let finding =
+            Finding::new(&STALE_PLAN, format!("the plan is not the one that was saved in {}", path.display()));
+        (!differences.is_empty()).then(|| finding.details(differences).help(help))
+    }
+
+    fn differences(&self, now: &Self) -> Vec<String> {
+        let (saved, target) = (&self.target, &now.target);
+        if saved.address != target.address {
+            return vec![format!("it was saved for {}", saved.address), format!("this is {}", target.address)];
+        }
+        if saved.id.as_ref().zip(target.id.as_ref()).is_some_and(|(old, new)| old != new) {
+            return vec![format!("it was saved for another instance at the same address: {}", saved.address)];
+        }
+        let mut pairs: BTreeMap<Subject, [Option<&SavedChange>; 2]> = BTreeMap::new();
+        for (side, plan) in [self, now].into_iter().enumerate() {
+            plan.changes.iter().for_each(|change| pairs.entry(change.subject()).or_default()[side] = Some(change));
+        }
+        let mut pairs = Vec::from_iter(pairs);
+        pairs.sort_by_key(|(_, [_, new])| new.is_none_or(|new| new.action != "delete"));
+        let mut differences: Vec<String> = pairs
+            .into_iter()
+            .filter_map(|(object, [old, new])| Some(format!("{object}: {}", difference(old, new)?)))
+            .collect();
+        // Akuity also prunes what it does not show, so the kinds count even where the changes agree.
+        if differences.is_empty() && self.prunes != now.prunes {
+            differences.push(format!(
+                "it prunes [{}], and this run [{}]",
+                self.prunes.join(", "),
+                now.prunes.join(", ")
+            ));
+        }
+        differences
+    }
+}
+
+impl SavedChange {
+    fn new(change: &Change, platform: Platform) -> Self {
+        let (key, masked) = (change.key(), change.masked(platform));
+        let sum = |form: &Value| (!form.is_null()).then(|| checksum(form.to_json().as_bytes()));
+        let live = |field| change.before.as_ref().map_or("", |live| live.metadata()[field].text());
+        Self {
+            action: change.action.name().into(),
+            kind: key.kind.name().into(),
+            namespace: key.namespace.to_string(),
+            name: key.name.to_string(),
+            revision: [live("uid"), if key.kind == Kind::Secret { live("resourceVersion") } else { "" }]
+                .join(" ")
+                .trim()
+                .into(),
+            before: sum(&masked.before),
+            after: sum(&masked.after),
+            remarks: change.remarks.clone(),
+        }
+    }
+
+    fn subject(&self) -> Subject {
+        Subject {
+            kind: self.kind.as_str().into(),
+            namespace: self.namespace.as_str().into(),
+            name: self.name.as_str().into(),
+        }
+    }
+}
+
+fn difference(saved: Option<&SavedChange>, now: Option<&SavedChange>) -> Option<String> {
+    Some(match (saved, now) {
+        (None, now) => format!("the saved plan does not {} it", now?.action),
+        (Some(saved), None) => format!("the saved plan would {} it, and this run would not", saved.action),
+        (Some(saved), Some(now)) if saved.action != now.action => {
+            format!("the saved plan would {} it, and this run would {} it", saved.action, now.action)
+        }
+        (Some(saved), Some(now)) if (&saved.before, &saved.revision) != (&now.before, &now.revision) => {
+            "it has changed on the target".into()
+        }
+        (Some(saved), Some(now)) if saved.after != now.after => "it has changed in the input".into(),
+        (Some(saved), Some(now)) => {
+            let has_only = |one: &SavedChange, other: &SavedChange| {
+                one.remarks.iter().find(|it| !other.remarks.contains(it)).cloned()
+            };
+            let new = has_only(now, saved).map(|remark| format!("the saved plan does not say that {remark}"));
+            new.or_else(|| has_only(saved, now).map(|remark| format!("only the saved plan says that {remark}")))?
+        }
+    })
+}
