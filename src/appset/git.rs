@@ -7,7 +7,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use super::generators::{Generators, Sets, are_maps, invalid};
 use super::params::{flatten, normalize_name};
 use super::{MAX_APPLICATIONS, Problem, Trouble};
-use crate::glob::path_match;
+use crate::glob::{literal_prefix, path_match};
 use crate::value::{FieldPath, Value};
 use crate::yaml;
 
@@ -22,8 +22,9 @@ pub fn generate(generators: &Generators, generator: &Value, field: &FieldPath) -
     };
     let files = generators.surroundings.files(url).ok_or_else(|| unseen(format!("there is no checkout of {url}")))?;
     let files = files.map_err(unseen)?;
-    let patterns = generator["directories"].items().len() + generator["files"].items().len();
-    generators.renderer.spend(files.len() * patterns, field)?;
+    let items = generator[if generator["directories"].is_empty() { "files" } else { "directories" }].items();
+    let files = candidates(files, items);
+    generators.renderer.spend(files.len() * items.len(), field)?;
 
     let mut sets = Vec::new();
     let mut add = |content: &Value, directory: &str, file: Option<&str>| {
@@ -35,17 +36,15 @@ pub fn generate(generators: &Generators, generator: &Value, field: &FieldPath) -
         generators.with_values(params, generator, field).map(|params| sets.push(params))
     };
     if !generator["directories"].is_empty() {
-        let patterns = generator["directories"].items();
-        for directory in directories(files) {
-            if is_selected(patterns.iter().map(|item| (item, path_match(item["path"].text(), directory)))) {
+        for directory in directories(&files) {
+            if is_selected(items.iter().map(|item| (item, path_match(item["path"].text(), directory)))) {
                 add(&Value::Null, directory, None)?;
             }
         }
         return Ok(sets);
     }
     let is_new = generators.surroundings.has_new_file_globbing();
-    let patterns: Vec<_> =
-        generator["files"].items().iter().map(|item| (item, FilePattern::new(item, is_new))).collect();
+    let patterns: Vec<_> = items.iter().map(|item| (item, FilePattern::new(item, is_new))).collect();
     for path in files {
         if !is_selected(patterns.iter().map(|(item, pattern)| (*item, pattern.matches(path)))) {
             continue;
@@ -65,8 +64,26 @@ pub fn generate(generators: &Generators, generator: &Value, field: &FieldPath) -
     Ok(sets)
 }
 
+/// The files, of a sorted list, that start as one of the patterns does. The second generator of a matrix runs once for
+/// each result of the first, and must not go through the whole repository each time.
+fn candidates<'a>(files: &'a [String], items: &[Value]) -> Vec<&'a str> {
+    let range = |item: &Value| {
+        let prefix = literal_prefix(item["path"].text().trim_start_matches("./"));
+        let start = files.partition_point(|file| file.as_str() < prefix);
+        start..start + files[start..].partition_point(|file| file.starts_with(prefix))
+    };
+    let mut ranges: Vec<_> = items.iter().filter(|item| item["exclude"].as_bool() != Some(true)).map(range).collect();
+    ranges.sort_by_key(|range| range.start);
+    let (mut found, mut next) = (Vec::new(), 0);
+    for range in ranges {
+        found.extend(files[range.start.max(next)..range.end.max(next)].iter().map(String::as_str));
+        next = next.max(range.end);
+    }
+    found
+}
+
 /// Those that Git knows of, less hidden ones and what they hold.
-fn directories(files: &[String]) -> impl Iterator<Item = &str> {
+fn directories<'a>(files: &[&'a str]) -> impl Iterator<Item = &'a str> {
     let all = files.iter().flat_map(|file| file.match_indices('/').map(|(end, _)| &file[..end]));
     let visible = all.filter(|directory| !directory.starts_with('.') && !directory.contains("/."));
     visible.collect::<BTreeSet<_>>().into_iter()

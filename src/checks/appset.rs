@@ -194,19 +194,28 @@ fn name_clashes(generated: &[&Generated], world: &World) -> Vec<Finding> {
     findings
 }
 
+pub(super) struct GeneratorClusters {
+    parameters: Vec<Value>,
+    /// False if there are none only because none could be seen.
+    are_known: bool,
+}
+
 /// What generators see of a world.
 struct Instance<'a> {
     world: &'a World<'a>,
-    clusters: Vec<Value>,
+    clusters: &'a [Value],
     knows_clusters: bool,
 }
 
 impl<'a> Instance<'a> {
     fn new(world: &'a World) -> Self {
-        let clusters = Clusters::new(world.state, world.others, world.scope());
-        let had_some = || !Clusters::new(&world.snapshot.state, &[], world.scope()).declared().is_empty();
-        let knows_clusters = !clusters.declared().is_empty() || world.shows_clusters() || had_some();
-        Self { world, clusters: clusters.declared().iter().map(cluster_parameters).collect(), knows_clusters }
+        let clusters = world.generator_clusters.get_or_init(|| {
+            let clusters = Clusters::new(world.state, world.others, world.scope());
+            let had_some = || !Clusters::new(&world.snapshot.state, &[], world.scope()).declared().is_empty();
+            let are_known = !clusters.declared().is_empty() || world.shows_clusters() || had_some();
+            GeneratorClusters { parameters: clusters.declared().iter().map(cluster_parameters).collect(), are_known }
+        });
+        Self { world, clusters: &clusters.parameters, knows_clusters: clusters.are_known }
     }
 }
 
@@ -223,7 +232,7 @@ fn cluster_parameters(cluster: &Cluster) -> Value {
 
 impl Surroundings for Instance<'_> {
     fn clusters(&self) -> &[Value] {
-        &self.clusters
+        self.clusters
     }
 
     fn knows_clusters(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::appset::{self, Expansion};
+use super::appset::{self, Expansion, GeneratorClusters};
 use super::project::Deployments;
 use crate::manifest::{Gap, Input};
 use crate::model::{Category, Object, Platform, Scope, State};
@@ -27,11 +27,13 @@ pub struct World<'a> {
     pub snapshot: &'a Snapshot,
     pub aids: &'a Aids,
     expansion: OnceLock<Expansion>,
+    /// What the `clusters` generator sees.
+    pub(super) generator_clusters: OnceLock<GeneratorClusters>,
 }
 
 impl<'a> World<'a> {
     pub fn new(state: &'a State, others: &'a [Object], snapshot: &'a Snapshot, aids: &'a Aids) -> Self {
-        Self { state, others, snapshot, aids, expansion: OnceLock::new() }
+        Self { state, others, snapshot, aids, expansion: OnceLock::new(), generator_clusters: OnceLock::new() }
     }
 
     pub fn scope(&self) -> &Scope {

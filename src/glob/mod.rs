@@ -64,6 +64,11 @@ pub fn is_literal(pattern: &str) -> bool {
     !pattern.contains(SPECIAL)
 }
 
+/// What every text that a pattern matches starts with.
+pub fn literal_prefix(pattern: &str) -> &str {
+    &pattern[..pattern.find(SPECIAL).unwrap_or(pattern.len())]
+}
+
 /// The pattern that matches this text alone, such as a server with an IPv6 address.
 pub fn escape(text: &str) -> String {
     text.chars()

@@ -1,6 +1,7 @@
 //! The gates of one project: sources, destinations, resources and source namespaces.
 
 use super::clusters::{Endpoint, IN_CLUSTER_NAME};
+use super::index::PrefixIndex;
 use super::item_path;
 use super::pattern::{NamespacePattern, Pattern, and, not, or};
 use super::url::normalize;
@@ -83,7 +84,11 @@ pub struct Project {
     /// `destinationServiceAccounts`, in the order in which they are tried.
     pub service_accounts: Vec<(Value, Place)>,
     sources: Vec<(Pattern, Place)>,
+    sources_by_url: PrefixIndex,
     destinations: Vec<Destination>,
+    destinations_by_server: PrefixIndex,
+    destinations_by_name: PrefixIndex,
+    destinations_by_namespace: PrefixIndex,
     cluster_whitelist: Vec<Resource>,
     cluster_blacklist: Vec<Resource>,
     /// Absent permits every kind; empty permits none.
@@ -103,7 +108,11 @@ impl Project {
             object: object.clone(),
             service_accounts: Vec::new(),
             sources: Vec::new(),
+            sources_by_url: PrefixIndex::default(),
             destinations: Vec::new(),
+            destinations_by_server: PrefixIndex::default(),
+            destinations_by_name: PrefixIndex::default(),
+            destinations_by_namespace: PrefixIndex::default(),
             cluster_whitelist: Vec::new(),
             cluster_blacklist: Vec::new(),
             namespace_whitelist: spec["namespaceResourceWhitelist"].as_list().map(|_| Vec::new()),
@@ -150,11 +159,20 @@ impl Project {
     }
 
     pub(super) fn add_source(&mut self, entry: &str, place: Place) {
-        self.sources.push((Pattern::repository(entry), place));
+        let pattern = Pattern::repository(entry);
+        self.sources_by_url.insert(&pattern, pattern.is_denial, self.sources.len());
+        self.sources.push((pattern, place));
     }
 
     pub(super) fn add_destination(&mut self, entry: &Value, place: Place) {
         let [server, name, namespace] = ["server", "name", "namespace"].map(|key| Pattern::new(entry[key].text()));
+        let (denies, position) = (server.is_denial || name.is_denial || namespace.is_denial, self.destinations.len());
+        self.destinations_by_namespace.insert(&namespace, denies, position);
+        for (pattern, index) in [(&server, &mut self.destinations_by_server), (&name, &mut self.destinations_by_name)] {
+            if denies || !pattern.text.is_empty() {
+                index.insert(pattern, denies, position);
+            }
+        }
         self.destinations.push(Destination { server, name, namespace, place });
     }
 
@@ -178,14 +196,28 @@ impl Project {
 
     pub fn source(&self, url: &str) -> Verdict<'_> {
         let url = normalize(url);
-        decide(self.sources.iter().map(|(pattern, place)| {
+        decide(self.sources_by_url.candidates(Some(&url)).positions().into_iter().map(|position| {
+            let (pattern, place) = &self.sources[position];
             let holds = pattern.holds(&url);
             (holds, and(Some(pattern.is_denial), not(holds)), place)
         }))
     }
 
+    /// The entries that may permit or deny a destination: by its namespace or by its cluster, whichever are fewer.
+    fn destinations_for(&self, cluster: &Endpoint, namespace: &str) -> impl Iterator<Item = &Destination> {
+        let by_namespace = self.destinations_by_namespace.candidates(Some(namespace));
+        // An entry without a server matches a cluster without one, and is not in the index of servers.
+        let is_worthwhile = by_namespace.count() > 8 && cluster.server.as_deref() != Some("");
+        let by_cluster = is_worthwhile.then(|| {
+            let by_name = self.destinations_by_name.candidates(cluster.name.as_deref());
+            self.destinations_by_server.candidates(cluster.server.as_deref()).and(by_name)
+        });
+        let fewest = by_cluster.filter(|found| found.count() < by_namespace.count()).unwrap_or(by_namespace);
+        fewest.positions().into_iter().map(|position| &self.destinations[position])
+    }
+
     pub fn destination(&self, cluster: &Endpoint, namespace: &str) -> Verdict<'_> {
-        let verdict = decide(self.destinations.iter().map(|entry| {
+        let verdict = decide(self.destinations_for(cluster, namespace).map(|entry| {
             let by_server = cluster.server.as_ref().map_or(entry.server.holds_of_unknown(), |s| entry.server.holds(s));
             let by_name = match cluster.name.as_deref() {
                 Some("") => Some(false),

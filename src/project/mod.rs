@@ -3,6 +3,7 @@
 mod clusters;
 mod effective;
 mod gates;
+mod index;
 pub mod lint;
 mod pattern;
 pub mod spec;

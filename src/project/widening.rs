@@ -27,8 +27,8 @@ pub fn newly_open_to_rbac<'a>(before: Option<&Project>, after: &'a Project) -> V
 }
 
 fn gains_source(before: &Project, after: &Project) -> bool {
-    let old = &before.object.spec()["sourceRepos"];
-    let mut new = after.object.spec()["sourceRepos"].items().iter().filter(|entry| !old.items().contains(entry));
+    let old: HashSet<&str> = before.object.spec()["sourceRepos"].strings().collect();
+    let mut new = after.object.spec()["sourceRepos"].items().iter().filter(|entry| !old.contains(entry.text()));
     new.any(|entry| added(before, ("sourceRepos", entry)).is_some())
         || newly_scoped(before, after).any(|object| object.category() == Category::RepoCredentials)
 }

@@ -19,6 +19,9 @@ const FOLDED_LINES_PER_RULE: usize = 20;
 const VICTIMS_IN_BRIEF: usize = 8;
 const VICTIMS_BY_NAME: usize = 20;
 
+/// Once the patches of one cause have taken this many lines, no further one starts.
+const PATCH_LINES: usize = 100;
+
 /// The rest of a long group, in one line.
 pub fn by_name<'a>(findings: impl IntoIterator<Item = &'a Finding> + Clone) -> String {
     let number = findings.clone().into_iter().count();
@@ -111,8 +114,16 @@ pub fn render(findings: &[Finding]) -> Text {
                 text.styled(BOLD, "  help").line(format!(": {help}"));
             }
         }
-        for line in distinct(group, |finding| finding.patch.as_deref()).into_iter().flat_map(str::lines) {
-            text.push("      ").styled(GREEN, line).newline();
+        // Patches are left out whole, because half of one is no use.
+        let (patches, mut lines) = (distinct(group, |finding| finding.patch.as_deref()), 0);
+        for (index, patch) in patches.iter().enumerate() {
+            if lines >= PATCH_LINES {
+                let rest = patches.len() - index;
+                text.line(format!("      # and {rest} more like this (-o json lists them all)"));
+                break;
+            }
+            patch.lines().for_each(|line| _ = text.push("      ").styled(GREEN, line).newline());
+            lines += patch.lines().count();
         }
         text.newline();
     }

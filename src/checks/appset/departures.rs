@@ -74,9 +74,9 @@ fn selected_clusters(set: &Object, world: &World) -> Option<Vec<Value>> {
     let has_tag = generators.iter().any(|generator| generator["selector"].any_string(&is_unresolved));
     let selectors: Vec<Selector> = generators.iter().map(|generator| Selector::new(&generator["selector"])).collect();
     let is_selected =
-        |cluster: &Value| selectors.iter().any(|selector| selector.matches(&cluster["metadata"]["labels"]));
+        |cluster: &&Value| selectors.iter().any(|selector| selector.matches(&cluster["metadata"]["labels"]));
     (instance.knows_clusters && !has_tag && !selectors.is_empty())
-        .then(|| instance.clusters.into_iter().filter(is_selected).collect())
+        .then(|| instance.clusters.iter().filter(is_selected).cloned().collect())
 }
 
 fn is_on(application: &Object, clusters: &[Value]) -> bool {

@@ -1,0 +1,103 @@
+"""Changes whose cost must grow in step with their size, for the benchmark."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+Manifest = dict[str, Any]
+REPOSITORY = "https://git.example.com/fleet.git"
+IN_CLUSTER = "https://kubernetes.default.svc"
+
+
+@dataclass
+class Change:
+    base: list[Manifest]
+    head: list[Manifest]
+    # The files of a checkout of REPOSITORY, by path.
+    checkout: dict[str, str] = field(default_factory=dict)
+
+    def write(self, folder: Path) -> list[str | Path]:
+        """Write the files, and return the arguments of the `diff` that reviews them."""
+        files = {f"repo/{path}": text for path, text in self.checkout.items()}
+        for name, manifests in (("base.json", self.base), ("head.json", self.head)):
+            files[name] = "\n".join(map(json.dumps, manifests))
+        for path, text in files.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_text(text)
+        checkout = ["--repo", f"{REPOSITORY}={folder / 'repo'}"] if self.checkout else []
+        sides: list[str | Path] = ["-f", folder / "head.json", "--against", folder / "base.json"]
+        return ["diff", *sides, *checkout, "--prune", "all", "--target", "kube", "--allow", "prune/*,project/*"]
+
+
+def argo(kind: str, name: str, spec: Manifest) -> Manifest:
+    return {"apiVersion": "argoproj.io/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec}
+
+
+def spec(project: str, url: str = REPOSITORY, server: str = IN_CLUSTER, namespace: str = "shop") -> Manifest:
+    source = {"repoURL": url, "chart": "web", "targetRevision": "1.0.0"}
+    return {"project": project, "source": source, "destination": {"server": server, "namespace": namespace}}
+
+
+def project(name: str, urls: list[str], namespaces: list[str]) -> Manifest:
+    destinations = [{"server": "*", "namespace": namespace} for namespace in namespaces]
+    return argo("AppProject", name, {"sourceRepos": urls, "destinations": destinations})
+
+
+def application_set(name: str, generator: Manifest, generated_name: str) -> Manifest:
+    template = {"metadata": {"name": generated_name}, "spec": spec("default")}
+    return argo("ApplicationSet", name, {"goTemplate": True, "generators": [generator], "template": template})
+
+
+def applications(size: int) -> list[Manifest]:
+    return [argo("Application", f"app-{index}", spec("default")) for index in range(size)]
+
+
+def prune_projects(size: int) -> Change:
+    staying = applications(size)
+    return Change(staying + [project(f"team-{index}", ["*"], ["*"]) for index in range(size)], staying)
+
+
+def prune_sets(size: int) -> Change:
+    stages = {"list": {"elements": [{"stage": stage} for stage in ("dev", "staging", "prod")]}}
+    sets = [application_set(f"set-{index}", stages, f"set-{index}-{{{{.stage}}}}") for index in range(size)]
+    return Change(applications(size) + sets, applications(size))
+
+
+def prune_clusters(size: int) -> Change:
+    def cluster(index: int) -> Manifest:
+        metadata = {"name": f"cluster-{index}", "labels": {"argocd.argoproj.io/secret-type": "cluster"}}
+        data = {"name": f"cluster-{index}", "server": f"https://{index}.example.com", "config": "{}"}
+        return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data}
+
+    servers = [f"https://{index}.example.com" for index in range(size)]
+    users = [argo("Application", f"app-{index}", spec("default", server=server)) for index, server in enumerate(servers)]
+    return Change(users + [cluster(index) for index in range(2 * size)], users + [cluster(index) for index in range(size)])
+
+
+def narrow_project(size: int) -> Change:
+    """A project that permits everything now lists the repositories and namespaces of half its Applications."""
+    urls = [f"https://git.example.com/app-{index}.git" for index in range(size)]
+    names = [f"app-{index}" for index in range(size)]
+    users = [argo("Application", name, spec("team", url, namespace=name)) for name, url in zip(names, urls, strict=True)]
+    return Change([project("team", ["*"], ["*"]), *users], [project("team", urls[::2], names[::2]), *users])
+
+
+def git_matrix(size: int) -> Change:
+    checkout = {f"apps/app-{index}/file-{number}.txt": "" for index in range(size) for number in range(10)}
+    checkout |= {f"apps/app-{index}/config.json": '{"team": "shop"}' for index in range(size)}
+    git = {"repoURL": REPOSITORY, "revision": "HEAD"}
+    directories = {"git": git | {"directories": [{"path": "apps/*"}]}}
+    files = {"git": git | {"pathParamPrefix": "file", "files": [{"path": "{{.path.path}}/config.json"}]}}
+    matrix = application_set("apps", {"matrix": {"generators": [directories, files]}}, "git-{{.path.basename}}")
+    return Change(applications(1), [*applications(1), matrix], checkout)
+
+
+CHANGES: dict[str, Callable[[int], Change]] = {
+    "pruning projects": prune_projects,
+    "pruning ApplicationSets": prune_sets,
+    "pruning clusters": prune_clusters,
+    "narrowing a project": narrow_project,
+    "a matrix of two git generators": git_matrix,
+}
