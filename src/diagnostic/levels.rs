@@ -50,7 +50,7 @@ impl Levels {
 
     /// Gives findings the severities that the user chose.
     pub fn adjust(&self, findings: &mut [Finding]) {
-        let consents: Vec<_> = self.consents.iter().filter_map(|consent| consent.resolve(findings)).collect();
+        let consents: Vec<_> = self.consents.iter().flat_map(|consent| consent.resolve(findings)).collect();
         let denies_warnings = self.deny.iter().any(|pattern| pattern == WARNINGS);
         for finding in findings {
             let rule = finding.rule;
@@ -71,10 +71,11 @@ impl Levels {
 
 impl Consent {
     /// The rule and the one object that is meant. A name that fits several allows none, and their findings say so.
-    fn resolve(&self, findings: &mut [Finding]) -> Option<(&str, Subject)> {
+    fn resolve(&self, findings: &mut [Finding]) -> Vec<(&str, Subject)> {
         let objects: BTreeSet<Subject> = findings.iter().flat_map(|finding| self.named_in(finding)).cloned().collect();
-        if objects.len() <= 1 {
-            return objects.into_iter().next().map(|object| (self.rule.as_str(), object));
+        // A policy and its binding often share a name, and come and go as one.
+        if objects.len() <= 1 || objects.iter().all(|object| object.kind.starts_with("ValidatingAdmissionPolicy")) {
+            return objects.into_iter().map(|object| (self.rule.as_str(), object)).collect();
         }
         let remark = format!(
             "`--allow {}:{}` fits {}; name one as KIND/NAMESPACE/NAME",
@@ -85,7 +86,7 @@ impl Consent {
         for finding in findings.iter_mut().filter(|finding| !self.named_in(finding).is_empty()) {
             finding.details.push(remark.clone());
         }
-        None
+        Vec::new()
     }
 
     fn named_in<'a>(&self, finding: &'a Finding) -> Vec<&'a Subject> {

@@ -29,8 +29,11 @@ const SETTINGS: [&str; 12] = [
 /// What servers and programs call their complaint, in lower case.
 const ERROR_KEYS: [&str; 9] =
     ["error", "errors", "err", "fatal", "panic", "exception", "errorcode", "errormessage", "error_description"];
-const MESSAGE_KEYS: [&str; 6] = ["message", "msg", "detail", "title", "reason", "description"];
+const MESSAGE_KEYS: [&str; 3] = ["message", "msg", "detail"];
 const STATUS_KEYS: [&str; 6] = ["status", "statuscode", "code", "level", "documentation_url", "typename"];
+
+/// An error is short, and settings that merely have such a key are longer.
+const MOST_KEYS: usize = 8;
 
 static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -77,13 +80,14 @@ fn is_error(value: &Value) -> bool {
     let under =
         |keys: &'static [&str]| entries.iter().filter(|(key, _)| keys.contains(&key.as_str())).map(|(_, item)| *item);
     let is_said = |item: &Value| !item.is_empty() && item.as_bool() != Some(false);
-    let is_small = entries.len() <= 8;
-    let has_message = under(&MESSAGE_KEYS[..3]).any(|item| item.as_str().is_some());
+    let is_flat = entries.iter().all(|(_, item)| item.as_map().is_none());
+    let has_message = under(&MESSAGE_KEYS).any(|item| item.as_str().is_some());
+    let has_status = under(&STATUS_KEYS).next().is_some();
+    let says_failure = |keys| under(keys).any(|item| FAILURE.is_match(item.text()));
     let is_answer = under(&ERROR_KEYS).any(is_said)
-        || (has_message && entries.len() == 1)
-        || (under(&STATUS_KEYS).next().is_some()
-            && (has_message || under(&MESSAGE_KEYS).any(|item| FAILURE.is_match(item.text()))))
-        || under(&MESSAGE_KEYS[..3]).any(|item| FAILURE.is_match(item.text()));
+        || (has_message && (entries.len() == 1 || has_status))
+        || (is_flat && says_failure(&MESSAGE_KEYS))
+        || (has_status && says_failure(&["title", "reason", "description", "status"]));
     // Lines such as `curl: (6) Could not resolve host` read as a map of texts.
     let is_complaint = |(key, item): &(String, &Value)| {
         key.parse::<u16>().is_ok_and(|code| (300..600).contains(&code))
@@ -92,5 +96,5 @@ fn is_error(value: &Value) -> bool {
             || (item.text().contains(' ') && FAILURE.is_match(item.text()) && *key == entries[0].0)
     };
     let is_text = entries.iter().all(|(_, item)| item.as_str().is_some() || item.is_null());
-    is_small && (is_answer || (is_text && entries.iter().any(is_complaint)))
+    entries.len() <= MOST_KEYS && (is_answer || (is_text && entries.iter().any(is_complaint)))
 }

@@ -190,7 +190,7 @@ const SECRET_NAMES: [&str; 30] = [
 ];
 
 /// `apiKey` is a credential, while `topologyKey` and `passwordKey` are not.
-const KEY_VALUES: [&str; 26] = [
+const KEY_VALUES: [&str; 29] = [
     "api",
     "access",
     "private",
@@ -217,6 +217,9 @@ const KEY_VALUES: [&str; 26] = [
     "aes",
     "hmac",
     "subscription",
+    "csrf",
+    "consumer",
+    "replicaset",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -285,10 +288,15 @@ impl Role {
                 Self::SecretMap
             }
             "key" if has(&["password", "token", "username", "user"]) => Self::Possible,
+            "key" if has(&["encryption"]) && !has(&["secret"]) => Self::Credential,
             _ if ends_in("key", &KEY_VALUES) => Self::Credential,
             _ if ["secret", "secretkey"].iter().any(|ending| joined.ends_with(ending)) => Self::Likely,
             "credentials" | "credential" | "creds" | "kubeconfig" | "salt" => Self::Likely,
-            _ if has(&["password", "passwd"]) => Self::Likely,
+            _ if has(&["password", "passwd"])
+                || ["apitoken", "accesstoken", "authtoken", "apikey"].iter().any(|part| joined.contains(part)) =>
+            {
+                Self::Likely
+            }
             _ if joined.ends_with("key") || has(&["auth", "token", "secret", "cookie", "keys", "connection"]) => {
                 Self::Possible
             }

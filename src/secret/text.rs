@@ -152,6 +152,10 @@ fn value_after(text: &str, line_start: usize, head: Range<usize>, role: Role) ->
     let rest = &text[start..];
     if let Some(quote) = ["\\\"", "\"", "'"].into_iter().find(|quote| rest.starts_with(quote)) {
         let content = &rest[quote.len()..];
+        // A tag or a substitution can hold quotes of its own.
+        if ["{{", "${", "$("].iter().any(|opening| content.starts_with(opening)) {
+            return None;
+        }
         let mut ends = content.match_indices(quote).map(|(end, _)| end);
         let end = ends.find(|end| quote != "\"" || !content[..*end].ends_with('\\'));
         return Some((start + quote.len()..start + quote.len() + end.unwrap_or(content.len()), true));

@@ -97,18 +97,7 @@ impl<'a> Search<'a> {
                 "data" | "stringData" | "binaryData" if is_secret => Role::SecretData,
                 "literals" if self.is_in("secretGenerator") => Role::SecretData,
                 "value" | "string" | "array" | "map" => role_by_name(map).unwrap_or_else(|| role.of_field(key)),
-                // With these beside it, `secretKey` says which key of a Secret to read.
-                "secretKey"
-                    if ["name", "secretName", "remoteRef", "existingSecret"]
-                        .iter()
-                        .any(|other| map.get(other).is_some()) =>
-                {
-                    if map.get("accessKey").is_some() {
-                        Role::Credential
-                    } else {
-                        Role::Possible
-                    }
-                }
+                "secretKey" if is_key_selector(map) => Role::Possible,
                 "key" if map.get("name").is_some() || map.get("secretName").is_some() => Role::Possible,
                 _ if role == Role::SecretData && IDENTIFYING_KEYS.contains(&key.as_str()) && is_identity(map) => {
                     Role::Plain
@@ -215,6 +204,14 @@ impl<'a> Search<'a> {
 
 fn whole(text: &str, confidence: Confidence) -> Span {
     Span { range: 0..text.trim_end().len(), name: String::new(), confidence }
+}
+
+/// Whether `secretKey` says which key of a Secret to read, and is not itself a key, as MinIO's is.
+fn is_key_selector(map: &Value) -> bool {
+    let is_given = |key: &&str| map.get(key).is_some_and(|field| !field.is_empty() && field.as_str() != Some(""));
+    ["name", "secretName", "remoteRef", "existingSecret"].iter().any(is_given)
+        && map.get("accessKey").is_none()
+        && !map["secretKey"].text().contains(|character: char| character.is_ascii_digit())
 }
 
 /// Whether the data of a Secret is that of a repository or a cluster.

@@ -98,7 +98,7 @@ rules! {
     ENCRYPTED = "input/encrypted", Error, Unreadable {
         summary: "A manifest is encrypted with SOPS.",
         reason: "A target would store the ciphertext as the value, and a working password would be overwritten.",
-        fix: "Decrypt it on the way in, as in `sops decrypt FILE | argoplan apply -f - …`, and leave the encrypted \
+        fix: "Decrypt it on the way in, as with `-f <(sops decrypt FILE)`, and leave the encrypted \
             file out with `--exclude`.",
     }
     INLINE_SECRET = "secret/inline", Warning, Advice {
