@@ -58,6 +58,13 @@ pub fn lock_folders<'a>(files: impl Iterator<Item = &'a Path>) -> anyhow::Result
     folders.iter().map(lock).collect()
 }
 
+/// A path without links and `..`, as far as it exists.
+pub fn resolved(path: &Path) -> std::io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    let real = path.ancestors().find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)));
+    Ok(real.as_ref().unwrap_or(&path).components().collect())
+}
+
 fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

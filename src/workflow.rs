@@ -1,12 +1,13 @@
 //! The one pipeline behind `validate`, `diff`, `apply` and `policy`: plan, judge, write.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use crate::checks::{self, Aids, Review};
 use crate::diagnostic::rules::plan::STALE_PLAN;
 use crate::diagnostic::{Finding, Levels, has_errors};
 use crate::manifest::Input;
-use crate::model::Object;
+use crate::model::{Key, Object, State};
 use crate::plan::{Plan, Prune, Snapshot};
 use crate::secret::Scrubber;
 use crate::target::{Applied, Progress, Target, Work};
@@ -43,6 +44,22 @@ impl Request<'_> {
         let review = Review::new(self.input, &gaps, snapshot, prune, &plan, self.aids);
         let judgement = checks::judge(&review, self.levels);
         Proposal { plan, findings: judgement.findings, policies_first: judgement.policies_first }
+    }
+
+    /// What Argo CD deletes once a plan is carried out: children, and generated Applications.
+    pub fn indirect_deletes(&self, plan: &Plan, snapshot: &Snapshot) -> BTreeSet<Key> {
+        let (mut all, _) = checks::all_deletes(&Review::new(self.input, &[], snapshot, self.prune, plan, self.aids));
+        plan.deletes().for_each(|object| _ = all.remove(object.key()));
+        all
+    }
+
+    /// The errors that an apply of `objects` would meet once a plan is carried out.
+    pub fn errors_afterwards(&self, objects: State, plan: &Plan, snapshot: &Snapshot) -> Vec<Finding> {
+        let mut input = Input::default();
+        input.state = objects;
+        let request = Request { input: &input, prune: &Prune::default(), aids: self.aids, levels: &Levels::default() };
+        let afterwards = Snapshot { state: plan.after.clone(), findings: Vec::new(), ..snapshot.clone() };
+        request.propose(&afterwards).findings.into_iter().filter(Finding::is_error).collect()
     }
 
     /// The proposal must have been made on `snapshot`, and have no errors.

@@ -1,4 +1,5 @@
 # For .github/workflows/. The manifests are in argocd/. Replace OWNER, and the organization's name.
+# Create the environment `production` with required reviewers: they approve the plan before it is applied.
 name: Argo CD
 
 on:
@@ -59,19 +60,47 @@ jobs:
           AKUITY_API_KEY_ID: ${{ secrets.AKUITY_API_KEY_ID }}
           AKUITY_API_KEY_SECRET: ${{ secrets.AKUITY_API_KEY_SECRET }}
 
-  apply:
+  # The plan for the merged commit is on the run's summary page.
+  plan:
     if: github.event_name == 'push'
     runs-on: ubuntu-latest
-    # Akuity's API has no lock, so applies take turns here.
-    concurrency: argoplan-apply
     steps:
       - uses: actions/checkout@v5
       - uses: OWNER/argoplan@v0.1.0
         with:
           version: v0.1.0
+          command: diff
+          path: argocd
+          args: --organization-name example --prune admission-policies --save-plan plan.json
+        env:
+          AKUITY_API_KEY_ID: ${{ secrets.AKUITY_API_KEY_ID }}
+          AKUITY_API_KEY_SECRET: ${{ secrets.AKUITY_API_KEY_SECRET }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: plan
+          path: plan.json
+
+  apply:
+    needs: plan
+    runs-on: ubuntu-latest
+    environment: production
+    # Akuity's API has no lock, so applies take turns here.
+    concurrency: argoplan-apply
+    steps:
+      - uses: actions/checkout@v5
+      - name: Stop if a newer commit has changed the manifests
+        run: |
+          git fetch --depth 1 origin "$GITHUB_REF_NAME"
+          git diff --stat --exit-code HEAD FETCH_HEAD -- argocd
+      - uses: actions/download-artifact@v4
+        with:
+          name: plan
+      - uses: OWNER/argoplan@v0.1.0
+        with:
+          version: v0.1.0
           command: apply
           path: argocd
-          args: --organization-name example --prune admission-policies --wait
+          args: --organization-name example --prune admission-policies --plan plan.json --wait
         env:
           AKUITY_API_KEY_ID: ${{ secrets.AKUITY_API_KEY_ID }}
           AKUITY_API_KEY_SECRET: ${{ secrets.AKUITY_API_KEY_SECRET }}

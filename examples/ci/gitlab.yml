@@ -7,6 +7,7 @@ variables:
 default:
   image: alpine:3
   before_script:
+    - apk add --no-cache git
     - wget -q "$RELEASE/argoplan-linux-x86_64.tar.gz" "$RELEASE/SHA256SUMS"
     - grep linux-x86_64 SHA256SUMS | sha256sum -c
     - tar -xzf argoplan-linux-x86_64.tar.gz -C /usr/local/bin argoplan
@@ -25,22 +26,32 @@ test:
 diff:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   script:
     - code=0
-    - argoplan diff -f argocd --organization-name example --prune admission-policies -o markdown > plan.md || code=$?
+    - >-
+      argoplan diff -f argocd --organization-name example --prune admission-policies
+      --save-plan plan.json -o markdown > plan.md || code=$?
     - cat plan.md
     # Differences (exit code 1) pass. A refusal, or a plan that could not be made (2), fails.
     - test "$code" -le 1
   artifacts:
     when: always
     expose_as: plan
-    paths: [plan.md]
+    paths: [plan.md, plan.json]
 
+# Start it after reading the plan in the log of this pipeline's diff.
 apply:
   stage: deploy
+  needs: [diff]
   rules:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+      when: manual
+  environment: production
   # Akuity's API has no lock, so applies take turns here.
   resource_group: argoplan-apply
   script:
-    - argoplan apply -f argocd --organization-name example --prune admission-policies --wait
+    # Turns come in any order, so stop if a newer commit has changed the manifests.
+    - git fetch --depth 1 origin "$CI_DEFAULT_BRANCH"
+    - git diff --stat --exit-code HEAD FETCH_HEAD -- argocd
+    - argoplan apply -f argocd --organization-name example --prune admission-policies --plan plan.json --wait

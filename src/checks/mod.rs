@@ -25,7 +25,7 @@ use std::collections::{BTreeSet, HashSet};
 pub use allow::silence;
 pub use kube::stop_at_conflicts;
 pub use operator::expand as operator_objects;
-pub use prune::cascades;
+pub use prune::{all_deletes, cascades};
 pub use world::{Aids, Review, World};
 
 use crate::diagnostic::{Finding, Levels, Severity, Strength, Subject};

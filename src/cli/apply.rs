@@ -105,14 +105,16 @@ impl Safeguards<'_> {
         context: &Context,
     ) -> anyhow::Result<Option<Backup>> {
         if let Some((saved, path)) = &self.saved_plan {
-            proposal.findings.extend(saved.hold_against(&situation.record(proposal, target)?, path));
+            proposal.findings.extend(saved.hold_against(&situation.record(proposal, target, context)?, path));
         }
-        let is_wanted = !proposal.plan.is_empty() && !has_errors(&proposal.findings);
-        let directory = self.backup.filter(|_| is_wanted);
-        let backup =
-            directory.map(|directory| Backup::new(directory, &proposal.plan, &situation.snapshot, &proposal.findings));
-        proposal.findings.extend(context.adjusted(Vec::from_iter(backup.as_ref().and_then(Backup::finding))));
-        Ok(backup)
+        let (plan, snapshot) = (&proposal.plan, &situation.snapshot);
+        let Some(directory) = self.backup.filter(|_| !plan.is_empty() && !has_errors(&proposal.findings)) else {
+            return Ok(None);
+        };
+        let mut backup = Backup::new(directory, plan, snapshot, &proposal.findings);
+        backup.add_obstacles(&situation.request(context).errors_afterwards(backup.objects(), plan, snapshot));
+        proposal.findings.extend(context.adjusted(Vec::from_iter(backup.finding())));
+        Ok(Some(backup))
     }
 }
 
@@ -171,7 +173,11 @@ impl WriteArgs {
 
 fn restore_hint(backup: &Backup, situation: &Situation) -> String {
     let directory = backup.directory.display();
-    let instance = situation.snapshot.instance.as_ref().map(|name| format!(" {name}")).unwrap_or_default();
+    let snapshot = &situation.snapshot;
+    let instance = match &snapshot.set {
+        Some(set) => format!(" -n {} --set {set}", snapshot.scope.namespace),
+        None => snapshot.instance.as_ref().map(|name| format!(" {name}")).unwrap_or_default(),
+    };
     match backup.len() {
         0 => "backup: there is nothing to save, because nothing that the target shows is changed or deleted".into(),
         files => format!(

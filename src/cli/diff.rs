@@ -83,8 +83,9 @@ impl Situation {
     }
 
     /// The record of a plan on the target that this was read from.
-    pub fn record(&self, proposal: &Proposal, target: &dyn Target) -> anyhow::Result<SavedPlan> {
-        Ok(SavedPlan::new(&proposal.plan, self.snapshot.scope.platform, target.identity(&self.snapshot)?))
+    pub fn record(&self, proposal: &Proposal, target: &dyn Target, context: &Context) -> anyhow::Result<SavedPlan> {
+        let indirect = self.request(context).indirect_deletes(&proposal.plan, &self.snapshot);
+        Ok(SavedPlan::new(&proposal.plan, &indirect, self.snapshot.scope.platform, target.identity(&self.snapshot)?))
     }
 
     /// The plan and its findings. It ends with `Failed` on an error, and otherwise with `Done`.
@@ -161,7 +162,7 @@ pub fn run(args: &Args, implied: Implied, context: &Context) -> anyhow::Result<R
                 context.console.say(&format!("plan: not saved to {}, because of the errors", path.display()));
             }
             Some((path, target)) => {
-                situation.record(&proposal, target)?.write(path)?;
+                situation.record(&proposal, target, context)?.write(path)?;
                 context.console.say(&format!("plan: saved to {}", path.display()));
             }
             None => {}

@@ -1,6 +1,6 @@
 //! The arguments that name what to read.
 
-use std::path::{Path, PathBuf, absolute};
+use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
 
@@ -8,6 +8,7 @@ use crate::checks::Aids;
 use crate::checks::project::Deployments;
 use crate::diagnostic::Finding;
 use crate::diagnostic::rules::input::{INCOMPLETE, KUSTOMIZATION};
+use crate::files::resolved;
 use crate::manifest::{self, Input, KUSTOMIZATION_FILES, Purpose, Sources, is_manifest_name};
 use crate::model::{Kind, Object, Scope};
 use crate::plan::{Basis, Prune, Snapshot};
@@ -121,7 +122,7 @@ fn name_and_path(argument: &str) -> Result<(String, PathBuf), String> {
 pub fn is_read_by(file: &Path, paths: &[PathBuf]) -> bool {
     let is_visible = |rest: &Path| rest.iter().all(|part| !part.as_encoded_bytes().starts_with(b"."));
     let is_read = |path: &PathBuf| {
-        let (file, path) = (absolute(file).ok()?, absolute(path).ok()?);
+        let (file, path) = (resolved(file).ok()?, resolved(path).ok()?);
         Some(file == path || (is_manifest_name(&file) && is_visible(file.strip_prefix(path).ok()?)))
     };
     paths.iter().any(|path| is_read(path) == Some(true))

@@ -73,16 +73,19 @@ impl Consent {
     /// The rule and the one object that is meant. A name that fits several allows none, and their findings say so.
     fn resolve(&self, findings: &mut [Finding]) -> Vec<(&str, Subject)> {
         let objects: BTreeSet<Subject> = findings.iter().flat_map(|finding| self.named_in(finding)).cloned().collect();
+        let entry = format!("`--allow {}:{}`", self.rule, self.object);
+        if objects.is_empty() {
+            let mut errors = findings.iter_mut().filter(|finding| finding.is_error() && finding.rule.id == self.rule);
+            errors
+                .next()
+                .into_iter()
+                .for_each(|first| first.details.push(format!("{entry} names no object that has this finding")));
+        }
         // A policy and its binding often share a name, and come and go as one.
         if objects.len() <= 1 || objects.iter().all(|object| object.kind.starts_with("ValidatingAdmissionPolicy")) {
             return objects.into_iter().map(|object| (self.rule.as_str(), object)).collect();
         }
-        let remark = format!(
-            "`--allow {}:{}` fits {}; name one as KIND/NAMESPACE/NAME",
-            self.rule,
-            self.object,
-            some_of(&objects, 5)
-        );
+        let remark = format!("{entry} fits {}; name one as KIND/NAMESPACE/NAME", some_of(&objects, 5));
         for finding in findings.iter_mut().filter(|finding| !self.named_in(finding).is_empty()) {
             finding.details.push(remark.clone());
         }

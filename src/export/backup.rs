@@ -14,11 +14,11 @@ use crate::checks::admission::changed_policies;
 use crate::diagnostic::rules::plan::{BACKUP_INCOMPLETE, PRUNE_CASCADE};
 use crate::diagnostic::{Finding, Severity};
 use crate::files::write_atomically;
-use crate::model::{Kind, Object, Platform};
+use crate::model::{Kind, Object, Platform, State};
 use crate::parallel;
 use crate::plan::{Action, Change, Plan, Snapshot, normal};
 use crate::secret::{Sealed, printable_label};
-use crate::value::value;
+use crate::value::{Value, value};
 use crate::wording::some_of;
 
 /// `-f` does not read a file with this ending, so it cannot stop the restore of the others.
@@ -30,7 +30,7 @@ pub struct Backup {
     pub directory: PathBuf,
     /// By relative path.
     files: BTreeMap<String, Unit>,
-    /// What is lost for good.
+    /// What is lost for good, or stops the restore.
     losses: Vec<String>,
     /// What the restore leaves as the apply made it.
     leftovers: Vec<String>,
@@ -85,7 +85,12 @@ impl Backup {
                 .losses
                 .extend(is_blind.then(|| format!("{key} is overwritten, and the target does not show what it holds")));
         };
-        let (saved, mut name) = (plain(before), file_name(before, &snapshot.scope));
+        let (mut saved, mut name) = (plain(before), file_name(before, &snapshot.scope));
+        if let Some(after) = change.after.as_ref().filter(|_| snapshot.set.is_some()) {
+            saved = without_foreign_entries(&saved, &change.object, after);
+            let remark = || format!("{key} is taken over, and stays in this set, whose prune can delete it");
+            self.leftovers.extend((!snapshot.is_ours(before)).then(remark));
+        }
         // In the restore, a placeholder stands for the value that the target holds then.
         let kept = |label| change.after.as_ref().and_then(|after| after.secrets().get(label));
         let (mut missing, mut changed) = (Vec::new(), Vec::new());
@@ -141,6 +146,18 @@ impl Backup {
         }
     }
 
+    /// What `-f` reads from it.
+    pub fn objects(&self) -> State {
+        self.files.iter().filter(|(name, _)| !name.ends_with(INCOMPLETE)).flat_map(|(_, unit)| unit).cloned().collect()
+    }
+
+    /// Adds the errors that a restore would meet.
+    pub fn add_obstacles(&mut self, errors: &[Finding]) {
+        self.losses.extend(
+            errors.iter().map(|error| format!("a restore would stop with {}: {}", error.rule.id, error.message)),
+        );
+    }
+
     /// How many files of manifests it has.
     pub fn len(&self) -> usize {
         self.files.len()
@@ -189,4 +206,23 @@ impl Backup {
         let notes: String = self.losses.iter().chain(&self.leftovers).map(|line| format!("{line}\n")).collect();
         if notes.is_empty() { Ok(()) } else { write_atomically(&self.directory.join(NOTES), notes.as_bytes()) }
     }
+}
+
+/// On a cluster, labels, annotations, finalizers and keys that an apply leaves alone are someone else's. To restore
+/// them would make them ours, and the next apply would then remove them.
+fn without_foreign_entries(saved: &Object, sent: &Object, after: &Object) -> Object {
+    let mut manifest = saved.value().clone();
+    for path in [&["metadata", "labels"][..], &["metadata", "annotations"], &["data"], &["binaryData"]] {
+        let has =
+            |object: &Object, key: &str| path.iter().fold(object.value(), |map, field| &map[*field]).get(key).is_some();
+        let is_sent = |key: &str| has(sent, key) || (path == ["data"] && sent.value()["stringData"].get(key).is_some());
+        if let Some(entries) = manifest.get_mut(path).and_then(Value::map_mut) {
+            entries.retain(|key, _| is_sent(key) || !has(after, key));
+        }
+    }
+    if let Some(finalizers) = manifest.get_mut(&["metadata", "finalizers"]) {
+        let has = |object: &Object, finalizer| object.metadata()["finalizers"].items().contains(finalizer);
+        *finalizers = finalizers.items().iter().filter(|it| has(sent, it) || !has(after, it)).cloned().collect();
+    }
+    plain(&saved.with_value(manifest))
 }

@@ -19,6 +19,12 @@ const STANDARD_INPUT: &str = "-";
 /// What only Helm can make sense of, beside a `Chart.yaml`.
 const CHART_DIRECTORIES: [&str; 3] = ["templates", "crds", "charts"];
 
+/// A dead link with one of these endings led to a file. Any other may have led to a directory, such as `v1.2`.
+const OTHER_FILES: [&str; 20] = [
+    "md", "txt", "rst", "sh", "py", "go", "js", "tf", "tpl", "toml", "conf", "env", "lock", "log", "png", "svg", "pem",
+    "crt", "key", "tgz",
+];
+
 /// Something to read.
 #[derive(Clone)]
 pub struct Entry {
@@ -64,6 +70,8 @@ pub struct Found {
     pub empty_directories: Vec<(PathBuf, PathBuf)>,
     /// Symbolic links that lead nowhere, and may have led to a directory.
     pub dead_links: Vec<PathBuf>,
+    /// Directories that are reached through a symbolic link.
+    pub linked_directories: Vec<PathBuf>,
     /// Whether `--exclude` left anything out.
     pub has_excluded: bool,
     pub findings: Vec<Finding>,
@@ -219,6 +227,9 @@ impl Search {
                     walk.skip_current_dir();
                 } else {
                     self.found.empty_directories.push((path.into(), identity.clone()));
+                    self.found
+                        .linked_directories
+                        .extend((entry.depth() > 0 && entry.path_is_symlink()).then(|| path.into()));
                 }
                 let holds_templates = CHART_DIRECTORIES.iter().any(|name| entry.file_name() == *name)
                     && path.with_file_name("Chart.yaml").is_file();
@@ -248,7 +259,10 @@ impl Search {
             self.found.findings.push(unreadable(path, cause));
         } else if is_manifest_name(path) {
             self.found.findings.push(unreadable(path, format_args!("the symbolic link leads nowhere: {cause}")));
-        } else if path.extension().is_none() {
+        } else if path
+            .extension()
+            .is_none_or(|ending| !OTHER_FILES.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+        {
             let finding = Finding::new(&rules::DEAD_LINK, format!("the symbolic link leads nowhere: {cause}"));
             let help = "repair it if it should lead to manifests, or leave it out with `--exclude`";
             self.found.findings.push(finding.at(Location::file(display_name(path))).help(help));

@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::damage::{Damage, is_side_file_name};
+use super::damage::{Damage, is_values_file};
 use super::discover::{Exclude, display_name, is_manifest_name};
-use super::{Input, Purpose, Sources, git, read, rules};
+use super::{Input, Purpose, Sources, git, kustomize, read, read_text, rules};
 use crate::diagnostic::{Finding, Location};
 use crate::model::{Object, Scope};
 use crate::wording::{count, some_of};
@@ -87,9 +87,15 @@ impl Input {
             let fix = "move the file out of the chart, or pass the output of `helm template` with `-f -`";
             Gap::new(path, "is skipped as a part of a Helm chart", fix, Lost::Mentioned(words_in(path)))
         }));
+        let resources = self.sources.kustomize.iter().flat_map(|directory| kustomize::resource_files(directory));
+        gaps.extend(resources.filter(|path| is_blank(path, scope)).map(|path| Gap {
+            fix: "restore the file, or remove it from the kustomization's resources",
+            ..Gap::damaged(&path, Damage::Blank)
+        }));
         let exclude = Exclude::new(&self.sources.exclude).unwrap_or_default();
         let known: HashSet<String> = gaps.iter().map(|gap| gap.name.clone()).collect();
-        let absent = self.directories().flat_map(|root| absent_from_checkout(root, &exclude));
+        let absent =
+            self.directories().chain(&self.linked_directories).flat_map(|root| absent_from_checkout(root, &exclude));
         gaps.extend(absent.filter(|gap| !known.contains(&gap.name)));
 
         let Some(whole) = self.read_again(Vec::new(), scope) else { return gaps };
@@ -111,10 +117,10 @@ impl Input {
     /// says that its files were never applied, so it still holds.
     pub fn hidden_from_base(&self, scope: &Scope) -> Vec<Object> {
         let is_for_base = |pattern: &&String| {
-            let roots = self.directories().map(|root| root.strip_prefix(".").unwrap_or(root));
-            roots
-                .filter(|root| *root != Path::new(""))
-                .any(|root| Path::new(pattern.trim_start_matches("./")).starts_with(root))
+            self.directories().any(|root| match root.strip_prefix(".") {
+                Ok(rest) if rest == Path::new("") => pattern.starts_with("./"),
+                rest => Path::new(pattern.trim_start_matches("./")).starts_with(rest.unwrap_or(root)),
+            })
         };
         let whole = self.read_again(self.sources.exclude.iter().filter(is_for_base).cloned().collect(), scope);
         whole.iter().flat_map(|whole| self.beyond(whole)).cloned().collect()
@@ -146,8 +152,7 @@ fn absent_from_checkout(root: &Path, exclude: &Exclude) -> Vec<Gap> {
     let is_read =
         |path: &&PathBuf| !path.ancestors().take_while(|part| *part != root).any(|part| exclude.leaves_out(root, part));
     let mut gaps: Vec<Gap> = absent.submodules.iter().filter(is_read).map(|path| Gap::submodule(path)).collect();
-    let manifests =
-        absent.files.iter().filter(is_read).filter(|path| is_manifest_name(path) && !is_side_file_name(path));
+    let manifests = absent.files.iter().filter(is_read).filter(|path| is_manifest_name(path) && !is_values_file(path));
     let names: Vec<String> = manifests.map(|path| display_name(path)).collect();
     if !names.is_empty() {
         let problem =
@@ -157,10 +162,23 @@ fn absent_from_checkout(root: &Path, exclude: &Exclude) -> Vec<Gap> {
     gaps
 }
 
+/// kustomize fails on a resource that is not a manifest, but takes an empty one without a word.
+fn is_blank(path: &Path, scope: &Scope) -> bool {
+    let Some(text) = text_of(path) else { return false };
+    let has_kind = text.lines().any(|line| line.starts_with("kind:") && !line.contains("List"));
+    !has_kind && {
+        let input = read_text("", None, &text, scope, Purpose::Context);
+        input.is_empty() && input.findings.is_empty()
+    }
+}
+
+fn text_of(path: &Path) -> Option<String> {
+    fs::metadata(path).ok().filter(|file| file.is_file() && file.len() <= MAX_FILE_SIZE as u64)?;
+    fs::read(path).ok().map(crate::yaml::decode)
+}
+
 fn words_in(path: &Path) -> HashSet<String> {
-    let is_small = fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_SIZE as u64);
-    let bytes = if is_small { fs::read(path).unwrap_or_default() } else { Vec::new() };
-    let text = crate::yaml::decode(bytes);
+    let text = text_of(path).unwrap_or_default();
     let words = text.split(|character: char| character.is_whitespace() || "\"',{}[]#".contains(character));
     words
         .flat_map(|word| [word, word.trim_end_matches(':'), word.split_once(':').map_or(word, |(_, rest)| rest)])

@@ -65,6 +65,22 @@ fn without_values(complaint: &str) -> String {
     mask(&text, credentials_in(&text).into_iter().map(|span| span.range))
 }
 
+/// The local files that a build of a directory takes its resources from, through all its bases and components.
+pub fn resource_files(directory: &Path) -> Vec<PathBuf> {
+    let (mut pending, mut seen, mut files) = (vec![directory.to_owned()], HashSet::new(), Vec::new());
+    while let Some(path) = pending.pop() {
+        if !path.canonicalize().is_ok_and(|identity| seen.insert(identity)) {
+            continue;
+        }
+        let settings = KUSTOMIZATION_FILES.iter().find_map(|name| fs::read(path.join(name)).ok());
+        let settings = settings.and_then(|bytes| yaml::parse(&yaml::decode(bytes)).ok()).unwrap_or_default();
+        let listed = RESOURCE_LISTS.into_iter().chain(["components"]).flat_map(|list| settings[list].strings());
+        pending.extend(listed.map(|resource| path.join(resource)));
+        files.extend(path.is_file().then_some(path));
+    }
+    files
+}
+
 /// Whether a document configures kustomize. Flux has a `Kustomization` too, which is a manifest.
 pub fn is_kustomize_config(value: &Value) -> bool {
     let api_version = value["apiVersion"].text();

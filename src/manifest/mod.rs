@@ -69,6 +69,7 @@ pub struct Input {
     gaps: Vec<Gap>,
     sources: Sources,
     chart_templates: Vec<PathBuf>,
+    linked_directories: Vec<PathBuf>,
     has_excluded: bool,
 }
 
@@ -87,6 +88,7 @@ pub fn read(sources: &Sources, scope: &Scope, purpose: Purpose) -> Input {
         gaps: submodules.map(|(path, _)| Gap::submodule(path)).collect(),
         sources: sources.clone(),
         chart_templates: found.skipped,
+        linked_directories: found.linked_directories,
         has_excluded: found.has_excluded,
         ..Input::default()
     };

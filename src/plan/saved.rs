@@ -2,7 +2,7 @@
 //!
 //! It holds checksums of what the diff showed. Secrets are masked before that, so none can be guessed from it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -14,7 +14,7 @@ use super::{Change, Plan};
 use crate::diagnostic::rules::plan::STALE_PLAN;
 use crate::diagnostic::{Finding, Subject};
 use crate::files::{checksum, write_atomically};
-use crate::model::{Kind, Platform};
+use crate::model::{Key, Kind, Platform};
 use crate::parallel;
 use crate::value::Value;
 use crate::yaml::{self, MAX_FILE_SIZE};
@@ -39,6 +39,8 @@ pub struct SavedPlan {
     /// The `--prune` words of the kinds in which the target is asked to delete.
     prunes: Vec<String>,
     changes: Vec<SavedChange>,
+    /// The children and generated Applications that Argo CD then deletes.
+    indirect_deletes: BTreeSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,7 +49,7 @@ struct SavedChange {
     kind: String,
     namespace: String,
     name: String,
-    /// The live object's uid, and for a Secret its resourceVersion, since its checksum leaves out the values.
+    /// The live object's uid, and for a Secret or a ConfigMap its resourceVersion, since checksums leave out secrets.
     revision: String,
     before: Option<String>,
     after: Option<String>,
@@ -55,10 +57,16 @@ struct SavedChange {
 }
 
 impl SavedPlan {
-    pub fn new(plan: &Plan, platform: Platform, target: TargetIdentity) -> Self {
+    pub fn new(plan: &Plan, indirect_deletes: &BTreeSet<Key>, platform: Platform, target: TargetIdentity) -> Self {
         let prunes = plan.pruned.iter().filter_map(|category| category.prune_word()).map(str::to_owned).collect();
         let changes = parallel::map(&plan.changes, |change| SavedChange::new(change, platform));
-        Self { argoplan_plan: FORMAT, target, prunes, changes }
+        Self {
+            argoplan_plan: FORMAT,
+            target,
+            prunes,
+            changes,
+            indirect_deletes: indirect_deletes.iter().map(Key::to_string).collect(),
+        }
     }
 
     pub fn read(path: &Path) -> anyhow::Result<Self> {
@@ -75,17 +83,22 @@ impl SavedPlan {
         }
     }
 
-    /// Replaces an earlier plan, and no manifest.
+    /// Replaces an earlier plan, and no manifest or other YAML file.
     pub fn write(&self, path: &Path) -> anyhow::Result<()> {
         let name = path.display();
-        match fs::metadata(path) {
+        match fs::symlink_metadata(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             found => {
                 let is_file = found.with_context(|| format!("cannot write {name}"))?.is_file();
-                ensure!(is_file, "--save-plan takes a file, and {name} is not one");
+                ensure!(is_file, "--save-plan takes a plain file, and {name} is a link, a directory or a device");
                 let old = yaml::decode(fs::read(path).with_context(|| format!("cannot read {name}"))?);
-                let is_manifest = old.contains("apiVersion") && !old.contains(VERSION_KEY);
-                ensure!(!is_manifest, "{name} holds manifests, which --save-plan would overwrite; name another file");
+                let is_manifest = (old.contains("apiVersion")
+                    || path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml"))
+                    && !old.contains(VERSION_KEY);
+                ensure!(
+                    !is_manifest,
+                    "{name} is not an earlier plan, and --save-plan would overwrite it; name another file"
+                );
             }
         }
         write_atomically(path, (serde_json::to_string_pretty(self)? + "\n").as_bytes())
@@ -121,6 +134,11 @@ impl SavedPlan {
             .into_iter()
             .filter_map(|(object, [old, new])| Some(format!("{object}: {}", difference(old, new)?)))
             .collect();
+        let arrived = now.indirect_deletes.difference(&self.indirect_deletes);
+        differences.splice(
+            ..0,
+            arrived.map(|object| format!("{object}: Argo CD would delete it, which the saved plan does not say")),
+        );
         // Akuity also prunes what it does not show, so the kinds count even where the changes agree.
         if differences.is_empty() && self.prunes != now.prunes {
             differences.push(format!(
@@ -143,10 +161,13 @@ impl SavedChange {
             kind: key.kind.name().into(),
             namespace: key.namespace.to_string(),
             name: key.name.to_string(),
-            revision: [live("uid"), if key.kind == Kind::Secret { live("resourceVersion") } else { "" }]
-                .join(" ")
-                .trim()
-                .into(),
+            revision: [
+                live("uid"),
+                if matches!(key.kind, Kind::Secret | Kind::ConfigMap) { live("resourceVersion") } else { "" },
+            ]
+            .join(" ")
+            .trim()
+            .into(),
             before: sum(&masked.before),
             after: sum(&masked.after),
             remarks: change.remarks.clone(),

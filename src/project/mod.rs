@@ -40,7 +40,10 @@ impl Flaw {
 pub fn addition(project: &str, list: &str, entries: Vec<Value>) -> String {
     let mut addition = Value::Null;
     addition.set(&["spec", list], entries);
-    format!("# add to AppProject {}\n{}", project.escape_debug(), yaml::write(&addition))
+    // As JSON, an entry with a line break stays on one line.
+    let has_break = addition.any_string(&|text| text.contains('\n'));
+    let text = if has_break { addition.to_json() + "\n" } else { yaml::write(&addition) };
+    format!("# add to AppProject {}\n{text}", project.escape_debug())
 }
 
 /// The path of an item in one of a spec's lists.

@@ -4,6 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::ops::Range;
 
+use aho_corasick::AhoCorasick;
+
 use super::compose::compose;
 use super::outline::Node;
 use super::{offsets, split};
@@ -24,6 +26,9 @@ const MOST_NESTING: usize = 4;
 
 /// With more credentials than this, a nested string is masked whole.
 const MOST_PARTS: usize = 64;
+
+/// A shorter credential is masked only where it stands, since it occurs in ordinary words.
+const SHORTEST_REPEAT: usize = 6;
 
 /// The credentials in one scalar.
 #[derive(Clone, Debug)]
@@ -48,7 +53,16 @@ pub fn credentials(root: &Value) -> Vec<Credential> {
 
 /// The bytes of `file` that hold the credentials of one of its documents.
 pub(super) fn written(file: &str, document: &Range<usize>, root: &Node) -> Vec<Span> {
-    locate(file, document, root, &credentials(&root.to_value()))
+    let spans = locate(file, document, root, &credentials(&root.to_value()));
+    // A status message or a comment may repeat one.
+    let values = spans.iter().filter(|span| span.confidence == Confidence::Sure).map(|span| &file[span.range.clone()]);
+    let values: HashSet<&str> = values.filter(|value| value.len() >= SHORTEST_REPEAT).collect();
+    let Some(finder) = (!values.is_empty()).then(|| AhoCorasick::new(values).ok()).flatten() else { return spans };
+    let repeats = finder.find_iter(&file[document.clone()]).map(|found| {
+        let range = document.start + found.start()..document.start + found.end();
+        Span { range, name: String::new(), confidence: Confidence::Doubtful }
+    });
+    merged(repeats.chain(spans).collect())
 }
 
 #[derive(Default)]

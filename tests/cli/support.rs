@@ -100,6 +100,14 @@ impl Sandbox {
         command
     }
 
+    /// Runs a shell script that must succeed, with a Git that needs no settings of the user's.
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> &Self {
+        let git = "git() { command git -c user.name=test -c user.email=test@example.com -c protocol.file.allow=always \"$@\"; }";
+        Run::of(self.program("sh").args(["-ec", &format!("{git}; {script}")])).exits(0);
+        self
+    }
+
     pub fn run(&self, line: &str) -> Run {
         Run::of(&mut self.command(line))
     }

@@ -79,7 +79,8 @@ fn orphaned_bindings(review: &Review) -> Vec<Finding> {
 
 fn last_policy(review: &Review) -> Option<Finding> {
     let is_left = review.after.state.of_kind(Kind::Policy).any(|policy| review.snapshot.is_ours(policy));
-    let deleted: Vec<&Object> = review.plan.deletes().filter(|object| object.kind() == Kind::Policy).collect();
+    let mut deleted: Vec<&Object> = review.plan.deletes().filter(|object| object.kind() == Kind::Policy).collect();
+    deleted.reverse();
     // `policy delete` names what it deletes.
     let first = deleted.first().filter(|_| !is_left && !review.prune.is_exact())?;
     let names = some_of(deleted.iter().map(|policy| policy.name()), NAMES_SHOWN);
@@ -96,12 +97,15 @@ fn unbound(review: &Review, former: &Engine) -> Vec<Finding> {
     let remaining = policy::bindings_by_policy(review.after.state);
     let finding = |old: &Policy| {
         let policy = review.after.state.get(old.object.key())?;
-        if old.bindings.is_empty() || remaining.contains_key(old.name()) {
+        // Another set's binding is no replacement: it may only audit, or match other objects.
+        let is_ours = |binding: &&Object| review.snapshot.is_ours(binding);
+        let lost: Vec<_> = old.bindings.iter().map(|binding| &binding.object).filter(is_ours).collect();
+        if lost.is_empty() || remaining.get(old.name()).is_some_and(|bindings| bindings.iter().any(is_ours)) {
             return None;
         }
-        let bindings = some_of(old.bindings.iter().map(|binding| format!("`{}`", binding.name())), NAMES_SHOWN);
+        let bindings = some_of(lost.iter().map(|binding| format!("`{}`", binding.name())), NAMES_SHOWN);
         let message =
-            format!("policy `{}` would lose binding {bindings} and have none left, which switches it off", old.name());
+            format!("policy `{}` has no binding in the input, so deleting {bindings} would switch it off", old.name());
         let help = format!(
             "add its bindings to the input: applying a policy replaces all of them; to switch it off, pass --allow {}:{}",
             PRUNE_GUARD_REMOVED.id,

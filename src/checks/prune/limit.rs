@@ -1,4 +1,4 @@
-//! `--max-deletes`.
+//! Everything that a plan deletes, also through Argo CD, and `--max-deletes`.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -14,19 +14,19 @@ use crate::wording::{count, some_of};
 /// What each Application and ApplicationSet owns, by the owner's kind and name.
 type Children<'a> = HashMap<(Kind, &'a str), Vec<&'a Object>>;
 
-pub fn check(review: &Review) -> Vec<Finding> {
-    let Some(limit) = review.prune.max_deletes else { return Vec::new() };
+/// The objects that go, children and generated Applications included, and words for those that cannot be listed.
+pub fn all_deletes(review: &Review) -> (BTreeSet<Key>, Vec<String>) {
     let (children, sets) = (children(review), appset::review_sets(review));
     let mut uncounted: Vec<String> =
         sets.may_delete_more.iter().map(|set| format!("the Applications of {set}")).collect();
     let unseen = review.plan.pruned.iter().filter(|category| review.prunes_unseen(**category));
     uncounted.extend(unseen.map(|category| category.noun().to_owned()));
 
-    let mut gone: BTreeSet<&Key> = BTreeSet::new();
+    let mut gone: BTreeSet<Key> = BTreeSet::new();
     let mut pending: Vec<&Object> = review.plan.deletes().chain(&sets.deleted).collect();
     while let Some(object) = pending.pop() {
         let is_set = object.kind() == Kind::ApplicationSet;
-        if !gone.insert(object.key()) || !(is_set || cascades(object.metadata())) {
+        if !gone.insert(object.key().clone()) || !(is_set || cascades(object.metadata())) {
             continue;
         }
         let own = children.get(&(object.kind(), object.name()));
@@ -39,7 +39,12 @@ pub fn check(review: &Review) -> Vec<Finding> {
         }
         pending.extend(own.into_iter().flatten().filter(|child| !is_set || child.namespace() == object.namespace()));
     }
+    (gone, uncounted)
+}
 
+pub fn check(review: &Review) -> Vec<Finding> {
+    let Some(limit) = review.prune.max_deletes else { return Vec::new() };
+    let (gone, uncounted) = all_deletes(review);
     let deletes = count(gone.len(), "object");
     if gone.len() > limit {
         let indirect = gone.len() - review.plan.deletes().count();

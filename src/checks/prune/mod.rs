@@ -8,6 +8,7 @@ mod limit;
 mod stays;
 
 pub use cascade::cascades;
+pub use limit::all_deletes;
 
 use super::Review;
 use super::appset::live_children;

@@ -2,7 +2,7 @@
 
 mod store;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use store::{Place, Record, Store};
 
@@ -55,11 +55,7 @@ impl Target for Local {
     }
 
     fn identity(&self, _: &Snapshot) -> anyhow::Result<TargetIdentity> {
-        // The store may not exist yet, so only the part that does can be resolved.
-        let path = std::path::absolute(self.store.directory())?;
-        let resolved =
-            path.ancestors().find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)));
-        let directory: PathBuf = resolved.as_ref().unwrap_or(&path).components().collect();
+        let directory = crate::files::resolved(self.store.directory())?;
         Ok(TargetIdentity {
             address: format!("local, instance {} in {}", self.instance, directory.display()),
             id: None,

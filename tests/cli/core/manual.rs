@@ -51,6 +51,11 @@ fn the_policy_command_page_is_true() {
 }
 
 #[test]
+fn the_page_on_saved_plans_is_true() {
+    follow("docs/saved-plans.md");
+}
+
+#[test]
 fn the_rules_page_is_current() {
     let generated = Sandbox::new().run("explain -o markdown").exits(0).stdout;
     let page = fs::read_to_string(repository("docs/rules.md")).unwrap();

@@ -55,3 +55,28 @@ fn a_set_is_a_label_value_and_only_for_a_cluster() {
     sandbox.run("apply -f in.json --set team --prune all").exits(2).says("--set is for --target kube");
     sandbox.run("apply -f in.json --target kube").exits(2).says("there is no kubeconfig");
 }
+
+/// Every list is empty, and as in Kubernetes 1.30.0 to 1.30.3, those of policies and bindings have no `items`.
+fn answer_as_1_30(request: &Request, stream: &mut TcpStream) -> std::io::Result<()> {
+    let body = match request.path.contains("validatingadmissionpolic") {
+        true => r#"{"kind": "ValidatingAdmissionPolicyList", "metadata": {"resourceVersion": "1"}}"#,
+        false => r#"{"metadata": {}, "items": []}"#,
+    };
+    write!(stream, "HTTP/1.0 200 OK\r\n\r\n{body}")
+}
+
+#[test]
+fn an_empty_list_may_lack_its_items() {
+    assert!(answered_by(answer_as_1_30).json("export").exits(0).list("items").is_empty());
+}
+
+#[test]
+fn loopback_goes_through_a_proxy_only_if_the_kubeconfig_names_one() {
+    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", proxy.local_addr().unwrap());
+    std::thread::spawn(move || proxy.incoming().for_each(drop));
+    let sandbox = answered_by(answer_as_1_30).env("HTTPS_PROXY", &url);
+    sandbox.run("export").exits(0);
+    let named = sandbox.read("config").replace("\"server\"", &format!("\"proxy-url\":\"{url}\",\"server\""));
+    sandbox.write("config", named).run("export").exits(2).says("no answer");
+}

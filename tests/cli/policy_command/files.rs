@@ -205,3 +205,17 @@ fn a_piped_spec_without_a_name_is_kept() {
     sandbox.run_with_stdin("policy add --spec - -f repo", &spec("'true'")).exits(2);
     assert_eq!(super::drafts(&sandbox), [spec("'true'")]);
 }
+
+#[test]
+fn concurrent_adds_to_one_file_lose_nothing() {
+    let sandbox = &Sandbox::new();
+    sandbox.run("policy add first --starter no-default-project -f p.yaml").exits(0);
+    let add = |name: &str| sandbox.run(&format!("policy add {name} --starter no-default-project -f p.yaml --yes")).code;
+    let codes: Vec<i32> = std::thread::scope(|scope| {
+        let names = ["a", "b", "c", "d", "e", "f", "same", "same", "same"];
+        names.map(|name| scope.spawn(move || add(name))).into_iter().map(|run| run.join().unwrap()).collect()
+    });
+    assert_eq!((&codes[..6], codes[6..].iter().filter(|code| **code == 0).count()), (&[0; 6][..], 1));
+    assert_eq!(sandbox.json("policy list -f p.yaml").exits(0).list("policies").len(), 8);
+    assert_eq!(sandbox.tree("").iter().filter(|(name, _)| !name.starts_with(".local")).count(), 1);
+}

@@ -82,3 +82,15 @@ fn the_demo_shows_no_drift_through_serve_or_in_its_store() {
     sandbox.run("export demo --dir exported").exits(0);
     sandbox.run("diff -f exported --prune all --allow prune/unseen").exits(0);
 }
+
+#[test]
+fn one_instance_is_served_without_loading_the_others() {
+    let api = Api::new("--instance other");
+    // Only the first line, which has the id and the workspace, can be read.
+    let head = api.sandbox.read("served/other.instance.json").lines().next().unwrap().to_owned();
+    api.sandbox.write("served/other.instance.json", format!("{head}\nnot JSON"));
+    api.get("/api/v1/orgs/org/workspaces").ok();
+    api.get(&api.by_id()).ok();
+    api.get(&format!("{INSTANCES}/unknown-id")).fails(404, 5, "not found");
+    api.get(&format!("{INSTANCES}/other?idType=NAME")).fails(500, 15, "is damaged");
+}
