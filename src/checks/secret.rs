@@ -65,16 +65,18 @@ fn inline_credentials(object: &Object) -> Vec<Finding> {
     }
     // Passwords in URLs are sealed, so they are found by their placeholders.
     if object.secrets().iter().any(|(label, secret)| label.contains(" (password of ") && secret.expose().is_some()) {
-        sealed_passwords(object, object.value(), &FieldPath::root(), &mut findings);
+        let reported: HashSet<Option<FieldPath>> = findings.iter().map(|finding| finding.field.clone()).collect();
+        let mut sealed = Vec::new();
+        sealed_passwords(object, object.value(), &FieldPath::root(), &mut sealed);
+        findings.extend(sealed.into_iter().filter(|finding| !reported.contains(&finding.field)));
     }
     findings
 }
 
 fn sealed_passwords(object: &Object, value: &Value, path: &FieldPath, findings: &mut Vec<Finding>) {
-    let is_reported = |finding: &Finding| finding.field.as_ref() == Some(path);
     let has_password =
         url_passwords(value.text()).iter().any(|found| value.text()[found.range.clone()] == *PLACEHOLDER);
-    if has_password && is_authored(path) && !findings.iter().any(is_reported) {
+    if has_password && is_authored(path) {
         let message = format!("{path} holds a URL with a credential in it");
         findings.push(object.finding(&INLINE_SECRET, path, message).help(advice(object, path)));
     }

@@ -50,9 +50,11 @@ pub fn build(directory: &Path) -> Result<Vec<u8>, Box<Finding>> {
 
 /// kustomize's complaint, less the literals, patches and field values that it quotes. Any of them may be a secret.
 fn without_values(complaint: &str) -> String {
-    const QUOTES: [(&str, &str); 7] = [
+    const QUOTES: [(&str, &str); 9] = [
         (r"(?s)literal sources .*", "one of a generator's `literals` is not KEY=VALUE"),
         (r#"(?s)(env source files: \[[^\]]*\]): (line |").*"#, "$1: a line is not KEY=VALUE in UTF-8"),
+        (r"(?s)file sources: \[[^\]]*=.*", "one of a generator's `files` cannot be read; each is PATH or KEY=PATH"),
+        (r"(?s)evalsymlink failure on '[^']*(\n|: |\{).*", "a patch is neither a file nor valid YAML"),
         (r"(?s)with config: `.*`: ", "with its config: "),
         (r"(?s)\[patch: .*", "[patch: __REDACTED__]"),
         (r"(?s)(for value|node contents:).*", "$1 __REDACTED__"),

@@ -2,10 +2,10 @@
 //!
 //! They are not sealed, because an export must keep them to be applied again. Whatever shows an object masks them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Kind, Object};
-use crate::secret::{Scrubber, Sealed, is_generated, mask};
+use crate::secret::{Confidence, Scrubber, Sealed, is_generated, is_kubernetes_name, mask};
 use crate::value::Value;
 use crate::yaml::{self, Credential};
 
@@ -15,23 +15,29 @@ pub struct Inline {
     pub credentials: Vec<Credential>,
     /// For each span of each credential: its label and its text.
     values: Vec<(String, Sealed)>,
+    /// Those that cannot be mistaken for a word or a name, so that they can be masked wherever they turn up.
+    distinctive: Vec<Sealed>,
 }
 
 impl Inline {
-    pub(super) const NONE: Self = Self { credentials: Vec::new(), values: Vec::new() };
+    pub(super) const NONE: Self = Self { credentials: Vec::new(), values: Vec::new(), distinctive: Vec::new() };
 
     pub fn find(kind: Kind, manifest: &Value) -> Self {
         // A policy is code: what looks like a credential in it is a pattern.
         let credentials = if kind == Kind::Policy { Vec::new() } else { yaml::credentials(manifest) };
-        let mut values = Vec::new();
+        let (mut values, mut distinctive) = (Vec::new(), Vec::new());
         for Credential { path, label, spans } in &credentials {
             let text = manifest.at(path).map(scalar_text).unwrap_or_default();
             for span in spans {
                 let label = if span.name.is_empty() { label.clone() } else { format!("{label} ({})", span.name) };
-                values.push((label, Sealed::new(text[span.range.clone()].as_bytes())));
+                let (text, is_sure) = (&text[span.range.clone()], span.confidence == Confidence::Sure);
+                let value = Sealed::new(text.as_bytes());
+                let is_unusual = is_generated(text) || (text.len() >= 8 && !is_kubernetes_name(text));
+                distinctive.extend((is_sure && is_unusual).then(|| value.clone()));
+                values.push((label, value));
             }
         }
-        Self { credentials, values }
+        Self { credentials, values, distinctive }
     }
 
     /// The manifest that it was found in, with the placeholder for each credential.
@@ -49,23 +55,25 @@ impl Inline {
         self.values.iter().map(|(_, value)| value)
     }
 
-    /// The values that cannot be mistaken for a word or a name, so that they can be masked wherever they turn up.
     pub fn distinctive_values(&self) -> impl Iterator<Item = &Sealed> {
-        self.values().filter(|value| value.expose().is_some_and(|bytes| is_generated(&String::from_utf8_lossy(bytes))))
+        self.distinctive.iter()
     }
 
-    /// The labels that both have, with another value.
+    /// The labels whose values change. Where a label has gone, a new one with a new value may be its new name.
     fn changed_in<'a>(&'a self, newer: &'a Self) -> BTreeSet<&'a str> {
         let by_label = |inline: &'a Self| {
-            let mut values: HashMap<&str, Vec<&Sealed>> = HashMap::new();
-            inline.values.iter().for_each(|(label, value)| values.entry(label).or_default().push(value));
+            let mut values: HashMap<&str, Vec<Option<&[u8]>>> = HashMap::new();
+            inline.values.iter().for_each(|(label, value)| values.entry(label).or_default().push(value.expose()));
             values
         };
         let (old, new) = (by_label(self), by_label(newer));
-        old.iter()
-            .filter(|(label, values)| new.get(*label).is_some_and(|other| other != *values))
-            .map(|(label, _)| *label)
-            .collect()
+        let gone: HashSet<_> =
+            old.iter().filter(|(label, _)| !new.contains_key(*label)).map(|(_, values)| values).collect();
+        let changes = |(label, values): &(&&str, &Vec<_>)| match old.get(**label) {
+            Some(earlier) => earlier != *values,
+            None => !gone.is_empty() && !gone.contains(values),
+        };
+        new.iter().filter(changes).map(|(label, _)| *label).collect()
     }
 }
 
@@ -80,14 +88,17 @@ pub struct Masked {
 impl Masked {
     pub fn new(kind: Kind, before: &Value, after: &Value) -> Self {
         let (old, new) = (Inline::find(kind, before), Inline::find(kind, after));
+        let mut changed: Vec<String> = old.changed_in(&new).into_iter().map(str::to_owned).collect();
+        let (before, after) = (old.mask(before), new.mask(after));
         // An alias or a move can repeat a credential under a harmless name.
         let repeats = Scrubber::new(old.distinctive_values().chain(new.distinctive_values()));
-        let shown = |inline: &Inline, manifest| match inline.mask(manifest) {
-            masked if repeats.is_empty() => masked,
-            masked => masked.map_strings(&|text| repeats.remove_known(text)),
-        };
-        let changed = old.changed_in(&new).into_iter().map(str::to_owned).collect();
-        Self { before: shown(&old, before), after: shown(&new, after), changed }
+        if repeats.is_empty() {
+            return Self { before, after, changed };
+        }
+        let shown = |value: &Value| value.map_strings(&|text| repeats.remove_known(text));
+        let hidden = before.differences(&after).into_iter().filter(|(_, old, new)| shown(old) == shown(new));
+        changed.extend(hidden.map(|(field, ..)| field.to_string()));
+        Self { before: shown(&before), after: shown(&after), changed }
     }
 }
 

@@ -255,10 +255,18 @@ impl Walk<'_> {
     }
 }
 
-/// In a Secret's `url` or `server`, tokens are sealed too. A user who has a password stays, as its label names them.
+/// In a Secret's `url` or `server`, tokens are sealed too. A token and the password after it are one secret, since a
+/// password's label names its user. A store of an older release has only that password sealed, and stays so.
 fn identity_credentials(url: &str) -> Vec<UrlPassword> {
     let mut found = url_credentials(url);
-    found.retain(|one| !url[one.range.end..].starts_with(':') || !url[..one.range.start].ends_with("://"));
+    if let [user, password, ..] = &mut found[..]
+        && &url[user.range.end..password.range.start] == ":"
+    {
+        if url[password.range.clone()] != *PLACEHOLDER {
+            *password = UrlPassword { range: user.range.start..password.range.end, account: user.account.clone() };
+        }
+        found.remove(0);
+    }
     found
 }
 

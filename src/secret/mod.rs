@@ -18,7 +18,7 @@ pub use names::{Role, has_hint};
 pub use scrub::Scrubber;
 pub use text::{Span, credentials_in, mask, merged, webhook_path};
 pub use url::{UrlPassword, mask_urls, printable_label, url_credentials, url_passwords};
-pub use values::{Confidence, is_generated, is_reference, judge};
+pub use values::{Confidence, holds_literal, is_generated, is_kubernetes_name, is_reference, judge};
 
 /// Stands for a secret in all output, and for the live value in input.
 /// It is not valid base64, so it cannot be mistaken for a Secret's `data`.

@@ -5,221 +5,63 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 
 /// Every name that has a role, and every text that holds a credential outside a URL, has one of these in it.
-const HINTS: [&str; 34] = [
-    "pass",
-    "pw",
-    "secret",
-    "token",
-    "key",
-    "cred",
-    "auth",
-    "hook",
-    "salt",
-    "cookie",
-    "recipient",
-    "docker",
-    "_pat",
-    "kubeconfig",
-    "stringdata",
-    "existing",
-    "bearer ",
-    "connectionstring",
-    "ghp_",
-    "gho_",
-    "ghs_",
-    "ghu_",
-    "ghr_",
-    "glpat-",
-    "gldt-",
-    "glrt-",
-    "xox",
-    "xapp-",
-    "sk_live_",
-    "rk_live_",
-    "hvs.",
-    "aiza",
-    "eyj",
-    "glsa_",
+#[rustfmt::skip]
+const HINTS: [&str; 39] = [
+    "pass", "pw", "secret", "token", "key", "cred", "auth", "hook", "salt", "cookie", "recipient", "docker", "_pat",
+    "kubeconfig", "stringdata", "existing", "bearer ", "connectionstring", "ghp_", "gho_", "ghs_", "ghu_", "ghr_",
+    "glpat-", "gldt-", "glrt-", "xox", "xapp-", "sk_live_", "rk_live_", "hvs.", "aiza", "eyj", "glsa_", "@tcp(",
+    "curl ",
+    "$2a$", "$2b$", "$2y$",
 ];
 
 /// Last words that make a name describe a credential, or say where it is.
-const DESCRIPTORS: [&str; 54] = [
-    "name",
-    "names",
-    "namespace",
-    "file",
-    "files",
-    "filename",
-    "path",
-    "paths",
-    "dir",
-    "location",
-    "url",
-    "uri",
-    "endpoint",
-    "host",
-    "port",
-    "type",
-    "kind",
-    "id",
-    "ids",
-    "enabled",
-    "create",
-    "optional",
-    "required",
-    "ttl",
-    "length",
-    "size",
-    "policy",
-    "mode",
-    "method",
-    "format",
-    "algorithm",
-    "annotations",
-    "labels",
-    "mtime",
-    "expiry",
-    "expiration",
-    "timeout",
-    "seconds",
-    "interval",
-    "period",
-    "audience",
-    "issuer",
-    "scope",
-    "scopes",
-    "prefix",
-    "suffix",
-    "provider",
-    "store",
-    "version",
-    "connector",
-    "job",
-    "image",
-    "field",
-    "prompt",
+#[rustfmt::skip]
+const DESCRIPTORS: [&str; 56] = [
+    "name", "names", "namespace", "file", "files", "filename", "path", "paths", "dir", "location", "url", "uri",
+    "endpoint", "host", "port", "type", "kind", "id", "ids", "enabled", "create", "optional", "required", "ttl",
+    "length", "size", "policy", "mode", "method", "format", "algorithm", "annotations", "labels", "mtime", "expiry",
+    "expiration", "timeout", "seconds", "interval", "period", "audience", "issuer", "scope", "scopes", "prefix",
+    "suffix", "provider", "store", "version", "connector", "job", "image", "field", "prompt", "lifetime", "duration",
 ];
 
 /// Last words that leave a name's meaning as it is: `passwordHash`, `SECRET_KEY_BASE`.
+#[rustfmt::skip]
 const QUALIFIERS: [&str; 16] = [
-    "value",
-    "hash",
-    "hashed",
-    "bcrypt",
-    "base",
-    "b",
-    "encoded",
-    "string",
-    "json",
-    "plain",
-    "plaintext",
-    "pem",
-    "raw",
-    "old",
-    "new",
-    "previous",
+    "value", "hash", "hashed", "bcrypt", "base", "b", "encoded", "string", "json", "plain", "plaintext", "pem", "raw",
+    "old", "new", "previous",
 ];
 
 /// Endings of names whose values are credentials, without separators.
-const CREDENTIALS: [&str; 12] = [
-    "password",
-    "passwd",
-    "passphrase",
-    "token",
-    "bindpw",
-    "authorization",
-    "basicauth",
-    "dockerconfig",
-    "dockercfg",
-    "erlangcookie",
-    "accesskeysecret",
-    "keydata",
+#[rustfmt::skip]
+const CREDENTIALS: [&str; 10] = [
+    "password", "passwd", "passphrase", "token", "bindpw", "dockerconfig", "dockercfg", "erlangcookie",
+    "accesskeysecret", "keydata",
 ];
 
 /// `clientSecret` is a credential, while `tlsSecret` names a Secret.
-const SECRET_VALUES: [&str; 17] = [
-    "client",
-    "cookie",
-    "jwt",
-    "shared",
-    "signing",
-    "session",
-    "webhook",
-    "app",
-    "application",
-    "api",
-    "consumer",
-    "oauth",
-    "hmac",
-    "otp",
-    "tsig",
-    "rpc",
+#[rustfmt::skip]
+const SECRET_VALUES: [&str; 14] = [
+    "client", "cookie", "jwt", "shared", "signing", "session", "api", "consumer", "oauth", "hmac", "otp", "tsig", "rpc",
     "registration",
 ];
+#[rustfmt::skip]
 const SECRET_NAMES: [&str; 30] = [
-    "pull",
-    "pullsecret",
-    "tls",
-    "ssl",
-    "cert",
-    "certs",
-    "certificate",
-    "certificates",
-    "ca",
-    "bundle",
-    "chain",
-    "jks",
-    "env",
-    "vars",
-    "from",
-    "external",
-    "sealed",
-    "config",
-    "configuration",
-    "scripts",
-    "password",
-    "passwords",
-    "credential",
-    "credentials",
-    "creds",
-    "key",
-    "token",
-    "account",
-    "kubeconfig",
-    "volume",
+    "pull", "pullsecret", "tls", "ssl", "cert", "certs", "certificate", "certificates", "ca", "bundle", "chain", "jks",
+    "env", "vars", "from", "external", "sealed", "config", "configuration", "scripts", "password", "passwords",
+    "credential", "credentials", "creds", "key", "token", "account", "kubeconfig", "volume",
 ];
 
 /// `apiKey` is a credential, while `topologyKey` and `passwordKey` are not.
-const KEY_VALUES: [&str; 29] = [
-    "api",
-    "access",
-    "private",
-    "license",
-    "licence",
-    "encryption",
-    "signing",
-    "master",
-    "account",
-    "service",
-    "integration",
-    "routing",
-    "app",
-    "application",
-    "ssh",
-    "client",
-    "shared",
-    "fernet",
-    "auth",
-    "admin",
-    "deploy",
-    "session",
-    "gossip",
-    "aes",
-    "hmac",
-    "subscription",
-    "csrf",
-    "consumer",
-    "replicaset",
+#[rustfmt::skip]
+const KEY_VALUES: [&str; 10] = [
+    "api", "access", "private", "license", "licence", "encryption", "signing", "fernet", "aes", "hmac",
+];
+
+/// `routingKey` is a credential for PagerDuty, and not for RabbitMQ.
+#[rustfmt::skip]
+const KEY_VALUES_OR_NAMES: [&str; 19] = [
+    "master", "account", "service", "integration", "routing", "app", "application", "ssh", "client", "shared", "auth",
+    "admin", "deploy", "session", "gossip", "subscription", "csrf", "consumer", "replicaset",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -227,6 +69,10 @@ pub enum Role {
     Plain,
     /// It says where a credential is kept, and so do the fields below it: `existingSecret`, `secretKeyRef`.
     Reference,
+    /// As a text it names a Secret, and as a map it may be one: `tlsSecret`, `imagePullSecrets`.
+    SecretName,
+    /// Below a reference, `password` says which key of the Secret holds one.
+    KeyName,
     /// A credential only if the value looks generated: `key`, `auth`.
     Possible,
     /// A credential or the name of one: `secret`, `credentials`.
@@ -268,20 +114,28 @@ impl Role {
             joined.strip_suffix(ending).is_some_and(|rest| qualifiers.iter().any(|word| rest.ends_with(word)))
         };
         match last {
-            _ if has(&["existing"]) || ["ref", "refs", "reference"].contains(&last) => Self::Reference,
+            "ref" | "refs" | "reference" => Self::Reference,
+            _ if has(&["existing"]) && (has(&["secret", "secrets"]) || last == "key") => Self::Reference,
+            // Annotations such as `example.com/auth-secret` name a Secret.
+            _ if name.contains('/') && has(&["secret", "secrets"]) => Self::SecretName,
             "keys" if qualifier == "secret" => Self::Reference,
             "webhooks" => Self::Webhooks,
             "urls" if has(&["recipient", "webhook"]) => Self::Webhooks,
             "url" | "uri" | "webhook" if has(&["webhook", "hook"]) => Self::Webhook,
             _ if name.starts_with("service.webhook.") => Self::Webhook,
-            _ if DESCRIPTORS.contains(&last) || has(&["public", "pub"]) => Self::Plain,
+            _ if DESCRIPTORS.contains(&last) || (has(&["public", "pub"]) && has(&["key", "keys"])) => Self::Plain,
             _ if joined == "stringdata" => Self::SecretData,
             _ if CREDENTIALS.iter().any(|ending| joined.ends_with(ending)) => Self::Credential,
-            "pass" | "pwd" | "pw" | "pat" => Self::Credential,
+            "pwd" | "pw" | "rootpw" | "pat" => Self::Credential,
+            "auth" if name.ends_with("_AUTH") => Self::Likely,
+            _ if last.ends_with("pass")
+                && !["bypass", "compass", "proxypass"].iter().any(|word| joined.ends_with(word)) =>
+            {
+                Self::Credential
+            }
             "passwords" | "tokens" => Self::Credentials,
             "keys" if ["api", "service"].contains(&qualifier) => Self::Credentials,
-            // An annotation such as `example.com/auth-secret` names a Secret.
-            "secret" | "secrets" if name.contains('/') || SECRET_NAMES.contains(&qualifier) => Self::Reference,
+            "secret" | "secrets" if SECRET_NAMES.contains(&qualifier) => Self::SecretName,
             _ if ends_in("secret", &SECRET_VALUES) => Self::Credential,
             "secrets" => Self::SecretMap,
             "env" | "envs" | "vars" | "variables" | "data" | "contents" | "values" if has(&["secret"]) => {
@@ -290,7 +144,13 @@ impl Role {
             "key" if has(&["password", "token", "username", "user"]) => Self::Possible,
             "key" if has(&["encryption"]) && !has(&["secret"]) => Self::Credential,
             _ if ends_in("key", &KEY_VALUES) => Self::Credential,
-            _ if ["secret", "secretkey"].iter().any(|ending| joined.ends_with(ending)) => Self::Likely,
+            _ if ends_in("key", &KEY_VALUES_OR_NAMES) => Self::Likely,
+            _ if ["secret", "secretkey", "authorization", "basicauth"]
+                .iter()
+                .any(|ending| joined.ends_with(ending)) =>
+            {
+                Self::Likely
+            }
             "credentials" | "credential" | "creds" | "kubeconfig" | "salt" => Self::Likely,
             _ if has(&["password", "passwd"])
                 || ["apitoken", "accesstoken", "authtoken", "apikey"].iter().any(|part| joined.contains(part)) =>
@@ -314,14 +174,20 @@ impl Role {
             (Self::SecretData, _) => Self::SecretData,
             (Self::Webhooks, Self::Plain) => Self::Webhook,
             (Self::Webhook, Self::Plain) if ["url", "uri", "address", "endpoint"].contains(&key) => Self::Webhook,
-            (Self::Reference, Self::Credential | Self::Likely) => Self::Possible,
-            (Self::Credentials, Self::Plain | Self::Possible) if !is_descriptor() => Self::Credential,
+            (Self::Reference, Self::Credential | Self::Likely) => Self::KeyName,
+            // The user names these entries, and `image-store` describes nothing.
+            (Self::Credentials, Self::Plain | Self::Possible) if key.contains('-') || !is_descriptor() => {
+                Self::Credential
+            }
             (Self::SecretMap, Self::Plain | Self::Possible) if !is_descriptor() => Self::Likely,
-            (Self::Likely | Self::Credential, Self::Plain) => match key {
+            (Self::Likely | Self::Credential | Self::SecretName, Self::Plain) => match key {
+                "value" if self == Self::SecretName => Self::Likely,
                 "value" | "plain" | "raw" | "default" | "content" | "text" => self,
-                "data" | "extra" | "values" | "env" => Self::SecretMap,
+                "data" | "extra" | "values" | "env" | "users" => Self::SecretMap,
                 _ if is_variable() => Self::Likely,
-                _ => own,
+                _ if is_descriptor() => own,
+                _ if self == Self::Credential && key != "key" => Self::Likely,
+                _ => Self::Possible,
             },
             _ => own,
         }
@@ -332,7 +198,7 @@ impl Role {
         match self {
             Self::Credentials => Self::Credential,
             Self::Webhooks => Self::Webhook,
-            Self::SecretMap | Self::Likely => Self::Plain,
+            Self::SecretMap | Self::Likely => Self::SecretName,
             other => other,
         }
     }
@@ -345,7 +211,7 @@ impl Role {
         let keys = path.split(['.', '/']).map(|key| key.split('[').next().unwrap_or(key));
         match keys.fold(Self::Plain, Self::of_field) {
             // `api.key`
-            Self::Possible if Self::of(path) == Self::Credential => Self::Credential,
+            Self::Possible if path.ends_with(".key") && Self::of(path) == Self::Credential => Self::Credential,
             role => role,
         }
     }

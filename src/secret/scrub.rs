@@ -1,52 +1,57 @@
 //! Removes known secrets from text that others wrote, such as a server's error.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, BuildError, MatchKind};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::{Confidence, PLACEHOLDER, Sealed, credentials_in, mask};
 
-/// Shorter values occur in ordinary words, so they count only between quotes.
+/// Shorter values occur in ordinary words, so they count only between quotes, or after `:` or `=`.
 const SHORTEST_BARE: usize = 6;
 
 #[derive(Clone, Default)]
 pub struct Scrubber {
-    /// Longest first, so that no part of a longer secret survives.
-    spellings: Vec<String>,
+    /// It takes the longest match, so that no part of a longer secret survives.
+    finder: Option<Result<AhoCorasick, BuildError>>,
 }
 
 impl Scrubber {
     pub fn new<'a>(secrets: impl IntoIterator<Item = &'a Sealed>) -> Self {
-        let mut spellings: Vec<String> = secrets.into_iter().filter_map(Sealed::expose).flat_map(spellings).collect();
-        spellings.retain(|spelling| !spelling.is_empty());
-        spellings.sort_by(|left, right| right.len().cmp(&left.len()).then_with(|| left.cmp(right)));
-        spellings.dedup();
-        Self { spellings }
+        let mut spellings: BTreeSet<String> =
+            secrets.into_iter().filter_map(Sealed::expose).flat_map(spellings).collect();
+        spellings.remove("");
+        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&spellings);
+        Self { finder: (!spellings.is_empty()).then(build) }
     }
 
     /// Also masks what is surely a credential by its form, such as `--set auth.password=…`.
     pub fn scrub(&self, text: &str) -> String {
-        let spans = credentials_in(text).into_iter().filter(|span| span.confidence == Confidence::Sure);
-        self.remove_known(&mask(text, spans.map(|span| span.range)))
+        let text = self.remove_known(text);
+        let spans = credentials_in(&text).into_iter().filter(|span| span.confidence == Confidence::Sure);
+        mask(&text, spans.map(|span| span.range))
     }
 
     pub fn is_empty(&self) -> bool {
-        self.spellings.is_empty()
+        self.finder.is_none()
     }
 
     /// Masks only the values that it was given.
     pub fn remove_known(&self, text: &str) -> String {
-        let mut text = text.to_owned();
-        for spelling in &self.spellings {
-            if !text.contains(spelling.as_str()) {
-                continue;
-            }
-            text = if spelling.len() >= SHORTEST_BARE {
-                text.replace(spelling, PLACEHOLDER)
-            } else {
-                text.replace(&format!("\"{spelling}\""), &format!("\"{PLACEHOLDER}\""))
-            };
+        let is_value = |found: &Range<usize>| {
+            let (before, after) = (text[..found.start].trim_end_matches(' '), &text[found.end..]);
+            let is_quoted = before.ends_with('"') && after.starts_with('"');
+            let is_assigned = before.ends_with([':', '='])
+                && !after.starts_with(|next: char| next.is_alphanumeric() || "-_./".contains(next));
+            found.len() >= SHORTEST_BARE || is_quoted || is_assigned
+        };
+        match &self.finder {
+            None => text.to_owned(),
+            Some(Ok(finder)) => mask(text, finder.find_iter(text).map(|found| found.range()).filter(is_value)),
+            Some(Err(_)) => PLACEHOLDER.to_owned(),
         }
-        text
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::url::{url_passwords, url_tokens};
-use super::values::is_reference;
+use super::values::{is_reference, without_scheme};
 use super::{Confidence, PLACEHOLDER, Role, has_hint, is_generated, judge};
 use crate::wording::pattern;
 
@@ -16,6 +16,10 @@ static WELL_KNOWN: LazyLock<Regex> = LazyLock::new(|| {
         r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\z))",
         r"|(?-u:\b)((?:gh[pousr]_|github_pat_|gl(?:pat|dt|rt)-|glsa_|xox[abeprs]-|xapp-|[sr]k_live_|hvs\.|AIza)[A-Za-z0-9_-]{12,}",
         r"|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]+|AGE-SECRET-KEY-[A-Z0-9]+)",
+        r"|[A-Za-z0-9_]:([^[:space:]:@${][^[:space:]@]*)@tcp\(",
+        r#"|curl [^\n]{0,500}?(?:-u|--user)[ =]["']?[A-Za-z0-9_.@-]+:([^[:space:]"'${][^[:space:]"']*)"#,
+        r"|<[A-Za-z]*(?:[Pp]assword|[Tt]oken)>([^<${][^<]*)</|(?:PASSWORD|IDENTIFIED BY) +'([^'${][^']*)'",
+        r"|(\$2[aby]\$[0-9]{2}\$[A-Za-z0-9./]+)|(?m:^)[ \t]*(?:requirepass|masterauth) +([^[:space:]${]+)",
         r"|(?-u:\b)[Bb]earer +([A-Za-z0-9_.~+/=-]*[0-9A-Z][A-Za-z0-9_.~+/=-]{7,})",
     ))
 });
@@ -45,7 +49,7 @@ pub fn credentials_in(text: &str) -> Vec<Span> {
     if has_hint(text) && text.len() > 4 {
         let known = WELL_KNOWN.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
         spans.extend(known.map(|found| {
-            let name = if found.as_str().starts_with("-----") { "private key" } else { "token" };
+            let name = if found.as_str().starts_with("-----") { "private key" } else { "token or password" };
             Span { range: found.range(), name: name.into(), confidence: Confidence::sure_if(found.len() >= 16) }
         }));
         spans.extend(assignments(text));
@@ -129,7 +133,7 @@ fn assignments(text: &str) -> Vec<Span> {
         let value = &text[range.clone()];
         if let Some(confidence) = judge(role, value) {
             // In prose and in code, a name such as `token` is followed by anything.
-            let is_sure = is_delimited && !value.contains(['(', ' ']);
+            let is_sure = is_delimited && !without_scheme(value).contains(['(', ' ']);
             spans.push(Span {
                 range: range.clone(),
                 name: key.as_str().into(),
@@ -175,18 +179,23 @@ fn value_after(text: &str, line_start: usize, head: Range<usize>, role: Role) ->
         let block_start = start + first + block.len() - block.trim_start().len();
         return Some((block_start..block_start + block.trim().len(), true));
     }
-    let is_structure = line.starts_with(['[', '#', '=', '*']) || (line.starts_with('{') && !line.starts_with("{{"));
+    let is_flow = (line.starts_with('[') && line.contains(']'))
+        || (line.starts_with('{') && line.contains('}') && !line.starts_with("{{"));
+    let is_structure = is_flow || ["[", "{", "#"].contains(&line) || line.starts_with("# ") || line.starts_with('=');
     let is_flag = separator.starts_with("--") && !separator.contains(['=', ':']);
     // `secret:argocd/creds` is one word, and `--password --verbose` has no value.
-    if separator.ends_with(':') && !separator.ends_with("\":")
-        || (is_flag && line.starts_with('-'))
-        || (is_structure && role != Role::SecretData)
-    {
+    let is_one_word = separator.ends_with(':') && !separator.ends_with("\":");
+    // Unlike an image's tag, a line that lacks its space and an entry of a map that Go prints do assign.
+    let assigns = role == Role::Credential && ((starts_line && line.len() < rest.len()) || lead.contains("map["));
+    if (is_one_word && !assigns) || (is_flag && line.starts_with('-')) || (is_structure && role != Role::SecretData) {
         return None;
     }
-    let runs_to_end =
-        is_colon || line.starts_with("{{") || line.starts_with("$(") || (starts_line && separator.contains(" ="));
+    let runs_to_end = (is_colon && !is_one_word)
+        || line.starts_with("{{")
+        || line.starts_with("$(")
+        || (starts_line && separator.contains(" ="));
     let ends_word = |character: char| character.is_whitespace() || (!starts_line && "&;\"'`".contains(character));
-    let end = if runs_to_end { line.find(" #") } else { line.find(ends_word) };
+    let scheme = line.len() - without_scheme(line).len();
+    let end = if runs_to_end { line.find(" #") } else { line[scheme..].find(ends_word).map(|end| scheme + end) };
     Some((start..start + end.unwrap_or(line.len()), starts_line || !(is_colon || is_flag || separator.contains(' '))))
 }

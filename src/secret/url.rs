@@ -117,10 +117,13 @@ fn tokens_after_scheme(url: &str) -> Vec<UrlPassword> {
         let (domain, route) = start.split_at(start.find('/')?);
         (host.ends_with(domain) && path.starts_with(route)).then_some(authority.len() + route.len())
     };
+    // Mattermost, Rocket.Chat and others run on any host.
+    let own_host = path.strip_prefix("/hooks/").filter(|id| is_generated(id) || *id == PLACEHOLDER);
+    let own_host = own_host.map(|id| url.len() - id.len());
     let is_literal = |text: &str| text == PLACEHOLDER || !(is_reference(text) || text.starts_with(['{', '$', '*']));
     let trimmed = url.trim_end_matches([',', ')', ']', ';', ':', '.']);
     if let Some(start) =
-        WEBHOOKS.iter().find_map(webhook_end).filter(|start| trimmed.get(*start..).is_some_and(is_literal))
+        WEBHOOKS.iter().find_map(webhook_end).or(own_host).filter(|start| trimmed.get(*start..).is_some_and(is_literal))
     {
         found.push(UrlPassword { range: start..trimmed.len(), account: format!("webhook@{host}") });
         return found;

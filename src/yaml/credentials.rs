@@ -8,9 +8,11 @@ use aho_corasick::AhoCorasick;
 
 use super::compose::compose;
 use super::outline::Node;
+use super::tags::{parameter_in, without_tags};
 use super::{offsets, split};
 use crate::secret::{self, Confidence, Role, Span, has_hint, merged, webhook_path};
 use crate::value::{FieldPath, Step, Value};
+use crate::wording::closest;
 
 /// Maps of selectors, ciphertext or a server's records.
 const SKIPPED: [&str; 6] = ["labels", "matchLabels", "nodeSelector", "encryptedData", "sops", "managedFields"];
@@ -29,6 +31,8 @@ const MOST_PARTS: usize = 64;
 
 /// A shorter credential is masked only where it stands, since it occurs in ordinary words.
 const SHORTEST_REPEAT: usize = 6;
+
+const LONGEST_COMMENT: usize = 500;
 
 /// The credentials in one scalar.
 #[derive(Clone, Debug)]
@@ -70,6 +74,8 @@ struct Search<'a> {
     /// Each step to the current value, with the name of the list item that it leads to.
     trail: Vec<(Step, &'a str)>,
     nesting: usize,
+    /// Whether this is inside a kustomize patch whose target is a Secret.
+    patches_secret: bool,
     found: Vec<Credential>,
     /// The template tags that stand in the place of a credential.
     tags: HashSet<String>,
@@ -96,22 +102,26 @@ impl<'a> Search<'a> {
 
     fn visit_map(&mut self, map: &'a Value, role: Role) {
         let is_secret = map["kind"].text() == "Secret";
+        let is_named_credential = map.get("value").is_none() && role_by_name(map) == Some(Role::Credential);
+        let patched_before = self.patches_secret;
+        self.patches_secret |= map["target"]["kind"].text() == "Secret";
         for (key, field) in map.entries().filter(|(key, _)| !SKIPPED.contains(&key.as_str())) {
             if FREE_NAMED.iter().any(|prefix| key.starts_with(prefix)) && self.is_in("data") {
-                let in_urls = secret::url_credentials(field.text()).into_iter();
-                let spans = in_urls.map(|found| Span {
-                    range: found.range,
-                    name: "URL".into(),
-                    confidence: Confidence::Doubtful,
-                });
+                let is_wanted = |span: &Span| {
+                    span.name == "URL" || (key.starts_with("template.") && span.confidence == Confidence::Sure)
+                };
+                let spans = secret::credentials_in(field.text()).into_iter().filter(is_wanted);
                 self.within(Step::Key(key.clone()), "", |search| search.record(spans.collect()));
                 continue;
             }
             let role = match key.as_str() {
                 "data" | "stringData" | "binaryData" if is_secret => Role::SecretData,
                 "literals" if self.is_in("secretGenerator") => Role::SecretData,
+                "value" if self.patches_secret && map["path"].text().starts_with("/data") => Role::SecretData,
                 "value" | "string" | "array" | "map" => role_by_name(map).unwrap_or_else(|| role.of_field(key)),
-                "secretKey" if is_key_selector(map) => Role::Possible,
+                _ if is_named_credential && closest(key, ["value"]).is_some() => Role::Credential,
+                "secretKey" if map.get("remoteRef").is_some() => Role::Possible,
+                "secretKey" if is_key_selector(map) => Role::KeyName,
                 "key" if map.get("name").is_some() || map.get("secretName").is_some() => Role::Possible,
                 _ if role == Role::SecretData && IDENTIFYING_KEYS.contains(&key.as_str()) && is_identity(map) => {
                     Role::Plain
@@ -121,6 +131,7 @@ impl<'a> Search<'a> {
             };
             self.within(Step::Key(key.clone()), "", |search| search.visit(field, role));
         }
+        self.patches_secret = patched_before;
     }
 
     fn visit_list(&mut self, items: &'a [Value], role: Role) {
@@ -137,7 +148,7 @@ impl<'a> Search<'a> {
             let role = match variable {
                 Some(name) => Role::of_path(name),
                 None if follows_flag && !item.text().starts_with('-') => Role::Credential,
-                None if item.as_map().is_some() && role != Role::SecretData => Role::Plain,
+                None if item.as_map().is_some() && role == Role::Credentials => Role::Likely,
                 None => role.of_item(),
             };
             self.within(Step::Index(index), item["name"].text(), |search| search.visit(item, role));
@@ -148,17 +159,18 @@ impl<'a> Search<'a> {
         if let Some(confidence) = secret::judge(role, text) {
             return vec![whole(text, confidence)];
         }
-        if matches!(role, Role::Credential | Role::SecretData) {
-            self.tags.extend(tag_name(text));
-        }
+        let userinfo = text.split_once("://").and_then(|(_, rest)| rest.split('/').next()?.rsplit_once('@'));
+        let password = userinfo.and_then(|(userinfo, _)| userinfo.split_once(':')).map(|(_, password)| password);
+        let slot = matches!(role, Role::Credential | Role::Likely | Role::SecretData).then_some(text);
+        self.tags.extend(password.or(slot).and_then(parameter_in).map(str::to_owned));
         let is_url = !text.trim().contains(char::is_whitespace);
         if let Some(path) = (role == Role::Webhook && is_url).then(|| webhook_path(text)).flatten() {
             return merged([path].into_iter().chain(secret::credentials_in(text)).collect());
         }
-        let may_be_yaml = text.contains(": ") || text.contains(":\n") || text.contains("\":");
+        let may_be_yaml = [": ", ":\n", ":\r", "\":"].iter().any(|colon| text.contains(colon));
         if may_be_yaml
             && self.nesting < MOST_NESTING
-            && (role == Role::Webhook || has_hint(text) || text.contains("://"))
+            && (role == Role::Webhook || self.patches_secret || has_hint(text) || text.contains("://"))
         {
             self.in_yaml(text, role)
         } else {
@@ -177,7 +189,7 @@ impl<'a> Search<'a> {
                 continue;
             };
             let mut inner =
-                Search { nesting: self.nesting + 1, parameters: self.parameters.clone(), ..Search::default() };
+                Search { nesting: self.nesting + 1, patches_secret: self.patches_secret, ..Search::default() };
             inner.visit(&value, if matches!(role, Role::Webhook | Role::SecretMap) { role } else { Role::Plain });
             spans.extend(locate(&parsable, &chunk.range, &root, &inner.found));
             self.tags.extend(inner.tags);
@@ -223,9 +235,7 @@ fn whole(text: &str, confidence: Confidence) -> Span {
 /// Whether `secretKey` says which key of a Secret to read, and is not itself a key, as MinIO's is.
 fn is_key_selector(map: &Value) -> bool {
     let is_given = |key: &&str| map.get(key).is_some_and(|field| !field.is_empty() && field.as_str() != Some(""));
-    ["name", "secretName", "remoteRef", "existingSecret"].iter().any(is_given)
-        && map.get("accessKey").is_none()
-        && !map["secretKey"].text().contains(|character: char| character.is_ascii_digit())
+    ["name", "secretName", "existingSecret"].iter().any(is_given) && map.get("accessKey").is_none()
 }
 
 /// Whether the data of a Secret is that of a repository or a cluster.
@@ -245,6 +255,20 @@ fn locate(file: &str, document: &Range<usize>, root: &Node, found: &[Credential]
     let mut spans = Vec::new();
     for credential in found {
         let Some((value, style, written)) = root.descend(credential.path.steps()).0.as_scalar() else { continue };
+        // A comment beside a credential often has the previous one.
+        let line = file[written.end..file.ceil_char_boundary(written.end + LONGEST_COMMENT)]
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim_end();
+        if let Some(comment) = line.trim_start().strip_prefix("# ").filter(|_| credential.spans[0].name.is_empty()) {
+            let range = written.end + line.len() - comment.len()..written.end + line.len();
+            spans.push(Span {
+                range,
+                name: format!("{}: comment", credential.label),
+                confidence: Confidence::Doubtful,
+            });
+        }
         for span in &credential.spans {
             let is_traceable = value.as_str().is_some() && credential.spans.len() <= MOST_PARTS;
             let inside =
@@ -274,35 +298,4 @@ fn unparsed(file: &str, part: &Range<usize>) -> impl Iterator<Item = Span> + use
     let (start, end) = (file.floor_char_boundary(part.start), file.ceil_char_boundary(part.end));
     let spans = secret::credentials_in(&file[start..end]).into_iter();
     spans.map(move |span| Span { range: start + span.range.start..start + span.range.end, ..span })
-}
-
-/// A template as YAML of the same length. A tag becomes a reference such as `$name.....`, or blanks if its line has
-/// nothing else.
-fn without_tags(template: &str) -> String {
-    let mut text = String::with_capacity(template.len());
-    for line in template.split_inclusive('\n') {
-        let is_control = line.trim().starts_with("{{") && line.trim().ends_with("}}") && !line.contains(": ");
-        let mut rest = line;
-        while let Some((start, end)) =
-            rest.find("{{").and_then(|start| Some((start, start + rest[start..].find("}}")? + 2)))
-        {
-            let name = tag_name(&rest[start..end]).unwrap_or("x".into());
-            let filler = if is_control { " ".repeat(end - start) } else { format!("${name:.<0$}", end - start - 1) };
-            text.extend([&rest[..start], &filler]);
-            rest = &rest[end..];
-        }
-        text += rest;
-    }
-    text
-}
-
-/// `password` of `{{ .values.password | quote }}`, and of what [`without_tags`] makes of it.
-fn tag_name(text: &str) -> Option<String> {
-    let tag = text.split_once("{{").map(|(_, tag)| tag).or(text.strip_prefix('$'))?;
-    let path =
-        tag.split([' ', '}', '|']).find(|word| word.contains(|character: char| character.is_ascii_alphabetic()))?;
-    let name = path.trim_end_matches('.').rsplit('.').next()?;
-    let is_name = name.starts_with(|first: char| first.is_ascii_alphabetic())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-    is_name.then(|| name.to_owned())
 }

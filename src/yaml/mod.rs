@@ -13,6 +13,7 @@ mod scalar;
 mod source;
 mod split;
 mod syntax;
+mod tags;
 #[cfg(test)]
 mod tests;
 mod write;

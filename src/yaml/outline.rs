@@ -72,9 +72,10 @@ impl Node {
         }
     }
 
-    /// Adds the place of each scalar value.
+    /// Adds the place of each scalar that has a value. `!word` and `&word` have none.
     pub fn collect_scalars(&self, spans: &mut Vec<Range<usize>>) {
         match &self.body {
+            Body::Scalar(value, ..) if value.is_null() || value.as_str() == Some("") => {}
             Body::Scalar(..) => spans.push(self.span()),
             Body::List(items) => items.iter().for_each(|item| item.collect_scalars(spans)),
             Body::Map(entries) => entries.values().for_each(|child| child.collect_scalars(spans)),

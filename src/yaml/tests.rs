@@ -193,3 +193,19 @@ fn an_error_of_embedded_text_quotes_none_of_it() {
     assert_eq!(parse("a: 1\nb: *hunter2").unwrap_err(), "line 2, column 4: the alias names no anchor");
     assert_eq!(parse("# comment\n---\n- on").unwrap(), value!([true]));
 }
+
+#[test]
+fn the_search_for_credentials_gives_sound_ranges_for_any_text() {
+    const WORDS: &str = "password: ¦token=¦--token ¦name: API_KEY\n¦value: ¦stringData:\n  a: ¦{{ .x }}¦{{ `¦}}¦${A:-¦$x¦\
+        Bearer ¦webhookUrl: ¦https://¦q7K2m9x4W1z8c5v3@¦?sig=¦/hooks/¦hooks.slack.com/services/¦ # ¦|\n  ¦\r\n¦-----BEGIN PRIVATE KEY-----";
+    let pieces: Vec<&str> = PIECES.split('¦').chain(WORDS.split('¦').cycle().take(100)).collect();
+    let mut random = Rng::with_seed(7);
+    for _ in 0..rounds(4000) {
+        let text: String = (0..random.usize(..12)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        for credential in credentials(&Value::from_iter([("values", Value::from(text.as_str()))])) {
+            assert!(credential.spans.iter().all(|span| text.get(span.range.clone()).is_some()), "{text:?}");
+            assert!(credential.spans.is_sorted_by(|left, right| left.range.end <= right.range.start), "{text:?}");
+        }
+        crate::secret::mask_urls(&text);
+    }
+}

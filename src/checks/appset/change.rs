@@ -11,6 +11,7 @@ use crate::diagnostic::{Finding, Severity, Subject};
 use crate::model::{Key, Kind, Masked, Object, State};
 use crate::plan::{Basis, Owner, normal, owner};
 use crate::project::settings;
+use crate::secret::Scrubber;
 use crate::value::{FieldPath, Value};
 use crate::wording::{count, some_of};
 
@@ -167,7 +168,11 @@ fn summary(
     ];
     let clauses = groups.iter().filter(|(_, names)| !names.is_empty());
     let clauses: Vec<String> = clauses.map(|(verb, names)| format!("{verb} {}", some_of(names, NAMES_SHOWN))).collect();
-    let lines = changed.iter().take(LINES_SHOWN).map(|(name, fields)| format!("{name}: {}", some_of(fields, 3)));
+    // A template can put a parameter that is a credential anywhere.
+    let versions = review.before.state.get(set.key()).into_iter().chain([set]).filter(|_| !changed.is_empty());
+    let scrubber = Scrubber::new(versions.flat_map(Object::hidden_values));
+    let line = |(name, fields): &(&str, Vec<String>)| format!("{name}: {}", scrubber.remove_known(&some_of(fields, 3)));
+    let lines = changed.iter().take(LINES_SHOWN).map(line);
     let finding = set.finding(&rules::SET_CHANGES, "", format!("its controller will {}", clauses.join("; ")));
     (!clauses.is_empty()).then(|| finding.details(lines).help(rules::SET_CHANGES.fix))
 }

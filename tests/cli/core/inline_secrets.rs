@@ -22,7 +22,8 @@ fn values(text: &str) -> Value {
 fn places() -> Vec<Value> {
     let nested = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "data": {"anything": "~~"}});
     let notifications = |key: &str, text: &str| config_map("argocd-notifications-cm", json!({key: text}));
-    let templated = with(app_set("web"), "spec template spec source helm values", "db:\n  password: '{{pw}}'\n".into());
+    let templated =
+        with(app_set("web"), "spec template spec source helm values", "db:\n  password: {{ quote .x }}\n".into());
     vec![
         values("db:\n  password: ~~\n"),
         values("auth: {adminPassword: \"~~\", user: admin}\r\n"),
@@ -35,6 +36,23 @@ fn places() -> Vec<Value> {
         values("secrets:\n  DATABASE: %%\n"),
         values(&format!("extraObjects:\n- {nested}\n")),
         values("args: [--token, ~~]\n"),
+        values("existingDatabase: {password: ~~}\n"),
+        values("imagePullSecret: {username: ci, password: ~~}\n"),
+        values("password: *~~\n"),
+        values("password: ~~ # was planted before\n"),
+        values("api_url: https://chat.example.com/hooks/%%\n"),
+        values("redis.conf: |\n  requirepass ~~-and-some-more\n"),
+        values("password: $%%\n"),
+        values("db:\r\n  password:\r\n    ~~\r\n"),
+        values("password: {{ .db | default \"~~\" }}\n"),
+        values("secrets: [{name: DB, value: %%}]\n"),
+        values("headers: Authorization=Basic ~~\n"),
+        values("dsn: app:%%@tcp(db:3306)/shop\n"),
+        source(
+            "kustomize",
+            json!({"patches": [{"target": {"kind": "Secret"}, "patch": "- {op: add, path: /data/a, value: ~~}"}]}),
+        ),
+        notifications("template.build", "webhook: {ci: {path: /build?token=~~ }}"),
         values("dsn: Server=db;Password=~~;Timeout=5\n"),
         values("anything: |\n  -----BEGIN EC PRIVATE KEY-----\n  ~~\n  -----END EC PRIVATE KEY-----\n"),
         source("helm", json!({"valuesObject": {"extraObjects": [nested]}})),
@@ -49,11 +67,11 @@ fn places() -> Vec<Value> {
         source("plugin", json!({"parameters": [{"name": "api-key", "string": "~~"}]})),
         source("kustomize", json!({"patches": [{"patch": "- {op: add, path: /stringData/a, value: ~~}"}]})),
         source("repoURL", "https://%%@dev.azure.com/org/a".into()),
-        with(templated, "spec generators", json!([{"list": {"elements": [{"env": "prod", "pw": "~~"}]}}])),
+        with(templated, "spec generators", json!([{"list": {"elements": [{"env": "prod", "x": "~~"}]}}])),
         config_map("argocd-cm", json!({"dex.config": "connectors:\n- config:\n    bindPW: ~~\n"})),
         config_map("argocd-cm", json!({"oidc.config": "name: a\nclientSecret: ~~\n"})),
         notifications("service.slack", "token: ~~"),
-        notifications("service.pagerdutyv2", "serviceKeys:\n  shop: ~~"),
+        notifications("service.pagerdutyv2", "serviceKeys:\n  image-store: ~~"),
         notifications("service.teams", "recipientUrls:\n  ops: https://example.com/a/%%"),
         notifications("service.webhook.ci", "url: https://ci.example.com/hooks/%%"),
         notifications(
@@ -104,6 +122,9 @@ fn an_excerpt_beside_a_credential_masks_it() {
         "      parameters: [{name: auth.password, value: planted]",
         "      valuesObject: |\n        a: 1\n        token: planted",
         "      valuesObject: \"a: 1\\ntoken: planted\"",
+        "      parameters:\n      - name: auth.password\n        value: *planted",
+        "      parameters:\n      - name: auth.password\n        value: !planted",
+        "      parameters:\n      - name: auth.password\n        vaule: planted",
         "      version: [1] # password: planted",
     ] {
         let sandbox = Sandbox::new();
@@ -115,11 +136,13 @@ fn an_excerpt_beside_a_credential_masks_it() {
 fn references_and_ordinary_values_stay_readable() {
     let text = "existingSecret: db-credentials\nexistingSecretPasswordKey: admin-password\nsecretName: shop\n\
         passwordSecret: shop\nimagePullSecrets: [registry]\ntokenRef: {secretName: github, key: token}\n\
-        clientSecret: $oidc.keycloak.secret\ntoken: $github:token\npassword: ${DB_PASSWORD}\n\
+        clientSecret: $oidc.keycloak.secret\ntoken: $github-token:token\nimage: ecr-token:v2\npassword: ${DB_PASSWORD}\n\
         apiKey: <path:kv/data/shop#key>\nbotToken: '{{ .token }}'\nprivateKey: /etc/tls/tls.key\n\
         topologyKey: kubernetes.io/hostname\nautomountServiceAccountToken: false\nusePassword: 'true'\n\
         tokenUrl: https://sso.example.com/token\nwebhookUrl: https://argocd.example.com/api/webhook\n\
-        headers: [{name: Authorization, value: Bearer $token}]\nadminPassword: ''\n";
+        headers: [{name: Authorization, value: Bearer $token}]\nadminPassword: ''\n\
+        env: [{name: MAX_TOKENS, value: '4096'}]\nproxy_pass: backend:8080\ntlsSecret: shop\n\
+        existingSecrets: {password: admin-password}\nauthToken: \"{{ `{{ .x }}` }}\"\n";
     let settings =
         json!({"accounts.deploy-token": "apiKey, login", "resource.customizations.health._Secret": "token = obj.data"});
     let sandbox = Sandbox::new();
@@ -158,7 +181,9 @@ fn findings_that_quote_a_field_mask_it() {
 fn export_and_render_keep_inline_values_and_mask_every_secret() {
     let in_url =
         with(repository_secret("repo", "x"), "stringData url", format!("https://{RANDOM}@dev.azure.com/org/a").into());
-    let sandbox = holding(&[values("password: kept"), in_url]);
+    let as_user =
+        with(repository_secret("user", "x"), "stringData url", format!("https://{RANDOM}:x@example.com/a").into());
+    let sandbox = holding(&[values("password: kept"), in_url, as_user]);
     sandbox.run("export --dir out").exits(0);
     sandbox.run("diff -f out --prune all").exits(0);
     let case = json!({"name": "a", "object": repository_secret("a", WEAK), "expect": {"allowed": true}});
@@ -256,6 +281,7 @@ fn kustomize_is_quoted_without_values() {
             "trouble configuring builtin PatchTransformer with config: `\npatch: planted\n`: unable to parse",
             "unable to parse",
         ),
+        ("loading KV pairs: file sources: [pw=planted]: evalsymlink failure on '/k/planted'", "KEY=PATH"),
         ("options.index 9 is out of bounds for value planted", "out of bounds"),
         ("wrong node kind: expected MappingNode but got ScalarNode: node contents:\nplanted", "wrong node kind"),
     ] {
@@ -265,4 +291,19 @@ fn kustomize_is_quoted_without_values() {
         let sandbox = sandbox.env("PATH", &format!("bin:{}", std::env::var("PATH").unwrap()));
         sandbox.run("validate -k k").exits(2).says(kept).never_says(WEAK);
     }
+}
+
+#[test]
+fn no_masked_change_is_silent_and_no_ordinary_change_is_hidden() {
+    let diff = |old: &str, new: &str| {
+        let sandbox = Sandbox::new();
+        sandbox.write_json("old.json", &[values(old)]).write_json("new.json", &[values(new)]);
+        sandbox.run("diff -f new.json --against old.json").exits(1).never_says(WEAK)
+    };
+    diff("a: {password: planted1}", "b: {password: planted2}").says("(b.password) changes");
+    diff("a: {password: planted1}", "b: {password: planted1}").never_says("changes");
+    let both = format!("password: {RANDOM}a\ntoken: {RANDOM}b\ncopy: {RANDOM}");
+    diff(&format!("{both}a"), &format!("{both}b")).says("spec.source.helm.values changes");
+    let image = |sha: &str| format!("cacheKey: {sha}\ntag: {sha}");
+    diff(&image("0123456789abcdef0123"), &image("fedcba9876543210fedc")).says("tag: fedcba9876543210fedc");
 }
