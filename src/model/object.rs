@@ -80,7 +80,11 @@ impl Object {
 
     /// The same object with other data, which must already be free of secrets.
     pub fn with_value(&self, value: Value) -> Self {
-        self.with_secrets(value, self.0.secrets.clone())
+        match (&value, &self.0.value) {
+            // Sharing the object also shares the search for its inline credentials.
+            (Value::Map(new), Value::Map(old)) if Arc::ptr_eq(new, old) => self.clone(),
+            _ => self.with_secrets(value, self.0.secrets.clone()),
+        }
     }
 
     /// The same object with other data and other secrets. Those that the data has no place for are dropped.

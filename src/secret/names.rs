@@ -4,14 +4,13 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-/// Every name that has a role, and every text that holds a credential outside a URL, has one of these in it.
+/// Every name that has a role, and every text that holds a credential, has one of these in it.
 #[rustfmt::skip]
-const HINTS: [&str; 39] = [
+const HINTS: [&str; 43] = [
     "pass", "pw", "secret", "token", "key", "cred", "auth", "hook", "salt", "cookie", "recipient", "docker", "_pat",
     "kubeconfig", "stringdata", "existing", "bearer ", "connectionstring", "ghp_", "gho_", "ghs_", "ghu_", "ghr_",
-    "glpat-", "gldt-", "glrt-", "xox", "xapp-", "sk_live_", "rk_live_", "hvs.", "aiza", "eyj", "glsa_", "@tcp(",
-    "curl ",
-    "$2a$", "$2b$", "$2y$",
+    "glpat-", "gldt-", "glrt-", "xox", "xapp-", "sk_live_", "rk_live_", "hvs.", "aiza", "eyj", "glsa_", "curl ",
+    "identified by", "$2a$", "$2b$", "$2y$", "@", "?", "telegram", "pagerduty",
 ];
 
 /// Last words that make a name describe a credential, or say where it is.

@@ -43,10 +43,14 @@ pub struct Span {
 
 /// In order, and apart from one another.
 pub fn credentials_in(text: &str) -> Vec<Span> {
+    if !has_hint(text) {
+        return Vec::new();
+    }
     let in_urls = url_passwords(text).into_iter().chain(url_tokens(text));
     let mut spans: Vec<Span> =
         in_urls.map(|found| Span { range: found.range, name: "URL".into(), confidence: Confidence::Sure }).collect();
-    if has_hint(text) && text.len() > 4 {
+    // The patterns are compiled on first use, which a plain URL or address should not pay for.
+    if text.split(['@', '?']).any(has_hint) || text.contains("@tcp(") {
         let known = WELL_KNOWN.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
         spans.extend(known.map(|found| {
             let name = if found.as_str().starts_with("-----") { "private key" } else { "token or password" };

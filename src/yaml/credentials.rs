@@ -45,6 +45,9 @@ pub struct Credential {
 }
 
 pub fn credentials(root: &Value) -> Vec<Credential> {
+    if !is_worth_searching(root) {
+        return Vec::new();
+    }
     let mut search = Search::default();
     search.visit(root, Role::Plain);
     // A generator's parameter is a credential if the template puts it in the place of one.
@@ -53,6 +56,16 @@ pub fn credentials(root: &Value) -> Vec<Credential> {
         search.visit(root, Role::Plain);
     }
     search.found
+}
+
+/// Most manifests have no name and no text that hints at a credential, and this pass is far cheaper than the search.
+fn is_worth_searching(value: &Value) -> bool {
+    match value {
+        Value::String(text) => has_hint(text),
+        Value::List(items) => items.iter().any(is_worth_searching),
+        Value::Map(map) => map.iter().any(|(key, field)| has_hint(key) || is_worth_searching(field)),
+        _ => false,
+    }
 }
 
 /// The bytes of `file` that hold the credentials of one of its documents.
@@ -170,7 +183,7 @@ impl<'a> Search<'a> {
         let may_be_yaml = [": ", ":\n", ":\r", "\":"].iter().any(|colon| text.contains(colon));
         if may_be_yaml
             && self.nesting < MOST_NESTING
-            && (role == Role::Webhook || self.patches_secret || has_hint(text) || text.contains("://"))
+            && (role == Role::Webhook || self.patches_secret || has_hint(text))
         {
             self.in_yaml(text, role)
         } else {
