@@ -72,15 +72,16 @@ def prune_clusters(size: int) -> Change:
         return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data}
 
     servers = [f"https://{index}.example.com" for index in range(size)]
-    users = [argo("Application", f"app-{index}", spec("default", server=server)) for index, server in enumerate(servers)]
-    return Change(users + [cluster(index) for index in range(2 * size)], users + [cluster(index) for index in range(size)])
+    users = [argo("Application", f"app-{index}", spec("default", server=url)) for index, url in enumerate(servers)]
+    registered = [cluster(index) for index in range(2 * size)]
+    return Change(users + registered, users + registered[:size])
 
 
 def narrow_project(size: int) -> Change:
     """A project that permits everything now lists the repositories and namespaces of half its Applications."""
     urls = [f"https://git.example.com/app-{index}.git" for index in range(size)]
     names = [f"app-{index}" for index in range(size)]
-    users = [argo("Application", name, spec("team", url, namespace=name)) for name, url in zip(names, urls, strict=True)]
+    users = [argo("Application", name, spec("team", urls[index], namespace=name)) for index, name in enumerate(names)]
     return Change([project("team", ["*"], ["*"]), *users], [project("team", urls[::2], names[::2]), *users])
 
 
