@@ -1,16 +1,17 @@
-//! Tests that drive the built binary.
+//! Tests that drive the built binary. The folders have the names of those in `src/`.
 
-mod akuity;
-mod cel;
-mod core;
-mod kube;
-mod lab;
-mod policies;
-mod policy_command;
-mod projects;
-mod rbac;
-mod reading;
-mod released;
+mod argocd;
+mod authoring;
+mod base;
+mod checks;
+mod cli;
+mod input;
+mod kubernetes;
+mod lang;
+mod plan;
+mod report;
+mod repository;
 mod serve;
-mod served;
 mod support;
+mod targets;
+mod workloads;

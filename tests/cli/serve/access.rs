@@ -5,7 +5,7 @@ use std::io::Write;
 use serde_json::json;
 
 use super::{Answer, Api, INSTANCES};
-use crate::core::fixtures::app;
+use crate::support::manifests::app;
 use crate::support::{Run, Sandbox};
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Api, INSTANCES};
-use crate::core::fixtures::*;
+use crate::support::manifests::*;
 
 #[test]
 fn omitted_fields_stay_and_each_kind_merges_its_own_way() {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Answer, Api, INSTANCES, names};
-use crate::core::fixtures::*;
+use crate::support::manifests::*;
 
 const STREAM: &str = "/api/v1/stream/orgs/org/argocd/instances";
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Api, INSTANCES};
-use crate::core::fixtures::{app, instance, with};
+use crate::support::manifests::{app, instance, with};
 
 #[test]
 fn names_resolve_to_ids_as_the_official_clients_ask() {

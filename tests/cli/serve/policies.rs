@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Api;
-use crate::core::fixtures::*;
+use crate::support::manifests::*;
 
 fn saving(policies: &[Value], bindings: &[Value]) -> Value {
     json!({"validatingAdmissionPolicies": policies, "validatingAdmissionPolicyBindings": bindings})

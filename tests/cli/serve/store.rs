@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{Api, INSTANCES};
-use crate::core::fixtures::app;
-use crate::served::Served;
+use crate::support::manifests::app;
+use crate::support::served::Served;
 use crate::support::{Sandbox, repository};
 
 #[test]

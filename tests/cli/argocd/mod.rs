@@ -1,0 +1,4 @@
+//! What Argo CD would generate and report.
+
+mod appset;
+mod status;

@@ -1,0 +1,94 @@
+//! `argoplan status`.
+
+use crate::support::projects::*;
+
+const NO_CRD: &str = "failed to discover server resources for group version example.com/v1: the server could not find the requested resource";
+
+/// Its automatic sync has failed for good.
+fn failed(name: &str, message: &str) -> Value {
+    let result = json!({"revision": "abc123", "source": app(name)["spec"]["source"]});
+    let message = format!("one or more synchronization tasks are not valid: {message} (retried 5 times).");
+    let operation = json!({"phase": "Failed", "message": message, "syncResult": result});
+    let status = json!({"sync": {"status": "OutOfSync", "revision": "abc123"}, "operationState": operation});
+    app(name).with("spec syncPolicy automated", json!({})).with("status", status)
+}
+
+fn status(applications: &[Value]) -> Run {
+    given(&[json!({"apiVersion": "v1", "kind": "List", "items": applications})]).json("status -f in.json")
+}
+
+#[test]
+fn a_missing_kind_is_traced_to_the_application_that_installs_it() {
+    let refusals = "namespace kube-system is not permitted in project 'shop'; resource :Namespace is not permitted in project shop";
+    let crd = json!([{"kind": "CustomResourceDefinition", "name": "widgets.example.com"}]);
+    let operator = failed("operator", refusals).with("status resources", crd);
+    let healthy = app("fine").with("status", json!({"sync": {"status": "Synced"}, "health": {"status": "Healthy"}}));
+    let run = status(&[failed("alerts", NO_CRD), healthy, operator]).exits(1).says("its CRD comes with operator");
+    let first = ["project/resource operator", "sync/missing-kind alerts", "project/resource-namespace operator"];
+    assert_eq!(found(&run, "error")[..3], first);
+    let causes: Vec<Value> = run.list("applications").iter().map(|application| application["cause"].clone()).collect();
+    assert!(causes[0].is_string() && causes[0] == causes[2] && causes[1].is_null(), "{causes:?}");
+}
+
+#[test]
+fn gave_up_says_what_restarts_the_sync() {
+    let message = |application| status(&[application]).exits(1).findings("sync/gave-up")[0]["message"].to_string();
+    assert!(
+        message(failed("web", NO_CRD))
+            .contains("[abc123]; a new commit, an edit of the source or `argocd app sync web`")
+    );
+    let unresolved = failed("web", NO_CRD).with("status operationState syncResult", Value::Null);
+    assert!(message(unresolved).contains("only a manual sync"));
+    let elsewhere =
+        failed("web", NO_CRD).with("metadata namespace", "team").with("status controllerNamespace", "argocd");
+    assert!(message(elsewhere).contains("`argocd app sync team/web`"));
+}
+
+#[test]
+fn a_sync_that_will_be_tried_again_has_not_given_up() {
+    for (path, value) in [
+        ("spec syncPolicy", json!({})),
+        ("spec syncPolicy automated enabled", json!(false)),
+        ("operation", json!({"sync": {}})),
+        ("status operationState phase", json!("Running")),
+        ("status sync status", json!("Synced")),
+        ("status sync revision", json!("def456")),
+        ("spec source path", json!("moved")),
+    ] {
+        assert!(status(&[failed("web", NO_CRD).with(path, value)]).findings("sync/gave-up").is_empty(), "{path}");
+    }
+}
+
+#[test]
+fn a_target_without_status_says_so() {
+    let sandbox = given(&[project(), app("web")]);
+    sandbox.run("apply -f in.json").exits(0);
+    sandbox.run("status").exits(0).says("No Application has a status.");
+    let run = sandbox.json("status --deny warnings").exits(1);
+    assert_eq!((run.rules("error"), run.list("applications")), (vec!["sync/no-status".to_owned()], Vec::new()));
+}
+
+#[test]
+fn input_that_cannot_be_read_is_no_clean_bill() {
+    let sandbox = Sandbox::new();
+    sandbox.run_with_stdin("status -f -", "items: [").exits(2);
+    // What a pipe holds when kubectl fails.
+    sandbox.run_with_stdin("status -f -", "").exits(2).says("no Application");
+}
+
+#[test]
+fn a_failed_hook_and_an_endless_sync_are_not_all_clear() {
+    let with = |sync: &str, operation: Value| {
+        let status =
+            json!({"sync": {"status": sync}, "reconciledAt": "2025-01-01T02:00:00Z", "operationState": operation});
+        [app("web").with("status", status)]
+    };
+    let hook = json!({"hookType": "PostSync", "hookPhase": "Failed", "message": "Job has reached the backoff limit"});
+    status(&with("Synced", json!({"phase": "Failed", "syncResult": {"resources": [hook]}})))
+        .exits(1)
+        .says("backoff limit");
+    let since = |time: &str| json!({"phase": "Running", "startedAt": time, "message": "waiting for healthy state"});
+    assert_eq!(found(&status(&with("OutOfSync", since("2025-01-01T00:00:00Z"))), "warning"), ["sync/stuck web"]);
+    assert_eq!(found(&status(&with("OutOfSync", since("2025-01-01T01:55:00Z"))), "warning"), [""; 0]);
+    assert_eq!(found(&status(&with("Unknown", Value::Null)), "warning"), ["sync/unknown web"]);
+}

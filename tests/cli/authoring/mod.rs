@@ -1,0 +1,5 @@
+//! Commands that write or test the user's files.
+
+pub mod backup;
+mod export;
+mod policy_test;

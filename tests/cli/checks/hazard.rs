@@ -1,0 +1,315 @@
+//! Traps in policies, and correct policies that look like them.
+
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+use crate::support::policies::{Pair, SELF_HEAL, SPEC_CHANGED, manual, on, rule, validate};
+use crate::support::{Sandbox, recorded};
+
+const WRITES: &str = "CREATE UPDATE";
+const ALL: &str = "CREATE UPDATE DELETE";
+const NOT_DEFAULT: &str = "object.spec.project != 'default'";
+
+fn policy(operations: &str, expression: &str) -> Pair {
+    Pair::new("a", operations, expression)
+}
+
+fn labelled(pair: Pair) -> Pair {
+    pair.bound("matchResources", json!({"objectSelector": {"matchLabels": {"env": "prod"}}}))
+}
+
+fn variable(name: &str, expression: &str) -> Value {
+    json!([{"name": name, "expression": expression}])
+}
+
+fn validations(expressions: &[&str]) -> Value {
+    expressions.iter().map(|expression| json!({"expression": expression})).collect()
+}
+
+#[track_caller]
+fn warns(pair: &Pair, rules: &str) {
+    let expected: Vec<String> = rules.split_whitespace().map(|rule| format!("hazard/{rule}")).collect();
+    let run = validate(&pair.and(&[])).exits(0);
+    assert_eq!(run.rules("warning"), expected, "{}\n{}", pair.policy["spec"], run.text());
+}
+
+#[test]
+fn correct_policies_get_no_warning() {
+    let sources =
+        "has(object.spec.sources) ? object.spec.sources : has(object.spec.source) ? [object.spec.source] : []";
+    let sets = |pair: Pair| pair.matching("resources", json!(["applicationsets"]));
+    let correct = [
+        Pair::self_heal(),
+        policy("CREATE", NOT_DEFAULT),
+        policy(WRITES, NOT_DEFAULT).when("request.operation == 'CREATE' || object.spec != oldObject.spec"),
+        policy(WRITES, NOT_DEFAULT).when("!request.userInfo.username.startsWith('system:serviceaccount:')"),
+        policy(WRITES, NOT_DEFAULT)
+            .when("request.userInfo.username != 'system:serviceaccount:cd:cd-application-controller'"),
+        policy(WRITES, "oldObject != null && object.spec == oldObject.spec || object.spec.project != 'default'"),
+        policy(WRITES, "oldObject != null && oldObject.spec.project == 'default' || object.spec.project != 'default'"),
+        policy("UPDATE", "object.spec.project == oldObject.spec.project"),
+        policy(ALL, "object == null || object.spec.project != 'default'").when(SPEC_CHANGED),
+        policy("CREATE", "object.spec.?syncPolicy.?automated.?prune.orValue(false) == true"),
+        policy("CREATE", "has(object.metadata.labels) && ['team', 'env'].all(key, key in object.metadata.labels)"),
+        policy("CREATE", "'team' in object.metadata.?labels.orValue({})"),
+        policy("CREATE", "object.spec.source.repoURL.startsWith('https://')").when("has(object.spec.source)"),
+        policy("CREATE", "variables.sources.all(s, s.repoURL.startsWith('https://'))")
+            .with("variables", variable("sources", sources)),
+        policy(
+            "CREATE",
+            "!has(object.spec.sources) || object.spec.sources.all(s, has(s.targetRevision) && s.targetRevision != 'HEAD')",
+        ),
+        policy("CREATE", "!('Replace=true' in object.spec.?syncPolicy.?syncOptions.orValue([]))"),
+        policy(
+            "CREATE",
+            "!has(object.spec.syncPolicy) || !has(object.spec.syncPolicy.syncOptions) || !('Replace=true' in object.spec.syncPolicy.syncOptions)",
+        ),
+        policy("CREATE", "object.spec.?source.?helm.?valuesObject.?image.?tag.orValue('') != 'latest'"),
+        policy("CREATE", "").with(
+            "validations",
+            validations(&["has(object.spec.destination.namespace)", "object.spec.destination.namespace != 'default'"]),
+        ),
+        labelled(policy("CREATE", "object.metadata.labels.env == 'prod' && object.spec.project.startsWith('prod-')")),
+        labelled(policy("DELETE", "false")),
+        policy("DELETE", "oldObject.metadata.?annotations[?'example.com/protected'].orValue('') != 'true'"),
+        policy("DELETE", "'admins' in request.userInfo.groups")
+            .when("!('system:serviceaccounts' in request.userInfo.groups)"),
+        sets(policy(WRITES, "!object.spec.template.spec.project.contains('{{')")),
+        policy(
+            "CREATE",
+            "(object.kind == 'Application' ? object.spec : object.spec.template.spec).project != 'default'",
+        )
+        .matching("resources", json!(["applications", "applicationsets"])),
+    ];
+    correct.iter().for_each(|pair| warns(pair, ""));
+}
+
+#[test]
+fn a_rule_on_every_update_blocks_argo_cd() {
+    let blocking = [
+        policy(WRITES, SELF_HEAL),
+        policy("UPDATE", "!object.spec.project.matches('^tmp[0-9]+$')"),
+        labelled(policy(WRITES, NOT_DEFAULT)),
+        policy(WRITES, NOT_DEFAULT).matching("resourceNames", json!(["root"])),
+        policy(WRITES, SELF_HEAL).when("object.spec.project == 'shop' && object.metadata.name.startsWith('prod-')"),
+        policy(WRITES, NOT_DEFAULT).when("request.userInfo.username != 'admin'"),
+        policy("UPDATE", "'admins' in request.userInfo.groups"),
+    ];
+    blocking.iter().for_each(|pair| warns(pair, "blocks-finalizer blocks-status"));
+    // An Application has no status subresource, so a change of status raises its generation.
+    warns(
+        &policy("UPDATE", NOT_DEFAULT).when("object.metadata.generation != oldObject.metadata.generation"),
+        "blocks-status",
+    );
+    warns(&policy(WRITES, NOT_DEFAULT).when("!has(object.metadata.deletionTimestamp)"), "blocks-status");
+    warns(&policy("UPDATE", NOT_DEFAULT).when("object.?status == oldObject.?status"), "blocks-finalizer");
+    warns(
+        &policy("UPDATE", "!has(oldObject.metadata.finalizers) || has(object.metadata.finalizers)"),
+        "blocks-finalizer",
+    );
+    warns(
+        &policy(WRITES, NOT_DEFAULT)
+            .bound("matchResources", json!({"resourceRules": [rule("CREATE", "applications")]})),
+        "",
+    );
+}
+
+#[test]
+fn a_null_object_is_told_from_a_missing_field() {
+    warns(&policy("DELETE", NOT_DEFAULT), "null-on-delete");
+    warns(
+        &policy("DELETE", "variables.spec.project != 'a'").with("variables", variable("spec", "object.spec")),
+        "null-on-delete",
+    );
+    warns(
+        &policy(ALL, "object == null || object.spec.project != 'a'").when("object.spec != oldObject.spec"),
+        "null-on-create null-on-delete",
+    );
+    warns(&policy(WRITES, "object.spec.project == oldObject.spec.project"), "null-on-create");
+    warns(&policy("DELETE", "oldObject.spec.destination.namespace.size() >= 0"), "unguarded-field");
+}
+
+#[test]
+fn refusing_ordinary_deletes_warns_and_protecting_marked_objects_is_a_note() {
+    warns(&policy("DELETE", "false"), "blocks-delete");
+    warns(&policy("DELETE", "oldObject.spec.project != 'prod'"), "blocks-delete");
+    warns(&policy("DELETE", "'example.com/may-go' in oldObject.metadata.?annotations.orValue({})"), "blocks-delete");
+    let marked = policy("DELETE", "oldObject.metadata.?labels.?protected.orValue('') != 'true'");
+    assert_eq!(validate(&marked.and(&[])).rules("note"), ["hazard/blocks-delete"]);
+}
+
+#[test]
+fn optional_fields_need_a_guard() {
+    let unguarded = [
+        "object.spec.syncPolicy.automated.selfHeal == true",
+        "has(object.spec.syncPolicy.automated)",
+        "has(object.spec.syncPolicy) && object.spec.syncPolicy.automated.prune",
+        "object.spec.project != 'prod' || object.spec.destination.namespace != 'default'",
+        "object.metadata.labels['team'] != ''",
+        "!has(object.spec.sources) || object.spec.sources.all(s, s.targetRevision != 'HEAD')",
+        "request.subResource != 'status'",
+    ];
+    for expression in unguarded {
+        warns(&policy("CREATE", expression), "unguarded-field");
+        warns(&policy("CREATE", "true").when(expression), "unguarded-field");
+        warns(
+            &policy("CREATE", "variables.ok == true").with("variables", variable("ok", expression)),
+            "unguarded-field",
+        );
+        let ignoring = policy("CREATE", expression).with("failurePolicy", json!("Ignore"));
+        assert_eq!(validate(&ignoring.and(&[])).rules("note"), ["hazard/ignored-error"]);
+    }
+    warns(
+        &policy("UPDATE", "!has(object.spec.source) || object.spec.source.repoURL == oldObject.spec.source.repoURL"),
+        "unguarded-field",
+    );
+    warns(&policy("CREATE", "true").when("namespaceObject.metadata.name == 'argocd'"), "unguarded-field");
+}
+
+#[test]
+fn field_paths_are_checked_everywhere() {
+    let misspelt = [
+        "object.spec.projekt != 'default'",
+        "!has(object.spec.syncpolicy)",
+        "object.spec.?source.?repoUrl.orValue('') != ''",
+        "!has(object.spec.sources) || object.spec.sources.all(s, has(s.revision))",
+        "!has(object.spec.selfHeal)",
+        "!has(object.metadata.lables)",
+    ];
+    for expression in misspelt {
+        warns(&policy("CREATE", expression), "unknown-field");
+        warns(&policy("CREATE", "true").when(expression), "unknown-field");
+        warns(&policy("CREATE", "variables.ok == true").with("variables", variable("ok", expression)), "unknown-field");
+    }
+    validate(&policy("CREATE", "!has(object.spec.selfHeal)").and(&[]))
+        .says("did you mean `spec.syncPolicy.automated.selfHeal`?");
+}
+
+#[test]
+fn each_patch_removes_its_finding() {
+    let trapped = [
+        ("blocks-status", policy(WRITES, SELF_HEAL)),
+        (
+            "blocks-finalizer",
+            policy("UPDATE", "!has(oldObject.metadata.finalizers) || has(object.metadata.finalizers)"),
+        ),
+        ("blocks-delete", policy("DELETE", "false")),
+        ("null-on-delete", policy("CREATE DELETE", NOT_DEFAULT)),
+        ("null-on-create", policy(WRITES, "object.spec.project == oldObject.spec.project")),
+        ("unknown-field", policy("CREATE", "has(object.spec.projekt) && object.spec.projekt != 'a'")),
+        (
+            "unguarded-field",
+            policy("CREATE", "object.spec.syncPolicy.automated.selfHeal && object.metadata.labels['team'] != ''"),
+        ),
+        ("unguarded-field", policy("CREATE", "has(object.spec.syncPolicy.automated.prune)")),
+        ("unguarded-field", policy("CREATE", "object.spec.sources.all(s, s.targetRevision.startsWith('v'))")),
+    ];
+    trapped.into_iter().for_each(|(rule, pair)| warns(&patched(pair, rule), ""));
+}
+
+/// The policy after following the advice of its first finding of this rule.
+fn patched(mut pair: Pair, rule: &str) -> Pair {
+    let finding = validate(&pair.and(&[])).findings(&format!("hazard/{rule}")).remove(0);
+    let sandbox = Sandbox::new();
+    let patch = finding["patch"].as_str().unwrap().replace('\n', "\n  ");
+    sandbox.write(
+        "patch.yaml",
+        format!("apiVersion: example.com/v1\nkind: Patch\nmetadata: {{name: a}}\nspec:\n  {patch}"),
+    );
+    let patch = sandbox.json("render -f patch.yaml").list("items").remove(0)["spec"].take();
+    match patch.get("expression") {
+        Some(expression) => pair.policy["spec"]["validations"][0]["expression"] = expression.clone(),
+        None => pair.policy["spec"]["matchConditions"] = patch["matchConditions"].clone(),
+    }
+    pair
+}
+
+#[test]
+fn a_patched_policy_still_refuses_what_it_was_written_for() {
+    let account = |name: &str| json!({"username": format!("system:serviceaccount:argocd:argocd-{name}")});
+    let create = |by| json!({"object": manual("root", "v1"), "userInfo": account(by)});
+    let delete = |by| json!({"operation": "DELETE", "oldObject": manual("root", "v1"), "userInfo": account(by)});
+    let cases = [
+        ("null-on-delete", policy("DELETE", "object.metadata.name != 'root'"), delete("server")),
+        ("null-on-delete", policy("DELETE", "object.?metadata.?name.orValue('') != 'root'"), delete("server")),
+        ("blocks-delete", policy("DELETE", "false"), delete("server")),
+        ("blocks-delete", policy("CREATE DELETE", "false"), create("applicationset-controller")),
+        ("unguarded-field", policy("CREATE", "object.spec.syncPolicy != null"), create("server")),
+    ];
+    for (rule, pair, mut case) in cases {
+        case["name"] = json!(rule);
+        case["expect"] = json!({"allowed": false, "message": "refused by a"});
+        let suite = json!({"apiVersion": "argoplan/v1", "kind": "PolicyTest", "metadata": {"name": "a"}, "spec": {"cases": [case]}});
+        on(&Sandbox::new(), "test", &patched(pair, rule).and(&[suite])).exits(0);
+    }
+}
+
+/// Each line names the trap that its policy has, if any, and says if the search is known to miss it.
+#[test]
+fn model_labelled_policies_get_their_findings() {
+    let check = |case: &Value| {
+        let mut pair = policy(case["operations"].as_str().unwrap(), "")
+            .matching("resources", case["resources"].clone())
+            .bound("matchResources", case["matchResources"].clone());
+        pair.policy["spec"].as_object_mut().unwrap().extend(case["spec"].as_object().unwrap().clone());
+        let run = validate(&pair.and(&[])).exits(0);
+        let agrees = match case["trap"].as_str() {
+            None => run.rules("warning").is_empty(),
+            Some(trap) => {
+                let severity = if trap == "ignored-error" { "note" } else { "warning" };
+                run.rules(severity).contains(&format!("hazard/{trap}")) == case["missed"].is_null()
+            }
+        };
+        (!agrees).then(|| format!("{case}: {:?}", run.rules("warning")))
+    };
+    let cases = recorded("traps.jsonl");
+    let problems: Vec<String> = cases.par_iter().filter_map(check).collect();
+    assert!(cases.len() > 100 && problems.is_empty(), "{}", problems.join("\n"));
+}
+
+#[test]
+fn only_akuity_hides_warnings() {
+    let gentle = policy(WRITES, SELF_HEAL).bound("validationActions", json!(["Warn", "Audit"]));
+    warns(&gentle, "no-visible-effect");
+    on(&Sandbox::new(), "validate --target kube --deny warnings", &gentle.and(&[])).exits(0);
+}
+
+#[test]
+fn on_a_cluster_what_enforces_nothing_is_a_warning() {
+    let pair = || policy("CREATE", NOT_DEFAULT);
+    let mut excluded = pair();
+    excluded.policy["spec"]["matchConstraints"]["excludeResourceRules"] = json!([rule("*", "applications")]);
+    let idle = [
+        ("no-binding", vec![pair().policy]),
+        ("orphan-binding", vec![pair().binding]),
+        ("matches-nothing", pair().matching("resources", json!(["Application"])).and(&[])),
+        ("matches-nothing", pair().matching("resources", json!(["application"])).and(&[])),
+        ("matches-nothing", pair().matching("resources", json!(["applications/status"])).and(&[])),
+        ("matches-nothing", pair().matching("apiVersions", json!(["v1"])).and(&[])),
+        ("matches-nothing", pair().matching("apiGroups", json!(["argoproj.io/v1alpha1"])).and(&[])),
+        ("matches-nothing", pair().matching("scope", json!("Cluster")).and(&[])),
+        (
+            "matches-nothing",
+            pair().bound("matchResources", json!({"resourceRules": [rule("UPDATE", "applications")]})).and(&[]),
+        ),
+        ("matches-nothing", excluded.and(&[])),
+    ];
+    for (rule, manifests) in idle {
+        let run = on(&Sandbox::new(), "validate --target kube", &manifests).exits(0);
+        assert_eq!(run.rules("warning"), [format!("hazard/{rule}")], "{}", manifests[0]["spec"]);
+    }
+    let rollouts = policy(WRITES, "object.spec.replicas < 9").matching("resources", json!(["rollouts"]));
+    on(&Sandbox::new(), "validate --target kube --deny warnings", &rollouts.and(&[])).exits(0);
+}
+
+#[test]
+fn a_patch_keeps_what_the_policy_means() {
+    let patch =
+        |pair: Pair, rule: &str| validate(&pair.and(&[])).findings(rule)[0]["patch"].as_str().unwrap().to_owned();
+    let no_sync = policy("UPDATE", "!has(object.operation)");
+    assert!(patch(no_sync, "hazard/blocks-status").contains("object.?operation != oldObject.?operation"));
+    let unguarded = |expression| patch(policy("CREATE", expression), "hazard/unguarded-field");
+    assert!(unguarded("!object.spec.source.repoURL.matches('^https://.*:.*@')").contains("://.*:.*@"));
+    assert!(unguarded("object.spec.syncPolicy.automated.enabled != false").contains("orValue(true)"));
+    assert!(unguarded("object.spec.source.targetRevision != 'HEAD'").contains("orValue('HEAD')"));
+}

@@ -1,0 +1,12 @@
+//! Findings, with one module for each family of rules.
+
+mod admission;
+mod appset;
+mod hazard;
+mod operator;
+mod platform;
+mod policy;
+mod project;
+mod prune;
+mod rbac;
+mod secret;

@@ -1,0 +1,107 @@
+//! What is refused when a policy is saved, and where the finding points.
+
+use serde_json::{Value, json};
+
+use crate::support::Sandbox;
+use crate::support::policies::{Pair, instance, on, rule, validate};
+
+fn simple(name: &str) -> Pair {
+    Pair::new(name, "CREATE", "true")
+}
+
+fn many(prefix: &str, count: usize, message_bytes: usize) -> Vec<Value> {
+    let validations = json!([{"expression": "true", "message": "m".repeat(message_bytes)}]);
+    (0..count)
+        .flat_map(|index| simple(&format!("{prefix}{index}")).with("validations", validations.clone()).and(&[]))
+        .collect()
+}
+
+#[test]
+fn akuity_refuses_what_kubernetes_accepts() {
+    let cases = [
+        ("platform/resource", simple("a").matching("resources", json!(["appprojects"]))),
+        ("platform/resource", simple("a").matching("resources", json!(["*"]))),
+        ("platform/resource", simple("a").matching("resources", json!(["applicationsets/status"]))),
+        ("platform/resource", simple("a").matching("apiGroups", json!(["*"]))),
+        ("platform/resource", simple("a").bound("matchResources", json!({"resourceRules": [rule("CREATE", "*")]}))),
+        ("platform/operation", simple("a").matching("operations", json!(["*"]))),
+        ("platform/operation", simple("a").matching("operations", json!(["CREATE", "CONNECT"]))),
+        ("platform/params", simple("a").with("paramKind", json!({"apiVersion": "v1", "kind": "ConfigMap"}))),
+        ("platform/params", simple("a").bound("paramRef", json!({"name": "a", "parameterNotFoundAction": "Deny"}))),
+        ("platform/name", simple("a.example.com")),
+    ];
+    for (rule, pair) in cases {
+        assert_eq!(validate(&pair.and(&[])).exits(1).rules("error"), [rule]);
+        on(&Sandbox::new(), "validate --target kube", &pair.and(&[])).exits(0).never_says("platform/");
+    }
+}
+
+#[test]
+fn a_policy_and_its_bindings_are_sent_together() {
+    let pair = simple("a");
+    let sandbox = instance(&pair.and(&[]));
+    assert_eq!(
+        on(&sandbox, "diff --target local", std::slice::from_ref(&pair.policy)).exits(2).rules("error"),
+        ["platform/no-binding"]
+    );
+    assert_eq!(
+        on(&sandbox, "diff --target local", std::slice::from_ref(&pair.binding)).exits(2).rules("error"),
+        ["platform/orphan-binding"]
+    );
+
+    let mut thief = simple("b");
+    thief.binding["metadata"]["name"] = json!("a");
+    assert_eq!(on(&sandbox, "diff --target local", &thief.and(&[])).exits(2).rules("error"), ["platform/name"]);
+    on(&sandbox, "apply --target local --prune admission-policies", &thief.and(&[])).exits(0);
+}
+
+#[test]
+fn the_count_is_that_of_the_state_after_the_apply() {
+    assert_eq!(validate(&many("a", 44, 1)).rules("warning"), [""; 0]);
+    assert_eq!(validate(&many("a", 45, 1)).exits(0).rules("warning"), ["platform/policy-count"]);
+    let sandbox = instance(&many("a", 30, 1));
+    on(&sandbox, "diff --target local", &many("b", 20, 1)).exits(1);
+    assert_eq!(
+        on(&sandbox, "diff --target local", &many("b", 21, 1)).exits(2).rules("error"),
+        ["platform/policy-count"]
+    );
+    on(&sandbox, "diff --target local --prune admission-policies", &many("b", 21, 1)).exits(1).never_says("platform/");
+}
+
+#[test]
+fn sizes_are_those_of_the_stored_form() {
+    let stored = r#"{"name":"a0","type":"ADMISSION_POLICY_TYPE_VALIDATING","spec":{"matchConstraints":{"resourceRules":[{"apiGroups":["argoproj.io"],"apiVersions":["v1alpha1"],"operations":["CREATE"],"resources":["applications"]}]},"validations":[{"expression":"true","message":""}]},"bindings":[{"name":"a0","spec":{"policyName":"a0","validationActions":["Deny"]}}]}"#;
+    let room = 64 * 1024 - stored.len();
+    assert_eq!(validate(&many("a", 1, room)).exits(0).rules("warning"), ["platform/policy-size"]);
+    assert_eq!(validate(&many("a", 1, room + 1)).exits(1).rules("error"), ["platform/policy-size"]);
+
+    let sandbox = instance(&many("a", 9, 50_000));
+    assert_eq!(
+        on(&sandbox, "diff --target local", &many("b", 1, 50_000)).exits(1).rules("warning"),
+        ["platform/total-size"]
+    );
+    assert_eq!(
+        on(&sandbox, "diff --target local", &many("b", 2, 50_000)).exits(2).rules("error"),
+        ["platform/total-size"]
+    );
+}
+
+#[test]
+fn a_cel_error_is_placed_inside_a_folded_scalar() {
+    let policy = "\
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: a}
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: [argoproj.io], apiVersions: [v1alpha1], operations: [CREATE], resources: [applications]}]
+  validations:
+    - expression: >-
+        has(object.spec.source) &&
+        objet.spec.project != 'default'
+";
+    let run = Sandbox::new().write("policy.yaml", policy).json("validate --target kube -f policy.yaml").exits(1);
+    let finding = &run.findings("cel/compile")[0];
+    assert_eq!([&finding["line"], &finding["column"]], [10, 9]);
+    assert_eq!(finding["field"], "spec.validations[0].expression");
+}

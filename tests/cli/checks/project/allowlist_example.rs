@@ -1,0 +1,40 @@
+//! `examples/allowlist`.
+
+use crate::support::projects::*;
+use crate::support::repository;
+
+const SOURCES: &str = "--rendered metrics=rendered/metrics.yaml --rendered logs=rendered/logs.yaml \
+                       --repo https://git.example.com/acme/platform.git=repo";
+
+fn example() -> Sandbox {
+    let sandbox = Sandbox::new();
+    Run::of(sandbox.program("cp").args(["-R", &repository("examples/allowlist/."), "."])).exits(0);
+    sandbox
+}
+
+#[test]
+fn one_validate_tells_the_whole_story_and_its_patches_end_it() {
+    let sandbox = example();
+    let run = sandbox.json(&format!("validate -f argocd {SOURCES}")).exits(1);
+    let mut errors = found(&run, "error");
+    errors.dedup();
+    let first =
+        ["project/source metrics", "project/source logs", "project/blocked alerts", "project/blocked storefront"];
+    assert_eq!(errors, [&first[..], &["project/resource metrics", "project/resource-namespace metrics"]].concat());
+    assert_eq!(run.rules("warning"), ["project/no-effect", "wave/not-awaited"]);
+
+    let read = |file| sandbox.json(&format!("render -f {file}")).list("items").remove(0);
+    let mut project = patched(read("argocd/project.yaml"), &run);
+    sandbox.write_json("patched.json", std::slice::from_ref(&project));
+    sandbox.run(&format!("validate -f patched.json -f argocd/applications.yaml {SOURCES}")).exits(0);
+    project["spec"].as_object_mut().unwrap().remove("namespaceResourceBlacklist");
+    assert_eq!(read("fixed/project.yaml"), project);
+}
+
+#[test]
+fn status_finds_the_same_cause_afterwards() {
+    let run = example().json("status -f live.yaml").exits(1);
+    let first =
+        ["project/source metrics", "project/source logs", "sync/missing-kind alerts", "sync/missing-kind storefront"];
+    assert_eq!(found(&run, "error"), [&first[..], &["sync/gave-up alerts", "sync/gave-up storefront"]].concat());
+}

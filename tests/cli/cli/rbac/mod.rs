@@ -1,0 +1,7 @@
+//! `argoplan rbac`.
+
+mod audit;
+mod baselines;
+mod cluster;
+mod questions;
+mod watches;

@@ -1,0 +1,151 @@
+//! `can-i` and `who-can`.
+
+use crate::support::rbac::*;
+use crate::support::{recorded, repository};
+
+#[test]
+fn every_recorded_question_gets_the_servers_answer() {
+    for case in recorded("conformance/rbac.jsonl") {
+        let sandbox = Sandbox::new();
+        let questions = case["questions"].as_array().unwrap();
+        sandbox.write_json("input.json", case["manifests"].as_array().unwrap());
+        sandbox.write("questions.jsonl", questions.iter().map(|question| format!("{question}\n")).collect::<String>());
+        let answers = sandbox.json("rbac can-i --batch questions.jsonl -f input.json").list("answers");
+        let allowed = |list: &[Value]| list.iter().map(|entry| entry["allowed"].as_bool().unwrap()).collect::<Vec<_>>();
+        assert_eq!(allowed(&answers), allowed(questions), "{}", case["id"]);
+    }
+}
+
+#[test]
+fn roles_and_bindings_are_validated_as_the_server_does() {
+    for case in recorded("conformance/rbac-objects.jsonl") {
+        let run = on(std::slice::from_ref(&case["manifest"]), "validate --target kube");
+        assert_eq!(run.code == 0, case["accepted"], "{}: {}", case["id"], run.text());
+    }
+}
+
+#[test]
+fn a_yes_shows_each_object_on_the_way_with_its_line() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "rbac.yaml",
+        "apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gadgets
+  labels: {rbac.authorization.k8s.io/aggregate-to-view: 'true'}
+rules:
+  - {apiGroups: [example.com], resources: [widgets], verbs: [get]}
+  - {apiGroups: [example.com], resources: [gadgets], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: editors, namespace: shop}
+roleRef: {kind: ClusterRole, name: edit}
+subjects:
+  - {kind: Group, name: 'system:serviceaccounts:shop'}
+",
+    );
+    let line = format!("rbac can-i get gadgets -n shop --as {DEPLOYER} -f rbac.yaml");
+    let expected = "yes
+ServiceAccount shop/deployer may get gadgets.example.com in namespace shop
+
+  RoleBinding shop/editors (rbac.yaml:15) binds Group system:serviceaccounts:shop
+    -> ClusterRole edit (Kubernetes default) aggregates
+    -> ClusterRole view (Kubernetes default) aggregates
+    -> ClusterRole gadgets (rbac.yaml:8) rules[1]: get on gadgets (group example.com)
+";
+    assert_eq!(sandbox.run(&line).exits(0).stdout, expected);
+    let last = &sandbox.json(&line).list("grants")[0]["path"][3];
+    assert_eq!((&last["name"], &last["file"], &last["line"]), (&json!("gadgets"), &json!("rbac.yaml"), &json!(8)));
+    // As with kubectl, naming a group takes the account out of its usual ones.
+    sandbox.run(&format!("{line} --as-group ops")).exits(1);
+}
+
+#[test]
+fn a_no_shows_what_comes_close() {
+    let sandbox = Sandbox::new();
+    sandbox.write_json("input.json", &granted("shop/deployer", "shop/deployer", &[rule("apps", "deployments", "get")]));
+    let ask = |question: &str| sandbox.run(&format!("rbac can-i {question} --as {DEPLOYER} -f input.json"));
+    ask("get deploy/web -n shop").exits(0).says("deployments.apps named web");
+    ask("patch deployments -n shop").exits(1).says("it lacks the verb patch");
+    ask("get deployments.apps").exits(1).says("it holds only in namespace shop");
+    ask("get deploymnts -n shop").exits(1).says("did you mean `deployments`?");
+    ask("get pods/log -n shop").exits(1).says("--subresource log");
+    ask("get nodes -n shop").exits(1).says("cluster-scoped");
+}
+
+#[test]
+fn input_that_cannot_be_trusted_gets_no_answer() {
+    let question = format!("rbac can-i get secrets other -n shop --as {DEPLOYER}");
+    let mut misspelt = rule("-", "secrets", "get");
+    misspelt["resourceName"] = json!(["tls"]);
+    let run = on(&granted("shop/deployer", "shop/deployer", &[misspelt]), &question).exits(2);
+    assert_eq!((run.rules("error"), run.json().get("allowed")), (vec!["schema/unknown-field".to_owned()], None));
+    let twice = [role("shop/deployer", &[]), role("shop/deployer", &[rule("-", "secrets", "get")])];
+    assert_eq!(on(&twice, &question).exits(2).rules("error"), ["input/duplicate"]);
+    Sandbox::new().run(&format!("{question} -f absent.yaml")).exits(2);
+    Sandbox::new().run(&question).exits(2).says("nothing to read");
+    Sandbox::new().run(&format!("{question} --kubeconfig config")).exits(2).says("add --target kube");
+
+    let dangling = on(&[binding("shop/deployer", "elsewhere", "shop/deployer")], &question).exits(1);
+    assert_eq!(dangling.rules("warning"), ["rbac/missing-role"]);
+    let far_away = on(&[binding("depot/deployer", "elsewhere", "shop/deployer")], &question).exits(1);
+    assert_eq!(far_away.rules("warning"), [""; 0]);
+}
+
+#[test]
+fn a_slip_in_the_identity_is_pointed_out() {
+    let manifests = granted("shop/deployer", "shop/deployer", &[rule("-", "pods", "get")]);
+    for command in ["can-i get pods -n shop", "list", "list --write baseline.yaml", "audit"] {
+        for slip in ["deployer", "shop:deployer", "shop/deployer", "system:serviceaccounts:shop:deployer"] {
+            on(&manifests, &format!("rbac {command} --as {slip}")).says(&format!("did you mean `--as {DEPLOYER}`?"));
+        }
+        on(&manifests, &format!("rbac {command} --as kim")).never_says("rbac/unknown-subject");
+    }
+    on(&manifests, "rbac can-i --list --as kim").exits(2).says("argoplan rbac list");
+}
+
+#[test]
+fn who_can_names_subjects_and_sets_the_defaults_apart() {
+    let mut manifests = granted("shop/reader", "shop/deployer", &[rule("-", "secrets", "get")]);
+    manifests.extend(granted("depot/reader", "depot/deployer", &[rule("-", "secrets", "get")]));
+    let subjects = on(&manifests, "rbac who-can get secrets -n shop").exits(0).list("subjects");
+    let names = |default: bool| -> Vec<String> {
+        let chosen = subjects.iter().filter(|subject| subject["default"] == default);
+        chosen
+            .map(|subject| {
+                format!("{}/{}", subject["namespace"].as_str().unwrap_or_default(), subject["name"].as_str().unwrap())
+            })
+            .collect()
+    };
+    assert_eq!(names(false), ["shop/deployer"]);
+    assert!(names(true).contains(&"/system:masters".to_owned()));
+}
+
+#[test]
+fn a_batch_fails_on_an_unexpected_answer_or_a_bad_line() {
+    let sandbox = Sandbox::new();
+    let ask =
+        |file: &str| sandbox.run(&format!("rbac can-i --batch {file} -f {}", repository("examples/tenant/instance")));
+    ask(&repository("examples/tenant/questions.jsonl")).exits(0);
+    sandbox.write("wrong.jsonl", r#"{"user": "kim", "verb": "get", "nonResourceURL": "/version", "allowed": false}"#);
+    ask("wrong.jsonl").exits(1).says("FAILED  line 1: User kim may get URL /version");
+    sandbox.write("bad.jsonl", "\n{\"user\": \"kim\", \"verbs\": \"get\"}");
+    ask("bad.jsonl").exits(2).says("bad.jsonl:2");
+}
+
+#[test]
+fn a_batch_doubts_a_no_that_rests_on_a_slip() {
+    let sandbox = Sandbox::new();
+    sandbox.write_json("in.json", &granted("shop/deployer", "shop/deployer", &[rule("apps", "deployments", "patch")]));
+    for (user, group, doubt) in
+        [(DEPLOYER, "", "rbac/unknown-resource"), ("shop:deployer", "apps", "rbac/unknown-subject")]
+    {
+        let question = json!({"user": user, "verb": "patch", "group": group, "resource": "deployments", "namespace": "shop", "allowed": false});
+        let run = sandbox
+            .write("asked.jsonl", question.to_string())
+            .json("rbac can-i --batch asked.jsonl -f in.json --deny warnings");
+        assert_eq!(run.exits(1).rules("error"), [doubt]);
+    }
+}

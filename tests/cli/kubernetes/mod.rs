@@ -1,0 +1,3 @@
+//! What the Kubernetes API server would answer.
+
+mod admission;

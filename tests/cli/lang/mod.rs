@@ -1,0 +1,3 @@
+//! The languages that manifests and policies are written in.
+
+mod cel;

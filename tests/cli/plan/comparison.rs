@@ -1,0 +1,169 @@
+//! What counts as a difference. The live side is written out, as a server would return it.
+
+use serde_json::{Value, json};
+
+use crate::support::Sandbox;
+use crate::support::manifests::*;
+
+fn differs(flags: &str, live: Value, declared: Value) -> bool {
+    let sandbox = Sandbox::new();
+    sandbox.write_json("live.json", &[live]).write_json("declared.json", &[declared]);
+    !sandbox.json(&format!("diff -f declared.json --against live.json {flags}")).changes().is_empty()
+}
+
+#[test]
+fn what_servers_and_controllers_write_is_no_drift() {
+    let written = [
+        ("status", json!({"health": {"status": "Healthy"}})),
+        ("operation", json!({"sync": {"revision": "abc"}})),
+        ("metadata namespace", json!("argocd")),
+        ("metadata uid", json!("1234")),
+        ("metadata generation", json!(7)),
+        ("metadata labels", json!({})),
+        ("metadata finalizers", json!(["post-delete-finalizer.argocd.argoproj.io/cleanup"])),
+        ("metadata annotations argocd.argoproj.io/refresh", json!("hard")),
+        ("metadata annotations kubectl.kubernetes.io/last-applied-configuration", json!("{}")),
+    ];
+    for (path, value) in written {
+        assert!(!differs("", with(app("web"), path, value), app("web")), "{path}");
+    }
+}
+
+#[test]
+fn what_argo_cd_normalises_away_is_no_drift() {
+    let spelt_out = [
+        ("spec project", json!("")),
+        ("spec syncPolicy", json!({"syncOptions": []})),
+        ("spec source directory", json!({"recurse": false, "jsonnet": {}})),
+        ("spec source helm", json!({"parameters": [], "valuesObject": {}})),
+        ("spec source targetRevision", json!("")),
+        ("spec info", json!(null)),
+    ];
+    for target in ["--target local", "--target kube"] {
+        for (path, value) in spelt_out.clone() {
+            assert!(!differs(target, app("web"), with(app("web"), path, value)), "{path}");
+        }
+    }
+}
+
+#[test]
+fn an_empty_value_that_is_a_setting_is_a_difference() {
+    let helm = |values: Value| with(app("web"), "spec source helm valuesObject", values);
+    let automated = |settings: Value| with(app("web"), "spec syncPolicy automated", settings);
+    let generators = |generators: Value| with(app_set("set"), "spec generators", generators);
+    let pairs = [
+        (app("web"), automated(json!({}))),
+        (automated(json!({})), automated(json!({"enabled": false}))),
+        (app("web"), with(app("web"), "spec revisionHistoryLimit", json!(0))),
+        (app("web"), with(app("web"), "spec source plugin", json!({}))),
+        (app("web"), with(app("web"), "metadata labels canary", json!(""))),
+        (helm(json!({"a": 1})), helm(json!({"a": 1, "tls": false}))),
+        (helm(json!({"a": 1})), helm(json!({"a": 1, "affinity": null}))),
+        (project("p"), with(project("p"), "spec namespaceResourceWhitelist", json!([]))),
+        (project("p"), with(project("p"), "spec orphanedResources", json!({}))),
+        (generators(json!([{}])), generators(json!([{"clusters": {}}]))),
+    ];
+    for (old, new) in pairs {
+        assert!(differs("", old.clone(), new.clone()) && differs("", new.clone(), old), "{new}");
+    }
+}
+
+#[test]
+fn an_empty_tool_in_one_of_several_sources_counts_on_a_cluster() {
+    let sources = |source: Value| {
+        argo("Application", "web", json!({"project": "default", "destination": {}, "sources": [source]}))
+    };
+    let (plain, helm) = (json!({"repoURL": "r", "path": "p"}), json!({"repoURL": "r", "path": "p", "helm": {}}));
+    assert!(differs("--target kube", sources(plain), sources(helm)));
+}
+
+#[test]
+fn defaults_of_policies_and_spellings_of_secrets_are_no_drift() {
+    let mut defaulted = with(policy("p"), "spec failurePolicy", json!("Fail"));
+    defaulted = with(defaulted, "spec matchConstraints objectSelector", json!({}));
+    defaulted["spec"]["matchConstraints"]["resourceRules"][0]["scope"] = json!("*");
+    assert!(!differs("", defaulted, policy("p")));
+
+    let mut encoded = with(repository_secret("repo", ""), "stringData", json!(null));
+    encoded["data"] = json!({"url": "aHR0cHM6Ly9naXQuZXhhbXBsZS5jb20vYS5naXQ=", "password": "aHVudGVyMg=="});
+    assert!(!differs("", encoded.clone(), repository_secret("repo", "hunter2")));
+    assert!(differs("", encoded, repository_secret("repo", "hunter3")));
+}
+
+#[test]
+fn akuity_patches_its_kinds_and_merges_config_maps_by_key() {
+    let allow = |ip: &str| json!([{"ip": ip}]);
+    let sandbox = holding(&[
+        instance("default", json!({"imageUpdaterEnabled": true, "ipAllowList": allow("192.0.2.0/24")})),
+        config_map("argocd-cm", json!({"exec.enabled": "true", "helm.enabled": "false"})),
+        with(app("web"), "spec revisionHistoryLimit", json!(3)),
+    ]);
+    let input = [
+        instance("default", json!({"ipAllowList": allow("198.51.100.0/24")})),
+        config_map("argocd-cm", json!({"exec.enabled": "false"})),
+        app("web"),
+    ];
+    sandbox.write_json("input.json", &input).run("apply -f input.json").exits(0);
+    let items = sandbox.json("export").list("items");
+    assert_eq!(
+        items[0]["spec"]["instanceSpec"],
+        json!({"imageUpdaterEnabled": true, "ipAllowList": allow("198.51.100.0/24")})
+    );
+    assert_eq!(items[1]["data"], json!({"exec.enabled": "false", "helm.enabled": "false"}));
+    assert_eq!(items[2]["spec"], app_spec());
+    assert_eq!(sandbox.json("diff -f input.json --against before.json").findings("platform/key-stays").len(), 2);
+}
+
+#[test]
+fn what_akuity_would_ignore_round_or_refuse_is_reported() {
+    let sandbox = holding(&[with(cluster("edge"), "metadata namespace", "akuity".into())]);
+    let cases = [
+        ("platform/ignored", config_map("argocd-cm", json!({"resource.respectRBAC": "strict"}))),
+        ("platform/number", with(app("web"), "spec source helm valuesObject id", json!(9007199254740993_i64))),
+        ("platform/immutable", with(cluster("edge"), "metadata namespace", "other".into())),
+        ("input/instance-name", instance("other", json!({}))),
+    ];
+    for (rule, manifest) in cases {
+        let run = sandbox.write_json("input.json", &[manifest]).json("diff default -f input.json");
+        assert_eq!(run.findings(rule).len(), 1, "{}", run.stdout);
+    }
+}
+
+#[test]
+fn an_old_problem_in_an_untouched_object_only_warns() {
+    let typo = with(app("old"), "spec prunee", json!(true));
+    let sandbox = Sandbox::new();
+    sandbox.write_json("base.json", std::slice::from_ref(&typo)).write_json("same.json", &[typo.clone(), app("new")]);
+    sandbox.write_json("edited.json", &[with(typo, "spec source path", "elsewhere".into())]);
+    let run = sandbox.json("validate -f same.json --against base.json").exits(0);
+    assert_eq!(run.findings("schema/unknown-field")[0]["severity"], "warning");
+    sandbox.run("validate -f same.json").exits(1);
+    sandbox.run("validate -f edited.json --against base.json").exits(1);
+}
+
+#[test]
+fn a_dropped_setting_that_akuity_keeps_is_warned_of() {
+    let sandbox = Sandbox::new();
+    sandbox.write_json("old.json", &[instance("prod", json!({"ipAllowList": [{"ip": "192.0.2.0/24"}]}))]);
+    sandbox.write_json("new.json", &[instance("prod", json!({}))]);
+    let run = sandbox.json("diff -f new.json --against old.json").exits(0).says("spec.instanceSpec.ipAllowList");
+    assert_eq!(run.rules("warning"), ["platform/key-stays"]);
+}
+
+#[test]
+fn what_servers_fill_in_is_neither_drift_nor_a_dropped_setting() {
+    let (_server, sandbox) = crate::support::served::Served::with_sandbox("--instance prod");
+    let labelled = with(cluster("edge"), "metadata labels onepassword", json!("enabled"));
+    let input = [instance("prod", json!({})), labelled, config_map("argocd-cm", json!({"exec.enabled": "true"}))];
+    sandbox.write_json("in.json", &input).run("apply -f in.json").exits(0);
+    sandbox.write("export.yaml", sandbox.run("export prod").exits(0).says("onepassword: enabled").stdout);
+    sandbox.run("validate -f in.json --against export.yaml --deny warnings").exits(0);
+
+    let operated = |spec| [manifest("argoproj.io/v1beta1", "ArgoCD", "main", spec)];
+    let zeros = json!({"grafana": {"enabled": false, "route": {"enabled": false}}, "tls": {"ca": {}}});
+    let sandbox = Sandbox::new();
+    sandbox.write_json("live.json", &operated(zeros)).write_json("in.json", &operated(json!({})));
+    sandbox.run("diff --target kube -f in.json --against live.json").exits(0);
+    sandbox.write_json("in.json", &operated(json!({"applicationSet": {}})));
+    sandbox.run("diff --target kube -f in.json --against live.json").exits(1);
+}

@@ -1,0 +1,4 @@
+//! Output formats.
+
+mod formats;
+mod text;

@@ -1,0 +1,130 @@
+//! Output that cannot be forged or lost, and that stays short.
+
+use std::fs::File;
+
+use serde_json::{Value, json};
+
+use crate::support::manifests::*;
+use crate::support::{Run, Sandbox};
+
+#[test]
+fn an_apply_whose_output_is_lost_says_what_it_wrote() {
+    for format in ["text", "json", "markdown", "github"] {
+        let sandbox = holding(&[app("old"), app("web")]);
+        let (reader, closed) = std::io::pipe().unwrap();
+        drop(reader);
+        let line = format!("apply -f in.json --prune apps -o {format}");
+        let run = Run::of(sandbox.write_json("in.json", &[app("web")]).command(&line).stdout(closed));
+        run.exits(2).says("done       delete Application argocd/old").says("Applied: 1 deleted.");
+    }
+    if let Ok(full) = File::options().write(true).open("/dev/full") {
+        let sandbox = Sandbox::new();
+        let run = Run::of(sandbox.write_json("in.json", &[app("web")]).command("apply -f in.json").stdout(full));
+        run.exits(2).says("cannot write the output").says("Applied: 1 created.");
+    }
+}
+
+#[test]
+fn a_newline_in_a_value_starts_no_line() {
+    let forged = "x\nNo differences: forged";
+    let condition = json!({"sync": {"status": forged}, "conditions": [{"type": "SyncError", "message": forged}]});
+    let suite = json!({"cases": [{"name": forged, "object": app("a"), "expect": {"allowed": false}}]});
+    let manifests = [
+        with(app("a"), "spec project", forged.into()),
+        with(app("b"), &format!("spec {}", forged.replace(' ', "\u{a0}")), json!(1)),
+        with(app(forged), "status", condition),
+        with(with(app("c"), "spec source repoURL", forged.into()), "spec project", "narrow".into()),
+        with(project("narrow"), "spec sourceRepos", json!([])),
+        manifest("argoplan/v1", "PolicyTest", "suite", suite),
+    ];
+    let sandbox = Sandbox::new();
+    sandbox.write_json(&format!("in/{forged}.json"), &manifests);
+    for command in ["validate", "diff", "status", "test", "diff -o github", "diff -o markdown"] {
+        let text = sandbox.run(&format!("{command} -f in")).says("forged").text();
+        let is_forged = |line: &str| line.trim_start().starts_with("No differences");
+        assert!(!text.lines().any(is_forged), "{command}:\n{text}");
+    }
+}
+
+#[test]
+fn a_run_with_errors_does_not_end_on_no_differences() {
+    let sandbox = holding(&[app("web")]);
+    sandbox.write_json("in/web.json", &[app("web")]).write("in/broken.yaml", "kind: [Application");
+    for command in ["diff", "apply", "diff -o markdown", "diff -o github", "diff --against before.json"] {
+        sandbox.run(&format!("{command} -f in")).exits(2).never_says("No differences").says("Stopped by errors");
+    }
+}
+
+#[test]
+fn markdown_keeps_the_sign_of_each_permission() {
+    let rbac =
+        |kind: &str| json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": kind, "metadata": {"name": "a"}});
+    let rule = |verb: &str, resource: &str| json!({"apiGroups": [""], "resources": [resource], "verbs": [verb]});
+    let role = |rules: Value| with(rbac("ClusterRole"), "rules", rules);
+    let reference = json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "a"});
+    let grant = with(
+        with(rbac("ClusterRoleBinding"), "roleRef", reference),
+        "subjects",
+        json!([{"kind": "User", "name": "bob"}]),
+    );
+    let sandbox = Sandbox::new();
+    sandbox.write_json("base.json", &[role(json!([rule("get", "nodes")])), grant.clone()]);
+    sandbox.write_json("in.json", &[role(json!([rule("get", "pods"), rule("list", "services")])), grant]);
+    let run = sandbox.run("diff -f in.json --against base.json --target kube -o markdown");
+    run.says("\n  - \\+ get on pods").says("\n  - \\+ list on services").says("\n  - \\- get on nodes");
+}
+
+#[test]
+fn a_github_log_line_has_its_file_and_line() {
+    let sandbox = Sandbox::new();
+    let run = sandbox.write("a.yaml", "\nkind: [").run("validate -f a.yaml -o github").exits(1);
+    assert!(run.stdout.lines().next().unwrap().split("::").nth(2).unwrap().starts_with("a.yaml:2:"), "{}", run.stdout);
+}
+
+#[test]
+fn repeated_findings_are_folded_and_json_keeps_them_all() {
+    let same = (0..500).map(|index| with(app(&format!("a{index}")), "spec syncPolcy", json!({})));
+    let distinct = (0..500).map(|index| with(app(&format!("b{index}")), &format!("spec typo{index}"), json!(1)));
+    let sandbox = Sandbox::new();
+    sandbox.write_json("in.json", &same.chain(distinct).collect::<Vec<_>>());
+    for format in ["text", "markdown"] {
+        let run = sandbox.run(&format!("validate -f in.json -o {format}")).says("990 more errors").says("490 times");
+        assert!(run.stdout.lines().count() < 150, "{}", run.stdout);
+    }
+    assert_eq!(sandbox.json("validate -f in.json").list("diagnostics").len(), 1000);
+}
+
+#[test]
+fn updates_that_do_the_same_are_shown_once_and_every_delete_is_named() {
+    let at =
+        |index: usize, revision: &str| with(app(&format!("a{index}")), "spec source targetRevision", revision.into());
+    let sandbox = Sandbox::new();
+    sandbox.write_json("base.json", &(0..200).map(|index| at(index, "v1")).collect::<Vec<_>>());
+    sandbox.write_json(
+        "in.json",
+        &(0..100).map(|index| at(index, if index == 7 { "v3" } else { "v2" })).collect::<Vec<_>>(),
+    );
+    let line = "diff -f in.json --against base.json --prune apps";
+    let text = sandbox.run(line).exits(1).says("the same in 98 more").says("=== update Application argocd/a7\n").stdout;
+    assert_eq!((text.matches("=== update").count(), text.matches("=== delete").count()), (2, 100));
+    assert_eq!(sandbox.json(line).changes().len(), 200);
+}
+
+#[test]
+fn status_groups_errors_that_differ_only_in_a_name() {
+    let result = |index: usize| {
+        let message = match index {
+            0 => "Deployment.apps \"r0\" is invalid: spec.selector: field is immutable".to_owned(),
+            _ => format!(
+                "pods \"r{index}\" is forbidden: exceeded quota: q, requested: cpu={index}m, used: cpu=1, limited: cpu=1"
+            ),
+        };
+        json!({"name": format!("r{index}"), "status": "SyncFailed", "message": message})
+    };
+    let operation = json!({"phase": "Failed", "syncResult": {"resources": (0..200).map(result).collect::<Value>()}});
+    let sandbox = Sandbox::new();
+    sandbox.write_json("in.json", &[with(app("shop"), "status operationState", operation)]);
+    let text = sandbox.run("status -f in.json").exits(1).says("cause: Deployment.apps \"r0\" is invalid").stdout;
+    assert!(text.matches("cause: ").count() == 2 && text.lines().count() < 40, "{text}");
+    assert_eq!(sandbox.json("status -f in.json").findings("sync/failed").len(), 200);
+}

@@ -1,0 +1,5 @@
+//! The repository as a whole: its manual, its example pipelines, and what its releases offered.
+
+mod manual;
+mod pipelines;
+mod released;

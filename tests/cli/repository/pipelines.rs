@@ -1,0 +1,174 @@
+//! The example pipelines and the GitHub action, run against `serve`.
+
+use serde_json::Value;
+
+use crate::support::served::Served;
+use crate::support::{BINARY, Run, Sandbox, repository};
+
+/// A repository with the demo in `argocd/` and in `base/argocd/`, and a running `serve`.
+struct Runner {
+    sandbox: Sandbox,
+    _server: Served,
+}
+
+impl Runner {
+    fn new() -> Self {
+        let (server, sandbox) = Served::with_sandbox("--organization-name example --reconcile-delay 200ms");
+        let script = format!("mkdir base; cp -R {0} argocd; cp -R {0} base/argocd", repository("examples/demo"));
+        sandbox
+            .shell(&script)
+            .shell("git init -q -b main; git add argocd; git commit -qm a; git clone -q --bare . .origin");
+        sandbox.shell("git remote add origin \"file://$PWD/.origin\"");
+        let path =
+            format!("{}:{}", std::path::Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let sandbox = sandbox.env("ARGOPLAN_TARGET", "akuity").env("CI", "true").env("PATH", &path);
+        let sandbox = sandbox.env("CI_DEFAULT_BRANCH", "main").env("GITHUB_REF_NAME", "main");
+        Self { sandbox, _server: server }
+    }
+
+    /// Any YAML file, read by dressing it as a manifest.
+    fn yaml(&self, path: &str) -> Value {
+        let text = std::fs::read_to_string(repository(path)).unwrap();
+        let dressed = format!("apiVersion: example.com/v1\nkind: File\nmetadata: {{name: file}}\n{text}");
+        self.sandbox.run_with_stdin("render -f - -o json", &dressed).exits(0).list("items").remove(0)
+    }
+
+    fn add_refused_application(&self) {
+        self.sandbox.write("argocd/search.yaml", std::fs::read(repository("examples/refused/search.yaml")).unwrap());
+    }
+
+    /// Someone else pushes a commit that changes this file.
+    fn push_newer_commit(&self, file: &str) {
+        let script = format!("rm -rf .other; git clone -q .origin .other; cd .other; echo >> {file}; git add .");
+        self.sandbox.shell(&format!("{script}; git commit -qm b; git push -q"));
+    }
+
+    fn gitlab(&self, job: &str) -> Run {
+        let lines = self.yaml("examples/ci/gitlab.yml")[job]["script"].clone();
+        let script: Vec<&str> = lines.as_array().unwrap().iter().map(|line| line.as_str().unwrap()).collect();
+        Run::of(self.sandbox.program("sh").args(["-ec", &script.join("\n")]))
+    }
+
+    /// Runs the job's scripts and its uses of the action, up to the first that fails, and returns the last step's run.
+    fn github(&self, job: &str) -> Run {
+        let (workflow, action) = (self.yaml("examples/ci/github.yml"), self.yaml("action.yml"));
+        let steps = workflow["jobs"][job]["steps"].as_array().unwrap();
+        for script in steps.iter().filter_map(|step| step["run"].as_str()) {
+            let run = Run::of(self.sandbox.program("bash").args(["-ec", script]));
+            if run.code != 0 {
+                return run;
+            }
+        }
+        let uses = steps.iter().filter(|step| step["uses"].as_str().is_some_and(|action| action.contains("argoplan@")));
+        let mut last = None;
+        for (usage, step) in
+            uses.flat_map(|usage| action["runs"]["steps"].as_array().unwrap().iter().map(move |step| (usage, step)))
+        {
+            let mut command = self.sandbox.program("bash");
+            command.args(["-ec", step["run"].as_str().unwrap()]);
+            for (name, expression) in step["env"].as_object().unwrap() {
+                let input = expression.as_str().unwrap().trim_start_matches("${{ inputs.").trim_end_matches(" }}");
+                let given = [&usage["with"][input], &action["inputs"][input]["default"]]
+                    .into_iter()
+                    .find(|value| !value.is_null());
+                // With no version, the action takes the binary under test from PATH.
+                let text = given
+                    .filter(|_| input != "version")
+                    .map(|value| value.as_str().map_or(value.to_string(), str::to_owned));
+                command.env(name, text.unwrap_or_default());
+            }
+            command.env("GITHUB_ACTION_PATH", repository("")).env("RUNNER_TEMP", self.sandbox.path(""));
+            command.env("GITHUB_OUTPUT", "outputs").env("GITHUB_STEP_SUMMARY", "summary.md");
+            if last.insert(Run::of(&mut command)).code != 0 {
+                break;
+            }
+        }
+        last.unwrap()
+    }
+}
+
+#[test]
+fn the_gitlab_pipeline_passes_a_difference_and_fails_a_refusal() {
+    let runner = Runner::new();
+    runner.gitlab("test").exits(0);
+    assert!(runner.sandbox.read("policy-tests.xml").contains("<testcase"));
+    runner.gitlab("diff").exits(0).says("argoplan diff: changes");
+    runner.gitlab("apply").exits(0);
+    runner.gitlab("diff").exits(0).says("No differences");
+    runner.add_refused_application();
+    runner.gitlab("diff").exits(1).says("admission/denied");
+    runner.gitlab("apply").exits(2);
+}
+
+#[test]
+fn the_github_workflow_passes_a_difference_and_fails_a_refusal() {
+    let runner = Runner::new();
+    runner.github("check").exits(0);
+    runner.github("diff").exits(0);
+    assert!(runner.sandbox.read("outputs").ends_with("exit-code=1\nchanges=true\n"));
+    runner.github("plan").exits(0);
+    runner.github("apply").exits(0);
+    runner.github("diff").exits(0);
+    assert!(runner.sandbox.read("outputs").ends_with("exit-code=0\nchanges=false\n"));
+    runner.add_refused_application();
+    runner.github("check").exits(1).says("::error file=argocd/search.yaml,line=");
+    runner.github("diff").exits(2);
+    assert!(runner.sandbox.read("summary.md").contains("argoplan diff: failed"));
+}
+
+#[test]
+fn both_pipelines_apply_only_the_saved_plan_of_the_newest_manifests() {
+    for (job, plan) in [(Runner::gitlab as fn(&Runner, &str) -> Run, "diff"), (Runner::github, "plan")] {
+        let runner = Runner::new();
+        job(&runner, plan).exits(0);
+        runner.push_newer_commit("README.md");
+        job(&runner, "apply").exits(0);
+
+        job(&runner, plan).exits(0);
+        runner.sandbox.run("policy add arrived --starter pinned-revisions --instance demo").exits(0);
+        job(&runner, "apply").exits(2).says("the saved plan does not delete it");
+
+        job(&runner, plan).exits(0);
+        runner.push_newer_commit("argocd/instance.yaml");
+        job(&runner, "apply").exits(1).says("argocd/instance.yaml");
+        runner.sandbox.run("policy show arrived --instance demo").exits(0);
+    }
+}
+
+#[test]
+fn each_leg_of_a_matrix_keeps_its_own_comment() {
+    let runner = Runner::new();
+    runner.sandbox.write("bin/gh", "#!/bin/sh\n").shell("chmod +x bin/gh");
+    let marker = |name: &str, value: &str| {
+        let mut command = runner.sandbox.program("bash");
+        command.args(["-c", &format!("PATH=$PWD/bin:$PATH; exec {}", repository("scripts/action-run"))]);
+        command.envs([("COMMAND", "validate"), ("MANIFESTS", "argocd"), ("ARGS", ""), ("COMMENT", "true")]);
+        command.envs([("PULL_REQUEST", "1"), ("GITHUB_JOB", "diff"), ("GITHUB_REPOSITORY", "a/b")]);
+        Run::of(command.envs([("GITHUB_OUTPUT", "outputs"), ("RUNNER_TEMP", "."), (name, value)])).exits(0);
+        runner.sandbox.read("argoplan-comment.md").lines().next().unwrap().to_owned()
+    };
+    for name in ["MATRIX", "AKUITY_ORGANIZATION_NAME", "GITHUB_WORKFLOW"] {
+        assert_eq!(marker(name, "prod"), marker(name, "prod"));
+        assert_ne!(marker(name, "prod"), marker(name, "staging"));
+    }
+    assert_eq!(runner.yaml("action.yml")["runs"]["steps"][1]["env"]["MATRIX"], "${{ toJSON(matrix) }}");
+}
+
+#[test]
+fn the_pre_commit_hooks_pass_on_the_demo() {
+    let hooks = std::fs::read_to_string(repository(".pre-commit-hooks.yaml")).unwrap();
+    let entries: Vec<&str> = hooks.lines().filter_map(|line| line.trim().strip_prefix("entry: argoplan ")).collect();
+    assert_eq!((entries.len(), hooks.matches("always_run: true").count()), (2, 2));
+    for entry in entries {
+        Sandbox::new().run(&format!("{entry} -f {}", repository("examples/demo"))).exits(0);
+    }
+}
+
+#[test]
+fn the_installer_says_what_to_do_without_cargo() {
+    let sandbox = Sandbox::new().env("PATH", "/nonexistent");
+    Run::of(sandbox.program("/bin/sh").arg(repository("install.sh")))
+        .exits(1)
+        .says("cargo is missing")
+        .says("rustup.rs");
+}

@@ -1,0 +1,3 @@
+//! Repositories, and what Applications deploy from them.
+
+mod deployed;
