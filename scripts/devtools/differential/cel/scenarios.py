@@ -3,7 +3,7 @@
 import random
 from typing import Any, NamedTuple
 
-from cluster import BINDING, POLICY, Json, manifest
+from admission import BINDING, POLICY, Json, manifest
 
 # A string of 10,000 characters, and a search in it that costs about 900,000 or more than the limit of 1,000,000.
 LONG = "'aaaaaaaaaa'" + ".replace('a', 'aaaaaaaaaa')" * 3

@@ -1,7 +1,7 @@
 """The forms that an expression of each type can take.
 
 `<int>` is an expression of that type, and `<bool x:int>` one that may use the variable `x`. `<@url>` is a string
-literal from `texts`, and `<path>` a selection from a variable. `T` and `U` stand for any type and `N` for a number;
+literal from `strings`, and `<path>` a selection from a variable. `T` and `U` stand for any type and `N` for a number;
 each is the same throughout a template.
 """
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 
-from schemas import KINDS, Json, openapi
+from openapi import KINDS, Json, openapi
 
 
 def crd(kind: str) -> Json:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from subject import SUBJECT
+from selections import SUBJECT
 
 Json = dict[str, Any]
 

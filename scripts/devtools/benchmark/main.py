@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time argoplan beside kubectl on a real API server, and print the results as Markdown tables.
 
-usage: scripts/benchmark [--binary PATH] [--applications N] [--offline-only]
+usage: scripts/devtools/benchmark/main.py [--binary PATH] [--applications N] [--offline-only]
 
 It builds a release binary unless one is given, and starts a throwaway control plane.
 Times are wall-clock medians of whole processes; only ratios from one run carry over to another machine.
@@ -19,7 +19,7 @@ from pathlib import Path
 
 from growth import CHANGES
 
-SCRIPTS = Path(__file__).resolve().parent
+SCRIPTS = Path(__file__).resolve().parents[2]
 ARGO = "/apis/argoproj.io/v1alpha1/namespaces/argocd"
 ADMISSION = "/apis/admissionregistration.k8s.io/v1"
 COLLECTIONS = [
@@ -63,7 +63,7 @@ def measure(command: Command, runs: int = 1, code: int = 0) -> Measure:
 def fleet(count: int, scratch: Path) -> Path:
     folder = scratch / f"fleet-{count}"
     if not folder.exists():
-        subprocess.run([SCRIPTS / "fleet", str(count), folder], check=True)
+        subprocess.run([SCRIPTS / "devtools/benchmark/fleet.py", str(count), folder], check=True)
     return folder
 
 

@@ -1,6 +1,6 @@
 """Compare argoplan with a real kube-apiserver on generated expressions, costs and requests.
 
-    scripts/with-cluster python3 scripts/differential --binary target/debug/argoplan [--seed N] [--count N]
+    scripts/with-cluster python3 scripts/devtools/differential/cel/main.py --binary target/debug/argoplan [--seed N] [--count N]
 
 Of COUNT cases, 82% are expressions, 3% exact costs and 15% requests to generated policies.
 Exits 0 if every answer agrees, and 1 if not.
@@ -16,8 +16,9 @@ from pathlib import Path
 
 import expressions
 import scenarios
-from cluster import COLLECTIONS, POLICY, Argoplan, Server
 from comparison import Comparison
+
+from admission import COLLECTIONS, POLICY, Argoplan, Server
 
 SHARES = {"expressions": 82, "costs": 3, "requests": 15}
 ROUND = {"expressions": 750, "costs": 50, "requests": 40}

@@ -6,8 +6,9 @@ import sys
 from collections import Counter
 
 import scenarios
-from cluster import Answer, Argoplan, Json, Server, denying
-from subject import SUBJECT
+from selections import SUBJECT
+
+from admission import Answer, Argoplan, Json, Server, denying
 
 # How often to ask again before taking a different answer for a disagreement, and not for the order of a map.
 REPEATS = 40

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
-FOLDER = Path(__file__).resolve().parent.parent / "schemas"
+FOLDER = Path(__file__).resolve().parents[3] / "schemas"
 KINDS = ("Application", "ApplicationSet", "AppProject")
 KEPT = ("type", "required", "enum", "format", "pattern", "minLength", "maxLength")
 FREE_FORM = "x-kubernetes-preserve-unknown-fields"

@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 from typing import Any
 
-SUBJECT = json.loads((Path(__file__).parents[2] / "testdata/conformance/cel-object.json").read_text(encoding="utf-8"))
+SUBJECT = json.loads((Path(__file__).parents[4] / "testdata/conformance/cel-object.json").read_text(encoding="utf-8"))
 # The parts of the other variables that are the same for every request.
 ROOTS = {
     "object": SUBJECT,

@@ -3,9 +3,9 @@
 import random
 import re
 
-import subject
+import selections
+from strings import TEXTS, literal
 from templates import ANY, FIELDS, LEAVES, TEMPLATES
-from texts import TEXTS, literal
 
 SCALARS = [
     "bool",
@@ -97,7 +97,7 @@ class Generator:
             return self.of(self.kind(), depth - 1, scope)
         if depth < self.depth and self.rng.random() < self.wildness or kind == "dyn" and chance > 0.5:
             wrapped = f"dyn({self.of(self.rng.choice([kind, self.kind()]), depth - 1, scope)})"
-            return subject.path(self.rng) if self.rng.random() < 0.4 else wrapped
+            return selections.path(self.rng) if self.rng.random() < 0.4 else wrapped
         if chance > 0.85 and kind in FIELDS:
             return self.rng.choice(FIELDS[kind])
         family, _, inner = kind.removesuffix(")").partition("(")
@@ -116,7 +116,7 @@ class Generator:
 
         def one(hole: re.Match[str]) -> str:
             if hole[1] == "path":
-                return subject.path(self.rng)
+                return selections.path(self.rng)
             if hole[1].startswith("@"):
                 return literal(self.rng, TEXTS[hole[1][1:]](self.rng))
             bound = {name: concrete(kind) for name, kind in (pair.split(":") for pair in hole[2].split())}

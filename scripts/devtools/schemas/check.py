@@ -10,7 +10,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 
-from schemas import KINDS, Json, openapi
+from openapi import KINDS, Json, openapi
 
 # These say nothing about which objects are valid.
 IGNORED = {("format", "int64"), ("x-kubernetes-list-type", "atomic"), ("x-kubernetes-map-type", "atomic")}

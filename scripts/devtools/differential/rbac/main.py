@@ -27,7 +27,7 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from rbac_cases import NAMESPACES, RBAC, WRITER, Generator, Json, Scenario, selects
+from cases import NAMESPACES, RBAC, WRITER, Generator, Json, Scenario, selects
 
 QUESTIONS_PER_ROUND = 400
 IMPERSONATIONS_PER_ROUND = 40
