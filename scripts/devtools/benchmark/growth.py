@@ -1,56 +1,56 @@
-"""Changes whose cost must grow in step with their size, for the benchmark."""
+"""Changes that touch many objects. The time to diff one must grow linearly with its size."""
 
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-Manifest = dict[str, Any]
+from devtools import Json
+from devtools.benchmark.fleet import write
+
 REPOSITORY = "https://git.example.com/fleet.git"
 IN_CLUSTER = "https://kubernetes.default.svc"
 
 
 @dataclass
 class Change:
-    base: list[Manifest]
-    head: list[Manifest]
+    base: list[Json]
+    head: list[Json]
     # The files of a checkout of REPOSITORY, by path.
     checkout: dict[str, str] = field(default_factory=dict)
 
     def write(self, folder: Path) -> list[str | Path]:
-        """Write the files, and return the arguments of the `diff` that reviews them."""
+        """Writes the files, and returns the arguments of the `diff` that reviews them."""
         files = {f"repo/{path}": text for path, text in self.checkout.items()}
         for name, manifests in (("base.json", self.base), ("head.json", self.head)):
             files[name] = "\n".join(map(json.dumps, manifests))
         for path, text in files.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_text(text)
+            write(folder / path, text)
         checkout = ["--repo", f"{REPOSITORY}={folder / 'repo'}"] if self.checkout else []
         sides: list[str | Path] = ["-f", folder / "head.json", "--against", folder / "base.json"]
         return ["diff", *sides, *checkout, "--prune", "all", "--target", "kube", "--allow", "prune/*,project/*"]
 
 
-def argo(kind: str, name: str, spec: Manifest) -> Manifest:
+def argo(kind: str, name: str, spec: Json) -> Json:
     return {"apiVersion": "argoproj.io/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec}
 
 
-def spec(project: str, url: str = REPOSITORY, server: str = IN_CLUSTER, namespace: str = "shop") -> Manifest:
+def spec(project: str, url: str = REPOSITORY, server: str = IN_CLUSTER, namespace: str = "shop") -> Json:
     source = {"repoURL": url, "chart": "web", "targetRevision": "1.0.0"}
     return {"project": project, "source": source, "destination": {"server": server, "namespace": namespace}}
 
 
-def project(name: str, urls: list[str], namespaces: list[str]) -> Manifest:
+def project(name: str, urls: list[str], namespaces: list[str]) -> Json:
     destinations = [{"server": "*", "namespace": namespace} for namespace in namespaces]
     return argo("AppProject", name, {"sourceRepos": urls, "destinations": destinations})
 
 
-def application_set(name: str, generator: Manifest, generated_name: str) -> Manifest:
+def application_set(name: str, generator: Json, generated_name: str) -> Json:
     template = {"metadata": {"name": generated_name}, "spec": spec("default")}
     return argo("ApplicationSet", name, {"goTemplate": True, "generators": [generator], "template": template})
 
 
-def applications(size: int) -> list[Manifest]:
+def applications(size: int) -> list[Json]:
     return [argo("Application", f"app-{index}", spec("default")) for index in range(size)]
 
 
@@ -66,7 +66,7 @@ def prune_sets(size: int) -> Change:
 
 
 def prune_clusters(size: int) -> Change:
-    def cluster(index: int) -> Manifest:
+    def cluster(index: int) -> Json:
         metadata = {"name": f"cluster-{index}", "labels": {"argocd.argoproj.io/secret-type": "cluster"}}
         data = {"name": f"cluster-{index}", "server": f"https://{index}.example.com", "config": "{}"}
         return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data}
@@ -78,7 +78,7 @@ def prune_clusters(size: int) -> Change:
 
 
 def narrow_project(size: int) -> Change:
-    """A project that permits everything now lists the repositories and namespaces of half its Applications."""
+    """A project goes from permitting everything to the repositories and namespaces of half its Applications."""
     urls = [f"https://git.example.com/app-{index}.git" for index in range(size)]
     names = [f"app-{index}" for index in range(size)]
     users = [argo("Application", name, spec("team", urls[index], namespace=name)) for index, name in enumerate(names)]

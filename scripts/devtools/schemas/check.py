@@ -1,18 +1,13 @@
-#!/usr/bin/env python3
 """Checks that schemas/ agrees with Argo CD's own CRDs: fields, types, required lists, enums and bounds."""
 
-import argparse
-import json
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-sys.dont_write_bytecode = True
+from devtools import Json, argoplan, argument_parser
+from devtools.schemas.openapi import KINDS, openapi
 
-from openapi import KINDS, Json, openapi
-
-# These say nothing about which objects are valid.
+# Keywords that do not affect which objects are valid.
 IGNORED = {("format", "int64"), ("x-kubernetes-list-type", "atomic"), ("x-kubernetes-map-type", "atomic")}
 
 
@@ -34,17 +29,14 @@ def differences(ours: Json, theirs: Json, path: str) -> Iterator[str]:
 
 
 def read_crds(binary: Path, directory: Path) -> dict[str, Json]:
-    done = subprocess.run([binary, "render", "-f", directory, "-o", "json"], capture_output=True, check=False)
-    if done.returncode != 0:
-        sys.exit(f"{binary} cannot read {directory}:\n{(done.stderr + done.stdout).decode()[:2000]}")
-    items = json.loads(done.stdout)["items"]
+    items = argoplan.run(binary, ["render", "-f", str(directory.resolve())], {}, codes=(0,))["items"]
     return {item["spec"]["names"]["kind"]: item for item in items if item["kind"] == "CustomResourceDefinition"}
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main() -> None:
+    parser = argument_parser(__doc__)
     parser.add_argument("directory", type=Path, help="a folder of CRDs, such as manifests/crds of Argo CD")
-    parser.add_argument("--binary", type=Path, default=Path("target/debug/argoplan"), help="reads their YAML")
+    parser.add_argument("--binary", type=Path, default=Path("target/debug/argoplan"), help="parses the CRDs")
     options = parser.parse_args()
     crds = read_crds(options.binary, options.directory)
     found = [f"{kind}: there is no CRD" for kind in KINDS if kind not in crds]
@@ -52,8 +44,4 @@ def main() -> int:
         for version in crds[kind]["spec"]["versions"]:
             found += differences(openapi(kind), version["schema"]["openAPIV3Schema"], kind)
     print("\n".join(found) or f"the schemas of {', '.join(KINDS)} agree with the CRDs")
-    return 1 if found else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(1 if found else 0)

@@ -1,14 +1,10 @@
-#!/usr/bin/env python3
 """Writes installable CRDs of Argo CD's three kinds, made from schemas/, for a test cluster."""
 
-import argparse
 import json
-import sys
 from pathlib import Path
 
-sys.dont_write_bytecode = True
-
-from openapi import KINDS, Json, openapi
+from devtools import Json, argument_parser
+from devtools.schemas.openapi import KINDS, openapi
 
 
 def crd(kind: str) -> Json:
@@ -25,14 +21,14 @@ def crd(kind: str) -> Json:
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("directory", type=Path, help="where to write them; install with `kubectl create -f`")
-    directory = parser.parse_args().directory
+def write(directory: Path) -> Path:
     directory.mkdir(parents=True, exist_ok=True)
     for kind in KINDS:
-        (directory / f"{kind.lower()}-crd.json").write_text(json.dumps(crd(kind)) + "\n", encoding="utf-8")
+        (directory / f"{kind.lower()}-crd.json").write_text(json.dumps(crd(kind)) + "\n")
+    return directory
 
 
-if __name__ == "__main__":
-    main()
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("directory", type=Path, help="where to write them; install with `kubectl create -f`")
+    write(parser.parse_args().directory)

@@ -2,30 +2,28 @@
 
 import json
 from functools import cache
-from pathlib import Path
-from typing import Any
 
-Json = dict[str, Any]
-FOLDER = Path(__file__).resolve().parents[3] / "schemas"
+from devtools import ROOT, Json
+
 KINDS = ("Application", "ApplicationSet", "AppProject")
-KEPT = ("type", "required", "enum", "format", "pattern", "minLength", "maxLength")
+SHARED_KEYWORDS = ("type", "required", "enum", "format", "pattern", "minLength", "maxLength")
 FREE_FORM = "x-kubernetes-preserve-unknown-fields"
 INT_OR_STRING = "x-kubernetes-int-or-string"
 
 
 @cache
 def load(name: str) -> Json:
-    return dict(json.loads((FOLDER / name).read_text(encoding="utf-8")))
+    return dict(json.loads((ROOT / "schemas" / name).read_text(encoding="utf-8")))
 
 
 def convert(schema: Json, file: str) -> Json:
-    """The schema with every `$ref` written out, and Kubernetes' keywords for JSON Schema's."""
+    """The schema with every `$ref` inlined, and Kubernetes' keywords in place of JSON Schema's."""
     if "$ref" in schema:
         name, _, definition = schema["$ref"].partition("#/$defs/")
         return convert(load(name or file)["$defs"][definition], name or file)
     if schema.get("type") == ["integer", "string"]:
         return {"anyOf": [{"type": "integer"}, {"type": "string"}], INT_OR_STRING: True}
-    converted = {keyword: schema[keyword] for keyword in KEPT if keyword in schema}
+    converted = {keyword: schema[keyword] for keyword in SHARED_KEYWORDS if keyword in schema}
     if "properties" in schema:
         converted["properties"] = {name: convert(field, file) for name, field in schema["properties"].items()}
     for keyword in ("items", "additionalProperties"):

@@ -1,46 +1,47 @@
-"""Puts the same questions to both sides, and counts and prints where they differ."""
+"""Compares argoplan's answers with the API server's, and counts and prints the differences."""
 
 import json
 import re
 import sys
 from collections import Counter
 
-import scenarios
-from selections import SUBJECT
+from devtools import Json
+from devtools.differential.cel import scenarios
+from devtools.differential.cel.admission import Answer, Argoplan, Server, policy_and_binding
+from devtools.differential.cel.selections import APPLICATION
 
-from admission import Answer, Argoplan, Json, Server, denying
-
-# How often to ask again before taking a different answer for a disagreement, and not for the order of a map.
+# The server iterates over maps in random order, so a differing answer is asked for this many times more.
 REPEATS = 40
 # A policy may have 64 conditions.
 BATCH = 63
 FALSE = "the validation is false"
-# Costs about 997,000, and then one more for each unit of the number in the sender's first group.
-BALLAST = (
+# Costs about 997,000, and then one more for each unit of the number that names the user's first group.
+PADDING = (
     f"{scenarios.LONG}.contains({scenarios.LONG}.substring(80))"
     f" && {scenarios.LONG}.replace('a', 'aaaa').substring(0, int(request.userInfo.groups[0]) * 10 - 5).startsWith('')"
 )
-MOST_BALLAST = 4000
+MAX_PADDING = 4000
 
 
-def creation(part: str, index: int, ballast: int = 1) -> Json:
-    """The sender's name picks the one validation of a round that is evaluated."""
-    groups = [str(ballast), "system:masters", "system:authenticated"]
-    return {"operation": "CREATE", "object": SUBJECT, "userInfo": {"username": f"{part}-{index}", "groups": groups}}
+def request_for(part: str, index: int, padding: int = 1) -> Json:
+    """A request to create the Application. Its username selects which expression of the policy is evaluated."""
+    groups = [str(padding), "system:masters", "system:authenticated"]
+    return {"operation": "CREATE", "object": APPLICATION, "userInfo": {"username": f"{part}-{index}", "groups": groups}}
 
 
-def selectable(part: str, texts: list[str]) -> list[Json]:
+def as_validations(part: str, texts: list[str]) -> list[Json]:
+    """A policy with a validation for each expression, which only one user's request evaluates."""
     guarded = [f"request.userInfo.username != '{part}-{index}' || ({text}\n)" for index, text in enumerate(texts)]
-    return denying(part, [{"expression": text, "message": FALSE} for text in guarded])
+    return policy_and_binding(part, [{"expression": text, "message": FALSE} for text in guarded])
 
 
-def in_conditions(texts: list[str]) -> list[Json]:
+def as_conditions(texts: list[str]) -> list[Json]:
     """Policies whose conditions all fail, since the server then lists every error in one answer."""
     documents = []
-    for sender, batch in enumerate(batches(texts)):
+    for user, batch in enumerate(batches(texts)):
         failing = [f"{{'': true}}[string({text}\n)]" for text in [*batch, "'the end'"]]
-        guarded = [f"// {n}\nrequest.userInfo.username == 'batch-{sender}' && {text}" for n, text in enumerate(failing)]
-        documents += denying(f"batch-{sender}", [{"expression": "true"}])
+        guarded = [f"// {n}\nrequest.userInfo.username == 'batch-{user}' && {text}" for n, text in enumerate(failing)]
+        documents += policy_and_binding(f"batch-{user}", [{"expression": "true"}])
         conditions = [{"name": f"c{index}", "expression": text} for index, text in enumerate(guarded)]
         documents[-2]["spec"]["matchConditions"] = conditions
     return documents
@@ -55,15 +56,15 @@ def condition_errors(answer: Answer) -> dict[int, str]:
     return {int(number): text for number, text in zip(parts[1::2], parts[2::2], strict=True)}
 
 
-def saved_as(texts: list[str]) -> Json:
-    return denying("round", [{"expression": text, "message": FALSE} for text in texts])[0]
+def policy_with(texts: list[str]) -> Json:
+    return policy_and_binding("round", [{"expression": text, "message": FALSE} for text in texts])[0]
 
 
 def field(index: int) -> str:
     return f"spec.validations[{index}].expression"
 
 
-def unnumbered(message: str) -> str:
+def normalized(message: str) -> str:
     """The checkers number their type variables differently."""
     return re.sub(r"\b_var\d+", "_var", message)
 
@@ -85,7 +86,7 @@ class Comparison:
         self.disagreements = 0
         self.records: dict[str, list[Json]] = {"cel": [], "cel-costs": [], "admission": []}
 
-    def note(self, kind: str, agrees: bool, case: object, ours: object, theirs: object) -> None:
+    def count(self, kind: str, agrees: bool, case: object, ours: object, theirs: object) -> None:
         self.counts[f"{kind}: {'agree' if agrees else 'DISAGREE'}"] += 1
         if not agrees:
             self.disagreements += 1
@@ -93,75 +94,77 @@ class Comparison:
             print(f"{kind}: {shown}\n  argoplan: {ours}\n  server:   {theirs}", flush=True)
 
     def compare(self, kind: str, case: object, request: Json, ours: Answer) -> Answer | None:
-        """Gives the server's answer, unless that changes from one time to the next."""
-        theirs = self.server.send(request)
+        """Returns the server's answer, or None if it varies or is not compared."""
+        theirs = self.server.admit(request)
         seen = {theirs}
         for _ in range(REPEATS):
             if ours not in seen and len({answer.allowed for answer in seen}) == 1:
-                seen.add(self.server.send(request))
+                seen.add(self.server.admit(request))
         if len(seen) == 1 and ours.allowed is None and "quantity(" in str(case):
             self.counts[f"{kind}, undetermined: a quantity of over 38 digits"] += 1
             return None
         if len(seen) == 1:
             outcome = outcome_of(theirs) if kind == "requests" else result_of(theirs)
-            self.note(f"{kind}, {outcome}", ours == theirs, case, ours, theirs)
+            self.count(f"{kind}, {outcome}", ours == theirs, case, ours, theirs)
             return theirs
-        # Not every order of a map comes up, so only the verdict must. Where it varies, "can't tell" is right.
+        # The repeats miss some orders of a map, so compare only the verdict. If that varies, it must be undetermined.
         verdicts = {answer.allowed for answer in seen}
         agrees = ours.allowed is None if len(verdicts) > 1 else ours.allowed in verdicts
-        self.note(f"{kind}, random on the server", agrees, case, ours, seen)
+        self.count(f"{kind}, random on the server", agrees, case, ours, seen)
         return None
 
-    def server_refusals(self, texts: list[str]) -> list[str]:
-        found = self.server.refusals(saved_as(texts))
+    def server_errors(self, texts: list[str]) -> list[str]:
+        found = self.server.policy_errors(policy_with(texts))
         if found is not None:
             return [found.get(field(index), "") for index in range(len(texts))]
         half = len(texts) // 2
-        return self.server_refusals(texts[:half]) + self.server_refusals(texts[half:]) if half else ["panic"]
+        return self.server_errors(texts[:half]) + self.server_errors(texts[half:]) if half else ["panic"]
 
     def compilable(self, texts: list[str]) -> list[str]:
-        """Compares what each side refuses to save, and gives the rest."""
-        all_ours = self.ours.refusals(saved_as(texts))
+        """Compares the errors of the expressions that either side rejects, and returns the other expressions."""
+        all_ours = self.ours.policy_errors(policy_with(texts))
         accepted = []
-        for index, (text, theirs) in enumerate(zip(texts, self.server_refusals(texts), strict=True)):
+        for index, (text, theirs) in enumerate(zip(texts, self.server_errors(texts), strict=True)):
             ours = all_ours.get(field(index), [])
             if not ours and not theirs:
                 accepted.append(text)
                 continue
             # After a syntax error the two parsers recover differently, so only the verdict is compared.
-            is_worded = theirs != "panic" and "Syntax error" not in theirs
-            is_same = all(unnumbered(message) in unnumbered(theirs) for message in ours)
-            agrees = bool(ours and theirs) and (is_same or not is_worded)
-            self.note(f"expressions, refused{'' if is_worded else ' for syntax'}", agrees, text, ours, theirs)
+            compares_text = theirs != "panic" and "Syntax error" not in theirs
+            is_same = all(normalized(message) in normalized(theirs) for message in ours)
+            agrees = bool(ours and theirs) and (is_same or not compares_text)
+            self.count(f"expressions, refused{'' if compares_text else ' for syntax'}", agrees, text, ours, theirs)
             if theirs != "panic":
                 self.records["cel"].append({"expression": text, "outcome": "compile-error", "message": theirs})
         return accepted
 
     def expressions(self, texts: list[str]) -> None:
-        """Asks for many answers at once, and again one by one for those that this doesn't settle."""
-        texts, open_texts = self.compilable(texts), []
-        policies, requests = in_conditions(texts), [creation("batch", index) for index in range(len(batches(texts)))]
-        answers = self.ours.send(policies, requests)
-        with self.server.holding(policies):
-            self.server.settle()
+        """Compares the expressions in batches, and then one by one where a batch shows no agreement."""
+        texts, undecided = self.compilable(texts), []
+        policies = as_conditions(texts)
+        requests = [request_for("batch", index) for index in range(len(batches(texts)))]
+        answers = self.ours.admit(policies, requests)
+        with self.server.temporary(policies):
+            self.server.wait_for_policies()
             for batch, request, answer in zip(batches(texts), requests, answers, strict=True):
-                ours, theirs = condition_errors(answer), condition_errors(self.server.send(request))
+                ours, theirs = condition_errors(answer), condition_errors(self.server.admit(request))
                 for index, text in enumerate(batch):
                     # In a condition `namespaceObject` is null.
                     if index in theirs and ours.get(index) == theirs[index] and "namespaceObject" not in text:
                         error = theirs[index].removesuffix(", ")
-                        self.note(f"expressions, {result_of(Answer(False, error, ()))}", True, text, error, error)
+                        self.count(f"expressions, {result_of(Answer(False, error, ()))}", True, text, error, error)
                     else:
-                        open_texts.append(text)
-        self.one_by_one(open_texts)
+                        undecided.append(text)
+        self.one_by_one(undecided)
 
     def one_by_one(self, texts: list[str]) -> None:
         if not texts:
             return
-        policy, requests = selectable("single", texts), [creation("single", index) for index in range(len(texts))]
-        answers = self.ours.send(policy, requests)
-        with self.server.holding(policy):
-            self.server.settle()
+        policy = as_validations("single", texts)
+        requests = [request_for("single", index) for index in range(len(texts))]
+        answers = self.ours.admit(policy, requests)
+        with self.server.temporary(policy):
+            self.server.wait_for_policies()
             for text, request, ours in zip(texts, requests, answers, strict=True):
                 theirs = self.compare("expressions", text, request, ours)
                 if theirs:
@@ -171,35 +174,37 @@ class Comparison:
                     self.records["cel"].append({"expression": text, "outcome": outcome, "message": message})
 
     def costs(self, texts: list[str]) -> None:
-        """Finds the most ballast that argoplan lets each expression carry. The server must allow that and no more."""
+        """Pads each expression up to the cost limit as argoplan counts it. The server must allow that and no more."""
         texts = ["true", *self.compilable(texts)]
-        policy = selectable("cost", [f"(({text}) || true) && {BALLAST}" for text in texts])
-        bounds = [(1, MOST_BALLAST)] * len(texts)
+        policy = as_validations("cost", [f"(({text}) || true) && {PADDING}" for text in texts])
+        bounds = [(1, MAX_PADDING)] * len(texts)
         while any(high - low > 1 for low, high in bounds):
             middles = [(low + high) // 2 for low, high in bounds]
-            answers = self.ours.send(policy, [creation("cost", index, middle) for index, middle in enumerate(middles)])
+            requests = [request_for("cost", index, middle) for index, middle in enumerate(middles)]
+            answers = self.ours.admit(policy, requests)
             tried = zip(bounds, middles, answers, strict=True)
             bounds = [(middle, high) if answer.allowed else (low, middle) for (low, high), middle, answer in tried]
-        if not 1 < bounds[0][0] < MOST_BALLAST - 1:
-            sys.exit("the ballast does not come to the cost limit")
-        with self.server.holding(policy):
-            self.server.settle()
+        if not 1 < bounds[0][0] < MAX_PADDING - 1:
+            sys.exit("the padding does not reach the cost limit")
+        with self.server.temporary(policy):
+            self.server.wait_for_policies()
             for index, (text, (low, high)) in enumerate(zip(texts, bounds, strict=True)):
-                # What ends the whole evaluation, or costs too much by itself, can't be weighed.
+                # No cost can be measured for an expression that aborts the evaluation, or leaves no room for padding.
                 if index and low > 1:
-                    self.weigh(text, bounds[0][0] - low, [creation("cost", index, low), creation("cost", index, high)])
+                    requests = [request_for("cost", index, low), request_for("cost", index, high)]
+                    self.compare_cost(text, bounds[0][0] - low, requests)
                 elif index:
-                    self.counts["costs, too high to weigh: not compared"] += 1
+                    self.counts["costs, too high to measure: not compared"] += 1
 
-    def weigh(self, text: str, cost: int, requests: list[Json]) -> None:
+    def compare_cost(self, text: str, cost: int, requests: list[Json]) -> None:
         def ask() -> list[bool | None]:
-            return [self.server.send(request).allowed for request in requests]
+            return [self.server.admit(request).allowed for request in requests]
 
         theirs = ask()
         if theirs != [True, False] and any(ask() != theirs for _ in range(REPEATS)):
             self.counts["costs, random on the server: not compared"] += 1
             return
-        self.note("costs", theirs == [True, False], text, cost, "less" if theirs[1] else "more")
+        self.count("costs", theirs == [True, False], text, cost, "less" if theirs[1] else "more")
         if theirs == [True, False]:
             self.records["cel-costs"].append({"expression": text, "cost": cost})
 
@@ -207,14 +212,14 @@ class Comparison:
         policies = [document for scenario in batch for document in scenario.manifests]
         cases = [{"manifests": each.manifests, "request": request} for each in batch for request in each.requests]
         requests = [request for scenario in batch for request in scenario.requests]
-        answers = self.ours.send(policies, requests)
-        with self.server.holding([document for scenario in batch for document in scenario.stored]):
+        answers = self.ours.admit(policies, requests)
+        with self.server.temporary([document for scenario in batch for document in scenario.stored]):
             try:
-                with self.server.holding(policies):
-                    self.server.settle()
+                with self.server.temporary(policies):
+                    self.server.wait_for_policies()
                     for case, request, ours in zip(cases, requests, answers, strict=True):
                         theirs = self.compare("requests", case, request, ours)
                         if theirs:
                             self.records["admission"].append(case | theirs._asdict())
             finally:
-                self.server.settle()
+                self.server.wait_for_policies()

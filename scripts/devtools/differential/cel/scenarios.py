@@ -3,7 +3,9 @@
 import random
 from typing import Any, NamedTuple
 
-from admission import BINDING, POLICY, Json, manifest
+from devtools import Json
+from devtools.differential.cel.admission import manifest
+from devtools.lab.client import BINDING, POLICY
 
 # A string of 10,000 characters, and a search in it that costs about 900,000 or more than the limit of 1,000,000.
 LONG = "'aaaaaaaaaa'" + ".replace('a', 'aaaaaaaaaa')" * 3
@@ -48,6 +50,7 @@ VARIABLES = [
     COSTLY,
     TOO_COSTLY,
 ]
+# Ways for an expression to use a variable.
 USES = ["dyn({}) == 'default'", "dyn({}) != null", "has({})", "size(dyn({})) > 2", "dyn({}).?project.hasValue()"]
 MESSAGES = [
     "'project ' + object.spec.project",
@@ -88,7 +91,7 @@ class Generator:
         requests = [self.request(name, self.rng.choice(stored)) for _ in range(REQUESTS_PER_SCENARIO)]
         actions = self.rng.choice([["Deny"], ["Deny"], ["Deny", "Audit"], ["Warn"], ["Warn", "Audit"], ["Audit"]])
         binding = {"policyName": name, "validationActions": actions}
-        binding |= self.sometimes(0.4, {"matchResources": self.narrowing(name) | self.sometimes(0.4, self.rules(name))})
+        binding |= self.sometimes(0.4, {"matchResources": self.filters(name) | self.sometimes(0.4, self.rules(name))})
         policy = manifest(POLICY, name, self.policy(name, warns="Warn" in actions))
         return Scenario([policy, manifest(BINDING, name, binding)], stored, requests)
 
@@ -121,20 +124,12 @@ class Generator:
         if self.rng.random() < 0.4:
             anything = {key: ["*"] for key in ("apiGroups", "apiVersions", "operations", "resources")}
             return anything | {"resourceNames": [f"{name}-old", f"{name}-new"]}
+        resources = [["applications"], ["applications", "applicationsets"], ["*"], ["*/*"], ["applications/*"]]
         rule = {
             "apiGroups": self.rng.choice([["argoproj.io"]] * 6 + [["*"], ["", "argoproj.io"], ["apps"]]),
             "apiVersions": self.rng.choice([["v1alpha1"]] * 4 + [["*"]] * 4 + [["v1"]]),
             "operations": self.rng.choice([["*"], self.some(["CREATE", "UPDATE", "DELETE", "CONNECT"], 1, 4)]),
-            "resources": self.rng.choice(
-                [
-                    ["applications"],
-                    ["applications", "applicationsets"],
-                    ["*"],
-                    ["*/*"],
-                    ["applications/*"],
-                    ["*/status"],
-                ]
-            ),
+            "resources": self.rng.choice([*resources, ["*/status"]]),
             "resourceNames": self.rng.choice([[f"{name}-old", f"{name}-new"]] * 6 + [[f"{name}-old"], [f"{name}-new"]]),
         }
         return rule | self.sometimes(0.2, {"scope": self.rng.choice(["*", "Namespaced", "Cluster"])})
@@ -144,7 +139,7 @@ class Generator:
         term = {"key": key, "operator": operator} | ({"values": self.some(values, 1, 2)} if "In" in operator else {})
         return self.sometimes(0.5, {"matchLabels": {key: self.rng.choice(values)}, "matchExpressions": [term]})
 
-    def narrowing(self, name: str) -> Json:
+    def filters(self, name: str) -> Json:
         selectors = {
             "objectSelector": self.selector("env", ["prod", "dev", ""]),
             "namespaceSelector": self.selector("kubernetes.io/metadata.name", ["argocd", "other"]),
@@ -183,7 +178,7 @@ class Generator:
             conditions += [COSTLY] * self.rng.randint(2, 3)
         annotations = self.some(ANNOTATIONS, 0, 2) if self.rng.random() < 0.3 else []
         spec = {
-            "matchConstraints": self.rules(name) | self.narrowing(name),
+            "matchConstraints": self.rules(name) | self.filters(name),
             "matchConditions": [{"name": f"c{index}", "expression": text} for index, text in enumerate(conditions)],
             "variables": [{"name": key, "expression": text} for key, text in zip(names, expressions, strict=True)],
             "validations": validations,

@@ -1,14 +1,15 @@
-"""The object that expressions are evaluated over, and random ways into it."""
+"""The Application that expressions are evaluated on, and random field selections from a policy's variables."""
 
 import json
 import random
-from pathlib import Path
 from typing import Any
 
-SUBJECT = json.loads((Path(__file__).parents[4] / "testdata/conformance/cel-object.json").read_text(encoding="utf-8"))
+from devtools import ROOT
+
+APPLICATION = json.loads((ROOT / "testdata/conformance/cel-object.json").read_text(encoding="utf-8"))
 # The parts of the other variables that are the same for every request.
-ROOTS = {
-    "object": SUBJECT,
+VARIABLES = {
+    "object": APPLICATION,
     "oldObject": None,
     "request": {
         "kind": {"group": "", "kind": ""},
@@ -23,7 +24,7 @@ ROOTS = {
         "status": {"phase": "", "conditions": [{"type": ""}]},
     },
 }
-ASTRAY: list[str | int] = ["nope", "size", 0, 9, -1]
+MISSING_KEYS: list[str | int] = ["nope", "size", 0, 9, -1]
 
 
 def step(rng: random.Random, key: str | int) -> str:
@@ -33,19 +34,19 @@ def step(rng: random.Random, key: str | int) -> str:
 
 
 def path(rng: random.Random) -> str:
-    """A selection that mostly follows what is there, and now and then goes astray."""
-    text = rng.choice(["object"] * 10 + list(ROOTS))
-    value: Any = ROOTS[text]
+    """A selection such as `object.spec.sources[0]`. Most steps name a field that exists."""
+    text = rng.choice(["object"] * 10 + list(VARIABLES))
+    value: Any = VARIABLES[text]
     for depth in range(10):
         keys: list[str | int] = list(value if isinstance(value, dict) else [])
         keys += range(len(value)) if isinstance(value, list) else []
-        # The whole object and its metadata hold what the server makes up anew for each request.
+        # The whole object and its metadata have fields that differ between requests, so select deeper.
         if depth >= 2 and rng.random() < (0.25 if keys else 0.9):
             break
         if keys and rng.random() < 0.95:
-            key = rng.choice(keys + ["spec"] * 8 if value is SUBJECT else keys)
+            key = rng.choice(keys + ["spec"] * 8 if value is APPLICATION else keys)
             value = value[key]
         else:
-            key, value = rng.choice(ASTRAY), None
+            key, value = rng.choice(MISSING_KEYS), None
         text += step(rng, key)
     return text

@@ -1,32 +1,32 @@
-"""Strings for the functions that parse one. Most are nearly valid."""
+"""Random input for the CEL functions that parse a string. Most of it is nearly valid."""
 
 import json
 import random
 from collections.abc import Callable
 
-Maker = Callable[[random.Random], str]
+Source = Callable[[random.Random], str]
 
 
-def pieces(*slots: str) -> Maker:
+def pieces(*slots: str) -> Source:
     """Joins one choice from each slot. Choices are separated by spaces; `_` is nothing, and `␣` a space."""
     options = [["" if word == "_" else word.replace("␣", " ") for word in slot.split(" ")] for slot in slots]
     return lambda rng: "".join(rng.choice(slot) for slot in options)
 
 
-def soup(words: str, most: int) -> Maker:
+def repeated(words: str, most: int) -> Source:
     one = pieces(words)
     return lambda rng: "".join(one(rng) for _ in range(rng.randint(0, most)))
 
 
-def either(*makers: Maker) -> Maker:
-    return lambda rng: rng.choice(makers)(rng)
+def either(*sources: Source) -> Source:
+    return lambda rng: rng.choice(sources)(rng)
 
 
-def damaged(maker: Maker) -> Maker:
-    """Now and then drops, doubles or adds a character."""
+def with_typos(source: Source) -> Source:
+    """Sometimes drops, doubles or adds a character."""
 
     def make(rng: random.Random) -> str:
-        text = maker(rng)
+        text = source(rng)
         if rng.random() < 0.8:
             return text
         at = rng.randint(0, len(text))
@@ -85,24 +85,24 @@ CLOCK = pieces(
 ZONE = pieces("Z Z Z Z Z +02:00 -08:30 +00:00 -00:00 +24:00 z +0200 _")
 IP = either(V4, V6)
 
-TEXTS: dict[str, Maker] = {
-    "text": soup('a a b web - . , / A K \u212a é 日 😀 ␣ \n \t 0 42 payments \u00a0 \u200b " \\ %', 5),
+STRINGS: dict[str, Source] = {
+    "text": repeated('a a b web - . , / A K \u212a é 日 😀 ␣ \n \t 0 42 payments \u00a0 \u200b " \\ %', 5),
     "regex": regex,
-    "integer": damaged(
+    "integer": with_typos(
         pieces("_ _ - +", "0 7 42 007 0x1f 1_0 9223372036854775807 9223372036854775808 18446744073709551616")
     ),
-    "decimal": damaged(
+    "decimal": with_typos(
         pieces("_ _ - +", "0 1.5 .5 5. 1e3 1E-7 1e21 1e999 1e-999 123456.7 1234567 inf Infinity NaN 0x1.8p1 0x10 1_0.5")
     ),
     "truth": pieces("true false True FALSE t 0 1 yes tRUE _"),
-    "duration": damaged(
+    "duration": with_typos(
         lambda rng: rng.choice(["", "", "-", "+"]) + "".join(DURATION_PART(rng) for _ in range(rng.randint(1, 2)))
     ),
-    "timestamp": damaged(lambda rng: DATE(rng) + CLOCK(rng) + ZONE(rng)),
+    "timestamp": with_typos(lambda rng: DATE(rng) + CLOCK(rng) + ZONE(rng)),
     "zone": pieces(
         "UTC _ Europe/Paris America/St_Johns Asia/Kolkata Australia/Lord_Howe +05:30 -08:00 -00:30 2:5 100:00 utc x:1"
     ),
-    "url": damaged(
+    "url": with_typos(
         pieces(
             "https:// https:// HTTP:// ssh:// oci:// // _ mailto: a+b: file:",
             "_ _ _ _ git@ u:p%40@ a␣b@",
@@ -113,9 +113,9 @@ TEXTS: dict[str, Maker] = {
             "_ _ _ # #top #a␣b #%zz",
         )
     ),
-    "ip": damaged(IP),
-    "cidr": damaged(lambda rng: IP(rng) + pieces("/0 /1 /8 /8 /16 /24 /31 /32 /33 /64 /128 /129 /08 /")(rng)),
-    "quantity": damaged(
+    "ip": with_typos(IP),
+    "cidr": with_typos(lambda rng: IP(rng) + pieces("/0 /1 /8 /8 /16 /24 /31 /32 /33 /64 /128 /129 /08 /")(rng)),
+    "quantity": with_typos(
         pieces(
             "_ _ _ - +",
             "0 1 1 2 50 512 1000 1024 1.5 0.5 .25 1. 1.000 0.0000000001 007 _ "
@@ -123,7 +123,7 @@ TEXTS: dict[str, Maker] = {
             "_ _ m m k M G T P E n u Ki Mi Mi Gi Ti Pi Ei e3 E-2 e+18 e-12 K mi e",
         )
     ),
-    "semver": damaged(
+    "semver": with_typos(
         pieces(
             "_ _ _ _ _ v",
             "0 1 1 2 10 01",
@@ -133,10 +133,10 @@ TEXTS: dict[str, Maker] = {
         )
     ),
     "name": either(
-        soup("a a b 0 - . / A é example.com abcdefghijklmnopqrstuvwxyz0123456789", 4),
-        damaged(pieces("123e4567-e89b-12d3-a456-426614174000 123E4567e89b12d3a456426614174000 YQ== YWI= YWJj a_b")),
-        damaged(DATE),
-        damaged(lambda rng: DATE(rng) + CLOCK(rng) + ZONE(rng)),
+        repeated("a a b 0 - . / A é example.com abcdefghijklmnopqrstuvwxyz0123456789", 4),
+        with_typos(pieces("123e4567-e89b-12d3-a456-426614174000 123E4567e89b12d3a456426614174000 YQ== YWI= YWJj a_b")),
+        with_typos(DATE),
+        with_typos(lambda rng: DATE(rng) + CLOCK(rng) + ZONE(rng)),
     ),
     "format": pieces(
         "dns1123Label dns1123Subdomain dns1035Label dns1123LabelPrefix dns1123SubdomainPrefix dns1035LabelPrefix "

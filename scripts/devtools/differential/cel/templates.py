@@ -58,18 +58,8 @@ ANY = [
 ORDERED = ["<list(T)>.min()", "<list(T)>.max()"]
 SUMMED = ["(<T> + <T>)", "(<T> - <T>)", "<list(T)>.sum()", *ORDERED]
 NUMERIC = ["(<T> * <T>)", "(<T> / <T>)", *SUMMED]
-PARTS = [
-    "FullYear",
-    "Month",
-    "Date",
-    "DayOfMonth",
-    "DayOfWeek",
-    "DayOfYear",
-    "Hours",
-    "Minutes",
-    "Seconds",
-    "Milliseconds",
-]
+DATE_PARTS = ["FullYear", "Month", "Date", "DayOfMonth", "DayOfWeek", "DayOfYear"]
+TIME_PARTS = ["Hours", "Minutes", "Seconds", "Milliseconds"]
 TEMPLATES = {
     "bool": [
         *["(<bool> && <bool>)", "(<bool> || <bool>)", "(<U> == <U>)", "(<U> != <U>)", "(<U> in <list(U)>)"] * 2,
@@ -138,8 +128,8 @@ TEMPLATES = {
         *[f"<string>.{name}(<string>{more})" for name in ("indexOf", "lastIndexOf") for more in ("", ", <int>")],
         "<list(U)>.indexOf(<U>)",
         "<list(U)>.lastIndexOf(<U>)",
-        *[f"<timestamp>.get{part}({zone})" for part in PARTS for zone in ("", "<@zone>")],
-        *[f"<duration>.get{part}()" for part in PARTS[-4:]],
+        *[f"<timestamp>.get{part}({zone})" for part in DATE_PARTS + TIME_PARTS for zone in ("", "<@zone>")],
+        *[f"<duration>.get{part}()" for part in TIME_PARTS],
         "<quantity>.asInteger()",
         "sign(<quantity>)",
         "<quantity>.compareTo(<quantity>)",

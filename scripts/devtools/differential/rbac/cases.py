@@ -1,9 +1,9 @@
-"""Random roles, bindings and questions for rbac-differential, and the corners that they reach."""
+"""Generates roles, bindings and access questions, and names the edge cases that each question covers."""
 
 import random
 from typing import Any
 
-Json = dict[str, Any]
+from devtools import Json
 
 RBAC = "rbac.authorization.k8s.io"
 NAMESPACES = ["rbac-a", "rbac-b", "rbac-c"]
@@ -25,6 +25,7 @@ def rbac_object(kind: str, name: str, namespace: str, **fields: Any) -> Json:
 
 
 def selects(role: Json, other: Json) -> bool:
+    """Whether the aggregation rule of `role` selects `other`."""
     labels = other["metadata"].get("labels", {})
 
     def holds(term: Json) -> bool:
@@ -44,32 +45,32 @@ def account_of(subject: Json, binding: Json) -> str:
 
 
 class Scenario:
-    """A round's objects beside the default ClusterRoles. It aims and counts questions, and answers none."""
+    """A round's objects and the default ClusterRoles, indexed to choose questions. It never decides an answer."""
 
     def __init__(self, manifests: list[Json], defaults: list[Json]) -> None:
         self.rules: list[Json] = [rule for manifest in manifests for rule in manifest.get("rules", [])]
         self.bindings = [manifest for manifest in manifests if "roleRef" in manifest]
         roles = [manifest for manifest in manifests if "roleRef" not in manifest] + defaults
         self.roles = {(role["metadata"].get("namespace", ""), role["metadata"]["name"]): role for role in roles}
-        shared = {name: role for (namespace, name), role in self.roles.items() if not namespace}
-        self.selected = {name: [key for key in shared if selects(role, shared[key])] for name, role in shared.items()}
+        cluster = {name: role for (namespace, name), role in self.roles.items() if not namespace}
+        self.selected = {name: [n for n in cluster if selects(role, cluster[n])] for name, role in cluster.items()}
 
     def role_of(self, binding: Json) -> Json | None:
         namespace = binding["metadata"]["namespace"] if binding["roleRef"]["kind"] == "Role" else ""
         return self.roles.get((namespace, binding["roleRef"]["name"]))
 
-    def feeders(self, role: Json) -> list[Json]:
-        """The roles that it reaches by aggregation: itself too, if it is in a cycle."""
+    def aggregated(self, role: Json) -> list[Json]:
+        """The roles whose rules `role` aggregates, directly or not. In a cycle that includes itself."""
         names = list(self.selected[role["metadata"]["name"]]) if role["kind"] == "ClusterRole" else []
         for name in names:
             names += [other for other in self.selected[name] if other not in names]
         return [self.roles["", name] for name in names]
 
-    def corners(self, binding: Json, subject: Json, rule: Json, holder: Json | None) -> list[str]:
+    def edge_cases(self, binding: Json, subject: Json, rule: Json, holder: Json | None) -> list[str]:
         role = self.role_of(binding)
-        feeders = self.feeders(role) if role else []
+        aggregated = self.aggregated(role) if role else []
         words = [word for key in ("apiGroups", "resources", "verbs") for word in rule.get(key, [])]
-        is_fed = role is not None and holder is not role and holder in feeders
+        is_aggregated = role is not None and holder is not role and holder in aggregated
         is_group = subject["kind"] == "Group"
         reached = {
             "wildcard": any("*" in word for word in words),
@@ -79,17 +80,17 @@ class Scenario:
             "group": is_group,
             "group of accounts": is_group and subject["name"].startswith("system:serviceaccounts"),
             "account without a namespace": subject["kind"] == "ServiceAccount" and "namespace" not in subject,
-            "aggregation": is_fed,
-            "aggregation chain": bool(is_fed and role and holder and not selects(role, holder)),
-            "aggregation cycle": role in feeders,
+            "aggregation": is_aggregated,
+            "aggregation chain": bool(is_aggregated and role and holder and not selects(role, holder)),
+            "aggregation cycle": role in aggregated,
             "rule in an aggregating role": holder is not None and "aggregationRule" in holder,
             "missing role": role is None,
         }
-        return [corner for corner, is_reached in reached.items() if is_reached]
+        return [name for name, is_reached in reached.items() if is_reached]
 
 
 class Generator(random.Random):
-    """Draws from small vocabularies, so that rules and questions often meet."""
+    """Draws from small vocabularies, so that questions often match a rule."""
 
     def some(self, words: list[str], most: int) -> list[str]:
         return self.sample(words, self.randint(1, most))
@@ -100,18 +101,18 @@ class Generator(random.Random):
         rule = {"apiGroups": self.some(GROUPS, 2), "resources": self.some(RESOURCES, 3), "verbs": self.some(VERBS, 3)}
         return rule | ({"resourceNames": self.some(NAMES, 2)} if self.random() < 0.2 else {})
 
-    def selector(self, own_tier: int, is_open: bool) -> Json:
-        tier = f"tier-{self.randrange(4 if is_open else own_tier)}"
+    def selector(self, own_tier: int, allows_cycles: bool) -> Json:
+        tier = f"tier-{self.randrange(4 if allows_cycles else own_tier)}"
         terms: list[Json] = [{"key": "colour", "operator": "NotIn", "values": ["red"]}]
         terms += [{"key": "colour", "operator": "In", "values": ["red", "blue"]}]
         terms += [{"key": "colour", "operator": operator} for operator in ("Exists", "DoesNotExist")]
-        if is_open and self.random() < 0.15:
+        if allows_cycles and self.random() < 0.15:
             defaults = {"matchLabels": {f"{RBAC}/aggregate-to-edit": "true"}}
             return self.choice([{}, {"matchExpressions": [self.choice(terms)]}, defaults])
         return {"matchLabels": {tier: "true"}, "matchExpressions": self.sample(terms, self.randint(0, 1))}
 
     def cluster_role(self, index: int, has_cycles: bool) -> Json:
-        """Rules of its own that meet a cycle survive or not by timing, so a round has one or the other."""
+        """In a cycle, timing decides if an aggregating role keeps its own rules, so there it is given none."""
         role = rbac_object("Role", f"role-{index}", "", rules=[self.rule("") for _ in range(self.randint(0, 3))])
         labels = {f"tier-{index // 2}": self.choice(["true", "true", "true", "True"])}
         labels |= {"colour": self.choice(["red", "blue", "green"])} if self.random() < 0.6 else {}
@@ -137,11 +138,8 @@ class Generator(random.Random):
         namespace = self.choice(["", *NAMESPACES[:2]])
         kind = "Role" if namespace and self.random() < 0.4 else "ClusterRole"
         role = f"role-{self.randrange(3 if kind == 'Role' else 8)}"
-        reference = {
-            "apiGroup": RBAC,
-            "kind": kind,
-            "name": self.choice(DEFAULT_ROLES) if self.random() < 0.15 else role,
-        }
+        role = self.choice(DEFAULT_ROLES) if self.random() < 0.15 else role
+        reference = {"apiGroup": RBAC, "kind": kind, "name": role}
         subjects = [self.subject(namespace) for _ in range(self.randint(1, 2))]
         return rbac_object("RoleBinding", name, namespace, roleRef=reference, subjects=subjects)
 
@@ -163,7 +161,7 @@ class Generator(random.Random):
         """Follows one binding to a rule, and changes some parts of the request that it would allow."""
         binding = self.choice(scenario.bindings)
         subject, role = self.choice(binding["subjects"]), scenario.role_of(binding)
-        holders = [each for each in ([role, *scenario.feeders(role)] if role else []) if each.get("rules")]
+        holders = [each for each in ([role, *scenario.aggregated(role)] if role else []) if each.get("rules")]
         holder = self.choice(holders) if holders and self.random() < 0.85 else None
         rule = self.choice(holder["rules"] if holder else scenario.rules)
 
@@ -175,10 +173,10 @@ class Generator(random.Random):
         if "system:unauthenticated" not in groups:
             groups += ["system:unauthenticated" if user == "system:anonymous" else "system:authenticated"]
         request = self.request(rule, binding["metadata"].get("namespace", ""))
-        return {"user": user, "groups": groups} | request, scenario.corners(binding, subject, rule, holder)
+        return {"user": user, "groups": groups} | request, scenario.edge_cases(binding, subject, rule, holder)
 
     def impersonation(self, scenario: Scenario) -> Json:
-        """An account that states no group, and so gets those that the server implies."""
+        """An account that states no group, and so gets the groups that the server adds."""
         account = f"system:serviceaccount:{self.choice(NAMESPACES[:2])}:{self.choice(['bot', 'other'])}"
         return self.question(scenario)[0] | {"user": account, "groups": []}
 
@@ -188,9 +186,8 @@ class Generator(random.Random):
 
         question: Json = {"verb": near("verbs", VERBS)}
         if "nonResourceURLs" in rule:
-            path = near("nonResourceURLs", [*URLS, "/version", "/api/v1"]).replace(
-                "*", self.choice(["*", "", "x", "x/y"])
-            )
+            path = near("nonResourceURLs", [*URLS, "/version", "/api/v1"])
+            path = path.replace("*", self.choice(["*", "", "x", "x/y"]))
             return question | {"nonResourceURL": "/" + path.removeprefix("/")}
         path = near("resources", RESOURCES).replace("*", self.choice(["*", "pods", "deployments"]))
         resource, subresource = (path, "") if self.random() < 0.05 else path.partition("/")[::2]
@@ -203,7 +200,7 @@ class Generator(random.Random):
         }
 
     def write(self, index: int, rules: list[Json]) -> Json:
-        """A binding, or a role with a part of a rule that its writer may well hold."""
+        """A binding, or a role with part of an existing rule, which the writer may hold."""
         if self.random() < 0.4:
             return self.binding(f"new-{index}")
         rule = {key: self.some(words, 1) for key, words in self.choice(rules).items()}

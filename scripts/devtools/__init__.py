@@ -1,0 +1,30 @@
+"""The code behind the commands in scripts/. It needs only Python's standard library.
+
+argoplan.py    runs the binary under test
+lab/           real servers on loopback, one module for each, and the Kubernetes API client
+differential/  compares argoplan with those servers on generated cases, one folder for each subject
+benchmark/     measures time and memory
+schemas/       checks schemas/ against Argo CD's CRDs, and makes CRDs from it
+"""
+
+import argparse
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+
+
+def wait_until(condition: Callable[[], bool], failure: str, seconds: float = 120) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            sys.exit(failure)
+        time.sleep(0.1)
