@@ -1,16 +1,16 @@
 //! `argoplan status`.
 
-use crate::support::projects::*;
+use crate::support::*;
 
 const NO_CRD: &str = "failed to discover server resources for group version example.com/v1: the server could not find the requested resource";
 
 /// Its automatic sync has failed for good.
 fn failed(name: &str, message: &str) -> Value {
-    let result = json!({"revision": "abc123", "source": app(name)["spec"]["source"]});
+    let result = json!({"revision": "abc123", "source": shop_app(name)["spec"]["source"]});
     let message = format!("one or more synchronization tasks are not valid: {message} (retried 5 times).");
     let operation = json!({"phase": "Failed", "message": message, "syncResult": result});
     let status = json!({"sync": {"status": "OutOfSync", "revision": "abc123"}, "operationState": operation});
-    app(name).with("spec syncPolicy automated", json!({})).with("status", status)
+    shop_app(name).with("spec syncPolicy automated", json!({})).with("status", status)
 }
 
 fn status(applications: &[Value]) -> Run {
@@ -22,10 +22,11 @@ fn a_missing_kind_is_traced_to_the_application_that_installs_it() {
     let refusals = "namespace kube-system is not permitted in project 'shop'; resource :Namespace is not permitted in project shop";
     let crd = json!([{"kind": "CustomResourceDefinition", "name": "widgets.example.com"}]);
     let operator = failed("operator", refusals).with("status resources", crd);
-    let healthy = app("fine").with("status", json!({"sync": {"status": "Synced"}, "health": {"status": "Healthy"}}));
+    let healthy =
+        shop_app("fine").with("status", json!({"sync": {"status": "Synced"}, "health": {"status": "Healthy"}}));
     let run = status(&[failed("alerts", NO_CRD), healthy, operator]).exits(1).says("its CRD comes with operator");
     let first = ["project/resource operator", "sync/missing-kind alerts", "project/resource-namespace operator"];
-    assert_eq!(found(&run, "error")[..3], first);
+    assert_eq!(run.found("error")[..3], first);
     let causes: Vec<Value> = run.list("applications").iter().map(|application| application["cause"].clone()).collect();
     assert!(causes[0].is_string() && causes[0] == causes[2] && causes[1].is_null(), "{causes:?}");
 }
@@ -39,8 +40,7 @@ fn gave_up_says_what_restarts_the_sync() {
     );
     let unresolved = failed("web", NO_CRD).with("status operationState syncResult", Value::Null);
     assert!(message(unresolved).contains("only a manual sync"));
-    let elsewhere =
-        failed("web", NO_CRD).with("metadata namespace", "team").with("status controllerNamespace", "argocd");
+    let elsewhere = failed("web", NO_CRD).in_namespace("team").with("status controllerNamespace", "argocd");
     assert!(message(elsewhere).contains("`argocd app sync team/web`"));
 }
 
@@ -61,7 +61,7 @@ fn a_sync_that_will_be_tried_again_has_not_given_up() {
 
 #[test]
 fn a_target_without_status_says_so() {
-    let sandbox = given(&[project(), app("web")]);
+    let sandbox = given(&[shop_project(), shop_app("web")]);
     sandbox.run("apply -f in.json").exits(0);
     sandbox.run("status").exits(0).says("No Application has a status.");
     let run = sandbox.json("status --deny warnings").exits(1);
@@ -81,14 +81,14 @@ fn a_failed_hook_and_an_endless_sync_are_not_all_clear() {
     let with = |sync: &str, operation: Value| {
         let status =
             json!({"sync": {"status": sync}, "reconciledAt": "2025-01-01T02:00:00Z", "operationState": operation});
-        [app("web").with("status", status)]
+        [shop_app("web").with("status", status)]
     };
     let hook = json!({"hookType": "PostSync", "hookPhase": "Failed", "message": "Job has reached the backoff limit"});
     status(&with("Synced", json!({"phase": "Failed", "syncResult": {"resources": [hook]}})))
         .exits(1)
         .says("backoff limit");
     let since = |time: &str| json!({"phase": "Running", "startedAt": time, "message": "waiting for healthy state"});
-    assert_eq!(found(&status(&with("OutOfSync", since("2025-01-01T00:00:00Z"))), "warning"), ["sync/stuck web"]);
-    assert_eq!(found(&status(&with("OutOfSync", since("2025-01-01T01:55:00Z"))), "warning"), [""; 0]);
-    assert_eq!(found(&status(&with("Unknown", Value::Null)), "warning"), ["sync/unknown web"]);
+    assert_eq!(status(&with("OutOfSync", since("2025-01-01T00:00:00Z"))).found("warning"), ["sync/stuck web"]);
+    assert_eq!(status(&with("OutOfSync", since("2025-01-01T01:55:00Z"))).found("warning"), [""; 0]);
+    assert_eq!(status(&with("Unknown", Value::Null)).found("warning"), ["sync/unknown web"]);
 }

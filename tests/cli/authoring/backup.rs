@@ -1,15 +1,11 @@
 //! `apply --backup`.
 
-use serde_json::json;
-
-use crate::support::manifests::*;
-use crate::support::served::Served;
-use crate::support::{Run, Sandbox};
+use crate::support::*;
 
 /// `run` runs a command on an empty instance of some target.
 pub fn a_backup_restores_what_changed(sandbox: &Sandbox, run: impl Fn(&str) -> Run) {
-    let values = |text: &str| with(app("web"), "spec source helm values", format!("password: {text}").into());
-    let in_old = with(app("old"), "spec project", "old".into());
+    let values = |text: &str| app("web").with("spec source helm values", format!("password: {text}"));
+    let in_old = app("old").with("spec project", "old");
     sandbox.write_json("before.json", &[project("old"), in_old, values("first"), app("same")]);
     run("apply -f before.json").exits(0);
     sandbox.write_json("in.json", &[values("second"), app("same"), app("new")]);
@@ -44,9 +40,9 @@ fn a_policy_is_restored_with_all_its_bindings_to_the_same_instance() {
 
 #[test]
 fn a_backup_holds_no_secret_and_says_what_it_cannot_undo() {
-    let named = |name: &str, password| with(repository_secret("kept", password), "stringData name", name.into());
-    let doomed = with(app("doomed"), "metadata finalizers", json!(["resources-finalizer.argocd.argoproj.io"]));
-    let settings = |data| config_map("argocd-cm", data);
+    let named = |name: &str, password| repository_secret("kept", password).with("stringData name", name);
+    let doomed = app("doomed").cascading();
+    let settings = |data| argocd_cm(data);
     let sandbox =
         holding(&[named("old", "hunter2"), repository_secret("gone", "hunter2"), doomed, settings(json!({"a": "1"}))]);
     sandbox.write_json("in.json", &[named("new", "rotated"), settings(json!({"a": "2", "b": "2"}))]);

@@ -1,17 +1,12 @@
+//! `argoplan export`.
+
 use std::fs;
 
-use serde_json::json;
-
-use crate::support::manifests::*;
-use crate::support::{Sandbox, repository};
-
-fn names(sandbox: &Sandbox, directory: &str) -> Vec<String> {
-    sandbox.tree(directory).into_iter().map(|(name, _)| name).collect()
-}
+use crate::support::*;
 
 #[test]
 fn an_export_is_plain_and_in_a_stable_order() {
-    let noisy = with(with(app("b"), "status", json!({"health": {"status": "Healthy"}})), "metadata uid", "1".into());
+    let noisy = app("b").with("status", json!({"health": {"status": "Healthy"}})).with("metadata uid", "1");
     let sandbox = holding(&[noisy, binding("z", "p"), app("a"), policy("q"), binding("a", "q"), policy("p")]);
     let run = sandbox.run("export").exits(0).never_says("status").never_says("uid");
     let order: Vec<_> = run.stdout.lines().filter_map(|line| line.strip_prefix("  name: ")).collect();
@@ -21,8 +16,8 @@ fn an_export_is_plain_and_in_a_stable_order() {
 
 #[test]
 fn a_directory_gets_a_file_per_object_and_a_policy_with_its_bindings() {
-    let elsewhere = with(app("a"), "metadata namespace", "team".into());
-    let open = with(project("default"), "spec sourceNamespaces", json!(["team"]));
+    let elsewhere = app("a").in_namespace("team");
+    let open = project("default").with("spec sourceNamespaces", json!(["team"]));
     let sandbox = holding(&[
         open,
         app("a"),
@@ -33,7 +28,7 @@ fn a_directory_gets_a_file_per_object_and_a_policy_with_its_bindings() {
         binding("p2", "p"),
     ]);
     sandbox.run("export --dir out").exits(0);
-    let files = names(&sandbox, "out");
+    let files = sandbox.files("out");
     assert_eq!(files[..2], [".argoplan-export.json", "applications/a.yaml"]);
     assert_eq!(files[3..], ["applications/team/a.yaml", "appprojects/default.yaml", "policies/p.yaml"]);
     assert_eq!(sandbox.read("out/policies/p.yaml").matches("\nkind: ").count(), 3);
@@ -45,10 +40,10 @@ fn a_second_export_updates_and_removes_only_its_own_files() {
     let sandbox = holding(&[app("changes"), app("goes"), app("goes-edited")]);
     sandbox.write("out/applications/notes.md", "mine").run("export --dir out").exits(0);
     sandbox.write("out/applications/goes-edited.yaml", "# mine now\n");
-    sandbox.write_json("input.json", &[with(app("changes"), "spec source path", "new".into())]);
-    sandbox.run("apply -f input.json --prune apps").exits(0);
+    sandbox.write_json("in.json", &[app("changes").with("spec source path", "new")]);
+    sandbox.run("apply -f in.json --prune apps").exits(0);
     sandbox.run("export --dir out").exits(0).says("removed 1 file");
-    assert_eq!(names(&sandbox, "out/applications"), ["changes.yaml", "goes-edited.yaml", "notes.md"]);
+    assert_eq!(sandbox.files("out/applications"), ["changes.yaml", "goes-edited.yaml", "notes.md"]);
     assert!(sandbox.read("out/applications/changes.yaml").contains("path: new"));
 }
 
@@ -69,14 +64,14 @@ fn an_export_never_clobbers_a_file_that_it_did_not_write() {
 fn no_name_link_or_index_leads_out_of_the_directory() {
     let long = "x".repeat(400);
     let hostile = ["../../escaped", "/absolute", "..", ".hidden", "a\\b", "Case", "case", long.as_str()];
-    let objects = hostile.map(|name| json!({"manifest": with(app(name), "metadata namespace", name.into())}));
+    let objects = hostile.map(|name| json!({"manifest": app(name).in_namespace(name)}));
     let sandbox = Sandbox::new();
     sandbox.write(
         ".argoplan/default.instance.json",
         json!({"format": 1, "generation": 1, "objects": objects}).to_string(),
     );
     sandbox.run("export --dir deep/er/out").exits(0);
-    let written: Vec<_> = names(&sandbox, "").into_iter().filter(|name| !name.starts_with(".argoplan/")).collect();
+    let written: Vec<_> = sandbox.files("").into_iter().filter(|name| !name.starts_with(".argoplan/")).collect();
     assert_eq!(written.len(), hostile.len() + 1);
     assert!(written.iter().all(|name| name.starts_with("deep/er/out/")), "{written:?}");
 
@@ -88,7 +83,7 @@ fn no_name_link_or_index_leads_out_of_the_directory() {
     sandbox
         .write("indexed/.argoplan-export.json", json!({"format": 1, "files": {"../outside/keep": empty}}).to_string());
     sandbox.run("export --dir indexed").exits(2).says("leads out of");
-    assert_eq!(names(&sandbox, "outside"), ["keep"]);
+    assert_eq!(sandbox.files("outside"), ["keep"]);
 }
 
 #[test]
@@ -109,12 +104,12 @@ fn the_sample_index_of_format_1_is_understood() {
         );
     }
     sandbox.run("export --dir out").exits(0);
-    assert_eq!(names(&sandbox, "out/applications"), ["new.yaml"]);
+    assert_eq!(sandbox.files("out/applications"), ["new.yaml"]);
 }
 
 #[test]
 fn a_label_that_helm_sets_too_drops_nothing_from_an_export() {
-    let labelled = with(project("mon"), "metadata labels app.kubernetes.io/instance", json!("mon"));
+    let labelled = project("mon").with("metadata labels app.kubernetes.io/instance", "mon");
     assert_eq!(holding(&[app("mon"), labelled]).json("export").exits(0).list("items").len(), 2);
 }
 

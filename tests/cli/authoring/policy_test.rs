@@ -1,20 +1,13 @@
 //! `argoplan test`.
 
-use serde_json::{Value, json};
-
-use crate::support::policies::{Pair, healing, manual, on};
-use crate::support::{Run, Sandbox, repository};
-
-fn suite(cases: &[Value]) -> Value {
-    json!({"apiVersion": "argoplan/v1", "kind": "PolicyTest", "metadata": {"name": "suite"}, "spec": {"cases": cases}})
-}
+use crate::support::*;
 
 fn case(object: Value, expect: Value) -> Value {
     json!({"name": "a <case>", "object": object, "expect": expect})
 }
 
-fn test(pair: &Pair, cases: &[Value], format: &str) -> Run {
-    Sandbox::new().write_json("input.json", &pair.and(&[suite(cases)])).run(&format!("test -f input.json -o {format}"))
+fn test(pair: &PolicyPair, cases: &[Value], format: &str) -> Run {
+    given(&pair.and(&[policy_test("suite", cases)])).run(&format!("test -f in.json -o {format}"))
 }
 
 #[test]
@@ -30,27 +23,28 @@ fn the_sample_of_the_format_passes_and_names_its_untested_validation() {
 
 #[test]
 fn a_failure_shows_the_deciding_sub_expression() {
-    let mut off = healing("a", "v1");
+    let mut off = app_at("a", "v1").self_healing();
     off["spec"]["syncPolicy"]["automated"]["selfHeal"] = json!(false);
-    test(&Pair::self_heal(), &[case(off, json!({"allowed": true}))], "text")
+    test(&PolicyPair::self_heal(), &[case(off, json!({"allowed": true}))], "text")
         .exits(1)
         .says("`object.spec.syncPolicy.automated.selfHeal` is false");
 }
 
 #[test]
 fn an_unexpected_pass_says_why_the_policy_was_silent() {
-    let denied = [case(healing("a", "v1"), json!({"allowed": false}))];
-    test(&Pair::self_heal(), &denied, "text").exits(1).says("is satisfied");
-    test(&Pair::self_heal().when("false"), &denied, "text").exits(1).says("match condition `when` is false");
-    test(&Pair::new("a", "DELETE", "false"), &denied, "text").exits(1).says("resource rules do not match CREATE");
+    let denied = [case(app_at("a", "v1").self_healing(), json!({"allowed": false}))];
+    test(&PolicyPair::self_heal(), &denied, "text").exits(1).says("is satisfied");
+    test(&PolicyPair::self_heal().when("false"), &denied, "text").exits(1).says("match condition `when` is false");
+    test(&PolicyPair::new("a", "DELETE", "false"), &denied, "text").exits(1).says("resource rules do not match CREATE");
 }
 
 #[test]
 fn policy_and_message_must_fit_one_denial() {
     let manifests = |expect| {
-        Pair::new("other", "CREATE", "false").and(&Pair::self_heal().and(&[suite(&[case(manual("a", "v1"), expect)])]))
+        PolicyPair::new("other", "CREATE", "false")
+            .and(&PolicyPair::self_heal().and(&[policy_test("suite", &[case(app_at("a", "v1"), expect)])]))
     };
-    let run = |expect| on(&Sandbox::new(), "test", &manifests(expect));
+    let run = |expect| run_on("test", &manifests(expect));
     let passing = run(json!({"allowed": false, "policy": "self-heal", "message": "by self-heal"})).exits(0);
     assert!(passing.list("cases")[0]["message"].as_str().unwrap().ends_with("refused by self-heal"));
     run(json!({"allowed": false, "policy": "self-heal", "message": "by other"})).exits(1);
@@ -60,9 +54,9 @@ fn policy_and_message_must_fit_one_denial() {
 #[test]
 fn a_suite_can_name_its_policies() {
     let run = |policy: &str| {
-        let mut suite = suite(&[case(healing("a", "v1"), json!({"allowed": true}))]);
+        let mut suite = policy_test("suite", &[case(app_at("a", "v1").self_healing(), json!({"allowed": true}))]);
         suite["spec"]["policies"] = json!([policy]);
-        on(&Sandbox::new(), "test", &Pair::new("other", "CREATE", "false").and(&Pair::self_heal().and(&[suite])))
+        run_on("test", &PolicyPair::new("other", "CREATE", "false").and(&PolicyPair::self_heal().and(&[suite])))
     };
     run("self-heal").exits(0);
     run("other").exits(1);
@@ -71,16 +65,16 @@ fn a_suite_can_name_its_policies() {
 
 #[test]
 fn an_invalid_object_does_not_count_as_refused_by_the_policy() {
-    let mut invalid = manual("a", "v1");
+    let mut invalid = app_at("a", "v1");
     invalid["spec"]["projekt"] = json!("a");
     let cases = [case(invalid, json!({"allowed": false, "policy": "self-heal"}))];
-    test(&Pair::self_heal(), &cases, "text").exits(1).says(r#"unknown field "spec.projekt""#);
+    test(&PolicyPair::self_heal(), &cases, "text").exits(1).says(r#"unknown field "spec.projekt""#);
 }
 
 #[test]
 fn an_undetermined_case_never_passes() {
-    let asks = Pair::new("a", "CREATE", "authorizer.requestResource.check('sync').allowed()");
-    let cases = [true, false].map(|allowed| case(manual("a", "v1"), json!({"allowed": allowed})));
+    let asks = PolicyPair::new("a", "CREATE", "authorizer.requestResource.check('sync').allowed()");
+    let cases = [true, false].map(|allowed| case(app_at("a", "v1"), json!({"allowed": allowed})));
     for answer in test(&asks, &cases, "json").exits(1).list("cases") {
         assert_eq!([&answer["passed"], &answer["allowed"]], [&json!(false), &Value::Null]);
     }
@@ -88,22 +82,22 @@ fn an_undetermined_case_never_passes() {
 
 #[test]
 fn an_undetermined_warning_is_not_no_warning() {
-    let asks = Pair::new("a", "CREATE", "authorizer.requestResource.check('sync').allowed()")
+    let asks = PolicyPair::new("a", "CREATE", "authorizer.requestResource.check('sync').allowed()")
         .bound("validationActions", json!(["Warn"]));
-    test(&asks, &[case(manual("a", "v1"), json!({"allowed": true}))], "text").exits(0);
-    test(&asks, &[case(manual("a", "v1"), json!({"allowed": true, "warnings": []}))], "text").exits(1).says("offline");
+    test(&asks, &[case(app_at("a", "v1"), json!({"allowed": true}))], "text").exits(0);
+    test(&asks, &[case(app_at("a", "v1"), json!({"allowed": true, "warnings": []}))], "text").exits(1).says("offline");
 }
 
 #[test]
 fn a_pass_that_no_policy_earned_is_a_warning() {
-    let alone = [suite(&[case(manual("a", "v1"), json!({"allowed": true}))])];
-    assert_eq!(on(&Sandbox::new(), "test", &alone).exits(0).rules("warning"), ["test/proves-nothing"]);
-    on(&Sandbox::new(), "test --deny warnings", &alone).exits(1);
+    let alone = [policy_test("suite", &[case(app_at("a", "v1"), json!({"allowed": true}))])];
+    assert_eq!(run_on("test", &alone).exits(0).rules("warning"), ["test/proves-nothing"]);
+    run_on("test --deny warnings", &alone).exits(1);
 
-    let mut invalid = healing("a", "v1");
+    let mut invalid = app_at("a", "v1").self_healing();
     invalid["spec"]["projekt"] = json!("a");
     let warnings =
-        |expect| test(&Pair::self_heal(), &[case(invalid.clone(), expect)], "json").exits(0).rules("warning");
+        |expect| test(&PolicyPair::self_heal(), &[case(invalid.clone(), expect)], "json").exits(0).rules("warning");
     assert_eq!(warnings(json!({"allowed": false})), ["test/proves-nothing"]);
     assert_eq!(warnings(json!({"allowed": false, "message": "unknown field"})), [""; 0]);
 }
@@ -111,34 +105,34 @@ fn a_pass_that_no_policy_earned_is_a_warning() {
 #[test]
 fn what_cannot_be_run_is_an_error() {
     let allowed = json!({"allowed": true});
-    assert_eq!(test(&Pair::self_heal(), &[], "json").exits(2).rules("error"), ["test/no-cases"]);
-    assert_eq!(on(&Sandbox::new(), "test", &Pair::self_heal().and(&[])).exits(2).rules("error"), ["test/no-cases"]);
-    let broken = Pair::new("a", "CREATE", "nope");
-    test(&broken, &[case(manual("a", "v1"), allowed.clone())], "json --allow cel/compile").exits(2);
+    assert_eq!(test(&PolicyPair::self_heal(), &[], "json").exits(2).rules("error"), ["test/no-cases"]);
+    assert_eq!(run_on("test", &PolicyPair::self_heal().and(&[])).exits(2).rules("error"), ["test/no-cases"]);
+    let broken = PolicyPair::new("a", "CREATE", "nope");
+    test(&broken, &[case(app_at("a", "v1"), allowed.clone())], "json --allow cel/compile").exits(2);
     let unusable = [
-        json!({"name": "a", "operation": "UPDATE", "object": manual("a", "v1"), "expect": allowed}),
-        json!({"name": "a", "operation": "UPDATE", "object": manual("a", "v1"), "oldObject": manual("b", "v1"), "expect": allowed}),
+        json!({"name": "a", "operation": "UPDATE", "object": app_at("a", "v1"), "expect": allowed}),
+        json!({"name": "a", "operation": "UPDATE", "object": app_at("a", "v1"), "oldObject": app_at("b", "v1"), "expect": allowed}),
         json!({"name": "a", "objectFile": "absent.yaml", "expect": allowed}),
         json!({"name": "a", "object": {"kind": "Application"}, "expect": allowed}),
     ];
-    assert_eq!(test(&Pair::self_heal(), &unusable, "json").exits(2).rules("error"), ["test/invalid"; 4]);
+    assert_eq!(test(&PolicyPair::self_heal(), &unusable, "json").exits(2).rules("error"), ["test/invalid"; 4]);
 }
 
 #[test]
 fn junit_counts_failures_and_errors() {
-    let cases = [true, false].map(|allowed| case(manual("a", "v1"), json!({"allowed": allowed})));
-    test(&Pair::self_heal(), &cases, "junit")
+    let cases = [true, false].map(|allowed| case(app_at("a", "v1"), json!({"allowed": allowed})));
+    test(&PolicyPair::self_heal(), &cases, "junit")
         .exits(1)
         .says(r#"<testsuite name="suite" tests="2" failures="1" errors="0">"#)
         .says(r#"<testcase name="a &lt;case&gt;" classname="suite""#)
         .says(r#"<failure message="expected the request to be allowed, but the request is denied">"#);
-    test(&Pair::self_heal(), &[], "junit").exits(2).says(r#"tests="1" failures="0" errors="1""#);
+    test(&PolicyPair::self_heal(), &[], "junit").exits(2).says(r#"tests="1" failures="0" errors="1""#);
 }
 
 #[test]
 fn a_denial_that_is_only_an_error_proves_nothing() {
-    let typo = Pair::new("a", "CREATE", "object.spec.projekt != 'default'");
-    test(&typo, &[case(manual("a", "v1"), json!({"allowed": false}))], "json --deny warnings")
+    let typo = PolicyPair::new("a", "CREATE", "object.spec.projekt != 'default'");
+    test(&typo, &[case(app_at("a", "v1"), json!({"allowed": false}))], "json --deny warnings")
         .exits(1)
         .says("an expression fails");
 }

@@ -1,9 +1,9 @@
+//! No secret value reaches any output or file, and the placeholder stands for the live value.
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde_json::{Value, json};
 
-use crate::support::Sandbox;
-use crate::support::manifests::*;
+use crate::support::*;
 
 /// A multiple of three bytes, so that its base64 starts every longer marker's.
 const MARKER: &str = "PLANTEDSECRET00";
@@ -18,13 +18,13 @@ fn planted(version: u8) -> Vec<Value> {
             "default",
             json!({"metricsIngressPasswordHash": secret, "appsetPlugins": [{"name": "p", "token": secret}]}),
         ),
-        with(cluster("direct"), "spec data directClusterSpec", json!({"clusterType": "kargo", "token": secret})),
-        with(repository_secret("plain", &secret), annotation, last_applied.into()),
-        with(repository_secret("in-url", "x"), "stringData url", url.clone().into()),
-        with(repository_secret("encoded", "x"), "data sshPrivateKey", BASE64_STANDARD.encode(&secret).into()),
-        json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "argocd-secret"}, "stringData": {"url": secret}}),
+        cluster("direct").with("spec data directClusterSpec", json!({"clusterType": "kargo", "token": secret})),
+        repository_secret("plain", &secret).with(annotation, last_applied),
+        repository_secret("in-url", "x").with("stringData url", url.clone()),
+        repository_secret("encoded", "x").with("data sshPrivateKey", BASE64_STANDARD.encode(&secret)),
+        object("v1", "Secret", "argocd-secret").with("stringData url", secret),
         config_map("argocd-notifications-cm", json!({"service.webhook.ci": format!("url: {url}\n")})),
-        with(app("web"), "spec source repoURL", url.into()),
+        app("web").with("spec source repoURL", url),
     ]
 }
 
@@ -37,7 +37,7 @@ fn assert_clean(what: &str, text: &str) {
 
 fn scan(sandbox: &Sandbox, commands: &[&str]) {
     for command in commands {
-        for format in ["text", "json", "markdown", "github", "sarif"] {
+        for format in FORMATS {
             assert_clean(command, &sandbox.run(&format!("{command} -o {format}")).text());
         }
     }
@@ -88,8 +88,8 @@ fn secret_values_reach_no_error() {
         format!("{head}stringData: {{a: {MARKER}}}\n---\n{head}stringData: {{a: {MARKER}}}\n"),
         format!("{{apiVersion: v1, kind: Secrett, metadata: {{name: argocd-secret}}, stringData: {{a: {MARKER}}}}}\n"),
         format!("{{apiVersion: v1, kind: Secret, metadata: {{name: unrelated}}, stringData: {{a: {MARKER}}}}}\n"),
-        with(cluster("edge"), "spec token", MARKER.into()).to_string(),
-        with(app("web"), "spec repoURL", format!("https://ci:{MARKER}@git.example.com").into()).to_string(),
+        cluster("edge").with("spec token", MARKER).to_string(),
+        app("web").with("spec repoURL", format!("https://ci:{MARKER}@git.example.com")).to_string(),
     ];
     for text in broken {
         let sandbox = Sandbox::new();
@@ -113,18 +113,18 @@ fn a_diff_names_the_keys_that_changed() {
 #[test]
 fn the_placeholder_stands_for_the_live_value() {
     let sandbox = holding(&[repository_secret("repo", "hunter2")]);
-    let edited = |password| with(repository_secret("repo", password), "stringData type", "git".into());
-    sandbox.write_json("input.json", &[edited("__REDACTED__")]).run("apply -f input.json").exits(0);
+    let edited = |password| repository_secret("repo", password).with("stringData type", "git");
+    sandbox.write_json("in.json", &[edited("__REDACTED__")]).run("apply -f in.json").exits(0);
     sandbox.write_json("real.json", &[edited("hunter2")]).run("diff -f real.json").exits(0);
 
-    let run = sandbox.json("apply other -f input.json").exits(2);
+    let run = sandbox.json("apply other -f in.json").exits(2);
     assert_eq!(run.rules("error"), ["input/placeholder"]);
-    sandbox.run("apply other -f input.json --allow input/*").exits(2);
+    sandbox.run("apply other -f in.json --allow input/*").exits(2);
 }
 
 #[test]
 fn the_placeholder_never_hands_a_password_to_another_host() {
-    let from = |url: &str| with(app("web"), "spec source repoURL", url.into());
+    let from = |url: &str| app("web").with("spec source repoURL", url);
     let sandbox = holding(&[from("https://ci:hunter2@git.example.com/a.git")]);
     sandbox
         .write_json("moved.json", &[from("https://ci:__REDACTED__@git.example.com/b.git")])
@@ -160,10 +160,8 @@ fn a_slip_of_the_pen_shows_no_secret() {
 
 #[test]
 fn the_placeholder_is_written_in_no_disguise() {
-    for manifest in
-        [repository_secret("repo", "__REDACTED__\n"), config_map("argocd-cm", json!({"ga.trackingid": "__REDACTED__"}))]
-    {
-        let run = Sandbox::new().write_json("in.json", &[manifest]).json("apply -f in.json");
+    for manifest in [repository_secret("repo", "__REDACTED__\n"), argocd_cm(json!({"ga.trackingid": "__REDACTED__"}))] {
+        let run = run_on("apply", &[manifest]);
         assert_eq!(run.exits(2).rules("error"), ["input/placeholder"]);
     }
 }

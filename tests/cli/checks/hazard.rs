@@ -1,20 +1,18 @@
 //! Traps in policies, and correct policies that look like them.
 
 use rayon::prelude::*;
-use serde_json::{Value, json};
 
-use crate::support::policies::{Pair, SELF_HEAL, SPEC_CHANGED, manual, on, rule, validate};
-use crate::support::{Sandbox, recorded};
+use crate::support::*;
 
 const WRITES: &str = "CREATE UPDATE";
 const ALL: &str = "CREATE UPDATE DELETE";
 const NOT_DEFAULT: &str = "object.spec.project != 'default'";
 
-fn policy(operations: &str, expression: &str) -> Pair {
-    Pair::new("a", operations, expression)
+fn checking(operations: &str, expression: &str) -> PolicyPair {
+    PolicyPair::new("a", operations, expression)
 }
 
-fn labelled(pair: Pair) -> Pair {
+fn only_on_prod(pair: PolicyPair) -> PolicyPair {
     pair.bound("matchResources", json!({"objectSelector": {"matchLabels": {"env": "prod"}}}))
 }
 
@@ -27,7 +25,7 @@ fn validations(expressions: &[&str]) -> Value {
 }
 
 #[track_caller]
-fn warns(pair: &Pair, rules: &str) {
+fn warns(pair: &PolicyPair, rules: &str) {
     let expected: Vec<String> = rules.split_whitespace().map(|rule| format!("hazard/{rule}")).collect();
     let run = validate(&pair.and(&[])).exits(0);
     assert_eq!(run.rules("warning"), expected, "{}\n{}", pair.policy["spec"], run.text());
@@ -37,45 +35,51 @@ fn warns(pair: &Pair, rules: &str) {
 fn correct_policies_get_no_warning() {
     let sources =
         "has(object.spec.sources) ? object.spec.sources : has(object.spec.source) ? [object.spec.source] : []";
-    let sets = |pair: Pair| pair.matching("resources", json!(["applicationsets"]));
+    let sets = |pair: PolicyPair| pair.matching("resources", json!(["applicationsets"]));
     let correct = [
-        Pair::self_heal(),
-        policy("CREATE", NOT_DEFAULT),
-        policy(WRITES, NOT_DEFAULT).when("request.operation == 'CREATE' || object.spec != oldObject.spec"),
-        policy(WRITES, NOT_DEFAULT).when("!request.userInfo.username.startsWith('system:serviceaccount:')"),
-        policy(WRITES, NOT_DEFAULT)
+        PolicyPair::self_heal(),
+        checking("CREATE", NOT_DEFAULT),
+        checking(WRITES, NOT_DEFAULT).when("request.operation == 'CREATE' || object.spec != oldObject.spec"),
+        checking(WRITES, NOT_DEFAULT).when("!request.userInfo.username.startsWith('system:serviceaccount:')"),
+        checking(WRITES, NOT_DEFAULT)
             .when("request.userInfo.username != 'system:serviceaccount:cd:cd-application-controller'"),
-        policy(WRITES, "oldObject != null && object.spec == oldObject.spec || object.spec.project != 'default'"),
-        policy(WRITES, "oldObject != null && oldObject.spec.project == 'default' || object.spec.project != 'default'"),
-        policy("UPDATE", "object.spec.project == oldObject.spec.project"),
-        policy(ALL, "object == null || object.spec.project != 'default'").when(SPEC_CHANGED),
-        policy("CREATE", "object.spec.?syncPolicy.?automated.?prune.orValue(false) == true"),
-        policy("CREATE", "has(object.metadata.labels) && ['team', 'env'].all(key, key in object.metadata.labels)"),
-        policy("CREATE", "'team' in object.metadata.?labels.orValue({})"),
-        policy("CREATE", "object.spec.source.repoURL.startsWith('https://')").when("has(object.spec.source)"),
-        policy("CREATE", "variables.sources.all(s, s.repoURL.startsWith('https://'))")
+        checking(WRITES, "oldObject != null && object.spec == oldObject.spec || object.spec.project != 'default'"),
+        checking(
+            WRITES,
+            "oldObject != null && oldObject.spec.project == 'default' || object.spec.project != 'default'",
+        ),
+        checking("UPDATE", "object.spec.project == oldObject.spec.project"),
+        checking(ALL, "object == null || object.spec.project != 'default'").when(SPEC_CHANGED),
+        checking("CREATE", "object.spec.?syncPolicy.?automated.?prune.orValue(false) == true"),
+        checking("CREATE", "has(object.metadata.labels) && ['team', 'env'].all(key, key in object.metadata.labels)"),
+        checking("CREATE", "'team' in object.metadata.?labels.orValue({})"),
+        checking("CREATE", "object.spec.source.repoURL.startsWith('https://')").when("has(object.spec.source)"),
+        checking("CREATE", "variables.sources.all(s, s.repoURL.startsWith('https://'))")
             .with("variables", variable("sources", sources)),
-        policy(
+        checking(
             "CREATE",
             "!has(object.spec.sources) || object.spec.sources.all(s, has(s.targetRevision) && s.targetRevision != 'HEAD')",
         ),
-        policy("CREATE", "!('Replace=true' in object.spec.?syncPolicy.?syncOptions.orValue([]))"),
-        policy(
+        checking("CREATE", "!('Replace=true' in object.spec.?syncPolicy.?syncOptions.orValue([]))"),
+        checking(
             "CREATE",
             "!has(object.spec.syncPolicy) || !has(object.spec.syncPolicy.syncOptions) || !('Replace=true' in object.spec.syncPolicy.syncOptions)",
         ),
-        policy("CREATE", "object.spec.?source.?helm.?valuesObject.?image.?tag.orValue('') != 'latest'"),
-        policy("CREATE", "").with(
+        checking("CREATE", "object.spec.?source.?helm.?valuesObject.?image.?tag.orValue('') != 'latest'"),
+        checking("CREATE", "").with(
             "validations",
             validations(&["has(object.spec.destination.namespace)", "object.spec.destination.namespace != 'default'"]),
         ),
-        labelled(policy("CREATE", "object.metadata.labels.env == 'prod' && object.spec.project.startsWith('prod-')")),
-        labelled(policy("DELETE", "false")),
-        policy("DELETE", "oldObject.metadata.?annotations[?'example.com/protected'].orValue('') != 'true'"),
-        policy("DELETE", "'admins' in request.userInfo.groups")
+        only_on_prod(checking(
+            "CREATE",
+            "object.metadata.labels.env == 'prod' && object.spec.project.startsWith('prod-')",
+        )),
+        only_on_prod(checking("DELETE", "false")),
+        checking("DELETE", "oldObject.metadata.?annotations[?'example.com/protected'].orValue('') != 'true'"),
+        checking("DELETE", "'admins' in request.userInfo.groups")
             .when("!('system:serviceaccounts' in request.userInfo.groups)"),
-        sets(policy(WRITES, "!object.spec.template.spec.project.contains('{{')")),
-        policy(
+        sets(checking(WRITES, "!object.spec.template.spec.project.contains('{{')")),
+        checking(
             "CREATE",
             "(object.kind == 'Application' ? object.spec : object.spec.template.spec).project != 'default'",
         )
@@ -87,54 +91,54 @@ fn correct_policies_get_no_warning() {
 #[test]
 fn a_rule_on_every_update_blocks_argo_cd() {
     let blocking = [
-        policy(WRITES, SELF_HEAL),
-        policy("UPDATE", "!object.spec.project.matches('^tmp[0-9]+$')"),
-        labelled(policy(WRITES, NOT_DEFAULT)),
-        policy(WRITES, NOT_DEFAULT).matching("resourceNames", json!(["root"])),
-        policy(WRITES, SELF_HEAL).when("object.spec.project == 'shop' && object.metadata.name.startsWith('prod-')"),
-        policy(WRITES, NOT_DEFAULT).when("request.userInfo.username != 'admin'"),
-        policy("UPDATE", "'admins' in request.userInfo.groups"),
+        checking(WRITES, SELF_HEAL),
+        checking("UPDATE", "!object.spec.project.matches('^tmp[0-9]+$')"),
+        only_on_prod(checking(WRITES, NOT_DEFAULT)),
+        checking(WRITES, NOT_DEFAULT).matching("resourceNames", json!(["root"])),
+        checking(WRITES, SELF_HEAL).when("object.spec.project == 'shop' && object.metadata.name.startsWith('prod-')"),
+        checking(WRITES, NOT_DEFAULT).when("request.userInfo.username != 'admin'"),
+        checking("UPDATE", "'admins' in request.userInfo.groups"),
     ];
     blocking.iter().for_each(|pair| warns(pair, "blocks-finalizer blocks-status"));
     // An Application has no status subresource, so a change of status raises its generation.
     warns(
-        &policy("UPDATE", NOT_DEFAULT).when("object.metadata.generation != oldObject.metadata.generation"),
+        &checking("UPDATE", NOT_DEFAULT).when("object.metadata.generation != oldObject.metadata.generation"),
         "blocks-status",
     );
-    warns(&policy(WRITES, NOT_DEFAULT).when("!has(object.metadata.deletionTimestamp)"), "blocks-status");
-    warns(&policy("UPDATE", NOT_DEFAULT).when("object.?status == oldObject.?status"), "blocks-finalizer");
+    warns(&checking(WRITES, NOT_DEFAULT).when("!has(object.metadata.deletionTimestamp)"), "blocks-status");
+    warns(&checking("UPDATE", NOT_DEFAULT).when("object.?status == oldObject.?status"), "blocks-finalizer");
     warns(
-        &policy("UPDATE", "!has(oldObject.metadata.finalizers) || has(object.metadata.finalizers)"),
+        &checking("UPDATE", "!has(oldObject.metadata.finalizers) || has(object.metadata.finalizers)"),
         "blocks-finalizer",
     );
     warns(
-        &policy(WRITES, NOT_DEFAULT)
-            .bound("matchResources", json!({"resourceRules": [rule("CREATE", "applications")]})),
+        &checking(WRITES, NOT_DEFAULT)
+            .bound("matchResources", json!({"resourceRules": [resource_rule("CREATE", "applications")]})),
         "",
     );
 }
 
 #[test]
 fn a_null_object_is_told_from_a_missing_field() {
-    warns(&policy("DELETE", NOT_DEFAULT), "null-on-delete");
+    warns(&checking("DELETE", NOT_DEFAULT), "null-on-delete");
     warns(
-        &policy("DELETE", "variables.spec.project != 'a'").with("variables", variable("spec", "object.spec")),
+        &checking("DELETE", "variables.spec.project != 'a'").with("variables", variable("spec", "object.spec")),
         "null-on-delete",
     );
     warns(
-        &policy(ALL, "object == null || object.spec.project != 'a'").when("object.spec != oldObject.spec"),
+        &checking(ALL, "object == null || object.spec.project != 'a'").when("object.spec != oldObject.spec"),
         "null-on-create null-on-delete",
     );
-    warns(&policy(WRITES, "object.spec.project == oldObject.spec.project"), "null-on-create");
-    warns(&policy("DELETE", "oldObject.spec.destination.namespace.size() >= 0"), "unguarded-field");
+    warns(&checking(WRITES, "object.spec.project == oldObject.spec.project"), "null-on-create");
+    warns(&checking("DELETE", "oldObject.spec.destination.namespace.size() >= 0"), "unguarded-field");
 }
 
 #[test]
 fn refusing_ordinary_deletes_warns_and_protecting_marked_objects_is_a_note() {
-    warns(&policy("DELETE", "false"), "blocks-delete");
-    warns(&policy("DELETE", "oldObject.spec.project != 'prod'"), "blocks-delete");
-    warns(&policy("DELETE", "'example.com/may-go' in oldObject.metadata.?annotations.orValue({})"), "blocks-delete");
-    let marked = policy("DELETE", "oldObject.metadata.?labels.?protected.orValue('') != 'true'");
+    warns(&checking("DELETE", "false"), "blocks-delete");
+    warns(&checking("DELETE", "oldObject.spec.project != 'prod'"), "blocks-delete");
+    warns(&checking("DELETE", "'example.com/may-go' in oldObject.metadata.?annotations.orValue({})"), "blocks-delete");
+    let marked = checking("DELETE", "oldObject.metadata.?labels.?protected.orValue('') != 'true'");
     assert_eq!(validate(&marked.and(&[])).rules("note"), ["hazard/blocks-delete"]);
 }
 
@@ -150,20 +154,20 @@ fn optional_fields_need_a_guard() {
         "request.subResource != 'status'",
     ];
     for expression in unguarded {
-        warns(&policy("CREATE", expression), "unguarded-field");
-        warns(&policy("CREATE", "true").when(expression), "unguarded-field");
+        warns(&checking("CREATE", expression), "unguarded-field");
+        warns(&checking("CREATE", "true").when(expression), "unguarded-field");
         warns(
-            &policy("CREATE", "variables.ok == true").with("variables", variable("ok", expression)),
+            &checking("CREATE", "variables.ok == true").with("variables", variable("ok", expression)),
             "unguarded-field",
         );
-        let ignoring = policy("CREATE", expression).with("failurePolicy", json!("Ignore"));
+        let ignoring = checking("CREATE", expression).with("failurePolicy", json!("Ignore"));
         assert_eq!(validate(&ignoring.and(&[])).rules("note"), ["hazard/ignored-error"]);
     }
     warns(
-        &policy("UPDATE", "!has(object.spec.source) || object.spec.source.repoURL == oldObject.spec.source.repoURL"),
+        &checking("UPDATE", "!has(object.spec.source) || object.spec.source.repoURL == oldObject.spec.source.repoURL"),
         "unguarded-field",
     );
-    warns(&policy("CREATE", "true").when("namespaceObject.metadata.name == 'argocd'"), "unguarded-field");
+    warns(&checking("CREATE", "true").when("namespaceObject.metadata.name == 'argocd'"), "unguarded-field");
 }
 
 #[test]
@@ -177,38 +181,41 @@ fn field_paths_are_checked_everywhere() {
         "!has(object.metadata.lables)",
     ];
     for expression in misspelt {
-        warns(&policy("CREATE", expression), "unknown-field");
-        warns(&policy("CREATE", "true").when(expression), "unknown-field");
-        warns(&policy("CREATE", "variables.ok == true").with("variables", variable("ok", expression)), "unknown-field");
+        warns(&checking("CREATE", expression), "unknown-field");
+        warns(&checking("CREATE", "true").when(expression), "unknown-field");
+        warns(
+            &checking("CREATE", "variables.ok == true").with("variables", variable("ok", expression)),
+            "unknown-field",
+        );
     }
-    validate(&policy("CREATE", "!has(object.spec.selfHeal)").and(&[]))
+    validate(&checking("CREATE", "!has(object.spec.selfHeal)").and(&[]))
         .says("did you mean `spec.syncPolicy.automated.selfHeal`?");
 }
 
 #[test]
 fn each_patch_removes_its_finding() {
     let trapped = [
-        ("blocks-status", policy(WRITES, SELF_HEAL)),
+        ("blocks-status", checking(WRITES, SELF_HEAL)),
         (
             "blocks-finalizer",
-            policy("UPDATE", "!has(oldObject.metadata.finalizers) || has(object.metadata.finalizers)"),
+            checking("UPDATE", "!has(oldObject.metadata.finalizers) || has(object.metadata.finalizers)"),
         ),
-        ("blocks-delete", policy("DELETE", "false")),
-        ("null-on-delete", policy("CREATE DELETE", NOT_DEFAULT)),
-        ("null-on-create", policy(WRITES, "object.spec.project == oldObject.spec.project")),
-        ("unknown-field", policy("CREATE", "has(object.spec.projekt) && object.spec.projekt != 'a'")),
+        ("blocks-delete", checking("DELETE", "false")),
+        ("null-on-delete", checking("CREATE DELETE", NOT_DEFAULT)),
+        ("null-on-create", checking(WRITES, "object.spec.project == oldObject.spec.project")),
+        ("unknown-field", checking("CREATE", "has(object.spec.projekt) && object.spec.projekt != 'a'")),
         (
             "unguarded-field",
-            policy("CREATE", "object.spec.syncPolicy.automated.selfHeal && object.metadata.labels['team'] != ''"),
+            checking("CREATE", "object.spec.syncPolicy.automated.selfHeal && object.metadata.labels['team'] != ''"),
         ),
-        ("unguarded-field", policy("CREATE", "has(object.spec.syncPolicy.automated.prune)")),
-        ("unguarded-field", policy("CREATE", "object.spec.sources.all(s, s.targetRevision.startsWith('v'))")),
+        ("unguarded-field", checking("CREATE", "has(object.spec.syncPolicy.automated.prune)")),
+        ("unguarded-field", checking("CREATE", "object.spec.sources.all(s, s.targetRevision.startsWith('v'))")),
     ];
     trapped.into_iter().for_each(|(rule, pair)| warns(&patched(pair, rule), ""));
 }
 
 /// The policy after following the advice of its first finding of this rule.
-fn patched(mut pair: Pair, rule: &str) -> Pair {
+fn patched(mut pair: PolicyPair, rule: &str) -> PolicyPair {
     let finding = validate(&pair.and(&[])).findings(&format!("hazard/{rule}")).remove(0);
     let sandbox = Sandbox::new();
     let patch = finding["patch"].as_str().unwrap().replace('\n', "\n  ");
@@ -227,20 +234,20 @@ fn patched(mut pair: Pair, rule: &str) -> Pair {
 #[test]
 fn a_patched_policy_still_refuses_what_it_was_written_for() {
     let account = |name: &str| json!({"username": format!("system:serviceaccount:argocd:argocd-{name}")});
-    let create = |by| json!({"object": manual("root", "v1"), "userInfo": account(by)});
-    let delete = |by| json!({"operation": "DELETE", "oldObject": manual("root", "v1"), "userInfo": account(by)});
+    let create = |by| json!({"object": app_at("root", "v1"), "userInfo": account(by)});
+    let delete = |by| json!({"operation": "DELETE", "oldObject": app_at("root", "v1"), "userInfo": account(by)});
     let cases = [
-        ("null-on-delete", policy("DELETE", "object.metadata.name != 'root'"), delete("server")),
-        ("null-on-delete", policy("DELETE", "object.?metadata.?name.orValue('') != 'root'"), delete("server")),
-        ("blocks-delete", policy("DELETE", "false"), delete("server")),
-        ("blocks-delete", policy("CREATE DELETE", "false"), create("applicationset-controller")),
-        ("unguarded-field", policy("CREATE", "object.spec.syncPolicy != null"), create("server")),
+        ("null-on-delete", checking("DELETE", "object.metadata.name != 'root'"), delete("server")),
+        ("null-on-delete", checking("DELETE", "object.?metadata.?name.orValue('') != 'root'"), delete("server")),
+        ("blocks-delete", checking("DELETE", "false"), delete("server")),
+        ("blocks-delete", checking("CREATE DELETE", "false"), create("applicationset-controller")),
+        ("unguarded-field", checking("CREATE", "object.spec.syncPolicy != null"), create("server")),
     ];
     for (rule, pair, mut case) in cases {
         case["name"] = json!(rule);
         case["expect"] = json!({"allowed": false, "message": "refused by a"});
-        let suite = json!({"apiVersion": "argoplan/v1", "kind": "PolicyTest", "metadata": {"name": "a"}, "spec": {"cases": [case]}});
-        on(&Sandbox::new(), "test", &patched(pair, rule).and(&[suite])).exits(0);
+        let suite = policy_test("a", &[case]);
+        run_on("test", &patched(pair, rule).and(&[suite])).exits(0);
     }
 }
 
@@ -248,7 +255,7 @@ fn a_patched_policy_still_refuses_what_it_was_written_for() {
 #[test]
 fn model_labelled_policies_get_their_findings() {
     let check = |case: &Value| {
-        let mut pair = policy(case["operations"].as_str().unwrap(), "")
+        let mut pair = checking(case["operations"].as_str().unwrap(), "")
             .matching("resources", case["resources"].clone())
             .bound("matchResources", case["matchResources"].clone());
         pair.policy["spec"].as_object_mut().unwrap().extend(case["spec"].as_object().unwrap().clone());
@@ -269,16 +276,16 @@ fn model_labelled_policies_get_their_findings() {
 
 #[test]
 fn only_akuity_hides_warnings() {
-    let gentle = policy(WRITES, SELF_HEAL).bound("validationActions", json!(["Warn", "Audit"]));
+    let gentle = checking(WRITES, SELF_HEAL).bound("validationActions", json!(["Warn", "Audit"]));
     warns(&gentle, "no-visible-effect");
-    on(&Sandbox::new(), "validate --target kube --deny warnings", &gentle.and(&[])).exits(0);
+    run_on("validate --target kube --deny warnings", &gentle.and(&[])).exits(0);
 }
 
 #[test]
 fn on_a_cluster_what_enforces_nothing_is_a_warning() {
-    let pair = || policy("CREATE", NOT_DEFAULT);
+    let pair = || checking("CREATE", NOT_DEFAULT);
     let mut excluded = pair();
-    excluded.policy["spec"]["matchConstraints"]["excludeResourceRules"] = json!([rule("*", "applications")]);
+    excluded.policy["spec"]["matchConstraints"]["excludeResourceRules"] = json!([resource_rule("*", "applications")]);
     let idle = [
         ("no-binding", vec![pair().policy]),
         ("orphan-binding", vec![pair().binding]),
@@ -290,25 +297,27 @@ fn on_a_cluster_what_enforces_nothing_is_a_warning() {
         ("matches-nothing", pair().matching("scope", json!("Cluster")).and(&[])),
         (
             "matches-nothing",
-            pair().bound("matchResources", json!({"resourceRules": [rule("UPDATE", "applications")]})).and(&[]),
+            pair()
+                .bound("matchResources", json!({"resourceRules": [resource_rule("UPDATE", "applications")]}))
+                .and(&[]),
         ),
         ("matches-nothing", excluded.and(&[])),
     ];
     for (rule, manifests) in idle {
-        let run = on(&Sandbox::new(), "validate --target kube", &manifests).exits(0);
+        let run = validate_kube(&manifests).exits(0);
         assert_eq!(run.rules("warning"), [format!("hazard/{rule}")], "{}", manifests[0]["spec"]);
     }
-    let rollouts = policy(WRITES, "object.spec.replicas < 9").matching("resources", json!(["rollouts"]));
-    on(&Sandbox::new(), "validate --target kube --deny warnings", &rollouts.and(&[])).exits(0);
+    let rollouts = checking(WRITES, "object.spec.replicas < 9").matching("resources", json!(["rollouts"]));
+    run_on("validate --target kube --deny warnings", &rollouts.and(&[])).exits(0);
 }
 
 #[test]
 fn a_patch_keeps_what_the_policy_means() {
     let patch =
-        |pair: Pair, rule: &str| validate(&pair.and(&[])).findings(rule)[0]["patch"].as_str().unwrap().to_owned();
-    let no_sync = policy("UPDATE", "!has(object.operation)");
+        |pair: PolicyPair, rule: &str| validate(&pair.and(&[])).findings(rule)[0]["patch"].as_str().unwrap().to_owned();
+    let no_sync = checking("UPDATE", "!has(object.operation)");
     assert!(patch(no_sync, "hazard/blocks-status").contains("object.?operation != oldObject.?operation"));
-    let unguarded = |expression| patch(policy("CREATE", expression), "hazard/unguarded-field");
+    let unguarded = |expression| patch(checking("CREATE", expression), "hazard/unguarded-field");
     assert!(unguarded("!object.spec.source.repoURL.matches('^https://.*:.*@')").contains("://.*:.*@"));
     assert!(unguarded("object.spec.syncPolicy.automated.enabled != false").contains("orValue(true)"));
     assert!(unguarded("object.spec.source.targetRevision != 'HEAD'").contains("orValue('HEAD')"));

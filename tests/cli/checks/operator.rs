@@ -1,19 +1,18 @@
 //! The operator's `ArgoCD`, and aggregation that misses.
 
-use crate::support::rbac::*;
-
-const CONTROLLER: &str = "system:serviceaccount:argocd:main-argocd-application-controller";
+use crate::support::*;
 
 fn addition(labels: Value) -> Value {
-    labelled(role("volumes", &[rule("-", "persistentvolumes", "create")]), labels)
+    role("volumes", &[rule("-", "persistentvolumes", "create")]).with("metadata labels", labels)
 }
 
 #[test]
 fn expanding_adds_the_setting_and_the_roles_and_says_what_it_assumes() {
-    let instance = [operated(json!({"aggregatedClusterRoles": true, "controller": {"respectRBAC": "strict"}}))];
-    assert_eq!(on(&instance, "render").list("items").len(), 1);
-    let run = on(&instance, "render --expand").exits(0);
-    assert_eq!(ours(&run, "note"), ["operator/cluster-scoped"]);
+    let instance =
+        [operator_instance(json!({"aggregatedClusterRoles": true, "controller": {"respectRBAC": "strict"}}))];
+    assert_eq!(run_on("render", &instance).list("items").len(), 1);
+    let run = run_on("render --expand", &instance).exits(0);
+    assert_eq!(run.rbac_rules("note"), ["operator/cluster-scoped"]);
     let items = run.list("items");
     let find = |kind: &str, name: &str| {
         items.iter().find(|item| item["kind"] == kind && item["metadata"]["name"] == name).unwrap()
@@ -29,14 +28,14 @@ fn expanding_adds_the_setting_and_the_roles_and_says_what_it_assumes() {
         "main-argocd-application-controller"
     );
 
-    let akuitys = object("argocd.akuity.io/v1alpha1", "ArgoCD", "main", json!({"spec": {"version": "v3.1.0"}}));
-    assert_eq!(on(&[akuitys], "render --expand").list("items").len(), 1);
+    let akuitys = object("argocd.akuity.io/v1alpha1", "ArgoCD", "main").with("spec", json!({"version": "v3.1.0"}));
+    assert_eq!(run_on("render --expand", &[akuitys]).list("items").len(), 1);
 }
 
 #[test]
 fn what_the_operator_ignores_is_an_error_and_what_it_overrides_a_warning() {
-    let validate = |manifest: Value| on(&[manifest], "validate --target kube");
-    let mut older = operated(json!({"controller": {"respectRBAC": "normal"}}));
+    let validate = |manifest: Value| validate_kube(&[manifest]);
+    let mut older = operator_instance(json!({"controller": {"respectRBAC": "normal"}}));
     validate(older.clone()).exits(0);
     older["apiVersion"] = json!("argoproj.io/v1alpha1");
     let slips = [
@@ -48,46 +47,46 @@ fn what_the_operator_ignores_is_an_error_and_what_it_overrides_a_warning() {
         json!({"aggregateClusterRoles": true}),
         json!({"controller": {"aggregatedClusterRoles": true}}),
     ];
-    for ignored in slips.map(operated).into_iter().chain([older]) {
-        assert_eq!(ours(&validate(ignored).exits(1), "error"), ["operator/ignored-value"]);
+    for ignored in slips.map(operator_instance).into_iter().chain([older]) {
+        assert_eq!(validate(ignored).exits(1).rbac_rules("error"), ["operator/ignored-value"]);
     }
     let extra = |value: &str| {
-        operated(json!({"controller": {"respectRBAC": "strict"}, "extraConfig": {"resource.respectRBAC": value}}))
+        operator_instance(
+            json!({"controller": {"respectRBAC": "strict"}, "extraConfig": {"resource.respectRBAC": value}}),
+        )
     };
-    assert_eq!(ours(&validate(extra("normal")).exits(0), "warning"), ["operator/overridden"]);
-    assert_eq!(ours(&validate(extra("true")), "error"), ["rbac/invalid-setting"]);
-    let both = operated(json!({"aggregatedClusterRoles": true, "defaultClusterScopedRoleDisabled": true}));
-    assert_eq!(ours(&validate(both), "error"), ["operator/conflict"]);
+    assert_eq!(validate(extra("normal")).exits(0).rbac_rules("warning"), ["operator/overridden"]);
+    assert_eq!(validate(extra("true")).rbac_rules("error"), ["rbac/invalid-setting"]);
+    let both = operator_instance(json!({"aggregatedClusterRoles": true, "defaultClusterScopedRoleDisabled": true}));
+    assert_eq!(validate(both).rbac_rules("error"), ["operator/conflict"]);
 }
 
 #[test]
 fn a_role_adds_to_the_controller_only_with_the_instances_name() {
-    let instance = operated(json!({"aggregatedClusterRoles": true}));
+    let instance = operator_instance(json!({"aggregatedClusterRoles": true}));
     let managed_by =
         |name: &str| addition(json!({"app.kubernetes.io/managed-by": name, "argocd/aggregate-to-admin": "true"}));
     let question = format!("rbac can-i create pv --as {CONTROLLER}");
     let right = [instance.clone(), managed_by("main")];
-    assert_eq!(on(&right, &question).exits(0).list("grants")[0]["path"].as_array().unwrap().len(), 4);
-    assert_eq!(ours(&on(&right, "validate --target kube"), "warning"), [""; 0]);
+    assert_eq!(run_on(&question, &right).exits(0).list("grants")[0]["path"].as_array().unwrap().len(), 4);
+    assert_eq!(validate_kube(&right).rbac_rules("warning"), [""; 0]);
 
     let wrong = [instance, managed_by("argocd")];
-    on(&wrong, &question).exits(1);
+    run_on(&question, &wrong).exits(1);
     for command in ["validate", "rbac audit"] {
-        let misses = on(&wrong, command).findings("rbac/aggregation-miss");
+        let misses = run_on(command, &wrong).findings("rbac/aggregation-miss");
         assert!(
             misses[0]["message"].as_str().unwrap().contains("`app.kubernetes.io/managed-by: \"main\"`"),
             "{misses:?}"
         );
     }
-    on(&[operated(json!({})), managed_by("main")], "validate --target kube")
-        .says("does not set `aggregatedClusterRoles`");
+    validate_kube(&[operator_instance(json!({})), managed_by("main")]).says("does not set `aggregatedClusterRoles`");
 }
 
 #[test]
 fn near_labels_are_misses_and_other_labels_are_not() {
-    let misses = |key: &str, value: &str| {
-        on(&[addition(json!({key: value}))], "validate --target kube").findings("rbac/aggregation-miss")
-    };
+    let misses =
+        |key: &str, value: &str| validate_kube(&[addition(json!({key: value}))]).findings("rbac/aggregation-miss");
     for (key, value) in [
         ("rbac.authorization.k8s.io/aggregate-to-view", "True"),
         ("rbac.authorization.k8s.io/agregate-to-view", "true"),
@@ -111,7 +110,7 @@ fn an_open_selector_and_overwritten_rules_are_warnings() {
     let warnings = |selector: Value| {
         let mut aggregating = role("all", &[rule("-", "nodes", "delete")]);
         aggregating["aggregationRule"] = json!({"clusterRoleSelectors": [selector]});
-        on(&[aggregating, addition(json!({"team": "shop"}))], "validate --target kube").rules("warning")
+        validate_kube(&[aggregating, addition(json!({"team": "shop"}))]).rules("warning")
     };
     assert_eq!(warnings(json!({})), ["rbac/open-selector", "rbac/rules-overwritten"]);
     assert_eq!(warnings(json!({"matchLabels": {"team": "shop"}})), ["rbac/rules-overwritten"]);

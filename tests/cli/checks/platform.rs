@@ -1,12 +1,9 @@
 //! What is refused when a policy is saved, and where the finding points.
 
-use serde_json::{Value, json};
+use crate::support::*;
 
-use crate::support::Sandbox;
-use crate::support::policies::{Pair, instance, on, rule, validate};
-
-fn simple(name: &str) -> Pair {
-    Pair::new(name, "CREATE", "true")
+fn simple(name: &str) -> PolicyPair {
+    PolicyPair::new(name, "CREATE", "true")
 }
 
 fn many(prefix: &str, count: usize, message_bytes: usize) -> Vec<Value> {
@@ -23,7 +20,10 @@ fn akuity_refuses_what_kubernetes_accepts() {
         ("platform/resource", simple("a").matching("resources", json!(["*"]))),
         ("platform/resource", simple("a").matching("resources", json!(["applicationsets/status"]))),
         ("platform/resource", simple("a").matching("apiGroups", json!(["*"]))),
-        ("platform/resource", simple("a").bound("matchResources", json!({"resourceRules": [rule("CREATE", "*")]}))),
+        (
+            "platform/resource",
+            simple("a").bound("matchResources", json!({"resourceRules": [resource_rule("CREATE", "*")]})),
+        ),
         ("platform/operation", simple("a").matching("operations", json!(["*"]))),
         ("platform/operation", simple("a").matching("operations", json!(["CREATE", "CONNECT"]))),
         ("platform/params", simple("a").with("paramKind", json!({"apiVersion": "v1", "kind": "ConfigMap"}))),
@@ -32,40 +32,37 @@ fn akuity_refuses_what_kubernetes_accepts() {
     ];
     for (rule, pair) in cases {
         assert_eq!(validate(&pair.and(&[])).exits(1).rules("error"), [rule]);
-        on(&Sandbox::new(), "validate --target kube", &pair.and(&[])).exits(0).never_says("platform/");
+        validate_kube(&pair.and(&[])).exits(0).never_says("platform/");
     }
 }
 
 #[test]
 fn a_policy_and_its_bindings_are_sent_together() {
     let pair = simple("a");
-    let sandbox = instance(&pair.and(&[]));
+    let sandbox = holding(&pair.and(&[]));
     assert_eq!(
-        on(&sandbox, "diff --target local", std::slice::from_ref(&pair.policy)).exits(2).rules("error"),
+        sandbox.on("diff --target local", std::slice::from_ref(&pair.policy)).exits(2).rules("error"),
         ["platform/no-binding"]
     );
     assert_eq!(
-        on(&sandbox, "diff --target local", std::slice::from_ref(&pair.binding)).exits(2).rules("error"),
+        sandbox.on("diff --target local", std::slice::from_ref(&pair.binding)).exits(2).rules("error"),
         ["platform/orphan-binding"]
     );
 
     let mut thief = simple("b");
     thief.binding["metadata"]["name"] = json!("a");
-    assert_eq!(on(&sandbox, "diff --target local", &thief.and(&[])).exits(2).rules("error"), ["platform/name"]);
-    on(&sandbox, "apply --target local --prune admission-policies", &thief.and(&[])).exits(0);
+    assert_eq!(sandbox.on("diff --target local", &thief.and(&[])).exits(2).rules("error"), ["platform/name"]);
+    sandbox.on("apply --target local --prune admission-policies", &thief.and(&[])).exits(0);
 }
 
 #[test]
 fn the_count_is_that_of_the_state_after_the_apply() {
     assert_eq!(validate(&many("a", 44, 1)).rules("warning"), [""; 0]);
     assert_eq!(validate(&many("a", 45, 1)).exits(0).rules("warning"), ["platform/policy-count"]);
-    let sandbox = instance(&many("a", 30, 1));
-    on(&sandbox, "diff --target local", &many("b", 20, 1)).exits(1);
-    assert_eq!(
-        on(&sandbox, "diff --target local", &many("b", 21, 1)).exits(2).rules("error"),
-        ["platform/policy-count"]
-    );
-    on(&sandbox, "diff --target local --prune admission-policies", &many("b", 21, 1)).exits(1).never_says("platform/");
+    let sandbox = holding(&many("a", 30, 1));
+    sandbox.on("diff --target local", &many("b", 20, 1)).exits(1);
+    assert_eq!(sandbox.on("diff --target local", &many("b", 21, 1)).exits(2).rules("error"), ["platform/policy-count"]);
+    sandbox.on("diff --target local --prune admission-policies", &many("b", 21, 1)).exits(1).never_says("platform/");
 }
 
 #[test]
@@ -75,13 +72,13 @@ fn sizes_are_those_of_the_stored_form() {
     assert_eq!(validate(&many("a", 1, room)).exits(0).rules("warning"), ["platform/policy-size"]);
     assert_eq!(validate(&many("a", 1, room + 1)).exits(1).rules("error"), ["platform/policy-size"]);
 
-    let sandbox = instance(&many("a", 9, 50_000));
+    let sandbox = holding(&many("a", 9, 50_000));
     assert_eq!(
-        on(&sandbox, "diff --target local", &many("b", 1, 50_000)).exits(1).rules("warning"),
+        sandbox.on("diff --target local", &many("b", 1, 50_000)).exits(1).rules("warning"),
         ["platform/total-size"]
     );
     assert_eq!(
-        on(&sandbox, "diff --target local", &many("b", 2, 50_000)).exits(2).rules("error"),
+        sandbox.on("diff --target local", &many("b", 2, 50_000)).exits(2).rules("error"),
         ["platform/total-size"]
     );
 }

@@ -1,25 +1,11 @@
 //! Removing a policy, a credential, a plugin or a setting is never silent.
 
-use serde_json::{Value, json};
-
-use crate::support::manifests::*;
-use crate::support::{Run, Sandbox};
+use crate::support::*;
 
 const REMOVED: &str = "prune/guard-removed";
 
-fn diff(base: &[Value], input: &[Value], flags: &str) -> Run {
-    let sandbox = Sandbox::new();
-    sandbox.write_json("base.json", base).write_json("in.json", input);
-    sandbox.json(&format!("diff -f in.json --against base.json {flags}"))
-}
-
-fn messages(run: &Run, rule: &str) -> Vec<String> {
-    run.findings(rule).iter().map(|finding| finding["message"].as_str().unwrap().to_owned()).collect()
-}
-
 fn protection() -> Value {
-    let mut guard =
-        with(policy("protect"), "spec validations", json!([{"expression": "oldObject.metadata.name != 'db'"}]));
+    let mut guard = policy_of("protect", "oldObject.metadata.name != 'db'");
     guard["spec"]["matchConstraints"]["resourceRules"][0]["operations"] = json!(["DELETE"]);
     guard
 }
@@ -28,57 +14,53 @@ fn protection() -> Value {
 fn a_policy_that_goes_with_what_it_protects_is_reported() {
     let other = [policy("other"), binding("other", "other"), app("web")];
     let base = |name| [&other[..], &[protection(), binding("protect", "protect"), app(name)]].concat();
-    let run = diff(&base("db"), &other, "--prune all").exits(1);
+    let run = diff_files(&base("db"), &other, "--prune all").exits(1);
     assert_eq!(
-        messages(&run, REMOVED),
+        run.messages(REMOVED),
         [
             "this plan deletes ValidatingAdmissionPolicy protect, which would have refused the deletion of Application argocd/db"
         ]
     );
-    assert!(diff(&base("cache"), &other, "--prune all").exits(1).findings(REMOVED).is_empty());
+    assert!(diff_files(&base("cache"), &other, "--prune all").exits(1).findings(REMOVED).is_empty());
 }
 
 #[test]
 fn a_binding_that_goes_with_a_write_that_it_refuses_is_reported() {
-    let audit = with(binding("audit", "p"), "spec validationActions", json!(["Audit"]));
-    let run = diff(&[policy("p"), binding("deny", "p"), audit.clone()], &[policy("p"), audit, app("forbidden")], "");
+    let audit = binding("audit", "p").with("spec validationActions", json!(["Audit"]));
+    let run =
+        diff_files(&[policy("p"), binding("deny", "p"), audit.clone()], &[policy("p"), audit, app("forbidden")], "");
     run.exits(1).says("deletes ValidatingAdmissionPolicyBinding deny, which would have refused the creation of");
 }
 
 #[test]
 fn the_last_policy_does_not_go_without_a_word() {
     let base = [policy("a"), binding("a", "a"), policy("b"), binding("b", "b"), app("web")];
-    let run = diff(&base, &base[4..], "--prune all").exits(1);
-    assert_eq!(messages(&run, REMOVED), ["this plan deletes all 2 policies: a and b"]);
-    diff(&base, &base[4..], "--prune all --deny prune/guard-removed").exits(2);
-    assert!(diff(&base, &base[2..], "--prune all").findings(REMOVED).is_empty());
+    let run = diff_files(&base, &base[4..], "--prune all").exits(1);
+    assert_eq!(run.messages(REMOVED), ["this plan deletes all 2 policies: a and b"]);
+    diff_files(&base, &base[4..], "--prune all --deny prune/guard-removed").exits(2);
+    assert!(diff_files(&base, &base[2..], "--prune all").findings(REMOVED).is_empty());
 }
 
 #[test]
 fn on_a_cluster_a_policy_does_not_lose_its_last_binding_unless_allowed() {
-    let silenced = with(policy("p"), "metadata annotations argoplan/allow", "prune/*,hazard/*".into());
+    let silenced = policy("p").with("metadata annotations argoplan/allow", "prune/*,hazard/*");
     let base = [silenced, binding("b", "p")];
-    assert_eq!(diff(&base, &base[..1], "--target kube").exits(2).rules("error"), [REMOVED]);
-    diff(&base, &base[..1], "--target kube --allow prune/guard-removed:p").exits(1);
-    diff(&base, &[base[0].clone(), binding("renamed", "p")], "--target kube").exits(1);
-    diff(&[app("web")], &base[..1], "--target kube").exits(1);
-}
-
-fn credential(name: &str, secret_type: &str, data: Value) -> Value {
-    let secret = with(repository_secret(name, ""), "stringData", data);
-    with(secret, "metadata labels argocd.argoproj.io/secret-type", secret_type.into())
+    assert_eq!(diff_files(&base, &base[..1], "--target kube").exits(2).rules("error"), [REMOVED]);
+    diff_files(&base, &base[..1], "--target kube --allow prune/guard-removed:p").exits(1);
+    diff_files(&base, &[base[0].clone(), binding("renamed", "p")], "--target kube").exits(1);
+    diff_files(&[app("web")], &base[..1], "--target kube").exits(1);
 }
 
 #[test]
 fn a_credential_is_guarded_while_nothing_else_covers_a_repository_in_use() {
-    let login = |name, secret_type, url: &str| credential(name, secret_type, json!({"url": url, "password": "x"}));
+    let login = |name, secret_type, url: &str| typed_secret(secret_type, name, json!({"url": url, "password": "x"}));
     let own = login("own", "repository", "https://GIT.example.com/a");
     let template = login("all", "repo-creds", "https://git.example.com");
-    let public = credential("public", "repository", json!({"url": "https://git.example.com/a.git", "type": "git"}));
-    let registry = with(public.clone(), "stringData enableOCI", "true".into());
-    let scoped = with(login("scoped", "repository", "https://git.example.com/a"), "stringData project", "other".into());
-    let generator = json!([{"git": {"repoURL": "https://git.example.com/list", "revision": "HEAD", "directories": [{"path": "*"}]}}]);
-    let set = with(app_set("set"), "spec generators", generator);
+    let public = typed_secret("repository", "public", json!({"url": "https://git.example.com/a.git", "type": "git"}));
+    let registry = public.clone().with("stringData enableOCI", "true");
+    let scoped = login("scoped", "repository", "https://git.example.com/a").with("stringData project", "other");
+    let generator = json!([directory_generator("https://git.example.com/list", "*")]);
+    let set = app_set("set").with("spec generators", generator);
     let cases = [
         (&own, vec![app("web")], true),
         (&own, vec![app_set("web")], true),
@@ -93,17 +75,17 @@ fn a_credential_is_guarded_while_nothing_else_covers_a_repository_in_use() {
         (&login("push", "repository-write", "https://git.example.com/a"), vec![app("web")], false),
     ];
     for (index, (doomed, kept, is_guarded)) in cases.into_iter().enumerate() {
-        let run = diff(&[&kept[..], std::slice::from_ref(doomed)].concat(), &kept, "--prune all --target kube");
+        let run = diff_files(&[&kept[..], std::slice::from_ref(doomed)].concat(), &kept, "--prune all --target kube");
         assert_eq!(run.changes().len(), 1);
         assert_eq!(run.rules("error") == ["prune/credential-in-use"], is_guarded, "case {index}: {}", run.text());
     }
-    diff(&[own, app("web"), project("p")], &[project("p")], "--prune all").exits(1);
+    diff_files(&[own, app("web"), project("p")], &[project("p")], "--prune all").exits(1);
 }
 
 #[test]
 fn a_plugin_is_guarded_while_an_application_uses_it() {
-    let plugin = |spec: Value| argo("ConfigManagementPlugin", "cue", with(spec, "generate command", json!(["cue"])));
-    let user = |plugin: Value| with(app("web"), "spec source plugin", plugin);
+    let plugin = |spec: Value| argo("ConfigManagementPlugin", "cue", spec.with("generate command", json!(["cue"])));
+    let user = |plugin: Value| app("web").with("spec source plugin", plugin);
     for (doomed, kept, is_guarded) in [
         (plugin(json!({})), user(json!({"name": "cue"})), true),
         (plugin(json!({"version": "v1"})), user(json!({"name": "cue-v1"})), true),
@@ -111,7 +93,7 @@ fn a_plugin_is_guarded_while_an_application_uses_it() {
         (plugin(json!({})), user(json!({"name": "other"})), false),
         (plugin(json!({"discover": {"fileName": "*.cue"}})), app("web"), false),
     ] {
-        let run = diff(&[doomed, kept.clone()], &[kept], "--prune cmps");
+        let run = diff_files(&[doomed, kept.clone()], &[kept], "--prune cmps");
         assert_eq!(run.rules("error") == ["prune/plugin-in-use"], is_guarded, "{}", run.text());
     }
 }
@@ -120,10 +102,10 @@ fn a_plugin_is_guarded_while_an_application_uses_it() {
 fn a_config_map_whose_file_is_gone_is_said_to_stay() {
     let base = [config_map("argocd-rbac-cm", json!({"policy.csv": "g, bob, role:admin"})), app("web")];
     for target in ["local", "kube"] {
-        let run = diff(&base, &base[1..], &format!("--prune all --target {target}")).exits(0);
+        let run = diff_files(&base, &base[1..], &format!("--prune all --target {target}")).exits(0);
         assert_eq!(run.says("argocd-rbac-cm").says("it sets policy.csv").rules("warning"), ["prune/stays"]);
     }
-    assert_eq!(diff(&base, &base[1..], "").rules("note"), ["prune/stays"]);
+    assert_eq!(diff_files(&base, &base[1..], "").rules("note"), ["prune/stays"]);
 
     let sandbox = holding(&base);
     sandbox.write_json("in.json", &base[1..]);

@@ -1,22 +1,21 @@
 //! RBAC in `validate` and `diff`.
 
-use crate::support::rbac::*;
-use crate::support::repository;
+use crate::support::*;
 
 const APPLY: &str = "get create patch update";
 
-fn config_map() -> Value {
-    object("v1", "ConfigMap", "flags", json!({}))
+fn flags() -> Value {
+    object("v1", "ConfigMap", "flags")
 }
 
-fn validate(instance: &[Value], rendered: &[Value]) -> Run {
+fn validate_rendered(instance: &[Value], rendered: &[Value]) -> Run {
     let sandbox = Sandbox::new();
-    sandbox.write_json("input.json", instance).write_json("web.json", rendered);
-    sandbox.json("validate --target kube -f input.json --rendered web=web.json")
+    sandbox.write_json("in.json", instance).write_json("web.json", rendered);
+    sandbox.json("validate --target kube -f in.json --rendered web=web.json")
 }
 
 fn as_deployer(rules: &[Value], rendered: &[Value]) -> Run {
-    validate(&[impersonating(), granted("shop/deployer", "shop/deployer", rules)].concat(), rendered)
+    validate_rendered(&[impersonating(), granted("shop/deployer", "shop/deployer", rules)].concat(), rendered)
 }
 
 #[test]
@@ -37,21 +36,21 @@ fn the_example_passes_today_and_names_the_rule_that_its_next_release_needs() {
 fn a_resource_needs_its_verbs_in_its_own_scope() {
     let verdict = |verbs: &str, rendered: Value| {
         let run = as_deployer(&[rule("-", "configmaps persistentvolumes", verbs)], &[rendered]);
-        (ours(&run, "error").len(), ours(&run, "warning").len())
+        (run.rbac_rules("error").len(), run.rbac_rules("warning").len())
     };
-    assert_eq!(verdict("get create patch", config_map()), (0, 0));
-    assert_eq!(verdict("get create", config_map()), (0, 1));
-    assert_eq!(verdict("get patch", config_map()), (1, 0));
-    assert_eq!(verdict(APPLY, object("v1", "ConfigMap", "depot/flags", json!({}))), (1, 0));
-    assert_eq!(verdict(APPLY, object("v1", "PersistentVolume", "shop/disk", json!({}))), (1, 0));
+    assert_eq!(verdict("get create patch", flags()), (0, 0));
+    assert_eq!(verdict("get create", flags()), (0, 1));
+    assert_eq!(verdict("get patch", flags()), (1, 0));
+    assert_eq!(verdict(APPLY, object_at("v1", "ConfigMap", "depot/flags")), (1, 0));
+    assert_eq!(verdict(APPLY, object_at("v1", "PersistentVolume", "shop/disk")), (1, 0));
     // Argo CD never applies an excluded kind.
-    assert_eq!(verdict(APPLY, object("coordination.k8s.io/v1", "Lease", "lock", json!({}))), (0, 0));
+    assert_eq!(verdict(APPLY, object("coordination.k8s.io/v1", "Lease", "lock")), (0, 0));
 }
 
 #[test]
 fn a_role_or_binding_may_not_grant_more_than_its_writer_holds() {
     let errors = |extra: Value, rendered: &[Value]| {
-        ours(&as_deployer(&[rule(RBAC, "roles rolebindings", APPLY), extra], rendered), "error").len()
+        as_deployer(&[rule(RBAC, "roles rolebindings", APPLY), extra], rendered).rbac_rules("error").len()
     };
     let reader = granted("shop/reader", "shop/web", &[rule("-", "secrets", "get")]);
     assert_eq!(errors(rule("-", "secrets", "get"), &reader), 0);
@@ -61,19 +60,20 @@ fn a_role_or_binding_may_not_grant_more_than_its_writer_holds() {
 
     let mut bind_view = rule(RBAC, "clusterroles", "bind");
     bind_view["resourceNames"] = json!(["view"]);
-    assert_eq!(errors(bind_view.clone(), &[binding("shop/b", "view", "shop/web")]), 0);
-    assert_eq!(errors(bind_view.clone(), &[binding("shop/b", "edit", "shop/web")]), 1);
-    assert_eq!(errors(bind_view, &[binding("shop/b", "cluster-admin", "shop/deployer")]), 1);
+    assert_eq!(errors(bind_view.clone(), &[account_binding("shop/b", "view", "shop/web")]), 0);
+    assert_eq!(errors(bind_view.clone(), &[account_binding("shop/b", "edit", "shop/web")]), 1);
+    assert_eq!(errors(bind_view, &[account_binding("shop/b", "cluster-admin", "shop/deployer")]), 1);
 }
 
 #[test]
 fn unknown_permissions_are_never_an_error() {
-    assert_eq!(ours(&validate(&impersonating(), &[config_map()]).exits(0), "note"), ["rbac/undetermined"]);
-    let unseen_role = [impersonating(), vec![binding("shop/b", "elsewhere", "shop/deployer")]].concat();
-    assert_eq!(ours(&validate(&unseen_role, &[config_map()]).exits(0), "warning"), ["rbac/forbidden"]);
-    let far_away = [binding("depot/b", "elsewhere", "shop/deployer"), binding("shop/b", "view", "shop/deployer")];
-    let run = validate(&[impersonating(), far_away.to_vec()].concat(), &[config_map()]);
-    assert_eq!(ours(&run, "error"), ["rbac/forbidden"], "a role in another namespace cannot help");
+    assert_eq!(validate_rendered(&impersonating(), &[flags()]).exits(0).rbac_rules("note"), ["rbac/undetermined"]);
+    let unseen_role = [impersonating(), vec![account_binding("shop/b", "elsewhere", "shop/deployer")]].concat();
+    assert_eq!(validate_rendered(&unseen_role, &[flags()]).exits(0).rbac_rules("warning"), ["rbac/forbidden"]);
+    let far_away =
+        [account_binding("depot/b", "elsewhere", "shop/deployer"), account_binding("shop/b", "view", "shop/deployer")];
+    let run = validate_rendered(&[impersonating(), far_away.to_vec()].concat(), &[flags()]);
+    assert_eq!(run.rbac_rules("error"), ["rbac/forbidden"], "a role in another namespace cannot help");
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn creating_the_namespace_needs_more_than_its_contents() {
         instance[2]["spec"]["syncPolicy"] = policy.clone();
         let rules = [rule("-", "configmaps", APPLY), rule("-", "namespaces", verbs)];
         instance.extend(granted("shop/deployer", "shop/deployer", &rules));
-        ours(&validate(&instance, &[config_map()]), "error").len()
+        validate_rendered(&instance, &[flags()]).rbac_rules("error").len()
     };
     let mut policy = json!({"syncOptions": ["CreateNamespace=true"]});
     assert_eq!([errors(&policy, "list"), errors(&policy, "get")], [1, 0]);
@@ -99,7 +99,7 @@ fn the_controller_must_read_what_a_tenant_applies() {
         instance.extend(granted("shop/deployer", "shop/deployer", &[rule("-", "configmaps", APPLY)]));
         let account = "argocd/argocd-application-controller";
         instance.extend(granted("argocd-application-controller", account, &[rule("-", "configmaps", verbs)]));
-        ours(&validate(&instance, &[config_map()]), "error")
+        validate_rendered(&instance, &[flags()]).rbac_rules("error")
     };
     assert_eq!(errors("delete"), ["rbac/unwatchable"]);
     assert_eq!([errors("get"), errors("list watch")], [[""; 0]; 2]);
@@ -108,22 +108,22 @@ fn the_controller_must_read_what_a_tenant_applies() {
 #[test]
 fn without_impersonation_the_controller_applies() {
     let mut instance = impersonating();
-    instance[0] = operated(json!({"aggregatedClusterRoles": true}));
-    assert_eq!(ours(&validate(&instance, &[config_map()]), "error"), ["rbac/forbidden"]);
-    instance[0] = operated(json!({}));
-    validate(&instance, &[config_map()]).exits(0);
-    instance.push(cluster_secret("depot"));
-    assert_eq!(ours(&validate(&instance, &[config_map()]), "error"), ["rbac/not-managed"]);
+    instance[0] = operator_instance(json!({"aggregatedClusterRoles": true}));
+    assert_eq!(validate_rendered(&instance, &[flags()]).rbac_rules("error"), ["rbac/forbidden"]);
+    instance[0] = operator_instance(json!({}));
+    validate_rendered(&instance, &[flags()]).exits(0);
+    instance.push(in_cluster_secret("depot"));
+    assert_eq!(validate_rendered(&instance, &[flags()]).rbac_rules("error"), ["rbac/not-managed"]);
 }
 
 #[test]
 fn a_destination_without_an_account_cannot_sync() {
     let mut instance = impersonating();
     instance[2]["spec"]["destination"]["namespace"] = json!("depot");
-    assert_eq!(ours(&on(&instance, "validate --target kube"), "error"), ["rbac/no-service-account"]);
+    assert_eq!(validate_kube(&instance).rbac_rules("error"), ["rbac/no-service-account"]);
 }
 
-fn diff(before: &[Value], after: &[Value]) -> Run {
+fn diff_as_text(before: &[Value], after: &[Value]) -> Run {
     Sandbox::new()
         .write_json("before.json", before)
         .write_json("after.json", after)
@@ -134,21 +134,26 @@ fn diff(before: &[Value], after: &[Value]) -> Run {
 fn a_diff_shows_who_gains_and_loses_what() {
     let holding = |rules: &[Value]| granted("shop/deployer", "shop/deployer", rules);
     let before = holding(&[rule("-", "pods services", "get")]);
-    diff(&before, &holding(&[rule("-", "pods secrets", "get")]))
+    diff_as_text(&before, &holding(&[rule("-", "pods secrets", "get")]))
         .exits(1)
         .says("ServiceAccount shop/deployer gains 1 permission")
         .says("+ get on secrets in namespace shop")
         .says("- get on services in namespace shop");
-    diff(&before, &holding(&[rule("-", "services", "get"), rule("-", "pods", "get")])).exits(1).never_says("rbac/");
+    diff_as_text(&before, &holding(&[rule("-", "services", "get"), rule("-", "pods", "get")]))
+        .exits(1)
+        .never_says("rbac/");
 
-    let viewer = binding("depot/b", "view", "depot/guest");
-    let feeder =
-        labelled(role("feeder", &[rule("-", "secrets", "get")]), json!({format!("{RBAC}/aggregate-to-view"): "true"}));
-    diff(std::slice::from_ref(&viewer), &[feeder])
+    let viewer = account_binding("depot/b", "view", "depot/guest");
+    let feeder = role("feeder", &[rule("-", "secrets", "get")])
+        .with("metadata labels", json!({format!("{RBAC}/aggregate-to-view"): "true"}));
+    diff_as_text(std::slice::from_ref(&viewer), &[feeder])
         .says("ServiceAccount depot/guest gains")
         .says("+ get on secrets in namespace depot");
-    diff(&[viewer], &[binding("depot/b", "edit", "depot/guest")]).exits(2).says("cannot change roleRef");
-    diff(&[operated(json!({}))], &[operated(json!({"aggregatedClusterRoles": true}))]).says("- * on *.* cluster-wide");
+    diff_as_text(&[viewer], &[account_binding("depot/b", "edit", "depot/guest")])
+        .exits(2)
+        .says("cannot change roleRef");
+    diff_as_text(&[operator_instance(json!({}))], &[operator_instance(json!({"aggregatedClusterRoles": true}))])
+        .says("- * on *.* cluster-wide");
 }
 
 #[test]
@@ -160,7 +165,7 @@ fn a_role_that_may_only_be_updated_cannot_grant_more_either() {
 
 #[test]
 fn a_binding_to_a_role_out_of_view_is_a_gain_that_no_annotation_hides() {
-    let mut added = binding("more", "platform-admin", "shop/deployer");
+    let mut added = account_binding("more", "platform-admin", "shop/deployer");
     added["metadata"]["annotations"] = json!({"argoplan/allow": "rbac/*"});
     let sandbox = Sandbox::new();
     sandbox.write_json("old.json", &impersonating()).write_json("new.json", &[added]);

@@ -1,17 +1,13 @@
 //! Credentials outside Secrets, and SOPS.
 
-use serde_json::{Value, json};
-
-use crate::support::Sandbox;
-use crate::support::manifests::*;
+use crate::support::*;
 
 /// It looks like no token, so only its place gives it away.
 const WEAK: &str = "planted";
 const RANDOM: &str = "q7K2m9x4W1z8c5planted3b6";
-const FORMATS: [&str; 5] = ["text", "json", "markdown", "github", "sarif"];
 
 fn source(tool: &str, settings: Value) -> Value {
-    with(app("web"), &format!("spec source {tool}"), settings)
+    app("web").with(&format!("spec source {tool}"), settings)
 }
 
 fn values(text: &str) -> Value {
@@ -20,10 +16,9 @@ fn values(text: &str) -> Value {
 
 /// Manifests in which `~~` stands for a weak credential, and `%%` for a random one.
 fn places() -> Vec<Value> {
-    let nested = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "data": {"anything": "~~"}});
+    let nested = secret("a", "data", json!({"anything": "~~"}));
     let notifications = |key: &str, text: &str| config_map("argocd-notifications-cm", json!({key: text}));
-    let templated =
-        with(app_set("web"), "spec template spec source helm values", "db:\n  password: {{ quote .x }}\n".into());
+    let templated = app_set("web").with("spec template spec source helm values", "db:\n  password: {{ quote .x }}\n");
     vec![
         values("db:\n  password: ~~\n"),
         values("auth: {adminPassword: \"~~\", user: admin}\r\n"),
@@ -67,9 +62,9 @@ fn places() -> Vec<Value> {
         source("plugin", json!({"parameters": [{"name": "api-key", "string": "~~"}]})),
         source("kustomize", json!({"patches": [{"patch": "- {op: add, path: /stringData/a, value: ~~}"}]})),
         source("repoURL", "https://%%@dev.azure.com/org/a".into()),
-        with(templated, "spec generators", json!([{"list": {"elements": [{"env": "prod", "x": "~~"}]}}])),
-        config_map("argocd-cm", json!({"dex.config": "connectors:\n- config:\n    bindPW: ~~\n"})),
-        config_map("argocd-cm", json!({"oidc.config": "name: a\nclientSecret: ~~\n"})),
+        templated.with("spec generators", json!([{"list": {"elements": [{"env": "prod", "x": "~~"}]}}])),
+        argocd_cm(json!({"dex.config": "connectors:\n- config:\n    bindPW: ~~\n"})),
+        argocd_cm(json!({"oidc.config": "name: a\nclientSecret: ~~\n"})),
         notifications("service.slack", "token: ~~"),
         notifications("service.pagerdutyv2", "serviceKeys:\n  image-store: ~~"),
         notifications("service.teams", "recipientUrls:\n  ops: https://example.com/a/%%"),
@@ -145,8 +140,7 @@ fn references_and_ordinary_values_stay_readable() {
         existingSecrets: {password: admin-password}\nauthToken: \"{{ `{{ .x }}` }}\"\n";
     let settings =
         json!({"accounts.deploy-token": "apiKey, login", "resource.customizations.health._Secret": "token = obj.data"});
-    let sandbox = Sandbox::new();
-    sandbox.write_json("in.json", &[values(text), config_map("argocd-cm", settings)]);
+    let sandbox = given(&[values(text), argocd_cm(settings)]);
     sandbox.run("diff -f in.json").exits(1).never_says("__REDACTED__").never_says("secret/inline");
 }
 
@@ -156,13 +150,13 @@ fn findings_that_quote_a_field_mask_it() {
     let message = "'values: ' + object.spec.source.helm.values.upperAscii()";
     let rule = json!([{"expression": "object.spec.source.helm.values == ''", "messageExpression": message}]);
     let set = |password: &str| {
-        with(app_set("s"), "spec template spec source helm parameters", json!([{"name": "token", "value": password}]))
+        app_set("s").with("spec template spec source helm parameters", json!([{"name": "token", "value": password}]))
     };
     let failed =
         json!({"conditions": [{"type": "ComparisonError", "message": "helm: bad value planted --set apiKey=PLANTED"}]});
     let sandbox = Sandbox::new();
-    sandbox.write_json("policy.json", &[with(policy("p"), "spec validations", rule), binding("p", "p")]);
-    sandbox.write_json("app.json", &[with(values("password: planted"), "status", failed)]);
+    sandbox.write_json("policy.json", &[policy("p").with("spec validations", rule), binding("p", "p")]);
+    sandbox.write_json("app.json", &[values("password: planted").with("status", failed)]);
     sandbox.write_json("old.json", &[set("planted1")]).write_json("new.json", &[set("planted2")]);
     for (line, said) in [
         ("validate -f policy.json -f app.json", "admission/denied"),
@@ -173,21 +167,19 @@ fn findings_that_quote_a_field_mask_it() {
         sandbox.run(line).says(said).never_says(WEAK).never_says("PLANTED");
     }
     // The real value still decides.
-    let strict = with(policy("p"), "spec validations", json!([{"expression": expression}]));
+    let strict = policy_of("p", expression);
     sandbox.write_json("policy.json", &[strict, binding("p", "p")]).run("validate -f policy.json -f app.json").exits(1);
 }
 
 #[test]
 fn export_and_render_keep_inline_values_and_mask_every_secret() {
-    let in_url =
-        with(repository_secret("repo", "x"), "stringData url", format!("https://{RANDOM}@dev.azure.com/org/a").into());
-    let as_user =
-        with(repository_secret("user", "x"), "stringData url", format!("https://{RANDOM}:x@example.com/a").into());
+    let in_url = repository_secret("repo", "x").with("stringData url", format!("https://{RANDOM}@dev.azure.com/org/a"));
+    let as_user = repository_secret("user", "x").with("stringData url", format!("https://{RANDOM}:x@example.com/a"));
     let sandbox = holding(&[values("password: kept"), in_url, as_user]);
     sandbox.run("export --dir out").exits(0);
     sandbox.run("diff -f out --prune all").exits(0);
     let case = json!({"name": "a", "object": repository_secret("a", WEAK), "expect": {"allowed": true}});
-    sandbox.write_json("test.json", &[manifest("argoplan/v1", "PolicyTest", "t", json!({"cases": [case]}))]);
+    sandbox.write_json("test.json", &[policy_test("t", &[case])]);
     for line in ["export", "render -f before.json -f test.json", "render -f before.json -f test.json -o json"] {
         sandbox.run(line).exits(0).says("password: kept").never_says(WEAK);
     }
@@ -195,32 +187,23 @@ fn export_and_render_keep_inline_values_and_mask_every_secret() {
 
 #[test]
 fn a_policy_test_still_sees_the_value_of_its_secret() {
-    let mut strict =
-        with(policy("p"), "spec validations", json!([{"expression": "object.data.password == 'aHVudGVyMg=='"}]));
+    let mut strict = policy_of("p", "object.data.password == 'aHVudGVyMg=='");
     strict["spec"]["matchConstraints"]["resourceRules"] =
         json!([{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["secrets"]}]);
     let case = |password, allowed| json!({"name": "a", "object": repository_secret("a", password), "expect": {"allowed": allowed}});
-    let suite =
-        manifest("argoplan/v1", "PolicyTest", "t", json!({"cases": [case("hunter2", true), case("other", false)]}));
-    Sandbox::new()
-        .write_json("in.json", &[strict, binding("p", "p"), suite])
-        .run("test -f in.json")
-        .exits(0)
-        .says("2 cases passed");
+    let suite = policy_test("t", &[case("hunter2", true), case("other", false)]);
+    given(&[strict, binding("p", "p"), suite]).run("test -f in.json").exits(0).says("2 cases passed");
 }
 
 #[test]
 fn a_store_with_a_token_in_plain_text_opens_whole_and_seals_it() {
-    let (sandbox, sample) = (Sandbox::new(), crate::support::repository("testdata/formats/store-v1"));
+    let (sandbox, sample) = (Sandbox::new(), repository("testdata/formats/store-v1"));
     sandbox.write(
         ".argoplan/default.instance.json",
         std::fs::read(format!("{sample}/token-in-url.instance.json")).unwrap(),
     );
-    let secret = with(
-        repository_secret("repo", "hunter2"),
-        "stringData url",
-        format!("https://{RANDOM}@dev.azure.com/org/a").into(),
-    );
+    let secret =
+        repository_secret("repo", "hunter2").with("stringData url", format!("https://{RANDOM}@dev.azure.com/org/a"));
     sandbox.write_json("in.json", &[secret]).run("diff -f in.json").exits(0);
     sandbox.write_json("app.json", &[app("web")]).run("apply -f app.json").exits(0);
     assert!(!sandbox.read(".argoplan/default.instance.json").contains(RANDOM));
@@ -230,12 +213,12 @@ fn a_store_with_a_token_in_plain_text_opens_whole_and_seals_it() {
 #[test]
 fn the_warning_says_where_each_credential_belongs() {
     for (manifest, home) in [
-        (config_map("argocd-cm", json!({"oidc.config": "clientSecret: a"})), "argocd-secret"),
+        (argocd_cm(json!({"oidc.config": "clientSecret: a"})), "argocd-secret"),
         (config_map("argocd-notifications-cm", json!({"service.slack": "token: a"})), "argocd-notifications-secret"),
         (source("repoURL", "https://ci:a@git.example.com/a.git".into()), "repository Secret"),
         (values("password: a"), "existingSecret"),
     ] {
-        let run = Sandbox::new().write_json("in.json", &[manifest]).json("validate -f in.json").exits(0);
+        let run = validate(&[manifest]).exits(0);
         assert!(run.findings("secret/inline")[0]["help"].as_str().unwrap().contains(home), "{}", run.text());
     }
 }
@@ -246,14 +229,14 @@ fn a_sops_file_is_called_encrypted_and_never_applied() {
     let secret = repository_secret("repo", ciphertext);
     let metadata = json!({"mac": ciphertext, "version": "3.9.0"});
     for manifest in [
-        with(secret.clone(), "sops", metadata.clone()),
+        secret.clone().with("sops", metadata.clone()),
         secret.clone(),
-        with(repository_secret("repo", "x"), "data token", ciphertext.into()),
-        with(with(secret, "kind", ciphertext.into()), "sops", metadata.clone()),
+        repository_secret("repo", "x").with("data token", ciphertext),
+        secret.with("kind", ciphertext).with("sops", metadata.clone()),
         source("helm", json!({"valuesObject": {"password": ciphertext}})),
     ] {
         let sandbox = Sandbox::new();
-        let run = sandbox.write_json("in.json", &[manifest]).json("apply -f in.json --allow input/*,schema/*").exits(2);
+        let run = sandbox.on("apply --allow input/*,schema/*", &[manifest]).exits(2);
         assert_eq!(run.says("encrypted").never_says(WEAK).rules("error"), ["input/encrypted"]);
         assert!(stored(&sandbox).is_empty());
     }
@@ -287,8 +270,8 @@ fn kustomize_is_quoted_without_values() {
     ] {
         let sandbox = Sandbox::new();
         sandbox.write("k/kustomization.yaml", "").write("complaint", format!("Error: {complaint}\n"));
-        sandbox.write("bin/kustomize", "#!/bin/sh\ncat complaint >&2; exit 1\n").shell("chmod +x bin/kustomize");
-        let sandbox = sandbox.env("PATH", &format!("bin:{}", std::env::var("PATH").unwrap()));
+        sandbox.script("bin/kustomize", "cat complaint >&2; exit 1");
+        let sandbox = sandbox.on_path("bin");
         sandbox.run("validate -k k").exits(2).says(kept).never_says(WEAK);
     }
 }

@@ -1,21 +1,12 @@
 //! `--allow RULE:NAME` and `--max-deletes`.
 
-use serde_json::{Value, json};
-
-use crate::support::Sandbox;
-use crate::support::manifests::*;
-
-fn cascading(application: Value) -> Value {
-    with(application, "metadata finalizers", json!(["resources-finalizer.argocd.argoproj.io"]))
-}
+use crate::support::*;
 
 fn set_of(stages: &[&str]) -> Value {
-    let elements: Vec<Value> = stages.iter().map(|stage| json!({"env": stage})).collect();
-    let set = with(app_set("shop"), "spec generators", json!([{"list": {"elements": elements}}]));
-    with(set, "spec syncPolicy", json!({}))
+    app_set("shop").with("spec generators", json!([list_generator("env", stages)])).with("spec syncPolicy", json!({}))
 }
 
-fn change(base: &[Value], input: &[Value]) -> impl Fn(&str) -> crate::support::Run + use<> {
+fn change(base: &[Value], input: &[Value]) -> impl Fn(&str) -> Run + use<> {
     let sandbox = Sandbox::new();
     sandbox.write_json("base.json", base).write_json("in.json", input);
     move |flags| sandbox.json(&format!("diff -f in.json --against base.json --prune all {flags}"))
@@ -23,7 +14,7 @@ fn change(base: &[Value], input: &[Value]) -> impl Fn(&str) -> crate::support::R
 
 #[test]
 fn consent_covers_the_named_object_and_no_other() {
-    let diff = change(&[cascading(app("a")), cascading(app("ab")), app("web")], &[app("web")]);
+    let diff = change(&[app("a").cascading(), app("ab").cascading(), app("web")], &[app("web")]);
     for name in ["a", "argocd/a", "Application/a", "application/argocd/a"] {
         let findings = diff(&format!("--allow prune/cascade:{name}")).exits(2).findings("prune/cascade");
         let severities: Vec<_> = findings.iter().map(|it| [&it["object"]["name"], &it["severity"]]).collect();
@@ -41,7 +32,7 @@ fn consent_covers_the_named_object_and_no_other() {
 
 #[test]
 fn a_name_that_fits_two_objects_allows_neither() {
-    let diff = change(&[cascading(app("shop")), set_of(&["prod"]), app("web")], &[app("web")]);
+    let diff = change(&[app("shop").cascading(), set_of(&["prod"]), app("web")], &[app("web")]);
     assert_eq!(diff("--allow prune/cascade:shop").says("name one as KIND/NAMESPACE/NAME").rules("error").len(), 2);
     diff("--allow prune/cascade:Application/shop,prune/cascade:ApplicationSet/shop").exits(1);
 }
@@ -56,20 +47,14 @@ fn applications_that_a_set_drops_are_allowed_one_by_one_or_by_the_set() {
 
 #[test]
 fn max_deletes_counts_children_and_generated_applications() {
-    let child = |child: Value, parent: &str| {
-        with(
-            child,
-            "metadata annotations argocd.argoproj.io/tracking-id",
-            format!("{parent}:argoproj.io/Application:argocd/x").into(),
-        )
-    };
+    let child = |child: Value, parent: &str| child.tracked_by(parent, "x");
     let tree =
-        |root: Value| vec![root, child(cascading(app("a")), "root"), child(app("b"), "a"), child(set_of(&["x"]), "a")];
+        |root: Value| vec![root, child(app("a").cascading(), "root"), child(app("b"), "a"), child(set_of(&["x"]), "a")];
     for (base, input, deletes) in [
         (vec![app("a"), app("b")], vec![], 2),
         (vec![set_of(&["dev", "prod"])], vec![], 3),
         (vec![set_of(&["dev", "test", "prod"])], vec![set_of(&["prod"])], 2),
-        (tree(cascading(app("root"))), vec![], 5),
+        (tree(app("root").cascading()), vec![], 5),
         (tree(app("root")), vec![], 1),
     ] {
         let diff = change(&[base, vec![app("web")]].concat(), &[input, vec![app("web")]].concat());
@@ -91,7 +76,7 @@ fn max_deletes_stops_an_apply_and_says_what_it_cannot_count() {
     assert_eq!(stored(&sandbox).len(), 3);
 
     let previews =
-        with(app_set("previews"), "spec generators", json!([{"pullRequest": {"github": {"owner": "a", "repo": "b"}}}]));
+        app_set("previews").with("spec generators", json!([{"pullRequest": {"github": {"owner": "a", "repo": "b"}}}]));
     let run = change(&[previews, app("web")], &[app("web")])("--max-deletes 5").exits(1).says("cannot be counted");
     assert_eq!(run.rules("warning"), ["prune/too-many"]);
 }

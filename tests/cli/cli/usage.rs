@@ -2,14 +2,11 @@
 
 use std::process::Stdio;
 
-use serde_json::{Value, json};
-
-use crate::support::manifests::*;
-use crate::support::{Run, Sandbox};
+use crate::support::*;
 
 fn with_input(variables: &[(&str, &str)]) -> Sandbox {
     let sandbox = variables.iter().fold(Sandbox::new(), |sandbox, (name, value)| sandbox.env(name, value));
-    sandbox.write_json("input.json", &[app("a")]);
+    sandbox.write_json("in.json", &[app("a")]);
     sandbox
 }
 
@@ -29,7 +26,7 @@ fn a_lost_setting_never_falls_back_to_local() {
     ];
     for (variables, command) in cases {
         let sandbox = with_input(variables);
-        let run = sandbox.json(&format!("{command} -f input.json")).exits(2);
+        let run = sandbox.json(&format!("{command} -f in.json")).exits(2);
         assert_eq!(run.rules("error").len(), 1, "{command}");
         assert!(!sandbox.path(".argoplan").exists(), "{command}");
     }
@@ -38,10 +35,10 @@ fn a_lost_setting_never_falls_back_to_local() {
 #[test]
 fn ci_needs_no_target_to_compare_files_or_use_a_named_store() {
     let sandbox = with_input(&[("CI", "true"), ("AKUITY_API_KEY_ID", ""), ("KUBECONFIG", "missing")]);
-    sandbox.run("validate -f input.json").exits(0);
-    sandbox.run("validate -f input.json --target kube").exits(0);
-    sandbox.run("diff -f input.json --against input.json").exits(0);
-    sandbox.run("argocd apply -f input.json --target local --no-color").exits(0);
+    sandbox.run("validate -f in.json").exits(0);
+    sandbox.run("validate -f in.json --target kube").exits(0);
+    sandbox.run("diff -f in.json --against in.json").exits(0);
+    sandbox.run("argocd apply -f in.json --target local --no-color").exits(0);
 }
 
 #[test]
@@ -52,7 +49,7 @@ fn json_is_one_object_whatever_goes_wrong() {
         "validate",
         "validate -f missing",
         "explain nothing",
-        "validate -f input.json --allow nothing",
+        "validate -f in.json --allow nothing",
         "export a --name b",
     ] {
         let finding = &sandbox.json(line).exits(2).list("diagnostics")[0];
@@ -65,8 +62,7 @@ fn json_is_one_object_whatever_goes_wrong() {
 
 #[test]
 fn severities_follow_allow_and_deny() {
-    let sandbox = Sandbox::new();
-    sandbox.write_json("input.json", &[config_map("argocd-cm", json!({"url": "https://cd.example.com"}))]);
+    let sandbox = given(&[argocd_cm(json!({"url": "https://cd.example.com"}))]);
     let cases = [
         ("", "warning", 0),
         ("--allow platform/ignored", "note", 0),
@@ -77,20 +73,20 @@ fn severities_follow_allow_and_deny() {
         ("--allow platform/* --deny platform/ignored", "error", 1),
     ];
     for (flags, severity, code) in cases {
-        let run = sandbox.json(&format!("validate -f input.json {flags}")).exits(code);
+        let run = sandbox.json(&format!("validate -f in.json {flags}")).exits(code);
         assert_eq!(run.findings("platform/ignored")[0]["severity"], severity, "{flags}");
     }
-    sandbox.run("validate -f input.json --allow prune/cascad").exits(2).says("did you mean `prune/cascade`?");
+    sandbox.run("validate -f in.json --allow prune/cascad").exits(2).says("did you mean `prune/cascade`?");
 }
 
 #[test]
 fn the_annotation_silences_advice_for_one_object_but_no_refusal() {
-    let allowing = |manifest: Value, rules: &str| with(manifest, "metadata annotations argoplan/allow", rules.into());
-    let resting = |name: &str| with(cluster(name), "spec data maintenanceMode", json!(true));
+    let allowing = |manifest: Value, rules: &str| manifest.with("metadata annotations argoplan/allow", rules);
+    let resting = |name: &str| cluster(name).with("spec data maintenanceMode", true);
     let sandbox = Sandbox::new();
     let refused = allowing(app("forbidden"), "admission/denied");
     sandbox.write_json(
-        "input.json",
+        "in.json",
         &[
             allowing(resting("one"), "wave/*, platform/ignored"),
             resting("two"),
@@ -99,7 +95,7 @@ fn the_annotation_silences_advice_for_one_object_but_no_refusal() {
             binding("p", "p"),
         ],
     );
-    let run = sandbox.json("validate -f input.json").exits(1);
+    let run = sandbox.json("validate -f in.json").exits(1);
     let ignored = run.findings("platform/ignored");
     assert_eq!((ignored.len(), &ignored[0]["object"]["name"]), (1, &json!("two")));
     assert_eq!(run.rules("error"), ["admission/denied"]);
@@ -109,7 +105,7 @@ fn the_annotation_silences_advice_for_one_object_but_no_refusal() {
 #[test]
 fn colour_is_for_terminals_that_want_it() {
     let has_colour = |variables: &[(&str, &str)], flags: &str| {
-        with_input(variables).run(&format!("diff -f input.json {flags}")).text().contains('\x1b')
+        with_input(variables).run(&format!("diff -f in.json {flags}")).text().contains('\x1b')
     };
     assert!(!has_colour(&[], ""));
     assert!(has_colour(&[("CLICOLOR_FORCE", "1")], ""));
@@ -120,7 +116,7 @@ fn colour_is_for_terminals_that_want_it() {
 #[test]
 fn a_closed_pipe_is_quiet() {
     let sandbox = with_input(&[]);
-    for line in ["render -f input.json", "render -f input.json -o json", "explain", "completions bash"] {
+    for line in ["render -f in.json", "render -f in.json -o json", "explain", "completions bash"] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let run = Run::of(sandbox.command(line).stdout(writer).stderr(Stdio::piped())).exits(2);

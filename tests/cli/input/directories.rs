@@ -1,7 +1,7 @@
 //! Which files are read.
 
-use super::{project, rendered};
-use crate::support::Sandbox;
+use super::rendered;
+use crate::support::*;
 
 #[test]
 fn a_directory_is_read_recursively_less_hidden_and_excluded_entries() {
@@ -15,7 +15,7 @@ fn a_directory_is_read_recursively_less_hidden_and_excluded_entries() {
         ("in/.f.yaml", "f"),
         ("in/g.yaml.bak", "g"),
     ] {
-        sandbox.write(path, project(name));
+        sandbox.write(path, project_yaml(name));
     }
     assert_eq!(rendered(&sandbox, "-f in"), ["a", "b", "c", "d"]);
     assert_eq!(rendered(&sandbox, "-f in -f ./in/a.yaml -f in/deep/../old"), ["a", "b", "c", "d"]);
@@ -42,7 +42,10 @@ fn links_are_followed_once() {
     use std::os::unix::fs::symlink;
 
     let sandbox = Sandbox::new();
-    sandbox.write("in/a.yaml", project("a")).write("elsewhere/b.yaml", project("b")).write("c.yaml", project("c"));
+    sandbox
+        .write("in/a.yaml", project_yaml("a"))
+        .write("elsewhere/b.yaml", project_yaml("b"))
+        .write("c.yaml", project_yaml("c"));
     for (target, link) in
         [("../elsewhere", "x"), ("../elsewhere", "y"), (".", "loop"), ("..", "up"), ("a.yaml", "z.yaml")]
     {
@@ -50,7 +53,7 @@ fn links_are_followed_once() {
     }
     assert_eq!(rendered(&sandbox, "-f in"), ["a", "b"]);
     // Some file systems take only UTF-8 names.
-    if std::fs::write(sandbox.path("in").join(std::ffi::OsStr::from_bytes(b"\xff.yaml")), project("d")).is_ok() {
+    if std::fs::write(sandbox.path("in").join(std::ffi::OsStr::from_bytes(b"\xff.yaml")), project_yaml("d")).is_ok() {
         assert_eq!(rendered(&sandbox, "-f in"), ["a", "b", "d"]);
     }
     symlink("self.yaml", sandbox.path("in/self.yaml")).unwrap();
@@ -64,7 +67,7 @@ fn links_are_followed_once() {
 fn side_files_are_skipped_and_counted() {
     let sandbox = Sandbox::new();
     sandbox
-        .write("in/chart/application.yaml", project("a"))
+        .write("in/chart/application.yaml", project_yaml("a"))
         .write("in/chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0\n")
         .write("in/chart/templates/a.yaml", "{{- range .Values.apps }}\nkind: Application\n{{- end }}\n")
         .write("in/chart/values.yaml", "kind: DaemonSet\non: 1\non: 2\n")
@@ -81,22 +84,24 @@ fn side_files_are_skipped_and_counted() {
 #[test]
 fn a_kustomization_that_changes_nothing_is_a_side_file() {
     let sandbox = Sandbox::new();
-    sandbox.write("in/a.yaml", project("a")).write("in/kustomization.yaml", "namespace: argocd\nresources: [a.yaml]\n");
+    sandbox
+        .write("in/a.yaml", project_yaml("a"))
+        .write("in/kustomization.yaml", "namespace: argocd\nresources: [a.yaml]\n");
     sandbox.run("validate -f in --deny warnings").exits(0).says("1 side file");
-    sandbox.write("in/off.yaml", project("retired"));
+    sandbox.write("in/off.yaml", project_yaml("retired"));
     assert_eq!(sandbox.json("validate -f in").rules("warning"), ["input/unlisted"]);
 }
 
 #[test]
 fn a_kustomization_that_changes_its_resources_stops_an_apply() {
     let sandbox = Sandbox::new();
-    sandbox.write("in/a.yaml", project("a")).write("base/b.yaml", project("b"));
+    sandbox.write("in/a.yaml", project_yaml("a")).write("base/b.yaml", project_yaml("b"));
     for rest in ["namePrefix: x-", "namespace: other", "bases: [../base]", "bases: ['https://example.com/a.yaml']"] {
         sandbox.write("in/kustomization.yaml", format!("resources: [a.yaml]\n{rest}\n"));
         assert_eq!(sandbox.json("validate -f in").exits(0).findings("input/kustomization").len(), 1, "{rest}");
         sandbox.run("apply --target local -f in").exits(2).says("-k in");
     }
-    sandbox.write("in/patch.yaml", project("a"));
+    sandbox.write("in/patch.yaml", project_yaml("a"));
     sandbox.write("in/kustomization.yaml", "resources: [a.yaml]\npatches: [{path: patch.yaml}]\n");
     assert_eq!(sandbox.json("validate -f in").exits(0).rules("warning"), ["input/kustomization"]);
 }
@@ -104,22 +109,16 @@ fn a_kustomization_that_changes_its_resources_stops_an_apply() {
 #[cfg(unix)]
 #[test]
 fn k_reads_what_kustomize_or_kubectl_prints() {
-    use std::os::unix::fs::PermissionsExt;
-
     let sandbox = Sandbox::new().env("PATH", "bin");
     sandbox.write("overlay/kustomization.yaml", "");
     sandbox.run("render -k overlay").exits(2).says("neither was found");
-    let install = |name: &str, script: String| {
-        sandbox.write(name, format!("#!/bin/sh\n{script}\n"));
-        std::fs::set_permissions(sandbox.path(name), std::fs::Permissions::from_mode(0o755)).unwrap();
-    };
-    install("bin/kubectl", format!("echo \"{}\"", project("$1")));
+    sandbox.script("bin/kubectl", &format!("echo \"{}\"", project_yaml("$1")));
     assert_eq!(rendered(&sandbox, "-k overlay"), ["kustomize"]);
-    install("bin/kustomize", format!("echo \"{}\"", project("$1")));
+    sandbox.script("bin/kustomize", &format!("echo \"{}\"", project_yaml("$1")));
     assert_eq!(rendered(&sandbox, "-k overlay"), ["build"]);
-    install("bin/kustomize", "echo 'no such base' >&2; exit 1".into());
+    sandbox.script("bin/kustomize", "echo 'no such base' >&2; exit 1");
     sandbox.run("render -k overlay").exits(2).says("no such base");
-    install("bin/kustomize", r#"echo 'in {"stringData":{"a":"hunter2"}}' >&2; exit 1"#.into());
+    sandbox.script("bin/kustomize", r#"echo 'in {"stringData":{"a":"hunter2"}}' >&2; exit 1"#);
     sandbox.run("render -k overlay").exits(2).never_says("hunter2");
 }
 
@@ -129,8 +128,8 @@ fn a_tests_fixture_is_skipped_only_among_tests() {
     let test = "apiVersion: argoplan/v1\nkind: PolicyTest\nmetadata: {name: t}\nspec:\n  cases:\n  \
         - {name: a, operation: UPDATE, oldObjectFile: ../real.yaml, objectFile: new.yaml, expect: {allowed: true}}\n";
     sandbox
-        .write("in/real.yaml", project("real"))
-        .write("in/tests/new.yaml", project("new"))
+        .write("in/real.yaml", project_yaml("real"))
+        .write("in/tests/new.yaml", project_yaml("new"))
         .write("in/tests/t.yaml", test);
     assert_eq!(rendered(&sandbox, "-f in"), ["real", "t"]);
 }

@@ -5,46 +5,42 @@ mod limits;
 mod recorded;
 mod secrets;
 
-use crate::support::Sandbox;
-
-const PROJECT: &str = "apiVersion: argoproj.io/v1alpha1\nkind: AppProject\nmetadata:\n  name: NAME\nspec: {}\n";
-
-fn project(name: &str) -> String {
-    PROJECT.replace("NAME", name)
-}
+use crate::support::*;
 
 /// The names of the objects that `render` prints.
 #[track_caller]
 fn rendered(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
-    let items = sandbox.json(&format!("render {arguments}")).exits(0).list("items");
-    items.iter().map(|item| item["metadata"]["name"].as_str().unwrap().to_owned()).collect()
+    sandbox.json(&format!("render {arguments}")).exits(0).item_names()
 }
 
 #[test]
 fn a_broken_manifest_in_a_directory_is_an_error() {
     let secret = |label: &str| format!("apiVersion: v1\nkind: Secret\nmetadata:\n  name: a\n  {label}\n");
     for (text, help) in [
-        (project("a").replace("kind:", "Kind:"), "did you mean `kind`?"),
-        (project("a").replace("apiVersion:", "apiversion:"), "did you mean `apiVersion`?"),
-        (project("a").replace("metadata:", "metdata:"), "did you mean `metadata`?"),
-        (project("a").replace("AppProject", "Aplication"), "did you mean `Application`?"),
-        (project("a").replace("AppProject", "appproject"), "did you mean `AppProject`?"),
-        (project("a").replace("AppProject", "Project"), "did you mean `AppProject`?"),
-        (project("a").replace("v1alpha1", "v1"), "write `apiVersion: argoproj.io/v1alpha1`"),
-        (project("a").replace("argoproj.io", "argocd.io"), "write `apiVersion: argoproj.io/v1alpha1`"),
-        (project("a").replace("argoproj.io/v1alpha1", "v1"), "write `apiVersion: argoproj.io/v1alpha1`"),
-        (project("a").replace("apiVersion: argoproj.io/v1alpha1\n", ""), "write `apiVersion: argoproj.io/v1alpha1`"),
-        (project("a").replace("kind: AppProject\n", ""), "add it"),
-        (project("a").replace("  name: a", "  labels: {}"), "add `metadata.name`"),
-        (project("a").replace("  name: a", "name: a"), "indented"),
-        (project("a").replace("name:", "generateName:"), "write `name`"),
-        (project("1"), "put it in quotes"),
+        (project_yaml("a").replace("kind:", "Kind:"), "did you mean `kind`?"),
+        (project_yaml("a").replace("apiVersion:", "apiversion:"), "did you mean `apiVersion`?"),
+        (project_yaml("a").replace("metadata:", "metdata:"), "did you mean `metadata`?"),
+        (project_yaml("a").replace("AppProject", "Aplication"), "did you mean `Application`?"),
+        (project_yaml("a").replace("AppProject", "appproject"), "did you mean `AppProject`?"),
+        (project_yaml("a").replace("AppProject", "Project"), "did you mean `AppProject`?"),
+        (project_yaml("a").replace("v1alpha1", "v1"), "write `apiVersion: argoproj.io/v1alpha1`"),
+        (project_yaml("a").replace("argoproj.io", "argocd.io"), "write `apiVersion: argoproj.io/v1alpha1`"),
+        (project_yaml("a").replace("argoproj.io/v1alpha1", "v1"), "write `apiVersion: argoproj.io/v1alpha1`"),
+        (
+            project_yaml("a").replace("apiVersion: argoproj.io/v1alpha1\n", ""),
+            "write `apiVersion: argoproj.io/v1alpha1`",
+        ),
+        (project_yaml("a").replace("kind: AppProject\n", ""), "add it"),
+        (project_yaml("a").replace("  name: a", "  labels: {}"), "add `metadata.name`"),
+        (project_yaml("a").replace("  name: a", "name: a"), "indented"),
+        (project_yaml("a").replace("name:", "generateName:"), "write `name`"),
+        (project_yaml("1"), "put it in quotes"),
         ("kind: Application\n".into(), "write `apiVersion"),
         ("// the project\n{\"kind\":\"AppProject\"}".into(), "JSON has none"),
         ("../projects/a.yaml".into(), "a manifest is a map"),
         ("metadata:\n  name: a\nspec: {}\n".into(), "add it"),
         ("apiVersion: argoproj.io/v1al".into(), "add it"),
-        (project("a") + "---\nsourceRepos: []\n", "add it"),
+        (project_yaml("a") + "---\nsourceRepos: []\n", "add it"),
         ("apiVersion: v1\nkind: List\nitem: []\n".into(), "put its manifests there"),
         (secret("labels: {argocd.argoproj.io/secret-type: repositry}"), "did you mean `repository`?"),
         (
@@ -69,7 +65,7 @@ fn other_kinds_are_notes_until_they_would_be_left_out() {
     let others =
         [("apps/v1", "Deployment"), ("argoproj.io/v1alpha1", "Rollout"), ("kargo.akuity.io/v1alpha1", "Project")];
     let text: String = namesakes.into_iter().chain(others).map(|(version, kind)| other(version, kind)).collect();
-    sandbox.write("a.yaml", project("a") + &text);
+    sandbox.write("a.yaml", project_yaml("a") + &text);
     assert_eq!(sandbox.json("validate -f a.yaml").exits(0).findings("input/unsupported-kind").len(), 5);
     assert_eq!(sandbox.json("diff --target local -f a.yaml").exits(2).rules("error"), ["input/unsupported-kind"; 5]);
 }
@@ -85,7 +81,7 @@ fn a_setting_outside_argo_cds_namespace_is_an_error() {
 #[test]
 fn a_missing_namespace_does_not_hide_a_duplicate() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.yaml", project("a")).write("b.yaml", project("a\n  namespace: argocd"));
+    sandbox.write("a.yaml", project_yaml("a")).write("b.yaml", project_yaml("a\n  namespace: argocd"));
     sandbox.run("validate -f a.yaml -f b.yaml").exits(1).says("input/duplicate").says("a.yaml:4:9").says("b.yaml:4:9");
 }
 
@@ -112,7 +108,7 @@ fn an_unknown_field_of_akuitys_kinds_warns_and_is_kept() {
 
 #[test]
 fn what_a_paste_leaves_behind_is_named() {
-    let manifest = project("a");
+    let manifest = project_yaml("a");
     for (text, cause) in [
         (format!("```yaml\n{manifest}```\n"), "Markdown fences"),
         (manifest.replacen("apiVersion: ", "apiVersion:\u{a0}", 1), "no-break spaces"),

@@ -2,9 +2,8 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde_json::Value;
 
-use crate::support::{Run, Sandbox, recorded};
+use crate::support::*;
 
 fn reading_errors(run: &Run) -> Vec<Value> {
     let is_reading = |rule: &str| ["yaml/", "input/", "schema/"].iter().any(|family| rule.starts_with(family));
@@ -53,7 +52,7 @@ fn reads_as_kubectl(cases: &str) {
 fn judges_as_the_server(cases: &str) {
     let sandbox = Sandbox::new();
     for case in recorded(cases) {
-        let run = sandbox.write_json("input.json", &[case["manifest"].clone()]).json("validate -f input.json");
+        let run = sandbox.on("validate", &[case["manifest"].clone()]);
         let errors = reading_errors(&run);
         assert_eq!(errors.is_empty(), case["accepted"], "{}: {errors:?}, {}", case["id"], case["message"]);
     }

@@ -1,6 +1,6 @@
 //! No excerpt and no message of a finding about input shows a secret.
 
-use crate::support::Sandbox;
+use crate::support::*;
 
 const HEAD: &str = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: argocd-secret\n";
 

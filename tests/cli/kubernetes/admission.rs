@@ -1,10 +1,8 @@
 //! The answers of kube-apiserver 1.34.3.
 
 use rayon::prelude::*;
-use serde_json::{Value, json};
 
-use crate::support::policies::on;
-use crate::support::{Sandbox, recorded};
+use crate::support::*;
 
 /// Fails with every disagreement at once.
 fn agree(file: &str, check: impl Fn(&Value) -> Option<String> + Sync) {
@@ -17,7 +15,7 @@ fn agree(file: &str, check: impl Fn(&Value) -> Option<String> + Sync) {
 #[test]
 fn policies_are_saved_or_refused_as_by_the_server() {
     agree("conformance/policies.jsonl", |case| {
-        let run = on(&Sandbox::new(), "validate --target kube", case["manifests"].as_array().unwrap());
+        let run = validate_kube(case["manifests"].as_array().unwrap());
         let errors: Vec<Value> =
             run.list("diagnostics").into_iter().filter(|finding| finding["severity"] == "error").collect();
         // The server leaves out indexes and keys in some paths, and names both lists where one would do.
@@ -42,8 +40,8 @@ fn requests_get_the_servers_answer() {
         request["name"] = case["id"].clone();
         request["expect"] = json!({"allowed": true});
         request.as_object_mut().unwrap().retain(|_, value| !value.is_null());
-        let suite = json!({"apiVersion": "argoplan/v1", "kind": "PolicyTest", "metadata": {"name": "suite"}, "spec": {"cases": [request]}});
-        let run = on(&Sandbox::new(), "test", &[case["manifests"].as_array().unwrap().as_slice(), &[suite]].concat());
+        let suite = policy_test("suite", &[request]);
+        let run = run_on("test", &[case["manifests"].as_array().unwrap().as_slice(), &[suite]].concat());
         let Some(answer) = run.list("cases").pop() else { return Some(run.text()) };
         let differs = |key: &&str| answer[*key] != case[*key];
         ["allowed", "message", "warnings"]

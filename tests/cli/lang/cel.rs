@@ -1,29 +1,15 @@
 //! The CEL engine, through the binary.
 
-use serde_json::{Value, json};
-
-use crate::support::{BINARY, Run, Sandbox};
+use crate::support::*;
 
 /// Runs `argoplan test` on one validation, with 2 GB of data and two minutes of processor time at most.
 fn judge(expression: &str) -> Run {
     let rule = json!({"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE"], "resources": ["*"]});
-    let application = json!({
-        "apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "web"},
-        "spec": {"project": "default", "destination": {}},
-    });
-    let document = |version: &str, kind: &str, spec: Value| json!({"apiVersion": version, "kind": kind, "metadata": {"name": "heavy"}, "spec": spec});
-    let admission = "admissionregistration.k8s.io/v1";
-    let policy = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": expression}]});
-    let binding = json!({"policyName": "heavy", "validationActions": ["Deny"]});
-    let suite = json!({"cases": [{"name": "web", "object": application, "expect": {"allowed": true}}]});
-    let sandbox = Sandbox::new();
-    let documents = [
-        document(admission, "ValidatingAdmissionPolicy", policy),
-        document(admission, "ValidatingAdmissionPolicyBinding", binding),
-        document("argoplan/v1", "PolicyTest", suite),
-    ];
-    sandbox.write_json("policy.json", &documents);
-    let capped = r#"ulimit -d 2000000; ulimit -t 120; exec "$0" test -f policy.json -o json"#;
+    let application = argo("Application", "web", json!({"project": "default", "destination": {}}));
+    let policy = policy_of("heavy", expression).with("spec matchConstraints resourceRules", json!([rule]));
+    let suite = policy_test("heavy", &[json!({"name": "web", "object": application, "expect": {"allowed": true}})]);
+    let sandbox = given(&[policy, binding("heavy", "heavy"), suite]);
+    let capped = r#"ulimit -d 2000000; ulimit -t 120; exec "$0" test -f in.json -o json"#;
     Run::of(sandbox.program("sh").args(["-c", capped, BINARY]))
 }
 

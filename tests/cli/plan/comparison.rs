@@ -1,14 +1,9 @@
 //! What counts as a difference. The live side is written out, as a server would return it.
 
-use serde_json::{Value, json};
-
-use crate::support::Sandbox;
-use crate::support::manifests::*;
+use crate::support::*;
 
 fn differs(flags: &str, live: Value, declared: Value) -> bool {
-    let sandbox = Sandbox::new();
-    sandbox.write_json("live.json", &[live]).write_json("declared.json", &[declared]);
-    !sandbox.json(&format!("diff -f declared.json --against live.json {flags}")).changes().is_empty()
+    !diff_files(&[live], &[declared], flags).changes().is_empty()
 }
 
 #[test]
@@ -25,7 +20,7 @@ fn what_servers_and_controllers_write_is_no_drift() {
         ("metadata annotations kubectl.kubernetes.io/last-applied-configuration", json!("{}")),
     ];
     for (path, value) in written {
-        assert!(!differs("", with(app("web"), path, value), app("web")), "{path}");
+        assert!(!differs("", app("web").with(path, value), app("web")), "{path}");
     }
 }
 
@@ -41,26 +36,26 @@ fn what_argo_cd_normalises_away_is_no_drift() {
     ];
     for target in ["--target local", "--target kube"] {
         for (path, value) in spelt_out.clone() {
-            assert!(!differs(target, app("web"), with(app("web"), path, value)), "{path}");
+            assert!(!differs(target, app("web"), app("web").with(path, value)), "{path}");
         }
     }
 }
 
 #[test]
 fn an_empty_value_that_is_a_setting_is_a_difference() {
-    let helm = |values: Value| with(app("web"), "spec source helm valuesObject", values);
-    let automated = |settings: Value| with(app("web"), "spec syncPolicy automated", settings);
-    let generators = |generators: Value| with(app_set("set"), "spec generators", generators);
+    let helm = |values: Value| app("web").with("spec source helm valuesObject", values);
+    let automated = |settings: Value| app("web").with("spec syncPolicy automated", settings);
+    let generators = |generators: Value| app_set("set").with("spec generators", generators);
     let pairs = [
         (app("web"), automated(json!({}))),
         (automated(json!({})), automated(json!({"enabled": false}))),
-        (app("web"), with(app("web"), "spec revisionHistoryLimit", json!(0))),
-        (app("web"), with(app("web"), "spec source plugin", json!({}))),
-        (app("web"), with(app("web"), "metadata labels canary", json!(""))),
+        (app("web"), app("web").with("spec revisionHistoryLimit", 0)),
+        (app("web"), app("web").with("spec source plugin", json!({}))),
+        (app("web"), app("web").with("metadata labels canary", "")),
         (helm(json!({"a": 1})), helm(json!({"a": 1, "tls": false}))),
         (helm(json!({"a": 1})), helm(json!({"a": 1, "affinity": null}))),
-        (project("p"), with(project("p"), "spec namespaceResourceWhitelist", json!([]))),
-        (project("p"), with(project("p"), "spec orphanedResources", json!({}))),
+        (project("p"), project("p").with("spec namespaceResourceWhitelist", json!([]))),
+        (project("p"), project("p").with("spec orphanedResources", json!({}))),
         (generators(json!([{}])), generators(json!([{"clusters": {}}]))),
     ];
     for (old, new) in pairs {
@@ -79,12 +74,12 @@ fn an_empty_tool_in_one_of_several_sources_counts_on_a_cluster() {
 
 #[test]
 fn defaults_of_policies_and_spellings_of_secrets_are_no_drift() {
-    let mut defaulted = with(policy("p"), "spec failurePolicy", json!("Fail"));
-    defaulted = with(defaulted, "spec matchConstraints objectSelector", json!({}));
+    let mut defaulted = policy("p").with("spec failurePolicy", "Fail");
+    defaulted = defaulted.with("spec matchConstraints objectSelector", json!({}));
     defaulted["spec"]["matchConstraints"]["resourceRules"][0]["scope"] = json!("*");
     assert!(!differs("", defaulted, policy("p")));
 
-    let mut encoded = with(repository_secret("repo", ""), "stringData", json!(null));
+    let mut encoded = repository_secret("repo", "").with("stringData", json!(null));
     encoded["data"] = json!({"url": "aHR0cHM6Ly9naXQuZXhhbXBsZS5jb20vYS5naXQ=", "password": "aHVudGVyMg=="});
     assert!(!differs("", encoded.clone(), repository_secret("repo", "hunter2")));
     assert!(differs("", encoded, repository_secret("repo", "hunter3")));
@@ -95,15 +90,15 @@ fn akuity_patches_its_kinds_and_merges_config_maps_by_key() {
     let allow = |ip: &str| json!([{"ip": ip}]);
     let sandbox = holding(&[
         instance("default", json!({"imageUpdaterEnabled": true, "ipAllowList": allow("192.0.2.0/24")})),
-        config_map("argocd-cm", json!({"exec.enabled": "true", "helm.enabled": "false"})),
-        with(app("web"), "spec revisionHistoryLimit", json!(3)),
+        argocd_cm(json!({"exec.enabled": "true", "helm.enabled": "false"})),
+        app("web").with("spec revisionHistoryLimit", 3),
     ]);
     let input = [
         instance("default", json!({"ipAllowList": allow("198.51.100.0/24")})),
-        config_map("argocd-cm", json!({"exec.enabled": "false"})),
+        argocd_cm(json!({"exec.enabled": "false"})),
         app("web"),
     ];
-    sandbox.write_json("input.json", &input).run("apply -f input.json").exits(0);
+    sandbox.write_json("in.json", &input).run("apply -f in.json").exits(0);
     let items = sandbox.json("export").list("items");
     assert_eq!(
         items[0]["spec"]["instanceSpec"],
@@ -111,30 +106,30 @@ fn akuity_patches_its_kinds_and_merges_config_maps_by_key() {
     );
     assert_eq!(items[1]["data"], json!({"exec.enabled": "false", "helm.enabled": "false"}));
     assert_eq!(items[2]["spec"], app_spec());
-    assert_eq!(sandbox.json("diff -f input.json --against before.json").findings("platform/key-stays").len(), 2);
+    assert_eq!(sandbox.json("diff -f in.json --against before.json").findings("platform/key-stays").len(), 2);
 }
 
 #[test]
 fn what_akuity_would_ignore_round_or_refuse_is_reported() {
-    let sandbox = holding(&[with(cluster("edge"), "metadata namespace", "akuity".into())]);
+    let sandbox = holding(&[cluster("edge").in_namespace("akuity")]);
     let cases = [
-        ("platform/ignored", config_map("argocd-cm", json!({"resource.respectRBAC": "strict"}))),
-        ("platform/number", with(app("web"), "spec source helm valuesObject id", json!(9007199254740993_i64))),
-        ("platform/immutable", with(cluster("edge"), "metadata namespace", "other".into())),
+        ("platform/ignored", argocd_cm(json!({"resource.respectRBAC": "strict"}))),
+        ("platform/number", app("web").with("spec source helm valuesObject id", 9007199254740993_i64)),
+        ("platform/immutable", cluster("edge").in_namespace("other")),
         ("input/instance-name", instance("other", json!({}))),
     ];
     for (rule, manifest) in cases {
-        let run = sandbox.write_json("input.json", &[manifest]).json("diff default -f input.json");
+        let run = sandbox.on("diff default", &[manifest]);
         assert_eq!(run.findings(rule).len(), 1, "{}", run.stdout);
     }
 }
 
 #[test]
 fn an_old_problem_in_an_untouched_object_only_warns() {
-    let typo = with(app("old"), "spec prunee", json!(true));
+    let typo = app("old").with("spec prunee", true);
     let sandbox = Sandbox::new();
     sandbox.write_json("base.json", std::slice::from_ref(&typo)).write_json("same.json", &[typo.clone(), app("new")]);
-    sandbox.write_json("edited.json", &[with(typo, "spec source path", "elsewhere".into())]);
+    sandbox.write_json("edited.json", &[typo.with("spec source path", "elsewhere")]);
     let run = sandbox.json("validate -f same.json --against base.json").exits(0);
     assert_eq!(run.findings("schema/unknown-field")[0]["severity"], "warning");
     sandbox.run("validate -f same.json").exits(1);
@@ -152,9 +147,9 @@ fn a_dropped_setting_that_akuity_keeps_is_warned_of() {
 
 #[test]
 fn what_servers_fill_in_is_neither_drift_nor_a_dropped_setting() {
-    let (_server, sandbox) = crate::support::served::Served::with_sandbox("--instance prod");
-    let labelled = with(cluster("edge"), "metadata labels onepassword", json!("enabled"));
-    let input = [instance("prod", json!({})), labelled, config_map("argocd-cm", json!({"exec.enabled": "true"}))];
+    let (_server, sandbox) = Served::with_sandbox("--instance prod");
+    let labelled = cluster("edge").with("metadata labels onepassword", "enabled");
+    let input = [instance("prod", json!({})), labelled, argocd_cm(json!({"exec.enabled": "true"}))];
     sandbox.write_json("in.json", &input).run("apply -f in.json").exits(0);
     sandbox.write("export.yaml", sandbox.run("export prod").exits(0).says("onepassword: enabled").stdout);
     sandbox.run("validate -f in.json --against export.yaml --deny warnings").exits(0);

@@ -1,9 +1,6 @@
 //! No object is pruned because its file was hidden or damaged.
 
-use serde_json::json;
-
-use crate::support::manifests::*;
-use crate::support::{Run, Sandbox};
+use crate::support::*;
 
 const BOTH: [&str; 2] = ["Application one", "Application two"];
 
@@ -194,8 +191,8 @@ fn an_emptied_resource_of_a_kustomization_stops_a_prune() {
         .write("in/kustomization.yaml", "resources: [one.json, team]")
         .write("in/team/kustomization.yaml", "resources: [two.json]");
     // Like kustomize, it prints nothing for an empty resource.
-    sandbox.write("bin/kustomize", "#!/bin/sh\ncat in/one.json in/team/two.json\n").shell("chmod +x bin/kustomize");
-    let sandbox = sandbox.env("PATH", &format!("bin:{}", std::env::var("PATH").unwrap()));
+    sandbox.script("bin/kustomize", "cat in/one.json in/team/two.json");
+    let sandbox = sandbox.on_path("bin");
     sandbox.run("diff -k in --prune apps").exits(0);
     let run = sandbox.write("in/team/two.json", "").json("apply -k in --prune apps").exits(2);
     assert_eq!(run.says("in/team/two.json is empty").rules("error"), ["prune/incomplete-input"]);

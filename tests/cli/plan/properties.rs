@@ -1,10 +1,8 @@
 //! Seeded properties of the plan, over generated instances.
 
 use fastrand::Rng;
-use serde_json::{Value, json};
 
-use crate::support::Sandbox;
-use crate::support::manifests::*;
+use crate::support::*;
 
 const WORDS: [&str; 12] =
     ["", "on", "null", "0644", "1e3", "a: b", "two\nlines\n", " lead", "#", "é😀", "<<", "2026-01-01"];
@@ -36,17 +34,17 @@ fn generated(rng: &mut Rng) -> Vec<Value> {
             ("metadata annotations note", word(rng)),
         ];
         let application =
-            optional.into_iter().filter(|_| rng.bool()).fold(app(name), |app, (path, value)| with(app, path, value));
+            optional.into_iter().filter(|_| rng.bool()).fold(app(name), |app, (path, value)| app.with(path, value));
         let units = [
             vec![application],
-            vec![with(project(name), "spec description", word(rng))],
-            vec![with(cluster(name), "spec data redisTunneling", rng.bool().into())],
+            vec![project(name).with("spec description", word(rng))],
+            vec![cluster(name).with("spec data redisTunneling", rng.bool())],
             vec![repository_secret(name, word(rng).as_str().unwrap())],
             vec![policy(name), binding(&format!("{name}-{}", rng.u8(..2)), name)],
         ];
         objects.extend(units.into_iter().filter(|_| rng.bool()).flatten());
     }
-    objects.push(config_map("argocd-cm", json!({format!("key{}", rng.u8(..3)): word(rng)})));
+    objects.push(argocd_cm(json!({format!("key{}", rng.u8(..3)): word(rng)})));
     objects
 }
 
@@ -56,8 +54,8 @@ fn a_second_plan_is_empty_and_so_is_that_of_an_export() {
         let rng = &mut Rng::with_seed(seed);
         let sandbox = holding(&generated(rng));
         let prune = if rng.bool() { "--prune all" } else { "" };
-        sandbox.write_json("input.json", &generated(rng)).run(&format!("apply -f input.json {prune}")).exits(0);
-        sandbox.run(&format!("diff -f input.json {prune}")).exits(0);
+        sandbox.write_json("in.json", &generated(rng)).run(&format!("apply -f in.json {prune}")).exits(0);
+        sandbox.run(&format!("diff -f in.json {prune}")).exits(0);
         sandbox.run_with_stdin("diff -f - --prune all", &sandbox.run("export").stdout).exits(0);
     }
 }

@@ -1,9 +1,6 @@
-use serde_json::{Value, json};
+//! What `--prune` deletes, and what it spares.
 
-use crate::support::Sandbox;
-use crate::support::manifests::*;
-
-const CASCADE: &str = "resources-finalizer.argocd.argoproj.io";
+use crate::support::*;
 
 /// One object of each prunable kind, all with this name.
 fn one_of_each(name: &str) -> Vec<Value> {
@@ -50,13 +47,13 @@ fn each_word_deletes_its_kinds_and_nothing_else() {
         ("--prune all", everything.iter().map(String::as_str).collect()),
     ];
     for (flags, gone) in cases {
-        let settings = config_map("argocd-cm", json!({"exec.enabled": "true"}));
+        let settings = argocd_cm(json!({"exec.enabled": "true"}));
         let sandbox = holding(&[one_of_each("kept"), one_of_each("old"), vec![settings]].concat());
         let mut after = stored(&sandbox);
         after.retain(|object| !gone.iter().any(|kind| *object == format!("{kind} old")));
         assert_eq!(after.len(), 19 - gone.len());
 
-        sandbox.write_json("input.json", &one_of_each("kept")).run(&format!("apply -f input.json {flags}")).exits(0);
+        sandbox.write_json("in.json", &one_of_each("kept")).run(&format!("apply -f in.json {flags}")).exits(0);
         assert_eq!(stored(&sandbox), after, "{flags}");
     }
 }
@@ -64,19 +61,19 @@ fn each_word_deletes_its_kinds_and_nothing_else() {
 #[test]
 fn policies_if_declared_waits_for_the_first_policy() {
     let sandbox = holding(&[policy("old"), binding("old", "old"), app("web")]);
-    sandbox.write_json("input.json", &[app("web")]);
-    sandbox.run("diff -f input.json --prune admission-policies-if-declared").exits(0);
-    sandbox.run("diff -f input.json --prune admission-policies").exits(1);
+    sandbox.write_json("in.json", &[app("web")]);
+    sandbox.run("diff -f in.json --prune admission-policies-if-declared").exits(0);
+    sandbox.run("diff -f in.json --prune admission-policies").exits(1);
 }
 
 #[test]
 fn nothing_is_deleted_without_prune_except_bindings_of_a_reapplied_policy() {
     let sandbox =
         holding(&[policy("a"), binding("a1", "a"), binding("a2", "a"), policy("b"), binding("b1", "b"), app("web")]);
-    sandbox.write_json("input.json", &[policy("a"), binding("a1", "a"), binding("a3", "a")]);
-    sandbox.run("diff -f input.json").exits(1).says("policy a is applied without this binding");
+    sandbox.write_json("in.json", &[policy("a"), binding("a1", "a"), binding("a3", "a")]);
+    sandbox.run("diff -f in.json").exits(1).says("policy a is applied without this binding");
     assert_eq!(
-        sandbox.json("apply -f input.json").exits(0).changes(),
+        sandbox.json("apply -f in.json").exits(0).changes(),
         ["create ValidatingAdmissionPolicyBinding a3", "delete ValidatingAdmissionPolicyBinding a2"]
     );
     let names: Vec<String> = stored(&sandbox).iter().map(|object| object.split(' ').nth(1).unwrap().into()).collect();
@@ -85,27 +82,21 @@ fn nothing_is_deleted_without_prune_except_bindings_of_a_reapplied_policy() {
 
 #[test]
 fn built_in_and_owned_objects_are_never_pruned() {
-    let reference =
-        json!([{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "name": "set", "uid": "1"}]);
-    let tracked = |name: &str, parent: &str| {
-        let id = format!("{parent}:argoproj.io/Application:argocd/{name}");
-        with(app(name), "metadata annotations argocd.argoproj.io/tracking-id", id.into())
-    };
-    let labelled =
-        |name: &str, instance: &str| with(app(name), "metadata labels app.kubernetes.io/instance", instance.into());
+    let tracked = |name: &str, parent: &str| app(name).tracked_by(parent, name);
+    let labelled = |name: &str, instance: &str| app(name).with("metadata labels app.kubernetes.io/instance", instance);
     let base = [
         project("default"),
         cluster("in-cluster"),
         app("root"),
-        with(app("generated"), "metadata ownerReferences", reference),
+        app("generated").owned_by_set("set"),
         tracked("child", "root"),
         labelled("labelled-child", "root"),
         labelled("from-helm", "some-release"),
         tracked("self-managed", "self-managed"),
     ];
     let sandbox = Sandbox::new();
-    sandbox.write_json("base.json", &base).write_json("input.json", &[app("root")]);
-    let run = sandbox.json("diff -f input.json --against base.json --prune all").exits(1);
+    sandbox.write_json("base.json", &base).write_json("in.json", &[app("root")]);
+    let run = sandbox.json("diff -f in.json --against base.json --prune all").exits(1);
     assert_eq!(run.changes(), ["delete Application self-managed", "delete Application from-helm"]);
     assert_eq!(run.findings("prune/spared").len(), 1);
 }
@@ -115,7 +106,7 @@ fn a_broken_or_empty_input_never_prunes() {
     let sandbox = holding(&[app("a"), app("b")]);
     let before = sandbox.tree(".argoplan");
     sandbox.write_json("broken/a.json", &[app("a")]).write("broken/b.yaml", "kind: [Application\n");
-    sandbox.write_json("misspelt/a.json", &[app("a"), with(app("b"), "kind", "Aplication".into())]);
+    sandbox.write_json("misspelt/a.json", &[app("a"), app("b").with("kind", "Aplication")]);
     sandbox.write("empty/notes.txt", "");
     for input in ["broken", "misspelt", "empty", "missing"] {
         let run = sandbox.json(&format!("apply -f {input} --prune all")).exits(2);
@@ -130,35 +121,35 @@ fn a_broken_or_empty_input_never_prunes() {
 
 #[test]
 fn a_dangerous_delete_needs_its_rule_allowed() {
-    let on = |destination: Value| with(app("user"), "spec destination", destination);
-    let finalized = |finalizer: String| with(app("old"), "metadata finalizers", json!([finalizer]));
-    let preserving_but_finalized = with(app_set("old"), "spec template metadata finalizers", json!([CASCADE]));
+    let on = |destination: Value| app("user").with("spec destination", destination);
+    let finalized = |finalizer: String| app("old").with("metadata finalizers", json!([finalizer]));
+    let preserving_but_finalized = app_set("old").with("spec template metadata finalizers", json!([CASCADE]));
     let cases = [
         ("prune/cascade", finalized(CASCADE.into()), app("user")),
         ("prune/cascade", finalized(format!("{CASCADE}/background")), app("user")),
-        ("prune/cascade", with(app_set("old"), "spec syncPolicy", json!({})), app("user")),
+        ("prune/cascade", app_set("old").with("spec syncPolicy", json!({})), app("user")),
         ("prune/cascade", preserving_but_finalized, app("user")),
-        ("prune/project-in-use", project("old"), with(app("user"), "spec project", "old".into())),
-        ("prune/project-in-use", project("old"), with(app_set("user"), "spec template spec project", "old".into())),
+        ("prune/project-in-use", project("old"), app("user").with("spec project", "old")),
+        ("prune/project-in-use", project("old"), app_set("user").with("spec template spec project", "old")),
         ("prune/cluster-in-use", cluster("old"), on(json!({"name": "old"}))),
         ("prune/cluster-in-use", cluster("old"), on(json!({"server": "http://cluster-old:8001"}))),
     ];
     for (rule, doomed, kept) in cases {
         // The annotation is no way round a guard.
-        let doomed = with(doomed, "metadata annotations argoplan/allow", rule.into());
+        let doomed = doomed.with("metadata annotations argoplan/allow", rule);
         let sandbox = holding(&[doomed, kept.clone()]);
-        sandbox.write_json("input.json", &[kept]);
-        assert_eq!(sandbox.json("apply -f input.json --prune all").exits(2).findings(rule)[0]["severity"], "error");
+        sandbox.write_json("in.json", &[kept]);
+        assert_eq!(sandbox.json("apply -f in.json --prune all").exits(2).findings(rule)[0]["severity"], "error");
         assert_eq!(stored(&sandbox).len(), 2);
-        sandbox.run(&format!("apply -f input.json --prune all --allow {rule}")).exits(0);
+        sandbox.run(&format!("apply -f in.json --prune all --allow {rule}")).exits(0);
         assert_eq!(stored(&sandbox).len(), 1);
     }
 }
 
 #[test]
 fn a_project_goes_quietly_together_with_its_applications() {
-    let sandbox = holding(&[project("old"), with(app("old"), "spec project", "old".into()), app("web")]);
-    let run = sandbox.write_json("input.json", &[app("web")]).json("apply -f input.json --prune all").exits(0);
+    let sandbox = holding(&[project("old"), app("old").with("spec project", "old"), app("web")]);
+    let run = sandbox.on("apply --prune all", &[app("web")]).exits(0);
     assert_eq!(run.changes(), ["delete Application old", "delete AppProject old"]);
 }
 
@@ -176,7 +167,7 @@ fn a_source_that_went_missing_prunes_nothing() {
     assert_eq!(sandbox.json("apply -f empty").exits(2).rules("error"), ["input/empty"]);
 
     let mut from_inside = sandbox.command("diff --target local:../.argoplan -f . -f ../in --prune apps");
-    crate::support::Run::of(from_inside.current_dir(sandbox.path("empty"))).exits(2).says("prune/empty-input");
+    Run::of(from_inside.current_dir(sandbox.path("empty"))).exits(2).says("prune/empty-input");
     std::os::unix::fs::symlink("../in/a.json", sandbox.path("empty/a.json")).unwrap();
     sandbox.run("diff -f in -f empty --prune apps").exits(1);
 
@@ -185,7 +176,7 @@ fn a_source_that_went_missing_prunes_nothing() {
     std::fs::remove_file(sandbox.path("in/team")).unwrap();
 
     let case = json!({"name": "b", "objectFile": "test/b.json", "expect": {"allowed": true}});
-    let suite = manifest("argoplan/v1", "PolicyTest", "suite", json!({"cases": [case]}));
+    let suite = policy_test("suite", &[case]);
     sandbox.write_json("in/test/b.json", &[app("b")]).write_json("in/suite.json", &[suite]);
     assert_eq!(sandbox.json("apply -f in --prune apps").exits(2).rules("error"), ["prune/incomplete-input"]);
 

@@ -1,14 +1,6 @@
 //! `diff --save-plan` and `apply --plan`.
 
-use serde_json::{Value, json};
-
-use crate::support::manifests::*;
-use crate::support::served::Served;
-use crate::support::{Run, Sandbox, repository};
-
-fn at(name: &str, revision: &str) -> Value {
-    with(app(name), "spec source targetRevision", revision.into())
-}
+use crate::support::*;
 
 /// `run` runs a command on an empty instance of some target.
 pub fn only_the_saved_plan_is_applied(sandbox: &Sandbox, run: impl Fn(&str) -> Run) {
@@ -22,19 +14,19 @@ pub fn only_the_saved_plan_is_applied(sandbox: &Sandbox, run: impl Fn(&str) -> R
         assert_eq!(refusal.rules("error"), ["target/changed"]);
         assert_eq!(run("export").stdout, before);
     };
-    apply(&[at("web", "v1")]);
-    sandbox.write_json("in.json", &[at("web", "v1")]);
+    apply(&[app("web").at_revision("v1")]);
+    sandbox.write_json("in.json", &[app("web").at_revision("v1")]);
     run("diff -f in.json --prune apps --save-plan plan.json").exits(0);
     run("apply -f in.json --prune apps --plan plan.json").exits(0);
     apply(&[app("arrived")]);
     refused("arrived: the saved plan does not delete it");
 
-    sandbox.write_json("in.json", &[at("web", "v2")]);
+    sandbox.write_json("in.json", &[app("web").at_revision("v2")]);
     run("diff -f in.json --prune apps --save-plan plan.json").exits(1);
-    sandbox.write_json("in.json", &[at("web", "v3")]);
+    sandbox.write_json("in.json", &[app("web").at_revision("v3")]);
     refused("web: it has changed in the input");
-    sandbox.write_json("in.json", &[at("web", "v2")]);
-    apply(&[at("arrived", "hotfix")]);
+    sandbox.write_json("in.json", &[app("web").at_revision("v2")]);
+    apply(&[app("arrived").at_revision("hotfix")]);
     refused("arrived: it has changed on the target");
 
     // What the plan leaves alone may change.
@@ -71,7 +63,7 @@ fn a_plan_says_which_secret_changes_and_nothing_about_its_value() {
     let manifests = |password: &str| {
         [
             repository_secret("repo", password),
-            with(app("web"), "spec source helm values", format!("password: {password}").into()),
+            app("web").with("spec source helm values", format!("password: {password}")),
         ]
     };
     let sandbox = holding(&manifests("old"));
@@ -81,7 +73,7 @@ fn a_plan_says_which_secret_changes_and_nothing_about_its_value() {
     };
     assert_eq!(plan("hunter2"), plan("correct horse"));
 
-    let renamed = |password| with(repository_secret("repo", password), "stringData name", "new".into());
+    let renamed = |password| repository_secret("repo", password).with("stringData name", "new");
     sandbox.write_json("in.json", &[renamed("old")]).run("diff -f in.json --save-plan plan.json").exits(1);
     let run = sandbox.write_json("in.json", &[renamed("new")]).run("apply -f in.json --plan plan.json");
     run.exits(2).says("the saved plan does not say that data.password changes");
@@ -90,7 +82,7 @@ fn a_plan_says_which_secret_changes_and_nothing_about_its_value() {
 #[test]
 fn a_plan_that_cannot_be_trusted_is_neither_written_nor_read() {
     let sandbox = Sandbox::new();
-    sandbox.write_json("in/web.json", &[app("web")]).write_json("bad.json", &[with(app("web"), "spec typo", json!(1))]);
+    sandbox.write_json("in/web.json", &[app("web")]).write_json("bad.json", &[app("web").with("spec typo", 1)]);
     sandbox.run("diff -f bad.json --save-plan plan.json").exits(2).says("not saved");
     sandbox.run("diff -f in --against in --save-plan plan.json").exits(2).says("needs a target");
     sandbox.run("apply -f in --plan plan.json").exits(2).says("cannot read the plan plan.json");
@@ -124,12 +116,8 @@ fn the_sample_plan_of_format_1_is_applied() {
 
 #[test]
 fn a_child_that_arrived_since_the_review_is_not_deleted_with_its_parent() {
-    let parent = with(app("parent"), "metadata finalizers", json!(["resources-finalizer.argocd.argoproj.io"]));
-    let child = with(
-        app("child"),
-        "metadata annotations argocd.argoproj.io/tracking-id",
-        "parent:argoproj.io/Application:argocd/child".into(),
-    );
+    let parent = app("parent").cascading();
+    let child = app("child").tracked_by("parent", "child");
     let sandbox = holding(&[parent, app("web")]);
     let flags = "-f in.json --prune apps --allow prune/cascade:parent";
     sandbox.write_json("in.json", &[app("web")]).run(&format!("diff {flags} --save-plan plan.json")).exits(1);

@@ -1,16 +1,13 @@
 //! The formats for CI.
 
-use serde_json::{Value, json};
-
-use crate::support::Sandbox;
-use crate::support::manifests::*;
+use crate::support::*;
 
 const HOSTILE: &str = "</details><img src=x> [a](https://example.net) @team\n```\n::error::injected\n\u{1b}[2J\u{9b}\r";
 
 /// Hostile text in a value, in a field's name and in the file's name.
 fn hostile() -> Sandbox {
     let sandbox = Sandbox::new();
-    let mut manifest = with(app("web"), "spec source helm values", "a\n```\n::error::injected\n".into());
+    let mut manifest = app("web").with("spec source helm values", "a\n```\n::error::injected\n");
     manifest["spec"][HOSTILE] = json!(HOSTILE);
     sandbox.write_json("in/a,b:\u{1b}[2J`c`.json", &[manifest]);
     sandbox
@@ -20,7 +17,7 @@ fn hostile() -> Sandbox {
 fn control_characters_never_reach_a_terminal() {
     let sandbox = hostile();
     for command in ["validate", "diff", "render"] {
-        for format in ["text", "json", "markdown", "github", "sarif"] {
+        for format in FORMATS {
             let text = sandbox.run(&format!("{command} -f in -o {format}")).text();
             assert!(!text.contains(|c: char| c.is_control() && !"\n\t".contains(c)), "{command} {format}: {text:?}");
         }
@@ -58,12 +55,12 @@ fn markdown_keeps_manifest_text_as_text() {
 
 #[test]
 fn markdown_is_cut_between_blocks_and_keeps_errors_and_deletes() {
-    let big = with(app("big"), "spec source helm values", "ключ: значение\n".repeat(10_000).into());
+    let big = app("big").with("spec source helm values", "ключ: значение\n".repeat(10_000));
     let mut input: Vec<Value> = (0..600).map(|index| app(&format!("new-{index}"))).collect();
-    input.extend([big, with(app("zzz"), "spec projekt", "x".into())]);
+    input.extend([big, app("zzz").with("spec projekt", "x")]);
     let sandbox = Sandbox::new();
-    sandbox.write_json("base.json", &[app("doomed")]).write_json("input.json", &input);
-    let run = sandbox.run("diff -f input.json --against base.json --prune apps -o markdown").exits(2);
+    sandbox.write_json("base.json", &[app("doomed")]).write_json("in.json", &input);
+    let run = sandbox.run("diff -f in.json --against base.json --prune apps -o markdown").exits(2);
     assert!((50_000..65_536).contains(&run.stdout.len()), "{}", run.stdout.len());
     let outside = outside_fences(&run.stdout);
     assert_eq!(outside.matches("<details>").count(), outside.matches("</details>").count());

@@ -2,10 +2,7 @@
 
 use std::fs::File;
 
-use serde_json::{Value, json};
-
-use crate::support::manifests::*;
-use crate::support::{Run, Sandbox};
+use crate::support::*;
 
 #[test]
 fn an_apply_whose_output_is_lost_says_what_it_wrote() {
@@ -28,14 +25,14 @@ fn an_apply_whose_output_is_lost_says_what_it_wrote() {
 fn a_newline_in_a_value_starts_no_line() {
     let forged = "x\nNo differences: forged";
     let condition = json!({"sync": {"status": forged}, "conditions": [{"type": "SyncError", "message": forged}]});
-    let suite = json!({"cases": [{"name": forged, "object": app("a"), "expect": {"allowed": false}}]});
+    let case = json!({"name": forged, "object": app("a"), "expect": {"allowed": false}});
     let manifests = [
-        with(app("a"), "spec project", forged.into()),
-        with(app("b"), &format!("spec {}", forged.replace(' ', "\u{a0}")), json!(1)),
-        with(app(forged), "status", condition),
-        with(with(app("c"), "spec source repoURL", forged.into()), "spec project", "narrow".into()),
-        with(project("narrow"), "spec sourceRepos", json!([])),
-        manifest("argoplan/v1", "PolicyTest", "suite", suite),
+        app("a").with("spec project", forged),
+        app("b").with(&format!("spec {}", forged.replace(' ', "\u{a0}")), 1),
+        app(forged).with("status", condition),
+        app("c").with("spec source repoURL", forged).with("spec project", "narrow"),
+        project("narrow").with("spec sourceRepos", json!([])),
+        policy_test("suite", &[case]),
     ];
     let sandbox = Sandbox::new();
     sandbox.write_json(&format!("in/{forged}.json"), &manifests);
@@ -57,19 +54,9 @@ fn a_run_with_errors_does_not_end_on_no_differences() {
 
 #[test]
 fn markdown_keeps_the_sign_of_each_permission() {
-    let rbac =
-        |kind: &str| json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": kind, "metadata": {"name": "a"}});
-    let rule = |verb: &str, resource: &str| json!({"apiGroups": [""], "resources": [resource], "verbs": [verb]});
-    let role = |rules: Value| with(rbac("ClusterRole"), "rules", rules);
-    let reference = json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "a"});
-    let grant = with(
-        with(rbac("ClusterRoleBinding"), "roleRef", reference),
-        "subjects",
-        json!([{"kind": "User", "name": "bob"}]),
-    );
-    let sandbox = Sandbox::new();
-    sandbox.write_json("base.json", &[role(json!([rule("get", "nodes")])), grant.clone()]);
-    sandbox.write_json("in.json", &[role(json!([rule("get", "pods"), rule("list", "services")])), grant]);
+    let grant = role_binding("a", "a", json!({"kind": "User", "name": "bob"}));
+    let sandbox = given(&[role("a", &[rule("-", "pods", "get"), rule("-", "services", "list")]), grant.clone()]);
+    sandbox.write_json("base.json", &[role("a", &[rule("-", "nodes", "get")]), grant]);
     let run = sandbox.run("diff -f in.json --against base.json --target kube -o markdown");
     run.says("\n  - \\+ get on pods").says("\n  - \\+ list on services").says("\n  - \\- get on nodes");
 }
@@ -83,10 +70,9 @@ fn a_github_log_line_has_its_file_and_line() {
 
 #[test]
 fn repeated_findings_are_folded_and_json_keeps_them_all() {
-    let same = (0..500).map(|index| with(app(&format!("a{index}")), "spec syncPolcy", json!({})));
-    let distinct = (0..500).map(|index| with(app(&format!("b{index}")), &format!("spec typo{index}"), json!(1)));
-    let sandbox = Sandbox::new();
-    sandbox.write_json("in.json", &same.chain(distinct).collect::<Vec<_>>());
+    let same = (0..500).map(|index| app(&format!("a{index}")).with("spec syncPolcy", json!({})));
+    let distinct = (0..500).map(|index| app(&format!("b{index}")).with(&format!("spec typo{index}"), 1));
+    let sandbox = given(&same.chain(distinct).collect::<Vec<_>>());
     for format in ["text", "markdown"] {
         let run = sandbox.run(&format!("validate -f in.json -o {format}")).says("990 more errors").says("490 times");
         assert!(run.stdout.lines().count() < 150, "{}", run.stdout);
@@ -96,8 +82,7 @@ fn repeated_findings_are_folded_and_json_keeps_them_all() {
 
 #[test]
 fn updates_that_do_the_same_are_shown_once_and_every_delete_is_named() {
-    let at =
-        |index: usize, revision: &str| with(app(&format!("a{index}")), "spec source targetRevision", revision.into());
+    let at = |index: usize, revision: &str| app(&format!("a{index}")).at_revision(revision);
     let sandbox = Sandbox::new();
     sandbox.write_json("base.json", &(0..200).map(|index| at(index, "v1")).collect::<Vec<_>>());
     sandbox.write_json(
@@ -122,8 +107,7 @@ fn status_groups_errors_that_differ_only_in_a_name() {
         json!({"name": format!("r{index}"), "status": "SyncFailed", "message": message})
     };
     let operation = json!({"phase": "Failed", "syncResult": {"resources": (0..200).map(result).collect::<Value>()}});
-    let sandbox = Sandbox::new();
-    sandbox.write_json("in.json", &[with(app("shop"), "status operationState", operation)]);
+    let sandbox = given(&[app("shop").with("status operationState", operation)]);
     let text = sandbox.run("status -f in.json").exits(1).says("cause: Deployment.apps \"r0\" is invalid").stdout;
     assert!(text.matches("cause: ").count() == 2 && text.lines().count() < 40, "{text}");
     assert_eq!(sandbox.json("status -f in.json").findings("sync/failed").len(), 200);

@@ -2,14 +2,13 @@
 
 use std::fs;
 
-use crate::support::{BINARY, Run, Sandbox, repository};
+use crate::support::*;
 
 /// Runs each `$ ` line of the page's `console` blocks in a copy of `examples/`, and looks for the
 /// lines after it, in order, in what it prints. A line of `...` stands for any lines.
 fn follow(page: &str) {
-    let directory = std::path::Path::new(BINARY).parent().unwrap().display();
-    let sandbox = Sandbox::new().env("PATH", &format!("{directory}:{}", std::env::var("PATH").unwrap()));
-    Run::of(sandbox.program("cp").args(["-R", &repository("examples"), "."])).exits(0);
+    let sandbox = Sandbox::new().on_path(binary_directory());
+    sandbox.copy(repository("examples"));
     let text = fs::read_to_string(repository(page)).unwrap();
     let blocks = text.split("```console").skip(1).map(|rest| rest.split("\n```").next().unwrap());
     let steps: Vec<&str> = blocks.flat_map(|block| block.split("\n$ ").skip(1)).collect();

@@ -1,9 +1,6 @@
 //! The example pipelines and the GitHub action, run against `serve`.
 
-use serde_json::Value;
-
-use crate::support::served::Served;
-use crate::support::{BINARY, Run, Sandbox, repository};
+use crate::support::*;
 
 /// A repository with the demo in `argocd/` and in `base/argocd/`, and a running `serve`.
 struct Runner {
@@ -19,9 +16,7 @@ impl Runner {
             .shell(&script)
             .shell("git init -q -b main; git add argocd; git commit -qm a; git clone -q --bare . .origin");
         sandbox.shell("git remote add origin \"file://$PWD/.origin\"");
-        let path =
-            format!("{}:{}", std::path::Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
-        let sandbox = sandbox.env("ARGOPLAN_TARGET", "akuity").env("CI", "true").env("PATH", &path);
+        let sandbox = sandbox.env("ARGOPLAN_TARGET", "akuity").env("CI", "true").on_path(binary_directory());
         let sandbox = sandbox.env("CI_DEFAULT_BRANCH", "main").env("GITHUB_REF_NAME", "main");
         Self { sandbox, _server: server }
     }
@@ -138,7 +133,7 @@ fn both_pipelines_apply_only_the_saved_plan_of_the_newest_manifests() {
 #[test]
 fn each_leg_of_a_matrix_keeps_its_own_comment() {
     let runner = Runner::new();
-    runner.sandbox.write("bin/gh", "#!/bin/sh\n").shell("chmod +x bin/gh");
+    runner.sandbox.script("bin/gh", "");
     let marker = |name: &str, value: &str| {
         let mut command = runner.sandbox.program("bash");
         command.args(["-c", &format!("PATH=$PWD/bin:$PATH; exec {}", repository("scripts/action-run"))]);

@@ -4,9 +4,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use serde_json::Value;
-
-use crate::support::{Run, Sandbox, repository};
+use crate::support::*;
 
 /// In this order, because some of them write.
 const RUNS: [&str; 18] = [
@@ -35,7 +33,7 @@ fn releases() -> Vec<Sandbox> {
     let folders = fs::read_dir(repository("testdata/released")).unwrap().map(|entry| entry.unwrap().path());
     let copy = |folder: std::path::PathBuf| {
         let sandbox = Sandbox::new();
-        Run::of(sandbox.program("cp").arg("-R").arg(folder.join(".")).arg(".")).exits(0);
+        sandbox.copy(folder.join("."));
         sandbox
     };
     let sandboxes: Vec<Sandbox> = folders.map(copy).collect();

@@ -2,11 +2,8 @@
 
 use std::io::Write;
 
-use serde_json::json;
-
 use super::{Answer, Api, INSTANCES};
-use crate::support::manifests::app;
-use crate::support::{Run, Sandbox};
+use crate::support::*;
 
 #[test]
 fn a_configured_key_is_required_on_every_route() {

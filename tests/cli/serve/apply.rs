@@ -1,9 +1,7 @@
 //! `POST …/apply`: merging, pruning and refusing.
 
-use serde_json::{Value, json};
-
 use super::{Api, INSTANCES};
-use crate::support::manifests::*;
+use crate::support::*;
 
 #[test]
 fn omitted_fields_stay_and_each_kind_merges_its_own_way() {
@@ -11,7 +9,7 @@ fn omitted_fields_stay_and_each_kind_merges_its_own_way() {
     api.apply(json!({
         "argocd": instance("prod", json!({"basepath": "cd", "ipAllowList": [{"ip": "192.0.2.1"}, {"ip": "192.0.2.2"}]})),
         "argocdRbacConfigmap": config_map("argocd-rbac-cm", json!({"scopes": "[groups]", "policy.csv": "old"})),
-        "applications": [with(app("a"), "spec revisionHistoryLimit", 3.into()), app("b")],
+        "applications": [app("a").with("spec revisionHistoryLimit", 3), app("b")],
     }))
     .ok();
     api.apply(json!({
@@ -35,15 +33,14 @@ fn omitted_fields_stay_and_each_kind_merges_its_own_way() {
 
 #[test]
 fn each_prune_type_deletes_all_that_the_request_lacks_and_nothing_else() {
-    let owner = json!([{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "name": "set", "uid": "1"}]);
     let updater = json!({"namespace": "argocd", "applicationRefs": [{"namePattern": "*", "images": [{"alias": "a", "imageName": "a"}]}]});
     let everything = json!({
-        "argocdConfigmap": config_map("argocd-cm", json!({"admin.enabled": "kept-setting"})),
+        "argocdConfigmap": argocd_cm(json!({"admin.enabled": "kept-setting"})),
         "argocdSecret": {"stringData": {"kept-secret": "value"}},
         "clusters": [cluster("in-cluster")],
         "repoCredentialSecrets": [repository_secret("a-credential", "hunter2")],
         "configManagementPlugins": [argo("ConfigManagementPlugin", "a-plugin", json!({"generate": {"command": ["x"]}}))],
-        "applications": [with(app("an-owned-app"), "metadata ownerReferences", owner)],
+        "applications": [app("an-owned-app").owned_by_set("set")],
         "applicationSets": [app_set("a-set")],
         "appProjects": [project("a-project")],
         "imageUpdaters": [{"metadata": {"name": "an-updater"}, "spec": updater}],
@@ -78,7 +75,7 @@ fn each_prune_type_deletes_all_that_the_request_lacks_and_nothing_else() {
     assert!(gone_after("PRUNE_RESOURCE_TYPE_UNSPECIFIED".into()).is_empty());
 
     let stored = api.stored();
-    api.apply(with(everything, "pruneResourceTypes", json!(["PRUNE_RESOURCE_TYPE_ALL"]))).ok();
+    api.apply(everything.with("pruneResourceTypes", json!(["PRUNE_RESOURCE_TYPE_ALL"]))).ok();
     api.apply(json!({"pruneClusters": true, "pruneRepoCredentialSecrets": true, "clusters": [], "argocd": null})).ok();
     assert_eq!(api.stored(), stored);
 
@@ -103,20 +100,20 @@ fn any_error_writes_nothing() {
         (json!({"applications": [project("p")]}), "kind must be Application"),
         (json!({"applications": [{"spec": app_spec()}]}), "has no name"),
         (json!({"applications": [app("a"), app("a")]}), "sent twice"),
-        (json!({"applications": [with(app("a"), "spec projekt", "x".into())]}), "spec.projekt"),
+        (json!({"applications": [app("a").with("spec projekt", "x")]}), "spec.projekt"),
         (json!({"applications": [app("Not A Name")]}), "metadata.name"),
         (json!({"argocdConfigmap": {"exec.enabled": "true"}}), "exec.enabled"),
-        (json!({"argocdConfigmap": config_map("argocd-cm", json!({"exec.enabled": true}))}), "exec.enabled"),
-        (json!({"argocdConfigmap": config_map("argocd-cm", twice)}), "duplicate resources not allowed"),
+        (json!({"argocdConfigmap": argocd_cm(json!({"exec.enabled": true}))}), "exec.enabled"),
+        (json!({"argocdConfigmap": argocd_cm(twice)}), "duplicate resources not allowed"),
         (json!({"argocdSecret": {"stringData": {"admin.passwordMtime": "now"}}}), "admin.passwordMtime"),
         (json!({"argocdSecret": {"data": {"key": "not base64"}}}), "base64"),
         (json!({"managedSecrets": [repository_secret("repo", "hunter2")]}), "belongs in repoCredentialSecrets"),
         (json!({"repoCredentialSecrets": [repository_secret("repo", "__REDACTED__")]}), "placeholder"),
-        (json!({"clusters": [with(cluster("c"), "spec data maintenanceModeExpiry", "".into())]}), "RFC 3339"),
-        (json!({"clusters": [with(cluster("old"), "spec namespaceScoped", true.into())]}), "cannot be changed"),
+        (json!({"clusters": [cluster("c").with("spec data maintenanceModeExpiry", "")]}), "RFC 3339"),
+        (json!({"clusters": [cluster("old").with("spec namespaceScoped", true)]}), "cannot be changed"),
         (settings(json!({"novelty": true})), "spec.instanceSpec.novelty: unknown field"),
         (settings(json!({"connectivity": "private", "fqdn": "cd.example.com"})), "cannot be combined"),
-        (with(settings(delegate), "clusters", json!([cluster("new")])), r#"cluster "new" not found"#),
+        (settings(delegate).with("clusters", json!([cluster("new")])), r#"cluster "new" not found"#),
     ];
     let api = Api::new("");
     api.apply(json!({"clusters": [cluster("old")], "applicationSets": [app_set("set")]})).ok();
@@ -136,7 +133,7 @@ fn any_error_writes_nothing() {
 fn numbers_travel_as_floats() {
     let api = Api::new("");
     let values = json!({"whole": 3.0, "half": 0.5, "large": 9_007_199_254_740_993_i64});
-    api.apply(json!({"applications": [with(app("a"), "spec source helm valuesObject", values)]})).ok();
+    api.apply(json!({"applications": [app("a").with("spec source helm valuesObject", values)]})).ok();
     let values = api.export()["applications"][0]["spec"]["source"]["helm"]["valuesObject"].take();
     assert_eq!((&values["whole"], &values["half"]), (&json!(3), &json!(0.5)));
     assert_eq!(values["large"].to_string().trim_end_matches(".0"), "9007199254740992");
@@ -154,11 +151,10 @@ fn secret_values_reach_no_answer_no_log_and_no_file() {
         "notificationsSecret": {"stringData": {"key": MARKER}},
         "repoCredentialSecrets": [repository_secret("repo", MARKER)],
         "managedSecrets": [{"metadata": {"name": "managed"}, "stringData": {"key": MARKER}}],
-        "clusters": [with(cluster("c"), "spec data directClusterSpec token", MARKER.into())],
-        "applications": [with(app("a"), "spec source repoURL", url.clone().into())],
+        "clusters": [cluster("c").with("spec data directClusterSpec token", MARKER)],
+        "applications": [app("a").with("spec source repoURL", url.clone())],
     });
-    let echo = with(
-        policy("p"),
+    let echo = policy("p").with(
         "spec validations",
         json!([{"expression": "false", "messageExpression": "string(object.spec.source.repoURL)"}]),
     );
@@ -172,8 +168,8 @@ fn secret_values_reach_no_answer_no_log_and_no_file() {
         json!({"argocdSecret": {"data": MARKER, "strngData": {"key": MARKER}}}),
         json!({"argocdSecret": {"stringData": {"key": [MARKER], format!("password:{MARKER}"): null}}}),
         json!({"applications": [repository_secret("repo", MARKER)]}),
-        json!({"applications": [with(app("b"), "spec source repoURL", url.clone().into())]}),
-        json!({"applications": [with(app("b"), "spec revisionHistoryLimit", url.into())]}),
+        json!({"applications": [app("b").with("spec source repoURL", url.clone())]}),
+        json!({"applications": [app("b").with("spec revisionHistoryLimit", url)]}),
     ]
     .map(|body| api.apply(body).fails(400, 3, "").body)
     .to_vec();

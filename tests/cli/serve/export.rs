@@ -1,9 +1,7 @@
 //! Both exports, and what Akuity does to objects on the way.
 
-use serde_json::{Value, json};
-
-use super::{Answer, Api, INSTANCES, names};
-use crate::support::manifests::*;
+use super::{Answer, Api, INSTANCES};
+use crate::support::*;
 
 const STREAM: &str = "/api/v1/stream/orgs/org/argocd/instances";
 
@@ -96,7 +94,7 @@ fn the_instance_and_its_settings_come_back_with_akuitys_noise() {
         "url": "https://mine.example.com",
         "resource.customizations": "example.com/Widget:\n  health.lua: return {}\n",
     });
-    api.apply(json!({"argocd": instance("prod", settings), "argocdConfigmap": config_map("argocd-cm", data)})).ok();
+    api.apply(json!({"argocd": instance("prod", settings), "argocdConfigmap": argocd_cm(data)})).ok();
     let (export, id) = (api.export(), api.instance("prod")["id"].take());
     let settings = &export["argocd"]["spec"]["instanceSpec"];
     let added = "akuityIntelligenceExtension appReconciliationsRateLimiting appsetPolicy clusterCustomizationDefaults \
@@ -116,11 +114,11 @@ fn the_instance_and_its_settings_come_back_with_akuitys_noise() {
 #[test]
 fn applications_and_policies_come_back_as_their_keepers_write_them() {
     let api = Api::new("");
-    let sloppy = with(with(app("a"), "spec project", "".into()), "spec source helm", json!({}));
-    let automated = with(app("b"), "spec syncPolicy automated", json!({}));
+    let sloppy = app("a").with("spec project", "").with("spec source helm", json!({}));
+    let automated = app("b").with("spec syncPolicy automated", json!({}));
     api.apply(json!({
-        "applications": [with(sloppy, "spec syncPolicy", json!({})), automated],
-        "validatingAdmissionPolicies": [with(policy("p"), "metadata labels team", "shop".into())],
+        "applications": [sloppy.with("spec syncPolicy", json!({})), automated],
+        "validatingAdmissionPolicies": [policy("p").with("metadata labels team", "shop")],
         "validatingAdmissionPolicyBindings": [binding("p", "p")],
     }))
     .ok();

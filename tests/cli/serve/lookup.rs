@@ -1,9 +1,7 @@
 //! Organizations, workspaces and instances.
 
-use serde_json::json;
-
 use super::{Api, INSTANCES};
-use crate::support::manifests::{app, instance, with};
+use crate::support::*;
 
 #[test]
 fn names_resolve_to_ids_as_the_official_clients_ask() {
@@ -58,8 +56,8 @@ fn only_a_name_with_its_manifest_creates_an_instance() {
     api.apply_to("new", json!({"applications": [app("a")]})).fails(404, 5, "new");
     api.call(&format!("POST {INSTANCES}/new/apply?idType=NAME"), &creation.to_string()).fails(404, 5, "new");
     api.apply_to("other", creation.clone()).fails(400, 3, "metadata.name");
-    api.apply_to("new", with(creation.clone(), "argocd spec version", "latest".into())).fails(400, 3, "spec.version");
-    api.apply_to("new", with(creation.clone(), "workspaceId", "nowhere".into())).fails(404, 5, "workspace");
+    api.apply_to("new", creation.clone().with("argocd spec version", "latest")).fails(400, 3, "spec.version");
+    api.apply_to("new", creation.clone().with("workspaceId", "nowhere")).fails(404, 5, "workspace");
     assert_eq!(api.get(INSTANCES).ok()["instances"].as_array().unwrap().len(), 1);
 
     assert_eq!(api.apply_to("new", creation).body, "{}");
@@ -84,7 +82,7 @@ fn by_id_a_manifest_renames_the_instance_and_its_id_stays() {
     let export = api.get(&format!("{route}/export")).ok();
     assert_eq!(export["argocd"]["metadata"]["name"], "live");
     assert_eq!(export["argocd"]["spec"]["instanceSpec"]["basepath"], "cd");
-    assert_eq!(super::names(&export["applications"]), ["a"]);
+    assert_eq!(names(&export["applications"]), ["a"]);
 }
 
 #[test]

@@ -10,10 +10,7 @@ mod store;
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
-use serde_json::Value;
-
-use crate::support::Sandbox;
-use crate::support::served::Served;
+use crate::support::*;
 
 const INSTANCES: &str = "/api/v1/orgs/org/argocd/instances";
 
@@ -97,10 +94,6 @@ impl Api {
     fn stored(&self) -> String {
         self.sandbox.read("served/prod.instance.json")
     }
-}
-
-fn names(manifests: &Value) -> Vec<String> {
-    manifests.as_array().unwrap().iter().map(|item| item["metadata"]["name"].as_str().unwrap().into()).collect()
 }
 
 impl Answer {

@@ -1,9 +1,7 @@
 //! Saving policies, and enforcing them.
 
-use serde_json::{Value, json};
-
 use super::Api;
-use crate::support::manifests::*;
+use crate::support::*;
 
 fn saving(policies: &[Value], bindings: &[Value]) -> Value {
     json!({"validatingAdmissionPolicies": policies, "validatingAdmissionPolicyBindings": bindings})
@@ -26,16 +24,16 @@ fn forbidden() -> Value {
 
 #[test]
 fn the_platform_refuses_what_kubernetes_and_its_own_rules_refuse() {
-    let validating = |validation: Value| bound(with(policy("p"), "spec validations", json!([validation])));
+    let validating = |validation: Value| bound(policy("p").with("spec validations", json!([validation])));
     let names: Vec<String> = (0..50).map(|index| format!("p{index}")).collect();
     let fifty: (Vec<_>, Vec<_>) = names.iter().map(|name| (policy(name), binding(name, name))).unzip();
     let cases = [
         (validating(json!({"expression": "object.spec.project =="})), "spec.validations[0].expression"),
         (validating(json!({"expression": "'a' + 1 == 2"})), "spec.validations[0].expression"),
         (validating(json!({"expression": "true", "message": "m".repeat(70_000)})), "64 KiB"),
-        (bound(with(policy("p"), "spec failurePolicy", "Never".into())), "failurePolicy"),
-        (bound(with(policy("p"), "spec paramKind", json!({"apiVersion": "v1", "kind": "ConfigMap"}))), "paramKind"),
-        (bound(with(policy("p"), "apiVersion", "admissionregistration.k8s.io/v1beta1".into())), "apiVersion"),
+        (bound(policy("p").with("spec failurePolicy", "Never")), "failurePolicy"),
+        (bound(policy("p").with("spec paramKind", json!({"apiVersion": "v1", "kind": "ConfigMap"}))), "paramKind"),
+        (bound(policy("p").with("apiVersion", "admissionregistration.k8s.io/v1beta1")), "apiVersion"),
         (bound(with_rule("resources", json!(["appprojects"]))), "appprojects"),
         (bound(with_rule("operations", json!(["*"]))), "operation"),
         (saving(&[policy("a.b")], &[binding("b", "a.b")]), "name"),
@@ -53,7 +51,7 @@ fn the_platform_refuses_what_kubernetes_and_its_own_rules_refuse() {
         api.apply(body).fails(400, 3, words);
     }
     assert_eq!(api.stored(), stored);
-    api.apply(with(saving(&fifty.0, &fifty.1), "pruneResourceTypes", json!([10]))).ok();
+    api.apply(saving(&fifty.0, &fifty.1).with("pruneResourceTypes", json!([10]))).ok();
 }
 
 #[test]
@@ -95,13 +93,13 @@ fn stored_policies_judge_creates_updates_and_prunes() {
 
     // The policy of the same request does not act yet, and the one that it replaces still does.
     let on_update = bound(with_rule("operations", json!(["UPDATE"])));
-    api.apply(with(on_update.clone(), "applications", json!([app("forbidden")]))).fails(400, 3, denial);
+    api.apply(on_update.clone().with("applications", json!([app("forbidden")]))).fails(400, 3, denial);
     api.apply(on_update).ok();
     api.apply(forbidden()).ok();
     api.apply(forbidden()).fails(400, 3, denial);
 
     let keeps = json!([{"expression": "oldObject.metadata.name != 'fine'", "message": "keep it"}]);
-    api.apply(bound(with(with_rule("operations", json!(["DELETE"])), "spec validations", keeps))).ok();
+    api.apply(bound(with_rule("operations", json!(["DELETE"])).with("spec validations", keeps))).ok();
     api.apply(json!({"pruneResourceTypes": ["PRUNE_RESOURCE_TYPE_APPLICATIONS"]})).fails(400, 3, "keep it");
     assert_eq!(api.names("applications"), ["fine", "forbidden"]);
 }
@@ -109,7 +107,7 @@ fn stored_policies_judge_creates_updates_and_prunes() {
 #[test]
 fn a_binding_that_only_warns_refuses_nothing() {
     let api = Api::new("");
-    api.apply(saving(&[policy("p")], &[with(binding("p", "p"), "spec validationActions", json!(["Warn"]))])).ok();
+    api.apply(saving(&[policy("p")], &[binding("p", "p").with("spec validationActions", json!(["Warn"]))])).ok();
     assert_eq!(api.apply(forbidden()).body, "{}");
 }
 
@@ -141,6 +139,6 @@ fn an_unsupported_version_freezes_the_policies_and_nothing_else() {
     assert_eq!(api.instance("prod")["unsupportedVersion"], true);
     api.apply(saving(&[policy("q")], &[binding("q", "q")])).fails(400, 9, "unsupported");
     api.apply(json!({"pruneResourceTypes": ["PRUNE_RESOURCE_TYPE_ALL"]})).fails(400, 9, "unsupported");
-    api.apply(with(bound(policy("p")), "applications", json!([app("a")]))).ok();
+    api.apply(bound(policy("p")).with("applications", json!([app("a")]))).ok();
     api.apply(forbidden()).fails(400, 3, "denied request");
 }

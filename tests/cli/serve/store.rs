@@ -2,12 +2,8 @@
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
 use super::{Api, INSTANCES};
-use crate::support::manifests::app;
-use crate::support::served::Served;
-use crate::support::{Sandbox, repository};
+use crate::support::*;
 
 #[test]
 fn concurrent_calls_and_local_applies_lose_nothing() {
@@ -43,8 +39,7 @@ fn a_killed_server_keeps_what_it_confirmed_and_no_half_of_the_rest() {
         let api = api.restart("");
         let names = api.names("applications");
         assert!(names == ["first"] || (names.len() == 300 && !names.contains(&"first".into())), "{names:?}");
-        let files: Vec<String> = api.sandbox.tree("served").into_iter().map(|(name, _)| name).collect();
-        assert_eq!(files, ["lock", "prod.instance.json"]);
+        assert_eq!(api.sandbox.files("served"), ["lock", "prod.instance.json"]);
     }
 }
 
@@ -70,7 +65,7 @@ fn the_sample_stores_of_format_1_are_served() {
     assert_eq!(api.instance("served")["id"], "k3v9q2m7x1c8d4ab");
     assert_eq!(api.get("/api/v1/orgs/org/workspaces").ok()["workspaces"][1]["name"], "blue");
     let export = api.get(&format!("{INSTANCES}/{}/export", api.instance("sample")["id"].as_str().unwrap())).ok();
-    assert_eq!(super::names(&export["applications"]), ["web"]);
+    assert_eq!(names(&export["applications"]), ["web"]);
 }
 
 #[test]

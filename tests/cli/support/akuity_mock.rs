@@ -1,36 +1,10 @@
-//! A bare HTTP server on loopback. It shares no code with the product.
+//! A stand-in for Akuity's API on loopback, which answers with the bytes that a test gives it.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::Write;
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::thread::{self, JoinHandle};
 
-#[derive(Debug)]
-pub struct Request {
-    /// The method and the path, with its query.
-    pub line: String,
-    /// With names in lower case.
-    pub headers: Vec<(String, String)>,
-    pub body: String,
-}
-
-impl Request {
-    pub fn header(&self, name: &str) -> &str {
-        self.headers.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
-    }
-
-    /// `None` for a connection that sends nothing.
-    fn read(stream: &TcpStream) -> Option<Self> {
-        let mut reader = BufReader::new(stream);
-        let mut head = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-        let line = head.next()?.trim_end_matches(" HTTP/1.1").to_owned();
-        let headers =
-            head.filter_map(|line| line.split_once(": ").map(|(key, text)| (key.to_lowercase(), text.into())));
-        let mut request = Self { line, headers: headers.collect(), body: String::new() };
-        let length = request.header("content-length").parse().unwrap_or(0);
-        reader.take(length).read_to_string(&mut request.body).unwrap();
-        Some(request)
-    }
-}
+use super::Request;
 
 /// Bytes for the wire. The connection closes after them.
 #[derive(Clone, Default)]

@@ -1,36 +1,12 @@
-//! A proxy on loopback that records requests, and fails as a test tells it to.
+//! A proxy before the Kubernetes API, on loopback. It records requests, and fails as a test tells it to.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::Write;
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
-use serde_json::{Value, json};
-
-use crate::support::Sandbox;
-use crate::targets::kube::cluster::{Api, Cluster};
-
-#[derive(Clone, Debug)]
-pub struct Request {
-    pub method: String,
-    pub path: String,
-    pub body: String,
-    headers: String,
-}
+use super::*;
 
 impl Request {
-    pub fn read(stream: &TcpStream) -> Option<Self> {
-        let mut reader = BufReader::new(stream);
-        let lines: Vec<String> =
-            reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-        let mut words = lines.first()?.split(' ').map(str::to_owned);
-        let length = lines.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-        let mut body = String::new();
-        reader.take(length.unwrap_or(0)).read_to_string(&mut body).ok()?;
-        let is_passed_on = |line: &&String| line.starts_with("accept:") || line.starts_with("content-type:");
-        let headers = lines.iter().filter(is_passed_on).map(|line| format!("{line}\r\n")).collect();
-        Some(Self { method: words.next()?, path: words.next()?, body, headers })
-    }
-
     pub fn is_dry_run(&self) -> bool {
         self.path.contains("dryRun=All") && !self.path.contains("selfsubjectreviews")
     }
@@ -78,14 +54,20 @@ pub fn kubeconfig(cluster: Value, user: Value) -> String {
     config.to_string()
 }
 
-impl Proxy {
-    /// From here on, the cluster's argoplan commands go through the proxy.
-    pub fn before(cluster: &mut Cluster) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = json!({"server": format!("http://{}", listener.local_addr().unwrap())});
-        cluster.sandbox = Sandbox::new().env("ARGOPLAN_TARGET", "kube").env("KUBECONFIG", "proxied");
-        cluster.sandbox.write("proxied", kubeconfig(server, json!({})));
-        let proxy = Self { hook: Arc::new(Mutex::new(Box::new(|_| Fault::None))), log: Arc::default() };
+/// A sandbox whose commands take this listener for the cluster. Its kubeconfig is `config`.
+pub fn kube_sandbox(listener: &TcpListener) -> Sandbox {
+    let server = json!({"server": format!("http://{}", listener.local_addr().unwrap())});
+    let sandbox = Sandbox::new().env("ARGOPLAN_TARGET", "kube").env("KUBECONFIG", "config");
+    sandbox.write("config", kubeconfig(server, json!({})));
+    sandbox
+}
+
+impl Cluster {
+    /// A cluster whose argoplan commands go through a proxy.
+    pub fn behind_proxy() -> (Self, Proxy) {
+        let (mut cluster, listener) = (Self::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+        cluster.sandbox = kube_sandbox(&listener);
+        let proxy = Proxy { hook: Arc::new(Mutex::new(Box::new(|_| Fault::None))), log: Arc::default() };
         let (serving, api) = (proxy.clone(), cluster.api.clone());
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -93,14 +75,17 @@ impl Proxy {
                 std::thread::spawn(move || proxy.serve(stream, &api));
             }
         });
-        proxy
+        (cluster, proxy)
     }
+}
 
-    fn serve(&self, mut stream: TcpStream, api: &Api) {
+impl Proxy {
+    fn serve(&self, mut stream: TcpStream, api: &KubeApi) {
         let Some(request) = Request::read(&stream) else { return };
         self.log.lock().unwrap().push(request.clone());
         let fault = self.hook.lock().unwrap()(&request);
-        let forward = || api.exchange(&request.method, &request.path, &request.headers, &request.body);
+        let headers = request.header_lines(|name| name == "accept" || name == "content-type");
+        let forward = || api.exchange(&request.method, &request.path, &headers, &request.body);
         let response = match fault {
             Fault::None => forward(),
             Fault::Refuse(code, message) => {
@@ -123,7 +108,8 @@ impl Proxy {
         self.log.lock().unwrap().clear();
     }
 
-    pub fn heal(&self) {
+    /// Passes every request on, and forgets the requests so far.
+    pub fn reset(&self) {
         self.hook(|_| Fault::None);
     }
 
@@ -137,7 +123,7 @@ impl Proxy {
     }
 
     /// Lets someone else act just before the first request that is wanted.
-    pub fn meddle(&self, api: &Api, wanted: fn(&Request) -> bool, act: impl FnOnce(&Api) + Send + 'static) {
+    pub fn race(&self, api: &KubeApi, wanted: fn(&Request) -> bool, act: impl FnOnce(&KubeApi) + Send + 'static) {
         let api = api.clone();
         self.at(1, wanted, move || {
             act(&api);

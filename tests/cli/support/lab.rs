@@ -29,9 +29,24 @@ impl Lab {
         Sandbox::new().env("KUBECONFIG", &self.kubeconfig).env("ARGOPLAN_TARGET", "kube")
     }
 
-    /// Runs kubectl in a sandbox.
-    pub fn kubectl(&self, sandbox: &Sandbox, arguments: &[&str]) -> Run {
-        Run::of(self.command(sandbox).args(arguments))
+    /// Runs kubectl in a sandbox, with arguments that are separated by spaces.
+    pub fn kubectl(&self, sandbox: &Sandbox, line: &str) -> Run {
+        Run::of(self.command(sandbox).args(line.split(' ')))
+    }
+
+    /// Runs `kubectl VERB OBJECTS`. The objects stay until the result is dropped.
+    #[track_caller]
+    pub fn install(&self, sandbox: &Sandbox, verb: &str, objects: &str) -> Cleanup {
+        let cleanup = self.cleanup(sandbox, objects);
+        self.kubectl(sandbox, &format!("{verb} {objects}")).exits(0);
+        cleanup
+    }
+
+    /// `objects` are kubectl's flags, such as `-n argocd -f app.yaml`.
+    pub fn cleanup(&self, sandbox: &Sandbox, objects: &str) -> Cleanup {
+        let mut command = self.command(sandbox);
+        command.args(["delete", "--ignore-not-found"]).args(objects.split(' '));
+        Cleanup(command)
     }
 
     /// kubectl, still without arguments of its own.
@@ -43,6 +58,15 @@ impl Lab {
 
     #[track_caller]
     pub fn get(&self, sandbox: &Sandbox, kind: &str, name: &str) -> Value {
-        self.kubectl(sandbox, &["get", kind, name, "-o", "json", "--show-managed-fields"]).exits(0).json()
+        self.kubectl(sandbox, &format!("get {kind} {name} -o json --show-managed-fields")).exits(0).json()
+    }
+}
+
+/// Deletes objects from the cluster when it is dropped.
+pub struct Cleanup(Command);
+
+impl Drop for Cleanup {
+    fn drop(&mut self) {
+        Run::of(&mut self.0);
     }
 }

@@ -1,13 +1,27 @@
-//! What the tests share: the sandbox, servers to run against, and manifest builders.
+//! What the tests share. A test file imports all of it with `use crate::support::*`.
 
-pub mod akuity_mock;
-pub mod kube_proxy;
-pub mod lab;
-pub mod manifests;
-pub mod policies;
-pub mod projects;
-pub mod rbac;
+mod akuity_mock;
+mod cluster;
+mod commands;
+mod http;
+mod kube_proxy;
+mod lab;
+mod manifests;
+mod run;
 mod sandbox;
-pub mod served;
+mod served;
+mod terminal;
 
+pub use serde_json::{Value, json};
+
+pub use self::akuity_mock::*;
+pub use self::cluster::*;
+pub use self::commands::*;
+pub use self::http::*;
+pub use self::kube_proxy::*;
+pub use self::lab::*;
+pub use self::manifests::*;
+pub use self::run::*;
 pub use self::sandbox::*;
+pub use self::served::*;
+pub use self::terminal::*;

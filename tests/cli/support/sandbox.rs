@@ -2,13 +2,20 @@
 
 use std::fs;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
+use super::{Run, json_stream};
+
 pub const BINARY: &str = env!("CARGO_BIN_EXE_argoplan");
+
+pub fn binary_directory() -> &'static str {
+    Path::new(BINARY).parent().unwrap().to_str().unwrap()
+}
 
 /// A path in the repository.
 pub fn repository(path: &str) -> String {
@@ -37,6 +44,11 @@ impl Sandbox {
         self
     }
 
+    /// Puts a directory first on the `PATH` of every later run.
+    pub fn on_path(self, directory: &str) -> Self {
+        self.env("PATH", &format!("{directory}:{}", std::env::var("PATH").unwrap()))
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.directory.path().join(name)
     }
@@ -50,7 +62,20 @@ impl Sandbox {
 
     /// Writes manifests as a stream of JSON documents.
     pub fn write_json(&self, name: &str, manifests: &[Value]) -> &Self {
-        self.write(name, manifests.iter().map(|manifest| format!("{manifest:#}\n")).collect::<String>())
+        self.write(name, json_stream(manifests))
+    }
+
+    /// Writes an executable shell script.
+    pub fn script(&self, name: &str, body: &str) -> &Self {
+        self.write(name, format!("#!/bin/sh\n{body}\n"));
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+        self
+    }
+
+    /// `cp -R SOURCE .`
+    #[track_caller]
+    pub fn copy(&self, source: impl AsRef<Path>) {
+        Run::of(self.program("cp").arg("-R").arg(source.as_ref()).arg(".")).exits(0);
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -72,6 +97,11 @@ impl Sandbox {
             )
         };
         files.map(|file| entry(file.path())).collect()
+    }
+
+    /// The path of every file below a directory, in order.
+    pub fn files(&self, name: &str) -> Vec<String> {
+        self.tree(name).into_iter().map(|(path, _)| path).collect()
     }
 
     /// Any program, in this directory and with this environment.
@@ -123,83 +153,9 @@ impl Sandbox {
     pub fn json(&self, line: &str) -> Run {
         self.run(&format!("{line} -o json"))
     }
-}
 
-#[derive(Debug)]
-pub struct Run {
-    pub code: i32,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl From<Output> for Run {
-    fn from(output: Output) -> Self {
-        let text = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap();
-        let run =
-            Self { code: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) };
-        assert!(!run.stderr.contains("panicked"), "{}", run.stderr);
-        run
-    }
-}
-
-impl Run {
-    pub fn of(command: &mut Command) -> Self {
-        command.output().unwrap().into()
-    }
-
-    #[track_caller]
-    pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, code, "{}", self.text());
-        self
-    }
-
-    /// Asserts that either stream holds the text.
-    #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        assert!(self.text().contains(text), "no `{text}` in:\n{}", self.text());
-        self
-    }
-
-    #[track_caller]
-    pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.text().contains(text), "`{text}` in:\n{}", self.text());
-        self
-    }
-
-    /// Both streams.
-    pub fn text(&self) -> String {
-        format!("{}{}", self.stdout, self.stderr)
-    }
-
-    #[track_caller]
-    pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{}", self.text()))
-    }
-
-    /// The findings of a rule, from JSON output.
-    #[track_caller]
-    pub fn findings(&self, rule: &str) -> Vec<Value> {
-        self.list("diagnostics").into_iter().filter(|finding| finding["rule"] == rule).collect()
-    }
-
-    /// The rule of each finding of a severity, from JSON output, sorted.
-    #[track_caller]
-    pub fn rules(&self, severity: &str) -> Vec<String> {
-        let findings = self.list("diagnostics").into_iter().filter(|finding| finding["severity"] == severity);
-        let mut rules: Vec<String> = findings.map(|finding| finding["rule"].as_str().unwrap().into()).collect();
-        rules.sort();
-        rules
-    }
-
-    /// `create Application web` for each change, from JSON output.
-    #[track_caller]
-    pub fn changes(&self) -> Vec<String> {
-        let words = |change: &Value| ["action", "kind", "name"].map(|key| change[key].as_str().unwrap()).join(" ");
-        self.list("changes").iter().map(words).collect()
-    }
-
-    #[track_caller]
-    pub fn list(&self, key: &str) -> Vec<Value> {
-        self.json()[key].as_array().unwrap_or_else(|| panic!("no {key} in:\n{}", self.text())).clone()
+    /// Writes the manifests to `in.json`, and runs on that file with `-o json`.
+    pub fn on(&self, line: &str, manifests: &[Value]) -> Run {
+        self.write_json("in.json", manifests).json(&format!("{line} -f in.json"))
     }
 }

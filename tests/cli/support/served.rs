@@ -34,6 +34,14 @@ impl Served {
             .env("ARGOPLAN_PAUSE_SCALE", "0.02");
         (served, sandbox)
     }
+
+    /// The same with the instance `prod`, to which a file of this name and content has been applied.
+    #[track_caller]
+    pub fn holding(file: &str, content: &str) -> (Self, Sandbox) {
+        let (served, sandbox) = Self::with_sandbox("--instance prod");
+        sandbox.write(file, content).run(&format!("apply prod -f {file}")).exits(0);
+        (served, sandbox)
+    }
 }
 
 impl Drop for Served {

@@ -1,18 +1,9 @@
+//! The `local` target: a store in a directory.
+
 use std::process::Stdio;
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
-use crate::support::manifests::*;
-use crate::support::{Sandbox, repository};
-
-fn at_the_prompt(sandbox: &Sandbox, line: &str) -> rexpect::session::PtySession {
-    let mut command = sandbox.command(line);
-    command.stdin(Stdio::inherit());
-    let mut session = rexpect::session::spawn_command(command, Some(60_000)).unwrap();
-    session.exp_string("Apply to local").unwrap();
-    session
-}
+use crate::support::*;
 
 #[test]
 fn the_demo_applies_and_then_shows_no_drift() {
@@ -29,29 +20,29 @@ fn the_demo_applies_and_then_shows_no_drift() {
 fn validate_diff_and_a_declined_apply_change_nothing() {
     let sandbox = holding(&[app("a")]);
     let before = sandbox.tree(".argoplan");
-    sandbox.write_json("input.json", &[app("b")]);
-    sandbox.run("validate -f input.json").exits(0);
-    sandbox.run("diff -f input.json --prune all").exits(1);
-    sandbox.run("apply -f input.json --prune all --dry-run").exits(0).says("delete Application argocd/a");
-    let mut session = at_the_prompt(&sandbox, "apply -f input.json --prune all");
+    sandbox.write_json("in.json", &[app("b")]);
+    sandbox.run("validate -f in.json").exits(0);
+    sandbox.run("diff -f in.json --prune all").exits(1);
+    sandbox.run("apply -f in.json --prune all --dry-run").exits(0).says("delete Application argocd/a");
+    let mut session = at_prompt(&sandbox, "apply -f in.json --prune all", "Apply to local");
     session.send_line("n").unwrap();
     session.exp_string("Nothing was written").unwrap();
     assert_eq!(sandbox.tree(".argoplan"), before);
 
     let fresh = Sandbox::new();
-    fresh.write_json("input.json", &[app("b")]).run("diff -f input.json").exits(1);
+    fresh.write_json("in.json", &[app("b")]).run("diff -f in.json").exits(1);
     assert!(!fresh.path(".argoplan").exists());
 }
 
 #[test]
 fn apply_does_what_it_showed_or_stops() {
-    let path = |path: &str| with(app("a"), "spec source path", path.into());
+    let path = |path: &str| app("a").with("spec source path", path);
     let meanwhile =
         [(vec![path("hotfix")], "target/changed", "hotfix"), (vec![app("unrelated")], "Applied", "planned")];
     for (other, ending, kept) in meanwhile {
         let sandbox = holding(&[app("a")]);
-        sandbox.write_json("input.json", &[path("planned")]).write_json("other.json", &other);
-        let mut session = at_the_prompt(&sandbox, "apply -f input.json");
+        sandbox.write_json("in.json", &[path("planned")]).write_json("other.json", &other);
+        let mut session = at_prompt(&sandbox, "apply -f in.json", "Apply to local");
         sandbox.run("apply -f other.json").exits(0);
         session.send_line("y").unwrap();
         session.exp_string(ending).unwrap();
@@ -64,8 +55,8 @@ fn apply_does_what_it_showed_or_stops() {
 #[test]
 fn an_object_made_after_the_plan_is_not_pruned_unseen() {
     let sandbox = holding(&[app("a"), app("old")]);
-    sandbox.write_json("input.json", &[app("a")]).write_json("other.json", &[app("new")]);
-    let mut session = at_the_prompt(&sandbox, "apply -f input.json --prune apps");
+    sandbox.write_json("in.json", &[app("a")]).write_json("other.json", &[app("new")]);
+    let mut session = at_prompt(&sandbox, "apply -f in.json --prune apps", "Apply to local");
     sandbox.run("apply -f other.json").exits(0);
     session.send_line("y").unwrap();
     session.exp_string("target/changed").unwrap();
@@ -82,9 +73,8 @@ fn a_second_apply_writes_nothing() {
 
 #[test]
 fn any_error_means_no_write_at_all() {
-    let sandbox = Sandbox::new();
-    sandbox.write_json("input.json", &[app("good"), with(app("bad"), "spec projekt", "x".into())]);
-    assert_eq!(sandbox.json("apply -f input.json").exits(2).changes().len(), 2);
+    let sandbox = given(&[app("good"), app("bad").with("spec projekt", "x")]);
+    assert_eq!(sandbox.json("apply -f in.json").exits(2).changes().len(), 2);
     assert!(stored(&sandbox).is_empty());
 }
 
@@ -106,14 +96,14 @@ fn a_killed_apply_leaves_the_old_state_or_the_new_and_a_rerun_converges() {
     let many: Vec<Value> = (0..300).map(|index| app(&format!("app-{index}"))).collect();
     for delay in [0, 20, 60, 120, 200, 400] {
         let sandbox = holding(&[app("first")]);
-        sandbox.write_json("input.json", &many);
+        sandbox.write_json("in.json", &many);
         let mut child =
-            sandbox.command("apply -f input.json -o json").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+            sandbox.command("apply -f in.json -o json").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         std::thread::sleep(Duration::from_millis(delay));
         child.kill().unwrap();
         child.wait().unwrap();
         assert!([1, 301].contains(&stored(&sandbox).len()));
-        sandbox.run("apply -f input.json").exits(0);
+        sandbox.run("apply -f in.json").exits(0);
         assert_eq!(stored(&sandbox).len(), 301);
     }
 }
@@ -136,8 +126,8 @@ fn a_damaged_or_newer_store_is_refused_and_left_alone() {
         [(newer.as_str(), "upgrade argoplan"), ("{\"format\":1,\"gener", "is damaged"), ("", "is damaged")]
     {
         let sandbox = Sandbox::new();
-        sandbox.write(".argoplan/default.instance.json", content).write_json("input.json", &[app("a")]);
-        sandbox.run("apply -f input.json").exits(2).says(message).says("default.instance.json");
+        sandbox.write(".argoplan/default.instance.json", content).write_json("in.json", &[app("a")]);
+        sandbox.run("apply -f in.json").exits(2).says(message).says("default.instance.json");
         assert_eq!(sandbox.read(".argoplan/default.instance.json"), content);
     }
 }
@@ -145,8 +135,8 @@ fn a_damaged_or_newer_store_is_refused_and_left_alone() {
 #[test]
 fn instances_are_separate_and_stay_inside_the_store() {
     let sandbox = Sandbox::new();
-    sandbox.write_json("input.json", &[app("a")]).run("apply ../up --target local:store -f input.json").exits(0);
-    sandbox.run("diff other --target local:store -f input.json").exits(1);
+    sandbox.write_json("in.json", &[app("a")]).run("apply ../up --target local:store -f in.json").exits(0);
+    sandbox.run("diff other --target local:store -f in.json").exits(1);
     sandbox.run("export --target local:store").exits(2).says("../up");
     assert_eq!(sandbox.tree("").len(), 3);
 }

@@ -1,5 +1,5 @@
 //! The `akuity`, `kube` and `local` targets.
 
 mod akuity;
-pub mod kube;
+mod kube;
 mod local;

@@ -1,14 +1,14 @@
 //! `examples/allowlist`.
 
-use crate::support::projects::*;
-use crate::support::repository;
+use super::patched;
+use crate::support::*;
 
 const SOURCES: &str = "--rendered metrics=rendered/metrics.yaml --rendered logs=rendered/logs.yaml \
                        --repo https://git.example.com/acme/platform.git=repo";
 
 fn example() -> Sandbox {
     let sandbox = Sandbox::new();
-    Run::of(sandbox.program("cp").args(["-R", &repository("examples/allowlist/."), "."])).exits(0);
+    sandbox.copy(repository("examples/allowlist/."));
     sandbox
 }
 
@@ -16,7 +16,7 @@ fn example() -> Sandbox {
 fn one_validate_tells_the_whole_story_and_its_patches_end_it() {
     let sandbox = example();
     let run = sandbox.json(&format!("validate -f argocd {SOURCES}")).exits(1);
-    let mut errors = found(&run, "error");
+    let mut errors = run.found("error");
     errors.dedup();
     let first =
         ["project/source metrics", "project/source logs", "project/blocked alerts", "project/blocked storefront"];
@@ -36,5 +36,5 @@ fn status_finds_the_same_cause_afterwards() {
     let run = example().json("status -f live.yaml").exits(1);
     let first =
         ["project/source metrics", "project/source logs", "sync/missing-kind alerts", "sync/missing-kind storefront"];
-    assert_eq!(found(&run, "error"), [&first[..], &["sync/gave-up alerts", "sync/gave-up storefront"]].concat());
+    assert_eq!(run.found("error"), [&first[..], &["sync/gave-up alerts", "sync/gave-up storefront"]].concat());
 }

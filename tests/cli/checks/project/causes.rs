@@ -1,31 +1,33 @@
 //! One cause with its victims and its patch, chains, and waves.
 
-use crate::support::projects::*;
+use super::patched;
+use crate::support::*;
 
-fn crd(kind: &str) -> Value {
-    let plural = format!("{}s", kind.to_lowercase());
-    let spec = json!({"group": "example.com", "scope": "Namespaced", "names": {"kind": kind, "plural": plural}});
-    object("apiextensions.k8s.io/v1", "CustomResourceDefinition", &format!("{plural}.example.com")).with("spec", spec)
-}
+const WAVE: &str = "metadata annotations argocd.argoproj.io/sync-wave";
 
 fn open_to_crds() -> Value {
-    project().with("spec clusterResourceWhitelist", json!([{"group": "apiextensions.k8s.io", "kind": "*"}]))
+    shop_project().with("spec clusterResourceWhitelist", json!([{"group": "apiextensions.k8s.io", "kind": "*"}]))
 }
 
 /// `operator` brings Widget; `middle` needs Widget and brings Gadget; `leaf` needs Gadget.
 fn chain(objects: &[Value], command: &str) -> Run {
     let sandbox = given(objects);
-    sandbox.write_json("operator.json", &[crd("Widget")]).write_json("repo/spare/all.json", &[crd("Widget")]);
-    sandbox.write_json("repo/middle/all.json", &[object("example.com/v1", "Widget", "w"), crd("Gadget")]);
+    sandbox
+        .write_json("operator.json", &[crd("example.com", "Widget", "Namespaced")])
+        .write_json("repo/spare/all.json", &[crd("example.com", "Widget", "Namespaced")]);
+    sandbox.write_json(
+        "repo/middle/all.json",
+        &[object("example.com/v1", "Widget", "w"), crd("example.com", "Gadget", "Namespaced")],
+    );
     sandbox.write_json("repo/leaf/all.json", &[object("example.com/v1", "Gadget", "g")]);
-    sandbox.write_json("base.json", &[open_to_crds().with("spec sourceRepos", json!(["*"])), chart("operator")]);
+    sandbox.write_json("base.json", &[open_to_crds().with("spec sourceRepos", json!(["*"])), shop_chart("operator")]);
     sandbox.json(&format!("{command} -f in.json --rendered operator=operator.json --repo {REPO}=repo"))
 }
 
 #[test]
 fn victims_follow_their_cause_down_the_chain() {
-    let run = chain(&[app("leaf"), app("middle"), chart("operator"), open_to_crds()], "validate");
-    assert_eq!(found(&run, "error"), ["project/source operator", "project/blocked leaf", "project/blocked middle"]);
+    let run = chain(&[shop_app("leaf"), shop_app("middle"), shop_chart("operator"), open_to_crds()], "validate");
+    assert_eq!(run.found("error"), ["project/source operator", "project/blocked leaf", "project/blocked middle"]);
     let cause = &run.findings("project/source")[0]["cause"];
     assert!(cause.as_str().unwrap().contains(CHARTS));
     assert!(run.findings("project/blocked").iter().all(|victim| victim["cause"] == *cause));
@@ -33,27 +35,30 @@ fn victims_follow_their_cause_down_the_chain() {
 
 #[test]
 fn a_crd_from_elsewhere_breaks_the_chain() {
-    let run = chain(&[app("middle"), app("spare"), chart("operator"), open_to_crds()], "validate");
-    assert_eq!(found(&run, "error"), ["project/source operator"]);
-    let abroad = app("middle").with("spec destination server", "https://eu.example.com");
+    let run = chain(&[shop_app("middle"), shop_app("spare"), shop_chart("operator"), open_to_crds()], "validate");
+    assert_eq!(run.found("error"), ["project/source operator"]);
+    let abroad = shop_app("middle").with("spec destination server", "https://eu.example.com");
     assert_eq!(
-        found(&chain(&[abroad, chart("operator"), open_to_crds()], "validate"), "error"),
+        chain(&[abroad, shop_chart("operator"), open_to_crds()], "validate").found("error"),
         ["project/source operator"]
     );
 }
 
 #[test]
 fn a_supplier_that_exists_may_have_installed_its_crd() {
-    let run = chain(&[app("leaf"), app("middle"), chart("operator"), open_to_crds()], "validate --against base.json");
-    assert_eq!(found(&run, "error"), ["project/source operator"]);
-    assert_eq!(found(&run, "warning"), ["project/blocked middle"]);
+    let run = chain(
+        &[shop_app("leaf"), shop_app("middle"), shop_chart("operator"), open_to_crds()],
+        "validate --against base.json",
+    );
+    assert_eq!(run.found("error"), ["project/source operator"]);
+    assert_eq!(run.found("warning"), ["project/blocked middle"]);
 }
 
 #[test]
 fn the_children_of_a_refused_parent_are_its_victims() {
-    let sandbox = given(&[project(), app("root").with("spec destination namespace", "argocd")]);
-    sandbox.write_json("root.json", &[app("web")]);
-    let errors = found(&sandbox.json("validate -f in.json --rendered root=root.json"), "error");
+    let sandbox = given(&[shop_project(), shop_app("root").with("spec destination namespace", "argocd")]);
+    sandbox.write_json("root.json", &[shop_app("web")]);
+    let errors = sandbox.json("validate -f in.json --rendered root=root.json").found("error");
     assert_eq!(
         (errors[0].as_str(), errors.last().unwrap().as_str()),
         ("project/destination root", "project/blocked web")
@@ -62,22 +67,22 @@ fn the_children_of_a_refused_parent_are_its_victims() {
 
 #[test]
 fn the_patches_of_one_run_are_minimal_and_enough() {
-    let narrow = project()
-        .with("spec destinations", json!([{"server": LOCAL, "namespace": "shop"}]))
+    let narrow = shop_project()
+        .with("spec destinations", json!([{"server": IN_CLUSTER, "namespace": "shop"}]))
         .with("spec clusterResourceWhitelist", json!([{"group": "", "kind": "Namespace", "name": "shop"}]))
         .with("spec namespaceResourceWhitelist", json!([]));
     let applications = [
-        chart("cache"),
-        app("dns").with("spec destination namespace", "kube-system"),
-        chart("queue").with("spec source repoURL", CHARTS.to_uppercase()),
-        app("web").with("spec destination server", "https://[2001:db8::1]:6443"),
+        shop_chart("cache"),
+        shop_app("dns").with("spec destination namespace", "kube-system"),
+        shop_chart("queue").with("spec source repoURL", CHARTS.to_uppercase()),
+        shop_app("web").with("spec destination server", "https://[2001:db8::1]:6443"),
     ];
-    let service = object("v1", "Service", "dns").with("metadata namespace", "kube-system");
+    let service = object("v1", "Service", "dns").in_namespace("kube-system");
     let check = |project: Value| {
         let sandbox = given(&[&applications[..], &[project]].concat());
         sandbox.write_json(
             "cache.json",
-            &[object("v1", "Namespace", "cache"), service.clone(), service.clone().with("metadata namespace", "edge")],
+            &[object("v1", "Namespace", "cache"), service.clone(), service.clone().in_namespace("edge")],
         );
         sandbox.json("validate -f in.json --rendered cache=cache.json")
     };
@@ -87,47 +92,60 @@ fn the_patches_of_one_run_are_minimal_and_enough() {
         wider["spec"]["clusterResourceWhitelist"][1],
         json!({"group": "", "kind": "Namespace", "name": "cache"})
     );
-    assert!(found(&check(wider).exits(0), "warning").is_empty());
+    assert!(check(wider).exits(0).found("warning").is_empty());
 }
 
 #[test]
 fn no_addition_is_offered_against_a_denial() {
-    let denying = project().with("spec sourceRepos", json!(["*", format!("!{CHARTS}")]));
-    let confined = project().with("spec permitOnlyProjectScopedClusters", true).with("spec destinations", json!([]));
+    let denying = shop_project().with("spec sourceRepos", json!(["*", format!("!{CHARTS}")]));
+    let confined =
+        shop_project().with("spec permitOnlyProjectScopedClusters", true).with("spec destinations", json!([]));
     for (project, application, cause) in
-        [(denying, chart("a"), "spec.sourceRepos[1]"), (confined, app("a"), "scoped to it")]
+        [(denying, shop_chart("a"), "spec.sourceRepos[1]"), (confined, shop_app("a"), "scoped to it")]
     {
-        let refusal = validate(&[project, application]).exits(1).list("diagnostics").remove(0);
+        let refusal = validate_kube(&[project, application]).exits(1).list("diagnostics").remove(0);
         assert!(refusal["patch"].is_null() && refusal["cause"].as_str().unwrap().contains(cause), "{refusal}");
     }
 }
 
 #[test]
 fn many_victims_make_a_short_report() {
-    let objects: Vec<Value> = (0..300).map(|number| chart(&format!("app-{number}"))).chain([project()]).collect();
+    let objects: Vec<Value> =
+        (0..300).map(|number| shop_chart(&format!("app-{number}"))).chain([shop_project()]).collect();
     let text = given(&objects).run("validate -f in.json").exits(1).says("300 errors").text();
     assert!(text.matches("cause:").count() == 1 && text.lines().count() < 40, "{text}");
 }
 
 #[test]
 fn waves_are_not_awaited_without_a_health_check() {
-    let mut objects =
-        vec![project(), chart("cache").with(WAVE, "1"), app("web").with(WAVE, "2"), app("db").with(WAVE, "-1")];
-    let run = validate(&objects);
+    let mut objects = vec![
+        shop_project(),
+        shop_chart("cache").with(WAVE, "1"),
+        shop_app("web").with(WAVE, "2"),
+        shop_app("db").with(WAVE, "-1"),
+    ];
+    let run = validate_kube(&objects);
     assert_eq!(run.rules("warning"), ["wave/not-awaited"]);
     assert_eq!(run.findings("project/source")[0]["details"], json!(["later waves will start anyway: 2 (web)"]));
 
-    objects.push(settings("resource.customizations.health.argoproj.io_Application", "return {status = 'Healthy'}"));
-    validate(&objects).never_says("wave");
-    validate(&[project(), app("a").with(WAVE, "3"), app("b").with(WAVE, "3"), app("root")]).never_says("wave");
+    objects.push(argocd_cm(
+        json!({"resource.customizations.health.argoproj.io_Application": "return {status = 'Healthy'}"}),
+    ));
+    validate_kube(&objects).never_says("wave");
+    validate_kube(&[shop_project(), shop_app("a").with(WAVE, "3"), shop_app("b").with(WAVE, "3"), shop_app("root")])
+        .never_says("wave");
 }
 
 #[test]
 fn waves_are_compared_among_the_children_of_one_parent() {
-    let parent = |name| app(name).with("spec project", "default").with("spec destination namespace", "argocd");
-    let sandbox = given(&[project(), parent("left"), parent("right")]);
-    sandbox.write_json("left.json", &[app("a").with(WAVE, "1")]).write_json("right.json", &[app("b").with(WAVE, "2")]);
+    let sandbox = given(&[shop_project(), parent_app("left"), parent_app("right")]);
+    sandbox
+        .write_json("left.json", &[shop_app("a").with(WAVE, "1")])
+        .write_json("right.json", &[shop_app("b").with(WAVE, "2")]);
     let line = "validate -f in.json --rendered left=left.json --rendered right=right.json";
     sandbox.run(line).exits(0).never_says("wave");
-    sandbox.write_json("right.json", &[app("b").with(WAVE, "2"), app("c")]).run(line).says("2 Applications of right");
+    sandbox
+        .write_json("right.json", &[shop_app("b").with(WAVE, "2"), shop_app("c")])
+        .run(line)
+        .says("2 Applications of right");
 }

@@ -2,35 +2,15 @@
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
 use super::target::only_the_named_policy_changes;
-use super::{app, binding, listed, policy, starters, stream, unit};
-use crate::support::lab::Lab;
-use crate::support::{Run, Sandbox};
-
-/// Takes the objects of a file off the cluster when it is dropped.
-struct Installed<'a>(&'a Lab, &'a Sandbox, &'a str);
-
-impl<'a> Installed<'a> {
-    fn new(lab: &'a Lab, sandbox: &'a Sandbox, file: &'a str) -> Self {
-        let installed = Self(lab, sandbox, file);
-        lab.kubectl(sandbox, &["apply", "-n", "argocd", "-f", file]).exits(0);
-        installed
-    }
-}
-
-impl Drop for Installed<'_> {
-    fn drop(&mut self) {
-        self.0.kubectl(self.1, &["delete", "--ignore-not-found", "-n", "argocd", "-f", self.2]);
-    }
-}
+use super::{listed, starters};
+use crate::support::*;
 
 /// Sends a `PolicyTest` case as a dry run.
 fn send(lab: &Lab, sandbox: &Sandbox, case: &Value) -> Run {
-    let dry_run = |verb, file| lab.kubectl(sandbox, &[verb, "--dry-run=server", "-n", "argocd", "-f", file]).exits(0);
+    let dry_run = |verb, file| lab.kubectl(sandbox, &format!("{verb} --dry-run=server -n argocd -f {file}")).exits(0);
     sandbox.write("old.json", case["oldObject"].to_string()).write("new.json", case["object"].to_string());
-    let _old = (!case["oldObject"].is_null()).then(|| Installed::new(lab, sandbox, "old.json"));
+    let _old = (!case["oldObject"].is_null()).then(|| lab.install(sandbox, "apply", "-n argocd -f old.json"));
     match case["operation"].as_str() {
         Some("UPDATE") => dry_run("replace", "new.json"),
         Some("DELETE") => dry_run("delete", "old.json"),
@@ -53,7 +33,7 @@ fn the_server_saves_every_starter_and_agrees_with_its_tests() {
         let suite = sandbox.json(&format!("policy starters {name} --tests")).list("items").pop().unwrap();
         cases.extend(suite["spec"]["cases"].as_array().unwrap().iter().map(|case| (name.clone(), case.clone())));
     }
-    let _policies = Installed::new(&lab, &sandbox, "policies");
+    let _policies = lab.install(&sandbox, "apply", "-n argocd -f policies");
 
     // A refusal comes first for each policy, and is awaited: until then the policy may not act yet.
     cases.sort_by_key(|(_, case)| case["expect"]["allowed"] == json!(true));
@@ -80,10 +60,13 @@ fn the_server_saves_every_starter_and_agrees_with_its_tests() {
 fn only_the_named_policy_changes_whoever_applied_the_others() {
     let lab = Lab::take();
     let sandbox = lab.sandbox();
-    let on_pods = unit("pods").replace("argoproj.io", "''").replace("v1alpha1", "v1").replace("applications", "pods");
-    sandbox.write("theirs.yaml", stream(&[&on_pods, &app("web", "default")])).write("ours.yaml", unit("ours"));
-    let _theirs = Installed::new(&lab, &sandbox, "theirs.yaml");
-    let _ours = Installed(&lab, &sandbox, "ours.yaml");
+    let on_pods =
+        pair_yaml("pods").replace("argoproj.io", "''").replace("v1alpha1", "v1").replace("applications", "pods");
+    sandbox
+        .write("theirs.yaml", yaml_stream(&[&on_pods, &app_yaml("web", "default")]))
+        .write("ours.yaml", pair_yaml("ours"));
+    let _theirs = lab.install(&sandbox, "apply", "-n argocd -f theirs.yaml");
+    let _ours = lab.cleanup(&sandbox, "-n argocd -f ours.yaml");
     sandbox.run("apply -f ours.yaml").exits(0);
     assert_eq!(listed(&sandbox, ""), ["ours: ours", "pods: pods"]);
     sandbox.run("policy edit ours --binding pods").exits(2).says("policy `pods` already has a binding");
@@ -97,7 +80,7 @@ fn only_the_named_policy_changes_whoever_applied_the_others() {
         json!({"metadata": serde_json::Map::from_iter(metadata), "spec": item["spec"]})
     };
     only_the_named_policy_changes(&sandbox, "", || {
-        lab.kubectl(&sandbox, &["get", kinds, "-o", "json"]).exits(0).list("items").iter().map(essence).collect()
+        lab.kubectl(&sandbox, &format!("get {kinds} -o json")).exits(0).list("items").iter().map(essence).collect()
     });
 }
 
@@ -106,9 +89,12 @@ fn only_the_named_policy_changes_whoever_applied_the_others() {
 fn a_policy_that_kubectl_applied_can_be_edited_and_deleted() {
     let lab = Lab::take();
     let sandbox = lab.sandbox();
-    let narrow = binding("old", "old") + "  matchResources: {objectSelector: {matchLabels: {team: none}}}\n";
-    sandbox.write("old.yaml", stream(&[&policy("old"), &narrow, &binding("spare", "old").replace("Deny", "Audit")]));
-    let _old = Installed::new(&lab, &sandbox, "old.yaml");
+    let narrow = binding_yaml("old", "old") + "  matchResources: {objectSelector: {matchLabels: {team: none}}}\n";
+    sandbox.write(
+        "old.yaml",
+        yaml_stream(&[&policy_yaml("old"), &narrow, &binding_yaml("spare", "old").replace("Deny", "Audit")]),
+    );
+    let _old = lab.install(&sandbox, "apply", "-n argocd -f old.yaml");
 
     sandbox.run("policy edit old --wide --remove-binding spare --wait").exits(0);
     assert_eq!(listed(&sandbox, ""), ["old: old"]);
@@ -116,5 +102,5 @@ fn a_policy_that_kubectl_applied_can_be_edited_and_deleted() {
     assert_eq!(live["spec"]["matchResources"]["objectSelector"]["matchLabels"], Value::Null);
 
     sandbox.run("policy delete old --wait").exits(0);
-    assert_eq!(lab.kubectl(&sandbox, &["get", "--ignore-not-found", "-f", "old.yaml"]).exits(0).stdout, "");
+    assert_eq!(lab.kubectl(&sandbox, "get --ignore-not-found -f old.yaml").exits(0).stdout, "");
 }

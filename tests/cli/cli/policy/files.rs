@@ -1,9 +1,7 @@
 //! With `-f`: the files change by as little as they can.
 
-use serde_json::json;
-
-use super::{BINDING, app, binding, listed, manifest, policy, shown, spec, stream, unit};
-use crate::support::Sandbox;
+use super::{listed, shown};
+use crate::support::*;
 
 fn with_file(text: &str) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -13,7 +11,7 @@ fn with_file(text: &str) -> Sandbox {
 
 #[test]
 fn only_the_named_policy_changes() {
-    let sandbox = with_file(&stream(&[&unit("a"), &app("web", "default"), &unit("z")]));
+    let sandbox = with_file(&yaml_stream(&[&pair_yaml("a"), &app_yaml("web", "default"), &pair_yaml("z")]));
     let before = sandbox.tree("repo");
     super::target::only_the_named_policy_changes(&sandbox, "-f repo", || sandbox.json("render -f repo").list("items"));
     assert_eq!(sandbox.tree("repo"), before);
@@ -31,7 +29,9 @@ matchResources:
   excludeResourceRules:
     - {apiGroups: [argoproj.io], apiVersions: [v1alpha1], operations: [CREATE], resources: [applications], resourceNames: [x]}
 ";
-    let text = |spec: &str| format!("# Heading\n\n{}--- # the binding\n{}", policy("a"), manifest(BINDING, "a", spec));
+    let text = |spec: &str| {
+        format!("# Heading\n\n{}--- # the binding\n{}", policy_yaml("a"), admission_yaml(BINDING, "a", spec))
+    };
     let sandbox = with_file(&text(narrowed));
     sandbox.run("policy edit a -f repo --action Deny --selector team=shop").exits(0);
     let expected = narrowed.replace("[Warn]", "[Deny]") + "  objectSelector:\n    matchLabels:\n      team: shop\n";
@@ -46,8 +46,8 @@ fn narrowings_add_up_until_they_are_dropped() {
     let flow = format!(
         "{{apiVersion: admissionregistration.k8s.io/v1, kind: {BINDING}, metadata: {{name: a}}, spec: {{policyName: a, validationActions: [Deny]}}}}\n"
     );
-    for binding in [binding("a", "a"), binding("a", "a").trim_end().into(), flow] {
-        let sandbox = with_file(&stream(&[&policy("a"), &binding]));
+    for binding in [binding_yaml("a", "a"), binding_yaml("a", "a").trim_end().into(), flow] {
+        let sandbox = with_file(&yaml_stream(&[&policy_yaml("a"), &binding]));
         for (flags, expected) in [
             ("--create-only", "resourceRules"),
             ("-l a=b", "objectSelector resourceRules"),
@@ -65,19 +65,19 @@ fn narrowings_add_up_until_they_are_dropped() {
 #[test]
 fn a_new_spec_keeps_the_metadata_and_the_bindings() {
     let text = |expression: &str| {
-        let policy = manifest(super::POLICY, "a", &spec(expression)).replace("name: a", "name: a # ours");
-        stream(&[&format!("# Why.\n{policy}"), &binding("first", "a")])
+        let policy = admission_yaml(POLICY, "a", &spec_yaml(expression)).replace("name: a", "name: a # ours");
+        yaml_stream(&[&format!("# Why.\n{policy}"), &binding_yaml("first", "a")])
     };
     let sandbox = with_file(&text("1 == 1"));
-    sandbox.run_with_stdin("policy edit a -f repo --spec -", &spec("2 == 2 # new")).exits(0);
+    sandbox.run_with_stdin("policy edit a -f repo --spec -", &spec_yaml("2 == 2 # new")).exits(0);
     assert_eq!(sandbox.read("repo/all.yaml"), text("2 == 2 # new"));
 }
 
 #[test]
 fn line_ends_lists_and_json_stay_what_they_are() {
-    let windows = format!("\u{feff}{}", stream(&[&unit("a"), &unit("b")]).replace('\n', "\r\n"));
+    let windows = format!("\u{feff}{}", yaml_stream(&[&pair_yaml("a"), &pair_yaml("b")]).replace('\n', "\r\n"));
     let item = |document: String| format!("- {}\n", document.trim_end().replace('\n', "\n  "));
-    let items = [policy("a"), binding("a", "a"), policy("b"), binding("b", "b")].map(item).concat();
+    let items = [policy_yaml("a"), binding_yaml("a", "a"), policy_yaml("b"), binding_yaml("b", "b")].map(item).concat();
     let json = with_file(&windows).json("render -f repo").stdout.replace(",\n  \"diagnostics\": []", "");
     for (name, text) in
         [("a.yaml", windows), ("a.yaml", format!("apiVersion: v1\nkind: List\nitems:\n{items}")), ("a.json", json)]
@@ -102,15 +102,18 @@ fn a_new_policy_goes_beside_the_others() {
     };
     let only = |action: &str, path: &str| json!([{"path": path, "action": action}]);
     assert_eq!(place(&[], "-f new.yaml"), only("created", "new.yaml"));
-    assert_eq!(place(&[("r/web.yaml", app("web", "shop"))], "-f r"), only("created", "r/policies/new.yaml"));
-    assert_eq!(place(&[("r/rules/a.yaml", unit("a"))], "-f r"), only("created", "r/rules/new.yaml"));
-    assert_eq!(place(&[("r/all.yaml", stream(&[&unit("a"), &unit("b")]))], "-f r"), only("changed", "r/all.yaml"));
-    assert_eq!(place(&[("r/a.yaml", unit("a"))], "-f r --to r/x/y.yaml"), only("created", "r/x/y.yaml"));
+    assert_eq!(place(&[("r/web.yaml", app_yaml("web", "shop"))], "-f r"), only("created", "r/policies/new.yaml"));
+    assert_eq!(place(&[("r/rules/a.yaml", pair_yaml("a"))], "-f r"), only("created", "r/rules/new.yaml"));
+    assert_eq!(
+        place(&[("r/all.yaml", yaml_stream(&[&pair_yaml("a"), &pair_yaml("b")]))], "-f r"),
+        only("changed", "r/all.yaml")
+    );
+    assert_eq!(place(&[("r/a.yaml", pair_yaml("a"))], "-f r --to r/x/y.yaml"), only("created", "r/x/y.yaml"));
 }
 
 #[test]
 fn a_file_that_nothing_will_read_is_pointed_out() {
-    let sandbox = with_file(&unit("a"));
+    let sandbox = with_file(&pair_yaml("a"));
     sandbox
         .run("policy add --starter no-default-project -f repo --to repo/p.txt")
         .exits(0)
@@ -122,21 +125,21 @@ fn a_file_that_nothing_will_read_is_pointed_out() {
 
 #[test]
 fn delete_finds_bindings_in_other_files_and_leaves_the_suite_unless_told() {
-    let sandbox = with_file(&stream(&[&app("web", "shop"), &binding("far", "p")]));
+    let sandbox = with_file(&yaml_stream(&[&app_yaml("web", "shop"), &binding_yaml("far", "p")]));
     sandbox.run("policy add p --starter no-default-project -f repo --tests --binding near").exits(0);
     assert_eq!(listed(&sandbox, "-f repo"), ["p: far near"]);
     sandbox.run("policy delete p -f repo").exits(0).says("repo/policies/p.test.yaml still names this policy");
     let left = sandbox.tree("repo");
     assert_eq!(
         (&left[0], left[1].0.as_str(), left.len()),
-        (&("all.yaml".into(), app("web", "shop")), "policies/p.test.yaml", 2)
+        (&("all.yaml".into(), app_yaml("web", "shop")), "policies/p.test.yaml", 2)
     );
 }
 
 #[test]
 fn adding_deletes_no_binding_and_one_without_a_policy_can_be_deleted() {
-    let sandbox = with_file(&stream(&[&binding("waiting", "a"), &binding("stray", "gone")]));
-    sandbox.run_with_stdin("policy add --spec - -f repo", &unit("a")).exits(0);
+    let sandbox = with_file(&yaml_stream(&[&binding_yaml("waiting", "a"), &binding_yaml("stray", "gone")]));
+    sandbox.run_with_stdin("policy add --spec - -f repo", &pair_yaml("a")).exits(0);
     sandbox.run("policy list -f repo").says("gone (missing)");
     assert_eq!(sandbox.json("policy delete gone -f repo").exits(0).changes(), [format!("delete {BINDING} stray")]);
     assert_eq!(listed(&sandbox, "-f repo"), ["a: a waiting"]);
@@ -144,8 +147,8 @@ fn adding_deletes_no_binding_and_one_without_a_policy_can_be_deleted() {
 
 #[test]
 fn files_that_cannot_be_read_whole_are_left_alone() {
-    for (other, rule) in [("kind: [\n".to_owned(), "yaml/syntax"), (unit("a"), "input/duplicate")] {
-        let sandbox = with_file(&unit("a"));
+    for (other, rule) in [("kind: [\n".to_owned(), "yaml/syntax"), (pair_yaml("a"), "input/duplicate")] {
+        let sandbox = with_file(&pair_yaml("a"));
         let before = sandbox.write("repo/other.yaml", other).tree("repo");
         for line in ["add --starter no-default-project", "edit a --action Warn", "delete a", "list", "show a", "impact"]
         {
@@ -159,10 +162,14 @@ fn files_that_cannot_be_read_whole_are_left_alone() {
 #[test]
 fn an_edit_that_an_anchor_would_carry_into_another_policy_is_refused() {
     let item = |document: String| format!("- {}\n", document.trim_end().replace('\n', "\n  "));
-    let (anchor, alias) =
-        (binding("a", "a").replace("[Deny]", "&shared [Deny]"), binding("b", "b").replace("[Deny]", "*shared"));
-    let text =
-        format!("apiVersion: v1\nkind: List\nitems:\n{}", [policy("a"), anchor, policy("b"), alias].map(item).concat());
+    let (anchor, alias) = (
+        binding_yaml("a", "a").replace("[Deny]", "&shared [Deny]"),
+        binding_yaml("b", "b").replace("[Deny]", "*shared"),
+    );
+    let text = format!(
+        "apiVersion: v1\nkind: List\nitems:\n{}",
+        [policy_yaml("a"), anchor, policy_yaml("b"), alias].map(item).concat()
+    );
     let sandbox = with_file(&text);
     for line in ["edit a --action Warn", "delete a"] {
         sandbox.run(&format!("policy {line} -f repo")).exits(2).says("by hand");
@@ -180,10 +187,11 @@ fn a_dry_run_names_the_file_and_creates_nothing() {
 
 #[test]
 fn a_delete_keeps_the_remarks_that_follow() {
-    for rest in
-        [format!("\n# The shop.\n---\n{}", app("web", "default")), "\n# Kept for later:\n# kind: Application\n".into()]
-    {
-        let sandbox = with_file(&(unit("a") + &rest));
+    for rest in [
+        format!("\n# The shop.\n---\n{}", app_yaml("web", "default")),
+        "\n# Kept for later:\n# kind: Application\n".into(),
+    ] {
+        let sandbox = with_file(&(pair_yaml("a") + &rest));
         sandbox.run("policy delete a -f repo --yes").exits(0);
         assert_eq!(sandbox.read("repo/all.yaml"), rest);
     }
@@ -193,7 +201,7 @@ fn a_delete_keeps_the_remarks_that_follow() {
 fn create_only_never_widens_a_binding() {
     let rule = "{apiGroups: [argoproj.io], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], resources: [applications], resourceNames: [one]}";
     let narrow = format!("policyName: a\nvalidationActions: [Deny]\nmatchResources:\n  resourceRules: [{rule}]");
-    let sandbox = with_file(&stream(&[&policy("a"), &manifest(BINDING, "a", &narrow)]));
+    let sandbox = with_file(&yaml_stream(&[&policy_yaml("a"), &admission_yaml(BINDING, "a", &narrow)]));
     sandbox.run("policy edit a -f repo --create-only").exits(0);
     let rule = &shown(&sandbox, "a -f repo")[1]["spec"]["matchResources"]["resourceRules"][0];
     assert_eq!((&rule["operations"], &rule["resourceNames"]), (&json!(["CREATE"]), &json!(["one"])));
@@ -201,9 +209,9 @@ fn create_only_never_widens_a_binding() {
 
 #[test]
 fn a_piped_spec_without_a_name_is_kept() {
-    let sandbox = with_file(&app("web", "default"));
-    sandbox.run_with_stdin("policy add --spec - -f repo", &spec("'true'")).exits(2);
-    assert_eq!(super::drafts(&sandbox), [spec("'true'")]);
+    let sandbox = with_file(&app_yaml("web", "default"));
+    sandbox.run_with_stdin("policy add --spec - -f repo", &spec_yaml("'true'")).exits(2);
+    assert_eq!(super::drafts(&sandbox), [spec_yaml("'true'")]);
 }
 
 #[test]

@@ -1,9 +1,6 @@
 //! `policy impact`.
 
-use serde_json::json;
-
-use super::{POLICY, app, binding, holding, manifest, spec, stream};
-use crate::support::{Run, Sandbox};
+use crate::support::*;
 
 /// `name verdict` for each object.
 fn verdicts(run: &Run) -> Vec<String> {
@@ -13,7 +10,7 @@ fn verdicts(run: &Run) -> Vec<String> {
 
 #[test]
 fn a_starter_can_be_tried_at_each_width_without_a_write() {
-    let sandbox = holding(&[&app("db", "default"), &app("ok", "shop"), &app("web", "default")]);
+    let sandbox = holding_yaml(&[&app_yaml("db", "default"), &app_yaml("ok", "shop"), &app_yaml("web", "default")]);
     let before = sandbox.tree(".argoplan");
     let tried = |flags: &str| sandbox.json(&format!("policy impact --starter no-default-project {flags}"));
     let requests = |run: &Run| run.list("policies")[0]["objects"][0]["objections"][0]["requests"].clone();
@@ -28,9 +25,9 @@ fn a_starter_can_be_tried_at_each_width_without_a_write() {
 
 #[test]
 fn a_policy_from_a_file_is_held_against_the_target_or_an_export() {
-    let sandbox = holding(&[&app("live", "default")]);
-    let too_wide = spec("object.spec.project != 'default'").replace("[CREATE]", "[UPDATE]");
-    sandbox.write("p.yaml", manifest(POLICY, "p", &too_wide)).write("export.yaml", app("exported", "shop"));
+    let sandbox = holding_yaml(&[&app_yaml("live", "default")]);
+    let too_wide = spec_yaml("object.spec.project != 'default'").replace("[CREATE]", "[UPDATE]");
+    sandbox.write("p.yaml", admission_yaml(POLICY, "p", &too_wide)).write("export.yaml", app_yaml("exported", "shop"));
     let run = sandbox.run("policy impact -f p.yaml").exits(0).says("judged as if one denied");
     run.says("on edits and Argo CD's status updates").says("1 of 1 object would be refused");
     assert_eq!(verdicts(&sandbox.json("policy impact -f p.yaml --against export.yaml")), ["exported admitted"]);
@@ -38,7 +35,7 @@ fn a_policy_from_a_file_is_held_against_the_target_or_an_export() {
 
 #[test]
 fn hundreds_of_objects_take_a_few_lines() {
-    let apps: Vec<String> = (0..300).map(|number| app(&format!("app-{number:03}"), "default")).collect();
+    let apps: Vec<String> = (0..300).map(|number| app_yaml(&format!("app-{number:03}"), "default")).collect();
     let sandbox = Sandbox::new();
     sandbox.write("apps.yaml", apps.join("---\n"));
     let run = sandbox.run("policy impact --starter no-default-project -f apps.yaml").says("300 of 300 objects");
@@ -48,11 +45,14 @@ fn hundreds_of_objects_take_a_few_lines() {
 
 #[test]
 fn what_cannot_be_told_is_no_all_clear() {
-    let by_user = manifest(POLICY, "p", &spec("request.userInfo.username == 'ci'"));
+    let by_user = admission_yaml(POLICY, "p", &spec_yaml("request.userInfo.username == 'ci'"));
     let sandbox = Sandbox::new();
-    sandbox.write("all.yaml", stream(&[&by_user, &binding("p", "p"), &app("web", "shop")]));
+    sandbox.write("all.yaml", yaml_stream(&[&by_user, &binding_yaml("p", "p"), &app_yaml("web", "shop")]));
     assert_eq!(verdicts(&sandbox.json("policy impact -f all.yaml --exit-code").exits(1)), ["web undetermined"]);
 
-    sandbox.write("all.yaml", stream(&[&manifest(POLICY, "p", &spec("nonsense")), &app("web", "shop")]));
+    sandbox.write(
+        "all.yaml",
+        yaml_stream(&[&admission_yaml(POLICY, "p", &spec_yaml("nonsense")), &app_yaml("web", "shop")]),
+    );
     assert_eq!(sandbox.json("policy impact -f all.yaml").exits(2).rules("error"), ["cel/compile"]);
 }

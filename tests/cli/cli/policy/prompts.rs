@@ -1,16 +1,13 @@
 //! The questions and the editor, on a real pseudo-terminal.
 
-use serde_json::json;
-
-use super::terminal::{Terminal, script_editor};
-use super::{app, drafts, holding, listed, shown, spec, unit};
-use crate::support::Sandbox;
+use super::{drafts, listed, shown};
+use crate::support::*;
 
 const BREAK: &str = "sed 's/!= .forbidden./!= nonsense/'";
 
 #[test]
 fn add_walks_from_a_starter_to_a_narrow_binding() {
-    let sandbox = holding(&[&app("web", "default"), &app("db", "shop")]);
+    let sandbox = holding_yaml(&[&app_yaml("web", "default"), &app_yaml("db", "shop")]);
     Terminal::start(&sandbox, "policy add")
         .answers("Write it in the editor", "")
         .answers("Policy name [no-default-project]", "Not.A.Name")
@@ -73,7 +70,7 @@ fn a_refused_spec_reopens_with_the_error_at_its_line() {
 
 #[test]
 fn giving_up_keeps_the_text_and_it_can_be_taken_up_again() {
-    let sandbox = holding(&[&unit("a")]);
+    let sandbox = holding_yaml(&[&pair_yaml("a")]);
     script_editor(&sandbox, &[BREAK, "cat", "sed \"s/!= nonsense/!= 'other'/\""]);
     let said = Terminal::start(&sandbox, "policy edit a").exits(2);
     assert!(drafts(&sandbox)[0].contains("!= nonsense") && !drafts(&sandbox)[0].contains("#|"));
@@ -88,7 +85,7 @@ fn the_text_outlives_a_no_an_interrupt_and_an_editor_that_fails() {
     let edit = "sed s/forbidden/typed/";
     let failing = format!("{edit}; exit 1");
     for (filter, keys, code) in [(edit, Some("n\r"), 1), (edit, Some("\x03"), 2), (failing.as_str(), None, 2)] {
-        let sandbox = holding(&[&unit("a")]);
+        let sandbox = holding_yaml(&[&pair_yaml("a")]);
         let before = sandbox.tree(".argoplan");
         script_editor(&sandbox, &[filter]);
         let mut terminal = Terminal::start(&sandbox, "policy edit a");
@@ -111,7 +108,7 @@ fn an_emptied_text_cancels_even_with_yes() {
 
 #[test]
 fn an_unchanged_text_writes_nothing() {
-    let sandbox = holding(&[&unit("a"), &unit("b")]);
+    let sandbox = holding_yaml(&[&pair_yaml("a"), &pair_yaml("b")]);
     script_editor(&sandbox, &["cat"]);
     Terminal::start(&sandbox, "policy edit").answers("  b", "j").sees("The text is unchanged").exits(0);
     assert!(sandbox.read("shown-1").contains("name: b"));
@@ -121,28 +118,27 @@ fn an_unchanged_text_writes_nothing() {
 #[test]
 fn a_refused_file_can_be_corrected_in_the_editor_and_stays_as_it_is() {
     let sandbox = Sandbox::new();
-    sandbox.write("spec.yaml", spec("nonsense"));
+    sandbox.write("spec.yaml", spec_yaml("nonsense"));
     script_editor(&sandbox, &["sed 's/: nonsense/: 1 == 1/'"]);
     Terminal::start(&sandbox, "policy add a --spec spec.yaml --binding a")
         .answers("Correct it in the editor?", "")
         .answers("Apply to", "y")
         .exits(0);
     assert_eq!(listed(&sandbox, ""), ["a: a"]);
-    assert_eq!(sandbox.read("spec.yaml"), spec("nonsense"));
+    assert_eq!(sandbox.read("spec.yaml"), spec_yaml("nonsense"));
 }
 
 #[test]
 fn what_another_writes_while_the_editor_is_open_is_not_overwritten() {
-    let other =
-        |line: &str| format!("{} {line} </dev/null >/dev/null 2>&1; sed s/forbidden/typed/", crate::support::BINARY);
-    let sandbox = holding(&[&unit("a")]);
+    let other = |line: &str| format!("{} {line} </dev/null >/dev/null 2>&1; sed s/forbidden/typed/", BINARY);
+    let sandbox = holding_yaml(&[&pair_yaml("a")]);
     script_editor(&sandbox, &[&other("policy edit a --action Warn")]);
     Terminal::start(&sandbox, "policy edit a --yes").sees("someone else has changed").exits(2);
     assert_eq!(shown(&sandbox, "a")[1]["spec"]["validationActions"], json!(["Warn"]));
 
-    let sandbox = holding(&[&unit("a")]);
+    let sandbox = holding_yaml(&[&pair_yaml("a")]);
     script_editor(&sandbox, &[&other("policy edit a --binding taken")]);
-    sandbox.write("spec.yaml", spec("object.metadata.name != 'forbidden'"));
+    sandbox.write("spec.yaml", spec_yaml("object.metadata.name != 'forbidden'"));
     Terminal::start(&sandbox, "policy add b --spec spec.yaml --binding taken --edit --yes")
         .sees("someone else")
         .exits(2);
@@ -151,7 +147,7 @@ fn what_another_writes_while_the_editor_is_open_is_not_overwritten() {
 
 #[test]
 fn delete_asks_first_and_the_default_is_no() {
-    let sandbox = holding(&[&unit("a"), &unit("b")]);
+    let sandbox = holding_yaml(&[&pair_yaml("a"), &pair_yaml("b")]);
     Terminal::start(&sandbox, "policy delete a").answers("Apply to", "").exits(1);
     assert_eq!(listed(&sandbox, ""), ["a: a", "b: b"]);
     Terminal::start(&sandbox, "policy delete").answers("  b", "").answers("Apply to", "y").exits(0);
@@ -161,10 +157,10 @@ fn delete_asks_first_and_the_default_is_no() {
 #[test]
 fn a_comment_that_is_typed_reaches_the_file() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.yaml", unit("a"));
+    sandbox.write("a.yaml", pair_yaml("a"));
     script_editor(&sandbox, &["sed 's/^  validations:/& # mine/'"]);
     Terminal::start(&sandbox, "policy edit a -f a.yaml").answers("Write a.yaml?", "y").exits(0);
-    assert_eq!(sandbox.read("a.yaml"), unit("a").replace("validations:", "validations: # mine"));
+    assert_eq!(sandbox.read("a.yaml"), pair_yaml("a").replace("validations:", "validations: # mine"));
 }
 
 #[test]

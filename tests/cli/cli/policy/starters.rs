@@ -1,6 +1,6 @@
 //! Every starter, as it is offered.
 
-use crate::support::Sandbox;
+use crate::support::*;
 
 /// Each starter's name, with the flags for the parameters that it needs.
 pub fn all() -> Vec<(String, String)> {

@@ -1,9 +1,7 @@
 //! On a target, without a terminal.
 
-use serde_json::{Value, json};
-
-use super::{BINDING, POLICY, app, binding, drafts, holding, listed, manifest, policy, shown, spec, stream, unit};
-use crate::support::Sandbox;
+use super::{drafts, listed, shown};
+use crate::support::*;
 
 /// Adds, edits and deletes the policy `mine` beside others, and holds the rest of the export against what it was.
 pub fn only_the_named_policy_changes(sandbox: &Sandbox, flags: &str, export: impl Fn() -> Vec<Value>) {
@@ -12,7 +10,7 @@ pub fn only_the_named_policy_changes(sandbox: &Sandbox, flags: &str, export: imp
     };
     let before = export();
     assert!(before.len() >= 4, "{before:?}");
-    sandbox.write("spec.yaml", spec("object.metadata.name != 'other'"));
+    sandbox.write("spec.yaml", spec_yaml("object.metadata.name != 'other'"));
     let steps = [
         ("add mine --starter no-default-project --binding mine-1 --binding mine-2:Warn", "create P,create 1,create 2"),
         ("edit mine --spec spec.yaml", "update P"),
@@ -33,13 +31,13 @@ pub fn only_the_named_policy_changes(sandbox: &Sandbox, flags: &str, export: imp
 
 #[test]
 fn on_the_local_store_only_the_named_policy_changes() {
-    let sandbox = holding(&[&unit("a"), &unit("z"), &app("web", "default")]);
+    let sandbox = holding_yaml(&[&pair_yaml("a"), &pair_yaml("z"), &app_yaml("web", "default")]);
     only_the_named_policy_changes(&sandbox, "", || sandbox.json("export").exits(0).list("items"));
 }
 
 #[test]
 fn list_gives_bindings_actions_and_the_use_of_the_limits() {
-    let sandbox = holding(&[&unit("a")]);
+    let sandbox = holding_yaml(&[&pair_yaml("a")]);
     sandbox
         .run("policy add --starter require-self-heal --binding new::create-only --binding shop:Warn,Audit:team=shop")
         .exits(0);
@@ -56,7 +54,7 @@ fn list_gives_bindings_actions_and_the_use_of_the_limits() {
 
 #[test]
 fn what_show_prints_applies_without_a_change() {
-    let sandbox = holding(&[&unit("a"), &binding("second", "a"), &unit("b")]);
+    let sandbox = holding_yaml(&[&pair_yaml("a"), &binding_yaml("second", "a"), &pair_yaml("b")]);
     let text = sandbox.run("policy show a").exits(0).never_says("name: b").stdout;
     sandbox.run_with_stdin("diff -f -", &text).exits(0).says("3 unchanged");
     assert_eq!(sandbox.run_with_stdin("policy edit --spec - -o json", &text).exits(0).changes(), [""; 0]);
@@ -64,8 +62,8 @@ fn what_show_prints_applies_without_a_change() {
 
 #[test]
 fn without_a_terminal_each_question_names_its_flag() {
-    let sandbox = holding(&[&unit("a")]);
-    sandbox.write("spec.yaml", spec("1 == 1"));
+    let sandbox = holding_yaml(&[&pair_yaml("a")]);
+    sandbox.write("spec.yaml", spec_yaml("1 == 1"));
     for (line, flag, key) in [
         ("add", "--starter", "changes"),
         ("add --spec spec.yaml", "name as an argument", "changes"),
@@ -84,12 +82,14 @@ fn without_a_terminal_each_question_names_its_flag() {
 
 #[test]
 fn a_slip_is_refused_and_writes_nothing() {
-    let sandbox = holding(&[&unit("alpha"), &unit("beta")]);
+    let sandbox = holding_yaml(&[&pair_yaml("alpha"), &pair_yaml("beta")]);
     let before = sandbox.tree(".argoplan");
-    sandbox.write("with-app.yaml", stream(&[&unit("new"), &app("web", "default")]));
-    sandbox.write("two.yaml", stream(&[&unit("new"), &unit("beta")]));
-    sandbox.write("foreign-binding.yaml", stream(&[&unit("new"), &binding("more", "beta")]));
-    sandbox.write("beta.yaml", unit("beta")).write("pods.yaml", spec("1 == 1").replace("applications", "pods"));
+    sandbox.write("with-app.yaml", yaml_stream(&[&pair_yaml("new"), &app_yaml("web", "default")]));
+    sandbox.write("two.yaml", yaml_stream(&[&pair_yaml("new"), &pair_yaml("beta")]));
+    sandbox.write("foreign-binding.yaml", yaml_stream(&[&pair_yaml("new"), &binding_yaml("more", "beta")]));
+    sandbox
+        .write("beta.yaml", pair_yaml("beta"))
+        .write("pods.yaml", spec_yaml("1 == 1").replace("applications", "pods"));
     for (line, message) in [
         ("add alpha --starter no-default-project", "already"),
         ("add a.b --starter no-default-project", "cannot name a policy"),
@@ -121,23 +121,22 @@ fn a_slip_is_refused_and_writes_nothing() {
 #[test]
 fn a_refused_text_from_a_pipe_is_kept() {
     let sandbox = Sandbox::new();
-    let run = sandbox.run_with_stdin("policy add a --spec - -o json", &spec("nonsense # mine")).exits(2);
+    let run = sandbox.run_with_stdin("policy add a --spec - -o json", &spec_yaml("nonsense # mine")).exits(2);
     assert_eq!(run.rules("error"), ["cel/compile"]);
     assert!(std::fs::read_to_string(run.json()["draft"].as_str().unwrap()).unwrap().contains("nonsense # mine"));
 
     let sandbox = Sandbox::new();
-    sandbox.run_with_stdin("policy add a --spec - --target nowhere", &spec("1 == 1")).exits(2);
-    assert_eq!(drafts(&sandbox), [spec("1 == 1")]);
+    sandbox.run_with_stdin("policy add a --spec - --target nowhere", &spec_yaml("1 == 1")).exits(2);
+    assert_eq!(drafts(&sandbox), [spec_yaml("1 == 1")]);
 }
 
 #[test]
 fn a_spec_may_be_bare_or_a_manifest_in_yaml_or_json() {
-    let rule = json!({"apiGroups": ["argoproj.io"], "apiVersions": ["v1alpha1"], "operations": ["CREATE"], "resources": ["applications"]});
-    let expected = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "1 == 1"}]});
-    let whole = manifest(POLICY, "a", &spec("1 == 1"));
-    let nameless_binding = manifest(BINDING, "a", "validationActions: [Deny]");
-    let forms = [spec("1 == 1"), expected.to_string(), json!({"spec": expected}).to_string()];
-    for text in forms.into_iter().chain([stream(&[&whole, &nameless_binding]), whole.replace('\n', "\r\n")]) {
+    let expected = policy_of("a", "1 == 1")["spec"].take();
+    let whole = admission_yaml(POLICY, "a", &spec_yaml("1 == 1"));
+    let nameless_binding = admission_yaml(BINDING, "a", "validationActions: [Deny]");
+    let forms = [spec_yaml("1 == 1"), expected.to_string(), json!({"spec": expected}).to_string()];
+    for text in forms.into_iter().chain([yaml_stream(&[&whole, &nameless_binding]), whole.replace('\n', "\r\n")]) {
         let sandbox = Sandbox::new();
         sandbox.run_with_stdin("policy add a --spec -", &text).exits(0);
         let stored = shown(&sandbox, "a");
@@ -148,28 +147,32 @@ fn a_spec_may_be_bare_or_a_manifest_in_yaml_or_json() {
 
 #[test]
 fn the_change_is_checked_and_the_rest_of_the_instance_is_not() {
-    let unguarded = manifest(POLICY, "old", &spec("object.spec.syncPolicy.automated.prune == true"));
-    let sandbox = holding(&[&app("web", "default")]);
-    sandbox.write("old.yaml", stream(&[&unguarded, &binding("old", "old")]));
+    let unguarded = admission_yaml(POLICY, "old", &spec_yaml("object.spec.syncPolicy.automated.prune == true"));
+    let sandbox = holding_yaml(&[&app_yaml("web", "default")]);
+    sandbox.write("old.yaml", yaml_stream(&[&unguarded, &binding_yaml("old", "old")]));
     sandbox.run("apply -f old.yaml").exits(0).says("hazard/unguarded-field");
 
     let wide = sandbox.json("policy add --starter no-default-project --deny warnings").exits(2);
     assert_eq!(wide.rules("error"), ["admission/locked"]);
     sandbox.run("policy add --starter no-default-project --create-only --deny warnings").exits(0);
     assert_eq!(sandbox.json("policy edit old --selector a=b").rules("warning"), ["hazard/unguarded-field"]);
-    sandbox.write("new.yaml", app("new", "default")).run("apply -f new.yaml").exits(2).says("other than default");
+    sandbox.write("new.yaml", app_yaml("new", "default")).run("apply -f new.yaml").exits(2).says("other than default");
 }
 
 #[test]
 fn a_binding_with_an_owner_survives_an_edit() {
     let owner = "  ownerReferences: [{apiVersion: v1, kind: Namespace, name: x, uid: u}]\nspec:";
-    let sandbox = holding(&[&policy("a"), &binding("a", "a"), &binding("owned", "a").replace("spec:", owner)]);
+    let sandbox = holding_yaml(&[
+        &policy_yaml("a"),
+        &binding_yaml("a", "a"),
+        &binding_yaml("owned", "a").replace("spec:", owner),
+    ]);
     assert_eq!(sandbox.json("policy edit a --binding a:Warn").exits(0).changes(), [format!("update {BINDING} a")]);
 }
 
 #[test]
 fn in_ci_the_local_store_is_not_assumed() {
-    let sandbox = holding(&[&unit("a")]).env("CI", "true");
+    let sandbox = holding_yaml(&[&pair_yaml("a")]).env("CI", "true");
     for line in ["add --starter no-default-project", "edit a --wide", "delete a", "impact --exit-code"] {
         sandbox.run(&format!("policy {line}")).exits(2).says("CI is set");
     }

@@ -1,14 +1,11 @@
 //! `list`, with and without a baseline.
 
-use crate::support::rbac::*;
-use crate::support::repository;
+use crate::support::*;
 
 #[test]
 fn the_examples_commands_pass_until_its_role_is_widened() {
     let sandbox = Sandbox::new();
-    for (path, text) in sandbox.tree(&repository("examples/tenant")) {
-        sandbox.write(&path, text);
-    }
+    sandbox.copy(repository("examples/tenant/."));
     let readme = sandbox.read("README.md");
     let commands = || readme.lines().filter_map(|line| line.strip_prefix("argoplan "));
     let codes = || commands().map(|line| sandbox.run(line).code).collect::<Vec<_>>();
@@ -24,7 +21,8 @@ fn permissions_are_listed_by_namespace_without_what_everyone_has() {
     let mut manifests = granted("shop/deployer", "shop/deployer", &[rule("-", "pods", "get list")]);
     manifests.extend(granted("pods", "shop/deployer", &[rule("-", "pods", "get")]));
     manifests.extend(granted("depot/guest", "shop/deployer", &[rule("apps", "deployments", "get")]));
-    let list = |flags: &str| on(&manifests, &format!("rbac list --as {DEPLOYER} {flags}")).exits(0).list("permissions");
+    let list =
+        |flags: &str| run_on(&format!("rbac list --as {DEPLOYER} {flags}"), &manifests).exits(0).list("permissions");
     let expected = [
         json!({"apiGroup": "", "resource": "pods", "verbs": ["get"]}),
         json!({"namespace": "shop", "apiGroup": "", "resource": "pods", "verbs": ["list"]}),
@@ -38,8 +36,8 @@ fn permissions_are_listed_by_namespace_without_what_everyone_has() {
 fn a_baseline_compares_meaning_and_not_spelling() {
     let sandbox = Sandbox::new();
     let with = |rules: &[Value], flags: &str| {
-        sandbox.write_json("input.json", &granted("shop/deployer", "shop/deployer", rules));
-        sandbox.json(&format!("rbac list --as {DEPLOYER} -f input.json {flags}"))
+        sandbox.write_json("in.json", &granted("shop/deployer", "shop/deployer", rules));
+        sandbox.json(&format!("rbac list --as {DEPLOYER} -f in.json {flags}"))
     };
     with(&[rule("-", "pods services", "get list")], "--write baseline.yaml").exits(0);
     with(&[rule("-", "services pods", "list"), rule("-", "pods services", "get")], "--expect baseline.yaml").exits(0);
@@ -54,35 +52,34 @@ fn a_baseline_compares_meaning_and_not_spelling() {
 
     with(&[rule("-", "pods", "get")], "--expect baseline.yaml --allow rbac/narrowed").exits(0);
     with(&[], "--expect absent.yaml").exits(2);
-    with(&[], "--write input.json").exits(2).says("is not a baseline");
-    sandbox.run("rbac list --as kim -f input.json --expect baseline.yaml").exits(2).says("not of User kim");
+    with(&[], "--write in.json").exits(2).says("is not a baseline");
+    sandbox.run("rbac list --as kim -f in.json --expect baseline.yaml").exits(2).says("not of User kim");
 }
 
 #[test]
 fn a_baseline_catches_a_widening_through_a_group_or_a_label() {
     let sandbox = Sandbox::new();
-    sandbox.write_json("input/base.json", &[binding("shop/deployer", "view", "shop/deployer")]);
+    sandbox.write_json("input/base.json", &[account_binding("shop/deployer", "view", "shop/deployer")]);
     sandbox.run(&format!("rbac list --as {DEPLOYER} -f input --write baseline.yaml")).exits(0);
-    let mut feeder =
-        labelled(role("feeder", &[rule("-", "secrets", "get")]), json!({format!("{RBAC}/aggregate-to-view"): "true"}));
+    let mut feeder = role("feeder", &[rule("-", "secrets", "get")])
+        .with("metadata labels", json!({format!("{RBAC}/aggregate-to-view"): "true"}));
     feeder["metadata"]["annotations"] = json!({"argoplan/allow": "rbac/widened"});
-    let mut everyone = binding("everyone", "system:node", "shop/deployer");
+    let mut everyone = account_binding("everyone", "system:node", "shop/deployer");
     everyone["subjects"] = json!([{"kind": "Group", "name": "system:authenticated"}]);
     for addition in [feeder, everyone] {
         sandbox.write_json("input/addition.json", &[addition]);
         sandbox.run("rbac list -f input --expect baseline.yaml").exits(1).says("on secrets");
     }
-    sandbox.write_json("input/addition.json", &[binding("unseen", "elsewhere", "shop/deployer")]);
+    sandbox.write_json("input/addition.json", &[account_binding("unseen", "elsewhere", "shop/deployer")]);
     sandbox.run("rbac list -f input --expect baseline.yaml").exits(1).says("rbac/missing-role");
 }
 
 #[test]
 fn a_baseline_keeps_its_groups_when_only_the_user_is_named() {
-    let sandbox = Sandbox::new();
-    sandbox.write_json("input.json", &[role("unused", &[])]);
-    sandbox.run("rbac list --as kim --as-group ops -f input.json --write baseline.yaml").exits(0);
-    let mut operators = binding("operators", "view", "shop/deployer");
+    let sandbox = given(&[role("unused", &[])]);
+    sandbox.run("rbac list --as kim --as-group ops -f in.json --write baseline.yaml").exits(0);
+    let mut operators = account_binding("operators", "view", "shop/deployer");
     operators["subjects"] = json!([{"kind": "Group", "name": "ops"}]);
-    sandbox.write_json("input.json", &[operators]);
-    sandbox.run("rbac list --as kim -f input.json --expect baseline.yaml").exits(1).says("rbac/widened");
+    sandbox.write_json("in.json", &[operators]);
+    sandbox.run("rbac list --as kim -f in.json --expect baseline.yaml").exits(1).says("rbac/widened");
 }

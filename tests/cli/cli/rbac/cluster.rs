@@ -1,47 +1,35 @@
 //! Against a real API server.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
-use crate::support::lab::Lab;
-use crate::support::rbac::*;
-use crate::support::repository;
+use crate::support::*;
 
 const BASE: &str = "main-argocd-argocd-application-controller";
-const CONTROLLER: &str = "system:serviceaccount:argocd:main-argocd-application-controller";
 
 /// Objects on the cluster, until this is dropped.
 struct Applied<'a> {
     lab: &'a Lab,
+    // Fields are dropped in order, and the cleanup reads its file from the sandbox.
+    _cleanup: Cleanup,
     sandbox: Sandbox,
 }
 
 impl<'a> Applied<'a> {
     fn new(lab: &'a Lab, manifests: &[Value]) -> Self {
-        let applied = Self { lab, sandbox: lab.sandbox() };
-        applied.sandbox.write_json("applied.json", manifests);
+        let sandbox = lab.sandbox();
+        sandbox.write_json("applied.json", manifests);
         // The aggregation controller can bring back a role that the last test deleted.
-        applied.kubectl("apply --server-side --force-conflicts -f applied.json").exits(0);
-        applied
+        let _cleanup = lab.install(&sandbox, "apply --server-side --force-conflicts", "-f applied.json");
+        Self { lab, _cleanup, sandbox }
     }
 
     fn kubectl(&self, line: &str) -> Run {
-        self.lab.kubectl(&self.sandbox, &line.split(' ').collect::<Vec<_>>())
+        self.lab.kubectl(&self.sandbox, line)
     }
 
     /// Waits for the aggregation controller.
     fn until_allowed(&self, question: &str) {
-        let is_allowed = |_| {
-            std::thread::sleep(Duration::from_millis(100));
-            self.kubectl(&format!("auth can-i {question}")).code == 0
-        };
-        assert!((0..300).any(is_allowed), "never allowed: {question}");
-    }
-}
-
-impl Drop for Applied<'_> {
-    fn drop(&mut self) {
-        self.kubectl("delete --ignore-not-found -f applied.json");
+        eventually(question, || self.kubectl(&format!("auth can-i {question}")).code == 0);
     }
 }
 
@@ -52,26 +40,26 @@ fn rule_set(rules: impl IntoIterator<Item = Value>) -> BTreeSet<String> {
 
 fn addition(name: &str, manager: &str) -> Value {
     let labels = json!({"app.kubernetes.io/managed-by": manager, "argocd/aggregate-to-admin": "true"});
-    labelled(role(name, &[rule("-", name, "create patch")]), labels)
+    role(name, &[rule("-", name, "create patch")]).with("metadata labels", labels)
 }
 
 /// An instance with aggregated roles, one role that adds to them, and one that misses.
 fn instance() -> [Value; 3] {
     [
-        operated(json!({"aggregatedClusterRoles": true})),
+        operator_instance(json!({"aggregatedClusterRoles": true})),
         addition("persistentvolumes", "main"),
         addition("nodes", "argocd"),
     ]
 }
 
 fn expanded_cluster_roles() -> Vec<Value> {
-    let mut items = on(&instance(), "render --expand").exits(0).list("items");
+    let mut items = run_on("render --expand", &instance()).exits(0).list("items");
     items.retain(|item| item["kind"].as_str().unwrap().starts_with("ClusterRole"));
     items
 }
 
 #[test]
-#[ignore = "needs a cluster: scripts/with-cluster"]
+#[ignore = "needs a cluster"]
 fn the_server_aggregates_the_expanded_roles_to_the_same_rules() {
     let lab = Lab::take();
     let applied = Applied::new(&lab, &expanded_cluster_roles());
@@ -81,14 +69,14 @@ fn the_server_aggregates_the_expanded_roles_to_the_same_rules() {
     assert_eq!(real.len(), 3);
 
     let list = format!("rbac list --as {CONTROLLER}");
-    for run in [on(&instance(), &list), applied.sandbox.json(&list)] {
+    for run in [run_on(&list, &instance()), applied.sandbox.json(&list)] {
         let grants = run.exits(0).list("grants").into_iter().filter(|grant| grant["path"][0]["name"] == BASE);
         assert_eq!(rule_set(grants.map(|grant| grant["rule"].clone())), real);
     }
 }
 
 #[test]
-#[ignore = "needs a cluster: scripts/with-cluster"]
+#[ignore = "needs a cluster"]
 fn files_laid_over_a_cluster_replace_its_objects() {
     let lab = Lab::take();
     let applied = Applied::new(&lab, &expanded_cluster_roles());
@@ -121,7 +109,7 @@ fn tenant() -> (Vec<Value>, Vec<Value>) {
 }
 
 #[test]
-#[ignore = "needs a cluster: scripts/with-cluster"]
+#[ignore = "needs a cluster"]
 fn a_plan_refuses_what_the_server_refuses_the_syncing_account() {
     let lab = Lab::take();
     let (instance, mut rbac) = tenant();
@@ -133,31 +121,31 @@ fn a_plan_refuses_what_the_server_refuses_the_syncing_account() {
     applied.until_allowed(&format!("bind clusterroles/view -n default {deployer}"));
     applied.until_allowed(&format!("create roles -n default {deployer}"));
     let cases = [
-        (object("v1", "ConfigMap", "default/flags", json!({})), true),
-        (object("v1", "ServiceAccount", "default/web", json!({})), false),
+        (object_at("v1", "ConfigMap", "default/flags"), true),
+        (object_at("v1", "ServiceAccount", "default/web"), false),
         (role("default/r", &[rule("-", "configmaps", "get")]), true),
         (role("default/r", &[rule("-", "secrets", "get")]), false),
-        (binding("default/b", "view", "default/web"), true),
-        (binding("default/b", "edit", "default/web"), false),
-        (binding("default/b", "default/absent", "default/web"), false),
+        (account_binding("default/b", "view", "default/web"), true),
+        (account_binding("default/b", "edit", "default/web"), false),
+        (account_binding("default/b", "default/absent", "default/web"), false),
     ];
     for (manifest, is_accepted) in cases {
-        applied.sandbox.write_json("input.json", &instance).write_json("web.json", std::slice::from_ref(&manifest));
+        applied.sandbox.write_json("in.json", &instance).write_json("web.json", std::slice::from_ref(&manifest));
         let real = applied.kubectl(&format!("create --dry-run=server -f web.json {deployer}"));
-        let plan = applied.sandbox.json("diff -f input.json --rendered web=web.json");
-        assert_eq!(plan.rules("error"), ours(&plan, "error"), "nothing else stops the plan");
-        assert_eq!((real.code == 0, ours(&plan, "error").is_empty()), (is_accepted, is_accepted), "{manifest}");
+        let plan = applied.sandbox.json("diff -f in.json --rendered web=web.json");
+        assert_eq!(plan.rules("error"), plan.rbac_rules("error"), "nothing else stops the plan");
+        assert_eq!((real.code == 0, plan.rbac_rules("error").is_empty()), (is_accepted, is_accepted), "{manifest}");
     }
 }
 
 #[test]
-#[ignore = "needs a cluster: scripts/with-cluster"]
+#[ignore = "needs a cluster"]
 fn credentials_that_cannot_list_every_binding_get_no_confident_answer() {
     let lab = Lab::take();
     let visitor = [
-        object("v1", "ServiceAccount", "argocd/rbac-visitor", json!({})),
-        binding("argocd/rbac-visitor", "cluster-admin", "argocd/rbac-visitor"),
-        binding("default/rbac-visitor", "cluster-admin", "argocd/rbac-visitor"),
+        object_at("v1", "ServiceAccount", "argocd/rbac-visitor"),
+        account_binding("argocd/rbac-visitor", "cluster-admin", "argocd/rbac-visitor"),
+        account_binding("default/rbac-visitor", "cluster-admin", "argocd/rbac-visitor"),
     ];
     let applied = Applied::new(&lab, &visitor);
     applied.until_allowed("list roles -n default --as system:serviceaccount:argocd:rbac-visitor");
@@ -174,20 +162,20 @@ fn credentials_that_cannot_list_every_binding_get_no_confident_answer() {
 
     let (mut instance, rbac) = tenant();
     applied.sandbox.write_json("instance.json", &instance).write_json("rbac.json", &rbac);
-    applied.sandbox.write_json("web.json", &[object("v1", "ServiceAccount", "web", json!({}))]);
+    applied.sandbox.write_json("web.json", &[object("v1", "ServiceAccount", "web")]);
     let plan = as_visitor("diff -f instance.json --rendered web=web.json");
-    assert_eq!(ours(&plan, "warning"), ["rbac/undetermined"]);
+    assert_eq!(plan.rbac_rules("warning"), ["rbac/undetermined"]);
     let plan = as_visitor("diff -f instance.json -f rbac.json --rendered web=web.json");
-    assert_eq!(ours(&plan, "warning"), ["rbac/forbidden", "rbac/undetermined"]);
-    assert_eq!([ours(&plan, "error"), ours(&plan, "note")], [[""; 0]; 2]);
+    assert_eq!(plan.rbac_rules("warning"), ["rbac/forbidden", "rbac/undetermined"]);
+    assert_eq!([plan.rbac_rules("error"), plan.rbac_rules("note")], [[""; 0]; 2]);
 
-    instance[0] = argocd_cm(json!({}));
+    instance[0] = argocd_cm(json!({})).in_namespace("argocd");
     applied.sandbox.write_json("instance.json", &instance);
     as_visitor("diff -f instance.json --rendered web=web.json").says("no binding in view names Argo CD's controller");
 }
 
 #[test]
-#[ignore = "needs a cluster: scripts/with-cluster"]
+#[ignore = "needs a cluster"]
 fn a_controller_is_found_by_its_workload_and_another_namespace_is_pointed_out() {
     let lab = Lab::take();
     let labels =
@@ -195,9 +183,9 @@ fn a_controller_is_found_by_its_workload_and_another_namespace_is_pointed_out() 
     let pod = json!({"serviceAccountName": "robot", "containers": [{"name": "main", "image": "argocd"}]});
     let spec = json!({"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}});
     let manifests = [
-        labelled(object("apps/v1", "StatefulSet", "argocd/engine", json!({"spec": spec})), labels),
-        binding("robot", "cluster-admin", "argocd/robot"),
-        binding("second", "view", "default/argocd-application-controller"),
+        object_at("apps/v1", "StatefulSet", "argocd/engine").with("spec", spec).with("metadata labels", labels),
+        account_binding("robot", "cluster-admin", "argocd/robot"),
+        account_binding("second", "view", "default/argocd-application-controller"),
     ];
     let applied = Applied::new(&lab, &manifests);
     applied
@@ -209,31 +197,17 @@ fn a_controller_is_found_by_its_workload_and_another_namespace_is_pointed_out() 
 }
 
 #[test]
-#[ignore = "needs a cluster: scripts/with-cluster"]
+#[ignore = "needs a cluster"]
 fn flux_resources_are_read_in_the_version_that_is_served() {
     let lab = Lab::take();
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    let spec = json!({
-        "group": "helm.toolkit.fluxcd.io",
-        "scope": "Namespaced",
-        "names": {"kind": "HelmRelease", "plural": "helmreleases"},
-        "versions": [{"name": "v2beta2", "served": true, "storage": true, "schema": schema}],
-    });
-    let crd = object(
-        "apiextensions.k8s.io/v1",
-        "CustomResourceDefinition",
-        "helmreleases.helm.toolkit.fluxcd.io",
-        json!({"spec": spec}),
-    );
+    let versions = json!([{"name": "v2beta2", "served": true, "storage": true, "schema": schema}]);
+    let crd = crd("helm.toolkit.fluxcd.io", "HelmRelease", "Namespaced").with("spec versions", versions);
     let defined = Applied::new(&lab, &[crd]);
     defined.kubectl("wait --for condition=Established -f applied.json").exits(0);
-    let release = object(
-        "helm.toolkit.fluxcd.io/v2beta2",
-        "HelmRelease",
-        "default/web",
-        json!({"spec": {"serviceAccountName": "helm"}}),
-    );
-    let applied = Applied::new(&lab, &[release, binding("default/helm", "cluster-admin", "default/helm")]);
+    let release = object_at("helm.toolkit.fluxcd.io/v2beta2", "HelmRelease", "default/web")
+        .with("spec", json!({"serviceAccountName": "helm"}));
+    let applied = Applied::new(&lab, &[release, account_binding("default/helm", "cluster-admin", "default/helm")]);
     applied
         .sandbox
         .run("rbac audit")
@@ -242,10 +216,10 @@ fn flux_resources_are_read_in_the_version_that_is_served() {
 }
 
 #[test]
-#[ignore = "needs a cluster: scripts/with-cluster"]
+#[ignore = "needs a cluster"]
 fn the_built_in_defaults_and_kinds_are_those_of_the_server() {
     let (lab, sandbox) = (Lab::take(), Sandbox::new());
-    let kubectl = |line: &str| lab.kubectl(&sandbox, &line.split(' ').collect::<Vec<_>>()).exits(0);
+    let kubectl = |line: &str| lab.kubectl(&sandbox, line).exits(0);
     let essence = |item: &Value| {
         let rules = if item["aggregationRule"].is_null() { &item["rules"] } else { &Value::Null };
         let metadata = ["namespace", "name", "labels"].map(|key| &item["metadata"][key]);

@@ -1,16 +1,15 @@
 //! `can-i` and `who-can`.
 
-use crate::support::rbac::*;
-use crate::support::{recorded, repository};
+use crate::support::*;
 
 #[test]
 fn every_recorded_question_gets_the_servers_answer() {
     for case in recorded("conformance/rbac.jsonl") {
         let sandbox = Sandbox::new();
         let questions = case["questions"].as_array().unwrap();
-        sandbox.write_json("input.json", case["manifests"].as_array().unwrap());
+        sandbox.write_json("in.json", case["manifests"].as_array().unwrap());
         sandbox.write("questions.jsonl", questions.iter().map(|question| format!("{question}\n")).collect::<String>());
-        let answers = sandbox.json("rbac can-i --batch questions.jsonl -f input.json").list("answers");
+        let answers = sandbox.json("rbac can-i --batch questions.jsonl -f in.json").list("answers");
         let allowed = |list: &[Value]| list.iter().map(|entry| entry["allowed"].as_bool().unwrap()).collect::<Vec<_>>();
         assert_eq!(allowed(&answers), allowed(questions), "{}", case["id"]);
     }
@@ -19,7 +18,7 @@ fn every_recorded_question_gets_the_servers_answer() {
 #[test]
 fn roles_and_bindings_are_validated_as_the_server_does() {
     for case in recorded("conformance/rbac-objects.jsonl") {
-        let run = on(std::slice::from_ref(&case["manifest"]), "validate --target kube");
+        let run = validate_kube(std::slice::from_ref(&case["manifest"]));
         assert_eq!(run.code == 0, case["accepted"], "{}: {}", case["id"], run.text());
     }
 }
@@ -64,9 +63,8 @@ ServiceAccount shop/deployer may get gadgets.example.com in namespace shop
 
 #[test]
 fn a_no_shows_what_comes_close() {
-    let sandbox = Sandbox::new();
-    sandbox.write_json("input.json", &granted("shop/deployer", "shop/deployer", &[rule("apps", "deployments", "get")]));
-    let ask = |question: &str| sandbox.run(&format!("rbac can-i {question} --as {DEPLOYER} -f input.json"));
+    let sandbox = given(&granted("shop/deployer", "shop/deployer", &[rule("apps", "deployments", "get")]));
+    let ask = |question: &str| sandbox.run(&format!("rbac can-i {question} --as {DEPLOYER} -f in.json"));
     ask("get deploy/web -n shop").exits(0).says("deployments.apps named web");
     ask("patch deployments -n shop").exits(1).says("it lacks the verb patch");
     ask("get deployments.apps").exits(1).says("it holds only in namespace shop");
@@ -80,17 +78,17 @@ fn input_that_cannot_be_trusted_gets_no_answer() {
     let question = format!("rbac can-i get secrets other -n shop --as {DEPLOYER}");
     let mut misspelt = rule("-", "secrets", "get");
     misspelt["resourceName"] = json!(["tls"]);
-    let run = on(&granted("shop/deployer", "shop/deployer", &[misspelt]), &question).exits(2);
+    let run = run_on(&question, &granted("shop/deployer", "shop/deployer", &[misspelt])).exits(2);
     assert_eq!((run.rules("error"), run.json().get("allowed")), (vec!["schema/unknown-field".to_owned()], None));
     let twice = [role("shop/deployer", &[]), role("shop/deployer", &[rule("-", "secrets", "get")])];
-    assert_eq!(on(&twice, &question).exits(2).rules("error"), ["input/duplicate"]);
+    assert_eq!(run_on(&question, &twice).exits(2).rules("error"), ["input/duplicate"]);
     Sandbox::new().run(&format!("{question} -f absent.yaml")).exits(2);
     Sandbox::new().run(&question).exits(2).says("nothing to read");
     Sandbox::new().run(&format!("{question} --kubeconfig config")).exits(2).says("add --target kube");
 
-    let dangling = on(&[binding("shop/deployer", "elsewhere", "shop/deployer")], &question).exits(1);
+    let dangling = run_on(&question, &[account_binding("shop/deployer", "elsewhere", "shop/deployer")]).exits(1);
     assert_eq!(dangling.rules("warning"), ["rbac/missing-role"]);
-    let far_away = on(&[binding("depot/deployer", "elsewhere", "shop/deployer")], &question).exits(1);
+    let far_away = run_on(&question, &[account_binding("depot/deployer", "elsewhere", "shop/deployer")]).exits(1);
     assert_eq!(far_away.rules("warning"), [""; 0]);
 }
 
@@ -99,18 +97,19 @@ fn a_slip_in_the_identity_is_pointed_out() {
     let manifests = granted("shop/deployer", "shop/deployer", &[rule("-", "pods", "get")]);
     for command in ["can-i get pods -n shop", "list", "list --write baseline.yaml", "audit"] {
         for slip in ["deployer", "shop:deployer", "shop/deployer", "system:serviceaccounts:shop:deployer"] {
-            on(&manifests, &format!("rbac {command} --as {slip}")).says(&format!("did you mean `--as {DEPLOYER}`?"));
+            run_on(&format!("rbac {command} --as {slip}"), &manifests)
+                .says(&format!("did you mean `--as {DEPLOYER}`?"));
         }
-        on(&manifests, &format!("rbac {command} --as kim")).never_says("rbac/unknown-subject");
+        run_on(&format!("rbac {command} --as kim"), &manifests).never_says("rbac/unknown-subject");
     }
-    on(&manifests, "rbac can-i --list --as kim").exits(2).says("argoplan rbac list");
+    run_on("rbac can-i --list --as kim", &manifests).exits(2).says("argoplan rbac list");
 }
 
 #[test]
 fn who_can_names_subjects_and_sets_the_defaults_apart() {
     let mut manifests = granted("shop/reader", "shop/deployer", &[rule("-", "secrets", "get")]);
     manifests.extend(granted("depot/reader", "depot/deployer", &[rule("-", "secrets", "get")]));
-    let subjects = on(&manifests, "rbac who-can get secrets -n shop").exits(0).list("subjects");
+    let subjects = run_on("rbac who-can get secrets -n shop", &manifests).exits(0).list("subjects");
     let names = |default: bool| -> Vec<String> {
         let chosen = subjects.iter().filter(|subject| subject["default"] == default);
         chosen
@@ -137,8 +136,7 @@ fn a_batch_fails_on_an_unexpected_answer_or_a_bad_line() {
 
 #[test]
 fn a_batch_doubts_a_no_that_rests_on_a_slip() {
-    let sandbox = Sandbox::new();
-    sandbox.write_json("in.json", &granted("shop/deployer", "shop/deployer", &[rule("apps", "deployments", "patch")]));
+    let sandbox = given(&granted("shop/deployer", "shop/deployer", &[rule("apps", "deployments", "patch")]));
     for (user, group, doubt) in
         [(DEPLOYER, "", "rbac/unknown-resource"), ("shop:deployer", "apps", "rbac/unknown-subject")]
     {

@@ -1,11 +1,12 @@
 //! `rbac watches`. The expected outcomes follow gitops-engine's `pkg/cache/cluster.go`.
 
-use crate::support::rbac::*;
+use crate::support::*;
 
 const ACCOUNT: &str = "argocd/argocd-application-controller";
 
 fn controller(rules: &[Value], settings: Value) -> Vec<Value> {
-    [granted("argocd-application-controller", ACCOUNT, rules), vec![argocd_cm(settings)]].concat()
+    [granted("argocd-application-controller", ACCOUNT, rules), vec![argocd_cm(settings).in_namespace("argocd")]]
+        .concat()
 }
 
 /// Under `off`, `normal` and `strict`.
@@ -17,7 +18,7 @@ fn outcomes(run: &Run, kind: &str) -> String {
 #[test]
 fn each_mode_treats_a_forbidden_list_in_its_own_way() {
     let rules = [rule("-", "pods", "list watch"), rule("-", "services", "list")];
-    let run = on(&controller(&rules, json!({})), "rbac watches").exits(1);
+    let run = run_on("rbac watches", &controller(&rules, json!({}))).exits(1);
     assert_eq!(outcomes(&run, "Pod"), "watched watched watched");
     assert_eq!(outcomes(&run, "Service"), "stale stale stale");
     assert_eq!(outcomes(&run, "Deployment"), "fails skipped skipped");
@@ -25,15 +26,16 @@ fn each_mode_treats_a_forbidden_list_in_its_own_way() {
     assert_eq!(run.rules("error"), ["rbac/unwatchable", "rbac/unwatchable"]);
 
     let core = [rule("-", "*", "list watch")];
-    let run = on(&controller(&core, json!({"resource.respectRBAC": "strict"})), "rbac watches").exits(1);
+    let run = run_on("rbac watches", &controller(&core, json!({"resource.respectRBAC": "strict"}))).exits(1);
     assert_eq!(outcomes(&run, "Deployment"), "fails skipped fails");
-    on(&controller(&core, json!({"resource.respectRBAC": "strict"})), "rbac watches --respect-rbac normal").exits(0);
+    run_on("rbac watches --respect-rbac normal", &controller(&core, json!({"resource.respectRBAC": "strict"})))
+        .exits(0);
 }
 
 #[test]
 fn the_fix_is_a_rule_for_few_kinds_and_a_setting_for_many() {
     let sandbox = Sandbox::new();
-    let watches = |manifests: &[Value]| sandbox.write_json("input.json", manifests).run("rbac watches -f input.json");
+    let watches = |manifests: &[Value]| sandbox.write_json("in.json", manifests).run("rbac watches -f in.json");
     let pods = [rule("-", "pods", "list watch")];
     watches(&controller(&pods, json!({}))).exits(1).says("resource.respectRBAC: normal");
     watches(&controller(&pods, json!({"resource.respectRBAC": "normal"}))).exits(0);
@@ -44,7 +46,7 @@ fn the_fix_is_a_rule_for_few_kinds_and_a_setting_for_many() {
 
 #[test]
 fn filters_apply_to_the_clusters_that_they_name() {
-    let with = |settings| on(&controller(&[], settings), "rbac watches");
+    let with = |settings| run_on("rbac watches", &controller(&[], settings));
     let run =
         with(json!({"resource.inclusions": "- apiGroups: ['*.k8s.io']", "resource.exclusions": "- kinds: [Ingress]"}));
     assert_eq!(outcomes(&run, "NetworkPolicy"), "fails skipped skipped");
@@ -56,10 +58,10 @@ fn filters_apply_to_the_clusters_that_they_name() {
 
 #[test]
 fn a_cluster_with_namespaces_is_listed_in_each() {
-    let mut manifests = [controller(&[], json!({})), vec![cluster_secret("shop, depot")]].concat();
+    let mut manifests = [controller(&[], json!({})), vec![in_cluster_secret("shop, depot")]].concat();
     manifests.extend(granted("shop/r", ACCOUNT, &[rule("- apps", "pods services deployments", "list watch")]));
     manifests.extend(granted("depot/r", ACCOUNT, &[rule("-", "pods", "list watch")]));
-    let run = on(&manifests, "rbac watches");
+    let run = run_on("rbac watches", &manifests);
     assert_eq!(outcomes(&run, "Pod"), "watched watched watched");
     assert_eq!(outcomes(&run, "Service"), "fails skipped fails");
     assert_eq!(outcomes(&run, "Node"), "excluded excluded excluded");
@@ -67,19 +69,12 @@ fn a_cluster_with_namespaces_is_listed_in_each() {
 
 #[test]
 fn crds_count_and_a_plan_is_judged_only_on_the_whole_picture() {
-    let spec =
-        json!({"group": "route.openshift.io", "scope": "Namespaced", "names": {"kind": "Route", "plural": "routes"}});
     let mut manifests = controller(&[rule("-", "*", "list watch")], json!({}));
-    manifests.push(object(
-        "apiextensions.k8s.io/v1",
-        "CustomResourceDefinition",
-        "routes.route.openshift.io",
-        json!({"spec": spec}),
-    ));
-    assert_eq!(outcomes(&on(&manifests, "rbac watches"), "Route"), "fails skipped fails");
-    assert_eq!(ours(&on(&manifests, "validate --target kube"), "error"), ["rbac/unwatchable"]);
+    manifests.push(crd("route.openshift.io", "Route", "Namespaced"));
+    assert_eq!(outcomes(&run_on("rbac watches", &manifests), "Route"), "fails skipped fails");
+    assert_eq!(validate_kube(&manifests).rbac_rules("error"), ["rbac/unwatchable"]);
 
     let one_more_role = granted("extra", ACCOUNT, &[rule("-", "pods", "list")]);
-    on(&one_more_role, "validate --target kube").exits(0);
-    on(&[argocd_cm(json!({}))], "rbac watches").exits(2).says("no application controller");
+    validate_kube(&one_more_role).exits(0);
+    run_on("rbac watches", &[argocd_cm(json!({})).in_namespace("argocd")]).exits(2).says("no application controller");
 }

@@ -1,27 +1,19 @@
 //! What argoplan promises on every target. A script also asserts that nothing else is sent.
 
-use std::process::Stdio;
-
-use serde_json::json;
-
 use super::script::*;
 use super::writing::encoded_credential;
-use crate::support::Run;
-use crate::support::akuity_mock::Reply;
-use crate::support::manifests::*;
+use crate::support::*;
 
 #[test]
 fn validate_diff_and_a_declined_apply_change_nothing() {
     let (sandbox, reads) = (client(&[app("b")]), Script::new().reads(&[("application", app("a"))]));
-    Script::new().run(&sandbox, "validate -f input.json").exits(0);
+    Script::new().run(&sandbox, "validate -f in.json").exits(0);
     let run = reads.clone().plans("argocd diff --prune all", &[app("b")]).exits(1);
     assert_eq!(run.changes(), ["create Application b", "delete Application a"]);
     assert_eq!(reads.clone().plans("apply --prune all --dry-run", &[app("b")]).exits(0).changes(), run.changes());
     reads.against(|url| {
-        let mut command = sandbox.command(&format!("apply prod -f input.json --organization-id o1 --server {url}"));
-        command.stdin(Stdio::inherit());
-        let mut session = rexpect::session::spawn_command(command, Some(60_000)).unwrap();
-        session.exp_string("Apply to akuity").unwrap();
+        let line = format!("apply prod -f in.json --organization-id o1 --server {url}");
+        let mut session = at_prompt(&sandbox, &line, "Apply to akuity");
         session.send_line("n").unwrap();
         Run { code: 1, stdout: session.exp_eof().unwrap(), stderr: String::new() }.says("Declined")
     });
@@ -29,7 +21,7 @@ fn validate_diff_and_a_declined_apply_change_nothing() {
 
 #[test]
 fn apply_does_what_it_showed_or_stops() {
-    let path = |path: &str| with(app("a"), "spec source path", path.into());
+    let path = |path: &str| app("a").with("spec source path", path);
     let planned = Script::new().reads(&[("application", path("old"))]);
     let edits = [vec![("application", path("theirs"))], vec![("application", path("old")), ("application", app("b"))]];
     for edit in edits {
@@ -37,7 +29,7 @@ fn apply_does_what_it_showed_or_stops() {
         assert_eq!(run.rules("error"), ["target/changed"]);
     }
     planned
-        .reads(&[("application", with(path("old"), "status", json!({"sync": {"status": "Synced"}})))])
+        .reads(&[("application", path("old").with("status", json!({"sync": {"status": "Synced"}})))])
         .accepts(json!({"applications": [path("new")]}))
         .exports(&[("application", path("new"))])
         .plans("apply --prune apps", &[path("new")])
@@ -55,7 +47,7 @@ fn a_prune_stops_for_an_object_that_arrives_during_the_apply() {
         .plans("apply --prune apps", &[app("new")])
         .exits(2)
         .says("theirs");
-    assert_eq!(outcomes(&run), ["done", "not-tried"]);
+    assert_eq!(run.outcomes(), ["done", "not-tried"]);
 }
 
 #[test]
@@ -100,7 +92,7 @@ fn nothing_is_deleted_without_prune_except_bindings_of_a_reapplied_policy() {
 fn a_broken_or_empty_input_never_prunes() {
     let (sandbox, reads) = (client(&[app("b")]), Script::new().reads(&[("application", app("a"))]));
     sandbox.write("broken.yaml", "kind: [Application").write("empty/README.md", "");
-    for input in ["input.json -f broken.yaml", "empty"] {
+    for input in ["in.json -f broken.yaml", "empty"] {
         reads.clone().run(&sandbox, &format!("apply prod --prune all --organization-id o1 -f {input}")).exits(2);
     }
     reads.finds().on(STREAM, Reply::error(403, 7, "denied")).plans("apply --prune all", &[app("b")]).exits(2);
@@ -116,7 +108,7 @@ fn a_failure_reports_what_was_done() {
         .exports(&done)
         .plans("apply --prune apps", &[project("shop"), app("a"), app("b")])
         .exits(2);
-    assert_eq!(outcomes(&run), ["done", "done", "failed", "not-tried"]);
+    assert_eq!(run.outcomes(), ["done", "done", "failed", "not-tried"]);
     assert_eq!(run.findings("target/refused")[0]["object"]["name"], "b");
 }
 
@@ -129,7 +121,7 @@ fn secret_values_reach_no_output() {
     );
     let live = [
         ("argocd", instance("prod", json!({"appsetPlugins": [{"name": "p", "token": "live-token-marker"}]}))),
-        ("application", with(app("a"), "spec source repoURL", "https://git:url-marker@git.example.com/a.git".into())),
+        ("application", app("a").with("spec source repoURL", "https://git:url-marker@git.example.com/a.git")),
     ];
     let planned = Script::new().reads(&live);
     let refusal = Reply::error(400, 3, &echo);
@@ -137,13 +129,13 @@ fn secret_values_reach_no_output() {
     let sent = |reply: Reply| planned.clone().reads(&live).on(APPLY, reply);
     let cases = [
         (planned.clone(), "export", 0),
-        (planned.clone(), "diff -f input.json --prune apps", 1),
-        (planned.clone().on(BY_NAME, refusal.clone()), "apply -f input.json", 2),
-        (sent(refusal).exports(&live), "apply -f input.json", 2),
-        (sent(Reply::new(500, "", &echo)).exports(&live), "apply -f input.json", 2),
+        (planned.clone(), "diff -f in.json --prune apps", 1),
+        (planned.clone().on(BY_NAME, refusal.clone()), "apply -f in.json", 2),
+        (sent(refusal).exports(&live), "apply -f in.json", 2),
+        (sent(Reply::new(500, "", &echo)).exports(&live), "apply -f in.json", 2),
         (
             sent(Reply::json(200, "{}")).on(BY_ID, Reply::json(200, failing)).exports(&live),
-            "apply -f input.json --wait",
+            "apply -f in.json --wait",
             2,
         ),
     ];

@@ -1,9 +1,7 @@
 //! What Akuity does to a manifest is no drift. The live side is written out as its export would be.
 
-use serde_json::{Value, json};
-
 use super::script::*;
-use crate::support::manifests::*;
+use crate::support::*;
 
 fn differs(key: &str, live: Value, declared: Value) -> bool {
     let run = Script::new().reads(&[(key, live)]).plans("diff", &[declared]);
@@ -44,13 +42,13 @@ fn an_instance_gains_defaults_and_loses_zeros() {
 fn a_cluster_keeps_omitted_fields_and_rounds_memory() {
     let sized = |size: &str, memory: &str| {
         let config = json!({"applicationController": {"resourceMaximum": {"cpu": "2", "mem": memory}}});
-        with(cluster("edge"), "spec data", json!({"size": size, "autoscalerConfig": config}))
+        cluster("edge").with("spec data", json!({"size": size, "autoscalerConfig": config}))
     };
     assert!(!differs("cluster", sized("auto", "1.95Gi"), sized("auto", "2000Mi")));
     assert!(differs("cluster", sized("auto", "2Gi"), sized("auto", "3Gi")));
     assert!(!differs("cluster", sized("small", "2Gi"), sized("small", "3Gi")));
-    assert!(!differs("cluster", with(cluster("edge"), "spec data targetVersion", "0.5.1".into()), cluster("edge")));
-    assert!(!differs("cluster", cluster("edge"), with(cluster("edge"), "spec data maintenanceMode", true.into())));
+    assert!(!differs("cluster", cluster("edge").with("spec data targetVersion", "0.5.1"), cluster("edge")));
+    assert!(!differs("cluster", cluster("edge"), cluster("edge").with("spec data maintenanceMode", true)));
 }
 
 #[test]
@@ -74,18 +72,14 @@ fn argocd_cm_is_compared_by_meaning() {
         (json!({"url": "https://i1.example.com"}), json!({"url": "https://cd.example.com"}), false),
     ];
     for (live, declared, is_different) in cases {
-        assert_eq!(
-            differs("argocdConfigmap", live, config_map("argocd-cm", declared.clone())),
-            is_different,
-            "{declared}"
-        );
+        assert_eq!(differs("argocdConfigmap", live, argocd_cm(declared.clone())), is_different, "{declared}");
     }
 }
 
 #[test]
 fn a_key_that_is_only_live_is_unmanaged() {
     let live = json!({"url": "https://i1.example.com", "helm.enabled": "true", "accounts.ci": "apiKey", "accounts.old": "login"});
-    let input = config_map("argocd-cm", json!({"accounts.ci": "apiKey"}));
+    let input = argocd_cm(json!({"accounts.ci": "apiKey"}));
     let run = Script::new().reads(&[("argocdConfigmap", live)]).plans("diff --prune all", &[input]).exits(0);
     assert!(run.findings("platform/unmanaged-keys")[0]["message"].as_str().unwrap().ends_with("set: accounts.old"));
 }
@@ -93,15 +87,15 @@ fn a_key_that_is_only_live_is_unmanaged() {
 #[test]
 fn plugins_and_policies_come_back_in_another_form() {
     let plugin = argo("ConfigManagementPlugin", "tanka", json!({"generate": {"command": ["tk"]}}));
-    let switched = |state: &str| with(plugin.clone(), "metadata annotations akuity.io/enabled", state.into());
-    let live = with(switched("false"), "apiVersion", "argocd.akuity.io/v1alpha1".into());
-    assert!(!differs("configManagementPlugin", live, with(plugin.clone(), "spec preserveFileMode", false.into())));
+    let switched = |state: &str| plugin.clone().with("metadata annotations akuity.io/enabled", state);
+    let live = switched("false").with("apiVersion", "argocd.akuity.io/v1alpha1");
+    assert!(!differs("configManagementPlugin", live, plugin.clone().with("spec preserveFileMode", false)));
     assert!(differs("configManagementPlugin", switched("true"), switched("false")));
 
     let live = [
-        ("validatingAdmissionPolicy", with(policy("p"), "spec failurePolicy", "Fail".into())),
+        ("validatingAdmissionPolicy", policy("p").with("spec failurePolicy", "Fail")),
         ("validatingAdmissionPolicyBinding", binding("p", "p")),
     ];
-    let input = [with(policy("p"), "metadata labels team", "platform".into()), binding("p", "p")];
+    let input = [policy("p").with("metadata labels team", "platform"), binding("p", "p")];
     Script::new().reads(&live).plans("diff", &input).exits(0);
 }

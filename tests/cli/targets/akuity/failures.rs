@@ -2,12 +2,8 @@
 
 use std::net::TcpListener;
 
-use serde_json::json;
-
 use super::script::*;
-use crate::support::akuity_mock::Reply;
-use crate::support::manifests::*;
-use crate::support::{BINARY, Run};
+use crate::support::*;
 
 #[test]
 fn passing_faults_are_tried_again() {
@@ -32,7 +28,7 @@ fn passing_faults_are_tried_again() {
             .accepts(json!({"applications": [app("a")]}))
             .exports(&[("application", app("a"))])
             .plans("apply", &[app("a")]);
-        assert_eq!(outcomes(&run.exits(0)), ["done"]);
+        assert_eq!(run.exits(0).outcomes(), ["done"]);
     }
 }
 
@@ -122,7 +118,7 @@ fn an_endless_answer_is_refused_within_a_cap_on_memory_and_time() {
 
 #[test]
 fn what_did_not_land_is_reported() {
-    let limited = with(app("a"), "spec revisionHistoryLimit", json!(3));
+    let limited = app("a").with("spec revisionHistoryLimit", 3);
     let live = [("application", limited)];
     let run = Script::new()
         .reads_twice(&live)
@@ -135,7 +131,7 @@ fn what_did_not_land_is_reported() {
         .says("differs from what was sent in spec.revisionHistoryLimit")
         .says("Application argocd/b is not in the export");
     assert_eq!(run.rules("error"), ["target/not-landed"; 2]);
-    assert_eq!(outcomes(&run), ["failed"; 2]);
+    assert_eq!(run.outcomes(), ["failed"; 2]);
 }
 
 #[test]
@@ -163,5 +159,5 @@ fn keys_that_a_server_drops_are_reported() {
 fn a_write_without_an_answer_is_unknown_until_an_export_shows_it() {
     let lost = Script::new().reads_twice(&[]).times(6, APPLY, &Reply::raw(""));
     let run = lost.exports(&[("application", app("a"))]).plans("apply", &[app("a"), app("b")]).exits(2);
-    assert_eq!(outcomes(&run), ["done", "unknown"]);
+    assert_eq!(run.outcomes(), ["done", "unknown"]);
 }

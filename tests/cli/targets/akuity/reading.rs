@@ -1,21 +1,13 @@
 //! Names, and the forms that an export may take.
 
-use serde_json::{Value, json};
-
 use super::script::*;
-use crate::support::Run;
-use crate::support::akuity_mock::Reply;
-use crate::support::manifests::*;
+use crate::support::*;
 
 const ORGANIZATION: &str = "GET /api/v1/organizations/acme?idType=NAME";
 const WORKSPACES: &str = "GET /api/v1/orgs/o1/workspaces";
 
 fn exported(script: Script) -> Run {
     script.run(&client(&[]), "argocd export prod --organization-id o1 -o json")
-}
-
-fn names(run: &Run) -> Vec<Value> {
-    run.list("items").iter().map(|item| item["metadata"]["name"].clone()).collect()
 }
 
 #[test]
@@ -83,7 +75,7 @@ fn every_framing_of_a_stream_reads_the_same() {
         let run = exported(Script::new().finds().on(STREAM, events(&body))).exits(0).never_says("bWFya2Vy");
         let items = json!([
             {"apiVersion": "argocd.akuity.io/v1alpha1", "kind": "ArgoCD", "metadata": {"name": "prod"}, "spec": {"version": "v3.5.1"}},
-            config_map("argocd-cm", json!({"exec.enabled": "true"})),
+            argocd_cm(json!({"exec.enabled": "true"})),
             argo("Application", "web", json!({"revisionHistoryLimit": 3})),
         ]);
         assert_eq!(run.json()["items"], items);
@@ -103,7 +95,7 @@ fn the_unary_export_stands_in_for_a_missing_stream() {
     ];
     for opening in openings {
         let run = exported(Script::new().finds().on(STREAM, opening).on(UNARY, Reply::json(200, unary))).exits(0);
-        assert_eq!(names(&run), ["prod", "argocd-rbac-cm", "default"]);
+        assert_eq!(run.item_names(), ["prod", "argocd-rbac-cm", "default"]);
     }
     exported(Script::new().finds().on(STREAM, Reply::error(403, 7, "denied"))).exits(2).says("PermissionDenied");
 }
@@ -111,7 +103,7 @@ fn the_unary_export_stands_in_for_a_missing_stream() {
 #[test]
 fn a_unary_export_needs_its_instance_field() {
     let unary = |body| exported(Script::new().finds().on(STREAM, not_found()).on(UNARY, Reply::json(200, body)));
-    assert_eq!(names(&unary(r#"{"argocd":null,"applications":[{"metadata":{"name":"a"}}]}"#).exits(0)), ["a"]);
+    assert_eq!(unary(r#"{"argocd":null,"applications":[{"metadata":{"name":"a"}}]}"#).exits(0).item_names(), ["a"]);
     for body in ["{}", "", r#"{"argocd":null,"applications":{}}"#, r#"{"argocd":null,"applications":[{}]}"#] {
         unary(body).exits(2).says("the answer is unusable");
     }
@@ -129,7 +121,7 @@ fn a_cluster_is_completed_from_its_own_route() {
     let data = json!({"size": "small", "serverSideDiffEnabled": true, "directClusterSpec": {"clusterType": "kargo", "kargoInstanceId": "k1"}});
     assert_eq!(exported(reads(own.clone())).exits(0).list("items")[1]["spec"]["data"], data);
 
-    let input = |flag: bool| [with(cluster("edge"), "spec data serverSideDiffEnabled", flag.into())];
+    let input = |flag: bool| [cluster("edge").with("spec data serverSideDiffEnabled", flag)];
     assert!(reads(own.clone()).plans("diff", &input(true)).exits(0).changes().is_empty());
     assert_eq!(reads(own).plans("diff", &input(false)).exits(1).changes(), ["update Cluster edge"]);
 

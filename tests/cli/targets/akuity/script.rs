@@ -1,9 +1,6 @@
 //! The exchanges that a command must have, in order, with instance `prod` of organization `o1`.
 
-use serde_json::{Value, json};
-
-use crate::support::akuity_mock::{Mock, Reply, Request};
-use crate::support::{Run, Sandbox};
+use crate::support::*;
 
 pub const KEY_SECRET: &str = "key-secret-marker";
 /// `key-id:key-secret-marker`.
@@ -40,12 +37,10 @@ pub fn not_found() -> Reply {
 }
 
 pub fn client(input: &[Value]) -> Sandbox {
-    let sandbox = Sandbox::new()
+    given(input)
         .env("AKUITY_API_KEY_ID", "key-id")
         .env("AKUITY_API_KEY_SECRET", KEY_SECRET)
-        .env("ARGOPLAN_PAUSE_SCALE", "0.001");
-    sandbox.write_json("input.json", input);
-    sandbox
+        .env("ARGOPLAN_PAUSE_SCALE", "0.001")
 }
 
 #[derive(Clone, Default)]
@@ -106,10 +101,10 @@ impl Script {
         self.answers(fields, Reply::json(200, "{}"))
     }
 
-    /// `COMMAND prod -f input.json -o json`.
+    /// `COMMAND prod -f in.json -o json`.
     #[track_caller]
     pub fn plans(self, command: &str, input: &[Value]) -> Run {
-        self.run(&client(input), &format!("{command} prod -f input.json --organization-id o1 -o json"))
+        self.run(&client(input), &format!("{command} prod -f in.json --organization-id o1 -o json"))
     }
 
     #[track_caller]
@@ -122,13 +117,13 @@ impl Script {
     pub fn against(self, run: impl FnOnce(&str) -> Run) -> Run {
         let mut steps = self.steps.clone().into_iter();
         let mock = Mock::start(move |request| match steps.next() {
-            Some((line, _, reply)) if line == request.line => reply,
+            Some((line, _, reply)) if line == request.line() => reply,
             _ => Reply::error(400, 9, "not in the script"),
         });
         let run = run(&mock.url());
         let requests = mock.stop();
-        let expected: Vec<&String> = self.steps.iter().map(|(line, ..)| line).collect();
-        assert_eq!(requests.iter().map(|request| &request.line).collect::<Vec<_>>(), expected, "{}", run.text());
+        let expected: Vec<&str> = self.steps.iter().map(|(line, ..)| line.as_str()).collect();
+        assert_eq!(requests.iter().map(Request::line).collect::<Vec<_>>(), expected, "{}", run.text());
         for (request, (_, body, _)) in requests.iter().zip(&self.steps) {
             assert_headers(request);
             if let Some(body) = body {
@@ -141,11 +136,6 @@ impl Script {
 
 fn assert_headers(request: &Request) {
     assert_eq!(request.header("authorization"), AUTHORIZATION);
-    assert_eq!(request.header("accept") == "text/event-stream", request.line.contains("/stream/"));
-    assert_eq!(request.header("content-type") == "application/json", request.line.starts_with("POST"));
-}
-
-/// `done`, `failed`, `unknown` or `not-tried` for each change.
-pub fn outcomes(run: &Run) -> Vec<String> {
-    run.list("changes").iter().map(|change| change["outcome"].as_str().unwrap().into()).collect()
+    assert_eq!(request.header("accept") == "text/event-stream", request.line().contains("/stream/"));
+    assert_eq!(request.header("content-type") == "application/json", request.line().starts_with("POST"));
 }

@@ -3,17 +3,13 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
-use serde_json::json;
-
-use crate::support::akuity_mock::{Mock, Reply, Request};
-use crate::support::manifests::*;
-use crate::support::served::Served;
+use crate::support::*;
 
 fn relay(url: &str, request: &Request) -> Reply {
     let address = url.trim_start_matches("http://");
     let mut stream = TcpStream::connect(address).unwrap();
-    let headers: String = request.headers.iter().map(|(name, text)| format!("{name}: {text}\r\n")).collect();
-    write!(stream, "{} HTTP/1.1\r\n{headers}connection: close\r\n\r\n{}", request.line, request.body).unwrap();
+    let headers = request.header_lines(|_| true);
+    write!(stream, "{} HTTP/1.1\r\n{headers}connection: close\r\n\r\n{}", request.line(), request.body).unwrap();
     let mut answer = String::new();
     stream.read_to_string(&mut answer).unwrap();
     Reply::raw(answer)
@@ -24,22 +20,20 @@ fn after_a_failure(failing: Option<usize>) -> (String, usize) {
     let (served, sandbox) = Served::with_sandbox("--instance prod");
     sandbox.write_json("before.json", &[app("old"), project("old"), cluster("old")]);
     sandbox.run("apply prod -f before.json").exits(0);
-    let settings = config_map("argocd-cm", json!({"exec.enabled": "true"}));
-    sandbox.write_json(
-        "input.json",
-        &[settings, cluster("new"), policy("p"), binding("p", "p"), project("new"), app("new")],
-    );
+    let settings = argocd_cm(json!({"exec.enabled": "true"}));
+    sandbox
+        .write_json("in.json", &[settings, cluster("new"), policy("p"), binding("p", "p"), project("new"), app("new")]);
 
     let (url, mut calls) = (served.url.clone(), 0..);
     let mock = Mock::start(move |request| match calls.next() == failing {
         true => Reply::error(400, 9, "out of order"),
         false => relay(&url, request),
     });
-    let line = "apply prod -f input.json --prune all";
+    let line = "apply prod -f in.json --prune all";
     let first = sandbox.json(&format!("{line} --server {}", mock.url()));
     let calls = mock.stop().len();
 
-    let left = sandbox.json("diff prod -f input.json --prune all").changes();
+    let left = sandbox.json("diff prod -f in.json --prune all").changes();
     assert!(first.code == 2 || left.is_empty(), "{}", first.text());
     for (change, name) in first.list("changes").iter().zip(first.changes()) {
         assert_eq!(change["outcome"] == "done", !left.contains(&name), "{name}: {}", first.text());

@@ -1,11 +1,7 @@
 //! Settings that Akuity would refuse halfway through an apply.
 
-use serde_json::{Value, json};
-
 use super::script::*;
-use super::writing::secret;
-use crate::support::Run;
-use crate::support::manifests::*;
+use crate::support::*;
 
 fn refused_fields(run: &Run) -> Vec<Value> {
     run.findings("platform/setting").iter().map(|finding| finding["field"].clone()).collect()
@@ -22,7 +18,7 @@ fn validate_finds_them_offline() {
         "resource.customizations.ignoreDifferences.cert-manager.io_Issuer": "jsonPointers: [/spec]",
     });
     let cases = [
-        (with(instance("prod", json!({})), "spec version", "latest".into()), "spec.version"),
+        (instance("prod", json!({})).with("spec version", "latest"), "spec.version"),
         (instance("prod", json!({"connectivity": "private", "fqdn": "cd.example.com"})), "connectivity"),
         (
             instance(
@@ -32,18 +28,18 @@ fn validate_finds_them_offline() {
             "preferControlPlaneRepoServer",
         ),
         (secret("argocd-secret", "stringData", json!({"admin.passwordMtime": "2026-01-01"})), "admin.passwordMtime"),
-        (config_map("argocd-cm", twice), "cert-manager.io_Issuer"),
-        (config_map("argocd-cm", json!({"resource.customizations": "a: [b"})), "resource.customizations"),
+        (argocd_cm(twice), "cert-manager.io_Issuer"),
+        (argocd_cm(json!({"resource.customizations": "a: [b"})), "resource.customizations"),
     ];
     for (manifest, field) in cases {
         let sandbox = client(&[manifest]);
-        let run = sandbox.json("validate -f input.json").exits(1);
+        let run = sandbox.json("validate -f in.json").exits(1);
         assert!(refused_fields(&run)[0].as_str().unwrap().contains(field), "{}", run.stdout);
-        assert!(refused_fields(&sandbox.json("validate -f input.json --target kube")).is_empty());
+        assert!(refused_fields(&sandbox.json("validate -f in.json --target kube")).is_empty());
     }
     // Offline, the cluster may well exist.
-    let public = with(delegating(), "spec instanceSpec connectivity", "public".into());
-    client(&[with(public, "spec instanceSpec fqdn", "cd.example.com".into())]).run("validate -f input.json").exits(0);
+    let public = delegating().with("spec instanceSpec connectivity", "public");
+    client(&[public.with("spec instanceSpec fqdn", "cd.example.com")]).run("validate -f in.json").exits(0);
 }
 
 #[test]

@@ -1,11 +1,7 @@
 //! `--wait`, and policies that must act before the rest is written.
 
-use serde_json::json;
-
 use super::script::*;
-use crate::support::Run;
-use crate::support::akuity_mock::{Mock, Reply};
-use crate::support::manifests::*;
+use crate::support::*;
 
 fn written() -> Script {
     Script::new().reads_twice(&[]).accepts(json!({"applications": [app("a")]}))
@@ -40,26 +36,26 @@ fn a_healthy_answer_from_before_the_apply_does_not_count() {
         .exports(&[("application", app("a"))]);
     // At the real pace, so that the first answer comes well within the time of grace.
     let sandbox = client(&[app("a")]).env("ARGOPLAN_PAUSE_SCALE", "1");
-    let run = script.run(&sandbox, "apply prod -f input.json --wait --organization-id o1 -o json");
+    let run = script.run(&sandbox, "apply prod -f in.json --wait --organization-id o1 -o json");
     let run = run.exits(2).says("failed to reconcile").says("it is FAILED");
-    assert_eq!(outcomes(&run), ["done"]);
+    assert_eq!(run.outcomes(), ["done"]);
 }
 
 #[test]
 fn an_apply_that_raises_no_generation_is_not_awaited_for_ever() {
     let mut is_written = false;
     let mock = Mock::start(move |request| {
-        is_written |= request.line == APPLY;
+        is_written |= request.line() == APPLY;
         let stored = if is_written { json!({"application": app("a")}) } else { json!({}) };
-        match request.line.as_str() {
+        match request.line().as_str() {
             STREAM => events(&format!("{ARGOCD}\n{}\n", json!({"result": stored}))),
             APPLY => Reply::json(200, "{}"),
             _ => instance_reply(7, "SUCCESSFUL", "HEALTHY"),
         }
     });
-    let line = format!("apply prod -f input.json --wait --organization-id o1 --server {}", mock.url());
+    let line = format!("apply prod -f in.json --wait --organization-id o1 --server {}", mock.url());
     client(&[app("a")]).run(&line).exits(0);
-    assert!(mock.stop().iter().any(|request| request.line == BY_ID));
+    assert!(mock.stop().iter().any(|request| request.line() == BY_ID));
 }
 
 #[test]
@@ -70,7 +66,7 @@ fn the_wait_gives_up_at_the_timeout() {
 
 #[test]
 fn what_only_the_new_policy_admits_waits_for_it() {
-    let relaxed = with(policy("p"), "spec validations", json!([{"expression": "object.metadata.name != 'other'"}]));
+    let relaxed = policy_of("p", "object.metadata.name != 'other'");
     let live =
         |policy| vec![("validatingAdmissionPolicy", policy), ("validatingAdmissionPolicyBinding", binding("p", "p"))];
     let input = [relaxed.clone(), binding("p", "p"), app("forbidden")];
@@ -88,5 +84,5 @@ fn what_only_the_new_policy_admits_waits_for_it() {
         .plans("apply", &input)
         .exits(0);
     let failed = sent.on(BY_ID, instance_reply(8, "FAILED", "HEALTHY")).exports(&live(relaxed));
-    assert_eq!(outcomes(&failed.plans("apply", &input).exits(2)), ["done", "not-tried"]);
+    assert_eq!(failed.plans("apply", &input).exits(2).outcomes(), ["done", "not-tried"]);
 }

@@ -1,41 +1,34 @@
 //! What each apply sends, and in which order.
 
-use serde_json::{Value, json};
-
 use super::script::*;
-use crate::support::akuity_mock::{Mock, Reply};
-use crate::support::manifests::*;
+use crate::support::*;
 
 const CREATE: &str = "POST /api/v1/orgs/o1/argocd/instances/prod/apply";
-
-pub fn secret(name: &str, field: &str, entries: Value) -> Value {
-    json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, field: entries})
-}
 
 /// `repository_secret(name, "hunter2")` as it travels.
 pub fn encoded_credential(name: &str) -> Value {
     let data = json!({"url": "aHR0cHM6Ly9naXQuZXhhbXBsZS5jb20vYS5naXQ=", "password": "aHVudGVyMg=="});
-    with(secret(name, "data", data), "metadata labels argocd.argoproj.io/secret-type", "repository".into())
+    secret(name, "data", data).with("metadata labels argocd.argoproj.io/secret-type", "repository")
 }
 
 #[test]
 fn each_kind_travels_in_its_field_after_what_it_needs() {
     let settings = instance("prod", json!({"imageUpdaterEnabled": true}));
-    let main = config_map("argocd-cm", json!({"exec.enabled": "true"}));
-    let template = |secret| with(secret, "metadata labels argocd.argoproj.io/secret-type", "repo-creds".into());
+    let main = argocd_cm(json!({"exec.enabled": "true"}));
+    let template = |secret: Value| secret.with("metadata labels argocd.argoproj.io/secret-type", "repo-creds");
     let plugin = argo("ConfigManagementPlugin", "tanka", json!({"generate": {"command": ["tk"]}}));
     let input = [
         app_set("set"),
-        with(app("web"), "status", json!({"health": {"status": "Healthy"}})),
+        app("web").with("status", json!({"health": {"status": "Healthy"}})),
         project("shop"),
         policy("p"),
         binding("p", "p"),
-        with(cluster("edge"), "spec data maintenanceModeExpiry", "".into()),
+        cluster("edge").with("spec data maintenanceModeExpiry", ""),
         plugin.clone(),
         repository_secret("repo-a", "hunter2"),
         template(repository_secret("repo-b", "hunter2")),
         secret("argocd-secret", "stringData", json!({"webhook": "hunter2"})),
-        with(main.clone(), "data url", "https://cd.example.com".into()),
+        main.clone().with("data url", "https://cd.example.com"),
         settings.clone(),
     ];
     let no_policies = Reply::json(200, r#"{"admissionPolicies":[]}"#);
@@ -69,7 +62,7 @@ fn each_kind_travels_in_its_field_after_what_it_needs() {
             ("applicationSet", app_set("set")),
         ])
         .plans("argocd apply", &input);
-    assert_eq!(outcomes(&run.exits(0)), ["done"; 12]);
+    assert_eq!(run.exits(0).outcomes(), ["done"; 12]);
 }
 
 #[test]
@@ -102,9 +95,8 @@ fn an_instance_is_created_from_its_manifest_and_its_delegate_follows_the_cluster
 
 #[test]
 fn a_prune_carries_everything_that_stays() {
-    let owners = json!([{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "name": "set", "uid": "1"}]);
-    let child = with(with(app("set-prod"), "metadata ownerReferences", owners), "metadata uid", "2".into());
-    let running = |app: Value| with(with(app, "status", json!({"sync": {}})), "operation", json!({"sync": {}}));
+    let child = app("set-prod").owned_by_set("set").with("metadata uid", "2");
+    let running = |app: Value| app.with("status", json!({"sync": {}})).with("operation", json!({"sync": {}}));
     let kept = [
         ("applicationSet", app_set("set")),
         ("application", running(child.clone())),
@@ -170,7 +162,7 @@ fn policies_that_cannot_change_stop_every_write() {
 
 #[test]
 fn large_writes_are_spread_and_a_large_prune_is_refused() {
-    let large = |name: &str| with(app(name), "spec source helm values", format!("a: {}", "x".repeat(1_200_000)).into());
+    let large = |name: &str| app(name).with("spec source helm values", format!("a: {}", "x".repeat(1_200_000)));
     let input = ["a", "b", "c", "d"].map(large);
     let live = input.clone().map(|app| ("application", app));
     Script::new()
@@ -198,10 +190,10 @@ fn a_bad_setting_is_an_error_before_any_request() {
     ];
     for (name, text, message) in cases {
         let sandbox = client(&[app("a")]).env("AKUITY_SERVER_URL", &url).env("AKUITY_ORGANIZATION_ID", "o1");
-        sandbox.env(name, text).run("apply prod -f input.json").exits(2).says(message).never_says("url-marker");
+        sandbox.env(name, text).run("apply prod -f in.json").exits(2).says(message).never_says("url-marker");
     }
     let sandbox = client(&[app("a")]).env("AKUITY_SERVER_URL", &url);
-    sandbox.run("apply prod -f input.json").exits(2).says("needs an organization");
-    sandbox.run("apply -f input.json --organization-id o1").exits(2).says("no instance is named");
+    sandbox.run("apply prod -f in.json").exits(2).says("needs an organization");
+    sandbox.run("apply -f in.json --organization-id o1").exits(2).says("no instance is named");
     assert_eq!(mock.stop().len(), 0);
 }

@@ -2,23 +2,21 @@
 
 use std::path::Path;
 
-use super::cluster::eventually;
-use super::*;
-use crate::support::kube_proxy::kubeconfig;
+use crate::support::*;
 
 impl Cluster {
     /// Writes the kubeconfig `user`, with the lab's address.
     fn sign_in(&self, user: Value) {
-        let view = self.lab.kubectl(&self.sandbox, &["config", "view", "--flatten", "-o", "json"]).exits(0).json();
+        let view = self.lab.kubectl(&self.sandbox, "config view --flatten -o json").exits(0).json();
         self.sandbox.write("user", kubeconfig(view["clusters"][0]["cluster"].clone(), user));
     }
 
     /// The token of an account that has these rules in the namespace, and no others.
-    fn token(&self, rules: Value) -> Value {
+    fn token(&self, rules: &[Value]) -> Value {
         let api = &self.api;
         api.create("serviceaccounts", &json!({"metadata": {"name": "ci"}}));
-        api.create("roles", &rbac("Role", "ci", "rules", rules));
-        api.create("rolebindings", &role_binding("ci", "ci", json!({"kind": "ServiceAccount", "name": "ci"})));
+        api.create("roles", &role("/ci", rules));
+        api.create("rolebindings", &role_binding("/ci", "/ci", json!({"kind": "ServiceAccount", "name": "ci"})));
         let attributes =
             json!({"namespace": api.namespace, "verb": "list", "group": "argoproj.io", "resource": "applications"});
         let review = json!({"spec": {"user": format!("system:serviceaccount:{}:ci", api.namespace), "resourceAttributes": attributes}});
@@ -36,7 +34,7 @@ fn argo_rule() -> Value {
 #[ignore = "needs a cluster"]
 fn tokens_certificates_and_plugins_sign_in() {
     let cluster = Cluster::new();
-    let token = cluster.token(json!([argo_rule()]));
+    let token = cluster.token(&[argo_rule()]);
     let beside = |name| Path::new(&cluster.lab.kubeconfig).with_file_name(name);
     let version = "client.authentication.k8s.io/v1";
     let credential = json!({"apiVersion": version, "kind": "ExecCredential", "status": {"token": token}});
@@ -67,20 +65,21 @@ fn tokens_certificates_and_plugins_sign_in() {
 #[ignore = "needs a cluster"]
 fn what_an_account_cannot_list_is_unread_and_never_empty() {
     let cluster = Cluster::new();
-    cluster.converge("", &cluster.guarded("true", &[app("old"), settings(json!({"a": "1"}))]));
+    cluster.converge("", &cluster.guarded("true", &[app("old"), labelled_argocd_cm(json!({"a": "1"}))]));
     cluster.run("export --dir out").exits(0);
-    cluster.sign_in(json!({"token": cluster.token(json!([argo_rule()]))}));
+    cluster.sign_in(json!({"token": cluster.token(&[argo_rule()])}));
 
     let run = cluster.on("apply --kubeconfig user --prune all", &[app("new")]).exits(0);
     assert_eq!(run.changes(), ["create Application new", "delete Application old"]);
     let gaps = run.findings("kube/unread");
     assert!(gaps.iter().any(|gap| gap["severity"] == "warning" && gap["message"].to_string().contains("policies")));
     cluster.on("diff --kubeconfig user --prune admission-policies", &[app("new")]).exits(2).says("prune/unread");
-    let declared = cluster.on("diff --kubeconfig user", &cluster.guarded("true", &[settings(json!({}))])).exits(2);
+    let declared =
+        cluster.on("diff --kubeconfig user", &cluster.guarded("true", &[labelled_argocd_cm(json!({}))])).exits(2);
     assert_eq!(declared.rules("error"), ["target/unread"; 3]);
 
     cluster.run("export --kubeconfig user --dir out").exits(0).says("ValidatingAdmissionPolicy objects are left out");
-    let files: Vec<String> = cluster.sandbox.tree("out").into_iter().map(|(name, _)| name).collect();
+    let files = cluster.sandbox.files("out");
     assert_eq!(files[1..], ["applications/new.yaml", "configmaps/argocd-cm.yaml", "policies/guard.yaml"]);
 }
 
@@ -88,10 +87,10 @@ fn what_an_account_cannot_list_is_unread_and_never_empty() {
 #[ignore = "needs a cluster"]
 fn an_account_may_bind_a_role_that_the_same_apply_creates() {
     let cluster = Cluster::new();
-    let rules = json!([argo_rule(), rule("rbac.authorization.k8s.io", "roles rolebindings", "list create patch")]);
-    cluster.sign_in(json!({"token": cluster.token(rules)}));
-    let role = rbac("Role", "viewer", "rules", json!([rule("argoproj.io", "applications", "list")]));
-    let files = [role, role_binding("viewer", "viewer", json!({"kind": "Group", "name": "staff"}))];
+    let rules = [argo_rule(), rule("rbac.authorization.k8s.io", "roles rolebindings", "list create patch")];
+    cluster.sign_in(json!({"token": cluster.token(&rules)}));
+    let role = role("/viewer", &[rule("argoproj.io", "applications", "list")]);
+    let files = [role, role_binding("/viewer", "/viewer", json!({"kind": "Group", "name": "staff"}))];
     cluster.on("apply --kubeconfig user", &files).exits(0);
     assert_eq!(cluster.api.names("rolebindings"), ["ci", "viewer"]);
 }
@@ -105,7 +104,7 @@ fn applications_in_the_configured_namespaces_are_included() {
         api.create_as(
             "argoplan",
             "applications",
-            &with(app(name), "metadata labels", json!({SET_LABEL: cluster.api.namespace})),
+            &app(name).with("metadata labels", json!({SET_LABEL: cluster.api.namespace})),
         );
     }
     let parameters = |list: String| config_map("argocd-cmd-params-cm", json!({"application.namespaces": list}));
@@ -119,7 +118,7 @@ fn applications_in_the_configured_namespaces_are_included() {
     cluster.converge("", &files);
     assert_eq!(exported(), ["named", "matched"]);
 
-    cluster.sign_in(json!({"token": cluster.token(json!([argo_rule(), rule("", "configmaps", "list")]))}));
+    cluster.sign_in(json!({"token": cluster.token(&[argo_rule(), rule("-", "configmaps", "list")])}));
     cluster.on("diff --kubeconfig user --prune apps", &files).exits(2).says("prune/unread").says("-team-*");
     assert_eq!(
         cluster.converge("--prune apps", &files).changes(),
@@ -141,7 +140,7 @@ impl Patched<'_> {
         let patch = json!([operation]).to_string();
         self.0
             .lab
-            .kubectl(&self.0.sandbox, &["patch", "crd", "appprojects.argoproj.io", "--type=json", "-p", &patch])
+            .kubectl(&self.0.sandbox, &format!("patch crd appprojects.argoproj.io --type=json -p {patch}"))
             .exits(0);
     }
 }
@@ -156,7 +155,7 @@ impl Drop for Patched<'_> {
 #[ignore = "needs a cluster"]
 fn a_newer_crd_is_followed_and_its_defaults_are_no_drift() {
     let cluster = Cluster::new();
-    let novel = [with(project("p"), "spec novel", json!({"items": [{"name": "a"}]}))];
+    let novel = [project("p").with("spec novel", json!({"items": [{"name": "a"}]}))];
     assert_eq!(cluster.on("diff", &novel).exits(2).rules("error"), ["schema/unknown-field"]);
     let newer = Patched(&cluster, "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/novel");
     let mode = json!({"type": "string", "default": "auto"});

@@ -3,15 +3,12 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::cluster::Api;
-use super::*;
-use crate::support::kube_proxy::Request;
+use crate::support::*;
 
 fn proxied(files: &[Value]) -> (Cluster, Proxy) {
-    let mut cluster = Cluster::new();
-    let proxy = Proxy::before(&mut cluster);
+    let (cluster, proxy) = Cluster::behind_proxy();
     cluster.on("apply", files).exits(0);
-    proxy.heal();
+    proxy.reset();
     (cluster, proxy)
 }
 
@@ -19,15 +16,12 @@ fn proxied(files: &[Value]) -> (Cluster, Proxy) {
 #[ignore = "needs a cluster"]
 fn validate_diff_and_a_declined_apply_change_nothing() {
     let (cluster, proxy) = proxied(&[app("a"), app("b")]);
-    let change = [healing("a"), app("c")];
+    let change = [app("a").self_healing(), app("c")];
     cluster.on("validate", &change).exits(0);
     assert_eq!(proxy.requests().len(), 0);
     cluster.on("diff --prune all", &change).exits(1);
     cluster.on("apply --prune all --dry-run", &change).exits(0);
-    let mut command = cluster.sandbox.command(&cluster.line("apply -f in.json --prune all"));
-    command.stdin(std::process::Stdio::inherit());
-    let mut terminal = rexpect::session::spawn_command(command, Some(60_000)).unwrap();
-    terminal.exp_string("Apply to kube").unwrap();
+    let mut terminal = at_prompt(&cluster.sandbox, &cluster.line("apply -f in.json --prune all"), "Apply to kube");
     terminal.send_line("n").unwrap();
     terminal.exp_string("Declined").unwrap();
     assert_eq!(proxy.writes(), [""; 0]);
@@ -40,19 +34,19 @@ fn apply_does_what_it_showed_or_stops() {
     let revision = || cluster.api.get("applications/web")["spec"]["source"]["targetRevision"].clone();
     for (round, moment) in [Request::is_dry_run, Request::is_write].into_iter().enumerate() {
         let wanted = format!("v{round}");
-        proxy.meddle(&cluster.api, moment, move |api| api.report_health("web", ["Healthy", "Degraded"][round]));
-        cluster.on("apply --force-conflicts", &[at_revision(app("web"), &wanted)]).exits(0);
+        proxy.race(&cluster.api, moment, move |api| api.report_health("web", ["Healthy", "Degraded"][round]));
+        cluster.on("apply --force-conflicts", &[app("web").at_revision(&wanted)]).exits(0);
         assert_eq!(revision(), wanted);
 
         let hotfix = json!({"spec": {"source": {"targetRevision": "fix"}}});
-        proxy.meddle(&cluster.api, moment, |api| api.patch("applications/web", "on-call", hotfix));
-        let run = cluster.on("apply --force-conflicts", &[at_revision(app("web"), "next")]).exits(2);
+        proxy.race(&cluster.api, moment, |api| api.patch("applications/web", "on-call", hotfix));
+        let run = cluster.on("apply --force-conflicts", &[app("web").at_revision("next")]).exits(2);
         assert_eq!((run.rules("error"), revision()), (vec!["target/changed".to_owned()], json!("fix")));
     }
-    proxy.meddle(&cluster.api, Request::is_write, |api| drop(api.create("applications", &healing("new"))));
+    proxy.race(&cluster.api, Request::is_write, |api| drop(api.create("applications", &app("new").self_healing())));
     cluster.on("apply", &[app("new")]).exits(2).says("someone created");
-    proxy.meddle(&cluster.api, Request::is_write, |api| api.delete("applications/web"));
-    cluster.on("apply", &[at_revision(healing("web"), "fix")]).exits(2).says("someone deleted");
+    proxy.race(&cluster.api, Request::is_write, |api| api.delete("applications/web"));
+    cluster.on("apply", &[app("web").self_healing().at_revision("fix")]).exits(2).says("someone deleted");
     assert_eq!(cluster.api.names("applications"), ["new"]);
 }
 
@@ -60,14 +54,20 @@ fn apply_does_what_it_showed_or_stops() {
 #[ignore = "needs a cluster"]
 fn a_second_apply_writes_nothing() {
     let (cluster, proxy) = proxied(&[app("a")]);
-    let account = json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "bot"}});
-    let bound = role_binding("r", "r", json!({"kind": "Group", "name": "g"}));
-    let empty = with(app("a"), "spec syncPolicy", json!({"automated": null, "syncOptions": []}));
-    let more =
-        [repository_secret("repo", "pw"), settings(json!({"a": "1"})), project("p"), app_set("s"), empty, account];
-    let files = cluster.guarded("true", &[&more[..], &[rbac("Role", "r", "rules", json!([])), bound]].concat());
+    let account = object("v1", "ServiceAccount", "bot");
+    let bound = role_binding("/r", "/r", json!({"kind": "Group", "name": "g"}));
+    let empty = app("a").with("spec syncPolicy", json!({"automated": null, "syncOptions": []}));
+    let more = [
+        repository_secret("repo", "pw"),
+        labelled_argocd_cm(json!({"a": "1"})),
+        project("p"),
+        app_set("s"),
+        empty,
+        account,
+    ];
+    let files = cluster.guarded("true", &[&more[..], &[role("/r", &[]), bound]].concat());
     cluster.converge("", &files);
-    proxy.heal();
+    proxy.reset();
     assert_eq!(cluster.on("apply --prune all", &files).exits(0).changes(), [""; 0]);
     assert!(proxy.requests().iter().all(|request| !request.is_write() && !request.is_dry_run()));
     assert_eq!(proxy.requests().iter().filter(|request| request.lists("applications")).count(), 1);
@@ -79,7 +79,7 @@ fn nothing_is_deleted_without_prune_and_prunes_come_last() {
     let (cluster, proxy) = proxied(&[app("old"), project("old")]);
     cluster.on("apply", &[app("first")]).exits(0);
     assert_eq!(proxy.writes(), ["PATCH applications/first"]);
-    proxy.heal();
+    proxy.reset();
     cluster.on("apply --prune all", &[app("first"), app("new"), project("new")]).exits(0);
     let order =
         ["PATCH appprojects/new", "PATCH applications/new", "DELETE applications/old", "DELETE appprojects/old"];
@@ -115,29 +115,24 @@ fn a_broken_or_empty_input_never_prunes() {
 fn only_our_objects_are_deleted() {
     let (cluster, proxy) = proxied(&[app("reborn")]);
     let api = &cluster.api;
-    let labelled = |name, set: &str| with(app(name), "metadata labels", json!({SET_LABEL: set}));
+    let labelled = |name, set: &str| app(name).with("metadata labels", json!({SET_LABEL: set}));
     let reborn = labelled("reborn", &api.namespace);
     api.create("applications", &app("unowned"));
     api.create("applications", &labelled("foreign", "another"));
-    let owner = json!([{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "name": "s", "uid": "1"}]);
-    api.create_as(
-        "argoplan",
-        "applications",
-        &with(labelled("generated", &api.namespace), "metadata ownerReferences", owner),
-    );
-    let recreate = move |api: &Api| {
+    api.create_as("argoplan", "applications", &labelled("generated", &api.namespace).owned_by_set("s"));
+    let recreate = move |api: &KubeApi| {
         api.delete("applications/reborn");
         api.create_as("argoplan", "applications", &reborn);
     };
-    proxy.meddle(api, |request| request.is_write() && request.method == "DELETE", recreate);
+    proxy.race(api, |request| request.is_write() && request.method == "DELETE", recreate);
     cluster.on("apply --prune all", &[project("p")]).exits(2).says("deleted and created again");
     assert_eq!(api.names("applications"), ["foreign", "generated", "reborn", "unowned"]);
 
     let cascade = json!({"metadata": {"finalizers": [CASCADE]}});
-    proxy.meddle(api, Request::is_write, |api| api.patch("applications/reborn", "someone", cascade));
+    proxy.race(api, Request::is_write, |api| api.patch("applications/reborn", "someone", cascade));
     assert_eq!(cluster.on("apply --prune all", &[project("p")]).exits(2).rules("error"), ["target/changed"]);
     api.patch("applications/reborn", "someone", json!({"metadata": {"finalizers": null}}));
-    proxy.meddle(api, Request::is_write, |api| api.report_health("reborn", "Healthy"));
+    proxy.race(api, Request::is_write, |api| api.report_health("reborn", "Healthy"));
     cluster.on("apply --prune all", &[project("p")]).exits(0);
     assert_eq!(api.names("applications"), ["foreign", "generated", "unowned"]);
 }
@@ -148,7 +143,7 @@ fn secret_values_reach_no_output() {
     let (cluster, proxy) = proxied(&[app("a")]);
     let markers = ["old-marker-1", "new-marker-2", "url-marker-3"];
     let with_url =
-        |password| with(app("web"), "spec source repoURL", json!(format!("https://ci:{password}@git.example.com/a")));
+        |password| app("web").with("spec source repoURL", format!("https://ci:{password}@git.example.com/a"));
     cluster.kubectl("apply", &[repository_secret("repo", markers[0]), with_url(markers[0])]);
     cluster.sandbox.write_json("in.json", &[repository_secret("repo", markers[1]), with_url(markers[2])]);
     let mut output = String::new();
@@ -157,7 +152,7 @@ fn secret_values_reach_no_output() {
     }
     proxy.hook(|request| if request.is_write() { Fault::Refuse(400, request.body.clone()) } else { Fault::None });
     output += &cluster.run("apply -f in.json").exits(2).says("/data").text();
-    proxy.heal();
+    proxy.reset();
     output += &cluster.run("apply -f in.json").exits(0).says("data.password changes").text();
     for marker in markers {
         assert!(!output.contains(marker) && !output.contains(&BASE64_STANDARD.encode(marker)), "{output}");
@@ -165,17 +160,17 @@ fn secret_values_reach_no_output() {
     assert_eq!(cluster.api.get("secrets/repo")["data"]["password"], BASE64_STANDARD.encode(markers[1]));
     assert_eq!(cluster.api.get("applications/web")["spec"], with_url(markers[2])["spec"]);
     // The placeholder stands for the live value, and is never stored.
-    cluster.converge("", &[with(repository_secret("repo", "__REDACTED__"), "stringData name", json!("repo"))]);
+    cluster.converge("", &[repository_secret("repo", "__REDACTED__").with("stringData name", "repo")]);
     assert_eq!(cluster.api.get("secrets/repo")["data"]["password"], BASE64_STANDARD.encode(markers[1]));
 }
 
 #[test]
-#[ignore = "needs a cluster: scripts/with-cluster"]
+#[ignore = "needs a cluster"]
 fn a_cluster_takes_only_the_saved_plan() {
     let cluster = Cluster::new();
     crate::plan::saved_plans::only_the_saved_plan_is_applied(&cluster.sandbox, |line| cluster.run(line));
 
-    cluster.on("diff --save-plan plan.json", &[at_revision(app("web"), "v9")]).exits(1);
+    cluster.on("diff --save-plan plan.json", &[app("web").at_revision("v9")]).exits(1);
     cluster.api.report_health("web", "Degraded");
     cluster
         .run("apply -f in.json --plan plan.json --set other --force-conflicts")
@@ -185,15 +180,15 @@ fn a_cluster_takes_only_the_saved_plan() {
 }
 
 #[test]
-#[ignore = "needs a cluster: scripts/with-cluster"]
+#[ignore = "needs a cluster"]
 fn a_cluster_is_restored_from_a_backup() {
     let cluster = Cluster::new();
     crate::authoring::backup::a_backup_restores_what_changed(&cluster.sandbox, |line| cluster.run(line));
 
-    cluster.on("apply --set team", &[settings(json!({"a": "1"}))]).exits(0);
+    cluster.on("apply --set team", &[labelled_argocd_cm(json!({"a": "1"}))]).exits(0);
     cluster.api.patch("configmaps/argocd-cm", "someone", json!({"data": {"accounts.bob": "login"}}));
     cluster
-        .on("apply --set team --backup shared", &[settings(json!({"a": "2"}))])
+        .on("apply --set team --backup shared", &[labelled_argocd_cm(json!({"a": "2"}))])
         .exits(0)
         .says("--set team -f shared");
     cluster.run("apply --set team -f shared").exits(0);
@@ -203,7 +198,7 @@ fn a_cluster_is_restored_from_a_backup() {
 }
 
 #[test]
-#[ignore = "needs a cluster: scripts/with-cluster"]
+#[ignore = "needs a cluster"]
 fn a_policy_is_not_switched_off_without_a_word() {
     let cluster = Cluster::new();
     cluster.converge("", &cluster.guarded("true", &[]));

@@ -1,7 +1,6 @@
 //! What is a difference, and what an update leaves on the server.
 
-use super::cluster::eventually;
-use super::*;
+use crate::support::*;
 
 #[test]
 #[ignore = "needs a cluster"]
@@ -22,24 +21,27 @@ fn a_field_that_a_hotfix_added_is_drift_and_names_its_manager() {
 #[ignore = "needs a cluster"]
 fn a_changed_field_is_a_conflict_until_the_files_agree() {
     let cluster = Cluster::new();
-    cluster.converge("", &[at_revision(healing("web"), "v1")]);
+    cluster.converge("", &[app("web").self_healing().at_revision("v1")]);
     cluster.api.patch("applications/web", "on-call", json!({"spec": {"source": {"targetRevision": "fix"}}}));
     cluster
-        .on("apply", &[at_revision(healing("web"), "v2")])
+        .on("apply", &[app("web").self_healing().at_revision("v2")])
         .exits(2)
         .says("`on-call` has set spec.source.targetRevision");
-    cluster.converge("", &[at_revision(app("web"), "fix")]);
-    cluster.converge("", &[at_revision(healing("web"), "v2")]);
+    cluster.converge("", &[app("web").at_revision("fix")]);
+    cluster.converge("", &[app("web").self_healing().at_revision("v2")]);
     // Nobody holds a field that was removed.
     cluster.api.patch("applications/web", "on-call", json!({"spec": {"syncPolicy": null}}));
-    assert_eq!(cluster.converge("", &[at_revision(healing("web"), "v2")]).changes(), ["update Application web"]);
+    assert_eq!(
+        cluster.converge("", &[app("web").self_healing().at_revision("v2")]).changes(),
+        ["update Application web"]
+    );
 }
 
 #[test]
 #[ignore = "needs a cluster"]
 fn what_controllers_write_is_no_drift_and_survives_an_update() {
     let cluster = Cluster::new();
-    let web = with(app("web"), "spec source directory", json!({"recurse": false}));
+    let web = app("web").with("spec source directory", json!({"recurse": false}));
     cluster.converge("", std::slice::from_ref(&web));
     let written = json!({
         "metadata": {"labels": {"theirs": "1"}, "annotations": {"theirs": "2"}, "finalizers": ["example.com/theirs"]},
@@ -49,7 +51,7 @@ fn what_controllers_write_is_no_drift_and_survives_an_update() {
     });
     cluster.api.patch("applications/web", "argocd-application-controller", written.clone());
     cluster.run("diff -f in.json").exits(0);
-    cluster.converge("", &[at_revision(web, "v2")]);
+    cluster.converge("", &[web.at_revision("v2")]);
     let live = cluster.api.get("applications/web");
     for pointer in ["/status", "/operation", "/metadata/annotations", "/metadata/finalizers", "/metadata/labels/theirs"]
     {
@@ -61,16 +63,16 @@ fn what_controllers_write_is_no_drift_and_survives_an_update() {
 #[ignore = "needs a cluster"]
 fn each_edit_leaves_exactly_the_declared_spec() {
     let cluster = Cluster::new();
-    let helm = |values: Value| with(app("web"), "spec source helm", json!({"valuesObject": values}));
+    let helm = |values: Value| app("web").with("spec source helm", json!({"valuesObject": values}));
     let steps = [
-        healing("web"),
-        with(app("web"), "spec syncPolicy", json!({"automated": {}})),
-        with(app("web"), "spec syncPolicy", json!({"automated": {"prune": true}, "syncOptions": ["A=1", "B=2"]})),
-        with(app("web"), "spec syncPolicy", json!({"syncOptions": ["B=2"]})),
+        app("web").self_healing(),
+        app("web").with("spec syncPolicy", json!({"automated": {}})),
+        app("web").with("spec syncPolicy", json!({"automated": {"prune": true}, "syncOptions": ["A=1", "B=2"]})),
+        app("web").with("spec syncPolicy", json!({"syncOptions": ["B=2"]})),
         helm(json!({"image": {"tag": "1", "pull": "Always"}, "probe": null})),
         helm(json!({"image": "plain", "probe": {"path": "/"}})),
         helm(json!({"image": {"tag": 2}, "probe": null, "empty": {}})),
-        with(app("web"), "metadata", json!({"name": "web", "finalizers": [CASCADE], "annotations": {"a": "b"}})),
+        app("web").with("metadata", json!({"name": "web", "finalizers": [CASCADE], "annotations": {"a": "b"}})),
         app("web"),
     ];
     for step in steps {
@@ -88,7 +90,7 @@ fn the_lists_of_a_policy_keep_their_declared_order_and_lose_dropped_items() {
     let cluster = Cluster::new();
     let variables =
         |names: &str| names.split(' ').map(|name| json!({"name": name, "expression": "1"})).collect::<Value>();
-    let policy = |names| with(cluster.policy("true"), "spec variables", variables(names));
+    let policy = |names| cluster.policy("true").with("spec variables", variables(names));
     for names in ["a b c", "c a", "b c a"] {
         cluster.converge("", &[policy(names)]);
         assert_eq!(cluster.api.get("policies/guard")["spec"]["variables"], variables(names));
@@ -102,8 +104,8 @@ fn the_lists_of_a_policy_keep_their_declared_order_and_lose_dropped_items() {
 #[ignore = "needs a cluster"]
 fn a_typo_in_an_existing_application_fails_the_diff() {
     let cluster = Cluster::new();
-    cluster.converge("", &[healing("web")]);
-    let typo = with(healing("web"), "spec syncPolicy automated prunee", json!(true));
+    cluster.converge("", &[app("web").self_healing()]);
+    let typo = app("web").self_healing().with("spec syncPolicy automated prunee", true);
     assert_eq!(cluster.on("diff", &[typo]).exits(2).rules("error"), ["schema/unknown-field"]);
 }
 
@@ -111,12 +113,14 @@ fn a_typo_in_an_existing_application_fails_the_diff() {
 #[ignore = "needs a cluster"]
 fn keys_that_others_keep_stay_and_keys_that_we_drop_go() {
     let cluster = Cluster::new();
-    let secret = |entries: Value| json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "argocd-secret"}, "stringData": entries});
-    cluster.kubectl("apply", &[settings(json!({"installed": "1", "url": "a"})), secret(json!({"installed": "1"}))]);
+    let secret = |entries: Value| secret("argocd-secret", "stringData", entries);
+    cluster.kubectl(
+        "apply",
+        &[labelled_argocd_cm(json!({"installed": "1", "url": "a"})), secret(json!({"installed": "1"}))],
+    );
     cluster.api.patch("secrets/argocd-secret", "argocd-server", json!({"stringData": {"server.secretkey": "1"}}));
-    cluster
-        .converge("", &[config_map("argocd-cm", json!({"url": "b", "x": "1"})), secret(json!({"x": "1", "y": "1"}))]);
-    cluster.converge("", &[config_map("argocd-cm", json!({"url": "b"})), secret(json!({"y": "1"}))]);
+    cluster.converge("", &[argocd_cm(json!({"url": "b", "x": "1"})), secret(json!({"x": "1", "y": "1"}))]);
+    cluster.converge("", &[argocd_cm(json!({"url": "b"})), secret(json!({"y": "1"}))]);
     let live = cluster.api.get("configmaps/argocd-cm");
     assert_eq!(live["data"], json!({"installed": "1", "url": "b"}));
     assert_eq!(live["metadata"]["labels"]["app.kubernetes.io/part-of"], "argocd");
@@ -127,16 +131,15 @@ fn keys_that_others_keep_stay_and_keys_that_we_drop_go() {
 #[test]
 #[ignore = "needs a cluster"]
 fn aggregated_rules_are_neither_diffed_nor_written() {
-    let mut cluster = Cluster::new();
-    let proxy = Proxy::before(&mut cluster);
-    let selector = json!({"clusterRoleSelectors": [{"matchLabels": {"part": cluster.api.namespace}}]});
-    let whole = with(cluster.mark(rbac("ClusterRole", "whole", "aggregationRule", selector)), "rules", json!([]));
-    let part = cluster.mark(rbac("ClusterRole", "part", "rules", json!([rule("", "pods", "get")])));
-    let part = with(part, "metadata labels part", json!(cluster.api.namespace));
+    let (cluster, proxy) = Cluster::behind_proxy();
+    let selector = json!({"matchLabels": {"part": cluster.api.namespace}});
+    let whole = cluster.mark(aggregated_role("whole", selector)).with("rules", json!([]));
+    let part = cluster.mark(role("part", &[rule("-", "pods", "get")]));
+    let part = part.with("metadata labels part", json!(cluster.api.namespace));
     cluster.kubectl("apply", &[whole.clone(), part.clone()]);
     eventually("the rules are aggregated", || cluster.api.get("clusterroles/whole")["rules"] == part["rules"]);
     cluster.converge("", &[whole.clone(), part.clone()]);
-    cluster.converge("", &[with(whole, "metadata labels more", json!("1")), part.clone()]);
+    cluster.converge("", &[whole.with("metadata labels more", "1"), part.clone()]);
     assert!(
         proxy.requests().iter().all(|request| !request.path.contains("/whole") || !request.body.contains("\"rules"))
     );
@@ -147,11 +150,12 @@ fn aggregated_rules_are_neither_diffed_nor_written() {
 #[ignore = "needs a cluster"]
 fn a_fixed_field_is_refused_by_the_diff() {
     let cluster = Cluster::new();
-    let roles = ["a", "b"].map(|name| rbac("Role", name, "rules", json!([rule("", "pods", "get")])));
-    let bound = |role| [&roles[..], &[role_binding("r", role, json!({"kind": "User", "name": "u"}))]].concat();
+    let roles = ["a", "b"].map(|name| role(&format!("/{name}"), &[rule("-", "pods", "get")]));
+    let bound =
+        |role| [&roles[..], &[role_binding("/r", &format!("/{role}"), json!({"kind": "User", "name": "u"}))]].concat();
     cluster.converge("", &bound("a"));
     assert_eq!(cluster.on("diff", &bound("b")).exits(2).rules("error"), ["rbac/invalid"]);
-    let frozen = |password| [with(repository_secret("repo", password), "immutable", json!(true))];
+    let frozen = |password| [repository_secret("repo", password).with("immutable", true)];
     cluster.converge("", &frozen("one"));
     assert_eq!(cluster.on("diff", &frozen("two")).exits(2).rules("error"), ["kube/immutable"]);
 }
@@ -190,12 +194,12 @@ fn a_hotfix_that_the_files_took_over_goes_when_they_drop_it() {
 #[ignore = "needs a cluster"]
 fn a_token_that_argo_cd_issued_is_no_drift_and_survives_an_update() {
     let cluster = Cluster::new();
-    let declared = with(project("p"), "spec roles", json!([{"name": "ci"}]));
+    let declared = project("p").with("spec roles", json!([{"name": "ci"}]));
     cluster.converge("", std::slice::from_ref(&declared));
     let roles = json!([{"name": "ci", "jwtTokens": [{"iat": 1, "id": "x"}]}]);
     cluster.api.patch("appprojects/p", "argocd-server", json!({"spec": {"roles": roles}}));
     cluster.on("diff", std::slice::from_ref(&declared)).exits(0);
-    cluster.converge("", &[with(declared, "spec description", json!("new"))]);
+    cluster.converge("", &[declared.with("spec description", "new")]);
     assert_eq!(cluster.api.get("appprojects/p")["spec"]["roles"], roles);
 }
 
@@ -203,13 +207,13 @@ fn a_token_that_argo_cd_issued_is_no_drift_and_survives_an_update() {
 #[ignore = "needs a cluster"]
 fn odd_spellings_converge() {
     let cluster = Cluster::new();
-    let selector = json!({"clusterRoleSelectors": [{"matchLabels": {"a": "b"}, "matchExpressions": []}]});
+    let selector = json!({"matchLabels": {"a": "b"}, "matchExpressions": []});
     cluster.converge(
         "",
         &[
-            with(repository_secret("repo", ""), "stringData password", Value::Null),
-            with(config_map("argocd-tls-certs-cm", json!({})), "binaryData c", json!("SFVO\nVEVSMQ==")),
-            cluster.mark(rbac("ClusterRole", "odd", "aggregationRule", selector)),
+            repository_secret("repo", "").with("stringData password", Value::Null),
+            config_map("argocd-tls-certs-cm", json!({})).with("binaryData c", "SFVO\nVEVSMQ=="),
+            cluster.mark(aggregated_role("odd", selector)),
         ],
     );
 }

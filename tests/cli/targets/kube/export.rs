@@ -1,7 +1,6 @@
 //! Exports, and moving an instance between Akuity and a cluster.
 
-use super::*;
-use crate::support::served::Served;
+use crate::support::*;
 
 #[test]
 #[ignore = "needs a cluster"]
@@ -9,19 +8,17 @@ fn an_export_holds_only_what_an_author_would_write() {
     let cluster = Cluster::new();
     let api = &cluster.api;
     cluster.kubectl("apply", &[project("p"), repository_secret("repo", "pw"), config_map("unrelated", json!({}))]);
-    let mut on_pods = with(cluster.policy("true"), "metadata name", json!("pods"));
+    let mut on_pods = cluster.policy("true").with("metadata name", "pods");
     on_pods["spec"]["matchConstraints"]["resourceRules"][0] =
         json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]});
     api.create("policies", &on_pods);
     cluster.converge("", &[app("web")]);
     api.patch("applications/web", "argocd-server", json!({"operation": {"sync": {"revision": "abc"}}}));
     api.report_health("web", "Degraded");
-    let owner = json!([{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "name": "s", "uid": "1"}]);
-    api.create("applications", &with(app("child"), "metadata ownerReferences", owner));
+    api.create("applications", &app("child").owned_by_set("s"));
 
     let export = cluster.run("export -o json").exits(0).says("left out 1 Secret: repo").says("child").says("pods");
-    let expected =
-        [project("p"), app("web")].map(|manifest| with(manifest, "metadata namespace", json!(api.namespace)));
+    let expected = [project("p"), app("web")].map(|manifest| manifest.with("metadata namespace", json!(api.namespace)));
     assert_eq!(export.list("items"), expected);
 
     api.patch("applications/web", "argocd-application-controller", json!({"operation": null}));
@@ -36,10 +33,10 @@ fn an_export_holds_only_what_an_author_would_write() {
 fn an_instance_moves_from_serve_to_a_cluster_and_back() {
     let cluster = Cluster::new();
     let (_server, akuity) = Served::with_sandbox("--instance prod --instance copy");
-    let policy = [crate::support::manifests::policy("moved"), binding("moved", "moved")];
+    let policy = [policy("moved"), binding("moved", "moved")];
     let files = [
         &policy[..],
-        &[project("p"), healing("web"), app_set("s"), config_map("argocd-cm", json!({"exec.enabled": "true"}))],
+        &[project("p"), app("web").self_healing(), app_set("s"), argocd_cm(json!({"exec.enabled": "true"}))],
     ];
     akuity.write_json("in.json", &files.concat()).run("apply prod -f in.json").exits(0);
     let export = |instance: &str| {

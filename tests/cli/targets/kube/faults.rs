@@ -4,20 +4,18 @@ use std::process::Stdio;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use super::*;
-use crate::support::Run;
-use crate::support::kube_proxy::Request;
+use crate::support::*;
 
 const APPLY: &str = "apply --prune all";
 
 /// Sets the cluster up for a change with every sort of write: a create, an update, a takeover and a prune.
 fn prepare(cluster: &Cluster, proxy: &Proxy) -> Vec<Value> {
-    proxy.heal();
+    proxy.reset();
     cluster.api.clear();
     cluster.on("apply", &[app("edited"), app("pruned")]).exits(0);
-    cluster.api.create_as("kubectl-create", "applications", &healing("taken"));
-    proxy.heal();
-    cluster.guarded("true", &[project("p"), healing("edited"), app("taken")])
+    cluster.api.create_as("kubectl-create", "applications", &app("taken").self_healing());
+    proxy.reset();
+    cluster.guarded("true", &[project("p"), app("edited").self_healing(), app("taken")])
 }
 
 /// The state after a clean run, and how many writes that takes.
@@ -29,7 +27,7 @@ fn clean_run(cluster: &Cluster, proxy: &Proxy) -> (Vec<Value>, usize) {
 /// Checks that a rerun does exactly what the run did not report as done.
 #[track_caller]
 fn rerun(cluster: &Cluster, proxy: &Proxy, run: &Run, clean: &[Value]) {
-    proxy.heal();
+    proxy.reset();
     let outcomes = run.list("changes").into_iter().map(|change| change["outcome"] == "done");
     let left: Vec<String> =
         run.changes().into_iter().zip(outcomes).filter(|(_, done)| !done).map(|(it, _)| it).collect();
@@ -40,8 +38,7 @@ fn rerun(cluster: &Cluster, proxy: &Proxy, run: &Run, clean: &[Value]) {
 #[test]
 #[ignore = "needs a cluster"]
 fn a_failure_reports_what_was_done_and_a_rerun_converges() {
-    let mut cluster = Cluster::new();
-    let proxy = Proxy::before(&mut cluster);
+    let (cluster, proxy) = Cluster::behind_proxy();
     let (clean, writes) = clean_run(&cluster, &proxy);
     assert_eq!(writes, 7);
     for n in 1..=writes {
@@ -55,8 +52,7 @@ fn a_failure_reports_what_was_done_and_a_rerun_converges() {
 #[test]
 #[ignore = "needs a cluster"]
 fn a_write_whose_answer_is_lost_is_found_to_have_landed() {
-    let mut cluster = Cluster::new();
-    let proxy = Proxy::before(&mut cluster);
+    let (cluster, proxy) = Cluster::behind_proxy();
     let (clean, _) = clean_run(&cluster, &proxy);
     let files = prepare(&cluster, &proxy);
     let mut seen = std::collections::HashSet::new();
@@ -72,26 +68,22 @@ fn a_write_whose_answer_is_lost_is_found_to_have_landed() {
 #[test]
 #[ignore = "needs a cluster"]
 fn a_write_is_unknown_if_the_connection_stays_cut() {
-    let mut cluster = Cluster::new();
-    let proxy = Proxy::before(&mut cluster);
+    let (cluster, proxy) = Cluster::behind_proxy();
     let mut is_cut = false;
     proxy.hook(move |request| {
         is_cut |= request.is_write();
         if is_cut { Fault::LoseAnswer } else { Fault::None }
     });
     let files = [project("p"), app("a")];
-    let outcomes: Vec<Value> =
-        cluster.on("apply", &files).exits(2).list("changes").iter().map(|it| it["outcome"].clone()).collect();
-    assert_eq!(outcomes, ["unknown", "not-tried"]);
-    proxy.heal();
+    assert_eq!(cluster.on("apply", &files).exits(2).outcomes(), ["unknown", "not-tried"]);
+    proxy.reset();
     assert_eq!(cluster.converge("", &files).changes(), ["create Application a"]);
 }
 
 #[test]
 #[ignore = "needs a cluster"]
 fn a_busy_server_gets_the_time_that_it_asks_for() {
-    let mut cluster = Cluster::new();
-    let proxy = Proxy::before(&mut cluster);
+    let (cluster, proxy) = Cluster::behind_proxy();
     let mut first_seen = std::collections::HashMap::new();
     proxy.hook(move |request| match first_seen.get(&request.path).map(Instant::elapsed) {
         Some(waited) if waited < Duration::from_secs(1) => Fault::Refuse(400, "too early".into()),
@@ -109,8 +101,7 @@ fn a_busy_server_gets_the_time_that_it_asks_for() {
 #[test]
 #[ignore = "needs a cluster"]
 fn a_list_is_paged_and_is_whole_or_an_error() {
-    let mut cluster = Cluster::new();
-    let proxy = Proxy::before(&mut cluster);
+    let (cluster, proxy) = Cluster::behind_proxy();
     for n in 0..501 {
         cluster.api.create("appprojects", &project(&format!("p{n}")));
     }
@@ -128,8 +119,7 @@ fn a_list_is_paged_and_is_whole_or_an_error() {
 #[test]
 #[ignore = "needs a cluster"]
 fn ctrl_c_lets_the_write_under_way_report_back() {
-    let mut cluster = Cluster::new();
-    let proxy = Proxy::before(&mut cluster);
+    let (cluster, proxy) = Cluster::behind_proxy();
     let (clean, _) = clean_run(&cluster, &proxy);
     cluster.sandbox.write_json("in.json", &prepare(&cluster, &proxy));
     let ((reached, has_reached), (resume, may_resume)) = (mpsc::channel(), mpsc::channel());

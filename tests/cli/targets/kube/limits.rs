@@ -3,18 +3,12 @@
 use std::io::Write;
 use std::net::{TcpListener, TcpStream};
 
-use super::*;
-use crate::support::Run;
-use crate::support::kube_proxy::{Request, kubeconfig};
+use crate::support::*;
 
 /// A sandbox whose cluster answers every request in this way.
 fn answered_by(answer: fn(&Request, &mut TcpStream) -> std::io::Result<()>) -> Sandbox {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let sandbox = Sandbox::new().env("ARGOPLAN_TARGET", "kube").env("KUBECONFIG", "config");
-    sandbox.write(
-        "config",
-        kubeconfig(json!({"server": format!("http://{}", listener.local_addr().unwrap())}), json!({})),
-    );
+    let sandbox = kube_sandbox(&listener);
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             std::thread::spawn(move || Request::read(&stream).map(|request| answer(&request, &mut stream)));
@@ -49,8 +43,7 @@ fn a_server_that_is_no_cluster_is_no_empty_instance() {
 
 #[test]
 fn a_set_is_a_label_value_and_only_for_a_cluster() {
-    let sandbox = Sandbox::new();
-    sandbox.write_json("in.json", &[app("a")]);
+    let sandbox = given(&[app("a")]);
     sandbox.run("apply -f in.json --target kube --set a/b").exits(2).says("up to 63 letters");
     sandbox.run("apply -f in.json --set team --prune all").exits(2).says("--set is for --target kube");
     sandbox.run("apply -f in.json --target kube").exits(2).says("there is no kubeconfig");

@@ -1,14 +1,13 @@
 //! Sets, prunes and takeovers.
 
-use super::*;
-use crate::support::repository;
+use crate::support::*;
 
 #[test]
 #[ignore = "needs a cluster"]
 fn a_prune_is_shown_by_diff_and_reaches_every_kind() {
     let cluster = Cluster::new();
-    let role = rbac("Role", "reader", "rules", json!([rule("", "pods", "get")]));
-    let account = json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "bot"}});
+    let role = role("/reader", &[rule("-", "pods", "get")]);
+    let account = object("v1", "ServiceAccount", "bot");
     cluster.converge("", &cluster.guarded("true", &[app("a"), app("b"), app_set("s"), project("p"), role, account]));
     let files = [app("a")];
     // The label is no difference, with or without --prune.
@@ -23,7 +22,7 @@ fn a_prune_is_shown_by_diff_and_reaches_every_kind() {
 #[ignore = "needs a cluster"]
 fn a_cascading_prune_must_be_allowed_and_cannot_be_reverted() {
     let cluster = Cluster::new();
-    let files = [app("a"), with(app("b"), "metadata finalizers", json!([CASCADE]))];
+    let files = [app("a"), app("b").cascading()];
     cluster.converge("", &files);
     assert_eq!(cluster.on("apply --prune apps", &files[..1]).exits(2).rules("error"), ["prune/cascade"]);
     cluster.on("apply --prune apps --allow prune/cascade", &files[..1]).exits(0);
@@ -34,7 +33,7 @@ fn a_cascading_prune_must_be_allowed_and_cannot_be_reverted() {
 #[ignore = "needs a cluster"]
 fn a_project_outlives_the_applications_that_argo_cd_is_still_deleting() {
     let cluster = Cluster::new();
-    let web = with(with(app("web"), "metadata finalizers", json!([CASCADE])), "spec project", json!("shop"));
+    let web = app("web").cascading().with("spec project", "shop");
     cluster.converge("", &[web, project("shop")]);
     let prune = "apply --prune all --allow prune/cascade --timeout 1s";
     assert_eq!(cluster.on(prune, &[app("a")]).exits(2).rules("error"), ["kube/not-in-force"]);
@@ -85,12 +84,12 @@ fn the_first_format_of_the_label_is_still_ours() {
 fn a_takeover_from_kubectl_is_shown_and_leaves_nothing_stale() {
     let cluster = Cluster::new();
     let metadata = json!({"name": "web", "labels": {"old": "1", "kept": "1"}, "finalizers": [CASCADE]});
-    let old = with(at_revision(healing("web"), "v1"), "metadata", metadata);
-    let old_secret = with(repository_secret("repo", "old-password"), "stringData sshPrivateKey", json!("old-key"));
+    let old = app("web").self_healing().at_revision("v1").with("metadata", metadata);
+    let old_secret = repository_secret("repo", "old-password").with("stringData sshPrivateKey", "old-key");
     for verb in ["apply", "apply --server-side", "create"] {
         cluster.kubectl(verb, &[old.clone(), old_secret.clone(), project("same")]);
         cluster.api.report_health("web", "Healthy");
-        let web = with(at_revision(app("web"), "v2"), "metadata labels kept", json!("1"));
+        let web = app("web").at_revision("v2").with("metadata labels kept", "1");
         let files = [web.clone(), repository_secret("repo", "new-password"), project("same")];
         cluster.sandbox.write_json("in.json", &files);
         let diff = cluster.run("diff -f in.json").exits(1).says("takes it over from kubectl").says("3 to update");
@@ -120,10 +119,10 @@ fn a_takeover_from_kubectl_is_shown_and_leaves_nothing_stale() {
 #[ignore = "needs a cluster"]
 fn an_application_made_in_the_ui_is_adopted_and_then_follows_the_files() {
     let cluster = Cluster::new();
-    cluster.api.create("applications", &at_revision(healing("web"), "v1"));
-    cluster.on("apply", &[at_revision(healing("web"), "v2")]).exits(2).says("`someone` has set");
-    cluster.converge("", &[at_revision(healing("web"), "v1")]);
-    let edited = [at_revision(app("web"), "v2")];
+    cluster.api.create("applications", &app("web").self_healing().at_revision("v1"));
+    cluster.on("apply", &[app("web").self_healing().at_revision("v2")]).exits(2).says("`someone` has set");
+    cluster.converge("", &[app("web").self_healing().at_revision("v1")]);
+    let edited = [app("web").at_revision("v2")];
     cluster.converge("", &edited);
     assert_eq!(cluster.api.get("applications/web")["spec"], edited[0]["spec"]);
 }
@@ -134,7 +133,7 @@ fn a_copy_that_kept_our_label_is_not_pruned() {
     let cluster = Cluster::new();
     cluster.converge("", &[app("web")]);
     let labels = cluster.api.get("applications/web")["metadata"]["labels"].clone();
-    cluster.kubectl("create", &[with(app("copy"), "metadata labels", labels)]);
+    cluster.kubectl("create", &[app("copy").with("metadata labels", labels)]);
     cluster.on("apply --prune all", &[app("web")]).exits(0).says("argoplan did not apply it");
     assert_eq!(cluster.api.names("applications"), ["copy", "web"]);
 }
@@ -144,7 +143,7 @@ fn a_copy_that_kept_our_label_is_not_pruned() {
 fn a_prune_reaches_the_namespaces_that_a_project_accepts() {
     let mut cluster = Cluster::new();
     let team = cluster.neighbour("team");
-    let accepting = with(project("default"), "spec sourceNamespaces", json!([team.namespace]));
-    cluster.converge("", &[accepting.clone(), with(app("web"), "metadata namespace", json!(team.namespace))]);
+    let accepting = project("default").with("spec sourceNamespaces", json!([team.namespace]));
+    cluster.converge("", &[accepting.clone(), app("web").with("metadata namespace", json!(team.namespace))]);
     assert_eq!(cluster.converge("--prune apps", &[accepting]).changes(), ["delete Application web"]);
 }

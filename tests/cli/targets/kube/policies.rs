@@ -1,7 +1,9 @@
 //! Changes to policies, and what policies say about changes.
 
-use super::cluster::eventually;
-use super::*;
+use crate::support::*;
+
+/// True for an Application that heals itself.
+const HEALS: &str = "object.spec.?syncPolicy.?automated.?selfHeal.orValue(false) == true";
 
 /// Only the server can evaluate it, and it is false for an administrator.
 const NOT_AN_ADMINISTRATOR: &str = "!authorizer.group('').resource('nodes').check('delete').allowed()";
@@ -10,7 +12,7 @@ const NOT_AN_ADMINISTRATOR: &str = "!authorizer.group('').resource('nodes').chec
 #[ignore = "needs a cluster"]
 fn a_new_policy_judges_the_applications_of_its_own_change() {
     let cluster = Cluster::new();
-    let change = cluster.guarded(SELF_HEAL, &[app("a"), app("b")]);
+    let change = cluster.guarded(HEALS, &[app("a"), app("b")]);
     for command in ["diff", "apply"] {
         assert_eq!(cluster.on(command, &change).exits(2).findings("admission/denied").len(), 2);
     }
@@ -21,7 +23,7 @@ fn a_new_policy_judges_the_applications_of_its_own_change() {
 #[ignore = "needs a cluster"]
 fn a_relaxed_policy_and_the_edits_it_allows_land_in_one_apply() {
     let cluster = Cluster::new();
-    cluster.converge("--wait", &cluster.guarded(SELF_HEAL, &[healing("a"), healing("b")]));
+    cluster.converge("--wait", &cluster.guarded(HEALS, &[app("a").self_healing(), app("b").self_healing()]));
     let change = cluster.guarded("object.spec.project != 'none'", &[app("a"), app("b")]);
     cluster.on("diff", &change).exits(1);
     cluster.converge("", &change);
@@ -33,12 +35,12 @@ fn a_relaxed_policy_and_the_edits_it_allows_land_in_one_apply() {
 fn wait_returns_once_a_policy_acts_or_has_stopped_acting() {
     let cluster = Cluster::new();
     for _ in 0..2 {
-        cluster.on("apply --wait", &cluster.guarded(SELF_HEAL, &[])).exits(0).says("dry runs show");
+        cluster.on("apply --wait", &cluster.guarded(HEALS, &[])).exits(0).says("dry runs show");
         assert!(!cluster.api.admits(&app("a")));
         cluster.on("apply --wait --prune admission-policies", &[project("p")]).exits(0).says("dry runs show");
         assert!(cluster.api.admits(&app("a")));
     }
-    let warning = [cluster.policy(SELF_HEAL), cluster.binding("guard", "Warn")];
+    let warning = [cluster.policy(HEALS), cluster.binding("guard", "Warn")];
     cluster.on("apply --wait", &warning).exits(0).says("dry runs show");
     let audit = [cluster.policy("true"), cluster.binding("guard", "Audit")];
     cluster.on("apply --wait", &audit).exits(0).says("dry runs show");
@@ -50,9 +52,9 @@ fn wait_returns_once_a_policy_acts_or_has_stopped_acting() {
 #[ignore = "needs a cluster"]
 fn every_denial_is_named_beside_the_diff_and_nothing_is_written() {
     let cluster = Cluster::new();
-    cluster.converge("", &cluster.guarded(SELF_HEAL, &["a", "b", "c"].map(healing)));
+    cluster.converge("", &cluster.guarded(HEALS, &["a", "b", "c"].map(|name| app(name).self_healing())));
     let before = cluster.api.contents();
-    let change = [at_revision(healing("a"), "v2"), app("b"), app("c")];
+    let change = [app("a").self_healing().at_revision("v2"), app("b"), app("c")];
     for command in ["diff", "apply"] {
         let run = cluster.on(command, &change).exits(2);
         assert_eq!((run.changes().len(), run.findings("admission/denied").len()), (3, 2));
@@ -63,11 +65,10 @@ fn every_denial_is_named_beside_the_diff_and_nothing_is_written() {
 #[test]
 #[ignore = "needs a cluster"]
 fn a_renamed_binding_comes_before_the_old_one_goes() {
-    let mut cluster = Cluster::new();
-    let proxy = Proxy::before(&mut cluster);
-    cluster.converge("--wait", &cluster.guarded(SELF_HEAL, &[]));
-    proxy.heal();
-    let run = cluster.converge("", &[cluster.policy(SELF_HEAL), cluster.binding("gentle", "Warn"), app("a")]);
+    let (cluster, proxy) = Cluster::behind_proxy();
+    cluster.converge("--wait", &cluster.guarded(HEALS, &[]));
+    proxy.reset();
+    let run = cluster.converge("", &[cluster.policy(HEALS), cluster.binding("gentle", "Warn"), app("a")]);
     let bindings = "validatingadmissionpolicybindings";
     assert_eq!(proxy.writes()[..2], [format!("PATCH {bindings}/gentle"), format!("DELETE {bindings}/guard")]);
     assert_eq!(cluster.api.names("bindings"), ["gentle"]);
@@ -79,7 +80,7 @@ fn a_renamed_binding_comes_before_the_old_one_goes() {
 fn a_binding_of_someone_else_stays_and_is_named() {
     let cluster = Cluster::new();
     cluster.api.create("bindings", &cluster.binding("theirs", "Deny"));
-    let run = cluster.converge("--prune all", &[cluster.policy(SELF_HEAL), cluster.binding("gentle", "Warn")]);
+    let run = cluster.converge("--prune all", &[cluster.policy(HEALS), cluster.binding("gentle", "Warn")]);
     assert_eq!(run.findings("kube/foreign-binding").len(), 1);
     assert_eq!(cluster.api.names("bindings"), ["gentle", "theirs"]);
 }
@@ -88,9 +89,8 @@ fn a_binding_of_someone_else_stays_and_is_named() {
 #[ignore = "needs a cluster"]
 fn a_policy_that_would_enforce_nothing_is_reported() {
     let cluster = Cluster::new();
-    let misspelt =
-        [cluster.policy(SELF_HEAL), with(cluster.binding("guard", "Deny"), "spec policyName", json!("gaurd"))];
-    let mut wrong_resource = cluster.guarded(SELF_HEAL, &[]);
+    let misspelt = [cluster.policy(HEALS), cluster.binding("guard", "Deny").with("spec policyName", "gaurd")];
+    let mut wrong_resource = cluster.guarded(HEALS, &[]);
     wrong_resource[0]["spec"]["matchConstraints"]["resourceRules"][0]["resources"] = json!(["Application"]);
     for (change, culprit) in [(&misspelt[..], "gaurd"), (&wrong_resource, "Application")] {
         let findings = cluster.on("diff", change).list("diagnostics");
@@ -98,7 +98,7 @@ fn a_policy_that_would_enforce_nothing_is_reported() {
             |finding: &Value| finding["severity"] != "note" && finding["message"].to_string().contains(culprit);
         assert!(findings.iter().any(names_it), "{findings:?}");
     }
-    cluster.converge("", &cluster.guarded(SELF_HEAL, &[]));
+    cluster.converge("", &cluster.guarded(HEALS, &[]));
     cluster.converge("--prune admission-policies", &[project("p")]);
     assert_eq!(cluster.api.names("bindings"), [""; 0]);
 }
@@ -123,8 +123,8 @@ fn a_policy_that_does_not_compile_leaves_no_binding() {
 #[ignore = "needs a cluster"]
 fn a_policy_that_would_trap_a_legacy_application_is_reported() {
     let cluster = Cluster::new();
-    cluster.api.create("applications", &with(app("legacy"), "metadata finalizers", json!([CASCADE])));
-    let mut change = cluster.guarded(SELF_HEAL, &[]);
+    cluster.api.create("applications", &app("legacy").cascading());
+    let mut change = cluster.guarded(HEALS, &[]);
     change[0]["spec"]["matchConditions"] = json!([]);
     cluster.on("diff", &change).exits(1).says("admission/locked").says("legacy").says("hazard/blocks-");
 }
@@ -133,7 +133,7 @@ fn a_policy_that_would_trap_a_legacy_application_is_reported() {
 #[ignore = "needs a cluster"]
 fn a_policy_that_would_fail_on_every_delete_is_reported() {
     let cluster = Cluster::new();
-    let mut change = cluster.guarded(SELF_HEAL, &[]);
+    let mut change = cluster.guarded(HEALS, &[]);
     change[0]["spec"]["matchConstraints"]["resourceRules"][0]["operations"] = json!(["CREATE", "UPDATE", "DELETE"]);
     cluster.on("diff", &change).exits(1).says("hazard/null-on-delete");
 }
@@ -167,6 +167,6 @@ fn a_new_policy_that_cannot_be_judged_acts_before_the_applications_are_sent() {
 #[ignore = "needs a cluster"]
 fn a_pruned_policy_goes_first_if_it_refuses_the_rest() {
     let cluster = Cluster::new();
-    cluster.converge("--wait", &cluster.guarded(SELF_HEAL, &[]));
+    cluster.converge("--wait", &cluster.guarded(HEALS, &[]));
     cluster.converge("--prune all", &[app("a")]);
 }

@@ -7,15 +7,26 @@ use rexpect::session::{PtySession, spawn_command};
 
 use crate::support::Sandbox;
 
-const PATIENCE_MS: u64 = 120_000;
+const TIMEOUT_MS: u64 = 120_000;
 
+/// Starts a command on a terminal that has no settings, and waits for its question.
+#[track_caller]
+pub fn at_prompt(sandbox: &Sandbox, line: &str, question: &str) -> PtySession {
+    let mut command = sandbox.command(line);
+    command.stdin(Stdio::inherit());
+    let mut session = spawn_command(command, Some(60_000)).unwrap();
+    session.exp_string(question).unwrap();
+    session
+}
+
+/// A command on an xterm without colours, whose editor is that of [`script_editor`].
 pub struct Terminal(PtySession);
 
 impl Terminal {
     pub fn start(sandbox: &Sandbox, line: &str) -> Self {
         let mut command = sandbox.command(line);
         command.stdin(Stdio::inherit()).env("TERM", "xterm").env("NO_COLOR", "1").env("EDITOR", "sh editor.sh");
-        Self(spawn_command(command, Some(PATIENCE_MS)).unwrap())
+        Self(spawn_command(command, Some(TIMEOUT_MS)).unwrap())
     }
 
     #[track_caller]

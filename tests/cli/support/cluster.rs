@@ -1,4 +1,4 @@
-//! A namespace of the test's own on the lab, and direct access to the API.
+//! One test's own namespace on the [`Lab`] cluster, and direct access to its API.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -6,24 +6,24 @@ use std::process::{Child, Stdio};
 use std::time::Duration;
 
 use super::*;
-use crate::support::Run;
-use crate::support::lab::Lab;
 
-const ARGO: &str = "/apis/argoproj.io/v1alpha1";
-const RBAC: &str = "/apis/rbac.authorization.k8s.io/v1";
-const ADMISSION: &str = "/apis/admissionregistration.k8s.io/v1";
+pub const SET_LABEL: &str = "argoplan/set.v1";
+
+const ARGO_API: &str = "/apis/argoproj.io/v1alpha1";
+const RBAC_API: &str = "/apis/rbac.authorization.k8s.io/v1";
+const ADMISSION_API: &str = "/apis/admissionregistration.k8s.io/v1";
 
 /// In the order in which they are cleaned up: the root, the plural, and whether it is namespaced.
 const COLLECTIONS: [(&str, &str, bool); 12] = [
-    (ADMISSION, "validatingadmissionpolicybindings", false),
-    (ADMISSION, "validatingadmissionpolicies", false),
-    (RBAC, "clusterroles", false),
-    (RBAC, "clusterrolebindings", false),
-    (RBAC, "roles", true),
-    (RBAC, "rolebindings", true),
-    (ARGO, "applications", true),
-    (ARGO, "applicationsets", true),
-    (ARGO, "appprojects", true),
+    (ADMISSION_API, "validatingadmissionpolicybindings", false),
+    (ADMISSION_API, "validatingadmissionpolicies", false),
+    (RBAC_API, "clusterroles", false),
+    (RBAC_API, "clusterrolebindings", false),
+    (RBAC_API, "roles", true),
+    (RBAC_API, "rolebindings", true),
+    (ARGO_API, "applications", true),
+    (ARGO_API, "applicationsets", true),
+    (ARGO_API, "appprojects", true),
     ("/api/v1", "configmaps", true),
     ("/api/v1", "secrets", true),
     ("/api/v1", "serviceaccounts", true),
@@ -31,12 +31,12 @@ const COLLECTIONS: [(&str, &str, bool); 12] = [
 
 /// The API as an administrator, through `kubectl proxy`.
 #[derive(Clone)]
-pub struct Api {
+pub struct KubeApi {
     address: String,
     pub namespace: String,
 }
 
-impl Api {
+impl KubeApi {
     /// Sends a request whose headers each end in CRLF, and returns the whole response.
     pub fn exchange(&self, method: &str, path: &str, headers: &str, body: &str) -> Vec<u8> {
         let mut stream = TcpStream::connect(&self.address).unwrap();
@@ -70,8 +70,7 @@ impl Api {
     }
 
     pub fn names(&self, plural: &str) -> Vec<String> {
-        let name = |item: &Value| item["metadata"]["name"].as_str().unwrap().to_owned();
-        self.get(plural)["items"].as_array().unwrap().iter().map(name).collect()
+        names(&self.get(plural)["items"])
     }
 
     #[track_caller]
@@ -105,7 +104,7 @@ impl Api {
 
     /// Everything in the namespace, and the policies, without what differs from one write to the next.
     pub fn contents(&self) -> Vec<Value> {
-        let ours = COLLECTIONS.iter().filter(|(root, _, namespaced)| *namespaced || *root == ADMISSION);
+        let ours = COLLECTIONS.iter().filter(|(root, _, namespaced)| *namespaced || *root == ADMISSION_API);
         let mut items: Vec<Value> = ours.flat_map(|row| self.get(row.1)["items"].as_array().unwrap().clone()).collect();
         for item in &mut items {
             item.as_object_mut().unwrap().remove("status");
@@ -136,14 +135,20 @@ fn accepted(answer: Value) -> Value {
 #[track_caller]
 pub fn eventually(what: &str, holds: impl Fn() -> bool) {
     let is_so = |_| holds() || (std::thread::sleep(Duration::from_millis(100)), false).1;
-    assert!((0..600).any(is_so), "never so: {what}");
+    assert!((0..600).any(is_so), "timed out: {what}");
 }
 
+/// `argocd-cm` with the label that Argo CD needs to find it on a cluster.
+pub fn labelled_argocd_cm(data: Value) -> Value {
+    argocd_cm(data).with("metadata labels app.kubernetes.io/part-of", "argocd")
+}
+
+/// An empty instance in a new namespace. Dropping it deletes the namespace.
 pub struct Cluster {
-    pub api: Api,
+    pub api: KubeApi,
     pub sandbox: Sandbox,
     pub lab: Lab,
-    others: Vec<Api>,
+    others: Vec<KubeApi>,
     kubectl_proxy: Child,
 }
 
@@ -156,19 +161,19 @@ impl Cluster {
         let mut line = String::new();
         BufReader::new(kubectl_proxy.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
         let address = line.trim().rsplit(' ').next().unwrap().to_owned();
-        let api = Api { address, namespace: format!("test-{:08x}", fastrand::u32(..)) };
+        let api = KubeApi { address, namespace: format!("test-{:08x}", fastrand::u32(..)) };
         let cluster = Self { api, sandbox, lab, others: Vec::new(), kubectl_proxy };
         cluster.create_namespace(&cluster.api);
         cluster
     }
 
-    fn create_namespace(&self, api: &Api) {
+    fn create_namespace(&self, api: &KubeApi) {
         accepted(api.send("POST", "/api/v1/namespaces", &json!({"metadata": {"name": api.namespace}})));
     }
 
     /// A further namespace, whose name is the first one's with a suffix.
-    pub fn neighbour(&mut self, suffix: &str) -> Api {
-        let api = Api { namespace: format!("{}-{suffix}", self.api.namespace), ..self.api.clone() };
+    pub fn neighbour(&mut self, suffix: &str) -> KubeApi {
+        let api = KubeApi { namespace: format!("{}-{suffix}", self.api.namespace), ..self.api.clone() };
         self.create_namespace(&api);
         self.others.push(api.clone());
         api
@@ -185,8 +190,7 @@ impl Cluster {
 
     /// Runs a command with `-o json` on manifests.
     pub fn on(&self, line: &str, manifests: &[Value]) -> Run {
-        self.sandbox.write_json("in.json", manifests);
-        self.run(&format!("{line} -f in.json -o json"))
+        self.sandbox.on(&self.line(line), manifests)
     }
 
     /// Applies, and checks that the server stored what was predicted and that nothing is left to do.
@@ -201,17 +205,17 @@ impl Cluster {
     pub fn kubectl(&self, line: &str, manifests: &[Value]) {
         self.sandbox.write_json("kubectl.json", manifests);
         let line = self.line(&format!("{line} -f kubectl.json"));
-        self.lab.kubectl(&self.sandbox, &line.split(' ').collect::<Vec<_>>()).exits(0);
+        self.lab.kubectl(&self.sandbox, &line).exits(0);
     }
 
     /// Marks a cluster-wide object for the cleanup.
     pub fn mark(&self, manifest: Value) -> Value {
-        with(manifest, "metadata labels test", json!(self.api.namespace))
+        manifest.with("metadata labels test", json!(self.api.namespace))
     }
 
-    /// It acts only in this namespace, so the second that it outlives its deletion disturbs no other test.
+    /// The policy `guard`. It matches only this namespace, because a deleted policy stays in force for about a second.
     pub fn policy(&self, expression: &str) -> Value {
-        let mut policy = self.mark(crate::support::manifests::policy("guard"));
+        let mut policy = self.mark(policy("guard"));
         let spec = &mut policy["spec"];
         spec["matchConstraints"]["resourceRules"][0]["operations"] = json!(["CREATE", "UPDATE"]);
         spec["matchConstraints"]["namespaceSelector"] =
@@ -223,7 +227,7 @@ impl Cluster {
     }
 
     pub fn binding(&self, name: &str, action: &str) -> Value {
-        with(self.mark(binding(name, "guard")), "spec validationActions", json!([action]))
+        self.mark(binding(name, "guard")).with("spec validationActions", json!([action]))
     }
 
     /// The policy, a binding that denies, and more.

@@ -1,0 +1,87 @@
+//! Admission policies, their bindings, and their test suites.
+
+use super::*;
+
+pub const POLICY: &str = "ValidatingAdmissionPolicy";
+pub const BINDING: &str = "ValidatingAdmissionPolicyBinding";
+
+/// True for an Application that is [`Edit::self_healing`].
+pub const SELF_HEAL: &str = "has(object.spec.syncPolicy) && has(object.spec.syncPolicy.automated) \
+    && has(object.spec.syncPolicy.automated.selfHeal) && object.spec.syncPolicy.automated.selfHeal";
+pub const SPEC_CHANGED: &str = "object == null || oldObject == null || object.spec != oldObject.spec";
+
+/// Matches one of Argo CD's resources. `operations` are separated by spaces.
+pub fn resource_rule(operations: &str, resource: &str) -> Value {
+    let operations: Vec<&str> = operations.split(' ').collect();
+    json!({"apiGroups": ["argoproj.io"], "apiVersions": ["v1alpha1"], "operations": operations, "resources": [resource]})
+}
+
+/// Refuses the creation of an Application named `forbidden`.
+pub fn policy(name: &str) -> Value {
+    object("admissionregistration.k8s.io/v1", POLICY, name)
+        .with("spec matchConstraints resourceRules", json!([resource_rule("CREATE", "applications")]))
+        .with("spec validations", json!([{"expression": "object.metadata.name != 'forbidden'"}]))
+}
+
+/// Checks each new Application with this expression.
+pub fn policy_of(name: &str, expression: &str) -> Value {
+    policy(name).with("spec validations", json!([{"expression": expression}]))
+}
+
+pub fn binding(name: &str, policy: &str) -> Value {
+    let spec = json!({"policyName": policy, "validationActions": ["Deny"]});
+    manifest("admissionregistration.k8s.io/v1", BINDING, name, spec)
+}
+
+pub fn policy_test(name: &str, cases: &[Value]) -> Value {
+    manifest("argoplan/v1", "PolicyTest", name, json!({"cases": cases}))
+}
+
+/// A policy over Applications and its binding, to be adjusted field by field.
+#[derive(Clone)]
+pub struct PolicyPair {
+    pub policy: Value,
+    pub binding: Value,
+}
+
+impl PolicyPair {
+    /// The message of a denial is `refused by NAME`.
+    pub fn new(name: &str, operations: &str, expression: &str) -> Self {
+        let policy = policy(name)
+            .with("spec matchConstraints resourceRules", json!([resource_rule(operations, "applications")]))
+            .with("spec validations", json!([{"expression": expression, "message": format!("refused by {name}")}]));
+        Self { policy, binding: binding(name, name) }
+    }
+
+    pub fn self_heal() -> Self {
+        Self::new("self-heal", "CREATE UPDATE", SELF_HEAL).when(SPEC_CHANGED)
+    }
+
+    /// Sets the policy's match condition.
+    pub fn when(self, condition: &str) -> Self {
+        self.with("matchConditions", json!([{"name": "when", "expression": condition}]))
+    }
+
+    /// Sets a field of the policy's spec.
+    pub fn with(mut self, key: &str, value: Value) -> Self {
+        self.policy["spec"][key] = value;
+        self
+    }
+
+    /// Sets a field of the policy's resource rule.
+    pub fn matching(mut self, key: &str, value: Value) -> Self {
+        self.policy["spec"]["matchConstraints"]["resourceRules"][0][key] = value;
+        self
+    }
+
+    /// Sets a field of the binding's spec.
+    pub fn bound(mut self, key: &str, value: Value) -> Self {
+        self.binding["spec"][key] = value;
+        self
+    }
+
+    /// The policy, the binding, and then the others.
+    pub fn and(&self, others: &[Value]) -> Vec<Value> {
+        [&[self.policy.clone(), self.binding.clone()], others].concat()
+    }
+}
