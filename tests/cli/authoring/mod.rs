@@ -3,3 +3,4 @@
 pub mod backup;
 mod export;
 mod policy_test;
+pub mod starters;

@@ -5,7 +5,6 @@ mod appset;
 mod hazard;
 mod operator;
 mod platform;
-mod policy;
 mod project;
 mod prune;
 mod rbac;

@@ -2,7 +2,6 @@
 
 mod directories;
 mod limits;
-mod recorded;
 mod secrets;
 
 use crate::support::*;

@@ -1,4 +1,4 @@
 //! Output formats.
 
-mod formats;
+mod ci_formats;
 mod text;

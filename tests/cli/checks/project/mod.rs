@@ -2,8 +2,8 @@
 
 mod allowlist_example;
 mod causes;
-mod controls;
-mod gates;
+mod loosening;
+mod permissions;
 mod served;
 
 use crate::support::*;

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use super::listed;
 use super::target::only_the_named_policy_changes;
-use super::{listed, starters};
+use crate::authoring::starters;
 use crate::support::*;
 
 /// Sends a `PolicyTest` case as a dry run.

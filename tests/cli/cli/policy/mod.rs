@@ -5,7 +5,6 @@ mod files;
 mod impact;
 mod prompts;
 mod served;
-mod starters;
 mod target;
 
 use crate::support::*;

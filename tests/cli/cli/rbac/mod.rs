@@ -1,7 +1,7 @@
 //! `argoplan rbac`.
 
 mod audit;
-mod baselines;
+mod can_i;
 mod cluster;
-mod questions;
+mod list;
 mod watches;

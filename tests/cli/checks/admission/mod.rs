@@ -1,0 +1,4 @@
+//! What admission policies say about a plan.
+
+mod policy_changes;
+mod verdicts;

@@ -1,0 +1,3 @@
+//! Findings about ApplicationSets and the Applications that they generate.
+
+mod changes;
