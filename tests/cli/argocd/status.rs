@@ -4,7 +4,7 @@ use crate::support::*;
 
 const NO_CRD: &str = "failed to discover server resources for group version example.com/v1: the server could not find the requested resource";
 
-/// Its automatic sync has failed for good.
+/// An Application whose automatic sync has failed and used up its retries.
 fn failed(name: &str, message: &str) -> Value {
     let result = json!({"revision": "abc123", "source": shop_app(name)["spec"]["source"]});
     let message = format!("one or more synchronization tasks are not valid: {message} (retried 5 times).");
@@ -69,7 +69,7 @@ fn a_target_without_status_says_so() {
 }
 
 #[test]
-fn input_that_cannot_be_read_is_no_clean_bill() {
+fn unreadable_or_empty_input_is_an_error() {
     let sandbox = Sandbox::new();
     sandbox.run_with_stdin("status -f -", "items: [").exits(2);
     // What a pipe holds when kubectl fails.
@@ -91,4 +91,22 @@ fn a_failed_hook_and_an_endless_sync_are_not_all_clear() {
     assert_eq!(status(&with("OutOfSync", since("2025-01-01T00:00:00Z"))).found("warning"), ["sync/stuck web"]);
     assert_eq!(status(&with("OutOfSync", since("2025-01-01T01:55:00Z"))).found("warning"), [""; 0]);
     assert_eq!(status(&with("Unknown", Value::Null)).found("warning"), ["sync/unknown web"]);
+}
+
+#[test]
+fn status_groups_errors_that_differ_only_in_a_name() {
+    let result = |index: usize| {
+        let message = match index {
+            0 => "Deployment.apps \"r0\" is invalid: spec.selector: field is immutable".to_owned(),
+            _ => format!(
+                "pods \"r{index}\" is forbidden: exceeded quota: q, requested: cpu={index}m, used: cpu=1, limited: cpu=1"
+            ),
+        };
+        json!({"name": format!("r{index}"), "status": "SyncFailed", "message": message})
+    };
+    let operation = json!({"phase": "Failed", "syncResult": {"resources": (0..200).map(result).collect::<Value>()}});
+    let sandbox = given(&[app("shop").with("status operationState", operation)]);
+    let text = sandbox.run("status -f in.json").exits(1).says("cause: Deployment.apps \"r0\" is invalid").stdout;
+    assert!(text.matches("cause: ").count() == 2 && text.lines().count() < 40, "{text}");
+    assert_eq!(sandbox.json("status -f in.json").findings("sync/failed").len(), 200);
 }

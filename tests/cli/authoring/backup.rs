@@ -3,7 +3,7 @@
 use crate::support::*;
 
 /// `run` runs a command on an empty instance of some target.
-pub fn a_backup_restores_what_changed(sandbox: &Sandbox, run: impl Fn(&str) -> Run) {
+fn a_backup_restores_what_changed(sandbox: &Sandbox, run: impl Fn(&str) -> Run) {
     let values = |text: &str| app("web").with("spec source helm values", format!("password: {text}"));
     let in_old = app("old").with("spec project", "old");
     sandbox.write_json("before.json", &[project("old"), in_old, values("first"), app("same")]);
@@ -86,4 +86,22 @@ fn a_backup_says_what_would_refuse_its_restore() {
         .exits(0)
         .says("a restore would stop with admission/denied");
     assert_eq!(sandbox.json("apply -f backup").exits(2).rules("error"), ["admission/denied"]);
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_cluster_is_restored_from_a_backup() {
+    let cluster = Cluster::new();
+    a_backup_restores_what_changed(&cluster.sandbox, |line| cluster.run(line));
+
+    cluster.on("apply --set team", &[labelled_argocd_cm(json!({"a": "1"}))]).exits(0);
+    cluster.api.patch("configmaps/argocd-cm", "someone", json!({"data": {"accounts.bob": "login"}}));
+    cluster
+        .on("apply --set team --backup shared", &[labelled_argocd_cm(json!({"a": "2"}))])
+        .exits(0)
+        .says("--set team -f shared");
+    cluster.run("apply --set team -f shared").exits(0);
+    assert_eq!(cluster.api.get("configmaps/argocd-cm")["data"]["a"], "1");
+    cluster.run("apply --set team -f in.json").exits(0);
+    assert_eq!(cluster.api.get("configmaps/argocd-cm")["data"], json!({"a": "2", "accounts.bob": "login"}));
 }

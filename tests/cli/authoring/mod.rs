@@ -1,6 +1,6 @@
 //! Commands that write or test the user's files.
 
-pub mod backup;
+mod backup;
 mod export;
 mod policy_test;
 pub mod starters;

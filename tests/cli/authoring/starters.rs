@@ -1,4 +1,4 @@
-//! Every starter, as it is offered.
+//! Every starter policy passes its own tests.
 
 use crate::support::*;
 

@@ -135,7 +135,7 @@ fn the_placeholder_never_hands_a_password_to_another_host() {
 }
 
 #[test]
-fn a_slip_of_the_pen_shows_no_secret() {
+fn a_typo_shows_no_secret() {
     let secret = |rest: &str| format!("apiVersion: v1\nkind: Secret\nmetadata:\n  name: argocd-secret\n{rest}\n");
     let misspelt = instance(
         "default",
@@ -159,7 +159,7 @@ fn a_slip_of_the_pen_shows_no_secret() {
 }
 
 #[test]
-fn the_placeholder_is_written_in_no_disguise() {
+fn the_placeholder_is_never_stored_as_a_value() {
     for manifest in [repository_secret("repo", "__REDACTED__\n"), argocd_cm(json!({"ga.trackingid": "__REDACTED__"}))] {
         let run = run_on("apply", &[manifest]);
         assert_eq!(run.exits(2).rules("error"), ["input/placeholder"]);

@@ -1,4 +1,4 @@
-//! Traps in policies, and correct policies that look like them.
+//! Policies that would block Argo CD or fail at run time, and correct policies that look like them.
 
 use rayon::prelude::*;
 
@@ -251,7 +251,7 @@ fn a_patched_policy_still_refuses_what_it_was_written_for() {
     }
 }
 
-/// Each line names the trap that its policy has, if any, and says if the search is known to miss it.
+/// Each case names the hazard of its policy, if any, and says whether argoplan is known to miss it.
 #[test]
 fn model_labelled_policies_get_their_findings() {
     let check = |case: &Value| {

@@ -1,6 +1,7 @@
 //! Findings, with one module for each family of rules.
 
 mod admission;
+mod application;
 mod appset;
 mod hazard;
 mod operator;
@@ -9,3 +10,4 @@ mod project;
 mod prune;
 mod rbac;
 mod secret;
+mod wave;

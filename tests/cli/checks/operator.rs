@@ -1,4 +1,4 @@
-//! The operator's `ArgoCD`, and aggregation that misses.
+//! The operator's `ArgoCD`, and ClusterRoles whose labels miss an aggregation rule.
 
 use crate::support::*;
 

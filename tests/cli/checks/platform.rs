@@ -1,4 +1,4 @@
-//! What is refused when a policy is saved, and where the finding points.
+//! Akuity's limits on policies, and settings that it ignores or keeps.
 
 use crate::support::*;
 
@@ -84,21 +84,25 @@ fn sizes_are_those_of_the_stored_form() {
 }
 
 #[test]
-fn a_cel_error_is_placed_inside_a_folded_scalar() {
-    let policy = "\
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: a}
-spec:
-  matchConstraints:
-    resourceRules: [{apiGroups: [argoproj.io], apiVersions: [v1alpha1], operations: [CREATE], resources: [applications]}]
-  validations:
-    - expression: >-
-        has(object.spec.source) &&
-        objet.spec.project != 'default'
-";
-    let run = Sandbox::new().write("policy.yaml", policy).json("validate --target kube -f policy.yaml").exits(1);
-    let finding = &run.findings("cel/compile")[0];
-    assert_eq!([&finding["line"], &finding["column"]], [10, 9]);
-    assert_eq!(finding["field"], "spec.validations[0].expression");
+fn what_akuity_would_ignore_round_or_refuse_is_reported() {
+    let sandbox = holding(&[cluster("edge").in_namespace("akuity")]);
+    let cases = [
+        ("platform/ignored", argocd_cm(json!({"resource.respectRBAC": "strict"}))),
+        ("platform/number", app("web").with("spec source helm valuesObject id", 9007199254740993_i64)),
+        ("platform/immutable", cluster("edge").in_namespace("other")),
+        ("input/instance-name", instance("other", json!({}))),
+    ];
+    for (rule, manifest) in cases {
+        let run = sandbox.on("diff default", &[manifest]);
+        assert_eq!(run.findings(rule).len(), 1, "{}", run.stdout);
+    }
+}
+
+#[test]
+fn a_dropped_setting_that_akuity_keeps_is_warned_of() {
+    let sandbox = Sandbox::new();
+    sandbox.write_json("old.json", &[instance("prod", json!({"ipAllowList": [{"ip": "192.0.2.0/24"}]}))]);
+    sandbox.write_json("new.json", &[instance("prod", json!({}))]);
+    let run = sandbox.json("diff -f new.json --against old.json").exits(0).says("spec.instanceSpec.ipAllowList");
+    assert_eq!(run.rules("warning"), ["platform/key-stays"]);
 }

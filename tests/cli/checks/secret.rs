@@ -1,8 +1,8 @@
-//! Credentials outside Secrets, and SOPS.
+//! Credentials outside Secrets are masked and warned of.
 
 use crate::support::*;
 
-/// It looks like no token, so only its place gives it away.
+/// A credential that does not look like a token, so only the key that holds it marks it as one.
 const WEAK: &str = "planted";
 const RANDOM: &str = "q7K2m9x4W1z8c5planted3b6";
 
@@ -220,59 +220,6 @@ fn the_warning_says_where_each_credential_belongs() {
     ] {
         let run = validate(&[manifest]).exits(0);
         assert!(run.findings("secret/inline")[0]["help"].as_str().unwrap().contains(home), "{}", run.text());
-    }
-}
-
-#[test]
-fn a_sops_file_is_called_encrypted_and_never_applied() {
-    let ciphertext = "ENC[AES256_GCM,data:planted,iv:a,tag:b,type:str]";
-    let secret = repository_secret("repo", ciphertext);
-    let metadata = json!({"mac": ciphertext, "version": "3.9.0"});
-    for manifest in [
-        secret.clone().with("sops", metadata.clone()),
-        secret.clone(),
-        repository_secret("repo", "x").with("data token", ciphertext),
-        secret.with("kind", ciphertext).with("sops", metadata.clone()),
-        source("helm", json!({"valuesObject": {"password": ciphertext}})),
-    ] {
-        let sandbox = Sandbox::new();
-        let run = sandbox.on("apply --allow input/*,schema/*", &[manifest]).exits(2);
-        assert_eq!(run.says("encrypted").never_says(WEAK).rules("error"), ["input/encrypted"]);
-        assert!(stored(&sandbox).is_empty());
-    }
-    let sandbox = Sandbox::new();
-    sandbox.write_json("in/secrets.json", &[json!({"password": ciphertext, "sops": metadata})]);
-    assert!(
-        sandbox.write_json("in/web.json", &[app("web")]).json("apply -f in").exits(0).list("diagnostics").is_empty()
-    );
-}
-
-#[test]
-fn kustomize_is_quoted_without_values() {
-    // As kustomize 5 words them.
-    for (complaint, kept) in [
-        (
-            "loading KV pairs: literal sources [pw=planted planted]: invalid literal source planted, expected key=value",
-            "KEY=VALUE",
-        ),
-        ("loading KV pairs: env source files: [f]: line [97 61] has invalid utf8 bytes : a=planted", "[f]"),
-        (
-            "must specify a target for JSON patch [patch: \"- {op: add, path: /data/x, value: planted}\"]",
-            "must specify a target",
-        ),
-        (
-            "trouble configuring builtin PatchTransformer with config: `\npatch: planted\n`: unable to parse",
-            "unable to parse",
-        ),
-        ("loading KV pairs: file sources: [pw=planted]: evalsymlink failure on '/k/planted'", "KEY=PATH"),
-        ("options.index 9 is out of bounds for value planted", "out of bounds"),
-        ("wrong node kind: expected MappingNode but got ScalarNode: node contents:\nplanted", "wrong node kind"),
-    ] {
-        let sandbox = Sandbox::new();
-        sandbox.write("k/kustomization.yaml", "").write("complaint", format!("Error: {complaint}\n"));
-        sandbox.script("bin/kustomize", "cat complaint >&2; exit 1");
-        let sandbox = sandbox.on_path("bin");
-        sandbox.run("validate -k k").exits(2).says(kept).never_says(WEAK);
     }
 }
 

@@ -2,4 +2,5 @@
 
 mod policy;
 mod rbac;
+mod severities;
 mod usage;

@@ -1,4 +1,4 @@
-//! Choosing a target, severities, exit codes and the streams.
+//! Choosing a target, exit codes, colour and the output streams.
 
 use std::process::Stdio;
 
@@ -58,48 +58,6 @@ fn json_is_one_object_whatever_goes_wrong() {
         }
     }
     assert_eq!(sandbox.json("diff -f missing --target locl").exits(2).list("changes"), [] as [Value; 0]);
-}
-
-#[test]
-fn severities_follow_allow_and_deny() {
-    let sandbox = given(&[argocd_cm(json!({"url": "https://cd.example.com"}))]);
-    let cases = [
-        ("", "warning", 0),
-        ("--allow platform/ignored", "note", 0),
-        ("--deny platform/*", "error", 1),
-        ("--deny warnings", "error", 1),
-        ("--deny warnings --allow platform/*", "note", 0),
-        ("--deny platform/* --allow platform/ignored", "note", 0),
-        ("--allow platform/* --deny platform/ignored", "error", 1),
-    ];
-    for (flags, severity, code) in cases {
-        let run = sandbox.json(&format!("validate -f in.json {flags}")).exits(code);
-        assert_eq!(run.findings("platform/ignored")[0]["severity"], severity, "{flags}");
-    }
-    sandbox.run("validate -f in.json --allow prune/cascad").exits(2).says("did you mean `prune/cascade`?");
-}
-
-#[test]
-fn the_annotation_silences_advice_for_one_object_but_no_refusal() {
-    let allowing = |manifest: Value, rules: &str| manifest.with("metadata annotations argoplan/allow", rules);
-    let resting = |name: &str| cluster(name).with("spec data maintenanceMode", true);
-    let sandbox = Sandbox::new();
-    let refused = allowing(app("forbidden"), "admission/denied");
-    sandbox.write_json(
-        "in.json",
-        &[
-            allowing(resting("one"), "wave/*, platform/ignored"),
-            resting("two"),
-            refused,
-            policy("p"),
-            binding("p", "p"),
-        ],
-    );
-    let run = sandbox.json("validate -f in.json").exits(1);
-    let ignored = run.findings("platform/ignored");
-    assert_eq!((ignored.len(), &ignored[0]["object"]["name"]), (1, &json!("two")));
-    assert_eq!(run.rules("error"), ["admission/denied"]);
-    assert_eq!(run.findings("input/allow-annotation").len(), 1);
 }
 
 #[test]

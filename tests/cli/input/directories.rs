@@ -1,7 +1,12 @@
 //! Which files are read.
 
-use super::rendered;
 use crate::support::*;
+
+/// The names of the objects that `render` prints.
+#[track_caller]
+fn rendered(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
+    sandbox.json(&format!("render {arguments}")).exits(0).item_names()
+}
 
 #[test]
 fn a_directory_is_read_recursively_less_hidden_and_excluded_entries() {

@@ -1,4 +1,4 @@
-//! Past a limit comes a refusal that names it, within a cap on memory and time.
+//! Input past a limit is refused with the name of the limit, within a cap on memory and time.
 
 use crate::support::*;
 

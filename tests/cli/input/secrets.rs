@@ -1,4 +1,4 @@
-//! No excerpt and no message of a finding about input shows a secret.
+//! Findings about broken or encrypted input show no secret.
 
 use crate::support::*;
 
@@ -8,7 +8,7 @@ const CLUSTER: &str = "apiVersion: argocd.akuity.io/v1alpha1\nkind: Cluster\nmet
 
 const PROJECT: &str = "apiVersion: argoproj.io/v1alpha1\nkind: AppProject\nmetadata: {name: a}\n";
 
-/// Each draws a finding on or beside the secret.
+/// Inputs that get a finding on or beside a secret value.
 fn leaky_inputs() -> Vec<String> {
     let bodies = [
         "stringData: {password: hunter2, port: 22}",
@@ -85,4 +85,57 @@ fn an_excerpt_keeps_the_keys_of_a_secret() {
     let sandbox = Sandbox::new();
     sandbox.write("a.yaml", format!("{HEAD}stringData: {{password: hunter2, port: 22}}\n"));
     sandbox.run("validate -f a.yaml").exits(1).says("stringData: {password: __REDACTED__, port: __REDACTED__}");
+}
+
+#[test]
+fn a_sops_file_is_called_encrypted_and_never_applied() {
+    let ciphertext = "ENC[AES256_GCM,data:planted,iv:a,tag:b,type:str]";
+    let secret = repository_secret("repo", ciphertext);
+    let metadata = json!({"mac": ciphertext, "version": "3.9.0"});
+    for manifest in [
+        secret.clone().with("sops", metadata.clone()),
+        secret.clone(),
+        repository_secret("repo", "x").with("data token", ciphertext),
+        secret.with("kind", ciphertext).with("sops", metadata.clone()),
+        app("web").with("spec source helm", json!({"valuesObject": {"password": ciphertext}})),
+    ] {
+        let sandbox = Sandbox::new();
+        let run = sandbox.on("apply --allow input/*,schema/*", &[manifest]).exits(2);
+        assert_eq!(run.says("encrypted").never_says("planted").rules("error"), ["input/encrypted"]);
+        assert!(stored(&sandbox).is_empty());
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write_json("in/secrets.json", &[json!({"password": ciphertext, "sops": metadata})]);
+    assert!(
+        sandbox.write_json("in/web.json", &[app("web")]).json("apply -f in").exits(0).list("diagnostics").is_empty()
+    );
+}
+
+#[test]
+fn kustomize_is_quoted_without_values() {
+    // As kustomize 5 words them.
+    for (complaint, kept) in [
+        (
+            "loading KV pairs: literal sources [pw=planted planted]: invalid literal source planted, expected key=value",
+            "KEY=VALUE",
+        ),
+        ("loading KV pairs: env source files: [f]: line [97 61] has invalid utf8 bytes : a=planted", "[f]"),
+        (
+            "must specify a target for JSON patch [patch: \"- {op: add, path: /data/x, value: planted}\"]",
+            "must specify a target",
+        ),
+        (
+            "trouble configuring builtin PatchTransformer with config: `\npatch: planted\n`: unable to parse",
+            "unable to parse",
+        ),
+        ("loading KV pairs: file sources: [pw=planted]: evalsymlink failure on '/k/planted'", "KEY=PATH"),
+        ("options.index 9 is out of bounds for value planted", "out of bounds"),
+        ("wrong node kind: expected MappingNode but got ScalarNode: node contents:\nplanted", "wrong node kind"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("k/kustomization.yaml", "").write("complaint", format!("Error: {complaint}\n"));
+        sandbox.script("bin/kustomize", "cat complaint >&2; exit 1");
+        let sandbox = sandbox.on_path("bin");
+        sandbox.run("validate -k k").exits(2).says(kept).never_says("planted");
+    }
 }

@@ -1,4 +1,4 @@
-//! The answers of kube-apiserver 1.34.3.
+//! Policies are saved and enforced as by kube-apiserver 1.34.3, whose answers are recorded.
 
 use rayon::prelude::*;
 

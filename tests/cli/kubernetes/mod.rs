@@ -1,3 +1,5 @@
 //! What the Kubernetes API server would answer.
 
 mod admission;
+mod rbac;
+mod schema;

@@ -30,3 +30,23 @@ fn deep_nesting_is_refused_or_evaluated_without_a_crash() {
     judge(&"[".repeat(90_000)).exits(2).says("expression recursion limit exceeded: 250");
     judge(&format!("{}1{} == 1", "size([".repeat(120), "])".repeat(120))).exits(0);
 }
+
+#[test]
+fn a_cel_error_is_placed_inside_a_folded_scalar() {
+    let policy = "\
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: a}
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: [argoproj.io], apiVersions: [v1alpha1], operations: [CREATE], resources: [applications]}]
+  validations:
+    - expression: >-
+        has(object.spec.source) &&
+        objet.spec.project != 'default'
+";
+    let run = Sandbox::new().write("policy.yaml", policy).json("validate --target kube -f policy.yaml").exits(1);
+    let finding = &run.findings("cel/compile")[0];
+    assert_eq!([&finding["line"], &finding["column"]], [10, 9]);
+    assert_eq!(finding["field"], "spec.validations[0].expression");
+}

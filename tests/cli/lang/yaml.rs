@@ -1,17 +1,9 @@
-//! Cases with the answers of kubectl and kube-apiserver 1.34.
+//! YAML is read as by kubectl 1.34, whose answers are recorded.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use crate::support::*;
-
-fn reading_errors(run: &Run) -> Vec<Value> {
-    let is_reading = |rule: &str| ["yaml/", "input/", "schema/"].iter().any(|family| rule.starts_with(family));
-    let is_error = |finding: &Value| finding["severity"] == "error" && is_reading(finding["rule"].as_str().unwrap());
-    let errors: Vec<Value> = run.list("diagnostics").into_iter().filter(is_error).collect();
-    assert!(errors.iter().all(|error| error["file"].is_string() && error["line"].is_u64()), "{errors:?}");
-    errors
-}
 
 /// Each spec by its object's name, with whole numbers in one form.
 fn specs(manifests: &[Value]) -> Value {
@@ -35,7 +27,7 @@ fn reads_as_kubectl(cases: &str) {
         let sandbox = Sandbox::new();
         sandbox.write(name, BASE64_STANDARD.decode(case["base64"].as_str().unwrap()).unwrap());
         let run = sandbox.json(&format!("validate -f {name}"));
-        let errors = reading_errors(&run);
+        let errors = run.reading_errors();
         if case["lossy"] == true {
             let is_yaml = |finding: &Value| finding["rule"].as_str().unwrap().starts_with("yaml/");
             assert!(run.list("diagnostics").iter().any(is_yaml), "{id}: the loss is not reported");
@@ -49,31 +41,12 @@ fn reads_as_kubectl(cases: &str) {
     }
 }
 
-fn judges_as_the_server(cases: &str) {
-    let sandbox = Sandbox::new();
-    for case in recorded(cases) {
-        let run = sandbox.on("validate", &[case["manifest"].clone()]);
-        let errors = reading_errors(&run);
-        assert_eq!(errors.is_empty(), case["accepted"], "{}: {errors:?}, {}", case["id"], case["message"]);
-    }
-}
-
 #[test]
-fn yaml() {
+fn yaml_is_read_as_by_kubectl() {
     reads_as_kubectl("conformance/yaml.jsonl");
 }
 
 #[test]
-fn yaml_edges() {
+fn yaml_edge_cases_are_read_as_by_kubectl() {
     reads_as_kubectl("conformance/yaml-edges.jsonl");
-}
-
-#[test]
-fn objects() {
-    judges_as_the_server("conformance/objects.jsonl");
-}
-
-#[test]
-fn object_edges() {
-    judges_as_the_server("conformance/objects-edges.jsonl");
 }

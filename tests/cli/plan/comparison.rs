@@ -110,42 +110,6 @@ fn akuity_patches_its_kinds_and_merges_config_maps_by_key() {
 }
 
 #[test]
-fn what_akuity_would_ignore_round_or_refuse_is_reported() {
-    let sandbox = holding(&[cluster("edge").in_namespace("akuity")]);
-    let cases = [
-        ("platform/ignored", argocd_cm(json!({"resource.respectRBAC": "strict"}))),
-        ("platform/number", app("web").with("spec source helm valuesObject id", 9007199254740993_i64)),
-        ("platform/immutable", cluster("edge").in_namespace("other")),
-        ("input/instance-name", instance("other", json!({}))),
-    ];
-    for (rule, manifest) in cases {
-        let run = sandbox.on("diff default", &[manifest]);
-        assert_eq!(run.findings(rule).len(), 1, "{}", run.stdout);
-    }
-}
-
-#[test]
-fn an_old_problem_in_an_untouched_object_only_warns() {
-    let typo = app("old").with("spec prunee", true);
-    let sandbox = Sandbox::new();
-    sandbox.write_json("base.json", std::slice::from_ref(&typo)).write_json("same.json", &[typo.clone(), app("new")]);
-    sandbox.write_json("edited.json", &[typo.with("spec source path", "elsewhere")]);
-    let run = sandbox.json("validate -f same.json --against base.json").exits(0);
-    assert_eq!(run.findings("schema/unknown-field")[0]["severity"], "warning");
-    sandbox.run("validate -f same.json").exits(1);
-    sandbox.run("validate -f edited.json --against base.json").exits(1);
-}
-
-#[test]
-fn a_dropped_setting_that_akuity_keeps_is_warned_of() {
-    let sandbox = Sandbox::new();
-    sandbox.write_json("old.json", &[instance("prod", json!({"ipAllowList": [{"ip": "192.0.2.0/24"}]}))]);
-    sandbox.write_json("new.json", &[instance("prod", json!({}))]);
-    let run = sandbox.json("diff -f new.json --against old.json").exits(0).says("spec.instanceSpec.ipAllowList");
-    assert_eq!(run.rules("warning"), ["platform/key-stays"]);
-}
-
-#[test]
 fn what_servers_fill_in_is_neither_drift_nor_a_dropped_setting() {
     let (_server, sandbox) = Served::with_sandbox("--instance prod");
     let labelled = cluster("edge").with("metadata labels onepassword", "enabled");

@@ -197,3 +197,51 @@ fn an_emptied_resource_of_a_kustomization_stops_a_prune() {
     let run = sandbox.write("in/team/two.json", "").json("apply -k in --prune apps").exits(2);
     assert_eq!(run.says("in/team/two.json is empty").rules("error"), ["prune/incomplete-input"]);
 }
+
+#[test]
+fn a_broken_or_empty_input_never_prunes() {
+    let sandbox = holding(&[app("a"), app("b")]);
+    let before = sandbox.tree(".argoplan");
+    sandbox.write_json("broken/a.json", &[app("a")]).write("broken/b.yaml", "kind: [Application\n");
+    sandbox.write_json("misspelt/a.json", &[app("a"), app("b").with("kind", "Aplication")]);
+    sandbox.write("empty/notes.txt", "");
+    for input in ["broken", "misspelt", "empty", "missing"] {
+        let run = sandbox.json(&format!("apply -f {input} --prune all")).exits(2);
+        assert!(input == "empty" || run.changes().is_empty(), "{input}: {:?}", run.changes());
+        assert_eq!(sandbox.tree(".argoplan"), before, "{input}");
+    }
+    sandbox.run("apply -f broken --prune all --allow yaml/*,input/*").exits(2);
+    assert_eq!(sandbox.json("apply -f empty --prune all").rules("error"), ["prune/empty-input"]);
+    sandbox.run("apply -f empty --prune all --allow prune/empty-input").exits(0);
+    assert!(stored(&sandbox).is_empty());
+}
+
+#[test]
+fn a_source_that_went_missing_prunes_nothing() {
+    let sandbox = holding(&[app("a"), app("b")]);
+    sandbox.write_json("in/a.json", &[app("a")]).write("empty/README.md", "");
+    assert_eq!(sandbox.json("apply -f in -f empty --prune apps").exits(2).rules("error"), ["prune/empty-input"]);
+    sandbox.run_with_stdin("apply -f in -f - --prune apps", "").exits(2).says("<stdin> declares nothing");
+    assert_eq!(sandbox.json("apply -f empty").exits(2).rules("error"), ["input/empty"]);
+
+    let mut from_inside = sandbox.command("diff --target local:../.argoplan -f . -f ../in --prune apps");
+    Run::of(from_inside.current_dir(sandbox.path("empty"))).exits(2).says("prune/empty-input");
+    std::os::unix::fs::symlink("../in/a.json", sandbox.path("empty/a.json")).unwrap();
+    sandbox.run("diff -f in -f empty --prune apps").exits(1);
+
+    std::os::unix::fs::symlink("../moved", sandbox.path("in/team")).unwrap();
+    assert_eq!(sandbox.json("apply -f in --prune apps").exits(2).rules("error"), ["prune/incomplete-input"]);
+    std::fs::remove_file(sandbox.path("in/team")).unwrap();
+
+    let case = json!({"name": "b", "objectFile": "test/b.json", "expect": {"allowed": true}});
+    let suite = policy_test("suite", &[case]);
+    sandbox.write_json("in/test/b.json", &[app("b")]).write_json("in/suite.json", &[suite]);
+    assert_eq!(sandbox.json("apply -f in --prune apps").exits(2).rules("error"), ["prune/incomplete-input"]);
+
+    sandbox.write_json("headless/b.json", &[json!({"spec": app_spec()})]);
+    assert_eq!(
+        sandbox.json("apply -f in/a.json -f headless --prune apps").exits(2).rules("error"),
+        ["input/malformed"]
+    );
+    assert_eq!(stored(&sandbox), ["Application a", "Application b"]);
+}

@@ -4,4 +4,4 @@ mod comparison;
 mod incomplete_input;
 mod properties;
 mod prune;
-pub mod saved_plans;
+mod saved_plans;

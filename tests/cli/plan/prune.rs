@@ -27,7 +27,7 @@ fn one_of_each(name: &str) -> Vec<Value> {
 }
 
 #[test]
-fn each_word_deletes_its_kinds_and_nothing_else() {
+fn each_prune_value_deletes_its_kinds_and_nothing_else() {
     let policies = ["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"];
     let everything: Vec<String> =
         one_of_each("old").iter().map(|object| object["kind"].as_str().unwrap().into()).collect();
@@ -102,88 +102,6 @@ fn built_in_and_owned_objects_are_never_pruned() {
 }
 
 #[test]
-fn a_broken_or_empty_input_never_prunes() {
-    let sandbox = holding(&[app("a"), app("b")]);
-    let before = sandbox.tree(".argoplan");
-    sandbox.write_json("broken/a.json", &[app("a")]).write("broken/b.yaml", "kind: [Application\n");
-    sandbox.write_json("misspelt/a.json", &[app("a"), app("b").with("kind", "Aplication")]);
-    sandbox.write("empty/notes.txt", "");
-    for input in ["broken", "misspelt", "empty", "missing"] {
-        let run = sandbox.json(&format!("apply -f {input} --prune all")).exits(2);
-        assert!(input == "empty" || run.changes().is_empty(), "{input}: {:?}", run.changes());
-        assert_eq!(sandbox.tree(".argoplan"), before, "{input}");
-    }
-    sandbox.run("apply -f broken --prune all --allow yaml/*,input/*").exits(2);
-    assert_eq!(sandbox.json("apply -f empty --prune all").rules("error"), ["prune/empty-input"]);
-    sandbox.run("apply -f empty --prune all --allow prune/empty-input").exits(0);
-    assert!(stored(&sandbox).is_empty());
-}
-
-#[test]
-fn a_dangerous_delete_needs_its_rule_allowed() {
-    let on = |destination: Value| app("user").with("spec destination", destination);
-    let finalized = |finalizer: String| app("old").with("metadata finalizers", json!([finalizer]));
-    let preserving_but_finalized = app_set("old").with("spec template metadata finalizers", json!([CASCADE]));
-    let cases = [
-        ("prune/cascade", finalized(CASCADE.into()), app("user")),
-        ("prune/cascade", finalized(format!("{CASCADE}/background")), app("user")),
-        ("prune/cascade", app_set("old").with("spec syncPolicy", json!({})), app("user")),
-        ("prune/cascade", preserving_but_finalized, app("user")),
-        ("prune/project-in-use", project("old"), app("user").with("spec project", "old")),
-        ("prune/project-in-use", project("old"), app_set("user").with("spec template spec project", "old")),
-        ("prune/cluster-in-use", cluster("old"), on(json!({"name": "old"}))),
-        ("prune/cluster-in-use", cluster("old"), on(json!({"server": "http://cluster-old:8001"}))),
-    ];
-    for (rule, doomed, kept) in cases {
-        // The annotation is no way round a guard.
-        let doomed = doomed.with("metadata annotations argoplan/allow", rule);
-        let sandbox = holding(&[doomed, kept.clone()]);
-        sandbox.write_json("in.json", &[kept]);
-        assert_eq!(sandbox.json("apply -f in.json --prune all").exits(2).findings(rule)[0]["severity"], "error");
-        assert_eq!(stored(&sandbox).len(), 2);
-        sandbox.run(&format!("apply -f in.json --prune all --allow {rule}")).exits(0);
-        assert_eq!(stored(&sandbox).len(), 1);
-    }
-}
-
-#[test]
-fn a_project_goes_quietly_together_with_its_applications() {
-    let sandbox = holding(&[project("old"), app("old").with("spec project", "old"), app("web")]);
-    let run = sandbox.on("apply --prune all", &[app("web")]).exits(0);
-    assert_eq!(run.changes(), ["delete Application old", "delete AppProject old"]);
-}
-
-#[test]
-fn an_unknown_word_is_refused() {
+fn an_unknown_prune_value_is_refused() {
     Sandbox::new().run("diff -f . --prune app").exits(2).says("did you mean `apps`?");
-}
-
-#[test]
-fn a_source_that_went_missing_prunes_nothing() {
-    let sandbox = holding(&[app("a"), app("b")]);
-    sandbox.write_json("in/a.json", &[app("a")]).write("empty/README.md", "");
-    assert_eq!(sandbox.json("apply -f in -f empty --prune apps").exits(2).rules("error"), ["prune/empty-input"]);
-    sandbox.run_with_stdin("apply -f in -f - --prune apps", "").exits(2).says("<stdin> declares nothing");
-    assert_eq!(sandbox.json("apply -f empty").exits(2).rules("error"), ["input/empty"]);
-
-    let mut from_inside = sandbox.command("diff --target local:../.argoplan -f . -f ../in --prune apps");
-    Run::of(from_inside.current_dir(sandbox.path("empty"))).exits(2).says("prune/empty-input");
-    std::os::unix::fs::symlink("../in/a.json", sandbox.path("empty/a.json")).unwrap();
-    sandbox.run("diff -f in -f empty --prune apps").exits(1);
-
-    std::os::unix::fs::symlink("../moved", sandbox.path("in/team")).unwrap();
-    assert_eq!(sandbox.json("apply -f in --prune apps").exits(2).rules("error"), ["prune/incomplete-input"]);
-    std::fs::remove_file(sandbox.path("in/team")).unwrap();
-
-    let case = json!({"name": "b", "objectFile": "test/b.json", "expect": {"allowed": true}});
-    let suite = policy_test("suite", &[case]);
-    sandbox.write_json("in/test/b.json", &[app("b")]).write_json("in/suite.json", &[suite]);
-    assert_eq!(sandbox.json("apply -f in --prune apps").exits(2).rules("error"), ["prune/incomplete-input"]);
-
-    sandbox.write_json("headless/b.json", &[json!({"spec": app_spec()})]);
-    assert_eq!(
-        sandbox.json("apply -f in/a.json -f headless --prune apps").exits(2).rules("error"),
-        ["input/malformed"]
-    );
-    assert_eq!(stored(&sandbox), ["Application a", "Application b"]);
 }

@@ -3,7 +3,7 @@
 use crate::support::*;
 
 /// `run` runs a command on an empty instance of some target.
-pub fn only_the_saved_plan_is_applied(sandbox: &Sandbox, run: impl Fn(&str) -> Run) {
+fn only_the_saved_plan_is_applied(sandbox: &Sandbox, run: impl Fn(&str) -> Run) {
     let apply = |manifests: &[Value]| {
         sandbox.write_json("other.json", manifests);
         run("apply -f other.json").exits(0);
@@ -127,4 +127,19 @@ fn a_child_that_arrived_since_the_review_is_not_deleted_with_its_parent() {
         record.replacen('\n', &format!("\n{},\n", json!({"manifest": child})), 1),
     );
     sandbox.run(&format!("apply {flags} --plan plan.json")).exits(2).says("argocd/child: Argo CD would delete it");
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_cluster_takes_only_the_saved_plan() {
+    let cluster = Cluster::new();
+    only_the_saved_plan_is_applied(&cluster.sandbox, |line| cluster.run(line));
+
+    cluster.on("diff --save-plan plan.json", &[app("web").at_revision("v9")]).exits(1);
+    cluster.api.report_health("web", "Degraded");
+    cluster
+        .run("apply -f in.json --plan plan.json --set other --force-conflicts")
+        .exits(2)
+        .says("it was saved for kube");
+    cluster.run("apply -f in.json --plan plan.json").exits(0);
 }

@@ -1,4 +1,4 @@
-//! The formats for CI.
+//! Markdown, GitHub annotations and SARIF.
 
 use crate::support::*;
 
@@ -96,4 +96,20 @@ fn sarif_has_rules_results_and_places() {
     );
     let failed = sandbox.run("diff -f . --target nowhere -o sarif").exits(2).json();
     assert_eq!(failed["runs"][0]["invocations"][0]["executionSuccessful"], false);
+}
+
+#[test]
+fn markdown_keeps_the_sign_of_each_permission() {
+    let grant = role_binding("a", "a", json!({"kind": "User", "name": "bob"}));
+    let sandbox = given(&[role("a", &[rule("-", "pods", "get"), rule("-", "services", "list")]), grant.clone()]);
+    sandbox.write_json("base.json", &[role("a", &[rule("-", "nodes", "get")]), grant]);
+    let run = sandbox.run("diff -f in.json --against base.json --target kube -o markdown");
+    run.says("\n  - \\+ get on pods").says("\n  - \\+ list on services").says("\n  - \\- get on nodes");
+}
+
+#[test]
+fn a_github_log_line_has_its_file_and_line() {
+    let sandbox = Sandbox::new();
+    let run = sandbox.write("a.yaml", "\nkind: [").run("validate -f a.yaml -o github").exits(1);
+    assert!(run.stdout.lines().next().unwrap().split("::").nth(2).unwrap().starts_with("a.yaml:2:"), "{}", run.stdout);
 }

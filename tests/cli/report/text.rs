@@ -53,22 +53,6 @@ fn a_run_with_errors_does_not_end_on_no_differences() {
 }
 
 #[test]
-fn markdown_keeps_the_sign_of_each_permission() {
-    let grant = role_binding("a", "a", json!({"kind": "User", "name": "bob"}));
-    let sandbox = given(&[role("a", &[rule("-", "pods", "get"), rule("-", "services", "list")]), grant.clone()]);
-    sandbox.write_json("base.json", &[role("a", &[rule("-", "nodes", "get")]), grant]);
-    let run = sandbox.run("diff -f in.json --against base.json --target kube -o markdown");
-    run.says("\n  - \\+ get on pods").says("\n  - \\+ list on services").says("\n  - \\- get on nodes");
-}
-
-#[test]
-fn a_github_log_line_has_its_file_and_line() {
-    let sandbox = Sandbox::new();
-    let run = sandbox.write("a.yaml", "\nkind: [").run("validate -f a.yaml -o github").exits(1);
-    assert!(run.stdout.lines().next().unwrap().split("::").nth(2).unwrap().starts_with("a.yaml:2:"), "{}", run.stdout);
-}
-
-#[test]
 fn repeated_findings_are_folded_and_json_keeps_them_all() {
     let same = (0..500).map(|index| app(&format!("a{index}")).with("spec syncPolcy", json!({})));
     let distinct = (0..500).map(|index| app(&format!("b{index}")).with(&format!("spec typo{index}"), 1));
@@ -93,22 +77,4 @@ fn updates_that_do_the_same_are_shown_once_and_every_delete_is_named() {
     let text = sandbox.run(line).exits(1).says("the same in 98 more").says("=== update Application argocd/a7\n").stdout;
     assert_eq!((text.matches("=== update").count(), text.matches("=== delete").count()), (2, 100));
     assert_eq!(sandbox.json(line).changes().len(), 200);
-}
-
-#[test]
-fn status_groups_errors_that_differ_only_in_a_name() {
-    let result = |index: usize| {
-        let message = match index {
-            0 => "Deployment.apps \"r0\" is invalid: spec.selector: field is immutable".to_owned(),
-            _ => format!(
-                "pods \"r{index}\" is forbidden: exceeded quota: q, requested: cpu={index}m, used: cpu=1, limited: cpu=1"
-            ),
-        };
-        json!({"name": format!("r{index}"), "status": "SyncFailed", "message": message})
-    };
-    let operation = json!({"phase": "Failed", "syncResult": {"resources": (0..200).map(result).collect::<Value>()}});
-    let sandbox = given(&[app("shop").with("status operationState", operation)]);
-    let text = sandbox.run("status -f in.json").exits(1).says("cause: Deployment.apps \"r0\" is invalid").stdout;
-    assert!(text.matches("cause: ").count() == 2 && text.lines().count() < 40, "{text}");
-    assert_eq!(sandbox.json("status -f in.json").findings("sync/failed").len(), 200);
 }

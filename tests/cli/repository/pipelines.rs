@@ -21,7 +21,7 @@ impl Runner {
         Self { sandbox, _server: server }
     }
 
-    /// Any YAML file, read by dressing it as a manifest.
+    /// Parses any YAML file, by adding the fields of a manifest and rendering it.
     fn yaml(&self, path: &str) -> Value {
         let text = std::fs::read_to_string(repository(path)).unwrap();
         let dressed = format!("apiVersion: example.com/v1\nkind: File\nmetadata: {{name: file}}\n{text}");

@@ -22,7 +22,7 @@ fn a_configured_key_is_required_on_every_route() {
 }
 
 #[test]
-fn without_a_key_any_caller_is_taken_but_a_web_page() {
+fn without_a_key_every_caller_but_a_web_page_is_accepted() {
     let api = Api::new("");
     let call = |header: &str| Answer::read(api.send("GET /api/v1/organizations", header, ""));
     call("").ok();

@@ -112,7 +112,7 @@ fn the_instance_and_its_settings_come_back_with_akuitys_noise() {
 }
 
 #[test]
-fn applications_and_policies_come_back_as_their_keepers_write_them() {
+fn applications_and_policies_come_back_normalised() {
     let api = Api::new("");
     let sloppy = app("a").with("spec project", "").with("spec source helm", json!({}));
     let automated = app("b").with("spec syncPolicy automated", json!({}));

@@ -100,6 +100,17 @@ impl Run {
         names
     }
 
+    /// The errors about YAML, input and schemas, from JSON output. Asserts that each has a file and a line.
+    #[track_caller]
+    pub fn reading_errors(&self) -> Vec<Value> {
+        let is_reading = |rule: &str| ["yaml/", "input/", "schema/"].iter().any(|family| rule.starts_with(family));
+        let is_error =
+            |finding: &Value| finding["severity"] == "error" && is_reading(finding["rule"].as_str().unwrap());
+        let errors: Vec<Value> = self.list("diagnostics").into_iter().filter(is_error).collect();
+        assert!(errors.iter().all(|error| error["file"].is_string() && error["line"].is_u64()), "{errors:?}");
+        errors
+    }
+
     /// The message of each finding of a rule, from JSON output.
     #[track_caller]
     pub fn messages(&self, rule: &str) -> Vec<String> {

@@ -6,7 +6,7 @@ use std::process::{Child, Stdio};
 
 use crate::support::Sandbox;
 
-/// It is stopped when it is dropped.
+/// Dropping this stops the server.
 pub struct Served {
     pub url: String,
     pub child: Child,

@@ -1,4 +1,4 @@
-//! `--rendered`, `--repo` and the children of an app-of-apps.
+//! The resources that Applications deploy: `--rendered`, `--repo`, and the children of an app-of-apps.
 
 use crate::support::*;
 
@@ -101,14 +101,6 @@ fn children_are_followed_with_the_projects_and_sets_beside_them() {
     assert_eq!(run.found("error"), ["project/source cache", "project/resource shops"]);
 }
 
-#[test]
-fn creating_a_namespace_needs_the_kind() {
-    let creating = shop_app("web").with("spec syncPolicy syncOptions", json!(["CreateNamespace=true"]));
-    validate_kube(&[shop_project(), creating.clone()]).exits(0).says("fails if the namespace is missing");
-    let managing = creating.with("spec syncPolicy managedNamespaceMetadata", json!({"labels": {"a": "b"}}));
-    assert_eq!(validate_kube(&[shop_project(), managing]).found("error"), ["project/resource web"]);
-}
-
 fn with_rendered(objects: &[Value], rendered: &[Value]) -> Run {
     given(objects).write_json("out.json", rendered).json("validate --target kube -f in.json --rendered root=out.json")
 }
@@ -127,31 +119,6 @@ fn a_child_meets_the_schema_the_policies_and_the_gates_as_its_parent_has_it() {
         .write_json("out.json", &[shop_app("forbidden")])
         .json("validate -f in.json --against in.json --rendered root=out.json");
     assert_eq!(run.exits(0).found("warning"), ["admission/denied forbidden"]);
-}
-
-#[test]
-fn what_argo_cd_cannot_place_or_find_is_invalid() {
-    let nowhere =
-        shop_app("root").with("spec project", "default").with("spec destination", json!({"server": IN_CLUSTER}));
-    with_rendered(&[nowhere], &[object("v1", "ConfigMap", "flags")])
-        .exits(1)
-        .says("Namespace for flags ConfigMap is missing");
-    let sources = |file| {
-        let chart = json!({"repoURL": REPO, "path": "chart", "helm": {"valueFiles": [file]}});
-        shop_app("web")
-            .with("spec source", Value::Null)
-            .with("spec sources", json!([chart, {"repoURL": REPO, "ref": "vals"}]))
-    };
-    validate_kube(&[shop_project(), sources("$vals/v.yaml")]).exits(0);
-    validate_kube(&[shop_project(), sources("$values/v.yaml")]).exits(1).says("not one of the available sources");
-}
-
-#[test]
-fn narrowing_a_resource_list_meets_what_a_live_status_lists() {
-    let role = json!({"group": "rbac.authorization.k8s.io", "version": "v1", "kind": "ClusterRole", "name": "reader"});
-    let live = shop_app("web").with("status resources", json!([role]));
-    let open = shop_project().with("spec clusterResourceWhitelist", json!([{"group": "*", "kind": "*"}]));
-    assert_eq!(diff_kube(&[open, live], &[shop_project()]).found("error"), ["project/resource web"]);
 }
 
 #[test]

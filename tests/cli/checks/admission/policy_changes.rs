@@ -1,4 +1,4 @@
-//! Changes to policies that kubectl accepts without a word, or gets wrong.
+//! Plans that change a policy, including mistakes that kubectl accepts silently.
 
 use crate::support::*;
 
@@ -21,7 +21,7 @@ fn a_policy_refuses_the_violators_that_come_with_it() {
 }
 
 #[test]
-fn relaxing_a_policy_and_using_the_room_takes_one_apply() {
+fn relaxing_a_policy_and_making_the_edit_it_allows_takes_one_apply() {
     let sandbox = holding(&PolicyPair::self_heal().and(&[app_at("a", "v1").self_healing()]));
     let relaxed = PolicyPair::new("self-heal", "CREATE", SELF_HEAL).and(&[app_at("a", "v2")]);
     sandbox.on(DIFF, &relaxed).exits(1).never_says("admission/");

@@ -1,4 +1,4 @@
-//! The verdicts on the writes of a plan.
+//! Which writes of a plan a policy denies, warns of, or cannot be evaluated for.
 
 use crate::support::*;
 
@@ -38,7 +38,7 @@ fn an_update_sees_the_live_object() {
 }
 
 #[test]
-fn an_object_that_is_sent_back_to_spare_it_is_an_update() {
+fn an_object_that_a_prune_must_resend_is_judged_as_an_update() {
     let sandbox = holding(&[app_at("legacy", "v1"), app_at("old", "v1").self_healing()]);
     let strict = PolicyPair::new("self-heal", "CREATE UPDATE", SELF_HEAL).and(&[app_at("legacy", "v1")]);
     sandbox.on("diff --target local --prune apps", &strict).exits(2).says("spares Application argocd/legacy");
@@ -114,7 +114,7 @@ fn a_set_that_stops_generating_an_application_deletes_it() {
 }
 
 #[test]
-fn a_template_is_judged_as_far_as_it_has_no_tags() {
+fn the_fields_of_a_template_without_parameters_are_judged() {
     let git = json!({"git": {"repoURL": "https://git.example.com/deploy.git", "revision": "v1", "directories": [{"path": "*"}]}});
     let unexpanded = [app_set_of("fleet", git, &app_at("{{path.basename}}", "v1"))];
     assert_eq!(validate(&PolicyPair::self_heal().and(&unexpanded)).exits(1).flagged_by("admission/denied"), ["fleet"]);
@@ -200,7 +200,7 @@ fn on_a_cluster_a_policy_may_match_any_kind() {
 }
 
 #[test]
-fn a_template_that_passes_by_its_tag_is_not_known_to_pass() {
+fn a_verdict_that_depends_on_a_template_parameter_is_undetermined() {
     let requests = pull_request_generator("shop");
     let unexpanded = [app_set_of("fleet", requests, &app_at("web", "{{branch}}"))];
     let undetermined = |expression| {

@@ -1,4 +1,4 @@
-//! What a change does to the Applications of a set.
+//! What a change does to the Applications of an ApplicationSet.
 
 use crate::support::*;
 
@@ -67,7 +67,7 @@ fn a_directory_that_leaves_the_checkout_is_warned_of() {
 }
 
 #[test]
-fn a_sure_delete_is_guarded_where_the_rest_of_the_set_is_out_of_sight() {
+fn a_certain_delete_is_guarded_even_if_the_set_cannot_be_fully_expanded() {
     let requests = pull_request_generator("a");
     let beside = |names| shops(names).with("spec generators", json!([list_generator("env", names), requests]));
     diff_kube(&[shop_project(), beside(&["a", "b"]), live_child("web-b")], &[beside(&["a"])])

@@ -1,3 +1,4 @@
 //! Findings about ApplicationSets and the Applications that they generate.
 
 mod changes;
+mod generated;

@@ -13,7 +13,7 @@ fn example() -> Sandbox {
 }
 
 #[test]
-fn one_validate_tells_the_whole_story_and_its_patches_end_it() {
+fn one_validate_finds_every_refusal_and_its_patches_fix_them() {
     let sandbox = example();
     let run = sandbox.json(&format!("validate -f argocd {SOURCES}")).exits(1);
     let mut errors = run.found("error");

@@ -1,9 +1,7 @@
-//! One cause with its victims and its patch, chains, and waves.
+//! A refusal is reported once, with the Applications that it blocks and a patch for the project.
 
 use super::patched;
 use crate::support::*;
-
-const WAVE: &str = "metadata annotations argocd.argoproj.io/sync-wave";
 
 fn open_to_crds() -> Value {
     shop_project().with("spec clusterResourceWhitelist", json!([{"group": "apiextensions.k8s.io", "kind": "*"}]))
@@ -114,38 +112,4 @@ fn many_victims_make_a_short_report() {
         (0..300).map(|number| shop_chart(&format!("app-{number}"))).chain([shop_project()]).collect();
     let text = given(&objects).run("validate -f in.json").exits(1).says("300 errors").text();
     assert!(text.matches("cause:").count() == 1 && text.lines().count() < 40, "{text}");
-}
-
-#[test]
-fn waves_are_not_awaited_without_a_health_check() {
-    let mut objects = vec![
-        shop_project(),
-        shop_chart("cache").with(WAVE, "1"),
-        shop_app("web").with(WAVE, "2"),
-        shop_app("db").with(WAVE, "-1"),
-    ];
-    let run = validate_kube(&objects);
-    assert_eq!(run.rules("warning"), ["wave/not-awaited"]);
-    assert_eq!(run.findings("project/source")[0]["details"], json!(["later waves will start anyway: 2 (web)"]));
-
-    objects.push(argocd_cm(
-        json!({"resource.customizations.health.argoproj.io_Application": "return {status = 'Healthy'}"}),
-    ));
-    validate_kube(&objects).never_says("wave");
-    validate_kube(&[shop_project(), shop_app("a").with(WAVE, "3"), shop_app("b").with(WAVE, "3"), shop_app("root")])
-        .never_says("wave");
-}
-
-#[test]
-fn waves_are_compared_among_the_children_of_one_parent() {
-    let sandbox = given(&[shop_project(), parent_app("left"), parent_app("right")]);
-    sandbox
-        .write_json("left.json", &[shop_app("a").with(WAVE, "1")])
-        .write_json("right.json", &[shop_app("b").with(WAVE, "2")]);
-    let line = "validate -f in.json --rendered left=left.json --rendered right=right.json";
-    sandbox.run(line).exits(0).never_says("wave");
-    sandbox
-        .write_json("right.json", &[shop_app("b").with(WAVE, "2"), shop_app("c")])
-        .run(line)
-        .says("2 Applications of right");
 }

@@ -1,4 +1,4 @@
-//! Entries that do nothing, and changes that loosen a project.
+//! Project entries that have no effect, and changes that loosen a project.
 
 use crate::support::*;
 

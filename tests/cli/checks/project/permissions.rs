@@ -6,7 +6,7 @@ use super::patched;
 use crate::support::*;
 
 #[test]
-fn the_gates_answer_as_argo_cd_does() {
+fn projects_permit_and_refuse_as_in_argo_cd() {
     let cases = recorded("conformance/projects.jsonl");
     assert!(!cases.is_empty());
     for case in cases {
@@ -122,4 +122,20 @@ fn a_password_in_a_refused_url_is_not_shown() {
         sandbox.run(&format!("validate -f in.json -o {format}")).exits(1).never_says("hunter22");
     }
     sandbox.run("render --expand -f in.json").exits(0).says("a-prod").never_says("hunter22");
+}
+
+#[test]
+fn creating_a_namespace_needs_the_kind() {
+    let creating = shop_app("web").with("spec syncPolicy syncOptions", json!(["CreateNamespace=true"]));
+    validate_kube(&[shop_project(), creating.clone()]).exits(0).says("fails if the namespace is missing");
+    let managing = creating.with("spec syncPolicy managedNamespaceMetadata", json!({"labels": {"a": "b"}}));
+    assert_eq!(validate_kube(&[shop_project(), managing]).found("error"), ["project/resource web"]);
+}
+
+#[test]
+fn narrowing_a_resource_list_meets_what_a_live_status_lists() {
+    let role = json!({"group": "rbac.authorization.k8s.io", "version": "v1", "kind": "ClusterRole", "name": "reader"});
+    let live = shop_app("web").with("status resources", json!([role]));
+    let open = shop_project().with("spec clusterResourceWhitelist", json!([{"group": "*", "kind": "*"}]));
+    assert_eq!(diff_kube(&[open, live], &[shop_project()]).found("error"), ["project/resource web"]);
 }

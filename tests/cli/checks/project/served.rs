@@ -1,4 +1,4 @@
-//! The gates and `status` against a server.
+//! Project checks and `status` against `serve`.
 
 use crate::support::*;
 

@@ -1,4 +1,4 @@
-//! Removing a policy, a credential, a plugin or a setting is never silent.
+//! Deleting something that is in use, or that protects something else, is never silent.
 
 use crate::support::*;
 
@@ -111,4 +111,38 @@ fn a_config_map_whose_file_is_gone_is_said_to_stay() {
     sandbox.write_json("in.json", &base[1..]);
     assert_eq!(sandbox.json("apply -f in.json --prune all").exits(0).rules("warning"), ["prune/stays"]);
     assert!(sandbox.json("apply -f in.json --prune apps").list("diagnostics").is_empty());
+}
+
+#[test]
+fn a_dangerous_delete_needs_its_rule_allowed() {
+    let on = |destination: Value| app("user").with("spec destination", destination);
+    let finalized = |finalizer: String| app("old").with("metadata finalizers", json!([finalizer]));
+    let preserving_but_finalized = app_set("old").with("spec template metadata finalizers", json!([CASCADE]));
+    let cases = [
+        ("prune/cascade", finalized(CASCADE.into()), app("user")),
+        ("prune/cascade", finalized(format!("{CASCADE}/background")), app("user")),
+        ("prune/cascade", app_set("old").with("spec syncPolicy", json!({})), app("user")),
+        ("prune/cascade", preserving_but_finalized, app("user")),
+        ("prune/project-in-use", project("old"), app("user").with("spec project", "old")),
+        ("prune/project-in-use", project("old"), app_set("user").with("spec template spec project", "old")),
+        ("prune/cluster-in-use", cluster("old"), on(json!({"name": "old"}))),
+        ("prune/cluster-in-use", cluster("old"), on(json!({"server": "http://cluster-old:8001"}))),
+    ];
+    for (rule, doomed, kept) in cases {
+        // The annotation is no way round a guard.
+        let doomed = doomed.with("metadata annotations argoplan/allow", rule);
+        let sandbox = holding(&[doomed, kept.clone()]);
+        sandbox.write_json("in.json", &[kept]);
+        assert_eq!(sandbox.json("apply -f in.json --prune all").exits(2).findings(rule)[0]["severity"], "error");
+        assert_eq!(stored(&sandbox).len(), 2);
+        sandbox.run(&format!("apply -f in.json --prune all --allow {rule}")).exits(0);
+        assert_eq!(stored(&sandbox).len(), 1);
+    }
+}
+
+#[test]
+fn a_project_goes_quietly_together_with_its_applications() {
+    let sandbox = holding(&[project("old"), app("old").with("spec project", "old"), app("web")]);
+    let run = sandbox.on("apply --prune all", &[app("web")]).exits(0);
+    assert_eq!(run.changes(), ["delete Application old", "delete AppProject old"]);
 }

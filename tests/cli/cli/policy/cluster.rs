@@ -1,4 +1,4 @@
-//! On a real API server.
+//! `argoplan policy` against a real API server.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! With `-f`: the files change by as little as they can.
+//! `argoplan policy -f` changes the files as little as it can.
 
 use super::{listed, shown};
 use crate::support::*;

@@ -26,7 +26,7 @@ fn listed(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
     sandbox.json(&format!("policy list {arguments}")).exits(0).list("policies").iter().map(line).collect()
 }
 
-/// The texts that were kept because they were not stored.
+/// The drafts that argoplan saved of edits that it did not apply.
 fn drafts(sandbox: &Sandbox) -> Vec<String> {
     sandbox.tree(".local/state/argoplan/drafts").into_iter().map(|(_, text)| text).collect()
 }

@@ -1,4 +1,4 @@
-//! Through Akuity's API, where a delete is a prune that must carry every other policy.
+//! `argoplan policy` through Akuity's API, where a delete is a prune that must resend every other policy.
 
 use super::target::only_the_named_policy_changes;
 use super::{drafts, listed};
@@ -31,7 +31,7 @@ fn a_policy_that_is_added_while_delete_asks_stays() {
 }
 
 #[test]
-fn an_instance_that_is_missing_or_frozen_costs_no_text() {
+fn the_text_is_kept_if_the_instance_is_missing_or_unsupported() {
     for (flags, instance) in [("--instance prod", "prdo"), ("--instance prod --unsupported-version", "prod")] {
         let (_server, sandbox) = Served::with_sandbox(flags);
         sandbox.run_with_stdin(&format!("policy add a --spec - --name {instance}"), &spec_yaml("1 == 1")).exits(2);

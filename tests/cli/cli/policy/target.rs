@@ -1,9 +1,9 @@
-//! On a target, without a terminal.
+//! `argoplan policy` on the local store, without a terminal.
 
 use super::{drafts, listed, shown};
 use crate::support::*;
 
-/// Adds, edits and deletes the policy `mine` beside others, and holds the rest of the export against what it was.
+/// Adds, edits and deletes the policy `mine` beside others, and asserts that the rest of the export stays as it was.
 pub fn only_the_named_policy_changes(sandbox: &Sandbox, flags: &str, export: impl Fn() -> Vec<Value>) {
     let others = || -> Vec<Value> {
         export().into_iter().filter(|item| !item["metadata"]["name"].as_str().unwrap().starts_with("mine")).collect()

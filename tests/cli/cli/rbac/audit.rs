@@ -40,7 +40,7 @@ fn a_scoped_tenant_gets_no_error() {
 }
 
 #[test]
-fn each_way_to_more_is_flagged_where_it_works() {
+fn each_privilege_escalation_is_flagged_where_it_works() {
     const CLUSTER_ROLE: &str = "rbac/tenant-cluster-role";
     let certificates = "certificatesigningrequests certificatesigningrequests/approval";
     let cases: [(&str, Value, &[&str]); 25] = [
@@ -105,7 +105,7 @@ fn a_resource_without_an_account_gets_the_fallback_or_the_controller() {
 }
 
 #[test]
-fn the_platforms_path_is_listed_apart_and_shelters_no_tenant() {
+fn platform_accounts_are_listed_apart_and_excuse_no_tenant() {
     let mut manifests = vec![
         flux(&[]),
         account_binding("flux", "cluster-admin", "flux-system/kustomize-controller"),
@@ -149,7 +149,7 @@ fn finding_no_account_is_not_an_all_clear() {
 }
 
 #[test]
-fn workloads_beside_an_administrator_are_a_way_out() {
+fn creating_workloads_beside_an_admin_account_is_an_escalation() {
     let mut manifests = granted("shop/deployer", "shop/deployer", &[rule("apps", "deployments", "create")]);
     manifests.push(account_binding("backup", "cluster-admin", "depot/backup"));
     audit_tenant(&manifests).exits(0);
@@ -229,7 +229,7 @@ fn what_an_audit_cannot_see_is_said() {
 }
 
 #[test]
-fn a_shard_without_a_fallback_decides() {
+fn a_flux_shard_without_a_default_account_applies_as_the_controller() {
     let mut shard = flux(&[]).with("metadata labels", json!({"app.kubernetes.io/component": "kustomize-controller"}));
     shard["metadata"]["name"] = json!("kustomize-controller-shard1");
     let input = [flux(&["--default-service-account=default"]), shard, kustomization("shop/web", None)];

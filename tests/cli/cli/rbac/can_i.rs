@@ -1,27 +1,6 @@
-//! `can-i` and `who-can`.
+//! `rbac can-i` and `rbac who-can`.
 
 use crate::support::*;
-
-#[test]
-fn every_recorded_question_gets_the_servers_answer() {
-    for case in recorded("conformance/rbac.jsonl") {
-        let sandbox = Sandbox::new();
-        let questions = case["questions"].as_array().unwrap();
-        sandbox.write_json("in.json", case["manifests"].as_array().unwrap());
-        sandbox.write("questions.jsonl", questions.iter().map(|question| format!("{question}\n")).collect::<String>());
-        let answers = sandbox.json("rbac can-i --batch questions.jsonl -f in.json").list("answers");
-        let allowed = |list: &[Value]| list.iter().map(|entry| entry["allowed"].as_bool().unwrap()).collect::<Vec<_>>();
-        assert_eq!(allowed(&answers), allowed(questions), "{}", case["id"]);
-    }
-}
-
-#[test]
-fn roles_and_bindings_are_validated_as_the_server_does() {
-    for case in recorded("conformance/rbac-objects.jsonl") {
-        let run = validate_kube(std::slice::from_ref(&case["manifest"]));
-        assert_eq!(run.code == 0, case["accepted"], "{}: {}", case["id"], run.text());
-    }
-}
 
 #[test]
 fn a_yes_shows_each_object_on_the_way_with_its_line() {
@@ -135,7 +114,7 @@ fn a_batch_fails_on_an_unexpected_answer_or_a_bad_line() {
 }
 
 #[test]
-fn a_batch_doubts_a_no_that_rests_on_a_slip() {
+fn a_batch_warns_of_a_denial_that_may_come_from_a_typo() {
     let sandbox = given(&granted("shop/deployer", "shop/deployer", &[rule("apps", "deployments", "patch")]));
     for (user, group, doubt) in
         [(DEPLOYER, "", "rbac/unknown-resource"), ("shop:deployer", "apps", "rbac/unknown-subject")]

@@ -1,4 +1,4 @@
-//! Against a real API server.
+//! `argoplan rbac` and the RBAC checks against a real API server.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,4 @@
-//! `list`, with and without a baseline.
+//! `rbac list`, with and without a baseline.
 
 use crate::support::*;
 

@@ -1,4 +1,4 @@
-//! What argoplan promises on every target. A script also asserts that nothing else is sent.
+//! An apply writes only what it showed, and shows no secret. A script also asserts that nothing else is sent.
 
 use super::script::*;
 use super::writing::encoded_credential;

@@ -1,4 +1,4 @@
-//! The `akuity` target, held against literal HTTP exchanges, and used through `serve`.
+//! The `akuity` target, against scripted HTTP exchanges and against `serve`.
 
 mod apply_safety;
 mod drift;

@@ -1,4 +1,4 @@
-//! Names, and the forms that an export may take.
+//! Resolving names to ids, and the forms that an export may take.
 
 use super::script::*;
 use crate::support::*;

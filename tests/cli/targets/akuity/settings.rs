@@ -43,7 +43,7 @@ fn validate_finds_them_offline() {
 }
 
 #[test]
-fn a_pair_is_judged_after_the_merge() {
+fn conflicting_settings_are_found_after_the_merge_with_the_live_ones() {
     let live = [("argocd", instance("prod", json!({"fqdn": "cd.example.com"})))];
     let run = Script::new().reads(&live).plans("apply", &[instance("prod", json!({"connectivity": "private"}))]);
     assert_eq!(refused_fields(&run.exits(2)), ["spec.instanceSpec.connectivity"]);

@@ -5,7 +5,7 @@ use crate::support::*;
 
 const CREATE: &str = "POST /api/v1/orgs/o1/argocd/instances/prod/apply";
 
-/// `repository_secret(name, "hunter2")` as it travels.
+/// `repository_secret(name, "hunter2")` as it is sent to Akuity.
 pub fn encoded_credential(name: &str) -> Value {
     let data = json!({"url": "aHR0cHM6Ly9naXQuZXhhbXBsZS5jb20vYS5naXQ=", "password": "aHVudGVyMg=="});
     secret(name, "data", data).with("metadata labels argocd.argoproj.io/secret-type", "repository")

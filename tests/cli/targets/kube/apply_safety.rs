@@ -1,4 +1,4 @@
-//! What every apply promises, held against the requests that it sends.
+//! An apply writes only what it showed, and deletes only its own objects. A proxy records the requests.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -162,51 +162,4 @@ fn secret_values_reach_no_output() {
     // The placeholder stands for the live value, and is never stored.
     cluster.converge("", &[repository_secret("repo", "__REDACTED__").with("stringData name", "repo")]);
     assert_eq!(cluster.api.get("secrets/repo")["data"]["password"], BASE64_STANDARD.encode(markers[1]));
-}
-
-#[test]
-#[ignore = "needs a cluster"]
-fn a_cluster_takes_only_the_saved_plan() {
-    let cluster = Cluster::new();
-    crate::plan::saved_plans::only_the_saved_plan_is_applied(&cluster.sandbox, |line| cluster.run(line));
-
-    cluster.on("diff --save-plan plan.json", &[app("web").at_revision("v9")]).exits(1);
-    cluster.api.report_health("web", "Degraded");
-    cluster
-        .run("apply -f in.json --plan plan.json --set other --force-conflicts")
-        .exits(2)
-        .says("it was saved for kube");
-    cluster.run("apply -f in.json --plan plan.json").exits(0);
-}
-
-#[test]
-#[ignore = "needs a cluster"]
-fn a_cluster_is_restored_from_a_backup() {
-    let cluster = Cluster::new();
-    crate::authoring::backup::a_backup_restores_what_changed(&cluster.sandbox, |line| cluster.run(line));
-
-    cluster.on("apply --set team", &[labelled_argocd_cm(json!({"a": "1"}))]).exits(0);
-    cluster.api.patch("configmaps/argocd-cm", "someone", json!({"data": {"accounts.bob": "login"}}));
-    cluster
-        .on("apply --set team --backup shared", &[labelled_argocd_cm(json!({"a": "2"}))])
-        .exits(0)
-        .says("--set team -f shared");
-    cluster.run("apply --set team -f shared").exits(0);
-    assert_eq!(cluster.api.get("configmaps/argocd-cm")["data"]["a"], "1");
-    cluster.run("apply --set team -f in.json").exits(0);
-    assert_eq!(cluster.api.get("configmaps/argocd-cm")["data"], json!({"a": "2", "accounts.bob": "login"}));
-}
-
-#[test]
-#[ignore = "needs a cluster"]
-fn a_policy_is_not_switched_off_without_a_word() {
-    let cluster = Cluster::new();
-    cluster.converge("", &cluster.guarded("true", &[]));
-    assert_eq!(cluster.on("apply", &[cluster.policy("true")]).exits(2).rules("error"), ["prune/guard-removed"]);
-    assert_eq!(cluster.api.get("policybindings/guard")["metadata"]["name"], "guard");
-
-    cluster.on("apply --set other", &[cluster.binding("theirs", "Deny")]).exits(0);
-    assert_eq!(cluster.on("apply", &[cluster.policy("true")]).exits(2).rules("error"), ["prune/guard-removed"]);
-    let run = cluster.on("diff --prune admission-policies", &[app("web")]).exits(1);
-    run.says("binding `theirs` of set `other` will enforce nothing");
 }

@@ -217,3 +217,42 @@ fn odd_spellings_converge() {
         ],
     );
 }
+
+/// Changes a CRD until it is dropped.
+struct PatchedCrd<'a>(&'a Cluster, &'static str);
+
+impl PatchedCrd<'_> {
+    fn send(&self, operation: Value) {
+        let patch = json!([operation]).to_string();
+        self.0
+            .lab
+            .kubectl(&self.0.sandbox, &format!("patch crd appprojects.argoproj.io --type=json -p {patch}"))
+            .exits(0);
+    }
+}
+
+impl Drop for PatchedCrd<'_> {
+    fn drop(&mut self) {
+        self.send(json!({"op": "remove", "path": self.1}));
+    }
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_newer_crd_is_followed_and_its_defaults_are_no_drift() {
+    let cluster = Cluster::new();
+    let novel = [project("p").with("spec novel", json!({"items": [{"name": "a"}]}))];
+    assert_eq!(cluster.on("diff", &novel).exits(2).rules("error"), ["schema/unknown-field"]);
+    let newer = PatchedCrd(&cluster, "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/novel");
+    let mode = json!({"type": "string", "default": "auto"});
+    let item = json!({"type": "object", "properties": {"name": {"type": "string"}, "mode": mode}});
+    let schema = json!({"type": "object", "properties": {"mode": mode, "items": {"type": "array", "items": item}}});
+    newer.send(json!({"op": "add", "path": newer.1, "value": schema}));
+    let dry_run = || cluster.api.send("POST", &format!("{}?dryRun=All", cluster.api.path("appprojects")), &novel[0]);
+    eventually("the CRD is served", || dry_run()["spec"]["novel"]["mode"] == "auto");
+    cluster.converge("", &novel);
+    let crd = cluster.lab.get(&cluster.sandbox, "crd", "appprojects.argoproj.io");
+    cluster.sandbox.write_json("crd.json", &[crd]);
+    cluster.on("validate --crds crd.json", &novel).exits(0);
+    cluster.on("validate", &novel).exits(1);
+}

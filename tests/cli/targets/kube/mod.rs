@@ -1,4 +1,4 @@
-//! The `kube` target. All but `limits` run against a real API server, which gives the expected values.
+//! The `kube` target. All but `without_cluster` run against a real API server, which gives the expected values.
 
 mod access;
 mod apply_safety;

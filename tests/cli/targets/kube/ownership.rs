@@ -1,4 +1,4 @@
-//! Sets, prunes and takeovers.
+//! Which objects belong to a `--set`: pruning them, and taking them over from others.
 
 use crate::support::*;
 

@@ -5,7 +5,7 @@ use crate::support::*;
 /// True for an Application that heals itself.
 const HEALS: &str = "object.spec.?syncPolicy.?automated.?selfHeal.orValue(false) == true";
 
-/// Only the server can evaluate it, and it is false for an administrator.
+/// An expression that only the server can evaluate. It is false for an administrator.
 const NOT_AN_ADMINISTRATOR: &str = "!authorizer.group('').resource('nodes').check('delete').allowed()";
 
 #[test]
@@ -169,4 +169,18 @@ fn a_pruned_policy_goes_first_if_it_refuses_the_rest() {
     let cluster = Cluster::new();
     cluster.converge("--wait", &cluster.guarded(HEALS, &[]));
     cluster.converge("--prune all", &[app("a")]);
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_policy_is_not_switched_off_without_a_word() {
+    let cluster = Cluster::new();
+    cluster.converge("", &cluster.guarded("true", &[]));
+    assert_eq!(cluster.on("apply", &[cluster.policy("true")]).exits(2).rules("error"), ["prune/guard-removed"]);
+    assert_eq!(cluster.api.get("policybindings/guard")["metadata"]["name"], "guard");
+
+    cluster.on("apply --set other", &[cluster.binding("theirs", "Deny")]).exits(0);
+    assert_eq!(cluster.on("apply", &[cluster.policy("true")]).exits(2).rules("error"), ["prune/guard-removed"]);
+    let run = cluster.on("diff --prune admission-policies", &[app("web")]).exits(1);
+    run.says("binding `theirs` of set `other` will enforce nothing");
 }

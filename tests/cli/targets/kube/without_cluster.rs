@@ -1,4 +1,4 @@
-//! Settings and servers that are of no use. These need no cluster.
+//! Bad flags, and servers that answer badly. These tests need no cluster.
 
 use std::io::Write;
 use std::net::{TcpListener, TcpStream};

@@ -1,0 +1,113 @@
+//! The checks of the Applications that an ApplicationSet generates.
+
+use crate::support::*;
+
+#[test]
+fn generated_applications_meet_the_schema_the_policies_and_the_gates() {
+    let mut policy = policy_of("no-test", "object.metadata.name != 'test'");
+    policy["spec"]["matchConstraints"]["resourceRules"][0]["apiVersions"] = json!(["*"]);
+    let binding = binding("no-test", "no-test");
+    let by_namespace = shop_set("a-{{ns}}", list_generator("ns", &["shop", "bank"]))
+        .with("spec template spec destination namespace", "{{ns}}");
+    for (set, rule, name) in [
+        (shop_set("{{env}}", list_generator("env", &["ok", "Not_Valid"])), "appset/invalid-application", "Not_Valid"),
+        (shop_set("{{env}}", list_generator("env", &["ok", "test"])), "admission/denied", "test"),
+        (by_namespace, "project/destination", "a-bank"),
+    ] {
+        let run = validate_kube(&[shop_project(), policy.clone(), binding.clone(), set]);
+        assert_eq!(run.found("error"), [format!("{rule} shops")]);
+        let finding = run.findings(rule).remove(0);
+        assert!(finding["file"] == "in.json" && finding["message"].as_str().unwrap().contains(name), "{finding}");
+    }
+}
+
+#[test]
+fn unresolved_tags_and_repeated_names_are_errors() {
+    let two = || list_generator("cluster", &["a", "b"]);
+    let run = validate_kube(&[shop_project(), shop_set("web-{{clsuter}}", two())]).says("did you mean `{{cluster}}`?");
+    assert_eq!(run.found("error"), ["appset/unresolved shops"]);
+    let path = shop_set("{{cluster}}", two()).with("spec template spec source path", "{{ .cluster }}");
+    validate_kube(&[shop_project(), path]).exits(1).says("first met in Application a").says("goTemplate: true");
+
+    let rival = shop_set("{{cluster}}", two()).with("metadata name", "others");
+    for objects in [
+        vec![shop_set("web", two())],
+        vec![shop_set("{{cluster}}", two()), shop_app("a")],
+        vec![shop_set("{{cluster}}", two()), rival],
+    ] {
+        let mut errors = validate_kube(&[objects, vec![shop_project()]].concat()).rules("error");
+        errors.dedup();
+        assert_eq!(errors, ["appset/duplicate-name"]);
+    }
+}
+
+#[test]
+fn what_cannot_be_expanded_is_undetermined_and_its_fixed_fields_are_checked() {
+    let requests = pull_request_generator("web");
+    let directories = directory_generator(REPO, "*");
+    for (set, reason) in [
+        (shop_set("pr-{{number}}", requests), "pullRequest"),
+        (shop_set("{{path}}", directories), "--repo"),
+        (shop_set("{{name}}", json!({"clusters": {"selector": {"matchLabels": {"a": "b"}}}})), "clusters"),
+        (shop_set("{{ .env | randAlpha }}", list_generator("env", &["a"])).strict_go_template(), "`randAlpha`"),
+    ] {
+        let tagged = set
+            .clone()
+            .with("spec template spec destination namespace", set["spec"]["template"]["metadata"]["name"].clone());
+        assert!(
+            validate_kube(&[shop_project(), tagged]).exits(0).findings("appset/undetermined")[0]
+                .to_string()
+                .contains(reason)
+        );
+        let run = validate_kube(&[shop_project(), set.with("spec template spec source repoURL", CHARTS)]);
+        assert_eq!(run.found("error"), ["project/source shops"]);
+    }
+}
+
+#[test]
+fn a_runaway_is_refused_and_the_other_sets_are_still_checked() {
+    let numbers: Vec<String> = (0..150).map(|number| number.to_string()).collect();
+    let numbers: Vec<&str> = numbers.iter().map(String::as_str).collect();
+    let matrix = json!({"matrix": {"generators": [list_generator("a", &numbers), list_generator("b", &numbers)]}});
+    let long = "x".repeat(2_000);
+    let other = shop_set("{{env}}", list_generator("env", &["a"]))
+        .with("metadata name", "other")
+        .with("spec template spec source repoURL", CHARTS);
+    for (runaway, limit) in [
+        (shop_set("{{a}}-{{b}}", matrix), "more than 20000 Applications"),
+        (
+            shop_set("{{ range 999999999 }}{{ end }}", list_generator("a", &["a"])).strict_go_template(),
+            "32 MiB of work",
+        ),
+        (shop_set("{{ repeat 999999999 .a }}", list_generator("a", &["a"])).strict_go_template(), "1 MiB of text"),
+        (shop_set(&"{{a}}".repeat(1_000), list_generator("a", &[&long])), "1 MiB of text"),
+    ] {
+        let run = validate_kube(&[shop_project(), runaway.with("metadata name", "first"), other.clone()]).says(limit);
+        assert_eq!(run.found("error"), ["appset/too-large first", "project/source other"]);
+    }
+}
+
+#[test]
+fn what_stops_the_controller_is_an_error() {
+    let errors = |set: Value| validate_kube(&[shop_project(), cluster_secret("eu", "prod"), set]).found("error");
+    let go = |name: &str, generator| shop_set(name, generator).with("spec goTemplate", true);
+    let lower_case = json!({"matchExpressions": [{"key": "env", "operator": "in", "values": ["prod"]}]});
+    for invalid in [
+        shop_set("{{name}}", json!({"clusters": {"selector": lower_case}})),
+        go("{{ get .metadata.labels \"env\" }}", json!({"clusters": {}})),
+        go("{{ dig \"metadata\" \"labels\" \"env\" \"x\" . }}", json!({"clusters": {}})),
+        go("{{path.basename}}", directory_generator(REPO, "*")),
+    ] {
+        assert_eq!(errors(invalid.clone()), ["appset/invalid shops"], "{invalid}");
+    }
+}
+
+#[test]
+fn a_generator_that_gives_nothing_is_noted() {
+    let staging = shop_set("{{name}}", json!({"clusters": {"selector": {"matchLabels": {"env": "stagign"}}}}));
+    let twin = staging.clone().with("metadata name", "twin");
+    let run = validate_kube(&[shop_project(), cluster_secret("eu", "prod"), staging, twin])
+        .exits(0)
+        .says("in 2 ApplicationSets");
+    assert_eq!(run.found("note"), ["appset/empty shops"]);
+}
