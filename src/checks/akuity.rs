@@ -3,17 +3,15 @@
 use std::fmt::Display;
 
 use super::Review;
-use crate::diagnostic::Finding;
-use crate::diagnostic::rules::akuity::TOO_LARGE;
-use crate::diagnostic::rules::plan::{
-    FIXED_SETTING, IGNORED_SETTING, INSTANCE_NAME, KEY_STAYS, NUMBER, UNSUPPORTED_VERSION,
-};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::akuity::TOO_LARGE;
+use crate::base::rules::plan::{FIXED_SETTING, IGNORED_SETTING, INSTANCE_NAME, KEY_STAYS, NUMBER, UNSUPPORTED_VERSION};
+use crate::base::value::{FieldPath, Step, Value, value};
+use crate::base::wording::some_of;
 use crate::model::{Kind, Object, Platform};
 use crate::plan::normal::akuity::{LARGEST_EXACT_INTEGER, altered_fixed_fields};
 use crate::plan::normal::{self, settings};
 use crate::plan::{Basis, Change, FILLED_IN, REPLACED_WHOLE};
-use crate::value::{FieldPath, Step, Value, value};
-use crate::wording::some_of;
 
 /// gRPC's usual limit on a message.
 const LARGEST_REQUEST: usize = 4 << 20;

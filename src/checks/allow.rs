@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use super::Review;
-use crate::diagnostic::rules::{self, plan::ALLOW_ANNOTATION};
-use crate::diagnostic::{Finding, Levels, Strength, Subject};
+use crate::base::diagnostic::{Finding, Levels, Subject};
+use crate::base::rules;
+use crate::base::rules::Strength;
+use crate::base::rules::plan::ALLOW_ANNOTATION;
+use crate::base::value::FieldPath;
 use crate::model::Object;
-use crate::value::FieldPath;
 
 const ANNOTATION: &str = "argoplan/allow";
 

@@ -2,15 +2,16 @@
 
 use super::World;
 use super::project::{Role, Site};
-use crate::deployed::{kind_of, stated_namespace};
-use crate::diagnostic::rules::application as rules;
-use crate::diagnostic::{Finding, Severity};
+use crate::argocd::application::spec;
+use crate::argocd::project::Flaw;
+use crate::argocd::project::lint::Kinds;
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::parallel;
+use crate::base::rules::application as rules;
 use crate::model::Object;
 use crate::model::{Kind, Platform};
-use crate::parallel;
 use crate::plan::Basis;
-use crate::project::lint::Kinds;
-use crate::project::{Flaw, spec};
+use crate::workloads::{kind_of, stated_namespace};
 
 pub fn of_state(world: &World) -> Vec<Finding> {
     parallel::flat_map(&world.survey().sites, |site| check(site, world))

@@ -1,13 +1,13 @@
 //! What only a cluster has to say about a plan.
 
 use super::Review;
-use crate::diagnostic::rules::kube::{CONFLICT, FOREIGN_BINDING, IMMUTABLE, OTHER_SET, TERMINATING, UNLABELLED};
-use crate::diagnostic::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules::kube::{CONFLICT, FOREIGN_BINDING, IMMUTABLE, OTHER_SET, TERMINATING, UNLABELLED};
+use crate::base::value::{FieldPath, Step};
+use crate::base::wording::some_of;
 use crate::model::{Kind, Object};
 use crate::plan::server_side::Edits;
 use crate::plan::{SET_LABEL, Snapshot};
-use crate::value::{FieldPath, Step};
-use crate::wording::some_of;
 
 const FIELDS_SHOWN: usize = 5;
 

@@ -28,7 +28,8 @@ pub use operator::expand as operator_objects;
 pub use prune::{all_deletes, cascades};
 pub use world::{Aids, Review, World};
 
-use crate::diagnostic::{Finding, Levels, Severity, Strength, Subject};
+use crate::base::diagnostic::{Finding, Levels, Severity, Subject};
+use crate::base::rules::Strength;
 use crate::model::Object;
 use crate::plan::Basis;
 
@@ -86,7 +87,7 @@ pub fn judge(review: &Review, levels: &Levels) -> Judgement {
 fn schema_findings(review: &Review, touched: &BTreeSet<Subject>) -> Vec<Finding> {
     let input = review.input;
     let objects: Vec<&Object> = input.state.iter().chain(&input.others).chain(&input.tests).collect();
-    crate::parallel::flat_map(&objects, |object| {
+    crate::base::parallel::flat_map(&objects, |object| {
         if let Some(finding) = secret::encrypted(object) {
             return vec![finding];
         }

@@ -1,12 +1,12 @@
 //! The operator's `ArgoCD`.
 
 use super::World;
-use crate::diagnostic::Finding;
-use crate::diagnostic::rules::rbac::{CLUSTER_SCOPED, CONFLICT, IGNORED_VALUE, OVERRIDDEN};
+use crate::argocd::operator::{Instance, OWN_FIELDS, RESPECT_RBAC, RESPECT_RBAC_FIELD};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::rbac::{CLUSTER_SCOPED, CONFLICT, IGNORED_VALUE, OVERRIDDEN};
+use crate::base::value::{FieldPath, Value};
+use crate::base::wording::closest;
 use crate::model::{Kind, Object};
-use crate::operator::{Instance, OWN_FIELDS, RESPECT_RBAC, RESPECT_RBAC_FIELD};
-use crate::value::{FieldPath, Value};
-use crate::wording::closest;
 
 const SWITCHES: [&str; 2] = ["spec.aggregatedClusterRoles", "spec.defaultClusterScopedRoleDisabled"];
 

@@ -1,9 +1,11 @@
 //! Policies and bindings, as Kubernetes and Akuity check them when they are saved.
 
 use super::{Review, World};
-use crate::diagnostic::Finding;
+use crate::akuity::policy_limits;
+use crate::base::diagnostic::Finding;
+use crate::base::parallel;
+use crate::kubernetes::policy;
 use crate::model::{Kind, Object, Platform};
-use crate::{parallel, policy};
 
 pub fn of_state(world: &World) -> Vec<Finding> {
     // What is only live has been saved, perhaps by a newer server.
@@ -15,7 +17,7 @@ pub fn of_state(world: &World) -> Vec<Finding> {
     let declared: Vec<&Object> = all.filter(|object| !is_only_live(object)).collect();
     let mut findings = parallel::flat_map(&declared, |object| policy::validate(object));
     if world.platform() == Platform::Akuity {
-        findings.extend(policy::check_akuity(&declared, world.state));
+        findings.extend(policy_limits::check_akuity(&declared, world.state));
     }
     findings
 }
@@ -25,5 +27,6 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
         return Vec::new();
     }
     let (sent, after) = (&review.input.state, review.after.state);
-    [policy::check_sent_together(sent, review.before.state, after), policy::check_limits(sent, after)].concat()
+    [policy_limits::check_sent_together(sent, review.before.state, after), policy_limits::check_limits(sent, after)]
+        .concat()
 }

@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Review;
-use crate::diagnostic::rules::input::{ENCRYPTED, INLINE_SECRET};
-use crate::diagnostic::{Finding, Subject};
+use crate::base::diagnostic::{Finding, Subject};
+use crate::base::parallel;
+use crate::base::rules::input::{ENCRYPTED, INLINE_SECRET};
+use crate::base::secret::{Confidence, PLACEHOLDER, SOPS_PREFIX, Scrubber, url_passwords};
+use crate::base::value::{FieldPath, Step, Str, Value};
+use crate::base::wording::some_of;
 use crate::model::{Kind, LAST_APPLIED, Object};
-use crate::parallel;
-use crate::secret::{Confidence, PLACEHOLDER, SOPS_PREFIX, Scrubber, url_passwords};
-use crate::value::{FieldPath, Step, Str, Value};
-use crate::wording::some_of;
 
 pub fn of_change(review: &Review) -> Vec<Finding> {
     let declared = review.input.state.iter().filter(|object| !matches!(object.kind(), Kind::Secret | Kind::Policy));

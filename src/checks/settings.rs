@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::Review;
-use crate::diagnostic::Finding;
-use crate::diagnostic::rules::akuity::{REFUSED_SETTING, UNMANAGED_KEYS};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::akuity::{REFUSED_SETTING, UNMANAGED_KEYS};
+use crate::base::value::{FieldPath, Value};
+use crate::base::wording::some_of;
+use crate::lang::yaml;
 use crate::model::{Kind, Object, Platform};
 use crate::plan::normal::akuity::{CLUSTER_REFERENCES, without_zeros};
 use crate::plan::normal::settings::{CUSTOMIZATIONS, DEFAULT_KEYS, split};
 use crate::plan::{Basis, normal};
-use crate::value::{FieldPath, Value};
-use crate::wording::some_of;
-use crate::yaml;
 
 /// Pairs of `spec.instanceSpec` that cannot both be set. Public connectivity counts as unset.
 const EXCLUSIVE: [(&str, &str, &str); 2] = [

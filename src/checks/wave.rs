@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use super::World;
 use super::project::Site;
-use crate::diagnostic::Finding;
-use crate::diagnostic::rules::application as rules;
-use crate::glob::Glob;
+use crate::argocd::project::settings;
+use crate::base::diagnostic::Finding;
+use crate::base::rules::application as rules;
+use crate::base::value::FieldPath;
+use crate::base::wording::{count, some_of};
+use crate::lang::go::glob::Glob;
+use crate::lang::yaml;
 use crate::model::{Kind, Object};
 use crate::plan::{Owner, owner};
-use crate::project::settings;
-use crate::value::FieldPath;
-use crate::wording::{count, some_of};
-use crate::yaml;
 
 const WAVE: &str = "argocd.argoproj.io/sync-wave";
 const HEALTH_KEY: &str = "resource.customizations.health.argoproj.io_Application";

@@ -4,10 +4,10 @@ use std::sync::OnceLock;
 
 use super::appset::{self, Expansion, GeneratorClusters};
 use super::project::Deployments;
-use crate::manifest::{Gap, Input};
+use crate::input::{Gap, Input};
+use crate::kubernetes::schema::Schemas;
 use crate::model::{Category, Object, Platform, Scope, State};
 use crate::plan::{Plan, Prune, Snapshot};
-use crate::schema::Schemas;
 
 /// What the user supplies beside the manifests.
 #[derive(Default)]

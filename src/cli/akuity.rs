@@ -5,9 +5,9 @@ use std::env::{self, VarError};
 use anyhow::{Context, bail, ensure};
 
 use super::console::{Console, Format};
-use crate::secret::Sealed;
-use crate::target::akuity::{Akuity, Names, ServerUrl, Settings};
-use crate::target::{Progress, Target};
+use crate::base::secret::Sealed;
+use crate::targets::akuity::{Akuity, Names, ServerUrl, Settings};
+use crate::targets::{Progress, Target};
 
 /// The key has no flags: a command line shows in `ps` and in logs.
 const KEY_ID: &str = "AKUITY_API_KEY_ID";

@@ -11,13 +11,13 @@ use super::console::Format;
 use super::diff::{PlanArgs, Situation};
 use super::input::is_read_by;
 use super::target::Implied;
+use crate::authoring::export::Backup;
+use crate::base::diagnostic::has_errors;
+use crate::base::wording::{count, some_of};
 use crate::checks;
-use crate::diagnostic::has_errors;
-use crate::export::Backup;
 use crate::plan::{Action, Change, SavedPlan};
 use crate::report::{Exit, Report, Text};
-use crate::target::{Applied, Outcome, Progress, Target};
-use crate::wording::{count, some_of};
+use crate::targets::{Applied, Outcome, Progress, Target};
 use crate::workflow::{Patience, Proposal};
 
 const UNTRIED_SHOWN: usize = 20;

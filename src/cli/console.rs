@@ -8,12 +8,12 @@ use anyhow::Context;
 use dialoguer::console::Term;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::diagnostic::Finding;
-use crate::diagnostic::rules::plan::FAILED;
+use crate::base::diagnostic::Finding;
+use crate::base::rules::plan::FAILED;
+use crate::base::secret::mask_urls;
 use crate::report::text::{DIM, one_line};
 use crate::report::{Exit, Report, Text, github, json, markdown, sarif};
-use crate::secret::mask_urls;
-use crate::target::Progress;
+use crate::targets::Progress;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

@@ -7,13 +7,13 @@ use anyhow::ensure;
 use super::Context;
 use super::input::{AidArgs, InputArgs, declared_instance, describe};
 use super::target::{Implied, InstanceArgs, TargetArgs};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules::input::EMPTY;
 use crate::checks::Aids;
-use crate::diagnostic::rules::input::EMPTY;
-use crate::diagnostic::{Finding, Severity};
-use crate::manifest::{Input, Purpose};
+use crate::input::{Input, Purpose};
 use crate::plan::{Prune, SavedPlan, Snapshot};
 use crate::report::{Changes, Exit, Report};
-use crate::target::{Need, Progress, Target};
+use crate::targets::{Need, Progress, Target};
 use crate::workflow::{self, Proposal, Request};
 
 #[derive(clap::Args)]

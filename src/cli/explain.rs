@@ -2,9 +2,9 @@
 
 use super::Context;
 use super::console::Format;
-use crate::diagnostic::rules;
+use crate::base::rules;
+use crate::base::value::Value;
 use crate::report::{self, Report};
-use crate::value::Value;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,10 +6,10 @@ use anyhow::ensure;
 
 use super::Context;
 use super::target::{Implied, InstanceArgs, TargetArgs};
-use crate::export::{Export, write_directory};
+use crate::authoring::export::{Export, write_directory};
+use crate::base::wording::count;
 use crate::report::{Exit, Report};
-use crate::target::{Need, Progress};
-use crate::wording::count;
+use crate::targets::{Need, Progress};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,16 +4,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
 
+use crate::base::diagnostic::Finding;
+use crate::base::files::resolved;
+use crate::base::rules::input::{INCOMPLETE, KUSTOMIZATION};
+use crate::base::wording::count;
 use crate::checks::Aids;
 use crate::checks::project::Deployments;
-use crate::diagnostic::Finding;
-use crate::diagnostic::rules::input::{INCOMPLETE, KUSTOMIZATION};
-use crate::files::resolved;
-use crate::manifest::{self, Input, KUSTOMIZATION_FILES, Purpose, Sources, is_manifest_name};
+use crate::input::{self, Input, KUSTOMIZATION_FILES, Purpose, Sources, is_manifest_name};
+use crate::kubernetes::schema::Schemas;
 use crate::model::{Kind, Object, Scope};
 use crate::plan::{Basis, Prune, Snapshot};
-use crate::schema::Schemas;
-use crate::wording::count;
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Input")]
@@ -44,7 +44,7 @@ impl InputArgs {
         ensure!(self.is_given(), "there is nothing to read; name manifests with -f PATH or -k DIR");
         let sources =
             Sources { paths: self.files.clone(), kustomize: self.kustomize.clone(), exclude: self.exclude.clone() };
-        Ok(manifest::read(&sources, scope, purpose))
+        Ok(input::read(&sources, scope, purpose))
     }
 
     /// The manifests of `--against`, standing in for a target.
@@ -54,8 +54,7 @@ impl InputArgs {
             !self.kustomize.is_empty() && KUSTOMIZATION_FILES.iter().any(|name| path.join(name).is_file())
         };
         let (kustomize, paths) = paths.iter().cloned().partition(is_overlay);
-        let mut base =
-            manifest::read(&Sources { paths, kustomize, exclude: self.exclude.clone() }, scope, Purpose::Check);
+        let mut base = input::read(&Sources { paths, kustomize, exclude: self.exclude.clone() }, scope, Purpose::Check);
         // A target knows nothing of `--exclude`: it holds what was applied, and a prune deletes what is hidden now.
         let hidden = base.hidden_from_base(scope).into_iter();
         for object in hidden.filter(|object| !input.state.contains(object.key()) && prune.reaches(object, &input.state))
@@ -100,7 +99,7 @@ impl AidArgs {
             return Ok(snapshot.schemas.clone());
         }
         let sources = Sources { paths: self.crds.clone(), ..Sources::default() };
-        let read = manifest::read(&sources, &snapshot.scope, Purpose::Context);
+        let read = input::read(&sources, &snapshot.scope, Purpose::Context);
         if let Some(error) = read.findings.iter().find(|finding| finding.is_error()) {
             let place = error.location.as_ref().map(|location| format!("{location}: ")).unwrap_or_default();
             bail!("--crds cannot be read: {place}{}", error.message);

@@ -6,8 +6,8 @@ use anyhow::{bail, ensure};
 
 use super::target::Choice;
 use crate::model::Scope;
-use crate::target::Target;
-use crate::target::kube::{Access, Client, Kube};
+use crate::targets::Target;
+use crate::targets::kube::{Access, Client, Kube};
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Target kube")]

@@ -24,9 +24,9 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use self::console::{Console, Format};
 use self::target::Implied;
-use crate::diagnostic::rules::plan::USAGE;
-use crate::diagnostic::{Finding, Levels};
-use crate::parallel::STACK_BYTES;
+use crate::base::diagnostic::{Finding, Levels};
+use crate::base::parallel::STACK_BYTES;
+use crate::base::rules::plan::USAGE;
 use crate::report::{Exit, Report};
 
 /// Keep an Argo CD instance in Git, and learn before the apply what will refuse a change.

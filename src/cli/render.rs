@@ -3,9 +3,9 @@
 use super::Context;
 use super::input::{AidArgs, InputArgs};
 use super::target::TargetArgs;
+use crate::base::rules::input::UNSUPPORTED_KIND;
 use crate::checks::{self, World};
-use crate::diagnostic::rules::input::UNSUPPORTED_KIND;
-use crate::manifest::Purpose;
+use crate::input::Purpose;
 use crate::model::{Object, State};
 use crate::plan::{Basis, Snapshot};
 use crate::report::{Exit, Report};

@@ -10,8 +10,8 @@ use super::console::{Console, Format};
 use super::target::DEFAULT_STORE;
 use super::{Context, akuity, apply};
 use crate::report::Report;
-use crate::server::{self, Access, Api, Settings};
-use crate::target::Progress;
+use crate::serve::{self, Access, Api, Settings};
+use crate::targets::Progress;
 
 #[derive(clap::Args)]
 #[command(after_help = "With AKUITY_API_KEY_ID and AKUITY_API_KEY_SECRET set, every call needs that key. \
@@ -69,7 +69,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         unsupported_version: args.unsupported_version,
     })?;
     let log = Console::new(Format::Text, true, "");
-    server::serve(api, access, args.log_requests.then(|| Box::new(move |line: &str| log.say(line)) as _), |url| {
+    serve::serve(api, access, args.log_requests.then(|| Box::new(move |line: &str| log.say(line)) as _), |url| {
         context.console.print_raw(&format!("{url}\n"))?;
         context.console.say(&format!("serving {} to {callers}; Ctrl-C stops", args.dir.display()));
         Ok(())

@@ -7,10 +7,10 @@ use anyhow::{bail, ensure};
 use super::Context;
 use super::akuity::AkuityArgs;
 use super::kube::{KubeArgs, OwnerArgs};
+use crate::base::wording::closest;
 use crate::model::Scope;
-use crate::target::local::Local;
-use crate::target::{Progress, Target};
-use crate::wording::closest;
+use crate::targets::local::Local;
+use crate::targets::{Progress, Target};
 
 pub const DEFAULT_STORE: &str = ".argoplan";
 

@@ -3,14 +3,14 @@
 use super::Context;
 use super::console::Format;
 use super::input::{AidArgs, InputArgs};
-use crate::diagnostic::has_errors;
-use crate::manifest::Purpose;
+use crate::authoring::policy_test::{Results, Suites};
+use crate::base::diagnostic::has_errors;
+use crate::base::wording::count;
+use crate::input::Purpose;
 use crate::model::{Scope, State};
 use crate::plan::{Basis, Snapshot};
-use crate::policy_test::{Results, Suites};
 use crate::report::text::{BOLD, DIM, GREEN, RED, YELLOW};
 use crate::report::{Exit, Report, Text};
-use crate::wording::count;
 
 #[derive(clap::Args)]
 pub struct Args {

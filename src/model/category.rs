@@ -1,7 +1,7 @@
 //! The groups in which objects are listed and pruned.
 
 use super::{Kind, Object, Platform};
-use crate::value::Value;
+use crate::base::value::Value;
 
 pub const SECRET_TYPE_LABEL: &str = "argocd.argoproj.io/secret-type";
 

@@ -5,9 +5,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Kind, Object};
-use crate::secret::{Confidence, Scrubber, Sealed, is_generated, is_kubernetes_name, mask};
-use crate::value::Value;
-use crate::yaml::{self, Credential};
+use crate::base::secret::{Confidence, Scrubber, Sealed, is_generated, is_kubernetes_name, mask};
+use crate::base::value::Value;
+use crate::lang::yaml::{self, Credential};
 
 /// The credentials that stand in a manifest, or in its normal form.
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! The table of kinds.
 
-use crate::value::Value;
+use crate::base::value::Value;
 
 /// In the order in which objects are listed and written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -135,7 +135,7 @@ impl Kind {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::value::value;
+    use crate::base::value::value;
 
     #[test]
     fn the_table_follows_the_enum() {

@@ -1,5 +1,6 @@
 //! The objects of an Argo CD instance, and what is known about each kind.
 
+pub mod catalog;
 mod category;
 mod inline;
 mod kind;
@@ -8,7 +9,6 @@ mod platform;
 mod seal;
 mod selector;
 mod state;
-mod syntax;
 
 pub use category::{Category, SECRET_TYPE_LABEL};
 pub use inline::{Inline, Masked};
@@ -18,4 +18,3 @@ pub use platform::{Platform, Scope};
 pub use seal::{AKUITY_CREDENTIALS, LAST_APPLIED, Secrets};
 pub use selector::Selector;
 pub use state::State;
-pub use syntax::Syntax;

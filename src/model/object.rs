@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::{Category, Inline, Kind, Platform, Scope, Secrets, seal};
-use crate::diagnostic::{Finding, Location, Rule, Subject};
-use crate::secret::{decode_base64, printable_label};
-use crate::value::{FieldPath, Str, Value};
-use crate::yaml::Origin;
+use crate::base::diagnostic::{Finding, Location, Subject};
+use crate::base::rules::Rule;
+use crate::base::secret::{decode_base64, printable_label};
+use crate::base::value::{FieldPath, Str, Value};
+use crate::lang::yaml::Origin;
 
 /// An object's identity. The namespace is empty for a kind that has none.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,7 +1,7 @@
 //! The two kinds of control plane, and which objects each holds.
 
 use super::{Category, Kind, Object};
-use crate::value::Str;
+use crate::base::value::Str;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Platform {

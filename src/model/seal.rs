@@ -10,9 +10,9 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::Kind;
 use super::category::secret_type;
-use crate::secret::{PLACEHOLDER, Sealed, UrlPassword, decode_base64, url_credentials, url_passwords};
-use crate::value::{Str, Value};
-use crate::yaml::IDENTIFYING_KEYS;
+use crate::base::secret::{PLACEHOLDER, Sealed, UrlPassword, decode_base64, url_credentials, url_passwords};
+use crate::base::value::{Str, Value};
+use crate::lang::yaml::IDENTIFYING_KEYS;
 
 /// An object's secrets by label, such as `data.password`.
 pub type Secrets = BTreeMap<Str, Sealed>;
@@ -313,7 +313,7 @@ fn blank(value: &mut Value) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::value::value;
+    use crate::base::value::value;
 
     #[test]
     fn a_repository_secret_shows_only_what_identifies_it() {

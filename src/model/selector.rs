@@ -1,6 +1,6 @@
 //! Kubernetes label selectors.
 
-use crate::value::{Str, Value};
+use crate::base::value::{Str, Value};
 
 /// `matchLabels` and `matchExpressions`. An empty or absent selector matches everything.
 #[derive(Clone, Debug, Default)]

@@ -1,11 +1,11 @@
 //! Decides what one declared object needs: nothing, a create, an update or a blind write.
 
 use super::{Action, Basis, Change, Snapshot, merge, normal, server_side};
-use crate::diagnostic::Finding;
-use crate::diagnostic::rules::plan::{PLACEHOLDER, UNREAD};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::plan::{PLACEHOLDER, UNREAD};
+use crate::base::secret::{PLACEHOLDER as PLACEHOLDER_TEXT, Sealed, printable_label};
+use crate::base::value::{Str, Value};
 use crate::model::{Kind, Masked, Object, Platform};
-use crate::secret::{PLACEHOLDER as PLACEHOLDER_TEXT, Sealed, printable_label};
-use crate::value::{Str, Value};
 
 pub struct Outcome {
     pub after: Object,

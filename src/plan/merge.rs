@@ -2,8 +2,8 @@
 
 use super::owner::{Owner, TRACKING_LABEL, likely_owner};
 use super::{Basis, Snapshot, normal, server_side};
+use crate::base::value::Value;
 use crate::model::{Kind, Object, Platform};
-use crate::value::Value;
 
 /// Settings of Akuity's kinds that the server chooses when they are empty.
 pub const FILLED_IN: [&str; 6] = ["subdomain", "version", "shard", "targetVersion", "size", "rescanInterval"];

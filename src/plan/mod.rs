@@ -18,9 +18,9 @@ pub use prune::Prune;
 pub use saved::{SavedPlan, TargetIdentity};
 pub use snapshot::{Basis, Snapshot, Unread};
 
-use crate::diagnostic::Finding;
+use crate::base::diagnostic::Finding;
+use crate::base::parallel;
 use crate::model::{Category, Key, Kind, Masked, Object, Platform, State};
-use crate::parallel;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Action {

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use anyhow::bail;
 
 use super::{Basis, SET_LABEL, Snapshot, owner, server_side};
-use crate::diagnostic::Finding;
-use crate::diagnostic::rules::plan::{PRUNE_LEFT_OUT, PRUNE_SPARED, PRUNE_UNREAD};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::plan::{PRUNE_LEFT_OUT, PRUNE_SPARED, PRUNE_UNREAD};
+use crate::base::wording::{closest, count, some_of};
 use crate::model::{Category, Key, Kind, Object, Platform, State};
-use crate::wording::{closest, count, some_of};
 
 const ALL: &str = "all";
 const IF_DECLARED: &str = "admission-policies-if-declared";

@@ -11,13 +11,13 @@ use anyhow::{Context, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Plan};
-use crate::diagnostic::rules::plan::STALE_PLAN;
-use crate::diagnostic::{Finding, Subject};
-use crate::files::{checksum, write_atomically};
+use crate::base::diagnostic::{Finding, Subject};
+use crate::base::files::{checksum, write_atomically};
+use crate::base::parallel;
+use crate::base::rules::plan::STALE_PLAN;
+use crate::base::value::Value;
+use crate::lang::yaml::{self, MAX_FILE_SIZE};
 use crate::model::{Key, Kind, Platform};
-use crate::parallel;
-use crate::value::Value;
-use crate::yaml::{self, MAX_FILE_SIZE};
 
 const FORMAT: u32 = 1;
 const VERSION_KEY: &str = "argoplanPlan";

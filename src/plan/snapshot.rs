@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{SET_LABEL, normal};
-use crate::diagnostic::Finding;
+use crate::base::diagnostic::Finding;
+use crate::base::value::{Str, Value};
+use crate::kubernetes::schema::Schemas;
 use crate::model::{Category, Key, Kind, Object, Platform, Scope, State};
-use crate::schema::Schemas;
-use crate::value::{Str, Value};
 
 /// What the declared objects are compared with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

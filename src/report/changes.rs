@@ -6,13 +6,14 @@ use std::time::Duration;
 use similar::TextDiff;
 
 use super::text::{CYAN, DIM, GREEN, PLAIN, RED, Text, YELLOW, one_line};
-use crate::diagnostic::rules::plan::STALE_PLAN;
-use crate::diagnostic::{Finding, has_errors};
+use crate::base::diagnostic::{Finding, has_errors};
+use crate::base::parallel;
+use crate::base::rules::plan::STALE_PLAN;
+use crate::base::wording::{count, some_of};
+use crate::lang::yaml;
 use crate::model::{Kind, Platform};
 use crate::plan::{Action, Change, Plan};
-use crate::target::Outcome;
-use crate::wording::{count, some_of};
-use crate::{parallel, yaml};
+use crate::targets::Outcome;
 
 /// Past this, the diff of one huge object is correct but no longer the shortest.
 const DIFF_EFFORT: Duration = Duration::from_secs(2);

@@ -6,8 +6,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use indexmap::{IndexMap, IndexSet};
 
 use super::text::{BOLD, GREEN, Text, one_line, printable};
-use crate::diagnostic::{Finding, Severity};
-use crate::wording::{count, some_of};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::wording::{count, some_of};
 
 /// After this many findings or causes of one rule, the rest are folded.
 const IN_FULL_PER_RULE: usize = 10;

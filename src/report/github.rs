@@ -2,8 +2,8 @@
 
 use super::Report;
 use super::text::{one_line, printable};
-use crate::diagnostic::{Finding, Severity};
-use crate::files::checksum;
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::files::checksum;
 
 /// GitHub drops a step summary of more than 1 MiB.
 pub const SUMMARY_LIMIT: usize = 1_000_000;

@@ -2,8 +2,8 @@
 
 use super::text::printable;
 use super::{Changes, Report};
-use crate::diagnostic::Finding;
-use crate::value::{Map, Str, Value, value};
+use crate::base::diagnostic::Finding;
+use crate::base::value::{Map, Str, Value, value};
 
 pub fn render(report: &Report) -> String {
     let mut top = Map::default();

@@ -4,9 +4,9 @@ use super::changes::Section;
 use super::findings::{Layout, by_name, distinct};
 use super::text::printable;
 use super::{Exit, Report};
-use crate::diagnostic::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::wording::count;
 use crate::plan::Action;
-use crate::wording::count;
 
 /// GitHub refuses a comment of more than 65,536 characters. Counting bytes stays on the safe side.
 pub const COMMENT_LIMIT: usize = 65_000;
@@ -22,7 +22,7 @@ const ROOM_FOR_NOTICE: usize = 200;
 pub fn render(report: &Report, command: &str, limit: usize) -> String {
     let verdict = match report.exit {
         Exit::Done => "",
-        Exit::No if report.changes.is_some() && !crate::diagnostic::has_errors(&report.findings) => ": changes",
+        Exit::No if report.changes.is_some() && !crate::base::diagnostic::has_errors(&report.findings) => ": changes",
         Exit::No | Exit::Failed => ": failed",
     };
     let mut page = format!("### argoplan {command}{verdict}\n\n");

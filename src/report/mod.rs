@@ -14,12 +14,12 @@ use std::cmp::Reverse;
 pub use changes::Changes;
 pub use text::Text;
 
-use crate::diagnostic::rules::{application, project};
-use crate::diagnostic::{Finding, Severity, has_errors};
-use crate::export;
+use crate::authoring::export;
+use crate::base::diagnostic::{Finding, Severity, has_errors};
+use crate::base::rules::{application, project};
+use crate::base::value::{Map, Value};
+use crate::base::wording::{count, some_of};
 use crate::model::Object;
-use crate::value::{Map, Value};
-use crate::wording::{count, some_of};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {

@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 
 use super::text::{BOLD, Text};
-use crate::diagnostic::{Rule, Strength};
-use crate::value::{Value, value};
+use crate::base::rules::{Rule, Strength};
+use crate::base::value::{Value, value};
 
 pub fn explanation(rule: &Rule, text: &mut Text) {
     text.styled(BOLD, rule.id).line(format!(" ({}): {}", rule.severity.name(), rule.summary)).newline();

@@ -5,9 +5,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::findings::as_paragraph;
 use super::{Report, json};
-use crate::diagnostic::rules::plan::{FAILED, USAGE};
-use crate::diagnostic::{Finding, Rule};
-use crate::value::{Value, value};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::Rule;
+use crate::base::rules::plan::{FAILED, USAGE};
+use crate::base::value::{Value, value};
 
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_');
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::Senders;
-use crate::admission::{Doubt, Effect, Engine, Later, User, Write};
+use crate::base::parallel;
 use crate::checks::World;
+use crate::kubernetes::admission::{Doubt, Effect, Engine, Later, User, Write};
+use crate::kubernetes::policy::Site;
 use crate::model::{Key, Object};
-use crate::parallel;
 use crate::plan::normal;
-use crate::policy::Site;
 
 /// A request for an object as it is now.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use super::writes::Source;
 use super::{LAYER, Senders};
-use crate::admission::{Engine, Failure, Later, Request, User};
-use crate::diagnostic::Finding;
-use crate::diagnostic::rules::admission::{LOCKED, UNDETERMINED};
+use crate::base::diagnostic::Finding;
+use crate::base::parallel;
+use crate::base::rules::admission::{LOCKED, UNDETERMINED};
+use crate::base::value::FieldPath;
+use crate::base::wording::{count, some_of};
+use crate::kubernetes::admission::{Engine, Failure, Later, Request, User};
+use crate::kubernetes::policy::Operation;
+use crate::kubernetes::schema::Schemas;
 use crate::model::Object;
-use crate::parallel;
-use crate::policy::Operation;
-use crate::schema::Schemas;
-use crate::value::FieldPath;
-use crate::wording::{count, some_of};
 
 /// What `current` refuses of later updates, and the policy of the same name in `former` did not.
 pub(super) fn check(

@@ -10,15 +10,16 @@ use std::collections::{BTreeSet, HashMap};
 
 use self::writes::{Planned, Source};
 use super::{Judgement, Review, World};
-use crate::admission::{Effect, Engine, Failure, Request, Sender, Unsure, User, Verdict, Write};
-use crate::diagnostic::rules::admission::{DENIED, UNDETERMINED, WARNED};
-use crate::diagnostic::{Finding, Rule, Severity, has_errors};
+use crate::base::diagnostic::{Finding, Severity, has_errors};
+use crate::base::parallel;
+use crate::base::rules::Rule;
+use crate::base::rules::admission::{DENIED, UNDETERMINED, WARNED};
+use crate::base::value::{FieldPath, Value};
+use crate::kubernetes::admission::{Effect, Engine, Failure, Request, Sender, Unsure, User, Verdict, Write};
+use crate::kubernetes::policy::Operation;
+use crate::kubernetes::schema::Schemas;
 use crate::model::{Kind, Object, Platform, State};
-use crate::parallel;
 use crate::plan::{Basis, Plan};
-use crate::policy::Operation;
-use crate::schema::Schemas;
-use crate::value::{FieldPath, Value};
 
 /// Admission comes before every other cause of a refusal.
 const LAYER: u8 = 0;

@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::Senders;
 use super::writes::{self, Planned, Source};
-use crate::admission::{Engine, Policy};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::parallel;
+use crate::base::rules::plan::PRUNE_GUARD_REMOVED;
+use crate::base::wording::{count, some_of};
 use crate::checks::Review;
-use crate::diagnostic::rules::plan::PRUNE_GUARD_REMOVED;
-use crate::diagnostic::{Finding, Severity};
+use crate::kubernetes::admission::{Engine, Policy};
+use crate::kubernetes::policy;
 use crate::model::{Kind, Object, Platform};
 use crate::plan::SET_LABEL;
-use crate::wording::{count, some_of};
-use crate::{parallel, policy};
 
 const NAMES_SHOWN: usize = 5;
 

@@ -1,11 +1,11 @@
 //! Verdicts on the template of an ApplicationSet that cannot be expanded offline.
 
-use crate::admission::{Binding, Doubt, Effect, Engine, Failure, Policy, Request, Unsure, Verdict};
-use crate::appset::is_unresolved;
-use crate::cel::{Access, FieldUse, Segment};
+use crate::argocd::appset::is_unresolved;
+use crate::base::value::Value;
+use crate::kubernetes::admission::{Binding, Doubt, Effect, Engine, Failure, Policy, Request, Unsure, Verdict};
+use crate::kubernetes::policy::{Matcher, Site};
+use crate::lang::cel::{Access, FieldUse, Segment};
 use crate::model::Object;
-use crate::policy::{Matcher, Site};
-use crate::value::Value;
 
 /// Turns each failure that may be due to a tag into a doubt. The others hold for all that the set generates.
 pub fn doubt_tags(verdict: &mut Verdict, request: &Request, set: &Object) {

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::admission::Write;
 use crate::checks::appset::{Generated, Powers};
 use crate::checks::project::{Role, Site};
 use crate::checks::{Review, World};
+use crate::kubernetes::admission::Write;
+use crate::kubernetes::policy::Operation;
 use crate::model::{Key, Object};
 use crate::plan::{Basis, Plan, normal};
-use crate::policy::Operation;
 
 #[derive(Clone)]
 pub enum Source {

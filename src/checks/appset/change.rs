@@ -4,16 +4,16 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::departures::Departures;
 use super::{Instance, NAMES_SHOWN, instance_setting, leaves};
+use crate::argocd::project::settings;
+use crate::base::diagnostic::{Finding, Severity, Subject};
+use crate::base::rules::application as rules;
+use crate::base::rules::plan::PRUNE_CASCADE;
+use crate::base::secret::Scrubber;
+use crate::base::value::{FieldPath, Value};
+use crate::base::wording::{count, some_of};
 use crate::checks::{Review, World, cascades};
-use crate::diagnostic::rules::application as rules;
-use crate::diagnostic::rules::plan::PRUNE_CASCADE;
-use crate::diagnostic::{Finding, Severity, Subject};
 use crate::model::{Key, Kind, Masked, Object, State};
 use crate::plan::{Basis, Owner, normal, owner};
-use crate::project::settings;
-use crate::secret::Scrubber;
-use crate::value::{FieldPath, Value};
-use crate::wording::{count, some_of};
 
 const LINES_SHOWN: usize = 50;
 

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::{Expansion, Instance, expand_sets, leaves};
-use crate::appset::is_unresolved;
+use crate::argocd::appset::is_unresolved;
+use crate::base::value::{Value, value};
 use crate::checks::{Review, World};
 use crate::model::{Object, Selector};
-use crate::value::{Value, value};
 
 pub struct Departures {
     /// The live one where there is one, since it has the finalizers that count.

@@ -2,14 +2,14 @@
 
 use super::probe::Probe;
 use super::with_condition;
-use crate::admission::{Later, Request, User, Verdict};
-use crate::cel::Program;
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules::hazard::{BLOCKS_DELETE, BLOCKS_FINALIZER, BLOCKS_STATUS};
+use crate::base::value::Value;
 use crate::checks::World;
-use crate::diagnostic::rules::hazard::{BLOCKS_DELETE, BLOCKS_FINALIZER, BLOCKS_STATUS};
-use crate::diagnostic::{Finding, Severity};
+use crate::kubernetes::admission::{Later, Request, User, Verdict};
+use crate::kubernetes::policy::{Operation, Site, operation_field};
+use crate::lang::cel::Program;
 use crate::model::Kind;
-use crate::policy::{Operation, Site, operation_field};
-use crate::value::Value;
 
 const SPEC_CHANGED: &str = "object == null || oldObject == null || object.spec != oldObject.spec";
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-use crate::value::Value;
+use crate::base::value::Value;
 
 const LONGEST_EXAMPLE: usize = 256;
 

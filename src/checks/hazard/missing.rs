@@ -7,15 +7,16 @@ use super::probe::Probe;
 use super::samples::Read;
 use super::unknown::Unknown;
 use super::{null, patch, source};
-use crate::admission::{Failure, Policy, Request, User};
-use crate::cel::Segment;
-use crate::diagnostic::rules::hazard::{IGNORED_ERROR, UNGUARDED_FIELD, UNKNOWN_FIELD};
-use crate::diagnostic::{Finding, Rule};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::Rule;
+use crate::base::rules::hazard::{IGNORED_ERROR, UNGUARDED_FIELD, UNKNOWN_FIELD};
+use crate::base::value::{Str, Value};
+use crate::base::wording::some_of;
+use crate::kubernetes::admission::{Failure, Policy, Request, User};
+use crate::kubernetes::policy::{self, Operation, Site};
+use crate::kubernetes::schema::Type;
+use crate::lang::cel::Segment;
 use crate::model::Kind;
-use crate::policy::{self, Operation, Site};
-use crate::schema::Type;
-use crate::value::{Str, Value};
-use crate::wording::some_of;
 
 /// A `no such key` that a probe ran into.
 pub struct Miss {

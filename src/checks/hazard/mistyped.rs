@@ -8,11 +8,11 @@ use regex::Regex;
 use super::probe::Probe;
 use super::samples::Read;
 use super::source;
-use crate::admission::{Failure, Policy, Request};
-use crate::diagnostic::Finding;
-use crate::diagnostic::rules::hazard::WRONG_TYPE;
-use crate::policy::Site;
-use crate::schema::Type;
+use crate::base::diagnostic::Finding;
+use crate::base::rules::hazard::WRONG_TYPE;
+use crate::kubernetes::admission::{Failure, Policy, Request};
+use crate::kubernetes::policy::Site;
+use crate::kubernetes::schema::Type;
 
 /// What follows a selection that is compared with a literal.
 static COMPARISON: LazyLock<Option<Regex>> = LazyLock::new(|| {

@@ -14,12 +14,14 @@ use std::collections::HashSet;
 
 use self::probe::Probe;
 use super::World;
-use crate::admission::{Engine, Policy};
-use crate::diagnostic::{Finding, Subject};
+use crate::base::diagnostic::{Finding, Subject};
+use crate::base::parallel;
+use crate::base::value::{Value, value};
+use crate::kubernetes::admission::{Engine, Policy};
+use crate::kubernetes::policy;
+use crate::kubernetes::policy::Site;
+use crate::lang::yaml;
 use crate::model::{Kind, Object};
-use crate::policy::Site;
-use crate::value::{Value, value};
-use crate::{parallel, policy, yaml};
 
 pub fn of_state(world: &World) -> Vec<Finding> {
     // On a cluster, other people's policies are not ours to review.

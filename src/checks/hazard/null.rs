@@ -6,11 +6,12 @@ use super::missing::{self, Miss};
 use super::probe::Probe;
 use super::samples::Read;
 use super::{patch, source, with_condition};
-use crate::admission::Policy;
-use crate::diagnostic::rules::hazard::{NULL_ON_CREATE, NULL_ON_DELETE};
-use crate::diagnostic::{Finding, Rule};
-use crate::policy::{Operation, Site};
-use crate::wording::some_of;
+use crate::base::diagnostic::Finding;
+use crate::base::rules::Rule;
+use crate::base::rules::hazard::{NULL_ON_CREATE, NULL_ON_DELETE};
+use crate::base::wording::some_of;
+use crate::kubernetes::admission::Policy;
+use crate::kubernetes::policy::{Operation, Site};
 
 /// The rule, the variable that is null, and the one that is not.
 fn sides(operation: Operation) -> (&'static Rule, &'static str, &'static str) {

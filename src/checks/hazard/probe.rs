@@ -5,11 +5,11 @@ use std::cell::Cell;
 use super::literals::literals;
 use super::samples::{Read, Samples};
 use super::shape::Shape;
-use crate::admission::{Effect, Later, Policy, Request, Sender, User, Verdict};
+use crate::base::value::{Value, value};
 use crate::checks::World;
+use crate::kubernetes::admission::{Effect, Later, Policy, Request, Sender, User, Verdict};
+use crate::kubernetes::policy::{Operation, Resource, deny_binding};
 use crate::model::{Key, Kind, Object};
-use crate::policy::{Operation, Resource, deny_binding};
-use crate::value::{Value, value};
 
 const KINDS: [Kind; 2] = [Kind::Application, Kind::ApplicationSet];
 const MOST_BINDINGS: usize = 8;

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use super::literals::literals;
 use super::shape::Shape;
-use crate::admission::Policy;
-use crate::cel::{FieldUse, Program, Segment};
-use crate::policy::Site;
-use crate::schema::Type;
-use crate::value::{Value, value};
+use crate::base::value::{Value, value};
+use crate::kubernetes::admission::Policy;
+use crate::kubernetes::policy::Site;
+use crate::kubernetes::schema::Type;
+use crate::lang::cel::{FieldUse, Program, Segment};
 
 const WORD: &str = "example";
 const MOST_LITERALS: usize = 8;

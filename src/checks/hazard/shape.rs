@@ -1,8 +1,8 @@
 //! A schema as an expression walks it.
 
-use crate::cel::Segment;
+use crate::kubernetes::schema::{Schema, Schemas, Type};
+use crate::lang::cel::Segment;
 use crate::model::Kind;
-use crate::schema::{Schema, Schemas, Type};
 
 /// `None` is anywhere inside a free-form value.
 #[derive(Clone, Copy)]

@@ -5,14 +5,14 @@ use std::ops::Range;
 use super::samples::Read;
 use super::shape::Shape;
 use super::{patch, source};
-use crate::admission::Policy;
-use crate::cel::{Access, Segment};
-use crate::diagnostic::Finding;
-use crate::diagnostic::rules::hazard::UNKNOWN_FIELD;
+use crate::base::diagnostic::Finding;
+use crate::base::rules::hazard::UNKNOWN_FIELD;
+use crate::base::wording::{closest, some_of};
+use crate::kubernetes::admission::Policy;
+use crate::kubernetes::policy::Site;
+use crate::kubernetes::schema::{Schemas, Type};
+use crate::lang::cel::{Access, Segment};
 use crate::model::Kind;
-use crate::policy::Site;
-use crate::schema::{Schemas, Type};
-use crate::wording::{closest, some_of};
 
 pub struct Unknown<'a> {
     pub read: &'a Read,

@@ -6,16 +6,19 @@ use indexmap::IndexMap;
 
 use super::refusals::{self, Doubt, Gate, Passage, Refusal};
 use super::{Site, chain};
+use crate::argocd::application::spec;
+use crate::argocd::clusters::Clusters;
+use crate::argocd::project::{Place, Projects, addition};
+use crate::argocd::repo_url::normalize;
+use crate::base::diagnostic::{Cause, Finding, Severity};
+use crate::base::parallel;
+use crate::base::rules::project as rules;
+use crate::base::secret::mask_urls;
+use crate::base::value::{FieldPath, Value};
+use crate::base::wording::some_of;
 use crate::checks::World;
 use crate::checks::wave::Waves;
-use crate::diagnostic::rules::project as rules;
-use crate::diagnostic::{Cause, Finding, Severity};
 use crate::model::Kind;
-use crate::parallel;
-use crate::project::{Clusters, Place, Projects, addition, normalize_url, spec};
-use crate::secret::mask_urls;
-use crate::value::{FieldPath, Value};
-use crate::wording::some_of;
 
 const NAMES_SHOWN: usize = 5;
 /// A patch is repeated in each victim's finding, so a huge one is cut into parts.
@@ -101,15 +104,13 @@ fn allow_for_hidden_secrets(world: &World, passages: &mut [Passage]) {
     for application in snapshot.state.of_kind(Kind::Application) {
         let Some(project) = live.get(application.spec()["project"].text()) else { continue };
         let urls = spec::sources(application.spec()).into_iter().map(|(_, source)| source["repoURL"].text());
-        in_use.extend(
-            urls.filter(|url| project.source(url).is_refused()).map(|url| (project.name(), normalize_url(url))),
-        );
+        in_use.extend(urls.filter(|url| project.source(url).is_refused()).map(|url| (project.name(), normalize(url))));
     }
     for refusal in
         passages.iter_mut().flat_map(|passage| &mut passage.refusals).filter(|refusal| refusal.gate == Gate::Source)
     {
         let Some(url) = &refusal.entry else { continue };
-        let detail = if in_use.contains(&(refusal.project.name(), normalize_url(url.text()))) {
+        let detail = if in_use.contains(&(refusal.project.name(), normalize(url.text()))) {
             refusal.finding.severity = Severity::Warning;
             "cannot tell: it is in use already, and the target hides the repository Secrets that could permit it"
         } else {
@@ -136,7 +137,7 @@ fn assign_causes(passages: &mut [Passage]) {
     }
     for ((project, gate, _), group) in groups {
         let list = gate.list();
-        let identity = |entry: &Value| entry.as_str().map_or_else(|| entry.to_json(), normalize_url);
+        let identity = |entry: &Value| entry.as_str().map_or_else(|| entry.to_json(), normalize);
         let mut entries: IndexMap<String, Value> = IndexMap::new();
         for entry in group.iter().filter_map(|refusal| refusal.entry.as_ref()) {
             entries.entry(identity(entry)).or_insert_with(|| entry.clone());

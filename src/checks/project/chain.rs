@@ -5,12 +5,13 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Role, Site, Survey};
+use crate::argocd::clusters::{Endpoint, IN_CLUSTER_SERVER};
+use crate::argocd::project::ResourceKind;
+use crate::base::diagnostic::{Cause, Finding, Severity};
+use crate::base::rules::project as rules;
 use crate::checks::World;
-use crate::deployed::kind_of;
-use crate::diagnostic::rules::project as rules;
-use crate::diagnostic::{Cause, Finding, Severity};
-use crate::project::{Endpoint, IN_CLUSTER_SERVER, ResourceKind};
-use crate::rbac::Resource;
+use crate::model::catalog::Resource;
+use crate::workloads::kind_of;
 
 /// Something that Applications need of others, by position. Any one of the suppliers will do.
 #[derive(Default)]

@@ -1,16 +1,17 @@
 //! Whether a project's entries do what they seem to, and what a change to them opens.
 
 use super::Survey;
+use crate::argocd::project::widening::{loosened, newly_open_to_rbac};
+use crate::argocd::project::{Flaw, Project, lint, validity};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::parallel;
+use crate::base::rules::Rule;
+use crate::base::rules::project as rules;
+use crate::base::value::{FieldPath, value};
+use crate::base::wording::some_of;
 use crate::checks::{Review, World};
-use crate::diagnostic::rules::project as rules;
-use crate::diagnostic::{Finding, Rule, Severity};
 use crate::model::{Kind, Object};
-use crate::parallel;
 use crate::plan::Basis;
-use crate::project::widening::{loosened, newly_open_to_rbac};
-use crate::project::{Flaw, Project, lint, validity};
-use crate::value::{FieldPath, value};
-use crate::wording::some_of;
 
 const CLAUSES_IN_MESSAGE: usize = 3;
 const NAMES_SHOWN: usize = 20;

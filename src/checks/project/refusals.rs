@@ -4,18 +4,20 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 
 use super::{Site, Survey};
+use crate::argocd::cache::filter::Filter;
+use crate::argocd::clusters::Endpoint;
+use crate::argocd::project::lint::Kinds;
+use crate::argocd::project::{Place, Project, ResourceKind, Verdict, settings};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules::Rule;
+use crate::base::rules::project as rules;
+use crate::base::value::{Str, Value, value};
+use crate::base::wording::{closest, count};
 use crate::checks::World;
-use crate::deployed::{self, kind_of, stated_namespace};
-use crate::diagnostic::rules::project as rules;
-use crate::diagnostic::{Finding, Rule, Severity};
-use crate::glob::escape;
+use crate::lang::go::glob::escape;
 use crate::model::{Kind, Object};
 use crate::plan::Basis;
-use crate::project::lint::Kinds;
-use crate::project::{Endpoint, Place, Project, ResourceKind, Verdict, settings};
-use crate::rbac::Filter;
-use crate::value::{Str, Value, value};
-use crate::wording::{closest, count};
+use crate::workloads::{self, kind_of, stated_namespace};
 
 /// In the order in which Argo CD meets them: the first three at a refresh, the rest at a sync.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -246,7 +248,7 @@ impl<'a> Judge<'a, '_> {
                 && ["source", "sources", "destination"].iter().all(|key| live.spec()[*key] == spec[*key])
                 && !self.project.permits_every_resource(cluster)
         });
-        let stand_ins = live.map(|live| deployed::from_status(live, self.world.scope()));
+        let stand_ins = live.map(|live| workloads::from_status(live, self.world.scope()));
         let objects = stand_ins.as_ref().unwrap_or(&site.contents.objects);
         if objects.is_empty() {
             return;

@@ -2,14 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::argocd::application::spec;
+use crate::argocd::clusters::{Clusters, Endpoint, IN_CLUSTER_SERVER};
+use crate::argocd::project::{Project, Projects};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::Rule;
+use crate::base::value::{FieldPath, Str, Value};
 use crate::checks::World;
 use crate::checks::appset::{self, Expansion};
-use crate::deployed::{Contents, Scopes, stated_namespace};
-use crate::diagnostic::{Finding, Rule};
 use crate::model::{Category, Key, Kind, Object, Scope, State};
 use crate::plan::{Basis, Owner, normal, owner};
-use crate::project::{Clusters, Endpoint, IN_CLUSTER_SERVER, Project, Projects, spec};
-use crate::value::{FieldPath, Str, Value};
+use crate::workloads::{Contents, Scopes, stated_namespace};
 
 /// How an Application comes to exist.
 #[derive(Clone, Debug)]
@@ -70,7 +73,7 @@ impl Site {
 
     /// Whether a value of its spec is final: a set may have left a tag in it.
     pub fn is_settled(&self, value: &Value) -> bool {
-        self.set().is_none() || !value.any_string(&crate::appset::is_unresolved)
+        self.set().is_none() || !value.any_string(&crate::argocd::appset::is_unresolved)
     }
 
     /// Whether a `templatePatch` that was not rendered may replace this part of the spec.

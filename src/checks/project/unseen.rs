@@ -6,12 +6,13 @@ use indexmap::IndexSet;
 
 use super::refusals::creates_namespace;
 use super::{Role, Site};
+use crate::argocd::clusters::Endpoint;
+use crate::argocd::project::{Project, ResourceKind};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules::project as rules;
+use crate::base::wording::{closest, count, some_of};
 use crate::checks::Review;
-use crate::diagnostic::rules::project as rules;
-use crate::diagnostic::{Finding, Severity};
 use crate::model::Object;
-use crate::project::{Endpoint, Project, ResourceKind};
-use crate::wording::{closest, count, some_of};
 
 const NAMES_SHOWN: usize = 20;
 

@@ -1,13 +1,13 @@
 //! Deletes that take workloads with them.
 
 use super::NAMES_SHOWN;
+use crate::base::diagnostic::Finding;
+use crate::base::rules::plan::PRUNE_CASCADE;
+use crate::base::value::Value;
+use crate::base::wording::{count, some_of};
 use crate::checks::Review;
 use crate::checks::appset::live_children;
-use crate::diagnostic::Finding;
-use crate::diagnostic::rules::plan::PRUNE_CASCADE;
 use crate::model::{Kind, Object};
-use crate::value::Value;
-use crate::wording::{count, some_of};
 
 const RESOURCES_FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use crate::argocd::application::spec;
+use crate::argocd::repo_url::normalize;
+use crate::base::secret::mask_urls;
+use crate::base::value::Value;
 use crate::model::{Category, Kind, Object, State};
-use crate::project::{normalize_url, spec};
-use crate::secret::mask_urls;
-use crate::value::Value;
 
 /// A repository Secret with none of these takes its login from a credential template.
 const LOGIN_KEYS: [&str; 9] = [
@@ -90,7 +91,7 @@ impl<'a> Credentials<'a> {
 
 /// A Secret's URL is known only with its credentials masked.
 fn comparable(url: &str) -> String {
-    normalize_url(&mask_urls(url))
+    normalize(&mask_urls(url))
 }
 
 fn keys(secret: &Object) -> impl Iterator<Item = &str> {

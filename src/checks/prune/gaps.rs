@@ -5,13 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::NAMES_SHOWN;
+use crate::base::diagnostic::{Finding, Location, Severity, Subject};
+use crate::base::rules::plan::{PRUNE_EMPTY_INPUT, PRUNE_EXCLUDED, PRUNE_INCOMPLETE_INPUT};
+use crate::base::wording::some_of;
 use crate::checks::Review;
-use crate::diagnostic::rules::plan::{PRUNE_EMPTY_INPUT, PRUNE_EXCLUDED, PRUNE_INCOMPLETE_INPUT};
-use crate::diagnostic::{Finding, Location, Severity, Subject};
-use crate::manifest::{Gap, Lost};
+use crate::input::{Gap, Lost};
 use crate::model::Object;
 use crate::plan::Basis;
-use crate::wording::some_of;
 
 pub fn check(review: &Review) -> Vec<Finding> {
     let (input, plan) = (review.input, review.plan);

@@ -4,17 +4,18 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::NAMES_SHOWN;
 use super::credentials::{self, Credentials, Repository};
+use crate::argocd::application::spec;
+use crate::base::diagnostic::Finding;
+use crate::base::rules::Rule;
+use crate::base::rules::plan::{
+    PRUNE_CLUSTER_IN_USE, PRUNE_CREDENTIAL_IN_USE, PRUNE_PLUGIN_IN_USE, PRUNE_PROJECT_IN_USE,
+};
+use crate::base::value::Value;
+use crate::base::wording::some_of;
 use crate::checks::Review;
 use crate::checks::appset::{leaves, live_children};
 use crate::checks::project::Role;
-use crate::diagnostic::rules::plan::{
-    PRUNE_CLUSTER_IN_USE, PRUNE_CREDENTIAL_IN_USE, PRUNE_PLUGIN_IN_USE, PRUNE_PROJECT_IN_USE,
-};
-use crate::diagnostic::{Finding, Rule};
 use crate::model::{Category, Key, Kind, Object};
-use crate::project::spec;
-use crate::value::Value;
-use crate::wording::some_of;
 
 /// How an Application's spec refers to another object.
 #[derive(PartialEq, Eq, Hash)]

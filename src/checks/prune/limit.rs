@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::{NAMES_SHOWN, cascades};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules::plan::PRUNE_TOO_MANY;
+use crate::base::wording::{count, some_of};
 use crate::checks::project::Role;
 use crate::checks::{Review, appset};
-use crate::diagnostic::rules::plan::PRUNE_TOO_MANY;
-use crate::diagnostic::{Finding, Severity};
 use crate::model::{Key, Kind, Object};
 use crate::plan::{Basis, Owner, owner};
-use crate::wording::{count, some_of};
 
 /// What each Application and ApplicationSet owns, by the owner's kind and name.
 type Children<'a> = HashMap<(Kind, &'a str), Vec<&'a Object>>;

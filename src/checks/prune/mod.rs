@@ -12,10 +12,10 @@ pub use limit::all_deletes;
 
 use super::Review;
 use super::appset::live_children;
-use crate::diagnostic::Finding;
-use crate::diagnostic::rules::plan::PRUNE_UNSEEN;
+use crate::base::diagnostic::Finding;
+use crate::base::rules::plan::PRUNE_UNSEEN;
+use crate::base::wording::some_of;
 use crate::model::{Category, Kind, Object};
-use crate::wording::some_of;
 
 const NAMES_SHOWN: usize = 5;
 

@@ -1,12 +1,12 @@
 //! Settings whose files are gone, and that no prune deletes.
 
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules::plan::PRUNE_STAYS;
+use crate::base::wording::some_of;
 use crate::checks::Review;
-use crate::diagnostic::rules::plan::PRUNE_STAYS;
-use crate::diagnostic::{Finding, Severity};
 use crate::model::{Category, Kind, Object};
 use crate::plan::normal::settings::DEFAULT_KEYS;
 use crate::plan::{Basis, normal, owner};
-use crate::wording::some_of;
 
 pub fn check(review: &Review) -> Vec<Finding> {
     let (snapshot, declared) = (review.snapshot, &review.input.state);

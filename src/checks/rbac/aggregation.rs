@@ -1,15 +1,15 @@
 //! Aggregation that does not do what its author meant.
 
 use super::Scene;
+use crate::argocd::operator::{AGGREGATE_TO_ADMIN, AGGREGATE_TO_CONTROLLER, Instance};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::rbac::{AGGREGATION_MISS, OPEN_SELECTOR, RULES_OVERWRITTEN};
+use crate::base::value::{FieldPath, Value, value};
+use crate::base::wording::some_of;
 use crate::checks::operator;
-use crate::diagnostic::Finding;
-use crate::diagnostic::rules::rbac::{AGGREGATION_MISS, OPEN_SELECTOR, RULES_OVERWRITTEN};
+use crate::kubernetes::rbac::{Authorizer, Miss, Role, is_role};
+use crate::lang::yaml;
 use crate::model::{Key, Kind, Object, Selector};
-use crate::operator::{AGGREGATE_TO_ADMIN, AGGREGATE_TO_CONTROLLER, Instance};
-use crate::rbac::{Authorizer, Miss, Role, is_role};
-use crate::value::{FieldPath, Value, value};
-use crate::wording::some_of;
-use crate::yaml;
 
 /// For the roles that come from files.
 pub fn check(scene: &Scene) -> Vec<Finding> {

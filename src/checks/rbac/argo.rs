@@ -4,17 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Scene;
 use super::reconcilers::{Duty, PlatformPath, Roster, pod_account};
+use crate::argocd::clusters::IN_CLUSTER_SERVER;
+use crate::argocd::project::{Place, Project};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules::rbac::{ESCALATION, IMPERSONATION_OFF, NO_SERVICE_ACCOUNT, UNDETERMINED};
+use crate::base::value::{FieldPath, Str, Value, value};
+use crate::base::wording::some_of;
 use crate::checks::operator;
 use crate::checks::project::Site;
-use crate::diagnostic::rules::rbac::{ESCALATION, IMPERSONATION_OFF, NO_SERVICE_ACCOUNT, UNDETERMINED};
-use crate::diagnostic::{Finding, Severity};
-use crate::glob::{Glob, is_literal};
+use crate::kubernetes::rbac::{Identity, Principal, Source};
+use crate::lang::go::glob::{Glob, is_literal};
+use crate::lang::yaml;
 use crate::model::{Kind, Object};
-use crate::project::{IN_CLUSTER_SERVER, Place, Project};
-use crate::rbac::{Identity, Principal, Source};
-use crate::value::{FieldPath, Str, Value, value};
-use crate::wording::some_of;
-use crate::yaml;
 
 const CONTROLLER: &str = "argocd-application-controller";
 const IMPERSONATION: &str = "application.sync.impersonation.enabled";

@@ -5,10 +5,10 @@ use super::grants::Guarded;
 pub use super::reconcilers::{Duty, PlatformPath};
 use super::reconcilers::{Reconciler, Roster};
 use super::{Scene, aggregation, argo, flux, grants};
-use crate::diagnostic::rules::rbac::UNDETERMINED;
-use crate::diagnostic::{Finding, Subject};
+use crate::base::diagnostic::{Finding, Subject};
+use crate::base::rules::rbac::UNDETERMINED;
+use crate::kubernetes::rbac::{ALL, Access, Action, Identity, Role, Source, Target};
 use crate::model::Kind;
-use crate::rbac::{ALL, Access, Action, Identity, Role, Source, Target};
 
 #[derive(Default)]
 pub struct Options {

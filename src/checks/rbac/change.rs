@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 
 use super::{LIST_EVERYTHING, Scene};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::Rule;
+use crate::base::rules::rbac::{INVALID, NARROWED, UNDETERMINED, WIDENED};
+use crate::base::wording::count;
 use crate::checks::Review;
-use crate::diagnostic::rules::rbac::{INVALID, NARROWED, UNDETERMINED, WIDENED};
-use crate::diagnostic::{Finding, Rule};
-use crate::model::{Key, Kind};
-use crate::plan::{Basis, Change};
-use crate::rbac::{
+use crate::kubernetes::rbac::{
     Access, Action, Binding, Grant, Identity, Permissions, Principal, Row, is_binding, is_role, role_of,
 };
-use crate::wording::count;
+use crate::model::{Key, Kind};
+use crate::plan::{Basis, Change};
 
 /// How many rows of permissions a finding lists.
 const MOST_ROWS: usize = 20;

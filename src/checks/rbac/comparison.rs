@@ -5,9 +5,10 @@ use indexmap::IndexMap;
 use super::sync::{Item, Sync};
 use super::watches::rules_patch;
 use super::{CACHE_LAYER, Scene};
-use crate::diagnostic::rules::rbac::{NOT_MANAGED, UNWATCHABLE};
-use crate::diagnostic::{Finding, Severity};
-use crate::rbac::{Action, Cache, Outcome, Target};
+use crate::argocd::cache::watches::{Cache, Outcome};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules::rbac::{NOT_MANAGED, UNWATCHABLE};
+use crate::kubernetes::rbac::{Action, Target};
 
 impl Sync<'_> {
     pub fn not_managed(&self, scene: &Scene, cache: &Cache, items: &[Item]) -> Vec<Finding> {

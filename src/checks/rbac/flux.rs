@@ -2,11 +2,11 @@
 
 use super::Scene;
 use super::reconcilers::{Duty, Roster, pod_account};
-use crate::diagnostic::rules::rbac::{FALLBACK_ACCOUNT, NO_SERVICE_ACCOUNT, UNDETERMINED};
-use crate::diagnostic::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules::rbac::{FALLBACK_ACCOUNT, NO_SERVICE_ACCOUNT, UNDETERMINED};
+use crate::base::value::FieldPath;
+use crate::kubernetes::rbac::Identity;
 use crate::model::Object;
-use crate::rbac::Identity;
-use crate::value::FieldPath;
 
 /// Each kind's group and name, and its controller.
 pub const KINDS: [(&str, &str, &str); 2] = [

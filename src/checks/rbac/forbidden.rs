@@ -8,15 +8,16 @@ use super::argo::{self, Impersonation, Syncer};
 use super::sync::{Item, Sync, syncs};
 use super::watches::rules_patch;
 use super::{INSTALLATION_MAY_GRANT, LIST_EVERYTHING, SYNC_LAYER, Scene};
-use crate::diagnostic::rules::rbac::{FORBIDDEN, UNDETERMINED};
-use crate::diagnostic::{Finding, Severity};
-use crate::model::{Key, Object};
-use crate::project::IN_CLUSTER_SERVER;
-use crate::rbac::{
-    Access, Action, Cache, Entry, Escalation, Reason, Row, Source, Target, describe_scope, is_binding, is_role,
+use crate::argocd::cache::watches::Cache;
+use crate::argocd::clusters::IN_CLUSTER_SERVER;
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules::rbac::{FORBIDDEN, UNDETERMINED};
+use crate::base::value::FieldPath;
+use crate::base::wording::some_of;
+use crate::kubernetes::rbac::{
+    Access, Action, Entry, Escalation, Reason, Row, Source, Target, describe_scope, is_binding, is_role,
 };
-use crate::value::FieldPath;
-use crate::wording::some_of;
+use crate::model::{Key, Object};
 
 const MOST_ROWS: usize = 8;
 
@@ -252,7 +253,7 @@ impl Sync<'_> {
             .iter()
             .find(|object| object.key() == role && object.value()["aggregationRule"].is_null())
         {
-            Some(own) => Some(crate::rbac::Rule::all_of(own)),
+            Some(own) => Some(crate::kubernetes::rbac::Rule::all_of(own)),
             None => authorizer.role(role).map(|_| authorizer.rules_of(role).into_iter().cloned().collect()),
         };
         let (identity, what) = (&access.identity, format!("{} {}", item.object.kind_name(), item.object.name()));

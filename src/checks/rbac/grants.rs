@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::{IndexMap, IndexSet};
 
 use super::reconcilers::Duty;
-use crate::diagnostic::rules::rbac::{
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules::Rule;
+use crate::base::rules::rbac::{
     CLUSTER_ADMIN, ESCALATION, FALLBACK_ACCOUNT, MISSING_ROLE, NAMESPACE_ACCESS, READS_SECRETS, TENANT_CLUSTER_ROLE,
     WILDCARD, WRITES_RBAC,
 };
-use crate::diagnostic::{Finding, Rule, Severity};
+use crate::base::wording::{count, some_of};
+use crate::kubernetes::rbac::{AUTHENTICATED, Access, Binding, Class, Grant, Risk, Source, describe_scope};
 use crate::model::{Key, Kind};
-use crate::rbac::{AUTHENTICATED, Access, Binding, Class, Grant, Risk, Source, describe_scope};
-use crate::wording::{count, some_of};
 
 /// How many further grants a finding names.
 const MOST_GRANTS: usize = 5;

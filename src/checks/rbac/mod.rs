@@ -19,7 +19,7 @@ pub use grants::{missing_role, missing_roles};
 pub use scene::{RBAC_KINDS, Scene, argocd_home};
 
 use super::World;
-use crate::diagnostic::Finding;
+use crate::base::diagnostic::Finding;
 
 /// RBAC is met after the project's gates: first by the cache, then by the sync.
 const CACHE_LAYER: u8 = 10;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
-use crate::diagnostic::{Finding, Subject};
+use crate::base::diagnostic::{Finding, Subject};
+use crate::base::value::FieldPath;
+use crate::kubernetes::rbac::Identity;
 use crate::model::Object;
-use crate::rbac::Identity;
-use crate::value::FieldPath;
 
 /// An identity with several duties is judged by the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

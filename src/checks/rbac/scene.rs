@@ -4,14 +4,16 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use super::argo::Controller;
+use crate::argocd::operator::{Instance, OWN_FIELDS};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::Rule;
+use crate::base::value::{FieldPath, Str, Value};
 use crate::checks::project::Survey;
 use crate::checks::{World, operator};
-use crate::diagnostic::{Finding, Rule};
+use crate::kubernetes::rbac::{Authorizer, Entry, Source, is_binding, is_role};
+use crate::model::catalog::{Catalog, Resource};
 use crate::model::{Key, Kind, Object, Platform, Scope, State};
-use crate::operator::{Instance, OWN_FIELDS};
 use crate::plan::Basis;
-use crate::rbac::{Authorizer, Catalog, Entry, Resource, Source, is_binding, is_role};
-use crate::value::{FieldPath, Str, Value};
 
 pub const RBAC_KINDS: [Kind; 4] = [Kind::ClusterRole, Kind::Role, Kind::ClusterRoleBinding, Kind::RoleBinding];
 

@@ -1,12 +1,14 @@
 //! An Application's resources, and the requests that apply them.
 
 use super::Scene;
+use crate::base::diagnostic::Finding;
+use crate::base::rules::Rule;
+use crate::base::value::Str;
 use crate::checks::project::Site;
-use crate::deployed::stated_namespace;
-use crate::diagnostic::{Finding, Rule};
+use crate::kubernetes::rbac::{Action, Target};
+use crate::model::catalog::guess_plural;
 use crate::model::{Category, Object, Scope};
-use crate::rbac::{Action, Target, guess_plural};
-use crate::value::Str;
+use crate::workloads::stated_namespace;
 
 /// One Application with what it deploys.
 pub struct Sync<'a> {

@@ -3,12 +3,13 @@
 //! Unknown fields, wrong types and `metadata` are the schema's to report.
 
 use super::Scene;
-use crate::diagnostic::Finding;
-use crate::diagnostic::rules::rbac::INVALID;
-use crate::model::{Kind, Object, Syntax};
-use crate::policy::validate_selector;
-use crate::rbac::{RBAC_GROUP, is_role};
-use crate::value::{FieldPath, Value};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::rbac::INVALID;
+use crate::base::value::{FieldPath, Value};
+use crate::kubernetes::policy::validate_selector;
+use crate::kubernetes::rbac::{RBAC_GROUP, is_role};
+use crate::lang::names::Syntax;
+use crate::model::{Kind, Object};
 
 impl Scene<'_> {
     pub fn invalid_objects(&self) -> Vec<Finding> {

@@ -7,15 +7,18 @@ use anyhow::{Context, bail};
 use super::argo::Controller;
 use super::scene::Settings;
 use super::{CACHE_LAYER, INSTALLATION_MAY_GRANT, Scene};
-use crate::diagnostic::rules::rbac::{INVALID_SETTING, UNDETERMINED, UNWATCHABLE};
-use crate::diagnostic::{Finding, Rule, Severity};
+use crate::argocd::cache::filter::Filter;
+use crate::argocd::cache::watches::{Cache, Mode, Outcome, Watch};
+use crate::argocd::clusters::{Cluster, IN_CLUSTER_SERVER};
+use crate::argocd::operator::{RESPECT_RBAC, RESPECT_RBAC_FIELD};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules::Rule;
+use crate::base::rules::rbac::{INVALID_SETTING, UNDETERMINED, UNWATCHABLE};
+use crate::base::value::{Str, Value, value};
+use crate::base::wording::{closest, count, some_of};
+use crate::kubernetes::rbac::{Action, Identity, Target, describe_scope};
+use crate::lang::yaml;
 use crate::model::{Kind, Object};
-use crate::operator::{RESPECT_RBAC, RESPECT_RBAC_FIELD};
-use crate::project::{Cluster, IN_CLUSTER_SERVER};
-use crate::rbac::{Action, Cache, Filter, Identity, Mode, Outcome, Target, Watch, describe_scope};
-use crate::value::{Str, Value, value};
-use crate::wording::{closest, count, some_of};
-use crate::yaml;
 
 /// Up to this many kinds, granting them is offered as the fix. Beyond, one setting is smaller.
 const FEW: usize = 3;

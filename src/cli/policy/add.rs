@@ -13,18 +13,19 @@ use super::place::{Holder, How, Intent, Place, PlaceArgs};
 use super::session::{Session, SpecArgs, refusal, unchanged};
 use super::starters::{StarterArgs, ask_parameters};
 use super::suite::Suite;
+use crate::authoring::rewrite::text_of;
+use crate::authoring::starters::{self, Settled, Starter};
+use crate::base::diagnostic::Finding;
 use crate::cli::Context;
 use crate::cli::apply::WriteArgs;
 use crate::cli::input::is_read_by;
-use crate::diagnostic::Finding;
-use crate::manifest::Input;
-use crate::model::{Kind, Platform, Syntax};
-use crate::policy;
+use crate::input::Input;
+use crate::kubernetes::policy;
+use crate::kubernetes::schema::Schemas;
+use crate::lang::names::Syntax;
+use crate::model::{Kind, Platform};
 use crate::report::{Exit, Report};
-use crate::rewrite::text_of;
-use crate::schema::Schemas;
-use crate::starters::{self, Settled, Starter};
-use crate::target::Progress;
+use crate::targets::Progress;
 
 #[derive(clap::Args)]
 pub struct Args {

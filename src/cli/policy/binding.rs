@@ -5,11 +5,12 @@ use anyhow::{Context, bail, ensure};
 use super::ask::{Asker, Prompt};
 use super::draft::{Draft, document};
 use super::selector;
-use crate::model::{Kind, Object, Platform, Syntax};
-use crate::rewrite::{indent, scalar, text_without, with_field, without_field};
-use crate::value::{FieldPath, Value};
-use crate::wording::some_of;
-use crate::yaml;
+use crate::authoring::rewrite::{indent, scalar, text_without, with_field, without_field};
+use crate::base::value::{FieldPath, Value};
+use crate::base::wording::some_of;
+use crate::lang::names::Syntax;
+use crate::lang::yaml;
+use crate::model::{Kind, Object, Platform};
 
 const ACTIONS: [&str; 3] = ["Deny", "Warn", "Audit"];
 const MATCHING: &str = "matchResources";

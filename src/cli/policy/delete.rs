@@ -4,13 +4,13 @@ use super::ask::Asker;
 use super::files::{Extras, shown};
 use super::place::{Holder, How, Intent, PlaceArgs};
 use super::session::refusal;
+use crate::authoring::rewrite::path_of;
+use crate::base::wording::some_of;
 use crate::cli::Context;
 use crate::cli::apply::WriteArgs;
-use crate::manifest::Input;
+use crate::input::Input;
 use crate::model::Object;
 use crate::report::Report;
-use crate::rewrite::path_of;
-use crate::wording::some_of;
 
 #[derive(clap::Args)]
 pub struct Args {

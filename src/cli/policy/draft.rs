@@ -1,12 +1,12 @@
 //! The YAML text of one policy with its bindings. It stays text, so that comments survive.
 
-use crate::diagnostic::rules::input::{DUPLICATE, MALFORMED, UNSUPPORTED_KIND};
-use crate::diagnostic::{Finding, has_errors};
-use crate::manifest::{self, Input, Purpose};
+use crate::authoring::rewrite::{dedent, indent, join_documents, scalar, text_of, with_field};
+use crate::base::diagnostic::{Finding, has_errors};
+use crate::base::rules::input::{DUPLICATE, MALFORMED, UNSUPPORTED_KIND};
+use crate::base::value::FieldPath;
+use crate::input::{self, Input, Purpose};
+use crate::lang::yaml;
 use crate::model::{Kind, Object, Scope, State};
-use crate::rewrite::{dedent, indent, join_documents, scalar, text_of, with_field};
-use crate::value::FieldPath;
-use crate::yaml;
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Draft {
@@ -45,7 +45,7 @@ pub fn name_in(text: &str) -> Option<String> {
 }
 
 fn parse(text: &str) -> Input {
-    manifest::read_text("", None, text, &Scope::akuity(), Purpose::Change)
+    input::read_text("", None, text, &Scope::akuity(), Purpose::Change)
 }
 
 /// If the first document is only a policy's spec: that spec, and the documents behind it.
@@ -139,7 +139,7 @@ impl Draft {
 
     /// The objects, with a finding for whatever does not belong to this policy. `existing` is what it will join.
     pub fn read(&self, label: &str, scope: &Scope, existing: &State) -> Input {
-        let mut input = manifest::read_text(label, None, &self.text, scope, Purpose::Change);
+        let mut input = input::read_text(label, None, &self.text, scope, Purpose::Change);
         let strangers = input.state.iter().chain(&input.tests).filter_map(|object| self.misfit(object, existing));
         input.findings.extend(strangers.collect::<Vec<_>>());
         if !has_errors(&input.findings) && input.state.find(Kind::Policy, "", &self.name).is_none() {

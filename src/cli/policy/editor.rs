@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, ensure};
 
 use super::interrupt;
-use crate::diagnostic::Finding;
+use crate::base::diagnostic::Finding;
 use crate::report::text::printable;
 
 /// Starts each line that is not the user's.

@@ -7,16 +7,16 @@ use anyhow::ensure;
 
 use super::place::{How, unit_in};
 use super::suite::Suite;
+use crate::authoring::rewrite::{Fate, Rewrite, path_of, text_of};
+use crate::base::files::lock_folders;
+use crate::base::value::value;
+use crate::base::wording::some_of;
 use crate::cli::Context;
 use crate::cli::console::Format;
 use crate::cli::diff::Situation;
-use crate::files::lock_folders;
-use crate::manifest::{Input, is_manifest_name};
+use crate::input::{Input, is_manifest_name};
 use crate::model::{Key, Kind, Object, State};
 use crate::report::{Exit, Report, Text};
-use crate::rewrite::{Fate, Rewrite, path_of, text_of};
-use crate::value::value;
-use crate::wording::some_of;
 
 /// What only a change of files has.
 #[derive(Default)]

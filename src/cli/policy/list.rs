@@ -6,13 +6,13 @@ use super::ask::Asker;
 use super::files::shown;
 use super::place::{Intent, Place, PlaceArgs};
 use super::selector;
+use crate::akuity::stored_policy::Usage;
+use crate::authoring::rewrite::path_of;
+use crate::base::value::{Value, value};
+use crate::base::wording::count;
 use crate::cli::Context;
 use crate::model::{Kind, Object, Platform};
-use crate::policy::Usage;
 use crate::report::{Exit, Report};
-use crate::rewrite::path_of;
-use crate::value::{Value, value};
-use crate::wording::count;
 
 #[derive(clap::Args)]
 pub struct ListArgs {

@@ -5,20 +5,21 @@ use anyhow::{bail, ensure};
 use super::ask::Asker;
 use super::files::{self, Extras};
 use super::interrupt;
+use crate::authoring::export::plain;
+use crate::base::diagnostic::Finding;
+use crate::base::rules::Strength;
+use crate::base::value::Value;
+use crate::base::wording::{closest, some_of};
 use crate::cli::Context;
 use crate::cli::apply::{Safeguards, WriteArgs};
 use crate::cli::diff::Situation;
 use crate::cli::input::{AidArgs, InputArgs, describe};
 use crate::cli::target::{Implied, TargetArgs};
-use crate::diagnostic::{Finding, Strength};
-use crate::export::plain;
-use crate::manifest::{Input, Purpose};
+use crate::input::{Input, Purpose};
 use crate::model::{Category, Kind, Object, Platform, Scope, State};
 use crate::plan::{Basis, Prune, SET_LABEL, Snapshot};
 use crate::report::Report;
-use crate::target::{Need, Progress, Target};
-use crate::value::Value;
-use crate::wording::{closest, some_of};
+use crate::targets::{Need, Progress, Target};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = None)]

@@ -2,8 +2,8 @@
 
 use anyhow::{bail, ensure};
 
-use crate::model::Syntax;
-use crate::value::{Value, value};
+use crate::base::value::{Value, value};
+use crate::lang::names::Syntax;
 
 /// `team=shop,tier!=db,canary,!legacy,env in (dev,qa)` as `matchLabels` and `matchExpressions`.
 pub fn parse(text: &str) -> anyhow::Result<Value> {

@@ -10,14 +10,14 @@ use super::ask::Asker;
 use super::draft::Draft;
 use super::place::{How, Place};
 use super::{editor, interrupt};
+use crate::base::diagnostic::{Finding, has_errors};
+use crate::base::files::encode_name;
+use crate::base::rules::akuity::REFUSED;
 use crate::cli::Context;
-use crate::diagnostic::rules::akuity::REFUSED;
-use crate::diagnostic::{Finding, has_errors};
-use crate::files::encode_name;
-use crate::manifest::Input;
+use crate::input::Input;
+use crate::lang::yaml;
 use crate::model::Kind;
 use crate::report::{Exit, Report};
-use crate::yaml;
 
 /// Far more than an API server takes.
 const LONGEST_SPEC: u64 = 16 << 20;
@@ -188,7 +188,7 @@ impl<'a> Session<'a> {
             Some(path) => path.clone(),
             None => new_draft_file(&self.draft.name)?,
         };
-        crate::files::write_atomically(&path, text.as_bytes())?;
+        crate::base::files::write_atomically(&path, text.as_bytes())?;
         interrupt::set_draft(Some(&path));
         Ok(self.kept.insert(path).clone())
     }

@@ -6,12 +6,12 @@ use super::ask::Asker;
 use super::binding::BindingArgs;
 use super::draft::Draft;
 use super::suite::fitted;
-use crate::manifest::{self, Purpose};
+use crate::authoring::starters::{self, Parameter, Settled, Starter};
+use crate::base::value::{Value, value};
+use crate::input::{self, Purpose};
 use crate::model::{Scope, State};
 use crate::report::Report;
 use crate::report::text::DIM;
-use crate::starters::{self, Parameter, Settled, Starter};
-use crate::value::{Value, value};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = None)]
@@ -76,7 +76,7 @@ pub fn run(args: &Args) -> anyhow::Result<Report> {
         let unit = draft.read(name, &Scope::akuity(), &State::default()).state;
         draft.append(&fitted(&settled.suite(name), &unit));
     }
-    let input = manifest::read_text(name, None, &draft.text, &Scope::akuity(), Purpose::Check);
+    let input = input::read_text(name, None, &draft.text, &Scope::akuity(), Purpose::Check);
     let items: Value = input.state.iter().chain(&input.tests).map(|object| object.value().clone()).collect();
     let mut report =
         Report::default().with_json("apiVersion", "v1").with_json("kind", "List").with_json("items", items);

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::selector;
+use crate::authoring::policy_test::Suites;
+use crate::base::value::Value;
 use crate::cli::diff::Situation;
-use crate::manifest::{self, Purpose};
+use crate::input::{self, Purpose};
+use crate::kubernetes::policy::{Matcher, Operation, Resource};
+use crate::lang::yaml;
 use crate::model::{Kind, Object, Selector, State};
-use crate::policy::{Matcher, Operation, Resource};
-use crate::policy_test::Suites;
-use crate::value::Value;
-use crate::yaml;
 
 pub struct Suite {
     pub path: PathBuf,
@@ -31,7 +31,7 @@ impl Suite {
     /// The user may have edited the starter.
     pub fn remark(&self, situation: &Situation) -> Option<String> {
         let (scope, schemas) = (&situation.snapshot.scope, &situation.aids.schemas);
-        let mut input = manifest::read_text("", None, &self.text(situation), scope, Purpose::Check);
+        let mut input = input::read_text("", None, &self.text(situation), scope, Purpose::Check);
         input.state = situation.input.state.clone();
         let suites = Suites::load(&input, scope, schemas);
         let holds = suites.can_run() && suites.run(&input, schemas).failures() == 0;

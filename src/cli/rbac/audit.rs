@@ -4,14 +4,14 @@ use super::cluster::Depth;
 use super::question::mistaken_identity;
 use super::show;
 use super::source::SourceArgs;
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules::rbac::UNDETERMINED;
+use crate::base::value::{Value, value};
+use crate::base::wording::{count, some_of};
 use crate::checks::rbac::audit::{Account, Options, PlatformPath, audit};
 use crate::cli::Context;
-use crate::diagnostic::rules::rbac::UNDETERMINED;
-use crate::diagnostic::{Finding, Severity};
-use crate::rbac::Identity;
+use crate::kubernetes::rbac::Identity;
 use crate::report::{Exit, Report, Text};
-use crate::value::{Value, value};
-use crate::wording::{count, some_of};
 
 /// After every other cause.
 const PLATFORM_LAYER: u8 = u8::MAX;
@@ -119,7 +119,7 @@ fn write_table(text: &mut Text, title: &str, accounts: &[&Account]) {
 fn accounts_json(accounts: &[&Account]) -> Value {
     let account = |account: &&Account| {
         let mut json = show::identity_json(&account.identity);
-        let user = |subject: &crate::diagnostic::Subject| value!({"kind": subject.kind, "namespace": subject.namespace, "name": subject.name});
+        let user = |subject: &crate::base::diagnostic::Subject| value!({"kind": subject.kind, "namespace": subject.namespace, "name": subject.name});
         json.set(&["duty"], account.duty.name());
         json.set(&["foundThrough"], account.used_by.iter().map(user).collect::<Value>());
         json.set(&["rules"], account.findings.iter().map(|finding| Value::from(finding.rule.id)).collect::<Value>());

@@ -10,14 +10,14 @@ use serde::Deserialize;
 use super::question::mistaken_identity;
 use super::show;
 use super::source::Reporter;
+use crate::base::diagnostic::{Finding, has_errors};
+use crate::base::rules::rbac::UNKNOWN_RESOURCE;
+use crate::base::value::{Str, value};
+use crate::base::wording::count;
 use crate::checks::rbac::{Scene, missing_role};
-use crate::diagnostic::rules::rbac::UNKNOWN_RESOURCE;
-use crate::diagnostic::{Finding, has_errors};
-use crate::rbac::{Access, Action, Identity, Target};
+use crate::kubernetes::rbac::{Access, Action, Identity, Target};
 use crate::report::text::{PLAIN, RED};
 use crate::report::{Exit, Report};
-use crate::value::{Str, value};
-use crate::wording::count;
 
 /// The fields of a SubjectAccessReview, taken as written.
 #[derive(Default, Deserialize)]

@@ -9,13 +9,13 @@ use super::cluster::Depth;
 use super::question::{IdentityArgs, QuestionArgs, mistaken_identity};
 use super::source::SourceArgs;
 use super::{batch, show};
+use crate::base::value::Value;
+use crate::base::wording::some_of;
 use crate::checks::rbac::missing_role;
 use crate::cli::Context;
-use crate::rbac::{Access, Action, Grant};
+use crate::kubernetes::rbac::{Access, Action, Grant};
 use crate::report::text::{GREEN, RED};
 use crate::report::{Exit, Report, Text};
-use crate::value::Value;
-use crate::wording::some_of;
 
 const MOST_NEAR_MISSES: usize = 3;
 

@@ -2,14 +2,14 @@
 
 use anyhow::Context;
 
+use crate::base::diagnostic::Finding;
+use crate::base::rules::rbac::{UNDETERMINED, UNREAD};
 use crate::checks::rbac::audit::FLUX_KINDS;
 use crate::checks::rbac::{RBAC_KINDS, argocd_home};
-use crate::diagnostic::Finding;
-use crate::diagnostic::rules::rbac::{UNDETERMINED, UNREAD};
+use crate::model::catalog::Catalog;
 use crate::model::{Kind, Object, Scope, State};
 use crate::plan::{Basis, Snapshot};
-use crate::rbac::Catalog;
-use crate::target::kube::{Client, Detail, Listing};
+use crate::targets::kube::{Client, Detail, Listing};
 
 /// Each includes those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,7 +81,7 @@ pub fn read(client: &Client, scope: &Scope, depth: Depth, input: &State) -> anyh
 }
 
 impl Reader<'_> {
-    fn try_read(&mut self, listing: &Listing) -> Result<(), crate::target::kube::Failure> {
+    fn try_read(&mut self, listing: &Listing) -> Result<(), crate::targets::kube::Failure> {
         for object in self.client.list(listing, &self.snapshot.scope)? {
             if object.kind() == Kind::Other {
                 self.snapshot.context.push(object);
@@ -95,7 +95,7 @@ impl Reader<'_> {
     /// A kind that the cluster does not serve has no objects.
     fn read(&mut self, listing: &Listing) {
         let group = listing.api_version.split_once('/').map_or("", |(group, _)| group);
-        if self.catalog.find(group, listing.kind).is_some() || group == crate::rbac::RBAC_GROUP {
+        if self.catalog.find(group, listing.kind).is_some() || group == crate::kubernetes::rbac::RBAC_GROUP {
             let failure = self.try_read(listing).err();
             self.snapshot.findings.extend(failure.map(|failure| unread(listing.plural, &failure.to_string())));
         }

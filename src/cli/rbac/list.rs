@@ -10,17 +10,17 @@ use super::cluster::Depth;
 use super::question::{IdentityArgs, mistaken_identity};
 use super::show;
 use super::source::{Reporter, SourceArgs};
+use crate::base::diagnostic::{Finding, Location, Severity};
+use crate::base::files::write_atomically;
+use crate::base::rules::rbac::{NARROWED, WIDENED};
+use crate::base::value::Value;
+use crate::base::wording::count;
 use crate::checks::rbac::missing_roles;
 use crate::cli::Context;
-use crate::diagnostic::rules::rbac::{NARROWED, WIDENED};
-use crate::diagnostic::{Finding, Location, Severity};
-use crate::files::write_atomically;
+use crate::kubernetes::rbac::{Access, Baseline, Grant, Permissions, Row, describe_scope};
 use crate::model::Key;
-use crate::rbac::{Access, Baseline, Grant, Permissions, Row, describe_scope};
 use crate::report::text::{BOLD, DIM};
 use crate::report::{Report, Text};
-use crate::value::Value;
-use crate::wording::count;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use anyhow::ensure;
 use clap::builder::NonEmptyStringValueParser;
 
+use crate::base::diagnostic::Finding;
+use crate::base::rules::rbac::{UNKNOWN_RESOURCE, UNKNOWN_SUBJECT};
+use crate::base::value::Str;
+use crate::base::wording::{closest, some_of};
 use crate::checks::rbac::Scene;
-use crate::diagnostic::Finding;
-use crate::diagnostic::rules::rbac::{UNKNOWN_RESOURCE, UNKNOWN_SUBJECT};
-use crate::rbac::{ALL, Action, Identity, Principal, Target, without_version};
-use crate::value::Str;
-use crate::wording::{closest, some_of};
+use crate::kubernetes::rbac::{ALL, Action, Identity, Principal, Target};
+use crate::model::catalog::without_version;
 
 const VERBS: [&str; 17] = [
     "get",
@@ -160,7 +161,7 @@ fn doubt(message: String, help: String) -> Finding {
     Finding::new(&UNKNOWN_RESOURCE, message).help(help)
 }
 
-fn all_rules<'a>(scene: &'a Scene) -> impl Iterator<Item = &'a crate::rbac::Rule> {
+fn all_rules<'a>(scene: &'a Scene) -> impl Iterator<Item = &'a crate::kubernetes::rbac::Rule> {
     scene.authorizer().roles().iter().flat_map(|role| &role.rules)
 }
 

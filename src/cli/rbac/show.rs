@@ -1,8 +1,8 @@
 //! Grants, requests and identities as text and as JSON.
 
-use crate::rbac::{Action, Grant, Identity, Principal, Step, Target};
+use crate::base::value::{Value, value};
+use crate::kubernetes::rbac::{Action, Grant, Identity, Principal, Step, Target};
 use crate::report::Text;
-use crate::value::{Value, value};
 
 pub fn write_path(text: &mut Text, indent: &str, grant: &Grant) {
     for line in grant.lines() {

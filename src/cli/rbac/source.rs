@@ -3,18 +3,18 @@
 use anyhow::{bail, ensure};
 
 use super::cluster::{self, Depth};
+use crate::base::diagnostic::{Finding, Severity, has_errors};
+use crate::base::rules::input::{DUPLICATE, UNSUPPORTED_KIND};
 use crate::checks::rbac::{Scene, argocd_home};
 use crate::checks::{self, Aids, World};
 use crate::cli::Context;
 use crate::cli::input::{InputArgs, describe};
 use crate::cli::kube::KubeArgs;
-use crate::diagnostic::rules::input::{DUPLICATE, UNSUPPORTED_KIND};
-use crate::diagnostic::{Finding, Severity, has_errors};
-use crate::manifest::{Input, Purpose};
+use crate::input::{Input, Purpose};
 use crate::model::{Category, Kind, Object, Scope, State};
 use crate::plan::{Basis, Snapshot};
 use crate::report::{Exit, Report};
-use crate::target::Progress;
+use crate::targets::Progress;
 
 // Here -n is the namespace of a question.
 #[derive(clap::Args)]

@@ -6,12 +6,12 @@ use super::cluster::Depth;
 use super::question::IdentityArgs;
 use super::show;
 use super::source::SourceArgs;
+use crate::argocd::cache::watches::{Mode, Outcome, Watch};
+use crate::base::value::{Value, value};
+use crate::base::wording::{count, some_of};
 use crate::checks::rbac::watches::{Options, Survey, survey};
 use crate::cli::Context;
-use crate::rbac::{Mode, Outcome, Watch};
 use crate::report::Report;
-use crate::value::{Value, value};
-use crate::wording::{count, some_of};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,13 +4,13 @@ use super::cluster::Depth;
 use super::question::QuestionArgs;
 use super::show;
 use super::source::SourceArgs;
+use crate::base::value::Value;
+use crate::base::wording::count;
 use crate::checks::rbac::missing_role;
 use crate::cli::Context;
-use crate::rbac::{Grant, Principal};
+use crate::kubernetes::rbac::{Grant, Principal};
 use crate::report::Report;
 use crate::report::text::BOLD;
-use crate::value::Value;
-use crate::wording::count;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,9 +1,9 @@
 //! Akuity's own kinds, as they are after a trip through its API.
 
 use super::{drop_where, is_blank};
+use crate::base::value::{FieldPath, Value, value};
 use crate::model::{AKUITY_CREDENTIALS, Kind, Platform};
 use crate::plan::Change;
-use crate::value::{FieldPath, Value, value};
 
 /// Akuity rounds memory sizes when it changes their unit.
 const MEMORY_TOLERANCE: f64 = 0.05;

@@ -1,8 +1,8 @@
 //! Applications, ApplicationSets and AppProjects, as they are once Argo CD has written them.
 
 use super::{drop_where, is_blank};
+use crate::base::value::Value;
 use crate::model::{Kind, Platform};
-use crate::value::Value;
 
 /// Even an empty value is a setting: `automated: {}` turns sync on, and an empty namespace
 /// whitelist permits nothing where an absent one permits everything.

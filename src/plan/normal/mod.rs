@@ -8,9 +8,9 @@ pub mod settings;
 pub use akuity::without_credentials;
 pub use server_fields::{is_hook_finalizer, is_server_annotation, with_server_fields, without_server_fields};
 
+use crate::base::value::{Map, Value, value};
+use crate::kubernetes::policy;
 use crate::model::{Kind, Object, Platform};
-use crate::policy;
-use crate::value::{Map, Value, value};
 
 /// Two objects differ exactly if their forms or their secrets do.
 pub fn form(object: &Object, platform: Platform) -> Value {

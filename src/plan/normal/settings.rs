@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{drop_where, is_blank};
-use crate::value::{Map, Value};
-use crate::yaml;
+use crate::base::value::{Map, Value};
+use crate::lang::yaml;
 
 /// The old, combined spelling of all the `resource.customizations.FIELD.GROUP_KIND` keys.
 pub const CUSTOMIZATIONS: &str = "resource.customizations";

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::managers::{self, Holder, holders};
 use super::{at, keys_of_both};
+use crate::base::value::{FieldPath, Step, Str, Value, value};
 use crate::model::{Kind, Object};
 use crate::plan::{Snapshot, normal};
-use crate::value::{FieldPath, Step, Str, Value, value};
 
 const FINALIZERS: [&str; 2] = ["metadata", "finalizers"];
 

@@ -1,8 +1,8 @@
 //! Who holds which field of a live object, from its `managedFields`.
 
+use crate::base::value::{Value, value};
 use crate::model::{Category, Kind, Object};
 use crate::plan::{SET_LABEL, Snapshot};
-use crate::value::{Value, value};
 
 /// Our name as a field manager.
 pub const MANAGER: &str = "argoplan";

@@ -11,10 +11,10 @@ pub use managers::{MANAGER, is_copy, is_takeover, takeover_remark, unheld};
 
 use self::managers::{Holder, holders};
 use super::{SET_LABEL, Snapshot, normal};
+use crate::base::value::{Map, Value};
+use crate::kubernetes::policy;
 use crate::model::LAST_APPLIED;
 use crate::model::{Kind, Object, Secrets};
-use crate::policy;
-use crate::value::{Map, Value};
 
 /// The top-level fields that belong to the files as a whole.
 const WHOLE: [&str; 5] = ["spec", "rules", "aggregationRule", "subjects", "roleRef"];

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::base::secret::mask_urls;
+use crate::base::value::{Str, Value, value};
+use crate::base::wording::{count, some_of};
 use crate::checks::admission::impact::{Judged, Objection, Occasion, Standing};
 use crate::model::{Key, Scope};
 use crate::report::text::{BOLD, DIM, PLAIN, RED, YELLOW};
 use crate::report::{Report, Text};
-use crate::secret::mask_urls;
-use crate::value::{Str, Value, value};
-use crate::wording::{count, some_of};
 
 /// Of a group, this many objects are shown with their reasons, and then this many by name.
 const EXPLAINED: usize = 3;

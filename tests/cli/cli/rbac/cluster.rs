@@ -227,9 +227,11 @@ fn the_built_in_defaults_and_kinds_are_those_of_the_server() {
     };
     let live =
         kubectl("get clusterroles,clusterrolebindings,roles,rolebindings -A -l kubernetes.io/bootstrapping -o json");
-    let data = |name: &str| std::fs::read_to_string(repository(&format!("src/rbac/data/{name}"))).unwrap();
-    let built_in: Vec<Value> =
-        data("defaults.jsonl").lines().map(|line| essence(&serde_json::from_str(line).unwrap())).collect();
+    let data = |name: &str| std::fs::read_to_string(repository(&format!("src/{name}"))).unwrap();
+    let built_in: Vec<Value> = data("kubernetes/rbac/data/defaults.jsonl")
+        .lines()
+        .map(|line| essence(&serde_json::from_str(line).unwrap()))
+        .collect();
     assert_eq!(built_in, live.list("items").iter().map(essence).collect::<Vec<_>>());
 
     let row = |resource: &Value| {
@@ -239,7 +241,9 @@ fn the_built_in_defaults_and_kinds_are_those_of_the_server() {
             .join(" ")
     };
     let served: BTreeSet<String> = kubectl("api-resources -o json").list("resources").iter().map(row).collect();
-    for line in data("resources.txt").lines().filter(|line| !line.starts_with('#') && !line.contains("argoproj.io")) {
+    for line in
+        data("model/resources.txt").lines().filter(|line| !line.starts_with('#') && !line.contains("argoproj.io"))
+    {
         assert!(served.contains(&line.split_whitespace().take(4).collect::<Vec<_>>().join(" ")), "{line}");
     }
 }

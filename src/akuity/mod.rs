@@ -1,0 +1,5 @@
+//! The vocabulary and limits of the Akuity Platform, which the client, the local store and `serve` share.
+
+pub mod policy_limits;
+pub mod stored_policy;
+pub mod wire;

@@ -1,0 +1,3 @@
+//! Applications: their fields, and what Argo CD demands of a spec.
+
+pub mod spec;

@@ -1,0 +1,138 @@
+//! Renders the strings of a template, in either dialect.
+
+use super::generators::invalid;
+use super::go_template::{GoTemplates, Stop};
+use super::limits::{Budget, MAX_TEXT};
+use super::{Problem, tags};
+use crate::base::value::{FieldPath, Map, Step, Value};
+use crate::lang::yaml;
+
+/// What a node of a tree costs, beside its text.
+const NODE_COST: usize = 32;
+
+pub struct Renderer {
+    go: Option<GoTemplates>,
+    patch: Value,
+    budget: Budget,
+}
+
+impl Renderer {
+    pub fn new(spec: &Value, budget: &Budget) -> Self {
+        let options = spec["goTemplateOptions"].strings().filter_map(|option| option.strip_prefix("missingkey="));
+        let missing_key = options.last().unwrap_or_default();
+        let go = (spec["goTemplate"].as_bool() == Some(true)).then(|| GoTemplates::new(missing_key, budget));
+        Self { go, patch: spec["templatePatch"].clone(), budget: budget.clone() }
+    }
+
+    pub fn is_go(&self) -> bool {
+        self.go.is_some()
+    }
+
+    pub fn spend(&self, amount: usize, field: &FieldPath) -> Result<(), Problem> {
+        self.budget.spend(amount).map_err(|stop| stop.at(field))
+    }
+
+    /// Pays for a tree as if nothing in it were shared.
+    pub fn charge(&self, tree: &Value, field: &FieldPath) -> Result<(), Problem> {
+        self.spend(NODE_COST + tree.text().len(), field)?;
+        tree.items().iter().chain(tree.entries().map(|(_, item)| item)).try_for_each(|item| self.charge(item, field))
+    }
+
+    pub fn text(&self, text: &str, params: &Value) -> Result<Value, Stop> {
+        match &self.go {
+            _ if !text.contains("{{") => Ok(text.into()),
+            Some(go) => go.render(text, params, false).map(Value::from),
+            None => self.substitute(text, params).map(Value::from),
+        }
+    }
+
+    /// The default dialect: a tag that names no string parameter stays as it is.
+    fn substitute(&self, text: &str, params: &Value) -> Result<String, Stop> {
+        let has_tag = |line: &str| line.split_once("{{").is_some_and(|(_, rest)| rest.contains("}}"));
+        if !text.split('\n').any(has_tag) {
+            return Ok(text.to_owned());
+        }
+        let (mut rendered, mut copied) = (String::new(), 0);
+        for (range, name) in tags::tags(text) {
+            let replacement = params[name].as_str().filter(|_| !name.is_empty()).unwrap_or(&text[range.clone()]);
+            if rendered.len() + replacement.len() > MAX_TEXT {
+                return Err(Stop::TooLarge);
+            }
+            self.budget.spend(2 * replacement.len())?;
+            rendered.extend([&text[copied..range.start], replacement]);
+            copied = range.end;
+        }
+        if text[copied..].contains("{{") {
+            return Err(Stop::Invalid("a `{{` is not closed".into()));
+        }
+        Ok(rendered + &text[copied..])
+    }
+
+    /// Every string and key on its own.
+    pub fn tree(&self, tree: &Value, params: &Value, field: &FieldPath) -> Result<Value, Problem> {
+        let mut steps = Vec::new();
+        let rendered = self.walk(tree, params, &mut steps);
+        rendered.map_err(|stop| stop.at(&field.join(&steps.into_iter().rev().collect())))
+    }
+
+    /// On failure, `steps` is the way back up.
+    fn walk(&self, tree: &Value, params: &Value, steps: &mut Vec<Step>) -> Result<Value, Stop> {
+        self.budget.spend(NODE_COST + tree.text().len())?;
+        match tree {
+            Value::String(text) if text.contains("{{") => self.text(text, params),
+            Value::List(items) => {
+                let item =
+                    |(index, item)| self.walk(item, params, steps).inspect_err(|_| steps.push(Step::Index(index)));
+                items.iter().enumerate().map(item).collect()
+            }
+            Value::Map(map) => {
+                let mut rendered = Map::with_capacity_and_hasher(map.len(), Default::default());
+                for (key, item) in map.iter().filter(|(_, item)| !item.is_null()) {
+                    let entry = self.text(key, params).and_then(|key| Ok((key, self.walk(item, params, steps)?)));
+                    let (key, item) = entry.inspect_err(|_| steps.push(Step::Key(key.clone())))?;
+                    rendered.insert(key.text().into(), item);
+                }
+                Ok(rendered.into())
+            }
+            other => Ok(other.clone()),
+        }
+    }
+
+    /// The second generator of a matrix. Its `values` may also need its own parameters, and then wait for them.
+    pub fn generator(&self, generator: &Value, params: &Value, field: &FieldPath) -> Result<Value, Problem> {
+        let mut generator = generator.clone();
+        generator.remove(&["template"]);
+        let waiting = self.go.as_ref().and_then(|go| Some((go, generator.remove(&["values"])?)));
+        let mut rendered = self.tree(&generator, params, field)?;
+        if let Some((go, values)) = waiting {
+            for (key, text) in values.entries() {
+                let early = go.render(text.text(), params, true).map_or_else(|_| text.clone(), Value::from);
+                rendered.set(&["values", key], early);
+            }
+        }
+        Ok(rendered)
+    }
+
+    /// The set's `templatePatch`, rendered and parsed.
+    pub fn patch(&self, params: &Value) -> Result<Option<Value>, Problem> {
+        let Some(text) = self.patch.as_str() else { return Ok(None) };
+        let field = FieldPath::from("spec.templatePatch");
+        self.spend(text.len() * NODE_COST, &field)?;
+        let rendered = self.text(text, params).map_err(|stop| stop.at(&field))?;
+        let help = "rendered, it has to be a part of an Application in YAML; check the indentation and the quoting";
+        match yaml::parse(rendered.text()) {
+            Ok(Value::Null) => Ok(None),
+            Ok(patch @ Value::Map(_)) => self.charge(&patch, &field).map(|()| Some(patch)),
+            Ok(_) => Err(invalid(&field, "the rendered patch is not a map", help)),
+            Err(error) => Err(invalid(&field, format!("the rendered patch is not YAML: {error}"), help)),
+        }
+    }
+
+    /// What is wrong with a template whatever its parameters are.
+    pub fn check(&self, template: &Value, field: &FieldPath) -> Vec<Problem> {
+        let Some(go) = &self.go else { return Vec::new() };
+        let mut texts = tags::templated_strings(template, field);
+        texts.extend(self.patch.as_str().map(|text| ("spec.templatePatch".into(), text)));
+        texts.into_iter().filter_map(|(field, text)| Some(go.syntax_error(text)?.at(&field))).collect()
+    }
+}

@@ -1,0 +1,335 @@
+use super::go_template::{GoTemplates, Stop};
+use super::*;
+use crate::lang::yaml;
+use crate::model::Scope;
+
+/// Model-written templates with the output of Go 1.26.3 and Sprig 3.2.3, after a line of parameters. `null` is an error.
+const RECORDED: &str = include_str!("../../../testdata/conformance/templates.jsonl");
+
+fn recorded() -> (Value, Vec<Value>) {
+    let mut lines = RECORDED.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    (lines.next().unwrap()["parameters"].clone(), lines.collect())
+}
+
+fn render(text: &str, params: &Value) -> Result<String, Stop> {
+    GoTemplates::new("", &Budget::default()).render(text, params, false)
+}
+
+#[derive(Default)]
+struct Fixture {
+    clusters: Vec<Value>,
+    paths: Vec<String>,
+    contents: Vec<&'static str>,
+    new_globbing: bool,
+}
+
+impl Fixture {
+    fn new() -> Self {
+        let cluster = |name: &str, labels: Value| value!({"name": name, "server": format!("https://{}", name.to_lowercase()), "project": "", "metadata": {"labels": labels}});
+        let files = [
+            (".github/ci/config.json", "{}"),
+            ("apps/Cart_v2/config.json", r#"{"team": {"name": "shop", "size": 4}}"#),
+            ("apps/old/keep.txt", ""),
+            ("apps/web/base/config.json", r#"[{"team": {"name": "a"}}, {"team": {"name": "b"}}]"#),
+        ];
+        Self {
+            clusters: vec![
+                cluster("EU_1", value!({"env": "prod"})),
+                cluster("lab", value!({"env": "dev", "gpu": "yes"})),
+            ],
+            paths: files.iter().map(|(path, _)| (*path).to_owned()).collect(),
+            contents: files.iter().map(|(_, content)| *content).collect(),
+            new_globbing: false,
+        }
+    }
+
+    /// `spec` is YAML, in flow style if it is one line. The template is named `name`.
+    fn expand(&self, spec: &str, name: &str) -> Expansion {
+        let mut spec = if spec.contains('\n') {
+            yaml::parse(spec).unwrap()
+        } else {
+            yaml::parse(&format!("- {{{spec}}}")).unwrap().items()[0].clone()
+        };
+        spec.set(&["template", "metadata", "name"], name);
+        spec.set(&["template", "spec", "project"], "p");
+        let set = value!({"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "metadata": {"name": "s"}, "spec": spec});
+        expand(&Object::new(set, &Scope::akuity(), None), self, &Budget::of(16 << 20))
+    }
+
+    fn names(&self, spec: &str, name: &str) -> Vec<String> {
+        let expansion = self.expand(spec, name);
+        assert!(expansion.problems.is_empty(), "{:?}", expansion.problems);
+        expansion.applications.iter().map(|application| application["metadata"]["name"].text().to_owned()).collect()
+    }
+
+    #[track_caller]
+    fn fails(&self, spec: &str, name: &str, trouble: Trouble, words: &str) {
+        let problems = self.expand(spec, name).problems;
+        let says = |problem: &Problem| problem.message.contains(words) || problem.help.contains(words);
+        assert!(problems.iter().any(|problem| problem.trouble == trouble && says(problem)), "{problems:?}");
+    }
+}
+
+impl Surroundings for Fixture {
+    fn clusters(&self) -> &[Value] {
+        &self.clusters
+    }
+
+    fn knows_clusters(&self) -> bool {
+        !self.clusters.is_empty()
+    }
+
+    fn files(&self, repository: &str) -> Option<Result<&[String], String>> {
+        (repository == "here").then_some(Ok(&self.paths))
+    }
+
+    fn read(&self, _: &str, path: &str) -> Result<String, String> {
+        Ok(self.contents[self.paths.iter().position(|known| known == path).unwrap()].to_owned())
+    }
+
+    fn has_new_file_globbing(&self) -> bool {
+        self.new_globbing
+    }
+}
+
+#[test]
+fn go_templates_render_as_in_go() {
+    let (params, cases) = recorded();
+    let disagrees = |case: &Value| {
+        let rendered = render(case["template"].text(), &params);
+        let agrees = match &rendered {
+            Ok(text) => case["output"].as_str() == Some(text),
+            Err(stop) => case["output"].is_null() && matches!(stop, Stop::Invalid(_) | Stop::Failed(_)),
+        };
+        (!agrees).then(|| format!("{}: {rendered:?}", case.to_json()))
+    };
+    let disagreements: Vec<String> = cases.iter().filter_map(disagrees).collect();
+    assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
+}
+
+#[test]
+fn functions_give_their_documented_results() {
+    let params = value!({"branch": "feat/My_very-long.branch", "map": {"b": [1], "a": "on"}});
+    for (text, expected) in [
+        ("{{ normalize .branch }}", "feat-my-very-long.branch"),
+        ("{{ slugify .branch }}", "feat-my-very-long-branch"),
+        ("{{ .branch | slugify 15 }}", "feat-my-very"),
+        ("{{ .branch | slugify 15 false }}", "feat-my-very-lo"),
+        ("{{ kebabcase \"myHTTPServer_pool\" }} {{ snakecase \"FirstName\" }}", "my-http-server-pool first_name"),
+        ("{{ regexQuoteMeta \"a.b-c\" }} {{ regexFind `[\\w.]+` \"é.a1é\" }}", "a\\.b-c .a1"),
+        ("{{ toYaml .map }}", "a: \"on\"\nb:\n- 1"),
+        ("{{ (fromYaml \"a: {b: c}\").a.b }}", "c"),
+        ("{{ fromYamlArray \"[x, z]\" | last }}", "z"),
+    ] {
+        assert_eq!(render(text, &params).unwrap(), expected);
+    }
+}
+
+#[test]
+fn lists_give_their_elements() {
+    let world = Fixture::new();
+    let list =
+        "generators: [{list: {elements: [{env: a, values: {size: s}}], elementsYaml: '[{env: b, values.size: m}]'}}]";
+    assert_eq!(world.names(list, "{{ env }}-{{values.size}}"), ["a-s", "b-m"]);
+    world.fails("generators: [{list: {elements: [{size: 1}]}}]", "x", Trouble::Invalid, "only strings");
+    let selected = "goTemplate: true, generators: [{list: {elements: [{a: {b: 1}}, {a: {b: 2}}]}, selector: {matchLabels: {a.b: '2'}}}]";
+    assert_eq!(world.names(selected, "n{{ .a.b }}"), ["n2"]);
+}
+
+#[test]
+fn clusters_are_selected_by_label() {
+    let world = Fixture::new();
+    assert_eq!(world.names("generators: [{clusters: {}}]", "{{nameNormalized}}"), ["eu-1", "lab", "in-cluster"]);
+    let prod = "generators: [{clusters: {selector: {matchLabels: {env: prod}}, values: {at: '{{server}}'}}}]";
+    assert_eq!(world.names(prod, "{{metadata.labels.env}} {{values.at}}"), ["prod https://eu_1"]);
+    let labelled =
+        "goTemplate: true, generators: [{clusters: {selector: {matchExpressions: [{key: env, operator: Exists}]}}}]";
+    assert_eq!(world.names(labelled, "{{ .name }}:{{ index .metadata.labels \"gpu\" }}"), ["EU_1:", "lab:yes"]);
+    let flat = "goTemplate: true, generators: [{clusters: {flatList: true}}]";
+    assert_eq!(world.names(flat, "{{ range .clusters }}{{ .name }};{{ end }}"), ["EU_1;lab;in-cluster;"]);
+}
+
+#[test]
+fn clusters_out_of_sight_leave_only_sure_faults() {
+    let blind = Fixture::default();
+    let expansion = blind.expand("generators: [{clusters: {}}]", "{{metadata.labels.env}}");
+    assert_eq!(expansion.problems.iter().map(|problem| problem.trouble).collect::<Vec<_>>(), [Trouble::Undetermined]);
+    assert_eq!((expansion.applications.len(), expansion.templates.len(), expansion.is_complete()), (0, 1, false));
+    blind.fails("generators: [{clusters: {}}]", "{{nmae}}", Trouble::Unresolved, "`{{name}}`");
+    blind.fails("generators: [{pullRequest: {}}]", "{{ .number }}", Trouble::Unresolved, "goTemplate");
+    blind.fails("goTemplate: true, generators: [{pullRequest: {}}]", "{{ if .number }}", Trouble::Invalid, "render");
+}
+
+#[test]
+fn git_directories_and_files_match_differently() {
+    let world = Fixture::new();
+    let directories =
+        "generators: [{git: {repoURL: here, directories: [{path: apps/old, exclude: true}, {path: '*/*'}]}}]";
+    assert_eq!(world.names(directories, "{{path[0]}} {{path.basenameNormalized}}"), ["apps cart-v2", "apps web"]);
+    let files = "generators: [{git: {repoURL: here, pathParamPrefix: x, files: [{path: 'apps/*/config.json'}]}}]";
+    assert_eq!(
+        world.names(files, "{{team.name}} {{x.path}}"),
+        ["shop apps/Cart_v2", "a apps/web/base", "b apps/web/base"]
+    );
+    let nested = format!("goTemplate: true, {files}");
+    let name = "{{ .team.size }} {{ index .x.path.segments 1 }} {{ .x.path.filename }}";
+    assert_eq!(Fixture { new_globbing: true, ..Fixture::new() }.names(&nested, name), ["4 Cart_v2 config.json"]);
+    world.fails("generators: [{git: {repoURL: away, files: [{path: a}]}}]", "x", Trouble::Undetermined, "--repo away=");
+}
+
+#[test]
+fn a_matrix_renders_its_second_generator_with_the_first() {
+    let world = Fixture::new();
+    let matrix = |tag: &str| {
+        let clusters = format!(
+            "{{clusters: {{selector: {{matchLabels: {{env: '{{{{{tag}stage}}}}'}}}}, values: {{v: '{{{{{tag}name}}}}'}}}}}}"
+        );
+        format!(
+            "generators: [{{matrix: {{generators: [{{list: {{elements: [{{stage: prod}}, {{stage: dev}}]}}}}, {clusters}]}}}}]"
+        )
+    };
+    assert_eq!(world.names(&matrix(""), "{{stage}}-{{values.v}}"), ["prod-EU_1", "dev-lab"]);
+    assert_eq!(
+        world.names(&format!("goTemplate: true, {}", matrix(".")), "{{.stage}}-{{.values.v}}"),
+        ["prod-EU_1", "dev-lab"]
+    );
+    let clash =
+        "generators: [{matrix: {generators: [{list: {elements: [{a: first}]}}, {list: {elements: [{a: second}]}}]}}]";
+    world.fails(clash, "{{a}}", Trouble::Invalid, "both generators give `a`");
+    assert_eq!(world.names(&format!("goTemplate: true, {clash}"), "{{.a}}"), ["first"]);
+    world.fails("generators: [{matrix: {generators: [{clusters: {}}]}}]", "x", Trouble::Invalid, "exactly two");
+}
+
+#[test]
+fn a_merge_overrides_the_first_generator() {
+    let world = Fixture::new();
+    let merge = |elements: &str| {
+        format!(
+            "generators: [{{merge: {{mergeKeys: [name], generators: [{{clusters: {{values: {{size: s}}}}}}, {{list: {{elements: {elements}}}}}]}}}}]"
+        )
+    };
+    let overridden = merge("[{name: lab, values.size: xl}, {name: unknown, values.size: m}]");
+    assert_eq!(world.names(&overridden, "{{name}}-{{values.size}}"), ["EU_1-s", "lab-xl", "in-cluster-s"]);
+    world.fails(&merge("[{name: lab}, {name: lab}]"), "{{name}}", Trouble::Invalid, "same merge key");
+}
+
+#[test]
+fn own_templates_and_patches_apply_but_cannot_change_the_project() {
+    let spec = r#"
+goTemplate: true
+generators:
+  - list:
+      elements: [{auto: true}]
+      template: {metadata: {labels: {own: "yes"}}, spec: {project: "", source: {path: own}}}
+template:
+  metadata: {labels: {shared: "yes"}, namespace: elsewhere}
+  spec: {source: {path: shared, repoURL: url}, info: [{name: a}]}
+templatePatch: |
+  metadata: {finalizers: [extra]}
+  spec:
+    project: other
+    info: null
+    {{- if .auto }}
+    syncPolicy: {automated: {}}
+    {{- end }}
+"#;
+    let application = Fixture::new().expand(spec, "web").applications.remove(0);
+    assert_eq!(
+        application["spec"],
+        value!({"project": "p", "source": {"path": "own", "repoURL": "url"}, "syncPolicy": {"automated": {}}})
+    );
+    assert_eq!(application["metadata"]["labels"], value!({"own": "yes", "shared": "yes"}));
+    assert_eq!(application["metadata"]["namespace"].text(), "argocd");
+    assert_eq!(application["metadata"]["finalizers"], value!(["extra", "resources-finalizer.argocd.argoproj.io"]));
+}
+
+#[test]
+fn leftover_tags_and_repeated_names_are_problems() {
+    let world = Fixture::new();
+    let list = "generators: [{list: {elements: [{cluster: a}, {cluster: b}]}}]";
+    world.fails(list, "{{clsuter}}", Trouble::Unresolved, "`{{cluster}}`");
+    world.fails(list, "same", Trouble::Duplicate, "same more than once");
+    let go = format!("goTemplate: true, {list}");
+    world.fails(&go, "{{.clsuter}}", Trouble::Unresolved, "<no value>");
+    world.fails(&go, "{{cluster}}", Trouble::Invalid, "write `.cluster`");
+    world.fails(&go, "{{ .cluster | bcrypt }}", Trouble::Undetermined, "`bcrypt`");
+    world.fails(&format!("goTemplateOptions: [missingkey=error], {go}"), "{{.clsuter}}", Trouble::Failed, "clsuter");
+    let zero = "goTemplate: true, goTemplateOptions: [missingkey=zero], generators: [{clusters: {}}]";
+    world.fails(zero, "{{ .name }}{{ .metadata.labels.gpu }}", Trouble::Undetermined, "missingkey=zero");
+    let values = |text| format!("{list}, template: {{spec: {{source: {{helm: {{values: '{text}'}}}}}}}}");
+    assert_eq!(world.names(&values("{{ .Release.Name }} {{ $labels.job }} {{pod}}"), "{{cluster}}"), ["a", "b"]);
+    world.fails(&values("{{values.size}}"), "{{cluster}}", Trouble::Suspect, "values.size");
+}
+
+#[test]
+fn runaway_templates_and_matrices_are_stopped() {
+    for text in [
+        "{{ range 1000000000 }}{{ end }}",
+        "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}",
+        "{{ $s := \"x\" }}{{ range 99 }}{{ $s = print $s $s }}{{ end }}",
+        "{{ $l := list }}{{ range 99 }}{{ $l = list $l $l }}{{ end }}{{ $l }}",
+        "{{ $l := list }}{{ range 9999 }}{{ $l = list $l }}{{ end }}",
+        "{{ repeat 9223372036854775807 \"xx\" }}",
+        "{{ indent 999999999999 \"x\" }}",
+        "{{ until -9223372036854775807 }}",
+        "{{ $s := repeat 99999 \"x\" }}{{ replace \"x\" $s $s }}",
+        "{{ $s := repeat 99999 \"x\" }}{{ regexReplaceAll \"x\" $s $s }}",
+        "{{ $s := repeat 999999 \"x\" }}{{ $t := print $s }}{{ range 99999 }}{{ if eq $s $t }}{{ end }}{{ end }}",
+        "{{ range $n := 99999 }}{{ regexMatch (print \"a\" $n) \"\" }}{{ end }}",
+        "{{ regexFindAll \".*[^A]|A\" (repeat 99999 \"A\") -1 }}",
+        "{{ printf (repeat 99999 \"%65000[1]d\") 1 }}",
+    ] {
+        assert!(matches!(render(text, &Value::empty_map()), Err(Stop::TooLarge)), "{text}");
+    }
+    for unbalanced in ["{{ if 1 }}a", "a{{ end }}b", "a{{ else }}b", "{{ range 2 }}{{ with 1 }}{{ end }}"] {
+        assert!(matches!(render(unbalanced, &Value::Null), Err(Stop::Invalid(_))), "{unbalanced}");
+    }
+    let chain = format!("{{{{ if 0 }}}}{}{{{{ end }}}}", "{{ else if 0 }}".repeat(20_000));
+    assert!(matches!(render(&chain, &Value::Null), Err(Stop::Unsupported(_))));
+    let recursive = "{{ define \"a\" }}{{ template \"a\" }}{{ template \"a\" }}{{ end }}{{ template \"a\" }}";
+    assert!(matches!(render(recursive, &Value::Null), Err(Stop::Unsupported(_))));
+    let list = |key| {
+        format!("{{list: {{elements: [{}]}}}}", (0..200).map(|n| format!("{{{key}: '{n}'}},")).collect::<String>())
+    };
+    let matrix = format!("generators: [{{matrix: {{generators: [{}, {}]}}}}]", list("a"), list("b"));
+    Fixture::new().fails(&matrix, "{{a}}-{{b}}", Trouble::TooLarge, "more than 20000");
+}
+
+/// Splices the words of the recorded templates. `ARGOPLAN_FUZZ_ROUNDS` makes it longer.
+#[test]
+fn random_templates_never_panic() {
+    let rounds = std::env::var("ARGOPLAN_FUZZ_ROUNDS").map_or(2_000, |rounds| rounds.parse().unwrap());
+    let (params, cases) = recorded();
+    let templates: Vec<Vec<&str>> = cases.iter().map(|case| case["template"].text().split(' ').collect()).collect();
+    let odd = [
+        "\"é語\"",
+        "-9223372036854775808",
+        "9223372036854775807",
+        "1e308",
+        "nil",
+        "{{",
+        "}}",
+        "é",
+        "(",
+        "\"%[9]*.*é\"",
+        "'",
+    ];
+    let words: Vec<&str> = templates.iter().flatten().copied().chain(odd.into_iter().cycle().take(300)).collect();
+    let plain = Renderer::new(&Value::Null, &Budget::of(usize::MAX));
+    let mut random = fastrand::Rng::with_seed(5);
+    for _ in 0..rounds {
+        let mut template = templates[random.usize(..templates.len())].clone();
+        for _ in 0..random.usize(1..3) {
+            let (position, word) = (random.usize(1..template.len()), words[random.usize(..words.len())]);
+            if random.u8(..4) == 0 { template.insert(position, word) } else { template[position] = word }
+        }
+        let text = template.join(" ");
+        match render(&text, &params) {
+            Ok(output) => assert!(output.len() <= limits::MAX_TEXT),
+            Err(stop) => assert!(!format!("{stop:?}").contains("panicked"), "{text}: {stop:?}"),
+        }
+        if let Ok(unchanged) = plain.text(&text, &Value::empty_map()) {
+            assert_eq!(unchanged.text(), text);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! The clusters that an instance knows, and which of them a destination means.
+
+use std::collections::HashMap;
+
+use crate::argocd::project::settings;
+use crate::base::value::{Str, Value};
+use crate::model::{Category, Kind, Object, Scope, State};
+
+pub const IN_CLUSTER_NAME: &str = "in-cluster";
+pub const IN_CLUSTER_SERVER: &str = "https://kubernetes.default.svc";
+
+#[derive(Clone, Debug)]
+pub struct Cluster {
+    /// Its Secret, or Akuity's `Cluster`.
+    pub object: Object,
+    pub name: Str,
+    pub server: Str,
+    /// The project that it is scoped to, or `""`.
+    pub project: Str,
+    /// Empty for all.
+    pub namespaces: Vec<Str>,
+}
+
+impl Cluster {
+    fn of(object: &Object) -> Self {
+        if object.kind() == Kind::Cluster {
+            let is_confined = object.spec()["namespaceScoped"].as_bool() == Some(true);
+            let home = object.metadata()["namespace"].as_str().filter(|_| is_confined);
+            return Self {
+                object: object.clone(),
+                name: object.name().into(),
+                // The address at which Akuity's control plane reaches the cluster's agent.
+                server: format!("http://cluster-{}:8001", object.name()).into(),
+                project: object.spec()["data"]["project"].text().into(),
+                namespaces: home.into_iter().map(Str::from).collect(),
+            };
+        }
+        let entry = |key| object.secret_entry(key).unwrap_or_default();
+        Self {
+            object: object.clone(),
+            name: entry("name").into(),
+            server: entry("server").trim_end_matches('/').into(),
+            project: entry("project").into(),
+            namespaces: entry("namespaces")
+                .split(',')
+                .map(str::trim)
+                .filter(|n| !n.is_empty())
+                .map(Str::from)
+                .collect(),
+        }
+    }
+}
+
+/// The cluster of a destination. One that is not declared is known by its name or its server only.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Endpoint {
+    pub name: Option<Str>,
+    pub server: Option<Str>,
+}
+
+impl Endpoint {
+    pub fn is_declared(&self) -> bool {
+        self.name.is_some() && self.server.is_some()
+    }
+}
+
+/// Why Argo CD finds no cluster for a destination.
+#[derive(Debug)]
+pub struct Unresolved {
+    pub message: String,
+    pub help: &'static str,
+}
+
+#[derive(Debug)]
+pub struct Clusters {
+    declared: Vec<Cluster>,
+    by_name: HashMap<Str, Vec<usize>>,
+    by_server: HashMap<Str, usize>,
+    in_cluster_enabled: bool,
+}
+
+impl Clusters {
+    /// `others` are the objects of the input that the target does not hold.
+    pub fn new(state: &State, others: &[Object], scope: &Scope) -> Self {
+        let objects = state.of_kind(Kind::Secret).chain(state.of_kind(Kind::Cluster)).chain(others);
+        let is_cluster = |object: &&Object| {
+            object.category() == Category::Clusters
+                && (object.kind() == Kind::Cluster || object.namespace() == scope.namespace)
+        };
+        let declared: Vec<Cluster> = objects.filter(is_cluster).map(Cluster::of).collect();
+        let (mut by_name, mut by_server) = (HashMap::<Str, Vec<usize>>::new(), HashMap::new());
+        for (index, cluster) in declared.iter().enumerate() {
+            by_name.entry(cluster.name.clone()).or_default().push(index);
+            by_server.entry(cluster.server.clone()).or_insert(index);
+        }
+        let in_cluster_enabled = settings(state, scope, "argocd-cm")["cluster.inClusterEnabled"].text() != "false";
+        Self { declared, by_name, by_server, in_cluster_enabled }
+    }
+
+    pub fn declared(&self) -> &[Cluster] {
+        &self.declared
+    }
+
+    pub fn resolve(&self, destination: &Value) -> Result<Endpoint, Unresolved> {
+        let fail = |message: String, help| Err(Unresolved { message, help });
+        let server = match (destination["name"].text(), destination["server"].text()) {
+            ("", "") => return fail("Destination server missing from app spec".into(), "set `server` or `name`"),
+            ("", server) => server.trim_end_matches('/'),
+            (name, "") => match self.by_name.get(name).map(Vec::as_slice) {
+                Some([only]) => &self.declared[*only].server,
+                Some(several) => {
+                    let servers: Vec<&str> =
+                        several.iter().map(|index| self.declared[*index].server.as_str()).collect();
+                    let message =
+                        format!("there are {} clusters with the same name: [{}]", servers.len(), servers.join(" "));
+                    return fail(message, "rename one of the clusters, or give its `server` in place of `name`");
+                }
+                None if name == IN_CLUSTER_NAME => IN_CLUSTER_SERVER,
+                None => return Ok(Endpoint { name: Some(name.into()), server: None }),
+            },
+            (name, server) => {
+                let message =
+                    format!("application destination can't have both name and server defined: {name} {server}");
+                return fail(message, "keep one of the two");
+            }
+        };
+        if server == IN_CLUSTER_SERVER && !self.in_cluster_enabled {
+            let help = "choose another cluster, or remove `cluster.inClusterEnabled` from argocd-cm";
+            return fail(format!("cluster \"{server}\" is disabled"), help);
+        }
+        let declared_name = self.by_server.get(server).map(|index| self.declared[*index].name.clone());
+        let name = declared_name.or_else(|| (server == IN_CLUSTER_SERVER).then(|| IN_CLUSTER_NAME.into()));
+        Ok(Endpoint { name, server: Some(server.into()) })
+    }
+}

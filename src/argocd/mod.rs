@@ -1,0 +1,10 @@
+//! What Argo CD does with its configuration, worked out offline.
+
+pub mod application;
+pub mod appset;
+pub mod cache;
+pub mod clusters;
+pub mod operator;
+pub mod project;
+pub mod repo_url;
+pub mod status;

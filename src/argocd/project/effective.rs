@@ -1,0 +1,118 @@
+//! The projects of an instance as Argo CD uses them: with scoped repositories and clusters, and global projects.
+
+use std::collections::HashMap;
+
+use super::gates::{Place, Project};
+use super::pattern::NamespacePattern;
+use crate::argocd::clusters::{Clusters, Endpoint};
+use crate::base::secret::decode_base64;
+use crate::base::value::{FieldPath, Str, Value, value};
+use crate::lang::yaml;
+use crate::model::{Kind, Object, Scope, Selector, State};
+
+/// The `data` of one of Argo CD's ConfigMaps. For `argocd-cm`, the operator's `extraConfig` stands in for it.
+pub fn settings<'a>(state: &'a State, scope: &Scope, name: &str) -> &'a Value {
+    static NONE: Value = Value::Null;
+    let operated = || state.of_kind(Kind::OperatorInstance).find(|instance| instance.namespace() == scope.namespace);
+    match state.find(Kind::ConfigMap, &scope.namespace, name) {
+        Some(config_map) => &config_map.value()["data"],
+        None => operated().filter(|_| name == "argocd-cm").map_or(&NONE, |instance| &instance.spec()["extraConfig"]),
+    }
+}
+
+#[derive(Debug)]
+pub struct Projects {
+    by_name: HashMap<Str, Project>,
+    /// `application.namespaces`, if `argocd-cmd-params-cm` is known and sets it.
+    watched_namespaces: Option<Vec<NamespacePattern>>,
+}
+
+impl Projects {
+    /// `homes` are the namespaces that count as Argo CD's.
+    pub fn new(state: &State, clusters: &Clusters, scope: &Scope, homes: &[Str]) -> Self {
+        let at_home = |kind| state.of_kind(kind).filter(|object| homes.contains(&object.key().namespace));
+        let mut by_name: HashMap<Str, Project> =
+            at_home(Kind::AppProject).map(|object| (object.name().into(), Project::new(object))).collect();
+        by_name.entry("default".into()).or_insert_with(|| Project::new(&stock_default(scope)));
+
+        for secret in at_home(Kind::Secret).filter(|secret| secret.secret_type() == "repository") {
+            if let Some(project) = secret.secret_entry("project").and_then(|name| by_name.get_mut(name.as_str())) {
+                let url = decode_base64(secret.reveal_known()["data"]["url"].text()).unwrap_or_default();
+                project.add_source(&String::from_utf8_lossy(&url), whole(secret));
+            }
+        }
+        for cluster in clusters.declared() {
+            let Some(project) = by_name.get_mut(&cluster.project) else { continue };
+            let all = cluster.namespaces.is_empty().then_some("*");
+            for namespace in cluster.namespaces.iter().map(Str::as_str).chain(all) {
+                let entry = value!({"server": cluster.server, "namespace": namespace});
+                project.add_destination(&entry, whole(&cluster.object));
+            }
+            project
+                .add_own_cluster(Endpoint { name: Some(cluster.name.clone()), server: Some(cluster.server.clone()) });
+        }
+        inherit_global_projects(&mut by_name, state, scope);
+
+        let watched = settings(state, scope, "argocd-cmd-params-cm")["application.namespaces"].as_str();
+        let watched_namespaces =
+            watched.map(|list| list.split(',').map(str::trim).map(NamespacePattern::new).collect());
+        Self { by_name, watched_namespaces }
+    }
+
+    /// An empty name means `default`.
+    pub fn get(&self, name: &str) -> Option<&Project> {
+        self.by_name.get(if name.is_empty() { "default" } else { name })
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let mut names: Vec<&str> = self.by_name.keys().map(Str::as_str).collect();
+        names.sort_unstable();
+        names.into_iter()
+    }
+
+    /// Whether the controller is known not to look at Applications in a namespace other than its own.
+    pub fn ignores_namespace(&self, namespace: &str) -> bool {
+        let watched = self.watched_namespaces.as_ref();
+        watched.is_some_and(|patterns| NamespacePattern::any_matches(patterns, namespace) == Some(false))
+    }
+}
+
+fn inherit_global_projects(projects: &mut HashMap<Str, Project>, state: &State, scope: &Scope) {
+    let globals = yaml::parse(settings(state, scope, "argocd-cm")["globalProjects"].text()).unwrap_or_default();
+    let globals: Vec<(&str, Selector)> = globals
+        .items()
+        .iter()
+        .map(|item| (item["projectName"].text(), Selector::new(&item["labelSelector"])))
+        .collect();
+    let objects: HashMap<Str, Object> =
+        projects.iter().map(|(name, project)| (name.clone(), project.object.clone())).collect();
+    for (name, project) in projects {
+        for (global, selector) in &globals {
+            if global == name || !selector.matches(project.object.labels()) {
+                continue;
+            }
+            // Argo CD stops at the first global project that does not exist.
+            let Some(global) = objects.get(*global) else { break };
+            project.inherit(global);
+        }
+    }
+}
+
+fn whole(object: &Object) -> Place {
+    Place { object: object.clone(), field: FieldPath::root() }
+}
+
+/// What argocd-server creates when it finds no project `default`.
+fn stock_default(scope: &Scope) -> Object {
+    let manifest = value!({
+        "apiVersion": Kind::AppProject.api_version(),
+        "kind": Kind::AppProject.name(),
+        "metadata": {"name": "default"},
+        "spec": {
+            "sourceRepos": ["*"],
+            "destinations": [{"server": "*", "namespace": "*"}],
+            "clusterResourceWhitelist": [{"group": "*", "kind": "*"}],
+        },
+    });
+    Object::new(manifest, scope, None)
+}

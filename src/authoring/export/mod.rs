@@ -1,0 +1,94 @@
+//! From a target's objects to manifests that can be committed and applied again.
+
+mod backup;
+mod directory;
+
+pub use backup::Backup;
+pub use directory::write_directory;
+
+use crate::base::diagnostic::Finding;
+use crate::base::parallel;
+use crate::base::rules::plan::LEFT_OUT_OF_EXPORT;
+use crate::base::wording::{count, some_of};
+use crate::lang::yaml;
+use crate::model::{Kind, Object, Platform};
+use crate::plan::{Basis, Owner, Snapshot, likely_owner, normal};
+
+/// What goes into one file: an object, or a policy and then its bindings.
+pub type Unit = Vec<Object>;
+
+pub struct Export {
+    pub units: Vec<Unit>,
+    pub findings: Vec<Finding>,
+}
+
+impl Export {
+    pub fn new(snapshot: &Snapshot) -> Self {
+        let live = &snapshot.state;
+        let (mut kept, mut secrets, mut generated) = (Vec::new(), Vec::new(), Vec::new());
+        for object in live.iter() {
+            let is_generated = match likely_owner(object, snapshot) {
+                Some(Owner::Parent(name)) => live.has_named(Kind::Application, name),
+                other => other.is_some(),
+            };
+            let is_empty = object.kind() == Kind::ConfigMap && object.value()["data"].is_empty();
+            if object.kind() == Kind::Secret && snapshot.basis == Basis::Server {
+                secrets.push(object.name());
+            } else if is_generated {
+                generated.push(object);
+            } else if snapshot.scope.holds(object) && !(is_empty && snapshot.scope.platform == Platform::Akuity) {
+                kept.push(object);
+            }
+        }
+
+        let mut units: Vec<Unit> = Vec::new();
+        for object in parallel::map(&kept, |object| plain(object)) {
+            let is_its_policy = |unit: &&mut Unit| {
+                unit[0].kind() == Kind::Policy && unit[0].name() == object.spec()["policyName"].text()
+            };
+            match (object.kind() == Kind::Binding).then(|| units.iter_mut().find(is_its_policy)).flatten() {
+                Some(unit) => unit.push(object),
+                None => units.push(vec![object]),
+            }
+        }
+
+        let mut omissions: Vec<String> = (snapshot.unread.iter())
+            .map(|unread| match &unread.namespace {
+                Some(namespace) => {
+                    format!("{} objects in {namespace} are left out: {}", unread.kind.name(), unread.reason)
+                }
+                None => format!("{} objects are left out: {}", unread.kind.name(), unread.reason),
+            })
+            .collect();
+        if !secrets.is_empty() {
+            omissions.push(format!("left out {}: {}", count(secrets.len(), "Secret"), some_of(&secrets, usize::MAX)));
+        }
+        if !generated.is_empty() {
+            omissions.push(format!(
+                "left out {}: {}",
+                count(generated.len(), "generated object"),
+                some_of(&generated, 5)
+            ));
+        }
+        let notes = omissions.into_iter().map(|message| Finding::new(&LEFT_OUT_OF_EXPORT, message));
+        Self { units, findings: snapshot.findings.iter().cloned().chain(notes).collect() }
+    }
+
+    pub fn objects(&self) -> Vec<&Object> {
+        self.units.iter().flatten().collect()
+    }
+}
+
+/// As a manifest, without what a server or argoplan added.
+pub fn plain(object: &Object) -> Object {
+    let mut manifest = normal::without_server_fields(object);
+    if !manifest["aggregationRule"].is_null() {
+        manifest.remove(&["rules"]);
+    }
+    object.with_value(normal::in_order(&manifest))
+}
+
+/// The objects as one YAML stream.
+pub fn to_yaml(objects: &[&Object]) -> String {
+    parallel::map(objects, |object| yaml::write(object.value())).join("---\n")
+}

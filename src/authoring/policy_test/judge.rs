@@ -1,0 +1,183 @@
+//! Sends one case's request, and holds the answer against what the case expects.
+
+use super::case::{Case, Expectation};
+use crate::base::diagnostic::Location;
+use crate::base::value::Str;
+use crate::base::wording::closest;
+use crate::kubernetes::admission::{Effect, Engine, Failure, Request, Verdict, Write};
+use crate::kubernetes::policy::Site;
+use crate::kubernetes::schema::Schemas;
+
+/// With more policies than this, only the expected one says why it let a request pass.
+const MOST_BYSTANDERS: usize = 5;
+
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub suite: Str,
+    pub name: Str,
+    pub location: Option<Location>,
+    /// `None` if it cannot be decided offline.
+    pub allowed: Option<bool>,
+    /// Every message that the server may answer with, the expected one first.
+    pub refusals: Vec<String>,
+    pub warnings: Vec<String>,
+    /// How the answer differs from the expected one.
+    pub problem: Option<String>,
+    /// What decided the answer, if it is not the expected one or no policy gave it.
+    pub details: Vec<String>,
+    pub violated: Vec<(Str, Site)>,
+    /// The case expects any denial, and got one for this reason, which no validation has earned.
+    pub accident: Option<&'static str>,
+}
+
+impl Outcome {
+    pub fn passed(&self) -> bool {
+        self.problem.is_none()
+    }
+}
+
+pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
+    let (verdict, request) = engine.judge(&case.write, &case.sender, schemas);
+    let expect = &case.expect;
+    let mut outcome = Outcome {
+        suite: case.suite.name().into(),
+        name: case.name.clone(),
+        location: case.location.clone(),
+        allowed: Some(false),
+        refusals: Vec::new(),
+        warnings: Vec::new(),
+        problem: None,
+        details: Vec::new(),
+        violated: Vec::new(),
+        accident: None,
+    };
+
+    let sent = Some(case.write.object()).filter(|_| !matches!(case.write, Write::Delete(_)));
+    let by_schema = sent.and_then(|object| schemas.refusal(object.value())).map(|refusal| refusal.message);
+    if let Some(refusal) = by_schema.or_else(|| request.invalid_update()) {
+        let is_expected = !expect.allowed && expect.policy.is_none() && expect.is_in(&refusal);
+        outcome.problem = (!is_expected).then(|| format!("expected {}, but the object is invalid", expect.describe()));
+        outcome.accident = (is_expected && expect.message.is_none()).then_some("its object is invalid");
+        outcome.details.push(format!("refused before any policy ran: {refusal}"));
+        outcome.refusals.push(refusal);
+        return outcome;
+    }
+
+    let mut denials: Vec<&Failure> = verdict.denials().collect();
+    // Of one binding's denials the server reports the first; among bindings it picks at random.
+    denials.dedup_by(|later, first| later.binding.name() == first.binding.name());
+    denials.sort_by_key(|denial| !expect.is_met_by(denial, &denial.denial(&request)));
+    outcome.refusals = denials.iter().map(|denial| denial.denial(&request)).collect();
+    let only_errors = !denials.is_empty() && verdict.denials().all(|denial| denial.cause.error.is_some());
+    outcome.accident = (only_errors && !expect.allowed && expect.message.is_none()).then_some("an expression fails");
+    outcome.warnings = verdict.warnings(&request);
+    outcome.allowed =
+        (!denials.is_empty() || verdict.possible_denials().next().is_none()).then_some(denials.is_empty());
+    let violations = verdict.failures.iter().filter(|failure| failure.cause.is_violation());
+    outcome.violated =
+        violations.filter_map(|failure| Some((failure.policy.name().into(), failure.cause.site?))).collect();
+
+    let only_warns = |failure: &&Failure| matches!(failure.effect, Effect::Warn | Effect::Audit);
+    let may_warn = verdict.unsure.iter().any(|unsure| unsure.effect == Effect::Warn);
+    let actual = match outcome.allowed {
+        _ if may_warn && expect.warnings.as_ref().is_some_and(Vec::is_empty) => {
+            Some("its warnings cannot be decided offline")
+        }
+        None => Some("it cannot be decided offline"),
+        Some(true) if !expect.allowed => Some("the request is allowed"),
+        Some(false) if expect.allowed => Some("the request is denied"),
+        Some(false) => {
+            let is_met = denials.iter().zip(&outcome.refusals).any(|(denial, text)| expect.is_met_by(denial, text));
+            (!is_met).then_some("the denial is another")
+        }
+        Some(true) => {
+            let is_met = verdict
+                .failures
+                .iter()
+                .filter(only_warns)
+                .any(|failure| expect.is_met_by(failure, &failure.cause.text))
+                || (expect.policy.is_none() && outcome.warnings.iter().any(|warning| expect.is_in(warning)));
+            (expect.message.is_some() && !is_met).then_some("no warning says so")
+        }
+    };
+    let names = || engine.policies().iter().map(|policy| policy.name());
+    if let Some(policy) = expect.policy.as_deref().filter(|policy| names().all(|name| name != *policy)) {
+        outcome.problem = Some(format!("the suite runs against no policy `{policy}`"));
+        outcome.details.extend(closest(policy, names()).map(|name| format!("did you mean `{name}`?")));
+    } else if let Some(actual) = actual {
+        outcome.problem = Some(format!("expected {}, but {actual}", expect.describe()));
+        outcome.details = details(expect, engine, &verdict, &request);
+    } else if let Some(problem) = expect.unmet_by_warnings(&outcome.warnings) {
+        outcome.problem = Some(problem);
+        outcome.details = details(expect, engine, &verdict, &request);
+    }
+    outcome
+}
+
+fn details(expect: &Expectation, engine: &Engine, verdict: &Verdict, request: &Request) -> Vec<String> {
+    let mut lines = Vec::new();
+    for failure in &verdict.failures {
+        let verb = match failure.effect {
+            Effect::Deny => "denies",
+            Effect::Warn => "only warns",
+            Effect::Audit => "only audits",
+            Effect::Ignored => "ignores an error",
+        };
+        let reasons = failure.reasons(request);
+        let place = reasons.location.map(|location| format!(" ({location})")).unwrap_or_default();
+        lines.push(format!("policy `{}`{place} {verb}: {}", failure.policy.name(), failure.cause.text));
+        lines.extend(reasons.lines.iter().map(|line| format!("  {line}")));
+    }
+    for unsure in &verdict.unsure {
+        lines.push(format!("policy `{}` depends on {}", unsure.policy.name(), unsure.doubt.subject()));
+    }
+    let is_of_interest = |name: &str| match &expect.policy {
+        Some(expected) => expected == name,
+        None => !expect.allowed && !verdict.is_denied() && engine.policies().len() <= MOST_BYSTANDERS,
+    };
+    for policy in engine.policies().iter().filter(|policy| is_of_interest(policy.name())) {
+        let speakers = verdict
+            .failures
+            .iter()
+            .map(|failure| failure.policy)
+            .chain(verdict.unsure.iter().map(|unsure| unsure.policy));
+        if let Some(reason) = policy.why_skipped(request) {
+            lines.push(format!("policy `{}` is skipped: {reason}", policy.name()));
+        } else if !speakers.into_iter().any(|speaker| speaker.name() == policy.name()) {
+            lines.push(format!("policy `{}` is satisfied:", policy.name()));
+            lines.extend(policy.why_satisfied(request).iter().map(|line| format!("  {line}")));
+        }
+    }
+    lines.dedup();
+    lines
+}
+
+impl Expectation {
+    fn is_in(&self, text: &str) -> bool {
+        self.message.as_ref().is_none_or(|part| text.contains(part.as_str()))
+    }
+
+    fn is_met_by(&self, failure: &Failure, text: &str) -> bool {
+        self.policy.as_ref().is_none_or(|policy| policy == failure.policy.name()) && self.is_in(text)
+    }
+
+    fn unmet_by_warnings(&self, warnings: &[String]) -> Option<String> {
+        let parts = self.warnings.as_ref()?;
+        if parts.is_empty() {
+            return warnings.first().map(|warning| format!("expected no warning, but there is one: {warning}"));
+        }
+        let missing = parts.iter().find(|part| !warnings.iter().any(|warning| warning.contains(part.as_str())))?;
+        Some(format!("expected a warning with {:?}, but none says so", missing.as_str()))
+    }
+
+    fn describe(&self) -> String {
+        let answer = match (self.allowed, &self.message) {
+            (true, None) => return "the request to be allowed".to_owned(),
+            (true, Some(_)) => "a warning",
+            (false, _) => "a denial",
+        };
+        let by = self.policy.as_ref().map(|policy| format!(" by policy `{policy}`")).unwrap_or_default();
+        let with = self.message.as_ref().map(|message| format!(" with {:?}", message.as_str())).unwrap_or_default();
+        format!("{answer}{by}{with}")
+    }
+}

@@ -1,0 +1,168 @@
+//! Findings: what every check produces and every report prints.
+
+mod levels;
+mod location;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use levels::Levels;
+pub use location::{Excerpt, Location};
+
+use crate::base::rules::{self, Rule, Strength};
+use crate::base::secret::{Scrubber, mask_urls};
+use crate::base::value::{FieldPath, Str};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+/// The object that a finding is about. An empty namespace means that it has none.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Subject {
+    pub kind: Str,
+    pub namespace: Str,
+    pub name: Str,
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self.namespace.as_str() {
+            "" => write!(formatter, "{} {}", self.kind, self.name),
+            namespace => write!(formatter, "{} {namespace}/{}", self.kind, self.name),
+        }
+    }
+}
+
+/// Passwords and tokens in URLs are masked in every text as it is added.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: &'static Rule,
+    pub severity: Severity,
+    pub message: String,
+    pub location: Option<Location>,
+    pub subject: Option<Subject>,
+    /// The objects that would be deleted, where the subject is another or none. `--allow RULE:NAME` must name each.
+    pub affected: Arc<[Subject]>,
+    pub field: Option<FieldPath>,
+    /// What to do about it.
+    pub help: Option<String>,
+    /// Supporting lines: victims, the path of a grant, a value.
+    pub details: Vec<String>,
+    /// YAML that fixes it.
+    pub patch: Option<String>,
+    /// Findings with the same cause are printed together.
+    pub cause: Option<Cause>,
+}
+
+/// What several findings have in common, such as one missing allowlist entry.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Cause {
+    /// Lower layers are met first, and are printed first.
+    pub layer: u8,
+    /// One line that names it.
+    pub title: String,
+}
+
+impl Finding {
+    pub fn new(rule: &'static Rule, message: impl AsRef<str>) -> Self {
+        Self {
+            rule,
+            severity: rule.severity,
+            message: masked(message),
+            location: None,
+            subject: None,
+            affected: Arc::default(),
+            field: None,
+            help: None,
+            details: Vec::new(),
+            patch: None,
+            cause: None,
+        }
+    }
+
+    /// Something could not be done at all.
+    pub fn failure(error: &anyhow::Error) -> Self {
+        Self::new(&rules::plan::FAILED, format!("{error:#}"))
+    }
+
+    /// For a finding that quotes what a server or an expression said.
+    pub fn scrub(&mut self, scrubber: &Scrubber) {
+        self.rewrite(|text| scrubber.scrub(text));
+    }
+
+    /// Replaces each of its texts.
+    pub fn rewrite(&mut self, replace: impl Fn(&str) -> String) {
+        let title = self.cause.as_mut().map(|cause| &mut cause.title);
+        for text in [&mut self.message].into_iter().chain(&mut self.help).chain(&mut self.details).chain(title) {
+            *text = replace(text);
+        }
+    }
+
+    pub fn at(self, location: impl Into<Option<Location>>) -> Self {
+        Self { location: location.into(), ..self }
+    }
+
+    pub fn about(self, subject: Subject) -> Self {
+        Self { subject: Some(subject), ..self }
+    }
+
+    pub fn affecting(self, objects: impl Into<Arc<[Subject]>>) -> Self {
+        Self { affected: objects.into(), ..self }
+    }
+
+    pub fn severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    pub fn help(self, help: impl AsRef<str>) -> Self {
+        Self { help: Some(masked(help)), ..self }
+    }
+
+    pub fn detail(self, line: impl AsRef<str>) -> Self {
+        self.details([line])
+    }
+
+    pub fn details(mut self, lines: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        self.details.extend(lines.into_iter().map(masked));
+        self
+    }
+
+    pub fn patch(self, yaml: impl AsRef<str>) -> Self {
+        Self { patch: Some(masked(yaml)), ..self }
+    }
+
+    pub fn cause(self, layer: u8, title: impl AsRef<str>) -> Self {
+        Self { cause: Some(Cause { layer, title: masked(title) }), ..self }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// Whether something could not be read, so that the objects may be incomplete.
+    pub fn is_unreadable(&self) -> bool {
+        self.is_error() && self.rule.strength == Strength::Unreadable
+    }
+}
+
+pub fn has_errors(findings: &[Finding]) -> bool {
+    findings.iter().any(Finding::is_error)
+}
+
+fn masked(text: impl AsRef<str>) -> String {
+    mask_urls(text.as_ref()).into_owned()
+}

@@ -1,0 +1,10 @@
+//! What every other folder uses: the data tree, sealed secrets, findings and rules.
+
+pub mod diagnostic;
+pub mod files;
+pub mod interrupt;
+pub mod parallel;
+pub mod rules;
+pub mod secret;
+pub mod value;
+pub mod wording;

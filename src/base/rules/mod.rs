@@ -1,0 +1,123 @@
+//! The table of rules. `explain` and the rules page are both made from it.
+
+use anyhow::bail;
+
+use crate::base::diagnostic::Severity;
+use crate::base::wording::closest;
+
+#[derive(Debug)]
+pub struct Rule {
+    /// `family/name`.
+    pub id: &'static str,
+    pub severity: Severity,
+    pub strength: Strength,
+    /// One line: what was found.
+    pub summary: &'static str,
+    /// Why it matters.
+    pub reason: &'static str,
+    /// What to do.
+    pub fix: &'static str,
+}
+
+/// How a rule's findings can be silenced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strength {
+    /// By `--allow`, or by an annotation on the object.
+    Advice,
+    /// By `--allow` only: the control plane would refuse it anyway, or it guards a delete.
+    Enforced,
+    /// Not at all: input was not read whole, or the run itself failed.
+    Unreadable,
+}
+
+/// Declares a constant for each rule, and `ALL`, the list of them.
+macro_rules! rules {
+    ($($name:ident = $id:literal, $severity:ident, $strength:ident {
+        summary: $summary:literal,
+        reason: $reason:literal,
+        fix: $fix:literal $(,)?
+    })*) => {
+        $(pub static $name: super::Rule = super::Rule {
+            id: $id,
+            severity: super::Severity::$severity,
+            strength: super::Strength::$strength,
+            summary: $summary,
+            reason: $reason,
+            fix: $fix,
+        };)*
+        pub(super) static ALL: &[&super::Rule] = &[$(&$name),*];
+    };
+}
+
+pub mod admission;
+pub mod akuity;
+pub mod application;
+pub mod hazard;
+pub mod input;
+pub mod kube;
+pub mod plan;
+pub mod policy;
+pub mod project;
+pub mod rbac;
+
+pub fn all() -> impl Iterator<Item = &'static Rule> {
+    let tables = [
+        input::ALL,
+        policy::ALL,
+        akuity::ALL,
+        kube::ALL,
+        plan::ALL,
+        admission::ALL,
+        hazard::ALL,
+        project::ALL,
+        application::ALL,
+        rbac::ALL,
+    ];
+    tables.into_iter().flatten().copied()
+}
+
+/// The rules that an id or a `family/*` names.
+pub fn select(pattern: &str) -> anyhow::Result<Vec<&'static Rule>> {
+    let selected: Vec<_> = all().filter(|rule| rule.is_selected_by(pattern)).collect();
+    if selected.is_empty() {
+        let by_name = all().find(|rule| rule.id.split_once('/').is_some_and(|(_, name)| name == pattern));
+        match closest(pattern, all().map(|rule| rule.id)).or(by_name.map(|rule| rule.id)) {
+            Some(id) => bail!("there is no rule `{pattern}`; did you mean `{id}`?"),
+            None => bail!("there is no rule `{pattern}`; `argoplan explain` lists them all"),
+        }
+    }
+    Ok(selected)
+}
+
+impl Rule {
+    pub fn family(&self) -> &'static str {
+        self.id.split_once('/').map_or(self.id, |(family, _)| family)
+    }
+
+    pub fn is_selected_by(&self, pattern: &str) -> bool {
+        pattern == self.id || pattern.strip_suffix("/*") == Some(self.family())
+    }
+}
+
+impl PartialEq for Rule {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_rule_is_explained_once() {
+        let mut ids = std::collections::HashSet::new();
+        for rule in all() {
+            assert!(ids.insert(rule.id), "{} is declared twice", rule.id);
+            assert_ne!(rule.family(), rule.id, "{} has no family", rule.id);
+            for text in [rule.summary, rule.reason, rule.fix] {
+                assert!(text.ends_with('.'), "{}: not a sentence: {text}", rule.id);
+            }
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Small helpers for messages.
+
+use std::fmt::Display;
+
+/// `1 policy`, `2 policies`.
+pub fn count(number: usize, noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        _ if number == 1 => format!("1 {noun}"),
+        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{number} {stem}ies"),
+        _ => format!("{number} {noun}s"),
+    }
+}
+
+/// `a, b, c and 4 more`: at most `most` items by name.
+pub fn some_of<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let mut names: Vec<String> = items.by_ref().take(most).map(|item| item.to_string()).collect();
+    let rest = items.count();
+    let last = if rest > 0 { Some(format!("{rest} more")) } else { names.pop() };
+    match last {
+        Some(last) if !names.is_empty() => format!("{} and {last}", names.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let tolerance = (word.len() / 4).clamp(1, 3);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(word.len()) <= tolerance)
+        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= tolerance)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}
+
+/// Compiles one of argoplan's own regular expressions, each of which a test exercises.
+pub fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a built-in pattern is valid")
+}
+
+/// `head`, and `tail` after the separator if there is one.
+pub fn join(head: &str, separator: char, tail: &str) -> String {
+    if tail.is_empty() { head.to_owned() } else { format!("{head}{separator}{tail}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_and_counts_read_as_english() {
+        assert_eq!([count(1, "policy"), count(2, "policy"), count(0, "key")], ["1 policy", "2 policies", "0 keys"]);
+        assert_eq!(some_of(["a"], 3), "a");
+        assert_eq!(some_of(["a", "b", "c"], 3), "a, b and c");
+        assert_eq!(some_of(["a", "b", "c", "d"], 2), "a, b and 2 more");
+    }
+
+    #[test]
+    fn only_near_words_are_suggested() {
+        assert_eq!(closest("selfheal", ["prune", "selfHeal"]), Some("selfHeal"));
+        assert_eq!(closest("retry", ["prune", "selfHeal"]), None);
+    }
+}

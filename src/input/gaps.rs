@@ -1,0 +1,187 @@
+//! Places where the input may lack objects by accident. The guards on deletes hold a plan against them.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::damage::{Damage, is_values_file};
+use super::discover::{Exclude, display_name, is_manifest_name};
+use super::{Input, Purpose, Sources, git, kustomize, read, read_text, rules};
+use crate::base::diagnostic::{Finding, Location};
+use crate::base::wording::{count, some_of};
+use crate::lang::yaml::MAX_FILE_SIZE;
+use crate::model::{Object, Scope};
+
+const RESTORE: &str = "restore the file if it held manifests; otherwise delete it, or leave it out with `--exclude`";
+
+#[derive(Clone, Debug)]
+pub struct Gap {
+    /// The file or directory.
+    pub name: String,
+    /// Follows the name: `is empty`.
+    pub problem: String,
+    pub fix: &'static str,
+    pub is_excluded: bool,
+    pub lost: Lost,
+}
+
+/// What is known of the objects that a gap hides.
+#[derive(Clone, Debug)]
+pub enum Lost {
+    Anything,
+    Object(Object),
+    /// The words of a file that cannot be read as manifests. It may declare any object whose kind and name it has.
+    Mentioned(HashSet<String>),
+}
+
+impl Gap {
+    fn new(path: &Path, problem: impl Into<String>, fix: &'static str, lost: Lost) -> Self {
+        let name = display_name(path.strip_prefix(".").ok().filter(|rest| *rest != Path::new("")).unwrap_or(path));
+        Self { name, problem: problem.into(), fix, is_excluded: false, lost }
+    }
+
+    pub(super) fn damaged(path: &Path, damage: Damage) -> Self {
+        let words = words_in(path);
+        match damage {
+            Damage::ErrorMessage => {
+                Self::new(path, "holds an error message in place of manifests", RESTORE, Lost::Anything)
+            }
+            Damage::Blank if words.contains("apiVersion") => {
+                Self::new(path, "is commented out", "restore the file, or delete it", Lost::Mentioned(words))
+            }
+            Damage::Blank => Self::empty(path),
+        }
+    }
+
+    pub(super) fn empty(path: &Path) -> Self {
+        Self::new(path, "is empty", RESTORE, Lost::Anything)
+    }
+
+    pub(super) fn dead_link(path: &Path) -> Self {
+        let fix = "repair or remove the link, or leave it out with `--exclude`";
+        Self::new(path, "is a symbolic link that leads nowhere", fix, Lost::Anything)
+    }
+
+    pub(super) fn submodule(path: &Path) -> Self {
+        let fix =
+            "run `git submodule update --init --recursive`; if it holds no manifests, leave it out with `--exclude`";
+        Self::new(path, "is a submodule that is not checked out", fix, Lost::Anything)
+    }
+
+    fn excluded(path: &Path, lost: Lost) -> Self {
+        let fix = "remove the pattern from `--exclude`, or delete the file";
+        Self { is_excluded: true, ..Self::new(path, "is hidden by --exclude", fix, lost) }
+    }
+
+    pub(super) fn warning(&self) -> Finding {
+        let finding = Finding::new(&rules::INCOMPLETE, format!("{} {}", self.name, self.problem));
+        finding.at(Location::file(self.name.as_str())).help(self.fix)
+    }
+}
+
+impl Input {
+    /// The gaps that reading met, and those that take a search of their own.
+    pub fn all_gaps(&self, scope: &Scope) -> Vec<Gap> {
+        let mut gaps = self.gaps.clone();
+        gaps.extend(self.chart_templates.iter().map(|path| {
+            let fix = "move the file out of the chart, or pass the output of `helm template` with `-f -`";
+            Gap::new(path, "is skipped as a part of a Helm chart", fix, Lost::Mentioned(words_in(path)))
+        }));
+        let resources = self.sources.kustomize.iter().flat_map(|directory| kustomize::resource_files(directory));
+        gaps.extend(resources.filter(|path| is_blank(path, scope)).map(|path| Gap {
+            fix: "restore the file, or remove it from the kustomization's resources",
+            ..Gap::damaged(&path, Damage::Blank)
+        }));
+        let exclude = Exclude::new(&self.sources.exclude).unwrap_or_default();
+        let known: HashSet<String> = gaps.iter().map(|gap| gap.name.clone()).collect();
+        let absent =
+            self.directories().chain(&self.linked_directories).flat_map(|root| absent_from_checkout(root, &exclude));
+        gaps.extend(absent.filter(|gap| !known.contains(&gap.name)));
+
+        let Some(whole) = self.read_again(Vec::new(), scope) else { return gaps };
+        for object in self.beyond(&whole) {
+            let path = object.origin().and_then(|origin| origin.path()).unwrap_or(Path::new(""));
+            gaps.push(Gap::excluded(path, Lost::Object(object.clone())));
+        }
+        // To exclude a broken file is the easy way past its error.
+        let broken = whole.findings.iter().filter(|finding| finding.is_unreadable());
+        let broken = broken.filter_map(|finding| Some(&*finding.location.as_ref()?.file));
+        let damaged = whole.gaps.iter().map(|gap| gap.name.as_str()).filter(|name| !known.contains(*name));
+        for path in broken.chain(damaged).collect::<BTreeSet<_>>().into_iter().map(Path::new) {
+            gaps.push(Gap::excluded(path, Lost::Mentioned(words_in(path))));
+        }
+        gaps
+    }
+
+    /// The objects that `--exclude` hides in the manifests of `--against`. A pattern that starts with their own path
+    /// says that its files were never applied, so it still holds.
+    pub fn hidden_from_base(&self, scope: &Scope) -> Vec<Object> {
+        let is_for_base = |pattern: &&String| {
+            self.directories().any(|root| match root.strip_prefix(".") {
+                Ok(rest) if rest == Path::new("") => pattern.starts_with("./"),
+                rest => Path::new(pattern.trim_start_matches("./")).starts_with(rest.unwrap_or(root)),
+            })
+        };
+        let whole = self.read_again(self.sources.exclude.iter().filter(is_for_base).cloned().collect(), scope);
+        whole.iter().flat_map(|whole| self.beyond(whole)).cloned().collect()
+    }
+
+    fn directories(&self) -> impl Iterator<Item = &PathBuf> {
+        self.sources.paths.iter().filter(|path| path.is_dir())
+    }
+
+    /// The same directories under other patterns, unless this input's patterns left nothing out.
+    fn read_again(&self, exclude: Vec<String>, scope: &Scope) -> Option<Input> {
+        let sources = Sources { paths: self.directories().cloned().collect(), kustomize: Vec::new(), exclude };
+        self.has_excluded.then(|| read(&sources, scope, Purpose::Check))
+    }
+
+    fn beyond<'a>(&self, whole: &'a Input) -> impl Iterator<Item = &'a Object> {
+        whole.state.iter().filter(|object| !self.state.contains(object.key()))
+    }
+}
+
+fn absent_from_checkout(root: &Path, exclude: &Exclude) -> Vec<Gap> {
+    let fix = "run `git sparse-checkout disable`, or add the folder with `git sparse-checkout add`";
+    let absent = match git::absent_below(root) {
+        Ok(absent) => absent,
+        Err(reason) => {
+            return vec![Gap::new(root, format!("may be a sparse checkout, and {reason}"), fix, Lost::Anything)];
+        }
+    };
+    let is_read =
+        |path: &&PathBuf| !path.ancestors().take_while(|part| *part != root).any(|part| exclude.leaves_out(root, part));
+    let mut gaps: Vec<Gap> = absent.submodules.iter().filter(is_read).map(|path| Gap::submodule(path)).collect();
+    let manifests = absent.files.iter().filter(is_read).filter(|path| is_manifest_name(path) && !is_values_file(path));
+    let names: Vec<String> = manifests.map(|path| display_name(path)).collect();
+    if !names.is_empty() {
+        let problem =
+            format!("lacks {} outside the sparse checkout ({})", count(names.len(), "file"), some_of(&names, 3));
+        gaps.push(Gap::new(root, problem, fix, Lost::Anything));
+    }
+    gaps
+}
+
+/// kustomize fails on a resource that is not a manifest, but takes an empty one without a word.
+fn is_blank(path: &Path, scope: &Scope) -> bool {
+    let Some(text) = text_of(path) else { return false };
+    let has_kind = text.lines().any(|line| line.starts_with("kind:") && !line.contains("List"));
+    !has_kind && {
+        let input = read_text("", None, &text, scope, Purpose::Context);
+        input.is_empty() && input.findings.is_empty()
+    }
+}
+
+fn text_of(path: &Path) -> Option<String> {
+    fs::metadata(path).ok().filter(|file| file.is_file() && file.len() <= MAX_FILE_SIZE as u64)?;
+    fs::read(path).ok().map(crate::lang::yaml::decode)
+}
+
+fn words_in(path: &Path) -> HashSet<String> {
+    let text = text_of(path).unwrap_or_default();
+    let words = text.split(|character: char| character.is_whitespace() || "\"',{}[]#".contains(character));
+    words
+        .flat_map(|word| [word, word.trim_end_matches(':'), word.split_once(':').map_or(word, |(_, rest)| rest)])
+        .map(str::to_owned)
+        .collect()
+}

@@ -1,0 +1,86 @@
+//! Why a target does not hold an object.
+
+use super::{Purpose, rules};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::value::FieldPath;
+use crate::base::wording::closest;
+use crate::model::SECRET_TYPE_LABEL;
+use crate::model::{Category, Kind, Object, Platform, Scope};
+
+const SECRET_TYPES: [&str; 5] = ["repository", "repo-creds", "cluster", "repository-write", "repo-write-creds"];
+
+pub fn not_held(object: &Object, scope: &Scope, purpose: Purpose) -> Finding {
+    mislabelled(object).or_else(|| misplaced(object, scope)).unwrap_or_else(|| {
+        let (what, help) = reason(object, scope);
+        let title = format!("{} does not hold {what}", scope.platform.name());
+        object
+            .finding(&rules::UNSUPPORTED_KIND, "", format!("{object} cannot be applied: {title}"))
+            .severity(if purpose == Purpose::Change { Severity::Error } else { Severity::Note })
+            .cause(0, title)
+            .help(help)
+    })
+}
+
+/// A Secret that Argo CD would ignore because of a slip in its label.
+fn mislabelled(secret: &Object) -> Option<Finding> {
+    if secret.category() != Category::ManagedSecrets {
+        return None;
+    }
+    let labels = FieldPath::from("metadata.labels");
+    let is_slip = |key: &str| {
+        closest(key, [SECRET_TYPE_LABEL]).is_some() || (key.starts_with("argo") && key.ends_with("/secret-type"))
+    };
+    let (field, message, help) = if let Some(given) = secret.labels().get(SECRET_TYPE_LABEL) {
+        let short = given.text().starts_with("repo").then_some("repository");
+        let meant = closest(given.text(), SECRET_TYPES).or(short)?;
+        let message = format!("Argo CD knows no Secret type `{}`", given.text());
+        (labels.key(SECRET_TYPE_LABEL), message, format!("did you mean `{meant}`?"))
+    } else if secret.annotation(SECRET_TYPE_LABEL).is_some() {
+        let message = format!("`{SECRET_TYPE_LABEL}` is an annotation here, so Argo CD ignores the Secret");
+        (FieldPath::from("metadata.annotations").key(SECRET_TYPE_LABEL), message, "make it a label".to_owned())
+    } else {
+        let (key, _) = secret.labels().entries().find(|(key, _)| is_slip(key))?;
+        let message = format!("Argo CD does not know the label `{key}`, so it ignores the Secret");
+        (labels.key(key), message, format!("did you mean `{SECRET_TYPE_LABEL}`?"))
+    };
+    Some(secret.finding(&rules::MALFORMED, field, message).help(help))
+}
+
+/// A setting that the target would hold, if it were in Argo CD's namespace.
+fn misplaced(object: &Object, scope: &Scope) -> Option<Finding> {
+    let there = Scope { namespace: object.namespace().into(), ..scope.clone() };
+    there.holds(object).then(|| {
+        let message = format!("{object} is outside Argo CD's namespace, `{}`, where it has no effect", scope.namespace);
+        let help = format!("correct the namespace, or pass `-n {}` if Argo CD runs there", object.namespace());
+        object.finding(&rules::WRONG_NAMESPACE, "metadata.namespace", message).help(help)
+    })
+}
+
+/// What is not held, and what to do.
+fn reason(object: &Object, scope: &Scope) -> (String, String) {
+    let leave_out = "deploy it with an Application, or leave it out with `--exclude`";
+    let elsewhere = if scope.platform == Platform::Akuity { Scope::kube(object.namespace()) } else { Scope::akuity() };
+    let kind = format!("the kind {}", object.kind_name());
+    match (object.kind(), object.category()) {
+        (Kind::Secret, Category::Clusters) => {
+            ("cluster Secrets".to_owned(), "declare a `Cluster`, or use `--target kube`".to_owned())
+        }
+        (Kind::Secret, _) => (
+            "Secrets other than Argo CD's own and repository credentials".to_owned(),
+            format!("label a repository's Secret `{SECRET_TYPE_LABEL}: repository`; otherwise, {leave_out}"),
+        ),
+        (Kind::ConfigMap, _) if elsewhere.holds(object) => {
+            (format!("the ConfigMap {}", object.name()), "use `--target kube` for a self-hosted Argo CD".to_owned())
+        }
+        (Kind::ConfigMap, _) => (
+            "ConfigMaps other than Argo CD's own".to_owned(),
+            closest(object.name(), scope.platform.config_maps().iter().copied())
+                .map_or(leave_out.to_owned(), |name| format!("did you mean `{name}`?")),
+        ),
+        _ if !elsewhere.holds(object) => (kind, leave_out.to_owned()),
+        _ if scope.platform == Platform::Akuity => {
+            (kind, format!("use `--target kube` for a self-hosted Argo CD; otherwise, {leave_out}"))
+        }
+        _ => (kind, "use `--target akuity`, or leave it out with `--exclude`".to_owned()),
+    }
+}

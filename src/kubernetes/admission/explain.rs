@@ -1,0 +1,74 @@
+//! Why a policy failed a request, for people.
+
+use super::run::Run;
+use super::{Failure, Policy, Request};
+use crate::base::diagnostic::Location;
+use crate::base::value::{FieldPath, Step};
+use crate::kubernetes::policy::Site;
+use crate::lang::cel::{Explanation, Segment};
+
+/// A false `a || b || …` has a reason for each side.
+const MOST_REASONS: usize = 4;
+
+#[derive(Clone, Debug, Default)]
+pub struct Reasons {
+    /// Each deciding sub-expression with its value and those of its operands.
+    pub lines: Vec<String>,
+    /// The field of the object that the first of them reads, as far as the object has it, and the first missing key.
+    pub field: FieldPath,
+    /// Where the first of them stands in the policy's file.
+    pub location: Option<Location>,
+}
+
+impl Failure<'_> {
+    /// Evaluates again, and slowly.
+    pub fn reasons(&self, request: &Request) -> Reasons {
+        let policy = self.policy;
+        let Some(site) = self.cause.site else { return Reasons::default() };
+        let explanations =
+            if self.cause.rests_on_secret { Vec::new() } else { Run::new(request).explain(policy, site) };
+        let Some(first) = explanations.first() else {
+            return Reasons { location: policy.object.locate(&site.field()), ..Reasons::default() };
+        };
+        let site = first.variable.map_or(site, Site::Variable);
+        let uses = policy.compiled.program(site).map(|program| program.references(&policy.compiled.variables).fields);
+        let inside = uses.iter().flatten().filter(|used| first.span.contains(&used.span.start));
+        let subject = if request.object.is_null() { &request.old_object } else { &request.object };
+        let reach = |path: &[Segment]| {
+            let mut field = FieldPath::root();
+            for segment in path {
+                let Segment::Key(key) = segment else { break };
+                if subject.at(&field).is_some() {
+                    field.push(Step::Key(key.clone()));
+                }
+            }
+            field
+        };
+        // The first of the longest.
+        let field = inside.map(|used| reach(&used.path)).rev().max_by_key(|field| field.steps().len());
+        Reasons {
+            lines: explanations.iter().take(MOST_REASONS).map(line).collect(),
+            field: field.unwrap_or_default(),
+            location: policy.object.origin().map(|origin| origin.locate_inside(&site.field(), first.span.clone())),
+        }
+    }
+}
+
+impl Policy {
+    /// What makes each validation true.
+    pub fn why_satisfied(&self, request: &Request) -> Vec<String> {
+        let run = Run::new(request);
+        let explain = |index| run.explain(self, Site::Validation(index)).into_iter().take(MOST_REASONS);
+        (0..self.compiled.validations.len()).flat_map(explain).map(|explanation| line(&explanation)).collect()
+    }
+}
+
+fn line(explanation: &Explanation) -> String {
+    let Explanation { text, result, operands, .. } = explanation;
+    let outcome = match result.as_str() {
+        "true" | "false" => format!("`{text}` is {result}"),
+        _ => format!("`{text}` fails with: {result}"),
+    };
+    let operands: Vec<String> = operands.iter().map(|(text, value)| format!("{text} = {value}")).collect();
+    if operands.is_empty() { outcome } else { format!("{outcome}, where {}", operands.join(", ")) }
+}

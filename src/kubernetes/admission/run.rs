@@ -1,0 +1,244 @@
+//! Evaluates one policy's expressions over one request, in the server's order and within its budgets.
+
+use std::cell::{Cell, OnceCell};
+
+use super::{Cause, Doubt, Policy, Request};
+use crate::base::value::Value;
+use crate::kubernetes::policy::{Matcher, Site};
+use crate::lang::cel::{Bindings, Evaluation, Evaluator, Explanation, Outcome, Program, RuntimeError, Unknown};
+
+const CONDITION_BUDGET: u64 = 2_500_000;
+/// For the validations with their messages, and again for the audit annotations.
+const BUDGET: u64 = 10_000_000;
+const LONGEST_MESSAGE: usize = 5120;
+const OUT_OF_BUDGET: &str =
+    "validation failed due to running out of cost budget, no further validation rules will be run";
+
+/// What the match conditions say.
+#[derive(Clone, Debug)]
+pub(super) enum Gate {
+    /// With the doubt, if a condition may be false.
+    Open(Option<Doubt>),
+    /// By the condition with this index.
+    Closed(usize),
+    Failed(Box<Cause>, Option<Doubt>),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Results {
+    pub causes: Vec<Cause>,
+    /// A validation has no answer.
+    pub doubt: Option<Doubt>,
+    /// The policy may not apply at all.
+    pub applicability: Option<Doubt>,
+}
+
+enum Answer {
+    Value(Value),
+    Error(RuntimeError),
+    Unsure(Doubt),
+}
+
+struct OutOfBudget;
+
+/// A request, with the variables that are made only when a policy needs them.
+pub(super) struct Run<'a> {
+    request: &'a Request,
+    attributes: OnceCell<Value>,
+    namespace: OnceCell<Value>,
+    pub cost: Cell<u64>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(request: &'a Request) -> Self {
+        Self { request, attributes: OnceCell::new(), namespace: OnceCell::new(), cost: Cell::new(0) }
+    }
+
+    /// `None` if it rests on labels of the namespace that are not known.
+    pub fn matches(&self, matcher: &Matcher) -> Option<bool> {
+        let Request { resource, operation, key, object, old_object, sender, .. } = self.request;
+        if !matcher.covers(resource, *operation, &key.name) || !matcher.selects(object, old_object) {
+            return Some(false);
+        }
+        if key.namespace.is_empty() || !matcher.has_namespace_selector() {
+            return Some(true);
+        }
+        matcher.selects_namespace(&self.namespace_object()["metadata"]["labels"], sender.namespace.is_some())
+    }
+
+    pub fn gate(&self, policy: &Policy) -> Gate {
+        let (mut closed_by, mut doubt, mut errors) = (None, None, Vec::<Cause>::new());
+        let mut budget = CONDITION_BUDGET;
+        let spent =
+            self.each(policy, Site::Condition, &policy.compiled.conditions, &mut budget, |index, program, answer| {
+                match answer {
+                    Answer::Value(Value::Bool(false)) => closed_by = closed_by.or(Some(index)),
+                    Answer::Value(_) => {}
+                    Answer::Unsure(why) => doubt = doubt.or(Some(why)),
+                    Answer::Error(error) => {
+                        let cause = failed(Site::Condition(index), program, error);
+                        if errors.iter().all(|earlier| earlier.text != cause.text) {
+                            errors.push(cause);
+                        }
+                    }
+                }
+            });
+        match (spent, closed_by, errors.as_slice()) {
+            (Err(OutOfBudget), ..) => Gate::Failed(Box::new(out_of_budget("")), None),
+            (_, Some(index), _) => Gate::Closed(index),
+            (_, None, []) => Gate::Open(doubt),
+            (_, None, [only]) => Gate::Failed(Box::new(only.clone()), doubt),
+            (_, None, all @ [first, ..]) => {
+                let texts: Vec<&str> = all.iter().map(|cause| cause.text.as_str()).collect();
+                Gate::Failed(Box::new(Cause { text: format!("[{}]", texts.join(", ")), ..first.clone() }), doubt)
+            }
+        }
+    }
+
+    pub fn results(&self, policy: &Policy, gate: &Gate) -> Results {
+        match gate {
+            Gate::Closed(_) => Results::default(),
+            Gate::Failed(cause, doubt) => {
+                Results { causes: vec![(**cause).clone()], doubt: None, applicability: *doubt }
+            }
+            Gate::Open(doubt) => {
+                let exhausted = |OutOfBudget| Results { causes: vec![out_of_budget("")], ..Results::default() };
+                Results { applicability: *doubt, ..self.validate(policy).unwrap_or_else(exhausted) }
+            }
+        }
+    }
+
+    fn validate(&self, policy: &Policy) -> Result<Results, OutOfBudget> {
+        let compiled = &policy.compiled;
+        let mut results = Results::default();
+        let mut budget = BUDGET;
+        self.each(
+            policy,
+            Site::Validation,
+            &compiled.validations,
+            &mut budget,
+            |index, program, answer| match answer {
+                Answer::Value(Value::Bool(true)) => {}
+                Answer::Value(_) => results.causes.push(violated(policy, index, program)),
+                Answer::Error(error) => results.causes.push(failed(Site::Validation(index), program, error)),
+                Answer::Unsure(why) => results.doubt = results.doubt.or(Some(why)),
+            },
+        )?;
+
+        // The server computes the messages of passing validations too, and they cost.
+        let spent = self.each(policy, Site::Message, &compiled.messages, &mut budget, |index, _, answer| {
+            let Answer::Value(message) = answer else { return };
+            let message = message.text().trim();
+            let cause = results.causes.iter_mut().find(|cause| cause.site == Some(Site::Validation(index)));
+            let is_usable = !message.is_empty() && message.len() <= LONGEST_MESSAGE && !message.contains('\n');
+            if let Some(cause) = cause.filter(|cause| is_usable && cause.is_violation()) {
+                cause.text = message.to_owned();
+            }
+        });
+        if spent.is_err() {
+            let error_of = |index| {
+                results.causes.iter().find(|cause| cause.site == Some(Site::Validation(index)) && cause.error.is_some())
+            };
+            let replaced =
+                |index| error_of(index).cloned().unwrap_or_else(|| out_of_budget("failed messageExpression: "));
+            results.causes = (0..compiled.validations.len()).map(replaced).collect();
+        }
+
+        self.each(policy, Site::Annotation, &compiled.annotations, &mut { BUDGET }, |index, program, answer| {
+            if let Answer::Error(error) = answer {
+                results.causes.push(failed(Site::Annotation(index), program, error));
+            }
+        })?;
+        Ok(results)
+    }
+
+    pub fn explain(&self, policy: &Policy, site: Site) -> Vec<Explanation> {
+        let program = policy.compiled.program(site);
+        program.map(|program| self.evaluator(policy, site).explain(program)).unwrap_or_default()
+    }
+
+    /// Evaluates one list of expressions, which share the values of their variables.
+    fn each(
+        &self,
+        policy: &Policy,
+        site: fn(usize) -> Site,
+        programs: &[Option<Program>],
+        budget: &mut u64,
+        mut take: impl FnMut(usize, &Program, Answer),
+    ) -> Result<(), OutOfBudget> {
+        let mut evaluator = None;
+        for (index, program) in programs.iter().enumerate() {
+            let Some(program) = program else { continue };
+            let evaluation = evaluator.get_or_insert_with(|| self.evaluator(policy, site(index))).evaluate(program);
+            self.cost.update(|cost| cost.saturating_add(evaluation.cost));
+            *budget = budget.checked_sub(evaluation.cost).ok_or(OutOfBudget)?;
+            take(index, program, evaluation.into());
+        }
+        Ok(())
+    }
+
+    fn evaluator<'r>(&'r self, policy: &'r Policy, site: Site) -> Evaluator<'r> {
+        static NULL: Value = Value::Null;
+        let sees_namespace = policy.compiled.mentions_namespace && !matches!(site, Site::Condition(_));
+        let bindings = Bindings {
+            object: &self.request.object,
+            old_object: &self.request.old_object,
+            request: if policy.compiled.mentions_request {
+                self.attributes.get_or_init(|| self.request.attributes())
+            } else {
+                &NULL
+            },
+            namespace_object: if sees_namespace { self.namespace_object() } else { &NULL },
+        };
+        let sender = &self.request.sender;
+        let evaluator = Evaluator::new(bindings, &policy.compiled.variables)
+            .with_unknown(sender.user.is_none(), sender.namespace.is_none() && !bindings.namespace_object.is_null());
+        if matches!(site, Site::Message(_) | Site::Annotation(_)) { evaluator.without_authorizer() } else { evaluator }
+    }
+
+    fn namespace_object(&self) -> &Value {
+        self.namespace.get_or_init(|| self.request.namespace_object())
+    }
+}
+
+impl From<Evaluation> for Answer {
+    fn from(evaluation: Evaluation) -> Self {
+        match evaluation.outcome {
+            // Another order of a map gives another text, which is as good, or another verdict.
+            Outcome::Value(Value::Bool(_)) if evaluation.order_dependent => Self::Unsure(Doubt::MapOrder),
+            Outcome::Value(value) => Self::Value(value),
+            Outcome::Error(error) => Self::Error(error),
+            Outcome::Undetermined(unknown) => Self::Unsure(unknown.into()),
+        }
+    }
+}
+
+impl From<Unknown> for Doubt {
+    fn from(unknown: Unknown) -> Self {
+        match unknown {
+            Unknown::Authorizer => Self::Authorizer,
+            Unknown::Params => Self::Params,
+            Unknown::UserInfo => Self::User,
+            Unknown::Namespace => Self::Namespace,
+            Unknown::TooLarge => Self::TooLarge,
+        }
+    }
+}
+
+pub(super) fn violated(policy: &Policy, index: usize, program: &Program) -> Cause {
+    let validation = policy.object.spec()["validations"].items().get(index);
+    let text = match validation.map_or("", |validation| validation["message"].text().trim()) {
+        "" => format!("failed expression: {}", program.source().trim()),
+        message => message.to_owned(),
+    };
+    Cause { site: Some(Site::Validation(index)), text, error: None, rests_on_secret: false }
+}
+
+fn failed(site: Site, program: &Program, error: RuntimeError) -> Cause {
+    let text = format!("expression '{}' resulted in error: {}", program.source(), error.message);
+    Cause { site: Some(site), text, error: Some(error), rests_on_secret: false }
+}
+
+fn out_of_budget(prefix: &str) -> Cause {
+    Cause { site: None, text: format!("{prefix}{OUT_OF_BUDGET}"), error: None, rests_on_secret: false }
+}

@@ -1,0 +1,153 @@
+//! What the API server makes of an object before a policy sees it.
+
+use std::sync::LazyLock;
+
+use crate::base::value::{Map, Str, Value, value};
+use crate::model::{Key, Kind};
+
+pub(super) const UID: &str = "00000000-0000-4000-8000-000000000000";
+
+pub(super) static NOW: LazyLock<Value> =
+    LazyLock::new(|| jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string().into());
+
+/// What the server holds after a client has created `manifest`, and deleted it if it has a `deletionTimestamp`.
+pub fn as_created(kind: Kind, mut manifest: Value) -> Value {
+    if has_status_subresource(kind) {
+        manifest.remove(&["status"]);
+    }
+    for field in ["generation", "selfLink", "deletionGracePeriodSeconds"] {
+        manifest.remove(&["metadata", field]);
+    }
+    manifest
+}
+
+fn is_custom(kind: Kind) -> bool {
+    kind.group().ends_with("argoproj.io")
+}
+
+/// If so, a write to the object cannot change its status.
+fn has_status_subresource(kind: Kind) -> bool {
+    matches!(kind, Kind::ApplicationSet | Kind::OperatorInstance | Kind::ImageUpdater)
+}
+
+pub(super) fn creating(key: &Key, object: Value) -> Value {
+    edit_metadata(key, as_created(key.kind, object), |metadata| {
+        for field in ["deletionTimestamp", "uid", "creationTimestamp"] {
+            metadata.shift_remove(field);
+        }
+        fill_identity(key.kind, metadata, 1);
+    })
+}
+
+/// An export or a file lacks the server's own fields, so they are made up.
+pub(super) fn stored(key: &Key, object: Value) -> Value {
+    let object = with_whole_numbers(&object).unwrap_or(object);
+    edit_metadata(key, object, |metadata| {
+        let is_terminating = metadata.contains_key("deletionTimestamp");
+        if is_terminating {
+            metadata.entry("deletionGracePeriodSeconds".into()).or_insert(0.into());
+        }
+        metadata.entry("resourceVersion".into()).or_insert("1".into());
+        fill_identity(key.kind, metadata, 1 + i64::from(is_terminating));
+    })
+}
+
+pub(super) fn updating(key: &Key, mut object: Value, old: &Value) -> Value {
+    if has_status_subresource(key.kind) {
+        object.remove(&["status"]);
+        if let Some(status) = old.get("status") {
+            object.set(&["status"], status.clone());
+        }
+    }
+    let differs = |(field, _): (&Str, _)| field != "metadata" && object.get(field) != old.get(field);
+    // To the server `2.0` is not the stored `2`.
+    let is_changed = object.entries().chain(old.entries()).any(differs) || with_whole_numbers(&object).is_some();
+    edit_metadata(key, object, |metadata| {
+        let kept = ["uid", "creationTimestamp", "deletionTimestamp", "resourceVersion", "managedFields"];
+        metadata.extend(kept.into_iter().filter_map(|field| Some((field.into(), old["metadata"].get(field)?.clone()))));
+        if let Some(period) = old["metadata"].get("deletionGracePeriodSeconds") {
+            metadata.entry("deletionGracePeriodSeconds".into()).or_insert(period.clone());
+        }
+        if let Some(generation) = old["metadata"]["generation"].as_i64() {
+            metadata.insert("generation".into(), generation.saturating_add(is_changed.into()).into());
+        }
+    })
+}
+
+/// Drops the nulls in the owner references, and then the repeated references, whose uids it returns.
+pub(super) fn tidy_owners(object: &mut Value) -> Vec<String> {
+    let given = &object["metadata"]["ownerReferences"];
+    let (mut owners, mut repeated) = (Vec::new(), Vec::new());
+    for owner in given.items() {
+        let fields = owner.entries().filter(|(_, value)| !value.is_null());
+        let owner: Value = fields.map(|(key, value)| (key.clone(), value.clone())).collect();
+        if owners.contains(&owner) {
+            repeated.push(owner["uid"].text().to_owned());
+        } else {
+            owners.push(owner);
+        }
+    }
+    if owners != given.items() {
+        object.set(&["metadata", "ownerReferences"], owners);
+    }
+    repeated
+}
+
+fn edit_metadata(key: &Key, mut object: Value, edit: impl FnOnce(&mut Map)) -> Value {
+    if key.kind == Kind::Secret && object["type"].is_null() {
+        object.set(&["type"], "Opaque");
+    }
+    let given = object["metadata"].entries().map(|(field, value)| (field.clone(), value.clone()));
+    let mut metadata = Map::with_capacity_and_hasher(12, Default::default());
+    metadata.extend(given);
+    metadata.insert("name".into(), key.name.clone().into());
+    match key.namespace.as_str() {
+        "" => metadata.shift_remove("namespace"),
+        _ => metadata.insert("namespace".into(), key.namespace.clone().into()),
+    };
+    edit(&mut metadata);
+    object.set(&["metadata"], metadata);
+    object
+}
+
+fn fill_identity(kind: Kind, metadata: &mut Map, generation: i64) {
+    static MANAGERS: LazyLock<Value> = LazyLock::new(|| {
+        value!([{
+            "manager": "argoplan",
+            "operation": "Update",
+            "apiVersion": Kind::Application.api_version(),
+            "time": *NOW,
+            "fieldsType": "FieldsV1",
+            "fieldsV1": {},
+        }])
+    });
+    let mut fill = |field: &'static str, value: Value| {
+        metadata.entry(Str::new_static(field)).or_insert(value);
+    };
+    fill("uid", Str::new_static(UID).into());
+    fill("creationTimestamp", NOW.clone());
+    fill("managedFields", MANAGERS.clone());
+    if is_custom(kind) {
+        fill("generation", generation.into());
+    }
+}
+
+/// The value with `2.0` as `2`, as storing it leaves it; `None` if that changes nothing.
+fn with_whole_numbers(value: &Value) -> Option<Value> {
+    fn has_whole_float(value: &Value) -> bool {
+        match value {
+            Value::Float(_) => value.as_i64().is_some(),
+            Value::List(items) => items.iter().any(has_whole_float),
+            Value::Map(map) => map.values().any(has_whole_float),
+            _ => false,
+        }
+    }
+    fn convert(value: &Value) -> Value {
+        match value {
+            Value::List(items) => items.iter().map(convert).collect(),
+            Value::Map(map) => map.iter().map(|(key, item)| (key.clone(), convert(item))).collect(),
+            _ => value.as_i64().map_or_else(|| value.clone(), Value::Int),
+        }
+    }
+    has_whole_float(value).then(|| convert(value))
+}

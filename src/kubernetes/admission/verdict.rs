@@ -1,0 +1,172 @@
+//! The answer to one request, and the API server's words for it.
+
+use std::collections::HashSet;
+
+use super::{Binding, Policy, Request};
+use crate::kubernetes::policy::Site;
+use crate::lang::cel::RuntimeError;
+
+/// The server cuts each warning to the second length once all together exceed the first.
+const ALL_WARNINGS: usize = 4096;
+const CUT_WARNING: usize = 256;
+
+/// What a failure does to the request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    Deny,
+    Warn,
+    Audit,
+    /// An error that `failurePolicy: Ignore` lets pass.
+    Ignored,
+}
+
+/// Why a policy is not satisfied.
+#[derive(Clone, Debug)]
+pub struct Cause {
+    /// `None` if the policy as a whole ran out of budget.
+    pub site: Option<Site>,
+    /// What the server puts after `denied request: `.
+    pub text: String,
+    /// Set if the expression failed, in place of being false.
+    pub error: Option<RuntimeError>,
+    /// The failure is one of a secret's value, so nothing that was computed can be shown.
+    pub rests_on_secret: bool,
+}
+
+impl Cause {
+    /// Whether a validation was plainly false.
+    pub fn is_violation(&self) -> bool {
+        self.error.is_none() && self.site.is_some()
+    }
+
+    /// The text on one line, and for an error without the whole expression.
+    pub fn brief(&self) -> String {
+        match &self.error {
+            Some(error) => format!("expression resulted in error: {}", error.message),
+            None => self.text.lines().map(str::trim).collect::<Vec<_>>().join(" "),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure<'a> {
+    pub policy: &'a Policy,
+    pub binding: &'a Binding,
+    pub effect: Effect,
+    pub cause: Cause,
+}
+
+impl Failure<'_> {
+    /// The server's message if this is the denial that it reports.
+    pub fn denial(&self, request: &Request) -> String {
+        format!(
+            "{} {:?} is forbidden: {} denied request: {}",
+            request.qualified(request.key.kind.plural()),
+            request.key.name.as_str(),
+            self.author(),
+            self.cause.text
+        )
+    }
+
+    fn author(&self) -> String {
+        format!("ValidatingAdmissionPolicy '{}' with binding '{}'", self.policy.name(), self.binding.name())
+    }
+}
+
+/// What only the control plane knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Doubt {
+    Authorizer,
+    Params,
+    User,
+    Namespace,
+    MapOrder,
+    /// The object is an ApplicationSet's template.
+    Generator,
+    /// An expression is one that argoplan cannot compile.
+    Uncompiled,
+    TooLarge,
+}
+
+impl Doubt {
+    /// Follows "it depends on".
+    pub fn subject(self) -> &'static str {
+        match self {
+            Self::Authorizer => "the cluster's authorizer",
+            Self::Params => "the policy's parameters",
+            Self::User => "who sends the request",
+            Self::Namespace => "the namespace's labels or annotations",
+            Self::MapOrder => "the order in which the server walks a map, which is random",
+            Self::Generator => "what the generators supply",
+            Self::Uncompiled => "an expression that does not compile here",
+            Self::TooLarge => "an expression whose values are too large to evaluate here",
+        }
+    }
+}
+
+/// A binding that may or may not fail a request.
+#[derive(Clone, Debug)]
+pub struct Unsure<'a> {
+    pub policy: &'a Policy,
+    pub doubt: Doubt,
+    /// The worst that it may do.
+    pub effect: Effect,
+    /// The failure, where the only doubt is whether the policy applies.
+    pub cause: Option<Cause>,
+}
+
+/// In the order of policies, bindings and validations.
+#[derive(Clone, Debug, Default)]
+pub struct Verdict<'a> {
+    pub failures: Vec<Failure<'a>>,
+    pub unsure: Vec<Unsure<'a>>,
+    /// How many policies got as far as their validations.
+    pub validated: usize,
+    /// The CEL cost of all that was evaluated.
+    pub cost: u64,
+}
+
+impl<'a> Verdict<'a> {
+    pub fn denials(&self) -> impl Iterator<Item = &Failure<'a>> + Clone {
+        self.failures.iter().filter(|failure| failure.effect == Effect::Deny)
+    }
+
+    pub fn is_denied(&self) -> bool {
+        self.denials().next().is_some()
+    }
+
+    /// The doubts that could turn into a denial.
+    pub fn possible_denials(&self) -> impl Iterator<Item = &Unsure<'a>> {
+        self.unsure.iter().filter(|unsure| unsure.effect == Effect::Deny)
+    }
+
+    /// The `Warning` headers of the response.
+    pub fn warnings(&self, request: &Request) -> Vec<String> {
+        let warned = self.failures.iter().filter(|failure| failure.effect == Effect::Warn);
+        let texts = warned.map(|failure| format!("Validation failed for {}: {}", failure.author(), failure.cause.text));
+        as_headers(request.own_warnings().chain(texts))
+    }
+}
+
+/// Drops repeats and what a header cannot hold, and keeps to the server's limits.
+fn as_headers(texts: impl Iterator<Item = String>) -> Vec<String> {
+    let fits = |text: &String| !text.contains(char::is_control);
+    let cut = |text: &String| Some(text.chars().take(CUT_WARNING).collect()).filter(fits);
+    let length = |texts: &[String]| texts.iter().map(|text| text.chars().count()).sum::<usize>();
+    let mut seen = HashSet::new();
+    let distinct: Vec<String> = texts.filter(|text| seen.insert(text.clone())).collect();
+    let mut headers = Vec::new();
+    let mut is_cutting = false;
+    for (index, text) in distinct.iter().enumerate() {
+        if !is_cutting {
+            headers.extend(Some(text.clone()).filter(fits));
+            if length(&headers) > ALL_WARNINGS {
+                is_cutting = true;
+                headers = distinct[..=index].iter().filter_map(cut).collect();
+            }
+        } else if length(&headers) < ALL_WARNINGS {
+            headers.extend(cut(text));
+        }
+    }
+    headers
+}

@@ -1,0 +1,98 @@
+//! Judges a write of objects that may hold secrets, so that the verdict holds none.
+
+use super::run::violated;
+use super::{Cause, Engine, Policy, Request, Sender, Verdict};
+use crate::base::secret::PLACEHOLDER;
+use crate::base::value::Value;
+use crate::kubernetes::policy::{Operation, Site};
+use crate::kubernetes::schema::Schemas;
+use crate::lang::cel::RuntimeError;
+use crate::model::Object;
+
+#[derive(Clone, Debug)]
+pub enum Write {
+    Create(Object),
+    Update { old: Object, new: Object },
+    Delete(Object),
+}
+
+impl Write {
+    pub fn new(old: Option<&Object>, new: Option<&Object>) -> Option<Self> {
+        match (old.cloned(), new.cloned()) {
+            (Some(old), Some(new)) => Some(Self::Update { old, new }),
+            (old, new) => new.map(Self::Create).or(old.map(Self::Delete)),
+        }
+    }
+
+    pub fn operation(&self) -> Operation {
+        match self {
+            Self::Create(_) => Operation::Create,
+            Self::Update { .. } => Operation::Update,
+            Self::Delete(_) => Operation::Delete,
+        }
+    }
+
+    /// The new object, or the one that is deleted.
+    pub fn object(&self) -> &Object {
+        match self {
+            Self::Create(object) | Self::Update { new: object, .. } | Self::Delete(object) => object,
+        }
+    }
+
+    fn sides(&self) -> [Option<&Object>; 2] {
+        match self {
+            Self::Create(new) => [Some(new), None],
+            Self::Update { old, new } => [Some(new), Some(old)],
+            Self::Delete(old) => [None, Some(old)],
+        }
+    }
+
+    fn request(&self, data: fn(&Object) -> Value, sender: &Sender, schemas: &Schemas) -> Request {
+        let [new, old] = self.sides().map(|side| side.map(|object| schemas.prepare(&data(object))).unwrap_or_default());
+        Request::new(self.object().key(), new, old, sender)
+    }
+}
+
+impl Engine {
+    pub fn covers_write(&self, write: &Write) -> bool {
+        self.covers(write.object().kind(), write.operation(), write.object().name())
+    }
+
+    /// The verdict, and the request with the placeholder for each secret.
+    ///
+    /// An expression can cut or change a secret beyond recognition, so scrubbing its texts would not do. The real
+    /// values decide, and the texts come from a second run on the placeholders.
+    pub fn judge(&self, write: &Write, sender: &Sender, schemas: &Schemas) -> (Verdict<'_>, Request) {
+        let request = write.request(Object::masked, sender, schemas);
+        let printable = self.judge_request(&request);
+        if write.sides().iter().flatten().all(|object| object.hidden_values().next().is_none()) {
+            return (printable, request);
+        }
+        let mut verdict = self.judge_request(&write.request(Object::reveal_known, sender, schemas));
+        let failures = verdict.failures.iter_mut().map(|failure| (failure.policy, &mut failure.cause));
+        let unsure = verdict.unsure.iter_mut().filter_map(|unsure| Some((unsure.policy, unsure.cause.as_mut()?)));
+        for (policy, cause) in failures.chain(unsure) {
+            let twin = printable.failures.iter().find(|other| {
+                other.policy.name() == policy.name()
+                    && other.cause.site == cause.site
+                    && other.cause.is_violation() == cause.is_violation()
+            });
+            *cause = twin.map_or_else(|| withheld(policy, cause), |twin| twin.cause.clone());
+        }
+        (verdict, request)
+    }
+}
+
+/// The cause in words that come from the policy alone.
+fn withheld(policy: &Policy, cause: &Cause) -> Cause {
+    let Some((site, program)) = cause.site.and_then(|site| Some((site, policy.compiled.program(site)?))) else {
+        return cause.clone();
+    };
+    let text = match site {
+        Site::Validation(index) if cause.is_violation() => violated(policy, index, program).text,
+        _ => format!("expression '{}' resulted in error: {PLACEHOLDER}", program.source()),
+    };
+    let error =
+        cause.error.clone().map(|error| RuntimeError { message: PLACEHOLDER.into(), missing_key: None, ..error });
+    Cause { site: Some(site), text, error, rests_on_secret: true }
+}

@@ -1,0 +1,6 @@
+//! What a Kubernetes API server answers, worked out offline.
+
+pub mod admission;
+pub mod policy;
+pub mod rbac;
+pub mod schema;

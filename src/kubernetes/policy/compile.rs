@@ -1,0 +1,171 @@
+//! A policy's expressions, compiled once.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use crate::base::value::{FieldPath, Step, Value};
+use crate::lang::cel::{self, CompileError, Environment, Program, Variable, Wanted};
+
+/// Where an expression stands in a policy: the list, and the index in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Site {
+    Condition(usize),
+    Variable(usize),
+    Validation(usize),
+    Message(usize),
+    Annotation(usize),
+}
+
+impl Site {
+    /// The list, the index and the key that hold the expression.
+    pub fn parts(self) -> (&'static str, usize, &'static str) {
+        match self {
+            Self::Condition(index) => ("matchConditions", index, "expression"),
+            Self::Variable(index) => ("variables", index, "expression"),
+            Self::Validation(index) => ("validations", index, "expression"),
+            Self::Message(index) => ("validations", index, "messageExpression"),
+            Self::Annotation(index) => ("auditAnnotations", index, "valueExpression"),
+        }
+    }
+
+    /// `validations[0]`.
+    pub fn label(self) -> String {
+        let (list, index, _) = self.parts();
+        format!("{list}[{index}]")
+    }
+
+    pub fn field(self) -> FieldPath {
+        let (list, index, key) = self.parts();
+        [Step::Key("spec".into()), Step::Key(list.into()), Step::Index(index), Step::Key(key.into())]
+            .into_iter()
+            .collect()
+    }
+}
+
+/// An expression that is blank or does not compile is `None`.
+#[derive(Debug, Default)]
+pub struct Compiled {
+    pub conditions: Vec<Option<Program>>,
+    pub variables: Vec<Variable>,
+    pub validations: Vec<Option<Program>>,
+    /// One for each validation.
+    pub messages: Vec<Option<Program>>,
+    pub annotations: Vec<Option<Program>>,
+    pub errors: Vec<(Site, CompileError)>,
+    // If not, the variable need not be built.
+    pub mentions_request: bool,
+    pub mentions_namespace: bool,
+}
+
+impl Compiled {
+    /// Whether every expression that the policy needs is there.
+    pub fn is_complete(&self) -> bool {
+        self.errors.is_empty()
+            && [&self.conditions, &self.validations, &self.annotations].into_iter().flatten().all(Option::is_some)
+            && self.variables.iter().all(|variable| variable.program.is_some())
+    }
+
+    pub fn program(&self, site: Site) -> Option<&Program> {
+        match site {
+            Site::Condition(index) => self.conditions.get(index)?,
+            Site::Variable(index) => &self.variables.get(index)?.program,
+            Site::Validation(index) => self.validations.get(index)?,
+            Site::Message(index) => self.messages.get(index)?,
+            Site::Annotation(index) => self.annotations.get(index)?,
+        }
+        .as_ref()
+    }
+
+    pub fn programs(&self) -> impl Iterator<Item = (Site, &Program)> {
+        let sites = (0..self.conditions.len())
+            .map(Site::Condition)
+            .chain((0..self.variables.len()).map(Site::Variable))
+            .chain((0..self.validations.len()).flat_map(|index| [Site::Validation(index), Site::Message(index)]))
+            .chain((0..self.annotations.len()).map(Site::Annotation));
+        sites.filter_map(|site| Some((site, self.program(site)?)))
+    }
+}
+
+/// Compiles the expressions of a policy's `spec`. The same expressions are compiled once in a run.
+pub fn compile(spec: &Value) -> Arc<Compiled> {
+    static POLICIES: LazyLock<Memo<Arc<Compiled>>> = LazyLock::new(Memo::default);
+    let parts = ["paramKind", "matchConditions", "variables", "validations", "auditAnnotations"];
+    let key = parts.iter().map(|part| spec[part].clone()).collect::<Value>().to_json();
+    POLICIES.get(key, || Arc::new(compile_anew(spec)))
+}
+
+fn compile_anew(spec: &Value) -> Compiled {
+    let params = !spec["paramKind"].is_null();
+    let mut errors = Vec::new();
+    let mut one = |site: Site, environment: Environment| {
+        let (list, index, key) = site.parts();
+        let text = spec[list].items().get(index)?[key].text();
+        if text.trim().is_empty() {
+            return None;
+        }
+        let result = match site {
+            Site::Condition(_) => compile_condition(text, &environment),
+            _ => cel::compile(text, &environment),
+        };
+        // The server trims these two when it saves them, and not when it runs them.
+        let saves = || {
+            matches!(site, Site::Condition(_) | Site::Annotation(_)) && cel::compile(text.trim(), &environment).is_ok()
+        };
+        result.map_err(|error| errors.extend((!saves()).then_some((site, error)))).ok()
+    };
+
+    let plain = Environment { params, authorizer: true, variables: None, wanted: Wanted::Bool };
+    let mut variables: Vec<Variable> = Vec::new();
+    for (index, variable) in spec["variables"].items().iter().enumerate() {
+        let program =
+            one(Site::Variable(index), Environment { variables: Some(&variables), wanted: Wanted::Any, ..plain });
+        variables.push(Variable { name: variable["name"].text().into(), program });
+    }
+
+    let composed = Environment { variables: (!variables.is_empty()).then_some(&variables), ..plain };
+    let mut each = |site: fn(usize) -> Site, environment: Environment| {
+        (0..spec[site(0).parts().0].items().len()).map(|index| one(site(index), environment)).collect()
+    };
+    let conditions = each(Site::Condition, plain);
+    let validations = each(Site::Validation, composed);
+    let messages = each(Site::Message, Environment { authorizer: false, wanted: Wanted::String, ..composed });
+    let annotations = each(Site::Annotation, Environment { wanted: Wanted::StringOrNull, ..composed });
+    let mentions = |name: &str| spec.any_string(&|text| text.contains(name));
+    let (mentions_request, mentions_namespace) = (mentions("request"), mentions("namespaceObject"));
+    Compiled { conditions, variables, validations, messages, annotations, errors, mentions_request, mentions_namespace }
+}
+
+/// Most policies of an instance share their conditions.
+fn compile_condition(text: &str, environment: &Environment) -> Result<Program, CompileError> {
+    static CONDITIONS: LazyLock<Memo<Result<Program, CompileError>>> = LazyLock::new(Memo::default);
+    CONDITIONS.get(format!("{} {text}", environment.params), || cel::compile(text, environment))
+}
+
+/// Results of a pure function. It starts afresh when it is full, since `serve` runs for a long time.
+struct Memo<T>(Mutex<(HashMap<String, T>, usize)>);
+
+impl<T> Default for Memo<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T: Clone> Memo<T> {
+    const MOST_KEY_BYTES: usize = 8 << 20;
+
+    fn get(&self, key: String, compute: impl FnOnce() -> T) -> T {
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = lock().0.get(&key) {
+            return known.clone();
+        }
+        let result = compute();
+        let (results, key_bytes) = &mut *lock();
+        *key_bytes += key.len();
+        if *key_bytes > Self::MOST_KEY_BYTES {
+            results.clear();
+            *key_bytes = key.len();
+        }
+        results.insert(key, result.clone());
+        result
+    }
+}

@@ -1,0 +1,184 @@
+//! Policies and bindings that save, and then enforce nothing.
+
+use super::matching::version_of;
+use super::{Matcher, Operation, Resource, advise_orphan, bindings_by_policy, deny_binding, entries, matching_of};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::hazard::{MATCHES_NOTHING, NO_BINDING, NO_VISIBLE_EFFECT, ORPHAN_BINDING};
+use crate::base::value::{FieldPath, Value};
+use crate::base::wording::closest;
+use crate::lang::yaml;
+use crate::model::{Kind, Object, Platform, State};
+
+const ARGO_KINDS: [Kind; 3] = [Kind::Application, Kind::ApplicationSet, Kind::AppProject];
+
+/// Warnings about the policies and bindings of `state`, but for what the platform itself refuses.
+pub fn check_idle(state: &State, platform: Platform) -> Vec<Finding> {
+    let on_akuity = platform == Platform::Akuity;
+    let bindings = bindings_by_policy(state);
+    let mut findings = Vec::new();
+    for policy in state.of_kind(Kind::Policy) {
+        findings.extend(dead_rules(policy, platform));
+        findings.extend(all_excluded(policy));
+        if !on_akuity && !bindings.contains_key(policy.name()) {
+            let message = format!("policy `{}` has no binding, so it enforces nothing", policy.name());
+            let finding = policy.finding(&NO_BINDING, "", message).help("add a binding");
+            findings.push(finding.patch(yaml::write(&deny_binding(policy.name()))));
+        }
+        if on_akuity && policy.spec()["validations"].is_empty() && !policy.spec()["auditAnnotations"].is_empty() {
+            let message = "this policy only writes audit annotations, and Akuity does not expose the audit log";
+            findings
+                .push(policy.finding(&NO_VISIBLE_EFFECT, "spec.auditAnnotations", message).help("add a validation"));
+        }
+    }
+    for binding in state.of_kind(Kind::Binding) {
+        let dead = dead_rules(binding, platform);
+        let name = binding.spec()["policyName"].text();
+        match state.find(Kind::Policy, "", name) {
+            Some(policy) if dead.is_empty() => findings.extend(disjoint(policy, binding)),
+            None if !on_akuity && !name.is_empty() => {
+                let message = format!("there is no policy `{name}`, so this binding enforces nothing");
+                findings.push(advise_orphan(
+                    binding.finding(&ORPHAN_BINDING, "spec.policyName", message),
+                    binding,
+                    state,
+                ));
+            }
+            _ => {}
+        }
+        findings.extend(dead);
+        findings.extend(invisible(binding).filter(|_| on_akuity));
+    }
+    findings
+}
+
+fn invisible(binding: &Object) -> Option<Finding> {
+    let actions: Vec<&str> = binding.spec()["validationActions"].strings().collect();
+    if actions.is_empty() || !actions.iter().all(|action| ["Warn", "Audit"].contains(action)) {
+        return None;
+    }
+    let message =
+        format!("on Akuity, nobody sees the result of {}: every request passes without a word", actions.join(" and "));
+    let finding = binding.finding(&NO_VISIBLE_EFFECT, "spec.validationActions", message);
+    Some(
+        finding
+            .help("use Deny; to start gently, match only CREATE or only labelled objects")
+            .patch("validationActions: [Deny]\n"),
+    )
+}
+
+/// The Argo CD kind that a resource's name is, or is a slip for.
+pub fn meant_kind(resource: &str) -> Option<Kind> {
+    let by_kind = ARGO_KINDS.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(resource));
+    let resource = resource.strip_suffix(".argoproj.io").unwrap_or(resource);
+    let plural = match resource {
+        "app" | "apps" => "applications",
+        "appset" | "appsets" => "applicationsets",
+        _ => closest(resource, ARGO_KINDS.map(Kind::plural)).unwrap_or_default(),
+    };
+    by_kind.or_else(|| ARGO_KINDS.into_iter().find(|kind| kind.plural() == plural))
+}
+
+/// The resources in the rules that no API server serves as they are written.
+fn dead_rules(object: &Object, platform: Platform) -> Vec<Finding> {
+    let (path, matching) = matching_of(object);
+    let mut findings: Vec<Finding> = Vec::new();
+    for (path, rule) in entries(matching, &path, "resourceRules") {
+        for (entry_path, entry) in entries(rule, &path, "resources") {
+            let Some((key, problem, help)) = why_dead(rule, entry.text()) else { continue };
+            let field = if key == "resources" { entry_path } else { path.key(key) };
+            let is_refused = platform == Platform::Akuity && ["resources", "apiGroups"].contains(&key);
+            if !is_refused && findings.last().is_none_or(|last| last.field.as_ref() != Some(&field)) {
+                findings.push(
+                    object.finding(&MATCHES_NOTHING, field, format!("{problem}, so this matches nothing")).help(help),
+                );
+            }
+        }
+    }
+    findings
+}
+
+/// The key at fault, the problem and the advice. Other groups can serve any resource, so only Argo CD's are judged in full.
+fn why_dead(rule: &Value, entry: &str) -> Option<(&'static str, String, String)> {
+    let (resource, subresource) = entry.split_once('/').unwrap_or((entry, ""));
+    let lacks = |key: &str, word: &str| {
+        !rule[key].items().is_empty() && !rule[key].strings().any(|given| given == word || given == "*")
+    };
+    let only_argo = rule["apiGroups"].strings().all(|group| group == "argoproj.io");
+    let is_misspelt = resource.contains(|character: char| character.is_uppercase() || character == '.');
+    let Some(kind) = meant_kind(resource) else {
+        let problem = format!("no resource is named `{resource}`");
+        return is_misspelt
+            .then(|| ("resources", problem, "write the resource's lower-case plural, without its group".to_owned()));
+    };
+    let (group, version) = (kind.group(), version_of(kind.api_version()));
+    if lacks("apiGroups", group) {
+        // Other products have `applications` too, but not in these groups.
+        let is_slip = |given: &str| !given.contains('.') || given.contains("argo");
+        let problem = format!("`{}` are in the group `{group}`", kind.plural());
+        rule["apiGroups"]
+            .strings()
+            .all(is_slip)
+            .then(|| ("apiGroups", problem, format!("write `apiGroups: [{group}]`")))
+    } else if resource != kind.plural() {
+        let problem = format!("no resource is named `{resource}`");
+        (only_argo || is_misspelt).then(|| ("resources", problem, format!("did you mean `{}`?", kind.plural())))
+    } else if !(["", "*"].contains(&subresource) || (subresource == "status" && kind == Kind::ApplicationSet)) {
+        let problem = format!("`{resource}` have no subresource `{subresource}`");
+        Some(("resources", problem, format!("write `{resource}`; a change of its status is an UPDATE of the object")))
+    } else if lacks("apiVersions", version) {
+        let problem = format!("`{resource}` are served only in `{version}`");
+        Some(("apiVersions", problem, format!("write `apiVersions: [{version}]`")))
+    } else if rule["scope"].text() == "Cluster" {
+        Some(("scope", format!("`{resource}` are namespaced"), "remove `scope`".to_owned()))
+    } else if rule["operations"].items() == ["CONNECT".into()] {
+        Some(("operations", format!("`{resource}` have no CONNECT"), "list CREATE, UPDATE or DELETE".to_owned()))
+    } else {
+        None
+    }
+}
+
+/// Whether a request for one of Argo CD's kinds is within the rules of all the matchers.
+fn reach_anything(matchers: &[&Matcher]) -> bool {
+    let mut names = matchers.iter().flat_map(|matcher| matcher.telling_names());
+    names.any(|name| {
+        let reaches = |resource: &Resource| {
+            Operation::ALL
+                .into_iter()
+                .any(|operation| matchers.iter().all(|matcher| matcher.covers(resource, operation, name)))
+        };
+        ARGO_KINDS.map(Resource::of).iter().any(reaches)
+    })
+}
+
+fn names_only_argo_kinds(matching: &Value) -> bool {
+    let mut resources = matching["resourceRules"].items().iter().flat_map(|rule| rule["resources"].strings());
+    resources.all(|resource| ARGO_KINDS.iter().any(|kind| kind.plural() == resource))
+}
+
+fn all_excluded(policy: &Object) -> Option<Finding> {
+    let (path, matching) = matching_of(policy);
+    let mut unrestricted = matching.clone();
+    unrestricted.remove(&["excludeResourceRules"])?;
+    let is_idle = names_only_argo_kinds(matching)
+        && reach_anything(&[&Matcher::new(&unrestricted)])
+        && !reach_anything(&[&Matcher::new(matching)]);
+    is_idle.then(|| {
+        let message = "this excludes every request that the policy matches, so it enforces nothing";
+        policy.finding(&MATCHES_NOTHING, path.key("excludeResourceRules"), message).help("narrow the exclusion")
+    })
+}
+
+fn disjoint(policy: &Object, binding: &Object) -> Option<Finding> {
+    let (constraints, (path, resources)): (_, (FieldPath, _)) = (matching_of(policy).1, matching_of(binding));
+    let of_policy = Matcher::new(constraints);
+    let is_idle = names_only_argo_kinds(constraints)
+        && reach_anything(&[&of_policy])
+        && !reach_anything(&[&of_policy, &Matcher::new(resources)]);
+    is_idle.then(|| {
+        let message =
+            format!("this binding matches no request that policy `{}` matches, so it enforces nothing", policy.name());
+        binding
+            .finding(&MATCHES_NOTHING, path, message)
+            .help("a binding only narrows its policy: widen the policy's rules")
+    })
+}

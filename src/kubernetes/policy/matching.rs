@@ -1,0 +1,189 @@
+//! Which requests a policy or binding is for.
+
+use std::fmt;
+
+use crate::base::value::{Str, Value};
+use crate::model::{Kind, Selector};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Operation {
+    Create,
+    Update,
+    Delete,
+}
+
+impl Operation {
+    pub const ALL: [Self; 3] = [Self::Create, Self::Update, Self::Delete];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Create => "CREATE",
+            Self::Update => "UPDATE",
+            Self::Delete => "DELETE",
+        }
+    }
+}
+
+impl fmt::Display for Operation {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+/// What a request is sent to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Resource {
+    pub kind: Kind,
+    pub version: Str,
+    /// Empty for the object itself.
+    pub subresource: &'static str,
+}
+
+impl Resource {
+    /// The kind in its usual version.
+    pub fn of(kind: Kind) -> Self {
+        Self::in_version(kind, kind.api_version())
+    }
+
+    pub fn in_version(kind: Kind, api_version: &str) -> Self {
+        Self { kind, version: version_of(api_version).into(), subresource: "" }
+    }
+}
+
+pub(super) fn version_of(api_version: &str) -> &str {
+    api_version.rsplit_once('/').map_or(api_version, |(_, version)| version)
+}
+
+/// `matchConstraints` or `matchResources`. Without resource rules it matches every resource.
+#[derive(Clone, Debug)]
+pub struct Matcher {
+    rules: Vec<Rule>,
+    exclusions: Vec<Rule>,
+    equivalent: bool,
+    objects: Selector,
+    namespace_name: Selector,
+    /// The terms about any label but the namespace's name.
+    namespace_labels: Selector,
+}
+
+impl Matcher {
+    /// The one label that every namespace has.
+    pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
+
+    pub fn new(matching: &Value) -> Self {
+        let rules = |key: &str| matching[key].items().iter().map(Rule::new).collect();
+        let namespace_terms = |by_name: bool| {
+            let selector = &matching["namespaceSelector"];
+            let wanted = |key: &str| (key == Self::NAMESPACE_NAME) == by_name;
+            let labels = selector["matchLabels"].entries().filter(|(key, _)| wanted(key));
+            let expressions = selector["matchExpressions"].items().iter().filter(|term| wanted(term["key"].text()));
+            Selector::new(&Value::from_iter([
+                ("matchLabels", labels.map(|(key, value)| (key.clone(), value.clone())).collect::<Value>()),
+                ("matchExpressions", expressions.cloned().collect()),
+            ]))
+        };
+        Self {
+            rules: rules("resourceRules"),
+            exclusions: rules("excludeResourceRules"),
+            equivalent: matching["matchPolicy"].text() != "Exact",
+            objects: Selector::new(&matching["objectSelector"]),
+            namespace_name: namespace_terms(true),
+            namespace_labels: namespace_terms(false),
+        }
+    }
+
+    /// Whether the resource rules take in a request for the object of that name.
+    pub fn covers(&self, resource: &Resource, operation: Operation, name: &str) -> bool {
+        let any = |rules: &[Rule]| {
+            rules.iter().any(|rule| rule.takes_name(name) && rule.covers(resource, operation, self.equivalent))
+        };
+        // No policy can lock the policies themselves.
+        !resource.kind.is_admission() && !any(&self.exclusions) && (self.rules.is_empty() || any(&self.rules))
+    }
+
+    /// The names that the rules are limited to, and one that no rule lists.
+    pub fn telling_names(&self) -> impl Iterator<Item = &str> + Clone {
+        ["example"].into_iter().chain(self.rules.iter().flat_map(|rule| &rule.names).map(Str::as_str))
+    }
+
+    /// Whether the object selector takes the old or the new object. An absent one is null.
+    pub fn selects(&self, object: &Value, old_object: &Value) -> bool {
+        self.objects.is_empty()
+            || [object, old_object]
+                .iter()
+                .any(|side| !side.is_null() && self.objects.matches(&side["metadata"]["labels"]))
+    }
+
+    pub fn has_names(&self) -> bool {
+        self.rules.iter().chain(&self.exclusions).any(|rule| !rule.names.is_empty())
+    }
+
+    pub fn has_object_selector(&self) -> bool {
+        !self.objects.is_empty()
+    }
+
+    pub fn has_namespace_selector(&self) -> bool {
+        !(self.namespace_name.is_empty() && self.namespace_labels.is_empty())
+    }
+
+    /// Whether the namespace selector takes a namespace. Unless `labels` are all that it has, the answer may be `None`.
+    pub fn selects_namespace(&self, labels: &Value, are_all: bool) -> Option<bool> {
+        if !self.namespace_name.matches(labels) {
+            return Some(false);
+        }
+        (are_all || self.namespace_labels.is_empty()).then(|| self.namespace_labels.matches(labels))
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Rule {
+    /// Indexed by [`Operation`].
+    operations: [bool; 3],
+    groups: Vec<Str>,
+    versions: Vec<Str>,
+    /// Each with its subresource.
+    resources: Vec<(Str, Str)>,
+    names: Vec<Str>,
+    scope: Str,
+}
+
+impl Rule {
+    fn new(rule: &Value) -> Self {
+        let list = |key: &str| rule[key].items().iter().map(|item| Str::from(item.text())).collect::<Vec<_>>();
+        let operations = list("operations");
+        let resources = rule["resources"].strings().map(|text| text.split_once('/').unwrap_or((text, "")));
+        Self {
+            operations: Operation::ALL.map(|operation| lists(&operations, operation.name())),
+            groups: list("apiGroups"),
+            versions: list("apiVersions"),
+            resources: resources.map(|(resource, subresource)| (resource.into(), subresource.into())).collect(),
+            names: list("resourceNames"),
+            scope: rule["scope"].text().into(),
+        }
+    }
+
+    fn takes_name(&self, name: &str) -> bool {
+        self.names.is_empty() || self.names.iter().any(|listed| listed == name)
+    }
+
+    fn covers(&self, resource: &Resource, operation: Operation, equivalent: bool) -> bool {
+        let kind = resource.kind;
+        let other_version = || kind.api_versions().iter().any(|served| lists(&self.versions, version_of(served)));
+        self.operations[operation as usize]
+            && self
+                .resources
+                .iter()
+                .any(|(name, part)| admits(name, kind.plural()) && admits(part, resource.subresource))
+            && lists(&self.groups, kind.group())
+            && (lists(&self.versions, &resource.version) || (equivalent && other_version()))
+            && self.scope != if kind.is_namespaced() { "Cluster" } else { "Namespaced" }
+    }
+}
+
+fn admits(pattern: &str, word: &str) -> bool {
+    pattern == word || pattern == "*"
+}
+
+fn lists(patterns: &[Str], word: &str) -> bool {
+    patterns.iter().any(|pattern| admits(pattern, word))
+}

@@ -1,0 +1,393 @@
+//! What the API server checks in the `spec` of a policy or binding when it saves one.
+//!
+//! Unknown fields, wrong types and `metadata` are the schema's to report.
+
+use std::collections::HashSet;
+
+use super::{compile, entries, matching_of};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::Rule;
+use crate::base::rules::policy::{COMPILE, DUPLICATE, INVALID, LIMIT, REQUIRED};
+use crate::base::value::{FieldPath, Step, Value};
+use crate::base::wording::{closest, some_of};
+use crate::lang::names::Syntax;
+use crate::model::{Kind, Object};
+
+const MOST_CONDITIONS: usize = 64;
+const MOST_ANNOTATIONS: usize = 20;
+const LONGEST_ANNOTATION: usize = 5120;
+
+const RESERVED_WORDS: [&str; 21] = [
+    "true",
+    "false",
+    "null",
+    "in",
+    "as",
+    "break",
+    "const",
+    "continue",
+    "else",
+    "for",
+    "function",
+    "if",
+    "import",
+    "let",
+    "loop",
+    "package",
+    "namespace",
+    "return",
+    "var",
+    "void",
+    "while",
+];
+
+/// Everything for which Kubernetes would refuse a policy or binding. Other kinds have no findings.
+pub fn validate(object: &Object) -> Vec<Finding> {
+    let mut validator = Validator { object, findings: Vec::new() };
+    let path = FieldPath::from("spec");
+    match object.kind() {
+        Kind::Policy => validator.policy(object.spec(), &path),
+        Kind::Binding => validator.binding(object.spec(), &path),
+        _ => {}
+    }
+    validator.findings
+}
+
+/// What Kubernetes refuses in a label selector of any object.
+pub fn validate_selector(object: &Object, selector: &Value, path: &FieldPath) -> Vec<Finding> {
+    let mut validator = Validator { object, findings: Vec::new() };
+    validator.selector(selector, path);
+    validator.findings
+}
+
+struct Validator<'a> {
+    object: &'a Object,
+    findings: Vec<Finding>,
+}
+
+impl Validator<'_> {
+    fn policy(&mut self, spec: &Value, path: &FieldPath) {
+        self.one_of(&spec["failurePolicy"], &path.key("failurePolicy"), &["Fail", "Ignore"]);
+        self.param_kind(&spec["paramKind"], &path.key("paramKind"));
+        let (constraints_path, constraints) = matching_of(self.object);
+        let say_what = "say which requests the policy checks, under `matchConstraints.resourceRules`";
+        if constraints.is_null() {
+            self.missing(&constraints_path, say_what);
+        } else if constraints.as_map().is_some() {
+            self.require_items(&constraints["resourceRules"], &constraints_path.key("resourceRules"), say_what);
+            self.matching(constraints, &constraints_path);
+        }
+        self.conditions(spec, path);
+        for (path, variable) in entries(spec, path, "variables") {
+            self.variable(variable, &path);
+        }
+        if spec["validations"].is_empty() && spec["auditAnnotations"].is_empty() {
+            self.missing(&path.key("validations"), "a policy needs at least one validation or audit annotation");
+        }
+        for (path, validation) in entries(spec, path, "validations") {
+            self.validation(validation, &path);
+        }
+        self.annotations(spec, path);
+        for (site, error) in &compile(spec).errors {
+            for problem in &error.problems {
+                let finding =
+                    self.object.finding_inside(&COMPILE, &site.field(), problem.span.clone(), &problem.message);
+                self.findings.push(finding.help(problem.help.as_deref().unwrap_or("correct the expression")));
+            }
+        }
+    }
+
+    fn binding(&mut self, spec: &Value, path: &FieldPath) {
+        let name_path = path.key("policyName");
+        if let Some(name) =
+            self.require_text(&spec["policyName"], &name_path, "name the policy that this binding is for")
+        {
+            self.syntax(name, &name_path, Syntax::Subdomain);
+        }
+        self.param_ref(&spec["paramRef"], &path.key("paramRef"));
+        let (resources_path, resources) = matching_of(self.object);
+        self.matching(resources, &resources_path);
+
+        let actions_path = path.key("validationActions");
+        self.require_items(&spec["validationActions"], &actions_path, "write `validationActions: [Deny]`");
+        self.each_one_of(spec, path, "validationActions", &["Deny", "Warn", "Audit"]);
+        self.unique(entries(spec, path, "validationActions"));
+        if ["Deny", "Warn"].iter().all(|action| spec["validationActions"].strings().any(|given| given == *action)) {
+            self.report(
+                &INVALID,
+                &actions_path,
+                "Deny and Warn cannot be combined",
+                "keep one: a denial shows its message",
+            );
+        }
+    }
+
+    fn conditions(&mut self, spec: &Value, path: &FieldPath) {
+        self.at_most(spec, path, "matchConditions", MOST_CONDITIONS, "join some of them with `&&`");
+        for (path, condition) in entries(spec, path, "matchConditions") {
+            self.require_expression(condition, &path, "expression");
+            let path = path.key("name");
+            if let Some(name) = self.require_text(&condition["name"], &path, "give the condition a name") {
+                self.syntax(name, &path, Syntax::QualifiedName);
+            }
+        }
+        let named =
+            entries(spec, path, "matchConditions").filter(|(_, condition)| !condition["name"].text().is_empty());
+        self.unique(named.map(|(path, condition)| (path.key("name"), &condition["name"])));
+    }
+
+    fn variable(&mut self, variable: &Value, path: &FieldPath) {
+        self.require_expression(variable, path, "expression");
+        let path = path.key("name");
+        let Some(name) = self.require_text(&variable["name"], &path, "give the variable a name") else { return };
+        let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        if RESERVED_WORDS.contains(&name) {
+            self.report(&INVALID, &path, format!("`{name}` is a reserved word of CEL"), "choose another name");
+        } else if !is_word || name.starts_with(|first: char| first.is_ascii_digit()) {
+            let help = "use letters, digits and `_`, and do not start with a digit";
+            self.report(&INVALID, &path, format!("`{name}` is not a CEL identifier"), help);
+        }
+    }
+
+    fn validation(&mut self, validation: &Value, path: &FieldPath) {
+        self.require_expression(validation, path, "expression");
+        for key in ["message", "messageExpression"] {
+            let text = validation[key].text();
+            if !text.is_empty() && text.trim().is_empty() {
+                self.report(&INVALID, &path.key(key), format!("`{key}` is blank"), "write it, or leave the field out");
+            }
+        }
+        if validation["message"].text().trim().contains(['\n', '\r']) {
+            let help = "keep it on one line; in YAML, `>-` folds lines that are indented alike";
+            self.report(&INVALID, &path.key("message"), "a message cannot contain line breaks", help);
+        }
+        self.one_of(&validation["reason"], &path.key("reason"), &["Forbidden", "Invalid", "RequestEntityTooLarge"]);
+    }
+
+    fn annotations(&mut self, spec: &Value, path: &FieldPath) {
+        self.at_most(spec, path, "auditAnnotations", MOST_ANNOTATIONS, "remove some, or split the policy");
+        for (path, annotation) in entries(spec, path, "auditAnnotations") {
+            let key_path = path.key("key");
+            if let Some(key) = self.require_text(&annotation["key"], &key_path, "give the annotation a key") {
+                // The server puts the policy's name before it.
+                self.syntax(key, &key_path, Syntax::LabelValue);
+            }
+            self.require_expression(annotation, &path, "valueExpression");
+            let length = annotation["valueExpression"].text().trim().len();
+            if length > LONGEST_ANNOTATION {
+                let message = format!("the expression has {length} bytes, and the limit is {LONGEST_ANNOTATION}");
+                self.report(&LIMIT, &path.key("valueExpression"), message, "move parts of it into `variables`");
+            }
+        }
+        self.unique(entries(spec, path, "auditAnnotations").map(|(path, item)| (path.key("key"), &item["key"])));
+    }
+
+    fn param_kind(&mut self, param_kind: &Value, path: &FieldPath) {
+        if param_kind.as_map().is_none() {
+            return;
+        }
+        let (version_path, kind_path) = (path.key("apiVersion"), path.key("kind"));
+        if let Some(text) = self.require_text(&param_kind["apiVersion"], &version_path, "write it as `group/version`") {
+            let (group, version) = text.split_once('/').unwrap_or(("", text));
+            if !group.is_empty() {
+                self.syntax(group, &version_path, Syntax::Subdomain);
+            }
+            self.syntax(version, &version_path, Syntax::Word);
+        }
+        if let Some(kind) = self.require_text(&param_kind["kind"], &kind_path, "name the kind of the parameters") {
+            self.syntax(&kind.to_lowercase(), &kind_path, Syntax::Word);
+        }
+    }
+
+    fn param_ref(&mut self, param_ref: &Value, path: &FieldPath) {
+        if param_ref.as_map().is_none() {
+            return;
+        }
+        let (name, selector) = (param_ref["name"].text(), &param_ref["selector"]);
+        self.syntax(name, &path.key("name"), Syntax::PathSegment);
+        self.selector(selector, &path.key("selector"));
+        if name.is_empty() == selector.is_null() {
+            let rule = if name.is_empty() { &REQUIRED } else { &INVALID };
+            self.report(rule, path, "`paramRef` needs exactly one of `name` and `selector`", "give one of the two");
+        }
+        let (action, action_path) = (&param_ref["parameterNotFoundAction"], path.key("parameterNotFoundAction"));
+        if self.require_text(action, &action_path, "write `Deny` or `Allow`").is_some() {
+            self.one_of(action, &action_path, &["Deny", "Allow"]);
+        }
+    }
+
+    fn matching(&mut self, matching: &Value, path: &FieldPath) {
+        self.one_of(&matching["matchPolicy"], &path.key("matchPolicy"), &["Equivalent", "Exact"]);
+        for key in ["namespaceSelector", "objectSelector"] {
+            self.selector(&matching[key], &path.key(key));
+        }
+        for (path, rule) in
+            entries(matching, path, "resourceRules").chain(entries(matching, path, "excludeResourceRules"))
+        {
+            if rule.is_null() || rule.as_map().is_some() {
+                self.rule(rule, &path);
+            }
+        }
+    }
+
+    fn rule(&mut self, rule: &Value, path: &FieldPath) {
+        let examples = [
+            ("apiGroups", "argoproj.io"),
+            ("apiVersions", "v1alpha1"),
+            ("operations", "CREATE, UPDATE"),
+            ("resources", "applications"),
+        ];
+        for (key, example) in examples {
+            self.require_items(&rule[key], &path.key(key), &format!("for example, `{key}: [{example}]`"));
+            if key != "resources" && rule[key].items().len() > 1 && rule[key].strings().any(|entry| entry == "*") {
+                self.report(
+                    &INVALID,
+                    &path.key(key),
+                    format!("`*` must stand alone in `{key}`"),
+                    "remove it or the others",
+                );
+            }
+        }
+        for (path, entry) in entries(rule, path, "apiVersions").chain(entries(rule, path, "resources")) {
+            self.require_text(entry, &path, "fill it in, or remove it");
+        }
+        self.each_one_of(rule, path, "operations", &["CREATE", "UPDATE", "DELETE", "CONNECT", "*"]);
+        self.one_of(&rule["scope"], &path.key("scope"), &["Namespaced", "Cluster", "*"]);
+        self.overlapping_resources(rule, path);
+        for (path, name) in entries(rule, path, "resourceNames") {
+            self.syntax(name.text(), &path, Syntax::PathSegment);
+        }
+        self.unique(entries(rule, path, "resourceNames"));
+    }
+
+    /// The server's test depends on the order of the entries, so this one does too.
+    fn overlapping_resources(&mut self, rule: &Value, path: &FieldPath) {
+        let resources = rule["resources"].strings();
+        let mut earlier = HashSet::new();
+        let mut covered = |path: &FieldPath, wildcard: &str, entry: &str| {
+            self.report(&INVALID, path, format!("`{wildcard}` already covers {entry}"), "remove one or the other");
+        };
+        for (path, entry) in entries(rule, path, "resources") {
+            let Some((resource, subresource)) = entry.text().split_once('/') else { continue };
+            let wildcards = [format!("{resource}/*"), format!("*/{subresource}")];
+            if let Some(wildcard) = wildcards.iter().find(|wildcard| earlier.contains(wildcard.as_str())) {
+                covered(&path, wildcard, &format!("`{}`", entry.text()));
+            }
+            earlier.insert(entry.text());
+        }
+        let path = path.key("resources");
+        let has = |wanted: &str| resources.clone().any(|entry| entry == wanted);
+        let last_whole = resources.clone().filter(|entry| !entry.is_empty() && !entry.contains('/')).last();
+        if has("*/*") && rule["resources"].items().len() > 1 {
+            covered(&path, "*/*", "the other resources");
+        } else if let Some(entry) = last_whole.filter(|entry| *entry != "*" && has("*")) {
+            covered(&path, "*", &format!("`{entry}`"));
+        }
+    }
+
+    fn selector(&mut self, selector: &Value, path: &FieldPath) {
+        for (key, value) in selector["matchLabels"].entries() {
+            let path = path.key("matchLabels").key(key);
+            self.syntax(key, &path, Syntax::QualifiedName);
+            self.syntax(value.text(), &path, Syntax::LabelValue);
+        }
+        for (path, term) in entries(selector, path, "matchExpressions") {
+            if let Some(key) = self.require_text(&term["key"], &path.key("key"), "name a label") {
+                self.syntax(key, &path.key("key"), Syntax::QualifiedName);
+            }
+            let (operator_path, values_path) = (path.key("operator"), path.key("values"));
+            match self.require_text(&term["operator"], &operator_path, "write In, NotIn, Exists or DoesNotExist") {
+                Some("In" | "NotIn") => self.require_items(&term["values"], &values_path, "list the label's values"),
+                Some(operator @ ("Exists" | "DoesNotExist")) if !term["values"].is_empty() => {
+                    self.report(
+                        &INVALID,
+                        &values_path,
+                        format!("`{operator}` takes no values"),
+                        "remove them, or use `In`",
+                    );
+                }
+                Some(_) => self.one_of(&term["operator"], &operator_path, &["In", "NotIn", "Exists", "DoesNotExist"]),
+                None => {}
+            }
+            for (path, value) in entries(term, &path, "values") {
+                self.syntax(value.text(), &path, Syntax::LabelValue);
+            }
+        }
+    }
+
+    fn report(&mut self, rule: &'static Rule, path: &FieldPath, message: impl AsRef<str>, help: impl AsRef<str>) {
+        self.findings.push(self.object.finding(rule, path, message).help(help));
+    }
+
+    fn missing(&mut self, path: &FieldPath, help: &str) {
+        self.report(&REQUIRED, path, format!("`{path}` is missing or empty"), help);
+    }
+
+    fn require_items(&mut self, list: &Value, path: &FieldPath, help: &str) {
+        if list.is_null() || list.as_list().is_some_and(<[Value]>::is_empty) {
+            self.missing(path, help);
+        }
+    }
+
+    fn require_text<'v>(&mut self, value: &'v Value, path: &FieldPath, help: &str) -> Option<&'v str> {
+        if value.is_null() || value.as_str() == Some("") {
+            self.missing(path, help);
+        }
+        value.as_str().filter(|text| !text.is_empty())
+    }
+
+    fn require_expression(&mut self, parent: &Value, path: &FieldPath, key: &str) {
+        let is_blank = parent[key].is_null() || parent[key].as_str().is_some_and(|text| text.trim().is_empty());
+        if is_blank && (parent.is_null() || parent.as_map().is_some()) {
+            self.missing(&path.key(key), "write a CEL expression; quote one that starts with `!`");
+        }
+    }
+
+    fn at_most(&mut self, parent: &Value, path: &FieldPath, key: &str, most: usize, help: &str) {
+        let given = parent[key].items().len();
+        if given > most {
+            self.report(&LIMIT, &path.key(key), format!("`{key}` has {given} entries, and the limit is {most}"), help);
+        }
+    }
+
+    fn one_of(&mut self, value: &Value, path: &FieldPath, allowed: &[&str]) {
+        let Some(word) = value.as_str().filter(|word| !allowed.contains(word)) else { return };
+        let help = match closest(word, allowed.iter().copied().filter(|choice| *choice != "*")) {
+            Some(choice) => format!("did you mean `{choice}`?"),
+            None => format!(
+                "the choices are {}",
+                some_of(allowed.iter().map(|choice| format!("`{choice}`")), allowed.len())
+            ),
+        };
+        self.report(&INVALID, path, format!("`{word}` is not a value of `{}`", last_key(path)), help);
+    }
+
+    fn each_one_of(&mut self, parent: &Value, path: &FieldPath, key: &str, allowed: &[&str]) {
+        for (path, item) in entries(parent, path, key) {
+            if self.require_text(item, &path, "fill it in, or remove it").is_some() {
+                self.one_of(item, &path, allowed);
+            }
+        }
+    }
+
+    fn unique<'v>(&mut self, items: impl Iterator<Item = (FieldPath, &'v Value)>) {
+        let mut seen = HashSet::new();
+        for (path, item) in items.filter(|(_, item)| item.is_null() || item.as_str().is_some()) {
+            if !seen.insert(item.text()) {
+                self.report(&DUPLICATE, &path, format!("`{}` is listed twice", item.text()), "remove or rename one");
+            }
+        }
+    }
+
+    fn syntax(&mut self, text: &str, path: &FieldPath, syntax: Syntax) {
+        if !syntax.accepts(text) {
+            self.report(&INVALID, path, format!("`{text}` is not valid in `{}`", last_key(path)), syntax.advice());
+        }
+    }
+}
+
+fn last_key(path: &FieldPath) -> &str {
+    let mut keys =
+        path.steps().iter().filter_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None });
+    keys.next_back().unwrap_or_default()
+}

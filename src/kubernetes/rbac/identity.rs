@@ -1,0 +1,127 @@
+//! Who asks: a user and its groups.
+
+use std::fmt;
+
+use crate::base::value::{Str, Value};
+
+const ACCOUNT_PREFIX: &str = "system:serviceaccount:";
+const ANONYMOUS: &str = "system:anonymous";
+const UNAUTHENTICATED: &str = "system:unauthenticated";
+pub const AUTHENTICATED: &str = "system:authenticated";
+pub const ALL_ACCOUNTS: &str = "system:serviceaccounts";
+const MASTERS: &str = "system:masters";
+
+/// What a binding's subject names. A ServiceAccount is a user with a special name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Principal {
+    User(Str),
+    Group(Str),
+}
+
+impl Principal {
+    /// `None` for a subject that matches nobody.
+    pub(super) fn of_subject(subject: &Value, binding_namespace: &str) -> Option<Self> {
+        let name = subject["name"].text();
+        match (subject["kind"].text(), subject["namespace"].text(), binding_namespace) {
+            ("User", ..) => Some(Self::User(name.into())),
+            ("Group", ..) => Some(Self::Group(name.into())),
+            ("ServiceAccount", "", "") => None,
+            ("ServiceAccount", "", namespace) | ("ServiceAccount", namespace, _) => {
+                Some(Self::account(namespace, name))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn account(namespace: &str, name: &str) -> Self {
+        Self::User(format!("{ACCOUNT_PREFIX}{namespace}:{name}").into())
+    }
+
+    /// A ServiceAccount's namespace and name.
+    pub fn as_account(&self) -> Option<(&str, &str)> {
+        let Self::User(user) = self else {
+            return None;
+        };
+        let parts = user.strip_prefix(ACCOUNT_PREFIX)?.split_once(':');
+        parts.filter(|(namespace, name)| !namespace.is_empty() && !name.is_empty() && !name.contains(':'))
+    }
+
+    pub fn name(&self) -> &str {
+        let (Self::User(name) | Self::Group(name)) = self;
+        name
+    }
+
+    /// Its kind, namespace and name, as a binding writes them.
+    pub fn parts(&self) -> (&'static str, Option<&str>, &str) {
+        match (self, self.as_account()) {
+            (_, Some((namespace, name))) => ("ServiceAccount", Some(namespace), name),
+            (Self::User(name), _) => ("User", None, name),
+            (Self::Group(name), _) => ("Group", None, name),
+        }
+    }
+}
+
+impl fmt::Display for Principal {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self.parts() {
+            (kind, Some(namespace), name) => write!(formatter, "{kind} {namespace}/{name}"),
+            (kind, None, name) => write!(formatter, "{kind} {name}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Identity {
+    pub principal: Principal,
+    pub groups: Vec<Str>,
+}
+
+impl Identity {
+    /// What the API server makes of `--as` and `--as-group`. An account is in its usual groups
+    /// only if no group is given.
+    pub fn impersonated(user: &str, groups: &[impl AsRef<str>]) -> Self {
+        let principal = Principal::User(user.into());
+        let mut groups: Vec<Str> = groups.iter().map(Str::new).collect();
+        if let Some((namespace, _)) = principal.as_account().filter(|_| groups.is_empty()) {
+            groups = vec![ALL_ACCOUNTS.into(), format!("{ALL_ACCOUNTS}:{namespace}").into()];
+        }
+        if !groups.iter().any(|group| group == UNAUTHENTICATED) {
+            groups.push(if user == ANONYMOUS { UNAUTHENTICATED } else { AUTHENTICATED }.into());
+        }
+        groups.sort();
+        groups.dedup();
+        Self { principal, groups }
+    }
+
+    /// A user in its usual groups, or a member of just this group.
+    pub fn of(principal: &Principal) -> Self {
+        match principal {
+            Principal::User(user) => Self::impersonated(user, &[] as &[&str]),
+            Principal::Group(_) => Self { principal: principal.clone(), groups: Vec::new() },
+        }
+    }
+
+    pub fn account(namespace: &str, name: &str) -> Self {
+        Self::of(&Principal::account(namespace, name))
+    }
+
+    /// The namespace of a ServiceAccount.
+    pub fn namespace(&self) -> Option<&str> {
+        self.principal.as_account().map(|(namespace, _)| namespace)
+    }
+
+    pub fn principals(&self) -> impl Iterator<Item = Principal> {
+        [self.principal.clone()].into_iter().chain(self.groups.iter().cloned().map(Principal::Group))
+    }
+
+    /// The API server lets `system:masters` do anything without asking RBAC.
+    pub fn is_master(&self) -> bool {
+        self.groups.iter().any(|group| group == MASTERS)
+    }
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.principal.fmt(formatter)
+    }
+}

@@ -1,0 +1,193 @@
+//! Roles and bindings, parsed, with where each comes from.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use super::{Principal, Rule};
+use crate::base::diagnostic::{Finding, Location};
+use crate::base::rules;
+use crate::base::value::{FieldPath, Value};
+use crate::model::{Key, Kind, Object, Scope};
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// Every cluster starts with it.
+    Default,
+    Cluster,
+    File,
+    /// The operator makes it from this `ArgoCD`.
+    Operator(Object),
+    /// This Application deploys it.
+    Deployed(Key),
+}
+
+impl Source {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Default => "default",
+            Self::Cluster => "cluster",
+            Self::File => "file",
+            Self::Operator(_) => "operator",
+            Self::Deployed(_) => "deployed",
+        }
+    }
+}
+
+/// An object, and where it comes from.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub object: Object,
+    pub source: Source,
+}
+
+static DEFAULTS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    let scope = Scope::kube(Scope::DEFAULT_NAMESPACE);
+    let manifests = include_str!("data/defaults.jsonl").lines().filter_map(|line| serde_json::from_str(line).ok());
+    manifests
+        .map(|manifest: Value| Entry { object: Object::new(manifest, &scope, None), source: Source::Default })
+        .collect()
+});
+
+impl Entry {
+    /// The roles and bindings of a new Kubernetes 1.34 cluster.
+    pub fn defaults() -> &'static [Self] {
+        &DEFAULTS
+    }
+
+    /// An object from a file, or else from a cluster.
+    pub fn read(object: &Object) -> Self {
+        Self { object: object.clone(), source: if object.origin().is_some() { Source::File } else { Source::Cluster } }
+    }
+
+    /// Whether Kubernetes itself keeps it, be it built in, read from a cluster, or copied to a file.
+    pub fn is_default(&self) -> bool {
+        let is_labelled = self.object.labels()["kubernetes.io/bootstrapping"].text() == "rbac-defaults";
+        let is_copy_of = |original: &Self| {
+            let is_same = |key: &&str| original.object.value()[*key] == self.object.value()[*key];
+            // Aggregation writes the rules of a role that has a rule for it.
+            let body = if self.object.value()["aggregationRule"].is_null() { "rules" } else { "aggregationRule" };
+            original.object.key() == self.object.key() && [body, "subjects", "roleRef"].iter().all(is_same)
+        };
+        match self.source {
+            Source::Default | Source::Cluster => is_labelled,
+            Source::File => is_labelled && Self::defaults().iter().any(is_copy_of),
+            _ => false,
+        }
+    }
+
+    /// The line to edit in order to change a field.
+    pub fn locate(&self, field: &FieldPath) -> Option<Location> {
+        match &self.source {
+            Source::Operator(instance) => instance.locate(&"metadata.name".into()),
+            _ => self.object.locate(field),
+        }
+    }
+
+    /// `rbac.yaml:12`, or what stands in for a file.
+    pub fn place(&self, field: &FieldPath) -> String {
+        let line = self.locate(field).map(|location| format!("{}:{}", location.file, location.line));
+        match (&self.source, line) {
+            (Source::Operator(instance), line) => {
+                format!("by the operator, from {}", line.unwrap_or(instance.to_string()))
+            }
+            (_, Some(line)) => line,
+            (Source::Default, _) => "Kubernetes default".to_owned(),
+            (Source::Deployed(application), _) => format!("deployed by {application}"),
+            _ => "on the cluster".to_owned(),
+        }
+    }
+
+    pub fn finding(
+        &self,
+        rule: &'static rules::Rule,
+        field: impl Into<FieldPath>,
+        message: impl AsRef<str>,
+    ) -> Finding {
+        let finding = self.object.finding(rule, field, message);
+        match self.source {
+            Source::Operator(_) => finding.at(self.locate(&FieldPath::root())),
+            _ => finding,
+        }
+    }
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.object.fmt(formatter)
+    }
+}
+
+pub fn is_role(kind: Kind) -> bool {
+    matches!(kind, Kind::Role | Kind::ClusterRole)
+}
+
+pub fn is_binding(kind: Kind) -> bool {
+    matches!(kind, Kind::RoleBinding | Kind::ClusterRoleBinding)
+}
+
+/// A Role or a ClusterRole.
+#[derive(Debug)]
+pub struct Role {
+    pub entry: Entry,
+    /// As written, before aggregation.
+    pub rules: Vec<Rule>,
+}
+
+impl Role {
+    pub(super) fn new(entry: Entry) -> Self {
+        Self { rules: Rule::all_of(&entry.object), entry }
+    }
+
+    pub fn name(&self) -> &str {
+        self.entry.object.name()
+    }
+
+    /// Empty unless it aggregates.
+    pub fn selectors(&self) -> &[Value] {
+        match self.entry.object.kind() {
+            Kind::ClusterRole => self.entry.object.value()["aggregationRule"]["clusterRoleSelectors"].items(),
+            _ => &[],
+        }
+    }
+
+    pub fn aggregates(&self) -> bool {
+        !self.selectors().is_empty()
+    }
+}
+
+/// A RoleBinding or a ClusterRoleBinding.
+#[derive(Debug)]
+pub struct Binding {
+    pub entry: Entry,
+    /// With their positions in `subjects`.
+    pub subjects: Vec<(usize, Principal)>,
+    pub role: Key,
+}
+
+impl Binding {
+    pub(super) fn new(entry: Entry) -> Self {
+        let object = &entry.object;
+        let subjects = object.value()["subjects"].items().iter().enumerate();
+        let subjects =
+            subjects.filter_map(|(index, subject)| Some((index, Principal::of_subject(subject, object.namespace())?)));
+        Self { subjects: subjects.collect(), role: role_of(object, object.namespace()), entry }
+    }
+
+    /// Empty for a ClusterRoleBinding.
+    pub fn namespace(&self) -> &str {
+        self.entry.object.namespace()
+    }
+
+    pub fn covers(&self, namespace: &str) -> bool {
+        self.namespace().is_empty() || self.namespace() == namespace
+    }
+}
+
+/// The role that a binding in `namespace` refers to.
+pub fn role_of(binding: &Object, namespace: &str) -> Key {
+    let reference = &binding.value()["roleRef"];
+    match reference["kind"].text() {
+        "ClusterRole" => Key::new(Kind::ClusterRole, "", reference["name"].text()),
+        _ => Key::new(Kind::Role, namespace, reference["name"].text()),
+    }
+}

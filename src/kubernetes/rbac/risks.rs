@@ -1,0 +1,232 @@
+//! The permissions through which an account can come to hold more than it was given.
+
+use super::{Access, Grant, RBAC_GROUP, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class {
+    WritesRbac,
+    ReadsSecrets,
+    /// Opens up whichever namespace it is granted in, and no more.
+    Namespace,
+    /// Leads out of any namespace.
+    Escape,
+    /// Has a controller act for it.
+    Borrows,
+    /// Harmless, except where a controller reads its settings.
+    Settings,
+}
+
+#[derive(Debug)]
+pub struct Risk {
+    pub class: Class,
+    /// Completes "may …".
+    pub ability: &'static str,
+    pub consequence: &'static str,
+    verbs: &'static [&'static str],
+    /// Groups with their resources.
+    resources: &'static [(&'static str, &'static [&'static str])],
+    /// Whether only a ClusterRoleBinding can grant it.
+    is_cluster_scoped: bool,
+}
+
+const WRITE: &[&str] = &["create", "update", "patch"];
+const WRITE_OR_DELETE: &[&str] = &["create", "update", "patch", "delete", "deletecollection"];
+const EVERY_VERB: &[&str] = &["get", "list", "watch", "create", "update", "patch", "delete"];
+const CERTIFICATES: &str = "certificates.k8s.io";
+
+const fn namespaced(
+    class: Class,
+    ability: &'static str,
+    consequence: &'static str,
+    verbs: &'static [&'static str],
+    resources: &'static [(&'static str, &'static [&'static str])],
+) -> Risk {
+    Risk { class, ability, consequence, verbs, resources, is_cluster_scoped: false }
+}
+
+const fn cluster_wide(risk: Risk) -> Risk {
+    Risk { is_cluster_scoped: true, ..risk }
+}
+
+static RISKS: [Risk; 17] = [
+    namespaced(
+        Class::WritesRbac,
+        "write Roles or RoleBindings",
+        "it can hand its permissions to anyone",
+        WRITE_OR_DELETE,
+        &[(RBAC_GROUP, &["roles", "rolebindings"])],
+    ),
+    cluster_wide(namespaced(
+        Class::WritesRbac,
+        "write ClusterRoles or ClusterRoleBindings",
+        "it can hand its permissions to anyone, in every namespace",
+        WRITE_OR_DELETE,
+        &[(RBAC_GROUP, &["clusterroles", "clusterrolebindings"])],
+    )),
+    namespaced(
+        Class::WritesRbac,
+        "escalate roles",
+        "it can write permissions that it does not hold into a role",
+        &["escalate"],
+        &[(RBAC_GROUP, &["roles", "clusterroles"])],
+    ),
+    namespaced(
+        Class::WritesRbac,
+        "bind roles",
+        "it can give itself a role whose permissions it does not hold",
+        &["bind"],
+        &[(RBAC_GROUP, &["roles", "clusterroles"])],
+    ),
+    namespaced(
+        Class::ReadsSecrets,
+        "read Secrets",
+        "`list` and `watch` show their contents just as `get` does",
+        &["get", "list", "watch"],
+        &[("", &["secrets"])],
+    ),
+    namespaced(
+        Class::Namespace,
+        "write workloads",
+        "a Pod can mount any Secret and run as any account of its namespace",
+        WRITE,
+        &[
+            ("", &["pods", "replicationcontrollers"]),
+            ("apps", &["deployments", "daemonsets", "replicasets", "statefulsets"]),
+            ("batch", &["jobs", "cronjobs"]),
+            ("argoproj.io", &["rollouts", "workflows", "cronworkflows"]),
+            ("apps.openshift.io", &["deploymentconfigs"]),
+        ],
+    ),
+    namespaced(
+        Class::Namespace,
+        "enter running Pods",
+        "it gets their Secrets and their accounts' tokens",
+        &["get", "create", "update", "patch"],
+        &[("", &["pods/exec", "pods/attach", "pods/ephemeralcontainers"])],
+    ),
+    namespaced(
+        Class::Namespace,
+        "issue tokens for ServiceAccounts",
+        "it can act as those accounts",
+        &["create"],
+        &[("", &["serviceaccounts/token"])],
+    ),
+    namespaced(
+        Class::Namespace,
+        "impersonate ServiceAccounts",
+        "it can act as those accounts",
+        &["impersonate"],
+        &[("", &["serviceaccounts"])],
+    ),
+    cluster_wide(namespaced(
+        Class::Escape,
+        "impersonate users or groups",
+        "it holds whatever they hold, and `system:masters` holds everything",
+        &["impersonate"],
+        &[("", &["users", "groups"])],
+    )),
+    cluster_wide(namespaced(
+        Class::Escape,
+        "use nodes/proxy",
+        "even `get` lets it run commands in every Pod of a node",
+        EVERY_VERB,
+        &[("", &["nodes/proxy"])],
+    )),
+    cluster_wide(namespaced(
+        Class::Escape,
+        "create PersistentVolumes",
+        "a hostPath volume opens a node's file system",
+        &["create"],
+        &[("", &["persistentvolumes"])],
+    )),
+    cluster_wide(namespaced(
+        Class::Escape,
+        "create and approve certificate requests",
+        "it can issue itself a client certificate for any user",
+        &["update", "patch"],
+        &[(CERTIFICATES, &["certificatesigningrequests/approval"])],
+    )),
+    cluster_wide(namespaced(
+        Class::Escape,
+        "write admission webhooks",
+        "a webhook reads, rewrites or stops every object that is saved",
+        WRITE_OR_DELETE,
+        &[("admissionregistration.k8s.io", &["mutatingwebhookconfigurations", "validatingwebhookconfigurations"])],
+    )),
+    // A RoleBinding covers its own Namespace object.
+    namespaced(
+        Class::Escape,
+        "relabel Namespaces",
+        "a label switches Pod Security off, and a privileged Pod owns its node",
+        &["update", "patch"],
+        &[("", &["namespaces"])],
+    ),
+    namespaced(
+        Class::Settings,
+        "write ConfigMaps or Secrets",
+        "a controller's settings and credentials are among them",
+        WRITE,
+        &[("", &["configmaps", "secrets"])],
+    ),
+    namespaced(
+        Class::Borrows,
+        "write the objects that a GitOps controller reconciles",
+        "the controller applies what they name with permissions other than the writer's",
+        WRITE,
+        &[
+            ("argoproj.io", &["applications", "applicationsets", "appprojects", "argocds"]),
+            ("kustomize.toolkit.fluxcd.io", &["kustomizations"]),
+            ("helm.toolkit.fluxcd.io", &["helmreleases"]),
+        ],
+    ),
+];
+
+impl Risk {
+    /// Whether the grant gives it, on any name.
+    fn is_in(&self, grant: &Grant) -> bool {
+        let rule = grant.rule;
+        let reaches = |(group, paths): &(&str, &[&str])| {
+            rule.has_group(group) && paths.iter().any(|path| rule.has_resource(&Target::resource(group, path, None)))
+        };
+        (!self.is_cluster_scoped || grant.namespace().is_empty())
+            && self.verbs.iter().any(|verb| rule.has_verb(verb))
+            && self.resources.iter().any(reaches)
+    }
+
+    fn is_about(&self, group: &str) -> bool {
+        self.resources.iter().any(|(listed, _)| *listed == group)
+    }
+
+    /// Whether it is what a controller needs in order to apply as someone else.
+    pub fn is_account_impersonation(&self) -> bool {
+        self.class == Class::Namespace && self.verbs == ["impersonate"]
+    }
+}
+
+impl<'a> Access<'a> {
+    /// Each risk with a grant that gives it.
+    pub fn risks(&self) -> Vec<(&'static Risk, &Grant<'a>)> {
+        // Approving is harmless to one who cannot ask for a certificate.
+        let may_ask =
+            self.allows(&super::Action::request("create", CERTIFICATES, "certificatesigningrequests", "", ""));
+        let risks = RISKS.iter().filter(|risk| may_ask || !risk.is_about(CERTIFICATES));
+        risks
+            .flat_map(|risk| self.own_grants().filter(|grant| risk.is_in(grant)).map(move |grant| (risk, grant)))
+            .collect()
+    }
+}
+
+impl Grant<'_> {
+    /// The parts of its rule that hold a wildcard.
+    pub fn wildcards(&self) -> Vec<&'static str> {
+        let rule = self.rule;
+        let is_wild =
+            |entries: &[crate::base::value::Str]| entries.iter().any(|entry| entry == "*" || entry.starts_with("*/"));
+        let parts = [("verbs", &rule.verbs), ("apiGroups", &rule.groups), ("resources", &rule.resources)];
+        parts
+            .into_iter()
+            .filter(|(_, entries)| rule.urls.is_empty() && is_wild(entries))
+            .map(|(part, _)| part)
+            .collect()
+    }
+}

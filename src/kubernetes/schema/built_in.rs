@@ -1,0 +1,85 @@
+//! The files of `schemas/`, each parsed when a kind first needs it.
+
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Context;
+
+use super::node::{Compiler, Schema};
+use crate::base::value::Value;
+use crate::model::Kind;
+
+struct File {
+    kind: Option<Kind>,
+    name: &'static str,
+    text: &'static str,
+    parsed: OnceLock<Value>,
+    compiled: OnceLock<Arc<Schema>>,
+}
+
+macro_rules! files {
+    ($($kind:expr => $name:literal,)*) => {
+        [$(File {
+            kind: $kind,
+            name: $name,
+            text: include_str!(concat!("../../../schemas/", $name)),
+            parsed: OnceLock::new(),
+            compiled: OnceLock::new(),
+        }),*]
+    };
+}
+
+static FILES: [File; 19] = files! {
+    None => "common.json",
+    Some(Kind::Application) => "application.json",
+    Some(Kind::ApplicationSet) => "applicationset.json",
+    Some(Kind::AppProject) => "appproject.json",
+    Some(Kind::Policy) => "validatingadmissionpolicy.json",
+    Some(Kind::Binding) => "validatingadmissionpolicybinding.json",
+    Some(Kind::PolicyTest) => "policytest.json",
+    Some(Kind::ConfigMap) => "configmap.json",
+    Some(Kind::Secret) => "secret.json",
+    Some(Kind::ServiceAccount) => "serviceaccount.json",
+    Some(Kind::Role) => "role.json",
+    Some(Kind::ClusterRole) => "clusterrole.json",
+    Some(Kind::RoleBinding) => "rolebinding.json",
+    Some(Kind::ClusterRoleBinding) => "clusterrolebinding.json",
+    Some(Kind::OperatorInstance) => "operator-argocd.json",
+    Some(Kind::Instance) => "akuity-argocd.json",
+    Some(Kind::Cluster) => "akuity-cluster.json",
+    Some(Kind::Plugin) => "configmanagementplugin.json",
+    Some(Kind::ImageUpdater) => "imageupdater.json",
+};
+
+pub fn schema(kind: Kind) -> Option<&'static Schema> {
+    let file = FILES.iter().find(|file| file.kind == Some(kind))?;
+    Some(file.compiled.get_or_init(|| {
+        Compiler::for_file(file.name).compile(file.value()).expect("a test compiles every built-in schema")
+    }))
+}
+
+/// What a `$ref` such as `common.json#/$defs/metadata` points to.
+pub fn definition(name: &str, pointer: &str) -> anyhow::Result<(&'static str, &'static Value)> {
+    let file = FILES.iter().find(|file| file.name == name).with_context(|| format!("there is no schema {name}"))?;
+    let found = pointer.split('/').skip(1).try_fold(file.value(), |value, key| value.get(key));
+    Ok((file.name, found.with_context(|| format!("{name} has no {pointer}"))?))
+}
+
+impl File {
+    fn value(&self) -> &Value {
+        self.parsed.get_or_init(|| serde_json::from_str(self.text).expect("a test parses every built-in schema"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_has_a_schema_that_names_it() {
+        for kind in Kind::known() {
+            let choices = |field| schema(kind).unwrap().field(field).unwrap().choices().iter().map(Value::text);
+            assert!(choices("kind").eq([kind.name()]), "{kind:?}");
+            assert!(choices("apiVersion").eq(kind.api_versions().iter().copied()), "{kind:?}");
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! What an API server demands of every object's `metadata`.
+
+use super::fault::Fault;
+use crate::base::value::{FieldPath, Value};
+use crate::lang::names::Syntax;
+use crate::model::Kind;
+
+const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+
+/// Kubernetes' own finalizers, which need no domain.
+const STANDARD_FINALIZERS: [&str; 3] = ["kubernetes", "orphan", "foregroundDeletion"];
+
+pub fn validate(kind: Kind, metadata: &Value) -> Vec<Fault<'static>> {
+    let path = |field: &str| FieldPath::from("metadata").key(field);
+    let mut faults = Vec::new();
+    let is_rbac = matches!(kind, Kind::Role | Kind::ClusterRole | Kind::RoleBinding | Kind::ClusterRoleBinding);
+    let name_syntax = if is_rbac { Syntax::PathSegment } else { Syntax::Subdomain };
+    let given = |field: &str| metadata[field].as_str().filter(|text| !text.is_empty());
+    if let Some(prefix) = given("generateName") {
+        // The server puts one letter in place of a final dash and the character before it.
+        let mut stem = prefix.strip_suffix('-').filter(|_| !is_rbac).unwrap_or_default().to_owned();
+        let completed = match stem.pop() {
+            Some(_) => format!("{stem}a"),
+            None if is_rbac => format!("{prefix}a"),
+            None => prefix.to_owned(),
+        };
+        faults.extend(Fault::syntax(|| path("generateName"), &completed, name_syntax));
+    }
+    match given("name") {
+        Some(name) => faults.extend(Fault::syntax(|| path("name"), name, name_syntax)),
+        None => faults.extend(given("generateName").is_none().then(|| Fault::missing(path("name")))),
+    }
+    if let Some(namespace) = given("namespace").filter(|_| kind.is_namespaced()) {
+        faults.extend(Fault::syntax(|| path("namespace"), namespace, Syntax::Label));
+    }
+    faults.extend(labels(&metadata["labels"], || path("labels")));
+    let mut annotation_bytes = 0;
+    for (key, value) in metadata["annotations"].entries() {
+        annotation_bytes += key.len() + value.text().len();
+        if !Syntax::QualifiedName.accepts(key) && !Syntax::QualifiedName.accepts(&key.to_lowercase()) {
+            faults.push(Fault::bad_key(&path("annotations"), key, Syntax::QualifiedName));
+        }
+    }
+    if annotation_bytes > MAX_ANNOTATION_BYTES {
+        faults.push(Fault::rule(path("annotations"), "may not be more than 262144 bytes", "shorten or remove some"));
+    }
+    owners(&metadata["ownerReferences"], &mut faults);
+    finalizers(kind, &metadata["finalizers"], &mut faults);
+    faults
+}
+
+fn labels(labels: &Value, path: impl Fn() -> FieldPath) -> Vec<Fault<'static>> {
+    let mut faults = Vec::new();
+    for (key, value) in labels.entries() {
+        faults
+            .extend((!Syntax::QualifiedName.accepts(key)).then(|| Fault::bad_key(&path(), key, Syntax::QualifiedName)));
+        faults.extend(Fault::syntax(|| path().key(key), value.text(), Syntax::LabelValue));
+    }
+    faults
+}
+
+fn owners(owners: &Value, faults: &mut Vec<Fault>) {
+    let path = || FieldPath::from("metadata.ownerReferences");
+    for (index, owner) in owners.items().iter().enumerate() {
+        let empty = ["apiVersion", "kind", "name", "uid"].into_iter().filter(|field| owner[*field].text().is_empty());
+        faults.extend(empty.map(|field| Fault::missing(path().index(index).key(field))));
+        let api_version = owner["apiVersion"].text();
+        if api_version == "v1" && owner["kind"].text() == "Event" {
+            faults.push(Fault::rule(path().index(index), "cannot be an Event", "remove this owner"));
+        }
+        if api_version.ends_with('/') || api_version.matches('/').count() > 1 {
+            faults.push(Fault::rule(
+                path().index(index).key("apiVersion"),
+                "must name a version",
+                "write `group/version`",
+            ));
+        }
+    }
+    if owners.items().iter().filter(|owner| owner["controller"].as_bool() == Some(true)).count() > 1 {
+        faults.push(Fault::rule(path(), "may have only one controller", "keep `controller: true` on one owner"));
+    }
+}
+
+fn finalizers(kind: Kind, finalizers: &Value, faults: &mut Vec<Fault>) {
+    let path = || FieldPath::from("metadata.finalizers");
+    for (index, finalizer) in finalizers.items().iter().enumerate() {
+        let Some(name) = finalizer.as_str().or(finalizer.is_null().then_some("")) else { continue };
+        if let Some(fault) = Fault::syntax(|| path().index(index), name, Syntax::QualifiedName) {
+            faults.push(fault);
+        } else if needs_finalizer_domain(kind) && !name.contains('/') && !STANDARD_FINALIZERS.contains(&name) {
+            faults.push(Fault::rule(path().index(index), "must have a domain", "write it as `example.com/name`"));
+        }
+    }
+    if ["orphan", "foregroundDeletion"].iter().all(|name| finalizers.strings().any(|given| given == *name)) {
+        faults.push(Fault::rule(path(), "cannot hold both `orphan` and `foregroundDeletion`", "keep one of them"));
+    }
+}
+
+fn needs_finalizer_domain(kind: Kind) -> bool {
+    kind.group().is_empty() || kind.group() == Kind::Role.group()
+}

@@ -1,0 +1,132 @@
+//! The schemas of manifests, and what an API server refuses when it decodes one.
+
+mod built_in;
+mod data;
+mod decode;
+mod fault;
+mod metadata;
+mod node;
+mod prepare;
+mod refusal;
+mod suggest;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use anyhow::{Context, bail};
+
+pub use node::{Schema, Type};
+pub use refusal::Refusal;
+
+use crate::base::diagnostic::Finding;
+use crate::base::value::{Value, value};
+use crate::model::{Kind, Object};
+use fault::Fault;
+
+/// The built-in schemas, and any CRDs that replace them.
+#[derive(Clone, Default)]
+pub struct Schemas {
+    /// By kind and `apiVersion`.
+    replacements: Vec<(Kind, Value, Arc<Schema>)>,
+}
+
+/// Who decodes a kind, which decides how strictly.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Decoder {
+    /// An API server, by a CRD: a null is dropped from a map and refused in a list.
+    Custom,
+    /// An API server, into a Go struct: a null is a zero value.
+    Go,
+    /// Akuity, which gains fields often and has its own rules for names.
+    Akuity,
+    /// argoplan itself.
+    Own,
+}
+
+impl Decoder {
+    fn of(kind: Kind) -> Self {
+        match kind {
+            Kind::Instance | Kind::Cluster | Kind::Plugin | Kind::ImageUpdater => Self::Akuity,
+            Kind::Application | Kind::ApplicationSet | Kind::AppProject | Kind::OperatorInstance => Self::Custom,
+            Kind::PolicyTest => Self::Own,
+            _ => Self::Go,
+        }
+    }
+}
+
+impl Schemas {
+    /// Each CRD of a known kind replaces that kind's built-in schema. All other manifests are passed over.
+    pub fn with_crds(manifests: &[Value]) -> anyhow::Result<Self> {
+        let mut replacements = Vec::new();
+        for crd in
+            manifests.iter().filter(|manifest| matches!(manifest["kind"].text(), "CustomResourceDefinition" | ""))
+        {
+            let (name, spec) = (crd["metadata"]["name"].text(), &crd["spec"]);
+            for version in spec["versions"].items() {
+                let api_version = Value::from(format!("{}/{}", spec["group"].text(), version["name"].text()));
+                let kind = Kind::of(&value!({"apiVersion": api_version, "kind": spec["names"]["kind"]}));
+                if Decoder::of(kind) != Decoder::Custom && kind != Kind::ImageUpdater {
+                    continue;
+                }
+                let source = &version["schema"]["openAPIV3Schema"];
+                if source.as_map().is_none() {
+                    bail!("the CRD {name} has no schema for {}", api_version.text());
+                }
+                let schema = Schema::of_crd(source).with_context(|| format!("the CRD {name} cannot be used"))?;
+                replacements.push((kind, api_version, Arc::new(schema)));
+            }
+        }
+        Ok(Self { replacements })
+    }
+
+    /// Whether any CRD replaces a built-in schema.
+    pub fn has_crds(&self) -> bool {
+        !self.replacements.is_empty()
+    }
+
+    /// The schema of a kind in its usual version. Only [`Kind::Other`] has none.
+    pub fn of(&self, kind: Kind) -> Option<&Schema> {
+        self.find(kind, kind.api_version()).map(|(schema, _)| schema)
+    }
+
+    /// All that a server would refuse in the object as it decodes it.
+    pub fn check(&self, object: &Object) -> Vec<Finding> {
+        let Some((schema, decoder)) = self.find(object.kind(), object.value()["apiVersion"].text()) else {
+            return Vec::new();
+        };
+        let mut faults = faults(object.kind(), object.value(), schema, decoder);
+        faults.extend(data::oversized(object));
+        fault::findings(&faults, object, schema, decoder)
+    }
+
+    /// An API server's answer if it refuses a custom resource before admission.
+    pub fn refusal(&self, manifest: &Value) -> Option<Refusal> {
+        let kind = Kind::of(manifest);
+        let (schema, decoder) = self.find(kind, manifest["apiVersion"].text())?;
+        Refusal::of(manifest, &faults(kind, manifest, schema, decoder))
+    }
+
+    /// A custom resource as admission sees it: without nulls and empty metadata, and with a CRD's defaults.
+    /// What does not change is shared, not copied.
+    pub fn prepare(&self, manifest: &Value) -> Value {
+        let found = self.find(Kind::of(manifest), manifest["apiVersion"].text());
+        found.map_or_else(|| manifest.clone(), |(schema, _)| prepare::prepare(manifest, schema))
+    }
+
+    fn find(&self, kind: Kind, api_version: &str) -> Option<(&Schema, Decoder)> {
+        match self.replacements.iter().rfind(|(of, version, _)| *of == kind && version.text() == api_version) {
+            Some((.., schema)) => Some((schema, Decoder::Custom)),
+            None => Some((built_in::schema(kind)?, Decoder::of(kind))),
+        }
+    }
+}
+
+fn faults<'a>(kind: Kind, manifest: &Value, schema: &'a Schema, decoder: Decoder) -> Vec<Fault<'a>> {
+    let mut faults = decode::decode(kind, manifest, schema, decoder);
+    if matches!(decoder, Decoder::Custom | Decoder::Go) || kind == Kind::ImageUpdater {
+        faults.extend(metadata::validate(kind, &manifest["metadata"]));
+        faults.extend(data::validate(kind, manifest));
+    }
+    faults
+}

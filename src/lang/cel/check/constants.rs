@@ -1,0 +1,109 @@
+//! What the server checks once the types are right: that literals are of one type, and constant arguments valid.
+
+use super::mismatch;
+use crate::lang::cel::fault::Work;
+use crate::lang::cel::library::Args;
+use crate::lang::cel::library::printf::{self, Clause, Piece};
+use crate::lang::cel::problems::Problems;
+use crate::lang::cel::syntax::tree::{Call, Expr, Item, Kind};
+use crate::lang::cel::types::Type;
+use crate::lang::go::regexp::Pattern;
+
+/// Anywhere inside a call of `format`, a literal may mix types.
+pub fn check(expr: &mut Expr, in_format: bool, problems: &mut Problems) {
+    let in_format = in_format || matches!(&expr.kind, Kind::Call(call) if call.function.name == "format");
+    let is_copied = matches!(&expr.kind, Kind::Loop(each) if each.kind.is_over_optional());
+    for (index, child) in expr.children().into_iter().enumerate() {
+        let earlier = problems.count();
+        check(child, in_format, problems);
+        if is_copied && index == 0 {
+            problems.repeat_since(earlier);
+        }
+    }
+    match &expr.kind {
+        Kind::List(items) if !in_format => one_type(items.iter().map(content), 1, problems),
+        Kind::Map(entries) if !in_format => {
+            one_type(entries.iter().map(|(key, _)| (key, Some(&key.type_))), usize::MAX, problems);
+            one_type(entries.iter().map(|(_, item)| content(item)), usize::MAX, problems);
+        }
+        Kind::Call(call) if call.function.name == "format" => format_call(expr, call, problems),
+        Kind::Call(call) => constant_argument(call, problems),
+        _ => {}
+    }
+}
+
+/// The item, and the type of what it adds.
+fn content(item: &Item) -> (&Expr, Option<&Type>) {
+    (&item.value, if item.optional { item.value.type_.parameters().next() } else { Some(&item.value.type_) })
+}
+
+fn one_type<'e>(items: impl Iterator<Item = (&'e Expr, Option<&'e Type>)>, most: usize, problems: &mut Problems) {
+    let (mut first, earlier) = (None, problems.count());
+    for (expr, type_) in items {
+        match type_.map(|type_| (*first.get_or_insert(type_), type_)) {
+            _ if problems.count() - earlier == most => return,
+            // The server gives no reason for this: its check panics, and the request fails.
+            None => {
+                problems.advise(expr.at, &expr.span, "an optional entry must be of an optional type, not 'dyn'", || {
+                    Some("select the value with `.?`".into())
+                })
+            }
+            Some((first, this)) if first != this => problems.advise(expr.at, &expr.span, mismatch(first, this), || {
+                Some("all entries need one type, and `dyn` counts as one; convert with `string()` or `dyn()`".into())
+            }),
+            Some(_) => {}
+        }
+    }
+}
+
+fn constant_argument(call: &Call, problems: &mut Problems) {
+    let name = call.function.name.as_str();
+    // For `matches(text, pattern)` too the server takes the first argument for the pattern.
+    let Some(argument @ Expr { kind: Kind::Literal(value), .. }) = call.args.get(usize::from(call.is_method)) else {
+        return;
+    };
+    let args = Args { values: std::slice::from_ref(value), work: &Work::default(), pattern: None };
+    let fails = || call.overloads.iter().any(|overload| (overload.body)(&args).is_err());
+    let help = match name {
+        "matches" => value.as_str().and_then(|pattern| Pattern::parse(pattern).err()),
+        "duration" if fails() => Some("write it like '1h30m'; the units are h, m, s, ms, us and ns".into()),
+        "timestamp" if fails() => Some("write it like '2030-01-31T12:00:00Z'".into()),
+        _ => None,
+    };
+    if help.is_some() {
+        problems.advise(argument.at, &argument.span, format!("invalid {name} argument"), || help);
+    }
+}
+
+fn format_call(expr: &Expr, call: &Call, problems: &mut Problems) {
+    let [Expr { kind: Kind::Literal(template), .. }, Expr { kind: Kind::List(items), .. }] = &call.args[..] else {
+        return;
+    };
+    let mut used = 0;
+    for piece in printf::pieces(template.as_str().unwrap_or_default(), items.len()) {
+        match piece {
+            Ok(Piece::Text(_)) => {}
+            Ok(Piece::Clause(clause, index)) => match items.get(index).and_then(|item| unfit(clause, &item.value)) {
+                Some(bad) => return problems.add(bad.at, &bad.span, clause.refusal(bad.type_.name())),
+                None => used += 1,
+            },
+            Err(error) => return problems.add(expr.at, &expr.span, error),
+        }
+    }
+    if used < items.len() {
+        let message = format!("too many arguments supplied to string.format (expected {used}, got {})", items.len());
+        problems.add(expr.at, &expr.span, message);
+    }
+}
+
+/// The first part of `argument` that the clause can't format.
+fn unfit(clause: Clause, argument: &Expr) -> Option<&Expr> {
+    match &argument.kind {
+        _ if argument.type_ != Type::Dyn && !clause.takes(argument.type_.name()) => Some(argument),
+        Kind::List(items) => items.iter().find_map(|item| unfit(clause, &item.value)),
+        Kind::Map(entries) => {
+            entries.iter().find_map(|(key, item)| unfit(clause, key).or_else(|| unfit(clause, &item.value)))
+        }
+        _ => None,
+    }
+}

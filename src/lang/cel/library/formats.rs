@@ -1,0 +1,167 @@
+//! Kubernetes' named formats. A policy can read the complaints, so they are in the server's words.
+
+use super::{Args, Overload, accessor, cost, function, method};
+use crate::lang::cel::fault::Evaluated;
+use crate::lang::cel::types::shapes::*;
+use crate::lang::cel::types::{Shape, names};
+use crate::lang::cel::val::Val;
+use crate::lang::go::time::{parse_date, two_digits};
+use crate::lang::go::url::Url;
+use crate::lang::go::{take_digits, take_while};
+use crate::lang::names::Syntax;
+
+const FORMAT: Shape = Object(names::FORMAT);
+
+accessor!(format, Format, NamedFormat);
+
+#[derive(Debug)]
+pub struct NamedFormat {
+    pub name: &'static str,
+    /// The length of the pattern by which the server prices a check.
+    pattern_length: u64,
+    complaints: fn(&str) -> Vec<String>,
+}
+
+macro_rules! formats {
+    ($($name:literal, $pattern_length:literal, $complaints:expr;)*) => {
+        const FORMATS: &[NamedFormat] =
+            &[$(NamedFormat { name: $name, pattern_length: $pattern_length, complaints: $complaints }),*];
+
+        pub const OVERLOADS: &[Overload] = &[
+            function("format.named", &[STRING], Optional(&FORMAT), |args| Ok(Val::optional(named(args.str(0)?)))),
+            method("validate", &[FORMAT, STRING], Optional(&STRINGS), validate).always_costs(validation_cost),
+            $(function(concat!("format.", $name), &[], FORMAT, |_| Ok(named($name).unwrap_or(Val::Null)))),*
+        ];
+    };
+}
+
+formats! {
+    "dns1123Label", 30, label;
+    "dns1123Subdomain", 60, subdomain;
+    "dns1035Label", 30, word;
+    "dns1123LabelPrefix", 30, |text| label(&completed(text));
+    "dns1123SubdomainPrefix", 60, |text| subdomain(&completed(text));
+    "dns1035LabelPrefix", 30, |text| word(&completed(text));
+    "qualifiedName", 60, qualified_name;
+    "labelValue", 40, label_value;
+    "uri", 1103, |text| Url::check_request(text).err().into_iter().collect();
+    "uuid", 70, |text| unless(is_uuid(text), "does not match the UUID format");
+    "byte", 84, |text| unless(is_base64(text), "invalid base64");
+    "date", 71, |text| unless(parse_date(text).is_some(), "invalid date");
+    "datetime", 71, |text| unless(check_datetime(&text.to_lowercase()).is_some(), "invalid datetime");
+}
+
+fn named<'a>(name: &str) -> Option<Val<'a>> {
+    FORMATS.iter().find(|format| format.name == name).map(Val::Format)
+}
+
+fn validate<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
+    let complaints: Vec<Val> = (args.format(0)?.complaints)(args.str(1)?).into_iter().map(Val::from).collect();
+    Ok(Val::optional((!complaints.is_empty()).then(|| complaints.into())))
+}
+
+fn validation_cost(args: &Args, _: Option<&Val>) -> u64 {
+    args.format(0).map_or(1, |format| cost::matching(cost::size(args.get(1)), format.pattern_length))
+}
+
+fn unless(valid: bool, complaint: &str) -> Vec<String> {
+    if valid { Vec::new() } else { vec![complaint.into()] }
+}
+
+/// The server complains of length and of form separately.
+fn complaints(text: &str, longest: usize, well_formed: bool, rule: &str) -> Vec<String> {
+    [unless(text.len() <= longest, &format!("must be no more than {longest} characters")), unless(well_formed, rule)]
+        .concat()
+}
+
+/// A name that is yet to get a suffix may end in a dash.
+fn completed(prefix: &str) -> String {
+    match prefix.strip_suffix('-') {
+        Some(front) if !front.is_empty() => {
+            String::from_utf8_lossy(&front.as_bytes()[..front.len() - 1]).into_owned() + "a"
+        }
+        _ => prefix.into(),
+    }
+}
+
+fn label(text: &str) -> Vec<String> {
+    const RULE: &str = "a lowercase RFC 1123 label must consist of lower case alphanumeric characters or '-', and must \
+        start and end with an alphanumeric character (e.g. 'my-name',  or '123-abc', regex used for validation is \
+        '[a-z0-9]([-a-z0-9]*[a-z0-9])?')";
+    let is_domain = Syntax::Subdomain.has_form(text);
+    complaints(text, 63, is_domain && !text.contains('.'), if is_domain { "must not contain dots" } else { RULE })
+}
+
+fn subdomain(text: &str) -> Vec<String> {
+    const RULE: &str = "a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', \
+        and must start and end with an alphanumeric character (e.g. 'example.com', regex used for validation is \
+        '[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*')";
+    complaints(text, 253, Syntax::Subdomain.has_form(text), RULE)
+}
+
+fn word(text: &str) -> Vec<String> {
+    const RULE: &str = "a DNS-1035 label must consist of lower case alphanumeric characters or '-', start with an \
+        alphabetic character, and end with an alphanumeric character (e.g. 'my-name',  or 'abc-123', regex used for \
+        validation is '[a-z]([-a-z0-9]*[a-z0-9])?')";
+    complaints(text, 63, Syntax::Word.has_form(text), RULE)
+}
+
+fn label_value(text: &str) -> Vec<String> {
+    const RULE: &str = "a valid label must be an empty string or consist of alphanumeric characters, '-', '_' or '.', \
+        and must start and end with an alphanumeric character (e.g. 'MyValue',  or 'my_value',  or '12345', regex used \
+        for validation is '(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?')";
+    complaints(text, 63, Syntax::LabelValue.has_form(text), RULE)
+}
+
+fn qualified_name(text: &str) -> Vec<String> {
+    const RULE: &str = "must consist of alphanumeric characters, '-', '_' or '.', and must start and end with an \
+        alphanumeric character (e.g. 'MyName',  or 'my.name',  or '123-abc', regex used for validation is \
+        '([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]')";
+    const EMPTY: &str = "must be non-empty";
+    let (of_prefix, name) = match text.split_once('/') {
+        None => (Vec::new(), text),
+        Some((_, name)) if name.contains('/') => {
+            let addition = "with an optional DNS subdomain prefix and '/' (e.g. 'example.com/MyName')";
+            return vec![format!("a qualified name {RULE} {addition}")];
+        }
+        Some(("", name)) => (vec![EMPTY.into()], name),
+        Some((prefix, name)) => (subdomain(prefix), name),
+    };
+    let of_name = complaints(name, 63, !name.is_empty() && Syntax::LabelValue.has_form(name), RULE);
+    let of_name = unless(!name.is_empty(), EMPTY).into_iter().chain(of_name);
+    let of_prefix = of_prefix.into_iter().map(|complaint| format!("prefix part {complaint}"));
+    of_prefix.chain(of_name.map(|complaint| format!("name part {complaint}"))).collect()
+}
+
+/// Each dash may be left out.
+fn is_uuid(text: &str) -> bool {
+    fn group(text: &str, length: usize) -> Option<&str> {
+        let (digits, rest) = text.split_at_checked(length)?;
+        digits.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(rest)
+    }
+    let mut later = [4, 4, 4, 12].into_iter();
+    let step = |rest, length| group(str::strip_prefix(rest, '-').unwrap_or(rest), length);
+    group(text, 8).and_then(|rest| later.try_fold(rest, step)) == Some("")
+}
+
+fn is_base64(text: &str) -> bool {
+    let (_, padding) = take_while(text, |char| char.is_ascii_alphanumeric() || "+/".contains(char));
+    !text.is_empty() && text.len().is_multiple_of(4) && matches!(padding, "" | "=" | "==")
+}
+
+/// Looser than RFC 3339: any character starts the fraction, any digits are a zone, and a second `t` ends the text.
+fn check_datetime(text: &str) -> Option<()> {
+    let mut parts = text.split('t');
+    parse_date(parts.next()?)?;
+    let (hour, rest) = two_digits(parts.next()?)?;
+    let (minute, rest) = two_digits(rest.strip_prefix(':')?)?;
+    let (second, rest) = two_digits(rest.strip_prefix(':')?)?;
+    let is_offset = |zone: &str| {
+        let (_, rest) = two_digits(zone.strip_prefix(['+', '-'])?)?;
+        two_digits(rest.strip_prefix(':')?).filter(|(_, rest)| rest.is_empty()).map(drop)
+    };
+    let is_zone = |zone: &str| zone == "z" || is_offset(zone).is_some();
+    let fraction = rest.strip_prefix(|char| char != '\n').map(take_digits);
+    let ends_well = is_zone(rest) || fraction.is_some_and(|(digits, zone)| !digits.is_empty() && is_zone(zone));
+    (hour <= 23 && minute <= 59 && second <= 59 && ends_well).then_some(())
+}

@@ -1,0 +1,211 @@
+//! The functions of the server's environment. Each overload states its types, its cost and its body in one place.
+
+mod authorizer;
+mod conversions;
+pub mod cost;
+mod formats;
+mod lists;
+mod messages;
+mod network;
+mod operators;
+mod optionals;
+mod patterns;
+pub mod printf;
+mod quantity;
+mod semver;
+mod strings;
+mod time;
+mod urls;
+
+pub use authorizer::{AUTHORIZER, RESOURCE_CHECK};
+pub use formats::NamedFormat;
+pub use messages::Message;
+pub use quantity::Quantity;
+pub use semver::Version;
+
+use super::fault::{Evaluated, Fault, Work};
+use super::types::Shape;
+use super::val::{List, Text, Val};
+use crate::lang::go::regexp::Pattern;
+
+/// Where overloads of one name are in several libraries, the server tries them in this order.
+const LIBRARIES: &[&[Overload]] = &[
+    operators::OVERLOADS,
+    operators::LESS,
+    operators::LESS_OR_EQUAL,
+    operators::GREATER,
+    operators::GREATER_OR_EQUAL,
+    conversions::OVERLOADS,
+    time::OVERLOADS,
+    urls::OVERLOADS,
+    patterns::OVERLOADS,
+    lists::OVERLOADS,
+    lists::IS_SORTED,
+    lists::MIN,
+    lists::MAX,
+    authorizer::OVERLOADS,
+    optionals::OVERLOADS,
+    quantity::OVERLOADS,
+    strings::OVERLOADS,
+    network::OVERLOADS,
+    formats::OVERLOADS,
+    semver::OVERLOADS,
+];
+
+pub fn all() -> impl Iterator<Item = &'static Overload> + Clone {
+    LIBRARIES.iter().copied().flatten()
+}
+
+pub fn overloads(name: &str) -> impl Iterator<Item = &'static Overload> + Clone {
+    all().filter(move |overload| overload.name == name)
+}
+
+type Body = for<'a> fn(&Args<'_, 'a>) -> Evaluated<'a>;
+/// From the arguments, in which an error stands as null, and from the result.
+type Cost = fn(&Args, Option<&Val>) -> u64;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Overload {
+    pub name: &'static str,
+    pub is_method: bool,
+    /// The receiver comes first.
+    pub parameters: &'static [Shape],
+    pub result: Shape,
+    pub body: Body,
+    pub cost: Cost,
+    /// The cost also holds when the checker couldn't single out this overload. Otherwise such a call costs 1.
+    pub cost_by_name: bool,
+    /// The body takes arguments of any type, and is shared by all overloads of the name.
+    pub unguarded: bool,
+}
+
+const fn function(name: &'static str, parameters: &'static [Shape], result: Shape, body: Body) -> Overload {
+    Overload {
+        name,
+        is_method: false,
+        parameters,
+        result,
+        body,
+        cost: cost::unit,
+        cost_by_name: false,
+        unguarded: false,
+    }
+}
+
+const fn method(name: &'static str, parameters: &'static [Shape], result: Shape, body: Body) -> Overload {
+    Overload { is_method: true, ..function(name, parameters, result, body) }
+}
+
+/// The body of what the evaluator does itself, since it doesn't evaluate all arguments first.
+fn built_in<'a>(_: &Args<'_, 'a>) -> Evaluated<'a> {
+    Err(Fault::no_overload())
+}
+
+impl Overload {
+    const fn costs(self, cost: Cost) -> Self {
+        Self { cost, ..self }
+    }
+
+    const fn always_costs(self, cost: Cost) -> Self {
+        Self { cost, cost_by_name: true, ..self }
+    }
+
+    const fn unguarded(self) -> Self {
+        Self { unguarded: true, ..self }
+    }
+
+    pub fn admits(&self, values: &[Val]) -> bool {
+        self.parameters.len() == values.len()
+            && self.parameters.iter().zip(values).all(|(shape, value)| shape.admits(value))
+    }
+}
+
+/// The error for arguments that no overload of `name` admits.
+pub fn no_overload_for(name: &str, values: &[Val]) -> Fault {
+    let types: Vec<&str> = values.iter().map(Val::type_name).collect();
+    format!("no such overload: {name}({})", types.join(", ")).into()
+}
+
+/// The arguments of a call. Asking for one by the wrong type is "no such overload".
+pub struct Args<'call, 'a> {
+    pub values: &'call [Val<'a>],
+    pub work: &'call Work,
+    /// The second argument, if that is a constant regular expression.
+    pub pattern: Option<&'call Pattern>,
+}
+
+/// Defines an accessor of [`Args`] for a variant of [`Val`].
+macro_rules! accessor {
+    ($name:ident, $variant:ident, $content:ty) => {
+        impl<'a> $crate::lang::cel::library::Args<'_, 'a> {
+            fn $name(&self, index: usize) -> Result<&$content, $crate::lang::cel::fault::Fault> {
+                match self.get(index) {
+                    $crate::lang::cel::val::Val::$variant(content) => Ok(content),
+                    _ => Err($crate::lang::cel::fault::Fault::no_overload()),
+                }
+            }
+        }
+    };
+}
+use accessor;
+
+accessor!(text, String, Text<'a>);
+accessor!(list, List, List<'a>);
+
+impl<'a> Args<'_, 'a> {
+    /// Null if there is none.
+    fn get(&self, index: usize) -> &Val<'a> {
+        self.values.get(index).unwrap_or(&Val::Null)
+    }
+
+    fn str(&self, index: usize) -> Result<&str, Fault> {
+        Ok(self.text(index)?)
+    }
+
+    fn int(&self, index: usize) -> Result<i64, Fault> {
+        self.optional_int(index)?.ok_or_else(Fault::no_overload)
+    }
+
+    fn optional_int(&self, index: usize) -> Result<Option<i64>, Fault> {
+        match self.values.get(index) {
+            None => Ok(None),
+            Some(Val::Int(number)) => Ok(Some(*number)),
+            Some(_) => Err(Fault::no_overload()),
+        }
+    }
+
+    /// A count of results, which is unlimited if it is absent or negative.
+    fn limit(&self, index: usize) -> Result<usize, Fault> {
+        Ok(self.optional_int(index)?.and_then(|count| count.try_into().ok()).unwrap_or(usize::MAX))
+    }
+
+    /// The error for a first argument whose type has no operator or function `name` at all.
+    fn unsupported(&self, name: &str) -> Fault {
+        match self.get(0) {
+            // These three are asked whether they have such a method, and answer without its name.
+            Val::String(_) | Val::Duration(_) | Val::Timestamp(_) => Fault::no_overload(),
+            _ => format!("no such overload: {name}").into(),
+        }
+    }
+
+    /// Makes a string of `length` bytes or less, unless that is too much.
+    fn build(&self, length: usize, make: impl FnOnce() -> String) -> Evaluated<'a> {
+        self.work.spend(length)?;
+        Ok(make().into())
+    }
+
+    fn collect(&self, items: impl Iterator<Item = Val<'a>>) -> Evaluated<'a> {
+        let items: Result<Vec<Val>, Fault> = items.map(|item| self.work.allocate_items(2).map(|()| item)).collect();
+        Ok(items?.into())
+    }
+}
+
+/// Unlike CEL's own formulas, Kubernetes' don't look inside an optional.
+pub fn price(overload: &Overload, args: &Args, result: Option<&Val>) -> u64 {
+    let is_optional = |value: &Val| matches!(value, Val::Optional(_));
+    if !overload.cost_by_name || !args.values.iter().any(is_optional) {
+        return (overload.cost)(args, result);
+    }
+    let opaque = args.values.iter().map(|value| if is_optional(value) { Val::Optional(None) } else { value.clone() });
+    (overload.cost)(&Args { values: &opaque.collect::<Vec<_>>(), ..*args }, result)
+}

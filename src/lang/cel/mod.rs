@@ -1,0 +1,258 @@
+//! CEL as kube-apiserver 1.34 compiles, evaluates and costs it.
+//!
+//! [`compile`] an expression once, then run it with one [`Evaluator`] per request. Both recurse, so they need the large
+//! stacks that the program's threads have. Every [`Span`] is a byte range in the expression's text.
+
+mod check;
+mod compare;
+mod dict;
+mod eval;
+mod fault;
+mod library;
+mod node;
+mod plan;
+mod problems;
+mod references;
+mod show;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod types;
+mod val;
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use self::eval::Evaluator;
+use self::types::Type;
+use crate::base::value::{Str, Value};
+
+pub type Span = Range<usize>;
+
+/// The result type that an expression must have.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Wanted {
+    /// Validations and match conditions.
+    #[default]
+    Bool,
+    /// Message expressions.
+    String,
+    /// Audit annotations.
+    StringOrNull,
+    /// Variables.
+    Any,
+}
+
+/// What an expression may name, beside `object`, `oldObject`, `request` and `namespaceObject`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Environment<'a> {
+    pub params: bool,
+    pub authorizer: bool,
+    /// `None` leaves `variables` undeclared. A variable's own expression sees those before it.
+    pub variables: Option<&'a [Variable]>,
+    pub wanted: Wanted,
+}
+
+/// An entry of a policy's `variables`. Its type is its program's; of two with one name the last counts.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: Str,
+    /// `None` if it did not compile, which makes it `dyn`.
+    pub program: Option<Program>,
+}
+
+/// Why the server refuses to save an expression.
+#[derive(Clone, Debug)]
+#[cfg_attr(not(test), expect(dead_code, reason = "findings show the problems; recorded cases compare the whole text"))]
+pub struct CompileError {
+    /// The server's text: `compilation failed: ERROR: <input>:1:7: …` with its excerpts, `must evaluate to bool but got dyn`,
+    /// or `program instantiation failed: …`.
+    pub message: String,
+    /// The server puts `Internal error: ` before the message, not `Invalid value: "<expression>": `.
+    pub internal: bool,
+    /// The faults one by one; never empty.
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Problem {
+    /// The server's words, without position or excerpt.
+    pub message: String,
+    pub span: Span,
+    /// What to write instead, where that is known.
+    pub help: Option<String>,
+}
+
+/// A checked expression. Cloning is cheap.
+#[derive(Clone, Debug)]
+pub struct Program(Arc<Compiled>);
+
+#[derive(Debug)]
+struct Compiled {
+    source: String,
+    root: node::Node,
+    height: usize,
+    /// Its type as a variable.
+    type_: Type,
+}
+
+pub fn compile(expression: &str, environment: &Environment) -> Result<Program, CompileError> {
+    let mut expr = syntax::parse(expression)?;
+    check::check(&mut expr, expression, environment)?;
+    environment.wanted.admit(&expr.type_, &expr.span)?;
+    let type_ = expr.type_.of_variable();
+    let root = plan::plan(expr)?;
+    Ok(Program(Arc::new(Compiled { source: expression.into(), height: root.height(), root, type_ })))
+}
+
+impl Wanted {
+    fn admit(self, found: &Type, span: &Span) -> Result<(), CompileError> {
+        let wanted = match self {
+            Self::Bool if *found != Type::BOOL => "bool",
+            Self::String if *found != Type::STRING => "string",
+            Self::StringOrNull if ![Type::STRING, Type::Null].contains(found) => "one of [string null_type]",
+            _ => return Ok(()),
+        };
+        let help = match (self, found) {
+            (_, Type::Optional(_)) => Some("take the value out with `.orValue(default)`, then compare or convert it"),
+            (Self::Bool, Type::Dyn) => Some("the server doesn't know the types of an object's fields; add `== true`"),
+            (Self::Bool, _) => None,
+            _ => Some("wrap it in `string()`"),
+        };
+        let message = format!("must evaluate to {wanted} but got {}", found.long());
+        Err(CompileError::single(message.clone(), &message, span.clone(), help))
+    }
+}
+
+impl Program {
+    pub fn source(&self) -> &str {
+        &self.0.source
+    }
+
+    /// What the expression reads, through `variables` too as far as [`References`] says.
+    pub fn references(&self, variables: &[Variable]) -> References {
+        references::of(self, variables)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct References {
+    /// Each selection below `object` or `oldObject` that this expression's own text makes, in source order. `object.spec.x`
+    /// gives `spec` and `spec.x`. Paths are followed through loop variables and through variables that stand for a path.
+    pub fields: Vec<FieldUse>,
+    /// The names of the variables that it uses, directly or through others.
+    pub variables: Vec<Str>,
+    // Whether it, or a variable that it uses, mentions each of these.
+    pub object: bool,
+    pub old_object: bool,
+    pub authorizer: bool,
+    pub params: bool,
+    pub user_info: bool,
+    pub operation: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FieldUse {
+    /// Below `oldObject`, not `object`.
+    pub old: bool,
+    pub path: Vec<Segment>,
+    /// The last segment's text.
+    pub span: Span,
+    pub access: Access,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Segment {
+    Key(Str),
+    /// Any item of a list, or any value of a map under a computed key.
+    Any,
+}
+
+/// How the last segment of a path is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// `a.b` or `a['b']`, which fails if `b` is missing.
+    Required,
+    /// `a.?b`, `a[?'b']` or a selection after one.
+    Optional,
+    /// `has(a.b)` or `'b' in a`.
+    Presence,
+}
+
+/// A request as the expressions see it. What is absent is [`Value::Null`].
+#[derive(Clone, Copy, Debug)]
+pub struct Bindings<'a> {
+    pub object: &'a Value,
+    pub old_object: &'a Value,
+    pub request: &'a Value,
+    pub namespace_object: &'a Value,
+}
+
+#[derive(Clone, Debug)]
+pub struct Evaluation {
+    pub outcome: Outcome,
+    /// The expression's cost and that of the variables that it was first to use: what the server takes from its budget.
+    pub cost: u64,
+    /// The server walks maps in random order, and another order may give another outcome.
+    pub order_dependent: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    /// A bool, a string or null, as the program's [`Wanted`] says.
+    Value(Value),
+    Error(RuntimeError),
+    /// The result depends on something that only the cluster knows.
+    Undetermined(Unknown),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unknown {
+    Authorizer,
+    Params,
+    /// `request.userInfo`, after [`Evaluator::with_unknown`].
+    UserInfo,
+    /// The labels or annotations of `namespaceObject`, likewise.
+    Namespace,
+    /// Within the server's cost limit, yet beyond our bounds on memory and time.
+    TooLarge,
+}
+
+impl fmt::Display for Unknown {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Authorizer => "depends on `authorizer`",
+            Self::Params => "depends on `params`",
+            Self::UserInfo => "depends on who sends the request",
+            Self::Namespace => "depends on the namespace's labels or annotations",
+            Self::TooLarge => "is too large to evaluate",
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct RuntimeError {
+    /// What the server puts after `resulted in error: `.
+    pub message: String,
+    /// What failed: for `no such key`, the selection from its root up to the missing key.
+    pub span: Span,
+    /// The index of the variable in whose expression `span` lies, if not in the program's own.
+    pub variable: Option<usize>,
+    /// For `no such key`, the key.
+    pub missing_key: Option<Str>,
+}
+
+/// The sub-expression that decided a result.
+#[derive(Clone, Debug)]
+pub struct Explanation {
+    pub span: Span,
+    /// The index of the variable in whose expression `span` lies, if not in the program's own.
+    pub variable: Option<usize>,
+    /// The sub-expression, on one line.
+    pub text: String,
+    /// `false`, `true` or the error's text.
+    pub result: String,
+    /// Its operands and the loop variables in scope, each as text and value in CEL syntax, shortened. Literals are left out.
+    pub operands: Vec<(String, String)>,
+}

@@ -1,0 +1,146 @@
+//! The tree that is evaluated. Its shape follows the server's, because the cost does.
+
+use super::dict::Entries;
+use super::library::{Message, Overload};
+use super::syntax::tree::{LoopKind, Mode};
+use super::val::Val;
+use super::{Span, Unknown};
+use crate::base::value::Str;
+use crate::lang::go::regexp::Pattern;
+
+#[derive(Debug)]
+pub struct Node {
+    pub op: Op,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Op {
+    Constant(Val<'static>),
+    Path(Path),
+    /// `||` if `decisive` is true, else `&&`.
+    Logic {
+        decisive: bool,
+        operands: Box<[Node; 2]>,
+    },
+    Call(Call),
+    /// `x in [...]` over constants, which is free.
+    InSet {
+        operand: Box<Node>,
+        set: Box<Entries<'static>>,
+        list: Box<Node>,
+    },
+    /// `orValue` if it unwraps, else `or`.
+    Fallback {
+        unwraps: bool,
+        operands: Box<[Node; 2]>,
+    },
+    List(Vec<Item>),
+    Map(Vec<(Node, Item)>),
+    /// Fails with the type's name if that can't be made.
+    Message(Result<&'static Message, Str>, Vec<(Str, Item)>),
+    Loop(Box<Loop>),
+}
+
+#[derive(Debug)]
+pub struct Item {
+    pub value: Node,
+    pub optional: bool,
+}
+
+/// A value and the selections and indexes that follow it.
+#[derive(Debug)]
+pub struct Path {
+    pub root: Root,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Debug)]
+pub enum Root {
+    Object,
+    OldObject,
+    Request,
+    Namespace,
+    Variables,
+    Unknown(Unknown),
+    /// A macro's variable, counted from the outermost.
+    Local(usize),
+    Value(Box<Node>),
+    /// `condition ? a : b`.
+    Choice(Box<[Node; 3]>),
+    /// `optMap` or `optFlatMap`.
+    OptionalMap(Box<Loop>),
+}
+
+#[derive(Debug)]
+pub struct Step {
+    pub key: Node,
+    pub mode: Mode,
+    /// The path up to and including this step.
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Call {
+    /// The one overload that the types allow, or the first of several.
+    pub overload: &'static Overload,
+    /// The overloads to try in turn; none if the arguments go to `overload` unchecked.
+    pub candidates: Vec<&'static Overload>,
+    /// The overload's cost applies. Otherwise the call costs 1.
+    pub is_priced: bool,
+    /// An argument that fails keeps the later ones from being evaluated, and the call from being paid for.
+    pub stops_early: bool,
+    pub pattern: Option<Box<Pattern>>,
+    pub args: Vec<Node>,
+}
+
+#[derive(Debug)]
+pub struct Loop {
+    pub kind: LoopKind,
+    pub range: Node,
+    pub variables: Vec<Str>,
+    pub filter: Option<Node>,
+    pub body: Node,
+}
+
+impl Node {
+    pub fn constant(&self) -> Option<&Val<'static>> {
+        match &self.op {
+            Op::Constant(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The nodes right below, in source order.
+    pub fn children(&self) -> Vec<&Node> {
+        match &self.op {
+            Op::Constant(_) => Vec::new(),
+            Op::Path(path) => {
+                let first = match &path.root {
+                    Root::Value(value) => vec![&**value],
+                    Root::Choice(parts) => parts.iter().collect(),
+                    Root::OptionalMap(each) => each.parts(),
+                    _ => Vec::new(),
+                };
+                first.into_iter().chain(path.steps.iter().map(|step| &step.key)).collect()
+            }
+            Op::Logic { operands, .. } | Op::Fallback { operands, .. } => operands.iter().collect(),
+            Op::Call(call) => call.args.iter().collect(),
+            Op::InSet { operand, list, .. } => vec![operand, list],
+            Op::List(items) => items.iter().map(|item| &item.value).collect(),
+            Op::Map(entries) => entries.iter().flat_map(|(key, item)| [key, &item.value]).collect(),
+            Op::Message(_, fields) => fields.iter().map(|(_, item)| &item.value).collect(),
+            Op::Loop(each) => each.parts(),
+        }
+    }
+
+    pub fn height(&self) -> usize {
+        self.children().into_iter().map(Self::height).max().unwrap_or(0) + 1
+    }
+}
+
+impl Loop {
+    fn parts(&self) -> Vec<&Node> {
+        [&self.range].into_iter().chain(&self.filter).chain([&self.body]).collect()
+    }
+}

@@ -1,0 +1,56 @@
+//! The behaviour of Go's standard library that shows through CEL: what it parses, how it prints, and its error texts.
+
+pub mod glob;
+pub mod netip;
+pub mod number;
+pub mod quantity;
+pub mod regexp;
+pub mod time;
+mod unicode;
+pub mod url;
+
+/// Go's `%q`.
+pub fn quote(text: &str) -> String {
+    let mut out = String::from('"');
+    for char in text.chars() {
+        match (short_escape(char), u32::from(char)) {
+            (Some(escape), _) => out.push_str(escape),
+            (_, 0x20..0x7f) => out.push(char),
+            (_, code @ ..0x80) => out.push_str(&format!("\\x{code:02x}")),
+            _ if unicode::is_printable(char) => out.push(char),
+            (_, code @ ..0x10000) => out.push_str(&format!("\\u{code:04x}")),
+            (_, code) => out.push_str(&format!("\\U{code:08x}")),
+        }
+    }
+    out + "\""
+}
+
+/// How a character with an escape of its own is written between double quotes.
+pub fn short_escape(char: char) -> Option<&'static str> {
+    Some(match char {
+        '\x07' => "\\a",
+        '\x08' => "\\b",
+        '\x0c' => "\\f",
+        '\n' => "\\n",
+        '\r' => "\\r",
+        '\t' => "\\t",
+        '\x0b' => "\\v",
+        '\\' => "\\\\",
+        '"' => "\\\"",
+        _ => return None,
+    })
+}
+
+/// Splits off the leading characters that pass `test`.
+pub fn take_while(text: &str, test: impl Fn(char) -> bool) -> (&str, &str) {
+    text.split_at(text.find(|char| !test(char)).unwrap_or(text.len()))
+}
+
+pub fn take_digits(text: &str) -> (&str, &str) {
+    take_while(text, |char| char.is_ascii_digit())
+}
+
+/// Splits off a leading `+` or `-`; true for `-`.
+pub fn take_sign(text: &str) -> (bool, &str) {
+    (text.starts_with('-'), text.strip_prefix(['+', '-']).unwrap_or(text))
+}

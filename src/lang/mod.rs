@@ -1,0 +1,6 @@
+//! The languages inside manifests, each read as its Go implementation reads it.
+
+pub mod cel;
+pub mod go;
+pub mod names;
+pub mod yaml;

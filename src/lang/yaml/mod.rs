@@ -1,0 +1,129 @@
+//! Reads YAML and JSON as kubectl does, and writes YAML that kubectl reads back unchanged.
+
+mod compose;
+mod credentials;
+mod event;
+mod excerpt;
+mod json;
+mod mask;
+mod offsets;
+mod origin;
+mod outline;
+mod scalar;
+mod source;
+mod split;
+mod syntax;
+mod tags;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+pub use credentials::{Credential, IDENTIFYING_KEYS, credentials};
+pub use mask::mentions_secrets;
+pub use origin::Origin;
+pub use write::write;
+
+use crate::base::diagnostic::Finding;
+use crate::base::parallel;
+use crate::base::rules::input as rules;
+use crate::base::rules::{Rule, Strength};
+use crate::base::value::Value;
+use source::Source;
+use split::Chunk;
+
+/// The most bytes that one file may hold.
+pub const MAX_FILE_SIZE: usize = 128 << 20;
+
+/// One part of a file, between two `---`.
+#[derive(Debug)]
+pub struct Document {
+    /// `None` if it could not be read whole; a finding then says why.
+    pub value: Option<Value>,
+    pub origin: Origin,
+    pub findings: Vec<Finding>,
+}
+
+/// A finding before it has a place. `{}` in the message stands for the text at `span`, unless that may be secret.
+#[derive(Debug)]
+struct Problem {
+    rule: &'static Rule,
+    span: Range<usize>,
+    message: String,
+    help: &'static str,
+}
+
+impl Problem {
+    fn new(rule: &'static Rule, span: Range<usize>, message: impl Into<String>, help: &'static str) -> Self {
+        Self { rule, span, message: message.into(), help }
+    }
+
+    fn is_fatal(&self) -> bool {
+        self.rule.strength == Strength::Unreadable
+    }
+}
+
+/// The documents of a file, less the empty ones. `name` is what findings call it; `path` is where it is on disk.
+pub fn read(name: &str, path: Option<&Path>, bytes: Vec<u8>) -> Vec<Document> {
+    let source = Arc::new(Source::decode(name, path, bytes));
+    let chunks = split::split(source.text());
+    let load = |chunk: &Chunk| {
+        let (value, problems) = load(&source, chunk);
+        if value.as_ref().is_some_and(Value::is_null) && problems.is_empty() {
+            return None;
+        }
+        let origin = Origin::new(source.clone(), chunk.clone());
+        let findings = problems.into_iter().map(|problem| origin.report(problem)).collect();
+        Some(Document { value, origin, findings })
+    };
+    parallel::map(&chunks, load).into_iter().flatten().collect()
+}
+
+/// The text of a file's bytes.
+pub fn decode(bytes: Vec<u8>) -> String {
+    Source::decode("", None, bytes).text().to_owned()
+}
+
+fn load(source: &Source, chunk: &Chunk) -> (Option<Value>, Vec<Problem>) {
+    let (value, mut problems) = compose::compose::<Value>(source.text(), chunk);
+    if let Some(span) = source.first_replacement(&chunk.range).filter(|_| value.is_some()) {
+        let message = "these bytes are not valid text, and are read as U+FFFD";
+        problems.push(Problem::new(&rules::ENCODING, span, message, "save the file as UTF-8"));
+    }
+    if let Some(problem) = problems.iter_mut().find(|problem| problem.is_fatal()) {
+        problem.help = pasting_slip(&source.text()[chunk.range.clone()]).unwrap_or(problem.help);
+    }
+    (value.filter(|_| !problems.iter().any(Problem::is_fatal)), problems)
+}
+
+/// What copying from a web page leaves behind. The parser stumbles only later, and blames something else.
+fn pasting_slip(document: &str) -> Option<&'static str> {
+    document.lines().find_map(|line| match line.trim_start_matches(' ') {
+        _ if line.starts_with("```") => Some("remove the Markdown fences, the lines that start with ```"),
+        rest if rest.starts_with('\u{a0}') || rest.contains(":\u{a0}") => {
+            Some("replace the no-break spaces (U+00A0) in this document with plain ones")
+        }
+        _ => None,
+    })
+}
+
+/// The first document of a text that is not a file: a ConfigMap's value, say. The error quotes none of the text.
+pub fn parse(text: &str) -> Result<Value, String> {
+    let source = Source::decode("", None, text.into());
+    let mut first = Value::Null;
+    for chunk in split::split(source.text()) {
+        let (value, problems) = load(&source, &chunk);
+        if let Some(problem) = problems.iter().find(|problem| problem.is_fatal()) {
+            let (line, column) = source.position(problem.span.start);
+            return Err(format!("line {line}, column {column}: {}", problem.message.replace(" {}", "")));
+        }
+        first = value.unwrap_or_default();
+        if !first.is_null() {
+            break;
+        }
+    }
+    Ok(first)
+}

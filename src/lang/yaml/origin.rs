@@ -1,0 +1,162 @@
+//! Where a value came from. Positions are not kept: the document is parsed again when one is needed.
+
+use std::cell::RefCell;
+use std::fmt;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, OnceLock, Weak};
+
+use super::Problem;
+use super::excerpt::excerpt;
+use super::offsets;
+use super::outline::{Node, Outline};
+use super::source::Source;
+use super::split::{Chunk, Format};
+use crate::base::diagnostic::{Finding, Location};
+use crate::base::value::FieldPath;
+
+/// A document of this size keeps its outline. Of the smaller ones, each thread keeps only the latest.
+const KEEPS_OUTLINE_FROM: usize = 16 << 10;
+
+/// Longer text is not quoted in a message.
+const LONGEST_QUOTE: usize = 80;
+
+thread_local! {
+    static LATEST: RefCell<Option<(Weak<Part>, Arc<Outline>)>> = const { RefCell::new(None) };
+}
+
+/// The document that a value was read from.
+#[derive(Clone)]
+pub struct Origin {
+    part: Arc<Part>,
+    /// Where the value stands in the document, if it is an item of a `List`, say.
+    prefix: FieldPath,
+}
+
+struct Part {
+    source: Arc<Source>,
+    chunk: Chunk,
+    outline: OnceLock<Arc<Outline>>,
+}
+
+impl Origin {
+    pub(super) fn new(source: Arc<Source>, chunk: Chunk) -> Self {
+        Self { part: Arc::new(Part { source, chunk, outline: OnceLock::new() }), prefix: FieldPath::root() }
+    }
+
+    /// The origin of the value at `field`, such as a manifest inside another.
+    pub fn within(&self, field: &FieldPath) -> Self {
+        Self { part: self.part.clone(), prefix: self.prefix.join(field) }
+    }
+
+    /// Where a field stands, or else its nearest parent. For a map or a list, that is its key.
+    pub fn locate(&self, field: &FieldPath) -> Location {
+        self.locate_with(field, |node| node.as_scalar().map(|_| node.span()).filter(|span| !span.is_empty()))
+    }
+
+    /// Where a field's key stands.
+    pub fn locate_key(&self, field: &FieldPath) -> Location {
+        self.locate_with(field, |_| None)
+    }
+
+    /// Where some bytes of a string's decoded text stand; if that cannot be told exactly, the whole string.
+    pub fn locate_inside(&self, field: &FieldPath, bytes: Range<usize>) -> Location {
+        self.locate_with(field, |node| {
+            let (value, style, written) = node.as_scalar()?;
+            let inside = offsets::find(&self.text()[written.clone()], style, value.text(), &bytes);
+            Some(inside.map_or(node.span(), |inside| written.start + inside.start..written.start + inside.end))
+        })
+    }
+
+    /// The file on disk, unless the text came from a pipe or from kustomize.
+    pub fn path(&self) -> Option<&Path> {
+        self.part.source.path.as_deref()
+    }
+
+    /// The whole file, decoded and without a byte order mark. It holds secrets: never print it.
+    pub fn text(&self) -> &str {
+        self.part.source.text()
+    }
+
+    /// The bytes of [`Self::text`] that the document takes, with its comments and without the `---` lines around it.
+    pub fn document_range(&self) -> Range<usize> {
+        self.part.chunk.range.clone()
+    }
+
+    /// Whether the value is all of a YAML document, not an item of a `List` or a part of a JSON stream.
+    pub fn is_yaml_document(&self) -> bool {
+        !self.is_nested() && self.part.chunk.format == Format::Yaml
+    }
+
+    /// Whether the value is only a part of its document.
+    pub fn is_nested(&self) -> bool {
+        !self.prefix.is_root()
+    }
+
+    /// The bytes of [`Self::text`] that a field's value takes. A list item's `- ` is not among them.
+    pub fn value_range(&self, field: &FieldPath) -> Option<Range<usize>> {
+        self.node(&self.outline(), field).filter(|(_, is_exact)| *is_exact).map(|(node, _)| node.span())
+    }
+
+    /// The bytes of [`Self::text`] that a field's key takes.
+    pub fn key_range(&self, field: &FieldPath) -> Option<Range<usize>> {
+        self.node(&self.outline(), field).filter(|(_, is_exact)| *is_exact)?.0.key()
+    }
+
+    pub(super) fn report(&self, problem: Problem) -> Finding {
+        let outline = self.outline();
+        let is_public = outline.masks.within(&problem.span).is_some_and(<[_]>::is_empty);
+        let quote = match self.text().get(problem.span.clone()) {
+            Some(text) if is_public && (1..=LONGEST_QUOTE).contains(&text.len()) && !text.contains('\n') => {
+                format!(" `{text}`")
+            }
+            _ => String::new(),
+        };
+        let finding = Finding::new(problem.rule, problem.message.replacen(" {}", &quote, 1));
+        finding.at(self.location(&outline, problem.span)).help(problem.help)
+    }
+
+    fn locate_with(&self, field: &FieldPath, choose: impl Fn(&Node) -> Option<Range<usize>>) -> Location {
+        let outline = self.outline();
+        let start = self.part.chunk.range.start;
+        let span = self.node(&outline, field).map_or(start..start, |(node, is_exact)| {
+            is_exact.then(|| choose(node)).flatten().unwrap_or_else(|| node.head())
+        });
+        self.location(&outline, span)
+    }
+
+    fn node<'a>(&self, outline: &'a Outline, field: &FieldPath) -> Option<(&'a Node, bool)> {
+        outline.descend(self.prefix.steps().iter().chain(field.steps()))
+    }
+
+    fn location(&self, outline: &Outline, span: Range<usize>) -> Location {
+        let Part { source, chunk, .. } = &*self.part;
+        // What is missing at the end of a document belongs to its last line.
+        let last = chunk.range.start + self.text()[chunk.range.clone()].trim_ascii_end().len();
+        let span = span.start.min(last)..span.end.max(span.start).min(last);
+        let (line, column) = source.position(span.start);
+        Location {
+            file: source.name.clone(),
+            line,
+            column,
+            excerpt: excerpt(source, &chunk.range, &outline.masks, &span),
+        }
+    }
+
+    fn outline(&self) -> Arc<Outline> {
+        let make = || Arc::new(Outline::of(self.text(), &self.part.chunk));
+        if self.part.chunk.range.len() >= KEEPS_OUTLINE_FROM {
+            return self.part.outline.get_or_init(make).clone();
+        }
+        LATEST.with_borrow_mut(|latest| match latest {
+            Some((part, outline)) if part.as_ptr() == Arc::as_ptr(&self.part) => outline.clone(),
+            _ => latest.insert((Arc::downgrade(&self.part), make())).1.clone(),
+        })
+    }
+}
+
+impl fmt::Debug for Origin {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{:?} at byte {}", self.part.source, self.part.chunk.range.start)
+    }
+}

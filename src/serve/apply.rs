@@ -1,0 +1,111 @@
+//! The writes. Each runs under the store's lock, and lands whole or not at all.
+
+use super::directory::{self, Address, IdType};
+use super::request::Request;
+use super::status::{Answer, Status};
+use super::{Api, rules};
+use crate::akuity::wire::Code;
+use crate::checks::admission;
+use crate::model::{Category, Key, Kind, Object, Scope, State};
+use crate::plan::{Plan, Prune};
+use crate::targets::local::{Place, Record};
+
+impl Api {
+    /// Returns the instance as it is afterwards.
+    pub(super) fn apply(&self, id: &str, request: &Request) -> Answer<Record> {
+        let sent = &request.sent;
+        let lock = self.directory.store.lock()?;
+        let before = self.find_or_start(id, request)?;
+        rules::refuse(rules::of_objects(sent), sent)?;
+        let name = self.name_after(&before, request)?;
+        let plan = self.checked_plan(&renamed(&before, &name), request)?;
+
+        let mut state = plan.after;
+        let deleted = request.deleted_credentials.iter().filter(|name| delete_credential(&mut state, name)).count();
+        if plan.changes.is_empty() && deleted == 0 && name == before.name {
+            return Ok(before);
+        }
+        // Begun first, so that no reader sees the new generation as reconciled too early.
+        self.reconciler.begin(&before);
+        let id = (name != before.name).then(|| directory::instance_id(&before));
+        let place = Place { id: id.or(before.place.id), ..before.place };
+        let after = Record { generation: before.generation + 1, place, state, ..before };
+        lock.save(&after)?;
+        if name != after.name {
+            lock.rename(&after.name, &name)?;
+        }
+        Ok(Record { name, ..after })
+    }
+
+    pub(super) fn transfer(&self, address: &Address, workspace_id: &str) -> Answer<Record> {
+        let lock = self.directory.store.lock()?;
+        let mut record = self.directory.instance(address)?;
+        record.place.workspace = self.directory.workspace(workspace_id)?;
+        lock.save(&record)?;
+        Ok(record)
+    }
+
+    /// The workspace counts only for a new instance.
+    fn find_or_start(&self, id: &str, request: &Request) -> Answer<Record> {
+        let creates = request.id_type == IdType::Name && request.sent.of_kind(Kind::Instance).next().is_some();
+        match self.directory.find(id, request.id_type)? {
+            Some(record) => Ok(record),
+            None if creates => Ok(directory::new_instance(id, self.directory.workspace(&request.workspace_id)?)),
+            None => Err(Status::not_found("instance", id)),
+        }
+    }
+
+    /// By id, a manifest of another name renames the instance.
+    fn name_after(&self, record: &Record, request: &Request) -> Answer<String> {
+        let name = request.sent.of_kind(Kind::Instance).next().map_or(record.name.as_str(), Object::name);
+        let is_renamed = name != record.name;
+        if is_renamed && request.id_type == IdType::Name {
+            return Err(Status::invalid(format!("argocd: metadata.name is {name:?}, not {:?}", record.name)));
+        }
+        if let Some(fault) = directory::name_fault(name).filter(|_| is_renamed || record.generation == 0) {
+            return Err(Status::invalid(fault));
+        }
+        if is_renamed && self.directory.find(name, IdType::Name)?.is_some() {
+            return Err(Status::new(Code::AlreadyExists, format!("instance {name:?} already exists")));
+        }
+        Ok(name.to_owned())
+    }
+
+    fn checked_plan(&self, record: &Record, request: &Request) -> Answer<Plan> {
+        let (sent, snapshot) = (&request.sent, record.snapshot());
+        let mut plan = Plan::new(sent, &snapshot, &Prune::blindly(request.prunes.iter().copied()));
+        if self.unsupported_version && plan.changes.iter().any(|change| change.key().kind.is_admission()) {
+            let message = "admission policies cannot be changed: the instance runs an unsupported Argo CD version";
+            return Err(Status::new(Code::FailedPrecondition, message));
+        }
+        rules::refuse(rules::of_change(sent, &record.state, &plan), sent)?;
+
+        // Whatever is sent is written, so admission sees an unchanged object as an update.
+        let changed = plan.changed_keys();
+        let unchanged = sent.iter().filter(|object| !changed.contains(object.key()));
+        plan.resent = unchanged.filter_map(|object| record.state.get(object.key())).cloned().collect();
+        let rollout = self.reconciler.rollout(record);
+        let in_force = rollout.as_ref().map_or(&record.state, |rollout| &rollout.policies);
+        let denials = admission::enforce(in_force, &plan);
+        rules::refuse(denials.into_iter().map(|denial| denial.message).collect(), sent).map(|()| plan)
+    }
+}
+
+/// The same record, with its `ArgoCD` manifest under this name.
+fn renamed(record: &Record, name: &str) -> Record {
+    let mut record = record.clone();
+    let old = record.state.of_kind(Kind::Instance).next().filter(|old| old.name() != name).cloned();
+    if let Some(old) = old {
+        let mut manifest = old.value().clone();
+        manifest.set(&["metadata", "name"], name);
+        let new = Object::new(manifest.clone(), &Scope::akuity(), None);
+        record.state.remove(old.key());
+        record.state.insert(new.with_secrets(manifest, old.secrets().clone()));
+    }
+    record
+}
+
+fn delete_credential(state: &mut State, name: &str) -> bool {
+    let key = Key::new(Kind::Secret, Scope::DEFAULT_NAMESPACE, name);
+    state.get(&key).is_some_and(|secret| secret.category() == Category::RepoCredentials) && state.remove(&key).is_some()
+}

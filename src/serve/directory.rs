@@ -1,0 +1,163 @@
+//! The organization, its workspaces and its instances, by name and by id.
+
+use std::collections::BTreeSet;
+
+use anyhow::anyhow;
+
+use super::status::{Answer, Status};
+use crate::base::files;
+use crate::targets::local::{Place, Record, Store};
+
+pub const DEFAULT_WORKSPACE: &str = "default";
+const DEFAULT_ORGANIZATION: &str = "local";
+const ID_LENGTH: usize = 16;
+/// A DNS label's, which also keeps the store's file names legal.
+const LONGEST_NAME: usize = 63;
+
+/// How a call names an instance or a cluster.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IdType {
+    Id,
+    Name,
+}
+
+/// The instance that a call is for.
+pub struct Address<'a> {
+    pub id: &'a str,
+    pub id_type: IdType,
+    /// Empty is any.
+    pub workspace_id: &'a str,
+}
+
+pub struct Directory {
+    pub store: Store,
+    organization: Option<String>,
+    workspaces: Vec<String>,
+}
+
+/// An id that stays the same across restarts.
+pub fn derived_id(sort: &str, name: &str) -> String {
+    files::checksum(format!("{sort}/{name}").as_bytes())[..ID_LENGTH].to_owned()
+}
+
+pub fn instance_id(record: &Record) -> String {
+    record.place.id.clone().unwrap_or_else(|| derived_id("instance", &record.name))
+}
+
+pub fn workspace_of(record: &Record) -> &str {
+    record.place.workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE)
+}
+
+/// An empty id is any workspace.
+pub fn is_in_workspace(record: &Record, id: &str) -> bool {
+    id.is_empty() || id == workspace_id(workspace_of(record))
+}
+
+pub fn workspace_id(name: &str) -> String {
+    derived_id("workspace", name)
+}
+
+pub fn organization_id(name: &str) -> String {
+    derived_id("organization", name)
+}
+
+pub fn name_fault(name: &str) -> Option<String> {
+    let is_valid = (1..=LONGEST_NAME).contains(&name.len()) && !name.contains(char::is_control);
+    (!is_valid).then(|| format!("an instance's name must be 1 to {LONGEST_NAME} printable characters"))
+}
+
+pub fn new_instance(name: &str, workspace: Option<String>) -> Record {
+    let id = std::iter::repeat_with(|| fastrand::digit(36)).take(ID_LENGTH).collect();
+    Record { place: Place { id: Some(id), workspace }, ..Record::new(name) }
+}
+
+impl Directory {
+    pub fn new(store: Store, organization: Option<String>, workspaces: Vec<String>) -> Self {
+        Self { store, organization, workspaces }
+    }
+
+    /// Creates the instances that are missing. It fails at once on a store that cannot be written.
+    pub fn provide(&self, names: &[String]) -> anyhow::Result<()> {
+        let lock = self.store.lock()?;
+        for name in names {
+            name_fault(name).map_or(Ok(()), |fault| Err(anyhow!(fault)))?;
+            if self.store.load(name)?.is_none() {
+                lock.save(&Record { generation: 1, ..new_instance(name, None) })?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn organization_name(&self) -> &str {
+        self.organization.as_deref().unwrap_or(DEFAULT_ORGANIZATION)
+    }
+
+    /// Its id and name.
+    pub fn organization(&self, id: &str, id_type: IdType) -> Answer<(String, String)> {
+        let (found_id, name) = match id_type {
+            IdType::Id => (id.to_owned(), self.organization_name()),
+            IdType::Name => (organization_id(id), id),
+        };
+        match &self.organization {
+            Some(only) if organization_id(only) != found_id => Err(Status::not_found("organization", id)),
+            _ => Ok((found_id, name.to_owned())),
+        }
+    }
+
+    /// The default one first.
+    pub fn workspaces<'a>(&'a self, instances: &'a [Record]) -> Vec<&'a str> {
+        let mut others: BTreeSet<&str> = self.workspaces.iter().map(String::as_str).collect();
+        others.extend(instances.iter().map(workspace_of));
+        others.remove(DEFAULT_WORKSPACE);
+        [DEFAULT_WORKSPACE].into_iter().chain(others).collect()
+    }
+
+    /// What a record says of the workspace with this id.
+    pub fn workspace(&self, id: &str) -> Answer<Option<String>> {
+        if id.is_empty() || id == workspace_id(DEFAULT_WORKSPACE) {
+            return Ok(None);
+        }
+        let instances = self.listing()?;
+        let name = self.workspaces(&instances).into_iter().find(|name| workspace_id(name) == id);
+        name.map(|name| Some(name.to_owned())).ok_or_else(|| Status::not_found("workspace", id))
+    }
+
+    /// Every instance's name and place, without its objects.
+    pub fn listing(&self) -> Answer<Vec<Record>> {
+        let records = self.store.instances()?.into_iter().filter_map(|name| self.heading(&name).transpose());
+        Ok(records.collect::<anyhow::Result<_>>()?)
+    }
+
+    fn heading(&self, name: &str) -> anyhow::Result<Option<Record>> {
+        Ok(self.store.place(name)?.map(|place| Record { place, ..Record::new(name) }))
+    }
+
+    /// The instances of a workspace, whole.
+    pub fn instances(&self, workspace_id: &str) -> Answer<Vec<Record>> {
+        let listed = self.listing()?.into_iter().filter(|listed| is_in_workspace(listed, workspace_id));
+        Ok(listed.filter_map(|listed| self.store.load(&listed.name).transpose()).collect::<anyhow::Result<_>>()?)
+    }
+
+    pub fn instance(&self, address: &Address) -> Answer<Record> {
+        self.find(address.id, address.id_type)?
+            .filter(|record| is_in_workspace(record, address.workspace_id))
+            .ok_or_else(|| Status::not_found("instance", address.id))
+    }
+
+    /// In any workspace.
+    pub fn find(&self, id: &str, id_type: IdType) -> Answer<Option<Record>> {
+        let names = self.store.instances()?.into_iter().filter(|name| id_type == IdType::Id || name == id);
+        // A damaged file may be the one that is asked for, so then nothing is known to be absent.
+        let mut absence = Ok(None);
+        for name in names {
+            match self.heading(&name) {
+                Ok(Some(listed)) if id_type == IdType::Name || instance_id(&listed) == id => {
+                    return Ok(self.store.load(&name)?);
+                }
+                Ok(_) => {}
+                Err(error) => absence = Err(error.into()),
+            }
+        }
+        absence
+    }
+}

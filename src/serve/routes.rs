@@ -1,0 +1,197 @@
+//! The table of routes.
+
+use http::Method;
+
+use super::directory::{Address, IdType, organization_id};
+use super::export::{self, Filter};
+use super::protojson::{self, Message};
+use super::request::Request;
+use super::status::{Answer, Status};
+use super::{Api, views};
+use crate::akuity::wire::Code;
+use crate::base::value::{Value, value};
+use crate::model::{Kind, Object};
+
+pub struct Call {
+    pub method: Method,
+    /// The decoded segments.
+    pub path: Vec<String>,
+    pub query: Vec<(String, String)>,
+    pub body: Vec<u8>,
+}
+
+pub enum Reply {
+    Unary(Value),
+    Stream(Vec<Value>),
+}
+
+impl Api {
+    pub(super) fn route(&self, call: &Call) -> Answer<Reply> {
+        let path: Vec<&str> = call.path.iter().map(String::as_str).collect();
+        let (is_stream, path) = match path.as_slice() {
+            ["api", "v1", "stream", path @ ..] => (true, path),
+            ["api", "v1", path @ ..] => (false, path),
+            _ => return Err(no_route()),
+        };
+        let ["orgs", organization, path @ ..] = path else {
+            return if is_stream { Err(no_route()) } else { self.organizations(call, path) };
+        };
+        self.directory.organization(organization, IdType::Id)?;
+        let (in_path, path) = match path {
+            ["workspaces"] if !is_stream => return self.workspaces(call),
+            ["workspaces", id, path @ ..] => (Some(*id), path),
+            _ => (None, path),
+        };
+        let workspace_id = in_path.unwrap_or(call.parameter("workspaceId"));
+        match path {
+            ["argocd", "instances", id, "export"] => self.export(call, &call.address(id, workspace_id)?, is_stream),
+            _ if is_stream => Err(no_route()),
+            ["argocd", "instances"] => self.instances(call, workspace_id),
+            ["argocd", "instances", id, "apply"] => self.take_apply(call, id, in_path),
+            ["argocd", "instances", id, below @ ..] => self.instance(call, id, workspace_id, below),
+            _ => Err(no_route()),
+        }
+    }
+
+    fn organizations(&self, call: &Call, path: &[&str]) -> Answer<Reply> {
+        match path {
+            ["organizations"] => {
+                call.must_be(Method::GET)?;
+                let name = self.directory.organization_name();
+                reply("organizations", value!([{"id": organization_id(name), "name": name}]))
+            }
+            ["organizations", id] => {
+                call.must_be(Method::GET)?;
+                let (id, name) = self.directory.organization(id, call.id_type()?)?;
+                reply("organization", value!({"id": id, "name": name}))
+            }
+            ["organizations", _, "audit-logs"] => Err(not_imitated("the audit log")),
+            _ => Err(no_route()),
+        }
+    }
+
+    fn workspaces(&self, call: &Call) -> Answer<Reply> {
+        call.must_be(Method::GET)?;
+        let instances = self.directory.listing()?;
+        let limit = Some(call.number("limit")?).filter(|limit| *limit > 0).unwrap_or(usize::MAX);
+        let page = self.directory.workspaces(&instances).into_iter().skip(call.number("offset")?).take(limit);
+        reply("workspaces", page.map(|name| views::workspace(name, &instances)).collect())
+    }
+
+    fn instances(&self, call: &Call, workspace: &str) -> Answer<Reply> {
+        call.must_be(Method::GET)?;
+        let instances = self.directory.instances(workspace)?;
+        reply("instances", instances.iter().map(|record| self.instance_view(record)).collect())
+    }
+
+    fn export(&self, call: &Call, address: &Address, is_stream: bool) -> Answer<Reply> {
+        call.must_be(Method::GET)?;
+        let entries: Vec<&str> = call.parameters("resources").collect();
+        let filter = call.flag("onlyListedResources")?.then(|| Filter::parse(&entries)).transpose()?;
+        let record = self.directory.instance(address)?;
+        Ok(if is_stream {
+            Reply::Stream(export::streamed(&record, filter.as_ref()))
+        } else {
+            Reply::Unary(export::unary(&record, filter.as_ref()))
+        })
+    }
+
+    /// This route reads no query string.
+    fn take_apply(&self, call: &Call, id: &str, workspace_id: Option<&str>) -> Answer<Reply> {
+        call.must_be(Method::POST)?;
+        let mut request = Request::of_apply(&call.body)?;
+        request.workspace_id = workspace_id.map_or(request.workspace_id, str::to_owned);
+        self.apply(id, &request).map(|_| Reply::Unary(Value::empty_map()))
+    }
+
+    fn instance(&self, call: &Call, id: &str, workspace_id: &str, below: &[&str]) -> Answer<Reply> {
+        // Below an instance, `idType` is not about the instance.
+        let by_id = Address { id, id_type: IdType::Id, workspace_id };
+        match (&call.method, below) {
+            (&Method::GET, []) => {
+                reply("instance", self.instance_view(&self.directory.instance(&call.address(id, workspace_id)?)?))
+            }
+            (&Method::GET, ["admission-policies"]) => {
+                reply("admissionPolicies", views::policies(&self.directory.instance(&by_id)?))
+            }
+            (&Method::PUT, ["admission-policies"]) => {
+                reply("admissionPolicies", views::policies(&self.apply(id, &Request::of_policies(&call.body)?)?))
+            }
+            (&Method::PUT, ["transfer"]) => {
+                let mut message = Message::parse(&call.body)?;
+                let destination =
+                    message.text("organizationId").and(message.text("id")).and(message.text("workspaceId"))?;
+                message.finish()?;
+                let anywhere = Address { workspace_id: "", ..by_id };
+                reply("instance", self.instance_view(&self.transfer(&anywhere, &destination)?))
+            }
+            (&Method::GET, ["clusters"]) => {
+                let record = self.directory.instance(&by_id)?;
+                reply("clusters", record.state.of_kind(Kind::Cluster).map(|it| views::cluster(&record, it)).collect())
+            }
+            (&Method::GET, ["clusters", wanted]) => {
+                let (record, id_type) = (self.directory.instance(&by_id)?, call.id_type()?);
+                let is_wanted = |cluster: &&Object| match id_type {
+                    IdType::Name => cluster.name() == *wanted,
+                    IdType::Id => views::cluster_id(&record, cluster) == *wanted,
+                };
+                let cluster = record.state.of_kind(Kind::Cluster).find(is_wanted);
+                reply("cluster", views::cluster(&record, cluster.ok_or_else(|| Status::not_found("cluster", wanted))?))
+            }
+            (_, ["clusters", "set-maintenance-mode"]) => Err(not_imitated("maintenance mode")),
+            (_, [] | ["admission-policies" | "transfer" | "clusters"] | ["clusters", _]) => Err(wrong_method()),
+            _ => Err(no_route()),
+        }
+    }
+}
+
+impl Call {
+    fn must_be(&self, method: Method) -> Answer<()> {
+        if self.method == method { Ok(()) } else { Err(wrong_method()) }
+    }
+
+    fn parameters<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        self.query.iter().filter(move |(key, _)| protojson::lower_camel(key) == name).map(|(_, text)| text.as_str())
+    }
+
+    fn parameter<'a>(&'a self, name: &'a str) -> &'a str {
+        self.parameters(name).next().unwrap_or_default()
+    }
+
+    fn number(&self, name: &str) -> Answer<usize> {
+        let parsed = self.parameters(name).next().map_or(Ok(0), str::parse);
+        parsed.map_err(|_| Status::invalid(format!("parameter {name} must be a whole number")))
+    }
+
+    fn flag(&self, name: &str) -> Answer<bool> {
+        match self.parameter(name).to_lowercase().as_str() {
+            "true" | "t" | "1" => Ok(true),
+            "false" | "f" | "0" | "" => Ok(false),
+            _ => Err(Status::invalid(format!("parameter {name} must be true or false"))),
+        }
+    }
+
+    fn id_type(&self) -> Answer<IdType> {
+        protojson::id_type(self.parameter("idType"))
+    }
+
+    fn address<'a>(&self, id: &'a str, workspace_id: &'a str) -> Answer<Address<'a>> {
+        Ok(Address { id, id_type: self.id_type()?, workspace_id })
+    }
+}
+
+fn reply(key: &str, content: Value) -> Answer<Reply> {
+    Ok(Reply::Unary(Value::from_iter([(key, content)])))
+}
+
+fn no_route() -> Status {
+    Status::new(Code::NotFound, "Not Found")
+}
+
+fn wrong_method() -> Status {
+    Status::new(Code::Unimplemented, "Method Not Allowed")
+}
+
+fn not_imitated(what: &str) -> Status {
+    Status::new(Code::Unimplemented, format!("argoplan serve does not imitate {what}"))
+}

@@ -1,0 +1,75 @@
+//! The answers of the routes that get and list.
+
+use super::directory::{DEFAULT_WORKSPACE, derived_id, instance_id, workspace_id, workspace_of};
+use super::{Api, export_normalization};
+use crate::akuity::stored_policy::stored_form;
+use crate::akuity::wire::{CLUSTER_TYPE_PREFIX, HEALTHY, PROGRESSING, SUCCESSFUL};
+use crate::base::value::{Value, value};
+use crate::model::{Kind, Object};
+use crate::targets::local::Record;
+
+fn status(code: &str) -> Value {
+    value!({"code": code, "message": ""})
+}
+
+impl Api {
+    pub(super) fn instance_view(&self, record: &Record) -> Value {
+        let (spec, rollout) = (export_normalization::instance(record)["spec"].clone(), self.reconciler.rollout(record));
+        let is_new = rollout.as_ref().is_some_and(|rollout| rollout.is_first);
+        value!({
+            "id": instance_id(record),
+            "name": record.name,
+            "workspaceId": workspace_id(workspace_of(record)),
+            "hostname": export_normalization::hostname(record),
+            "description": spec["description"],
+            "version": spec["version"],
+            "generation": record.generation,
+            "healthStatus": status(if is_new { PROGRESSING } else { HEALTHY }),
+            "reconciliationStatus": status(if rollout.is_some() { PROGRESSING } else { SUCCESSFUL }),
+            "unsupportedVersion": self.unsupported_version,
+        })
+    }
+}
+
+pub fn workspace(name: &str, instances: &[Record]) -> Value {
+    let own = instances.iter().filter(|record| workspace_of(record) == name);
+    let own: Value = own.map(|record| value!({"id": instance_id(record), "name": record.name})).collect();
+    value!({"id": workspace_id(name), "name": name, "isDefault": name == DEFAULT_WORKSPACE, "argocdInstances": own})
+}
+
+pub fn cluster_id(record: &Record, cluster: &Object) -> String {
+    derived_id(&instance_id(record), cluster.name())
+}
+
+/// Here an enum has its full name, and not the manifest's word.
+pub fn cluster(record: &Record, cluster: &Object) -> Value {
+    let spec = export_normalization::cluster(cluster)["spec"].clone();
+    let mut data = spec["data"].clone();
+    if data["connectivity"].is_null() {
+        data.set(&["connectivity"], "public");
+    }
+    for (path, prefix) in [
+        (&["size"][..], "CLUSTER_SIZE_"),
+        (&["connectivity"], "CONNECTIVITY_"),
+        (&["directClusterSpec", "clusterType"], CLUSTER_TYPE_PREFIX),
+    ] {
+        if let Some(word) = data.get_mut(path) {
+            *word = format!("{prefix}{}", word.text().to_uppercase()).into();
+        }
+    }
+    value!({
+        "id": cluster_id(record, cluster),
+        "name": cluster.name(),
+        "description": spec["description"],
+        "namespace": cluster.metadata()["namespace"].text(),
+        "namespaceScoped": spec["namespaceScoped"].as_bool() == Some(true),
+        "data": data,
+        "healthStatus": status(HEALTHY),
+        "reconciliationStatus": status(SUCCESSFUL),
+    })
+}
+
+pub fn policies(record: &Record) -> Value {
+    let stored = |policy: &Object| stored_form(policy, record.state.bindings_of(policy.name()));
+    record.state.of_kind(Kind::Policy).map(stored).collect()
+}

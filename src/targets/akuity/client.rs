@@ -1,0 +1,205 @@
+//! HTTP: authentication, limits and retries.
+
+use std::cell::{Cell, RefCell};
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use reqwest::blocking::{RequestBuilder, Response};
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
+use url::Url;
+
+use super::body::{self, LARGEST_MESSAGE, payload, root_cause};
+use super::error::CallError;
+use super::redact::Redactor;
+use super::{Notify, ServerUrl, Settings};
+use crate::base::value::Value;
+use crate::model::State;
+
+const LARGEST_ERROR: u64 = 1 << 20;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// The longest silence. A stream may take longer as a whole.
+const READ_TIMEOUT: Duration = Duration::from_secs(60);
+const APPLY_TIMEOUT: Duration = Duration::from_secs(300);
+
+const ATTEMPTS: u32 = 6;
+/// A server that has never answered is more likely mistyped than down.
+const FIRST_CONTACT_ATTEMPTS: u32 = 3;
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
+
+pub struct Client {
+    http: reqwest::blocking::Client,
+    server: ServerUrl,
+    redactor: RefCell<Redactor>,
+    pause_scale: f64,
+    notify: Notify,
+    has_answered: Cell<bool>,
+}
+
+impl Client {
+    pub fn new(settings: Settings) -> anyhow::Result<Self> {
+        let secret = settings.key_secret.expose().unwrap_or_default();
+        let key = [settings.key_id.as_bytes(), secret].join(&b':');
+        let mut redactor = Redactor::default();
+        redactor.learn(secret);
+        redactor.learn_encoded(&key);
+        let mut authorization = HeaderValue::try_from(format!("Basic {}", BASE64_STANDARD.encode(&key)))?;
+        authorization.set_sensitive(true);
+
+        crate::targets::install_tls();
+        let mut builder = reqwest::blocking::Client::builder()
+            .user_agent(concat!("argoplan/", env!("CARGO_PKG_VERSION")))
+            .default_headers(HeaderMap::from_iter([(AUTHORIZATION, authorization)]))
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .timeout(READ_TIMEOUT)
+            .tls_danger_accept_invalid_certs(settings.skips_tls_verification);
+        if settings.server.is_loopback() {
+            builder = builder.no_proxy();
+        }
+        if settings.server.is_plain() {
+            // Loading the system's authorities takes time, and fails where there are none.
+            builder = builder.tls_certs_only([]);
+        }
+        Ok(Self {
+            http: builder.build().context("cannot set up HTTPS")?,
+            server: settings.server,
+            redactor: RefCell::new(redactor),
+            pause_scale: settings.pause_scale,
+            notify: settings.notify,
+            has_answered: Cell::new(false),
+        })
+    }
+
+    pub fn server(&self) -> &ServerUrl {
+        &self.server
+    }
+
+    pub fn get(&self, url: &Url) -> Result<Value, CallError> {
+        self.retrying(Duration::ZERO, || self.get_once(url))
+    }
+
+    pub fn get_once(&self, url: &Url) -> Result<Value, CallError> {
+        self.json(self.send(self.http.get(url.clone()).header(ACCEPT, "application/json"))?)
+    }
+
+    pub fn post_once(&self, url: &Url, body: String) -> Result<(), CallError> {
+        let request = self.http.post(url.clone()).timeout(APPLY_TIMEOUT).header(ACCEPT, "application/json");
+        self.json(self.send(request.header(CONTENT_TYPE, "application/json").body(body))?).map(drop)
+    }
+
+    pub fn open_stream(&self, url: &Url) -> Result<Response, CallError> {
+        self.retrying(Duration::ZERO, || {
+            match self.send(self.http.get(url.clone()).header(ACCEPT, "text/event-stream")) {
+                // Here it means a route that something in between does not know, not a passing fault.
+                Err(CallError::Bare { status: 400, .. }) => Err(CallError::Bare { status: 404, retry_after: None }),
+                other => other,
+            }
+        })
+    }
+
+    /// Pauses 1, 2, 4, 8 and 16 seconds between attempts, or as long as the server asks.
+    /// An instance that is being provisioned gets `provisioning` on top.
+    pub fn retrying<T>(
+        &self,
+        provisioning: Duration,
+        mut call: impl FnMut() -> Result<T, CallError>,
+    ) -> Result<T, CallError> {
+        let (start, mut attempt) = (Instant::now(), 0);
+        loop {
+            attempt += 1;
+            let error = match call() {
+                Err(error) if error.is_transient() => error,
+                result => return result,
+            };
+            let is_stranger = matches!(error, CallError::Unreachable { .. }) && !self.has_answered.get();
+            let may_retry = attempt < if is_stranger { FIRST_CONTACT_ATTEMPTS } else { ATTEMPTS }
+                || (error.is_provisioning() && start.elapsed() < provisioning);
+            let backoff = Duration::from_secs(1 << (attempt - 1).min(4));
+            let pause = error.retry_after().unwrap_or(backoff);
+            if !may_retry || pause > LONGEST_RETRY_AFTER {
+                return Err(error);
+            }
+            (self.notify)(&format!("{}; trying again in {} s", error.brief(), pause.as_secs()));
+            // Many pipelines that fail together should not come back together.
+            self.pause(pause.mul_f64(1.0 + fastrand::f64() / 10.0));
+        }
+    }
+
+    pub fn scaled(&self, duration: Duration) -> Duration {
+        duration.mul_f64(self.pause_scale)
+    }
+
+    pub fn pause(&self, duration: Duration) {
+        std::thread::sleep(self.scaled(duration));
+    }
+
+    /// From now on, these objects' secrets are taken out of whatever the server says.
+    pub fn guard_secrets_of(&self, objects: &State) {
+        let mut redactor = self.redactor.borrow_mut();
+        objects.iter().filter(|object| !object.secrets().is_empty()).for_each(|object| redactor.learn_from(object));
+    }
+
+    /// The server's words, without the API key or any other secret.
+    pub fn scrub(&self, text: &str) -> String {
+        self.redactor.borrow().redact(text)
+    }
+
+    /// The error in a body or in a stream's message, if it is one.
+    pub fn error_in(&self, body: &Value, retry_after: Option<Duration>) -> Option<CallError> {
+        let mut error = CallError::from_body(body, retry_after)?;
+        if let CallError::Status { message, .. } = &mut error {
+            *message = self.scrub(message);
+        }
+        Some(error)
+    }
+
+    fn send(&self, request: RequestBuilder) -> Result<Response, CallError> {
+        let response = request.send().map_err(|error| {
+            let cause = root_cause(&error);
+            match error.is_connect() {
+                true => CallError::Unreachable { is_certificate: cause.contains("certificate"), cause },
+                false => CallError::Lost(cause),
+            }
+        })?;
+        self.has_answered.set(true);
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        if status.is_redirection() {
+            return Err(CallError::Malformed(format!(
+                "it is a redirect (HTTP {}), and the API key follows none; give --server the API's own URL",
+                status.as_u16()
+            )));
+        }
+        let retry_after = response.headers().get(RETRY_AFTER).and_then(|header| retry_after(header.to_str().ok()?));
+        let body = body::whole(response, LARGEST_ERROR).unwrap_or_default();
+        let lines = body.split(|byte| *byte == b'\n').filter_map(payload);
+        let parse = |json| self.error_in(&serde_json::from_slice(json).ok()?, retry_after);
+        let error = [body.as_slice()].into_iter().chain(lines).find_map(parse);
+        Err(error.unwrap_or(CallError::Bare { status: status.as_u16(), retry_after }))
+    }
+
+    fn json(&self, response: Response) -> Result<Value, CallError> {
+        let body = body::whole(response, LARGEST_MESSAGE)?;
+        if body.trim_ascii().is_empty() {
+            return Ok(Value::empty_map());
+        }
+        match serde_json::from_slice(&body) {
+            Ok(body @ Value::Map(_)) => self.error_in(&body, None).map_or(Ok(body), Err),
+            Ok(_) => Err(CallError::Malformed("it is not a JSON object".into())),
+            Err(error) => Err(CallError::Malformed(format!("it is not JSON ({error})"))),
+        }
+    }
+}
+
+/// Seconds, or a date.
+fn retry_after(header: &str) -> Option<Duration> {
+    header.trim().parse().map(Duration::from_secs).ok().or_else(|| {
+        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(header).ok()?;
+        Some(date.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
+    })
+}

@@ -1,0 +1,124 @@
+//! Why a call failed, and whether to make it again.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::akuity::wire::Code;
+use crate::base::value::Value;
+
+#[derive(Debug)]
+pub enum CallError {
+    /// The server said no.
+    Status { code: Code, message: String, retry_after: Option<Duration> },
+    /// An HTTP error without Akuity's error body. Its body is never shown: it could hold anything.
+    Bare { status: u16, retry_after: Option<Duration> },
+    /// Nothing was sent.
+    Unreachable { cause: String, is_certificate: bool },
+    /// The request may have arrived, and its answer did not.
+    Lost(String),
+    /// The answer is not what this API sends.
+    Malformed(String),
+}
+
+impl CallError {
+    /// From `{"code", "message"}`, alone or under `error`.
+    pub fn from_body(body: &Value, retry_after: Option<Duration>) -> Option<Self> {
+        let error = body.get("error").filter(|error| error.as_map().is_some()).unwrap_or(body);
+        let number = error["code"].as_i64().or(error["grpc_code"].as_i64()).filter(|code| (1..=16).contains(code))?;
+        Some(Self::Status { code: Code::from_number(number), message: error["message"].text().into(), retry_after })
+    }
+
+    pub fn code(&self) -> Option<Code> {
+        match self {
+            Self::Status { code, .. } => Some(*code),
+            Self::Bare { status, .. } => Some(Code::from_http_status(*status)),
+            _ => None,
+        }
+    }
+
+    /// Whether the server may simply lack the route.
+    pub fn is_missing_route(&self) -> bool {
+        matches!(self.code(), Some(Code::NotFound | Code::Unimplemented))
+    }
+
+    pub fn is_provisioning(&self) -> bool {
+        matches!(self, Self::Status { code: Code::InvalidArgument, message, .. } if message.contains("still being provisioned"))
+    }
+
+    pub fn is_transient(&self) -> bool {
+        use Code::{Aborted, Canceled, DeadlineExceeded, Internal, ResourceExhausted, Unavailable};
+        match self {
+            Self::Status { code: ResourceExhausted, message, .. } => !message.contains("larger than max"),
+            Self::Unreachable { is_certificate, .. } => !is_certificate,
+            Self::Lost(_) => true,
+            _ => {
+                matches!(self.code(), Some(Canceled | DeadlineExceeded | Aborted | Internal | Unavailable))
+                    || self.is_provisioning()
+            }
+        }
+    }
+
+    /// Whether the server cannot have acted on the request.
+    pub fn is_harmless(&self) -> bool {
+        matches!(self, Self::Unreachable { .. })
+            || matches!(self.code(), Some(Code::Unauthenticated | Code::PermissionDenied))
+    }
+
+    /// Whether the server may still be working on the request.
+    pub fn is_open_ended(&self) -> bool {
+        matches!(self, Self::Lost(_) | Self::Malformed(_) | Self::Bare { status: 502 | 504, .. })
+            || matches!(self.code(), Some(Code::DeadlineExceeded | Code::Canceled))
+    }
+
+    pub fn retry_after(&self) -> Option<Duration> {
+        match self {
+            Self::Status { retry_after, .. } | Self::Bare { retry_after, .. } => *retry_after,
+            _ => None,
+        }
+    }
+
+    /// What happened, without the server's own words.
+    pub fn brief(&self) -> String {
+        match self {
+            Self::Status { code, .. } => format!("the server answered {code:?} (code {})", *code as u8),
+            Self::Bare { status, .. } => format!("the server answered HTTP {status}"),
+            Self::Unreachable { .. } => "the server cannot be reached".into(),
+            Self::Lost(_) => "the connection failed".into(),
+            Self::Malformed(_) => "the answer is unusable".into(),
+        }
+    }
+
+    fn advice(&self) -> Option<&'static str> {
+        match (self, self.code()) {
+            (_, Some(Code::Unauthenticated)) => Some("check AKUITY_API_KEY_ID and AKUITY_API_KEY_SECRET"),
+            (_, Some(Code::PermissionDenied)) => {
+                Some("check the names and the API key's role; a key for one workspace may need --workspace")
+            }
+            (Self::Unreachable { is_certificate: true, .. }, _) => {
+                Some("name the authority's certificate in SSL_CERT_FILE, or pass --insecure-skip-tls-verify")
+            }
+            (Self::Unreachable { .. } | Self::Bare { status: 404, .. }, _) => Some("check --server"),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for CallError {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.brief())?;
+        match self {
+            Self::Status { message: text, .. }
+            | Self::Unreachable { cause: text, .. }
+            | Self::Lost(text)
+            | Self::Malformed(text)
+                if !text.is_empty() =>
+            {
+                write!(formatter, ": {text}")?;
+            }
+            _ => {}
+        }
+        self.advice().map_or(Ok(()), |advice| write!(formatter, "; {advice}"))
+    }
+}
+
+impl std::error::Error for CallError {}

@@ -1,0 +1,138 @@
+//! The Akuity Platform, or `serve`, over its HTTP API.
+
+mod body;
+mod client;
+mod error;
+mod export;
+mod read;
+mod redact;
+mod requests;
+mod resolve;
+mod server_url;
+mod verify;
+mod wait;
+mod write;
+
+use std::sync::OnceLock;
+
+use anyhow::{bail, ensure};
+
+pub use resolve::Names;
+pub use server_url::ServerUrl;
+
+use self::client::Client;
+use self::requests::Requests;
+use self::resolve::{Home, Instance, after_semicolon};
+use self::write::Writer;
+use super::{Applied, Need, Outcome, Target, Work};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::akuity::NEW_INSTANCE;
+use crate::base::rules::plan::STALE_PLAN;
+use crate::base::secret::Sealed;
+use crate::model::{Kind, Scope, State};
+use crate::plan::{Snapshot, TargetIdentity};
+
+/// Tells the user why a call is taking long.
+pub type Notify = Box<dyn Fn(&str)>;
+
+pub struct Settings {
+    pub server: ServerUrl,
+    pub key_id: String,
+    pub key_secret: Sealed,
+    pub skips_tls_verification: bool,
+    /// Multiplies every pause between retries and polls.
+    pub pause_scale: f64,
+    pub notify: Notify,
+}
+
+pub struct Akuity {
+    client: Client,
+    names: Names,
+    home: OnceLock<Home>,
+    /// The id of the instance that was read first, which a plan is for.
+    planned_id: OnceLock<Option<String>>,
+}
+
+impl Akuity {
+    /// Sends nothing yet.
+    pub fn new(settings: Settings, names: Names) -> anyhow::Result<Self> {
+        Ok(Self { client: Client::new(settings)?, names, home: OnceLock::new(), planned_id: OnceLock::new() })
+    }
+
+    fn home(&self) -> anyhow::Result<&Home> {
+        if let Some(home) = self.home.get() {
+            return Ok(home);
+        }
+        let home = Home::resolve(&self.client, &self.names)?;
+        Ok(self.home.get_or_init(|| home))
+    }
+
+    fn look(&self, need: Need) -> anyhow::Result<(Option<Instance>, Snapshot)> {
+        let declared = match need {
+            Need::Plan(declared) => Some(declared),
+            _ => None,
+        };
+        declared.into_iter().for_each(|declared| self.client.guard_secrets_of(declared));
+        let (home, name) = (self.home()?, self.names.instance.as_str());
+        let instance = home.instance(&self.client, name)?;
+        self.planned_id.get_or_init(|| instance.as_ref().map(|instance| instance.id.clone()));
+        if let Some(instance) = instance {
+            let is_going = !instance.fields["deleteTime"].text().is_empty();
+            ensure!(!is_going || declared.is_none(), "instance `{name}` is being deleted; wait until it is gone");
+            let snapshot = read::read(&self.client, &instance, need)?;
+            return Ok((Some(instance), snapshot));
+        }
+
+        let others = home.other_instances(&self.client, name);
+        let Some(manifest) = declared.and_then(|declared| declared.find(Kind::Instance, "", name)) else {
+            let creation = declared.map(|_| ", and the input has no ArgoCD manifest of that name to create it from");
+            bail!("there is no instance `{name}`{}{}", creation.unwrap_or_default(), after_semicolon(others));
+        };
+        let note =
+            manifest.finding(&NEW_INSTANCE, "", format!("there is no instance `{name}`, so the apply creates it"));
+        let findings = vec![note.details(others)];
+        Ok((None, Snapshot { exists: false, findings, ..read::snapshot_of(name, State::default()) }))
+    }
+
+    /// An apply carries no revision. Reading again narrows the race with other writers, but cannot close it.
+    fn write(&self, work: &Work) -> Result<Applied, Vec<Finding>> {
+        let failed = |error: anyhow::Error| vec![Finding::failure(&error)];
+        let (instance, snapshot) = self.look(Need::Plan(work.declared)).map_err(failed)?;
+        if self.planned_id.get() != Some(&instance.as_ref().map(|instance| instance.id.clone())) {
+            let message =
+                "the instance was created, deleted or replaced after the plan was made, so nothing was written";
+            return Err(vec![Finding::new(&STALE_PLAN, message).help(STALE_PLAN.fix)]);
+        }
+        let plan = (work.replan)(&snapshot)?;
+        let requests = Requests { plan: &plan, declared: work.declared, snapshot: &snapshot };
+        Ok(Writer::new(&self.client, self.home().map_err(failed)?, &self.names.instance, instance, work, requests)
+            .run())
+    }
+}
+
+impl Target for Akuity {
+    fn describe(&self) -> String {
+        let Names { organization_name, organization_id, workspace, instance } = &self.names;
+        let organization = organization_name.as_deref().or(organization_id.as_deref()).unwrap_or_default();
+        let workspace = workspace.as_ref().map(|name| format!(", workspace {name}")).unwrap_or_default();
+        format!("akuity, instance {instance} of organization {organization}{workspace} at {}", self.client.server())
+    }
+
+    fn identity(&self, _: &Snapshot) -> anyhow::Result<TargetIdentity> {
+        let (instance, organization) = (&self.names.instance, &self.home()?.organization_id);
+        let address = format!("akuity, instance {instance} of organization {organization} at {}", self.client.server());
+        Ok(TargetIdentity { address, id: self.planned_id.get().cloned().flatten() })
+    }
+
+    fn scope(&self) -> Scope {
+        Scope::akuity()
+    }
+
+    fn read(&self, need: Need) -> anyhow::Result<Snapshot> {
+        self.look(need).map(|(_, snapshot)| snapshot)
+    }
+
+    fn apply(&self, work: &Work) -> Applied {
+        self.write(work).unwrap_or_else(|findings| Applied::all(Outcome::NotTried, work.plan, findings))
+    }
+}

@@ -1,0 +1,233 @@
+//! From a plan to apply requests, in order. Nothing here is sent.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Context;
+
+use crate::akuity::wire::{PRUNE_TYPES, SLOTS, Slot};
+use crate::base::diagnostic::Finding;
+use crate::base::secret::PLACEHOLDER;
+use crate::base::value::{Map, Value};
+use crate::model::{Category, Key, Kind, Object, State};
+use crate::plan::normal::akuity::{CLUSTER_REFERENCES, IGNORED_CLUSTER_FIELDS};
+use crate::plan::normal::settings::PLATFORM_KEYS;
+use crate::plan::{Action, Change, Plan, Snapshot, normal};
+
+/// Well under gRPC's usual limit of 4 MiB, as protobuf can take more room than JSON.
+const PORTION: usize = 3 << 20;
+
+/// An object with its secrets. It has no `Debug`, so that it cannot be printed.
+pub struct Parcel {
+    pub object: Object,
+    pub manifest: Value,
+    slot: &'static Slot,
+}
+
+pub struct Request {
+    /// What it carries, as it reads after "writing".
+    pub noun: &'static str,
+    pub parcels: Vec<Parcel>,
+    pub prunes: Option<Category>,
+    /// The changes that it carries out, deletes included.
+    pub changes: BTreeSet<Key>,
+    /// What follows must not be sent until this one is in force.
+    pub is_awaited: bool,
+}
+
+impl Request {
+    fn new(noun: &'static str, parcels: Vec<Parcel>) -> Self {
+        let changes = parcels.iter().map(|parcel| parcel.object.key().clone()).collect();
+        Self { noun, parcels, prunes: None, changes, is_awaited: false }
+    }
+
+    /// Only fields with content: a server that is older than a field refuses it even when it is empty.
+    pub fn body(&self, mut body: Map) -> String {
+        for slot in &SLOTS {
+            let of_slot = self.parcels.iter().filter(|parcel| parcel.slot.field == slot.field);
+            let manifests: Vec<Value> = of_slot.map(|parcel| parcel.manifest.clone()).collect();
+            if let Some(first) = manifests.first().cloned() {
+                body.insert(slot.field.into(), if slot.is_list() { manifests.into() } else { first });
+            }
+        }
+        if let Some((_, word)) = PRUNE_TYPES.iter().find(|(category, _)| Some(*category) == self.prunes) {
+            body.insert("pruneResourceTypes".into(), vec![Value::from(*word)].into());
+        }
+        Value::from(body).to_json()
+    }
+}
+
+/// Akuity does not say in which order it handles one request, so whatever depends on something
+/// else goes in a later one.
+pub struct Requests<'a> {
+    pub plan: &'a Plan,
+    pub declared: &'a State,
+    pub snapshot: &'a Snapshot,
+}
+
+impl Requests<'_> {
+    pub fn in_order(&self, policies_first: bool) -> Result<Vec<Request>, Box<Finding>> {
+        let mut requests = Vec::new();
+        let mut instance_again = Vec::new();
+        for change in self.writes(&[Kind::Instance]) {
+            if let Some(early) = self.without_new_clusters(&change.object) {
+                let mut request = Request::new("instance", vec![parcel(&early)?]);
+                request.changes.clear();
+                requests.push(request);
+                instance_again.push(Request::new("instance's delegates", vec![parcel(&change.object)?]));
+            } else {
+                requests.push(Request::new("instance", vec![parcel(&change.object)?]));
+            }
+        }
+        requests.extend(self.in_portions("settings", &[Kind::ConfigMap, Kind::Secret, Kind::Plugin])?);
+        requests.extend(self.in_portions("clusters", &[Kind::Cluster])?);
+        requests.extend(instance_again);
+
+        // A new instance has nothing to prune.
+        let mut pruned: Vec<Category> = PRUNE_TYPES.iter().map(|(category, _)| *category).collect();
+        pruned.retain(|category| self.snapshot.exists && self.plan.pruned.contains(category));
+        // Policies are written by their prune, as the old and the new together could exceed the limits.
+        if !pruned.contains(&Category::Policies) {
+            requests.extend(self.policies()?.map(|request| Request { is_awaited: policies_first, ..request }));
+        } else if policies_first {
+            requests.push(Request { is_awaited: true, ..self.prune(Category::Policies, &self.snapshot.state)? });
+            pruned.retain(|category| *category != Category::Policies);
+        }
+
+        requests.extend(self.in_portions("AppProjects", &[Kind::AppProject])?);
+        requests.extend(self.in_portions("Applications", &[Kind::Application])?);
+        requests.extend(self.in_portions("ApplicationSets", &[Kind::ApplicationSet])?);
+        requests.extend(self.in_portions("ImageUpdaters", &[Kind::ImageUpdater])?);
+        for category in pruned {
+            requests.push(self.prune(category, &self.snapshot.state)?);
+        }
+        Ok(requests)
+    }
+
+    /// Akuity deletes what this request lacks, so it carries every object of the category that stays.
+    pub fn prune(&self, category: Category, live: &State) -> Result<Request, Box<Finding>> {
+        let changes = self.changes_by_key();
+        let spared = live.iter().filter(|object| {
+            object.category() == category
+                && !self.declared.contains(object.key())
+                && !changes.contains_key(object.key())
+        });
+        let kept = self.plan.after.iter().filter(|object| {
+            object.category() == category
+                && (self.declared.contains(object.key()) || changes.contains_key(object.key()))
+        });
+        let parcels = kept.map(|object| self.staying(object, &changes)).chain(spared.map(as_it_is));
+        let mut request = Request::new(category.noun(), parcels.collect::<Result<_, _>>()?);
+        // The others were written by an earlier request.
+        let is_its = |change: &&Change| {
+            change.object.category() == category && (change.action == Action::Delete || category == Category::Policies)
+        };
+        request.changes = self.plan.changes.iter().filter(is_its).map(|change| change.key().clone()).collect();
+        Ok(Request { prunes: Some(category), ..request })
+    }
+
+    /// Each policy that changes, or whose bindings do, with all its bindings: it replaces them.
+    fn policies(&self) -> Result<Option<Request>, Box<Finding>> {
+        let changes = self.changes_by_key();
+        let changed: Vec<&Change> =
+            changes.values().copied().filter(|change| change.key().kind.is_admission()).collect();
+        let sides = changed.iter().flat_map(|change| change.before.iter().chain(&change.after));
+        let names: BTreeSet<&str> = sides.map(policy_name).collect();
+        let members =
+            self.plan.after.iter().filter(|object| object.kind().is_admission() && names.contains(policy_name(object)));
+        let parcels = members.map(|object| self.staying(object, &changes)).collect::<Result<Vec<_>, _>>()?;
+        if parcels.is_empty() {
+            return Ok(None);
+        }
+        let changes = changed.iter().map(|change| change.key().clone()).collect();
+        Ok(Some(Request { changes, ..Request::new(Category::Policies.noun(), parcels) }))
+    }
+
+    fn in_portions(&self, noun: &'static str, kinds: &[Kind]) -> Result<Vec<Request>, Box<Finding>> {
+        let (mut portions, mut room): (Vec<Vec<Parcel>>, usize) = (Vec::new(), 0);
+        for change in self.writes(kinds) {
+            let parcel = parcel(&change.object)?;
+            let bytes = parcel.manifest.to_json().len();
+            match portions.last_mut() {
+                Some(portion) if bytes <= room => portion.push(parcel),
+                _ => {
+                    portions.push(vec![parcel]);
+                    room = PORTION;
+                }
+            }
+            room = room.saturating_sub(bytes);
+        }
+        Ok(portions.into_iter().map(|portion| Request::new(noun, portion)).collect())
+    }
+
+    fn writes(&self, kinds: &[Kind]) -> impl Iterator<Item = &Change> {
+        self.plan.changes.iter().filter(|change| change.action != Action::Delete && kinds.contains(&change.key().kind))
+    }
+
+    fn changes_by_key(&self) -> BTreeMap<&Key, &Change> {
+        self.plan.changes.iter().map(|change| (change.key(), change)).collect()
+    }
+
+    /// What to send for an object of the plan's result.
+    fn staying(&self, after: &Object, changes: &BTreeMap<&Key, &Change>) -> Result<Parcel, Box<Finding>> {
+        match (changes.get(after.key()), self.declared.get(after.key())) {
+            (Some(change), _) => parcel(&change.object),
+            (None, Some(declared)) if after.kind() == Kind::Cluster => {
+                as_it_is(&declared.with_value(normal::without_server_fields(declared)))
+            }
+            (None, _) => {
+                // What controllers wrote in the annotations and finalizers stays, but no stale revision is sent.
+                let mut manifest = normal::without_server_fields(after);
+                for key in ["annotations", "finalizers"].into_iter().filter(|key| !after.metadata()[*key].is_empty()) {
+                    manifest.set(&["metadata", key], after.metadata()[key].clone());
+                }
+                parcel(&after.with_value(manifest))
+            }
+        }
+    }
+
+    /// The instance without its references to clusters that are still to come, if it has any: Akuity refuses those.
+    fn without_new_clusters(&self, instance: &Object) -> Option<Object> {
+        let mut manifest = instance.value().clone();
+        for (setting, path) in CLUSTER_REFERENCES {
+            let name = instance.value().at(&path.into()).map_or("", Value::text);
+            let key = Key::new(Kind::Cluster, "", name);
+            if !self.snapshot.state.contains(&key) && self.plan.after.contains(&key) {
+                manifest.remove(&["spec", "instanceSpec", setting]);
+            }
+        }
+        (manifest != *instance.value()).then(|| instance.with_value(manifest))
+    }
+}
+
+fn policy_name(object: &Object) -> &str {
+    if object.kind() == Kind::Policy { object.name() } else { object.spec()["policyName"].text() }
+}
+
+fn as_it_is(object: &Object) -> Result<Parcel, Box<Finding>> {
+    let mut manifest = object.value().clone();
+    manifest.remove(&["status"]);
+    // Sending an old one back would start that sync again.
+    manifest.remove(&["operation"]);
+    let token = ["spec", "data", "directClusterSpec", "token"];
+    let is_withheld = object.secrets().values().any(|secret| secret.expose().is_none());
+    if is_withheld && manifest.get_mut(&token).is_some_and(|token| token.text() == PLACEHOLDER) {
+        // A cluster keeps the fields that a request leaves out.
+        manifest.remove(&token);
+    }
+    parcel(&object.with_value(manifest))
+}
+
+fn parcel(object: &Object) -> Result<Parcel, Box<Finding>> {
+    let pack = || {
+        let slot = Slot::of(object).with_context(|| format!("Akuity's API has no field for {object}"))?;
+        let mut manifest = object.reveal()?;
+        // What only the platform sets is at best ignored, and at worst fails the request.
+        if object.kind() == Kind::Cluster {
+            IGNORED_CLUSTER_FIELDS.iter().for_each(|field| drop(manifest.remove(&["spec", "data", field])));
+        } else if (object.kind(), object.name()) == (Kind::ConfigMap, "argocd-cm") {
+            PLATFORM_KEYS.iter().for_each(|key| drop(manifest.remove(&["data", key])));
+        }
+        Ok(Parcel { object: object.clone(), manifest, slot })
+    };
+    pack().map_err(|error| Finding::failure(&error).about(object.subject()).into())
+}

@@ -1,0 +1,93 @@
+//! Waits for an instance to reconcile. It reports no observed generation, so a good answer may be an old one.
+
+use std::time::{Duration, Instant};
+
+use super::client::Client;
+use super::resolve::Instance;
+use crate::akuity::wire::{Code, FAILED, HEALTHY, SUCCESSFUL};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::akuity::NOT_READY;
+use crate::base::value::Value;
+
+/// An apply need not raise the generation. After this long, an answer counts anyway.
+const GRACE: Duration = Duration::from_secs(15);
+const FIRST_MINUTE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Goal {
+    /// Policies act, whatever the instance's health.
+    Reconciled,
+    ReconciledAndHealthy,
+    /// For an instance that was just created.
+    Healthy,
+}
+
+pub struct Wait<'a> {
+    pub goal: Goal,
+    /// The instance before the write. `None` if every answer counts.
+    pub before: Option<&'a Instance>,
+    pub timeout: Duration,
+}
+
+impl Wait<'_> {
+    pub fn on(&self, client: &Client, instance: &Instance) -> Result<(), Box<Finding>> {
+        let start = Instant::now();
+        let mut is_news = self.before.is_none();
+        loop {
+            let now = match instance.refreshed(client) {
+                Ok(now) => now.fields,
+                Err(error) if error.code() == Some(Code::NotFound) => Value::Null,
+                Err(error) => {
+                    return Err(
+                        Finding::failure(&anyhow::Error::new(error).context("cannot wait for the instance")).into()
+                    );
+                }
+            };
+            let reconciled = reconciliation(&now);
+            if let Some(before) = self.before.filter(|_| !now.is_null()) {
+                let is_old_failure = reconciled == FAILED && reconciliation(&before.fields) == FAILED;
+                is_news |= generation(&now) > generation(&before.fields)
+                    || (reconciled != SUCCESSFUL && !is_old_failure)
+                    || start.elapsed() >= client.scaled(GRACE);
+            }
+            let is_healthy = now["healthStatus"]["code"].text() == HEALTHY;
+            let is_reached = match self.goal {
+                Goal::Reconciled => reconciled == SUCCESSFUL,
+                Goal::ReconciledAndHealthy => reconciled == SUCCESSFUL && is_healthy,
+                Goal::Healthy => is_healthy,
+            };
+            let left = self.timeout.saturating_sub(start.elapsed());
+            let problem = match () {
+                () if is_news && reconciled == FAILED => "failed to reconcile".to_owned(),
+                () if is_news && is_reached => return Ok(()),
+                () if left.is_zero() => format!("is not ready after {:?}", self.timeout),
+                () => {
+                    let seconds = if start.elapsed() < client.scaled(FIRST_MINUTE) { 2 } else { 10 };
+                    std::thread::sleep(client.scaled(Duration::from_secs(seconds)).min(left));
+                    continue;
+                }
+            };
+            let statuses = [("reconciliation", "reconciliationStatus"), ("health", "healthStatus")];
+            let finding = Finding::new(&NOT_READY, format!("instance `{}` {problem}", instance.name))
+                .details(statuses.map(|(label, key)| client.scrub(&describe(label, &now[key]))));
+            return Err(finding.help(NOT_READY.fix).into());
+        }
+    }
+}
+
+fn reconciliation(instance: &Value) -> &str {
+    instance["reconciliationStatus"]["code"].text()
+}
+
+fn generation(instance: &Value) -> i64 {
+    let generation = &instance["generation"];
+    generation.as_i64().or_else(|| generation.text().parse().ok()).unwrap_or_default()
+}
+
+fn describe(label: &str, status: &Value) -> String {
+    let code = status["code"].as_str().unwrap_or("unknown").trim_start_matches("STATUS_CODE_").to_lowercase();
+    match status["message"].text() {
+        "" => format!("{label}: {code}"),
+        message => format!("{label}: {code}: {message}"),
+    }
+}

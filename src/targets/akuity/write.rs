@@ -1,0 +1,272 @@
+//! Sends a plan's requests, and finds out what became of each change.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+
+use super::client::Client;
+use super::error::CallError;
+use super::read::read;
+use super::requests::{Request, Requests};
+use super::resolve::{Home, Instance, instances_route};
+use super::verify::{Landing, landings, losses, unforeseen};
+use super::wait::{Goal, Wait};
+use crate::akuity::wire::Code;
+use crate::base::diagnostic::{Finding, has_errors};
+use crate::base::rules::akuity::{NOT_READY, REFUSED, UNCONFIRMED};
+use crate::base::rules::plan::STALE_PLAN;
+use crate::base::value::Map;
+use crate::base::wording::{count, some_of};
+use crate::model::{Category, Key, Kind};
+use crate::plan::{Change, Snapshot};
+use crate::targets::{Applied, Need, Outcome, Work};
+
+/// Seconds to pause before each further look at a change that the export does not show yet.
+const SECOND_LOOKS: [u64; 2] = [1, 2];
+
+/// What is known of a change before the export.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Delivery {
+    Accepted,
+    /// Refused before any of it was handled.
+    TurnedAway,
+    /// An apply is not atomic: a part of the request may have landed.
+    Refused,
+    /// It may land yet.
+    Unanswered,
+}
+
+pub struct Writer<'a> {
+    client: &'a Client,
+    home: &'a Home,
+    name: &'a str,
+    /// `None` until the first request has created it.
+    instance: Option<Instance>,
+    work: &'a Work<'a>,
+    requests: Requests<'a>,
+    deliveries: BTreeMap<Key, Delivery>,
+    /// Whether nothing has been sent or awaited since the plan's export.
+    is_fresh: bool,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(
+        client: &'a Client,
+        home: &'a Home,
+        name: &'a str,
+        instance: Option<Instance>,
+        work: &'a Work<'a>,
+        requests: Requests<'a>,
+    ) -> Self {
+        Self { client, home, name, instance, work, requests, deliveries: BTreeMap::new(), is_fresh: true }
+    }
+
+    pub fn run(mut self) -> Applied {
+        let before = self.instance.clone();
+        // Every request is built before the first is sent, so that what cannot be sent stops them all.
+        let sent = self.requests.in_order(self.work.policies_first).and_then(|requests| self.send_all(requests));
+        let is_complete = sent.is_ok();
+        let mut findings = Vec::from_iter(sent.err().map(|finding| *finding));
+        if let Some(instance) = self.instance.as_ref().filter(|_| is_complete && self.work.wait) {
+            self.work.progress.say("waiting for the instance");
+            let goal = if before.is_some() { Goal::ReconciledAndHealthy } else { Goal::Healthy };
+            let wait = Wait { goal, before: before.as_ref().filter(|_| !self.is_fresh), timeout: self.work.timeout };
+            findings.extend(wait.on(self.client, instance).err().map(|finding| *finding));
+        }
+        if self.is_fresh {
+            return Applied::all(Outcome::NotTried, self.work.plan, findings);
+        }
+
+        let landings = self.verify(is_complete && !has_errors(&findings), &mut findings);
+        let mut outcomes = BTreeMap::new();
+        for (index, change) in self.requests.plan.changes.iter().enumerate() {
+            let (delivery, landing) = (self.deliveries.get(change.key()).copied(), landings.get(index));
+            if delivery == Some(Delivery::Accepted) {
+                findings.extend(landing.and_then(|landing| landing.finding(change)));
+            }
+            outcomes.insert(change.key(), delivery.map_or(Outcome::NotTried, |delivery| outcome(delivery, landing)));
+        }
+        let outcome_of = |change: &Change| outcomes.get(change.key()).copied().unwrap_or(Outcome::NotTried);
+        Applied { outcomes: self.work.plan.changes.iter().map(outcome_of).collect(), findings }
+    }
+
+    fn send_all(&mut self, requests: Vec<Request>) -> Result<(), Box<Finding>> {
+        for request in requests {
+            let is_awaited = request.is_awaited;
+            let mut before = self.instance.clone().filter(|_| is_awaited);
+            if let Some(instance) = before.as_mut().filter(|_| !self.is_fresh) {
+                // An earlier request may have raised the generation.
+                *instance = instance.refreshed(self.client).context("cannot read the instance").map_err(failure)?;
+            }
+            self.send(request)?;
+            if self.instance.is_none() {
+                self.instance = Some(self.find_created().map_err(failure)?);
+            }
+            if let Some(before) = &before {
+                self.work.progress.say("waiting for the policies to act");
+                Wait { goal: Goal::Reconciled, before: Some(before), timeout: self.work.timeout }
+                    .on(self.client, before)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, mut request: Request) -> Result<(), Box<Finding>> {
+        let client = self.client;
+        let action = match (request.prunes, &self.instance) {
+            (Some(_), _) => format!("pruning {}", request.noun),
+            (None, None) => "creating the instance".to_owned(),
+            (None, Some(_)) => format!("writing the {}", request.noun),
+        };
+        self.work.progress.say(&match request.parcels.len() {
+            staying if request.prunes.is_some() => format!("{action}, and keeping {staying}"),
+            1 => action.clone(),
+            objects => format!("{action} ({})", count(objects, "object")),
+        });
+        let (id, id_type, workspace_id) = match &self.instance {
+            Some(instance) => (instance.id.clone(), "ID", instance.workspace_id.clone()),
+            None => (self.name.to_owned(), "NAME", self.home.workspace_for_creation(client)),
+        };
+        let organization_id = self.home.organization_id.as_str();
+        let url = instances_route(client, organization_id, &[&id, "apply"], &[]);
+        let address =
+            [("organizationId", organization_id), ("id", &id), ("idType", id_type), ("workspaceId", &workspace_id)];
+        let address: Map = address
+            .iter()
+            .filter(|(_, text)| !text.is_empty())
+            .map(|(key, text)| ((*key).into(), (*text).into()))
+            .collect();
+
+        let provisioning = if self.requests.snapshot.exists { Duration::ZERO } else { self.work.timeout };
+        let mut delivery = None;
+        let result = client.retrying(provisioning, || {
+            if let Some(category) = request.prunes.filter(|_| !self.is_fresh) {
+                match self.prune_as_of_now(category) {
+                    Ok(current) => request = current,
+                    Err(finding) => return Ok(Err(finding)),
+                }
+            }
+            self.is_fresh = false;
+            let result = client.post_once(&url, request.body(address.clone()));
+            delivery = Some(match &result {
+                Ok(()) => Delivery::Accepted,
+                Err(error) if error.is_open_ended() => Delivery::Unanswered,
+                Err(error) if error.is_harmless() => delivery.unwrap_or(Delivery::TurnedAway),
+                Err(_) => Delivery::Refused,
+            });
+            result.map(Ok)
+        });
+        if let Some(delivery) = delivery {
+            self.deliveries.extend(request.changes.iter().map(|key| (key.clone(), delivery)));
+        }
+        result.unwrap_or_else(|error| Err(self.refusal(&action, &request, &error).into()))
+    }
+
+    /// Akuity prunes whatever it holds when the request arrives, so each attempt needs a recent look.
+    fn prune_as_of_now(&self, category: Category) -> Result<Request, Box<Finding>> {
+        let Requests { plan, declared, snapshot } = self.requests;
+        // No export shows credentials.
+        if category == Category::RepoCredentials {
+            return self.requests.prune(category, &snapshot.state);
+        }
+        let now = self.read().map_err(failure)?.state;
+        let surprises = unforeseen(category, plan, declared, &snapshot.state, &now);
+        if !surprises.is_empty() {
+            let message = format!("the target changed during the apply, so the prune of {} stopped", category.noun());
+            let finding =
+                Finding::new(&STALE_PLAN, message).detail(format!("new or changed: {}", some_of(&surprises, 10)));
+            return Err(finding.help(STALE_PLAN.fix).into());
+        }
+        self.requests.prune(category, &now)
+    }
+
+    fn find_created(&self) -> anyhow::Result<Instance> {
+        let mut pauses = SECOND_LOOKS.into_iter().chain([4, 8]);
+        loop {
+            if let Some(instance) = self.home.instance(self.client, self.name)? {
+                return Ok(instance);
+            }
+            let seconds = pauses.next().context("the server accepted the new instance, but does not show it")?;
+            self.client.pause(Duration::from_secs(seconds));
+        }
+    }
+
+    fn read(&self) -> anyhow::Result<Snapshot> {
+        let instance = self.instance.as_ref().context("the instance has not been found")?;
+        read(self.client, instance, Need::Plan(self.requests.declared))
+    }
+
+    /// A landing for each change, or none if there is no export to tell.
+    fn verify(&self, is_complete: bool, findings: &mut Vec<Finding>) -> Vec<Landing> {
+        let plan = self.requests.plan;
+        if self.instance.is_none()
+            || self.deliveries.values().all(|delivery| *delivery == Delivery::TurnedAway) && !is_complete
+        {
+            return Vec::new();
+        }
+        let (start, mut pauses) = (Instant::now(), SECOND_LOOKS.into_iter().filter(|_| is_complete));
+        loop {
+            let now = match self.read() {
+                Ok(now) => now,
+                Err(error) => {
+                    let finding = Finding::new(&UNCONFIRMED, format!("cannot check what was written: {error:#}"));
+                    findings.push(finding.help(UNCONFIRMED.fix));
+                    return Vec::new();
+                }
+            };
+            let landings = landings(plan, &now);
+            let has_missed = landings.iter().any(|landing| matches!(landing, Landing::Missed(_)));
+            let is_deleting =
+                is_complete && self.work.wait && landings.iter().any(|landing| matches!(landing, Landing::Going));
+            let left = self.work.timeout.saturating_sub(start.elapsed());
+            if let Some(seconds) = has_missed.then(|| pauses.next()).flatten() {
+                self.client.pause(Duration::from_secs(seconds));
+            } else if is_deleting && !has_missed && !left.is_zero() {
+                std::thread::sleep(self.client.scaled(Duration::from_secs(5)).min(left));
+            } else {
+                if is_deleting && !has_missed {
+                    let message = format!("deleted objects are still there after {:?}", self.work.timeout);
+                    findings.push(Finding::new(&NOT_READY, message).help(NOT_READY.fix));
+                }
+                findings.extend(losses(plan, &self.requests.snapshot.state, &now.state));
+                return landings;
+            }
+        }
+    }
+
+    fn refusal(&self, action: &str, request: &Request, error: &CallError) -> Finding {
+        let message = format!("{action} failed: {error}");
+        let is_verdict = matches!(error.code(), Some(Code::InvalidArgument | Code::FailedPrecondition));
+        if !is_verdict || error.is_provisioning() {
+            return Finding::failure(&anyhow::Error::msg(message));
+        }
+        let quotes = |name: &str| message.contains(&format!("\"{name}\""));
+        let mut objects = request.parcels.iter().map(|parcel| &parcel.object);
+        let culprit =
+            objects.find(|object| request.parcels.len() == 1 && request.prunes.is_none() || quotes(object.name()));
+        let help = match message.contains(Kind::Policy.name()) && request.noun != Category::Policies.noun() {
+            true => {
+                "change the object or the policy; a policy that was just changed acts only once the instance has reconciled"
+            }
+            false => REFUSED.fix,
+        };
+        culprit
+            .map_or_else(|| Finding::new(&REFUSED, &message), |object| object.finding(&REFUSED, "", &message))
+            .help(help)
+    }
+}
+
+fn outcome(delivery: Delivery, landing: Option<&Landing>) -> Outcome {
+    match (delivery, landing) {
+        (_, Some(Landing::Landed)) => Outcome::Done,
+        (Delivery::Unanswered, _) => Outcome::Unknown,
+        (Delivery::TurnedAway, _) | (_, Some(Landing::Missed(_))) => Outcome::Failed,
+        (Delivery::Accepted, _) => Outcome::Done,
+        (Delivery::Refused, _) => Outcome::Unknown,
+    }
+}
+
+fn failure(error: anyhow::Error) -> Box<Finding> {
+    Finding::failure(&error).into()
+}

@@ -1,0 +1,255 @@
+//! Finds out when changed policies act. An API server picks them up about a second after they are stored,
+//! and only a request that the old and the new policies answer differently can show that it has.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use http::Method;
+
+use super::client::{Call, Client, Failure, JSON, concurrently};
+use super::write::{collection_of, delete, object_path};
+use crate::base::value::{Value, value};
+use crate::checks::admission::changed_policies;
+use crate::kubernetes::admission::{Effect, Engine, Sender, User, Write};
+use crate::kubernetes::schema::Schemas;
+use crate::model::{Kind, Object, State};
+use crate::plan::{Change, Plan, Snapshot, normal};
+
+/// Three times the server's interval between two looks at its policies.
+pub const SETTLING: Duration = Duration::from_secs(3);
+pub const POLL: Duration = Duration::from_millis(100);
+/// How many objects of each kind are tried as a probe.
+const MOST_SAMPLES: usize = 50;
+const PROBE_NAME: &str = "argoplan-probe";
+const WIDTH: usize = 4;
+
+/// The policies that a plan changes, or whose bindings it does.
+pub struct Rollout<'a> {
+    snapshot: &'a Snapshot,
+    plan: &'a Plan,
+    changed: BTreeSet<&'a str>,
+}
+
+pub enum Activation {
+    /// Dry runs showed every change.
+    Shown,
+    /// No request can show some change, so the time that a server needs was let pass.
+    Assumed,
+    /// Dry runs still got the old answer when the time was up.
+    Overdue,
+    Interrupted,
+}
+
+/// The denials and warnings that a request draws, each with its policy.
+#[derive(Default)]
+struct Prediction {
+    denials: BTreeSet<(String, String)>,
+    warnings: BTreeSet<(String, String)>,
+}
+
+/// A dry run, and what in its answer tells the new policy from the old.
+struct Probe {
+    call: Call,
+    sign: Sign,
+}
+
+#[derive(Clone)]
+enum Sign {
+    /// It was allowed, and is now refused with one of these messages.
+    Refused(Vec<String>),
+    /// It was refused with one of these messages, and is now allowed.
+    Allowed(Vec<String>),
+    /// It is allowed, and this warning has come or gone.
+    Warning { text: String, is_new: bool },
+}
+
+impl<'a> Rollout<'a> {
+    pub fn new(snapshot: &'a Snapshot, plan: &'a Plan) -> Self {
+        Self { snapshot, plan, changed: changed_policies(plan) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.changed.is_empty()
+    }
+
+    /// Whether one of these policies is what refused.
+    pub fn is_behind(&self, failure: &Failure) -> bool {
+        let Failure::Refused { message, .. } = failure else { return false };
+        self.changed
+            .iter()
+            .any(|policy| message.contains(&format!("ValidatingAdmissionPolicy '{policy}' with binding")))
+    }
+
+    /// Whether only the server can tell if these policies will refuse one of the plan's own writes.
+    pub fn may_refuse_the_plan(&self) -> bool {
+        let engine = Engine::of_some(&self.plan.after, |policy| self.changed.contains(policy.name()));
+        let schemas = &self.snapshot.schemas;
+        let may_refuse = |change: &Change| {
+            let write = Write::new(change.before.as_ref(), change.after.as_ref());
+            write.filter(|write| engine.covers_write(write)).is_some_and(|write| {
+                engine.judge(&write, &self.sender(write.object()), schemas).0.possible_denials().next().is_some()
+            })
+        };
+        !self.is_empty() && crate::base::parallel::map(&self.plan.changes, may_refuse).contains(&true)
+    }
+
+    /// `written` is when the last of the policies and bindings was stored.
+    pub fn await_effect(&self, client: &Client, written: Instant, timeout: Duration) -> Activation {
+        let mut probes = self.probes();
+        let mut is_shown = probes.len() == self.changed.len();
+        loop {
+            let is_settled = written.elapsed() >= SETTLING.min(timeout);
+            let mut signs = concurrently(&probes, WIDTH, |probe| probe.has_changed(client)).into_iter();
+            probes.retain(|_| match signs.next().flatten() {
+                Some(has_changed) => !has_changed,
+                // Something else refuses the probe, such as a webhook or RBAC.
+                None => {
+                    is_shown &= !is_settled;
+                    !is_settled
+                }
+            });
+            match (probes.is_empty(), is_shown) {
+                (true, true) => return Activation::Shown,
+                (true, false) if is_settled => return Activation::Assumed,
+                (false, _) if written.elapsed() >= timeout => return Activation::Overdue,
+                _ if !client.pause(POLL) => return Activation::Interrupted,
+                _ => {}
+            }
+        }
+    }
+
+    fn sender(&self, object: &Object) -> Sender {
+        let is_its = |other: &&Object| other.kind_name() == "Namespace" && other.name() == object.namespace();
+        Sender {
+            user: self.snapshot.user.as_ref().map(User::new),
+            namespace: self.snapshot.context.iter().find(is_its).map(|namespace| namespace.metadata().clone()),
+        }
+    }
+
+    /// At most one for each policy.
+    fn probes(&self) -> Vec<Probe> {
+        let engines = [&self.snapshot.state, &self.plan.after].map(Engine::new);
+        let schemas = &self.snapshot.schemas;
+        let (mut open, mut probes) = (self.changed.clone(), Vec::new());
+        for write in self.candidates() {
+            if open.is_empty() {
+                break;
+            }
+            let predict = |engine| Prediction::of(engine, &write, &self.sender(write.object()), schemas);
+            let (Some(old), Some(new)) = (predict(&engines[0]), predict(&engines[1])) else { continue };
+            open.retain(|policy| {
+                let sign = Sign::between(&old, &new, policy);
+                probes.extend(sign.clone().map(|sign| Probe { call: dry_run(&write), sign }));
+                sign.is_none()
+            });
+        }
+        probes
+    }
+
+    /// Creations under a name of our own, then requests on stored objects that the plan leaves alone.
+    fn candidates(&self) -> Vec<Write> {
+        let touched = self.plan.changed_keys();
+        let sample = |state: &'a State| {
+            let of_kind = move |kind| {
+                state.of_kind(kind).filter(|object| object.secrets().is_empty()).take(MOST_SAMPLES).cloned()
+            };
+            [Kind::Application, Kind::ApplicationSet, Kind::AppProject].into_iter().flat_map(of_kind)
+        };
+        let scope = &self.snapshot.scope;
+        let known = sample(&self.plan.after).map(|object| normal::without_server_fields(&object));
+        let creations = bare_manifests().into_iter().chain(known).map(|mut manifest| {
+            manifest.set(&["metadata", "name"], PROBE_NAME);
+            Write::Create(Object::new(manifest, scope, None))
+        });
+        let stored = sample(&self.snapshot.state).filter(|object| !touched.contains(object.key()));
+        let on_stored =
+            stored.flat_map(|old| [Write::Update { old: old.clone(), new: old.clone() }, Write::Delete(old)]);
+        creations.chain(on_stored).collect()
+    }
+}
+
+/// The least that the schemas accept, which is what most policies refuse.
+fn bare_manifests() -> [Value; 3] {
+    let spec = value!({
+        "project": "default",
+        "source": {"repoURL": "http://probe.invalid/probe.git", "targetRevision": "HEAD", "path": "."},
+        "destination": {"server": "https://kubernetes.default.svc", "namespace": "kube-system"},
+    });
+    let set = value!({"generators": [], "template": {"metadata": {"name": PROBE_NAME}, "spec": spec}});
+    let project = value!({
+        "sourceRepos": ["*"],
+        "destinations": [{"server": "*", "namespace": "*"}],
+        "clusterResourceWhitelist": [{"group": "*", "kind": "*"}],
+    });
+    [(Kind::Application, spec), (Kind::ApplicationSet, set), (Kind::AppProject, project)]
+        .map(|(kind, spec)| value!({"apiVersion": kind.api_version(), "kind": kind.name(), "spec": spec}))
+}
+
+fn dry_run(write: &Write) -> Call {
+    match write {
+        Write::Create(new) => {
+            Call::with_body(Method::POST, format!("{}?dryRun=All", collection_of(new)), JSON, new.value())
+        }
+        Write::Update { old, .. } => {
+            let path = format!("{}?dryRun=All", object_path(old));
+            Call::with_body(Method::PATCH, path, "application/merge-patch+json", &Value::empty_map())
+        }
+        Write::Delete(old) => delete(old, &Value::empty_map(), true),
+    }
+}
+
+impl Prediction {
+    /// `None` unless the answer is certain.
+    fn of(engine: &Engine, write: &Write, sender: &Sender, schemas: &Schemas) -> Option<Self> {
+        let (verdict, request) = engine.judge(write, sender, schemas);
+        let mut prediction = Self::default();
+        let headers = verdict.warnings(&request);
+        for failure in &verdict.failures {
+            let policy = failure.policy.name().to_owned();
+            let text = format!("'{policy}' with binding '{}': {}", failure.binding.name(), failure.cause.text);
+            if failure.effect == Effect::Deny {
+                prediction.denials.insert((policy, failure.denial(&request)));
+            } else if let Some(header) = headers.iter().find(|header| header.ends_with(&text)) {
+                prediction.warnings.insert((policy, header.clone()));
+            }
+        }
+        verdict.unsure.is_empty().then_some(prediction)
+    }
+}
+
+impl Sign {
+    /// The server names only one of several denials, so a denial counts only where it is this policy's alone.
+    fn between(old: &Prediction, new: &Prediction, policy: &str) -> Option<Self> {
+        let alone = |denials: &BTreeSet<(String, String)>| {
+            let messages = denials.iter().map(|(author, message)| (author == policy).then(|| message.clone()));
+            messages.collect::<Option<Vec<_>>>()
+        };
+        match (old.denials.is_empty(), new.denials.is_empty()) {
+            (true, false) => alone(&new.denials).map(Self::Refused),
+            (false, true) => alone(&old.denials).map(Self::Allowed),
+            (false, false) => None,
+            (true, true) => {
+                let warning = old.warnings.symmetric_difference(&new.warnings).find(|(author, _)| author == policy)?;
+                Some(Self::Warning { text: warning.1.clone(), is_new: new.warnings.contains(warning) })
+            }
+        }
+    }
+}
+
+impl Probe {
+    /// `None` if the answer is neither the old one nor the new.
+    fn has_changed(&self, client: &Client) -> Option<bool> {
+        match (&self.sign, client.send(&self.call)) {
+            (Sign::Refused(_), Ok(_)) => Some(false),
+            (Sign::Allowed(_), Ok(_)) => Some(true),
+            (Sign::Warning { text, is_new }, Ok(answer)) => Some(answer.warnings.contains(text) == *is_new),
+            (Sign::Refused(messages), Err(Failure::Refused { message, .. })) => {
+                messages.contains(&message).then_some(true)
+            }
+            (Sign::Allowed(messages), Err(Failure::Refused { message, .. })) => {
+                messages.contains(&message).then_some(false)
+            }
+            (_, Err(_)) => None,
+        }
+    }
+}

@@ -1,0 +1,307 @@
+//! Carries out a plan: dry runs of everything, then the writes, a kind at a time.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use super::activation::{Activation, POLL, Rollout, SETTLING};
+use super::client::{Client, Failure, concurrently};
+use super::write::{Unwritten, Writer, Written, is_same_object};
+use super::{Kube, read};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::kube::{ALTERED, NOT_IN_FORCE, REFUSED, SERVER_WARNING};
+use crate::base::rules::plan::{FAILED, STALE_PLAN};
+use crate::base::wording::{count, some_of};
+use crate::model::{Category, Kind, Object};
+use crate::plan::{Action, Change};
+use crate::targets::{Applied, Need, Outcome, Progress, Work};
+
+const WIDTH: usize = 16;
+/// How long a refusal is put down to a policy or a role that not every API server has seen yet.
+const LAG: Duration = Duration::from_secs(10);
+/// Without `--wait`, how long pruned Applications get to go before the prune of what they need is put off.
+const FINALIZING: Duration = Duration::from_secs(30);
+const NAMES_SHOWN: usize = 5;
+
+/// The apply ends here, and the findings say why.
+struct Stopped;
+
+struct Run<'a> {
+    client: &'a Client,
+    work: &'a Work<'a>,
+    changes: &'a [Change],
+    rollout: Rollout<'a>,
+    outcomes: Vec<Outcome>,
+    findings: Vec<Finding>,
+    /// The changes that the server refused for a reason that the plan itself removes.
+    deferred: BTreeSet<usize>,
+    /// The server's warnings, each with the objects that drew it.
+    warnings: BTreeMap<String, Vec<&'a Object>>,
+    policies_written: Instant,
+}
+
+pub fn carry_out(kube: &Kube, work: &Work) -> Applied {
+    // The guards on a delete rest on other objects, which no precondition covers.
+    if work.plan.deletes().next().is_some() {
+        let newer = read::snapshot(kube, Need::Plan(work.declared)).map_err(|error| vec![Finding::failure(&error)]);
+        if let Err(findings) = newer.and_then(|newer| (work.replan)(&newer)) {
+            return Applied::all(Outcome::NotTried, work.plan, findings);
+        }
+    }
+    kube.client.catch_interrupts();
+    let mut run = Run {
+        client: &kube.client,
+        work,
+        changes: &work.plan.changes,
+        rollout: Rollout::new(work.snapshot, work.plan),
+        outcomes: vec![Outcome::NotTried; work.plan.changes.len()],
+        findings: Vec::new(),
+        deferred: BTreeSet::new(),
+        warnings: BTreeMap::new(),
+        policies_written: Instant::now(),
+    };
+    if run.all().is_err() && kube.client.interrupts.have_come() {
+        run.findings.push(Finding::new(&FAILED, "interrupted").help("apply again to carry on"));
+    }
+    for (text, objects) in run.warnings {
+        run.findings.push(Finding::new(&SERVER_WARNING, text).detail(format!("for {}", some_of(objects, NAMES_SHOWN))));
+    }
+    Applied { outcomes: run.outcomes, findings: run.findings }
+}
+
+impl<'a> Run<'a> {
+    fn all(&mut self) -> Result<(), Stopped> {
+        let is_policy = |change: &Change| change.object.kind().is_admission();
+        let is_delete = |change: &Change| change.action == Action::Delete;
+        let policies_refuse = self.rehearse(&self.pending(|_| true), false)?;
+        let policies_first = policies_refuse || self.work.policies_first || self.rollout.may_refuse_the_plan();
+        if policies_first {
+            self.write(is_policy)?;
+            self.await_policies()?;
+            self.rehearse(&self.pending(|_| true), true)?;
+        }
+        // Otherwise the policies come after the other writes, which then meet no mix of old and new ones.
+        self.write(|change| !is_policy(change) && !is_delete(change))?;
+        self.write(|change| is_policy(change) && !is_delete(change))?;
+        self.write(is_delete)?;
+        if self.work.wait {
+            if !policies_first {
+                self.await_policies()?;
+            }
+            self.await_deletes(&self.work.plan.deletes().collect::<Vec<_>>(), self.work.timeout)?;
+        }
+        Ok(())
+    }
+
+    fn pending(&self, wanted: impl Fn(&Change) -> bool) -> Vec<usize> {
+        let is_pending = |index: &usize| self.outcomes[*index] == Outcome::NotTried && wanted(&self.changes[*index]);
+        (0..self.changes.len()).filter(is_pending).collect()
+    }
+
+    /// Sends changes side by side. After a failure that `halts`, or an interrupt, no more are started.
+    fn send(
+        &self,
+        indexes: &[usize],
+        is_dry: bool,
+        halts: impl Fn(&Unwritten) -> bool + Sync,
+    ) -> Vec<(usize, Result<Written, Unwritten>)> {
+        let (client, changes, deferred) = (self.client, self.changes, &self.deferred);
+        let (writer, progress): (_, &dyn Progress) =
+            (Writer { client, snapshot: self.work.snapshot, is_dry }, self.work.progress);
+        let (rollout, deadline) = (&self.rollout, Instant::now() + LAG.min(self.work.timeout));
+        let is_halted = AtomicBool::new(false);
+        let results = concurrently(indexes, WIDTH, |&index| {
+            if is_halted.load(Ordering::Relaxed) || client.interrupts.have_come() {
+                return None;
+            }
+            let lags = |result: &Result<_, _>| {
+                let is_early = |failure| rollout.is_behind(failure) || lacks_role(&changes[index], failure, changes);
+                matches!(result, Err(Unwritten::Failed(failure)) if deferred.contains(&index) && is_early(failure))
+            };
+            let mut result = writer.send(&changes[index]);
+            while lags(&result) && Instant::now() < deadline && client.pause(POLL) {
+                result = writer.send(&changes[index]);
+            }
+            is_halted.fetch_or(result.as_ref().is_err_and(&halts), Ordering::Relaxed);
+            progress.advance();
+            Some((index, result))
+        });
+        results.into_iter().flatten().collect()
+    }
+
+    /// Dry-runs changes, and tells whether a policy that is about to change refused any.
+    fn rehearse(&mut self, indexes: &[usize], policies_act: bool) -> Result<bool, Stopped> {
+        self.work.progress.begin("dry runs", indexes.len());
+        let is_futile = |unwritten: &Unwritten| matches!(unwritten, Unwritten::Failed(failure) if matches!(failure.code(), None | Some(401 | 429 | 502..)));
+        // A binding waits for its role, and not for the policies.
+        let waits_for_role =
+            |index: &usize| self.deferred.contains(index) && planned_role(&self.changes[*index], self.changes);
+        let indexes: Vec<usize> = indexes.iter().copied().filter(|index| !waits_for_role(index)).collect();
+        let results = self.send(&indexes, true, is_futile);
+        let (mut policies_refuse, mut passes) = (false, results.len() == indexes.len());
+        for (index, result) in results {
+            let change = &self.changes[index];
+            match result {
+                Ok(_) => {}
+                Err(Unwritten::Failed(failure)) if !policies_act && self.rollout.is_behind(&failure) => {
+                    policies_refuse = true;
+                    self.deferred.insert(index);
+                }
+                Err(Unwritten::Failed(failure)) if lacks_role(change, &failure, self.changes) => {
+                    self.deferred.insert(index);
+                }
+                Err(unwritten) => {
+                    passes = false;
+                    self.findings.push(explain(change, &unwritten, true));
+                }
+            }
+        }
+        if passes { Ok(policies_refuse) } else { Err(Stopped) }
+    }
+
+    /// In the plan's order of kinds: roles before their bindings, projects before Applications, deletes in reverse.
+    fn write(&mut self, wanted: impl Fn(&Change) -> bool) -> Result<(), Stopped> {
+        let (indexes, changes) = (self.pending(wanted), self.changes);
+        let stage = |index: usize| (changes[index].object.kind(), changes[index].action == Action::Delete);
+        if !indexes.is_empty() {
+            self.work.progress.begin("writing", indexes.len());
+        }
+        for indexes in indexes.chunk_by(|left, right| stage(*left) == stage(*right)) {
+            self.await_dependents(indexes)?;
+            for (index, result) in self.send(indexes, false, |_| true) {
+                self.record(index, result);
+            }
+            if stage(indexes[0]).0.is_admission() {
+                self.policies_written = Instant::now();
+            }
+            if indexes.iter().any(|index| self.outcomes[*index] != Outcome::Done) {
+                return Err(Stopped);
+            }
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, index: usize, result: Result<Written, Unwritten>) {
+        let change = &self.changes[index];
+        self.outcomes[index] = match &result {
+            Ok(_) => Outcome::Done,
+            Err(Unwritten::Unknown(_)) => Outcome::Unknown,
+            Err(_) => Outcome::Failed,
+        };
+        let written = match result {
+            Ok(written) => written,
+            Err(unwritten) => return self.findings.push(explain(change, &unwritten, false)),
+        };
+        // Argo CD's own finalizer draws this one, and cannot be renamed.
+        for text in written.warnings.into_iter().filter(|text| !text.contains("domain-qualified finalizer name")) {
+            self.warnings.entry(text).or_default().push(&change.object);
+        }
+        if let Some(first) = written.altered.first() {
+            let fields = some_of(&written.altered, NAMES_SHOWN);
+            let message = format!("the server stored {fields} of {} otherwise than shown", change.object);
+            self.findings.push(change.object.finding(&ALTERED, first, message).help(ALTERED.fix));
+        }
+    }
+
+    fn await_policies(&mut self) -> Result<(), Stopped> {
+        if self.rollout.is_empty() {
+            return Ok(());
+        }
+        let (progress, timeout) = (self.work.progress, self.work.timeout);
+        progress.say("waiting for the policies to act");
+        match self.rollout.await_effect(self.client, self.policies_written, timeout) {
+            Activation::Shown => progress.say("dry runs show that the policies act"),
+            Activation::Assumed => progress.say(&format!(
+                "no dry run can show that every changed policy acts, so they were given {:?}",
+                SETTLING.min(timeout)
+            )),
+            Activation::Overdue => {
+                let message =
+                    format!("the policies are stored, but dry runs still get the old answer after {timeout:?}");
+                self.findings.push(Finding::new(&NOT_IN_FORCE, message).help(NOT_IN_FORCE.fix));
+                return Err(Stopped);
+            }
+            Activation::Interrupted => return Err(Stopped),
+        }
+        Ok(())
+    }
+
+    /// Argo CD cannot finish deleting an Application's workloads once its project or its cluster is gone.
+    fn await_dependents(&mut self, indexes: &[usize]) -> Result<(), Stopped> {
+        let going = indexes.iter().map(|index| &self.changes[*index]).filter(|change| change.action == Action::Delete);
+        let is_needed = |application: &&Object| {
+            going.clone().any(|change| match change.object.category() {
+                Category::Projects => application.spec()["project"].text() == change.object.name(),
+                category => category == Category::Clusters,
+            })
+        };
+        let finalizing =
+            |object: &&Object| object.kind() == Kind::Application && !object.metadata()["finalizers"].is_empty();
+        let dependents: Vec<&Object> = self.work.plan.deletes().filter(finalizing).filter(is_needed).collect();
+        self.await_deletes(
+            &dependents,
+            if self.work.wait { self.work.timeout } else { FINALIZING.min(self.work.timeout) },
+        )
+    }
+
+    fn await_deletes(&mut self, deleted: &[&Object], timeout: Duration) -> Result<(), Stopped> {
+        let (client, snapshot, start) = (self.client, self.work.snapshot, Instant::now());
+        let mut remaining: Vec<&Object> =
+            deleted.iter().copied().filter(|object| !object.metadata()["finalizers"].is_empty()).collect();
+        if !remaining.is_empty() {
+            self.work.progress.say(&format!("waiting for {} to go", count(remaining.len(), "deleted object")));
+        }
+        loop {
+            let is_gone = |old: &&Object| {
+                client.find(old, snapshot).is_ok_and(|now| now.is_none_or(|now| !is_same_object(&now, old)))
+            };
+            let mut gone = concurrently(&remaining, WIDTH, is_gone).into_iter();
+            remaining.retain(|_| gone.next() == Some(false));
+            if remaining.is_empty() {
+                return Ok(());
+            } else if start.elapsed() >= timeout {
+                let message = format!("finalizers still hold {} after {timeout:?}", some_of(&remaining, NAMES_SHOWN));
+                self.findings.push(Finding::new(&NOT_IN_FORCE, message).help(NOT_IN_FORCE.fix));
+                return Err(Stopped);
+            } else if !client.pause(POLL * 5) {
+                return Err(Stopped);
+            }
+        }
+    }
+}
+
+/// Whether the change is to a binding whose role the plan writes.
+fn planned_role(change: &Change, changes: &[Change]) -> bool {
+    let role = &change.object.value()["roleRef"];
+    let is_it = |other: &Change| {
+        other.after.is_some()
+            && (other.object.kind() == Kind::ClusterRole || other.object.namespace() == change.object.namespace())
+            && (other.object.kind_name(), other.object.name()) == (role["kind"].text(), role["name"].text())
+    };
+    !role.is_null() && changes.iter().any(is_it)
+}
+
+/// To rule out an escalation, the server looks up the role of a binding. A dry run has not stored it.
+fn lacks_role(change: &Change, failure: &Failure, changes: &[Change]) -> bool {
+    let is_about_role = failure.is_not_found() || failure.to_string().contains("attempting to grant RBAC permissions");
+    is_about_role && !failure.to_string().starts_with("namespaces ") && planned_role(change, changes)
+}
+
+fn explain(change: &Change, unwritten: &Unwritten, is_dry: bool) -> Finding {
+    let object = &change.object;
+    let attempt = match (change.action, is_dry) {
+        (Action::Delete, true) => format!("a dry run of deleting {object}"),
+        (Action::Delete, false) => format!("deleting {object}"),
+        (_, true) => format!("a dry run of writing {object}"),
+        (_, false) => format!("writing {object}"),
+    };
+    let (rule, message) = match unwritten {
+        Unwritten::Changed(how) => (&STALE_PLAN, format!("someone {how} {object} after the plan was made")),
+        Unwritten::Failed(failure) => (&REFUSED, format!("{attempt} failed: {failure}")),
+        Unwritten::Unknown(failure) => (&REFUSED, format!("{attempt} may or may not have worked: {failure}")),
+        Unwritten::Unrecorded(failure) => {
+            (&REFUSED, format!("{object} has its new content, but its takeover is not complete: {failure}"))
+        }
+    };
+    object.finding(rule, "", message).help(rule.fix)
+}

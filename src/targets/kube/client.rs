@@ -1,0 +1,273 @@
+//! Blocking requests to an API server, from any number of threads, with retries.
+
+use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT, WARNING};
+use http::{HeaderMap, Method};
+use http_body_util::BodyExt;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use tokio::runtime::Runtime;
+
+use super::access::{self, Access};
+use crate::base::interrupt::Interrupts;
+use crate::base::parallel::STACK_BYTES;
+use crate::base::secret::mask_urls;
+use crate::base::value::Value;
+
+pub const JSON: &str = "application/json";
+
+/// For one response; a list comes in pages.
+const MOST_RESPONSE_BYTES: usize = 256 << 20;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// An API server gives up after 60 seconds itself.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(90);
+const MOST_RETRIES: u32 = 3;
+const MOST_RETRIES_IF_BUSY: u32 = 10;
+const FIRST_BACKOFF: Duration = Duration::from_millis(200);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
+
+pub struct Client {
+    inner: ::kube::Client,
+    /// Driven by whichever thread is waiting for an answer.
+    runtime: Runtime,
+    pub(super) interrupts: Interrupts,
+    pub(super) server: String,
+    source: String,
+}
+
+/// A request that is safe to repeat: a read, a dry run, or a write with a precondition.
+pub(super) struct Call {
+    pub method: Method,
+    /// With its query.
+    pub path: String,
+    pub accept: &'static str,
+    pub content_type: &'static str,
+    pub body: String,
+}
+
+pub(super) struct Answer {
+    pub body: Vec<u8>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Failure {
+    /// The server said no, in these words.
+    Refused { code: u16, message: String },
+    /// There was no answer that can be used.
+    Lost(String),
+}
+
+impl Failure {
+    pub fn code(&self) -> Option<u16> {
+        match self {
+            Self::Refused { code, .. } => Some(*code),
+            Self::Lost(_) => None,
+        }
+    }
+
+    pub fn is_forbidden(&self) -> bool {
+        self.code() == Some(403)
+    }
+
+    /// There is no such object or, for a list, no such kind.
+    pub fn is_not_found(&self) -> bool {
+        self.code() == Some(404)
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Refused { code: 401, .. } => formatter.write_str("the cluster does not accept the credentials (401)"),
+            Self::Refused { code: 403, message } | Self::Lost(message) => formatter.write_str(message),
+            Self::Refused { code, message } => write!(formatter, "{message} ({code})"),
+        }
+    }
+}
+
+impl std::error::Error for Failure {}
+
+impl Call {
+    pub fn get(path: impl Into<String>) -> Self {
+        Self { method: Method::GET, path: path.into(), accept: JSON, content_type: JSON, body: String::new() }
+    }
+
+    pub fn with_body(method: Method, path: String, content_type: &'static str, body: &Value) -> Self {
+        Self { method, content_type, body: body.to_json(), ..Self::get(path) }
+    }
+}
+
+impl Answer {
+    pub fn value(&self) -> Result<Value, Failure> {
+        serde_json::from_slice(&self.body).map_err(|error| malformed(&error))
+    }
+}
+
+/// The parser's own words can quote the answer, which may be a Secret.
+pub(super) fn malformed(error: &serde_json::Error) -> Failure {
+    Failure::Lost(format!("the answer is not what an API server sends (at column {})", error.column()))
+}
+
+/// `/apis/argoproj.io/v1alpha1/namespaces/argocd/applications`. An empty namespace is all of them, or none.
+pub(super) fn collection_path(api_version: &str, plural: &str, namespace: &str) -> String {
+    let root = if api_version.contains('/') { "apis" } else { "api" };
+    match namespace {
+        "" => format!("/{root}/{api_version}/{plural}"),
+        _ => format!("/{root}/{api_version}/namespaces/{}/{plural}", escape(namespace)),
+    }
+}
+
+/// For a segment of a path, or a value in a query.
+pub(super) fn escape(text: &str) -> impl fmt::Display {
+    const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+    utf8_percent_encode(text, UNSAFE)
+}
+
+impl Client {
+    /// Reads the settings and runs a credential plugin. It sends nothing yet.
+    pub fn new(access: &Access) -> anyhow::Result<Self> {
+        crate::targets::install_tls();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
+        let (inner, server, source) = runtime.block_on(async {
+            let (mut config, source) = access.load().await?;
+            config.default_retry = false;
+            config.connect_timeout = Some(CONNECT_TIMEOUT);
+            let server = mask_urls(config.cluster_url.to_string().trim_end_matches('/')).into_owned();
+            let inner = ::kube::Client::try_from(config);
+            let inner = inner.map_err(|error| anyhow!("cannot use {source}: {}", access::explain(&error)))?;
+            anyhow::Ok((inner, server, source))
+        })?;
+        Ok(Self { inner, runtime, interrupts: Interrupts::default(), server, source })
+    }
+
+    /// `context prod (https://prod.example.com)`.
+    pub fn describe(&self) -> String {
+        format!("{} ({})", self.source, self.server)
+    }
+
+    /// From here on, Ctrl-C is ours to handle.
+    pub(super) fn catch_interrupts(&self) {
+        let _inside = self.runtime.enter();
+        self.interrupts.listen();
+    }
+
+    /// Returns false, and early, after an interrupt.
+    pub(super) fn pause(&self, duration: Duration) -> bool {
+        self.runtime.block_on(async { tokio::time::timeout(duration, self.interrupts.first()).await.is_err() })
+    }
+
+    /// One object, if it exists.
+    pub(super) fn get(&self, path: String) -> Result<Option<Value>, Failure> {
+        match self.send(&Call::get(path)) {
+            Ok(answer) => answer.value().map(Some),
+            Err(failure) if failure.is_not_found() => Ok(None),
+            Err(failure) => Err(failure),
+        }
+    }
+
+    pub(super) fn send(&self, call: &Call) -> Result<Answer, Failure> {
+        let mut retries = 0;
+        loop {
+            let (failure, retry) = match self.runtime.block_on(self.attempt(call)) {
+                Ok(answer) => return Ok(answer),
+                Err(failed) => failed,
+            };
+            let backoff = (FIRST_BACKOFF * (1 << retries)).mul_f32(1.0 + fastrand::f32() / 4.0);
+            let delay = match retry {
+                Retry::Busy(asked) if retries < MOST_RETRIES_IF_BUSY => asked.unwrap_or(backoff),
+                Retry::Soon if retries < MOST_RETRIES => backoff,
+                _ => return Err(failure),
+            };
+            if !self.pause(delay.min(LONGEST_BACKOFF)) {
+                return Err(failure);
+            }
+            retries += 1;
+        }
+    }
+
+    async fn attempt(&self, call: &Call) -> Result<Answer, (Failure, Retry)> {
+        let lost = |reason: &str| Failure::Lost(format!("no answer from {}: {reason}", self.server));
+        let (head, body) = tokio::select! {
+            exchanged = self.exchange(call) => exchanged.map_err(|(reason, retry)| (lost(&reason), retry))?,
+            () = tokio::time::sleep(REQUEST_TIMEOUT) => return Err((lost("it took too long"), Retry::Never)),
+            () = self.interrupts.last() => return Err((lost("interrupted"), Retry::Never)),
+        };
+        if head.status.is_success() {
+            return Ok(Answer { body, warnings: warnings(&head.headers) });
+        }
+        let code = head.status.as_u16();
+        let status: Value = serde_json::from_slice(&body).unwrap_or_default();
+        let message = status["message"].as_str().or(head.status.canonical_reason()).unwrap_or("refused").to_owned();
+        let asked = head.headers.get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
+        let retry = match (code, asked.map(Duration::from_secs)) {
+            (429, asked) | (500.., asked @ Some(_)) => Retry::Busy(asked),
+            (502..=504, None) => Retry::Soon,
+            _ => Retry::Never,
+        };
+        Err((Failure::Refused { code, message }, retry))
+    }
+
+    async fn exchange(&self, call: &Call) -> Result<(http::response::Parts, Vec<u8>), (String, Retry)> {
+        let broken = |error: ::kube::Error| (access::explain(&error), Retry::Soon);
+        let request = http::Request::builder()
+            .method(&call.method)
+            .uri(&call.path)
+            .header(ACCEPT, call.accept)
+            .header(CONTENT_TYPE, call.content_type)
+            .header(USER_AGENT, concat!("argoplan/", env!("CARGO_PKG_VERSION")))
+            .body(call.body.clone().into_bytes().into())
+            .map_err(|error| (error.to_string(), Retry::Never))?;
+        let (head, mut stream) = self.inner.send(request).await.map_err(broken)?.into_parts();
+        let (mut chunks, mut size) = (Vec::new(), 0);
+        while let Some(frame) = stream.frame().await {
+            let Ok(bytes) = frame.map_err(broken)?.into_data() else { continue };
+            size += bytes.len();
+            if size > MOST_RESPONSE_BYTES {
+                return Err((format!("one response exceeds {} MiB", MOST_RESPONSE_BYTES >> 20), Retry::Never));
+            }
+            chunks.push(bytes.to_vec());
+        }
+        Ok((head, chunks.concat()))
+    }
+}
+
+enum Retry {
+    Never,
+    Soon,
+    /// After the time that the server asks for.
+    Busy(Option<Duration>),
+}
+
+/// The texts of headers such as `Warning: 299 - "text"`.
+fn warnings(headers: &HeaderMap) -> Vec<String> {
+    let text = |header: &http::HeaderValue| {
+        let header = String::from_utf8_lossy(header.as_bytes());
+        serde_json::from_str(header.strip_prefix("299 - ")?).ok()
+    };
+    headers.get_all(WARNING).iter().filter_map(text).collect()
+}
+
+/// Runs work that mostly waits on up to `width` threads. The results are in the order of the items.
+pub(super) fn concurrently<T: Sync, R: Send>(items: &[T], width: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let take_turns = || {
+        let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        indexes.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
+    };
+    let mut results = std::thread::scope(|scope| {
+        // If a thread cannot be started, the others do its share.
+        let start = |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, take_turns).ok();
+        let threads: Vec<_> = (1..width.min(items.len())).filter_map(start).collect();
+        let mut results = take_turns();
+        for thread in threads {
+            results.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results
+    });
+    results.sort_unstable_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}

@@ -1,0 +1,68 @@
+//! What a cluster serves, and who we are to it.
+
+use http::Method;
+
+use super::client::{Call, Client, Failure, JSON, concurrently};
+use crate::base::value::{Str, Value, value};
+use crate::model::catalog::{Catalog, Resource};
+
+const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
+const WIDTH: usize = 8;
+
+impl Client {
+    /// Every resource, the core group first. A group whose own server is down is left out.
+    pub fn discover(&self) -> Result<Catalog, Failure> {
+        let mut resources = Vec::new();
+        for root in ["/api", "/apis"] {
+            let listed = self.send(&Call { accept: AGGREGATED, ..Call::get(root) })?.value()?;
+            match listed["kind"].text() {
+                "APIGroupDiscoveryList" => resources.extend(listed["items"].items().iter().flat_map(of_group)),
+                _ => resources.extend(self.discover_one_by_one(root, &listed)),
+            }
+        }
+        Ok(resources.into_iter().collect())
+    }
+
+    /// For servers before Kubernetes 1.30.
+    fn discover_one_by_one(&self, root: &str, listed: &Value) -> Vec<Resource> {
+        let of_groups = listed["groups"].items().iter().flat_map(|group| group["versions"].items().iter().rev());
+        let versions: Vec<&str> =
+            listed["versions"].strings().chain(of_groups.map(|version| version["groupVersion"].text())).collect();
+        let of_version = |version: &&str| {
+            let group = version.split_once('/').map_or("", |(group, _)| group);
+            let listed = self.get(format!("{root}/{version}")).ok().flatten().unwrap_or_default();
+            let rows = listed["resources"].items().iter().filter(|row| !row["name"].text().contains('/'));
+            let namespaced = |row: &Value| row["namespaced"].as_bool() == Some(true);
+            rows.map(|row| resource(group, &row["kind"], &row["name"], namespaced(row), row)).collect::<Vec<_>>()
+        };
+        concurrently(&versions, WIDTH, of_version).into_iter().flatten().collect()
+    }
+
+    /// The `userInfo` of our requests. Servers before Kubernetes 1.28 don't tell.
+    pub fn user(&self) -> Option<Value> {
+        let review = value!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});
+        let path = "/apis/authentication.k8s.io/v1/selfsubjectreviews?dryRun=All".to_owned();
+        let answer = self.send(&Call::with_body(Method::POST, path, JSON, &review)).ok()?.value().ok()?;
+        answer["status"].get("userInfo").cloned()
+    }
+}
+
+/// The preferred version comes last, so that it wins.
+fn of_group(group: &Value) -> impl Iterator<Item = Resource> {
+    let rows = group["versions"].items().iter().rev().flat_map(|version| version["resources"].items());
+    rows.filter(|row| !row["responseKind"]["kind"].text().is_empty()).map(|row| {
+        let namespaced = row["scope"].text() == "Namespaced";
+        resource(group["metadata"]["name"].text(), &row["responseKind"]["kind"], &row["resource"], namespaced, row)
+    })
+}
+
+fn resource(group: &str, kind: &Value, plural: &Value, namespaced: bool, row: &Value) -> Resource {
+    Resource {
+        group: group.into(),
+        kind: kind.text().into(),
+        plural: plural.text().into(),
+        short_names: row["shortNames"].strings().map(Str::from).collect(),
+        namespaced,
+        watchable: ["list", "watch"].iter().all(|verb| row["verbs"].strings().any(|served| served == *verb)),
+    }
+}

@@ -1,0 +1,64 @@
+//! A self-hosted Argo CD, through the Kubernetes API.
+
+mod access;
+mod activation;
+mod apply;
+mod client;
+mod discovery;
+mod list;
+mod page;
+mod read;
+mod write;
+
+pub use access::Access;
+pub use client::{Client, Failure};
+pub use list::{Detail, Listing};
+
+use super::{Applied, Need, Target, Work};
+use crate::base::diagnostic::Finding;
+use crate::base::rules::kube::IGNORED_INSTANCE;
+use crate::base::value::Str;
+use crate::model::Scope;
+use crate::plan::{Snapshot, TargetIdentity};
+
+pub struct Kube {
+    pub client: Client,
+    pub scope: Scope,
+    /// The value of the ownership label on what we apply.
+    pub set: Str,
+    pub forces_conflicts: bool,
+    /// An instance's name from the command line, which chooses nothing here.
+    pub instance: Option<String>,
+}
+
+impl Target for Kube {
+    fn describe(&self) -> String {
+        format!("kube, {}, namespace {}, set {}", self.client.describe(), self.scope.namespace, self.set)
+    }
+
+    fn identity(&self, snapshot: &Snapshot) -> anyhow::Result<TargetIdentity> {
+        let mut namespaces = snapshot.context.iter().filter(|object| object.kind_name() == "Namespace");
+        let home = namespaces.find(|namespace| namespace.name() == self.scope.namespace);
+        Ok(TargetIdentity {
+            address: format!("kube, {}, namespace {}, set {}", self.client.server, self.scope.namespace, self.set),
+            id: home.and_then(|namespace| namespace.metadata()["uid"].as_str()).map(str::to_owned),
+        })
+    }
+
+    fn scope(&self) -> Scope {
+        self.scope.clone()
+    }
+
+    fn read(&self, need: Need) -> anyhow::Result<Snapshot> {
+        let mut snapshot = read::snapshot(self, need)?;
+        if let Some(name) = self.instance.as_ref().filter(|name| **name != self.scope.namespace) {
+            let message = format!("the name `{name}` is ignored: this is the instance in {}", self.scope.namespace);
+            snapshot.findings.push(Finding::new(&IGNORED_INSTANCE, message).help(IGNORED_INSTANCE.fix));
+        }
+        Ok(snapshot)
+    }
+
+    fn apply(&self, work: &Work) -> Applied {
+        apply::carry_out(self, work)
+    }
+}

@@ -1,0 +1,393 @@
+//! Reads an instance: one list for each kind, all at once.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, bail};
+
+use super::client::concurrently;
+use super::{Detail, Failure, Kube, Listing};
+use crate::argocd::project::{NamespacePattern, settings};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules::kube::UNREAD;
+use crate::base::rules::plan::LEFT_OUT_OF_EXPORT;
+use crate::base::value::Value;
+use crate::base::wording::{closest, some_of};
+use crate::kubernetes::schema::Schemas;
+use crate::lang::go::glob;
+use crate::model::catalog::Catalog;
+use crate::model::{Category, Key, Kind, Object, Platform, State};
+use crate::plan::{Basis, Snapshot, Unread};
+use crate::targets::Need;
+
+/// Each connection costs the server a handshake, and all lists but one are short.
+const WIDTH: usize = 5;
+
+/// The longest list first.
+const KINDS: [Kind; 13] = [
+    Kind::Application,
+    Kind::Policy,
+    Kind::Binding,
+    Kind::ApplicationSet,
+    Kind::AppProject,
+    Kind::ConfigMap,
+    Kind::Secret,
+    Kind::OperatorInstance,
+    Kind::ClusterRole,
+    Kind::ClusterRoleBinding,
+    Kind::Role,
+    Kind::RoleBinding,
+    Kind::ServiceAccount,
+];
+const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+const WITH_CRD: [Kind; 4] = [Kind::Application, Kind::ApplicationSet, Kind::AppProject, Kind::OperatorInstance];
+
+#[derive(Clone, Copy)]
+enum Question<'a> {
+    /// An empty namespace is all of them.
+    List(Kind, &'a str),
+    /// In every namespace but Argo CD's.
+    Elsewhere(Kind),
+    Crds,
+    Namespaces,
+    Discovery,
+    User,
+}
+
+enum Reply {
+    Objects(Vec<Object>),
+    Schemas(anyhow::Result<Schemas>),
+    Catalog(Catalog),
+    User(Option<Value>),
+}
+
+struct Reader<'a> {
+    kube: &'a Kube,
+    need: Need<'a>,
+    declared: &'a State,
+    snapshot: Snapshot,
+    /// Kinds that may not be listed across namespaces, and why.
+    refused: BTreeMap<Kind, Failure>,
+}
+
+pub fn snapshot(kube: &Kube, need: Need) -> anyhow::Result<Snapshot> {
+    let nothing = State::default();
+    let declared = if let Need::Plan(declared) = need { declared } else { &nothing };
+    let mut snapshot = Snapshot::new(kube.scope.clone(), Basis::Server, State::default());
+    (snapshot.set, snapshot.forces_conflicts) = (Some(kube.set.clone()), kube.forces_conflicts);
+    let mut reader = Reader { kube, need, declared, snapshot, refused: BTreeMap::new() };
+    reader.ask(&reader.first_questions())?;
+    reader.check_namespace()?;
+    reader.read_other_namespaces()?;
+    reader.finish()
+}
+
+impl<'a> Reader<'a> {
+    fn home(&self) -> &'a str {
+        &self.kube.scope.namespace
+    }
+
+    fn declares(&self, kind: Kind) -> bool {
+        self.declared.of_kind(kind).next().is_some()
+    }
+
+    fn first_questions(&self) -> Vec<Question<'a>> {
+        let is_needed = |kind: &Kind| {
+            !matches!(self.need, Need::Status)
+                || matches!(kind, Kind::Application | Kind::ConfigMap | Kind::OperatorInstance)
+        };
+        let list =
+            |kind: Kind| Question::List(kind, if kind.is_namespaced() && !is_rbac(kind) { self.home() } else { "" });
+        let mut questions: Vec<Question> = KINDS.into_iter().filter(is_needed).map(list).collect();
+        questions.push(Question::Namespaces);
+        if matches!(self.need, Need::Plan(_)) {
+            questions.insert(1, Question::Crds);
+            questions.extend([Question::Discovery, Question::User]);
+        }
+        questions
+    }
+
+    fn answer(&self, question: Question) -> Result<Reply, Failure> {
+        let (client, scope) = (&self.kube.client, &self.kube.scope);
+        Ok(match question {
+            Question::List(kind, namespace) => Reply::Objects(self.list(kind, namespace, "")?),
+            Question::Elsewhere(kind) => {
+                Reply::Objects(self.list(kind, "", &format!("metadata.namespace!={}", self.home()))?)
+            }
+            Question::Crds => Reply::Schemas(Schemas::with_crds(&self.crds()?)),
+            Question::Namespaces => {
+                let any = Listing { detail: Detail::Manifest, ..Listing::of(Kind::Other) };
+                let listing = Listing { api_version: "v1", kind: "Namespace", plural: "namespaces", ..any };
+                Reply::Objects(client.list(&listing, scope)?)
+            }
+            Question::Discovery => Reply::Catalog(client.discover()?),
+            Question::User => Reply::User(client.user()),
+        })
+    }
+
+    /// They are large, so only those of the declared kinds. A policy is checked against an Application's.
+    fn crds(&self) -> Result<Vec<Value>, Failure> {
+        let is_used = |kind: &Kind| self.declares(*kind) || (*kind == Kind::Application && self.declares(Kind::Policy));
+        let crd = |kind: Kind| self.kube.client.get(format!("{CRDS}/{}.{}", kind.plural(), kind.group())).transpose();
+        WITH_CRD.into_iter().filter(is_used).filter_map(crd).collect()
+    }
+
+    fn list(&self, kind: Kind, namespace: &str, fields: &str) -> Result<Vec<Object>, Failure> {
+        let ours = format!("{}={}", crate::plan::SET_LABEL, self.kube.set);
+        let is_export = matches!(self.need, Need::Export);
+        let only_ours = (is_export && is_rbac(kind)) || (kind == Kind::ServiceAccount && !self.declares(kind));
+        let listing = Listing {
+            namespace,
+            labels: if only_ours { &ours } else { "" },
+            // Helm keeps each release of a chart in a Secret, and they are large.
+            fields: if kind == Kind::Secret { "type!=helm.sh/release.v1" } else { fields },
+            detail: match kind {
+                Kind::Secret if is_export => Detail::Metadata,
+                _ if is_export => Detail::Manifest,
+                _ => Detail::Whole,
+            },
+            ..Listing::of(kind)
+        };
+        // The versions of a kind differ in their fields, so it is read in the version that the files use.
+        let used = self.declared.of_kind(kind).next().map(|object| object.value()["apiVersion"].text());
+        let in_version =
+            |api_version| self.kube.client.list(&Listing { api_version, ..listing.clone() }, &self.kube.scope);
+        match (in_version(used.unwrap_or(kind.api_version())), kind.api_versions()) {
+            (Err(failure), [_, older]) if failure.is_not_found() && used.is_none() => in_version(older),
+            (result, _) => result,
+        }
+    }
+
+    fn ask(&mut self, questions: &[Question<'_>]) -> anyhow::Result<()> {
+        let is_gap = |failure: &Failure| failure.is_forbidden() || failure.is_not_found();
+        let has_failed = AtomicBool::new(false);
+        let replies = concurrently(questions, WIDTH, |question| {
+            let reply = (!has_failed.load(Ordering::Relaxed)).then(|| self.answer(*question))?;
+            has_failed.fetch_or(reply.as_ref().is_err_and(|failure| !is_gap(failure)), Ordering::Relaxed);
+            Some((*question, reply))
+        });
+        for (question, reply) in replies.into_iter().flatten() {
+            match reply {
+                Ok(Reply::Objects(objects)) => objects.into_iter().for_each(|object| self.keep(object)),
+                Ok(Reply::Catalog(catalog)) => {
+                    let scopes = catalog.iter().map(|row| ((row.group.clone(), row.kind.clone()), row.namespaced));
+                    self.snapshot.namespaced = scopes.collect();
+                }
+                Ok(Reply::Schemas(schemas)) => self.snapshot.schemas = schemas?,
+                Ok(Reply::User(user)) => self.snapshot.user = user,
+                Err(failure) if is_gap(&failure) => self.miss(question, failure),
+                Err(failure) => return Err(failure).context(format!("cannot read {}", question.subject())),
+            }
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, object: Object) {
+        if object.kind() == Kind::Other {
+            self.snapshot.context.push(object);
+        } else if self.kube.scope.holds(&object) || self.declared.contains(object.key()) {
+            self.snapshot.state.insert(object);
+        }
+    }
+
+    fn miss(&mut self, question: Question, failure: Failure) {
+        match question {
+            // A kind that is not served has no objects, which matters only to one who wants to use it.
+            Question::List(kind, _) if failure.is_not_found() => {
+                let is_used = self.declares(kind) || kind == Kind::Application;
+                let reason = format!("the cluster does not serve {}.{}", kind.plural(), kind.group());
+                self.snapshot.unread.extend(is_used.then_some(Unread { kind, namespace: None, reason }));
+            }
+            Question::List(kind, "") | Question::Elsewhere(kind) if kind.is_namespaced() => {
+                self.refused.insert(kind, failure);
+            }
+            Question::List(kind, namespace) => self.leave_unread(kind, namespace, &failure),
+            Question::Crds => {
+                let gap = Finding::new(&UNREAD, "left unread: the CRDs, for which the built-in schemas stand in");
+                let help = "grant get on customresourcedefinitions, or pass --crds";
+                self.snapshot.findings.push(gap.severity(Severity::Note).help(help));
+            }
+            _ => {}
+        }
+    }
+
+    fn leave_unread(&mut self, kind: Kind, namespace: &str, failure: &Failure) {
+        let namespace = (!namespace.is_empty()).then(|| namespace.into());
+        self.snapshot.unread.push(Unread { kind, namespace, reason: failure.to_string() });
+    }
+
+    /// Empty if they may not be listed.
+    fn namespaces(&self) -> Vec<String> {
+        let namespaces = self.snapshot.context.iter().filter(|object| object.kind_name() == "Namespace");
+        namespaces.map(|namespace| namespace.name().to_owned()).collect()
+    }
+
+    /// A list in a namespace that does not exist is empty, and would pass for an empty instance.
+    fn check_namespace(&self) -> anyhow::Result<()> {
+        let (home, known) = (self.home(), self.namespaces());
+        match closest(home, known.iter().map(String::as_str)) {
+            _ if known.is_empty() || known.iter().any(|name| name == home) => Ok(()),
+            Some(near) => bail!("the cluster has no namespace `{home}`; did you mean `-n {near}`?"),
+            None => bail!("the cluster has no namespace `{home}`; name Argo CD's with -n"),
+        }
+    }
+
+    /// The namespaces in which Argo CD looks for a kind, now or once the input is applied.
+    fn configured(&self, kind: Kind) -> BTreeSet<String> {
+        let mut patterns = BTreeSet::new();
+        for state in [&self.snapshot.state, self.declared] {
+            let parameters = settings(state, &self.kube.scope, "argocd-cmd-params-cm");
+            let operated = state.of_kind(Kind::OperatorInstance).find(|instance| instance.namespace() == self.home());
+            let spec = operated.map_or(&Value::Null, Object::spec);
+            let (list, of_operator) = match kind {
+                Kind::Application => (&parameters["application.namespaces"], spec),
+                Kind::ApplicationSet => (&parameters["applicationsetcontroller.namespaces"], &spec["applicationSet"]),
+                _ => continue,
+            };
+            let entries = list.text().split(',').map(str::trim).chain(of_operator["sourceNamespaces"].strings());
+            patterns.extend(entries.filter(|entry| !entry.is_empty()).map(str::to_owned));
+        }
+        // The controller may have the setting as a flag. It still takes no Application that no project accepts.
+        if patterns.is_empty() && kind == Kind::Application && matches!(self.need, Need::Plan(_)) {
+            let projects = self.snapshot.state.of_kind(Kind::AppProject);
+            patterns
+                .extend(projects.flat_map(|project| project.spec()["sourceNamespaces"].strings()).map(str::to_owned));
+        }
+        patterns
+    }
+
+    /// With one list across namespaces where that is allowed and of use, and else one list in each.
+    fn read_other_namespaces(&mut self) -> anyhow::Result<()> {
+        let mut wanted = BTreeMap::new();
+        for kind in KINDS.into_iter().filter(|kind| kind.is_namespaced()) {
+            let mut entries = self.configured(kind);
+            entries.extend(self.declared.of_kind(kind).map(|object| object.namespace().to_owned()));
+            if self.refused.contains_key(&kind) {
+                entries.insert(self.home().to_owned());
+            } else if is_rbac(kind) {
+                continue;
+            } else {
+                entries.remove(self.home());
+            }
+            wanted.insert(kind, entries);
+        }
+        let is_wide = |entries: &BTreeSet<String>| entries.len() > WIDTH || !entries.iter().all(|entry| is_name(entry));
+        let wide: Vec<Kind> = wanted
+            .iter()
+            .filter(|(kind, entries)| !is_rbac(**kind) && is_wide(entries))
+            .map(|(kind, _)| *kind)
+            .collect();
+        self.ask(&wide.iter().copied().map(Question::Elsewhere).collect::<Vec<_>>())?;
+
+        let mut places = Vec::new();
+        for (kind, entries) in wanted {
+            let patterns: Vec<_> = entries.iter().map(|entry| NamespacePattern::new(entry)).collect();
+            let is_wanted = |namespace: &str| NamespacePattern::any_matches(&patterns, namespace) == Some(true);
+            let refusal = self.refused.get(&kind).cloned();
+            if wide.contains(&kind) && refusal.is_none() {
+                let home = self.home();
+                self.drop_where(|object| {
+                    object.kind() == kind && object.namespace() != home && !is_wanted(object.namespace())
+                });
+                continue;
+            }
+            let known = self.namespaces();
+            let (mut names, open): (BTreeSet<_>, BTreeSet<_>) = entries.into_iter().partition(|entry| is_name(entry));
+            match refusal {
+                Some(failure) if is_rbac(kind) => self.leave_unread(kind, "other namespaces", &failure),
+                Some(failure) if known.is_empty() => {
+                    open.iter().for_each(|pattern| self.leave_unread(kind, pattern, &failure));
+                }
+                _ => names.extend(known.into_iter().filter(|name| name != self.home() && is_wanted(name))),
+            }
+            places.extend(names.into_iter().map(|name| (kind, name)));
+        }
+        self.ask(&places.iter().map(|(kind, name)| Question::List(*kind, name)).collect::<Vec<_>>())
+    }
+
+    fn drop_where(&mut self, goes: impl Fn(&Object) -> bool) {
+        self.snapshot.state = self.snapshot.state.iter().filter(|object| !goes(object)).cloned().collect();
+    }
+
+    fn finish(mut self) -> anyhow::Result<Snapshot> {
+        let unread = self.snapshot.why_unread(&Key::new(Kind::Application, self.home(), ""));
+        if let Some(reason) = unread.filter(|_| self.snapshot.state.is_empty()) {
+            bail!("nothing of the instance can be listed: {reason}");
+        }
+        match self.need {
+            Need::Export => self.leave_out_foreign_policies(),
+            Need::Plan(_) | Need::Status => self.report_gaps(),
+        }
+        Ok(self.snapshot)
+    }
+
+    /// A cluster's policies on Pods or Nodes are no part of its Argo CD.
+    fn leave_out_foreign_policies(&mut self) {
+        let is_about_argo = |policy: &Object| {
+            let rules = policy.spec()["matchConstraints"]["resourceRules"].items();
+            rules.iter().flat_map(|rule| rule["apiGroups"].strings()).any(|group| group == Kind::Application.group())
+        };
+        let policies = self.snapshot.state.of_kind(Kind::Policy);
+        let foreign: Vec<String> = (policies.filter(|policy| !self.snapshot.is_ours(policy) && !is_about_argo(policy)))
+            .map(|policy| policy.name().to_owned())
+            .collect();
+        if foreign.is_empty() {
+            return;
+        }
+        self.drop_where(|object| match object.kind() {
+            Kind::Policy => foreign.iter().any(|name| name == object.name()),
+            Kind::Binding => foreign.iter().any(|name| name == object.spec()["policyName"].text()),
+            _ => false,
+        });
+        let message = format!("left out the policies that are not about Argo CD's kinds: {}", some_of(&foreign, 5));
+        self.snapshot.findings.push(Finding::new(&LEFT_OUT_OF_EXPORT, message));
+    }
+
+    fn report_gaps(&mut self) {
+        let place = |unread: &Unread| match unread.namespace.as_deref() {
+            None => unread.kind.plural().to_owned(),
+            Some(namespace) => format!("{} in {namespace}", unread.kind.plural()),
+        };
+        // Few clusters have the operator, and a refusal comes before the server says that it has no such kind.
+        let is_served = |kind: Kind| {
+            let served = &self.snapshot.namespaced;
+            kind != Kind::OperatorInstance || served.contains_key(&(kind.group().into(), kind.name().into()))
+        };
+        let (minor, major): (Vec<&Unread>, Vec<&Unread>) = self
+            .snapshot
+            .unread
+            .iter()
+            .filter(|unread| is_served(unread.kind))
+            .partition(|unread| is_rbac(unread.kind));
+        let mut findings = Vec::new();
+        for (gaps, severity) in [(major, Severity::Warning), (minor, Severity::Note)] {
+            let Some(first) = gaps.first() else { continue };
+            let message = format!("left unread: {}", some_of(gaps.iter().map(|gap| place(gap)), usize::MAX));
+            let policies = (gaps.iter().any(|gap| gap.kind.is_admission()))
+                .then_some("what the cluster's policies refuse is undetermined until an apply's dry runs");
+            let finding = Finding::new(&UNREAD, message).detail(&first.reason).details(policies);
+            findings.push(finding.severity(severity).help(UNREAD.fix));
+        }
+        self.snapshot.findings.extend(findings);
+    }
+}
+
+impl Question<'_> {
+    fn subject(self) -> String {
+        match self {
+            Self::List(kind, _) | Self::Elsewhere(kind) => format!("the {}", kind.plural()),
+            Self::Crds => "the CRDs".into(),
+            Self::Namespaces => "the namespaces".into(),
+            Self::Discovery | Self::User => "the cluster's discovery".into(),
+        }
+    }
+}
+
+fn is_rbac(kind: Kind) -> bool {
+    Category::Rbac.kinds(Platform::Kube).contains(&kind)
+}
+
+/// Whether an entry of `application.namespaces` is neither a glob nor a regular expression.
+fn is_name(entry: &str) -> bool {
+    glob::is_literal(entry) && !entry.starts_with('/')
+}

@@ -1,0 +1,209 @@
+//! Sends one change, on the condition that it still is the change that the plan showed.
+
+use http::Method;
+
+use super::client::{Answer, Call, Client, Failure, JSON, collection_path, escape};
+use super::list::Listing;
+use crate::base::value::{FieldPath, Value, value};
+use crate::model::Object;
+use crate::plan::server_side::{self, Edits, MANAGER, Patch};
+use crate::plan::{self, Action, Change, SET_LABEL, Snapshot, normal};
+
+/// How often a write follows a status update that got in its way.
+const MOST_ATTEMPTS: usize = 10;
+/// The server ignores a version when it creates, and no stored object has this one: the apply can only create.
+const ONLY_IF_ABSENT: &str = "1";
+
+#[derive(Default)]
+pub struct Written {
+    pub warnings: Vec<String>,
+    /// The fields that the server stored otherwise than planned.
+    pub altered: Vec<FieldPath>,
+}
+
+pub enum Unwritten {
+    /// Someone else got there first, in these words.
+    Changed(&'static str),
+    Failed(Failure),
+    /// The request may have been carried out, or may yet be.
+    Unknown(Failure),
+    /// The object has its new content, but the apply that records it as ours failed.
+    Unrecorded(Failure),
+}
+
+pub struct Writer<'a> {
+    pub client: &'a Client,
+    pub snapshot: &'a Snapshot,
+    pub is_dry: bool,
+}
+
+impl Writer<'_> {
+    pub fn send(&self, change: &Change) -> Result<Written, Unwritten> {
+        let Some(answer) = self.until_settled(change, change.before.as_ref())? else { return Ok(Written::default()) };
+        let is_stored = !self.is_dry && change.action != Action::Delete;
+        let Some(stored) = is_stored.then(|| answer.value().ok()).flatten() else {
+            return Ok(Written { warnings: answer.warnings, altered: Vec::new() });
+        };
+        let stored = Object::new(stored, &self.snapshot.scope, None);
+        // A takeover that needed a patch has yet to be recorded by an apply.
+        if change.before.is_some() && server_side::is_takeover(&stored, self.snapshot) {
+            self.until_settled(change, Some(&stored)).map_err(|unwritten| match unwritten {
+                Unwritten::Failed(failure) | Unwritten::Unknown(failure) => Unwritten::Unrecorded(failure),
+                other => other,
+            })?;
+        }
+        Ok(Written { warnings: answer.warnings, altered: self.edits(change, &stored).fields() })
+    }
+
+    /// There is no answer if the change turns out to have been made already.
+    fn until_settled(&self, change: &Change, seen: Option<&Object>) -> Result<Option<Answer>, Unwritten> {
+        let mut live = seen.cloned();
+        let mut attempts = 0;
+        loop {
+            let failure = match self.client.send(&self.call(change, live.as_ref())?) {
+                Ok(answer) => return Ok(Some(answer)),
+                Err(failure) => failure,
+            };
+            let is_open = matches!(failure.code(), None | Some(502..)) && !self.is_dry;
+            let give_up = |failure| if is_open { Unwritten::Unknown(failure) } else { Unwritten::Failed(failure) };
+            let may_have_moved = match failure.code() {
+                Some(404 | 409 | 422) => true,
+                None | Some(500..) => !self.is_dry,
+                Some(_) => false,
+            };
+            if !may_have_moved || is_blind(change) {
+                return Err(give_up(failure));
+            }
+            let Ok(now) = self.client.find(&change.object, self.snapshot) else { return Err(give_up(failure)) };
+            let version = |object: &Option<Object>| object.as_ref().map(|it| it.metadata()["resourceVersion"].clone());
+            attempts += 1;
+            if change.action != Action::Write && self.has_landed(change, now.as_ref()) {
+                return Ok(None);
+            } else if version(&now) == version(&live) || attempts == MOST_ATTEMPTS {
+                return Err(give_up(failure));
+            } else if let Some(how) = self.relevant_change(change, seen, now.as_ref()) {
+                return Err(Unwritten::Changed(how));
+            }
+            live = now;
+        }
+    }
+
+    fn edits<'a>(&'a self, change: &Change, live: &'a Object) -> Edits<'a> {
+        Edits::new(live, &plan::merge(&change.object, Some(live), self.snapshot), self.snapshot)
+    }
+
+    fn has_landed(&self, change: &Change, now: Option<&Object>) -> bool {
+        match (change.action, now) {
+            (Action::Delete, None) => true,
+            (Action::Delete, Some(now)) => is_same_object(now, &change.object) && is_terminating(now),
+            (_, None) => false,
+            (_, Some(now)) => !server_side::is_takeover(now, self.snapshot) && self.has_content(change, now),
+        }
+    }
+
+    fn has_content(&self, change: &Change, now: &Object) -> bool {
+        self.snapshot.is_ours(now) && !is_terminating(now) && self.edits(change, now).fields().is_empty()
+    }
+
+    /// What happened to the object, unless the change would do to it just what was shown.
+    fn relevant_change(&self, change: &Change, seen: Option<&Object>, now: Option<&Object>) -> Option<&'static str> {
+        let (seen, now) = match (seen, now) {
+            (None, _) => return Some("created"),
+            (Some(seen), Some(now)) if !is_same_object(seen, now) => return Some("deleted and created again"),
+            (Some(seen), Some(now)) if !is_terminating(now) => (seen, now),
+            _ => return Some("deleted"),
+        };
+        // The patch of a takeover has landed, and the apply that records it is still to come.
+        if change.action == Action::Update && self.has_content(change, now) {
+            return None;
+        }
+        let is_as_shown = if change.action == Action::Delete {
+            let essence = |object| (normal::form(object, self.snapshot.scope.platform), data_secrets(object));
+            let owner = |object| plan::owner(object, &self.snapshot.state);
+            essence(seen) == essence(now) && owner(seen) == owner(now)
+        } else {
+            self.edits(change, seen).are_same_as(&self.edits(change, now))
+        };
+        (!is_as_shown || seen.labels()[SET_LABEL] != now.labels()[SET_LABEL]).then_some("changed")
+    }
+
+    fn call(&self, change: &Change, live: Option<&Object>) -> Result<Call, Unwritten> {
+        let object = &change.object;
+        if change.action == Action::Delete {
+            let metadata = live.unwrap_or(object).metadata();
+            let preconditions = value!({"uid": metadata["uid"], "resourceVersion": metadata["resourceVersion"]});
+            return Ok(delete(object, &preconditions, self.is_dry));
+        }
+        let manifest = object.with_value(server_side::manifest(object, self.snapshot));
+        let mut body = manifest.reveal().map_err(|error| Unwritten::Failed(Failure::Lost(error.to_string())))?;
+        let dry = if self.is_dry { "&dryRun=All" } else { "" };
+        let path = format!("{}?fieldManager={MANAGER}&fieldValidation=Strict{dry}", object_path(object));
+        if let Some(Patch(operations)) = live.and_then(|live| self.edits(change, live).patch()) {
+            return Ok(Call::with_body(Method::PATCH, path, "application/json-patch+json", &operations.into()));
+        }
+        if let Some(live) = live {
+            for key in ["uid", "resourceVersion"] {
+                body.set(&["metadata", key], live.metadata()[key].clone());
+            }
+        } else if change.action == Action::Create {
+            body.set(&["metadata", "resourceVersion"], ONLY_IF_ABSENT);
+        }
+        // The plan has dealt with the conflicts of every object that it could see.
+        let force = !is_blind(change) || self.snapshot.forces_conflicts;
+        Ok(Call::with_body(Method::PATCH, format!("{path}&force={force}"), "application/apply-patch+yaml", &body))
+    }
+}
+
+impl Client {
+    /// The object as it is now. A list asks for no right that the plan did not need.
+    pub(super) fn find(&self, object: &Object, snapshot: &Snapshot) -> Result<Option<Object>, Failure> {
+        let listing = Listing {
+            api_version: object.value()["apiVersion"].text(),
+            namespace: object.namespace(),
+            fields: &format!(
+                "metadata.name={}",
+                object.name().replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=")
+            ),
+            ..Listing::of(object.kind())
+        };
+        Ok(self.list(&listing, &snapshot.scope)?.pop())
+    }
+}
+
+pub fn delete(object: &Object, preconditions: &Value, is_dry: bool) -> Call {
+    let mut options = value!({
+        "apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": "Background", "preconditions": preconditions,
+    });
+    let mut path = object_path(object);
+    if is_dry {
+        // The server reads the body and ignores the query, which is there for logs and proxies.
+        options.set(&["dryRun"], value!(["All"]));
+        path += "?dryRun=All";
+    }
+    Call::with_body(Method::DELETE, path, JSON, &options)
+}
+
+pub fn collection_of(object: &Object) -> String {
+    collection_path(object.value()["apiVersion"].text(), object.kind().plural(), object.namespace())
+}
+
+pub fn object_path(object: &Object) -> String {
+    format!("{}/{}", collection_of(object), escape(object.name()))
+}
+
+pub fn is_same_object(left: &Object, right: &Object) -> bool {
+    left.metadata()["uid"] == right.metadata()["uid"]
+}
+
+/// Whether the object could not be read.
+fn is_blind(change: &Change) -> bool {
+    change.action == Action::Write && change.before.is_none()
+}
+
+fn is_terminating(object: &Object) -> bool {
+    object.metadata().get("deletionTimestamp").is_some()
+}
+
+fn data_secrets(object: &Object) -> Value {
+    object.reveal_known()["data"].clone()
+}

@@ -1,0 +1,90 @@
+//! The embedded control plane: Akuity's rules over a directory.
+
+mod store;
+
+use std::path::Path;
+
+pub use store::{Place, Record, Store};
+
+use super::{Applied, Need, Outcome, Target, Work};
+use crate::base::diagnostic::Finding;
+use crate::base::wording::some_of;
+use crate::checks::admission;
+use crate::model::Scope;
+use crate::plan::{Snapshot, TargetIdentity};
+
+pub struct Local {
+    store: Store,
+    instance: String,
+}
+
+impl Local {
+    pub fn new(directory: &Path, instance: &str) -> Self {
+        Self { store: Store::new(directory), instance: instance.to_owned() }
+    }
+
+    fn load(&self) -> anyhow::Result<(Record, Snapshot)> {
+        let stored = self.store.load(&self.instance)?;
+        let exists = stored.is_some();
+        let record = stored.unwrap_or_else(|| Record::new(&self.instance));
+        let snapshot = Snapshot { exists, ..record.snapshot() };
+        Ok((record, snapshot))
+    }
+
+    /// Under the lock, so that what another apply wrote in the meantime is kept.
+    fn write(&self, work: &Work) -> Result<(), Vec<Finding>> {
+        if work.plan.is_empty() {
+            return Ok(());
+        }
+        let failed = |error: anyhow::Error| vec![Finding::failure(&error)];
+        let lock = self.store.lock().map_err(failed)?;
+        let (record, snapshot) = self.load().map_err(failed)?;
+        let plan = (work.replan)(&snapshot)?;
+        let in_force = if work.policies_first { &plan.after } else { &snapshot.state };
+        let denials = admission::enforce(in_force, &plan);
+        if !denials.is_empty() {
+            return Err(denials);
+        }
+        lock.save(&Record { generation: record.generation + 1, state: plan.after, ..record }).map_err(failed)
+    }
+}
+
+impl Target for Local {
+    fn describe(&self) -> String {
+        format!("local, instance {} in {}", self.instance, self.store.directory().display())
+    }
+
+    fn identity(&self, _: &Snapshot) -> anyhow::Result<TargetIdentity> {
+        let directory = crate::base::files::resolved(self.store.directory())?;
+        Ok(TargetIdentity {
+            address: format!("local, instance {} in {}", self.instance, directory.display()),
+            id: None,
+        })
+    }
+
+    fn scope(&self) -> Scope {
+        Scope::akuity()
+    }
+
+    fn read(&self, need: Need) -> anyhow::Result<Snapshot> {
+        let (_, snapshot) = self.load()?;
+        if !snapshot.exists && !matches!(need, Need::Plan(_)) {
+            let names = self.store.instances()?;
+            anyhow::ensure!(
+                names.is_empty(),
+                "{} has no instance `{}`; name one of those it has: {}",
+                self.store.directory().display(),
+                self.instance,
+                some_of(&names, 10)
+            );
+        }
+        Ok(snapshot)
+    }
+
+    fn apply(&self, work: &Work) -> Applied {
+        match self.write(work) {
+            Ok(()) => Applied::all(Outcome::Done, work.plan, Vec::new()),
+            Err(findings) => Applied::all(Outcome::NotTried, work.plan, findings),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Reads a plain directory source, choosing files as Argo CD's repository server does.
+
+use super::Checkout;
+use crate::base::value::Value;
+use crate::lang::go::glob::Glob;
+use crate::lang::yaml;
+use crate::model::{Object, Scope};
+
+/// A directory with one of these is built by a tool.
+pub const TOOL_FILES: [&str; 4] = ["Chart.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization"];
+const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
+
+#[derive(Debug, Default)]
+pub struct Reading {
+    pub objects: Vec<Object>,
+    pub is_complete: bool,
+    pub failure: Option<String>,
+}
+
+pub fn read(checkout: &Checkout, source: &Value, scope: &Scope) -> Reading {
+    try_read(checkout, source, scope).unwrap_or_else(|reason| Reading { failure: Some(reason), ..Reading::default() })
+}
+
+fn try_read(checkout: &Checkout, source: &Value, scope: &Scope) -> Result<Reading, String> {
+    let path = source["path"].text();
+    if path.contains("{{") {
+        return Ok(Reading::default());
+    }
+    let prefix = prefix(path).ok_or_else(|| format!("{path}: app path is absolute or outside root"))?;
+    let files = checkout.files()?;
+    let below =
+        files[files.partition_point(|file| *file < prefix)..].iter().map_while(|file| file.strip_prefix(&prefix));
+    let below: Vec<&str> = below.collect();
+    if below.is_empty() {
+        return Err(format!("{path}: app path does not exist"));
+    }
+    let settings = &source["directory"];
+    let recurses = settings["recurse"].as_bool() == Some(true);
+    let [include, exclude] =
+        ["include", "exclude"].map(|key| settings[key].as_str().filter(|glob| !glob.is_empty()).map(Glob::new));
+    let is_explicit = recurses || include.is_some() || exclude.is_some();
+    if !is_explicit && below.iter().any(|file| TOOL_FILES.contains(file)) {
+        return Ok(Reading::default());
+    }
+    let is_chosen = |file: &&str| {
+        (recurses || !file.contains('/'))
+            && include.as_ref().is_none_or(|glob| glob.matches(file))
+            && !exclude.as_ref().is_some_and(|glob| glob.matches(file))
+    };
+    let mut reading = Reading { is_complete: true, ..Reading::default() };
+    for file in below.into_iter().filter(is_chosen) {
+        match file.rsplit_once('.').map_or("", |(_, extension)| extension) {
+            "yaml" | "yml" | "json" => reading.objects.extend(manifests(checkout, &format!("{prefix}{file}"), scope)?),
+            "jsonnet" => reading.is_complete = false,
+            _ => {}
+        }
+    }
+    Ok(reading)
+}
+
+/// `a/b/`, or nothing for the root.
+fn prefix(path: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in path.split('/').filter(|part| !["", "."].contains(part)) {
+        if part == ".." {
+            parts.pop()?;
+        } else {
+            parts.push(part);
+        }
+    }
+    (!path.starts_with('/')).then(|| parts.iter().flat_map(|part| [part, "/"]).collect())
+}
+
+/// A file that does not even look like manifests is passed over.
+fn manifests(checkout: &Checkout, file: &str, scope: &Scope) -> Result<Vec<Object>, String> {
+    let bytes = checkout.read(file)?;
+    let text = String::from_utf8_lossy(&bytes);
+    if text.contains(SKIP_MARKER) {
+        return Ok(Vec::new());
+    }
+    let looks_like_manifests =
+        file.ends_with(".json") || ["apiVersion:", "kind:", "metadata:"].iter().all(|word| text.contains(word));
+    let path = checkout.path(file);
+    let mut objects = Vec::new();
+    for document in yaml::read(&path.to_string_lossy(), Some(&path), bytes) {
+        let Some(value) = document.value else {
+            let reason =
+                document.findings.iter().find(|finding| finding.is_unreadable()).filter(|_| looks_like_manifests);
+            return reason
+                .map_or(Ok(Vec::new()), |finding| Err(format!("{file} is not valid YAML: {}", finding.message)));
+        };
+        if value["kind"].is_null() && ["apiVersion", "metadata"].iter().all(|key| value.get(key).is_some()) {
+            return Err(format!("{file} has a manifest without `kind`"));
+        }
+        let items = value["items"].as_list().filter(|_| value["kind"].text().ends_with("List"));
+        let all = items.unwrap_or(std::slice::from_ref(&value)).iter();
+        let manifests = all.filter(|item| item["apiVersion"].as_str().is_some() && item["kind"].as_str().is_some());
+        objects.extend(manifests.map(|manifest| Object::new(manifest.clone(), scope, Some(document.origin.clone()))));
+    }
+    Ok(objects)
+}
