@@ -2,9 +2,7 @@
 
 use crate::akuity::stored_policy::Usage;
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::policy::{
-    NAME, NO_BINDING, OPERATION, ORPHAN_BINDING, PARAMS, POLICY_COUNT, POLICY_SIZE, RESOURCE, TOTAL_SIZE,
-};
+use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::some_of;
 use crate::kubernetes::policy::{advise_orphan, bindings_by_policy, deny_binding, entries, idle, matching_of};
@@ -23,7 +21,11 @@ pub fn check_akuity(objects: &[&Object], state: &State) -> Vec<Finding> {
         if object.kind() == Kind::Policy {
             findings.extend(policy_name(object));
             if !bindings.contains_key(object.name()) {
-                let finding = object.finding(&NO_BINDING, "", format!("policy `{}` has no binding", object.name()));
+                let finding = object.finding(
+                    &rules::platform::NO_BINDING,
+                    "",
+                    format!("policy `{}` has no binding", object.name()),
+                );
                 let help = "put its bindings beside it: applying a policy replaces all of them";
                 findings.push(finding.help(help).patch(yaml::write(&deny_binding(object.name()))));
             }
@@ -33,8 +35,11 @@ pub fn check_akuity(objects: &[&Object], state: &State) -> Vec<Finding> {
 
         let key = if object.kind() == Kind::Policy { "paramKind" } else { "paramRef" };
         if !object.spec()[key].is_null() {
-            let finding =
-                object.finding(&PARAMS, FieldPath::from("spec").key(key), format!("Akuity does not support `{key}`"));
+            let finding = object.finding(
+                &rules::platform::PARAMS,
+                FieldPath::from("spec").key(key),
+                format!("Akuity does not support `{key}`"),
+            );
             findings.push(finding.help("put the values in the policy's `variables`"));
         }
         let (path, matching) = matching_of(object);
@@ -55,14 +60,14 @@ pub fn check_sent_together(sent: &State, before: &State, after: &State) -> Vec<F
         }
         let owner = before.get(binding.key()).map(|live| live.spec()["policyName"].text()).filter(stays)?;
         let message = format!("the live policy `{owner}` already has a binding named `{}`", binding.name());
-        Some(binding.finding(&NAME, "metadata.name", message).help("rename this binding"))
+        Some(binding.finding(&rules::platform::NAME, "metadata.name", message).help("rename this binding"))
     };
     sent.of_kind(Kind::Binding).filter_map(check).collect()
 }
 
 fn orphan(binding: &Object) -> Finding {
     let message = format!("policy `{}` is not in the input", binding.spec()["policyName"].text());
-    binding.finding(&ORPHAN_BINDING, "spec.policyName", message)
+    binding.finding(&rules::platform::ORPHAN_BINDING, "spec.policyName", message)
 }
 
 fn policy_name(policy: &Object) -> Option<Finding> {
@@ -70,16 +75,22 @@ fn policy_name(policy: &Object) -> Option<Finding> {
     let name = policy.name();
     let refused = name.chars().find(|character| !is_allowed(*character))?;
     let renamed = name.to_ascii_lowercase().replace(|character| !is_allowed(character), "-");
-    let finding =
-        policy.finding(&NAME, "metadata.name", format!("on Akuity, a policy's name cannot contain `{refused}`"));
+    let finding = policy.finding(
+        &rules::platform::NAME,
+        "metadata.name",
+        format!("on Akuity, a policy's name cannot contain `{refused}`"),
+    );
     Some(finding.help(format!("use lower-case letters, digits and hyphens: `{renamed}`")))
 }
 
 fn check_rule(object: &Object, rule: &Value, path: &FieldPath, findings: &mut Vec<Finding>) {
     let words = |key| entries(rule, path, key).filter_map(|(path, entry)| Some((path, entry.as_str()?)));
     for (path, group) in words("apiGroups").filter(|(_, group)| *group != GROUP) {
-        let finding =
-            object.finding(&RESOURCE, path, format!("on Akuity, a policy cannot match the API group `{group}`"));
+        let finding = object.finding(
+            &rules::platform::RESOURCE,
+            path,
+            format!("on Akuity, a policy cannot match the API group `{group}`"),
+        );
         findings.push(finding.help(format!("write `apiGroups: [{GROUP}]`")));
     }
     for (path, resource) in words("resources").filter(|(_, resource)| !RESOURCES.contains(resource)) {
@@ -93,13 +104,22 @@ fn check_rule(object: &Object, rule: &Value, path: &FieldPath, findings: &mut Ve
             None => "list `applications`, `applicationsets` or both".to_owned(),
         };
         findings.push(
-            object.finding(&RESOURCE, path, format!("on Akuity, a policy cannot match {what} `{resource}`")).help(help),
+            object
+                .finding(
+                    &rules::platform::RESOURCE,
+                    path,
+                    format!("on Akuity, a policy cannot match {what} `{resource}`"),
+                )
+                .help(help),
         );
     }
     // Kubernetes itself refuses any word but these and the three.
     for (path, operation) in words("operations").filter(|(_, operation)| ["*", "CONNECT"].contains(operation)) {
-        let finding =
-            object.finding(&OPERATION, path, format!("on Akuity, a policy cannot match the operation `{operation}`"));
+        let finding = object.finding(
+            &rules::platform::OPERATION,
+            path,
+            format!("on Akuity, a policy cannot match the operation `{operation}`"),
+        );
         findings.push(finding.help("list those that you need of CREATE, UPDATE and DELETE"));
     }
 }
@@ -116,7 +136,7 @@ pub fn check_limits(sent: &State, after: &State) -> Vec<Finding> {
                 policy.name(),
                 share(size_of(policy), Usage::MOST_POLICY_BYTES)
             );
-            let finding = policy.finding(&POLICY_SIZE, "", message).severity(severity);
+            let finding = policy.finding(&rules::platform::POLICY_SIZE, "", message).severity(severity);
             findings.push(finding.help("move repeated expressions into `variables`, or split the policy"));
         }
     }
@@ -136,7 +156,7 @@ pub fn check_limits(sent: &State, after: &State) -> Vec<Finding> {
             usage.policies(),
             Usage::MOST_POLICIES
         );
-        let finding = last.finding(&POLICY_COUNT, "", message).severity(severity);
+        let finding = last.finding(&rules::platform::POLICY_COUNT, "", message).severity(severity);
         findings.push(finding.help(advice("merge policies that match the same requests")));
     }
     let largest = sent.of_kind(Kind::Policy).max_by_key(|policy| size_of(policy));
@@ -146,8 +166,10 @@ pub fn check_limits(sent: &State, after: &State) -> Vec<Finding> {
         let sizes = some_of(by_size.iter().map(|(name, size)| format!("{name} ({size} bytes)")), 3);
         let message =
             format!("the instance's policies would take {}", share(usage.total_bytes(), Usage::MOST_TOTAL_BYTES));
-        let finding =
-            largest.finding(&TOTAL_SIZE, "", message).severity(severity).detail(format!("largest first: {sizes}"));
+        let finding = largest
+            .finding(&rules::platform::TOTAL_SIZE, "", message)
+            .severity(severity)
+            .detail(format!("largest first: {sizes}"));
         findings.push(finding.help(advice("shorten the largest policies")));
     }
     findings

@@ -4,8 +4,7 @@ use std::fmt::Display;
 
 use super::Review;
 use crate::base::diagnostic::Finding;
-use crate::base::rules::akuity::TOO_LARGE;
-use crate::base::rules::plan::{FIXED_SETTING, IGNORED_SETTING, INSTANCE_NAME, KEY_STAYS, NUMBER, UNSUPPORTED_VERSION};
+use crate::base::rules;
 use crate::base::value::{FieldPath, Step, Value, value};
 use crate::base::wording::some_of;
 use crate::model::{Kind, Object, Platform};
@@ -50,7 +49,7 @@ fn instance_names(review: &Review) -> Vec<Finding> {
     let finding = |manifest: &Object| {
         let message =
             format!("this manifest is for instance {}, but the input is for instance {instance}", manifest.name());
-        manifest.finding(&INSTANCE_NAME, "metadata.name", message).help(INSTANCE_NAME.fix)
+        manifest.finding(&rules::input::INSTANCE_NAME, "metadata.name", message).help(rules::input::INSTANCE_NAME.fix)
     };
     manifests.filter(|manifest| manifest.name() != instance).map(finding).collect()
 }
@@ -58,11 +57,15 @@ fn instance_names(review: &Review) -> Vec<Finding> {
 fn frozen_policies(review: &Review) -> Option<Finding> {
     let reason = review.snapshot.frozen_policies.as_ref()?;
     let mut changes = review.plan.changes.iter().filter(|change| change.key().kind.is_admission()).peekable();
-    let finding = changes.peek()?.object.finding(&UNSUPPORTED_VERSION, "", format!("policies cannot change: {reason}"));
+    let finding = changes.peek()?.object.finding(
+        &rules::platform::UNSUPPORTED_VERSION,
+        "",
+        format!("policies cannot change: {reason}"),
+    );
     Some(
         finding
             .detail(format!("the plan changes {}", some_of(changes.map(Change::key), 5)))
-            .help(UNSUPPORTED_VERSION.fix),
+            .help(rules::platform::UNSUPPORTED_VERSION.fix),
     )
 }
 
@@ -78,22 +81,22 @@ fn large_requests(review: &Review) -> Vec<Finding> {
     };
     let plan = review.plan;
     let writes = plan.changes.iter().filter(|change| change.after.is_some()).filter_map(|Change { object, .. }| {
-        Some(object.finding(&TOO_LARGE, "", format!("{object} takes {}", excess(bytes(object))?)))
+        Some(object.finding(&rules::target::TOO_LARGE, "", format!("{object} takes {}", excess(bytes(object))?)))
     });
     let prunes = plan.pruned.iter().filter_map(|category| {
         let size = excess(plan.after.iter().filter(|object| object.category() == *category).map(bytes).sum())?;
         Some(Finding::new(
-            &TOO_LARGE,
+            &rules::target::TOO_LARGE,
             format!("a prune must carry all {} that stay; they take {size}", category.noun()),
         ))
     });
-    writes.chain(prunes).map(|finding| finding.help(TOO_LARGE.fix)).collect()
+    writes.chain(prunes).map(|finding| finding.help(rules::target::TOO_LARGE.fix)).collect()
 }
 
 fn fixed_cluster_settings(change: &Change) -> Vec<Finding> {
     let finding = |field: &FieldPath| {
         let message = format!("{field} of a registered cluster cannot be changed in place");
-        change.object.finding(&FIXED_SETTING, field, message).help(FIXED_SETTING.fix)
+        change.object.finding(&rules::platform::IMMUTABLE, field, message).help(rules::platform::IMMUTABLE.fix)
     };
     altered_fixed_fields(change).iter().map(finding).collect()
 }
@@ -112,7 +115,11 @@ fn large_integers(object: &Object, value: &Value, path: &mut FieldPath, findings
         && number.unsigned_abs() > LARGEST_EXACT_INTEGER
     {
         let message = format!("Akuity would round {number} to {:.0}", *number as f64);
-        findings.push(object.finding(&NUMBER, &*path, message).help(format!("write it as a string: \"{number}\"")));
+        findings.push(
+            object
+                .finding(&rules::platform::NUMBER, &*path, message)
+                .help(format!("write it as a string: \"{number}\"")),
+        );
     }
     let items = value.items().iter().enumerate().map(|(index, item)| (Step::Index(index), item));
     let fields = value.entries().map(|(key, field)| (Step::Key(key.clone()), field));
@@ -139,8 +146,8 @@ fn ignored_settings(object: &Object, live: Option<&Object>) -> Vec<Finding> {
     };
     let finding = |field: &FieldPath| {
         object
-            .finding(&IGNORED_SETTING, field, format!("an apply to Akuity does not set {field}"))
-            .help(IGNORED_SETTING.fix)
+            .finding(&rules::platform::IGNORED, field, format!("an apply to Akuity does not set {field}"))
+            .help(rules::platform::IGNORED.fix)
     };
     fields.iter().filter(is_wish).map(finding).collect()
 }
@@ -154,7 +161,7 @@ fn dropped_keys(declared: &Object, old: &Object) -> Option<Finding> {
         .map(|(key, _)| key)
         .filter(|key| !new.contains_key(*key))
         .collect();
-    Some(stays(declared, "data", &dropped)?.help(KEY_STAYS.fix))
+    Some(stays(declared, "data", &dropped)?.help(rules::platform::KEY_STAYS.fix))
 }
 
 fn dropped_fields(declared: &Object, old: &Object) -> Option<Finding> {
@@ -177,5 +184,5 @@ fn dropped_fields(declared: &Object, old: &Object) -> Option<Finding> {
 
 fn stays(declared: &Object, field: &str, dropped: &[impl Display]) -> Option<Finding> {
     let message = format!("dropping {} from the file does not remove it from the instance", some_of(dropped, 5));
-    (!dropped.is_empty()).then(|| declared.finding(&KEY_STAYS, field, message))
+    (!dropped.is_empty()).then(|| declared.finding(&rules::platform::KEY_STAYS, field, message))
 }

@@ -4,9 +4,7 @@ use std::collections::HashMap;
 
 use super::Review;
 use crate::base::diagnostic::{Finding, Levels, Subject};
-use crate::base::rules;
-use crate::base::rules::Strength;
-use crate::base::rules::plan::ALLOW_ANNOTATION;
+use crate::base::rules::{self, Strength};
 use crate::base::value::FieldPath;
 use crate::model::Object;
 
@@ -40,7 +38,11 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
                 Err(error) => error.to_string(),
             };
             let field = FieldPath::from("metadata.annotations").key(ANNOTATION);
-            findings.push(object.finding(&ALLOW_ANNOTATION, field, message).help(ALLOW_ANNOTATION.fix));
+            findings.push(
+                object
+                    .finding(&rules::input::ALLOW_ANNOTATION, field, message)
+                    .help(rules::input::ALLOW_ANNOTATION.fix),
+            );
         }
     }
     findings

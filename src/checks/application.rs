@@ -7,7 +7,7 @@ use crate::argocd::project::Flaw;
 use crate::argocd::project::lint::Kinds;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::parallel;
-use crate::base::rules::application as rules;
+use crate::base::rules;
 use crate::model::Object;
 use crate::model::{Kind, Platform};
 use crate::plan::Basis;
@@ -33,7 +33,8 @@ fn check(site: &Site, world: &World) -> Vec<Finding> {
     }
     findings.extend(missing_namespace(site, world));
     let unreadable = |(field, reason): &(_, String)| {
-        site.finding(&rules::UNREADABLE_SOURCE, field, reason).help(rules::UNREADABLE_SOURCE.fix)
+        site.finding(&rules::application::UNREADABLE_SOURCE, field, reason)
+            .help(rules::application::UNREADABLE_SOURCE.fix)
     };
     findings.extend(site.contents.failures.iter().map(unreadable));
     let survey = world.survey();
@@ -44,7 +45,10 @@ fn check(site: &Site, world: &World) -> Vec<Finding> {
             "Argo CD ignores it: `application.namespaces` does not cover namespace {}",
             application.namespace()
         );
-        findings.push(site.finding(&rules::IGNORED, "metadata.namespace", message).help(rules::IGNORED.fix));
+        findings.push(
+            site.finding(&rules::application::IGNORED, "metadata.namespace", message)
+                .help(rules::application::IGNORED.fix),
+        );
     }
     findings
 }
@@ -63,13 +67,16 @@ fn missing_namespace(site: &Site, world: &World) -> Option<Finding> {
         .filter(|_| !has_default && !site.may_be_patched("destination"))
         .find(is_homeless)?;
     let message = format!("Namespace for {} {} is missing", object.name(), object.kind_name());
-    Some(site.finding(&rules::INVALID, "spec.destination", message).help("set `spec.destination.namespace`"))
+    Some(
+        site.finding(&rules::application::INVALID, "spec.destination", message)
+            .help("set `spec.destination.namespace`"),
+    )
 }
 
 fn invalid(site: &Site, flaw: Flaw, world: &World) -> Finding {
     let is_blank =
         site.application.value().at(&flaw.field).is_some_and(|source| source["repoURL"].as_str() == Some(""));
-    let finding = site.finding(&rules::INVALID, flaw.field, flaw.message);
+    let finding = site.finding(&rules::application::INVALID, flaw.field, flaw.message);
     // The base of a kustomization leaves a URL blank for its overlays, and nothing is about to be applied.
     if is_blank && world.snapshot.basis == Basis::Nothing {
         return finding
@@ -84,7 +91,10 @@ fn destination(site: &Site, world: &World) -> Option<Finding> {
     let cluster = match clusters.resolve(&site.application.spec()["destination"]) {
         Ok(cluster) => cluster,
         Err(unresolved) => {
-            return Some(site.finding(&rules::INVALID, "spec.destination", unresolved.message).help(unresolved.help));
+            return Some(
+                site.finding(&rules::application::INVALID, "spec.destination", unresolved.message)
+                    .help(unresolved.help),
+            );
         }
     };
     let is_listed = world.snapshot.basis == Basis::Server && world.shows_clusters();
@@ -97,8 +107,9 @@ fn destination(site: &Site, world: &World) -> Option<Finding> {
     let (key, given) = cluster.name.map(|name| ("name", name)).or(cluster.server.map(|server| ("server", server)))?;
     let message =
         format!("no cluster {} has the {key} {given}", if is_listed { "of the instance" } else { "that is declared" });
-    let finding = site.finding(&rules::UNKNOWN_CLUSTER, format!("spec.destination.{key}").as_str(), &message);
-    Some(finding.help(rules::UNKNOWN_CLUSTER.fix).cause(0, message))
+    let finding =
+        site.finding(&rules::application::UNKNOWN_CLUSTER, format!("spec.destination.{key}").as_str(), &message);
+    Some(finding.help(rules::application::UNKNOWN_CLUSTER.fix).cause(0, message))
 }
 
 impl World<'_> {

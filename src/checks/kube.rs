@@ -2,7 +2,7 @@
 
 use super::Review;
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::kube::{CONFLICT, FOREIGN_BINDING, IMMUTABLE, OTHER_SET, TERMINATING, UNLABELLED};
+use crate::base::rules;
 use crate::base::value::{FieldPath, Step};
 use crate::base::wording::some_of;
 use crate::model::{Kind, Object};
@@ -33,7 +33,8 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
 
 /// For `diff` a hotfix is a difference like any other. It is the write that must not go ahead.
 pub fn stop_at_conflicts(findings: &mut [Finding]) {
-    let is_open = |finding: &&mut Finding| *finding.rule == CONFLICT && finding.severity == Severity::Warning;
+    let is_open =
+        |finding: &&mut Finding| *finding.rule == rules::kube::CONFLICT && finding.severity == Severity::Warning;
     findings.iter_mut().filter(is_open).for_each(|finding| finding.severity = Severity::Error);
 }
 
@@ -44,7 +45,7 @@ fn forced(claim: Finding) -> Finding {
 fn conflicts(after: &Object, edits: &Edits) -> Vec<Finding> {
     let finding = |(manager, fields): (&str, Vec<FieldPath>)| {
         let message = format!("`{manager}` has set {} of {after} otherwise", some_of(&fields, FIELDS_SHOWN));
-        after.finding(&CONFLICT, &fields[0], message).help(
+        after.finding(&rules::kube::CONFLICT, &fields[0], message).help(
             "apply stops here: put the live value into the files to keep it, or pass --force-conflicts to overwrite it",
         )
     };
@@ -54,7 +55,7 @@ fn conflicts(after: &Object, edits: &Edits) -> Vec<Finding> {
 fn other_set(live: &Object, after: &Object, snapshot: &Snapshot) -> Option<Finding> {
     let other = live.labels()[SET_LABEL].as_str().filter(|_| !snapshot.is_ours(live))?;
     let message = format!("{after} belongs to set `{other}`, and this is set `{}`", snapshot.set.as_ref()?);
-    Some(after.finding(&OTHER_SET, "", message).help(OTHER_SET.fix))
+    Some(after.finding(&rules::kube::OTHER_SET, "", message).help(rules::kube::OTHER_SET.fix))
 }
 
 fn immutable(live: &Object, after: &Object, edits: &Edits) -> Option<Finding> {
@@ -65,7 +66,11 @@ fn immutable(live: &Object, after: &Object, edits: &Edits) -> Option<Finding> {
         _ => false,
     };
     let field = edits.fields().into_iter().find(is_fixed)?;
-    Some(after.finding(&IMMUTABLE, &field, format!("{field} of {after} cannot be changed")).help(IMMUTABLE.fix))
+    Some(
+        after
+            .finding(&rules::kube::IMMUTABLE, &field, format!("{field} of {after} cannot be changed"))
+            .help(rules::kube::IMMUTABLE.fix),
+    )
 }
 
 fn terminating(declared: &Object, live: &Object) -> Option<Finding> {
@@ -73,7 +78,7 @@ fn terminating(declared: &Object, live: &Object) -> Option<Finding> {
     let message = format!("{declared} is being deleted, and an apply cannot bring it back");
     let finalizers = some_of(live.metadata()["finalizers"].strings(), FIELDS_SHOWN);
     let detail = format!("since {since}, it waits for {finalizers}");
-    Some(declared.finding(&TERMINATING, "", message).detail(detail).help(TERMINATING.fix))
+    Some(declared.finding(&rules::kube::TERMINATING, "", message).detail(detail).help(rules::kube::TERMINATING.fix))
 }
 
 /// Argo CD reads its settings through an informer that selects by label.
@@ -82,7 +87,7 @@ fn unlabelled(after: &Object) -> Option<Finding> {
         && after.name() == "argocd-cm"
         && after.labels()["app.kubernetes.io/part-of"].text() != "argocd";
     let message = || format!("Argo CD will not find {after}: it lacks the label app.kubernetes.io/part-of: argocd");
-    is_missed.then(|| after.finding(&UNLABELLED, "", message()).help(UNLABELLED.fix))
+    is_missed.then(|| after.finding(&rules::kube::UNLABELLED, "", message()).help(rules::kube::UNLABELLED.fix))
 }
 
 fn foreign_bindings(review: &Review) -> Vec<Finding> {
@@ -91,7 +96,7 @@ fn foreign_bindings(review: &Review) -> Vec<Finding> {
         let policy = declared.find(Kind::Policy, "", binding.spec()["policyName"].text())?;
         let actions = some_of(binding.spec()["validationActions"].strings(), usize::MAX);
         let message = format!("binding `{}` ({actions}) is not this set's, and stays in force", binding.name());
-        Some(policy.finding(&FOREIGN_BINDING, "", message).help(FOREIGN_BINDING.fix))
+        Some(policy.finding(&rules::kube::FOREIGN_BINDING, "", message).help(rules::kube::FOREIGN_BINDING.fix))
     };
     let undeclared = review.plan.after.of_kind(Kind::Binding).filter(|binding| !declared.contains(binding.key()));
     undeclared.filter_map(finding).collect()

@@ -3,7 +3,7 @@
 use super::World;
 use crate::argocd::operator::{Instance, OWN_FIELDS, RESPECT_RBAC, RESPECT_RBAC_FIELD};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::rbac::{CLUSTER_SCOPED, CONFLICT, IGNORED_VALUE, OVERRIDDEN};
+use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::closest;
 use crate::model::{Kind, Object};
@@ -40,7 +40,9 @@ pub(super) fn assumption(Instance(object): Instance) -> Finding {
         "it is only if the operator's ARGOCD_CLUSTER_CONFIG_NAMESPACES lists `{}`; otherwise it gets no ClusterRole",
         object.namespace()
     );
-    object.finding(&CLUSTER_SCOPED, "", format!("{object} is assumed to be a cluster-scoped instance")).help(help)
+    object
+        .finding(&rules::operator::CLUSTER_SCOPED, "", format!("{object} is assumed to be a cluster-scoped instance"))
+        .help(help)
 }
 
 fn check(instance: Instance, world: &World) -> Vec<Finding> {
@@ -48,7 +50,11 @@ fn check(instance: Instance, world: &World) -> Vec<Finding> {
     let mut findings = ignored_values(instance);
     if instance.aggregates() && instance.has_custom_role() {
         let message = "custom Cluster Roles and Aggregated Cluster Roles can not be used together";
-        findings.push(object.finding(&CONFLICT, "spec.aggregatedClusterRoles", message).help(CONFLICT.fix));
+        findings.push(
+            object
+                .finding(&rules::operator::CONFLICT, "spec.aggregatedClusterRoles", message)
+                .help(rules::operator::CONFLICT.fix),
+        );
     }
     for (key, field) in OWN_FIELDS {
         let (Some(own), Some(extra)) = (object.value().at(&field.into()), object.spec()["extraConfig"].get(key)) else {
@@ -62,7 +68,8 @@ fn check(instance: Instance, world: &World) -> Vec<Finding> {
                 }
                 _ => format!("`extraConfig` overrides `{field}`"),
             };
-            let finding = object.finding(&OVERRIDDEN, FieldPath::from("spec.extraConfig").key(key), message);
+            let finding =
+                object.finding(&rules::operator::OVERRIDDEN, FieldPath::from("spec.extraConfig").key(key), message);
             findings.push(finding.help(format!("remove `{key}` from `extraConfig`")));
         }
     }
@@ -72,7 +79,7 @@ fn check(instance: Instance, world: &World) -> Vec<Finding> {
         .filter(|map| (map.namespace(), map.name()) == (object.namespace(), "argocd-cm") && map.origin().is_some());
     for config_map in declared.filter(|map| map.value()["data"] != instance.config_map()["data"]) {
         let finding = config_map.finding(
-            &OVERRIDDEN,
+            &rules::operator::OVERRIDDEN,
             "",
             format!("the operator writes argocd-cm from {object}, and reverts this"),
         );
@@ -84,7 +91,7 @@ fn check(instance: Instance, world: &World) -> Vec<Finding> {
 fn ignored_values(instance: Instance) -> Vec<Finding> {
     let Instance(object) = instance;
     let mut findings = stray_fields(object);
-    let ignored = |field: &str, message: String| object.finding(&IGNORED_VALUE, field, message);
+    let ignored = |field: &str, message: String| object.finding(&rules::operator::IGNORED_VALUE, field, message);
     let given = |field: &str| object.value().at(&field.into()).filter(|value| !value.is_null());
     for field in SWITCHES.into_iter().filter(|field| given(field).is_some_and(|value| value.as_bool().is_none())) {
         findings
@@ -121,7 +128,8 @@ fn stray_fields(object: &Object) -> Vec<Finding> {
             let field = FieldPath::from(parent).key(key);
             let meant = fields().find(|known| closest(&last(key), [last(known).as_str()]).is_some());
             if let Some(meant) = meant.filter(|meant| field != (*meant).into()) {
-                let finding = object.finding(&IGNORED_VALUE, &field, format!("nothing reads `{field}`"));
+                let finding =
+                    object.finding(&rules::operator::IGNORED_VALUE, &field, format!("nothing reads `{field}`"));
                 findings.push(finding.help(format!("the field is `{meant}`")));
             }
         }

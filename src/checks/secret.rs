@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::Review;
 use crate::base::diagnostic::{Finding, Subject};
 use crate::base::parallel;
-use crate::base::rules::input::{ENCRYPTED, INLINE_SECRET};
+use crate::base::rules;
 use crate::base::secret::{Confidence, PLACEHOLDER, SOPS_PREFIX, Scrubber, url_passwords};
 use crate::base::value::{FieldPath, Step, Str, Value};
 use crate::base::wording::some_of;
@@ -29,7 +29,7 @@ pub fn encrypted(object: &Object) -> Option<Finding> {
     let is_encrypted = !matches!(object.kind(), Kind::Other | Kind::PolicyTest)
         && (has_ciphertext || object.value()["sops"].as_map().is_some());
     let message = || format!("{object} is encrypted with SOPS, and argoplan does not decrypt");
-    is_encrypted.then(|| object.finding(&ENCRYPTED, "", message()).help(ENCRYPTED.fix))
+    is_encrypted.then(|| object.finding(&rules::input::ENCRYPTED, "", message()).help(rules::input::ENCRYPTED.fix))
 }
 
 /// A last guard: takes an object's own credentials out of the findings about it.
@@ -60,7 +60,7 @@ fn inline_credentials(object: &Object) -> Vec<Finding> {
         let names = sure.iter().map(|span| span.name.as_str()).filter(|name| !name.is_empty());
         let names = Some(some_of(names.collect::<indexmap::IndexSet<_>>(), 5)).filter(|names| !names.is_empty());
         let message = format!("{} holds a credential in plain text", credential.label);
-        let finding = object.finding_inside(&INLINE_SECRET, &credential.path, first.range.clone(), message);
+        let finding = object.finding_inside(&rules::secret::INLINE, &credential.path, first.range.clone(), message);
         findings.push(finding.details(names.map(|names| format!("in {names}"))).help(advice(object, &credential.path)));
     }
     // Passwords in URLs are sealed, so they are found by their placeholders.
@@ -78,7 +78,7 @@ fn sealed_passwords(object: &Object, value: &Value, path: &FieldPath, findings: 
         url_passwords(value.text()).iter().any(|found| value.text()[found.range.clone()] == *PLACEHOLDER);
     if has_password && is_authored(path) {
         let message = format!("{path} holds a URL with a credential in it");
-        findings.push(object.finding(&INLINE_SECRET, path, message).help(advice(object, path)));
+        findings.push(object.finding(&rules::secret::INLINE, path, message).help(advice(object, path)));
     }
     for (index, item) in value.items().iter().enumerate() {
         sealed_passwords(object, item, &path.index(index), findings);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Review;
 use crate::base::diagnostic::Finding;
-use crate::base::rules::akuity::{REFUSED_SETTING, UNMANAGED_KEYS};
+use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::some_of;
 use crate::lang::yaml;
@@ -43,7 +43,7 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
 fn latest_version(instance: &Object) -> Option<Finding> {
     (instance.spec()["version"].text() == "latest").then(|| {
         instance
-            .finding(&REFUSED_SETTING, "spec.version", "`latest` is not a version")
+            .finding(&rules::platform::SETTING, "spec.version", "`latest` is not a version")
             .help("name a version, such as v3.5.1; a new instance without one gets the latest")
     })
 }
@@ -55,7 +55,7 @@ fn exclusive_pairs(instance: &Object) -> Vec<Finding> {
     let finding = |(one, _, pair): (&str, &str, &str)| {
         let field = FieldPath::from("spec.instanceSpec").key(one);
         instance
-            .finding(&REFUSED_SETTING, field, format!("an instance cannot have both {pair}"))
+            .finding(&rules::platform::SETTING, field, format!("an instance cannot have both {pair}"))
             .help("turn one of them off; leaving it out of the file keeps its live value")
     };
     EXCLUSIVE.into_iter().filter(are_set).map(finding).collect()
@@ -75,8 +75,11 @@ fn missing_clusters(review: &Review) -> Vec<Finding> {
             () if review.snapshot.shows_all(Kind::Cluster) && was_named != Some(name) => "does not exist",
             () => return None,
         };
-        let finding =
-            instance.finding(&REFUSED_SETTING, field, format!("{setting} names cluster {name}, which {problem}"));
+        let finding = instance.finding(
+            &rules::platform::SETTING,
+            field,
+            format!("{setting} names cluster {name}, which {problem}"),
+        );
         Some(finding.help("add that Cluster to the input, or name another"))
     };
     CLUSTER_REFERENCES.into_iter().filter_map(finding).collect()
@@ -85,14 +88,16 @@ fn missing_clusters(review: &Review) -> Vec<Finding> {
 fn password_time(secret: &Object) -> Option<Finding> {
     const KEY: &str = "admin.passwordMtime";
     let field = ["stringData", "data"].into_iter().find(|field| secret.value()[*field].get(KEY).is_some())?;
-    let finding = secret.finding(&REFUSED_SETTING, FieldPath::from(field).key(KEY), format!("Akuity refuses {KEY}"));
+    let finding =
+        secret.finding(&rules::platform::SETTING, FieldPath::from(field).key(KEY), format!("Akuity refuses {KEY}"));
     Some(finding.help("remove the key"))
 }
 
 fn customizations(config_map: &Object) -> Option<Finding> {
     let data = &config_map.value()["data"];
-    let refusal =
-        |key: &str, message: String| config_map.finding(&REFUSED_SETTING, FieldPath::from("data").key(key), message);
+    let refusal = |key: &str, message: String| {
+        config_map.finding(&rules::platform::SETTING, FieldPath::from("data").key(key), message)
+    };
     let combined = match yaml::parse(data[CUSTOMIZATIONS].as_str().filter(|text| !text.trim().is_empty())?) {
         Ok(combined @ (Value::Map(_) | Value::Null)) => combined,
         _ => {
@@ -115,5 +120,7 @@ fn unmanaged_keys(declared: &Object, live: &Object) -> Option<Finding> {
     let keys: BTreeSet<_> =
         keys.filter(|key| !ours.contains_key(*key) && !DEFAULT_KEYS.contains(&key.as_str())).collect();
     let message = format!("{declared} keeps keys that the input does not set: {}", some_of(&keys, 10));
-    (!keys.is_empty()).then(|| declared.finding(&UNMANAGED_KEYS, "data", message).help(UNMANAGED_KEYS.fix))
+    (!keys.is_empty()).then(|| {
+        declared.finding(&rules::platform::UNMANAGED_KEYS, "data", message).help(rules::platform::UNMANAGED_KEYS.fix)
+    })
 }

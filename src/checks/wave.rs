@@ -6,7 +6,7 @@ use super::World;
 use super::project::Site;
 use crate::argocd::project::settings;
 use crate::base::diagnostic::Finding;
-use crate::base::rules::application as rules;
+use crate::base::rules;
 use crate::base::value::FieldPath;
 use crate::base::wording::{count, some_of};
 use crate::lang::go::glob::Glob;
@@ -36,7 +36,8 @@ pub fn of_state(world: &World) -> Vec<Finding> {
         let whose = parent.map(|parent| format!(" of {parent}")).unwrap_or_default();
         let message =
             format!("{applications}{whose} are in {} sync waves, and no wave waits for the one before", waves.len());
-        let finding = second.finding(&rules::NOT_AWAITED, FieldPath::from("metadata.annotations").key(WAVE), message);
+        let finding =
+            second.finding(&rules::wave::NOT_AWAITED, FieldPath::from("metadata.annotations").key(WAVE), message);
         let reason = "Argo CD has no health check for Applications unless argocd-cm adds one, and none is known here";
         Some(
             finding

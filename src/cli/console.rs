@@ -9,7 +9,7 @@ use dialoguer::console::Term;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::base::diagnostic::Finding;
-use crate::base::rules::plan::FAILED;
+use crate::base::rules;
 use crate::base::secret::mask_urls;
 use crate::report::text::{DIM, one_line};
 use crate::report::{Exit, Report, Text, github, json, markdown, sarif};
@@ -101,7 +101,7 @@ impl Console {
     }
 
     fn print(&self, report: &Report) -> anyhow::Result<()> {
-        let could_not_run = report.findings.iter().any(|finding| *finding.rule == FAILED);
+        let could_not_run = report.findings.iter().any(|finding| *finding.rule == rules::run::FAILED);
         let output = match (self.format, &report.document) {
             (_, Some(document)) => {
                 self.to_stderr(&report.findings_text())?;
@@ -122,7 +122,10 @@ impl Console {
             }
         };
         // Standard output is likely a file here, and the log should still say why the step failed.
-        for finding in report.findings.iter().filter(|finding| *finding.rule == FAILED && self.format != Format::Github)
+        for finding in report
+            .findings
+            .iter()
+            .filter(|finding| *finding.rule == rules::run::FAILED && self.format != Format::Github)
         {
             self.say(&format!("error: {}", finding.message));
         }

@@ -8,7 +8,7 @@ use super::Context;
 use super::input::{AidArgs, InputArgs, declared_instance, describe};
 use super::target::{Implied, InstanceArgs, TargetArgs};
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::input::EMPTY;
+use crate::base::rules;
 use crate::checks::Aids;
 use crate::input::{Input, Purpose};
 use crate::plan::{Prune, SavedPlan, Snapshot};
@@ -145,7 +145,7 @@ impl PlanArgs {
         let mut input = self.input.read(scope, Purpose::Change)?;
         // A prune has a guard of its own.
         if input.is_empty() && self.prune.prune.is_empty() {
-            let empty = input.findings.iter_mut().filter(|finding| *finding.rule == EMPTY);
+            let empty = input.findings.iter_mut().filter(|finding| *finding.rule == rules::input::EMPTY);
             empty.for_each(|finding| finding.severity = Severity::Error);
         }
         context.console.say(&format!("input: {}", describe(&input)));

@@ -6,7 +6,7 @@ use anyhow::{bail, ensure};
 
 use crate::base::diagnostic::Finding;
 use crate::base::files::resolved;
-use crate::base::rules::input::{INCOMPLETE, KUSTOMIZATION};
+use crate::base::rules;
 use crate::base::wording::count;
 use crate::checks::Aids;
 use crate::checks::project::Deployments;
@@ -62,8 +62,9 @@ impl InputArgs {
             base.state.insert(object);
         }
         // The base's other findings are old news, but what cannot be read cannot be compared.
-        let is_misread =
-            |finding: &Finding| finding.is_unreadable() || [&KUSTOMIZATION, &INCOMPLETE].contains(&finding.rule);
+        let is_misread = |finding: &Finding| {
+            finding.is_unreadable() || [&rules::input::KUSTOMIZATION, &rules::input::INCOMPLETE].contains(&finding.rule)
+        };
         let findings =
             base.findings.into_iter().filter(is_misread).map(|finding| finding.detail("this is in --against"));
         Snapshot { findings: findings.collect(), ..Snapshot::new(scope.clone(), Basis::Manifests, base.state) }

@@ -26,7 +26,7 @@ use self::console::{Console, Format};
 use self::target::Implied;
 use crate::base::diagnostic::{Finding, Levels};
 use crate::base::parallel::STACK_BYTES;
-use crate::base::rules::plan::USAGE;
+use crate::base::rules;
 use crate::report::{Exit, Report};
 
 /// Keep an Argo CD instance in Git, and learn before the apply what will refuse a change.
@@ -217,7 +217,8 @@ fn usage_error(error: &clap::Error, arguments: &[OsString]) -> Exit {
         Some(format) if error.use_stderr() && format != Format::Text => {
             let rendered = error.render().to_string();
             let message = rendered.split("\n\nUsage:").next().unwrap_or_default().trim_start_matches("error: ");
-            Console::new(format, false, "").finish(Report::of(vec![Finding::new(&USAGE, message.trim())], Exit::Failed))
+            Console::new(format, false, "")
+                .finish(Report::of(vec![Finding::new(&rules::run::USAGE, message.trim())], Exit::Failed))
         }
         _ => {
             // There is nowhere to report a failure to print.

@@ -3,7 +3,7 @@
 use super::Context;
 use super::input::{AidArgs, InputArgs};
 use super::target::TargetArgs;
-use crate::base::rules::input::UNSUPPORTED_KIND;
+use crate::base::rules;
 use crate::checks::{self, World};
 use crate::input::Purpose;
 use crate::model::{Object, State};
@@ -32,7 +32,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let mut objects: Vec<Object> = input.state.iter().chain(&input.others).chain(&input.tests).cloned().collect();
     // Rendering is for no target, so it matters little which kinds one holds.
     let mut findings = input.findings.clone();
-    findings.retain(|finding| *finding.rule != UNSUPPORTED_KIND);
+    findings.retain(|finding| *finding.rule != rules::input::UNSUPPORTED_KIND);
     if args.expand {
         let snapshot = Snapshot::new(scope, Basis::Nothing, State::default());
         let aids = args.aids.load(&snapshot)?;

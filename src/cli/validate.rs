@@ -6,7 +6,7 @@ use super::Context;
 use super::diff::PruneArgs;
 use super::input::{AidArgs, InputArgs, describe};
 use super::target::TargetArgs;
-use crate::base::rules::input::IO;
+use crate::base::rules;
 use crate::input::Purpose;
 use crate::model::State;
 use crate::plan::{Basis, Snapshot};
@@ -42,7 +42,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     };
     let aids = args.aids.load(&snapshot)?;
     let proposal = Request { input: &input, prune: &prune, aids: &aids, levels: &context.levels }.propose(&snapshot);
-    let could_not_read = proposal.findings.iter().any(|finding| *finding.rule == IO);
+    let could_not_read = proposal.findings.iter().any(|finding| *finding.rule == rules::input::IO);
     let report = Report::of(proposal.findings, if could_not_read { Exit::Failed } else { Exit::No });
     let verdict = if report.findings.is_empty() { " No findings." } else { "" };
     let summary = format!("Checked {}.{verdict}", describe(&input));

@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use globset::{GlobBuilder, GlobSet};
 use walkdir::WalkDir;
 
-use super::{Sources, rules};
+use super::Sources;
 use crate::base::diagnostic::{Finding, Location};
+use crate::base::rules;
 use crate::base::secret::mask_urls;
 use crate::base::wording::closest;
 
@@ -92,7 +93,7 @@ struct Search {
 pub fn discover(sources: &Sources) -> Found {
     let mut found = Found::default();
     let exclude = Exclude::new(&sources.exclude).unwrap_or_else(|error| {
-        let finding = Finding::new(&rules::IO, format!("`--exclude` cannot be used: {error}"));
+        let finding = Finding::new(&rules::input::IO, format!("`--exclude` cannot be used: {error}"));
         found.findings.push(finding.help("write a glob such as `overlays/**` or `*.test.yaml`"));
         Exclude::default()
     });
@@ -119,7 +120,7 @@ pub fn display_name(path: &Path) -> String {
 
 pub fn unreadable(path: &Path, cause: impl Display) -> Finding {
     let name = display_name(path);
-    Finding::new(&rules::IO, format!("{name} cannot be read: {cause}"))
+    Finding::new(&rules::input::IO, format!("{name} cannot be read: {cause}"))
         .at(Location::file(name))
         .help("check the path and its permissions, or leave it out with `--exclude`")
 }
@@ -263,7 +264,7 @@ impl Search {
             .extension()
             .is_none_or(|ending| !OTHER_FILES.iter().any(|known| ending.eq_ignore_ascii_case(known)))
         {
-            let finding = Finding::new(&rules::DEAD_LINK, format!("the symbolic link leads nowhere: {cause}"));
+            let finding = Finding::new(&rules::input::DEAD_LINK, format!("the symbolic link leads nowhere: {cause}"));
             let help = "repair it if it should lead to manifests, or leave it out with `--exclude`";
             self.found.findings.push(finding.at(Location::file(display_name(path))).help(help));
             self.found.dead_links.push(path.into());

@@ -6,8 +6,9 @@ use std::path::Path;
 
 use super::damage::{self, Damage};
 use super::discover::{Entry, Via, display_name, unreadable};
-use super::{Purpose, kustomize, rules, shape};
+use super::{Purpose, kustomize, shape};
 use crate::base::diagnostic::{Finding, Location};
+use crate::base::rules;
 use crate::base::value::Value;
 use crate::lang::yaml::{self, Document, MAX_FILE_SIZE, Origin};
 use crate::model::{Object, Scope};
@@ -59,7 +60,7 @@ fn documents(entry: &Entry) -> Result<Vec<Document>, Box<Finding>> {
     match bytes.filter(|bytes| bytes.len() <= MAX_FILE_SIZE) {
         Some(bytes) => Ok(yaml::read(&name, path, bytes)),
         None => Err(Box::new(
-            Finding::new(&rules::LIMIT, format!("{name} is larger than {} MiB", MAX_FILE_SIZE >> 20))
+            Finding::new(&rules::yaml::LIMIT, format!("{name} is larger than {} MiB", MAX_FILE_SIZE >> 20))
                 .at(Location::file(name))
                 .help("split it into several files, or leave it out with `--exclude`"),
         )),

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::damage::{Damage, is_values_file};
 use super::discover::{Exclude, display_name, is_manifest_name};
-use super::{Input, Purpose, Sources, git, kustomize, read, read_text, rules};
+use super::{Input, Purpose, Sources, git, kustomize, read, read_text};
 use crate::base::diagnostic::{Finding, Location};
+use crate::base::rules;
 use crate::base::wording::{count, some_of};
 use crate::lang::yaml::MAX_FILE_SIZE;
 use crate::model::{Object, Scope};
@@ -74,7 +75,7 @@ impl Gap {
     }
 
     pub(super) fn warning(&self) -> Finding {
-        let finding = Finding::new(&rules::INCOMPLETE, format!("{} {}", self.name, self.problem));
+        let finding = Finding::new(&rules::input::INCOMPLETE, format!("{} {}", self.name, self.problem));
         finding.at(Location::file(self.name.as_str())).help(self.fix)
     }
 }

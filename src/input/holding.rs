@@ -1,7 +1,8 @@
 //! Why a target does not hold an object.
 
-use super::{Purpose, rules};
+use super::Purpose;
 use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules;
 use crate::base::value::FieldPath;
 use crate::base::wording::closest;
 use crate::model::SECRET_TYPE_LABEL;
@@ -14,7 +15,7 @@ pub fn not_held(object: &Object, scope: &Scope, purpose: Purpose) -> Finding {
         let (what, help) = reason(object, scope);
         let title = format!("{} does not hold {what}", scope.platform.name());
         object
-            .finding(&rules::UNSUPPORTED_KIND, "", format!("{object} cannot be applied: {title}"))
+            .finding(&rules::input::UNSUPPORTED_KIND, "", format!("{object} cannot be applied: {title}"))
             .severity(if purpose == Purpose::Change { Severity::Error } else { Severity::Note })
             .cause(0, title)
             .help(help)
@@ -43,7 +44,7 @@ fn mislabelled(secret: &Object) -> Option<Finding> {
         let message = format!("Argo CD does not know the label `{key}`, so it ignores the Secret");
         (labels.key(key), message, format!("did you mean `{SECRET_TYPE_LABEL}`?"))
     };
-    Some(secret.finding(&rules::MALFORMED, field, message).help(help))
+    Some(secret.finding(&rules::input::MALFORMED, field, message).help(help))
 }
 
 /// A setting that the target would hold, if it were in Argo CD's namespace.
@@ -52,7 +53,7 @@ fn misplaced(object: &Object, scope: &Scope) -> Option<Finding> {
     there.holds(object).then(|| {
         let message = format!("{object} is outside Argo CD's namespace, `{}`, where it has no effect", scope.namespace);
         let help = format!("correct the namespace, or pass `-n {}` if Argo CD runs there", object.namespace());
-        object.finding(&rules::WRONG_NAMESPACE, "metadata.namespace", message).help(help)
+        object.finding(&rules::input::WRONG_NAMESPACE, "metadata.namespace", message).help(help)
     })
 }
 

@@ -6,10 +6,11 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use super::Purpose;
 use super::discover::display_name;
 use super::file::{Content, File};
-use super::{Purpose, rules};
 use crate::base::diagnostic::{Finding, Location, Severity};
+use crate::base::rules;
 use crate::base::secret::{credentials_in, mask};
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::{pattern, some_of};
@@ -24,7 +25,7 @@ const INERT: [&str; 7] = ["apiVersion", "kind", "metadata", "resources", "bases"
 
 pub fn build(directory: &Path) -> Result<Vec<u8>, Box<Finding>> {
     let failure = |message: String, help: &str| {
-        Finding::new(&rules::IO, message).at(Location::file(display_name(directory))).help(help)
+        Finding::new(&rules::input::IO, message).at(Location::file(display_name(directory))).help(help)
     };
     for [program, command] in [["kustomize", "build"], ["kubectl", "kustomize"]] {
         // With `./` in front, the path is neither an option nor a URL.
@@ -195,7 +196,7 @@ impl Kustomization<'_> {
             (self.origin.locate(field), "this kustomization adds a resource that `-f` does not read".to_owned())
         };
         let help = format!("read it with `-k {}`, or leave it out with `--exclude`", self.directory().display());
-        Some(Finding::new(&rules::KUSTOMIZATION, message).at(place).help(help))
+        Some(Finding::new(&rules::input::KUSTOMIZATION, message).at(place).help(help))
     }
 
     /// Objects beside the kustomization that kustomize would not build.
@@ -209,7 +210,7 @@ impl Kustomization<'_> {
             let message = format!("{object} is read, although the kustomization beside it does not list its file");
             let help =
                 format!("list the file or remove it, or read the directory with `-k {}`", self.directory().display());
-            object.finding(&rules::UNLISTED, "", message).help(help)
+            object.finding(&rules::input::UNLISTED, "", message).help(help)
         };
         let unlisted = below(files, directory).into_iter().filter(is_unlisted);
         unlisted.filter_map(|file| file.objects().iter().find(|object| scope.holds(object))).map(report).collect()

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::diagnostic::{Finding, Location, has_errors};
 use crate::base::parallel;
-use crate::base::rules::input as rules;
+use crate::base::rules;
 use crate::lang::yaml;
 use crate::model::{Kind, Object, Scope, State};
 use damage::Damage;
@@ -133,7 +133,7 @@ pub fn read(sources: &Sources, scope: &Scope, purpose: Purpose) -> Input {
     input.skipped.sort();
     if purpose != Purpose::Context {
         let empty = |name: &String| {
-            Finding::new(&rules::EMPTY, format!("{name} holds no manifest"))
+            Finding::new(&rules::input::EMPTY, format!("{name} holds no manifest"))
                 .at(Location::file(name.as_str()))
                 .help("check the path and `--exclude`; a directory is searched for .yaml, .yml and .json files")
         };
@@ -187,7 +187,7 @@ impl Input {
             self.others.push(object);
         } else if let Some(earlier) = self.state.insert(object.clone()).filter(|_| is_checked) {
             let place = earlier.locate(&"metadata.name".into());
-            let finding = object.finding(&rules::DUPLICATE, "", format!("{object} is declared twice"));
+            let finding = object.finding(&rules::input::DUPLICATE, "", format!("{object} is declared twice"));
             let finding = finding.details(place.map(|place| format!("it is also declared at {place}")));
             self.findings.push(finding.help("rename or remove one; for overlays, name one of them with `-k`"));
         }

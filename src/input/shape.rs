@@ -1,7 +1,8 @@
 //! Tells a manifest from a broken one, and both from data that never was one.
 
-use super::{Purpose, kustomize, rules};
+use super::{Purpose, kustomize};
 use crate::base::diagnostic::{Finding, Location};
+use crate::base::rules;
 use crate::base::secret::{PLACEHOLDER, SOPS_PREFIX, decode_base64};
 use crate::base::value::{FieldPath, Str, Value};
 use crate::base::wording::closest;
@@ -85,12 +86,14 @@ impl Reader<'_> {
             .iter()
             .any(|field| field.text().starts_with(SOPS_PREFIX))
         {
-            let finding =
-                Finding::new(&rules::ENCRYPTED, "this manifest is encrypted with SOPS, and argoplan does not decrypt");
+            let finding = Finding::new(
+                &rules::input::ENCRYPTED,
+                "this manifest is encrypted with SOPS, and argoplan does not decrypt",
+            );
             let place = Location { excerpt: None, ..origin.locate(&FieldPath::root()) };
-            self.findings.push(finding.at(place).help(rules::ENCRYPTED.fix));
+            self.findings.push(finding.at(place).help(rules::input::ENCRYPTED.fix));
         } else if let Err(Fault { place, message, help }) = self.try_manifest(value, origin) {
-            self.findings.push(Finding::new(&rules::MALFORMED, message).at(*place).help(help));
+            self.findings.push(Finding::new(&rules::input::MALFORMED, message).at(*place).help(help));
         }
     }
 
@@ -109,7 +112,7 @@ impl Reader<'_> {
         let object = Object::new(value, self.scope, Some(origin));
         self.findings.extend(undecodable.iter().map(|field| {
             object
-                .finding(&rules::BASE64, field, "this value under `data` is not base64")
+                .finding(&rules::input::BASE64, field, "this value under `data` is not base64")
                 .help("encode it with `base64 -w0`, or move it to `stringData`")
         }));
         self.objects.push(object);

@@ -2,8 +2,8 @@
 
 use super::{Action, Basis, Change, Snapshot, merge, normal, server_side};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::plan::{PLACEHOLDER, UNREAD};
-use crate::base::secret::{PLACEHOLDER as PLACEHOLDER_TEXT, Sealed, printable_label};
+use crate::base::rules;
+use crate::base::secret::{PLACEHOLDER, Sealed, printable_label};
 use crate::base::value::{Str, Value};
 use crate::model::{Kind, Masked, Object, Platform};
 
@@ -28,7 +28,7 @@ pub fn compare(declared: &Object, snapshot: &Snapshot) -> Outcome {
         (None, Some(_)) if declared.kind() == Kind::Secret => (Some(Action::Write), Vec::new()),
         (None, Some(reason)) => {
             let message = format!("cannot tell what applying {declared} would change: {reason}");
-            findings.push(declared.finding(&UNREAD, "", message).help(UNREAD.fix));
+            findings.push(declared.finding(&rules::target::UNREAD, "", message).help(rules::target::UNREAD.fix));
             (Some(Action::Write), Vec::new())
         }
         (None, None) if is_nothing(&after, snapshot.scope.platform) => (None, Vec::new()),
@@ -40,7 +40,7 @@ pub fn compare(declared: &Object, snapshot: &Snapshot) -> Outcome {
         findings.extend(unresolved(&sent, live, snapshot.basis).map(|label| {
             let label = printable_label(label);
             let message = format!("{label} is the placeholder, and the live value it stands for cannot be read");
-            declared.finding(&PLACEHOLDER, &*label, message).help(PLACEHOLDER.fix)
+            declared.finding(&rules::input::PLACEHOLDER, &*label, message).help(rules::input::PLACEHOLDER.fix)
         }));
     }
     let change = action.map(|action| Change {
@@ -87,13 +87,13 @@ fn reclaim(sent: &Object, live: &Object) -> (Option<Action>, Vec<String>) {
 
 /// Where no secret belongs, the placeholder stands for nothing and would be written as it is.
 fn stray_placeholder(declared: &Object) -> Option<Finding> {
-    let has_it = |value: &Value| value.any_string(&|text| text.contains(PLACEHOLDER_TEXT));
+    let has_it = |value: &Value| value.any_string(&|text| text.contains(PLACEHOLDER));
     let filled = || declared.secrets().keys().map(|label| (label.clone(), Sealed::new(b"secret"))).collect();
     let is_stray = declared.kind() != Kind::Secret
         && has_it(declared.value())
         && has_it(&declared.with_secrets(declared.value().clone(), filled()).reveal_known());
-    let message = || format!("{declared} has {PLACEHOLDER_TEXT} in a field that argoplan does not keep secret");
-    is_stray.then(|| declared.finding(&PLACEHOLDER, "", message()).help("put the real value there"))
+    let message = || format!("{declared} has {PLACEHOLDER} in a field that argoplan does not keep secret");
+    is_stray.then(|| declared.finding(&rules::input::PLACEHOLDER, "", message()).help("put the real value there"))
 }
 
 fn unresolved<'a>(sent: &'a Object, live: Option<&'a Object>, basis: Basis) -> impl Iterator<Item = &'a Str> {
@@ -111,7 +111,11 @@ pub fn unsendable(spared: &Object) -> Option<Finding> {
     let (label, _) =
         spared.secrets().iter().find(|(_, secret)| spared.kind() != Kind::Cluster && **secret == Sealed::Withheld)?;
     let message = format!("the prune must send {spared} back, and {} cannot be read", printable_label(label));
-    Some(spared.finding(&PLACEHOLDER, "", message).help("put the real value in the input, or prune other kinds only"))
+    Some(
+        spared
+            .finding(&rules::input::PLACEHOLDER, "", message)
+            .help("put the real value in the input, or prune other kinds only"),
+    )
 }
 
 /// Akuity has every ConfigMap all the time, so an empty one is no news.

@@ -6,7 +6,7 @@ use anyhow::bail;
 
 use super::{Basis, SET_LABEL, Snapshot, owner, server_side};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::plan::{PRUNE_LEFT_OUT, PRUNE_SPARED, PRUNE_UNREAD};
+use crate::base::rules;
 use crate::base::wording::{closest, count, some_of};
 use crate::model::{Category, Key, Kind, Object, Platform, State};
 
@@ -122,8 +122,8 @@ impl Prune {
                 // The target may hold more than it shows, so it is asked to prune in any case.
                 Some(_) if live.hides_credentials() => drop(selection.categories.insert(category)),
                 Some(reason) if is_named => selection.findings.push(
-                    Finding::new(&PRUNE_UNREAD, format!("cannot prune {}: {reason}", category.noun()))
-                        .help(PRUNE_UNREAD.fix),
+                    Finding::new(&rules::prune::UNREAD, format!("cannot prune {}: {reason}", category.noun()))
+                        .help(rules::prune::UNREAD.fix),
                 ),
                 _ => {}
             }
@@ -160,7 +160,7 @@ fn why_all_leaves_out<'a>(
 
 fn left_out(category: Category, reason: &str) -> Finding {
     let word = category.prune_word().unwrap_or(ALL);
-    Finding::new(&PRUNE_LEFT_OUT, format!("--prune all leaves out {}: {reason}", category.noun()))
+    Finding::new(&rules::prune::LEFT_OUT, format!("--prune all leaves out {}: {reason}", category.noun()))
         .help(format!("to prune them too, add --prune {word}"))
 }
 
@@ -188,5 +188,5 @@ fn spared_note(spared: &[(&Object, String)]) -> Option<Finding> {
     let lines = spared.iter().take(SHOWN).map(|(object, reason)| format!("{object}: {reason}"));
     let more = (spared.len() > SHOWN).then(|| format!("and {} more", spared.len() - SHOWN));
     let message = format!("--prune spares {} that the input does not declare", count(spared.len(), "object"));
-    (!spared.is_empty()).then(|| Finding::new(&PRUNE_SPARED, message).details(lines.chain(more)))
+    (!spared.is_empty()).then(|| Finding::new(&rules::prune::SPARED, message).details(lines.chain(more)))
 }

@@ -14,7 +14,7 @@ use super::{Change, Plan};
 use crate::base::diagnostic::{Finding, Subject};
 use crate::base::files::{checksum, write_atomically};
 use crate::base::parallel;
-use crate::base::rules::plan::STALE_PLAN;
+use crate::base::rules;
 use crate::base::value::Value;
 use crate::lang::yaml::{self, MAX_FILE_SIZE};
 use crate::model::{Key, Kind, Platform};
@@ -111,8 +111,10 @@ impl SavedPlan {
         differences.truncate(DIFFERENCES_SHOWN);
         differences.extend((more > 0).then(|| format!("and {more} more")));
         let help = "check that -f and --prune are those of the diff; otherwise save the plan again, and review it";
-        let finding =
-            Finding::new(&STALE_PLAN, format!("the plan is not the one that was saved in {}", path.display()));
+        let finding = Finding::new(
+            &rules::target::CHANGED,
+            format!("the plan is not the one that was saved in {}", path.display()),
+        );
         (!differences.is_empty()).then(|| finding.details(differences).help(help))
     }
 

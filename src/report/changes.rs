@@ -8,7 +8,7 @@ use similar::TextDiff;
 use super::text::{CYAN, DIM, GREEN, PLAIN, RED, Text, YELLOW, one_line};
 use crate::base::diagnostic::{Finding, has_errors};
 use crate::base::parallel;
-use crate::base::rules::plan::STALE_PLAN;
+use crate::base::rules;
 use crate::base::wording::{count, some_of};
 use crate::lang::yaml;
 use crate::model::{Kind, Platform};
@@ -60,7 +60,8 @@ impl Changes {
             writes => format!(", {} to write again", count(writes, "hidden secret")),
         };
         let unchanged = format!("{} unchanged{blind}", self.unchanged);
-        let title = if findings.iter().any(|finding| finding.is_unreadable() && *finding.rule != STALE_PLAN) {
+        let title = if findings.iter().any(|finding| finding.is_unreadable() && *finding.rule != rules::target::CHANGED)
+        {
             "Incomplete plan"
         } else {
             "Plan"

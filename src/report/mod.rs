@@ -16,7 +16,7 @@ pub use text::Text;
 
 use crate::authoring::export;
 use crate::base::diagnostic::{Finding, Severity, has_errors};
-use crate::base::rules::{application, project};
+use crate::base::rules as catalog;
 use crate::base::value::{Map, Value};
 use crate::base::wording::{count, some_of};
 use crate::model::Object;
@@ -73,7 +73,7 @@ impl Report {
         fn order(finding: &Finding) -> impl Ord + '_ {
             let place = finding.location.as_ref().map(|location| (&location.file, location.line, location.column));
             let text = (finding.rule.id, &finding.message, &finding.field, &finding.details);
-            let is_consequence = [&project::BLOCKED, &application::MISSING_KIND].contains(&finding.rule);
+            let is_consequence = [&catalog::project::BLOCKED, &catalog::sync::MISSING_KIND].contains(&finding.rule);
             (Reverse(finding.severity), &finding.cause, is_consequence, place.is_none(), place, &finding.subject, text)
         }
         self.findings.sort_by(|left, right| order(left).cmp(&order(right)));

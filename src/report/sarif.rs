@@ -6,8 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use super::findings::as_paragraph;
 use super::{Report, json};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::Rule;
-use crate::base::rules::plan::{FAILED, USAGE};
+use crate::base::rules::{self, Rule};
 use crate::base::value::{Value, value};
 
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_');
@@ -16,7 +15,7 @@ pub fn render(report: &Report) -> String {
     let rules: IndexMap<&str, &Rule> = report.findings.iter().map(|finding| (finding.rule.id, finding.rule)).collect();
     let results: Value =
         report.findings.iter().map(|finding| result(finding, rules.get_index_of(finding.rule.id))).collect();
-    let has_run = ![FAILED.id, USAGE.id].iter().any(|id| rules.contains_key(id));
+    let has_run = ![rules::run::FAILED.id, rules::run::USAGE.id].iter().any(|id| rules.contains_key(id));
     json::pretty(&value!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

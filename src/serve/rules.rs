@@ -4,7 +4,7 @@ use super::status::{Answer, Status};
 use crate::akuity::policy_limits;
 use crate::base::diagnostic::Finding;
 use crate::base::parallel;
-use crate::base::rules::input::UNKNOWN_FIELD;
+use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
 use crate::kubernetes::policy;
 use crate::kubernetes::schema::Schemas;
@@ -22,7 +22,7 @@ pub fn of_objects(sent: &State) -> Vec<String> {
     let (objects, schemas): (Vec<&Object>, _) = (sent.iter().collect(), Schemas::default());
     parallel::flat_map(&objects, |object| {
         // The client only warns of a field that Akuity's own kinds may have gained.
-        let is_refused = |finding: &Finding| finding.is_error() || *finding.rule == UNKNOWN_FIELD;
+        let is_refused = |finding: &Finding| finding.is_error() || *finding.rule == rules::schema::UNKNOWN_FIELD;
         let mut findings: Vec<Finding> = schemas.check(object).into_iter().filter(is_refused).collect();
         for finding in findings.iter_mut().filter(|finding| !finding.is_error()) {
             finding.message = "unknown field".into();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use crate::base::diagnostic::{Finding, Levels, has_errors};
-use crate::base::rules::plan::STALE_PLAN;
+use crate::base::rules;
 use crate::base::secret::Scrubber;
 use crate::base::wording::some_of;
 use crate::checks::{self, Aids, Review};
@@ -101,9 +101,10 @@ impl Request<'_> {
         if moved.is_empty() && !has_errors(&fresh.findings) && fresh.policies_first == shown.policies_first {
             return Ok(fresh.plan);
         }
-        let stale = Finding::new(&STALE_PLAN, "the target changed after the plan was made, so nothing was written")
-            .details((!moved.is_empty()).then(|| format!("the plan is now different for {}", some_of(&moved, 10))))
-            .help(STALE_PLAN.fix);
+        let stale =
+            Finding::new(&rules::target::CHANGED, "the target changed after the plan was made, so nothing was written")
+                .details((!moved.is_empty()).then(|| format!("the plan is now different for {}", some_of(&moved, 10))))
+                .help(rules::target::CHANGED.fix);
         Err(fresh.findings.into_iter().filter(Finding::is_error).chain([stale]).collect())
     }
 }

@@ -16,7 +16,7 @@ pub use scopes::Scopes;
 use crate::argocd::application::spec::{self, Slot};
 use crate::argocd::project::ResourceKind;
 use crate::argocd::repo_url::normalize;
-use crate::base::rules::input::{BASE64, IO};
+use crate::base::rules;
 use crate::base::value::{FieldPath, Value, value};
 use crate::input::{self, Purpose, Sources};
 use crate::model::{Object, Scope};
@@ -126,8 +126,11 @@ fn read_rendered(name: &str, path: &Path) -> anyhow::Result<Vec<Object>> {
         Purpose::Context,
     );
     // A plugin may fill in a Secret's `data` later.
-    if let Some(finding) = input.findings.iter().find(|finding| finding.is_unreadable() && *finding.rule != BASE64) {
-        let place = finding.location.as_ref().filter(|_| *finding.rule != IO).map(|place| format!("{place}: "));
+    if let Some(finding) =
+        input.findings.iter().find(|finding| finding.is_unreadable() && *finding.rule != rules::input::BASE64)
+    {
+        let place =
+            finding.location.as_ref().filter(|_| *finding.rule != rules::input::IO).map(|place| format!("{place}: "));
         bail!("--rendered {name}: {}{}", place.unwrap_or_default(), finding.message);
     }
     Ok(input.others.iter().chain(input.state.iter()).cloned().collect())

@@ -3,7 +3,7 @@
 use super::status_field;
 use super::symptom::{Layer, has_failed};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::application::GAVE_UP;
+use crate::base::rules;
 use crate::base::value::{Value, value};
 use crate::model::Object;
 
@@ -28,7 +28,7 @@ pub fn finding(application: &Object) -> Option<Finding> {
             let revisions = revisions.collect::<Vec<_>>().join(" ");
             format!("auto-sync has given up on [{revisions}]; a new commit, an edit of the source or {sync} restarts it")
         };
-        let finding = application.finding(&GAVE_UP, status_field("operationState.phase"), message);
+        let finding = application.finding(&rules::sync::GAVE_UP, status_field("operationState.phase"), message);
         let help = "fix the cause first; editing the project, RBAC or syncPolicy does not restart it, and neither does a refresh";
         finding.help(help).cause(Layer::GaveUp as u8, "Argo CD does not retry a revision that has failed")
     })

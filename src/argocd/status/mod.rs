@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use crate::argocd::clusters::IN_CLUSTER_SERVER;
 use crate::argocd::project::addition;
 use crate::base::diagnostic::{Cause, Finding};
-use crate::base::rules::application as rules;
+use crate::base::rules;
 use crate::base::secret::Scrubber;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::{count, some_of};
@@ -78,7 +78,7 @@ pub fn diagnose<'a>(applications: impl Iterator<Item = &'a Object>) -> Diagnosis
             "there is no status for {}, so it is not known whether they fail: {names}",
             count(silent.len(), "Application")
         );
-        diagnosis.findings.push(Finding::new(&rules::NO_STATUS, message).help(rules::NO_STATUS.fix));
+        diagnosis.findings.push(Finding::new(&rules::sync::NO_STATUS, message).help(rules::sync::NO_STATUS.fix));
     }
     diagnosis
 }

@@ -8,8 +8,8 @@ use regex::Regex;
 
 use super::status_field;
 use crate::base::diagnostic::Cause;
+use crate::base::rules;
 use crate::base::rules::Rule;
-use crate::base::rules::{application, project};
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::pattern;
 use crate::model::Object;
@@ -110,13 +110,13 @@ fn stuck(status: &Value) -> Option<Symptom> {
     let message = format!("its sync has been running since {started}: {}", operation["message"].text());
     let title = "a sync does not end";
     (now.duration_since(started) > LONGEST_SYNC)
-        .then(|| plain(&application::STUCK, "operationState.phase", message, Layer::Sync, title))
+        .then(|| plain(&rules::sync::STUCK, "operationState.phase", message, Layer::Sync, title))
 }
 
 fn uncompared(status: &Value) -> Option<Symptom> {
     let (message, title) = ("its sync status is Unknown, and Argo CD gives no reason", "Argo CD has not compared it");
     (status["sync"]["status"].text() == "Unknown")
-        .then(|| plain(&application::UNCOMPARED, "sync.status", message.into(), Layer::Comparison, title))
+        .then(|| plain(&rules::sync::UNKNOWN, "sync.status", message.into(), Layer::Comparison, title))
 }
 
 fn plain(rule: &'static Rule, field: &str, message: String, layer: Layer, title: &str) -> Symptom {
@@ -132,7 +132,7 @@ fn degraded(status: &Value) -> Symptom {
         format!(": {} {} {}", resource["kind"].text(), resource["name"].text(), resource["health"]["message"].text())
     });
     let message = format!("it is degraded{}", which.unwrap_or_default().trim_end());
-    plain(&application::DEGRADED, "health.status", message, Layer::Health, "a deployed resource is degraded")
+    plain(&rules::application::DEGRADED, "health.status", message, Layer::Health, "a deployed resource is degraded")
 }
 
 /// Reads the `message` of a condition, an operation or one resource's result. It may hold several refusals.
@@ -160,31 +160,31 @@ fn classify(message: &str, resource: &str, field: &FieldPath, otherwise: Layer, 
     let lacks = |what: &str| format!("AppProject {project} does not permit {what}");
     let (mut clue, mut pattern) = (Clue::None, None);
     let (rule, layer, title) = if message.contains("referencing project") && message.contains("does not exist") {
-        (&application::INVALID, Layer::Project, format!("AppProject {project} does not exist"))
+        (&rules::application::INVALID, Layer::Project, format!("AppProject {project} does not exist"))
     } else if message.contains("is not permitted to use project") {
-        (&project::SOURCE_NAMESPACE, Layer::Project, lacks("the Application's own namespace"))
+        (&rules::project::SOURCE_NAMESPACE, Layer::Project, lacks("the Application's own namespace"))
     } else if let Some(url) = refused("repo ") {
         clue = Clue::Repository { project: project.into(), url: url.into() };
-        (&project::SOURCE, Layer::Source, lacks("a repository (sourceRepos)"))
+        (&rules::project::SOURCE, Layer::Source, lacks("a repository (sourceRepos)"))
     } else if message.contains("allowed destinations in project") || refused("application destination ").is_some() {
-        (&project::DESTINATION, Layer::Destination, lacks("a destination (destinations)"))
+        (&rules::project::DESTINATION, Layer::Destination, lacks("a destination (destinations)"))
     } else if refused("resource ").is_some() {
-        (&project::RESOURCE, Layer::Resource, lacks("a kind (the resource lists)"))
+        (&rules::project::RESOURCE, Layer::Resource, lacks("a kind (the resource lists)"))
     } else if refused("namespace ").is_some() {
-        (&project::RESOURCE_NAMESPACE, Layer::Resource, lacks("a resource's namespace (destinations)"))
+        (&rules::project::RESOURCE_NAMESPACE, Layer::Resource, lacks("a resource's namespace (destinations)"))
     } else if let Some(group) = missing_group(message) {
         clue = Clue::MissingGroup(group.into());
-        (&application::MISSING_KIND, Layer::MissingKind, format!("the cluster lacks a CRD of {group}"))
+        (&rules::sync::MISSING_KIND, Layer::MissingKind, format!("the cluster lacks a CRD of {group}"))
     } else {
         let line = message.lines().next().filter(|line| !line.is_empty()).unwrap_or("Argo CD gives no reason");
         // What comes before the last description is the same for unrelated failures.
         let line =
             line.rsplit("desc = ").next().unwrap_or(line).trim_start_matches("Manifest generation error (cached): ");
         pattern = Some(without_names(line, resource).chars().take(LONGEST_TITLE).collect());
-        (&application::SYNC_FAILED, otherwise, line.chars().take(LONGEST_TITLE).collect())
+        (&rules::sync::FAILED, otherwise, line.chars().take(LONGEST_TITLE).collect())
     };
     let help = match layer {
-        Layer::Project if rule == &application::INVALID => "create the AppProject, or correct `spec.project`",
+        Layer::Project if rule == &rules::application::INVALID => "create the AppProject, or correct `spec.project`",
         _ => rule.fix,
     };
     let message = if message.is_empty() { title.clone() } else { message.to_owned() };

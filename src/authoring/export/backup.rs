@@ -13,7 +13,7 @@ use super::{Unit, plain, to_yaml};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::files::write_atomically;
 use crate::base::parallel;
-use crate::base::rules::plan::{BACKUP_INCOMPLETE, PRUNE_CASCADE};
+use crate::base::rules;
 use crate::base::secret::{Sealed, printable_label};
 use crate::base::value::{Value, value};
 use crate::base::wording::some_of;
@@ -62,7 +62,7 @@ impl Backup {
             .extend(created.map(|change| format!("{} is created, and a restore does not delete it", change.key())));
         let cascades = findings
             .iter()
-            .filter(|finding| *finding.rule == PRUNE_CASCADE)
+            .filter(|finding| *finding.rule == rules::prune::CASCADE)
             .filter_map(|finding| finding.subject.as_ref());
         backup.losses.extend(
             cascades.map(|object| format!("the workloads of {object} are deployed afresh, without their data")),
@@ -172,8 +172,9 @@ impl Backup {
             .filter(|more| *more > 0)
             .map(|more| format!("and {more} more, listed in {NOTES}"));
         let severity = if self.losses.is_empty() { Severity::Note } else { Severity::Warning };
-        let finding = Finding::new(&BACKUP_INCOMPLETE, "the backup cannot undo all of this plan").severity(severity);
-        (total > 0).then(|| finding.details(shown).details(more).help(BACKUP_INCOMPLETE.fix))
+        let finding =
+            Finding::new(&rules::backup::INCOMPLETE, "the backup cannot undo all of this plan").severity(severity);
+        (total > 0).then(|| finding.details(shown).details(more).help(rules::backup::INCOMPLETE.fix))
     }
 
     /// Files of an earlier backup would be restored with this one's.

@@ -8,7 +8,7 @@ pub use directory::write_directory;
 
 use crate::base::diagnostic::Finding;
 use crate::base::parallel;
-use crate::base::rules::plan::LEFT_OUT_OF_EXPORT;
+use crate::base::rules;
 use crate::base::wording::{count, some_of};
 use crate::lang::yaml;
 use crate::model::{Kind, Object, Platform};
@@ -70,7 +70,7 @@ impl Export {
                 some_of(&generated, 5)
             ));
         }
-        let notes = omissions.into_iter().map(|message| Finding::new(&LEFT_OUT_OF_EXPORT, message));
+        let notes = omissions.into_iter().map(|message| Finding::new(&rules::export::LEFT_OUT, message));
         Self { units, findings: snapshot.findings.iter().cloned().chain(notes).collect() }
     }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::base::diagnostic::{Finding, Location, has_errors};
-use crate::base::rules::admission::TEST_INVALID;
+use crate::base::rules;
 use crate::base::value::{FieldPath, Str, Value};
 use crate::base::wording::closest;
 use crate::input::{self, Purpose, Sources};
@@ -38,7 +38,7 @@ pub fn unknown_policies(suite: &Object, state: &State) -> Vec<Finding> {
         let field = FieldPath::from("spec.policies").index(index);
         let help = closest(name, state.of_kind(Kind::Policy).map(Object::name))
             .map_or("pass its file with another `-f`".to_owned(), |meant| format!("did you mean `{meant}`?"));
-        suite.finding(&TEST_INVALID, field, format!("the input has no policy `{name}`")).help(help)
+        suite.finding(&rules::test::INVALID, field, format!("the input has no policy `{name}`")).help(help)
     };
     names.filter(|(_, name)| state.find(Kind::Policy, "", name).is_none()).map(finding).collect()
 }
@@ -172,6 +172,6 @@ impl Reader<'_> {
     }
 
     fn invalid<T>(&self, key: &str, message: impl AsRef<str>, help: impl AsRef<str>) -> Read<T> {
-        Err(vec![self.suite.finding(&TEST_INVALID, self.path.key(key), message).help(help)])
+        Err(vec![self.suite.finding(&rules::test::INVALID, self.path.key(key), message).help(help)])
     }
 }

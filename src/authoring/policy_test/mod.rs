@@ -10,7 +10,7 @@ pub use judge::Outcome;
 
 use crate::base::diagnostic::{Finding, Location, has_errors};
 use crate::base::parallel;
-use crate::base::rules::admission::{NO_CASES, PROVES_NOTHING, TEST_FAILED};
+use crate::base::rules;
 use crate::base::value::{Str, Value};
 use crate::input::Input;
 use crate::kubernetes::admission::Engine;
@@ -59,7 +59,10 @@ impl Suites {
             }
         }
         if cases.is_empty() && !has_errors(&findings) && !has_errors(&input.findings) {
-            findings.push(Finding::new(&NO_CASES, "the input holds no PolicyTest with a case").help(NO_CASES.fix));
+            findings.push(
+                Finding::new(&rules::test::NO_CASES, "the input holds no PolicyTest with a case")
+                    .help(rules::test::NO_CASES.fix),
+            );
         }
         Self { cases, findings }
     }
@@ -107,13 +110,15 @@ impl Results {
     /// The passes that no policy has earned.
     pub fn warnings(&self) -> Vec<Finding> {
         if self.policies == 0 && !self.outcomes.is_empty() {
-            let finding = Finding::new(&PROVES_NOTHING, "the input holds no policy to run the cases against");
+            let finding =
+                Finding::new(&rules::test::PROVES_NOTHING, "the input holds no policy to run the cases against");
             return vec![finding.help("pass the policies with another `-f`")];
         }
         let warning = |outcome: &Outcome| {
             let message = format!("case `{}` passes only because {}", outcome.name, outcome.accident?);
-            let finding =
-                Finding::new(&PROVES_NOTHING, message).at(outcome.location.clone()).details(&outcome.refusals);
+            let finding = Finding::new(&rules::test::PROVES_NOTHING, message)
+                .at(outcome.location.clone())
+                .details(&outcome.refusals);
             Some(finding.help("correct that; if this refusal is the point, put a part of it in `expect.message`"))
         };
         self.outcomes.iter().filter(|outcome| outcome.passed()).filter_map(warning).collect()
@@ -124,10 +129,10 @@ impl Results {
         self.outcomes.iter().filter_map(|outcome| {
             let message = format!("{}: {}: {}", outcome.suite, outcome.name, outcome.problem.as_ref()?);
             Some(
-                Finding::new(&TEST_FAILED, message)
+                Finding::new(&rules::test::FAILED, message)
                     .at(outcome.location.clone())
                     .details(&outcome.details)
-                    .help(TEST_FAILED.fix),
+                    .help(rules::test::FAILED.fix),
             )
         })
     }

@@ -96,7 +96,7 @@ impl Finding {
 
     /// Something could not be done at all.
     pub fn failure(error: &anyhow::Error) -> Self {
-        Self::new(&rules::plan::FAILED, format!("{error:#}"))
+        Self::new(&rules::run::FAILED, format!("{error:#}"))
     }
 
     /// For a finding that quotes what a server or an expression said.

@@ -1,4 +1,4 @@
-//! Policies that save, and then break Argo CD or enforce nothing.
+//! Admission policies that are accepted, and then break Argo CD or enforce nothing.
 
 rules! {
     BLOCKS_STATUS = "hazard/blocks-status", Warning, Advice {

@@ -36,7 +36,7 @@ rules! {
         reason: "What cannot be listed is not taken to be absent. It is not pruned, and the checks that need it cannot decide. An apply still asks the server by dry runs before it writes.",
         fix: "Grant list on those kinds, or accept the gap with --allow kube/unread.",
     }
-    IGNORED_INSTANCE = "kube/instance-name", Warning, Advice {
+    INSTANCE_NAME = "kube/instance-name", Warning, Advice {
         summary: "An instance's name chooses nothing on a cluster.",
         reason: "A cluster has one instance in each namespace, so the context and the namespace say which is meant.",
         fix: "Leave the name out, and choose the instance with --target kube:CONTEXT and -n.",

@@ -1,4 +1,5 @@
-//! The table of rules. `explain` and the rules page are both made from it.
+//! The catalogue of rules, one file for each family: `prune/cascade` is `rules::prune::CASCADE`.
+//! `explain` and the manual's rules page are both made from it.
 
 use anyhow::bail;
 
@@ -50,30 +51,56 @@ macro_rules! rules {
 }
 
 pub mod admission;
-pub mod akuity;
 pub mod application;
+pub mod appset;
+pub mod backup;
+pub mod cel;
+pub mod export;
 pub mod hazard;
 pub mod input;
 pub mod kube;
-pub mod plan;
+pub mod operator;
+pub mod platform;
 pub mod policy;
 pub mod project;
+pub mod prune;
 pub mod rbac;
+pub mod run;
+pub mod schema;
+pub mod secret;
+pub mod sync;
+pub mod target;
+pub mod test;
+pub mod wave;
+pub mod yaml;
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
-    let tables = [
+    let families = [
+        yaml::ALL,
         input::ALL,
+        secret::ALL,
+        schema::ALL,
         policy::ALL,
-        akuity::ALL,
+        cel::ALL,
+        platform::ALL,
+        target::ALL,
         kube::ALL,
-        plan::ALL,
+        prune::ALL,
+        backup::ALL,
+        export::ALL,
+        run::ALL,
         admission::ALL,
+        test::ALL,
         hazard::ALL,
         project::ALL,
         application::ALL,
+        appset::ALL,
+        wave::ALL,
+        sync::ALL,
         rbac::ALL,
+        operator::ALL,
     ];
-    tables.into_iter().flatten().copied()
+    families.into_iter().flatten().copied()
 }
 
 /// The rules that an id or a `family/*` names.

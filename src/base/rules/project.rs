@@ -1,4 +1,4 @@
-//! AppProject gates.
+//! What an AppProject refuses, and project entries that have no effect.
 
 rules! {
     SOURCE = "project/source", Error, Enforced {

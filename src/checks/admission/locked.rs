@@ -6,7 +6,7 @@ use super::writes::Source;
 use super::{LAYER, Senders};
 use crate::base::diagnostic::Finding;
 use crate::base::parallel;
-use crate::base::rules::admission::{LOCKED, UNDETERMINED};
+use crate::base::rules;
 use crate::base::value::FieldPath;
 use crate::base::wording::{count, some_of};
 use crate::kubernetes::admission::{Engine, Failure, Later, Request, User};
@@ -59,8 +59,9 @@ pub(super) fn check(
                 {
                     let message =
                         format!("whether policy `{policy}` will refuse the next edit of {object} depends on {subject}");
-                    let finding =
-                        source.finding(&UNDETERMINED, object, &FieldPath::root(), message).help(UNDETERMINED.fix);
+                    let finding = source
+                        .finding(&rules::admission::UNDETERMINED, object, &FieldPath::root(), message)
+                        .help(rules::admission::UNDETERMINED.fix);
                     findings.push(finding.cause(LAYER, format!("policy `{policy}` may lock")));
                 }
             }
@@ -83,7 +84,7 @@ pub(super) fn in_deletion(engine: &Engine, object: &Object, senders: &Senders, s
     let message =
         format!("policy `{policy}` refuses the finalizer removal, so {object} will stay in deletion: {reason}");
     let help = "let the policy skip objects that are being deleted, or make this one comply first";
-    Some(object.finding(&LOCKED, "metadata.finalizers", message).help(help))
+    Some(object.finding(&rules::admission::LOCKED, "metadata.finalizers", message).help(help))
 }
 
 fn locked(object: &Object, source: &Source, denial: &Failure, request: &Request, writes: &[Later]) -> Finding {
@@ -91,7 +92,7 @@ fn locked(object: &Object, source: &Source, denial: &Failure, request: &Request,
     let reasons = denial.reasons(request);
     let what = some_of(writes.iter().map(|later| later.noun()), writes.len());
     let message = format!("from now on, policy `{policy}` refuses {what} of {object}: {}", denial.cause.brief());
-    (source.finding(&LOCKED, object, &reasons.field, message))
+    (source.finding(&rules::admission::LOCKED, object, &reasons.field, message))
         .details(reasons.lines)
         .help("make these comply in this change, or start narrow: only CREATE, or an `objectSelector` in the binding")
         .cause(LAYER, format!("policy `{policy}` locks"))

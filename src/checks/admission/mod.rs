@@ -12,8 +12,7 @@ use self::writes::{Planned, Source};
 use super::{Judgement, Review, World};
 use crate::base::diagnostic::{Finding, Severity, has_errors};
 use crate::base::parallel;
-use crate::base::rules::Rule;
-use crate::base::rules::admission::{DENIED, UNDETERMINED, WARNED};
+use crate::base::rules::{self, Rule};
 use crate::base::value::{FieldPath, Value};
 use crate::kubernetes::admission::{Effect, Engine, Failure, Request, Sender, Unsure, User, Verdict, Write};
 use crate::kubernetes::policy::Operation;
@@ -52,7 +51,10 @@ pub fn of_change(review: &Review) -> Judgement {
     let is_settled = |(planned, found): &(&Planned, &Vec<Finding>)| {
         let is_our_update =
             matches!((&planned.source, &planned.write), (Source::Files | Source::Resent, Write::Update { .. }));
-        !is_our_update || found.iter().any(|finding| [&DENIED, &UNDETERMINED].contains(&finding.rule))
+        !is_our_update
+            || found
+                .iter()
+                .any(|finding| [&rules::admission::DENIED, &rules::admission::UNDETERMINED].contains(&finding.rule))
     };
     let written: BTreeSet<_> =
         all.iter().zip(&found).filter(is_settled).map(|(planned, _)| planned.write.object().key()).collect();
@@ -78,7 +80,12 @@ pub fn enforce(policies: &State, plan: &Plan) -> Vec<Finding> {
     writes.retain(|planned| engine.covers_write(&planned.write));
     parallel::flat_map(&writes, |Planned { write, .. }| {
         let (verdict, request) = engine.judge(write, &sender, &schemas);
-        let refuse = |denial: &Failure| write.object().finding(&DENIED, "", denial.denial(&request)).help(DENIED.fix);
+        let refuse = |denial: &Failure| {
+            write
+                .object()
+                .finding(&rules::admission::DENIED, "", denial.denial(&request))
+                .help(rules::admission::DENIED.fix)
+        };
         verdict.denials().take(1).map(refuse).collect()
     })
 }
@@ -164,9 +171,9 @@ fn judge(engine: &Engine, planned: &Planned, sender: &Sender, schemas: &Schemas)
 fn failed(planned: &Planned, failure: &Failure, request: &Request) -> Finding {
     let (policy, cause) = (failure.policy.name(), &failure.cause);
     let (rule, verb) = match failure.effect {
-        Effect::Deny => (&DENIED, "refuses"),
-        Effect::Warn => (&WARNED, "warns about"),
-        Effect::Audit | Effect::Ignored => (&WARNED, "audits"),
+        Effect::Deny => (&rules::admission::DENIED, "refuses"),
+        Effect::Warn => (&rules::admission::WARNED, "warns about"),
+        Effect::Audit | Effect::Ignored => (&rules::admission::WARNED, "audits"),
     };
     let reasons = failure.reasons(request);
     let message = format!("policy `{policy}` {verb} {}: {}", planned.describe(), cause.brief());
@@ -196,7 +203,7 @@ fn failed(planned: &Planned, failure: &Failure, request: &Request) -> Finding {
 fn undetermined(planned: &Planned, unsure: &Unsure) -> Finding {
     let (policy, subject) = (unsure.policy.name(), unsure.doubt.subject());
     let message = format!("whether policy `{policy}` refuses {} depends on {subject}", planned.describe());
-    (planned.source.finding(&UNDETERMINED, planned.write.object(), &FieldPath::root(), message))
+    (planned.source.finding(&rules::admission::UNDETERMINED, planned.write.object(), &FieldPath::root(), message))
         .details(unsure.cause.iter().map(|cause| format!("where the policy applies, it says: {}", cause.brief())))
         .help("only the control plane can tell; `--deny admission/undetermined` stops on these, and `--allow` accepts them")
         .cause(LAYER, format!("policy `{policy}` depends on {subject}"))

@@ -6,7 +6,7 @@ use super::Senders;
 use super::writes::{self, Planned, Source};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::parallel;
-use crate::base::rules::plan::PRUNE_GUARD_REMOVED;
+use crate::base::rules;
 use crate::base::wording::{count, some_of};
 use crate::checks::Review;
 use crate::kubernetes::admission::{Engine, Policy};
@@ -55,7 +55,7 @@ fn unrefused(review: &Review, former: &Engine, current: &Engine, senders: &Sende
     let finding = |((key, is_sure), writes): ((_, bool), Vec<String>)| {
         let (guard, verb) = (review.before.state.get(&key)?, if is_sure { "would" } else { "might" });
         let message = format!("this plan deletes {guard}, which {verb} have refused {}", some_of(&writes, NAMES_SHOWN));
-        Some(guard.finding(&PRUNE_GUARD_REMOVED, "", message).help(PRUNE_GUARD_REMOVED.fix))
+        Some(guard.finding(&rules::prune::GUARD_REMOVED, "", message).help(rules::prune::GUARD_REMOVED.fix))
     };
     refusals.into_iter().filter_map(finding).collect()
 }
@@ -73,7 +73,7 @@ fn orphaned_bindings(review: &Review) -> Vec<Finding> {
         let names = Some(some_of(foreign.map(describe), NAMES_SHOWN)).filter(|names| !names.is_empty())?;
         let message = format!("this plan deletes policy `{}`, so binding {names} will enforce nothing", policy.name());
         let help = "keep the policy, or first move it to the files of whoever owns the binding";
-        Some(policy.finding(&PRUNE_GUARD_REMOVED, "", message).help(help))
+        Some(policy.finding(&rules::prune::GUARD_REMOVED, "", message).help(help))
     };
     review.plan.deletes().filter(|object| object.kind() == Kind::Policy).filter_map(finding).collect()
 }
@@ -90,7 +90,7 @@ fn last_policy(review: &Review) -> Option<Finding> {
         number => format!("this plan deletes all {}: {names}", count(number, "policy")),
     };
     let help = "check that no `-f` is missing; `--prune admission-policies-if-declared` never deletes the last policy";
-    Some(first.finding(&PRUNE_GUARD_REMOVED, "", message).help(help))
+    Some(first.finding(&rules::prune::GUARD_REMOVED, "", message).help(help))
 }
 
 /// A cluster keeps a policy without a binding, where it enforces nothing. Akuity refuses one.
@@ -109,10 +109,10 @@ fn unbound(review: &Review, former: &Engine) -> Vec<Finding> {
             format!("policy `{}` has no binding in the input, so deleting {bindings} would switch it off", old.name());
         let help = format!(
             "add its bindings to the input: applying a policy replaces all of them; to switch it off, pass --allow {}:{}",
-            PRUNE_GUARD_REMOVED.id,
+            rules::prune::GUARD_REMOVED.id,
             old.name()
         );
-        Some(policy.finding(&PRUNE_GUARD_REMOVED, "", message).severity(Severity::Error).help(help))
+        Some(policy.finding(&rules::prune::GUARD_REMOVED, "", message).severity(Severity::Error).help(help))
     };
     former.policies().iter().filter(|_| review.after.platform() == Platform::Kube).filter_map(finding).collect()
 }

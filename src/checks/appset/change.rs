@@ -6,8 +6,7 @@ use super::departures::Departures;
 use super::{Instance, NAMES_SHOWN, instance_setting, leaves};
 use crate::argocd::project::settings;
 use crate::base::diagnostic::{Finding, Severity, Subject};
-use crate::base::rules::application as rules;
-use crate::base::rules::plan::PRUNE_CASCADE;
+use crate::base::rules;
 use crate::base::secret::Scrubber;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::{count, some_of};
@@ -91,7 +90,7 @@ pub fn review_sets(review: &Review) -> SetReview {
 
 fn unknown_deletes(set: &Object) -> Finding {
     let message = "what it selects changes, and argoplan cannot tell which Applications would be deleted";
-    let finding = set.finding(&rules::SET_UNDETERMINED, "spec.generators", message).severity(Severity::Warning);
+    let finding = set.finding(&rules::appset::UNDETERMINED, "spec.generators", message).severity(Severity::Warning);
     finding.help("supply what the generators read, or compare with `argocd appset generate`")
 }
 
@@ -173,8 +172,8 @@ fn summary(
     let scrubber = Scrubber::new(versions.flat_map(Object::hidden_values));
     let line = |(name, fields): &(&str, Vec<String>)| format!("{name}: {}", scrubber.remove_known(&some_of(fields, 3)));
     let lines = changed.iter().take(LINES_SHOWN).map(line);
-    let finding = set.finding(&rules::SET_CHANGES, "", format!("its controller will {}", clauses.join("; ")));
-    (!clauses.is_empty()).then(|| finding.details(lines).help(rules::SET_CHANGES.fix))
+    let finding = set.finding(&rules::appset::CHANGES, "", format!("its controller will {}", clauses.join("; ")));
+    (!clauses.is_empty()).then(|| finding.details(lines).help(rules::appset::CHANGES.fix))
 }
 
 /// `spec.source.targetRevision "v1" -> "v2"` for short values, and the path alone for the rest.
@@ -196,7 +195,8 @@ fn cascade(set: &Object, gone: &[Object]) -> Option<Finding> {
          to delete them, pass --allow prune/cascade:{}",
         if let [only] = &victims[..] { &only.name } else { set.name() }
     );
-    (!victims.is_empty()).then(|| set.finding(&PRUNE_CASCADE, "spec.generators", message).affecting(victims).help(help))
+    (!victims.is_empty())
+        .then(|| set.finding(&rules::prune::CASCADE, "spec.generators", message).affecting(victims).help(help))
 }
 
 /// Only a warning, since it is the commit that deletes them, with or without the apply.

@@ -17,7 +17,7 @@ use crate::argocd::clusters::{Cluster, Clusters};
 use crate::argocd::project::settings;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::parallel;
-use crate::base::rules::application as rules;
+use crate::base::rules;
 use crate::base::secret::Scrubber;
 use crate::base::value::{FieldPath, Str, Value, value};
 use crate::base::wording::some_of;
@@ -91,8 +91,9 @@ pub(super) fn expand_sets<'a>(world: &World, sets: impl IntoIterator<Item = &'a 
 
 /// One note for all the sets that lack the same thing.
 fn fold_repeated_notes(findings: Vec<Finding>) -> Vec<Finding> {
-    let (notes, mut findings): (Vec<_>, Vec<_>) =
-        findings.into_iter().partition(|finding| [&rules::SET_UNDETERMINED, &rules::SET_EMPTY].contains(&finding.rule));
+    let (notes, mut findings): (Vec<_>, Vec<_>) = findings
+        .into_iter()
+        .partition(|finding| [&rules::appset::UNDETERMINED, &rules::appset::EMPTY].contains(&finding.rule));
     let mut by_message: IndexMap<String, (Finding, IndexSet<Str>)> = IndexMap::new();
     for note in notes {
         let set = note.subject.as_ref().map(|set| set.name.clone());
@@ -102,7 +103,7 @@ fn fold_repeated_notes(findings: Vec<Finding>) -> Vec<Finding> {
         1 => note,
         number => {
             let names = some_of(&sets, NAMES_SHOWN);
-            let message = match *note.rule == rules::SET_EMPTY {
+            let message = match *note.rule == rules::appset::EMPTY {
                 true => format!("{}; that is so in {number} ApplicationSets: {names}", note.message),
                 false => format!("{}, which {number} ApplicationSets depend on: {names}", note.message),
             };
@@ -117,13 +118,15 @@ fn finding(set: &Object, Problem { trouble, field, message, help }: Problem) -> 
     let message = Scrubber::new(set.hidden_values()).scrub(&message);
     let finding = |rule| set.finding(rule, &field, &message).help(&help);
     match trouble {
-        Trouble::Invalid | Trouble::Failed => finding(&rules::SET_INVALID),
-        Trouble::TooLarge => finding(&rules::SET_TOO_LARGE),
-        Trouble::Unresolved => finding(&rules::UNRESOLVED_TAG),
-        Trouble::Suspect => finding(&rules::UNRESOLVED_TAG).severity(Severity::Warning),
-        Trouble::Empty => finding(&rules::SET_EMPTY),
-        Trouble::Duplicate => finding(&rules::DUPLICATE_NAME),
-        Trouble::Undetermined => finding(&rules::SET_UNDETERMINED).detail("only what the template fixes was checked"),
+        Trouble::Invalid | Trouble::Failed => finding(&rules::appset::INVALID),
+        Trouble::TooLarge => finding(&rules::appset::TOO_LARGE),
+        Trouble::Unresolved => finding(&rules::appset::UNRESOLVED),
+        Trouble::Suspect => finding(&rules::appset::UNRESOLVED).severity(Severity::Warning),
+        Trouble::Empty => finding(&rules::appset::EMPTY),
+        Trouble::Duplicate => finding(&rules::appset::DUPLICATE_NAME),
+        Trouble::Undetermined => {
+            finding(&rules::appset::UNDETERMINED).detail("only what the template fixes was checked")
+        }
     }
 }
 
@@ -163,7 +166,7 @@ fn schema_findings(generated: &[&Generated], world: &World) -> Vec<Finding> {
                     && !value.is_some_and(|value| value.any_string(&is_unresolved))
                     && seen.insert((set.key(), fault.field.clone(), fault.message.clone()));
             if is_new {
-                let finding = Finding { rule: &rules::INVALID_GENERATED, ..fault };
+                let finding = Finding { rule: &rules::appset::INVALID_APPLICATION, ..fault };
                 findings.push(
                     against_set(set, Some(application.name()), finding)
                         .cause(0, format!("{set} generates invalid Applications")),
@@ -185,7 +188,7 @@ fn name_clashes(generated: &[&Generated], world: &World) -> Vec<Finding> {
         let rival = makers.insert(application.key(), set).map(|other| format!("{other} generates too"));
         if let Some(rival) = rival.or(declared.map(|_| "is declared as well".to_owned())) {
             let message = format!("it generates Application {}, which {rival}", application.name());
-            let finding = set.finding(&rules::DUPLICATE_NAME, "spec.template.metadata.name", message);
+            let finding = set.finding(&rules::appset::DUPLICATE_NAME, "spec.template.metadata.name", message);
             let place = declared.and_then(|other| other.locate(&"metadata.name".into()));
             findings.push(
                 finding.details(place.map(|place| format!("it is declared at {place}"))).help("rename one of the two"),

@@ -3,7 +3,7 @@
 use super::probe::Probe;
 use super::with_condition;
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::hazard::{BLOCKS_DELETE, BLOCKS_FINALIZER, BLOCKS_STATUS};
+use crate::base::rules;
 use crate::base::value::Value;
 use crate::checks::World;
 use crate::kubernetes::admission::{Later, Request, User, Verdict};
@@ -34,8 +34,11 @@ fn blocks_status(probe: &Probe) -> Option<Finding> {
     let detail = refuses(probe, Later::Status)?;
     let message = "this policy refuses Argo CD's status updates of any Application that does not comply, \
         so its sync and health stop updating";
-    let finding =
-        probe.policy.object.finding(&BLOCKS_STATUS, operation_field(&probe.policy.object, Operation::Update), message);
+    let finding = probe.policy.object.finding(
+        &rules::hazard::BLOCKS_STATUS,
+        operation_field(&probe.policy.object, Operation::Update),
+        message,
+    );
     Some(only_changes(finding.detail(detail), probe))
 }
 
@@ -46,7 +49,7 @@ fn blocks_finalizer(probe: &Probe, also_status: bool) -> Option<Finding> {
         probe.kind.name()
     );
     let field = operation_field(&probe.policy.object, Operation::Update);
-    let finding = probe.policy.object.finding(&BLOCKS_FINALIZER, field, message).detail(detail);
+    let finding = probe.policy.object.finding(&rules::hazard::BLOCKS_FINALIZER, field, message).detail(detail);
     Some(if also_status {
         only_changes(finding, probe)
     } else {
@@ -113,11 +116,12 @@ fn blocks_delete(probe: &Probe) -> Option<Finding> {
         Some(detail) => {
             let message = format!("this policy refuses Argo CD's own deletes of {kind}s, which stops {stuck}");
             let advice = "protect only objects with a label, or let Argo CD's controllers delete";
-            (probe.policy.object.finding(&BLOCKS_DELETE, field, message).detail(detail), advice)
+            (probe.policy.object.finding(&rules::hazard::BLOCKS_DELETE, field, message).detail(detail), advice)
         }
         None => {
             let message = format!("{stuck} stop at an {kind} that this policy protects");
-            let finding = probe.policy.object.finding(&BLOCKS_DELETE, field, message).detail(of_any(false)?);
+            let finding =
+                probe.policy.object.finding(&rules::hazard::BLOCKS_DELETE, field, message).detail(of_any(false)?);
             (finding.severity(Severity::Note), "if that is not intended, let Argo CD's controllers delete")
         }
     };

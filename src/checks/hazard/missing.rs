@@ -8,8 +8,7 @@ use super::samples::Read;
 use super::unknown::Unknown;
 use super::{null, patch, source};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::Rule;
-use crate::base::rules::hazard::{IGNORED_ERROR, UNGUARDED_FIELD, UNKNOWN_FIELD};
+use crate::base::rules::{self, Rule};
 use crate::base::value::{Str, Value};
 use crate::base::wording::some_of;
 use crate::kubernetes::admission::{Failure, Policy, Request, User};
@@ -200,8 +199,8 @@ pub fn finding(policy: &Policy, rule: &'static Rule, miss: &Miss, fact: &str, re
         _ if !policy.ignores_errors => {
             (rule, format!("{fact}, so {refused} is refused with `no such key: {}`", miss.key))
         }
-        Site::Condition(_) => (&IGNORED_ERROR, format!("{fact}, so {refused} skips the whole policy")),
-        _ => (&IGNORED_ERROR, format!("{fact}, so {refused} passes this check")),
+        Site::Condition(_) => (&rules::hazard::IGNORED_ERROR, format!("{fact}, so {refused} skips the whole policy")),
+        _ => (&rules::hazard::IGNORED_ERROR, format!("{fact}, so {refused} passes this check")),
     };
     policy.object.finding_inside(rule, &miss.site.field(), miss.span.clone(), message)
 }
@@ -212,13 +211,18 @@ fn unguarded(policy: &Policy, misses: &[Miss]) -> Finding {
     let text = source(policy, first.site);
     let written = |miss: &Miss| format!("`{}`", text.get(miss.span.clone()).unwrap_or_default());
     if matches!(first.site, Site::Condition(_)) && written(first).starts_with("`namespaceObject") {
-        let finding =
-            finding(policy, &UNGUARDED_FIELD, first, "`namespaceObject` is null in match conditions", "each request");
+        let finding = finding(
+            policy,
+            &rules::hazard::UNGUARDED_FIELD,
+            first,
+            "`namespaceObject` is null in match conditions",
+            "each request",
+        );
         return finding.help("use `request.namespace` or a `namespaceSelector`, or move the test into the validation");
     }
     if let Some(miss) = misses.iter().find(|miss| miss.is_foreign) {
         let fact = format!("{}s have no field {}", miss.kind.name(), written(miss));
-        return finding(policy, &UNKNOWN_FIELD, miss, &fact, "each of them").help(
+        return finding(policy, &rules::hazard::UNKNOWN_FIELD, miss, &fact, "each of them").help(
             "test `object.kind` first, or write a policy for each kind; \
              an ApplicationSet has an Application's fields under `spec.template`",
         );
@@ -234,7 +238,7 @@ fn unguarded(policy: &Policy, misses: &[Miss]) -> Finding {
     let lacks_source = misses.iter().any(|miss| written(miss).ends_with("spec.source`"));
     let finding = finding(
         policy,
-        &UNGUARDED_FIELD,
+        &rules::hazard::UNGUARDED_FIELD,
         first,
         &format!("{} is optional", written(first)),
         &format!("{refused} without it"),

@@ -9,7 +9,7 @@ use super::probe::Probe;
 use super::samples::Read;
 use super::source;
 use crate::base::diagnostic::Finding;
-use crate::base::rules::hazard::WRONG_TYPE;
+use crate::base::rules;
 use crate::kubernetes::admission::{Failure, Policy, Request};
 use crate::kubernetes::policy::Site;
 use crate::kubernetes::schema::Type;
@@ -48,7 +48,10 @@ fn never_equal(policy: &Policy, probes: &[Probe], reads: &[Read]) -> Option<(Sit
         _ => return None,
     };
     let message = format!("this field is {noun}, so it never equals `{literal}`");
-    Some((*site, policy.object.finding_inside(&WRONG_TYPE, &site.field(), field.span.clone(), message).help(help)))
+    Some((
+        *site,
+        policy.object.finding_inside(&rules::hazard::WRONG_TYPE, &site.field(), field.span.clone(), message).help(help),
+    ))
 }
 
 fn failing(probe: &Probe) -> Vec<(Site, Finding)> {
@@ -70,7 +73,8 @@ fn no_overload(failure: &Failure, request: &Request) -> Option<(Site, Finding)> 
     let site = error.variable.map(Site::Variable).or(failure.cause.site)?;
     let effect = if failure.policy.ignores_errors { "skips the check" } else { "refuses it" };
     let message = format!("on a valid {}, this fails with `no such overload`, which {effect}", request.key.kind.name());
-    let finding = failure.policy.object.finding_inside(&WRONG_TYPE, &site.field(), error.span.clone(), message);
+    let finding =
+        failure.policy.object.finding_inside(&rules::hazard::WRONG_TYPE, &site.field(), error.span.clone(), message);
     Some((
         site,
         finding

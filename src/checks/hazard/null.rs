@@ -7,8 +7,7 @@ use super::probe::Probe;
 use super::samples::Read;
 use super::{patch, source, with_condition};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::Rule;
-use crate::base::rules::hazard::{NULL_ON_CREATE, NULL_ON_DELETE};
+use crate::base::rules::{self, Rule};
 use crate::base::wording::some_of;
 use crate::kubernetes::admission::Policy;
 use crate::kubernetes::policy::{Operation, Site};
@@ -16,8 +15,8 @@ use crate::kubernetes::policy::{Operation, Site};
 /// The rule, the variable that is null, and the one that is not.
 fn sides(operation: Operation) -> (&'static Rule, &'static str, &'static str) {
     match operation {
-        Operation::Delete => (&NULL_ON_DELETE, "object", "oldObject"),
-        _ => (&NULL_ON_CREATE, "oldObject", "object"),
+        Operation::Delete => (&rules::hazard::NULL_ON_DELETE, "object", "oldObject"),
+        _ => (&rules::hazard::NULL_ON_CREATE, "oldObject", "object"),
     }
 }
 
@@ -65,7 +64,12 @@ pub fn silent(policy: &Policy, probes: &[Probe], reads: &[Read]) -> Option<Findi
     let deciding = || reads.iter().filter(|read| !matches!(read.site, Site::Message(_)));
     let read = deciding().next().filter(|_| only_deletes(probes) && deciding().all(|read| !read.field.old))?;
     let message = "`object` is null on DELETE, so this policy never sees the object that is deleted";
-    let finding = policy.object.finding_inside(&NULL_ON_DELETE, &read.site.field(), read.field.span.clone(), message);
+    let finding = policy.object.finding_inside(
+        &rules::hazard::NULL_ON_DELETE,
+        &read.site.field(),
+        read.field.span.clone(),
+        message,
+    );
     Some(reading_old_object(finding, policy, read.site))
 }
 

@@ -6,7 +6,7 @@ use super::samples::Read;
 use super::shape::Shape;
 use super::{patch, source};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::hazard::UNKNOWN_FIELD;
+use crate::base::rules;
 use crate::base::wording::{closest, some_of};
 use crate::kubernetes::admission::Policy;
 use crate::kubernetes::policy::Site;
@@ -88,7 +88,12 @@ fn finding(policy: &Policy, Unknown { read, key, parents }: &Unknown, all: &[&Re
         false => "it always counts as not set",
     };
     let message = format!("{kinds} have no field `{}`, so {effect}", dotted(&read.field.path));
-    let finding = policy.object.finding_inside(&UNKNOWN_FIELD, &read.site.field(), read.field.span.clone(), message);
+    let finding = policy.object.finding_inside(
+        &rules::hazard::UNKNOWN_FIELD,
+        &read.site.field(),
+        read.field.span.clone(),
+        message,
+    );
     let names = || parents.iter().flat_map(|(_, parent)| parent.field_names());
     let above = dotted(read.field.path.split_last().map_or(&[], |(_, above)| above));
     let corrected = |meant: &str| {

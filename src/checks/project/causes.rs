@@ -12,7 +12,7 @@ use crate::argocd::project::{Place, Projects, addition};
 use crate::argocd::repo_url::normalize;
 use crate::base::diagnostic::{Cause, Finding, Severity};
 use crate::base::parallel;
-use crate::base::rules::project as rules;
+use crate::base::rules;
 use crate::base::secret::mask_urls;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::some_of;
@@ -77,7 +77,7 @@ fn doubts(sites: &[Site], passages: &[Passage]) -> Vec<Finding> {
     let finding = |(doubt, sites): (&Doubt, Vec<&Site>)| {
         let names = some_of(sites.iter().map(|site| site.label()), NAMES_SHOWN);
         let finding = sites.first()?.finding(
-            &rules::UNDETERMINED,
+            &rules::project::UNDETERMINED,
             doubt.field,
             format!("cannot tell whether {}", doubt.question),
         );

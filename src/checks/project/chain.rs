@@ -8,7 +8,7 @@ use super::{Role, Site, Survey};
 use crate::argocd::clusters::{Endpoint, IN_CLUSTER_SERVER};
 use crate::argocd::project::ResourceKind;
 use crate::base::diagnostic::{Cause, Finding, Severity};
-use crate::base::rules::project as rules;
+use crate::base::rules;
 use crate::checks::World;
 use crate::model::catalog::Resource;
 use crate::workloads::kind_of;
@@ -57,7 +57,7 @@ pub fn victims(world: &World, mut causes: Vec<Option<Cause>>) -> Vec<Finding> {
 
 fn blocked(victim: &Site, need: &Need, supplier: &Site) -> Finding {
     let supplier = supplier.label();
-    let finding = |message| victim.finding(&rules::BLOCKED, "", message);
+    let finding = |message| victim.finding(&rules::project::BLOCKED, "", message);
     let finding = match &need.kind {
         None => finding(format!("it is deployed by {supplier}, which cannot sync")),
         Some(kind) if need.may_be_met => finding(format!(

@@ -5,8 +5,7 @@ use crate::argocd::project::widening::{loosened, newly_open_to_rbac};
 use crate::argocd::project::{Flaw, Project, lint, validity};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::parallel;
-use crate::base::rules::Rule;
-use crate::base::rules::project as rules;
+use crate::base::rules::{self, Rule};
 use crate::base::value::{FieldPath, value};
 use crate::base::wording::some_of;
 use crate::checks::{Review, World};
@@ -25,9 +24,9 @@ pub fn of_state(world: &World) -> Vec<Finding> {
         };
         let mut idle = lint::without_effect(project.spec(), &survey.scopes);
         idle.retain(|flaw| !is_in_use(project, &flaw.field, survey));
-        report(&rules::INVALID, validity::flaws(project.name(), project.spec()))
-            .chain(report(&rules::NO_EFFECT, idle))
-            .chain(report(&rules::DENIAL_WIDENS, lint::widening_denials(project.spec())))
+        report(&rules::project::INVALID, validity::flaws(project.name(), project.spec()))
+            .chain(report(&rules::project::NO_EFFECT, idle))
+            .chain(report(&rules::project::DENIAL_WIDENS, lint::widening_denials(project.spec())))
             .collect()
     });
     let home = &world.scope().namespace;
@@ -36,13 +35,14 @@ pub fn of_state(world: &World) -> Vec<Finding> {
     if let Some((project, true)) = strays.peek() {
         let message =
             format!("the gates were checked as if Argo CD ran in namespace {}, not {home}", project.namespace());
-        let finding = project.finding(&rules::UNDETERMINED, "metadata.namespace", message).severity(Severity::Note);
+        let finding =
+            project.finding(&rules::project::UNDETERMINED, "metadata.namespace", message).severity(Severity::Note);
         findings.push(finding.help(format!("if it does, pass `--target kube -n {}`", project.namespace())));
     }
     findings.extend(strays.filter(|(_, is_home)| !is_home).map(|(project, _)| {
         let message = format!("Argo CD looks for projects in namespace {home} only");
         let help = "move it there, or name Argo CD's namespace with `--target kube -n NAMESPACE`";
-        project.finding(&rules::NO_EFFECT, "metadata.namespace", message).help(help)
+        project.finding(&rules::project::NO_EFFECT, "metadata.namespace", message).help(help)
     }));
     findings
 }
@@ -75,7 +75,12 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
         if !clauses.is_empty() {
             let message = format!("project {} {}", new.name(), some_of(&clauses, CLAUSES_IN_MESSAGE));
             let rest = clauses.iter().skip(CLAUSES_IN_MESSAGE).map(|clause| format!("it {clause}"));
-            findings.push(new.object.finding(&rules::LOOSENED, "", message).details(rest).help(rules::LOOSENED.fix));
+            findings.push(
+                new.object
+                    .finding(&rules::project::LOOSENED, "", message)
+                    .details(rest)
+                    .help(rules::project::LOOSENED.fix),
+            );
         }
     }
     findings.extend(if has_base { open } else { for_the_record(open).into_iter().collect() });
@@ -99,9 +104,9 @@ fn opened_to_rbac(old: Option<&Project>, new: &Project, has_base: bool) -> Optio
     }
     let now = if has_base { " now" } else { "" };
     let message = format!("the repositories of project {} can{now} create {kinds}", new.name());
-    let finding = new.object.finding(&rules::CLUSTER_RBAC, "spec.clusterResourceWhitelist", message);
+    let finding = new.object.finding(&rules::project::CLUSTER_RBAC, "spec.clusterResourceWhitelist", message);
     let place = place.object.locate(&place.field).or(finding.location.clone());
     let writers = (!sources.is_empty())
         .then(|| format!("whoever can write to {} can become cluster administrator", some_of(&sources, 3)));
-    Some(finding.at(place).details(writers).help(rules::CLUSTER_RBAC.fix))
+    Some(finding.at(place).details(writers).help(rules::project::CLUSTER_RBAC.fix))
 }

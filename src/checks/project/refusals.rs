@@ -9,8 +9,7 @@ use crate::argocd::clusters::Endpoint;
 use crate::argocd::project::lint::Kinds;
 use crate::argocd::project::{Place, Project, ResourceKind, Verdict, settings};
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::Rule;
-use crate::base::rules::project as rules;
+use crate::base::rules::{self, Rule};
 use crate::base::value::{Str, Value, value};
 use crate::base::wording::{closest, count};
 use crate::checks::World;
@@ -95,7 +94,7 @@ fn missing_project(site: &Site, world: &World) -> Option<Finding> {
     } else {
         ("is not in the input, so its gates were not checked", "add the AppProject to the input, or correct the name")
     };
-    let finding = site.finding(&rules::MISSING, "spec.project", format!("project {name} {state}"));
+    let finding = site.finding(&rules::project::MISSING, "spec.project", format!("project {name} {state}"));
     Some(finding.help(help).cause(0, format!("AppProject {name} {state}")))
 }
 
@@ -152,7 +151,7 @@ impl<'a> Judge<'a, '_> {
                 "an Application in namespace '{namespace}' is not permitted to use project '{}'",
                 project.name()
             );
-            let finding = self.site.finding(&rules::SOURCE_NAMESPACE, "metadata.namespace", message);
+            let finding = self.site.finding(&rules::project::SOURCE_NAMESPACE, "metadata.namespace", message);
             self.refuse(Gate::SourceNamespace, verdict, finding, Some(namespace.clone().into()));
         } else if !verdict.is_permitted() {
             let question = format!("project {} accepts Applications from namespace {namespace}", project.name());
@@ -173,7 +172,7 @@ impl<'a> Judge<'a, '_> {
                 }
                 verdict => {
                     let message = format!("application repo {url} is not permitted in project '{}'", project.name());
-                    let finding = site.finding(&rules::SOURCE, slot.field().key("repoURL"), message);
+                    let finding = site.finding(&rules::project::SOURCE, slot.field().key("repoURL"), message);
                     let entry = matches!(verdict, Verdict::Unlisted).then(|| url.into());
                     self.refuse(Gate::Source, verdict, finding, entry);
                 }
@@ -196,7 +195,7 @@ impl<'a> Judge<'a, '_> {
                  allowed destinations in project '{}'",
                 self.project.name()
             );
-            let finding = self.site.finding(&rules::DESTINATION, "spec.destination", message);
+            let finding = self.site.finding(&rules::project::DESTINATION, "spec.destination", message);
             self.refuse(Gate::Destination, verdict, finding, self.destination_entry(verdict, cluster, namespace));
         }
     }
@@ -237,7 +236,7 @@ impl<'a> Judge<'a, '_> {
             let kind = ResourceKind::new("", "Namespace");
             let verdict = self.project.resource(&kind, namespace, false);
             if verdict.is_refused() {
-                let finding = site.finding(&rules::RESOURCE, field, self.kind_message(&kind));
+                let finding = site.finding(&rules::project::RESOURCE, field, self.kind_message(&kind));
                 self.refuse(Gate::ClusterKind, verdict, finding, self.kind_entry(&kind, namespace, false));
             }
         }
@@ -308,7 +307,7 @@ impl<'a> Judge<'a, '_> {
             let gate = if namespaced { Gate::NamespacedKind } else { Gate::ClusterKind };
             let entry = self.kind_entry(&kind, object.name(), namespaced);
             let identity = entry.as_ref().map_or(kind.to_string(), Value::to_json);
-            let finding = self.at_resource(&rules::RESOURCE, object, "kind", self.kind_message(&kind));
+            let finding = self.at_resource(&rules::project::RESOURCE, object, "kind", self.kind_message(&kind));
             refusals.push((identity, self.refusal(gate, verdict, finding, entry)));
         }
         let Some(namespace) = namespace.filter(|_| namespaced) else { return refusals };
@@ -317,7 +316,8 @@ impl<'a> Judge<'a, '_> {
         let verdict = self.namespace_verdict(cluster, namespace);
         if verdict.is_refused() && (refusals.is_empty() || !is_inherited) {
             let message = format!("namespace {namespace} is not permitted in project '{}'", project.name());
-            let mut finding = self.at_resource(&rules::RESOURCE_NAMESPACE, object, "metadata.namespace", message);
+            let mut finding =
+                self.at_resource(&rules::project::RESOURCE_NAMESPACE, object, "metadata.namespace", message);
             if !refusals.is_empty() {
                 finding =
                     finding.severity(Severity::Warning).detail("it is refused for this once its kind is permitted");

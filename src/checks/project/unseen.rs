@@ -9,7 +9,7 @@ use super::{Role, Site};
 use crate::argocd::clusters::Endpoint;
 use crate::argocd::project::{Project, ResourceKind};
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::project as rules;
+use crate::base::rules;
 use crate::base::wording::{closest, count, some_of};
 use crate::checks::Review;
 use crate::model::Object;
@@ -56,7 +56,8 @@ fn resources(concerned: &[(&Site, &Project, Endpoint)], review: &Review) -> Opti
     let mut urls: IndexSet<&str> = directories.map(|(_, source)| source["repoURL"].text()).collect();
     urls.retain(|url| review.after.aids.deployments.checkout(url).is_none());
     let lacking = (!urls.is_empty()).then(|| format!("there is no checkout of {}", some_of(&urls, 3)));
-    (!sites.is_empty()).then(|| Finding::new(&rules::UNSEEN, message).details(lacking).help(rules::UNSEEN.fix))
+    (!sites.is_empty())
+        .then(|| Finding::new(&rules::project::UNSEEN, message).details(lacking).help(rules::project::UNSEEN.fix))
 }
 
 /// `CreateNamespace=true` needs the kind Namespace only while the namespace is missing.
@@ -79,8 +80,10 @@ fn namespaces(concerned: &[(&Site, &Project, Endpoint)], review: &Review) -> Opt
     });
     let sites: Vec<&Site> = at_risk.map(|(site, ..)| *site).collect();
     let message = "CreateNamespace=true fails if the namespace is missing: the project does not permit creating it";
-    let finding =
-        sites.first()?.finding(&rules::UNDETERMINED, "spec.syncPolicy.syncOptions", message).severity(Severity::Note);
+    let finding = sites
+        .first()?
+        .finding(&rules::project::UNDETERMINED, "spec.syncPolicy.syncOptions", message)
+        .severity(Severity::Note);
     let finding = finding.details(
         (sites.len() > 1).then(|| format!("this is so for {}: {}", count(sites.len(), "Application"), names(&sites))),
     );
@@ -112,7 +115,10 @@ fn useless_renderings(review: &Review) -> Vec<Finding> {
         } else {
             return None;
         };
-        Some(Finding::new(&rules::UNUSED_RENDERED, message).help(help.as_deref().unwrap_or(rules::UNUSED_RENDERED.fix)))
+        Some(
+            Finding::new(&rules::project::UNUSED_RENDERED, message)
+                .help(help.as_deref().unwrap_or(rules::project::UNUSED_RENDERED.fix)),
+        )
     };
     rendered.into_iter().filter_map(finding).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::NAMES_SHOWN;
 use crate::base::diagnostic::Finding;
-use crate::base::rules::plan::PRUNE_CASCADE;
+use crate::base::rules;
 use crate::base::value::Value;
 use crate::base::wording::{count, some_of};
 use crate::checks::Review;
@@ -34,7 +34,7 @@ pub fn cascades(metadata: &Value) -> bool {
 fn of_application(application: &Object) -> Option<Finding> {
     cascades(application.metadata()).then(|| {
         let message = format!("pruning {application} also deletes everything that it deployed");
-        application.finding(&PRUNE_CASCADE, "metadata.finalizers", message).help(format!(
+        application.finding(&rules::prune::CASCADE, "metadata.finalizers", message).help(format!(
             "to keep the workloads, first apply it without the finalizer {RESOURCES_FINALIZER}; \
              to delete them, pass --allow prune/cascade:{}",
             application.name()
@@ -51,7 +51,7 @@ fn of_set<'a>(set: &Object, children: impl Iterator<Item = &'a Object>) -> Optio
         let message = format!("pruning {set} also deletes its Applications and everything that they deployed");
         let victims = (!victims.is_empty())
             .then(|| format!("{}: {}", count(victims.len(), "Application"), some_of(&victims, NAMES_SHOWN)));
-        set.finding(&PRUNE_CASCADE, "", message).details(victims).help(format!(
+        set.finding(&rules::prune::CASCADE, "", message).details(victims).help(format!(
             "to keep the workloads, first apply it with spec.syncPolicy.preserveResourcesOnDeletion: true; \
              to delete them, pass --allow prune/cascade:{}",
             set.name()

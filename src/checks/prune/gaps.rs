@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::NAMES_SHOWN;
 use crate::base::diagnostic::{Finding, Location, Severity, Subject};
-use crate::base::rules::plan::{PRUNE_EMPTY_INPUT, PRUNE_EXCLUDED, PRUNE_INCOMPLETE_INPUT};
+use crate::base::rules;
 use crate::base::wording::some_of;
 use crate::checks::Review;
 use crate::input::{Gap, Lost};
@@ -22,11 +22,13 @@ pub fn check(review: &Review) -> Vec<Finding> {
     let deletes = Deletes::new(review);
     if input.state.is_empty() && review.prune.is_requested() {
         let message = "the input declares nothing, so --prune would delete everything";
-        findings.push(Finding::new(&PRUNE_EMPTY_INPUT, message).help(PRUNE_EMPTY_INPUT.fix));
+        findings.push(Finding::new(&rules::prune::EMPTY_INPUT, message).help(rules::prune::EMPTY_INPUT.fix));
     } else if plan.may_delete() {
         findings.extend(input.empty_sources.iter().map(|name| {
             let message = format!("{name} declares nothing, so the plan may delete what it should have declared");
-            Finding::new(&PRUNE_EMPTY_INPUT, message).affecting(deletes.all.clone()).help(PRUNE_EMPTY_INPUT.fix)
+            Finding::new(&rules::prune::EMPTY_INPUT, message)
+                .affecting(deletes.all.clone())
+                .help(rules::prune::EMPTY_INPUT.fix)
         }));
     }
     findings.extend(review.gaps.iter().flat_map(|gap| deletes.through(gap)));
@@ -40,7 +42,7 @@ fn fixtures(review: &Review) -> Vec<Finding> {
     let finding = |fixture: &Object| {
         let message = format!("{fixture} is on the target, but its file is skipped as a test's fixture");
         let severity = if review.plan.after.contains(fixture.key()) { Severity::Warning } else { Severity::Error };
-        let finding = fixture.finding(&PRUNE_INCOMPLETE_INPUT, "", message).severity(severity);
+        let finding = fixture.finding(&rules::prune::INCOMPLETE_INPUT, "", message).severity(severity);
         finding.help("give the test a copy of its own, under another name")
     };
     review.input.fixtures.iter().filter(is_only_live).map(finding).collect()
@@ -62,7 +64,7 @@ impl<'a> Deletes<'a> {
     }
 
     fn through(&self, gap: &Gap) -> Vec<Finding> {
-        let rule = if gap.is_excluded { &PRUNE_EXCLUDED } else { &PRUNE_INCOMPLETE_INPUT };
+        let rule = if gap.is_excluded { &rules::prune::EXCLUDED } else { &rules::prune::INCOMPLETE_INPUT };
         let Gap { name, problem, fix, .. } = gap;
         let about = |object: &Object| {
             let finding = Finding::new(rule, format!("{object} would be deleted because {name} {problem}"));

@@ -6,10 +6,7 @@ use super::NAMES_SHOWN;
 use super::credentials::{self, Credentials, Repository};
 use crate::argocd::application::spec;
 use crate::base::diagnostic::Finding;
-use crate::base::rules::Rule;
-use crate::base::rules::plan::{
-    PRUNE_CLUSTER_IN_USE, PRUNE_CREDENTIAL_IN_USE, PRUNE_PLUGIN_IN_USE, PRUNE_PROJECT_IN_USE,
-};
+use crate::base::rules::{self, Rule};
 use crate::base::value::Value;
 use crate::base::wording::some_of;
 use crate::checks::Review;
@@ -30,10 +27,10 @@ enum Reference {
 
 pub fn check(review: &Review) -> Vec<Finding> {
     let rule = |object: &Object| match object.category() {
-        Category::Projects => Some(&PRUNE_PROJECT_IN_USE),
-        Category::Clusters => Some(&PRUNE_CLUSTER_IN_USE),
-        Category::Plugins => Some(&PRUNE_PLUGIN_IN_USE),
-        Category::RepoCredentials => Some(&PRUNE_CREDENTIAL_IN_USE),
+        Category::Projects => Some(&rules::prune::PROJECT_IN_USE),
+        Category::Clusters => Some(&rules::prune::CLUSTER_IN_USE),
+        Category::Plugins => Some(&rules::prune::PLUGIN_IN_USE),
+        Category::RepoCredentials => Some(&rules::prune::CREDENTIAL_IN_USE),
         _ => None,
     };
     let deletes: Vec<_> = review.plan.deletes().filter_map(|object| Some((object, rule(object)?))).collect();

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::{NAMES_SHOWN, cascades};
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::plan::PRUNE_TOO_MANY;
+use crate::base::rules;
 use crate::base::wording::{count, some_of};
 use crate::checks::project::Role;
 use crate::checks::{Review, appset};
@@ -50,13 +50,17 @@ pub fn check(review: &Review) -> Vec<Finding> {
         let indirect = gone.len() - review.plan.deletes().count();
         let indirect = (indirect > 0)
             .then(|| format!("Argo CD deletes {indirect} of them, as children or generated Applications"));
-        let finding =
-            Finding::new(&PRUNE_TOO_MANY, format!("{deletes} would be deleted, and --max-deletes allows {limit}"));
-        return vec![finding.detail(some_of(&gone, 4 * NAMES_SHOWN)).details(indirect).help(PRUNE_TOO_MANY.fix)];
+        let finding = Finding::new(
+            &rules::prune::TOO_MANY,
+            format!("{deletes} would be deleted, and --max-deletes allows {limit}"),
+        );
+        return vec![
+            finding.detail(some_of(&gone, 4 * NAMES_SHOWN)).details(indirect).help(rules::prune::TOO_MANY.fix),
+        ];
     }
     let message =
         format!("--max-deletes {limit} may be exceeded: {} cannot be counted", some_of(&uncounted, NAMES_SHOWN));
-    let finding = Finding::new(&PRUNE_TOO_MANY, message).severity(Severity::Warning);
+    let finding = Finding::new(&rules::prune::TOO_MANY, message).severity(Severity::Warning);
     let finding = finding
         .detail(format!("{deletes} would be deleted besides"))
         .help("count them on the instance before you apply");

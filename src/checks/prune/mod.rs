@@ -13,7 +13,7 @@ pub use limit::all_deletes;
 use super::Review;
 use super::appset::live_children;
 use crate::base::diagnostic::Finding;
-use crate::base::rules::plan::PRUNE_UNSEEN;
+use crate::base::rules;
 use crate::base::wording::some_of;
 use crate::model::{Category, Kind, Object};
 
@@ -48,6 +48,6 @@ fn unseen(review: &Review) -> Vec<Finding> {
             format!("pruning {} deletes all that the input lacks, and they cannot be listed: {reason}", category.noun())
         }),
     };
-    let finding = |message| Finding::new(&PRUNE_UNSEEN, message).help(PRUNE_UNSEEN.fix);
+    let finding = |message| Finding::new(&rules::prune::UNSEEN, message).help(rules::prune::UNSEEN.fix);
     review.plan.pruned.iter().filter_map(message).map(finding).collect()
 }

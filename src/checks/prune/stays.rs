@@ -1,7 +1,7 @@
 //! Settings whose files are gone, and that no prune deletes.
 
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::plan::PRUNE_STAYS;
+use crate::base::rules;
 use crate::base::wording::some_of;
 use crate::checks::Review;
 use crate::model::{Category, Kind, Object};
@@ -41,7 +41,13 @@ pub fn check(review: &Review) -> Vec<Finding> {
         }
         let message = format!("{object} is not in the input, but it is never pruned, so it stays in force");
         let keys = (!keys.is_empty()).then(|| format!("it sets {}", some_of(&keys, 10)));
-        Some(object.finding(&PRUNE_STAYS, "", message).severity(severity).details(keys).help(PRUNE_STAYS.fix))
+        Some(
+            object
+                .finding(&rules::prune::STAYS, "", message)
+                .severity(severity)
+                .details(keys)
+                .help(rules::prune::STAYS.fix),
+        )
     };
     snapshot.state.iter().filter(is_dropped).filter_map(finding).collect()
 }

@@ -3,7 +3,7 @@
 use super::Scene;
 use crate::argocd::operator::{AGGREGATE_TO_ADMIN, AGGREGATE_TO_CONTROLLER, Instance};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::rbac::{AGGREGATION_MISS, OPEN_SELECTOR, RULES_OVERWRITTEN};
+use crate::base::rules;
 use crate::base::value::{FieldPath, Value, value};
 use crate::base::wording::some_of;
 use crate::checks::operator;
@@ -47,7 +47,7 @@ fn missed(role: &Role, miss: &Miss) -> Finding {
         None => FieldPath::from("metadata").key(miss.section).key(miss.key),
     };
     let finding = role.entry.finding(
-        &AGGREGATION_MISS,
+        &rules::rbac::AGGREGATION_MISS,
         field,
         format!("{object} does not aggregate into {aggregator}: {obstacle}"),
     );
@@ -70,7 +70,9 @@ fn not_switched_on(scene: &Scene, role: &Object) -> Option<Finding> {
         "set `spec.aggregatedClusterRoles: true`; the role also needs `app.kubernetes.io/managed-by: {}`",
         instance.name()
     );
-    Some(role.finding(&AGGREGATION_MISS, FieldPath::from("metadata.labels").key(label), message).help(help))
+    Some(
+        role.finding(&rules::rbac::AGGREGATION_MISS, FieldPath::from("metadata.labels").key(label), message).help(help),
+    )
 }
 
 fn open_selectors(authorizer: &Authorizer, role: &Role) -> Vec<Finding> {
@@ -82,7 +84,7 @@ fn open_selectors(authorizer: &Authorizer, role: &Role) -> Vec<Finding> {
     let finding = |(index, _)| {
         let field = FieldPath::from("aggregationRule.clusterRoleSelectors").index(index);
         let message = format!("this selector matches cluster-admin, so {} grants everything", role.entry);
-        role.entry.finding(&OPEN_SELECTOR, field, message).help(OPEN_SELECTOR.fix)
+        role.entry.finding(&rules::rbac::OPEN_SELECTOR, field, message).help(rules::rbac::OPEN_SELECTOR.fix)
     };
     role.selectors().iter().enumerate().filter(is_open).map(finding).collect()
 }
@@ -100,7 +102,7 @@ fn overwritten(authorizer: &Authorizer, role: &Role) -> Option<Finding> {
     };
     Some(
         role.entry
-            .finding(&RULES_OVERWRITTEN, FieldPath::from("rules").index(lost), message)
-            .help(RULES_OVERWRITTEN.fix),
+            .finding(&rules::rbac::RULES_OVERWRITTEN, FieldPath::from("rules").index(lost), message)
+            .help(rules::rbac::RULES_OVERWRITTEN.fix),
     )
 }

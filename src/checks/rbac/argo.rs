@@ -7,7 +7,7 @@ use super::reconcilers::{Duty, PlatformPath, Roster, pod_account};
 use crate::argocd::clusters::IN_CLUSTER_SERVER;
 use crate::argocd::project::{Place, Project};
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::rbac::{ESCALATION, IMPERSONATION_OFF, NO_SERVICE_ACCOUNT, UNDETERMINED};
+use crate::base::rules;
 use crate::base::value::{FieldPath, Str, Value, value};
 use crate::base::wording::some_of;
 use crate::checks::operator;
@@ -170,7 +170,7 @@ pub fn no_account(site: &Site, project: &Project, server: &str, is_enforced: boo
     let message =
         format!("project {} has no account for the destination of {application}, so {outcome}", project.name());
     let entry = value!({"server": server, "namespace": namespace, "defaultServiceAccount": "ACCOUNT"});
-    site.finding(&NO_SERVICE_ACCOUNT, "spec.destination", message)
+    site.finding(&rules::rbac::NO_SERVICE_ACCOUNT, "spec.destination", message)
         .cause(super::SYNC_LAYER, format!("project {} lacks an entry in destinationServiceAccounts", project.name()))
         .help(format!("add to `spec.destinationServiceAccounts` of AppProject {}:", project.name()))
         .patch(yaml::write(&value!([entry])))
@@ -188,11 +188,13 @@ pub fn enrol(scene: &Scene, roster: &mut Roster) {
                 "impersonation is off, so every sync of project {} has the controller's permissions",
                 project.name()
             );
-            let finding = project.object.finding(&IMPERSONATION_OFF, "spec.destinationServiceAccounts", message);
-            roster.findings.push(finding.help(IMPERSONATION_OFF.fix));
+            let finding =
+                project.object.finding(&rules::rbac::IMPERSONATION_OFF, "spec.destinationServiceAccounts", message);
+            roster.findings.push(finding.help(rules::rbac::IMPERSONATION_OFF.fix));
         } else if impersonation.is_none() {
             let message = format!("argocd-cm is not in view, so project {} may not use its accounts", project.name());
-            let finding = project.object.finding(&UNDETERMINED, "spec.destinationServiceAccounts", message);
+            let finding =
+                project.object.finding(&rules::rbac::UNDETERMINED, "spec.destinationServiceAccounts", message);
             roster.findings.push(finding.help(format!("add argocd-cm, which must set `{IMPERSONATION}: \"true\"`")));
         }
         for (entry, place) in &project.service_accounts {
@@ -231,7 +233,7 @@ pub fn enrol(scene: &Scene, roster: &mut Roster) {
     if let Some(first) = unknown.first() {
         let message = format!("who syncs {} is not known", some_of(unknown.iter().map(|site| site.label()), 3));
         let help = "add the AppProject, and the Secret of a cluster that is given by name";
-        roster.findings.push(first.finding(&UNDETERMINED, "spec.destination", message).help(help));
+        roster.findings.push(first.finding(&rules::rbac::UNDETERMINED, "spec.destination", message).help(help));
     }
     if let Some(site) = survey.sites.first().filter(|_| !unscoped.is_empty() && scene.controllers().is_empty()) {
         roster.add(
@@ -253,7 +255,7 @@ pub fn enrol(scene: &Scene, roster: &mut Roster) {
 fn borrowed_account(platform: &PlatformPath, project: &str, identity: &Identity, place: &Place) -> Option<Finding> {
     (platform.has(identity) && !platform.has_project(project)).then(|| {
         let message = format!("project {project} syncs as {identity}, which is the platform's");
-        place.object.finding(&ESCALATION, &place.field, message).help(format!(
+        place.object.finding(&rules::rbac::ESCALATION, &place.field, message).help(format!(
             "give the project an account of its own; if it is the platform's, pass `--platform-project {project}`"
         ))
     })
@@ -263,10 +265,12 @@ fn borrowed_account(platform: &PlatformPath, project: &str, identity: &Identity,
 fn unscoped_project(name: &str, sites: &[&Site]) -> Finding {
     let applications = some_of(sites.iter().map(|site| site.label()), 3);
     let message = format!("project {name} names no account, so Argo CD's own credentials apply {applications}");
-    sites[0].finding(&NO_SERVICE_ACCOUNT, "spec.project", message).severity(Severity::Warning).help(format!(
-        "give the project `destinationServiceAccounts` and set `{IMPERSONATION}` in argocd-cm; \
+    sites[0].finding(&rules::rbac::NO_SERVICE_ACCOUNT, "spec.project", message).severity(Severity::Warning).help(
+        format!(
+            "give the project `destinationServiceAccounts` and set `{IMPERSONATION}` in argocd-cm; \
          if it is the platform's own, pass `--platform-project {name}`"
-    ))
+        ),
+    )
 }
 
 /// An entry with a pattern stands for an account in each namespace that the project names, or in

@@ -6,7 +6,7 @@ pub use super::reconcilers::{Duty, PlatformPath};
 use super::reconcilers::{Reconciler, Roster};
 use super::{Scene, aggregation, argo, flux, grants};
 use crate::base::diagnostic::{Finding, Subject};
-use crate::base::rules::rbac::UNDETERMINED;
+use crate::base::rules;
 use crate::kubernetes::rbac::{ALL, Access, Action, Identity, Role, Source, Target};
 use crate::model::Kind;
 
@@ -64,7 +64,10 @@ pub fn audit(scene: &Scene, options: Options) -> Audit {
     findings.extend(other_instances(scene));
     if accounts.is_empty() {
         let help = "add the AppProjects, Flux resources or controllers to the input, or name an account with `--as`";
-        findings.push(Finding::new(&UNDETERMINED, "no reconciling account was found, so none was audited").help(help));
+        findings.push(
+            Finding::new(&rules::rbac::UNDETERMINED, "no reconciling account was found, so none was audited")
+                .help(help),
+        );
     }
     Audit { accounts, findings, accepted: roster.accepted }
 }
@@ -89,15 +92,15 @@ fn other_instances(scene: &Scene) -> Vec<Finding> {
     let namespaces = scene.controllers().iter().filter_map(|controller| controller.identity.namespace());
     let finding = |namespace: &str| {
         let message = format!("namespace {namespace} has an Argo CD too, whose projects' accounts were not audited");
-        Finding::new(&UNDETERMINED, message).help(format!("run the audit again with `-n {namespace}`"))
+        Finding::new(&rules::rbac::UNDETERMINED, message).help(format!("run the audit again with `-n {namespace}`"))
     };
     namespaces.filter(|namespace| scene.is_complete() && *namespace != scene.home).map(finding).collect()
 }
 
 fn judge(scene: &Scene, access: &Access, reconciler: &Reconciler, guarded: &Guarded) -> Vec<Finding> {
     let unknown = |message: String, help: &str| match reconciler.uses.first() {
-        Some((_, (object, field))) => object.finding(&UNDETERMINED, field, message).help(help),
-        None => Finding::new(&UNDETERMINED, message).help(help),
+        Some((_, (object, field))) => object.finding(&rules::rbac::UNDETERMINED, field, message).help(help),
+        None => Finding::new(&rules::rbac::UNDETERMINED, message).help(help),
     };
     let identity = &access.identity;
     if reconciler.is_remote && scene.is_complete() {
@@ -119,7 +122,7 @@ fn judge(scene: &Scene, access: &Access, reconciler: &Reconciler, guarded: &Guar
     if is_unbound && reconciler.duty != Duty::Fallback && !scene.is_complete() {
         let finding = unknown(
             format!("no binding in the input names {identity}, so its permissions are not known"),
-            UNDETERMINED.fix,
+            rules::rbac::UNDETERMINED.fix,
         );
         let usual =
             (reconciler.duty == Duty::Controller).then_some("a stock installation lets its controller do anything");

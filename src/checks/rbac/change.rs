@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{LIST_EVERYTHING, Scene};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::Rule;
-use crate::base::rules::rbac::{INVALID, NARROWED, UNDETERMINED, WIDENED};
+use crate::base::rules::{self, Rule};
 use crate::base::wording::count;
 use crate::checks::Review;
 use crate::kubernetes::rbac::{
@@ -27,7 +26,7 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
     let (before, after) = (Scene::new(&review.before), Scene::new(&review.after));
     if after.is_partly_hidden() {
         let message = "some roles or bindings cannot be listed, so who gains or loses what is not known";
-        findings.push(changes[0].object.finding(&UNDETERMINED, "", message).help(LIST_EVERYTHING));
+        findings.push(changes[0].object.finding(&rules::rbac::UNDETERMINED, "", message).help(LIST_EVERYTHING));
         return findings;
     }
     let changed = review.plan.changed_keys();
@@ -43,17 +42,24 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
         };
         findings.extend(new.dangling.iter().filter(is_new).map(|binding| {
             let message = format!("{identity} gains whatever {} grants, which is not in view", binding.role);
-            binding.entry.finding(&WIDENED, "roleRef.name", message).help("add that role to the input")
+            binding.entry.finding(&rules::rbac::WIDENED, "roleRef.name", message).help("add that role to the input")
         }));
         // What comes through a group is reported for that group, not for each of its members.
         let rules = |access| direct(access).map(|grant| (grant.namespace(), grant.rule));
         if rules(&old).eq(rules(&new)) {
             continue;
         }
-        for (rule, verb, holder, other) in [(&WIDENED, "gains", &new, &old), (&NARROWED, "loses", &old, &new)] {
+        for (rule, verb, holder, other) in
+            [(&rules::rbac::WIDENED, "gains", &new, &old), (&rules::rbac::NARROWED, "loses", &old, &new)]
+        {
             findings.extend(difference(rule, verb, holder, other, &changed).unwrap_or_else(|error| {
                 let message = format!("the permissions of {identity} cannot be compared: {error}");
-                Some(changes[0].object.finding(&UNDETERMINED, "", message).help("split the role's longest rule"))
+                Some(
+                    changes[0]
+                        .object
+                        .finding(&rules::rbac::UNDETERMINED, "", message)
+                        .help("split the role's longest rule"),
+                )
             }));
         }
     }
@@ -82,7 +88,7 @@ fn difference(
         Some(step) => step.entry.finding(rule, step.field, message),
         None => grant.finding(rule, message),
     };
-    let sign = if *rule == WIDENED { '+' } else { '-' };
+    let sign = if *rule == rules::rbac::WIDENED { '+' } else { '-' };
     let help = format!("`argoplan rbac list --as {}` shows all that it holds", holder.identity.principal.name());
     let finding = finding.details(Row::listing(sign, &rows, MOST_ROWS)).detail(format!("through {}", grant.summary()));
     Ok(Some(if matches!(holder.identity.principal, Principal::User(_)) {
@@ -96,7 +102,11 @@ fn changed_reference(change: &Change) -> Option<Finding> {
     let (before, after) = (change.before.as_ref()?, change.after.as_ref()?);
     let (old, new) = (role_of(before, before.namespace()), role_of(after, after.namespace()));
     (is_binding(after.kind()) && old != new).then(|| {
-        let finding = change.object.finding(&INVALID, "roleRef", format!("cannot change roleRef from {old} to {new}"));
+        let finding = change.object.finding(
+            &rules::rbac::INVALID,
+            "roleRef",
+            format!("cannot change roleRef from {old} to {new}"),
+        );
         finding.help("give the binding a new name and prune the old one with `--prune rbac`, or delete it first")
     })
 }

@@ -7,7 +7,7 @@ use super::watches::rules_patch;
 use super::{CACHE_LAYER, Scene};
 use crate::argocd::cache::watches::{Cache, Outcome};
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::rbac::{NOT_MANAGED, UNWATCHABLE};
+use crate::base::rules;
 use crate::kubernetes::rbac::{Action, Target};
 
 impl Sync<'_> {
@@ -38,7 +38,7 @@ impl Sync<'_> {
                     format!("add {namespace} to `namespaces` in {secret}"),
                 ),
             };
-            self.finding(&NOT_MANAGED, item.object, message)
+            self.finding(&rules::rbac::NOT_MANAGED, item.object, message)
                 .cause(CACHE_LAYER, format!("{secret} limits its cluster to some namespaces"))
                 .help(help)
         };
@@ -64,7 +64,7 @@ impl Sync<'_> {
             let message = format!("{} cannot be compared: {identity} may not list or get {resource}", self.application);
             let get = |request: &Action| Action { verb: "get".into(), ..request.clone() };
             let requests: Vec<Action> = refused.iter().map(get).chain(refused.iter().cloned()).collect();
-            self.finding(&UNWATCHABLE, item.object, message)
+            self.finding(&rules::rbac::UNWATCHABLE, item.object, message)
                 .severity(if is_sure { Severity::Error } else { Severity::Warning })
                 .details((!is_sure).then_some("unless a role that is not in view grants it"))
                 .cause(CACHE_LAYER, format!("Argo CD's controller may not read {resource}"))

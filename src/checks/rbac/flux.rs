@@ -3,7 +3,7 @@
 use super::Scene;
 use super::reconcilers::{Duty, Roster, pod_account};
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::rbac::{FALLBACK_ACCOUNT, NO_SERVICE_ACCOUNT, UNDETERMINED};
+use crate::base::rules;
 use crate::base::value::FieldPath;
 use crate::kubernetes::rbac::Identity;
 use crate::model::Object;
@@ -53,7 +53,7 @@ pub fn enrol(scene: &Scene, fallback: Option<&str>, roster: &mut Roster) {
             let message = format!(
                 "{name} has no {FLAG}, so a tenant who leaves out `serviceAccountName` gets the controller's permissions"
             );
-            let finding = deployment.finding(&FALLBACK_ACCOUNT, "spec.template.spec.containers", message);
+            let finding = deployment.finding(&rules::rbac::FALLBACK_ACCOUNT, "spec.template.spec.containers", message);
             roster
                 .findings
                 .push(finding.severity(Severity::Warning).help(format!("add `{FLAG}=default` to its `args`")));
@@ -82,7 +82,7 @@ impl Controller<'_> {
             let message = format!("{resource} states no namespace, so its account is not known");
             roster.findings.push(
                 resource
-                    .finding(&UNDETERMINED, "", message)
+                    .finding(&rules::rbac::UNDETERMINED, "", message)
                     .help("set `metadata.namespace`, or read the overlay with `-k`"),
             );
             return false;
@@ -105,7 +105,9 @@ impl Controller<'_> {
             let message =
                 format!("{resource} is applied with the credentials of its `kubeConfig`, which are not audited");
             roster.report(
-                resource.finding(&UNDETERMINED, "spec.kubeConfig", message).help("audit that cluster, with `--as`"),
+                resource
+                    .finding(&rules::rbac::UNDETERMINED, "spec.kubeConfig", message)
+                    .help("audit that cluster, with `--as`"),
                 is_platform,
             );
         } else {
@@ -130,7 +132,7 @@ impl Controller<'_> {
 
     fn no_account(&self, resource: &Object, identity: &Identity, is_powerless: bool) -> Finding {
         let message = format!("{resource} names no account, so it is applied as {identity}");
-        let finding = resource.finding(&NO_SERVICE_ACCOUNT, "spec", message);
+        let finding = resource.finding(&rules::rbac::NO_SERVICE_ACCOUNT, "spec", message);
         let help = format!(
             "set `spec.serviceAccountName`; if this is the platform's own path, pass `--platform {}`",
             resource.namespace()

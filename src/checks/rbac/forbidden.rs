@@ -11,7 +11,7 @@ use super::{INSTALLATION_MAY_GRANT, LIST_EVERYTHING, SYNC_LAYER, Scene};
 use crate::argocd::cache::watches::Cache;
 use crate::argocd::clusters::IN_CLUSTER_SERVER;
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::rbac::{FORBIDDEN, UNDETERMINED};
+use crate::base::rules;
 use crate::base::value::FieldPath;
 use crate::base::wording::some_of;
 use crate::kubernetes::rbac::{
@@ -148,8 +148,11 @@ impl Sync<'_> {
         let (identity, verbs) = (&access.identity, some_of(lacking.iter().map(|request| &request.verb), 3));
         let message =
             format!("{} has `CreateNamespace=true`, and {identity} may not {verbs} Namespace {name}", self.application);
-        let finding =
-            self.site.finding(&FORBIDDEN, FieldPath::from("spec.syncPolicy.syncOptions").index(position), message);
+        let finding = self.site.finding(
+            &rules::rbac::FORBIDDEN,
+            FieldPath::from("spec.syncPolicy.syncOptions").index(position),
+            message,
+        );
         let finding = if is_fatal {
             finding.detail("Argo CD says: namespace auto creation failed")
         } else {
@@ -161,11 +164,11 @@ impl Sync<'_> {
 
     fn unknown(&self, scene: &Scene, why: &str) -> Vec<Finding> {
         let message = format!("what {} may apply is not known: {why}", self.application);
-        let finding = self.site.finding(&UNDETERMINED, "", message);
+        let finding = self.site.finding(&rules::rbac::UNDETERMINED, "", message);
         let finding = if scene.is_partly_hidden() {
             finding.help(LIST_EVERYTHING)
         } else {
-            finding.severity(Severity::Note).help(UNDETERMINED.fix)
+            finding.severity(Severity::Note).help(rules::rbac::UNDETERMINED.fix)
         };
         vec![finding.cause(SYNC_LAYER, "the RBAC of the syncing account is not in view")]
     }
@@ -235,11 +238,9 @@ impl Sync<'_> {
             .collect();
         // A wrong guess at the plural or scope would be a false alarm, unless no rule has the group at all.
         let is_guess = !first.is_known && access.own_grants().any(|grant| grant.rule.has_group(first.object.group()));
-        let finding = self.finding(&FORBIDDEN, first.object, message).severity(if lack.is_fatal && !is_guess {
-            Severity::Error
-        } else {
-            Severity::Warning
-        });
+        let finding = self
+            .finding(&rules::rbac::FORBIDDEN, first.object, message)
+            .severity(if lack.is_fatal && !is_guess { Severity::Error } else { Severity::Warning });
         let finding = finding
             .details((!first.is_known).then_some("the CRD is not in view, so the plural and the scope are guesses"));
         let finding = finding.cause(SYNC_LAYER, format!("{identity} may not apply {} {scope}", lack.resource));
@@ -260,11 +261,11 @@ impl Sync<'_> {
         let undetermined = |why: String| {
             Some(
                 self.finding(
-                    &UNDETERMINED,
+                    &rules::rbac::UNDETERMINED,
                     item.object,
                     format!("whether {identity} may apply {what} is not known: {why}"),
                 )
-                .help(UNDETERMINED.fix),
+                .help(rules::rbac::UNDETERMINED.fix),
             )
         };
         let creates = access.allows(&item.request("create"));
@@ -285,7 +286,7 @@ impl Sync<'_> {
             Reason::RoleNotFound(role) => return undetermined(format!("{role} is not in view")),
         };
         let finding = self.finding(
-            &FORBIDDEN,
+            &rules::rbac::FORBIDDEN,
             item.object,
             format!("{} cannot apply {what}: {identity} {why}", self.application),
         );

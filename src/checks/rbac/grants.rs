@@ -6,11 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::reconcilers::Duty;
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::Rule;
-use crate::base::rules::rbac::{
-    CLUSTER_ADMIN, ESCALATION, FALLBACK_ACCOUNT, MISSING_ROLE, NAMESPACE_ACCESS, READS_SECRETS, TENANT_CLUSTER_ROLE,
-    WILDCARD, WRITES_RBAC,
-};
+use crate::base::rules::{self, Rule};
 use crate::base::wording::{count, some_of};
 use crate::kubernetes::rbac::{AUTHENTICATED, Access, Binding, Class, Grant, Risk, Source, describe_scope};
 use crate::model::{Key, Kind};
@@ -89,8 +85,9 @@ fn administrators(access: &Access) -> Vec<Finding> {
             continue;
         };
         let message = format!("{identity} {what} {}", describe_scope(grant.namespace()));
-        let finding = grant.binding.entry.finding(&CLUSTER_ADMIN, "roleRef.name", message).severity(severity);
-        findings.push(finding.details(grant.lines()).help(fix(&CLUSTER_ADMIN, grant)));
+        let finding =
+            grant.binding.entry.finding(&rules::rbac::CLUSTER_ADMIN, "roleRef.name", message).severity(severity);
+        findings.push(finding.details(grant.lines()).help(fix(&rules::rbac::CLUSTER_ADMIN, grant)));
     }
     findings
 }
@@ -104,7 +101,7 @@ fn wildcards(access: &Access) -> Vec<Finding> {
         let parts: IndexSet<&str> = grants.iter().flat_map(|grant| grant.wildcards()).collect();
         let message =
             format!("{} holds a wildcard in {} {}", access.identity, some_of(parts, 3), describe_scope(namespace));
-        about(&grants, &WILDCARD, message)
+        about(&grants, &rules::rbac::WILDCARD, message)
     };
     by_role.into_iter().filter_map(finding).collect()
 }
@@ -118,7 +115,10 @@ fn cluster_roles(access: &Access) -> Vec<Finding> {
     let finding = |binding: &Binding| {
         let message =
             format!("tenant {} is bound to {} {}", access.identity, binding.role, describe_scope(binding.namespace()));
-        binding.entry.finding(&TENANT_CLUSTER_ROLE, "roleRef.kind", message).help(TENANT_CLUSTER_ROLE.fix)
+        binding
+            .entry
+            .finding(&rules::rbac::TENANT_CLUSTER_ROLE, "roleRef.kind", message)
+            .help(rules::rbac::TENANT_CLUSTER_ROLE.fix)
     };
     bindings
         .into_iter()
@@ -141,13 +141,13 @@ fn risks(access: &Access, duty: Duty, guarded: &Guarded) -> Vec<Finding> {
             }
             Class::Borrows | Class::Settings if duty == Duty::Controller => continue,
             Class::Settings if is_contained => continue,
-            Class::WritesRbac => &WRITES_RBAC,
-            Class::ReadsSecrets if !is_at_home => &READS_SECRETS,
+            Class::WritesRbac => &rules::rbac::WRITES_RBAC,
+            Class::ReadsSecrets if !is_at_home => &rules::rbac::READS_SECRETS,
             Class::ReadsSecrets | Class::Namespace if is_contained => {
                 contained.push((risk, grant));
                 continue;
             }
-            _ => &ESCALATION,
+            _ => &rules::rbac::ESCALATION,
         };
         serious.entry(risk.ability).or_insert((rule, risk, Vec::new())).2.push(grant);
     }
@@ -187,7 +187,7 @@ fn namespace_access(access: &Access, contained: &[(&Risk, &Grant)]) -> Option<Fi
         scopes(&grants),
         abilities.last()?.1
     );
-    about(&grants, &NAMESPACE_ACCESS, message)
+    about(&grants, &rules::rbac::NAMESPACE_ACCESS, message)
 }
 
 fn scopes(grants: &[&Grant]) -> String {
@@ -210,7 +210,7 @@ pub fn powerful_fallback(access: &Access) -> Option<Finding> {
     let grants: Vec<&Grant> = by_binding(access.own_grants()).filter_map(|grants| grants.first().copied()).collect();
     about(
         &grants,
-        &FALLBACK_ACCOUNT,
+        &rules::rbac::FALLBACK_ACCOUNT,
         format!("{} is what a resource without an account gets, and it is not powerless", access.identity),
     )
 }
@@ -223,5 +223,5 @@ pub fn missing_roles(access: &Access, is_complete: bool) -> Vec<Finding> {
 pub fn missing_role(binding: &Binding, is_complete: bool) -> Finding {
     let fate = if is_complete { "does not exist" } else { "is not in the input, so what it grants is not counted" };
     let message = format!("{} binds {}, which {fate}", binding.entry, binding.role);
-    binding.entry.finding(&MISSING_ROLE, "roleRef.name", message).help(MISSING_ROLE.fix)
+    binding.entry.finding(&rules::rbac::MISSING_ROLE, "roleRef.name", message).help(rules::rbac::MISSING_ROLE.fix)
 }

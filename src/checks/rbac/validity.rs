@@ -4,7 +4,7 @@
 
 use super::Scene;
 use crate::base::diagnostic::Finding;
-use crate::base::rules::rbac::INVALID;
+use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
 use crate::kubernetes::policy::validate_selector;
 use crate::kubernetes::rbac::{RBAC_GROUP, is_role};
@@ -43,7 +43,7 @@ struct Validator<'a> {
 
 impl Validator<'_> {
     fn report(&mut self, path: FieldPath, problem: &str, help: &str) {
-        self.findings.push(self.object.finding(&INVALID, &path, format!("`{path}` {problem}")).help(help));
+        self.findings.push(self.object.finding(&rules::rbac::INVALID, &path, format!("`{path}` {problem}")).help(help));
     }
 
     fn rule(&mut self, rule: &Value, path: &FieldPath) {
@@ -73,7 +73,8 @@ impl Validator<'_> {
         let path = FieldPath::from("aggregationRule.clusterRoleSelectors");
         for (index, selector) in rule["clusterRoleSelectors"].items().iter().enumerate() {
             let problems = validate_selector(self.object, selector, &path.index(index));
-            self.findings.extend(problems.into_iter().map(|finding| Finding { rule: &INVALID, ..finding }));
+            self.findings
+                .extend(problems.into_iter().map(|finding| Finding { rule: &rules::rbac::INVALID, ..finding }));
         }
         if rule["clusterRoleSelectors"].is_empty() {
             self.report(path, "is missing or empty", "add a selector, or remove `aggregationRule`");

@@ -12,8 +12,7 @@ use crate::argocd::cache::watches::{Cache, Mode, Outcome, Watch};
 use crate::argocd::clusters::{Cluster, IN_CLUSTER_SERVER};
 use crate::argocd::operator::{RESPECT_RBAC, RESPECT_RBAC_FIELD};
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::Rule;
-use crate::base::rules::rbac::{INVALID_SETTING, UNDETERMINED, UNWATCHABLE};
+use crate::base::rules::{self, Rule};
 use crate::base::value::{Str, Value, value};
 use crate::base::wording::{closest, count, some_of};
 use crate::kubernetes::rbac::{Action, Identity, Target, describe_scope};
@@ -55,7 +54,7 @@ pub(super) fn check(scene: &Scene) -> Vec<Finding> {
         return scene.settings().map(|settings| invalid_settings(&settings)).unwrap_or_default();
     };
     let hedged = |finding: Finding| {
-        let is_sure = controller.is_whole || *finding.rule != UNWATCHABLE;
+        let is_sure = controller.is_whole || *finding.rule != rules::rbac::UNWATCHABLE;
         if is_sure { finding } else { finding.severity(Severity::Warning).detail(INSTALLATION_MAY_GRANT) }
     };
     survey.findings.into_iter().map(hedged).collect()
@@ -102,8 +101,11 @@ fn invalid_settings(settings: &Settings) -> Vec<Finding> {
     let mode = settings.data()[RESPECT_RBAC].text();
     if Mode::from_setting(mode).is_none() {
         let help = closest(mode, ["normal", "strict"]).map(|meant| format!("did you mean `{meant}`?"));
-        let finding =
-            settings.finding(&INVALID_SETTING, RESPECT_RBAC, format!("invalid value for {RESPECT_RBAC}: {mode}"));
+        let finding = settings.finding(
+            &rules::rbac::INVALID_SETTING,
+            RESPECT_RBAC,
+            format!("invalid value for {RESPECT_RBAC}: {mode}"),
+        );
         findings.push(
             finding
                 .detail("no cluster cache starts")
@@ -111,8 +113,11 @@ fn invalid_settings(settings: &Settings) -> Vec<Finding> {
         );
     }
     if let Err(bad) = Filter::new(settings.data(), "") {
-        let finding =
-            settings.finding(&INVALID_SETTING, bad.key, format!("Argo CD cannot read `{}`: {}", bad.key, bad.problem));
+        let finding = settings.finding(
+            &rules::rbac::INVALID_SETTING,
+            bad.key,
+            format!("Argo CD cannot read `{}`: {}", bad.key, bad.problem),
+        );
         findings
             .push(finding.help("write a YAML list whose entries have the lists `apiGroups`, `kinds` and `clusters`"));
     }
@@ -151,7 +156,8 @@ pub fn survey<'a>(scene: &'a Scene, options: Options) -> anyhow::Result<Survey<'
         let message =
             format!("{} may hold roles that are not in view, so what it can watch is not known", survey.identity);
         let bound = access.dangling.iter().map(|binding| format!("it is bound to {}", binding.role));
-        findings = vec![place.finding(&UNDETERMINED, message).details(bound).help(UNDETERMINED.fix)];
+        findings =
+            vec![place.finding(&rules::rbac::UNDETERMINED, message).details(bound).help(rules::rbac::UNDETERMINED.fix)];
     }
     survey.findings.extend(findings);
     Ok(survey)
@@ -205,7 +211,7 @@ impl<'a> Survey<'a> {
         let first = failing.first()?;
         let message = format!("the whole cluster fails to sync: {} may not list {}", self.identity, kinds(&failing));
         let finding = place
-            .finding(&UNWATCHABLE, message)
+            .finding(&rules::rbac::UNWATCHABLE, message)
             .cause(CACHE_LAYER, "Argo CD's controller may not list every kind")
             .detail(format!(
                 "Argo CD says: failed to sync cluster {}: failed to load initial state of resource {}",
@@ -234,7 +240,7 @@ impl<'a> Survey<'a> {
         let stale = self.with_outcome(Outcome::Stale);
         let message = format!("{} may list but not watch {}", self.identity, kinds(&stale));
         let finding = place
-            .finding(&UNWATCHABLE, message)
+            .finding(&rules::rbac::UNWATCHABLE, message)
             .severity(Severity::Error)
             .detail("no mode of respectRBAC probes `watch`, so Argo CD retries without end and notices changes late");
         (!stale.is_empty())

@@ -2,7 +2,7 @@
 
 use crate::authoring::rewrite::{dedent, indent, join_documents, scalar, text_of, with_field};
 use crate::base::diagnostic::{Finding, has_errors};
-use crate::base::rules::input::{DUPLICATE, MALFORMED, UNSUPPORTED_KIND};
+use crate::base::rules;
 use crate::base::value::FieldPath;
 use crate::input::{self, Input, Purpose};
 use crate::lang::yaml;
@@ -143,7 +143,7 @@ impl Draft {
         let strangers = input.state.iter().chain(&input.tests).filter_map(|object| self.misfit(object, existing));
         input.findings.extend(strangers.collect::<Vec<_>>());
         if !has_errors(&input.findings) && input.state.find(Kind::Policy, "", &self.name).is_none() {
-            let finding = Finding::new(&MALFORMED, format!("the text holds no policy `{}`", self.name));
+            let finding = Finding::new(&rules::input::MALFORMED, format!("the text holds no policy `{}`", self.name));
             input.findings.push(finding.help("give a ValidatingAdmissionPolicy, or only its spec"));
         }
         input
@@ -156,20 +156,30 @@ impl Draft {
             |binding: &Object| Some(binding.spec()["policyName"].text().to_owned()).filter(|owner| owner != name);
         let finding = match object.kind() {
             Kind::Policy if object.name() == name => return None,
-            Kind::Policy => {
-                (object.finding(&MALFORMED, "", format!("this is policy `{}`, not `{name}`", object.name())))
-                    .help(format!("write `name: {name}`; to rename a policy, add the new one and delete the old"))
-            }
+            Kind::Policy => (object.finding(
+                &rules::input::MALFORMED,
+                "",
+                format!("this is policy `{}`, not `{name}`", object.name()),
+            ))
+            .help(format!("write `name: {name}`; to rename a policy, add the new one and delete the old")),
             Kind::Binding => match (owner(object), existing.get(object.key()).and_then(owner)) {
                 (Some(_), _) => object
-                    .finding(&MALFORMED, "spec.policyName", format!("this is not a binding of policy `{name}`"))
+                    .finding(
+                        &rules::input::MALFORMED,
+                        "spec.policyName",
+                        format!("this is not a binding of policy `{name}`"),
+                    )
                     .help(format!("write `policyName: {name}`, or leave it out")),
                 (None, Some(other)) => object
-                    .finding(&DUPLICATE, "", format!("policy `{other}` already has a binding `{}`", object.name()))
+                    .finding(
+                        &rules::input::DUPLICATE,
+                        "",
+                        format!("policy `{other}` already has a binding `{}`", object.name()),
+                    )
                     .help("give this binding another name"),
                 (None, None) => return None,
             },
-            _ => (object.finding(&UNSUPPORTED_KIND, "kind", format!("{object} is no part of a policy")))
+            _ => (object.finding(&rules::input::UNSUPPORTED_KIND, "kind", format!("{object} is no part of a policy")))
                 .help("keep only the policy and its bindings; `argoplan apply` takes any manifests"),
         };
         Some(finding)

@@ -12,7 +12,7 @@ use super::place::{How, Place};
 use super::{editor, interrupt};
 use crate::base::diagnostic::{Finding, has_errors};
 use crate::base::files::encode_name;
-use crate::base::rules::akuity::REFUSED;
+use crate::base::rules;
 use crate::cli::Context;
 use crate::input::Input;
 use crate::lang::yaml;
@@ -158,7 +158,7 @@ impl<'a> Session<'a> {
     fn is_about_draft(&self, finding: &Finding) -> bool {
         let is_ours = |kind: &str| kind == Kind::Policy.name() || kind == Kind::Binding.name();
         finding.is_error()
-            && (*finding.rule == REFUSED
+            && (*finding.rule == rules::target::REFUSED
                 || finding.subject.as_ref().is_some_and(|subject| is_ours(&subject.kind))
                 || finding.location.as_ref().is_some_and(|location| *location.file == *self.label()))
     }

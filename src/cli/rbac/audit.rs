@@ -5,7 +5,7 @@ use super::question::mistaken_identity;
 use super::show;
 use super::source::SourceArgs;
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::rbac::UNDETERMINED;
+use crate::base::rules;
 use crate::base::value::{Value, value};
 use crate::base::wording::{count, some_of};
 use crate::checks::rbac::audit::{Account, Options, PlatformPath, audit};
@@ -60,12 +60,13 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         let is_unused =
             |entry: &&String| !audit.accounts.iter().any(|account| PlatformPath::names(entry, &account.identity));
         let unused = args.platform.iter().filter(is_unused).filter(|_| audit.accepted.is_empty()).map(|entry| {
-            Finding::new(&UNDETERMINED, format!("`--platform {entry}` names no reconciling account"))
+            Finding::new(&rules::rbac::UNDETERMINED, format!("`--platform {entry}` names no reconciling account"))
                 .help("write NAMESPACE or NAMESPACE:ACCOUNT")
         });
         audit.findings.extend(unused.collect::<Vec<_>>());
         audit.findings.extend(args.platform_project.iter().filter(|name| !scene.knows_project(name)).map(|name| {
-            Finding::new(&UNDETERMINED, format!("`--platform-project {name}` names no project")).help("check the name")
+            Finding::new(&rules::rbac::UNDETERMINED, format!("`--platform-project {name}` names no project"))
+                .help("check the name")
         }));
 
         let mut findings = reporter.levelled(audit.findings);

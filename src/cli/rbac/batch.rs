@@ -11,7 +11,7 @@ use super::question::mistaken_identity;
 use super::show;
 use super::source::Reporter;
 use crate::base::diagnostic::{Finding, has_errors};
-use crate::base::rules::rbac::UNKNOWN_RESOURCE;
+use crate::base::rules;
 use crate::base::value::{Str, value};
 use crate::base::wording::count;
 use crate::checks::rbac::{Scene, missing_role};
@@ -107,8 +107,11 @@ fn doubts<'a>(scene: &'a Scene, access: &'a Access, action: &'a Action) -> impl 
     let misnamed = match &action.target {
         Target::Resource { group, resource, .. } if scene.catalog().by_plural(group, resource).is_none() => {
             scene.catalog().resolve(resource).map(|meant| {
-                Finding::new(&UNKNOWN_RESOURCE, format!("the group \"{group}\" has no resource `{resource}`"))
-                    .help(format!("did you mean `{}` of the group \"{}\"?", meant.plural, meant.group))
+                Finding::new(
+                    &rules::rbac::UNKNOWN_RESOURCE,
+                    format!("the group \"{group}\" has no resource `{resource}`"),
+                )
+                .help(format!("did you mean `{}` of the group \"{}\"?", meant.plural, meant.group))
             })
         }
         _ => None,

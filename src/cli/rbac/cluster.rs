@@ -3,7 +3,7 @@
 use anyhow::Context;
 
 use crate::base::diagnostic::Finding;
-use crate::base::rules::rbac::{UNDETERMINED, UNREAD};
+use crate::base::rules;
 use crate::checks::rbac::audit::FLUX_KINDS;
 use crate::checks::rbac::{RBAC_KINDS, argocd_home};
 use crate::model::catalog::Catalog;
@@ -104,7 +104,7 @@ impl Reader<'_> {
     /// For what an auditor should not need the right to read.
     fn read_if_allowed(&mut self, listing: &Listing, consequence: &str) {
         if let Err(failure) = self.try_read(listing) {
-            let finding = Finding::new(&UNDETERMINED, consequence).detail(failure.to_string());
+            let finding = Finding::new(&rules::rbac::UNDETERMINED, consequence).detail(failure.to_string());
             self.snapshot.findings.push(finding.help("give them as files; a Secret needs no credentials in it"));
         }
     }
@@ -135,5 +135,7 @@ impl Reader<'_> {
 }
 
 fn unread(plural: &str, reason: &str) -> Finding {
-    Finding::new(&UNREAD, format!("cannot list {plural}, so there is no answer")).detail(reason).help(UNREAD.fix)
+    Finding::new(&rules::rbac::UNREAD, format!("cannot list {plural}, so there is no answer"))
+        .detail(reason)
+        .help(rules::rbac::UNREAD.fix)
 }

@@ -12,7 +12,7 @@ use super::show;
 use super::source::{Reporter, SourceArgs};
 use crate::base::diagnostic::{Finding, Location, Severity};
 use crate::base::files::write_atomically;
-use crate::base::rules::rbac::{NARROWED, WIDENED};
+use crate::base::rules;
 use crate::base::value::Value;
 use crate::base::wording::count;
 use crate::checks::rbac::missing_roles;
@@ -166,7 +166,10 @@ fn compare(
         let message = format!("{identity} has gained {} since the baseline", count(actions.len(), "permission"));
         let gained = Permissions::from_iter(actions).rows();
         differences.push(
-            grant.finding(&WIDENED, message).details(Row::listing('+', &gained, usize::MAX)).details(grant.lines()),
+            grant
+                .finding(&rules::rbac::WIDENED, message)
+                .details(Row::listing('+', &gained, usize::MAX))
+                .details(grant.lines()),
         );
     }
     if !lost.is_empty() {
@@ -174,11 +177,13 @@ fn compare(
             "{identity} has lost {} of the baseline",
             count(lost.iter().flat_map(Row::actions).count(), "permission")
         );
-        differences.push(Finding::new(&NARROWED, message).at(Location::file(file.as_str())).details(Row::listing(
-            '-',
-            &lost,
-            usize::MAX,
-        )));
+        differences.push(
+            Finding::new(&rules::rbac::NARROWED, message).at(Location::file(file.as_str())).details(Row::listing(
+                '-',
+                &lost,
+                usize::MAX,
+            )),
+        );
     }
     let verdict = if differences.is_empty() { "matches" } else { "differs from" };
     // Without a subject, no annotation in the widened role can silence the comparison.

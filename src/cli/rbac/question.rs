@@ -6,7 +6,7 @@ use anyhow::ensure;
 use clap::builder::NonEmptyStringValueParser;
 
 use crate::base::diagnostic::Finding;
-use crate::base::rules::rbac::{UNKNOWN_RESOURCE, UNKNOWN_SUBJECT};
+use crate::base::rules;
 use crate::base::value::Str;
 use crate::base::wording::{closest, some_of};
 use crate::checks::rbac::Scene;
@@ -71,7 +71,7 @@ pub fn mistaken_identity(scene: &Scene, identity: &Identity) -> Option<Finding> 
     let short_for = accounts.iter().find(is_short_for).map(|account| account.name());
     let meant = short_for.or_else(|| closest(user, accounts.iter().map(|account| account.name())))?;
     Some(
-        Finding::new(&UNKNOWN_SUBJECT, format!("no binding names {identity}"))
+        Finding::new(&rules::rbac::UNKNOWN_SUBJECT, format!("no binding names {identity}"))
             .help(format!("did you mean `--as {meant}`?")),
     )
 }
@@ -158,7 +158,7 @@ impl QuestionArgs {
 }
 
 fn doubt(message: String, help: String) -> Finding {
-    Finding::new(&UNKNOWN_RESOURCE, message).help(help)
+    Finding::new(&rules::rbac::UNKNOWN_RESOURCE, message).help(help)
 }
 
 fn all_rules<'a>(scene: &'a Scene) -> impl Iterator<Item = &'a crate::kubernetes::rbac::Rule> {

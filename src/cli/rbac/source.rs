@@ -4,7 +4,7 @@ use anyhow::{bail, ensure};
 
 use super::cluster::{self, Depth};
 use crate::base::diagnostic::{Finding, Severity, has_errors};
-use crate::base::rules::input::{DUPLICATE, UNSUPPORTED_KIND};
+use crate::base::rules;
 use crate::checks::rbac::{Scene, argocd_home};
 use crate::checks::{self, Aids, World};
 use crate::cli::Context;
@@ -120,8 +120,8 @@ fn bears_on_rbac(finding: &Finding, depth: Depth) -> bool {
     };
     match finding.rule {
         _ if finding.severity == Severity::Note => false,
-        rule if *rule == DUPLICATE => is_about_rbac || needed_from.is_some_and(|from| depth >= from),
-        rule => is_about_rbac || *rule != UNSUPPORTED_KIND,
+        rule if *rule == rules::input::DUPLICATE => is_about_rbac || needed_from.is_some_and(|from| depth >= from),
+        rule => is_about_rbac || *rule != rules::input::UNSUPPORTED_KIND,
     }
 }
 

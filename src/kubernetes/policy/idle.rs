@@ -3,7 +3,7 @@
 use super::matching::version_of;
 use super::{Matcher, Operation, Resource, advise_orphan, bindings_by_policy, deny_binding, entries, matching_of};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::hazard::{MATCHES_NOTHING, NO_BINDING, NO_VISIBLE_EFFECT, ORPHAN_BINDING};
+use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::closest;
 use crate::lang::yaml;
@@ -21,13 +21,16 @@ pub fn check_idle(state: &State, platform: Platform) -> Vec<Finding> {
         findings.extend(all_excluded(policy));
         if !on_akuity && !bindings.contains_key(policy.name()) {
             let message = format!("policy `{}` has no binding, so it enforces nothing", policy.name());
-            let finding = policy.finding(&NO_BINDING, "", message).help("add a binding");
+            let finding = policy.finding(&rules::hazard::NO_BINDING, "", message).help("add a binding");
             findings.push(finding.patch(yaml::write(&deny_binding(policy.name()))));
         }
         if on_akuity && policy.spec()["validations"].is_empty() && !policy.spec()["auditAnnotations"].is_empty() {
             let message = "this policy only writes audit annotations, and Akuity does not expose the audit log";
-            findings
-                .push(policy.finding(&NO_VISIBLE_EFFECT, "spec.auditAnnotations", message).help("add a validation"));
+            findings.push(
+                policy
+                    .finding(&rules::hazard::NO_VISIBLE_EFFECT, "spec.auditAnnotations", message)
+                    .help("add a validation"),
+            );
         }
     }
     for binding in state.of_kind(Kind::Binding) {
@@ -38,7 +41,7 @@ pub fn check_idle(state: &State, platform: Platform) -> Vec<Finding> {
             None if !on_akuity && !name.is_empty() => {
                 let message = format!("there is no policy `{name}`, so this binding enforces nothing");
                 findings.push(advise_orphan(
-                    binding.finding(&ORPHAN_BINDING, "spec.policyName", message),
+                    binding.finding(&rules::hazard::ORPHAN_BINDING, "spec.policyName", message),
                     binding,
                     state,
                 ));
@@ -58,7 +61,7 @@ fn invisible(binding: &Object) -> Option<Finding> {
     }
     let message =
         format!("on Akuity, nobody sees the result of {}: every request passes without a word", actions.join(" and "));
-    let finding = binding.finding(&NO_VISIBLE_EFFECT, "spec.validationActions", message);
+    let finding = binding.finding(&rules::hazard::NO_VISIBLE_EFFECT, "spec.validationActions", message);
     Some(
         finding
             .help("use Deny; to start gently, match only CREATE or only labelled objects")
@@ -89,7 +92,9 @@ fn dead_rules(object: &Object, platform: Platform) -> Vec<Finding> {
             let is_refused = platform == Platform::Akuity && ["resources", "apiGroups"].contains(&key);
             if !is_refused && findings.last().is_none_or(|last| last.field.as_ref() != Some(&field)) {
                 findings.push(
-                    object.finding(&MATCHES_NOTHING, field, format!("{problem}, so this matches nothing")).help(help),
+                    object
+                        .finding(&rules::hazard::MATCHES_NOTHING, field, format!("{problem}, so this matches nothing"))
+                        .help(help),
                 );
             }
         }
@@ -164,7 +169,9 @@ fn all_excluded(policy: &Object) -> Option<Finding> {
         && !reach_anything(&[&Matcher::new(matching)]);
     is_idle.then(|| {
         let message = "this excludes every request that the policy matches, so it enforces nothing";
-        policy.finding(&MATCHES_NOTHING, path.key("excludeResourceRules"), message).help("narrow the exclusion")
+        policy
+            .finding(&rules::hazard::MATCHES_NOTHING, path.key("excludeResourceRules"), message)
+            .help("narrow the exclusion")
     })
 }
 
@@ -178,7 +185,7 @@ fn disjoint(policy: &Object, binding: &Object) -> Option<Finding> {
         let message =
             format!("this binding matches no request that policy `{}` matches, so it enforces nothing", policy.name());
         binding
-            .finding(&MATCHES_NOTHING, path, message)
+            .finding(&rules::hazard::MATCHES_NOTHING, path, message)
             .help("a binding only narrows its policy: widen the policy's rules")
     })
 }

@@ -6,8 +6,7 @@ use std::collections::HashSet;
 
 use super::{compile, entries, matching_of};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::Rule;
-use crate::base::rules::policy::{COMPILE, DUPLICATE, INVALID, LIMIT, REQUIRED};
+use crate::base::rules::{self, Rule};
 use crate::base::value::{FieldPath, Step, Value};
 use crate::base::wording::{closest, some_of};
 use crate::lang::names::Syntax;
@@ -90,8 +89,12 @@ impl Validator<'_> {
         self.annotations(spec, path);
         for (site, error) in &compile(spec).errors {
             for problem in &error.problems {
-                let finding =
-                    self.object.finding_inside(&COMPILE, &site.field(), problem.span.clone(), &problem.message);
+                let finding = self.object.finding_inside(
+                    &rules::cel::COMPILE,
+                    &site.field(),
+                    problem.span.clone(),
+                    &problem.message,
+                );
                 self.findings.push(finding.help(problem.help.as_deref().unwrap_or("correct the expression")));
             }
         }
@@ -114,7 +117,7 @@ impl Validator<'_> {
         self.unique(entries(spec, path, "validationActions"));
         if ["Deny", "Warn"].iter().all(|action| spec["validationActions"].strings().any(|given| given == *action)) {
             self.report(
-                &INVALID,
+                &rules::policy::INVALID,
                 &actions_path,
                 "Deny and Warn cannot be combined",
                 "keep one: a denial shows its message",
@@ -142,10 +145,15 @@ impl Validator<'_> {
         let Some(name) = self.require_text(&variable["name"], &path, "give the variable a name") else { return };
         let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         if RESERVED_WORDS.contains(&name) {
-            self.report(&INVALID, &path, format!("`{name}` is a reserved word of CEL"), "choose another name");
+            self.report(
+                &rules::policy::INVALID,
+                &path,
+                format!("`{name}` is a reserved word of CEL"),
+                "choose another name",
+            );
         } else if !is_word || name.starts_with(|first: char| first.is_ascii_digit()) {
             let help = "use letters, digits and `_`, and do not start with a digit";
-            self.report(&INVALID, &path, format!("`{name}` is not a CEL identifier"), help);
+            self.report(&rules::policy::INVALID, &path, format!("`{name}` is not a CEL identifier"), help);
         }
     }
 
@@ -154,12 +162,17 @@ impl Validator<'_> {
         for key in ["message", "messageExpression"] {
             let text = validation[key].text();
             if !text.is_empty() && text.trim().is_empty() {
-                self.report(&INVALID, &path.key(key), format!("`{key}` is blank"), "write it, or leave the field out");
+                self.report(
+                    &rules::policy::INVALID,
+                    &path.key(key),
+                    format!("`{key}` is blank"),
+                    "write it, or leave the field out",
+                );
             }
         }
         if validation["message"].text().trim().contains(['\n', '\r']) {
             let help = "keep it on one line; in YAML, `>-` folds lines that are indented alike";
-            self.report(&INVALID, &path.key("message"), "a message cannot contain line breaks", help);
+            self.report(&rules::policy::INVALID, &path.key("message"), "a message cannot contain line breaks", help);
         }
         self.one_of(&validation["reason"], &path.key("reason"), &["Forbidden", "Invalid", "RequestEntityTooLarge"]);
     }
@@ -176,7 +189,12 @@ impl Validator<'_> {
             let length = annotation["valueExpression"].text().trim().len();
             if length > LONGEST_ANNOTATION {
                 let message = format!("the expression has {length} bytes, and the limit is {LONGEST_ANNOTATION}");
-                self.report(&LIMIT, &path.key("valueExpression"), message, "move parts of it into `variables`");
+                self.report(
+                    &rules::policy::LIMIT,
+                    &path.key("valueExpression"),
+                    message,
+                    "move parts of it into `variables`",
+                );
             }
         }
         self.unique(entries(spec, path, "auditAnnotations").map(|(path, item)| (path.key("key"), &item["key"])));
@@ -207,7 +225,7 @@ impl Validator<'_> {
         self.syntax(name, &path.key("name"), Syntax::PathSegment);
         self.selector(selector, &path.key("selector"));
         if name.is_empty() == selector.is_null() {
-            let rule = if name.is_empty() { &REQUIRED } else { &INVALID };
+            let rule = if name.is_empty() { &rules::policy::REQUIRED } else { &rules::policy::INVALID };
             self.report(rule, path, "`paramRef` needs exactly one of `name` and `selector`", "give one of the two");
         }
         let (action, action_path) = (&param_ref["parameterNotFoundAction"], path.key("parameterNotFoundAction"));
@@ -241,7 +259,7 @@ impl Validator<'_> {
             self.require_items(&rule[key], &path.key(key), &format!("for example, `{key}: [{example}]`"));
             if key != "resources" && rule[key].items().len() > 1 && rule[key].strings().any(|entry| entry == "*") {
                 self.report(
-                    &INVALID,
+                    &rules::policy::INVALID,
                     &path.key(key),
                     format!("`*` must stand alone in `{key}`"),
                     "remove it or the others",
@@ -265,7 +283,12 @@ impl Validator<'_> {
         let resources = rule["resources"].strings();
         let mut earlier = HashSet::new();
         let mut covered = |path: &FieldPath, wildcard: &str, entry: &str| {
-            self.report(&INVALID, path, format!("`{wildcard}` already covers {entry}"), "remove one or the other");
+            self.report(
+                &rules::policy::INVALID,
+                path,
+                format!("`{wildcard}` already covers {entry}"),
+                "remove one or the other",
+            );
         };
         for (path, entry) in entries(rule, path, "resources") {
             let Some((resource, subresource)) = entry.text().split_once('/') else { continue };
@@ -300,7 +323,7 @@ impl Validator<'_> {
                 Some("In" | "NotIn") => self.require_items(&term["values"], &values_path, "list the label's values"),
                 Some(operator @ ("Exists" | "DoesNotExist")) if !term["values"].is_empty() => {
                     self.report(
-                        &INVALID,
+                        &rules::policy::INVALID,
                         &values_path,
                         format!("`{operator}` takes no values"),
                         "remove them, or use `In`",
@@ -320,7 +343,7 @@ impl Validator<'_> {
     }
 
     fn missing(&mut self, path: &FieldPath, help: &str) {
-        self.report(&REQUIRED, path, format!("`{path}` is missing or empty"), help);
+        self.report(&rules::policy::REQUIRED, path, format!("`{path}` is missing or empty"), help);
     }
 
     fn require_items(&mut self, list: &Value, path: &FieldPath, help: &str) {
@@ -346,7 +369,12 @@ impl Validator<'_> {
     fn at_most(&mut self, parent: &Value, path: &FieldPath, key: &str, most: usize, help: &str) {
         let given = parent[key].items().len();
         if given > most {
-            self.report(&LIMIT, &path.key(key), format!("`{key}` has {given} entries, and the limit is {most}"), help);
+            self.report(
+                &rules::policy::LIMIT,
+                &path.key(key),
+                format!("`{key}` has {given} entries, and the limit is {most}"),
+                help,
+            );
         }
     }
 
@@ -359,7 +387,7 @@ impl Validator<'_> {
                 some_of(allowed.iter().map(|choice| format!("`{choice}`")), allowed.len())
             ),
         };
-        self.report(&INVALID, path, format!("`{word}` is not a value of `{}`", last_key(path)), help);
+        self.report(&rules::policy::INVALID, path, format!("`{word}` is not a value of `{}`", last_key(path)), help);
     }
 
     fn each_one_of(&mut self, parent: &Value, path: &FieldPath, key: &str, allowed: &[&str]) {
@@ -374,14 +402,24 @@ impl Validator<'_> {
         let mut seen = HashSet::new();
         for (path, item) in items.filter(|(_, item)| item.is_null() || item.as_str().is_some()) {
             if !seen.insert(item.text()) {
-                self.report(&DUPLICATE, &path, format!("`{}` is listed twice", item.text()), "remove or rename one");
+                self.report(
+                    &rules::policy::DUPLICATE,
+                    &path,
+                    format!("`{}` is listed twice", item.text()),
+                    "remove or rename one",
+                );
             }
         }
     }
 
     fn syntax(&mut self, text: &str, path: &FieldPath, syntax: Syntax) {
         if !syntax.accepts(text) {
-            self.report(&INVALID, path, format!("`{text}` is not valid in `{}`", last_key(path)), syntax.advice());
+            self.report(
+                &rules::policy::INVALID,
+                path,
+                format!("`{text}` is not valid in `{}`", last_key(path)),
+                syntax.advice(),
+            );
         }
     }
 }

@@ -6,7 +6,7 @@ use super::Decoder;
 use super::node::{Schema, Type};
 use super::suggest::{self, Suggestion};
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::input as rules;
+use crate::base::rules;
 use crate::base::secret::url_credentials;
 use crate::base::value::{FieldPath, Step, Str, Value};
 use crate::base::wording::{closest, some_of};
@@ -91,9 +91,13 @@ fn unknown(object: &Object, path: &FieldPath, help: &str, decoder: Decoder) -> F
     let finding = match decoder {
         Decoder::Akuity => {
             let message = format!("{name} is not a known field of {kind}; it is sent as it is");
-            at_key(object, path, Finding::new(&rules::UNKNOWN_FIELD, message)).severity(Severity::Warning)
+            at_key(object, path, Finding::new(&rules::schema::UNKNOWN_FIELD, message)).severity(Severity::Warning)
         }
-        _ => at_key(object, path, Finding::new(&rules::UNKNOWN_FIELD, format!("{name} is not a field of {kind}"))),
+        _ => at_key(
+            object,
+            path,
+            Finding::new(&rules::schema::UNKNOWN_FIELD, format!("{name} is not a field of {kind}")),
+        ),
     };
     finding.help(help)
 }
@@ -110,12 +114,12 @@ fn invalid(object: &Object, fault: &Fault) -> Finding {
     let (rule, message, help) = match &fault.flaw {
         Flaw::Unknown | Flaw::Missing => {
             let help = if object.value().at(path).is_some() { "give it a value" } else { "add it" };
-            (&rules::REQUIRED, format!("{name} is required"), help.to_owned())
+            (&rules::schema::REQUIRED, format!("{name} is required"), help.to_owned())
         }
         Flaw::Type { schema, .. } => {
             let found = if given.is_null() { "empty" } else { noun(Type::of(&given)) };
             (
-                &rules::TYPE,
+                &rules::schema::TYPE,
                 format!("{name} must be {}, but is {found}", noun(schema.value_type())),
                 retype(schema, &given),
             )
@@ -125,27 +129,33 @@ fn invalid(object: &Object, fault: &Fault) -> Finding {
                 Some(choice) => format!("did you mean `{choice}`?"),
                 None => format!("the choices are {}", some_of(choices.iter().map(quote), 12)),
             };
-            (&rules::INVALID_VALUE, format!("{name} cannot be {}", quote(&value)), help)
+            (&rules::schema::INVALID_VALUE, format!("{name} cannot be {}", quote(&value)), help)
         }
-        Flaw::Above(most) => (&rules::INVALID_VALUE, format!("{name} exceeds {most}{unit}"), "reduce it".to_owned()),
+        Flaw::Above(most) => {
+            (&rules::schema::INVALID_VALUE, format!("{name} exceeds {most}{unit}"), "reduce it".to_owned())
+        }
         Flaw::Below(least) => {
-            (&rules::INVALID_VALUE, format!("{name} falls short of {least}{unit}"), "fill it in".to_owned())
+            (&rules::schema::INVALID_VALUE, format!("{name} falls short of {least}{unit}"), "fill it in".to_owned())
         }
-        Flaw::Pattern(pattern) => {
-            (&rules::INVALID_VALUE, format!("{name} cannot be {}", quote(&value)), format!("it must match `{pattern}`"))
-        }
+        Flaw::Pattern(pattern) => (
+            &rules::schema::INVALID_VALUE,
+            format!("{name} cannot be {}", quote(&value)),
+            format!("it must match `{pattern}`"),
+        ),
         Flaw::Format(format) => {
             let help = if *format == "byte" { "encode it in base64" } else { "write it as in `2030-01-31T08:00:00Z`" };
-            (&rules::INVALID_VALUE, format!("{name} is not in the format `{format}`"), help.to_owned())
+            (&rules::schema::INVALID_VALUE, format!("{name} is not in the format `{format}`"), help.to_owned())
         }
         Flaw::Syntax { syntax, is_key: true, .. } => {
-            let finding = Finding::new(&rules::INVALID_VALUE, format!("{name} is not a valid key"));
+            let finding = Finding::new(&rules::schema::INVALID_VALUE, format!("{name} is not a valid key"));
             return at_key(object, path, finding).help(syntax.advice());
         }
-        Flaw::Syntax { text, syntax, .. } => {
-            (&rules::INVALID_VALUE, format!("{name} cannot be {}", quote(&text.clone().into())), syntax.advice().into())
-        }
-        Flaw::Rule(demand, help) => (&rules::INVALID_VALUE, format!("{name} {demand}"), (*help).to_owned()),
+        Flaw::Syntax { text, syntax, .. } => (
+            &rules::schema::INVALID_VALUE,
+            format!("{name} cannot be {}", quote(&text.clone().into())),
+            syntax.advice().into(),
+        ),
+        Flaw::Rule(demand, help) => (&rules::schema::INVALID_VALUE, format!("{name} {demand}"), (*help).to_owned()),
     };
     let finding = object.finding(rule, path, message).help(help);
     if may_name(object, path) { finding } else { Finding { field: None, ..finding } }

@@ -6,12 +6,13 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 
+use super::Problem;
 use super::event::{Event, Events, Style, Token};
 use super::json::JsonEvents;
 use super::scalar::{Scalar, standard_name};
 use super::split::{Chunk, Format, MAX_DOCUMENTS};
 use super::syntax::{YamlEvents, tag_before_comma};
-use super::{Problem, rules};
+use crate::base::rules;
 use crate::base::rules::Rule;
 use crate::base::value::{Str, Value};
 
@@ -76,7 +77,7 @@ impl Tree for Value {
 
 /// The tree, unless the syntax is broken, and all that is wrong with the document.
 pub fn compose<T: Tree>(file: &str, chunk: &Chunk) -> (Option<T>, Vec<Problem>) {
-    let refuse = |span, message, help| (None, vec![Problem::new(&rules::SYNTAX, span, message, help)]);
+    let refuse = |span, message, help| (None, vec![Problem::new(&rules::yaml::SYNTAX, span, message, help)]);
     match chunk.format {
         Format::Yaml => compose_yaml(&file[chunk.range.clone()], chunk.range.start),
         Format::Json => Composer::run(&mut JsonEvents::new(file, &chunk.range), chunk.range.len()),
@@ -87,7 +88,7 @@ pub fn compose<T: Tree>(file: &str, chunk: &Chunk) -> (Option<T>, Vec<Problem>) 
         ),
         Format::TooMany => {
             let message = format!("the file has more than {MAX_DOCUMENTS} documents");
-            (None, vec![Problem::new(&rules::LIMIT, 0..0, message, "split it")])
+            (None, vec![Problem::new(&rules::yaml::LIMIT, 0..0, message, "split it")])
         }
         Format::BrokenSeparator => refuse(
             chunk.range.start..chunk.range.start + "---".len(),
@@ -208,11 +209,11 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
             (format!("the document has more than {MAX_NODES} keys and values"), "split it")
         } else if let Some(first) = self.problems.first().filter(|_| self.problems.len() > MAX_PROBLEMS) {
             let message = format!("the document has more than {MAX_PROBLEMS} problems; the first: {}", first.message);
-            return Err(Problem::new(&rules::LIMIT, first.span.clone(), message, first.help));
+            return Err(Problem::new(&rules::yaml::LIMIT, first.span.clone(), message, first.help));
         } else {
             return Ok(());
         };
-        Err(Problem::new(&rules::LIMIT, span.clone(), message, help))
+        Err(Problem::new(&rules::yaml::LIMIT, span.clone(), message, help))
     }
 
     fn check_tag(&mut self, event: &Event) {
@@ -225,13 +226,13 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
         match &event.token {
             _ if is_standard => {}
             Token::Scalar(text, Style::Plain) if text.is_empty() => self.report(
-                &rules::TAG_AS_VALUE,
+                &rules::yaml::TAG_AS_VALUE,
                 &event.span,
                 "the value {} starts with `!`, so it is read as a tag on an empty string",
                 "put the value in quotes",
             ),
             _ => self.report(
-                &rules::IGNORED_TAG,
+                &rules::yaml::IGNORED_TAG,
                 &event.span,
                 "the tag that starts with `!` is dropped, and only what follows it is read",
                 "remove the tag, or put the whole value in quotes if the `!` is part of it",
@@ -242,7 +243,12 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
     fn scalar(&mut self, text: &Str, style: Style, event: &Event) -> Scalar {
         self.total.bytes += text.len();
         let scalar = Scalar::resolve(text, style, event.tag.as_deref()).unwrap_or_else(|| {
-            self.report(&rules::VALUE, &event.span, "the value is not what its tag says", "correct or remove the tag");
+            self.report(
+                &rules::yaml::VALUE,
+                &event.span,
+                "the value is not what its tag says",
+                "correct or remove the tag",
+            );
             Scalar::Text(text.clone())
         });
         if let Some(name) = &event.anchor {
@@ -256,16 +262,21 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
     fn value(&mut self, scalar: Scalar, text: &str, event: &Event) -> Value {
         if event.tag.is_none() && scalar.distorts(text) {
             let message = "the value {} is read as a number, which does not keep its digits";
-            self.report(&rules::CHANGED_NUMBER, &event.span, message, "put it in quotes if it is a version or an id");
+            self.report(
+                &rules::yaml::CHANGED_NUMBER,
+                &event.span,
+                message,
+                "put it in quotes if it is a version or an id",
+            );
         }
         if event.tag.as_deref().and_then(standard_name) == Some("binary")
             && matches!(&scalar, Scalar::Text(text) if text.contains(char::REPLACEMENT_CHARACTER))
         {
             let message = "the binary value is not text, so some of its bytes are read as U+FFFD";
-            self.report(&rules::ENCODING, &event.span, message, "remove the tag to keep the value in base64");
+            self.report(&rules::yaml::ENCODING, &event.span, message, "remove the tag to keep the value in base64");
         }
         scalar.into_value().unwrap_or_else(|| {
-            self.report(&rules::VALUE, &event.span, "JSON cannot hold the number {}", "put it in quotes");
+            self.report(&rules::yaml::VALUE, &event.span, "JSON cannot hold the number {}", "put it in quotes");
             Value::Null
         })
     }
@@ -274,10 +285,14 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
         let refuse = |rule, message, help| Problem::new(rule, span.clone(), message, help);
         let unknown = || {
             let help = "define the anchor earlier in the same document, or put a value that starts with `*` in quotes";
-            refuse(&rules::SYNTAX, "the alias {} names no anchor", help)
+            refuse(&rules::yaml::SYNTAX, "the alias {} names no anchor", help)
         };
         let &Anchor { weight, height, .. } = self.anchors.get(name).ok_or_else(unknown)?.as_ref().ok_or_else(|| {
-            refuse(&rules::SYNTAX, "the alias {} stands inside the value that it names", "JSON cannot hold a cycle")
+            refuse(
+                &rules::yaml::SYNTAX,
+                "the alias {} stands inside the value that it names",
+                "JSON cannot hold a cycle",
+            )
         })?;
         self.reach(depth + height, span)?;
         for sum in [&mut self.total, &mut self.aliased] {
@@ -286,7 +301,7 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
         }
         if self.aliases_are_excessive() {
             return Err(refuse(
-                &rules::LIMIT,
+                &rules::yaml::LIMIT,
                 "aliases expand the document too far",
                 "write less of it through aliases",
             ));
@@ -342,10 +357,15 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
             lacks_separator = depth == 0 && matches!(key.as_str(), "apiVersion" | "kind");
             if lacks_separator {
                 let message = "the key {} comes a second time, so this manifest overwrites the one above it";
-                self.report(&rules::MISSING_SEPARATOR, &span, message, "put a line with `---` between the manifests");
+                self.report(
+                    &rules::yaml::MISSING_SEPARATOR,
+                    &span,
+                    message,
+                    "put a line with `---` between the manifests",
+                );
             } else {
                 let message = "the key {} is written twice, and its earlier value is lost";
-                self.report(&rules::DUPLICATE_KEY, &span, message, "keep one of the two");
+                self.report(&rules::yaml::DUPLICATE_KEY, &span, message, "keep one of the two");
             }
         }
         entries.shrink_to_fit();
@@ -364,16 +384,21 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
             _ => {
                 self.node(event, depth)?;
                 let help = "put a value that starts with `{{` in quotes";
-                self.report(&rules::VALUE, &(span.start..self.end), "a map or a list cannot be a key", help);
+                self.report(&rules::yaml::VALUE, &(span.start..self.end), "a map or a list cannot be a key", help);
                 return Ok(None);
             }
         };
         let is_text = matches!(scalar, Some(Scalar::Text(_)));
         let key = scalar.and_then(Scalar::into_key);
         match (&key, &event.token) {
-            (None, _) => self.report(&rules::VALUE, &span, "JSON cannot hold the key {}", "put it in quotes"),
+            (None, _) => self.report(&rules::yaml::VALUE, &span, "JSON cannot hold the key {}", "put it in quotes"),
             (Some(key), Token::Scalar(text, _)) if !is_text && key != text => {
-                self.report(&rules::CHANGED_KEY, &span, format!("the key {{}} is read as `{key}`"), "put it in quotes");
+                self.report(
+                    &rules::yaml::CHANGED_KEY,
+                    &span,
+                    format!("the key {{}} is read as `{key}`"),
+                    "put it in quotes",
+                );
             }
             _ => {}
         }
@@ -393,12 +418,17 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
         let value = self.node(event, depth + 1)?;
         let parents = value.as_items().filter(|_| is_list).unwrap_or(std::slice::from_ref(&value));
         let Some(parents) = parents.iter().map(T::as_entries).collect::<Option<Vec<_>>>() else {
-            self.report(&rules::VALUE, span, "`<<` takes a map or a list of maps", "name a map, as in `<<: *defaults`");
+            self.report(
+                &rules::yaml::VALUE,
+                span,
+                "`<<` takes a map or a list of maps",
+                "name a map, as in `<<: *defaults`",
+            );
             return Ok(());
         };
         if parents.iter().flat_map(|parent| parent.keys()).any(|key| entries.contains_key(key)) {
             let help = "write one `<<` as the first key, with a list if there are several maps";
-            self.report(&rules::MERGE_OVERRIDES, span, "this `<<` overrides keys that are set above it", help);
+            self.report(&rules::yaml::MERGE_OVERRIDES, span, "this `<<` overrides keys that are set above it", help);
         }
         for (key, value) in parents.into_iter().rev().flatten() {
             entries.insert(key.clone(), value.clone());

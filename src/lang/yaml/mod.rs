@@ -29,8 +29,7 @@ pub use write::write;
 
 use crate::base::diagnostic::Finding;
 use crate::base::parallel;
-use crate::base::rules::input as rules;
-use crate::base::rules::{Rule, Strength};
+use crate::base::rules::{self, Rule, Strength};
 use crate::base::value::Value;
 use source::Source;
 use split::Chunk;
@@ -91,7 +90,7 @@ fn load(source: &Source, chunk: &Chunk) -> (Option<Value>, Vec<Problem>) {
     let (value, mut problems) = compose::compose::<Value>(source.text(), chunk);
     if let Some(span) = source.first_replacement(&chunk.range).filter(|_| value.is_some()) {
         let message = "these bytes are not valid text, and are read as U+FFFD";
-        problems.push(Problem::new(&rules::ENCODING, span, message, "save the file as UTF-8"));
+        problems.push(Problem::new(&rules::yaml::ENCODING, span, message, "save the file as UTF-8"));
     }
     if let Some(problem) = problems.iter_mut().find(|problem| problem.is_fatal()) {
         problem.help = pasting_slip(&source.text()[chunk.range.clone()]).unwrap_or(problem.help);

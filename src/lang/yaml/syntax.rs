@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use libyaml_safer::{Encoding, EventData, Parser, ScalarStyle, Scanner, SequenceStyle, TokenData};
 
+use super::Problem;
 use super::compose::MAX_DEPTH;
 use super::event::{Event, Events, Style, Token};
 use super::json::quoted_length;
-use super::{Problem, rules};
+use crate::base::rules;
 
 /// The parser widens all that it is given to four bytes a character, so it gets a little at a time.
 const READ_AHEAD: usize = 8192;
@@ -65,7 +66,12 @@ impl<'a> YamlEvents<'a> {
         let start = self.base + self.clamp(start);
         let help =
             "start each document with a line that holds only `---`, indent it evenly, and end lines with LF or CRLF";
-        Some(Problem::new(&rules::DROPPED_CONTENT, start..start, "kubectl ignores the document from here on", help))
+        Some(Problem::new(
+            &rules::yaml::DROPPED_CONTENT,
+            start..start,
+            "kubectl ignores the document from here on",
+            help,
+        ))
     }
 
     fn clamp(&self, index: u64) -> usize {
@@ -74,7 +80,7 @@ impl<'a> YamlEvents<'a> {
 
     fn refuse(&self, offset: usize, message: impl Into<String>, help: &'static str) -> Problem {
         let end = self.text.ceil_char_boundary(offset + 1);
-        Problem::new(&rules::SYNTAX, self.base + offset..self.base + end, message, help)
+        Problem::new(&rules::yaml::SYNTAX, self.base + offset..self.base + end, message, help)
     }
 
     fn scalar(&self, mut value: String, style: ScalarStyle, span: &Range<usize>) -> Result<Token, Problem> {
@@ -243,7 +249,7 @@ pub fn tag_before_comma(text: &str, base: usize) -> Option<Problem> {
                 let start = error.problem_mark().map(|mark| mark.index as usize).filter(|at| marks.contains(at))?;
                 let span = base + start..base + start + text[start..].find(',')?;
                 let message = "the value {} starts with `!`, so it is read as a tag and lost";
-                return Some(Problem::new(&rules::SYNTAX, span, message, QUOTE_IT));
+                return Some(Problem::new(&rules::yaml::SYNTAX, span, message, QUOTE_IT));
             }
         }
     }

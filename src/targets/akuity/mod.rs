@@ -26,8 +26,7 @@ use self::resolve::{Home, Instance, after_semicolon};
 use self::write::Writer;
 use super::{Applied, Need, Outcome, Target, Work};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::akuity::NEW_INSTANCE;
-use crate::base::rules::plan::STALE_PLAN;
+use crate::base::rules;
 use crate::base::secret::Sealed;
 use crate::model::{Kind, Scope, State};
 use crate::plan::{Snapshot, TargetIdentity};
@@ -88,8 +87,11 @@ impl Akuity {
             let creation = declared.map(|_| ", and the input has no ArgoCD manifest of that name to create it from");
             bail!("there is no instance `{name}`{}{}", creation.unwrap_or_default(), after_semicolon(others));
         };
-        let note =
-            manifest.finding(&NEW_INSTANCE, "", format!("there is no instance `{name}`, so the apply creates it"));
+        let note = manifest.finding(
+            &rules::target::NEW_INSTANCE,
+            "",
+            format!("there is no instance `{name}`, so the apply creates it"),
+        );
         let findings = vec![note.details(others)];
         Ok((None, Snapshot { exists: false, findings, ..read::snapshot_of(name, State::default()) }))
     }
@@ -101,7 +103,7 @@ impl Akuity {
         if self.planned_id.get() != Some(&instance.as_ref().map(|instance| instance.id.clone())) {
             let message =
                 "the instance was created, deleted or replaced after the plan was made, so nothing was written";
-            return Err(vec![Finding::new(&STALE_PLAN, message).help(STALE_PLAN.fix)]);
+            return Err(vec![Finding::new(&rules::target::CHANGED, message).help(rules::target::CHANGED.fix)]);
         }
         let plan = (work.replan)(&snapshot)?;
         let requests = Requests { plan: &plan, declared: work.declared, snapshot: &snapshot };

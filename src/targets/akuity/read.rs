@@ -9,7 +9,7 @@ use super::resolve::Instance;
 use crate::akuity::stored_policy::manifests_of_stored;
 use crate::akuity::wire::{CLUSTER_TYPE_PREFIX, Code, UNEXPORTED_CLUSTER_FIELDS};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::akuity::UNVERIFIABLE;
+use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::some_of;
 use crate::model::{Kind, Object, Scope, State};
@@ -99,12 +99,12 @@ fn unverifiable(live: &Object, declared: Option<&Object>, fields: &[&str]) -> Fi
     let finding = match declared.zip(fields.first()) {
         Some((declared, first)) => {
             let message = format!("cannot verify {} of {declared}", some_of(fields, usize::MAX));
-            declared.finding(&UNVERIFIABLE, FieldPath::from("spec.data").key(first), message)
+            declared.finding(&rules::target::UNVERIFIABLE, FieldPath::from("spec.data").key(first), message)
         }
-        None => live.finding(&UNVERIFIABLE, "", format!("the export of {live} may lack some settings")),
+        None => live.finding(&rules::target::UNVERIFIABLE, "", format!("the export of {live} may lack some settings")),
     };
     let cause = "the export leaves out some cluster settings, and the cluster's own route gives no answer";
-    finding.cause(0, cause).help(UNVERIFIABLE.fix)
+    finding.cause(0, cause).help(rules::target::UNVERIFIABLE.fix)
 }
 
 /// Whether asking again would be of no use.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::akuity::{NOT_LANDED, STILL_DELETING, WENT_MISSING};
+use crate::base::rules;
 use crate::base::secret::Sealed;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::some_of;
@@ -24,8 +24,12 @@ impl Landing {
         match self {
             Self::Missed(finding) => Some((**finding).clone()),
             Self::Going => {
-                let finding = change.object.finding(&STILL_DELETING, "", format!("{} is still there", change.key()));
-                Some(finding.cause(0, "a finalizer delays the deletion").help(STILL_DELETING.fix))
+                let finding = change.object.finding(
+                    &rules::target::STILL_DELETING,
+                    "",
+                    format!("{} is still there", change.key()),
+                );
+                Some(finding.cause(0, "a finalizer delays the deletion").help(rules::target::STILL_DELETING.fix))
             }
             Self::Landed | Self::Hidden => None,
         }
@@ -39,8 +43,8 @@ pub fn landings(plan: &Plan, now: &Snapshot) -> Vec<Landing> {
     let left: BTreeMap<&Key, &Change> = again.changes.iter().map(|change| (change.key(), change)).collect();
     let landing = |change: &Change| {
         let missed = |field: FieldPath, cause: &str, what: String| {
-            let finding = change.object.finding(&NOT_LANDED, field, format!("{} {what}", change.key()));
-            Landing::Missed(finding.cause(0, cause).help(NOT_LANDED.fix).into())
+            let finding = change.object.finding(&rules::target::NOT_LANDED, field, format!("{} {what}", change.key()));
+            Landing::Missed(finding.cause(0, cause).help(rules::target::NOT_LANDED.fix).into())
         };
         match (change.action, now.state.get(change.key())) {
             (Action::Write, _) => Landing::Hidden,
@@ -111,8 +115,8 @@ pub fn losses(plan: &Plan, before: &State, now: &State) -> Vec<Finding> {
             _ => continue,
         };
         let severity = if is_our_doing { Severity::Error } else { Severity::Warning };
-        let finding = object.finding(&WENT_MISSING, "", message).severity(severity);
-        findings.push(finding.cause(0, "the plan did not delete these").help(WENT_MISSING.fix));
+        let finding = object.finding(&rules::target::WENT_MISSING, "", message).severity(severity);
+        findings.push(finding.cause(0, "the plan did not delete these").help(rules::target::WENT_MISSING.fix));
     }
     findings
 }

@@ -6,7 +6,7 @@ use super::client::Client;
 use super::resolve::Instance;
 use crate::akuity::wire::{Code, FAILED, HEALTHY, SUCCESSFUL};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::akuity::NOT_READY;
+use crate::base::rules;
 use crate::base::value::Value;
 
 /// An apply need not raise the generation. After this long, an answer counts anyway.
@@ -68,9 +68,9 @@ impl Wait<'_> {
                 }
             };
             let statuses = [("reconciliation", "reconciliationStatus"), ("health", "healthStatus")];
-            let finding = Finding::new(&NOT_READY, format!("instance `{}` {problem}", instance.name))
+            let finding = Finding::new(&rules::target::NOT_READY, format!("instance `{}` {problem}", instance.name))
                 .details(statuses.map(|(label, key)| client.scrub(&describe(label, &now[key]))));
-            return Err(finding.help(NOT_READY.fix).into());
+            return Err(finding.help(rules::target::NOT_READY.fix).into());
         }
     }
 }

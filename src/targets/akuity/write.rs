@@ -14,8 +14,7 @@ use super::verify::{Landing, landings, losses, unforeseen};
 use super::wait::{Goal, Wait};
 use crate::akuity::wire::Code;
 use crate::base::diagnostic::{Finding, has_errors};
-use crate::base::rules::akuity::{NOT_READY, REFUSED, UNCONFIRMED};
-use crate::base::rules::plan::STALE_PLAN;
+use crate::base::rules;
 use crate::base::value::Map;
 use crate::base::wording::{count, some_of};
 use crate::model::{Category, Key, Kind};
@@ -174,9 +173,9 @@ impl<'a> Writer<'a> {
         let surprises = unforeseen(category, plan, declared, &snapshot.state, &now);
         if !surprises.is_empty() {
             let message = format!("the target changed during the apply, so the prune of {} stopped", category.noun());
-            let finding =
-                Finding::new(&STALE_PLAN, message).detail(format!("new or changed: {}", some_of(&surprises, 10)));
-            return Err(finding.help(STALE_PLAN.fix).into());
+            let finding = Finding::new(&rules::target::CHANGED, message)
+                .detail(format!("new or changed: {}", some_of(&surprises, 10)));
+            return Err(finding.help(rules::target::CHANGED.fix).into());
         }
         self.requests.prune(category, &now)
     }
@@ -210,8 +209,9 @@ impl<'a> Writer<'a> {
             let now = match self.read() {
                 Ok(now) => now,
                 Err(error) => {
-                    let finding = Finding::new(&UNCONFIRMED, format!("cannot check what was written: {error:#}"));
-                    findings.push(finding.help(UNCONFIRMED.fix));
+                    let finding =
+                        Finding::new(&rules::target::UNCONFIRMED, format!("cannot check what was written: {error:#}"));
+                    findings.push(finding.help(rules::target::UNCONFIRMED.fix));
                     return Vec::new();
                 }
             };
@@ -227,7 +227,7 @@ impl<'a> Writer<'a> {
             } else {
                 if is_deleting && !has_missed {
                     let message = format!("deleted objects are still there after {:?}", self.work.timeout);
-                    findings.push(Finding::new(&NOT_READY, message).help(NOT_READY.fix));
+                    findings.push(Finding::new(&rules::target::NOT_READY, message).help(rules::target::NOT_READY.fix));
                 }
                 findings.extend(losses(plan, &self.requests.snapshot.state, &now.state));
                 return landings;
@@ -249,10 +249,13 @@ impl<'a> Writer<'a> {
             true => {
                 "change the object or the policy; a policy that was just changed acts only once the instance has reconciled"
             }
-            false => REFUSED.fix,
+            false => rules::target::REFUSED.fix,
         };
         culprit
-            .map_or_else(|| Finding::new(&REFUSED, &message), |object| object.finding(&REFUSED, "", &message))
+            .map_or_else(
+                || Finding::new(&rules::target::REFUSED, &message),
+                |object| object.finding(&rules::target::REFUSED, "", &message),
+            )
             .help(help)
     }
 }

@@ -9,8 +9,7 @@ use super::client::{Client, Failure, concurrently};
 use super::write::{Unwritten, Writer, Written, is_same_object};
 use super::{Kube, read};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::kube::{ALTERED, NOT_IN_FORCE, REFUSED, SERVER_WARNING};
-use crate::base::rules::plan::{FAILED, STALE_PLAN};
+use crate::base::rules;
 use crate::base::wording::{count, some_of};
 use crate::model::{Category, Kind, Object};
 use crate::plan::{Action, Change};
@@ -61,10 +60,12 @@ pub fn carry_out(kube: &Kube, work: &Work) -> Applied {
         policies_written: Instant::now(),
     };
     if run.all().is_err() && kube.client.interrupts.have_come() {
-        run.findings.push(Finding::new(&FAILED, "interrupted").help("apply again to carry on"));
+        run.findings.push(Finding::new(&rules::run::FAILED, "interrupted").help("apply again to carry on"));
     }
     for (text, objects) in run.warnings {
-        run.findings.push(Finding::new(&SERVER_WARNING, text).detail(format!("for {}", some_of(objects, NAMES_SHOWN))));
+        run.findings.push(
+            Finding::new(&rules::kube::SERVER_WARNING, text).detail(format!("for {}", some_of(objects, NAMES_SHOWN))),
+        );
     }
     Applied { outcomes: run.outcomes, findings: run.findings }
 }
@@ -199,7 +200,8 @@ impl<'a> Run<'a> {
         if let Some(first) = written.altered.first() {
             let fields = some_of(&written.altered, NAMES_SHOWN);
             let message = format!("the server stored {fields} of {} otherwise than shown", change.object);
-            self.findings.push(change.object.finding(&ALTERED, first, message).help(ALTERED.fix));
+            self.findings
+                .push(change.object.finding(&rules::kube::ALTERED, first, message).help(rules::kube::ALTERED.fix));
         }
     }
 
@@ -218,7 +220,8 @@ impl<'a> Run<'a> {
             Activation::Overdue => {
                 let message =
                     format!("the policies are stored, but dry runs still get the old answer after {timeout:?}");
-                self.findings.push(Finding::new(&NOT_IN_FORCE, message).help(NOT_IN_FORCE.fix));
+                self.findings
+                    .push(Finding::new(&rules::kube::NOT_IN_FORCE, message).help(rules::kube::NOT_IN_FORCE.fix));
                 return Err(Stopped);
             }
             Activation::Interrupted => return Err(Stopped),
@@ -261,7 +264,8 @@ impl<'a> Run<'a> {
                 return Ok(());
             } else if start.elapsed() >= timeout {
                 let message = format!("finalizers still hold {} after {timeout:?}", some_of(&remaining, NAMES_SHOWN));
-                self.findings.push(Finding::new(&NOT_IN_FORCE, message).help(NOT_IN_FORCE.fix));
+                self.findings
+                    .push(Finding::new(&rules::kube::NOT_IN_FORCE, message).help(rules::kube::NOT_IN_FORCE.fix));
                 return Err(Stopped);
             } else if !client.pause(POLL * 5) {
                 return Err(Stopped);
@@ -296,12 +300,15 @@ fn explain(change: &Change, unwritten: &Unwritten, is_dry: bool) -> Finding {
         (_, false) => format!("writing {object}"),
     };
     let (rule, message) = match unwritten {
-        Unwritten::Changed(how) => (&STALE_PLAN, format!("someone {how} {object} after the plan was made")),
-        Unwritten::Failed(failure) => (&REFUSED, format!("{attempt} failed: {failure}")),
-        Unwritten::Unknown(failure) => (&REFUSED, format!("{attempt} may or may not have worked: {failure}")),
-        Unwritten::Unrecorded(failure) => {
-            (&REFUSED, format!("{object} has its new content, but its takeover is not complete: {failure}"))
+        Unwritten::Changed(how) => (&rules::target::CHANGED, format!("someone {how} {object} after the plan was made")),
+        Unwritten::Failed(failure) => (&rules::kube::REFUSED, format!("{attempt} failed: {failure}")),
+        Unwritten::Unknown(failure) => {
+            (&rules::kube::REFUSED, format!("{attempt} may or may not have worked: {failure}"))
         }
+        Unwritten::Unrecorded(failure) => (
+            &rules::kube::REFUSED,
+            format!("{object} has its new content, but its takeover is not complete: {failure}"),
+        ),
     };
     object.finding(rule, "", message).help(rule.fix)
 }

@@ -16,7 +16,7 @@ pub use list::{Detail, Listing};
 
 use super::{Applied, Need, Target, Work};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::kube::IGNORED_INSTANCE;
+use crate::base::rules;
 use crate::base::value::Str;
 use crate::model::Scope;
 use crate::plan::{Snapshot, TargetIdentity};
@@ -53,7 +53,9 @@ impl Target for Kube {
         let mut snapshot = read::snapshot(self, need)?;
         if let Some(name) = self.instance.as_ref().filter(|name| **name != self.scope.namespace) {
             let message = format!("the name `{name}` is ignored: this is the instance in {}", self.scope.namespace);
-            snapshot.findings.push(Finding::new(&IGNORED_INSTANCE, message).help(IGNORED_INSTANCE.fix));
+            snapshot
+                .findings
+                .push(Finding::new(&rules::kube::INSTANCE_NAME, message).help(rules::kube::INSTANCE_NAME.fix));
         }
         Ok(snapshot)
     }

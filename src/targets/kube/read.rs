@@ -9,8 +9,7 @@ use super::client::concurrently;
 use super::{Detail, Failure, Kube, Listing};
 use crate::argocd::project::{NamespacePattern, settings};
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules::kube::UNREAD;
-use crate::base::rules::plan::LEFT_OUT_OF_EXPORT;
+use crate::base::rules;
 use crate::base::value::Value;
 use crate::base::wording::{closest, some_of};
 use crate::kubernetes::schema::Schemas;
@@ -203,7 +202,10 @@ impl<'a> Reader<'a> {
             }
             Question::List(kind, namespace) => self.leave_unread(kind, namespace, &failure),
             Question::Crds => {
-                let gap = Finding::new(&UNREAD, "left unread: the CRDs, for which the built-in schemas stand in");
+                let gap = Finding::new(
+                    &rules::kube::UNREAD,
+                    "left unread: the CRDs, for which the built-in schemas stand in",
+                );
                 let help = "grant get on customresourcedefinitions, or pass --crds";
                 self.snapshot.findings.push(gap.severity(Severity::Note).help(help));
             }
@@ -340,7 +342,7 @@ impl<'a> Reader<'a> {
             _ => false,
         });
         let message = format!("left out the policies that are not about Argo CD's kinds: {}", some_of(&foreign, 5));
-        self.snapshot.findings.push(Finding::new(&LEFT_OUT_OF_EXPORT, message));
+        self.snapshot.findings.push(Finding::new(&rules::export::LEFT_OUT, message));
     }
 
     fn report_gaps(&mut self) {
@@ -365,8 +367,8 @@ impl<'a> Reader<'a> {
             let message = format!("left unread: {}", some_of(gaps.iter().map(|gap| place(gap)), usize::MAX));
             let policies = (gaps.iter().any(|gap| gap.kind.is_admission()))
                 .then_some("what the cluster's policies refuse is undetermined until an apply's dry runs");
-            let finding = Finding::new(&UNREAD, message).detail(&first.reason).details(policies);
-            findings.push(finding.severity(severity).help(UNREAD.fix));
+            let finding = Finding::new(&rules::kube::UNREAD, message).detail(&first.reason).details(policies);
+            findings.push(finding.severity(severity).help(rules::kube::UNREAD.fix));
         }
         self.snapshot.findings.extend(findings);
     }

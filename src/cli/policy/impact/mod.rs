@@ -14,7 +14,7 @@ use super::draft::Draft;
 use super::place::{Intent, Place, PlaceArgs, unit_in};
 use super::starters::{StarterArgs, ask_parameters};
 use crate::base::diagnostic::{Finding, Severity, has_errors};
-use crate::base::rules::admission::UNDETERMINED;
+use crate::base::rules;
 use crate::base::wording::{count, some_of};
 use crate::checks::World;
 use crate::checks::admission::impact::{Standing, impact};
@@ -241,6 +241,6 @@ fn gaps(policies: &[&Object], world: &World) -> Vec<Finding> {
     let help = "judge a target that holds them, with an account that may list them";
     messages
         .into_iter()
-        .map(|message| Finding::new(&UNDETERMINED, message).severity(Severity::Warning).help(help))
+        .map(|message| Finding::new(&rules::admission::UNDETERMINED, message).severity(Severity::Warning).help(help))
         .collect()
 }

@@ -1,16 +1,6 @@
-//! What Akuity's API can and cannot do.
+//! Problems in reading from a target and writing to it.
 
 rules! {
-    REFUSED_SETTING = "platform/setting", Error, Enforced {
-        summary: "Akuity refuses this setting, or this pair of settings.",
-        reason: "An apply to Akuity is not atomic, so a refusal leaves the objects before it applied and those after it not.",
-        fix: "Change the setting as the message says. If Akuity has come to accept it, pass --allow platform/setting.",
-    }
-    UNMANAGED_KEYS = "platform/unmanaged-keys", Note, Advice {
-        summary: "A ConfigMap on the instance has keys that the input does not set.",
-        reason: "Akuity merges ConfigMaps by key. These keys are no drift, and no apply or prune removes them.",
-        fix: "Add them to the file to manage them, or remove them in the dashboard.",
-    }
     NEW_INSTANCE = "target/new-instance", Note, Advice {
         summary: "The instance does not exist, and the apply creates it.",
         reason: "Akuity creates an instance from an ArgoCD manifest with an unused name, so a mistyped name makes a second instance.",
@@ -55,5 +45,15 @@ rules! {
         summary: "The instance failed to reconcile, or took too long.",
         reason: "Settings and policies act only once the instance has reconciled. What was written stays.",
         fix: "Look at the instance in the dashboard, or raise --timeout, then apply again.",
+    }
+    UNREAD = "target/unread", Error, Unreadable {
+        summary: "The input declares an object that the target would not list.",
+        reason: "Without the live object there is no diff, and a create cannot be told from an overwrite.",
+        fix: "Grant list on that kind and namespace, or leave the object out of the input.",
+    }
+    CHANGED = "target/changed", Error, Unreadable {
+        summary: "The target changed between the plan and the write.",
+        reason: "An apply does what it showed, or stops. Someone else changed an object in a way that alters the plan, or the plan is not the one in the file of --plan.",
+        fix: "Run the apply again, and read the new plan.",
     }
 }
