@@ -25,14 +25,14 @@ impl Cluster {
     fn of(object: &Object) -> Self {
         if object.kind() == Kind::Cluster {
             let is_confined = object.spec()["namespaceScoped"].as_bool() == Some(true);
-            let home = object.metadata()["namespace"].as_str().filter(|_| is_confined);
+            let argocd_namespace = object.metadata()["namespace"].as_str().filter(|_| is_confined);
             return Self {
                 object: object.clone(),
                 name: object.name().into(),
                 // The address at which Akuity's control plane reaches the cluster's agent.
                 server: format!("http://cluster-{}:8001", object.name()).into(),
                 project: object.spec()["data"]["project"].text().into(),
-                namespaces: home.into_iter().map(Str::from).collect(),
+                namespaces: argocd_namespace.into_iter().map(Str::from).collect(),
             };
         }
         let entry = |key| object.secret_entry(key).unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::Review;
+use super::ChangeContext;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::value::{FieldPath, Step, Value, value};
@@ -15,25 +15,25 @@ use crate::plan::{Basis, Change, FILLED_IN, REPLACED_WHOLE};
 /// gRPC's usual limit on a message.
 const LARGEST_REQUEST: usize = 4 << 20;
 
-pub fn of_change(review: &Review) -> Vec<Finding> {
-    if review.after.platform() != Platform::Akuity {
+pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
+    if context.after.platform() != Platform::Akuity {
         return Vec::new();
     }
-    let mut findings = instance_names(review);
-    findings.extend(frozen_policies(review));
-    findings.extend(large_requests(review));
-    for change in &review.plan.changes {
+    let mut findings = instance_names(context);
+    findings.extend(frozen_policies(context));
+    findings.extend(large_requests(context));
+    for change in &context.plan.changes {
         findings.extend(fixed_cluster_settings(change));
         if change.after.is_some() && has_large_integer(change.object.value()) {
             large_integers(&change.object, change.object.value(), &mut FieldPath::root(), &mut findings);
         }
     }
-    let declared = &review.input.state;
+    let declared = &context.input.state;
     for object in [Kind::ConfigMap, Kind::Instance, Kind::Cluster].into_iter().flat_map(|kind| declared.of_kind(kind)) {
-        let live = review.snapshot.state.get(object.key());
+        let live = context.snapshot.state.get(object.key());
         findings.extend(ignored_settings(object, live));
         // On a live instance such a key is as likely a default, or somebody else's.
-        if review.snapshot.basis == Basis::Manifests {
+        if context.snapshot.basis == Basis::Manifests {
             let dropped = if object.kind() == Kind::ConfigMap { dropped_keys } else { dropped_fields };
             findings.extend(live.and_then(|old| dropped(object, old)));
         }
@@ -41,9 +41,9 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
     findings
 }
 
-fn instance_names(review: &Review) -> Vec<Finding> {
-    let manifests = review.input.state.of_kind(Kind::Instance);
-    let Some(instance) = review.snapshot.instance.as_deref().or(manifests.clone().next().map(Object::name)) else {
+fn instance_names(context: &ChangeContext) -> Vec<Finding> {
+    let manifests = context.input.state.of_kind(Kind::Instance);
+    let Some(instance) = context.snapshot.instance.as_deref().or(manifests.clone().next().map(Object::name)) else {
         return Vec::new();
     };
     let finding = |manifest: &Object| {
@@ -54,9 +54,9 @@ fn instance_names(review: &Review) -> Vec<Finding> {
     manifests.filter(|manifest| manifest.name() != instance).map(finding).collect()
 }
 
-fn frozen_policies(review: &Review) -> Option<Finding> {
-    let reason = review.snapshot.frozen_policies.as_ref()?;
-    let mut changes = review.plan.changes.iter().filter(|change| change.key().kind.is_admission()).peekable();
+fn frozen_policies(context: &ChangeContext) -> Option<Finding> {
+    let reason = context.snapshot.frozen_policies.as_ref()?;
+    let mut changes = context.plan.changes.iter().filter(|change| change.key().kind.is_admission()).peekable();
     let finding = changes.peek()?.object.finding(
         &rules::platform::UNSUPPORTED_VERSION,
         "",
@@ -70,8 +70,8 @@ fn frozen_policies(review: &Review) -> Option<Finding> {
 }
 
 /// Writes can be spread over requests. A prune cannot: Akuity deletes whatever its request lacks.
-fn large_requests(review: &Review) -> Vec<Finding> {
-    if review.snapshot.basis != Basis::Server {
+fn large_requests(context: &ChangeContext) -> Vec<Finding> {
+    if context.snapshot.basis != Basis::Server {
         return Vec::new();
     }
     let bytes = |object: &Object| normal::without_server_fields(object).to_json().len();
@@ -79,7 +79,7 @@ fn large_requests(review: &Review) -> Vec<Finding> {
         let mebibytes = bytes as f64 / f64::from(1 << 20);
         (bytes > LARGEST_REQUEST).then(|| format!("{mebibytes:.1} MiB, and a request may hold 4 MiB"))
     };
-    let plan = review.plan;
+    let plan = context.plan;
     let writes = plan.changes.iter().filter(|change| change.after.is_some()).filter_map(|Change { object, .. }| {
         Some(object.finding(&rules::target::TOO_LARGE, "", format!("{object} takes {}", excess(bytes(object))?)))
     });

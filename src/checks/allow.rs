@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::Review;
+use super::ChangeContext;
 use crate::base::diagnostic::{Finding, Levels, Subject};
-use crate::base::rules::{self, Strength};
+use crate::base::rules::{self, Suppression};
 use crate::base::value::FieldPath;
 use crate::model::Object;
 
@@ -23,17 +23,17 @@ pub fn silence<'a>(findings: &mut Vec<Finding>, objects: impl Iterator<Item = &'
     findings.retain(|finding| {
         let list = finding.subject.as_ref().and_then(|subject| allowed.get(subject));
         let is_named = list.is_some_and(|list| patterns(list).any(|pattern| finding.rule.is_selected_by(pattern)));
-        !is_named || finding.rule.strength != Strength::Advice
+        !is_named || finding.rule.suppression != Suppression::FlagOrAnnotation
     });
 }
 
 /// Reports entries of the annotation that silence nothing.
-pub fn of_change(review: &Review) -> Vec<Finding> {
+pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for object in review.input.state.iter().chain(&review.input.others) {
+    for object in context.input.state.iter().chain(&context.input.others) {
         for pattern in patterns(object.annotation(ANNOTATION).unwrap_or_default()) {
             let message = match rules::select(pattern) {
-                Ok(rules) if rules.iter().any(|rule| rule.strength == Strength::Advice) => continue,
+                Ok(rules) if rules.iter().any(|rule| rule.suppression == Suppression::FlagOrAnnotation) => continue,
                 Ok(_) => format!("`{pattern}` cannot be silenced by an annotation"),
                 Err(error) => error.to_string(),
             };

@@ -1,6 +1,6 @@
 //! What only a cluster has to say about a plan.
 
-use super::Review;
+use super::ChangeContext;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::base::value::{FieldPath, Step};
@@ -11,16 +11,16 @@ use crate::plan::{SET_LABEL, Snapshot};
 
 const FIELDS_SHOWN: usize = 5;
 
-pub fn of_change(review: &Review) -> Vec<Finding> {
-    let snapshot = review.snapshot;
+pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
+    let snapshot = context.snapshot;
     if snapshot.set.is_none() {
         return Vec::new();
     }
-    let mut findings = foreign_bindings(review);
-    for declared in review.input.state.iter() {
+    let mut findings = foreign_bindings(context);
+    for declared in context.input.state.iter() {
         findings.extend(snapshot.state.get(declared.key()).and_then(|live| terminating(declared, live)));
     }
-    for change in &review.plan.changes {
+    for change in &context.plan.changes {
         findings.extend(change.after.as_ref().and_then(unlabelled));
         let (Some(live), Some(after)) = (&change.before, &change.after) else { continue };
         let edits = Edits::new(live, after, snapshot);
@@ -90,14 +90,14 @@ fn unlabelled(after: &Object) -> Option<Finding> {
     is_missed.then(|| after.finding(&rules::kube::UNLABELLED, "", message()).help(rules::kube::UNLABELLED.fix))
 }
 
-fn foreign_bindings(review: &Review) -> Vec<Finding> {
-    let declared = &review.input.state;
+fn foreign_bindings(context: &ChangeContext) -> Vec<Finding> {
+    let declared = &context.input.state;
     let finding = |binding: &Object| {
         let policy = declared.find(Kind::Policy, "", binding.spec()["policyName"].text())?;
         let actions = some_of(binding.spec()["validationActions"].strings(), usize::MAX);
         let message = format!("binding `{}` ({actions}) is not this set's, and stays in force", binding.name());
         Some(policy.finding(&rules::kube::FOREIGN_BINDING, "", message).help(rules::kube::FOREIGN_BINDING.fix))
     };
-    let undeclared = review.plan.after.of_kind(Kind::Binding).filter(|binding| !declared.contains(binding.key()));
+    let undeclared = context.plan.after.of_kind(Kind::Binding).filter(|binding| !declared.contains(binding.key()));
     undeclared.filter_map(finding).collect()
 }

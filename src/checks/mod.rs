@@ -1,13 +1,14 @@
 //! Turns the engines' verdicts into findings, a file per family of rules.
 //!
-//! A check of a state judges one [`World`], and need not know what changed. A check of a change
-//! sees the whole [`Review`].
+//! A check of a state judges one [`Side`], and need not know what changed. A check of a change
+//! sees the whole [`ChangeContext`].
 
 pub mod admission;
 mod akuity;
 mod allow;
 mod application;
 pub mod appset;
+mod context;
 mod hazard;
 mod kube;
 mod operator;
@@ -18,22 +19,21 @@ pub mod rbac;
 mod secret;
 pub mod settings;
 mod wave;
-mod world;
 
 use std::collections::{BTreeSet, HashSet};
 
 pub use allow::silence;
+pub use context::{Aids, ChangeContext, Side};
 pub use kube::stop_at_conflicts;
 pub use operator::expand as operator_objects;
 pub use prune::{all_deletes, cascades};
-pub use world::{Aids, Review, World};
 
 use crate::base::diagnostic::{Finding, Levels, Severity, Subject};
-use crate::base::rules::Strength;
+use crate::base::rules::Suppression;
 use crate::model::Object;
 use crate::plan::Basis;
 
-const STATE_CHECKS: &[fn(&World) -> Vec<Finding>] = &[
+const STATE_CHECKS: &[fn(&Side) -> Vec<Finding>] = &[
     policy::of_state,
     hazard::of_state,
     application::of_state,
@@ -44,7 +44,7 @@ const STATE_CHECKS: &[fn(&World) -> Vec<Finding>] = &[
     rbac::of_state,
 ];
 
-const CHANGE_CHECKS: &[fn(&Review) -> Vec<Finding>] = &[
+const CHANGE_CHECKS: &[fn(&ChangeContext) -> Vec<Finding>] = &[
     akuity::of_change,
     settings::of_change,
     kube::of_change,
@@ -64,36 +64,36 @@ pub struct Judgement {
 }
 
 /// Every finding about a change, at its final severity.
-pub fn judge(review: &Review, levels: &Levels) -> Judgement {
-    let touched: BTreeSet<Subject> = review.plan.changes.iter().map(|change| change.object.subject()).collect();
-    let mut findings = review.input.findings.clone();
-    findings.extend(review.snapshot.findings.iter().cloned());
-    findings.extend(schema_findings(review, &touched));
-    findings.extend(review.plan.findings.iter().cloned());
+pub fn judge(context: &ChangeContext, levels: &Levels) -> Judgement {
+    let touched: BTreeSet<Subject> = context.plan.changes.iter().map(|change| change.object.subject()).collect();
+    let mut findings = context.input.findings.clone();
+    findings.extend(context.snapshot.findings.iter().cloned());
+    findings.extend(schema_findings(context, &touched));
+    findings.extend(context.plan.findings.iter().cloned());
     for check in STATE_CHECKS {
-        let found = soften_old_problems(*check, review, &touched);
-        findings.extend(found.into_iter().filter(|finding| review.input.is_concerned_by(finding)));
+        let found = soften_old_problems(*check, context, &touched);
+        findings.extend(found.into_iter().filter(|finding| context.input.is_concerned_by(finding)));
     }
-    let admission = admission::of_change(review);
+    let admission = admission::of_change(context);
     findings.extend(admission.findings);
-    findings.extend(CHANGE_CHECKS.iter().flat_map(|check| check(review)));
+    findings.extend(CHANGE_CHECKS.iter().flat_map(|check| check(context)));
 
-    silence(&mut findings, review.plan.after.iter().chain(&review.input.others), levels);
-    secret::scrub(&mut findings, review);
+    silence(&mut findings, context.plan.after.iter().chain(&context.input.others), levels);
+    secret::scrub(&mut findings, context);
     levels.adjust(&mut findings);
     Judgement { findings, policies_first: admission.policies_first }
 }
 
-fn schema_findings(review: &Review, touched: &BTreeSet<Subject>) -> Vec<Finding> {
-    let input = review.input;
+fn schema_findings(context: &ChangeContext, touched: &BTreeSet<Subject>) -> Vec<Finding> {
+    let input = context.input;
     let objects: Vec<&Object> = input.state.iter().chain(&input.others).chain(&input.tests).collect();
     crate::base::parallel::flat_map(&objects, |object| {
         if let Some(finding) = secret::encrypted(object) {
             return vec![finding];
         }
-        let mut findings = review.after.aids.schemas.check(object);
+        let mut findings = context.after.aids.schemas.check(object);
         // Normalising hides an empty unknown field, so unchanged must mean the very same text.
-        let was_there = || review.before.state.get(object.key()).is_some_and(|old| old.value() == object.value());
+        let was_there = || context.before.state.get(object.key()).is_some_and(|old| old.value() == object.value());
         if !findings.is_empty() && !touched.contains(&object.subject()) && was_there() {
             findings.iter_mut().for_each(soften);
         }
@@ -103,26 +103,26 @@ fn schema_findings(review: &Review, touched: &BTreeSet<Subject>) -> Vec<Finding>
 
 /// An error that was there before, in an object that the change leaves alone, only warns.
 fn soften_old_problems(
-    check: fn(&World) -> Vec<Finding>,
-    review: &Review,
+    check: fn(&Side) -> Vec<Finding>,
+    context: &ChangeContext,
     touched: &BTreeSet<Subject>,
 ) -> Vec<Finding> {
-    let mut findings = check(&review.after);
+    let mut findings = check(&context.after);
     let may_be_old = |finding: &Finding| {
         finding.is_error() && finding.subject.as_ref().is_none_or(|subject| !touched.contains(subject))
     };
-    if review.snapshot.basis == Basis::Nothing || !findings.iter().any(may_be_old) {
+    if context.snapshot.basis == Basis::Nothing || !findings.iter().any(may_be_old) {
         return findings;
     }
     let identity =
         |finding: &Finding| (finding.rule.id, finding.subject.clone(), finding.field.clone(), finding.message.clone());
-    let old: HashSet<_> = check(&review.before).iter().map(identity).collect();
+    let old: HashSet<_> = check(&context.before).iter().map(identity).collect();
     findings.iter_mut().filter(|finding| may_be_old(finding) && old.contains(&identity(finding))).for_each(soften);
     findings
 }
 
 fn soften(finding: &mut Finding) {
-    if finding.is_error() && finding.rule.strength != Strength::Unreadable {
+    if finding.is_error() && finding.rule.suppression != Suppression::Never {
         finding.severity = Severity::Warning;
         finding.details.push("this was so before the change".into());
     }

@@ -1,6 +1,6 @@
 //! The operator's `ArgoCD`.
 
-use super::World;
+use super::Side;
 use crate::argocd::operator::{Instance, OWN_FIELDS, RESPECT_RBAC, RESPECT_RBAC_FIELD};
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
@@ -10,24 +10,23 @@ use crate::model::{Kind, Object};
 
 const SWITCHES: [&str; 2] = ["spec.aggregatedClusterRoles", "spec.defaultClusterScopedRoleDisabled"];
 
-pub(super) fn instances<'a>(world: &World<'a>) -> impl Iterator<Item = Instance<'a>> + Clone + use<'a> {
-    world.state.of_kind(Kind::OperatorInstance).chain(world.others).filter_map(Instance::of)
+pub(super) fn instances<'a>(side: &Side<'a>) -> impl Iterator<Item = Instance<'a>> + Clone + use<'a> {
+    side.state.of_kind(Kind::OperatorInstance).chain(side.others).filter_map(Instance::of)
 }
 
-pub fn of_state(world: &World) -> Vec<Finding> {
+pub fn of_state(side: &Side) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for instance in instances(world) {
-        findings.extend(check(instance, world));
+    for instance in instances(side) {
+        findings.extend(check(instance, side));
         findings.extend((instance.aggregates() && is_declared(instance)).then(|| assumption(instance)));
     }
     findings
 }
 
 /// What the operator would make, for `render --expand`, and what to know about that.
-pub fn expand(world: &World) -> (Vec<Object>, Vec<Finding>) {
-    let made = instances(world).flat_map(|instance| instance.expand(world.others));
-    let remarks =
-        instances(world).flat_map(|instance| check(instance, world).into_iter().chain([assumption(instance)]));
+pub fn expand(side: &Side) -> (Vec<Object>, Vec<Finding>) {
+    let made = instances(side).flat_map(|instance| instance.expand(side.others));
+    let remarks = instances(side).flat_map(|instance| check(instance, side).into_iter().chain([assumption(instance)]));
     (made.collect(), remarks.collect())
 }
 
@@ -45,7 +44,7 @@ pub(super) fn assumption(Instance(object): Instance) -> Finding {
         .help(help)
 }
 
-fn check(instance: Instance, world: &World) -> Vec<Finding> {
+fn check(instance: Instance, side: &Side) -> Vec<Finding> {
     let Instance(object) = instance;
     let mut findings = ignored_values(instance);
     if instance.aggregates() && instance.has_custom_role() {
@@ -74,7 +73,7 @@ fn check(instance: Instance, world: &World) -> Vec<Finding> {
         }
     }
     let config_maps =
-        world.state.of_kind(Kind::ConfigMap).chain(world.others).filter(|other| other.kind() == Kind::ConfigMap);
+        side.state.of_kind(Kind::ConfigMap).chain(side.others).filter(|other| other.kind() == Kind::ConfigMap);
     let declared = config_maps
         .filter(|map| (map.namespace(), map.name()) == (object.namespace(), "argocd-cm") && map.origin().is_some());
     for config_map in declared.filter(|map| map.value()["data"] != instance.config_map()["data"]) {

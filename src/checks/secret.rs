@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Review;
+use super::ChangeContext;
 use crate::base::diagnostic::{Finding, Subject};
 use crate::base::parallel;
 use crate::base::rules;
@@ -11,8 +11,8 @@ use crate::base::value::{FieldPath, Step, Str, Value};
 use crate::base::wording::some_of;
 use crate::model::{Kind, LAST_APPLIED, Object};
 
-pub fn of_change(review: &Review) -> Vec<Finding> {
-    let declared = review.input.state.iter().filter(|object| !matches!(object.kind(), Kind::Secret | Kind::Policy));
+pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
+    let declared = context.input.state.iter().filter(|object| !matches!(object.kind(), Kind::Secret | Kind::Policy));
     parallel::flat_map(&declared.collect::<Vec<_>>(), |object| inline_credentials(object))
 }
 
@@ -33,10 +33,10 @@ pub fn encrypted(object: &Object) -> Option<Finding> {
 }
 
 /// A last guard: takes an object's own credentials out of the findings about it.
-pub fn scrub(findings: &mut [Finding], review: &Review) {
+pub fn scrub(findings: &mut [Finding], context: &ChangeContext) {
     let names: HashSet<Str> =
         findings.iter().filter_map(|finding| Some(finding.subject.as_ref()?.name.clone())).collect();
-    let objects = review.before.state.iter().chain(review.input.state.iter()).chain(&review.input.others);
+    let objects = context.before.state.iter().chain(context.input.state.iter()).chain(&context.input.others);
     let mut values: HashMap<Subject, Vec<_>> = HashMap::new();
     for object in objects.filter(|object| names.contains(object.name())) {
         values.entry(object.subject()).or_default().extend(object.inline().distinctive_values());

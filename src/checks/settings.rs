@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Review;
+use super::ChangeContext;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
@@ -19,12 +19,12 @@ const EXCLUSIVE: [(&str, &str, &str); 2] = [
     ("connectivity", "fqdn", "private connectivity and a custom fqdn"),
 ];
 
-pub fn of_change(review: &Review) -> Vec<Finding> {
-    if review.after.platform() != Platform::Akuity {
+pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
+    if context.after.platform() != Platform::Akuity {
         return Vec::new();
     }
-    let mut findings = missing_clusters(review);
-    for change in &review.plan.changes {
+    let mut findings = missing_clusters(context);
+    for change in &context.plan.changes {
         let (sent, Some(after)) = (&change.object, &change.after) else { continue };
         match (sent.kind(), sent.name()) {
             (Kind::Instance, _) => findings.extend(latest_version(sent).into_iter().chain(exclusive_pairs(after))),
@@ -33,9 +33,9 @@ pub fn of_change(review: &Review) -> Vec<Finding> {
             _ => {}
         }
     }
-    if review.snapshot.basis == Basis::Server {
-        let unmanaged = |declared: &Object| unmanaged_keys(declared, review.snapshot.state.get(declared.key())?);
-        findings.extend(review.input.state.of_kind(Kind::ConfigMap).filter_map(unmanaged));
+    if context.snapshot.basis == Basis::Server {
+        let unmanaged = |declared: &Object| unmanaged_keys(declared, context.snapshot.state.get(declared.key())?);
+        findings.extend(context.input.state.of_kind(Kind::ConfigMap).filter_map(unmanaged));
     }
     findings
 }
@@ -62,8 +62,8 @@ fn exclusive_pairs(instance: &Object) -> Vec<Finding> {
 }
 
 /// References that the change writes, or whose cluster it deletes.
-fn missing_clusters(review: &Review) -> Vec<Finding> {
-    let (before, after) = (&review.snapshot.state, &review.plan.after);
+fn missing_clusters(context: &ChangeContext) -> Vec<Finding> {
+    let (before, after) = (&context.snapshot.state, &context.plan.after);
     let Some(instance) = after.of_kind(Kind::Instance).next() else { return Vec::new() };
     let finding = |(setting, path): (&str, &str)| {
         let field = FieldPath::from(path);
@@ -72,7 +72,7 @@ fn missing_clusters(review: &Review) -> Vec<Finding> {
         let problem = match () {
             () if ["", "in-cluster"].contains(&name) || after.has_named(Kind::Cluster, name) => return None,
             () if before.has_named(Kind::Cluster, name) => "would be deleted",
-            () if review.snapshot.shows_all(Kind::Cluster) && was_named != Some(name) => "does not exist",
+            () if context.snapshot.shows_all(Kind::Cluster) && was_named != Some(name) => "does not exist",
             () => return None,
         };
         let finding = instance.finding(

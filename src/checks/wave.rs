@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::World;
-use super::project::Site;
+use super::Side;
+use super::project::ApplicationNode;
 use crate::argocd::project::settings;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
@@ -28,8 +28,8 @@ data:
     return {status = health.status or \"Progressing\", message = health.message or \"\"}
 ";
 
-pub fn of_state(world: &World) -> Vec<Finding> {
-    let waves = Waves::new(world);
+pub fn of_state(side: &Side) -> Vec<Finding> {
+    let waves = Waves::new(side);
     let finding = |(parent, waves): (&Option<&str>, &BTreeMap<i64, Wave>)| {
         let second = waves.values().nth(1)?.first;
         let applications = count(waves.values().map(|wave| wave.size).sum(), "Application");
@@ -50,7 +50,7 @@ pub fn of_state(world: &World) -> Vec<Finding> {
 }
 
 struct Wave<'a> {
-    first: &'a Site,
+    first: &'a ApplicationNode,
     size: usize,
     /// Those of the first few.
     names: Vec<&'a str>,
@@ -58,43 +58,43 @@ struct Wave<'a> {
 
 /// The Applications by parent and wave. It is empty if waves are awaited.
 pub struct Waves<'a> {
-    world: &'a World<'a>,
+    side: &'a Side<'a>,
     families: BTreeMap<Option<&'a str>, BTreeMap<i64, Wave<'a>>>,
 }
 
 impl<'a> Waves<'a> {
-    pub fn new(world: &'a World) -> Self {
-        let mut waves = Self { world, families: BTreeMap::new() };
-        let sites = if has_health_check(world) { &[] } else { &world.survey().sites[..] };
-        for site in sites {
-            let Some((parent, number)) = waves.place_of(site) else { continue };
+    pub fn new(side: &'a Side) -> Self {
+        let mut waves = Self { side, families: BTreeMap::new() };
+        let nodes = if has_health_check(side) { &[] } else { &side.tree().nodes[..] };
+        for node in nodes {
+            let Some((parent, number)) = waves.place_of(node) else { continue };
             let wave = waves.families.entry(parent).or_default().entry(number).or_insert(Wave {
-                first: site,
+                first: node,
                 size: 0,
                 names: Vec::new(),
             });
             wave.size += 1;
-            wave.names.extend((wave.size <= NAMES_SHOWN).then(|| site.application.name()));
+            wave.names.extend((wave.size <= NAMES_SHOWN).then(|| node.application.name()));
         }
         waves
     }
 
     /// Without a known parent, an Application with no wave may be the parent, so it is left out.
-    fn place_of(&self, site: &'a Site) -> Option<(Option<&'a str>, i64)> {
-        let followed = site.parent.map(|parent| self.world.survey().sites[parent].application.name());
-        let tracked = || match owner(&site.application, &Default::default()) {
+    fn place_of(&self, node: &'a ApplicationNode) -> Option<(Option<&'a str>, i64)> {
+        let followed = node.parent.map(|parent| self.side.tree().nodes[parent].application.name());
+        let tracked = || match owner(&node.application, &Default::default()) {
             Some(Owner::Parent(parent)) => Ok(Some(parent)),
             Some(Owner::Controller { .. }) => Err(()),
             None => Ok(None),
         };
         // A set creates its Applications at once, whatever their annotations say.
-        let parent = followed.map_or_else(tracked, |parent| Ok(Some(parent))).ok().filter(|_| site.set().is_none())?;
-        Some((parent, wave_of(&site.application).or(parent.map(|_| 0))?))
+        let parent = followed.map_or_else(tracked, |parent| Ok(Some(parent))).ok().filter(|_| node.set().is_none())?;
+        Some((parent, wave_of(&node.application).or(parent.map(|_| 0))?))
     }
 
     /// Names the waves after that of a refused Application.
     pub fn starting_anyway(&self, position: usize) -> Option<String> {
-        let (parent, own) = self.place_of(&self.world.survey().sites[position])?;
+        let (parent, own) = self.place_of(&self.side.tree().nodes[position])?;
         let mut later = self.families.get(&parent)?.range(own.checked_add(1)?..);
         let describe = |(number, wave): (&i64, &Wave)| {
             let names = wave.names.iter().copied().chain(std::iter::repeat_n("", wave.size - wave.names.len()));
@@ -110,11 +110,11 @@ fn wave_of(application: &Object) -> Option<i64> {
     [WAVE, "helm.sh/hook-weight"].into_iter().find_map(|key| application.annotation(key)?.parse().ok())
 }
 
-fn has_health_check(world: &World) -> bool {
-    let state = world.configuration();
-    let data = settings(state, world.scope(), "argocd-cm");
+fn has_health_check(side: &Side) -> bool {
+    let state = side.configuration();
+    let data = settings(state, side.scope(), "argocd-cm");
     let legacy = yaml::parse(data["resource.customizations"].text()).unwrap_or_default();
-    let operated = state.of_kind(Kind::OperatorInstance).chain(world.others);
+    let operated = state.of_kind(Kind::OperatorInstance).chain(side.others);
     let mut operated = operated.flat_map(|instance| instance.spec()["resourceHealthChecks"].items());
     !data[HEALTH_KEY].text().is_empty()
         || legacy.entries().any(|(kinds, custom)| {

@@ -8,7 +8,7 @@ use dialoguer::Confirm;
 
 use super::Context;
 use super::console::Format;
-use super::diff::{PlanArgs, Situation};
+use super::diff::{PlanArgs, PlanInputs};
 use super::input::is_read_by;
 use super::target::Implied;
 use crate::authoring::export::Backup;
@@ -18,7 +18,7 @@ use crate::checks;
 use crate::plan::{Action, Change, SavedPlan};
 use crate::report::{Exit, Report, Text};
 use crate::targets::{Applied, Outcome, Progress, Target};
-use crate::workflow::{Patience, Proposal};
+use crate::workflow::{Proposal, WaitOptions};
 
 const UNTRIED_SHOWN: usize = 20;
 
@@ -90,8 +90,8 @@ pub fn run(args: &Args, implied: Implied, context: &Context) -> anyhow::Result<R
     }
     let safeguards = Safeguards { saved_plan, backup: args.backup.as_deref() };
     let stdin_is_input = args.plan.input.reads_stdin();
-    args.plan.on_target(implied, context, |situation, target| {
-        args.write.apply(situation, target, &safeguards, stdin_is_input, context)
+    args.plan.on_target(implied, context, |inputs, target| {
+        args.write.apply(inputs, target, &safeguards, stdin_is_input, context)
     })
 }
 
@@ -100,19 +100,19 @@ impl Safeguards<'_> {
     fn check(
         &self,
         proposal: &mut Proposal,
-        situation: &Situation,
+        inputs: &PlanInputs,
         target: &dyn Target,
         context: &Context,
     ) -> anyhow::Result<Option<Backup>> {
         if let Some((saved, path)) = &self.saved_plan {
-            proposal.findings.extend(saved.hold_against(&situation.record(proposal, target, context)?, path));
+            proposal.findings.extend(saved.hold_against(&inputs.record(proposal, target, context)?, path));
         }
-        let (plan, snapshot) = (&proposal.plan, &situation.snapshot);
+        let (plan, snapshot) = (&proposal.plan, &inputs.snapshot);
         let Some(directory) = self.backup.filter(|_| !plan.is_empty() && !has_errors(&proposal.findings)) else {
             return Ok(None);
         };
         let mut backup = Backup::new(directory, plan, snapshot, &proposal.findings);
-        backup.add_obstacles(&situation.request(context).errors_afterwards(backup.objects(), plan, snapshot));
+        backup.add_obstacles(&inputs.request(context).errors_afterwards(backup.objects(), plan, snapshot));
         proposal.findings.extend(context.adjusted(Vec::from_iter(backup.finding())));
         Ok(Some(backup))
     }
@@ -122,18 +122,18 @@ impl WriteArgs {
     /// Plans, shows, asks and writes.
     pub fn apply(
         &self,
-        situation: &Situation,
+        inputs: &PlanInputs,
         target: &dyn Target,
         safeguards: &Safeguards,
         stdin_is_input: bool,
         context: &Context,
     ) -> anyhow::Result<Report> {
         let console = &context.console;
-        let request = situation.request(context);
-        let mut proposal = request.propose(&situation.snapshot);
+        let request = inputs.request(context);
+        let mut proposal = request.propose(&inputs.snapshot);
         checks::stop_at_conflicts(&mut proposal.findings);
-        let backup = safeguards.check(&mut proposal, situation, target, context)?;
-        let mut report = situation.report(&proposal);
+        let backup = safeguards.check(&mut proposal, inputs, target, context)?;
+        let mut report = inputs.report(&proposal);
         if report.exit != Exit::Done || self.dry_run {
             report.summary += " Nothing was written.";
             return Ok(report);
@@ -158,10 +158,10 @@ impl WriteArgs {
 
         if let Some(backup) = &backup {
             backup.write().context("the backup failed, so nothing was written to the target")?;
-            console.say(&restore_hint(backup, situation));
+            console.say(&restore_hint(backup, inputs));
         }
-        let patience = Patience { wait: self.wait, timeout: self.timeout };
-        let applied = request.carry_out(&proposal, &situation.snapshot, target, patience, console);
+        let wait_options = WaitOptions { wait: self.wait, timeout: self.timeout };
+        let applied = request.carry_out(&proposal, &inputs.snapshot, target, wait_options, console);
         console.end_progress();
         let next_step = match safeguards.saved_plan {
             Some(_) => "save and review a new plan for the rest",
@@ -171,9 +171,9 @@ impl WriteArgs {
     }
 }
 
-fn restore_hint(backup: &Backup, situation: &Situation) -> String {
+fn restore_hint(backup: &Backup, inputs: &PlanInputs) -> String {
     let directory = backup.directory.display();
-    let snapshot = &situation.snapshot;
+    let snapshot = &inputs.snapshot;
     let instance = match &snapshot.set {
         Some(set) => format!(" -n {} --set {set}", snapshot.scope.namespace),
         None => snapshot.instance.as_ref().map(|name| format!(" {name}")).unwrap_or_default(),

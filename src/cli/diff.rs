@@ -70,14 +70,14 @@ pub struct PlanArgs {
 }
 
 /// Everything that a plan is made from.
-pub struct Situation {
+pub struct PlanInputs {
     pub input: Input,
     pub prune: Prune,
     pub snapshot: Snapshot,
     pub aids: Aids,
 }
 
-impl Situation {
+impl PlanInputs {
     pub fn request<'a>(&'a self, context: &'a Context) -> Request<'a> {
         Request { input: &self.input, prune: &self.prune, aids: &self.aids, levels: &context.levels }
     }
@@ -105,7 +105,7 @@ impl PlanArgs {
         &self,
         implied: Implied,
         context: &Context,
-        then: impl FnOnce(&Situation, &dyn Target) -> anyhow::Result<Report>,
+        then: impl FnOnce(&PlanInputs, &dyn Target) -> anyhow::Result<Report>,
     ) -> anyhow::Result<Report> {
         let choice = self.target.choose(implied.outside_ci())?;
         let prune = self.prune.parse()?;
@@ -117,9 +117,9 @@ impl PlanArgs {
         });
         match reached {
             Ok((aids, snapshot, target)) => {
-                let situation = Situation { input, prune, snapshot, aids };
-                let report = then(&situation, target.as_ref());
-                super::leave_to_exit(situation);
+                let inputs = PlanInputs { input, prune, snapshot, aids };
+                let report = then(&inputs, target.as_ref());
+                super::leave_to_exit(inputs);
                 report
             }
             // A broken ArgoCD manifest can be the very reason, so the input's findings are kept.
@@ -132,13 +132,13 @@ impl PlanArgs {
         }
     }
 
-    fn against(&self, base: &[PathBuf], context: &Context) -> anyhow::Result<Situation> {
+    fn against(&self, base: &[PathBuf], context: &Context) -> anyhow::Result<PlanInputs> {
         let scope = self.target.offline_scope()?;
         let prune = self.prune.parse()?;
         let input = self.read_input(&scope, context)?;
         let instance = self.instance.name()?.map(Into::into);
         let snapshot = Snapshot { instance, ..self.input.read_base(base, &scope, &input, &prune) };
-        Ok(Situation { aids: self.aids.load(&snapshot)?, input, prune, snapshot })
+        Ok(PlanInputs { aids: self.aids.load(&snapshot)?, input, prune, snapshot })
     }
 
     fn read_input(&self, scope: &crate::model::Scope, context: &Context) -> anyhow::Result<Input> {
@@ -154,15 +154,15 @@ impl PlanArgs {
 }
 
 pub fn run(args: &Args, implied: Implied, context: &Context) -> anyhow::Result<Report> {
-    let diff = |situation: &Situation, target: Option<&dyn Target>| {
-        let proposal = situation.request(context).propose(&situation.snapshot);
-        let mut report = situation.report(&proposal);
+    let diff = |inputs: &PlanInputs, target: Option<&dyn Target>| {
+        let proposal = inputs.request(context).propose(&inputs.snapshot);
+        let mut report = inputs.report(&proposal);
         match args.save_plan.as_ref().zip(target) {
             Some((path, _)) if report.exit != Exit::Done => {
                 context.console.say(&format!("plan: not saved to {}, because of the errors", path.display()));
             }
             Some((path, target)) => {
-                situation.record(&proposal, target, context)?.write(path)?;
+                inputs.record(&proposal, target, context)?.write(path)?;
                 context.console.say(&format!("plan: saved to {}", path.display()));
             }
             None => {}
@@ -177,7 +177,7 @@ pub fn run(args: &Args, implied: Implied, context: &Context) -> anyhow::Result<R
         "--save-plan needs a target, and --against compares with files; save the plan in a run without --against"
     );
     match args.against.as_slice() {
-        [] => args.plan.on_target(implied, context, |situation, target| diff(situation, Some(target))),
+        [] => args.plan.on_target(implied, context, |inputs, target| diff(inputs, Some(target))),
         base => diff(&args.plan.against(base, context)?, None),
     }
 }

@@ -4,7 +4,7 @@ use super::Context;
 use super::input::{AidArgs, InputArgs};
 use super::target::TargetArgs;
 use crate::base::rules;
-use crate::checks::{self, World};
+use crate::checks::{self, Side};
 use crate::input::Purpose;
 use crate::model::{Object, State};
 use crate::plan::{Basis, Snapshot};
@@ -36,11 +36,11 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     if args.expand {
         let snapshot = Snapshot::new(scope, Basis::Nothing, State::default());
         let aids = args.aids.load(&snapshot)?;
-        let world = World::new(&input.state, &input.others, &snapshot, &aids);
-        let expansion = world.expansion();
+        let side = Side::new(&input.state, &input.others, &snapshot, &aids);
+        let expansion = side.expansion();
         objects.extend(expansion.generated.iter().map(|generated| generated.application.clone()));
         findings.extend(expansion.findings.iter().cloned());
-        let (made, remarks) = checks::operator_objects(&world);
+        let (made, remarks) = checks::operator_objects(&side);
         objects.extend(made);
         findings.extend(remarks);
     }

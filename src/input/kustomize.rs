@@ -103,7 +103,7 @@ struct Kustomization<'a> {
 }
 
 /// Turns the files that kustomizations use into side files, and reports what reading without kustomize gets wrong.
-pub fn review(files: &mut [File], roots: &[PathBuf], scope: &Scope, purpose: Purpose) -> Vec<Finding> {
+pub fn context(files: &mut [File], roots: &[PathBuf], scope: &Scope, purpose: Purpose) -> Vec<Finding> {
     let resources: HashSet<PathBuf> =
         kustomizations(files).flat_map(|found| found.resources()).filter_map(|(_, path)| path).collect();
     let used: HashSet<PathBuf> = kustomizations(files).flat_map(|found| found.used_files()).collect();

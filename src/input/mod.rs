@@ -95,7 +95,7 @@ pub fn read(sources: &Sources, scope: &Scope, purpose: Purpose) -> Input {
     };
     input.findings.extend(input.gaps.iter().map(Gap::warning));
     input.gaps.extend(found.dead_links.iter().map(|path| Gap::dead_link(path)));
-    input.findings.extend(kustomize::review(&mut files, &found.roots, scope, purpose));
+    input.findings.extend(kustomize::context(&mut files, &found.roots, scope, purpose));
     let mut repeatable = Vec::new();
     for file in files {
         match file.content {

@@ -32,15 +32,15 @@ impl Scope {
     /// Whether a target can store the object.
     pub fn holds(&self, object: &Object) -> bool {
         let on_akuity = self.platform == Platform::Akuity;
-        let at_home = object.namespace() == self.namespace;
+        let in_argocd_namespace = object.namespace() == self.namespace;
         match (object.kind(), object.category()) {
             (Kind::Policy | Kind::Binding | Kind::AppProject | Kind::Application | Kind::ApplicationSet, _) => true,
             (Kind::Instance | Kind::Cluster | Kind::Plugin | Kind::ImageUpdater, _) => on_akuity,
             (Kind::OperatorInstance, _) | (_, Category::Rbac) => !on_akuity,
-            (Kind::ConfigMap, _) => at_home && self.platform.config_maps().contains(&object.name()),
-            (_, Category::SettingsSecrets) => at_home,
+            (Kind::ConfigMap, _) => in_argocd_namespace && self.platform.config_maps().contains(&object.name()),
+            (_, Category::SettingsSecrets) => in_argocd_namespace,
             (_, Category::RepoCredentials) if on_akuity => matches!(object.secret_type(), "repository" | "repo-creds"),
-            (_, Category::RepoCredentials | Category::Clusters) => at_home && !on_akuity,
+            (_, Category::RepoCredentials | Category::Clusters) => in_argocd_namespace && !on_akuity,
             _ => false,
         }
     }

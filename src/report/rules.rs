@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::text::{BOLD, Text};
-use crate::base::rules::{Rule, Strength};
+use crate::base::rules::{Rule, Suppression};
 use crate::base::value::{Value, value};
 
 pub fn explanation(rule: &Rule, text: &mut Text) {
@@ -53,9 +53,9 @@ fn by_family<'a>(rules: &[&'a Rule]) -> IndexMap<&'static str, Vec<&'a Rule>> {
 }
 
 fn allowed_by(rule: &Rule) -> &'static str {
-    match rule.strength {
-        Strength::Advice => "flag or annotation",
-        Strength::Enforced => "flag only",
-        Strength::Unreadable => "nothing",
+    match rule.suppression {
+        Suppression::FlagOrAnnotation => "flag or annotation",
+        Suppression::FlagOnly => "flag only",
+        Suppression::Never => "nothing",
     }
 }

@@ -7,7 +7,7 @@ use crate::base::diagnostic::{Finding, Levels, has_errors};
 use crate::base::rules;
 use crate::base::secret::Scrubber;
 use crate::base::wording::some_of;
-use crate::checks::{self, Aids, Review};
+use crate::checks::{self, Aids, ChangeContext};
 use crate::input::Input;
 use crate::model::{Key, Object, State};
 use crate::plan::{Plan, Prune, Snapshot};
@@ -29,7 +29,7 @@ pub struct Proposal {
 }
 
 #[derive(Clone, Copy)]
-pub struct Patience {
+pub struct WaitOptions {
     pub wait: bool,
     pub timeout: Duration,
 }
@@ -41,14 +41,15 @@ impl Request<'_> {
         let prune = if is_partial { &Prune::default() } else { self.prune };
         let plan = Plan::new(&self.input.state, snapshot, prune);
         let gaps = if plan.may_delete() { self.input.all_gaps(&snapshot.scope) } else { Vec::new() };
-        let review = Review::new(self.input, &gaps, snapshot, prune, &plan, self.aids);
-        let judgement = checks::judge(&review, self.levels);
+        let context = ChangeContext::new(self.input, &gaps, snapshot, prune, &plan, self.aids);
+        let judgement = checks::judge(&context, self.levels);
         Proposal { plan, findings: judgement.findings, policies_first: judgement.policies_first }
     }
 
     /// What Argo CD deletes once a plan is carried out: children, and generated Applications.
     pub fn indirect_deletes(&self, plan: &Plan, snapshot: &Snapshot) -> BTreeSet<Key> {
-        let (mut all, _) = checks::all_deletes(&Review::new(self.input, &[], snapshot, self.prune, plan, self.aids));
+        let (mut all, _) =
+            checks::all_deletes(&ChangeContext::new(self.input, &[], snapshot, self.prune, plan, self.aids));
         plan.deletes().for_each(|object| _ = all.remove(object.key()));
         all
     }
@@ -68,7 +69,7 @@ impl Request<'_> {
         proposal: &Proposal,
         snapshot: &Snapshot,
         target: &dyn Target,
-        patience: Patience,
+        wait_options: WaitOptions,
         progress: &dyn Progress,
     ) -> Applied {
         let mut applied = target.apply(&Work {
@@ -76,8 +77,8 @@ impl Request<'_> {
             plan: &proposal.plan,
             declared: &self.input.state,
             policies_first: proposal.policies_first,
-            wait: patience.wait,
-            timeout: patience.timeout,
+            wait: wait_options.wait,
+            timeout: wait_options.timeout,
             replan: &|newer| self.replan(proposal, snapshot, newer),
             progress,
         });

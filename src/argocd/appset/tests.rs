@@ -127,26 +127,26 @@ fn functions_give_their_documented_results() {
 
 #[test]
 fn lists_give_their_elements() {
-    let world = Fixture::new();
+    let side = Fixture::new();
     let list =
         "generators: [{list: {elements: [{env: a, values: {size: s}}], elementsYaml: '[{env: b, values.size: m}]'}}]";
-    assert_eq!(world.names(list, "{{ env }}-{{values.size}}"), ["a-s", "b-m"]);
-    world.fails("generators: [{list: {elements: [{size: 1}]}}]", "x", Trouble::Invalid, "only strings");
+    assert_eq!(side.names(list, "{{ env }}-{{values.size}}"), ["a-s", "b-m"]);
+    side.fails("generators: [{list: {elements: [{size: 1}]}}]", "x", Trouble::Invalid, "only strings");
     let selected = "goTemplate: true, generators: [{list: {elements: [{a: {b: 1}}, {a: {b: 2}}]}, selector: {matchLabels: {a.b: '2'}}}]";
-    assert_eq!(world.names(selected, "n{{ .a.b }}"), ["n2"]);
+    assert_eq!(side.names(selected, "n{{ .a.b }}"), ["n2"]);
 }
 
 #[test]
 fn clusters_are_selected_by_label() {
-    let world = Fixture::new();
-    assert_eq!(world.names("generators: [{clusters: {}}]", "{{nameNormalized}}"), ["eu-1", "lab", "in-cluster"]);
+    let side = Fixture::new();
+    assert_eq!(side.names("generators: [{clusters: {}}]", "{{nameNormalized}}"), ["eu-1", "lab", "in-cluster"]);
     let prod = "generators: [{clusters: {selector: {matchLabels: {env: prod}}, values: {at: '{{server}}'}}}]";
-    assert_eq!(world.names(prod, "{{metadata.labels.env}} {{values.at}}"), ["prod https://eu_1"]);
+    assert_eq!(side.names(prod, "{{metadata.labels.env}} {{values.at}}"), ["prod https://eu_1"]);
     let labelled =
         "goTemplate: true, generators: [{clusters: {selector: {matchExpressions: [{key: env, operator: Exists}]}}}]";
-    assert_eq!(world.names(labelled, "{{ .name }}:{{ index .metadata.labels \"gpu\" }}"), ["EU_1:", "lab:yes"]);
+    assert_eq!(side.names(labelled, "{{ .name }}:{{ index .metadata.labels \"gpu\" }}"), ["EU_1:", "lab:yes"]);
     let flat = "goTemplate: true, generators: [{clusters: {flatList: true}}]";
-    assert_eq!(world.names(flat, "{{ range .clusters }}{{ .name }};{{ end }}"), ["EU_1;lab;in-cluster;"]);
+    assert_eq!(side.names(flat, "{{ range .clusters }}{{ .name }};{{ end }}"), ["EU_1;lab;in-cluster;"]);
 }
 
 #[test]
@@ -162,24 +162,24 @@ fn clusters_out_of_sight_leave_only_sure_faults() {
 
 #[test]
 fn git_directories_and_files_match_differently() {
-    let world = Fixture::new();
+    let side = Fixture::new();
     let directories =
         "generators: [{git: {repoURL: here, directories: [{path: apps/old, exclude: true}, {path: '*/*'}]}}]";
-    assert_eq!(world.names(directories, "{{path[0]}} {{path.basenameNormalized}}"), ["apps cart-v2", "apps web"]);
+    assert_eq!(side.names(directories, "{{path[0]}} {{path.basenameNormalized}}"), ["apps cart-v2", "apps web"]);
     let files = "generators: [{git: {repoURL: here, pathParamPrefix: x, files: [{path: 'apps/*/config.json'}]}}]";
     assert_eq!(
-        world.names(files, "{{team.name}} {{x.path}}"),
+        side.names(files, "{{team.name}} {{x.path}}"),
         ["shop apps/Cart_v2", "a apps/web/base", "b apps/web/base"]
     );
     let nested = format!("goTemplate: true, {files}");
     let name = "{{ .team.size }} {{ index .x.path.segments 1 }} {{ .x.path.filename }}";
     assert_eq!(Fixture { new_globbing: true, ..Fixture::new() }.names(&nested, name), ["4 Cart_v2 config.json"]);
-    world.fails("generators: [{git: {repoURL: away, files: [{path: a}]}}]", "x", Trouble::Undetermined, "--repo away=");
+    side.fails("generators: [{git: {repoURL: away, files: [{path: a}]}}]", "x", Trouble::Undetermined, "--repo away=");
 }
 
 #[test]
 fn a_matrix_renders_its_second_generator_with_the_first() {
-    let world = Fixture::new();
+    let side = Fixture::new();
     let matrix = |tag: &str| {
         let clusters = format!(
             "{{clusters: {{selector: {{matchLabels: {{env: '{{{{{tag}stage}}}}'}}}}, values: {{v: '{{{{{tag}name}}}}'}}}}}}"
@@ -188,29 +188,29 @@ fn a_matrix_renders_its_second_generator_with_the_first() {
             "generators: [{{matrix: {{generators: [{{list: {{elements: [{{stage: prod}}, {{stage: dev}}]}}}}, {clusters}]}}}}]"
         )
     };
-    assert_eq!(world.names(&matrix(""), "{{stage}}-{{values.v}}"), ["prod-EU_1", "dev-lab"]);
+    assert_eq!(side.names(&matrix(""), "{{stage}}-{{values.v}}"), ["prod-EU_1", "dev-lab"]);
     assert_eq!(
-        world.names(&format!("goTemplate: true, {}", matrix(".")), "{{.stage}}-{{.values.v}}"),
+        side.names(&format!("goTemplate: true, {}", matrix(".")), "{{.stage}}-{{.values.v}}"),
         ["prod-EU_1", "dev-lab"]
     );
     let clash =
         "generators: [{matrix: {generators: [{list: {elements: [{a: first}]}}, {list: {elements: [{a: second}]}}]}}]";
-    world.fails(clash, "{{a}}", Trouble::Invalid, "both generators give `a`");
-    assert_eq!(world.names(&format!("goTemplate: true, {clash}"), "{{.a}}"), ["first"]);
-    world.fails("generators: [{matrix: {generators: [{clusters: {}}]}}]", "x", Trouble::Invalid, "exactly two");
+    side.fails(clash, "{{a}}", Trouble::Invalid, "both generators give `a`");
+    assert_eq!(side.names(&format!("goTemplate: true, {clash}"), "{{.a}}"), ["first"]);
+    side.fails("generators: [{matrix: {generators: [{clusters: {}}]}}]", "x", Trouble::Invalid, "exactly two");
 }
 
 #[test]
 fn a_merge_overrides_the_first_generator() {
-    let world = Fixture::new();
+    let side = Fixture::new();
     let merge = |elements: &str| {
         format!(
             "generators: [{{merge: {{mergeKeys: [name], generators: [{{clusters: {{values: {{size: s}}}}}}, {{list: {{elements: {elements}}}}}]}}}}]"
         )
     };
     let overridden = merge("[{name: lab, values.size: xl}, {name: unknown, values.size: m}]");
-    assert_eq!(world.names(&overridden, "{{name}}-{{values.size}}"), ["EU_1-s", "lab-xl", "in-cluster-s"]);
-    world.fails(&merge("[{name: lab}, {name: lab}]"), "{{name}}", Trouble::Invalid, "same merge key");
+    assert_eq!(side.names(&overridden, "{{name}}-{{values.size}}"), ["EU_1-s", "lab-xl", "in-cluster-s"]);
+    side.fails(&merge("[{name: lab}, {name: lab}]"), "{{name}}", Trouble::Invalid, "same merge key");
 }
 
 #[test]
@@ -245,20 +245,20 @@ templatePatch: |
 
 #[test]
 fn leftover_tags_and_repeated_names_are_problems() {
-    let world = Fixture::new();
+    let side = Fixture::new();
     let list = "generators: [{list: {elements: [{cluster: a}, {cluster: b}]}}]";
-    world.fails(list, "{{clsuter}}", Trouble::Unresolved, "`{{cluster}}`");
-    world.fails(list, "same", Trouble::Duplicate, "same more than once");
+    side.fails(list, "{{clsuter}}", Trouble::Unresolved, "`{{cluster}}`");
+    side.fails(list, "same", Trouble::Duplicate, "same more than once");
     let go = format!("goTemplate: true, {list}");
-    world.fails(&go, "{{.clsuter}}", Trouble::Unresolved, "<no value>");
-    world.fails(&go, "{{cluster}}", Trouble::Invalid, "write `.cluster`");
-    world.fails(&go, "{{ .cluster | bcrypt }}", Trouble::Undetermined, "`bcrypt`");
-    world.fails(&format!("goTemplateOptions: [missingkey=error], {go}"), "{{.clsuter}}", Trouble::Failed, "clsuter");
+    side.fails(&go, "{{.clsuter}}", Trouble::Unresolved, "<no value>");
+    side.fails(&go, "{{cluster}}", Trouble::Invalid, "write `.cluster`");
+    side.fails(&go, "{{ .cluster | bcrypt }}", Trouble::Undetermined, "`bcrypt`");
+    side.fails(&format!("goTemplateOptions: [missingkey=error], {go}"), "{{.clsuter}}", Trouble::Failed, "clsuter");
     let zero = "goTemplate: true, goTemplateOptions: [missingkey=zero], generators: [{clusters: {}}]";
-    world.fails(zero, "{{ .name }}{{ .metadata.labels.gpu }}", Trouble::Undetermined, "missingkey=zero");
+    side.fails(zero, "{{ .name }}{{ .metadata.labels.gpu }}", Trouble::Undetermined, "missingkey=zero");
     let values = |text| format!("{list}, template: {{spec: {{source: {{helm: {{values: '{text}'}}}}}}}}");
-    assert_eq!(world.names(&values("{{ .Release.Name }} {{ $labels.job }} {{pod}}"), "{{cluster}}"), ["a", "b"]);
-    world.fails(&values("{{values.size}}"), "{{cluster}}", Trouble::Suspect, "values.size");
+    assert_eq!(side.names(&values("{{ .Release.Name }} {{ $labels.job }} {{pod}}"), "{{cluster}}"), ["a", "b"]);
+    side.fails(&values("{{values.size}}"), "{{cluster}}", Trouble::Suspect, "values.size");
 }
 
 #[test]

@@ -29,13 +29,14 @@ pub struct Projects {
 
 impl Projects {
     /// `homes` are the namespaces that count as Argo CD's.
-    pub fn new(state: &State, clusters: &Clusters, scope: &Scope, homes: &[Str]) -> Self {
-        let at_home = |kind| state.of_kind(kind).filter(|object| homes.contains(&object.key().namespace));
+    pub fn new(state: &State, clusters: &Clusters, scope: &Scope, argocd_namespaces: &[Str]) -> Self {
+        let in_argocd_namespace =
+            |kind| state.of_kind(kind).filter(|object| argocd_namespaces.contains(&object.key().namespace));
         let mut by_name: HashMap<Str, Project> =
-            at_home(Kind::AppProject).map(|object| (object.name().into(), Project::new(object))).collect();
+            in_argocd_namespace(Kind::AppProject).map(|object| (object.name().into(), Project::new(object))).collect();
         by_name.entry("default".into()).or_insert_with(|| Project::new(&stock_default(scope)));
 
-        for secret in at_home(Kind::Secret).filter(|secret| secret.secret_type() == "repository") {
+        for secret in in_argocd_namespace(Kind::Secret).filter(|secret| secret.secret_type() == "repository") {
             if let Some(project) = secret.secret_entry("project").and_then(|name| by_name.get_mut(name.as_str())) {
                 let url = decode_base64(secret.reveal_known()["data"]["url"].text()).unwrap_or_default();
                 project.add_source(&String::from_utf8_lossy(&url), whole(secret));

@@ -17,7 +17,7 @@ pub fn finding(application: &Object) -> Option<Finding> {
         && has_failed(&status["operationState"])
         && (result.is_null() || is_same_attempt(spec, &status["sync"], result));
     has_given_up.then(|| {
-        let sync = match status["controllerNamespace"].as_str().filter(|home| *home != application.namespace()) {
+        let sync = match status["controllerNamespace"].as_str().filter(|argocd_namespace| *argocd_namespace != application.namespace()) {
             Some(_) => format!("`argocd app sync {}/{}`", application.namespace(), application.name()),
             None => format!("`argocd app sync {}`", application.name()),
         };

@@ -5,7 +5,7 @@ use crate::base::diagnostic::Location;
 use crate::base::value::Str;
 use crate::base::wording::closest;
 use crate::kubernetes::admission::{Effect, Engine, Failure, Request, Verdict, Write};
-use crate::kubernetes::policy::Site;
+use crate::kubernetes::policy::ExpressionId;
 use crate::kubernetes::schema::Schemas;
 
 /// With more policies than this, only the expected one says why it let a request pass.
@@ -25,7 +25,7 @@ pub struct Outcome {
     pub problem: Option<String>,
     /// What decided the answer, if it is not the expected one or no policy gave it.
     pub details: Vec<String>,
-    pub violated: Vec<(Str, Site)>,
+    pub violated: Vec<(Str, ExpressionId)>,
     /// The case expects any denial, and got one for this reason, which no validation has earned.
     pub accident: Option<&'static str>,
 }
@@ -75,7 +75,7 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
         (!denials.is_empty() || verdict.possible_denials().next().is_none()).then_some(denials.is_empty());
     let violations = verdict.failures.iter().filter(|failure| failure.cause.is_violation());
     outcome.violated =
-        violations.filter_map(|failure| Some((failure.policy.name().into(), failure.cause.site?))).collect();
+        violations.filter_map(|failure| Some((failure.policy.name().into(), failure.cause.expression_id?))).collect();
 
     let only_warns = |failure: &&Failure| matches!(failure.effect, Effect::Warn | Effect::Audit);
     let may_warn = verdict.unsure.iter().any(|unsure| unsure.effect == Effect::Warn);

@@ -14,7 +14,7 @@ use crate::base::rules;
 use crate::base::value::{Str, Value};
 use crate::input::Input;
 use crate::kubernetes::admission::Engine;
-use crate::kubernetes::policy::{self, Site};
+use crate::kubernetes::policy::{self, ExpressionId};
 use crate::kubernetes::schema::Schemas;
 use crate::model::{Object, Scope};
 
@@ -82,13 +82,13 @@ impl Suites {
             let own = (!chosen.is_empty()).then(|| Engine::of_some(&input.state, is_chosen));
             outcomes.extend(parallel::map(cases, |case| judge::judge(case, own.as_ref().unwrap_or(&engine), schemas)));
         }
-        let violated: HashSet<&(Str, Site)> = outcomes.iter().flat_map(|outcome| &outcome.violated).collect();
+        let violated: HashSet<&(Str, ExpressionId)> = outcomes.iter().flat_map(|outcome| &outcome.violated).collect();
         let mut untested = Vec::new();
         for policy in engine.policies() {
             for (index, validation) in policy.object.spec()["validations"].items().iter().enumerate() {
-                let site = Site::Validation(index);
-                if !violated.contains(&(policy.name().into(), site)) {
-                    let location = policy.object.locate(&site.field());
+                let expression_id = ExpressionId::Validation(index);
+                if !violated.contains(&(policy.name().into(), expression_id)) {
+                    let location = policy.object.locate(&expression_id.field());
                     untested.push(Untested {
                         policy: policy.name().into(),
                         index,

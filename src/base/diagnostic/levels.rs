@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{bail, ensure};
 
 use super::{Finding, Severity, Subject};
-use crate::base::rules::{self, Rule, Strength};
+use crate::base::rules::{self, Rule, Suppression};
 use crate::base::wording::some_of;
 
 const WARNINGS: &str = "warnings";
@@ -33,7 +33,7 @@ impl Levels {
         let mut levels = Self { deny: deny.to_vec(), ..Self::default() };
         for entry in allow {
             let pattern = entry.split(':').next().unwrap_or(entry);
-            if rules::select(pattern)?.iter().all(|rule| rule.strength == Strength::Unreadable) {
+            if rules::select(pattern)?.iter().all(|rule| rule.suppression == Suppression::Never) {
                 bail!("`{pattern}` cannot be allowed: what argoplan cannot read or do, it cannot pass");
             }
             match entry.split_once(':') {
@@ -61,7 +61,7 @@ impl Levels {
             let is_allowed = precision(&self.allow, rule) > precision(&self.deny, rule)
                 || finding.subject.as_ref().is_some_and(is_named)
                 || (!finding.affected.is_empty() && finding.affected.iter().all(is_named));
-            if is_allowed && rule.strength != Strength::Unreadable {
+            if is_allowed && rule.suppression != Suppression::Never {
                 finding.severity = Severity::Note;
             } else if precision(&self.deny, rule) > 0 || (finding.severity == Severity::Warning && denies_warnings) {
                 finding.severity = Severity::Error;

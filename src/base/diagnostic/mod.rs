@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub use levels::Levels;
 pub use location::{Excerpt, Location};
 
-use crate::base::rules::{self, Rule, Strength};
+use crate::base::rules::{self, Rule, Suppression};
 use crate::base::secret::{Scrubber, mask_urls};
 use crate::base::value::{FieldPath, Str};
 
@@ -155,7 +155,7 @@ impl Finding {
 
     /// Whether something could not be read, so that the objects may be incomplete.
     pub fn is_unreadable(&self) -> bool {
-        self.is_error() && self.rule.strength == Strength::Unreadable
+        self.is_error() && self.rule.suppression == Suppression::Never
     }
 }
 

@@ -1,7 +1,7 @@
 //! CEL expressions that do not compile.
 
 rules! {
-    COMPILE = "cel/compile", Error, Enforced {
+    COMPILE = "cel/compile", Error, FlagOnly {
         summary: "A CEL expression does not compile.",
         reason: "The API server parses and type-checks every expression when it saves a policy. It refuses the \
             policy, and still creates a binding that is sent with it, so nothing is enforced.",

@@ -1,82 +1,82 @@
 //! Files that cannot be used as input.
 
 rules! {
-    IO = "input/io", Error, Unreadable {
+    IO = "input/io", Error, Never {
         summary: "A file or a directory cannot be read, or kustomize failed.",
         reason: "Going on without its objects would pass them unchecked, and would prune them.",
         fix: "Correct the path or its permissions, or leave it out with `--exclude`.",
     }
-    DEAD_LINK = "input/dead-link", Warning, Advice {
+    DEAD_LINK = "input/dead-link", Warning, FlagOrAnnotation {
         summary: "A symbolic link that may stand for a directory leads nowhere.",
         reason: "If it once led to manifests, they are missing from the input.",
         fix: "Repair or remove the link, or leave it out with `--exclude`.",
     }
-    INCOMPLETE = "input/incomplete", Warning, Advice {
+    INCOMPLETE = "input/incomplete", Warning, FlagOrAnnotation {
         summary: "A file holds an error message, or a submodule is not checked out.",
         reason: "A failed download or `helm template` leaves its complaint in the file. The manifests that belong \
             there are not checked.",
         fix: "Restore the file, or check out the submodule. If it holds no manifests, leave it out with `--exclude`.",
     }
-    EMPTY = "input/empty", Warning, Advice {
+    EMPTY = "input/empty", Warning, FlagOrAnnotation {
         summary: "An argument of `-f` or `-k` gives no manifest. If none does, `diff` and `apply` stop.",
         reason: "A check of nothing passes, so a wrong path would keep a pipeline green.",
         fix: "Correct `-f` or `--exclude`. Hidden entries and files with other endings are not read.",
     }
-    MALFORMED = "input/malformed", Error, Unreadable {
+    MALFORMED = "input/malformed", Error, Never {
         summary: "A document looks like a manifest, but its kind, apiVersion, name or type label is missing or wrong.",
         reason: "It cannot be told which object it declares. Skipping it would prune that object.",
         fix: "Correct the marked field. If the file is not a manifest, leave it out with `--exclude`.",
     }
-    BASE64 = "input/base64", Error, Unreadable {
+    BASE64 = "input/base64", Error, Never {
         summary: "A value under a Secret's `data` is not base64.",
         reason: "An API server refuses the Secret, and its intended value cannot be known.",
         fix: "Encode the value, or move it to `stringData`.",
     }
-    ENCRYPTED = "input/encrypted", Error, Unreadable {
+    ENCRYPTED = "input/encrypted", Error, Never {
         summary: "A manifest is encrypted with SOPS.",
         reason: "A target would store the ciphertext as the value, and a working password would be overwritten.",
         fix: "Decrypt it on the way in, as with `-f <(sops decrypt FILE)`, and leave the encrypted \
             file out with `--exclude`.",
     }
-    DUPLICATE = "input/duplicate", Error, Enforced {
+    DUPLICATE = "input/duplicate", Error, FlagOnly {
         summary: "The same object is declared twice.",
         reason: "Only one can be applied, and which one would depend on the names of the files. A manifest without \
             a namespace is in Argo CD's.",
         fix: "Rename or remove one. If the two belong to different instances or overlays, read one at a time.",
     }
-    UNSUPPORTED_KIND = "input/unsupported-kind", Error, Advice {
+    UNSUPPORTED_KIND = "input/unsupported-kind", Error, FlagOrAnnotation {
         summary: "The target does not hold an object of the input.",
         reason: "It would not be applied. That is a note for `validate`, where the object still feeds the checks, \
             and an error for `diff` and `apply`.",
         fix: "Deploy it with an Application, choose another `--target`, or leave its file out with `--exclude`.",
     }
-    WRONG_NAMESPACE = "input/wrong-namespace", Error, Enforced {
+    WRONG_NAMESPACE = "input/wrong-namespace", Error, FlagOnly {
         summary: "One of Argo CD's ConfigMaps or Secrets is outside Argo CD's namespace.",
         reason: "Argo CD reads them only from its own namespace. Skipping a credential would prune the live one.",
         fix: "Correct `metadata.namespace`, or pass Argo CD's namespace with `-n`.",
     }
-    KUSTOMIZATION = "input/kustomization", Warning, Enforced {
+    KUSTOMIZATION = "input/kustomization", Warning, FlagOnly {
         summary: "A directory read with `-f` has a kustomization that changes or adds resources.",
         reason: "`-f` reads the files as they are written, so the objects differ from those that kustomize builds. \
             That is a warning for `validate`, and an error for `diff` and `apply`.",
         fix: "Read the directory with `-k`, or leave it out with `--exclude`.",
     }
-    UNLISTED = "input/unlisted", Warning, Advice {
+    UNLISTED = "input/unlisted", Warning, FlagOrAnnotation {
         summary: "A manifest lies beside a kustomization that does not list it.",
         reason: "kustomize ignores the file and `-f` reads it, so a manifest that was switched off would be applied.",
         fix: "List the file or remove it, or read the directory with `-k`.",
     }
-    PLACEHOLDER = "input/placeholder", Error, Unreadable {
+    PLACEHOLDER = "input/placeholder", Error, Never {
         summary: "The placeholder stands for a live value that cannot be read.",
         reason: "In input, __REDACTED__ means the value that the target holds now. The target has no such value or does not return it, and the placeholder itself is never written.",
         fix: "Put the real value there, or leave the object out of the input.",
     }
-    INSTANCE_NAME = "input/instance-name", Error, Unreadable {
+    INSTANCE_NAME = "input/instance-name", Error, Never {
         summary: "The ArgoCD manifest names another instance.",
         reason: "Applying it could rename the instance, or give one instance the settings of another.",
         fix: "Name the same instance on the command line and in the manifest, and keep one ArgoCD manifest in the input.",
     }
-    ALLOW_ANNOTATION = "input/allow-annotation", Warning, Enforced {
+    ALLOW_ANNOTATION = "input/allow-annotation", Warning, FlagOnly {
         summary: "The argoplan/allow annotation names a rule that it cannot silence.",
         reason: "The rule does not exist, or it stands for a refusal that the control plane enforces whatever argoplan says.",
         fix: "Correct the rule's id, or remove it from the annotation and fix the finding.",

@@ -11,7 +11,7 @@ pub struct Rule {
     /// `family/name`.
     pub id: &'static str,
     pub severity: Severity,
-    pub strength: Strength,
+    pub suppression: Suppression,
     /// One line: what was found.
     pub summary: &'static str,
     /// Why it matters.
@@ -22,18 +22,18 @@ pub struct Rule {
 
 /// How a rule's findings can be silenced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Strength {
+pub enum Suppression {
     /// By `--allow`, or by an annotation on the object.
-    Advice,
+    FlagOrAnnotation,
     /// By `--allow` only: the control plane would refuse it anyway, or it guards a delete.
-    Enforced,
+    FlagOnly,
     /// Not at all: input was not read whole, or the run itself failed.
-    Unreadable,
+    Never,
 }
 
 /// Declares a constant for each rule, and `ALL`, the list of them.
 macro_rules! rules {
-    ($($name:ident = $id:literal, $severity:ident, $strength:ident {
+    ($($name:ident = $id:literal, $severity:ident, $suppression:ident {
         summary: $summary:literal,
         reason: $reason:literal,
         fix: $fix:literal $(,)?
@@ -41,7 +41,7 @@ macro_rules! rules {
         $(pub static $name: super::Rule = super::Rule {
             id: $id,
             severity: super::Severity::$severity,
-            strength: super::Strength::$strength,
+            suppression: super::Suppression::$suppression,
             summary: $summary,
             reason: $reason,
             fix: $fix,

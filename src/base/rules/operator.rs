@@ -1,22 +1,22 @@
 //! The Argo CD operator's `ArgoCD`.
 
 rules! {
-    IGNORED_VALUE = "operator/ignored-value", Error, Advice {
+    IGNORED_VALUE = "operator/ignored-value", Error, FlagOrAnnotation {
         summary: "The operator would silently ignore this value.",
         reason: "It copies `spec.controller.respectRBAC` only if that is exactly `normal` or `strict`, and only argoproj.io/v1beta1 has the field. A misspelt or misplaced field never reaches it.",
         fix: "Write `normal` or `strict` under `spec.controller`, in an ArgoCD of argoproj.io/v1beta1. `aggregatedClusterRoles` belongs under `spec`, as true or false.",
     }
-    OVERRIDDEN = "operator/overridden", Warning, Advice {
+    OVERRIDDEN = "operator/overridden", Warning, FlagOrAnnotation {
         summary: "A setting is made in two places, and this one loses.",
         reason: "`spec.extraConfig` wins over the ArgoCD's own fields, and the operator reverts every edit of argocd-cm.",
         fix: "Keep the setting in one place, in the ArgoCD.",
     }
-    CONFLICT = "operator/conflict", Error, Enforced {
+    CONFLICT = "operator/conflict", Error, FlagOnly {
         summary: "An ArgoCD asks for both aggregated and custom cluster roles.",
         reason: "The operator stops reconciling the instance.",
         fix: "Remove `aggregatedClusterRoles` or `defaultClusterScopedRoleDisabled`.",
     }
-    CLUSTER_SCOPED = "operator/cluster-scoped", Note, Advice {
+    CLUSTER_SCOPED = "operator/cluster-scoped", Note, FlagOrAnnotation {
         summary: "An instance is assumed to be cluster-scoped.",
         reason: "The operator makes ClusterRoles only for instances whose namespace is in its ARGOCD_CLUSTER_CONFIG_NAMESPACES, which the manifest does not show.",
         fix: "Check that variable in the operator's Deployment or Subscription.",

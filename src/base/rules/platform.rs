@@ -1,87 +1,87 @@
 //! What the Akuity Platform refuses, ignores or cannot do.
 
 rules! {
-    RESOURCE = "platform/resource", Error, Enforced {
+    RESOURCE = "platform/resource", Error, FlagOnly {
         summary: "A rule matches something other than Applications and ApplicationSets.",
         reason: "Akuity's policies may match only `applications` and `applicationsets` in the group `argoproj.io`, \
             without wildcards or subresources.",
         fix: "Name the group and those resources, in the lower-case plural.",
     }
-    OPERATION = "platform/operation", Error, Enforced {
+    OPERATION = "platform/operation", Error, FlagOnly {
         summary: "A rule matches an operation that Akuity does not allow.",
         reason: "Akuity's policies may match only CREATE, UPDATE and DELETE, without a wildcard.",
         fix: "List the operations that the policy is for.",
     }
-    PARAMS = "platform/params", Error, Enforced {
+    PARAMS = "platform/params", Error, FlagOnly {
         summary: "A policy or binding uses parameters.",
         reason: "Akuity supports neither `paramKind` nor `paramRef`.",
         fix: "Put the values in the policy's `variables`.",
     }
-    NO_BINDING = "platform/no-binding", Error, Enforced {
+    NO_BINDING = "platform/no-binding", Error, FlagOnly {
         summary: "A policy has no binding.",
         reason: "Akuity stores a policy together with its bindings and requires at least one. A policy that is \
             applied again replaces all its bindings, so the live ones do not count.",
         fix: "Put a binding whose `policyName` is the policy's name beside the policy.",
     }
-    ORPHAN_BINDING = "platform/orphan-binding", Error, Enforced {
+    ORPHAN_BINDING = "platform/orphan-binding", Error, FlagOnly {
         summary: "A binding comes without the policy that it names.",
         reason: "Akuity stores a binding as a part of its policy, so the two must be applied together.",
         fix: "Correct `policyName`, or add the policy to the input.",
     }
-    NAME = "platform/name", Error, Enforced {
+    NAME = "platform/name", Error, FlagOnly {
         summary: "Akuity refuses the name of a policy or binding.",
         reason: "A policy's name consists of lower-case letters, digits and hyphens. A binding's name is unique \
             across all policies of the instance.",
         fix: "Rename it, and update `policyName` in the bindings of a renamed policy.",
     }
-    POLICY_COUNT = "platform/policy-count", Error, Enforced {
+    POLICY_COUNT = "platform/policy-count", Error, FlagOnly {
         summary: "The instance would hold more than 50 policies.",
         reason: "Akuity's limit counts the live policies that stay as well as those in the input. From 45 on, this \
             is a warning.",
         fix: "Merge policies that match the same requests, or remove old ones with `--prune admission-policies`.",
     }
-    POLICY_SIZE = "platform/policy-size", Error, Enforced {
+    POLICY_SIZE = "platform/policy-size", Error, FlagOnly {
         summary: "A policy with its bindings is larger than 64 KiB.",
         reason: "Akuity limits the size of each stored policy. argoplan counts its compact JSON, and warns from 90%.",
         fix: "Move repeated expressions into `variables`, or split the policy.",
     }
-    TOTAL_SIZE = "platform/total-size", Error, Enforced {
+    TOTAL_SIZE = "platform/total-size", Error, FlagOnly {
         summary: "The instance's policies would be larger than 512 KiB together.",
         reason: "Akuity's limit counts the live policies that stay as well as those in the input. argoplan counts \
             their compact JSON, and warns from 90%.",
         fix: "Shorten the largest policies, or remove old ones with `--prune admission-policies`.",
     }
-    SETTING = "platform/setting", Error, Enforced {
+    SETTING = "platform/setting", Error, FlagOnly {
         summary: "Akuity refuses this setting, or this pair of settings.",
         reason: "An apply to Akuity is not atomic, so a refusal leaves the objects before it applied and those after it not.",
         fix: "Change the setting as the message says. If Akuity has come to accept it, pass --allow platform/setting.",
     }
-    UNMANAGED_KEYS = "platform/unmanaged-keys", Note, Advice {
+    UNMANAGED_KEYS = "platform/unmanaged-keys", Note, FlagOrAnnotation {
         summary: "A ConfigMap on the instance has keys that the input does not set.",
         reason: "Akuity merges ConfigMaps by key. These keys are no drift, and no apply or prune removes them.",
         fix: "Add them to the file to manage them, or remove them in the dashboard.",
     }
-    IGNORED = "platform/ignored", Warning, Advice {
+    IGNORED = "platform/ignored", Warning, FlagOrAnnotation {
         summary: "Akuity will not take this setting from an apply.",
         reason: "The platform owns a few keys of argocd-cm, sets a cluster's maintenance mode through a route of its own, and uses its autoscalerConfig only when its size is auto. The manifest says one thing while the instance does another.",
         fix: "Remove the setting from the manifest, and change it in the dashboard if it can be changed.",
     }
-    KEY_STAYS = "platform/key-stays", Warning, Advice {
+    KEY_STAYS = "platform/key-stays", Warning, FlagOrAnnotation {
         summary: "A setting was dropped from the files, and will stay on the instance.",
         reason: "Akuity merges ConfigMaps by key, and patches its `ArgoCD` and `Cluster`, so an apply removes nothing from them.",
         fix: "Keep the key in the file with the value that turns it off, or remove it in the dashboard.",
     }
-    IMMUTABLE = "platform/immutable", Error, Enforced {
+    IMMUTABLE = "platform/immutable", Error, FlagOnly {
         summary: "The change alters a setting that a registered cluster keeps for life.",
         reason: "Akuity's Terraform provider deletes and registers a cluster again to change its namespace, namespaceScoped or appReplication, so an apply is not expected to change them in place.",
         fix: "Restore the value, or prune the cluster and add it again.",
     }
-    NUMBER = "platform/number", Error, Enforced {
+    NUMBER = "platform/number", Error, FlagOnly {
         summary: "An integer is too large for Akuity's API.",
         reason: "Manifests travel with every number as a 64-bit float, which rounds integers beyond 2^53.",
         fix: "Write the number as a quoted string.",
     }
-    UNSUPPORTED_VERSION = "platform/unsupported-version", Error, Enforced {
+    UNSUPPORTED_VERSION = "platform/unsupported-version", Error, FlagOnly {
         summary: "The instance cannot change its admission policies.",
         reason: "Akuity refuses policy changes on an Argo CD version that it no longer supports, and an older server has no policies at all. An apply is not atomic, so the other objects would land without them.",
         fix: "Upgrade the instance in an apply of its own, then change the policies.",

@@ -1,23 +1,23 @@
 //! Fields that an API server refuses when it decodes a manifest.
 
 rules! {
-    UNKNOWN_FIELD = "schema/unknown-field", Error, Enforced {
+    UNKNOWN_FIELD = "schema/unknown-field", Error, FlagOnly {
         summary: "A manifest has a field that its kind does not have.",
         reason: "A server refuses the object or drops the field, so the setting never takes effect. For Akuity's own \
             kinds and ImageUpdater, which gain fields often, it is a warning and the field is sent.",
         fix: "Correct its spelling or its indentation. If your Argo CD is newer, pass its CRDs with `--crds`.",
     }
-    TYPE = "schema/type", Error, Enforced {
+    TYPE = "schema/type", Error, FlagOnly {
         summary: "A field's value has the wrong type.",
         reason: "A server refuses the object. Unquoted, `1.10`, `true` and `no` are not strings.",
         fix: "Write a value of the type that the message names.",
     }
-    REQUIRED = "schema/required", Error, Enforced {
+    REQUIRED = "schema/required", Error, FlagOnly {
         summary: "A required field is missing.",
         reason: "A server refuses the object. A field without a value counts as missing.",
         fix: "Add the field.",
     }
-    INVALID_VALUE = "schema/invalid-value", Error, Enforced {
+    INVALID_VALUE = "schema/invalid-value", Error, FlagOnly {
         summary: "A field's value is not one that its kind allows.",
         reason: "A server refuses the object. Names, labels, annotations and finalizers have a fixed syntax and \
             length, and some fields take only listed words.",

@@ -1,65 +1,65 @@
 //! YAML and JSON that kubectl would refuse or misread.
 
 rules! {
-    SYNTAX = "yaml/syntax", Error, Unreadable {
+    SYNTAX = "yaml/syntax", Error, Never {
         summary: "A document is not YAML or JSON that kubectl can read.",
         reason: "Nothing is known about the objects in it. Going on without them would prune them.",
         fix: "Correct the marked place. Values that start with `*`, `&`, `!`, `@`, `>` or `{{` need quotes.",
     }
-    VALUE = "yaml/value", Error, Unreadable {
+    VALUE = "yaml/value", Error, Never {
         summary: "A key or a value has no form in JSON.",
         reason: "Manifests travel as JSON, which has no infinity, no NaN, and only strings as keys. An unquoted \
             `{{name}}` is a map whose key is a map.",
         fix: "Put the key or the value in quotes.",
     }
-    LIMIT = "yaml/limit", Error, Unreadable {
+    LIMIT = "yaml/limit", Error, Never {
         summary: "A file is too large, is nested too deeply, or expands too far through aliases.",
         reason: "The limits are far above real use, and keep a hostile file from exhausting a pipeline's memory.",
         fix: "Split or flatten the file, or leave it out with `--exclude`.",
     }
-    MISSING_SEPARATOR = "yaml/missing-separator", Error, Unreadable {
+    MISSING_SEPARATOR = "yaml/missing-separator", Error, Never {
         summary: "Two manifests follow one another without `---`.",
         reason: "kubectl reads them as one map, so the second silently overwrites the first.",
         fix: "Put a line that holds only `---` between them.",
     }
-    DROPPED_CONTENT = "yaml/dropped-content", Error, Unreadable {
+    DROPPED_CONTENT = "yaml/dropped-content", Error, Never {
         summary: "Text follows the end of a document, with no `---` before it.",
         reason: "kubectl cuts a file only at `---` and reads the first document of each part. It silently drops what \
             follows `...`, a closing bracket, or a map that is indented further.",
         fix: "Start each document with a line that holds only `---`, and end lines with LF or CRLF.",
     }
-    TAG_AS_VALUE = "yaml/tag-as-value", Error, Advice {
+    TAG_AS_VALUE = "yaml/tag-as-value", Error, FlagOrAnnotation {
         summary: "An unquoted value starts with `!`.",
         reason: "YAML reads `!kube-system` as a tag on an empty string, so a project's denial silently disappears.",
         fix: "Put the value in quotes.",
     }
-    IGNORED_TAG = "yaml/ignored-tag", Warning, Advice {
+    IGNORED_TAG = "yaml/ignored-tag", Warning, FlagOrAnnotation {
         summary: "A value has a tag that kubectl does not know.",
         reason: "The tag is dropped and nothing resolves it: `!vault name` is read as the string `name`.",
         fix: "Run the tool that resolves the tag first, remove the tag, or quote the whole value.",
     }
-    DUPLICATE_KEY = "yaml/duplicate-key", Warning, Advice {
+    DUPLICATE_KEY = "yaml/duplicate-key", Warning, FlagOrAnnotation {
         summary: "A map has the same key twice.",
         reason: "The last value wins whole, and kubectl says nothing, even with `--validate=strict`.",
         fix: "Keep one of the two, merging their contents if both are meant.",
     }
-    MERGE_OVERRIDES = "yaml/merge-overrides", Warning, Advice {
+    MERGE_OVERRIDES = "yaml/merge-overrides", Warning, FlagOrAnnotation {
         summary: "A `<<` overrides keys that are set above it.",
         reason: "In standard YAML a map's own keys win wherever they stand. In kubectl, whatever comes last wins.",
         fix: "Write one `<<` as the first key of the map, with a list if there are several maps to merge.",
     }
-    CHANGED_KEY = "yaml/changed-key", Warning, Advice {
+    CHANGED_KEY = "yaml/changed-key", Warning, FlagOrAnnotation {
         summary: "An unquoted key is read as another text.",
         reason: "kubectl reads `on`, `y` and `no` as booleans and `1.10` as a number, and then makes keys of them \
             again: `true`, `false`, `1.1`.",
         fix: "Put the key in quotes.",
     }
-    CHANGED_NUMBER = "yaml/changed-number", Warning, Advice {
+    CHANGED_NUMBER = "yaml/changed-number", Warning, FlagOrAnnotation {
         summary: "An unquoted version, id or hash is read as a number and loses digits.",
         reason: "`1.10` becomes 1.1, `012345678901` loses its zero, and `1234e56` is a very large number.",
         fix: "Put the value in quotes, or write the number as it is read.",
     }
-    ENCODING = "yaml/encoding", Warning, Advice {
+    ENCODING = "yaml/encoding", Warning, FlagOrAnnotation {
         summary: "A file holds bytes that are not valid text.",
         reason: "kubectl silently replaces them with U+FFFD, so the object differs from what an editor shows.",
         fix: "Save the file as UTF-8.",

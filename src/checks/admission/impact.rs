@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::Senders;
 use crate::base::parallel;
-use crate::checks::World;
-use crate::kubernetes::admission::{Doubt, Effect, Engine, Later, User, Write};
-use crate::kubernetes::policy::Site;
+use crate::checks::Side;
+use crate::kubernetes::admission::{Doubt, Effect, Engine, FollowUpWrite, User, Write};
+use crate::kubernetes::policy::ExpressionId;
 use crate::model::{Key, Object};
 use crate::plan::normal;
 
@@ -37,9 +37,9 @@ impl Occasion {
         let later = match self {
             Self::Create => return Some(Write::Create(object.with_value(normal::without_server_fields(object)))),
             Self::Delete => return Some(Write::Delete(object.clone())),
-            Self::Edit => Later::Edit,
-            Self::Status => Later::Status,
-            Self::FinalizerRemoval => Later::FinalizerRemoval,
+            Self::Edit => FollowUpWrite::Edit,
+            Self::Status => FollowUpWrite::Status,
+            Self::FinalizerRemoval => FollowUpWrite::FinalizerRemoval,
         };
         later.happens_to(object).then(|| later.of(object))
     }
@@ -78,7 +78,7 @@ impl Standing {
 /// One thing that the policy holds against an object.
 pub struct Objection {
     pub standing: Standing,
-    pub site: Option<Site>,
+    pub expression_id: Option<ExpressionId>,
     doubt: Option<Doubt>,
     is_error: bool,
     pub message: String,
@@ -90,7 +90,7 @@ pub struct Objection {
 impl Objection {
     /// The same for objections that differ only in their object.
     pub fn cause(&self) -> impl Ord + use<> {
-        (self.standing, self.site, self.doubt, self.is_error)
+        (self.standing, self.expression_id, self.doubt, self.is_error)
     }
 }
 
@@ -103,27 +103,29 @@ pub struct Judged {
 }
 
 /// Each object that the resource rules of the engine's one policy take in.
-pub fn impact(engine: &Engine, world: &World) -> Vec<Judged> {
-    let senders = Senders::new(world);
-    let generated = (world.expansion().generated.iter())
-        .filter(|generated| !world.state.contains(generated.application.key()))
+pub fn impact(engine: &Engine, side: &Side) -> Vec<Judged> {
+    let senders = Senders::new(side);
+    let generated = (side.expansion().generated.iter())
+        .filter(|generated| !side.state.contains(generated.application.key()))
         .map(|generated| (&generated.application, Some(generated.set.key())));
-    let objects: Vec<_> = world.state.iter().map(|object| (object, None)).chain(generated).collect();
-    let judge = |(object, set): &(&Object, Option<&Key>)| judge(engine, object, *set, &senders, world);
+    let objects: Vec<_> = side.state.iter().map(|object| (object, None)).chain(generated).collect();
+    let judge = |(object, set): &(&Object, Option<&Key>)| judge(engine, object, *set, &senders, side);
     parallel::map(&objects, judge).into_iter().flatten().collect()
 }
 
-fn judge(engine: &Engine, object: &Object, set: Option<&Key>, senders: &Senders, world: &World) -> Option<Judged> {
+fn judge(engine: &Engine, object: &Object, set: Option<&Key>, senders: &Senders, side: &Side) -> Option<Judged> {
     let mut objections: Vec<Objection> = Vec::new();
     let mut standing = None;
     for occasion in Occasion::ALL {
         let Some(write) = occasion.of(object).filter(|write| engine.covers_write(write)) else { continue };
         let user = match occasion {
-            Occasion::Status | Occasion::FinalizerRemoval => Some(User::controller(object.kind(), senders.home)),
+            Occasion::Status | Occasion::FinalizerRemoval => {
+                Some(User::controller(object.kind(), senders.argocd_namespace))
+            }
             // Anyone may send these, so a verdict for the one who asks now would mislead.
             Occasion::Create | Occasion::Edit | Occasion::Delete => None,
         };
-        let (verdict, request) = engine.judge(&write, &senders.with_user(user, object), &world.aids.schemas);
+        let (verdict, request) = engine.judge(&write, &senders.with_user(user, object), &side.aids.schemas);
         let mut object_to = |new: Objection, reasons: &dyn Fn() -> Vec<String>| match objections
             .iter_mut()
             .find(|old| old.cause() == new.cause())
@@ -131,9 +133,9 @@ fn judge(engine: &Engine, object: &Object, set: Option<&Key>, senders: &Senders,
             Some(old) => old.occasions.extend(new.occasions),
             None => objections.push(Objection { reasons: reasons(), ..new }),
         };
-        let objection = |standing, site, message| Objection {
+        let objection = |standing, expression_id, message| Objection {
             standing,
-            site,
+            expression_id,
             message,
             doubt: None,
             is_error: false,
@@ -144,11 +146,14 @@ fn judge(engine: &Engine, object: &Object, set: Option<&Key>, senders: &Senders,
             let cause = &failure.cause;
             let standing = match failure.effect {
                 Effect::Deny => Standing::Refused,
-                _ if verdict.denials().any(|denial| denial.cause.site == cause.site) => continue,
+                _ if verdict.denials().any(|denial| denial.cause.expression_id == cause.expression_id) => continue,
                 Effect::Warn | Effect::Audit => Standing::Warned,
                 Effect::Ignored => Standing::Unchecked,
             };
-            let new = Objection { is_error: cause.error.is_some(), ..objection(standing, cause.site, cause.brief()) };
+            let new = Objection {
+                is_error: cause.error.is_some(),
+                ..objection(standing, cause.expression_id, cause.brief())
+            };
             object_to(new, &|| failure.reasons(&request).lines);
         }
         for unsure in verdict.unsure.iter().filter(|_| !verdict.is_denied()) {

@@ -9,7 +9,7 @@ use crate::base::parallel;
 use crate::base::rules;
 use crate::base::value::FieldPath;
 use crate::base::wording::{count, some_of};
-use crate::kubernetes::admission::{Engine, Failure, Later, Request, User};
+use crate::kubernetes::admission::{Engine, Failure, FollowUpWrite, Request, User};
 use crate::kubernetes::policy::Operation;
 use crate::kubernetes::schema::Schemas;
 use crate::model::Object;
@@ -26,13 +26,13 @@ pub(super) fn check(
         if !current.covers(object.kind(), Operation::Update, object.name()) {
             return Vec::new();
         }
-        let mut refused: BTreeMap<&str, (Failure, Request, Vec<Later>)> = BTreeMap::new();
+        let mut refused: BTreeMap<&str, (Failure, Request, Vec<FollowUpWrite>)> = BTreeMap::new();
         let mut findings = Vec::new();
-        for later in Later::ALL.into_iter().filter(|later| later.happens_to(object)) {
-            let user = if later == Later::Edit {
+        for later in FollowUpWrite::ALL.into_iter().filter(|later| later.happens_to(object)) {
+            let user = if later == FollowUpWrite::Edit {
                 senders.user.clone()
             } else {
-                Some(User::controller(object.kind(), senders.home))
+                Some(User::controller(object.kind(), senders.argocd_namespace))
             };
             let (write, sender) = (later.of(object), senders.with_user(user, object));
             let (mut verdict, request) = current.judge(&write, &sender, schemas);
@@ -49,8 +49,9 @@ pub(super) fn check(
                 entry.2.push(later);
                 entry.2.dedup();
             }
-            for unsure in
-                verdict.possible_denials().filter(|unsure| later == Later::Edit && !unsure.policy.cannot_be_saved())
+            for unsure in verdict
+                .possible_denials()
+                .filter(|unsure| later == FollowUpWrite::Edit && !unsure.policy.cannot_be_saved())
             {
                 let (policy, subject) = (unsure.policy.name(), unsure.doubt.subject());
                 if is_new(policy)
@@ -76,8 +77,9 @@ pub(super) fn check(
 
 /// A delete is only the first step: a policy that refuses the removal of the finalizer stops the last one.
 pub(super) fn in_deletion(engine: &Engine, object: &Object, senders: &Senders, schemas: &Schemas) -> Option<Finding> {
-    let write = Later::FinalizerRemoval.happens_to(object).then(|| Later::FinalizerRemoval.of(object))?;
-    let sender = senders.with_user(Some(User::controller(object.kind(), senders.home)), object);
+    let write =
+        FollowUpWrite::FinalizerRemoval.happens_to(object).then(|| FollowUpWrite::FinalizerRemoval.of(object))?;
+    let sender = senders.with_user(Some(User::controller(object.kind(), senders.argocd_namespace)), object);
     let (verdict, _) = engine.covers_write(&write).then(|| engine.judge(&write, &sender, schemas))?;
     let denial = verdict.denials().next()?;
     let (policy, reason) = (denial.policy.name(), denial.cause.brief());
@@ -87,7 +89,7 @@ pub(super) fn in_deletion(engine: &Engine, object: &Object, senders: &Senders, s
     Some(object.finding(&rules::admission::LOCKED, "metadata.finalizers", message).help(help))
 }
 
-fn locked(object: &Object, source: &Source, denial: &Failure, request: &Request, writes: &[Later]) -> Finding {
+fn locked(object: &Object, source: &Source, denial: &Failure, request: &Request, writes: &[FollowUpWrite]) -> Finding {
     let policy = denial.policy.name();
     let reasons = denial.reasons(request);
     let what = some_of(writes.iter().map(|later| later.noun()), writes.len());

@@ -9,7 +9,7 @@ mod writes;
 use std::collections::{BTreeSet, HashMap};
 
 use self::writes::{Planned, Source};
-use super::{Judgement, Review, World};
+use super::{ChangeContext, Judgement, Side};
 use crate::base::diagnostic::{Finding, Severity, has_errors};
 use crate::base::parallel;
 use crate::base::rules::{self, Rule};
@@ -25,12 +25,12 @@ const LAYER: u8 = 0;
 /// Up to this many refusals by one validation are each shown in full.
 const UNGROUPED: usize = 3;
 
-pub fn of_change(review: &Review) -> Judgement {
-    let changed = changed_policies(review.plan);
-    let engine = Engine::new(review.after.state);
-    let former = Engine::of_some(review.before.state, |policy| changed.contains(policy.name()));
-    let (senders, schemas) = (Senders::new(&review.after), &review.after.aids.schemas);
-    let direct = writes::of_plan(review.plan);
+pub fn of_change(context: &ChangeContext) -> Judgement {
+    let changed = changed_policies(context.plan);
+    let engine = Engine::new(context.after.state);
+    let former = Engine::of_some(context.before.state, |policy| changed.contains(policy.name()));
+    let (senders, schemas) = (Senders::new(&context.after), &context.after.aids.schemas);
+    let direct = writes::of_plan(context.plan);
 
     let former_may_refuse = |planned: &Planned| {
         former.covers_write(&planned.write) && {
@@ -39,13 +39,13 @@ pub fn of_change(review: &Review) -> Judgement {
         }
     };
     let policies_first = parallel::map(&direct, former_may_refuse).contains(&true);
-    let guards = removed::check(review, &former, &engine, &senders);
+    let guards = removed::check(context, &former, &engine, &senders);
     if engine.policies().is_empty() {
         return Judgement { findings: guards, policies_first };
     }
 
-    let (generated, left_alone) = writes::of_sets(review);
-    let all: Vec<Planned> = direct.into_iter().chain(generated).chain(writes::of_children(review)).collect();
+    let (generated, left_alone) = writes::of_sets(context);
+    let all: Vec<Planned> = direct.into_iter().chain(generated).chain(writes::of_children(context)).collect();
     let found = parallel::map(&all, |planned| judge(&engine, planned, &senders.of(planned), schemas));
     // An update that leaves the spec alone can slip past a policy which will refuse the next edit.
     let is_settled = |(planned, found): &(&Planned, &Vec<Finding>)| {
@@ -61,12 +61,13 @@ pub fn of_change(review: &Review) -> Judgement {
     let mut findings: Vec<Finding> = found.into_iter().flatten().collect();
     ungroup_rare(&mut findings);
     findings.extend(guards);
-    findings.extend(review.plan.deletes().filter_map(|object| locked::in_deletion(&engine, object, &senders, schemas)));
+    findings
+        .extend(context.plan.deletes().filter_map(|object| locked::in_deletion(&engine, object, &senders, schemas)));
 
-    let stored = review.after.state.iter().map(|object| (object.clone(), Source::Files));
+    let stored = context.after.state.iter().map(|object| (object.clone(), Source::Files));
     let untouched: Vec<_> = stored.chain(left_alone).filter(|(object, _)| !written.contains(object.key())).collect();
     if !untouched.is_empty() && !changed.is_empty() {
-        let current = Engine::of_some(review.after.state, |policy| changed.contains(policy.name()));
+        let current = Engine::of_some(context.after.state, |policy| changed.contains(policy.name()));
         findings.extend(locked::check(&former, &current, &untouched, &senders, schemas));
     }
     Judgement { findings, policies_first }
@@ -108,20 +109,20 @@ struct Senders<'a> {
     /// The embedded control plane's namespaces have no labels.
     is_embedded: bool,
     /// Where Argo CD runs.
-    home: &'a str,
+    argocd_namespace: &'a str,
 }
 
 impl<'a> Senders<'a> {
-    fn new(world: &World<'a>) -> Self {
-        let is_embedded = world.snapshot.basis == Basis::Store;
+    fn new(side: &Side<'a>) -> Self {
+        let is_embedded = side.snapshot.basis == Basis::Store;
         // On Akuity, a Namespace among the files is one of some workload cluster.
-        let declared = world.others.iter().filter(|_| world.platform() == Platform::Kube);
-        let namespaces = declared.chain(&world.snapshot.context).filter(|object| object.kind_name() == "Namespace");
+        let declared = side.others.iter().filter(|_| side.platform() == Platform::Kube);
+        let namespaces = declared.chain(&side.snapshot.context).filter(|object| object.kind_name() == "Namespace");
         Self {
-            user: world.snapshot.user.as_ref().map(User::new).or_else(|| is_embedded.then(User::ordinary)),
+            user: side.snapshot.user.as_ref().map(User::new).or_else(|| is_embedded.then(User::ordinary)),
             namespaces: namespaces.map(|namespace| (namespace.name(), namespace.metadata())).collect(),
             is_embedded,
-            home: &world.snapshot.scope.namespace,
+            argocd_namespace: &side.snapshot.scope.namespace,
         }
     }
 
@@ -153,8 +154,8 @@ fn judge(engine: &Engine, planned: &Planned, sender: &Sender, schemas: &Schemas)
         verdict.failures.retain(|failure| failure.cause.error.is_none());
     }
     // Several bindings of a policy say the same; the strongest counts.
-    verdict.failures.sort_by_key(|failure| (failure.policy.name(), failure.cause.site, failure.effect));
-    verdict.failures.dedup_by_key(|failure| (failure.policy.name(), failure.cause.site));
+    verdict.failures.sort_by_key(|failure| (failure.policy.name(), failure.cause.expression_id, failure.effect));
+    verdict.failures.dedup_by_key(|failure| (failure.policy.name(), failure.cause.expression_id));
     verdict.unsure.retain(|unsure| {
         let is_settled = verdict
             .failures
@@ -192,7 +193,7 @@ fn failed(planned: &Planned, failure: &Failure, request: &Request) -> Finding {
         _ => "change the object, or narrow the policy",
     };
     let place = reasons.location.map(|location| format!(", at {location}")).unwrap_or_default();
-    let rule_text = cause.site.map(|site| format!(", {}", site.label())).unwrap_or_default();
+    let rule_text = cause.expression_id.map(|expression_id| format!(", {}", expression_id.label())).unwrap_or_default();
     (planned.source.finding(rule, planned.write.object(), &reasons.field, message))
         .details(reasons.lines)
         .detail(format!("by binding `{}`{rule_text}{place}", failure.binding.name()))

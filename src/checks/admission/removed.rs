@@ -8,7 +8,7 @@ use crate::base::diagnostic::{Finding, Severity};
 use crate::base::parallel;
 use crate::base::rules;
 use crate::base::wording::{count, some_of};
-use crate::checks::Review;
+use crate::checks::ChangeContext;
 use crate::kubernetes::admission::{Engine, Policy};
 use crate::kubernetes::policy;
 use crate::model::{Kind, Object, Platform};
@@ -17,28 +17,28 @@ use crate::plan::SET_LABEL;
 const NAMES_SHOWN: usize = 5;
 
 /// `former` has the policies that change as they were, and `current` has all policies as they will be.
-pub fn check(review: &Review, former: &Engine, current: &Engine, senders: &Senders) -> Vec<Finding> {
+pub fn check(context: &ChangeContext, former: &Engine, current: &Engine, senders: &Senders) -> Vec<Finding> {
     if former.policies().is_empty() {
         return Vec::new();
     }
-    let mut findings = unbound(review, former);
-    if review.plan.deletes().any(|object| object.kind().is_admission()) {
-        findings.extend(unrefused(review, former, current, senders));
-        findings.extend(orphaned_bindings(review));
-        findings.extend(last_policy(review));
+    let mut findings = unbound(context, former);
+    if context.plan.deletes().any(|object| object.kind().is_admission()) {
+        findings.extend(unrefused(context, former, current, senders));
+        findings.extend(orphaned_bindings(context));
+        findings.extend(last_policy(context));
     }
     findings
 }
 
 /// Writes of the plan that pass only because a policy or a binding goes.
-fn unrefused(review: &Review, former: &Engine, current: &Engine, senders: &Senders) -> Vec<Finding> {
-    let mut all = writes::of_plan(review.plan);
-    all.extend(writes::of_sets(review).0);
-    all.extend(writes::of_children(review));
+fn unrefused(context: &ChangeContext, former: &Engine, current: &Engine, senders: &Senders) -> Vec<Finding> {
+    let mut all = writes::of_plan(context.plan);
+    all.extend(writes::of_sets(context).0);
+    all.extend(writes::of_children(context));
     all.retain(|planned| !matches!(planned.source, Source::Resent) && former.covers_write(&planned.write));
-    let goes = |object: &&Object| !review.after.state.contains(object.key());
+    let goes = |object: &&Object| !context.after.state.contains(object.key());
     let guards_of = |planned: &Planned| {
-        let (sender, schemas) = (senders.of(planned), &review.after.aids.schemas);
+        let (sender, schemas) = (senders.of(planned), &context.after.aids.schemas);
         let (old, new) =
             (former.judge(&planned.write, &sender, schemas).0, current.judge(&planned.write, &sender, schemas).0);
         let sure =
@@ -53,7 +53,7 @@ fn unrefused(review: &Review, former: &Engine, current: &Engine, senders: &Sende
         guards.into_iter().for_each(|guard| refusals.entry(guard).or_default().push(planned.describe()));
     }
     let finding = |((key, is_sure), writes): ((_, bool), Vec<String>)| {
-        let (guard, verb) = (review.before.state.get(&key)?, if is_sure { "would" } else { "might" });
+        let (guard, verb) = (context.before.state.get(&key)?, if is_sure { "would" } else { "might" });
         let message = format!("this plan deletes {guard}, which {verb} have refused {}", some_of(&writes, NAMES_SHOWN));
         Some(guard.finding(&rules::prune::GUARD_REMOVED, "", message).help(rules::prune::GUARD_REMOVED.fix))
     };
@@ -61,29 +61,29 @@ fn unrefused(review: &Review, former: &Engine, current: &Engine, senders: &Sende
 }
 
 /// Bindings that stay, such as another set's, while their policy goes.
-fn orphaned_bindings(review: &Review) -> Vec<Finding> {
-    let staying = policy::bindings_by_policy(review.after.state);
+fn orphaned_bindings(context: &ChangeContext) -> Vec<Finding> {
+    let staying = policy::bindings_by_policy(context.after.state);
     let describe = |binding: &&Object| match binding.labels()[SET_LABEL].as_str() {
         Some(set) => format!("`{}` of set `{set}`", binding.name()),
         None => format!("`{}`", binding.name()),
     };
     let finding = |policy: &Object| {
         let bindings = staying.get(policy.name())?;
-        let foreign = bindings.iter().filter(|binding| !review.input.state.contains(binding.key()));
+        let foreign = bindings.iter().filter(|binding| !context.input.state.contains(binding.key()));
         let names = Some(some_of(foreign.map(describe), NAMES_SHOWN)).filter(|names| !names.is_empty())?;
         let message = format!("this plan deletes policy `{}`, so binding {names} will enforce nothing", policy.name());
         let help = "keep the policy, or first move it to the files of whoever owns the binding";
         Some(policy.finding(&rules::prune::GUARD_REMOVED, "", message).help(help))
     };
-    review.plan.deletes().filter(|object| object.kind() == Kind::Policy).filter_map(finding).collect()
+    context.plan.deletes().filter(|object| object.kind() == Kind::Policy).filter_map(finding).collect()
 }
 
-fn last_policy(review: &Review) -> Option<Finding> {
-    let is_left = review.after.state.of_kind(Kind::Policy).any(|policy| review.snapshot.is_ours(policy));
-    let mut deleted: Vec<&Object> = review.plan.deletes().filter(|object| object.kind() == Kind::Policy).collect();
+fn last_policy(context: &ChangeContext) -> Option<Finding> {
+    let is_left = context.after.state.of_kind(Kind::Policy).any(|policy| context.snapshot.is_ours(policy));
+    let mut deleted: Vec<&Object> = context.plan.deletes().filter(|object| object.kind() == Kind::Policy).collect();
     deleted.reverse();
     // `policy delete` names what it deletes.
-    let first = deleted.first().filter(|_| !is_left && !review.prune.is_exact())?;
+    let first = deleted.first().filter(|_| !is_left && !context.prune.is_exact())?;
     let names = some_of(deleted.iter().map(|policy| policy.name()), NAMES_SHOWN);
     let message = match deleted.len() {
         1 => format!("this plan deletes the last policy, {names}"),
@@ -94,12 +94,12 @@ fn last_policy(review: &Review) -> Option<Finding> {
 }
 
 /// A cluster keeps a policy without a binding, where it enforces nothing. Akuity refuses one.
-fn unbound(review: &Review, former: &Engine) -> Vec<Finding> {
-    let remaining = policy::bindings_by_policy(review.after.state);
+fn unbound(context: &ChangeContext, former: &Engine) -> Vec<Finding> {
+    let remaining = policy::bindings_by_policy(context.after.state);
     let finding = |old: &Policy| {
-        let policy = review.after.state.get(old.object.key())?;
+        let policy = context.after.state.get(old.object.key())?;
         // Another set's binding is no replacement: it may only audit, or match other objects.
-        let is_ours = |binding: &&Object| review.snapshot.is_ours(binding);
+        let is_ours = |binding: &&Object| context.snapshot.is_ours(binding);
         let lost: Vec<_> = old.bindings.iter().map(|binding| &binding.object).filter(is_ours).collect();
         if lost.is_empty() || remaining.get(old.name()).is_some_and(|bindings| bindings.iter().any(is_ours)) {
             return None;
@@ -114,5 +114,5 @@ fn unbound(review: &Review, former: &Engine) -> Vec<Finding> {
         );
         Some(policy.finding(&rules::prune::GUARD_REMOVED, "", message).severity(Severity::Error).help(help))
     };
-    former.policies().iter().filter(|_| review.after.platform() == Platform::Kube).filter_map(finding).collect()
+    former.policies().iter().filter(|_| context.after.platform() == Platform::Kube).filter_map(finding).collect()
 }

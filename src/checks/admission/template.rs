@@ -3,7 +3,7 @@
 use crate::argocd::appset::is_unresolved;
 use crate::base::value::Value;
 use crate::kubernetes::admission::{Binding, Doubt, Effect, Engine, Failure, Policy, Request, Unsure, Verdict};
-use crate::kubernetes::policy::{Matcher, Site};
+use crate::kubernetes::policy::{ExpressionId, Matcher};
 use crate::lang::cel::{Access, FieldUse, Segment};
 use crate::model::Object;
 
@@ -16,7 +16,9 @@ pub fn doubt_tags(verdict: &mut Verdict, request: &Request, set: &Object) {
             || rests_on_tag(
                 policy,
                 binding,
-                |site| Some(site) == cause.site || matches!(site, Site::Variable(_)),
+                |expression_id| {
+                    Some(expression_id) == cause.expression_id || matches!(expression_id, ExpressionId::Variable(_))
+                },
                 request,
             )
     }) {
@@ -40,7 +42,9 @@ pub fn doubt_passes<'a>(engine: &'a Engine, verdict: &mut Verdict<'a>, request: 
     };
     for policy in engine.policies().iter().filter(|policy| covers(&policy.matcher)) {
         let is_validated = policy.why_skipped(request).is_none();
-        let decides = |site| is_validated && matches!(site, Site::Validation(_) | Site::Variable(_));
+        let decides = |expression_id| {
+            is_validated && matches!(expression_id, ExpressionId::Validation(_) | ExpressionId::Variable(_))
+        };
         let mut denying =
             policy.bindings.iter().filter(|binding| binding.effect == Effect::Deny && covers(&binding.matcher));
         let is_doubted = verdict.possible_denials().any(|unsure| unsure.policy.name() == policy.name());
@@ -51,14 +55,16 @@ pub fn doubt_passes<'a>(engine: &'a Engine, verdict: &mut Verdict<'a>, request: 
 }
 
 /// `decides` picks the expressions that count beside the conditions.
-fn rests_on_tag(policy: &Policy, binding: &Binding, decides: impl Fn(Site) -> bool, request: &Request) -> bool {
+fn rests_on_tag(policy: &Policy, binding: &Binding, decides: impl Fn(ExpressionId) -> bool, request: &Request) -> bool {
     let (compiled, metadata) = (&policy.compiled, &request.object["metadata"]);
     let matchers = [&policy.matcher, &binding.matcher];
     let name_matters = matchers.iter().any(|matcher| matcher.has_names());
     if has_tag(&metadata["labels"]) && matchers.iter().any(|matcher| matcher.has_object_selector()) {
         return true;
     }
-    let mut deciding = compiled.programs().filter(|(site, _)| matches!(site, Site::Condition(_)) || decides(*site));
+    let mut deciding = compiled
+        .programs()
+        .filter(|(expression_id, _)| matches!(expression_id, ExpressionId::Condition(_)) || decides(*expression_id));
     deciding.any(|(_, program)| {
         let fields = program.references(&compiled.variables).fields;
         // Only the end of a chain of selections is used as a value. A whole `spec` is only ever compared with the old one.

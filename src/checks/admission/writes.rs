@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use crate::checks::appset::{Generated, Powers};
-use crate::checks::project::{Role, Site};
-use crate::checks::{Review, World};
+use crate::checks::project::{ApplicationNode, Provenance};
+use crate::checks::{ChangeContext, Side};
 use crate::kubernetes::admission::Write;
 use crate::kubernetes::policy::Operation;
 use crate::model::{Key, Object};
@@ -57,9 +57,9 @@ pub fn of_plan(plan: &Plan) -> Vec<Planned> {
 }
 
 /// What the controller will write, and the generated Applications that it leaves alone and the target does not show.
-pub fn of_sets(review: &Review) -> (Vec<Planned>, Vec<(Object, Source)>) {
-    let (before, after) = (generated(&review.before), generated(&review.after));
-    let live = review.before.state;
+pub fn of_sets(context: &ChangeContext) -> (Vec<Planned>, Vec<(Object, Source)>) {
+    let (before, after) = (generated(&context.before), generated(&context.after));
+    let live = context.before.state;
     let (mut writes, mut left_alone) = (Vec::new(), Vec::new());
     for (key, (set, application)) in &after {
         let (earlier, stored) = (before.get(key).map(|(_, earlier)| *earlier), live.get(key));
@@ -69,7 +69,7 @@ pub fn of_sets(review: &Review) -> (Vec<Planned>, Vec<(Object, Source)>) {
             Some(old) => {
                 let new = overlay(application, old);
                 let is_as_before = earlier.is_some_and(|earlier| earlier.value() == application.value());
-                if is_as_before || new.value() == old.value() || !Powers::of(set, &review.after).updates {
+                if is_as_before || new.value() == old.value() || !Powers::of(set, &context.after).updates {
                     left_alone.extend(stored.is_none().then(|| (old.clone(), source)));
                     continue;
                 }
@@ -79,12 +79,12 @@ pub fn of_sets(review: &Review) -> (Vec<Planned>, Vec<(Object, Source)>) {
         writes.push(Planned { write, source });
     }
     for (key, (set, application)) in before.iter().filter(|(key, _)| !after.contains_key(*key)) {
-        let remaining = review.after.state.get(set.key());
+        let remaining = context.after.state.get(set.key());
         let is_kept = remaining.is_some_and(|set| {
-            !Powers::of(set, &review.after).deletes || !review.after.expansion().complete.contains(set.key())
+            !Powers::of(set, &context.after).deletes || !context.after.expansion().complete.contains(set.key())
         });
         // A server shows the children that exist; files and the store show none.
-        let stored = live.get(key).or((review.snapshot.basis != Basis::Server).then_some(*application));
+        let stored = live.get(key).or((context.snapshot.basis != Basis::Server).then_some(*application));
         if let Some(stored) = stored.filter(|_| !is_kept) {
             writes.push(Planned {
                 write: Write::Delete(stored.clone()),
@@ -92,11 +92,11 @@ pub fn of_sets(review: &Review) -> (Vec<Planned>, Vec<(Object, Source)>) {
             });
         }
     }
-    for Generated { set, application } in &review.after.expansion().templates {
-        let earlier = review.before.expansion().templates.iter().filter(|earlier| earlier.set.key() == set.key());
+    for Generated { set, application } in &context.after.expansion().templates {
+        let earlier = context.before.expansion().templates.iter().filter(|earlier| earlier.set.key() == set.key());
         let source = Source::Template(set.clone());
         if earlier.clone().any(|earlier| earlier.application.value() == application.value()) {
-            left_alone.extend((review.snapshot.basis != Basis::Server).then(|| (application.clone(), source)));
+            left_alone.extend((context.snapshot.basis != Basis::Server).then(|| (application.clone(), source)));
         } else {
             let old = earlier.map(|earlier| &earlier.application).next();
             writes.extend(Write::new(old, Some(application)).map(|write| Planned { write, source }));
@@ -106,28 +106,28 @@ pub fn of_sets(review: &Review) -> (Vec<Planned>, Vec<(Object, Source)>) {
 }
 
 /// Each Application with its set.
-fn generated<'a>(world: &'a World) -> BTreeMap<&'a Key, (&'a Object, &'a Object)> {
-    let all = world.expansion().generated.iter();
+fn generated<'a>(side: &'a Side) -> BTreeMap<&'a Key, (&'a Object, &'a Object)> {
+    let all = side.expansion().generated.iter();
     all.map(|generated| (generated.application.key(), (&generated.set, &generated.application))).collect()
 }
 
 /// What parents write, as far as their manifests are in view.
-pub fn of_children(review: &Review) -> Vec<Planned> {
-    if !review.after.aids.deployments.shows_any() {
+pub fn of_children(context: &ChangeContext) -> Vec<Planned> {
+    if !context.after.aids.deployments.shows_any() {
         return Vec::new();
     }
     // Both sides have the same manifests, so files and the store cannot tell whether such a child is new.
-    let earlier = review.before.survey().sites.iter().filter(|site| matches!(site.role, Role::Child));
-    let earlier: HashSet<&Key> = earlier.map(|site| site.application.key()).collect();
-    let planned = |Site { application, .. }: &Site| {
-        let write = match review.before.state.get(application.key()) {
+    let earlier = context.before.tree().nodes.iter().filter(|node| matches!(node.provenance, Provenance::Child));
+    let earlier: HashSet<&Key> = earlier.map(|node| node.application.key()).collect();
+    let planned = |ApplicationNode { application, .. }: &ApplicationNode| {
+        let write = match context.before.state.get(application.key()) {
             None => Write::Create(application.clone()),
-            Some(old) if normal::same_spec(old, application, review.after.platform()) => return None,
+            Some(old) if normal::same_spec(old, application, context.after.platform()) => return None,
             Some(old) => Write::Update { old: old.clone(), new: overlay(application, old) },
         };
         Some(Planned { write, source: Source::Child { may_be_old: earlier.contains(application.key()) } })
     };
-    let children = review.after.survey().sites.iter().filter(|site| site.is_from_parent(review.after.state));
+    let children = context.after.tree().nodes.iter().filter(|node| node.is_from_parent(context.after.state));
     children.filter_map(planned).collect()
 }
 

@@ -10,7 +10,7 @@ use crate::base::rules;
 use crate::base::secret::Scrubber;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::{count, some_of};
-use crate::checks::{Review, World, cascades};
+use crate::checks::{ChangeContext, Side, cascades};
 use crate::model::{Key, Kind, Masked, Object, State};
 use crate::plan::{Basis, Owner, normal, owner};
 
@@ -29,44 +29,44 @@ pub struct SetReview {
     pub may_delete_more: Vec<Object>,
 }
 
-pub fn of_change(review: &Review) -> Vec<Finding> {
-    review_sets(review).findings
+pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
+    review_sets(context).findings
 }
 
-pub fn review_sets(review: &Review) -> SetReview {
-    let has_checkouts = review.after.aids.deployments.has_checkouts();
-    let has_sets = review.after.state.of_kind(Kind::ApplicationSet).next().is_some();
-    if !has_sets || review.snapshot.basis == Basis::Nothing || (review.plan.is_empty() && !has_checkouts) {
+pub fn review_sets(context: &ChangeContext) -> SetReview {
+    let has_checkouts = context.after.aids.deployments.has_checkouts();
+    let has_sets = context.after.state.of_kind(Kind::ApplicationSet).next().is_some();
+    if !has_sets || context.snapshot.basis == Basis::Nothing || (context.plan.is_empty() && !has_checkouts) {
         return SetReview::default();
     }
     let (before, after, live) =
-        (generated(&review.before), generated(&review.after), live_children(review.before.state));
+        (generated(&context.before), generated(&context.after), live_children(context.before.state));
     let none = BTreeMap::new();
-    let [old_clusters, new_clusters] = [&review.before, &review.after].map(|world| Instance::new(world).clusters);
+    let [old_clusters, new_clusters] = [&context.before, &context.after].map(|side| Instance::new(side).clusters);
     let clusters_differ = old_clusters != new_clusters;
     let remaining: HashSet<String> = new_clusters.iter().map(|new| normal::in_order(new).to_json()).collect();
     let loses_cluster = old_clusters.iter().any(|old| !remaining.contains(&normal::in_order(old).to_json()));
-    let errors = review.after.expansion().findings.iter().filter(|finding| finding.is_error());
+    let errors = context.after.expansion().findings.iter().filter(|finding| finding.is_error());
     let broken: HashSet<&Subject> = errors.filter_map(|finding| finding.subject.as_ref()).collect();
     let (mut findings, mut deleted, mut may_delete_more) = (Vec::new(), Vec::new(), Vec::new());
-    for set in review.after.state.of_kind(Kind::ApplicationSet) {
+    for set in context.after.state.of_kind(Kind::ApplicationSet) {
         let [old, new, live] = [&before, &after, &live].map(|families| families.get(set.key()).unwrap_or(&none));
-        let earlier = review.before.state.get(set.key());
-        let policy = Powers::of(set, &review.after);
+        let earlier = context.before.state.get(set.key());
+        let policy = Powers::of(set, &context.after);
         let is_reselected = earlier.is_some_and(|earlier| selection(earlier) != selection(set));
         let sees_other_clusters = clusters_differ && !leaves(set, "clusters").is_empty();
         let starts_deleting =
-            policy.deletes && earlier.is_some_and(|earlier| !Powers::of(earlier, &review.before).deletes);
-        let is_known = review.after.expansion().complete.contains(set.key());
+            policy.deletes && earlier.is_some_and(|earlier| !Powers::of(earlier, &context.before).deletes);
+        let is_known = context.after.expansion().complete.contains(set.key());
 
         let mut gone = Vec::new();
         let mut old = old.clone();
         if let Some(earlier) = earlier.filter(|_| is_reselected || sees_other_clusters || starts_deleting) {
-            if !review.before.expansion().complete.contains(set.key()) {
+            if !context.before.expansion().complete.contains(set.key()) {
                 old.extend(live);
             }
             if policy.deletes && !broken.contains(&set.subject()) {
-                let departures = Departures::of(earlier, set, live, starts_deleting, review);
+                let departures = Departures::of(earlier, set, live, starts_deleting, context);
                 let may_delete = loses_cluster || is_reselected || starts_deleting;
                 may_delete_more.extend((may_delete && !departures.is_complete).then(|| set.clone()));
                 gone = departures.applications;
@@ -80,7 +80,7 @@ pub fn review_sets(review: &Review) -> SetReview {
             findings.extend(dropped_by_checkout(set, &left));
             deleted.extend(left);
         }
-        findings.extend(summary(set, &old, new, &gone, policy.updates, review));
+        findings.extend(summary(set, &old, new, &gone, policy.updates, context));
         findings.extend(cascade(set, &gone));
         deleted.extend(gone);
     }
@@ -99,9 +99,9 @@ fn selection(set: &Object) -> [&Value; 2] {
     [&set.spec()["generators"], &set.spec()["template"]["metadata"]["name"]]
 }
 
-fn generated<'a>(world: &'a World) -> Families<'a> {
+fn generated<'a>(side: &'a Side) -> Families<'a> {
     let mut families = Families::new();
-    for one in &world.expansion().generated {
+    for one in &side.expansion().generated {
         families.entry(one.set.key().clone()).or_default().insert(one.application.name(), &one.application);
     }
     families
@@ -126,9 +126,9 @@ pub struct Powers {
 
 impl Powers {
     /// A policy of the controller wins over the set's, unless it says otherwise.
-    pub fn of(set: &Object, world: &World) -> Self {
-        let parameters = settings(world.state, world.scope(), "argocd-cmd-params-cm");
-        let akuity = instance_setting(world, "appsetPolicy");
+    pub fn of(set: &Object, side: &Side) -> Self {
+        let parameters = settings(side.state, side.scope(), "argocd-cmd-params-cm");
+        let akuity = instance_setting(side, "appsetPolicy");
         let general = akuity["policy"].as_str().unwrap_or(parameters["applicationsetcontroller.policy"].text());
         let may_override = general.is_empty()
             || akuity["overridePolicy"].as_bool() == Some(true)
@@ -147,9 +147,9 @@ fn summary(
     new: &BTreeMap<&str, &Object>,
     gone: &[Object],
     updates: bool,
-    review: &Review,
+    context: &ChangeContext,
 ) -> Option<Finding> {
-    let form = |application: &Object| normal::form(application, review.after.platform());
+    let form = |application: &Object| normal::form(application, context.after.platform());
     let created: Vec<&str> = new.keys().copied().filter(|name| !old.contains_key(name)).collect();
     let mut changed = Vec::new();
     for (name, application) in new.iter().filter(|_| updates) {
@@ -168,7 +168,7 @@ fn summary(
     let clauses = groups.iter().filter(|(_, names)| !names.is_empty());
     let clauses: Vec<String> = clauses.map(|(verb, names)| format!("{verb} {}", some_of(names, NAMES_SHOWN))).collect();
     // A template can put a parameter that is a credential anywhere.
-    let versions = review.before.state.get(set.key()).into_iter().chain([set]).filter(|_| !changed.is_empty());
+    let versions = context.before.state.get(set.key()).into_iter().chain([set]).filter(|_| !changed.is_empty());
     let scrubber = Scrubber::new(versions.flat_map(Object::hidden_values));
     let line = |(name, fields): &(&str, Vec<String>)| format!("{name}: {}", scrubber.remove_known(&some_of(fields, 3)));
     let lines = changed.iter().take(LINES_SHOWN).map(line);

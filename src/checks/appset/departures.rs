@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::{Expansion, Instance, expand_sets, leaves};
 use crate::argocd::appset::is_unresolved;
 use crate::base::value::{Value, value};
-use crate::checks::{Review, World};
+use crate::checks::{ChangeContext, Side};
 use crate::model::{Object, Selector};
 
 pub struct Departures {
@@ -22,9 +22,9 @@ impl Departures {
         set: &Object,
         live: &BTreeMap<&str, &Object>,
         takes_orphans: bool,
-        review: &Review,
+        context: &ChangeContext,
     ) -> Self {
-        let (before, after) = (names(earlier, &review.before), names(set, &review.after));
+        let (before, after) = (names(earlier, &context.before), names(set, &context.after));
         let (was_known, is_known) = (!before.complete.is_empty(), !after.complete.is_empty());
         let staying: HashSet<&str> = after.generated.iter().map(|one| one.application.name()).collect();
 
@@ -36,7 +36,7 @@ impl Departures {
         if is_known && (takes_orphans || !was_known) {
             candidates.extend(live);
         } else if !is_known {
-            let (old, new) = (selected_clusters(earlier, &review.before), selected_clusters(set, &review.after));
+            let (old, new) = (selected_clusters(earlier, &context.before), selected_clusters(set, &context.after));
             let is_stranded = |child: &Object| new.as_ref().is_some_and(|new| !is_on(child, new));
             let was_selected = |child: &Object| old.as_ref().is_some_and(|old| is_on(child, old));
             candidates.extend(live.iter().filter(|(_, child)| was_selected(child) && is_stranded(child)));
@@ -50,7 +50,7 @@ impl Departures {
 }
 
 /// Expands no more of the template than decides who is deleted, so that the rest cannot get in the way.
-fn names(set: &Object, world: &World) -> Expansion {
+fn names(set: &Object, side: &Side) -> Expansion {
     let mut manifest = set.value().clone();
     let patch = set.spec()["templatePatch"].text();
     let patch_decides = patch.contains("finalizers") || (patch.contains("metadata") && patch.contains("name"));
@@ -61,16 +61,16 @@ fn names(set: &Object, world: &World) -> Expansion {
         manifest.set(&["spec", "template"], template);
         manifest.remove(&["spec", "templatePatch"]);
     }
-    expand_sets(world, [&set.with_value(manifest)], &world.expansion().budget)
+    expand_sets(side, [&set.with_value(manifest)], &side.expansion().budget)
 }
 
 /// `None` if the set has no clusters generator, or if what they select is not known.
-fn selected_clusters(set: &Object, world: &World) -> Option<Vec<Value>> {
+fn selected_clusters(set: &Object, side: &Side) -> Option<Vec<Value>> {
     // In a merge, a later generator only overrides parameters.
     if !leaves(set, "merge").is_empty() {
         return None;
     }
-    let (generators, instance) = (leaves(set, "clusters"), Instance::new(world));
+    let (generators, instance) = (leaves(set, "clusters"), Instance::new(side));
     let has_tag = generators.iter().any(|generator| generator["selector"].any_string(&is_unresolved));
     let selectors: Vec<Selector> = generators.iter().map(|generator| Selector::new(&generator["selector"])).collect();
     let is_selected =

@@ -10,8 +10,8 @@ use indexmap::{IndexMap, IndexSet};
 
 pub use change::{Powers, live_children, of_change, review_sets};
 
-use super::World;
-use super::project::Survey;
+use super::Side;
+use super::project::ApplicationTree;
 use crate::argocd::appset::{self, Budget, Problem, Surroundings, Trouble, is_unresolved};
 use crate::argocd::clusters::{Cluster, Clusters};
 use crate::argocd::project::settings;
@@ -42,16 +42,16 @@ pub struct Expansion {
     pub complete: HashSet<Key>,
     /// What is left for the sets that Applications deploy.
     pub(super) budget: Budget,
-    /// What all of this leads to; see [`World::survey`].
-    pub(super) survey: OnceLock<Survey>,
+    /// What all of this leads to; see [`Side::tree`].
+    pub(super) tree: OnceLock<ApplicationTree>,
 }
 
-/// Call it through [`World::expansion`], which remembers the result.
-pub fn expand(world: &World) -> Expansion {
-    let mut expansion = expand_sets(world, world.state.of_kind(Kind::ApplicationSet), &Budget::default());
+/// Call it through [`Side::expansion`], which remembers the result.
+pub fn expand(side: &Side) -> Expansion {
+    let mut expansion = expand_sets(side, side.state.of_kind(Kind::ApplicationSet), &Budget::default());
     // A checkout shows the repository after the change. What it gave before is what a set has live.
-    if world.is_before() && world.aids.deployments.has_checkouts() {
-        let live = live_children(world.state);
+    if side.is_before() && side.aids.deployments.has_checkouts() {
+        let live = live_children(side.state);
         expansion.generated.retain(|Generated { set, application }| {
             let children = live.get(set.key()).filter(|_| !leaves(set, "git").is_empty());
             children.is_none_or(|children| children.contains_key(application.name()))
@@ -73,13 +73,13 @@ pub fn leaves<'a>(set: &'a Object, kind: &str) -> Vec<&'a Value> {
     found
 }
 
-pub(super) fn expand_sets<'a>(world: &World, sets: impl IntoIterator<Item = &'a Object>, budget: &Budget) -> Expansion {
+pub(super) fn expand_sets<'a>(side: &Side, sets: impl IntoIterator<Item = &'a Object>, budget: &Budget) -> Expansion {
     let mut all = Expansion { budget: budget.clone(), ..Expansion::default() };
     let mut instance = None;
     for set in sets {
-        let expansion = appset::expand(set, instance.get_or_insert_with(|| Instance::new(world)), budget);
+        let expansion = appset::expand(set, instance.get_or_insert_with(|| Instance::new(side)), budget);
         let generated =
-            |manifest| Generated { set: set.clone(), application: Object::new(manifest, world.scope(), None) };
+            |manifest| Generated { set: set.clone(), application: Object::new(manifest, side.scope(), None) };
         all.complete.extend(expansion.is_complete().then(|| set.key().clone()));
         all.generated.extend(expansion.applications.into_iter().map(generated));
         all.templates.extend(expansion.templates.into_iter().map(generated));
@@ -143,17 +143,17 @@ pub fn against_set(set: &Object, application: Option<&str>, finding: Finding) ->
     Finding { subject: Some(set.subject()), location: set.locate(&field), field: Some(field), message, ..finding }
 }
 
-pub fn of_state(world: &World) -> Vec<Finding> {
-    let expansions = || [world.expansion()].into_iter().chain(&world.survey().deployed_sets);
+pub fn of_state(side: &Side) -> Vec<Finding> {
+    let expansions = || [side.expansion()].into_iter().chain(&side.tree().deployed_sets);
     let mut findings: Vec<Finding> = expansions().flat_map(|expansion| expansion.findings.clone()).collect();
     let generated: Vec<&Generated> = expansions().flat_map(|expansion| &expansion.generated).collect();
-    findings.extend(schema_findings(&generated, world));
-    findings.extend(name_clashes(&generated, world));
+    findings.extend(schema_findings(&generated, side));
+    findings.extend(name_clashes(&generated, side));
     findings
 }
 
-fn schema_findings(generated: &[&Generated], world: &World) -> Vec<Finding> {
-    let schemas = &world.aids.schemas;
+fn schema_findings(generated: &[&Generated], side: &Side) -> Vec<Finding> {
+    let schemas = &side.aids.schemas;
     let faults = parallel::map(generated, |generated| schemas.check(&generated.application));
     let (mut findings, mut is_sound, mut seen) = (Vec::new(), HashMap::new(), HashSet::new());
     for (Generated { set, application }, faults) in generated.iter().copied().zip(faults) {
@@ -178,13 +178,13 @@ fn schema_findings(generated: &[&Generated], world: &World) -> Vec<Finding> {
 }
 
 /// A name that two sets generate, or that a file declares as well.
-fn name_clashes(generated: &[&Generated], world: &World) -> Vec<Finding> {
+fn name_clashes(generated: &[&Generated], side: &Side) -> Vec<Finding> {
     let mut makers: HashMap<&Key, &Object> = HashMap::new();
     let mut findings = Vec::new();
     for Generated { set, application } in generated.iter().copied().filter(|one| !is_unresolved(one.application.name()))
     {
         let is_declared = |other: &&Object| other.origin().is_some() && other.metadata()["ownerReferences"].is_empty();
-        let declared = world.state.get(application.key()).filter(is_declared);
+        let declared = side.state.get(application.key()).filter(is_declared);
         let rival = makers.insert(application.key(), set).map(|other| format!("{other} generates too"));
         if let Some(rival) = rival.or(declared.map(|_| "is declared as well".to_owned())) {
             let message = format!("it generates Application {}, which {rival}", application.name());
@@ -206,20 +206,20 @@ pub(super) struct GeneratorClusters {
 
 /// What generators see of a world.
 struct Instance<'a> {
-    world: &'a World<'a>,
+    side: &'a Side<'a>,
     clusters: &'a [Value],
     knows_clusters: bool,
 }
 
 impl<'a> Instance<'a> {
-    fn new(world: &'a World) -> Self {
-        let clusters = world.generator_clusters.get_or_init(|| {
-            let clusters = Clusters::new(world.state, world.others, world.scope());
-            let had_some = || !Clusters::new(&world.snapshot.state, &[], world.scope()).declared().is_empty();
-            let are_known = !clusters.declared().is_empty() || world.shows_clusters() || had_some();
+    fn new(side: &'a Side) -> Self {
+        let clusters = side.generator_clusters.get_or_init(|| {
+            let clusters = Clusters::new(side.state, side.others, side.scope());
+            let had_some = || !Clusters::new(&side.snapshot.state, &[], side.scope()).declared().is_empty();
+            let are_known = !clusters.declared().is_empty() || side.shows_clusters() || had_some();
             GeneratorClusters { parameters: clusters.declared().iter().map(cluster_parameters).collect(), are_known }
         });
-        Self { world, clusters: &clusters.parameters, knows_clusters: clusters.are_known }
+        Self { side, clusters: &clusters.parameters, knows_clusters: clusters.are_known }
     }
 }
 
@@ -244,25 +244,24 @@ impl Surroundings for Instance<'_> {
     }
 
     fn files(&self, repository: &str) -> Option<Result<&[String], String>> {
-        self.world.aids.deployments.checkout(repository).map(|checkout| checkout.files())
+        self.side.aids.deployments.checkout(repository).map(|checkout| checkout.files())
     }
 
     fn read(&self, repository: &str, path: &str) -> Result<String, String> {
-        let checkout = self.world.aids.deployments.checkout(repository).ok_or("there is no checkout")?;
+        let checkout = self.side.aids.deployments.checkout(repository).ok_or("there is no checkout")?;
         checkout.read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
     }
 
     fn has_new_file_globbing(&self) -> bool {
-        let parameters = settings(self.world.state, self.world.scope(), "argocd-cmd-params-cm");
+        let parameters = settings(self.side.state, self.side.scope(), "argocd-cmd-params-cm");
         parameters["applicationsetcontroller.enable.new.git.file.globbing"].text() == "true"
-            || instance_setting(self.world, "appsetNewGitFileGlobbingEnabled").as_bool() == Some(true)
+            || instance_setting(self.side, "appsetNewGitFileGlobbingEnabled").as_bool() == Some(true)
     }
 }
 
 /// A field of Akuity's `instanceSpec`.
-fn instance_setting(world: &World, key: &str) -> Value {
-    world
-        .state
+fn instance_setting(side: &Side, key: &str) -> Value {
+    side.state
         .of_kind(Kind::Instance)
         .next()
         .map(|instance| instance.spec()["instanceSpec"][key].clone())

@@ -5,21 +5,21 @@ use super::with_condition;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::base::value::Value;
-use crate::checks::World;
-use crate::kubernetes::admission::{Later, Request, User, Verdict};
-use crate::kubernetes::policy::{Operation, Site, operation_field};
+use crate::checks::Side;
+use crate::kubernetes::admission::{FollowUpWrite, Request, User, Verdict};
+use crate::kubernetes::policy::{ExpressionId, Operation, operation_field};
 use crate::lang::cel::Program;
 use crate::model::Kind;
 
 const SPEC_CHANGED: &str = "object == null || oldObject == null || object.spec != oldObject.spec";
 
-pub fn findings(probe: &Probe, world: &World) -> Vec<Finding> {
+pub fn findings(probe: &Probe, side: &Side) -> Vec<Finding> {
     let mut findings = Vec::new();
     if probe.covers(Operation::Update) {
         // An ApplicationSet's status is a subresource, and few sets have a finalizer.
         let is_application = probe.kind == Kind::Application;
         let status = is_application.then(|| blocks_status(probe)).flatten();
-        if is_application || world.state.of_kind(probe.kind).any(|set| Later::FinalizerRemoval.happens_to(set)) {
+        if is_application || side.state.of_kind(probe.kind).any(|set| FollowUpWrite::FinalizerRemoval.happens_to(set)) {
             findings.extend(blocks_finalizer(probe, status.is_some()));
         }
         findings.extend(status);
@@ -31,7 +31,7 @@ pub fn findings(probe: &Probe, world: &World) -> Vec<Finding> {
 }
 
 fn blocks_status(probe: &Probe) -> Option<Finding> {
-    let detail = refuses(probe, Later::Status)?;
+    let detail = refuses(probe, FollowUpWrite::Status)?;
     let message = "this policy refuses Argo CD's status updates of any Application that does not comply, \
         so its sync and health stop updating";
     let finding = probe.policy.object.finding(
@@ -43,7 +43,7 @@ fn blocks_status(probe: &Probe) -> Option<Finding> {
 }
 
 fn blocks_finalizer(probe: &Probe, also_status: bool) -> Option<Finding> {
-    let detail = refuses(probe, Later::FinalizerRemoval)?;
+    let detail = refuses(probe, FollowUpWrite::FinalizerRemoval)?;
     let message = format!(
         "this policy can refuse the removal of a finalizer, which leaves the {} stuck in deletion",
         probe.kind.name()
@@ -59,7 +59,7 @@ fn blocks_finalizer(probe: &Probe, also_status: bool) -> Option<Finding> {
 }
 
 /// Which validation refuses such an update by the controller, if one can.
-fn refuses(probe: &Probe, later: Later) -> Option<String> {
+fn refuses(probe: &Probe, later: FollowUpWrite) -> Option<String> {
     let user = probe.controller(probe.kind);
     let request = |sample: &Value| probe.request(later.sides(sample), &user);
     let seeds = probe.seeds(&request);
@@ -70,14 +70,15 @@ fn refuses(probe: &Probe, later: Later) -> Option<String> {
     let compiled = &probe.policy.compiled;
     let aware = [&["status"][..], &["metadata", "deletionTimestamp"], &["metadata", "finalizers"]];
     let is_aware = probe.reads.iter().any(|read| aware.iter().any(|keys| read.is_below(keys)));
-    let is_about_object_alone = |(site, program): &(Site, &Program)| {
+    let is_about_object_alone = |(expression_id, program): &(ExpressionId, &Program)| {
         let uses = program.references(&compiled.variables);
-        matches!(site, Site::Validation(_))
+        matches!(expression_id, ExpressionId::Validation(_))
             && uses.object
             && !(uses.old_object || uses.operation || uses.user_info || uses.authorizer)
     };
-    let (site, _) = compiled.programs().find(is_about_object_alone).filter(|_| !seeds.is_empty() && !is_aware)?;
-    Some(format!("{} is checked on every update by `{}`", site.label(), user.name()))
+    let (expression_id, _) =
+        compiled.programs().find(is_about_object_alone).filter(|_| !seeds.is_empty() && !is_aware)?;
+    Some(format!("{} is checked on every update by `{}`", expression_id.label(), user.name()))
 }
 
 /// It names the account if the policy cares, since the one that it exempts may be another.
@@ -85,7 +86,7 @@ fn objection(probe: &Probe, user: &User, verdict: &Verdict) -> Option<String> {
     let (compiled, cause) = (&probe.policy.compiled, &verdict.denials().next()?.cause);
     let cares = compiled.programs().any(|(_, program)| program.references(&compiled.variables).user_info);
     let addressee = if cares { format!("to `{}`, ", user.name()) } else { String::new() };
-    Some(format!("{addressee}{} says: {}", cause.site?.label(), cause.brief()))
+    Some(format!("{addressee}{} says: {}", cause.expression_id?.label(), cause.brief()))
 }
 
 fn blocks_delete(probe: &Probe) -> Option<Finding> {

@@ -12,7 +12,7 @@ use crate::base::rules::{self, Rule};
 use crate::base::value::{Str, Value};
 use crate::base::wording::some_of;
 use crate::kubernetes::admission::{Failure, Policy, Request, User};
-use crate::kubernetes::policy::{self, Operation, Site};
+use crate::kubernetes::policy::{self, ExpressionId, Operation};
 use crate::kubernetes::schema::Type;
 use crate::lang::cel::Segment;
 use crate::model::Kind;
@@ -20,8 +20,8 @@ use crate::model::Kind;
 /// A `no such key` that a probe ran into.
 pub struct Miss {
     /// The expression that failed, and the one that holds the selection: a variable's, or the same.
-    pub failed: Site,
-    pub site: Site,
+    pub failed: ExpressionId,
+    pub expression_id: ExpressionId,
     span: Range<usize>,
     key: Str,
     pub kind: Kind,
@@ -36,11 +36,12 @@ pub struct Miss {
 
 pub fn findings(policy: &Policy, probes: &[Probe], reads: &[Read], unknown: &[Unknown]) -> Vec<Finding> {
     // Of one chain of selections, the key that can be missing first.
-    let mut misses: BTreeMap<(Option<Operation>, Site, usize), Miss> = BTreeMap::new();
+    let mut misses: BTreeMap<(Option<Operation>, ExpressionId, usize), Miss> = BTreeMap::new();
     for miss in probes.iter().flat_map(|probe| search(probe, reads)) {
-        let is_unknown =
-            |Unknown { read, .. }: &Unknown| read.site == miss.site && miss.span.contains(&read.field.span.start);
-        let key = (miss.is_null.then_some(miss.operation), miss.site, miss.span.start);
+        let is_unknown = |Unknown { read, .. }: &Unknown| {
+            read.expression_id == miss.expression_id && miss.span.contains(&read.field.span.start)
+        };
+        let key = (miss.is_null.then_some(miss.operation), miss.expression_id, miss.span.start);
         if (miss.is_null || !unknown.iter().any(is_unknown))
             && misses.get(&key).is_none_or(|known| miss.span.end < known.span.end)
         {
@@ -50,7 +51,7 @@ pub fn findings(policy: &Policy, probes: &[Probe], reads: &[Read], unknown: &[Un
     let misses: Vec<Miss> = misses.into_values().collect();
     let belong_together = |left: &Miss, right: &Miss| {
         left.is_null == right.is_null
-            && if left.is_null { left.operation == right.operation } else { left.site == right.site }
+            && if left.is_null { left.operation == right.operation } else { left.expression_id == right.expression_id }
     };
     let report =
         |group: &[Miss]| if group[0].is_null { null::failing(policy, probes, group) } else { unguarded(policy, group) };
@@ -86,9 +87,9 @@ fn misses_of(probe: &Probe, request: &Request) -> Vec<Miss> {
     let policy = &probe.policy;
     let verdict = probe.judge(request);
     let miss = |(index, failure): (usize, &Failure)| {
-        let (failed, error) = (failure.cause.site?, failure.cause.error.as_ref()?);
-        let (site, key) = (error.variable.map_or(failed, Site::Variable), error.missing_key.clone()?);
-        let text = source(policy, site).get(error.span.clone())?;
+        let (failed, error) = (failure.cause.expression_id?, failure.cause.error.as_ref()?);
+        let (expression_id, key) = (error.variable.map_or(failed, ExpressionId::Variable), error.missing_key.clone()?);
+        let text = source(policy, expression_id).get(error.span.clone())?;
         let above = match text.trim_end_matches([']', '\'', '"']).strip_suffix(key.as_str()) {
             Some(above) => above.trim_end_matches(['.', '[', '\'', '"']).trim_end(),
             // An object can lack any label. Any other computed key is missing because of the sample's made-up values.
@@ -108,19 +109,20 @@ fn misses_of(probe: &Probe, request: &Request) -> Vec<Miss> {
             !absent_side.is_empty() && (above == absent_side || (is_alias && aliases(policy, above, absent_side)));
         // An earlier validation that demands the field refuses such an object first, with its own message.
         let demands = |earlier: &Failure| {
-            earlier.cause.is_violation() && earlier.cause.site.is_some_and(|site| mentions(policy, site, &key))
+            earlier.cause.is_violation()
+                && earlier.cause.expression_id.is_some_and(|expression_id| mentions(policy, expression_id, &key))
         };
         if !is_null && verdict.failures[..index].iter().any(demands) {
             return None;
         }
-        let default = default_at(probe, site, chain_end(source(policy, site), error.span.end));
-        let is_it = |read: &&Read| read.site == site && error.span.contains(&read.field.span.start);
+        let default = default_at(probe, expression_id, chain_end(source(policy, expression_id), error.span.end));
+        let is_it = |read: &&Read| read.expression_id == expression_id && error.span.contains(&read.field.span.start);
         let is_foreign =
             probe.reads.iter().filter(is_it).any(|read| probe.samples.shape.descend(&read.field.path).is_none());
         Some(Miss {
             is_foreign,
             failed,
-            site,
+            expression_id,
             span: error.span.clone(),
             key,
             kind: probe.kind,
@@ -140,9 +142,9 @@ fn aliases(policy: &Policy, variable: &str, root: &str) -> bool {
 }
 
 /// Whether an expression, or a variable that it uses, has the word in it.
-fn mentions(policy: &Policy, site: Site, word: &str) -> bool {
+fn mentions(policy: &Policy, expression_id: ExpressionId, word: &str) -> bool {
     let variables = &policy.compiled.variables;
-    let Some(program) = policy.compiled.program(site) else { return false };
+    let Some(program) = policy.compiled.program(expression_id) else { return false };
     let used = program.references(variables).variables;
     let programs = variables
         .iter()
@@ -170,15 +172,14 @@ fn chain_end(source: &str, from: usize) -> usize {
 }
 
 /// The default of the field whose selection ends at `end`.
-fn default_at(probe: &Probe, site: Site, end: usize) -> &'static str {
-    let rest = source(&probe.policy, site).get(end..).unwrap_or_default().trim_start();
+fn default_at(probe: &Probe, expression_id: ExpressionId, end: usize) -> &'static str {
+    let rest = source(&probe.policy, expression_id).get(end..).unwrap_or_default().trim_start();
     if rest.strip_prefix("==").or(rest.strip_prefix("!=")).is_some_and(|other| other.trim_start().starts_with("null")) {
         return "null";
     }
-    let read = probe
-        .reads
-        .iter()
-        .find(|read| read.site == site && (end.saturating_sub(2)..=end).contains(&read.field.span.end));
+    let read = probe.reads.iter().find(|read| {
+        read.expression_id == expression_id && (end.saturating_sub(2)..=end).contains(&read.field.span.end)
+    });
     // What Argo CD makes of these when they are missing.
     match read.and_then(|read| read.field.path.last()) {
         Some(Segment::Key(key)) if key == "targetRevision" => return "'HEAD'",
@@ -199,18 +200,20 @@ pub fn finding(policy: &Policy, rule: &'static Rule, miss: &Miss, fact: &str, re
         _ if !policy.ignores_errors => {
             (rule, format!("{fact}, so {refused} is refused with `no such key: {}`", miss.key))
         }
-        Site::Condition(_) => (&rules::hazard::IGNORED_ERROR, format!("{fact}, so {refused} skips the whole policy")),
+        ExpressionId::Condition(_) => {
+            (&rules::hazard::IGNORED_ERROR, format!("{fact}, so {refused} skips the whole policy"))
+        }
         _ => (&rules::hazard::IGNORED_ERROR, format!("{fact}, so {refused} passes this check")),
     };
-    policy.object.finding_inside(rule, &miss.site.field(), miss.span.clone(), message)
+    policy.object.finding_inside(rule, &miss.expression_id.field(), miss.span.clone(), message)
 }
 
 /// `misses` are those of one expression, from left to right.
 fn unguarded(policy: &Policy, misses: &[Miss]) -> Finding {
     let first = &misses[0];
-    let text = source(policy, first.site);
+    let text = source(policy, first.expression_id);
     let written = |miss: &Miss| format!("`{}`", text.get(miss.span.clone()).unwrap_or_default());
-    if matches!(first.site, Site::Condition(_)) && written(first).starts_with("`namespaceObject") {
+    if matches!(first.expression_id, ExpressionId::Condition(_)) && written(first).starts_with("`namespaceObject") {
         let finding = finding(
             policy,
             &rules::hazard::UNGUARDED_FIELD,
@@ -246,15 +249,15 @@ fn unguarded(policy: &Policy, misses: &[Miss]) -> Finding {
     .details((!others.is_empty()).then(|| format!("the same goes for {}", some_of(&others, 5))))
     .details(lacks_source.then_some("one with several sources has `spec.sources` in its place: check those too"))
     .help("test it with `has()` first, or say what a missing one counts as");
-    match with_defaults(policy, first.site, misses) {
-        Some(corrected) => finding.patch(patch(first.site.parts().2, &corrected)),
+    match with_defaults(policy, first.expression_id, misses) {
+        Some(corrected) => finding.patch(patch(first.expression_id.parts().2, &corrected)),
         None => finding,
     }
 }
 
 /// The expression with `.?` and `orValue` at each miss, if that compiles.
-fn with_defaults(policy: &Policy, site: Site, misses: &[Miss]) -> Option<String> {
-    let original = source(policy, site);
+fn with_defaults(policy: &Policy, expression_id: ExpressionId, misses: &[Miss]) -> Option<String> {
+    let original = source(policy, expression_id);
     let mut insertions = Vec::new();
     for miss in misses {
         let selection = original.get(miss.span.clone())?;
@@ -269,7 +272,7 @@ fn with_defaults(policy: &Policy, site: Site, misses: &[Miss]) -> Option<String>
     let mut text = original.to_owned();
     insertions.iter().rev().for_each(|(at, addition)| text.insert_str(*at, addition));
 
-    let (list, index, key) = site.parts();
+    let (list, index, key) = expression_id.parts();
     let mut spec = policy.object.spec().clone();
     spec.get_mut(&[list])?.items_mut().get_mut(index)?.set(&[key], text.as_str());
     policy::compile(&spec).is_complete().then_some(text)

@@ -11,7 +11,7 @@ use super::source;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::kubernetes::admission::{Failure, Policy, Request};
-use crate::kubernetes::policy::Site;
+use crate::kubernetes::policy::ExpressionId;
 use crate::kubernetes::schema::Type;
 
 /// What follows a selection that is compared with a literal.
@@ -21,11 +21,12 @@ static COMPARISON: LazyLock<Option<Regex>> = LazyLock::new(|| {
 
 /// At most one for each expression.
 pub fn findings(policy: &Policy, probes: &[Probe], reads: &[Read]) -> Vec<Finding> {
-    let by_selection = reads.chunk_by(|left, right| left.site == right.site && left.field.span == right.field.span);
+    let by_selection =
+        reads.chunk_by(|left, right| left.expression_id == right.expression_id && left.field.span == right.field.span);
     let unequal = by_selection.filter_map(|reads| never_equal(policy, probes, reads));
     let mut seen = HashSet::new();
     let all = unequal.chain(probes.iter().flat_map(failing));
-    all.filter(|(site, _)| seen.insert(*site)).map(|(_, finding)| finding).collect()
+    all.filter(|(expression_id, _)| seen.insert(*expression_id)).map(|(_, finding)| finding).collect()
 }
 
 fn type_of(probe: &Probe, read: &Read) -> Option<Type> {
@@ -33,9 +34,9 @@ fn type_of(probe: &Probe, read: &Read) -> Option<Type> {
 }
 
 /// `reads` are the paths that one selection can stand for.
-fn never_equal(policy: &Policy, probes: &[Probe], reads: &[Read]) -> Option<(Site, Finding)> {
-    let Read { site, field } = reads.first()?;
-    let (before, rest) = source(policy, *site).split_at_checked(field.span.end)?;
+fn never_equal(policy: &Policy, probes: &[Probe], reads: &[Read]) -> Option<(ExpressionId, Finding)> {
+    let Read { expression_id, field } = reads.first()?;
+    let (before, rest) = source(policy, *expression_id).split_at_checked(field.span.end)?;
     let rest = if before.ends_with(['\'', '"']) { rest.strip_prefix(']')? } else { rest };
     let literal = COMPARISON.as_ref()?.captures(rest)?.get(1)?.as_str();
     let mut types = probes.iter().flat_map(|probe| reads.iter().filter_map(|read| type_of(probe, read)));
@@ -49,12 +50,15 @@ fn never_equal(policy: &Policy, probes: &[Probe], reads: &[Read]) -> Option<(Sit
     };
     let message = format!("this field is {noun}, so it never equals `{literal}`");
     Some((
-        *site,
-        policy.object.finding_inside(&rules::hazard::WRONG_TYPE, &site.field(), field.span.clone(), message).help(help),
+        *expression_id,
+        policy
+            .object
+            .finding_inside(&rules::hazard::WRONG_TYPE, &expression_id.field(), field.span.clone(), message)
+            .help(help),
     ))
 }
 
-fn failing(probe: &Probe) -> Vec<(Site, Finding)> {
+fn failing(probe: &Probe) -> Vec<(ExpressionId, Finding)> {
     // A sample's value is a guess where the schema leaves the type open.
     if probe.reads.iter().any(|read| matches!(type_of(probe, read), Some(Type::Any | Type::IntOrString))) {
         return Vec::new();
@@ -68,15 +72,19 @@ fn failing(probe: &Probe) -> Vec<(Site, Finding)> {
     found
 }
 
-fn no_overload(failure: &Failure, request: &Request) -> Option<(Site, Finding)> {
+fn no_overload(failure: &Failure, request: &Request) -> Option<(ExpressionId, Finding)> {
     let error = failure.cause.error.as_ref().filter(|error| error.message.contains("no such overload"))?;
-    let site = error.variable.map(Site::Variable).or(failure.cause.site)?;
+    let expression_id = error.variable.map(ExpressionId::Variable).or(failure.cause.expression_id)?;
     let effect = if failure.policy.ignores_errors { "skips the check" } else { "refuses it" };
     let message = format!("on a valid {}, this fails with `no such overload`, which {effect}", request.key.kind.name());
-    let finding =
-        failure.policy.object.finding_inside(&rules::hazard::WRONG_TYPE, &site.field(), error.span.clone(), message);
+    let finding = failure.policy.object.finding_inside(
+        &rules::hazard::WRONG_TYPE,
+        &expression_id.field(),
+        error.span.clone(),
+        message,
+    );
     Some((
-        site,
+        expression_id,
         finding
             .details(failure.reasons(request).lines)
             .help("write what fits the field: `has()` for an object, `in` for a list"),

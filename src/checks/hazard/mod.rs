@@ -13,40 +13,40 @@ mod unknown;
 use std::collections::HashSet;
 
 use self::probe::Probe;
-use super::World;
+use super::Side;
 use crate::base::diagnostic::{Finding, Subject};
 use crate::base::parallel;
 use crate::base::value::{Value, value};
 use crate::kubernetes::admission::{Engine, Policy};
 use crate::kubernetes::policy;
-use crate::kubernetes::policy::Site;
+use crate::kubernetes::policy::ExpressionId;
 use crate::lang::yaml;
 use crate::model::{Kind, Object};
 
-pub fn of_state(world: &World) -> Vec<Finding> {
+pub fn of_state(side: &Side) -> Vec<Finding> {
     // On a cluster, other people's policies are not ours to review.
-    let is_ours = |object: &Object| object.origin().is_some() || world.snapshot.is_ours(object);
-    let admission = world.state.of_kind(Kind::Policy).chain(world.state.of_kind(Kind::Binding));
+    let is_ours = |object: &Object| object.origin().is_some() || side.snapshot.is_ours(object);
+    let admission = side.state.of_kind(Kind::Policy).chain(side.state.of_kind(Kind::Binding));
     let ours: HashSet<Subject> = admission.filter(|object| is_ours(object)).map(Object::subject).collect();
-    let mut findings = policy::check_idle(world.state, world.platform());
+    let mut findings = policy::check_idle(side.state, side.platform());
     findings.retain(|finding| finding.subject.as_ref().is_some_and(|subject| ours.contains(subject)));
-    let engine = Engine::of_some(world.state, is_ours);
-    findings.extend(parallel::flat_map(engine.policies(), |policy| of_policy(policy, world)));
+    let engine = Engine::of_some(side.state, is_ours);
+    findings.extend(parallel::flat_map(engine.policies(), |policy| of_policy(policy, side)));
     findings
 }
 
-fn of_policy(policy: &Policy, world: &World) -> Vec<Finding> {
+fn of_policy(policy: &Policy, side: &Side) -> Vec<Finding> {
     let reads = samples::reads(policy);
-    let unknown = unknown::find(policy, &reads, &world.aids.schemas);
+    let unknown = unknown::find(policy, &reads, &side.aids.schemas);
     let mut findings = unknown::findings(policy, &unknown);
     if !policy.compiled.is_complete() {
         return findings;
     }
-    let probes = Probe::all(policy, &reads, world);
+    let probes = Probe::all(policy, &reads, side);
     findings.extend(missing::findings(policy, &probes, &reads, &unknown));
     findings.extend(mistyped::findings(policy, &probes, &reads));
     let mut seen = HashSet::new();
-    let blocked = probes.iter().flat_map(|probe| blocks::findings(probe, world));
+    let blocked = probes.iter().flat_map(|probe| blocks::findings(probe, side));
     findings.extend(blocked.filter(|finding| seen.insert((finding.rule.id, finding.severity))));
     findings
 }
@@ -64,6 +64,6 @@ fn with_condition(finding: Finding, policy: &Policy, advice: &str, name: &str, e
     finding.help(format!("{advice}: {action}")).patch(patch)
 }
 
-fn source(policy: &Policy, site: Site) -> &str {
-    policy.compiled.program(site).map_or("", |program| program.source())
+fn source(policy: &Policy, expression_id: ExpressionId) -> &str {
+    policy.compiled.program(expression_id).map_or("", |program| program.source())
 }

@@ -10,7 +10,7 @@ use crate::base::diagnostic::Finding;
 use crate::base::rules::{self, Rule};
 use crate::base::wording::some_of;
 use crate::kubernetes::admission::Policy;
-use crate::kubernetes::policy::{Operation, Site};
+use crate::kubernetes::policy::{ExpressionId, Operation};
 
 /// The rule, the variable that is null, and the one that is not.
 fn sides(operation: Operation) -> (&'static Rule, &'static str, &'static str) {
@@ -29,8 +29,11 @@ pub fn failing(policy: &Policy, probes: &[Probe], misses: &[Miss]) -> Finding {
     let first = &misses[0];
     let (operation, (rule, absent, present)) = (first.operation, sides(first.operation));
     let action = if operation == Operation::Delete { "deletion" } else { "creation" };
-    let mut others: Vec<String> =
-        misses.iter().filter(|miss| miss.site != first.site).map(|miss| miss.site.label()).collect();
+    let mut others: Vec<String> = misses
+        .iter()
+        .filter(|miss| miss.expression_id != first.expression_id)
+        .map(|miss| miss.expression_id.label())
+        .collect();
     others.dedup();
     let fact = format!("`{absent}` is null on {operation}");
     let finding =
@@ -38,43 +41,43 @@ pub fn failing(policy: &Policy, probes: &[Probe], misses: &[Miss]) -> Finding {
             .details((!others.is_empty()).then(|| format!("the same goes for {}", some_of(&others, 5))));
     // A test for null would turn such a policy off.
     if only_deletes(probes) {
-        return reading_old_object(finding, policy, first.site);
+        return reading_old_object(finding, policy, first.expression_id);
     }
 
     let advice = format!("remove {operation} from `operations`, read `{present}`, or test `{absent} == null` first");
     let compiled = &policy.compiled;
-    let may_check_deletes = compiled.programs().any(|(site, program)| {
+    let may_check_deletes = compiled.programs().any(|(expression_id, program)| {
         let uses = program.references(&compiled.variables);
-        matches!(site, Site::Validation(_)) && (uses.old_object || uses.operation || !uses.object)
+        matches!(expression_id, ExpressionId::Validation(_)) && (uses.old_object || uses.operation || !uses.object)
     });
-    let is_one_place = others.is_empty() && first.site == first.failed;
+    let is_one_place = others.is_empty() && first.expression_id == first.failed;
     match first.failed {
         _ if operation == Operation::Delete && !is_one_place && !may_check_deletes => {
             with_condition(finding, policy, &advice, "not-a-delete", "object != null")
         }
-        Site::Annotation(_) => finding.help(advice),
-        site => finding
-            .help(format!("{advice}, in {}", site.label()))
-            .patch(patch("expression", &format!("{absent} == null || ({})", source(policy, site).trim()))),
+        ExpressionId::Annotation(_) => finding.help(advice),
+        expression_id => finding
+            .help(format!("{advice}, in {}", expression_id.label()))
+            .patch(patch("expression", &format!("{absent} == null || ({})", source(policy, expression_id).trim()))),
     }
 }
 
 /// A policy for DELETE alone whose guards keep it from failing on the null, and from ever seeing the object.
 pub fn silent(policy: &Policy, probes: &[Probe], reads: &[Read]) -> Option<Finding> {
-    let deciding = || reads.iter().filter(|read| !matches!(read.site, Site::Message(_)));
+    let deciding = || reads.iter().filter(|read| !matches!(read.expression_id, ExpressionId::Message(_)));
     let read = deciding().next().filter(|_| only_deletes(probes) && deciding().all(|read| !read.field.old))?;
     let message = "`object` is null on DELETE, so this policy never sees the object that is deleted";
     let finding = policy.object.finding_inside(
         &rules::hazard::NULL_ON_DELETE,
-        &read.site.field(),
+        &read.expression_id.field(),
         read.field.span.clone(),
         message,
     );
-    Some(reading_old_object(finding, policy, read.site))
+    Some(reading_old_object(finding, policy, read.expression_id))
 }
 
-fn reading_old_object(finding: Finding, policy: &Policy, site: Site) -> Finding {
+fn reading_old_object(finding: Finding, policy: &Policy, expression_id: ExpressionId) -> Finding {
     let finding = finding.help("read `oldObject`, which is the object that is deleted");
     let Ok(root) = Regex::new(r#"(^|[^\w.'"])object([.\[]|\s*$)"#) else { return finding };
-    finding.patch(patch(site.parts().2, &root.replace_all(source(policy, site), "${1}oldObject${2}")))
+    finding.patch(patch(expression_id.parts().2, &root.replace_all(source(policy, expression_id), "${1}oldObject${2}")))
 }

@@ -6,8 +6,8 @@ use super::literals::literals;
 use super::samples::{Read, Samples};
 use super::shape::Shape;
 use crate::base::value::{Value, value};
-use crate::checks::World;
-use crate::kubernetes::admission::{Effect, Later, Policy, Request, Sender, User, Verdict};
+use crate::checks::Side;
+use crate::kubernetes::admission::{Effect, FollowUpWrite, Policy, Request, Sender, User, Verdict};
 use crate::kubernetes::policy::{Operation, Resource, deny_binding};
 use crate::model::{Key, Kind, Object};
 
@@ -32,16 +32,16 @@ pub struct Probe<'a> {
 
 impl<'a> Probe<'a> {
     /// One for each kind and denying binding. A policy without bindings is probed as if it had the usual one.
-    pub fn all(policy: &Policy, reads: &'a [Read], world: &'a World) -> Vec<Self> {
+    pub fn all(policy: &Policy, reads: &'a [Read], side: &'a Side) -> Vec<Self> {
         let denying = policy.bindings.iter().filter(|binding| binding.effect == Effect::Deny);
-        let usual = policy.bindings.is_empty().then(|| Object::new(deny_binding(policy.name()), world.scope(), None));
+        let usual = policy.bindings.is_empty().then(|| Object::new(deny_binding(policy.name()), side.scope(), None));
         let bindings = denying.map(|binding| binding.object.clone()).chain(usual).take(MOST_BINDINGS);
         let object = in_any_namespace(&policy.object, "matchConstraints");
         let policies = bindings.map(|binding| Policy::new(&object, [&in_any_namespace(&binding, "matchResources")]));
-        policies.flat_map(|policy| KINDS.map(|kind| Self::new(policy.clone(), kind, reads, world))).flatten().collect()
+        policies.flat_map(|policy| KINDS.map(|kind| Self::new(policy.clone(), kind, reads, side))).flatten().collect()
     }
 
-    fn new(policy: Policy, kind: Kind, reads: &'a [Read], world: &'a World) -> Option<Self> {
+    fn new(policy: Policy, kind: Kind, reads: &'a [Read], side: &'a Side) -> Option<Self> {
         let binding = policy.bindings.first()?;
         let resource = Resource::of(kind);
         let mut names = policy.matcher.telling_names().chain(binding.matcher.telling_names()).enumerate();
@@ -52,7 +52,7 @@ impl<'a> Probe<'a> {
             satisfy(&matching["objectSelector"], &mut head);
         }
         let is_selective = position > 0 || !head["metadata"]["labels"].is_null();
-        let samples = Samples::new(head, Shape::of(kind, &world.aids.schemas)?, &policy, reads);
+        let samples = Samples::new(head, Shape::of(kind, &side.aids.schemas)?, &policy, reads);
         drop(names);
         Some(Self {
             policy,
@@ -60,7 +60,7 @@ impl<'a> Probe<'a> {
             kind,
             samples,
             is_selective,
-            namespace: &world.scope().namespace,
+            namespace: &side.scope().namespace,
             budget: Cell::new(BUDGET),
         })
     }
@@ -111,7 +111,7 @@ impl<'a> Probe<'a> {
     pub fn ordinary(&self, operation: Operation, object: &Value) -> Request {
         let sides = match operation {
             Operation::Create => (object.clone(), Value::Null),
-            Operation::Update => Later::Edit.sides(object),
+            Operation::Update => FollowUpWrite::Edit.sides(object),
             Operation::Delete => (Value::Null, object.clone()),
         };
         self.request(sides, &User::ordinary())

@@ -6,7 +6,7 @@ use super::literals::literals;
 use super::shape::Shape;
 use crate::base::value::{Value, value};
 use crate::kubernetes::admission::Policy;
-use crate::kubernetes::policy::Site;
+use crate::kubernetes::policy::ExpressionId;
 use crate::kubernetes::schema::Type;
 use crate::lang::cel::{FieldUse, Program, Segment};
 
@@ -28,7 +28,7 @@ const SERVER_METADATA: [&str; 8] = [
 
 /// A selection in one of a policy's expressions.
 pub struct Read {
-    pub site: Site,
+    pub expression_id: ExpressionId,
     pub field: FieldUse,
 }
 
@@ -43,8 +43,8 @@ impl Read {
 
 pub fn reads(policy: &Policy) -> Vec<Read> {
     let compiled = &policy.compiled;
-    let of_program = |(site, program): (Site, &Program)| {
-        program.references(&compiled.variables).fields.into_iter().map(move |field| Read { site, field })
+    let of_program = |(expression_id, program): (ExpressionId, &Program)| {
+        program.references(&compiled.variables).fields.into_iter().map(move |field| Read { expression_id, field })
     };
     compiled.programs().flat_map(of_program).collect()
 }
@@ -69,13 +69,16 @@ pub struct Samples<'a> {
 impl<'a> Samples<'a> {
     /// `head` is an object with its `apiVersion`, `kind` and `metadata`.
     pub fn new(head: Value, shape: Shape<'a>, policy: &Policy, reads: &'a [Read]) -> Self {
-        let all_literals: Vec<_> = (policy.compiled.programs().filter(|(site, _)| !matches!(site, Site::Message(_))))
-            .flat_map(|(site, program)| {
-                literals(program.source()).into_iter().map(move |(span, literal)| (site, span, literal))
-            })
-            .collect();
+        let all_literals: Vec<_> = (policy
+            .compiled
+            .programs()
+            .filter(|(expression_id, _)| !matches!(expression_id, ExpressionId::Message(_))))
+        .flat_map(|(expression_id, program)| {
+            literals(program.source()).into_iter().map(move |(span, literal)| (expression_id, span, literal))
+        })
+        .collect();
         let mut fields: Vec<Field> = Vec::new();
-        for read in reads.iter().filter(|read| !matches!(read.site, Site::Message(_))) {
+        for read in reads.iter().filter(|read| !matches!(read.expression_id, ExpressionId::Message(_))) {
             let path = read.field.path.as_slice();
             let is_fixed = SERVER_METADATA.iter().any(|key| read.is_below(&["metadata", key]))
                 || read.is_below(&["kind"])
@@ -84,13 +87,13 @@ impl<'a> Samples<'a> {
                 continue;
             }
             let Some((leaf, is_optional)) = shape.descend(path) else { continue };
-            let follows = |(site, span, _): &&(Site, Range<usize>, Value)| {
-                *site == read.site && span.start >= read.field.span.end
+            let follows = |(expression_id, span, _): &&(ExpressionId, Range<usize>, Value)| {
+                *expression_id == read.expression_id && span.start >= read.field.span.end
             };
             let (after, others): (Vec<_>, Vec<_>) = all_literals.iter().partition(follows);
             let nearest: Vec<&Value> =
                 after.iter().chain(&others).map(|(_, _, literal)| literal).take(MOST_LITERALS).collect();
-            let in_condition = matches!(read.site, Site::Condition(_));
+            let in_condition = matches!(read.expression_id, ExpressionId::Condition(_));
             let is_guided = !after.is_empty() || leaf.kind() == Type::Boolean;
             fields.push(Field { path, in_condition, is_optional, values: values(leaf, &nearest), is_guided });
         }

@@ -9,7 +9,7 @@ use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::wording::{closest, some_of};
 use crate::kubernetes::admission::Policy;
-use crate::kubernetes::policy::Site;
+use crate::kubernetes::policy::ExpressionId;
 use crate::kubernetes::schema::{Schemas, Type};
 use crate::lang::cel::{Access, Segment};
 use crate::model::Kind;
@@ -37,12 +37,15 @@ pub fn find<'a>(policy: &Policy, reads: &'a [Read], schemas: &'a Schemas) -> Vec
         (!parents.is_empty() && !parents.iter().any(is_fine)).then_some(Unknown { read, key, parents })
     };
     // A loop variable can stand for several paths, and one that has the key is enough.
-    let by_selection = reads.chunk_by(|left, right| left.site == right.site && left.field.span == right.field.span);
+    let by_selection =
+        reads.chunk_by(|left, right| left.expression_id == right.expression_id && left.field.span == right.field.span);
     by_selection.filter_map(|reads| reads.iter().map(check).collect::<Option<Vec<_>>>()?.into_iter().next()).collect()
 }
 
 fn is_selection(policy: &Policy, read: &Read) -> bool {
-    source(policy, read.site).get(..read.field.span.start).is_some_and(|before| before.trim_end().ends_with(['.', '?']))
+    source(policy, read.expression_id)
+        .get(..read.field.span.start)
+        .is_some_and(|before| before.trim_end().ends_with(['.', '?']))
 }
 
 /// `None` if the policy matches anything whose schema is not at hand.
@@ -66,7 +69,7 @@ fn matched_shapes<'a>(policy: &Policy, schemas: &'a Schemas) -> Option<Vec<(Kind
 /// One for each key of an expression, however often it is read.
 pub fn findings(policy: &Policy, unknown: &[Unknown]) -> Vec<Finding> {
     let is_same = |left: &Unknown, right: &Unknown| {
-        left.read.site == right.read.site && left.read.field.path == right.read.field.path
+        left.read.expression_id == right.read.expression_id && left.read.field.path == right.read.field.path
     };
     let mut findings = Vec::new();
     for (index, first) in unknown.iter().enumerate() {
@@ -82,7 +85,9 @@ pub fn findings(policy: &Policy, unknown: &[Unknown]) -> Vec<Finding> {
 fn finding(policy: &Policy, Unknown { read, key, parents }: &Unknown, all: &[&Read]) -> Finding {
     let kinds = some_of(parents.iter().map(|(kind, _)| format!("{}s", kind.name())), 3);
     let effect = match all.iter().any(|read| read.field.access == Access::Required) && all.len() == 1 {
-        true if matches!(read.site, Site::Message(_)) => "the server shows the plain message in its place",
+        true if matches!(read.expression_id, ExpressionId::Message(_)) => {
+            "the server shows the plain message in its place"
+        }
         true if policy.ignores_errors => "reading it always fails, and the check is skipped",
         true => "reading it always fails, which refuses compliant objects too",
         false => "it always counts as not set",
@@ -90,14 +95,14 @@ fn finding(policy: &Policy, Unknown { read, key, parents }: &Unknown, all: &[&Re
     let message = format!("{kinds} have no field `{}`, so {effect}", dotted(&read.field.path));
     let finding = policy.object.finding_inside(
         &rules::hazard::UNKNOWN_FIELD,
-        &read.site.field(),
+        &read.expression_id.field(),
         read.field.span.clone(),
         message,
     );
     let names = || parents.iter().flat_map(|(_, parent)| parent.field_names());
     let above = dotted(read.field.path.split_last().map_or(&[], |(_, above)| above));
     let corrected = |meant: &str| {
-        let mut text = source(policy, read.site).to_owned();
+        let mut text = source(policy, read.expression_id).to_owned();
         let mut spans: Vec<Range<usize>> = all.iter().map(|read| read.field.span.clone()).collect();
         spans.sort_by_key(|span| std::cmp::Reverse(span.start));
         spans.dedup();
@@ -106,7 +111,7 @@ fn finding(policy: &Policy, Unknown { read, key, parents }: &Unknown, all: &[&Re
                 text.replace_range(span, &corrected);
             }
         }
-        patch(read.site.parts().2, &text)
+        patch(read.expression_id.parts().2, &text)
     };
     let deeper = parents.iter().find_map(|(_, parent)| below(*parent, key, 3));
     let part = key.trim_matches('_').to_lowercase();

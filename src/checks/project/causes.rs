@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use indexmap::IndexMap;
 
-use super::refusals::{self, Doubt, Gate, Passage, Refusal};
-use super::{Site, chain};
+use super::refusals::{self, Doubt, Gate, GateResults, Refusal};
+use super::{ApplicationNode, chain};
 use crate::argocd::application::spec;
 use crate::argocd::clusters::Clusters;
 use crate::argocd::project::{Place, Projects, addition};
@@ -16,7 +16,7 @@ use crate::base::rules;
 use crate::base::secret::mask_urls;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::some_of;
-use crate::checks::World;
+use crate::checks::Side;
 use crate::checks::wave::Waves;
 use crate::model::Kind;
 
@@ -24,24 +24,24 @@ const NAMES_SHOWN: usize = 5;
 /// A patch is repeated in each victim's finding, so a huge one is cut into parts.
 const ENTRIES_PER_PATCH: usize = 25;
 
-pub fn findings(world: &World) -> Vec<Finding> {
-    let sites = &world.survey().sites;
-    let mut passages: Vec<Passage> = parallel::map(sites, |site| refusals::judge(site, world));
-    let mut findings = doubts(sites, &passages);
-    findings.extend(missing_projects(world, &mut passages));
-    if passages.iter().all(|passage| passage.refusals.is_empty()) {
+pub fn findings(side: &Side) -> Vec<Finding> {
+    let nodes = &side.tree().nodes;
+    let mut all_gate_results: Vec<GateResults> = parallel::map(nodes, |node| refusals::judge(node, side));
+    let mut findings = doubts(nodes, &all_gate_results);
+    findings.extend(missing_projects(side, &mut all_gate_results));
+    if all_gate_results.iter().all(|gate_results| gate_results.refusals.is_empty()) {
         return findings;
     }
-    allow_for_hidden_secrets(world, &mut passages);
-    assign_causes(&mut passages);
-    let waves = Waves::new(world);
-    let mut first_causes: Vec<Option<Cause>> = Vec::with_capacity(sites.len());
-    for (position, passage) in passages.into_iter().enumerate() {
-        let first = passage.refusals.iter().min_by_key(|refusal| refusal.gate);
+    allow_for_hidden_secrets(side, &mut all_gate_results);
+    assign_causes(&mut all_gate_results);
+    let waves = Waves::new(side);
+    let mut first_causes: Vec<Option<Cause>> = Vec::with_capacity(nodes.len());
+    for (position, gate_results) in all_gate_results.into_iter().enumerate() {
+        let first = gate_results.refusals.iter().min_by_key(|refusal| refusal.gate);
         let stops_at_refresh = first.is_some_and(|first| !first.gate.is_met_at_sync());
         first_causes.push(first.filter(|first| first.finding.is_error()).and_then(|first| first.finding.cause.clone()));
         let later_waves = first.and_then(|_| waves.starting_anyway(position));
-        for Refusal { gate, finding, project, denial, .. } in passage.refusals {
+        for Refusal { gate, finding, project, denial, .. } in gate_results.refusals {
             let is_hidden = stops_at_refresh && gate.is_met_at_sync();
             let finding = finding
                 .details(is_hidden.then_some("Argo CD will show this only once the earlier cause is fixed"))
@@ -54,29 +54,29 @@ pub fn findings(world: &World) -> Vec<Finding> {
             findings.push(Finding { location: finding.location.or_else(at_project), ..finding });
         }
     }
-    findings.extend(chain::victims(world, first_causes));
+    findings.extend(chain::victims(side, first_causes));
     findings
 }
 
-fn missing_projects(world: &World, passages: &mut [Passage]) -> Vec<Finding> {
-    let survey = world.survey();
+fn missing_projects(side: &Side, all_gate_results: &mut [GateResults]) -> Vec<Finding> {
+    let tree = side.tree();
     let mut suggestions = BTreeMap::new();
-    let missing = survey.sites.iter().zip(passages).filter_map(|(site, passage)| {
-        let finding = passage.missing_project.take()?;
-        let suggestion = suggestions.entry(finding.cause.clone()).or_insert_with(|| refusals::suggestion(site, survey));
+    let missing = tree.nodes.iter().zip(all_gate_results).filter_map(|(node, gate_results)| {
+        let finding = gate_results.missing_project.take()?;
+        let suggestion = suggestions.entry(finding.cause.clone()).or_insert_with(|| refusals::suggestion(node, tree));
         Some(Finding { help: suggestion.clone().or(finding.help), ..finding })
     });
     missing.collect()
 }
 
-fn doubts(sites: &[Site], passages: &[Passage]) -> Vec<Finding> {
-    let mut askers: BTreeMap<&Doubt, Vec<&Site>> = BTreeMap::new();
-    for (site, passage) in sites.iter().zip(passages) {
-        passage.doubts.iter().for_each(|doubt| askers.entry(doubt).or_default().push(site));
+fn doubts(nodes: &[ApplicationNode], all_gate_results: &[GateResults]) -> Vec<Finding> {
+    let mut askers: BTreeMap<&Doubt, Vec<&ApplicationNode>> = BTreeMap::new();
+    for (node, gate_results) in nodes.iter().zip(all_gate_results) {
+        gate_results.doubts.iter().for_each(|doubt| askers.entry(doubt).or_default().push(node));
     }
-    let finding = |(doubt, sites): (&Doubt, Vec<&Site>)| {
-        let names = some_of(sites.iter().map(|site| site.label()), NAMES_SHOWN);
-        let finding = sites.first()?.finding(
+    let finding = |(doubt, nodes): (&Doubt, Vec<&ApplicationNode>)| {
+        let names = some_of(nodes.iter().map(|node| node.label()), NAMES_SHOWN);
+        let finding = nodes.first()?.finding(
             &rules::project::UNDETERMINED,
             doubt.field,
             format!("cannot tell whether {}", doubt.question),
@@ -84,7 +84,7 @@ fn doubts(sites: &[Site], passages: &[Passage]) -> Vec<Finding> {
         Some(
             finding
                 .severity(doubt.severity)
-                .details((sites.len() > 1).then(|| format!("it decides for {names}")))
+                .details((nodes.len() > 1).then(|| format!("it decides for {names}")))
                 .help(doubt.help),
         )
     };
@@ -93,21 +93,27 @@ fn doubts(sites: &[Site], passages: &[Passage]) -> Vec<Finding> {
 
 /// A repository Secret with `project` permits its URL, and the target may not show Secrets.
 /// If the live project does not list a repository that a live Application uses, there may well be one.
-fn allow_for_hidden_secrets(world: &World, passages: &mut [Passage]) {
-    let (snapshot, scope) = (world.snapshot, world.scope());
+fn allow_for_hidden_secrets(side: &Side, all_gate_results: &mut [GateResults]) {
+    let (snapshot, scope) = (side.snapshot, side.scope());
     if !snapshot.hides_credentials() && snapshot.unread.iter().all(|unread| unread.kind != Kind::Secret) {
         return;
     }
-    let live =
-        Projects::new(&snapshot.state, &Clusters::new(&snapshot.state, &[], scope), scope, &world.survey().homes);
+    let live = Projects::new(
+        &snapshot.state,
+        &Clusters::new(&snapshot.state, &[], scope),
+        scope,
+        &side.tree().argocd_namespaces,
+    );
     let mut in_use = HashSet::new();
     for application in snapshot.state.of_kind(Kind::Application) {
         let Some(project) = live.get(application.spec()["project"].text()) else { continue };
         let urls = spec::sources(application.spec()).into_iter().map(|(_, source)| source["repoURL"].text());
         in_use.extend(urls.filter(|url| project.source(url).is_refused()).map(|url| (project.name(), normalize(url))));
     }
-    for refusal in
-        passages.iter_mut().flat_map(|passage| &mut passage.refusals).filter(|refusal| refusal.gate == Gate::Source)
+    for refusal in all_gate_results
+        .iter_mut()
+        .flat_map(|gate_results| &mut gate_results.refusals)
+        .filter(|refusal| refusal.gate == Gate::Source)
     {
         let Some(url) = &refusal.entry else { continue };
         let detail = if in_use.contains(&(refusal.project.name(), normalize(url.text()))) {
@@ -121,13 +127,13 @@ fn allow_for_hidden_secrets(world: &World, passages: &mut [Passage]) {
 }
 
 /// One cause for each list that lacks entries, and one for each entry that denies.
-fn assign_causes(passages: &mut [Passage]) {
+fn assign_causes(all_gate_results: &mut [GateResults]) {
     let destination = |refusal: &Refusal| Some((refusal.project.name().to_owned(), refusal.entry.as_ref()?.to_json()));
-    let refusals = passages.iter().flat_map(|passage| &passage.refusals);
+    let refusals = all_gate_results.iter().flat_map(|gate_results| &gate_results.refusals);
     let destinations: HashSet<_> =
         refusals.filter(|refusal| refusal.gate == Gate::Destination).filter_map(destination).collect();
     let mut groups: IndexMap<_, Vec<&mut Refusal>> = IndexMap::new();
-    for refusal in passages.iter_mut().flat_map(|passage| &mut passage.refusals) {
+    for refusal in all_gate_results.iter_mut().flat_map(|gate_results| &mut gate_results.refusals) {
         let denial = refusal.denial.map(|place| (place.object.key(), &place.field));
         // One entry may permit both an Application's destination and the namespace of another's resource.
         let is_shared = refusal.gate == Gate::ResourceNamespace

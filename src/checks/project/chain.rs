@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{Role, Site, Survey};
+use super::{ApplicationNode, ApplicationTree, Provenance};
 use crate::argocd::clusters::{Endpoint, IN_CLUSTER_SERVER};
 use crate::argocd::project::ResourceKind;
 use crate::base::diagnostic::{Cause, Finding, Severity};
 use crate::base::rules;
-use crate::checks::World;
+use crate::checks::Side;
 use crate::model::catalog::Resource;
 use crate::workloads::kind_of;
 
@@ -25,9 +25,9 @@ struct Need {
 }
 
 /// `causes` has, for each Application, the first cause of its own refusal.
-pub fn victims(world: &World, mut causes: Vec<Option<Cause>>) -> Vec<Finding> {
-    let sites = &world.survey().sites;
-    let needs: Vec<Need> = kinds_needed(world.survey(), world).chain(parents_needed(sites, world)).collect();
+pub fn victims(side: &Side, mut causes: Vec<Option<Cause>>) -> Vec<Finding> {
+    let nodes = &side.tree().nodes;
+    let needs: Vec<Need> = kinds_needed(side.tree(), side).chain(parents_needed(nodes, side)).collect();
     let mut supplied: HashMap<usize, Vec<usize>> = HashMap::new();
     for (index, need) in needs.iter().enumerate() {
         need.suppliers.iter().for_each(|supplier| supplied.entry(*supplier).or_default().push(index));
@@ -44,7 +44,7 @@ pub fn victims(world: &World, mut causes: Vec<Option<Cause>>) -> Vec<Finding> {
             let need = &needs[index];
             for &victim in need.dependents.iter().filter(|victim| reported.insert((**victim, supplier))) {
                 let cause = causes[supplier].clone();
-                findings.push(Finding { cause: cause.clone(), ..blocked(&sites[victim], need, &sites[supplier]) });
+                findings.push(Finding { cause: cause.clone(), ..blocked(&nodes[victim], need, &nodes[supplier]) });
                 if causes[victim].is_none() && !need.may_be_met {
                     causes[victim] = cause;
                     stopped.push_back(victim);
@@ -55,7 +55,7 @@ pub fn victims(world: &World, mut causes: Vec<Option<Cause>>) -> Vec<Finding> {
     findings
 }
 
-fn blocked(victim: &Site, need: &Need, supplier: &Site) -> Finding {
+fn blocked(victim: &ApplicationNode, need: &Need, supplier: &ApplicationNode) -> Finding {
     let supplier = supplier.label();
     let finding = |message| victim.finding(&rules::project::BLOCKED, "", message);
     let finding = match &need.kind {
@@ -70,25 +70,25 @@ fn blocked(victim: &Site, need: &Need, supplier: &Site) -> Finding {
     finding.help("Applications that only wait for another need no change")
 }
 
-fn kinds_needed(survey: &Survey, world: &World) -> impl Iterator<Item = Need> {
+fn kinds_needed(tree: &ApplicationTree, side: &Side) -> impl Iterator<Item = Need> {
     let seen = || {
-        let sites = survey.sites.iter().enumerate().filter(|(_, site)| !site.contents.objects.is_empty());
-        sites.filter_map(|(position, site)| Some((position, site, survey.cluster_of(site)?)))
+        let nodes = tree.nodes.iter().enumerate().filter(|(_, node)| !node.contents.objects.is_empty());
+        nodes.filter_map(|(position, node)| Some((position, node, tree.cluster_of(node)?)))
     };
-    let discovered = &world.snapshot.namespaced;
+    let discovered = &side.snapshot.namespaced;
     let mut needs: IndexMap<(Endpoint, ResourceKind), Need> = IndexMap::new();
-    for (position, site, cluster) in seen() {
+    for (position, node, cluster) in seen() {
         let is_discovered = !discovered.is_empty() && cluster.server.as_deref() == Some(IN_CLUSTER_SERVER);
-        for crd in site.contents.objects.iter().filter_map(|object| Resource::from_crd(object.value())) {
+        for crd in node.contents.objects.iter().filter_map(|object| Resource::from_crd(object.value())) {
             if !is_discovered || !discovered.contains_key(&(crd.group.clone(), crd.kind.clone())) {
                 let need = needs.entry((cluster.clone(), ResourceKind::new(&crd.group, &crd.kind))).or_default();
                 need.suppliers.insert(position);
-                need.may_be_met |= !is_discovered && world.snapshot.state.contains(site.application.key());
+                need.may_be_met |= !is_discovered && side.snapshot.state.contains(node.application.key());
             }
         }
     }
-    for (position, site, cluster) in seen() {
-        for kind in site.contents.objects.iter().map(kind_of) {
+    for (position, node, cluster) in seen() {
+        for kind in node.contents.objects.iter().map(kind_of) {
             let need = needs.get_mut(&(cluster.clone(), kind)).filter(|need| !need.suppliers.contains(&position));
             need.into_iter().for_each(|need| need.dependents.push(position));
         }
@@ -97,9 +97,11 @@ fn kinds_needed(survey: &Survey, world: &World) -> impl Iterator<Item = Need> {
 }
 
 /// For each Application that a parent applies and that does not exist yet, as far as is known.
-fn parents_needed(sites: &[Site], world: &World) -> impl Iterator<Item = Need> {
-    let is_new = |site: &Site| !matches!(site.role, Role::Stated) && !world.state.contains(site.application.key());
-    sites.iter().enumerate().filter(move |(_, site)| is_new(site)).filter_map(|(child, site)| {
-        Some(Need { suppliers: [site.parent?].into(), dependents: vec![child], ..Need::default() })
+fn parents_needed(nodes: &[ApplicationNode], side: &Side) -> impl Iterator<Item = Need> {
+    let is_new = |node: &ApplicationNode| {
+        !matches!(node.provenance, Provenance::Stated) && !side.state.contains(node.application.key())
+    };
+    nodes.iter().enumerate().filter(move |(_, node)| is_new(node)).filter_map(|(child, node)| {
+        Some(Need { suppliers: [node.parent?].into(), dependents: vec![child], ..Need::default() })
     })
 }

@@ -4,23 +4,23 @@ mod causes;
 mod chain;
 mod controls;
 mod refusals;
-mod survey;
+mod tree;
 mod unseen;
 
-pub use survey::{Role, Site, Survey};
+pub use tree::{ApplicationNode, ApplicationTree, Provenance};
 
-use super::{Review, World};
+use super::{ChangeContext, Side};
 use crate::base::diagnostic::Finding;
 pub use crate::workloads::Deployments;
 
-pub fn of_state(world: &World) -> Vec<Finding> {
-    let mut findings = causes::findings(world);
-    findings.extend(controls::of_state(world));
+pub fn of_state(side: &Side) -> Vec<Finding> {
+    let mut findings = causes::findings(side);
+    findings.extend(controls::of_state(side));
     findings
 }
 
-pub fn of_change(review: &Review) -> Vec<Finding> {
-    let mut findings = controls::of_change(review);
-    findings.extend(unseen::of_change(review));
+pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
+    let mut findings = controls::of_change(context);
+    findings.extend(unseen::of_change(context));
     findings
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
-use super::{Site, Survey};
+use super::{ApplicationNode, ApplicationTree};
 use crate::argocd::cache::filter::Filter;
 use crate::argocd::clusters::Endpoint;
 use crate::argocd::project::lint::Kinds;
@@ -12,7 +12,7 @@ use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules::{self, Rule};
 use crate::base::value::{Str, Value, value};
 use crate::base::wording::{closest, count};
-use crate::checks::World;
+use crate::checks::Side;
 use crate::lang::go::glob::escape;
 use crate::model::{Kind, Object};
 use crate::plan::Basis;
@@ -66,50 +66,50 @@ pub struct Doubt {
 }
 
 #[derive(Default)]
-pub struct Passage<'a> {
+pub struct GateResults<'a> {
     pub refusals: Vec<Refusal<'a>>,
     pub doubts: Vec<Doubt>,
     pub missing_project: Option<Finding>,
 }
 
-pub fn judge<'a>(site: &Site, world: &'a World) -> Passage<'a> {
-    let survey = world.survey();
-    let Some(project) = survey.project_of(site) else {
-        return Passage { missing_project: missing_project(site, world), ..Passage::default() };
+pub fn judge<'a>(node: &ApplicationNode, side: &'a Side) -> GateResults<'a> {
+    let tree = side.tree();
+    let Some(project) = tree.project_of(node) else {
+        return GateResults { missing_project: missing_project(node, side), ..GateResults::default() };
     };
-    let mut judge = Judge { site, project, survey, world, passage: Passage::default() };
+    let mut judge = Judge { node, project, tree, side, gate_results: GateResults::default() };
     judge.source_namespace();
     judge.sources();
-    if let Some(cluster) = survey.cluster_of(site) {
+    if let Some(cluster) = tree.cluster_of(node) {
         judge.destination(&cluster);
         judge.resources(&cluster);
     }
-    judge.passage
+    judge.gate_results
 }
 
-fn missing_project(site: &Site, world: &World) -> Option<Finding> {
-    let name = Some(&site.application.spec()["project"]).filter(|name| site.is_settled(name))?.text();
-    let (state, help) = if world.snapshot.shows_all(Kind::AppProject) {
+fn missing_project(node: &ApplicationNode, side: &Side) -> Option<Finding> {
+    let name = Some(&node.application.spec()["project"]).filter(|name| node.is_settled(name))?.text();
+    let (state, help) = if side.snapshot.shows_all(Kind::AppProject) {
         ("does not exist", "declare the AppProject, or correct the name")
     } else {
         ("is not in the input, so its gates were not checked", "add the AppProject to the input, or correct the name")
     };
-    let finding = site.finding(&rules::project::MISSING, "spec.project", format!("project {name} {state}"));
+    let finding = node.finding(&rules::project::MISSING, "spec.project", format!("project {name} {state}"));
     Some(finding.help(help).cause(0, format!("AppProject {name} {state}")))
 }
 
 /// What a missing project's name may have been meant to be.
-pub fn suggestion(site: &Site, survey: &Survey) -> Option<String> {
-    closest(site.application.spec()["project"].text(), survey.projects.names())
+pub fn suggestion(node: &ApplicationNode, tree: &ApplicationTree) -> Option<String> {
+    closest(node.application.spec()["project"].text(), tree.projects.names())
         .map(|name| format!("did you mean `{name}`?"))
 }
 
 struct Judge<'a, 'b> {
-    site: &'b Site,
+    node: &'b ApplicationNode,
     project: &'a Project,
-    survey: &'a Survey,
-    world: &'a World<'a>,
-    passage: Passage<'a>,
+    tree: &'a ApplicationTree,
+    side: &'a Side<'a>,
+    gate_results: GateResults<'a>,
 }
 
 impl<'a> Judge<'a, '_> {
@@ -119,24 +119,24 @@ impl<'a> Judge<'a, '_> {
     }
 
     fn refuse(&mut self, gate: Gate, verdict: Verdict<'a>, finding: Finding, entry: Option<Value>) {
-        self.passage.refusals.push(self.refusal(gate, verdict, finding, entry));
+        self.gate_results.refusals.push(self.refusal(gate, verdict, finding, entry));
     }
 
     fn doubt(&mut self, severity: Severity, field: &'static str, question: String, help: &'static str) {
         let doubt = Doubt { severity, question, field, help };
-        if !self.passage.doubts.contains(&doubt) {
-            self.passage.doubts.push(doubt);
+        if !self.gate_results.doubts.contains(&doubt) {
+            self.gate_results.doubts.push(doubt);
         }
     }
 
     fn source_namespace(&mut self) {
-        let (application, project) = (&self.site.application, self.project);
+        let (application, project) = (&self.node.application, self.project);
         let namespace = &application.key().namespace;
-        if self.survey.homes.contains(namespace) {
+        if self.tree.argocd_namespaces.contains(namespace) {
             return;
         }
         let verdict = project.source_namespace(namespace);
-        let is_offline = matches!(self.world.snapshot.basis, Basis::Nothing | Basis::Manifests);
+        let is_offline = matches!(self.side.snapshot.basis, Basis::Nothing | Basis::Manifests);
         let is_placed =
             !stated_namespace(&project.object).is_empty() || !project.object.spec()["sourceNamespaces"].is_null();
         if verdict.is_refused() && is_offline && !is_placed {
@@ -151,7 +151,7 @@ impl<'a> Judge<'a, '_> {
                 "an Application in namespace '{namespace}' is not permitted to use project '{}'",
                 project.name()
             );
-            let finding = self.site.finding(&rules::project::SOURCE_NAMESPACE, "metadata.namespace", message);
+            let finding = self.node.finding(&rules::project::SOURCE_NAMESPACE, "metadata.namespace", message);
             self.refuse(Gate::SourceNamespace, verdict, finding, Some(namespace.clone().into()));
         } else if !verdict.is_permitted() {
             let question = format!("project {} accepts Applications from namespace {namespace}", project.name());
@@ -160,9 +160,9 @@ impl<'a> Judge<'a, '_> {
     }
 
     fn sources(&mut self) {
-        let (site, project) = (self.site, self.project);
-        let revealed = site.application.reveal_known();
-        for (slot, source) in site.sources(&revealed["spec"]) {
+        let (node, project) = (self.node, self.project);
+        let revealed = node.application.reveal_known();
+        for (slot, source) in node.sources(&revealed["spec"]) {
             let url = source["repoURL"].text();
             match project.source(url) {
                 Verdict::Permitted => {}
@@ -172,7 +172,7 @@ impl<'a> Judge<'a, '_> {
                 }
                 verdict => {
                     let message = format!("application repo {url} is not permitted in project '{}'", project.name());
-                    let finding = site.finding(&rules::project::SOURCE, slot.field().key("repoURL"), message);
+                    let finding = node.finding(&rules::project::SOURCE, slot.field().key("repoURL"), message);
                     let entry = matches!(verdict, Verdict::Unlisted).then(|| url.into());
                     self.refuse(Gate::Source, verdict, finding, entry);
                 }
@@ -181,8 +181,8 @@ impl<'a> Judge<'a, '_> {
     }
 
     fn destination(&mut self, cluster: &Endpoint) {
-        let destination = &self.site.application.spec()["destination"];
-        if !self.site.is_settled(&destination["namespace"]) || self.site.may_be_patched("destination") {
+        let destination = &self.node.application.spec()["destination"];
+        if !self.node.is_settled(&destination["namespace"]) || self.node.may_be_patched("destination") {
             return;
         }
         let namespace = destination["namespace"].text();
@@ -195,7 +195,7 @@ impl<'a> Judge<'a, '_> {
                  allowed destinations in project '{}'",
                 self.project.name()
             );
-            let finding = self.site.finding(&rules::project::DESTINATION, "spec.destination", message);
+            let finding = self.node.finding(&rules::project::DESTINATION, "spec.destination", message);
             self.refuse(Gate::Destination, verdict, finding, self.destination_entry(verdict, cluster, namespace));
         }
     }
@@ -218,41 +218,41 @@ impl<'a> Judge<'a, '_> {
     }
 
     fn destination_entry(&self, verdict: Verdict, cluster: &Endpoint, namespace: &str) -> Option<Value> {
-        let by_name = !self.site.application.spec()["destination"]["name"].text().is_empty();
+        let by_name = !self.node.application.spec()["destination"]["name"].text().is_empty();
         let (key, text) = if by_name { ("name", &cluster.name) } else { ("server", &cluster.server) };
         let text = text.as_ref().filter(|_| matches!(verdict, Verdict::Unlisted))?;
         Some(value!({key: escape(text), "namespace": namespace}))
     }
 
     fn resources(&mut self, cluster: &Endpoint) {
-        let site = self.site;
-        let spec = site.application.spec();
+        let node = self.node;
+        let spec = node.application.spec();
         let default =
-            Some(&spec["destination"]["namespace"]).filter(|namespace| site.is_settled(namespace)).map(Value::text);
+            Some(&spec["destination"]["namespace"]).filter(|namespace| node.is_settled(namespace)).map(Value::text);
         if let Some(namespace) =
-            default.filter(|_| creates_namespace(site) && !spec["syncPolicy"]["managedNamespaceMetadata"].is_null())
+            default.filter(|_| creates_namespace(node) && !spec["syncPolicy"]["managedNamespaceMetadata"].is_null())
         {
             let field = "spec.syncPolicy.managedNamespaceMetadata";
             let kind = ResourceKind::new("", "Namespace");
             let verdict = self.project.resource(&kind, namespace, false);
             if verdict.is_refused() {
-                let finding = site.finding(&rules::project::RESOURCE, field, self.kind_message(&kind));
+                let finding = node.finding(&rules::project::RESOURCE, field, self.kind_message(&kind));
                 self.refuse(Gate::ClusterKind, verdict, finding, self.kind_entry(&kind, namespace, false));
             }
         }
-        let live = self.world.snapshot.state.get(site.application.key()).filter(|live| {
-            site.contents.objects.is_empty()
-                && !site.contents.is_complete
+        let live = self.side.snapshot.state.get(node.application.key()).filter(|live| {
+            node.contents.objects.is_empty()
+                && !node.contents.is_complete
                 && !live.value()["status"]["resources"].is_empty()
                 && ["source", "sources", "destination"].iter().all(|key| live.spec()[*key] == spec[*key])
                 && !self.project.permits_every_resource(cluster)
         });
-        let stand_ins = live.map(|live| workloads::from_status(live, self.world.scope()));
-        let objects = stand_ins.as_ref().unwrap_or(&site.contents.objects);
+        let stand_ins = live.map(|live| workloads::from_status(live, self.side.scope()));
+        let objects = stand_ins.as_ref().unwrap_or(&node.contents.objects);
         if objects.is_empty() {
             return;
         }
-        let settings = settings(self.world.configuration(), self.world.scope(), "argocd-cm");
+        let settings = settings(self.side.configuration(), self.side.scope(), "argocd-cm");
         let filter = Filter::new(settings, cluster.server.as_deref().unwrap_or_default()).unwrap_or_default();
         // One finding for each kind or namespace, at the first resource that it holds up.
         let mut stops: IndexMap<(Gate, String), (Refusal, usize)> = IndexMap::new();
@@ -275,14 +275,14 @@ impl<'a> Judge<'a, '_> {
             refusal.finding = refusal
                 .finding
                 .details((number > 1).then(|| format!("it is one of {}", count(number, "such resource"))));
-            self.passage.refusals.push(refusal);
+            self.gate_results.refusals.push(refusal);
         }
     }
 
     /// A kind of unknown scope is refused only if it is refused in both. Its name then decides the fix.
     fn scope_of(&mut self, object: &Object, cluster: &Endpoint, namespace: Option<&str>) -> Option<bool> {
         let (kind, project) = (kind_of(object), self.project);
-        let namespaced = self.survey.scopes.is_namespaced(&kind).or_else(|| {
+        let namespaced = self.tree.scopes.is_namespaced(&kind).or_else(|| {
             let as_cluster = project.resource(&kind, object.name(), false).is_refused();
             let as_namespaced = project.resource(&kind, object.name(), true).is_refused()
                 || namespace.is_some_and(|namespace| project.destination(cluster, namespace).is_refused());
@@ -312,7 +312,7 @@ impl<'a> Judge<'a, '_> {
         }
         let Some(namespace) = namespace.filter(|_| namespaced) else { return refusals };
         // The destination's own namespace has the destination's cause.
-        let is_inherited = namespace == self.site.application.spec()["destination"]["namespace"].text();
+        let is_inherited = namespace == self.node.application.spec()["destination"]["namespace"].text();
         let verdict = self.namespace_verdict(cluster, namespace);
         if verdict.is_refused() && (refusals.is_empty() || !is_inherited) {
             let message = format!("namespace {namespace} is not permitted in project '{}'", project.name());
@@ -344,16 +344,16 @@ impl<'a> Judge<'a, '_> {
 
     /// About the Application, at the place of one of its resources.
     fn at_resource(&self, rule: &'static Rule, resource: &Object, field: &str, message: String) -> Finding {
-        let finding = Finding { field: None, ..self.site.finding(rule, "", message) };
+        let finding = Finding { field: None, ..self.node.finding(rule, "", message) };
         let place = resource.locate(&field.into()).or(finding.location.clone());
-        finding.at(place).detail(format!("{} deploys {} {}", self.site.label(), resource.kind_name(), resource.name()))
+        finding.at(place).detail(format!("{} deploys {} {}", self.node.label(), resource.kind_name(), resource.name()))
     }
 }
 
 const SIMPLER_PATTERN: &str = "one of the project's patterns is beyond argoplan; write a simpler one";
 
-pub fn creates_namespace(site: &Site) -> bool {
-    let spec = site.application.spec();
+pub fn creates_namespace(node: &ApplicationNode) -> bool {
+    let spec = node.application.spec();
     !spec["destination"]["namespace"].text().is_empty()
         && spec["syncPolicy"]["syncOptions"].strings().any(|option| option == "CreateNamespace=true")
 }

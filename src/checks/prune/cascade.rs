@@ -5,17 +5,17 @@ use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::value::Value;
 use crate::base::wording::{count, some_of};
-use crate::checks::Review;
+use crate::checks::ChangeContext;
 use crate::checks::appset::live_children;
 use crate::model::{Kind, Object};
 
 const RESOURCES_FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 
-pub fn check(review: &Review) -> Vec<Finding> {
-    if !review.plan.may_delete() {
+pub fn check(context: &ChangeContext) -> Vec<Finding> {
+    if !context.plan.may_delete() {
         return Vec::new();
     }
-    let families = live_children(&review.snapshot.state);
+    let families = live_children(&context.snapshot.state);
     let finding = |object: &Object| match object.kind() {
         Kind::Application => of_application(object),
         Kind::ApplicationSet => {
@@ -23,7 +23,7 @@ pub fn check(review: &Review) -> Vec<Finding> {
         }
         _ => None,
     };
-    review.plan.deletes().filter_map(finding).collect()
+    context.plan.deletes().filter_map(finding).collect()
 }
 
 /// Whether an Application with this metadata deletes what it deployed when it is deleted.

@@ -8,19 +8,19 @@ use super::NAMES_SHOWN;
 use crate::base::diagnostic::{Finding, Location, Severity, Subject};
 use crate::base::rules;
 use crate::base::wording::some_of;
-use crate::checks::Review;
+use crate::checks::ChangeContext;
 use crate::input::{Gap, Lost};
 use crate::model::Object;
 use crate::plan::Basis;
 
-pub fn check(review: &Review) -> Vec<Finding> {
-    let (input, plan) = (review.input, review.plan);
-    if review.prune.is_exact() {
+pub fn check(context: &ChangeContext) -> Vec<Finding> {
+    let (input, plan) = (context.input, context.plan);
+    if context.prune.is_exact() {
         return Vec::new();
     }
-    let mut findings = fixtures(review);
-    let deletes = Deletes::new(review);
-    if input.state.is_empty() && review.prune.is_requested() {
+    let mut findings = fixtures(context);
+    let deletes = Deletes::new(context);
+    if input.state.is_empty() && context.prune.is_requested() {
         let message = "the input declares nothing, so --prune would delete everything";
         findings.push(Finding::new(&rules::prune::EMPTY_INPUT, message).help(rules::prune::EMPTY_INPUT.fix));
     } else if plan.may_delete() {
@@ -31,36 +31,36 @@ pub fn check(review: &Review) -> Vec<Finding> {
                 .help(rules::prune::EMPTY_INPUT.fix)
         }));
     }
-    findings.extend(review.gaps.iter().flat_map(|gap| deletes.through(gap)));
+    findings.extend(context.gaps.iter().flat_map(|gap| deletes.through(gap)));
     findings
 }
 
-fn fixtures(review: &Review) -> Vec<Finding> {
+fn fixtures(context: &ChangeContext) -> Vec<Finding> {
     let is_only_live = |fixture: &&Object| {
-        review.snapshot.state.contains(fixture.key()) && !review.input.state.contains(fixture.key())
+        context.snapshot.state.contains(fixture.key()) && !context.input.state.contains(fixture.key())
     };
     let finding = |fixture: &Object| {
         let message = format!("{fixture} is on the target, but its file is skipped as a test's fixture");
-        let severity = if review.plan.after.contains(fixture.key()) { Severity::Warning } else { Severity::Error };
+        let severity = if context.plan.after.contains(fixture.key()) { Severity::Warning } else { Severity::Error };
         let finding = fixture.finding(&rules::prune::INCOMPLETE_INPUT, "", message).severity(severity);
         finding.help("give the test a copy of its own, under another name")
     };
-    review.input.fixtures.iter().filter(is_only_live).map(finding).collect()
+    context.input.fixtures.iter().filter(is_only_live).map(finding).collect()
 }
 
 struct Deletes<'a> {
-    review: &'a Review<'a>,
+    context: &'a ChangeContext<'a>,
     /// Empty if the target also deletes objects that it does not show, since nobody can consent to those by name.
     all: Arc<[Subject]>,
     by_name: HashMap<&'a str, Vec<&'a Object>>,
 }
 
 impl<'a> Deletes<'a> {
-    fn new(review: &'a Review) -> Self {
+    fn new(context: &'a ChangeContext) -> Self {
         let mut by_name: HashMap<&str, Vec<&Object>> = HashMap::new();
-        review.plan.deletes().for_each(|object| by_name.entry(object.name()).or_default().push(object));
-        let is_blind = review.plan.pruned.iter().any(|category| review.prunes_unseen(*category));
-        Self { review, all: review.plan.deletes().filter(|_| !is_blind).map(Object::subject).collect(), by_name }
+        context.plan.deletes().for_each(|object| by_name.entry(object.name()).or_default().push(object));
+        let is_blind = context.plan.pruned.iter().any(|category| context.prunes_unseen(*category));
+        Self { context, all: context.plan.deletes().filter(|_| !is_blind).map(Object::subject).collect(), by_name }
     }
 
     fn through(&self, gap: &Gap) -> Vec<Finding> {
@@ -68,7 +68,7 @@ impl<'a> Deletes<'a> {
         let Gap { name, problem, fix, .. } = gap;
         let about = |object: &Object| {
             let finding = Finding::new(rule, format!("{object} would be deleted because {name} {problem}"));
-            let base = (gap.is_excluded && self.review.snapshot.basis == Basis::Manifests).then_some(
+            let base = (gap.is_excluded && self.context.snapshot.basis == Basis::Manifests).then_some(
                 "if the file was never applied, exclude it from the base too, with a pattern that starts with the path of --against",
             );
             let help = format!("{fix}; if the delete is meant, pass --allow {}:{}", rule.id, object.name());
@@ -85,7 +85,7 @@ impl<'a> Deletes<'a> {
             }
             Lost::Object(hidden) => {
                 let goes = named(hidden.name()).any(|object| object.key() == hidden.key())
-                    || self.review.prunes_unseen(hidden.category());
+                    || self.context.prunes_unseen(hidden.category());
                 Vec::from_iter(goes.then(|| about(hidden).at(hidden.locate(&"metadata.name".into()))))
             }
             Lost::Mentioned(words) => {

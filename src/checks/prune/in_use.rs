@@ -9,9 +9,9 @@ use crate::base::diagnostic::Finding;
 use crate::base::rules::{self, Rule};
 use crate::base::value::Value;
 use crate::base::wording::some_of;
-use crate::checks::Review;
+use crate::checks::ChangeContext;
 use crate::checks::appset::{leaves, live_children};
-use crate::checks::project::Role;
+use crate::checks::project::Provenance;
 use crate::model::{Category, Key, Kind, Object};
 
 /// How an Application's spec refers to another object.
@@ -25,7 +25,7 @@ enum Reference {
     Credential(Key),
 }
 
-pub fn check(review: &Review) -> Vec<Finding> {
+pub fn check(context: &ChangeContext) -> Vec<Finding> {
     let rule = |object: &Object| match object.category() {
         Category::Projects => Some(&rules::prune::PROJECT_IN_USE),
         Category::Clusters => Some(&rules::prune::CLUSTER_IN_USE),
@@ -33,13 +33,13 @@ pub fn check(review: &Review) -> Vec<Finding> {
         Category::RepoCredentials => Some(&rules::prune::CREDENTIAL_IN_USE),
         _ => None,
     };
-    let deletes: Vec<_> = review.plan.deletes().filter_map(|object| Some((object, rule(object)?))).collect();
+    let deletes: Vec<_> = context.plan.deletes().filter_map(|object| Some((object, rule(object)?))).collect();
     if deletes.is_empty() {
         return Vec::new();
     }
-    let users = users(review);
+    let users = users(context);
     // Renaming a cluster's Secret deletes one object, and no cluster.
-    let remaining = review.plan.after.iter().filter(|object| object.kind() != Kind::AppProject);
+    let remaining = context.plan.after.iter().filter(|object| object.kind() != Kind::AppProject);
     let remaining: HashSet<Reference> = remaining.flat_map(references_to).collect();
     let finding = |(object, rule): (&Object, &'static Rule)| {
         let lost = references_to(object).into_iter().filter(|reference| !remaining.contains(reference));
@@ -74,11 +74,11 @@ fn references_to(object: &Object) -> Vec<Reference> {
 }
 
 /// For each reference, the Applications and ApplicationSets that have it and outlive the change.
-fn users<'a>(review: &'a Review) -> HashMap<Reference, BTreeSet<&'a Key>> {
-    let loses_credentials = review.plan.deletes().any(|object| object.category() == Category::RepoCredentials);
-    let credentials = loses_credentials.then(|| [review.before.state, review.after.state].map(Credentials::new));
+fn users<'a>(context: &'a ChangeContext) -> HashMap<Reference, BTreeSet<&'a Key>> {
+    let loses_credentials = context.plan.deletes().any(|object| object.category() == Category::RepoCredentials);
+    let credentials = loses_credentials.then(|| [context.before.state, context.after.state].map(Credentials::new));
     let mut users: HashMap<Reference, BTreeSet<&Key>> = HashMap::new();
-    for (user, spec) in remaining_specs(review) {
+    for (user, spec) in remaining_specs(context) {
         let destination = &spec["destination"];
         let mut references = vec![
             Reference::Project(spec["project"].text().into()),
@@ -104,22 +104,22 @@ fn users<'a>(review: &'a Review) -> HashMap<Reference, BTreeSet<&'a Key>> {
 }
 
 /// Each Application spec that outlives the change, with the Application or the set that it belongs to.
-fn remaining_specs<'a>(review: &'a Review) -> Vec<(&'a Object, &'a Value)> {
-    let after = &review.plan.after;
+fn remaining_specs<'a>(context: &'a ChangeContext) -> Vec<(&'a Object, &'a Value)> {
+    let after = &context.plan.after;
     let families = live_children(after);
-    let orphans: HashSet<&Key> = (review.plan.deletes().filter_map(|set| families.get(set.key())))
+    let orphans: HashSet<&Key> = (context.plan.deletes().filter_map(|set| families.get(set.key())))
         .flat_map(|children| children.values().map(|child| child.key()))
         .collect();
-    let children = review.after.survey().sites.iter().filter(|site| matches!(site.role, Role::Child));
+    let children = context.after.tree().nodes.iter().filter(|node| matches!(node.provenance, Provenance::Child));
     let applications = after.of_kind(Kind::Application).filter(|application| !orphans.contains(application.key()));
     let mut specs: Vec<(&Object, &Value)> = applications
-        .chain(children.map(|site| &site.application))
+        .chain(children.map(|node| &node.application))
         .map(|application| (application, application.spec()))
         .collect();
     specs.extend(after.of_kind(Kind::ApplicationSet).map(|set| (set, &set.spec()["template"]["spec"])));
     // Before the change too: a set stops generating for a cluster the moment that the cluster goes.
-    for world in [&review.before, &review.after] {
-        for family in world.expansion().generated.chunk_by(|left, right| left.set.key() == right.set.key()) {
+    for side in [&context.before, &context.after] {
+        for family in side.expansion().generated.chunk_by(|left, right| left.set.key() == right.set.key()) {
             let set = &family[0].set;
             if after.get(set.key()).is_some_and(|kept| kept.spec() == set.spec()) {
                 specs.extend(family.iter().map(|generated| (set, generated.application.spec())));

@@ -6,8 +6,8 @@ use super::{NAMES_SHOWN, cascades};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::base::wording::{count, some_of};
-use crate::checks::project::Role;
-use crate::checks::{Review, appset};
+use crate::checks::project::Provenance;
+use crate::checks::{ChangeContext, appset};
 use crate::model::{Key, Kind, Object};
 use crate::plan::{Basis, Owner, owner};
 
@@ -15,15 +15,15 @@ use crate::plan::{Basis, Owner, owner};
 type Children<'a> = HashMap<(Kind, &'a str), Vec<&'a Object>>;
 
 /// The objects that go, children and generated Applications included, and words for those that cannot be listed.
-pub fn all_deletes(review: &Review) -> (BTreeSet<Key>, Vec<String>) {
-    let (children, sets) = (children(review), appset::review_sets(review));
+pub fn all_deletes(context: &ChangeContext) -> (BTreeSet<Key>, Vec<String>) {
+    let (children, sets) = (children(context), appset::review_sets(context));
     let mut uncounted: Vec<String> =
         sets.may_delete_more.iter().map(|set| format!("the Applications of {set}")).collect();
-    let unseen = review.plan.pruned.iter().filter(|category| review.prunes_unseen(**category));
+    let unseen = context.plan.pruned.iter().filter(|category| context.prunes_unseen(**category));
     uncounted.extend(unseen.map(|category| category.noun().to_owned()));
 
     let mut gone: BTreeSet<Key> = BTreeSet::new();
-    let mut pending: Vec<&Object> = review.plan.deletes().chain(&sets.deleted).collect();
+    let mut pending: Vec<&Object> = context.plan.deletes().chain(&sets.deleted).collect();
     while let Some(object) = pending.pop() {
         let is_set = object.kind() == Kind::ApplicationSet;
         if !gone.insert(object.key().clone()) || !(is_set || cascades(object.metadata())) {
@@ -32,8 +32,8 @@ pub fn all_deletes(review: &Review) -> (BTreeSet<Key>, Vec<String>) {
         let own = children.get(&(object.kind(), object.name()));
         if is_set
             && own.is_none()
-            && !review.before.expansion().complete.contains(object.key())
-            && !shows_children(review)
+            && !context.before.expansion().complete.contains(object.key())
+            && !shows_children(context)
         {
             uncounted.push(format!("the Applications of {object}"));
         }
@@ -42,12 +42,12 @@ pub fn all_deletes(review: &Review) -> (BTreeSet<Key>, Vec<String>) {
     (gone, uncounted)
 }
 
-pub fn check(review: &Review) -> Vec<Finding> {
-    let Some(limit) = review.prune.max_deletes else { return Vec::new() };
-    let (gone, uncounted) = all_deletes(review);
+pub fn check(context: &ChangeContext) -> Vec<Finding> {
+    let Some(limit) = context.prune.max_deletes else { return Vec::new() };
+    let (gone, uncounted) = all_deletes(context);
     let deletes = count(gone.len(), "object");
     if gone.len() > limit {
-        let indirect = gone.len() - review.plan.deletes().count();
+        let indirect = gone.len() - context.plan.deletes().count();
         let indirect = (indirect > 0)
             .then(|| format!("Argo CD deletes {indirect} of them, as children or generated Applications"));
         let finding = Finding::new(
@@ -68,12 +68,12 @@ pub fn check(review: &Review) -> Vec<Finding> {
 }
 
 /// A cluster lists every generated Application. Akuity may not, and files and the store have none.
-fn shows_children(review: &Review) -> bool {
-    review.snapshot.basis == Basis::Server && !review.snapshot.hides_credentials()
+fn shows_children(context: &ChangeContext) -> bool {
+    context.snapshot.basis == Basis::Server && !context.snapshot.hides_credentials()
 }
 
-fn children<'a>(review: &'a Review) -> Children<'a> {
-    let (mut children, live) = (Children::new(), review.before.state);
+fn children<'a>(context: &'a ChangeContext) -> Children<'a> {
+    let (mut children, live) = (Children::new(), context.before.state);
     for object in live.iter() {
         let owner = match owner(object, live) {
             Some(Owner::Parent(name)) => (Kind::Application, name),
@@ -82,14 +82,14 @@ fn children<'a>(review: &'a Review) -> Children<'a> {
         };
         children.entry(owner).or_default().push(object);
     }
-    let sites = &review.before.survey().sites;
-    for site in sites.iter().filter(|_| !shows_children(review)) {
-        if let Some(parent) = site.parent {
-            let child = site.set().unwrap_or(&site.application);
-            children.entry((Kind::Application, sites[parent].application.name())).or_default().push(child);
+    let nodes = &context.before.tree().nodes;
+    for node in nodes.iter().filter(|_| !shows_children(context)) {
+        if let Some(parent) = node.parent {
+            let child = node.set().unwrap_or(&node.application);
+            children.entry((Kind::Application, nodes[parent].application.name())).or_default().push(child);
         }
-        if let Role::Generated { set } = &site.role {
-            children.entry((Kind::ApplicationSet, set.name())).or_default().push(&site.application);
+        if let Provenance::Generated { set } = &node.provenance {
+            children.entry((Kind::ApplicationSet, set.name())).or_default().push(&node.application);
         }
     }
     children

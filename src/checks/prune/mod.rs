@@ -10,7 +10,7 @@ mod stays;
 pub use cascade::cascades;
 pub use limit::all_deletes;
 
-use super::Review;
+use super::ChangeContext;
 use super::appset::live_children;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
@@ -19,15 +19,15 @@ use crate::model::{Category, Kind, Object};
 
 const NAMES_SHOWN: usize = 5;
 
-pub fn of_change(review: &Review) -> Vec<Finding> {
+pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
     [gaps::check, cascade::check, in_use::check, limit::check, stays::check, unseen]
         .iter()
-        .flat_map(|check| check(review))
+        .flat_map(|check| check(context))
         .collect()
 }
 
-fn unseen(review: &Review) -> Vec<Finding> {
-    let snapshot = review.snapshot;
+fn unseen(context: &ChangeContext) -> Vec<Finding> {
+    let snapshot = context.snapshot;
     if !snapshot.hides_credentials() || !snapshot.exists {
         return Vec::new();
     }
@@ -49,5 +49,5 @@ fn unseen(review: &Review) -> Vec<Finding> {
         }),
     };
     let finding = |message| Finding::new(&rules::prune::UNSEEN, message).help(rules::prune::UNSEEN.fix);
-    review.plan.pruned.iter().filter_map(message).map(finding).collect()
+    context.plan.pruned.iter().filter_map(message).map(finding).collect()
 }

@@ -3,19 +3,21 @@
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::base::wording::some_of;
-use crate::checks::Review;
+use crate::checks::ChangeContext;
 use crate::model::{Category, Kind, Object};
 use crate::plan::normal::settings::DEFAULT_KEYS;
 use crate::plan::{Basis, normal, owner};
 
-pub fn check(review: &Review) -> Vec<Finding> {
-    let (snapshot, declared) = (review.snapshot, &review.input.state);
+pub fn check(context: &ChangeContext) -> Vec<Finding> {
+    let (snapshot, declared) = (context.snapshot, &context.input.state);
     let severity = match snapshot.basis {
-        _ if review.input.is_excerpt || review.input.findings.iter().any(Finding::is_unreadable) => return Vec::new(),
-        Basis::Manifests if review.prune.is_requested() => Severity::Warning,
+        _ if context.input.is_excerpt || context.input.findings.iter().any(Finding::is_unreadable) => {
+            return Vec::new();
+        }
+        Basis::Manifests if context.prune.is_requested() => Severity::Warning,
         // Without a prune, the input may be meant as a part of the base.
         Basis::Manifests => Severity::Note,
-        _ if !review.prune.is_all() => return Vec::new(),
+        _ if !context.prune.is_all() => return Vec::new(),
         // Akuity does not say whether a setting came from files or from its dashboard.
         _ if snapshot.hides_credentials() => Severity::Note,
         _ => Severity::Warning,

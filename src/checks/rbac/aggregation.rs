@@ -1,6 +1,6 @@
 //! Aggregation that does not do what its author meant.
 
-use super::Scene;
+use super::RbacContext;
 use crate::argocd::operator::{AGGREGATE_TO_ADMIN, AGGREGATE_TO_CONTROLLER, Instance};
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
@@ -12,16 +12,16 @@ use crate::lang::yaml;
 use crate::model::{Key, Kind, Object, Selector};
 
 /// For the roles that come from files.
-pub fn check(scene: &Scene) -> Vec<Finding> {
-    let declared = scene.declared().filter(|object| is_role(object.kind()));
-    declared.filter_map(|object| scene.authorizer().role(object.key())).flat_map(|role| of_role(scene, role)).collect()
+pub fn check(rbac: &RbacContext) -> Vec<Finding> {
+    let declared = rbac.declared().filter(|object| is_role(object.kind()));
+    declared.filter_map(|object| rbac.authorizer().role(object.key())).flat_map(|role| of_role(rbac, role)).collect()
 }
 
-pub fn of_role(scene: &Scene, role: &Role) -> Vec<Finding> {
-    let authorizer = scene.authorizer();
+pub fn of_role(rbac: &RbacContext, role: &Role) -> Vec<Finding> {
+    let authorizer = rbac.authorizer();
     let mut findings: Vec<Finding> = authorizer.misses(role).iter().map(|miss| missed(role, miss)).collect();
     if findings.is_empty() {
-        findings.extend(not_switched_on(scene, &role.entry.object));
+        findings.extend(not_switched_on(rbac, &role.entry.object));
     }
     if role.aggregates() {
         findings.extend(open_selectors(authorizer, role));
@@ -57,14 +57,14 @@ fn missed(role: &Role, miss: &Miss) -> Finding {
 }
 
 /// A role with the operator's label, where no instance has asked for aggregation.
-fn not_switched_on(scene: &Scene, role: &Object) -> Option<Finding> {
+fn not_switched_on(rbac: &RbacContext, role: &Object) -> Option<Finding> {
     let label =
         [AGGREGATE_TO_ADMIN, AGGREGATE_TO_CONTROLLER].into_iter().find(|key| role.labels()[*key].text() == "true")?;
-    let mut selectors = scene.authorizer().roles().iter().flat_map(Role::selectors);
+    let mut selectors = rbac.authorizer().roles().iter().flat_map(Role::selectors);
     if selectors.any(|selector| Selector::new(selector).matches(role.labels())) {
         return None;
     }
-    let Instance(instance) = operator::instances(scene.world).find(|instance| !instance.aggregates())?;
+    let Instance(instance) = operator::instances(rbac.side).find(|instance| !instance.aggregates())?;
     let message = format!("{role} aggregates into nothing: {instance} does not set `aggregatedClusterRoles`");
     let help = format!(
         "set `spec.aggregatedClusterRoles: true`; the role also needs `app.kubernetes.io/managed-by: {}`",

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Scene;
+use super::RbacContext;
 use super::reconcilers::{Duty, PlatformPath, Roster, pod_account};
 use crate::argocd::clusters::IN_CLUSTER_SERVER;
 use crate::argocd::project::{Place, Project};
@@ -11,7 +11,7 @@ use crate::base::rules;
 use crate::base::value::{FieldPath, Str, Value, value};
 use crate::base::wording::some_of;
 use crate::checks::operator;
-use crate::checks::project::Site;
+use crate::checks::project::ApplicationNode;
 use crate::kubernetes::rbac::{Identity, Principal, Source};
 use crate::lang::go::glob::{Glob, is_literal};
 use crate::lang::yaml;
@@ -49,7 +49,7 @@ pub enum Syncer<'a> {
     Unknown,
 }
 
-impl Scene<'_> {
+impl RbacContext<'_> {
     pub(super) fn controllers(&self) -> &[Controller] {
         self.controllers.get_or_init(|| {
             let mut found: BTreeMap<Identity, Controller> = BTreeMap::new();
@@ -57,7 +57,7 @@ impl Scene<'_> {
                 let controller = Controller { identity: identity.clone(), evidence: evidence.clone(), is_whole };
                 found.entry(identity).or_insert(controller).is_whole |= is_whole;
             };
-            for instance in operator::instances(self.world) {
+            for instance in operator::instances(self.side) {
                 add(
                     Identity::account(instance.0.namespace(), &instance.account()),
                     instance.0,
@@ -71,7 +71,8 @@ impl Scene<'_> {
                     || label("name") == CONTROLLER
                     || (label("component"), label("part-of")) == ("application-controller", "argocd")
                 {
-                    let namespace = Some(workload.namespace()).filter(|given| !given.is_empty()).unwrap_or(&self.home);
+                    let namespace =
+                        Some(workload.namespace()).filter(|given| !given.is_empty()).unwrap_or(&self.argocd_namespace);
                     add(Identity::account(namespace, pod_account(workload)), workload, false);
                 }
             }
@@ -104,10 +105,12 @@ impl Scene<'_> {
         let is_bound = |controller: &&Controller| {
             self.authorizer().bindings_naming(&controller.identity.principal).next().is_some()
         };
-        let mut at_home =
-            self.controllers().iter().filter(|controller| controller.identity.namespace() == Some(&self.home));
+        let mut in_argocd_namespace = self
+            .controllers()
+            .iter()
+            .filter(|controller| controller.identity.namespace() == Some(&self.argocd_namespace));
         let only = || self.controllers().first().filter(|_| self.controllers().len() == 1 && !self.is_complete());
-        at_home.clone().find(is_bound).or_else(|| at_home.next()).or_else(only)
+        in_argocd_namespace.clone().find(is_bound).or_else(|| in_argocd_namespace.next()).or_else(only)
     }
 
     /// `None` if argocd-cm is not known.
@@ -121,23 +124,23 @@ impl Scene<'_> {
     }
 
     /// The address of an Application's cluster, if that is known.
-    pub(super) fn server_of(&self, site: &Site) -> Option<Str> {
-        self.survey().cluster_of(site)?.server
+    pub(super) fn server_of(&self, node: &ApplicationNode) -> Option<Str> {
+        self.tree().cluster_of(node)?.server
     }
 
     /// Without argocd-cm, a project that names accounts is taken to mean them.
-    pub(super) fn syncer(&self, site: &Site, impersonation: Option<Impersonation>) -> Syncer<'_> {
-        let (application, project) = (&site.application, self.survey().project_of(site));
+    pub(super) fn syncer(&self, node: &ApplicationNode, impersonation: Option<Impersonation>) -> Syncer<'_> {
+        let (application, project) = (&node.application, self.tree().project_of(node));
         let is_known = |project: &&Project| {
-            self.world.configuration().contains(project.object.key()) || self.world.snapshot.shows_all(Kind::AppProject)
+            self.side.configuration().contains(project.object.key()) || self.side.snapshot.shows_all(Kind::AppProject)
         };
         let project = project.filter(is_known);
         let names_accounts = project.is_some_and(|project| !project.service_accounts.is_empty());
         if impersonation.map_or(!names_accounts, |setting| setting == Impersonation::Off) {
             return Syncer::Controller;
         }
-        let is_settled = site.is_settled(&application.spec()["destination"]);
-        let (Some(project), Some(server)) = (project.filter(|_| is_settled), self.server_of(site)) else {
+        let is_settled = node.is_settled(&application.spec()["destination"]);
+        let (Some(project), Some(server)) = (project.filter(|_| is_settled), self.server_of(node)) else {
             return Syncer::Unknown;
         };
         let namespace = application.spec()["destination"]["namespace"].text();
@@ -163,25 +166,25 @@ fn account_of(entry: &Value, namespace: &str) -> Identity {
     Identity::account(namespace, name)
 }
 
-pub fn no_account(site: &Site, project: &Project, server: &str, is_enforced: bool) -> Finding {
-    let application = &site.application;
+pub fn no_account(node: &ApplicationNode, project: &Project, server: &str, is_enforced: bool) -> Finding {
+    let application = &node.application;
     let namespace = application.spec()["destination"]["namespace"].text();
     let outcome = if is_enforced { "its sync fails" } else { "it syncs with the controller's permissions" };
     let message =
         format!("project {} has no account for the destination of {application}, so {outcome}", project.name());
     let entry = value!({"server": server, "namespace": namespace, "defaultServiceAccount": "ACCOUNT"});
-    site.finding(&rules::rbac::NO_SERVICE_ACCOUNT, "spec.destination", message)
+    node.finding(&rules::rbac::NO_SERVICE_ACCOUNT, "spec.destination", message)
         .cause(super::SYNC_LAYER, format!("project {} lacks an entry in destinationServiceAccounts", project.name()))
         .help(format!("add to `spec.destinationServiceAccounts` of AppProject {}:", project.name()))
         .patch(yaml::write(&value!([entry])))
 }
 
-pub fn enrol(scene: &Scene, roster: &mut Roster) {
-    for controller in scene.controllers() {
+pub fn enrol(rbac: &RbacContext, roster: &mut Roster) {
+    for controller in rbac.controllers() {
         roster.add(controller.identity.clone(), Duty::Controller, &controller.evidence, FieldPath::root());
     }
-    let (impersonation, survey) = (scene.impersonation(), scene.survey());
-    let projects = survey.projects.names().filter_map(|name| survey.projects.get(name));
+    let (impersonation, tree) = (rbac.impersonation(), rbac.tree());
+    let projects = tree.projects.names().filter_map(|name| tree.projects.get(name));
     for project in projects.filter(|project| !project.service_accounts.is_empty()) {
         if impersonation == Some(Impersonation::Off) {
             let message = format!(
@@ -199,17 +202,17 @@ pub fn enrol(scene: &Scene, roster: &mut Roster) {
         }
         for (entry, place) in &project.service_accounts {
             let is_remote = !Glob::new(entry["server"].text()).matches(IN_CLUSTER_SERVER);
-            for identity in possible_accounts(scene, project, entry) {
+            for identity in possible_accounts(rbac, project, entry) {
                 roster.findings.extend(borrowed_account(&roster.platform, project.name(), &identity, place));
                 roster.add(identity, Duty::Tenant, &place.object, place.field.clone()).is_remote &= is_remote;
             }
         }
     }
     let mut unknown = Vec::new();
-    let mut unscoped: BTreeMap<(&str, bool), Vec<&Site>> = BTreeMap::new();
-    for site in &survey.sites {
-        let (application, server) = (&site.application, scene.server_of(site).unwrap_or_default());
-        match scene.syncer(site, impersonation) {
+    let mut unscoped: BTreeMap<(&str, bool), Vec<&ApplicationNode>> = BTreeMap::new();
+    for node in &tree.nodes {
+        let (application, server) = (&node.application, rbac.server_of(node).unwrap_or_default());
+        match rbac.syncer(node, impersonation) {
             Syncer::Account(identity, place) => {
                 if !roster.reconcilers.contains_key(&identity) {
                     let project = application.spec()["project"].text();
@@ -220,33 +223,33 @@ pub fn enrol(scene: &Scene, roster: &mut Roster) {
             }
             Syncer::Unmatched(project) => {
                 let is_enforced = impersonation != Some(Impersonation::Optional);
-                let finding = no_account(site, project, &server, is_enforced);
+                let finding = no_account(node, project, &server, is_enforced);
                 roster.report(finding, !is_enforced && roster.platform.has_application(application));
             }
             Syncer::Controller => {
                 let key = (application.spec()["project"].text(), roster.platform.has_application(application));
-                unscoped.entry(key).or_default().push(site);
+                unscoped.entry(key).or_default().push(node);
             }
-            Syncer::Unknown => unknown.push(site),
+            Syncer::Unknown => unknown.push(node),
         }
     }
     if let Some(first) = unknown.first() {
-        let message = format!("who syncs {} is not known", some_of(unknown.iter().map(|site| site.label()), 3));
+        let message = format!("who syncs {} is not known", some_of(unknown.iter().map(|node| node.label()), 3));
         let help = "add the AppProject, and the Secret of a cluster that is given by name";
         roster.findings.push(first.finding(&rules::rbac::UNDETERMINED, "spec.destination", message).help(help));
     }
-    if let Some(site) = survey.sites.first().filter(|_| !unscoped.is_empty() && scene.controllers().is_empty()) {
+    if let Some(node) = tree.nodes.first().filter(|_| !unscoped.is_empty() && rbac.controllers().is_empty()) {
         roster.add(
-            Identity::account(&scene.home, CONTROLLER),
+            Identity::account(&rbac.argocd_namespace, CONTROLLER),
             Duty::Controller,
-            site.set().unwrap_or(&site.application),
+            node.set().unwrap_or(&node.application),
             FieldPath::root(),
         );
     }
-    for ((name, is_platform), sites) in unscoped {
+    for ((name, is_platform), nodes) in unscoped {
         // A project that does name accounts has had its finding above.
-        if survey.projects.get(name).is_none_or(|project| project.service_accounts.is_empty()) {
-            roster.report(unscoped_project(name, &sites), is_platform);
+        if tree.projects.get(name).is_none_or(|project| project.service_accounts.is_empty()) {
+            roster.report(unscoped_project(name, &nodes), is_platform);
         }
     }
 }
@@ -262,10 +265,10 @@ fn borrowed_account(platform: &PlatformPath, project: &str, identity: &Identity,
 }
 
 /// That is how Argo CD comes, so it only warns. But to accept the controller must not accept all who use it.
-fn unscoped_project(name: &str, sites: &[&Site]) -> Finding {
-    let applications = some_of(sites.iter().map(|site| site.label()), 3);
+fn unscoped_project(name: &str, nodes: &[&ApplicationNode]) -> Finding {
+    let applications = some_of(nodes.iter().map(|node| node.label()), 3);
     let message = format!("project {name} names no account, so Argo CD's own credentials apply {applications}");
-    sites[0].finding(&rules::rbac::NO_SERVICE_ACCOUNT, "spec.project", message).severity(Severity::Warning).help(
+    nodes[0].finding(&rules::rbac::NO_SERVICE_ACCOUNT, "spec.project", message).severity(Severity::Warning).help(
         format!(
             "give the project `destinationServiceAccounts` and set `{IMPERSONATION}` in argocd-cm; \
          if it is the platform's own, pass `--platform-project {name}`"
@@ -275,7 +278,7 @@ fn unscoped_project(name: &str, sites: &[&Site]) -> Finding {
 
 /// An entry with a pattern stands for an account in each namespace that the project names, or in
 /// which a binding names such an account.
-fn possible_accounts(scene: &Scene, project: &Project, entry: &Value) -> BTreeSet<Identity> {
+fn possible_accounts(rbac: &RbacContext, project: &Project, entry: &Value) -> BTreeSet<Identity> {
     let (account, pattern) = (entry["defaultServiceAccount"].text(), entry["namespace"].text());
     if account.contains(':') || (is_literal(pattern) && !pattern.is_empty()) {
         return BTreeSet::from([account_of(entry, pattern)]);
@@ -284,7 +287,7 @@ fn possible_accounts(scene: &Scene, project: &Project, entry: &Value) -> BTreeSe
         project.object.spec()["destinations"].items().iter().map(|destination| destination["namespace"].text());
     let permitted: Vec<Glob> =
         destinations.clone().map(|text| Glob::new(if text.starts_with('!') { "*" } else { text })).collect();
-    let bound = scene.authorizer().principals().filter_map(Principal::as_account).filter(|(_, name)| *name == account);
+    let bound = rbac.authorizer().principals().filter_map(Principal::as_account).filter(|(_, name)| *name == account);
     let bound = bound
         .map(|(namespace, _)| namespace)
         .filter(|namespace| permitted.is_empty() || permitted.iter().any(|glob| glob.matches(namespace)));

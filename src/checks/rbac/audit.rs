@@ -4,7 +4,7 @@ pub use super::flux::KINDS as FLUX_KINDS;
 use super::grants::Guarded;
 pub use super::reconcilers::{Duty, PlatformPath};
 use super::reconcilers::{Reconciler, Roster};
-use super::{Scene, aggregation, argo, flux, grants};
+use super::{RbacContext, aggregation, argo, flux, grants};
 use crate::base::diagnostic::{Finding, Subject};
 use crate::base::rules;
 use crate::kubernetes::rbac::{ALL, Access, Action, Identity, Role, Source, Target};
@@ -35,33 +35,33 @@ pub struct Audit {
     pub accepted: Vec<Finding>,
 }
 
-pub fn audit(scene: &Scene, options: Options) -> Audit {
+pub fn audit(rbac: &RbacContext, options: Options) -> Audit {
     let mut roster = Roster { platform: options.platform, ..Roster::default() };
-    argo::enrol(scene, &mut roster);
-    flux::enrol(scene, options.fallback.as_deref(), &mut roster);
+    argo::enrol(rbac, &mut roster);
+    flux::enrol(rbac, options.fallback.as_deref(), &mut roster);
     for identity in options.tenants {
         roster.enrol(identity, Duty::Tenant).is_remote = false;
     }
-    let guarded = guarded_namespaces(scene, &roster);
+    let guarded = guarded_namespaces(rbac, &roster);
     let account = |(identity, reconciler): (&Identity, &Reconciler)| Account {
         identity: identity.clone(),
         duty: reconciler.duty,
         is_platform: roster.platform.has(identity),
         used_by: reconciler.uses.keys().cloned().collect(),
-        findings: judge(scene, &scene.authorizer().access(identity), reconciler, &guarded),
+        findings: judge(rbac, &rbac.authorizer().access(identity), reconciler, &guarded),
     };
     let accounts: Vec<Account> = roster.reconcilers.iter().map(account).collect();
 
     let mut findings = roster.findings;
-    findings.extend(scene.operator_findings());
-    let roles = scene.authorizer().roles().iter();
+    findings.extend(rbac.operator_findings());
+    let roles = rbac.authorizer().roles().iter();
     let is_checked = |role: &&Role| match role.entry.source {
         Source::File => true,
         Source::Cluster => !role.entry.is_default() && role.entry.object.kind() == Kind::ClusterRole,
         _ => false,
     };
-    findings.extend(roles.filter(is_checked).flat_map(|role| aggregation::of_role(scene, role)));
-    findings.extend(other_instances(scene));
+    findings.extend(roles.filter(is_checked).flat_map(|role| aggregation::of_role(rbac, role)));
+    findings.extend(other_instances(rbac));
     if accounts.is_empty() {
         let help = "add the AppProjects, Flux resources or controllers to the input, or name an account with `--as`";
         findings.push(
@@ -72,12 +72,14 @@ pub fn audit(scene: &Scene, options: Options) -> Audit {
     Audit { accounts, findings, accepted: roster.accepted }
 }
 
-fn guarded_namespaces<'a>(scene: &'a Scene, roster: &'a Roster) -> Guarded<'a> {
-    let usual = ["kube-system", scene.home.as_str(), flux::USUAL_NAMESPACE];
+fn guarded_namespaces<'a>(rbac: &'a RbacContext, roster: &'a Roster) -> Guarded<'a> {
+    let usual = ["kube-system", rbac.argocd_namespace.as_str(), flux::USUAL_NAMESPACE];
     let controllers = roster.reconcilers.iter().filter(|(_, reconciler)| reconciler.duty == Duty::Controller);
-    let homes = controllers.filter_map(|(identity, _)| identity.namespace()).chain(usual);
-    let mut guarded: Guarded = homes.map(|home| (home, format!("controllers run in namespace {home}"))).collect();
-    let authorizer = scene.authorizer();
+    let argocd_namespaces = controllers.filter_map(|(identity, _)| identity.namespace()).chain(usual);
+    let mut guarded: Guarded = argocd_namespaces
+        .map(|argocd_namespace| (argocd_namespace, format!("controllers run in namespace {argocd_namespace}")))
+        .collect();
+    let authorizer = rbac.authorizer();
     let everything = Action { namespace: "".into(), target: Target::resource(ALL, ALL, None), verb: ALL.into() };
     for principal in authorizer.who_can(&everything).into_keys() {
         if let Some((namespace, _)) = principal.as_account() {
@@ -88,22 +90,22 @@ fn guarded_namespaces<'a>(scene: &'a Scene, roster: &'a Roster) -> Guarded<'a> {
 }
 
 /// A cluster shows the bindings of every Argo CD, but projects are read from one namespace.
-fn other_instances(scene: &Scene) -> Vec<Finding> {
-    let namespaces = scene.controllers().iter().filter_map(|controller| controller.identity.namespace());
+fn other_instances(rbac: &RbacContext) -> Vec<Finding> {
+    let namespaces = rbac.controllers().iter().filter_map(|controller| controller.identity.namespace());
     let finding = |namespace: &str| {
         let message = format!("namespace {namespace} has an Argo CD too, whose projects' accounts were not audited");
         Finding::new(&rules::rbac::UNDETERMINED, message).help(format!("run the audit again with `-n {namespace}`"))
     };
-    namespaces.filter(|namespace| scene.is_complete() && *namespace != scene.home).map(finding).collect()
+    namespaces.filter(|namespace| rbac.is_complete() && *namespace != rbac.argocd_namespace).map(finding).collect()
 }
 
-fn judge(scene: &Scene, access: &Access, reconciler: &Reconciler, guarded: &Guarded) -> Vec<Finding> {
+fn judge(rbac: &RbacContext, access: &Access, reconciler: &Reconciler, guarded: &Guarded) -> Vec<Finding> {
     let unknown = |message: String, help: &str| match reconciler.uses.first() {
         Some((_, (object, field))) => object.finding(&rules::rbac::UNDETERMINED, field, message).help(help),
         None => Finding::new(&rules::rbac::UNDETERMINED, message).help(help),
     };
     let identity = &access.identity;
-    if reconciler.is_remote && scene.is_complete() {
+    if reconciler.is_remote && rbac.is_complete() {
         return vec![unknown(
             format!("{identity} acts on another cluster"),
             "audit that cluster, and name the account with `--as`",
@@ -116,10 +118,10 @@ fn judge(scene: &Scene, access: &Access, reconciler: &Reconciler, guarded: &Guar
             *help = format!("{}; {advice}", help.trim_end_matches('.'));
         });
     }
-    findings.extend(grants::missing_roles(access, scene.is_complete()));
+    findings.extend(grants::missing_roles(access, rbac.is_complete()));
     findings.extend(reconciler.is_fallback.then(|| grants::powerful_fallback(access)).flatten());
-    let is_unbound = scene.authorizer().bindings_naming(&identity.principal).next().is_none();
-    if is_unbound && reconciler.duty != Duty::Fallback && !scene.is_complete() {
+    let is_unbound = rbac.authorizer().bindings_naming(&identity.principal).next().is_none();
+    if is_unbound && reconciler.duty != Duty::Fallback && !rbac.is_complete() {
         let finding = unknown(
             format!("no binding in the input names {identity}, so its permissions are not known"),
             rules::rbac::UNDETERMINED.fix,

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::{LIST_EVERYTHING, Scene};
+use super::{LIST_EVERYTHING, RbacContext};
 use crate::base::diagnostic::Finding;
 use crate::base::rules::{self, Rule};
 use crate::base::wording::count;
-use crate::checks::Review;
+use crate::checks::ChangeContext;
 use crate::kubernetes::rbac::{
     Access, Action, Binding, Grant, Identity, Permissions, Principal, Row, is_binding, is_role, role_of,
 };
@@ -16,20 +16,20 @@ use crate::plan::{Basis, Change};
 /// How many rows of permissions a finding lists.
 const MOST_ROWS: usize = 20;
 
-pub fn of_change(review: &Review) -> Vec<Finding> {
+pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
     let is_relevant = |kind| is_role(kind) || is_binding(kind) || kind == Kind::OperatorInstance;
-    let changes: Vec<&Change> = review.plan.changes.iter().filter(|change| is_relevant(change.key().kind)).collect();
-    if changes.is_empty() || review.snapshot.basis == Basis::Nothing {
+    let changes: Vec<&Change> = context.plan.changes.iter().filter(|change| is_relevant(change.key().kind)).collect();
+    if changes.is_empty() || context.snapshot.basis == Basis::Nothing {
         return Vec::new();
     }
     let mut findings: Vec<Finding> = changes.iter().filter_map(|change| changed_reference(change)).collect();
-    let (before, after) = (Scene::new(&review.before), Scene::new(&review.after));
+    let (before, after) = (RbacContext::new(&context.before), RbacContext::new(&context.after));
     if after.is_partly_hidden() {
         let message = "some roles or bindings cannot be listed, so who gains or loses what is not known";
         findings.push(changes[0].object.finding(&rules::rbac::UNDETERMINED, "", message).help(LIST_EVERYTHING));
         return findings;
     }
-    let changed = review.plan.changed_keys();
+    let changed = context.plan.changed_keys();
     let principals: BTreeSet<&Principal> =
         before.authorizer().principals().chain(after.authorizer().principals()).collect();
     for principal in principals {

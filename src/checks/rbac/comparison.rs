@@ -4,15 +4,15 @@ use indexmap::IndexMap;
 
 use super::sync::{Item, Sync};
 use super::watches::rules_patch;
-use super::{CACHE_LAYER, Scene};
+use super::{CACHE_LAYER, RbacContext};
 use crate::argocd::cache::watches::{Cache, Outcome};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::kubernetes::rbac::{Action, Target};
 
 impl Sync<'_> {
-    pub fn not_managed(&self, scene: &Scene, cache: &Cache, items: &[Item]) -> Vec<Finding> {
-        let Some(cluster) = scene.cluster_secret(&self.server).filter(|_| !cache.namespaces.is_empty()) else {
+    pub fn not_managed(&self, rbac: &RbacContext, cache: &Cache, items: &[Item]) -> Vec<Finding> {
+        let Some(cluster) = rbac.cluster_secret(&self.server).filter(|_| !cache.namespaces.is_empty()) else {
             return Vec::new();
         };
         let is_managed = |item: &Item| {
@@ -46,20 +46,20 @@ impl Sync<'_> {
     }
 
     /// A kind that respectRBAC skips is fetched with `get`, and as the controller even under impersonation.
-    pub fn unseen(&self, scene: &Scene, cache: &Cache, items: &[Item]) -> Vec<Finding> {
-        let (Some(controller), Some(mode)) = (scene.controller().filter(|found| found.is_whole), scene.mode()) else {
+    pub fn unseen(&self, rbac: &RbacContext, cache: &Cache, items: &[Item]) -> Vec<Finding> {
+        let (Some(controller), Some(mode)) = (rbac.controller().filter(|found| found.is_whole), rbac.mode()) else {
             return Vec::new();
         };
-        let (identity, access) = (&controller.identity, scene.authorizer().access(&controller.identity));
+        let (identity, access) = (&controller.identity, rbac.authorizer().access(&controller.identity));
         let mut first_unseen: IndexMap<Target, (&Item, Vec<Action>)> = IndexMap::new();
         for item in items.iter().filter(|item| !access.allows(&item.request("get"))) {
-            let resource = scene.catalog().find(item.object.group(), item.object.kind_name());
+            let resource = rbac.catalog().find(item.object.group(), item.object.kind_name());
             let watch = resource.map(|resource| cache.watch(resource, &access));
             if let Some(watch) = watch.filter(|watch| watch.outcome(mode) == Outcome::Skipped) {
                 first_unseen.entry(item.resource()).or_insert((item, watch.refused));
             }
         }
-        let is_sure = scene.is_complete() || (!scene.is_partly_hidden() && access.dangling.is_empty());
+        let is_sure = rbac.is_complete() || (!rbac.is_partly_hidden() && access.dangling.is_empty());
         let finding = |(resource, (item, refused)): (Target, (&Item, Vec<Action>))| {
             let message = format!("{} cannot be compared: {identity} may not list or get {resource}", self.application);
             let get = |request: &Action| Action { verb: "get".into(), ..request.clone() };

@@ -1,6 +1,6 @@
 //! The accounts that Flux applies Kustomizations and HelmReleases as.
 
-use super::Scene;
+use super::RbacContext;
 use super::reconcilers::{Duty, Roster, pod_account};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
@@ -25,8 +25,8 @@ struct Controller<'a> {
 }
 
 /// `fallback` stands in for the controllers' flag.
-pub fn enrol(scene: &Scene, fallback: Option<&str>, roster: &mut Roster) {
-    let deployments = scene.foreign("apps", "Deployment");
+pub fn enrol(rbac: &RbacContext, fallback: Option<&str>, roster: &mut Roster) {
+    let deployments = rbac.foreign("apps", "Deployment");
     for (group, kind, name) in KINDS {
         let is_it = |deployment: &&Object| {
             deployment.name() == name || deployment.labels()["app.kubernetes.io/component"].text() == name
@@ -41,13 +41,13 @@ pub fn enrol(scene: &Scene, fallback: Option<&str>, roster: &mut Roster) {
             deployment,
             fallback: fallback.or_else(|| deployment.and_then(flag_value)).unwrap_or_default(),
         };
-        let binding = scene.authorizer().bindings_naming(&controller.identity.principal).next();
+        let binding = rbac.authorizer().bindings_naming(&controller.identity.principal).next();
         if let Some(evidence) = deployment.or(binding.map(|binding| &binding.entry.object)) {
             roster.add(controller.identity.clone(), Duty::Controller, evidence, FieldPath::root());
         }
         let mut has_tenants = false;
-        for resource in scene.foreign(group, kind) {
-            has_tenants |= controller.enrol(scene, resource, roster);
+        for resource in rbac.foreign(group, kind) {
+            has_tenants |= controller.enrol(rbac, resource, roster);
         }
         if let Some(deployment) = deployment.filter(|_| has_tenants && controller.fallback.is_empty()) {
             let message = format!(
@@ -76,7 +76,7 @@ fn flag_value(deployment: &Object) -> Option<&str> {
 
 impl Controller<'_> {
     /// Returns whether the resource is a tenant's.
-    fn enrol(&self, scene: &Scene, resource: &Object, roster: &mut Roster) -> bool {
+    fn enrol(&self, rbac: &RbacContext, resource: &Object, roster: &mut Roster) -> bool {
         let namespace = resource.namespace();
         if namespace.is_empty() {
             let message = format!("{resource} states no namespace, so its account is not known");
@@ -111,10 +111,10 @@ impl Controller<'_> {
                 is_platform,
             );
         } else {
-            let access = scene.authorizer().access(&identity);
+            let access = rbac.authorizer().access(&identity);
             let is_powerless = fallback.is_some()
                 && access.own_grants().next().is_none()
-                && (scene.is_complete() || access.dangling.is_empty());
+                && (rbac.is_complete() || access.dangling.is_empty());
             roster.report(self.no_account(resource, &identity, is_powerless), is_platform);
             roster.add(
                 identity,

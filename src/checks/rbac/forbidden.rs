@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::argo::{self, Impersonation, Syncer};
 use super::sync::{Item, Sync, syncs};
 use super::watches::rules_patch;
-use super::{INSTALLATION_MAY_GRANT, LIST_EVERYTHING, SYNC_LAYER, Scene};
+use super::{INSTALLATION_MAY_GRANT, LIST_EVERYTHING, RbacContext, SYNC_LAYER};
 use crate::argocd::cache::watches::Cache;
 use crate::argocd::clusters::IN_CLUSTER_SERVER;
 use crate::base::diagnostic::{Finding, Severity};
@@ -21,19 +21,18 @@ use crate::model::{Key, Object};
 
 const MOST_ROWS: usize = 8;
 
-pub fn check(scene: &Scene) -> Vec<Finding> {
-    let impersonation = scene.impersonation();
+pub fn check(rbac: &RbacContext) -> Vec<Finding> {
+    let impersonation = rbac.impersonation();
     let mut findings = Vec::new();
     if impersonation == Some(Impersonation::Enforced) {
-        for site in &scene.survey().sites {
-            if let (Syncer::Unmatched(project), Some(server)) =
-                (scene.syncer(site, impersonation), scene.server_of(site))
+        for node in &rbac.tree().nodes {
+            if let (Syncer::Unmatched(project), Some(server)) = (rbac.syncer(node, impersonation), rbac.server_of(node))
             {
-                findings.push(argo::no_account(site, project, &server, true));
+                findings.push(argo::no_account(node, project, &server, true));
             }
         }
     }
-    let syncs = syncs(scene);
+    let syncs = syncs(rbac);
     if syncs.is_empty() {
         return findings;
     }
@@ -43,22 +42,22 @@ pub fn check(scene: &Scene) -> Vec<Finding> {
             .iter()
             .map(|object| Entry { object: object.clone(), source: Source::Deployed(sync.application.key().clone()) })
     });
-    let scene = scene.with_deployed(deployed.collect());
+    let rbac = rbac.with_deployed(deployed.collect());
     let mut caches: HashMap<&str, Cache> = HashMap::new();
     for sync in &syncs {
-        let cache = caches.entry(&sync.server).or_insert_with(|| scene.cache(&sync.server));
+        let cache = caches.entry(&sync.server).or_insert_with(|| rbac.cache(&sync.server));
         let items: Vec<Item> = sync
             .resources
             .iter()
             .filter(|object| cache.filter.excludes(object.group(), object.kind_name()).is_none())
-            .map(|object| sync.item(&scene, object))
+            .map(|object| sync.item(&rbac, object))
             .collect();
-        findings.extend(sync.not_managed(&scene, cache, &items));
+        findings.extend(sync.not_managed(&rbac, cache, &items));
         // Where the controller applies as well, what it lacks is reported once, as a refusal.
-        if sync.server == IN_CLUSTER_SERVER && matches!(scene.syncer(sync.site, impersonation), Syncer::Account(..)) {
-            findings.extend(sync.unseen(&scene, cache, &items));
+        if sync.server == IN_CLUSTER_SERVER && matches!(rbac.syncer(sync.node, impersonation), Syncer::Account(..)) {
+            findings.extend(sync.unseen(&rbac, cache, &items));
         }
-        findings.extend(sync.refusals(&scene, impersonation, &items));
+        findings.extend(sync.refusals(&rbac, impersonation, &items));
     }
     findings
 }
@@ -74,36 +73,36 @@ struct Lack<'a> {
 }
 
 impl Sync<'_> {
-    fn refusals(&self, scene: &Scene, impersonation: Option<Impersonation>, items: &[Item]) -> Vec<Finding> {
+    fn refusals(&self, rbac: &RbacContext, impersonation: Option<Impersonation>, items: &[Item]) -> Vec<Finding> {
         let is_local = self.server == IN_CLUSTER_SERVER;
         let as_controller = || {
-            scene.controller().filter(|_| is_local).map(|controller| (controller.identity.clone(), controller.is_whole))
+            rbac.controller().filter(|_| is_local).map(|controller| (controller.identity.clone(), controller.is_whole))
         };
-        let (identity, is_whole) = match scene.syncer(self.site, impersonation) {
+        let (identity, is_whole) = match rbac.syncer(self.node, impersonation) {
             Syncer::Account(identity, _) if !is_local => {
-                return self.unknown(scene, &format!("{identity} acts on another cluster"));
+                return self.unknown(rbac, &format!("{identity} acts on another cluster"));
             }
             Syncer::Account(identity, _) => (identity, true),
             Syncer::Unmatched(_) if impersonation != Some(Impersonation::Optional) => return Vec::new(),
-            Syncer::Unknown => return self.unknown(scene, "its project or its cluster's address is not in view"),
+            Syncer::Unknown => return self.unknown(rbac, "its project or its cluster's address is not in view"),
             Syncer::Controller | Syncer::Unmatched(_) => match as_controller() {
                 Some(controller) => controller,
-                None if is_local && scene.is_partly_hidden() => {
-                    return self.unknown(scene, "no binding in view names Argo CD's controller");
+                None if is_local && rbac.is_partly_hidden() => {
+                    return self.unknown(rbac, "no binding in view names Argo CD's controller");
                 }
-                None if !is_local && scene.controller().is_some() => {
-                    return self.unknown(scene, "it syncs with another cluster's credentials");
+                None if !is_local && rbac.controller().is_some() => {
+                    return self.unknown(rbac, "it syncs with another cluster's credentials");
                 }
                 None => return Vec::new(),
             },
         };
-        let mut access = scene.authorizer().access(&identity);
+        let mut access = rbac.authorizer().access(&identity);
         // An Application cannot hand its own account the permission to apply it.
         let is_own = |entry: &Entry| matches!(&entry.source, Source::Deployed(key) if key == self.application.key());
         access.grants.retain(|grant| !is_own(&grant.binding.entry) && !is_own(&grant.role.entry));
         access.dangling.retain(|binding| !is_own(&binding.entry));
-        if !scene.is_complete() && access.own_grants().next().is_none() && access.dangling.is_empty() {
-            return self.unknown(scene, &format!("no binding in view names {identity}"));
+        if !rbac.is_complete() && access.own_grants().next().is_none() && access.dangling.is_empty() {
+            return self.unknown(rbac, &format!("no binding in view names {identity}"));
         }
 
         let mut findings = self.lacking_verbs(&access, items);
@@ -113,12 +112,12 @@ impl Sync<'_> {
             items
                 .iter()
                 .filter(may_write)
-                .filter_map(|item| Some((item.namespace, self.escalation(scene, &access, item)?))),
+                .filter_map(|item| Some((item.namespace, self.escalation(rbac, &access, item)?))),
         );
-        findings.extend(self.namespace_creation(scene, &access).map(|finding| (self.destination(), finding)));
+        findings.extend(self.namespace_creation(rbac, &access).map(|finding| (self.destination(), finding)));
         let doubt = |namespace| match access.dangling_in(namespace).next() {
-            _ if scene.is_complete() => None,
-            _ if scene.is_partly_hidden() => Some("unless a role that cannot be listed grants it".to_owned()),
+            _ if rbac.is_complete() => None,
+            _ if rbac.is_partly_hidden() => Some("unless a role that cannot be listed grants it".to_owned()),
             Some(binding) => Some(format!("unless {}, which is not in view, grants it", binding.role)),
             None => (!is_whole).then(|| INSTALLATION_MAY_GRANT.to_owned()),
         };
@@ -130,7 +129,7 @@ impl Sync<'_> {
     }
 
     /// `CreateNamespace=true` reads the Namespace on every sync, even if it has long been there.
-    fn namespace_creation(&self, scene: &Scene, access: &Access) -> Option<Finding> {
+    fn namespace_creation(&self, rbac: &RbacContext, access: &Access) -> Option<Finding> {
         let name = self.destination();
         let is_it = |object: &Object| (object.group(), object.kind_name(), object.name()) == ("", "Namespace", name);
         let position = self.options().position(|option| option == "CreateNamespace=true")?;
@@ -139,7 +138,7 @@ impl Sync<'_> {
         }
         let is_managed = !self.application.spec()["syncPolicy"]["managedNamespaceMetadata"].is_null();
         let exists = access.grants.iter().any(|grant| grant.namespace() == name)
-            || scene.foreign("", "Namespace").into_iter().any(is_it);
+            || rbac.foreign("", "Namespace").into_iter().any(is_it);
         let mut lacking = vec![Action::request("get", "", "namespaces", name, name)];
         lacking.extend(is_managed.then(|| Action::request("patch", "", "namespaces", name, name)));
         lacking.extend((!exists).then(|| Action::request("create", "", "namespaces", "", "")));
@@ -148,7 +147,7 @@ impl Sync<'_> {
         let (identity, verbs) = (&access.identity, some_of(lacking.iter().map(|request| &request.verb), 3));
         let message =
             format!("{} has `CreateNamespace=true`, and {identity} may not {verbs} Namespace {name}", self.application);
-        let finding = self.site.finding(
+        let finding = self.node.finding(
             &rules::rbac::FORBIDDEN,
             FieldPath::from("spec.syncPolicy.syncOptions").index(position),
             message,
@@ -162,10 +161,10 @@ impl Sync<'_> {
         Some(finding.help("remove the option, or grant this:").patch(rules_patch(&lacking)))
     }
 
-    fn unknown(&self, scene: &Scene, why: &str) -> Vec<Finding> {
+    fn unknown(&self, rbac: &RbacContext, why: &str) -> Vec<Finding> {
         let message = format!("what {} may apply is not known: {why}", self.application);
-        let finding = self.site.finding(&rules::rbac::UNDETERMINED, "", message);
-        let finding = if scene.is_partly_hidden() {
+        let finding = self.node.finding(&rules::rbac::UNDETERMINED, "", message);
+        let finding = if rbac.is_partly_hidden() {
             finding.help(LIST_EVERYTHING)
         } else {
             finding.severity(Severity::Note).help(rules::rbac::UNDETERMINED.fix)
@@ -247,8 +246,8 @@ impl Sync<'_> {
         Some(finding.help("grant this, or deploy it through the platform's path:").patch(rules_patch(&requests)))
     }
 
-    fn escalation(&self, scene: &Scene, access: &Access, item: &Item) -> Option<Finding> {
-        let authorizer = scene.authorizer();
+    fn escalation(&self, rbac: &RbacContext, access: &Access, item: &Item) -> Option<Finding> {
+        let authorizer = rbac.authorizer();
         let rules_of = |role: &Key| match self
             .resources
             .iter()
@@ -280,7 +279,7 @@ impl Sync<'_> {
             Reason::Aggregates => {
                 ("must have cluster-admin privileges to use the aggregationRule".to_owned(), Vec::new())
             }
-            Reason::RoleNotFound(role) if scene.is_complete() => {
+            Reason::RoleNotFound(role) if rbac.is_complete() => {
                 (format!("may not bind {role}, which does not exist"), Vec::new())
             }
             Reason::RoleNotFound(role) => return undetermined(format!("{role} is not in view")),

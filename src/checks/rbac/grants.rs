@@ -131,18 +131,20 @@ fn risks(access: &Access, duty: Duty, guarded: &Guarded) -> Vec<Finding> {
     let mut serious: IndexMap<&str, (&'static Rule, &Risk, Vec<&Grant>)> = IndexMap::new();
     let mut contained: Vec<(&Risk, &Grant)> = Vec::new();
     for (risk, grant) in access.risks().into_iter().filter(|(_, grant)| !is_cluster_admin(grant)) {
-        let is_at_home = Some(grant.namespace()) == access.identity.namespace();
+        let is_in_argocd_namespace = Some(grant.namespace()) == access.identity.namespace();
         let is_contained = !grant.namespace().is_empty() && !guarded.contains_key(grant.namespace());
         let rule = match risk.class {
             // That is how a controller works: it reads its settings, and applies as somebody else.
             _ if duty == Duty::Controller && risk.is_account_impersonation() => continue,
-            Class::ReadsSecrets | Class::Namespace | Class::Borrows if duty == Duty::Controller && is_at_home => {
+            Class::ReadsSecrets | Class::Namespace | Class::Borrows
+                if duty == Duty::Controller && is_in_argocd_namespace =>
+            {
                 continue;
             }
             Class::Borrows | Class::Settings if duty == Duty::Controller => continue,
             Class::Settings if is_contained => continue,
             Class::WritesRbac => &rules::rbac::WRITES_RBAC,
-            Class::ReadsSecrets if !is_at_home => &rules::rbac::READS_SECRETS,
+            Class::ReadsSecrets if !is_in_argocd_namespace => &rules::rbac::READS_SECRETS,
             Class::ReadsSecrets | Class::Namespace if is_contained => {
                 contained.push((risk, grant));
                 continue;

@@ -1,10 +1,10 @@
 //! An Application's resources, and the requests that apply them.
 
-use super::Scene;
+use super::RbacContext;
 use crate::base::diagnostic::Finding;
 use crate::base::rules::Rule;
 use crate::base::value::Str;
-use crate::checks::project::Site;
+use crate::checks::project::ApplicationNode;
 use crate::kubernetes::rbac::{Action, Target};
 use crate::model::catalog::guess_plural;
 use crate::model::{Category, Object, Scope};
@@ -12,27 +12,28 @@ use crate::workloads::stated_namespace;
 
 /// One Application with what it deploys.
 pub struct Sync<'a> {
-    pub site: &'a Site,
+    pub node: &'a ApplicationNode,
     pub application: &'a Object,
     pub server: Str,
     /// Roles and bindings are keyed by the namespace that they go to.
     pub resources: Vec<Object>,
 }
 
-pub fn syncs<'a>(scene: &'a Scene) -> Vec<Sync<'a>> {
-    let sync = |site: &'a Site| {
-        let destination = site.application.spec()["destination"]["namespace"].text();
-        let landing = Scope::kube(if destination.is_empty() { &scene.home } else { destination });
+pub fn syncs<'a>(rbac: &'a RbacContext) -> Vec<Sync<'a>> {
+    let sync = |node: &'a ApplicationNode| {
+        let destination = node.application.spec()["destination"]["namespace"].text();
+        let landing = Scope::kube(if destination.is_empty() { &rbac.argocd_namespace } else { destination });
         let land = |object: &Object| match object.category() {
             Category::Rbac => Object::new(object.value().clone(), &landing, object.origin().cloned()),
             _ => object.clone(),
         };
-        let resources = site.contents.objects.iter().map(land).collect();
-        Sync { site, application: &site.application, server: scene.server_of(site).unwrap_or_default(), resources }
+        let resources = node.contents.objects.iter().map(land).collect();
+        Sync { node, application: &node.application, server: rbac.server_of(node).unwrap_or_default(), resources }
     };
-    let is_judged =
-        |site: &&Site| !site.contents.objects.is_empty() && site.is_settled(&site.application.spec()["destination"]);
-    scene.survey().sites.iter().filter(is_judged).map(sync).collect()
+    let is_judged = |node: &&ApplicationNode| {
+        !node.contents.objects.is_empty() && node.is_settled(&node.application.spec()["destination"])
+    };
+    rbac.tree().nodes.iter().filter(is_judged).map(sync).collect()
 }
 
 /// One resource, and the requests that apply it.
@@ -63,8 +64,8 @@ impl<'a> Sync<'a> {
         self.application.spec()["destination"]["namespace"].text()
     }
 
-    pub fn item<'b>(&'b self, scene: &Scene, object: &'b Object) -> Item<'b> {
-        let known = scene.catalog().find(object.group(), object.kind_name());
+    pub fn item<'b>(&'b self, rbac: &RbacContext, object: &'b Object) -> Item<'b> {
+        let known = rbac.catalog().find(object.group(), object.kind_name());
         let namespace = match stated_namespace(object) {
             _ if known.is_some_and(|known| !known.namespaced) => "",
             "" => self.destination(),
@@ -85,7 +86,7 @@ impl<'a> Sync<'a> {
 
     /// About the Application, and shown at the resource.
     pub fn finding(&self, rule: &'static Rule, object: &Object, message: String) -> Finding {
-        let finding = self.site.finding(rule, "", message);
+        let finding = self.node.finding(rule, "", message);
         let location = object.locate(&"kind".into()).or_else(|| finding.location.clone());
         finding.at(location)
     }

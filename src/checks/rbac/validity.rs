@@ -2,7 +2,7 @@
 //!
 //! Unknown fields, wrong types and `metadata` are the schema's to report.
 
-use super::Scene;
+use super::RbacContext;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
@@ -11,7 +11,7 @@ use crate::kubernetes::rbac::{RBAC_GROUP, is_role};
 use crate::lang::names::Syntax;
 use crate::model::{Kind, Object};
 
-impl Scene<'_> {
+impl RbacContext<'_> {
     pub fn invalid_objects(&self) -> Vec<Finding> {
         self.declared().flat_map(validate).collect()
     }

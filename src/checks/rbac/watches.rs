@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::{Context, bail};
 
 use super::argo::Controller;
-use super::scene::Settings;
-use super::{CACHE_LAYER, INSTALLATION_MAY_GRANT, Scene};
+use super::context::Settings;
+use super::{CACHE_LAYER, INSTALLATION_MAY_GRANT, RbacContext};
 use crate::argocd::cache::filter::Filter;
 use crate::argocd::cache::watches::{Cache, Mode, Outcome, Watch};
 use crate::argocd::clusters::{Cluster, IN_CLUSTER_SERVER};
@@ -31,7 +31,7 @@ pub struct Options {
     pub mode: Option<Mode>,
 }
 
-pub struct Survey<'a> {
+pub struct WatchPrediction<'a> {
     pub identity: Identity,
     pub server: Str,
     /// `None` if the setting is invalid.
@@ -42,36 +42,36 @@ pub struct Survey<'a> {
 }
 
 /// In a plan, the controller is judged once a ClusterRoleBinding names it, and surely if its installation is in view.
-pub(super) fn check(scene: &Scene) -> Vec<Finding> {
+pub(super) fn check(rbac: &RbacContext) -> Vec<Finding> {
     let is_bound = |controller: &&Controller| {
-        let mut bindings = scene.authorizer().bindings_naming(&controller.identity.principal);
+        let mut bindings = rbac.authorizer().bindings_naming(&controller.identity.principal);
         controller.is_whole || bindings.any(|binding| binding.namespace().is_empty())
     };
-    let controller = scene.has_rbac().then(|| scene.controller().filter(is_bound)).flatten();
-    let judged = controller.filter(|_| scene.uses_own_cluster());
-    let Some((controller, Ok(survey))) = judged.map(|controller| (controller, survey(scene, Options::default())))
+    let controller = rbac.has_rbac().then(|| rbac.controller().filter(is_bound)).flatten();
+    let judged = controller.filter(|_| rbac.uses_own_cluster());
+    let Some((controller, Ok(prediction))) = judged.map(|controller| (controller, predict(rbac, Options::default())))
     else {
-        return scene.settings().map(|settings| invalid_settings(&settings)).unwrap_or_default();
+        return rbac.settings().map(|settings| invalid_settings(&settings)).unwrap_or_default();
     };
     let hedged = |finding: Finding| {
         let is_sure = controller.is_whole || *finding.rule != rules::rbac::UNWATCHABLE;
         if is_sure { finding } else { finding.severity(Severity::Warning).detail(INSTALLATION_MAY_GRANT) }
     };
-    survey.findings.into_iter().map(hedged).collect()
+    prediction.findings.into_iter().map(hedged).collect()
 }
 
-impl Scene<'_> {
+impl RbacContext<'_> {
     /// Argo CD caches only the clusters that an Application points at. Files need not show them all.
     fn uses_own_cluster(&self) -> bool {
-        let mut servers = self.survey().sites.iter().map(|site| self.server_of(site)).peekable();
-        let is_enabled = self.survey().clusters.resolve(&value!({"server": IN_CLUSTER_SERVER})).is_ok();
+        let mut servers = self.tree().nodes.iter().map(|node| self.server_of(node)).peekable();
+        let is_enabled = self.tree().clusters.resolve(&value!({"server": IN_CLUSTER_SERVER})).is_ok();
         is_enabled
             && (servers.peek().is_none()
                 || servers.any(|server| server.is_some_and(|server| server == IN_CLUSTER_SERVER)))
     }
 
     pub(super) fn cluster_secret(&self, server: &str) -> Option<&Cluster> {
-        self.survey()
+        self.tree()
             .clusters
             .declared()
             .iter()
@@ -124,9 +124,9 @@ fn invalid_settings(settings: &Settings) -> Vec<Finding> {
     findings
 }
 
-pub fn survey<'a>(scene: &'a Scene, options: Options) -> anyhow::Result<Survey<'a>> {
-    let server = server(scene, options.cluster.as_deref())?;
-    let controller = scene.controller();
+pub fn predict<'a>(rbac: &'a RbacContext, options: Options) -> anyhow::Result<WatchPrediction<'a>> {
+    let server = server(rbac, options.cluster.as_deref())?;
+    let controller = rbac.controller();
     let identity = match (options.identity, controller) {
         (Some(identity), _) => identity,
         _ if server != IN_CLUSTER_SERVER => {
@@ -135,12 +135,12 @@ pub fn survey<'a>(scene: &'a Scene, options: Options) -> anyhow::Result<Survey<'
         (None, Some(controller)) => controller.identity.clone(),
         (None, None) => bail!(
             "no application controller was found in namespace {}; add its RBAC objects, or use -n or --as",
-            scene.home
+            rbac.argocd_namespace
         ),
     };
-    let settings = scene.settings();
-    let (cache, access) = (scene.cache(&server), scene.authorizer().access(&identity));
-    let mut watches: Vec<Watch> = scene
+    let settings = rbac.settings();
+    let (cache, access) = (rbac.cache(&server), rbac.authorizer().access(&identity));
+    let mut watches: Vec<Watch> = rbac
         .catalog()
         .iter()
         .filter(|resource| resource.watchable)
@@ -149,27 +149,29 @@ pub fn survey<'a>(scene: &'a Scene, options: Options) -> anyhow::Result<Survey<'
     watches.sort_by_key(|watch| (&watch.resource.group, &watch.resource.kind));
 
     let findings = settings.as_ref().map(invalid_settings).unwrap_or_default();
-    let mut survey = Survey { identity, server, mode: options.mode.or_else(|| scene.mode()), cache, watches, findings };
+    let mut prediction =
+        WatchPrediction { identity, server, mode: options.mode.or_else(|| rbac.mode()), cache, watches, findings };
     let place = Place { settings: settings.as_ref(), controller: controller.map(|controller| &controller.evidence) };
-    let mut findings: Vec<Finding> = [survey.failure(&place), survey.staleness(&place)].into_iter().flatten().collect();
-    if !findings.is_empty() && !scene.is_complete() && (scene.is_partly_hidden() || !access.dangling.is_empty()) {
+    let mut findings: Vec<Finding> =
+        [prediction.failure(&place), prediction.staleness(&place)].into_iter().flatten().collect();
+    if !findings.is_empty() && !rbac.is_complete() && (rbac.is_partly_hidden() || !access.dangling.is_empty()) {
         let message =
-            format!("{} may hold roles that are not in view, so what it can watch is not known", survey.identity);
+            format!("{} may hold roles that are not in view, so what it can watch is not known", prediction.identity);
         let bound = access.dangling.iter().map(|binding| format!("it is bound to {}", binding.role));
         findings =
             vec![place.finding(&rules::rbac::UNDETERMINED, message).details(bound).help(rules::rbac::UNDETERMINED.fix)];
     }
-    survey.findings.extend(findings);
-    Ok(survey)
+    prediction.findings.extend(findings);
+    Ok(prediction)
 }
 
-fn server(scene: &Scene, cluster: Option<&str>) -> anyhow::Result<Str> {
+fn server(rbac: &RbacContext, cluster: Option<&str>) -> anyhow::Result<Str> {
     let Some(cluster) = cluster else {
         return Ok(IN_CLUSTER_SERVER.into());
     };
     let destination = if cluster.contains("://") { value!({"server": cluster}) } else { value!({"name": cluster}) };
     let endpoint =
-        scene.survey().clusters.resolve(&destination).map_err(|unresolved| anyhow::anyhow!(unresolved.message))?;
+        rbac.tree().clusters.resolve(&destination).map_err(|unresolved| anyhow::anyhow!(unresolved.message))?;
     endpoint.server.with_context(|| format!("no cluster Secret is named `{cluster}`; give the cluster's address"))
 }
 
@@ -201,7 +203,7 @@ impl Place<'_> {
     }
 }
 
-impl<'a> Survey<'a> {
+impl<'a> WatchPrediction<'a> {
     fn with_outcome(&self, outcome: Outcome) -> Vec<&Watch<'a>> {
         self.watches.iter().filter(|watch| self.mode.is_some_and(|mode| watch.outcome(mode) == outcome)).collect()
     }

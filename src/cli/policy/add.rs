@@ -9,7 +9,7 @@ use super::binding::BindingArgs;
 use super::draft::{Draft, name_in};
 use super::files::{Extras, home_for, shown};
 use super::impact;
-use super::place::{Holder, How, Intent, Place, PlaceArgs};
+use super::place::{Holder, Intent, Place, PlaceArgs, WriteOptions};
 use super::session::{Session, SpecArgs, refusal, unchanged};
 use super::starters::{StarterArgs, ask_parameters};
 use super::suite::Suite;
@@ -130,8 +130,9 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         if args.spec.edit && !session.has_been_edited() {
             session.edit(&[])?;
         }
-        let how = How { write: &args.write, asker: &asker, stdin_is_input: args.spec.reads_stdin(), extras };
-        session.store(&place, &how, context)
+        let options =
+            WriteOptions { write: &args.write, asker: &asker, stdin_is_input: args.spec.reads_stdin(), extras };
+        session.store(&place, &options, context)
     }))
 }
 

@@ -2,7 +2,7 @@
 
 use super::ask::Asker;
 use super::files::{Extras, shown};
-use super::place::{Holder, How, Intent, PlaceArgs};
+use super::place::{Holder, Intent, PlaceArgs, WriteOptions};
 use super::session::refusal;
 use crate::authoring::rewrite::path_of;
 use crate::base::wording::some_of;
@@ -51,7 +51,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     place.store(
         name,
         Input::default(),
-        &How { write: &args.write, asker: &asker, stdin_is_input: false, extras },
+        &WriteOptions { write: &args.write, asker: &asker, stdin_is_input: false, extras },
         context,
     )
 }

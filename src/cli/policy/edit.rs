@@ -4,7 +4,7 @@ use super::ask::Asker;
 use super::binding::{self, BindingArgs};
 use super::draft::{Draft, name_in};
 use super::files::Extras;
-use super::place::{How, Intent, PlaceArgs};
+use super::place::{Intent, PlaceArgs, WriteOptions};
 use super::session::{Session, SpecArgs, refusal, unchanged};
 use crate::cli::Context;
 use crate::cli::apply::WriteArgs;
@@ -64,7 +64,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         let stdin_is_input = args.spec.reads_stdin();
         session.store(
             &place,
-            &How { write: &args.write, asker: &asker, stdin_is_input, extras: Extras::default() },
+            &WriteOptions { write: &args.write, asker: &asker, stdin_is_input, extras: Extras::default() },
             context,
         )
     }))

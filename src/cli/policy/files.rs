@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 
-use super::place::{How, unit_in};
+use super::place::{WriteOptions, unit_in};
 use super::suite::Suite;
 use crate::authoring::rewrite::{Fate, Rewrite, path_of, text_of};
 use crate::base::files::lock_folders;
@@ -13,7 +13,7 @@ use crate::base::value::value;
 use crate::base::wording::some_of;
 use crate::cli::Context;
 use crate::cli::console::Format;
-use crate::cli::diff::Situation;
+use crate::cli::diff::PlanInputs;
 use crate::input::{Input, is_manifest_name};
 use crate::model::{Key, Kind, Object, State};
 use crate::report::{Exit, Report, Text};
@@ -55,29 +55,29 @@ fn commonest<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Option<&'a Path> 
 /// Judges the change as `diff --against` would, shows it, asks, and writes.
 pub fn store(
     name: &str,
-    mut situation: Situation,
+    mut inputs: PlanInputs,
     files: &Input,
-    how: &How,
+    options: &WriteOptions,
     context: &Context,
 ) -> anyhow::Result<Report> {
-    let report = judge(&situation, context);
+    let report = judge(&inputs, context);
     if report.exit != Exit::Done {
         return Ok(Report { summary: format!("{} Nothing was written.", report.summary), ..report });
     }
 
-    let wanted = situation.input.state.clone();
-    let rewrite = stage(name, &situation, &how.extras)?;
-    let mut remarks = how.extras.remarks.clone();
-    remarks.extend(how.extras.new_suite.as_ref().and_then(|suite| suite.remark(&situation)));
+    let wanted = inputs.input.state.clone();
+    let rewrite = stage(name, &inputs, &options.extras)?;
+    let mut remarks = options.extras.remarks.clone();
+    remarks.extend(options.extras.new_suite.as_ref().and_then(|suite| suite.remark(&inputs)));
     remarks.extend(kustomize_remarks(&rewrite, files));
     // Once more on the new texts: they are what counts, and findings should point into them.
     for written in rewrite.objects().filter(|object| object.kind().is_admission()) {
-        if let Some(wanted) = situation.input.state.get(written.key()) {
+        if let Some(wanted) = inputs.input.state.get(written.key()) {
             ensure!(wanted.value() == written.value(), "{written} would not read back as it is; change it by hand");
-            situation.input.state.insert(written);
+            inputs.input.state.insert(written);
         }
     }
-    let mut report = judge(&situation, context);
+    let mut report = judge(&inputs, context);
     let fates: Vec<(String, Fate)> = rewrite.fates().map(|(path, fate)| (shown(path), fate)).collect();
     let listed = fates.iter().map(|(path, fate)| value!({"path": path, "action": fate.name()}));
     report = report.with_json("files", listed.collect::<Vec<_>>()).with_json("remarks", value!(remarks));
@@ -85,11 +85,11 @@ pub fn store(
     if fates.is_empty() {
         return Ok(report);
     }
-    if how.write.dry_run || report.exit != Exit::Done {
+    if options.write.dry_run || report.exit != Exit::Done {
         return Ok(Report { summary: format!("{} Nothing was written to {paths}.", report.summary), ..report });
     }
 
-    let prompt = how.asker.optional();
+    let prompt = options.asker.optional();
     if context.console.format == Format::Text || prompt.is_some() {
         context.console.show(&mut report);
     }
@@ -103,8 +103,8 @@ pub fn store(
     }
     // Another run may have edited the same files, so the edit is made again on what they hold under the lock.
     let locks = lock_folders(rewrite.fates().map(|(path, _)| path))?;
-    situation.input.state = wanted;
-    stage(name, &situation, &how.extras)?.write()?;
+    inputs.input.state = wanted;
+    stage(name, &inputs, &options.extras)?.write()?;
     drop(locks);
     for remark in remarks {
         report.text.line(remark);
@@ -117,13 +117,13 @@ pub fn store(
     Ok(Report { summary, receipt: Some(Text::default()), ..report })
 }
 
-fn judge(situation: &Situation, context: &Context) -> Report {
-    situation.report(&situation.request(context).propose(&situation.snapshot))
+fn judge(inputs: &PlanInputs, context: &Context) -> Report {
+    inputs.report(&inputs.request(context).propose(&inputs.snapshot))
 }
 
-fn stage(name: &str, situation: &Situation, extras: &Extras) -> anyhow::Result<Rewrite> {
-    let (before, wanted) = (&situation.snapshot.state, &situation.input.state);
-    let mut rewrite = Rewrite::new(&situation.snapshot.scope);
+fn stage(name: &str, inputs: &PlanInputs, extras: &Extras) -> anyhow::Result<Rewrite> {
+    let (before, wanted) = (&inputs.snapshot.state, &inputs.input.state);
+    let mut rewrite = Rewrite::new(&inputs.snapshot.scope);
     let keys: Vec<Key> = wanted.iter().chain(unit_in(before, name)).map(|object| object.key().clone()).collect();
     // A new binding joins the last of the old ones.
     let beside = unit_in(before, name).last().map(path_of).transpose()?;
@@ -139,7 +139,7 @@ fn stage(name: &str, situation: &Situation, extras: &Extras) -> anyhow::Result<R
         rewrite.remove(old)?;
     }
     if let Some(suite) = &extras.new_suite {
-        rewrite.add(&suite.path, &suite.text(situation), &[])?;
+        rewrite.add(&suite.path, &suite.text(inputs), &[])?;
     }
     Ok(rewrite)
 }

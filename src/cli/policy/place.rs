@@ -7,12 +7,12 @@ use super::files::{self, Extras};
 use super::interrupt;
 use crate::authoring::export::plain;
 use crate::base::diagnostic::Finding;
-use crate::base::rules::Strength;
+use crate::base::rules::Suppression;
 use crate::base::value::Value;
 use crate::base::wording::{closest, some_of};
 use crate::cli::Context;
 use crate::cli::apply::{Safeguards, WriteArgs};
-use crate::cli::diff::Situation;
+use crate::cli::diff::PlanInputs;
 use crate::cli::input::{AidArgs, InputArgs, describe};
 use crate::cli::target::{Implied, TargetArgs};
 use crate::input::{Input, Purpose};
@@ -96,7 +96,7 @@ impl PlaceArgs {
         let is_policy = |kind: &str| [Kind::Policy, Kind::Binding].iter().any(|known| known.name() == kind);
         let matters = |finding: &&Finding| {
             let is_about_policy = finding.subject.as_ref().is_some_and(|subject| is_policy(&subject.kind));
-            finding.is_error() && (finding.rule.strength == Strength::Unreadable || is_about_policy)
+            finding.is_error() && (finding.rule.suppression == Suppression::Never || is_about_policy)
         };
         let findings = input.findings.iter().filter(matters).cloned().collect();
         let snapshot = Snapshot { findings, ..Snapshot::new(scope, Basis::Manifests, input.state.clone()) };
@@ -154,7 +154,13 @@ impl Place {
     }
 
     /// Makes `input` the whole of the policy `name`. An empty input deletes it.
-    pub fn store(&self, name: &str, mut input: Input, how: &How, context: &Context) -> anyhow::Result<Report> {
+    pub fn store(
+        &self,
+        name: &str,
+        mut input: Input,
+        options: &WriteOptions,
+        context: &Context,
+    ) -> anyhow::Result<Report> {
         input.is_excerpt = true;
         let gone = unit_in(self.state(), name).filter(|old| !input.state.contains(old.key()));
         let prune = Prune::only(gone.map(|old| old.key().clone()));
@@ -162,14 +168,14 @@ impl Place {
             Holder::Target(target) => target.as_ref(),
             Holder::Files(files) => {
                 let (snapshot, aids) = (self.snapshot.clone(), AidArgs::default().load(&self.snapshot)?);
-                return files::store(name, Situation { input, prune, snapshot, aids }, files, how, context);
+                return files::store(name, PlanInputs { input, prune, snapshot, aids }, files, options, context);
             }
         };
         // The editor may have been open for a long time.
         let snapshot = target.read(Need::Plan(&input.state))?;
         self.ensure_ours_to_change(name, &input.state, &snapshot)?;
-        let situation = Situation { aids: AidArgs::default().load(&snapshot)?, input, prune, snapshot };
-        let apply = || how.write.apply(&situation, target, &Safeguards::default(), how.stdin_is_input, context);
+        let inputs = PlanInputs { aids: AidArgs::default().load(&snapshot)?, input, prune, snapshot };
+        let apply = || options.write.apply(&inputs, target, &Safeguards::default(), options.stdin_is_input, context);
         // A cluster's writer stops by itself on Ctrl-C, and says what has landed.
         if self.scope().platform == Platform::Kube { interrupt::shielded(apply) } else { apply() }
     }
@@ -192,7 +198,7 @@ impl Place {
 }
 
 /// The settings of a write.
-pub struct How<'a> {
+pub struct WriteOptions<'a> {
     pub write: &'a WriteArgs,
     pub asker: &'a Asker,
     pub stdin_is_input: bool,

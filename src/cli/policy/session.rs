@@ -8,7 +8,7 @@ use anyhow::{Context as _, ensure};
 
 use super::ask::Asker;
 use super::draft::Draft;
-use super::place::{How, Place};
+use super::place::{Place, WriteOptions};
 use super::{editor, interrupt};
 use crate::base::diagnostic::{Finding, has_errors};
 use crate::base::files::encode_name;
@@ -150,9 +150,9 @@ impl<'a> Session<'a> {
         }
     }
 
-    pub fn store(&mut self, place: &Place, how: &How, context: &Context) -> anyhow::Result<Report> {
+    pub fn store(&mut self, place: &Place, options: &WriteOptions, context: &Context) -> anyhow::Result<Report> {
         let name = self.draft.name.clone();
-        self.until_accepted(place, |input| place.store(&name, input, how, context))
+        self.until_accepted(place, |input| place.store(&name, input, options, context))
     }
 
     fn is_about_draft(&self, finding: &Finding) -> bool {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::selector;
 use crate::authoring::policy_test::Suites;
 use crate::base::value::Value;
-use crate::cli::diff::Situation;
+use crate::cli::diff::PlanInputs;
 use crate::input::{self, Purpose};
 use crate::kubernetes::policy::{Matcher, Operation, Resource};
 use crate::lang::yaml;
@@ -24,15 +24,15 @@ impl Suite {
         Self { path: home.with_file_name(format!("{name}{}", Self::ENDING)), text }
     }
 
-    pub fn text(&self, situation: &Situation) -> String {
-        fitted(&self.text, &situation.input.state)
+    pub fn text(&self, inputs: &PlanInputs) -> String {
+        fitted(&self.text, &inputs.input.state)
     }
 
     /// The user may have edited the starter.
-    pub fn remark(&self, situation: &Situation) -> Option<String> {
-        let (scope, schemas) = (&situation.snapshot.scope, &situation.aids.schemas);
-        let mut input = input::read_text("", None, &self.text(situation), scope, Purpose::Check);
-        input.state = situation.input.state.clone();
+    pub fn remark(&self, inputs: &PlanInputs) -> Option<String> {
+        let (scope, schemas) = (&inputs.snapshot.scope, &inputs.aids.schemas);
+        let mut input = input::read_text("", None, &self.text(inputs), scope, Purpose::Check);
+        input.state = inputs.input.state.clone();
         let suites = Suites::load(&input, scope, schemas);
         let holds = suites.can_run() && suites.run(&input, schemas).failures() == 0;
         (!holds).then(|| {

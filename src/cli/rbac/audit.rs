@@ -47,15 +47,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
-    args.source.answer(Depth::Reconcilers, args.namespace.as_deref(), context, |scene, reporter| {
+    args.source.answer(Depth::Reconcilers, args.namespace.as_deref(), context, |rbac, reporter| {
         let options = Options {
             platform: PlatformPath { entries: args.platform.clone(), projects: args.platform_project.clone() },
             fallback: args.default_service_account.clone(),
             tenants: args.users.iter().map(|user| Identity::impersonated(user, &args.groups)).collect(),
         };
-        let slips: Vec<Finding> =
-            options.tenants.iter().filter_map(|tenant| mistaken_identity(scene, tenant)).collect();
-        let mut audit = audit(scene, options);
+        let slips: Vec<Finding> = options.tenants.iter().filter_map(|tenant| mistaken_identity(rbac, tenant)).collect();
+        let mut audit = audit(rbac, options);
         audit.findings.extend(slips);
         let is_unused =
             |entry: &&String| !audit.accounts.iter().any(|account| PlatformPath::names(entry, &account.identity));
@@ -64,7 +63,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
                 .help("write NAMESPACE or NAMESPACE:ACCOUNT")
         });
         audit.findings.extend(unused.collect::<Vec<_>>());
-        audit.findings.extend(args.platform_project.iter().filter(|name| !scene.knows_project(name)).map(|name| {
+        audit.findings.extend(args.platform_project.iter().filter(|name| !rbac.knows_project(name)).map(|name| {
             Finding::new(&rules::rbac::UNDETERMINED, format!("`--platform-project {name}` names no project"))
                 .help("check the name")
         }));

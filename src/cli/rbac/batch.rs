@@ -14,7 +14,7 @@ use crate::base::diagnostic::{Finding, has_errors};
 use crate::base::rules;
 use crate::base::value::{Str, value};
 use crate::base::wording::count;
-use crate::checks::rbac::{Scene, missing_role};
+use crate::checks::rbac::{RbacContext, missing_role};
 use crate::kubernetes::rbac::{Access, Action, Identity, Target};
 use crate::report::text::{PLAIN, RED};
 use crate::report::{Exit, Report};
@@ -74,15 +74,15 @@ fn parse(number: usize, text: &str) -> anyhow::Result<Question> {
     })
 }
 
-pub fn answer(scene: &Scene, questions: &[Question], reporter: &Reporter) -> Report {
+pub fn answer(rbac: &RbacContext, questions: &[Question], reporter: &Reporter) -> Report {
     let (mut report, mut findings) = (Report::default(), IndexMap::new());
     let (mut known, mut answers, mut surprises) = (HashMap::new(), Vec::new(), 0);
     for Question { line, identity, action, expected } in questions {
-        let access = known.entry(identity).or_insert_with(|| scene.authorizer().access(identity));
+        let access = known.entry(identity).or_insert_with(|| rbac.authorizer().access(identity));
         let (is_allowed, grant) = (access.allows(action), access.granting(action).next());
         let answer = format!("line {line}: {identity} {} {action}", if is_allowed { "may" } else { "may not" });
         if !is_allowed {
-            findings.extend(doubts(scene, access, action).map(|finding| (finding.message.clone(), finding)));
+            findings.extend(doubts(rbac, access, action).map(|finding| (finding.message.clone(), finding)));
         }
         if is_allowed == *expected {
             report.text.styled(PLAIN, format!("ok      {answer}")).newline();
@@ -102,11 +102,11 @@ pub fn answer(scene: &Scene, questions: &[Question], reporter: &Reporter) -> Rep
 }
 
 /// Why a "no" may be the answer to another question than the one that was meant.
-fn doubts<'a>(scene: &'a Scene, access: &'a Access, action: &'a Action) -> impl Iterator<Item = Finding> + 'a {
-    let missing = access.dangling_in(&action.namespace).map(|binding| missing_role(binding, scene.is_complete()));
+fn doubts<'a>(rbac: &'a RbacContext, access: &'a Access, action: &'a Action) -> impl Iterator<Item = Finding> + 'a {
+    let missing = access.dangling_in(&action.namespace).map(|binding| missing_role(binding, rbac.is_complete()));
     let misnamed = match &action.target {
-        Target::Resource { group, resource, .. } if scene.catalog().by_plural(group, resource).is_none() => {
-            scene.catalog().resolve(resource).map(|meant| {
+        Target::Resource { group, resource, .. } if rbac.catalog().by_plural(group, resource).is_none() => {
+            rbac.catalog().resolve(resource).map(|meant| {
                 Finding::new(
                     &rules::rbac::UNKNOWN_RESOURCE,
                     format!("the group \"{group}\" has no resource `{resource}`"),
@@ -116,5 +116,5 @@ fn doubts<'a>(scene: &'a Scene, access: &'a Access, action: &'a Action) -> impl 
         }
         _ => None,
     };
-    missing.chain(misnamed).chain(mistaken_identity(scene, &access.identity))
+    missing.chain(misnamed).chain(mistaken_identity(rbac, &access.identity))
 }

@@ -45,23 +45,23 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         let questions = batch::read(path)?;
         return args
             .source
-            .answer(Depth::Roles, None, context, |scene, reporter| Ok(batch::answer(scene, &questions, reporter)));
+            .answer(Depth::Roles, None, context, |rbac, reporter| Ok(batch::answer(rbac, &questions, reporter)));
     }
     let identity = args.identity.identity().context("say who asks, with --as USER")?;
-    args.source.answer(Depth::Roles, None, context, |scene, reporter| {
-        let (action, mut findings) = args.question.action(scene)?;
-        let access = scene.authorizer().access(&identity);
+    args.source.answer(Depth::Roles, None, context, |rbac, reporter| {
+        let (action, mut findings) = args.question.action(rbac)?;
+        let access = rbac.authorizer().access(&identity);
         let (is_allowed, grants): (bool, Vec<&Grant>) = (access.allows(&action), access.granting(&action).collect());
         if !is_allowed {
             let dangling = access.dangling_in(&action.namespace);
-            findings.extend(dangling.map(|binding| missing_role(binding, scene.is_complete())));
-            findings.extend(mistaken_identity(scene, &identity));
+            findings.extend(dangling.map(|binding| missing_role(binding, rbac.is_complete())));
+            findings.extend(mistaken_identity(rbac, &identity));
         }
         let mut report = reporter.report(findings);
         if is_allowed {
             write_yes(&mut report.text, &access, &action, &grants);
         } else {
-            write_no(&mut report.text, &access, &action, scene.is_complete());
+            write_no(&mut report.text, &access, &action, rbac.is_complete());
             report.exit = Exit::No;
         }
         Ok(report

@@ -53,25 +53,25 @@ pub fn read(client: &Client, scope: &Scope, depth: Depth, input: &State) -> anyh
     let settings = |namespace| Listing { namespace, fields: "metadata.name=argocd-cm", ..of(Kind::ConfigMap) };
     reader.read(&settings(&scope.namespace));
     let known: Vec<Object> = input.iter().cloned().collect();
-    let home = Scope::kube(argocd_home(&reader.snapshot.state, &known, scope));
-    if home.namespace != scope.namespace {
-        reader.snapshot.scope = home.clone();
-        reader.read(&settings(&home.namespace));
+    let argocd_namespace = Scope::kube(argocd_home(&reader.snapshot.state, &known, scope));
+    if argocd_namespace.namespace != scope.namespace {
+        reader.snapshot.scope = argocd_namespace.clone();
+        reader.read(&settings(&argocd_namespace.namespace));
     }
-    let at_home = |kind| Listing { namespace: &home.namespace, ..of(kind) };
+    let in_argocd_namespace = |kind| Listing { namespace: &argocd_namespace.namespace, ..of(kind) };
     reader.read_if_allowed(
-        &Listing { labels: "argocd.argoproj.io/secret-type=cluster", ..at_home(Kind::Secret) },
+        &Listing { labels: "argocd.argoproj.io/secret-type=cluster", ..in_argocd_namespace(Kind::Secret) },
         "cluster Secrets cannot be listed, so no cluster's name or `namespaces` is known",
     );
     for (kind, plural) in [("StatefulSet", "statefulsets"), ("Deployment", "deployments")] {
         let labels = "app.kubernetes.io/component=application-controller";
         reader.read_if_allowed(
-            &Listing { api_version: "apps/v1", kind, plural, labels, ..at_home(Kind::Other) },
+            &Listing { api_version: "apps/v1", kind, plural, labels, ..in_argocd_namespace(Kind::Other) },
             &format!("{plural} cannot be listed, so Argo CD's controller is known by its account's name only"),
         );
     }
     if depth >= Depth::Reconcilers {
-        reader.read(&at_home(Kind::AppProject));
+        reader.read(&in_argocd_namespace(Kind::AppProject));
         reader.read(&of(Kind::Application));
         for (group, kind, controller) in FLUX_KINDS {
             reader.read_flux(group, kind, controller);

@@ -56,14 +56,14 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         (Some(given), Some(stored)) if given.principal == stored.principal && !args.identity.has_groups() => stored,
         (given, stored) => given.or(stored).context("say whose permissions to list, with --as USER")?,
     };
-    args.source.answer(Depth::Roles, None, context, |scene, reporter| {
-        let access = scene.authorizer().access(&identity);
-        let mut findings = missing_roles(&access, scene.is_complete());
-        if baseline.is_some() && !scene.is_complete() {
+    args.source.answer(Depth::Roles, None, context, |rbac, reporter| {
+        let access = rbac.authorizer().access(&identity);
+        let mut findings = missing_roles(&access, rbac.is_complete());
+        if baseline.is_some() && !rbac.is_complete() {
             // A role that is out of view could hold anything, so the baseline is not shown to hold.
             findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
         }
-        findings.extend(baseline.is_none().then(|| mistaken_identity(scene, &identity)).flatten());
+        findings.extend(baseline.is_none().then(|| mistaken_identity(rbac, &identity)).flatten());
         let report = match (&baseline, &args.write) {
             (Some((path, baseline)), _) => compare(&access, baseline, path, findings, reporter)?,
             (None, Some(path)) => write_baseline(&access, path, reporter.report(findings))?,

@@ -9,7 +9,7 @@ use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::value::Str;
 use crate::base::wording::{closest, some_of};
-use crate::checks::rbac::Scene;
+use crate::checks::rbac::RbacContext;
 use crate::kubernetes::rbac::{ALL, Action, Identity, Principal, Target};
 use crate::model::catalog::without_version;
 
@@ -55,8 +55,8 @@ impl IdentityArgs {
 }
 
 /// Whether `--as` looks like a slip for an account that is bound.
-pub fn mistaken_identity(scene: &Scene, identity: &Identity) -> Option<Finding> {
-    let (authorizer, user) = (scene.authorizer(), identity.principal.name());
+pub fn mistaken_identity(rbac: &RbacContext, identity: &Identity) -> Option<Finding> {
+    let (authorizer, user) = (rbac.authorizer(), identity.principal.name());
     if authorizer.bindings_naming(&identity.principal).next().is_some() {
         return None;
     }
@@ -107,7 +107,7 @@ pub struct QuestionArgs {
 
 impl QuestionArgs {
     /// The request, and doubts about whether it is the one that was meant.
-    pub fn action(&self, scene: &Scene) -> anyhow::Result<(Action, Vec<Finding>)> {
+    pub fn action(&self, rbac: &RbacContext) -> anyhow::Result<(Action, Vec<Finding>)> {
         let (Some(verb), Some(word)) = (&self.verb, &self.resource) else {
             anyhow::bail!("name a verb and a resource, such as `get secrets`");
         };
@@ -125,7 +125,7 @@ impl QuestionArgs {
                     self.name.is_none(),
                     "`{word}/{name}` already names an object; for a subresource, use --subresource"
                 );
-                if is_subresource(scene, name) && self.subresource.is_none() {
+                if is_subresource(rbac, name) && self.subresource.is_none() {
                     doubts.push(doubt(
                         format!("as for kubectl, `{name}` is taken for the name of an object"),
                         format!("for the subresource, write `{word} --subresource {name}`"),
@@ -137,10 +137,10 @@ impl QuestionArgs {
         };
         let (group, resource) = match &self.api_group {
             Some(group) => (group.into(), word.into()),
-            None => resolve(scene, word, &mut doubts),
+            None => resolve(rbac, word, &mut doubts),
         };
         let namespace = self.namespace.as_deref().unwrap_or_default();
-        let is_cluster_scoped = scene.catalog().by_plural(&group, &resource).is_some_and(|known| !known.namespaced);
+        let is_cluster_scoped = rbac.catalog().by_plural(&group, &resource).is_some_and(|known| !known.namespaced);
         let is_own_namespace = resource == "namespaces" && name == namespace;
         if is_cluster_scoped && !namespace.is_empty() && !is_own_namespace && verb != "bind" {
             doubts.push(doubt(
@@ -161,19 +161,19 @@ fn doubt(message: String, help: String) -> Finding {
     Finding::new(&rules::rbac::UNKNOWN_RESOURCE, message).help(help)
 }
 
-fn all_rules<'a>(scene: &'a Scene) -> impl Iterator<Item = &'a crate::kubernetes::rbac::Rule> {
-    scene.authorizer().roles().iter().flat_map(|role| &role.rules)
+fn all_rules<'a>(rbac: &'a RbacContext) -> impl Iterator<Item = &'a crate::kubernetes::rbac::Rule> {
+    rbac.authorizer().roles().iter().flat_map(|role| &role.rules)
 }
 
-fn is_subresource(scene: &Scene, word: &str) -> bool {
-    all_rules(scene)
+fn is_subresource(rbac: &RbacContext, word: &str) -> bool {
+    all_rules(rbac)
         .flat_map(|rule| &rule.resources)
         .any(|path| path.split_once('/').is_some_and(|(_, sub)| sub == word))
 }
 
 /// The group and plural. Without the CRD, the roles that mention a resource tell its group.
-fn resolve(scene: &Scene, word: &str, doubts: &mut Vec<Finding>) -> (Str, Str) {
-    if let Some(known) = scene.catalog().resolve(word) {
+fn resolve(rbac: &RbacContext, word: &str, doubts: &mut Vec<Finding>) -> (Str, Str) {
+    if let Some(known) = rbac.catalog().resolve(word) {
         return (known.group.clone(), known.plural.clone());
     }
     if let Some((resource, qualifier)) = word.split_once('.') {
@@ -183,12 +183,12 @@ fn resolve(scene: &Scene, word: &str, doubts: &mut Vec<Finding>) -> (Str, Str) {
         return (Str::default(), word.into());
     }
     let mentioning =
-        all_rules(scene).filter(|rule| rule.resources.iter().any(|path| path.split('/').next() == Some(word)));
+        all_rules(rbac).filter(|rule| rule.resources.iter().any(|path| path.split('/').next() == Some(word)));
     let groups: BTreeSet<&Str> = mentioning.flat_map(|rule| &rule.groups).filter(|group| *group != ALL).collect();
     if let Some(only) = groups.first().filter(|_| groups.len() == 1) {
         return ((*only).clone(), word.into());
     }
-    let help = match closest(word, scene.catalog().iter().map(|known| known.plural.as_str())) {
+    let help = match closest(word, rbac.catalog().iter().map(|known| known.plural.as_str())) {
         _ if !groups.is_empty() => format!(
             "roles name it in the groups {}; choose one with --api-group",
             some_of(groups.iter().map(|group| format!("\"{group}\"")), 5)

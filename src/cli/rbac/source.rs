@@ -5,8 +5,8 @@ use anyhow::{bail, ensure};
 use super::cluster::{self, Depth};
 use crate::base::diagnostic::{Finding, Severity, has_errors};
 use crate::base::rules;
-use crate::checks::rbac::{Scene, argocd_home};
-use crate::checks::{self, Aids, World};
+use crate::checks::rbac::{RbacContext, argocd_home};
+use crate::checks::{self, Aids, Side};
 use crate::cli::Context;
 use crate::cli::input::{InputArgs, describe};
 use crate::cli::kube::KubeArgs;
@@ -38,7 +38,7 @@ impl SourceArgs {
         depth: Depth,
         argocd_namespace: Option<&str>,
         context: &Context,
-        command: impl FnOnce(&Scene, &Reporter) -> anyhow::Result<Report>,
+        command: impl FnOnce(&RbacContext, &Reporter) -> anyhow::Result<Report>,
     ) -> anyhow::Result<Report> {
         let scope = Scope::kube(argocd_namespace.unwrap_or(self.kube.namespace()));
         let cluster = self.cluster()?;
@@ -63,14 +63,14 @@ impl SourceArgs {
         };
         let state: State = snapshot.state.iter().chain(input.state.iter()).cloned().collect();
         let aids = Aids::default();
-        let world = World::new(&state, &input.others, &snapshot, &aids);
-        let scene = discovery.into_iter().fold(Scene::new(&world), Scene::with_discovery);
+        let side = Side::new(&state, &input.others, &snapshot, &aids);
+        let rbac = discovery.into_iter().fold(RbacContext::new(&side), RbacContext::with_discovery);
 
         let mut findings: Vec<Finding> =
             input.findings.iter().filter(|finding| bears_on_rbac(finding, depth)).cloned().collect();
         let is_rbac = |object: &&Object| object.category() == Category::Rbac || object.kind() == Kind::OperatorInstance;
         findings.extend(input.state.iter().filter(is_rbac).flat_map(|object| aids.schemas.check(object)));
-        findings.extend(scene.invalid_objects());
+        findings.extend(rbac.invalid_objects());
         findings.extend(snapshot.findings.iter().cloned());
         let reporter =
             Reporter { context, objects: state.iter().chain(&input.others).chain(&snapshot.context).collect() };
@@ -78,13 +78,13 @@ impl SourceArgs {
         if has_errors(&findings) {
             return Ok(Report::of(findings, Exit::Failed));
         }
-        let mut report = command(&scene, &reporter)?;
+        let mut report = command(&rbac, &reporter)?;
         if depth == Depth::Roles {
             // The other commands report these as errors. Here the exit code is the answer to the question.
-            let ignored = scene.operator_findings().into_iter().map(|finding| finding.severity(Severity::Warning));
+            let ignored = rbac.operator_findings().into_iter().map(|finding| finding.severity(Severity::Warning));
             report.findings.extend(reporter.levelled(ignored.collect()));
         }
-        report.findings.extend(findings.into_iter().chain(reporter.levelled(scene.assumptions())));
+        report.findings.extend(findings.into_iter().chain(reporter.levelled(rbac.assumptions())));
         Ok(report)
     }
 

@@ -9,7 +9,7 @@ use super::source::SourceArgs;
 use crate::argocd::cache::watches::{Mode, Outcome, Watch};
 use crate::base::value::{Value, value};
 use crate::base::wording::{count, some_of};
-use crate::checks::rbac::watches::{Options, Survey, survey};
+use crate::checks::rbac::watches::{Options, WatchPrediction, predict};
 use crate::cli::Context;
 use crate::report::Report;
 
@@ -39,44 +39,44 @@ fn mode_parser() -> impl TypedValueParser<Value = Mode> {
 }
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
-    args.source.answer(Depth::Instance, args.namespace.as_deref(), context, |scene, reporter| {
+    args.source.answer(Depth::Instance, args.namespace.as_deref(), context, |rbac, reporter| {
         let options =
             Options { identity: args.identity.identity(), cluster: args.cluster.clone(), mode: args.respect_rbac };
-        let survey = survey(scene, options)?;
-        let mut report = reporter.report([survey.findings.clone(), scene.operator_findings()].concat());
+        let prediction = predict(rbac, options)?;
+        let mut report = reporter.report([prediction.findings.clone(), rbac.operator_findings()].concat());
         let row = |watch: &Watch| {
             let outcomes = Mode::ALL.map(|mode| watch.outcome(mode).name().to_owned());
             [watch.resource.qualified_kind()].into_iter().chain(outcomes).chain([watch.reason()]).collect()
         };
-        let scope = match survey.cache.namespaces.as_slice() {
+        let scope = match prediction.cache.namespaces.as_slice() {
             [] => String::new(),
             namespaces => format!(", in {}", some_of(namespaces, 5)),
         };
-        report.text.line(format!("{} on {}{scope}", survey.identity, survey.server)).newline();
+        report.text.line(format!("{} on {}{scope}", prediction.identity, prediction.server)).newline();
         report
             .text
-            .table(&["KIND", "OFF", "NORMAL", "STRICT", "WHY"], &survey.watches.iter().map(row).collect::<Vec<_>>())
+            .table(&["KIND", "OFF", "NORMAL", "STRICT", "WHY"], &prediction.watches.iter().map(row).collect::<Vec<_>>())
             .newline();
-        if !scene.is_complete() {
+        if !rbac.is_complete() {
             report
                 .text
                 .line("These are the built-in kinds and the CRDs of the input. A cluster's other CRDs count too.")
                 .newline();
         }
-        report.summary = summary(&survey);
+        report.summary = summary(&prediction);
         Ok(report
-            .with_json("identity", show::identity_json(&survey.identity))
-            .with_json("server", survey.server.clone())
-            .with_json("respectRBAC", value!(survey.mode.map(Mode::name)))
-            .with_json("kinds", survey.watches.iter().map(watch_json).collect::<Value>()))
+            .with_json("identity", show::identity_json(&prediction.identity))
+            .with_json("server", prediction.server.clone())
+            .with_json("respectRBAC", value!(prediction.mode.map(Mode::name)))
+            .with_json("kinds", prediction.watches.iter().map(watch_json).collect::<Value>()))
     })
 }
 
-fn summary(survey: &Survey) -> String {
-    let Some(mode) = survey.mode else {
+fn summary(prediction: &WatchPrediction) -> String {
+    let Some(mode) = prediction.mode else {
         return "No kind is watched.".to_owned();
     };
-    let mut outcomes: Vec<Outcome> = survey.watches.iter().map(|watch| watch.outcome(mode)).collect();
+    let mut outcomes: Vec<Outcome> = prediction.watches.iter().map(|watch| watch.outcome(mode)).collect();
     outcomes.sort_unstable();
     let tally: Vec<String> =
         outcomes.chunk_by(PartialEq::eq).map(|same| format!("{}: {}", same[0].name(), same.len())).collect();

@@ -22,10 +22,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
-    args.source.answer(Depth::Roles, None, context, |scene, reporter| {
-        let (action, mut findings) = args.question.action(scene)?;
-        let authorizer = scene.authorizer();
-        if !scene.is_complete() {
+    args.source.answer(Depth::Roles, None, context, |rbac, reporter| {
+        let (action, mut findings) = args.question.action(rbac)?;
+        let authorizer = rbac.authorizer();
+        if !rbac.is_complete() {
             let bindings = authorizer.bindings().iter().filter(|binding| binding.covers(&action.namespace));
             findings.extend(
                 bindings

@@ -7,7 +7,7 @@ use super::run::{Gate, Run};
 use super::{Cause, Doubt, Effect, Failure, Request, Unsure, Verdict};
 use crate::base::parallel;
 use crate::base::value::Value;
-use crate::kubernetes::policy::{self, Compiled, Matcher, Operation, Resource, Site};
+use crate::kubernetes::policy::{self, Compiled, ExpressionId, Matcher, Operation, Resource};
 use crate::model::{Kind, Object, State};
 
 #[derive(Clone, Debug)]
@@ -170,9 +170,9 @@ impl Policy {
     }
 
     fn effect_of(&self, cause: &Cause, binding: &Binding) -> Effect {
-        match cause.site {
+        match cause.expression_id {
             _ if self.ignores_errors && !cause.is_violation() => Effect::Ignored,
-            Some(Site::Annotation(_)) => Effect::Deny,
+            Some(ExpressionId::Annotation(_)) => Effect::Deny,
             _ => binding.effect,
         }
     }

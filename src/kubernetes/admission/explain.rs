@@ -4,7 +4,7 @@ use super::run::Run;
 use super::{Failure, Policy, Request};
 use crate::base::diagnostic::Location;
 use crate::base::value::{FieldPath, Step};
-use crate::kubernetes::policy::Site;
+use crate::kubernetes::policy::ExpressionId;
 use crate::lang::cel::{Explanation, Segment};
 
 /// A false `a || b || …` has a reason for each side.
@@ -24,14 +24,15 @@ impl Failure<'_> {
     /// Evaluates again, and slowly.
     pub fn reasons(&self, request: &Request) -> Reasons {
         let policy = self.policy;
-        let Some(site) = self.cause.site else { return Reasons::default() };
+        let Some(expression_id) = self.cause.expression_id else { return Reasons::default() };
         let explanations =
-            if self.cause.rests_on_secret { Vec::new() } else { Run::new(request).explain(policy, site) };
+            if self.cause.rests_on_secret { Vec::new() } else { Run::new(request).explain(policy, expression_id) };
         let Some(first) = explanations.first() else {
-            return Reasons { location: policy.object.locate(&site.field()), ..Reasons::default() };
+            return Reasons { location: policy.object.locate(&expression_id.field()), ..Reasons::default() };
         };
-        let site = first.variable.map_or(site, Site::Variable);
-        let uses = policy.compiled.program(site).map(|program| program.references(&policy.compiled.variables).fields);
+        let expression_id = first.variable.map_or(expression_id, ExpressionId::Variable);
+        let uses =
+            policy.compiled.program(expression_id).map(|program| program.references(&policy.compiled.variables).fields);
         let inside = uses.iter().flatten().filter(|used| first.span.contains(&used.span.start));
         let subject = if request.object.is_null() { &request.old_object } else { &request.object };
         let reach = |path: &[Segment]| {
@@ -49,7 +50,10 @@ impl Failure<'_> {
         Reasons {
             lines: explanations.iter().take(MOST_REASONS).map(line).collect(),
             field: field.unwrap_or_default(),
-            location: policy.object.origin().map(|origin| origin.locate_inside(&site.field(), first.span.clone())),
+            location: policy
+                .object
+                .origin()
+                .map(|origin| origin.locate_inside(&expression_id.field(), first.span.clone())),
         }
     }
 }
@@ -58,7 +62,7 @@ impl Policy {
     /// What makes each validation true.
     pub fn why_satisfied(&self, request: &Request) -> Vec<String> {
         let run = Run::new(request);
-        let explain = |index| run.explain(self, Site::Validation(index)).into_iter().take(MOST_REASONS);
+        let explain = |index| run.explain(self, ExpressionId::Validation(index)).into_iter().take(MOST_REASONS);
         (0..self.compiled.validations.len()).flat_map(explain).map(|explanation| line(&explanation)).collect()
     }
 }

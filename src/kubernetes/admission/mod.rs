@@ -2,7 +2,7 @@
 
 mod engine;
 mod explain;
-mod later;
+mod follow_up;
 mod request;
 mod run;
 mod stored;
@@ -10,7 +10,7 @@ mod verdict;
 mod write;
 
 pub use engine::{Binding, Engine, Policy};
-pub use later::Later;
+pub use follow_up::FollowUpWrite;
 pub use request::{Request, Sender, User};
 pub use stored::as_created;
 pub use verdict::{Cause, Doubt, Effect, Failure, Unsure, Verdict};

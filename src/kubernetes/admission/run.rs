@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell};
 
 use super::{Cause, Doubt, Policy, Request};
 use crate::base::value::Value;
-use crate::kubernetes::policy::{Matcher, Site};
+use crate::kubernetes::policy::{ExpressionId, Matcher};
 use crate::lang::cel::{Bindings, Evaluation, Evaluator, Explanation, Outcome, Program, RuntimeError, Unknown};
 
 const CONDITION_BUDGET: u64 = 2_500_000;
@@ -69,20 +69,23 @@ impl<'a> Run<'a> {
     pub fn gate(&self, policy: &Policy) -> Gate {
         let (mut closed_by, mut doubt, mut errors) = (None, None, Vec::<Cause>::new());
         let mut budget = CONDITION_BUDGET;
-        let spent =
-            self.each(policy, Site::Condition, &policy.compiled.conditions, &mut budget, |index, program, answer| {
-                match answer {
-                    Answer::Value(Value::Bool(false)) => closed_by = closed_by.or(Some(index)),
-                    Answer::Value(_) => {}
-                    Answer::Unsure(why) => doubt = doubt.or(Some(why)),
-                    Answer::Error(error) => {
-                        let cause = failed(Site::Condition(index), program, error);
-                        if errors.iter().all(|earlier| earlier.text != cause.text) {
-                            errors.push(cause);
-                        }
+        let spent = self.each(
+            policy,
+            ExpressionId::Condition,
+            &policy.compiled.conditions,
+            &mut budget,
+            |index, program, answer| match answer {
+                Answer::Value(Value::Bool(false)) => closed_by = closed_by.or(Some(index)),
+                Answer::Value(_) => {}
+                Answer::Unsure(why) => doubt = doubt.or(Some(why)),
+                Answer::Error(error) => {
+                    let cause = failed(ExpressionId::Condition(index), program, error);
+                    if errors.iter().all(|earlier| earlier.text != cause.text) {
+                        errors.push(cause);
                     }
                 }
-            });
+            },
+        );
         match (spent, closed_by, errors.as_slice()) {
             (Err(OutOfBudget), ..) => Gate::Failed(Box::new(out_of_budget("")), None),
             (_, Some(index), _) => Gate::Closed(index),
@@ -112,24 +115,21 @@ impl<'a> Run<'a> {
         let compiled = &policy.compiled;
         let mut results = Results::default();
         let mut budget = BUDGET;
-        self.each(
-            policy,
-            Site::Validation,
-            &compiled.validations,
-            &mut budget,
-            |index, program, answer| match answer {
+        self.each(policy, ExpressionId::Validation, &compiled.validations, &mut budget, |index, program, answer| {
+            match answer {
                 Answer::Value(Value::Bool(true)) => {}
                 Answer::Value(_) => results.causes.push(violated(policy, index, program)),
-                Answer::Error(error) => results.causes.push(failed(Site::Validation(index), program, error)),
+                Answer::Error(error) => results.causes.push(failed(ExpressionId::Validation(index), program, error)),
                 Answer::Unsure(why) => results.doubt = results.doubt.or(Some(why)),
-            },
-        )?;
+            }
+        })?;
 
         // The server computes the messages of passing validations too, and they cost.
-        let spent = self.each(policy, Site::Message, &compiled.messages, &mut budget, |index, _, answer| {
+        let spent = self.each(policy, ExpressionId::Message, &compiled.messages, &mut budget, |index, _, answer| {
             let Answer::Value(message) = answer else { return };
             let message = message.text().trim();
-            let cause = results.causes.iter_mut().find(|cause| cause.site == Some(Site::Validation(index)));
+            let cause =
+                results.causes.iter_mut().find(|cause| cause.expression_id == Some(ExpressionId::Validation(index)));
             let is_usable = !message.is_empty() && message.len() <= LONGEST_MESSAGE && !message.contains('\n');
             if let Some(cause) = cause.filter(|cause| is_usable && cause.is_violation()) {
                 cause.text = message.to_owned();
@@ -137,31 +137,40 @@ impl<'a> Run<'a> {
         });
         if spent.is_err() {
             let error_of = |index| {
-                results.causes.iter().find(|cause| cause.site == Some(Site::Validation(index)) && cause.error.is_some())
+                results
+                    .causes
+                    .iter()
+                    .find(|cause| cause.expression_id == Some(ExpressionId::Validation(index)) && cause.error.is_some())
             };
             let replaced =
                 |index| error_of(index).cloned().unwrap_or_else(|| out_of_budget("failed messageExpression: "));
             results.causes = (0..compiled.validations.len()).map(replaced).collect();
         }
 
-        self.each(policy, Site::Annotation, &compiled.annotations, &mut { BUDGET }, |index, program, answer| {
-            if let Answer::Error(error) = answer {
-                results.causes.push(failed(Site::Annotation(index), program, error));
-            }
-        })?;
+        self.each(
+            policy,
+            ExpressionId::Annotation,
+            &compiled.annotations,
+            &mut { BUDGET },
+            |index, program, answer| {
+                if let Answer::Error(error) = answer {
+                    results.causes.push(failed(ExpressionId::Annotation(index), program, error));
+                }
+            },
+        )?;
         Ok(results)
     }
 
-    pub fn explain(&self, policy: &Policy, site: Site) -> Vec<Explanation> {
-        let program = policy.compiled.program(site);
-        program.map(|program| self.evaluator(policy, site).explain(program)).unwrap_or_default()
+    pub fn explain(&self, policy: &Policy, expression_id: ExpressionId) -> Vec<Explanation> {
+        let program = policy.compiled.program(expression_id);
+        program.map(|program| self.evaluator(policy, expression_id).explain(program)).unwrap_or_default()
     }
 
     /// Evaluates one list of expressions, which share the values of their variables.
     fn each(
         &self,
         policy: &Policy,
-        site: fn(usize) -> Site,
+        expression_id: fn(usize) -> ExpressionId,
         programs: &[Option<Program>],
         budget: &mut u64,
         mut take: impl FnMut(usize, &Program, Answer),
@@ -169,7 +178,8 @@ impl<'a> Run<'a> {
         let mut evaluator = None;
         for (index, program) in programs.iter().enumerate() {
             let Some(program) = program else { continue };
-            let evaluation = evaluator.get_or_insert_with(|| self.evaluator(policy, site(index))).evaluate(program);
+            let evaluation =
+                evaluator.get_or_insert_with(|| self.evaluator(policy, expression_id(index))).evaluate(program);
             self.cost.update(|cost| cost.saturating_add(evaluation.cost));
             *budget = budget.checked_sub(evaluation.cost).ok_or(OutOfBudget)?;
             take(index, program, evaluation.into());
@@ -177,9 +187,9 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn evaluator<'r>(&'r self, policy: &'r Policy, site: Site) -> Evaluator<'r> {
+    fn evaluator<'r>(&'r self, policy: &'r Policy, expression_id: ExpressionId) -> Evaluator<'r> {
         static NULL: Value = Value::Null;
-        let sees_namespace = policy.compiled.mentions_namespace && !matches!(site, Site::Condition(_));
+        let sees_namespace = policy.compiled.mentions_namespace && !matches!(expression_id, ExpressionId::Condition(_));
         let bindings = Bindings {
             object: &self.request.object,
             old_object: &self.request.old_object,
@@ -193,7 +203,11 @@ impl<'a> Run<'a> {
         let sender = &self.request.sender;
         let evaluator = Evaluator::new(bindings, &policy.compiled.variables)
             .with_unknown(sender.user.is_none(), sender.namespace.is_none() && !bindings.namespace_object.is_null());
-        if matches!(site, Site::Message(_) | Site::Annotation(_)) { evaluator.without_authorizer() } else { evaluator }
+        if matches!(expression_id, ExpressionId::Message(_) | ExpressionId::Annotation(_)) {
+            evaluator.without_authorizer()
+        } else {
+            evaluator
+        }
     }
 
     fn namespace_object(&self) -> &Value {
@@ -231,14 +245,14 @@ pub(super) fn violated(policy: &Policy, index: usize, program: &Program) -> Caus
         "" => format!("failed expression: {}", program.source().trim()),
         message => message.to_owned(),
     };
-    Cause { site: Some(Site::Validation(index)), text, error: None, rests_on_secret: false }
+    Cause { expression_id: Some(ExpressionId::Validation(index)), text, error: None, rests_on_secret: false }
 }
 
-fn failed(site: Site, program: &Program, error: RuntimeError) -> Cause {
+fn failed(expression_id: ExpressionId, program: &Program, error: RuntimeError) -> Cause {
     let text = format!("expression '{}' resulted in error: {}", program.source(), error.message);
-    Cause { site: Some(site), text, error: Some(error), rests_on_secret: false }
+    Cause { expression_id: Some(expression_id), text, error: Some(error), rests_on_secret: false }
 }
 
 fn out_of_budget(prefix: &str) -> Cause {
-    Cause { site: None, text: format!("{prefix}{OUT_OF_BUDGET}"), error: None, rests_on_secret: false }
+    Cause { expression_id: None, text: format!("{prefix}{OUT_OF_BUDGET}"), error: None, rests_on_secret: false }
 }

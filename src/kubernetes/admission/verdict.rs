@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Binding, Policy, Request};
-use crate::kubernetes::policy::Site;
+use crate::kubernetes::policy::ExpressionId;
 use crate::lang::cel::RuntimeError;
 
 /// The server cuts each warning to the second length once all together exceed the first.
@@ -24,7 +24,7 @@ pub enum Effect {
 #[derive(Clone, Debug)]
 pub struct Cause {
     /// `None` if the policy as a whole ran out of budget.
-    pub site: Option<Site>,
+    pub expression_id: Option<ExpressionId>,
     /// What the server puts after `denied request: `.
     pub text: String,
     /// Set if the expression failed, in place of being false.
@@ -36,7 +36,7 @@ pub struct Cause {
 impl Cause {
     /// Whether a validation was plainly false.
     pub fn is_violation(&self) -> bool {
-        self.error.is_none() && self.site.is_some()
+        self.error.is_none() && self.expression_id.is_some()
     }
 
     /// The text on one line, and for an error without the whole expression.

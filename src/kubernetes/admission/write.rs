@@ -4,7 +4,7 @@ use super::run::violated;
 use super::{Cause, Engine, Policy, Request, Sender, Verdict};
 use crate::base::secret::PLACEHOLDER;
 use crate::base::value::Value;
-use crate::kubernetes::policy::{Operation, Site};
+use crate::kubernetes::policy::{ExpressionId, Operation};
 use crate::kubernetes::schema::Schemas;
 use crate::lang::cel::RuntimeError;
 use crate::model::Object;
@@ -74,7 +74,7 @@ impl Engine {
         for (policy, cause) in failures.chain(unsure) {
             let twin = printable.failures.iter().find(|other| {
                 other.policy.name() == policy.name()
-                    && other.cause.site == cause.site
+                    && other.cause.expression_id == cause.expression_id
                     && other.cause.is_violation() == cause.is_violation()
             });
             *cause = twin.map_or_else(|| withheld(policy, cause), |twin| twin.cause.clone());
@@ -85,14 +85,16 @@ impl Engine {
 
 /// The cause in words that come from the policy alone.
 fn withheld(policy: &Policy, cause: &Cause) -> Cause {
-    let Some((site, program)) = cause.site.and_then(|site| Some((site, policy.compiled.program(site)?))) else {
+    let Some((expression_id, program)) =
+        cause.expression_id.and_then(|expression_id| Some((expression_id, policy.compiled.program(expression_id)?)))
+    else {
         return cause.clone();
     };
-    let text = match site {
-        Site::Validation(index) if cause.is_violation() => violated(policy, index, program).text,
+    let text = match expression_id {
+        ExpressionId::Validation(index) if cause.is_violation() => violated(policy, index, program).text,
         _ => format!("expression '{}' resulted in error: {PLACEHOLDER}", program.source()),
     };
     let error =
         cause.error.clone().map(|error| RuntimeError { message: PLACEHOLDER.into(), missing_key: None, ..error });
-    Cause { site: Some(site), text, error, rests_on_secret: true }
+    Cause { expression_id: Some(expression_id), text, error, rests_on_secret: true }
 }

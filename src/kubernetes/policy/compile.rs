@@ -8,7 +8,7 @@ use crate::lang::cel::{self, CompileError, Environment, Program, Variable, Wante
 
 /// Where an expression stands in a policy: the list, and the index in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Site {
+pub enum ExpressionId {
     Condition(usize),
     Variable(usize),
     Validation(usize),
@@ -16,7 +16,7 @@ pub enum Site {
     Annotation(usize),
 }
 
-impl Site {
+impl ExpressionId {
     /// The list, the index and the key that hold the expression.
     pub fn parts(self) -> (&'static str, usize, &'static str) {
         match self {
@@ -51,7 +51,7 @@ pub struct Compiled {
     /// One for each validation.
     pub messages: Vec<Option<Program>>,
     pub annotations: Vec<Option<Program>>,
-    pub errors: Vec<(Site, CompileError)>,
+    pub errors: Vec<(ExpressionId, CompileError)>,
     // If not, the variable need not be built.
     pub mentions_request: bool,
     pub mentions_namespace: bool,
@@ -65,24 +65,27 @@ impl Compiled {
             && self.variables.iter().all(|variable| variable.program.is_some())
     }
 
-    pub fn program(&self, site: Site) -> Option<&Program> {
-        match site {
-            Site::Condition(index) => self.conditions.get(index)?,
-            Site::Variable(index) => &self.variables.get(index)?.program,
-            Site::Validation(index) => self.validations.get(index)?,
-            Site::Message(index) => self.messages.get(index)?,
-            Site::Annotation(index) => self.annotations.get(index)?,
+    pub fn program(&self, expression_id: ExpressionId) -> Option<&Program> {
+        match expression_id {
+            ExpressionId::Condition(index) => self.conditions.get(index)?,
+            ExpressionId::Variable(index) => &self.variables.get(index)?.program,
+            ExpressionId::Validation(index) => self.validations.get(index)?,
+            ExpressionId::Message(index) => self.messages.get(index)?,
+            ExpressionId::Annotation(index) => self.annotations.get(index)?,
         }
         .as_ref()
     }
 
-    pub fn programs(&self) -> impl Iterator<Item = (Site, &Program)> {
-        let sites = (0..self.conditions.len())
-            .map(Site::Condition)
-            .chain((0..self.variables.len()).map(Site::Variable))
-            .chain((0..self.validations.len()).flat_map(|index| [Site::Validation(index), Site::Message(index)]))
-            .chain((0..self.annotations.len()).map(Site::Annotation));
-        sites.filter_map(|site| Some((site, self.program(site)?)))
+    pub fn programs(&self) -> impl Iterator<Item = (ExpressionId, &Program)> {
+        let expression_ids = (0..self.conditions.len())
+            .map(ExpressionId::Condition)
+            .chain((0..self.variables.len()).map(ExpressionId::Variable))
+            .chain(
+                (0..self.validations.len())
+                    .flat_map(|index| [ExpressionId::Validation(index), ExpressionId::Message(index)]),
+            )
+            .chain((0..self.annotations.len()).map(ExpressionId::Annotation));
+        expression_ids.filter_map(|expression_id| Some((expression_id, self.program(expression_id)?)))
     }
 }
 
@@ -97,39 +100,44 @@ pub fn compile(spec: &Value) -> Arc<Compiled> {
 fn compile_anew(spec: &Value) -> Compiled {
     let params = !spec["paramKind"].is_null();
     let mut errors = Vec::new();
-    let mut one = |site: Site, environment: Environment| {
-        let (list, index, key) = site.parts();
+    let mut one = |expression_id: ExpressionId, environment: Environment| {
+        let (list, index, key) = expression_id.parts();
         let text = spec[list].items().get(index)?[key].text();
         if text.trim().is_empty() {
             return None;
         }
-        let result = match site {
-            Site::Condition(_) => compile_condition(text, &environment),
+        let result = match expression_id {
+            ExpressionId::Condition(_) => compile_condition(text, &environment),
             _ => cel::compile(text, &environment),
         };
         // The server trims these two when it saves them, and not when it runs them.
         let saves = || {
-            matches!(site, Site::Condition(_) | Site::Annotation(_)) && cel::compile(text.trim(), &environment).is_ok()
+            matches!(expression_id, ExpressionId::Condition(_) | ExpressionId::Annotation(_))
+                && cel::compile(text.trim(), &environment).is_ok()
         };
-        result.map_err(|error| errors.extend((!saves()).then_some((site, error)))).ok()
+        result.map_err(|error| errors.extend((!saves()).then_some((expression_id, error)))).ok()
     };
 
     let plain = Environment { params, authorizer: true, variables: None, wanted: Wanted::Bool };
     let mut variables: Vec<Variable> = Vec::new();
     for (index, variable) in spec["variables"].items().iter().enumerate() {
-        let program =
-            one(Site::Variable(index), Environment { variables: Some(&variables), wanted: Wanted::Any, ..plain });
+        let program = one(
+            ExpressionId::Variable(index),
+            Environment { variables: Some(&variables), wanted: Wanted::Any, ..plain },
+        );
         variables.push(Variable { name: variable["name"].text().into(), program });
     }
 
     let composed = Environment { variables: (!variables.is_empty()).then_some(&variables), ..plain };
-    let mut each = |site: fn(usize) -> Site, environment: Environment| {
-        (0..spec[site(0).parts().0].items().len()).map(|index| one(site(index), environment)).collect()
+    let mut each = |expression_id: fn(usize) -> ExpressionId, environment: Environment| {
+        (0..spec[expression_id(0).parts().0].items().len())
+            .map(|index| one(expression_id(index), environment))
+            .collect()
     };
-    let conditions = each(Site::Condition, plain);
-    let validations = each(Site::Validation, composed);
-    let messages = each(Site::Message, Environment { authorizer: false, wanted: Wanted::String, ..composed });
-    let annotations = each(Site::Annotation, Environment { wanted: Wanted::StringOrNull, ..composed });
+    let conditions = each(ExpressionId::Condition, plain);
+    let validations = each(ExpressionId::Validation, composed);
+    let messages = each(ExpressionId::Message, Environment { authorizer: false, wanted: Wanted::String, ..composed });
+    let annotations = each(ExpressionId::Annotation, Environment { wanted: Wanted::StringOrNull, ..composed });
     let mentions = |name: &str| spec.any_string(&|text| text.contains(name));
     let (mentions_request, mentions_namespace) = (mentions("request"), mentions("namespaceObject"));
     Compiled { conditions, variables, validations, messages, annotations, errors, mentions_request, mentions_namespace }

@@ -6,7 +6,7 @@ pub mod idle;
 mod matching;
 mod validate;
 
-pub use compile::{Compiled, Site, compile};
+pub use compile::{Compiled, ExpressionId, compile};
 pub use defaults::with_defaults;
 pub use idle::check_idle;
 pub use matching::{Matcher, Operation, Resource};

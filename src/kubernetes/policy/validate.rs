@@ -87,11 +87,11 @@ impl Validator<'_> {
             self.validation(validation, &path);
         }
         self.annotations(spec, path);
-        for (site, error) in &compile(spec).errors {
+        for (expression_id, error) in &compile(spec).errors {
             for problem in &error.problems {
                 let finding = self.object.finding_inside(
                     &rules::cel::COMPILE,
-                    &site.field(),
+                    &expression_id.field(),
                     problem.span.clone(),
                     &problem.message,
                 );

@@ -22,22 +22,21 @@ pub enum Masks {
 impl Masks {
     pub fn of(file: &str, document: &Range<usize>, root: Option<&Node>) -> Self {
         let text = &file[document.clone()];
-        let mut survey = Survey { file, hidden: Vec::new(), shown: Vec::new() };
+        let mut tree = ApplicationTree { file, hidden: Vec::new(), shown: Vec::new() };
         match root {
-            Some(root) => survey.visit(root, true),
+            Some(root) => tree.visit(root, true),
             None if mentions_secrets(text) || !keys_in(text).any(|(key, _)| key == "kind") => return Self::Everything,
             None if credentials_in(text).len() > url_credentials(text).len() => return Self::Everything,
             None => {}
         }
-        if !survey.hidden.is_empty() || mentions_secrets(text) {
-            survey.hide_the_unknown(document);
+        if !tree.hidden.is_empty() || mentions_secrets(text) {
+            tree.hide_the_unknown(document);
         }
-        survey
-            .hidden
+        tree.hidden
             .extend(root.iter().flat_map(|root| credentials::written(file, document, root)).map(|span| span.range));
         let passwords = url_credentials(text).into_iter().map(|password| password.range);
-        survey.hidden.extend(passwords.map(|range| document.start + range.start..document.start + range.end));
-        Self::Ranges(merged(survey.hidden))
+        tree.hidden.extend(passwords.map(|range| document.start + range.start..document.start + range.end));
+        Self::Ranges(merged(tree.hidden))
     }
 
     /// The masks that touch `range`, or `None` if nothing at all may be shown.
@@ -48,13 +47,13 @@ impl Masks {
     }
 }
 
-struct Survey<'a> {
+struct ApplicationTree<'a> {
     file: &'a str,
     hidden: Vec<Range<usize>>,
     shown: Vec<Range<usize>>,
 }
 
-impl Survey<'_> {
+impl ApplicationTree<'_> {
     fn visit(&mut self, node: &Node, is_manifest: bool) {
         match &node.body {
             Body::Scalar(..) if is_manifest => self.hide(node),

@@ -29,7 +29,7 @@ pub use write::write;
 
 use crate::base::diagnostic::Finding;
 use crate::base::parallel;
-use crate::base::rules::{self, Rule, Strength};
+use crate::base::rules::{self, Rule, Suppression};
 use crate::base::value::Value;
 use source::Source;
 use split::Chunk;
@@ -61,7 +61,7 @@ impl Problem {
     }
 
     fn is_fatal(&self) -> bool {
-        self.rule.strength == Strength::Unreadable
+        self.rule.suppression == Suppression::Never
     }
 }
 

@@ -40,9 +40,9 @@ impl Client {
 
     /// The `userInfo` of our requests. Servers before Kubernetes 1.28 don't tell.
     pub fn user(&self) -> Option<Value> {
-        let review = value!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});
+        let context = value!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});
         let path = "/apis/authentication.k8s.io/v1/selfsubjectreviews?dryRun=All".to_owned();
-        let answer = self.send(&Call::with_body(Method::POST, path, JSON, &review)).ok()?.value().ok()?;
+        let answer = self.send(&Call::with_body(Method::POST, path, JSON, &context)).ok()?.value().ok()?;
         answer["status"].get("userInfo").cloned()
     }
 }

@@ -38,10 +38,10 @@ impl Target for Kube {
 
     fn identity(&self, snapshot: &Snapshot) -> anyhow::Result<TargetIdentity> {
         let mut namespaces = snapshot.context.iter().filter(|object| object.kind_name() == "Namespace");
-        let home = namespaces.find(|namespace| namespace.name() == self.scope.namespace);
+        let argocd_namespace = namespaces.find(|namespace| namespace.name() == self.scope.namespace);
         Ok(TargetIdentity {
             address: format!("kube, {}, namespace {}, set {}", self.client.server, self.scope.namespace, self.set),
-            id: home.and_then(|namespace| namespace.metadata()["uid"].as_str()).map(str::to_owned),
+            id: argocd_namespace.and_then(|namespace| namespace.metadata()["uid"].as_str()).map(str::to_owned),
         })
     }
 

@@ -82,7 +82,7 @@ pub fn snapshot(kube: &Kube, need: Need) -> anyhow::Result<Snapshot> {
 }
 
 impl<'a> Reader<'a> {
-    fn home(&self) -> &'a str {
+    fn argocd_namespace(&self) -> &'a str {
         &self.kube.scope.namespace
     }
 
@@ -95,8 +95,9 @@ impl<'a> Reader<'a> {
             !matches!(self.need, Need::Status)
                 || matches!(kind, Kind::Application | Kind::ConfigMap | Kind::OperatorInstance)
         };
-        let list =
-            |kind: Kind| Question::List(kind, if kind.is_namespaced() && !is_rbac(kind) { self.home() } else { "" });
+        let list = |kind: Kind| {
+            Question::List(kind, if kind.is_namespaced() && !is_rbac(kind) { self.argocd_namespace() } else { "" })
+        };
         let mut questions: Vec<Question> = KINDS.into_iter().filter(is_needed).map(list).collect();
         questions.push(Question::Namespaces);
         if matches!(self.need, Need::Plan(_)) {
@@ -111,7 +112,7 @@ impl<'a> Reader<'a> {
         Ok(match question {
             Question::List(kind, namespace) => Reply::Objects(self.list(kind, namespace, "")?),
             Question::Elsewhere(kind) => {
-                Reply::Objects(self.list(kind, "", &format!("metadata.namespace!={}", self.home()))?)
+                Reply::Objects(self.list(kind, "", &format!("metadata.namespace!={}", self.argocd_namespace()))?)
             }
             Question::Crds => Reply::Schemas(Schemas::with_crds(&self.crds()?)),
             Question::Namespaces => {
@@ -226,11 +227,11 @@ impl<'a> Reader<'a> {
 
     /// A list in a namespace that does not exist is empty, and would pass for an empty instance.
     fn check_namespace(&self) -> anyhow::Result<()> {
-        let (home, known) = (self.home(), self.namespaces());
-        match closest(home, known.iter().map(String::as_str)) {
-            _ if known.is_empty() || known.iter().any(|name| name == home) => Ok(()),
-            Some(near) => bail!("the cluster has no namespace `{home}`; did you mean `-n {near}`?"),
-            None => bail!("the cluster has no namespace `{home}`; name Argo CD's with -n"),
+        let (argocd_namespace, known) = (self.argocd_namespace(), self.namespaces());
+        match closest(argocd_namespace, known.iter().map(String::as_str)) {
+            _ if known.is_empty() || known.iter().any(|name| name == argocd_namespace) => Ok(()),
+            Some(near) => bail!("the cluster has no namespace `{argocd_namespace}`; did you mean `-n {near}`?"),
+            None => bail!("the cluster has no namespace `{argocd_namespace}`; name Argo CD's with -n"),
         }
     }
 
@@ -239,7 +240,8 @@ impl<'a> Reader<'a> {
         let mut patterns = BTreeSet::new();
         for state in [&self.snapshot.state, self.declared] {
             let parameters = settings(state, &self.kube.scope, "argocd-cmd-params-cm");
-            let operated = state.of_kind(Kind::OperatorInstance).find(|instance| instance.namespace() == self.home());
+            let operated =
+                state.of_kind(Kind::OperatorInstance).find(|instance| instance.namespace() == self.argocd_namespace());
             let spec = operated.map_or(&Value::Null, Object::spec);
             let (list, of_operator) = match kind {
                 Kind::Application => (&parameters["application.namespaces"], spec),
@@ -265,11 +267,11 @@ impl<'a> Reader<'a> {
             let mut entries = self.configured(kind);
             entries.extend(self.declared.of_kind(kind).map(|object| object.namespace().to_owned()));
             if self.refused.contains_key(&kind) {
-                entries.insert(self.home().to_owned());
+                entries.insert(self.argocd_namespace().to_owned());
             } else if is_rbac(kind) {
                 continue;
             } else {
-                entries.remove(self.home());
+                entries.remove(self.argocd_namespace());
             }
             wanted.insert(kind, entries);
         }
@@ -287,9 +289,9 @@ impl<'a> Reader<'a> {
             let is_wanted = |namespace: &str| NamespacePattern::any_matches(&patterns, namespace) == Some(true);
             let refusal = self.refused.get(&kind).cloned();
             if wide.contains(&kind) && refusal.is_none() {
-                let home = self.home();
+                let argocd_namespace = self.argocd_namespace();
                 self.drop_where(|object| {
-                    object.kind() == kind && object.namespace() != home && !is_wanted(object.namespace())
+                    object.kind() == kind && object.namespace() != argocd_namespace && !is_wanted(object.namespace())
                 });
                 continue;
             }
@@ -300,7 +302,7 @@ impl<'a> Reader<'a> {
                 Some(failure) if known.is_empty() => {
                     open.iter().for_each(|pattern| self.leave_unread(kind, pattern, &failure));
                 }
-                _ => names.extend(known.into_iter().filter(|name| name != self.home() && is_wanted(name))),
+                _ => names.extend(known.into_iter().filter(|name| name != self.argocd_namespace() && is_wanted(name))),
             }
             places.extend(names.into_iter().map(|name| (kind, name)));
         }
@@ -312,7 +314,7 @@ impl<'a> Reader<'a> {
     }
 
     fn finish(mut self) -> anyhow::Result<Snapshot> {
-        let unread = self.snapshot.why_unread(&Key::new(Kind::Application, self.home(), ""));
+        let unread = self.snapshot.why_unread(&Key::new(Kind::Application, self.argocd_namespace(), ""));
         if let Some(reason) = unread.filter(|_| self.snapshot.state.is_empty()) {
             bail!("nothing of the instance can be listed: {reason}");
         }

@@ -16,7 +16,7 @@ use super::starters::{StarterArgs, ask_parameters};
 use crate::base::diagnostic::{Finding, Severity, has_errors};
 use crate::base::rules;
 use crate::base::wording::{count, some_of};
-use crate::checks::World;
+use crate::checks::Side;
 use crate::checks::admission::impact::{Standing, impact};
 use crate::cli::Context;
 use crate::cli::input::AidArgs;
@@ -99,12 +99,12 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         return Ok(Report::of(findings, Exit::Failed));
     }
 
-    let world = World::new(&snapshot.state, &[], &snapshot, &aids);
+    let side = Side::new(&snapshot.state, &[], &snapshot, &aids);
     let policies: Vec<&Object> = units.iter().flat_map(|unit| unit.of_kind(Kind::Policy)).collect();
-    let gaps = gaps(&policies, &world);
+    let gaps = gaps(&policies, &side);
     let judge = |(unit, policy): (&State, &&Object)| Impact {
         policy: policy.name().into(),
-        judged: impact(&Engine::new(unit), &world),
+        judged: impact(&Engine::new(unit), &side),
     };
     let impacts: Vec<Impact> = units.iter().zip(&policies).map(judge).collect();
     let is_clear = gaps.is_empty()
@@ -124,7 +124,7 @@ pub fn forecast(draft: &Draft, place: &Place) -> anyhow::Result<Option<String>> 
     let binding = Object::new(policy::deny_binding(&draft.name), place.scope(), None);
     let unit: State = draft.policy().into_iter().chain([binding]).collect();
     let aids = AidArgs::default().load(&place.snapshot)?;
-    let judged = impact(&Engine::new(&unit), &World::new(place.state(), &[], &place.snapshot, &aids));
+    let judged = impact(&Engine::new(&unit), &Side::new(place.state(), &[], &place.snapshot, &aids));
     let refused: Vec<&str> =
         judged.iter().filter(|one| one.standing == Standing::Refused).map(|one| one.object.name()).collect();
     Ok((!refused.is_empty()).then(|| {
@@ -200,7 +200,7 @@ fn is_about_argo(policy: &Object) -> bool {
 }
 
 /// The objects that a policy would look at, and that could not be seen.
-fn gaps(policies: &[&Object], world: &World) -> Vec<Finding> {
+fn gaps(policies: &[&Object], side: &Side) -> Vec<Finding> {
     let matchers: Vec<Matcher> =
         policies.iter().map(|policy| Matcher::new(&policy.spec()["matchConstraints"])).collect();
     let is_matched = |kind: Kind| {
@@ -211,7 +211,7 @@ fn gaps(policies: &[&Object], world: &World) -> Vec<Finding> {
         };
         matchers.iter().any(covers)
     };
-    let mut messages: Vec<String> = (world.snapshot.unread.iter().filter(|unread| is_matched(unread.kind)))
+    let mut messages: Vec<String> = (side.snapshot.unread.iter().filter(|unread| is_matched(unread.kind)))
         .map(|unread| {
             format!("some {} could not be read, and are not counted: {}", unread.kind.plural(), unread.reason)
         })
@@ -229,9 +229,9 @@ fn gaps(policies: &[&Object], world: &World) -> Vec<Finding> {
         messages.push(format!("of {}, only what configures Argo CD is read and counted", some_of(others, 5)));
     }
     // A server shows what the sets have generated.
-    if world.snapshot.basis != Basis::Server && is_matched(Kind::Application) {
+    if side.snapshot.basis != Basis::Server && is_matched(Kind::Application) {
         let unexpanded =
-            world.expansion().findings.iter().filter_map(|finding| Some(finding.subject.as_ref()?.name.as_str()));
+            side.expansion().findings.iter().filter_map(|finding| Some(finding.subject.as_ref()?.name.as_str()));
         let names = BTreeSet::from_iter(unexpanded);
         if !names.is_empty() {
             let sets = count(names.len(), "ApplicationSet");

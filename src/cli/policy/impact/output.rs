@@ -81,9 +81,9 @@ fn group(members: &[(&Judged, &Objection)], names_all: bool, scope: &Scope, text
     };
     let objects = count(members.len(), first.object.kind_name());
     let is_uniform = members.iter().all(|(_, other)| other.message == objection.message);
-    let site = objection.site.map(|site| site.label()).unwrap_or_default();
+    let expression_id = objection.expression_id.map(|expression_id| expression_id.label()).unwrap_or_default();
     text.push("  ").styled(style, format!("{verb} {objects}")).push(": ");
-    text.line(mask_urls(if is_uniform || site.is_empty() { &objection.message } else { &site }));
+    text.line(mask_urls(if is_uniform || expression_id.is_empty() { &objection.message } else { &expression_id }));
 
     let occasions: BTreeSet<Occasion> =
         members.iter().flat_map(|(_, objection)| &objection.occasions).copied().collect();
@@ -148,7 +148,7 @@ fn entry(impact: &Impact) -> Value {
     let objection = |objection: &Objection| {
         value!({
             "verdict": objection.standing.name(),
-            "expression": objection.site.map(|site| site.label()),
+            "expression": objection.expression_id.map(|expression_id| expression_id.label()),
             "requests": objection.occasions.iter().map(|occasion| occasion.name()).collect::<Vec<_>>(),
             "message": mask_urls(&objection.message),
             "reasons": objection.reasons.iter().map(|reason| mask_urls(reason)).collect::<Vec<_>>(),

@@ -8,7 +8,7 @@ use crate::argocd::project::{Project, Projects};
 use crate::base::diagnostic::Finding;
 use crate::base::rules::Rule;
 use crate::base::value::{FieldPath, Str, Value};
-use crate::checks::World;
+use crate::checks::Side;
 use crate::checks::appset::{self, Expansion};
 use crate::model::{Category, Key, Kind, Object, Scope, State};
 use crate::plan::{Basis, Owner, normal, owner};
@@ -16,7 +16,7 @@ use crate::workloads::{Contents, Scopes, stated_namespace};
 
 /// How an Application comes to exist.
 #[derive(Clone, Debug)]
-pub enum Role {
+pub enum Provenance {
     /// It is in the state.
     Stated,
     /// It is only among the manifests of its parent.
@@ -30,19 +30,19 @@ pub enum Role {
     },
 }
 
-pub struct Site {
+pub struct ApplicationNode {
     pub application: Object,
-    pub role: Role,
+    pub provenance: Provenance,
     /// The position of the Application that deploys it, or its set.
     pub parent: Option<usize>,
     pub contents: Contents,
 }
 
-impl Site {
+impl ApplicationNode {
     pub fn set(&self) -> Option<&Object> {
-        match &self.role {
-            Role::Generated { set } | Role::Template { set } => Some(set),
-            Role::Stated | Role::Child => None,
+        match &self.provenance {
+            Provenance::Generated { set } | Provenance::Template { set } => Some(set),
+            Provenance::Stated | Provenance::Child => None,
         }
     }
 
@@ -55,8 +55,8 @@ impl Site {
 
     /// `web`, or `ApplicationSet addons` for a template.
     pub fn label(&self) -> String {
-        match &self.role {
-            Role::Template { set } => format!("ApplicationSet {}", set.name()),
+        match &self.provenance {
+            Provenance::Template { set } => format!("ApplicationSet {}", set.name()),
             _ => self.application.name().to_owned(),
         }
     }
@@ -64,10 +64,10 @@ impl Site {
     /// A finding about a field of the Application, reported against its set if it has one.
     pub fn finding(&self, rule: &'static Rule, field: impl Into<FieldPath>, message: impl AsRef<str>) -> Finding {
         let finding = self.application.finding(rule, field, message);
-        match &self.role {
-            Role::Generated { set } => appset::against_set(set, Some(self.application.name()), finding),
-            Role::Template { set } => appset::against_set(set, None, finding),
-            Role::Stated | Role::Child => finding,
+        match &self.provenance {
+            Provenance::Generated { set } => appset::against_set(set, Some(self.application.name()), finding),
+            Provenance::Template { set } => appset::against_set(set, None, finding),
+            Provenance::Stated | Provenance::Child => finding,
         }
     }
 
@@ -78,7 +78,7 @@ impl Site {
 
     /// Whether a `templatePatch` that was not rendered may replace this part of the spec.
     pub fn may_be_patched(&self, word: &str) -> bool {
-        matches!(&self.role, Role::Template { set } if set.spec()["templatePatch"].text().contains(word))
+        matches!(&self.provenance, Provenance::Template { set } if set.spec()["templatePatch"].text().contains(word))
     }
 
     /// The sources of `spec` whose repository is known.
@@ -101,68 +101,68 @@ impl Site {
     }
 }
 
-pub struct Survey {
-    pub sites: Vec<Site>,
+pub struct ApplicationTree {
+    pub nodes: Vec<ApplicationNode>,
     pub projects: Projects,
     pub clusters: Clusters,
     pub scopes: Scopes,
     /// The namespaces that count as Argo CD's: its own, and one that the manifests suggest.
-    pub homes: Vec<Str>,
+    pub argocd_namespaces: Vec<Str>,
     /// The state, and the projects, clusters and settings that its Applications deploy, if they deploy any.
     enlarged: Option<State>,
     /// What the ApplicationSets that Applications deploy come to.
     pub deployed_sets: Vec<Expansion>,
 }
 
-impl World<'_> {
-    pub fn survey(&self) -> &Survey {
-        self.expansion().survey.get_or_init(|| Survey::new(self))
+impl Side<'_> {
+    pub fn tree(&self) -> &ApplicationTree {
+        self.expansion().tree.get_or_init(|| ApplicationTree::new(self))
     }
 
     /// The state, with the projects, clusters and settings that its Applications are seen to deploy.
     pub fn configuration(&self) -> &State {
-        self.survey().enlarged.as_ref().unwrap_or(self.state)
+        self.tree().enlarged.as_ref().unwrap_or(self.state)
     }
 }
 
-impl Survey {
-    fn new(world: &World) -> Self {
-        let scope = world.scope();
-        let clusters = Clusters::new(world.state, world.others, scope);
+impl ApplicationTree {
+    fn new(side: &Side) -> Self {
+        let scope = side.scope();
+        let clusters = Clusters::new(side.state, side.others, scope);
         let mut walk = Walk {
-            world,
-            sites: Vec::new(),
+            side,
+            nodes: Vec::new(),
             positions: HashMap::new(),
             seen: HashSet::new(),
             variants: HashSet::new(),
             settings: Vec::new(),
             sets: Vec::new(),
         };
-        walk.add_generated(world.expansion(), None);
-        for application in
-            world.state.of_kind(Kind::Application).filter(|application| !is_superseded(application, world))
+        walk.add_generated(side.expansion(), None);
+        for application in side.state.of_kind(Kind::Application).filter(|application| !is_superseded(application, side))
         {
-            walk.add(application.clone(), Role::Stated, None);
+            walk.add(application.clone(), Provenance::Stated, None);
         }
         let mut next = 0;
-        while next < walk.sites.len() {
+        while next < walk.nodes.len() {
             walk.follow(next, &clusters);
             next += 1;
         }
-        let Walk { sites, settings, sets, .. } = walk;
+        let Walk { nodes, settings, sets, .. } = walk;
 
         let enlarged = (!settings.is_empty()).then(|| {
-            let declared = world.state.iter().filter(|object| object.origin().is_some());
-            world.state.iter().chain(&settings).chain(declared).cloned().collect::<State>()
+            let declared = side.state.iter().filter(|object| object.origin().is_some());
+            side.state.iter().chain(&settings).chain(declared).cloned().collect::<State>()
         });
-        let state = enlarged.as_ref().unwrap_or(world.state);
-        let clusters = if enlarged.is_some() { Clusters::new(state, world.others, scope) } else { clusters };
-        let homes: Vec<Str> = [scope.namespace.clone()].into_iter().chain(suggested_home(state, world)).collect();
-        let deployed = sites.iter().flat_map(|site| &site.contents.objects);
+        let state = enlarged.as_ref().unwrap_or(side.state);
+        let clusters = if enlarged.is_some() { Clusters::new(state, side.others, scope) } else { clusters };
+        let argocd_namespaces: Vec<Str> =
+            [scope.namespace.clone()].into_iter().chain(suggested_home(state, side)).collect();
+        let deployed = nodes.iter().flat_map(|node| &node.contents.objects);
         let scopes =
-            Scopes::new(&world.snapshot.namespaced, world.snapshot.context.iter().chain(world.others).chain(deployed));
-        let projects = Projects::new(state, &clusters, scope, &homes);
-        Self { sites, projects, clusters, scopes, homes, enlarged, deployed_sets: sets }
+            Scopes::new(&side.snapshot.namespaced, side.snapshot.context.iter().chain(side.others).chain(deployed));
+        let projects = Projects::new(state, &clusters, scope, &argocd_namespaces);
+        Self { nodes, projects, clusters, scopes, argocd_namespaces, enlarged, deployed_sets: sets }
     }
 
     pub fn deploys_settings(&self) -> bool {
@@ -170,40 +170,40 @@ impl Survey {
     }
 
     /// `None` if it does not exist, or if a tag stands for its name.
-    pub fn project_of(&self, site: &Site) -> Option<&Project> {
-        self.projects.get(site.application.spec()["project"].text())
+    pub fn project_of(&self, node: &ApplicationNode) -> Option<&Project> {
+        self.projects.get(node.application.spec()["project"].text())
     }
 
     /// `None` if Argo CD finds no cluster. Where a tag stands for the cluster, nothing is known of it.
-    pub fn cluster_of(&self, site: &Site) -> Option<Endpoint> {
-        if !site.names_its_cluster() {
+    pub fn cluster_of(&self, node: &ApplicationNode) -> Option<Endpoint> {
+        if !node.names_its_cluster() {
             return Some(Endpoint { name: None, server: None });
         }
-        self.clusters.resolve(&site.application.spec()["destination"]).ok()
+        self.clusters.resolve(&node.application.spec()["destination"]).ok()
     }
 }
 
 /// A live Application of a set is judged as the set will make it, where that is known.
-fn is_superseded(application: &Object, world: &World) -> bool {
+fn is_superseded(application: &Object, side: &Side) -> bool {
     let is_owned = !application.metadata()["ownerReferences"].is_empty();
     is_owned
-        && matches!(owner(application, world.state), Some(Owner::Controller { kind: "ApplicationSet", name })
-            if world.expansion().complete.contains(&Key::new(Kind::ApplicationSet, application.namespace(), name)))
+        && matches!(owner(application, side.state), Some(Owner::Controller { kind: "ApplicationSet", name })
+            if side.expansion().complete.contains(&Key::new(Kind::ApplicationSet, application.namespace(), name)))
 }
 
 /// Offline, projects that all stand in another namespace, with nothing in Argo CD's, say where it runs.
-fn suggested_home(state: &State, world: &World) -> Option<Str> {
+fn suggested_home(state: &State, side: &Side) -> Option<Str> {
     let mut stated = state.of_kind(Kind::AppProject).map(stated_namespace).filter(|namespace| !namespace.is_empty());
     let first =
-        stated.next().filter(|first| *first != world.scope().namespace && stated.all(|other| other == *first))?;
+        stated.next().filter(|first| *first != side.scope().namespace && stated.all(|other| other == *first))?;
     let mut users = state.of_kind(Kind::Application).chain(state.of_kind(Kind::ApplicationSet));
-    let is_offline = matches!(world.snapshot.basis, Basis::Nothing | Basis::Manifests);
-    (is_offline && users.all(|object| stated_namespace(object) != world.scope().namespace)).then(|| first.into())
+    let is_offline = matches!(side.snapshot.basis, Basis::Nothing | Basis::Manifests);
+    (is_offline && users.all(|object| stated_namespace(object) != side.scope().namespace)).then(|| first.into())
 }
 
 struct Walk<'a> {
-    world: &'a World<'a>,
-    sites: Vec<Site>,
+    side: &'a Side<'a>,
+    nodes: Vec<ApplicationNode>,
     positions: HashMap<Key, usize>,
     /// The ApplicationSets among deployed manifests that have been expanded.
     seen: HashSet<Key>,
@@ -215,67 +215,69 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     /// Each Application is added once, which also ends a cycle of parents.
-    fn add(&mut self, application: Object, role: Role, parent: Option<usize>) {
-        let position = match role {
-            Role::Template { .. } => self.sites.len(),
-            _ => *self.positions.entry(application.key().clone()).or_insert(self.sites.len()),
+    fn add(&mut self, application: Object, provenance: Provenance, parent: Option<usize>) {
+        let position = match provenance {
+            Provenance::Template { .. } => self.nodes.len(),
+            _ => *self.positions.entry(application.key().clone()).or_insert(self.nodes.len()),
         };
         let is_file = application.origin().is_some();
-        match self.sites.get_mut(position) {
-            None => self.sites.push(Site { application, role, parent, contents: Contents::default() }),
+        match self.nodes.get_mut(position) {
+            None => self.nodes.push(ApplicationNode { application, provenance, parent, contents: Contents::default() }),
             // What a parent's manifests say replaces what is live, and a declared namesake is judged too.
-            Some(site) if matches!(role, Role::Child) => {
-                site.parent = site.parent.or(parent.filter(|parent| *parent != position));
-                if site.application.origin().is_none() && site.set().is_none() {
-                    site.application = application;
-                } else if !normal::same_spec(&site.application, &application, self.world.platform())
+            Some(node) if matches!(provenance, Provenance::Child) => {
+                node.parent = node.parent.or(parent.filter(|parent| *parent != position));
+                if node.application.origin().is_none() && node.set().is_none() {
+                    node.application = application;
+                } else if !normal::same_spec(&node.application, &application, self.side.platform())
                     && self.variants.insert((application.key().clone(), application.spec().to_json()))
                 {
-                    self.sites.push(Site { application, role, parent, contents: Contents::default() });
+                    self.nodes.push(ApplicationNode { application, provenance, parent, contents: Contents::default() });
                 }
             }
-            Some(_) if is_file => self.sites.push(Site { application, role, parent, contents: Contents::default() }),
+            Some(_) if is_file => {
+                self.nodes.push(ApplicationNode { application, provenance, parent, contents: Contents::default() })
+            }
             Some(_) => {}
         }
     }
 
     fn add_generated(&mut self, expansion: &Expansion, parent: Option<usize>) {
         for generated in &expansion.generated {
-            self.add(generated.application.clone(), Role::Generated { set: generated.set.clone() }, parent);
+            self.add(generated.application.clone(), Provenance::Generated { set: generated.set.clone() }, parent);
         }
         for template in &expansion.templates {
-            self.add(template.application.clone(), Role::Template { set: template.set.clone() }, parent);
+            self.add(template.application.clone(), Provenance::Template { set: template.set.clone() }, parent);
         }
     }
 
     fn follow(&mut self, position: usize, clusters: &Clusters) {
-        let (world, application) = (self.world, self.sites[position].application.clone());
-        let contents = world.aids.deployments.contents(&application, world.scope());
+        let (side, application) = (self.side, self.nodes[position].application.clone());
+        let contents = side.aids.deployments.contents(&application, side.scope());
         let destination = &application.spec()["destination"];
         // What lands on another cluster is for another Argo CD.
         let is_local =
             || clusters.resolve(destination).is_ok_and(|cluster| cluster.server.as_deref() == Some(IN_CLUSTER_SERVER));
         // A server shows the children that exist, so those of the manifests belong to the change.
-        let is_live = world.snapshot.basis == Basis::Server && world.is_before();
+        let is_live = side.snapshot.basis == Basis::Server && side.is_before();
         if !contents.objects.is_empty() && !is_live && is_local() {
             let namespace = destination["namespace"].as_str().filter(|namespace| !namespace.is_empty());
-            let landing = Scope::kube(namespace.unwrap_or(&world.scope().namespace));
+            let landing = Scope::kube(namespace.unwrap_or(&side.scope().namespace));
             for object in
                 contents.objects.iter().filter(|object| !matches!(object.category(), Category::Other | Category::Rbac))
             {
                 self.adopt(Object::new(object.reveal_known(), &landing, object.origin().cloned()), position);
             }
         }
-        self.sites[position].contents = contents;
+        self.nodes[position].contents = contents;
     }
 
     fn adopt(&mut self, object: Object, parent: usize) {
         match object.category() {
-            Category::Applications => self.add(object, Role::Child, Some(parent)),
+            Category::Applications => self.add(object, Provenance::Child, Some(parent)),
             Category::ApplicationSets
-                if !self.world.state.contains(object.key()) && self.seen.insert(object.key().clone()) =>
+                if !self.side.state.contains(object.key()) && self.seen.insert(object.key().clone()) =>
             {
-                let expansion = appset::expand_sets(self.world, [&object], &self.world.expansion().budget);
+                let expansion = appset::expand_sets(self.side, [&object], &self.side.expansion().budget);
                 self.add_generated(&expansion, Some(parent));
                 self.sets.push(expansion);
             }

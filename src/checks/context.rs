@@ -18,7 +18,7 @@ pub struct Aids {
 }
 
 /// One state of the instance: before the change, or after it.
-pub struct World<'a> {
+pub struct Side<'a> {
     /// Live objects and declared ones. Only the latter have an origin, unless the comparison is with files.
     pub state: &'a State,
     /// Objects of the input that the target does not hold.
@@ -31,7 +31,7 @@ pub struct World<'a> {
     pub(super) generator_clusters: OnceLock<GeneratorClusters>,
 }
 
-impl<'a> World<'a> {
+impl<'a> Side<'a> {
     pub fn new(state: &'a State, others: &'a [Object], snapshot: &'a Snapshot, aids: &'a Aids) -> Self {
         Self { state, others, snapshot, aids, expansion: OnceLock::new(), generator_clusters: OnceLock::new() }
     }
@@ -56,18 +56,18 @@ impl<'a> World<'a> {
 }
 
 /// A change under review. Plain `validate` reviews the creation of everything in an empty world.
-pub struct Review<'a> {
+pub struct ChangeContext<'a> {
     pub input: &'a Input,
     /// Where the input may lack objects by accident. Empty unless the plan deletes something.
     pub gaps: &'a [Gap],
     pub snapshot: &'a Snapshot,
     pub prune: &'a Prune,
     pub plan: &'a Plan,
-    pub before: World<'a>,
-    pub after: World<'a>,
+    pub before: Side<'a>,
+    pub after: Side<'a>,
 }
 
-impl<'a> Review<'a> {
+impl<'a> ChangeContext<'a> {
     pub fn new(
         input: &'a Input,
         gaps: &'a [Gap],
@@ -76,8 +76,8 @@ impl<'a> Review<'a> {
         plan: &'a Plan,
         aids: &'a Aids,
     ) -> Self {
-        let before = World::new(&snapshot.state, &input.others, snapshot, aids);
-        let after = World::new(&plan.after, &input.others, snapshot, aids);
+        let before = Side::new(&snapshot.state, &input.others, snapshot, aids);
+        let after = Side::new(&plan.after, &input.others, snapshot, aids);
         Self { input, gaps, snapshot, prune, plan, before, after }
     }
 

@@ -7,7 +7,7 @@ use crate::model::{Kind, Object};
 const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Later {
+pub enum FollowUpWrite {
     /// A change of the spec in some field that no policy reads.
     Edit,
     /// Argo CD records sync and health.
@@ -16,7 +16,7 @@ pub enum Later {
     FinalizerRemoval,
 }
 
-impl Later {
+impl FollowUpWrite {
     pub const ALL: [Self; 3] = [Self::Edit, Self::Status, Self::FinalizerRemoval];
 
     pub fn noun(self) -> &'static str {

@@ -8,8 +8,8 @@ use crate::argocd::operator::{Instance, OWN_FIELDS};
 use crate::base::diagnostic::Finding;
 use crate::base::rules::Rule;
 use crate::base::value::{FieldPath, Str, Value};
-use crate::checks::project::Survey;
-use crate::checks::{World, operator};
+use crate::checks::project::ApplicationTree;
+use crate::checks::{Side, operator};
 use crate::kubernetes::rbac::{Authorizer, Entry, Source, is_binding, is_role};
 use crate::model::catalog::{Catalog, Resource};
 use crate::model::{Key, Kind, Object, Platform, Scope, State};
@@ -31,10 +31,10 @@ pub fn argocd_home<'a>(state: &'a State, others: &'a [Object], scope: &'a Scope)
         .unwrap_or(&scope.namespace)
 }
 
-pub struct Scene<'a> {
-    pub(super) world: &'a World<'a>,
+pub struct RbacContext<'a> {
+    pub(super) side: &'a Side<'a>,
     /// Argo CD's namespace.
-    pub(super) home: Str,
+    pub(super) argocd_namespace: Str,
     /// The operator's instances whose objects are worked out, because no cluster shows them yet.
     expanded: Vec<Instance<'a>>,
     made: Vec<Entry>,
@@ -45,23 +45,23 @@ pub struct Scene<'a> {
     pub(super) controllers: OnceCell<Vec<Controller>>,
 }
 
-impl<'a> Scene<'a> {
-    pub fn new(world: &'a World<'a>) -> Self {
+impl<'a> RbacContext<'a> {
+    pub fn new(side: &'a Side<'a>) -> Self {
         let is_running = |Instance(object): &Instance| {
-            let live = world.snapshot.state.get(object.key()).filter(|live| live.origin().is_none());
-            live.is_some_and(|live| live.spec() == object.spec()) && Self::shows_cluster(world)
+            let live = side.snapshot.state.get(object.key()).filter(|live| live.origin().is_none());
+            live.is_some_and(|live| live.spec() == object.spec()) && Self::shows_cluster(side)
         };
-        let expanded: Vec<Instance> = operator::instances(world).filter(|instance| !is_running(instance)).collect();
+        let expanded: Vec<Instance> = operator::instances(side).filter(|instance| !is_running(instance)).collect();
         let made_by = |instance: &Instance| {
             let (objects, source) = (
-                instance.expand(world.snapshot.context.iter().chain(world.others)),
+                instance.expand(side.snapshot.context.iter().chain(side.others)),
                 Source::Operator(instance.0.clone()),
             );
             objects.into_iter().map(move |object| Entry { object, source: source.clone() })
         };
         Self {
-            world,
-            home: argocd_home(world.state, world.others, world.scope()).into(),
+            side,
+            argocd_namespace: argocd_home(side.state, side.others, side.scope()).into(),
             made: expanded.iter().flat_map(made_by).collect(),
             expanded,
             deployed: Vec::new(),
@@ -78,34 +78,34 @@ impl<'a> Scene<'a> {
 
     /// The same world with further objects, which give way to those that it already has.
     pub(super) fn with_deployed(&self, deployed: Vec<Entry>) -> Self {
-        Self { deployed, ..Self::new(self.world) }
+        Self { deployed, ..Self::new(self.side) }
     }
 
-    fn shows_cluster(world: &World) -> bool {
-        world.platform() == Platform::Kube && RBAC_KINDS.iter().all(|kind| world.snapshot.shows_all(*kind))
+    fn shows_cluster(side: &Side) -> bool {
+        side.platform() == Platform::Kube && RBAC_KINDS.iter().all(|kind| side.snapshot.shows_all(*kind))
     }
 
     /// Whether every role and binding of the cluster is known.
     pub fn is_complete(&self) -> bool {
-        Self::shows_cluster(self.world)
+        Self::shows_cluster(self.side)
     }
 
     /// Whether there is a cluster that keeps some of its roles or bindings from us.
     pub(super) fn is_partly_hidden(&self) -> bool {
-        self.world.platform() == Platform::Kube && self.world.snapshot.basis == Basis::Server && !self.is_complete()
+        self.side.platform() == Platform::Kube && self.side.snapshot.basis == Basis::Server && !self.is_complete()
     }
 
     /// Objects of one kind, the operator's aside. Those from files come last.
     pub(super) fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &'a Object> + Clone + use<'a> {
-        let loose = self.world.snapshot.context.iter().chain(self.world.others);
-        self.world.state.of_kind(kind).chain(loose.filter(move |object| object.kind() == kind))
+        let loose = self.side.snapshot.context.iter().chain(self.side.others);
+        self.side.state.of_kind(kind).chain(loose.filter(move |object| object.kind() == kind))
     }
 
     /// Objects of a kind that no target holds. One from a file hides its live namesake, but none from
     /// another file: a repository often has a copy for each cluster.
     pub(super) fn foreign(&self, group: &str, kind: &str) -> Vec<&'a Object> {
         let mut seen = HashSet::new();
-        let all = self.world.others.iter().chain(&self.world.snapshot.context);
+        let all = self.side.others.iter().chain(&self.side.snapshot.context);
         let mut found: Vec<&Object> = all
             .filter(|object| (object.group(), object.kind_name()) == (group, kind))
             .filter(|object| seen.insert(object.key()) || object.origin().is_some())
@@ -128,7 +128,7 @@ impl<'a> Scene<'a> {
 
     pub fn authorizer(&self) -> &Authorizer {
         self.authorizer.get_or_init(|| {
-            let earlier = Authorizer::new(self.world.snapshot.state.of_kind(Kind::ClusterRole).map(Entry::read));
+            let earlier = Authorizer::new(self.side.snapshot.state.of_kind(Kind::ClusterRole).map(Entry::read));
             let dropped: Vec<Key> = self.expanded.iter().flat_map(|instance| instance.cluster_keys()).collect();
             let is_dropped = |object: &Object| object.origin().is_none() && dropped.contains(object.key());
             let held = RBAC_KINDS.into_iter().flat_map(|kind| self.of_kind(kind)).filter(|object| !is_dropped(object));
@@ -146,36 +146,37 @@ impl<'a> Scene<'a> {
 
     fn with_crds(&self, mut catalog: Catalog) -> Catalog {
         let deployed = self.deployed.iter().map(|entry| &entry.object);
-        let objects = self.world.snapshot.context.iter().chain(deployed).chain(self.world.others);
+        let objects = self.side.snapshot.context.iter().chain(deployed).chain(self.side.others);
         catalog.extend(objects.filter_map(|object| Resource::from_crd(object.value())));
         catalog
     }
 
-    pub(super) fn survey(&self) -> &'a Survey {
-        self.world.survey()
+    pub(super) fn tree(&self) -> &'a ApplicationTree {
+        self.side.tree()
     }
 
     /// Whether a project is declared, or an Application names it.
     pub fn knows_project(&self, name: &str) -> bool {
-        let survey = self.survey();
-        survey.projects.get(name).is_some()
-            || survey.sites.iter().any(|site| site.application.spec()["project"].text() == name)
+        let tree = self.tree();
+        tree.projects.get(name).is_some()
+            || tree.nodes.iter().any(|node| node.application.spec()["project"].text() == name)
     }
 
     /// `argocd-cm`, if it is known.
     pub(super) fn settings(&self) -> Option<Settings> {
-        let is_it = |object: &Object| object.key() == &Key::new(Kind::ConfigMap, &self.home, "argocd-cm");
+        let is_it = |object: &Object| object.key() == &Key::new(Kind::ConfigMap, &self.argocd_namespace, "argocd-cm");
         let made = self.made.iter().find(|entry| is_it(&entry.object)).map(|entry| &entry.object);
         let config_map = made.or_else(|| {
-            self.world.configuration().of_kind(Kind::ConfigMap).chain(self.world.others).find(|object| is_it(object))
+            self.side.configuration().of_kind(Kind::ConfigMap).chain(self.side.others).find(|object| is_it(object))
         })?;
-        let instance = operator::instances(self.world).find(|Instance(object)| object.namespace() == self.home);
+        let instance =
+            operator::instances(self.side).find(|Instance(object)| object.namespace() == self.argocd_namespace);
         Some(Settings { config_map: config_map.clone(), instance: instance.map(|Instance(object)| object.clone()) })
     }
 
     /// Settings of the operator's instances that will not take effect.
     pub fn operator_findings(&self) -> Vec<Finding> {
-        operator::of_state(self.world)
+        operator::of_state(self.side)
     }
 
     /// What an answer rests on without showing it.
