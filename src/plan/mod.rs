@@ -20,6 +20,7 @@ pub use snapshot::{Basis, Snapshot, Unread};
 
 use crate::base::diagnostic::Finding;
 use crate::base::parallel;
+use crate::kubernetes::admission::Write;
 use crate::model::{Category, Key, Kind, Masked, Object, Platform, State};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,6 +60,11 @@ pub struct Change {
 impl Change {
     pub fn key(&self) -> &Key {
         self.object.key()
+    }
+
+    /// The change as admission sees it.
+    pub fn write(&self) -> Option<Write> {
+        Write::new(self.before.as_ref(), self.after.as_ref())
     }
 
     /// The normal form before and after, as they may be shown. A side that does not exist is null.
@@ -141,6 +147,27 @@ impl Plan {
 
     pub fn changed_keys(&self) -> BTreeSet<&Key> {
         self.changes.iter().map(Change::key).collect()
+    }
+
+    /// The names of the policies that change, or whose bindings change.
+    pub fn changed_policies(&self) -> BTreeSet<&str> {
+        let sides = self.changes.iter().flat_map(|change| change.before.iter().chain(&change.after));
+        let policy_of = |object| match Object::kind(object) {
+            Kind::Policy => Some(object.name()),
+            Kind::Binding => object.spec()["policyName"].as_str(),
+            _ => None,
+        };
+        sides.filter_map(policy_of).collect()
+    }
+
+    /// The changes as admission sees them.
+    pub fn writes(&self) -> impl Iterator<Item = Write> {
+        self.changes.iter().filter_map(Change::write)
+    }
+
+    /// The objects in [`Self::resent`] as admission sees them.
+    pub fn resent_writes(&self) -> impl Iterator<Item = Write> {
+        self.resent.iter().map(|object| Write::Update { old: object.clone(), new: object.clone() })
     }
 
     pub fn deletes(&self) -> impl Iterator<Item = &Object> + Clone {

@@ -5,9 +5,9 @@ use super::request::Request;
 use super::status::{Answer, Status};
 use super::{Api, rules};
 use crate::akuity::wire::Code;
-use crate::checks::admission;
 use crate::model::{Category, Key, Kind, Object, Scope, State};
 use crate::plan::{Plan, Prune};
+use crate::targets::admission;
 use crate::targets::local::{Place, Record};
 
 impl Api {

@@ -1,5 +1,6 @@
 //! The control planes that a plan is read from and written to.
 
+pub mod admission;
 pub mod akuity;
 pub mod kube;
 pub mod local;

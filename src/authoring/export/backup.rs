@@ -17,7 +17,6 @@ use crate::base::rules;
 use crate::base::secret::{Sealed, printable_label};
 use crate::base::value::{Value, value};
 use crate::base::wording::some_of;
-use crate::checks::admission::changed_policies;
 use crate::model::{Kind, Object, Platform, State};
 use crate::plan::{Action, Change, Plan, Snapshot, normal};
 
@@ -133,7 +132,7 @@ impl Backup {
     /// A policy that is applied again replaces all its bindings, so it is saved with all of them.
     fn add_policies(&mut self, plan: &Plan, snapshot: &Snapshot) {
         let changed = plan.changed_keys();
-        for name in changed_policies(plan) {
+        for name in plan.changed_policies() {
             let members =
                 snapshot.state.find(Kind::Policy, "", name).into_iter().chain(snapshot.state.bindings_of(name));
             let unit: Unit = members

@@ -17,8 +17,8 @@ use crate::base::value::{FieldPath, Value};
 use crate::kubernetes::admission::{Effect, Engine, Failure, Request, Sender, Unsure, User, Verdict, Write};
 use crate::kubernetes::policy::Operation;
 use crate::kubernetes::schema::Schemas;
-use crate::model::{Kind, Object, Platform, State};
-use crate::plan::{Basis, Plan};
+use crate::model::{Object, Platform};
+use crate::plan::Basis;
 
 /// Admission comes before every other cause of a refusal.
 const LAYER: u8 = 0;
@@ -26,7 +26,7 @@ const LAYER: u8 = 0;
 const UNGROUPED: usize = 3;
 
 pub fn of_change(context: &ChangeContext) -> Judgement {
-    let changed = changed_policies(context.plan);
+    let changed = context.plan.changed_policies();
     let engine = Engine::new(context.after.state);
     let former = Engine::of_some(context.before.state, |policy| changed.contains(policy.name()));
     let (senders, schemas) = (Senders::new(&context.after), &context.after.aids.schemas);
@@ -71,35 +71,6 @@ pub fn of_change(context: &ChangeContext) -> Judgement {
         findings.extend(locked::check(&former, &current, &untouched, &senders, schemas));
     }
     Judgement { findings, policies_first }
-}
-
-/// What a control plane whose stored policies are those in `policies` refuses of a plan's changes
-/// and resent objects: one `admission/denied` each, with the server's own words as its message.
-pub fn enforce(policies: &State, plan: &Plan) -> Vec<Finding> {
-    let (engine, sender, schemas) = (Engine::new(policies), Sender::known(User::ordinary()), Schemas::default());
-    let mut writes = writes::of_plan(plan);
-    writes.retain(|planned| engine.covers_write(&planned.write));
-    parallel::flat_map(&writes, |Planned { write, .. }| {
-        let (verdict, request) = engine.judge(write, &sender, &schemas);
-        let refuse = |denial: &Failure| {
-            write
-                .object()
-                .finding(&rules::admission::DENIED, "", denial.denial(&request))
-                .help(rules::admission::DENIED.fix)
-        };
-        verdict.denials().take(1).map(refuse).collect()
-    })
-}
-
-/// The names of the policies that change, or whose bindings do.
-pub fn changed_policies(plan: &Plan) -> BTreeSet<&str> {
-    let sides = plan.changes.iter().flat_map(|change| change.before.iter().chain(&change.after));
-    let policy_of = |object| match Object::kind(object) {
-        Kind::Policy => Some(object.name()),
-        Kind::Binding => object.spec()["policyName"].as_str(),
-        _ => None,
-    };
-    sides.filter_map(policy_of).collect()
 }
 
 /// What is known about who writes, and about the namespaces.

@@ -50,10 +50,8 @@ impl Planned {
 }
 
 pub fn of_plan(plan: &Plan) -> Vec<Planned> {
-    let changes = plan.changes.iter().filter_map(|change| Write::new(change.before.as_ref(), change.after.as_ref()));
-    let resent = plan.resent.iter().map(|object| Write::Update { old: object.clone(), new: object.clone() });
-    let changes = changes.map(|write| Planned { write, source: Source::Files });
-    changes.chain(resent.map(|write| Planned { write, source: Source::Resent })).collect()
+    let changes = plan.writes().map(|write| Planned { write, source: Source::Files });
+    changes.chain(plan.resent_writes().map(|write| Planned { write, source: Source::Resent })).collect()
 }
 
 /// What the controller will write, and the generated Applications that it leaves alone and the target does not show.

@@ -9,7 +9,6 @@ use http::Method;
 use super::client::{Call, Client, Failure, JSON, concurrently};
 use super::write::{collection_of, delete, object_path};
 use crate::base::value::{Value, value};
-use crate::checks::admission::changed_policies;
 use crate::kubernetes::admission::{Effect, Engine, Sender, User, Write};
 use crate::kubernetes::schema::Schemas;
 use crate::model::{Kind, Object, State};
@@ -65,7 +64,7 @@ enum Sign {
 
 impl<'a> Rollout<'a> {
     pub fn new(snapshot: &'a Snapshot, plan: &'a Plan) -> Self {
-        Self { snapshot, plan, changed: changed_policies(plan) }
+        Self { snapshot, plan, changed: plan.changed_policies() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -85,8 +84,7 @@ impl<'a> Rollout<'a> {
         let engine = Engine::of_some(&self.plan.after, |policy| self.changed.contains(policy.name()));
         let schemas = &self.snapshot.schemas;
         let may_refuse = |change: &Change| {
-            let write = Write::new(change.before.as_ref(), change.after.as_ref());
-            write.filter(|write| engine.covers_write(write)).is_some_and(|write| {
+            change.write().filter(|write| engine.covers_write(write)).is_some_and(|write| {
                 engine.judge(&write, &self.sender(write.object()), schemas).0.possible_denials().next().is_some()
             })
         };

@@ -6,10 +6,9 @@ use std::path::Path;
 
 pub use store::{Place, Record, Store};
 
-use super::{Applied, Need, Outcome, Target, Work};
+use super::{Applied, Need, Outcome, Target, Work, admission};
 use crate::base::diagnostic::Finding;
 use crate::base::wording::some_of;
-use crate::checks::admission;
 use crate::model::Scope;
 use crate::plan::{Snapshot, TargetIdentity};
 
