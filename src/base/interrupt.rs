@@ -1,84 +1,102 @@
-//! Ctrl-C during an apply: the first stops new writes, and lets those under way report back.
+//! Signal handling: a graceful shutdown for `apply` and `serve`, and a Ctrl-C handler for prompts.
 
+use std::io;
 use std::time::Duration;
 
+#[cfg(unix)]
+use tokio::signal::unix::{Signal, SignalKind, signal};
+#[cfg(windows)]
+use tokio::signal::windows::{CtrlC as Signal, ctrl_c};
 use tokio::sync::watch;
 
-/// How long the requests under way get after the first interrupt.
-const GRACE: Duration = Duration::from_secs(5);
+/// How long requests in flight may take after the first signal.
+const GRACE_PERIOD: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
-enum Urgency {
+enum Phase {
     #[default]
-    None,
-    Finish,
-    Abandon,
+    Running,
+    /// No new request starts, and those in flight may finish.
+    Draining,
+    Forced,
 }
 
-#[derive(Default)]
-pub struct Interrupts(watch::Sender<Urgency>);
+/// A graceful shutdown on Ctrl-C, or on the SIGTERM with which CI cancels a job.
+#[derive(Clone, Default)]
+pub struct Shutdown(watch::Sender<Phase>);
 
-impl Interrupts {
-    /// Must be called inside the runtime. Where signals cannot be caught, they end the process as usual.
+impl Shutdown {
+    /// Must be called inside a Tokio runtime. Signals that cannot be caught end the process as usual.
     pub fn listen(&self) {
-        let Ok(mut signals) = Signals::new() else { return };
-        let urgency = self.0.clone();
+        let Ok(mut signals) = ShutdownSignals::new() else { return };
+        let phase = self.0.clone();
         tokio::spawn(async move {
             signals.next().await;
-            urgency.send_replace(Urgency::Finish);
-            let _ = tokio::time::timeout(GRACE, signals.next()).await;
-            urgency.send_replace(Urgency::Abandon);
+            phase.send_replace(Phase::Draining);
+            let _ = tokio::time::timeout(GRACE_PERIOD, signals.next()).await;
+            phase.send_replace(Phase::Forced);
         });
     }
 
-    pub fn have_come(&self) -> bool {
-        *self.0.borrow() > Urgency::None
+    pub fn is_requested(&self) -> bool {
+        *self.0.borrow() > Phase::Running
     }
 
-    pub async fn first(&self) {
-        self.reach(Urgency::Finish).await;
+    /// Waits for the first signal.
+    pub async fn requested(&self) {
+        self.reach(Phase::Draining).await;
     }
 
-    /// A second interrupt, or the end of the grace.
-    pub async fn last(&self) {
-        self.reach(Urgency::Abandon).await;
+    /// Waits for a second signal, or for the end of the grace period.
+    pub async fn forced(&self) {
+        self.reach(Phase::Forced).await;
     }
 
-    async fn reach(&self, level: Urgency) {
+    async fn reach(&self, wanted: Phase) {
         // The sender is in `self`, so the channel stays open.
-        let _ = self.0.subscribe().wait_for(|urgency| *urgency >= level).await;
+        let _ = self.0.subscribe().wait_for(|phase| *phase >= wanted).await;
     }
 }
 
-/// SIGINT, and the SIGTERM with which CI cancels a job.
-#[cfg(unix)]
-struct Signals(tokio::signal::unix::Signal, tokio::signal::unix::Signal);
-
-#[cfg(unix)]
-impl Signals {
-    fn new() -> std::io::Result<Self> {
-        use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self(signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?))
-    }
-
-    async fn next(&mut self) {
-        tokio::select! {
-            _ = self.0.recv() => {}
-            _ = self.1.recv() => {}
+/// Calls `handler` on a background thread for each Ctrl-C. SIGTERM still ends the process.
+pub fn on_ctrl_c(handler: fn()) -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let mut signals = runtime.block_on(async { ctrl_c() })?;
+    std::thread::spawn(move || {
+        while runtime.block_on(signals.recv()).is_some() {
+            handler();
         }
-    }
+    });
+    Ok(())
 }
 
-#[cfg(windows)]
-struct Signals(tokio::signal::windows::CtrlC);
+#[cfg(unix)]
+fn ctrl_c() -> io::Result<Signal> {
+    signal(SignalKind::interrupt())
+}
 
-#[cfg(windows)]
-impl Signals {
-    fn new() -> std::io::Result<Self> {
-        tokio::signal::windows::ctrl_c().map(Self)
+struct ShutdownSignals {
+    ctrl_c: Signal,
+    #[cfg(unix)]
+    terminate: Signal,
+}
+
+impl ShutdownSignals {
+    fn new() -> io::Result<Self> {
+        Ok(Self {
+            ctrl_c: ctrl_c()?,
+            #[cfg(unix)]
+            terminate: signal(SignalKind::terminate())?,
+        })
     }
 
     async fn next(&mut self) {
-        self.0.recv().await;
+        #[cfg(unix)]
+        tokio::select! {
+            _ = self.ctrl_c.recv() => {}
+            _ = self.terminate.recv() => {}
+        }
+        #[cfg(windows)]
+        self.ctrl_c.recv().await;
     }
 }

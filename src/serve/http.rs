@@ -22,7 +22,7 @@ use super::routes::{Call, Reply};
 use super::status::{Answer, Status};
 use super::{Access, Api};
 use crate::akuity::wire::Code;
-use crate::base::interrupt::Interrupts;
+use crate::base::interrupt::Shutdown;
 use crate::base::parallel::STACK_BYTES;
 use crate::base::value::Value;
 
@@ -64,17 +64,17 @@ pub fn serve(
         let listener = TcpListener::bind(address)
             .await
             .with_context(|| format!("cannot listen on {address}; name another address with --listen"))?;
-        let interrupts = Arc::new(Interrupts::default());
-        interrupts.listen();
+        let shutdown = Shutdown::default();
+        shutdown.listen();
         announce(&url(listener.local_addr()?))?;
 
         let server = Arc::new(Server { api, access, log, bodies: Semaphore::new(BODIES) });
-        let told = interrupts.clone();
+        let draining = shutdown.clone();
         let serving = axum::serve(listener, Router::new().fallback(respond).with_state(server))
-            .with_graceful_shutdown(async move { told.first().await });
+            .with_graceful_shutdown(async move { draining.requested().await });
         tokio::select! {
             outcome = serving => Ok(outcome?),
-            () = interrupts.last() => Ok(()),
+            () = shutdown.forced() => Ok(()),
         }
     });
     // A call may still wait for the store's lock. Writes are atomic, so leaving it behind harms nothing.

@@ -59,7 +59,7 @@ pub fn carry_out(kube: &Kube, work: &Work) -> Applied {
         warnings: BTreeMap::new(),
         policies_written: Instant::now(),
     };
-    if run.all().is_err() && kube.client.interrupts.have_come() {
+    if run.all().is_err() && kube.client.shutdown.is_requested() {
         run.findings.push(Finding::new(&rules::run::FAILED, "interrupted").help("apply again to carry on"));
     }
     for (text, objects) in run.warnings {
@@ -112,7 +112,7 @@ impl<'a> Run<'a> {
         let (rollout, deadline) = (&self.rollout, Instant::now() + LAG.min(self.work.timeout));
         let is_halted = AtomicBool::new(false);
         let results = concurrently(indexes, WIDTH, |&index| {
-            if is_halted.load(Ordering::Relaxed) || client.interrupts.have_come() {
+            if is_halted.load(Ordering::Relaxed) || client.shutdown.is_requested() {
                 return None;
             }
             let lags = |result: &Result<_, _>| {

@@ -12,7 +12,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::runtime::Runtime;
 
 use super::access::{self, Access};
-use crate::base::interrupt::Interrupts;
+use crate::base::interrupt::Shutdown;
 use crate::base::parallel::STACK_BYTES;
 use crate::base::secret::mask_urls;
 use crate::base::value::Value;
@@ -33,7 +33,7 @@ pub struct Client {
     inner: ::kube::Client,
     /// Driven by whichever thread is waiting for an answer.
     runtime: Runtime,
-    pub(super) interrupts: Interrupts,
+    pub(super) shutdown: Shutdown,
     pub(super) server: String,
     source: String,
 }
@@ -141,7 +141,7 @@ impl Client {
             let inner = inner.map_err(|error| anyhow!("cannot use {source}: {}", access::explain(&error)))?;
             anyhow::Ok((inner, server, source))
         })?;
-        Ok(Self { inner, runtime, interrupts: Interrupts::default(), server, source })
+        Ok(Self { inner, runtime, shutdown: Shutdown::default(), server, source })
     }
 
     /// `context prod (https://prod.example.com)`.
@@ -152,12 +152,12 @@ impl Client {
     /// From here on, Ctrl-C is ours to handle.
     pub(super) fn catch_interrupts(&self) {
         let _inside = self.runtime.enter();
-        self.interrupts.listen();
+        self.shutdown.listen();
     }
 
     /// Returns false, and early, after an interrupt.
     pub(super) fn pause(&self, duration: Duration) -> bool {
-        self.runtime.block_on(async { tokio::time::timeout(duration, self.interrupts.first()).await.is_err() })
+        self.runtime.block_on(async { tokio::time::timeout(duration, self.shutdown.requested()).await.is_err() })
     }
 
     /// One object, if it exists.
@@ -194,7 +194,7 @@ impl Client {
         let (head, body) = tokio::select! {
             exchanged = self.exchange(call) => exchanged.map_err(|(reason, retry)| (lost(&reason), retry))?,
             () = tokio::time::sleep(REQUEST_TIMEOUT) => return Err((lost("it took too long"), Retry::Never)),
-            () = self.interrupts.last() => return Err((lost("interrupted"), Retry::Never)),
+            () = self.shutdown.forced() => return Err((lost("interrupted"), Retry::Never)),
         };
         if head.status.is_success() {
             return Ok(Answer { body, warnings: warnings(&head.headers) });
