@@ -5,7 +5,7 @@ use super::project::{ApplicationNode, Provenance};
 use crate::argocd::application::spec;
 use crate::argocd::project::Flaw;
 use crate::argocd::project::lint::Kinds;
-use crate::base::diagnostic::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::parallel;
 use crate::base::rules;
 use crate::model::Object;
@@ -109,7 +109,7 @@ fn destination(node: &ApplicationNode, side: &Side) -> Option<Finding> {
         format!("no cluster {} has the {key} {given}", if is_listed { "of the instance" } else { "that is declared" });
     let finding =
         node.finding(&rules::application::UNKNOWN_CLUSTER, format!("spec.destination.{key}").as_str(), &message);
-    Some(finding.help(rules::application::UNKNOWN_CLUSTER.fix).cause(0, message))
+    Some(finding.help(rules::application::UNKNOWN_CLUSTER.fix).cause(Layer::Object, message))
 }
 
 impl Side<'_> {

@@ -1,7 +1,7 @@
 //! Why a target does not hold an object.
 
 use super::Purpose;
-use crate::base::diagnostic::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules;
 use crate::base::value::FieldPath;
 use crate::base::wording::closest;
@@ -17,7 +17,7 @@ pub fn not_held(object: &Object, scope: &Scope, purpose: Purpose) -> Finding {
         object
             .finding(&rules::input::UNSUPPORTED_KIND, "", format!("{object} cannot be applied: {title}"))
             .severity(if purpose == Purpose::Change { Severity::Error } else { Severity::Note })
-            .cause(0, title)
+            .cause(Layer::Object, title)
             .help(help)
     })
 }

@@ -1,8 +1,8 @@
 //! Whether automatic sync has stopped trying.
 
 use super::status_field;
-use super::symptom::{Layer, has_failed};
-use crate::base::diagnostic::Finding;
+use super::symptom::has_failed;
+use crate::base::diagnostic::{Finding, Layer};
 use crate::base::rules;
 use crate::base::value::{Value, value};
 use crate::model::Object;
@@ -30,7 +30,7 @@ pub fn finding(application: &Object) -> Option<Finding> {
         };
         let finding = application.finding(&rules::sync::GAVE_UP, status_field("operationState.phase"), message);
         let help = "fix the cause first; editing the project, RBAC or syncPolicy does not restart it, and neither does a refresh";
-        finding.help(help).cause(Layer::GaveUp as u8, "Argo CD does not retry a revision that has failed")
+        finding.help(help).cause(Layer::GaveUp, "Argo CD does not retry a revision that has failed")
     })
 }
 

@@ -9,14 +9,14 @@ use indexmap::IndexSet;
 
 use crate::argocd::clusters::IN_CLUSTER_SERVER;
 use crate::argocd::project::addition;
-use crate::base::diagnostic::{Cause, Finding};
+use crate::base::diagnostic::{Cause, Finding, Layer};
 use crate::base::rules;
 use crate::base::secret::Scrubber;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::{count, some_of};
 use crate::model::Object;
 use crate::model::catalog::Catalog;
-use symptom::{Clue, Layer, Symptom};
+use symptom::{Clue, Symptom};
 
 const NAMES_SHOWN: usize = 5;
 
@@ -126,7 +126,7 @@ fn trace_missing_kinds(cases: &mut [Case]) {
             let known = installers.entry((case.cluster(), group)).or_insert(position);
             *known = if cases[*known].symptoms.is_empty() { position } else { *known };
         }
-        if resources.is_empty() && case.first_cause().is_some_and(|cause| cause.layer <= Layer::Comparison as u8) {
+        if resources.is_empty() && case.first_cause().is_some_and(|cause| cause.layer <= Layer::Comparison) {
             suspects.entry(case.cluster()).or_default().push(position);
         }
     }

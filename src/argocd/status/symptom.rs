@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use regex::Regex;
 
 use super::status_field;
-use crate::base::diagnostic::Cause;
+use crate::base::diagnostic::{Cause, Layer};
 use crate::base::rules;
 use crate::base::rules::Rule;
 use crate::base::value::{FieldPath, Value};
@@ -17,20 +17,6 @@ use crate::model::Object;
 const INVALID_TASKS: &str = "one or more synchronization tasks are not valid";
 const LONGEST_SYNC: SignedDuration = SignedDuration::from_hours(1);
 const LONGEST_TITLE: usize = 160;
-
-/// In the order in which Argo CD meets them.
-#[derive(Clone, Copy)]
-pub enum Layer {
-    Project,
-    Source,
-    Destination,
-    Comparison,
-    Resource,
-    MissingKind,
-    Sync,
-    Health,
-    GaveUp,
-}
 
 /// What a message gives away that helps to trace or to fix it.
 pub enum Clue {
@@ -120,7 +106,7 @@ fn uncompared(status: &Value) -> Option<Symptom> {
 }
 
 fn plain(rule: &'static Rule, field: &str, message: String, layer: Layer, title: &str) -> Symptom {
-    let cause = Cause { layer: layer as u8, title: title.into() };
+    let cause = Cause { layer, title: title.into() };
     let (field, pattern) = (status_field(field), title.into());
     Symptom { rule, field, message, detail: None, help: rule.fix, cause, clue: Clue::None, pattern }
 }
@@ -160,9 +146,9 @@ fn classify(message: &str, resource: &str, field: &FieldPath, otherwise: Layer, 
     let lacks = |what: &str| format!("AppProject {project} does not permit {what}");
     let (mut clue, mut pattern) = (Clue::None, None);
     let (rule, layer, title) = if message.contains("referencing project") && message.contains("does not exist") {
-        (&rules::application::INVALID, Layer::Project, format!("AppProject {project} does not exist"))
+        (&rules::application::INVALID, Layer::Object, format!("AppProject {project} does not exist"))
     } else if message.contains("is not permitted to use project") {
-        (&rules::project::SOURCE_NAMESPACE, Layer::Project, lacks("the Application's own namespace"))
+        (&rules::project::SOURCE_NAMESPACE, Layer::Object, lacks("the Application's own namespace"))
     } else if let Some(url) = refused("repo ") {
         clue = Clue::Repository { project: project.into(), url: url.into() };
         (&rules::project::SOURCE, Layer::Source, lacks("a repository (sourceRepos)"))
@@ -184,7 +170,7 @@ fn classify(message: &str, resource: &str, field: &FieldPath, otherwise: Layer, 
         (&rules::sync::FAILED, otherwise, line.chars().take(LONGEST_TITLE).collect())
     };
     let help = match layer {
-        Layer::Project if rule == &rules::application::INVALID => "create the AppProject, or correct `spec.project`",
+        Layer::Object if rule == &rules::application::INVALID => "create the AppProject, or correct `spec.project`",
         _ => rule.fix,
     };
     let message = if message.is_empty() { title.clone() } else { message.to_owned() };
@@ -195,7 +181,7 @@ fn classify(message: &str, resource: &str, field: &FieldPath, otherwise: Layer, 
         detail: None,
         help,
         pattern: pattern.unwrap_or_else(|| title.clone()),
-        cause: Cause { layer: layer as u8, title },
+        cause: Cause { layer, title },
         clue,
     }
 }

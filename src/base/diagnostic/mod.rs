@@ -1,11 +1,13 @@
 //! Findings: what every check produces and every report prints.
 
+mod cause;
 mod levels;
 mod location;
 
 use std::fmt;
 use std::sync::Arc;
 
+pub use cause::{Cause, Layer};
 pub use levels::Levels;
 pub use location::{Excerpt, Location};
 
@@ -66,15 +68,6 @@ pub struct Finding {
     pub patch: Option<String>,
     /// Findings with the same cause are printed together.
     pub cause: Option<Cause>,
-}
-
-/// What several findings have in common, such as one missing allowlist entry.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Cause {
-    /// Lower layers are met first, and are printed first.
-    pub layer: u8,
-    /// One line that names it.
-    pub title: String,
 }
 
 impl Finding {
@@ -145,7 +138,7 @@ impl Finding {
         Self { patch: Some(masked(yaml)), ..self }
     }
 
-    pub fn cause(self, layer: u8, title: impl AsRef<str>) -> Self {
+    pub fn cause(self, layer: Layer, title: impl AsRef<str>) -> Self {
         Self { cause: Some(Cause { layer, title: masked(title) }), ..self }
     }
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::Senders;
 use super::writes::Source;
-use super::{LAYER, Senders};
-use crate::base::diagnostic::Finding;
+use crate::base::diagnostic::{Finding, Layer};
 use crate::base::parallel;
 use crate::base::rules;
 use crate::base::value::FieldPath;
@@ -63,7 +63,7 @@ pub(super) fn check(
                     let finding = source
                         .finding(&rules::admission::UNDETERMINED, object, &FieldPath::root(), message)
                         .help(rules::admission::UNDETERMINED.fix);
-                    findings.push(finding.cause(LAYER, format!("policy `{policy}` may lock")));
+                    findings.push(finding.cause(Layer::Object, format!("policy `{policy}` may lock")));
                 }
             }
         }
@@ -97,7 +97,7 @@ fn locked(object: &Object, source: &Source, denial: &Failure, request: &Request,
     (source.finding(&rules::admission::LOCKED, object, &reasons.field, message))
         .details(reasons.lines)
         .help("make these comply in this change, or start narrow: only CREATE, or an `objectSelector` in the binding")
-        .cause(LAYER, format!("policy `{policy}` locks"))
+        .cause(Layer::Object, format!("policy `{policy}` locks"))
 }
 
 /// Ends the title of each cause with the number of its objects.

@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use self::writes::{Planned, Source};
 use super::{ChangeContext, Judgement, Side};
-use crate::base::diagnostic::{Finding, Severity, has_errors};
+use crate::base::diagnostic::{Finding, Layer, Severity, has_errors};
 use crate::base::parallel;
 use crate::base::rules::{self, Rule};
 use crate::base::value::{FieldPath, Value};
@@ -20,8 +20,6 @@ use crate::kubernetes::schema::Schemas;
 use crate::model::{Object, Platform};
 use crate::plan::Basis;
 
-/// Admission comes before every other cause of a refusal.
-const LAYER: u8 = 0;
 /// Up to this many refusals by one validation are each shown in full.
 const UNGROUPED: usize = 3;
 
@@ -169,7 +167,7 @@ fn failed(planned: &Planned, failure: &Failure, request: &Request) -> Finding {
         .details(reasons.lines)
         .detail(format!("by binding `{}`{rule_text}{place}", failure.binding.name()))
         .help(help)
-        .cause(LAYER, format!("policy `{policy}`{rule_text}"))
+        .cause(Layer::Object, format!("policy `{policy}`{rule_text}"))
 }
 
 fn undetermined(planned: &Planned, unsure: &Unsure) -> Finding {
@@ -178,7 +176,7 @@ fn undetermined(planned: &Planned, unsure: &Unsure) -> Finding {
     (planned.source.finding(&rules::admission::UNDETERMINED, planned.write.object(), &FieldPath::root(), message))
         .details(unsure.cause.iter().map(|cause| format!("where the policy applies, it says: {}", cause.brief())))
         .help("only the control plane can tell; `--deny admission/undetermined` stops on these, and `--allow` accepts them")
-        .cause(LAYER, format!("policy `{policy}` depends on {subject}"))
+        .cause(Layer::Object, format!("policy `{policy}` depends on {subject}"))
 }
 
 fn ungroup_rare(findings: &mut [Finding]) {

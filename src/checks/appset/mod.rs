@@ -15,7 +15,7 @@ use super::project::ApplicationTree;
 use crate::argocd::appset::{self, Budget, Problem, Surroundings, Trouble, is_unresolved};
 use crate::argocd::clusters::{Cluster, Clusters};
 use crate::argocd::project::settings;
-use crate::base::diagnostic::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::parallel;
 use crate::base::rules;
 use crate::base::secret::Scrubber;
@@ -169,7 +169,7 @@ fn schema_findings(generated: &[&Generated], side: &Side) -> Vec<Finding> {
                 let finding = Finding { rule: &rules::appset::INVALID_APPLICATION, ..fault };
                 findings.push(
                     against_set(set, Some(application.name()), finding)
-                        .cause(0, format!("{set} generates invalid Applications")),
+                        .cause(Layer::Object, format!("{set} generates invalid Applications")),
                 );
             }
         }

@@ -172,7 +172,7 @@ fn assign_causes(all_gate_results: &mut [GateResults]) {
         });
         let help =
             if grants_rbac { help + "; they let every repository of the project create cluster RBAC" } else { help };
-        let cause = Cause { layer: gate as u8, title: mask_urls(&title).into_owned() };
+        let cause = Cause { layer: gate.layer(), title: mask_urls(&title).into_owned() };
         for refusal in group {
             let part = refusal.entry.as_ref().and_then(|entry| entries.get_index_of(&identity(entry)));
             refusal.finding.cause = Some(cause.clone());

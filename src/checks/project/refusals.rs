@@ -8,7 +8,7 @@ use crate::argocd::cache::filter::Filter;
 use crate::argocd::clusters::Endpoint;
 use crate::argocd::project::lint::Kinds;
 use crate::argocd::project::{Place, Project, ResourceKind, Verdict, settings};
-use crate::base::diagnostic::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules::{self, Rule};
 use crate::base::value::{Str, Value, value};
 use crate::base::wording::{closest, count};
@@ -21,7 +21,7 @@ use crate::workloads::{self, kind_of, stated_namespace};
 /// In the order in which Argo CD meets them: the first three at a refresh, the rest at a sync.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Gate {
-    SourceNamespace = 1,
+    SourceNamespace,
     Source,
     Destination,
     ClusterKind,
@@ -38,6 +38,17 @@ impl Gate {
             Self::Destination | Self::ResourceNamespace => "destinations",
             Self::ClusterKind => "clusterResourceWhitelist",
             Self::NamespacedKind => "namespaceResourceWhitelist",
+        }
+    }
+
+    pub fn layer(self) -> Layer {
+        match self {
+            Self::SourceNamespace => Layer::SourceNamespace,
+            Self::Source => Layer::Source,
+            Self::Destination => Layer::Destination,
+            Self::ClusterKind => Layer::ClusterKind,
+            Self::NamespacedKind => Layer::NamespacedKind,
+            Self::ResourceNamespace => Layer::ResourceNamespace,
         }
     }
 
@@ -95,7 +106,7 @@ fn missing_project(node: &ApplicationNode, side: &Side) -> Option<Finding> {
         ("is not in the input, so its gates were not checked", "add the AppProject to the input, or correct the name")
     };
     let finding = node.finding(&rules::project::MISSING, "spec.project", format!("project {name} {state}"));
-    Some(finding.help(help).cause(0, format!("AppProject {name} {state}")))
+    Some(finding.help(help).cause(Layer::Object, format!("AppProject {name} {state}")))
 }
 
 /// What a missing project's name may have been meant to be.

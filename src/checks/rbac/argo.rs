@@ -6,7 +6,7 @@ use super::RbacContext;
 use super::reconcilers::{Duty, PlatformPath, Roster, pod_account};
 use crate::argocd::clusters::IN_CLUSTER_SERVER;
 use crate::argocd::project::{Place, Project};
-use crate::base::diagnostic::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules;
 use crate::base::value::{FieldPath, Str, Value, value};
 use crate::base::wording::some_of;
@@ -174,7 +174,7 @@ pub fn no_account(node: &ApplicationNode, project: &Project, server: &str, is_en
         format!("project {} has no account for the destination of {application}, so {outcome}", project.name());
     let entry = value!({"server": server, "namespace": namespace, "defaultServiceAccount": "ACCOUNT"});
     node.finding(&rules::rbac::NO_SERVICE_ACCOUNT, "spec.destination", message)
-        .cause(super::SYNC_LAYER, format!("project {} lacks an entry in destinationServiceAccounts", project.name()))
+        .cause(Layer::Sync, format!("project {} lacks an entry in destinationServiceAccounts", project.name()))
         .help(format!("add to `spec.destinationServiceAccounts` of AppProject {}:", project.name()))
         .patch(yaml::write(&value!([entry])))
 }

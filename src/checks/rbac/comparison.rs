@@ -2,11 +2,11 @@
 
 use indexmap::IndexMap;
 
+use super::RbacContext;
 use super::sync::{Item, Sync};
 use super::watches::rules_patch;
-use super::{CACHE_LAYER, RbacContext};
 use crate::argocd::cache::watches::{Cache, Outcome};
-use crate::base::diagnostic::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules;
 use crate::kubernetes::rbac::{Action, Target};
 
@@ -39,7 +39,7 @@ impl Sync<'_> {
                 ),
             };
             self.finding(&rules::rbac::NOT_MANAGED, item.object, message)
-                .cause(CACHE_LAYER, format!("{secret} limits its cluster to some namespaces"))
+                .cause(Layer::Cache, format!("{secret} limits its cluster to some namespaces"))
                 .help(help)
         };
         first_outside.into_values().map(finding).collect()
@@ -67,7 +67,7 @@ impl Sync<'_> {
             self.finding(&rules::rbac::UNWATCHABLE, item.object, message)
                 .severity(if is_sure { Severity::Error } else { Severity::Warning })
                 .details((!is_sure).then_some("unless a role that is not in view grants it"))
-                .cause(CACHE_LAYER, format!("Argo CD's controller may not read {resource}"))
+                .cause(Layer::Cache, format!("Argo CD's controller may not read {resource}"))
                 .help("respectRBAC skips the kind, but not an object that Git names; grant the controller this:")
                 .patch(rules_patch(&requests))
         };

@@ -7,10 +7,10 @@ use indexmap::IndexMap;
 use super::argo::{self, Impersonation, Syncer};
 use super::sync::{Item, Sync, syncs};
 use super::watches::rules_patch;
-use super::{INSTALLATION_MAY_GRANT, LIST_EVERYTHING, RbacContext, SYNC_LAYER};
+use super::{INSTALLATION_MAY_GRANT, LIST_EVERYTHING, RbacContext};
 use crate::argocd::cache::watches::Cache;
 use crate::argocd::clusters::IN_CLUSTER_SERVER;
-use crate::base::diagnostic::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules;
 use crate::base::value::FieldPath;
 use crate::base::wording::some_of;
@@ -157,7 +157,7 @@ impl Sync<'_> {
         } else {
             finding.severity(Severity::Warning).detail("the sync fails unless the namespace is there already")
         };
-        let finding = finding.cause(SYNC_LAYER, format!("{identity} may not manage its Namespace"));
+        let finding = finding.cause(Layer::Sync, format!("{identity} may not manage its Namespace"));
         Some(finding.help("remove the option, or grant this:").patch(rules_patch(&lacking)))
     }
 
@@ -169,7 +169,7 @@ impl Sync<'_> {
         } else {
             finding.severity(Severity::Note).help(rules::rbac::UNDETERMINED.fix)
         };
-        vec![finding.cause(SYNC_LAYER, "the RBAC of the syncing account is not in view")]
+        vec![finding.cause(Layer::Sync, "the RBAC of the syncing account is not in view")]
     }
 
     /// The verbs of the first sync, then those of later ones.
@@ -242,7 +242,7 @@ impl Sync<'_> {
             .severity(if lack.is_fatal && !is_guess { Severity::Error } else { Severity::Warning });
         let finding = finding
             .details((!first.is_known).then_some("the CRD is not in view, so the plural and the scope are guesses"));
-        let finding = finding.cause(SYNC_LAYER, format!("{identity} may not apply {} {scope}", lack.resource));
+        let finding = finding.cause(Layer::Sync, format!("{identity} may not apply {} {scope}", lack.resource));
         Some(finding.help("grant this, or deploy it through the platform's path:").patch(rules_patch(&requests)))
     }
 
@@ -296,6 +296,6 @@ impl Sync<'_> {
         } else {
             ("deploy it through the platform's path, or give the account what the role grants:", rules_patch(&requests))
         };
-        Some(finding.cause(SYNC_LAYER, format!("{identity} may not grant more than it holds")).help(help).patch(patch))
+        Some(finding.cause(Layer::Sync, format!("{identity} may not grant more than it holds")).help(help).patch(patch))
     }
 }

@@ -21,10 +21,6 @@ pub use grants::{missing_role, missing_roles};
 use super::Side;
 use crate::base::diagnostic::Finding;
 
-/// RBAC is met after the project's gates: first by the cache, then by the sync.
-const CACHE_LAYER: u8 = 10;
-const SYNC_LAYER: u8 = 11;
-
 const INSTALLATION_MAY_GRANT: &str = "unless its installation, which is not in view, grants it";
 const LIST_EVERYTHING: &str = "use credentials that may list roles and bindings in every namespace";
 

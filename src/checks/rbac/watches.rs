@@ -6,12 +6,12 @@ use anyhow::{Context, bail};
 
 use super::argo::Controller;
 use super::context::Settings;
-use super::{CACHE_LAYER, INSTALLATION_MAY_GRANT, RbacContext};
+use super::{INSTALLATION_MAY_GRANT, RbacContext};
 use crate::argocd::cache::filter::Filter;
 use crate::argocd::cache::watches::{Cache, Mode, Outcome, Watch};
 use crate::argocd::clusters::{Cluster, IN_CLUSTER_SERVER};
 use crate::argocd::operator::{RESPECT_RBAC, RESPECT_RBAC_FIELD};
-use crate::base::diagnostic::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules::{self, Rule};
 use crate::base::value::{Str, Value, value};
 use crate::base::wording::{closest, count, some_of};
@@ -214,7 +214,7 @@ impl<'a> WatchPrediction<'a> {
         let message = format!("the whole cluster fails to sync: {} may not list {}", self.identity, kinds(&failing));
         let finding = place
             .finding(&rules::rbac::UNWATCHABLE, message)
-            .cause(CACHE_LAYER, "Argo CD's controller may not list every kind")
+            .cause(Layer::Cache, "Argo CD's controller may not list every kind")
             .detail(format!(
                 "Argo CD says: failed to sync cluster {}: failed to load initial state of resource {}",
                 self.server,

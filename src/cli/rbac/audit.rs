@@ -4,7 +4,7 @@ use super::cluster::Depth;
 use super::question::mistaken_identity;
 use super::show;
 use super::source::SourceArgs;
-use crate::base::diagnostic::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules;
 use crate::base::value::{Value, value};
 use crate::base::wording::{count, some_of};
@@ -12,9 +12,6 @@ use crate::checks::rbac::audit::{Account, Options, PlatformPath, audit};
 use crate::cli::Context;
 use crate::kubernetes::rbac::Identity;
 use crate::report::{Exit, Report, Text};
-
-/// After every other cause.
-const PLATFORM_LAYER: u8 = u8::MAX;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -92,7 +89,7 @@ fn accepted(finding: Finding, what: &str) -> Finding {
     Finding {
         help: None,
         patch: None,
-        ..finding.severity(Severity::Note).cause(PLATFORM_LAYER, format!("the platform's path: {what}"))
+        ..finding.severity(Severity::Note).cause(Layer::Accepted, format!("the platform's path: {what}"))
     }
 }
 

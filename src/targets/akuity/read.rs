@@ -8,7 +8,7 @@ use super::export::Export;
 use super::resolve::Instance;
 use crate::akuity::stored_policy::manifests_of_stored;
 use crate::akuity::wire::{CLUSTER_TYPE_PREFIX, Code, UNEXPORTED_CLUSTER_FIELDS};
-use crate::base::diagnostic::Finding;
+use crate::base::diagnostic::{Finding, Layer};
 use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::some_of;
@@ -104,7 +104,7 @@ fn unverifiable(live: &Object, declared: Option<&Object>, fields: &[&str]) -> Fi
         None => live.finding(&rules::target::UNVERIFIABLE, "", format!("the export of {live} may lack some settings")),
     };
     let cause = "the export leaves out some cluster settings, and the cluster's own route gives no answer";
-    finding.cause(0, cause).help(rules::target::UNVERIFIABLE.fix)
+    finding.cause(Layer::Object, cause).help(rules::target::UNVERIFIABLE.fix)
 }
 
 /// Whether asking again would be of no use.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::diagnostic::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules;
 use crate::base::secret::Sealed;
 use crate::base::value::{FieldPath, Value};
@@ -29,7 +29,11 @@ impl Landing {
                     "",
                     format!("{} is still there", change.key()),
                 );
-                Some(finding.cause(0, "a finalizer delays the deletion").help(rules::target::STILL_DELETING.fix))
+                Some(
+                    finding
+                        .cause(Layer::Object, "a finalizer delays the deletion")
+                        .help(rules::target::STILL_DELETING.fix),
+                )
             }
             Self::Landed | Self::Hidden => None,
         }
@@ -44,7 +48,7 @@ pub fn landings(plan: &Plan, now: &Snapshot) -> Vec<Landing> {
     let landing = |change: &Change| {
         let missed = |field: FieldPath, cause: &str, what: String| {
             let finding = change.object.finding(&rules::target::NOT_LANDED, field, format!("{} {what}", change.key()));
-            Landing::Missed(finding.cause(0, cause).help(rules::target::NOT_LANDED.fix).into())
+            Landing::Missed(finding.cause(Layer::Object, cause).help(rules::target::NOT_LANDED.fix).into())
         };
         match (change.action, now.state.get(change.key())) {
             (Action::Write, _) => Landing::Hidden,
@@ -116,7 +120,8 @@ pub fn losses(plan: &Plan, before: &State, now: &State) -> Vec<Finding> {
         };
         let severity = if is_our_doing { Severity::Error } else { Severity::Warning };
         let finding = object.finding(&rules::target::WENT_MISSING, "", message).severity(severity);
-        findings.push(finding.cause(0, "the plan did not delete these").help(rules::target::WENT_MISSING.fix));
+        findings
+            .push(finding.cause(Layer::Object, "the plan did not delete these").help(rules::target::WENT_MISSING.fix));
     }
     findings
 }
