@@ -23,8 +23,7 @@ fn the_sample_of_the_format_passes_and_names_its_untested_validation() {
 
 #[test]
 fn a_failure_shows_the_deciding_sub_expression() {
-    let mut off = app_at("a", "v1").self_healing();
-    off["spec"]["syncPolicy"]["automated"]["selfHeal"] = json!(false);
+    let off = app_at("a", "v1").self_healing().with("spec syncPolicy automated selfHeal", false);
     test(&PolicyPair::self_heal(), &[case(off, json!({"allowed": true}))], "text")
         .exits(1)
         .says("`object.spec.syncPolicy.automated.selfHeal` is false");
@@ -54,8 +53,8 @@ fn policy_and_message_must_fit_one_denial() {
 #[test]
 fn a_suite_can_name_its_policies() {
     let run = |policy: &str| {
-        let mut suite = policy_test("suite", &[case(app_at("a", "v1").self_healing(), json!({"allowed": true}))]);
-        suite["spec"]["policies"] = json!([policy]);
+        let suite = policy_test("suite", &[case(app_at("a", "v1").self_healing(), json!({"allowed": true}))])
+            .with("spec policies", json!([policy]));
         run_on("test", &PolicyPair::new("other", "CREATE", "false").and(&PolicyPair::self_heal().and(&[suite])))
     };
     run("self-heal").exits(0);
@@ -65,8 +64,7 @@ fn a_suite_can_name_its_policies() {
 
 #[test]
 fn an_invalid_object_does_not_count_as_refused_by_the_policy() {
-    let mut invalid = app_at("a", "v1");
-    invalid["spec"]["projekt"] = json!("a");
+    let invalid = app_at("a", "v1").with("spec projekt", "a");
     let cases = [case(invalid, json!({"allowed": false, "policy": "self-heal"}))];
     test(&PolicyPair::self_heal(), &cases, "text").exits(1).says(r#"unknown field "spec.projekt""#);
 }
@@ -94,8 +92,7 @@ fn a_pass_that_no_policy_earned_is_a_warning() {
     assert_eq!(run_on("test", &alone).exits(0).rules("warning"), ["test/proves-nothing"]);
     run_on("test --deny warnings", &alone).exits(1);
 
-    let mut invalid = app_at("a", "v1").self_healing();
-    invalid["spec"]["projekt"] = json!("a");
+    let invalid = app_at("a", "v1").self_healing().with("spec projekt", "a");
     let warnings =
         |expect| test(&PolicyPair::self_heal(), &[case(invalid.clone(), expect)], "json").exits(0).rules("warning");
     assert_eq!(warnings(json!({"allowed": false})), ["test/proves-nothing"]);

@@ -211,11 +211,11 @@ fn each_patch_removes_its_finding() {
         ("unguarded-field", checking("CREATE", "has(object.spec.syncPolicy.automated.prune)")),
         ("unguarded-field", checking("CREATE", "object.spec.sources.all(s, s.targetRevision.startsWith('v'))")),
     ];
-    trapped.into_iter().for_each(|(rule, pair)| warns(&patched(pair, rule), ""));
+    trapped.into_iter().for_each(|(rule, pair)| warns(&patched_policy(pair, rule), ""));
 }
 
 /// The policy after following the advice of its first finding of this rule.
-fn patched(mut pair: PolicyPair, rule: &str) -> PolicyPair {
+fn patched_policy(mut pair: PolicyPair, rule: &str) -> PolicyPair {
     let finding = validate(&pair.and(&[])).findings(&format!("hazard/{rule}")).remove(0);
     let sandbox = Sandbox::new();
     let patch = finding["patch"].as_str().unwrap().replace('\n', "\n  ");
@@ -247,7 +247,7 @@ fn a_patched_policy_still_refuses_what_it_was_written_for() {
         case["name"] = json!(rule);
         case["expect"] = json!({"allowed": false, "message": "refused by a"});
         let suite = policy_test("a", &[case]);
-        run_on("test", &patched(pair, rule).and(&[suite])).exits(0);
+        run_on("test", &patched_policy(pair, rule).and(&[suite])).exits(0);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-fn addition(labels: Value) -> Value {
+fn volumes_role(labels: Value) -> Value {
     role("volumes", &[rule("-", "persistentvolumes", "create")]).with("metadata labels", labels)
 }
 
@@ -34,9 +34,8 @@ fn expanding_adds_the_setting_and_the_roles_and_says_what_it_assumes() {
 
 #[test]
 fn what_the_operator_ignores_is_an_error_and_what_it_overrides_a_warning() {
-    let validate = |manifest: Value| validate_kube(&[manifest]);
     let mut older = operator_instance(json!({"controller": {"respectRBAC": "normal"}}));
-    validate(older.clone()).exits(0);
+    validate_kube(&[older.clone()]).exits(0);
     older["apiVersion"] = json!("argoproj.io/v1alpha1");
     let slips = [
         json!({"controller": {"respectRBAC": "Strict"}}),
@@ -48,24 +47,24 @@ fn what_the_operator_ignores_is_an_error_and_what_it_overrides_a_warning() {
         json!({"controller": {"aggregatedClusterRoles": true}}),
     ];
     for ignored in slips.map(operator_instance).into_iter().chain([older]) {
-        assert_eq!(validate(ignored).exits(1).rbac_rules("error"), ["operator/ignored-value"]);
+        assert_eq!(validate_kube(&[ignored]).exits(1).rbac_rules("error"), ["operator/ignored-value"]);
     }
     let extra = |value: &str| {
         operator_instance(
             json!({"controller": {"respectRBAC": "strict"}, "extraConfig": {"resource.respectRBAC": value}}),
         )
     };
-    assert_eq!(validate(extra("normal")).exits(0).rbac_rules("warning"), ["operator/overridden"]);
-    assert_eq!(validate(extra("true")).rbac_rules("error"), ["rbac/invalid-setting"]);
+    assert_eq!(validate_kube(&[extra("normal")]).exits(0).rbac_rules("warning"), ["operator/overridden"]);
+    assert_eq!(validate_kube(&[extra("true")]).rbac_rules("error"), ["rbac/invalid-setting"]);
     let both = operator_instance(json!({"aggregatedClusterRoles": true, "defaultClusterScopedRoleDisabled": true}));
-    assert_eq!(validate(both).rbac_rules("error"), ["operator/conflict"]);
+    assert_eq!(validate_kube(&[both]).rbac_rules("error"), ["operator/conflict"]);
 }
 
 #[test]
 fn a_role_adds_to_the_controller_only_with_the_instances_name() {
     let instance = operator_instance(json!({"aggregatedClusterRoles": true}));
     let managed_by =
-        |name: &str| addition(json!({"app.kubernetes.io/managed-by": name, "argocd/aggregate-to-admin": "true"}));
+        |name: &str| volumes_role(json!({"app.kubernetes.io/managed-by": name, "argocd/aggregate-to-admin": "true"}));
     let question = format!("rbac can-i create pv --as {CONTROLLER}");
     let right = [instance.clone(), managed_by("main")];
     assert_eq!(run_on(&question, &right).exits(0).list("grants")[0]["path"].as_array().unwrap().len(), 4);
@@ -86,7 +85,7 @@ fn a_role_adds_to_the_controller_only_with_the_instances_name() {
 #[test]
 fn near_labels_are_misses_and_other_labels_are_not() {
     let misses =
-        |key: &str, value: &str| validate_kube(&[addition(json!({key: value}))]).findings("rbac/aggregation-miss");
+        |key: &str, value: &str| validate_kube(&[volumes_role(json!({key: value}))]).findings("rbac/aggregation-miss");
     for (key, value) in [
         ("rbac.authorization.k8s.io/aggregate-to-view", "True"),
         ("rbac.authorization.k8s.io/agregate-to-view", "true"),
@@ -108,9 +107,9 @@ fn near_labels_are_misses_and_other_labels_are_not() {
 #[test]
 fn an_open_selector_and_overwritten_rules_are_warnings() {
     let warnings = |selector: Value| {
-        let mut aggregating = role("all", &[rule("-", "nodes", "delete")]);
-        aggregating["aggregationRule"] = json!({"clusterRoleSelectors": [selector]});
-        validate_kube(&[aggregating, addition(json!({"team": "shop"}))]).rules("warning")
+        let aggregating = role("all", &[rule("-", "nodes", "delete")])
+            .with("aggregationRule", json!({"clusterRoleSelectors": [selector]}));
+        validate_kube(&[aggregating, volumes_role(json!({"team": "shop"}))]).rules("warning")
     };
     assert_eq!(warnings(json!({})), ["rbac/open-selector", "rbac/rules-overwritten"]);
     assert_eq!(warnings(json!({"matchLabels": {"team": "shop"}})), ["rbac/rules-overwritten"]);

@@ -9,8 +9,8 @@ fn flags() -> Value {
 }
 
 fn validate_rendered(instance: &[Value], rendered: &[Value]) -> Run {
-    let sandbox = Sandbox::new();
-    sandbox.write_json("in.json", instance).write_json("web.json", rendered);
+    let sandbox = given(instance);
+    sandbox.write_json("web.json", rendered);
     sandbox.json("validate --target kube -f in.json --rendered web=web.json")
 }
 
@@ -58,8 +58,7 @@ fn a_role_or_binding_may_not_grant_more_than_its_writer_holds() {
     assert_eq!(errors(rule(RBAC, "roles", "escalate"), &reader), 1);
     assert_eq!(errors(rule(RBAC, "roles", "escalate bind"), &reader), 0);
 
-    let mut bind_view = rule(RBAC, "clusterroles", "bind");
-    bind_view["resourceNames"] = json!(["view"]);
+    let bind_view = rule(RBAC, "clusterroles", "bind").with("resourceNames", json!(["view"]));
     assert_eq!(errors(bind_view.clone(), &[account_binding("shop/b", "view", "shop/web")]), 0);
     assert_eq!(errors(bind_view.clone(), &[account_binding("shop/b", "edit", "shop/web")]), 1);
     assert_eq!(errors(bind_view, &[account_binding("shop/b", "cluster-admin", "shop/deployer")]), 1);
@@ -158,15 +157,13 @@ fn a_diff_shows_who_gains_and_loses_what() {
 
 #[test]
 fn a_role_that_may_only_be_updated_cannot_grant_more_either() {
-    let mut own = rule(RBAC, "roles", "get patch update");
-    own["resourceNames"] = json!(["app"]);
+    let own = rule(RBAC, "roles", "get patch update").with("resourceNames", json!(["app"]));
     as_deployer(&[own], &[role("shop/app", &[rule("*", "*", "*")])]).exits(1).says("permissions not currently held");
 }
 
 #[test]
 fn a_binding_to_a_role_out_of_view_is_a_gain_that_no_annotation_hides() {
-    let mut added = account_binding("more", "platform-admin", "shop/deployer");
-    added["metadata"]["annotations"] = json!({"argoplan/allow": "rbac/*"});
+    let added = account_binding("more", "platform-admin", "shop/deployer").allowing("rbac/*");
     let sandbox = Sandbox::new();
     sandbox.write_json("old.json", &impersonating()).write_json("new.json", &[added]);
     sandbox

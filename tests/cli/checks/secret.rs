@@ -187,9 +187,10 @@ fn export_and_render_keep_inline_values_and_mask_every_secret() {
 
 #[test]
 fn a_policy_test_still_sees_the_value_of_its_secret() {
-    let mut strict = policy_of("p", "object.data.password == 'aHVudGVyMg=='");
-    strict["spec"]["matchConstraints"]["resourceRules"] =
-        json!([{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["secrets"]}]);
+    let strict = policy_of("p", "object.data.password == 'aHVudGVyMg=='").with(
+        "spec matchConstraints resourceRules",
+        json!([{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["secrets"]}]),
+    );
     let case = |password, allowed| json!({"name": "a", "object": repository_secret("a", password), "expect": {"allowed": allowed}});
     let suite = policy_test("t", &[case("hunter2", true), case("other", false)]);
     given(&[strict, binding("p", "p"), suite]).run("test -f in.json").exits(0).says("2 cases passed");

@@ -23,19 +23,12 @@ fn severities_follow_allow_and_deny() {
 
 #[test]
 fn the_annotation_silences_advice_for_one_object_but_no_refusal() {
-    let allowing = |manifest: Value, rules: &str| manifest.with("metadata annotations argoplan/allow", rules);
     let resting = |name: &str| cluster(name).with("spec data maintenanceMode", true);
     let sandbox = Sandbox::new();
-    let refused = allowing(app("forbidden"), "admission/denied");
+    let refused = app("forbidden").allowing("admission/denied");
     sandbox.write_json(
         "in.json",
-        &[
-            allowing(resting("one"), "wave/*, platform/ignored"),
-            resting("two"),
-            refused,
-            policy("p"),
-            binding("p", "p"),
-        ],
+        &[resting("one").allowing("wave/*, platform/ignored"), resting("two"), refused, policy("p"), binding("p", "p")],
     );
     let run = sandbox.json("validate -f in.json").exits(1);
     let ignored = run.findings("platform/ignored");

@@ -40,7 +40,6 @@ fn a_wrong_path_cannot_pass() {
     assert_eq!(sandbox.json("validate -f apps").rules("warning"), ["input/empty"]);
 }
 
-#[cfg(unix)]
 #[test]
 fn links_are_followed_once() {
     use std::os::unix::ffi::OsStrExt;
@@ -111,7 +110,6 @@ fn a_kustomization_that_changes_its_resources_stops_an_apply() {
     assert_eq!(sandbox.json("validate -f in").exits(0).rules("warning"), ["input/kustomization"]);
 }
 
-#[cfg(unix)]
 #[test]
 fn k_reads_what_kustomize_or_kubectl_prints() {
     let sandbox = Sandbox::new().env("PATH", "bin");

@@ -79,8 +79,9 @@ fn defaults_of_policies_and_spellings_of_secrets_are_no_drift() {
     defaulted["spec"]["matchConstraints"]["resourceRules"][0]["scope"] = json!("*");
     assert!(!differs("", defaulted, policy("p")));
 
-    let mut encoded = repository_secret("repo", "").with("stringData", json!(null));
-    encoded["data"] = json!({"url": "aHR0cHM6Ly9naXQuZXhhbXBsZS5jb20vYS5naXQ=", "password": "aHVudGVyMg=="});
+    let encoded = repository_secret("repo", "")
+        .with("stringData", json!(null))
+        .with("data", json!({"url": "aHR0cHM6Ly9naXQuZXhhbXBsZS5jb20vYS5naXQ=", "password": "aHVudGVyMg=="}));
     assert!(!differs("", encoded.clone(), repository_secret("repo", "hunter2")));
     assert!(differs("", encoded, repository_secret("repo", "hunter3")));
 }
@@ -120,8 +121,8 @@ fn what_servers_fill_in_is_neither_drift_nor_a_dropped_setting() {
 
     let operated = |spec| [manifest("argoproj.io/v1beta1", "ArgoCD", "main", spec)];
     let zeros = json!({"grafana": {"enabled": false, "route": {"enabled": false}}, "tls": {"ca": {}}});
-    let sandbox = Sandbox::new();
-    sandbox.write_json("live.json", &operated(zeros)).write_json("in.json", &operated(json!({})));
+    let sandbox = given(&operated(json!({})));
+    sandbox.write_json("live.json", &operated(zeros));
     sandbox.run("diff --target kube -f in.json --against live.json").exits(0);
     sandbox.write_json("in.json", &operated(json!({"applicationSet": {}})));
     sandbox.run("diff --target kube -f in.json --against live.json").exits(1);

@@ -4,7 +4,7 @@ use crate::support::*;
 
 /// One object of each prunable kind, all with this name.
 fn one_of_each(name: &str) -> Vec<Value> {
-    let plugin = argo("ConfigManagementPlugin", name, json!({"generate": {"command": ["true"]}}));
+    let plugin = plugin(name, "true");
     let references = json!([{"namePattern": "*", "images": [{"alias": "a", "imageName": "a"}]}]);
     let updater = manifest(
         "argocd-image-updater.argoproj.io/v1alpha1",
@@ -94,8 +94,8 @@ fn built_in_and_owned_objects_are_never_pruned() {
         labelled("from-helm", "some-release"),
         tracked("self-managed", "self-managed"),
     ];
-    let sandbox = Sandbox::new();
-    sandbox.write_json("base.json", &base).write_json("in.json", &[app("root")]);
+    let sandbox = given(&[app("root")]);
+    sandbox.write_json("base.json", &base);
     let run = sandbox.json("diff -f in.json --against base.json --prune all").exits(1);
     assert_eq!(run.changes(), ["delete Application self-managed", "delete Application from-helm"]);
     assert_eq!(run.findings("prune/spared").len(), 1);

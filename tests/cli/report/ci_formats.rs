@@ -58,8 +58,8 @@ fn markdown_is_cut_between_blocks_and_keeps_errors_and_deletes() {
     let big = app("big").with("spec source helm values", "ключ: значение\n".repeat(10_000));
     let mut input: Vec<Value> = (0..600).map(|index| app(&format!("new-{index}"))).collect();
     input.extend([big, app("zzz").with("spec projekt", "x")]);
-    let sandbox = Sandbox::new();
-    sandbox.write_json("base.json", &[app("doomed")]).write_json("in.json", &input);
+    let sandbox = given(&input);
+    sandbox.write_json("base.json", &[app("doomed")]);
     let run = sandbox.run("diff -f in.json --against base.json --prune apps -o markdown").exits(2);
     assert!((50_000..65_536).contains(&run.stdout.len()), "{}", run.stdout.len());
     let outside = outside_fences(&run.stdout);

@@ -39,7 +39,7 @@ fn each_prune_type_deletes_all_that_the_request_lacks_and_nothing_else() {
         "argocdSecret": {"stringData": {"kept-secret": "value"}},
         "clusters": [cluster("in-cluster")],
         "repoCredentialSecrets": [repository_secret("a-credential", "hunter2")],
-        "configManagementPlugins": [argo("ConfigManagementPlugin", "a-plugin", json!({"generate": {"command": ["x"]}}))],
+        "configManagementPlugins": [plugin("a-plugin", "x")],
         "applications": [app("an-owned-app").owned_by_set("set")],
         "applicationSets": [app_set("a-set")],
         "appProjects": [project("a-project")],

@@ -12,12 +12,6 @@ fn bound(policy: Value) -> Value {
     saving(&[policy], &[binding("p", "p")])
 }
 
-fn with_rule(key: &str, words: Value) -> Value {
-    let mut policy = policy("p");
-    policy["spec"]["matchConstraints"]["resourceRules"][0][key] = words;
-    policy
-}
-
 fn forbidden() -> Value {
     json!({"applications": [app("fine"), app("forbidden")]})
 }
@@ -34,8 +28,8 @@ fn the_platform_refuses_what_kubernetes_and_its_own_rules_refuse() {
         (bound(policy("p").with("spec failurePolicy", "Never")), "failurePolicy"),
         (bound(policy("p").with("spec paramKind", json!({"apiVersion": "v1", "kind": "ConfigMap"}))), "paramKind"),
         (bound(policy("p").with("apiVersion", "admissionregistration.k8s.io/v1beta1")), "apiVersion"),
-        (bound(with_rule("resources", json!(["appprojects"]))), "appprojects"),
-        (bound(with_rule("operations", json!(["*"]))), "operation"),
+        (bound(policy("p").matching("resources", json!(["appprojects"]))), "appprojects"),
+        (bound(policy("p").matching("operations", json!(["*"]))), "operation"),
         (saving(&[policy("a.b")], &[binding("b", "a.b")]), "name"),
         (saving(&[policy("p")], &[]), "no binding"),
         (saving(&[policy("old")], &[]), "no binding"),
@@ -92,14 +86,14 @@ fn stored_policies_judge_creates_updates_and_prunes() {
     assert!(api.names("applications").is_empty());
 
     // The policy of the same request does not act yet, and the one that it replaces still does.
-    let on_update = bound(with_rule("operations", json!(["UPDATE"])));
+    let on_update = bound(policy("p").matching("operations", json!(["UPDATE"])));
     api.apply(on_update.clone().with("applications", json!([app("forbidden")]))).fails(400, 3, denial);
     api.apply(on_update).ok();
     api.apply(forbidden()).ok();
     api.apply(forbidden()).fails(400, 3, denial);
 
     let keeps = json!([{"expression": "oldObject.metadata.name != 'fine'", "message": "keep it"}]);
-    api.apply(bound(with_rule("operations", json!(["DELETE"])).with("spec validations", keeps))).ok();
+    api.apply(bound(policy("p").matching("operations", json!(["DELETE"])).with("spec validations", keeps))).ok();
     api.apply(json!({"pruneResourceTypes": ["PRUNE_RESOURCE_TYPE_APPLICATIONS"]})).fails(400, 3, "keep it");
     assert_eq!(api.names("applications"), ["fine", "forbidden"]);
 }

@@ -99,8 +99,7 @@ fn a_syntax_error_stores_neither_policy_nor_binding() {
 
 #[test]
 fn a_policy_that_would_strand_a_legacy_application_says_so() {
-    let mut legacy = app_at("legacy", "v1");
-    legacy["metadata"]["finalizers"] = json!([CASCADE]);
+    let legacy = app_at("legacy", "v1").cascading();
     let sandbox = holding(&[legacy, app_at("fine", "v1").self_healing()]);
     let run = sandbox.on(DIFF, &PolicyPair::new("self-heal", "CREATE UPDATE", SELF_HEAL).and(&[])).exits(1);
     assert_eq!(run.rules("warning"), ["admission/locked", "hazard/blocks-finalizer", "hazard/blocks-status"]);

@@ -174,10 +174,10 @@ fn a_secret_decides_and_is_not_shown() {
         "expression": "object.spec.source.repoURL.contains('hunter2') == false",
         "messageExpression": "string(object.spec.source.repoURL.upperAscii().replace('://', ''))",
     }]);
-    let mut application = app_at("a", "v1");
-    application["spec"]["source"]["repoURL"] = json!("https://bot:my-hunter2-token@git.example.com/deploy.git");
+    let application =
+        app_at("a", "v1").with("spec source repoURL", "https://bot:my-hunter2-token@git.example.com/deploy.git");
     let leaky = PolicyPair::new("a", "CREATE", "").with("validations", validation.clone()).when(SPEC_CHANGED);
-    validate(&leaky.and(&[application.clone()])).exits(1).never_says("-token").never_says("-TOKEN");
+    validate(&leaky.and(std::slice::from_ref(&application))).exits(1).never_says("-token").never_says("-TOKEN");
 
     let mut always = validation;
     always[0]["expression"] = json!("object.spec.source.repoURL.substring(8) == ''");
@@ -215,8 +215,7 @@ fn a_verdict_that_depends_on_a_template_parameter_is_undetermined() {
 #[test]
 fn an_object_that_is_spared_or_only_relabelled_is_still_locked() {
     let sandbox = holding(&[app_at("spared", "v1"), app_at("relabelled", "v1"), app_at("gone", "v1")]);
-    let mut relabelled = app_at("relabelled", "v1");
-    relabelled["metadata"]["labels"] = json!({"team": "shop"});
+    let relabelled = app_at("relabelled", "v1").with("metadata labels", json!({"team": "shop"}));
     let run = sandbox
         .on("diff --target local --prune all", &PolicyPair::self_heal().and(&[app_at("spared", "v1"), relabelled]));
     assert_eq!(run.exits(1).flagged_by("admission/locked"), ["relabelled", "spared"]);
@@ -224,8 +223,7 @@ fn an_object_that_is_spared_or_only_relabelled_is_still_locked() {
 
 #[test]
 fn a_prune_that_a_policy_would_leave_in_deletion_is_warned_of() {
-    let mut finalized = app_at("old", "v1");
-    finalized["metadata"]["finalizers"] = json!(["example.com/cleanup"]);
+    let finalized = app_at("old", "v1").with("metadata finalizers", json!(["example.com/cleanup"]));
     let every_update = PolicyPair::new("a", "UPDATE", SELF_HEAL);
     let run = holding(&every_update.and(&[finalized])).on("diff --target local --prune apps", &every_update.and(&[]));
     assert_eq!(run.says("will stay in deletion").flagged_by("admission/locked"), ["old"]);

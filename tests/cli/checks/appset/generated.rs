@@ -4,8 +4,7 @@ use crate::support::*;
 
 #[test]
 fn generated_applications_meet_the_schema_the_policies_and_the_gates() {
-    let mut policy = policy_of("no-test", "object.metadata.name != 'test'");
-    policy["spec"]["matchConstraints"]["resourceRules"][0]["apiVersions"] = json!(["*"]);
+    let policy = policy_of("no-test", "object.metadata.name != 'test'").matching("apiVersions", json!(["*"]));
     let binding = binding("no-test", "no-test");
     let by_namespace = shop_set("a-{{ns}}", list_generator("ns", &["shop", "bank"]))
         .with("spec template spec destination namespace", "{{ns}}");

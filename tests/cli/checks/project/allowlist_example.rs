@@ -1,6 +1,6 @@
 //! `examples/allowlist`.
 
-use super::patched;
+use super::patched_project;
 use crate::support::*;
 
 const SOURCES: &str = "--rendered metrics=rendered/metrics.yaml --rendered logs=rendered/logs.yaml \
@@ -24,7 +24,7 @@ fn one_validate_finds_every_refusal_and_its_patches_fix_them() {
     assert_eq!(run.rules("warning"), ["project/no-effect", "wave/not-awaited"]);
 
     let read = |file| sandbox.json(&format!("render -f {file}")).list("items").remove(0);
-    let mut project = patched(read("argocd/project.yaml"), &run);
+    let mut project = patched_project(read("argocd/project.yaml"), &run);
     sandbox.write_json("patched.json", std::slice::from_ref(&project));
     sandbox.run(&format!("validate -f patched.json -f argocd/applications.yaml {SOURCES}")).exits(0);
     project["spec"].as_object_mut().unwrap().remove("namespaceResourceBlacklist");

@@ -1,6 +1,6 @@
 //! A refusal is reported once, with the Applications that it blocks and a patch for the project.
 
-use super::patched;
+use super::patched_project;
 use crate::support::*;
 
 fn open_to_crds() -> Value {
@@ -84,7 +84,7 @@ fn the_patches_of_one_run_are_minimal_and_enough() {
         );
         sandbox.json("validate -f in.json --rendered cache=cache.json")
     };
-    let wider = patched(narrow.clone(), &check(narrow).exits(1));
+    let wider = patched_project(narrow.clone(), &check(narrow).exits(1));
     assert_eq!(wider["spec"]["sourceRepos"], json!([REPO, CHARTS]));
     assert_eq!(
         wider["spec"]["clusterResourceWhitelist"][1],

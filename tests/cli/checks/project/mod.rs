@@ -9,7 +9,7 @@ mod served;
 use crate::support::*;
 
 /// The project with every patch of the report appended to its lists.
-fn patched(mut project: Value, run: &Run) -> Value {
+fn patched_project(mut project: Value, run: &Run) -> Value {
     let mut patches: Vec<String> =
         run.list("diagnostics").iter().filter_map(|finding| finding["patch"].as_str().map(String::from)).collect();
     patches.retain(|patch| patch.starts_with("# add to AppProject"));

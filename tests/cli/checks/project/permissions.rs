@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::patched;
+use super::patched_project;
 use crate::support::*;
 
 #[test]
@@ -86,7 +86,7 @@ fn an_application_in_another_namespace_needs_source_namespaces() {
     let (home, away) = (shop_project().in_namespace("argocd"), shop_app("web").in_namespace("team-a"));
     let run = validate_kube(&[home.clone(), away.clone()]);
     assert_eq!(run.found("error"), ["project/source-namespace web"]);
-    validate_kube(&[patched(home, &run), away]).exits(0);
+    validate_kube(&[patched_project(home, &run), away]).exits(0);
 }
 
 #[test]

@@ -7,8 +7,8 @@ fn set_of(stages: &[&str]) -> Value {
 }
 
 fn change(base: &[Value], input: &[Value]) -> impl Fn(&str) -> Run + use<> {
-    let sandbox = Sandbox::new();
-    sandbox.write_json("base.json", base).write_json("in.json", input);
+    let sandbox = given(input);
+    sandbox.write_json("base.json", base);
     move |flags| sandbox.json(&format!("diff -f in.json --against base.json --prune all {flags}"))
 }
 

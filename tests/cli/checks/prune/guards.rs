@@ -5,9 +5,7 @@ use crate::support::*;
 const REMOVED: &str = "prune/guard-removed";
 
 fn protection() -> Value {
-    let mut guard = policy_of("protect", "oldObject.metadata.name != 'db'");
-    guard["spec"]["matchConstraints"]["resourceRules"][0]["operations"] = json!(["DELETE"]);
-    guard
+    policy_of("protect", "oldObject.metadata.name != 'db'").matching("operations", json!(["DELETE"]))
 }
 
 #[test]
@@ -43,7 +41,7 @@ fn the_last_policy_does_not_go_without_a_word() {
 
 #[test]
 fn on_a_cluster_a_policy_does_not_lose_its_last_binding_unless_allowed() {
-    let silenced = policy("p").with("metadata annotations argoplan/allow", "prune/*,hazard/*");
+    let silenced = policy("p").allowing("prune/*,hazard/*");
     let base = [silenced, binding("b", "p")];
     assert_eq!(diff_files(&base, &base[..1], "--target kube").exits(2).rules("error"), [REMOVED]);
     diff_files(&base, &base[..1], "--target kube --allow prune/guard-removed:p").exits(1);
@@ -130,7 +128,7 @@ fn a_dangerous_delete_needs_its_rule_allowed() {
     ];
     for (rule, doomed, kept) in cases {
         // The annotation is no way round a guard.
-        let doomed = doomed.with("metadata annotations argoplan/allow", rule);
+        let doomed = doomed.allowing(rule);
         let sandbox = holding(&[doomed, kept.clone()]);
         sandbox.write_json("in.json", &[kept]);
         assert_eq!(sandbox.json("apply -f in.json --prune all").exits(2).findings(rule)[0]["severity"], "error");

@@ -209,8 +209,7 @@ fn a_project_that_names_the_platforms_account_is_not_the_platforms() {
 
 #[test]
 fn an_audit_can_overrule_the_annotations_of_what_it_audits() {
-    let mut tenant = kustomization("shop/web", None);
-    tenant["metadata"]["annotations"] = json!({"argoplan/allow": "rbac/*"});
+    let tenant = kustomization("shop/web", None).allowing("rbac/*");
     let input = [tenant, flux(&["--default-service-account=default"]), account_binding("all", "view", "shop/default")];
     assert!(run_on("rbac audit", &input).findings("rbac/no-service-account").is_empty());
     assert_eq!(run_on("rbac audit --ignore-annotations", &input).findings("rbac/no-service-account").len(), 1);
@@ -230,8 +229,9 @@ fn what_an_audit_cannot_see_is_said() {
 
 #[test]
 fn a_flux_shard_without_a_default_account_applies_as_the_controller() {
-    let mut shard = flux(&[]).with("metadata labels", json!({"app.kubernetes.io/component": "kustomize-controller"}));
-    shard["metadata"]["name"] = json!("kustomize-controller-shard1");
+    let shard = flux(&[])
+        .with("metadata labels", json!({"app.kubernetes.io/component": "kustomize-controller"}))
+        .with("metadata name", "kustomize-controller-shard1");
     let input = [flux(&["--default-service-account=default"]), shard, kustomization("shop/web", None)];
     run_on("rbac audit --platform flux-system", &input)
         .exits(1)

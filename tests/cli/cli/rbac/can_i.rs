@@ -55,8 +55,7 @@ fn a_no_shows_what_comes_close() {
 #[test]
 fn input_that_cannot_be_trusted_gets_no_answer() {
     let question = format!("rbac can-i get secrets other -n shop --as {DEPLOYER}");
-    let mut misspelt = rule("-", "secrets", "get");
-    misspelt["resourceName"] = json!(["tls"]);
+    let misspelt = rule("-", "secrets", "get").with("resourceName", json!(["tls"]));
     let run = run_on(&question, &granted("shop/deployer", "shop/deployer", &[misspelt])).exits(2);
     assert_eq!((run.rules("error"), run.json().get("allowed")), (vec!["schema/unknown-field".to_owned()], None));
     let twice = [role("shop/deployer", &[]), role("shop/deployer", &[rule("-", "secrets", "get")])];

@@ -38,22 +38,22 @@ fn rule_set(rules: impl IntoIterator<Item = Value>) -> BTreeSet<String> {
     rules.into_iter().map(|rule| keys.map(|key| rule[key].to_string()).concat()).collect()
 }
 
-fn addition(name: &str, manager: &str) -> Value {
+fn controller_addition(name: &str, manager: &str) -> Value {
     let labels = json!({"app.kubernetes.io/managed-by": manager, "argocd/aggregate-to-admin": "true"});
     role(name, &[rule("-", name, "create patch")]).with("metadata labels", labels)
 }
 
 /// An instance with aggregated roles, one role that adds to them, and one that misses.
-fn instance() -> [Value; 3] {
+fn aggregating_instance() -> [Value; 3] {
     [
         operator_instance(json!({"aggregatedClusterRoles": true})),
-        addition("persistentvolumes", "main"),
-        addition("nodes", "argocd"),
+        controller_addition("persistentvolumes", "main"),
+        controller_addition("nodes", "argocd"),
     ]
 }
 
 fn expanded_cluster_roles() -> Vec<Value> {
-    let mut items = run_on("render --expand", &instance()).exits(0).list("items");
+    let mut items = run_on("render --expand", &aggregating_instance()).exits(0).list("items");
     items.retain(|item| item["kind"].as_str().unwrap().starts_with("ClusterRole"));
     items
 }
@@ -69,7 +69,7 @@ fn the_server_aggregates_the_expanded_roles_to_the_same_rules() {
     assert_eq!(real.len(), 3);
 
     let list = format!("rbac list --as {CONTROLLER}");
-    for run in [run_on(&list, &instance()), applied.sandbox.json(&list)] {
+    for run in [run_on(&list, &aggregating_instance()), applied.sandbox.json(&list)] {
         let grants = run.exits(0).list("grants").into_iter().filter(|grant| grant["path"][0]["name"] == BASE);
         assert_eq!(rule_set(grants.map(|grant| grant["rule"].clone())), real);
     }
@@ -85,10 +85,10 @@ fn files_laid_over_a_cluster_replace_its_objects() {
     let can_create = |what: &str| sandbox.run(&format!("rbac can-i create {what} --as {CONTROLLER}"));
     can_create("pv").exits(0).says("ClusterRole persistentvolumes (on the cluster)").says("target: ");
     can_create("nodes").exits(1);
-    sandbox.write_json("fixed.json", &[addition("nodes", "main")]);
+    sandbox.write_json("fixed.json", &[controller_addition("nodes", "main")]);
     can_create("nodes -f fixed.json").exits(0).says("fixed.json:");
     // The live aggregated rules must not outlive their only source.
-    sandbox.write_json("unlabelled.json", &[addition("persistentvolumes", "nobody")]);
+    sandbox.write_json("unlabelled.json", &[controller_addition("persistentvolumes", "nobody")]);
     can_create("pv -f unlabelled.json").exits(1);
     sandbox.run("diff -f fixed.json").says("+ create, patch on nodes cluster-wide");
 
@@ -113,8 +113,7 @@ fn tenant() -> (Vec<Value>, Vec<Value>) {
 fn a_plan_refuses_what_the_server_refuses_the_syncing_account() {
     let lab = Lab::take();
     let (instance, mut rbac) = tenant();
-    let mut bind_view = rule(RBAC, "clusterroles", "bind");
-    bind_view["resourceNames"] = json!(["view"]);
+    let bind_view = rule(RBAC, "clusterroles", "bind").with("resourceNames", json!(["view"]));
     rbac.extend(granted("default/binder", "default/deployer", &[bind_view]));
     let applied = Applied::new(&lab, &rbac);
     let deployer = "--as system:serviceaccount:default:deployer";

@@ -61,11 +61,11 @@ fn a_baseline_catches_a_widening_through_a_group_or_a_label() {
     let sandbox = Sandbox::new();
     sandbox.write_json("input/base.json", &[account_binding("shop/deployer", "view", "shop/deployer")]);
     sandbox.run(&format!("rbac list --as {DEPLOYER} -f input --write baseline.yaml")).exits(0);
-    let mut feeder = role("feeder", &[rule("-", "secrets", "get")])
-        .with("metadata labels", json!({format!("{RBAC}/aggregate-to-view"): "true"}));
-    feeder["metadata"]["annotations"] = json!({"argoplan/allow": "rbac/widened"});
-    let mut everyone = account_binding("everyone", "system:node", "shop/deployer");
-    everyone["subjects"] = json!([{"kind": "Group", "name": "system:authenticated"}]);
+    let feeder = role("feeder", &[rule("-", "secrets", "get")])
+        .with("metadata labels", json!({format!("{RBAC}/aggregate-to-view"): "true"}))
+        .allowing("rbac/widened");
+    let everyone = account_binding("everyone", "system:node", "shop/deployer")
+        .with("subjects", json!([{"kind": "Group", "name": "system:authenticated"}]));
     for addition in [feeder, everyone] {
         sandbox.write_json("input/addition.json", &[addition]);
         sandbox.run("rbac list -f input --expect baseline.yaml").exits(1).says("on secrets");
@@ -78,8 +78,8 @@ fn a_baseline_catches_a_widening_through_a_group_or_a_label() {
 fn a_baseline_keeps_its_groups_when_only_the_user_is_named() {
     let sandbox = given(&[role("unused", &[])]);
     sandbox.run("rbac list --as kim --as-group ops -f in.json --write baseline.yaml").exits(0);
-    let mut operators = account_binding("operators", "view", "shop/deployer");
-    operators["subjects"] = json!([{"kind": "Group", "name": "ops"}]);
+    let operators = account_binding("operators", "view", "shop/deployer")
+        .with("subjects", json!([{"kind": "Group", "name": "ops"}]));
     sandbox.write_json("in.json", &[operators]);
     sandbox.run("rbac list --as kim -f in.json --expect baseline.yaml").exits(1).says("rbac/widened");
 }

@@ -69,9 +69,8 @@ impl PolicyPair {
     }
 
     /// Sets a field of the policy's resource rule.
-    pub fn matching(mut self, key: &str, value: Value) -> Self {
-        self.policy["spec"]["matchConstraints"]["resourceRules"][0][key] = value;
-        self
+    pub fn matching(self, key: &str, value: Value) -> Self {
+        Self { policy: self.policy.matching(key, value), ..self }
     }
 
     /// Sets a field of the binding's spec.

@@ -56,6 +56,10 @@ pub fn project(name: &str) -> Value {
     argo("AppProject", name, json!({"sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": "*"}]}))
 }
 
+pub fn plugin(name: &str, command: &str) -> Value {
+    argo("ConfigManagementPlugin", name, json!({"generate": {"command": [command]}}))
+}
+
 pub fn argocd_cm(data: Value) -> Value {
     config_map("argocd-cm", data)
 }

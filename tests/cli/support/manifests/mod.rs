@@ -60,6 +60,9 @@ pub trait Edit: Sized {
     /// Puts a value at a path of keys that are separated by spaces.
     fn with(self, path: &str, value: impl Into<Value>) -> Self;
 
+    /// Sets a field of a policy's first resource rule.
+    fn matching(self, key: &str, value: Value) -> Self;
+
     fn in_namespace(self, namespace: &str) -> Self {
         self.with("metadata namespace", namespace)
     }
@@ -70,6 +73,11 @@ pub trait Edit: Sized {
 
     fn self_healing(self) -> Self {
         self.with("spec syncPolicy", json!({"automated": {"selfHeal": true}}))
+    }
+
+    /// Adds the annotation that silences these rules for the object.
+    fn allowing(self, rules: &str) -> Self {
+        self.with("metadata annotations argoplan/allow", rules)
     }
 
     /// Adds the finalizer that makes Argo CD delete an Application's resources with it.
@@ -98,6 +106,11 @@ pub trait Edit: Sized {
 impl Edit for Value {
     fn with(mut self, path: &str, value: impl Into<Value>) -> Self {
         *path.split(' ').fold(&mut self, |parent, key| &mut parent[key]) = value.into();
+        self
+    }
+
+    fn matching(mut self, key: &str, value: Value) -> Self {
+        self["spec"]["matchConstraints"]["resourceRules"][0][key] = value;
         self
     }
 }

@@ -86,7 +86,7 @@ fn a_key_that_is_only_live_is_unmanaged() {
 
 #[test]
 fn plugins_and_policies_come_back_in_another_form() {
-    let plugin = argo("ConfigManagementPlugin", "tanka", json!({"generate": {"command": ["tk"]}}));
+    let plugin = plugin("tanka", "tk");
     let switched = |state: &str| plugin.clone().with("metadata annotations akuity.io/enabled", state);
     let live = switched("false").with("apiVersion", "argocd.akuity.io/v1alpha1");
     assert!(!differs("configManagementPlugin", live, plugin.clone().with("spec preserveFileMode", false)));

@@ -16,7 +16,7 @@ fn each_kind_travels_in_its_field_after_what_it_needs() {
     let settings = instance("prod", json!({"imageUpdaterEnabled": true}));
     let main = argocd_cm(json!({"exec.enabled": "true"}));
     let template = |secret: Value| secret.with("metadata labels argocd.argoproj.io/secret-type", "repo-creds");
-    let plugin = argo("ConfigManagementPlugin", "tanka", json!({"generate": {"command": ["tk"]}}));
+    let plugin = plugin("tanka", "tk");
     let input = [
         app_set("set"),
         app("web").with("status", json!({"health": {"status": "Healthy"}})),
