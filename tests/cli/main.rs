@@ -11,6 +11,7 @@ mod lang;
 mod plan;
 mod report;
 mod repository;
+mod rules;
 mod serve;
 mod support;
 mod targets;
