@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use super::encoding::hex;
+
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 const TEMPORARY: &str = ".argoplan-tmp";
 
@@ -79,5 +81,5 @@ pub fn remove_temporaries(directory: &Path) {
 
 /// SHA-256 in hex.
 pub fn checksum(content: &[u8]) -> String {
-    ring::digest::digest(&ring::digest::SHA256, content).as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(ring::digest::digest(&ring::digest::SHA256, content))
 }

@@ -1,6 +1,7 @@
 //! What every other folder uses: the data tree, sealed secrets, findings and rules.
 
 pub mod diagnostic;
+pub mod encoding;
 pub mod files;
 pub mod interrupt;
 pub mod parallel;

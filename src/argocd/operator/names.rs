@@ -2,6 +2,8 @@
 
 use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
 
+use crate::base::encoding::hex;
+
 const MAX_INSTANCE_NAME: usize = 37;
 const MAX_LABEL: usize = 63;
 const HASH_DIGITS: usize = 7;
@@ -14,9 +16,8 @@ fn shortened(name: &str, most: usize) -> String {
     if name.len() <= most {
         return name.to_owned();
     }
-    let hash = digest(&SHA1_FOR_LEGACY_USE_ONLY, name.as_bytes());
-    let hex: String = hash.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
-    format!("{}-{}", &name[..name.floor_char_boundary(most - HASH_DIGITS - 1)], &hex[..HASH_DIGITS])
+    let hash = hex(digest(&SHA1_FOR_LEGACY_USE_ONLY, name.as_bytes()));
+    format!("{}-{}", &name[..name.floor_char_boundary(most - HASH_DIGITS - 1)], &hash[..HASH_DIGITS])
 }
 
 #[cfg(test)]

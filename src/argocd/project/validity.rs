@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::{Flaw, item_path};
 use crate::base::value::{FieldPath, Value};
 use crate::lang::go::glob::Glob;
+use crate::lang::go::time::parse_duration;
 
 const ROLE_RESOURCES: [&str; 6] = ["applications", "applicationsets", "repositories", "exec", "logs", "clusters"];
 const ACTIONS: [&str; 7] = ["get", "create", "update", "delete", "sync", "override", "*"];
@@ -131,7 +132,7 @@ fn window_flaw(field: FieldPath, window: &Value) -> Option<Flaw> {
     } else if !is_schedule(schedule) {
         let help = "write five cron fields, such as `0 22 * * 1-5`; days of the week run from 0 to 6";
         Flaw::new(field.key("schedule"), format!("cannot parse schedule '{schedule}'"), help)
-    } else if !is_duration(duration) {
+    } else if parse_duration(duration).is_none() {
         let help = "write hours, minutes or seconds, such as `24h` or `1h30m`";
         Flaw::new(field.key("duration"), format!("cannot parse duration '{duration}'"), help)
     } else if window["description"].text().len() > 255 {
@@ -162,19 +163,6 @@ fn is_schedule(schedule: &str) -> bool {
                 (is_ordered || matches!(from, "*" | "?")) && step.parse::<u32>().is_ok_and(|step| step > 0)
             })
         })
-}
-
-/// Go's syntax, which has no days.
-fn is_duration(duration: &str) -> bool {
-    let is_numeric = |character: char| character.is_ascii_digit() || character == '.';
-    let duration = duration.strip_prefix(['+', '-']).unwrap_or(duration);
-    let mut numbers = duration.split(|character| !is_numeric(character)).filter(|number| !number.is_empty());
-    let mut units = duration.split(is_numeric).filter(|unit| !unit.is_empty());
-    duration == "0"
-        || (duration.starts_with(is_numeric)
-            && !duration.ends_with(is_numeric)
-            && numbers.all(|number| number.parse::<f64>().is_ok())
-            && units.all(|unit| ["ns", "us", "µs", "μs", "ms", "s", "m", "h"].contains(&unit)))
 }
 
 fn account_flaws(field: &FieldPath, entry: &Value) -> Vec<Flaw> {

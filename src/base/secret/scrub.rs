@@ -8,6 +8,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::{Confidence, PLACEHOLDER, Sealed, credentials_in, mask};
+use crate::base::encoding::escape_html_in_json;
 
 /// Shorter values occur in ordinary words, so they count only between quotes, or after `:` or `=`.
 const SHORTEST_BARE: usize = 6;
@@ -60,7 +61,7 @@ fn spellings(bytes: &[u8]) -> Vec<String> {
     let text = String::from_utf8_lossy(bytes);
     let json = serde_json::Value::from(text.as_ref()).to_string();
     let escaped = json[1..json.len() - 1].to_owned();
-    let go_escaped = escaped.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
+    let go_escaped = escape_html_in_json(&escaped);
     let lines = text.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_BARE).map(str::to_owned);
     lines.chain([BASE64_STANDARD.encode(bytes), escaped, go_escaped, text.to_string()]).collect()
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
 use crate::base::value::Value;
+use crate::lang::go::regexp::Pattern;
 
 const LONGEST_EXAMPLE: usize = 256;
 
@@ -33,7 +34,7 @@ pub fn literals(source: &str) -> Vec<(Range<usize>, Value)> {
 }
 
 fn matched_by(regex: &str) -> Option<String> {
-    example(&regex_syntax::parse(&regex.replace(r"\\", r"\")).ok()?)
+    example(&Pattern::parse(&regex.replace(r"\\", r"\")).ok()?.syntax_tree()?)
 }
 
 fn example(regex: &Hir) -> Option<String> {

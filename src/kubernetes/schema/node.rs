@@ -9,6 +9,7 @@ use regex::Regex;
 
 use super::built_in;
 use crate::base::value::{Str, Value, value};
+use crate::lang::go::regexp::Pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
@@ -158,12 +159,12 @@ impl Bounds {
         is_set.then(|| Box::new(bounds))
     }
 
-    /// A pattern that only Go can read is left to the server.
+    /// The API server reads `pattern` with Go's `regexp`. A pattern that does not compile is not checked.
     pub fn fits_pattern(&self, text: &str) -> bool {
         self.pattern.is_empty()
             || self
                 .regex
-                .get_or_init(|| Regex::new(&self.pattern).ok())
+                .get_or_init(|| Pattern::parse(&self.pattern).ok()?.regex().cloned())
                 .as_ref()
                 .is_none_or(|regex| regex.is_match(text))
     }

@@ -42,8 +42,8 @@ fn equal_by_type<'a>(left: &Val<'a>, right: &Val<'a>, work: &Work) -> Result<Opt
         (Val::Optional(left), Val::Optional(right)) => left.is_none() && right.is_none(),
         (Val::Null, Val::Null) | (Val::Empty, Val::Empty) | (Val::Variables, Val::Variables) => true,
         (Val::Url(left), Val::Url(right)) => {
-            work.spend((left.size() + right.size()) * 4)?;
-            left.to_string() == right.to_string()
+            work.spend((left.as_str().len() + right.as_str().len()) * 4)?;
+            left.as_str() == right.as_str()
         }
         // The server's `add` and `sub` return a pointer, which its equality doesn't know.
         (Val::Quantity(left), Val::Quantity(right)) if !right.computed => left.get().compare(&right.get()).is_eq(),

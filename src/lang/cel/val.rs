@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::dict::{Dict, Entries};
 use super::fault::{Evaluated, Fault};
-use super::library::{NamedFormat, Quantity, Version};
+use super::library::{NamedFormat, SharedQuantity, Version};
 use super::types::names;
 use crate::base::value::Value;
 use crate::lang::go::netip::Prefix;
@@ -30,7 +30,7 @@ pub enum Val<'a> {
     Type(&'static str),
     Optional(Option<Arc<Val<'a>>>),
     Url(Arc<Url>),
-    Quantity(Quantity),
+    Quantity(SharedQuantity),
     Ip(IpAddr),
     Cidr(Prefix),
     Semver(Arc<Version>),

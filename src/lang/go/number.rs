@@ -1,13 +1,14 @@
 //! Numbers to and from text.
 
+use std::fmt::{Display, LowerExp};
 use std::num::{IntErrorKind, ParseIntError};
 use std::str::FromStr;
 
 use super::{quote, take_sign};
 
-/// Go's `%g`.
-pub fn shortest(number: f64) -> String {
-    if let Some(word) = non_finite(number) {
+/// Go's `%g` of a 32-bit or 64-bit float.
+pub fn shortest(number: impl Copy + Display + LowerExp + Into<f64>) -> String {
+    if let Some(word) = non_finite(number.into()) {
         return word.into();
     }
     let (digits, exponent) = split_exponent(&format!("{number:e}"));
@@ -35,6 +36,20 @@ pub fn parse_integer<T: FromStr<Err = ParseIntError>>(function: &str, text: &str
         let reason = if overflow { "value out of range" } else { "invalid syntax" };
         format!("strconv.{function}: parsing {}: {reason}", quote(text))
     })
+}
+
+/// A Go integer literal without underscores, whose magnitude fits 64 bits. A leading zero means octal.
+pub fn parse_integer_literal(text: &str) -> Option<i128> {
+    let (negative, unsigned) = take_sign(text);
+    let (radix, digits) = match unsigned.get(..2) {
+        Some("0x" | "0X") => (16, &unsigned[2..]),
+        Some("0o" | "0O") => (8, &unsigned[2..]),
+        Some("0b" | "0B") => (2, &unsigned[2..]),
+        _ if unsigned.starts_with('0') => (8, unsigned),
+        _ => (10, unsigned),
+    };
+    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
+    Some(if negative { -magnitude } else { magnitude })
 }
 
 /// `strconv.ParseFloat`, which also takes underscores between digits and hexadecimal.

@@ -22,7 +22,7 @@ const NANO: i64 = -9;
 
 /// `digits` × 10^`exponent`.
 #[derive(Clone, Copy, Debug)]
-pub struct Amount {
+pub struct Quantity {
     digits: i128,
     exponent: i64,
     /// If the server holds a big decimal, the exponent that that has.
@@ -38,9 +38,14 @@ fn fits(digits: i128) -> bool {
     i64::try_from(digits).is_ok()
 }
 
-impl Amount {
+impl Quantity {
     fn small(digits: i128, exponent: i64, notation: Notation) -> Self {
         Self { digits, exponent, big: None, notation }
+    }
+
+    /// `None` if the text is not a quantity, or has more than 38 digits.
+    pub fn parse(text: &str) -> Option<Self> {
+        QuantityParts::parse(text).ok()?.quantity()
     }
 
     pub fn of_integer(number: i64) -> Self {
@@ -105,7 +110,7 @@ impl Amount {
 }
 
 /// The canonical form.
-impl fmt::Display for Amount {
+impl fmt::Display for Quantity {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let (mut digits, mut exponent) = (self.digits, if self.digits == 0 { 0 } else { self.exponent });
         while digits != 0 && digits % 10 == 0 {
@@ -128,7 +133,7 @@ impl fmt::Display for Amount {
 }
 
 /// The parts of a quantity's text.
-pub struct Written<'a> {
+pub struct QuantityParts<'a> {
     negative: bool,
     /// Without leading zeros.
     whole: &'a str,
@@ -138,7 +143,7 @@ pub struct Written<'a> {
     power: i64,
 }
 
-impl<'a> Written<'a> {
+impl<'a> QuantityParts<'a> {
     pub fn parse(text: &'a str) -> Result<Self, &'static str> {
         let (negative, unsigned) = take_sign(text);
         let (whole, rest) = take_digits(unsigned);
@@ -169,15 +174,15 @@ impl<'a> Written<'a> {
     }
 
     /// `None` beyond 38 digits.
-    pub fn amount(&self) -> Option<Amount> {
+    pub fn quantity(&self) -> Option<Quantity> {
         let sign = if self.negative { -1 } else { 1 };
         let (factor, power) = if self.notation == Notation::Binary { (1 << self.power, 0) } else { (1, self.power) };
         let text = format!("0{}{}", self.whole, self.fraction);
         let exponent = power - self.fraction.len() as i64;
         if self.is_small() {
-            return Some(Amount::small(sign * text.parse::<i128>().ok()? * factor, exponent, self.notation));
+            return Some(Quantity::small(sign * text.parse::<i128>().ok()? * factor, exponent, self.notation));
         }
-        let largest = Amount::small(i64::MAX.into(), 0, self.notation);
+        let largest = Quantity::small(i64::MAX.into(), 0, self.notation);
         let significant = text.trim_end_matches('0');
         let exponent = exponent + (text.len() - significant.len()) as i64;
         let digits = format!("0{significant}").parse::<i128>().ok().and_then(|digits| digits.checked_mul(factor));
@@ -190,15 +195,15 @@ impl<'a> Written<'a> {
             }
             _ => (largest, 0),
         };
-        Some(Amount { digits: sign * size.digits, big: Some(held), ..size })
+        Some(Quantity { digits: sign * size.digits, big: Some(held), ..size })
     }
 }
 
-fn rounded_up(digits: i128, exponent: i64, notation: Notation) -> Amount {
+fn rounded_up(digits: i128, exponent: i64, notation: Notation) -> Quantity {
     match shifted(1, NANO - exponent) {
-        _ if digits == 0 => Amount::small(0, 0, notation),
-        _ if exponent >= NANO => Amount::small(digits, exponent, notation),
-        Some(divisor) => Amount::small((digits - 1) / divisor + 1, NANO, notation),
-        None => Amount::small(1, NANO, notation),
+        _ if digits == 0 => Quantity::small(0, 0, notation),
+        _ if exponent >= NANO => Quantity::small(digits, exponent, notation),
+        Some(divisor) => Quantity::small((digits - 1) / divisor + 1, NANO, notation),
+        None => Quantity::small(1, NANO, notation),
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use regex::{Regex, RegexBuilder};
+use regex_syntax::hir::Hir;
 
 use super::{take_digits, take_while, unicode};
 
@@ -18,8 +19,19 @@ pub struct Pattern {
 }
 
 impl Pattern {
+    /// For matching and finding. The translation captures no groups, which makes it smaller and faster.
     pub fn parse(pattern: &str) -> Result<Self, String> {
-        let parser = Parser { whole: pattern, rest: pattern, flags: Flags::default(), open: Vec::new() };
+        Self::translate(pattern, false)
+    }
+
+    /// For replacing, where `$1` and `${name}` refer to groups.
+    pub fn parse_with_captures(pattern: &str) -> Result<Self, String> {
+        Self::translate(pattern, true)
+    }
+
+    fn translate(pattern: &str, keeps_captures: bool) -> Result<Self, String> {
+        let parser =
+            Parser { whole: pattern, rest: pattern, flags: Flags::default(), keeps_captures, open: Vec::new() };
         match parser.parse() {
             Ok(Piece { text, size, footprint, .. }) => {
                 Ok(Self { translated: text, size, footprint, compiled: OnceLock::new() })
@@ -30,8 +42,22 @@ impl Pattern {
 
     /// `None` if it is beyond the limits of size and nesting.
     pub fn regex(&self) -> Option<&Regex> {
-        let build = || RegexBuilder::new(&self.translated).size_limit(64 << 20).nest_limit(4000).build().ok();
-        self.compiled.get_or_init(build).as_ref()
+        self.compiled.get_or_init(|| self.builder().size_limit(64 << 20).build().ok()).as_ref()
+    }
+
+    /// Compiles the pattern anew. `None` if that takes more than `bytes` of memory.
+    pub fn compile_within(&self, bytes: usize) -> Option<Regex> {
+        self.builder().size_limit(bytes).dfa_size_limit(bytes).build().ok()
+    }
+
+    pub fn syntax_tree(&self) -> Option<Hir> {
+        regex_syntax::parse(&self.translated).ok()
+    }
+
+    fn builder(&self) -> RegexBuilder {
+        let mut builder = RegexBuilder::new(&self.translated);
+        builder.nest_limit(4000);
+        builder
     }
 }
 
@@ -86,23 +112,36 @@ impl Piece {
     }
 }
 
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Capture<'a> {
+    #[default]
+    None,
+    Numbered,
+    Named(&'a str),
+}
+
 #[derive(Default)]
-struct Group {
+struct Group<'a> {
     outer_flags: Flags,
-    captures: bool,
+    capture: Capture<'a>,
     alternatives: Vec<Piece>,
     sequence: Vec<Piece>,
 }
 
-impl Group {
+impl Group<'_> {
     fn end_alternative(&mut self) {
         self.alternatives.push(Piece::joined(std::mem::take(&mut self.sequence), ""));
     }
 
-    fn finish(mut self) -> Piece {
+    fn finish(mut self, keeps_captures: bool) -> Piece {
         self.end_alternative();
         let piece = Piece::joined(self.alternatives, "|");
-        Piece { height: piece.height + usize::from(self.captures), ..piece }
+        let text = match self.capture {
+            Capture::Numbered if keeps_captures => format!("({})", piece.text),
+            Capture::Named(name) if keeps_captures => format!("(?P<{name}>{})", piece.text),
+            _ => piece.text,
+        };
+        Piece { text, height: piece.height + usize::from(self.capture != Capture::None), ..piece }
     }
 }
 
@@ -110,8 +149,9 @@ struct Parser<'a> {
     whole: &'a str,
     rest: &'a str,
     flags: Flags,
+    keeps_captures: bool,
     /// The groups around the current one.
-    open: Vec<Group>,
+    open: Vec<Group<'a>>,
 }
 
 impl<'a> Parser<'a> {
@@ -149,7 +189,7 @@ impl<'a> Parser<'a> {
             }
             group.sequence.last().map_or(Ok(()), |piece| self.within_limits(piece))?;
         }
-        let piece = group.finish();
+        let piece = group.finish(self.keeps_captures);
         self.within_limits(&piece)?;
         if self.open.is_empty() { Ok(piece) } else { Err(("missing closing )", self.whole)) }
     }
@@ -178,21 +218,21 @@ impl<'a> Parser<'a> {
         Ok(Some((least, most)))
     }
 
-    fn element(&mut self, group: &mut Group) -> Result<(), Failure<'a>> {
+    fn element(&mut self, group: &mut Group<'a>) -> Result<(), Failure<'a>> {
         let start = self.rest;
         let Flags { multi_line, dot_takes_newline, .. } = self.flags;
         let piece = match self.next().unwrap_or_default() {
             '(' => {
                 let outer_flags = self.flags;
-                if let Some(captures) = self.group_head(start)? {
-                    self.open.push(std::mem::replace(group, Group { outer_flags, captures, ..Group::default() }));
+                if let Some(capture) = self.group_head(start)? {
+                    self.open.push(std::mem::replace(group, Group { outer_flags, capture, ..Group::default() }));
                 }
                 return Ok(());
             }
             ')' => {
                 let inner = std::mem::replace(group, self.open.pop().ok_or(("unexpected )", self.whole))?);
                 self.flags = inner.outer_flags;
-                inner.finish()
+                inner.finish(self.keeps_captures)
             }
             '|' => {
                 group.end_alternative();
@@ -237,16 +277,20 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// Reads what follows `(`. Gives whether the group captures, or `None` for `(?flags)`, which opens none.
-    fn group_head(&mut self, start: &'a str) -> Result<Option<bool>, Failure<'a>> {
+    /// Reads what follows `(`. `None` for `(?flags)`, which opens no group.
+    fn group_head(&mut self, start: &'a str) -> Result<Option<Capture<'a>>, Failure<'a>> {
         if !self.eat("?") {
-            return Ok(Some(true));
+            return Ok(Some(Capture::Numbered));
         }
         if !matches!(self.rest, "P<" | "<") && (self.eat("P<") || self.eat("<")) {
             let name;
             (name, self.rest) = self.rest.split_once('>').ok_or(("invalid named capture", start))?;
             let valid = !name.is_empty() && name.chars().all(|char| char == '_' || char.is_ascii_alphanumeric());
-            return if valid { Ok(Some(true)) } else { Err(("invalid named capture", self.since(start))) };
+            return if valid {
+                Ok(Some(Capture::Named(name)))
+            } else {
+                Err(("invalid named capture", self.since(start)))
+            };
         }
         let mut on = true;
         loop {
@@ -257,7 +301,7 @@ impl<'a> Parser<'a> {
                 Some('s') => self.flags.dot_takes_newline = on,
                 Some('U') => self.flags.lazy = on,
                 Some('-') if on => on = false,
-                Some(end @ (':' | ')')) if !after_minus => return Ok((end == ':').then_some(false)),
+                Some(end @ (':' | ')')) if !after_minus => return Ok((end == ':').then_some(Capture::None)),
                 _ => return Err(("invalid or unsupported Perl syntax", self.since(start))),
             }
         }

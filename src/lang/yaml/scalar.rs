@@ -7,6 +7,7 @@ use regex::Regex;
 use super::event::Style;
 use crate::base::secret::decode_base64;
 use crate::base::value::{Str, Value};
+use crate::lang::go::number::{parse_integer_literal, shortest};
 
 const STANDARD_TAG: &str = "tag:yaml.org,2002:";
 
@@ -126,23 +127,14 @@ impl Scalar {
     }
 }
 
-/// Go's integer literals, where a leading zero means octal.
 fn integer(text: &str) -> Option<Scalar> {
-    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let (radix, digits) = match unsigned.get(..2) {
-        Some("0x" | "0X") => (16, &unsigned[2..]),
-        Some("0o" | "0O") => (8, &unsigned[2..]),
-        Some("0b" | "0B") => (2, &unsigned[2..]),
-        _ if unsigned.starts_with('0') => (8, unsigned),
-        _ => (10, unsigned),
-    };
-    if digits.starts_with(['+', '-']) {
-        // go-yaml has a second try for binary numbers, which takes a sign after the prefix.
-        return i64::from_str_radix(text.strip_prefix("0b")?, 2).ok().map(Scalar::Int);
+    // go-yaml has a second try for binary numbers, which accepts a sign after the prefix.
+    let number = parse_integer_literal(text)
+        .or_else(|| i64::from_str_radix(text.strip_prefix("0b")?, 2).ok().map(i128::from))?;
+    match i64::try_from(number) {
+        Ok(number) => Some(Scalar::Int(number)),
+        Err(_) => u64::try_from(number).ok().filter(|_| !text.starts_with('+')).map(Scalar::Unsigned),
     }
-    let magnitude = u64::from_str_radix(digits, radix).ok()?;
-    let number = if text.starts_with('-') { -i128::from(magnitude) } else { i128::from(magnitude) };
-    i64::try_from(number).ok().map(Scalar::Int).or((text == unsigned).then_some(Scalar::Unsigned(magnitude)))
 }
 
 fn float(text: &str) -> Option<Scalar> {
@@ -155,13 +147,13 @@ fn underscores_separate_digits(text: &str) -> bool {
     text.match_indices('_').all(|(offset, _)| is_digit(offset - 1) && is_digit(offset + 1))
 }
 
-/// Go's `%g` of a 32-bit float.
+/// kubectl prints a float that is used as a key with 32 bits of precision.
 fn float_key(number: f32) -> String {
-    let scientific = format!("{number:e}");
-    match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
-        Some((digits, exponent)) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}"),
-        Some(_) => number.to_string(),
-        None => scientific.to_lowercase().replace("inf", ".inf").replace("nan", ".nan"),
+    match number {
+        f32::INFINITY => ".inf".into(),
+        f32::NEG_INFINITY => "-.inf".into(),
+        _ if number.is_nan() => ".nan".into(),
+        _ => shortest(number),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::{drop_where, is_blank};
 use crate::base::value::{FieldPath, Value, value};
+use crate::lang::go::quantity::Quantity;
 use crate::model::{AKUITY_CREDENTIALS, Kind, Platform};
 use crate::plan::Change;
 
@@ -111,12 +112,6 @@ pub fn without_credentials(form: &Value) -> Value {
 }
 
 pub fn is_same_memory(left: &str, right: &str) -> bool {
+    let bytes = |text| Quantity::parse(text).map(|quantity| quantity.approximate());
     matches!((bytes(left), bytes(right)), (Some(left), Some(right)) if (left - right).abs() <= right * MEMORY_TOLERANCE)
-}
-
-fn bytes(quantity: &str) -> Option<f64> {
-    let (number, unit) = quantity.split_at(quantity.find(char::is_alphabetic).unwrap_or(quantity.len()));
-    let (prefix, base) = unit.strip_suffix('i').map_or((unit, 1000.0), |prefix| (prefix, 1024.0));
-    let (power, _) = (0..).zip(["", "k", "M", "G", "T"]).find(|(_, known)| known.eq_ignore_ascii_case(prefix))?;
-    Some(number.parse::<f64>().ok()? * f64::powi(base, power))
 }

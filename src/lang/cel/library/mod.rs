@@ -20,7 +20,7 @@ mod urls;
 pub use authorizer::{AUTHORIZER, RESOURCE_CHECK};
 pub use formats::NamedFormat;
 pub use messages::Message;
-pub use quantity::Quantity;
+pub use quantity::SharedQuantity;
 pub use semver::Version;
 
 use super::fault::{Evaluated, Fault, Work};

@@ -2,6 +2,7 @@
 
 use super::Args;
 use super::conversions::text_of;
+use crate::base::encoding;
 use crate::lang::cel::fault::{Evaluated, Fault, Work};
 use crate::lang::cel::types::names;
 use crate::lang::cel::val::Val;
@@ -136,7 +137,7 @@ fn during(reason: &str) -> String {
 
 fn hex(bytes: &[u8], work: &Work) -> Result<String, Fault> {
     work.spend(bytes.len() * 16)?;
-    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(encoding::hex(bytes))
 }
 
 fn fixed(size: f64, least_places: usize, most_places: Option<usize>) -> String {

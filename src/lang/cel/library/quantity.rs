@@ -8,15 +8,15 @@ use crate::lang::cel::fault::{Evaluated, Fault};
 use crate::lang::cel::types::shapes::*;
 use crate::lang::cel::types::{Shape, names};
 use crate::lang::cel::val::Val;
-use crate::lang::go::quantity::{Amount, Written};
+use crate::lang::go::quantity::{Quantity, QuantityParts};
 
 const QUANTITY: Shape = Object(names::QUANTITY);
 
-accessor!(quantity, Quantity, Quantity);
+accessor!(quantity, Quantity, SharedQuantity);
 
 pub const OVERLOADS: &[Overload] = &[
     function("quantity", &[STRING], QUANTITY, parse).always_costs(cost::scan),
-    function("isQuantity", &[STRING], BOOL, |args| Ok(Written::parse(args.str(0)?).is_ok().into()))
+    function("isQuantity", &[STRING], BOOL, |args| Ok(QuantityParts::parse(args.str(0)?).is_ok().into()))
         .always_costs(cost::scan),
     function("sign", &[QUANTITY], INT, |args| Ok(Val::Int(args.quantity(0)?.get().sign()))),
     method("isGreaterThan", &[QUANTITY, QUANTITY], BOOL, |args| Ok(compare(args)?.is_gt().into())),
@@ -27,37 +27,37 @@ pub const OVERLOADS: &[Overload] = &[
     method("asInteger", &[QUANTITY], INT, |args| {
         Ok(Val::Int(args.quantity(0)?.get().integer().ok_or("cannot convert value to integer")?))
     }),
-    method("add", &[QUANTITY, QUANTITY], QUANTITY, |args| combine(args, Amount::plus)),
-    method("add", &[QUANTITY, INT], QUANTITY, |args| combine(args, Amount::plus)),
-    method("sub", &[QUANTITY, QUANTITY], QUANTITY, |args| combine(args, Amount::minus)),
-    method("sub", &[QUANTITY, INT], QUANTITY, |args| combine(args, Amount::minus)),
+    method("add", &[QUANTITY, QUANTITY], QUANTITY, |args| combine(args, Quantity::plus)),
+    method("add", &[QUANTITY, INT], QUANTITY, |args| combine(args, Quantity::plus)),
+    method("sub", &[QUANTITY, QUANTITY], QUANTITY, |args| combine(args, Quantity::minus)),
+    method("sub", &[QUANTITY, INT], QUANTITY, |args| combine(args, Quantity::minus)),
 ];
 
 /// On the server, comparing or adding can change the quantity on the left, which shows if a variable holds it.
 #[derive(Clone, Debug)]
-pub struct Quantity {
-    amount: Arc<Mutex<Amount>>,
+pub struct SharedQuantity {
+    value: Arc<Mutex<Quantity>>,
     /// It comes from `add` or `sub`.
     pub computed: bool,
 }
 
-impl Quantity {
-    fn new(amount: Amount, computed: bool) -> Self {
-        Self { amount: Arc::new(amount.into()), computed }
+impl SharedQuantity {
+    fn new(value: Quantity, computed: bool) -> Self {
+        Self { value: Arc::new(value.into()), computed }
     }
 
-    pub fn get(&self) -> Amount {
+    pub fn get(&self) -> Quantity {
         *self.held()
     }
 
-    fn held(&self) -> MutexGuard<'_, Amount> {
-        self.amount.lock().unwrap_or_else(PoisonError::into_inner)
+    fn held(&self) -> MutexGuard<'_, Quantity> {
+        self.value.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 fn parse<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
-    let amount = Written::parse(args.str(0)?)?.amount().ok_or_else(Fault::too_large)?;
-    Ok(Val::Quantity(Quantity::new(amount, false)))
+    let value = QuantityParts::parse(args.str(0)?)?.quantity().ok_or_else(Fault::too_large)?;
+    Ok(Val::Quantity(SharedQuantity::new(value, false)))
 }
 
 fn compare(args: &Args) -> Result<Ordering, Fault> {
@@ -69,17 +69,17 @@ fn compare(args: &Args) -> Result<Ordering, Fault> {
     Ok(own.compare(&other))
 }
 
-fn combine<'a>(args: &Args<'_, 'a>, operation: fn(Amount, Amount) -> Option<Amount>) -> Evaluated<'a> {
+fn combine<'a>(args: &Args<'_, 'a>, operation: fn(Quantity, Quantity) -> Option<Quantity>) -> Evaluated<'a> {
     let other = match args.get(1) {
-        Val::Int(number) => Amount::of_integer(*number),
+        Val::Int(number) => Quantity::of_integer(*number),
         _ => args.quantity(1)?.get(),
     };
     let own = args.quantity(0)?;
     let result = operation(own.get(), other).ok_or_else(Fault::too_large)?;
     if !own.get().is_big() {
-        return Ok(Val::Quantity(Quantity::new(result, true)));
+        return Ok(Val::Quantity(SharedQuantity::new(result, true)));
     }
     // The server's copy shares its big decimal with the original.
     *own.held() = result;
-    Ok(Val::Quantity(Quantity { computed: true, ..own.clone() }))
+    Ok(Val::Quantity(SharedQuantity { computed: true, ..own.clone() }))
 }

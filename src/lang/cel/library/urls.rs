@@ -1,5 +1,7 @@
 //! Kubernetes' URL library.
 
+use std::borrow::Cow;
+
 use indexmap::IndexMap;
 
 use super::{Args, Overload, accessor, cost, function, method};
@@ -8,7 +10,7 @@ use crate::lang::cel::fault::Evaluated;
 use crate::lang::cel::types::shapes::*;
 use crate::lang::cel::types::{Shape, names};
 use crate::lang::cel::val::Val;
-use crate::lang::go::url::Url;
+use crate::lang::go::url::{GoVersion, Url};
 
 const URL: Shape = Object(names::URL);
 
@@ -17,17 +19,17 @@ accessor!(url, Url, Url);
 pub const OVERLOADS: &[Overload] = &[
     function("url", &[STRING], URL, parse).always_costs(cost::scan),
     function("isURL", &[STRING], BOOL, is_url),
-    method("getScheme", &[URL], STRING, |args| part(args, |url| &url.scheme)),
-    method("getHost", &[URL], STRING, |args| part(args, |url| &url.host)),
-    method("getHostname", &[URL], STRING, |args| part(args, |url| url.hostname_and_port().0)),
-    method("getPort", &[URL], STRING, |args| part(args, |url| url.hostname_and_port().1)),
-    method("getEscapedPath", &[URL], STRING, |args| part(args, |url| &url.path)),
+    method("getScheme", &[URL], STRING, |args| part(args, |url| url.scheme().into())),
+    method("getHost", &[URL], STRING, |args| part(args, Url::host)),
+    method("getHostname", &[URL], STRING, |args| part(args, Url::hostname)),
+    method("getPort", &[URL], STRING, |args| part(args, |url| url.port().into())),
+    method("getEscapedPath", &[URL], STRING, |args| part(args, |url| url.escaped_path().into())),
     method("getQuery", &[URL], Map(&STRING, &STRINGS), query),
 ];
 
 fn parse<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
     let text = args.str(0)?;
-    match Url::check_request(text).and_then(|()| Url::parse(text)) {
+    match Url::check_request(text).and_then(|()| Url::parse(text, GoVersion::Go1_24)) {
         Ok(url) => Ok(Val::Url(url.into())),
         Err(error) => Err(format!("URL parse error during conversion from string: {error}").into()),
     }
@@ -38,13 +40,13 @@ fn is_url<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
     Ok(Url::check_request(args.str(0)?).is_ok().into())
 }
 
-fn part<'a>(args: &Args<'_, 'a>, pick: fn(&Url) -> &str) -> Evaluated<'a> {
+fn part<'a>(args: &Args<'_, 'a>, pick: fn(&Url) -> Cow<'_, str>) -> Evaluated<'a> {
     let text = pick(args.url(0)?);
-    args.build(text.len(), || text.into())
+    args.build(text.len(), || text.into_owned())
 }
 
 fn query<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
-    args.work.spend(args.url(0)?.size() * 4)?;
+    args.work.spend(args.url(0)?.as_str().len() * 4)?;
     let mut grouped: IndexMap<String, Vec<Val>> = IndexMap::new();
     for (key, value) in args.url(0)?.query_pairs() {
         args.work.allocate_items(8)?;
