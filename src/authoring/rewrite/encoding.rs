@@ -1,44 +1,30 @@
 //! How a file was saved, so that it can be saved the same way.
 
-const MARK: char = '\u{feff}';
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
 #[derive(Clone, Copy)]
 pub struct Encoding {
-    units: Units,
-    has_mark: bool,
+    charset: &'static encoding_rs::Encoding,
+    has_byte_order_mark: bool,
     ends_lines_with_crlf: bool,
 }
 
-#[derive(Clone, Copy)]
-enum Units {
-    Utf8,
-    Utf16Little,
-    Utf16Big,
-}
-
 impl Encoding {
-    /// `None` if the bytes would not survive. The text keeps its line ends.
+    /// `None` if some bytes are not valid text, since saving would change them. The text keeps its line ends.
     pub fn decode(bytes: &[u8]) -> Option<(Self, String)> {
-        let from_utf16 = |unit: fn([u8; 2]) -> u16| match bytes.as_chunks::<2>() {
-            (pairs, []) => char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<String, _>>().ok(),
-            _ => None,
-        };
-        let (units, text) = match bytes {
-            [0xff, 0xfe, ..] => (Units::Utf16Little, from_utf16(u16::from_le_bytes)?),
-            [0xfe, 0xff, ..] => (Units::Utf16Big, from_utf16(u16::from_be_bytes)?),
-            _ => (Units::Utf8, str::from_utf8(bytes).ok()?.to_owned()),
-        };
+        let (text, charset, false) = UTF_8.decode(bytes) else { return None };
+        let has_byte_order_mark = encoding_rs::Encoding::for_bom(bytes).is_some();
         let ends_lines_with_crlf = text.matches("\r\n").count() * 2 > text.matches('\n').count();
-        let encoding = Self { units, has_mark: text.starts_with(MARK), ends_lines_with_crlf };
-        Some((encoding, text.strip_prefix(MARK).unwrap_or(&text).to_owned()))
+        Some((Self { charset, has_byte_order_mark, ends_lines_with_crlf }, text.into_owned()))
     }
 
     pub fn encode(self, text: &str) -> Vec<u8> {
-        let text = if self.has_mark { format!("{MARK}{text}") } else { text.to_owned() };
-        match self.units {
-            Units::Utf8 => text.into_bytes(),
-            Units::Utf16Little => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            Units::Utf16Big => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        let text = if self.has_byte_order_mark { format!("\u{feff}{text}") } else { text.to_owned() };
+        // `encoding_rs` has no encoder for UTF-16.
+        match self.charset {
+            charset if charset == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            charset if charset == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            _ => text.into_bytes(),
         }
     }
 

@@ -1,126 +1,80 @@
-//! A file's text, and the way from a byte offset to a line and column.
+//! A file's text, and the line and column of a byte offset in it.
 
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-/// Characters are counted ahead for blocks of this many bytes, so that a column in a huge line is cheap.
-const BLOCK: usize = 1024;
+use line_index::{LineIndex, TextSize, WideEncoding};
 
 pub struct Source {
     pub name: Arc<str>,
     pub path: Option<PathBuf>,
     text: String,
-    /// Where bytes that are not text were replaced.
-    replacements: Vec<usize>,
-    index: OnceLock<Index>,
-}
-
-struct Index {
-    line_starts: Vec<usize>,
-    characters_before_block: Vec<usize>,
+    /// Whether decoding replaced invalid bytes with U+FFFD.
+    has_invalid_bytes: bool,
+    index: OnceLock<LineIndex>,
 }
 
 impl Source {
     /// UTF-8, unless a byte order mark says UTF-16.
-    pub fn decode(name: &str, path: Option<&Path>, mut bytes: Vec<u8>) -> Self {
-        let (mut text, replacements) = match bytes.as_slice() {
-            [0xff, 0xfe, rest @ ..] => from_utf16(rest, u16::from_le_bytes),
-            [0xfe, 0xff, rest @ ..] => from_utf16(rest, u16::from_be_bytes),
-            [0xef, 0xbb, 0xbf, ..] => from_utf8(bytes.split_off(3)),
-            _ => from_utf8(bytes),
+    pub fn decode(name: &str, path: Option<&Path>, bytes: Vec<u8>) -> Self {
+        let decode = |bytes: &[u8]| {
+            let (text, _, has_invalid_bytes) = encoding_rs::UTF_8.decode(bytes);
+            (text.into_owned(), has_invalid_bytes)
+        };
+        let (mut text, has_invalid_bytes) = match String::from_utf8(bytes) {
+            // Plain UTF-8 keeps its buffer.
+            Ok(text) if !text.starts_with('\u{feff}') => (text, false),
+            Ok(text) => decode(text.as_bytes()),
+            Err(error) => decode(error.as_bytes()),
         };
         // Line ends that were converted twice. kubectl drops one CR before its parser sees them.
-        if replacements.is_empty() && text.contains("\r\r\n") {
+        if !has_invalid_bytes && text.contains("\r\r\n") {
             text = text.replace("\r\r\n", "\r\n");
         }
-        Self { name: name.into(), path: path.map(Path::to_owned), text, replacements, index: OnceLock::new() }
+        Self { name: name.into(), path: path.map(Path::to_owned), text, has_invalid_bytes, index: OnceLock::new() }
     }
 
     pub fn text(&self) -> &str {
         &self.text
     }
 
+    /// The first U+FFFD in a part of the text, if the file has invalid bytes.
     pub fn first_replacement(&self, within: &Range<usize>) -> Option<Range<usize>> {
-        let first = *self.replacements.get(self.replacements.partition_point(|offset| *offset < within.start))?;
-        within.contains(&first).then(|| first..first + char::REPLACEMENT_CHARACTER.len_utf8())
+        let part = self.has_invalid_bytes.then(|| &self.text[within.clone()])?;
+        let start = within.start + part.find(char::REPLACEMENT_CHARACTER)?;
+        Some(start..start + char::REPLACEMENT_CHARACTER.len_utf8())
     }
 
-    /// The line and column of an offset, both counted from 1.
+    /// The line and column of an offset, both counted from 1. Columns count characters.
     pub fn position(&self, offset: usize) -> (usize, usize) {
-        let offset = offset.min(self.text.len());
-        let line = self.index().line_starts.partition_point(|start| *start <= offset);
-        (line, self.characters_before(offset) - self.characters_before(self.line(line).start) + 1)
+        let in_bytes = self.index().line_col(TextSize::of(&self.text[..self.text.ceil_char_boundary(offset)]));
+        let column = self.index().to_wide(WideEncoding::Utf32, in_bytes).map_or(in_bytes.col, |wide| wide.col);
+        (in_bytes.line as usize + 1, column as usize + 1)
     }
 
     /// The bytes of a line, without its line break.
     pub fn line(&self, number: usize) -> Range<usize> {
-        let start_of = |index: usize| self.index().line_starts.get(index).copied().unwrap_or(self.text.len());
-        let start = start_of(number - 1);
-        start..start + self.text[start..start_of(number)].trim_end_matches(['\r', '\n']).len()
+        let line = self.index().line(number as u32 - 1).map_or(self.text.len()..self.text.len(), Range::from);
+        line.start..line.start + self.text[line].trim_end_matches(['\r', '\n']).len()
     }
 
-    fn characters_before(&self, offset: usize) -> usize {
-        let block = offset / BLOCK;
-        self.index().characters_before_block[block] + count_characters(&self.text.as_bytes()[block * BLOCK..offset])
-    }
-
-    fn index(&self) -> &Index {
+    fn index(&self) -> &LineIndex {
         self.index.get_or_init(|| {
             // A file with no LF at all ends its lines with CR.
-            let line_break = if self.text.contains('\n') { '\n' } else { '\r' };
-            let later_lines = self.text.match_indices(line_break).map(|(offset, _)| offset + 1);
-            let totals = self.text.as_bytes().chunks(BLOCK).scan(0, |total, block| {
-                *total += count_characters(block);
-                Some(*total)
-            });
-            Index {
-                line_starts: [0].into_iter().chain(later_lines).collect(),
-                characters_before_block: [0].into_iter().chain(totals).collect(),
+            if self.text.contains('\n') {
+                LineIndex::new(&self.text)
+            } else {
+                LineIndex::new(&self.text.replace('\r', "\n"))
             }
         })
     }
 }
 
-/// The text holds secrets.
+/// Prints only the name, because the text may contain secrets.
 impl fmt::Debug for Source {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.name)
     }
-}
-
-fn count_characters(utf8: &[u8]) -> usize {
-    utf8.iter().filter(|byte| *byte & 0xc0 != 0x80).count()
-}
-
-fn from_utf8(bytes: Vec<u8>) -> (String, Vec<usize>) {
-    match String::from_utf8(bytes) {
-        Ok(text) => (text, Vec::new()),
-        Err(error) => with_replacements(
-            error
-                .as_bytes()
-                .utf8_chunks()
-                .flat_map(|chunk| chunk.valid().chars().map(Some).chain((!chunk.invalid().is_empty()).then_some(None))),
-        ),
-    }
-}
-
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (String, Vec<usize>) {
-    let (pairs, odd_byte) = bytes.as_chunks::<2>();
-    let characters = char::decode_utf16(pairs.iter().copied().map(unit)).map(Result::ok);
-    with_replacements(characters.chain(odd_byte.iter().map(|_| None)))
-}
-
-fn with_replacements(characters: impl Iterator<Item = Option<char>>) -> (String, Vec<usize>) {
-    let (mut text, mut replacements) = (String::new(), Vec::new());
-    let mut line_is_marked = false;
-    for character in characters {
-        if character.is_none() && !line_is_marked {
-            replacements.push(text.len());
-        }
-        line_is_marked = character.is_none_or(|character| line_is_marked && character != '\n');
-        text.push(character.unwrap_or(char::REPLACEMENT_CHARACTER));
-    }
-    (text, replacements)
 }
