@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 
-use super::go_template::go_text;
 use super::params::{flatten, normalize_name, overlay};
 use super::render::Renderer;
 use super::{MAX_APPLICATIONS, Problem, Surroundings, Trouble, git};
+use crate::argocd::appset::template::go_text;
 use crate::argocd::clusters::IN_CLUSTER_SERVER;
 use crate::base::value::{FieldPath, Map, Value, value};
 use crate::lang::yaml;
@@ -137,8 +137,10 @@ impl<'a> Generators<'a> {
     /// Adds a generator's `values`, rendered with its own parameters.
     pub fn with_values(&self, mut params: Value, generator: &Value, field: &FieldPath) -> Result<Value, Problem> {
         let rendered = generator["values"].entries().map(|(key, text)| {
-            let text =
-                self.renderer.text(text.text(), &params).map_err(|stop| stop.at(&field.key("values").key(key)))?;
+            let text = self
+                .renderer
+                .text(text.text(), &params)
+                .map_err(|error| Problem::from_render_error(error, &field.key("values").key(key)))?;
             Ok((key.clone(), text))
         });
         let values: Map = rendered.collect::<Result<_, Problem>>()?;

@@ -1,21 +1,21 @@
 //! Expands an ApplicationSet into Applications, as its controller would.
 
-mod functions;
 mod generators;
 mod git;
 mod go_template;
-mod limits;
 mod params;
 mod render;
 mod tags;
+pub mod template;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashSet;
 
-pub use limits::Budget;
+pub use crate::argocd::appset::template::Budget;
 pub use tags::is_unresolved;
 
+use crate::argocd::appset::template::{MAX_TEXT, RenderError, WORK_PER_RUN, WORK_PER_TEXT};
 use crate::base::value::{FieldPath, Value, value};
 use crate::model::{Kind, Object};
 use generators::Generators;
@@ -69,6 +69,31 @@ pub struct Problem {
 impl Problem {
     fn new(trouble: Trouble, field: &FieldPath, message: impl Into<String>, help: impl Into<String>) -> Self {
         Self { trouble, field: field.clone(), message: message.into(), help: help.into() }
+    }
+
+    fn from_render_error(error: RenderError, field: &FieldPath) -> Self {
+        const CORRECT: &str = "correct the template; until then the controller changes no Application of this set";
+        match error {
+            RenderError::Invalid(reason) => {
+                Self::new(Trouble::Invalid, field, format!("it does not render: {reason}"), CORRECT)
+            }
+            RenderError::Failed(reason) => {
+                Self::new(Trouble::Failed, field, format!("it does not render: {reason}"), CORRECT)
+            }
+            RenderError::UnknownFunction(name) | RenderError::Unsupported(name) => {
+                let message = format!("argoplan does not evaluate `{name}` in a template");
+                Self::new(Trouble::Undetermined, field, message, "check the spelling, or write it in another way")
+            }
+            RenderError::TooLarge => {
+                let (text, work) = (MAX_TEXT >> 20, WORK_PER_TEXT >> 20);
+                let message = format!("rendering this passes {text} MiB of text or {work} MiB of work");
+                Self::new(Trouble::TooLarge, field, message, "look for a loop or a `repeat` that runs away")
+            }
+            RenderError::OverBudget => {
+                let message = format!("expanding the ApplicationSets passes {} MiB of work here", WORK_PER_RUN >> 20);
+                Self::new(Trouble::TooLarge, field, message, "simplify the templates, or check fewer sets in one run")
+            }
+        }
     }
 
     fn too_many(field: &FieldPath) -> Self {

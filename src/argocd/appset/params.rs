@@ -1,6 +1,6 @@
 //! Flattening and merging of parameters and templates.
 
-use super::go_template::go_text;
+use crate::argocd::appset::template::go_text;
 use crate::base::value::{Map, Value};
 
 /// As a DNS name: what `nameNormalized` and `normalize` give.

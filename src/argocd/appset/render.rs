@@ -1,9 +1,9 @@
 //! Renders the strings of a template, in either dialect.
 
 use super::generators::invalid;
-use super::go_template::{GoTemplates, Stop};
-use super::limits::{Budget, MAX_TEXT};
+use super::go_template::{ARGO_CD, explain_missing_dot};
 use super::{Problem, tags};
+use crate::argocd::appset::template::{Budget, Engine, MAX_TEXT, RenderError};
 use crate::base::value::{FieldPath, Map, Step, Value};
 use crate::lang::yaml;
 
@@ -11,7 +11,7 @@ use crate::lang::yaml;
 const NODE_COST: usize = 32;
 
 pub struct Renderer {
-    go: Option<GoTemplates>,
+    go: Option<Engine>,
     patch: Value,
     budget: Budget,
 }
@@ -20,7 +20,7 @@ impl Renderer {
     pub fn new(spec: &Value, budget: &Budget) -> Self {
         let options = spec["goTemplateOptions"].strings().filter_map(|option| option.strip_prefix("missingkey="));
         let missing_key = options.last().unwrap_or_default();
-        let go = (spec["goTemplate"].as_bool() == Some(true)).then(|| GoTemplates::new(missing_key, budget));
+        let go = (spec["goTemplate"].as_bool() == Some(true)).then(|| Engine::new(ARGO_CD, missing_key, budget));
         Self { go, patch: spec["templatePatch"].clone(), budget: budget.clone() }
     }
 
@@ -29,7 +29,7 @@ impl Renderer {
     }
 
     pub fn spend(&self, amount: usize, field: &FieldPath) -> Result<(), Problem> {
-        self.budget.spend(amount).map_err(|stop| stop.at(field))
+        self.budget.spend(amount).map_err(|error| Problem::from_render_error(error, field))
     }
 
     /// Pays for a tree as if nothing in it were shared.
@@ -38,16 +38,19 @@ impl Renderer {
         tree.items().iter().chain(tree.entries().map(|(_, item)| item)).try_for_each(|item| self.charge(item, field))
     }
 
-    pub fn text(&self, text: &str, params: &Value) -> Result<Value, Stop> {
+    pub fn text(&self, text: &str, params: &Value) -> Result<Value, RenderError> {
         match &self.go {
             _ if !text.contains("{{") => Ok(text.into()),
-            Some(go) => go.render(text, params, false).map(Value::from),
+            Some(go) => go
+                .render(text, params, false)
+                .map(Value::from)
+                .map_err(|error| explain_missing_dot(error, Some(params))),
             None => self.substitute(text, params).map(Value::from),
         }
     }
 
     /// The default dialect: a tag that names no string parameter stays as it is.
-    fn substitute(&self, text: &str, params: &Value) -> Result<String, Stop> {
+    fn substitute(&self, text: &str, params: &Value) -> Result<String, RenderError> {
         let has_tag = |line: &str| line.split_once("{{").is_some_and(|(_, rest)| rest.contains("}}"));
         if !text.split('\n').any(has_tag) {
             return Ok(text.to_owned());
@@ -56,14 +59,14 @@ impl Renderer {
         for (range, name) in tags::tags(text) {
             let replacement = params[name].as_str().filter(|_| !name.is_empty()).unwrap_or(&text[range.clone()]);
             if rendered.len() + replacement.len() > MAX_TEXT {
-                return Err(Stop::TooLarge);
+                return Err(RenderError::TooLarge);
             }
             self.budget.spend(2 * replacement.len())?;
             rendered.extend([&text[copied..range.start], replacement]);
             copied = range.end;
         }
         if text[copied..].contains("{{") {
-            return Err(Stop::Invalid("a `{{` is not closed".into()));
+            return Err(RenderError::Invalid("a `{{` is not closed".into()));
         }
         Ok(rendered + &text[copied..])
     }
@@ -72,11 +75,11 @@ impl Renderer {
     pub fn tree(&self, tree: &Value, params: &Value, field: &FieldPath) -> Result<Value, Problem> {
         let mut steps = Vec::new();
         let rendered = self.walk(tree, params, &mut steps);
-        rendered.map_err(|stop| stop.at(&field.join(&steps.into_iter().rev().collect())))
+        rendered.map_err(|error| Problem::from_render_error(error, &field.join(&steps.into_iter().rev().collect())))
     }
 
     /// On failure, `steps` is the way back up.
-    fn walk(&self, tree: &Value, params: &Value, steps: &mut Vec<Step>) -> Result<Value, Stop> {
+    fn walk(&self, tree: &Value, params: &Value, steps: &mut Vec<Step>) -> Result<Value, RenderError> {
         self.budget.spend(NODE_COST + tree.text().len())?;
         match tree {
             Value::String(text) if text.contains("{{") => self.text(text, params),
@@ -118,7 +121,7 @@ impl Renderer {
         let Some(text) = self.patch.as_str() else { return Ok(None) };
         let field = FieldPath::from("spec.templatePatch");
         self.spend(text.len() * NODE_COST, &field)?;
-        let rendered = self.text(text, params).map_err(|stop| stop.at(&field))?;
+        let rendered = self.text(text, params).map_err(|error| Problem::from_render_error(error, &field))?;
         let help = "rendered, it has to be a part of an Application in YAML; check the indentation and the quoting";
         match yaml::parse(rendered.text()) {
             Ok(Value::Null) => Ok(None),
@@ -133,6 +136,9 @@ impl Renderer {
         let Some(go) = &self.go else { return Vec::new() };
         let mut texts = tags::templated_strings(template, field);
         texts.extend(self.patch.as_str().map(|text| ("spec.templatePatch".into(), text)));
-        texts.into_iter().filter_map(|(field, text)| Some(go.syntax_error(text)?.at(&field))).collect()
+        let problem = |(field, text)| {
+            Some(Problem::from_render_error(explain_missing_dot(go.compile_error(text)?, None), &field))
+        };
+        texts.into_iter().filter_map(problem).collect()
     }
 }

@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use super::render::Renderer;
 use super::{Problem, Trouble};
+use crate::argocd::appset::template::NO_VALUE;
 use crate::base::value::{FieldPath, Step, Value};
 use crate::base::wording::{closest, some_of};
 
-/// What Go prints for a missing key.
-pub const NO_VALUE: &str = "<no value>";
 /// The most tags of one text that are looked into.
 const MOST_TAGS: usize = 200;
 /// How the names of generators' own parameters begin.

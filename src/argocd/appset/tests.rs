@@ -1,18 +1,12 @@
-use super::go_template::{GoTemplates, Stop};
+use super::go_template::ARGO_CD;
 use super::*;
+use crate::argocd::appset::template::Engine;
+use crate::argocd::appset::template::tests::recorded;
 use crate::lang::yaml;
 use crate::model::Scope;
 
-/// Model-written templates with the output of Go 1.26.3 and Sprig 3.2.3, after a line of parameters. `null` is an error.
-const RECORDED: &str = include_str!("../../../testdata/conformance/templates.jsonl");
-
-fn recorded() -> (Value, Vec<Value>) {
-    let mut lines = RECORDED.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    (lines.next().unwrap()["parameters"].clone(), lines.collect())
-}
-
-fn render(text: &str, params: &Value) -> Result<String, Stop> {
-    GoTemplates::new("", &Budget::default()).render(text, params, false)
+fn render(text: &str, params: &Value) -> Result<String, RenderError> {
+    Engine::new(ARGO_CD, "", &Budget::default()).render(text, params, false)
 }
 
 #[derive(Default)]
@@ -93,30 +87,13 @@ impl Surroundings for Fixture {
 }
 
 #[test]
-fn go_templates_render_as_in_go() {
-    let (params, cases) = recorded();
-    let disagrees = |case: &Value| {
-        let rendered = render(case["template"].text(), &params);
-        let agrees = match &rendered {
-            Ok(text) => case["output"].as_str() == Some(text),
-            Err(stop) => case["output"].is_null() && matches!(stop, Stop::Invalid(_) | Stop::Failed(_)),
-        };
-        (!agrees).then(|| format!("{}: {rendered:?}", case.to_json()))
-    };
-    let disagreements: Vec<String> = cases.iter().filter_map(disagrees).collect();
-    assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
-}
-
-#[test]
-fn functions_give_their_documented_results() {
+fn argo_cd_functions_give_their_documented_results() {
     let params = value!({"branch": "feat/My_very-long.branch", "map": {"b": [1], "a": "on"}});
     for (text, expected) in [
         ("{{ normalize .branch }}", "feat-my-very-long.branch"),
         ("{{ slugify .branch }}", "feat-my-very-long-branch"),
         ("{{ .branch | slugify 15 }}", "feat-my-very"),
         ("{{ .branch | slugify 15 false }}", "feat-my-very-lo"),
-        ("{{ kebabcase \"myHTTPServer_pool\" }} {{ snakecase \"FirstName\" }}", "my-http-server-pool first_name"),
-        ("{{ regexQuoteMeta \"a.b-c\" }} {{ regexFind `[\\w.]+` \"é.a1é\" }}", "a\\.b-c .a1"),
         ("{{ toYaml .map }}", "a: \"on\"\nb:\n- 1"),
         ("{{ (fromYaml \"a: {b: c}\").a.b }}", "c"),
         ("{{ fromYamlArray \"[x, z]\" | last }}", "z"),
@@ -262,32 +239,7 @@ fn leftover_tags_and_repeated_names_are_problems() {
 }
 
 #[test]
-fn runaway_templates_and_matrices_are_stopped() {
-    for text in [
-        "{{ range 1000000000 }}{{ end }}",
-        "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}",
-        "{{ $s := \"x\" }}{{ range 99 }}{{ $s = print $s $s }}{{ end }}",
-        "{{ $l := list }}{{ range 99 }}{{ $l = list $l $l }}{{ end }}{{ $l }}",
-        "{{ $l := list }}{{ range 9999 }}{{ $l = list $l }}{{ end }}",
-        "{{ repeat 9223372036854775807 \"xx\" }}",
-        "{{ indent 999999999999 \"x\" }}",
-        "{{ until -9223372036854775807 }}",
-        "{{ $s := repeat 99999 \"x\" }}{{ replace \"x\" $s $s }}",
-        "{{ $s := repeat 99999 \"x\" }}{{ regexReplaceAll \"x\" $s $s }}",
-        "{{ $s := repeat 999999 \"x\" }}{{ $t := print $s }}{{ range 99999 }}{{ if eq $s $t }}{{ end }}{{ end }}",
-        "{{ range $n := 99999 }}{{ regexMatch (print \"a\" $n) \"\" }}{{ end }}",
-        "{{ regexFindAll \".*[^A]|A\" (repeat 99999 \"A\") -1 }}",
-        "{{ printf (repeat 99999 \"%65000[1]d\") 1 }}",
-    ] {
-        assert!(matches!(render(text, &Value::empty_map()), Err(Stop::TooLarge)), "{text}");
-    }
-    for unbalanced in ["{{ if 1 }}a", "a{{ end }}b", "a{{ else }}b", "{{ range 2 }}{{ with 1 }}{{ end }}"] {
-        assert!(matches!(render(unbalanced, &Value::Null), Err(Stop::Invalid(_))), "{unbalanced}");
-    }
-    let chain = format!("{{{{ if 0 }}}}{}{{{{ end }}}}", "{{ else if 0 }}".repeat(20_000));
-    assert!(matches!(render(&chain, &Value::Null), Err(Stop::Unsupported(_))));
-    let recursive = "{{ define \"a\" }}{{ template \"a\" }}{{ template \"a\" }}{{ end }}{{ template \"a\" }}";
-    assert!(matches!(render(recursive, &Value::Null), Err(Stop::Unsupported(_))));
+fn runaway_matrices_are_stopped() {
     let list = |key| {
         format!("{{list: {{elements: [{}]}}}}", (0..200).map(|n| format!("{{{key}: '{n}'}},")).collect::<String>())
     };
@@ -325,8 +277,8 @@ fn random_templates_never_panic() {
         }
         let text = template.join(" ");
         match render(&text, &params) {
-            Ok(output) => assert!(output.len() <= limits::MAX_TEXT),
-            Err(stop) => assert!(!format!("{stop:?}").contains("panicked"), "{text}: {stop:?}"),
+            Ok(output) => assert!(output.len() <= MAX_TEXT),
+            Err(error) => assert!(!format!("{error:?}").contains("panicked"), "{text}: {error:?}"),
         }
         if let Ok(unchanged) = plain.text(&text, &Value::empty_map()) {
             assert_eq!(unchanged.text(), text);

@@ -1,4 +1,4 @@
-//! Bounds on the time and memory of an expansion. Work is counted in bytes handled, so a limit is the same on every machine.
+//! Limits on the time and memory of templates. Work is counted in bytes handled, so a limit is the same on every machine.
 
 use std::collections::HashMap;
 use std::sync::atomic::AtomicUsize;
@@ -6,23 +6,24 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use gotmpl::{TemplateError, Value as Go};
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 
-use super::go_template::Stop;
+use super::RenderError;
+use crate::lang::go::regexp::Pattern;
 
-/// For all ApplicationSets together.
+/// For all templates of one run together.
 pub const WORK_PER_RUN: usize = 512 << 20;
-/// For one Go template string, so that a runaway is stopped early and leaves the rest to other sets.
+/// For one template, so that a runaway loop is stopped early and leaves the rest of the budget to other templates.
 pub const WORK_PER_TEXT: usize = 32 << 20;
-/// The longest text that a template or a function may give.
+/// The longest text that a template or a function may return.
 pub const MAX_TEXT: usize = 1 << 20;
 /// What one step of a template costs.
 pub const STEP_COST: usize = 64;
-/// In one text. The parser limits nesting, but recurses without a limit on a chain of `else if`.
-pub const MAX_ELSES: usize = 150;
+/// What translating one byte of a regular expression costs.
+const PATTERN_BYTE_COST: usize = 100;
 const MAX_DEPTH: usize = 128;
 
-/// What is left of the work that expansion may do. Clones share it.
+/// The work that rendering may still do. Clones share one budget.
 #[derive(Clone, Debug)]
 pub struct Budget(Arc<AtomicUsize>);
 
@@ -33,14 +34,14 @@ impl Default for Budget {
 }
 
 impl Budget {
-    pub(super) fn of(amount: usize) -> Self {
+    pub fn of(amount: usize) -> Self {
         Self(Arc::new(AtomicUsize::new(amount)))
     }
 
-    /// What cannot be afforded takes all that is left.
-    pub(super) fn spend(&self, amount: usize) -> Result<(), Stop> {
+    /// An amount that exceeds the budget empties it, so that all later work fails too.
+    pub fn spend(&self, amount: usize) -> Result<(), RenderError> {
         let before = self.0.fetch_update(Relaxed, Relaxed, |left| Some(left.saturating_sub(amount)));
-        before.is_ok_and(|left| left >= amount).then_some(()).ok_or(Stop::OverBudget)
+        before.is_ok_and(|left| left >= amount).then_some(()).ok_or(RenderError::OverBudget)
     }
 }
 
@@ -48,7 +49,7 @@ impl Budget {
 #[derive(Default)]
 pub struct Meter {
     used: AtomicUsize,
-    /// The size of the largest value so far. The engine's own comparisons and loops may go through it at any step.
+    /// The size of the largest value so far. `gotmpl`'s comparisons and loops may traverse that value at any step.
     largest: AtomicUsize,
     regexes: Mutex<HashMap<String, Option<Regex>>>,
 }
@@ -68,12 +69,12 @@ impl Meter {
         if self.used.fetch_add(amount, Relaxed) + amount > WORK_PER_TEXT { Err(TemplateError::Write) } else { Ok(()) }
     }
 
-    /// One step, which writes so many bytes. They count twice, since they are kept.
+    /// Counts one step. The bytes that the step writes count twice, because they stay in memory.
     pub fn step(&self, written: usize) -> gotmpl::Result<()> {
         self.spend(STEP_COST + 2 * written + self.largest.load(Relaxed) / 256)
     }
 
-    /// Pays for the arguments or the result of a call. Some functions hold each argument against the others.
+    /// Counts the arguments or the result of a call. Some functions compare each argument with all others, so many cost more.
     pub fn charge(&self, values: &[Go]) -> gotmpl::Result<()> {
         let size =
             values.iter().map(weigh).try_fold(0, |sum, size| Some(sum + size?).filter(|sum| *sum <= WORK_PER_TEXT));
@@ -82,17 +83,20 @@ impl Meter {
         self.spend(size.saturating_mul(1 + values.len() / 16))
     }
 
-    /// Compiles each pattern once, at the price of the room that it needs. `None` if it does not compile.
+    /// Compiles each pattern once, and counts the memory that it needs as work. `None` if the pattern does not compile.
     pub fn regex(&self, pattern: &str) -> gotmpl::Result<Option<Regex>> {
         let mut known = self.regexes.lock().map_err(|_| TemplateError::Write)?;
         if let Some(regex) = known.get(pattern) {
             return Ok(regex.clone());
         }
+        self.spend(pattern.len().saturating_mul(PATTERN_BYTE_COST))?;
         let mut regex = None;
-        for room in [32 << 10, MAX_TEXT] {
-            if regex.is_none() {
-                self.spend(room)?;
-                regex = RegexBuilder::new(pattern).size_limit(room).dfa_size_limit(room).build().ok();
+        if let Ok(parsed) = Pattern::parse_with_captures(pattern) {
+            for bytes in [32 << 10, MAX_TEXT] {
+                if regex.is_none() {
+                    self.spend(bytes)?;
+                    regex = parsed.compile_within(bytes);
+                }
             }
         }
         known.insert(pattern.to_owned(), regex.clone());
@@ -116,4 +120,9 @@ pub fn weigh(value: &Go) -> Option<usize> {
     }
     let mut size = 0;
     add(value, 0, &mut size).map(|()| size)
+}
+
+/// Fails if a function is about to build a result of more than [`MAX_TEXT`] bytes or items.
+pub fn check_size(size: usize) -> gotmpl::Result<()> {
+    if size > MAX_TEXT { Err(TemplateError::Write) } else { Ok(()) }
 }
