@@ -5,9 +5,9 @@ use indexmap::IndexMap;
 use super::params::{flatten, normalize_name, overlay};
 use super::render::Renderer;
 use super::{MAX_APPLICATIONS, Problem, Surroundings, Trouble, git};
-use crate::argocd::appset::template::go_text;
 use crate::argocd::clusters::IN_CLUSTER_SERVER;
 use crate::base::value::{FieldPath, Map, Value, value};
+use crate::lang::go::template::go_text;
 use crate::lang::yaml;
 use crate::model::Selector;
 

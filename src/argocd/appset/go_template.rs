@@ -1,8 +1,8 @@
 //! What Argo CD adds to Go templates: five functions, and the Go types of the generators' parameters.
 
 use super::params::normalize_name;
-use crate::argocd::appset::template::{Args, CallResult, Dialect, Function, RenderError, fail, from_go, string, to_go};
 use crate::base::value::Value;
+use crate::lang::go::template::{Args, CallResult, Dialect, Function, RenderError, fail, from_go, string, to_go};
 use crate::lang::yaml;
 
 pub const ARGO_CD: Dialect = Dialect { function, string_maps };

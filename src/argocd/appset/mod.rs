@@ -6,17 +6,16 @@ mod go_template;
 mod params;
 mod render;
 mod tags;
-pub mod template;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashSet;
 
-pub use crate::argocd::appset::template::Budget;
+pub use crate::lang::go::template::Budget;
 pub use tags::is_unresolved;
 
-use crate::argocd::appset::template::{MAX_TEXT, RenderError, WORK_PER_RUN, WORK_PER_TEXT};
 use crate::base::value::{FieldPath, Value, value};
+use crate::lang::go::template::{MAX_TEXT, RenderError, WORK_PER_RUN, WORK_PER_TEXT};
 use crate::model::{Kind, Object};
 use generators::Generators;
 use render::Renderer;

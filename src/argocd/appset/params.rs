@@ -1,7 +1,7 @@
 //! Flattening and merging of parameters and templates.
 
-use crate::argocd::appset::template::go_text;
 use crate::base::value::{Map, Value};
+use crate::lang::go::template::go_text;
 
 /// As a DNS name: what `nameNormalized` and `normalize` give.
 pub fn normalize_name(name: &str) -> String {

@@ -3,8 +3,8 @@
 use super::generators::invalid;
 use super::go_template::{ARGO_CD, explain_missing_dot};
 use super::{Problem, tags};
-use crate::argocd::appset::template::{Budget, Engine, MAX_TEXT, RenderError};
 use crate::base::value::{FieldPath, Map, Step, Value};
+use crate::lang::go::template::{Budget, Engine, MAX_TEXT, RenderError};
 use crate::lang::yaml;
 
 /// What a node of a tree costs, beside its text.

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::render::Renderer;
 use super::{Problem, Trouble};
-use crate::argocd::appset::template::NO_VALUE;
 use crate::base::value::{FieldPath, Step, Value};
 use crate::base::wording::{closest, some_of};
+use crate::lang::go::template::NO_VALUE;
 
 /// The most tags of one text that are looked into.
 const MOST_TAGS: usize = 200;

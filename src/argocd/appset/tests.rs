@@ -1,7 +1,7 @@
 use super::go_template::ARGO_CD;
 use super::*;
-use crate::argocd::appset::template::Engine;
-use crate::argocd::appset::template::tests::recorded;
+use crate::lang::go::template::Engine;
+use crate::lang::go::template::tests::recorded;
 use crate::lang::yaml;
 use crate::model::Scope;
 

@@ -5,11 +5,11 @@ use base64::prelude::BASE64_STANDARD;
 use gotmpl::Value as Go;
 use ring::digest;
 
-use crate::argocd::appset::template::function::{Function, fail, unsupported};
-use crate::argocd::appset::template::value::{from_go, string, to_go};
 use crate::base::encoding::{escape_html_in_json, hex};
 use crate::base::secret::decode_base64;
 use crate::base::value::Value;
+use crate::lang::go::template::function::{Function, fail, unsupported};
+use crate::lang::go::template::value::{from_go, string, to_go};
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {

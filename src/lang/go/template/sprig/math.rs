@@ -2,10 +2,10 @@
 
 use gotmpl::Value as Go;
 
-use crate::argocd::appset::template::function::{Args, CallResult, Function, fail};
-use crate::argocd::appset::template::limits::check_size;
-use crate::argocd::appset::template::value::list;
 use crate::lang::go::number::parse_integer_literal;
+use crate::lang::go::template::function::{Args, CallResult, Function, fail};
+use crate::lang::go::template::limits::check_size;
+use crate::lang::go::template::value::list;
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
