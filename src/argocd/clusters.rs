@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::argocd::project::settings;
+use crate::argocd::settings;
 use crate::base::value::{Str, Value};
 use crate::model::{Category, Kind, Object, Scope, State};
 
@@ -93,7 +93,7 @@ impl Clusters {
             by_name.entry(cluster.name.clone()).or_default().push(index);
             by_server.entry(cluster.server.clone()).or_insert(index);
         }
-        let in_cluster_enabled = settings(state, scope, "argocd-cm")["cluster.inClusterEnabled"].text() != "false";
+        let in_cluster_enabled = settings::argocd_cm(state, scope)["cluster.inClusterEnabled"].text() != "false";
         Self { declared, by_name, by_server, in_cluster_enabled }
     }
 

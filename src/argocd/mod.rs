@@ -7,4 +7,6 @@ pub mod clusters;
 pub mod operator;
 pub mod project;
 pub mod repo_url;
+pub mod settings;
 pub mod status;
+pub mod view;

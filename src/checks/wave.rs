@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Side;
 use super::project::ApplicationNode;
-use crate::argocd::project::settings;
+use crate::argocd::settings;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::value::FieldPath;
@@ -112,7 +112,7 @@ fn wave_of(application: &Object) -> Option<i64> {
 
 fn has_health_check(side: &Side) -> bool {
     let state = side.configuration();
-    let data = settings(state, side.scope(), "argocd-cm");
+    let data = settings::argocd_cm(state, side.scope());
     let legacy = yaml::parse(data["resource.customizations"].text()).unwrap_or_default();
     let operated = state.of_kind(Kind::OperatorInstance).chain(side.others);
     let mut operated = operated.flat_map(|instance| instance.spec()["resourceHealthChecks"].items());

@@ -8,11 +8,13 @@ mod render;
 mod tags;
 #[cfg(test)]
 mod tests;
+mod view;
 
 use std::collections::HashSet;
 
 pub use crate::lang::go::template::Budget;
 pub use tags::is_unresolved;
+pub use view::ApplicationSet;
 
 use crate::base::value::{FieldPath, Value, value};
 use crate::lang::go::template::{MAX_TEXT, RenderError, WORK_PER_RUN, WORK_PER_TEXT};

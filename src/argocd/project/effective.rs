@@ -5,20 +5,11 @@ use std::collections::HashMap;
 use super::gates::{Place, Project};
 use super::pattern::NamespacePattern;
 use crate::argocd::clusters::{Clusters, Endpoint};
+use crate::argocd::settings;
 use crate::base::secret::decode_base64;
-use crate::base::value::{FieldPath, Str, Value, value};
+use crate::base::value::{FieldPath, Str, value};
 use crate::lang::yaml;
 use crate::model::{Kind, Object, Scope, Selector, State};
-
-/// The `data` of one of Argo CD's ConfigMaps. For `argocd-cm`, the operator's `extraConfig` stands in for it.
-pub fn settings<'a>(state: &'a State, scope: &Scope, name: &str) -> &'a Value {
-    static NONE: Value = Value::Null;
-    let operated = || state.of_kind(Kind::OperatorInstance).find(|instance| instance.namespace() == scope.namespace);
-    match state.find(Kind::ConfigMap, &scope.namespace, name) {
-        Some(config_map) => &config_map.value()["data"],
-        None => operated().filter(|_| name == "argocd-cm").map_or(&NONE, |instance| &instance.spec()["extraConfig"]),
-    }
-}
 
 #[derive(Debug)]
 pub struct Projects {
@@ -54,7 +45,7 @@ impl Projects {
         }
         inherit_global_projects(&mut by_name, state, scope);
 
-        let watched = settings(state, scope, "argocd-cmd-params-cm")["application.namespaces"].as_str();
+        let watched = settings::cmd_params(state, scope)["application.namespaces"].as_str();
         let watched_namespaces =
             watched.map(|list| list.split(',').map(str::trim).map(NamespacePattern::new).collect());
         Self { by_name, watched_namespaces }
@@ -79,7 +70,7 @@ impl Projects {
 }
 
 fn inherit_global_projects(projects: &mut HashMap<Str, Project>, state: &State, scope: &Scope) {
-    let globals = yaml::parse(settings(state, scope, "argocd-cm")["globalProjects"].text()).unwrap_or_default();
+    let globals = yaml::parse(settings::argocd_cm(state, scope)["globalProjects"].text()).unwrap_or_default();
     let globals: Vec<(&str, Selector)> = globals
         .items()
         .iter()

@@ -8,11 +8,13 @@ mod pattern;
 #[cfg(test)]
 mod tests;
 pub mod validity;
+mod view;
 pub mod widening;
 
-pub use effective::{Projects, settings};
+pub use effective::Projects;
 pub use gates::{Place, Project, ResourceKind, Verdict};
 pub use pattern::NamespacePattern;
+pub use view::AppProject;
 
 use crate::base::value::{FieldPath, Value};
 use crate::lang::yaml;
@@ -44,4 +46,9 @@ pub fn addition(project: &str, list: &str, entries: Vec<Value>) -> String {
 /// The path of an item in one of a spec's lists.
 pub(super) fn item_path(list: &str, index: usize) -> FieldPath {
     FieldPath::from("spec").key(list).index(index)
+}
+
+/// The `data` of one of Argo CD's ConfigMaps.
+pub fn settings<'a>(state: &'a crate::model::State, scope: &crate::model::Scope, name: &str) -> &'a Value {
+    super::settings::data(state, scope, name).unwrap_or(&Value::Null)
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::departures::Departures;
 use super::{Instance, NAMES_SHOWN, instance_setting, leaves};
-use crate::argocd::project::settings;
+use crate::argocd::settings;
 use crate::base::diagnostic::{Finding, Severity, Subject};
 use crate::base::rules;
 use crate::base::secret::Scrubber;
@@ -127,7 +127,7 @@ pub struct Powers {
 impl Powers {
     /// A policy of the controller wins over the set's, unless it says otherwise.
     pub fn of(set: &Object, side: &Side) -> Self {
-        let parameters = settings(side.state, side.scope(), "argocd-cmd-params-cm");
+        let parameters = settings::cmd_params(side.state, side.scope());
         let akuity = instance_setting(side, "appsetPolicy");
         let general = akuity["policy"].as_str().unwrap_or(parameters["applicationsetcontroller.policy"].text());
         let may_override = general.is_empty()

@@ -7,7 +7,8 @@ use super::{ApplicationNode, ApplicationTree};
 use crate::argocd::cache::filter::Filter;
 use crate::argocd::clusters::Endpoint;
 use crate::argocd::project::lint::Kinds;
-use crate::argocd::project::{Place, Project, ResourceKind, Verdict, settings};
+use crate::argocd::project::{Place, Project, ResourceKind, Verdict};
+use crate::argocd::settings;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules::{self, Rule};
 use crate::base::value::{Str, Value, value};
@@ -263,7 +264,7 @@ impl<'a> Judge<'a, '_> {
         if objects.is_empty() {
             return;
         }
-        let settings = settings(self.side.configuration(), self.side.scope(), "argocd-cm");
+        let settings = settings::argocd_cm(self.side.configuration(), self.side.scope());
         let filter = Filter::new(settings, cluster.server.as_deref().unwrap_or_default()).unwrap_or_default();
         // One finding for each kind or namespace, at the first resource that it holds up.
         let mut stops: IndexMap<(Gate, String), (Refusal, usize)> = IndexMap::new();

@@ -4,32 +4,18 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use super::argo::Controller;
-use crate::argocd::operator::{Instance, OWN_FIELDS};
+use crate::argocd::operator::Instance;
+use crate::argocd::settings::{ArgoCdCm, controller_namespace};
 use crate::base::diagnostic::Finding;
-use crate::base::rules::Rule;
-use crate::base::value::{FieldPath, Str, Value};
+use crate::base::value::Str;
 use crate::checks::project::ApplicationTree;
 use crate::checks::{Side, operator};
 use crate::kubernetes::rbac::{Authorizer, Entry, Source, is_binding, is_role};
 use crate::model::catalog::{Catalog, Resource};
-use crate::model::{Key, Kind, Object, Platform, Scope, State};
+use crate::model::{Key, Kind, Object, Platform};
 use crate::plan::Basis;
 
 pub const RBAC_KINDS: [Kind; 4] = [Kind::ClusterRole, Kind::Role, Kind::ClusterRoleBinding, Kind::RoleBinding];
-
-/// Argo CD's namespace: the scope's, unless the instance's settings all stand elsewhere.
-pub fn argocd_home<'a>(state: &'a State, others: &'a [Object], scope: &'a Scope) -> &'a str {
-    let objects = state.of_kind(Kind::OperatorInstance).chain(state.of_kind(Kind::ConfigMap)).chain(others);
-    let is_telling = |object: &&Object| {
-        object.kind() == Kind::OperatorInstance || (object.kind(), object.name()) == (Kind::ConfigMap, "argocd-cm")
-    };
-    let namespaces = objects.filter(is_telling).map(Object::namespace);
-    namespaces
-        .clone()
-        .find(|namespace| *namespace == scope.namespace)
-        .or_else(|| namespaces.min())
-        .unwrap_or(&scope.namespace)
-}
 
 pub struct RbacContext<'a> {
     pub(super) side: &'a Side<'a>,
@@ -61,7 +47,7 @@ impl<'a> RbacContext<'a> {
         };
         Self {
             side,
-            argocd_namespace: argocd_home(side.state, side.others, side.scope()).into(),
+            argocd_namespace: controller_namespace(side.state, side.others, side.scope()).into(),
             made: expanded.iter().flat_map(made_by).collect(),
             expanded,
             deployed: Vec::new(),
@@ -163,15 +149,10 @@ impl<'a> RbacContext<'a> {
     }
 
     /// `argocd-cm`, if it is known.
-    pub(super) fn settings(&self) -> Option<Settings> {
-        let is_it = |object: &Object| object.key() == &Key::new(Kind::ConfigMap, &self.argocd_namespace, "argocd-cm");
-        let made = self.made.iter().find(|entry| is_it(&entry.object)).map(|entry| &entry.object);
-        let config_map = made.or_else(|| {
-            self.side.configuration().of_kind(Kind::ConfigMap).chain(self.side.others).find(|object| is_it(object))
-        })?;
-        let instance =
-            operator::instances(self.side).find(|Instance(object)| object.namespace() == self.argocd_namespace);
-        Some(Settings { config_map: config_map.clone(), instance: instance.map(|Instance(object)| object.clone()) })
+    pub(super) fn settings(&self) -> Option<ArgoCdCm> {
+        let made = self.made.iter().map(|entry| &entry.object);
+        let objects = made.chain(self.side.configuration().of_kind(Kind::ConfigMap)).chain(self.side.others);
+        ArgoCdCm::find(&self.argocd_namespace, objects, operator::instances(self.side).map(|Instance(object)| object))
     }
 
     /// Settings of the operator's instances that will not take effect.
@@ -186,37 +167,5 @@ impl<'a> RbacContext<'a> {
             .filter(|instance| !instance.has_custom_role())
             .map(|instance| operator::assumption(*instance))
             .collect()
-    }
-}
-
-/// `argocd-cm`, and the operator's `ArgoCD` if that is where it is edited.
-pub struct Settings {
-    config_map: Object,
-    instance: Option<Object>,
-}
-
-impl Settings {
-    pub fn data(&self) -> &Value {
-        &self.config_map.value()["data"]
-    }
-
-    pub fn is_operated(&self) -> bool {
-        self.instance.is_some()
-    }
-
-    /// Whether the operator's `extraConfig` sets a key.
-    pub fn is_overridden(&self, key: &str) -> bool {
-        self.instance.as_ref().is_some_and(|instance| instance.spec()["extraConfig"].get(key).is_some())
-    }
-
-    /// A finding at the place where a key is set, or would be.
-    pub fn finding(&self, rule: &'static Rule, key: &str, message: impl AsRef<str>) -> Finding {
-        let Some(instance) = &self.instance else {
-            return self.config_map.finding(rule, FieldPath::from("data").key(key), message);
-        };
-        match OWN_FIELDS.iter().find(|(own, _)| *own == key && !self.is_overridden(key)) {
-            Some((_, field)) => instance.finding(rule, *field, message),
-            None => instance.finding(rule, FieldPath::from("spec.extraConfig").key(key), message),
-        }
     }
 }

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use anyhow::{Context, bail};
 
 use super::argo::Controller;
-use super::context::Settings;
 use super::{INSTALLATION_MAY_GRANT, RbacContext};
 use crate::argocd::cache::filter::Filter;
 use crate::argocd::cache::watches::{Cache, Mode, Outcome, Watch};
 use crate::argocd::clusters::{Cluster, IN_CLUSTER_SERVER};
 use crate::argocd::operator::{RESPECT_RBAC, RESPECT_RBAC_FIELD};
+use crate::argocd::settings::ArgoCdCm;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules::{self, Rule};
 use crate::base::value::{Str, Value, value};
@@ -96,7 +96,7 @@ impl RbacContext<'_> {
     }
 }
 
-fn invalid_settings(settings: &Settings) -> Vec<Finding> {
+fn invalid_settings(settings: &ArgoCdCm) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mode = settings.data()[RESPECT_RBAC].text();
     if Mode::from_setting(mode).is_none() {
@@ -177,7 +177,7 @@ fn server(rbac: &RbacContext, cluster: Option<&str>) -> anyhow::Result<Str> {
 
 /// Where findings about the cache are reported.
 struct Place<'a> {
-    settings: Option<&'a Settings>,
+    settings: Option<&'a ArgoCdCm>,
     controller: Option<&'a Object>,
 }
 
@@ -193,7 +193,7 @@ impl Place<'_> {
     fn setting_patch(&self) -> String {
         if self.settings.is_some_and(|settings| settings.is_overridden(RESPECT_RBAC)) {
             format!("# the ArgoCD\nspec:\n  extraConfig:\n    {RESPECT_RBAC}: normal\n")
-        } else if self.settings.is_some_and(Settings::is_operated) {
+        } else if self.settings.is_some_and(ArgoCdCm::is_operated) {
             format!(
                 "# the ArgoCD's {RESPECT_RBAC_FIELD}, in argoproj.io/v1beta1\nspec:\n  controller:\n    respectRBAC: normal\n"
             )

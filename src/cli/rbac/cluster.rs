@@ -2,10 +2,11 @@
 
 use anyhow::Context;
 
+use crate::argocd::settings::controller_namespace;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
+use crate::checks::rbac::RBAC_KINDS;
 use crate::checks::rbac::audit::FLUX_KINDS;
-use crate::checks::rbac::{RBAC_KINDS, argocd_home};
 use crate::model::catalog::Catalog;
 use crate::model::{Kind, Object, Scope, State};
 use crate::plan::{Basis, Snapshot};
@@ -53,7 +54,7 @@ pub fn read(client: &Client, scope: &Scope, depth: Depth, input: &State) -> anyh
     let settings = |namespace| Listing { namespace, fields: "metadata.name=argocd-cm", ..of(Kind::ConfigMap) };
     reader.read(&settings(&scope.namespace));
     let known: Vec<Object> = input.iter().cloned().collect();
-    let argocd_namespace = Scope::kube(argocd_home(&reader.snapshot.state, &known, scope));
+    let argocd_namespace = Scope::kube(controller_namespace(&reader.snapshot.state, &known, scope));
     if argocd_namespace.namespace != scope.namespace {
         reader.snapshot.scope = argocd_namespace.clone();
         reader.read(&settings(&argocd_namespace.namespace));

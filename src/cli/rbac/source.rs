@@ -3,9 +3,10 @@
 use anyhow::{bail, ensure};
 
 use super::cluster::{self, Depth};
+use crate::argocd::settings::controller_namespace;
 use crate::base::diagnostic::{Finding, Severity, has_errors};
 use crate::base::rules;
-use crate::checks::rbac::{RbacContext, argocd_home};
+use crate::checks::rbac::RbacContext;
 use crate::checks::{self, Aids, Side};
 use crate::cli::Context;
 use crate::cli::input::{InputArgs, describe};
@@ -51,7 +52,7 @@ impl SourceArgs {
             input = self.input.read(&scope, Purpose::Check)?;
             context.console.say(&format!("input: {}", describe(&input)));
         }
-        let scope = Scope::kube(argocd_home(&input.state, &input.others, &scope));
+        let scope = Scope::kube(controller_namespace(&input.state, &input.others, &scope));
         let (snapshot, discovery) = match cluster {
             Some(kube_context) => {
                 let client = self.kube.client(kube_context)?;

@@ -7,7 +7,8 @@ use anyhow::{Context, bail};
 
 use super::client::concurrently;
 use super::{Detail, Failure, Kube, Listing};
-use crate::argocd::project::{NamespacePattern, settings};
+use crate::argocd::project::NamespacePattern;
+use crate::argocd::settings;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::base::value::Value;
@@ -239,7 +240,7 @@ impl<'a> Reader<'a> {
     fn configured(&self, kind: Kind) -> BTreeSet<String> {
         let mut patterns = BTreeSet::new();
         for state in [&self.snapshot.state, self.declared] {
-            let parameters = settings(state, &self.kube.scope, "argocd-cmd-params-cm");
+            let parameters = settings::cmd_params(state, &self.kube.scope);
             let operated =
                 state.of_kind(Kind::OperatorInstance).find(|instance| instance.namespace() == self.argocd_namespace());
             let spec = operated.map_or(&Value::Null, Object::spec);

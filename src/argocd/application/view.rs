@@ -1,0 +1,173 @@
+//! The typed view of an Application's metadata and spec.
+
+use super::status::Status;
+use crate::argocd::view::{Cursor, FieldType, List, Text, View, view};
+use crate::base::value::Value;
+use crate::model::Object;
+
+pub const RESOURCES_FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
+
+view! {
+    /// An Application, or the template of an ApplicationSet.
+    pub struct Application {
+        name, name_field: &'a str = "metadata"."name";
+        finalizers: List<'a, Text<'a>> = "metadata"."finalizers";
+        /// Argo CD takes `None` as `default`.
+        project, project_field: Option<&'a str> = "spec"."project";
+        destination: Destination<'a> = "spec"."destination";
+        /// Use [`Self::sources`] for the sources that Argo CD reads.
+        single_source: Source<'a> = "spec"."source";
+        listed_sources: List<'a, Source<'a>> = "spec"."sources";
+        hydrator: Option<Hydrator<'a>> = "spec"."sourceHydrator";
+        sync_policy: SyncPolicy<'a> = "spec"."syncPolicy";
+        /// The sync that has been requested and has not finished.
+        operation: Option<Cursor<'a>> = "operation";
+        status: Status<'a> = "status";
+    }
+
+    pub struct Destination {
+        server, server_field: Option<&'a str> = "server";
+        name, name_field: Option<&'a str> = "name";
+        namespace: Option<&'a str> = "namespace";
+    }
+
+    pub struct Source {
+        repo_url, repo_url_field: Option<&'a str> = "repoURL";
+        revision: Option<&'a str> = "targetRevision";
+        path, path_field: Option<&'a str> = "path";
+        chart, chart_field: Option<&'a str> = "chart";
+        /// The name by which `valueFiles` of other sources refer to this one.
+        ref_name, ref_field: Option<&'a str> = "ref";
+        helm: Helm<'a> = "helm";
+        kustomize: Kustomize<'a> = "kustomize";
+        directory: Directory<'a> = "directory";
+        plugin: Option<Plugin<'a>> = "plugin";
+    }
+
+    pub struct Helm {
+        value_files: List<'a, Text<'a>> = "valueFiles";
+    }
+
+    pub struct Kustomize {
+        namespace: Option<&'a str> = "namespace";
+    }
+
+    pub struct Directory {
+        recurse: bool = "recurse";
+        include: Option<&'a str> = "include";
+        exclude: Option<&'a str> = "exclude";
+    }
+
+    pub struct Plugin {
+        name: Option<&'a str> = "name";
+    }
+
+    pub struct Hydrator {
+        dry_source: DrySource<'a> = "drySource";
+        sync_source: SyncSource<'a> = "syncSource";
+        hydrate_to: Option<HydrateTo<'a>> = "hydrateTo";
+    }
+
+    pub struct DrySource {
+        repo_url: Option<&'a str> = "repoURL";
+    }
+
+    pub struct SyncSource {
+        repo_url: Option<&'a str> = "repoURL";
+        branch: Option<&'a str> = "targetBranch";
+        path: Option<&'a str> = "path";
+    }
+
+    pub struct HydrateTo {
+        branch: Option<&'a str> = "targetBranch";
+    }
+
+    pub struct SyncPolicy {
+        automated: Option<Automated<'a>> = "automated";
+        options: List<'a, Text<'a>> = "syncOptions";
+        managed_namespace_metadata: Option<Cursor<'a>> = "managedNamespaceMetadata";
+    }
+
+    pub struct Automated {
+        enabled: Option<bool> = "enabled";
+        prune: bool = "prune";
+    }
+}
+
+impl<'a> Application<'a> {
+    pub fn new(manifest: &'a Value) -> Self {
+        Self(Cursor::root(manifest))
+    }
+
+    pub fn of(object: &'a Object) -> Self {
+        Self::new(object.value())
+    }
+
+    /// The sources that Argo CD reads: those of the hydrator, else `sources`, else `source`.
+    /// The hydrator's `syncSource` is among them only if it is in another repository than `drySource`.
+    pub fn sources(self) -> impl Iterator<Item = Source<'a>> + Clone {
+        let listed = self.listed_sources();
+        let (first, second) = match self.hydrator() {
+            Some(hydrator) => {
+                let (dry, synced) = (hydrator.dry_source(), hydrator.sync_source());
+                let is_apart = synced.repo_url().is_some() && synced.repo_url() != dry.repo_url();
+                (Some(Source::read(dry.cursor())), is_apart.then(|| Source::read(synced.cursor())))
+            }
+            None => (listed.is_empty().then(|| self.single_source()), None),
+        };
+        let listed = listed.iter().take(if first.is_some() { 0 } else { usize::MAX });
+        first.into_iter().chain(second).chain(listed)
+    }
+
+    /// Whether a sync creates the destination namespace if it is missing.
+    pub fn creates_namespace(self) -> bool {
+        self.destination().namespace().is_some()
+            && self.sync_policy().options().strings().any(|option| option == "CreateNamespace=true")
+    }
+
+    /// Whether deleting the Application also deletes its resources.
+    pub fn cascades(self) -> bool {
+        self.finalizers().strings().any(|finalizer| finalizer.split('/').next() == Some(RESOURCES_FINALIZER))
+    }
+}
+
+/// What turns a source into manifests. The names are Argo CD's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tool {
+    Kustomize,
+    Helm,
+    Directory,
+    Plugin,
+}
+
+impl<'a> Source<'a> {
+    /// Whether this is an item of `spec.sources`.
+    pub fn is_listed(self) -> bool {
+        self.key().is_empty()
+    }
+
+    /// The tools that the source has settings for, with those settings. A valid source has at most one.
+    /// With none, Argo CD chooses the tool by the files that it finds.
+    pub fn tools(self) -> impl Iterator<Item = (Tool, Cursor<'a>)> {
+        let all = [
+            (Tool::Kustomize, Some(self.kustomize().cursor())),
+            (Tool::Helm, Some(self.helm().cursor())),
+            (Tool::Directory, Some(self.directory().cursor())),
+            (Tool::Plugin, self.plugin().map(View::cursor)),
+        ];
+        // Argo CD removes empty settings, but only from `spec.source`, and never a plugin's.
+        all.into_iter().filter_map(move |(tool, settings)| {
+            let settings = settings.filter(|settings| !settings.value().is_null())?;
+            (self.is_listed() || tool == Tool::Plugin || !is_zero(settings.value())).then_some((tool, settings))
+        })
+    }
+}
+
+/// Whether a value equals the zero value of its Go type.
+fn is_zero(settings: &Value) -> bool {
+    match settings {
+        Value::Map(map) => map.values().all(is_zero),
+        Value::String(text) => text.is_empty(),
+        other => other.is_empty() || other.as_bool() == Some(false),
+    }
+}

@@ -1,0 +1,50 @@
+//! The typed view of an ApplicationSet.
+
+use crate::argocd::application::Application;
+use crate::argocd::view::{Cursor, FieldType, List, View, view};
+use crate::base::value::Value;
+use crate::model::Object;
+
+view! {
+    pub struct ApplicationSet {
+        /// Untyped, because generators nest and are themselves rendered as templates.
+        generators: List<'a, Cursor<'a>> = "spec"."generators";
+        untyped_template: Cursor<'a> = "spec"."template";
+        template_patch: Option<&'a str> = "spec"."templatePatch";
+        sync_policy: SetSyncPolicy<'a> = "spec"."syncPolicy";
+    }
+
+    pub struct SetSyncPolicy {
+        preserves_resources: bool = "preserveResourcesOnDeletion";
+        /// `create-only`, `create-update`, `create-delete` or `sync`.
+        applications_sync: Option<&'a str> = "applicationsSync";
+    }
+}
+
+impl<'a> ApplicationSet<'a> {
+    pub fn new(manifest: &'a Value) -> Self {
+        Self(Cursor::root(manifest))
+    }
+
+    pub fn of(object: &'a Object) -> Self {
+        Self::new(object.value())
+    }
+
+    /// Its strings may contain `{{parameters}}`, and its paths start with `spec.template`.
+    pub fn template(self) -> Application<'a> {
+        Application::read(self.untyped_template())
+    }
+
+    /// The generators of one kind, such as `git`, also those inside a matrix or a merge.
+    pub fn generators_of_kind(self, kind: &str) -> Vec<&'a Value> {
+        fn collect<'a>(generators: &'a Value, kind: &str, found: &mut Vec<&'a Value>) {
+            for entry in generators.items() {
+                found.extend(entry.get(kind).filter(|generator| !generator.is_null()));
+                ["matrix", "merge"].iter().for_each(|nested| collect(&entry[*nested]["generators"], kind, found));
+            }
+        }
+        let mut found = Vec::new();
+        collect(self.generators().value(), kind, &mut found);
+        found
+    }
+}

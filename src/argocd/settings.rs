@@ -1,0 +1,99 @@
+//! Finds Argo CD's ConfigMaps, and infers the namespace that Argo CD runs in.
+
+use super::operator::OWN_FIELDS;
+use crate::base::diagnostic::Finding;
+use crate::base::rules::Rule;
+use crate::base::value::{FieldPath, Value};
+use crate::model::{Kind, Object, Scope, State};
+
+const ARGOCD_CM: &str = "argocd-cm";
+
+/// The `data` of `argocd-cm`. Without that ConfigMap, the `extraConfig` of the operator's `ArgoCD` stands in for it.
+pub fn argocd_cm<'a>(state: &'a State, scope: &Scope) -> &'a Value {
+    let instance = || state.of_kind(Kind::OperatorInstance).find(|instance| instance.namespace() == scope.namespace);
+    data(state, scope, ARGOCD_CM).or_else(|| instance().map(extra_config)).unwrap_or(&Value::Null)
+}
+
+/// The `data` of `argocd-cmd-params-cm`.
+pub fn cmd_params<'a>(state: &'a State, scope: &Scope) -> &'a Value {
+    data(state, scope, "argocd-cmd-params-cm").unwrap_or(&Value::Null)
+}
+
+pub(super) fn data<'a>(state: &'a State, scope: &Scope, name: &str) -> Option<&'a Value> {
+    state.find(Kind::ConfigMap, &scope.namespace, name).map(|config_map| &config_map.value()["data"])
+}
+
+fn extra_config(instance: &Object) -> &Value {
+    &instance.spec()["extraConfig"]
+}
+
+fn is_argocd_cm(object: &Object) -> bool {
+    (object.kind(), object.name()) == (Kind::ConfigMap, ARGOCD_CM)
+}
+
+/// The namespace of Argo CD's controller: the scope's, unless every `argocd-cm` and operator `ArgoCD` is elsewhere.
+pub fn controller_namespace<'a>(state: &'a State, others: &'a [Object], scope: &'a Scope) -> &'a str {
+    let objects = state.of_kind(Kind::OperatorInstance).chain(state.of_kind(Kind::ConfigMap)).chain(others);
+    let namespaces =
+        objects.filter(|object| object.kind() == Kind::OperatorInstance || is_argocd_cm(object)).map(Object::namespace);
+    namespaces
+        .clone()
+        .find(|namespace| *namespace == scope.namespace)
+        .or_else(|| namespaces.min())
+        .unwrap_or(&scope.namespace)
+}
+
+/// A namespace other than the scope's that every AppProject names, while no Application or ApplicationSet names the
+/// scope's. Argo CD reads projects only from its own namespace, so files like these are probably meant for that one.
+///
+/// This is weaker evidence than [`controller_namespace`]: it adds a namespace to the scope's, and never replaces it.
+pub fn namespace_of_projects<'a>(state: &'a State, scope: &Scope) -> Option<&'a str> {
+    let written = |object: &'a Object| object.metadata()["namespace"].text();
+    let mut namespaces = state.of_kind(Kind::AppProject).map(written).filter(|namespace| !namespace.is_empty());
+    let first =
+        namespaces.next().filter(|first| *first != scope.namespace && namespaces.all(|other| other == *first))?;
+    let mut users = state.of_kind(Kind::Application).chain(state.of_kind(Kind::ApplicationSet));
+    users.all(|object| written(object) != scope.namespace).then_some(first)
+}
+
+/// `argocd-cm`, with the operator's `ArgoCD` if the operator writes it. It knows where each key is edited.
+pub struct ArgoCdCm {
+    config_map: Object,
+    instance: Option<Object>,
+}
+
+impl ArgoCdCm {
+    /// Takes the first `argocd-cm` and the first of the operator's `instances` that are in `namespace`.
+    pub fn find<'a>(
+        namespace: &str,
+        mut objects: impl Iterator<Item = &'a Object>,
+        mut instances: impl Iterator<Item = &'a Object>,
+    ) -> Option<Self> {
+        let config_map = objects.find(|object| is_argocd_cm(object) && object.namespace() == namespace)?.clone();
+        Some(Self { config_map, instance: instances.find(|instance| instance.namespace() == namespace).cloned() })
+    }
+
+    pub fn data(&self) -> &Value {
+        &self.config_map.value()["data"]
+    }
+
+    pub fn is_operated(&self) -> bool {
+        self.instance.is_some()
+    }
+
+    /// Whether the operator's `extraConfig` sets a key.
+    pub fn is_overridden(&self, key: &str) -> bool {
+        self.instance.as_ref().is_some_and(|instance| extra_config(instance).get(key).is_some())
+    }
+
+    /// A finding at the field that sets a key, or would set it.
+    pub fn finding(&self, rule: &'static Rule, key: &str, message: impl AsRef<str>) -> Finding {
+        let Some(instance) = &self.instance else {
+            return self.config_map.finding(rule, FieldPath::from("data").key(key), message);
+        };
+        match OWN_FIELDS.iter().find(|(own, _)| *own == key && !self.is_overridden(key)) {
+            Some((_, field)) => instance.finding(rule, *field, message),
+            None => instance.finding(rule, FieldPath::from("spec.extraConfig").key(key), message),
+        }
+    }
+}
