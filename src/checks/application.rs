@@ -1,7 +1,5 @@
 //! Argo CD's checks of an Application's spec.
 
-use super::Side;
-use super::project::{ApplicationNode, Provenance};
 use crate::argocd::application::spec;
 use crate::argocd::project::Flaw;
 use crate::argocd::project::lint::Kinds;
@@ -9,9 +7,8 @@ use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::parallel;
 use crate::base::rules;
 use crate::model::Object;
-use crate::model::{Kind, Platform};
 use crate::plan::Basis;
-use crate::workloads::{kind_of, stated_namespace};
+use crate::workloads::{ApplicationNode, Provenance, Side, kind_of, stated_namespace};
 
 pub fn of_state(side: &Side) -> Vec<Finding> {
     parallel::flat_map(&side.tree().nodes, |node| check(node, side))
@@ -29,14 +26,14 @@ fn check(node: &ApplicationNode, side: &Side) -> Vec<Finding> {
         findings.extend(destination(node, side));
     }
     if node.is_from_parent(side.state) {
-        findings.extend(side.aids.schemas.check(application));
+        findings.extend(side.schemas.check(application));
     }
     findings.extend(missing_namespace(node, side));
     let unreadable = |(field, reason): &(_, String)| {
         node.finding(&rules::application::UNREADABLE_SOURCE, field, reason)
             .help(rules::application::UNREADABLE_SOURCE.fix)
     };
-    findings.extend(node.contents.failures.iter().map(unreadable));
+    findings.extend(node.manifests.failures.iter().map(unreadable));
     let tree = side.tree();
     if !tree.argocd_namespaces.contains(&application.key().namespace)
         && tree.projects.ignores_namespace(application.namespace())
@@ -61,7 +58,7 @@ fn missing_namespace(node: &ApplicationNode, side: &Side) -> Option<Finding> {
         stated_namespace(object).is_empty() && side.tree().scopes.is_namespaced(&kind_of(object)) == Some(true)
     };
     let object = node
-        .contents
+        .manifests
         .objects
         .iter()
         .filter(|_| !has_default && !node.may_be_patched("destination"))
@@ -110,11 +107,4 @@ fn destination(node: &ApplicationNode, side: &Side) -> Option<Finding> {
     let finding =
         node.finding(&rules::application::UNKNOWN_CLUSTER, format!("spec.destination.{key}").as_str(), &message);
     Some(finding.help(rules::application::UNKNOWN_CLUSTER.fix).cause(Layer::Object, message))
-}
-
-impl Side<'_> {
-    /// Whether a cluster that is not in the state does not exist.
-    pub(super) fn shows_clusters(&self) -> bool {
-        self.snapshot.shows_all(if self.platform() == Platform::Akuity { Kind::Cluster } else { Kind::Secret })
-    }
 }

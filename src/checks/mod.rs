@@ -7,13 +7,13 @@ pub mod admission;
 mod akuity;
 mod allow;
 mod application;
-pub mod appset;
+mod appset;
 mod context;
 mod hazard;
 mod kube;
 mod operator;
 mod policy;
-pub mod project;
+mod project;
 mod prune;
 pub mod rbac;
 mod secret;
@@ -23,7 +23,7 @@ mod wave;
 use std::collections::{BTreeSet, HashSet};
 
 pub use allow::silence;
-pub use context::{Aids, ChangeContext, Side};
+pub use context::ChangeContext;
 pub use kube::stop_at_conflicts;
 pub use operator::expand as operator_objects;
 pub use prune::{all_deletes, cascades};
@@ -32,6 +32,7 @@ use crate::base::diagnostic::{Finding, Levels, Severity, Subject};
 use crate::base::rules::Suppression;
 use crate::model::Object;
 use crate::plan::Basis;
+use crate::workloads::Side;
 
 const STATE_CHECKS: &[fn(&Side) -> Vec<Finding>] = &[
     policy::of_state,
@@ -91,7 +92,7 @@ fn schema_findings(context: &ChangeContext, touched: &BTreeSet<Subject>) -> Vec<
         if let Some(finding) = secret::encrypted(object) {
             return vec![finding];
         }
-        let mut findings = context.after.aids.schemas.check(object);
+        let mut findings = context.after.schemas.check(object);
         // Normalising hides an empty unknown field, so unchanged must mean the very same text.
         let was_there = || context.before.state.get(object.key()).is_some_and(|old| old.value() == object.value());
         if !findings.is_empty() && !touched.contains(&object.subject()) && was_there() {

@@ -1,12 +1,12 @@
 //! The operator's `ArgoCD`.
 
-use super::Side;
 use crate::argocd::operator::{Instance, OWN_FIELDS, RESPECT_RBAC, RESPECT_RBAC_FIELD};
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::closest;
 use crate::model::{Kind, Object};
+use crate::workloads::Side;
 
 const SWITCHES: [&str; 2] = ["spec.aggregatedClusterRoles", "spec.defaultClusterScopedRoleDisabled"];
 

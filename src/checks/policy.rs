@@ -1,11 +1,12 @@
 //! Policies and bindings, as Kubernetes and Akuity check them when they are saved.
 
-use super::{ChangeContext, Side};
+use super::ChangeContext;
 use crate::akuity::policy_limits;
 use crate::base::diagnostic::Finding;
 use crate::base::parallel;
 use crate::kubernetes::policy;
 use crate::model::{Kind, Object, Platform};
+use crate::workloads::Side;
 
 pub fn of_state(side: &Side) -> Vec<Finding> {
     // What is only live has been saved, perhaps by a newer server.

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::Side;
-use super::project::ApplicationNode;
 use crate::argocd::settings;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
@@ -13,6 +11,7 @@ use crate::lang::go::glob::Glob;
 use crate::lang::yaml;
 use crate::model::{Kind, Object};
 use crate::plan::{Owner, owner};
+use crate::workloads::{ApplicationNode, Side};
 
 const WAVE: &str = "argocd.argoproj.io/sync-wave";
 const HEALTH_KEY: &str = "resource.customizations.health.argoproj.io_Application";

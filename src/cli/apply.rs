@@ -8,7 +8,7 @@ use dialoguer::Confirm;
 
 use super::Context;
 use super::console::Format;
-use super::diff::{PlanArgs, PlanInputs};
+use super::diff::{PlanArgs, plan_report};
 use super::input::is_read_by;
 use super::target::Implied;
 use crate::authoring::export::Backup;
@@ -18,7 +18,7 @@ use crate::checks;
 use crate::plan::{Action, Change, SavedPlan};
 use crate::report::{Exit, Report, Text};
 use crate::targets::{Applied, Outcome, Progress, Target};
-use crate::workflow::{Proposal, WaitOptions};
+use crate::workflow::{PlanInputs, Proposal, WaitOptions};
 
 const UNTRIED_SHOWN: usize = 20;
 
@@ -105,14 +105,16 @@ impl Safeguards<'_> {
         context: &Context,
     ) -> anyhow::Result<Option<Backup>> {
         if let Some((saved, path)) = &self.saved_plan {
-            proposal.findings.extend(saved.hold_against(&inputs.record(proposal, target, context)?, path));
+            proposal.findings.extend(
+                saved.hold_against(&inputs.pipeline(&context.levels).saved_plan(&proposal.plan, target)?, path),
+            );
         }
         let (plan, snapshot) = (&proposal.plan, &inputs.snapshot);
         let Some(directory) = self.backup.filter(|_| !plan.is_empty() && !has_errors(&proposal.findings)) else {
             return Ok(None);
         };
         let mut backup = Backup::new(directory, plan, snapshot, &proposal.findings);
-        backup.add_obstacles(&inputs.request(context).errors_afterwards(backup.objects(), plan, snapshot));
+        backup.add_obstacles(&inputs.pipeline(&context.levels).errors_afterwards(backup.objects(), plan));
         proposal.findings.extend(context.adjusted(Vec::from_iter(backup.finding())));
         Ok(Some(backup))
     }
@@ -129,11 +131,11 @@ impl WriteArgs {
         context: &Context,
     ) -> anyhow::Result<Report> {
         let console = &context.console;
-        let request = inputs.request(context);
-        let mut proposal = request.propose(&inputs.snapshot);
+        let pipeline = inputs.pipeline(&context.levels);
+        let mut proposal = pipeline.propose();
         checks::stop_at_conflicts(&mut proposal.findings);
         let backup = safeguards.check(&mut proposal, inputs, target, context)?;
-        let mut report = inputs.report(&proposal);
+        let mut report = plan_report(&proposal, inputs);
         if report.exit != Exit::Done || self.dry_run {
             report.summary += " Nothing was written.";
             return Ok(report);
@@ -161,7 +163,7 @@ impl WriteArgs {
             console.say(&restore_hint(backup, inputs));
         }
         let wait_options = WaitOptions { wait: self.wait, timeout: self.timeout };
-        let applied = request.carry_out(&proposal, &inputs.snapshot, target, wait_options, console);
+        let applied = pipeline.apply(&proposal, target, wait_options, console);
         console.end_progress();
         let next_step = match safeguards.saved_plan {
             Some(_) => "save and review a new plan for the rest",

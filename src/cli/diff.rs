@@ -5,16 +5,15 @@ use std::path::PathBuf;
 use anyhow::ensure;
 
 use super::Context;
-use super::input::{AidArgs, InputArgs, declared_instance, describe};
+use super::input::{InputArgs, RenderingArgs, declared_instance, describe};
 use super::target::{Implied, InstanceArgs, TargetArgs};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
-use crate::checks::Aids;
 use crate::input::{Input, Purpose};
-use crate::plan::{Prune, SavedPlan, Snapshot};
+use crate::plan::{Prune, Snapshot};
 use crate::report::{Changes, Exit, Report};
 use crate::targets::{Need, Progress, Target};
-use crate::workflow::{self, Proposal, Request};
+use crate::workflow::{self, PlanInputs, Proposal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -63,39 +62,19 @@ pub struct PlanArgs {
     pub input: InputArgs,
 
     #[command(flatten)]
-    aids: AidArgs,
+    rendering: RenderingArgs,
 
     #[command(flatten)]
     target: TargetArgs,
 }
 
-/// Everything that a plan is made from.
-pub struct PlanInputs {
-    pub input: Input,
-    pub prune: Prune,
-    pub snapshot: Snapshot,
-    pub aids: Aids,
-}
-
-impl PlanInputs {
-    pub fn request<'a>(&'a self, context: &'a Context) -> Request<'a> {
-        Request { input: &self.input, prune: &self.prune, aids: &self.aids, levels: &context.levels }
-    }
-
-    /// The record of a plan on the target that this was read from.
-    pub fn record(&self, proposal: &Proposal, target: &dyn Target, context: &Context) -> anyhow::Result<SavedPlan> {
-        let indirect = self.request(context).indirect_deletes(&proposal.plan, &self.snapshot);
-        Ok(SavedPlan::new(&proposal.plan, &indirect, self.snapshot.scope.platform, target.identity(&self.snapshot)?))
-    }
-
-    /// The plan and its findings. It ends with `Failed` on an error, and otherwise with `Done`.
-    pub fn report(&self, proposal: &Proposal) -> Report {
-        let changes = Changes::new(&proposal.plan, self.snapshot.scope.platform);
-        Report {
-            summary: changes.summary(&proposal.findings),
-            changes: Some(changes),
-            ..Report::of(proposal.findings.clone(), Exit::Failed)
-        }
+/// A plan and its findings. The exit code is `Failed` on an error, and otherwise `Done`.
+pub fn plan_report(proposal: &Proposal, inputs: &PlanInputs) -> Report {
+    let changes = Changes::new(&proposal.plan, inputs.snapshot.scope.platform);
+    Report {
+        summary: changes.summary(&proposal.findings),
+        changes: Some(changes),
+        ..Report::of(proposal.findings.clone(), Exit::Failed)
     }
 }
 
@@ -113,11 +92,11 @@ impl PlanArgs {
         let input = self.read_input(&self.target.scope(&choice), context)?;
         let reached = self.target.connect(&choice, named.or(declared_instance(&input)), context).and_then(|target| {
             let snapshot = target.read(Need::Plan(&input.state))?;
-            Ok((self.aids.load(&snapshot)?, snapshot, target))
+            Ok((self.rendering.load(&snapshot)?, snapshot, target))
         });
         match reached {
-            Ok((aids, snapshot, target)) => {
-                let inputs = PlanInputs { input, prune, snapshot, aids };
+            Ok(((repositories, schemas), snapshot, target)) => {
+                let inputs = PlanInputs { input, prune, snapshot, schemas, repositories };
                 let report = then(&inputs, target.as_ref());
                 super::leave_to_exit(inputs);
                 report
@@ -137,8 +116,10 @@ impl PlanArgs {
         let prune = self.prune.parse()?;
         let input = self.read_input(&scope, context)?;
         let instance = self.instance.name()?.map(Into::into);
-        let snapshot = Snapshot { instance, ..self.input.read_base(base, &scope, &input, &prune) };
-        Ok(PlanInputs { aids: self.aids.load(&snapshot)?, input, prune, snapshot })
+        let snapshot =
+            Snapshot { instance, ..workflow::read_base(base, &self.input.sources(), &scope, &input, &prune) };
+        let (repositories, schemas) = self.rendering.load(&snapshot)?;
+        Ok(PlanInputs { input, prune, snapshot, schemas, repositories })
     }
 
     fn read_input(&self, scope: &crate::model::Scope, context: &Context) -> anyhow::Result<Input> {
@@ -155,14 +136,15 @@ impl PlanArgs {
 
 pub fn run(args: &Args, implied: Implied, context: &Context) -> anyhow::Result<Report> {
     let diff = |inputs: &PlanInputs, target: Option<&dyn Target>| {
-        let proposal = inputs.request(context).propose(&inputs.snapshot);
-        let mut report = inputs.report(&proposal);
+        let pipeline = inputs.pipeline(&context.levels);
+        let proposal = pipeline.propose();
+        let mut report = plan_report(&proposal, inputs);
         match args.save_plan.as_ref().zip(target) {
             Some((path, _)) if report.exit != Exit::Done => {
                 context.console.say(&format!("plan: not saved to {}, because of the errors", path.display()));
             }
             Some((path, target)) => {
-                inputs.record(&proposal, target, context)?.write(path)?;
+                pipeline.saved_plan(&proposal.plan, target)?.write(path)?;
                 context.console.say(&format!("plan: saved to {}", path.display()));
             }
             None => {}

@@ -2,18 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 
-use crate::base::diagnostic::Finding;
 use crate::base::files::resolved;
-use crate::base::rules;
 use crate::base::wording::count;
-use crate::checks::Aids;
-use crate::checks::project::Deployments;
-use crate::input::{self, Input, KUSTOMIZATION_FILES, Purpose, Sources, is_manifest_name};
+use crate::input::{self, Input, Purpose, Sources, is_manifest_name};
 use crate::kubernetes::schema::Schemas;
-use crate::model::{Kind, Object, Scope};
-use crate::plan::{Basis, Prune, Snapshot};
+use crate::model::{Kind, Scope};
+use crate::plan::Snapshot;
+use crate::workflow;
+use crate::workloads::Repositories;
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Input")]
@@ -42,38 +40,17 @@ impl InputArgs {
 
     pub fn read(&self, scope: &Scope, purpose: Purpose) -> anyhow::Result<Input> {
         ensure!(self.is_given(), "there is nothing to read; name manifests with -f PATH or -k DIR");
-        let sources =
-            Sources { paths: self.files.clone(), kustomize: self.kustomize.clone(), exclude: self.exclude.clone() };
-        Ok(input::read(&sources, scope, purpose))
+        Ok(input::read(&self.sources(), scope, purpose))
     }
 
-    /// The manifests of `--against`, standing in for a target.
-    pub fn read_base(&self, paths: &[PathBuf], scope: &Scope, input: &Input, prune: &Prune) -> Snapshot {
-        // A base for `-k` is another checkout of that overlay.
-        let is_overlay = |path: &PathBuf| {
-            !self.kustomize.is_empty() && KUSTOMIZATION_FILES.iter().any(|name| path.join(name).is_file())
-        };
-        let (kustomize, paths) = paths.iter().cloned().partition(is_overlay);
-        let mut base = input::read(&Sources { paths, kustomize, exclude: self.exclude.clone() }, scope, Purpose::Check);
-        // A target knows nothing of `--exclude`: it holds what was applied, and a prune deletes what is hidden now.
-        let hidden = base.hidden_from_base(scope).into_iter();
-        for object in hidden.filter(|object| !input.state.contains(object.key()) && prune.reaches(object, &input.state))
-        {
-            base.state.insert(object);
-        }
-        // The base's other findings are old news, but what cannot be read cannot be compared.
-        let is_misread = |finding: &Finding| {
-            finding.is_unreadable() || [&rules::input::KUSTOMIZATION, &rules::input::INCOMPLETE].contains(&finding.rule)
-        };
-        let findings =
-            base.findings.into_iter().filter(is_misread).map(|finding| finding.detail("this is in --against"));
-        Snapshot { findings: findings.collect(), ..Snapshot::new(scope.clone(), Basis::Manifests, base.state) }
+    pub fn sources(&self) -> Sources {
+        Sources { paths: self.files.clone(), kustomize: self.kustomize.clone(), exclude: self.exclude.clone() }
     }
 }
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Input")]
-pub struct AidArgs {
+pub struct RenderingArgs {
     /// The manifests that Application APP deploys, such as the output of `helm template`
     #[arg(long, value_name = "APP=PATH", value_parser = name_and_path)]
     rendered: Vec<(String, PathBuf)>,
@@ -87,27 +64,9 @@ pub struct AidArgs {
     crds: Vec<PathBuf>,
 }
 
-impl AidArgs {
-    pub fn load(&self, snapshot: &Snapshot) -> anyhow::Result<Aids> {
-        let deployments = Deployments::load(&self.rendered, &self.repo)?;
-        Ok(Aids { schemas: self.schemas(snapshot)?, deployments })
-    }
-
-    /// `--crds` if given, else the cluster's own CRDs, else the built-in schemas.
-    fn schemas(&self, snapshot: &Snapshot) -> anyhow::Result<Schemas> {
-        let values = |objects: &[Object]| objects.iter().map(|object| object.value().clone()).collect::<Vec<_>>();
-        if self.crds.is_empty() {
-            return Ok(snapshot.schemas.clone());
-        }
-        let sources = Sources { paths: self.crds.clone(), ..Sources::default() };
-        let read = input::read(&sources, &snapshot.scope, Purpose::Context);
-        if let Some(error) = read.findings.iter().find(|finding| finding.is_error()) {
-            let place = error.location.as_ref().map(|location| format!("{location}: ")).unwrap_or_default();
-            bail!("--crds cannot be read: {place}{}", error.message);
-        }
-        let schemas = Schemas::with_crds(&values(&read.others))?;
-        ensure!(schemas.has_crds(), "--crds holds no CustomResourceDefinition of a kind that argoplan knows");
-        Ok(schemas)
+impl RenderingArgs {
+    pub fn load(&self, snapshot: &Snapshot) -> anyhow::Result<(Repositories, Schemas)> {
+        Ok((Repositories::load(&self.rendered, &self.repo)?, workflow::read_schemas(&self.crds, snapshot)?))
     }
 }
 

@@ -1,14 +1,15 @@
 //! `argoplan render`.
 
 use super::Context;
-use super::input::{AidArgs, InputArgs};
+use super::input::{InputArgs, RenderingArgs};
 use super::target::TargetArgs;
 use crate::base::rules;
-use crate::checks::{self, Side};
+use crate::checks::{self};
 use crate::input::Purpose;
 use crate::model::{Object, State};
 use crate::plan::{Basis, Snapshot};
 use crate::report::{Exit, Report};
+use crate::workloads::Side;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,7 +21,7 @@ pub struct Args {
     input: InputArgs,
 
     #[command(flatten)]
-    aids: AidArgs,
+    rendering: RenderingArgs,
 
     #[command(flatten)]
     target: TargetArgs,
@@ -35,8 +36,8 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     findings.retain(|finding| *finding.rule != rules::input::UNSUPPORTED_KIND);
     if args.expand {
         let snapshot = Snapshot::new(scope, Basis::Nothing, State::default());
-        let aids = args.aids.load(&snapshot)?;
-        let side = Side::new(&input.state, &input.others, &snapshot, &aids);
+        let (repositories, schemas) = args.rendering.load(&snapshot)?;
+        let side = Side::render(&input.state, &input.others, &snapshot, &schemas, repositories);
         let expansion = side.expansion();
         objects.extend(expansion.generated.iter().map(|generated| generated.application.clone()));
         findings.extend(expansion.findings.iter().cloned());

@@ -2,7 +2,7 @@
 
 use super::Context;
 use super::console::Format;
-use super::input::{AidArgs, InputArgs};
+use super::input::{InputArgs, RenderingArgs};
 use crate::authoring::policy_test::{Results, Suites};
 use crate::base::diagnostic::has_errors;
 use crate::base::wording::count;
@@ -22,12 +22,12 @@ pub struct Args {
     input: InputArgs,
 
     #[command(flatten)]
-    aids: AidArgs,
+    rendering: RenderingArgs,
 }
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let scope = Scope::kube(&args.namespace);
-    let schemas = args.aids.load(&Snapshot::new(scope.clone(), Basis::Nothing, State::default()))?.schemas;
+    let (_, schemas) = args.rendering.load(&Snapshot::new(scope.clone(), Basis::Nothing, State::default()))?;
     let input = args.input.read(&scope, Purpose::Check)?;
     let suites = Suites::load(&input, &scope, &schemas);
     // Which kinds a target holds is no concern of a test.

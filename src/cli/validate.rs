@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use super::Context;
 use super::diff::PruneArgs;
-use super::input::{AidArgs, InputArgs, describe};
+use super::input::{InputArgs, RenderingArgs, describe};
 use super::target::TargetArgs;
 use crate::base::rules;
 use crate::input::Purpose;
 use crate::model::State;
 use crate::plan::{Basis, Snapshot};
 use crate::report::{Exit, Report};
-use crate::workflow::Request;
+use crate::workflow::{self, PlanInputs};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +26,7 @@ pub struct Args {
     input: InputArgs,
 
     #[command(flatten)]
-    aids: AidArgs,
+    rendering: RenderingArgs,
 
     #[command(flatten)]
     target: TargetArgs,
@@ -38,14 +38,15 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let input = args.input.read(&scope, Purpose::Check)?;
     let snapshot = match args.against.as_slice() {
         [] => Snapshot::new(scope, Basis::Nothing, State::default()),
-        paths => args.input.read_base(paths, &scope, &input, &prune),
+        paths => workflow::read_base(paths, &args.input.sources(), &scope, &input, &prune),
     };
-    let aids = args.aids.load(&snapshot)?;
-    let proposal = Request { input: &input, prune: &prune, aids: &aids, levels: &context.levels }.propose(&snapshot);
+    let (repositories, schemas) = args.rendering.load(&snapshot)?;
+    let inputs = PlanInputs { input, prune, snapshot, schemas, repositories };
+    let proposal = inputs.pipeline(&context.levels).propose();
     let could_not_read = proposal.findings.iter().any(|finding| *finding.rule == rules::input::IO);
     let report = Report::of(proposal.findings, if could_not_read { Exit::Failed } else { Exit::No });
     let verdict = if report.findings.is_empty() { " No findings." } else { "" };
-    let summary = format!("Checked {}.{verdict}", describe(&input));
-    super::leave_to_exit((input, snapshot, proposal.plan));
+    let summary = format!("Checked {}.{verdict}", describe(&inputs.input));
+    super::leave_to_exit((inputs, proposal.plan));
     Ok(Report { summary, ..report })
 }

@@ -1,27 +1,35 @@
-//! The one pipeline behind `validate`, `diff`, `apply` and `policy`: plan, judge, write.
+//! The one pipeline behind `validate`, `diff`, `apply` and `policy`: load, plan, render, check, write.
 
-use std::collections::BTreeSet;
+mod load;
+
 use std::time::Duration;
+
+pub use load::{PlanInputs, read_base, read_schemas};
 
 use crate::base::diagnostic::{Finding, Levels, has_errors};
 use crate::base::rules;
 use crate::base::secret::Scrubber;
 use crate::base::wording::some_of;
-use crate::checks::{self, Aids, ChangeContext};
-use crate::input::Input;
-use crate::model::{Key, Object, State};
-use crate::plan::{Plan, Prune, Snapshot};
+use crate::checks::{self, ChangeContext};
+use crate::input::{Gap, Input};
+use crate::kubernetes::schema::Schemas;
+use crate::model::{Object, State};
+use crate::plan::{Plan, Prune, SavedPlan, Snapshot};
 use crate::targets::{Applied, Progress, Target, Work};
+use crate::workloads::{self, Repositories, Side};
 
-/// What the user asked for.
-pub struct Request<'a> {
-    pub input: &'a Input,
-    pub prune: &'a Prune,
-    pub aids: &'a Aids,
-    pub levels: &'a Levels,
+/// The stages after loading. [`PlanInputs::pipeline`] makes one.
+#[derive(Clone, Copy)]
+pub struct Pipeline<'a> {
+    input: &'a Input,
+    prune: &'a Prune,
+    snapshot: &'a Snapshot,
+    schemas: &'a Schemas,
+    repositories: &'a Repositories,
+    levels: &'a Levels,
 }
 
-/// What it would do, and what would refuse it.
+/// What an apply would do, and what would refuse it.
 pub struct Proposal {
     pub plan: Plan,
     pub findings: Vec<Finding>,
@@ -34,44 +42,51 @@ pub struct WaitOptions {
     pub timeout: Duration,
 }
 
-impl Request<'_> {
-    pub fn propose(&self, snapshot: &Snapshot) -> Proposal {
+impl<'a> Pipeline<'a> {
+    /// Plans, renders and checks. Nothing is written.
+    pub fn propose(self) -> Proposal {
         // What a broken file declares is unknown, so no delete can be planned beside one.
         let is_partial = self.input.findings.iter().any(Finding::is_unreadable);
         let prune = if is_partial { &Prune::default() } else { self.prune };
-        let plan = Plan::new(&self.input.state, snapshot, prune);
-        let gaps = if plan.may_delete() { self.input.all_gaps(&snapshot.scope) } else { Vec::new() };
-        let context = ChangeContext::new(self.input, &gaps, snapshot, prune, &plan, self.aids);
-        let judgement = checks::judge(&context, self.levels);
+        let plan = Plan::new(&self.input.state, self.snapshot, prune);
+        let gaps = if plan.may_delete() { self.input.all_gaps(&self.snapshot.scope) } else { Vec::new() };
+        let judgement = checks::judge(&Pipeline { prune, ..self }.render(&plan, &gaps), self.levels);
         Proposal { plan, findings: judgement.findings, policies_first: judgement.policies_first }
     }
 
-    /// What Argo CD deletes once a plan is carried out: children, and generated Applications.
-    pub fn indirect_deletes(&self, plan: &Plan, snapshot: &Snapshot) -> BTreeSet<Key> {
-        let (mut all, _) =
-            checks::all_deletes(&ChangeContext::new(self.input, &[], snapshot, self.prune, plan, self.aids));
-        plan.deletes().for_each(|object| _ = all.remove(object.key()));
-        all
+    fn render(self, plan: &'a Plan, gaps: &'a [Gap]) -> ChangeContext<'a> {
+        let Self { input, prune, snapshot, schemas, repositories, .. } = self;
+        let before = Side::render(&snapshot.state, &input.others, snapshot, schemas, repositories.as_stand_in());
+        let after = Side::render(&plan.after, &input.others, snapshot, schemas, repositories.clone());
+        let set_changes = workloads::set_changes(&before, &after, plan);
+        ChangeContext { input, gaps, snapshot, prune, plan, before, after, set_changes }
     }
 
-    /// The errors that an apply of `objects` would meet once a plan is carried out.
-    pub fn errors_afterwards(&self, objects: State, plan: &Plan, snapshot: &Snapshot) -> Vec<Finding> {
+    /// The record of a plan for `apply --plan`. It includes the Applications that Argo CD deletes as a result.
+    pub fn saved_plan(self, plan: &Plan, target: &dyn Target) -> anyhow::Result<SavedPlan> {
+        let (mut indirect, _) = checks::all_deletes(&self.render(plan, &[]));
+        plan.deletes().for_each(|object| _ = indirect.remove(object.key()));
+        Ok(SavedPlan::new(plan, &indirect, self.snapshot.scope.platform, target.identity(self.snapshot)?))
+    }
+
+    /// The errors that an apply of `objects` would meet once `plan` is applied.
+    pub fn errors_afterwards(self, objects: State, plan: &Plan) -> Vec<Finding> {
         let mut input = Input::default();
         input.state = objects;
-        let request = Request { input: &input, prune: &Prune::default(), aids: self.aids, levels: &Levels::default() };
-        let afterwards = Snapshot { state: plan.after.clone(), findings: Vec::new(), ..snapshot.clone() };
-        request.propose(&afterwards).findings.into_iter().filter(Finding::is_error).collect()
+        let snapshot = &Snapshot { state: plan.after.clone(), findings: Vec::new(), ..self.snapshot.clone() };
+        let next = Pipeline { input: &input, prune: &Prune::default(), snapshot, levels: &Levels::default(), ..self };
+        next.propose().findings.into_iter().filter(Finding::is_error).collect()
     }
 
-    /// The proposal must have been made on `snapshot`, and have no errors.
-    pub fn carry_out(
-        &self,
+    /// The write stage. The proposal must come from this pipeline, and have no errors.
+    pub fn apply(
+        self,
         proposal: &Proposal,
-        snapshot: &Snapshot,
         target: &dyn Target,
         wait_options: WaitOptions,
         progress: &dyn Progress,
     ) -> Applied {
+        let snapshot = self.snapshot;
         let mut applied = target.apply(&Work {
             snapshot,
             plan: &proposal.plan,
@@ -79,7 +94,7 @@ impl Request<'_> {
             policies_first: proposal.policies_first,
             wait: wait_options.wait,
             timeout: wait_options.timeout,
-            replan: &|newer| self.replan(proposal, snapshot, newer),
+            replan: &|newer| self.replan(proposal, newer),
             progress,
         });
         if !applied.findings.is_empty() {
@@ -93,12 +108,13 @@ impl Request<'_> {
         applied
     }
 
-    fn replan(&self, shown: &Proposal, snapshot: &Snapshot, newer: &Snapshot) -> Result<Plan, Vec<Finding>> {
-        if newer.is_same_as(snapshot) {
+    /// The plan on a newer read of the target, if it still makes the changes that were shown.
+    fn replan(self, shown: &Proposal, newer: &Snapshot) -> Result<Plan, Vec<Finding>> {
+        if newer.is_same_as(self.snapshot) {
             return Ok(shown.plan.clone());
         }
-        let fresh = self.propose(newer);
-        let moved = shown.plan.disagreements(&fresh.plan, snapshot.scope.platform);
+        let fresh = Pipeline { snapshot: newer, ..self }.propose();
+        let moved = shown.plan.disagreements(&fresh.plan, self.snapshot.scope.platform);
         if moved.is_empty() && !has_errors(&fresh.findings) && fresh.policies_first == shown.policies_first {
             return Ok(fresh.plan);
         }

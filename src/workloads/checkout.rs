@@ -1,24 +1,40 @@
-//! A local copy of a repository.
+//! One revision of a repository, in a local directory.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::render::Rendering;
 use crate::lang::yaml::MAX_FILE_SIZE;
 
 pub struct Checkout {
     root: PathBuf,
     files: OnceLock<Result<Vec<String>, String>>,
+    /// Kept here, so that a rendering is never taken for that of another revision.
+    renderings: Mutex<HashMap<String, Arc<Rendering>>>,
 }
 
 impl Checkout {
     pub(super) fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), files: OnceLock::new() }
+        Self { root: root.to_owned(), files: OnceLock::new(), renderings: Mutex::default() }
     }
 
-    /// Relative to the root, with `/`, sorted. A link counts only if it leads to a file of the checkout.
+    /// `key` must hold every setting of the source that `render` reads.
+    pub(super) fn render_once(&self, key: String, render: impl FnOnce() -> Rendering) -> Arc<Rendering> {
+        let known = self.renderings.lock().ok().and_then(|known| known.get(&key).cloned());
+        known.unwrap_or_else(|| {
+            let rendering = Arc::new(render());
+            if let Ok(mut known) = self.renderings.lock() {
+                known.insert(key, rendering.clone());
+            }
+            rendering
+        })
+    }
+
+    /// Every file, sorted and relative to the root. A symbolic link counts only if it leads to a file of the checkout.
     pub fn files(&self) -> Result<&[String], String> {
         self.files.get_or_init(|| self.list()).as_deref().map_err(String::clone)
     }
@@ -46,7 +62,7 @@ impl Checkout {
         self.root.join(file).components().filter(|part| *part != std::path::Component::CurDir).collect()
     }
 
-    /// One of [`Self::files`].
+    /// The bytes of one of [`Self::files`].
     pub fn read(&self, file: &str) -> Result<Vec<u8>, String> {
         let path = self.path(file);
         let failed = |error| format!("{} cannot be read: {error}", path.display());

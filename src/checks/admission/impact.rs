@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use super::Senders;
 use crate::base::parallel;
-use crate::checks::Side;
 use crate::kubernetes::admission::{Doubt, Effect, Engine, FollowUpWrite, User, Write};
 use crate::kubernetes::policy::ExpressionId;
 use crate::model::{Key, Object};
 use crate::plan::normal;
+use crate::workloads::Side;
 
 /// A request for an object as it is now.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -125,7 +125,7 @@ fn judge(engine: &Engine, object: &Object, set: Option<&Key>, senders: &Senders,
             // Anyone may send these, so a verdict for the one who asks now would mislead.
             Occasion::Create | Occasion::Edit | Occasion::Delete => None,
         };
-        let (verdict, request) = engine.judge(&write, &senders.with_user(user, object), &side.aids.schemas);
+        let (verdict, request) = engine.judge(&write, &senders.with_user(user, object), side.schemas);
         let mut object_to = |new: Objection, reasons: &dyn Fn() -> Vec<String>| match objections
             .iter_mut()
             .find(|old| old.cause() == new.cause())

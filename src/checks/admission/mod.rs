@@ -9,7 +9,7 @@ mod writes;
 use std::collections::{BTreeSet, HashMap};
 
 use self::writes::{Planned, Source};
-use super::{ChangeContext, Judgement, Side};
+use super::{ChangeContext, Judgement};
 use crate::base::diagnostic::{Finding, Layer, Severity, has_errors};
 use crate::base::parallel;
 use crate::base::rules::{self, Rule};
@@ -19,6 +19,7 @@ use crate::kubernetes::policy::Operation;
 use crate::kubernetes::schema::Schemas;
 use crate::model::{Object, Platform};
 use crate::plan::Basis;
+use crate::workloads::Side;
 
 /// Up to this many refusals by one validation are each shown in full.
 const UNGROUPED: usize = 3;
@@ -27,7 +28,7 @@ pub fn of_change(context: &ChangeContext) -> Judgement {
     let changed = context.plan.changed_policies();
     let engine = Engine::new(context.after.state);
     let former = Engine::of_some(context.before.state, |policy| changed.contains(policy.name()));
-    let (senders, schemas) = (Senders::new(&context.after), &context.after.aids.schemas);
+    let (senders, schemas) = (Senders::new(&context.after), context.after.schemas);
     let direct = writes::of_plan(context.plan);
 
     let former_may_refuse = |planned: &Planned| {

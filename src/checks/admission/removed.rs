@@ -38,7 +38,7 @@ fn unrefused(context: &ChangeContext, former: &Engine, current: &Engine, senders
     all.retain(|planned| !matches!(planned.source, Source::Resent) && former.covers_write(&planned.write));
     let goes = |object: &&Object| !context.after.state.contains(object.key());
     let guards_of = |planned: &Planned| {
-        let (sender, schemas) = (senders.of(planned), &context.after.aids.schemas);
+        let (sender, schemas) = (senders.of(planned), context.after.schemas);
         let (old, new) =
             (former.judge(&planned.write, &sender, schemas).0, current.judge(&planned.write, &sender, schemas).0);
         let sure =

@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::checks::appset::{Generated, Powers};
-use crate::checks::project::{ApplicationNode, Provenance};
-use crate::checks::{ChangeContext, Side};
+use crate::checks::ChangeContext;
 use crate::kubernetes::admission::Write;
 use crate::kubernetes::policy::Operation;
 use crate::model::{Key, Object};
 use crate::plan::{Basis, Plan, normal};
+use crate::workloads::{ApplicationNode, ControllerPolicy, Generated, Provenance, Side};
 
 #[derive(Clone)]
 pub enum Source {
@@ -67,7 +66,7 @@ pub fn of_sets(context: &ChangeContext) -> (Vec<Planned>, Vec<(Object, Source)>)
             Some(old) => {
                 let new = overlay(application, old);
                 let is_as_before = earlier.is_some_and(|earlier| earlier.value() == application.value());
-                if is_as_before || new.value() == old.value() || !Powers::of(set, &context.after).updates {
+                if is_as_before || new.value() == old.value() || !ControllerPolicy::of(set, &context.after).updates {
                     left_alone.extend(stored.is_none().then(|| (old.clone(), source)));
                     continue;
                 }
@@ -79,7 +78,8 @@ pub fn of_sets(context: &ChangeContext) -> (Vec<Planned>, Vec<(Object, Source)>)
     for (key, (set, application)) in before.iter().filter(|(key, _)| !after.contains_key(*key)) {
         let remaining = context.after.state.get(set.key());
         let is_kept = remaining.is_some_and(|set| {
-            !Powers::of(set, &context.after).deletes || !context.after.expansion().complete.contains(set.key())
+            !ControllerPolicy::of(set, &context.after).deletes
+                || !context.after.expansion().complete.contains(set.key())
         });
         // A server shows the children that exist; files and the store show none.
         let stored = live.get(key).or((context.snapshot.basis != Basis::Server).then_some(*application));
@@ -111,7 +111,7 @@ fn generated<'a>(side: &'a Side) -> BTreeMap<&'a Key, (&'a Object, &'a Object)> 
 
 /// What parents write, as far as their manifests are in view.
 pub fn of_children(context: &ChangeContext) -> Vec<Planned> {
-    if !context.after.aids.deployments.shows_any() {
+    if context.after.repositories.is_empty() {
         return Vec::new();
     }
     // Both sides have the same manifests, so files and the store cannot tell whether such a child is new.

@@ -5,11 +5,11 @@ use super::with_condition;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::base::value::Value;
-use crate::checks::Side;
 use crate::kubernetes::admission::{FollowUpWrite, Request, User, Verdict};
 use crate::kubernetes::policy::{ExpressionId, Operation, operation_field};
 use crate::lang::cel::Program;
 use crate::model::Kind;
+use crate::workloads::Side;
 
 const SPEC_CHANGED: &str = "object == null || oldObject == null || object.spec != oldObject.spec";
 

@@ -13,7 +13,6 @@ mod unknown;
 use std::collections::HashSet;
 
 use self::probe::Probe;
-use super::Side;
 use crate::base::diagnostic::{Finding, Subject};
 use crate::base::parallel;
 use crate::base::value::{Value, value};
@@ -22,6 +21,7 @@ use crate::kubernetes::policy;
 use crate::kubernetes::policy::ExpressionId;
 use crate::lang::yaml;
 use crate::model::{Kind, Object};
+use crate::workloads::Side;
 
 pub fn of_state(side: &Side) -> Vec<Finding> {
     // On a cluster, other people's policies are not ours to review.
@@ -37,7 +37,7 @@ pub fn of_state(side: &Side) -> Vec<Finding> {
 
 fn of_policy(policy: &Policy, side: &Side) -> Vec<Finding> {
     let reads = samples::reads(policy);
-    let unknown = unknown::find(policy, &reads, &side.aids.schemas);
+    let unknown = unknown::find(policy, &reads, side.schemas);
     let mut findings = unknown::findings(policy, &unknown);
     if !policy.compiled.is_complete() {
         return findings;

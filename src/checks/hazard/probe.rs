@@ -6,10 +6,10 @@ use super::literals::literals;
 use super::samples::{Read, Samples};
 use super::shape::Shape;
 use crate::base::value::{Value, value};
-use crate::checks::Side;
 use crate::kubernetes::admission::{Effect, FollowUpWrite, Policy, Request, Sender, User, Verdict};
 use crate::kubernetes::policy::{Operation, Resource, deny_binding};
 use crate::model::{Key, Kind, Object};
+use crate::workloads::Side;
 
 const KINDS: [Kind; 2] = [Kind::Application, Kind::ApplicationSet];
 const MOST_BINDINGS: usize = 8;
@@ -52,7 +52,7 @@ impl<'a> Probe<'a> {
             satisfy(&matching["objectSelector"], &mut head);
         }
         let is_selective = position > 0 || !head["metadata"]["labels"].is_null();
-        let samples = Samples::new(head, Shape::of(kind, &side.aids.schemas)?, &policy, reads);
+        let samples = Samples::new(head, Shape::of(kind, side.schemas)?, &policy, reads);
         drop(names);
         Some(Self {
             policy,

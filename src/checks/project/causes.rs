@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use indexmap::IndexMap;
 
+use super::chain;
 use super::refusals::{self, Doubt, Gate, GateResults, Refusal};
-use super::{ApplicationNode, chain};
 use crate::argocd::application::spec;
 use crate::argocd::clusters::Clusters;
 use crate::argocd::project::{Place, Projects, addition};
@@ -16,9 +16,9 @@ use crate::base::rules;
 use crate::base::secret::mask_urls;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::some_of;
-use crate::checks::Side;
 use crate::checks::wave::Waves;
 use crate::model::Kind;
+use crate::workloads::{ApplicationNode, Side};
 
 const NAMES_SHOWN: usize = 5;
 /// A patch is repeated in each victim's finding, so a huge one is cut into parts.

@@ -4,14 +4,12 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{ApplicationNode, ApplicationTree, Provenance};
 use crate::argocd::clusters::{Endpoint, IN_CLUSTER_SERVER};
 use crate::argocd::project::ResourceKind;
 use crate::base::diagnostic::{Cause, Finding, Severity};
 use crate::base::rules;
-use crate::checks::Side;
 use crate::model::catalog::Resource;
-use crate::workloads::kind_of;
+use crate::workloads::{ApplicationNode, ApplicationTree, Provenance, Side, kind_of};
 
 /// Something that Applications need of others, by position. Any one of the suppliers will do.
 #[derive(Default)]
@@ -72,14 +70,14 @@ fn blocked(victim: &ApplicationNode, need: &Need, supplier: &ApplicationNode) ->
 
 fn kinds_needed(tree: &ApplicationTree, side: &Side) -> impl Iterator<Item = Need> {
     let seen = || {
-        let nodes = tree.nodes.iter().enumerate().filter(|(_, node)| !node.contents.objects.is_empty());
+        let nodes = tree.nodes.iter().enumerate().filter(|(_, node)| !node.manifests.objects.is_empty());
         nodes.filter_map(|(position, node)| Some((position, node, tree.cluster_of(node)?)))
     };
     let discovered = &side.snapshot.namespaced;
     let mut needs: IndexMap<(Endpoint, ResourceKind), Need> = IndexMap::new();
     for (position, node, cluster) in seen() {
         let is_discovered = !discovered.is_empty() && cluster.server.as_deref() == Some(IN_CLUSTER_SERVER);
-        for crd in node.contents.objects.iter().filter_map(|object| Resource::from_crd(object.value())) {
+        for crd in node.manifests.objects.iter().filter_map(|object| Resource::from_crd(object.value())) {
             if !is_discovered || !discovered.contains_key(&(crd.group.clone(), crd.kind.clone())) {
                 let need = needs.entry((cluster.clone(), ResourceKind::new(&crd.group, &crd.kind))).or_default();
                 need.suppliers.insert(position);
@@ -88,7 +86,7 @@ fn kinds_needed(tree: &ApplicationTree, side: &Side) -> impl Iterator<Item = Nee
         }
     }
     for (position, node, cluster) in seen() {
-        for kind in node.contents.objects.iter().map(kind_of) {
+        for kind in node.manifests.objects.iter().map(kind_of) {
             let need = needs.get_mut(&(cluster.clone(), kind)).filter(|need| !need.suppliers.contains(&position));
             need.into_iter().for_each(|need| need.dependents.push(position));
         }

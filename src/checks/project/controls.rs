@@ -1,6 +1,5 @@
 //! Whether a project's entries do what they seem to, and what a change to them opens.
 
-use super::ApplicationTree;
 use crate::argocd::project::widening::{loosened, newly_open_to_rbac};
 use crate::argocd::project::{Flaw, Project, lint, validity};
 use crate::base::diagnostic::{Finding, Severity};
@@ -8,9 +7,10 @@ use crate::base::parallel;
 use crate::base::rules::{self, Rule};
 use crate::base::value::{FieldPath, value};
 use crate::base::wording::some_of;
-use crate::checks::{ChangeContext, Side};
+use crate::checks::ChangeContext;
 use crate::model::{Kind, Object};
 use crate::plan::Basis;
+use crate::workloads::{ApplicationTree, Side};
 
 const CLAUSES_IN_MESSAGE: usize = 3;
 const NAMES_SHOWN: usize = 20;

@@ -4,14 +4,11 @@ mod causes;
 mod chain;
 mod controls;
 mod refusals;
-mod tree;
 mod unseen;
 
-pub use tree::{ApplicationNode, ApplicationTree, Provenance};
-
-use super::{ChangeContext, Side};
+use super::ChangeContext;
 use crate::base::diagnostic::Finding;
-pub use crate::workloads::Deployments;
+use crate::workloads::Side;
 
 pub fn of_state(side: &Side) -> Vec<Finding> {
     let mut findings = causes::findings(side);

@@ -3,7 +3,6 @@
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
-use super::{ApplicationNode, ApplicationTree};
 use crate::argocd::cache::filter::Filter;
 use crate::argocd::clusters::Endpoint;
 use crate::argocd::project::lint::Kinds;
@@ -13,11 +12,10 @@ use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules::{self, Rule};
 use crate::base::value::{Str, Value, value};
 use crate::base::wording::{closest, count};
-use crate::checks::Side;
 use crate::lang::go::glob::escape;
 use crate::model::{Kind, Object};
 use crate::plan::Basis;
-use crate::workloads::{self, kind_of, stated_namespace};
+use crate::workloads::{self, ApplicationNode, ApplicationTree, Side, kind_of, stated_namespace};
 
 /// In the order in which Argo CD meets them: the first three at a refresh, the rest at a sync.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -253,14 +251,14 @@ impl<'a> Judge<'a, '_> {
             }
         }
         let live = self.side.snapshot.state.get(node.application.key()).filter(|live| {
-            node.contents.objects.is_empty()
-                && !node.contents.is_complete
+            node.manifests.objects.is_empty()
+                && !node.manifests.is_complete
                 && !live.value()["status"]["resources"].is_empty()
                 && ["source", "sources", "destination"].iter().all(|key| live.spec()[*key] == spec[*key])
                 && !self.project.permits_every_resource(cluster)
         });
         let stand_ins = live.map(|live| workloads::from_status(live, self.side.scope()));
-        let objects = stand_ins.as_ref().unwrap_or(&node.contents.objects);
+        let objects = stand_ins.as_ref().unwrap_or(&node.manifests.objects);
         if objects.is_empty() {
             return;
         }

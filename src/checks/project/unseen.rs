@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use indexmap::IndexSet;
 
 use super::refusals::creates_namespace;
-use super::{ApplicationNode, Provenance};
 use crate::argocd::clusters::Endpoint;
 use crate::argocd::project::{Project, ResourceKind};
 use crate::base::diagnostic::{Finding, Severity};
@@ -13,6 +12,7 @@ use crate::base::rules;
 use crate::base::wording::{closest, count, some_of};
 use crate::checks::ChangeContext;
 use crate::model::Object;
+use crate::workloads::{ApplicationNode, Provenance};
 
 const NAMES_SHOWN: usize = 20;
 
@@ -40,7 +40,7 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
 fn resources(concerned: &[(&ApplicationNode, &Project, Endpoint)], context: &ChangeContext) -> Option<Finding> {
     let unseen = concerned
         .iter()
-        .filter(|(node, project, cluster)| !node.contents.is_complete && !project.permits_every_resource(cluster));
+        .filter(|(node, project, cluster)| !node.manifests.is_complete && !project.permits_every_resource(cluster));
     let nodes: Vec<&ApplicationNode> = unseen.map(|(node, ..)| *node).collect();
     let message = format!(
         "the resources of {} were not seen, so their kinds and namespaces were not checked: {}",
@@ -50,7 +50,7 @@ fn resources(concerned: &[(&ApplicationNode, &Project, Endpoint)], context: &Cha
     let sources = nodes.iter().flat_map(|node| node.sources(node.application.spec()));
     let directories = sources.filter(|(_, source)| !source["path"].text().is_empty());
     let mut urls: IndexSet<&str> = directories.map(|(_, source)| source["repoURL"].text()).collect();
-    urls.retain(|url| context.after.aids.deployments.checkout(url).is_none());
+    urls.retain(|url| !context.after.repositories.has_checkout_of(url));
     let lacking = (!urls.is_empty()).then(|| format!("there is no checkout of {}", some_of(&urls, 3)));
     (!nodes.is_empty())
         .then(|| Finding::new(&rules::project::UNSEEN, message).details(lacking).help(rules::project::UNSEEN.fix))
@@ -59,7 +59,7 @@ fn resources(concerned: &[(&ApplicationNode, &Project, Endpoint)], context: &Cha
 /// `CreateNamespace=true` needs the kind Namespace only while the namespace is missing.
 fn namespaces(concerned: &[(&ApplicationNode, &Project, Endpoint)], context: &ChangeContext) -> Option<Finding> {
     let tree = context.after.tree();
-    let deployed = tree.nodes.iter().flat_map(|node| &node.contents.objects);
+    let deployed = tree.nodes.iter().flat_map(|node| &node.manifests.objects);
     let objects = context.snapshot.context.iter().chain(context.after.others).chain(deployed);
     let existing: HashSet<&str> = (objects.filter(|object| object.kind_name() == "Namespace").map(Object::name))
         .chain(["default", "kube-system", "kube-public", &context.after.scope().namespace])
@@ -96,7 +96,7 @@ fn names(nodes: &[&ApplicationNode]) -> String {
 
 fn useless_renderings(context: &ChangeContext) -> Vec<Finding> {
     let applications = || context.after.tree().nodes.iter().map(|node| &node.application);
-    let rendered: Vec<_> = context.after.aids.deployments.rendered().collect();
+    let rendered: Vec<_> = context.after.repositories.supplied().collect();
     if rendered.is_empty() {
         return Vec::new();
     }

@@ -6,8 +6,8 @@ use crate::base::rules;
 use crate::base::value::Value;
 use crate::base::wording::{count, some_of};
 use crate::checks::ChangeContext;
-use crate::checks::appset::live_children;
 use crate::model::{Kind, Object};
+use crate::workloads::live_children;
 
 const RESOURCES_FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 

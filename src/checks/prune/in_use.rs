@@ -10,9 +10,8 @@ use crate::base::rules::{self, Rule};
 use crate::base::value::Value;
 use crate::base::wording::some_of;
 use crate::checks::ChangeContext;
-use crate::checks::appset::{leaves, live_children};
-use crate::checks::project::Provenance;
 use crate::model::{Category, Key, Kind, Object};
+use crate::workloads::{Provenance, generators_of_type, live_children};
 
 /// How an Application's spec refers to another object.
 #[derive(PartialEq, Eq, Hash)]
@@ -91,7 +90,7 @@ fn users<'a>(context: &'a ChangeContext) -> HashMap<Reference, BTreeSet<&'a Key>
         );
         if let Some([before, after]) = &credentials {
             let is_template = std::ptr::eq(spec, &user.spec()["template"]["spec"]);
-            let generators = if is_template { leaves(user, "git") } else { Vec::new() };
+            let generators = if is_template { generators_of_type(user, "git") } else { Vec::new() };
             let read_by_generators = generators.into_iter().map(|generator| Repository::read(generator, spec));
             for repository in credentials::repositories(spec).into_iter().chain(read_by_generators) {
                 let lost = before.lost_in(after, &repository);

@@ -6,24 +6,28 @@ use super::{NAMES_SHOWN, cascades};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::base::wording::{count, some_of};
-use crate::checks::project::Provenance;
-use crate::checks::{ChangeContext, appset};
+use crate::checks::ChangeContext;
 use crate::model::{Key, Kind, Object};
 use crate::plan::{Basis, Owner, owner};
+use crate::workloads::Provenance;
 
 /// What each Application and ApplicationSet owns, by the owner's kind and name.
 type Children<'a> = HashMap<(Kind, &'a str), Vec<&'a Object>>;
 
 /// The objects that go, children and generated Applications included, and words for those that cannot be listed.
 pub fn all_deletes(context: &ChangeContext) -> (BTreeSet<Key>, Vec<String>) {
-    let (children, sets) = (children(context), appset::review_sets(context));
-    let mut uncounted: Vec<String> =
-        sets.may_delete_more.iter().map(|set| format!("the Applications of {set}")).collect();
+    let (children, sets) = (children(context), context.set_changes.iter());
+    let mut uncounted: Vec<String> = sets
+        .clone()
+        .filter(|change| change.may_delete_more)
+        .map(|change| format!("the Applications of {}", change.set))
+        .collect();
     let unseen = context.plan.pruned.iter().filter(|category| context.prunes_unseen(**category));
     uncounted.extend(unseen.map(|category| category.noun().to_owned()));
 
     let mut gone: BTreeSet<Key> = BTreeSet::new();
-    let mut pending: Vec<&Object> = context.plan.deletes().chain(&sets.deleted).collect();
+    let generated = sets.flat_map(|change| change.dropped_by_checkout.iter().chain(&change.deleted));
+    let mut pending: Vec<&Object> = context.plan.deletes().chain(generated).collect();
     while let Some(object) = pending.pop() {
         let is_set = object.kind() == Kind::ApplicationSet;
         if !gone.insert(object.key().clone()) || !(is_set || cascades(object.metadata())) {

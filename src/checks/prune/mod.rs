@@ -11,11 +11,11 @@ pub use cascade::cascades;
 pub use limit::all_deletes;
 
 use super::ChangeContext;
-use super::appset::live_children;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::wording::some_of;
 use crate::model::{Category, Kind, Object};
+use crate::workloads::live_children;
 
 const NAMES_SHOWN: usize = 5;
 

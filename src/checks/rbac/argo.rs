@@ -11,11 +11,11 @@ use crate::base::rules;
 use crate::base::value::{FieldPath, Str, Value, value};
 use crate::base::wording::some_of;
 use crate::checks::operator;
-use crate::checks::project::ApplicationNode;
 use crate::kubernetes::rbac::{Identity, Principal, Source};
 use crate::lang::go::glob::{Glob, is_literal};
 use crate::lang::yaml;
 use crate::model::{Kind, Object};
+use crate::workloads::ApplicationNode;
 
 const CONTROLLER: &str = "argocd-application-controller";
 const IMPERSONATION: &str = "application.sync.impersonation.enabled";

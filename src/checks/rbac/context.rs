@@ -8,12 +8,12 @@ use crate::argocd::operator::Instance;
 use crate::argocd::settings::{ArgoCdCm, controller_namespace};
 use crate::base::diagnostic::Finding;
 use crate::base::value::Str;
-use crate::checks::project::ApplicationTree;
-use crate::checks::{Side, operator};
+use crate::checks::operator;
 use crate::kubernetes::rbac::{Authorizer, Entry, Source, is_binding, is_role};
 use crate::model::catalog::{Catalog, Resource};
 use crate::model::{Key, Kind, Object, Platform};
 use crate::plan::Basis;
+use crate::workloads::{ApplicationTree, Side};
 
 pub const RBAC_KINDS: [Kind; 4] = [Kind::ClusterRole, Kind::Role, Kind::ClusterRoleBinding, Kind::RoleBinding];
 

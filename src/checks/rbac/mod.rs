@@ -18,8 +18,8 @@ pub use change::of_change;
 pub use context::{RBAC_KINDS, RbacContext};
 pub use grants::{missing_role, missing_roles};
 
-use super::Side;
 use crate::base::diagnostic::Finding;
+use crate::workloads::Side;
 
 const INSTALLATION_MAY_GRANT: &str = "unless its installation, which is not in view, grants it";
 const LIST_EVERYTHING: &str = "use credentials that may list roles and bindings in every namespace";

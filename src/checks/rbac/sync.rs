@@ -4,11 +4,10 @@ use super::RbacContext;
 use crate::base::diagnostic::Finding;
 use crate::base::rules::Rule;
 use crate::base::value::Str;
-use crate::checks::project::ApplicationNode;
 use crate::kubernetes::rbac::{Action, Target};
 use crate::model::catalog::guess_plural;
 use crate::model::{Category, Object, Scope};
-use crate::workloads::stated_namespace;
+use crate::workloads::{ApplicationNode, stated_namespace};
 
 /// One Application with what it deploys.
 pub struct Sync<'a> {
@@ -27,11 +26,11 @@ pub fn syncs<'a>(rbac: &'a RbacContext) -> Vec<Sync<'a>> {
             Category::Rbac => Object::new(object.value().clone(), &landing, object.origin().cloned()),
             _ => object.clone(),
         };
-        let resources = node.contents.objects.iter().map(land).collect();
+        let resources = node.manifests.objects.iter().map(land).collect();
         Sync { node, application: &node.application, server: rbac.server_of(node).unwrap_or_default(), resources }
     };
     let is_judged = |node: &&ApplicationNode| {
-        !node.contents.objects.is_empty() && node.is_settled(&node.application.spec()["destination"])
+        !node.manifests.objects.is_empty() && node.is_settled(&node.application.spec()["destination"])
     };
     rbac.tree().nodes.iter().filter(is_judged).map(sync).collect()
 }

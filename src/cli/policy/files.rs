@@ -13,10 +13,11 @@ use crate::base::value::value;
 use crate::base::wording::some_of;
 use crate::cli::Context;
 use crate::cli::console::Format;
-use crate::cli::diff::PlanInputs;
+use crate::cli::diff::plan_report;
 use crate::input::{Input, is_manifest_name};
 use crate::model::{Key, Kind, Object, State};
 use crate::report::{Exit, Report, Text};
+use crate::workflow::PlanInputs;
 
 /// What only a change of files has.
 #[derive(Default)]
@@ -118,7 +119,7 @@ pub fn store(
 }
 
 fn judge(inputs: &PlanInputs, context: &Context) -> Report {
-    inputs.report(&inputs.request(context).propose(&inputs.snapshot))
+    plan_report(&inputs.pipeline(&context.levels).propose(), inputs)
 }
 
 fn stage(name: &str, inputs: &PlanInputs, extras: &Extras) -> anyhow::Result<Rewrite> {

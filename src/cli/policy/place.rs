@@ -12,14 +12,14 @@ use crate::base::value::Value;
 use crate::base::wording::{closest, some_of};
 use crate::cli::Context;
 use crate::cli::apply::{Safeguards, WriteArgs};
-use crate::cli::diff::PlanInputs;
-use crate::cli::input::{AidArgs, InputArgs, describe};
+use crate::cli::input::{InputArgs, describe};
 use crate::cli::target::{Implied, TargetArgs};
 use crate::input::{Input, Purpose};
 use crate::model::{Category, Kind, Object, Platform, Scope, State};
 use crate::plan::{Basis, Prune, SET_LABEL, Snapshot};
 use crate::report::Report;
 use crate::targets::{Need, Progress, Target};
+use crate::workflow::PlanInputs;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = None)]
@@ -167,14 +167,19 @@ impl Place {
         let target = match &self.holder {
             Holder::Target(target) => target.as_ref(),
             Holder::Files(files) => {
-                let (snapshot, aids) = (self.snapshot.clone(), AidArgs::default().load(&self.snapshot)?);
-                return files::store(name, PlanInputs { input, prune, snapshot, aids }, files, options, context);
+                return files::store(
+                    name,
+                    PlanInputs::new(input, prune, self.snapshot.clone()),
+                    files,
+                    options,
+                    context,
+                );
             }
         };
         // The editor may have been open for a long time.
         let snapshot = target.read(Need::Plan(&input.state))?;
         self.ensure_ours_to_change(name, &input.state, &snapshot)?;
-        let inputs = PlanInputs { aids: AidArgs::default().load(&snapshot)?, input, prune, snapshot };
+        let inputs = PlanInputs::new(input, prune, snapshot);
         let apply = || options.write.apply(&inputs, target, &Safeguards::default(), options.stdin_is_input, context);
         // A cluster's writer stops by itself on Ctrl-C, and says what has landed.
         if self.scope().platform == Platform::Kube { interrupt::shielded(apply) } else { apply() }

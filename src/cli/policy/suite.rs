@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use super::selector;
 use crate::authoring::policy_test::Suites;
 use crate::base::value::Value;
-use crate::cli::diff::PlanInputs;
 use crate::input::{self, Purpose};
 use crate::kubernetes::policy::{Matcher, Operation, Resource};
 use crate::lang::yaml;
 use crate::model::{Kind, Object, Selector, State};
+use crate::workflow::PlanInputs;
 
 pub struct Suite {
     pub path: PathBuf,
@@ -30,7 +30,7 @@ impl Suite {
 
     /// The user may have edited the starter.
     pub fn remark(&self, inputs: &PlanInputs) -> Option<String> {
-        let (scope, schemas) = (&inputs.snapshot.scope, &inputs.aids.schemas);
+        let (scope, schemas) = (&inputs.snapshot.scope, &inputs.schemas);
         let mut input = input::read_text("", None, &self.text(inputs), scope, Purpose::Check);
         input.state = inputs.input.state.clone();
         let suites = Suites::load(&input, scope, schemas);

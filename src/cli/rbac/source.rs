@@ -6,16 +6,18 @@ use super::cluster::{self, Depth};
 use crate::argocd::settings::controller_namespace;
 use crate::base::diagnostic::{Finding, Severity, has_errors};
 use crate::base::rules;
+use crate::checks;
 use crate::checks::rbac::RbacContext;
-use crate::checks::{self, Aids, Side};
 use crate::cli::Context;
 use crate::cli::input::{InputArgs, describe};
 use crate::cli::kube::KubeArgs;
 use crate::input::{Input, Purpose};
+use crate::kubernetes::schema::Schemas;
 use crate::model::{Category, Kind, Object, Scope, State};
 use crate::plan::{Basis, Snapshot};
 use crate::report::{Exit, Report};
 use crate::targets::Progress;
+use crate::workloads::{Repositories, Side};
 
 // Here -n is the namespace of a question.
 #[derive(clap::Args)]
@@ -63,14 +65,14 @@ impl SourceArgs {
             None => (Snapshot::new(scope, Basis::Nothing, State::default()), None),
         };
         let state: State = snapshot.state.iter().chain(input.state.iter()).cloned().collect();
-        let aids = Aids::default();
-        let side = Side::new(&state, &input.others, &snapshot, &aids);
+        let schemas = Schemas::default();
+        let side = Side::render(&state, &input.others, &snapshot, &schemas, Repositories::default());
         let rbac = discovery.into_iter().fold(RbacContext::new(&side), RbacContext::with_discovery);
 
         let mut findings: Vec<Finding> =
             input.findings.iter().filter(|finding| bears_on_rbac(finding, depth)).cloned().collect();
         let is_rbac = |object: &&Object| object.category() == Category::Rbac || object.kind() == Kind::OperatorInstance;
-        findings.extend(input.state.iter().filter(is_rbac).flat_map(|object| aids.schemas.check(object)));
+        findings.extend(input.state.iter().filter(is_rbac).flat_map(|object| schemas.check(object)));
         findings.extend(rbac.invalid_objects());
         findings.extend(snapshot.findings.iter().cloned());
         let reporter =

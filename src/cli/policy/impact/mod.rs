@@ -16,10 +16,9 @@ use super::starters::{StarterArgs, ask_parameters};
 use crate::base::diagnostic::{Finding, Severity, has_errors};
 use crate::base::rules;
 use crate::base::wording::{count, some_of};
-use crate::checks::Side;
 use crate::checks::admission::impact::{Standing, impact};
 use crate::cli::Context;
-use crate::cli::input::AidArgs;
+use crate::cli::input::RenderingArgs;
 use crate::input::Input;
 use crate::kubernetes::admission::Engine;
 use crate::kubernetes::policy::{self, Matcher, Operation, Resource};
@@ -27,6 +26,8 @@ use crate::model::{Kind, Object, Scope, State};
 use crate::plan::{Basis, Prune, Snapshot};
 use crate::report::{Exit, Report};
 use crate::targets::Progress;
+use crate::workflow;
+use crate::workloads::{Repositories, Side};
 
 #[derive(clap::Args)]
 #[command(
@@ -60,7 +61,7 @@ pub struct Args {
     place: PlaceArgs,
 
     #[command(flatten)]
-    aids: AidArgs,
+    rendering: RenderingArgs,
 }
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
@@ -86,20 +87,18 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         (None, Some(place)) => args.units(place, &asker, context)?,
         (None, None) => Vec::new(),
     };
-    let aids = args.aids.load(&snapshot)?;
+    let (repositories, schemas) = args.rendering.load(&snapshot)?;
     // What a target holds has been saved, perhaps by a newer server.
     if starter.is_some() || place.as_ref().is_some_and(Place::is_files) {
-        let faults = units
-            .iter()
-            .flat_map(State::iter)
-            .flat_map(|object| [aids.schemas.check(object), policy::validate(object)]);
+        let faults =
+            units.iter().flat_map(State::iter).flat_map(|object| [schemas.check(object), policy::validate(object)]);
         findings.extend(faults.flatten().filter(Finding::is_error));
     }
     if has_errors(&findings) {
         return Ok(Report::of(findings, Exit::Failed));
     }
 
-    let side = Side::new(&snapshot.state, &[], &snapshot, &aids);
+    let side = Side::render(&snapshot.state, &[], &snapshot, &schemas, repositories.as_stand_in());
     let policies: Vec<&Object> = units.iter().flat_map(|unit| unit.of_kind(Kind::Policy)).collect();
     let gaps = gaps(&policies, &side);
     let judge = |(unit, policy): (&State, &&Object)| Impact {
@@ -123,8 +122,8 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
 pub fn forecast(draft: &Draft, place: &Place) -> anyhow::Result<Option<String>> {
     let binding = Object::new(policy::deny_binding(&draft.name), place.scope(), None);
     let unit: State = draft.policy().into_iter().chain([binding]).collect();
-    let aids = AidArgs::default().load(&place.snapshot)?;
-    let judged = impact(&Engine::new(&unit), &Side::new(place.state(), &[], &place.snapshot, &aids));
+    let side = Side::render(place.state(), &[], &place.snapshot, &place.snapshot.schemas, Repositories::default());
+    let judged = impact(&Engine::new(&unit), &side);
     let refused: Vec<&str> =
         judged.iter().filter(|one| one.standing == Standing::Refused).map(|one| one.object.name()).collect();
     Ok((!refused.is_empty()).then(|| {
@@ -150,7 +149,16 @@ impl Args {
             }
             _ => {
                 let scope = place.map_or_else(|| target.offline_scope(), |place| Ok(place.scope().clone()))?;
-                (self.place.input.read_base(&self.against, &scope, &Input::default(), &Prune::default()), "--against")
+                (
+                    workflow::read_base(
+                        &self.against,
+                        &self.place.input.sources(),
+                        &scope,
+                        &Input::default(),
+                        &Prune::default(),
+                    ),
+                    "--against",
+                )
             }
         };
         context.console.say(&format!("objects: those of {source}"));

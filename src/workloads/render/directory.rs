@@ -1,30 +1,24 @@
-//! Reads a plain directory source, choosing files as Argo CD's repository server does.
+//! The renderer for a plain directory of manifests. It chooses files as Argo CD's repo server does.
 
-use super::Checkout;
+use super::Rendering;
 use crate::base::value::Value;
 use crate::lang::go::glob::Glob;
 use crate::lang::yaml;
 use crate::model::{Object, Scope};
+use crate::workloads::checkout::Checkout;
 
 /// A directory with one of these is built by a tool.
 pub const TOOL_FILES: [&str; 4] = ["Chart.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization"];
 const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 
-#[derive(Debug, Default)]
-pub struct Reading {
-    pub objects: Vec<Object>,
-    pub is_complete: bool,
-    pub failure: Option<String>,
+pub fn render(checkout: &Checkout, source: &Value, scope: &Scope) -> Rendering {
+    try_render(checkout, source, scope).unwrap_or_else(Rendering::Failed)
 }
 
-pub fn read(checkout: &Checkout, source: &Value, scope: &Scope) -> Reading {
-    try_read(checkout, source, scope).unwrap_or_else(|reason| Reading { failure: Some(reason), ..Reading::default() })
-}
-
-fn try_read(checkout: &Checkout, source: &Value, scope: &Scope) -> Result<Reading, String> {
+fn try_render(checkout: &Checkout, source: &Value, scope: &Scope) -> Result<Rendering, String> {
     let path = source["path"].text();
     if path.contains("{{") {
-        return Ok(Reading::default());
+        return Ok(Rendering::Partial(Vec::new()));
     }
     let prefix = prefix(path).ok_or_else(|| format!("{path}: app path is absolute or outside root"))?;
     let files = checkout.files()?;
@@ -40,25 +34,25 @@ fn try_read(checkout: &Checkout, source: &Value, scope: &Scope) -> Result<Readin
         ["include", "exclude"].map(|key| settings[key].as_str().filter(|glob| !glob.is_empty()).map(Glob::new));
     let is_explicit = recurses || include.is_some() || exclude.is_some();
     if !is_explicit && below.iter().any(|file| TOOL_FILES.contains(file)) {
-        return Ok(Reading::default());
+        return Ok(Rendering::Partial(Vec::new()));
     }
     let is_chosen = |file: &&str| {
         (recurses || !file.contains('/'))
             && include.as_ref().is_none_or(|glob| glob.matches(file))
             && !exclude.as_ref().is_some_and(|glob| glob.matches(file))
     };
-    let mut reading = Reading { is_complete: true, ..Reading::default() };
+    let (mut objects, mut has_jsonnet) = (Vec::new(), false);
     for file in below.into_iter().filter(is_chosen) {
         match file.rsplit_once('.').map_or("", |(_, extension)| extension) {
-            "yaml" | "yml" | "json" => reading.objects.extend(manifests(checkout, &format!("{prefix}{file}"), scope)?),
-            "jsonnet" => reading.is_complete = false,
+            "yaml" | "yml" | "json" => objects.extend(manifests(checkout, &format!("{prefix}{file}"), scope)?),
+            "jsonnet" => has_jsonnet = true,
             _ => {}
         }
     }
-    Ok(reading)
+    Ok(if has_jsonnet { Rendering::Partial(objects) } else { Rendering::Complete(objects) })
 }
 
-/// `a/b/`, or nothing for the root.
+/// A path as `a/b/`, or as `""` for the root. `None` if it leaves the repository.
 fn prefix(path: &str) -> Option<String> {
     let mut parts = Vec::new();
     for part in path.split('/').filter(|part| !["", "."].contains(part)) {
@@ -71,7 +65,7 @@ fn prefix(path: &str) -> Option<String> {
     (!path.starts_with('/')).then(|| parts.iter().flat_map(|part| [part, "/"]).collect())
 }
 
-/// A file that does not even look like manifests is passed over.
+/// Like the repo server, this skips a broken file that does not look like manifests.
 fn manifests(checkout: &Checkout, file: &str, scope: &Scope) -> Result<Vec<Object>, String> {
     let bytes = checkout.read(file)?;
     let text = String::from_utf8_lossy(&bytes);

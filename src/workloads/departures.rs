@@ -2,41 +2,40 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Expansion, Instance, expand_sets, leaves};
+use super::expansion::expand_sets;
+use super::{Expansion, Side, generators_of_type};
 use crate::argocd::appset::is_unresolved;
 use crate::base::value::{Value, value};
-use crate::checks::{ChangeContext, Side};
 use crate::model::{Object, Selector};
 
 pub struct Departures {
-    /// The live one where there is one, since it has the finalizers that count.
+    /// Each in its live version if there is one, since the live finalizers decide whether the delete cascades.
     pub applications: Vec<Object>,
-    /// Whether no other goes.
+    /// Whether the controller deletes no others.
     pub is_complete: bool,
 }
 
 impl Departures {
-    /// With `takes_orphans`, live children go that the earlier set did not generate either.
+    /// With `takes_orphans`, the controller also deletes live Applications that the earlier set did not generate.
     pub fn of(
-        earlier: &Object,
-        set: &Object,
+        (earlier, before): (&Object, &Side),
+        (set, after): (&Object, &Side),
         live: &BTreeMap<&str, &Object>,
         takes_orphans: bool,
-        context: &ChangeContext,
     ) -> Self {
-        let (before, after) = (names(earlier, &context.before), names(set, &context.after));
-        let (was_known, is_known) = (!before.complete.is_empty(), !after.complete.is_empty());
-        let staying: HashSet<&str> = after.generated.iter().map(|one| one.application.name()).collect();
+        let (old, new) = (names(earlier, before), names(set, after));
+        let (was_known, is_known) = (!old.complete.is_empty(), !new.complete.is_empty());
+        let staying: HashSet<&str> = new.generated.iter().map(|one| one.application.name()).collect();
 
         let mut candidates: BTreeMap<&str, &Object> = BTreeMap::new();
-        // A name that a generator in sight has dropped is gone, unless that generator has gone out of sight.
-        if is_known || after.templates.len() <= before.templates.len() {
-            candidates.extend(before.generated.iter().map(|one| (one.application.name(), &one.application)));
+        // A missing name proves a delete only if no generator has become impossible to expand.
+        if is_known || new.templates.len() <= old.templates.len() {
+            candidates.extend(old.generated.iter().map(|one| (one.application.name(), &one.application)));
         }
         if is_known && (takes_orphans || !was_known) {
             candidates.extend(live);
         } else if !is_known {
-            let (old, new) = (selected_clusters(earlier, &context.before), selected_clusters(set, &context.after));
+            let (old, new) = (selected_clusters(earlier, before), selected_clusters(set, after));
             let is_stranded = |child: &Object| new.as_ref().is_some_and(|new| !is_on(child, new));
             let was_selected = |child: &Object| old.as_ref().is_some_and(|old| is_on(child, old));
             candidates.extend(live.iter().filter(|(_, child)| was_selected(child) && is_stranded(child)));
@@ -49,7 +48,7 @@ impl Departures {
     }
 }
 
-/// Expands no more of the template than decides who is deleted, so that the rest cannot get in the way.
+/// Expands only the template's name and finalizers, so that a fault elsewhere in it hides no delete.
 fn names(set: &Object, side: &Side) -> Expansion {
     let mut manifest = set.value().clone();
     let patch = set.spec()["templatePatch"].text();
@@ -64,19 +63,19 @@ fn names(set: &Object, side: &Side) -> Expansion {
     expand_sets(side, [&set.with_value(manifest)], &side.expansion().budget)
 }
 
-/// `None` if the set has no clusters generator, or if what they select is not known.
+/// `None` if the set has no clusters generator, or if its selection is not known.
 fn selected_clusters(set: &Object, side: &Side) -> Option<Vec<Value>> {
     // In a merge, a later generator only overrides parameters.
-    if !leaves(set, "merge").is_empty() {
+    if !generators_of_type(set, "merge").is_empty() {
         return None;
     }
-    let (generators, instance) = (leaves(set, "clusters"), Instance::new(side));
+    let (generators, clusters) = (generators_of_type(set, "clusters"), side.generator_clusters());
     let has_tag = generators.iter().any(|generator| generator["selector"].any_string(&is_unresolved));
     let selectors: Vec<Selector> = generators.iter().map(|generator| Selector::new(&generator["selector"])).collect();
     let is_selected =
         |cluster: &&Value| selectors.iter().any(|selector| selector.matches(&cluster["metadata"]["labels"]));
-    (instance.knows_clusters && !has_tag && !selectors.is_empty())
-        .then(|| instance.clusters.iter().filter(is_selected).cloned().collect())
+    (clusters.are_known && !has_tag && !selectors.is_empty())
+        .then(|| clusters.parameters.iter().filter(is_selected).cloned().collect())
 }
 
 fn is_on(application: &Object, clusters: &[Value]) -> bool {
