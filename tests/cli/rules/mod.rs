@@ -26,16 +26,16 @@ families! {
     schema secret sync target test wave yaml
 }
 
+/// A missing snapshot fails the test of its family, which can also write it.
 #[test]
-fn every_rule_has_a_fixture_and_a_snapshot() {
+fn every_rule_has_a_fixture() {
     let listed = Sandbox::new().json("explain").exits(0).list("rules");
     let rules: BTreeSet<String> = listed.iter().map(|rule| rule["rule"].as_str().unwrap().to_owned()).collect();
+    let (fixtures, snapshots) = (rules_with_file("txtar"), rules_with_file("snap"));
     let mut problems = Vec::new();
-    for extension in ["txtar", "snap"] {
-        let found = rules_with_file(extension);
-        problems.extend(rules.difference(&found).map(|rule| format!("testdata/rules/{rule}.{extension} is missing")));
-        problems.extend(found.difference(&rules).map(|rule| format!("testdata/rules/{rule}.{extension} has no rule")));
-    }
+    problems.extend(rules.difference(&fixtures).map(|rule| format!("testdata/rules/{rule}.txtar is missing")));
+    problems.extend(fixtures.difference(&rules).map(|rule| format!("testdata/rules/{rule}.txtar has no rule")));
+    problems.extend(snapshots.difference(&rules).map(|rule| format!("testdata/rules/{rule}.snap has no rule")));
     let untested = rules.iter().filter(|rule| !FAMILIES.contains(&family_of(rule)));
     problems.extend(untested.map(|rule| format!("the family of {rule} is not in `families!`")));
     assert!(problems.is_empty(), "see testdata/rules/README.md:\n{}", problems.join("\n"));
