@@ -62,7 +62,7 @@ pub fn check_sent_together(sent: &State, before: &State, after: &State) -> Vec<F
         let message = format!("the live policy `{owner}` already has a binding named `{}`", binding.name());
         Some(binding.finding(&rules::platform::NAME, "metadata.name", message).help("rename this binding"))
     };
-    sent.of_kind(Kind::Binding).filter_map(check).collect()
+    sent.of_kind(Kind::PolicyBinding).filter_map(check).collect()
 }
 
 fn orphan(binding: &Object) -> Finding {

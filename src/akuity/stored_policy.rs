@@ -31,7 +31,7 @@ pub fn manifests_of_stored(stored: &Value) -> Vec<Value> {
         })
     };
     let bindings = stored["bindings"].items().iter().map(|binding| {
-        let mut binding = manifest(Kind::Binding, binding);
+        let mut binding = manifest(Kind::PolicyBinding, binding);
         binding.set(&["spec", "policyName"], stored["name"].clone());
         binding
     });

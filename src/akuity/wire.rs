@@ -27,7 +27,7 @@ const fn slot(field: &'static str, kind: Kind, holds: Holds) -> Slot {
 }
 
 pub static SLOTS: [Slot; 23] = [
-    slot("argocd", Kind::Instance, Holds::Instance),
+    slot("argocd", Kind::AkuityInstance, Holds::Instance),
     slot("argocdConfigmap", Kind::ConfigMap, Holds::Named("argocd-cm")),
     slot("argocdRbacConfigmap", Kind::ConfigMap, Holds::Named("argocd-rbac-cm")),
     slot("notificationsConfigmap", Kind::ConfigMap, Holds::Named("argocd-notifications-cm")),
@@ -45,7 +45,7 @@ pub static SLOTS: [Slot; 23] = [
     slot("clusters", Kind::Cluster, Holds::List("cluster")),
     slot("configManagementPlugins", Kind::Plugin, Holds::List("configManagementPlugin")),
     slot("validatingAdmissionPolicies", Kind::Policy, Holds::List("validatingAdmissionPolicy")),
-    slot("validatingAdmissionPolicyBindings", Kind::Binding, Holds::List("validatingAdmissionPolicyBinding")),
+    slot("validatingAdmissionPolicyBindings", Kind::PolicyBinding, Holds::List("validatingAdmissionPolicyBinding")),
     slot("appProjects", Kind::AppProject, Holds::List("appProject")),
     slot("applications", Kind::Application, Holds::List("application")),
     slot("applicationSets", Kind::ApplicationSet, Holds::List("applicationSet")),

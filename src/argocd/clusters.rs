@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::argocd::settings;
 use crate::base::value::{Str, Value};
-use crate::model::{Category, Kind, Object, Scope, State};
+use crate::model::{Category, InstanceScope, Kind, Object, State};
 
 pub const IN_CLUSTER_NAME: &str = "in-cluster";
 pub const IN_CLUSTER_SERVER: &str = "https://kubernetes.default.svc";
@@ -81,7 +81,7 @@ pub struct Clusters {
 
 impl Clusters {
     /// `others` are the objects of the input that the target does not hold.
-    pub fn new(state: &State, others: &[Object], scope: &Scope) -> Self {
+    pub fn new(state: &State, others: &[Object], scope: &InstanceScope) -> Self {
         let objects = state.of_kind(Kind::Secret).chain(state.of_kind(Kind::Cluster)).chain(others);
         let is_cluster = |object: &&Object| {
             object.category() == Category::Clusters

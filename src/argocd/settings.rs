@@ -4,22 +4,22 @@ use super::operator::OWN_FIELDS;
 use crate::base::diagnostic::Finding;
 use crate::base::rules::Rule;
 use crate::base::value::{FieldPath, Value};
-use crate::model::{Kind, Object, Scope, State};
+use crate::model::{InstanceScope, Kind, Object, State};
 
 const ARGOCD_CM: &str = "argocd-cm";
 
 /// The `data` of `argocd-cm`. Without that ConfigMap, the `extraConfig` of the operator's `ArgoCD` stands in for it.
-pub fn argocd_cm<'a>(state: &'a State, scope: &Scope) -> &'a Value {
+pub fn argocd_cm<'a>(state: &'a State, scope: &InstanceScope) -> &'a Value {
     let instance = || state.of_kind(Kind::OperatorInstance).find(|instance| instance.namespace() == scope.namespace);
     data(state, scope, ARGOCD_CM).or_else(|| instance().map(extra_config)).unwrap_or(&Value::Null)
 }
 
 /// The `data` of `argocd-cmd-params-cm`.
-pub fn cmd_params<'a>(state: &'a State, scope: &Scope) -> &'a Value {
+pub fn cmd_params<'a>(state: &'a State, scope: &InstanceScope) -> &'a Value {
     data(state, scope, "argocd-cmd-params-cm").unwrap_or(&Value::Null)
 }
 
-pub(super) fn data<'a>(state: &'a State, scope: &Scope, name: &str) -> Option<&'a Value> {
+pub(super) fn data<'a>(state: &'a State, scope: &InstanceScope, name: &str) -> Option<&'a Value> {
     state.find(Kind::ConfigMap, &scope.namespace, name).map(|config_map| &config_map.value()["data"])
 }
 
@@ -32,7 +32,7 @@ fn is_argocd_cm(object: &Object) -> bool {
 }
 
 /// The namespace of Argo CD's controller: the scope's, unless every `argocd-cm` and operator `ArgoCD` is elsewhere.
-pub fn controller_namespace<'a>(state: &'a State, others: &'a [Object], scope: &'a Scope) -> &'a str {
+pub fn controller_namespace<'a>(state: &'a State, others: &'a [Object], scope: &'a InstanceScope) -> &'a str {
     let objects = state.of_kind(Kind::OperatorInstance).chain(state.of_kind(Kind::ConfigMap)).chain(others);
     let namespaces =
         objects.filter(|object| object.kind() == Kind::OperatorInstance || is_argocd_cm(object)).map(Object::namespace);
@@ -47,7 +47,7 @@ pub fn controller_namespace<'a>(state: &'a State, others: &'a [Object], scope: &
 /// scope's. Argo CD reads projects only from its own namespace, so files like these are probably meant for that one.
 ///
 /// This is weaker evidence than [`controller_namespace`]: it adds a namespace to the scope's, and never replaces it.
-pub fn namespace_of_projects<'a>(state: &'a State, scope: &Scope) -> Option<&'a str> {
+pub fn namespace_of_projects<'a>(state: &'a State, scope: &InstanceScope) -> Option<&'a str> {
     let written = |object: &'a Object| object.metadata()["namespace"].text();
     let mut namespaces = state.of_kind(Kind::AppProject).map(written).filter(|namespace| !namespace.is_empty());
     let first =

@@ -29,7 +29,9 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
         }
     }
     let declared = &context.input.state;
-    for object in [Kind::ConfigMap, Kind::Instance, Kind::Cluster].into_iter().flat_map(|kind| declared.of_kind(kind)) {
+    for object in
+        [Kind::ConfigMap, Kind::AkuityInstance, Kind::Cluster].into_iter().flat_map(|kind| declared.of_kind(kind))
+    {
         let live = context.snapshot.state.get(object.key());
         findings.extend(ignored_settings(object, live));
         // On a live instance such a key is as likely a default, or somebody else's.
@@ -42,7 +44,7 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
 }
 
 fn instance_names(context: &ChangeContext) -> Vec<Finding> {
-    let manifests = context.input.state.of_kind(Kind::Instance);
+    let manifests = context.input.state.of_kind(Kind::AkuityInstance);
     let Some(instance) = context.snapshot.instance.as_deref().or(manifests.clone().next().map(Object::name)) else {
         return Vec::new();
     };
@@ -55,7 +57,7 @@ fn instance_names(context: &ChangeContext) -> Vec<Finding> {
 }
 
 fn frozen_policies(context: &ChangeContext) -> Option<Finding> {
-    let reason = context.snapshot.frozen_policies.as_ref()?;
+    let reason = context.snapshot.akuity.frozen_policies.as_ref()?;
     let mut changes = context.plan.changes.iter().filter(|change| change.key().kind.is_admission()).peekable();
     let finding = changes.peek()?.object.finding(
         &rules::platform::UNSUPPORTED_VERSION,

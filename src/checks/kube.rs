@@ -13,7 +13,7 @@ const FIELDS_SHOWN: usize = 5;
 
 pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
     let snapshot = context.snapshot;
-    if snapshot.set.is_none() {
+    if snapshot.set().is_none() {
         return Vec::new();
     }
     let mut findings = foreign_bindings(context);
@@ -26,7 +26,7 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
         let edits = Edits::new(live, after, snapshot);
         findings.extend(immutable(live, after, &edits));
         let claims = other_set(live, after, snapshot).into_iter().chain(conflicts(after, &edits));
-        findings.extend(claims.map(|claim| if snapshot.forces_conflicts { forced(claim) } else { claim }));
+        findings.extend(claims.map(|claim| if snapshot.forces_conflicts() { forced(claim) } else { claim }));
     }
     findings
 }
@@ -54,7 +54,7 @@ fn conflicts(after: &Object, edits: &Edits) -> Vec<Finding> {
 
 fn other_set(live: &Object, after: &Object, snapshot: &Snapshot) -> Option<Finding> {
     let other = live.labels()[SET_LABEL].as_str().filter(|_| !snapshot.is_ours(live))?;
-    let message = format!("{after} belongs to set `{other}`, and this is set `{}`", snapshot.set.as_ref()?);
+    let message = format!("{after} belongs to set `{other}`, and this is set `{}`", snapshot.set()?);
     Some(after.finding(&rules::kube::OTHER_SET, "", message).help(rules::kube::OTHER_SET.fix))
 }
 
@@ -98,6 +98,7 @@ fn foreign_bindings(context: &ChangeContext) -> Vec<Finding> {
         let message = format!("binding `{}` ({actions}) is not this set's, and stays in force", binding.name());
         Some(policy.finding(&rules::kube::FOREIGN_BINDING, "", message).help(rules::kube::FOREIGN_BINDING.fix))
     };
-    let undeclared = context.plan.after.of_kind(Kind::Binding).filter(|binding| !declared.contains(binding.key()));
+    let undeclared =
+        context.plan.after.of_kind(Kind::PolicyBinding).filter(|binding| !declared.contains(binding.key()));
     undeclared.filter_map(finding).collect()
 }

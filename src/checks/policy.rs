@@ -14,7 +14,7 @@ pub fn of_state(side: &Side) -> Vec<Finding> {
         object.origin().is_none()
             && side.snapshot.state.get(object.key()).is_some_and(|live| live.value() == object.value())
     };
-    let all = side.state.of_kind(Kind::Policy).chain(side.state.of_kind(Kind::Binding));
+    let all = side.state.of_kind(Kind::Policy).chain(side.state.of_kind(Kind::PolicyBinding));
     let declared: Vec<&Object> = all.filter(|object| !is_only_live(object)).collect();
     let mut findings = parallel::flat_map(&declared, |object| policy::validate(object));
     if side.platform() == Platform::Akuity {

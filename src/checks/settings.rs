@@ -27,7 +27,9 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
     for change in &context.plan.changes {
         let (sent, Some(after)) = (&change.object, &change.after) else { continue };
         match (sent.kind(), sent.name()) {
-            (Kind::Instance, _) => findings.extend(latest_version(sent).into_iter().chain(exclusive_pairs(after))),
+            (Kind::AkuityInstance, _) => {
+                findings.extend(latest_version(sent).into_iter().chain(exclusive_pairs(after)))
+            }
             (Kind::Secret, "argocd-secret") => findings.extend(password_time(sent)),
             (Kind::ConfigMap, "argocd-cm") => findings.extend(customizations(sent)),
             _ => {}
@@ -64,7 +66,7 @@ fn exclusive_pairs(instance: &Object) -> Vec<Finding> {
 /// References that the change writes, or whose cluster it deletes.
 fn missing_clusters(context: &ChangeContext) -> Vec<Finding> {
     let (before, after) = (&context.snapshot.state, &context.plan.after);
-    let Some(instance) = after.of_kind(Kind::Instance).next() else { return Vec::new() };
+    let Some(instance) = after.of_kind(Kind::AkuityInstance).next() else { return Vec::new() };
     let finding = |(setting, path): (&str, &str)| {
         let field = FieldPath::from(path);
         let name = instance.value().at(&field).map_or("", Value::text);

@@ -176,7 +176,7 @@ impl WriteArgs {
 fn restore_hint(backup: &Backup, inputs: &PlanInputs) -> String {
     let directory = backup.directory.display();
     let snapshot = &inputs.snapshot;
-    let instance = match &snapshot.set {
+    let instance = match snapshot.set() {
         Some(set) => format!(" -n {} --set {set}", snapshot.scope.namespace),
         None => snapshot.instance.as_ref().map(|name| format!(" {name}")).unwrap_or_default(),
     };

@@ -122,7 +122,7 @@ impl PlanArgs {
         Ok(PlanInputs { input, prune, snapshot, schemas, repositories })
     }
 
-    fn read_input(&self, scope: &crate::model::Scope, context: &Context) -> anyhow::Result<Input> {
+    fn read_input(&self, scope: &crate::model::InstanceScope, context: &Context) -> anyhow::Result<Input> {
         let mut input = self.input.read(scope, Purpose::Change)?;
         // A prune has a guard of its own.
         if input.is_empty() && self.prune.prune.is_empty() {

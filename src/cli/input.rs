@@ -8,7 +8,7 @@ use crate::base::files::resolved;
 use crate::base::wording::count;
 use crate::input::{self, Input, Purpose, Sources, is_manifest_name};
 use crate::kubernetes::schema::Schemas;
-use crate::model::{Kind, Scope};
+use crate::model::{InstanceScope, Kind};
 use crate::plan::Snapshot;
 use crate::workflow;
 use crate::workloads::Repositories;
@@ -38,7 +38,7 @@ impl InputArgs {
         self.files.iter().any(|path| path == Path::new("-"))
     }
 
-    pub fn read(&self, scope: &Scope, purpose: Purpose) -> anyhow::Result<Input> {
+    pub fn read(&self, scope: &InstanceScope, purpose: Purpose) -> anyhow::Result<Input> {
         ensure!(self.is_given(), "there is nothing to read; name manifests with -f PATH or -k DIR");
         Ok(input::read(&self.sources(), scope, purpose))
     }
@@ -89,7 +89,7 @@ pub fn is_read_by(file: &Path, paths: &[PathBuf]) -> bool {
 
 /// The name of the input's `ArgoCD` manifest.
 pub fn declared_instance(input: &Input) -> Option<&str> {
-    input.state.of_kind(Kind::Instance).next().map(|manifest| manifest.name())
+    input.state.of_kind(Kind::AkuityInstance).next().map(|manifest| manifest.name())
 }
 
 /// `12 objects in 5 files (2 side files skipped)`.

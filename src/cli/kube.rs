@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{bail, ensure};
 
 use super::target::Choice;
-use crate::model::Scope;
+use crate::model::InstanceScope;
 use crate::targets::Target;
 use crate::targets::kube::{Access, Client, Kube};
 
@@ -54,7 +54,7 @@ fn set_name(name: &str) -> Result<String, String> {
 
 impl KubeArgs {
     pub fn namespace(&self) -> &str {
-        self.namespace.as_deref().unwrap_or(Scope::DEFAULT_NAMESPACE)
+        self.namespace.as_deref().unwrap_or(InstanceScope::DEFAULT_NAMESPACE)
     }
 
     /// A flag that makes sense only with `--target kube`, if one is given.
@@ -72,7 +72,7 @@ impl KubeArgs {
         ensure!(!namespace.is_empty(), "-n is empty; was a variable empty?");
         Ok(Box::new(Kube {
             client: self.client(context)?,
-            scope: Scope::kube(namespace),
+            scope: InstanceScope::kube(namespace),
             // Two instances on one cluster must not prune each other's policies.
             set: owner.set.as_deref().unwrap_or(namespace).into(),
             forces_conflicts: owner.force_conflicts,

@@ -8,7 +8,7 @@ use super::Context;
 use super::akuity::AkuityArgs;
 use super::kube::{KubeArgs, OwnerArgs};
 use crate::base::wording::closest;
-use crate::model::Scope;
+use crate::model::InstanceScope;
 use crate::targets::local::Local;
 use crate::targets::{Progress, Target};
 
@@ -113,17 +113,17 @@ impl TargetArgs {
     }
 
     /// Whose rules apply, for a command that connects to nothing.
-    pub fn offline_scope(&self) -> anyhow::Result<Scope> {
+    pub fn offline_scope(&self) -> anyhow::Result<InstanceScope> {
         match self.named()? {
             Some(choice) => Ok(self.scope(&choice)),
-            None => self.refuse_stray_kube_flags().map(|()| Scope::akuity()),
+            None => self.refuse_stray_kube_flags().map(|()| InstanceScope::akuity()),
         }
     }
 
-    pub fn scope(&self, choice: &Choice) -> Scope {
+    pub fn scope(&self, choice: &Choice) -> InstanceScope {
         match choice {
-            Choice::Local(_) | Choice::Akuity => Scope::akuity(),
-            Choice::Kube { .. } => Scope::kube(self.kube.namespace()),
+            Choice::Local(_) | Choice::Akuity => InstanceScope::akuity(),
+            Choice::Kube { .. } => InstanceScope::kube(self.kube.namespace()),
         }
     }
 

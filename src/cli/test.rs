@@ -7,7 +7,7 @@ use crate::authoring::policy_test::{Results, Suites};
 use crate::base::diagnostic::has_errors;
 use crate::base::wording::count;
 use crate::input::Purpose;
-use crate::model::{Scope, State};
+use crate::model::{InstanceScope, State};
 use crate::plan::{Basis, Snapshot};
 use crate::report::text::{BOLD, DIM, GREEN, RED, YELLOW};
 use crate::report::{Exit, Report, Text};
@@ -15,7 +15,7 @@ use crate::report::{Exit, Report, Text};
 #[derive(clap::Args)]
 pub struct Args {
     /// The namespace of objects that state none
-    #[arg(short, long, default_value = Scope::DEFAULT_NAMESPACE)]
+    #[arg(short, long, default_value = InstanceScope::DEFAULT_NAMESPACE)]
     namespace: String,
 
     #[command(flatten)]
@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
-    let scope = Scope::kube(&args.namespace);
+    let scope = InstanceScope::kube(&args.namespace);
     let (_, schemas) = args.rendering.load(&Snapshot::new(scope.clone(), Basis::Nothing, State::default()))?;
     let input = args.input.read(&scope, Purpose::Check)?;
     let suites = Suites::load(&input, &scope, &schemas);

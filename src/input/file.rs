@@ -11,7 +11,7 @@ use crate::base::diagnostic::{Finding, Location};
 use crate::base::rules;
 use crate::base::value::Value;
 use crate::lang::yaml::{self, Document, MAX_FILE_SIZE, Origin};
-use crate::model::{Object, Scope};
+use crate::model::{InstanceScope, Object};
 
 pub struct File {
     pub entry: Entry,
@@ -30,7 +30,7 @@ pub enum Content {
 }
 
 impl File {
-    pub fn read(entry: Entry, scope: &Scope, purpose: Purpose) -> Self {
+    pub fn read(entry: Entry, scope: &InstanceScope, purpose: Purpose) -> Self {
         let content = match documents(&entry) {
             Ok(documents) => side_file(&entry, &documents).unwrap_or_else(|| {
                 let (objects, findings) = manifests(documents, scope, purpose);
@@ -99,7 +99,7 @@ fn side_file(entry: &Entry, documents: &[Document]) -> Option<Content> {
     documents.iter().all(is_side).then(|| Damage::of(entry, documents).map_or(Content::Side, Content::Damaged))
 }
 
-pub fn manifests(documents: Vec<Document>, scope: &Scope, purpose: Purpose) -> (Vec<Object>, Vec<Finding>) {
+pub fn manifests(documents: Vec<Document>, scope: &InstanceScope, purpose: Purpose) -> (Vec<Object>, Vec<Finding>) {
     let mut reader = shape::Reader { scope, purpose, objects: Vec::new(), findings: Vec::new() };
     for Document { value, origin, findings } in documents {
         let before = reader.objects.len();

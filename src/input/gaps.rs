@@ -11,7 +11,7 @@ use crate::base::diagnostic::{Finding, Location};
 use crate::base::rules;
 use crate::base::wording::{count, some_of};
 use crate::lang::yaml::MAX_FILE_SIZE;
-use crate::model::{Object, Scope};
+use crate::model::{InstanceScope, Object};
 
 const RESTORE: &str = "restore the file if it held manifests; otherwise delete it, or leave it out with `--exclude`";
 
@@ -82,7 +82,7 @@ impl Gap {
 
 impl Input {
     /// The gaps that reading met, and those that take a search of their own.
-    pub fn all_gaps(&self, scope: &Scope) -> Vec<Gap> {
+    pub fn all_gaps(&self, scope: &InstanceScope) -> Vec<Gap> {
         let mut gaps = self.gaps.clone();
         gaps.extend(self.chart_templates.iter().map(|path| {
             let fix = "move the file out of the chart, or pass the output of `helm template` with `-f -`";
@@ -116,7 +116,7 @@ impl Input {
 
     /// The objects that `--exclude` hides in the manifests of `--against`. A pattern that starts with their own path
     /// says that its files were never applied, so it still holds.
-    pub fn hidden_from_base(&self, scope: &Scope) -> Vec<Object> {
+    pub fn hidden_from_base(&self, scope: &InstanceScope) -> Vec<Object> {
         let is_for_base = |pattern: &&String| {
             self.directories().any(|root| match root.strip_prefix(".") {
                 Ok(rest) if rest == Path::new("") => pattern.starts_with("./"),
@@ -132,7 +132,7 @@ impl Input {
     }
 
     /// The same directories under other patterns, unless this input's patterns left nothing out.
-    fn read_again(&self, exclude: Vec<String>, scope: &Scope) -> Option<Input> {
+    fn read_again(&self, exclude: Vec<String>, scope: &InstanceScope) -> Option<Input> {
         let sources = Sources { paths: self.directories().cloned().collect(), kustomize: Vec::new(), exclude };
         self.has_excluded.then(|| read(&sources, scope, Purpose::Check))
     }
@@ -164,7 +164,7 @@ fn absent_from_checkout(root: &Path, exclude: &Exclude) -> Vec<Gap> {
 }
 
 /// kustomize fails on a resource that is not a manifest, but takes an empty one without a word.
-fn is_blank(path: &Path, scope: &Scope) -> bool {
+fn is_blank(path: &Path, scope: &InstanceScope) -> bool {
     let Some(text) = text_of(path) else { return false };
     let has_kind = text.lines().any(|line| line.starts_with("kind:") && !line.contains("List"));
     !has_kind && {

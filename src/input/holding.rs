@@ -6,11 +6,11 @@ use crate::base::rules;
 use crate::base::value::FieldPath;
 use crate::base::wording::closest;
 use crate::model::SECRET_TYPE_LABEL;
-use crate::model::{Category, Kind, Object, Platform, Scope};
+use crate::model::{Category, InstanceScope, Kind, Object, Platform};
 
 const SECRET_TYPES: [&str; 5] = ["repository", "repo-creds", "cluster", "repository-write", "repo-write-creds"];
 
-pub fn not_held(object: &Object, scope: &Scope, purpose: Purpose) -> Finding {
+pub fn not_held(object: &Object, scope: &InstanceScope, purpose: Purpose) -> Finding {
     mislabelled(object).or_else(|| misplaced(object, scope)).unwrap_or_else(|| {
         let (what, help) = reason(object, scope);
         let title = format!("{} does not hold {what}", scope.platform.name());
@@ -48,8 +48,8 @@ fn mislabelled(secret: &Object) -> Option<Finding> {
 }
 
 /// A setting that the target would hold, if it were in Argo CD's namespace.
-fn misplaced(object: &Object, scope: &Scope) -> Option<Finding> {
-    let there = Scope { namespace: object.namespace().into(), ..scope.clone() };
+fn misplaced(object: &Object, scope: &InstanceScope) -> Option<Finding> {
+    let there = InstanceScope { namespace: object.namespace().into(), ..scope.clone() };
     there.holds(object).then(|| {
         let message = format!("{object} is outside Argo CD's namespace, `{}`, where it has no effect", scope.namespace);
         let help = format!("correct the namespace, or pass `-n {}` if Argo CD runs there", object.namespace());
@@ -58,9 +58,13 @@ fn misplaced(object: &Object, scope: &Scope) -> Option<Finding> {
 }
 
 /// What is not held, and what to do.
-fn reason(object: &Object, scope: &Scope) -> (String, String) {
+fn reason(object: &Object, scope: &InstanceScope) -> (String, String) {
     let leave_out = "deploy it with an Application, or leave it out with `--exclude`";
-    let elsewhere = if scope.platform == Platform::Akuity { Scope::kube(object.namespace()) } else { Scope::akuity() };
+    let elsewhere = if scope.platform == Platform::Akuity {
+        InstanceScope::kube(object.namespace())
+    } else {
+        InstanceScope::akuity()
+    };
     let kind = format!("the kind {}", object.kind_name());
     match (object.kind(), object.category()) {
         (Kind::Secret, Category::Clusters) => {

@@ -15,7 +15,7 @@ use crate::base::secret::{credentials_in, mask};
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::{pattern, some_of};
 use crate::lang::yaml::{self, Origin};
-use crate::model::{Object, Scope};
+use crate::model::{InstanceScope, Object};
 
 pub const KUSTOMIZATION_FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const RESOURCE_LISTS: [&str; 2] = ["resources", "bases"];
@@ -103,7 +103,7 @@ struct Kustomization<'a> {
 }
 
 /// Turns the files that kustomizations use into side files, and reports what reading without kustomize gets wrong.
-pub fn context(files: &mut [File], roots: &[PathBuf], scope: &Scope, purpose: Purpose) -> Vec<Finding> {
+pub fn context(files: &mut [File], roots: &[PathBuf], scope: &InstanceScope, purpose: Purpose) -> Vec<Finding> {
     let resources: HashSet<PathBuf> =
         kustomizations(files).flat_map(|found| found.resources()).filter_map(|(_, path)| path).collect();
     let used: HashSet<PathBuf> = kustomizations(files).flat_map(|found| found.used_files()).collect();
@@ -200,7 +200,12 @@ impl Kustomization<'_> {
     }
 
     /// Objects beside the kustomization that kustomize would not build.
-    fn unlisted(&self, files: &BTreeMap<&Path, &File>, listed: &HashSet<PathBuf>, scope: &Scope) -> Vec<Finding> {
+    fn unlisted(
+        &self,
+        files: &BTreeMap<&Path, &File>,
+        listed: &HashSet<PathBuf>,
+        scope: &InstanceScope,
+    ) -> Vec<Finding> {
         let Some(directory) = self.file.entry.identity.parent() else { return Vec::new() };
         let is_unlisted = |file: &&File| {
             let entry = &file.entry;

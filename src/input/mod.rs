@@ -17,7 +17,7 @@ use crate::base::diagnostic::{Finding, Location, has_errors};
 use crate::base::parallel;
 use crate::base::rules;
 use crate::lang::yaml;
-use crate::model::{Kind, Object, Scope, State};
+use crate::model::{InstanceScope, Kind, Object, State};
 use damage::Damage;
 use file::{Content, File};
 
@@ -75,7 +75,7 @@ pub struct Input {
 }
 
 /// Never fails: what cannot be read is a finding.
-pub fn read(sources: &Sources, scope: &Scope, purpose: Purpose) -> Input {
+pub fn read(sources: &Sources, scope: &InstanceScope, purpose: Purpose) -> Input {
     let found = discover::discover(sources);
     let mut files = parallel::map(&found.entries, |entry| File::read(entry.clone(), scope, purpose));
     let empty_sources = empty_sources(sources, &files);
@@ -161,7 +161,7 @@ fn empty_sources(sources: &Sources, files: &[File]) -> Vec<String> {
 }
 
 /// The same for text that is not on disk yet. `name` is what findings call it.
-pub fn read_text(name: &str, path: Option<&Path>, text: &str, scope: &Scope, purpose: Purpose) -> Input {
+pub fn read_text(name: &str, path: Option<&Path>, text: &str, scope: &InstanceScope, purpose: Purpose) -> Input {
     let (objects, findings) = file::manifests(yaml::read(name, path, text.into()), scope, purpose);
     let mut input = Input { findings, files: 1, ..Input::default() };
     objects.into_iter().for_each(|object| input.add(object, scope, purpose));
@@ -178,7 +178,7 @@ impl Input {
         self.state.is_empty() && self.others.is_empty() && self.tests.is_empty()
     }
 
-    fn add(&mut self, object: Object, scope: &Scope, purpose: Purpose) {
+    fn add(&mut self, object: Object, scope: &InstanceScope, purpose: Purpose) {
         let is_checked = purpose != Purpose::Context;
         if object.kind() == Kind::PolicyTest {
             self.tests.push(object);

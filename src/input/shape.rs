@@ -7,7 +7,7 @@ use crate::base::secret::{PLACEHOLDER, SOPS_PREFIX, decode_base64};
 use crate::base::value::{FieldPath, Str, Value};
 use crate::base::wording::closest;
 use crate::lang::yaml::Origin;
-use crate::model::{Kind, Object, Scope};
+use crate::model::{InstanceScope, Kind, Object};
 
 /// What people write for a kind from memory.
 const NICKNAMES: [(&str, Kind); 5] = [
@@ -15,11 +15,12 @@ const NICKNAMES: [(&str, Kind); 5] = [
     ("AppSet", Kind::ApplicationSet),
     ("Project", Kind::AppProject),
     ("ApplicationProject", Kind::AppProject),
-    ("ValidatingAdmissionBinding", Kind::Binding),
+    ("ValidatingAdmissionBinding", Kind::PolicyBinding),
 ];
 
 /// Kinds whose names no other product uses.
-const DISTINCTIVE: [Kind; 5] = [Kind::ApplicationSet, Kind::AppProject, Kind::Policy, Kind::Binding, Kind::Plugin];
+const DISTINCTIVE: [Kind; 5] =
+    [Kind::ApplicationSet, Kind::AppProject, Kind::Policy, Kind::PolicyBinding, Kind::Plugin];
 
 /// Whether a document was meant as a manifest, however badly.
 pub fn resembles_manifest(value: &Value) -> bool {
@@ -58,7 +59,7 @@ pub fn resembles_manifest(value: &Value) -> bool {
 }
 
 pub struct Reader<'a> {
-    pub scope: &'a Scope,
+    pub scope: &'a InstanceScope,
     pub purpose: Purpose,
     pub objects: Vec<Object>,
     pub findings: Vec<Finding>,

@@ -8,7 +8,7 @@ use crate::base::value::{Str, Value};
 
 /// One row of a cluster's discovery.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Resource {
+pub struct ResourceType {
     /// `""` is the core group.
     pub group: Str,
     pub kind: Str,
@@ -19,7 +19,7 @@ pub struct Resource {
     pub watchable: bool,
 }
 
-impl Resource {
+impl ResourceType {
     /// What a CustomResourceDefinition defines. Any other manifest gives `None`.
     pub fn from_crd(manifest: &Value) -> Option<Self> {
         let is_crd = manifest["kind"].text() == "CustomResourceDefinition"
@@ -67,11 +67,11 @@ pub fn guess_plural(kind: &str) -> Str {
 
 /// In kubectl's order of preference: the core group first.
 #[derive(Clone, Debug, Default)]
-pub struct Catalog(IndexMap<(Str, Str), Resource>);
+pub struct Catalog(IndexMap<(Str, Str), ResourceType>);
 
 static BUILT_IN: LazyLock<Catalog> = LazyLock::new(|| {
     let rows = include_str!("resources.txt").lines().filter(|row| !row.starts_with('#'));
-    rows.filter_map(Resource::from_row).collect()
+    rows.filter_map(ResourceType::from_row).collect()
 });
 
 impl Catalog {
@@ -80,26 +80,26 @@ impl Catalog {
         &BUILT_IN
     }
 
-    pub fn find(&self, group: &str, kind: &str) -> Option<&Resource> {
+    pub fn find(&self, group: &str, kind: &str) -> Option<&ResourceType> {
         self.0.get(&(Str::from(group), Str::from(kind)))
     }
 
-    pub fn by_plural(&self, group: &str, plural: &str) -> Option<&Resource> {
+    pub fn by_plural(&self, group: &str, plural: &str) -> Option<&ResourceType> {
         self.iter().find(|resource| resource.group == group && resource.plural == plural)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Resource> + Clone {
+    pub fn iter(&self) -> impl Iterator<Item = &ResourceType> + Clone {
         self.0.values()
     }
 
     /// What kubectl takes `word` for: a plural, singular or short name in any case, alone or
     /// followed by `.GROUP` or `.VERSION.GROUP`. The start of a group is enough.
-    pub fn resolve(&self, word: &str) -> Option<&Resource> {
+    pub fn resolve(&self, word: &str) -> Option<&ResourceType> {
         let word = word.to_lowercase();
         let (name, qualifier) = word.split_once('.').unwrap_or((&word, ""));
         let group = without_version(qualifier);
-        let is_named = |resource: &&Resource| resource.plural == name || resource.kind.eq_ignore_ascii_case(name);
-        let is_abbreviated = |resource: &&Resource| resource.short_names.iter().any(|short| short == name);
+        let is_named = |resource: &&ResourceType| resource.plural == name || resource.kind.eq_ignore_ascii_case(name);
+        let is_abbreviated = |resource: &&ResourceType| resource.short_names.iter().any(|short| short == name);
         let named = self.iter().filter(is_named).chain(self.iter().filter(is_abbreviated));
         let exact = named.clone().find(|resource| resource.group == group);
         exact.or_else(|| named.clone().find(|resource| resource.group.starts_with(group)))
@@ -113,14 +113,14 @@ pub fn without_version(qualifier: &str) -> &str {
 }
 
 /// A later resource replaces an earlier one of the same group and kind.
-impl Extend<Resource> for Catalog {
-    fn extend<I: IntoIterator<Item = Resource>>(&mut self, resources: I) {
+impl Extend<ResourceType> for Catalog {
+    fn extend<I: IntoIterator<Item = ResourceType>>(&mut self, resources: I) {
         self.0.extend(resources.into_iter().map(|found| ((found.group.clone(), found.kind.clone()), found)));
     }
 }
 
-impl FromIterator<Resource> for Catalog {
-    fn from_iter<I: IntoIterator<Item = Resource>>(resources: I) -> Self {
+impl FromIterator<ResourceType> for Catalog {
+    fn from_iter<I: IntoIterator<Item = ResourceType>>(resources: I) -> Self {
         let mut catalog = Self::default();
         catalog.extend(resources);
         catalog

@@ -50,7 +50,7 @@ impl Category {
 
     pub fn of(object: &Object) -> Self {
         match object.kind() {
-            Kind::Instance | Kind::OperatorInstance => Self::Instance,
+            Kind::AkuityInstance | Kind::OperatorInstance => Self::Instance,
             Kind::ConfigMap => Self::ConfigMaps,
             Kind::Secret if SETTINGS_SECRETS.contains(&object.name()) => Self::SettingsSecrets,
             Kind::Secret => match object.secret_type() {
@@ -63,7 +63,7 @@ impl Category {
             }
             Kind::Cluster => Self::Clusters,
             Kind::Plugin => Self::Plugins,
-            Kind::Policy | Kind::Binding => Self::Policies,
+            Kind::Policy | Kind::PolicyBinding => Self::Policies,
             Kind::AppProject => Self::Projects,
             Kind::Application => Self::Applications,
             Kind::ApplicationSet => Self::ApplicationSets,
@@ -75,7 +75,7 @@ impl Category {
     /// The kinds that a platform keeps this category in.
     pub fn kinds(self, platform: Platform) -> &'static [Kind] {
         match (self, platform) {
-            (Self::Instance, Platform::Akuity) => &[Kind::Instance],
+            (Self::Instance, Platform::Akuity) => &[Kind::AkuityInstance],
             (Self::Instance, Platform::Kube) => &[Kind::OperatorInstance],
             (Self::ConfigMaps, _) => &[Kind::ConfigMap],
             (Self::SettingsSecrets | Self::RepoCredentials, _) | (Self::Clusters, Platform::Kube) => &[Kind::Secret],
@@ -86,7 +86,7 @@ impl Category {
             (Self::Clusters, Platform::Akuity) => &[Kind::Cluster],
             (Self::Plugins, Platform::Akuity) => &[Kind::Plugin],
             (Self::ImageUpdaters, Platform::Akuity) => &[Kind::ImageUpdater],
-            (Self::Policies, _) => &[Kind::Policy, Kind::Binding],
+            (Self::Policies, _) => &[Kind::Policy, Kind::PolicyBinding],
             (Self::Projects, _) => &[Kind::AppProject],
             (Self::Applications, _) => &[Kind::Application],
             (Self::ApplicationSets, _) => &[Kind::ApplicationSet],

@@ -6,7 +6,7 @@ use crate::base::value::Value;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     /// Akuity's `ArgoCD`.
-    Instance,
+    AkuityInstance,
     /// The Argo CD operator's `ArgoCD`.
     OperatorInstance,
     ConfigMap,
@@ -19,7 +19,7 @@ pub enum Kind {
     Cluster,
     Plugin,
     Policy,
-    Binding,
+    PolicyBinding,
     AppProject,
     Application,
     ApplicationSet,
@@ -55,7 +55,7 @@ const fn row(
 
 /// In the order of [`Kind`].
 static TABLE: [Row; 19] = [
-    row(Kind::Instance, "ArgoCD", "argocds", &[AKUITY, ARGO], false),
+    row(Kind::AkuityInstance, "ArgoCD", "argocds", &[AKUITY, ARGO], false),
     row(Kind::OperatorInstance, "ArgoCD", "argocds", &["argoproj.io/v1beta1", ARGO], true),
     row(Kind::ConfigMap, "ConfigMap", "configmaps", &["v1"], true),
     row(Kind::Secret, "Secret", "secrets", &["v1"], true),
@@ -68,7 +68,13 @@ static TABLE: [Row; 19] = [
     row(Kind::Cluster, "Cluster", "clusters", &[AKUITY, ARGO], false),
     row(Kind::Plugin, "ConfigManagementPlugin", "configmanagementplugins", &[ARGO, AKUITY], false),
     row(Kind::Policy, "ValidatingAdmissionPolicy", "validatingadmissionpolicies", &[ADMISSION], false),
-    row(Kind::Binding, "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings", &[ADMISSION], false),
+    row(
+        Kind::PolicyBinding,
+        "ValidatingAdmissionPolicyBinding",
+        "validatingadmissionpolicybindings",
+        &[ADMISSION],
+        false,
+    ),
     row(Kind::AppProject, "AppProject", "appprojects", &[ARGO], true),
     row(Kind::Application, "Application", "applications", &[ARGO], true),
     row(Kind::ApplicationSet, "ApplicationSet", "applicationsets", &[ARGO], true),
@@ -124,7 +130,7 @@ impl Kind {
 
     /// A policy or a binding.
     pub fn is_admission(self) -> bool {
-        matches!(self, Self::Policy | Self::Binding)
+        matches!(self, Self::Policy | Self::PolicyBinding)
     }
 
     fn row(self) -> &'static Row {
@@ -146,8 +152,8 @@ mod tests {
     fn the_two_argocd_kinds_are_told_apart() {
         let kind =
             |api_version: &str, spec| Kind::of(&value!({"apiVersion": api_version, "kind": "ArgoCD", "spec": spec}));
-        assert_eq!(kind(AKUITY, value!({})), Kind::Instance);
-        assert_eq!(kind(ARGO, value!({"instanceSpec": {}})), Kind::Instance);
+        assert_eq!(kind(AKUITY, value!({})), Kind::AkuityInstance);
+        assert_eq!(kind(ARGO, value!({"instanceSpec": {}})), Kind::AkuityInstance);
         assert_eq!(kind(ARGO, value!({"aggregatedClusterRoles": true})), Kind::OperatorInstance);
         assert_eq!(kind("argoproj.io/v1beta1", value!({})), Kind::OperatorInstance);
     }

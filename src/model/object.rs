@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::{Category, Inline, Kind, Platform, Scope, Secrets, seal};
+use super::{Category, Inline, InstanceScope, Kind, Platform, Secrets, seal};
 use crate::base::diagnostic::{Finding, Location, Subject};
 use crate::base::rules::Rule;
 use crate::base::secret::{decode_base64, printable_label};
@@ -24,7 +24,7 @@ impl Key {
         Self { kind, namespace: namespace.into(), name: name.into() }
     }
 
-    fn of(manifest: &Value, scope: &Scope) -> Self {
+    fn of(manifest: &Value, scope: &InstanceScope) -> Self {
         let kind = Kind::of(manifest);
         let metadata = &manifest["metadata"];
         let namespace = match (kind, metadata["namespace"].text()) {
@@ -73,7 +73,7 @@ struct Parts {
 }
 
 impl Object {
-    pub fn new(mut manifest: Value, scope: &Scope, origin: Option<Origin>) -> Self {
+    pub fn new(mut manifest: Value, scope: &InstanceScope, origin: Option<Origin>) -> Self {
         let key = Key::of(&manifest, scope);
         let secrets = seal::seal(key.kind, &mut manifest);
         Self(Arc::new(Parts { key, value: manifest, secrets, origin, inline: OnceLock::new() }))

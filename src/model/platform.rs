@@ -12,13 +12,13 @@ pub enum Platform {
 
 /// What it takes to tell which object a manifest means.
 #[derive(Clone, Debug)]
-pub struct Scope {
+pub struct InstanceScope {
     pub platform: Platform,
     /// Argo CD's own namespace.
     pub namespace: Str,
 }
 
-impl Scope {
+impl InstanceScope {
     pub const DEFAULT_NAMESPACE: &str = "argocd";
 
     pub fn akuity() -> Self {
@@ -34,8 +34,10 @@ impl Scope {
         let on_akuity = self.platform == Platform::Akuity;
         let in_argocd_namespace = object.namespace() == self.namespace;
         match (object.kind(), object.category()) {
-            (Kind::Policy | Kind::Binding | Kind::AppProject | Kind::Application | Kind::ApplicationSet, _) => true,
-            (Kind::Instance | Kind::Cluster | Kind::Plugin | Kind::ImageUpdater, _) => on_akuity,
+            (Kind::Policy | Kind::PolicyBinding | Kind::AppProject | Kind::Application | Kind::ApplicationSet, _) => {
+                true
+            }
+            (Kind::AkuityInstance | Kind::Cluster | Kind::Plugin | Kind::ImageUpdater, _) => on_akuity,
             (Kind::OperatorInstance, _) | (_, Category::Rbac) => !on_akuity,
             (Kind::ConfigMap, _) => in_argocd_namespace && self.platform.config_maps().contains(&object.name()),
             (_, Category::SettingsSecrets) => in_argocd_namespace,

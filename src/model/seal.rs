@@ -88,8 +88,8 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn over(kind: Kind, manifest: &mut Value, exchange: Exchange) {
-        let has_credential_fields = matches!(kind, Kind::Instance | Kind::Cluster | Kind::OperatorInstance);
-        let keeps_unknown_fields = matches!(kind, Kind::Instance | Kind::Cluster);
+        let has_credential_fields = matches!(kind, Kind::AkuityInstance | Kind::Cluster | Kind::OperatorInstance);
+        let keeps_unknown_fields = matches!(kind, Kind::AkuityInstance | Kind::Cluster);
         let mut walk = Walk { exchange, has_credential_fields, keeps_unknown_fields, occurrences: HashMap::new() };
         // No target holds these kinds, so a Secret inside one need not be kept for an apply.
         if matches!(kind, Kind::PolicyTest | Kind::Other) && holds_secret(manifest) {
@@ -340,10 +340,10 @@ mod tests {
     #[test]
     fn a_secret_follows_its_list_item() {
         let plugins = |a: &str, b: &str| value!([{"name": "a", "token": a}, {"name": "b", "token": b}]);
-        let secrets = seal(Kind::Instance, &mut value!({"plugins": plugins("one", "two")}));
+        let secrets = seal(Kind::AkuityInstance, &mut value!({"plugins": plugins("one", "two")}));
         let reordered = value!({"plugins": [{"name": "b", "token": PLACEHOLDER}, {"name": "a", "token": PLACEHOLDER}]});
         assert_eq!(
-            reveal(Kind::Instance, &reordered, &secrets),
+            reveal(Kind::AkuityInstance, &reordered, &secrets),
             value!({"plugins": [{"name": "b", "token": "two"}, {"name": "a", "token": "one"}]})
         );
     }

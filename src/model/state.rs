@@ -48,7 +48,7 @@ impl State {
 
     /// The bindings that name a policy.
     pub fn bindings_of<'a>(&'a self, policy: &'a str) -> impl Iterator<Item = &'a Object> + Clone {
-        self.of_kind(Kind::Binding).filter(move |binding| binding.spec()["policyName"].text() == policy)
+        self.of_kind(Kind::PolicyBinding).filter(move |binding| binding.spec()["policyName"].text() == policy)
     }
 
     pub fn len(&self) -> usize {

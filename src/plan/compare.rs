@@ -22,7 +22,7 @@ pub fn compare(declared: &Object, snapshot: &Snapshot) -> Outcome {
 
     let (action, remarks) = match (live, snapshot.why_unread(declared.key())) {
         (Some(live), _) => match difference(live, &after, snapshot) {
-            (None, _) if snapshot.set.is_some() => reclaim(&sent, live),
+            (None, _) if snapshot.set().is_some() => reclaim(&sent, live),
             found => found,
         },
         (None, Some(_)) if declared.kind() == Kind::Secret => (Some(Action::Write), Vec::new()),
@@ -128,7 +128,7 @@ fn is_nothing(object: &Object, platform: Platform) -> bool {
 fn difference(live: &Object, after: &Object, snapshot: &Snapshot) -> (Option<Action>, Vec<String>) {
     let may_be_hidden = snapshot.may_hide_credentials_of(live);
     let mut differs = live.value() != after.value() && snapshot.visible_form(live) != snapshot.visible_form(after);
-    let hidden = snapshot.hidden_settings.get(live.key()).into_iter().flatten();
+    let hidden = snapshot.akuity.hidden_settings.get(live.key()).into_iter().flatten();
     let mut remarks: Vec<_> =
         hidden.map(|field| format!("spec.data.{field} cannot be compared, and is written again")).collect();
     let mut is_blind = !remarks.is_empty();

@@ -16,7 +16,7 @@ pub fn merge(sent: &Object, live: Option<&Object>, snapshot: &Snapshot) -> Objec
         (Platform::Kube, ..) if snapshot.basis == Basis::Server => server_side::merge(sent, live, snapshot),
         (Platform::Akuity, Kind::ConfigMap, _) => merge_keys(sent.value(), live),
         (_, _, None) => return sent.clone(),
-        (Platform::Akuity, Kind::Instance | Kind::Cluster, Some(live)) => patch(live.value(), sent.value(), ""),
+        (Platform::Akuity, Kind::AkuityInstance | Kind::Cluster, Some(live)) => patch(live.value(), sent.value(), ""),
         (_, _, Some(live)) => replace(sent, live, snapshot),
     };
     let mut secrets = live.map(|live| live.secrets().clone()).unwrap_or_default();

@@ -16,11 +16,11 @@ pub use merge::{FILLED_IN, REPLACED_WHOLE, merge};
 pub use owner::{Owner, SET_LABEL, likely_owner, owner};
 pub use prune::Prune;
 pub use saved::{SavedPlan, TargetIdentity};
-pub use snapshot::{Basis, Snapshot, Unread};
+pub use snapshot::{Basis, Ownership, Snapshot, Unread};
 
 use crate::base::diagnostic::Finding;
 use crate::base::parallel;
-use crate::kubernetes::admission::Write;
+use crate::kubernetes::admission::ObjectWrite;
 use crate::model::{Category, Key, Kind, Masked, Object, Platform, State};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,8 +63,8 @@ impl Change {
     }
 
     /// The change as admission sees it.
-    pub fn write(&self) -> Option<Write> {
-        Write::new(self.before.as_ref(), self.after.as_ref())
+    pub fn write(&self) -> Option<ObjectWrite> {
+        ObjectWrite::new(self.before.as_ref(), self.after.as_ref())
     }
 
     /// The normal form before and after, as they may be shown. A side that does not exist is null.
@@ -154,20 +154,20 @@ impl Plan {
         let sides = self.changes.iter().flat_map(|change| change.before.iter().chain(&change.after));
         let policy_of = |object| match Object::kind(object) {
             Kind::Policy => Some(object.name()),
-            Kind::Binding => object.spec()["policyName"].as_str(),
+            Kind::PolicyBinding => object.spec()["policyName"].as_str(),
             _ => None,
         };
         sides.filter_map(policy_of).collect()
     }
 
     /// The changes as admission sees them.
-    pub fn writes(&self) -> impl Iterator<Item = Write> {
+    pub fn writes(&self) -> impl Iterator<Item = ObjectWrite> {
         self.changes.iter().filter_map(Change::write)
     }
 
     /// The objects in [`Self::resent`] as admission sees them.
-    pub fn resent_writes(&self) -> impl Iterator<Item = Write> {
-        self.resent.iter().map(|object| Write::Update { old: object.clone(), new: object.clone() })
+    pub fn resent_writes(&self) -> impl Iterator<Item = ObjectWrite> {
+        self.resent.iter().map(|object| ObjectWrite::Update { old: object.clone(), new: object.clone() })
     }
 
     pub fn deletes(&self) -> impl Iterator<Item = &Object> + Clone {

@@ -81,7 +81,7 @@ impl Prune {
     /// Whether a live object is one to delete if `declared` lacks it.
     pub fn reaches(&self, object: &Object, declared: &State) -> bool {
         let declares_policies =
-            || [Kind::Policy, Kind::Binding].iter().any(|kind| declared.of_kind(*kind).next().is_some());
+            || [Kind::Policy, Kind::PolicyBinding].iter().any(|kind| declared.of_kind(*kind).next().is_some());
         let is_replaced = || declared.find(Kind::Policy, "", object.spec()["policyName"].text()).is_some();
         match object.category() {
             Category::Policies if (self.policies_if_declared && declares_policies()) || is_replaced() => true,
@@ -94,7 +94,7 @@ impl Prune {
         for object in self.exactly.iter().filter_map(|key| live.state.get(key)) {
             selection.deletes.push(object.clone());
             // A binding goes when its policy is sent without it, which takes no prune.
-            selection.categories.extend((object.kind() != Kind::Binding).then(|| object.category()));
+            selection.categories.extend((object.kind() != Kind::PolicyBinding).then(|| object.category()));
         }
         if !self.is_requested() {
             return selection;

@@ -6,7 +6,7 @@ use super::{SET_LABEL, normal};
 use crate::base::diagnostic::Finding;
 use crate::base::value::{Str, Value};
 use crate::kubernetes::schema::Schemas;
-use crate::model::{Category, Key, Kind, Object, Platform, Scope, State};
+use crate::model::{Category, InstanceScope, Key, Kind, Object, Platform, State};
 
 /// What the declared objects are compared with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,9 +30,27 @@ pub struct Unread {
     pub reason: String,
 }
 
+/// How argoplan shares a cluster with other writers.
+#[derive(Clone, Debug)]
+pub struct Ownership {
+    /// `--set`: the value of [`SET_LABEL`] on the objects that this run manages.
+    pub set: Str,
+    /// `--force-conflicts`: whether to take over fields and objects that others manage.
+    pub forces_conflicts: bool,
+}
+
+/// What an Akuity instance refuses to change or to show. Empty for the other targets.
+#[derive(Clone, Debug, Default)]
+pub struct AkuityRestrictions {
+    /// Why the instance's policies cannot be changed.
+    pub frozen_policies: Option<String>,
+    /// For each cluster, the fields of `spec.data` that Akuity did not return.
+    pub hidden_settings: BTreeMap<Key, Vec<&'static str>>,
+}
+
 #[derive(Clone)]
 pub struct Snapshot {
-    pub scope: Scope,
+    pub scope: InstanceScope,
     pub basis: Basis,
     /// The objects, raw. On a cluster these include other people's.
     pub state: State,
@@ -41,14 +59,9 @@ pub struct Snapshot {
     pub instance: Option<Str>,
     /// False for an instance that the apply would create.
     pub exists: bool,
-    /// On a cluster, the ownership label's value on our objects. Elsewhere everything is ours.
-    pub set: Option<Str>,
-    /// On a cluster, whether fields and objects that others hold may be taken from them.
-    pub forces_conflicts: bool,
-    /// Why the instance cannot change its policies.
-    pub frozen_policies: Option<String>,
-    /// For each cluster, the fields of `spec.data` that Akuity would not show.
-    pub hidden_settings: BTreeMap<Key, Vec<&'static str>>,
+    /// Set on a cluster. On the other targets, argoplan manages every object.
+    pub ownership: Option<Ownership>,
+    pub akuity: AkuityRestrictions,
     /// Objects that only feed the checks, such as a cluster's Namespaces.
     pub context: Vec<Object>,
     /// With a cluster's own CRDs, as far as the plan needs them.
@@ -62,7 +75,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn new(scope: Scope, basis: Basis, state: State) -> Self {
+    pub fn new(scope: InstanceScope, basis: Basis, state: State) -> Self {
         Self {
             scope,
             basis,
@@ -70,10 +83,8 @@ impl Snapshot {
             unread: Vec::new(),
             instance: None,
             exists: true,
-            set: None,
-            forces_conflicts: false,
-            frozen_policies: None,
-            hidden_settings: BTreeMap::new(),
+            ownership: None,
+            akuity: AkuityRestrictions::default(),
             context: Vec::new(),
             schemas: Schemas::default(),
             namespaced: BTreeMap::new(),
@@ -82,9 +93,18 @@ impl Snapshot {
         }
     }
 
+    /// The `--set` of this run, if the target is a cluster.
+    pub fn set(&self) -> Option<&str> {
+        self.ownership.as_ref().map(|ownership| ownership.set.as_str())
+    }
+
+    pub fn forces_conflicts(&self) -> bool {
+        self.ownership.as_ref().is_some_and(|ownership| ownership.forces_conflicts)
+    }
+
     /// Whether we may delete the object.
     pub fn is_ours(&self, object: &Object) -> bool {
-        self.set.as_ref().is_none_or(|set| object.labels()[SET_LABEL].text() == set)
+        self.set().is_none_or(|set| object.labels()[SET_LABEL].text() == set)
     }
 
     /// Why an object would not be in [`Self::state`] even if it existed.
@@ -110,8 +130,8 @@ impl Snapshot {
     pub fn is_same_as(&self, other: &Self) -> bool {
         let is_same =
             |(ours, theirs): (&Object, &Object)| ours.value() == theirs.value() && ours.secrets() == theirs.secrets();
-        (self.exists, &self.frozen_policies, self.unread.len())
-            == (other.exists, &other.frozen_policies, other.unread.len())
+        (self.exists, &self.akuity.frozen_policies, self.unread.len())
+            == (other.exists, &other.akuity.frozen_policies, other.unread.len())
             && self.state.len() == other.state.len()
             && self.state.iter().zip(other.state.iter()).all(is_same)
     }
@@ -119,14 +139,14 @@ impl Snapshot {
     /// An object's normal form, less what the target need not return.
     pub fn visible_form(&self, object: &Object) -> Value {
         let mut form = normal::form(object, self.scope.platform);
-        for field in self.hidden_settings.get(object.key()).into_iter().flatten() {
+        for field in self.akuity.hidden_settings.get(object.key()).into_iter().flatten() {
             form.remove(&["spec", "data", field]);
         }
         if self.may_hide_credentials_of(object) { normal::without_credentials(&form) } else { form }
     }
 
     pub fn may_hide_credentials_of(&self, object: &Object) -> bool {
-        self.hides_credentials() && matches!(object.kind(), Kind::Instance | Kind::Cluster)
+        self.hides_credentials() && matches!(object.kind(), Kind::AkuityInstance | Kind::Cluster)
     }
 
     /// Akuity accepts credentials, and need not return them.

@@ -5,7 +5,7 @@ use super::request::Request;
 use super::status::{Answer, Status};
 use super::{Api, rules};
 use crate::akuity::wire::Code;
-use crate::model::{Category, Key, Kind, Object, Scope, State};
+use crate::model::{Category, InstanceScope, Key, Kind, Object, State};
 use crate::plan::{Plan, Prune};
 use crate::targets::admission;
 use crate::targets::local::{Place, Record};
@@ -47,7 +47,7 @@ impl Api {
 
     /// The workspace counts only for a new instance.
     fn find_or_start(&self, id: &str, request: &Request) -> Answer<Record> {
-        let creates = request.id_type == IdType::Name && request.sent.of_kind(Kind::Instance).next().is_some();
+        let creates = request.id_type == IdType::Name && request.sent.of_kind(Kind::AkuityInstance).next().is_some();
         match self.directory.find(id, request.id_type)? {
             Some(record) => Ok(record),
             None if creates => Ok(directory::new_instance(id, self.directory.workspace(&request.workspace_id)?)),
@@ -57,7 +57,7 @@ impl Api {
 
     /// By id, a manifest of another name renames the instance.
     fn name_after(&self, record: &Record, request: &Request) -> Answer<String> {
-        let name = request.sent.of_kind(Kind::Instance).next().map_or(record.name.as_str(), Object::name);
+        let name = request.sent.of_kind(Kind::AkuityInstance).next().map_or(record.name.as_str(), Object::name);
         let is_renamed = name != record.name;
         if is_renamed && request.id_type == IdType::Name {
             return Err(Status::invalid(format!("argocd: metadata.name is {name:?}, not {:?}", record.name)));
@@ -94,11 +94,11 @@ impl Api {
 /// The same record, with its `ArgoCD` manifest under this name.
 fn renamed(record: &Record, name: &str) -> Record {
     let mut record = record.clone();
-    let old = record.state.of_kind(Kind::Instance).next().filter(|old| old.name() != name).cloned();
+    let old = record.state.of_kind(Kind::AkuityInstance).next().filter(|old| old.name() != name).cloned();
     if let Some(old) = old {
         let mut manifest = old.value().clone();
         manifest.set(&["metadata", "name"], name);
-        let new = Object::new(manifest.clone(), &Scope::akuity(), None);
+        let new = Object::new(manifest.clone(), &InstanceScope::akuity(), None);
         record.state.remove(old.key());
         record.state.insert(new.with_secrets(manifest, old.secrets().clone()));
     }
@@ -106,6 +106,6 @@ fn renamed(record: &Record, name: &str) -> Record {
 }
 
 fn delete_credential(state: &mut State, name: &str) -> bool {
-    let key = Key::new(Kind::Secret, Scope::DEFAULT_NAMESPACE, name);
+    let key = Key::new(Kind::Secret, InstanceScope::DEFAULT_NAMESPACE, name);
     state.get(&key).is_some_and(|secret| secret.category() == Category::RepoCredentials) && state.remove(&key).is_some()
 }

@@ -7,7 +7,7 @@ use super::export_normalization;
 use super::status::{Answer, Status};
 use crate::akuity::wire::{Holds, SLOTS, Slot, UNEXPORTED_CLUSTER_FIELDS};
 use crate::base::value::Value;
-use crate::model::{Category, Kind, Object, Scope};
+use crate::model::{Category, InstanceScope, Kind, Object};
 use crate::targets::local::Record;
 
 const MOST_LISTED: usize = 1000;
@@ -33,7 +33,11 @@ impl<'a> Filter<'a> {
                 }
             };
             if group.is_empty() || Kind::known().any(|known| (known.group(), known.name()) == (group, kind)) {
-                listed.insert([kind, if namespace.is_empty() { Scope::DEFAULT_NAMESPACE } else { namespace }, name]);
+                listed.insert([
+                    kind,
+                    if namespace.is_empty() { InstanceScope::DEFAULT_NAMESPACE } else { namespace },
+                    name,
+                ]);
             }
         }
         Ok(Self(listed))

@@ -3,7 +3,7 @@
 use super::directory::instance_id;
 use crate::base::files;
 use crate::base::value::{Value, value};
-use crate::model::{Kind, Object, Scope};
+use crate::model::{InstanceScope, Kind, Object};
 use crate::plan::normal::akuity::{instance_defaults, without_zeros};
 use crate::plan::normal::settings::DEFAULTS;
 use crate::plan::normal::without_credentials;
@@ -22,7 +22,7 @@ pub fn hostname(record: &Record) -> String {
 }
 
 fn stored_instance(record: &Record) -> Value {
-    record.state.of_kind(Kind::Instance).next().map(|object| object.value().clone()).unwrap_or_default()
+    record.state.of_kind(Kind::AkuityInstance).next().map(|object| object.value().clone()).unwrap_or_default()
 }
 
 /// Every instance has this manifest, whether or not one was applied.
@@ -42,7 +42,7 @@ pub fn instance(record: &Record) -> Value {
     defaults.set(&["instanceSpec", "subdomain"], instance_id(record));
     let mut spec = settings(&stored);
     fill(&mut spec, &stored, &defaults);
-    manifest(Kind::Instance, value!({"name": record.name}), spec)
+    manifest(Kind::AkuityInstance, value!({"name": record.name}), spec)
 }
 
 /// With the fields that only the cluster's own route shows.
@@ -69,7 +69,7 @@ pub fn cluster(cluster: &Object) -> Value {
 
 /// The bare `data` of the ConfigMap of this name.
 pub fn config_map(record: &Record, name: &str) -> Value {
-    let stored = record.state.find(Kind::ConfigMap, Scope::DEFAULT_NAMESPACE, name);
+    let stored = record.state.find(Kind::ConfigMap, InstanceScope::DEFAULT_NAMESPACE, name);
     let mut data = stored.and_then(|stored| stored.value()["data"].as_map()).cloned().unwrap_or_default();
     if name != "argocd-cm" {
         return data.into();
@@ -95,14 +95,14 @@ pub fn default_project() -> Object {
         "destinations": [{"server": "*", "namespace": "*"}],
         "clusterResourceWhitelist": [{"group": "*", "kind": "*"}],
     });
-    Object::new(manifest(Kind::AppProject, value!({"name": "default"}), spec), &Scope::akuity(), None)
+    Object::new(manifest(Kind::AppProject, value!({"name": "default"}), spec), &InstanceScope::akuity(), None)
 }
 
 /// An item of one of an export's lists.
 pub fn item(object: &Object, instance_id: &str) -> Value {
     let only_name = || value!({"name": object.name()});
     match object.kind() {
-        Kind::Policy | Kind::Binding => manifest(object.kind(), only_name(), object.spec().clone()),
+        Kind::Policy | Kind::PolicyBinding => manifest(object.kind(), only_name(), object.spec().clone()),
         Kind::Secret => value!({"apiVersion": "v1", "kind": "Secret", "metadata": only_name()}),
         Kind::Cluster => cluster(object),
         Kind::Plugin => manifest(Kind::Plugin, object.metadata().clone(), without_zeros(object.spec())),

@@ -8,7 +8,7 @@ use crate::akuity::wire::{Holds, PRUNE_ALL, PRUNE_TYPES, SLOTS, Slot};
 use crate::base::secret::{PLACEHOLDER, decode_base64};
 use crate::base::value::{Value, value};
 use crate::model::SECRET_TYPE_LABEL;
-use crate::model::{Category, Kind, Object, Scope, State};
+use crate::model::{Category, InstanceScope, Kind, Object, State};
 use crate::plan::normal::akuity::IGNORED_CLUSTER_FIELDS;
 use crate::plan::normal::settings::PLATFORM_KEYS;
 
@@ -67,7 +67,7 @@ impl Request {
             let place = format!("admissionPolicies[{index}]");
             check_stored_form(&place, stored)?;
             for manifest in manifests_of_stored(&protojson::through_struct(stored)) {
-                request.insert(&place, Object::new(manifest, &Scope::akuity(), None))?;
+                request.insert(&place, Object::new(manifest, &InstanceScope::akuity(), None))?;
             }
         }
         message.finish().map(|()| request)
@@ -85,7 +85,7 @@ impl Request {
         if let Some(fault) = fault(slot, manifest) {
             return Err(Status::invalid(format!("{place}: {fault}")));
         }
-        let object = Object::new(as_taken(slot, protojson::through_struct(manifest)), &Scope::akuity(), None);
+        let object = Object::new(as_taken(slot, protojson::through_struct(manifest)), &InstanceScope::akuity(), None);
         match Slot::of(&object) {
             Some(own) if own.field != slot.field => {
                 Err(Status::invalid(format!("{place}: {object} belongs in {}", own.field)))
@@ -136,7 +136,7 @@ fn check_stored_form(place: &str, stored: &Value) -> Answer<()> {
 /// What cannot be seen any more once the manifest is typed and sealed.
 fn fault(slot: &Slot, manifest: &Value) -> Option<String> {
     let differs = |key: &str, wanted: &str| !manifest[key].is_null() && !["", wanted].contains(&manifest[key].text());
-    let is_akuitys = matches!(slot.kind, Kind::Instance | Kind::Cluster | Kind::Plugin);
+    let is_akuitys = matches!(slot.kind, Kind::AkuityInstance | Kind::Cluster | Kind::Plugin);
     let is_undecodable = |entry: &Value| entry.text() != PLACEHOLDER && decode_base64(entry.text()).is_none();
     match slot.kind {
         kind if differs("kind", kind.name()) => Some(format!("kind must be {}", kind.name())),

@@ -44,7 +44,7 @@ pub fn of_change(sent: &State, before: &State, plan: &Plan) -> Vec<String> {
         plan.findings.clone(),
     ];
     let mut problems: Vec<String> = findings.iter().flatten().filter(|it| it.is_error()).map(describe).collect();
-    for instance in sent.of_kind(Kind::Instance) {
+    for instance in sent.of_kind(Kind::AkuityInstance) {
         let merged = plan.after.get(instance.key()).unwrap_or(instance);
         let faults = missing_clusters(instance, before).chain(exclusive_settings(&merged.spec()["instanceSpec"]));
         problems.extend(faults.map(|fault| format!("{instance}: {fault}")));
@@ -73,7 +73,7 @@ fn describe(finding: &Finding) -> String {
 
 fn setting(object: &Object) -> Option<String> {
     match (object.kind(), object.name()) {
-        (Kind::Instance, _) if object.spec()["version"].text() == "latest" => {
+        (Kind::AkuityInstance, _) if object.spec()["version"].text() == "latest" => {
             Some("spec.version must be a version; leave it out for the latest one".into())
         }
         (Kind::Secret, "argocd-secret") if object.secret_entry("admin.passwordMtime").is_some() => {

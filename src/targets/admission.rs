@@ -3,7 +3,7 @@
 use crate::base::diagnostic::Finding;
 use crate::base::parallel;
 use crate::base::rules::admission::DENIED;
-use crate::kubernetes::admission::{Engine, Failure, Sender, User, Write};
+use crate::kubernetes::admission::{Engine, Failure, ObjectWrite, Sender, User};
 use crate::kubernetes::schema::Schemas;
 use crate::model::State;
 use crate::plan::Plan;
@@ -11,7 +11,7 @@ use crate::plan::Plan;
 /// One finding for each write of the plan that a policy in `policies` denies, worded as an API server words it.
 pub fn enforce(policies: &State, plan: &Plan) -> Vec<Finding> {
     let (engine, sender, schemas) = (Engine::new(policies), Sender::known(User::ordinary()), Schemas::default());
-    let writes: Vec<Write> =
+    let writes: Vec<ObjectWrite> =
         plan.writes().chain(plan.resent_writes()).filter(|write| engine.covers_write(write)).collect();
     parallel::flat_map(&writes, |write| {
         let (verdict, request) = engine.judge(write, &sender, &schemas);

@@ -10,7 +10,7 @@ use std::time::Duration;
 use url::{Host, Url};
 
 use crate::base::diagnostic::Finding;
-use crate::model::{Scope, State};
+use crate::model::{InstanceScope, State};
 use crate::plan::{Plan, Snapshot, TargetIdentity};
 
 pub trait Target {
@@ -20,7 +20,7 @@ pub trait Target {
     /// What a saved plan knows this instance by. `snapshot` is the one that was read for the plan.
     fn identity(&self, snapshot: &Snapshot) -> anyhow::Result<TargetIdentity>;
 
-    fn scope(&self) -> Scope;
+    fn scope(&self) -> InstanceScope;
 
     /// Everything that the target holds. An answer that may be incomplete is an error, or is named
     /// in [`Snapshot::unread`].

@@ -9,7 +9,7 @@ use crate::base::diagnostic::{Finding, Levels};
 use crate::base::rules;
 use crate::input::{self, Input, KUSTOMIZATION_FILES, Purpose, Sources};
 use crate::kubernetes::schema::Schemas;
-use crate::model::Scope;
+use crate::model::InstanceScope;
 use crate::plan::{Basis, Prune, Snapshot};
 use crate::workloads::Repositories;
 
@@ -34,7 +34,7 @@ impl PlanInputs {
 }
 
 /// The manifests of `--against`, standing in for a target. `head` names the sources of `input`.
-pub fn read_base(paths: &[PathBuf], head: &Sources, scope: &Scope, input: &Input, prune: &Prune) -> Snapshot {
+pub fn read_base(paths: &[PathBuf], head: &Sources, scope: &InstanceScope, input: &Input, prune: &Prune) -> Snapshot {
     // A base for `-k` is another checkout of that overlay.
     let is_overlay =
         |path: &PathBuf| !head.kustomize.is_empty() && KUSTOMIZATION_FILES.iter().any(|name| path.join(name).is_file());

@@ -78,7 +78,7 @@ impl Surroundings for GeneratorInputs<'_> {
 /// A field of Akuity's `instanceSpec`.
 pub(super) fn instance_setting(side: &Side, key: &str) -> Value {
     side.state
-        .of_kind(Kind::Instance)
+        .of_kind(Kind::AkuityInstance)
         .next()
         .map(|instance| instance.spec()["instanceSpec"][key].clone())
         .unwrap_or_default()

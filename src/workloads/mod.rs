@@ -24,14 +24,13 @@ pub use set_changes::{ControllerPolicy, SetChange, live_children, set_changes};
 pub use side::Side;
 pub use tree::ApplicationTree;
 
-use crate::argocd::project::ResourceKind;
-use crate::model::Object;
+use crate::model::{GroupKind, Object};
 
 /// Empty where the Application's destination decides.
 pub fn stated_namespace(object: &Object) -> &str {
     object.metadata()["namespace"].text()
 }
 
-pub fn kind_of(object: &Object) -> ResourceKind {
-    ResourceKind::new(object.group(), object.kind_name())
+pub fn kind_of(object: &Object) -> GroupKind {
+    GroupKind::new(object.group(), object.kind_name())
 }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::generator_inputs::GeneratorClusters;
 use super::{ApplicationTree, Expansion, Repositories, expansion};
 use crate::kubernetes::schema::Schemas;
-use crate::model::{Kind, Object, Platform, Scope, State};
+use crate::model::{InstanceScope, Kind, Object, Platform, State};
 use crate::plan::Snapshot;
 
 pub struct Side<'a> {
@@ -40,7 +40,7 @@ impl<'a> Side<'a> {
         side
     }
 
-    pub fn scope(&self) -> &Scope {
+    pub fn scope(&self) -> &InstanceScope {
         &self.snapshot.scope
     }
 

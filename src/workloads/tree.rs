@@ -8,7 +8,7 @@ use crate::argocd::clusters::{Clusters, Endpoint, IN_CLUSTER_SERVER};
 use crate::argocd::project::{Project, Projects};
 use crate::argocd::settings;
 use crate::base::value::Str;
-use crate::model::{Category, Key, Kind, Object, Scope, State};
+use crate::model::{Category, InstanceScope, Key, Kind, Object, State};
 use crate::plan::{Basis, Owner, normal, owner};
 
 pub struct ApplicationTree {
@@ -164,7 +164,7 @@ impl Walk<'_> {
         }
         let is_configuration = |object: &&Object| !matches!(object.category(), Category::Other | Category::Rbac);
         let placed = |object: &Object| {
-            let scope = Scope::kube(node.namespace_of(object).unwrap_or(&side.scope().namespace));
+            let scope = InstanceScope::kube(node.namespace_of(object).unwrap_or(&side.scope().namespace));
             Object::new(object.reveal_known(), &scope, object.origin().cloned())
         };
         let objects: Vec<Object> = node.manifests.objects.iter().filter(is_configuration).map(placed).collect();

@@ -3,7 +3,7 @@ use super::*;
 use crate::lang::go::template::Engine;
 use crate::lang::go::template::tests::recorded;
 use crate::lang::yaml;
-use crate::model::Scope;
+use crate::model::InstanceScope;
 
 fn render(text: &str, params: &Value) -> Result<String, RenderError> {
     Engine::new(ARGO_CD, "", &Budget::default()).render(text, params, false)
@@ -47,7 +47,7 @@ impl Fixture {
         spec.set(&["template", "metadata", "name"], name);
         spec.set(&["template", "spec", "project"], "p");
         let set = value!({"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "metadata": {"name": "s"}, "spec": spec});
-        expand(&Object::new(set, &Scope::akuity(), None), self, &Budget::of(16 << 20))
+        expand(&Object::new(set, &InstanceScope::akuity(), None), self, &Budget::of(16 << 20))
     }
 
     fn names(&self, spec: &str, name: &str) -> Vec<String> {

@@ -3,7 +3,7 @@
 use crate::argocd::cache::filter::Filter;
 use crate::base::value::Str;
 use crate::kubernetes::rbac::{Access, Action};
-use crate::model::catalog::Resource;
+use crate::model::catalog::ResourceType;
 
 /// `resource.respectRBAC`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,7 +72,7 @@ pub struct Cache {
 
 #[derive(Debug)]
 pub struct Watch<'a> {
-    pub resource: &'a Resource,
+    pub resource: &'a ResourceType,
     pub exclusion: Option<&'static str>,
     /// The `list` and `watch` requests that are refused.
     pub refused: Vec<Action>,
@@ -82,7 +82,7 @@ pub struct Watch<'a> {
 
 impl Cache {
     /// The namespaces in which a kind is listed, `""` being all of them.
-    fn scopes(&self, resource: &Resource) -> Vec<&str> {
+    fn scopes(&self, resource: &ResourceType) -> Vec<&str> {
         if self.namespaces.is_empty() || (!resource.namespaced && self.cluster_resources) {
             vec![""]
         } else {
@@ -90,7 +90,7 @@ impl Cache {
         }
     }
 
-    pub fn watch<'a>(&self, resource: &'a Resource, access: &Access) -> Watch<'a> {
+    pub fn watch<'a>(&self, resource: &'a ResourceType, access: &Access) -> Watch<'a> {
         let scopes = self.scopes(resource);
         let out_of_scope = scopes.is_empty().then_some("cluster-scoped, and the cluster is limited to namespaces");
         let exclusion = self.filter.excludes(&resource.group, &resource.kind).or(out_of_scope);

@@ -8,7 +8,7 @@ mod roles;
 mod settings;
 
 use crate::base::value::{Value, value};
-use crate::model::{Key, Kind, Object, Scope};
+use crate::model::{InstanceScope, Key, Kind, Object};
 
 pub use roles::{AGGREGATE_TO_ADMIN, AGGREGATE_TO_CONTROLLER};
 pub use settings::{OWN_FIELDS, RESPECT_RBAC, RESPECT_RBAC_FIELD};
@@ -50,7 +50,7 @@ impl<'a> Instance<'a> {
             vec![self.config_map(), self.manifest(Kind::ServiceAccount, self.0.namespace(), &self.account())];
         manifests.extend(self.cluster_roles());
         manifests.extend(self.namespace_roles(namespaces));
-        let scope = Scope::kube(self.0.namespace());
+        let scope = InstanceScope::kube(self.0.namespace());
         manifests.into_iter().map(|manifest| Object::new(manifest, &scope, None)).collect()
     }
 
@@ -82,7 +82,7 @@ mod tests {
             value!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
         };
         let objects = [manifest, namespace("shop", "gitops"), namespace("depot", "other")];
-        let objects = objects.map(|manifest| Object::new(manifest, &Scope::kube("argocd"), None));
+        let objects = objects.map(|manifest| Object::new(manifest, &InstanceScope::kube("argocd"), None));
         Instance::of(&objects[0]).unwrap().expand(&objects)
     }
 

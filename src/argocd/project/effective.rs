@@ -9,7 +9,7 @@ use crate::argocd::settings;
 use crate::base::secret::decode_base64;
 use crate::base::value::{FieldPath, Str, value};
 use crate::lang::yaml;
-use crate::model::{Kind, Object, Scope, Selector, State};
+use crate::model::{InstanceScope, Kind, Object, Selector, State};
 
 #[derive(Debug)]
 pub struct Projects {
@@ -20,7 +20,7 @@ pub struct Projects {
 
 impl Projects {
     /// `homes` are the namespaces that count as Argo CD's.
-    pub fn new(state: &State, clusters: &Clusters, scope: &Scope, argocd_namespaces: &[Str]) -> Self {
+    pub fn new(state: &State, clusters: &Clusters, scope: &InstanceScope, argocd_namespaces: &[Str]) -> Self {
         let in_argocd_namespace =
             |kind| state.of_kind(kind).filter(|object| argocd_namespaces.contains(&object.key().namespace));
         let mut by_name: HashMap<Str, Project> =
@@ -69,7 +69,7 @@ impl Projects {
     }
 }
 
-fn inherit_global_projects(projects: &mut HashMap<Str, Project>, state: &State, scope: &Scope) {
+fn inherit_global_projects(projects: &mut HashMap<Str, Project>, state: &State, scope: &InstanceScope) {
     let globals = yaml::parse(settings::argocd_cm(state, scope)["globalProjects"].text()).unwrap_or_default();
     let globals: Vec<(&str, Selector)> = globals
         .items()
@@ -95,7 +95,7 @@ fn whole(object: &Object) -> Place {
 }
 
 /// What argocd-server creates when it finds no project `default`.
-fn stock_default(scope: &Scope) -> Object {
+fn stock_default(scope: &InstanceScope) -> Object {
     let manifest = value!({
         "apiVersion": Kind::AppProject.api_version(),
         "kind": Kind::AppProject.name(),

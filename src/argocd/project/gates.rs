@@ -7,7 +7,7 @@ use crate::argocd::clusters::{Endpoint, IN_CLUSTER_NAME};
 use crate::argocd::repo_url::normalize;
 use crate::base::value::{FieldPath, Str, Value};
 use crate::lang::go::glob::path_match;
-use crate::model::Object;
+use crate::model::{GroupKind, Object};
 
 /// Where an entry is written, which may be in a global project.
 #[derive(Clone, Debug)]
@@ -41,26 +41,6 @@ impl Verdict<'_> {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ResourceKind {
-    /// `""` is the core group.
-    pub group: Str,
-    pub kind: Str,
-}
-
-impl ResourceKind {
-    pub fn new(group: &str, kind: &str) -> Self {
-        Self { group: group.into(), kind: kind.into() }
-    }
-}
-
-/// As Argo CD writes it: `apps:Deployment`, `:Namespace`.
-impl std::fmt::Display for ResourceKind {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{}:{}", self.group, self.kind)
-    }
-}
-
 #[derive(Debug)]
 struct Destination {
     server: Pattern,
@@ -71,7 +51,7 @@ struct Destination {
 
 #[derive(Debug)]
 struct Resource {
-    kind: ResourceKind,
+    kind: GroupKind,
     /// Empty for any.
     name: Str,
     place: Place,
@@ -137,7 +117,7 @@ impl Project {
         };
         let resources = |list: &'static str| {
             entries(list).map(move |(entry, place)| Resource {
-                kind: ResourceKind::new(entry["group"].text(), entry["kind"].text()),
+                kind: GroupKind::new(entry["group"].text(), entry["kind"].text()),
                 name: if list.starts_with("cluster") { entry["name"].text().into() } else { Str::default() },
                 place,
             })
@@ -247,7 +227,7 @@ impl Project {
         }
     }
 
-    pub fn resource(&self, kind: &ResourceKind, name: &str, namespaced: bool) -> Verdict<'_> {
+    pub fn resource(&self, kind: &GroupKind, name: &str, namespaced: bool) -> Verdict<'_> {
         let blacklist = if namespaced { &self.namespace_blacklist } else { &self.cluster_blacklist };
         match blacklist.iter().find(|entry| entry.covers(kind, name)) {
             Some(entry) => Verdict::Denied(&entry.place),
@@ -255,13 +235,13 @@ impl Project {
         }
     }
 
-    pub fn whitelists(&self, kind: &ResourceKind, name: &str, namespaced: bool) -> bool {
+    pub fn whitelists(&self, kind: &GroupKind, name: &str, namespaced: bool) -> bool {
         let whitelist = if namespaced { self.namespace_whitelist.as_ref() } else { Some(&self.cluster_whitelist) };
         whitelist.is_none_or(|entries| entries.iter().any(|entry| entry.covers(kind, name)))
     }
 
     /// The whitelist entry that lets some object of a cluster-scoped kind through.
-    pub fn opening_for(&self, kind: &ResourceKind) -> Option<&Place> {
+    pub fn opening_for(&self, kind: &GroupKind) -> Option<&Place> {
         let open = |entry: &&Resource| {
             let shuts = |other: &Resource| {
                 other.covers_kind(kind) && (matches!(other.name.as_str(), "" | "*") || other.name == entry.name)
@@ -273,7 +253,7 @@ impl Project {
 
     /// Whether nothing that an Application deploys to this cluster can be refused.
     pub fn permits_every_resource(&self, cluster: &Endpoint) -> bool {
-        let any = ResourceKind::new("*", "*");
+        let any = GroupKind::new("*", "*");
         self.cluster_blacklist.is_empty()
             && self.namespace_blacklist.is_empty()
             && [true, false].into_iter().all(|namespaced| self.whitelists(&any, "*", namespaced))
@@ -288,11 +268,11 @@ impl Project {
 }
 
 impl Resource {
-    fn covers_kind(&self, kind: &ResourceKind) -> bool {
+    fn covers_kind(&self, kind: &GroupKind) -> bool {
         path_match(&self.kind.kind, &kind.kind) && path_match(&self.kind.group, &kind.group)
     }
 
-    fn covers(&self, kind: &ResourceKind, name: &str) -> bool {
+    fn covers(&self, kind: &GroupKind, name: &str) -> bool {
         self.covers_kind(kind) && (self.name.is_empty() || path_match(&self.name, name))
     }
 }

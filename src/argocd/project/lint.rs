@@ -1,10 +1,10 @@
 //! Entries of an AppProject that do nothing, or more than they seem to.
 
-use super::gates::ResourceKind;
 use super::pattern::Pattern;
 use super::{Flaw, item_path};
 use crate::base::value::{FieldPath, Value};
 use crate::lang::go::glob::{Glob, is_literal, is_path_pattern};
+use crate::model::GroupKind;
 
 const RESOURCE_LISTS: [(&str, &str); 4] = [
     ("clusterResourceWhitelist", "namespaceResourceWhitelist"),
@@ -15,9 +15,9 @@ const RESOURCE_LISTS: [(&str, &str); 4] = [
 
 /// What is known about kinds.
 pub trait Kinds {
-    fn is_namespaced(&self, kind: &ResourceKind) -> Option<bool>;
+    fn is_namespaced(&self, kind: &GroupKind) -> Option<bool>;
     /// The built-in kind that this one, which Kubernetes does not have, was probably meant to be.
-    fn meant(&self, kind: &ResourceKind) -> Option<ResourceKind>;
+    fn meant(&self, kind: &GroupKind) -> Option<GroupKind>;
 }
 
 pub fn without_effect(spec: &Value, kinds: &impl Kinds) -> Vec<Flaw> {
@@ -125,7 +125,7 @@ fn resource(field: FieldPath, entry: &Value, twin: &str, kinds: &impl Kinds) -> 
             help,
         ));
     }
-    let kind = ResourceKind::new(entry["group"].text(), entry["kind"].text());
+    let kind = GroupKind::new(entry["group"].text(), entry["kind"].text());
     if !is_literal(&kind.kind) {
         return None;
     }

@@ -12,7 +12,7 @@ mod view;
 pub mod widening;
 
 pub use effective::Projects;
-pub use gates::{Place, Project, ResourceKind, Verdict};
+pub use gates::{Place, Project, Verdict};
 pub use pattern::NamespacePattern;
 pub use view::AppProject;
 
@@ -49,6 +49,6 @@ pub(super) fn item_path(list: &str, index: usize) -> FieldPath {
 }
 
 /// The `data` of one of Argo CD's ConfigMaps.
-pub fn settings<'a>(state: &'a crate::model::State, scope: &crate::model::Scope, name: &str) -> &'a Value {
+pub fn settings<'a>(state: &'a crate::model::State, scope: &crate::model::InstanceScope, name: &str) -> &'a Value {
     super::settings::data(state, scope, name).unwrap_or(&Value::Null)
 }

@@ -3,7 +3,7 @@ use crate::argocd::application::spec;
 use crate::argocd::clusters::Clusters;
 use crate::argocd::repo_url::normalize;
 use crate::base::value::value;
-use crate::model::{Object, Scope, State};
+use crate::model::{GroupKind, InstanceScope, Object, State};
 use crate::workloads::Scopes;
 
 fn parse(spec: &str) -> Value {
@@ -14,7 +14,7 @@ fn object(kind: &str, name: &str, rest: &str) -> Object {
     let version = if kind == "AppProject" { "argoproj.io/v1alpha1" } else { "v1" };
     let mut manifest = parse(&format!("apiVersion: {version}, kind: {kind}, {rest}"));
     manifest.set(&["metadata", "name"], name);
-    Object::new(manifest, &Scope::kube("argocd"), None)
+    Object::new(manifest, &InstanceScope::kube("argocd"), None)
 }
 
 fn project(spec: &str) -> Project {
@@ -22,7 +22,7 @@ fn project(spec: &str) -> Project {
 }
 
 fn instance(objects: Vec<Object>) -> (Projects, Clusters) {
-    let (state, scope) = (State::from_iter(objects), Scope::kube("argocd"));
+    let (state, scope) = (State::from_iter(objects), InstanceScope::kube("argocd"));
     let clusters = Clusters::new(&state, &[], &scope);
     (Projects::new(&state, &clusters, &scope, &["argocd".into()]), clusters)
 }
@@ -80,7 +80,7 @@ fn scoped_secrets_and_global_projects_add_to_a_project() {
     assert!(p.destination(&eu, "b").is_permitted());
     assert!(matches!(p.destination(&eu, "c"), Verdict::Unlisted));
     assert!(matches!(p.destination(&local, "a"), Verdict::Denied(_)));
-    let service = ResourceKind::new("", "Service");
+    let service = GroupKind::new("", "Service");
     assert!(p.resource(&service, "", true).is_refused() && q.resource(&service, "", true).is_permitted());
     assert!(projects.get("").unwrap().permits_every_resource(&eu));
 }

@@ -2,18 +2,18 @@
 
 use std::collections::HashSet;
 
-use super::gates::{Place, Project, ResourceKind};
+use super::gates::{Place, Project};
 use super::lint::Kinds;
 use super::pattern::Pattern;
 use crate::argocd::clusters::Endpoint;
 use crate::base::value::{Step, Value};
 use crate::lang::go::glob::is_literal;
-use crate::model::{Category, Key, Kind, Object};
+use crate::model::{Category, GroupKind, Key, Kind, Object};
 
 /// The kinds with which a repository can now grant itself anything, and the entry that permits each.
 pub fn newly_open_to_rbac<'a>(before: Option<&Project>, after: &'a Project) -> Vec<(Kind, &'a Place)> {
     let opening = |kind: Kind| {
-        let resource = ResourceKind::new(kind.group(), kind.name());
+        let resource = GroupKind::new(kind.group(), kind.name());
         let place = after.opening_for(&resource)?;
         let name = place.object.value().at(&place.field).map_or("*", name_of);
         let was_open = |before: &Project| {
@@ -152,8 +152,8 @@ fn removed(after: &Project, (list, entry): Entry) -> Option<String> {
     }
 }
 
-fn kind_of(entry: &Value) -> ResourceKind {
-    ResourceKind::new(entry["group"].text(), entry["kind"].text())
+fn kind_of(entry: &Value) -> GroupKind {
+    GroupKind::new(entry["group"].text(), entry["kind"].text())
 }
 
 fn name_of(entry: &Value) -> &str {

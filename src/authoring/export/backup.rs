@@ -45,14 +45,15 @@ impl Backup {
         }
         backup.add_policies(plan, snapshot);
         // An ArgoCD manifest tells the restore which instance to go to. With only a name, it changes nothing.
-        if let Some(instance) = snapshot.state.of_kind(Kind::Instance).next().filter(|_| !backup.files.is_empty()) {
-            let name = value!({"apiVersion": Kind::Instance.api_version(), "kind": "ArgoCD", "metadata": {"name": instance.name()}, "spec": {}});
+        if let Some(instance) = snapshot.state.of_kind(Kind::AkuityInstance).next().filter(|_| !backup.files.is_empty())
+        {
+            let name = value!({"apiVersion": Kind::AkuityInstance.api_version(), "kind": "ArgoCD", "metadata": {"name": instance.name()}, "spec": {}});
             backup.files.entry(file_name(instance, &snapshot.scope)).or_insert_with(|| vec![instance.with_value(name)]);
         }
 
         let is_undone = |change: &&Change| {
             let policy = change.object.spec()["policyName"].text();
-            change.key().kind == Kind::Binding
+            change.key().kind == Kind::PolicyBinding
                 && snapshot.state.find(Kind::Policy, "", policy).is_some_and(|policy| snapshot.is_ours(policy))
         };
         let created = plan.changes.iter().filter(|change| change.action == Action::Create && !is_undone(change));
@@ -85,7 +86,7 @@ impl Backup {
                 .extend(is_blind.then(|| format!("{key} is overwritten, and the target does not show what it holds")));
         };
         let (mut saved, mut name) = (plain(before), file_name(before, &snapshot.scope));
-        if let Some(after) = change.after.as_ref().filter(|_| snapshot.set.is_some()) {
+        if let Some(after) = change.after.as_ref().filter(|_| snapshot.set().is_some()) {
             saved = without_foreign_entries(&saved, &change.object, after);
             let remark = || format!("{key} is taken over, and stays in this set, whose prune can delete it");
             self.leftovers.extend((!snapshot.is_ours(before)).then(remark));
@@ -113,7 +114,7 @@ impl Backup {
             self.losses.push(format!("{key} is registered afresh, and needs its agent installed again"));
         }
         let is_patched = snapshot.scope.platform == Platform::Akuity
-            && matches!(key.kind, Kind::ConfigMap | Kind::Instance | Kind::Cluster);
+            && matches!(key.kind, Kind::ConfigMap | Kind::AkuityInstance | Kind::Cluster);
         if let Some(after) = change.after.as_ref().filter(|_| is_patched) {
             let [old, new] = [before, after].map(|side| normal::form(side, Platform::Akuity));
             let added: Vec<_> = old

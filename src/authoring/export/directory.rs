@@ -13,7 +13,7 @@ use crate::base::files::{checksum, encode_name, write_atomically};
 use crate::base::parallel;
 use crate::base::value::Str;
 use crate::base::wording::{count, some_of};
-use crate::model::{Kind, Object, Scope};
+use crate::model::{InstanceScope, Kind, Object};
 use crate::plan::Snapshot;
 
 const INDEX: &str = ".argoplan-export.json";
@@ -129,7 +129,7 @@ fn folder(kind: Kind) -> &'static str {
     if kind == Kind::Policy { "policies" } else { kind.plural() }
 }
 
-pub(super) fn file_name(object: &Object, scope: &Scope) -> String {
+pub(super) fn file_name(object: &Object, scope: &InstanceScope) -> String {
     let folder = folder(object.kind());
     match object.namespace() {
         namespace if namespace.is_empty() || namespace == scope.namespace => {

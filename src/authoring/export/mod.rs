@@ -46,7 +46,7 @@ impl Export {
             let is_its_policy = |unit: &&mut Unit| {
                 unit[0].kind() == Kind::Policy && unit[0].name() == object.spec()["policyName"].text()
             };
-            match (object.kind() == Kind::Binding).then(|| units.iter_mut().find(is_its_policy)).flatten() {
+            match (object.kind() == Kind::PolicyBinding).then(|| units.iter_mut().find(is_its_policy)).flatten() {
                 Some(unit) => unit.push(object),
                 None => units.push(vec![object]),
             }

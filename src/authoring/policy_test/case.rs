@@ -7,17 +7,17 @@ use crate::base::rules;
 use crate::base::value::{FieldPath, Str, Value};
 use crate::base::wording::closest;
 use crate::input::{self, Purpose, Sources};
-use crate::kubernetes::admission::{Sender, User, Write, as_created};
+use crate::kubernetes::admission::{ObjectWrite, Sender, User, as_created};
 use crate::kubernetes::policy::Operation;
 use crate::kubernetes::schema::Schemas;
 use crate::lang::yaml::Origin;
-use crate::model::{Kind, Object, Scope, State};
+use crate::model::{InstanceScope, Kind, Object, State};
 
 pub struct Case {
     pub suite: Object,
     pub name: Str,
     pub location: Option<Location>,
-    pub write: Write,
+    pub write: ObjectWrite,
     pub sender: Sender,
     pub expect: Expectation,
 }
@@ -45,7 +45,7 @@ pub fn unknown_policies(suite: &Object, state: &State) -> Vec<Finding> {
 
 type Read<T> = Result<T, Vec<Finding>>;
 
-pub fn read_suite(suite: &Object, scope: &Scope, schemas: &Schemas) -> Vec<Read<Case>> {
+pub fn read_suite(suite: &Object, scope: &InstanceScope, schemas: &Schemas) -> Vec<Read<Case>> {
     let revealed = suite.reveal_known();
     let read =
         |(index, case)| Reader { suite, case, path: FieldPath::from("spec.cases").index(index), scope, schemas }.read();
@@ -57,7 +57,7 @@ struct Reader<'a> {
     /// With its secrets, until its objects seal them again.
     case: &'a Value,
     path: FieldPath,
-    scope: &'a Scope,
+    scope: &'a InstanceScope,
     schemas: &'a Schemas,
 }
 
@@ -83,7 +83,7 @@ impl Reader<'_> {
         })
     }
 
-    fn write(&self) -> Read<Write> {
+    fn write(&self) -> Read<ObjectWrite> {
         let given = self.case["operation"].as_str().unwrap_or("CREATE");
         let Some(operation) = Operation::ALL.into_iter().find(|operation| operation.name() == given) else {
             return self.invalid(
@@ -98,7 +98,7 @@ impl Reader<'_> {
             let message = format!("an update cannot turn {old} into {new}");
             return self.invalid("oldObject", message, "give both objects the same kind, namespace and name");
         }
-        match Write::new(old.as_ref(), new.as_ref()) {
+        match ObjectWrite::new(old.as_ref(), new.as_ref()) {
             Some(write) if write.operation() == operation => Ok(write),
             other => {
                 let takes = match operation {

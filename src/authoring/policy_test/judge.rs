@@ -4,7 +4,7 @@ use super::case::{Case, Expectation};
 use crate::base::diagnostic::Location;
 use crate::base::value::Str;
 use crate::base::wording::closest;
-use crate::kubernetes::admission::{Effect, Engine, Failure, Request, Verdict, Write};
+use crate::kubernetes::admission::{AdmissionRequest, Effect, Engine, Failure, ObjectWrite, Verdict};
 use crate::kubernetes::policy::ExpressionId;
 use crate::kubernetes::schema::Schemas;
 
@@ -52,7 +52,7 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
         accident: None,
     };
 
-    let sent = Some(case.write.object()).filter(|_| !matches!(case.write, Write::Delete(_)));
+    let sent = Some(case.write.object()).filter(|_| !matches!(case.write, ObjectWrite::Delete(_)));
     let by_schema = sent.and_then(|object| schemas.refusal(object.value())).map(|refusal| refusal.message);
     if let Some(refusal) = by_schema.or_else(|| request.invalid_update()) {
         let is_expected = !expect.allowed && expect.policy.is_none() && expect.is_in(&refusal);
@@ -114,7 +114,7 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
     outcome
 }
 
-fn details(expect: &Expectation, engine: &Engine, verdict: &Verdict, request: &Request) -> Vec<String> {
+fn details(expect: &Expectation, engine: &Engine, verdict: &Verdict, request: &AdmissionRequest) -> Vec<String> {
     let mut lines = Vec::new();
     for failure in &verdict.failures {
         let verb = match failure.effect {

@@ -16,7 +16,7 @@ use crate::input::Input;
 use crate::kubernetes::admission::Engine;
 use crate::kubernetes::policy::{self, ExpressionId};
 use crate::kubernetes::schema::Schemas;
-use crate::model::{Object, Scope};
+use crate::model::{InstanceScope, Object};
 
 /// A validation that no case made false.
 #[derive(Clone, Debug)]
@@ -43,7 +43,7 @@ pub struct Suites {
 }
 
 impl Suites {
-    pub fn load(input: &Input, scope: &Scope, schemas: &Schemas) -> Self {
+    pub fn load(input: &Input, scope: &InstanceScope, schemas: &Schemas) -> Self {
         let policies = input.state.iter().filter(|object| object.kind().is_admission());
         let objects: Vec<&Object> = policies.chain(&input.tests).collect();
         let mut findings =

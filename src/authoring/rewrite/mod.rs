@@ -16,11 +16,11 @@ pub use text::{dedent, indent, join_documents, scalar, text_of, text_without, wi
 use self::encoding::Encoding;
 use crate::base::files::write_atomically;
 use crate::input::{self, Purpose};
-use crate::model::{Key, Object, Scope};
+use crate::model::{InstanceScope, Key, Object};
 
 /// Changes to files. Nothing touches the disk before [`Self::write`].
 pub struct Rewrite {
-    scope: Scope,
+    scope: InstanceScope,
     files: BTreeMap<PathBuf, File>,
 }
 
@@ -50,7 +50,7 @@ impl Fate {
 }
 
 impl Rewrite {
-    pub fn new(scope: &Scope) -> Self {
+    pub fn new(scope: &InstanceScope) -> Self {
         Self { scope: scope.clone(), files: BTreeMap::new() }
     }
 

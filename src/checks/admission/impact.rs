@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Senders;
 use crate::base::parallel;
-use crate::kubernetes::admission::{Doubt, Effect, Engine, FollowUpWrite, User, Write};
+use crate::kubernetes::admission::{Effect, Engine, FollowUpWrite, ObjectWrite, Uncertainty, User};
 use crate::kubernetes::policy::ExpressionId;
 use crate::model::{Key, Object};
 use crate::plan::normal;
@@ -33,10 +33,10 @@ impl Occasion {
         }
     }
 
-    fn of(self, object: &Object) -> Option<Write> {
+    fn of(self, object: &Object) -> Option<ObjectWrite> {
         let later = match self {
-            Self::Create => return Some(Write::Create(object.with_value(normal::without_server_fields(object)))),
-            Self::Delete => return Some(Write::Delete(object.clone())),
+            Self::Create => return Some(ObjectWrite::Create(object.with_value(normal::without_server_fields(object)))),
+            Self::Delete => return Some(ObjectWrite::Delete(object.clone())),
             Self::Edit => FollowUpWrite::Edit,
             Self::Status => FollowUpWrite::Status,
             Self::FinalizerRemoval => FollowUpWrite::FinalizerRemoval,
@@ -79,7 +79,7 @@ impl Standing {
 pub struct Objection {
     pub standing: Standing,
     pub expression_id: Option<ExpressionId>,
-    doubt: Option<Doubt>,
+    doubt: Option<Uncertainty>,
     is_error: bool,
     pub message: String,
     /// The sub-expressions that decided it.

@@ -9,7 +9,7 @@ use crate::base::parallel;
 use crate::base::rules;
 use crate::base::value::FieldPath;
 use crate::base::wording::{count, some_of};
-use crate::kubernetes::admission::{Engine, Failure, FollowUpWrite, Request, User};
+use crate::kubernetes::admission::{AdmissionRequest, Engine, Failure, FollowUpWrite, User};
 use crate::kubernetes::policy::Operation;
 use crate::kubernetes::schema::Schemas;
 use crate::model::Object;
@@ -26,7 +26,7 @@ pub(super) fn check(
         if !current.covers(object.kind(), Operation::Update, object.name()) {
             return Vec::new();
         }
-        let mut refused: BTreeMap<&str, (Failure, Request, Vec<FollowUpWrite>)> = BTreeMap::new();
+        let mut refused: BTreeMap<&str, (Failure, AdmissionRequest, Vec<FollowUpWrite>)> = BTreeMap::new();
         let mut findings = Vec::new();
         for later in FollowUpWrite::ALL.into_iter().filter(|later| later.happens_to(object)) {
             let user = if later == FollowUpWrite::Edit {
@@ -89,7 +89,13 @@ pub(super) fn in_deletion(engine: &Engine, object: &Object, senders: &Senders, s
     Some(object.finding(&rules::admission::LOCKED, "metadata.finalizers", message).help(help))
 }
 
-fn locked(object: &Object, source: &Source, denial: &Failure, request: &Request, writes: &[FollowUpWrite]) -> Finding {
+fn locked(
+    object: &Object,
+    source: &Source,
+    denial: &Failure,
+    request: &AdmissionRequest,
+    writes: &[FollowUpWrite],
+) -> Finding {
     let policy = denial.policy.name();
     let reasons = denial.reasons(request);
     let what = some_of(writes.iter().map(|later| later.noun()), writes.len());

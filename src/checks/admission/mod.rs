@@ -14,7 +14,9 @@ use crate::base::diagnostic::{Finding, Layer, Severity, has_errors};
 use crate::base::parallel;
 use crate::base::rules::{self, Rule};
 use crate::base::value::{FieldPath, Value};
-use crate::kubernetes::admission::{Effect, Engine, Failure, Request, Sender, Unsure, User, Verdict, Write};
+use crate::kubernetes::admission::{
+    AdmissionRequest, Effect, Engine, Failure, ObjectWrite, PossibleFailure, Sender, User, Verdict,
+};
 use crate::kubernetes::policy::Operation;
 use crate::kubernetes::schema::Schemas;
 use crate::model::{Object, Platform};
@@ -49,7 +51,7 @@ pub fn of_change(context: &ChangeContext) -> Judgement {
     // An update that leaves the spec alone can slip past a policy which will refuse the next edit.
     let is_settled = |(planned, found): &(&Planned, &Vec<Finding>)| {
         let is_our_update =
-            matches!((&planned.source, &planned.write), (Source::Files | Source::Resent, Write::Update { .. }));
+            matches!((&planned.source, &planned.write), (Source::Files | Source::Resent, ObjectWrite::Update { .. }));
         !is_our_update
             || found
                 .iter()
@@ -119,7 +121,7 @@ fn judge(engine: &Engine, planned: &Planned, sender: &Sender, schemas: &Schemas)
     }
     // An expression fails on an invalid object because of what the schema has already reported.
     let has_error = verdict.failures.iter().any(|failure| failure.cause.error.is_some());
-    let is_declared = matches!(planned.source, Source::Files) && !matches!(planned.write, Write::Delete(_));
+    let is_declared = matches!(planned.source, Source::Files) && !matches!(planned.write, ObjectWrite::Delete(_));
     if has_error && is_declared && has_errors(&schemas.check(planned.write.object())) {
         verdict.failures.retain(|failure| failure.cause.error.is_none());
     }
@@ -139,7 +141,7 @@ fn judge(engine: &Engine, planned: &Planned, sender: &Sender, schemas: &Schemas)
     failures.chain(verdict.unsure.iter().map(|unsure| undetermined(planned, unsure))).collect()
 }
 
-fn failed(planned: &Planned, failure: &Failure, request: &Request) -> Finding {
+fn failed(planned: &Planned, failure: &Failure, request: &AdmissionRequest) -> Finding {
     let (policy, cause) = (failure.policy.name(), &failure.cause);
     let (rule, verb) = match failure.effect {
         Effect::Deny => (&rules::admission::DENIED, "refuses"),
@@ -171,7 +173,7 @@ fn failed(planned: &Planned, failure: &Failure, request: &Request) -> Finding {
         .cause(Layer::Object, format!("policy `{policy}`{rule_text}"))
 }
 
-fn undetermined(planned: &Planned, unsure: &Unsure) -> Finding {
+fn undetermined(planned: &Planned, unsure: &PossibleFailure) -> Finding {
     let (policy, subject) = (unsure.policy.name(), unsure.doubt.subject());
     let message = format!("whether policy `{policy}` refuses {} depends on {subject}", planned.describe());
     (planned.source.finding(&rules::admission::UNDETERMINED, planned.write.object(), &FieldPath::root(), message))
@@ -191,7 +193,7 @@ fn ungroup_rare(findings: &mut [Finding]) {
 }
 
 impl Source {
-    fn qualify(&self, verdict: &mut Verdict, request: &Request) {
+    fn qualify(&self, verdict: &mut Verdict, request: &AdmissionRequest) {
         if let Self::Template(set) = self {
             template::doubt_tags(verdict, request, set);
         }

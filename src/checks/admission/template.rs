@@ -2,13 +2,15 @@
 
 use crate::argocd::appset::is_unresolved;
 use crate::base::value::Value;
-use crate::kubernetes::admission::{Binding, Doubt, Effect, Engine, Failure, Policy, Request, Unsure, Verdict};
+use crate::kubernetes::admission::{
+    AdmissionRequest, Binding, Effect, Engine, Failure, Policy, PossibleFailure, Uncertainty, Verdict,
+};
 use crate::kubernetes::policy::{ExpressionId, Matcher};
 use crate::lang::cel::{Access, FieldUse, Segment};
 use crate::model::Object;
 
 /// Turns each failure that may be due to a tag into a doubt. The others hold for all that the set generates.
-pub fn doubt_tags(verdict: &mut Verdict, request: &Request, set: &Object) {
+pub fn doubt_tags(verdict: &mut Verdict, request: &AdmissionRequest, set: &Object) {
     let is_patched = !set.spec()["templatePatch"].text().is_empty();
     for failure in verdict.failures.extract_if(.., |failure| {
         let Failure { policy, binding, cause, .. } = failure;
@@ -23,9 +25,9 @@ pub fn doubt_tags(verdict: &mut Verdict, request: &Request, set: &Object) {
             )
     }) {
         if failure.effect == Effect::Deny {
-            verdict.unsure.push(Unsure {
+            verdict.unsure.push(PossibleFailure {
                 policy: failure.policy,
-                doubt: Doubt::Generator,
+                doubt: Uncertainty::Generator,
                 effect: Effect::Deny,
                 cause: None,
             });
@@ -34,7 +36,7 @@ pub fn doubt_tags(verdict: &mut Verdict, request: &Request, set: &Object) {
 }
 
 /// A policy that passes a tag may well refuse what takes its place.
-pub fn doubt_passes<'a>(engine: &'a Engine, verdict: &mut Verdict<'a>, request: &Request, set: &Object) {
+pub fn doubt_passes<'a>(engine: &'a Engine, verdict: &mut Verdict<'a>, request: &AdmissionRequest, set: &Object) {
     let is_patched = !set.spec()["templatePatch"].text().is_empty();
     let covers = |matcher: &Matcher| {
         matcher.covers(&request.resource, request.operation, &request.key.name)
@@ -49,13 +51,23 @@ pub fn doubt_passes<'a>(engine: &'a Engine, verdict: &mut Verdict<'a>, request: 
             policy.bindings.iter().filter(|binding| binding.effect == Effect::Deny && covers(&binding.matcher));
         let is_doubted = verdict.possible_denials().any(|unsure| unsure.policy.name() == policy.name());
         if !is_doubted && denying.any(|binding| is_patched || rests_on_tag(policy, binding, decides, request)) {
-            verdict.unsure.push(Unsure { policy, doubt: Doubt::Generator, effect: Effect::Deny, cause: None });
+            verdict.unsure.push(PossibleFailure {
+                policy,
+                doubt: Uncertainty::Generator,
+                effect: Effect::Deny,
+                cause: None,
+            });
         }
     }
 }
 
 /// `decides` picks the expressions that count beside the conditions.
-fn rests_on_tag(policy: &Policy, binding: &Binding, decides: impl Fn(ExpressionId) -> bool, request: &Request) -> bool {
+fn rests_on_tag(
+    policy: &Policy,
+    binding: &Binding,
+    decides: impl Fn(ExpressionId) -> bool,
+    request: &AdmissionRequest,
+) -> bool {
     let (compiled, metadata) = (&policy.compiled, &request.object["metadata"]);
     let matchers = [&policy.matcher, &binding.matcher];
     let name_matters = matchers.iter().any(|matcher| matcher.has_names());

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use crate::checks::ChangeContext;
-use crate::kubernetes::admission::Write;
+use crate::kubernetes::admission::ObjectWrite;
 use crate::kubernetes::policy::Operation;
 use crate::model::{Key, Object};
 use crate::plan::{Basis, Plan, normal};
@@ -25,7 +25,7 @@ pub enum Source {
 }
 
 pub struct Planned {
-    pub write: Write,
+    pub write: ObjectWrite,
     pub source: Source,
 }
 
@@ -62,7 +62,7 @@ pub fn of_sets(context: &ChangeContext) -> (Vec<Planned>, Vec<(Object, Source)>)
         let (earlier, stored) = (before.get(key).map(|(_, earlier)| *earlier), live.get(key));
         let source = Source::Set((*set).clone());
         let write = match stored.or(earlier) {
-            None => Write::Create((*application).clone()),
+            None => ObjectWrite::Create((*application).clone()),
             Some(old) => {
                 let new = overlay(application, old);
                 let is_as_before = earlier.is_some_and(|earlier| earlier.value() == application.value());
@@ -70,7 +70,7 @@ pub fn of_sets(context: &ChangeContext) -> (Vec<Planned>, Vec<(Object, Source)>)
                     left_alone.extend(stored.is_none().then(|| (old.clone(), source)));
                     continue;
                 }
-                Write::Update { old: old.clone(), new }
+                ObjectWrite::Update { old: old.clone(), new }
             }
         };
         writes.push(Planned { write, source });
@@ -85,7 +85,7 @@ pub fn of_sets(context: &ChangeContext) -> (Vec<Planned>, Vec<(Object, Source)>)
         let stored = live.get(key).or((context.snapshot.basis != Basis::Server).then_some(*application));
         if let Some(stored) = stored.filter(|_| !is_kept) {
             writes.push(Planned {
-                write: Write::Delete(stored.clone()),
+                write: ObjectWrite::Delete(stored.clone()),
                 source: Source::Set(remaining.unwrap_or(set).clone()),
             });
         }
@@ -97,7 +97,7 @@ pub fn of_sets(context: &ChangeContext) -> (Vec<Planned>, Vec<(Object, Source)>)
             left_alone.extend((context.snapshot.basis != Basis::Server).then(|| (application.clone(), source)));
         } else {
             let old = earlier.map(|earlier| &earlier.application).next();
-            writes.extend(Write::new(old, Some(application)).map(|write| Planned { write, source }));
+            writes.extend(ObjectWrite::new(old, Some(application)).map(|write| Planned { write, source }));
         }
     }
     (writes, left_alone)
@@ -119,9 +119,9 @@ pub fn of_children(context: &ChangeContext) -> Vec<Planned> {
     let earlier: HashSet<&Key> = earlier.map(|node| node.application.key()).collect();
     let planned = |ApplicationNode { application, .. }: &ApplicationNode| {
         let write = match context.before.state.get(application.key()) {
-            None => Write::Create(application.clone()),
+            None => ObjectWrite::Create(application.clone()),
             Some(old) if normal::same_spec(old, application, context.after.platform()) => return None,
-            Some(old) => Write::Update { old: old.clone(), new: overlay(application, old) },
+            Some(old) => ObjectWrite::Update { old: old.clone(), new: overlay(application, old) },
         };
         Some(Planned { write, source: Source::Child { may_be_old: earlier.contains(application.key()) } })
     };

@@ -5,7 +5,7 @@ use super::with_condition;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::base::value::Value;
-use crate::kubernetes::admission::{FollowUpWrite, Request, User, Verdict};
+use crate::kubernetes::admission::{AdmissionRequest, FollowUpWrite, User, Verdict};
 use crate::kubernetes::policy::{ExpressionId, Operation, operation_field};
 use crate::lang::cel::Program;
 use crate::model::Kind;
@@ -94,7 +94,7 @@ fn blocks_delete(probe: &Probe) -> Option<Finding> {
         if probe.kind == Kind::Application { &[Kind::Application, Kind::ApplicationSet] } else { &[Kind::Application] };
     let refusal = |pruner: &Kind, strip_marks: bool| {
         let user = probe.controller(*pruner);
-        let request = |sample: &Value| -> Request {
+        let request = |sample: &Value| -> AdmissionRequest {
             let mut old = sample.clone();
             if strip_marks {
                 old.set(&["metadata", "name"], "example");

@@ -11,7 +11,7 @@ use crate::base::diagnostic::Finding;
 use crate::base::rules::{self, Rule};
 use crate::base::value::{Str, Value};
 use crate::base::wording::some_of;
-use crate::kubernetes::admission::{Failure, Policy, Request, User};
+use crate::kubernetes::admission::{AdmissionRequest, Failure, Policy, User};
 use crate::kubernetes::policy::{self, ExpressionId, Operation};
 use crate::kubernetes::schema::Type;
 use crate::lang::cel::Segment;
@@ -83,7 +83,7 @@ fn search(probe: &Probe, reads: &[Read]) -> Vec<Miss> {
     misses
 }
 
-fn misses_of(probe: &Probe, request: &Request) -> Vec<Miss> {
+fn misses_of(probe: &Probe, request: &AdmissionRequest) -> Vec<Miss> {
     let policy = &probe.policy;
     let verdict = probe.judge(request);
     let miss = |(index, failure): (usize, &Failure)| {

@@ -10,7 +10,7 @@ use super::samples::Read;
 use super::source;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
-use crate::kubernetes::admission::{Failure, Policy, Request};
+use crate::kubernetes::admission::{AdmissionRequest, Failure, Policy};
 use crate::kubernetes::policy::ExpressionId;
 use crate::kubernetes::schema::Type;
 
@@ -72,7 +72,7 @@ fn failing(probe: &Probe) -> Vec<(ExpressionId, Finding)> {
     found
 }
 
-fn no_overload(failure: &Failure, request: &Request) -> Option<(ExpressionId, Finding)> {
+fn no_overload(failure: &Failure, request: &AdmissionRequest) -> Option<(ExpressionId, Finding)> {
     let error = failure.cause.error.as_ref().filter(|error| error.message.contains("no such overload"))?;
     let expression_id = error.variable.map(ExpressionId::Variable).or(failure.cause.expression_id)?;
     let effect = if failure.policy.ignores_errors { "skips the check" } else { "refuses it" };

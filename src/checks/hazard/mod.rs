@@ -26,7 +26,7 @@ use crate::workloads::Side;
 pub fn of_state(side: &Side) -> Vec<Finding> {
     // On a cluster, other people's policies are not ours to review.
     let is_ours = |object: &Object| object.origin().is_some() || side.snapshot.is_ours(object);
-    let admission = side.state.of_kind(Kind::Policy).chain(side.state.of_kind(Kind::Binding));
+    let admission = side.state.of_kind(Kind::Policy).chain(side.state.of_kind(Kind::PolicyBinding));
     let ours: HashSet<Subject> = admission.filter(|object| is_ours(object)).map(Object::subject).collect();
     let mut findings = policy::check_idle(side.state, side.platform());
     findings.retain(|finding| finding.subject.as_ref().is_some_and(|subject| ours.contains(subject)));

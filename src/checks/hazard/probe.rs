@@ -6,7 +6,7 @@ use super::literals::literals;
 use super::samples::{Read, Samples};
 use super::shape::Shape;
 use crate::base::value::{Value, value};
-use crate::kubernetes::admission::{Effect, FollowUpWrite, Policy, Request, Sender, User, Verdict};
+use crate::kubernetes::admission::{AdmissionRequest, Effect, FollowUpWrite, Policy, Sender, User, Verdict};
 use crate::kubernetes::policy::{Operation, Resource, deny_binding};
 use crate::model::{Key, Kind, Object};
 use crate::workloads::Side;
@@ -89,7 +89,7 @@ impl<'a> Probe<'a> {
         }
     }
 
-    pub fn request(&self, (mut new, mut old): (Value, Value), user: &User) -> Request {
+    pub fn request(&self, (mut new, mut old): (Value, Value), user: &User) -> AdmissionRequest {
         // The server drops these maps when they are empty, so one that lacks a key needs another.
         for side in [&mut new, &mut old] {
             for key in ["labels", "annotations"] {
@@ -99,7 +99,7 @@ impl<'a> Probe<'a> {
             }
         }
         let name = if new.is_null() { &old } else { &new }["metadata"]["name"].text().to_owned();
-        Request::new(
+        AdmissionRequest::new(
             &Key::new(self.kind, self.namespace, &name),
             new,
             old,
@@ -108,7 +108,7 @@ impl<'a> Probe<'a> {
     }
 
     /// What an ordinary user sends to create, edit or delete the object.
-    pub fn ordinary(&self, operation: Operation, object: &Value) -> Request {
+    pub fn ordinary(&self, operation: Operation, object: &Value) -> AdmissionRequest {
         let sides = match operation {
             Operation::Create => (object.clone(), Value::Null),
             Operation::Update => FollowUpWrite::Edit.sides(object),
@@ -118,7 +118,7 @@ impl<'a> Probe<'a> {
     }
 
     /// Empty once the budget is spent.
-    pub fn judge(&self, request: &Request) -> Verdict<'_> {
+    pub fn judge(&self, request: &AdmissionRequest) -> Verdict<'_> {
         if self.budget.get() == 0 {
             return Verdict::default();
         }
@@ -128,7 +128,7 @@ impl<'a> Probe<'a> {
     }
 
     /// Samples whose request passes the match conditions, the fullest first.
-    pub fn seeds(&self, request: &impl Fn(&Value) -> Request) -> Vec<Value> {
+    pub fn seeds(&self, request: &impl Fn(&Value) -> AdmissionRequest) -> Vec<Value> {
         let bases = || self.samples.bases.iter().rev();
         let reaches = |sample: &Value| self.judge(&request(sample)).validated > 0;
         let plain: Vec<Value> = bases().filter(|base| reaches(base)).cloned().collect();
@@ -139,7 +139,11 @@ impl<'a> Probe<'a> {
     }
 
     /// A verdict in which a validation is false, for one of the seeds or an object that differs from it in one field.
-    pub fn violation(&self, seeds: &[Value], request: &impl Fn(&Value) -> Request) -> Option<(Verdict<'_>, Request)> {
+    pub fn violation(
+        &self,
+        seeds: &[Value],
+        request: &impl Fn(&Value) -> AdmissionRequest,
+    ) -> Option<(Verdict<'_>, AdmissionRequest)> {
         let varied = seeds.iter().flat_map(|seed| self.samples.varied(seed, false));
         seeds.iter().rev().cloned().chain(varied).find_map(|sample| {
             let request = request(&sample);

@@ -5,17 +5,17 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::argocd::clusters::{Endpoint, IN_CLUSTER_SERVER};
-use crate::argocd::project::ResourceKind;
 use crate::base::diagnostic::{Cause, Finding, Severity};
 use crate::base::rules;
-use crate::model::catalog::Resource;
+use crate::model::GroupKind;
+use crate::model::catalog::ResourceType;
 use crate::workloads::{ApplicationNode, ApplicationTree, Provenance, Side, kind_of};
 
 /// Something that Applications need of others, by position. Any one of the suppliers will do.
 #[derive(Default)]
 struct Need {
     /// `None` is the need to be created.
-    kind: Option<ResourceKind>,
+    kind: Option<GroupKind>,
     suppliers: IndexSet<usize>,
     dependents: Vec<usize>,
     /// Whether an earlier sync of a supplier may have met it.
@@ -74,12 +74,12 @@ fn kinds_needed(tree: &ApplicationTree, side: &Side) -> impl Iterator<Item = Nee
         nodes.filter_map(|(position, node)| Some((position, node, tree.cluster_of(node)?)))
     };
     let discovered = &side.snapshot.namespaced;
-    let mut needs: IndexMap<(Endpoint, ResourceKind), Need> = IndexMap::new();
+    let mut needs: IndexMap<(Endpoint, GroupKind), Need> = IndexMap::new();
     for (position, node, cluster) in seen() {
         let is_discovered = !discovered.is_empty() && cluster.server.as_deref() == Some(IN_CLUSTER_SERVER);
-        for crd in node.manifests.objects.iter().filter_map(|object| Resource::from_crd(object.value())) {
+        for crd in node.manifests.objects.iter().filter_map(|object| ResourceType::from_crd(object.value())) {
             if !is_discovered || !discovered.contains_key(&(crd.group.clone(), crd.kind.clone())) {
-                let need = needs.entry((cluster.clone(), ResourceKind::new(&crd.group, &crd.kind))).or_default();
+                let need = needs.entry((cluster.clone(), GroupKind::new(&crd.group, &crd.kind))).or_default();
                 need.suppliers.insert(position);
                 need.may_be_met |= !is_discovered && side.snapshot.state.contains(node.application.key());
             }

@@ -6,14 +6,14 @@ use indexmap::map::Entry;
 use crate::argocd::cache::filter::Filter;
 use crate::argocd::clusters::Endpoint;
 use crate::argocd::project::lint::Kinds;
-use crate::argocd::project::{Place, Project, ResourceKind, Verdict};
+use crate::argocd::project::{Place, Project, Verdict};
 use crate::argocd::settings;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules::{self, Rule};
 use crate::base::value::{Str, Value, value};
 use crate::base::wording::{closest, count};
 use crate::lang::go::glob::escape;
-use crate::model::{Kind, Object};
+use crate::model::{GroupKind, Kind, Object};
 use crate::plan::Basis;
 use crate::workloads::{self, ApplicationNode, ApplicationTree, Side, kind_of, stated_namespace};
 
@@ -243,7 +243,7 @@ impl<'a> Judge<'a, '_> {
             default.filter(|_| creates_namespace(node) && !spec["syncPolicy"]["managedNamespaceMetadata"].is_null())
         {
             let field = "spec.syncPolicy.managedNamespaceMetadata";
-            let kind = ResourceKind::new("", "Namespace");
+            let kind = GroupKind::new("", "Namespace");
             let verdict = self.project.resource(&kind, namespace, false);
             if verdict.is_refused() {
                 let finding = node.finding(&rules::project::RESOURCE, field, self.kind_message(&kind));
@@ -339,12 +339,12 @@ impl<'a> Judge<'a, '_> {
         refusals
     }
 
-    fn kind_message(&self, kind: &ResourceKind) -> String {
+    fn kind_message(&self, kind: &GroupKind) -> String {
         format!("resource {kind} is not permitted in project {}", self.project.name())
     }
 
     /// A project that lists this kind by name gets one more name.
-    fn kind_entry(&self, kind: &ResourceKind, name: &str, namespaced: bool) -> Option<Value> {
+    fn kind_entry(&self, kind: &GroupKind, name: &str, namespaced: bool) -> Option<Value> {
         let mut entry = value!({"group": kind.group, "kind": kind.kind});
         if !namespaced && !name.is_empty() && self.project.opening_for(kind).is_some() {
             entry.set(&["name"], Str::from(name));

@@ -6,12 +6,12 @@ use indexmap::IndexSet;
 
 use super::refusals::creates_namespace;
 use crate::argocd::clusters::Endpoint;
-use crate::argocd::project::{Project, ResourceKind};
+use crate::argocd::project::Project;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::base::wording::{closest, count, some_of};
 use crate::checks::ChangeContext;
-use crate::model::Object;
+use crate::model::{GroupKind, Object};
 use crate::workloads::{ApplicationNode, Provenance};
 
 const NAMES_SHOWN: usize = 20;
@@ -64,7 +64,7 @@ fn namespaces(concerned: &[(&ApplicationNode, &Project, Endpoint)], context: &Ch
     let existing: HashSet<&str> = (objects.filter(|object| object.kind_name() == "Namespace").map(Object::name))
         .chain(["default", "kube-system", "kube-public", &context.after.scope().namespace])
         .collect();
-    let kind = ResourceKind::new("", "Namespace");
+    let kind = GroupKind::new("", "Namespace");
     let at_risk = concerned.iter().filter(|(node, project, _)| {
         let spec = node.application.spec();
         let namespace = spec["destination"]["namespace"].text();

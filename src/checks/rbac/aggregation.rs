@@ -7,7 +7,7 @@ use crate::base::rules;
 use crate::base::value::{FieldPath, Value, value};
 use crate::base::wording::some_of;
 use crate::checks::operator;
-use crate::kubernetes::rbac::{Authorizer, Miss, Role, is_role};
+use crate::kubernetes::rbac::{AggregationMiss, Authorizer, Role, is_role};
 use crate::lang::yaml;
 use crate::model::{Key, Kind, Object, Selector};
 
@@ -30,7 +30,7 @@ pub fn of_role(rbac: &RbacContext, role: &Role) -> Vec<Finding> {
     findings
 }
 
-fn missed(role: &Role, miss: &Miss) -> Finding {
+fn missed(role: &Role, miss: &AggregationMiss) -> Finding {
     let (object, aggregator) = (&role.entry.object, &miss.aggregator.entry);
     let labels = some_of(miss.needs.iter().map(|(key, value)| format!("`{key}: \"{value}\"`")), usize::MAX);
     let (obstacle, help) = match (object.kind(), miss.needs.len()) {

@@ -11,7 +11,7 @@ use crate::base::rules;
 use crate::base::value::{FieldPath, Str, Value, value};
 use crate::base::wording::some_of;
 use crate::checks::operator;
-use crate::kubernetes::rbac::{Identity, Principal, Source};
+use crate::kubernetes::rbac::{Identity, Principal, RbacSource};
 use crate::lang::go::glob::{Glob, is_literal};
 use crate::lang::yaml;
 use crate::model::{Kind, Object};
@@ -88,7 +88,7 @@ impl RbacContext<'_> {
                     let object = &binding.entry.object;
                     let is_own = object.kind() == Kind::ClusterRoleBinding && object.name() == name;
                     let evidence =
-                        if let Source::Operator(instance) = &binding.entry.source { instance } else { object };
+                        if let RbacSource::Operator(instance) = &binding.entry.source { instance } else { object };
                     add(Identity::of(principal), evidence, is_own);
                 }
             }

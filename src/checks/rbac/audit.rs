@@ -7,7 +7,7 @@ use super::reconcilers::{Reconciler, Roster};
 use super::{RbacContext, aggregation, argo, flux, grants};
 use crate::base::diagnostic::{Finding, Subject};
 use crate::base::rules;
-use crate::kubernetes::rbac::{ALL, Access, Action, Identity, Role, Source, Target};
+use crate::kubernetes::rbac::{ALL, Access, Action, Identity, RbacSource, Role, RuleTarget};
 use crate::model::Kind;
 
 #[derive(Default)]
@@ -56,8 +56,8 @@ pub fn audit(rbac: &RbacContext, options: Options) -> Audit {
     findings.extend(rbac.operator_findings());
     let roles = rbac.authorizer().roles().iter();
     let is_checked = |role: &&Role| match role.entry.source {
-        Source::File => true,
-        Source::Cluster => !role.entry.is_default() && role.entry.object.kind() == Kind::ClusterRole,
+        RbacSource::File => true,
+        RbacSource::Cluster => !role.entry.is_default() && role.entry.object.kind() == Kind::ClusterRole,
         _ => false,
     };
     findings.extend(roles.filter(is_checked).flat_map(|role| aggregation::of_role(rbac, role)));
@@ -80,7 +80,7 @@ fn guarded_namespaces<'a>(rbac: &'a RbacContext, roster: &'a Roster) -> Guarded<
         .map(|argocd_namespace| (argocd_namespace, format!("controllers run in namespace {argocd_namespace}")))
         .collect();
     let authorizer = rbac.authorizer();
-    let everything = Action { namespace: "".into(), target: Target::resource(ALL, ALL, None), verb: ALL.into() };
+    let everything = Action { namespace: "".into(), target: RuleTarget::resource(ALL, ALL, None), verb: ALL.into() };
     for principal in authorizer.who_can(&everything).into_keys() {
         if let Some((namespace, _)) = principal.as_account() {
             guarded.entry(namespace).or_insert_with(|| format!("{principal} may do anything cluster-wide"));

@@ -8,7 +8,7 @@ use crate::base::rules::{self, Rule};
 use crate::base::wording::count;
 use crate::checks::ChangeContext;
 use crate::kubernetes::rbac::{
-    Access, Action, Binding, Grant, Identity, Permissions, Principal, Row, is_binding, is_role, role_of,
+    Access, Action, Binding, Grant, Identity, PermissionRow, Permissions, Principal, is_binding, is_role, role_of,
 };
 use crate::model::{Key, Kind};
 use crate::plan::{Basis, Change};
@@ -90,7 +90,8 @@ fn difference(
     };
     let sign = if *rule == rules::rbac::WIDENED { '+' } else { '-' };
     let help = format!("`argoplan rbac list --as {}` shows all that it holds", holder.identity.principal.name());
-    let finding = finding.details(Row::listing(sign, &rows, MOST_ROWS)).detail(format!("through {}", grant.summary()));
+    let finding =
+        finding.details(PermissionRow::listing(sign, &rows, MOST_ROWS)).detail(format!("through {}", grant.summary()));
     Ok(Some(if matches!(holder.identity.principal, Principal::User(_)) {
         finding.help(help)
     } else {

@@ -8,7 +8,7 @@ use super::watches::rules_patch;
 use crate::argocd::cache::watches::{Cache, Outcome};
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules;
-use crate::kubernetes::rbac::{Action, Target};
+use crate::kubernetes::rbac::{Action, RuleTarget};
 
 impl Sync<'_> {
     pub fn not_managed(&self, rbac: &RbacContext, cache: &Cache, items: &[Item]) -> Vec<Finding> {
@@ -51,7 +51,7 @@ impl Sync<'_> {
             return Vec::new();
         };
         let (identity, access) = (&controller.identity, rbac.authorizer().access(&controller.identity));
-        let mut first_unseen: IndexMap<Target, (&Item, Vec<Action>)> = IndexMap::new();
+        let mut first_unseen: IndexMap<RuleTarget, (&Item, Vec<Action>)> = IndexMap::new();
         for item in items.iter().filter(|item| !access.allows(&item.request("get"))) {
             let resource = rbac.catalog().find(item.object.group(), item.object.kind_name());
             let watch = resource.map(|resource| cache.watch(resource, &access));
@@ -60,7 +60,7 @@ impl Sync<'_> {
             }
         }
         let is_sure = rbac.is_complete() || (!rbac.is_partly_hidden() && access.dangling.is_empty());
-        let finding = |(resource, (item, refused)): (Target, (&Item, Vec<Action>))| {
+        let finding = |(resource, (item, refused)): (RuleTarget, (&Item, Vec<Action>))| {
             let message = format!("{} cannot be compared: {identity} may not list or get {resource}", self.application);
             let get = |request: &Action| Action { verb: "get".into(), ..request.clone() };
             let requests: Vec<Action> = refused.iter().map(get).chain(refused.iter().cloned()).collect();

@@ -9,8 +9,8 @@ use crate::argocd::settings::{ArgoCdCm, controller_namespace};
 use crate::base::diagnostic::Finding;
 use crate::base::value::Str;
 use crate::checks::operator;
-use crate::kubernetes::rbac::{Authorizer, Entry, Source, is_binding, is_role};
-use crate::model::catalog::{Catalog, Resource};
+use crate::kubernetes::rbac::{Authorizer, RbacObject, RbacSource, is_binding, is_role};
+use crate::model::catalog::{Catalog, ResourceType};
 use crate::model::{Key, Kind, Object, Platform};
 use crate::plan::Basis;
 use crate::workloads::{ApplicationTree, Side};
@@ -23,9 +23,9 @@ pub struct RbacContext<'a> {
     pub(super) argocd_namespace: Str,
     /// The operator's instances whose objects are worked out, because no cluster shows them yet.
     expanded: Vec<Instance<'a>>,
-    made: Vec<Entry>,
+    made: Vec<RbacObject>,
     /// What the Applications for this cluster deploy.
-    deployed: Vec<Entry>,
+    deployed: Vec<RbacObject>,
     authorizer: OnceCell<Authorizer>,
     catalog: OnceCell<Catalog>,
     pub(super) controllers: OnceCell<Vec<Controller>>,
@@ -41,9 +41,9 @@ impl<'a> RbacContext<'a> {
         let made_by = |instance: &Instance| {
             let (objects, source) = (
                 instance.expand(side.snapshot.context.iter().chain(side.others)),
-                Source::Operator(instance.0.clone()),
+                RbacSource::Operator(instance.0.clone()),
             );
-            objects.into_iter().map(move |object| Entry { object, source: source.clone() })
+            objects.into_iter().map(move |object| RbacObject { object, source: source.clone() })
         };
         Self {
             side,
@@ -63,7 +63,7 @@ impl<'a> RbacContext<'a> {
     }
 
     /// The same world with further objects, which give way to those that it already has.
-    pub(super) fn with_deployed(&self, deployed: Vec<Entry>) -> Self {
+    pub(super) fn with_deployed(&self, deployed: Vec<RbacObject>) -> Self {
         Self { deployed, ..Self::new(self.side) }
     }
 
@@ -114,13 +114,13 @@ impl<'a> RbacContext<'a> {
 
     pub fn authorizer(&self) -> &Authorizer {
         self.authorizer.get_or_init(|| {
-            let earlier = Authorizer::new(self.side.snapshot.state.of_kind(Kind::ClusterRole).map(Entry::read));
+            let earlier = Authorizer::new(self.side.snapshot.state.of_kind(Kind::ClusterRole).map(RbacObject::read));
             let dropped: Vec<Key> = self.expanded.iter().flat_map(|instance| instance.cluster_keys()).collect();
             let is_dropped = |object: &Object| object.origin().is_none() && dropped.contains(object.key());
             let held = RBAC_KINDS.into_iter().flat_map(|kind| self.of_kind(kind)).filter(|object| !is_dropped(object));
-            let held = held.map(|object| Entry::read(&earlier.without_inherited_rules(object)));
-            let defaults = if self.is_complete() { &[] } else { Entry::defaults() };
-            let is_rbac = |entry: &&Entry| is_role(entry.object.kind()) || is_binding(entry.object.kind());
+            let held = held.map(|object| RbacObject::read(&earlier.without_inherited_rules(object)));
+            let defaults = if self.is_complete() { &[] } else { RbacObject::defaults() };
+            let is_rbac = |entry: &&RbacObject| is_role(entry.object.kind()) || is_binding(entry.object.kind());
             let underneath = self.deployed.iter().filter(is_rbac).chain(defaults).cloned();
             Authorizer::new(underneath.chain(held).chain(self.made.iter().cloned()))
         })
@@ -133,7 +133,7 @@ impl<'a> RbacContext<'a> {
     fn with_crds(&self, mut catalog: Catalog) -> Catalog {
         let deployed = self.deployed.iter().map(|entry| &entry.object);
         let objects = self.side.snapshot.context.iter().chain(deployed).chain(self.side.others);
-        catalog.extend(objects.filter_map(|object| Resource::from_crd(object.value())));
+        catalog.extend(objects.filter_map(|object| ResourceType::from_crd(object.value())));
         catalog
     }
 

@@ -15,7 +15,8 @@ use crate::base::rules;
 use crate::base::value::FieldPath;
 use crate::base::wording::some_of;
 use crate::kubernetes::rbac::{
-    Access, Action, Entry, Escalation, Reason, Row, Source, Target, describe_scope, is_binding, is_role,
+    Access, Action, Escalation, EscalationReason, PermissionRow, RbacObject, RbacSource, RuleTarget, describe_scope,
+    is_binding, is_role,
 };
 use crate::model::{Key, Object};
 
@@ -38,9 +39,10 @@ pub fn check(rbac: &RbacContext) -> Vec<Finding> {
     }
     let local = syncs.iter().filter(|sync| sync.server == IN_CLUSTER_SERVER);
     let deployed = local.flat_map(|sync| {
-        sync.resources
-            .iter()
-            .map(|object| Entry { object: object.clone(), source: Source::Deployed(sync.application.key().clone()) })
+        sync.resources.iter().map(|object| RbacObject {
+            object: object.clone(),
+            source: RbacSource::Deployed(sync.application.key().clone()),
+        })
     });
     let rbac = rbac.with_deployed(deployed.collect());
     let mut caches: HashMap<&str, Cache> = HashMap::new();
@@ -65,7 +67,7 @@ pub fn check(rbac: &RbacContext) -> Vec<Finding> {
 /// The resources of one kind and namespace that lack the same verbs.
 #[derive(PartialEq, Eq, Hash)]
 struct Lack<'a> {
-    resource: Target,
+    resource: RuleTarget,
     namespace: &'a str,
     verbs: Vec<&'static str>,
     /// Whether even the first sync fails.
@@ -98,7 +100,8 @@ impl Sync<'_> {
         };
         let mut access = rbac.authorizer().access(&identity);
         // An Application cannot hand its own account the permission to apply it.
-        let is_own = |entry: &Entry| matches!(&entry.source, Source::Deployed(key) if key == self.application.key());
+        let is_own =
+            |entry: &RbacObject| matches!(&entry.source, RbacSource::Deployed(key) if key == self.application.key());
         access.grants.retain(|grant| !is_own(&grant.binding.entry) && !is_own(&grant.role.entry));
         access.dangling.retain(|binding| !is_own(&binding.entry));
         if !rbac.is_complete() && access.own_grants().next().is_none() && access.dangling.is_empty() {
@@ -253,7 +256,7 @@ impl Sync<'_> {
             .iter()
             .find(|object| object.key() == role && object.value()["aggregationRule"].is_null())
         {
-            Some(own) => Some(crate::kubernetes::rbac::Rule::all_of(own)),
+            Some(own) => Some(crate::kubernetes::rbac::PolicyRule::all_of(own)),
             None => authorizer.role(role).map(|_| authorizer.rules_of(role).into_iter().cloned().collect()),
         };
         let (identity, what) = (&access.identity, format!("{} {}", item.object.kind_name(), item.object.name()));
@@ -273,24 +276,24 @@ impl Sync<'_> {
             Err(error) => return undetermined(error.to_string()),
         };
         let (why, missing) = match reason {
-            Reason::NotHeld(permissions) => {
+            EscalationReason::NotHeld(permissions) => {
                 ("is attempting to grant RBAC permissions not currently held".to_owned(), permissions.reduced().rows())
             }
-            Reason::Aggregates => {
+            EscalationReason::Aggregates => {
                 ("must have cluster-admin privileges to use the aggregationRule".to_owned(), Vec::new())
             }
-            Reason::RoleNotFound(role) if rbac.is_complete() => {
+            EscalationReason::RoleNotFound(role) if rbac.is_complete() => {
                 (format!("may not bind {role}, which does not exist"), Vec::new())
             }
-            Reason::RoleNotFound(role) => return undetermined(format!("{role} is not in view")),
+            EscalationReason::RoleNotFound(role) => return undetermined(format!("{role} is not in view")),
         };
         let finding = self.finding(
             &rules::rbac::FORBIDDEN,
             item.object,
             format!("{} cannot apply {what}: {identity} {why}", self.application),
         );
-        let finding = finding.details(Row::listing('-', &missing, MOST_ROWS));
-        let requests: Vec<Action> = missing.iter().flat_map(Row::actions).collect();
+        let finding = finding.details(PermissionRow::listing('-', &missing, MOST_ROWS));
+        let requests: Vec<Action> = missing.iter().flat_map(PermissionRow::actions).collect();
         let (help, patch) = if missing.is_empty() || missing.len() > MOST_ROWS {
             ("deploy it through the platform's path, or waive the check with this:", rules_patch([&waiver]))
         } else {

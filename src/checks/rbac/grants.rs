@@ -8,7 +8,7 @@ use super::reconcilers::Duty;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules::{self, Rule};
 use crate::base::wording::{count, some_of};
-use crate::kubernetes::rbac::{AUTHENTICATED, Access, Binding, Class, Grant, Risk, Source, describe_scope};
+use crate::kubernetes::rbac::{AUTHENTICATED, Access, Binding, Grant, RbacSource, Risk, RiskClass, describe_scope};
 use crate::model::{Key, Kind};
 
 /// How many further grants a finding names.
@@ -41,10 +41,12 @@ fn about(grants: &[&Grant], rule: &'static Rule, message: String) -> Option<Find
 
 fn fix(rule: &Rule, grant: &Grant) -> &'static str {
     match grant.role.entry.source {
-        Source::Operator(_) if grant.role.entry.object.kind() == Kind::Role => {
+        RbacSource::Operator(_) if grant.role.entry.object.kind() == Kind::Role => {
             "The operator makes this Role in each namespace that the instance manages."
         }
-        Source::Operator(_) => "The operator makes this role and reverts edits, so give the controller a custom one.",
+        RbacSource::Operator(_) => {
+            "The operator makes this role and reverts edits, so give the controller a custom one."
+        }
         _ => rule.fix,
     }
 }
@@ -136,16 +138,16 @@ fn risks(access: &Access, duty: Duty, guarded: &Guarded) -> Vec<Finding> {
         let rule = match risk.class {
             // That is how a controller works: it reads its settings, and applies as somebody else.
             _ if duty == Duty::Controller && risk.is_account_impersonation() => continue,
-            Class::ReadsSecrets | Class::Namespace | Class::Borrows
+            RiskClass::ReadsSecrets | RiskClass::Namespace | RiskClass::Borrows
                 if duty == Duty::Controller && is_in_argocd_namespace =>
             {
                 continue;
             }
-            Class::Borrows | Class::Settings if duty == Duty::Controller => continue,
-            Class::Settings if is_contained => continue,
-            Class::WritesRbac => &rules::rbac::WRITES_RBAC,
-            Class::ReadsSecrets if !is_in_argocd_namespace => &rules::rbac::READS_SECRETS,
-            Class::ReadsSecrets | Class::Namespace if is_contained => {
+            RiskClass::Borrows | RiskClass::Settings if duty == Duty::Controller => continue,
+            RiskClass::Settings if is_contained => continue,
+            RiskClass::WritesRbac => &rules::rbac::WRITES_RBAC,
+            RiskClass::ReadsSecrets if !is_in_argocd_namespace => &rules::rbac::READS_SECRETS,
+            RiskClass::ReadsSecrets | RiskClass::Namespace if is_contained => {
                 contained.push((risk, grant));
                 continue;
             }
@@ -162,7 +164,8 @@ fn risks(access: &Access, duty: Duty, guarded: &Guarded) -> Vec<Finding> {
     let finding = |(rule, risks, grants): (&'static Rule, Vec<&Risk>, Vec<&Grant>)| {
         let abilities = some_of(risks.iter().map(|risk| risk.ability), usize::MAX);
         let message = format!("{} may {abilities}{} {}", access.identity, names(&grants), scopes(&grants));
-        let is_about_namespace = risks.iter().any(|risk| matches!(risk.class, Class::Namespace | Class::ReadsSecrets));
+        let is_about_namespace =
+            risks.iter().any(|risk| matches!(risk.class, RiskClass::Namespace | RiskClass::ReadsSecrets));
         let stakes: IndexSet<&String> =
             grants.iter().filter_map(|grant| guarded.get(grant.namespace())).filter(|_| is_about_namespace).collect();
         let finding = match risks.as_slice() {

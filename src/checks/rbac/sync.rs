@@ -4,9 +4,9 @@ use super::RbacContext;
 use crate::base::diagnostic::Finding;
 use crate::base::rules::Rule;
 use crate::base::value::Str;
-use crate::kubernetes::rbac::{Action, Target};
+use crate::kubernetes::rbac::{Action, RuleTarget};
 use crate::model::catalog::guess_plural;
-use crate::model::{Category, Object, Scope};
+use crate::model::{Category, InstanceScope, Object};
 use crate::workloads::{ApplicationNode, stated_namespace};
 
 /// One Application with what it deploys.
@@ -21,7 +21,7 @@ pub struct Sync<'a> {
 pub fn syncs<'a>(rbac: &'a RbacContext) -> Vec<Sync<'a>> {
     let sync = |node: &'a ApplicationNode| {
         let destination = node.application.spec()["destination"]["namespace"].text();
-        let landing = Scope::kube(if destination.is_empty() { &rbac.argocd_namespace } else { destination });
+        let landing = InstanceScope::kube(if destination.is_empty() { &rbac.argocd_namespace } else { destination });
         let land = |object: &Object| match object.category() {
             Category::Rbac => Object::new(object.value().clone(), &landing, object.origin().cloned()),
             _ => object.clone(),
@@ -53,8 +53,8 @@ impl Item<'_> {
         Action::request(verb, self.object.group(), &self.plural, name, if is_namespace { name } else { self.namespace })
     }
 
-    pub fn resource(&self) -> Target {
-        Target::resource(self.object.group(), &self.plural, None)
+    pub fn resource(&self) -> RuleTarget {
+        RuleTarget::resource(self.object.group(), &self.plural, None)
     }
 }
 

@@ -15,7 +15,7 @@ use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules::{self, Rule};
 use crate::base::value::{Str, Value, value};
 use crate::base::wording::{closest, count, some_of};
-use crate::kubernetes::rbac::{Action, Identity, Target, describe_scope};
+use crate::kubernetes::rbac::{Action, Identity, RuleTarget, describe_scope};
 use crate::lang::yaml;
 use crate::model::{Kind, Object};
 
@@ -257,7 +257,7 @@ fn kinds(watches: &[&Watch]) -> String {
 
 /// The fewest rules that grant these requests, under a comment for each place that they belong in.
 pub(super) fn rules_patch<'a>(requests: impl IntoIterator<Item = &'a Action>) -> String {
-    let mut verbs: BTreeMap<(&Str, &Target), Vec<Str>> = BTreeMap::new();
+    let mut verbs: BTreeMap<(&Str, &RuleTarget), Vec<Str>> = BTreeMap::new();
     for request in requests {
         let listed = verbs.entry((&request.namespace, &request.target)).or_default();
         if !listed.contains(&request.verb) {

@@ -176,7 +176,7 @@ impl Wish {
         if self.binding_in(draft).is_none() {
             let actions = list(self.actions.as_deref().unwrap_or(&["Deny"]));
             let spec = format!("policyName: {}\nvalidationActions: {actions}\n", scalar(policy.name()));
-            draft.append(&document(Kind::Binding, &self.name, &spec));
+            draft.append(&document(Kind::PolicyBinding, &self.name, &spec));
         } else if let Some(actions) = &self.actions {
             self.set(draft, &["spec"], "validationActions", Some(&list(actions)))?;
         }

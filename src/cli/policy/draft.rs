@@ -6,7 +6,7 @@ use crate::base::rules;
 use crate::base::value::FieldPath;
 use crate::input::{self, Input, Purpose};
 use crate::lang::yaml;
-use crate::model::{Kind, Object, Scope, State};
+use crate::model::{InstanceScope, Kind, Object, State};
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Draft {
@@ -45,7 +45,7 @@ pub fn name_in(text: &str) -> Option<String> {
 }
 
 fn parse(text: &str) -> Input {
-    input::read_text("", None, text, &Scope::akuity(), Purpose::Change)
+    input::read_text("", None, text, &InstanceScope::akuity(), Purpose::Change)
 }
 
 /// If the first document is only a policy's spec: that spec, and the documents behind it.
@@ -121,7 +121,7 @@ impl Draft {
     }
 
     pub fn bindings(&self) -> Vec<Object> {
-        parse(&self.text).state.of_kind(Kind::Binding).cloned().collect()
+        parse(&self.text).state.of_kind(Kind::PolicyBinding).cloned().collect()
     }
 
     pub fn append(&mut self, document: &str) {
@@ -138,7 +138,7 @@ impl Draft {
     }
 
     /// The objects, with a finding for whatever does not belong to this policy. `existing` is what it will join.
-    pub fn read(&self, label: &str, scope: &Scope, existing: &State) -> Input {
+    pub fn read(&self, label: &str, scope: &InstanceScope, existing: &State) -> Input {
         let mut input = input::read_text(label, None, &self.text, scope, Purpose::Change);
         let strangers = input.state.iter().chain(&input.tests).filter_map(|object| self.misfit(object, existing));
         input.findings.extend(strangers.collect::<Vec<_>>());
@@ -162,7 +162,7 @@ impl Draft {
                 format!("this is policy `{}`, not `{name}`", object.name()),
             ))
             .help(format!("write `name: {name}`; to rename a policy, add the new one and delete the old")),
-            Kind::Binding => match (owner(object), existing.get(object.key()).and_then(owner)) {
+            Kind::PolicyBinding => match (owner(object), existing.get(object.key()).and_then(owner)) {
                 (Some(_), _) => object
                     .finding(
                         &rules::input::MALFORMED,

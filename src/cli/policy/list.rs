@@ -52,7 +52,7 @@ pub fn list(args: &ListArgs, context: &Context) -> anyhow::Result<Report> {
     let usage = Usage::of(state);
     let on_akuity = place.scope().platform == Platform::Akuity;
     let is_orphan = |binding: &&Object| state.find(Kind::Policy, "", binding.spec()["policyName"].text()).is_none();
-    let orphans: Vec<&Object> = state.of_kind(Kind::Binding).filter(is_orphan).collect();
+    let orphans: Vec<&Object> = state.of_kind(Kind::PolicyBinding).filter(is_orphan).collect();
 
     let (mut rows, mut entries) = (Vec::new(), Vec::new());
     for policy in state.of_kind(Kind::Policy) {
@@ -83,7 +83,7 @@ pub fn list(args: &ListArgs, context: &Context) -> anyhow::Result<Report> {
     }
 
     table(&mut report, &rows);
-    let bindings = count(state.of_kind(Kind::Binding).count(), "binding");
+    let bindings = count(state.of_kind(Kind::PolicyBinding).count(), "binding");
     report.summary = match usage.sizes.values().max() {
         _ if report.exit != Exit::Done => "The list may be incomplete.".into(),
         None if orphans.is_empty() => "There are no policies; `argoplan policy add` adds one.".into(),

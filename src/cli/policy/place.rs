@@ -15,7 +15,7 @@ use crate::cli::apply::{Safeguards, WriteArgs};
 use crate::cli::input::{InputArgs, describe};
 use crate::cli::target::{Implied, TargetArgs};
 use crate::input::{Input, Purpose};
-use crate::model::{Category, Kind, Object, Platform, Scope, State};
+use crate::model::{Category, InstanceScope, Kind, Object, Platform, State};
 use crate::plan::{Basis, Prune, SET_LABEL, Snapshot};
 use crate::report::Report;
 use crate::targets::{Need, Progress, Target};
@@ -93,7 +93,7 @@ impl PlaceArgs {
         let is_new = intent == Intent::Add && matches!(&self.input.files[..], [only] if !only.exists());
         let input = if is_new { Input::default() } else { self.input.read(&scope, Purpose::Check)? };
         context.console.say(&format!("input: {}", describe(&input)));
-        let is_policy = |kind: &str| [Kind::Policy, Kind::Binding].iter().any(|known| known.name() == kind);
+        let is_policy = |kind: &str| [Kind::Policy, Kind::PolicyBinding].iter().any(|known| known.name() == kind);
         let matters = |finding: &&Finding| {
             let is_about_policy = finding.subject.as_ref().is_some_and(|subject| is_policy(&subject.kind));
             finding.is_error() && (finding.rule.suppression == Suppression::Never || is_about_policy)
@@ -105,7 +105,7 @@ impl PlaceArgs {
 }
 
 impl Place {
-    pub fn scope(&self) -> &Scope {
+    pub fn scope(&self) -> &InstanceScope {
         &self.snapshot.scope
     }
 

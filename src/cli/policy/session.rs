@@ -156,7 +156,7 @@ impl<'a> Session<'a> {
     }
 
     fn is_about_draft(&self, finding: &Finding) -> bool {
-        let is_ours = |kind: &str| kind == Kind::Policy.name() || kind == Kind::Binding.name();
+        let is_ours = |kind: &str| kind == Kind::Policy.name() || kind == Kind::PolicyBinding.name();
         finding.is_error()
             && (*finding.rule == rules::target::REFUSED
                 || finding.subject.as_ref().is_some_and(|subject| is_ours(&subject.kind))

@@ -9,7 +9,7 @@ use super::suite::fitted;
 use crate::authoring::starters::{self, Parameter, Settled, Starter};
 use crate::base::value::{Value, value};
 use crate::input::{self, Purpose};
-use crate::model::{Scope, State};
+use crate::model::{InstanceScope, State};
 use crate::report::Report;
 use crate::report::text::DIM;
 
@@ -73,10 +73,10 @@ pub fn run(args: &Args) -> anyhow::Result<Report> {
     let mut draft = Draft { name: name.clone(), text: settled.policy(name) };
     args.bindings.apply(&mut draft, None)?;
     if args.tests {
-        let unit = draft.read(name, &Scope::akuity(), &State::default()).state;
+        let unit = draft.read(name, &InstanceScope::akuity(), &State::default()).state;
         draft.append(&fitted(&settled.suite(name), &unit));
     }
-    let input = input::read_text(name, None, &draft.text, &Scope::akuity(), Purpose::Check);
+    let input = input::read_text(name, None, &draft.text, &InstanceScope::akuity(), Purpose::Check);
     let items: Value = input.state.iter().chain(&input.tests).map(|object| object.value().clone()).collect();
     let mut report =
         Report::default().with_json("apiVersion", "v1").with_json("kind", "List").with_json("items", items);

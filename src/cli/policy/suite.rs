@@ -44,7 +44,7 @@ impl Suite {
 /// With the labels that the strongest binding selects, and expecting no denial where no binding gives one.
 pub fn fitted(text: &str, unit: &State) -> String {
     let Ok(original) = yaml::parse(text) else { return text.to_owned() };
-    let bindings: Vec<&Object> = unit.of_kind(Kind::Binding).collect();
+    let bindings: Vec<&Object> = unit.of_kind(Kind::PolicyBinding).collect();
     let denies = |binding: &Object| binding.spec()["validationActions"].strings().any(|action| action == "Deny");
     let strongest = bindings.iter().find(|binding| denies(binding)).or(bindings.first());
     let wanted = strongest.map_or(&Value::Null, |binding| &binding.spec()["matchResources"]["objectSelector"]);

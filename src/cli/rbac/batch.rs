@@ -15,7 +15,7 @@ use crate::base::rules;
 use crate::base::value::{Str, value};
 use crate::base::wording::count;
 use crate::checks::rbac::{RbacContext, missing_role};
-use crate::kubernetes::rbac::{Access, Action, Identity, Target};
+use crate::kubernetes::rbac::{Access, Action, Identity, RuleTarget};
 use crate::report::text::{PLAIN, RED};
 use crate::report::{Exit, Report};
 
@@ -57,14 +57,14 @@ fn parse(number: usize, text: &str) -> anyhow::Result<Question> {
     ensure!(!line.user.is_empty() && !line.verb.is_empty(), "a question needs `user` and `verb`");
     ensure!(line.resource.is_empty() != line.url.is_empty(), "a question needs either `resource` or `nonResourceURL`");
     let target = if line.url.is_empty() {
-        Target::Resource {
+        RuleTarget::Resource {
             group: line.group,
             resource: line.resource,
             subresource: line.subresource,
             name: Some(line.name),
         }
     } else {
-        Target::Url(line.url)
+        RuleTarget::Url(line.url)
     };
     Ok(Question {
         line: number,
@@ -105,7 +105,7 @@ pub fn answer(rbac: &RbacContext, questions: &[Question], reporter: &Reporter) -
 fn doubts<'a>(rbac: &'a RbacContext, access: &'a Access, action: &'a Action) -> impl Iterator<Item = Finding> + 'a {
     let missing = access.dangling_in(&action.namespace).map(|binding| missing_role(binding, rbac.is_complete()));
     let misnamed = match &action.target {
-        Target::Resource { group, resource, .. } if rbac.catalog().by_plural(group, resource).is_none() => {
+        RuleTarget::Resource { group, resource, .. } if rbac.catalog().by_plural(group, resource).is_none() => {
             rbac.catalog().resolve(resource).map(|meant| {
                 Finding::new(
                     &rules::rbac::UNKNOWN_RESOURCE,

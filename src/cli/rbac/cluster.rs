@@ -8,7 +8,7 @@ use crate::base::rules;
 use crate::checks::rbac::RBAC_KINDS;
 use crate::checks::rbac::audit::FLUX_KINDS;
 use crate::model::catalog::Catalog;
-use crate::model::{Kind, Object, Scope, State};
+use crate::model::{InstanceScope, Kind, Object, State};
 use crate::plan::{Basis, Snapshot};
 use crate::targets::kube::{Client, Detail, Listing};
 
@@ -31,7 +31,12 @@ struct Reader<'a> {
     snapshot: Snapshot,
 }
 
-pub fn read(client: &Client, scope: &Scope, depth: Depth, input: &State) -> anyhow::Result<(Snapshot, Catalog)> {
+pub fn read(
+    client: &Client,
+    scope: &InstanceScope,
+    depth: Depth,
+    input: &State,
+) -> anyhow::Result<(Snapshot, Catalog)> {
     // What an operator's `ArgoCD` in the input comes to depends on the live one.
     let has_operator = input.of_kind(Kind::OperatorInstance).next().is_some();
     let catalog = client.discover().context("cannot read the cluster's discovery")?;
@@ -54,7 +59,7 @@ pub fn read(client: &Client, scope: &Scope, depth: Depth, input: &State) -> anyh
     let settings = |namespace| Listing { namespace, fields: "metadata.name=argocd-cm", ..of(Kind::ConfigMap) };
     reader.read(&settings(&scope.namespace));
     let known: Vec<Object> = input.iter().cloned().collect();
-    let argocd_namespace = Scope::kube(controller_namespace(&reader.snapshot.state, &known, scope));
+    let argocd_namespace = InstanceScope::kube(controller_namespace(&reader.snapshot.state, &known, scope));
     if argocd_namespace.namespace != scope.namespace {
         reader.snapshot.scope = argocd_namespace.clone();
         reader.read(&settings(&argocd_namespace.namespace));

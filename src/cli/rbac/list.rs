@@ -17,7 +17,7 @@ use crate::base::value::Value;
 use crate::base::wording::count;
 use crate::checks::rbac::missing_roles;
 use crate::cli::Context;
-use crate::kubernetes::rbac::{Access, Baseline, Grant, Permissions, Row, describe_scope};
+use crate::kubernetes::rbac::{Access, Baseline, Grant, PermissionRow, Permissions, describe_scope};
 use crate::model::Key;
 use crate::report::text::{BOLD, DIM};
 use crate::report::{Report, Text};
@@ -113,8 +113,8 @@ fn write_scope(text: &mut Text, grants: &[&Grant]) {
     }
 }
 
-fn rows_json(rows: &[Row]) -> Value {
-    rows.iter().map(Row::to_value).collect()
+fn rows_json(rows: &[PermissionRow]) -> Value {
+    rows.iter().map(PermissionRow::to_value).collect()
 }
 
 fn read_baseline(path: &Path) -> anyhow::Result<Baseline> {
@@ -156,7 +156,7 @@ fn compare(
     let help = format!("if that is meant, renew the baseline with `--write {file}`");
 
     let mut by_binding: IndexMap<&Key, (&Grant, Vec<_>)> = IndexMap::new();
-    for action in widened.rows().iter().flat_map(Row::actions) {
+    for action in widened.rows().iter().flat_map(PermissionRow::actions) {
         if let Some(grant) = access.granting(&action).next() {
             by_binding.entry(grant.binding.entry.object.key()).or_insert((grant, Vec::new())).1.push(action.clone());
         }
@@ -168,21 +168,19 @@ fn compare(
         differences.push(
             grant
                 .finding(&rules::rbac::WIDENED, message)
-                .details(Row::listing('+', &gained, usize::MAX))
+                .details(PermissionRow::listing('+', &gained, usize::MAX))
                 .details(grant.lines()),
         );
     }
     if !lost.is_empty() {
         let message = format!(
             "{identity} has lost {} of the baseline",
-            count(lost.iter().flat_map(Row::actions).count(), "permission")
+            count(lost.iter().flat_map(PermissionRow::actions).count(), "permission")
         );
         differences.push(
-            Finding::new(&rules::rbac::NARROWED, message).at(Location::file(file.as_str())).details(Row::listing(
-                '-',
-                &lost,
-                usize::MAX,
-            )),
+            Finding::new(&rules::rbac::NARROWED, message)
+                .at(Location::file(file.as_str()))
+                .details(PermissionRow::listing('-', &lost, usize::MAX)),
         );
     }
     let verdict = if differences.is_empty() { "matches" } else { "differs from" };

@@ -10,7 +10,7 @@ use crate::base::rules;
 use crate::base::value::Str;
 use crate::base::wording::{closest, some_of};
 use crate::checks::rbac::RbacContext;
-use crate::kubernetes::rbac::{ALL, Action, Identity, Principal, Target};
+use crate::kubernetes::rbac::{ALL, Action, Identity, Principal, RuleTarget};
 use crate::model::catalog::without_version;
 
 const VERBS: [&str; 17] = [
@@ -114,7 +114,7 @@ impl QuestionArgs {
         if word.starts_with('/') {
             ensure!(self.name.is_none() && self.subresource.is_none(), "a URL has neither a name nor a subresource");
             return Ok((
-                Action { namespace: Str::default(), target: Target::Url(word.into()), verb: verb.into() },
+                Action { namespace: Str::default(), target: RuleTarget::Url(word.into()), verb: verb.into() },
                 Vec::new(),
             ));
         }
@@ -152,7 +152,7 @@ impl QuestionArgs {
             doubts.push(doubt(format!("Kubernetes has no verb `{verb}`"), format!("did you mean `{meant}`?")));
         }
         let subresource = self.subresource.as_deref().unwrap_or_default().into();
-        let target = Target::Resource { group, resource, subresource, name: Some(name.into()) };
+        let target = RuleTarget::Resource { group, resource, subresource, name: Some(name.into()) };
         Ok((Action { namespace: namespace.into(), target, verb: verb.into() }, doubts))
     }
 }
@@ -161,7 +161,7 @@ fn doubt(message: String, help: String) -> Finding {
     Finding::new(&rules::rbac::UNKNOWN_RESOURCE, message).help(help)
 }
 
-fn all_rules<'a>(rbac: &'a RbacContext) -> impl Iterator<Item = &'a crate::kubernetes::rbac::Rule> {
+fn all_rules<'a>(rbac: &'a RbacContext) -> impl Iterator<Item = &'a crate::kubernetes::rbac::PolicyRule> {
     rbac.authorizer().roles().iter().flat_map(|role| &role.rules)
 }
 

@@ -1,7 +1,7 @@
 //! Grants, requests and identities as text and as JSON.
 
 use crate::base::value::{Value, value};
-use crate::kubernetes::rbac::{Action, Grant, Identity, Principal, Step, Target};
+use crate::kubernetes::rbac::{Action, Grant, GrantStep, Identity, Principal, RuleTarget};
 use crate::report::Text;
 
 pub fn write_path(text: &mut Text, indent: &str, grant: &Grant) {
@@ -12,7 +12,7 @@ pub fn write_path(text: &mut Text, indent: &str, grant: &Grant) {
 
 /// From the binding to the rule, with a file and line for each object that has one.
 pub fn grant_json(grant: &Grant) -> Value {
-    let step = |step: &Step| {
+    let step = |step: &GrantStep| {
         let (object, location) = (&step.entry.object, step.entry.locate(&step.field));
         value!({
             "kind": object.kind_name(),
@@ -41,8 +41,8 @@ pub fn identity_json(identity: &Identity) -> Value {
 /// With the keys of a SubjectAccessReview.
 pub fn request_json(action: &Action) -> Value {
     match &action.target {
-        Target::Url(url) => value!({"verb": action.verb, "nonResourceURL": url}),
-        Target::Resource { group, resource, subresource, name } => value!({
+        RuleTarget::Url(url) => value!({"verb": action.verb, "nonResourceURL": url}),
+        RuleTarget::Resource { group, resource, subresource, name } => value!({
             "verb": action.verb,
             "group": group,
             "resource": resource,

@@ -13,7 +13,7 @@ use crate::cli::input::{InputArgs, describe};
 use crate::cli::kube::KubeArgs;
 use crate::input::{Input, Purpose};
 use crate::kubernetes::schema::Schemas;
-use crate::model::{Category, Kind, Object, Scope, State};
+use crate::model::{Category, InstanceScope, Kind, Object, State};
 use crate::plan::{Basis, Snapshot};
 use crate::report::{Exit, Report};
 use crate::targets::Progress;
@@ -43,7 +43,7 @@ impl SourceArgs {
         context: &Context,
         command: impl FnOnce(&RbacContext, &Reporter) -> anyhow::Result<Report>,
     ) -> anyhow::Result<Report> {
-        let scope = Scope::kube(argocd_namespace.unwrap_or(self.kube.namespace()));
+        let scope = InstanceScope::kube(argocd_namespace.unwrap_or(self.kube.namespace()));
         let cluster = self.cluster()?;
         ensure!(
             cluster.is_some() || self.input.is_given(),
@@ -54,7 +54,7 @@ impl SourceArgs {
             input = self.input.read(&scope, Purpose::Check)?;
             context.console.say(&format!("input: {}", describe(&input)));
         }
-        let scope = Scope::kube(controller_namespace(&input.state, &input.others, &scope));
+        let scope = InstanceScope::kube(controller_namespace(&input.state, &input.others, &scope));
         let (snapshot, discovery) = match cluster {
             Some(kube_context) => {
                 let client = self.kube.client(kube_context)?;

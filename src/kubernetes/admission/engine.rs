@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::run::{Gate, Run};
-use super::{Cause, Doubt, Effect, Failure, Request, Unsure, Verdict};
+use super::run::{ConditionsResult, Run};
+use super::{AdmissionRequest, Effect, Failure, FailureCause, PossibleFailure, Uncertainty, Verdict};
 use crate::base::parallel;
 use crate::base::value::Value;
 use crate::kubernetes::policy::{self, Compiled, ExpressionId, Matcher, Operation, Resource};
@@ -93,14 +93,14 @@ impl Policy {
     }
 
     /// What this policy alone says.
-    pub fn judge(&self, request: &Request) -> Verdict<'_> {
+    pub fn judge(&self, request: &AdmissionRequest) -> Verdict<'_> {
         let mut verdict = Verdict::default();
         self.judge_into(&mut verdict, &Run::new(request), &mut None);
         verdict
     }
 
     /// Why the policy does not look at the request, if it does not.
-    pub fn why_skipped(&self, request: &Request) -> Option<String> {
+    pub fn why_skipped(&self, request: &AdmissionRequest) -> Option<String> {
         let run = Run::new(request);
         let why_not = |matcher: &Matcher| match run.matches(matcher) {
             _ if !matcher.covers(&request.resource, request.operation, &request.key.name) => {
@@ -118,7 +118,7 @@ impl Policy {
         match (self.bindings.iter().map(of_binding).collect::<Option<Vec<_>>>(), run.gate(self)) {
             (Some(reasons), _) if reasons.is_empty() => Some("it has no binding".to_owned()),
             (Some(reasons), _) => Some(reasons.join("; ")),
-            (None, Gate::Closed(index)) => {
+            (None, ConditionsResult::Closed(index)) => {
                 let name = self.object.spec()["matchConditions"].items().get(index)?["name"].text();
                 Some(format!("its match condition `{name}` is false"))
             }
@@ -126,7 +126,7 @@ impl Policy {
         }
     }
 
-    fn judge_into<'a>(&'a self, verdict: &mut Verdict<'a>, run: &Run, gate: &mut Option<Gate>) {
+    fn judge_into<'a>(&'a self, verdict: &mut Verdict<'a>, run: &Run, gate: &mut Option<ConditionsResult>) {
         let by_policy = run.matches(&self.matcher);
         if by_policy == Some(false) {
             return;
@@ -138,18 +138,19 @@ impl Policy {
             if by_binding == Some(false) {
                 continue;
             }
-            let mut unsure = |doubt, effect, cause| verdict.unsure.push(Unsure { policy: self, doubt, effect, cause });
+            let mut unsure =
+                |doubt, effect, cause| verdict.unsure.push(PossibleFailure { policy: self, doubt, effect, cause });
             if !self.is_complete {
-                unsure(Doubt::Uncompiled, binding.effect, None);
+                unsure(Uncertainty::Uncompiled, binding.effect, None);
                 continue;
             }
             if binding.params == Params::DeniesIfMissing {
-                unsure(Doubt::Params, Effect::Deny, None);
+                unsure(Uncertainty::Params, Effect::Deny, None);
                 continue;
             }
             let results = results.get_or_insert_with(|| run.results(self, gate.get_or_insert_with(|| run.gate(self))));
-            let applicability = (by_policy.and(by_binding).is_none().then_some(Doubt::Namespace))
-                .or((binding.params == Params::SkipsIfMissing).then_some(Doubt::Params))
+            let applicability = (by_policy.and(by_binding).is_none().then_some(Uncertainty::Namespace))
+                .or((binding.params == Params::SkipsIfMissing).then_some(Uncertainty::Params))
                 .or(results.applicability);
             if let Some(doubt) = results.doubt {
                 unsure(doubt, binding.effect, None);
@@ -160,16 +161,16 @@ impl Policy {
                     None => verdict.failures.push(Failure { policy: self, binding, effect, cause: cause.clone() }),
                     Some(_) if effect == Effect::Ignored => {}
                     Some(doubt) => {
-                        verdict.unsure.push(Unsure { policy: self, doubt, effect, cause: Some(cause.clone()) })
+                        verdict.unsure.push(PossibleFailure { policy: self, doubt, effect, cause: Some(cause.clone()) })
                     }
                 }
             }
         }
-        verdict.validated += usize::from(results.is_some() && matches!(gate, Some(Gate::Open(None))));
+        verdict.validated += usize::from(results.is_some() && matches!(gate, Some(ConditionsResult::Open(None))));
         verdict.cost = run.cost.get();
     }
 
-    fn effect_of(&self, cause: &Cause, binding: &Binding) -> Effect {
+    fn effect_of(&self, cause: &FailureCause, binding: &Binding) -> Effect {
         match cause.expression_id {
             _ if self.ignores_errors && !cause.is_violation() => Effect::Ignored,
             Some(ExpressionId::Annotation(_)) => Effect::Deny,
@@ -215,7 +216,7 @@ impl Engine {
     }
 
     /// Every failure, where the server stops at one of them.
-    pub(super) fn judge_request(&self, request: &Request) -> Verdict<'_> {
+    pub(super) fn judge_request(&self, request: &AdmissionRequest) -> Verdict<'_> {
         let mut verdict = Verdict::default();
         let run = Run::new(request);
         let mut gates = vec![None; self.gates];

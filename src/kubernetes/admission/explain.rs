@@ -1,7 +1,7 @@
 //! Why a policy failed a request, for people.
 
 use super::run::Run;
-use super::{Failure, Policy, Request};
+use super::{AdmissionRequest, Failure, Policy};
 use crate::base::diagnostic::Location;
 use crate::base::value::{FieldPath, Step};
 use crate::kubernetes::policy::ExpressionId;
@@ -11,7 +11,7 @@ use crate::lang::cel::{Explanation, Segment};
 const MOST_REASONS: usize = 4;
 
 #[derive(Clone, Debug, Default)]
-pub struct Reasons {
+pub struct FailureExplanation {
     /// Each deciding sub-expression with its value and those of its operands.
     pub lines: Vec<String>,
     /// The field of the object that the first of them reads, as far as the object has it, and the first missing key.
@@ -22,13 +22,16 @@ pub struct Reasons {
 
 impl Failure<'_> {
     /// Evaluates again, and slowly.
-    pub fn reasons(&self, request: &Request) -> Reasons {
+    pub fn reasons(&self, request: &AdmissionRequest) -> FailureExplanation {
         let policy = self.policy;
-        let Some(expression_id) = self.cause.expression_id else { return Reasons::default() };
+        let Some(expression_id) = self.cause.expression_id else { return FailureExplanation::default() };
         let explanations =
             if self.cause.rests_on_secret { Vec::new() } else { Run::new(request).explain(policy, expression_id) };
         let Some(first) = explanations.first() else {
-            return Reasons { location: policy.object.locate(&expression_id.field()), ..Reasons::default() };
+            return FailureExplanation {
+                location: policy.object.locate(&expression_id.field()),
+                ..FailureExplanation::default()
+            };
         };
         let expression_id = first.variable.map_or(expression_id, ExpressionId::Variable);
         let uses =
@@ -47,7 +50,7 @@ impl Failure<'_> {
         };
         // The first of the longest.
         let field = inside.map(|used| reach(&used.path)).rev().max_by_key(|field| field.steps().len());
-        Reasons {
+        FailureExplanation {
             lines: explanations.iter().take(MOST_REASONS).map(line).collect(),
             field: field.unwrap_or_default(),
             location: policy
@@ -60,7 +63,7 @@ impl Failure<'_> {
 
 impl Policy {
     /// What makes each validation true.
-    pub fn why_satisfied(&self, request: &Request) -> Vec<String> {
+    pub fn why_satisfied(&self, request: &AdmissionRequest) -> Vec<String> {
         let run = Run::new(request);
         let explain = |index| run.explain(self, ExpressionId::Validation(index)).into_iter().take(MOST_REASONS);
         (0..self.compiled.validations.len()).flat_map(explain).map(|explanation| line(&explanation)).collect()

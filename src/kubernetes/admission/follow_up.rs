@@ -1,6 +1,6 @@
 //! The updates that are bound to reach a stored object sooner or later.
 
-use super::Write;
+use super::ObjectWrite;
 use crate::base::value::{Value, value};
 use crate::model::{Kind, Object};
 
@@ -35,9 +35,9 @@ impl FollowUpWrite {
         }
     }
 
-    pub fn of(self, object: &Object) -> Write {
+    pub fn of(self, object: &Object) -> ObjectWrite {
         let (new, old) = self.sides(object.value());
-        Write::Update { old: object.with_value(old), new: object.with_value(new) }
+        ObjectWrite::Update { old: object.with_value(old), new: object.with_value(new) }
     }
 
     /// The new and the old object.

@@ -11,7 +11,7 @@ mod write;
 
 pub use engine::{Binding, Engine, Policy};
 pub use follow_up::FollowUpWrite;
-pub use request::{Request, Sender, User};
+pub use request::{AdmissionRequest, Sender, User};
 pub use stored::as_created;
-pub use verdict::{Cause, Doubt, Effect, Failure, Unsure, Verdict};
-pub use write::Write;
+pub use verdict::{Effect, Failure, FailureCause, PossibleFailure, Uncertainty, Verdict};
+pub use write::ObjectWrite;

@@ -71,7 +71,7 @@ impl Sender {
 }
 
 #[derive(Clone, Debug)]
-pub struct Request {
+pub struct AdmissionRequest {
     pub operation: Operation,
     pub resource: Resource,
     pub key: Key,
@@ -84,7 +84,7 @@ pub struct Request {
     repeated_owners: Vec<String>,
 }
 
-impl Request {
+impl AdmissionRequest {
     /// `object` is what the client sends and `old_object` what is stored, both without the nulls that the schema drops.
     /// Which of the two is null decides the operation.
     pub fn new(key: &Key, mut object: Value, mut old_object: Value, sender: &Sender) -> Self {

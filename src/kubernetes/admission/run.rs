@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, OnceCell};
 
-use super::{Cause, Doubt, Policy, Request};
+use super::{AdmissionRequest, FailureCause, Policy, Uncertainty};
 use crate::base::value::Value;
 use crate::kubernetes::policy::{ExpressionId, Matcher};
 use crate::lang::cel::{Bindings, Evaluation, Evaluator, Explanation, Outcome, Program, RuntimeError, Unknown};
@@ -16,47 +16,47 @@ const OUT_OF_BUDGET: &str =
 
 /// What the match conditions say.
 #[derive(Clone, Debug)]
-pub(super) enum Gate {
+pub(super) enum ConditionsResult {
     /// With the doubt, if a condition may be false.
-    Open(Option<Doubt>),
+    Open(Option<Uncertainty>),
     /// By the condition with this index.
     Closed(usize),
-    Failed(Box<Cause>, Option<Doubt>),
+    Failed(Box<FailureCause>, Option<Uncertainty>),
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Results {
-    pub causes: Vec<Cause>,
+pub(super) struct ValidationResults {
+    pub causes: Vec<FailureCause>,
     /// A validation has no answer.
-    pub doubt: Option<Doubt>,
+    pub doubt: Option<Uncertainty>,
     /// The policy may not apply at all.
-    pub applicability: Option<Doubt>,
+    pub applicability: Option<Uncertainty>,
 }
 
 enum Answer {
     Value(Value),
     Error(RuntimeError),
-    Unsure(Doubt),
+    Unsure(Uncertainty),
 }
 
 struct OutOfBudget;
 
 /// A request, with the variables that are made only when a policy needs them.
 pub(super) struct Run<'a> {
-    request: &'a Request,
+    request: &'a AdmissionRequest,
     attributes: OnceCell<Value>,
     namespace: OnceCell<Value>,
     pub cost: Cell<u64>,
 }
 
 impl<'a> Run<'a> {
-    pub fn new(request: &'a Request) -> Self {
+    pub fn new(request: &'a AdmissionRequest) -> Self {
         Self { request, attributes: OnceCell::new(), namespace: OnceCell::new(), cost: Cell::new(0) }
     }
 
     /// `None` if it rests on labels of the namespace that are not known.
     pub fn matches(&self, matcher: &Matcher) -> Option<bool> {
-        let Request { resource, operation, key, object, old_object, sender, .. } = self.request;
+        let AdmissionRequest { resource, operation, key, object, old_object, sender, .. } = self.request;
         if !matcher.covers(resource, *operation, &key.name) || !matcher.selects(object, old_object) {
             return Some(false);
         }
@@ -66,8 +66,8 @@ impl<'a> Run<'a> {
         matcher.selects_namespace(&self.namespace_object()["metadata"]["labels"], sender.namespace.is_some())
     }
 
-    pub fn gate(&self, policy: &Policy) -> Gate {
-        let (mut closed_by, mut doubt, mut errors) = (None, None, Vec::<Cause>::new());
+    pub fn gate(&self, policy: &Policy) -> ConditionsResult {
+        let (mut closed_by, mut doubt, mut errors) = (None, None, Vec::<FailureCause>::new());
         let mut budget = CONDITION_BUDGET;
         let spent = self.each(
             policy,
@@ -87,33 +87,37 @@ impl<'a> Run<'a> {
             },
         );
         match (spent, closed_by, errors.as_slice()) {
-            (Err(OutOfBudget), ..) => Gate::Failed(Box::new(out_of_budget("")), None),
-            (_, Some(index), _) => Gate::Closed(index),
-            (_, None, []) => Gate::Open(doubt),
-            (_, None, [only]) => Gate::Failed(Box::new(only.clone()), doubt),
+            (Err(OutOfBudget), ..) => ConditionsResult::Failed(Box::new(out_of_budget("")), None),
+            (_, Some(index), _) => ConditionsResult::Closed(index),
+            (_, None, []) => ConditionsResult::Open(doubt),
+            (_, None, [only]) => ConditionsResult::Failed(Box::new(only.clone()), doubt),
             (_, None, all @ [first, ..]) => {
                 let texts: Vec<&str> = all.iter().map(|cause| cause.text.as_str()).collect();
-                Gate::Failed(Box::new(Cause { text: format!("[{}]", texts.join(", ")), ..first.clone() }), doubt)
+                ConditionsResult::Failed(
+                    Box::new(FailureCause { text: format!("[{}]", texts.join(", ")), ..first.clone() }),
+                    doubt,
+                )
             }
         }
     }
 
-    pub fn results(&self, policy: &Policy, gate: &Gate) -> Results {
+    pub fn results(&self, policy: &Policy, gate: &ConditionsResult) -> ValidationResults {
         match gate {
-            Gate::Closed(_) => Results::default(),
-            Gate::Failed(cause, doubt) => {
-                Results { causes: vec![(**cause).clone()], doubt: None, applicability: *doubt }
+            ConditionsResult::Closed(_) => ValidationResults::default(),
+            ConditionsResult::Failed(cause, doubt) => {
+                ValidationResults { causes: vec![(**cause).clone()], doubt: None, applicability: *doubt }
             }
-            Gate::Open(doubt) => {
-                let exhausted = |OutOfBudget| Results { causes: vec![out_of_budget("")], ..Results::default() };
-                Results { applicability: *doubt, ..self.validate(policy).unwrap_or_else(exhausted) }
+            ConditionsResult::Open(doubt) => {
+                let exhausted =
+                    |OutOfBudget| ValidationResults { causes: vec![out_of_budget("")], ..ValidationResults::default() };
+                ValidationResults { applicability: *doubt, ..self.validate(policy).unwrap_or_else(exhausted) }
             }
         }
     }
 
-    fn validate(&self, policy: &Policy) -> Result<Results, OutOfBudget> {
+    fn validate(&self, policy: &Policy) -> Result<ValidationResults, OutOfBudget> {
         let compiled = &policy.compiled;
-        let mut results = Results::default();
+        let mut results = ValidationResults::default();
         let mut budget = BUDGET;
         self.each(policy, ExpressionId::Validation, &compiled.validations, &mut budget, |index, program, answer| {
             match answer {
@@ -219,7 +223,7 @@ impl From<Evaluation> for Answer {
     fn from(evaluation: Evaluation) -> Self {
         match evaluation.outcome {
             // Another order of a map gives another text, which is as good, or another verdict.
-            Outcome::Value(Value::Bool(_)) if evaluation.order_dependent => Self::Unsure(Doubt::MapOrder),
+            Outcome::Value(Value::Bool(_)) if evaluation.order_dependent => Self::Unsure(Uncertainty::MapOrder),
             Outcome::Value(value) => Self::Value(value),
             Outcome::Error(error) => Self::Error(error),
             Outcome::Undetermined(unknown) => Self::Unsure(unknown.into()),
@@ -227,7 +231,7 @@ impl From<Evaluation> for Answer {
     }
 }
 
-impl From<Unknown> for Doubt {
+impl From<Unknown> for Uncertainty {
     fn from(unknown: Unknown) -> Self {
         match unknown {
             Unknown::Authorizer => Self::Authorizer,
@@ -239,20 +243,20 @@ impl From<Unknown> for Doubt {
     }
 }
 
-pub(super) fn violated(policy: &Policy, index: usize, program: &Program) -> Cause {
+pub(super) fn violated(policy: &Policy, index: usize, program: &Program) -> FailureCause {
     let validation = policy.object.spec()["validations"].items().get(index);
     let text = match validation.map_or("", |validation| validation["message"].text().trim()) {
         "" => format!("failed expression: {}", program.source().trim()),
         message => message.to_owned(),
     };
-    Cause { expression_id: Some(ExpressionId::Validation(index)), text, error: None, rests_on_secret: false }
+    FailureCause { expression_id: Some(ExpressionId::Validation(index)), text, error: None, rests_on_secret: false }
 }
 
-fn failed(expression_id: ExpressionId, program: &Program, error: RuntimeError) -> Cause {
+fn failed(expression_id: ExpressionId, program: &Program, error: RuntimeError) -> FailureCause {
     let text = format!("expression '{}' resulted in error: {}", program.source(), error.message);
-    Cause { expression_id: Some(expression_id), text, error: Some(error), rests_on_secret: false }
+    FailureCause { expression_id: Some(expression_id), text, error: Some(error), rests_on_secret: false }
 }
 
-fn out_of_budget(prefix: &str) -> Cause {
-    Cause { expression_id: None, text: format!("{prefix}{OUT_OF_BUDGET}"), error: None, rests_on_secret: false }
+fn out_of_budget(prefix: &str) -> FailureCause {
+    FailureCause { expression_id: None, text: format!("{prefix}{OUT_OF_BUDGET}"), error: None, rests_on_secret: false }
 }

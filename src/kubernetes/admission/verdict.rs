@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Binding, Policy, Request};
+use super::{AdmissionRequest, Binding, Policy};
 use crate::kubernetes::policy::ExpressionId;
 use crate::lang::cel::RuntimeError;
 
@@ -22,7 +22,7 @@ pub enum Effect {
 
 /// Why a policy is not satisfied.
 #[derive(Clone, Debug)]
-pub struct Cause {
+pub struct FailureCause {
     /// `None` if the policy as a whole ran out of budget.
     pub expression_id: Option<ExpressionId>,
     /// What the server puts after `denied request: `.
@@ -33,7 +33,7 @@ pub struct Cause {
     pub rests_on_secret: bool,
 }
 
-impl Cause {
+impl FailureCause {
     /// Whether a validation was plainly false.
     pub fn is_violation(&self) -> bool {
         self.error.is_none() && self.expression_id.is_some()
@@ -53,12 +53,12 @@ pub struct Failure<'a> {
     pub policy: &'a Policy,
     pub binding: &'a Binding,
     pub effect: Effect,
-    pub cause: Cause,
+    pub cause: FailureCause,
 }
 
 impl Failure<'_> {
     /// The server's message if this is the denial that it reports.
-    pub fn denial(&self, request: &Request) -> String {
+    pub fn denial(&self, request: &AdmissionRequest) -> String {
         format!(
             "{} {:?} is forbidden: {} denied request: {}",
             request.qualified(request.key.kind.plural()),
@@ -75,7 +75,7 @@ impl Failure<'_> {
 
 /// What only the control plane knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Doubt {
+pub enum Uncertainty {
     Authorizer,
     Params,
     User,
@@ -88,7 +88,7 @@ pub enum Doubt {
     TooLarge,
 }
 
-impl Doubt {
+impl Uncertainty {
     /// Follows "it depends on".
     pub fn subject(self) -> &'static str {
         match self {
@@ -106,20 +106,20 @@ impl Doubt {
 
 /// A binding that may or may not fail a request.
 #[derive(Clone, Debug)]
-pub struct Unsure<'a> {
+pub struct PossibleFailure<'a> {
     pub policy: &'a Policy,
-    pub doubt: Doubt,
+    pub doubt: Uncertainty,
     /// The worst that it may do.
     pub effect: Effect,
     /// The failure, where the only doubt is whether the policy applies.
-    pub cause: Option<Cause>,
+    pub cause: Option<FailureCause>,
 }
 
 /// In the order of policies, bindings and validations.
 #[derive(Clone, Debug, Default)]
 pub struct Verdict<'a> {
     pub failures: Vec<Failure<'a>>,
-    pub unsure: Vec<Unsure<'a>>,
+    pub unsure: Vec<PossibleFailure<'a>>,
     /// How many policies got as far as their validations.
     pub validated: usize,
     /// The CEL cost of all that was evaluated.
@@ -136,12 +136,12 @@ impl<'a> Verdict<'a> {
     }
 
     /// The doubts that could turn into a denial.
-    pub fn possible_denials(&self) -> impl Iterator<Item = &Unsure<'a>> {
+    pub fn possible_denials(&self) -> impl Iterator<Item = &PossibleFailure<'a>> {
         self.unsure.iter().filter(|unsure| unsure.effect == Effect::Deny)
     }
 
     /// The `Warning` headers of the response.
-    pub fn warnings(&self, request: &Request) -> Vec<String> {
+    pub fn warnings(&self, request: &AdmissionRequest) -> Vec<String> {
         let warned = self.failures.iter().filter(|failure| failure.effect == Effect::Warn);
         let texts = warned.map(|failure| format!("Validation failed for {}: {}", failure.author(), failure.cause.text));
         as_headers(request.own_warnings().chain(texts))

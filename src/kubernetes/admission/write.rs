@@ -1,7 +1,7 @@
 //! Judges a write of objects that may hold secrets, so that the verdict holds none.
 
 use super::run::violated;
-use super::{Cause, Engine, Policy, Request, Sender, Verdict};
+use super::{AdmissionRequest, Engine, FailureCause, Policy, Sender, Verdict};
 use crate::base::secret::PLACEHOLDER;
 use crate::base::value::Value;
 use crate::kubernetes::policy::{ExpressionId, Operation};
@@ -10,13 +10,13 @@ use crate::lang::cel::RuntimeError;
 use crate::model::Object;
 
 #[derive(Clone, Debug)]
-pub enum Write {
+pub enum ObjectWrite {
     Create(Object),
     Update { old: Object, new: Object },
     Delete(Object),
 }
 
-impl Write {
+impl ObjectWrite {
     pub fn new(old: Option<&Object>, new: Option<&Object>) -> Option<Self> {
         match (old.cloned(), new.cloned()) {
             (Some(old), Some(new)) => Some(Self::Update { old, new }),
@@ -47,14 +47,14 @@ impl Write {
         }
     }
 
-    fn request(&self, data: fn(&Object) -> Value, sender: &Sender, schemas: &Schemas) -> Request {
+    fn request(&self, data: fn(&Object) -> Value, sender: &Sender, schemas: &Schemas) -> AdmissionRequest {
         let [new, old] = self.sides().map(|side| side.map(|object| schemas.prepare(&data(object))).unwrap_or_default());
-        Request::new(self.object().key(), new, old, sender)
+        AdmissionRequest::new(self.object().key(), new, old, sender)
     }
 }
 
 impl Engine {
-    pub fn covers_write(&self, write: &Write) -> bool {
+    pub fn covers_write(&self, write: &ObjectWrite) -> bool {
         self.covers(write.object().kind(), write.operation(), write.object().name())
     }
 
@@ -62,7 +62,7 @@ impl Engine {
     ///
     /// An expression can cut or change a secret beyond recognition, so scrubbing its texts would not do. The real
     /// values decide, and the texts come from a second run on the placeholders.
-    pub fn judge(&self, write: &Write, sender: &Sender, schemas: &Schemas) -> (Verdict<'_>, Request) {
+    pub fn judge(&self, write: &ObjectWrite, sender: &Sender, schemas: &Schemas) -> (Verdict<'_>, AdmissionRequest) {
         let request = write.request(Object::masked, sender, schemas);
         let printable = self.judge_request(&request);
         if write.sides().iter().flatten().all(|object| object.hidden_values().next().is_none()) {
@@ -84,7 +84,7 @@ impl Engine {
 }
 
 /// The cause in words that come from the policy alone.
-fn withheld(policy: &Policy, cause: &Cause) -> Cause {
+fn withheld(policy: &Policy, cause: &FailureCause) -> FailureCause {
     let Some((expression_id, program)) =
         cause.expression_id.and_then(|expression_id| Some((expression_id, policy.compiled.program(expression_id)?)))
     else {
@@ -96,5 +96,5 @@ fn withheld(policy: &Policy, cause: &Cause) -> Cause {
     };
     let error =
         cause.error.clone().map(|error| RuntimeError { message: PLACEHOLDER.into(), missing_key: None, ..error });
-    Cause { expression_id: Some(expression_id), text, error, rests_on_secret: true }
+    FailureCause { expression_id: Some(expression_id), text, error, rests_on_secret: true }
 }

@@ -12,7 +12,7 @@ pub fn with_defaults(kind: Kind, spec: &Value) -> Value {
             default(&mut spec, "failurePolicy", "Fail".into());
             "matchConstraints"
         }
-        Kind::Binding => "matchResources",
+        Kind::PolicyBinding => "matchResources",
         _ => return spec,
     };
     if let Some(resources) = spec.get_mut(&[matching]) {

@@ -33,7 +33,7 @@ pub fn check_idle(state: &State, platform: Platform) -> Vec<Finding> {
             );
         }
     }
-    for binding in state.of_kind(Kind::Binding) {
+    for binding in state.of_kind(Kind::PolicyBinding) {
         let dead = dead_rules(binding, platform);
         let name = binding.spec()["policyName"].text();
         match state.find(Kind::Policy, "", name) {

@@ -22,8 +22,8 @@ use crate::model::{Kind, Object, State};
 /// A binding that makes a policy deny.
 pub fn deny_binding(policy: &str) -> Value {
     value!({
-        "apiVersion": Kind::Binding.api_version(),
-        "kind": Kind::Binding.name(),
+        "apiVersion": Kind::PolicyBinding.api_version(),
+        "kind": Kind::PolicyBinding.name(),
         "metadata": {"name": policy},
         "spec": {"policyName": policy, "validationActions": ["Deny"]},
     })
@@ -32,7 +32,7 @@ pub fn deny_binding(policy: &str) -> Value {
 /// The bindings under the `policyName` that each gives.
 pub fn bindings_by_policy(state: &State) -> HashMap<&str, Vec<&Object>> {
     let mut bindings: HashMap<_, Vec<_>> = HashMap::new();
-    for binding in state.of_kind(Kind::Binding) {
+    for binding in state.of_kind(Kind::PolicyBinding) {
         bindings.entry(binding.spec()["policyName"].text()).or_default().push(binding);
     }
     bindings

@@ -46,7 +46,7 @@ pub fn validate(object: &Object) -> Vec<Finding> {
     let path = FieldPath::from("spec");
     match object.kind() {
         Kind::Policy => validator.policy(object.spec(), &path),
-        Kind::Binding => validator.binding(object.spec(), &path),
+        Kind::PolicyBinding => validator.binding(object.spec(), &path),
         _ => {}
     }
     validator.findings

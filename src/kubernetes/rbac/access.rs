@@ -1,6 +1,9 @@
 //! What one identity holds, grant by grant.
 
-use super::{ALL_ACCOUNTS, AUTHENTICATED, Action, Authorizer, Binding, Entry, Identity, Principal, Role, Rule, Target};
+use super::{
+    ALL_ACCOUNTS, AUTHENTICATED, Action, Authorizer, Binding, Identity, PolicyRule, Principal, RbacObject, Role,
+    RuleTarget,
+};
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::value::FieldPath;
@@ -15,13 +18,13 @@ pub struct Grant<'a> {
     pub through: Vec<&'a Role>,
     /// The role in which the rule is written.
     pub role: &'a Role,
-    pub rule: &'a Rule,
+    pub rule: &'a PolicyRule,
     pub rule_index: usize,
 }
 
 /// One object on a grant's way.
-pub struct Step<'a> {
-    pub entry: &'a Entry,
+pub struct GrantStep<'a> {
+    pub entry: &'a RbacObject,
     /// The field that leads on.
     pub field: FieldPath,
     /// What that field says.
@@ -36,7 +39,7 @@ impl<'a> Grant<'a> {
 
     pub fn allows(&self, action: &Action) -> bool {
         // A request for a URL has no namespace, so no RoleBinding covers it.
-        let namespace = if matches!(action.target, Target::Url(_)) { "" } else { action.namespace.as_str() };
+        let namespace = if matches!(action.target, RuleTarget::Url(_)) { "" } else { action.namespace.as_str() };
         self.binding.covers(namespace) && self.rule.allows(&action.verb, &action.target)
     }
 
@@ -54,16 +57,16 @@ impl<'a> Grant<'a> {
         }
     }
 
-    pub fn steps(&self) -> Vec<Step<'a>> {
+    pub fn steps(&self) -> Vec<GrantStep<'a>> {
         let subject = FieldPath::from("subjects").index(self.subject_index);
-        let first = Step { entry: &self.binding.entry, field: subject, says: format!("binds {}", self.principal) };
-        let aggregating = self.through.iter().map(|role| Step {
+        let first = GrantStep { entry: &self.binding.entry, field: subject, says: format!("binds {}", self.principal) };
+        let aggregating = self.through.iter().map(|role| GrantStep {
             entry: &role.entry,
             field: "aggregationRule".into(),
             says: "aggregates".to_owned(),
         });
         let says = format!("rules[{}]: {}", self.rule_index, self.rule);
-        let last = Step { entry: &self.role.entry, field: self.rule_field(), says };
+        let last = GrantStep { entry: &self.role.entry, field: self.rule_field(), says };
         [first].into_iter().chain(aggregating).chain([last]).collect()
     }
 
@@ -77,7 +80,7 @@ impl<'a> Grant<'a> {
 
     /// The way, a line for each object.
     pub fn lines(&self) -> Vec<String> {
-        let line = |(position, step): (usize, &Step)| {
+        let line = |(position, step): (usize, &GrantStep)| {
             let arrow = if position == 0 { "" } else { "  -> " };
             format!("{arrow}{} ({}) {}", step.entry, step.entry.place(&step.field), step.says)
         };
@@ -136,13 +139,13 @@ impl<'a> Access<'a> {
             let rule = grant.rule;
             let mut obstacles = Vec::new();
             match &action.target {
-                Target::Url(_) if !rule.reaches(&action.target) => return None,
-                Target::Url(_) if !grant.namespace().is_empty() => {
+                RuleTarget::Url(_) if !rule.reaches(&action.target) => return None,
+                RuleTarget::Url(_) if !grant.namespace().is_empty() => {
                     obstacles.push("a URL counts only through a ClusterRoleBinding".to_owned());
                 }
-                Target::Url(_) => {}
-                Target::Resource { .. } if !rule.has_resource(&action.target) => return None,
-                Target::Resource { group, name, .. } => {
+                RuleTarget::Url(_) => {}
+                RuleTarget::Resource { .. } if !rule.has_resource(&action.target) => return None,
+                RuleTarget::Resource { group, name, .. } => {
                     if !grant.binding.covers(&action.namespace) {
                         obstacles.push(format!("it holds only in namespace {}", grant.namespace()));
                     }

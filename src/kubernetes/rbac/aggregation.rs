@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use indexmap::IndexMap;
 
-use super::{Role, Source};
+use super::{RbacSource, Role};
 use crate::model::{Kind, Selector};
 
 /// Roles are known by their positions.
@@ -54,7 +54,7 @@ impl Aggregation {
         }
         // A cycle hands its members' rules round for ever. Whether they got in before rules from outside
         // replaced them is a matter of timing, which only a cluster can show.
-        let is_proven = matches!(roles[role].entry.source, Source::Cluster) && self.is_in_cycle(role);
+        let is_proven = matches!(roles[role].entry.source, RbacSource::Cluster) && self.is_in_cycle(role);
         let mut feeders = self.reached(role).keys().filter(|&&other| !roles[other].rules.is_empty());
         is_proven || feeders.all(|&other| self.reached(other).contains_key(&role))
     }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::aggregation::Aggregation;
 use super::objects::{is_binding, is_role};
-use super::{Access, Action, Binding, Entry, Grant, Identity, Principal, Role, Rule};
+use super::{Access, Action, Binding, Grant, Identity, PolicyRule, Principal, RbacObject, Role};
 use crate::base::value::Value;
 use crate::model::{Key, Object};
 
@@ -21,8 +21,8 @@ pub struct Authorizer {
 
 impl Authorizer {
     /// A later entry replaces an earlier one of the same key. Other kinds are passed over.
-    pub fn new(entries: impl IntoIterator<Item = Entry>) -> Self {
-        let by_key: BTreeMap<Key, Entry> =
+    pub fn new(entries: impl IntoIterator<Item = RbacObject>) -> Self {
+        let by_key: BTreeMap<Key, RbacObject> =
             entries.into_iter().map(|entry| (entry.object.key().clone(), entry)).collect();
         let (mut roles, mut bindings) = (Vec::new(), Vec::new());
         for (key, entry) in by_key {
@@ -43,7 +43,7 @@ impl Authorizer {
 
     /// A cluster to which nothing has been added.
     pub fn of_new_cluster() -> &'static Self {
-        static NEW: LazyLock<Authorizer> = LazyLock::new(|| Authorizer::new(Entry::defaults().iter().cloned()));
+        static NEW: LazyLock<Authorizer> = LazyLock::new(|| Authorizer::new(RbacObject::defaults().iter().cloned()));
         &NEW
     }
 
@@ -51,11 +51,11 @@ impl Authorizer {
     /// pass for its own, and outlive a change that takes their source away.
     pub fn without_inherited_rules(&self, role: &Object) -> Object {
         let upstream = self.position(role.key()).into_iter().flat_map(|position| self.aggregation.upstream(position));
-        let inherited: HashSet<&Rule> = upstream.flat_map(|other| &self.roles[other].rules).collect();
+        let inherited: HashSet<&PolicyRule> = upstream.flat_map(|other| &self.roles[other].rules).collect();
         if inherited.is_empty() || role.value()["aggregationRule"].is_null() {
             return role.clone();
         }
-        let own = role.value()["rules"].items().iter().filter(|rule| !inherited.contains(&Rule::new(rule)));
+        let own = role.value()["rules"].items().iter().filter(|rule| !inherited.contains(&PolicyRule::new(rule)));
         let mut manifest = role.value().clone();
         manifest.set(&["rules"], own.cloned().collect::<Value>());
         role.with_value(manifest)
@@ -84,7 +84,7 @@ impl Authorizer {
     }
 
     /// A role's rules after aggregation.
-    pub fn rules_of(&self, role: &Key) -> Vec<&Rule> {
+    pub fn rules_of(&self, role: &Key) -> Vec<&PolicyRule> {
         self.chains(role).iter().filter_map(|chain| chain.last().copied()).flat_map(|source| &source.rules).collect()
     }
 

@@ -3,7 +3,7 @@
 use anyhow::{Context, anyhow, bail, ensure};
 use serde::Deserialize;
 
-use super::{Identity, Permissions, Principal, Row, Target};
+use super::{Identity, PermissionRow, Permissions, Principal, RuleTarget};
 use crate::base::value::{Str, Value, value};
 use crate::lang::yaml;
 
@@ -59,7 +59,7 @@ impl Baseline {
     }
 
     pub fn to_yaml(&self) -> String {
-        let rows: Value = self.permissions.reduced().rows().iter().map(Row::to_value).collect();
+        let rows: Value = self.permissions.reduced().rows().iter().map(PermissionRow::to_value).collect();
         let user = Principal::name(&self.identity.principal);
         let document =
             value!({VERSION_KEY: VERSION, "user": user, "groups": self.identity.groups, "permissions": rows});
@@ -67,17 +67,17 @@ impl Baseline {
     }
 }
 
-fn parse_row(row: serde_json::Value) -> anyhow::Result<Row> {
+fn parse_row(row: serde_json::Value) -> anyhow::Result<PermissionRow> {
     let row: StoredRow = serde_json::from_value(row)?;
     let target = match (row.api_group, row.resource, row.url) {
-        (Some(group), Some(path), None) => Target::resource(&group, &path, row.name.as_deref()),
+        (Some(group), Some(path), None) => RuleTarget::resource(&group, &path, row.name.as_deref()),
         (None, None, Some(url)) => {
             ensure!(row.name.is_none() && row.namespace.is_empty(), "a `url` has neither `name` nor `namespace`");
-            Target::Url(url)
+            RuleTarget::Url(url)
         }
         _ => bail!("give `apiGroup` and `resource`, or else `url`"),
     };
-    Ok(Row { namespace: row.namespace, target, verbs: row.verbs })
+    Ok(PermissionRow { namespace: row.namespace, target, verbs: row.verbs })
 }
 
 #[cfg(test)]
@@ -90,7 +90,7 @@ mod tests {
     fn the_stored_sample_is_read_and_written_unchanged() {
         let baseline = Baseline::parse(SAMPLE).unwrap();
         assert_eq!(baseline.identity, Identity::account("shop", "deployer"));
-        let rows: Vec<String> = baseline.permissions.rows().iter().map(Row::to_string).collect();
+        let rows: Vec<String> = baseline.permissions.rows().iter().map(PermissionRow::to_string).collect();
         let expected = [
             "get on URL /metrics cluster-wide",
             "get on configmaps named flags in namespace shop",

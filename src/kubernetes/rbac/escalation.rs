@@ -1,20 +1,20 @@
 //! The API server's guard against granting more than one holds.
 
 use super::objects::{is_binding, is_role, role_of};
-use super::{ALL, Access, Action, Permissions, RBAC_GROUP, Rule};
+use super::{ALL, Access, Action, Permissions, PolicyRule, RBAC_GROUP};
 use crate::base::value::Str;
 use crate::model::{Key, Kind, Object};
 
 /// Why a role or binding is refused although its writer may write the kind.
 #[derive(Debug)]
 pub struct Escalation {
-    pub reason: Reason,
+    pub reason: EscalationReason,
     /// The `escalate` or `bind` permission that would waive the check.
     pub waiver: Action,
 }
 
 #[derive(Debug)]
-pub enum Reason {
+pub enum EscalationReason {
     /// It grants these, which the writer does not hold.
     NotHeld(Permissions),
     /// An aggregating role can come to hold anything, so its writer must hold everything.
@@ -30,7 +30,7 @@ impl Access<'_> {
         object: &Object,
         namespace: &str,
         creates: bool,
-        rules_of: impl Fn(&Key) -> Option<Vec<Rule>>,
+        rules_of: impl Fn(&Key) -> Option<Vec<PolicyRule>>,
     ) -> anyhow::Result<Option<Escalation>> {
         let kind = object.kind();
         let bound = is_binding(kind).then(|| role_of(object, namespace));
@@ -45,36 +45,36 @@ impl Access<'_> {
             return Ok(None);
         }
         let rules = match bound {
-            None => Rule::all_of(object),
+            None => PolicyRule::all_of(object),
             Some(role) => match rules_of(&role) {
                 Some(rules) => rules,
-                None => return Ok(Some(Escalation { reason: Reason::RoleNotFound(role), waiver })),
+                None => return Ok(Some(Escalation { reason: EscalationReason::RoleNotFound(role), waiver })),
             },
         };
         let not_held = self.not_held(&rules, namespace)?;
         let aggregates =
             kind == Kind::ClusterRole && !object.value()["aggregationRule"]["clusterRoleSelectors"].is_empty();
         Ok(if !not_held.is_empty() {
-            Some(Escalation { reason: Reason::NotHeld(not_held), waiver })
+            Some(Escalation { reason: EscalationReason::NotHeld(not_held), waiver })
         } else if aggregates && !self.not_held(&everything(), "")?.is_empty() {
-            Some(Escalation { reason: Reason::Aggregates, waiver })
+            Some(Escalation { reason: EscalationReason::Aggregates, waiver })
         } else {
             None
         })
     }
 
     /// Unlike a request, this check counts the URLs that a RoleBinding grants.
-    fn not_held(&self, rules: &[Rule], namespace: &str) -> anyhow::Result<Permissions> {
+    fn not_held(&self, rules: &[PolicyRule], namespace: &str) -> anyhow::Result<Permissions> {
         let held = self.grants.iter().filter(|grant| grant.binding.covers(namespace));
         let held = Permissions::of_rules(held.map(|grant| (namespace, grant.rule)))?;
         Ok(Permissions::of_rules(rules.iter().map(|rule| (namespace, rule)))?.beyond(&held))
     }
 }
 
-fn everything() -> [Rule; 2] {
+fn everything() -> [PolicyRule; 2] {
     let all = || vec![Str::from(ALL)];
     [
-        Rule { verbs: all(), groups: all(), resources: all(), ..Rule::default() },
-        Rule { verbs: all(), urls: all(), ..Rule::default() },
+        PolicyRule { verbs: all(), groups: all(), resources: all(), ..PolicyRule::default() },
+        PolicyRule { verbs: all(), urls: all(), ..PolicyRule::default() },
     ]
 }

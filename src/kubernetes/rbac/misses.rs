@@ -6,7 +6,7 @@ use crate::base::wording::closest;
 use crate::model::{Kind, Selector};
 
 #[derive(Debug)]
-pub struct Miss<'a> {
+pub struct AggregationMiss<'a> {
     /// `labels`, or `annotations` if the label was put there.
     pub section: &'static str,
     /// The key that shows the intent.
@@ -18,7 +18,7 @@ pub struct Miss<'a> {
 }
 
 impl Authorizer {
-    pub fn misses<'a>(&'a self, role: &'a Role) -> Vec<Miss<'a>> {
+    pub fn misses<'a>(&'a self, role: &'a Role) -> Vec<AggregationMiss<'a>> {
         let object = &role.entry.object;
         let others = self.roles().iter().filter(|other| other.entry.object.key() != object.key());
         let selectors = others.flat_map(|other| other.selectors().iter().map(move |selector| (other, selector)));
@@ -38,7 +38,7 @@ impl Authorizer {
                 if candidates.clone().any(|(_, selector)| selects(selector)) {
                     continue;
                 }
-                let miss = |(aggregator, selector)| Miss {
+                let miss = |(aggregator, selector)| AggregationMiss {
                     section,
                     key,
                     aggregator,

@@ -3,14 +3,14 @@
 use std::fmt;
 use std::sync::LazyLock;
 
-use super::{Principal, Rule};
+use super::{PolicyRule, Principal};
 use crate::base::diagnostic::{Finding, Location};
 use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
-use crate::model::{Key, Kind, Object, Scope};
+use crate::model::{InstanceScope, Key, Kind, Object};
 
 #[derive(Clone, Debug)]
-pub enum Source {
+pub enum RbacSource {
     /// Every cluster starts with it.
     Default,
     Cluster,
@@ -21,7 +21,7 @@ pub enum Source {
     Deployed(Key),
 }
 
-impl Source {
+impl RbacSource {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Default => "default",
@@ -35,20 +35,20 @@ impl Source {
 
 /// An object, and where it comes from.
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct RbacObject {
     pub object: Object,
-    pub source: Source,
+    pub source: RbacSource,
 }
 
-static DEFAULTS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-    let scope = Scope::kube(Scope::DEFAULT_NAMESPACE);
+static DEFAULTS: LazyLock<Vec<RbacObject>> = LazyLock::new(|| {
+    let scope = InstanceScope::kube(InstanceScope::DEFAULT_NAMESPACE);
     let manifests = include_str!("data/defaults.jsonl").lines().filter_map(|line| serde_json::from_str(line).ok());
     manifests
-        .map(|manifest: Value| Entry { object: Object::new(manifest, &scope, None), source: Source::Default })
+        .map(|manifest: Value| RbacObject { object: Object::new(manifest, &scope, None), source: RbacSource::Default })
         .collect()
 });
 
-impl Entry {
+impl RbacObject {
     /// The roles and bindings of a new Kubernetes 1.34 cluster.
     pub fn defaults() -> &'static [Self] {
         &DEFAULTS
@@ -56,7 +56,10 @@ impl Entry {
 
     /// An object from a file, or else from a cluster.
     pub fn read(object: &Object) -> Self {
-        Self { object: object.clone(), source: if object.origin().is_some() { Source::File } else { Source::Cluster } }
+        Self {
+            object: object.clone(),
+            source: if object.origin().is_some() { RbacSource::File } else { RbacSource::Cluster },
+        }
     }
 
     /// Whether Kubernetes itself keeps it, be it built in, read from a cluster, or copied to a file.
@@ -69,8 +72,8 @@ impl Entry {
             original.object.key() == self.object.key() && [body, "subjects", "roleRef"].iter().all(is_same)
         };
         match self.source {
-            Source::Default | Source::Cluster => is_labelled,
-            Source::File => is_labelled && Self::defaults().iter().any(is_copy_of),
+            RbacSource::Default | RbacSource::Cluster => is_labelled,
+            RbacSource::File => is_labelled && Self::defaults().iter().any(is_copy_of),
             _ => false,
         }
     }
@@ -78,7 +81,7 @@ impl Entry {
     /// The line to edit in order to change a field.
     pub fn locate(&self, field: &FieldPath) -> Option<Location> {
         match &self.source {
-            Source::Operator(instance) => instance.locate(&"metadata.name".into()),
+            RbacSource::Operator(instance) => instance.locate(&"metadata.name".into()),
             _ => self.object.locate(field),
         }
     }
@@ -87,12 +90,12 @@ impl Entry {
     pub fn place(&self, field: &FieldPath) -> String {
         let line = self.locate(field).map(|location| format!("{}:{}", location.file, location.line));
         match (&self.source, line) {
-            (Source::Operator(instance), line) => {
+            (RbacSource::Operator(instance), line) => {
                 format!("by the operator, from {}", line.unwrap_or(instance.to_string()))
             }
             (_, Some(line)) => line,
-            (Source::Default, _) => "Kubernetes default".to_owned(),
-            (Source::Deployed(application), _) => format!("deployed by {application}"),
+            (RbacSource::Default, _) => "Kubernetes default".to_owned(),
+            (RbacSource::Deployed(application), _) => format!("deployed by {application}"),
             _ => "on the cluster".to_owned(),
         }
     }
@@ -105,13 +108,13 @@ impl Entry {
     ) -> Finding {
         let finding = self.object.finding(rule, field, message);
         match self.source {
-            Source::Operator(_) => finding.at(self.locate(&FieldPath::root())),
+            RbacSource::Operator(_) => finding.at(self.locate(&FieldPath::root())),
             _ => finding,
         }
     }
 }
 
-impl fmt::Display for Entry {
+impl fmt::Display for RbacObject {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         self.object.fmt(formatter)
     }
@@ -128,14 +131,14 @@ pub fn is_binding(kind: Kind) -> bool {
 /// A Role or a ClusterRole.
 #[derive(Debug)]
 pub struct Role {
-    pub entry: Entry,
+    pub entry: RbacObject,
     /// As written, before aggregation.
-    pub rules: Vec<Rule>,
+    pub rules: Vec<PolicyRule>,
 }
 
 impl Role {
-    pub(super) fn new(entry: Entry) -> Self {
-        Self { rules: Rule::all_of(&entry.object), entry }
+    pub(super) fn new(entry: RbacObject) -> Self {
+        Self { rules: PolicyRule::all_of(&entry.object), entry }
     }
 
     pub fn name(&self) -> &str {
@@ -158,14 +161,14 @@ impl Role {
 /// A RoleBinding or a ClusterRoleBinding.
 #[derive(Debug)]
 pub struct Binding {
-    pub entry: Entry,
+    pub entry: RbacObject,
     /// With their positions in `subjects`.
     pub subjects: Vec<(usize, Principal)>,
     pub role: Key,
 }
 
 impl Binding {
-    pub(super) fn new(entry: Entry) -> Self {
+    pub(super) fn new(entry: RbacObject) -> Self {
         let object = &entry.object;
         let subjects = object.value()["subjects"].items().iter().enumerate();
         let subjects =

@@ -5,7 +5,7 @@ use std::fmt;
 
 use anyhow::ensure;
 
-use super::{ALL, Action, Grant, Rule, Target, describe_scope};
+use super::{ALL, Action, Grant, PolicyRule, RuleTarget, describe_scope};
 use crate::base::value::{Str, Value, value};
 use crate::base::wording::join;
 
@@ -17,7 +17,7 @@ pub struct Permissions(BTreeSet<Action>);
 
 impl Permissions {
     /// From rules, each with the namespace in which it holds.
-    pub fn of_rules<'a>(rules: impl Iterator<Item = (&'a str, &'a Rule)> + Clone) -> anyhow::Result<Self> {
+    pub fn of_rules<'a>(rules: impl Iterator<Item = (&'a str, &'a PolicyRule)> + Clone) -> anyhow::Result<Self> {
         let size = rules.clone().map(|(_, rule)| rule.size()).fold(0, usize::saturating_add);
         ensure!(size <= MAX_PERMISSIONS, "the rules multiply out to more than {MAX_PERMISSIONS} permissions");
         Ok(Self(rules.flat_map(|(namespace, rule)| rule.actions(namespace)).collect()))
@@ -25,7 +25,7 @@ impl Permissions {
 
     pub fn of<'a, 'b: 'a>(grants: impl Iterator<Item = &'a Grant<'b>> + Clone) -> anyhow::Result<Self> {
         let mut permissions = Self::of_rules(grants.map(|grant| (grant.namespace(), grant.rule)))?;
-        permissions.0.retain(|action| action.namespace.is_empty() || !matches!(action.target, Target::Url(_)));
+        permissions.0.retain(|action| action.namespace.is_empty() || !matches!(action.target, RuleTarget::Url(_)));
         Ok(permissions)
     }
 
@@ -50,12 +50,12 @@ impl Permissions {
     }
 
     /// A row for each target and namespace.
-    pub fn rows(&self) -> Vec<Row> {
-        let mut verbs: BTreeMap<(&Str, &Target), Vec<Str>> = BTreeMap::new();
+    pub fn rows(&self) -> Vec<PermissionRow> {
+        let mut verbs: BTreeMap<(&Str, &RuleTarget), Vec<Str>> = BTreeMap::new();
         for action in &self.0 {
             verbs.entry((&action.namespace, &action.target)).or_default().push(action.verb.clone());
         }
-        let row = |((namespace, target), verbs): ((&Str, &Target), _)| Row {
+        let row = |((namespace, target), verbs): ((&Str, &RuleTarget), _)| PermissionRow {
             namespace: namespace.clone(),
             target: target.clone(),
             verbs,
@@ -78,7 +78,7 @@ struct Lookup<'a> {
 
 impl<'a> Lookup<'a> {
     fn new(permissions: &'a Permissions) -> Self {
-        let is_prefix = |action: &&Action| matches!(&action.target, Target::Url(url) if url.ends_with('*'));
+        let is_prefix = |action: &&Action| matches!(&action.target, RuleTarget::Url(url) if url.ends_with('*'));
         Self { all: &permissions.0, url_prefixes: permissions.0.iter().filter(is_prefix).collect() }
     }
 
@@ -91,10 +91,10 @@ impl<'a> Lookup<'a> {
 /// The action, and each one that has a wildcard in place of some of its parts.
 fn widenings(action: &Action) -> Vec<Action> {
     let mut targets = vec![action.target.clone()];
-    if let Target::Resource { group, resource, subresource, name } = &action.target {
+    if let RuleTarget::Resource { group, resource, subresource, name } = &action.target {
         for group in [group.as_str(), ALL] {
             for path in [join(resource, '/', subresource), join(ALL, '/', subresource), ALL.to_owned()] {
-                targets.extend([name.as_deref(), None].map(|name| Target::resource(group, &path, name)));
+                targets.extend([name.as_deref(), None].map(|name| RuleTarget::resource(group, &path, name)));
             }
         }
         targets.sort();
@@ -113,20 +113,20 @@ fn widenings(action: &Action) -> Vec<Action> {
 }
 
 fn implies(wider: &Action, action: &Action) -> bool {
-    let rule = Rule::new(&wider.target.to_rule(std::slice::from_ref(&wider.verb)));
+    let rule = PolicyRule::new(&wider.target.to_rule(std::slice::from_ref(&wider.verb)));
     (wider.namespace.is_empty() || wider.namespace == action.namespace) && rule.allows(&action.verb, &action.target)
 }
 
 /// Some verbs on one target.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Row {
+pub struct PermissionRow {
     /// Empty for the whole cluster.
     pub namespace: Str,
-    pub target: Target,
+    pub target: RuleTarget,
     pub verbs: Vec<Str>,
 }
 
-impl Row {
+impl PermissionRow {
     pub fn actions(&self) -> impl Iterator<Item = Action> {
         self.verbs.iter().map(|verb| Action {
             namespace: self.namespace.clone(),
@@ -149,8 +149,8 @@ impl Row {
             row.set(&["namespace"], self.namespace.clone());
         }
         match &self.target {
-            Target::Url(url) => row.set(&["url"], url.clone()),
-            Target::Resource { group, resource, subresource, name } => {
+            RuleTarget::Url(url) => row.set(&["url"], url.clone()),
+            RuleTarget::Resource { group, resource, subresource, name } => {
                 row.set(&["apiGroup"], group.clone());
                 row.set(&["resource"], join(resource, '/', subresource));
                 if let Some(name) = name {
@@ -163,7 +163,7 @@ impl Row {
     }
 }
 
-impl fmt::Display for Row {
+impl fmt::Display for PermissionRow {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{} on {} {}", self.verbs.join(", "), self.target, describe_scope(&self.namespace))
     }
@@ -174,12 +174,12 @@ mod tests {
     use super::*;
 
     fn permissions(namespace: &str, rules: Value) -> Permissions {
-        let rules: Vec<Rule> = rules.items().iter().map(Rule::new).collect();
+        let rules: Vec<PolicyRule> = rules.items().iter().map(PolicyRule::new).collect();
         Permissions::of_rules(rules.iter().map(|rule| (namespace, rule))).unwrap()
     }
 
     fn lines(permissions: &Permissions) -> Vec<String> {
-        permissions.rows().iter().map(Row::to_string).collect()
+        permissions.rows().iter().map(PermissionRow::to_string).collect()
     }
 
     #[test]
@@ -203,7 +203,8 @@ mod tests {
     #[test]
     fn a_rule_that_multiplies_out_too_far_is_refused() {
         let words: Vec<Str> = (0..200).map(|number| number.to_string().into()).collect();
-        let rule = Rule { verbs: words.clone(), groups: words.clone(), resources: words, ..Rule::default() };
+        let rule =
+            PolicyRule { verbs: words.clone(), groups: words.clone(), resources: words, ..PolicyRule::default() };
         assert!(Permissions::of_rules([("", &rule)].into_iter()).is_err());
     }
 }

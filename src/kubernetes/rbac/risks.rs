@@ -1,9 +1,9 @@
 //! The permissions through which an account can come to hold more than it was given.
 
-use super::{Access, Grant, RBAC_GROUP, Target};
+use super::{Access, Grant, RBAC_GROUP, RuleTarget};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Class {
+pub enum RiskClass {
     WritesRbac,
     ReadsSecrets,
     /// Opens up whichever namespace it is granted in, and no more.
@@ -18,7 +18,7 @@ pub enum Class {
 
 #[derive(Debug)]
 pub struct Risk {
-    pub class: Class,
+    pub class: RiskClass,
     /// Completes "may …".
     pub ability: &'static str,
     pub consequence: &'static str,
@@ -35,7 +35,7 @@ const EVERY_VERB: &[&str] = &["get", "list", "watch", "create", "update", "patch
 const CERTIFICATES: &str = "certificates.k8s.io";
 
 const fn namespaced(
-    class: Class,
+    class: RiskClass,
     ability: &'static str,
     consequence: &'static str,
     verbs: &'static [&'static str],
@@ -50,42 +50,42 @@ const fn cluster_wide(risk: Risk) -> Risk {
 
 static RISKS: [Risk; 17] = [
     namespaced(
-        Class::WritesRbac,
+        RiskClass::WritesRbac,
         "write Roles or RoleBindings",
         "it can hand its permissions to anyone",
         WRITE_OR_DELETE,
         &[(RBAC_GROUP, &["roles", "rolebindings"])],
     ),
     cluster_wide(namespaced(
-        Class::WritesRbac,
+        RiskClass::WritesRbac,
         "write ClusterRoles or ClusterRoleBindings",
         "it can hand its permissions to anyone, in every namespace",
         WRITE_OR_DELETE,
         &[(RBAC_GROUP, &["clusterroles", "clusterrolebindings"])],
     )),
     namespaced(
-        Class::WritesRbac,
+        RiskClass::WritesRbac,
         "escalate roles",
         "it can write permissions that it does not hold into a role",
         &["escalate"],
         &[(RBAC_GROUP, &["roles", "clusterroles"])],
     ),
     namespaced(
-        Class::WritesRbac,
+        RiskClass::WritesRbac,
         "bind roles",
         "it can give itself a role whose permissions it does not hold",
         &["bind"],
         &[(RBAC_GROUP, &["roles", "clusterroles"])],
     ),
     namespaced(
-        Class::ReadsSecrets,
+        RiskClass::ReadsSecrets,
         "read Secrets",
         "`list` and `watch` show their contents just as `get` does",
         &["get", "list", "watch"],
         &[("", &["secrets"])],
     ),
     namespaced(
-        Class::Namespace,
+        RiskClass::Namespace,
         "write workloads",
         "a Pod can mount any Secret and run as any account of its namespace",
         WRITE,
@@ -98,56 +98,56 @@ static RISKS: [Risk; 17] = [
         ],
     ),
     namespaced(
-        Class::Namespace,
+        RiskClass::Namespace,
         "enter running Pods",
         "it gets their Secrets and their accounts' tokens",
         &["get", "create", "update", "patch"],
         &[("", &["pods/exec", "pods/attach", "pods/ephemeralcontainers"])],
     ),
     namespaced(
-        Class::Namespace,
+        RiskClass::Namespace,
         "issue tokens for ServiceAccounts",
         "it can act as those accounts",
         &["create"],
         &[("", &["serviceaccounts/token"])],
     ),
     namespaced(
-        Class::Namespace,
+        RiskClass::Namespace,
         "impersonate ServiceAccounts",
         "it can act as those accounts",
         &["impersonate"],
         &[("", &["serviceaccounts"])],
     ),
     cluster_wide(namespaced(
-        Class::Escape,
+        RiskClass::Escape,
         "impersonate users or groups",
         "it holds whatever they hold, and `system:masters` holds everything",
         &["impersonate"],
         &[("", &["users", "groups"])],
     )),
     cluster_wide(namespaced(
-        Class::Escape,
+        RiskClass::Escape,
         "use nodes/proxy",
         "even `get` lets it run commands in every Pod of a node",
         EVERY_VERB,
         &[("", &["nodes/proxy"])],
     )),
     cluster_wide(namespaced(
-        Class::Escape,
+        RiskClass::Escape,
         "create PersistentVolumes",
         "a hostPath volume opens a node's file system",
         &["create"],
         &[("", &["persistentvolumes"])],
     )),
     cluster_wide(namespaced(
-        Class::Escape,
+        RiskClass::Escape,
         "create and approve certificate requests",
         "it can issue itself a client certificate for any user",
         &["update", "patch"],
         &[(CERTIFICATES, &["certificatesigningrequests/approval"])],
     )),
     cluster_wide(namespaced(
-        Class::Escape,
+        RiskClass::Escape,
         "write admission webhooks",
         "a webhook reads, rewrites or stops every object that is saved",
         WRITE_OR_DELETE,
@@ -155,21 +155,21 @@ static RISKS: [Risk; 17] = [
     )),
     // A RoleBinding covers its own Namespace object.
     namespaced(
-        Class::Escape,
+        RiskClass::Escape,
         "relabel Namespaces",
         "a label switches Pod Security off, and a privileged Pod owns its node",
         &["update", "patch"],
         &[("", &["namespaces"])],
     ),
     namespaced(
-        Class::Settings,
+        RiskClass::Settings,
         "write ConfigMaps or Secrets",
         "a controller's settings and credentials are among them",
         WRITE,
         &[("", &["configmaps", "secrets"])],
     ),
     namespaced(
-        Class::Borrows,
+        RiskClass::Borrows,
         "write the objects that a GitOps controller reconciles",
         "the controller applies what they name with permissions other than the writer's",
         WRITE,
@@ -186,7 +186,8 @@ impl Risk {
     fn is_in(&self, grant: &Grant) -> bool {
         let rule = grant.rule;
         let reaches = |(group, paths): &(&str, &[&str])| {
-            rule.has_group(group) && paths.iter().any(|path| rule.has_resource(&Target::resource(group, path, None)))
+            rule.has_group(group)
+                && paths.iter().any(|path| rule.has_resource(&RuleTarget::resource(group, path, None)))
         };
         (!self.is_cluster_scoped || grant.namespace().is_empty())
             && self.verbs.iter().any(|verb| rule.has_verb(verb))
@@ -199,7 +200,7 @@ impl Risk {
 
     /// Whether it is what a controller needs in order to apply as someone else.
     pub fn is_account_impersonation(&self) -> bool {
-        self.class == Class::Namespace && self.verbs == ["impersonate"]
+        self.class == RiskClass::Namespace && self.verbs == ["impersonate"]
     }
 }
 

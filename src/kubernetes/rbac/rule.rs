@@ -11,7 +11,7 @@ pub const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
 
 /// What a verb is applied to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Target {
+pub enum RuleTarget {
     Resource {
         group: Str,
         resource: Str,
@@ -22,7 +22,7 @@ pub enum Target {
     Url(Str),
 }
 
-impl Target {
+impl RuleTarget {
     /// `path` is written as in a rule: `pods` or `pods/log`.
     pub fn resource(group: &str, path: &str, name: Option<&str>) -> Self {
         let (resource, subresource) = path.split_once('/').filter(|(_, sub)| !sub.is_empty()).unwrap_or((path, ""));
@@ -47,7 +47,7 @@ impl Target {
 }
 
 /// As kubectl writes it: `deployments.apps/scale`.
-impl fmt::Display for Target {
+impl fmt::Display for RuleTarget {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Url(url) => write!(formatter, "URL {url}"),
@@ -64,13 +64,13 @@ impl fmt::Display for Target {
 pub struct Action {
     /// Empty for the whole cluster.
     pub namespace: Str,
-    pub target: Target,
+    pub target: RuleTarget,
     pub verb: Str,
 }
 
 impl Action {
     pub fn request(verb: &str, group: &str, path: &str, name: &str, namespace: &str) -> Self {
-        Self { namespace: namespace.into(), target: Target::resource(group, path, Some(name)), verb: verb.into() }
+        Self { namespace: namespace.into(), target: RuleTarget::resource(group, path, Some(name)), verb: verb.into() }
     }
 }
 
@@ -78,8 +78,8 @@ impl fmt::Display for Action {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{} {}", self.verb, self.target)?;
         match self.target {
-            Target::Url(_) => Ok(()),
-            Target::Resource { .. } => write!(formatter, " {}", describe_scope(&self.namespace)),
+            RuleTarget::Url(_) => Ok(()),
+            RuleTarget::Resource { .. } => write!(formatter, " {}", describe_scope(&self.namespace)),
         }
     }
 }
@@ -90,7 +90,7 @@ pub fn describe_scope(namespace: &str) -> String {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Rule {
+pub struct PolicyRule {
     pub verbs: Vec<Str>,
     pub groups: Vec<Str>,
     pub resources: Vec<Str>,
@@ -98,7 +98,7 @@ pub struct Rule {
     pub urls: Vec<Str>,
 }
 
-impl Rule {
+impl PolicyRule {
     pub fn new(rule: &Value) -> Self {
         // The server reads a null item as the empty string, which is how a bare `-` names the core group.
         let list = |key: &str| rule[key].items().iter().map(|item| item.text().into()).collect();
@@ -116,7 +116,7 @@ impl Rule {
         role.value()["rules"].items().iter().map(Self::new).collect()
     }
 
-    pub fn allows(&self, verb: &str, target: &Target) -> bool {
+    pub fn allows(&self, verb: &str, target: &RuleTarget) -> bool {
         self.has_verb(verb) && self.reaches(target)
     }
 
@@ -125,13 +125,13 @@ impl Rule {
     }
 
     /// Whether it grants any verb on the target.
-    pub fn reaches(&self, target: &Target) -> bool {
+    pub fn reaches(&self, target: &RuleTarget) -> bool {
         match target {
-            Target::Url(path) => self
+            RuleTarget::Url(path) => self
                 .urls
                 .iter()
                 .any(|url| url == path || (url.ends_with('*') && path.starts_with(url.trim_end_matches('*')))),
-            Target::Resource { group, name, .. } => {
+            RuleTarget::Resource { group, name, .. } => {
                 let is_named = self.names.is_empty() || name.as_ref().is_some_and(|name| self.names.contains(name));
                 is_named && self.has_group(group) && self.has_resource(target)
             }
@@ -143,8 +143,8 @@ impl Rule {
     }
 
     /// Whether its resources include the target's, whatever the group and name.
-    pub fn has_resource(&self, target: &Target) -> bool {
-        let Target::Resource { resource, subresource, .. } = target else {
+    pub fn has_resource(&self, target: &RuleTarget) -> bool {
+        let RuleTarget::Resource { resource, subresource, .. } = target else {
             return false;
         };
         self.resources.iter().any(|listed| match subresource.as_str() {
@@ -159,7 +159,7 @@ impl Rule {
 
     /// Every verb on every resource.
     pub fn is_unlimited(&self) -> bool {
-        self.allows(ALL, &Target::resource(ALL, ALL, None))
+        self.allows(ALL, &RuleTarget::resource(ALL, ALL, None))
     }
 
     /// How many actions it multiplies out to.
@@ -172,9 +172,9 @@ impl Rule {
     pub fn actions<'a>(&'a self, namespace: &'a str) -> impl Iterator<Item = Action> + 'a {
         let names = || self.names.iter().map(|name| Some(name.as_str())).chain(self.names.is_empty().then_some(None));
         let resources = self.groups.iter().flat_map(move |group| {
-            self.resources.iter().flat_map(move |path| names().map(move |name| Target::resource(group, path, name)))
+            self.resources.iter().flat_map(move |path| names().map(move |name| RuleTarget::resource(group, path, name)))
         });
-        resources.chain(self.urls.iter().cloned().map(Target::Url)).flat_map(move |target| {
+        resources.chain(self.urls.iter().cloned().map(RuleTarget::Url)).flat_map(move |target| {
             let action =
                 move |verb: &Str| Action { namespace: namespace.into(), target: target.clone(), verb: verb.clone() };
             self.verbs.iter().map(action)
@@ -187,7 +187,7 @@ fn lists(entries: &[Str], word: &str) -> bool {
 }
 
 /// `get, list on pods, services (groups "", apps)`.
-impl fmt::Display for Rule {
+impl fmt::Display for PolicyRule {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let verbs = self.verbs.join(", ");
         if !self.urls.is_empty() {

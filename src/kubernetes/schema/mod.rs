@@ -47,7 +47,7 @@ enum Decoder {
 impl Decoder {
     fn of(kind: Kind) -> Self {
         match kind {
-            Kind::Instance | Kind::Cluster | Kind::Plugin | Kind::ImageUpdater => Self::Akuity,
+            Kind::AkuityInstance | Kind::Cluster | Kind::Plugin | Kind::ImageUpdater => Self::Akuity,
             Kind::Application | Kind::ApplicationSet | Kind::AppProject | Kind::OperatorInstance => Self::Custom,
             Kind::PolicyTest => Self::Own,
             _ => Self::Go,

@@ -1,7 +1,7 @@
 //! Tests against an API server's recorded words, and of the advice.
 
 use super::*;
-use crate::model::Scope;
+use crate::model::InstanceScope;
 
 fn application(spec: Value) -> Value {
     let mut manifest = value!({
@@ -13,7 +13,7 @@ fn application(spec: Value) -> Value {
 }
 
 fn advice(schemas: &Schemas, manifest: Value) -> Vec<String> {
-    let findings = schemas.check(&Object::new(manifest, &Scope::akuity(), None));
+    let findings = schemas.check(&Object::new(manifest, &InstanceScope::akuity(), None));
     findings.into_iter().map(|finding| format!("{}: {}", finding.message, finding.help.unwrap())).collect()
 }
 

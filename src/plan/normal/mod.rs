@@ -24,14 +24,14 @@ pub fn form(object: &Object, platform: Platform) -> Value {
     } else if kind != Kind::Cluster {
         form.remove(&["metadata", "namespace"]);
     }
-    if on_akuity && matches!(kind, Kind::Instance | Kind::ConfigMap | Kind::Policy | Kind::Binding) {
+    if on_akuity && matches!(kind, Kind::AkuityInstance | Kind::ConfigMap | Kind::Policy | Kind::PolicyBinding) {
         // Akuity keeps only the name of these.
         form.set(&["metadata"], value!({"name": object.name()}));
     }
     match kind {
         Kind::Application | Kind::ApplicationSet | Kind::AppProject => argo::normalize(kind, &mut form, platform),
-        Kind::Instance | Kind::Cluster | Kind::Plugin => akuity::normalize(&mut form),
-        Kind::Policy | Kind::Binding => {
+        Kind::AkuityInstance | Kind::Cluster | Kind::Plugin => akuity::normalize(&mut form),
+        Kind::Policy | Kind::PolicyBinding => {
             let spec = drop_where(&policy::with_defaults(kind, &form["spec"]), &|_, field| is_blank(field));
             form.set(&["spec"], spec);
         }

@@ -120,8 +120,8 @@ pub fn without_kubectl(live: &Object) -> Value {
 
 /// What a plan says about a first apply to an object that exists.
 pub fn takeover_remark(live: &Object, snapshot: &Snapshot) -> Option<String> {
-    let set = snapshot.set.as_ref().filter(|_| is_takeover(live, snapshot))?;
-    Some(match live.labels()[SET_LABEL].as_str().filter(|other| other != set) {
+    let set = snapshot.set().filter(|_| is_takeover(live, snapshot))?;
+    Some(match live.labels()[SET_LABEL].as_str().filter(|other| *other != set) {
         Some(other) => format!("set `{set}` takes it over from set `{other}`"),
         None if is_shared(live) => format!("set `{set}` takes over the declared keys; the others stay"),
         None if replaces_kubectl(live, snapshot) => format!("set `{set}` takes it over from kubectl"),

@@ -41,8 +41,8 @@ pub fn manifest(sent: &Object, snapshot: &Snapshot) -> Value {
     if !sent.kind().is_namespaced() {
         manifest.remove(&["metadata", "namespace"]);
     }
-    if let Some(set) = &snapshot.set {
-        manifest.set(&["metadata", "labels", SET_LABEL], set.clone());
+    if let Some(set) = snapshot.set() {
+        manifest.set(&["metadata", "labels", SET_LABEL], set);
     }
     manifest
 }

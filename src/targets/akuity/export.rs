@@ -9,7 +9,7 @@ use super::error::CallError;
 use super::resolve::Instance;
 use crate::akuity::wire::{Code, Holds, SLOTS, Slot};
 use crate::base::value::{Value, value};
-use crate::model::{Category, Kind, Object, Scope, State};
+use crate::model::{Category, InstanceScope, Kind, Object, State};
 
 #[derive(Default)]
 pub struct Export {
@@ -88,7 +88,7 @@ impl Export {
             (_, Value::Map(_)) => {}
             _ => return malformed("is not an object"),
         }
-        let object = Object::new(slot.typed(manifest), &Scope::akuity(), None);
+        let object = Object::new(slot.typed(manifest), &InstanceScope::akuity(), None);
         if slot.kind == Kind::Secret && (object.category() != Category::ManagedSecrets || object.name().is_empty()) {
             return Ok(());
         }

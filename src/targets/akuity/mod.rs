@@ -28,7 +28,7 @@ use super::{Applied, Need, Outcome, Target, Work};
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::secret::Sealed;
-use crate::model::{Kind, Scope, State};
+use crate::model::{InstanceScope, Kind, State};
 use crate::plan::{Snapshot, TargetIdentity};
 
 /// Tells the user why a call is taking long.
@@ -83,7 +83,7 @@ impl Akuity {
         }
 
         let others = home.other_instances(&self.client, name);
-        let Some(manifest) = declared.and_then(|declared| declared.find(Kind::Instance, "", name)) else {
+        let Some(manifest) = declared.and_then(|declared| declared.find(Kind::AkuityInstance, "", name)) else {
             let creation = declared.map(|_| ", and the input has no ArgoCD manifest of that name to create it from");
             bail!("there is no instance `{name}`{}{}", creation.unwrap_or_default(), after_semicolon(others));
         };
@@ -126,8 +126,8 @@ impl Target for Akuity {
         Ok(TargetIdentity { address, id: self.planned_id.get().cloned().flatten() })
     }
 
-    fn scope(&self) -> Scope {
-        Scope::akuity()
+    fn scope(&self) -> InstanceScope {
+        InstanceScope::akuity()
     }
 
     fn read(&self, need: Need) -> anyhow::Result<Snapshot> {

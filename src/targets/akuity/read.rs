@@ -12,7 +12,7 @@ use crate::base::diagnostic::{Finding, Layer};
 use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::some_of;
-use crate::model::{Kind, Object, Scope, State};
+use crate::model::{InstanceScope, Kind, Object, State};
 use crate::plan::normal::akuity::without_zeros;
 use crate::plan::{Basis, Snapshot, Unread};
 use crate::targets::Need;
@@ -21,7 +21,7 @@ pub fn snapshot_of(name: &str, state: State) -> Snapshot {
     Snapshot {
         instance: Some(name.into()),
         unread: vec![Unread { kind: Kind::Secret, namespace: None, reason: "Akuity never exports Secrets".into() }],
-        ..Snapshot::new(Scope::akuity(), Basis::Server, state)
+        ..Snapshot::new(InstanceScope::akuity(), Basis::Server, state)
     }
 }
 
@@ -33,16 +33,17 @@ pub fn read(client: &Client, instance: &Instance, need: Need) -> anyhow::Result<
     client.guard_secrets_of(&snapshot.state);
     if instance.fields["unsupportedVersion"].as_bool() == Some(true) {
         let version = instance.fields["version"].text();
-        snapshot.frozen_policies = Some(format!("Akuity no longer supports the instance's Argo CD version {version}"));
+        snapshot.akuity.frozen_policies =
+            Some(format!("Akuity no longer supports the instance's Argo CD version {version}"));
     }
     if let Need::Plan(declared) = need {
         // A managed Secret that shares a credential's name says nothing about that credential.
         declared.of_kind(Kind::Secret).for_each(|secret| drop(snapshot.state.remove(secret.key())));
         let has_policies = |state: &State| state.iter().any(|object| object.kind().is_admission());
         let is_in_doubt =
-            has_policies(declared) && !has_policies(&snapshot.state) && snapshot.frozen_policies.is_none();
+            has_policies(declared) && !has_policies(&snapshot.state) && snapshot.akuity.frozen_policies.is_none();
         if is_in_doubt && !supports_policies(client, instance, has_policy_field, &mut snapshot.state) {
-            snapshot.frozen_policies = Some("this server has no admission policies".into());
+            snapshot.akuity.frozen_policies = Some("this server has no admission policies".into());
         }
     }
     Ok(snapshot)
@@ -53,7 +54,7 @@ fn supports_policies(client: &Client, instance: &Instance, has_policy_field: Opt
     has_policy_field.unwrap_or_else(|| match client.get(&instance.route(client, &["admission-policies"], "")) {
         Ok(answer) => {
             for manifest in answer["admissionPolicies"].items().iter().flat_map(manifests_of_stored) {
-                live.insert(Object::new(manifest, &Scope::akuity(), None));
+                live.insert(Object::new(manifest, &InstanceScope::akuity(), None));
             }
             true
         }
@@ -88,7 +89,7 @@ fn complete_clusters(client: &Client, instance: &Instance, need: Need, snapshot:
             Err(error) if !is_refusal(&error) => Err(error).with_context(|| format!("cannot read {cluster}"))?,
             _ => {
                 snapshot.findings.push(unverifiable(&cluster, declared, &fields));
-                snapshot.hidden_settings.insert(cluster.key().clone(), fields);
+                snapshot.akuity.hidden_settings.insert(cluster.key().clone(), fields);
             }
         }
     }
@@ -124,5 +125,5 @@ fn completed(cluster: &Object, fields: &[&str], data: &Value) -> Object {
     for (field, content) in data.entries().filter(|(field, _)| fields.contains(&field.as_str())) {
         manifest.set(&["spec", "data", field], content.clone());
     }
-    Object::new(manifest, &Scope::akuity(), None)
+    Object::new(manifest, &InstanceScope::akuity(), None)
 }

@@ -68,7 +68,7 @@ impl Requests<'_> {
     pub fn in_order(&self, policies_first: bool) -> Result<Vec<Request>, Box<Finding>> {
         let mut requests = Vec::new();
         let mut instance_again = Vec::new();
-        for change in self.writes(&[Kind::Instance]) {
+        for change in self.writes(&[Kind::AkuityInstance]) {
             if let Some(early) = self.without_new_clusters(&change.object) {
                 let mut request = Request::new("instance", vec![parcel(&early)?]);
                 request.changes.clear();

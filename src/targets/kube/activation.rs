@@ -9,7 +9,7 @@ use http::Method;
 use super::client::{Call, Client, Failure, JSON, concurrently};
 use super::write::{collection_of, delete, object_path};
 use crate::base::value::{Value, value};
-use crate::kubernetes::admission::{Effect, Engine, Sender, User, Write};
+use crate::kubernetes::admission::{Effect, Engine, ObjectWrite, Sender, User};
 use crate::kubernetes::schema::Schemas;
 use crate::model::{Kind, Object, State};
 use crate::plan::{Change, Plan, Snapshot, normal};
@@ -145,7 +145,7 @@ impl<'a> Rollout<'a> {
     }
 
     /// Creations under a name of our own, then requests on stored objects that the plan leaves alone.
-    fn candidates(&self) -> Vec<Write> {
+    fn candidates(&self) -> Vec<ObjectWrite> {
         let touched = self.plan.changed_keys();
         let sample = |state: &'a State| {
             let of_kind = move |kind| {
@@ -157,11 +157,11 @@ impl<'a> Rollout<'a> {
         let known = sample(&self.plan.after).map(|object| normal::without_server_fields(&object));
         let creations = bare_manifests().into_iter().chain(known).map(|mut manifest| {
             manifest.set(&["metadata", "name"], PROBE_NAME);
-            Write::Create(Object::new(manifest, scope, None))
+            ObjectWrite::Create(Object::new(manifest, scope, None))
         });
         let stored = sample(&self.snapshot.state).filter(|object| !touched.contains(object.key()));
-        let on_stored =
-            stored.flat_map(|old| [Write::Update { old: old.clone(), new: old.clone() }, Write::Delete(old)]);
+        let on_stored = stored
+            .flat_map(|old| [ObjectWrite::Update { old: old.clone(), new: old.clone() }, ObjectWrite::Delete(old)]);
         creations.chain(on_stored).collect()
     }
 }
@@ -183,22 +183,22 @@ fn bare_manifests() -> [Value; 3] {
         .map(|(kind, spec)| value!({"apiVersion": kind.api_version(), "kind": kind.name(), "spec": spec}))
 }
 
-fn dry_run(write: &Write) -> Call {
+fn dry_run(write: &ObjectWrite) -> Call {
     match write {
-        Write::Create(new) => {
+        ObjectWrite::Create(new) => {
             Call::with_body(Method::POST, format!("{}?dryRun=All", collection_of(new)), JSON, new.value())
         }
-        Write::Update { old, .. } => {
+        ObjectWrite::Update { old, .. } => {
             let path = format!("{}?dryRun=All", object_path(old));
             Call::with_body(Method::PATCH, path, "application/merge-patch+json", &Value::empty_map())
         }
-        Write::Delete(old) => delete(old, &Value::empty_map(), true),
+        ObjectWrite::Delete(old) => delete(old, &Value::empty_map(), true),
     }
 }
 
 impl Prediction {
     /// `None` unless the answer is certain.
-    fn of(engine: &Engine, write: &Write, sender: &Sender, schemas: &Schemas) -> Option<Self> {
+    fn of(engine: &Engine, write: &ObjectWrite, sender: &Sender, schemas: &Schemas) -> Option<Self> {
         let (verdict, request) = engine.judge(write, sender, schemas);
         let mut prediction = Self::default();
         let headers = verdict.warnings(&request);

@@ -4,7 +4,7 @@ use http::Method;
 
 use super::client::{Call, Client, Failure, JSON, concurrently};
 use crate::base::value::{Str, Value, value};
-use crate::model::catalog::{Catalog, Resource};
+use crate::model::catalog::{Catalog, ResourceType};
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
 const WIDTH: usize = 8;
@@ -24,7 +24,7 @@ impl Client {
     }
 
     /// For servers before Kubernetes 1.30.
-    fn discover_one_by_one(&self, root: &str, listed: &Value) -> Vec<Resource> {
+    fn discover_one_by_one(&self, root: &str, listed: &Value) -> Vec<ResourceType> {
         let of_groups = listed["groups"].items().iter().flat_map(|group| group["versions"].items().iter().rev());
         let versions: Vec<&str> =
             listed["versions"].strings().chain(of_groups.map(|version| version["groupVersion"].text())).collect();
@@ -48,7 +48,7 @@ impl Client {
 }
 
 /// The preferred version comes last, so that it wins.
-fn of_group(group: &Value) -> impl Iterator<Item = Resource> {
+fn of_group(group: &Value) -> impl Iterator<Item = ResourceType> {
     let rows = group["versions"].items().iter().rev().flat_map(|version| version["resources"].items());
     rows.filter(|row| !row["responseKind"]["kind"].text().is_empty()).map(|row| {
         let namespaced = row["scope"].text() == "Namespaced";
@@ -56,8 +56,8 @@ fn of_group(group: &Value) -> impl Iterator<Item = Resource> {
     })
 }
 
-fn resource(group: &str, kind: &Value, plural: &Value, namespaced: bool, row: &Value) -> Resource {
-    Resource {
+fn resource(group: &str, kind: &Value, plural: &Value, namespaced: bool, row: &Value) -> ResourceType {
+    ResourceType {
         group: group.into(),
         kind: kind.text().into(),
         plural: plural.text().into(),

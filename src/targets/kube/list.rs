@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use super::client::{Call, Client, Failure, JSON, collection_path, escape, malformed};
 use super::page::{self, Decoder};
 use crate::base::parallel::STACK_BYTES;
-use crate::model::{Kind, Object, Scope};
+use crate::model::{InstanceScope, Kind, Object};
 
 const PAGE_SIZE: usize = 500;
 /// A million objects.
@@ -65,7 +65,7 @@ impl Listing<'_> {
 
 impl Client {
     /// All the objects as of one moment, or why not. It is never a part of them.
-    pub fn list(&self, listing: &Listing, scope: &Scope) -> Result<Vec<Object>, Failure> {
+    pub fn list(&self, listing: &Listing, scope: &InstanceScope) -> Result<Vec<Object>, Failure> {
         let mut restarts = 0;
         loop {
             match self.list_once(listing, scope) {
@@ -75,7 +75,7 @@ impl Client {
         }
     }
 
-    fn list_once(&self, listing: &Listing, scope: &Scope) -> Result<Vec<Object>, Failure> {
+    fn list_once(&self, listing: &Listing, scope: &InstanceScope) -> Result<Vec<Object>, Failure> {
         let fetch = |token: &str| {
             let page = self.send(&listing.call(token))?.body;
             let token = page::continue_token(&page).map_err(|error| malformed(&error))?;

@@ -18,12 +18,12 @@ use super::{Applied, Need, Target, Work};
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::value::Str;
-use crate::model::Scope;
+use crate::model::InstanceScope;
 use crate::plan::{Snapshot, TargetIdentity};
 
 pub struct Kube {
     pub client: Client,
-    pub scope: Scope,
+    pub scope: InstanceScope,
     /// The value of the ownership label on what we apply.
     pub set: Str,
     pub forces_conflicts: bool,
@@ -45,7 +45,7 @@ impl Target for Kube {
         })
     }
 
-    fn scope(&self) -> Scope {
+    fn scope(&self) -> InstanceScope {
         self.scope.clone()
     }
 

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::list::{Detail, Listing};
 use crate::base::value::{Str, Value};
-use crate::model::{Object, Scope};
+use crate::model::{InstanceScope, Object};
 
 /// Bounds the memory spent on parts that turn out not to repeat.
 const MOST_SHARED: usize = 4096;
@@ -33,12 +33,12 @@ pub fn continue_token(page: &[u8]) -> serde_json::Result<String> {
 
 pub struct Decoder<'a> {
     listing: &'a Listing<'a>,
-    scope: &'a Scope,
+    scope: &'a InstanceScope,
     shared: HashMap<Box<str>, Value, foldhash::fast::RandomState>,
 }
 
 impl<'a> Decoder<'a> {
-    pub fn new(listing: &'a Listing<'a>, scope: &'a Scope) -> Self {
+    pub fn new(listing: &'a Listing<'a>, scope: &'a InstanceScope) -> Self {
         Self { listing, scope, shared: HashMap::default() }
     }
 
@@ -148,7 +148,7 @@ mod tests {
 
     fn first(detail: Detail) -> Value {
         let listing = Listing { detail, ..Listing::of(Kind::Role) };
-        Decoder::new(&listing, &Scope::kube("argocd")).objects(PAGE.as_bytes()).unwrap()[0].value().clone()
+        Decoder::new(&listing, &InstanceScope::kube("argocd")).objects(PAGE.as_bytes()).unwrap()[0].value().clone()
     }
 
     #[test]

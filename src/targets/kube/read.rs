@@ -17,7 +17,7 @@ use crate::kubernetes::schema::Schemas;
 use crate::lang::go::glob;
 use crate::model::catalog::Catalog;
 use crate::model::{Category, Key, Kind, Object, Platform, State};
-use crate::plan::{Basis, Snapshot, Unread};
+use crate::plan::{Basis, Ownership, Snapshot, Unread};
 use crate::targets::Need;
 
 /// Each connection costs the server a handshake, and all lists but one are short.
@@ -27,7 +27,7 @@ const WIDTH: usize = 5;
 const KINDS: [Kind; 13] = [
     Kind::Application,
     Kind::Policy,
-    Kind::Binding,
+    Kind::PolicyBinding,
     Kind::ApplicationSet,
     Kind::AppProject,
     Kind::ConfigMap,
@@ -74,7 +74,7 @@ pub fn snapshot(kube: &Kube, need: Need) -> anyhow::Result<Snapshot> {
     let nothing = State::default();
     let declared = if let Need::Plan(declared) = need { declared } else { &nothing };
     let mut snapshot = Snapshot::new(kube.scope.clone(), Basis::Server, State::default());
-    (snapshot.set, snapshot.forces_conflicts) = (Some(kube.set.clone()), kube.forces_conflicts);
+    snapshot.ownership = Some(Ownership { set: kube.set.clone(), forces_conflicts: kube.forces_conflicts });
     let mut reader = Reader { kube, need, declared, snapshot, refused: BTreeMap::new() };
     reader.ask(&reader.first_questions())?;
     reader.check_namespace()?;
@@ -341,7 +341,7 @@ impl<'a> Reader<'a> {
         }
         self.drop_where(|object| match object.kind() {
             Kind::Policy => foreign.iter().any(|name| name == object.name()),
-            Kind::Binding => foreign.iter().any(|name| name == object.spec()["policyName"].text()),
+            Kind::PolicyBinding => foreign.iter().any(|name| name == object.spec()["policyName"].text()),
             _ => false,
         });
         let message = format!("left out the policies that are not about Argo CD's kinds: {}", some_of(&foreign, 5));

@@ -149,7 +149,7 @@ impl Writer<'_> {
             body.set(&["metadata", "resourceVersion"], ONLY_IF_ABSENT);
         }
         // The plan has dealt with the conflicts of every object that it could see.
-        let force = !is_blind(change) || self.snapshot.forces_conflicts;
+        let force = !is_blind(change) || self.snapshot.forces_conflicts();
         Ok(Call::with_body(Method::PATCH, format!("{path}&force={force}"), "application/apply-patch+yaml", &body))
     }
 }

@@ -9,7 +9,7 @@ pub use store::{Place, Record, Store};
 use super::{Applied, Need, Outcome, Target, Work, admission};
 use crate::base::diagnostic::Finding;
 use crate::base::wording::some_of;
-use crate::model::Scope;
+use crate::model::InstanceScope;
 use crate::plan::{Snapshot, TargetIdentity};
 
 pub struct Local {
@@ -61,8 +61,8 @@ impl Target for Local {
         })
     }
 
-    fn scope(&self) -> Scope {
-        Scope::akuity()
+    fn scope(&self) -> InstanceScope {
+        InstanceScope::akuity()
     }
 
     fn read(&self, need: Need) -> anyhow::Result<Snapshot> {

@@ -13,7 +13,7 @@ use crate::base::files;
 use crate::base::parallel;
 use crate::base::secret::{Digest, Sealed};
 use crate::base::value::{Str, Value};
-use crate::model::{Object, Scope, Secrets, State};
+use crate::model::{InstanceScope, Object, Secrets, State};
 use crate::plan::{Basis, Snapshot};
 
 const FORMAT: u32 = 1;
@@ -77,7 +77,7 @@ impl Record {
 
     pub fn snapshot(&self) -> Snapshot {
         let instance = Some(self.name.as_str().into());
-        Snapshot { instance, ..Snapshot::new(Scope::akuity(), Basis::Store, self.state.clone()) }
+        Snapshot { instance, ..Snapshot::new(InstanceScope::akuity(), Basis::Store, self.state.clone()) }
     }
 }
 
@@ -179,7 +179,7 @@ fn decode(name: &str, text: &str) -> anyhow::Result<(u32, Record)> {
 
 fn decode_object(json: &RawValue) -> anyhow::Result<Object> {
     let StoredObject { manifest, digests } = serde_json::from_str(json.get())?;
-    let object = Object::new(manifest, &Scope::akuity(), None);
+    let object = Object::new(manifest, &InstanceScope::akuity(), None);
     ensure!(!object.name().is_empty(), "an object has no name");
     if digests.is_empty() {
         return Ok(object);

@@ -4,18 +4,18 @@ use super::Rendering;
 use crate::base::value::Value;
 use crate::lang::go::glob::Glob;
 use crate::lang::yaml;
-use crate::model::{Object, Scope};
+use crate::model::{InstanceScope, Object};
 use crate::workloads::checkout::Checkout;
 
 /// A directory with one of these is built by a tool.
 pub const TOOL_FILES: [&str; 4] = ["Chart.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization"];
 const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 
-pub fn render(checkout: &Checkout, source: &Value, scope: &Scope) -> Rendering {
+pub fn render(checkout: &Checkout, source: &Value, scope: &InstanceScope) -> Rendering {
     try_render(checkout, source, scope).unwrap_or_else(Rendering::Failed)
 }
 
-fn try_render(checkout: &Checkout, source: &Value, scope: &Scope) -> Result<Rendering, String> {
+fn try_render(checkout: &Checkout, source: &Value, scope: &InstanceScope) -> Result<Rendering, String> {
     let path = source["path"].text();
     if path.contains("{{") {
         return Ok(Rendering::Partial(Vec::new()));
@@ -66,7 +66,7 @@ fn prefix(path: &str) -> Option<String> {
 }
 
 /// Like the repo server, this skips a broken file that does not look like manifests.
-fn manifests(checkout: &Checkout, file: &str, scope: &Scope) -> Result<Vec<Object>, String> {
+fn manifests(checkout: &Checkout, file: &str, scope: &InstanceScope) -> Result<Vec<Object>, String> {
     let bytes = checkout.read(file)?;
     let text = String::from_utf8_lossy(&bytes);
     if text.contains(SKIP_MARKER) {

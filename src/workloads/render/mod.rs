@@ -11,7 +11,7 @@ pub use status::from_status;
 use super::Repositories;
 use crate::argocd::application::spec::{self, Slot};
 use crate::base::value::{FieldPath, Value};
-use crate::model::{Object, Scope};
+use crate::model::{InstanceScope, Object};
 
 /// The manifests of one Application.
 #[derive(Clone, Debug, Default)]
@@ -34,7 +34,7 @@ pub(super) enum Rendering {
     Failed(String),
 }
 
-pub(super) fn application(application: &Object, repositories: &Repositories, scope: &Scope) -> Manifests {
+pub(super) fn application(application: &Object, repositories: &Repositories, scope: &InstanceScope) -> Manifests {
     if repositories.is_empty() {
         return Manifests::default();
     }
@@ -66,7 +66,12 @@ pub(super) fn application(application: &Object, repositories: &Repositories, sco
 }
 
 /// Chooses the renderer. `None` if the source has no checkout, or needs a tool that argoplan does not run.
-fn render_source(slot: Slot, source: &Value, repositories: &Repositories, scope: &Scope) -> Option<Arc<Rendering>> {
+fn render_source(
+    slot: Slot,
+    source: &Value,
+    repositories: &Repositories,
+    scope: &InstanceScope,
+) -> Option<Arc<Rendering>> {
     let checkout = repositories.checkout(source["repoURL"].text())?;
     let is_directory = matches!(slot, Slot::Only | Slot::Listed(_))
         && !source["path"].text().is_empty()

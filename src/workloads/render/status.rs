@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use crate::base::value::{Value, value};
-use crate::model::{Object, Scope};
+use crate::model::{InstanceScope, Object};
 
 /// An empty manifest for each kind and namespace, and for each cluster-scoped resource: all that a project looks at.
-pub fn from_status(application: &Object, scope: &Scope) -> Vec<Object> {
+pub fn from_status(application: &Object, scope: &InstanceScope) -> Vec<Object> {
     let mut seen = HashSet::new();
     let resources = application.value()["status"]["resources"].items().iter();
     let resources =

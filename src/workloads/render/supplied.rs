@@ -7,7 +7,7 @@ use anyhow::bail;
 use super::directory::TOOL_FILES;
 use crate::base::rules;
 use crate::input::{self, Purpose, Sources};
-use crate::model::{Object, Scope};
+use crate::model::{InstanceScope, Object};
 
 pub fn read(name: &str, path: &Path) -> anyhow::Result<Vec<Object>> {
     if let Some(file) = TOOL_FILES.iter().find(|file| path.join(file).is_file()) {
@@ -19,7 +19,7 @@ pub fn read(name: &str, path: &Path) -> anyhow::Result<Vec<Object>> {
     // No default namespace: an object that states none must not collide with one that states Argo CD's.
     let input = input::read(
         &Sources { paths: vec![path.to_owned()], ..Sources::default() },
-        &Scope::kube(""),
+        &InstanceScope::kube(""),
         Purpose::Context,
     );
     // A plugin may fill in a Secret's `data` later.

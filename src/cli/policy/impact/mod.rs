@@ -22,7 +22,7 @@ use crate::cli::input::RenderingArgs;
 use crate::input::Input;
 use crate::kubernetes::admission::Engine;
 use crate::kubernetes::policy::{self, Matcher, Operation, Resource};
-use crate::model::{Kind, Object, Scope, State};
+use crate::model::{InstanceScope, Kind, Object, State};
 use crate::plan::{Basis, Prune, Snapshot};
 use crate::report::{Exit, Report};
 use crate::targets::Progress;
@@ -192,7 +192,7 @@ impl Args {
     }
 
     /// With the bindings that the flags ask for, to try a rollout step before taking it.
-    fn rebound(&self, mut draft: Draft, scope: &Scope) -> anyhow::Result<State> {
+    fn rebound(&self, mut draft: Draft, scope: &InstanceScope) -> anyhow::Result<State> {
         self.bindings.apply(&mut draft, None)?;
         Ok(draft.read(&format!("<policy {}>", draft.name), scope, &State::default()).state)
     }

@@ -6,7 +6,7 @@ use crate::base::secret::mask_urls;
 use crate::base::value::{Str, Value, value};
 use crate::base::wording::{count, some_of};
 use crate::checks::admission::impact::{Judged, Objection, Occasion, Standing};
-use crate::model::{Key, Scope};
+use crate::model::{InstanceScope, Key};
 use crate::report::text::{BOLD, DIM, PLAIN, RED, YELLOW};
 use crate::report::{Report, Text};
 
@@ -27,7 +27,7 @@ impl Impact {
     }
 }
 
-pub fn write(impacts: &[Impact], names_all: bool, scope: &Scope, report: &mut Report) {
+pub fn write(impacts: &[Impact], names_all: bool, scope: &InstanceScope, report: &mut Report) {
     for impact in impacts {
         section(impact, names_all, scope, &mut report.text);
     }
@@ -53,7 +53,7 @@ pub fn write(impacts: &[Impact], names_all: bool, scope: &Scope, report: &mut Re
     };
 }
 
-fn section(impact: &Impact, names_all: bool, scope: &Scope, text: &mut Text) {
+fn section(impact: &Impact, names_all: bool, scope: &InstanceScope, text: &mut Text) {
     let tally = Standing::ALL.into_iter().filter(|standing| impact.number(*standing) > 0);
     let tally: Vec<String> = tally.map(|standing| format!("{} {}", impact.number(standing), standing.name())).collect();
     let tally = if tally.is_empty() { "there is no object of a kind that it matches".into() } else { tally.join(", ") };
@@ -71,7 +71,7 @@ fn section(impact: &Impact, names_all: bool, scope: &Scope, text: &mut Text) {
     text.newline();
 }
 
-fn group(members: &[(&Judged, &Objection)], names_all: bool, scope: &Scope, text: &mut Text) {
+fn group(members: &[(&Judged, &Objection)], names_all: bool, scope: &InstanceScope, text: &mut Text) {
     let Some((first, objection)) = members.first() else { return };
     let (style, verb) = match objection.standing {
         Standing::Refused => (RED, "refuses"),
@@ -131,7 +131,7 @@ fn noun(occasion: Occasion) -> &'static str {
     }
 }
 
-fn name(judged: &Judged, scope: &Scope) -> String {
+fn name(judged: &Judged, scope: &InstanceScope) -> String {
     let name = match judged.object.namespace() {
         namespace if namespace.is_empty() || namespace == scope.namespace => judged.object.name().to_owned(),
         namespace => format!("{namespace}/{}", judged.object.name()),
