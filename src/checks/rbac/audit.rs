@@ -1,6 +1,5 @@
 //! `rbac audit`: finds the identities that reconcile, and judges what each of them holds.
 
-pub use super::flux::KINDS as FLUX_KINDS;
 use super::grants::Guarded;
 pub use super::reconcilers::{Duty, PlatformPath};
 use super::reconcilers::{Reconciler, Roster};

@@ -9,13 +9,11 @@ use crate::argocd::settings::{ArgoCdCm, controller_namespace};
 use crate::base::diagnostic::Finding;
 use crate::base::value::Str;
 use crate::checks::operator;
-use crate::kubernetes::rbac::{Authorizer, RbacObject, RbacSource, is_binding, is_role};
+use crate::kubernetes::rbac::{Authorizer, RBAC_KINDS, RbacObject, RbacSource, is_binding, is_role};
 use crate::model::catalog::{Catalog, ResourceType};
 use crate::model::{Key, Kind, Object, Platform};
 use crate::plan::Basis;
 use crate::workloads::{ApplicationTree, Side};
-
-pub const RBAC_KINDS: [Kind; 4] = [Kind::ClusterRole, Kind::Role, Kind::ClusterRoleBinding, Kind::RoleBinding];
 
 pub struct RbacContext<'a> {
     pub(super) side: &'a Side<'a>,

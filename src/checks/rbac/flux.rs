@@ -5,14 +5,10 @@ use super::reconcilers::{Duty, Roster, pod_account};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::base::value::FieldPath;
+use crate::kubernetes::flux::FLUX_KINDS;
 use crate::kubernetes::rbac::Identity;
 use crate::model::Object;
 
-/// Each kind's group and name, and its controller.
-pub const KINDS: [(&str, &str, &str); 2] = [
-    ("kustomize.toolkit.fluxcd.io", "Kustomization", "kustomize-controller"),
-    ("helm.toolkit.fluxcd.io", "HelmRelease", "helm-controller"),
-];
 const FLAG: &str = "--default-service-account";
 pub const USUAL_NAMESPACE: &str = "flux-system";
 
@@ -27,7 +23,7 @@ struct Controller<'a> {
 /// `fallback` stands in for the controllers' flag.
 pub fn enrol(rbac: &RbacContext, fallback: Option<&str>, roster: &mut Roster) {
     let deployments = rbac.foreign("apps", "Deployment");
-    for (group, kind, name) in KINDS {
+    for (group, kind, name) in FLUX_KINDS {
         let is_it = |deployment: &&Object| {
             deployment.name() == name || deployment.labels()["app.kubernetes.io/component"].text() == name
         };

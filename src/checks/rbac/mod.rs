@@ -15,7 +15,7 @@ mod validity;
 pub mod watches;
 
 pub use change::of_change;
-pub use context::{RBAC_KINDS, RbacContext};
+pub use context::RbacContext;
 pub use grants::{missing_role, missing_roles};
 
 use crate::base::diagnostic::Finding;

@@ -5,8 +5,8 @@ use anyhow::Context;
 use crate::argocd::settings::controller_namespace;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
-use crate::checks::rbac::RBAC_KINDS;
-use crate::checks::rbac::audit::FLUX_KINDS;
+use crate::kubernetes::flux::FLUX_KINDS;
+use crate::kubernetes::rbac::{RBAC_GROUP, RBAC_KINDS};
 use crate::model::catalog::Catalog;
 use crate::model::{InstanceScope, Kind, Object, State};
 use crate::plan::{Basis, Snapshot};
@@ -101,7 +101,7 @@ impl Reader<'_> {
     /// A kind that the cluster does not serve has no objects.
     fn read(&mut self, listing: &Listing) {
         let group = listing.api_version.split_once('/').map_or("", |(group, _)| group);
-        if self.catalog.find(group, listing.kind).is_some() || group == crate::kubernetes::rbac::RBAC_GROUP {
+        if self.catalog.find(group, listing.kind).is_some() || group == RBAC_GROUP {
             let failure = self.try_read(listing).err();
             self.snapshot.findings.extend(failure.map(|failure| unread(listing.plural, &failure.to_string())));
         }

@@ -18,7 +18,7 @@ pub use baseline::Baseline;
 pub use escalation::{Escalation, EscalationReason};
 pub use identity::{ALL_ACCOUNTS, AUTHENTICATED, Identity, Principal};
 pub use misses::AggregationMiss;
-pub use objects::{Binding, RbacObject, RbacSource, Role, is_binding, is_role, role_of};
+pub use objects::{Binding, RBAC_KINDS, RbacObject, RbacSource, Role, is_binding, is_role, role_of};
 pub use permissions::{PermissionRow, Permissions};
 pub use risks::{Risk, RiskClass};
 pub use rule::{ALL, Action, PolicyRule, RBAC_GROUP, RuleTarget, describe_scope};

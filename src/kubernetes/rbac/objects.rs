@@ -120,6 +120,8 @@ impl fmt::Display for RbacObject {
     }
 }
 
+pub const RBAC_KINDS: [Kind; 4] = [Kind::ClusterRole, Kind::Role, Kind::ClusterRoleBinding, Kind::RoleBinding];
+
 pub fn is_role(kind: Kind) -> bool {
     matches!(kind, Kind::Role | Kind::ClusterRole)
 }
