@@ -1,6 +1,5 @@
 //! `argoplan rbac audit`.
 
-use super::cluster::Depth;
 use super::question::mistaken_identity;
 use super::show;
 use super::source::SourceArgs;
@@ -12,6 +11,7 @@ use crate::checks::rbac::audit::{Account, Options, PlatformPath, audit};
 use crate::cli::Context;
 use crate::kubernetes::rbac::Identity;
 use crate::report::{Exit, Report, Text};
+use crate::targets::kube::rbac::Depth;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use anyhow::Context as _;
 use indexmap::IndexSet;
 
-use super::cluster::Depth;
 use super::question::{IdentityArgs, QuestionArgs, mistaken_identity};
 use super::source::SourceArgs;
 use super::{batch, show};
@@ -16,6 +15,7 @@ use crate::cli::Context;
 use crate::kubernetes::rbac::{Access, Action, Grant};
 use crate::report::text::{GREEN, RED};
 use crate::report::{Exit, Report, Text};
+use crate::targets::kube::rbac::Depth;
 
 const MOST_NEAR_MISSES: usize = 3;
 

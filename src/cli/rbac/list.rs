@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, ensure};
 use indexmap::IndexMap;
 
-use super::cluster::Depth;
 use super::question::{IdentityArgs, mistaken_identity};
 use super::show;
 use super::source::{Reporter, SourceArgs};
@@ -21,6 +20,7 @@ use crate::kubernetes::rbac::{Access, Baseline, Grant, PermissionRow, Permission
 use crate::model::Key;
 use crate::report::text::{BOLD, DIM};
 use crate::report::{Report, Text};
+use crate::targets::kube::rbac::Depth;
 
 #[derive(clap::Args)]
 pub struct Args {

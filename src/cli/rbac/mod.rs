@@ -3,7 +3,6 @@
 mod audit;
 mod batch;
 mod can_i;
-mod cluster;
 mod list;
 mod question;
 mod show;

@@ -2,7 +2,6 @@
 
 use anyhow::{bail, ensure};
 
-use super::cluster::{self, Depth};
 use crate::argocd::settings::controller_namespace;
 use crate::base::diagnostic::{Finding, Severity, has_errors};
 use crate::base::rules;
@@ -17,6 +16,7 @@ use crate::model::{Category, InstanceScope, Kind, Object, State};
 use crate::plan::{Basis, Snapshot};
 use crate::report::{Exit, Report};
 use crate::targets::Progress;
+use crate::targets::kube::rbac::{self, Depth};
 use crate::workloads::{Repositories, Side};
 
 // Here -n is the namespace of a question.
@@ -59,7 +59,7 @@ impl SourceArgs {
             Some(kube_context) => {
                 let client = self.kube.client(kube_context)?;
                 context.console.say(&format!("target: {}", client.describe()));
-                let (snapshot, discovery) = cluster::read(&client, &scope, depth, &input.state)?;
+                let (snapshot, discovery) = rbac::read(&client, &scope, depth, &input.state)?;
                 (snapshot, Some(discovery))
             }
             None => (Snapshot::new(scope, Basis::Nothing, State::default()), None),

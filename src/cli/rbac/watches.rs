@@ -2,7 +2,6 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::cluster::Depth;
 use super::question::IdentityArgs;
 use super::show;
 use super::source::SourceArgs;
@@ -12,6 +11,7 @@ use crate::base::wording::{count, some_of};
 use crate::checks::rbac::watches::{Options, WatchPrediction, predict};
 use crate::cli::Context;
 use crate::report::Report;
+use crate::targets::kube::rbac::Depth;
 
 #[derive(clap::Args)]
 pub struct Args {

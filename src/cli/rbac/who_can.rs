@@ -1,6 +1,5 @@
 //! `argoplan rbac who-can`.
 
-use super::cluster::Depth;
 use super::question::QuestionArgs;
 use super::show;
 use super::source::SourceArgs;
@@ -11,6 +10,7 @@ use crate::cli::Context;
 use crate::kubernetes::rbac::{Grant, Principal};
 use crate::report::Report;
 use crate::report::text::BOLD;
+use crate::targets::kube::rbac::Depth;
 
 #[derive(clap::Args)]
 pub struct Args {

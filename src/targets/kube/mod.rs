@@ -7,6 +7,7 @@ mod client;
 mod discovery;
 mod list;
 mod page;
+pub mod rbac;
 mod read;
 mod write;
 
