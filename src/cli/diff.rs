@@ -10,6 +10,7 @@ use super::target::{Implied, InstanceArgs, TargetArgs};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::input::{Input, Purpose};
+use crate::model::Object;
 use crate::plan::{Prune, Snapshot};
 use crate::report::{Changes, Exit, Report};
 use crate::targets::{Need, Progress, Target};
@@ -104,7 +105,7 @@ impl PlanArgs {
             // A broken ArgoCD manifest can be the very reason, so the input's findings are kept.
             Err(error) => {
                 let mut failure = Finding::failure(&error);
-                failure.scrub(&workflow::scrubber(input.state.iter()));
+                failure.scrub(&Object::scrubber(input.state.iter()));
                 let findings = context.adjusted(input.findings).into_iter().chain([failure]).collect();
                 Ok(Report::of(findings, Exit::Failed))
             }

@@ -112,6 +112,11 @@ impl Object {
     pub fn hidden_values(&self) -> impl Iterator<Item = &Sealed> {
         self.secrets().values().chain(self.inline().values())
     }
+
+    /// A scrubber for every secret of these objects.
+    pub fn scrubber<'a>(objects: impl Iterator<Item = &'a Self>) -> Scrubber {
+        Scrubber::new(objects.flat_map(Self::hidden_values))
+    }
 }
 
 fn scalar_text(scalar: &Value) -> String {

@@ -12,7 +12,6 @@ use crate::model::{Kind, Object, State};
 use crate::plan::normal::akuity::{CLUSTER_REFERENCES, altered_fixed_fields};
 use crate::plan::normal::{self, settings};
 use crate::plan::{Change, Plan};
-use crate::workflow;
 
 /// An answer names so many problems, and counts the rest.
 const MOST_SHOWN: usize = 20;
@@ -62,7 +61,7 @@ pub fn refuse(mut problems: Vec<String>, sent: &State) -> Answer<()> {
         let more = problems.split_off(MOST_SHOWN).len();
         problems.push(format!("and {more} more"));
     }
-    Err(Status::invalid(workflow::scrubber(sent.iter()).scrub(&problems.join("; "))))
+    Err(Status::invalid(Object::scrubber(sent.iter()).scrub(&problems.join("; "))))
 }
 
 fn describe(finding: &Finding) -> String {

@@ -8,7 +8,6 @@ pub use load::{PlanInputs, read_base, read_schemas};
 
 use crate::base::diagnostic::{Finding, Levels, has_errors};
 use crate::base::rules;
-use crate::base::secret::Scrubber;
 use crate::base::wording::some_of;
 use crate::checks::{self, ChangeContext};
 use crate::input::{Gap, Input};
@@ -98,7 +97,7 @@ impl<'a> Pipeline<'a> {
             progress,
         });
         if !applied.findings.is_empty() {
-            let scrubber = scrubber(self.input.state.iter().chain(snapshot.state.iter()));
+            let scrubber = Object::scrubber(self.input.state.iter().chain(snapshot.state.iter()));
             applied.findings.iter_mut().for_each(|finding| finding.scrub(&scrubber));
             // No flag makes a failed write a success.
             let mut advice: Vec<Finding> = applied.findings.extract_if(.., |finding| !finding.is_error()).collect();
@@ -124,9 +123,4 @@ impl<'a> Pipeline<'a> {
                 .help(rules::target::CHANGED.fix);
         Err(fresh.findings.into_iter().filter(Finding::is_error).chain([stale]).collect())
     }
-}
-
-/// Knows every secret of these objects.
-pub fn scrubber<'a>(objects: impl Iterator<Item = &'a Object>) -> Scrubber {
-    Scrubber::new(objects.flat_map(Object::hidden_values))
 }
