@@ -17,7 +17,7 @@ use crate::base::wording::{count, some_of};
 use crate::checks;
 use crate::plan::{Action, Change, SavedPlan};
 use crate::report::{Exit, Report, Text};
-use crate::targets::{Applied, Outcome, Progress, Target};
+use crate::targets::{ApplyResult, ChangeOutcome, Progress, Target};
 use crate::workflow::{PlanInputs, Proposal, WaitOptions};
 
 const UNTRIED_SHOWN: usize = 20;
@@ -189,17 +189,18 @@ fn restore_hint(backup: &Backup, inputs: &PlanInputs) -> String {
     }
 }
 
-fn with_outcomes(mut report: Report, changes: &[Change], applied: Applied, next_step: &str) -> Report {
-    let with = |wanted: Outcome| {
+fn with_outcomes(mut report: Report, changes: &[Change], applied: ApplyResult, next_step: &str) -> Report {
+    let with = |wanted: ChangeOutcome| {
         changes.iter().zip(&applied.outcomes).filter(move |(_, outcome)| **outcome == wanted).map(|(change, _)| change)
     };
-    let line =
-        |outcome: Outcome, change: &Change| format!("{:9}  {} {}", outcome.name(), change.action.name(), change.key());
+    let line = |outcome: ChangeOutcome, change: &Change| {
+        format!("{:9}  {} {}", outcome.name(), change.action.name(), change.key())
+    };
     let mut receipt = Text::default();
-    for outcome in [Outcome::Done, Outcome::Failed, Outcome::Unknown] {
+    for outcome in [ChangeOutcome::Done, ChangeOutcome::Failed, ChangeOutcome::Unknown] {
         with(outcome).for_each(|change| _ = receipt.line(line(outcome, change)));
     }
-    let (done, untried) = (with(Outcome::Done).count(), with(Outcome::NotTried).count());
+    let (done, untried) = (with(ChangeOutcome::Done).count(), with(ChangeOutcome::NotTried).count());
     if done == changes.len() {
         let verbs = [
             (Action::Create, "created"),
@@ -217,8 +218,8 @@ fn with_outcomes(mut report: Report, changes: &[Change], applied: Applied, next_
         report.summary = "Nothing was written.".into();
     } else {
         report.text = receipt.clone();
-        for change in with(Outcome::NotTried).take(UNTRIED_SHOWN) {
-            report.text.line(line(Outcome::NotTried, change));
+        for change in with(ChangeOutcome::NotTried).take(UNTRIED_SHOWN) {
+            report.text.line(line(ChangeOutcome::NotTried, change));
         }
         if untried > UNTRIED_SHOWN {
             report.text.line(format!("not-tried  {} more", untried - UNTRIED_SHOWN));

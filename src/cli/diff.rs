@@ -13,7 +13,7 @@ use crate::input::{Input, Purpose};
 use crate::model::Object;
 use crate::plan::{Prune, Snapshot};
 use crate::report::{Changes, Exit, Report};
-use crate::targets::{Need, Progress, Target};
+use crate::targets::{Progress, ReadFor, Target};
 use crate::workflow::{self, PlanInputs, Proposal};
 
 #[derive(clap::Args)]
@@ -92,7 +92,7 @@ impl PlanArgs {
         let named = self.instance.name()?;
         let input = self.read_input(&self.target.scope(&choice), context)?;
         let reached = self.target.connect(&choice, named.or(declared_instance(&input)), context).and_then(|target| {
-            let snapshot = target.read(Need::Plan(&input.state))?;
+            let snapshot = target.read(ReadFor::Plan(&input.state))?;
             Ok((self.rendering.load(&snapshot)?, snapshot, target))
         });
         match reached {

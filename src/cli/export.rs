@@ -9,7 +9,7 @@ use super::target::{Implied, InstanceArgs, TargetArgs};
 use crate::authoring::export::{Export, write_directory};
 use crate::base::wording::count;
 use crate::report::{Exit, Report};
-use crate::targets::{Need, Progress};
+use crate::targets::{Progress, ReadFor};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +26,7 @@ pub struct Args {
 
 pub fn run(args: &Args, implied: Implied, context: &Context) -> anyhow::Result<Report> {
     let target = args.target.connect(&args.target.choose(implied)?, args.instance.name()?, context)?;
-    let snapshot = target.read(Need::Export)?;
+    let snapshot = target.read(ReadFor::Export)?;
     let export = Export::new(&snapshot);
     let mut report =
         Report { objects: Some(Vec::new()), ..Report::of(context.adjusted(export.findings.clone()), Exit::Failed) };

@@ -14,7 +14,7 @@ use crate::checks;
 use crate::input::Purpose;
 use crate::model::{Kind, Object};
 use crate::report::{Exit, Report};
-use crate::targets::Need;
+use crate::targets::ReadFor;
 
 const ROWS_PER_CAUSE: usize = 20;
 const MOST_ROWS: usize = 100;
@@ -47,7 +47,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         (input.state, Vec::new())
     } else {
         let choice = args.target.choose(Implied::LocalOutsideCi)?;
-        let snapshot = args.target.connect(&choice, args.instance.name()?, context)?.read(Need::Status)?;
+        let snapshot = args.target.connect(&choice, args.instance.name()?, context)?.read(ReadFor::Status)?;
         let mut unread = snapshot.unread.iter().filter(|unread| unread.kind == Kind::Application);
         if let Some(unread) = unread.find(|_| snapshot.state.of_kind(Kind::Application).next().is_none()) {
             bail!("the Applications cannot be listed: {}", unread.reason);

@@ -13,7 +13,7 @@ use crate::base::wording::{count, some_of};
 use crate::lang::yaml;
 use crate::model::{Kind, Platform};
 use crate::plan::{Action, Change, Plan};
-use crate::targets::Outcome;
+use crate::targets::ChangeOutcome;
 
 /// Past this, the diff of one huge object is correct but no longer the shortest.
 const DIFF_EFFORT: Duration = Duration::from_secs(2);
@@ -42,7 +42,7 @@ struct Diff {
 pub struct Changes {
     pub list: Vec<Change>,
     /// After an apply, one for each change.
-    pub outcomes: Vec<Outcome>,
+    pub outcomes: Vec<ChangeOutcome>,
     platform: Platform,
     unchanged: usize,
 }
@@ -81,7 +81,7 @@ impl Changes {
         let mut alike: HashMap<(Kind, &str), Vec<usize>> = HashMap::new();
         for (index, change) in self.list.iter().enumerate().filter(|(_, change)| change.action == Action::Update) {
             // An outcome belongs to one object.
-            if self.outcomes.get(index).is_none_or(|outcome| *outcome == Outcome::Done) {
+            if self.outcomes.get(index).is_none_or(|outcome| *outcome == ChangeOutcome::Done) {
                 alike.entry((change.key().kind, &diffs[index].edits)).or_default().push(index);
             }
         }

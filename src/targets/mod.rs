@@ -24,10 +24,10 @@ pub trait Target {
 
     /// Everything that the target holds. An answer that may be incomplete is an error, or is named
     /// in [`Snapshot::unread`].
-    fn read(&self, need: Need) -> anyhow::Result<Snapshot>;
+    fn read(&self, read_for: ReadFor) -> anyhow::Result<Snapshot>;
 
     /// Carries out a plan that has no errors. Its findings are scrubbed of secrets afterwards.
-    fn apply(&self, work: &Work) -> Applied;
+    fn apply(&self, job: &ApplyJob) -> ApplyResult;
 }
 
 /// Chooses the cryptography behind every HTTPS client.
@@ -49,7 +49,7 @@ fn is_loopback(url: &Url) -> bool {
 
 /// What a snapshot is read for, so that a target can skip what is of no use.
 #[derive(Clone, Copy)]
-pub enum Need<'a> {
+pub enum ReadFor<'a> {
     /// To plan these objects.
     Plan(&'a State),
     Export,
@@ -57,10 +57,10 @@ pub enum Need<'a> {
     Status,
 }
 
-pub struct Work<'a> {
+pub struct ApplyJob<'a> {
     pub snapshot: &'a Snapshot,
     pub plan: &'a Plan,
-    /// The objects of the input, for reading again with [`Need::Plan`].
+    /// The objects of the input, for reading again with [`ReadFor::Plan`].
     pub declared: &'a State,
     /// Write the policies, and wait until they act, before writing the rest.
     pub policies_first: bool,
@@ -83,7 +83,7 @@ pub trait Progress: Sync {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Outcome {
+pub enum ChangeOutcome {
     Done,
     Failed,
     NotTried,
@@ -91,7 +91,7 @@ pub enum Outcome {
     Unknown,
 }
 
-impl Outcome {
+impl ChangeOutcome {
     pub fn name(self) -> &'static str {
         match self {
             Self::Done => "done",
@@ -102,15 +102,15 @@ impl Outcome {
     }
 }
 
-pub struct Applied {
+pub struct ApplyResult {
     /// One for each of the plan's changes, in their order.
-    pub outcomes: Vec<Outcome>,
+    pub outcomes: Vec<ChangeOutcome>,
     /// An error here means that the apply failed.
     pub findings: Vec<Finding>,
 }
 
-impl Applied {
-    pub fn all(outcome: Outcome, plan: &Plan, findings: Vec<Finding>) -> Self {
+impl ApplyResult {
+    pub fn all(outcome: ChangeOutcome, plan: &Plan, findings: Vec<Finding>) -> Self {
         Self { outcomes: vec![outcome; plan.changes.len()], findings }
     }
 }

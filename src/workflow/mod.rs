@@ -14,7 +14,7 @@ use crate::input::{Gap, Input};
 use crate::kubernetes::schema::Schemas;
 use crate::model::{Object, State};
 use crate::plan::{Plan, Prune, SavedPlan, Snapshot};
-use crate::targets::{Applied, Progress, Target, Work};
+use crate::targets::{ApplyJob, ApplyResult, Progress, Target};
 use crate::workloads::{self, Repositories, Side};
 
 /// The stages after loading. [`PlanInputs::pipeline`] makes one.
@@ -84,9 +84,9 @@ impl<'a> Pipeline<'a> {
         target: &dyn Target,
         wait_options: WaitOptions,
         progress: &dyn Progress,
-    ) -> Applied {
+    ) -> ApplyResult {
         let snapshot = self.snapshot;
-        let mut applied = target.apply(&Work {
+        let mut applied = target.apply(&ApplyJob {
             snapshot,
             plan: &proposal.plan,
             declared: &self.input.state,

@@ -18,7 +18,7 @@ use crate::input::{Input, Purpose};
 use crate::model::{Category, InstanceScope, Kind, Object, Platform, State};
 use crate::plan::{Basis, Prune, SET_LABEL, Snapshot};
 use crate::report::Report;
-use crate::targets::{Need, Progress, Target};
+use crate::targets::{Progress, ReadFor, Target};
 use crate::workflow::PlanInputs;
 
 #[derive(clap::Args)]
@@ -79,7 +79,7 @@ impl PlaceArgs {
         let nothing = State::default();
         // A cluster's export leaves out other people's policies, and the status of Applications.
         let is_cluster = target.scope().platform == Platform::Kube;
-        let snapshot = target.read(if is_cluster { Need::Plan(&nothing) } else { Need::Export })?;
+        let snapshot = target.read(if is_cluster { ReadFor::Plan(&nothing) } else { ReadFor::Export })?;
         Ok(Place { snapshot, holder: Holder::Target(target) })
     }
 
@@ -177,7 +177,7 @@ impl Place {
             }
         };
         // The editor may have been open for a long time.
-        let snapshot = target.read(Need::Plan(&input.state))?;
+        let snapshot = target.read(ReadFor::Plan(&input.state))?;
         self.ensure_ours_to_change(name, &input.state, &snapshot)?;
         let inputs = PlanInputs::new(input, prune, snapshot);
         let apply = || options.write.apply(&inputs, target, &Safeguards::default(), options.stdin_is_input, context);

@@ -24,7 +24,7 @@ use self::client::Client;
 use self::requests::Requests;
 use self::resolve::{Home, Instance, after_semicolon};
 use self::write::Writer;
-use super::{Applied, Need, Outcome, Target, Work};
+use super::{ApplyJob, ApplyResult, ChangeOutcome, ReadFor, Target};
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::secret::Sealed;
@@ -66,9 +66,9 @@ impl Akuity {
         Ok(self.home.get_or_init(|| home))
     }
 
-    fn look(&self, need: Need) -> anyhow::Result<(Option<Instance>, Snapshot)> {
-        let declared = match need {
-            Need::Plan(declared) => Some(declared),
+    fn look(&self, read_for: ReadFor) -> anyhow::Result<(Option<Instance>, Snapshot)> {
+        let declared = match read_for {
+            ReadFor::Plan(declared) => Some(declared),
             _ => None,
         };
         declared.into_iter().for_each(|declared| self.client.guard_secrets_of(declared));
@@ -78,7 +78,7 @@ impl Akuity {
         if let Some(instance) = instance {
             let is_going = !instance.fields["deleteTime"].text().is_empty();
             ensure!(!is_going || declared.is_none(), "instance `{name}` is being deleted; wait until it is gone");
-            let snapshot = read::read(&self.client, &instance, need)?;
+            let snapshot = read::read(&self.client, &instance, read_for)?;
             return Ok((Some(instance), snapshot));
         }
 
@@ -97,18 +97,17 @@ impl Akuity {
     }
 
     /// An apply carries no revision. Reading again narrows the race with other writers, but cannot close it.
-    fn write(&self, work: &Work) -> Result<Applied, Vec<Finding>> {
+    fn write(&self, job: &ApplyJob) -> Result<ApplyResult, Vec<Finding>> {
         let failed = |error: anyhow::Error| vec![Finding::failure(&error)];
-        let (instance, snapshot) = self.look(Need::Plan(work.declared)).map_err(failed)?;
+        let (instance, snapshot) = self.look(ReadFor::Plan(job.declared)).map_err(failed)?;
         if self.planned_id.get() != Some(&instance.as_ref().map(|instance| instance.id.clone())) {
             let message =
                 "the instance was created, deleted or replaced after the plan was made, so nothing was written";
             return Err(vec![Finding::new(&rules::target::CHANGED, message).help(rules::target::CHANGED.fix)]);
         }
-        let plan = (work.replan)(&snapshot)?;
-        let requests = Requests { plan: &plan, declared: work.declared, snapshot: &snapshot };
-        Ok(Writer::new(&self.client, self.home().map_err(failed)?, &self.names.instance, instance, work, requests)
-            .run())
+        let plan = (job.replan)(&snapshot)?;
+        let requests = Requests { plan: &plan, declared: job.declared, snapshot: &snapshot };
+        Ok(Writer::new(&self.client, self.home().map_err(failed)?, &self.names.instance, instance, job, requests).run())
     }
 }
 
@@ -130,11 +129,11 @@ impl Target for Akuity {
         InstanceScope::akuity()
     }
 
-    fn read(&self, need: Need) -> anyhow::Result<Snapshot> {
-        self.look(need).map(|(_, snapshot)| snapshot)
+    fn read(&self, read_for: ReadFor) -> anyhow::Result<Snapshot> {
+        self.look(read_for).map(|(_, snapshot)| snapshot)
     }
 
-    fn apply(&self, work: &Work) -> Applied {
-        self.write(work).unwrap_or_else(|findings| Applied::all(Outcome::NotTried, work.plan, findings))
+    fn apply(&self, job: &ApplyJob) -> ApplyResult {
+        self.write(job).unwrap_or_else(|findings| ApplyResult::all(ChangeOutcome::NotTried, job.plan, findings))
     }
 }

@@ -15,7 +15,7 @@ use crate::base::wording::some_of;
 use crate::model::{InstanceScope, Kind, Object, State};
 use crate::plan::normal::akuity::without_zeros;
 use crate::plan::{Basis, Snapshot, Unread};
-use crate::targets::Need;
+use crate::targets::ReadFor;
 
 pub fn snapshot_of(name: &str, state: State) -> Snapshot {
     Snapshot {
@@ -25,18 +25,18 @@ pub fn snapshot_of(name: &str, state: State) -> Snapshot {
     }
 }
 
-pub fn read(client: &Client, instance: &Instance, need: Need) -> anyhow::Result<Snapshot> {
+pub fn read(client: &Client, instance: &Instance, read_for: ReadFor) -> anyhow::Result<Snapshot> {
     let Export { state, has_policy_field, .. } =
         Export::fetch(client, instance).with_context(|| format!("cannot export instance `{}`", instance.name))?;
     let mut snapshot = snapshot_of(&instance.name, state);
-    complete_clusters(client, instance, need, &mut snapshot)?;
+    complete_clusters(client, instance, read_for, &mut snapshot)?;
     client.guard_secrets_of(&snapshot.state);
     if instance.fields["unsupportedVersion"].as_bool() == Some(true) {
         let version = instance.fields["version"].text();
         snapshot.akuity.frozen_policies =
             Some(format!("Akuity no longer supports the instance's Argo CD version {version}"));
     }
-    if let Need::Plan(declared) = need {
+    if let ReadFor::Plan(declared) = read_for {
         // A managed Secret that shares a credential's name says nothing about that credential.
         declared.of_kind(Kind::Secret).for_each(|secret| drop(snapshot.state.remove(secret.key())));
         let has_policies = |state: &State| state.iter().any(|object| object.kind().is_admission());
@@ -65,16 +65,21 @@ fn supports_policies(client: &Client, instance: &Instance, has_policy_field: Opt
     })
 }
 
-fn complete_clusters(client: &Client, instance: &Instance, need: Need, snapshot: &mut Snapshot) -> anyhow::Result<()> {
+fn complete_clusters(
+    client: &Client,
+    instance: &Instance,
+    read_for: ReadFor,
+    snapshot: &mut Snapshot,
+) -> anyhow::Result<()> {
     let clusters: Vec<Object> = snapshot.state.of_kind(Kind::Cluster).cloned().collect();
     for cluster in clusters {
-        let declared = match need {
-            Need::Plan(declared) => declared.get(cluster.key()),
+        let declared = match read_for {
+            ReadFor::Plan(declared) => declared.get(cluster.key()),
             _ => None,
         };
         let matters = |field: &str| match declared {
             Some(declared) => !declared.spec()["data"][field].is_empty(),
-            None => matches!(need, Need::Export),
+            None => matches!(read_for, ReadFor::Export),
         };
         let (data, mut fields) = (&cluster.spec()["data"], UNEXPORTED_CLUSTER_FIELDS.to_vec());
         fields.retain(|field| data[*field].is_null() && matters(field));

@@ -19,7 +19,7 @@ use crate::base::value::Map;
 use crate::base::wording::{count, some_of};
 use crate::model::{Category, Key, Kind};
 use crate::plan::{Change, Snapshot};
-use crate::targets::{Applied, Need, Outcome, Work};
+use crate::targets::{ApplyJob, ApplyResult, ChangeOutcome, ReadFor};
 
 /// Seconds to pause before each further look at a change that the export does not show yet.
 const SECOND_LOOKS: [u64; 2] = [1, 2];
@@ -42,7 +42,7 @@ pub struct Writer<'a> {
     name: &'a str,
     /// `None` until the first request has created it.
     instance: Option<Instance>,
-    work: &'a Work<'a>,
+    job: &'a ApplyJob<'a>,
     requests: Requests<'a>,
     deliveries: BTreeMap<Key, Delivery>,
     /// Whether nothing has been sent or awaited since the plan's export.
@@ -55,26 +55,26 @@ impl<'a> Writer<'a> {
         home: &'a Home,
         name: &'a str,
         instance: Option<Instance>,
-        work: &'a Work<'a>,
+        job: &'a ApplyJob<'a>,
         requests: Requests<'a>,
     ) -> Self {
-        Self { client, home, name, instance, work, requests, deliveries: BTreeMap::new(), is_fresh: true }
+        Self { client, home, name, instance, job, requests, deliveries: BTreeMap::new(), is_fresh: true }
     }
 
-    pub fn run(mut self) -> Applied {
+    pub fn run(mut self) -> ApplyResult {
         let before = self.instance.clone();
         // Every request is built before the first is sent, so that what cannot be sent stops them all.
-        let sent = self.requests.in_order(self.work.policies_first).and_then(|requests| self.send_all(requests));
+        let sent = self.requests.in_order(self.job.policies_first).and_then(|requests| self.send_all(requests));
         let is_complete = sent.is_ok();
         let mut findings = Vec::from_iter(sent.err().map(|finding| *finding));
-        if let Some(instance) = self.instance.as_ref().filter(|_| is_complete && self.work.wait) {
-            self.work.progress.say("waiting for the instance");
+        if let Some(instance) = self.instance.as_ref().filter(|_| is_complete && self.job.wait) {
+            self.job.progress.say("waiting for the instance");
             let goal = if before.is_some() { Goal::ReconciledAndHealthy } else { Goal::Healthy };
-            let wait = Wait { goal, before: before.as_ref().filter(|_| !self.is_fresh), timeout: self.work.timeout };
+            let wait = Wait { goal, before: before.as_ref().filter(|_| !self.is_fresh), timeout: self.job.timeout };
             findings.extend(wait.on(self.client, instance).err().map(|finding| *finding));
         }
         if self.is_fresh {
-            return Applied::all(Outcome::NotTried, self.work.plan, findings);
+            return ApplyResult::all(ChangeOutcome::NotTried, self.job.plan, findings);
         }
 
         let landings = self.verify(is_complete && !has_errors(&findings), &mut findings);
@@ -84,10 +84,11 @@ impl<'a> Writer<'a> {
             if delivery == Some(Delivery::Accepted) {
                 findings.extend(landing.and_then(|landing| landing.finding(change)));
             }
-            outcomes.insert(change.key(), delivery.map_or(Outcome::NotTried, |delivery| outcome(delivery, landing)));
+            outcomes
+                .insert(change.key(), delivery.map_or(ChangeOutcome::NotTried, |delivery| outcome(delivery, landing)));
         }
-        let outcome_of = |change: &Change| outcomes.get(change.key()).copied().unwrap_or(Outcome::NotTried);
-        Applied { outcomes: self.work.plan.changes.iter().map(outcome_of).collect(), findings }
+        let outcome_of = |change: &Change| outcomes.get(change.key()).copied().unwrap_or(ChangeOutcome::NotTried);
+        ApplyResult { outcomes: self.job.plan.changes.iter().map(outcome_of).collect(), findings }
     }
 
     fn send_all(&mut self, requests: Vec<Request>) -> Result<(), Box<Finding>> {
@@ -103,8 +104,8 @@ impl<'a> Writer<'a> {
                 self.instance = Some(self.find_created().map_err(failure)?);
             }
             if let Some(before) = &before {
-                self.work.progress.say("waiting for the policies to act");
-                Wait { goal: Goal::Reconciled, before: Some(before), timeout: self.work.timeout }
+                self.job.progress.say("waiting for the policies to act");
+                Wait { goal: Goal::Reconciled, before: Some(before), timeout: self.job.timeout }
                     .on(self.client, before)?;
             }
         }
@@ -118,7 +119,7 @@ impl<'a> Writer<'a> {
             (None, None) => "creating the instance".to_owned(),
             (None, Some(_)) => format!("writing the {}", request.noun),
         };
-        self.work.progress.say(&match request.parcels.len() {
+        self.job.progress.say(&match request.parcels.len() {
             staying if request.prunes.is_some() => format!("{action}, and keeping {staying}"),
             1 => action.clone(),
             objects => format!("{action} ({})", count(objects, "object")),
@@ -137,7 +138,7 @@ impl<'a> Writer<'a> {
             .map(|(key, text)| ((*key).into(), (*text).into()))
             .collect();
 
-        let provisioning = if self.requests.snapshot.exists { Duration::ZERO } else { self.work.timeout };
+        let provisioning = if self.requests.snapshot.exists { Duration::ZERO } else { self.job.timeout };
         let mut delivery = None;
         let result = client.retrying(provisioning, || {
             if let Some(category) = request.prunes.filter(|_| !self.is_fresh) {
@@ -193,7 +194,7 @@ impl<'a> Writer<'a> {
 
     fn read(&self) -> anyhow::Result<Snapshot> {
         let instance = self.instance.as_ref().context("the instance has not been found")?;
-        read(self.client, instance, Need::Plan(self.requests.declared))
+        read(self.client, instance, ReadFor::Plan(self.requests.declared))
     }
 
     /// A landing for each change, or none if there is no export to tell.
@@ -218,15 +219,15 @@ impl<'a> Writer<'a> {
             let landings = landings(plan, &now);
             let has_missed = landings.iter().any(|landing| matches!(landing, Landing::Missed(_)));
             let is_deleting =
-                is_complete && self.work.wait && landings.iter().any(|landing| matches!(landing, Landing::Going));
-            let left = self.work.timeout.saturating_sub(start.elapsed());
+                is_complete && self.job.wait && landings.iter().any(|landing| matches!(landing, Landing::Going));
+            let left = self.job.timeout.saturating_sub(start.elapsed());
             if let Some(seconds) = has_missed.then(|| pauses.next()).flatten() {
                 self.client.pause(Duration::from_secs(seconds));
             } else if is_deleting && !has_missed && !left.is_zero() {
                 std::thread::sleep(self.client.scaled(Duration::from_secs(5)).min(left));
             } else {
                 if is_deleting && !has_missed {
-                    let message = format!("deleted objects are still there after {:?}", self.work.timeout);
+                    let message = format!("deleted objects are still there after {:?}", self.job.timeout);
                     findings.push(Finding::new(&rules::target::NOT_READY, message).help(rules::target::NOT_READY.fix));
                 }
                 findings.extend(losses(plan, &self.requests.snapshot.state, &now.state));
@@ -260,13 +261,13 @@ impl<'a> Writer<'a> {
     }
 }
 
-fn outcome(delivery: Delivery, landing: Option<&Landing>) -> Outcome {
+fn outcome(delivery: Delivery, landing: Option<&Landing>) -> ChangeOutcome {
     match (delivery, landing) {
-        (_, Some(Landing::Landed)) => Outcome::Done,
-        (Delivery::Unanswered, _) => Outcome::Unknown,
-        (Delivery::TurnedAway, _) | (_, Some(Landing::Missed(_))) => Outcome::Failed,
-        (Delivery::Accepted, _) => Outcome::Done,
-        (Delivery::Refused, _) => Outcome::Unknown,
+        (_, Some(Landing::Landed)) => ChangeOutcome::Done,
+        (Delivery::Unanswered, _) => ChangeOutcome::Unknown,
+        (Delivery::TurnedAway, _) | (_, Some(Landing::Missed(_))) => ChangeOutcome::Failed,
+        (Delivery::Accepted, _) => ChangeOutcome::Done,
+        (Delivery::Refused, _) => ChangeOutcome::Unknown,
     }
 }
 

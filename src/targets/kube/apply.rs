@@ -13,7 +13,7 @@ use crate::base::rules;
 use crate::base::wording::{count, some_of};
 use crate::model::{Category, Kind, Object};
 use crate::plan::{Action, Change};
-use crate::targets::{Applied, Need, Outcome, Progress, Work};
+use crate::targets::{ApplyJob, ApplyResult, ChangeOutcome, Progress, ReadFor};
 
 const WIDTH: usize = 16;
 /// How long a refusal is put down to a policy or a role that not every API server has seen yet.
@@ -27,10 +27,10 @@ struct Stopped;
 
 struct Run<'a> {
     client: &'a Client,
-    work: &'a Work<'a>,
+    job: &'a ApplyJob<'a>,
     changes: &'a [Change],
     rollout: Rollout<'a>,
-    outcomes: Vec<Outcome>,
+    outcomes: Vec<ChangeOutcome>,
     findings: Vec<Finding>,
     /// The changes that the server refused for a reason that the plan itself removes.
     deferred: BTreeSet<usize>,
@@ -39,21 +39,21 @@ struct Run<'a> {
     policies_written: Instant,
 }
 
-pub fn carry_out(kube: &Kube, work: &Work) -> Applied {
+pub fn carry_out(kube: &Kube, job: &ApplyJob) -> ApplyResult {
     // The guards on a delete rest on other objects, which no precondition covers.
-    if work.plan.deletes().next().is_some() {
-        let newer = read::snapshot(kube, Need::Plan(work.declared)).map_err(|error| vec![Finding::failure(&error)]);
-        if let Err(findings) = newer.and_then(|newer| (work.replan)(&newer)) {
-            return Applied::all(Outcome::NotTried, work.plan, findings);
+    if job.plan.deletes().next().is_some() {
+        let newer = read::snapshot(kube, ReadFor::Plan(job.declared)).map_err(|error| vec![Finding::failure(&error)]);
+        if let Err(findings) = newer.and_then(|newer| (job.replan)(&newer)) {
+            return ApplyResult::all(ChangeOutcome::NotTried, job.plan, findings);
         }
     }
     kube.client.catch_interrupts();
     let mut run = Run {
         client: &kube.client,
-        work,
-        changes: &work.plan.changes,
-        rollout: Rollout::new(work.snapshot, work.plan),
-        outcomes: vec![Outcome::NotTried; work.plan.changes.len()],
+        job,
+        changes: &job.plan.changes,
+        rollout: Rollout::new(job.snapshot, job.plan),
+        outcomes: vec![ChangeOutcome::NotTried; job.plan.changes.len()],
         findings: Vec::new(),
         deferred: BTreeSet::new(),
         warnings: BTreeMap::new(),
@@ -67,7 +67,7 @@ pub fn carry_out(kube: &Kube, work: &Work) -> Applied {
             Finding::new(&rules::kube::SERVER_WARNING, text).detail(format!("for {}", some_of(objects, NAMES_SHOWN))),
         );
     }
-    Applied { outcomes: run.outcomes, findings: run.findings }
+    ApplyResult { outcomes: run.outcomes, findings: run.findings }
 }
 
 impl<'a> Run<'a> {
@@ -75,7 +75,7 @@ impl<'a> Run<'a> {
         let is_policy = |change: &Change| change.object.kind().is_admission();
         let is_delete = |change: &Change| change.action == Action::Delete;
         let policies_refuse = self.rehearse(&self.pending(|_| true), false)?;
-        let policies_first = policies_refuse || self.work.policies_first || self.rollout.may_refuse_the_plan();
+        let policies_first = policies_refuse || self.job.policies_first || self.rollout.may_refuse_the_plan();
         if policies_first {
             self.write(is_policy)?;
             self.await_policies()?;
@@ -85,17 +85,18 @@ impl<'a> Run<'a> {
         self.write(|change| !is_policy(change) && !is_delete(change))?;
         self.write(|change| is_policy(change) && !is_delete(change))?;
         self.write(is_delete)?;
-        if self.work.wait {
+        if self.job.wait {
             if !policies_first {
                 self.await_policies()?;
             }
-            self.await_deletes(&self.work.plan.deletes().collect::<Vec<_>>(), self.work.timeout)?;
+            self.await_deletes(&self.job.plan.deletes().collect::<Vec<_>>(), self.job.timeout)?;
         }
         Ok(())
     }
 
     fn pending(&self, wanted: impl Fn(&Change) -> bool) -> Vec<usize> {
-        let is_pending = |index: &usize| self.outcomes[*index] == Outcome::NotTried && wanted(&self.changes[*index]);
+        let is_pending =
+            |index: &usize| self.outcomes[*index] == ChangeOutcome::NotTried && wanted(&self.changes[*index]);
         (0..self.changes.len()).filter(is_pending).collect()
     }
 
@@ -108,8 +109,8 @@ impl<'a> Run<'a> {
     ) -> Vec<(usize, Result<Written, Unwritten>)> {
         let (client, changes, deferred) = (self.client, self.changes, &self.deferred);
         let (writer, progress): (_, &dyn Progress) =
-            (Writer { client, snapshot: self.work.snapshot, is_dry }, self.work.progress);
-        let (rollout, deadline) = (&self.rollout, Instant::now() + LAG.min(self.work.timeout));
+            (Writer { client, snapshot: self.job.snapshot, is_dry }, self.job.progress);
+        let (rollout, deadline) = (&self.rollout, Instant::now() + LAG.min(self.job.timeout));
         let is_halted = AtomicBool::new(false);
         let results = concurrently(indexes, WIDTH, |&index| {
             if is_halted.load(Ordering::Relaxed) || client.shutdown.is_requested() {
@@ -132,7 +133,7 @@ impl<'a> Run<'a> {
 
     /// Dry-runs changes, and tells whether a policy that is about to change refused any.
     fn rehearse(&mut self, indexes: &[usize], policies_act: bool) -> Result<bool, Stopped> {
-        self.work.progress.begin("dry runs", indexes.len());
+        self.job.progress.begin("dry runs", indexes.len());
         let is_futile = |unwritten: &Unwritten| matches!(unwritten, Unwritten::Failed(failure) if matches!(failure.code(), None | Some(401 | 429 | 502..)));
         // A binding waits for its role, and not for the policies.
         let waits_for_role =
@@ -165,7 +166,7 @@ impl<'a> Run<'a> {
         let (indexes, changes) = (self.pending(wanted), self.changes);
         let stage = |index: usize| (changes[index].object.kind(), changes[index].action == Action::Delete);
         if !indexes.is_empty() {
-            self.work.progress.begin("writing", indexes.len());
+            self.job.progress.begin("writing", indexes.len());
         }
         for indexes in indexes.chunk_by(|left, right| stage(*left) == stage(*right)) {
             self.await_dependents(indexes)?;
@@ -175,7 +176,7 @@ impl<'a> Run<'a> {
             if stage(indexes[0]).0.is_admission() {
                 self.policies_written = Instant::now();
             }
-            if indexes.iter().any(|index| self.outcomes[*index] != Outcome::Done) {
+            if indexes.iter().any(|index| self.outcomes[*index] != ChangeOutcome::Done) {
                 return Err(Stopped);
             }
         }
@@ -185,9 +186,9 @@ impl<'a> Run<'a> {
     fn record(&mut self, index: usize, result: Result<Written, Unwritten>) {
         let change = &self.changes[index];
         self.outcomes[index] = match &result {
-            Ok(_) => Outcome::Done,
-            Err(Unwritten::Unknown(_)) => Outcome::Unknown,
-            Err(_) => Outcome::Failed,
+            Ok(_) => ChangeOutcome::Done,
+            Err(Unwritten::Unknown(_)) => ChangeOutcome::Unknown,
+            Err(_) => ChangeOutcome::Failed,
         };
         let written = match result {
             Ok(written) => written,
@@ -209,7 +210,7 @@ impl<'a> Run<'a> {
         if self.rollout.is_empty() {
             return Ok(());
         }
-        let (progress, timeout) = (self.work.progress, self.work.timeout);
+        let (progress, timeout) = (self.job.progress, self.job.timeout);
         progress.say("waiting for the policies to act");
         match self.rollout.await_effect(self.client, self.policies_written, timeout) {
             Activation::Shown => progress.say("dry runs show that the policies act"),
@@ -240,19 +241,16 @@ impl<'a> Run<'a> {
         };
         let finalizing =
             |object: &&Object| object.kind() == Kind::Application && !object.metadata()["finalizers"].is_empty();
-        let dependents: Vec<&Object> = self.work.plan.deletes().filter(finalizing).filter(is_needed).collect();
-        self.await_deletes(
-            &dependents,
-            if self.work.wait { self.work.timeout } else { FINALIZING.min(self.work.timeout) },
-        )
+        let dependents: Vec<&Object> = self.job.plan.deletes().filter(finalizing).filter(is_needed).collect();
+        self.await_deletes(&dependents, if self.job.wait { self.job.timeout } else { FINALIZING.min(self.job.timeout) })
     }
 
     fn await_deletes(&mut self, deleted: &[&Object], timeout: Duration) -> Result<(), Stopped> {
-        let (client, snapshot, start) = (self.client, self.work.snapshot, Instant::now());
+        let (client, snapshot, start) = (self.client, self.job.snapshot, Instant::now());
         let mut remaining: Vec<&Object> =
             deleted.iter().copied().filter(|object| !object.metadata()["finalizers"].is_empty()).collect();
         if !remaining.is_empty() {
-            self.work.progress.say(&format!("waiting for {} to go", count(remaining.len(), "deleted object")));
+            self.job.progress.say(&format!("waiting for {} to go", count(remaining.len(), "deleted object")));
         }
         loop {
             let is_gone = |old: &&Object| {

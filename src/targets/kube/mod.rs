@@ -15,7 +15,7 @@ pub use access::Access;
 pub use client::{Client, Failure};
 pub use list::{Detail, Listing};
 
-use super::{Applied, Need, Target, Work};
+use super::{ApplyJob, ApplyResult, ReadFor, Target};
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::value::Str;
@@ -50,8 +50,8 @@ impl Target for Kube {
         self.scope.clone()
     }
 
-    fn read(&self, need: Need) -> anyhow::Result<Snapshot> {
-        let mut snapshot = read::snapshot(self, need)?;
+    fn read(&self, read_for: ReadFor) -> anyhow::Result<Snapshot> {
+        let mut snapshot = read::snapshot(self, read_for)?;
         if let Some(name) = self.instance.as_ref().filter(|name| **name != self.scope.namespace) {
             let message = format!("the name `{name}` is ignored: this is the instance in {}", self.scope.namespace);
             snapshot
@@ -61,7 +61,7 @@ impl Target for Kube {
         Ok(snapshot)
     }
 
-    fn apply(&self, work: &Work) -> Applied {
-        apply::carry_out(self, work)
+    fn apply(&self, job: &ApplyJob) -> ApplyResult {
+        apply::carry_out(self, job)
     }
 }

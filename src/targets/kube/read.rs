@@ -18,7 +18,7 @@ use crate::lang::go::glob;
 use crate::model::catalog::Catalog;
 use crate::model::{Category, Key, Kind, Object, Platform, State};
 use crate::plan::{Basis, Ownership, Snapshot, Unread};
-use crate::targets::Need;
+use crate::targets::ReadFor;
 
 /// Each connection costs the server a handshake, and all lists but one are short.
 const WIDTH: usize = 5;
@@ -63,19 +63,19 @@ enum Reply {
 
 struct Reader<'a> {
     kube: &'a Kube,
-    need: Need<'a>,
+    read_for: ReadFor<'a>,
     declared: &'a State,
     snapshot: Snapshot,
     /// Kinds that may not be listed across namespaces, and why.
     refused: BTreeMap<Kind, Failure>,
 }
 
-pub fn snapshot(kube: &Kube, need: Need) -> anyhow::Result<Snapshot> {
+pub fn snapshot(kube: &Kube, read_for: ReadFor) -> anyhow::Result<Snapshot> {
     let nothing = State::default();
-    let declared = if let Need::Plan(declared) = need { declared } else { &nothing };
+    let declared = if let ReadFor::Plan(declared) = read_for { declared } else { &nothing };
     let mut snapshot = Snapshot::new(kube.scope.clone(), Basis::Server, State::default());
     snapshot.ownership = Some(Ownership { set: kube.set.clone(), forces_conflicts: kube.forces_conflicts });
-    let mut reader = Reader { kube, need, declared, snapshot, refused: BTreeMap::new() };
+    let mut reader = Reader { kube, read_for, declared, snapshot, refused: BTreeMap::new() };
     reader.ask(&reader.first_questions())?;
     reader.check_namespace()?;
     reader.read_other_namespaces()?;
@@ -93,7 +93,7 @@ impl<'a> Reader<'a> {
 
     fn first_questions(&self) -> Vec<Question<'a>> {
         let is_needed = |kind: &Kind| {
-            !matches!(self.need, Need::Status)
+            !matches!(self.read_for, ReadFor::Status)
                 || matches!(kind, Kind::Application | Kind::ConfigMap | Kind::OperatorInstance)
         };
         let list = |kind: Kind| {
@@ -101,7 +101,7 @@ impl<'a> Reader<'a> {
         };
         let mut questions: Vec<Question> = KINDS.into_iter().filter(is_needed).map(list).collect();
         questions.push(Question::Namespaces);
-        if matches!(self.need, Need::Plan(_)) {
+        if matches!(self.read_for, ReadFor::Plan(_)) {
             questions.insert(1, Question::Crds);
             questions.extend([Question::Discovery, Question::User]);
         }
@@ -135,7 +135,7 @@ impl<'a> Reader<'a> {
 
     fn list(&self, kind: Kind, namespace: &str, fields: &str) -> Result<Vec<Object>, Failure> {
         let ours = format!("{}={}", crate::plan::SET_LABEL, self.kube.set);
-        let is_export = matches!(self.need, Need::Export);
+        let is_export = matches!(self.read_for, ReadFor::Export);
         let only_ours = (is_export && is_rbac(kind)) || (kind == Kind::ServiceAccount && !self.declares(kind));
         let listing = Listing {
             namespace,
@@ -253,7 +253,7 @@ impl<'a> Reader<'a> {
             patterns.extend(entries.filter(|entry| !entry.is_empty()).map(str::to_owned));
         }
         // The controller may have the setting as a flag. It still takes no Application that no project accepts.
-        if patterns.is_empty() && kind == Kind::Application && matches!(self.need, Need::Plan(_)) {
+        if patterns.is_empty() && kind == Kind::Application && matches!(self.read_for, ReadFor::Plan(_)) {
             let projects = self.snapshot.state.of_kind(Kind::AppProject);
             patterns
                 .extend(projects.flat_map(|project| project.spec()["sourceNamespaces"].strings()).map(str::to_owned));
@@ -319,9 +319,9 @@ impl<'a> Reader<'a> {
         if let Some(reason) = unread.filter(|_| self.snapshot.state.is_empty()) {
             bail!("nothing of the instance can be listed: {reason}");
         }
-        match self.need {
-            Need::Export => self.leave_out_foreign_policies(),
-            Need::Plan(_) | Need::Status => self.report_gaps(),
+        match self.read_for {
+            ReadFor::Export => self.leave_out_foreign_policies(),
+            ReadFor::Plan(_) | ReadFor::Status => self.report_gaps(),
         }
         Ok(self.snapshot)
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 pub use store::{Place, Record, Store};
 
-use super::{Applied, Need, Outcome, Target, Work, admission};
+use super::{ApplyJob, ApplyResult, ChangeOutcome, ReadFor, Target, admission};
 use crate::base::diagnostic::Finding;
 use crate::base::wording::some_of;
 use crate::model::InstanceScope;
@@ -31,15 +31,15 @@ impl Local {
     }
 
     /// Under the lock, so that what another apply wrote in the meantime is kept.
-    fn write(&self, work: &Work) -> Result<(), Vec<Finding>> {
-        if work.plan.is_empty() {
+    fn write(&self, job: &ApplyJob) -> Result<(), Vec<Finding>> {
+        if job.plan.is_empty() {
             return Ok(());
         }
         let failed = |error: anyhow::Error| vec![Finding::failure(&error)];
         let lock = self.store.lock().map_err(failed)?;
         let (record, snapshot) = self.load().map_err(failed)?;
-        let plan = (work.replan)(&snapshot)?;
-        let in_force = if work.policies_first { &plan.after } else { &snapshot.state };
+        let plan = (job.replan)(&snapshot)?;
+        let in_force = if job.policies_first { &plan.after } else { &snapshot.state };
         let denials = admission::enforce(in_force, &plan);
         if !denials.is_empty() {
             return Err(denials);
@@ -65,9 +65,9 @@ impl Target for Local {
         InstanceScope::akuity()
     }
 
-    fn read(&self, need: Need) -> anyhow::Result<Snapshot> {
+    fn read(&self, read_for: ReadFor) -> anyhow::Result<Snapshot> {
         let (_, snapshot) = self.load()?;
-        if !snapshot.exists && !matches!(need, Need::Plan(_)) {
+        if !snapshot.exists && !matches!(read_for, ReadFor::Plan(_)) {
             let names = self.store.instances()?;
             anyhow::ensure!(
                 names.is_empty(),
@@ -80,10 +80,10 @@ impl Target for Local {
         Ok(snapshot)
     }
 
-    fn apply(&self, work: &Work) -> Applied {
-        match self.write(work) {
-            Ok(()) => Applied::all(Outcome::Done, work.plan, Vec::new()),
-            Err(findings) => Applied::all(Outcome::NotTried, work.plan, findings),
+    fn apply(&self, job: &ApplyJob) -> ApplyResult {
+        match self.write(job) {
+            Ok(()) => ApplyResult::all(ChangeOutcome::Done, job.plan, Vec::new()),
+            Err(findings) => ApplyResult::all(ChangeOutcome::NotTried, job.plan, findings),
         }
     }
 }
