@@ -9,8 +9,13 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) 
     if items.len() < WORTHWHILE {
         return items.iter().map(work).collect();
     }
+    map_indices(items.len(), &|index| work(&items[index]))
+}
+
+/// `dyn`, because compiling rayon's machinery again for each closure slows the build.
+fn map_indices<R: Send>(count: usize, work: &(dyn Fn(usize) -> R + Sync)) -> Vec<R> {
     start_pool();
-    items.par_iter().map(work).collect()
+    (0..count).into_par_iter().map(work).collect()
 }
 
 pub fn flat_map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> Vec<R> + Sync + Send) -> Vec<R> {
