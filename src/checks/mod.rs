@@ -1,4 +1,4 @@
-//! Turns the engines' verdicts into findings, a file per family of rules.
+//! Turns the engines' verdicts into findings, with a module for each family of rules. Checks do no I/O.
 //!
 //! A check of a state judges one [`Side`], and need not know what changed. A check of a change
 //! sees the whole [`ChangeContext`].
@@ -13,14 +13,14 @@ mod hazard;
 mod kube;
 mod operator;
 mod policy;
+mod preexisting;
 mod project;
 mod prune;
 pub mod rbac;
+mod schema;
 mod secret;
 pub mod settings;
 mod wave;
-
-use std::collections::{BTreeSet, HashSet};
 
 pub use allow::silence;
 pub use context::ChangeContext;
@@ -28,13 +28,13 @@ pub use kube::stop_at_conflicts;
 pub use operator::expand as operator_objects;
 pub use prune::{all_deletes, cascades};
 
-use crate::base::diagnostic::{Finding, Levels, Severity, Subject};
-use crate::base::rules::Suppression;
-use crate::model::Object;
-use crate::plan::Basis;
+use self::preexisting::Touched;
+use crate::base::diagnostic::{Finding, Levels};
 use crate::workloads::Side;
 
-const STATE_CHECKS: &[fn(&Side) -> Vec<Finding>] = &[
+type StateCheck = fn(&Side) -> Vec<Finding>;
+
+const STATE_CHECKS: &[StateCheck] = &[
     policy::of_state,
     hazard::of_state,
     application::of_state,
@@ -66,13 +66,13 @@ pub struct Judgement {
 
 /// Every finding about a change, at its final severity.
 pub fn judge(context: &ChangeContext, levels: &Levels) -> Judgement {
-    let touched: BTreeSet<Subject> = context.plan.changes.iter().map(|change| change.object.subject()).collect();
+    let touched: Touched = context.plan.changes.iter().map(|change| change.object.subject()).collect();
     let mut findings = context.input.findings.clone();
     findings.extend(context.snapshot.findings.iter().cloned());
-    findings.extend(schema_findings(context, &touched));
+    findings.extend(schema::of_change(context, &touched));
     findings.extend(context.plan.findings.iter().cloned());
     for check in STATE_CHECKS {
-        let found = soften_old_problems(*check, context, &touched);
+        let found = preexisting::run(*check, context, &touched);
         findings.extend(found.into_iter().filter(|finding| context.input.is_concerned_by(finding)));
     }
     let admission = admission::of_change(context);
@@ -83,48 +83,4 @@ pub fn judge(context: &ChangeContext, levels: &Levels) -> Judgement {
     secret::scrub(&mut findings, context);
     levels.adjust(&mut findings);
     Judgement { findings, policies_first: admission.policies_first }
-}
-
-fn schema_findings(context: &ChangeContext, touched: &BTreeSet<Subject>) -> Vec<Finding> {
-    let input = context.input;
-    let objects: Vec<&Object> = input.state.iter().chain(&input.others).chain(&input.tests).collect();
-    crate::base::parallel::flat_map(&objects, |object| {
-        if let Some(finding) = secret::encrypted(object) {
-            return vec![finding];
-        }
-        let mut findings = context.after.schemas.check(object);
-        // Normalising hides an empty unknown field, so unchanged must mean the very same text.
-        let was_there = || context.before.state.get(object.key()).is_some_and(|old| old.value() == object.value());
-        if !findings.is_empty() && !touched.contains(&object.subject()) && was_there() {
-            findings.iter_mut().for_each(soften);
-        }
-        findings
-    })
-}
-
-/// An error that was there before, in an object that the change leaves alone, only warns.
-fn soften_old_problems(
-    check: fn(&Side) -> Vec<Finding>,
-    context: &ChangeContext,
-    touched: &BTreeSet<Subject>,
-) -> Vec<Finding> {
-    let mut findings = check(&context.after);
-    let may_be_old = |finding: &Finding| {
-        finding.is_error() && finding.subject.as_ref().is_none_or(|subject| !touched.contains(subject))
-    };
-    if context.snapshot.basis == Basis::Nothing || !findings.iter().any(may_be_old) {
-        return findings;
-    }
-    let identity =
-        |finding: &Finding| (finding.rule.id, finding.subject.clone(), finding.field.clone(), finding.message.clone());
-    let old: HashSet<_> = check(&context.before).iter().map(identity).collect();
-    findings.iter_mut().filter(|finding| may_be_old(finding) && old.contains(&identity(finding))).for_each(soften);
-    findings
-}
-
-fn soften(finding: &mut Finding) {
-    if finding.is_error() && finding.rule.suppression != Suppression::Never {
-        finding.severity = Severity::Warning;
-        finding.details.push("this was so before the change".into());
-    }
 }
