@@ -8,7 +8,7 @@ mod kind;
 mod object;
 mod platform;
 mod seal;
-mod selector;
+pub mod selector;
 mod state;
 
 pub use category::{Category, SECRET_TYPE_LABEL};

@@ -5,6 +5,8 @@ mod findings;
 pub mod github;
 pub mod json;
 pub mod markdown;
+pub mod policy;
+pub mod rbac;
 pub mod rules;
 pub mod sarif;
 pub mod text;

@@ -6,13 +6,13 @@ use anyhow::{Context as _, ensure};
 
 use super::ask::Asker;
 use super::binding::BindingArgs;
-use super::draft::{Draft, name_in};
 use super::files::{Extras, home_for, shown};
 use super::impact;
-use super::place::{Holder, Intent, Place, PlaceArgs, WriteOptions};
 use super::session::{Session, SpecArgs, refusal, unchanged};
+use super::source::{Holder, Intent, Place, PlaceArgs, WriteOptions};
 use super::starters::{StarterArgs, ask_parameters};
 use super::suite::Suite;
+use crate::authoring::policy::draft::{Draft, name_in};
 use crate::authoring::rewrite::text_of;
 use crate::authoring::starters::{self, Settled, Starter};
 use crate::base::diagnostic::Finding;

@@ -3,13 +3,13 @@
 use anyhow::{Context, bail, ensure};
 
 use super::ask::{Asker, Prompt};
-use super::draft::{Draft, document};
-use super::selector;
+use crate::authoring::policy::draft::{Draft, document};
 use crate::authoring::rewrite::{indent, scalar, text_without, with_field, without_field};
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::some_of;
 use crate::lang::names::Syntax;
 use crate::lang::yaml;
+use crate::model::selector::syntax;
 use crate::model::{Kind, Object, Platform};
 
 const ACTIONS: [&str; 3] = ["Deny", "Warn", "Audit"];
@@ -115,7 +115,7 @@ impl BindingArgs {
     }
 
     fn wish(&self, name: &str) -> anyhow::Result<Wish> {
-        let selector = self.selector.as_deref().map(selector::parse).transpose().context("--selector")?;
+        let selector = self.selector.as_deref().map(syntax::parse).transpose().context("--selector")?;
         let is_stated = self.wide || self.create_only || selector.is_some();
         Ok(Wish {
             name: name.to_owned(),
@@ -135,7 +135,7 @@ impl BindingArgs {
                 None => wish.reach,
                 Some("all") => Some(Reach { is_afresh: true, ..Reach::default() }),
                 Some("create-only") => Some(Reach { is_create_only: true, ..wish.reach.unwrap_or_default() }),
-                Some(text) => Some(Reach { selector: Some(selector::parse(text)?), ..wish.reach.unwrap_or_default() }),
+                Some(text) => Some(Reach { selector: Some(syntax::parse(text)?), ..wish.reach.unwrap_or_default() }),
             };
             Ok(wish)
         };
@@ -235,7 +235,7 @@ impl Reach {
         options.push(("Start narrow: only objects with a label", false, true));
         let labels: Vec<&str> = options.iter().map(|(label, ..)| *label).collect();
         let (_, is_create_only, has_selector) = options[prompt.choice("What it checks", &labels)?];
-        let ask_selector = || prompt.text("Label selector, such as team=shop", None, selector::parse);
+        let ask_selector = || prompt.text("Label selector, such as team=shop", None, syntax::parse);
         Ok(Self { is_afresh: false, is_create_only, selector: has_selector.then(ask_selector).transpose()? })
     }
 

@@ -2,8 +2,8 @@
 
 use super::ask::Asker;
 use super::files::{Extras, shown};
-use super::place::{Holder, Intent, PlaceArgs, WriteOptions};
 use super::session::refusal;
+use super::source::{Holder, Intent, PlaceArgs, WriteOptions};
 use crate::authoring::rewrite::path_of;
 use crate::base::wording::some_of;
 use crate::cli::Context;

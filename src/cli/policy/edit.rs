@@ -2,10 +2,10 @@
 
 use super::ask::Asker;
 use super::binding::{self, BindingArgs};
-use super::draft::{Draft, name_in};
 use super::files::Extras;
-use super::place::{Intent, PlaceArgs, WriteOptions};
 use super::session::{Session, SpecArgs, refusal, unchanged};
+use super::source::{Intent, PlaceArgs, WriteOptions};
+use crate::authoring::policy::draft::{Draft, name_in};
 use crate::cli::Context;
 use crate::cli::apply::WriteArgs;
 use crate::report::{Exit, Report};

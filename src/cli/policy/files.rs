@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 
-use super::place::{WriteOptions, unit_in};
+use super::source::{WriteOptions, unit_in};
 use super::suite::Suite;
 use crate::authoring::rewrite::{Fate, Rewrite, path_of, text_of};
 use crate::base::files::lock_folders;

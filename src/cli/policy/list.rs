@@ -4,13 +4,13 @@ use anyhow::ensure;
 
 use super::ask::Asker;
 use super::files::shown;
-use super::place::{Intent, Place, PlaceArgs};
-use super::selector;
+use super::source::{Intent, Place, PlaceArgs};
 use crate::akuity::stored_policy::Usage;
 use crate::authoring::rewrite::path_of;
 use crate::base::value::{Value, value};
 use crate::base::wording::count;
 use crate::cli::Context;
+use crate::model::selector::syntax;
 use crate::model::{Kind, Object, Platform};
 use crate::report::{Exit, Report};
 
@@ -158,9 +158,7 @@ fn reach(matching: &Value) -> String {
         matching["excludeResourceRules"].items().iter().map(|exception| format!("not {}", rule(exception)));
     let selectors =
         [("labels", "objectSelector"), ("namespaces", "namespaceSelector")].into_iter().filter_map(|(word, key)| {
-            Some(selector::describe(&matching[key]))
-                .filter(|text| !text.is_empty())
-                .map(|text| format!("{word} {text}"))
+            Some(syntax::describe(&matching[key])).filter(|text| !text.is_empty()).map(|text| format!("{word} {text}"))
         });
     rules.chain(exceptions).chain(selectors).collect::<Vec<_>>().join("; ")
 }

@@ -4,16 +4,14 @@ mod add;
 mod ask;
 mod binding;
 mod delete;
-mod draft;
 mod edit;
 mod editor;
 mod files;
 mod impact;
 mod interrupt;
 mod list;
-mod place;
-mod selector;
 mod session;
+mod source;
 mod starters;
 mod suite;
 

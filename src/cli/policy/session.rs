@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, ensure};
 
 use super::ask::Asker;
-use super::draft::Draft;
-use super::place::{Place, WriteOptions};
+use super::source::{Place, WriteOptions};
 use super::{editor, interrupt};
+use crate::authoring::policy::draft::Draft;
 use crate::base::diagnostic::{Finding, has_errors};
 use crate::base::files::encode_name;
 use crate::base::rules;

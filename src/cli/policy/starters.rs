@@ -4,8 +4,8 @@ use anyhow::ensure;
 
 use super::ask::Asker;
 use super::binding::BindingArgs;
-use super::draft::Draft;
 use super::suite::fitted;
+use crate::authoring::policy::draft::Draft;
 use crate::authoring::starters::{self, Parameter, Settled, Starter};
 use crate::base::value::{Value, value};
 use crate::input::{self, Purpose};

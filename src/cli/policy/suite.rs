@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::selector;
 use crate::authoring::policy_test::Suites;
 use crate::base::value::Value;
 use crate::input::{self, Purpose};
 use crate::kubernetes::policy::{Matcher, Operation, Resource};
 use crate::lang::yaml;
+use crate::model::selector::syntax;
 use crate::model::{Kind, Object, Selector, State};
 use crate::workflow::PlanInputs;
 
@@ -54,7 +54,7 @@ pub fn fitted(text: &str, unit: &State) -> String {
         for side in ["object", "oldObject"] {
             let labels = case[side]["metadata"]["labels"].clone();
             if !case[side].is_null() && !Selector::new(wanted).matches(&labels) {
-                for (key, value) in selector::wanted_labels(wanted).filter(|(key, _)| labels.get(key).is_none()) {
+                for (key, value) in syntax::wanted_labels(wanted).filter(|(key, _)| labels.get(key).is_none()) {
                     case.set(&[side, "metadata", "labels", key], value);
                 }
             }

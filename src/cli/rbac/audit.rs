@@ -1,7 +1,6 @@
 //! `argoplan rbac audit`.
 
 use super::question::mistaken_identity;
-use super::show;
 use super::source::SourceArgs;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules;
@@ -10,6 +9,7 @@ use crate::base::wording::{count, some_of};
 use crate::checks::rbac::audit::{Account, Options, PlatformPath, audit};
 use crate::cli::Context;
 use crate::kubernetes::rbac::Identity;
+use crate::report::rbac;
 use crate::report::{Exit, Report, Text};
 use crate::targets::kube::rbac::Depth;
 
@@ -115,7 +115,7 @@ fn write_table(text: &mut Text, title: &str, accounts: &[&Account]) {
 
 fn accounts_json(accounts: &[&Account]) -> Value {
     let account = |account: &&Account| {
-        let mut json = show::identity_json(&account.identity);
+        let mut json = rbac::identity_json(&account.identity);
         let user = |subject: &crate::base::diagnostic::Subject| value!({"kind": subject.kind, "namespace": subject.namespace, "name": subject.name});
         json.set(&["duty"], account.duty.name());
         json.set(&["foundThrough"], account.used_by.iter().map(user).collect::<Value>());

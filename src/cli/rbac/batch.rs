@@ -8,7 +8,6 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::question::mistaken_identity;
-use super::show;
 use super::source::Reporter;
 use crate::base::diagnostic::{Finding, has_errors};
 use crate::base::rules;
@@ -16,6 +15,7 @@ use crate::base::value::{Str, value};
 use crate::base::wording::count;
 use crate::checks::rbac::{RbacContext, missing_role};
 use crate::kubernetes::rbac::{Access, Action, Identity, RuleTarget};
+use crate::report::rbac;
 use crate::report::text::{PLAIN, RED};
 use crate::report::{Exit, Report};
 
@@ -89,10 +89,10 @@ pub fn answer(rbac: &RbacContext, questions: &[Question], reporter: &Reporter) -
         } else {
             surprises += 1;
             report.text.styled(RED, format!("FAILED  {answer}")).newline();
-            grant.iter().for_each(|grant| show::write_path(&mut report.text, "        ", grant));
+            grant.iter().for_each(|grant| rbac::write_path(&mut report.text, "        ", grant));
         }
         answers.push(
-            value!({"line": line, "allowed": is_allowed, "expected": expected, "grant": grant.map(show::grant_json)}),
+            value!({"line": line, "allowed": is_allowed, "expected": expected, "grant": grant.map(rbac::grant_json)}),
         );
     }
     report.findings = reporter.levelled(findings.into_values().collect());

@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use anyhow::Context as _;
 use indexmap::IndexSet;
 
+use super::batch;
 use super::question::{IdentityArgs, QuestionArgs, mistaken_identity};
 use super::source::SourceArgs;
-use super::{batch, show};
 use crate::base::value::Value;
 use crate::base::wording::some_of;
 use crate::checks::rbac::missing_role;
 use crate::cli::Context;
 use crate::kubernetes::rbac::{Access, Action, Grant};
+use crate::report::rbac;
 use crate::report::text::{GREEN, RED};
 use crate::report::{Exit, Report, Text};
 use crate::targets::kube::rbac::Depth;
@@ -66,9 +67,9 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         }
         Ok(report
             .with_json("allowed", is_allowed)
-            .with_json("identity", show::identity_json(&identity))
-            .with_json("request", show::request_json(&action))
-            .with_json("grants", grants.into_iter().map(show::grant_json).collect::<Value>()))
+            .with_json("identity", rbac::identity_json(&identity))
+            .with_json("request", rbac::request_json(&action))
+            .with_json("grants", grants.into_iter().map(rbac::grant_json).collect::<Value>()))
     })
 }
 
@@ -78,7 +79,7 @@ fn write_yes(text: &mut Text, access: &Access, action: &Action, grants: &[&Grant
         text.line("  The API server lets the group system:masters do anything, without asking RBAC.");
     }
     for grant in grants {
-        show::write_path(text.newline(), "  ", grant);
+        rbac::write_path(text.newline(), "  ", grant);
     }
 }
 
@@ -86,7 +87,7 @@ fn write_no(text: &mut Text, access: &Access, action: &Action, is_complete: bool
     text.styled(RED.bold(), "no").newline().line(format!("{} may not {action}", access.identity));
     let near_misses = access.near_misses(action);
     for (obstacle, grant) in near_misses.iter().take(MOST_NEAR_MISSES) {
-        show::write_path(text.newline().line(format!("  This comes close, but {obstacle}:")), "  ", grant);
+        rbac::write_path(text.newline().line(format!("  This comes close, but {obstacle}:")), "  ", grant);
     }
     if near_misses.is_empty() {
         let roles: IndexSet<String> = access.own_grants().map(|grant| grant.binding.role.to_string()).collect();

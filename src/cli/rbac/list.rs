@@ -7,7 +7,6 @@ use anyhow::{Context as _, ensure};
 use indexmap::IndexMap;
 
 use super::question::{IdentityArgs, mistaken_identity};
-use super::show;
 use super::source::{Reporter, SourceArgs};
 use crate::base::diagnostic::{Finding, Location, Severity};
 use crate::base::files::write_atomically;
@@ -18,6 +17,7 @@ use crate::checks::rbac::missing_roles;
 use crate::cli::Context;
 use crate::kubernetes::rbac::{Access, Baseline, Grant, PermissionRow, Permissions, describe_scope};
 use crate::model::Key;
+use crate::report::rbac;
 use crate::report::text::{BOLD, DIM};
 use crate::report::{Report, Text};
 use crate::targets::kube::rbac::Depth;
@@ -69,7 +69,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
             (None, Some(path)) => write_baseline(&access, path, reporter.report(findings))?,
             (None, None) => list(args, &access, reporter.report(findings))?,
         };
-        Ok(report.with_json("identity", show::identity_json(&identity)))
+        Ok(report.with_json("identity", rbac::identity_json(&identity)))
     })
 }
 
@@ -88,7 +88,7 @@ fn list(args: &Args, access: &Access, mut report: Report) -> anyhow::Result<Repo
     report.summary = format!("{} holds {}{common}.", access.identity, count(grants.len(), "rule"));
     Ok(report
         .with_json("permissions", rows_json(&rows))
-        .with_json("grants", grants.into_iter().map(show::grant_json).collect::<Value>()))
+        .with_json("grants", grants.into_iter().map(rbac::grant_json).collect::<Value>()))
 }
 
 /// Each way once, with all the rules at its end.

@@ -5,7 +5,6 @@ mod batch;
 mod can_i;
 mod list;
 mod question;
-mod show;
 mod source;
 mod watches;
 mod who_can;

@@ -3,7 +3,6 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::question::IdentityArgs;
-use super::show;
 use super::source::SourceArgs;
 use crate::argocd::cache::watches::{Mode, Outcome, Watch};
 use crate::base::value::{Value, value};
@@ -11,6 +10,7 @@ use crate::base::wording::{count, some_of};
 use crate::checks::rbac::watches::{Options, WatchPrediction, predict};
 use crate::cli::Context;
 use crate::report::Report;
+use crate::report::rbac;
 use crate::targets::kube::rbac::Depth;
 
 #[derive(clap::Args)]
@@ -65,7 +65,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         }
         report.summary = summary(&prediction);
         Ok(report
-            .with_json("identity", show::identity_json(&prediction.identity))
+            .with_json("identity", rbac::identity_json(&prediction.identity))
             .with_json("server", prediction.server.clone())
             .with_json("respectRBAC", value!(prediction.mode.map(Mode::name)))
             .with_json("kinds", prediction.watches.iter().map(watch_json).collect::<Value>()))

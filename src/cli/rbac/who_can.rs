@@ -1,7 +1,6 @@
 //! `argoplan rbac who-can`.
 
 use super::question::QuestionArgs;
-use super::show;
 use super::source::SourceArgs;
 use crate::base::value::Value;
 use crate::base::wording::count;
@@ -9,6 +8,7 @@ use crate::checks::rbac::missing_role;
 use crate::cli::Context;
 use crate::kubernetes::rbac::{Grant, Principal};
 use crate::report::Report;
+use crate::report::rbac;
 use crate::report::text::BOLD;
 use crate::targets::kube::rbac::Depth;
 
@@ -41,7 +41,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         let (defaults, own): (Vec<_>, Vec<_>) = subjects.iter().partition(|(_, grants)| is_default(grants));
         for (principal, grants) in own {
             report.text.styled(BOLD, principal.to_string()).newline();
-            grants.iter().for_each(|grant| show::write_path(&mut report.text, "  ", grant));
+            grants.iter().for_each(|grant| rbac::write_path(&mut report.text, "  ", grant));
             report.text.newline();
         }
         if !defaults.is_empty() {
@@ -57,13 +57,13 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         }
         report.summary = format!("{} may {action}.", count(subjects.len(), "subject"));
         let subject = |(principal, grants): (&&Principal, &Vec<Grant>)| {
-            let mut subject = show::principal_json(principal);
+            let mut subject = rbac::principal_json(principal);
             subject.set(&["default"], is_default(grants));
-            subject.set(&["grants"], grants.iter().map(show::grant_json).collect::<Value>());
+            subject.set(&["grants"], grants.iter().map(rbac::grant_json).collect::<Value>());
             subject
         };
         Ok(report
-            .with_json("request", show::request_json(&action))
+            .with_json("request", rbac::request_json(&action))
             .with_json("subjects", subjects.iter().map(subject).collect::<Value>()))
     })
 }

@@ -1,18 +1,15 @@
 //! `argoplan policy impact`.
 
-mod output;
-
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::ensure;
 
-use self::output::Impact;
 use super::ask::Asker;
 use super::binding::BindingArgs;
-use super::draft::Draft;
-use super::place::{Intent, Place, PlaceArgs, unit_in};
+use super::source::{Intent, Place, PlaceArgs, unit_in};
 use super::starters::{StarterArgs, ask_parameters};
+use crate::authoring::policy::draft::Draft;
 use crate::base::diagnostic::{Finding, Severity, has_errors};
 use crate::base::rules;
 use crate::base::wording::{count, some_of};
@@ -24,6 +21,7 @@ use crate::kubernetes::admission::Engine;
 use crate::kubernetes::policy::{self, Matcher, Operation, Resource};
 use crate::model::{InstanceScope, Kind, Object, State};
 use crate::plan::{Basis, Prune, Snapshot};
+use crate::report::policy::impact::Impact;
 use crate::report::{Exit, Report};
 use crate::targets::Progress;
 use crate::workflow;
@@ -111,7 +109,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
 
     findings.extend(gaps);
     let mut report = Report::of(context.adjusted(findings), Exit::No);
-    output::write(&impacts, args.all, &snapshot.scope, &mut report);
+    crate::report::policy::impact::write(&impacts, args.all, &snapshot.scope, &mut report);
     if args.exit_code && !is_clear {
         report.exit = Exit::No;
     }

@@ -1,5 +1,7 @@
 //! Kubernetes label selectors.
 
+pub mod syntax;
+
 use crate::base::value::{Str, Value};
 
 /// `matchLabels` and `matchExpressions`. An empty or absent selector matches everything.
