@@ -10,17 +10,16 @@ use super::Context;
 use super::console::Format;
 use super::diff::{PlanArgs, plan_report};
 use super::input::is_read_by;
-use super::target::Implied;
+use super::target::DefaultTarget;
 use crate::authoring::export::Backup;
 use crate::base::diagnostic::has_errors;
-use crate::base::wording::{count, some_of};
+use crate::base::wording::count;
 use crate::checks;
-use crate::plan::{Action, Change, SavedPlan};
-use crate::report::{Exit, Report, Text};
-use crate::targets::{ApplyResult, ChangeOutcome, Progress, Target};
+use crate::plan::SavedPlan;
+use crate::report::apply::with_outcomes;
+use crate::report::{Exit, Report};
+use crate::targets::{Progress, Target};
 use crate::workflow::{PlanInputs, Proposal, WaitOptions};
-
-const UNTRIED_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -77,7 +76,7 @@ pub struct Safeguards<'a> {
     backup: Option<&'a Path>,
 }
 
-pub fn run(args: &Args, implied: Implied, context: &Context) -> anyhow::Result<Report> {
+pub fn run(args: &Args, default_target: DefaultTarget, context: &Context) -> anyhow::Result<Report> {
     let saved_plan =
         args.saved_plan.as_deref().map(|path| SavedPlan::read(path).map(|plan| (plan, path))).transpose()?;
     if let Some(directory) = &args.backup {
@@ -90,7 +89,7 @@ pub fn run(args: &Args, implied: Implied, context: &Context) -> anyhow::Result<R
     }
     let safeguards = Safeguards { saved_plan, backup: args.backup.as_deref() };
     let stdin_is_input = args.plan.input.reads_stdin();
-    args.plan.on_target(implied, context, |inputs, target| {
+    args.plan.on_target(default_target, context, |inputs, target| {
         args.write.apply(inputs, target, &safeguards, stdin_is_input, context)
     })
 }
@@ -187,53 +186,4 @@ fn restore_hint(backup: &Backup, inputs: &PlanInputs) -> String {
             count(files, "file")
         ),
     }
-}
-
-fn with_outcomes(mut report: Report, changes: &[Change], applied: ApplyResult, next_step: &str) -> Report {
-    let with = |wanted: ChangeOutcome| {
-        changes.iter().zip(&applied.outcomes).filter(move |(_, outcome)| **outcome == wanted).map(|(change, _)| change)
-    };
-    let line = |outcome: ChangeOutcome, change: &Change| {
-        format!("{:9}  {} {}", outcome.name(), change.action.name(), change.key())
-    };
-    let mut receipt = Text::default();
-    for outcome in [ChangeOutcome::Done, ChangeOutcome::Failed, ChangeOutcome::Unknown] {
-        with(outcome).for_each(|change| _ = receipt.line(line(outcome, change)));
-    }
-    let (done, untried) = (with(ChangeOutcome::Done).count(), with(ChangeOutcome::NotTried).count());
-    if done == changes.len() {
-        let verbs = [
-            (Action::Create, "created"),
-            (Action::Update, "updated"),
-            (Action::Delete, "deleted"),
-            (Action::Write, "written again"),
-        ];
-        let tally = verbs.into_iter().filter_map(|(action, verb)| {
-            let number = changes.iter().filter(|change| change.action == action).count();
-            (number > 0).then(|| format!("{number} {verb}"))
-        });
-        report.summary =
-            if done == 0 { "Applied.".into() } else { format!("Applied: {}.", some_of(tally, usize::MAX)) };
-    } else if untried == changes.len() {
-        report.summary = "Nothing was written.".into();
-    } else {
-        report.text = receipt.clone();
-        for change in with(ChangeOutcome::NotTried).take(UNTRIED_SHOWN) {
-            report.text.line(line(ChangeOutcome::NotTried, change));
-        }
-        if untried > UNTRIED_SHOWN {
-            report.text.line(format!("not-tried  {} more", untried - UNTRIED_SHOWN));
-        }
-        report.text.newline();
-        report.summary = format!("Stopped with {done} of {} done; {next_step}.", count(changes.len(), "change"));
-    }
-    if done < changes.len() || has_errors(&applied.findings) {
-        report.exit = Exit::Failed;
-    }
-    report.receipt = Some(receipt);
-    report.findings.extend(applied.findings);
-    if let Some(changes) = &mut report.changes {
-        changes.outcomes = applied.outcomes;
-    }
-    report
 }

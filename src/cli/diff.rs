@@ -6,7 +6,7 @@ use anyhow::ensure;
 
 use super::Context;
 use super::input::{InputArgs, RenderingArgs, declared_instance, describe};
-use super::target::{Implied, InstanceArgs, TargetArgs};
+use super::target::{DefaultTarget, InstanceArgs, TargetArgs};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::input::{Input, Purpose};
@@ -83,11 +83,11 @@ impl PlanArgs {
     /// Reads the input and the target, and goes on with `then`.
     pub fn on_target(
         &self,
-        implied: Implied,
+        default_target: DefaultTarget,
         context: &Context,
         then: impl FnOnce(&PlanInputs, &dyn Target) -> anyhow::Result<Report>,
     ) -> anyhow::Result<Report> {
-        let choice = self.target.choose(implied.outside_ci())?;
+        let choice = self.target.choose(default_target.outside_ci())?;
         let prune = self.prune.parse()?;
         let named = self.instance.name()?;
         let input = self.read_input(&self.target.scope(&choice), context)?;
@@ -99,7 +99,7 @@ impl PlanArgs {
             Ok(((repositories, schemas), snapshot, target)) => {
                 let inputs = PlanInputs { input, prune, snapshot, schemas, repositories };
                 let report = then(&inputs, target.as_ref());
-                super::leave_to_exit(inputs);
+                super::skip_drop(inputs);
                 report
             }
             // A broken ArgoCD manifest can be the very reason, so the input's findings are kept.
@@ -135,7 +135,7 @@ impl PlanArgs {
     }
 }
 
-pub fn run(args: &Args, implied: Implied, context: &Context) -> anyhow::Result<Report> {
+pub fn run(args: &Args, default_target: DefaultTarget, context: &Context) -> anyhow::Result<Report> {
     let diff = |inputs: &PlanInputs, target: Option<&dyn Target>| {
         let pipeline = inputs.pipeline(&context.levels);
         let proposal = pipeline.propose();
@@ -160,7 +160,7 @@ pub fn run(args: &Args, implied: Implied, context: &Context) -> anyhow::Result<R
         "--save-plan needs a target, and --against compares with files; save the plan in a run without --against"
     );
     match args.against.as_slice() {
-        [] => args.plan.on_target(implied, context, |inputs, target| diff(inputs, Some(target))),
+        [] => args.plan.on_target(default_target, context, |inputs, target| diff(inputs, Some(target))),
         base => diff(&args.plan.against(base, context)?, None),
     }
 }

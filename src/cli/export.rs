@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::ensure;
 
 use super::Context;
-use super::target::{Implied, InstanceArgs, TargetArgs};
+use super::target::{DefaultTarget, InstanceArgs, TargetArgs};
 use crate::authoring::export::{Export, write_directory};
 use crate::base::wording::count;
 use crate::report::{Exit, Report};
@@ -24,8 +24,8 @@ pub struct Args {
     target: TargetArgs,
 }
 
-pub fn run(args: &Args, implied: Implied, context: &Context) -> anyhow::Result<Report> {
-    let target = args.target.connect(&args.target.choose(implied)?, args.instance.name()?, context)?;
+pub fn run(args: &Args, default_target: DefaultTarget, context: &Context) -> anyhow::Result<Report> {
+    let target = args.target.connect(&args.target.choose(default_target)?, args.instance.name()?, context)?;
     let snapshot = target.read(ReadFor::Export)?;
     let export = Export::new(&snapshot);
     let mut report =
@@ -35,7 +35,7 @@ pub fn run(args: &Args, implied: Implied, context: &Context) -> anyhow::Result<R
         Some(directory) => {
             // Otherwise a mistyped store would remove every file of the last export.
             ensure!(snapshot.exists, "nothing has been applied to this instance, so there is nothing to export");
-            let written = write_directory(directory, &export.units, &snapshot)?;
+            let written = write_directory(directory, &export.files, &snapshot)?;
             let removed = match written.removed {
                 0 => String::new(),
                 removed => format!(", and removed {} whose objects are gone", count(removed, "file")),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
 
-use super::target::Choice;
+use super::target::TargetChoice;
 use crate::model::InstanceScope;
 use crate::targets::Target;
 use crate::targets::kube::{Access, Client, Kube};
@@ -35,8 +35,8 @@ pub struct OwnerArgs {
 
 impl OwnerArgs {
     /// Elsewhere a prune would reach every object, whatever the set.
-    pub fn refuse_off_cluster(&self, choice: &Choice) -> anyhow::Result<()> {
-        let is_cluster = matches!(choice, Choice::Kube { .. });
+    pub fn ensure_target_is_kube(&self, choice: &TargetChoice) -> anyhow::Result<()> {
+        let is_cluster = matches!(choice, TargetChoice::Kube { .. });
         ensure!(is_cluster || self.set.is_none(), "--set is for --target kube; no other target keeps sets apart");
         Ok(())
     }

@@ -23,7 +23,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use self::console::{Console, Format};
-use self::target::Implied;
+use self::target::DefaultTarget;
 use crate::base::diagnostic::{Finding, Levels};
 use crate::base::parallel::STACK_BYTES;
 use crate::base::rules;
@@ -133,7 +133,7 @@ impl Context {
 }
 
 /// The process is about to end, so to free a large instance value by value would be wasted work.
-fn leave_to_exit<T>(objects: T) {
+fn skip_drop<T>(objects: T) {
     std::mem::forget(objects);
 }
 
@@ -177,8 +177,8 @@ impl Command {
         match self {
             Self::Validate(args) => validate::run(&args, context),
             Self::Render(args) => render::run(&args, context),
-            Self::OnTarget(command) => command.run(Implied::Local, context),
-            Self::Argocd(command) => command.run(Implied::Akuity, context),
+            Self::OnTarget(command) => command.run(DefaultTarget::Local, context),
+            Self::Argocd(command) => command.run(DefaultTarget::Akuity, context),
             Self::Test(args) => test::run(&args, context),
             Self::Policy(args) => policy::run(&args, context),
             Self::Status(args) => status::run(&args, context),
@@ -197,11 +197,11 @@ impl Command {
 }
 
 impl TargetCommand {
-    fn run(self, implied: Implied, context: &Context) -> anyhow::Result<Report> {
+    fn run(self, default_target: DefaultTarget, context: &Context) -> anyhow::Result<Report> {
         match self {
-            Self::Diff(args) => diff::run(&args, implied, context),
-            Self::Apply(args) => apply::run(&args, implied, context),
-            Self::Export(args) => export::run(&args, implied, context),
+            Self::Diff(args) => diff::run(&args, default_target, context),
+            Self::Apply(args) => apply::run(&args, default_target, context),
+            Self::Export(args) => export::run(&args, default_target, context),
         }
     }
 }

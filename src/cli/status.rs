@@ -4,20 +4,14 @@ use anyhow::{bail, ensure};
 
 use super::Context;
 use super::input::InputArgs;
-use super::target::{Implied, InstanceArgs, TargetArgs};
+use super::target::{DefaultTarget, InstanceArgs, TargetArgs};
 use crate::argocd::status::diagnose;
-use crate::base::diagnostic::{Cause, Finding};
-use crate::base::secret::mask_urls;
-use crate::base::value::{Value, value};
-use crate::base::wording::count;
+use crate::base::diagnostic::Finding;
 use crate::checks;
 use crate::input::Purpose;
-use crate::model::{Kind, Object};
-use crate::report::{Exit, Report};
+use crate::model::Kind;
+use crate::report::{self, Exit, Report};
 use crate::targets::ReadFor;
-
-const ROWS_PER_CAUSE: usize = 20;
-const MOST_ROWS: usize = 100;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,7 +40,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         );
         (input.state, Vec::new())
     } else {
-        let choice = args.target.choose(Implied::LocalOutsideCi)?;
+        let choice = args.target.choose(DefaultTarget::LocalOutsideCi)?;
         let snapshot = args.target.connect(&choice, args.instance.name()?, context)?.read(ReadFor::Status)?;
         let mut unread = snapshot.unread.iter().filter(|unread| unread.kind == Kind::Application);
         if let Some(unread) = unread.find(|_| snapshot.state.of_kind(Kind::Application).next().is_none()) {
@@ -57,42 +51,6 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let diagnosis = diagnose(state.of_kind(Kind::Application));
     findings.extend(diagnosis.findings);
     checks::silence(&mut findings, state.iter(), &context.levels);
-    let mut report = Report::of(context.adjusted(findings), Exit::No);
-
-    let mut failing: Vec<_> = diagnosis.applications.iter().filter(|(_, cause)| cause.is_some()).collect();
-    failing.sort_by_key(|(_, cause)| cause);
-    if !failing.is_empty() {
-        let is_spread = failing.iter().any(|(application, _)| application.namespace() != failing[0].0.namespace());
-        let row = |application: &Object, cause| match row(application, cause) {
-            [name, sync, health, title] if is_spread => {
-                [format!("{}/{name}", application.namespace()), sync, health, title]
-            }
-            cells => cells,
-        };
-        let by_cause = failing.chunk_by(|left, right| left.1 == right.1);
-        let shown = by_cause.flat_map(|same| same.iter().take(ROWS_PER_CAUSE)).take(MOST_ROWS);
-        let rows: Vec<Vec<String>> = shown.map(|(application, cause)| row(application, cause).into()).collect();
-        report.text.table(&["APPLICATION", "SYNC", "HEALTH", "FIRST CAUSE"], &rows);
-        if failing.len() > rows.len() {
-            report.text.line(format!("and {} more (-o json lists them all)", failing.len() - rows.len()));
-        }
-        report.text.newline();
-    }
-    report.summary = match diagnosis.applications.len() {
-        0 if state.of_kind(Kind::Application).next().is_none() => "There are no Applications, and so no status.".into(),
-        0 => "No Application has a status.".into(),
-        known => format!("{} of {} failing.", failing.len(), count(known, "Application")),
-    };
-    let entries = diagnosis.applications.iter().map(|(application, cause)| {
-        let [name, sync, health, title] = row(application, cause);
-        let cause = cause.as_ref().map(|_| title);
-        value!({"namespace": application.namespace(), "name": name, "sync": sync, "health": health, "cause": cause})
-    });
-    Ok(report.with_json("applications", entries.collect::<Value>()))
-}
-
-fn row(application: &Object, cause: &Option<Cause>) -> [String; 4] {
-    let state = |key: &str| application.value()["status"][key]["status"].as_str().unwrap_or("Unknown").to_owned();
-    let title = cause.as_ref().map_or("", |cause| &cause.title);
-    [application.name().to_owned(), state("sync"), state("health"), mask_urls(title).into_owned()]
+    let report = Report::of(context.adjusted(findings), Exit::No);
+    Ok(report::status::write(&diagnosis.applications, &state, report))
 }

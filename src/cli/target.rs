@@ -55,21 +55,21 @@ impl InstanceArgs {
 
 /// What a command means when nothing names a target.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Implied {
+pub enum DefaultTarget {
     Local,
     /// As `Local`, but an error in CI.
     LocalOutsideCi,
     Akuity,
 }
 
-impl Implied {
+impl DefaultTarget {
     /// For a command whose success a pipeline relies on.
     pub fn outside_ci(self) -> Self {
         if self == Self::Local { Self::LocalOutsideCi } else { self }
     }
 }
 
-pub enum Choice {
+pub enum TargetChoice {
     Local(PathBuf),
     Akuity,
     Kube { context: Option<String> },
@@ -77,7 +77,7 @@ pub enum Choice {
 
 impl TargetArgs {
     /// The target that `--target` or its variable names.
-    pub fn named(&self) -> anyhow::Result<Option<Choice>> {
+    pub fn named(&self) -> anyhow::Result<Option<TargetChoice>> {
         let Some(target) = &self.target else {
             return Ok(None);
         };
@@ -85,9 +85,9 @@ impl TargetArgs {
             target.split_once(':').map_or((target.as_str(), None), |(word, detail)| (word, Some(detail)));
         ensure!(detail != Some(""), "the target `{target}` has nothing after the colon; was a variable empty?");
         Ok(Some(match (word, detail) {
-            ("local", directory) => Choice::Local(directory.unwrap_or(DEFAULT_STORE).into()),
-            ("akuity", None) => Choice::Akuity,
-            ("kube", context) => Choice::Kube { context: context.map(str::to_owned) },
+            ("local", directory) => TargetChoice::Local(directory.unwrap_or(DEFAULT_STORE).into()),
+            ("akuity", None) => TargetChoice::Akuity,
+            ("kube", context) => TargetChoice::Kube { context: context.map(str::to_owned) },
             ("", None) => bail!("the target is empty; set --target or ARGOPLAN_TARGET to local, akuity or kube"),
             _ => match closest(word, ["local", "akuity", "kube"]).filter(|known| *known != word) {
                 Some(known) => bail!("there is no target `{target}`; did you mean `{known}`?"),
@@ -96,20 +96,20 @@ impl TargetArgs {
         }))
     }
 
-    pub fn choose(&self, implied: Implied) -> anyhow::Result<Choice> {
+    pub fn choose(&self, default_target: DefaultTarget) -> anyhow::Result<TargetChoice> {
         if let Some(choice) = self.named()? {
             return Ok(choice);
         }
         self.refuse_stray_kube_flags()?;
-        if implied == Implied::Akuity || self.akuity.is_given() {
-            return Ok(Choice::Akuity);
+        if default_target == DefaultTarget::Akuity || self.akuity.is_given() {
+            return Ok(TargetChoice::Akuity);
         }
         ensure!(
-            implied == Implied::Local || std::env::var_os("CI").is_none_or(|flag| flag.is_empty()),
+            default_target == DefaultTarget::Local || std::env::var_os("CI").is_none_or(|flag| flag.is_empty()),
             "no target is named, and CI is set, so the local store is not assumed: \
              set --target or ARGOPLAN_TARGET, or provide Akuity's settings"
         );
-        Ok(Choice::Local(DEFAULT_STORE.into()))
+        Ok(TargetChoice::Local(DEFAULT_STORE.into()))
     }
 
     /// Whose rules apply, for a command that connects to nothing.
@@ -120,25 +120,25 @@ impl TargetArgs {
         }
     }
 
-    pub fn scope(&self, choice: &Choice) -> InstanceScope {
+    pub fn scope(&self, choice: &TargetChoice) -> InstanceScope {
         match choice {
-            Choice::Local(_) | Choice::Akuity => InstanceScope::akuity(),
-            Choice::Kube { .. } => InstanceScope::kube(self.kube.namespace()),
+            TargetChoice::Local(_) | TargetChoice::Akuity => InstanceScope::akuity(),
+            TargetChoice::Kube { .. } => InstanceScope::kube(self.kube.namespace()),
         }
     }
 
     /// Names the target on standard error.
     pub fn connect(
         &self,
-        choice: &Choice,
+        choice: &TargetChoice,
         instance: Option<&str>,
         context: &Context,
     ) -> anyhow::Result<Box<dyn Target>> {
-        self.owner.refuse_off_cluster(choice)?;
+        self.owner.ensure_target_is_kube(choice)?;
         let target = match choice {
-            Choice::Local(directory) => Box::new(Local::new(directory, instance.unwrap_or("default"))),
-            Choice::Akuity => self.akuity.connect(instance)?,
-            Choice::Kube { context } => self.kube.connect(context.as_deref(), instance, &self.owner)?,
+            TargetChoice::Local(directory) => Box::new(Local::new(directory, instance.unwrap_or("default"))),
+            TargetChoice::Akuity => self.akuity.connect(instance)?,
+            TargetChoice::Kube { context } => self.kube.connect(context.as_deref(), instance, &self.owner)?,
         };
         context.console.say(&format!("target: {}", target.describe()));
         Ok(target)

@@ -3,14 +3,13 @@
 use super::Context;
 use super::console::Format;
 use super::input::{InputArgs, RenderingArgs};
-use crate::authoring::policy_test::{Results, Suites};
+use crate::authoring::policy_test::{Suites, TestResults};
 use crate::base::diagnostic::has_errors;
 use crate::base::wording::count;
 use crate::input::Purpose;
 use crate::model::{InstanceScope, State};
 use crate::plan::{Basis, Snapshot};
-use crate::report::text::{BOLD, DIM, GREEN, RED, YELLOW};
-use crate::report::{Exit, Report, Text};
+use crate::report::{Exit, Report, junit, policy_test};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,9 +35,9 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     context.levels.adjust(&mut findings);
 
     let is_stopped = has_errors(&findings) || !suites.can_run();
-    let results = if is_stopped { Results::default() } else { suites.run(&input, &schemas) };
+    let results = if is_stopped { TestResults::default() } else { suites.run(&input, &schemas) };
     findings.extend(context.adjusted(results.warnings()));
-    let (cases, failures) = (results.outcomes.len(), results.failures());
+    let (cases, failures) = (results.cases.len(), results.failures());
     let (exit, summary) = match failures {
         _ if is_stopped => (Exit::Failed, "No case was run.".to_owned()),
         0 if has_errors(&findings) => (Exit::No, format!("{} passed, but some prove nothing.", count(cases, "case"))),
@@ -47,41 +46,10 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     };
     let mut report = Report { exit, summary, findings, ..Report::default() };
     match context.console.format {
-        Format::Text => report.text = text(&results),
-        Format::Json => report.json.extend(results.json().map(|(key, value)| (key.into(), value.into()))),
-        Format::Junit => report.document = Some(results.junit(&report.findings)?),
+        Format::Text => report.text = policy_test::text(&results),
+        Format::Json => report.json.extend(policy_test::json(&results).map(|(key, value)| (key.into(), value.into()))),
+        Format::Junit => report.document = Some(junit::render(&results, &report.findings)?),
         Format::Markdown | Format::Github | Format::Sarif => report.findings.extend(results.findings()),
     }
     Ok(report)
-}
-
-fn text(results: &Results) -> Text {
-    let mut text = Text::default();
-    for suite in results.outcomes.chunk_by(|left, right| left.suite == right.suite) {
-        text.styled(BOLD, &suite[0].suite).newline();
-        for outcome in suite {
-            match &outcome.problem {
-                None => text.styled(GREEN, "  ok    ").line(&outcome.name),
-                Some(problem) => {
-                    let place = outcome.location.as_ref().map(|location| format!(" ({location})")).unwrap_or_default();
-                    text.styled(RED, "  FAIL  ").push(&outcome.name).styled(DIM, place).newline();
-                    text.line(format!("        {problem}"))
-                }
-            };
-            for line in &outcome.details {
-                text.line(format!("        {line}"));
-            }
-        }
-        text.newline();
-    }
-    if !results.untested.is_empty() {
-        text.styled(YELLOW, format!("No case makes {} fail:", count(results.untested.len(), "validation"))).newline();
-        for untested in &results.untested {
-            let place = untested.location.as_ref().map(|location| format!(" ({location})")).unwrap_or_default();
-            text.push(format!("  {}, validations[{}]: {}", untested.policy, untested.index, untested.summary));
-            text.styled(DIM, place).newline();
-        }
-        text.newline();
-    }
-    text
 }

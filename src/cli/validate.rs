@@ -47,6 +47,6 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let report = Report::of(proposal.findings, if could_not_read { Exit::Failed } else { Exit::No });
     let verdict = if report.findings.is_empty() { " No findings." } else { "" };
     let summary = format!("Checked {}.{verdict}", describe(&inputs.input));
-    super::leave_to_exit((inputs, proposal.plan));
+    super::skip_drop((inputs, proposal.plan));
     Ok(Report { summary, ..report })
 }

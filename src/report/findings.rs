@@ -16,8 +16,8 @@ const IN_FULL_PER_RULE: usize = 10;
 const FOLDED_LINES_PER_RULE: usize = 20;
 
 /// Of the findings with one cause, the first is shown in full, so many get a line each, and the rest a name.
-const VICTIMS_IN_BRIEF: usize = 8;
-const VICTIMS_BY_NAME: usize = 20;
+const RELATED_IN_BRIEF: usize = 8;
+const RELATED_BY_NAME: usize = 20;
 
 /// Once the patches of one cause have taken this many lines, no further one starts.
 const PATCH_LINES: usize = 100;
@@ -35,7 +35,7 @@ fn names<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     let name = |finding: &'a Finding| {
         finding.subject.as_ref().map(|subject| subject.name.as_str()).or(finding.location.as_ref().map(|at| &*at.file))
     };
-    some_of(findings.into_iter().filter_map(name).collect::<IndexSet<_>>(), VICTIMS_BY_NAME)
+    some_of(findings.into_iter().filter_map(name).collect::<IndexSet<_>>(), RELATED_BY_NAME)
 }
 
 /// Sorted findings, split into those to show in full and those to fold.
@@ -105,8 +105,8 @@ pub fn render(findings: &[Finding]) -> Text {
         text.push_rendered(&in_full(first, group.len() == 1)).newline();
         if group.len() > 1 {
             text.styled(BOLD, format!("  and {}:", count(group.len() - 1, "more finding"))).newline();
-            let (shown, rest) = group[1..].split_at(VICTIMS_IN_BRIEF.min(group.len() - 1));
-            shown.iter().for_each(|victim| _ = text.push("  - ").line(in_brief(victim)));
+            let (shown, rest) = group[1..].split_at(RELATED_IN_BRIEF.min(group.len() - 1));
+            shown.iter().for_each(|other| _ = text.push("  - ").line(in_brief(other)));
             if !rest.is_empty() {
                 text.line(format!("  - {}", by_name(rest)));
             }

@@ -14,7 +14,7 @@ pub const COMMENT_LIMIT: usize = 65_000;
 /// No single block may crowd out the rest.
 const LONGEST_BLOCK: usize = 12_000;
 const LONGEST_LINE: usize = 2_000;
-const VICTIMS_SHOWN: usize = 10;
+const RELATED_SHOWN: usize = 10;
 const DETAILS_SHOWN: usize = 25;
 const ROOM_FOR_NOTICE: usize = 200;
 
@@ -74,7 +74,7 @@ fn finding_blocks(findings: &[Finding]) -> (Vec<String>, Vec<String>) {
 fn finding_block(group: &[Finding]) -> String {
     let mut block =
         group[0].cause.as_ref().map(|cause| format!("**Cause: {}**\n\n", prose(&cause.title))).unwrap_or_default();
-    for finding in group.iter().take(VICTIMS_SHOWN) {
+    for finding in group.iter().take(RELATED_SHOWN) {
         let subject =
             finding.subject.as_ref().map(|subject| format!(" {}", code(&subject.to_string()))).unwrap_or_default();
         let place = finding
@@ -92,8 +92,8 @@ fn finding_block(group: &[Finding]) -> String {
             block += &format!("  - and {}\n", count(details.len() - DETAILS_SHOWN, "more line"));
         }
     }
-    if group.len() > VICTIMS_SHOWN {
-        block += &format!("- {}\n", prose(&by_name(&group[VICTIMS_SHOWN..])));
+    if group.len() > RELATED_SHOWN {
+        block += &format!("- {}\n", prose(&by_name(&group[RELATED_SHOWN..])));
     }
     for help in distinct(group, |finding| finding.help.as_deref()).into_iter().take(3) {
         block += &format!("  - Fix: {}\n", prose(help));
@@ -164,7 +164,7 @@ fn prose(text: &str) -> String {
 }
 
 fn html(text: &str) -> String {
-    quick_xml::escape::partial_escape(text).into_owned()
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
 fn one_line(text: &str) -> String {

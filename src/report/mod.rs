@@ -1,14 +1,18 @@
 //! What a command has to say, and the formats that it is said in.
 
+pub mod apply;
 mod changes;
 mod findings;
 pub mod github;
 pub mod json;
+pub mod junit;
 pub mod markdown;
 pub mod policy;
+pub mod policy_test;
 pub mod rbac;
 pub mod rules;
 pub mod sarif;
+pub mod status;
 pub mod text;
 
 use std::cmp::Reverse;

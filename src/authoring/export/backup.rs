@@ -9,14 +9,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 
 use super::directory::file_name;
-use super::{Unit, plain, to_yaml};
+use super::{FileObjects, as_manifest, to_yaml};
+use crate::authoring::policy::policy_and_bindings;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::files::write_atomically;
-use crate::base::parallel;
-use crate::base::rules;
 use crate::base::secret::{Sealed, printable_label};
 use crate::base::value::{Value, value};
 use crate::base::wording::some_of;
+use crate::base::{parallel, rules};
 use crate::model::{Kind, Object, Platform, State};
 use crate::plan::{Action, Change, Plan, Snapshot, normal};
 
@@ -28,7 +28,7 @@ const NAMES_SHOWN: usize = 5;
 pub struct Backup {
     pub directory: PathBuf,
     /// By relative path.
-    files: BTreeMap<String, Unit>,
+    files: BTreeMap<String, FileObjects>,
     /// What is lost for good, or stops the restore.
     losses: Vec<String>,
     /// What the restore leaves as the apply made it.
@@ -85,7 +85,7 @@ impl Backup {
                 .losses
                 .extend(is_blind.then(|| format!("{key} is overwritten, and the target does not show what it holds")));
         };
-        let (mut saved, mut name) = (plain(before), file_name(before, &snapshot.scope));
+        let (mut saved, mut name) = (as_manifest(before), file_name(before, &snapshot.scope));
         if let Some(after) = change.after.as_ref().filter(|_| snapshot.set().is_some()) {
             saved = without_foreign_entries(&saved, &change.object, after);
             let remark = || format!("{key} is taken over, and stays in this set, whose prune can delete it");
@@ -134,21 +134,24 @@ impl Backup {
     fn add_policies(&mut self, plan: &Plan, snapshot: &Snapshot) {
         let changed = plan.changed_keys();
         for name in plan.changed_policies() {
-            let members =
-                snapshot.state.find(Kind::Policy, "", name).into_iter().chain(snapshot.state.bindings_of(name));
-            let unit: Unit = members
+            let objects: FileObjects = policy_and_bindings(&snapshot.state, name)
                 .filter(|object| snapshot.is_ours(object) || changed.contains(object.key()))
-                .map(plain)
+                .map(as_manifest)
                 .collect();
-            if let Some(first) = unit.first() {
-                self.files.insert(file_name(first, &snapshot.scope), unit);
+            if let Some(first) = objects.first() {
+                self.files.insert(file_name(first, &snapshot.scope), objects);
             }
         }
     }
 
     /// What `-f` reads from it.
     pub fn objects(&self) -> State {
-        self.files.iter().filter(|(name, _)| !name.ends_with(INCOMPLETE)).flat_map(|(_, unit)| unit).cloned().collect()
+        self.files
+            .iter()
+            .filter(|(name, _)| !name.ends_with(INCOMPLETE))
+            .flat_map(|(_, objects)| objects)
+            .cloned()
+            .collect()
     }
 
     /// Adds the errors that a restore would meet.
@@ -198,10 +201,10 @@ impl Backup {
             made.with_context(|| format!("cannot create {}", folder.display()))
         };
         create(&self.directory)?;
-        let write = |(name, unit): &(&String, &Unit)| {
+        let write = |(name, objects): &(&String, &FileObjects)| {
             let path = self.directory.join(name);
             path.parent().map_or(Ok(()), create)?;
-            write_atomically(&path, to_yaml(&unit.iter().collect::<Vec<&Object>>()).as_bytes())
+            write_atomically(&path, to_yaml(&objects.iter().collect::<Vec<&Object>>()).as_bytes())
         };
         parallel::map(&Vec::from_iter(&self.files), write).into_iter().collect::<anyhow::Result<()>>()?;
         let notes: String = self.losses.iter().chain(&self.leftovers).map(|line| format!("{line}\n")).collect();
@@ -225,5 +228,5 @@ fn without_foreign_entries(saved: &Object, sent: &Object, after: &Object) -> Obj
         let has = |object: &Object, finalizer| object.metadata()["finalizers"].items().contains(finalizer);
         *finalizers = finalizers.items().iter().filter(|it| has(sent, it) || !has(after, it)).cloned().collect();
     }
-    plain(&saved.with_value(manifest))
+    as_manifest(&saved.with_value(manifest))
 }

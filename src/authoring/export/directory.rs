@@ -8,7 +8,7 @@ use std::path::{Component, Path};
 use anyhow::{Context, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Unit, to_yaml};
+use super::{FileObjects, to_yaml};
 use crate::base::files::{checksum, encode_name, write_atomically};
 use crate::base::parallel;
 use crate::base::value::Str;
@@ -44,7 +44,7 @@ pub struct Written {
 }
 
 /// Writes everything or, if any file is in the way, nothing.
-pub fn write_directory(directory: &Path, units: &[Unit], snapshot: &Snapshot) -> anyhow::Result<Written> {
+pub fn write_directory(directory: &Path, exported: &[FileObjects], snapshot: &Snapshot) -> anyhow::Result<Written> {
     let scope = &snapshot.scope;
     let old = read_index(directory)?;
     if let Some((theirs, ours)) =
@@ -52,8 +52,9 @@ pub fn write_directory(directory: &Path, units: &[Unit], snapshot: &Snapshot) ->
     {
         bail!("{} holds an export of instance {theirs}; export {ours} to another directory", directory.display());
     }
-    let contents = parallel::map(units, |unit| to_yaml(&unit.iter().collect::<Vec<_>>()));
-    let wanted: BTreeMap<String, String> = units.iter().map(|unit| file_name(&unit[0], scope)).zip(contents).collect();
+    let contents = parallel::map(exported, |objects| to_yaml(&objects.iter().collect::<Vec<_>>()));
+    let wanted: BTreeMap<String, String> =
+        exported.iter().map(|objects| file_name(&objects[0], scope)).zip(contents).collect();
 
     let (mut outdated, mut in_the_way) = (Vec::new(), Vec::new());
     for (name, content) in &wanted {

@@ -15,10 +15,10 @@ use crate::model::{Kind, Object, Platform};
 use crate::plan::{Basis, Owner, Snapshot, likely_owner, normal};
 
 /// What goes into one file: an object, or a policy and then its bindings.
-pub type Unit = Vec<Object>;
+pub type FileObjects = Vec<Object>;
 
 pub struct Export {
-    pub units: Vec<Unit>,
+    pub files: Vec<FileObjects>,
     pub findings: Vec<Finding>,
 }
 
@@ -41,14 +41,14 @@ impl Export {
             }
         }
 
-        let mut units: Vec<Unit> = Vec::new();
-        for object in parallel::map(&kept, |object| plain(object)) {
-            let is_its_policy = |unit: &&mut Unit| {
-                unit[0].kind() == Kind::Policy && unit[0].name() == object.spec()["policyName"].text()
+        let mut files: Vec<FileObjects> = Vec::new();
+        for object in parallel::map(&kept, |object| as_manifest(object)) {
+            let is_its_policy = |objects: &&mut FileObjects| {
+                objects[0].kind() == Kind::Policy && objects[0].name() == object.spec()["policyName"].text()
             };
-            match (object.kind() == Kind::PolicyBinding).then(|| units.iter_mut().find(is_its_policy)).flatten() {
-                Some(unit) => unit.push(object),
-                None => units.push(vec![object]),
+            match (object.kind() == Kind::PolicyBinding).then(|| files.iter_mut().find(is_its_policy)).flatten() {
+                Some(objects) => objects.push(object),
+                None => files.push(vec![object]),
             }
         }
 
@@ -71,16 +71,16 @@ impl Export {
             ));
         }
         let notes = omissions.into_iter().map(|message| Finding::new(&rules::export::LEFT_OUT, message));
-        Self { units, findings: snapshot.findings.iter().cloned().chain(notes).collect() }
+        Self { files, findings: snapshot.findings.iter().cloned().chain(notes).collect() }
     }
 
     pub fn objects(&self) -> Vec<&Object> {
-        self.units.iter().flatten().collect()
+        self.files.iter().flatten().collect()
     }
 }
 
 /// As a manifest, without what a server or argoplan added.
-pub fn plain(object: &Object) -> Object {
+pub fn as_manifest(object: &Object) -> Object {
     let mut manifest = normal::without_server_fields(object);
     if !manifest["aggregationRule"].is_null() {
         manifest.remove(&["rules"]);

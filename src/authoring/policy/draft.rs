@@ -140,7 +140,8 @@ impl Draft {
     /// The objects, with a finding for whatever does not belong to this policy. `existing` is what it will join.
     pub fn read(&self, label: &str, scope: &InstanceScope, existing: &State) -> Input {
         let mut input = input::read_text(label, None, &self.text, scope, Purpose::Change);
-        let strangers = input.state.iter().chain(&input.tests).filter_map(|object| self.misfit(object, existing));
+        let strangers =
+            input.state.iter().chain(&input.tests).filter_map(|object| self.foreign_object_error(object, existing));
         input.findings.extend(strangers.collect::<Vec<_>>());
         if !has_errors(&input.findings) && input.state.find(Kind::Policy, "", &self.name).is_none() {
             let finding = Finding::new(&rules::input::MALFORMED, format!("the text holds no policy `{}`", self.name));
@@ -150,7 +151,7 @@ impl Draft {
     }
 
     /// These can't be allowed: the command would change something other than its policy.
-    fn misfit(&self, object: &Object, existing: &State) -> Option<Finding> {
+    fn foreign_object_error(&self, object: &Object, existing: &State) -> Option<Finding> {
         let name = &self.name;
         let owner =
             |binding: &Object| Some(binding.spec()["policyName"].text().to_owned()).filter(|owner| owner != name);

@@ -1,3 +1,14 @@
 //! Edits one admission policy with its bindings, as text, for `argoplan policy`.
 
+pub mod binding;
 pub mod draft;
+pub mod files;
+pub mod impact;
+pub mod suite;
+
+use crate::model::{Kind, Object, State};
+
+/// The policy `name`, if it exists, and then its bindings.
+pub fn policy_and_bindings<'a>(state: &'a State, name: &'a str) -> impl Iterator<Item = &'a Object> + Clone {
+    state.find(Kind::Policy, "", name).into_iter().chain(state.bindings_of(name))
+}

@@ -9,10 +9,10 @@ use crate::kubernetes::policy::ExpressionId;
 use crate::kubernetes::schema::Schemas;
 
 /// With more policies than this, only the expected one says why it let a request pass.
-const MOST_BYSTANDERS: usize = 5;
+const MOST_POLICIES_EXPLAINED: usize = 5;
 
 #[derive(Clone, Debug)]
-pub struct Outcome {
+pub struct CaseResult {
     pub suite: Str,
     pub name: Str,
     pub location: Option<Location>,
@@ -27,19 +27,19 @@ pub struct Outcome {
     pub details: Vec<String>,
     pub violated: Vec<(Str, ExpressionId)>,
     /// The case expects any denial, and got one for this reason, which no validation has earned.
-    pub accident: Option<&'static str>,
+    pub unrelated_denial: Option<&'static str>,
 }
 
-impl Outcome {
+impl CaseResult {
     pub fn passed(&self) -> bool {
         self.problem.is_none()
     }
 }
 
-pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
+pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> CaseResult {
     let (verdict, request) = engine.judge(&case.write, &case.sender, schemas);
     let expect = &case.expect;
-    let mut outcome = Outcome {
+    let mut result = CaseResult {
         suite: case.suite.name().into(),
         name: case.name.clone(),
         location: case.location.clone(),
@@ -49,37 +49,37 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
         problem: None,
         details: Vec::new(),
         violated: Vec::new(),
-        accident: None,
+        unrelated_denial: None,
     };
 
     let sent = Some(case.write.object()).filter(|_| !matches!(case.write, ObjectWrite::Delete(_)));
     let by_schema = sent.and_then(|object| schemas.refusal(object.value())).map(|refusal| refusal.message);
     if let Some(refusal) = by_schema.or_else(|| request.invalid_update()) {
         let is_expected = !expect.allowed && expect.policy.is_none() && expect.is_in(&refusal);
-        outcome.problem = (!is_expected).then(|| format!("expected {}, but the object is invalid", expect.describe()));
-        outcome.accident = (is_expected && expect.message.is_none()).then_some("its object is invalid");
-        outcome.details.push(format!("refused before any policy ran: {refusal}"));
-        outcome.refusals.push(refusal);
-        return outcome;
+        result.problem = (!is_expected).then(|| format!("expected {}, but the object is invalid", expect.describe()));
+        result.unrelated_denial = (is_expected && expect.message.is_none()).then_some("its object is invalid");
+        result.details.push(format!("refused before any policy ran: {refusal}"));
+        result.refusals.push(refusal);
+        return result;
     }
 
     let mut denials: Vec<&Failure> = verdict.denials().collect();
     // Of one binding's denials the server reports the first; among bindings it picks at random.
     denials.dedup_by(|later, first| later.binding.name() == first.binding.name());
     denials.sort_by_key(|denial| !expect.is_met_by(denial, &denial.denial(&request)));
-    outcome.refusals = denials.iter().map(|denial| denial.denial(&request)).collect();
+    result.refusals = denials.iter().map(|denial| denial.denial(&request)).collect();
     let only_errors = !denials.is_empty() && verdict.denials().all(|denial| denial.cause.error.is_some());
-    outcome.accident = (only_errors && !expect.allowed && expect.message.is_none()).then_some("an expression fails");
-    outcome.warnings = verdict.warnings(&request);
-    outcome.allowed =
-        (!denials.is_empty() || verdict.possible_denials().next().is_none()).then_some(denials.is_empty());
+    result.unrelated_denial =
+        (only_errors && !expect.allowed && expect.message.is_none()).then_some("an expression fails");
+    result.warnings = verdict.warnings(&request);
+    result.allowed = (!denials.is_empty() || verdict.possible_denials().next().is_none()).then_some(denials.is_empty());
     let violations = verdict.failures.iter().filter(|failure| failure.cause.is_violation());
-    outcome.violated =
+    result.violated =
         violations.filter_map(|failure| Some((failure.policy.name().into(), failure.cause.expression_id?))).collect();
 
     let only_warns = |failure: &&Failure| matches!(failure.effect, Effect::Warn | Effect::Audit);
     let may_warn = verdict.unsure.iter().any(|unsure| unsure.effect == Effect::Warn);
-    let actual = match outcome.allowed {
+    let actual = match result.allowed {
         _ if may_warn && expect.warnings.as_ref().is_some_and(Vec::is_empty) => {
             Some("its warnings cannot be decided offline")
         }
@@ -87,7 +87,7 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
         Some(true) if !expect.allowed => Some("the request is allowed"),
         Some(false) if expect.allowed => Some("the request is denied"),
         Some(false) => {
-            let is_met = denials.iter().zip(&outcome.refusals).any(|(denial, text)| expect.is_met_by(denial, text));
+            let is_met = denials.iter().zip(&result.refusals).any(|(denial, text)| expect.is_met_by(denial, text));
             (!is_met).then_some("the denial is another")
         }
         Some(true) => {
@@ -96,22 +96,22 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> Outcome {
                 .iter()
                 .filter(only_warns)
                 .any(|failure| expect.is_met_by(failure, &failure.cause.text))
-                || (expect.policy.is_none() && outcome.warnings.iter().any(|warning| expect.is_in(warning)));
+                || (expect.policy.is_none() && result.warnings.iter().any(|warning| expect.is_in(warning)));
             (expect.message.is_some() && !is_met).then_some("no warning says so")
         }
     };
     let names = || engine.policies().iter().map(|policy| policy.name());
     if let Some(policy) = expect.policy.as_deref().filter(|policy| names().all(|name| name != *policy)) {
-        outcome.problem = Some(format!("the suite runs against no policy `{policy}`"));
-        outcome.details.extend(closest(policy, names()).map(|name| format!("did you mean `{name}`?")));
+        result.problem = Some(format!("the suite runs against no policy `{policy}`"));
+        result.details.extend(closest(policy, names()).map(|name| format!("did you mean `{name}`?")));
     } else if let Some(actual) = actual {
-        outcome.problem = Some(format!("expected {}, but {actual}", expect.describe()));
-        outcome.details = details(expect, engine, &verdict, &request);
-    } else if let Some(problem) = expect.unmet_by_warnings(&outcome.warnings) {
-        outcome.problem = Some(problem);
-        outcome.details = details(expect, engine, &verdict, &request);
+        result.problem = Some(format!("expected {}, but {actual}", expect.describe()));
+        result.details = details(expect, engine, &verdict, &request);
+    } else if let Some(problem) = expect.unmet_by_warnings(&result.warnings) {
+        result.problem = Some(problem);
+        result.details = details(expect, engine, &verdict, &request);
     }
-    outcome
+    result
 }
 
 fn details(expect: &Expectation, engine: &Engine, verdict: &Verdict, request: &AdmissionRequest) -> Vec<String> {
@@ -133,7 +133,7 @@ fn details(expect: &Expectation, engine: &Engine, verdict: &Verdict, request: &A
     }
     let is_of_interest = |name: &str| match &expect.policy {
         Some(expected) => expected == name,
-        None => !expect.allowed && !verdict.is_denied() && engine.policies().len() <= MOST_BYSTANDERS,
+        None => !expect.allowed && !verdict.is_denied() && engine.policies().len() <= MOST_POLICIES_EXPLAINED,
     };
     for policy in engine.policies().iter().filter(|policy| is_of_interest(policy.name())) {
         let speakers = verdict

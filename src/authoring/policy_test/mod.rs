@@ -2,11 +2,10 @@
 
 mod case;
 mod judge;
-mod junit;
 
 use std::collections::HashSet;
 
-pub use judge::Outcome;
+pub use judge::CaseResult;
 
 use crate::base::diagnostic::{Finding, Location, has_errors};
 use crate::base::parallel;
@@ -20,7 +19,7 @@ use crate::model::{InstanceScope, Object};
 
 /// A validation that no case made false.
 #[derive(Clone, Debug)]
-pub struct Untested {
+pub struct UntestedValidation {
     pub policy: Str,
     pub index: usize,
     /// Its message, or else its expression.
@@ -29,10 +28,10 @@ pub struct Untested {
 }
 
 #[derive(Debug, Default)]
-pub struct Results {
+pub struct TestResults {
     /// In the order of the input.
-    pub outcomes: Vec<Outcome>,
-    pub untested: Vec<Untested>,
+    pub cases: Vec<CaseResult>,
+    pub untested: Vec<UntestedValidation>,
     pub policies: usize,
 }
 
@@ -72,24 +71,24 @@ impl Suites {
         !self.cases.is_empty() && !has_errors(&self.findings)
     }
 
-    pub fn run(&self, input: &Input, schemas: &Schemas) -> Results {
+    pub fn run(&self, input: &Input, schemas: &Schemas) -> TestResults {
         let engine = Engine::new(&input.state);
-        let mut outcomes = Vec::new();
+        let mut results = Vec::new();
         for cases in self.cases.chunk_by(|left, right| left.suite.spec()["policies"] == right.suite.spec()["policies"])
         {
             let chosen = &cases[0].suite.spec()["policies"];
             let is_chosen = |policy: &Object| chosen.strings().any(|name| name == policy.name());
             let own = (!chosen.is_empty()).then(|| Engine::of_some(&input.state, is_chosen));
-            outcomes.extend(parallel::map(cases, |case| judge::judge(case, own.as_ref().unwrap_or(&engine), schemas)));
+            results.extend(parallel::map(cases, |case| judge::judge(case, own.as_ref().unwrap_or(&engine), schemas)));
         }
-        let violated: HashSet<&(Str, ExpressionId)> = outcomes.iter().flat_map(|outcome| &outcome.violated).collect();
+        let violated: HashSet<&(Str, ExpressionId)> = results.iter().flat_map(|result| &result.violated).collect();
         let mut untested = Vec::new();
         for policy in engine.policies() {
             for (index, validation) in policy.object.spec()["validations"].items().iter().enumerate() {
                 let expression_id = ExpressionId::Validation(index);
                 if !violated.contains(&(policy.name().into(), expression_id)) {
                     let location = policy.object.locate(&expression_id.field());
-                    untested.push(Untested {
+                    untested.push(UntestedValidation {
                         policy: policy.name().into(),
                         index,
                         summary: summary(validation),
@@ -98,69 +97,43 @@ impl Suites {
                 }
             }
         }
-        Results { outcomes, untested, policies: engine.policies().len() }
+        TestResults { cases: results, untested, policies: engine.policies().len() }
     }
 }
 
-impl Results {
+impl TestResults {
     pub fn failures(&self) -> usize {
-        self.outcomes.iter().filter(|outcome| !outcome.passed()).count()
+        self.cases.iter().filter(|result| !result.passed()).count()
     }
 
     /// The passes that no policy has earned.
     pub fn warnings(&self) -> Vec<Finding> {
-        if self.policies == 0 && !self.outcomes.is_empty() {
+        if self.policies == 0 && !self.cases.is_empty() {
             let finding =
                 Finding::new(&rules::test::PROVES_NOTHING, "the input holds no policy to run the cases against");
             return vec![finding.help("pass the policies with another `-f`")];
         }
-        let warning = |outcome: &Outcome| {
-            let message = format!("case `{}` passes only because {}", outcome.name, outcome.accident?);
+        let warning = |result: &CaseResult| {
+            let message = format!("case `{}` passes only because {}", result.name, result.unrelated_denial?);
             let finding = Finding::new(&rules::test::PROVES_NOTHING, message)
-                .at(outcome.location.clone())
-                .details(&outcome.refusals);
+                .at(result.location.clone())
+                .details(&result.refusals);
             Some(finding.help("correct that; if this refusal is the point, put a part of it in `expect.message`"))
         };
-        self.outcomes.iter().filter(|outcome| outcome.passed()).filter_map(warning).collect()
+        self.cases.iter().filter(|result| result.passed()).filter_map(warning).collect()
     }
 
     /// The failed cases, for the formats that show only findings.
     pub fn findings(&self) -> impl Iterator<Item = Finding> {
-        self.outcomes.iter().filter_map(|outcome| {
-            let message = format!("{}: {}: {}", outcome.suite, outcome.name, outcome.problem.as_ref()?);
+        self.cases.iter().filter_map(|result| {
+            let message = format!("{}: {}: {}", result.suite, result.name, result.problem.as_ref()?);
             Some(
                 Finding::new(&rules::test::FAILED, message)
-                    .at(outcome.location.clone())
-                    .details(&outcome.details)
+                    .at(result.location.clone())
+                    .details(&result.details)
                     .help(rules::test::FAILED.fix),
             )
         })
-    }
-
-    /// The keys `cases` and `untested`.
-    pub fn json(&self) -> [(&'static str, serde_json::Value); 2] {
-        let place = |location: &Option<Location>| location.as_ref().map(|at| (at.file.clone(), at.line)).unzip();
-        let cases = self.outcomes.iter().map(|outcome| {
-            let (file, line) = place(&outcome.location);
-            serde_json::json!({
-                "suite": outcome.suite,
-                "name": outcome.name,
-                "passed": outcome.passed(),
-                "allowed": outcome.allowed,
-                "message": outcome.refusals.first().map_or("", String::as_str),
-                "warnings": outcome.warnings,
-                "denials": outcome.refusals,
-                "problem": outcome.problem,
-                "details": outcome.details,
-                "file": file,
-                "line": line,
-            })
-        });
-        let untested = self.untested.iter().map(|untested| {
-            let (file, line) = place(&untested.location);
-            serde_json::json!({"policy": untested.policy, "validation": untested.index, "file": file, "line": line})
-        });
-        [("cases", cases.collect()), ("untested", untested.collect())]
     }
 }
 

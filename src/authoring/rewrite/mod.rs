@@ -33,13 +33,13 @@ struct File {
 
 /// What happens to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum FileAction {
     Created,
     Changed,
     Removed,
 }
 
-impl Fate {
+impl FileAction {
     pub fn name(self) -> &'static str {
         match self {
             Self::Created => "created",
@@ -86,8 +86,8 @@ impl Rewrite {
     }
 
     /// The files that will differ.
-    pub fn fates(&self) -> impl Iterator<Item = (&Path, Fate)> {
-        self.files.iter().filter_map(|(path, file)| Some((path.as_path(), file.fate()?)))
+    pub fn actions(&self) -> impl Iterator<Item = (&Path, FileAction)> {
+        self.files.iter().filter_map(|(path, file)| Some((path.as_path(), file.action()?)))
     }
 
     /// Replaces each file atomically, unless any has changed since it was opened. The caller holds their folders' locks.
@@ -96,8 +96,8 @@ impl Rewrite {
             ensure!(read(path)? == file.found, "{} has changed meanwhile, so nothing was written", path.display());
         }
         let mut done = Vec::new();
-        for (path, fate) in self.fates() {
-            let written = self.files[path].write(path, fate);
+        for (path, action) in self.actions() {
+            let written = self.files[path].write(path, action);
             match done.as_slice() {
                 [] => written?,
                 _ => written.with_context(|| format!("stopped after writing {}", done.join(", ")))?,
@@ -127,7 +127,7 @@ impl Rewrite {
         let after: BTreeMap<&Key, &Object> = after.iter().map(|object| (object.key(), object)).collect();
         let is_kept = |old: &Object| after.get(old.key()).is_some_and(|new| is_same(old, new));
         match before.iter().find(|old| Some(old.key()) != except && !is_kept(old)) {
-            Some(victim) => bail!("this edit of {} would also change {victim}; make it by hand", path.display()),
+            Some(other) => bail!("this edit of {} would also change {other}; make it by hand", path.display()),
             None => Ok(()),
         }
     }
@@ -138,7 +138,7 @@ impl Rewrite {
     }
 
     fn parse(&self, path: &Path, file: &File) -> Vec<Object> {
-        let name = path.strip_prefix(".").unwrap_or(path).display().to_string();
+        let name = display_path(path);
         let input = input::read_text(&name, Some(path), &file.text, &self.scope, Purpose::Context);
         input.state.iter().cloned().chain(input.tests).collect()
     }
@@ -163,17 +163,17 @@ impl File {
         self.text.replace_range(range, &text);
     }
 
-    fn fate(&self) -> Option<Fate> {
+    fn action(&self) -> Option<FileAction> {
         match &self.found {
-            None => (!self.text.is_empty()).then_some(Fate::Created),
+            None => (!self.text.is_empty()).then_some(FileAction::Created),
             Some(found) if *found == self.encoding.encode(&self.text) => None,
-            Some(_) if self.text.lines().all(|line| matches!(line.trim(), "" | "---")) => Some(Fate::Removed),
-            Some(_) => Some(Fate::Changed),
+            Some(_) if self.text.lines().all(|line| matches!(line.trim(), "" | "---")) => Some(FileAction::Removed),
+            Some(_) => Some(FileAction::Changed),
         }
     }
 
-    fn write(&self, path: &Path, fate: Fate) -> anyhow::Result<()> {
-        if fate == Fate::Removed {
+    fn write(&self, path: &Path, action: FileAction) -> anyhow::Result<()> {
+        if action == FileAction::Removed {
             return fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()));
         }
         // A link stays a link.
@@ -185,6 +185,11 @@ impl File {
 /// The file that an object was read from.
 pub fn path_of(object: &Object) -> anyhow::Result<&Path> {
     object.origin().and_then(|origin| origin.path()).with_context(|| format!("{object} does not come from a file"))
+}
+
+/// A path for messages, without a leading `./`.
+pub fn display_path(path: &Path) -> String {
+    path.strip_prefix(".").unwrap_or(path).display().to_string()
 }
 
 fn is_same(left: &Object, right: &Object) -> bool {

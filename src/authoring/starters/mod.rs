@@ -33,7 +33,7 @@ pub struct Parameter {
 }
 
 /// A starter with a value for each parameter.
-pub struct Settled {
+pub struct ConfiguredStarter {
     starter: &'static Starter,
     values: Vec<Vec<String>>,
 }
@@ -49,11 +49,11 @@ pub fn find(name: &str) -> anyhow::Result<&'static Starter> {
 
 impl Starter {
     /// `given` holds `KEY=VALUE,…` words, and `otherwise` supplies the values of a parameter that they lack.
-    pub fn settle(
+    pub fn configure(
         &'static self,
         given: &[String],
         mut otherwise: impl FnMut(&'static Parameter) -> anyhow::Result<String>,
-    ) -> anyhow::Result<Settled> {
+    ) -> anyhow::Result<ConfiguredStarter> {
         let keys = || self.parameters.iter().map(|parameter| parameter.key);
         let mut pairs = Vec::new();
         for word in given {
@@ -71,7 +71,7 @@ impl Starter {
             let own: Vec<&str> = pairs.iter().filter(|(key, _)| *key == parameter.key).map(|(_, text)| *text).collect();
             parameter.parse(&if own.is_empty() { otherwise(parameter)? } else { own.join(",") })
         });
-        Ok(Settled { starter: self, values: values.collect::<anyhow::Result<_>>()? })
+        Ok(ConfiguredStarter { starter: self, values: values.collect::<anyhow::Result<_>>()? })
     }
 }
 
@@ -108,7 +108,7 @@ fn repository(value: &str) -> anyhow::Result<&str> {
     Ok(value)
 }
 
-impl Settled {
+impl ConfiguredStarter {
     /// The ValidatingAdmissionPolicy, without a binding.
     pub fn policy(&self, name: &str) -> String {
         self.fill(self.starter.policy, name)

@@ -6,15 +6,15 @@ use anyhow::{Context as _, ensure};
 
 use super::ask::Asker;
 use super::binding::BindingArgs;
-use super::files::{Extras, home_for, shown};
 use super::impact;
-use super::session::{Session, SpecArgs, refusal, unchanged};
-use super::source::{Holder, Intent, Place, PlaceArgs, WriteOptions};
+use super::session::{DraftSession, SpecArgs, refusal, unchanged};
+use super::source::{Backend, Intent, PolicySource, PolicySourceArgs, WriteOptions};
 use super::starters::{StarterArgs, ask_parameters};
-use super::suite::Suite;
 use crate::authoring::policy::draft::{Draft, name_in};
-use crate::authoring::rewrite::text_of;
-use crate::authoring::starters::{self, Settled, Starter};
+use crate::authoring::policy::files::{FileOptions, file_for_new_policy};
+use crate::authoring::policy::suite::StarterSuite;
+use crate::authoring::rewrite::{display_path, text_of};
+use crate::authoring::starters::{self, ConfiguredStarter, Starter};
 use crate::base::diagnostic::Finding;
 use crate::cli::Context;
 use crate::cli::apply::WriteArgs;
@@ -57,7 +57,7 @@ pub struct Args {
     bindings: BindingArgs,
 
     #[command(flatten)]
-    place: PlaceArgs,
+    source: PolicySourceArgs,
 }
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
@@ -69,94 +69,105 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let stated = args.name.clone().or_else(|| name_in(&given.as_ref()?.text));
 
     // The place comes before any question, so that nobody types for a target that cannot be reached.
-    let opened = args.place.open(Intent::Add, context).and_then(|place| {
-        place.ensure_listed()?;
-        stated.as_deref().map_or(Ok(()), |name| checked_name(name, &place).map(drop))?;
-        Ok(place)
+    let opened = args.source.open(Intent::Add, context).and_then(|source| {
+        source.ensure_listed()?;
+        stated.as_deref().map_or(Ok(()), |name| checked_name(name, &source).map(drop))?;
+        Ok(source)
     });
     // What was piped in is kept, whatever stops the command.
     let stop = |report: Report| {
         let Some(given) = &given else { return Ok(report) };
         let draft = Draft { name: stated.clone().unwrap_or_else(|| "policy".into()), text: given.text.clone() };
-        Ok(Session::new(draft, Some(given), &asker).run(false, |_| Ok(report)))
+        Ok(DraftSession::new(draft, Some(given), &asker).run(false, |_| Ok(report)))
     };
-    let place = match opened {
-        Ok(place) if place.is_files() && !place.snapshot.findings.is_empty() => {
-            return stop(refusal(place.snapshot.findings));
+    let source = match opened {
+        Ok(source) if source.is_files() && !source.snapshot.findings.is_empty() => {
+            return stop(refusal(source.snapshot.findings));
         }
-        Ok(place) => place,
+        Ok(source) => source,
         Err(error) => return stop(Report::failure(&error)),
     };
 
     if starter.is_none() && given.is_none() && !args.spec.edit {
         starter = ask_source(&asker)?;
     }
-    let name = match stated.clone().map_or_else(|| ask_name(args, starter, &place, &asker), Ok) {
+    let name = match stated.clone().map_or_else(|| ask_name(args, starter, &source, &asker), Ok) {
         Ok(name) => name,
         Err(error) if given.is_none() => return Err(error),
         Err(error) => return stop(Report::failure(&error)),
     };
-    let settled = starter.map(|starter| ask_parameters(starter, &args.starter.param, &asker)).transpose()?;
-    ensure!(settled.is_some() || !args.tests, "only a starter comes with tests; leave out --tests");
-    let draft = match (&settled, &given) {
-        (Some(settled), _) => Draft { text: settled.policy(&name), name },
+    let configured = starter.map(|starter| ask_parameters(starter, &args.starter.param, &asker)).transpose()?;
+    ensure!(configured.is_some() || !args.tests, "only a starter comes with tests; leave out --tests");
+    let draft = match (&configured, &given) {
+        (Some(configured), _) => Draft { text: configured.policy(&name), name },
         (None, Some(given)) => Draft::of_text(&name, &given.text),
         (None, None) => Draft::skeleton(&name),
     };
 
-    Ok(Session::new(draft, given.as_ref(), &asker).run(args.write.dry_run, |session| {
-        let is_from_scratch = settled.is_none() && given.is_none();
+    Ok(DraftSession::new(draft, given.as_ref(), &asker).run(args.write.dry_run, |session| {
+        let is_from_scratch = configured.is_none() && given.is_none();
         if is_from_scratch && !session.edit(&[])? {
             return Ok(unchanged(Exit::No));
         }
         // Before the questions about bindings, the policy must be sound. Where none come, one run reports everything.
         let will_ask = is_from_scratch || asker.optional().is_some();
         let report =
-            session.until_accepted(&place, |input| Ok(refusal(if will_ask { faults(&input) } else { Vec::new() })))?;
+            session.until_accepted(&source, |input| Ok(refusal(if will_ask { errors(&input) } else { Vec::new() })))?;
         if report.exit != Exit::Done {
             return Ok(report);
         }
         let name = session.draft.name.clone();
         // Bindings that wait for this policy are kept: adding deletes nothing.
         let written = session.draft.bindings();
-        for waiting in place.unit(&name).iter().filter(|old| written.iter().all(|new| new.key() != old.key())) {
+        for waiting in source.manifests_of(&name).iter().filter(|old| written.iter().all(|new| new.key() != old.key()))
+        {
             session.draft.append(&text_of(waiting));
         }
         if asker.optional().is_some() && !args.bindings.is_given() && session.draft.bindings().is_empty() {
-            impact::forecast(&session.draft, &place)?.inspect(|line| context.console.say(line));
+            impact::forecast(&session.draft, &source)?.inspect(|line| context.console.say(line));
         }
-        args.bindings.apply(&mut session.draft, Some((&asker, place.scope().platform)))?;
-        let extras = args.extras(&name, settled.as_ref(), &place, &asker)?;
+        args.bindings.apply(&mut session.draft, Some((&asker, source.scope().platform)))?;
+        let file_options = args.file_options(&name, configured.as_ref(), &source, &asker)?;
         if args.spec.edit && !session.has_been_edited() {
             session.edit(&[])?;
         }
         let options =
-            WriteOptions { write: &args.write, asker: &asker, stdin_is_input: args.spec.reads_stdin(), extras };
-        session.store(&place, &options, context)
+            WriteOptions { write: &args.write, asker: &asker, stdin_is_input: args.spec.reads_stdin(), file_options };
+        session.store(&source, &options, context)
     }))
 }
 
 impl Args {
-    fn extras(&self, name: &str, starter: Option<&Settled>, place: &Place, asker: &Asker) -> anyhow::Result<Extras> {
-        let Holder::Files(files) = &place.holder else { return Ok(Extras::default()) };
-        let home = self.to.clone().unwrap_or_else(|| home_for(name, &self.place.input.files, place.state()));
-        ensure!(!home.is_dir(), "{} is a directory; --to takes a file", home.display());
-        let mut suite =
-            starter.filter(|_| !self.no_tests).map(|starter| Suite::beside(&home, name, starter.suite(name)));
-        let is_taken = |suite: &Suite| suite.path.exists() || files.tests.iter().any(|other| other.name() == name);
+    fn file_options(
+        &self,
+        name: &str,
+        starter: Option<&ConfiguredStarter>,
+        source: &PolicySource,
+        asker: &Asker,
+    ) -> anyhow::Result<FileOptions> {
+        let Backend::Files(files) = &source.backend else { return Ok(FileOptions::default()) };
+        let new_policy_file =
+            self.to.clone().unwrap_or_else(|| file_for_new_policy(name, &self.source.input.files, source.state()));
+        ensure!(!new_policy_file.is_dir(), "{} is a directory; --to takes a file", new_policy_file.display());
+        let mut suite = starter
+            .filter(|_| !self.no_tests)
+            .map(|starter| StarterSuite::beside(&new_policy_file, name, starter.suite(name)));
+        let is_taken =
+            |suite: &StarterSuite| suite.path.exists() || files.tests.iter().any(|other| other.name() == name);
         if suite.take_if(|suite| is_taken(suite)).is_some() {
             ensure!(!self.tests, "there is a suite `{name}` already; remove it, or leave out --tests");
         }
         let is_wanted = match (&suite, asker.optional()) {
             (Some(suite), Some(prompt)) if !self.tests => {
-                prompt.confirm(&format!("Write its tests to {}?", shown(&suite.path)), true)?
+                prompt.confirm(&format!("Write its tests to {}?", display_path(&suite.path)), true)?
             }
             _ => self.tests,
         };
-        let unread = (!is_read_by(&home, &self.place.input.files))
-            .then(|| format!("This -f does not read {}, so name that file too when you apply.", shown(&home)));
+        let unread = (!is_read_by(&new_policy_file, &self.source.input.files)).then(|| {
+            format!("This -f does not read {}, so name that file too when you apply.", display_path(&new_policy_file))
+        });
         let (new_suite, remarks) = (suite.filter(|_| is_wanted), Vec::from_iter(unread));
-        Ok(Extras { home: Some(home), new_suite, remarks, ..Extras::default() })
+        Ok(FileOptions { new_policy_file: Some(new_policy_file), new_suite, remarks, ..FileOptions::default() })
     }
 }
 
@@ -169,37 +180,37 @@ fn ask_source(asker: &Asker) -> anyhow::Result<Option<&'static Starter>> {
     Ok(starters::ALL.get(prompt.choice("Start from", &items)?))
 }
 
-fn ask_name(args: &Args, starter: Option<&Starter>, place: &Place, asker: &Asker) -> anyhow::Result<String> {
+fn ask_name(args: &Args, starter: Option<&Starter>, source: &PolicySource, asker: &Asker) -> anyhow::Result<String> {
     let default = starter.map(|starter| starter.name);
     let prompt = match (asker.optional(), default) {
         (Some(prompt), _) => prompt,
-        (None, Some(default)) => return checked_name(default, place),
-        (None, None) if args.place.instance.is_some() => {
+        (None, Some(default)) => return checked_name(default, source),
+        (None, None) if args.source.instance.is_some() => {
             asker.required("give the policy's name as an argument (--name is the instance's)")?
         }
         (None, None) => asker.required("give the policy's name as an argument")?,
     };
-    let free = default.filter(|default| checked_name(default, place).is_ok());
-    prompt.text("Policy name", free, |name| checked_name(name, place))
+    let free = default.filter(|default| checked_name(default, source).is_ok());
+    prompt.text("Policy name", free, |name| checked_name(name, source))
 }
 
-fn checked_name(name: &str, place: &Place) -> anyhow::Result<String> {
-    let has_dot = place.scope().platform == Platform::Akuity && name.contains('.');
+fn checked_name(name: &str, source: &PolicySource) -> anyhow::Result<String> {
+    let has_dot = source.scope().platform == Platform::Akuity && name.contains('.');
     let advice =
         if has_dot { "on Akuity, use only lower-case letters, digits and `-`" } else { Syntax::Subdomain.advice() };
     (Syntax::Subdomain.accepts(name) && !has_dot)
         .then_some(())
         .with_context(|| format!("`{name}` cannot name a policy: {advice}"))?;
     ensure!(
-        place.state().find(Kind::Policy, "", name).is_none(),
+        source.state().find(Kind::Policy, "", name).is_none(),
         "there is a policy `{name}` in {} already; choose another name, or use `argoplan policy edit {name}`",
-        place.noun()
+        source.noun()
     );
     Ok(name.to_owned())
 }
 
 /// What Kubernetes refuses, whatever the bindings.
-fn faults(input: &Input) -> Vec<Finding> {
+fn errors(input: &Input) -> Vec<Finding> {
     let schemas = Schemas::default();
     input.state.iter().flat_map(|object| [schemas.check(object), policy::validate(object)].concat()).collect()
 }

@@ -1,11 +1,12 @@
 //! `argoplan policy edit`.
 
 use super::ask::Asker;
-use super::binding::{self, BindingArgs};
-use super::files::Extras;
-use super::session::{Session, SpecArgs, refusal, unchanged};
-use super::source::{Intent, PlaceArgs, WriteOptions};
+use super::binding::BindingArgs;
+use super::session::{DraftSession, SpecArgs, refusal, unchanged};
+use super::source::{Intent, PolicySourceArgs, WriteOptions};
+use crate::authoring::policy::binding;
 use crate::authoring::policy::draft::{Draft, name_in};
+use crate::authoring::policy::files::FileOptions;
 use crate::cli::Context;
 use crate::cli::apply::WriteArgs;
 use crate::report::{Exit, Report};
@@ -29,7 +30,7 @@ pub struct Args {
     remove_binding: Vec<String>,
 
     #[command(flatten)]
-    place: PlaceArgs,
+    source: PolicySourceArgs,
 }
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
@@ -40,14 +41,14 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let text = given.as_ref().map(|given| given.text.clone()).unwrap_or_default();
     let draft = Draft { name: stated.clone().unwrap_or_else(|| "policy".into()), text };
 
-    Ok(Session::new(draft, given.as_ref(), &asker).run(args.write.dry_run, |session| {
-        let place = args.place.open(Intent::Change, context)?;
-        if place.is_files() && !place.snapshot.findings.is_empty() {
-            return Ok(refusal(place.snapshot.findings));
+    Ok(DraftSession::new(draft, given.as_ref(), &asker).run(args.write.dry_run, |session| {
+        let source = args.source.open(Intent::Change, context)?;
+        if source.is_files() && !source.snapshot.findings.is_empty() {
+            return Ok(refusal(source.snapshot.findings));
         }
-        let name = place.pick(stated.as_deref(), &asker)?.name();
+        let name = source.pick(stated.as_deref(), &asker)?.name();
         asker.forget();
-        let stored = Draft::of_objects(name, &place.unit(name));
+        let stored = Draft::of_objects(name, &source.manifests_of(name));
         session.draft = given.as_ref().map_or_else(|| stored.clone(), |given| stored.overlaid(&given.text));
         if args.bindings.is_given() {
             args.bindings.apply(&mut session.draft, None)?;
@@ -63,8 +64,8 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         }
         let stdin_is_input = args.spec.reads_stdin();
         session.store(
-            &place,
-            &WriteOptions { write: &args.write, asker: &asker, stdin_is_input, extras: Extras::default() },
+            &source,
+            &WriteOptions { write: &args.write, asker: &asker, stdin_is_input, file_options: FileOptions::default() },
             context,
         )
     }))

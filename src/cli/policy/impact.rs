@@ -1,28 +1,28 @@
 //! `argoplan policy impact`.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::ensure;
 
 use super::ask::Asker;
 use super::binding::BindingArgs;
-use super::source::{Intent, Place, PlaceArgs, unit_in};
+use super::source::{Intent, PolicySource, PolicySourceArgs};
 use super::starters::{StarterArgs, ask_parameters};
 use crate::authoring::policy::draft::Draft;
-use crate::base::diagnostic::{Finding, Severity, has_errors};
-use crate::base::rules;
+use crate::authoring::policy::impact::{gaps, matches_argocd_kinds};
+use crate::authoring::policy::policy_and_bindings;
+use crate::base::diagnostic::{Finding, has_errors};
 use crate::base::wording::{count, some_of};
 use crate::checks::admission::impact::{Standing, impact};
 use crate::cli::Context;
 use crate::cli::input::RenderingArgs;
 use crate::input::Input;
 use crate::kubernetes::admission::Engine;
-use crate::kubernetes::policy::{self, Matcher, Operation, Resource};
+use crate::kubernetes::policy;
 use crate::model::{InstanceScope, Kind, Object, State};
-use crate::plan::{Basis, Prune, Snapshot};
+use crate::plan::{Prune, Snapshot};
 use crate::report::policy::impact::Impact;
-use crate::report::{Exit, Report};
+use crate::report::{self, Exit, Report};
 use crate::targets::Progress;
 use crate::workflow;
 use crate::workloads::{Repositories, Side};
@@ -56,7 +56,7 @@ pub struct Args {
     bindings: BindingArgs,
 
     #[command(flatten)]
-    place: PlaceArgs,
+    source: PolicySourceArgs,
 
     #[command(flatten)]
     rendering: RenderingArgs,
@@ -64,52 +64,54 @@ pub struct Args {
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     args.bindings.check()?;
-    let asker = Asker::new(context, args.place.input.reads_stdin(), true);
+    let asker = Asker::new(context, args.source.input.reads_stdin(), true);
     let starter = args.starter.find()?;
-    let needs_place = starter.is_none() || args.against.is_empty();
-    let place = needs_place.then(|| args.place.open(Intent::Judge, context)).transpose()?;
-    let mut findings = place.as_ref().map(|place| place.snapshot.findings.clone()).unwrap_or_default();
+    let needs_source = starter.is_none() || args.against.is_empty();
+    let source = needs_source.then(|| args.source.open(Intent::Check, context)).transpose()?;
+    let mut findings = source.as_ref().map(|source| source.snapshot.findings.clone()).unwrap_or_default();
     if has_errors(&findings) {
         return Ok(Report::of(findings, Exit::Failed));
     }
-    let snapshot = args.objects(place.as_ref(), context)?;
+    let snapshot = args.objects(source.as_ref(), context)?;
     // Those of the place are warnings now, and come again if it is also where the objects are.
     findings.retain(|own| snapshot.findings.iter().all(|other| other.message != own.message));
     findings.extend(snapshot.findings.iter().cloned());
 
-    let units: Vec<State> = match (starter, &place) {
+    let policy_states: Vec<State> = match (starter, &source) {
         (Some(starter), _) => {
             let text = ask_parameters(starter, &args.starter.param, &asker)?.policy(starter.name);
             vec![args.rebound(Draft { name: starter.name.into(), text }, &snapshot.scope)?]
         }
-        (None, Some(place)) => args.units(place, &asker, context)?,
+        (None, Some(source)) => args.policy_states(source, &asker, context)?,
         (None, None) => Vec::new(),
     };
     let (repositories, schemas) = args.rendering.load(&snapshot)?;
     // What a target holds has been saved, perhaps by a newer server.
-    if starter.is_some() || place.as_ref().is_some_and(Place::is_files) {
-        let faults =
-            units.iter().flat_map(State::iter).flat_map(|object| [schemas.check(object), policy::validate(object)]);
-        findings.extend(faults.flatten().filter(Finding::is_error));
+    if starter.is_some() || source.as_ref().is_some_and(PolicySource::is_files) {
+        let errors = policy_states
+            .iter()
+            .flat_map(State::iter)
+            .flat_map(|object| [schemas.check(object), policy::validate(object)]);
+        findings.extend(errors.flatten().filter(Finding::is_error));
     }
     if has_errors(&findings) {
         return Ok(Report::of(findings, Exit::Failed));
     }
 
     let side = Side::render(&snapshot.state, &[], &snapshot, &schemas, repositories.as_stand_in());
-    let policies: Vec<&Object> = units.iter().flat_map(|unit| unit.of_kind(Kind::Policy)).collect();
+    let policies: Vec<&Object> = policy_states.iter().flat_map(|state| state.of_kind(Kind::Policy)).collect();
     let gaps = gaps(&policies, &side);
-    let judge = |(unit, policy): (&State, &&Object)| Impact {
+    let judge = |(state, policy): (&State, &&Object)| Impact {
         policy: policy.name().into(),
-        judged: impact(&Engine::new(unit), &side),
+        judged: impact(&Engine::new(state), &side),
     };
-    let impacts: Vec<Impact> = units.iter().zip(&policies).map(judge).collect();
+    let impacts: Vec<Impact> = policy_states.iter().zip(&policies).map(judge).collect();
     let is_clear = gaps.is_empty()
         && impacts.iter().flat_map(|impact| &impact.judged).all(|judged| judged.standing > Standing::Undetermined);
 
     findings.extend(gaps);
     let mut report = Report::of(context.adjusted(findings), Exit::No);
-    crate::report::policy::impact::write(&impacts, args.all, &snapshot.scope, &mut report);
+    report::policy::impact::write(&impacts, args.all, &snapshot.scope, &mut report);
     if args.exit_code && !is_clear {
         report.exit = Exit::No;
     }
@@ -117,40 +119,40 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
 }
 
 /// What a new policy would refuse if it checked everything, for one who is about to choose how wide to start.
-pub fn forecast(draft: &Draft, place: &Place) -> anyhow::Result<Option<String>> {
-    let binding = Object::new(policy::deny_binding(&draft.name), place.scope(), None);
-    let unit: State = draft.policy().into_iter().chain([binding]).collect();
-    let side = Side::render(place.state(), &[], &place.snapshot, &place.snapshot.schemas, Repositories::default());
-    let judged = impact(&Engine::new(&unit), &side);
+pub fn forecast(draft: &Draft, source: &PolicySource) -> anyhow::Result<Option<String>> {
+    let binding = Object::new(policy::deny_binding(&draft.name), source.scope(), None);
+    let state: State = draft.policy().into_iter().chain([binding]).collect();
+    let side = Side::render(source.state(), &[], &source.snapshot, &source.snapshot.schemas, Repositories::default());
+    let judged = impact(&Engine::new(&state), &side);
     let refused: Vec<&str> =
         judged.iter().filter(|one| one.standing == Standing::Refused).map(|one| one.object.name()).collect();
     Ok((!refused.is_empty()).then(|| {
         let (share, names) = (format!("{} of {}", refused.len(), count(judged.len(), "object")), some_of(&refused, 3));
-        format!("Unless it starts narrow, it refuses {share} in {}: {names}.", place.noun())
+        format!("Unless it starts narrow, it refuses {share} in {}: {names}.", source.noun())
     }))
 }
 
 impl Args {
-    fn objects(&self, place: Option<&Place>, context: &Context) -> anyhow::Result<Snapshot> {
-        let target = &self.place.target;
-        let (snapshot, source) = match place {
-            Some(place) if self.against.is_empty() && !place.is_files() => return Ok(place.snapshot.clone()),
-            Some(place) if self.against.is_empty() => {
-                let is_named = target.named()?.is_some() || target.akuity.is_given() || self.place.instance.is_some();
-                if is_named || place.state().iter().all(|object| object.kind().is_admission()) {
+    fn objects(&self, source: Option<&PolicySource>, context: &Context) -> anyhow::Result<Snapshot> {
+        let target = &self.source.target;
+        let (snapshot, origin) = match source {
+            Some(source) if self.against.is_empty() && !source.is_files() => return Ok(source.snapshot.clone()),
+            Some(source) if self.against.is_empty() => {
+                let is_named = target.named()?.is_some() || target.akuity.is_given() || self.source.instance.is_some();
+                if is_named || source.state().iter().all(|object| object.kind().is_admission()) {
                     return Ok(self
-                        .place
-                        .open_target(self.place.instance.as_deref(), Intent::Judge, context)?
+                        .source
+                        .open_target(self.source.instance.as_deref(), Intent::Check, context)?
                         .snapshot);
                 }
-                (place.snapshot.clone(), "the input")
+                (source.snapshot.clone(), "the input")
             }
             _ => {
-                let scope = place.map_or_else(|| target.offline_scope(), |place| Ok(place.scope().clone()))?;
+                let scope = source.map_or_else(|| target.offline_scope(), |source| Ok(source.scope().clone()))?;
                 (
                     workflow::read_base(
                         &self.against,
-                        &self.place.input.sources(),
+                        &self.source.input.sources(),
                         &scope,
                         &Input::default(),
                         &Prune::default(),
@@ -159,34 +161,38 @@ impl Args {
                 )
             }
         };
-        context.console.say(&format!("objects: those of {source}"));
+        context.console.say(&format!("objects: those of {origin}"));
         Ok(snapshot)
     }
 
     /// Each policy with its bindings.
-    fn units(&self, place: &Place, asker: &Asker, context: &Context) -> anyhow::Result<Vec<State>> {
-        place.ensure_listed()?;
+    fn policy_states(&self, source: &PolicySource, asker: &Asker, context: &Context) -> anyhow::Result<Vec<State>> {
+        source.ensure_listed()?;
         let policies: Vec<&Object> = match &self.name {
-            Some(name) => vec![place.pick(Some(name), asker)?],
-            None => place.state().of_kind(Kind::Policy).filter(|one| place.is_files() || is_about_argo(one)).collect(),
+            Some(name) => vec![source.pick(Some(name), asker)?],
+            None => source
+                .state()
+                .of_kind(Kind::Policy)
+                .filter(|one| source.is_files() || matches_argocd_kinds(one))
+                .collect(),
         };
         ensure!(
             !policies.is_empty(),
             "there is no policy in {}; name one with -f PATH or --starter NAME",
-            place.noun()
+            source.noun()
         );
-        let unit = |name: &str| {
+        let state = |name: &str| {
             if self.bindings.is_given() {
-                return self.rebound(Draft::of_objects(name, &place.unit(name)), place.scope());
+                return self.rebound(Draft::of_objects(name, &source.manifests_of(name)), source.scope());
             }
-            let mut unit: State = unit_in(place.state(), name).cloned().collect();
-            if unit.len() == 1 {
+            let mut state: State = policy_and_bindings(source.state(), name).cloned().collect();
+            if state.len() == 1 {
                 context.console.say(&format!("policy `{name}` has no binding, so it is judged as if one denied"));
-                unit.insert(Object::new(policy::deny_binding(name), place.scope(), None));
+                state.insert(Object::new(policy::deny_binding(name), source.scope(), None));
             }
-            Ok(unit)
+            Ok(state)
         };
-        policies.iter().map(|policy| unit(policy.name())).collect()
+        policies.iter().map(|policy| state(policy.name())).collect()
     }
 
     /// With the bindings that the flags ask for, to try a rollout step before taking it.
@@ -194,59 +200,4 @@ impl Args {
         self.bindings.apply(&mut draft, None)?;
         Ok(draft.read(&format!("<policy {}>", draft.name), scope, &State::default()).state)
     }
-}
-
-/// A cluster also has policies for its Pods and Nodes.
-fn is_about_argo(policy: &Object) -> bool {
-    let rules = policy.spec()["matchConstraints"]["resourceRules"].items();
-    rules
-        .iter()
-        .flat_map(|rule| rule["apiGroups"].strings())
-        .any(|group| ["*", Kind::Application.group()].contains(&group))
-}
-
-/// The objects that a policy would look at, and that could not be seen.
-fn gaps(policies: &[&Object], side: &Side) -> Vec<Finding> {
-    let matchers: Vec<Matcher> =
-        policies.iter().map(|policy| Matcher::new(&policy.spec()["matchConstraints"])).collect();
-    let is_matched = |kind: Kind| {
-        let covers = |matcher: &Matcher| {
-            let mut requests =
-                matcher.telling_names().flat_map(|name| Operation::ALL.map(|operation| (operation, name)));
-            requests.any(|(operation, name)| matcher.covers(&Resource::of(kind), operation, name))
-        };
-        matchers.iter().any(covers)
-    };
-    let mut messages: Vec<String> = (side.snapshot.unread.iter().filter(|unread| is_matched(unread.kind)))
-        .map(|unread| {
-            format!("some {} could not be read, and are not counted: {}", unread.kind.plural(), unread.reason)
-        })
-        .collect();
-    let others: Vec<&str> = (policies
-        .iter()
-        .flat_map(|policy| policy.spec()["matchConstraints"]["resourceRules"].items()))
-    .flat_map(|rule| rule["resources"].strings())
-    .filter(|resource| {
-        ![Kind::Application, Kind::ApplicationSet, Kind::AppProject].iter().any(|kind| kind.plural() == *resource)
-    })
-    .collect();
-    if !others.is_empty() {
-        let others = BTreeSet::from_iter(others);
-        messages.push(format!("of {}, only what configures Argo CD is read and counted", some_of(others, 5)));
-    }
-    // A server shows what the sets have generated.
-    if side.snapshot.basis != Basis::Server && is_matched(Kind::Application) {
-        let unexpanded =
-            side.expansion().findings.iter().filter_map(|finding| Some(finding.subject.as_ref()?.name.as_str()));
-        let names = BTreeSet::from_iter(unexpanded);
-        if !names.is_empty() {
-            let sets = count(names.len(), "ApplicationSet");
-            messages.push(format!("{sets} may generate Applications that are not counted: {}", some_of(names, 5)));
-        }
-    }
-    let help = "judge a target that holds them, with an account that may list them";
-    messages
-        .into_iter()
-        .map(|message| Finding::new(&rules::admission::UNDETERMINED, message).severity(Severity::Warning).help(help))
-        .collect()
 }

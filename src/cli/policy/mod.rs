@@ -11,9 +11,9 @@ mod impact;
 mod interrupt;
 mod list;
 mod session;
+mod show;
 mod source;
 mod starters;
-mod suite;
 
 use super::Context;
 use crate::report::Report;
@@ -28,10 +28,10 @@ pub struct Args {
 enum Command {
     /// List the policies with their bindings, and the use of Akuity's limits
     #[command(alias = "ls")]
-    List(list::ListArgs),
+    List(list::Args),
     /// Print a policy and its bindings as manifests
     #[command(alias = "get")]
-    Show(list::ShowArgs),
+    Show(show::Args),
     /// Add a policy with its bindings, from a starter or from your own spec
     #[command(alias = "create")]
     Add(add::Args),
@@ -48,8 +48,8 @@ enum Command {
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let result = match &args.command {
-        Command::List(args) => list::list(args, context),
-        Command::Show(args) => list::show(args, context),
+        Command::List(args) => list::run(args, context),
+        Command::Show(args) => show::run(args, context),
         Command::Add(args) => add::run(args, context),
         Command::Edit(args) => edit::run(args, context),
         Command::Delete(args) => delete::run(args, context),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, ensure};
 
 use super::ask::Asker;
-use super::source::{Place, WriteOptions};
+use super::source::{PolicySource, WriteOptions};
 use super::{editor, interrupt};
 use crate::authoring::policy::draft::Draft;
 use crate::base::diagnostic::{Finding, has_errors};
@@ -35,7 +35,7 @@ pub struct SpecArgs {
 }
 
 /// The text of `--spec`.
-pub struct Given {
+pub struct SpecText {
     pub text: String,
     /// `None` for standard input.
     path: Option<PathBuf>,
@@ -46,7 +46,7 @@ impl SpecArgs {
         self.spec.as_deref() == Some(Path::new("-"))
     }
 
-    pub fn read(&self) -> anyhow::Result<Option<Given>> {
+    pub fn read(&self) -> anyhow::Result<Option<SpecText>> {
         let Some(path) = &self.spec else { return Ok(None) };
         let mut bytes = Vec::new();
         let mut read = |reader: &mut dyn Read| reader.take(LONGEST_SPEC + 1).read_to_end(&mut bytes);
@@ -58,21 +58,21 @@ impl SpecArgs {
         ensure!(size as u64 <= LONGEST_SPEC, "--spec {} is larger than {} MiB", path.display(), LONGEST_SPEC >> 20);
         let first = yaml::read("", None, bytes).into_iter().next();
         let text = first.with_context(|| format!("--spec {} is empty", path.display()))?.origin.text().to_owned();
-        Ok(Some(Given { text: editor::without_header(&text), path: (!self.reads_stdin()).then(|| path.clone()) }))
+        Ok(Some(SpecText { text: editor::without_header(&text), path: (!self.reads_stdin()).then(|| path.clone()) }))
     }
 }
 
-pub struct Session<'a> {
+pub struct DraftSession<'a> {
     pub draft: Draft,
     asker: &'a Asker,
-    given: Option<&'a Given>,
+    given: Option<&'a SpecText>,
     /// The draft's file, once there is anything to lose.
     kept: Option<PathBuf>,
     has_been_edited: bool,
 }
 
-impl<'a> Session<'a> {
-    pub fn new(draft: Draft, given: Option<&'a Given>, asker: &'a Asker) -> Self {
+impl<'a> DraftSession<'a> {
+    pub fn new(draft: Draft, given: Option<&'a SpecText>, asker: &'a Asker) -> Self {
         Self { draft, asker, given, kept: None, has_been_edited: false }
     }
 
@@ -123,12 +123,12 @@ impl<'a> Session<'a> {
     /// Tries the draft, and while it is refused lets the user correct it.
     pub fn until_accepted(
         &mut self,
-        place: &Place,
+        source: &PolicySource,
         attempt: impl Fn(Input) -> anyhow::Result<Report>,
     ) -> anyhow::Result<Report> {
         loop {
             self.keep_if_typed()?;
-            let mut input = self.draft.read(&self.label(), place.scope(), place.state());
+            let mut input = self.draft.read(&self.label(), source.scope(), source.state());
             let mut report = match has_errors(&input.findings) {
                 true => refusal(std::mem::take(&mut input.findings)),
                 false => attempt(input)?,
@@ -150,9 +150,14 @@ impl<'a> Session<'a> {
         }
     }
 
-    pub fn store(&mut self, place: &Place, options: &WriteOptions, context: &Context) -> anyhow::Result<Report> {
+    pub fn store(
+        &mut self,
+        source: &PolicySource,
+        options: &WriteOptions,
+        context: &Context,
+    ) -> anyhow::Result<Report> {
         let name = self.draft.name.clone();
-        self.until_accepted(place, |input| place.store(&name, input, options, context))
+        self.until_accepted(source, |input| source.store(&name, input, options, context))
     }
 
     fn is_about_draft(&self, finding: &Finding) -> bool {

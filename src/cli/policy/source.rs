@@ -3,9 +3,10 @@
 use anyhow::{bail, ensure};
 
 use super::ask::Asker;
-use super::files::{self, Extras};
-use super::interrupt;
-use crate::authoring::export::plain;
+use super::{files, interrupt};
+use crate::authoring::export::as_manifest;
+use crate::authoring::policy::files::FileOptions;
+use crate::authoring::policy::policy_and_bindings;
 use crate::base::diagnostic::Finding;
 use crate::base::rules::Suppression;
 use crate::base::value::Value;
@@ -13,17 +14,17 @@ use crate::base::wording::{closest, some_of};
 use crate::cli::Context;
 use crate::cli::apply::{Safeguards, WriteArgs};
 use crate::cli::input::{InputArgs, describe};
-use crate::cli::target::{Implied, TargetArgs};
+use crate::cli::target::{DefaultTarget, TargetArgs};
 use crate::input::{Input, Purpose};
 use crate::model::{Category, InstanceScope, Kind, Object, Platform, State};
 use crate::plan::{Basis, Prune, SET_LABEL, Snapshot};
-use crate::report::Report;
+use crate::report::{Exit, Report};
 use crate::targets::{Progress, ReadFor, Target};
 use crate::workflow::PlanInputs;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = None)]
-pub struct PlaceArgs {
+pub struct PolicySourceArgs {
     /// The instance, on a target [default: on local, `default`]
     #[arg(id = "instance_flag", long = "instance", visible_alias = "name", value_name = "INSTANCE")]
     pub instance: Option<String>,
@@ -35,13 +36,13 @@ pub struct PlaceArgs {
     pub target: TargetArgs,
 }
 
-pub struct Place {
+pub struct PolicySource {
     /// For files, its findings are what makes them unreliable.
     pub snapshot: Snapshot,
-    pub holder: Holder,
+    pub backend: Backend,
 }
 
-pub enum Holder {
+pub enum Backend {
     Target(Box<dyn Target>),
     Files(Box<Input>),
 }
@@ -51,19 +52,24 @@ pub enum Holder {
 pub enum Intent {
     Read,
     /// As `Read`, but a pipeline may rely on the answer.
-    Judge,
+    Check,
     Change,
     /// As `Change`, but the files need not exist yet.
     Add,
 }
 
-impl PlaceArgs {
+impl PolicySourceArgs {
     /// The files, if any are named, and otherwise the target. Beside files, a target only says whose rules apply.
-    pub fn open(&self, intent: Intent, context: &Context) -> anyhow::Result<Place> {
+    pub fn open(&self, intent: Intent, context: &Context) -> anyhow::Result<PolicySource> {
         self.open_instance(self.instance.as_deref(), intent, context)
     }
 
-    pub fn open_instance(&self, instance: Option<&str>, intent: Intent, context: &Context) -> anyhow::Result<Place> {
+    pub fn open_instance(
+        &self,
+        instance: Option<&str>,
+        intent: Intent,
+        context: &Context,
+    ) -> anyhow::Result<PolicySource> {
         if self.input.is_given() {
             self.open_files(intent, context)
         } else {
@@ -71,22 +77,30 @@ impl PlaceArgs {
         }
     }
 
-    pub fn open_target(&self, instance: Option<&str>, intent: Intent, context: &Context) -> anyhow::Result<Place> {
+    pub fn open_target(
+        &self,
+        instance: Option<&str>,
+        intent: Intent,
+        context: &Context,
+    ) -> anyhow::Result<PolicySource> {
         ensure!(instance != Some(""), "the instance's name is empty");
-        let choice =
-            self.target.choose(if intent == Intent::Read { Implied::Local } else { Implied::LocalOutsideCi })?;
+        let choice = self.target.choose(if intent == Intent::Read {
+            DefaultTarget::Local
+        } else {
+            DefaultTarget::LocalOutsideCi
+        })?;
         let target = self.target.connect(&choice, instance, context)?;
         let nothing = State::default();
         // A cluster's export leaves out other people's policies, and the status of Applications.
         let is_cluster = target.scope().platform == Platform::Kube;
         let snapshot = target.read(if is_cluster { ReadFor::Plan(&nothing) } else { ReadFor::Export })?;
-        Ok(Place { snapshot, holder: Holder::Target(target) })
+        Ok(PolicySource { snapshot, backend: Backend::Target(target) })
     }
 
-    fn open_files(&self, intent: Intent, context: &Context) -> anyhow::Result<Place> {
+    fn open_files(&self, intent: Intent, context: &Context) -> anyhow::Result<PolicySource> {
         let scope = self.target.offline_scope()?;
         ensure!(
-            matches!(intent, Intent::Read | Intent::Judge)
+            matches!(intent, Intent::Read | Intent::Check)
                 || (self.input.kustomize.is_empty() && !self.input.reads_stdin()),
             "only files can be changed in place; name them with -f, and pass a policy's text with --spec"
         );
@@ -100,11 +114,11 @@ impl PlaceArgs {
         };
         let findings = input.findings.iter().filter(matters).cloned().collect();
         let snapshot = Snapshot { findings, ..Snapshot::new(scope, Basis::Manifests, input.state.clone()) };
-        Ok(Place { snapshot, holder: Holder::Files(Box::new(input)) })
+        Ok(PolicySource { snapshot, backend: Backend::Files(Box::new(input)) })
     }
 }
 
-impl Place {
+impl PolicySource {
     pub fn scope(&self) -> &InstanceScope {
         &self.snapshot.scope
     }
@@ -114,7 +128,12 @@ impl Place {
     }
 
     pub fn is_files(&self) -> bool {
-        matches!(self.holder, Holder::Files(_))
+        matches!(self.backend, Backend::Files(_))
+    }
+
+    /// A report with the findings from reading the policies.
+    pub fn report(&self, context: &Context) -> Report {
+        Report::of(context.adjusted(self.snapshot.findings.clone()), Exit::Failed)
     }
 
     /// `the files` or `the target`.
@@ -148,9 +167,9 @@ impl Place {
     }
 
     /// A policy and then its bindings, as manifests.
-    pub fn unit(&self, name: &str) -> Vec<Object> {
-        let manifest = |object: &Object| if self.is_files() { object.clone() } else { plain(object) };
-        unit_in(self.state(), name).map(manifest).collect()
+    pub fn manifests_of(&self, name: &str) -> Vec<Object> {
+        let manifest = |object: &Object| if self.is_files() { object.clone() } else { as_manifest(object) };
+        policy_and_bindings(self.state(), name).map(manifest).collect()
     }
 
     /// Makes `input` the whole of the policy `name`. An empty input deletes it.
@@ -162,11 +181,11 @@ impl Place {
         context: &Context,
     ) -> anyhow::Result<Report> {
         input.is_excerpt = true;
-        let gone = unit_in(self.state(), name).filter(|old| !input.state.contains(old.key()));
+        let gone = policy_and_bindings(self.state(), name).filter(|old| !input.state.contains(old.key()));
         let prune = Prune::only(gone.map(|old| old.key().clone()));
-        let target = match &self.holder {
-            Holder::Target(target) => target.as_ref(),
-            Holder::Files(files) => {
+        let target = match &self.backend {
+            Backend::Target(target) => target.as_ref(),
+            Backend::Files(files) => {
                 return files::store(
                     name,
                     PlanInputs::new(input, prune, self.snapshot.clone()),
@@ -188,13 +207,16 @@ impl Place {
     fn ensure_ours_to_change(&self, name: &str, wanted: &State, now: &Snapshot) -> anyhow::Result<()> {
         let touched = |state: &State| -> Vec<Value> {
             let namesakes = wanted.iter().filter_map(|object| state.get(object.key()));
-            unit_in(state, name).chain(namesakes).map(|object| plain(object).value().clone()).collect()
+            policy_and_bindings(state, name)
+                .chain(namesakes)
+                .map(|object| as_manifest(object).value().clone())
+                .collect()
         };
         ensure!(
             touched(&now.state) == touched(self.state()),
             "someone else has changed policy `{name}` or one of these bindings meanwhile, so nothing was written"
         );
-        for object in unit_in(&now.state, name).filter(|object| !now.is_ours(object)) {
+        for object in policy_and_bindings(&now.state, name).filter(|object| !now.is_ours(object)) {
             let set = object.labels()[SET_LABEL].text();
             ensure!(set.is_empty(), "{object} belongs to the set `{set}`; to change it, pass --set {set}");
         }
@@ -207,9 +229,5 @@ pub struct WriteOptions<'a> {
     pub write: &'a WriteArgs,
     pub asker: &'a Asker,
     pub stdin_is_input: bool,
-    pub extras: Extras,
-}
-
-pub fn unit_in<'a>(state: &'a State, name: &'a str) -> impl Iterator<Item = &'a Object> + Clone {
-    state.find(Kind::Policy, "", name).into_iter().chain(state.bindings_of(name))
+    pub file_options: FileOptions,
 }

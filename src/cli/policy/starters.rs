@@ -4,14 +4,13 @@ use anyhow::ensure;
 
 use super::ask::Asker;
 use super::binding::BindingArgs;
-use super::suite::fitted;
 use crate::authoring::policy::draft::Draft;
-use crate::authoring::starters::{self, Parameter, Settled, Starter};
-use crate::base::value::{Value, value};
+use crate::authoring::policy::suite::fitted;
+use crate::authoring::starters::{self, ConfiguredStarter, Parameter, Starter};
+use crate::base::value::Value;
 use crate::input::{self, Purpose};
 use crate::model::{InstanceScope, State};
-use crate::report::Report;
-use crate::report::text::DIM;
+use crate::report::{self, Report};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = None)]
@@ -32,8 +31,8 @@ impl StarterArgs {
 }
 
 /// Takes the parameters from `--param`, and the rest from answers or defaults.
-pub fn ask_parameters(starter: &'static Starter, given: &[String], asker: &Asker) -> anyhow::Result<Settled> {
-    starter.settle(given, |parameter| {
+pub fn ask_parameters(starter: &'static Starter, given: &[String], asker: &Asker) -> anyhow::Result<ConfiguredStarter> {
+    starter.configure(given, |parameter| {
         let Parameter { key, meaning, example, has_default, .. } = parameter;
         let check = |answer: &str| parameter.parse(answer).map(|_| answer.to_owned());
         match asker.optional() {
@@ -67,14 +66,14 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<Report> {
     let Some(name) = &args.starter else {
         ensure!(!args.bindings.is_given(), "name the starter that the bindings are for");
-        return Ok(list());
+        return Ok(report::policy::starters::list());
     };
-    let settled = starters::find(name)?.settle(&args.param, |parameter| Ok(parameter.example.to_owned()))?;
-    let mut draft = Draft { name: name.clone(), text: settled.policy(name) };
+    let configured = starters::find(name)?.configure(&args.param, |parameter| Ok(parameter.example.to_owned()))?;
+    let mut draft = Draft { name: name.clone(), text: configured.policy(name) };
     args.bindings.apply(&mut draft, None)?;
     if args.tests {
-        let unit = draft.read(name, &InstanceScope::akuity(), &State::default()).state;
-        draft.append(&fitted(&settled.suite(name), &unit));
+        let objects = draft.read(name, &InstanceScope::akuity(), &State::default()).state;
+        draft.append(&fitted(&configured.suite(name), &objects));
     }
     let input = input::read_text(name, None, &draft.text, &InstanceScope::akuity(), Purpose::Check);
     let items: Value = input.state.iter().chain(&input.tests).map(|object| object.value().clone()).collect();
@@ -82,27 +81,4 @@ pub fn run(args: &Args) -> anyhow::Result<Report> {
         Report::default().with_json("apiVersion", "v1").with_json("kind", "List").with_json("items", items);
     report.text.document(&draft.text);
     Ok(report)
-}
-
-fn list() -> Report {
-    let row = |starter: &Starter| {
-        let keys: Vec<&str> = starter.parameters.iter().map(|parameter| parameter.key).collect();
-        vec![starter.name.to_owned(), starter.summary.to_owned(), keys.join(", ")]
-    };
-    let entry = |starter: &Starter| {
-        let parameters = starter.parameters.iter().map(|Parameter { key, meaning, example, has_default, .. }| {
-            value!({"key": key, "meaning": meaning, "example": example, "required": !has_default})
-        });
-        value!({"name": starter.name, "summary": starter.summary, "parameters": parameters.collect::<Vec<_>>()})
-    };
-    let mut report = Report::default().with_json("starters", starters::ALL.iter().map(entry).collect::<Value>());
-    report.text.table(&["STARTER", "RULE", "PARAMETERS"], &starters::ALL.iter().map(row).collect::<Vec<_>>()).newline();
-    for line in [
-        "Read one:  argoplan policy starters STARTER",
-        "Try it:    argoplan policy impact --starter STARTER",
-        "Add it:    argoplan policy add --starter STARTER [--param KEY=VALUE,…]",
-    ] {
-        report.text.styled(DIM, line).newline();
-    }
-    report
 }

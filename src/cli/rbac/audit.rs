@@ -4,13 +4,10 @@ use super::question::mistaken_identity;
 use super::source::SourceArgs;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules;
-use crate::base::value::{Value, value};
-use crate::base::wording::{count, some_of};
-use crate::checks::rbac::audit::{Account, Options, PlatformPath, audit};
+use crate::checks::rbac::audit::{Options, PlatformPath, audit};
 use crate::cli::Context;
 use crate::kubernetes::rbac::Identity;
-use crate::report::rbac;
-use crate::report::{Exit, Report, Text};
+use crate::report::{Exit, Report, rbac};
 use crate::targets::kube::rbac::Depth;
 
 #[derive(clap::Args)]
@@ -50,9 +47,9 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
             fallback: args.default_service_account.clone(),
             tenants: args.users.iter().map(|user| Identity::impersonated(user, &args.groups)).collect(),
         };
-        let slips: Vec<Finding> = options.tenants.iter().filter_map(|tenant| mistaken_identity(rbac, tenant)).collect();
+        let typos: Vec<Finding> = options.tenants.iter().filter_map(|tenant| mistaken_identity(rbac, tenant)).collect();
         let mut audit = audit(rbac, options);
-        audit.findings.extend(slips);
+        audit.findings.extend(typos);
         let is_unused =
             |entry: &&String| !audit.accounts.iter().any(|account| PlatformPath::names(entry, &account.identity));
         let unused = args.platform.iter().filter(is_unused).filter(|_| audit.accepted.is_empty()).map(|entry| {
@@ -75,13 +72,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
             }
             findings.extend(account.findings.iter().cloned());
         }
-        let mut report = Report::of(findings, Exit::No);
-        let (platform, others): (Vec<&Account>, Vec<&Account>) =
-            audit.accounts.iter().partition(|account| account.is_platform);
-        write_table(&mut report.text, "RECONCILES AS", &others);
-        write_table(&mut report.text, "PLATFORM PATH", &platform);
-        report.summary = format!("Audited {}.", count(audit.accounts.len(), "account"));
-        Ok(report.with_json("accounts", accounts_json(&others)).with_json("platform", accounts_json(&platform)))
+        Ok(rbac::audit::write(&audit.accounts, Report::of(findings, Exit::No)))
     })
 }
 
@@ -91,36 +82,4 @@ fn accepted(finding: Finding, what: &str) -> Finding {
         patch: None,
         ..finding.severity(Severity::Note).cause(Layer::Accepted, format!("the platform's path: {what}"))
     }
-}
-
-fn write_table(text: &mut Text, title: &str, accounts: &[&Account]) {
-    let row = |account: &&Account| {
-        let mut rules: Vec<&str> =
-            account.findings.iter().map(|finding| finding.rule.id.trim_start_matches("rbac/")).collect();
-        rules.sort_unstable();
-        rules.dedup();
-        let or_dash = |cell: String| if cell.is_empty() { "-".to_owned() } else { cell };
-        vec![
-            account.identity.to_string(),
-            account.duty.name().to_owned(),
-            or_dash(some_of(&account.used_by, 1)),
-            or_dash(rules.join(", ")),
-        ]
-    };
-    if !accounts.is_empty() {
-        text.table(&[title, "DUTY", "FOUND THROUGH", "FINDINGS"], &accounts.iter().map(row).collect::<Vec<_>>())
-            .newline();
-    }
-}
-
-fn accounts_json(accounts: &[&Account]) -> Value {
-    let account = |account: &&Account| {
-        let mut json = rbac::identity_json(&account.identity);
-        let user = |subject: &crate::base::diagnostic::Subject| value!({"kind": subject.kind, "namespace": subject.namespace, "name": subject.name});
-        json.set(&["duty"], account.duty.name());
-        json.set(&["foundThrough"], account.used_by.iter().map(user).collect::<Value>());
-        json.set(&["rules"], account.findings.iter().map(|finding| Value::from(finding.rule.id)).collect::<Value>());
-        json
-    };
-    accounts.iter().map(account).collect()
 }

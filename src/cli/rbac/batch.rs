@@ -82,7 +82,7 @@ pub fn answer(rbac: &RbacContext, questions: &[Question], reporter: &Reporter) -
         let (is_allowed, grant) = (access.allows(action), access.granting(action).next());
         let answer = format!("line {line}: {identity} {} {action}", if is_allowed { "may" } else { "may not" });
         if !is_allowed {
-            findings.extend(doubts(rbac, access, action).map(|finding| (finding.message.clone(), finding)));
+            findings.extend(warnings(rbac, access, action).map(|finding| (finding.message.clone(), finding)));
         }
         if is_allowed == *expected {
             report.text.styled(PLAIN, format!("ok      {answer}")).newline();
@@ -102,7 +102,7 @@ pub fn answer(rbac: &RbacContext, questions: &[Question], reporter: &Reporter) -
 }
 
 /// Why a "no" may be the answer to another question than the one that was meant.
-fn doubts<'a>(rbac: &'a RbacContext, access: &'a Access, action: &'a Action) -> impl Iterator<Item = Finding> + 'a {
+fn warnings<'a>(rbac: &'a RbacContext, access: &'a Access, action: &'a Action) -> impl Iterator<Item = Finding> + 'a {
     let missing = access.dangling_in(&action.namespace).map(|binding| missing_role(binding, rbac.is_complete()));
     let misnamed = match &action.target {
         RuleTarget::Resource { group, resource, .. } if rbac.catalog().by_plural(group, resource).is_none() => {

@@ -3,22 +3,17 @@
 use std::path::PathBuf;
 
 use anyhow::Context as _;
-use indexmap::IndexSet;
 
 use super::batch;
 use super::question::{IdentityArgs, QuestionArgs, mistaken_identity};
 use super::source::SourceArgs;
 use crate::base::value::Value;
-use crate::base::wording::some_of;
 use crate::checks::rbac::missing_role;
 use crate::cli::Context;
-use crate::kubernetes::rbac::{Access, Action, Grant};
-use crate::report::rbac;
-use crate::report::text::{GREEN, RED};
-use crate::report::{Exit, Report, Text};
+use crate::kubernetes::rbac::Grant;
+use crate::report::rbac::can_i::{write_no, write_yes};
+use crate::report::{Exit, Report, rbac};
 use crate::targets::kube::rbac::Depth;
-
-const MOST_NEAR_MISSES: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -71,30 +66,4 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
             .with_json("request", rbac::request_json(&action))
             .with_json("grants", grants.into_iter().map(rbac::grant_json).collect::<Value>()))
     })
-}
-
-fn write_yes(text: &mut Text, access: &Access, action: &Action, grants: &[&Grant]) {
-    text.styled(GREEN.bold(), "yes").newline().line(format!("{} may {action}", access.identity));
-    if access.identity.is_master() {
-        text.line("  The API server lets the group system:masters do anything, without asking RBAC.");
-    }
-    for grant in grants {
-        rbac::write_path(text.newline(), "  ", grant);
-    }
-}
-
-fn write_no(text: &mut Text, access: &Access, action: &Action, is_complete: bool) {
-    text.styled(RED.bold(), "no").newline().line(format!("{} may not {action}", access.identity));
-    let near_misses = access.near_misses(action);
-    for (obstacle, grant) in near_misses.iter().take(MOST_NEAR_MISSES) {
-        rbac::write_path(text.newline().line(format!("  This comes close, but {obstacle}:")), "  ", grant);
-    }
-    if near_misses.is_empty() {
-        let roles: IndexSet<String> = access.own_grants().map(|grant| grant.binding.role.to_string()).collect();
-        match some_of(roles, 5) {
-            roles if roles.is_empty() && is_complete => text.line("  It holds no role but those that everyone has."),
-            roles if roles.is_empty() => text.line("  The input gives it no role. Its cluster may: see --target kube."),
-            roles => text.line(format!("  No rule of {roles} comes close.")),
-        };
-    }
 }

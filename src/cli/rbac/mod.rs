@@ -1,6 +1,7 @@
 //! `argoplan rbac`.
 
 mod audit;
+mod baseline;
 mod batch;
 mod can_i;
 mod list;

@@ -118,7 +118,7 @@ impl QuestionArgs {
                 Vec::new(),
             ));
         }
-        let mut doubts = Vec::new();
+        let mut warnings = Vec::new();
         let (word, name) = match word.split_once('/').filter(|_| self.api_group.is_none()) {
             Some((word, name)) => {
                 ensure!(
@@ -126,7 +126,7 @@ impl QuestionArgs {
                     "`{word}/{name}` already names an object; for a subresource, use --subresource"
                 );
                 if is_subresource(rbac, name) && self.subresource.is_none() {
-                    doubts.push(doubt(
+                    warnings.push(warning(
                         format!("as for kubectl, `{name}` is taken for the name of an object"),
                         format!("for the subresource, write `{word} --subresource {name}`"),
                     ));
@@ -137,27 +137,27 @@ impl QuestionArgs {
         };
         let (group, resource) = match &self.api_group {
             Some(group) => (group.into(), word.into()),
-            None => resolve(rbac, word, &mut doubts),
+            None => resolve(rbac, word, &mut warnings),
         };
         let namespace = self.namespace.as_deref().unwrap_or_default();
         let is_cluster_scoped = rbac.catalog().by_plural(&group, &resource).is_some_and(|known| !known.namespaced);
         let is_own_namespace = resource == "namespaces" && name == namespace;
         if is_cluster_scoped && !namespace.is_empty() && !is_own_namespace && verb != "bind" {
-            doubts.push(doubt(
+            warnings.push(warning(
                 format!("`{resource}` is cluster-scoped, so no real request for it has a namespace"),
                 "leave out -n".to_owned(),
             ));
         }
         if let Some(meant) = closest(verb, VERBS).filter(|_| !VERBS.contains(&verb.as_str())) {
-            doubts.push(doubt(format!("Kubernetes has no verb `{verb}`"), format!("did you mean `{meant}`?")));
+            warnings.push(warning(format!("Kubernetes has no verb `{verb}`"), format!("did you mean `{meant}`?")));
         }
         let subresource = self.subresource.as_deref().unwrap_or_default().into();
         let target = RuleTarget::Resource { group, resource, subresource, name: Some(name.into()) };
-        Ok((Action { namespace: namespace.into(), target, verb: verb.into() }, doubts))
+        Ok((Action { namespace: namespace.into(), target, verb: verb.into() }, warnings))
     }
 }
 
-fn doubt(message: String, help: String) -> Finding {
+fn warning(message: String, help: String) -> Finding {
     Finding::new(&rules::rbac::UNKNOWN_RESOURCE, message).help(help)
 }
 
@@ -172,7 +172,7 @@ fn is_subresource(rbac: &RbacContext, word: &str) -> bool {
 }
 
 /// The group and plural. Without the CRD, the roles that mention a resource tell its group.
-fn resolve(rbac: &RbacContext, word: &str, doubts: &mut Vec<Finding>) -> (Str, Str) {
+fn resolve(rbac: &RbacContext, word: &str, warnings: &mut Vec<Finding>) -> (Str, Str) {
     if let Some(known) = rbac.catalog().resolve(word) {
         return (known.group.clone(), known.plural.clone());
     }
@@ -196,6 +196,6 @@ fn resolve(rbac: &RbacContext, word: &str, doubts: &mut Vec<Finding>) -> (Str, S
         Some(meant) => format!("did you mean `{meant}`?"),
         None => format!("write `{word}.GROUP`"),
     };
-    doubts.push(doubt(format!("no resource `{word}` is known, so it is taken for one of the core group"), help));
+    warnings.push(warning(format!("no resource `{word}` is known, so it is taken for one of the core group"), help));
     (Str::default(), word.into())
 }

@@ -1,3 +1,5 @@
 //! The results of `argoplan policy` as text and as JSON.
 
 pub mod impact;
+pub mod list;
+pub mod starters;

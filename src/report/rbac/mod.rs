@@ -1,4 +1,10 @@
-//! Grants, requests and identities as text and as JSON.
+//! The results of `argoplan rbac` as text and as JSON. This file has the parts that they share.
+
+pub mod audit;
+pub mod can_i;
+pub mod list;
+pub mod watches;
+pub mod who_can;
 
 use crate::base::value::{Value, value};
 use crate::kubernetes::rbac::{Action, Grant, GrantStep, Identity, Principal, RuleTarget};

@@ -120,10 +120,10 @@ fn junit_counts_failures_and_errors() {
     let cases = [true, false].map(|allowed| case(app_at("a", "v1"), json!({"allowed": allowed})));
     test(&PolicyPair::self_heal(), &cases, "junit")
         .exits(1)
-        .says(r#"<testsuite name="suite" tests="2" failures="1" errors="0">"#)
+        .says(r#"<testsuite name="suite" tests="2" skipped="0" errors="0" failures="1">"#)
         .says(r#"<testcase name="a &lt;case&gt;" classname="suite""#)
         .says(r#"<failure message="expected the request to be allowed, but the request is denied">"#);
-    test(&PolicyPair::self_heal(), &[], "junit").exits(2).says(r#"tests="1" failures="0" errors="1""#);
+    test(&PolicyPair::self_heal(), &[], "junit").exits(2).says(r#"tests="1" skipped="0" failures="0" errors="1""#);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! A starter's test suite, fitted to the bindings that its policy got.
+//! The test suites of a policy: a starter's suite, fitted to the chosen bindings, and those already in the files.
 
 use std::path::{Path, PathBuf};
 
@@ -6,33 +6,33 @@ use crate::authoring::policy_test::Suites;
 use crate::base::value::Value;
 use crate::input::{self, Purpose};
 use crate::kubernetes::policy::{Matcher, Operation, Resource};
+use crate::kubernetes::schema::Schemas;
 use crate::lang::yaml;
 use crate::model::selector::syntax;
-use crate::model::{Kind, Object, Selector, State};
-use crate::workflow::PlanInputs;
+use crate::model::{InstanceScope, Kind, Object, Selector, State};
 
-pub struct Suite {
+pub struct StarterSuite {
     pub path: PathBuf,
-    /// For a binding that denies everything which the policy refuses.
+    /// As the starter has it: for an unrestricted binding with the action Deny.
     text: String,
 }
 
-impl Suite {
+impl StarterSuite {
     pub const ENDING: &str = ".test.yaml";
 
-    pub fn beside(home: &Path, name: &str, text: String) -> Self {
-        Self { path: home.with_file_name(format!("{name}{}", Self::ENDING)), text }
+    pub fn beside(policy_file: &Path, name: &str, text: String) -> Self {
+        Self { path: policy_file.with_file_name(format!("{name}{}", Self::ENDING)), text }
     }
 
-    pub fn text(&self, inputs: &PlanInputs) -> String {
-        fitted(&self.text, &inputs.input.state)
+    /// The suite, fitted to the bindings in `objects`.
+    pub fn text(&self, objects: &State) -> String {
+        fitted(&self.text, objects)
     }
 
-    /// The user may have edited the starter.
-    pub fn remark(&self, inputs: &PlanInputs) -> Option<String> {
-        let (scope, schemas) = (&inputs.snapshot.scope, &inputs.schemas);
-        let mut input = input::read_text("", None, &self.text(inputs), scope, Purpose::Check);
-        input.state = inputs.input.state.clone();
+    /// A line for the user if the suite fails, which happens when the starter was edited.
+    pub fn remark(&self, objects: &State, scope: &InstanceScope, schemas: &Schemas) -> Option<String> {
+        let mut input = input::read_text("", None, &self.text(objects), scope, Purpose::Check);
+        input.state = objects.clone();
         let suites = Suites::load(&input, scope, schemas);
         let holds = suites.can_run() && suites.run(&input, schemas).failures() == 0;
         (!holds).then(|| {
@@ -41,10 +41,11 @@ impl Suite {
     }
 }
 
-/// With the labels that the strongest binding selects, and expecting no denial where no binding gives one.
-pub fn fitted(text: &str, unit: &State) -> String {
+/// Adapts a starter's suite to the bindings in `objects`. Its objects get the labels that the first denying binding
+/// selects, and a case that no binding would deny is changed to expect that it is allowed.
+pub fn fitted(text: &str, objects: &State) -> String {
     let Ok(original) = yaml::parse(text) else { return text.to_owned() };
-    let bindings: Vec<&Object> = unit.of_kind(Kind::PolicyBinding).collect();
+    let bindings: Vec<&Object> = objects.of_kind(Kind::PolicyBinding).collect();
     let denies = |binding: &Object| binding.spec()["validationActions"].strings().any(|action| action == "Deny");
     let strongest = bindings.iter().find(|binding| denies(binding)).or(bindings.first());
     let wanted = strongest.map_or(&Value::Null, |binding| &binding.spec()["matchResources"]["objectSelector"]);
@@ -69,7 +70,7 @@ pub fn fitted(text: &str, unit: &State) -> String {
             }
         }
     }
-    // The text is shorter, with its anchors.
+    // Keep the original text if possible: its YAML anchors make it shorter.
     if suite == original { text.to_owned() } else { yaml::write(&suite) }
 }
 
@@ -83,4 +84,15 @@ fn reaches(binding: &Object, case: &Value) -> bool {
     let matcher = Matcher::new(&binding.spec()["matchResources"]);
     matcher.covers(&Resource::of(Kind::of(object)), operation, object["metadata"]["name"].text())
         && matcher.selects(new, old)
+}
+
+/// Whether a PolicyTest's `spec.policies` names this policy and no other.
+pub fn tests_only(suite: &Object, policy: &str) -> bool {
+    suite.spec()["policies"].strings().eq([policy])
+}
+
+/// Whether a PolicyTest names the policy, in `spec.policies` or in a case's `expect.policy`.
+pub fn mentions(suite: &Object, policy: &str) -> bool {
+    let expected = suite.spec()["cases"].items().iter().map(|case| case["expect"]["policy"].text());
+    suite.spec()["policies"].strings().chain(expected).any(|name| name == policy)
 }

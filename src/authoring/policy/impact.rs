@@ -1,0 +1,66 @@
+//! Which policies `policy impact` evaluates on a cluster, and which objects it cannot count.
+
+use std::collections::BTreeSet;
+
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules;
+use crate::base::wording::{count, some_of};
+use crate::kubernetes::policy::{Matcher, Operation, Resource};
+use crate::model::{Kind, Object};
+use crate::plan::Basis;
+use crate::workloads::Side;
+
+/// A cluster also has policies for its Pods and Nodes.
+pub fn matches_argocd_kinds(policy: &Object) -> bool {
+    let rules = policy.spec()["matchConstraints"]["resourceRules"].items();
+    rules
+        .iter()
+        .flat_map(|rule| rule["apiGroups"].strings())
+        .any(|group| ["*", Kind::Application.group()].contains(&group))
+}
+
+/// The objects that a policy would look at, and that could not be seen.
+pub fn gaps(policies: &[&Object], side: &Side) -> Vec<Finding> {
+    let matchers: Vec<Matcher> =
+        policies.iter().map(|policy| Matcher::new(&policy.spec()["matchConstraints"])).collect();
+    let is_matched = |kind: Kind| {
+        let covers = |matcher: &Matcher| {
+            let mut requests =
+                matcher.telling_names().flat_map(|name| Operation::ALL.map(|operation| (operation, name)));
+            requests.any(|(operation, name)| matcher.covers(&Resource::of(kind), operation, name))
+        };
+        matchers.iter().any(covers)
+    };
+    let mut messages: Vec<String> = (side.snapshot.unread.iter().filter(|unread| is_matched(unread.kind)))
+        .map(|unread| {
+            format!("some {} could not be read, and are not counted: {}", unread.kind.plural(), unread.reason)
+        })
+        .collect();
+    let others: Vec<&str> = (policies
+        .iter()
+        .flat_map(|policy| policy.spec()["matchConstraints"]["resourceRules"].items()))
+    .flat_map(|rule| rule["resources"].strings())
+    .filter(|resource| {
+        ![Kind::Application, Kind::ApplicationSet, Kind::AppProject].iter().any(|kind| kind.plural() == *resource)
+    })
+    .collect();
+    if !others.is_empty() {
+        let others = BTreeSet::from_iter(others);
+        messages.push(format!("of {}, only what configures Argo CD is read and counted", some_of(others, 5)));
+    }
+    // A server shows what the sets have generated.
+    if side.snapshot.basis != Basis::Server && is_matched(Kind::Application) {
+        let unexpanded =
+            side.expansion().findings.iter().filter_map(|finding| Some(finding.subject.as_ref()?.name.as_str()));
+        let names = BTreeSet::from_iter(unexpanded);
+        if !names.is_empty() {
+            let sets = count(names.len(), "ApplicationSet");
+            messages.push(format!("{sets} may generate Applications that are not counted: {}", some_of(names, 5)));
+        }
+    }
+    let help = "judge a target that holds them, with an account that may list them";
+    messages
+        .into_iter()
+        .map(|message| Finding::new(&rules::admission::UNDETERMINED, message).severity(Severity::Warning).help(help))
+        .collect()
+}
