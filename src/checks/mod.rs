@@ -4,14 +4,15 @@
 //! sees the whole [`ChangeContext`].
 
 pub mod admission;
-mod akuity;
 mod allow;
 mod application;
 mod appset;
 mod context;
 mod hazard;
+mod input;
 mod kube;
 mod operator;
+mod platform;
 mod policy;
 mod preexisting;
 mod project;
@@ -19,7 +20,7 @@ mod prune;
 pub mod rbac;
 mod schema;
 mod secret;
-pub mod settings;
+mod target;
 mod wave;
 
 pub use allow::silence;
@@ -36,6 +37,7 @@ type StateCheck = fn(&Side) -> Vec<Finding>;
 
 const STATE_CHECKS: &[StateCheck] = &[
     policy::of_state,
+    platform::of_state,
     hazard::of_state,
     application::of_state,
     appset::of_state,
@@ -46,10 +48,10 @@ const STATE_CHECKS: &[StateCheck] = &[
 ];
 
 const CHANGE_CHECKS: &[fn(&ChangeContext) -> Vec<Finding>] = &[
-    akuity::of_change,
-    settings::of_change,
+    input::of_change,
+    platform::of_change,
+    target::of_change,
     kube::of_change,
-    policy::of_change,
     prune::of_change,
     appset::of_change,
     project::of_change,

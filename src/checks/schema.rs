@@ -1,7 +1,7 @@
 //! Holds every object of the input against its schema.
 
 use super::preexisting::{Touched, downgrade};
-use super::{ChangeContext, secret};
+use super::{ChangeContext, input};
 use crate::base::diagnostic::Finding;
 use crate::base::parallel;
 use crate::model::Object;
@@ -10,7 +10,7 @@ pub fn of_change(context: &ChangeContext, touched: &Touched) -> Vec<Finding> {
     let input = context.input;
     let objects: Vec<&Object> = input.state.iter().chain(&input.others).chain(&input.tests).collect();
     parallel::flat_map(&objects, |object| {
-        if let Some(finding) = secret::encrypted(object) {
+        if let Some(finding) = input::encrypted(object) {
             return vec![finding];
         }
         let mut findings = context.after.schemas.check(object);

@@ -1,4 +1,4 @@
-//! Credentials that stand in the wrong place, and files that are still encrypted.
+//! `secret/*`: credentials outside Secrets.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,7 +6,7 @@ use super::ChangeContext;
 use crate::base::diagnostic::{Finding, Subject};
 use crate::base::parallel;
 use crate::base::rules;
-use crate::base::secret::{Confidence, PLACEHOLDER, SOPS_PREFIX, Scrubber, url_passwords};
+use crate::base::secret::{Confidence, PLACEHOLDER, Scrubber, url_passwords};
 use crate::base::value::{FieldPath, Step, Str, Value};
 use crate::base::wording::some_of;
 use crate::model::{Kind, LAST_APPLIED, Object};
@@ -14,22 +14,6 @@ use crate::model::{Kind, LAST_APPLIED, Object};
 pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
     let declared = context.input.state.iter().filter(|object| !matches!(object.kind(), Kind::Secret | Kind::Policy));
     parallel::flat_map(&declared.collect::<Vec<_>>(), |object| inline_credentials(object))
-}
-
-/// Whatever else is wrong with an encrypted manifest follows from that.
-pub fn encrypted(object: &Object) -> Option<Finding> {
-    let is_ciphertext = |text: &str| text.starts_with(SOPS_PREFIX);
-    let has_ciphertext = object.value().any_string(&is_ciphertext)
-        || object
-            .secrets()
-            .values()
-            .filter_map(|secret| secret.expose())
-            .any(|bytes| bytes.starts_with(SOPS_PREFIX.as_bytes()));
-    // Some operators take an encrypted resource, and decrypt it in the cluster.
-    let is_encrypted = !matches!(object.kind(), Kind::Other | Kind::PolicyTest)
-        && (has_ciphertext || object.value()["sops"].as_map().is_some());
-    let message = || format!("{object} is encrypted with SOPS, and argoplan does not decrypt");
-    is_encrypted.then(|| object.finding(&rules::input::ENCRYPTED, "", message()).help(rules::input::ENCRYPTED.fix))
 }
 
 /// A last guard: takes an object's own credentials out of the findings about it.

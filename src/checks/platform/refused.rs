@@ -1,17 +1,16 @@
-//! What Akuity refuses in the settings of an instance, and which settings the files don't manage.
+//! Settings and values that Akuity refuses, or would corrupt.
 
 use std::collections::BTreeSet;
 
-use super::ChangeContext;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
-use crate::base::value::{FieldPath, Value};
-use crate::base::wording::some_of;
+use crate::base::value::{FieldPath, Step, Value};
+use crate::checks::ChangeContext;
 use crate::lang::yaml;
-use crate::model::{Kind, Object, Platform};
-use crate::plan::normal::akuity::{CLUSTER_REFERENCES, without_zeros};
-use crate::plan::normal::settings::{CUSTOMIZATIONS, DEFAULT_KEYS, split};
-use crate::plan::{Basis, normal};
+use crate::model::{Kind, Object};
+use crate::plan::Change;
+use crate::plan::normal::akuity::{CLUSTER_REFERENCES, LARGEST_EXACT_INTEGER, altered_fixed_fields, without_zeros};
+use crate::plan::normal::settings::CUSTOMIZATIONS;
 
 /// Pairs of `spec.instanceSpec` that cannot both be set. Public connectivity counts as unset.
 const EXCLUSIVE: [(&str, &str, &str); 2] = [
@@ -19,13 +18,14 @@ const EXCLUSIVE: [(&str, &str, &str); 2] = [
     ("connectivity", "fqdn", "private connectivity and a custom fqdn"),
 ];
 
-pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
-    if context.after.platform() != Platform::Akuity {
-        return Vec::new();
-    }
+pub fn check(context: &ChangeContext) -> Vec<Finding> {
     let mut findings = missing_clusters(context);
     for change in &context.plan.changes {
+        findings.extend(fixed_cluster_settings(change));
         let (sent, Some(after)) = (&change.object, &change.after) else { continue };
+        if has_large_integer(sent.value()) {
+            large_integers(sent, sent.value(), &mut FieldPath::root(), &mut findings);
+        }
         match (sent.kind(), sent.name()) {
             (Kind::AkuityInstance, _) => {
                 findings.extend(latest_version(sent).into_iter().chain(exclusive_pairs(after)))
@@ -34,10 +34,6 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
             (Kind::ConfigMap, "argocd-cm") => findings.extend(customizations(sent)),
             _ => {}
         }
-    }
-    if context.snapshot.basis == Basis::Server {
-        let unmanaged = |declared: &Object| unmanaged_keys(declared, context.snapshot.state.get(declared.key())?);
-        findings.extend(context.input.state.of_kind(Kind::ConfigMap).filter_map(unmanaged));
     }
     findings
 }
@@ -116,13 +112,39 @@ fn customizations(config_map: &Object) -> Option<Finding> {
     Some(finding.help("Akuity answers `duplicate resources not allowed`; keep each resource in one of the two forms"))
 }
 
-fn unmanaged_keys(declared: &Object, live: &Object) -> Option<Finding> {
-    let (ours, live) = (split(declared.value(), &declared.value()["data"]), normal::form(live, Platform::Akuity));
-    let keys = live["data"].entries().map(|(key, _)| key);
-    let keys: BTreeSet<_> =
-        keys.filter(|key| !ours.contains_key(*key) && !DEFAULT_KEYS.contains(&key.as_str())).collect();
-    let message = format!("{declared} keeps keys that the input does not set: {}", some_of(&keys, 10));
-    (!keys.is_empty()).then(|| {
-        declared.finding(&rules::platform::UNMANAGED_KEYS, "data", message).help(rules::platform::UNMANAGED_KEYS.fix)
-    })
+fn fixed_cluster_settings(change: &Change) -> Vec<Finding> {
+    let finding = |field: &FieldPath| {
+        let message = format!("{field} of a registered cluster cannot be changed in place");
+        change.object.finding(&rules::platform::IMMUTABLE, field, message).help(rules::platform::IMMUTABLE.fix)
+    };
+    altered_fixed_fields(change).iter().map(finding).collect()
+}
+
+fn has_large_integer(value: &Value) -> bool {
+    match value {
+        Value::Int(number) => number.unsigned_abs() > LARGEST_EXACT_INTEGER,
+        Value::List(items) => items.iter().any(has_large_integer),
+        Value::Map(map) => map.values().any(has_large_integer),
+        _ => false,
+    }
+}
+
+fn large_integers(object: &Object, value: &Value, path: &mut FieldPath, findings: &mut Vec<Finding>) {
+    if let Value::Int(number) = value
+        && number.unsigned_abs() > LARGEST_EXACT_INTEGER
+    {
+        let message = format!("Akuity would round {number} to {:.0}", *number as f64);
+        findings.push(
+            object
+                .finding(&rules::platform::NUMBER, &*path, message)
+                .help(format!("write it as a string: \"{number}\"")),
+        );
+    }
+    let items = value.items().iter().enumerate().map(|(index, item)| (Step::Index(index), item));
+    let fields = value.entries().map(|(key, field)| (Step::Key(key.clone()), field));
+    for (step, child) in items.chain(fields) {
+        path.push(step);
+        large_integers(object, child, path, findings);
+        path.pop();
+    }
 }

@@ -1,0 +1,34 @@
+//! `target/too-large`: writes that do not fit in one request to Akuity.
+
+use super::ChangeContext;
+use crate::base::diagnostic::Finding;
+use crate::base::rules;
+use crate::model::{Object, Platform};
+use crate::plan::{Basis, Change, normal};
+
+/// gRPC's usual limit on a message.
+const LARGEST_REQUEST: usize = 4 << 20;
+
+/// Writes can be spread over requests. A prune cannot: Akuity deletes whatever its request lacks.
+pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
+    if context.after.platform() != Platform::Akuity || context.snapshot.basis != Basis::Server {
+        return Vec::new();
+    }
+    let bytes = |object: &Object| normal::without_server_fields(object).to_json().len();
+    let excess = |bytes: usize| {
+        let mebibytes = bytes as f64 / f64::from(1 << 20);
+        (bytes > LARGEST_REQUEST).then(|| format!("{mebibytes:.1} MiB, and a request may hold 4 MiB"))
+    };
+    let plan = context.plan;
+    let writes = plan.changes.iter().filter(|change| change.after.is_some()).filter_map(|Change { object, .. }| {
+        Some(object.finding(&rules::target::TOO_LARGE, "", format!("{object} takes {}", excess(bytes(object))?)))
+    });
+    let prunes = plan.pruned.iter().filter_map(|category| {
+        let size = excess(plan.after.iter().filter(|object| object.category() == *category).map(bytes).sum())?;
+        Some(Finding::new(
+            &rules::target::TOO_LARGE,
+            format!("a prune must carry all {} that stay; they take {size}", category.noun()),
+        ))
+    });
+    writes.chain(prunes).map(|finding| finding.help(rules::target::TOO_LARGE.fix)).collect()
+}
