@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use super::argo::Controller;
+use super::validity::validate;
 use crate::argocd::operator::Instance;
 use crate::argocd::settings::{ArgoCdCm, controller_namespace};
 use crate::base::diagnostic::Finding;
@@ -151,6 +152,11 @@ impl<'a> RbacContext<'a> {
         let made = self.made.iter().map(|entry| &entry.object);
         let objects = made.chain(self.side.configuration().of_kind(Kind::ConfigMap)).chain(self.side.others);
         ArgoCdCm::find(&self.argocd_namespace, objects, operator::instances(self.side).map(|Instance(object)| object))
+    }
+
+    /// The roles and bindings from files that the API server would refuse.
+    pub fn invalid_objects(&self) -> Vec<Finding> {
+        self.declared().flat_map(validate).collect()
     }
 
     /// Settings of the operator's instances that will not take effect.

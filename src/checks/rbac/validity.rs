@@ -2,7 +2,6 @@
 //!
 //! Unknown fields, wrong types and `metadata` are the schema's to report.
 
-use super::RbacContext;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
@@ -11,13 +10,7 @@ use crate::kubernetes::rbac::{RBAC_GROUP, is_role};
 use crate::lang::names::Syntax;
 use crate::model::{Kind, Object};
 
-impl RbacContext<'_> {
-    pub fn invalid_objects(&self) -> Vec<Finding> {
-        self.declared().flat_map(validate).collect()
-    }
-}
-
-fn validate(object: &Object) -> Vec<Finding> {
+pub fn validate(object: &Object) -> Vec<Finding> {
     let mut validator = Validator { object, findings: Vec::new() };
     let items = |key: &'static str| {
         object.value()[key]
