@@ -4,13 +4,12 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use super::argo::Controller;
-use super::validity::validate;
 use crate::argocd::operator::Instance;
 use crate::argocd::settings::{ArgoCdCm, controller_namespace};
 use crate::base::diagnostic::Finding;
 use crate::base::value::Str;
 use crate::checks::operator;
-use crate::kubernetes::rbac::{Authorizer, RBAC_KINDS, RbacObject, RbacSource, is_binding, is_role};
+use crate::kubernetes::rbac::{Authorizer, RBAC_KINDS, RbacObject, RbacSource, is_binding, is_role, validate};
 use crate::model::catalog::{Catalog, ResourceType};
 use crate::model::{Key, Kind, Object, Platform};
 use crate::plan::Basis;

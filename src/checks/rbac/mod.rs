@@ -11,7 +11,6 @@ mod forbidden;
 mod grants;
 mod reconcilers;
 mod sync;
-mod validity;
 pub mod watches;
 
 pub use change::of_change;

@@ -11,6 +11,7 @@ mod objects;
 mod permissions;
 mod risks;
 mod rule;
+mod validate;
 
 pub use access::{Access, Grant, GrantStep};
 pub use authorizer::Authorizer;
@@ -22,3 +23,4 @@ pub use objects::{Binding, RBAC_KINDS, RbacObject, RbacSource, Role, is_binding,
 pub use permissions::{PermissionRow, Permissions};
 pub use risks::{Risk, RiskClass};
 pub use rule::{ALL, Action, PolicyRule, RBAC_GROUP, RuleTarget, describe_scope};
+pub use validate::validate;

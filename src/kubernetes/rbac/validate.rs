@@ -2,11 +2,11 @@
 //!
 //! Unknown fields, wrong types and `metadata` are the schema's to report.
 
+use super::{RBAC_GROUP, is_role};
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
 use crate::kubernetes::policy::validate_selector;
-use crate::kubernetes::rbac::{RBAC_GROUP, is_role};
 use crate::lang::names::Syntax;
 use crate::model::{Kind, Object};
 
