@@ -10,6 +10,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use self::writes::{Planned, Source};
 use super::{ChangeContext, Judgement};
+use crate::argocd::appset::ApplicationSet;
+use crate::argocd::view::View;
 use crate::base::diagnostic::{Finding, Layer, Severity, has_errors};
 use crate::base::parallel;
 use crate::base::rules::{self, Rule};
@@ -203,7 +205,7 @@ impl Source {
     fn finding(&self, rule: &'static Rule, object: &Object, field: &FieldPath, message: String) -> Finding {
         match self {
             Self::Set(set) | Self::Template(set) => {
-                set.finding(rule, FieldPath::from("spec.template").join(field), message)
+                set.finding(rule, ApplicationSet::of(set).template().field().join(field), message)
             }
             Self::Child { may_be_old: true } => {
                 object.finding(rule, field, message).severity(rule.severity.min(Severity::Warning))

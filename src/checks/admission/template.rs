@@ -1,6 +1,6 @@
 //! Verdicts on the template of an ApplicationSet that cannot be expanded offline.
 
-use crate::argocd::appset::is_unresolved;
+use crate::argocd::appset::{ApplicationSet, is_unresolved};
 use crate::base::value::Value;
 use crate::kubernetes::admission::{
     AdmissionRequest, Binding, Effect, Engine, Failure, Policy, PossibleFailure, Uncertainty, Verdict,
@@ -11,7 +11,7 @@ use crate::model::Object;
 
 /// Turns each failure that may be due to a tag into a doubt. The others hold for all that the set generates.
 pub fn doubt_tags(verdict: &mut Verdict, request: &AdmissionRequest, set: &Object) {
-    let is_patched = !set.spec()["templatePatch"].text().is_empty();
+    let is_patched = ApplicationSet::of(set).template_patch().is_some();
     for failure in verdict.failures.extract_if(.., |failure| {
         let Failure { policy, binding, cause, .. } = failure;
         is_patched
@@ -37,7 +37,7 @@ pub fn doubt_tags(verdict: &mut Verdict, request: &AdmissionRequest, set: &Objec
 
 /// A policy that passes a tag may well refuse what takes its place.
 pub fn doubt_passes<'a>(engine: &'a Engine, verdict: &mut Verdict<'a>, request: &AdmissionRequest, set: &Object) {
-    let is_patched = !set.spec()["templatePatch"].text().is_empty();
+    let is_patched = ApplicationSet::of(set).template_patch().is_some();
     let covers = |matcher: &Matcher| {
         matcher.covers(&request.resource, request.operation, &request.key.name)
             && (has_tag(&request.object["metadata"]["labels"]) || matcher.selects(&request.object, &request.old_object))

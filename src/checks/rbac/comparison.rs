@@ -3,30 +3,31 @@
 use indexmap::IndexMap;
 
 use super::RbacContext;
-use super::sync::{Item, Sync};
-use super::watches::rules_patch;
+use super::patch::rules_patch;
+use super::sync::ApplicationSync;
 use crate::argocd::cache::watches::{Cache, Outcome};
+use crate::argocd::sync::SyncedResource;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules;
 use crate::kubernetes::rbac::{Action, RuleTarget};
 
-impl Sync<'_> {
-    pub fn not_managed(&self, rbac: &RbacContext, cache: &Cache, items: &[Item]) -> Vec<Finding> {
+impl ApplicationSync<'_> {
+    pub fn not_managed(&self, rbac: &RbacContext, cache: &Cache, items: &[SyncedResource]) -> Vec<Finding> {
         let Some(cluster) = rbac.cluster_secret(&self.server).filter(|_| !cache.namespaces.is_empty()) else {
             return Vec::new();
         };
-        let is_managed = |item: &Item| {
+        let is_managed = |item: &SyncedResource| {
             if item.namespace.is_empty() {
                 cache.cluster_resources
             } else {
                 cache.namespaces.iter().any(|managed| managed == item.namespace)
             }
         };
-        let mut first_outside: IndexMap<&str, &Item> = IndexMap::new();
+        let mut first_outside: IndexMap<&str, &SyncedResource> = IndexMap::new();
         for item in items.iter().filter(|item| item.is_known && !is_managed(item)) {
             first_outside.entry(item.namespace).or_insert(item);
         }
-        let finding = |item: &Item| {
+        let finding = |item: &SyncedResource| {
             let (kind, name, secret) = (item.object.kind_name(), item.object.name(), &cluster.object);
             let (message, help) = match item.namespace {
                 "" => (
@@ -46,12 +47,13 @@ impl Sync<'_> {
     }
 
     /// A kind that respectRBAC skips is fetched with `get`, and as the controller even under impersonation.
-    pub fn unseen(&self, rbac: &RbacContext, cache: &Cache, items: &[Item]) -> Vec<Finding> {
-        let (Some(controller), Some(mode)) = (rbac.controller().filter(|found| found.is_whole), rbac.mode()) else {
+    pub fn unseen(&self, rbac: &RbacContext, cache: &Cache, items: &[SyncedResource]) -> Vec<Finding> {
+        let (Some(controller), Some(mode)) = (rbac.controller().filter(|found| found.has_known_roles), rbac.mode())
+        else {
             return Vec::new();
         };
         let (identity, access) = (&controller.identity, rbac.authorizer().access(&controller.identity));
-        let mut first_unseen: IndexMap<RuleTarget, (&Item, Vec<Action>)> = IndexMap::new();
+        let mut first_unseen: IndexMap<RuleTarget, (&SyncedResource, Vec<Action>)> = IndexMap::new();
         for item in items.iter().filter(|item| !access.allows(&item.request("get"))) {
             let resource = rbac.catalog().find(item.object.group(), item.object.kind_name());
             let watch = resource.map(|resource| cache.watch(resource, &access));
@@ -60,7 +62,7 @@ impl Sync<'_> {
             }
         }
         let is_sure = rbac.is_complete() || (!rbac.is_partly_hidden() && access.dangling.is_empty());
-        let finding = |(resource, (item, refused)): (RuleTarget, (&Item, Vec<Action>))| {
+        let finding = |(resource, (item, refused)): (RuleTarget, (&SyncedResource, Vec<Action>))| {
             let message = format!("{} cannot be compared: {identity} may not list or get {resource}", self.application);
             let get = |request: &Action| Action { verb: "get".into(), ..request.clone() };
             let requests: Vec<Action> = refused.iter().map(get).chain(refused.iter().cloned()).collect();

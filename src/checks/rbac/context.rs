@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use super::argo::Controller;
+use crate::argocd::application::Application;
+use crate::argocd::controller::Controller;
 use crate::argocd::operator::Instance;
 use crate::argocd::settings::{ArgoCdCm, controller_namespace};
 use crate::base::diagnostic::Finding;
@@ -143,7 +144,7 @@ impl<'a> RbacContext<'a> {
     pub fn knows_project(&self, name: &str) -> bool {
         let tree = self.tree();
         tree.projects.get(name).is_some()
-            || tree.nodes.iter().any(|node| node.application.spec()["project"].text() == name)
+            || tree.nodes.iter().any(|node| Application::of(&node.application).project().unwrap_or_default() == name)
     }
 
     /// `argocd-cm`, if it is known.

@@ -1,12 +1,12 @@
 //! The accounts that Flux applies Kustomizations and HelmReleases as.
 
 use super::RbacContext;
-use super::reconcilers::{Duty, Roster, pod_account};
+use super::reconcilers::{Duty, Roster};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::base::value::FieldPath;
 use crate::kubernetes::flux::FLUX_KINDS;
-use crate::kubernetes::rbac::Identity;
+use crate::kubernetes::rbac::{Identity, pod_account};
 use crate::model::Object;
 
 const FLAG: &str = "--default-service-account";

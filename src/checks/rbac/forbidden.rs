@@ -4,19 +4,20 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::argo::{self, Impersonation, Syncer};
-use super::sync::{Item, Sync, syncs};
-use super::watches::rules_patch;
-use super::{INSTALLATION_MAY_GRANT, LIST_EVERYTHING, RbacContext};
+use super::accounts::SyncAccount;
+use super::patch::rules_patch;
+use super::sync::{ApplicationSync, syncs};
+use super::{INSTALLATION_MAY_GRANT, LIST_EVERYTHING, RbacContext, argo};
 use crate::argocd::cache::watches::Cache;
 use crate::argocd::clusters::IN_CLUSTER_SERVER;
+use crate::argocd::impersonation::Impersonation;
+use crate::argocd::sync::{SyncVerbs, SyncedResource, namespace_requests};
+use crate::argocd::view::View;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules;
-use crate::base::value::FieldPath;
 use crate::base::wording::some_of;
 use crate::kubernetes::rbac::{
     Access, Action, Escalation, EscalationReason, PermissionRow, RbacObject, RbacSource, RuleTarget, describe_scope,
-    is_binding, is_role,
 };
 use crate::model::{Key, Object};
 
@@ -27,7 +28,8 @@ pub fn check(rbac: &RbacContext) -> Vec<Finding> {
     let mut findings = Vec::new();
     if impersonation == Some(Impersonation::Enforced) {
         for node in &rbac.tree().nodes {
-            if let (Syncer::Unmatched(project), Some(server)) = (rbac.syncer(node, impersonation), rbac.server_of(node))
+            if let (SyncAccount::Unmatched(project), Some(server)) =
+                (rbac.sync_account(node, impersonation), rbac.server_of(node))
             {
                 findings.push(argo::no_account(node, project, &server, true));
             }
@@ -48,7 +50,7 @@ pub fn check(rbac: &RbacContext) -> Vec<Finding> {
     let mut caches: HashMap<&str, Cache> = HashMap::new();
     for sync in &syncs {
         let cache = caches.entry(&sync.server).or_insert_with(|| rbac.cache(&sync.server));
-        let items: Vec<Item> = sync
+        let items: Vec<SyncedResource> = sync
             .resources
             .iter()
             .filter(|object| cache.filter.excludes(object.group(), object.kind_name()).is_none())
@@ -56,7 +58,9 @@ pub fn check(rbac: &RbacContext) -> Vec<Finding> {
             .collect();
         findings.extend(sync.not_managed(&rbac, cache, &items));
         // Where the controller applies as well, what it lacks is reported once, as a refusal.
-        if sync.server == IN_CLUSTER_SERVER && matches!(rbac.syncer(sync.node, impersonation), Syncer::Account(..)) {
+        if sync.server == IN_CLUSTER_SERVER
+            && matches!(rbac.sync_account(sync.node, impersonation), SyncAccount::Impersonated(..))
+        {
             findings.extend(sync.unseen(&rbac, cache, &items));
         }
         findings.extend(sync.refusals(&rbac, impersonation, &items));
@@ -74,20 +78,27 @@ struct Lack<'a> {
     is_fatal: bool,
 }
 
-impl Sync<'_> {
-    fn refusals(&self, rbac: &RbacContext, impersonation: Option<Impersonation>, items: &[Item]) -> Vec<Finding> {
+impl ApplicationSync<'_> {
+    fn refusals(
+        &self,
+        rbac: &RbacContext,
+        impersonation: Option<Impersonation>,
+        items: &[SyncedResource],
+    ) -> Vec<Finding> {
         let is_local = self.server == IN_CLUSTER_SERVER;
         let as_controller = || {
-            rbac.controller().filter(|_| is_local).map(|controller| (controller.identity.clone(), controller.is_whole))
+            rbac.controller()
+                .filter(|_| is_local)
+                .map(|controller| (controller.identity.clone(), controller.has_known_roles))
         };
-        let (identity, is_whole) = match rbac.syncer(self.node, impersonation) {
-            Syncer::Account(identity, _) if !is_local => {
+        let (identity, has_known_roles) = match rbac.sync_account(self.node, impersonation) {
+            SyncAccount::Impersonated(identity, _) if !is_local => {
                 return self.unknown(rbac, &format!("{identity} acts on another cluster"));
             }
-            Syncer::Account(identity, _) => (identity, true),
-            Syncer::Unmatched(_) if impersonation != Some(Impersonation::Optional) => return Vec::new(),
-            Syncer::Unknown => return self.unknown(rbac, "its project or its cluster's address is not in view"),
-            Syncer::Controller | Syncer::Unmatched(_) => match as_controller() {
+            SyncAccount::Impersonated(identity, _) => (identity, true),
+            SyncAccount::Unmatched(_) if impersonation != Some(Impersonation::Optional) => return Vec::new(),
+            SyncAccount::Unknown => return self.unknown(rbac, "its project or its cluster's address is not in view"),
+            SyncAccount::Controller | SyncAccount::Unmatched(_) => match as_controller() {
                 Some(controller) => controller,
                 None if is_local && rbac.is_partly_hidden() => {
                     return self.unknown(rbac, "no binding in view names Argo CD's controller");
@@ -109,20 +120,23 @@ impl Sync<'_> {
         }
 
         let mut findings = self.lacking_verbs(&access, items);
-        let may_write =
-            |item: &&Item| ["create", "patch", "update"].iter().any(|verb| access.allows(&item.request(verb)));
+        let may_write = |item: &&SyncedResource| {
+            ["create", "patch", "update"].iter().any(|verb| access.allows(&item.request(verb)))
+        };
         findings.extend(
             items
                 .iter()
                 .filter(may_write)
                 .filter_map(|item| Some((item.namespace, self.escalation(rbac, &access, item)?))),
         );
-        findings.extend(self.namespace_creation(rbac, &access).map(|finding| (self.destination(), finding)));
+        if let Some(namespace) = self.view().destination().namespace() {
+            findings.extend(self.namespace_creation(rbac, &access, namespace).map(|finding| (namespace, finding)));
+        }
         let doubt = |namespace| match access.dangling_in(namespace).next() {
             _ if rbac.is_complete() => None,
             _ if rbac.is_partly_hidden() => Some("unless a role that cannot be listed grants it".to_owned()),
             Some(binding) => Some(format!("unless {}, which is not in view, grants it", binding.role)),
-            None => (!is_whole).then(|| INSTALLATION_MAY_GRANT.to_owned()),
+            None => (!has_known_roles).then(|| INSTALLATION_MAY_GRANT.to_owned()),
         };
         let hedged = |(namespace, finding): (_, Finding)| match doubt(namespace) {
             Some(doubt) => finding.severity(Severity::Warning).detail(doubt),
@@ -131,30 +145,23 @@ impl Sync<'_> {
         findings.into_iter().map(hedged).collect()
     }
 
-    /// `CreateNamespace=true` reads the Namespace on every sync, even if it has long been there.
-    fn namespace_creation(&self, rbac: &RbacContext, access: &Access) -> Option<Finding> {
-        let name = self.destination();
+    /// Checks `CreateNamespace=true`, which has no effect if the Application deploys the Namespace itself.
+    fn namespace_creation(&self, rbac: &RbacContext, access: &Access, name: &str) -> Option<Finding> {
         let is_it = |object: &Object| (object.group(), object.kind_name(), object.name()) == ("", "Namespace", name);
-        let position = self.options().position(|option| option == "CreateNamespace=true")?;
-        if name.is_empty() || self.resources.iter().any(is_it) {
+        let option =
+            self.view().sync_policy().options().iter().find(|option| option.text() == "CreateNamespace=true")?;
+        if self.resources.iter().any(is_it) {
             return None;
         }
-        let is_managed = !self.application.spec()["syncPolicy"]["managedNamespaceMetadata"].is_null();
         let exists = access.grants.iter().any(|grant| grant.namespace() == name)
             || rbac.foreign("", "Namespace").into_iter().any(is_it);
-        let mut lacking = vec![Action::request("get", "", "namespaces", name, name)];
-        lacking.extend(is_managed.then(|| Action::request("patch", "", "namespaces", name, name)));
-        lacking.extend((!exists).then(|| Action::request("create", "", "namespaces", "", "")));
+        let mut lacking = namespace_requests(self.view(), exists);
         lacking.retain(|request| !access.allows(request));
         let is_fatal = lacking.first()?.verb != "create";
         let (identity, verbs) = (&access.identity, some_of(lacking.iter().map(|request| &request.verb), 3));
         let message =
             format!("{} has `CreateNamespace=true`, and {identity} may not {verbs} Namespace {name}", self.application);
-        let finding = self.node.finding(
-            &rules::rbac::FORBIDDEN,
-            FieldPath::from("spec.syncPolicy.syncOptions").index(position),
-            message,
-        );
+        let finding = self.node.finding(&rules::rbac::FORBIDDEN, option.field(), message);
         let finding = if is_fatal {
             finding.detail("Argo CD says: namespace auto creation failed")
         } else {
@@ -175,28 +182,11 @@ impl Sync<'_> {
         vec![finding.cause(Layer::Sync, "the RBAC of the syncing account is not in view")]
     }
 
-    /// The verbs of the first sync, then those of later ones.
-    fn verbs(&self, item: &Item) -> (Vec<&'static str>, Vec<&'static str>) {
-        let has = |option| self.has_option(item.object, option);
-        let is_rbac = is_role(item.object.kind()) || is_binding(item.object.kind());
-        let (first, mut later) = match (has("Replace=true"), has("ServerSideApply=true")) {
-            (true, _) => (vec!["create"], vec!["get", "update"]),
-            (_, true) => (vec!["create", "patch"], vec!["get"]),
-            // `kubectl auth reconcile` goes first.
-            _ if is_rbac => (vec!["get", "create", "patch"], vec!["update"]),
-            _ => (vec!["get", "create"], vec!["patch"]),
-        };
-        let prunes =
-            self.application.spec()["syncPolicy"]["automated"]["prune"].as_bool() == Some(true) && !has("Prune=false");
-        later.extend((prunes || item.object.annotation("argocd.argoproj.io/hook").is_some()).then_some("delete"));
-        (first, later)
-    }
-
     /// Each finding comes with the namespace of its requests.
-    fn lacking_verbs<'a>(&self, access: &Access, items: &'a [Item]) -> Vec<(&'a str, Finding)> {
-        let mut lacks: IndexMap<Lack, Vec<&Item>> = IndexMap::new();
+    fn lacking_verbs<'a>(&self, access: &Access, items: &'a [SyncedResource]) -> Vec<(&'a str, Finding)> {
+        let mut lacks: IndexMap<Lack, Vec<&SyncedResource>> = IndexMap::new();
         for item in items {
-            let (mut first, mut later) = self.verbs(item);
+            let SyncVerbs { mut first, mut later } = item.verbs(self.view());
             // Whoever may patch just this object has made it beforehand.
             let is_adopted = access.granting(&item.request("patch")).any(|grant| {
                 !grant.rule.names.is_empty() || (item.namespace.is_empty() && !grant.namespace().is_empty())
@@ -219,7 +209,7 @@ impl Sync<'_> {
             .collect()
     }
 
-    fn lack_finding(&self, access: &Access, lack: &Lack, items: &[&Item]) -> Option<Finding> {
+    fn lack_finding(&self, access: &Access, lack: &Lack, items: &[&SyncedResource]) -> Option<Finding> {
         let (first, identity, scope) = (items.first()?, &access.identity, describe_scope(lack.namespace));
         let what = format!("{} {}", first.object.kind_name(), some_of(items.iter().map(|item| item.object.name()), 3));
         let ability = if lack.is_fatal { "cannot apply" } else { "can create but not keep up" };
@@ -249,7 +239,7 @@ impl Sync<'_> {
         Some(finding.help("grant this, or deploy it through the platform's path:").patch(rules_patch(&requests)))
     }
 
-    fn escalation(&self, rbac: &RbacContext, access: &Access, item: &Item) -> Option<Finding> {
+    fn escalation(&self, rbac: &RbacContext, access: &Access, item: &SyncedResource) -> Option<Finding> {
         let authorizer = rbac.authorizer();
         let rules_of = |role: &Key| match self
             .resources

@@ -1,5 +1,6 @@
 //! What the reconciling accounts may do.
 
+mod accounts;
 mod aggregation;
 mod argo;
 pub mod audit;
@@ -9,6 +10,7 @@ mod context;
 mod flux;
 mod forbidden;
 mod grants;
+mod patch;
 mod reconcilers;
 mod sync;
 pub mod watches;

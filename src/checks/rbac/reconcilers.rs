@@ -58,11 +58,6 @@ impl PlatformPath {
         self.projects.iter().any(|project| project == name)
     }
 
-    /// Its destination does not count: a tenant chooses that.
-    pub fn has_application(&self, application: &Object) -> bool {
-        self.has_project(application.spec()["project"].text())
-    }
-
     pub fn has(&self, identity: &Identity) -> bool {
         self.entries.iter().any(|entry| Self::names(entry, identity))
     }
@@ -102,14 +97,4 @@ impl Roster {
     pub fn report(&mut self, finding: Finding, is_platform: bool) {
         if is_platform { &mut self.accepted } else { &mut self.findings }.push(finding);
     }
-}
-
-/// The account that a Deployment's or StatefulSet's Pods run as.
-pub fn pod_account(workload: &Object) -> &str {
-    let pod = &workload.spec()["template"]["spec"];
-    ["serviceAccountName", "serviceAccount"]
-        .iter()
-        .map(|key| pod[*key].text())
-        .find(|name| !name.is_empty())
-        .unwrap_or("default")
 }

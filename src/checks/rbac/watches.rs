@@ -1,22 +1,20 @@
 //! Kinds that Argo CD's controller tries to cache, and may not.
 
-use std::collections::BTreeMap;
-
 use anyhow::{Context, bail};
 
-use super::argo::Controller;
+use super::patch::rules_patch;
 use super::{INSTALLATION_MAY_GRANT, RbacContext};
 use crate::argocd::cache::filter::Filter;
 use crate::argocd::cache::watches::{Cache, Mode, Outcome, Watch};
 use crate::argocd::clusters::{Cluster, IN_CLUSTER_SERVER};
+use crate::argocd::controller::Controller;
 use crate::argocd::operator::{RESPECT_RBAC, RESPECT_RBAC_FIELD};
 use crate::argocd::settings::ArgoCdCm;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules::{self, Rule};
-use crate::base::value::{Str, Value, value};
+use crate::base::value::{Str, value};
 use crate::base::wording::{closest, count, some_of};
-use crate::kubernetes::rbac::{Action, Identity, RuleTarget, describe_scope};
-use crate::lang::yaml;
+use crate::kubernetes::rbac::Identity;
 use crate::model::{Kind, Object};
 
 /// Up to this many kinds, granting them is offered as the fix. Beyond, one setting is smaller.
@@ -45,7 +43,7 @@ pub struct WatchPrediction<'a> {
 pub(super) fn check(rbac: &RbacContext) -> Vec<Finding> {
     let is_bound = |controller: &&Controller| {
         let mut bindings = rbac.authorizer().bindings_naming(&controller.identity.principal);
-        controller.is_whole || bindings.any(|binding| binding.namespace().is_empty())
+        controller.has_known_roles || bindings.any(|binding| binding.namespace().is_empty())
     };
     let controller = rbac.has_rbac().then(|| rbac.controller().filter(is_bound)).flatten();
     let judged = controller.filter(|_| rbac.uses_own_cluster());
@@ -54,7 +52,7 @@ pub(super) fn check(rbac: &RbacContext) -> Vec<Finding> {
         return rbac.settings().map(|settings| invalid_settings(&settings)).unwrap_or_default();
     };
     let hedged = |finding: Finding| {
-        let is_sure = controller.is_whole || *finding.rule != rules::rbac::UNWATCHABLE;
+        let is_sure = controller.has_known_roles || *finding.rule != rules::rbac::UNWATCHABLE;
         if is_sure { finding } else { finding.severity(Severity::Warning).detail(INSTALLATION_MAY_GRANT) }
     };
     prediction.findings.into_iter().map(hedged).collect()
@@ -253,31 +251,4 @@ impl<'a> WatchPrediction<'a> {
 fn kinds(watches: &[&Watch]) -> String {
     let names = some_of(watches.iter().map(|watch| watch.resource.qualified_kind()), 4);
     if watches.len() > 4 { format!("{} ({names})", count(watches.len(), "kind")) } else { names }
-}
-
-/// The fewest rules that grant these requests, under a comment for each place that they belong in.
-pub(super) fn rules_patch<'a>(requests: impl IntoIterator<Item = &'a Action>) -> String {
-    let mut verbs: BTreeMap<(&Str, &RuleTarget), Vec<Str>> = BTreeMap::new();
-    for request in requests {
-        let listed = verbs.entry((&request.namespace, &request.target)).or_default();
-        if !listed.contains(&request.verb) {
-            listed.push(request.verb.clone());
-        }
-    }
-    let mut scopes: BTreeMap<&Str, Vec<Value>> = BTreeMap::new();
-    for ((namespace, target), verbs) in verbs {
-        let (rules, rule) = (scopes.entry(namespace).or_default(), target.to_rule(&verbs));
-        let is_alike = |other: &&mut Value| {
-            !rule["resources"].is_null()
-                && ["apiGroups", "resourceNames", "verbs"].iter().all(|key| other[*key] == rule[*key])
-        };
-        match rules.iter_mut().find(is_alike) {
-            Some(other) => other.set(&["resources"], [other["resources"].items(), rule["resources"].items()].concat()),
-            None => rules.push(rule),
-        }
-    }
-    let block = |(namespace, rules): (&Str, Vec<Value>)| {
-        format!("# rules of a role that is bound {}\n{}", describe_scope(namespace), yaml::write(&rules.into()))
-    };
-    scopes.into_iter().map(block).collect()
 }

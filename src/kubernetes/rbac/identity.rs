@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::base::value::{Str, Value};
+use crate::model::Object;
 
 const ACCOUNT_PREFIX: &str = "system:serviceaccount:";
 const ANONYMOUS: &str = "system:anonymous";
@@ -118,6 +119,16 @@ impl Identity {
     pub fn is_master(&self) -> bool {
         self.groups.iter().any(|group| group == MASTERS)
     }
+}
+
+/// The ServiceAccount that a Deployment's or StatefulSet's Pods run as.
+pub fn pod_account(workload: &Object) -> &str {
+    let pod = &workload.spec()["template"]["spec"];
+    ["serviceAccountName", "serviceAccount"]
+        .iter()
+        .map(|key| pod[*key].text())
+        .find(|name| !name.is_empty())
+        .unwrap_or("default")
 }
 
 impl fmt::Display for Identity {

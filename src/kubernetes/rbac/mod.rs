@@ -17,7 +17,7 @@ pub use access::{Access, Grant, GrantStep};
 pub use authorizer::Authorizer;
 pub use baseline::Baseline;
 pub use escalation::{Escalation, EscalationReason};
-pub use identity::{ALL_ACCOUNTS, AUTHENTICATED, Identity, Principal};
+pub use identity::{ALL_ACCOUNTS, AUTHENTICATED, Identity, Principal, pod_account};
 pub use misses::AggregationMiss;
 pub use objects::{Binding, RBAC_KINDS, RbacObject, RbacSource, Role, is_binding, is_role, role_of};
 pub use permissions::{PermissionRow, Permissions};
