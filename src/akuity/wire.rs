@@ -18,7 +18,7 @@ pub enum Holds {
     Named(&'static str),
     /// A list of the Secrets that are labelled with this type.
     Credentials(&'static str),
-    /// A list, whose items a stream sends under this key.
+    /// A list. A streamed export sends each item under this key.
     List(&'static str),
 }
 
@@ -53,7 +53,7 @@ pub static SLOTS: [Slot; 23] = [
 ];
 
 impl Slot {
-    /// The field that an object travels in.
+    /// The field that an object is sent in.
     pub fn of(object: &Object) -> Option<&'static Self> {
         SLOTS.iter().filter(|slot| slot.kind == object.kind()).find(|slot| match slot.holds {
             Holds::Named(name) => name == object.name(),
@@ -66,7 +66,7 @@ impl Slot {
         matches!(self.holds, Holds::Credentials(_) | Holds::List(_))
     }
 
-    /// Its key in a streamed export, if it is exported at all.
+    /// The field's key in a streamed export. `None` if the field is never exported.
     pub fn stream_key(&self) -> Option<&'static str> {
         match self.holds {
             Holds::List(key) => Some(key),
@@ -74,7 +74,7 @@ impl Slot {
         }
     }
 
-    /// The field says what a manifest is: Akuity's clients disagree on `apiVersion`, or leave it out.
+    /// Sets `apiVersion` and `kind` from the field: Akuity's clients disagree on `apiVersion`, or leave it out.
     pub fn typed(&self, mut manifest: Value) -> Value {
         for (key, text) in [("apiVersion", self.kind.api_version()), ("kind", self.kind.name())] {
             if manifest[key].text() != text {
@@ -87,7 +87,7 @@ impl Slot {
 
 pub const PRUNE_ALL: &str = "PRUNE_RESOURCE_TYPE_ALL";
 
-/// In the order in which to delete: nothing goes before what uses it.
+/// In deletion order: an object is deleted before the objects that it depends on.
 pub const PRUNE_TYPES: [(Category, &str); 9] = [
     (Category::ImageUpdaters, "PRUNE_RESOURCE_TYPE_IMAGE_UPDATERS"),
     (Category::Applications, "PRUNE_RESOURCE_TYPE_APPLICATIONS"),
@@ -100,7 +100,7 @@ pub const PRUNE_TYPES: [(Category, &str); 9] = [
     (Category::ManagedSecrets, "PRUNE_RESOURCE_TYPE_MANAGED_SECRETS"),
 ];
 
-/// Fields of a cluster's `spec.data` that an export can lack, and that the cluster's own route has.
+/// Fields of a cluster's `spec.data` that an export can lack, and that `GET …/clusters/{id}` returns.
 pub const UNEXPORTED_CLUSTER_FIELDS: [&str; 9] = [
     "multiClusterK8sDashboardEnabled",
     "autoscalerConfig",
@@ -113,7 +113,7 @@ pub const UNEXPORTED_CLUSTER_FIELDS: [&str; 9] = [
     "eksAddonEnabled",
 ];
 
-/// What the cluster's route writes in front of a manifest's `clusterType`, in capitals.
+/// The cluster API returns a manifest's `clusterType` in capitals, with this prefix.
 pub const CLUSTER_TYPE_PREFIX: &str = "DIRECT_CLUSTER_TYPE_";
 
 pub const HEALTHY: &str = "STATUS_CODE_HEALTHY";
@@ -167,7 +167,7 @@ impl Code {
         CODES.iter().map(|(code, _)| *code).find(|code| *code as i64 == number).unwrap_or(Self::Unknown)
     }
 
-    /// For an answer without an error body, such as a proxy's.
+    /// For a response without an error body, such as a proxy's.
     pub fn from_http_status(status: u16) -> Self {
         match status {
             429 | 502 | 503 | 504 => Self::Unavailable,

@@ -1,4 +1,4 @@
-//! Where to listen, and who may call.
+//! Where to listen, and which clients are admitted.
 
 use std::net::SocketAddr;
 

@@ -1,4 +1,4 @@
-//! The writes. Each runs under the store's lock, and lands whole or not at all.
+//! The writes. Each runs under the store's lock, and is atomic.
 
 use super::directory::{self, Address, IdType};
 use super::request::Request;
@@ -25,7 +25,7 @@ impl Api {
         if plan.changes.is_empty() && deleted == 0 && name == before.name {
             return Ok(before);
         }
-        // Begun first, so that no reader sees the new generation as reconciled too early.
+        // The rollout starts before the save, so that no reader sees the new generation as reconciled too early.
         self.reconciler.begin(&before);
         let id = (name != before.name).then(|| directory::instance_id(&before));
         let place = Place { id: id.or(before.place.id), ..before.place };
@@ -45,7 +45,7 @@ impl Api {
         Ok(record)
     }
 
-    /// The workspace counts only for a new instance.
+    /// The stored instance, or a new one. The request's workspace applies only to a new one.
     fn find_or_start(&self, id: &str, request: &Request) -> Answer<Record> {
         let creates = request.id_type == IdType::Name && request.sent.of_kind(Kind::AkuityInstance).next().is_some();
         match self.directory.find(id, request.id_type)? {
@@ -55,7 +55,7 @@ impl Api {
         }
     }
 
-    /// By id, a manifest of another name renames the instance.
+    /// In a request by id, an `ArgoCD` manifest with another name renames the instance.
     fn name_after(&self, record: &Record, request: &Request) -> Answer<String> {
         let name = request.sent.of_kind(Kind::AkuityInstance).next().map_or(record.name.as_str(), Object::name);
         let is_renamed = name != record.name;

@@ -11,7 +11,7 @@ use crate::targets::local::{Place, Record, Store};
 pub const DEFAULT_WORKSPACE: &str = "default";
 const DEFAULT_ORGANIZATION: &str = "local";
 const ID_LENGTH: usize = 16;
-/// A DNS label's, which also keeps the store's file names legal.
+/// The limit of a DNS label. It also keeps the store's file names short enough.
 const LONGEST_NAME: usize = 63;
 
 /// How a call names an instance or a cluster.
@@ -25,7 +25,7 @@ pub enum IdType {
 pub struct Address<'a> {
     pub id: &'a str,
     pub id_type: IdType,
-    /// Empty is any.
+    /// Empty matches any workspace.
     pub workspace_id: &'a str,
 }
 
@@ -48,7 +48,7 @@ pub fn workspace_of(record: &Record) -> &str {
     record.place.workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE)
 }
 
-/// An empty id is any workspace.
+/// An empty id matches any workspace.
 pub fn is_in_workspace(record: &Record, id: &str) -> bool {
     id.is_empty() || id == workspace_id(workspace_of(record))
 }
@@ -92,7 +92,7 @@ impl Directory {
         self.organization.as_deref().unwrap_or(DEFAULT_ORGANIZATION)
     }
 
-    /// Its id and name.
+    /// The organization's id and name.
     pub fn organization(&self, id: &str, id_type: IdType) -> Answer<(String, String)> {
         let (found_id, name) = match id_type {
             IdType::Id => (id.to_owned(), self.organization_name()),
@@ -104,7 +104,7 @@ impl Directory {
         }
     }
 
-    /// The default one first.
+    /// The workspace names, with the default workspace first.
     pub fn workspaces<'a>(&'a self, instances: &'a [Record]) -> Vec<&'a str> {
         let mut others: BTreeSet<&str> = self.workspaces.iter().map(String::as_str).collect();
         others.extend(instances.iter().map(workspace_of));
@@ -112,7 +112,7 @@ impl Directory {
         [DEFAULT_WORKSPACE].into_iter().chain(others).collect()
     }
 
-    /// What a record says of the workspace with this id.
+    /// The name to store for the workspace with this id. `None` for the default workspace.
     pub fn workspace(&self, id: &str) -> Answer<Option<String>> {
         if id.is_empty() || id == workspace_id(DEFAULT_WORKSPACE) {
             return Ok(None);
@@ -122,7 +122,7 @@ impl Directory {
         name.map(|name| Some(name.to_owned())).ok_or_else(|| Status::not_found("workspace", id))
     }
 
-    /// Every instance's name and place, without its objects.
+    /// Every instance's name, id and workspace, without its objects.
     pub fn listing(&self) -> Answer<Vec<Record>> {
         let records = self.store.instances()?.into_iter().filter_map(|name| self.heading(&name).transpose());
         Ok(records.collect::<anyhow::Result<_>>()?)
@@ -132,7 +132,7 @@ impl Directory {
         Ok(self.store.place(name)?.map(|place| Record { place, ..Record::new(name) }))
     }
 
-    /// The instances of a workspace, whole.
+    /// The instances of a workspace, with their objects.
     pub fn instances(&self, workspace_id: &str) -> Answer<Vec<Record>> {
         let listed = self.listing()?.into_iter().filter(|listed| is_in_workspace(listed, workspace_id));
         Ok(listed.filter_map(|listed| self.store.load(&listed.name).transpose()).collect::<anyhow::Result<_>>()?)
@@ -144,10 +144,10 @@ impl Directory {
             .ok_or_else(|| Status::not_found("instance", address.id))
     }
 
-    /// In any workspace.
+    /// Finds an instance in any workspace.
     pub fn find(&self, id: &str, id_type: IdType) -> Answer<Option<Record>> {
         let names = self.store.instances()?.into_iter().filter(|name| id_type == IdType::Id || name == id);
-        // A damaged file may be the one that is asked for, so then nothing is known to be absent.
+        // A damaged file may be the requested instance, so its error is returned instead of "not found".
         let mut absence = Ok(None);
         for name in names {
             match self.heading(&name) {

@@ -1,4 +1,4 @@
-//! An instance's export, as one message or as many.
+//! An instance's export, unary or streamed.
 
 use std::collections::HashSet;
 
@@ -65,7 +65,7 @@ pub fn streamed(record: &Record, filter: Option<&Filter>) -> Vec<Value> {
     messages.map(|message| Value::from_iter([message])).collect()
 }
 
-/// Each exported field, with its key in a stream and what it holds.
+/// Each exported field, with its key in a stream and its manifests.
 fn parts(record: &Record, filter: Option<&Filter>) -> impl Iterator<Item = (&'static Slot, &'static str, Vec<Value>)> {
     let (id, default_project) = (instance_id(record), export_normalization::default_project());
     let mut state = record.state.clone();

@@ -9,7 +9,7 @@ use crate::plan::normal::settings::DEFAULTS;
 use crate::plan::normal::without_credentials;
 use crate::targets::local::Record;
 
-/// For an instance that names no version.
+/// The version of an instance whose manifest sets none.
 const LATEST_VERSION: &str = "v3.5.1";
 
 pub fn hostname(record: &Record) -> String {
@@ -45,7 +45,7 @@ pub fn instance(record: &Record) -> Value {
     manifest(Kind::AkuityInstance, value!({"name": record.name}), spec)
 }
 
-/// With the fields that only the cluster's own route shows.
+/// Includes the fields that only `GET …/clusters/{id}` returns.
 pub fn cluster(cluster: &Object) -> Value {
     let mut spec = settings(cluster.spec());
     fill(&mut spec, cluster.spec(), &value!({"description": "", "data": {"size": "small"}}));
@@ -88,7 +88,7 @@ pub fn config_map(record: &Record, name: &str) -> Value {
     data.into()
 }
 
-/// Argo CD makes this project whenever it is missing.
+/// Argo CD creates this project whenever it is missing.
 pub fn default_project() -> Object {
     let spec = value!({
         "sourceRepos": ["*"],

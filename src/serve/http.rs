@@ -28,10 +28,10 @@ use crate::base::value::Value;
 
 const LARGEST_BODY: u64 = 32 << 20;
 const SLOWEST_BODY: Duration = Duration::from_secs(60);
-/// How many bodies are held in memory at once. Fewer than the threads, so writers never hold up readers.
+/// How many bodies are held in memory at once. Fewer than `THREADS`, so writes never block reads.
 const BODIES: usize = 8;
 const THREADS: usize = 16;
-/// How long a refused body is still read.
+/// How long the body of a rejected request is drained.
 const LINGER: Duration = Duration::from_secs(5);
 
 const VERSION: &str = concat!("argoplan/", env!("CARGO_PKG_VERSION"));
@@ -47,7 +47,7 @@ struct Server {
     bodies: Semaphore,
 }
 
-/// Runs until SIGINT or SIGTERM. `announce` gets the URL once calls are taken, and `log` a line for each.
+/// Runs until SIGINT or SIGTERM. `announce` gets the URL once the port is open, and `log` a line for each request.
 pub fn serve(
     api: Api,
     access: Access,
@@ -77,12 +77,12 @@ pub fn serve(
             () = shutdown.forced() => Ok(()),
         }
     });
-    // A call may still wait for the store's lock. Writes are atomic, so leaving it behind harms nothing.
+    // A call may still wait for the store's lock. Writes are atomic, so abandoning the call is safe.
     runtime.shutdown_background();
     outcome
 }
 
-/// "Every address" is none to call.
+/// A client cannot connect to `0.0.0.0` or `::`, so the URL names loopback instead.
 fn url(mut address: SocketAddr) -> String {
     if address.ip().is_unspecified() {
         address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
@@ -94,7 +94,7 @@ async fn respond(State(server): State<Arc<Server>>, request: Request) -> Respons
     let (head, mut body) = request.into_parts();
     let answer = answer(&server, &head, &mut body).await;
     if !body.is_end_stream() {
-        // Closing on a caller that is still sending would cost it the answer.
+        // A client that is still sending would lose the response if the connection closed.
         tokio::spawn(timeout(LINGER, async move { while let Some(Ok(_)) = body.frame().await {} }));
     }
     let response = answer.unwrap_or_else(|status| refusal(&head, &status));

@@ -27,9 +27,9 @@ use crate::targets::local::Store;
 /// Which control plane to imitate.
 pub struct Settings {
     pub store: PathBuf,
-    /// `None` answers to every name and id.
+    /// `None` accepts every organization name and id.
     pub organization: Option<String>,
-    /// Beside the default one.
+    /// In addition to the default workspace.
     pub workspaces: Vec<String>,
     /// Created at the start, unless the store has them.
     pub instances: Vec<String>,

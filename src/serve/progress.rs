@@ -1,4 +1,4 @@
-//! Slow reconciling: for a while after a write, an instance still runs on its old policies.
+//! `--reconcile-delay`: for a while after a write, an instance still enforces its old policies.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -17,7 +17,7 @@ pub struct Reconciler {
 #[derive(Clone)]
 pub struct Rollout {
     last_write: Instant,
-    /// Those that act until it is over.
+    /// The policies and bindings that stay in effect until the rollout ends.
     pub policies: State,
     /// Whether the instance has never been healthy.
     pub is_first: bool,
@@ -32,7 +32,7 @@ impl Reconciler {
         self.under_way().get(&instance_id(record)).cloned()
     }
 
-    /// A write during a rollout starts its time again.
+    /// A write during a rollout restarts the delay.
     pub fn begin(&self, before: &Record) {
         let rollout = || Rollout {
             last_write: Instant::now(),

@@ -8,7 +8,7 @@ use crate::plan::normal::akuity::LARGEST_EXACT_INTEGER;
 /// The fields that have not been taken yet.
 pub struct Message(Map);
 
-/// Protobuf takes `prune_resource_types` for `pruneResourceTypes`.
+/// Protobuf accepts `prune_resource_types` as well as `pruneResourceTypes`.
 pub fn lower_camel(name: &str) -> String {
     let mut words = name.split('_');
     let first = words.next().unwrap_or_default().chars();
@@ -96,7 +96,7 @@ impl Message {
         }
     }
 
-    /// Whatever has not been taken is unknown.
+    /// Fails on any field that has not been taken, as an unknown field.
     pub fn finish(self) -> Answer<()> {
         self.0.keys().next().map_or(Ok(()), |name| Err(Status::invalid(format!("unknown field {:?}", name.as_str()))))
     }

@@ -1,4 +1,4 @@
-//! From the body of a write to the objects that it carries.
+//! Parses the body of a write request into objects.
 
 use super::directory::IdType;
 use super::protojson::{self, Message, mistyped};
@@ -133,7 +133,7 @@ fn check_stored_form(place: &str, stored: &Value) -> Answer<()> {
     policy.finish()
 }
 
-/// What cannot be seen any more once the manifest is typed and sealed.
+/// Errors that must be found before the manifest's kind is overwritten and its secrets are sealed.
 fn fault(slot: &Slot, manifest: &Value) -> Option<String> {
     let differs = |key: &str, wanted: &str| !manifest[key].is_null() && !["", wanted].contains(&manifest[key].text());
     let is_akuitys = matches!(slot.kind, Kind::AkuityInstance | Kind::Cluster | Kind::Plugin);

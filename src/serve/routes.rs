@@ -105,7 +105,7 @@ impl Api {
     }
 
     fn instance(&self, call: &Call, id: &str, workspace_id: &str, below: &[&str]) -> Answer<Reply> {
-        // Below an instance, `idType` is not about the instance.
+        // In the routes below an instance, `idType` describes the cluster, and the instance is always given by id.
         let by_id = Address { id, id_type: IdType::Id, workspace_id };
         match (&call.method, below) {
             (&Method::GET, []) => {

@@ -1,4 +1,4 @@
-//! What the platform refuses in a write. It has none of the client's guards and advice.
+//! Server-side validation of a write, as Akuity does it. The client's prune guards and warnings do not run here.
 
 use super::status::{Answer, Status};
 use crate::akuity::policy_limits;
@@ -13,10 +13,10 @@ use crate::plan::normal::akuity::{CLUSTER_REFERENCES, altered_fixed_fields};
 use crate::plan::normal::{self, settings};
 use crate::plan::{Change, Plan};
 
-/// An answer names so many problems, and counts the rest.
+/// An error lists this many problems, and counts the rest.
 const MOST_SHOWN: usize = 20;
 
-/// Each object on its own.
+/// Validates each object on its own.
 pub fn of_objects(sent: &State) -> Vec<String> {
     let (objects, schemas): (Vec<&Object>, _) = (sent.iter().collect(), Schemas::default());
     parallel::flat_map(&objects, |object| {
@@ -33,7 +33,7 @@ pub fn of_objects(sent: &State) -> Vec<String> {
     })
 }
 
-/// The objects beside those that the instance has.
+/// Validates the sent objects together with those that the instance already has.
 pub fn of_change(sent: &State, before: &State, plan: &Plan) -> Vec<String> {
     let policies: Vec<&Object> = sent.iter().filter(|object| object.kind().is_admission()).collect();
     let findings = [

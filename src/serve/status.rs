@@ -30,7 +30,7 @@ impl Status {
     }
 }
 
-/// The store failed. No retry mends that, so the code is one that clients don't retry.
+/// The store failed. A retry would not help, so the code is one that clients don't retry.
 impl From<anyhow::Error> for Status {
     fn from(error: anyhow::Error) -> Self {
         Self::new(Code::DataLoss, format!("{error:#}"))

@@ -1,4 +1,4 @@
-//! The answers of the routes that get and list.
+//! The responses of the get and list routes.
 
 use super::directory::{DEFAULT_WORKSPACE, derived_id, instance_id, workspace_id, workspace_of};
 use super::{Api, export_normalization};
@@ -41,7 +41,7 @@ pub fn cluster_id(record: &Record, cluster: &Object) -> String {
     derived_id(&instance_id(record), cluster.name())
 }
 
-/// Here an enum has its full name, and not the manifest's word.
+/// This route returns enums by their protobuf names, such as `CLUSTER_SIZE_SMALL` for a manifest's `small`.
 pub fn cluster(record: &Record, cluster: &Object) -> Value {
     let spec = export_normalization::cluster(cluster)["spec"].clone();
     let mut data = spec["data"].clone();

@@ -14,23 +14,23 @@ use crate::model::{InstanceScope, State};
 use crate::plan::{Plan, Snapshot, TargetIdentity};
 
 pub trait Target {
-    /// Which instance this is, in a few words.
+    /// The target and its instance, for the `target:` line of the output.
     fn describe(&self) -> String;
 
-    /// What a saved plan knows this instance by. `snapshot` is the one that was read for the plan.
+    /// Identifies the instance in a saved plan. `snapshot` is the one that was read for the plan.
     fn identity(&self, snapshot: &Snapshot) -> anyhow::Result<TargetIdentity>;
 
     fn scope(&self) -> InstanceScope;
 
-    /// Everything that the target holds. An answer that may be incomplete is an error, or is named
+    /// The live objects. A read that may be incomplete either fails, or lists what is missing
     /// in [`Snapshot::unread`].
     fn read(&self, read_for: ReadFor) -> anyhow::Result<Snapshot>;
 
-    /// Carries out a plan that has no errors. Its findings are scrubbed of secrets afterwards.
+    /// Applies a plan that has no errors. The caller scrubs secrets from the findings.
     fn apply(&self, job: &ApplyJob) -> ApplyResult;
 }
 
-/// Chooses the cryptography behind every HTTPS client.
+/// Installs the rustls crypto provider that both HTTPS clients use.
 fn install_tls() {
     #[expect(deprecated, reason = "ring has no post-quantum key exchange, but the digests of secrets use it already")]
     let provider = rustls::crypto::ring::default_provider();
@@ -47,13 +47,13 @@ fn is_loopback(url: &Url) -> bool {
     }
 }
 
-/// What a snapshot is read for, so that a target can skip what is of no use.
+/// What a snapshot is read for, so that a target can skip what the command does not need.
 #[derive(Clone, Copy)]
 pub enum ReadFor<'a> {
     /// To plan these objects.
     Plan(&'a State),
     Export,
-    /// Only Applications with their status, and what explains it.
+    /// Only Applications with their status, and Argo CD's settings.
     Status,
 }
 
@@ -62,14 +62,14 @@ pub struct ApplyJob<'a> {
     pub plan: &'a Plan,
     /// The objects of the input, for reading again with [`ReadFor::Plan`].
     pub declared: &'a State,
-    /// Write the policies, and wait until they act, before writing the rest.
+    /// Write the policies, and wait until they take effect, before writing the rest.
     pub policies_first: bool,
-    /// Return only once the change is in force.
+    /// Return only once the changes have taken effect.
     pub wait: bool,
-    /// The longest that any one wait may take.
+    /// The limit for each wait, not for the whole apply.
     pub timeout: Duration,
     /// Plans and checks again on a newer snapshot. It fails unless the result is the plan that was
-    /// shown, up to status and objects that the plan leaves alone.
+    /// shown. Status, and objects that the plan does not change, may differ.
     pub replan: &'a dyn Fn(&Snapshot) -> Result<Plan, Vec<Finding>>,
     pub progress: &'a dyn Progress,
 }
@@ -77,7 +77,7 @@ pub struct ApplyJob<'a> {
 /// Tells the user what is going on while an apply runs.
 pub trait Progress: Sync {
     fn say(&self, line: &str);
-    /// Starts a bar of so many steps.
+    /// Starts a progress bar.
     fn begin(&self, label: &str, steps: usize);
     fn advance(&self);
 }
@@ -87,7 +87,7 @@ pub enum ChangeOutcome {
     Done,
     Failed,
     NotTried,
-    /// It was sent, and there is no telling whether it landed.
+    /// The change was sent, but the target may or may not have stored it.
     Unknown,
 }
 

@@ -1,4 +1,4 @@
-//! Reads an answer's body within limits on size and time.
+//! Reads a response body within limits on size and time.
 
 use std::error::Error;
 use std::io::{self, BufRead, BufReader, Read};
@@ -8,12 +8,12 @@ use reqwest::blocking::Response;
 
 use super::error::CallError;
 
-/// The most that one answer, or one line of a stream, may hold.
+/// The size limit for one response, or for one line of a stream.
 pub const LARGEST_MESSAGE: u64 = 64 << 20;
 const LARGEST_STREAM: u64 = 256 << 20;
 const LONGEST_BODY: Duration = Duration::from_secs(600);
 
-/// The client's own timeout ends a silence, but not a trickle.
+/// Limits the time for a whole body. The HTTP client's timeout applies to each read, so a slow sender never hits it.
 struct Timed {
     response: Response,
     deadline: Instant,
@@ -28,7 +28,7 @@ impl Timed {
 impl Read for Timed {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if Instant::now() > self.deadline {
-            return Err(io::Error::other(format!("it did not end within {} s", LONGEST_BODY.as_secs())));
+            return Err(io::Error::other(format!("the body did not end within {} s", LONGEST_BODY.as_secs())));
         }
         self.response.read(buffer)
     }
@@ -37,10 +37,10 @@ impl Read for Timed {
 pub fn whole(response: Response, limit: u64) -> Result<Vec<u8>, CallError> {
     let mut body = Vec::new();
     Timed::new(response).take(limit + 1).read_to_end(&mut body).map_err(|error| cut_short(&error))?;
-    if body.len() as u64 > limit { Err(too_large("it", limit)) } else { Ok(body) }
+    if body.len() as u64 > limit { Err(too_large("the body", limit)) } else { Ok(body) }
 }
 
-/// Hands over the JSON of each message of a stream.
+/// Calls `take` with the JSON of each message of a stream.
 pub fn each_message(response: Response, mut take: impl FnMut(&[u8]) -> Result<(), CallError>) -> Result<(), CallError> {
     let mut reader = BufReader::with_capacity(1 << 16, Timed::new(response));
     let (mut line, mut total) = (Vec::new(), 0);
@@ -52,7 +52,7 @@ pub fn each_message(response: Response, mut take: impl FnMut(&[u8]) -> Result<()
         match length {
             0 => return Ok(()),
             _ if length > LARGEST_MESSAGE => return Err(too_large("one message", LARGEST_MESSAGE)),
-            _ if total > LARGEST_STREAM => return Err(too_large("it", LARGEST_STREAM)),
+            _ if total > LARGEST_STREAM => return Err(too_large("the body", LARGEST_STREAM)),
             _ => payload(&line).map_or(Ok(()), &mut take)?,
         }
     }
@@ -70,7 +70,7 @@ pub fn root_cause(error: &(dyn Error + 'static)) -> String {
 }
 
 fn cut_short(error: &io::Error) -> CallError {
-    CallError::Lost(format!("the answer was cut short ({})", root_cause(error)))
+    CallError::Lost(format!("the response was cut short ({})", root_cause(error)))
 }
 
 fn too_large(what: &str, limit: u64) -> CallError {

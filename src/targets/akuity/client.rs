@@ -20,7 +20,7 @@ use crate::model::State;
 const LARGEST_ERROR: u64 = 1 << 20;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
-/// The longest silence. A stream may take longer as a whole.
+/// The limit for each read. A stream may take longer as a whole.
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
 const APPLY_TIMEOUT: Duration = Duration::from_secs(300);
 
@@ -60,7 +60,7 @@ impl Client {
             builder = builder.no_proxy();
         }
         if settings.server.is_plain() {
-            // Loading the system's authorities takes time, and fails where there are none.
+            // Plain HTTP needs no root certificates. Loading them takes time, and fails on a system without any.
             builder = builder.tls_certs_only([]);
         }
         Ok(Self {
@@ -93,7 +93,7 @@ impl Client {
     pub fn open_stream(&self, url: &Url) -> Result<Response, CallError> {
         self.retrying(Duration::ZERO, || {
             match self.send(self.http.get(url.clone()).header(ACCEPT, "text/event-stream")) {
-                // Here it means a route that something in between does not know, not a passing fault.
+                // A bare 400 on this route comes from a proxy that does not know it, so a retry would not help.
                 Err(CallError::Bare { status: 400, .. }) => Err(CallError::Bare { status: 404, retry_after: None }),
                 other => other,
             }
@@ -101,7 +101,7 @@ impl Client {
     }
 
     /// Pauses 1, 2, 4, 8 and 16 seconds between attempts, or as long as the server asks.
-    /// An instance that is being provisioned gets `provisioning` on top.
+    /// While the instance is still being provisioned, retries continue for up to `provisioning`.
     pub fn retrying<T>(
         &self,
         provisioning: Duration,
@@ -123,7 +123,7 @@ impl Client {
                 return Err(error);
             }
             (self.notify)(&format!("{}; trying again in {} s", error.brief(), pause.as_secs()));
-            // Many pipelines that fail together should not come back together.
+            // Jitter, so that pipelines that fail together do not retry together.
             self.pause(pause.mul_f64(1.0 + fastrand::f64() / 10.0));
         }
     }
@@ -136,13 +136,13 @@ impl Client {
         std::thread::sleep(self.scaled(duration));
     }
 
-    /// From now on, these objects' secrets are taken out of whatever the server says.
+    /// Redacts these objects' secrets from every later message of the server.
     pub fn guard_secrets_of(&self, objects: &State) {
         let mut redactor = self.redactor.borrow_mut();
         objects.iter().filter(|object| !object.secrets().is_empty()).for_each(|object| redactor.learn_from(object));
     }
 
-    /// The server's words, without the API key or any other secret.
+    /// A message of the server, without the API key or any other secret.
     pub fn scrub(&self, text: &str) -> String {
         self.redactor.borrow().redact(text)
     }
@@ -171,7 +171,7 @@ impl Client {
         }
         if status.is_redirection() {
             return Err(CallError::Malformed(format!(
-                "it is a redirect (HTTP {}), and the API key follows none; give --server the API's own URL",
+                "it is a redirect (HTTP {}), which argoplan does not follow with the API key; pass the API's own URL to --server",
                 status.as_u16()
             )));
         }
@@ -190,13 +190,13 @@ impl Client {
         }
         match serde_json::from_slice(&body) {
             Ok(body @ Value::Map(_)) => self.error_in(&body, None).map_or(Ok(body), Err),
-            Ok(_) => Err(CallError::Malformed("it is not a JSON object".into())),
-            Err(error) => Err(CallError::Malformed(format!("it is not JSON ({error})"))),
+            Ok(_) => Err(CallError::Malformed("the body is not a JSON object".into())),
+            Err(error) => Err(CallError::Malformed(format!("the body is not JSON ({error})"))),
         }
     }
 }
 
-/// Seconds, or a date.
+/// Parses `Retry-After`, which is a number of seconds or a date.
 fn retry_after(header: &str) -> Option<Duration> {
     header.trim().parse().map(Duration::from_secs).ok().or_else(|| {
         let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(header).ok()?;

@@ -1,4 +1,4 @@
-//! Why a call failed, and whether to make it again.
+//! Why a call failed, and whether to retry it.
 
 use std::fmt;
 use std::time::Duration;
@@ -8,20 +8,20 @@ use crate::base::value::Value;
 
 #[derive(Debug)]
 pub enum CallError {
-    /// The server said no.
+    /// An error with Akuity's error body.
     Status { code: Code, message: String, retry_after: Option<Duration> },
-    /// An HTTP error without Akuity's error body. Its body is never shown: it could hold anything.
+    /// An HTTP error without Akuity's error body. Its body is never shown: it could contain secrets.
     Bare { status: u16, retry_after: Option<Duration> },
     /// Nothing was sent.
     Unreachable { cause: String, is_certificate: bool },
-    /// The request may have arrived, and its answer did not.
+    /// The request may have arrived, but no complete response came back.
     Lost(String),
-    /// The answer is not what this API sends.
+    /// The response does not have the form of this API's.
     Malformed(String),
 }
 
 impl CallError {
-    /// From `{"code", "message"}`, alone or under `error`.
+    /// Parses `{"code", "message"}`, alone or under `error`.
     pub fn from_body(body: &Value, retry_after: Option<Duration>) -> Option<Self> {
         let error = body.get("error").filter(|error| error.as_map().is_some()).unwrap_or(body);
         let number = error["code"].as_i64().or(error["grpc_code"].as_i64()).filter(|code| (1..=16).contains(code))?;
@@ -77,14 +77,14 @@ impl CallError {
         }
     }
 
-    /// What happened, without the server's own words.
+    /// What happened, without the server's message.
     pub fn brief(&self) -> String {
         match self {
             Self::Status { code, .. } => format!("the server answered {code:?} (code {})", *code as u8),
             Self::Bare { status, .. } => format!("the server answered HTTP {status}"),
             Self::Unreachable { .. } => "the server cannot be reached".into(),
             Self::Lost(_) => "the connection failed".into(),
-            Self::Malformed(_) => "the answer is unusable".into(),
+            Self::Malformed(_) => "the response is invalid".into(),
         }
     }
 
@@ -95,7 +95,7 @@ impl CallError {
                 Some("check the names and the API key's role; a key for one workspace may need --workspace")
             }
             (Self::Unreachable { is_certificate: true, .. }, _) => {
-                Some("name the authority's certificate in SSL_CERT_FILE, or pass --insecure-skip-tls-verify")
+                Some("set SSL_CERT_FILE to the CA certificate, or pass --insecure-skip-tls-verify")
             }
             (Self::Unreachable { .. } | Self::Bare { status: 404, .. }, _) => Some("check --server"),
             _ => None,

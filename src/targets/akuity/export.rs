@@ -1,4 +1,4 @@
-//! Reads an export whole, or not at all: what a shortened one lacks would look deleted.
+//! Reads an instance's export. A truncated export is an error, because its missing objects would look deleted.
 
 use reqwest::blocking::Response;
 use reqwest::header::CONTENT_TYPE;
@@ -14,7 +14,7 @@ use crate::model::{Category, InstanceScope, Kind, Object, State};
 #[derive(Default)]
 pub struct Export {
     pub state: State,
-    /// Only a unary export tells whether the server knows of policies.
+    /// Whether the server supports policies. Only a unary export shows that.
     pub has_policy_field: Option<bool>,
     has_instance_field: bool,
 }
@@ -51,7 +51,7 @@ impl Export {
             let message: Value = serde_json::from_slice(json)
                 .map_err(|error| CallError::Malformed(format!("a line of the export is not JSON ({error})")))?;
             if message["result"].as_map().is_none() || !message["error"].is_null() {
-                let unknown = || CallError::Malformed("a line of the export is an error, or holds no result".into());
+                let unknown = || CallError::Malformed("a line of the export is an error, or has no result".into());
                 return Err(client.error_in(&message, None).unwrap_or_else(unknown));
             }
             for (key, content) in message["result"].entries() {
@@ -80,7 +80,7 @@ impl Export {
                     return Ok(());
                 }
             }
-            // The shape of a managed Secret is not known, so nothing is kept of it but its name.
+            // The shape of a managed Secret is not known, so only its name is kept.
             (_, Value::Map(_)) if slot.kind == Kind::Secret => {
                 let name = content["metadata"].get("name").unwrap_or(&content["name"]).text();
                 manifest = value!({"metadata": {"name": name}});
@@ -99,10 +99,12 @@ impl Export {
         Ok(())
     }
 
-    /// There is no end marker, but every export holds the instance.
+    /// There is no end marker, but every complete export contains the instance.
     fn finish(self) -> Result<Self, CallError> {
         if !self.has_instance_field {
-            return Err(CallError::Malformed("the export lacks the instance itself, so it is incomplete".into()));
+            return Err(CallError::Malformed(
+                "the export does not contain the instance itself, so it is incomplete".into(),
+            ));
         }
         Ok(self)
     }

@@ -48,7 +48,7 @@ pub struct Akuity {
     client: Client,
     names: Names,
     home: OnceLock<Home>,
-    /// The id of the instance that was read first, which a plan is for.
+    /// The instance's id at the first read. The plan is valid only for that instance.
     planned_id: OnceLock<Option<String>>,
 }
 

@@ -1,4 +1,4 @@
-//! An export, completed with what only other routes tell.
+//! Reads an instance: its export, plus the cluster settings and policies that only other routes return.
 
 use anyhow::Context;
 
@@ -43,13 +43,13 @@ pub fn read(client: &Client, instance: &Instance, read_for: ReadFor) -> anyhow::
         let is_in_doubt =
             has_policies(declared) && !has_policies(&snapshot.state) && snapshot.akuity.frozen_policies.is_none();
         if is_in_doubt && !supports_policies(client, instance, has_policy_field, &mut snapshot.state) {
-            snapshot.akuity.frozen_policies = Some("this server has no admission policies".into());
+            snapshot.akuity.frozen_policies = Some("this server does not support admission policies".into());
         }
     }
     Ok(snapshot)
 }
 
-/// The policies' route and the unary export each tell; a server may lack either one.
+/// Tries both the admission-policies route and the unary export, because a server may lack either one.
 fn supports_policies(client: &Client, instance: &Instance, has_policy_field: Option<bool>, live: &mut State) -> bool {
     has_policy_field.unwrap_or_else(|| match client.get(&instance.route(client, &["admission-policies"], "")) {
         Ok(answer) => {
@@ -109,11 +109,11 @@ fn unverifiable(live: &Object, declared: Option<&Object>, fields: &[&str]) -> Fi
         }
         None => live.finding(&rules::target::UNVERIFIABLE, "", format!("the export of {live} may lack some settings")),
     };
-    let cause = "the export leaves out some cluster settings, and the cluster's own route gives no answer";
+    let cause = "the export leaves out some cluster settings, and Akuity's cluster API did not return them";
     finding.cause(Layer::Object, cause).help(rules::target::UNVERIFIABLE.fix)
 }
 
-/// Whether asking again would be of no use.
+/// Whether a retry would fail in the same way.
 fn is_refusal(error: &CallError) -> bool {
     error.is_missing_route()
         || matches!(error, CallError::Malformed(_))

@@ -1,4 +1,4 @@
-//! Makes a server's words fit to print. It may quote a secret that it was sent, whole or cut short.
+//! Redacts a server's error messages, which may quote a secret from the request, whole or truncated.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -8,14 +8,14 @@ use base64::prelude::BASE64_STANDARD;
 use crate::base::secret::{PLACEHOLDER, Scrubber, Sealed};
 use crate::model::{Kind, Object};
 
-/// Shorter runs of a secret's bytes occur in any text.
+/// The shortest piece of a secret that is redacted. Shorter pieces occur in ordinary text.
 const FRAGMENT: usize = 12;
 const LONGEST_TEXT: usize = 4000;
 
 #[derive(Default)]
 pub struct Redactor {
     secrets: BTreeSet<Vec<u8>>,
-    /// Base64 spellings, also of what holds a secret: a URL is encoded together with its password.
+    /// The base64 forms of the secrets, and of values that contain one, such as a URL with a password.
     encoded: BTreeSet<Vec<u8>>,
 }
 

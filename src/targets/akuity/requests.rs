@@ -1,4 +1,4 @@
-//! From a plan to apply requests, in order. Nothing here is sent.
+//! Splits a plan into ordered apply requests. It does not send them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,10 +13,10 @@ use crate::plan::normal::akuity::{CLUSTER_REFERENCES, IGNORED_CLUSTER_FIELDS};
 use crate::plan::normal::settings::PLATFORM_KEYS;
 use crate::plan::{Action, Change, Plan, Snapshot, normal};
 
-/// Well under gRPC's usual limit of 4 MiB, as protobuf can take more room than JSON.
+/// The JSON size of one batch. It is well under gRPC's usual limit of 4 MiB, as protobuf can be larger than JSON.
 const PORTION: usize = 3 << 20;
 
-/// An object with its secrets. It has no `Debug`, so that it cannot be printed.
+/// An object and its manifest with the secrets revealed. It has no `Debug`, so that it cannot be printed.
 pub struct Parcel {
     pub object: Object,
     pub manifest: Value,
@@ -24,13 +24,13 @@ pub struct Parcel {
 }
 
 pub struct Request {
-    /// What it carries, as it reads after "writing".
+    /// Names the content in progress messages: "writing the {noun}".
     pub noun: &'static str,
     pub parcels: Vec<Parcel>,
     pub prunes: Option<Category>,
-    /// The changes that it carries out, deletes included.
+    /// The changes that the request makes, deletes included.
     pub changes: BTreeSet<Key>,
-    /// What follows must not be sent until this one is in force.
+    /// Later requests must wait until this one has taken effect.
     pub is_awaited: bool,
 }
 
@@ -40,7 +40,7 @@ impl Request {
         Self { noun, parcels, prunes: None, changes, is_awaited: false }
     }
 
-    /// Only fields with content: a server that is older than a field refuses it even when it is empty.
+    /// Leaves out empty fields: a server that is older than a field refuses it even when it is empty.
     pub fn body(&self, mut body: Map) -> String {
         for slot in &SLOTS {
             let of_slot = self.parcels.iter().filter(|parcel| parcel.slot.field == slot.field);
@@ -56,8 +56,8 @@ impl Request {
     }
 }
 
-/// Akuity does not say in which order it handles one request, so whatever depends on something
-/// else goes in a later one.
+/// Akuity does not say in which order it handles the objects of one request, so an object goes in a
+/// later request than the objects that it depends on.
 pub struct Requests<'a> {
     pub plan: &'a Plan,
     pub declared: &'a State,
@@ -85,7 +85,7 @@ impl Requests<'_> {
         // A new instance has nothing to prune.
         let mut pruned: Vec<Category> = PRUNE_TYPES.iter().map(|(category, _)| *category).collect();
         pruned.retain(|category| self.snapshot.exists && self.plan.pruned.contains(category));
-        // Policies are written by their prune, as the old and the new together could exceed the limits.
+        // If policies are pruned, the prune request also writes them: old and new together could exceed the limits.
         if !pruned.contains(&Category::Policies) {
             requests.extend(self.policies()?.map(|request| Request { is_awaited: policies_first, ..request }));
         } else if policies_first {
@@ -103,7 +103,7 @@ impl Requests<'_> {
         Ok(requests)
     }
 
-    /// Akuity deletes what this request lacks, so it carries every object of the category that stays.
+    /// Akuity deletes every object of the category that is not in this request, so it contains all that stay.
     pub fn prune(&self, category: Category, live: &State) -> Result<Request, Box<Finding>> {
         let changes = self.changes_by_key();
         let spared = live.iter().filter(|object| {
@@ -117,7 +117,7 @@ impl Requests<'_> {
         });
         let parcels = kept.map(|object| self.staying(object, &changes)).chain(spared.map(as_it_is));
         let mut request = Request::new(category.noun(), parcels.collect::<Result<_, _>>()?);
-        // The others were written by an earlier request.
+        // An earlier request has made the category's other changes.
         let is_its = |change: &&Change| {
             change.object.category() == category && (change.action == Action::Delete || category == Category::Policies)
         };
@@ -125,7 +125,7 @@ impl Requests<'_> {
         Ok(Request { prunes: Some(category), ..request })
     }
 
-    /// Each policy that changes, or whose bindings do, with all its bindings: it replaces them.
+    /// Each changed policy with all its bindings, because applying a policy replaces its bindings.
     fn policies(&self) -> Result<Option<Request>, Box<Finding>> {
         let changes = self.changes_by_key();
         let changed: Vec<&Change> =
@@ -167,7 +167,7 @@ impl Requests<'_> {
         self.plan.changes.iter().map(|change| (change.key(), change)).collect()
     }
 
-    /// What to send for an object of the plan's result.
+    /// What to send for an object that exists after the apply.
     fn staying(&self, after: &Object, changes: &BTreeMap<&Key, &Change>) -> Result<Parcel, Box<Finding>> {
         match (changes.get(after.key()), self.declared.get(after.key())) {
             (Some(change), _) => parcel(&change.object),
@@ -175,7 +175,7 @@ impl Requests<'_> {
                 as_it_is(&declared.with_value(normal::without_server_fields(declared)))
             }
             (None, _) => {
-                // What controllers wrote in the annotations and finalizers stays, but no stale revision is sent.
+                // Keep the annotations and finalizers that controllers wrote, but send no stale `resourceVersion`.
                 let mut manifest = normal::without_server_fields(after);
                 for key in ["annotations", "finalizers"].into_iter().filter(|key| !after.metadata()[*key].is_empty()) {
                     manifest.set(&["metadata", key], after.metadata()[key].clone());
@@ -185,7 +185,7 @@ impl Requests<'_> {
         }
     }
 
-    /// The instance without its references to clusters that are still to come, if it has any: Akuity refuses those.
+    /// The instance without its references to clusters that do not exist yet, which Akuity refuses. `None` if it has none.
     fn without_new_clusters(&self, instance: &Object) -> Option<Object> {
         let mut manifest = instance.value().clone();
         for (setting, path) in CLUSTER_REFERENCES {
@@ -206,7 +206,7 @@ fn policy_name(object: &Object) -> &str {
 fn as_it_is(object: &Object) -> Result<Parcel, Box<Finding>> {
     let mut manifest = object.value().clone();
     manifest.remove(&["status"]);
-    // Sending an old one back would start that sync again.
+    // Sending an old `operation` back would start that sync again.
     manifest.remove(&["operation"]);
     let token = ["spec", "data", "directClusterSpec", "token"];
     let is_withheld = object.secrets().values().any(|secret| secret.expose().is_none());

@@ -1,4 +1,4 @@
-//! From names to the ids that routes take.
+//! Resolves the names of an organization, workspace and instance to the ids that routes take.
 
 use std::collections::HashSet;
 
@@ -11,10 +11,10 @@ use crate::akuity::wire::Code;
 use crate::base::value::Value;
 use crate::base::wording::{closest, some_of};
 
-/// Ends the paging of a server that invents new ids for ever.
+/// Stops the paging if a faulty server never runs out of workspaces.
 const MOST_WORKSPACES: usize = 10_000;
 
-/// What the user calls the instance and its surroundings.
+/// The organization, workspace and instance as the user named them.
 pub struct Names {
     pub organization_name: Option<String>,
     pub organization_id: Option<String>,
@@ -30,7 +30,7 @@ pub struct Home {
     pub workspace_id: String,
 }
 
-/// An instance as its own route shows it.
+/// An instance as `GET …/instances/{id}` returns it.
 #[derive(Clone)]
 pub struct Instance {
     pub organization_id: String,
@@ -47,7 +47,7 @@ impl Home {
                 let id = organization_id(client, name)?;
                 ensure!(
                     given.as_ref().is_none_or(|given| *given == id),
-                    "organization `{name}` does not have the id that is given beside it; give only one of the two"
+                    "organization `{name}` does not have the given organization id; pass only the name or only the id"
                 );
                 id
             }
@@ -60,7 +60,7 @@ impl Home {
         Ok(home)
     }
 
-    /// `None` only if the server says NotFound. PermissionDenied can mean that too, and proves nothing.
+    /// `None` only if the server says NotFound. PermissionDenied is an error, because the instance may exist.
     pub fn instance(&self, client: &Client, name: &str) -> anyhow::Result<Option<Instance>> {
         let get = |workspace_id: &str| {
             let query = [("idType", "NAME"), ("workspaceId", workspace_id)];
@@ -79,7 +79,7 @@ impl Home {
             }
             answer => answer.with_context(cannot_look_up)?["instance"].clone(),
         };
-        ensure!(!fields["id"].text().is_empty(), "{}: the answer has no id", cannot_look_up());
+        ensure!(!fields["id"].text().is_empty(), "{}: the response has no id", cannot_look_up());
         let workspace_id = match fields["workspaceId"].text() {
             "" => self.workspace_id.as_str(),
             own => own,
@@ -94,13 +94,13 @@ impl Home {
         }))
     }
 
-    /// Which instances there are, if the server cares to tell.
+    /// A hint that names the existing instances, if the server lists them.
     pub fn other_instances(&self, client: &Client, missing: &str) -> Option<String> {
         let url = instances_route(client, &self.organization_id, &[], &[("workspaceId", &self.workspace_id)]);
         hint(missing, client.get_once(&url).ok()?["instances"].items())
     }
 
-    /// Where a new instance goes. Empty leaves the choice to the server.
+    /// The workspace id for a new instance. Empty leaves the choice to the server.
     pub fn workspace_for_creation(&self, client: &Client) -> String {
         let default = || {
             let page = client.get_once(&self.workspaces_route(client, 0)).ok()?;
@@ -110,7 +110,7 @@ impl Home {
         if self.workspace_id.is_empty() { default().unwrap_or_default() } else { self.workspace_id.clone() }
     }
 
-    /// The list has no total and no cursor, so it is read until a page brings nothing new.
+    /// The list has no total and no cursor, so it is read until a page has no new workspace.
     fn workspace_id(&self, client: &Client, wanted: &str) -> anyhow::Result<String> {
         let (mut seen, mut ids) = (Vec::new(), HashSet::new());
         while seen.len() < MOST_WORKSPACES {
@@ -146,7 +146,7 @@ impl Instance {
         client.server().route(&segments, &[("idType", "ID"), ("workspaceId", &self.workspace_id)])
     }
 
-    /// The same instance as it is now.
+    /// Reads the instance again.
     pub fn refreshed(&self, client: &Client) -> Result<Self, CallError> {
         let fields = client.get(&self.route(client, &[], "ID"))?["instance"].clone();
         Ok(Self { fields, ..self.clone() })
@@ -165,7 +165,7 @@ fn organization_id(client: &Client, name: &str) -> anyhow::Result<String> {
     let error = match client.get(&client.server().route(&["organizations", name], &[("idType", "NAME")])) {
         Ok(answer) => {
             let id = answer["organization"]["id"].text();
-            ensure!(!id.is_empty(), "cannot look up organization `{name}`: the answer has no id");
+            ensure!(!id.is_empty(), "cannot look up organization `{name}`: the response has no id");
             return Ok(id.into());
         }
         Err(error) => error,

@@ -1,4 +1,4 @@
-//! Where the API key may be sent.
+//! The API's base URL, checked so that the API key is never sent over a network in plain text.
 
 use std::fmt;
 
@@ -21,7 +21,7 @@ impl ServerUrl {
         };
         ensure!(
             server.0.username().is_empty() && server.0.password().is_none(),
-            "the server's URL holds credentials; put the API key in AKUITY_API_KEY_ID and AKUITY_API_KEY_SECRET"
+            "the server's URL contains credentials; put the API key in AKUITY_API_KEY_ID and AKUITY_API_KEY_SECRET"
         );
         ensure!(
             server.0.query().is_none() && server.0.fragment().is_none(),

@@ -1,4 +1,4 @@
-//! Holds a later export against the plan: an apply's answer says nothing about its objects.
+//! Compares a new export with the plan, because the response to an apply says nothing about single objects.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,7 +12,7 @@ use crate::plan::{Action, Change, Plan, Prune, Snapshot, normal, owner};
 
 pub enum Landing {
     Landed,
-    /// Deleted, and held by a finalizer.
+    /// A finalizer delays the deletion.
     Going,
     /// A secret that Akuity hides.
     Hidden,
@@ -27,7 +27,7 @@ impl Landing {
                 let finding = change.object.finding(
                     &rules::target::STILL_DELETING,
                     "",
-                    format!("{} is still there", change.key()),
+                    format!("{} is still being deleted", change.key()),
                 );
                 Some(
                     finding
@@ -58,7 +58,11 @@ pub fn landings(plan: &Plan, now: &Snapshot) -> Vec<Landing> {
                 missed(FieldPath::root(), "objects were not deleted", "was not deleted".into())
             }
             (_, None) if !left.contains_key(change.key()) => Landing::Landed,
-            (_, None) => missed(FieldPath::root(), "objects were not stored", "is not in the export".into()),
+            (_, None) => missed(
+                FieldPath::root(),
+                "objects were not stored",
+                "was accepted, but is not in the instance's export".into(),
+            ),
             (_, Some(_)) => {
                 let fields = left.get(change.key()).map(|left| differing_fields(left, now)).unwrap_or_default();
                 let what = format!("differs from what was sent in {}", some_of(&fields, 5));
@@ -70,7 +74,7 @@ pub fn landings(plan: &Plan, now: &Snapshot) -> Vec<Landing> {
     plan.changes.iter().map(landing).collect()
 }
 
-/// An export may drop the deletion's timestamp, so a finalizer is taken as the sign too.
+/// An export may omit `deletionTimestamp`, so a finalizer on a deleted object also counts.
 fn is_going(live: &Object) -> bool {
     !live.metadata()["deletionTimestamp"].is_null() || !live.metadata()["finalizers"].is_empty()
 }
@@ -102,7 +106,7 @@ fn collect_differences(live: &Value, wanted: &Value, path: FieldPath, fields: &m
 /// Objects and ConfigMap keys that are gone, though the plan keeps them.
 pub fn losses(plan: &Plan, before: &State, now: &State) -> Vec<Finding> {
     let changed = plan.changed_keys();
-    // An owner that changed may well have dropped what it owned.
+    // A changed ApplicationSet or parent Application may have deleted the objects that it owned.
     let owners: BTreeSet<String> = changed.iter().map(|key| format!("{} {}", key.kind.name(), key.name)).collect();
     let mut findings = Vec::new();
     for object in before.iter().filter(|object| object.kind() != Kind::Secret && plan.after.contains(object.key())) {
@@ -120,8 +124,11 @@ pub fn losses(plan: &Plan, before: &State, now: &State) -> Vec<Finding> {
         };
         let severity = if is_our_doing { Severity::Error } else { Severity::Warning };
         let finding = object.finding(&rules::target::WENT_MISSING, "", message).severity(severity);
-        findings
-            .push(finding.cause(Layer::Object, "the plan did not delete these").help(rules::target::WENT_MISSING.fix));
+        findings.push(
+            finding
+                .cause(Layer::Object, "gone after the apply, although the plan does not delete them")
+                .help(rules::target::WENT_MISSING.fix),
+        );
     }
     findings
 }
@@ -134,7 +141,7 @@ fn lost_keys(before: &Object, now: Option<&Object>, plan: &Plan) -> Vec<String> 
     keys.filter(|key| planned["data"].get(key).is_some() && now["data"].get(key).is_none()).collect()
 }
 
-/// The objects that a prune would delete or overwrite unseen, because they came or changed after the plan.
+/// The objects that were created or changed after the plan, and that a prune would delete or overwrite.
 pub fn unforeseen(category: Category, plan: &Plan, declared: &State, before: &State, now: &State) -> BTreeSet<Key> {
     let essence = |object: &Object| (normal::form(object, Platform::Akuity), object.metadata()["uid"].clone());
     let is_as_before = |key: &Key| before.get(key).map(essence) == now.get(key).map(essence);
@@ -146,7 +153,7 @@ pub fn unforeseen(category: Category, plan: &Plan, declared: &State, before: &St
         }
         (Some(_), _) => true,
         (None, _) if declared.contains(object.key()) => is_as_before(object.key()),
-        // These are sent back as they are now.
+        // The prune request sends these back unchanged.
         (None, _) => before.contains(object.key()) || owner(object, now).is_some(),
     };
     let objects = before.iter().chain(now.iter()).filter(|object| object.category() == category);

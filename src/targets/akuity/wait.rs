@@ -1,4 +1,4 @@
-//! Waits for an instance to reconcile. It reports no observed generation, so a good answer may be an old one.
+//! Waits for an instance to reconcile. Akuity reports no observed generation, so a successful status may be stale.
 
 use std::time::{Duration, Instant};
 
@@ -9,13 +9,13 @@ use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::value::Value;
 
-/// An apply need not raise the generation. After this long, an answer counts anyway.
+/// An apply need not raise the generation. After this long, the status is trusted anyway.
 const GRACE: Duration = Duration::from_secs(15);
 const FIRST_MINUTE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
-    /// Policies act, whatever the instance's health.
+    /// Policies are in effect, whatever the instance's health.
     Reconciled,
     ReconciledAndHealthy,
     /// For an instance that was just created.
@@ -24,7 +24,7 @@ pub enum Goal {
 
 pub struct Wait<'a> {
     pub goal: Goal,
-    /// The instance before the write. `None` if every answer counts.
+    /// The instance before the write. `None` if no status can be stale.
     pub before: Option<&'a Instance>,
     pub timeout: Duration,
 }

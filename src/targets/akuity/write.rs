@@ -1,4 +1,4 @@
-//! Sends a plan's requests, and finds out what became of each change.
+//! Sends a plan's requests, and determines the outcome of each change.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -21,18 +21,18 @@ use crate::model::{Category, Key, Kind};
 use crate::plan::{Change, Snapshot};
 use crate::targets::{ApplyJob, ApplyResult, ChangeOutcome, ReadFor};
 
-/// Seconds to pause before each further look at a change that the export does not show yet.
+/// Seconds to pause before each new export, while a change is not visible yet.
 const SECOND_LOOKS: [u64; 2] = [1, 2];
 
-/// What is known of a change before the export.
+/// What the response to its request says about a change.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Delivery {
     Accepted,
-    /// Refused before any of it was handled.
+    /// The request failed before the server processed any of it.
     TurnedAway,
-    /// An apply is not atomic: a part of the request may have landed.
+    /// An apply is not atomic: part of the request may have been stored.
     Refused,
-    /// It may land yet.
+    /// The server may still process the request.
     Unanswered,
 }
 
@@ -63,7 +63,7 @@ impl<'a> Writer<'a> {
 
     pub fn run(mut self) -> ApplyResult {
         let before = self.instance.clone();
-        // Every request is built before the first is sent, so that what cannot be sent stops them all.
+        // Every request is built before the first is sent, so that an unsendable object stops the apply before any write.
         let sent = self.requests.in_order(self.job.policies_first).and_then(|requests| self.send_all(requests));
         let is_complete = sent.is_ok();
         let mut findings = Vec::from_iter(sent.err().map(|finding| *finding));
@@ -104,7 +104,7 @@ impl<'a> Writer<'a> {
                 self.instance = Some(self.find_created().map_err(failure)?);
             }
             if let Some(before) = &before {
-                self.job.progress.say("waiting for the policies to act");
+                self.job.progress.say("waiting for the policies to take effect");
                 Wait { goal: Goal::Reconciled, before: Some(before), timeout: self.job.timeout }
                     .on(self.client, before)?;
             }
@@ -120,7 +120,7 @@ impl<'a> Writer<'a> {
             (None, Some(_)) => format!("writing the {}", request.noun),
         };
         self.job.progress.say(&match request.parcels.len() {
-            staying if request.prunes.is_some() => format!("{action}, and keeping {staying}"),
+            staying if request.prunes.is_some() => format!("{action} (keeping {staying})"),
             1 => action.clone(),
             objects => format!("{action} ({})", count(objects, "object")),
         });
@@ -163,7 +163,7 @@ impl<'a> Writer<'a> {
         result.unwrap_or_else(|error| Err(self.refusal(&action, &request, &error).into()))
     }
 
-    /// Akuity prunes whatever it holds when the request arrives, so each attempt needs a recent look.
+    /// Akuity prunes the objects that exist when the request arrives, so each attempt reads the instance again.
     fn prune_as_of_now(&self, category: Category) -> Result<Request, Box<Finding>> {
         let Requests { plan, declared, snapshot } = self.requests;
         // No export shows credentials.
@@ -187,7 +187,7 @@ impl<'a> Writer<'a> {
             if let Some(instance) = self.home.instance(self.client, self.name)? {
                 return Ok(instance);
             }
-            let seconds = pauses.next().context("the server accepted the new instance, but does not show it")?;
+            let seconds = pauses.next().context("the server accepted the new instance, but does not return it")?;
             self.client.pause(Duration::from_secs(seconds));
         }
     }
@@ -197,7 +197,7 @@ impl<'a> Writer<'a> {
         read(self.client, instance, ReadFor::Plan(self.requests.declared))
     }
 
-    /// A landing for each change, or none if there is no export to tell.
+    /// One result for each change. Empty if the instance was not exported.
     fn verify(&self, is_complete: bool, findings: &mut Vec<Finding>) -> Vec<Landing> {
         let plan = self.requests.plan;
         if self.instance.is_none()
@@ -211,7 +211,7 @@ impl<'a> Writer<'a> {
                 Ok(now) => now,
                 Err(error) => {
                     let finding =
-                        Finding::new(&rules::target::UNCONFIRMED, format!("cannot check what was written: {error:#}"));
+                        Finding::new(&rules::target::UNCONFIRMED, format!("cannot verify the apply: {error:#}"));
                     findings.push(finding.help(rules::target::UNCONFIRMED.fix));
                     return Vec::new();
                 }
@@ -227,7 +227,7 @@ impl<'a> Writer<'a> {
                 std::thread::sleep(self.client.scaled(Duration::from_secs(5)).min(left));
             } else {
                 if is_deleting && !has_missed {
-                    let message = format!("deleted objects are still there after {:?}", self.job.timeout);
+                    let message = format!("objects are still being deleted after {:?}", self.job.timeout);
                     findings.push(Finding::new(&rules::target::NOT_READY, message).help(rules::target::NOT_READY.fix));
                 }
                 findings.extend(losses(plan, &self.requests.snapshot.state, &now.state));
@@ -248,7 +248,7 @@ impl<'a> Writer<'a> {
             objects.find(|object| request.parcels.len() == 1 && request.prunes.is_none() || quotes(object.name()));
         let help = match message.contains(Kind::Policy.name()) && request.noun != Category::Policies.noun() {
             true => {
-                "change the object or the policy; a policy that was just changed acts only once the instance has reconciled"
+                "change the object or the policy; a changed policy takes effect only once the instance has reconciled"
             }
             false => rules::target::REFUSED.fix,
         };

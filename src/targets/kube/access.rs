@@ -1,5 +1,5 @@
-//! From a kubeconfig to the settings of a connection. No error quotes the file or a plugin's output,
-//! as the libraries' own errors do: both hold credentials.
+//! Loads the connection settings from a kubeconfig. The `kube` crate's errors quote the file or a
+//! credential plugin's output, and both contain credentials, so those errors are reworded here.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -17,16 +17,17 @@ use crate::targets::is_loopback;
 pub enum Access {
     /// Merged as kubectl merges them: the first file to set something wins.
     Kubeconfig { files: Vec<PathBuf>, context: Option<String> },
-    /// The service account of the pod that we run in.
+    /// The ServiceAccount of the pod that argoplan runs in.
     InCluster,
 }
 
 impl Access {
-    /// The settings, and a few words on where they come from.
+    /// The settings, and their source for messages, such as `context prod`.
     pub(super) async fn load(&self) -> anyhow::Result<(Config, String)> {
         let Self::Kubeconfig { files, context } = self else {
-            let config = Config::incluster().map_err(|error| anyhow!("cannot use the pod's own account: {error}"))?;
-            return Ok((config, "the pod's own account".into()));
+            let config =
+                Config::incluster().map_err(|error| anyhow!("cannot use the pod's ServiceAccount: {error}"))?;
+            return Ok((config, "the pod's ServiceAccount".into()));
         };
         let mut kubeconfig = Kubeconfig::default();
         for file in files {
@@ -77,9 +78,9 @@ fn of_kubeconfig(error: &KubeconfigError) -> String {
         KubeconfigError::ReadConfig(cause, _) => cause.to_string(),
         KubeconfigError::Parse(cause) => {
             let place = cause.location().map(|place| format!(" at line {}", place.line())).unwrap_or_default();
-            format!("it is malformed{place}")
+            format!("the file is malformed{place}")
         }
-        KubeconfigError::ParseCertificates(_) => "its certificate authority is not in PEM form".into(),
+        KubeconfigError::ParseCertificates(_) => "the certificate authority is not in PEM format".into(),
         _ => error.to_string(),
     }
 }
@@ -95,7 +96,7 @@ pub(super) fn explain(error: &(dyn Error + 'static)) -> String {
         Some(
             AuthError::AuthExecParse(_) | AuthError::ParseTokenKey(_) | AuthError::MalformedTokenExpirationDate(_),
         ) => "the credential plugin did not print an ExecCredential".into(),
-        Some(AuthError::AuthExec(_)) => "the auth provider gave no token; use an exec plugin".into(),
+        Some(AuthError::AuthExec(_)) => "the auth provider returned no token; use an exec plugin".into(),
         Some(other) => other.to_string(),
         None => match error.downcast_ref::<::kube::Error>() {
             Some(::kube::Error::RustlsTls(_)) => "the certificates or the key cannot be used".into(),

@@ -1,5 +1,5 @@
-//! Finds out when changed policies act. An API server picks them up about a second after they are stored,
-//! and only a request that the old and the new policies answer differently can show that it has.
+//! Waits for changed policies to take effect. An API server loads them about a second after they are stored.
+//! The only evidence is a request that gets a different response under the new policies than under the old.
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -14,7 +14,7 @@ use crate::kubernetes::schema::Schemas;
 use crate::model::{Kind, Object, State};
 use crate::plan::{Change, Plan, Snapshot, normal};
 
-/// Three times the server's interval between two looks at its policies.
+/// Three times the interval at which an API server reloads its policies.
 pub const SETTLING: Duration = Duration::from_secs(3);
 pub const POLL: Duration = Duration::from_millis(100);
 /// How many objects of each kind are tried as a probe.
@@ -22,7 +22,7 @@ const MOST_SAMPLES: usize = 50;
 const PROBE_NAME: &str = "argoplan-probe";
 const WIDTH: usize = 4;
 
-/// The policies that a plan changes, or whose bindings it does.
+/// The policies that a plan changes, or whose bindings it changes.
 pub struct Rollout<'a> {
     snapshot: &'a Snapshot,
     plan: &'a Plan,
@@ -30,23 +30,23 @@ pub struct Rollout<'a> {
 }
 
 pub enum Activation {
-    /// Dry runs showed every change.
+    /// Dry runs confirmed every changed policy.
     Shown,
-    /// No request can show some change, so the time that a server needs was let pass.
+    /// No request can confirm some policy, so argoplan waited for [`SETTLING`] instead.
     Assumed,
-    /// Dry runs still got the old answer when the time was up.
+    /// At the timeout, dry runs still got the response of the old policies.
     Overdue,
     Interrupted,
 }
 
-/// The denials and warnings that a request draws, each with its policy.
+/// The denials and warnings that a request should get, each with its policy.
 #[derive(Default)]
 struct Prediction {
     denials: BTreeSet<(String, String)>,
     warnings: BTreeSet<(String, String)>,
 }
 
-/// A dry run, and what in its answer tells the new policy from the old.
+/// A dry run, and how its response differs between the old policy and the new.
 struct Probe {
     call: Call,
     sign: Sign,
@@ -54,11 +54,11 @@ struct Probe {
 
 #[derive(Clone)]
 enum Sign {
-    /// It was allowed, and is now refused with one of these messages.
+    /// The old policy allows the request, and the new one denies it with one of these messages.
     Refused(Vec<String>),
-    /// It was refused with one of these messages, and is now allowed.
+    /// The old policy denies the request with one of these messages, and the new one allows it.
     Allowed(Vec<String>),
-    /// It is allowed, and this warning has come or gone.
+    /// Both allow the request, and only one of them returns this warning.
     Warning { text: String, is_new: bool },
 }
 
@@ -71,7 +71,7 @@ impl<'a> Rollout<'a> {
         self.changed.is_empty()
     }
 
-    /// Whether one of these policies is what refused.
+    /// Whether the error is a denial by one of the changed policies.
     pub fn is_behind(&self, failure: &Failure) -> bool {
         let Failure::Refused { message, .. } = failure else { return false };
         self.changed
@@ -79,7 +79,7 @@ impl<'a> Rollout<'a> {
             .any(|policy| message.contains(&format!("ValidatingAdmissionPolicy '{policy}' with binding")))
     }
 
-    /// Whether only the server can tell if these policies will refuse one of the plan's own writes.
+    /// Whether a changed policy may deny one of the plan's own writes, in a way that only the server can evaluate.
     pub fn may_refuse_the_plan(&self) -> bool {
         let engine = Engine::of_some(&self.plan.after, |policy| self.changed.contains(policy.name()));
         let schemas = &self.snapshot.schemas;
@@ -124,7 +124,7 @@ impl<'a> Rollout<'a> {
         }
     }
 
-    /// At most one for each policy.
+    /// At most one probe for each changed policy.
     fn probes(&self) -> Vec<Probe> {
         let engines = [&self.snapshot.state, &self.plan.after].map(Engine::new);
         let schemas = &self.snapshot.schemas;
@@ -144,7 +144,7 @@ impl<'a> Rollout<'a> {
         probes
     }
 
-    /// Creations under a name of our own, then requests on stored objects that the plan leaves alone.
+    /// Requests to try as probes: creates named [`PROBE_NAME`], then updates and deletes of unchanged live objects.
     fn candidates(&self) -> Vec<ObjectWrite> {
         let touched = self.plan.changed_keys();
         let sample = |state: &'a State| {
@@ -166,7 +166,7 @@ impl<'a> Rollout<'a> {
     }
 }
 
-/// The least that the schemas accept, which is what most policies refuse.
+/// Minimal valid manifests, which most policies deny.
 fn bare_manifests() -> [Value; 3] {
     let spec = value!({
         "project": "default",
@@ -197,7 +197,7 @@ fn dry_run(write: &ObjectWrite) -> Call {
 }
 
 impl Prediction {
-    /// `None` unless the answer is certain.
+    /// `None` if the verdict of any policy is undetermined.
     fn of(engine: &Engine, write: &ObjectWrite, sender: &Sender, schemas: &Schemas) -> Option<Self> {
         let (verdict, request) = engine.judge(write, sender, schemas);
         let mut prediction = Self::default();
@@ -216,7 +216,7 @@ impl Prediction {
 }
 
 impl Sign {
-    /// The server names only one of several denials, so a denial counts only where it is this policy's alone.
+    /// The server reports only one of several denials, so a denial is evidence only if no other policy denies too.
     fn between(old: &Prediction, new: &Prediction, policy: &str) -> Option<Self> {
         let alone = |denials: &BTreeSet<(String, String)>| {
             let messages = denials.iter().map(|(author, message)| (author == policy).then(|| message.clone()));
@@ -235,7 +235,7 @@ impl Sign {
 }
 
 impl Probe {
-    /// `None` if the answer is neither the old one nor the new.
+    /// `None` if the response matches neither the old policy nor the new.
     fn has_changed(&self, client: &Client) -> Option<bool> {
         match (&self.sign, client.send(&self.call)) {
             (Sign::Refused(_), Ok(_)) => Some(false),

@@ -1,4 +1,4 @@
-//! Carries out a plan: dry runs of everything, then the writes, a kind at a time.
+//! Applies a plan: first a server-side dry run of every change, then the writes, one kind at a time.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,9 +16,9 @@ use crate::plan::{Action, Change};
 use crate::targets::{ApplyJob, ApplyResult, ChangeOutcome, Progress, ReadFor};
 
 const WIDTH: usize = 16;
-/// How long a refusal is put down to a policy or a role that not every API server has seen yet.
+/// How long to retry a refusal that may come from an API server that has not seen a changed policy or role yet.
 const LAG: Duration = Duration::from_secs(10);
-/// Without `--wait`, how long pruned Applications get to go before the prune of what they need is put off.
+/// Without `--wait`, how long to wait for pruned Applications to be gone before their project or cluster is pruned.
 const FINALIZING: Duration = Duration::from_secs(30);
 const NAMES_SHOWN: usize = 5;
 
@@ -34,13 +34,13 @@ struct Run<'a> {
     findings: Vec<Finding>,
     /// The changes that the server refused for a reason that the plan itself removes.
     deferred: BTreeSet<usize>,
-    /// The server's warnings, each with the objects that drew it.
+    /// The server's warnings, each with the objects that caused it.
     warnings: BTreeMap<String, Vec<&'a Object>>,
     policies_written: Instant,
 }
 
 pub fn carry_out(kube: &Kube, job: &ApplyJob) -> ApplyResult {
-    // The guards on a delete rest on other objects, which no precondition covers.
+    // Plan again before deleting: the prune guards depend on other objects, which no precondition covers.
     if job.plan.deletes().next().is_some() {
         let newer = read::snapshot(kube, ReadFor::Plan(job.declared)).map_err(|error| vec![Finding::failure(&error)]);
         if let Err(findings) = newer.and_then(|newer| (job.replan)(&newer)) {
@@ -60,7 +60,7 @@ pub fn carry_out(kube: &Kube, job: &ApplyJob) -> ApplyResult {
         policies_written: Instant::now(),
     };
     if run.all().is_err() && kube.client.shutdown.is_requested() {
-        run.findings.push(Finding::new(&rules::run::FAILED, "interrupted").help("apply again to carry on"));
+        run.findings.push(Finding::new(&rules::run::FAILED, "interrupted").help("apply again to continue"));
     }
     for (text, objects) in run.warnings {
         run.findings.push(
@@ -81,7 +81,7 @@ impl<'a> Run<'a> {
             self.await_policies()?;
             self.rehearse(&self.pending(|_| true), true)?;
         }
-        // Otherwise the policies come after the other writes, which then meet no mix of old and new ones.
+        // Otherwise policies are written last, so that no other write is checked by a mix of old and new policies.
         self.write(|change| !is_policy(change) && !is_delete(change))?;
         self.write(|change| is_policy(change) && !is_delete(change))?;
         self.write(is_delete)?;
@@ -100,7 +100,7 @@ impl<'a> Run<'a> {
         (0..self.changes.len()).filter(is_pending).collect()
     }
 
-    /// Sends changes side by side. After a failure that `halts`, or an interrupt, no more are started.
+    /// Sends changes concurrently. After a failure that `halts`, or an interrupt, no more are started.
     fn send(
         &self,
         indexes: &[usize],
@@ -131,11 +131,11 @@ impl<'a> Run<'a> {
         results.into_iter().flatten().collect()
     }
 
-    /// Dry-runs changes, and tells whether a policy that is about to change refused any.
+    /// Dry-runs changes. Returns whether any was denied by a policy that the plan changes.
     fn rehearse(&mut self, indexes: &[usize], policies_act: bool) -> Result<bool, Stopped> {
         self.job.progress.begin("dry runs", indexes.len());
         let is_futile = |unwritten: &Unwritten| matches!(unwritten, Unwritten::Failed(failure) if matches!(failure.code(), None | Some(401 | 429 | 502..)));
-        // A binding waits for its role, and not for the policies.
+        // A binding whose role is not written yet would fail its dry run again.
         let waits_for_role =
             |index: &usize| self.deferred.contains(index) && planned_role(&self.changes[*index], self.changes);
         let indexes: Vec<usize> = indexes.iter().copied().filter(|index| !waits_for_role(index)).collect();
@@ -194,13 +194,13 @@ impl<'a> Run<'a> {
             Ok(written) => written,
             Err(unwritten) => return self.findings.push(explain(change, &unwritten, false)),
         };
-        // Argo CD's own finalizer draws this one, and cannot be renamed.
+        // Argo CD's own finalizer causes this warning, and users cannot rename it.
         for text in written.warnings.into_iter().filter(|text| !text.contains("domain-qualified finalizer name")) {
             self.warnings.entry(text).or_default().push(&change.object);
         }
         if let Some(first) = written.altered.first() {
             let fields = some_of(&written.altered, NAMES_SHOWN);
-            let message = format!("the server stored {fields} of {} otherwise than shown", change.object);
+            let message = format!("the API server changed {fields} of {} when it stored the object", change.object);
             self.findings
                 .push(change.object.finding(&rules::kube::ALTERED, first, message).help(rules::kube::ALTERED.fix));
         }
@@ -211,16 +211,16 @@ impl<'a> Run<'a> {
             return Ok(());
         }
         let (progress, timeout) = (self.job.progress, self.job.timeout);
-        progress.say("waiting for the policies to act");
+        progress.say("waiting for the policies to take effect");
         match self.rollout.await_effect(self.client, self.policies_written, timeout) {
-            Activation::Shown => progress.say("dry runs show that the policies act"),
+            Activation::Shown => progress.say("dry runs show that the policies are in effect"),
             Activation::Assumed => progress.say(&format!(
-                "no dry run can show that every changed policy acts, so they were given {:?}",
+                "no dry run can confirm that every changed policy is in effect, so argoplan waited {:?}",
                 SETTLING.min(timeout)
             )),
             Activation::Overdue => {
                 let message =
-                    format!("the policies are stored, but dry runs still get the old answer after {timeout:?}");
+                    format!("the policies are stored, but dry runs show that they are not in effect after {timeout:?}");
                 self.findings
                     .push(Finding::new(&rules::kube::NOT_IN_FORCE, message).help(rules::kube::NOT_IN_FORCE.fix));
                 return Err(Stopped);
@@ -250,7 +250,7 @@ impl<'a> Run<'a> {
         let mut remaining: Vec<&Object> =
             deleted.iter().copied().filter(|object| !object.metadata()["finalizers"].is_empty()).collect();
         if !remaining.is_empty() {
-            self.job.progress.say(&format!("waiting for {} to go", count(remaining.len(), "deleted object")));
+            self.job.progress.say(&format!("waiting for {} to be deleted", count(remaining.len(), "object")));
         }
         loop {
             let is_gone = |old: &&Object| {
@@ -261,7 +261,9 @@ impl<'a> Run<'a> {
             if remaining.is_empty() {
                 return Ok(());
             } else if start.elapsed() >= timeout {
-                let message = format!("finalizers still hold {} after {timeout:?}", some_of(&remaining, NAMES_SHOWN));
+                let names = some_of(&remaining, NAMES_SHOWN);
+                let message =
+                    format!("finalizers still block the deletion of {names} after {}s", timeout.as_secs_f64());
                 self.findings
                     .push(Finding::new(&rules::kube::NOT_IN_FORCE, message).help(rules::kube::NOT_IN_FORCE.fix));
                 return Err(Stopped);
@@ -283,7 +285,7 @@ fn planned_role(change: &Change, changes: &[Change]) -> bool {
     !role.is_null() && changes.iter().any(is_it)
 }
 
-/// To rule out an escalation, the server looks up the role of a binding. A dry run has not stored it.
+/// Whether a binding failed because its role is only planned. The server looks the role up to prevent escalation.
 fn lacks_role(change: &Change, failure: &Failure, changes: &[Change]) -> bool {
     let is_about_role = failure.is_not_found() || failure.to_string().contains("attempting to grant RBAC permissions");
     is_about_role && !failure.to_string().starts_with("namespaces ") && planned_role(change, changes)
@@ -305,7 +307,7 @@ fn explain(change: &Change, unwritten: &Unwritten, is_dry: bool) -> Finding {
         }
         Unwritten::Unrecorded(failure) => (
             &rules::kube::REFUSED,
-            format!("{object} has its new content, but its takeover is not complete: {failure}"),
+            format!("{object} was updated, but argoplan could not become its field manager: {failure}"),
         ),
     };
     object.finding(rule, "", message).help(rule.fix)

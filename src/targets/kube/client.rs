@@ -19,10 +19,10 @@ use crate::base::value::Value;
 
 pub const JSON: &str = "application/json";
 
-/// For one response; a list comes in pages.
+/// The limit for one response. A long list arrives in several pages.
 const MOST_RESPONSE_BYTES: usize = 256 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// An API server gives up after 60 seconds itself.
+/// Longer than the API server's own timeout of 60 seconds.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(90);
 const MOST_RETRIES: u32 = 3;
 const MOST_RETRIES_IF_BUSY: u32 = 10;
@@ -31,7 +31,7 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
 
 pub struct Client {
     inner: ::kube::Client,
-    /// Driven by whichever thread is waiting for an answer.
+    /// Driven by whichever thread is waiting for a response.
     runtime: Runtime,
     pub(super) shutdown: Shutdown,
     pub(super) server: String,
@@ -55,9 +55,9 @@ pub(super) struct Answer {
 
 #[derive(Clone, Debug)]
 pub enum Failure {
-    /// The server said no, in these words.
+    /// An HTTP error, with the message of the server's `Status`.
     Refused { code: u16, message: String },
-    /// There was no answer that can be used.
+    /// There was no usable response.
     Lost(String),
 }
 
@@ -107,12 +107,12 @@ impl Answer {
     }
 }
 
-/// The parser's own words can quote the answer, which may be a Secret.
+/// Leaves out the parser's message, which can quote a Secret from the response.
 pub(super) fn malformed(error: &serde_json::Error) -> Failure {
-    Failure::Lost(format!("the answer is not what an API server sends (at column {})", error.column()))
+    Failure::Lost(format!("the response is not valid Kubernetes API JSON (at column {})", error.column()))
 }
 
-/// `/apis/argoproj.io/v1alpha1/namespaces/argocd/applications`. An empty namespace is all of them, or none.
+/// `/apis/argoproj.io/v1alpha1/namespaces/argocd/applications`. An empty namespace means cluster-wide.
 pub(super) fn collection_path(api_version: &str, plural: &str, namespace: &str) -> String {
     let root = if api_version.contains('/') { "apis" } else { "api" };
     match namespace {
@@ -121,7 +121,7 @@ pub(super) fn collection_path(api_version: &str, plural: &str, namespace: &str) 
     }
 }
 
-/// For a segment of a path, or a value in a query.
+/// Percent-encodes a path segment or a query value.
 pub(super) fn escape(text: &str) -> impl fmt::Display {
     const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
     utf8_percent_encode(text, UNSAFE)
@@ -131,7 +131,10 @@ impl Client {
     /// Reads the settings and runs a credential plugin. It sends nothing yet.
     pub fn new(access: &Access) -> anyhow::Result<Self> {
         crate::targets::install_tls();
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .context("cannot start the Kubernetes client")?;
         let (inner, server, source) = runtime.block_on(async {
             let (mut config, source) = access.load().await?;
             config.default_retry = false;
@@ -149,13 +152,13 @@ impl Client {
         format!("{} ({})", self.source, self.server)
     }
 
-    /// From here on, Ctrl-C is ours to handle.
+    /// After this call, Ctrl-C and SIGTERM start a graceful shutdown instead of ending the process.
     pub(super) fn catch_interrupts(&self) {
         let _inside = self.runtime.enter();
         self.shutdown.listen();
     }
 
-    /// Returns false, and early, after an interrupt.
+    /// Sleeps. Returns false as soon as a shutdown is requested.
     pub(super) fn pause(&self, duration: Duration) -> bool {
         self.runtime.block_on(async { tokio::time::timeout(duration, self.shutdown.requested()).await.is_err() })
     }
@@ -190,10 +193,10 @@ impl Client {
     }
 
     async fn attempt(&self, call: &Call) -> Result<Answer, (Failure, Retry)> {
-        let lost = |reason: &str| Failure::Lost(format!("no answer from {}: {reason}", self.server));
+        let lost = |reason: &str| Failure::Lost(format!("no response from {}: {reason}", self.server));
         let (head, body) = tokio::select! {
             exchanged = self.exchange(call) => exchanged.map_err(|(reason, retry)| (lost(&reason), retry))?,
-            () = tokio::time::sleep(REQUEST_TIMEOUT) => return Err((lost("it took too long"), Retry::Never)),
+            () = tokio::time::sleep(REQUEST_TIMEOUT) => return Err((lost("the request timed out"), Retry::Never)),
             () = self.shutdown.forced() => return Err((lost("interrupted"), Retry::Never)),
         };
         if head.status.is_success() {
@@ -238,7 +241,7 @@ impl Client {
 enum Retry {
     Never,
     Soon,
-    /// After the time that the server asks for.
+    /// The server is overloaded. Holds its `Retry-After`, if it sent one.
     Busy(Option<Duration>),
 }
 
@@ -251,7 +254,7 @@ fn warnings(headers: &HeaderMap) -> Vec<String> {
     headers.get_all(WARNING).iter().filter_map(text).collect()
 }
 
-/// Runs work that mostly waits on up to `width` threads. The results are in the order of the items.
+/// Runs I/O-bound work on up to `width` threads. The results are in the order of the items.
 pub(super) fn concurrently<T: Sync, R: Send>(items: &[T], width: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let next = AtomicUsize::new(0);
     let take_turns = || {

@@ -1,4 +1,4 @@
-//! What a cluster serves, and who we are to it.
+//! API discovery, and the user that the credentials authenticate as.
 
 use http::Method;
 
@@ -10,7 +10,7 @@ const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGrou
 const WIDTH: usize = 8;
 
 impl Client {
-    /// Every resource, the core group first. A group whose own server is down is left out.
+    /// Every resource, the core group first. A group whose aggregated API server is down is left out.
     pub fn discover(&self) -> Result<Catalog, Failure> {
         let mut resources = Vec::new();
         for root in ["/api", "/apis"] {
@@ -23,7 +23,7 @@ impl Client {
         Ok(resources.into_iter().collect())
     }
 
-    /// For servers before Kubernetes 1.30.
+    /// Servers before Kubernetes 1.30 have no aggregated discovery, and need one request for each group version.
     fn discover_one_by_one(&self, root: &str, listed: &Value) -> Vec<ResourceType> {
         let of_groups = listed["groups"].items().iter().flat_map(|group| group["versions"].items().iter().rev());
         let versions: Vec<&str> =
@@ -38,16 +38,16 @@ impl Client {
         concurrently(&versions, WIDTH, of_version).into_iter().flatten().collect()
     }
 
-    /// The `userInfo` of our requests. Servers before Kubernetes 1.28 don't tell.
+    /// The `userInfo` that admission sees. Servers before Kubernetes 1.28 have no SelfSubjectReview.
     pub fn user(&self) -> Option<Value> {
-        let context = value!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});
+        let review = value!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});
         let path = "/apis/authentication.k8s.io/v1/selfsubjectreviews?dryRun=All".to_owned();
-        let answer = self.send(&Call::with_body(Method::POST, path, JSON, &context)).ok()?.value().ok()?;
+        let answer = self.send(&Call::with_body(Method::POST, path, JSON, &review)).ok()?.value().ok()?;
         answer["status"].get("userInfo").cloned()
     }
 }
 
-/// The preferred version comes last, so that it wins.
+/// The preferred version comes last, so that it replaces the others in the catalog.
 fn of_group(group: &Value) -> impl Iterator<Item = ResourceType> {
     let rows = group["versions"].items().iter().rev().flat_map(|version| version["resources"].items());
     rows.filter(|row| !row["responseKind"]["kind"].text().is_empty()).map(|row| {

@@ -1,4 +1,4 @@
-//! Lists a kind in pages, and parses one page while the next is on its way.
+//! Lists a kind in pages, and parses one page while the next is being fetched.
 
 use std::sync::mpsc;
 
@@ -8,7 +8,7 @@ use crate::base::parallel::STACK_BYTES;
 use crate::model::{InstanceScope, Kind, Object};
 
 const PAGE_SIZE: usize = 500;
-/// A million objects.
+/// Limits a list to a million objects.
 const MOST_PAGES: usize = 2000;
 /// How often a list starts again because its continue token has expired.
 const MOST_RESTARTS: usize = 3;
@@ -29,7 +29,7 @@ pub struct Listing<'a> {
     pub api_version: &'a str,
     pub kind: &'a str,
     pub plural: &'a str,
-    /// Empty for all namespaces, and for a kind that has none.
+    /// Empty for all namespaces, and for a cluster-scoped kind.
     pub namespace: &'a str,
     /// A label selector, or empty.
     pub labels: &'a str,
@@ -39,7 +39,7 @@ pub struct Listing<'a> {
 }
 
 impl Listing<'_> {
-    /// Every object of a kind, whole.
+    /// Every object of a kind, with all its fields.
     pub fn of(kind: Kind) -> Self {
         Self {
             api_version: kind.api_version(),
@@ -64,7 +64,7 @@ impl Listing<'_> {
 }
 
 impl Client {
-    /// All the objects as of one moment, or why not. It is never a part of them.
+    /// A consistent list of all matching objects. If any page fails, the whole list fails.
     pub fn list(&self, listing: &Listing, scope: &InstanceScope) -> Result<Vec<Object>, Failure> {
         let mut restarts = 0;
         loop {

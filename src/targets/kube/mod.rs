@@ -25,10 +25,10 @@ use crate::plan::{Snapshot, TargetIdentity};
 pub struct Kube {
     pub client: Client,
     pub scope: InstanceScope,
-    /// The value of the ownership label on what we apply.
+    /// The value of the ownership label on applied objects (`--set`).
     pub set: Str,
     pub forces_conflicts: bool,
-    /// An instance's name from the command line, which chooses nothing here.
+    /// An instance name from the command line. It only draws a warning: the namespace selects the instance.
     pub instance: Option<String>,
 }
 
@@ -53,7 +53,10 @@ impl Target for Kube {
     fn read(&self, read_for: ReadFor) -> anyhow::Result<Snapshot> {
         let mut snapshot = read::snapshot(self, read_for)?;
         if let Some(name) = self.instance.as_ref().filter(|name| **name != self.scope.namespace) {
-            let message = format!("the name `{name}` is ignored: this is the instance in {}", self.scope.namespace);
+            let message = format!(
+                "the name `{name}` is ignored: on a cluster the namespace (`{}`) selects the instance",
+                self.scope.namespace
+            );
             snapshot
                 .findings
                 .push(Finding::new(&rules::kube::INSTANCE_NAME, message).help(rules::kube::INSTANCE_NAME.fix));

@@ -14,7 +14,7 @@ use crate::model::{InstanceScope, Object};
 /// Bounds the memory spent on parts that turn out not to repeat.
 const MOST_SHARED: usize = 4096;
 
-/// Empty on the last page. An answer that is not a list must not pass for an empty one.
+/// Empty on the last page. A response that is not a list is an error, so that it is never read as an empty list.
 pub fn continue_token(page: &[u8]) -> serde_json::Result<String> {
     #[derive(Deserialize)]
     struct Page {
@@ -61,7 +61,7 @@ impl<'a> Decoder<'a> {
     }
 }
 
-/// The maps, or lists of maps, that have a field with a treatment of its own.
+/// The parts of a page in which some field is skipped or shared.
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
     Page,
@@ -108,7 +108,7 @@ impl<'de> Visitor<'de> for Part<'_, '_> {
         let is_whole = decoder.listing.detail == Detail::Whole;
         let mut entries: Vec<(Str, Value)> = Vec::new();
         if place == Place::Item {
-            // The items of a built-in kind's list don't say what they are.
+            // The items in a list of a built-in kind have no `apiVersion` or `kind`.
             let Listing { api_version, kind, .. } = *decoder.listing;
             entries.extend([("apiVersion".into(), api_version.into()), ("kind".into(), kind.into())]);
         }

@@ -1,4 +1,4 @@
-//! Reads an instance: one list for each kind, all at once.
+//! Reads an instance: one list request for each kind, sent concurrently.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -20,10 +20,10 @@ use crate::model::{Category, Key, Kind, Object, Platform, State};
 use crate::plan::{Basis, Ownership, Snapshot, Unread};
 use crate::targets::ReadFor;
 
-/// Each connection costs the server a handshake, and all lists but one are short.
+/// Kept low: each connection costs a TLS handshake, and only the list of Applications is long.
 const WIDTH: usize = 5;
 
-/// The longest list first.
+/// Applications come first, because their list takes longest.
 const KINDS: [Kind; 13] = [
     Kind::Application,
     Kind::Policy,
@@ -44,7 +44,7 @@ const WITH_CRD: [Kind; 4] = [Kind::Application, Kind::ApplicationSet, Kind::AppP
 
 #[derive(Clone, Copy)]
 enum Question<'a> {
-    /// An empty namespace is all of them.
+    /// An empty namespace means all namespaces.
     List(Kind, &'a str),
     /// In every namespace but Argo CD's.
     Elsewhere(Kind),
@@ -66,7 +66,7 @@ struct Reader<'a> {
     read_for: ReadFor<'a>,
     declared: &'a State,
     snapshot: Snapshot,
-    /// Kinds that may not be listed across namespaces, and why.
+    /// Kinds that the user may not list cluster-wide, with the server's error.
     refused: BTreeMap<Kind, Failure>,
 }
 
@@ -126,7 +126,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// They are large, so only those of the declared kinds. A policy is checked against an Application's.
+    /// CRDs are large, so only those of the declared kinds are read. Checking a policy needs the Application CRD.
     fn crds(&self) -> Result<Vec<Value>, Failure> {
         let is_used = |kind: &Kind| self.declares(*kind) || (*kind == Kind::Application && self.declares(Kind::Policy));
         let crd = |kind: Kind| self.kube.client.get(format!("{CRDS}/{}.{}", kind.plural(), kind.group())).transpose();
@@ -149,7 +149,7 @@ impl<'a> Reader<'a> {
             },
             ..Listing::of(kind)
         };
-        // The versions of a kind differ in their fields, so it is read in the version that the files use.
+        // The versions of a kind differ in their fields, so read the version that the files use.
         let used = self.declared.of_kind(kind).next().map(|object| object.value()["apiVersion"].text());
         let in_version =
             |api_version| self.kube.client.list(&Listing { api_version, ..listing.clone() }, &self.kube.scope);
@@ -193,7 +193,7 @@ impl<'a> Reader<'a> {
 
     fn miss(&mut self, question: Question, failure: Failure) {
         match question {
-            // A kind that is not served has no objects, which matters only to one who wants to use it.
+            // A kind that is not served has no objects, which is reported only if the command needs that kind.
             Question::List(kind, _) if failure.is_not_found() => {
                 let is_used = self.declares(kind) || kind == Kind::Application;
                 let reason = format!("the cluster does not serve {}.{}", kind.plural(), kind.group());
@@ -204,10 +204,7 @@ impl<'a> Reader<'a> {
             }
             Question::List(kind, namespace) => self.leave_unread(kind, namespace, &failure),
             Question::Crds => {
-                let gap = Finding::new(
-                    &rules::kube::UNREAD,
-                    "left unread: the CRDs, for which the built-in schemas stand in",
-                );
+                let gap = Finding::new(&rules::kube::UNREAD, "cannot read the CRDs, so the built-in schemas are used");
                 let help = "grant get on customresourcedefinitions, or pass --crds";
                 self.snapshot.findings.push(gap.severity(Severity::Note).help(help));
             }
@@ -220,19 +217,19 @@ impl<'a> Reader<'a> {
         self.snapshot.unread.push(Unread { kind, namespace, reason: failure.to_string() });
     }
 
-    /// Empty if they may not be listed.
+    /// Empty if the user may not list namespaces.
     fn namespaces(&self) -> Vec<String> {
         let namespaces = self.snapshot.context.iter().filter(|object| object.kind_name() == "Namespace");
         namespaces.map(|namespace| namespace.name().to_owned()).collect()
     }
 
-    /// A list in a namespace that does not exist is empty, and would pass for an empty instance.
+    /// Listing in a namespace that does not exist succeeds, so a mistyped `-n` would look like an empty instance.
     fn check_namespace(&self) -> anyhow::Result<()> {
         let (argocd_namespace, known) = (self.argocd_namespace(), self.namespaces());
         match closest(argocd_namespace, known.iter().map(String::as_str)) {
             _ if known.is_empty() || known.iter().any(|name| name == argocd_namespace) => Ok(()),
             Some(near) => bail!("the cluster has no namespace `{argocd_namespace}`; did you mean `-n {near}`?"),
-            None => bail!("the cluster has no namespace `{argocd_namespace}`; name Argo CD's with -n"),
+            None => bail!("the cluster has no namespace `{argocd_namespace}`; pass Argo CD's namespace with -n"),
         }
     }
 
@@ -252,7 +249,7 @@ impl<'a> Reader<'a> {
             let entries = list.text().split(',').map(str::trim).chain(of_operator["sourceNamespaces"].strings());
             patterns.extend(entries.filter(|entry| !entry.is_empty()).map(str::to_owned));
         }
-        // The controller may have the setting as a flag. It still takes no Application that no project accepts.
+        // The controller may get its namespaces from a flag. Even then, a project must list them in `sourceNamespaces`.
         if patterns.is_empty() && kind == Kind::Application && matches!(self.read_for, ReadFor::Plan(_)) {
             let projects = self.snapshot.state.of_kind(Kind::AppProject);
             patterns
@@ -261,7 +258,7 @@ impl<'a> Reader<'a> {
         patterns
     }
 
-    /// With one list across namespaces where that is allowed and of use, and else one list in each.
+    /// Uses one cluster-wide list for patterns or many namespaces, if RBAC allows it. Otherwise lists each namespace.
     fn read_other_namespaces(&mut self) -> anyhow::Result<()> {
         let mut wanted = BTreeMap::new();
         for kind in KINDS.into_iter().filter(|kind| kind.is_namespaced()) {
@@ -317,7 +314,7 @@ impl<'a> Reader<'a> {
     fn finish(mut self) -> anyhow::Result<Snapshot> {
         let unread = self.snapshot.why_unread(&Key::new(Kind::Application, self.argocd_namespace(), ""));
         if let Some(reason) = unread.filter(|_| self.snapshot.state.is_empty()) {
-            bail!("nothing of the instance can be listed: {reason}");
+            bail!("cannot list any object of the instance: {reason}");
         }
         match self.read_for {
             ReadFor::Export => self.leave_out_foreign_policies(),
@@ -326,7 +323,7 @@ impl<'a> Reader<'a> {
         Ok(self.snapshot)
     }
 
-    /// A cluster's policies on Pods or Nodes are no part of its Argo CD.
+    /// A cluster's policies on Pods or Nodes are not part of its Argo CD configuration.
     fn leave_out_foreign_policies(&mut self) {
         let is_about_argo = |policy: &Object| {
             let rules = policy.spec()["matchConstraints"]["resourceRules"].items();
@@ -344,7 +341,7 @@ impl<'a> Reader<'a> {
             Kind::PolicyBinding => foreign.iter().any(|name| name == object.spec()["policyName"].text()),
             _ => false,
         });
-        let message = format!("left out the policies that are not about Argo CD's kinds: {}", some_of(&foreign, 5));
+        let message = format!("policies that match no Argo CD kind are not included: {}", some_of(&foreign, 5));
         self.snapshot.findings.push(Finding::new(&rules::export::LEFT_OUT, message));
     }
 
@@ -353,7 +350,7 @@ impl<'a> Reader<'a> {
             None => unread.kind.plural().to_owned(),
             Some(namespace) => format!("{} in {namespace}", unread.kind.plural()),
         };
-        // Few clusters have the operator, and a refusal comes before the server says that it has no such kind.
+        // Few clusters have the operator, and the server answers 403 instead of 404 even for a kind that it does not serve.
         let is_served = |kind: Kind| {
             let served = &self.snapshot.namespaced;
             kind != Kind::OperatorInstance || served.contains_key(&(kind.group().into(), kind.name().into()))
@@ -367,9 +364,10 @@ impl<'a> Reader<'a> {
         let mut findings = Vec::new();
         for (gaps, severity) in [(major, Severity::Warning), (minor, Severity::Note)] {
             let Some(first) = gaps.first() else { continue };
-            let message = format!("left unread: {}", some_of(gaps.iter().map(|gap| place(gap)), usize::MAX));
-            let policies = (gaps.iter().any(|gap| gap.kind.is_admission()))
-                .then_some("what the cluster's policies refuse is undetermined until an apply's dry runs");
+            let message = format!("cannot list {}", some_of(gaps.iter().map(|gap| place(gap)), usize::MAX));
+            let policies = (gaps.iter().any(|gap| gap.kind.is_admission())).then_some(
+                "the cluster's policies were not checked; `apply` still checks them with server-side dry runs",
+            );
             let finding = Finding::new(&rules::kube::UNREAD, message).detail(&first.reason).details(policies);
             findings.push(finding.severity(severity).help(rules::kube::UNREAD.fix));
         }
@@ -383,7 +381,7 @@ impl Question<'_> {
             Self::List(kind, _) | Self::Elsewhere(kind) => format!("the {}", kind.plural()),
             Self::Crds => "the CRDs".into(),
             Self::Namespaces => "the namespaces".into(),
-            Self::Discovery | Self::User => "the cluster's discovery".into(),
+            Self::Discovery | Self::User => "the cluster's API discovery".into(),
         }
     }
 }

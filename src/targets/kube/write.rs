@@ -1,4 +1,4 @@
-//! Sends one change, on the condition that it still is the change that the plan showed.
+//! Sends one change, with preconditions that keep it from doing anything but what the plan showed.
 
 use http::Method;
 
@@ -9,25 +9,25 @@ use crate::model::Object;
 use crate::plan::server_side::{self, Edits, MANAGER, Patch};
 use crate::plan::{self, Action, Change, SET_LABEL, Snapshot, normal};
 
-/// How often a write follows a status update that got in its way.
+/// How often a write is tried when status updates keep changing the `resourceVersion`.
 const MOST_ATTEMPTS: usize = 10;
-/// The server ignores a version when it creates, and no stored object has this one: the apply can only create.
+/// A `resourceVersion` that makes an apply create-only: the server ignores it on a create, and no stored object has it.
 const ONLY_IF_ABSENT: &str = "1";
 
 #[derive(Default)]
 pub struct Written {
     pub warnings: Vec<String>,
-    /// The fields that the server stored otherwise than planned.
+    /// The fields whose stored value differs from the planned one.
     pub altered: Vec<FieldPath>,
 }
 
 pub enum Unwritten {
-    /// Someone else got there first, in these words.
+    /// Another client wrote first. Holds what it did to the object, such as "deleted".
     Changed(&'static str),
     Failed(Failure),
-    /// The request may have been carried out, or may yet be.
+    /// The server may have processed the request, or may still process it.
     Unknown(Failure),
-    /// The object has its new content, but the apply that records it as ours failed.
+    /// The object has its new content, but the apply that makes argoplan its field manager failed.
     Unrecorded(Failure),
 }
 
@@ -45,7 +45,7 @@ impl Writer<'_> {
             return Ok(Written { warnings: answer.warnings, altered: Vec::new() });
         };
         let stored = Object::new(stored, &self.snapshot.scope, None);
-        // A takeover that needed a patch has yet to be recorded by an apply.
+        // After a JSON patch, a takeover still needs a server-side apply to make argoplan the field manager.
         if change.before.is_some() && server_side::is_takeover(&stored, self.snapshot) {
             self.until_settled(change, Some(&stored)).map_err(|unwritten| match unwritten {
                 Unwritten::Failed(failure) | Unwritten::Unknown(failure) => Unwritten::Unrecorded(failure),
@@ -55,7 +55,7 @@ impl Writer<'_> {
         Ok(Written { warnings: answer.warnings, altered: self.edits(change, &stored).fields() })
     }
 
-    /// There is no answer if the change turns out to have been made already.
+    /// Retries after conflicts that do not alter the change. Returns `None` if the change has already been made.
     fn until_settled(&self, change: &Change, seen: Option<&Object>) -> Result<Option<Answer>, Unwritten> {
         let mut live = seen.cloned();
         let mut attempts = 0;
@@ -105,7 +105,7 @@ impl Writer<'_> {
         self.snapshot.is_ours(now) && !is_terminating(now) && self.edits(change, now).fields().is_empty()
     }
 
-    /// What happened to the object, unless the change would do to it just what was shown.
+    /// What another client did to the object. `None` if the change still has the effect that the plan showed.
     fn relevant_change(&self, change: &Change, seen: Option<&Object>, now: Option<&Object>) -> Option<&'static str> {
         let (seen, now) = match (seen, now) {
             (None, _) => return Some("created"),
@@ -113,7 +113,7 @@ impl Writer<'_> {
             (Some(seen), Some(now)) if !is_terminating(now) => (seen, now),
             _ => return Some("deleted"),
         };
-        // The patch of a takeover has landed, and the apply that records it is still to come.
+        // The JSON patch of a takeover is stored, and only its server-side apply is left.
         if change.action == Action::Update && self.has_content(change, now) {
             return None;
         }
@@ -148,14 +148,14 @@ impl Writer<'_> {
         } else if change.action == Action::Create {
             body.set(&["metadata", "resourceVersion"], ONLY_IF_ABSENT);
         }
-        // The plan has dealt with the conflicts of every object that it could see.
+        // The plan has already checked every readable object for field manager conflicts.
         let force = !is_blind(change) || self.snapshot.forces_conflicts();
         Ok(Call::with_body(Method::PATCH, format!("{path}&force={force}"), "application/apply-patch+yaml", &body))
     }
 }
 
 impl Client {
-    /// The object as it is now. A list asks for no right that the plan did not need.
+    /// The live object. Uses `list` instead of `get`, so that it needs no permission beyond those of the plan.
     pub(super) fn find(&self, object: &Object, snapshot: &Snapshot) -> Result<Option<Object>, Failure> {
         let listing = Listing {
             api_version: object.value()["apiVersion"].text(),
@@ -195,7 +195,7 @@ pub fn is_same_object(left: &Object, right: &Object) -> bool {
     left.metadata()["uid"] == right.metadata()["uid"]
 }
 
-/// Whether the object could not be read.
+/// Whether the change is sent without the live object having been read.
 fn is_blind(change: &Change) -> bool {
     change.action == Action::Write && change.before.is_none()
 }

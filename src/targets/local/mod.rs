@@ -1,4 +1,4 @@
-//! The embedded control plane: Akuity's rules over a directory.
+//! The `local` target: a directory that stores instances and follows Akuity's rules.
 
 mod store;
 
@@ -30,7 +30,7 @@ impl Local {
         Ok((record, snapshot))
     }
 
-    /// Under the lock, so that what another apply wrote in the meantime is kept.
+    /// Plans again under the lock, so that the writes of a concurrent apply are kept.
     fn write(&self, job: &ApplyJob) -> Result<(), Vec<Finding>> {
         if job.plan.is_empty() {
             return Ok(());
@@ -50,7 +50,7 @@ impl Local {
 
 impl Target for Local {
     fn describe(&self) -> String {
-        format!("local, instance {} in {}", self.instance, self.store.directory().display())
+        format!("local store {}, instance `{}`", self.store.directory().display(), self.instance)
     }
 
     fn identity(&self, _: &Snapshot) -> anyhow::Result<TargetIdentity> {
@@ -71,7 +71,7 @@ impl Target for Local {
             let names = self.store.instances()?;
             anyhow::ensure!(
                 names.is_empty(),
-                "{} has no instance `{}`; name one of those it has: {}",
+                "{} has no instance `{}`; its instances are {}",
                 self.store.directory().display(),
                 self.instance,
                 some_of(&names, 10)

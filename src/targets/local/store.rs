@@ -24,25 +24,25 @@ pub struct Store {
     directory: PathBuf,
 }
 
-/// One instance.
+/// One stored instance.
 #[derive(Clone)]
 pub struct Record {
     pub name: String,
-    /// Rises with every write.
+    /// Increases with every write.
     pub generation: u64,
     pub place: Place,
     pub state: State,
 }
 
-/// What `serve` has assigned to an instance. One that `local` created has neither.
+/// The id and workspace that `serve` assigned. An instance that the `local` target created has neither.
 #[derive(Clone, Default)]
 pub struct Place {
     pub id: Option<String>,
-    /// By name.
+    /// The workspace's name.
     pub workspace: Option<String>,
 }
 
-/// The right to write. The system releases it when the process ends, however it ends.
+/// The store's write lock. The operating system releases it even if the process is killed.
 pub struct Lock<'a> {
     store: &'a Store,
     _file: File,
@@ -102,7 +102,7 @@ impl Store {
         Ok(names)
     }
 
-    /// Needs no lock: a file is only ever replaced whole.
+    /// Needs no lock, because files are replaced atomically.
     pub fn load(&self, name: &str) -> anyhow::Result<Option<Record>> {
         let path = self.path(name);
         let text = match fs::read_to_string(&path) {
@@ -120,7 +120,7 @@ impl Store {
         bail!("{} has format {format}, and this argoplan reads format {FORMAT}; upgrade argoplan", path.display())
     }
 
-    /// The id and the workspace of an instance. A file that argoplan wrote has them in its first line.
+    /// The id and the workspace of an instance. Usually only the first line of its file has to be read.
     pub fn place(&self, name: &str) -> anyhow::Result<Option<Place>> {
         let head = || {
             let mut line = String::new();
@@ -162,7 +162,7 @@ impl Lock<'_> {
         )
     }
 
-    /// The new name must be free.
+    /// No instance may have the new name.
     pub fn rename(&self, old: &str, new: &str) -> anyhow::Result<()> {
         let (old, new) = (self.store.path(old), self.store.path(new));
         fs::rename(&old, &new).with_context(|| format!("cannot rename {} to {}", old.display(), new.display()))
@@ -186,7 +186,7 @@ fn decode_object(json: &RawValue) -> anyhow::Result<Object> {
     }
     let decode = |(label, text): (Str, String)| Some((label, Sealed::Digest(Digest::decode(&text)?)));
     let secrets: Option<Secrets> = digests.into_iter().map(decode).collect();
-    // An older release may have stored in plain text what is sealed now.
+    // An older release may have stored in plain text a value that this release treats as a secret.
     let mut all = object.secrets().clone();
     all.extend(secrets.with_context(|| format!("{object} has a malformed digest"))?);
     Ok(object.with_secrets(object.value().clone(), all))
