@@ -4,14 +4,14 @@ use crate::base::value::Value;
 use crate::model::{Category, Kind, Object};
 
 /// A field of an apply request, and of an export where Akuity returns it.
-pub struct Slot {
-    pub field: &'static str,
+pub struct ApiField {
+    pub name: &'static str,
     pub kind: Kind,
-    pub holds: Holds,
+    pub content: FieldContent,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Holds {
+pub enum FieldContent {
     /// The `ArgoCD` manifest.
     Instance,
     /// The ConfigMap or Secret of this name.
@@ -22,55 +22,59 @@ pub enum Holds {
     List(&'static str),
 }
 
-const fn slot(field: &'static str, kind: Kind, holds: Holds) -> Slot {
-    Slot { field, kind, holds }
+const fn field(name: &'static str, kind: Kind, content: FieldContent) -> ApiField {
+    ApiField { name, kind, content }
 }
 
-pub static SLOTS: [Slot; 23] = [
-    slot("argocd", Kind::AkuityInstance, Holds::Instance),
-    slot("argocdConfigmap", Kind::ConfigMap, Holds::Named("argocd-cm")),
-    slot("argocdRbacConfigmap", Kind::ConfigMap, Holds::Named("argocd-rbac-cm")),
-    slot("notificationsConfigmap", Kind::ConfigMap, Holds::Named("argocd-notifications-cm")),
-    slot("imageUpdaterConfigmap", Kind::ConfigMap, Holds::Named("argocd-image-updater-config")),
-    slot("imageUpdaterSshConfigmap", Kind::ConfigMap, Holds::Named("argocd-image-updater-ssh-config")),
-    slot("argocdKnownHostsConfigmap", Kind::ConfigMap, Holds::Named("argocd-ssh-known-hosts-cm")),
-    slot("argocdTlsCertsConfigmap", Kind::ConfigMap, Holds::Named("argocd-tls-certs-cm")),
-    slot("argocdSecret", Kind::Secret, Holds::Named("argocd-secret")),
-    slot("notificationsSecret", Kind::Secret, Holds::Named("argocd-notifications-secret")),
-    slot("imageUpdaterSecret", Kind::Secret, Holds::Named("argocd-image-updater-secret")),
-    slot("applicationSetSecret", Kind::Secret, Holds::Named("argocd-application-set-secret")),
-    slot("repoCredentialSecrets", Kind::Secret, Holds::Credentials("repository")),
-    slot("repoTemplateCredentialSecrets", Kind::Secret, Holds::Credentials("repo-creds")),
-    slot("managedSecrets", Kind::Secret, Holds::List("managedSecret")),
-    slot("clusters", Kind::Cluster, Holds::List("cluster")),
-    slot("configManagementPlugins", Kind::Plugin, Holds::List("configManagementPlugin")),
-    slot("validatingAdmissionPolicies", Kind::Policy, Holds::List("validatingAdmissionPolicy")),
-    slot("validatingAdmissionPolicyBindings", Kind::PolicyBinding, Holds::List("validatingAdmissionPolicyBinding")),
-    slot("appProjects", Kind::AppProject, Holds::List("appProject")),
-    slot("applications", Kind::Application, Holds::List("application")),
-    slot("applicationSets", Kind::ApplicationSet, Holds::List("applicationSet")),
-    slot("imageUpdaters", Kind::ImageUpdater, Holds::List("imageUpdater")),
+pub static API_FIELDS: [ApiField; 23] = [
+    field("argocd", Kind::AkuityInstance, FieldContent::Instance),
+    field("argocdConfigmap", Kind::ConfigMap, FieldContent::Named("argocd-cm")),
+    field("argocdRbacConfigmap", Kind::ConfigMap, FieldContent::Named("argocd-rbac-cm")),
+    field("notificationsConfigmap", Kind::ConfigMap, FieldContent::Named("argocd-notifications-cm")),
+    field("imageUpdaterConfigmap", Kind::ConfigMap, FieldContent::Named("argocd-image-updater-config")),
+    field("imageUpdaterSshConfigmap", Kind::ConfigMap, FieldContent::Named("argocd-image-updater-ssh-config")),
+    field("argocdKnownHostsConfigmap", Kind::ConfigMap, FieldContent::Named("argocd-ssh-known-hosts-cm")),
+    field("argocdTlsCertsConfigmap", Kind::ConfigMap, FieldContent::Named("argocd-tls-certs-cm")),
+    field("argocdSecret", Kind::Secret, FieldContent::Named("argocd-secret")),
+    field("notificationsSecret", Kind::Secret, FieldContent::Named("argocd-notifications-secret")),
+    field("imageUpdaterSecret", Kind::Secret, FieldContent::Named("argocd-image-updater-secret")),
+    field("applicationSetSecret", Kind::Secret, FieldContent::Named("argocd-application-set-secret")),
+    field("repoCredentialSecrets", Kind::Secret, FieldContent::Credentials("repository")),
+    field("repoTemplateCredentialSecrets", Kind::Secret, FieldContent::Credentials("repo-creds")),
+    field("managedSecrets", Kind::Secret, FieldContent::List("managedSecret")),
+    field("clusters", Kind::Cluster, FieldContent::List("cluster")),
+    field("configManagementPlugins", Kind::Plugin, FieldContent::List("configManagementPlugin")),
+    field("validatingAdmissionPolicies", Kind::Policy, FieldContent::List("validatingAdmissionPolicy")),
+    field(
+        "validatingAdmissionPolicyBindings",
+        Kind::PolicyBinding,
+        FieldContent::List("validatingAdmissionPolicyBinding"),
+    ),
+    field("appProjects", Kind::AppProject, FieldContent::List("appProject")),
+    field("applications", Kind::Application, FieldContent::List("application")),
+    field("applicationSets", Kind::ApplicationSet, FieldContent::List("applicationSet")),
+    field("imageUpdaters", Kind::ImageUpdater, FieldContent::List("imageUpdater")),
 ];
 
-impl Slot {
+impl ApiField {
     /// The field that an object is sent in.
     pub fn of(object: &Object) -> Option<&'static Self> {
-        SLOTS.iter().filter(|slot| slot.kind == object.kind()).find(|slot| match slot.holds {
-            Holds::Named(name) => name == object.name(),
-            Holds::Credentials(label) => label == object.secret_type(),
-            Holds::Instance | Holds::List(_) => true,
+        API_FIELDS.iter().filter(|field| field.kind == object.kind()).find(|field| match field.content {
+            FieldContent::Named(name) => name == object.name(),
+            FieldContent::Credentials(label) => label == object.secret_type(),
+            FieldContent::Instance | FieldContent::List(_) => true,
         })
     }
 
     pub fn is_list(&self) -> bool {
-        matches!(self.holds, Holds::Credentials(_) | Holds::List(_))
+        matches!(self.content, FieldContent::Credentials(_) | FieldContent::List(_))
     }
 
     /// The field's key in a streamed export. `None` if the field is never exported.
     pub fn stream_key(&self) -> Option<&'static str> {
-        match self.holds {
-            Holds::List(key) => Some(key),
-            _ => (self.kind != Kind::Secret).then_some(self.field),
+        match self.content {
+            FieldContent::List(key) => Some(key),
+            _ => (self.kind != Kind::Secret).then_some(self.name),
         }
     }
 
@@ -85,20 +89,64 @@ impl Slot {
     }
 }
 
-pub const PRUNE_ALL: &str = "PRUNE_RESOURCE_TYPE_ALL";
+/// A value of `pruneResourceTypes`. Protobuf's JSON form accepts an enum's name or its number.
+pub struct PruneType {
+    pub category: Category,
+    pub name: &'static str,
+    number: usize,
+}
+
+const fn prune_type(category: Category, name: &'static str, number: usize) -> PruneType {
+    PruneType { category, name, number }
+}
 
 /// In deletion order: an object is deleted before the objects that it depends on.
-pub const PRUNE_TYPES: [(Category, &str); 9] = [
-    (Category::ImageUpdaters, "PRUNE_RESOURCE_TYPE_IMAGE_UPDATERS"),
-    (Category::Applications, "PRUNE_RESOURCE_TYPE_APPLICATIONS"),
-    (Category::ApplicationSets, "PRUNE_RESOURCE_TYPE_APPLICATION_SETS"),
-    (Category::Projects, "PRUNE_RESOURCE_TYPE_APP_PROJECTS"),
-    (Category::Policies, "PRUNE_RESOURCE_TYPE_VALIDATING_ADMISSION_POLICIES"),
-    (Category::Plugins, "PRUNE_RESOURCE_TYPE_CONFIG_MANAGEMENT_PLUGINS"),
-    (Category::Clusters, "PRUNE_RESOURCE_TYPE_CLUSTERS"),
-    (Category::RepoCredentials, "PRUNE_RESOURCE_TYPE_REPO_CREDENTIAL_SECRETS"),
-    (Category::ManagedSecrets, "PRUNE_RESOURCE_TYPE_MANAGED_SECRETS"),
+pub static PRUNE_TYPES: [PruneType; 9] = [
+    prune_type(Category::ImageUpdaters, "PRUNE_RESOURCE_TYPE_IMAGE_UPDATERS", 8),
+    prune_type(Category::Applications, "PRUNE_RESOURCE_TYPE_APPLICATIONS", 5),
+    prune_type(Category::ApplicationSets, "PRUNE_RESOURCE_TYPE_APPLICATION_SETS", 6),
+    prune_type(Category::Projects, "PRUNE_RESOURCE_TYPE_APP_PROJECTS", 7),
+    prune_type(Category::Policies, "PRUNE_RESOURCE_TYPE_VALIDATING_ADMISSION_POLICIES", 10),
+    prune_type(Category::Plugins, "PRUNE_RESOURCE_TYPE_CONFIG_MANAGEMENT_PLUGINS", 4),
+    prune_type(Category::Clusters, "PRUNE_RESOURCE_TYPE_CLUSTERS", 2),
+    prune_type(Category::RepoCredentials, "PRUNE_RESOURCE_TYPE_REPO_CREDENTIAL_SECRETS", 3),
+    prune_type(Category::ManagedSecrets, "PRUNE_RESOURCE_TYPE_MANAGED_SECRETS", 9),
 ];
+
+/// The categories that a value of `pruneResourceTypes` prunes. `None` if the enum has no such value.
+pub fn pruned_categories(word: &str) -> Option<Vec<Category>> {
+    match word {
+        "PRUNE_RESOURCE_TYPE_UNSPECIFIED" | "0" => Some(Vec::new()),
+        "PRUNE_RESOURCE_TYPE_ALL" | "1" => Some(PRUNE_TYPES.iter().map(|prune| prune.category).collect()),
+        _ => {
+            let prune = PRUNE_TYPES.iter().find(|prune| prune.name == word || word.parse() == Ok(prune.number))?;
+            Some(vec![prune.category])
+        }
+    }
+}
+
+/// The `idType` of a request: whether it identifies an organization, instance or cluster by id or by name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IdType {
+    Id,
+    Name,
+}
+
+impl IdType {
+    /// From the enum's name or number. An unset `idType` means an id.
+    pub fn parse(word: &str) -> Option<Self> {
+        match word {
+            "" | "ID" | "UNSPECIFIED" | "0" => Some(Self::Id),
+            "NAME" | "1" => Some(Self::Name),
+            _ => None,
+        }
+    }
+
+    /// The key and value for a query string or a request body.
+    pub fn parameter(self) -> (&'static str, &'static str) {
+        ("idType", if self == Self::Name { "NAME" } else { "ID" })
+    }
+}
 
 /// Fields of a cluster's `spec.data` that an export can lack, and that `GET …/clusters/{id}` returns.
 pub const UNEXPORTED_CLUSTER_FIELDS: [&str; 9] = [
@@ -116,6 +164,7 @@ pub const UNEXPORTED_CLUSTER_FIELDS: [&str; 9] = [
 /// The cluster API returns a manifest's `clusterType` in capitals, with this prefix.
 pub const CLUSTER_TYPE_PREFIX: &str = "DIRECT_CLUSTER_TYPE_";
 
+/// The codes in `healthStatus` and `reconciliationStatus`.
 pub const HEALTHY: &str = "STATUS_CODE_HEALTHY";
 pub const SUCCESSFUL: &str = "STATUS_CODE_SUCCESSFUL";
 pub const PROGRESSING: &str = "STATUS_CODE_PROGRESSING";

@@ -7,7 +7,7 @@ use anyhow::{bail, ensure};
 use super::target::TargetChoice;
 use crate::model::InstanceScope;
 use crate::targets::Target;
-use crate::targets::kube::{Access, Client, Kube};
+use crate::targets::kube::{Client, ConfigSource, Kube};
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Target kube")]
@@ -85,7 +85,7 @@ impl KubeArgs {
     }
 
     /// kubectl's order. A setting that is there and of no use is an error: the next one may be another cluster.
-    fn access(&self, context: Option<&str>) -> anyhow::Result<Access> {
+    fn access(&self, context: Option<&str>) -> anyhow::Result<ConfigSource> {
         let in_home = std::env::home_dir().map(|home| home.join(".kube/config")).filter(|file| file.exists());
         let files = match (&self.kubeconfig, std::env::var_os("KUBECONFIG"), in_home) {
             (Some(file), ..) => vec![file.clone()],
@@ -97,10 +97,10 @@ impl KubeArgs {
             }
             (None, None, Some(file)) => vec![file],
             _ if context.is_none() && std::env::var_os("KUBERNETES_SERVICE_HOST").is_some() => {
-                return Ok(Access::InCluster);
+                return Ok(ConfigSource::InCluster);
             }
             _ => bail!("there is no kubeconfig; pass --kubeconfig FILE, or set KUBECONFIG"),
         };
-        Ok(Access::Kubeconfig { files, context: context.map(str::to_owned) })
+        Ok(ConfigSource::Kubeconfig { files, context: context.map(str::to_owned) })
     }
 }

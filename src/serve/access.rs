@@ -6,7 +6,7 @@ use anyhow::ensure;
 use http::HeaderMap;
 use http::header::{AUTHORIZATION, ORIGIN};
 
-use super::status::{Answer, Status};
+use super::status::{ApiResult, Status};
 use crate::akuity::wire::Code;
 use crate::base::secret::{Digest, Sealed, decode_base64};
 
@@ -34,7 +34,7 @@ impl Access {
         self.address
     }
 
-    pub(super) fn admit(&self, headers: &HeaderMap) -> Answer<()> {
+    pub(super) fn admit(&self, headers: &HeaderMap) -> ApiResult<()> {
         match &self.key {
             Some(key) if basic_credentials(headers).and_then(|given| key.same_as(&given)) == Some(true) => Ok(()),
             Some(_) => Err(Status::new(Code::Unauthenticated, "unauthenticated")),

@@ -1,21 +1,21 @@
 //! The writes. Each runs under the store's lock, and is atomic.
 
-use super::directory::{self, Address, IdType};
-use super::request::Request;
-use super::status::{Answer, Status};
+use super::directory::{self, InstanceRef};
+use super::request::WriteRequest;
+use super::status::{ApiResult, Status};
 use super::{Api, rules};
-use crate::akuity::wire::Code;
+use crate::akuity::wire::{Code, IdType};
 use crate::model::{Category, InstanceScope, Key, Kind, Object, State};
 use crate::plan::{Plan, Prune};
 use crate::targets::admission;
-use crate::targets::local::{Place, Record};
+use crate::targets::local::{InstanceRecord, Placement};
 
 impl Api {
     /// Returns the instance as it is afterwards.
-    pub(super) fn apply(&self, id: &str, request: &Request) -> Answer<Record> {
+    pub(super) fn apply(&self, id: &str, request: &WriteRequest) -> ApiResult<InstanceRecord> {
         let sent = &request.sent;
         let lock = self.directory.store.lock()?;
-        let before = self.find_or_start(id, request)?;
+        let before = self.find_or_create(id, request)?;
         rules::refuse(rules::of_objects(sent), sent)?;
         let name = self.name_after(&before, request)?;
         let plan = self.checked_plan(&renamed(&before, &name), request)?;
@@ -28,25 +28,25 @@ impl Api {
         // The rollout starts before the save, so that no reader sees the new generation as reconciled too early.
         self.reconciler.begin(&before);
         let id = (name != before.name).then(|| directory::instance_id(&before));
-        let place = Place { id: id.or(before.place.id), ..before.place };
-        let after = Record { generation: before.generation + 1, place, state, ..before };
+        let placement = Placement { id: id.or(before.placement.id), ..before.placement };
+        let after = InstanceRecord { generation: before.generation + 1, placement, state, ..before };
         lock.save(&after)?;
         if name != after.name {
             lock.rename(&after.name, &name)?;
         }
-        Ok(Record { name, ..after })
+        Ok(InstanceRecord { name, ..after })
     }
 
-    pub(super) fn transfer(&self, address: &Address, workspace_id: &str) -> Answer<Record> {
+    pub(super) fn transfer(&self, address: &InstanceRef, workspace_id: &str) -> ApiResult<InstanceRecord> {
         let lock = self.directory.store.lock()?;
         let mut record = self.directory.instance(address)?;
-        record.place.workspace = self.directory.workspace(workspace_id)?;
+        record.placement.workspace = self.directory.workspace(workspace_id)?;
         lock.save(&record)?;
         Ok(record)
     }
 
     /// The stored instance, or a new one. The request's workspace applies only to a new one.
-    fn find_or_start(&self, id: &str, request: &Request) -> Answer<Record> {
+    fn find_or_create(&self, id: &str, request: &WriteRequest) -> ApiResult<InstanceRecord> {
         let creates = request.id_type == IdType::Name && request.sent.of_kind(Kind::AkuityInstance).next().is_some();
         match self.directory.find(id, request.id_type)? {
             Some(record) => Ok(record),
@@ -56,13 +56,13 @@ impl Api {
     }
 
     /// In a request by id, an `ArgoCD` manifest with another name renames the instance.
-    fn name_after(&self, record: &Record, request: &Request) -> Answer<String> {
+    fn name_after(&self, record: &InstanceRecord, request: &WriteRequest) -> ApiResult<String> {
         let name = request.sent.of_kind(Kind::AkuityInstance).next().map_or(record.name.as_str(), Object::name);
         let is_renamed = name != record.name;
         if is_renamed && request.id_type == IdType::Name {
             return Err(Status::invalid(format!("argocd: metadata.name is {name:?}, not {:?}", record.name)));
         }
-        if let Some(fault) = directory::name_fault(name).filter(|_| is_renamed || record.generation == 0) {
+        if let Some(fault) = directory::name_error(name).filter(|_| is_renamed || record.generation == 0) {
             return Err(Status::invalid(fault));
         }
         if is_renamed && self.directory.find(name, IdType::Name)?.is_some() {
@@ -71,7 +71,7 @@ impl Api {
         Ok(name.to_owned())
     }
 
-    fn checked_plan(&self, record: &Record, request: &Request) -> Answer<Plan> {
+    fn checked_plan(&self, record: &InstanceRecord, request: &WriteRequest) -> ApiResult<Plan> {
         let (sent, snapshot) = (&request.sent, record.snapshot());
         let mut plan = Plan::new(sent, &snapshot, &Prune::blindly(request.prunes.iter().copied()));
         if self.unsupported_version && plan.changes.iter().any(|change| change.key().kind.is_admission()) {
@@ -92,7 +92,7 @@ impl Api {
 }
 
 /// The same record, with its `ArgoCD` manifest under this name.
-fn renamed(record: &Record, name: &str) -> Record {
+fn renamed(record: &InstanceRecord, name: &str) -> InstanceRecord {
     let mut record = record.clone();
     let old = record.state.of_kind(Kind::AkuityInstance).next().filter(|old| old.name() != name).cloned();
     if let Some(old) = old {

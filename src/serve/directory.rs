@@ -4,25 +4,19 @@ use std::collections::BTreeSet;
 
 use anyhow::anyhow;
 
-use super::status::{Answer, Status};
+use super::status::{ApiResult, Status};
+use crate::akuity::wire::IdType;
 use crate::base::files;
-use crate::targets::local::{Place, Record, Store};
+use crate::targets::local::{InstanceRecord, Placement, Store};
 
 pub const DEFAULT_WORKSPACE: &str = "default";
 const DEFAULT_ORGANIZATION: &str = "local";
 const ID_LENGTH: usize = 16;
 /// The limit of a DNS label. It also keeps the store's file names short enough.
-const LONGEST_NAME: usize = 63;
-
-/// How a call names an instance or a cluster.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum IdType {
-    Id,
-    Name,
-}
+const MAX_NAME_LENGTH: usize = 63;
 
 /// The instance that a call is for.
-pub struct Address<'a> {
+pub struct InstanceRef<'a> {
     pub id: &'a str,
     pub id_type: IdType,
     /// Empty matches any workspace.
@@ -36,20 +30,20 @@ pub struct Directory {
 }
 
 /// An id that stays the same across restarts.
-pub fn derived_id(sort: &str, name: &str) -> String {
-    files::checksum(format!("{sort}/{name}").as_bytes())[..ID_LENGTH].to_owned()
+pub fn derived_id(kind: &str, name: &str) -> String {
+    files::checksum(format!("{kind}/{name}").as_bytes())[..ID_LENGTH].to_owned()
 }
 
-pub fn instance_id(record: &Record) -> String {
-    record.place.id.clone().unwrap_or_else(|| derived_id("instance", &record.name))
+pub fn instance_id(record: &InstanceRecord) -> String {
+    record.placement.id.clone().unwrap_or_else(|| derived_id("instance", &record.name))
 }
 
-pub fn workspace_of(record: &Record) -> &str {
-    record.place.workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE)
+pub fn workspace_of(record: &InstanceRecord) -> &str {
+    record.placement.workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE)
 }
 
 /// An empty id matches any workspace.
-pub fn is_in_workspace(record: &Record, id: &str) -> bool {
+pub fn is_in_workspace(record: &InstanceRecord, id: &str) -> bool {
     id.is_empty() || id == workspace_id(workspace_of(record))
 }
 
@@ -61,14 +55,14 @@ pub fn organization_id(name: &str) -> String {
     derived_id("organization", name)
 }
 
-pub fn name_fault(name: &str) -> Option<String> {
-    let is_valid = (1..=LONGEST_NAME).contains(&name.len()) && !name.contains(char::is_control);
-    (!is_valid).then(|| format!("an instance's name must be 1 to {LONGEST_NAME} printable characters"))
+pub fn name_error(name: &str) -> Option<String> {
+    let is_valid = (1..=MAX_NAME_LENGTH).contains(&name.len()) && !name.contains(char::is_control);
+    (!is_valid).then(|| format!("an instance's name must be 1 to {MAX_NAME_LENGTH} printable characters"))
 }
 
-pub fn new_instance(name: &str, workspace: Option<String>) -> Record {
+pub fn new_instance(name: &str, workspace: Option<String>) -> InstanceRecord {
     let id = std::iter::repeat_with(|| fastrand::digit(36)).take(ID_LENGTH).collect();
-    Record { place: Place { id: Some(id), workspace }, ..Record::new(name) }
+    InstanceRecord { placement: Placement { id: Some(id), workspace }, ..InstanceRecord::new(name) }
 }
 
 impl Directory {
@@ -77,12 +71,12 @@ impl Directory {
     }
 
     /// Creates the instances that are missing. It fails at once on a store that cannot be written.
-    pub fn provide(&self, names: &[String]) -> anyhow::Result<()> {
+    pub fn create_missing(&self, names: &[String]) -> anyhow::Result<()> {
         let lock = self.store.lock()?;
         for name in names {
-            name_fault(name).map_or(Ok(()), |fault| Err(anyhow!(fault)))?;
+            name_error(name).map_or(Ok(()), |fault| Err(anyhow!(fault)))?;
             if self.store.load(name)?.is_none() {
-                lock.save(&Record { generation: 1, ..new_instance(name, None) })?;
+                lock.save(&InstanceRecord { generation: 1, ..new_instance(name, None) })?;
             }
         }
         Ok(())
@@ -93,7 +87,7 @@ impl Directory {
     }
 
     /// The organization's id and name.
-    pub fn organization(&self, id: &str, id_type: IdType) -> Answer<(String, String)> {
+    pub fn organization(&self, id: &str, id_type: IdType) -> ApiResult<(String, String)> {
         let (found_id, name) = match id_type {
             IdType::Id => (id.to_owned(), self.organization_name()),
             IdType::Name => (organization_id(id), id),
@@ -105,7 +99,7 @@ impl Directory {
     }
 
     /// The workspace names, with the default workspace first.
-    pub fn workspaces<'a>(&'a self, instances: &'a [Record]) -> Vec<&'a str> {
+    pub fn workspaces<'a>(&'a self, instances: &'a [InstanceRecord]) -> Vec<&'a str> {
         let mut others: BTreeSet<&str> = self.workspaces.iter().map(String::as_str).collect();
         others.extend(instances.iter().map(workspace_of));
         others.remove(DEFAULT_WORKSPACE);
@@ -113,7 +107,7 @@ impl Directory {
     }
 
     /// The name to store for the workspace with this id. `None` for the default workspace.
-    pub fn workspace(&self, id: &str) -> Answer<Option<String>> {
+    pub fn workspace(&self, id: &str) -> ApiResult<Option<String>> {
         if id.is_empty() || id == workspace_id(DEFAULT_WORKSPACE) {
             return Ok(None);
         }
@@ -123,34 +117,34 @@ impl Directory {
     }
 
     /// Every instance's name, id and workspace, without its objects.
-    pub fn listing(&self) -> Answer<Vec<Record>> {
-        let records = self.store.instances()?.into_iter().filter_map(|name| self.heading(&name).transpose());
+    pub fn listing(&self) -> ApiResult<Vec<InstanceRecord>> {
+        let records = self.store.instances()?.into_iter().filter_map(|name| self.load_header(&name).transpose());
         Ok(records.collect::<anyhow::Result<_>>()?)
     }
 
-    fn heading(&self, name: &str) -> anyhow::Result<Option<Record>> {
-        Ok(self.store.place(name)?.map(|place| Record { place, ..Record::new(name) }))
+    fn load_header(&self, name: &str) -> anyhow::Result<Option<InstanceRecord>> {
+        Ok(self.store.placement(name)?.map(|placement| InstanceRecord { placement, ..InstanceRecord::new(name) }))
     }
 
     /// The instances of a workspace, with their objects.
-    pub fn instances(&self, workspace_id: &str) -> Answer<Vec<Record>> {
+    pub fn instances(&self, workspace_id: &str) -> ApiResult<Vec<InstanceRecord>> {
         let listed = self.listing()?.into_iter().filter(|listed| is_in_workspace(listed, workspace_id));
         Ok(listed.filter_map(|listed| self.store.load(&listed.name).transpose()).collect::<anyhow::Result<_>>()?)
     }
 
-    pub fn instance(&self, address: &Address) -> Answer<Record> {
+    pub fn instance(&self, address: &InstanceRef) -> ApiResult<InstanceRecord> {
         self.find(address.id, address.id_type)?
             .filter(|record| is_in_workspace(record, address.workspace_id))
             .ok_or_else(|| Status::not_found("instance", address.id))
     }
 
     /// Finds an instance in any workspace.
-    pub fn find(&self, id: &str, id_type: IdType) -> Answer<Option<Record>> {
+    pub fn find(&self, id: &str, id_type: IdType) -> ApiResult<Option<InstanceRecord>> {
         let names = self.store.instances()?.into_iter().filter(|name| id_type == IdType::Id || name == id);
         // A damaged file may be the requested instance, so its error is returned instead of "not found".
         let mut absence = Ok(None);
         for name in names {
-            match self.heading(&name) {
+            match self.load_header(&name) {
                 Ok(Some(listed)) if id_type == IdType::Name || instance_id(&listed) == id => {
                     return Ok(self.store.load(&name)?);
                 }

@@ -4,21 +4,21 @@ use std::collections::HashSet;
 
 use super::directory::instance_id;
 use super::export_normalization;
-use super::status::{Answer, Status};
-use crate::akuity::wire::{Holds, SLOTS, Slot, UNEXPORTED_CLUSTER_FIELDS};
+use super::status::{ApiResult, Status};
+use crate::akuity::wire::{API_FIELDS, ApiField, FieldContent, UNEXPORTED_CLUSTER_FIELDS};
 use crate::base::value::Value;
 use crate::model::{Category, InstanceScope, Kind, Object};
-use crate::targets::local::Record;
+use crate::targets::local::InstanceRecord;
 
-const MOST_LISTED: usize = 1000;
+const MAX_LISTED: usize = 1000;
 
 /// `onlyListedResources`: the kind, namespace and name of each resource to export.
 pub struct Filter<'a>(HashSet<[&'a str; 3]>);
 
 impl<'a> Filter<'a> {
-    pub fn parse(entries: &[&'a str]) -> Answer<Self> {
-        if entries.len() > MOST_LISTED {
-            return Err(Status::invalid(format!("at most {MOST_LISTED} resources can be listed")));
+    pub fn parse(entries: &[&'a str]) -> ApiResult<Self> {
+        if entries.len() > MAX_LISTED {
+            return Err(Status::invalid(format!("at most {MAX_LISTED} resources can be listed")));
         }
         let mut listed = HashSet::new();
         for entry in entries {
@@ -53,20 +53,23 @@ impl<'a> Filter<'a> {
     }
 }
 
-pub fn unary(record: &Record, filter: Option<&Filter>) -> Value {
-    let field = |(slot, _, mut contents): (&Slot, _, Vec<Value>)| {
-        (slot.field, if slot.is_list() { contents.into() } else { contents.pop().unwrap_or_default() })
+pub fn unary(record: &InstanceRecord, filter: Option<&Filter>) -> Value {
+    let field = |(api_field, _, mut contents): (&ApiField, _, Vec<Value>)| {
+        (api_field.name, if api_field.is_list() { contents.into() } else { contents.pop().unwrap_or_default() })
     };
     parts(record, filter).map(field).collect()
 }
 
-pub fn streamed(record: &Record, filter: Option<&Filter>) -> Vec<Value> {
+pub fn streamed(record: &InstanceRecord, filter: Option<&Filter>) -> Vec<Value> {
     let messages = parts(record, filter).flat_map(|(_, key, contents)| contents.into_iter().map(move |it| (key, it)));
     messages.map(|message| Value::from_iter([message])).collect()
 }
 
 /// Each exported field, with its key in a stream and its manifests.
-fn parts(record: &Record, filter: Option<&Filter>) -> impl Iterator<Item = (&'static Slot, &'static str, Vec<Value>)> {
+fn parts(
+    record: &InstanceRecord,
+    filter: Option<&Filter>,
+) -> impl Iterator<Item = (&'static ApiField, &'static str, Vec<Value>)> {
     let (id, default_project) = (instance_id(record), export_normalization::default_project());
     let mut state = record.state.clone();
     if !state.contains(default_project.key()) {
@@ -76,14 +79,14 @@ fn parts(record: &Record, filter: Option<&Filter>) -> impl Iterator<Item = (&'st
         (object.kind() != Kind::Secret || object.category() == Category::ManagedSecrets)
             && filter.is_none_or(|filter| filter.keeps(object))
     };
-    SLOTS.iter().filter_map(move |slot| {
-        let key = slot.stream_key()?;
-        let contents = match slot.holds {
-            Holds::Instance => vec![export_normalization::instance(record)],
-            Holds::Named(name) => vec![export_normalization::config_map(record, name)],
-            _ => state.of_kind(slot.kind).filter(is_exported).map(|object| item(object, &id)).collect(),
+    API_FIELDS.iter().filter_map(move |api_field| {
+        let key = api_field.stream_key()?;
+        let contents = match api_field.content {
+            FieldContent::Instance => vec![export_normalization::instance(record)],
+            FieldContent::Named(name) => vec![export_normalization::config_map(record, name)],
+            _ => state.of_kind(api_field.kind).filter(is_exported).map(|object| item(object, &id)).collect(),
         };
-        Some((slot, key, contents))
+        Some((api_field, key, contents))
     })
 }
 

@@ -1,18 +1,19 @@
 //! What Akuity does to objects between an apply and an export. The store holds them as they were sent.
 
 use super::directory::instance_id;
+use crate::argocd::application::Application;
 use crate::base::files;
 use crate::base::value::{Value, value};
 use crate::model::{InstanceScope, Kind, Object};
 use crate::plan::normal::akuity::{instance_defaults, without_zeros};
 use crate::plan::normal::settings::DEFAULTS;
 use crate::plan::normal::without_credentials;
-use crate::targets::local::Record;
+use crate::targets::local::InstanceRecord;
 
 /// The version of an instance whose manifest sets none.
 const LATEST_VERSION: &str = "v3.5.1";
 
-pub fn hostname(record: &Record) -> String {
+pub fn hostname(record: &InstanceRecord) -> String {
     let settings = &stored_instance(record)["spec"]["instanceSpec"];
     match (settings["fqdn"].text(), settings["subdomain"].text()) {
         ("", "") => format!("{}.localhost", instance_id(record)),
@@ -21,12 +22,12 @@ pub fn hostname(record: &Record) -> String {
     }
 }
 
-fn stored_instance(record: &Record) -> Value {
+fn stored_instance(record: &InstanceRecord) -> Value {
     record.state.of_kind(Kind::AkuityInstance).next().map(|object| object.value().clone()).unwrap_or_default()
 }
 
 /// Every instance has this manifest, whether or not one was applied.
-pub fn instance(record: &Record) -> Value {
+pub fn instance(record: &InstanceRecord) -> Value {
     let mut stored = stored_instance(record)["spec"].clone();
     let mut defaults = instance_defaults();
     let limiters = &defaults["instanceSpec"]["appReconciliationsRateLimiting"];
@@ -68,7 +69,7 @@ pub fn cluster(cluster: &Object) -> Value {
 }
 
 /// The bare `data` of the ConfigMap of this name.
-pub fn config_map(record: &Record, name: &str) -> Value {
+pub fn config_map(record: &InstanceRecord, name: &str) -> Value {
     let stored = record.state.find(Kind::ConfigMap, InstanceScope::DEFAULT_NAMESPACE, name);
     let mut data = stored.and_then(|stored| stored.value()["data"].as_map()).cloned().unwrap_or_default();
     if name != "argocd-cm" {
@@ -118,7 +119,7 @@ fn resource(object: &Object, instance_id: &str) -> Value {
     resource.set(&["metadata", "namespace"], object.namespace());
     resource.set(&["metadata", "uid"], uid);
     if object.kind() == Kind::Application {
-        if object.spec()["project"].text().is_empty() {
+        if Application::of(object).project().is_none() {
             resource.set(&["spec", "project"], "default");
         }
         for tool in

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Context;
 use axum::Router;
 use axum::body::{Body, HttpBody};
-use axum::extract::{Query, Request, State};
+use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::request::Parts;
@@ -17,24 +17,25 @@ use percent_encoding::percent_decode_str;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
+use url::form_urlencoded;
 
-use super::routes::{Call, Reply};
-use super::status::{Answer, Status};
+use super::routes::{ApiCall, Reply};
+use super::status::{ApiResult, Status};
 use super::{Access, Api};
 use crate::akuity::wire::Code;
 use crate::base::interrupt::Shutdown;
 use crate::base::parallel::STACK_BYTES;
 use crate::base::value::Value;
+use crate::targets::USER_AGENT;
 
-const LARGEST_BODY: u64 = 32 << 20;
-const SLOWEST_BODY: Duration = Duration::from_secs(60);
+const MAX_BODY_BYTES: u64 = 32 << 20;
+const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 /// How many bodies are held in memory at once. Fewer than `THREADS`, so writes never block reads.
-const BODIES: usize = 8;
+const MAX_BODIES: usize = 8;
 const THREADS: usize = 16;
 /// How long the body of a rejected request is drained.
-const LINGER: Duration = Duration::from_secs(5);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
 
-const VERSION: &str = concat!("argoplan/", env!("CARGO_PKG_VERSION"));
 const JSON: &str = "application/json";
 const EVENTS: &str = "text/event-stream";
 
@@ -68,7 +69,7 @@ pub fn serve(
         shutdown.listen();
         announce(&url(listener.local_addr()?))?;
 
-        let server = Arc::new(Server { api, access, log, bodies: Semaphore::new(BODIES) });
+        let server = Arc::new(Server { api, access, log, bodies: Semaphore::new(MAX_BODIES) });
         let draining = shutdown.clone();
         let serving = axum::serve(listener, Router::new().fallback(respond).with_state(server))
             .with_graceful_shutdown(async move { draining.requested().await });
@@ -95,7 +96,7 @@ async fn respond(State(server): State<Arc<Server>>, request: Request) -> Respons
     let answer = answer(&server, &head, &mut body).await;
     if !body.is_end_stream() {
         // A client that is still sending would lose the response if the connection closed.
-        tokio::spawn(timeout(LINGER, async move { while let Some(Ok(_)) = body.frame().await {} }));
+        tokio::spawn(timeout(DRAIN_TIMEOUT, async move { while let Some(Ok(_)) = body.frame().await {} }));
     }
     let response = answer.unwrap_or_else(|status| refusal(&head, &status));
     if let Some(log) = &server.log {
@@ -104,11 +105,11 @@ async fn respond(State(server): State<Arc<Server>>, request: Request) -> Respons
     response
 }
 
-async fn answer(server: &Arc<Server>, head: &Parts, body: &mut Body) -> Answer<Response> {
+async fn answer(server: &Arc<Server>, head: &Parts, body: &mut Body) -> ApiResult<Response> {
     server.access.admit(&head.headers)?;
     let _turn = if body.is_end_stream() { None } else { server.bodies.acquire().await.ok() };
     let too_slow = |_| Status::new(Code::DeadlineExceeded, "the request's body did not arrive in time");
-    let call = Call {
+    let call = ApiCall {
         method: head.method.clone(),
         path: head
             .uri
@@ -117,8 +118,8 @@ async fn answer(server: &Arc<Server>, head: &Parts, body: &mut Body) -> Answer<R
             .skip(1)
             .map(|part| percent_decode_str(part).decode_utf8_lossy().into())
             .collect(),
-        query: Query::try_from_uri(&head.uri).map_err(|_| Status::invalid("the query string is malformed"))?.0,
-        body: timeout(SLOWEST_BODY, read(body)).await.map_err(too_slow)??,
+        query: form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes()).into_owned().collect(),
+        body: timeout(BODY_TIMEOUT, read(body)).await.map_err(too_slow)??,
     };
     let (server, as_events) = (server.clone(), wants_events(head));
     let work = tokio::task::spawn_blocking(move || {
@@ -130,14 +131,14 @@ async fn answer(server: &Arc<Server>, head: &Parts, body: &mut Body) -> Answer<R
     work.await.map_err(|_| Status::new(Code::Unknown, "the call failed unexpectedly"))?
 }
 
-async fn read(body: &mut Body) -> Answer<Vec<u8>> {
+async fn read(body: &mut Body) -> ApiResult<Vec<u8>> {
     let mut bytes = Vec::new();
-    while body.size_hint().lower().saturating_add(bytes.len() as u64) <= LARGEST_BODY {
+    while body.size_hint().lower().saturating_add(bytes.len() as u64) <= MAX_BODY_BYTES {
         let Some(frame) = body.frame().await else { return Ok(bytes) };
         let frame = frame.map_err(|_| Status::invalid("the request's body was cut short"))?;
         bytes.extend_from_slice(&frame.into_data().unwrap_or_default());
     }
-    let message = format!("the request is larger than the limit of {} MiB", LARGEST_BODY >> 20);
+    let message = format!("the request is larger than the limit of {} MiB", MAX_BODY_BYTES >> 20);
     Err(Status::new(Code::ResourceExhausted, message))
 }
 
@@ -162,5 +163,5 @@ fn stream(code: StatusCode, key: &str, messages: Vec<Value>, as_events: bool) ->
 }
 
 fn response(code: StatusCode, content_type: &'static str, text: String) -> Response {
-    (code, [(CONTENT_TYPE, content_type), (HeaderName::from_static("x-version"), VERSION)], text).into_response()
+    (code, [(CONTENT_TYPE, content_type), (HeaderName::from_static("x-version"), USER_AGENT)], text).into_response()
 }

@@ -47,7 +47,7 @@ pub struct Api {
 impl Api {
     pub fn open(settings: Settings) -> anyhow::Result<Self> {
         let directory = Directory::new(Store::new(&settings.store), settings.organization, settings.workspaces);
-        directory.provide(&settings.instances)?;
+        directory.create_missing(&settings.instances)?;
         let reconciler = Reconciler::new(settings.reconcile_delay);
         Ok(Self { directory, reconciler, unsupported_version: settings.unsupported_version })
     }

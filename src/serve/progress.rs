@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 
 use super::directory::instance_id;
 use crate::model::State;
-use crate::targets::local::Record;
+use crate::targets::local::InstanceRecord;
 
 pub struct Reconciler {
     delay: Duration,
     /// By instance id.
-    under_way: Mutex<HashMap<String, Rollout>>,
+    rollouts: Mutex<HashMap<String, Rollout>>,
 }
 
 #[derive(Clone)]
@@ -25,25 +25,25 @@ pub struct Rollout {
 
 impl Reconciler {
     pub fn new(delay: Duration) -> Self {
-        Self { delay, under_way: Mutex::default() }
+        Self { delay, rollouts: Mutex::default() }
     }
 
-    pub fn rollout(&self, record: &Record) -> Option<Rollout> {
-        self.under_way().get(&instance_id(record)).cloned()
+    pub fn rollout(&self, record: &InstanceRecord) -> Option<Rollout> {
+        self.rollouts().get(&instance_id(record)).cloned()
     }
 
     /// A write during a rollout restarts the delay.
-    pub fn begin(&self, before: &Record) {
+    pub fn begin(&self, before: &InstanceRecord) {
         let rollout = || Rollout {
             last_write: Instant::now(),
             policies: before.state.iter().filter(|object| object.kind().is_admission()).cloned().collect(),
             is_first: before.generation == 0,
         };
-        self.under_way().entry(instance_id(before)).or_insert_with(rollout).last_write = Instant::now();
+        self.rollouts().entry(instance_id(before)).or_insert_with(rollout).last_write = Instant::now();
     }
 
-    fn under_way(&self) -> MutexGuard<'_, HashMap<String, Rollout>> {
-        let mut rollouts = self.under_way.lock().unwrap_or_else(PoisonError::into_inner);
+    fn rollouts(&self) -> MutexGuard<'_, HashMap<String, Rollout>> {
+        let mut rollouts = self.rollouts.lock().unwrap_or_else(PoisonError::into_inner);
         rollouts.retain(|_, rollout| rollout.last_write.elapsed() < self.delay);
         rollouts
     }

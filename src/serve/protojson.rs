@@ -1,7 +1,7 @@
 //! A request's body, decoded as strictly as protobuf's JSON mapping does. No error quotes a value.
 
-use super::directory::IdType;
-use super::status::{Answer, Status};
+use super::status::{ApiResult, Status};
+use crate::akuity::wire::IdType;
 use crate::base::value::{Map, Value};
 use crate::plan::normal::akuity::LARGEST_EXACT_INTEGER;
 
@@ -18,12 +18,9 @@ pub fn lower_camel(name: &str) -> String {
     first.chain(capitalised).collect()
 }
 
-pub fn id_type(word: &str) -> Answer<IdType> {
-    match word {
-        "" | "ID" | "UNSPECIFIED" | "0" => Ok(IdType::Id),
-        "NAME" | "1" => Ok(IdType::Name),
-        _ => Err(Status::invalid("invalid value for enum field idType: it is NAME, ID or UNSPECIFIED")),
-    }
+pub fn id_type(word: &str) -> ApiResult<IdType> {
+    IdType::parse(word)
+        .ok_or_else(|| Status::invalid("invalid value for enum field idType: it is NAME, ID or UNSPECIFIED"))
 }
 
 pub fn mistyped(field: &str, wanted: &str, found: &Value) -> Status {
@@ -31,7 +28,7 @@ pub fn mistyped(field: &str, wanted: &str, found: &Value) -> Status {
 }
 
 /// An enum's name, or its number as text.
-pub fn enum_word(field: &str, value: &Value) -> Answer<String> {
+pub fn enum_word(field: &str, value: &Value) -> ApiResult<String> {
     match value {
         Value::Null | Value::String(_) => Ok(value.text().to_owned()),
         Value::Int(number) => Ok(number.to_string()),
@@ -53,7 +50,7 @@ pub fn through_struct(value: &Value) -> Value {
 }
 
 impl Message {
-    pub fn parse(body: &[u8]) -> Answer<Self> {
+    pub fn parse(body: &[u8]) -> ApiResult<Self> {
         if body.trim_ascii().is_empty() {
             return Ok(Self(Map::default()));
         }
@@ -61,7 +58,7 @@ impl Message {
         Self::new("body", &parsed.map_err(|error| Status::invalid(format!("the body is not JSON: {error}")))?)
     }
 
-    pub fn new(field: &str, value: &Value) -> Answer<Self> {
+    pub fn new(field: &str, value: &Value) -> ApiResult<Self> {
         let mut fields = Map::default();
         for (name, content) in value.as_map().ok_or_else(|| mistyped(field, "an object", value))? {
             if fields.insert(lower_camel(name).into(), content.clone()).is_some() {
@@ -75,21 +72,21 @@ impl Message {
         self.0.shift_remove(field).unwrap_or_default()
     }
 
-    pub fn text(&mut self, field: &str) -> Answer<String> {
+    pub fn text(&mut self, field: &str) -> ApiResult<String> {
         match self.take(field) {
             text @ (Value::Null | Value::String(_)) => Ok(text.text().to_owned()),
             other => Err(mistyped(field, "a string", &other)),
         }
     }
 
-    pub fn flag(&mut self, field: &str) -> Answer<bool> {
+    pub fn flag(&mut self, field: &str) -> ApiResult<bool> {
         match self.take(field) {
             flag @ (Value::Null | Value::Bool(_)) => Ok(flag.as_bool() == Some(true)),
             other => Err(mistyped(field, "a boolean", &other)),
         }
     }
 
-    pub fn list(&mut self, field: &str) -> Answer<Vec<Value>> {
+    pub fn list(&mut self, field: &str) -> ApiResult<Vec<Value>> {
         match self.take(field) {
             list @ (Value::Null | Value::List(_)) => Ok(list.items().to_vec()),
             other => Err(mistyped(field, "a list", &other)),
@@ -97,7 +94,7 @@ impl Message {
     }
 
     /// Fails on any field that has not been taken, as an unknown field.
-    pub fn finish(self) -> Answer<()> {
+    pub fn finish(self) -> ApiResult<()> {
         self.0.keys().next().map_or(Ok(()), |name| Err(Status::invalid(format!("unknown field {:?}", name.as_str()))))
     }
 }

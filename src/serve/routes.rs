@@ -2,17 +2,17 @@
 
 use http::Method;
 
-use super::directory::{Address, IdType, organization_id};
+use super::directory::{InstanceRef, organization_id};
 use super::export::{self, Filter};
 use super::protojson::{self, Message};
-use super::request::Request;
-use super::status::{Answer, Status};
+use super::request::WriteRequest;
+use super::status::{ApiResult, Status};
 use super::{Api, views};
-use crate::akuity::wire::Code;
+use crate::akuity::wire::{Code, IdType};
 use crate::base::value::{Value, value};
 use crate::model::{Kind, Object};
 
-pub struct Call {
+pub struct ApiCall {
     pub method: Method,
     /// The decoded segments.
     pub path: Vec<String>,
@@ -26,7 +26,7 @@ pub enum Reply {
 }
 
 impl Api {
-    pub(super) fn route(&self, call: &Call) -> Answer<Reply> {
+    pub(super) fn route(&self, call: &ApiCall) -> ApiResult<Reply> {
         let path: Vec<&str> = call.path.iter().map(String::as_str).collect();
         let (is_stream, path) = match path.as_slice() {
             ["api", "v1", "stream", path @ ..] => (true, path),
@@ -47,13 +47,13 @@ impl Api {
             ["argocd", "instances", id, "export"] => self.export(call, &call.address(id, workspace_id)?, is_stream),
             _ if is_stream => Err(no_route()),
             ["argocd", "instances"] => self.instances(call, workspace_id),
-            ["argocd", "instances", id, "apply"] => self.take_apply(call, id, in_path),
+            ["argocd", "instances", id, "apply"] => self.post_apply(call, id, in_path),
             ["argocd", "instances", id, below @ ..] => self.instance(call, id, workspace_id, below),
             _ => Err(no_route()),
         }
     }
 
-    fn organizations(&self, call: &Call, path: &[&str]) -> Answer<Reply> {
+    fn organizations(&self, call: &ApiCall, path: &[&str]) -> ApiResult<Reply> {
         match path {
             ["organizations"] => {
                 call.must_be(Method::GET)?;
@@ -70,7 +70,7 @@ impl Api {
         }
     }
 
-    fn workspaces(&self, call: &Call) -> Answer<Reply> {
+    fn workspaces(&self, call: &ApiCall) -> ApiResult<Reply> {
         call.must_be(Method::GET)?;
         let instances = self.directory.listing()?;
         let limit = Some(call.number("limit")?).filter(|limit| *limit > 0).unwrap_or(usize::MAX);
@@ -78,13 +78,13 @@ impl Api {
         reply("workspaces", page.map(|name| views::workspace(name, &instances)).collect())
     }
 
-    fn instances(&self, call: &Call, workspace: &str) -> Answer<Reply> {
+    fn instances(&self, call: &ApiCall, workspace: &str) -> ApiResult<Reply> {
         call.must_be(Method::GET)?;
         let instances = self.directory.instances(workspace)?;
         reply("instances", instances.iter().map(|record| self.instance_view(record)).collect())
     }
 
-    fn export(&self, call: &Call, address: &Address, is_stream: bool) -> Answer<Reply> {
+    fn export(&self, call: &ApiCall, address: &InstanceRef, is_stream: bool) -> ApiResult<Reply> {
         call.must_be(Method::GET)?;
         let entries: Vec<&str> = call.parameters("resources").collect();
         let filter = call.flag("onlyListedResources")?.then(|| Filter::parse(&entries)).transpose()?;
@@ -97,16 +97,16 @@ impl Api {
     }
 
     /// This route reads no query string.
-    fn take_apply(&self, call: &Call, id: &str, workspace_id: Option<&str>) -> Answer<Reply> {
+    fn post_apply(&self, call: &ApiCall, id: &str, workspace_id: Option<&str>) -> ApiResult<Reply> {
         call.must_be(Method::POST)?;
-        let mut request = Request::of_apply(&call.body)?;
+        let mut request = WriteRequest::of_apply(&call.body)?;
         request.workspace_id = workspace_id.map_or(request.workspace_id, str::to_owned);
         self.apply(id, &request).map(|_| Reply::Unary(Value::empty_map()))
     }
 
-    fn instance(&self, call: &Call, id: &str, workspace_id: &str, below: &[&str]) -> Answer<Reply> {
+    fn instance(&self, call: &ApiCall, id: &str, workspace_id: &str, below: &[&str]) -> ApiResult<Reply> {
         // In the routes below an instance, `idType` describes the cluster, and the instance is always given by id.
-        let by_id = Address { id, id_type: IdType::Id, workspace_id };
+        let by_id = InstanceRef { id, id_type: IdType::Id, workspace_id };
         match (&call.method, below) {
             (&Method::GET, []) => {
                 reply("instance", self.instance_view(&self.directory.instance(&call.address(id, workspace_id)?)?))
@@ -115,14 +115,14 @@ impl Api {
                 reply("admissionPolicies", views::policies(&self.directory.instance(&by_id)?))
             }
             (&Method::PUT, ["admission-policies"]) => {
-                reply("admissionPolicies", views::policies(&self.apply(id, &Request::of_policies(&call.body)?)?))
+                reply("admissionPolicies", views::policies(&self.apply(id, &WriteRequest::of_policies(&call.body)?)?))
             }
             (&Method::PUT, ["transfer"]) => {
                 let mut message = Message::parse(&call.body)?;
                 let destination =
                     message.text("organizationId").and(message.text("id")).and(message.text("workspaceId"))?;
                 message.finish()?;
-                let anywhere = Address { workspace_id: "", ..by_id };
+                let anywhere = InstanceRef { workspace_id: "", ..by_id };
                 reply("instance", self.instance_view(&self.transfer(&anywhere, &destination)?))
             }
             (&Method::GET, ["clusters"]) => {
@@ -145,8 +145,8 @@ impl Api {
     }
 }
 
-impl Call {
-    fn must_be(&self, method: Method) -> Answer<()> {
+impl ApiCall {
+    fn must_be(&self, method: Method) -> ApiResult<()> {
         if self.method == method { Ok(()) } else { Err(wrong_method()) }
     }
 
@@ -158,12 +158,12 @@ impl Call {
         self.parameters(name).next().unwrap_or_default()
     }
 
-    fn number(&self, name: &str) -> Answer<usize> {
+    fn number(&self, name: &str) -> ApiResult<usize> {
         let parsed = self.parameters(name).next().map_or(Ok(0), str::parse);
         parsed.map_err(|_| Status::invalid(format!("parameter {name} must be a whole number")))
     }
 
-    fn flag(&self, name: &str) -> Answer<bool> {
+    fn flag(&self, name: &str) -> ApiResult<bool> {
         match self.parameter(name).to_lowercase().as_str() {
             "true" | "t" | "1" => Ok(true),
             "false" | "f" | "0" | "" => Ok(false),
@@ -171,16 +171,16 @@ impl Call {
         }
     }
 
-    fn id_type(&self) -> Answer<IdType> {
+    fn id_type(&self) -> ApiResult<IdType> {
         protojson::id_type(self.parameter("idType"))
     }
 
-    fn address<'a>(&self, id: &'a str, workspace_id: &'a str) -> Answer<Address<'a>> {
-        Ok(Address { id, id_type: self.id_type()?, workspace_id })
+    fn address<'a>(&self, id: &'a str, workspace_id: &'a str) -> ApiResult<InstanceRef<'a>> {
+        Ok(InstanceRef { id, id_type: self.id_type()?, workspace_id })
     }
 }
 
-fn reply(key: &str, content: Value) -> Answer<Reply> {
+fn reply(key: &str, content: Value) -> ApiResult<Reply> {
     Ok(Reply::Unary(Value::from_iter([(key, content)])))
 }
 

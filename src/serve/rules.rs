@@ -1,6 +1,6 @@
 //! Server-side validation of a write, as Akuity does it. The client's prune guards and warnings do not run here.
 
-use super::status::{Answer, Status};
+use super::status::{ApiResult, Status};
 use crate::akuity::policy_limits;
 use crate::base::diagnostic::Finding;
 use crate::base::parallel;
@@ -14,7 +14,7 @@ use crate::plan::normal::{self, settings};
 use crate::plan::{Change, Plan};
 
 /// An error lists this many problems, and counts the rest.
-const MOST_SHOWN: usize = 20;
+const MAX_SHOWN: usize = 20;
 
 /// Validates each object on its own.
 pub fn of_objects(sent: &State) -> Vec<String> {
@@ -53,12 +53,12 @@ pub fn of_change(sent: &State, before: &State, plan: &Plan) -> Vec<String> {
 }
 
 /// One error for all the problems, if there are any.
-pub fn refuse(mut problems: Vec<String>, sent: &State) -> Answer<()> {
+pub fn refuse(mut problems: Vec<String>, sent: &State) -> ApiResult<()> {
     if problems.is_empty() {
         return Ok(());
     }
-    if problems.len() > MOST_SHOWN {
-        let more = problems.split_off(MOST_SHOWN).len();
+    if problems.len() > MAX_SHOWN {
+        let more = problems.split_off(MAX_SHOWN).len();
         problems.push(format!("and {more} more"));
     }
     Err(Status::invalid(Object::scrubber(sent.iter()).scrub(&problems.join("; "))))

@@ -4,7 +4,7 @@ use crate::akuity::wire::Code;
 use crate::base::secret::mask_urls;
 use crate::base::value::{Value, value};
 
-pub type Answer<T> = Result<T, Status>;
+pub type ApiResult<T> = Result<T, Status>;
 
 #[derive(Debug)]
 pub struct Status {

@@ -6,14 +6,14 @@ use crate::akuity::stored_policy::stored_form;
 use crate::akuity::wire::{CLUSTER_TYPE_PREFIX, HEALTHY, PROGRESSING, SUCCESSFUL};
 use crate::base::value::{Value, value};
 use crate::model::{Kind, Object};
-use crate::targets::local::Record;
+use crate::targets::local::InstanceRecord;
 
 fn status(code: &str) -> Value {
     value!({"code": code, "message": ""})
 }
 
 impl Api {
-    pub(super) fn instance_view(&self, record: &Record) -> Value {
+    pub(super) fn instance_view(&self, record: &InstanceRecord) -> Value {
         let (spec, rollout) = (export_normalization::instance(record)["spec"].clone(), self.reconciler.rollout(record));
         let is_new = rollout.as_ref().is_some_and(|rollout| rollout.is_first);
         value!({
@@ -31,18 +31,18 @@ impl Api {
     }
 }
 
-pub fn workspace(name: &str, instances: &[Record]) -> Value {
+pub fn workspace(name: &str, instances: &[InstanceRecord]) -> Value {
     let own = instances.iter().filter(|record| workspace_of(record) == name);
     let own: Value = own.map(|record| value!({"id": instance_id(record), "name": record.name})).collect();
     value!({"id": workspace_id(name), "name": name, "isDefault": name == DEFAULT_WORKSPACE, "argocdInstances": own})
 }
 
-pub fn cluster_id(record: &Record, cluster: &Object) -> String {
+pub fn cluster_id(record: &InstanceRecord, cluster: &Object) -> String {
     derived_id(&instance_id(record), cluster.name())
 }
 
 /// This route returns enums by their protobuf names, such as `CLUSTER_SIZE_SMALL` for a manifest's `small`.
-pub fn cluster(record: &Record, cluster: &Object) -> Value {
+pub fn cluster(record: &InstanceRecord, cluster: &Object) -> Value {
     let spec = export_normalization::cluster(cluster)["spec"].clone();
     let mut data = spec["data"].clone();
     if data["connectivity"].is_null() {
@@ -69,7 +69,7 @@ pub fn cluster(record: &Record, cluster: &Object) -> Value {
     })
 }
 
-pub fn policies(record: &Record) -> Value {
+pub fn policies(record: &InstanceRecord) -> Value {
     let stored = |policy: &Object| stored_form(policy, record.state.bindings_of(policy.name()));
     record.state.of_kind(Kind::Policy).map(stored).collect()
 }

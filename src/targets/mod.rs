@@ -13,6 +13,8 @@ use crate::base::diagnostic::Finding;
 use crate::model::{InstanceScope, State};
 use crate::plan::{Plan, Snapshot, TargetIdentity};
 
+pub const USER_AGENT: &str = concat!("argoplan/", env!("CARGO_PKG_VERSION"));
+
 pub trait Target {
     /// The target and its instance, for the `target:` line of the output.
     fn describe(&self) -> String;

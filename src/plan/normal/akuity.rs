@@ -1,5 +1,6 @@
 //! Akuity's own kinds, as they are after a trip through its API.
 
+use super::settings::PLATFORM_KEYS;
 use super::{drop_where, is_blank};
 use crate::base::value::{FieldPath, Value, value};
 use crate::lang::go::quantity::Quantity;
@@ -15,7 +16,7 @@ pub const LARGEST_EXACT_INTEGER: u64 = 1 << 53;
 const PLUGIN_SWITCH: &str = "akuity.io/enabled";
 
 /// Of a cluster's `spec.data`. Maintenance mode has a route of its own.
-pub const IGNORED_CLUSTER_FIELDS: [&str; 2] = ["maintenanceMode", "maintenanceModeExpiry"];
+const IGNORED_CLUSTER_FIELDS: [&str; 2] = ["maintenanceMode", "maintenanceModeExpiry"];
 
 /// The settings of `spec.instanceSpec` that name a cluster, each with the path of that name.
 pub const CLUSTER_REFERENCES: [(&str, &str); 4] = [
@@ -54,6 +55,15 @@ pub fn instance_defaults() -> Value {
             "appReconciliationsRateLimiting": limiters,
         },
     })
+}
+
+/// Removes the fields that an apply cannot set, because Akuity sets them itself.
+pub fn remove_platform_fields(kind: Kind, manifest: &mut Value) {
+    if kind == Kind::Cluster {
+        IGNORED_CLUSTER_FIELDS.iter().for_each(|field| drop(manifest.remove(&["spec", "data", field])));
+    } else if kind == Kind::ConfigMap && manifest["metadata"]["name"].text() == "argocd-cm" {
+        PLATFORM_KEYS.iter().for_each(|key| drop(manifest.remove(&["data", key])));
+    }
 }
 
 pub fn normalize(form: &mut Value) {

@@ -9,9 +9,9 @@ use reqwest::blocking::Response;
 use super::error::CallError;
 
 /// The size limit for one response, or for one line of a stream.
-pub const LARGEST_MESSAGE: u64 = 64 << 20;
-const LARGEST_STREAM: u64 = 256 << 20;
-const LONGEST_BODY: Duration = Duration::from_secs(600);
+pub const MAX_MESSAGE_BYTES: u64 = 64 << 20;
+const MAX_STREAM_BYTES: u64 = 256 << 20;
+const BODY_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Limits the time for a whole body. The HTTP client's timeout applies to each read, so a slow sender never hits it.
 struct Timed {
@@ -21,14 +21,14 @@ struct Timed {
 
 impl Timed {
     fn new(response: Response) -> Self {
-        Self { response, deadline: Instant::now() + LONGEST_BODY }
+        Self { response, deadline: Instant::now() + BODY_TIMEOUT }
     }
 }
 
 impl Read for Timed {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if Instant::now() > self.deadline {
-            return Err(io::Error::other(format!("the body did not end within {} s", LONGEST_BODY.as_secs())));
+            return Err(io::Error::other(format!("the body did not end within {} s", BODY_TIMEOUT.as_secs())));
         }
         self.response.read(buffer)
     }
@@ -46,13 +46,13 @@ pub fn each_message(response: Response, mut take: impl FnMut(&[u8]) -> Result<()
     let (mut line, mut total) = (Vec::new(), 0);
     loop {
         line.clear();
-        let read = reader.by_ref().take(LARGEST_MESSAGE + 1).read_until(b'\n', &mut line);
+        let read = reader.by_ref().take(MAX_MESSAGE_BYTES + 1).read_until(b'\n', &mut line);
         let length = read.map_err(|error| cut_short(&error))? as u64;
         total += length;
         match length {
             0 => return Ok(()),
-            _ if length > LARGEST_MESSAGE => return Err(too_large("one message", LARGEST_MESSAGE)),
-            _ if total > LARGEST_STREAM => return Err(too_large("the body", LARGEST_STREAM)),
+            _ if length > MAX_MESSAGE_BYTES => return Err(too_large("one message", MAX_MESSAGE_BYTES)),
+            _ if total > MAX_STREAM_BYTES => return Err(too_large("the body", MAX_STREAM_BYTES)),
             _ => payload(&line).map_or(Ok(()), &mut take)?,
         }
     }

@@ -10,14 +10,15 @@ use reqwest::blocking::{RequestBuilder, Response};
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
 use url::Url;
 
-use super::body::{self, LARGEST_MESSAGE, payload, root_cause};
+use super::body::{self, MAX_MESSAGE_BYTES, payload, root_cause};
 use super::error::CallError;
 use super::redact::Redactor;
 use super::{Notify, ServerUrl, Settings};
 use crate::base::value::Value;
 use crate::model::State;
+use crate::targets::{USER_AGENT, install_tls};
 
-const LARGEST_ERROR: u64 = 1 << 20;
+const MAX_ERROR_BYTES: u64 = 1 << 20;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// The limit for each read. A stream may take longer as a whole.
@@ -27,7 +28,7 @@ const APPLY_TIMEOUT: Duration = Duration::from_secs(300);
 const ATTEMPTS: u32 = 6;
 /// A server that has never answered is more likely mistyped than down.
 const FIRST_CONTACT_ATTEMPTS: u32 = 3;
-const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(300);
 
 pub struct Client {
     http: reqwest::blocking::Client,
@@ -48,9 +49,9 @@ impl Client {
         let mut authorization = HeaderValue::try_from(format!("Basic {}", BASE64_STANDARD.encode(&key)))?;
         authorization.set_sensitive(true);
 
-        crate::targets::install_tls();
+        install_tls();
         let mut builder = reqwest::blocking::Client::builder()
-            .user_agent(concat!("argoplan/", env!("CARGO_PKG_VERSION")))
+            .user_agent(USER_AGENT)
             .default_headers(HeaderMap::from_iter([(AUTHORIZATION, authorization)]))
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
@@ -114,12 +115,12 @@ impl Client {
                 Err(error) if error.is_transient() => error,
                 result => return result,
             };
-            let is_stranger = matches!(error, CallError::Unreachable { .. }) && !self.has_answered.get();
-            let may_retry = attempt < if is_stranger { FIRST_CONTACT_ATTEMPTS } else { ATTEMPTS }
+            let is_first_contact = matches!(error, CallError::Unreachable { .. }) && !self.has_answered.get();
+            let may_retry = attempt < if is_first_contact { FIRST_CONTACT_ATTEMPTS } else { ATTEMPTS }
                 || (error.is_provisioning() && start.elapsed() < provisioning);
             let backoff = Duration::from_secs(1 << (attempt - 1).min(4));
             let pause = error.retry_after().unwrap_or(backoff);
-            if !may_retry || pause > LONGEST_RETRY_AFTER {
+            if !may_retry || pause > MAX_RETRY_AFTER {
                 return Err(error);
             }
             (self.notify)(&format!("{}; trying again in {} s", error.brief(), pause.as_secs()));
@@ -137,7 +138,7 @@ impl Client {
     }
 
     /// Redacts these objects' secrets from every later message of the server.
-    pub fn guard_secrets_of(&self, objects: &State) {
+    pub fn redact_secrets_of(&self, objects: &State) {
         let mut redactor = self.redactor.borrow_mut();
         objects.iter().filter(|object| !object.secrets().is_empty()).for_each(|object| redactor.learn_from(object));
     }
@@ -176,7 +177,7 @@ impl Client {
             )));
         }
         let retry_after = response.headers().get(RETRY_AFTER).and_then(|header| retry_after(header.to_str().ok()?));
-        let body = body::whole(response, LARGEST_ERROR).unwrap_or_default();
+        let body = body::whole(response, MAX_ERROR_BYTES).unwrap_or_default();
         let lines = body.split(|byte| *byte == b'\n').filter_map(payload);
         let parse = |json| self.error_in(&serde_json::from_slice(json).ok()?, retry_after);
         let error = [body.as_slice()].into_iter().chain(lines).find_map(parse);
@@ -184,7 +185,7 @@ impl Client {
     }
 
     fn json(&self, response: Response) -> Result<Value, CallError> {
-        let body = body::whole(response, LARGEST_MESSAGE)?;
+        let body = body::whole(response, MAX_MESSAGE_BYTES)?;
         if body.trim_ascii().is_empty() {
             return Ok(Value::empty_map());
         }

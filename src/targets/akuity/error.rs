@@ -59,13 +59,13 @@ impl CallError {
     }
 
     /// Whether the server cannot have acted on the request.
-    pub fn is_harmless(&self) -> bool {
+    pub fn is_unprocessed(&self) -> bool {
         matches!(self, Self::Unreachable { .. })
             || matches!(self.code(), Some(Code::Unauthenticated | Code::PermissionDenied))
     }
 
     /// Whether the server may still be working on the request.
-    pub fn is_open_ended(&self) -> bool {
+    pub fn may_still_complete(&self) -> bool {
         matches!(self, Self::Lost(_) | Self::Malformed(_) | Self::Bare { status: 502 | 504, .. })
             || matches!(self.code(), Some(Code::DeadlineExceeded | Code::Canceled))
     }

@@ -7,7 +7,7 @@ use super::body::each_message;
 use super::client::Client;
 use super::error::CallError;
 use super::resolve::Instance;
-use crate::akuity::wire::{Code, Holds, SLOTS, Slot};
+use crate::akuity::wire::{API_FIELDS, ApiField, Code, FieldContent, IdType};
 use crate::base::value::{Value, value};
 use crate::model::{Category, InstanceScope, Kind, Object, State};
 
@@ -29,17 +29,18 @@ impl Export {
     }
 
     pub fn unary(client: &Client, instance: &Instance) -> Result<Self, CallError> {
-        let body = client.get(&instance.route(client, &["export"], "ID"))?;
-        let has_policy_field = SLOTS.iter().any(|slot| slot.kind == Kind::Policy && body.get(slot.field).is_some());
+        let body = client.get(&instance.route(client, &["export"], Some(IdType::Id)))?;
+        let has_policy_field =
+            API_FIELDS.iter().any(|field| field.kind == Kind::Policy && body.get(field.name).is_some());
         let mut export = Self { has_policy_field: Some(has_policy_field), ..Self::default() };
-        for slot in SLOTS.iter().filter(|slot| slot.stream_key().is_some()) {
-            let Some(content) = body.get(slot.field) else { continue };
+        for field in API_FIELDS.iter().filter(|field| field.stream_key().is_some()) {
+            let Some(content) = body.get(field.name) else { continue };
             match content {
-                Value::List(items) if slot.is_list() => {
-                    items.iter().try_for_each(|item| export.add(slot, item, instance))?;
+                Value::List(items) if field.is_list() => {
+                    items.iter().try_for_each(|item| export.add(field, item, instance))?;
                 }
-                _ if !slot.is_list() || content.is_null() => export.add(slot, content, instance)?,
-                _ => return Err(CallError::Malformed(format!("`{}` is not a list", slot.field))),
+                _ if !field.is_list() || content.is_null() => export.add(field, content, instance)?,
+                _ => return Err(CallError::Malformed(format!("`{}` is not a list", field.name))),
             }
         }
         export.finish()
@@ -56,8 +57,8 @@ impl Export {
             }
             for (key, content) in message["result"].entries() {
                 // A newer server may export kinds that argoplan neither compares nor prunes.
-                if let Some(slot) = SLOTS.iter().find(|slot| slot.stream_key() == Some(key)) {
-                    export.add(slot, content, instance)?;
+                if let Some(field) = API_FIELDS.iter().find(|field| field.stream_key() == Some(key)) {
+                    export.add(field, content, instance)?;
                 }
             }
             Ok(())
@@ -65,14 +66,14 @@ impl Export {
         export.finish()
     }
 
-    fn add(&mut self, slot: &Slot, content: &Value, instance: &Instance) -> Result<(), CallError> {
-        let malformed = |flaw: &str| Err(CallError::Malformed(format!("an entry of `{}` {flaw}", slot.field)));
-        self.has_instance_field |= slot.holds == Holds::Instance;
+    fn add(&mut self, field: &ApiField, content: &Value, instance: &Instance) -> Result<(), CallError> {
+        let malformed = |flaw: &str| Err(CallError::Malformed(format!("an entry of `{}` {flaw}", field.name)));
+        self.has_instance_field |= field.content == FieldContent::Instance;
         let mut manifest = content.clone();
-        match (slot.holds, content) {
+        match (field.content, content) {
             (_, Value::Null) => return Ok(()),
-            (Holds::Instance, Value::Map(_)) => manifest.set(&["metadata", "name"], instance.name.as_str()),
-            (Holds::Named(name), Value::Map(_)) => {
+            (FieldContent::Instance, Value::Map(_)) => manifest.set(&["metadata", "name"], instance.name.as_str()),
+            (FieldContent::Named(name), Value::Map(_)) => {
                 let is_manifest = content["metadata"].as_map().is_some();
                 let data = if is_manifest { &content["data"] } else { content };
                 manifest = value!({"metadata": {"name": name}, "data": data});
@@ -81,15 +82,15 @@ impl Export {
                 }
             }
             // The shape of a managed Secret is not known, so only its name is kept.
-            (_, Value::Map(_)) if slot.kind == Kind::Secret => {
+            (_, Value::Map(_)) if field.kind == Kind::Secret => {
                 let name = content["metadata"].get("name").unwrap_or(&content["name"]).text();
                 manifest = value!({"metadata": {"name": name}});
             }
             (_, Value::Map(_)) => {}
             _ => return malformed("is not an object"),
         }
-        let object = Object::new(slot.typed(manifest), &InstanceScope::akuity(), None);
-        if slot.kind == Kind::Secret && (object.category() != Category::ManagedSecrets || object.name().is_empty()) {
+        let object = Object::new(field.typed(manifest), &InstanceScope::akuity(), None);
+        if field.kind == Kind::Secret && (object.category() != Category::ManagedSecrets || object.name().is_empty()) {
             return Ok(());
         }
         if object.name().is_empty() {

@@ -21,8 +21,8 @@ pub use resolve::Names;
 pub use server_url::ServerUrl;
 
 use self::client::Client;
-use self::requests::Requests;
-use self::resolve::{Home, Instance, after_semicolon};
+use self::requests::RequestPlanner;
+use self::resolve::{Instance, Organization, after_semicolon};
 use self::write::Writer;
 use super::{ApplyJob, ApplyResult, ChangeOutcome, ReadFor, Target};
 use crate::base::diagnostic::Finding;
@@ -47,7 +47,7 @@ pub struct Settings {
 pub struct Akuity {
     client: Client,
     names: Names,
-    home: OnceLock<Home>,
+    resolved_organization: OnceLock<Organization>,
     /// The instance's id at the first read. The plan is valid only for that instance.
     planned_id: OnceLock<Option<String>>,
 }
@@ -55,34 +55,39 @@ pub struct Akuity {
 impl Akuity {
     /// Sends nothing yet.
     pub fn new(settings: Settings, names: Names) -> anyhow::Result<Self> {
-        Ok(Self { client: Client::new(settings)?, names, home: OnceLock::new(), planned_id: OnceLock::new() })
+        Ok(Self {
+            client: Client::new(settings)?,
+            names,
+            resolved_organization: OnceLock::new(),
+            planned_id: OnceLock::new(),
+        })
     }
 
-    fn home(&self) -> anyhow::Result<&Home> {
-        if let Some(home) = self.home.get() {
-            return Ok(home);
+    fn resolved_organization(&self) -> anyhow::Result<&Organization> {
+        if let Some(resolved_organization) = self.resolved_organization.get() {
+            return Ok(resolved_organization);
         }
-        let home = Home::resolve(&self.client, &self.names)?;
-        Ok(self.home.get_or_init(|| home))
+        let resolved_organization = Organization::resolve(&self.client, &self.names)?;
+        Ok(self.resolved_organization.get_or_init(|| resolved_organization))
     }
 
-    fn look(&self, read_for: ReadFor) -> anyhow::Result<(Option<Instance>, Snapshot)> {
+    fn read_instance(&self, read_for: ReadFor) -> anyhow::Result<(Option<Instance>, Snapshot)> {
         let declared = match read_for {
             ReadFor::Plan(declared) => Some(declared),
             _ => None,
         };
-        declared.into_iter().for_each(|declared| self.client.guard_secrets_of(declared));
-        let (home, name) = (self.home()?, self.names.instance.as_str());
-        let instance = home.instance(&self.client, name)?;
+        declared.into_iter().for_each(|declared| self.client.redact_secrets_of(declared));
+        let (resolved_organization, name) = (self.resolved_organization()?, self.names.instance.as_str());
+        let instance = resolved_organization.instance(&self.client, name)?;
         self.planned_id.get_or_init(|| instance.as_ref().map(|instance| instance.id.clone()));
         if let Some(instance) = instance {
-            let is_going = !instance.fields["deleteTime"].text().is_empty();
-            ensure!(!is_going || declared.is_none(), "instance `{name}` is being deleted; wait until it is gone");
+            let is_terminating = !instance.fields["deleteTime"].text().is_empty();
+            ensure!(!is_terminating || declared.is_none(), "instance `{name}` is being deleted; wait until it is gone");
             let snapshot = read::read(&self.client, &instance, read_for)?;
             return Ok((Some(instance), snapshot));
         }
 
-        let others = home.other_instances(&self.client, name);
+        let others = resolved_organization.other_instances(&self.client, name);
         let Some(manifest) = declared.and_then(|declared| declared.find(Kind::AkuityInstance, "", name)) else {
             let creation = declared.map(|_| ", and the input has no ArgoCD manifest of that name to create it from");
             bail!("there is no instance `{name}`{}{}", creation.unwrap_or_default(), after_semicolon(others));
@@ -99,15 +104,23 @@ impl Akuity {
     /// An apply carries no revision. Reading again narrows the race with other writers, but cannot close it.
     fn write(&self, job: &ApplyJob) -> Result<ApplyResult, Vec<Finding>> {
         let failed = |error: anyhow::Error| vec![Finding::failure(&error)];
-        let (instance, snapshot) = self.look(ReadFor::Plan(job.declared)).map_err(failed)?;
+        let (instance, snapshot) = self.read_instance(ReadFor::Plan(job.declared)).map_err(failed)?;
         if self.planned_id.get() != Some(&instance.as_ref().map(|instance| instance.id.clone())) {
             let message =
                 "the instance was created, deleted or replaced after the plan was made, so nothing was written";
             return Err(vec![Finding::new(&rules::target::CHANGED, message).help(rules::target::CHANGED.fix)]);
         }
         let plan = (job.replan)(&snapshot)?;
-        let requests = Requests { plan: &plan, declared: job.declared, snapshot: &snapshot };
-        Ok(Writer::new(&self.client, self.home().map_err(failed)?, &self.names.instance, instance, job, requests).run())
+        let requests = RequestPlanner { plan: &plan, declared: job.declared, snapshot: &snapshot };
+        Ok(Writer::new(
+            &self.client,
+            self.resolved_organization().map_err(failed)?,
+            &self.names.instance,
+            instance,
+            job,
+            requests,
+        )
+        .run())
     }
 }
 
@@ -120,7 +133,7 @@ impl Target for Akuity {
     }
 
     fn identity(&self, _: &Snapshot) -> anyhow::Result<TargetIdentity> {
-        let (instance, organization) = (&self.names.instance, &self.home()?.organization_id);
+        let (instance, organization) = (&self.names.instance, &self.resolved_organization()?.organization_id);
         let address = format!("akuity, instance {instance} of organization {organization} at {}", self.client.server());
         Ok(TargetIdentity { address, id: self.planned_id.get().cloned().flatten() })
     }
@@ -130,7 +143,7 @@ impl Target for Akuity {
     }
 
     fn read(&self, read_for: ReadFor) -> anyhow::Result<Snapshot> {
-        self.look(read_for).map(|(_, snapshot)| snapshot)
+        self.read_instance(read_for).map(|(_, snapshot)| snapshot)
     }
 
     fn apply(&self, job: &ApplyJob) -> ApplyResult {

@@ -7,7 +7,7 @@ use super::error::CallError;
 use super::export::Export;
 use super::resolve::Instance;
 use crate::akuity::stored_policy::manifests_of_stored;
-use crate::akuity::wire::{CLUSTER_TYPE_PREFIX, Code, UNEXPORTED_CLUSTER_FIELDS};
+use crate::akuity::wire::{CLUSTER_TYPE_PREFIX, Code, IdType, UNEXPORTED_CLUSTER_FIELDS};
 use crate::base::diagnostic::{Finding, Layer};
 use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
@@ -30,7 +30,7 @@ pub fn read(client: &Client, instance: &Instance, read_for: ReadFor) -> anyhow::
         Export::fetch(client, instance).with_context(|| format!("cannot export instance `{}`", instance.name))?;
     let mut snapshot = snapshot_of(&instance.name, state);
     complete_clusters(client, instance, read_for, &mut snapshot)?;
-    client.guard_secrets_of(&snapshot.state);
+    client.redact_secrets_of(&snapshot.state);
     if instance.fields["unsupportedVersion"].as_bool() == Some(true) {
         let version = instance.fields["version"].text();
         snapshot.akuity.frozen_policies =
@@ -51,7 +51,7 @@ pub fn read(client: &Client, instance: &Instance, read_for: ReadFor) -> anyhow::
 
 /// Tries both the admission-policies route and the unary export, because a server may lack either one.
 fn supports_policies(client: &Client, instance: &Instance, has_policy_field: Option<bool>, live: &mut State) -> bool {
-    has_policy_field.unwrap_or_else(|| match client.get(&instance.route(client, &["admission-policies"], "")) {
+    has_policy_field.unwrap_or_else(|| match client.get(&instance.route(client, &["admission-policies"], None)) {
         Ok(answer) => {
             for manifest in answer["admissionPolicies"].items().iter().flat_map(manifests_of_stored) {
                 live.insert(Object::new(manifest, &InstanceScope::akuity(), None));
@@ -87,7 +87,7 @@ fn complete_clusters(
         if fields.is_empty() {
             continue;
         }
-        match client.get(&instance.route(client, &["clusters", cluster.name()], "NAME")) {
+        match client.get(&instance.route(client, &["clusters", cluster.name()], Some(IdType::Name))) {
             Ok(answer) if answer["cluster"]["data"].as_map().is_some() => {
                 snapshot.state.insert(completed(&cluster, &fields, &answer["cluster"]["data"]));
             }

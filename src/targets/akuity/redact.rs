@@ -10,7 +10,7 @@ use crate::model::{Kind, Object};
 
 /// The shortest piece of a secret that is redacted. Shorter pieces occur in ordinary text.
 const FRAGMENT: usize = 12;
-const LONGEST_TEXT: usize = 4000;
+const MAX_MESSAGE_CHARS: usize = 4000;
 
 #[derive(Default)]
 pub struct Redactor {
@@ -40,7 +40,7 @@ impl Redactor {
     pub fn redact(&self, text: &str) -> String {
         let sealed: Vec<Sealed> = self.secrets.iter().map(|secret| Sealed::new(secret)).collect();
         let text = self.without_fragments(&Scrubber::new(&sealed).scrub(text));
-        match text.char_indices().nth(LONGEST_TEXT) {
+        match text.char_indices().nth(MAX_MESSAGE_CHARS) {
             Some((end, _)) => format!("{}…", &text[..end]),
             None => text,
         }

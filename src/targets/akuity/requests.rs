@@ -4,29 +4,28 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Context;
 
-use crate::akuity::wire::{PRUNE_TYPES, SLOTS, Slot};
+use crate::akuity::wire::{API_FIELDS, ApiField, PRUNE_TYPES};
 use crate::base::diagnostic::Finding;
 use crate::base::secret::PLACEHOLDER;
 use crate::base::value::{Map, Value};
 use crate::model::{Category, Key, Kind, Object, State};
-use crate::plan::normal::akuity::{CLUSTER_REFERENCES, IGNORED_CLUSTER_FIELDS};
-use crate::plan::normal::settings::PLATFORM_KEYS;
+use crate::plan::normal::akuity::{CLUSTER_REFERENCES, remove_platform_fields};
 use crate::plan::{Action, Change, Plan, Snapshot, normal};
 
 /// The JSON size of one batch. It is well under gRPC's usual limit of 4 MiB, as protobuf can be larger than JSON.
-const PORTION: usize = 3 << 20;
+const MAX_BATCH_BYTES: usize = 3 << 20;
 
 /// An object and its manifest with the secrets revealed. It has no `Debug`, so that it cannot be printed.
-pub struct Parcel {
+pub struct OutgoingObject {
     pub object: Object,
     pub manifest: Value,
-    slot: &'static Slot,
+    field: &'static ApiField,
 }
 
-pub struct Request {
+pub struct ApplyRequest {
     /// Names the content in progress messages: "writing the {noun}".
     pub noun: &'static str,
-    pub parcels: Vec<Parcel>,
+    pub objects: Vec<OutgoingObject>,
     pub prunes: Option<Category>,
     /// The changes that the request makes, deletes included.
     pub changes: BTreeSet<Key>,
@@ -34,23 +33,23 @@ pub struct Request {
     pub is_awaited: bool,
 }
 
-impl Request {
-    fn new(noun: &'static str, parcels: Vec<Parcel>) -> Self {
-        let changes = parcels.iter().map(|parcel| parcel.object.key().clone()).collect();
-        Self { noun, parcels, prunes: None, changes, is_awaited: false }
+impl ApplyRequest {
+    fn new(noun: &'static str, objects: Vec<OutgoingObject>) -> Self {
+        let changes = objects.iter().map(|outgoing| outgoing.object.key().clone()).collect();
+        Self { noun, objects, prunes: None, changes, is_awaited: false }
     }
 
     /// Leaves out empty fields: a server that is older than a field refuses it even when it is empty.
     pub fn body(&self, mut body: Map) -> String {
-        for slot in &SLOTS {
-            let of_slot = self.parcels.iter().filter(|parcel| parcel.slot.field == slot.field);
-            let manifests: Vec<Value> = of_slot.map(|parcel| parcel.manifest.clone()).collect();
+        for field in &API_FIELDS {
+            let of_field = self.objects.iter().filter(|outgoing| outgoing.field.name == field.name);
+            let manifests: Vec<Value> = of_field.map(|outgoing| outgoing.manifest.clone()).collect();
             if let Some(first) = manifests.first().cloned() {
-                body.insert(slot.field.into(), if slot.is_list() { manifests.into() } else { first });
+                body.insert(field.name.into(), if field.is_list() { manifests.into() } else { first });
             }
         }
-        if let Some((_, word)) = PRUNE_TYPES.iter().find(|(category, _)| Some(*category) == self.prunes) {
-            body.insert("pruneResourceTypes".into(), vec![Value::from(*word)].into());
+        if let Some(prune) = PRUNE_TYPES.iter().find(|prune| Some(prune.category) == self.prunes) {
+            body.insert("pruneResourceTypes".into(), vec![Value::from(prune.name)].into());
         }
         Value::from(body).to_json()
     }
@@ -58,45 +57,45 @@ impl Request {
 
 /// Akuity does not say in which order it handles the objects of one request, so an object goes in a
 /// later request than the objects that it depends on.
-pub struct Requests<'a> {
+pub struct RequestPlanner<'a> {
     pub plan: &'a Plan,
     pub declared: &'a State,
     pub snapshot: &'a Snapshot,
 }
 
-impl Requests<'_> {
-    pub fn in_order(&self, policies_first: bool) -> Result<Vec<Request>, Box<Finding>> {
+impl RequestPlanner<'_> {
+    pub fn in_order(&self, policies_first: bool) -> Result<Vec<ApplyRequest>, Box<Finding>> {
         let mut requests = Vec::new();
         let mut instance_again = Vec::new();
         for change in self.writes(&[Kind::AkuityInstance]) {
             if let Some(early) = self.without_new_clusters(&change.object) {
-                let mut request = Request::new("instance", vec![parcel(&early)?]);
+                let mut request = ApplyRequest::new("instance", vec![outgoing(&early)?]);
                 request.changes.clear();
                 requests.push(request);
-                instance_again.push(Request::new("instance's delegates", vec![parcel(&change.object)?]));
+                instance_again.push(ApplyRequest::new("instance's delegates", vec![outgoing(&change.object)?]));
             } else {
-                requests.push(Request::new("instance", vec![parcel(&change.object)?]));
+                requests.push(ApplyRequest::new("instance", vec![outgoing(&change.object)?]));
             }
         }
-        requests.extend(self.in_portions("settings", &[Kind::ConfigMap, Kind::Secret, Kind::Plugin])?);
-        requests.extend(self.in_portions("clusters", &[Kind::Cluster])?);
+        requests.extend(self.in_batches("settings", &[Kind::ConfigMap, Kind::Secret, Kind::Plugin])?);
+        requests.extend(self.in_batches("clusters", &[Kind::Cluster])?);
         requests.extend(instance_again);
 
         // A new instance has nothing to prune.
-        let mut pruned: Vec<Category> = PRUNE_TYPES.iter().map(|(category, _)| *category).collect();
+        let mut pruned: Vec<Category> = PRUNE_TYPES.iter().map(|prune| prune.category).collect();
         pruned.retain(|category| self.snapshot.exists && self.plan.pruned.contains(category));
         // If policies are pruned, the prune request also writes them: old and new together could exceed the limits.
         if !pruned.contains(&Category::Policies) {
-            requests.extend(self.policies()?.map(|request| Request { is_awaited: policies_first, ..request }));
+            requests.extend(self.policies()?.map(|request| ApplyRequest { is_awaited: policies_first, ..request }));
         } else if policies_first {
-            requests.push(Request { is_awaited: true, ..self.prune(Category::Policies, &self.snapshot.state)? });
+            requests.push(ApplyRequest { is_awaited: true, ..self.prune(Category::Policies, &self.snapshot.state)? });
             pruned.retain(|category| *category != Category::Policies);
         }
 
-        requests.extend(self.in_portions("AppProjects", &[Kind::AppProject])?);
-        requests.extend(self.in_portions("Applications", &[Kind::Application])?);
-        requests.extend(self.in_portions("ApplicationSets", &[Kind::ApplicationSet])?);
-        requests.extend(self.in_portions("ImageUpdaters", &[Kind::ImageUpdater])?);
+        requests.extend(self.in_batches("AppProjects", &[Kind::AppProject])?);
+        requests.extend(self.in_batches("Applications", &[Kind::Application])?);
+        requests.extend(self.in_batches("ApplicationSets", &[Kind::ApplicationSet])?);
+        requests.extend(self.in_batches("ImageUpdaters", &[Kind::ImageUpdater])?);
         for category in pruned {
             requests.push(self.prune(category, &self.snapshot.state)?);
         }
@@ -104,7 +103,7 @@ impl Requests<'_> {
     }
 
     /// Akuity deletes every object of the category that is not in this request, so it contains all that stay.
-    pub fn prune(&self, category: Category, live: &State) -> Result<Request, Box<Finding>> {
+    pub fn prune(&self, category: Category, live: &State) -> Result<ApplyRequest, Box<Finding>> {
         let changes = self.changes_by_key();
         let spared = live.iter().filter(|object| {
             object.category() == category
@@ -115,18 +114,18 @@ impl Requests<'_> {
             object.category() == category
                 && (self.declared.contains(object.key()) || changes.contains_key(object.key()))
         });
-        let parcels = kept.map(|object| self.staying(object, &changes)).chain(spared.map(as_it_is));
-        let mut request = Request::new(category.noun(), parcels.collect::<Result<_, _>>()?);
+        let objects = kept.map(|object| self.kept(object, &changes)).chain(spared.map(unchanged));
+        let mut request = ApplyRequest::new(category.noun(), objects.collect::<Result<_, _>>()?);
         // An earlier request has made the category's other changes.
         let is_its = |change: &&Change| {
             change.object.category() == category && (change.action == Action::Delete || category == Category::Policies)
         };
         request.changes = self.plan.changes.iter().filter(is_its).map(|change| change.key().clone()).collect();
-        Ok(Request { prunes: Some(category), ..request })
+        Ok(ApplyRequest { prunes: Some(category), ..request })
     }
 
     /// Each changed policy with all its bindings, because applying a policy replaces its bindings.
-    fn policies(&self) -> Result<Option<Request>, Box<Finding>> {
+    fn policies(&self) -> Result<Option<ApplyRequest>, Box<Finding>> {
         let changes = self.changes_by_key();
         let changed: Vec<&Change> =
             changes.values().copied().filter(|change| change.key().kind.is_admission()).collect();
@@ -134,29 +133,29 @@ impl Requests<'_> {
         let names: BTreeSet<&str> = sides.map(policy_name).collect();
         let members =
             self.plan.after.iter().filter(|object| object.kind().is_admission() && names.contains(policy_name(object)));
-        let parcels = members.map(|object| self.staying(object, &changes)).collect::<Result<Vec<_>, _>>()?;
-        if parcels.is_empty() {
+        let objects = members.map(|object| self.kept(object, &changes)).collect::<Result<Vec<_>, _>>()?;
+        if objects.is_empty() {
             return Ok(None);
         }
         let changes = changed.iter().map(|change| change.key().clone()).collect();
-        Ok(Some(Request { changes, ..Request::new(Category::Policies.noun(), parcels) }))
+        Ok(Some(ApplyRequest { changes, ..ApplyRequest::new(Category::Policies.noun(), objects) }))
     }
 
-    fn in_portions(&self, noun: &'static str, kinds: &[Kind]) -> Result<Vec<Request>, Box<Finding>> {
-        let (mut portions, mut room): (Vec<Vec<Parcel>>, usize) = (Vec::new(), 0);
+    fn in_batches(&self, noun: &'static str, kinds: &[Kind]) -> Result<Vec<ApplyRequest>, Box<Finding>> {
+        let (mut batches, mut room): (Vec<Vec<OutgoingObject>>, usize) = (Vec::new(), 0);
         for change in self.writes(kinds) {
-            let parcel = parcel(&change.object)?;
-            let bytes = parcel.manifest.to_json().len();
-            match portions.last_mut() {
-                Some(portion) if bytes <= room => portion.push(parcel),
+            let outgoing = outgoing(&change.object)?;
+            let bytes = outgoing.manifest.to_json().len();
+            match batches.last_mut() {
+                Some(batch) if bytes <= room => batch.push(outgoing),
                 _ => {
-                    portions.push(vec![parcel]);
-                    room = PORTION;
+                    batches.push(vec![outgoing]);
+                    room = MAX_BATCH_BYTES;
                 }
             }
             room = room.saturating_sub(bytes);
         }
-        Ok(portions.into_iter().map(|portion| Request::new(noun, portion)).collect())
+        Ok(batches.into_iter().map(|batch| ApplyRequest::new(noun, batch)).collect())
     }
 
     fn writes(&self, kinds: &[Kind]) -> impl Iterator<Item = &Change> {
@@ -168,11 +167,11 @@ impl Requests<'_> {
     }
 
     /// What to send for an object that exists after the apply.
-    fn staying(&self, after: &Object, changes: &BTreeMap<&Key, &Change>) -> Result<Parcel, Box<Finding>> {
+    fn kept(&self, after: &Object, changes: &BTreeMap<&Key, &Change>) -> Result<OutgoingObject, Box<Finding>> {
         match (changes.get(after.key()), self.declared.get(after.key())) {
-            (Some(change), _) => parcel(&change.object),
+            (Some(change), _) => outgoing(&change.object),
             (None, Some(declared)) if after.kind() == Kind::Cluster => {
-                as_it_is(&declared.with_value(normal::without_server_fields(declared)))
+                unchanged(&declared.with_value(normal::without_server_fields(declared)))
             }
             (None, _) => {
                 // Keep the annotations and finalizers that controllers wrote, but send no stale `resourceVersion`.
@@ -180,7 +179,7 @@ impl Requests<'_> {
                 for key in ["annotations", "finalizers"].into_iter().filter(|key| !after.metadata()[*key].is_empty()) {
                     manifest.set(&["metadata", key], after.metadata()[key].clone());
                 }
-                parcel(&after.with_value(manifest))
+                outgoing(&after.with_value(manifest))
             }
         }
     }
@@ -203,7 +202,7 @@ fn policy_name(object: &Object) -> &str {
     if object.kind() == Kind::Policy { object.name() } else { object.spec()["policyName"].text() }
 }
 
-fn as_it_is(object: &Object) -> Result<Parcel, Box<Finding>> {
+fn unchanged(object: &Object) -> Result<OutgoingObject, Box<Finding>> {
     let mut manifest = object.value().clone();
     manifest.remove(&["status"]);
     // Sending an old `operation` back would start that sync again.
@@ -214,20 +213,16 @@ fn as_it_is(object: &Object) -> Result<Parcel, Box<Finding>> {
         // A cluster keeps the fields that a request leaves out.
         manifest.remove(&token);
     }
-    parcel(&object.with_value(manifest))
+    outgoing(&object.with_value(manifest))
 }
 
-fn parcel(object: &Object) -> Result<Parcel, Box<Finding>> {
+fn outgoing(object: &Object) -> Result<OutgoingObject, Box<Finding>> {
     let pack = || {
-        let slot = Slot::of(object).with_context(|| format!("Akuity's API has no field for {object}"))?;
+        let field = ApiField::of(object).with_context(|| format!("Akuity's API has no field for {object}"))?;
         let mut manifest = object.reveal()?;
-        // What only the platform sets is at best ignored, and at worst fails the request.
-        if object.kind() == Kind::Cluster {
-            IGNORED_CLUSTER_FIELDS.iter().for_each(|field| drop(manifest.remove(&["spec", "data", field])));
-        } else if (object.kind(), object.name()) == (Kind::ConfigMap, "argocd-cm") {
-            PLATFORM_KEYS.iter().for_each(|key| drop(manifest.remove(&["data", key])));
-        }
-        Ok(Parcel { object: object.clone(), manifest, slot })
+        // Akuity ignores these fields at best, and at worst fails the request.
+        remove_platform_fields(object.kind(), &mut manifest);
+        Ok(OutgoingObject { object: object.clone(), manifest, field })
     };
     pack().map_err(|error| Finding::failure(&error).about(object.subject()).into())
 }

@@ -7,12 +7,12 @@ use url::Url;
 
 use super::client::Client;
 use super::error::CallError;
-use crate::akuity::wire::Code;
+use crate::akuity::wire::{Code, IdType};
 use crate::base::value::Value;
 use crate::base::wording::{closest, some_of};
 
 /// Stops the paging if a faulty server never runs out of workspaces.
-const MOST_WORKSPACES: usize = 10_000;
+const MAX_WORKSPACES: usize = 10_000;
 
 /// The organization, workspace and instance as the user named them.
 pub struct Names {
@@ -24,7 +24,7 @@ pub struct Names {
 }
 
 /// An organization, and the workspace if one is named.
-pub struct Home {
+pub struct Organization {
     pub organization_id: String,
     /// Empty if none is named.
     pub workspace_id: String,
@@ -40,7 +40,7 @@ pub struct Instance {
     pub fields: Value,
 }
 
-impl Home {
+impl Organization {
     pub fn resolve(client: &Client, names: &Names) -> anyhow::Result<Self> {
         let organization_id = match (&names.organization_name, &names.organization_id) {
             (Some(name), given) => {
@@ -53,17 +53,17 @@ impl Home {
             }
             (None, id) => id.clone().unwrap_or_default(),
         };
-        let mut home = Self { organization_id, workspace_id: String::new() };
+        let mut organization = Self { organization_id, workspace_id: String::new() };
         if let Some(workspace) = &names.workspace {
-            home.workspace_id = home.workspace_id(client, workspace)?;
+            organization.workspace_id = organization.workspace_id(client, workspace)?;
         }
-        Ok(home)
+        Ok(organization)
     }
 
     /// `None` only if the server says NotFound. PermissionDenied is an error, because the instance may exist.
     pub fn instance(&self, client: &Client, name: &str) -> anyhow::Result<Option<Instance>> {
         let get = |workspace_id: &str| {
-            let query = [("idType", "NAME"), ("workspaceId", workspace_id)];
+            let query = [IdType::Name.parameter(), ("workspaceId", workspace_id)];
             client.get(&instances_route(client, &self.organization_id, &[name], &query))
         };
         let cannot_look_up = || format!("cannot look up instance `{name}`");
@@ -113,7 +113,7 @@ impl Home {
     /// The list has no total and no cursor, so it is read until a page has no new workspace.
     fn workspace_id(&self, client: &Client, wanted: &str) -> anyhow::Result<String> {
         let (mut seen, mut ids) = (Vec::new(), HashSet::new());
-        while seen.len() < MOST_WORKSPACES {
+        while seen.len() < MAX_WORKSPACES {
             let page = client.get(&self.workspaces_route(client, seen.len())).context("cannot list the workspaces")?;
             let (page, known) = (page["workspaces"].items(), seen.len());
             let by = |key: &str| page.iter().find(|workspace| workspace[key].text() == wanted);
@@ -136,19 +136,19 @@ impl Home {
 
 impl Instance {
     /// The instance's own route, or one below it.
-    pub fn route(&self, client: &Client, below: &[&str], id_type: &str) -> Url {
-        let query = [("idType", id_type), ("workspaceId", &self.workspace_id)];
+    pub fn route(&self, client: &Client, below: &[&str], id_type: Option<IdType>) -> Url {
+        let query = [id_type.map(IdType::parameter).unwrap_or_default(), ("workspaceId", &self.workspace_id)];
         instances_route(client, &self.organization_id, &[&[self.id.as_str()], below].concat(), &query)
     }
 
     pub fn stream_route(&self, client: &Client) -> Url {
         let segments = ["stream", "orgs", &self.organization_id, "argocd", "instances", &self.id, "export"];
-        client.server().route(&segments, &[("idType", "ID"), ("workspaceId", &self.workspace_id)])
+        client.server().route(&segments, &[IdType::Id.parameter(), ("workspaceId", &self.workspace_id)])
     }
 
     /// Reads the instance again.
     pub fn refreshed(&self, client: &Client) -> Result<Self, CallError> {
-        let fields = client.get(&self.route(client, &[], "ID"))?["instance"].clone();
+        let fields = client.get(&self.route(client, &[], Some(IdType::Id)))?["instance"].clone();
         Ok(Self { fields, ..self.clone() })
     }
 }
@@ -162,7 +162,7 @@ pub fn after_semicolon(hint: Option<String>) -> String {
 }
 
 fn organization_id(client: &Client, name: &str) -> anyhow::Result<String> {
-    let error = match client.get(&client.server().route(&["organizations", name], &[("idType", "NAME")])) {
+    let error = match client.get(&client.server().route(&["organizations", name], &[IdType::Name.parameter()])) {
         Ok(answer) => {
             let id = answer["organization"]["id"].text();
             ensure!(!id.is_empty(), "cannot look up organization `{name}`: the response has no id");

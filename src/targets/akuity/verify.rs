@@ -10,20 +10,20 @@ use crate::base::wording::some_of;
 use crate::model::{Category, Key, Kind, Object, Platform, State};
 use crate::plan::{Action, Change, Plan, Prune, Snapshot, normal, owner};
 
-pub enum Landing {
-    Landed,
+pub enum Verification {
+    Confirmed,
     /// A finalizer delays the deletion.
-    Going,
+    Terminating,
     /// A secret that Akuity hides.
     Hidden,
-    Missed(Box<Finding>),
+    Mismatch(Box<Finding>),
 }
 
-impl Landing {
+impl Verification {
     pub fn finding(&self, change: &Change) -> Option<Finding> {
         match self {
-            Self::Missed(finding) => Some((**finding).clone()),
-            Self::Going => {
+            Self::Mismatch(finding) => Some((**finding).clone()),
+            Self::Terminating => {
                 let finding = change.object.finding(
                     &rules::target::STILL_DELETING,
                     "",
@@ -35,30 +35,30 @@ impl Landing {
                         .help(rules::target::STILL_DELETING.fix),
                 )
             }
-            Self::Landed | Self::Hidden => None,
+            Self::Confirmed | Self::Hidden => None,
         }
     }
 }
 
 /// One for each of the plan's changes.
-pub fn landings(plan: &Plan, now: &Snapshot) -> Vec<Landing> {
+pub fn verifications(plan: &Plan, now: &Snapshot) -> Vec<Verification> {
     let sent = plan.changes.iter().filter(|change| change.action != Action::Delete).map(|change| change.object.clone());
     let again = Plan::new(&sent.collect(), now, &Prune::default());
     let left: BTreeMap<&Key, &Change> = again.changes.iter().map(|change| (change.key(), change)).collect();
-    let landing = |change: &Change| {
-        let missed = |field: FieldPath, cause: &str, what: String| {
+    let verification = |change: &Change| {
+        let mismatch = |field: FieldPath, cause: &str, what: String| {
             let finding = change.object.finding(&rules::target::NOT_LANDED, field, format!("{} {what}", change.key()));
-            Landing::Missed(finding.cause(Layer::Object, cause).help(rules::target::NOT_LANDED.fix).into())
+            Verification::Mismatch(finding.cause(Layer::Object, cause).help(rules::target::NOT_LANDED.fix).into())
         };
         match (change.action, now.state.get(change.key())) {
-            (Action::Write, _) => Landing::Hidden,
-            (Action::Delete, None) => Landing::Landed,
-            (Action::Delete, Some(live)) if is_going(live) => Landing::Going,
+            (Action::Write, _) => Verification::Hidden,
+            (Action::Delete, None) => Verification::Confirmed,
+            (Action::Delete, Some(live)) if is_terminating(live) => Verification::Terminating,
             (Action::Delete, Some(_)) => {
-                missed(FieldPath::root(), "objects were not deleted", "was not deleted".into())
+                mismatch(FieldPath::root(), "objects were not deleted", "was not deleted".into())
             }
-            (_, None) if !left.contains_key(change.key()) => Landing::Landed,
-            (_, None) => missed(
+            (_, None) if !left.contains_key(change.key()) => Verification::Confirmed,
+            (_, None) => mismatch(
                 FieldPath::root(),
                 "objects were not stored",
                 "was accepted, but is not in the instance's export".into(),
@@ -67,15 +67,15 @@ pub fn landings(plan: &Plan, now: &Snapshot) -> Vec<Landing> {
                 let fields = left.get(change.key()).map(|left| differing_fields(left, now)).unwrap_or_default();
                 let what = format!("differs from what was sent in {}", some_of(&fields, 5));
                 let first = fields.into_iter().next();
-                first.map_or(Landing::Landed, |field| missed(field, "objects were stored differently", what))
+                first.map_or(Verification::Confirmed, |field| mismatch(field, "objects were stored differently", what))
             }
         }
     };
-    plan.changes.iter().map(landing).collect()
+    plan.changes.iter().map(verification).collect()
 }
 
 /// An export may omit `deletionTimestamp`, so a finalizer on a deleted object also counts.
-fn is_going(live: &Object) -> bool {
+fn is_terminating(live: &Object) -> bool {
     !live.metadata()["deletionTimestamp"].is_null() || !live.metadata()["finalizers"].is_empty()
 }
 
@@ -142,7 +142,13 @@ fn lost_keys(before: &Object, now: Option<&Object>, plan: &Plan) -> Vec<String> 
 }
 
 /// The objects that were created or changed after the plan, and that a prune would delete or overwrite.
-pub fn unforeseen(category: Category, plan: &Plan, declared: &State, before: &State, now: &State) -> BTreeSet<Key> {
+pub fn changed_since_plan(
+    category: Category,
+    plan: &Plan,
+    declared: &State,
+    before: &State,
+    now: &State,
+) -> BTreeSet<Key> {
     let essence = |object: &Object| (normal::form(object, Platform::Akuity), object.metadata()["uid"].clone());
     let is_as_before = |key: &Key| before.get(key).map(essence) == now.get(key).map(essence);
     let actions: BTreeMap<&Key, Action> = plan.changes.iter().map(|change| (change.key(), change.action)).collect();

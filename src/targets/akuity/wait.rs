@@ -10,7 +10,7 @@ use crate::base::rules;
 use crate::base::value::Value;
 
 /// An apply need not raise the generation. After this long, the status is trusted anyway.
-const GRACE: Duration = Duration::from_secs(15);
+const STALE_STATUS_TIMEOUT: Duration = Duration::from_secs(15);
 const FIRST_MINUTE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,7 +32,7 @@ pub struct Wait<'a> {
 impl Wait<'_> {
     pub fn on(&self, client: &Client, instance: &Instance) -> Result<(), Box<Finding>> {
         let start = Instant::now();
-        let mut is_news = self.before.is_none();
+        let mut is_current = self.before.is_none();
         loop {
             let now = match instance.refreshed(client) {
                 Ok(now) => now.fields,
@@ -46,9 +46,9 @@ impl Wait<'_> {
             let reconciled = reconciliation(&now);
             if let Some(before) = self.before.filter(|_| !now.is_null()) {
                 let is_old_failure = reconciled == FAILED && reconciliation(&before.fields) == FAILED;
-                is_news |= generation(&now) > generation(&before.fields)
+                is_current |= generation(&now) > generation(&before.fields)
                     || (reconciled != SUCCESSFUL && !is_old_failure)
-                    || start.elapsed() >= client.scaled(GRACE);
+                    || start.elapsed() >= client.scaled(STALE_STATUS_TIMEOUT);
             }
             let is_healthy = now["healthStatus"]["code"].text() == HEALTHY;
             let is_reached = match self.goal {
@@ -58,8 +58,8 @@ impl Wait<'_> {
             };
             let left = self.timeout.saturating_sub(start.elapsed());
             let problem = match () {
-                () if is_news && reconciled == FAILED => "failed to reconcile".to_owned(),
-                () if is_news && is_reached => return Ok(()),
+                () if is_current && reconciled == FAILED => "failed to reconcile".to_owned(),
+                () if is_current && is_reached => return Ok(()),
                 () if left.is_zero() => format!("is not ready after {:?}", self.timeout),
                 () => {
                     let seconds = if start.elapsed() < client.scaled(FIRST_MINUTE) { 2 } else { 10 };

@@ -8,11 +8,11 @@ use anyhow::Context;
 use super::client::Client;
 use super::error::CallError;
 use super::read::read;
-use super::requests::{Request, Requests};
-use super::resolve::{Home, Instance, instances_route};
-use super::verify::{Landing, landings, losses, unforeseen};
+use super::requests::{ApplyRequest, RequestPlanner};
+use super::resolve::{Instance, Organization, instances_route};
+use super::verify::{Verification, changed_since_plan, losses, verifications};
 use super::wait::{Goal, Wait};
-use crate::akuity::wire::Code;
+use crate::akuity::wire::{Code, IdType};
 use crate::base::diagnostic::{Finding, has_errors};
 use crate::base::rules;
 use crate::base::value::Map;
@@ -22,14 +22,14 @@ use crate::plan::{Change, Snapshot};
 use crate::targets::{ApplyJob, ApplyResult, ChangeOutcome, ReadFor};
 
 /// Seconds to pause before each new export, while a change is not visible yet.
-const SECOND_LOOKS: [u64; 2] = [1, 2];
+const RECHECK_PAUSES: [u64; 2] = [1, 2];
 
 /// What the response to its request says about a change.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Delivery {
     Accepted,
     /// The request failed before the server processed any of it.
-    TurnedAway,
+    Unprocessed,
     /// An apply is not atomic: part of the request may have been stored.
     Refused,
     /// The server may still process the request.
@@ -38,12 +38,12 @@ enum Delivery {
 
 pub struct Writer<'a> {
     client: &'a Client,
-    home: &'a Home,
+    organization: &'a Organization,
     name: &'a str,
     /// `None` until the first request has created it.
     instance: Option<Instance>,
     job: &'a ApplyJob<'a>,
-    requests: Requests<'a>,
+    requests: RequestPlanner<'a>,
     deliveries: BTreeMap<Key, Delivery>,
     /// Whether nothing has been sent or awaited since the plan's export.
     is_fresh: bool,
@@ -52,13 +52,13 @@ pub struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn new(
         client: &'a Client,
-        home: &'a Home,
+        organization: &'a Organization,
         name: &'a str,
         instance: Option<Instance>,
         job: &'a ApplyJob<'a>,
-        requests: Requests<'a>,
+        requests: RequestPlanner<'a>,
     ) -> Self {
-        Self { client, home, name, instance, job, requests, deliveries: BTreeMap::new(), is_fresh: true }
+        Self { client, organization, name, instance, job, requests, deliveries: BTreeMap::new(), is_fresh: true }
     }
 
     pub fn run(mut self) -> ApplyResult {
@@ -77,21 +77,23 @@ impl<'a> Writer<'a> {
             return ApplyResult::all(ChangeOutcome::NotTried, self.job.plan, findings);
         }
 
-        let landings = self.verify(is_complete && !has_errors(&findings), &mut findings);
+        let verifications = self.verify(is_complete && !has_errors(&findings), &mut findings);
         let mut outcomes = BTreeMap::new();
         for (index, change) in self.requests.plan.changes.iter().enumerate() {
-            let (delivery, landing) = (self.deliveries.get(change.key()).copied(), landings.get(index));
+            let (delivery, verification) = (self.deliveries.get(change.key()).copied(), verifications.get(index));
             if delivery == Some(Delivery::Accepted) {
-                findings.extend(landing.and_then(|landing| landing.finding(change)));
+                findings.extend(verification.and_then(|verification| verification.finding(change)));
             }
-            outcomes
-                .insert(change.key(), delivery.map_or(ChangeOutcome::NotTried, |delivery| outcome(delivery, landing)));
+            outcomes.insert(
+                change.key(),
+                delivery.map_or(ChangeOutcome::NotTried, |delivery| outcome(delivery, verification)),
+            );
         }
         let outcome_of = |change: &Change| outcomes.get(change.key()).copied().unwrap_or(ChangeOutcome::NotTried);
         ApplyResult { outcomes: self.job.plan.changes.iter().map(outcome_of).collect(), findings }
     }
 
-    fn send_all(&mut self, requests: Vec<Request>) -> Result<(), Box<Finding>> {
+    fn send_all(&mut self, requests: Vec<ApplyRequest>) -> Result<(), Box<Finding>> {
         for request in requests {
             let is_awaited = request.is_awaited;
             let mut before = self.instance.clone().filter(|_| is_awaited);
@@ -112,26 +114,26 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn send(&mut self, mut request: Request) -> Result<(), Box<Finding>> {
+    fn send(&mut self, mut request: ApplyRequest) -> Result<(), Box<Finding>> {
         let client = self.client;
         let action = match (request.prunes, &self.instance) {
             (Some(_), _) => format!("pruning {}", request.noun),
             (None, None) => "creating the instance".to_owned(),
             (None, Some(_)) => format!("writing the {}", request.noun),
         };
-        self.job.progress.say(&match request.parcels.len() {
-            staying if request.prunes.is_some() => format!("{action} (keeping {staying})"),
+        self.job.progress.say(&match request.objects.len() {
+            kept if request.prunes.is_some() => format!("{action} (keeping {kept})"),
             1 => action.clone(),
             objects => format!("{action} ({})", count(objects, "object")),
         });
         let (id, id_type, workspace_id) = match &self.instance {
-            Some(instance) => (instance.id.clone(), "ID", instance.workspace_id.clone()),
-            None => (self.name.to_owned(), "NAME", self.home.workspace_for_creation(client)),
+            Some(instance) => (instance.id.clone(), IdType::Id, instance.workspace_id.clone()),
+            None => (self.name.to_owned(), IdType::Name, self.organization.workspace_for_creation(client)),
         };
-        let organization_id = self.home.organization_id.as_str();
+        let organization_id = self.organization.organization_id.as_str();
         let url = instances_route(client, organization_id, &[&id, "apply"], &[]);
         let address =
-            [("organizationId", organization_id), ("id", &id), ("idType", id_type), ("workspaceId", &workspace_id)];
+            [("organizationId", organization_id), ("id", &id), id_type.parameter(), ("workspaceId", &workspace_id)];
         let address: Map = address
             .iter()
             .filter(|(_, text)| !text.is_empty())
@@ -151,8 +153,8 @@ impl<'a> Writer<'a> {
             let result = client.post_once(&url, request.body(address.clone()));
             delivery = Some(match &result {
                 Ok(()) => Delivery::Accepted,
-                Err(error) if error.is_open_ended() => Delivery::Unanswered,
-                Err(error) if error.is_harmless() => delivery.unwrap_or(Delivery::TurnedAway),
+                Err(error) if error.may_still_complete() => Delivery::Unanswered,
+                Err(error) if error.is_unprocessed() => delivery.unwrap_or(Delivery::Unprocessed),
                 Err(_) => Delivery::Refused,
             });
             result.map(Ok)
@@ -164,27 +166,27 @@ impl<'a> Writer<'a> {
     }
 
     /// Akuity prunes the objects that exist when the request arrives, so each attempt reads the instance again.
-    fn prune_as_of_now(&self, category: Category) -> Result<Request, Box<Finding>> {
-        let Requests { plan, declared, snapshot } = self.requests;
+    fn prune_as_of_now(&self, category: Category) -> Result<ApplyRequest, Box<Finding>> {
+        let RequestPlanner { plan, declared, snapshot } = self.requests;
         // No export shows credentials.
         if category == Category::RepoCredentials {
             return self.requests.prune(category, &snapshot.state);
         }
         let now = self.read().map_err(failure)?.state;
-        let surprises = unforeseen(category, plan, declared, &snapshot.state, &now);
-        if !surprises.is_empty() {
+        let changed = changed_since_plan(category, plan, declared, &snapshot.state, &now);
+        if !changed.is_empty() {
             let message = format!("the target changed during the apply, so the prune of {} stopped", category.noun());
             let finding = Finding::new(&rules::target::CHANGED, message)
-                .detail(format!("new or changed: {}", some_of(&surprises, 10)));
+                .detail(format!("new or changed: {}", some_of(&changed, 10)));
             return Err(finding.help(rules::target::CHANGED.fix).into());
         }
         self.requests.prune(category, &now)
     }
 
     fn find_created(&self) -> anyhow::Result<Instance> {
-        let mut pauses = SECOND_LOOKS.into_iter().chain([4, 8]);
+        let mut pauses = RECHECK_PAUSES.into_iter().chain([4, 8]);
         loop {
-            if let Some(instance) = self.home.instance(self.client, self.name)? {
+            if let Some(instance) = self.organization.instance(self.client, self.name)? {
                 return Ok(instance);
             }
             let seconds = pauses.next().context("the server accepted the new instance, but does not return it")?;
@@ -198,14 +200,14 @@ impl<'a> Writer<'a> {
     }
 
     /// One result for each change. Empty if the instance was not exported.
-    fn verify(&self, is_complete: bool, findings: &mut Vec<Finding>) -> Vec<Landing> {
+    fn verify(&self, is_complete: bool, findings: &mut Vec<Finding>) -> Vec<Verification> {
         let plan = self.requests.plan;
         if self.instance.is_none()
-            || self.deliveries.values().all(|delivery| *delivery == Delivery::TurnedAway) && !is_complete
+            || self.deliveries.values().all(|delivery| *delivery == Delivery::Unprocessed) && !is_complete
         {
             return Vec::new();
         }
-        let (start, mut pauses) = (Instant::now(), SECOND_LOOKS.into_iter().filter(|_| is_complete));
+        let (start, mut pauses) = (Instant::now(), RECHECK_PAUSES.into_iter().filter(|_| is_complete));
         loop {
             let now = match self.read() {
                 Ok(now) => now,
@@ -216,36 +218,38 @@ impl<'a> Writer<'a> {
                     return Vec::new();
                 }
             };
-            let landings = landings(plan, &now);
-            let has_missed = landings.iter().any(|landing| matches!(landing, Landing::Missed(_)));
-            let is_deleting =
-                is_complete && self.job.wait && landings.iter().any(|landing| matches!(landing, Landing::Going));
+            let verifications = verifications(plan, &now);
+            let has_mismatch =
+                verifications.iter().any(|verification| matches!(verification, Verification::Mismatch(_)));
+            let is_deleting = is_complete
+                && self.job.wait
+                && verifications.iter().any(|verification| matches!(verification, Verification::Terminating));
             let left = self.job.timeout.saturating_sub(start.elapsed());
-            if let Some(seconds) = has_missed.then(|| pauses.next()).flatten() {
+            if let Some(seconds) = has_mismatch.then(|| pauses.next()).flatten() {
                 self.client.pause(Duration::from_secs(seconds));
-            } else if is_deleting && !has_missed && !left.is_zero() {
+            } else if is_deleting && !has_mismatch && !left.is_zero() {
                 std::thread::sleep(self.client.scaled(Duration::from_secs(5)).min(left));
             } else {
-                if is_deleting && !has_missed {
+                if is_deleting && !has_mismatch {
                     let message = format!("objects are still being deleted after {:?}", self.job.timeout);
                     findings.push(Finding::new(&rules::target::NOT_READY, message).help(rules::target::NOT_READY.fix));
                 }
                 findings.extend(losses(plan, &self.requests.snapshot.state, &now.state));
-                return landings;
+                return verifications;
             }
         }
     }
 
-    fn refusal(&self, action: &str, request: &Request, error: &CallError) -> Finding {
+    fn refusal(&self, action: &str, request: &ApplyRequest, error: &CallError) -> Finding {
         let message = format!("{action} failed: {error}");
         let is_verdict = matches!(error.code(), Some(Code::InvalidArgument | Code::FailedPrecondition));
         if !is_verdict || error.is_provisioning() {
             return Finding::failure(&anyhow::Error::msg(message));
         }
         let quotes = |name: &str| message.contains(&format!("\"{name}\""));
-        let mut objects = request.parcels.iter().map(|parcel| &parcel.object);
+        let mut objects = request.objects.iter().map(|outgoing| &outgoing.object);
         let culprit =
-            objects.find(|object| request.parcels.len() == 1 && request.prunes.is_none() || quotes(object.name()));
+            objects.find(|object| request.objects.len() == 1 && request.prunes.is_none() || quotes(object.name()));
         let help = match message.contains(Kind::Policy.name()) && request.noun != Category::Policies.noun() {
             true => {
                 "change the object or the policy; a changed policy takes effect only once the instance has reconciled"
@@ -261,11 +265,11 @@ impl<'a> Writer<'a> {
     }
 }
 
-fn outcome(delivery: Delivery, landing: Option<&Landing>) -> ChangeOutcome {
-    match (delivery, landing) {
-        (_, Some(Landing::Landed)) => ChangeOutcome::Done,
+fn outcome(delivery: Delivery, verification: Option<&Verification>) -> ChangeOutcome {
+    match (delivery, verification) {
+        (_, Some(Verification::Confirmed)) => ChangeOutcome::Done,
         (Delivery::Unanswered, _) => ChangeOutcome::Unknown,
-        (Delivery::TurnedAway, _) | (_, Some(Landing::Missed(_))) => ChangeOutcome::Failed,
+        (Delivery::Unprocessed, _) | (_, Some(Verification::Mismatch(_))) => ChangeOutcome::Failed,
         (Delivery::Accepted, _) => ChangeOutcome::Done,
         (Delivery::Refused, _) => ChangeOutcome::Unknown,
     }

@@ -14,14 +14,14 @@ use crate::base::wording::{closest, some_of};
 use crate::targets::is_loopback;
 
 /// Where the address and the credentials come from.
-pub enum Access {
+pub enum ConfigSource {
     /// Merged as kubectl merges them: the first file to set something wins.
     Kubeconfig { files: Vec<PathBuf>, context: Option<String> },
     /// The ServiceAccount of the pod that argoplan runs in.
     InCluster,
 }
 
-impl Access {
+impl ConfigSource {
     /// The settings, and their source for messages, such as `context prod`.
     pub(super) async fn load(&self) -> anyhow::Result<(Config, String)> {
         let Self::Kubeconfig { files, context } = self else {

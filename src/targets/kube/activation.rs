@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 use http::Method;
 
-use super::client::{Call, Client, Failure, JSON, concurrently};
+use super::client::{ApiRequest, Client, JSON};
+use super::concurrent::concurrently;
+use super::error::ApiError;
 use super::write::{collection_of, delete, object_path};
 use crate::base::value::{Value, value};
 use crate::kubernetes::admission::{Effect, Engine, ObjectWrite, Sender, User};
@@ -15,12 +17,12 @@ use crate::model::{Kind, Object, State};
 use crate::plan::{Change, Plan, Snapshot, normal};
 
 /// Three times the interval at which an API server reloads its policies.
-pub const SETTLING: Duration = Duration::from_secs(3);
-pub const POLL: Duration = Duration::from_millis(100);
+pub const SETTLE_TIME: Duration = Duration::from_secs(3);
+pub const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// How many objects of each kind are tried as a probe.
-const MOST_SAMPLES: usize = 50;
+const MAX_SAMPLES: usize = 50;
 const PROBE_NAME: &str = "argoplan-probe";
-const WIDTH: usize = 4;
+const CONCURRENCY: usize = 4;
 
 /// The policies that a plan changes, or whose bindings it changes.
 pub struct Rollout<'a> {
@@ -31,11 +33,11 @@ pub struct Rollout<'a> {
 
 pub enum Activation {
     /// Dry runs confirmed every changed policy.
-    Shown,
-    /// No request can confirm some policy, so argoplan waited for [`SETTLING`] instead.
+    Confirmed,
+    /// No request can confirm some policy, so argoplan waited for [`SETTLE_TIME`] instead.
     Assumed,
     /// At the timeout, dry runs still got the response of the old policies.
-    Overdue,
+    TimedOut,
     Interrupted,
 }
 
@@ -48,12 +50,12 @@ struct Prediction {
 
 /// A dry run, and how its response differs between the old policy and the new.
 struct Probe {
-    call: Call,
-    sign: Sign,
+    request: ApiRequest,
+    evidence: Evidence,
 }
 
 #[derive(Clone)]
-enum Sign {
+enum Evidence {
     /// The old policy allows the request, and the new one denies it with one of these messages.
     Refused(Vec<String>),
     /// The old policy denies the request with one of these messages, and the new one allows it.
@@ -72,8 +74,8 @@ impl<'a> Rollout<'a> {
     }
 
     /// Whether the error is a denial by one of the changed policies.
-    pub fn is_behind(&self, failure: &Failure) -> bool {
-        let Failure::Refused { message, .. } = failure else { return false };
+    pub fn is_denied_by_changed_policy(&self, failure: &ApiError) -> bool {
+        let ApiError::Refused { message, .. } = failure else { return false };
         self.changed
             .iter()
             .any(|policy| message.contains(&format!("ValidatingAdmissionPolicy '{policy}' with binding")))
@@ -94,23 +96,23 @@ impl<'a> Rollout<'a> {
     /// `written` is when the last of the policies and bindings was stored.
     pub fn await_effect(&self, client: &Client, written: Instant, timeout: Duration) -> Activation {
         let mut probes = self.probes();
-        let mut is_shown = probes.len() == self.changed.len();
+        let mut is_confirmed = probes.len() == self.changed.len();
         loop {
-            let is_settled = written.elapsed() >= SETTLING.min(timeout);
-            let mut signs = concurrently(&probes, WIDTH, |probe| probe.has_changed(client)).into_iter();
-            probes.retain(|_| match signs.next().flatten() {
+            let is_settled = written.elapsed() >= SETTLE_TIME.min(timeout);
+            let mut results = concurrently(&probes, CONCURRENCY, |probe| probe.has_changed(client)).into_iter();
+            probes.retain(|_| match results.next().flatten() {
                 Some(has_changed) => !has_changed,
                 // Something else refuses the probe, such as a webhook or RBAC.
                 None => {
-                    is_shown &= !is_settled;
+                    is_confirmed &= !is_settled;
                     !is_settled
                 }
             });
-            match (probes.is_empty(), is_shown) {
-                (true, true) => return Activation::Shown,
+            match (probes.is_empty(), is_confirmed) {
+                (true, true) => return Activation::Confirmed,
                 (true, false) if is_settled => return Activation::Assumed,
-                (false, _) if written.elapsed() >= timeout => return Activation::Overdue,
-                _ if !client.pause(POLL) => return Activation::Interrupted,
+                (false, _) if written.elapsed() >= timeout => return Activation::TimedOut,
+                _ if !client.pause(POLL_INTERVAL) => return Activation::Interrupted,
                 _ => {}
             }
         }
@@ -136,9 +138,9 @@ impl<'a> Rollout<'a> {
             let predict = |engine| Prediction::of(engine, &write, &self.sender(write.object()), schemas);
             let (Some(old), Some(new)) = (predict(&engines[0]), predict(&engines[1])) else { continue };
             open.retain(|policy| {
-                let sign = Sign::between(&old, &new, policy);
-                probes.extend(sign.clone().map(|sign| Probe { call: dry_run(&write), sign }));
-                sign.is_none()
+                let evidence = Evidence::between(&old, &new, policy);
+                probes.extend(evidence.clone().map(|evidence| Probe { request: dry_run(&write), evidence }));
+                evidence.is_none()
             });
         }
         probes
@@ -148,9 +150,8 @@ impl<'a> Rollout<'a> {
     fn candidates(&self) -> Vec<ObjectWrite> {
         let touched = self.plan.changed_keys();
         let sample = |state: &'a State| {
-            let of_kind = move |kind| {
-                state.of_kind(kind).filter(|object| object.secrets().is_empty()).take(MOST_SAMPLES).cloned()
-            };
+            let of_kind =
+                move |kind| state.of_kind(kind).filter(|object| object.secrets().is_empty()).take(MAX_SAMPLES).cloned();
             [Kind::Application, Kind::ApplicationSet, Kind::AppProject].into_iter().flat_map(of_kind)
         };
         let scope = &self.snapshot.scope;
@@ -183,14 +184,14 @@ fn bare_manifests() -> [Value; 3] {
         .map(|(kind, spec)| value!({"apiVersion": kind.api_version(), "kind": kind.name(), "spec": spec}))
 }
 
-fn dry_run(write: &ObjectWrite) -> Call {
+fn dry_run(write: &ObjectWrite) -> ApiRequest {
     match write {
         ObjectWrite::Create(new) => {
-            Call::with_body(Method::POST, format!("{}?dryRun=All", collection_of(new)), JSON, new.value())
+            ApiRequest::with_body(Method::POST, format!("{}?dryRun=All", collection_of(new)), JSON, new.value())
         }
         ObjectWrite::Update { old, .. } => {
             let path = format!("{}?dryRun=All", object_path(old));
-            Call::with_body(Method::PATCH, path, "application/merge-patch+json", &Value::empty_map())
+            ApiRequest::with_body(Method::PATCH, path, "application/merge-patch+json", &Value::empty_map())
         }
         ObjectWrite::Delete(old) => delete(old, &Value::empty_map(), true),
     }
@@ -215,7 +216,7 @@ impl Prediction {
     }
 }
 
-impl Sign {
+impl Evidence {
     /// The server reports only one of several denials, so a denial is evidence only if no other policy denies too.
     fn between(old: &Prediction, new: &Prediction, policy: &str) -> Option<Self> {
         let alone = |denials: &BTreeSet<(String, String)>| {
@@ -237,14 +238,14 @@ impl Sign {
 impl Probe {
     /// `None` if the response matches neither the old policy nor the new.
     fn has_changed(&self, client: &Client) -> Option<bool> {
-        match (&self.sign, client.send(&self.call)) {
-            (Sign::Refused(_), Ok(_)) => Some(false),
-            (Sign::Allowed(_), Ok(_)) => Some(true),
-            (Sign::Warning { text, is_new }, Ok(answer)) => Some(answer.warnings.contains(text) == *is_new),
-            (Sign::Refused(messages), Err(Failure::Refused { message, .. })) => {
+        match (&self.evidence, client.send(&self.request)) {
+            (Evidence::Refused(_), Ok(_)) => Some(false),
+            (Evidence::Allowed(_), Ok(_)) => Some(true),
+            (Evidence::Warning { text, is_new }, Ok(response)) => Some(response.warnings.contains(text) == *is_new),
+            (Evidence::Refused(messages), Err(ApiError::Refused { message, .. })) => {
                 messages.contains(&message).then_some(true)
             }
-            (Sign::Allowed(messages), Err(Failure::Refused { message, .. })) => {
+            (Evidence::Allowed(messages), Err(ApiError::Refused { message, .. })) => {
                 messages.contains(&message).then_some(false)
             }
             (_, Err(_)) => None,

@@ -4,10 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use super::activation::{Activation, POLL, Rollout, SETTLING};
-use super::client::{Client, Failure, concurrently};
-use super::write::{Unwritten, Writer, Written, is_same_object};
+use super::activation::{Activation, POLL_INTERVAL, Rollout, SETTLE_TIME};
+use super::client::Client;
+use super::concurrent::concurrently;
+use super::error::ApiError;
+use super::write::{WriteError, Writer, Written, is_same_object};
 use super::{Kube, read};
+use crate::argocd::application::Application;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::wording::{count, some_of};
@@ -15,17 +18,17 @@ use crate::model::{Category, Kind, Object};
 use crate::plan::{Action, Change};
 use crate::targets::{ApplyJob, ApplyResult, ChangeOutcome, Progress, ReadFor};
 
-const WIDTH: usize = 16;
+const CONCURRENCY: usize = 16;
 /// How long to retry a refusal that may come from an API server that has not seen a changed policy or role yet.
-const LAG: Duration = Duration::from_secs(10);
+const PROPAGATION_TIMEOUT: Duration = Duration::from_secs(10);
 /// Without `--wait`, how long to wait for pruned Applications to be gone before their project or cluster is pruned.
-const FINALIZING: Duration = Duration::from_secs(30);
+const FINALIZER_TIMEOUT: Duration = Duration::from_secs(30);
 const NAMES_SHOWN: usize = 5;
 
 /// The apply ends here, and the findings say why.
 struct Stopped;
 
-struct Run<'a> {
+struct Applier<'a> {
     client: &'a Client,
     job: &'a ApplyJob<'a>,
     changes: &'a [Change],
@@ -39,7 +42,7 @@ struct Run<'a> {
     policies_written: Instant,
 }
 
-pub fn carry_out(kube: &Kube, job: &ApplyJob) -> ApplyResult {
+pub fn apply_plan(kube: &Kube, job: &ApplyJob) -> ApplyResult {
     // Plan again before deleting: the prune guards depend on other objects, which no precondition covers.
     if job.plan.deletes().next().is_some() {
         let newer = read::snapshot(kube, ReadFor::Plan(job.declared)).map_err(|error| vec![Finding::failure(&error)]);
@@ -48,7 +51,7 @@ pub fn carry_out(kube: &Kube, job: &ApplyJob) -> ApplyResult {
         }
     }
     kube.client.catch_interrupts();
-    let mut run = Run {
+    let mut run = Applier {
         client: &kube.client,
         job,
         changes: &job.plan.changes,
@@ -70,16 +73,16 @@ pub fn carry_out(kube: &Kube, job: &ApplyJob) -> ApplyResult {
     ApplyResult { outcomes: run.outcomes, findings: run.findings }
 }
 
-impl<'a> Run<'a> {
+impl<'a> Applier<'a> {
     fn all(&mut self) -> Result<(), Stopped> {
         let is_policy = |change: &Change| change.object.kind().is_admission();
         let is_delete = |change: &Change| change.action == Action::Delete;
-        let policies_refuse = self.rehearse(&self.pending(|_| true), false)?;
+        let policies_refuse = self.dry_run_all(&self.pending(|_| true), false)?;
         let policies_first = policies_refuse || self.job.policies_first || self.rollout.may_refuse_the_plan();
         if policies_first {
             self.write(is_policy)?;
             self.await_policies()?;
-            self.rehearse(&self.pending(|_| true), true)?;
+            self.dry_run_all(&self.pending(|_| true), true)?;
         }
         // Otherwise policies are written last, so that no other write is checked by a mix of old and new policies.
         self.write(|change| !is_policy(change) && !is_delete(change))?;
@@ -105,23 +108,25 @@ impl<'a> Run<'a> {
         &self,
         indexes: &[usize],
         is_dry: bool,
-        halts: impl Fn(&Unwritten) -> bool + Sync,
-    ) -> Vec<(usize, Result<Written, Unwritten>)> {
+        halts: impl Fn(&WriteError) -> bool + Sync,
+    ) -> Vec<(usize, Result<Written, WriteError>)> {
         let (client, changes, deferred) = (self.client, self.changes, &self.deferred);
         let (writer, progress): (_, &dyn Progress) =
             (Writer { client, snapshot: self.job.snapshot, is_dry }, self.job.progress);
-        let (rollout, deadline) = (&self.rollout, Instant::now() + LAG.min(self.job.timeout));
+        let (rollout, deadline) = (&self.rollout, Instant::now() + PROPAGATION_TIMEOUT.min(self.job.timeout));
         let is_halted = AtomicBool::new(false);
-        let results = concurrently(indexes, WIDTH, |&index| {
+        let results = concurrently(indexes, CONCURRENCY, |&index| {
             if is_halted.load(Ordering::Relaxed) || client.shutdown.is_requested() {
                 return None;
             }
             let lags = |result: &Result<_, _>| {
-                let is_early = |failure| rollout.is_behind(failure) || lacks_role(&changes[index], failure, changes);
-                matches!(result, Err(Unwritten::Failed(failure)) if deferred.contains(&index) && is_early(failure))
+                let is_early = |failure| {
+                    rollout.is_denied_by_changed_policy(failure) || lacks_role(&changes[index], failure, changes)
+                };
+                matches!(result, Err(WriteError::Failed(failure)) if deferred.contains(&index) && is_early(failure))
             };
             let mut result = writer.send(&changes[index]);
-            while lags(&result) && Instant::now() < deadline && client.pause(POLL) {
+            while lags(&result) && Instant::now() < deadline && client.pause(POLL_INTERVAL) {
                 result = writer.send(&changes[index]);
             }
             is_halted.fetch_or(result.as_ref().is_err_and(&halts), Ordering::Relaxed);
@@ -132,29 +137,31 @@ impl<'a> Run<'a> {
     }
 
     /// Dry-runs changes. Returns whether any was denied by a policy that the plan changes.
-    fn rehearse(&mut self, indexes: &[usize], policies_act: bool) -> Result<bool, Stopped> {
+    fn dry_run_all(&mut self, indexes: &[usize], policies_in_effect: bool) -> Result<bool, Stopped> {
         self.job.progress.begin("dry runs", indexes.len());
-        let is_futile = |unwritten: &Unwritten| matches!(unwritten, Unwritten::Failed(failure) if matches!(failure.code(), None | Some(401 | 429 | 502..)));
+        let is_fatal = |error: &WriteError| matches!(error, WriteError::Failed(failure) if matches!(failure.code(), None | Some(401 | 429 | 502..)));
         // A binding whose role is not written yet would fail its dry run again.
         let waits_for_role =
             |index: &usize| self.deferred.contains(index) && planned_role(&self.changes[*index], self.changes);
         let indexes: Vec<usize> = indexes.iter().copied().filter(|index| !waits_for_role(index)).collect();
-        let results = self.send(&indexes, true, is_futile);
+        let results = self.send(&indexes, true, is_fatal);
         let (mut policies_refuse, mut passes) = (false, results.len() == indexes.len());
         for (index, result) in results {
             let change = &self.changes[index];
             match result {
                 Ok(_) => {}
-                Err(Unwritten::Failed(failure)) if !policies_act && self.rollout.is_behind(&failure) => {
+                Err(WriteError::Failed(failure))
+                    if !policies_in_effect && self.rollout.is_denied_by_changed_policy(&failure) =>
+                {
                     policies_refuse = true;
                     self.deferred.insert(index);
                 }
-                Err(Unwritten::Failed(failure)) if lacks_role(change, &failure, self.changes) => {
+                Err(WriteError::Failed(failure)) if lacks_role(change, &failure, self.changes) => {
                     self.deferred.insert(index);
                 }
-                Err(unwritten) => {
+                Err(error) => {
                     passes = false;
-                    self.findings.push(explain(change, &unwritten, true));
+                    self.findings.push(explain(change, &error, true));
                 }
             }
         }
@@ -183,16 +190,16 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn record(&mut self, index: usize, result: Result<Written, Unwritten>) {
+    fn record(&mut self, index: usize, result: Result<Written, WriteError>) {
         let change = &self.changes[index];
         self.outcomes[index] = match &result {
             Ok(_) => ChangeOutcome::Done,
-            Err(Unwritten::Unknown(_)) => ChangeOutcome::Unknown,
+            Err(WriteError::Unknown(_)) => ChangeOutcome::Unknown,
             Err(_) => ChangeOutcome::Failed,
         };
         let written = match result {
             Ok(written) => written,
-            Err(unwritten) => return self.findings.push(explain(change, &unwritten, false)),
+            Err(error) => return self.findings.push(explain(change, &error, false)),
         };
         // Argo CD's own finalizer causes this warning, and users cannot rename it.
         for text in written.warnings.into_iter().filter(|text| !text.contains("domain-qualified finalizer name")) {
@@ -213,12 +220,12 @@ impl<'a> Run<'a> {
         let (progress, timeout) = (self.job.progress, self.job.timeout);
         progress.say("waiting for the policies to take effect");
         match self.rollout.await_effect(self.client, self.policies_written, timeout) {
-            Activation::Shown => progress.say("dry runs show that the policies are in effect"),
+            Activation::Confirmed => progress.say("dry runs show that the policies are in effect"),
             Activation::Assumed => progress.say(&format!(
                 "no dry run can confirm that every changed policy is in effect, so argoplan waited {:?}",
-                SETTLING.min(timeout)
+                SETTLE_TIME.min(timeout)
             )),
-            Activation::Overdue => {
+            Activation::TimedOut => {
                 let message =
                     format!("the policies are stored, but dry runs show that they are not in effect after {timeout:?}");
                 self.findings
@@ -232,17 +239,21 @@ impl<'a> Run<'a> {
 
     /// Argo CD cannot finish deleting an Application's workloads once its project or its cluster is gone.
     fn await_dependents(&mut self, indexes: &[usize]) -> Result<(), Stopped> {
-        let going = indexes.iter().map(|index| &self.changes[*index]).filter(|change| change.action == Action::Delete);
+        let deletes =
+            indexes.iter().map(|index| &self.changes[*index]).filter(|change| change.action == Action::Delete);
         let is_needed = |application: &&Object| {
-            going.clone().any(|change| match change.object.category() {
-                Category::Projects => application.spec()["project"].text() == change.object.name(),
+            deletes.clone().any(|change| match change.object.category() {
+                Category::Projects => Application::of(application).project() == Some(change.object.name()),
                 category => category == Category::Clusters,
             })
         };
         let finalizing =
             |object: &&Object| object.kind() == Kind::Application && !object.metadata()["finalizers"].is_empty();
         let dependents: Vec<&Object> = self.job.plan.deletes().filter(finalizing).filter(is_needed).collect();
-        self.await_deletes(&dependents, if self.job.wait { self.job.timeout } else { FINALIZING.min(self.job.timeout) })
+        self.await_deletes(
+            &dependents,
+            if self.job.wait { self.job.timeout } else { FINALIZER_TIMEOUT.min(self.job.timeout) },
+        )
     }
 
     fn await_deletes(&mut self, deleted: &[&Object], timeout: Duration) -> Result<(), Stopped> {
@@ -256,7 +267,7 @@ impl<'a> Run<'a> {
             let is_gone = |old: &&Object| {
                 client.find(old, snapshot).is_ok_and(|now| now.is_none_or(|now| !is_same_object(&now, old)))
             };
-            let mut gone = concurrently(&remaining, WIDTH, is_gone).into_iter();
+            let mut gone = concurrently(&remaining, CONCURRENCY, is_gone).into_iter();
             remaining.retain(|_| gone.next() == Some(false));
             if remaining.is_empty() {
                 return Ok(());
@@ -267,7 +278,7 @@ impl<'a> Run<'a> {
                 self.findings
                     .push(Finding::new(&rules::kube::NOT_IN_FORCE, message).help(rules::kube::NOT_IN_FORCE.fix));
                 return Err(Stopped);
-            } else if !client.pause(POLL * 5) {
+            } else if !client.pause(POLL_INTERVAL * 5) {
                 return Err(Stopped);
             }
         }
@@ -286,12 +297,12 @@ fn planned_role(change: &Change, changes: &[Change]) -> bool {
 }
 
 /// Whether a binding failed because its role is only planned. The server looks the role up to prevent escalation.
-fn lacks_role(change: &Change, failure: &Failure, changes: &[Change]) -> bool {
+fn lacks_role(change: &Change, failure: &ApiError, changes: &[Change]) -> bool {
     let is_about_role = failure.is_not_found() || failure.to_string().contains("attempting to grant RBAC permissions");
     is_about_role && !failure.to_string().starts_with("namespaces ") && planned_role(change, changes)
 }
 
-fn explain(change: &Change, unwritten: &Unwritten, is_dry: bool) -> Finding {
+fn explain(change: &Change, error: &WriteError, is_dry: bool) -> Finding {
     let object = &change.object;
     let attempt = match (change.action, is_dry) {
         (Action::Delete, true) => format!("a dry run of deleting {object}"),
@@ -299,13 +310,15 @@ fn explain(change: &Change, unwritten: &Unwritten, is_dry: bool) -> Finding {
         (_, true) => format!("a dry run of writing {object}"),
         (_, false) => format!("writing {object}"),
     };
-    let (rule, message) = match unwritten {
-        Unwritten::Changed(how) => (&rules::target::CHANGED, format!("someone {how} {object} after the plan was made")),
-        Unwritten::Failed(failure) => (&rules::kube::REFUSED, format!("{attempt} failed: {failure}")),
-        Unwritten::Unknown(failure) => {
+    let (rule, message) = match error {
+        WriteError::Changed(how) => {
+            (&rules::target::CHANGED, format!("someone {how} {object} after the plan was made"))
+        }
+        WriteError::Failed(failure) => (&rules::kube::REFUSED, format!("{attempt} failed: {failure}")),
+        WriteError::Unknown(failure) => {
             (&rules::kube::REFUSED, format!("{attempt} may or may not have worked: {failure}"))
         }
-        Unwritten::Unrecorded(failure) => (
+        WriteError::Unrecorded(failure) => (
             &rules::kube::REFUSED,
             format!("{object} was updated, but argoplan could not become its field manager: {failure}"),
         ),

@@ -1,33 +1,33 @@
 //! Blocking requests to an API server, from any number of threads, with retries.
 
 use std::fmt;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
-use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT, WARNING};
+use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, WARNING};
 use http::{HeaderMap, Method};
 use http_body_util::BodyExt;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::runtime::Runtime;
 
-use super::access::{self, Access};
+use super::access::{self, ConfigSource};
+use super::error::{ApiError, malformed};
 use crate::base::interrupt::Shutdown;
-use crate::base::parallel::STACK_BYTES;
 use crate::base::secret::mask_urls;
 use crate::base::value::Value;
+use crate::targets::{USER_AGENT, install_tls};
 
 pub const JSON: &str = "application/json";
 
 /// The limit for one response. A long list arrives in several pages.
-const MOST_RESPONSE_BYTES: usize = 256 << 20;
+const MAX_RESPONSE_BYTES: usize = 256 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Longer than the API server's own timeout of 60 seconds.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(90);
-const MOST_RETRIES: u32 = 3;
-const MOST_RETRIES_IF_BUSY: u32 = 10;
+const MAX_RETRIES: u32 = 3;
+const MAX_RETRIES_IF_BUSY: u32 = 10;
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
+const MAX_BACKOFF: Duration = Duration::from_secs(60);
 
 pub struct Client {
     inner: ::kube::Client,
@@ -39,7 +39,7 @@ pub struct Client {
 }
 
 /// A request that is safe to repeat: a read, a dry run, or a write with a precondition.
-pub(super) struct Call {
+pub(super) struct ApiRequest {
     pub method: Method,
     /// With its query.
     pub path: String,
@@ -48,50 +48,12 @@ pub(super) struct Call {
     pub body: String,
 }
 
-pub(super) struct Answer {
+pub(super) struct ApiResponse {
     pub body: Vec<u8>,
     pub warnings: Vec<String>,
 }
 
-#[derive(Clone, Debug)]
-pub enum Failure {
-    /// An HTTP error, with the message of the server's `Status`.
-    Refused { code: u16, message: String },
-    /// There was no usable response.
-    Lost(String),
-}
-
-impl Failure {
-    pub fn code(&self) -> Option<u16> {
-        match self {
-            Self::Refused { code, .. } => Some(*code),
-            Self::Lost(_) => None,
-        }
-    }
-
-    pub fn is_forbidden(&self) -> bool {
-        self.code() == Some(403)
-    }
-
-    /// There is no such object or, for a list, no such kind.
-    pub fn is_not_found(&self) -> bool {
-        self.code() == Some(404)
-    }
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Refused { code: 401, .. } => formatter.write_str("the cluster does not accept the credentials (401)"),
-            Self::Refused { code: 403, message } | Self::Lost(message) => formatter.write_str(message),
-            Self::Refused { code, message } => write!(formatter, "{message} ({code})"),
-        }
-    }
-}
-
-impl std::error::Error for Failure {}
-
-impl Call {
+impl ApiRequest {
     pub fn get(path: impl Into<String>) -> Self {
         Self { method: Method::GET, path: path.into(), accept: JSON, content_type: JSON, body: String::new() }
     }
@@ -101,15 +63,10 @@ impl Call {
     }
 }
 
-impl Answer {
-    pub fn value(&self) -> Result<Value, Failure> {
+impl ApiResponse {
+    pub fn value(&self) -> Result<Value, ApiError> {
         serde_json::from_slice(&self.body).map_err(|error| malformed(&error))
     }
-}
-
-/// Leaves out the parser's message, which can quote a Secret from the response.
-pub(super) fn malformed(error: &serde_json::Error) -> Failure {
-    Failure::Lost(format!("the response is not valid Kubernetes API JSON (at column {})", error.column()))
 }
 
 /// `/apis/argoproj.io/v1alpha1/namespaces/argocd/applications`. An empty namespace means cluster-wide.
@@ -129,8 +86,8 @@ pub(super) fn escape(text: &str) -> impl fmt::Display {
 
 impl Client {
     /// Reads the settings and runs a credential plugin. It sends nothing yet.
-    pub fn new(access: &Access) -> anyhow::Result<Self> {
-        crate::targets::install_tls();
+    pub fn new(access: &ConfigSource) -> anyhow::Result<Self> {
+        install_tls();
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()
@@ -164,43 +121,43 @@ impl Client {
     }
 
     /// One object, if it exists.
-    pub(super) fn get(&self, path: String) -> Result<Option<Value>, Failure> {
-        match self.send(&Call::get(path)) {
-            Ok(answer) => answer.value().map(Some),
+    pub(super) fn get(&self, path: String) -> Result<Option<Value>, ApiError> {
+        match self.send(&ApiRequest::get(path)) {
+            Ok(response) => response.value().map(Some),
             Err(failure) if failure.is_not_found() => Ok(None),
             Err(failure) => Err(failure),
         }
     }
 
-    pub(super) fn send(&self, call: &Call) -> Result<Answer, Failure> {
+    pub(super) fn send(&self, request: &ApiRequest) -> Result<ApiResponse, ApiError> {
         let mut retries = 0;
         loop {
-            let (failure, retry) = match self.runtime.block_on(self.attempt(call)) {
-                Ok(answer) => return Ok(answer),
+            let (failure, retry) = match self.runtime.block_on(self.attempt(request)) {
+                Ok(response) => return Ok(response),
                 Err(failed) => failed,
             };
             let backoff = (FIRST_BACKOFF * (1 << retries)).mul_f32(1.0 + fastrand::f32() / 4.0);
             let delay = match retry {
-                Retry::Busy(asked) if retries < MOST_RETRIES_IF_BUSY => asked.unwrap_or(backoff),
-                Retry::Soon if retries < MOST_RETRIES => backoff,
+                Retry::Busy(asked) if retries < MAX_RETRIES_IF_BUSY => asked.unwrap_or(backoff),
+                Retry::Soon if retries < MAX_RETRIES => backoff,
                 _ => return Err(failure),
             };
-            if !self.pause(delay.min(LONGEST_BACKOFF)) {
+            if !self.pause(delay.min(MAX_BACKOFF)) {
                 return Err(failure);
             }
             retries += 1;
         }
     }
 
-    async fn attempt(&self, call: &Call) -> Result<Answer, (Failure, Retry)> {
-        let lost = |reason: &str| Failure::Lost(format!("no response from {}: {reason}", self.server));
+    async fn attempt(&self, request: &ApiRequest) -> Result<ApiResponse, (ApiError, Retry)> {
+        let lost = |reason: &str| ApiError::NoResponse(format!("no response from {}: {reason}", self.server));
         let (head, body) = tokio::select! {
-            exchanged = self.exchange(call) => exchanged.map_err(|(reason, retry)| (lost(&reason), retry))?,
+            exchanged = self.exchange(request) => exchanged.map_err(|(reason, retry)| (lost(&reason), retry))?,
             () = tokio::time::sleep(REQUEST_TIMEOUT) => return Err((lost("the request timed out"), Retry::Never)),
             () = self.shutdown.forced() => return Err((lost("interrupted"), Retry::Never)),
         };
         if head.status.is_success() {
-            return Ok(Answer { body, warnings: warnings(&head.headers) });
+            return Ok(ApiResponse { body, warnings: warnings(&head.headers) });
         }
         let code = head.status.as_u16();
         let status: Value = serde_json::from_slice(&body).unwrap_or_default();
@@ -211,26 +168,26 @@ impl Client {
             (502..=504, None) => Retry::Soon,
             _ => Retry::Never,
         };
-        Err((Failure::Refused { code, message }, retry))
+        Err((ApiError::Refused { code, message }, retry))
     }
 
-    async fn exchange(&self, call: &Call) -> Result<(http::response::Parts, Vec<u8>), (String, Retry)> {
+    async fn exchange(&self, request: &ApiRequest) -> Result<(http::response::Parts, Vec<u8>), (String, Retry)> {
         let broken = |error: ::kube::Error| (access::explain(&error), Retry::Soon);
         let request = http::Request::builder()
-            .method(&call.method)
-            .uri(&call.path)
-            .header(ACCEPT, call.accept)
-            .header(CONTENT_TYPE, call.content_type)
-            .header(USER_AGENT, concat!("argoplan/", env!("CARGO_PKG_VERSION")))
-            .body(call.body.clone().into_bytes().into())
+            .method(&request.method)
+            .uri(&request.path)
+            .header(ACCEPT, request.accept)
+            .header(CONTENT_TYPE, request.content_type)
+            .header(http::header::USER_AGENT, USER_AGENT)
+            .body(request.body.clone().into_bytes().into())
             .map_err(|error| (error.to_string(), Retry::Never))?;
         let (head, mut stream) = self.inner.send(request).await.map_err(broken)?.into_parts();
         let (mut chunks, mut size) = (Vec::new(), 0);
         while let Some(frame) = stream.frame().await {
             let Ok(bytes) = frame.map_err(broken)?.into_data() else { continue };
             size += bytes.len();
-            if size > MOST_RESPONSE_BYTES {
-                return Err((format!("one response exceeds {} MiB", MOST_RESPONSE_BYTES >> 20), Retry::Never));
+            if size > MAX_RESPONSE_BYTES {
+                return Err((format!("one response exceeds {} MiB", MAX_RESPONSE_BYTES >> 20), Retry::Never));
             }
             chunks.push(bytes.to_vec());
         }
@@ -252,25 +209,4 @@ fn warnings(headers: &HeaderMap) -> Vec<String> {
         serde_json::from_str(header.strip_prefix("299 - ")?).ok()
     };
     headers.get_all(WARNING).iter().filter_map(text).collect()
-}
-
-/// Runs I/O-bound work on up to `width` threads. The results are in the order of the items.
-pub(super) fn concurrently<T: Sync, R: Send>(items: &[T], width: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let next = AtomicUsize::new(0);
-    let take_turns = || {
-        let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        indexes.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
-    };
-    let mut results = std::thread::scope(|scope| {
-        // If a thread cannot be started, the others do its share.
-        let start = |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, take_turns).ok();
-        let threads: Vec<_> = (1..width.min(items.len())).filter_map(start).collect();
-        let mut results = take_turns();
-        for thread in threads {
-            results.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        results
-    });
-    results.sort_unstable_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, result)| result).collect()
 }

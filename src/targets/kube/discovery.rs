@@ -2,19 +2,21 @@
 
 use http::Method;
 
-use super::client::{Call, Client, Failure, JSON, concurrently};
+use super::client::{ApiRequest, Client, JSON};
+use super::concurrent::concurrently;
+use super::error::ApiError;
 use crate::base::value::{Str, Value, value};
 use crate::model::catalog::{Catalog, ResourceType};
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
-const WIDTH: usize = 8;
+const CONCURRENCY: usize = 8;
 
 impl Client {
     /// Every resource, the core group first. A group whose aggregated API server is down is left out.
-    pub fn discover(&self) -> Result<Catalog, Failure> {
+    pub fn discover(&self) -> Result<Catalog, ApiError> {
         let mut resources = Vec::new();
         for root in ["/api", "/apis"] {
-            let listed = self.send(&Call { accept: AGGREGATED, ..Call::get(root) })?.value()?;
+            let listed = self.send(&ApiRequest { accept: AGGREGATED, ..ApiRequest::get(root) })?.value()?;
             match listed["kind"].text() {
                 "APIGroupDiscoveryList" => resources.extend(listed["items"].items().iter().flat_map(of_group)),
                 _ => resources.extend(self.discover_one_by_one(root, &listed)),
@@ -35,15 +37,15 @@ impl Client {
             let namespaced = |row: &Value| row["namespaced"].as_bool() == Some(true);
             rows.map(|row| resource(group, &row["kind"], &row["name"], namespaced(row), row)).collect::<Vec<_>>()
         };
-        concurrently(&versions, WIDTH, of_version).into_iter().flatten().collect()
+        concurrently(&versions, CONCURRENCY, of_version).into_iter().flatten().collect()
     }
 
     /// The `userInfo` that admission sees. Servers before Kubernetes 1.28 have no SelfSubjectReview.
     pub fn user(&self) -> Option<Value> {
         let review = value!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});
         let path = "/apis/authentication.k8s.io/v1/selfsubjectreviews?dryRun=All".to_owned();
-        let answer = self.send(&Call::with_body(Method::POST, path, JSON, &review)).ok()?.value().ok()?;
-        answer["status"].get("userInfo").cloned()
+        let response = self.send(&ApiRequest::with_body(Method::POST, path, JSON, &review)).ok()?.value().ok()?;
+        response["status"].get("userInfo").cloned()
     }
 }
 

@@ -2,16 +2,17 @@
 
 use std::sync::mpsc;
 
-use super::client::{Call, Client, Failure, JSON, collection_path, escape, malformed};
+use super::client::{ApiRequest, Client, JSON, collection_path, escape};
+use super::error::{ApiError, malformed};
 use super::page::{self, Decoder};
 use crate::base::parallel::STACK_BYTES;
 use crate::model::{InstanceScope, Kind, Object};
 
 const PAGE_SIZE: usize = 500;
 /// Limits a list to a million objects.
-const MOST_PAGES: usize = 2000;
+const MAX_PAGES: usize = 2000;
 /// How often a list starts again because its continue token has expired.
-const MOST_RESTARTS: usize = 3;
+const MAX_RESTARTS: usize = 3;
 
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
@@ -52,32 +53,35 @@ impl Listing<'_> {
         }
     }
 
-    fn call(&self, token: &str) -> Call {
+    fn request(&self, token: &str) -> ApiRequest {
         let mut path = format!("{}?limit={PAGE_SIZE}", collection_path(self.api_version, self.plural, self.namespace));
         for (name, value) in [("labelSelector", self.labels), ("fieldSelector", self.fields), ("continue", token)] {
             if !value.is_empty() {
                 path += &format!("&{name}={}", escape(value));
             }
         }
-        Call { accept: if self.detail == Detail::Metadata { METADATA_ONLY } else { JSON }, ..Call::get(path) }
+        ApiRequest {
+            accept: if self.detail == Detail::Metadata { METADATA_ONLY } else { JSON },
+            ..ApiRequest::get(path)
+        }
     }
 }
 
 impl Client {
     /// A consistent list of all matching objects. If any page fails, the whole list fails.
-    pub fn list(&self, listing: &Listing, scope: &InstanceScope) -> Result<Vec<Object>, Failure> {
+    pub fn list(&self, listing: &Listing, scope: &InstanceScope) -> Result<Vec<Object>, ApiError> {
         let mut restarts = 0;
         loop {
             match self.list_once(listing, scope) {
-                Err(failure) if failure.code() == Some(410) && restarts < MOST_RESTARTS => restarts += 1,
+                Err(failure) if failure.code() == Some(410) && restarts < MAX_RESTARTS => restarts += 1,
                 result => return result,
             }
         }
     }
 
-    fn list_once(&self, listing: &Listing, scope: &InstanceScope) -> Result<Vec<Object>, Failure> {
+    fn list_once(&self, listing: &Listing, scope: &InstanceScope) -> Result<Vec<Object>, ApiError> {
         let fetch = |token: &str| {
-            let page = self.send(&listing.call(token))?.body;
+            let page = self.send(&listing.request(token))?.body;
             let token = page::continue_token(&page).map_err(|error| malformed(&error))?;
             Ok((page, token))
         };
@@ -89,17 +93,17 @@ impl Client {
         std::thread::scope(|threads| {
             let (sender, pages) = mpsc::sync_channel(0);
             let fetch_the_rest = move || {
-                for _ in 1..MOST_PAGES {
+                for _ in 1..MAX_PAGES {
                     let (page, next) = fetch(&token)?;
                     token = next;
                     if sender.send(page).is_err() || token.is_empty() {
                         return Ok(());
                     }
                 }
-                Err(Failure::Lost(format!("the list has more than {MOST_PAGES} pages")))
+                Err(ApiError::NoResponse(format!("the list has more than {MAX_PAGES} pages")))
             };
             let fetcher = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(threads, fetch_the_rest);
-            let fetcher = fetcher.map_err(|error| Failure::Lost(format!("cannot start a thread: {error}")))?;
+            let fetcher = fetcher.map_err(|error| ApiError::NoResponse(format!("cannot start a thread: {error}")))?;
             let mut objects = Vec::new();
             for page in [first].into_iter().chain(pages) {
                 objects.extend(decoder.objects(&page).map_err(|error| malformed(&error))?);

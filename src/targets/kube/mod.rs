@@ -4,16 +4,17 @@ mod access;
 mod activation;
 mod apply;
 mod client;
+mod concurrent;
 mod discovery;
+mod error;
 mod list;
 mod page;
 pub mod rbac;
 mod read;
 mod write;
 
-pub use access::Access;
-pub use client::{Client, Failure};
-pub use list::{Detail, Listing};
+pub use access::ConfigSource;
+pub use client::Client;
 
 use super::{ApplyJob, ApplyResult, ReadFor, Target};
 use crate::base::diagnostic::Finding;
@@ -65,6 +66,6 @@ impl Target for Kube {
     }
 
     fn apply(&self, job: &ApplyJob) -> ApplyResult {
-        apply::carry_out(self, job)
+        apply::apply_plan(self, job)
     }
 }

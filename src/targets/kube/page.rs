@@ -12,7 +12,7 @@ use crate::base::value::{Str, Value};
 use crate::model::{InstanceScope, Object};
 
 /// Bounds the memory spent on parts that turn out not to repeat.
-const MOST_SHARED: usize = 4096;
+const MAX_SHARED: usize = 4096;
 
 /// Empty on the last page. A response that is not a list is an error, so that it is never read as an empty list.
 pub fn continue_token(page: &[u8]) -> serde_json::Result<String> {
@@ -44,7 +44,7 @@ impl<'a> Decoder<'a> {
 
     pub fn objects(&mut self, page: &[u8]) -> serde_json::Result<Vec<Object>> {
         let mut parser = serde_json::Deserializer::from_slice(page);
-        let page = Part { place: Place::Page, decoder: self }.deserialize(&mut parser)?;
+        let page = Part { section: Section::Page, decoder: self }.deserialize(&mut parser)?;
         Ok(page["items"].items().iter().map(|item| Object::new(item.clone(), self.scope, None)).collect())
     }
 
@@ -53,7 +53,7 @@ impl<'a> Decoder<'a> {
             return Ok(known.clone());
         }
         let value: Value = serde_json::from_str(json)?;
-        if self.shared.len() == MOST_SHARED {
+        if self.shared.len() == MAX_SHARED {
             self.shared.clear();
         }
         self.shared.insert(json.into(), value.clone());
@@ -63,7 +63,7 @@ impl<'a> Decoder<'a> {
 
 /// The parts of a page in which some field is skipped or shared.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Section {
     Page,
     Item,
     Metadata,
@@ -72,7 +72,7 @@ enum Place {
 }
 
 struct Part<'a, 'b> {
-    place: Place,
+    section: Section,
     decoder: &'a mut Decoder<'b>,
 }
 
@@ -97,36 +97,36 @@ impl<'de> Visitor<'de> for Part<'_, '_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
         let mut items: Vec<Value> = Vec::new();
-        while let Some(item) = access.next_element_seed(Part { place: self.place, decoder: self.decoder })? {
+        while let Some(item) = access.next_element_seed(Part { section: self.section, decoder: self.decoder })? {
             items.push(item);
         }
         Ok(items.into())
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let Self { place, decoder } = self;
+        let Self { section, decoder } = self;
         let is_whole = decoder.listing.detail == Detail::Whole;
         let mut entries: Vec<(Str, Value)> = Vec::new();
-        if place == Place::Item {
+        if section == Section::Item {
             // The items in a list of a built-in kind have no `apiVersion` or `kind`.
             let Listing { api_version, kind, .. } = *decoder.listing;
             entries.extend([("apiVersion".into(), api_version.into()), ("kind".into(), kind.into())]);
         }
         while let Some(key) = access.next_key::<Str>()? {
-            let mut inner = |place| access.next_value_seed(Part { place, decoder });
-            let value = match (place, key.as_str()) {
-                (Place::Page, "items") => inner(Place::Item)?,
-                (Place::Item, "metadata") => inner(Place::Metadata)?,
-                (Place::Item, "spec") => inner(Place::Spec)?,
-                (Place::Metadata, "managedFields") if is_whole => inner(Place::Manager)?,
-                (Place::Item, "status") if is_whole => access.next_value()?,
-                (Place::Item, "apiVersion" | "kind" | "status") | (Place::Metadata, "managedFields") => {
+            let mut inner = |section| access.next_value_seed(Part { section, decoder });
+            let value = match (section, key.as_str()) {
+                (Section::Page, "items") => inner(Section::Item)?,
+                (Section::Item, "metadata") => inner(Section::Metadata)?,
+                (Section::Item, "spec") => inner(Section::Spec)?,
+                (Section::Metadata, "managedFields") if is_whole => inner(Section::Manager)?,
+                (Section::Item, "status") if is_whole => access.next_value()?,
+                (Section::Item, "apiVersion" | "kind" | "status") | (Section::Metadata, "managedFields") => {
                     access.next_value::<IgnoredAny>()?;
                     continue;
                 }
-                (Place::Manager, "fieldsV1")
-                | (Place::Metadata, "labels" | "finalizers")
-                | (Place::Spec, "syncPolicy" | "destination") => {
+                (Section::Manager, "fieldsV1")
+                | (Section::Metadata, "labels" | "finalizers")
+                | (Section::Spec, "syncPolicy" | "destination") => {
                     decoder.share(access.next_value::<&RawValue>()?.get()).map_err(A::Error::custom)?
                 }
                 _ => access.next_value()?,

@@ -1,7 +1,10 @@
-//! Reads from a cluster what a command needs, and no more.
+//! Reads a cluster for the `rbac` commands, each of which lists only the kinds that it needs.
 
 use anyhow::Context;
 
+use super::client::Client;
+use super::error::ApiError;
+use super::list::{Detail, Listing};
 use crate::argocd::settings::controller_namespace;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
@@ -10,15 +13,15 @@ use crate::kubernetes::rbac::{RBAC_GROUP, RBAC_KINDS};
 use crate::model::catalog::Catalog;
 use crate::model::{InstanceScope, Kind, Object, State};
 use crate::plan::{Basis, Snapshot};
-use crate::targets::kube::{Client, Detail, Listing};
 
-/// Each includes those before it.
+/// How much to read. Each level includes the levels before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
+    /// Roles and bindings.
     Roles,
     /// Argo CD's settings and clusters.
     Instance,
-    /// Whatever names an account to apply as.
+    /// AppProjects, Applications and Flux's resources, which name the ServiceAccounts that manifests are applied as.
     Reconcilers,
 }
 
@@ -37,9 +40,9 @@ pub fn read(
     depth: Depth,
     input: &State,
 ) -> anyhow::Result<(Snapshot, Catalog)> {
-    // What an operator's `ArgoCD` in the input comes to depends on the live one.
+    // The RBAC that the operator creates for an `ArgoCD` in the input also depends on the live `ArgoCD`.
     let has_operator = input.of_kind(Kind::OperatorInstance).next().is_some();
-    let catalog = client.discover().context("cannot read the cluster's discovery")?;
+    let catalog = client.discover().context("cannot read the cluster's API discovery")?;
     let mut reader =
         Reader { client, catalog: &catalog, snapshot: Snapshot::new(scope.clone(), Basis::Server, State::default()) };
     let of = |kind| Listing { detail: Detail::Manifest, ..Listing::of(kind) };
@@ -67,13 +70,13 @@ pub fn read(
     let in_argocd_namespace = |kind| Listing { namespace: &argocd_namespace.namespace, ..of(kind) };
     reader.read_if_allowed(
         &Listing { labels: "argocd.argoproj.io/secret-type=cluster", ..in_argocd_namespace(Kind::Secret) },
-        "cluster Secrets cannot be listed, so no cluster's name or `namespaces` is known",
+        "cluster Secrets cannot be listed, so the names and `namespaces` of the clusters are unknown",
     );
     for (kind, plural) in [("StatefulSet", "statefulsets"), ("Deployment", "deployments")] {
         let labels = "app.kubernetes.io/component=application-controller";
         reader.read_if_allowed(
             &Listing { api_version: "apps/v1", kind, plural, labels, ..in_argocd_namespace(Kind::Other) },
-            &format!("{plural} cannot be listed, so Argo CD's controller is known by its account's name only"),
+            &format!("{plural} cannot be listed, so Argo CD's controller is identified only by the name of its ServiceAccount"),
         );
     }
     if depth >= Depth::Reconcilers {
@@ -87,7 +90,7 @@ pub fn read(
 }
 
 impl Reader<'_> {
-    fn try_read(&mut self, listing: &Listing) -> Result<(), crate::targets::kube::Failure> {
+    fn try_read(&mut self, listing: &Listing) -> Result<(), ApiError> {
         for object in self.client.list(listing, &self.snapshot.scope)? {
             if object.kind() == Kind::Other {
                 self.snapshot.context.push(object);
@@ -107,11 +110,13 @@ impl Reader<'_> {
         }
     }
 
-    /// For what an auditor should not need the right to read.
+    /// For kinds that an auditor may not be allowed to list. A failure does not stop the command.
     fn read_if_allowed(&mut self, listing: &Listing, consequence: &str) {
         if let Err(failure) = self.try_read(listing) {
             let finding = Finding::new(&rules::rbac::UNDETERMINED, consequence).detail(failure.to_string());
-            self.snapshot.findings.push(finding.help("give them as files; a Secret needs no credentials in it"));
+            self.snapshot
+                .findings
+                .push(finding.help("pass them as files with -f; a cluster Secret does not need its credentials"));
         }
     }
 
@@ -141,7 +146,7 @@ impl Reader<'_> {
 }
 
 fn unread(plural: &str, reason: &str) -> Finding {
-    Finding::new(&rules::rbac::UNREAD, format!("cannot list {plural}, so there is no answer"))
+    Finding::new(&rules::rbac::UNREAD, format!("cannot list {plural}, so the question cannot be answered"))
         .detail(reason)
         .help(rules::rbac::UNREAD.fix)
 }

@@ -5,9 +5,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, bail};
 
-use super::client::concurrently;
-use super::{Detail, Failure, Kube, Listing};
-use crate::argocd::project::NamespacePattern;
+use super::Kube;
+use super::concurrent::concurrently;
+use super::error::ApiError;
+use super::list::{Detail, Listing};
+use crate::argocd::project::{AppProject, NamespacePattern};
 use crate::argocd::settings;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
@@ -21,7 +23,7 @@ use crate::plan::{Basis, Ownership, Snapshot, Unread};
 use crate::targets::ReadFor;
 
 /// Kept low: each connection costs a TLS handshake, and only the list of Applications is long.
-const WIDTH: usize = 5;
+const CONCURRENCY: usize = 5;
 
 /// Applications come first, because their list takes longest.
 const KINDS: [Kind; 13] = [
@@ -43,7 +45,7 @@ const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 const WITH_CRD: [Kind; 4] = [Kind::Application, Kind::ApplicationSet, Kind::AppProject, Kind::OperatorInstance];
 
 #[derive(Clone, Copy)]
-enum Question<'a> {
+enum Query<'a> {
     /// An empty namespace means all namespaces.
     List(Kind, &'a str),
     /// In every namespace but Argo CD's.
@@ -54,7 +56,7 @@ enum Question<'a> {
     User,
 }
 
-enum Reply {
+enum QueryResult {
     Objects(Vec<Object>),
     Schemas(anyhow::Result<Schemas>),
     Catalog(Catalog),
@@ -67,7 +69,7 @@ struct Reader<'a> {
     declared: &'a State,
     snapshot: Snapshot,
     /// Kinds that the user may not list cluster-wide, with the server's error.
-    refused: BTreeMap<Kind, Failure>,
+    refused: BTreeMap<Kind, ApiError>,
 }
 
 pub fn snapshot(kube: &Kube, read_for: ReadFor) -> anyhow::Result<Snapshot> {
@@ -76,7 +78,7 @@ pub fn snapshot(kube: &Kube, read_for: ReadFor) -> anyhow::Result<Snapshot> {
     let mut snapshot = Snapshot::new(kube.scope.clone(), Basis::Server, State::default());
     snapshot.ownership = Some(Ownership { set: kube.set.clone(), forces_conflicts: kube.forces_conflicts });
     let mut reader = Reader { kube, read_for, declared, snapshot, refused: BTreeMap::new() };
-    reader.ask(&reader.first_questions())?;
+    reader.fetch_all(&reader.first_queries())?;
     reader.check_namespace()?;
     reader.read_other_namespaces()?;
     reader.finish()
@@ -91,49 +93,51 @@ impl<'a> Reader<'a> {
         self.declared.of_kind(kind).next().is_some()
     }
 
-    fn first_questions(&self) -> Vec<Question<'a>> {
+    fn first_queries(&self) -> Vec<Query<'a>> {
         let is_needed = |kind: &Kind| {
             !matches!(self.read_for, ReadFor::Status)
                 || matches!(kind, Kind::Application | Kind::ConfigMap | Kind::OperatorInstance)
         };
         let list = |kind: Kind| {
-            Question::List(kind, if kind.is_namespaced() && !is_rbac(kind) { self.argocd_namespace() } else { "" })
+            Query::List(kind, if kind.is_namespaced() && !is_rbac(kind) { self.argocd_namespace() } else { "" })
         };
-        let mut questions: Vec<Question> = KINDS.into_iter().filter(is_needed).map(list).collect();
-        questions.push(Question::Namespaces);
+        let mut queries: Vec<Query> = KINDS.into_iter().filter(is_needed).map(list).collect();
+        queries.push(Query::Namespaces);
         if matches!(self.read_for, ReadFor::Plan(_)) {
-            questions.insert(1, Question::Crds);
-            questions.extend([Question::Discovery, Question::User]);
+            queries.insert(1, Query::Crds);
+            queries.extend([Query::Discovery, Query::User]);
         }
-        questions
+        queries
     }
 
-    fn answer(&self, question: Question) -> Result<Reply, Failure> {
+    fn fetch(&self, query: Query) -> Result<QueryResult, ApiError> {
         let (client, scope) = (&self.kube.client, &self.kube.scope);
-        Ok(match question {
-            Question::List(kind, namespace) => Reply::Objects(self.list(kind, namespace, "")?),
-            Question::Elsewhere(kind) => {
-                Reply::Objects(self.list(kind, "", &format!("metadata.namespace!={}", self.argocd_namespace()))?)
-            }
-            Question::Crds => Reply::Schemas(Schemas::with_crds(&self.crds()?)),
-            Question::Namespaces => {
+        Ok(match query {
+            Query::List(kind, namespace) => QueryResult::Objects(self.list(kind, namespace, "")?),
+            Query::Elsewhere(kind) => QueryResult::Objects(self.list(
+                kind,
+                "",
+                &format!("metadata.namespace!={}", self.argocd_namespace()),
+            )?),
+            Query::Crds => QueryResult::Schemas(Schemas::with_crds(&self.crds()?)),
+            Query::Namespaces => {
                 let any = Listing { detail: Detail::Manifest, ..Listing::of(Kind::Other) };
                 let listing = Listing { api_version: "v1", kind: "Namespace", plural: "namespaces", ..any };
-                Reply::Objects(client.list(&listing, scope)?)
+                QueryResult::Objects(client.list(&listing, scope)?)
             }
-            Question::Discovery => Reply::Catalog(client.discover()?),
-            Question::User => Reply::User(client.user()),
+            Query::Discovery => QueryResult::Catalog(client.discover()?),
+            Query::User => QueryResult::User(client.user()),
         })
     }
 
     /// CRDs are large, so only those of the declared kinds are read. Checking a policy needs the Application CRD.
-    fn crds(&self) -> Result<Vec<Value>, Failure> {
+    fn crds(&self) -> Result<Vec<Value>, ApiError> {
         let is_used = |kind: &Kind| self.declares(*kind) || (*kind == Kind::Application && self.declares(Kind::Policy));
         let crd = |kind: Kind| self.kube.client.get(format!("{CRDS}/{}.{}", kind.plural(), kind.group())).transpose();
         WITH_CRD.into_iter().filter(is_used).filter_map(crd).collect()
     }
 
-    fn list(&self, kind: Kind, namespace: &str, fields: &str) -> Result<Vec<Object>, Failure> {
+    fn list(&self, kind: Kind, namespace: &str, fields: &str) -> Result<Vec<Object>, ApiError> {
         let ours = format!("{}={}", crate::plan::SET_LABEL, self.kube.set);
         let is_export = matches!(self.read_for, ReadFor::Export);
         let only_ours = (is_export && is_rbac(kind)) || (kind == Kind::ServiceAccount && !self.declares(kind));
@@ -159,25 +163,25 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn ask(&mut self, questions: &[Question<'_>]) -> anyhow::Result<()> {
-        let is_gap = |failure: &Failure| failure.is_forbidden() || failure.is_not_found();
+    fn fetch_all(&mut self, queries: &[Query<'_>]) -> anyhow::Result<()> {
+        let is_gap = |failure: &ApiError| failure.is_forbidden() || failure.is_not_found();
         let has_failed = AtomicBool::new(false);
-        let replies = concurrently(questions, WIDTH, |question| {
-            let reply = (!has_failed.load(Ordering::Relaxed)).then(|| self.answer(*question))?;
+        let replies = concurrently(queries, CONCURRENCY, |query| {
+            let reply = (!has_failed.load(Ordering::Relaxed)).then(|| self.fetch(*query))?;
             has_failed.fetch_or(reply.as_ref().is_err_and(|failure| !is_gap(failure)), Ordering::Relaxed);
-            Some((*question, reply))
+            Some((*query, reply))
         });
-        for (question, reply) in replies.into_iter().flatten() {
+        for (query, reply) in replies.into_iter().flatten() {
             match reply {
-                Ok(Reply::Objects(objects)) => objects.into_iter().for_each(|object| self.keep(object)),
-                Ok(Reply::Catalog(catalog)) => {
+                Ok(QueryResult::Objects(objects)) => objects.into_iter().for_each(|object| self.keep(object)),
+                Ok(QueryResult::Catalog(catalog)) => {
                     let scopes = catalog.iter().map(|row| ((row.group.clone(), row.kind.clone()), row.namespaced));
                     self.snapshot.namespaced = scopes.collect();
                 }
-                Ok(Reply::Schemas(schemas)) => self.snapshot.schemas = schemas?,
-                Ok(Reply::User(user)) => self.snapshot.user = user,
-                Err(failure) if is_gap(&failure) => self.miss(question, failure),
-                Err(failure) => return Err(failure).context(format!("cannot read {}", question.subject())),
+                Ok(QueryResult::Schemas(schemas)) => self.snapshot.schemas = schemas?,
+                Ok(QueryResult::User(user)) => self.snapshot.user = user,
+                Err(failure) if is_gap(&failure) => self.record_gap(query, failure),
+                Err(failure) => return Err(failure).context(format!("cannot read {}", query.subject())),
             }
         }
         Ok(())
@@ -191,19 +195,19 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn miss(&mut self, question: Question, failure: Failure) {
-        match question {
+    fn record_gap(&mut self, query: Query, failure: ApiError) {
+        match query {
             // A kind that is not served has no objects, which is reported only if the command needs that kind.
-            Question::List(kind, _) if failure.is_not_found() => {
+            Query::List(kind, _) if failure.is_not_found() => {
                 let is_used = self.declares(kind) || kind == Kind::Application;
                 let reason = format!("the cluster does not serve {}.{}", kind.plural(), kind.group());
                 self.snapshot.unread.extend(is_used.then_some(Unread { kind, namespace: None, reason }));
             }
-            Question::List(kind, "") | Question::Elsewhere(kind) if kind.is_namespaced() => {
+            Query::List(kind, "") | Query::Elsewhere(kind) if kind.is_namespaced() => {
                 self.refused.insert(kind, failure);
             }
-            Question::List(kind, namespace) => self.leave_unread(kind, namespace, &failure),
-            Question::Crds => {
+            Query::List(kind, namespace) => self.leave_unread(kind, namespace, &failure),
+            Query::Crds => {
                 let gap = Finding::new(&rules::kube::UNREAD, "cannot read the CRDs, so the built-in schemas are used");
                 let help = "grant get on customresourcedefinitions, or pass --crds";
                 self.snapshot.findings.push(gap.severity(Severity::Note).help(help));
@@ -212,7 +216,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn leave_unread(&mut self, kind: Kind, namespace: &str, failure: &Failure) {
+    fn leave_unread(&mut self, kind: Kind, namespace: &str, failure: &ApiError) {
         let namespace = (!namespace.is_empty()).then(|| namespace.into());
         self.snapshot.unread.push(Unread { kind, namespace, reason: failure.to_string() });
     }
@@ -234,7 +238,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The namespaces in which Argo CD looks for a kind, now or once the input is applied.
-    fn configured(&self, kind: Kind) -> BTreeSet<String> {
+    fn watched_namespaces(&self, kind: Kind) -> BTreeSet<String> {
         let mut patterns = BTreeSet::new();
         for state in [&self.snapshot.state, self.declared] {
             let parameters = settings::cmd_params(state, &self.kube.scope);
@@ -252,8 +256,9 @@ impl<'a> Reader<'a> {
         // The controller may get its namespaces from a flag. Even then, a project must list them in `sourceNamespaces`.
         if patterns.is_empty() && kind == Kind::Application && matches!(self.read_for, ReadFor::Plan(_)) {
             let projects = self.snapshot.state.of_kind(Kind::AppProject);
-            patterns
-                .extend(projects.flat_map(|project| project.spec()["sourceNamespaces"].strings()).map(str::to_owned));
+            patterns.extend(
+                projects.flat_map(|project| AppProject::of(project).source_namespaces().strings()).map(str::to_owned),
+            );
         }
         patterns
     }
@@ -262,7 +267,7 @@ impl<'a> Reader<'a> {
     fn read_other_namespaces(&mut self) -> anyhow::Result<()> {
         let mut wanted = BTreeMap::new();
         for kind in KINDS.into_iter().filter(|kind| kind.is_namespaced()) {
-            let mut entries = self.configured(kind);
+            let mut entries = self.watched_namespaces(kind);
             entries.extend(self.declared.of_kind(kind).map(|object| object.namespace().to_owned()));
             if self.refused.contains_key(&kind) {
                 entries.insert(self.argocd_namespace().to_owned());
@@ -273,13 +278,14 @@ impl<'a> Reader<'a> {
             }
             wanted.insert(kind, entries);
         }
-        let is_wide = |entries: &BTreeSet<String>| entries.len() > WIDTH || !entries.iter().all(|entry| is_name(entry));
+        let needs_cluster_wide_list =
+            |entries: &BTreeSet<String>| entries.len() > CONCURRENCY || !entries.iter().all(|entry| is_name(entry));
         let wide: Vec<Kind> = wanted
             .iter()
-            .filter(|(kind, entries)| !is_rbac(**kind) && is_wide(entries))
+            .filter(|(kind, entries)| !is_rbac(**kind) && needs_cluster_wide_list(entries))
             .map(|(kind, _)| *kind)
             .collect();
-        self.ask(&wide.iter().copied().map(Question::Elsewhere).collect::<Vec<_>>())?;
+        self.fetch_all(&wide.iter().copied().map(Query::Elsewhere).collect::<Vec<_>>())?;
 
         let mut places = Vec::new();
         for (kind, entries) in wanted {
@@ -304,7 +310,7 @@ impl<'a> Reader<'a> {
             }
             places.extend(names.into_iter().map(|name| (kind, name)));
         }
-        self.ask(&places.iter().map(|(kind, name)| Question::List(*kind, name)).collect::<Vec<_>>())
+        self.fetch_all(&places.iter().map(|(kind, name)| Query::List(*kind, name)).collect::<Vec<_>>())
     }
 
     fn drop_where(&mut self, goes: impl Fn(&Object) -> bool) {
@@ -375,7 +381,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-impl Question<'_> {
+impl Query<'_> {
     fn subject(self) -> String {
         match self {
             Self::List(kind, _) | Self::Elsewhere(kind) => format!("the {}", kind.plural()),

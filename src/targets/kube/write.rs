@@ -2,7 +2,8 @@
 
 use http::Method;
 
-use super::client::{Answer, Call, Client, Failure, JSON, collection_path, escape};
+use super::client::{ApiRequest, ApiResponse, Client, JSON, collection_path, escape};
+use super::error::ApiError;
 use super::list::Listing;
 use crate::base::value::{FieldPath, Value, value};
 use crate::model::Object;
@@ -10,7 +11,7 @@ use crate::plan::server_side::{self, Edits, MANAGER, Patch};
 use crate::plan::{self, Action, Change, SET_LABEL, Snapshot, normal};
 
 /// How often a write is tried when status updates keep changing the `resourceVersion`.
-const MOST_ATTEMPTS: usize = 10;
+const MAX_ATTEMPTS: usize = 10;
 /// A `resourceVersion` that makes an apply create-only: the server ignores it on a create, and no stored object has it.
 const ONLY_IF_ABSENT: &str = "1";
 
@@ -21,14 +22,14 @@ pub struct Written {
     pub altered: Vec<FieldPath>,
 }
 
-pub enum Unwritten {
+pub enum WriteError {
     /// Another client wrote first. Holds what it did to the object, such as "deleted".
     Changed(&'static str),
-    Failed(Failure),
+    Failed(ApiError),
     /// The server may have processed the request, or may still process it.
-    Unknown(Failure),
+    Unknown(ApiError),
     /// The object has its new content, but the apply that makes argoplan its field manager failed.
-    Unrecorded(Failure),
+    Unrecorded(ApiError),
 }
 
 pub struct Writer<'a> {
@@ -38,51 +39,54 @@ pub struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    pub fn send(&self, change: &Change) -> Result<Written, Unwritten> {
-        let Some(answer) = self.until_settled(change, change.before.as_ref())? else { return Ok(Written::default()) };
+    pub fn send(&self, change: &Change) -> Result<Written, WriteError> {
+        let Some(response) = self.send_with_retries(change, change.before.as_ref())? else {
+            return Ok(Written::default());
+        };
         let is_stored = !self.is_dry && change.action != Action::Delete;
-        let Some(stored) = is_stored.then(|| answer.value().ok()).flatten() else {
-            return Ok(Written { warnings: answer.warnings, altered: Vec::new() });
+        let Some(stored) = is_stored.then(|| response.value().ok()).flatten() else {
+            return Ok(Written { warnings: response.warnings, altered: Vec::new() });
         };
         let stored = Object::new(stored, &self.snapshot.scope, None);
         // After a JSON patch, a takeover still needs a server-side apply to make argoplan the field manager.
         if change.before.is_some() && server_side::is_takeover(&stored, self.snapshot) {
-            self.until_settled(change, Some(&stored)).map_err(|unwritten| match unwritten {
-                Unwritten::Failed(failure) | Unwritten::Unknown(failure) => Unwritten::Unrecorded(failure),
+            self.send_with_retries(change, Some(&stored)).map_err(|error| match error {
+                WriteError::Failed(failure) | WriteError::Unknown(failure) => WriteError::Unrecorded(failure),
                 other => other,
             })?;
         }
-        Ok(Written { warnings: answer.warnings, altered: self.edits(change, &stored).fields() })
+        Ok(Written { warnings: response.warnings, altered: self.edits(change, &stored).fields() })
     }
 
     /// Retries after conflicts that do not alter the change. Returns `None` if the change has already been made.
-    fn until_settled(&self, change: &Change, seen: Option<&Object>) -> Result<Option<Answer>, Unwritten> {
+    fn send_with_retries(&self, change: &Change, seen: Option<&Object>) -> Result<Option<ApiResponse>, WriteError> {
         let mut live = seen.cloned();
         let mut attempts = 0;
         loop {
-            let failure = match self.client.send(&self.call(change, live.as_ref())?) {
-                Ok(answer) => return Ok(Some(answer)),
+            let failure = match self.client.send(&self.request(change, live.as_ref())?) {
+                Ok(response) => return Ok(Some(response)),
                 Err(failure) => failure,
             };
-            let is_open = matches!(failure.code(), None | Some(502..)) && !self.is_dry;
-            let give_up = |failure| if is_open { Unwritten::Unknown(failure) } else { Unwritten::Failed(failure) };
+            let may_have_landed = matches!(failure.code(), None | Some(502..)) && !self.is_dry;
+            let give_up =
+                |failure| if may_have_landed { WriteError::Unknown(failure) } else { WriteError::Failed(failure) };
             let may_have_moved = match failure.code() {
                 Some(404 | 409 | 422) => true,
                 None | Some(500..) => !self.is_dry,
                 Some(_) => false,
             };
-            if !may_have_moved || is_blind(change) {
+            if !may_have_moved || is_unread(change) {
                 return Err(give_up(failure));
             }
             let Ok(now) = self.client.find(&change.object, self.snapshot) else { return Err(give_up(failure)) };
             let version = |object: &Option<Object>| object.as_ref().map(|it| it.metadata()["resourceVersion"].clone());
             attempts += 1;
-            if change.action != Action::Write && self.has_landed(change, now.as_ref()) {
+            if change.action != Action::Write && self.is_applied(change, now.as_ref()) {
                 return Ok(None);
-            } else if version(&now) == version(&live) || attempts == MOST_ATTEMPTS {
+            } else if version(&now) == version(&live) || attempts == MAX_ATTEMPTS {
                 return Err(give_up(failure));
             } else if let Some(how) = self.relevant_change(change, seen, now.as_ref()) {
-                return Err(Unwritten::Changed(how));
+                return Err(WriteError::Changed(how));
             }
             live = now;
         }
@@ -92,7 +96,7 @@ impl Writer<'_> {
         Edits::new(live, &plan::merge(&change.object, Some(live), self.snapshot), self.snapshot)
     }
 
-    fn has_landed(&self, change: &Change, now: Option<&Object>) -> bool {
+    fn is_applied(&self, change: &Change, now: Option<&Object>) -> bool {
         match (change.action, now) {
             (Action::Delete, None) => true,
             (Action::Delete, Some(now)) => is_same_object(now, &change.object) && is_terminating(now),
@@ -127,7 +131,7 @@ impl Writer<'_> {
         (!is_as_shown || seen.labels()[SET_LABEL] != now.labels()[SET_LABEL]).then_some("changed")
     }
 
-    fn call(&self, change: &Change, live: Option<&Object>) -> Result<Call, Unwritten> {
+    fn request(&self, change: &Change, live: Option<&Object>) -> Result<ApiRequest, WriteError> {
         let object = &change.object;
         if change.action == Action::Delete {
             let metadata = live.unwrap_or(object).metadata();
@@ -135,11 +139,12 @@ impl Writer<'_> {
             return Ok(delete(object, &preconditions, self.is_dry));
         }
         let manifest = object.with_value(server_side::manifest(object, self.snapshot));
-        let mut body = manifest.reveal().map_err(|error| Unwritten::Failed(Failure::Lost(error.to_string())))?;
+        let mut body =
+            manifest.reveal().map_err(|error| WriteError::Failed(ApiError::NoResponse(error.to_string())))?;
         let dry = if self.is_dry { "&dryRun=All" } else { "" };
         let path = format!("{}?fieldManager={MANAGER}&fieldValidation=Strict{dry}", object_path(object));
         if let Some(Patch(operations)) = live.and_then(|live| self.edits(change, live).patch()) {
-            return Ok(Call::with_body(Method::PATCH, path, "application/json-patch+json", &operations.into()));
+            return Ok(ApiRequest::with_body(Method::PATCH, path, "application/json-patch+json", &operations.into()));
         }
         if let Some(live) = live {
             for key in ["uid", "resourceVersion"] {
@@ -149,14 +154,14 @@ impl Writer<'_> {
             body.set(&["metadata", "resourceVersion"], ONLY_IF_ABSENT);
         }
         // The plan has already checked every readable object for field manager conflicts.
-        let force = !is_blind(change) || self.snapshot.forces_conflicts();
-        Ok(Call::with_body(Method::PATCH, format!("{path}&force={force}"), "application/apply-patch+yaml", &body))
+        let force = !is_unread(change) || self.snapshot.forces_conflicts();
+        Ok(ApiRequest::with_body(Method::PATCH, format!("{path}&force={force}"), "application/apply-patch+yaml", &body))
     }
 }
 
 impl Client {
     /// The live object. Uses `list` instead of `get`, so that it needs no permission beyond those of the plan.
-    pub(super) fn find(&self, object: &Object, snapshot: &Snapshot) -> Result<Option<Object>, Failure> {
+    pub(super) fn find(&self, object: &Object, snapshot: &Snapshot) -> Result<Option<Object>, ApiError> {
         let listing = Listing {
             api_version: object.value()["apiVersion"].text(),
             namespace: object.namespace(),
@@ -170,7 +175,7 @@ impl Client {
     }
 }
 
-pub fn delete(object: &Object, preconditions: &Value, is_dry: bool) -> Call {
+pub fn delete(object: &Object, preconditions: &Value, is_dry: bool) -> ApiRequest {
     let mut options = value!({
         "apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": "Background", "preconditions": preconditions,
     });
@@ -180,7 +185,7 @@ pub fn delete(object: &Object, preconditions: &Value, is_dry: bool) -> Call {
         options.set(&["dryRun"], value!(["All"]));
         path += "?dryRun=All";
     }
-    Call::with_body(Method::DELETE, path, JSON, &options)
+    ApiRequest::with_body(Method::DELETE, path, JSON, &options)
 }
 
 pub fn collection_of(object: &Object) -> String {
@@ -196,7 +201,7 @@ pub fn is_same_object(left: &Object, right: &Object) -> bool {
 }
 
 /// Whether the change is sent without the live object having been read.
-fn is_blind(change: &Change) -> bool {
+fn is_unread(change: &Change) -> bool {
     change.action == Action::Write && change.before.is_none()
 }
 

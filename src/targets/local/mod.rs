@@ -4,7 +4,7 @@ mod store;
 
 use std::path::Path;
 
-pub use store::{Place, Record, Store};
+pub use store::{InstanceRecord, Placement, Store};
 
 use super::{ApplyJob, ApplyResult, ChangeOutcome, ReadFor, Target, admission};
 use crate::base::diagnostic::Finding;
@@ -22,10 +22,10 @@ impl Local {
         Self { store: Store::new(directory), instance: instance.to_owned() }
     }
 
-    fn load(&self) -> anyhow::Result<(Record, Snapshot)> {
+    fn load(&self) -> anyhow::Result<(InstanceRecord, Snapshot)> {
         let stored = self.store.load(&self.instance)?;
         let exists = stored.is_some();
-        let record = stored.unwrap_or_else(|| Record::new(&self.instance));
+        let record = stored.unwrap_or_else(|| InstanceRecord::new(&self.instance));
         let snapshot = Snapshot { exists, ..record.snapshot() };
         Ok((record, snapshot))
     }
@@ -44,7 +44,7 @@ impl Local {
         if !denials.is_empty() {
             return Err(denials);
         }
-        lock.save(&Record { generation: record.generation + 1, state: plan.after, ..record }).map_err(failed)
+        lock.save(&InstanceRecord { generation: record.generation + 1, state: plan.after, ..record }).map_err(failed)
     }
 }
 

@@ -26,17 +26,17 @@ pub struct Store {
 
 /// One stored instance.
 #[derive(Clone)]
-pub struct Record {
+pub struct InstanceRecord {
     pub name: String,
     /// Increases with every write.
     pub generation: u64,
-    pub place: Place,
+    pub placement: Placement,
     pub state: State,
 }
 
 /// The id and workspace that `serve` assigned. An instance that the `local` target created has neither.
 #[derive(Clone, Default)]
-pub struct Place {
+pub struct Placement {
     pub id: Option<String>,
     /// The workspace's name.
     pub workspace: Option<String>,
@@ -70,9 +70,9 @@ struct StoredObject {
     digests: BTreeMap<Str, String>,
 }
 
-impl Record {
+impl InstanceRecord {
     pub fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), generation: 0, place: Place::default(), state: State::default() }
+        Self { name: name.to_owned(), generation: 0, placement: Placement::default(), state: State::default() }
     }
 
     pub fn snapshot(&self) -> Snapshot {
@@ -103,7 +103,7 @@ impl Store {
     }
 
     /// Needs no lock, because files are replaced atomically.
-    pub fn load(&self, name: &str) -> anyhow::Result<Option<Record>> {
+    pub fn load(&self, name: &str) -> anyhow::Result<Option<InstanceRecord>> {
         let path = self.path(name);
         let text = match fs::read_to_string(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -121,15 +121,15 @@ impl Store {
     }
 
     /// The id and the workspace of an instance. Usually only the first line of its file has to be read.
-    pub fn place(&self, name: &str) -> anyhow::Result<Option<Place>> {
+    pub fn placement(&self, name: &str) -> anyhow::Result<Option<Placement>> {
         let head = || {
             let mut line = String::new();
             BufReader::new(File::open(self.path(name)).ok()?).read_line(&mut line).ok()?;
             line += "]}";
             let StoredRecord { format, id, workspace, .. } = serde_json::from_str(&line).ok()?;
-            (format == FORMAT).then_some(Place { id, workspace })
+            (format == FORMAT).then_some(Placement { id, workspace })
         };
-        head().map_or_else(|| Ok(self.load(name)?.map(|record| record.place)), |place| Ok(Some(place)))
+        head().map_or_else(|| Ok(self.load(name)?.map(|record| record.placement)), |placement| Ok(Some(placement)))
     }
 
     /// Waits for any other writer.
@@ -148,12 +148,12 @@ impl Store {
 }
 
 impl Lock<'_> {
-    pub fn save(&self, record: &Record) -> anyhow::Result<()> {
+    pub fn save(&self, record: &InstanceRecord) -> anyhow::Result<()> {
         let objects: Vec<&Object> = record.state.iter().collect();
         let lines =
             parallel::map(&objects, |object| encode_object(object)).into_iter().collect::<Result<Vec<_>, _>>()?;
         let mut head = format!(r#"{{"format":{FORMAT},"generation":{},"#, record.generation);
-        for (key, text) in [("id", &record.place.id), ("workspace", &record.place.workspace)] {
+        for (key, text) in [("id", &record.placement.id), ("workspace", &record.placement.workspace)] {
             head.extend(text.as_deref().map(|text| format!(r#""{key}":{},"#, Value::from(text).to_json())));
         }
         files::write_atomically(
@@ -169,12 +169,12 @@ impl Lock<'_> {
     }
 }
 
-fn decode(name: &str, text: &str) -> anyhow::Result<(u32, Record)> {
+fn decode(name: &str, text: &str) -> anyhow::Result<(u32, InstanceRecord)> {
     let stored: StoredRecord = serde_json::from_str(text)?;
     let state =
         parallel::map(&stored.objects, |json| decode_object(json)).into_iter().collect::<anyhow::Result<_>>()?;
-    let place = Place { id: stored.id, workspace: stored.workspace };
-    Ok((stored.format, Record { name: name.to_owned(), generation: stored.generation, place, state }))
+    let placement = Placement { id: stored.id, workspace: stored.workspace };
+    Ok((stored.format, InstanceRecord { name: name.to_owned(), generation: stored.generation, placement, state }))
 }
 
 fn decode_object(json: &RawValue) -> anyhow::Result<Object> {
