@@ -3,7 +3,7 @@
 use super::directory::{self, InstanceRef};
 use super::request::WriteRequest;
 use super::status::{ApiResult, Status};
-use super::{Api, rules};
+use super::{Api, validation};
 use crate::akuity::wire::{Code, IdType};
 use crate::model::{Category, InstanceScope, Key, Kind, Object, State};
 use crate::plan::{Plan, Prune};
@@ -16,7 +16,7 @@ impl Api {
         let sent = &request.sent;
         let lock = self.directory.store.lock()?;
         let before = self.find_or_create(id, request)?;
-        rules::refuse(rules::of_objects(sent), sent)?;
+        validation::refuse(validation::of_objects(sent), sent)?;
         let name = self.name_after(&before, request)?;
         let plan = self.checked_plan(&renamed(&before, &name), request)?;
 
@@ -78,7 +78,7 @@ impl Api {
             let message = "admission policies cannot be changed: the instance runs an unsupported Argo CD version";
             return Err(Status::new(Code::FailedPrecondition, message));
         }
-        rules::refuse(rules::of_change(sent, &record.state, &plan), sent)?;
+        validation::refuse(validation::of_change(sent, &record.state, &plan), sent)?;
 
         // Whatever is sent is written, so admission sees an unchanged object as an update.
         let changed = plan.changed_keys();
@@ -87,7 +87,7 @@ impl Api {
         let rollout = self.reconciler.rollout(record);
         let in_force = rollout.as_ref().map_or(&record.state, |rollout| &rollout.policies);
         let denials = admission::enforce(in_force, &plan);
-        rules::refuse(denials.into_iter().map(|denial| denial.message).collect(), sent).map(|()| plan)
+        validation::refuse(denials.into_iter().map(|denial| denial.message).collect(), sent).map(|()| plan)
     }
 }
 

@@ -6,12 +6,12 @@ mod directory;
 mod export;
 mod export_normalization;
 mod http;
-mod progress;
 mod protojson;
+mod reconciler;
 mod request;
 mod routes;
-mod rules;
 mod status;
+mod validation;
 mod views;
 
 use std::path::PathBuf;
@@ -21,7 +21,7 @@ pub use access::Access;
 pub use http::serve;
 
 use self::directory::Directory;
-use self::progress::Reconciler;
+use self::reconciler::Reconciler;
 use crate::targets::local::Store;
 
 /// Which control plane to imitate.

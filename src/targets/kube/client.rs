@@ -10,7 +10,7 @@ use http_body_util::BodyExt;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::runtime::Runtime;
 
-use super::access::{self, ConfigSource};
+use super::config::{self, ConfigSource};
 use super::error::{ApiError, malformed};
 use crate::base::interrupt::Shutdown;
 use crate::base::secret::mask_urls;
@@ -98,7 +98,7 @@ impl Client {
             config.connect_timeout = Some(CONNECT_TIMEOUT);
             let server = mask_urls(config.cluster_url.to_string().trim_end_matches('/')).into_owned();
             let inner = ::kube::Client::try_from(config);
-            let inner = inner.map_err(|error| anyhow!("cannot use {source}: {}", access::explain(&error)))?;
+            let inner = inner.map_err(|error| anyhow!("cannot use {source}: {}", config::explain(&error)))?;
             anyhow::Ok((inner, server, source))
         })?;
         Ok(Self { inner, runtime, shutdown: Shutdown::default(), server, source })
@@ -172,7 +172,7 @@ impl Client {
     }
 
     async fn exchange(&self, request: &ApiRequest) -> Result<(http::response::Parts, Vec<u8>), (String, Retry)> {
-        let broken = |error: ::kube::Error| (access::explain(&error), Retry::Soon);
+        let broken = |error: ::kube::Error| (config::explain(&error), Retry::Soon);
         let request = http::Request::builder()
             .method(&request.method)
             .uri(&request.path)

@@ -1,10 +1,10 @@
 //! A self-hosted Argo CD, through the Kubernetes API.
 
-mod access;
 mod activation;
 mod apply;
 mod client;
 mod concurrent;
+mod config;
 mod discovery;
 mod error;
 mod list;
@@ -13,8 +13,8 @@ pub mod rbac;
 mod read;
 mod write;
 
-pub use access::ConfigSource;
 pub use client::Client;
+pub use config::ConfigSource;
 
 use super::{ApplyJob, ApplyResult, ReadFor, Target};
 use crate::base::diagnostic::Finding;
