@@ -184,7 +184,7 @@ impl RequestPlanner<'_> {
         }
     }
 
-    /// The instance without its references to clusters that do not exist yet, which Akuity refuses. `None` if it has none.
+    /// The instance without its references to clusters that do not exist yet, if it has any. Akuity refuses those.
     fn without_new_clusters(&self, instance: &Object) -> Option<Object> {
         let mut manifest = instance.value().clone();
         for (setting, path) in CLUSTER_REFERENCES {

@@ -63,7 +63,7 @@ impl<'a> Writer<'a> {
 
     pub fn run(mut self) -> ApplyResult {
         let before = self.instance.clone();
-        // Every request is built before the first is sent, so that an unsendable object stops the apply before any write.
+        // Every request is built before the first is sent, so that an unsendable object stops them all.
         let sent = self.requests.in_order(self.job.policies_first).and_then(|requests| self.send_all(requests));
         let is_complete = sent.is_ok();
         let mut findings = Vec::from_iter(sent.err().map(|finding| *finding));

@@ -356,7 +356,7 @@ impl<'a> Reader<'a> {
             None => unread.kind.plural().to_owned(),
             Some(namespace) => format!("{} in {namespace}", unread.kind.plural()),
         };
-        // Few clusters have the operator, and the server answers 403 instead of 404 even for a kind that it does not serve.
+        // Few clusters have the operator, and RBAC answers 403 even for a kind that the server does not serve.
         let is_served = |kind: Kind| {
             let served = &self.snapshot.namespaced;
             kind != Kind::OperatorInstance || served.contains_key(&(kind.group().into(), kind.name().into()))

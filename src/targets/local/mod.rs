@@ -50,7 +50,7 @@ impl Local {
 
 impl Target for Local {
     fn describe(&self) -> String {
-        format!("local store {}, instance `{}`", self.store.directory().display(), self.instance)
+        format!("local, instance {} in {}", self.instance, self.store.directory().display())
     }
 
     fn identity(&self, _: &Snapshot) -> anyhow::Result<TargetIdentity> {

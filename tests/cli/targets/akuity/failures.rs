@@ -129,7 +129,7 @@ fn what_did_not_land_is_reported() {
         .plans("apply", &[app("a"), app("b")])
         .exits(2)
         .says("differs from what was sent in spec.revisionHistoryLimit")
-        .says("Application argocd/b is not in the export");
+        .says("Application argocd/b was accepted, but is not in the instance's export");
     assert_eq!(run.rules("error"), ["target/not-landed"; 2]);
     assert_eq!(run.outcomes(), ["failed"; 2]);
 }

@@ -105,7 +105,7 @@ fn a_unary_export_needs_its_instance_field() {
     let unary = |body| exported(Script::new().finds().on(STREAM, not_found()).on(UNARY, Reply::json(200, body)));
     assert_eq!(unary(r#"{"argocd":null,"applications":[{"metadata":{"name":"a"}}]}"#).exits(0).item_names(), ["a"]);
     for body in ["{}", "", r#"{"argocd":null,"applications":{}}"#, r#"{"argocd":null,"applications":[{}]}"#] {
-        unary(body).exits(2).says("the answer is unusable");
+        unary(body).exits(2).says("the response is invalid");
     }
 }
 

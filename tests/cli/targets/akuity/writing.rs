@@ -185,7 +185,7 @@ fn a_bad_setting_is_an_error_before_any_request() {
         ("AKUITY_API_KEY_SECRET", " ", "AKUITY_API_KEY_SECRET is empty"),
         ("AKUITY_ORGANIZATION_ID", "", "--organization-id or AKUITY_ORGANIZATION_ID is empty"),
         ("AKUITY_WORKSPACE", "", "--workspace or AKUITY_WORKSPACE is empty"),
-        ("AKUITY_SERVER_URL", &url.replace("//", "//user:url-marker@"), "holds credentials"),
+        ("AKUITY_SERVER_URL", &url.replace("//", "//user:url-marker@"), "contains credentials"),
         ("AKUITY_SERVER_URL", &url.replace("http", "ftp"), "must start with https://"),
     ];
     for (name, text, message) in cases {

@@ -44,7 +44,7 @@ fn wait_returns_once_a_policy_acts_or_has_stopped_acting() {
     cluster.on("apply --wait", &warning).exits(0).says("dry runs show");
     let audit = [cluster.policy("true"), cluster.binding("guard", "Audit")];
     cluster.on("apply --wait", &audit).exits(0).says("dry runs show");
-    cluster.on("apply --wait", &cluster.guarded("true", &[])).exits(0).says("no dry run can show");
+    cluster.on("apply --wait", &cluster.guarded("true", &[])).exits(0).says("no dry run can confirm");
     assert_eq!(cluster.api.names("applications"), [""; 0]);
 }
 

@@ -33,12 +33,12 @@ fn an_endless_response_is_refused_within_a_cap_on_memory_and_time() {
 #[test]
 fn a_server_that_is_no_cluster_is_no_empty_instance() {
     let page = answered_by(|_, stream| stream.write_all(b"HTTP/1.0 200 OK\r\n\r\n<html>Sign in</html>"));
-    page.run("export").exits(2).says("not what an API server sends");
+    page.run("export").exits(2).says("not valid Kubernetes API JSON");
     answered_by(|_, stream| stream.write_all(b"HTTP/1.0 404 No\r\n\r\n")).run("export").exits(2);
     answered_by(|_, stream| stream.write_all(b"HTTP/1.0 403 No\r\n\r\n"))
         .run("export")
         .exits(2)
-        .says("nothing of the instance");
+        .says("cannot list any object of the instance");
 }
 
 #[test]
@@ -71,5 +71,5 @@ fn loopback_goes_through_a_proxy_only_if_the_kubeconfig_names_one() {
     let sandbox = answered_by(answer_as_1_30).env("HTTPS_PROXY", &url);
     sandbox.run("export").exits(0);
     let named = sandbox.read("config").replace("\"server\"", &format!("\"proxy-url\":\"{url}\",\"server\""));
-    sandbox.write("config", named).run("export").exits(2).says("no answer");
+    sandbox.write("config", named).run("export").exits(2).says("no response");
 }
