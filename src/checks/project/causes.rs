@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use indexmap::IndexMap;
 
-use super::chain;
+use super::blocked;
 use super::refusals::{self, Doubt, Gate, GateResults, Refusal};
 use crate::argocd::application::spec;
 use crate::argocd::clusters::Clusters;
@@ -54,7 +54,7 @@ pub fn findings(side: &Side) -> Vec<Finding> {
             findings.push(Finding { location: finding.location.or_else(at_project), ..finding });
         }
     }
-    findings.extend(chain::victims(side, first_causes));
+    findings.extend(blocked::victims(side, first_causes));
     findings
 }
 

@@ -1,8 +1,8 @@
 //! AppProject gates, and the projects themselves.
 
+mod blocked;
 mod causes;
-mod chain;
-mod controls;
+mod entries;
 mod refusals;
 mod unseen;
 
@@ -12,12 +12,12 @@ use crate::workloads::Side;
 
 pub fn of_state(side: &Side) -> Vec<Finding> {
     let mut findings = causes::findings(side);
-    findings.extend(controls::of_state(side));
+    findings.extend(entries::of_state(side));
     findings
 }
 
 pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
-    let mut findings = controls::of_change(context);
+    let mut findings = entries::of_change(context);
     findings.extend(unseen::of_change(context));
     findings
 }
