@@ -2,12 +2,18 @@
 
 use std::collections::HashMap;
 
+use crate::argocd::application::Destination;
 use crate::argocd::settings;
-use crate::base::value::{Str, Value};
+use crate::base::value::Str;
 use crate::model::{Category, InstanceScope, Kind, Object, State};
 
 pub const IN_CLUSTER_NAME: &str = "in-cluster";
 pub const IN_CLUSTER_SERVER: &str = "https://kubernetes.default.svc";
+
+/// The address at which Akuity's control plane reaches a cluster's agent.
+pub fn akuity_agent_server(cluster: &str) -> String {
+    format!("http://cluster-{cluster}:8001")
+}
 
 #[derive(Clone, Debug)]
 pub struct Cluster {
@@ -17,7 +23,7 @@ pub struct Cluster {
     pub server: Str,
     /// The project that it is scoped to, or `""`.
     pub project: Str,
-    /// Empty for all.
+    /// The namespaces that Argo CD may manage there. Empty for all.
     pub namespaces: Vec<Str>,
 }
 
@@ -29,8 +35,7 @@ impl Cluster {
             return Self {
                 object: object.clone(),
                 name: object.name().into(),
-                // The address at which Akuity's control plane reaches the cluster's agent.
-                server: format!("http://cluster-{}:8001", object.name()).into(),
+                server: akuity_agent_server(object.name()).into(),
                 project: object.spec()["data"]["project"].text().into(),
                 namespaces: argocd_namespace.into_iter().map(Str::from).collect(),
             };
@@ -51,7 +56,7 @@ impl Cluster {
     }
 }
 
-/// The cluster of a destination. One that is not declared is known by its name or its server only.
+/// The cluster of a destination. Of an undeclared cluster, only the name or only the server is known.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Endpoint {
     pub name: Option<Str>,
@@ -80,7 +85,7 @@ pub struct Clusters {
 }
 
 impl Clusters {
-    /// `others` are the objects of the input that the target does not hold.
+    /// `others` are the objects of the input that the target does not manage.
     pub fn new(state: &State, others: &[Object], scope: &InstanceScope) -> Self {
         let objects = state.of_kind(Kind::Secret).chain(state.of_kind(Kind::Cluster)).chain(others);
         let is_cluster = |object: &&Object| {
@@ -101,9 +106,14 @@ impl Clusters {
         &self.declared
     }
 
-    pub fn resolve(&self, destination: &Value) -> Result<Endpoint, Unresolved> {
+    pub fn resolve(&self, destination: Destination) -> Result<Endpoint, Unresolved> {
+        self.find(destination.name(), destination.server())
+    }
+
+    /// The cluster of a destination with this `name` and `server`.
+    pub fn find(&self, name: Option<&str>, server: Option<&str>) -> Result<Endpoint, Unresolved> {
         let fail = |message: String, help| Err(Unresolved { message, help });
-        let server = match (destination["name"].text(), destination["server"].text()) {
+        let server = match (name.unwrap_or_default(), server.unwrap_or_default()) {
             ("", "") => return fail("Destination server missing from app spec".into(), "set `server` or `name`"),
             ("", server) => server.trim_end_matches('/'),
             (name, "") => match self.by_name.get(name).map(Vec::as_slice) {
@@ -121,7 +131,7 @@ impl Clusters {
             (name, server) => {
                 let message =
                     format!("application destination can't have both name and server defined: {name} {server}");
-                return fail(message, "keep one of the two");
+                return fail(message, "remove `name` or `server`");
             }
         };
         if server == IN_CLUSTER_SERVER && !self.in_cluster_enabled {

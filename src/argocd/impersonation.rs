@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::application::Application;
-use super::project::{AppProject, Place, Project};
+use super::project::{EntryLocation, Project, ServiceAccountRule};
 use super::settings::ArgoCdCm;
-use crate::base::value::Value;
 use crate::kubernetes::rbac::{Authorizer, Identity, Principal};
 use crate::lang::go::glob::{Glob, is_literal};
 use crate::model::Object;
@@ -33,26 +32,30 @@ impl Impersonation {
 }
 
 /// The account of the first entry that matches the Application's destination on `server`, and where that entry is.
-pub fn account_for<'a>(project: &'a Project, application: &Object, server: &str) -> Option<(Identity, &'a Place)> {
+pub fn account_for<'a>(
+    project: &'a Project,
+    application: &Object,
+    server: &str,
+) -> Option<(Identity, &'a EntryLocation)> {
     let namespace = Application::of(application).destination().namespace();
-    let (entry, place) = project.service_accounts.iter().find(|(entry, _)| {
-        matches_server(entry, server) && Glob::new(entry["namespace"].text()).matches(namespace.unwrap_or_default())
+    let entry = project.service_accounts.iter().find(|entry| {
+        matches_server(entry, server) && Glob::new(&entry.namespace).matches(namespace.unwrap_or_default())
     })?;
-    Some((account_of(entry, namespace.unwrap_or(application.namespace())), place))
+    Some((account_of(entry, namespace.unwrap_or(application.namespace())), &entry.location))
 }
 
-pub fn matches_server(entry: &Value, server: &str) -> bool {
-    Glob::new(entry["server"].text()).matches(server)
+pub fn matches_server(entry: &ServiceAccountRule, server: &str) -> bool {
+    Glob::new(&entry.server).matches(server)
 }
 
 /// The accounts that an entry can select. If its namespace is a pattern, there is one in each matching namespace that
 /// the project's destinations name, or in which a binding names an account of that name.
-pub fn possible_accounts(project: &Project, entry: &Value, authorizer: &Authorizer) -> BTreeSet<Identity> {
-    let (account, pattern) = (entry["defaultServiceAccount"].text(), entry["namespace"].text());
+pub fn possible_accounts(project: &Project, entry: &ServiceAccountRule, authorizer: &Authorizer) -> BTreeSet<Identity> {
+    let (account, pattern) = (entry.account.as_str(), entry.namespace.as_str());
     if account.contains(':') || (is_literal(pattern) && !pattern.is_empty()) {
         return BTreeSet::from([account_of(entry, pattern)]);
     }
-    let destinations = AppProject::of(&project.object).destinations().iter().map(|entry| entry.namespace().text());
+    let destinations = project.view().destinations().iter().map(|entry| entry.namespace().text());
     let permitted: Vec<Glob> =
         destinations.clone().map(|text| Glob::new(if text.starts_with('!') { "*" } else { text })).collect();
     let bound = authorizer.principals().filter_map(Principal::as_account).filter(|(_, name)| *name == account);
@@ -70,8 +73,8 @@ pub fn possible_accounts(project: &Project, entry: &Value, authorizer: &Authoriz
 }
 
 /// An entry's account is `NAMESPACE:NAME`, or a name in the destination's namespace.
-fn account_of(entry: &Value, namespace: &str) -> Identity {
-    let account = entry["defaultServiceAccount"].text();
+fn account_of(entry: &ServiceAccountRule, namespace: &str) -> Identity {
+    let account = entry.account.as_str();
     let (namespace, name) = account.split_once(':').unwrap_or((namespace, account));
     Identity::account(namespace, name)
 }

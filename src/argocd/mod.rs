@@ -7,9 +7,12 @@ pub mod clusters;
 pub mod controller;
 pub mod impersonation;
 pub mod operator;
+mod problem;
 pub mod project;
 pub mod repo_url;
 pub mod settings;
 pub mod status;
 pub mod sync;
 pub mod view;
+
+pub use problem::FieldProblem;

@@ -23,3 +23,17 @@ pub fn normalize(url: &str) -> String {
 fn is_scp_form(url: &str) -> bool {
     url.rsplit_once('@').is_some_and(|(user, rest)| !user.contains(['/', ':']) && !rest.is_empty())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Random URLs, with what Argo CD's steps make of them on Go 1.26.3.
+    #[test]
+    fn urls_are_normalised_as_in_go() {
+        for line in include_str!("../../testdata/conformance/urls.jsonl").lines() {
+            let case: crate::base::value::Value = serde_json::from_str(line).unwrap();
+            assert_eq!(normalize(case["url"].text()), case["normal"].text(), "{line}");
+        }
+    }
+}

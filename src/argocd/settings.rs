@@ -19,7 +19,7 @@ pub fn cmd_params<'a>(state: &'a State, scope: &InstanceScope) -> &'a Value {
     data(state, scope, "argocd-cmd-params-cm").unwrap_or(&Value::Null)
 }
 
-pub(super) fn data<'a>(state: &'a State, scope: &InstanceScope, name: &str) -> Option<&'a Value> {
+fn data<'a>(state: &'a State, scope: &InstanceScope, name: &str) -> Option<&'a Value> {
     state.find(Kind::ConfigMap, &scope.namespace, name).map(|config_map| &config_map.value()["data"])
 }
 

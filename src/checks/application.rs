@@ -1,8 +1,9 @@
-//! Argo CD's checks of an Application's spec.
+//! Applications that Argo CD cannot use, whatever their project permits.
 
+use crate::argocd::FieldProblem;
 use crate::argocd::application::spec;
-use crate::argocd::project::Flaw;
 use crate::argocd::project::lint::Kinds;
+use crate::argocd::view::View;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::parallel;
 use crate::base::rules;
@@ -15,14 +16,14 @@ pub fn of_state(side: &Side) -> Vec<Finding> {
 }
 
 fn check(node: &ApplicationNode, side: &Side) -> Vec<Finding> {
-    let application = &node.application;
+    let (application, view) = (&node.application, node.view());
     // The schema reports a missing spec or destination.
     if application.spec().as_map().is_none() {
         return Vec::new();
     }
-    let flaws = if node.may_be_patched("source") { Vec::new() } else { spec::flaws(application.spec()) };
-    let mut findings: Vec<Finding> = flaws.into_iter().map(|flaw| invalid(node, flaw, side)).collect();
-    if node.names_its_cluster() && application.spec()["destination"].as_map().is_some() {
+    let problems = if node.may_be_patched("source") { Vec::new() } else { spec::problems(view) };
+    let mut findings: Vec<Finding> = problems.into_iter().map(|problem| invalid(node, problem, side)).collect();
+    if node.names_its_cluster() && view.destination().value().as_map().is_some() {
         findings.extend(destination(node, side));
     }
     if node.is_from_parent(side.state) {
@@ -39,11 +40,11 @@ fn check(node: &ApplicationNode, side: &Side) -> Vec<Finding> {
         && tree.projects.ignores_namespace(application.namespace())
     {
         let message = format!(
-            "Argo CD ignores it: `application.namespaces` does not cover namespace {}",
+            "Argo CD ignores this Application: namespace {} is not in `application.namespaces`",
             application.namespace()
         );
         findings.push(
-            node.finding(&rules::application::IGNORED, "metadata.namespace", message)
+            node.finding(&rules::application::IGNORED, view.namespace().field(), message)
                 .help(rules::application::IGNORED.fix),
         );
     }
@@ -51,10 +52,10 @@ fn check(node: &ApplicationNode, side: &Side) -> Vec<Finding> {
 }
 
 fn missing_namespace(node: &ApplicationNode, side: &Side) -> Option<Finding> {
-    let spec = node.application.spec();
-    let has_default = !spec["destination"]["namespace"].text().is_empty()
-        || spec::sources(spec).iter().any(|(_, source)| !source["kustomize"]["namespace"].text().is_empty());
-    let is_homeless = |object: &&Object| {
+    let destination = node.view().destination();
+    let has_default = destination.namespace().is_some()
+        || node.view().sources().any(|source| source.kustomize().namespace().is_some());
+    let lacks_namespace = |object: &&Object| {
         stated_namespace(object).is_empty() && side.tree().scopes.is_namespaced(&kind_of(object)) == Some(true)
     };
     let object = node
@@ -62,34 +63,34 @@ fn missing_namespace(node: &ApplicationNode, side: &Side) -> Option<Finding> {
         .objects
         .iter()
         .filter(|_| !has_default && !node.may_be_patched("destination"))
-        .find(is_homeless)?;
+        .find(lacks_namespace)?;
     let message = format!("Namespace for {} {} is missing", object.name(), object.kind_name());
     Some(
-        node.finding(&rules::application::INVALID, "spec.destination", message)
+        node.finding(&rules::application::INVALID, destination.field(), message)
             .help("set `spec.destination.namespace`"),
     )
 }
 
-fn invalid(node: &ApplicationNode, flaw: Flaw, side: &Side) -> Finding {
-    let is_blank =
-        node.application.value().at(&flaw.field).is_some_and(|source| source["repoURL"].as_str() == Some(""));
-    let finding = node.finding(&rules::application::INVALID, flaw.field, flaw.message);
-    // The base of a kustomization leaves a URL blank for its overlays, and nothing is about to be applied.
+fn invalid(node: &ApplicationNode, problem: FieldProblem, side: &Side) -> Finding {
+    let is_blank = node.view().sources().any(|source| source.field() == problem.field && source.has_blank_repo_url());
+    let finding = node.finding(&rules::application::INVALID, problem.field, problem.message);
+    // A Kustomize base may leave the URL blank for its overlays. That is harmless while nothing is being applied.
     if is_blank && side.snapshot.basis == Basis::Nothing {
         return finding
             .severity(Severity::Warning)
             .help("`repoURL` is empty; if kustomize fills it in, check the overlay with `-k`");
     }
-    finding.help(flaw.help)
+    finding.help(problem.help)
 }
 
 fn destination(node: &ApplicationNode, side: &Side) -> Option<Finding> {
     let clusters = &side.tree().clusters;
-    let cluster = match clusters.resolve(&node.application.spec()["destination"]) {
+    let destination = node.view().destination();
+    let cluster = match clusters.resolve(destination) {
         Ok(cluster) => cluster,
         Err(unresolved) => {
             return Some(
-                node.finding(&rules::application::INVALID, "spec.destination", unresolved.message)
+                node.finding(&rules::application::INVALID, destination.field(), unresolved.message)
                     .help(unresolved.help),
             );
         }
@@ -101,10 +102,12 @@ fn destination(node: &ApplicationNode, side: &Side) -> Option<Finding> {
     {
         return None;
     }
-    let (key, given) = cluster.name.map(|name| ("name", name)).or(cluster.server.map(|server| ("server", server)))?;
+    let (field, cluster) = match cluster.name {
+        Some(name) => (destination.name_field(), format!("named `{name}`")),
+        None => (destination.server_field(), format!("with the server {}", cluster.server?)),
+    };
     let message =
-        format!("no cluster {} has the {key} {given}", if is_listed { "of the instance" } else { "that is declared" });
-    let finding =
-        node.finding(&rules::application::UNKNOWN_CLUSTER, format!("spec.destination.{key}").as_str(), &message);
+        format!("there is no cluster {cluster} {}", if is_listed { "on the instance" } else { "in the input" });
+    let finding = node.finding(&rules::application::UNKNOWN_CLUSTER, field, &message);
     Some(finding.help(rules::application::UNKNOWN_CLUSTER.fix).cause(Layer::Object, message))
 }

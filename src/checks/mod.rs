@@ -20,14 +20,16 @@ mod prune;
 pub mod rbac;
 mod schema;
 mod secret;
+pub mod sync;
 mod target;
 mod wave;
 
 pub use allow::silence;
+pub use appset::of_expansion as expansion_findings;
 pub use context::ChangeContext;
 pub use kube::stop_at_conflicts;
 pub use operator::expand as operator_objects;
-pub use prune::{all_deletes, cascades};
+pub use prune::all_deletes;
 
 use self::preexisting::Touched;
 use crate::base::diagnostic::{Finding, Levels};

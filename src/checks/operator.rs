@@ -23,7 +23,7 @@ pub fn of_state(side: &Side) -> Vec<Finding> {
     findings
 }
 
-/// What the operator would make, for `render --expand`, and what to know about that.
+/// For `render --expand`: the objects that the operator would create, and the findings about their instances.
 pub fn expand(side: &Side) -> (Vec<Object>, Vec<Finding>) {
     let made = instances(side).flat_map(|instance| instance.expand(side.others));
     let remarks = instances(side).flat_map(|instance| check(instance, side).into_iter().chain([assumption(instance)]));
@@ -36,7 +36,7 @@ fn is_declared(instance: Instance) -> bool {
 
 pub(super) fn assumption(Instance(object): Instance) -> Finding {
     let help = format!(
-        "it is only if the operator's ARGOCD_CLUSTER_CONFIG_NAMESPACES lists `{}`; otherwise it gets no ClusterRole",
+        "this is true only if the operator's ARGOCD_CLUSTER_CONFIG_NAMESPACES lists `{}`; otherwise the instance gets no ClusterRole",
         object.namespace()
     );
     object
@@ -80,7 +80,7 @@ fn check(instance: Instance, side: &Side) -> Vec<Finding> {
         let finding = config_map.finding(
             &rules::operator::OVERRIDDEN,
             "",
-            format!("the operator writes argocd-cm from {object}, and reverts this"),
+            format!("the operator writes argocd-cm from {object}, and reverts edits of this ConfigMap"),
         );
         findings.push(finding.help("move these keys to the ArgoCD's own fields, or to its `spec.extraConfig`"));
     }
@@ -89,7 +89,7 @@ fn check(instance: Instance, side: &Side) -> Vec<Finding> {
 
 fn ignored_values(instance: Instance) -> Vec<Finding> {
     let Instance(object) = instance;
-    let mut findings = stray_fields(object);
+    let mut findings = misplaced_fields(object);
     let ignored = |field: &str, message: String| object.finding(&rules::operator::IGNORED_VALUE, field, message);
     let given = |field: &str| object.value().at(&field.into()).filter(|value| !value.is_null());
     for field in SWITCHES.into_iter().filter(|field| given(field).is_some_and(|value| value.as_bool().is_none())) {
@@ -106,9 +106,10 @@ fn ignored_values(instance: Instance) -> Vec<Finding> {
         Some(value) if value.as_str() != Some("") && instance.own_setting(RESPECT_RBAC).is_none() => {
             let help = match closest(value.text(), ["normal", "strict"]) {
                 Some(meant) => format!("did you mean `{meant}`?"),
-                None => "write `normal` or `strict`, or remove the field to leave it off".to_owned(),
+                None => "write `normal` or `strict`, or remove the field to leave the setting off".to_owned(),
             };
-            let message = format!("the operator ignores `respectRBAC: {}`, and leaves it off", value.to_json());
+            let message =
+                format!("the operator ignores `respectRBAC: {}`, and leaves the setting off", value.to_json());
             findings.push(ignored(RESPECT_RBAC_FIELD, message).help(help));
         }
         _ => {}
@@ -117,7 +118,7 @@ fn ignored_values(instance: Instance) -> Vec<Finding> {
 }
 
 /// The fields that decide the controller's permissions, misspelt or in the wrong place.
-fn stray_fields(object: &Object) -> Vec<Finding> {
+fn misplaced_fields(object: &Object) -> Vec<Finding> {
     let fields = || SWITCHES.into_iter().chain([RESPECT_RBAC_FIELD]);
     let last = |path: &'_ str| path.rsplit('.').next().unwrap_or_default().to_owned();
     let mut findings = Vec::new();
@@ -127,8 +128,11 @@ fn stray_fields(object: &Object) -> Vec<Finding> {
             let field = FieldPath::from(parent).key(key);
             let meant = fields().find(|known| closest(&last(key), [last(known).as_str()]).is_some());
             if let Some(meant) = meant.filter(|meant| field != (*meant).into()) {
-                let finding =
-                    object.finding(&rules::operator::IGNORED_VALUE, &field, format!("nothing reads `{field}`"));
+                let finding = object.finding(
+                    &rules::operator::IGNORED_VALUE,
+                    &field,
+                    format!("the operator does not read `{field}`"),
+                );
                 findings.push(finding.help(format!("the field is `{meant}`")));
             }
         }

@@ -18,7 +18,7 @@ const HEALTH_KEY: &str = "resource.customizations.health.argoproj.io_Application
 const NAMES_SHOWN: usize = 3;
 const WAVES_SHOWN: usize = 4;
 
-/// Relays a child's health to its parent.
+/// A health check that relays a child Application's health to its parent.
 const HEALTH_CHECK: &str = "\
 # add to ConfigMap argocd-cm
 data:
@@ -37,37 +37,37 @@ pub fn of_state(side: &Side) -> Vec<Finding> {
             format!("{applications}{whose} are in {} sync waves, and no wave waits for the one before", waves.len());
         let finding =
             second.finding(&rules::wave::NOT_AWAITED, FieldPath::from("metadata.annotations").key(WAVE), message);
-        let reason = "Argo CD has no health check for Applications unless argocd-cm adds one, and none is known here";
+        let reason = "Argo CD has no health check for Applications unless argocd-cm adds one, and argoplan found none";
         Some(
             finding
                 .detail(reason)
-                .help("add the check below, or put the argocd-cm that has it into the input")
+                .help("add the check below, or add your argocd-cm to the input if it has such a check")
                 .patch(HEALTH_CHECK),
         )
     };
-    waves.families.iter().filter_map(finding).collect()
+    waves.by_parent.iter().filter_map(finding).collect()
 }
 
 struct Wave<'a> {
     first: &'a ApplicationNode,
     size: usize,
-    /// Those of the first few.
+    /// The names of its first few Applications.
     names: Vec<&'a str>,
 }
 
-/// The Applications by parent and wave. It is empty if waves are awaited.
+/// The Applications by parent and wave. Empty if Argo CD has a health check for Applications, since waves then wait.
 pub struct Waves<'a> {
     side: &'a Side<'a>,
-    families: BTreeMap<Option<&'a str>, BTreeMap<i64, Wave<'a>>>,
+    by_parent: BTreeMap<Option<&'a str>, BTreeMap<i64, Wave<'a>>>,
 }
 
 impl<'a> Waves<'a> {
     pub fn new(side: &'a Side) -> Self {
-        let mut waves = Self { side, families: BTreeMap::new() };
+        let mut waves = Self { side, by_parent: BTreeMap::new() };
         let nodes = if has_health_check(side) { &[] } else { &side.tree().nodes[..] };
         for node in nodes {
-            let Some((parent, number)) = waves.place_of(node) else { continue };
-            let wave = waves.families.entry(parent).or_default().entry(number).or_insert(Wave {
+            let Some((parent, number)) = waves.parent_and_wave(node) else { continue };
+            let wave = waves.by_parent.entry(parent).or_default().entry(number).or_insert(Wave {
                 first: node,
                 size: 0,
                 names: Vec::new(),
@@ -78,8 +78,8 @@ impl<'a> Waves<'a> {
         waves
     }
 
-    /// Without a known parent, an Application with no wave may be the parent, so it is left out.
-    fn place_of(&self, node: &'a ApplicationNode) -> Option<(Option<&'a str>, i64)> {
+    /// `None` for an Application with neither a known parent nor a wave: it may be the parent itself.
+    fn parent_and_wave(&self, node: &'a ApplicationNode) -> Option<(Option<&'a str>, i64)> {
         let followed = node.parent.map(|parent| self.side.tree().nodes[parent].application.name());
         let tracked = || match owner(&node.application, &Default::default()) {
             Some(Owner::Parent(parent)) => Ok(Some(parent)),
@@ -93,8 +93,8 @@ impl<'a> Waves<'a> {
 
     /// Names the waves after that of a refused Application.
     pub fn starting_anyway(&self, position: usize) -> Option<String> {
-        let (parent, own) = self.place_of(&self.side.tree().nodes[position])?;
-        let mut later = self.families.get(&parent)?.range(own.checked_add(1)?..);
+        let (parent, own) = self.parent_and_wave(&self.side.tree().nodes[position])?;
+        let mut later = self.by_parent.get(&parent)?.range(own.checked_add(1)?..);
         let describe = |(number, wave): (&i64, &Wave)| {
             let names = wave.names.iter().copied().chain(std::iter::repeat_n("", wave.size - wave.names.len()));
             format!("{number} ({})", some_of(names, NAMES_SHOWN))

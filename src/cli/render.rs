@@ -40,7 +40,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         let side = Side::render(&input.state, &input.others, &snapshot, &schemas, repositories);
         let expansion = side.expansion();
         objects.extend(expansion.generated.iter().map(|generated| generated.application.clone()));
-        findings.extend(expansion.findings.iter().cloned());
+        findings.extend(checks::expansion_findings(expansion));
         let (made, remarks) = checks::operator_objects(&side);
         objects.extend(made);
         findings.extend(remarks);

@@ -5,7 +5,6 @@ use anyhow::{bail, ensure};
 use super::Context;
 use super::input::InputArgs;
 use super::target::{DefaultTarget, InstanceArgs, TargetArgs};
-use crate::argocd::status::diagnose;
 use crate::base::diagnostic::Finding;
 use crate::checks;
 use crate::input::Purpose;
@@ -48,7 +47,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         }
         (snapshot.state, snapshot.findings)
     };
-    let diagnosis = diagnose(state.of_kind(Kind::Application));
+    let diagnosis = checks::sync::of_live(state.of_kind(Kind::Application));
     findings.extend(diagnosis.findings);
     checks::silence(&mut findings, state.iter(), &context.levels);
     let report = Report::of(context.adjusted(findings), Exit::No);

@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::expansion::expand_sets;
-use super::{Expansion, Side, generators_of_type};
-use crate::argocd::appset::is_unresolved;
+use super::{Expansion, Side};
+use crate::argocd::application::Application;
+use crate::argocd::appset::{ApplicationSet, is_unresolved};
+use crate::argocd::view::View;
 use crate::base::value::{Value, value};
 use crate::model::{Object, Selector};
 
@@ -51,12 +53,11 @@ impl Departures {
 /// Expands only the template's name and finalizers, so that a fault elsewhere in it hides no delete.
 fn names(set: &Object, side: &Side) -> Expansion {
     let mut manifest = set.value().clone();
-    let patch = set.spec()["templatePatch"].text();
+    let patch = ApplicationSet::of(set).template_patch().unwrap_or_default();
     let patch_decides = patch.contains("finalizers") || (patch.contains("metadata") && patch.contains("name"));
     if !patch_decides {
-        let metadata = &set.spec()["template"]["metadata"];
-        let template =
-            value!({"metadata": {"name": metadata["name"], "finalizers": metadata["finalizers"]}, "spec": {}});
+        let full = ApplicationSet::of(set).template();
+        let template = value!({"metadata": {"name": full.name(), "finalizers": full.finalizers().value()}, "spec": {}});
         manifest.set(&["spec", "template"], template);
         manifest.remove(&["spec", "templatePatch"]);
     }
@@ -66,10 +67,10 @@ fn names(set: &Object, side: &Side) -> Expansion {
 /// `None` if the set has no clusters generator, or if its selection is not known.
 fn selected_clusters(set: &Object, side: &Side) -> Option<Vec<Value>> {
     // In a merge, a later generator only overrides parameters.
-    if !generators_of_type(set, "merge").is_empty() {
+    if !ApplicationSet::of(set).generators_of_type("merge").is_empty() {
         return None;
     }
-    let (generators, clusters) = (generators_of_type(set, "clusters"), side.generator_clusters());
+    let (generators, clusters) = (ApplicationSet::of(set).generators_of_type("clusters"), side.generator_clusters());
     let has_tag = generators.iter().any(|generator| generator["selector"].any_string(&is_unresolved));
     let selectors: Vec<Selector> = generators.iter().map(|generator| Selector::new(&generator["selector"])).collect();
     let is_selected =
@@ -79,7 +80,9 @@ fn selected_clusters(set: &Object, side: &Side) -> Option<Vec<Value>> {
 }
 
 fn is_on(application: &Object, clusters: &[Value]) -> bool {
-    let destination = &application.spec()["destination"];
-    let names_it = |cluster: &Value, key: &str| !cluster[key].text().is_empty() && destination[key] == cluster[key];
-    clusters.iter().any(|cluster| names_it(cluster, "name") || names_it(cluster, "server"))
+    let destination = Application::of(application).destination();
+    let names_it = |given: Option<&str>, known: &Value| given.is_some() && given == known.as_str();
+    clusters.iter().any(|cluster| {
+        names_it(destination.name(), &cluster["name"]) || names_it(destination.server(), &cluster["server"])
+    })
 }

@@ -2,19 +2,13 @@
 
 use std::collections::HashSet;
 
-use indexmap::{IndexMap, IndexSet};
-
 use super::generator_inputs::GeneratorInputs;
-use super::{Side, generators_of_type, live_children};
-use crate::argocd::appset::{self, Budget, Problem, Trouble};
-use crate::base::diagnostic::{Finding, Severity};
-use crate::base::rules;
-use crate::base::secret::Scrubber;
-use crate::base::value::{FieldPath, Str};
-use crate::base::wording::some_of;
+use super::{Side, live_children};
+use crate::argocd::appset::{self, ApplicationSet, Budget, Problem};
+use crate::argocd::view::View;
+use crate::base::diagnostic::Finding;
+use crate::base::value::FieldPath;
 use crate::model::{Key, Kind, Object};
-
-const NAMES_SHOWN: usize = 10;
 
 pub struct Generated {
     pub set: Object,
@@ -25,8 +19,8 @@ pub struct Generated {
 pub struct Expansion {
     /// In the order of the sets.
     pub generated: Vec<Generated>,
-    /// What went wrong or was left undetermined. `render --expand` prints these, and stops on an error.
-    pub findings: Vec<Finding>,
+    /// What went wrong or was left undetermined, each with its set. A message may contain the set's credentials.
+    pub problems: Vec<(Object, Problem)>,
     /// The templates of the sets that cannot be expanded offline. They may still contain `{{parameters}}`.
     pub templates: Vec<Generated>,
     /// The sets whose Applications are all in `generated`.
@@ -41,7 +35,8 @@ pub(super) fn of_side(side: &Side) -> Expansion {
     if side.repositories.is_stand_in() && side.repositories.has_checkouts() {
         let live = live_children(side.state);
         expansion.generated.retain(|Generated { set, application }| {
-            let children = live.get(set.key()).filter(|_| !generators_of_type(set, "git").is_empty());
+            let children =
+                live.get(set.key()).filter(|_| !ApplicationSet::of(set).generators_of_type("git").is_empty());
             children.is_none_or(|children| children.contains_key(application.name()))
         });
     }
@@ -57,51 +52,9 @@ pub(super) fn expand_sets<'a>(side: &Side, sets: impl IntoIterator<Item = &'a Ob
         all.complete.extend(expansion.is_complete().then(|| set.key().clone()));
         all.generated.extend(expansion.applications.into_iter().map(generated));
         all.templates.extend(expansion.templates.into_iter().map(generated));
-        all.findings.extend(expansion.problems.into_iter().map(|problem| finding(set, problem)));
+        all.problems.extend(expansion.problems.into_iter().map(|problem| (set.clone(), problem)));
     }
-    all.findings = fold_repeated_notes(std::mem::take(&mut all.findings));
     all
-}
-
-/// One note for all the sets that lack the same thing.
-fn fold_repeated_notes(findings: Vec<Finding>) -> Vec<Finding> {
-    let (notes, mut findings): (Vec<_>, Vec<_>) = findings
-        .into_iter()
-        .partition(|finding| [&rules::appset::UNDETERMINED, &rules::appset::EMPTY].contains(&finding.rule));
-    let mut by_message: IndexMap<String, (Finding, IndexSet<Str>)> = IndexMap::new();
-    for note in notes {
-        let set = note.subject.as_ref().map(|set| set.name.clone());
-        by_message.entry(note.message.clone()).or_insert((note, IndexSet::new())).1.extend(set);
-    }
-    findings.extend(by_message.into_values().map(|(note, sets)| match sets.len() {
-        1 => note,
-        number => {
-            let names = some_of(&sets, NAMES_SHOWN);
-            let message = match *note.rule == rules::appset::EMPTY {
-                true => format!("{}; that is so in {number} ApplicationSets: {names}", note.message),
-                false => format!("{}, which {number} ApplicationSets depend on: {names}", note.message),
-            };
-            Finding { message, ..note }
-        }
-    }));
-    findings
-}
-
-fn finding(set: &Object, Problem { trouble, field, message, help }: Problem) -> Finding {
-    // The template engine quotes the text and the values on which it fails.
-    let message = Scrubber::new(set.hidden_values()).scrub(&message);
-    let finding = |rule| set.finding(rule, &field, &message).help(&help);
-    match trouble {
-        Trouble::Invalid | Trouble::Failed => finding(&rules::appset::INVALID),
-        Trouble::TooLarge => finding(&rules::appset::TOO_LARGE),
-        Trouble::Unresolved => finding(&rules::appset::UNRESOLVED),
-        Trouble::Suspect => finding(&rules::appset::UNRESOLVED).severity(Severity::Warning),
-        Trouble::Empty => finding(&rules::appset::EMPTY),
-        Trouble::Duplicate => finding(&rules::appset::DUPLICATE_NAME),
-        Trouble::Undetermined => {
-            finding(&rules::appset::UNDETERMINED).detail("only what the template fixes was checked")
-        }
-    }
 }
 
 /// Moves a finding about a generated Application to the same field of its set's template.
@@ -109,7 +62,8 @@ fn finding(set: &Object, Problem { trouble, field, message, help }: Problem) -> 
 pub fn against_set(set: &Object, application: Option<&str>, finding: Finding) -> Finding {
     let own = finding.field.as_ref().map_or_else(|| "metadata.name".into(), FieldPath::clone);
     // An Application lands in its set's namespace, whatever the template says.
-    let field = if own == "metadata.namespace".into() { own } else { FieldPath::from("spec.template").join(&own) };
+    let field =
+        if own == "metadata.namespace".into() { own } else { ApplicationSet::of(set).template().field().join(&own) };
     let message = match application {
         Some(name) => format!("generated Application {name}: {}", finding.message),
         None => finding.message.clone(),

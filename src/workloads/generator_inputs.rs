@@ -5,20 +5,7 @@ use crate::argocd::appset::Surroundings;
 use crate::argocd::clusters::{Cluster, Clusters};
 use crate::argocd::settings;
 use crate::base::value::{Value, value};
-use crate::model::{Kind, Object};
-
-/// A set's generators of one type, such as `git`, including those inside `matrix` and `merge`.
-pub fn generators_of_type<'a>(set: &'a Object, kind: &str) -> Vec<&'a Value> {
-    fn collect<'a>(parent: &'a Value, kind: &str, found: &mut Vec<&'a Value>) {
-        for entry in parent["generators"].items() {
-            found.extend(entry.get(kind).filter(|generator| !generator.is_null()));
-            ["matrix", "merge"].iter().for_each(|nested| collect(&entry[*nested], kind, found));
-        }
-    }
-    let mut found = Vec::new();
-    collect(set.spec(), kind, &mut found);
-    found
-}
+use crate::model::Kind;
 
 /// What the `clusters` generator chooses from.
 pub(super) struct GeneratorClusters {

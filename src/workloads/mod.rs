@@ -15,7 +15,6 @@ mod side;
 mod tree;
 
 pub use expansion::{Expansion, Generated, against_set};
-pub use generator_inputs::generators_of_type;
 pub use node::{ApplicationNode, Provenance};
 pub use render::{Manifests, from_status};
 pub use repositories::Repositories;

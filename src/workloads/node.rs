@@ -1,8 +1,8 @@
 //! One Application in the tree.
 
 use super::{Manifests, against_set, stated_namespace};
-use crate::argocd::application::spec;
-use crate::argocd::appset::is_unresolved;
+use crate::argocd::application::{Application, Source};
+use crate::argocd::appset::{ApplicationSet, is_unresolved};
 use crate::base::diagnostic::Finding;
 use crate::base::rules::Rule;
 use crate::base::value::{FieldPath, Value};
@@ -33,6 +33,10 @@ pub struct ApplicationNode {
 }
 
 impl ApplicationNode {
+    pub fn view(&self) -> Application<'_> {
+        Application::of(&self.application)
+    }
+
     pub fn set(&self) -> Option<&Object> {
         match &self.provenance {
             Provenance::Generated { set } | Provenance::Template { set } => Some(set),
@@ -55,6 +59,14 @@ impl ApplicationNode {
         }
     }
 
+    /// As [`Self::label`], but always with the kind: `Application web`.
+    pub fn qualified_label(&self) -> String {
+        match &self.provenance {
+            Provenance::Template { .. } => self.label(),
+            _ => format!("Application {}", self.application.name()),
+        }
+    }
+
     /// A finding about a field of the Application, reported against its set if it has one.
     pub fn finding(&self, rule: &'static Rule, field: impl Into<FieldPath>, message: impl AsRef<str>) -> Finding {
         let finding = self.application.finding(rule, field, message);
@@ -70,33 +82,33 @@ impl ApplicationNode {
         self.set().is_none() || !value.any_string(&is_unresolved)
     }
 
-    /// Whether a `templatePatch` that was not rendered may replace this part of the spec.
-    pub fn may_be_patched(&self, word: &str) -> bool {
-        matches!(&self.provenance, Provenance::Template { set } if set.spec()["templatePatch"].text().contains(word))
+    /// As [`Self::is_settled`], for a string field.
+    pub fn is_settled_text(&self, text: Option<&str>) -> bool {
+        self.set().is_none() || !text.is_some_and(is_unresolved)
     }
 
-    /// The sources of `spec` whose repository is known.
-    pub fn sources<'a>(&self, spec: &'a Value) -> Vec<(spec::Slot, &'a Value)> {
-        let mut sources = spec::sources(spec);
-        sources.retain(|(_, source)| {
-            !source["repoURL"].text().is_empty()
-                && self.is_settled(&source["repoURL"])
-                && !self.may_be_patched("repoURL")
-        });
-        sources
+    /// Whether a `templatePatch` that was not rendered may replace this part of the spec.
+    pub fn may_be_patched(&self, word: &str) -> bool {
+        let Provenance::Template { set } = &self.provenance else { return false };
+        ApplicationSet::of(set).template_patch().is_some_and(|patch| patch.contains(word))
+    }
+
+    /// The sources whose repository is known, each with its URL. `application` is this one, with or without secrets.
+    pub fn known_sources<'a>(&self, application: Application<'a>) -> impl Iterator<Item = (Source<'a>, &'a str)> {
+        let sources = application.sources().filter_map(|source| Some((source, source.repo_url()?)));
+        sources.filter(|(_, url)| self.is_settled_text(Some(url)) && !self.may_be_patched("repoURL"))
     }
 
     /// The namespace to which one of its namespaced resources goes: the resource's own, or else the destination's.
     pub fn namespace_of<'a>(&'a self, resource: &'a Object) -> Option<&'a str> {
-        let destination = self.application.spec()["destination"]["namespace"].text();
-        [stated_namespace(resource), destination].into_iter().find(|namespace| !namespace.is_empty())
+        Some(stated_namespace(resource)).filter(|own| !own.is_empty()).or_else(|| self.view().destination().namespace())
     }
 
     /// Whether it is known which cluster the Application names.
     pub fn names_its_cluster(&self) -> bool {
-        let destination = &self.application.spec()["destination"];
-        self.is_settled(&destination["name"])
-            && self.is_settled(&destination["server"])
+        let destination = self.view().destination();
+        self.is_settled_text(destination.name())
+            && self.is_settled_text(destination.server())
             && !self.may_be_patched("destination")
     }
 }

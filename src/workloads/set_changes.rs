@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::Side;
 use super::departures::Departures;
 use super::generator_inputs::instance_setting;
-use super::{Side, generators_of_type};
+use crate::argocd::appset::ApplicationSet;
 use crate::argocd::settings;
-use crate::base::diagnostic::Subject;
+use crate::argocd::view::View;
 use crate::base::value::Value;
 use crate::model::{Key, Kind, Object, State};
 use crate::plan::{Basis, Owner, Plan, normal, owner};
@@ -41,15 +42,15 @@ pub fn set_changes(before: &Side, after: &Side, plan: &Plan) -> Vec<SetChange> {
     let clusters_differ = old_clusters != new_clusters;
     let remaining: HashSet<String> = new_clusters.iter().map(|new| normal::in_order(new).to_json()).collect();
     let loses_cluster = old_clusters.iter().any(|old| !remaining.contains(&normal::in_order(old).to_json()));
-    let errors = after.expansion().findings.iter().filter(|finding| finding.is_error());
-    let broken: HashSet<&Subject> = errors.filter_map(|finding| finding.subject.as_ref()).collect();
+    let errors = after.expansion().problems.iter().filter(|(_, problem)| problem.is_error());
+    let broken: HashSet<&Key> = errors.map(|(set, _)| set.key()).collect();
 
     let change = |set: &Object| {
         let [old, new, live] = by_set.each_ref().map(|applications| applications.get(set.key()).unwrap_or(&none));
         let earlier = before.state.get(set.key());
         let policy = ControllerPolicy::of(set, after);
         let is_reselected = earlier.is_some_and(|earlier| selection(earlier) != selection(set));
-        let sees_other_clusters = clusters_differ && !generators_of_type(set, "clusters").is_empty();
+        let sees_other_clusters = clusters_differ && !ApplicationSet::of(set).generators_of_type("clusters").is_empty();
         let starts_deleting =
             policy.deletes && earlier.is_some_and(|earlier| !ControllerPolicy::of(earlier, before).deletes);
 
@@ -58,7 +59,7 @@ pub fn set_changes(before: &Side, after: &Side, plan: &Plan) -> Vec<SetChange> {
             if !before.expansion().complete.contains(set.key()) {
                 old.extend(live);
             }
-            if policy.deletes && !broken.contains(&set.subject()) {
+            if policy.deletes && !broken.contains(set.key()) {
                 let departures = Departures::of((earlier, before), (set, after), live, starts_deleting);
                 may_delete_more = (loses_cluster || is_reselected || starts_deleting) && !departures.is_complete;
                 deleted = departures.applications;
@@ -66,7 +67,7 @@ pub fn set_changes(before: &Side, after: &Side, plan: &Plan) -> Vec<SetChange> {
         }
         let mut dropped_by_checkout = Vec::new();
         let is_known = after.expansion().complete.contains(set.key());
-        if policy.deletes && is_known && !generators_of_type(set, "git").is_empty() {
+        if policy.deletes && is_known && !ApplicationSet::of(set).generators_of_type("git").is_empty() {
             let departed: HashSet<&str> = deleted.iter().map(Object::name).collect();
             let dropped = live.iter().filter(|(name, _)| !new.contains_key(*name) && !departed.contains(*name));
             dropped_by_checkout.extend(dropped.map(|(_, application)| (*application).clone()));
@@ -87,8 +88,9 @@ pub fn set_changes(before: &Side, after: &Side, plan: &Plan) -> Vec<SetChange> {
 }
 
 /// The parts of a set that decide which names it generates.
-fn selection(set: &Object) -> [&Value; 2] {
-    [&set.spec()["generators"], &set.spec()["template"]["metadata"]["name"]]
+fn selection(set: &Object) -> (&Value, &str) {
+    let set = ApplicationSet::of(set);
+    (set.generators().value(), set.template().name())
 }
 
 fn generated<'a>(side: &'a Side) -> ApplicationsBySet<'a> {
@@ -126,7 +128,8 @@ impl ControllerPolicy {
         let may_override = general.is_empty()
             || akuity["overridePolicy"].as_bool() == Some(true)
             || parameters["applicationsetcontroller.enable.policy.override"].text() == "true";
-        let policy = set.spec()["syncPolicy"]["applicationsSync"].as_str().filter(|_| may_override).unwrap_or(general);
+        let policy =
+            ApplicationSet::of(set).sync_policy().applications_sync().filter(|_| may_override).unwrap_or(general);
         Self {
             updates: !matches!(policy, "create-only" | "create-delete"),
             deletes: !matches!(policy, "create-only" | "create-update"),

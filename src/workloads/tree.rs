@@ -72,7 +72,7 @@ impl ApplicationTree {
 
     /// `None` if the project does not exist, or if its name is still a `{{parameter}}`.
     pub fn project_of(&self, node: &ApplicationNode) -> Option<&Project> {
-        self.projects.get(node.application.spec()["project"].text())
+        self.projects.get(node.view().project().unwrap_or_default())
     }
 
     /// `None` if Argo CD finds no cluster. Nothing is known of a cluster that is still a `{{parameter}}`.
@@ -80,7 +80,7 @@ impl ApplicationTree {
         if !node.names_its_cluster() {
             return Some(Endpoint { name: None, server: None });
         }
-        self.clusters.resolve(&node.application.spec()["destination"]).ok()
+        self.clusters.resolve(node.view().destination()).ok()
     }
 }
 
@@ -154,7 +154,7 @@ impl Walk<'_> {
         node.manifests = render::application(&node.application, &side.repositories, side.scope());
         // Objects that go to another cluster configure another Argo CD.
         let is_local = || {
-            let cluster = clusters.resolve(&node.application.spec()["destination"]);
+            let cluster = clusters.resolve(node.view().destination());
             cluster.is_ok_and(|cluster| cluster.server.as_deref() == Some(IN_CLUSTER_SERVER))
         };
         // A server lists the children that exist before the change, and these manifests are from after it.

@@ -1,4 +1,4 @@
-//! Applications: their fields, and what Argo CD demands of a spec.
+//! Applications: typed views of their spec and status, and Argo CD's validation of a spec.
 
 pub mod spec;
 pub mod status;

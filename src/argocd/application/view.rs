@@ -11,6 +11,7 @@ view! {
     /// An Application, or the template of an ApplicationSet.
     pub struct Application {
         name, name_field: &'a str = "metadata"."name";
+        namespace: Cursor<'a> = "metadata"."namespace";
         finalizers: List<'a, Text<'a>> = "metadata"."finalizers";
         /// Argo CD takes `None` as `default`.
         project, project_field: Option<&'a str> = "spec"."project";
@@ -33,6 +34,7 @@ view! {
 
     pub struct Source {
         repo_url, repo_url_field: Option<&'a str> = "repoURL";
+        untyped_repo_url: &'a Value = "repoURL";
         revision: Option<&'a str> = "targetRevision";
         path, path_field: Option<&'a str> = "path";
         chart, chart_field: Option<&'a str> = "chart";
@@ -144,6 +146,11 @@ impl<'a> Source<'a> {
     /// Whether this is an item of `spec.sources`.
     pub fn is_listed(self) -> bool {
         self.key().is_empty()
+    }
+
+    /// Whether `repoURL` is written as an empty string, and not just left out.
+    pub fn has_blank_repo_url(self) -> bool {
+        self.untyped_repo_url().as_str() == Some("")
     }
 
     /// The tools that the source has settings for, with those settings. A valid source has at most one.

@@ -54,7 +54,12 @@ impl<'a> Generators<'a> {
             "matrix" => self.matrix(generator, field),
             "merge" => self.merge(generator, field),
             _ => {
-                let message = format!("the {kind} generator asks a service, which argoplan does not");
+                let needed = match kind {
+                    "pullRequest" | "scmProvider" => "the Git host's API",
+                    "clusterDecisionResource" => "a resource of the live cluster",
+                    _ => "an external service",
+                };
+                let message = format!("the `{kind}` generator needs {needed}");
                 Err(Problem::new(Trouble::Undetermined, field, message, "try the template with a list generator"))
             }
         }?;

@@ -68,6 +68,11 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// Whether the set has to be corrected. The other problems only limit what argoplan knows.
+    pub fn is_error(&self) -> bool {
+        !matches!(self.trouble, Trouble::Undetermined | Trouble::Suspect | Trouble::Empty)
+    }
+
     fn new(trouble: Trouble, field: &FieldPath, message: impl Into<String>, help: impl Into<String>) -> Self {
         Self { trouble, field: field.clone(), message: message.into(), help: help.into() }
     }

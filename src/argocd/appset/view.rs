@@ -35,8 +35,8 @@ impl<'a> ApplicationSet<'a> {
         Application::read(self.untyped_template())
     }
 
-    /// The generators of one kind, such as `git`, also those inside a matrix or a merge.
-    pub fn generators_of_kind(self, kind: &str) -> Vec<&'a Value> {
+    /// The generators of one type, such as `git`, including those inside `matrix` and `merge`.
+    pub fn generators_of_type(self, kind: &str) -> Vec<&'a Value> {
         fn collect<'a>(generators: &'a Value, kind: &str, found: &mut Vec<&'a Value>) {
             for entry in generators.items() {
                 found.extend(entry.get(kind).filter(|generator| !generator.is_null()));

@@ -1,4 +1,4 @@
-//! `resource.exclusions` and `resource.inclusions`: the kinds that Argo CD acts as if it did not see.
+//! `resource.exclusions` and `resource.inclusions`: the kinds that Argo CD neither watches nor syncs.
 
 use crate::base::value::{Str, Value};
 use crate::lang::go::glob::Glob;

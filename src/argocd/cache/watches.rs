@@ -43,7 +43,7 @@ pub enum Outcome {
     Stale,
     /// Dropped for lack of permission.
     Skipped,
-    /// Never asked for.
+    /// Never listed, because of a setting.
     Excluded,
     Watched,
 }
@@ -76,12 +76,12 @@ pub struct Watch<'a> {
     pub exclusion: Option<&'static str>,
     /// The `list` and `watch` requests that are refused.
     pub refused: Vec<Action>,
-    /// Whether `strict`'s second opinion says that the kind may be listed after all.
+    /// Whether the SelfSubjectAccessReview that `strict` sends after a refused list says that listing is allowed.
     pub review_allows: bool,
 }
 
 impl Cache {
-    /// The namespaces in which a kind is listed, `""` being all of them.
+    /// The namespaces in which a kind is listed. `""` means cluster-wide.
     fn scopes(&self, resource: &ResourceType) -> Vec<&str> {
         if self.namespaces.is_empty() || (!resource.namespaced && self.cluster_resources) {
             vec![""]
@@ -117,7 +117,7 @@ impl Watch<'_> {
         }
     }
 
-    /// Why it is not simply watched.
+    /// Why the kind is not watched. Empty if it is.
     pub fn reason(&self) -> String {
         let refusal = |verb: &str| {
             let scopes: Vec<&str> = self

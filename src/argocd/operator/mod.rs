@@ -1,7 +1,7 @@
-//! The Argo CD operator: what it makes from an `ArgoCD`, as far as that bears on the controller.
+//! The Argo CD operator: the objects that it creates for the application controller of an `ArgoCD`.
 //!
-//! Every instance is taken to be cluster-scoped. Whether it is depends on the operator's own
-//! environment, which no manifest of the instance shows.
+//! Every instance is assumed to be cluster-scoped. That depends on the operator's own environment, which the
+//! instance's manifest does not show.
 
 mod names;
 mod roles;
@@ -43,8 +43,8 @@ impl<'a> Instance<'a> {
         self.0.spec()[field].as_bool() == Some(true)
     }
 
-    /// `argocd-cm`, and the controller's account, roles and bindings. `namespaces` may hold
-    /// Namespace objects, of which those labelled for this instance get a Role too.
+    /// `argocd-cm`, and the controller's account, roles and bindings. Each Namespace among `namespaces`
+    /// that is labelled as managed by this instance gets a Role too.
     pub fn expand<'b>(self, namespaces: impl IntoIterator<Item = &'b Object>) -> Vec<Object> {
         let mut manifests =
             vec![self.config_map(), self.manifest(Kind::ServiceAccount, self.0.namespace(), &self.account())];
@@ -54,7 +54,7 @@ impl<'a> Instance<'a> {
         manifests.into_iter().map(|manifest| Object::new(manifest, &scope, None)).collect()
     }
 
-    /// The cluster-wide objects that the operator deletes when the instance no longer calls for them.
+    /// The cluster-wide objects that the operator deletes when the instance no longer needs them.
     pub fn cluster_keys(self) -> [Key; 4] {
         let role = |suffix| Key::new(Kind::ClusterRole, "", &self.cluster_role_name(suffix));
         [role(""), role("-view"), role("-admin"), Key::new(Kind::ClusterRoleBinding, "", &self.cluster_role_name(""))]

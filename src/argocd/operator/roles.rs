@@ -9,7 +9,7 @@ use crate::model::{Kind, Object};
 pub const AGGREGATE_TO_CONTROLLER: &str = "argocd/aggregate-to-controller";
 pub const AGGREGATE_TO_ADMIN: &str = "argocd/aggregate-to-admin";
 
-/// On a Namespace; its value is the instance's namespace.
+/// The label of a Namespace that an instance manages. Its value is the instance's namespace.
 const NAMESPACE_MANAGER: &str = "argocd.argoproj.io/managed-by";
 
 impl Instance<'_> {

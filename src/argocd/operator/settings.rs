@@ -22,7 +22,7 @@ impl Instance<'_> {
         self.0.value()["apiVersion"].text() == Kind::OperatorInstance.api_version()
     }
 
-    /// What a field of [`OWN_FIELDS`] gives its key, unless the operator passes over it.
+    /// The value that a field of [`OWN_FIELDS`] gives to its key. `None` if the field is unset, or the operator ignores it.
     pub fn own_setting(self, key: &str) -> Option<String> {
         let (_, field) = OWN_FIELDS.iter().find(|(own, _)| *own == key)?;
         let text = self.0.value().at(&(*field).into())?.as_str().filter(|text| !text.is_empty())?;

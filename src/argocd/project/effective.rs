@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::gates::{Place, Project};
+use super::gates::{EntryLocation, Project};
 use super::pattern::NamespacePattern;
 use crate::argocd::clusters::{Clusters, Endpoint};
 use crate::argocd::settings;
@@ -19,29 +19,30 @@ pub struct Projects {
 }
 
 impl Projects {
-    /// `homes` are the namespaces that count as Argo CD's.
+    /// Reads only the projects and Secrets that are in one of `argocd_namespaces`.
     pub fn new(state: &State, clusters: &Clusters, scope: &InstanceScope, argocd_namespaces: &[Str]) -> Self {
         let in_argocd_namespace =
             |kind| state.of_kind(kind).filter(|object| argocd_namespaces.contains(&object.key().namespace));
         let mut by_name: HashMap<Str, Project> =
             in_argocd_namespace(Kind::AppProject).map(|object| (object.name().into(), Project::new(object))).collect();
-        by_name.entry("default".into()).or_insert_with(|| Project::new(&stock_default(scope)));
+        by_name.entry("default".into()).or_insert_with(|| Project::new(&built_in_default(scope)));
 
         for secret in in_argocd_namespace(Kind::Secret).filter(|secret| secret.secret_type() == "repository") {
             if let Some(project) = secret.secret_entry("project").and_then(|name| by_name.get_mut(name.as_str())) {
                 let url = decode_base64(secret.reveal_known()["data"]["url"].text()).unwrap_or_default();
-                project.add_source(&String::from_utf8_lossy(&url), whole(secret));
+                project.add_source(&String::from_utf8_lossy(&url), whole_object(secret));
             }
         }
         for cluster in clusters.declared() {
             let Some(project) = by_name.get_mut(&cluster.project) else { continue };
             let all = cluster.namespaces.is_empty().then_some("*");
             for namespace in cluster.namespaces.iter().map(Str::as_str).chain(all) {
-                let entry = value!({"server": cluster.server, "namespace": namespace});
-                project.add_destination(&entry, whole(&cluster.object));
+                project.add_destination([&cluster.server, "", namespace], whole_object(&cluster.object));
             }
-            project
-                .add_own_cluster(Endpoint { name: Some(cluster.name.clone()), server: Some(cluster.server.clone()) });
+            project.add_scoped_cluster(Endpoint {
+                name: Some(cluster.name.clone()),
+                server: Some(cluster.server.clone()),
+            });
         }
         inherit_global_projects(&mut by_name, state, scope);
 
@@ -62,7 +63,7 @@ impl Projects {
         names.into_iter()
     }
 
-    /// Whether the controller is known not to look at Applications in a namespace other than its own.
+    /// Whether `application.namespaces` is known, and leaves out this namespace. Do not ask about Argo CD's own.
     pub fn ignores_namespace(&self, namespace: &str) -> bool {
         let watched = self.watched_namespaces.as_ref();
         watched.is_some_and(|patterns| NamespacePattern::any_matches(patterns, namespace) == Some(false))
@@ -90,12 +91,12 @@ fn inherit_global_projects(projects: &mut HashMap<Str, Project>, state: &State, 
     }
 }
 
-fn whole(object: &Object) -> Place {
-    Place { object: object.clone(), field: FieldPath::root() }
+fn whole_object(object: &Object) -> EntryLocation {
+    EntryLocation { object: object.clone(), field: FieldPath::root() }
 }
 
 /// What argocd-server creates when it finds no project `default`.
-fn stock_default(scope: &InstanceScope) -> Object {
+fn built_in_default(scope: &InstanceScope) -> Object {
     let manifest = value!({
         "apiVersion": Kind::AppProject.api_version(),
         "kind": Kind::AppProject.name(),

@@ -1,17 +1,19 @@
-//! The gates of one project: sources, destinations, resources and source namespaces.
+//! The gates of one project. A gate is one restriction that Argo CD enforces: on sources, on destinations, on kinds,
+//! or on the namespace of the Application itself.
 
 use super::index::PrefixIndex;
-use super::item_path;
 use super::pattern::{NamespacePattern, Pattern, and, not, or};
+use super::view::{AppProject, ResourceList};
 use crate::argocd::clusters::{Endpoint, IN_CLUSTER_NAME};
 use crate::argocd::repo_url::normalize;
-use crate::base::value::{FieldPath, Str, Value};
+use crate::argocd::view::View;
+use crate::base::value::{FieldPath, Str};
 use crate::lang::go::glob::path_match;
 use crate::model::{GroupKind, Object};
 
-/// Where an entry is written, which may be in a global project.
+/// Where an entry is written: in the project, in a global project, or as a whole Secret that is scoped to the project.
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct EntryLocation {
     pub object: Object,
     pub field: FieldPath,
 }
@@ -22,7 +24,7 @@ pub enum Verdict<'a> {
     /// No entry permits it.
     Unlisted,
     /// This entry refuses it, whatever the others say.
-    Denied(&'a Place),
+    Denied(&'a EntryLocation),
     /// It depends on a cluster that is not declared, or on a pattern that argoplan cannot evaluate.
     Unknown,
 }
@@ -42,50 +44,62 @@ impl Verdict<'_> {
 }
 
 #[derive(Debug)]
-struct Destination {
+struct DestinationRule {
     server: Pattern,
     name: Pattern,
     namespace: Pattern,
-    place: Place,
+    location: EntryLocation,
 }
 
 #[derive(Debug)]
-struct Resource {
+pub struct ResourceRule {
     kind: GroupKind,
     /// Empty for any.
-    name: Str,
-    place: Place,
+    pub name: Str,
+    pub location: EntryLocation,
+}
+
+/// An entry of `destinationServiceAccounts`.
+#[derive(Debug)]
+pub struct ServiceAccountRule {
+    pub server: Str,
+    pub namespace: Str,
+    /// `NAME` or `NAMESPACE:NAME`.
+    pub account: Str,
+    pub location: EntryLocation,
 }
 
 /// A project with everything that it inherits, compiled once.
 #[derive(Debug)]
 pub struct Project {
     pub object: Object,
-    /// `destinationServiceAccounts`, in the order in which they are tried.
-    pub service_accounts: Vec<(Value, Place)>,
-    sources: Vec<(Pattern, Place)>,
+    /// The AppProject, then the global projects that it inherits from.
+    manifests: Vec<Object>,
+    /// In the order in which Argo CD tries them.
+    pub service_accounts: Vec<ServiceAccountRule>,
+    sources: Vec<(Pattern, EntryLocation)>,
     sources_by_url: PrefixIndex,
-    destinations: Vec<Destination>,
+    destinations: Vec<DestinationRule>,
     destinations_by_server: PrefixIndex,
     destinations_by_name: PrefixIndex,
     destinations_by_namespace: PrefixIndex,
-    cluster_whitelist: Vec<Resource>,
-    cluster_blacklist: Vec<Resource>,
+    cluster_whitelist: Vec<ResourceRule>,
+    cluster_blacklist: Vec<ResourceRule>,
     /// Absent permits every kind; empty permits none.
-    namespace_whitelist: Option<Vec<Resource>>,
-    namespace_blacklist: Vec<Resource>,
+    namespace_whitelist: Option<Vec<ResourceRule>>,
+    namespace_blacklist: Vec<ResourceRule>,
     source_namespaces: Vec<NamespacePattern>,
     /// With `permitOnlyProjectScopedClusters`: that field, and the clusters.
-    own_clusters: Option<(Place, Vec<Endpoint>)>,
+    scoped_clusters: Option<(EntryLocation, Vec<Endpoint>)>,
 }
 
 impl Project {
     pub fn new(object: &Object) -> Self {
-        let spec = object.spec();
-        let place = Place { object: object.clone(), field: "spec.permitOnlyProjectScopedClusters".into() };
-        let is_confined = spec["permitOnlyProjectScopedClusters"].as_bool() == Some(true);
+        let view = AppProject::of(object);
+        let location = EntryLocation { object: object.clone(), field: view.only_scoped_clusters_field() };
         let mut project = Self {
             object: object.clone(),
+            manifests: Vec::new(),
             service_accounts: Vec::new(),
             sources: Vec::new(),
             sources_by_url: PrefixIndex::default(),
@@ -95,10 +109,10 @@ impl Project {
             destinations_by_namespace: PrefixIndex::default(),
             cluster_whitelist: Vec::new(),
             cluster_blacklist: Vec::new(),
-            namespace_whitelist: spec["namespaceResourceWhitelist"].as_list().map(|_| Vec::new()),
+            namespace_whitelist: view.namespace_whitelist().value().as_list().map(|_| Vec::new()),
             namespace_blacklist: Vec::new(),
-            source_namespaces: spec["sourceNamespaces"].strings().map(NamespacePattern::new).collect(),
-            own_clusters: is_confined.then(|| (place, Vec::new())),
+            source_namespaces: view.source_namespaces().strings().map(NamespacePattern::new).collect(),
+            scoped_clusters: view.only_scoped_clusters().then(|| (location, Vec::new())),
         };
         project.inherit(object);
         project
@@ -108,44 +122,53 @@ impl Project {
         self.object.name()
     }
 
+    /// The AppProject as it is written, without what it inherits.
+    pub fn view(&self) -> AppProject<'_> {
+        AppProject::of(&self.object)
+    }
+
     /// Appends the lists of an AppProject.
     pub(super) fn inherit(&mut self, object: &Object) {
+        self.manifests.push(object.clone());
         let manifest = object.reveal_known();
-        let entries = |list: &'static str| {
-            let place = move |index| Place { object: object.clone(), field: item_path(list, index) };
-            manifest["spec"][list].items().iter().enumerate().map(move |(index, entry)| (entry, place(index)))
-        };
-        let resources = |list: &'static str| {
-            entries(list).map(move |(entry, place)| Resource {
-                kind: GroupKind::new(entry["group"].text(), entry["kind"].text()),
-                name: if list.starts_with("cluster") { entry["name"].text().into() } else { Str::default() },
-                place,
+        let view = AppProject::new(&manifest);
+        let at = |field| EntryLocation { object: object.clone(), field };
+        for entry in view.source_repos().iter() {
+            self.add_source(entry.text(), at(entry.field()));
+        }
+        for entry in view.destinations().iter() {
+            self.add_destination(entry.patterns().map(|pattern| pattern.text()), at(entry.field()));
+        }
+        self.service_accounts.extend(view.service_accounts().iter().map(|entry| ServiceAccountRule {
+            server: entry.server().text().into(),
+            namespace: entry.namespace().text().into(),
+            account: entry.account().text().into(),
+            location: at(entry.field()),
+        }));
+        let resources = |list: ResourceList| {
+            view.resources(list).iter().map(move |entry| ResourceRule {
+                kind: entry.group_kind(),
+                name: if list.is_namespaced() { Str::default() } else { entry.name().text().into() },
+                location: at(entry.field()),
             })
         };
-        for (entry, place) in entries("sourceRepos") {
-            self.add_source(entry.text(), place);
-        }
-        for (entry, place) in entries("destinations") {
-            self.add_destination(entry, place);
-        }
-        let accounts = entries("destinationServiceAccounts");
-        self.service_accounts.extend(accounts.map(|(entry, place)| (entry.clone(), place)));
-        self.cluster_whitelist.extend(resources("clusterResourceWhitelist"));
-        self.cluster_blacklist.extend(resources("clusterResourceBlacklist"));
-        self.namespace_blacklist.extend(resources("namespaceResourceBlacklist"));
-        for resource in resources("namespaceResourceWhitelist") {
+        self.cluster_whitelist.extend(resources(ResourceList::ClusterWhitelist));
+        self.cluster_blacklist.extend(resources(ResourceList::ClusterBlacklist));
+        self.namespace_blacklist.extend(resources(ResourceList::NamespaceBlacklist));
+        for resource in resources(ResourceList::NamespaceWhitelist) {
             self.namespace_whitelist.get_or_insert_default().push(resource);
         }
     }
 
-    pub(super) fn add_source(&mut self, entry: &str, place: Place) {
+    pub(super) fn add_source(&mut self, entry: &str, location: EntryLocation) {
         let pattern = Pattern::repository(entry);
         self.sources_by_url.insert(&pattern, pattern.is_denial, self.sources.len());
-        self.sources.push((pattern, place));
+        self.sources.push((pattern, location));
     }
 
-    pub(super) fn add_destination(&mut self, entry: &Value, place: Place) {
-        let [server, name, namespace] = ["server", "name", "namespace"].map(|key| Pattern::new(entry[key].text()));
+    /// `patterns` are the server, the name and the namespace.
+    pub(super) fn add_destination(&mut self, patterns: [&str; 3], location: EntryLocation) {
+        let [server, name, namespace] = patterns.map(Pattern::new);
         let (denies, position) = (server.is_denial || name.is_denial || namespace.is_denial, self.destinations.len());
         self.destinations_by_namespace.insert(&namespace, denies, position);
         for (pattern, index) in [(&server, &mut self.destinations_by_server), (&name, &mut self.destinations_by_name)] {
@@ -153,21 +176,24 @@ impl Project {
                 index.insert(pattern, denies, position);
             }
         }
-        self.destinations.push(Destination { server, name, namespace, place });
+        self.destinations.push(DestinationRule { server, name, namespace, location });
     }
 
-    pub(super) fn add_own_cluster(&mut self, cluster: Endpoint) {
-        if let Some((_, clusters)) = &mut self.own_clusters {
+    pub(super) fn add_scoped_cluster(&mut self, cluster: Endpoint) {
+        if let Some((_, clusters)) = &mut self.scoped_clusters {
             clusters.push(cluster);
         }
     }
 
-    /// Where every entry of the lists is written.
-    pub(super) fn places(&self) -> impl Iterator<Item = &Place> {
-        let whitelists = self.cluster_whitelist.iter().chain(self.namespace_whitelist.iter().flatten());
-        let resources = whitelists.chain(&self.cluster_blacklist).chain(&self.namespace_blacklist);
-        let sources = self.sources.iter().map(|(_, place)| place);
-        sources.chain(self.destinations.iter().map(|entry| &entry.place)).chain(resources.map(|entry| &entry.place))
+    pub(super) fn manifests(&self) -> &[Object] {
+        &self.manifests
+    }
+
+    /// The repository Secrets and the clusters that are scoped to the project.
+    pub(super) fn scoped_objects(&self) -> impl Iterator<Item = &Object> {
+        let sources = self.sources.iter().map(|(_, location)| location);
+        let locations = sources.chain(self.destinations.iter().map(|entry| &entry.location));
+        locations.filter(|location| location.field.is_root()).map(|location| &location.object)
     }
 
     pub(super) fn has_namespace_whitelist(&self) -> bool {
@@ -177,14 +203,14 @@ impl Project {
     pub fn source(&self, url: &str) -> Verdict<'_> {
         let url = normalize(url);
         decide(self.sources_by_url.candidates(Some(&url)).positions().into_iter().map(|position| {
-            let (pattern, place) = &self.sources[position];
-            let holds = pattern.holds(&url);
-            (holds, and(Some(pattern.is_denial), not(holds)), place)
+            let (pattern, location) = &self.sources[position];
+            let accepts = pattern.accepts(&url);
+            (accepts, and(Some(pattern.is_denial), not(accepts)), location)
         }))
     }
 
-    /// The entries that may permit or deny a destination: by its namespace or by its cluster, whichever are fewer.
-    fn destinations_for(&self, cluster: &Endpoint, namespace: &str) -> impl Iterator<Item = &Destination> {
+    /// The entries that may permit or deny a destination, from whichever index gives fewer: namespaces or clusters.
+    fn destinations_for(&self, cluster: &Endpoint, namespace: &str) -> impl Iterator<Item = &DestinationRule> {
         let by_namespace = self.destinations_by_namespace.candidates(Some(namespace));
         // An entry without a server matches a cluster without one, and is not in the index of servers.
         let is_worthwhile = by_namespace.count() > 8 && cluster.server.as_deref() != Some("");
@@ -198,28 +224,29 @@ impl Project {
 
     pub fn destination(&self, cluster: &Endpoint, namespace: &str) -> Verdict<'_> {
         let verdict = decide(self.destinations_for(cluster, namespace).map(|entry| {
-            let by_server = cluster.server.as_ref().map_or(entry.server.holds_of_unknown(), |s| entry.server.holds(s));
+            let by_server = cluster.server.as_ref().map_or(entry.server.accepts_unknown(), |s| entry.server.accepts(s));
             let by_name = match cluster.name.as_deref() {
                 Some("") => Some(false),
-                Some(name) => entry.name.holds(name),
+                Some(name) => entry.name.accepts(name),
                 None if cluster.server.is_some() && entry.name.text == IN_CLUSTER_NAME => Some(entry.name.is_denial),
-                None => entry.name.holds_of_unknown(),
+                None => entry.name.accepts_unknown(),
             };
-            let by_namespace = entry.namespace.holds(namespace);
-            let denies = |pattern: &Pattern, holds| and(Some(pattern.is_denial), not(holds));
+            let by_namespace = entry.namespace.accepts(namespace);
+            let denies = |pattern: &Pattern, accepts| and(Some(pattern.is_denial), not(accepts));
             let server_veto = and(denies(&entry.server, by_server), by_namespace);
             let namespace_veto = and(denies(&entry.namespace, by_namespace), by_server);
             let matched = and(or(by_server, by_name), by_namespace);
             let veto = or(denies(&entry.name, by_name), or(server_veto, namespace_veto));
-            (matched, and(not(matched), veto), &entry.place)
+            (matched, and(not(matched), veto), &entry.location)
         }));
-        let Some((place, own)) = self.own_clusters.as_ref().filter(|_| !matches!(verdict, Verdict::Denied(_))) else {
+        let Some((location, own)) = self.scoped_clusters.as_ref().filter(|_| !matches!(verdict, Verdict::Denied(_)))
+        else {
             return verdict;
         };
         if own.iter().any(|own| own.name == cluster.name || own.server == cluster.server) {
             verdict
         } else if cluster.is_declared() {
-            Verdict::Denied(place)
+            Verdict::Denied(location)
         } else if verdict.is_refused() {
             verdict
         } else {
@@ -230,7 +257,7 @@ impl Project {
     pub fn resource(&self, kind: &GroupKind, name: &str, namespaced: bool) -> Verdict<'_> {
         let blacklist = if namespaced { &self.namespace_blacklist } else { &self.cluster_blacklist };
         match blacklist.iter().find(|entry| entry.covers(kind, name)) {
-            Some(entry) => Verdict::Denied(&entry.place),
+            Some(entry) => Verdict::Denied(&entry.location),
             None => Verdict::of(Some(self.whitelists(kind, name, namespaced))),
         }
     }
@@ -240,18 +267,18 @@ impl Project {
         whitelist.is_none_or(|entries| entries.iter().any(|entry| entry.covers(kind, name)))
     }
 
-    /// The whitelist entry that lets some object of a cluster-scoped kind through.
-    pub fn opening_for(&self, kind: &GroupKind) -> Option<&Place> {
-        let open = |entry: &&Resource| {
-            let shuts = |other: &Resource| {
+    /// The whitelist entry that permits at least one object of a cluster-scoped kind, and that no blacklist entry overrules.
+    pub fn entry_permitting(&self, kind: &GroupKind) -> Option<&ResourceRule> {
+        let is_effective = |entry: &&ResourceRule| {
+            let overrules = |other: &ResourceRule| {
                 other.covers_kind(kind) && (matches!(other.name.as_str(), "" | "*") || other.name == entry.name)
             };
-            entry.covers_kind(kind) && !self.cluster_blacklist.iter().any(shuts)
+            entry.covers_kind(kind) && !self.cluster_blacklist.iter().any(overrules)
         };
-        self.cluster_whitelist.iter().find(open).map(|entry| &entry.place)
+        self.cluster_whitelist.iter().find(is_effective)
     }
 
-    /// Whether nothing that an Application deploys to this cluster can be refused.
+    /// Whether the project permits every kind in every namespace of this cluster.
     pub fn permits_every_resource(&self, cluster: &Endpoint) -> bool {
         let any = GroupKind::new("*", "*");
         self.cluster_blacklist.is_empty()
@@ -267,7 +294,7 @@ impl Project {
     }
 }
 
-impl Resource {
+impl ResourceRule {
     fn covers_kind(&self, kind: &GroupKind) -> bool {
         path_match(&self.kind.kind, &kind.kind) && path_match(&self.kind.group, &kind.group)
     }
@@ -277,12 +304,12 @@ impl Resource {
     }
 }
 
-/// Each entry says whether it matches and whether it vetoes. It takes one match and no veto.
-fn decide<'a>(entries: impl Iterator<Item = (Option<bool>, Option<bool>, &'a Place)>) -> Verdict<'a> {
+/// Each item is whether an entry matches, and whether it vetoes. Permission needs one match and no veto.
+fn decide<'a>(entries: impl Iterator<Item = (Option<bool>, Option<bool>, &'a EntryLocation)>) -> Verdict<'a> {
     let (mut any_match, mut any_veto) = (Some(false), Some(false));
-    for (matched, veto, place) in entries {
+    for (matched, veto, location) in entries {
         if veto == Some(true) {
-            return Verdict::Denied(place);
+            return Verdict::Denied(location);
         }
         (any_match, any_veto) = (or(any_match, matched), or(any_veto, veto));
     }

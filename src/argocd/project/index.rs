@@ -1,4 +1,4 @@
-//! Finds the entries of a long allowlist that can decide about a text, without trying each of them.
+//! Finds the entries of a long allowlist that can match or deny a text, without trying each of them.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -13,7 +13,7 @@ pub struct PrefixIndex {
 }
 
 impl PrefixIndex {
-    /// An entry that denies has a say about every text.
+    /// A denial is a candidate for every text, since it accepts whatever it does not match.
     pub fn insert(&mut self, pattern: &Pattern, denies: bool, position: usize) {
         let prefix = if denies { "" } else { literal_prefix(&pattern.text) };
         self.lengths.insert(prefix.len());

@@ -1,17 +1,11 @@
-//! Entries of an AppProject that do nothing, or more than they seem to.
+//! Entries of an AppProject that have no effect, or that permit more than they seem to.
 
 use super::pattern::Pattern;
-use super::{Flaw, item_path};
-use crate::base::value::{FieldPath, Value};
+use super::view::{AppProject, DestinationEntry, ResourceEntry, ResourceList};
+use crate::argocd::FieldProblem;
+use crate::argocd::view::{List, Text, View};
 use crate::lang::go::glob::{Glob, is_literal, is_path_pattern};
 use crate::model::GroupKind;
-
-const RESOURCE_LISTS: [(&str, &str); 4] = [
-    ("clusterResourceWhitelist", "namespaceResourceWhitelist"),
-    ("clusterResourceBlacklist", "namespaceResourceBlacklist"),
-    ("namespaceResourceWhitelist", "clusterResourceWhitelist"),
-    ("namespaceResourceBlacklist", "clusterResourceBlacklist"),
-];
 
 /// What is known about kinds.
 pub trait Kinds {
@@ -20,19 +14,18 @@ pub trait Kinds {
     fn meant(&self, kind: &GroupKind) -> Option<GroupKind>;
 }
 
-pub fn without_effect(spec: &Value, kinds: &impl Kinds) -> Vec<Flaw> {
-    let items =
-        |list: &'static str| spec[list].items().iter().enumerate().map(move |(i, item)| (item_path(list, i), item));
-    let mut flaws: Vec<Flaw> = items("sourceRepos").filter_map(|(field, entry)| source(field, entry.text())).collect();
-    flaws.extend(items("destinations").filter_map(|(field, entry)| destination(field, entry)));
-    flaws.extend(items("sourceNamespaces").filter_map(|(field, entry)| source_namespace(field, entry.text())));
-    for (list, twin) in RESOURCE_LISTS {
-        flaws.extend(items(list).filter_map(|(field, entry)| resource(field, entry, twin, kinds)));
+pub fn without_effect(project: AppProject, kinds: &impl Kinds) -> Vec<FieldProblem> {
+    let mut problems: Vec<FieldProblem> = project.source_repos().iter().filter_map(source).collect();
+    problems.extend(project.destinations().iter().filter_map(destination));
+    problems.extend(project.source_namespaces().iter().filter_map(source_namespace));
+    for list in ResourceList::ALL {
+        problems.extend(project.resources(list).iter().filter_map(|entry| resource(entry, list, kinds)));
     }
-    flaws
+    problems
 }
 
-fn source(field: FieldPath, entry: &str) -> Option<Flaw> {
+fn source(item: Text) -> Option<FieldProblem> {
+    let entry = item.text();
     let pattern = Pattern::repository(entry);
     let normal = pattern.text.as_str();
     let outcome = if pattern.is_denial { "denies no repository" } else { "matches no repository" };
@@ -52,96 +45,101 @@ fn source(field: FieldPath, entry: &str) -> Option<Flaw> {
     } else if is_shallow && !normal.contains("**") {
         let help = format!("write `{}*`", entry.trim().trim_end_matches(".git"));
         let message = format!("`{entry}` {outcome} with a longer path, such as OWNER/NAME: `*` stops at `/`");
-        return Some(Flaw::new(field, message, help));
+        return Some(FieldProblem::new(item.field(), message, help));
     } else {
         return None;
     };
-    Some(Flaw::new(field, format!("`{entry}` {outcome}: {reason}"), help))
+    Some(FieldProblem::new(item.field(), format!("`{entry}` {outcome}: {reason}"), help))
 }
 
-fn destination(field: FieldPath, entry: &Value) -> Option<Flaw> {
-    let [server, name, namespace] = ["server", "name", "namespace"].map(|key| entry[key].text());
-    if server.is_empty() && name.is_empty() {
+fn destination(entry: DestinationEntry) -> Option<FieldProblem> {
+    let [server, name, namespace] = entry.patterns();
+    if server.text().is_empty() && name.text().is_empty() {
         let message = "this destination matches no cluster: it has neither `server` nor `name`";
-        return Some(Flaw::new(field, message, "add `server: '*'` for every cluster"));
+        return Some(FieldProblem::new(entry.field(), message, "add `server: '*'` for every cluster"));
     }
-    for key in ["server", "name", "namespace"] {
-        let (text, pattern) = (entry[key].text(), Pattern::new(entry[key].text()));
+    for item in [server, name, namespace] {
+        let (text, pattern) = (item.text(), Pattern::new(item.text()));
         let (reason, help) = match pattern.glob.malformed() {
             Some(reason) => (reason, "correct the pattern"),
-            None if key == "server" && text.ends_with('/') => {
-                ("Argo CD cuts the final `/` from a cluster's server, but not from this", "remove the final `/`")
+            None if item.key() == server.key() && text.ends_with('/') => {
+                ("Argo CD cuts the final `/` from a cluster's server, but not from a pattern", "remove the final `/`")
             }
-            None if key == "namespace" && !could_be_namespace(&pattern.text) => (
+            None if item.key() == namespace.key() && !could_be_namespace(&pattern.text) => (
                 "a namespace has only lower-case letters, digits and `-`",
                 "write one glob, such as `{a,b}` or `team-*`",
             ),
             None => continue,
         };
         let outcome = if pattern.is_denial { "denies nothing" } else { "matches nothing" };
-        return Some(Flaw::new(field.key(key), format!("`{text}` {outcome}: {reason}"), help));
+        return Some(FieldProblem::new(item.field(), format!("`{text}` {outcome}: {reason}"), help));
     }
-    let cancels = |denial: &str, other: &str| denial.starts_with('!') && other == "*";
-    let denial =
-        [("name", name, server), ("server", server, name)].into_iter().find(|(_, own, other)| cancels(own, other));
-    let (key, text, _) = denial.filter(|(key, ..)| *key == "server" || namespace == "*")?;
-    let message = format!("`{text}` denies nothing: the `*` beside it matches the same clusters first");
-    Some(Flaw::new(field.key(key), message, "remove the `*` from this destination"))
+    let is_cancelled = |denial: Text, other: Text| denial.text().starts_with('!') && other.text() == "*";
+    let denial = if is_cancelled(name, server) && namespace.text() == "*" {
+        name
+    } else {
+        is_cancelled(server, name).then_some(server)?
+    };
+    let message = format!("`{}` denies nothing: the `*` beside it matches the same clusters first", denial.text());
+    Some(FieldProblem::new(denial.field(), message, "remove the `*` from this destination"))
 }
 
-/// Looks only at the text before the first class or brace.
+/// Whether a glob can match a valid namespace name. Looks only at the text before the first class or brace.
 fn could_be_namespace(pattern: &str) -> bool {
     let plain = pattern.split(['[', '{', '\\']).next().unwrap_or_default();
     plain.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-*?".contains(&byte))
 }
 
-fn source_namespace(field: FieldPath, entry: &str) -> Option<Flaw> {
+fn source_namespace(item: Text) -> Option<FieldProblem> {
+    let entry = item.text();
     let reason = match Glob::new(entry).malformed() {
         _ if entry.starts_with('/') && entry.ends_with('/') => return None,
-        _ if entry.starts_with('!') => "this list has no denials",
+        _ if entry.starts_with('!') => "`sourceNamespaces` has no denials",
         None if !could_be_namespace(entry) => "a namespace has only lower-case letters, digits and `-`",
         reason => reason?,
     };
-    Some(Flaw::new(field, format!("`{entry}` matches nothing: {reason}"), "write a name, a glob or a `/regex/`"))
+    Some(FieldProblem::new(
+        item.field(),
+        format!("`{entry}` matches nothing: {reason}"),
+        "write a name, a glob or a `/regex/`",
+    ))
 }
 
-/// `twin` is the list of the same colour for the other scope.
-fn resource(field: FieldPath, entry: &Value, twin: &str, kinds: &impl Kinds) -> Option<Flaw> {
-    let is_namespace_list = twin.starts_with("cluster");
-    for key in ["group", "kind", "name"] {
-        let (reason, help) = match entry[key].text() {
-            "" if key == "kind" => ("it is empty", "write `*` for every kind"),
+fn resource(entry: ResourceEntry, list: ResourceList, kinds: &impl Kinds) -> Option<FieldProblem> {
+    for item in [entry.group(), entry.kind(), entry.name()] {
+        let (reason, help) = match item.text() {
+            "" if item.key() == entry.kind().key() => ("it is empty", "write `*` for every kind"),
             text if !is_path_pattern(text) => ("it is malformed", "correct the pattern"),
-            text if text.starts_with('!') => ("these lists have no `!` denials", "use the blacklist"),
-            text if text.contains('{') => ("braces do not work in these lists", "write one entry for each"),
-            text if key == "group" && (text.contains('/') || text == "v1") => {
+            text if text.starts_with('!') => ("the resource lists have no `!` denials", "use the blacklist"),
+            text if text.contains('{') => {
+                ("braces do not work in the resource lists", "write one entry for each alternative")
+            }
+            text if item.key() == entry.group().key() && (text.contains('/') || text == "v1") => {
                 ("a group has no version", "remove the version; the core group is `''`")
             }
             _ => continue,
         };
-        return Some(Flaw::new(
-            field.key(key),
-            format!("{key} `{}` matches nothing: {reason}", entry[key].text()),
-            help,
-        ));
+        let message = format!("{} `{}` matches nothing: {reason}", item.key(), item.text());
+        return Some(FieldProblem::new(item.field(), message, help));
     }
-    let kind = GroupKind::new(entry["group"].text(), entry["kind"].text());
+    let kind = entry.group_kind();
     if !is_literal(&kind.kind) {
         return None;
     }
-    // With any group, only a kind that Kubernetes alone has is certain.
+    // With `group: '*'` the scope is certain only for these kinds, whose names no other API group uses.
     let is_certain = kind.group == "*"
         && ["ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition", "Namespace"].contains(&kind.kind.as_str());
     match if is_certain { Some(false) } else { kinds.is_namespaced(&kind) } {
-        Some(namespaced) if namespaced != is_namespace_list => {
+        Some(namespaced) if namespaced != list.is_namespaced() => {
             let scope = if namespaced { "namespaced" } else { "cluster-scoped" };
-            let message = format!("{} is {scope}, so this list is never consulted for it", kind.kind);
-            Some(Flaw::new(field.key("kind"), message, format!("remove the entry, or move it to `{twin}`")))
+            let [own, other] = [list, list.for_other_scope()].map(|list| AppProject::blank().resources(list).key());
+            let message = format!("{} is {scope}, so `{own}` does not apply to it", kind.kind);
+            Some(FieldProblem::new(entry.kind().field(), message, format!("remove the entry, or move it to `{other}`")))
         }
         None if is_literal(&kind.group) => kinds.meant(&kind).map(|meant| {
             let message = format!("this entry matches nothing: Kubernetes has no kind {kind}");
-            Flaw::new(
-                field.key("kind"),
+            FieldProblem::new(
+                entry.kind().field(),
                 message,
                 format!("write `group: '{}'` and `kind: {}`", meant.group, meant.kind),
             )
@@ -151,47 +149,49 @@ fn resource(field: FieldPath, entry: &Value, twin: &str, kinds: &impl Kinds) -> 
 }
 
 /// Denials that permit more than the entries beside them: a `!` entry matches everything that it does not deny.
-pub fn widening_denials(spec: &Value) -> Vec<Flaw> {
-    source_denial(&spec["sourceRepos"]).into_iter().chain(destination_denials(spec["destinations"].items())).collect()
+pub fn widening_denials(project: AppProject) -> Vec<FieldProblem> {
+    source_denial(project.source_repos()).into_iter().chain(destination_denials(project)).collect()
 }
 
-fn source_denial(list: &Value) -> Option<Flaw> {
-    let patterns: Vec<Pattern> = list.items().iter().map(|entry| Pattern::repository(entry.text())).collect();
-    let denial = patterns.iter().position(|pattern| pattern.is_denial)?;
+fn source_denial<'a>(list: List<'a, Text<'a>>) -> Option<FieldProblem> {
+    let patterns: Vec<Pattern> = list.iter().map(|entry| Pattern::repository(entry.text())).collect();
+    let denial = list.iter().nth(patterns.iter().position(|pattern| pattern.is_denial)?)?;
     // Beside `*`, a denial is a deny-list on purpose.
     let mut listed = patterns.iter().filter(|pattern| !pattern.is_denial);
     listed.all(|pattern| !["*", "**"].contains(&pattern.text.as_str())).then(|| {
-        let entry = list.items()[denial].text();
-        let message = format!("`{entry}` permits every repository that it does not deny, listed or not");
-        let help = "remove it and narrow the other entries, or add `'*'` to say that the list is open";
-        Flaw::new(item_path("sourceRepos", denial), message, help)
+        let message = format!("`{}` permits every repository that it does not deny, even unlisted ones", denial.text());
+        let help = "remove the denial and narrow the other entries, or add `'*'` if the list is meant to be open";
+        FieldProblem::new(denial.field(), message, help)
     })
 }
 
-fn destination_denials(entries: &[Value]) -> Vec<Flaw> {
-    const KEYS: [&str; 3] = ["server", "name", "namespace"];
-    let denial_in = |entry: &Value| KEYS.into_iter().find(|key| entry[key].text().starts_with('!'));
-    let listed: Vec<&Value> = entries.iter().filter(|entry| denial_in(entry).is_none()).collect();
-    let mut flaws = Vec::new();
-    for (index, entry) in entries.iter().enumerate() {
-        let Some(key) = denial_in(entry) else { continue };
-        let covers = |other: &Value, key: &str| {
-            other[key].text() == "*" || (!entry[key].text().is_empty() && other[key] == entry[key])
+fn destination_denials(project: AppProject) -> Vec<FieldProblem> {
+    fn denial_in(entry: DestinationEntry<'_>) -> Option<Text<'_>> {
+        entry.patterns().into_iter().find(|pattern| pattern.text().starts_with('!'))
+    }
+    let entries = project.destinations().iter();
+    let listed = entries.clone().filter(|entry| denial_in(*entry).is_none());
+    let mut problems = Vec::new();
+    for entry in entries.clone() {
+        let Some(denial) = denial_in(entry) else { continue };
+        let covers =
+            |other: Text, own: Text| other.text() == "*" || (!own.text().is_empty() && other.text() == own.text());
+        let is_covered_by = |other: DestinationEntry| {
+            (covers(other.server(), entry.server()) || covers(other.name(), entry.name()))
+                && covers(other.namespace(), entry.namespace())
         };
-        let on_cluster = |other: &Value| covers(other, "server") || covers(other, "name");
-        let text = entry[key].text();
-        if key == "namespace" && entry["server"].text().is_empty() && entries.len() > 1 {
+        let (text, denies_namespace) = (denial.text(), denial.key() == entry.namespace().key());
+        if denies_namespace && entry.server().text().is_empty() && entries.len() > 1 {
             let message =
                 format!("`{text}` permits every other namespace, and without `server` it overrules no other entry");
             let help = "name the cluster by `server` in this destination";
-            flaws.push(Flaw::new(item_path("destinations", index).key(key), message, help));
-        } else if !listed.is_empty() && !listed.iter().any(|other| on_cluster(other) && covers(other, "namespace")) {
-            let noun = if key == "namespace" { "namespace" } else { "cluster" };
-            let message = format!("`{text}` permits every {noun} that it does not deny, listed or not");
-            let help =
-                "remove it and narrow the other destinations, or add one with `'*'` to say that the list is open";
-            flaws.push(Flaw::new(item_path("destinations", index).key(key), message, help));
+            problems.push(FieldProblem::new(denial.field(), message, help));
+        } else if listed.clone().next().is_some() && !listed.clone().any(is_covered_by) {
+            let noun = if denies_namespace { "namespace" } else { "cluster" };
+            let message = format!("`{text}` permits every {noun} that it does not deny, even unlisted ones");
+            let help = "remove the denial and narrow the other destinations, or add one with `'*'` if the list is meant to be open";
+            problems.push(FieldProblem::new(denial.field(), message, help));
         }
     }
-    flaws
+    problems
 }

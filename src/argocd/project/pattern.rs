@@ -1,4 +1,4 @@
-//! One entry of an allowlist, and logic with a third answer: `None` is "can't tell".
+//! One entry of an allowlist, and three-valued logic in which `None` means undetermined.
 
 use regex::RegexBuilder;
 
@@ -40,13 +40,13 @@ impl Pattern {
         Self { text: text.to_owned(), is_denial: normal.starts_with('!'), glob }
     }
 
-    /// A denial holds of everything that it does not match.
-    pub fn holds(&self, text: &str) -> Option<bool> {
+    /// A denial accepts every text that its glob does not match.
+    pub fn accepts(&self, text: &str) -> Option<bool> {
         self.glob.decide(text).map(|matched| matched != self.is_denial)
     }
 
-    /// The answer for a text of which it is only known that it is not empty.
-    pub fn holds_of_unknown(&self) -> Option<bool> {
+    /// As [`Self::accepts`], for a text that is unknown but not empty.
+    pub fn accepts_unknown(&self) -> Option<bool> {
         let matched = match self.text.as_str() {
             "*" | "**" => true,
             text if text.is_empty() || self.glob.malformed().is_some() => false,
@@ -60,7 +60,7 @@ impl Pattern {
 #[derive(Clone, Debug)]
 pub enum NamespacePattern {
     Glob(Glob),
-    /// `None` where it takes Argo CD's .NET dialect to read it, as for a look-ahead.
+    /// `None` for an expression that only Argo CD's .NET-style engine can compile, such as one with a look-ahead.
     Regex(Option<regex::Regex>),
 }
 

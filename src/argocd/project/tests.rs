@@ -1,8 +1,9 @@
 use super::*;
-use crate::argocd::application::spec;
-use crate::argocd::clusters::Clusters;
-use crate::argocd::repo_url::normalize;
-use crate::base::value::value;
+use crate::argocd::application::Application;
+use crate::argocd::clusters::{Clusters, Endpoint, Unresolved};
+use crate::argocd::problem::assert_problems;
+use crate::base::value::Value;
+use crate::lang::yaml;
 use crate::model::{GroupKind, InstanceScope, Object, State};
 use crate::workloads::Scopes;
 
@@ -27,31 +28,16 @@ fn instance(objects: Vec<Object>) -> (Projects, Clusters) {
     (Projects::new(&state, &clusters, &scope, &["argocd".into()]), clusters)
 }
 
+fn resolve(clusters: &Clusters, destination: &str) -> Result<Endpoint, Unresolved> {
+    clusters.resolve(Application::new(&parse(&format!("spec: {{destination: {{{destination}}}}}"))).destination())
+}
+
 fn secret(name: &str, kind: &str, data: &str) -> Object {
     object(
         "Secret",
         name,
         &format!("metadata: {{labels: {{argocd.argoproj.io/secret-type: {kind}}}}}, stringData: {{{data}}}"),
     )
-}
-
-/// Each spec has one flaw, whose message holds the words, or none if there are no words.
-#[track_caller]
-fn assert_flaws(find: impl Fn(&Value) -> Vec<Flaw>, cases: &[(&str, &str)]) {
-    for (spec, words) in cases {
-        let messages: Vec<String> = find(&parse(spec)).into_iter().map(|flaw| flaw.message).collect();
-        assert_eq!(messages.len(), usize::from(!words.is_empty()), "{spec}: {messages:?}");
-        assert!(messages.iter().all(|message| message.contains(words)), "{spec}: {messages:?}");
-    }
-}
-
-/// Random URLs, with what Argo CD's steps make of them on Go 1.26.3.
-#[test]
-fn urls_are_normalised_as_in_go() {
-    for line in include_str!("../../../testdata/conformance/urls.jsonl").lines() {
-        let case: Value = serde_json::from_str(line).unwrap();
-        assert_eq!(normalize(case["url"].text()), case["normal"].text(), "{line}");
-    }
 }
 
 #[test]
@@ -76,7 +62,7 @@ fn scoped_secrets_and_global_projects_add_to_a_project() {
     let (p, q) = (projects.get("p").unwrap(), projects.get("q").unwrap());
     assert!(p.source("https://ci:pw@git.example.com/a").is_permitted());
     assert!(p.source("https://ci:other@git.example.com/a").is_refused());
-    let [eu, local] = ["eu", "in-cluster"].map(|name| clusters.resolve(&value!({"name": name})).unwrap());
+    let [eu, local] = ["eu", "in-cluster"].map(|name| resolve(&clusters, &format!("name: {name}")).unwrap());
     assert!(p.destination(&eu, "b").is_permitted());
     assert!(matches!(p.destination(&eu, "c"), Verdict::Unlisted));
     assert!(matches!(p.destination(&local, "a"), Verdict::Denied(_)));
@@ -88,7 +74,7 @@ fn scoped_secrets_and_global_projects_add_to_a_project() {
 #[test]
 fn an_undeclared_cluster_decides_only_what_its_known_half_decides() {
     let (_, clusters) = instance(Vec::new());
-    let by_name = clusters.resolve(&value!({"name": "eu"})).unwrap();
+    let by_name = resolve(&clusters, "name: eu").unwrap();
     let by_server = project("destinations: [{server: 'https://eu', namespace: shop}]");
     assert!(matches!(by_server.destination(&by_name, "shop"), Verdict::Unknown));
     assert!(by_server.destination(&by_name, "depot").is_refused());
@@ -109,7 +95,7 @@ fn destinations_that_name_no_one_cluster_are_refused() {
         ("name: twin", "2 clusters with the same name: [https://a https://b]"),
         ("name: in-cluster", "disabled"),
     ] {
-        assert!(clusters.resolve(&parse(destination)).unwrap_err().message.contains(words), "{destination}");
+        assert!(resolve(&clusters, destination).unwrap_err().message.contains(words), "{destination}");
     }
 }
 
@@ -122,27 +108,9 @@ fn source_namespaces_take_globs_and_regular_expressions() {
 }
 
 #[test]
-fn specs_are_checked_as_argo_cd_checks_them() {
-    assert_flaws(
-        spec::flaws,
-        &[
-            ("source: {repoURL: a}", "either spec.source.path or spec.source.chart"),
-            ("source: {repoURL: a, chart: b}", "targetRevision is required"),
-            ("source: {repoURL: a, path: b, helm: {releaseName: c}, kustomize: {namePrefix: d}}", "Kustomize,Helm"),
-            ("source: {repoURL: a, path: b, helm: {releaseName: c}, directory: {recurse: false}}", ""),
-            ("sources: [{repoURL: a, path: b, helm: {releaseName: c}, directory: {recurse: false}}]", "Helm,Directory"),
-            ("sources: [{repoURL: a, ref: b}]", ""),
-            ("sources: [{repoURL: a, ref: b.c}]", "special characters"),
-            ("sources: [{repoURL: a, ref: b}, {repoURL: c, ref: b}]", "same `ref`"),
-            ("sourceHydrator: {drySource: {repoURL: a}, syncSource: {}}", "syncSource.targetBranch is required"),
-        ],
-    );
-}
-
-#[test]
 fn projects_are_validated_as_argo_cds_api_validates_them() {
-    assert_flaws(
-        |spec| validity::flaws("p", spec),
+    assert_problems(
+        |manifest| validity::problems("p", AppProject::new(manifest)),
         &[
             ("sourceRepos: [a, a]", "'a' already added"),
             ("sourceRepos: ['!*']", "invalid format"),
@@ -172,8 +140,8 @@ fn projects_are_validated_as_argo_cds_api_validates_them() {
 #[test]
 fn entries_that_do_nothing_are_found() {
     let scopes = Scopes::new(&Default::default(), [].iter());
-    assert_flaws(
-        |spec| lint::without_effect(spec, &scopes),
+    assert_problems(
+        |manifest| lint::without_effect(AppProject::new(manifest), &scopes),
         &[
             (
                 "sourceRepos: ['*', 'https://github.com/acme/*', 'git@github.com:acme/**', 'https://charts.example.com']",
@@ -202,8 +170,8 @@ fn entries_that_do_nothing_are_found() {
 
 #[test]
 fn denials_that_open_a_list_are_found() {
-    assert_flaws(
-        lint::widening_denials,
+    assert_problems(
+        |manifest| lint::widening_denials(AppProject::new(manifest)),
         &[
             ("sourceRepos: ['https://a/*', '!https://a/b']", "every repository"),
             ("sourceRepos: ['*', '!https://a/b']", ""),

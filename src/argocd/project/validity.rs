@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::{Flaw, item_path};
-use crate::base::value::{FieldPath, Value};
+use super::view::{AppProject, Role, ServiceAccountEntry, SyncWindow};
+use crate::argocd::FieldProblem;
+use crate::argocd::view::{FieldType, List, Text, View};
 use crate::lang::go::glob::Glob;
 use crate::lang::go::time::parse_duration;
 
@@ -12,71 +13,72 @@ const ACTIONS: [&str; 7] = ["get", "create", "update", "delete", "sync", "overri
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const DAYS: [&str; 7] = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
 
-pub fn flaws(project: &str, spec: &Value) -> Vec<Flaw> {
-    let mut flaws = Vec::new();
-    let mut repeats = |list: &str, noun, key: &dyn Fn(&Value) -> String| {
-        flaws.extend(duplicates(&FieldPath::from("spec").key(list), &spec[list], noun, key));
-    };
-    let text = |item: &Value| item.text().to_owned();
-    let place = |item: &Value, cluster| format!("{}/{}", item[cluster].text(), item["namespace"].text());
-    repeats("sourceRepos", "source repository", &text);
-    repeats("sourceNamespaces", "source namespace", &text);
-    repeats("destinations", "destination", &|item| {
-        place(item, if item["server"].text().is_empty() { "name" } else { "server" })
-    });
-    repeats("destinationServiceAccounts", "destinationServiceAccount", &|item| place(item, "server"));
-    repeats("roles", "role", &|role| text(&role["name"]));
-    repeats("syncWindows", "sync window", &window_identity);
+pub fn problems(name: &str, project: AppProject) -> Vec<FieldProblem> {
+    let pair = |cluster: Text, namespace: Text| format!("{}/{}", cluster.text(), namespace.text());
+    let mut problems = duplicates(project.source_repos(), "source repository", owned);
+    problems.extend(duplicates(project.source_namespaces(), "source namespace", owned));
+    problems.extend(duplicates(project.destinations(), "destination", |entry| {
+        pair(if entry.server().text().is_empty() { entry.name() } else { entry.server() }, entry.namespace())
+    }));
+    problems.extend(duplicates(project.service_accounts(), "destinationServiceAccount", |entry| {
+        pair(entry.server(), entry.namespace())
+    }));
+    problems.extend(duplicates(project.roles(), "role", |role| owned(role.name())));
+    problems.extend(duplicates(project.sync_windows(), "sync window", window_identity));
 
-    let items =
-        |list: &'static str| spec[list].items().iter().enumerate().map(move |(i, item)| (item_path(list, i), item));
-    let refuses_all = "remove it: what is not listed is refused anyway";
-    for (field, _) in items("sourceRepos").filter(|(_, entry)| entry.text() == "!*") {
-        flaws.push(Flaw::new(field, "source repository has an invalid format, '!*'", refuses_all));
-    }
-    for (field, entry) in items("destinations") {
-        for key in ["name", "server", "namespace"].into_iter().filter(|key| entry[key].text() == "!*") {
-            flaws.push(Flaw::new(field.key(key), format!("{key} has an invalid format, '!*'"), refuses_all));
+    let repositories = project.source_repos().iter().map(|entry| ("source repository", entry));
+    let destinations =
+        project.destinations().iter().flat_map(|entry| [entry.name(), entry.server(), entry.namespace()]);
+    for (noun, pattern) in repositories.chain(destinations.map(|pattern| (pattern.key(), pattern))) {
+        if pattern.text() == "!*" {
+            let help = "remove the entry: whatever is not listed is refused anyway";
+            problems.push(FieldProblem::new(pattern.field(), format!("{noun} has an invalid format, '!*'"), help));
         }
     }
-    flaws.extend(items("roles").flat_map(|(field, role)| role_flaws(project, &field, role)));
-    flaws.extend(items("syncWindows").filter_map(|(field, window)| window_flaw(field, window)));
-    flaws.extend(items("destinationServiceAccounts").flat_map(|(field, entry)| account_flaws(&field, entry)));
-    flaws
+    problems.extend(project.roles().iter().flat_map(|role| role_problems(name, role)));
+    problems.extend(project.sync_windows().iter().filter_map(window_problem));
+    problems.extend(project.service_accounts().iter().flat_map(account_problems));
+    problems
 }
 
-fn duplicates(field: &FieldPath, list: &Value, noun: &str, key: &dyn Fn(&Value) -> String) -> Vec<Flaw> {
+fn owned(text: Text) -> String {
+    text.text().to_owned()
+}
+
+fn duplicates<'a, T>(list: List<'a, T>, noun: &str, identity: impl Fn(T) -> String) -> Vec<FieldProblem>
+where
+    T: View<'a> + FieldType<'a>,
+{
     let mut seen = HashSet::new();
-    let repeated = list.items().iter().map(key).enumerate().filter(|(_, key)| !seen.insert(key.clone()));
-    let flaw =
-        |(index, key)| Flaw::new(field.index(index), format!("{noun} '{key}' already added"), "remove the repeat");
-    repeated.map(flaw).collect()
+    let problem = |item: T| {
+        FieldProblem::new(item.field(), format!("{noun} '{}' already added", identity(item)), "remove the duplicate")
+    };
+    list.iter().filter(|item| !seen.insert(identity(*item))).map(problem).collect()
 }
 
-fn role_flaws(project: &str, field: &FieldPath, role: &Value) -> Vec<Flaw> {
-    let name = role["name"].text();
-    let text = |item: &Value| item.text().to_owned();
-    let mut flaws = duplicates(&field.key("policies"), &role["policies"], "policy", &text);
-    flaws.extend(duplicates(&field.key("groups"), &role["groups"], "group", &text));
+fn role_problems(project: &str, role: Role) -> Vec<FieldProblem> {
+    let name = role.name().text();
+    let mut problems = duplicates(role.policies(), "policy", owned);
+    problems.extend(duplicates(role.groups(), "group", owned));
     let is_inner = |character: char| character.is_ascii_alphanumeric() || "-_".contains(character);
     if name.is_empty() || !name.chars().all(is_inner) || name.trim_matches(['-', '_']) != name {
         let help = "use letters, digits, `-` and `_`, with a letter or a digit at each end";
-        flaws.push(Flaw::new(field.key("name"), format!("invalid role name '{name}'"), help));
+        problems.push(FieldProblem::new(role.name().field(), format!("invalid role name '{name}'"), help));
     }
-    for (index, policy) in role["policies"].items().iter().map(Value::text).enumerate() {
-        if let Some(reason) = policy_problem(project, name, policy) {
-            let help = format!("a rule reads `p, proj:{project}:{name}, applications, get, {project}/*, allow`");
-            let message = format!("invalid policy rule '{policy}': {reason}");
-            flaws.push(Flaw::new(field.key("policies").index(index), message, help));
+    for policy in role.policies().iter() {
+        if let Some(reason) = policy_problem(project, name, policy.text()) {
+            let help = format!("a rule looks like `p, proj:{project}:{name}, applications, get, {project}/*, allow`");
+            let message = format!("invalid policy rule '{}': {reason}", policy.text());
+            problems.push(FieldProblem::new(policy.field(), message, help));
         }
     }
-    for (index, group) in role["groups"].items().iter().map(Value::text).enumerate() {
-        if let Some(reason) = group_problem(group) {
-            let help = "write the group without spaces around it, and inside double quotes if it holds a comma";
-            flaws.push(Flaw::new(field.key("groups").index(index), format!("group '{group}' {reason}"), help));
+    for group in role.groups().iter() {
+        if let Some(reason) = group_problem(group.text()) {
+            let help = "write the group without spaces around it, and inside double quotes if it contains a comma";
+            problems.push(FieldProblem::new(group.field(), format!("group '{}' {reason}", group.text()), help));
         }
     }
-    flaws
+    problems
 }
 
 fn policy_problem(project: &str, role: &str, policy: &str) -> Option<String> {
@@ -117,30 +119,36 @@ fn group_problem(group: &str) -> Option<&'static str> {
     problems.into_iter().find(|(applies, _)| *applies).map(|(_, problem)| problem)
 }
 
-fn window_identity(window: &Value) -> String {
-    let texts = ["kind", "schedule", "duration", "timeZone"].map(|key| window[key].text().to_owned());
-    let lists = ["applications", "namespaces", "clusters"]
-        .map(|key| if window[key].is_empty() { String::new() } else { format!("{key} {}", window[key].to_json()) });
-    let operator = (window["andOperator"].as_bool() == Some(true)).then(|| "andOperator".to_owned());
+fn window_identity(window: SyncWindow) -> String {
+    let texts = [window.kind(), window.schedule(), window.duration(), window.time_zone()].map(str::to_owned);
+    let lists = window_targets(window).map(|list| format!("{} {}", list.key(), list.value().to_json()));
+    let operator = window.and_operator().then(|| "andOperator".to_owned());
     texts.into_iter().chain(lists).chain(operator).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
 }
 
-fn window_flaw(field: FieldPath, window: &Value) -> Option<Flaw> {
-    let [kind, schedule, duration] = ["kind", "schedule", "duration"].map(|key| window[key].text());
+/// Those of `applications`, `namespaces` and `clusters` that are not empty.
+fn window_targets(window: SyncWindow<'_>) -> impl Iterator<Item = List<'_, Text<'_>>> {
+    [window.applications(), window.namespaces(), window.clusters()].into_iter().filter(|list| !list.value().is_empty())
+}
+
+fn window_problem(window: SyncWindow) -> Option<FieldProblem> {
+    let (kind, schedule, duration) = (window.kind(), window.schedule(), window.duration());
     Some(if !["allow", "deny"].contains(&kind) {
-        Flaw::new(field.key("kind"), format!("kind '{kind}' mismatch: can only be allow or deny"), "use one of the two")
+        let message = format!("kind '{kind}' mismatch: can only be allow or deny");
+        FieldProblem::new(window.kind_field(), message, "write `allow` or `deny`")
     } else if !is_schedule(schedule) {
         let help = "write five cron fields, such as `0 22 * * 1-5`; days of the week run from 0 to 6";
-        Flaw::new(field.key("schedule"), format!("cannot parse schedule '{schedule}'"), help)
+        FieldProblem::new(window.schedule_field(), format!("cannot parse schedule '{schedule}'"), help)
     } else if parse_duration(duration).is_none() {
         let help = "write hours, minutes or seconds, such as `24h` or `1h30m`";
-        Flaw::new(field.key("duration"), format!("cannot parse duration '{duration}'"), help)
-    } else if window["description"].text().len() > 255 {
-        Flaw::new(field.key("description"), "description must not exceed 255 characters", "shorten it")
-    } else if ["applications", "namespaces", "clusters"].iter().all(|key| window[key].is_empty()) {
+        FieldProblem::new(window.duration_field(), format!("cannot parse duration '{duration}'"), help)
+    } else if window.description().len() > 255 {
+        let message = "description must not exceed 255 characters";
+        FieldProblem::new(window.description_field(), message, "shorten the description")
+    } else if window_targets(window).next().is_none() {
         let message =
             format!("window '{kind}':'{schedule}':'{duration}' requires one of application, cluster or namespace");
-        Flaw::new(field, message, "add `applications: ['*']` to cover them all")
+        FieldProblem::new(window.field(), message, "add `applications: ['*']` to cover every Application")
     } else {
         return None;
     })
@@ -165,14 +173,14 @@ fn is_schedule(schedule: &str) -> bool {
         })
 }
 
-fn account_flaws(field: &FieldPath, entry: &Value) -> Vec<Flaw> {
-    let flaw =
-        |key, help| Flaw::new(field.key(key), format!("{key} has an invalid format, '{}'", entry[key].text()), help);
-    let is_bad_glob =
-        |key: &&str| entry[key].text().contains('!') || Glob::new(entry[key].text()).malformed().is_some();
-    let globs =
-        ["server", "namespace"].into_iter().filter(is_bad_glob).map(|key| flaw(key, "write a glob without `!`"));
-    let account = entry["defaultServiceAccount"].text();
+fn account_problems(entry: ServiceAccountEntry) -> Vec<FieldProblem> {
+    let problem = |text: Text, help| {
+        FieldProblem::new(text.field(), format!("{} has an invalid format, '{}'", text.key(), text.text()), help)
+    };
+    let is_bad_glob = |glob: &Text| glob.text().contains('!') || Glob::new(glob.text()).malformed().is_some();
+    let globs = [entry.server(), entry.namespace()].into_iter().filter(is_bad_glob);
+    let account = entry.account().text();
     let is_bad_account = account.trim_matches(' ').is_empty() || account.contains(|c| "!*[]{}\\/".contains(c));
-    globs.chain(is_bad_account.then(|| flaw("defaultServiceAccount", "write `NAME` or `NAMESPACE:NAME`"))).collect()
+    let account = is_bad_account.then(|| problem(entry.account(), "write `NAME` or `NAMESPACE:NAME`"));
+    globs.map(|glob| problem(glob, "write a glob without `!`")).chain(account).collect()
 }

@@ -1,8 +1,8 @@
 //! The typed view of one AppProject as it is written. [`Project`](super::Project) adds what it inherits.
 
-use crate::argocd::view::{Cursor, List, Text, view};
+use crate::argocd::view::{Cursor, FieldType, List, Text, view};
 use crate::base::value::Value;
-use crate::model::Object;
+use crate::model::{GroupKind, Object};
 
 view! {
     pub struct AppProject {
@@ -10,10 +10,11 @@ view! {
         source_namespaces: List<'a, Text<'a>> = "spec"."sourceNamespaces";
         destinations: List<'a, DestinationEntry<'a>> = "spec"."destinations";
         service_accounts: List<'a, ServiceAccountEntry<'a>> = "spec"."destinationServiceAccounts";
-        cluster_whitelist: List<'a, ClusterResourceEntry<'a>> = "spec"."clusterResourceWhitelist";
-        cluster_blacklist: List<'a, ClusterResourceEntry<'a>> = "spec"."clusterResourceBlacklist";
-        namespace_whitelist: List<'a, NamespacedResourceEntry<'a>> = "spec"."namespaceResourceWhitelist";
-        namespace_blacklist: List<'a, NamespacedResourceEntry<'a>> = "spec"."namespaceResourceBlacklist";
+        cluster_whitelist: List<'a, ResourceEntry<'a>> = "spec"."clusterResourceWhitelist";
+        cluster_blacklist: List<'a, ResourceEntry<'a>> = "spec"."clusterResourceBlacklist";
+        /// [`Self::resources`] reads the entries of these two.
+        namespace_whitelist: Cursor<'a> = "spec"."namespaceResourceWhitelist";
+        namespace_blacklist: Cursor<'a> = "spec"."namespaceResourceBlacklist";
         only_scoped_clusters, only_scoped_clusters_field: bool = "spec"."permitOnlyProjectScopedClusters";
         roles: List<'a, Role<'a>> = "spec"."roles";
         sync_windows: List<'a, SyncWindow<'a>> = "spec"."syncWindows";
@@ -32,15 +33,11 @@ view! {
         account: Text<'a> = "defaultServiceAccount";
     }
 
-    pub struct ClusterResourceEntry {
+    pub struct ResourceEntry {
         group: Text<'a> = "group";
         kind: Text<'a> = "kind";
+        /// Only the lists of cluster-scoped kinds have names.
         name: Text<'a> = "name";
-    }
-
-    pub struct NamespacedResourceEntry {
-        group: Text<'a> = "group";
-        kind: Text<'a> = "kind";
     }
 
     pub struct Role {
@@ -69,5 +66,64 @@ impl<'a> AppProject<'a> {
 
     pub fn of(object: &'a Object) -> Self {
         Self::new(object.value())
+    }
+
+    /// A project without content, to ask for the path or the key of a field.
+    pub fn blank() -> Self {
+        Self::new(&Value::Null)
+    }
+
+    pub fn resources(self, list: ResourceList) -> List<'a, ResourceEntry<'a>> {
+        match list {
+            ResourceList::ClusterWhitelist => self.cluster_whitelist(),
+            ResourceList::ClusterBlacklist => self.cluster_blacklist(),
+            ResourceList::NamespaceWhitelist => List::read(self.namespace_whitelist()),
+            ResourceList::NamespaceBlacklist => List::read(self.namespace_blacklist()),
+        }
+    }
+}
+
+impl<'a> DestinationEntry<'a> {
+    /// The server, the name and the namespace.
+    pub fn patterns(self) -> [Text<'a>; 3] {
+        [self.server(), self.name(), self.namespace()]
+    }
+}
+
+impl ResourceEntry<'_> {
+    pub fn group_kind(self) -> GroupKind {
+        GroupKind::new(self.group().text(), self.kind().text())
+    }
+}
+
+/// The four lists of kinds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ResourceList {
+    ClusterWhitelist,
+    NamespaceWhitelist,
+    ClusterBlacklist,
+    NamespaceBlacklist,
+}
+
+impl ResourceList {
+    pub const ALL: [Self; 4] =
+        [Self::ClusterWhitelist, Self::NamespaceWhitelist, Self::ClusterBlacklist, Self::NamespaceBlacklist];
+
+    pub fn is_namespaced(self) -> bool {
+        matches!(self, Self::NamespaceWhitelist | Self::NamespaceBlacklist)
+    }
+
+    pub fn is_whitelist(self) -> bool {
+        matches!(self, Self::ClusterWhitelist | Self::NamespaceWhitelist)
+    }
+
+    /// The list with the same effect on kinds of the other scope.
+    pub fn for_other_scope(self) -> Self {
+        match self {
+            Self::ClusterWhitelist => Self::NamespaceWhitelist,
+            Self::NamespaceWhitelist => Self::ClusterWhitelist,
+            Self::ClusterBlacklist => Self::NamespaceBlacklist,
+            Self::NamespaceBlacklist => Self::ClusterBlacklist,
+        }
     }
 }

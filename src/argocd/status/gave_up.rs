@@ -1,54 +1,59 @@
 //! Whether automatic sync has stopped trying.
 
-use super::status_field;
-use super::symptom::has_failed;
-use crate::base::diagnostic::{Finding, Layer};
-use crate::base::rules;
+use super::symptom::{Failure, Symptom};
+use crate::argocd::application::Application;
+use crate::argocd::view::View;
+use crate::base::diagnostic::Layer;
 use crate::base::value::{Value, value};
 use crate::model::Object;
 
-pub fn finding(application: &Object) -> Option<Finding> {
-    let (spec, status) = (application.spec(), &application.value()["status"]);
-    let (automated, result) = (&spec["syncPolicy"]["automated"], &status["operationState"]["syncResult"]);
-    let has_given_up = !automated.is_null()
-        && automated["enabled"].as_bool() != Some(false)
-        && application.value()["operation"].is_null()
-        && status["sync"]["status"].text() == "OutOfSync"
-        && has_failed(&status["operationState"])
-        && (result.is_null() || is_same_attempt(spec, &status["sync"], result));
-    has_given_up.then(|| {
-        let sync = match status["controllerNamespace"].as_str().filter(|argocd_namespace| *argocd_namespace != application.namespace()) {
-            Some(_) => format!("`argocd app sync {}/{}`", application.namespace(), application.name()),
-            None => format!("`argocd app sync {}`", application.name()),
+pub fn symptom(object: &Object) -> Option<Symptom> {
+    let application = Application::of(object);
+    let status = application.status();
+    let (operation, result) = (status.operation(), status.operation().result());
+    let has_result = !result.value().is_null();
+    let has_given_up =
+        application.sync_policy().automated().is_some_and(|automated| automated.enabled() != Some(false))
+            && application.operation().is_none()
+            && status.sync().status() == Some("OutOfSync")
+            && operation.has_failed()
+            && (!has_result || is_same_attempt(application));
+    if !has_given_up {
+        return None;
+    }
+    let command = match status.controller_namespace().filter(|namespace| *namespace != object.namespace()) {
+        Some(_) => format!("`argocd app sync {}/{}`", object.namespace(), object.name()),
+        None => format!("`argocd app sync {}`", object.name()),
+    };
+    let message = if has_result {
+        let single = Some(result.revision().text()).filter(|revision| !revision.is_empty());
+        let revisions = match result.revisions().strings().chain(single).collect::<Vec<_>>()[..] {
+            [] => "this revision".to_owned(),
+            [only] => format!("revision {only}"),
+            ref several => format!("revisions {}", several.join(", ")),
         };
-        let message = if result.is_null() {
-            format!("auto-sync has given up, and only a manual sync restarts it: {sync}")
-        } else {
-            let revisions = result["revisions"].strings().chain(result["revision"].as_str().filter(|one| !one.is_empty()));
-            let revisions = revisions.collect::<Vec<_>>().join(" ");
-            format!("auto-sync has given up on [{revisions}]; a new commit, an edit of the source or {sync} restarts it")
-        };
-        let finding = application.finding(&rules::sync::GAVE_UP, status_field("operationState.phase"), message);
-        let help = "fix the cause first; editing the project, RBAC or syncPolicy does not restart it, and neither does a refresh";
-        finding.help(help).cause(Layer::GaveUp, "Argo CD does not retry a revision that has failed")
-    })
+        format!("auto-sync will not retry {revisions}; a new commit, an edit of the source or {command} restarts it")
+    } else {
+        format!("auto-sync has given up, and only a manual sync restarts it: {command}")
+    };
+    let title = "Argo CD does not retry a revision that has failed";
+    Some(Symptom::new(Failure::GaveUp, operation.phase_field(), message, Layer::GaveUp, title.into()))
 }
 
-fn is_same_attempt(spec: &Value, sync: &Value, result: &Value) -> bool {
-    let hydrator = &spec["sourceHydrator"];
-    if hydrator.is_null() && !spec["sources"].is_empty() {
-        return is_same(&result["revisions"], &sync["revisions"]) && is_same(&result["sources"], &spec["sources"]);
+/// Whether the last sync was of the revisions and sources that the Application has now.
+fn is_same_attempt(application: Application) -> bool {
+    let (sync, result) = (application.status().sync(), application.status().operation().result());
+    let (hydrator, listed) = (application.hydrator(), application.listed_sources());
+    if hydrator.is_none() && !listed.is_empty() {
+        return is_same(result.revisions().value(), sync.revisions()) && is_same(result.sources(), listed.value());
     }
-    let hydrated = &hydrator["syncSource"];
-    let source = match hydrated["repoURL"]
-        .as_str()
-        .filter(|url| !url.is_empty())
-        .or(hydrator["drySource"]["repoURL"].as_str())
-    {
-        Some(url) => value!({"repoURL": url, "path": hydrated["path"], "targetRevision": hydrated["targetBranch"]}),
-        None => spec["source"].clone(),
-    };
-    is_same(&result["revision"], &sync["revision"]) && is_same(&result["source"], &source)
+    let hydrated = hydrator.and_then(|hydrator| {
+        let synced = hydrator.sync_source();
+        let url = synced.repo_url().or(hydrator.dry_source().repo_url())?;
+        Some(value!({"repoURL": url, "path": synced.path(), "targetRevision": synced.branch()}))
+    });
+    is_same(result.revision().value(), sync.revision())
+        && is_same(result.source(), hydrated.as_ref().unwrap_or(application.single_source().value()))
 }
 
 /// Go does not tell a missing field from an empty or false one.

@@ -6,187 +6,188 @@ use std::sync::LazyLock;
 use jiff::{SignedDuration, Timestamp};
 use regex::Regex;
 
-use super::status_field;
+use crate::argocd::application::Application;
+use crate::argocd::application::status::Status;
 use crate::base::diagnostic::{Cause, Layer};
-use crate::base::rules;
-use crate::base::rules::Rule;
-use crate::base::value::{FieldPath, Value};
+use crate::base::value::FieldPath;
 use crate::base::wording::pattern;
-use crate::model::Object;
 
 const INVALID_TASKS: &str = "one or more synchronization tasks are not valid";
 const LONGEST_SYNC: SignedDuration = SignedDuration::from_hours(1);
 const LONGEST_TITLE: usize = 160;
 
-/// What a message gives away that helps to trace or to fix it.
-pub enum Clue {
-    None,
-    Repository { project: String, url: String },
-    MissingGroup(String),
+/// What a status says has gone wrong.
+pub enum Failure {
+    MissingProject,
+    SourceNamespaceRefused,
+    SourceRefused {
+        project: String,
+        url: String,
+    },
+    DestinationRefused,
+    ResourceRefused,
+    ResourceNamespaceRefused,
+    MissingKind {
+        group: String,
+    },
+    /// Any other error of a comparison or a sync.
+    Other,
+    Stuck,
+    UnknownSyncStatus,
+    Degraded,
+    GaveUp,
 }
 
 pub struct Symptom {
-    pub rule: &'static Rule,
+    pub failure: Failure,
+    /// The field of the status that shows it.
     pub field: FieldPath,
     pub message: String,
-    pub detail: Option<&'static str>,
-    pub help: &'static str,
     pub cause: Cause,
-    pub clue: Clue,
+    /// Whether Argo CD is still retrying the sync that failed.
+    pub is_retrying: bool,
     /// The cause's title without the name of the resource that failed.
-    pub pattern: String,
+    pub(super) generic_title: String,
 }
 
-pub fn of(application: &Object) -> Vec<Symptom> {
-    let status = &application.value()["status"];
-    let operation = &status["operationState"];
-    let is_retrying = operation["phase"].text() == "Running" && operation["retryCount"].as_i64() > Some(0);
-    // A failed sync is old news once the Application is in sync. Hooks have no part in that.
-    let has_failed_hook = operation["syncResult"]["resources"]
-        .items()
-        .iter()
-        .any(|result| !result["hookType"].is_null() && result["hookPhase"].text() == "Failed");
+impl Symptom {
+    pub(super) fn new(failure: Failure, field: FieldPath, message: String, layer: Layer, title: String) -> Self {
+        Self {
+            failure,
+            field,
+            message,
+            generic_title: title.clone(),
+            cause: Cause { layer, title },
+            is_retrying: false,
+        }
+    }
+}
+
+pub fn of(application: Application) -> Vec<Symptom> {
+    let (status, project) = (application.status(), application.project().unwrap_or("default"));
+    let operation = status.operation();
+    let results = operation.result().resources();
+    let is_retrying = operation.phase() == "Running" && operation.retry_count() > Some(0);
+    // A failed sync stops mattering once the Application is Synced, unless a hook failed: hooks do not affect that status.
+    let has_failed_hook = results.iter().any(|result| result.hook_type().is_some() && result.hook_phase() == "Failed");
     let has_failed =
-        (is_retrying || has_failed(operation)) && (status["sync"]["status"].text() != "Synced" || has_failed_hook);
+        (is_retrying || operation.has_failed()) && (status.sync().status() != Some("Synced") || has_failed_hook);
     let mut symptoms = Vec::new();
-    for (index, condition) in status["conditions"].items().iter().enumerate() {
-        let (kind, message) = (condition["type"].text(), condition["message"].text());
+    for condition in status.conditions().iter() {
+        let (kind, message) = (condition.kind(), condition.message());
         if kind.ends_with("Error") && !(has_failed && message.starts_with("Failed last sync attempt")) {
             let layer = if kind == "SyncError" { Layer::Sync } else { Layer::Comparison };
-            symptoms.extend(read(
-                condition,
-                &status_field("conditions").index(index).key("message"),
-                layer,
-                application,
-            ));
+            symptoms
+                .extend(errors_in(message).map(|error| classify(error, "", condition.message_field(), layer, project)));
         }
     }
     if has_failed {
-        let results = operation["syncResult"]["resources"].items().iter();
-        let failed =
-            results.filter(|result| result["status"].text() == "SyncFailed" || result["hookPhase"].text() == "Failed");
-        let mut results: Vec<&Value> = failed.filter(|result| !result["message"].text().is_empty()).collect();
-        results.extend(results.is_empty().then_some(operation));
-        let field = status_field("operationState.message");
-        let found = results.into_iter().flat_map(|result| read(result, &field, Layer::Sync, application));
-        let detail = is_retrying.then_some("Argo CD is still retrying, and will pick up a fix");
-        symptoms.extend(found.map(|symptom| Symptom { detail, ..symptom }));
-    }
-    if symptoms.is_empty() && status["health"]["status"].text() == "Degraded" {
-        symptoms.push(degraded(status));
+        let failed = results.iter().filter(|result| result.status() == "SyncFailed" || result.hook_phase() == "Failed");
+        let mut messages: Vec<(&str, &str)> =
+            failed.map(|result| (result.message(), result.name())).filter(|(message, _)| !message.is_empty()).collect();
+        messages.extend(messages.is_empty().then_some((operation.message(), "")));
+        for (message, resource) in messages {
+            let symptom = |error| classify(error, resource, operation.message_field(), Layer::Sync, project);
+            symptoms.extend(errors_in(message).map(|error| Symptom { is_retrying, ..symptom(error) }));
+        }
     }
     if symptoms.is_empty() {
-        symptoms.extend(stuck(status).or_else(|| uncompared(status)));
+        symptoms.extend(degraded(status).or_else(|| stuck(status)).or_else(|| unknown_sync_status(status)));
     }
     let mut seen = HashSet::new();
     symptoms.retain(|symptom| seen.insert(symptom.message.clone()));
     symptoms
 }
 
-pub fn has_failed(operation: &Value) -> bool {
-    matches!(operation["phase"].text(), "Failed" | "Error")
-}
-
-/// A sync has no time limit by default, so one that waits for what never comes runs for ever.
-fn stuck(status: &Value) -> Option<Symptom> {
-    let operation = &status["operationState"];
-    let started: Timestamp =
-        operation["startedAt"].text().parse().ok().filter(|_| operation["phase"].text() == "Running")?;
-    let now = status["reconciledAt"].text().parse().unwrap_or_else(|_| Timestamp::now());
-    let message = format!("its sync has been running since {started}: {}", operation["message"].text());
-    let title = "a sync does not end";
+/// A sync has no time limit by default, so it can wait for a hook or for a resource's health for ever.
+fn stuck(status: Status) -> Option<Symptom> {
+    let operation = status.operation();
+    let started: Timestamp = operation.started_at().parse().ok().filter(|_| operation.phase() == "Running")?;
+    let now = status.reconciled_at().parse().unwrap_or_else(|_| Timestamp::now());
+    let message = format!("the sync has been running since {started}: {}", operation.message());
+    let title = "a sync has been running for over an hour";
     (now.duration_since(started) > LONGEST_SYNC)
-        .then(|| plain(&rules::sync::STUCK, "operationState.phase", message, Layer::Sync, title))
+        .then(|| Symptom::new(Failure::Stuck, operation.phase_field(), message, Layer::Sync, title.into()))
 }
 
-fn uncompared(status: &Value) -> Option<Symptom> {
-    let (message, title) = ("its sync status is Unknown, and Argo CD gives no reason", "Argo CD has not compared it");
-    (status["sync"]["status"].text() == "Unknown")
-        .then(|| plain(&rules::sync::UNKNOWN, "sync.status", message.into(), Layer::Comparison, title))
+fn unknown_sync_status(status: Status) -> Option<Symptom> {
+    let (sync, title) = (status.sync(), "the sync status is Unknown");
+    (sync.status() == Some("Unknown")).then(|| {
+        let message = format!("{title}, and Argo CD gives no reason");
+        Symptom::new(Failure::UnknownSyncStatus, sync.status_field(), message, Layer::Comparison, title.into())
+    })
 }
 
-fn plain(rule: &'static Rule, field: &str, message: String, layer: Layer, title: &str) -> Symptom {
-    let cause = Cause { layer, title: title.into() };
-    let (field, pattern) = (status_field(field), title.into());
-    Symptom { rule, field, message, detail: None, help: rule.fix, cause, clue: Clue::None, pattern }
+fn degraded(status: Status) -> Option<Symptom> {
+    let health = Some(status.health()).filter(|health| health.status() == Some("Degraded"))?;
+    let message = match status.resources().iter().find(|resource| resource.health().status() == Some("Degraded")) {
+        Some(resource) => {
+            let subject = format!("{} {} is degraded", resource.kind(), resource.name());
+            match resource.health().message().trim_end() {
+                "" => subject,
+                reason => format!("{subject}: {reason}"),
+            }
+        }
+        None => "the Application is degraded".to_owned(),
+    };
+    let title = "a deployed resource is degraded";
+    Some(Symptom::new(Failure::Degraded, health.status_field(), message, Layer::Health, title.into()))
 }
 
-fn degraded(status: &Value) -> Symptom {
-    let resource =
-        status["resources"].items().iter().find(|resource| resource["health"]["status"].text() == "Degraded");
-    let which = resource.map(|resource| {
-        format!(": {} {} {}", resource["kind"].text(), resource["name"].text(), resource["health"]["message"].text())
-    });
-    let message = format!("it is degraded{}", which.unwrap_or_default().trim_end());
-    plain(&rules::application::DEGRADED, "health.status", message, Layer::Health, "a deployed resource is degraded")
-}
-
-/// Reads the `message` of a condition, an operation or one resource's result. It may hold several refusals.
-fn read(entry: &Value, field: &FieldPath, otherwise: Layer, application: &Object) -> Vec<Symptom> {
+/// Splits the `message` of a condition, an operation or a resource's result, in which Argo CD may join several errors.
+fn errors_in(message: &str) -> impl Iterator<Item = &str> {
     let message = [" (retried ", ". Retrying attempt "]
         .iter()
-        .fold(entry["message"].text(), |text, tail| text.split(tail).next().unwrap_or(text))
+        .fold(message, |text, tail| text.split(tail).next().unwrap_or(text))
         .trim();
     let tasks = message.split_once(INVALID_TASKS).map(|(_, tasks)| tasks.trim_start_matches([':', ',', '.', ' ']));
-    let parts: Vec<&str> = match tasks.filter(|tasks| !tasks.is_empty()) {
+    let errors: Vec<&str> = match tasks.filter(|tasks| !tasks.is_empty()) {
         Some(tasks) => tasks.split("; ").collect(),
         None if message.contains(" is not permitted") => {
             message.split(';').map(str::trim).filter(|part| !part.is_empty()).collect()
         }
         None => vec![message],
     };
-    parts.into_iter().map(|part| classify(part, entry["name"].text(), field, otherwise, application)).collect()
+    errors.into_iter()
 }
 
-fn classify(message: &str, resource: &str, field: &FieldPath, otherwise: Layer, application: &Object) -> Symptom {
-    let project = application.spec()["project"].as_str().filter(|name| !name.is_empty()).unwrap_or("default");
+/// `resource` is the name of the resource that failed, or empty. An unrecognised error belongs to `default_layer`.
+fn classify(error: &str, resource: &str, field: FieldPath, default_layer: Layer, project: &str) -> Symptom {
     let refused = |noun: &str| {
-        message.split_once(" is not permitted").and_then(|(head, _)| head.rsplit_once(noun)).map(|(_, what)| what)
+        error.split_once(" is not permitted").and_then(|(head, _)| head.rsplit_once(noun)).map(|(_, what)| what)
     };
-    let lacks = |what: &str| format!("AppProject {project} does not permit {what}");
-    let (mut clue, mut pattern) = (Clue::None, None);
-    let (rule, layer, title) = if message.contains("referencing project") && message.contains("does not exist") {
-        (&rules::application::INVALID, Layer::Object, format!("AppProject {project} does not exist"))
-    } else if message.contains("is not permitted to use project") {
-        (&rules::project::SOURCE_NAMESPACE, Layer::Object, lacks("the Application's own namespace"))
+    let refuses = |what: &str| format!("AppProject {project} does not permit {what}");
+    let mut generic_title = None;
+    let (failure, layer, title) = if error.contains("referencing project") && error.contains("does not exist") {
+        (Failure::MissingProject, Layer::Object, format!("AppProject {project} does not exist"))
+    } else if error.contains("is not permitted to use project") {
+        (Failure::SourceNamespaceRefused, Layer::Object, refuses("the Application's own namespace"))
     } else if let Some(url) = refused("repo ") {
-        clue = Clue::Repository { project: project.into(), url: url.into() };
-        (&rules::project::SOURCE, Layer::Source, lacks("a repository (sourceRepos)"))
-    } else if message.contains("allowed destinations in project") || refused("application destination ").is_some() {
-        (&rules::project::DESTINATION, Layer::Destination, lacks("a destination (destinations)"))
+        let failure = Failure::SourceRefused { project: project.into(), url: url.into() };
+        (failure, Layer::Source, refuses("a repository (sourceRepos)"))
+    } else if error.contains("allowed destinations in project") || refused("application destination ").is_some() {
+        (Failure::DestinationRefused, Layer::Destination, refuses("a destination (destinations)"))
     } else if refused("resource ").is_some() {
-        (&rules::project::RESOURCE, Layer::Resource, lacks("a kind (the resource lists)"))
+        (Failure::ResourceRefused, Layer::Resource, refuses("a kind (the resource lists)"))
     } else if refused("namespace ").is_some() {
-        (&rules::project::RESOURCE_NAMESPACE, Layer::Resource, lacks("a resource's namespace (destinations)"))
-    } else if let Some(group) = missing_group(message) {
-        clue = Clue::MissingGroup(group.into());
-        (&rules::sync::MISSING_KIND, Layer::MissingKind, format!("the cluster lacks a CRD of {group}"))
+        (Failure::ResourceNamespaceRefused, Layer::Resource, refuses("a resource's namespace (destinations)"))
+    } else if let Some(group) = missing_group(error) {
+        let title = format!("the cluster has no CRD for API group {group}");
+        (Failure::MissingKind { group: group.into() }, Layer::MissingKind, title)
     } else {
-        let line = message.lines().next().filter(|line| !line.is_empty()).unwrap_or("Argo CD gives no reason");
-        // What comes before the last description is the same for unrelated failures.
+        let line = error.lines().next().filter(|line| !line.is_empty()).unwrap_or("Argo CD gives no reason");
+        // The text before the last gRPC `desc = ` is the same for unrelated failures.
         let line =
             line.rsplit("desc = ").next().unwrap_or(line).trim_start_matches("Manifest generation error (cached): ");
-        pattern = Some(without_names(line, resource).chars().take(LONGEST_TITLE).collect());
-        (&rules::sync::FAILED, otherwise, line.chars().take(LONGEST_TITLE).collect())
+        generic_title = Some(without_names(line, resource).chars().take(LONGEST_TITLE).collect());
+        (Failure::Other, default_layer, line.chars().take(LONGEST_TITLE).collect())
     };
-    let help = match layer {
-        Layer::Object if rule == &rules::application::INVALID => "create the AppProject, or correct `spec.project`",
-        _ => rule.fix,
-    };
-    let message = if message.is_empty() { title.clone() } else { message.to_owned() };
-    Symptom {
-        rule,
-        field: field.clone(),
-        message,
-        detail: None,
-        help,
-        pattern: pattern.unwrap_or_else(|| title.clone()),
-        cause: Cause { layer, title },
-        clue,
-    }
+    let message = if error.is_empty() { title.clone() } else { error.to_owned() };
+    let symptom = Symptom::new(failure, field, message, layer, title);
+    Symptom { generic_title: generic_title.unwrap_or(symptom.generic_title), ..symptom }
 }
 
-/// An error of the API server or of kubectl, less what differs from one resource to the next.
+/// An error of the API server or of kubectl, without the parts that differ from one resource to the next.
 fn without_names(error: &str, resource: &str) -> String {
     static NAMED: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#""[^"]*"( is forbidden| is invalid| not found| already exists| cannot be|: )"#));
@@ -201,8 +202,9 @@ fn without_names(error: &str, resource: &str) -> String {
     NAMED.replace_all(&error, "\"NAME\"$1").into_owned()
 }
 
-fn missing_group(message: &str) -> Option<&str> {
+/// The API group in an error that says that the cluster does not serve a kind.
+fn missing_group(error: &str) -> Option<&str> {
     let leads = ["server resources for group version ", "The Kubernetes API could not find ", "\" in version \""];
-    let (_, rest) = leads.into_iter().find_map(|lead| message.split_once(lead))?;
+    let (_, rest) = leads.into_iter().find_map(|lead| error.split_once(lead))?;
     rest.split_once('/').map(|(group, _)| group.rsplit(['"', ' ']).next().unwrap_or(group))
 }

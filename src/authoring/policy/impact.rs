@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::base::wording::{count, some_of};
+use crate::checks::expansion_findings;
 use crate::kubernetes::policy::{Matcher, Operation, Resource};
 use crate::model::{Kind, Object};
 use crate::plan::Basis;
@@ -50,8 +51,8 @@ pub fn gaps(policies: &[&Object], side: &Side) -> Vec<Finding> {
     }
     // A server shows what the sets have generated.
     if side.snapshot.basis != Basis::Server && is_matched(Kind::Application) {
-        let unexpanded =
-            side.expansion().findings.iter().filter_map(|finding| Some(finding.subject.as_ref()?.name.as_str()));
+        let findings = expansion_findings(side.expansion());
+        let unexpanded = findings.iter().filter_map(|finding| Some(finding.subject.as_ref()?.name.as_str()));
         let names = BTreeSet::from_iter(unexpanded);
         if !names.is_empty() {
             let sets = count(names.len(), "ApplicationSet");

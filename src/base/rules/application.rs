@@ -3,7 +3,7 @@
 rules! {
     INVALID = "application/invalid", Error, FlagOnly {
         summary: "Argo CD cannot use an Application's spec.",
-        reason: "The schema lets it pass, so it is stored. Argo CD then marks it with an error and never syncs it.",
+        reason: "The spec fits the schema, so Kubernetes stores it. Argo CD then marks the Application with an error and never syncs it.",
         fix: "Correct the source or the destination as the message says.",
     }
     UNKNOWN_CLUSTER = "application/unknown-cluster", Warning, FlagOrAnnotation {
@@ -13,12 +13,12 @@ rules! {
     }
     IGNORED = "application/ignored", Warning, FlagOrAnnotation {
         summary: "An Application is in a namespace that Argo CD does not watch.",
-        reason: "Argo CD gives it no status and no error.",
+        reason: "Argo CD gives the Application no status and reports no error.",
         fix: "Add the namespace to `application.namespaces` in argocd-cmd-params-cm, or move the Application.",
     }
     UNREADABLE_SOURCE = "application/unreadable-source", Warning, FlagOrAnnotation {
-        summary: "An Application's directory is missing from the checkout, or holds a broken manifest.",
-        reason: "If the Application's revision is like the checkout, Argo CD fails with a ComparisonError.",
+        summary: "An Application's directory is missing from the checkout, or contains a broken manifest.",
+        reason: "If the Application's revision has the same files as the checkout, Argo CD fails with a ComparisonError.",
         fix: "Correct the path or the file, or check out the revision that the Application uses.",
     }
     DEGRADED = "application/degraded", Error, FlagOrAnnotation {

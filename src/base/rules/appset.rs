@@ -7,38 +7,38 @@ rules! {
         fix: "Correct the generator or the template, and look at the result with `argoplan render --expand`.",
     }
     UNRESOLVED = "appset/unresolved", Error, FlagOrAnnotation {
-        summary: "A template uses a parameter that its generator does not give.",
-        reason: "The controller leaves the `{{tag}}` as it is, or writes `<no value>`, and makes an Application with that name, path or destination. In free text such as Helm values it is a warning.",
+        summary: "A template uses a parameter that its generator does not provide.",
+        reason: "The controller leaves the `{{tag}}` as it is, or writes `<no value>`, and creates an Application with that name, path or destination. In free text such as Helm values, this is a warning.",
         fix: "Correct the tag, or give the parameter a value in every element.",
     }
     DUPLICATE_NAME = "appset/duplicate-name", Error, FlagOrAnnotation {
         summary: "Two Applications would have the same name.",
-        reason: "Within one set the controller refuses the repeat. Two sets, or a set and a file, fight over the one Application.",
+        reason: "Within one set the controller refuses the duplicate. Two sets, or a set and a file, compete for the same Application.",
         fix: "Put a parameter that differs into the template's name, or remove one of the two.",
     }
     INVALID_APPLICATION = "appset/invalid-application", Error, FlagOnly {
         summary: "An ApplicationSet generates an Application that does not fit the schema.",
-        reason: "Kubernetes refuses such an Application when the controller creates it. An unknown field of a `templatePatch` is dropped without a word.",
+        reason: "Kubernetes refuses such an Application when the controller creates it. An unknown field of a `templatePatch` is silently dropped.",
         fix: "Correct the template or the parameters. `normalize` and the `Normalized` parameters make valid names.",
     }
     UNDETERMINED = "appset/undetermined", Note, FlagOrAnnotation {
         summary: "argoplan cannot tell what an ApplicationSet generates.",
-        reason: "Its generator reads clusters, a repository or a service that argoplan cannot see, or its template uses a function that argoplan does not have. The fields without tags still go through the project's gates.",
+        reason: "Its generator reads clusters, a repository or a service that argoplan cannot see, or its template uses a function that argoplan does not have. The template's fields without parameters are still checked against the project.",
         fix: "Add the clusters to the input, or pass `--repo URL=DIR`.",
     }
     EMPTY = "appset/empty", Note, FlagOrAnnotation {
-        summary: "A generator gives no Application.",
-        reason: "A mistyped path or selector looks just the same, and a template that generates nothing meets no gate or policy.",
+        summary: "A generator produces no Applications.",
+        reason: "A mistyped path or selector has the same result. A template that generates nothing is not checked against any project or policy.",
         fix: "Check the generator's paths and selectors, and the folder of `--repo`.",
     }
     TOO_LARGE = "appset/too-large", Error, FlagOrAnnotation {
-        summary: "Expanding an ApplicationSet passes one of argoplan's limits.",
+        summary: "Expanding an ApplicationSet exceeds one of argoplan's limits.",
         reason: "The limits keep a runaway template or matrix from using up time and memory. What the set generates was not checked.",
         fix: "Split the set, or simplify its template.",
     }
     CHANGES = "appset/changes", Note, FlagOrAnnotation {
         summary: "A change makes an ApplicationSet create, update or delete Applications.",
-        reason: "One line of a set, or one label of a cluster, can reach many Applications that the diff does not show.",
-        fix: "`argoplan render --expand` prints them in full.",
+        reason: "One line of a set, or one label of a cluster, can affect many Applications that the diff does not show.",
+        fix: "`argoplan render --expand` prints the generated Applications in full.",
     }
 }

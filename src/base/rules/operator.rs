@@ -3,11 +3,11 @@
 rules! {
     IGNORED_VALUE = "operator/ignored-value", Error, FlagOrAnnotation {
         summary: "The operator would silently ignore this value.",
-        reason: "It copies `spec.controller.respectRBAC` only if that is exactly `normal` or `strict`, and only argoproj.io/v1beta1 has the field. A misspelt or misplaced field never reaches it.",
+        reason: "The operator copies `spec.controller.respectRBAC` only if that is exactly `normal` or `strict`, and only argoproj.io/v1beta1 has the field. A misspelt or misplaced field is ignored.",
         fix: "Write `normal` or `strict` under `spec.controller`, in an ArgoCD of argoproj.io/v1beta1. `aggregatedClusterRoles` belongs under `spec`, as true or false.",
     }
     OVERRIDDEN = "operator/overridden", Warning, FlagOrAnnotation {
-        summary: "A setting is made in two places, and this one loses.",
+        summary: "A setting is made in two places, and this one is overridden.",
         reason: "`spec.extraConfig` wins over the ArgoCD's own fields, and the operator reverts every edit of argocd-cm.",
         fix: "Keep the setting in one place, in the ArgoCD.",
     }
@@ -18,7 +18,7 @@ rules! {
     }
     CLUSTER_SCOPED = "operator/cluster-scoped", Note, FlagOrAnnotation {
         summary: "An instance is assumed to be cluster-scoped.",
-        reason: "The operator makes ClusterRoles only for instances whose namespace is in its ARGOCD_CLUSTER_CONFIG_NAMESPACES, which the manifest does not show.",
+        reason: "The operator creates ClusterRoles only for instances whose namespace is in its ARGOCD_CLUSTER_CONFIG_NAMESPACES, which the manifest does not show.",
         fix: "Check that variable in the operator's Deployment or Subscription.",
     }
 }

@@ -2,19 +2,19 @@
 
 rules! {
     CASCADE = "prune/cascade", Error, FlagOnly {
-        summary: "A delete would take workloads with it.",
+        summary: "Deleting an Application or ApplicationSet would also delete its workloads.",
         reason: "An Application with the resources finalizer deletes everything that it deployed. An ApplicationSet deletes its Applications, which have that finalizer unless the set preserves resources.",
         fix: "To keep the workloads, first apply the object without the finalizer, or the set with preserveResourcesOnDeletion. To delete them, pass --allow prune/cascade:NAME.",
     }
     EMPTY_INPUT = "prune/empty-input", Error, FlagOnly {
-        summary: "--prune was given with an input that declares nothing, or with one such `-f` among several.",
-        reason: "A wrong path, a failed checkout or a failed command before a pipe would delete all that it should have declared.",
+        summary: "--prune was given while the input, or one `-f` of several, contains no objects.",
+        reason: "A wrong path, a failed checkout or a failed command before a pipe would delete every object that the input should have contained.",
         fix: "Check the paths. To empty the instance on purpose, pass --allow prune/empty-input.",
     }
     INCOMPLETE_INPUT = "prune/incomplete-input", Error, FlagOnly {
         summary: "An object may be missing from the input by accident.",
-        reason: "A file is empty, is commented out or holds an error message; a submodule or a part of a sparse checkout is missing; a symbolic link leads nowhere; or a file is skipped as a test's fixture or a chart's template. The plan would delete the objects that belong there.",
-        fix: "Restore what is missing, or delete the file if its objects should go. If the delete is meant, pass --allow prune/incomplete-input:NAME.",
+        reason: "A file is empty, is commented out or contains an error message; a submodule or a part of a sparse checkout is missing; a symbolic link is broken; or a file is skipped as a test's fixture or a chart's template. The plan would delete the objects that the file should contain.",
+        fix: "Restore what is missing, or delete the file if its objects should be deleted. If the delete is meant, pass --allow prune/incomplete-input:NAME.",
     }
     EXCLUDED = "prune/excluded", Error, FlagOnly {
         summary: "--exclude hides the file of an object that would be deleted.",
@@ -22,17 +22,17 @@ rules! {
         fix: "Remove the pattern, or delete the file. If the delete is meant, pass --allow prune/excluded:NAME.",
     }
     GUARD_REMOVED = "prune/guard-removed", Warning, FlagOnly {
-        summary: "The plan takes an admission policy out of force.",
-        reason: "A policy or a binding that goes would have refused another write of the plan, the last policy goes, or a binding that stays loses its policy. One forgotten -f does that. On a cluster, it is an error if a policy stays and loses its last binding.",
-        fix: "Check that the input has every folder of policies. If the policy should go, remove it in a change of its own.",
+        summary: "The plan deletes an admission policy or binding that is being enforced.",
+        reason: "The plan deletes a policy or binding that would have denied another of its writes, the last policy, or the policy of a binding that stays. One forgotten -f can cause that. On a cluster, this is an error if a policy stays and loses its last binding.",
+        fix: "Check that the input has every folder of policies. If the policy should be deleted, remove it in a change of its own.",
     }
     TOO_MANY = "prune/too-many", Error, FlagOnly {
         summary: "More objects would be deleted than --max-deletes allows.",
         reason: "The count includes the Applications that ApplicationSets stop generating, and the children of deleted Applications. Where some cannot be counted, this is a warning.",
-        fix: "Check that the input is whole. If the deletes are meant, raise --max-deletes for this run.",
+        fix: "Check that no file is missing. If the deletes are meant, raise --max-deletes for this run.",
     }
     STAYS = "prune/stays", Warning, FlagOrAnnotation {
-        summary: "A setting is not in the input, and stays in force.",
+        summary: "A setting is not in the input, but stays in effect.",
         reason: "Argo CD's ConfigMaps, its own Secrets and the instance are never pruned. Deleting the file of argocd-rbac-cm takes nobody's access away.",
         fix: "Keep the file, and give each setting the value that turns it off.",
     }
@@ -58,22 +58,22 @@ rules! {
     }
     UNSEEN = "prune/unseen", Error, FlagOnly {
         summary: "The target may delete objects that it does not show.",
-        reason: "Akuity prunes whatever a request lacks. It never exports credentials, and it may leave generated Applications out of an export, so the plan can neither list nor spare them.",
-        fix: "Check in the dashboard that the input holds everything that must stay, then pass --allow prune/unseen. Or name only the other kinds with --prune.",
+        reason: "Akuity prunes whatever is not in the request. It never exports credentials, and it may leave generated Applications out of an export, so the plan can neither list nor keep them.",
+        fix: "Check in the dashboard that the input contains everything that must stay, then pass --allow prune/unseen. Or name only the other kinds with --prune.",
     }
     UNREAD = "prune/unread", Error, Never {
         summary: "--prune names a kind that could not be listed.",
-        reason: "What cannot be listed is not known to be absent, so the prune cannot be planned.",
-        fix: "Grant list on that kind, or leave it out of --prune.",
+        reason: "Without the list of live objects, argoplan cannot tell which to delete.",
+        fix: "Grant `list` on that kind, or leave it out of --prune.",
     }
     LEFT_OUT = "prune/left-out", Note, FlagOrAnnotation {
-        summary: "--prune all leaves a kind alone.",
+        summary: "--prune all skips a kind.",
         reason: "The input has no object of that kind, and the target cannot list it or never exports it. Pruning it would delete objects that nobody has seen in a diff or a file.",
         fix: "Name the kind with --prune to prune it too.",
     }
     SPARED = "prune/spared", Note, FlagOrAnnotation {
-        summary: "--prune keeps objects that the input does not declare.",
-        reason: "The default project and in-cluster are built into Argo CD. An object that an ApplicationSet or a parent Application owns is declared there, and would come back.",
+        summary: "--prune keeps objects that are not in your files.",
+        reason: "The default project and in-cluster are built into Argo CD. An object that an ApplicationSet or a parent Application owns is declared by its owner, which would create it again.",
         fix: "To delete an owned object, remove it from its owner.",
     }
 }

@@ -8,18 +8,18 @@ rules! {
     }
     FAILED = "sync/failed", Error, FlagOrAnnotation {
         summary: "A live Application reports an error.",
-        reason: "Argo CD could not compare or sync it. The message is Argo CD's.",
+        reason: "Argo CD could not compare or sync the Application. The message is Argo CD's.",
         fix: "Start from the first cause in the report; later ones often follow from it.",
     }
     STUCK = "sync/stuck", Warning, FlagOrAnnotation {
         summary: "A sync has been running for more than an hour.",
-        reason: "It waits for a hook or for a resource to become healthy, and no other sync of the Application starts meanwhile.",
-        fix: "Fix what it waits for, or end it with `argocd app terminate-op`.",
+        reason: "The sync waits for a hook or for a resource to become healthy, and no other sync of the Application starts meanwhile.",
+        fix: "Fix what the sync waits for, or end the sync with `argocd app terminate-op`.",
     }
     UNKNOWN = "sync/unknown", Warning, FlagOrAnnotation {
         summary: "A live Application has the sync status Unknown, and no error.",
-        reason: "Argo CD has not compared it with its source, so it may be failing.",
-        fix: "Refresh it with `argocd app get --hard-refresh`, and look at the controller's log.",
+        reason: "Argo CD has not compared the Application with its source, so the Application may be failing.",
+        fix: "Refresh the Application with `argocd app get --hard-refresh`, and look at the controller's log.",
     }
     MISSING_KIND = "sync/missing-kind", Error, FlagOrAnnotation {
         summary: "A live Application deploys a kind that its cluster does not have.",
@@ -27,8 +27,8 @@ rules! {
         fix: "Fix the Application that installs the CRD, then sync this one.",
     }
     NO_STATUS = "sync/no-status", Warning, FlagOrAnnotation {
-        summary: "Applications come without a status, so nothing is known of their syncs.",
-        reason: "No controller runs beside the local store, Akuity's export need not carry status, and a controller writes none for Applications that it does not watch.",
-        fix: "Read a cluster whose controller watches them: with `--target kube`, or with `-f` and the output of `kubectl get applications -o yaml`.",
+        summary: "Applications have no status, so nothing is known of their syncs.",
+        reason: "No controller runs beside the local store, Akuity's export may leave out the status, and a controller writes none for Applications that it does not watch.",
+        fix: "Read the live Applications: use `--target kube`, or pass `-f` the output of `kubectl get applications -o yaml`.",
     }
 }

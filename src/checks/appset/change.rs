@@ -1,11 +1,14 @@
 //! What a change does to the Applications of each set.
 
+use crate::argocd::application::Application;
+use crate::argocd::appset::ApplicationSet;
+use crate::argocd::view::View;
 use crate::base::diagnostic::{Finding, Severity, Subject};
 use crate::base::rules;
 use crate::base::secret::Scrubber;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::{count, some_of};
-use crate::checks::{ChangeContext, cascades};
+use crate::checks::ChangeContext;
 use crate::model::{Kind, Masked, Object};
 use crate::plan::normal;
 use crate::workloads::SetChange;
@@ -22,9 +25,12 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
 }
 
 fn unknown_deletes(set: &Object) -> Finding {
-    let message = "what it selects changes, and argoplan cannot tell which Applications would be deleted";
-    let finding = set.finding(&rules::appset::UNDETERMINED, "spec.generators", message).severity(Severity::Warning);
-    finding.help("supply what the generators read, or compare with `argocd appset generate`")
+    let message =
+        format!("what {set} generates may change, and argoplan cannot tell which Applications would be deleted");
+    let finding = set
+        .finding(&rules::appset::UNDETERMINED, ApplicationSet::of(set).generators().field(), message)
+        .severity(Severity::Warning);
+    finding.help("add the clusters to the input or pass `--repo URL=DIR`, or compare with `argocd appset generate`")
 }
 
 fn summary(SetChange { set, created, updated, deleted, .. }: &SetChange, context: &ChangeContext) -> Option<Finding> {
@@ -48,7 +54,8 @@ fn summary(SetChange { set, created, updated, deleted, .. }: &SetChange, context
     let scrubber = Scrubber::new(versions.flat_map(Object::hidden_values));
     let line = |(name, fields): &(&str, Vec<String>)| format!("{name}: {}", scrubber.remove_known(&some_of(fields, 3)));
     let lines = changed.iter().take(LINES_SHOWN).map(line);
-    let finding = set.finding(&rules::appset::CHANGES, "", format!("its controller will {}", clauses.join("; ")));
+    let finding =
+        set.finding(&rules::appset::CHANGES, "", format!("the ApplicationSet controller will {}", clauses.join("; ")));
     (!clauses.is_empty()).then(|| finding.details(lines).help(rules::appset::CHANGES.fix))
 }
 
@@ -59,25 +66,28 @@ fn describe((field, old, new): (FieldPath, &Value, &Value)) -> String {
 }
 
 fn cascade(set: &Object, gone: &[Object]) -> Option<Finding> {
-    let victims: Vec<Subject> =
-        gone.iter().filter(|application| cascades(application.metadata())).map(Object::subject).collect();
+    let cascading: Vec<Subject> =
+        gone.iter().filter(|application| Application::of(application).cascades()).map(Object::subject).collect();
     let message = format!(
-        "{set} stops generating {}, which deletes everything that they deployed: {}",
-        count(victims.len(), "Application"),
-        some_of(victims.iter().map(|victim| &victim.name), NAMES_SHOWN)
+        "{set} stops generating {}, whose resources are deleted too: {}",
+        count(cascading.len(), "Application"),
+        some_of(cascading.iter().map(|application| &application.name), NAMES_SHOWN)
     );
     let help = format!(
         "to keep the workloads, first apply spec.syncPolicy.preserveResourcesOnDeletion: true on its own; \
          to delete them, pass --allow prune/cascade:{}",
-        if let [only] = &victims[..] { &only.name } else { set.name() }
+        if let [only] = &cascading[..] { &only.name } else { set.name() }
     );
-    (!victims.is_empty())
-        .then(|| set.finding(&rules::prune::CASCADE, "spec.generators", message).affecting(victims).help(help))
+    (!cascading.is_empty()).then(|| {
+        set.finding(&rules::prune::CASCADE, ApplicationSet::of(set).generators().field(), message)
+            .affecting(cascading)
+            .help(help)
+    })
 }
 
-/// Only a warning, since it is the commit that deletes them, with or without the apply.
+/// Only a warning, since the commit deletes these Applications with or without the apply.
 fn dropped_by_checkout(set: &Object, gone: &[Object]) -> Option<Finding> {
-    let reason = "the checkout no longer gives them, so this happens as soon as its commit reaches Argo CD";
+    let reason = "the git generator no longer finds them in the checkout, so they are deleted as soon as that commit reaches Argo CD";
     let help = "to keep the workloads, first apply spec.syncPolicy.preserveResourcesOnDeletion: true";
     Some(cascade(set, gone)?.severity(Severity::Warning).detail(reason).help(help))
 }

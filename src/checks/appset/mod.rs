@@ -1,12 +1,14 @@
 //! ApplicationSets, and the Applications that they generate.
 
 mod change;
+mod problems;
 
 use std::collections::{HashMap, HashSet};
 
 pub use change::of_change;
+pub use problems::of_expansion;
 
-use crate::argocd::appset::is_unresolved;
+use crate::argocd::appset::{ApplicationSet, is_unresolved};
 use crate::base::diagnostic::{Finding, Layer};
 use crate::base::{parallel, rules};
 use crate::model::{Key, Object};
@@ -14,7 +16,7 @@ use crate::workloads::{Generated, Side, against_set};
 
 pub fn of_state(side: &Side) -> Vec<Finding> {
     let expansions = || [side.expansion()].into_iter().chain(&side.tree().deployed_sets);
-    let mut findings: Vec<Finding> = expansions().flat_map(|expansion| expansion.findings.clone()).collect();
+    let mut findings: Vec<Finding> = expansions().flat_map(of_expansion).collect();
     let generated: Vec<&Generated> = expansions().flat_map(|expansion| &expansion.generated).collect();
     findings.extend(schema_findings(&generated, side));
     findings.extend(name_clashes(&generated, side));
@@ -24,14 +26,15 @@ pub fn of_state(side: &Side) -> Vec<Finding> {
 fn schema_findings(generated: &[&Generated], side: &Side) -> Vec<Finding> {
     let schemas = side.schemas;
     let faults = parallel::map(generated, |generated| schemas.check(&generated.application));
-    let (mut findings, mut is_sound, mut seen) = (Vec::new(), HashMap::new(), HashSet::new());
+    let (mut findings, mut is_valid, mut seen) = (Vec::new(), HashMap::new(), HashSet::new());
     for (Generated { set, application }, faults) in generated.iter().copied().zip(faults) {
         for fault in faults.into_iter().filter(Finding::is_error) {
             let value = fault.field.as_ref().and_then(|field| application.value().at(field));
-            // A fault of the template, and a tag that is left, have been reported. The set has no uid before it is stored.
+            // Other checks report an invalid template and an unresolved parameter.
+            // The owner reference has no uid only because the set is not stored yet.
             let is_new =
                 !fault.field.as_ref().is_some_and(|field| field.to_string().starts_with("metadata.ownerReferences"))
-                    && *is_sound.entry(set.key()).or_insert_with(|| schemas.check(set).is_empty())
+                    && *is_valid.entry(set.key()).or_insert_with(|| schemas.check(set).is_empty())
                     && !value.is_some_and(|value| value.any_string(&is_unresolved))
                     && seen.insert((set.key(), fault.field.clone(), fault.message.clone()));
             if is_new {
@@ -48,19 +51,23 @@ fn schema_findings(generated: &[&Generated], side: &Side) -> Vec<Finding> {
 
 /// A name that two sets generate, or that a file declares as well.
 fn name_clashes(generated: &[&Generated], side: &Side) -> Vec<Finding> {
-    let mut makers: HashMap<&Key, &Object> = HashMap::new();
+    let mut generating_sets: HashMap<&Key, &Object> = HashMap::new();
     let mut findings = Vec::new();
     for Generated { set, application } in generated.iter().copied().filter(|one| !is_unresolved(one.application.name()))
     {
         let is_declared = |other: &&Object| other.origin().is_some() && other.metadata()["ownerReferences"].is_empty();
         let declared = side.state.get(application.key()).filter(is_declared);
-        let rival = makers.insert(application.key(), set).map(|other| format!("{other} generates too"));
-        if let Some(rival) = rival.or(declared.map(|_| "is declared as well".to_owned())) {
-            let message = format!("it generates Application {}, which {rival}", application.name());
-            let finding = set.finding(&rules::appset::DUPLICATE_NAME, "spec.template.metadata.name", message);
-            let place = declared.and_then(|other| other.locate(&"metadata.name".into()));
+        let clash = generating_sets.insert(application.key(), set).map(|other| format!("{other} also generates"));
+        if let Some(clash) = clash.or(declared.map(|_| "is also declared in a file".to_owned())) {
+            let message =
+                format!("ApplicationSet {} generates Application {}, which {clash}", set.name(), application.name());
+            let finding =
+                set.finding(&rules::appset::DUPLICATE_NAME, ApplicationSet::of(set).template().name_field(), message);
+            let location = declared.and_then(|other| other.locate(&"metadata.name".into()));
             findings.push(
-                finding.details(place.map(|place| format!("it is declared at {place}"))).help("rename one of the two"),
+                finding
+                    .details(location.map(|location| format!("the Application is declared at {location}")))
+                    .help("rename one of the two"),
             );
         }
     }

@@ -1,4 +1,6 @@
-//! AppProject gates, and the projects themselves.
+//! Applications that their AppProject refuses, and the projects themselves.
+//!
+//! A gate is one restriction of a project, such as `sourceRepos`.
 
 mod blocked;
 mod causes;

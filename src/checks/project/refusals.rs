@@ -3,21 +3,23 @@
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
+use crate::argocd::application::Application;
 use crate::argocd::cache::filter::Filter;
 use crate::argocd::clusters::Endpoint;
 use crate::argocd::project::lint::Kinds;
-use crate::argocd::project::{Place, Project, Verdict};
+use crate::argocd::project::{AppProject, EntryLocation, Project, Verdict};
 use crate::argocd::settings;
+use crate::argocd::view::{Cursor, View};
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules::{self, Rule};
-use crate::base::value::{Str, Value, value};
+use crate::base::value::{FieldPath, Str, Value, value};
 use crate::base::wording::{closest, count};
 use crate::lang::go::glob::escape;
 use crate::model::{GroupKind, Kind, Object};
 use crate::plan::Basis;
 use crate::workloads::{self, ApplicationNode, ApplicationTree, Side, kind_of, stated_namespace};
 
-/// In the order in which Argo CD meets them: the first three at a refresh, the rest at a sync.
+/// In the order in which Argo CD checks them: the first three at a refresh, the rest at a sync.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Gate {
     SourceNamespace,
@@ -29,14 +31,15 @@ pub enum Gate {
 }
 
 impl Gate {
-    /// The list that permits.
-    pub fn list(self) -> &'static str {
+    /// The list of an AppProject in which an entry opens this gate.
+    pub fn list(self) -> Cursor<'static> {
+        let project = AppProject::blank();
         match self {
-            Self::SourceNamespace => "sourceNamespaces",
-            Self::Source => "sourceRepos",
-            Self::Destination | Self::ResourceNamespace => "destinations",
-            Self::ClusterKind => "clusterResourceWhitelist",
-            Self::NamespacedKind => "namespaceResourceWhitelist",
+            Self::SourceNamespace => project.source_namespaces().cursor(),
+            Self::Source => project.source_repos().cursor(),
+            Self::Destination | Self::ResourceNamespace => project.destinations().cursor(),
+            Self::ClusterKind => project.cluster_whitelist().cursor(),
+            Self::NamespacedKind => project.namespace_whitelist(),
         }
     }
 
@@ -51,7 +54,7 @@ impl Gate {
         }
     }
 
-    pub fn is_met_at_sync(self) -> bool {
+    pub fn is_checked_at_sync(self) -> bool {
         self >= Self::ClusterKind
     }
 }
@@ -61,81 +64,84 @@ pub struct Refusal<'a> {
     pub finding: Finding,
     pub project: &'a Project,
     /// The entry that overrules the others, if there is one.
-    pub denial: Option<&'a Place>,
+    pub denial: Option<&'a EntryLocation>,
     /// The smallest entry that would permit it, if an entry would help.
     pub entry: Option<Value>,
 }
 
 /// A question that cannot be answered offline. Equal ones are reported once.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Doubt {
+pub struct OpenQuestion {
     pub severity: Severity,
     pub question: String,
-    pub field: &'static str,
+    pub field: FieldPath,
     pub help: &'static str,
 }
 
 #[derive(Default)]
 pub struct GateResults<'a> {
     pub refusals: Vec<Refusal<'a>>,
-    pub doubts: Vec<Doubt>,
+    pub open_questions: Vec<OpenQuestion>,
     pub missing_project: Option<Finding>,
 }
 
-pub fn judge<'a>(node: &ApplicationNode, side: &'a Side) -> GateResults<'a> {
+pub fn check<'a>(node: &ApplicationNode, side: &'a Side) -> GateResults<'a> {
     let tree = side.tree();
     let Some(project) = tree.project_of(node) else {
         return GateResults { missing_project: missing_project(node, side), ..GateResults::default() };
     };
-    let mut judge = Judge { node, project, tree, side, gate_results: GateResults::default() };
-    judge.source_namespace();
-    judge.sources();
+    let mut check = GateCheck { node, project, tree, side, results: GateResults::default() };
+    check.source_namespace();
+    check.sources();
     if let Some(cluster) = tree.cluster_of(node) {
-        judge.destination(&cluster);
-        judge.resources(&cluster);
+        check.destination(&cluster);
+        check.resources(&cluster);
     }
-    judge.gate_results
+    check.results
 }
 
 fn missing_project(node: &ApplicationNode, side: &Side) -> Option<Finding> {
-    let name = Some(&node.application.spec()["project"]).filter(|name| node.is_settled(name))?.text();
+    let name = node.view().project().filter(|name| node.is_settled_text(Some(name)))?;
     let (state, help) = if side.snapshot.shows_all(Kind::AppProject) {
         ("does not exist", "declare the AppProject, or correct the name")
     } else {
-        ("is not in the input, so its gates were not checked", "add the AppProject to the input, or correct the name")
+        (
+            "is not in the input, so its restrictions were not checked",
+            "add the AppProject to the input, or correct the name",
+        )
     };
-    let finding = node.finding(&rules::project::MISSING, "spec.project", format!("project {name} {state}"));
+    let finding =
+        node.finding(&rules::project::MISSING, node.view().project_field(), format!("project {name} {state}"));
     Some(finding.help(help).cause(Layer::Object, format!("AppProject {name} {state}")))
 }
 
-/// What a missing project's name may have been meant to be.
+/// Help that suggests the nearest name to that of a missing project.
 pub fn suggestion(node: &ApplicationNode, tree: &ApplicationTree) -> Option<String> {
-    closest(node.application.spec()["project"].text(), tree.projects.names())
-        .map(|name| format!("did you mean `{name}`?"))
+    closest(node.view().project()?, tree.projects.names()).map(|name| format!("did you mean `{name}`?"))
 }
 
-struct Judge<'a, 'b> {
+struct GateCheck<'a, 'b> {
     node: &'b ApplicationNode,
     project: &'a Project,
     tree: &'a ApplicationTree,
     side: &'a Side<'a>,
-    gate_results: GateResults<'a>,
+    results: GateResults<'a>,
 }
 
-impl<'a> Judge<'a, '_> {
+impl<'a> GateCheck<'a, '_> {
     fn refusal(&self, gate: Gate, verdict: Verdict<'a>, finding: Finding, entry: Option<Value>) -> Refusal<'a> {
-        let denial = if let Verdict::Denied(place) = verdict { Some(place) } else { None };
+        let denial = if let Verdict::Denied(location) = verdict { Some(location) } else { None };
         Refusal { gate, finding, project: self.project, denial, entry }
     }
 
     fn refuse(&mut self, gate: Gate, verdict: Verdict<'a>, finding: Finding, entry: Option<Value>) {
-        self.gate_results.refusals.push(self.refusal(gate, verdict, finding, entry));
+        self.results.refusals.push(self.refusal(gate, verdict, finding, entry));
     }
 
-    fn doubt(&mut self, severity: Severity, field: &'static str, question: String, help: &'static str) {
-        let doubt = Doubt { severity, question, field, help };
-        if !self.gate_results.doubts.contains(&doubt) {
-            self.gate_results.doubts.push(doubt);
+    fn cannot_tell(&mut self, severity: Severity, field: FieldPath, question: String, help: &'static str) {
+        let open = OpenQuestion { severity, question, field, help };
+        if !self.results.open_questions.contains(&open) {
+            self.results.open_questions.push(open);
         }
     }
 
@@ -145,44 +151,43 @@ impl<'a> Judge<'a, '_> {
         if self.tree.argocd_namespaces.contains(namespace) {
             return;
         }
-        let verdict = project.source_namespace(namespace);
+        let (verdict, field) = (project.source_namespace(namespace), self.node.view().namespace().field());
         let is_offline = matches!(self.side.snapshot.basis, Basis::Nothing | Basis::Manifests);
-        let is_placed =
-            !stated_namespace(&project.object).is_empty() || !project.object.spec()["sourceNamespaces"].is_null();
-        if verdict.is_refused() && is_offline && !is_placed {
+        let mentions_namespaces =
+            !stated_namespace(&project.object).is_empty() || !project.view().source_namespaces().value().is_null();
+        if verdict.is_refused() && is_offline && !mentions_namespaces {
             let question = format!(
                 "Argo CD runs in namespace {namespace}, or project {} accepts Applications from it",
                 project.name()
             );
             let help = "name Argo CD's namespace with `--target kube -n NAMESPACE`, or add the AppProject with its `sourceNamespaces`";
-            self.doubt(Severity::Note, "metadata.namespace", question, help);
+            self.cannot_tell(Severity::Note, field, question, help);
         } else if verdict.is_refused() {
             let message = format!(
                 "an Application in namespace '{namespace}' is not permitted to use project '{}'",
                 project.name()
             );
-            let finding = self.node.finding(&rules::project::SOURCE_NAMESPACE, "metadata.namespace", message);
+            let finding = self.node.finding(&rules::project::SOURCE_NAMESPACE, field, message);
             self.refuse(Gate::SourceNamespace, verdict, finding, Some(namespace.clone().into()));
         } else if !verdict.is_permitted() {
             let question = format!("project {} accepts Applications from namespace {namespace}", project.name());
-            self.doubt(Severity::Warning, "metadata.namespace", question, SIMPLER_PATTERN);
+            self.cannot_tell(Severity::Warning, field, question, SIMPLER_PATTERN);
         }
     }
 
     fn sources(&mut self) {
         let (node, project) = (self.node, self.project);
         let revealed = node.application.reveal_known();
-        for (slot, source) in node.sources(&revealed["spec"]) {
-            let url = source["repoURL"].text();
+        for (source, url) in node.known_sources(Application::new(&revealed)) {
             match project.source(url) {
                 Verdict::Permitted => {}
                 Verdict::Unknown => {
                     let question = format!("project {} permits {url}", project.name());
-                    self.doubt(Severity::Warning, "spec.project", question, SIMPLER_PATTERN);
+                    self.cannot_tell(Severity::Warning, node.view().project_field(), question, SIMPLER_PATTERN);
                 }
                 verdict => {
                     let message = format!("application repo {url} is not permitted in project '{}'", project.name());
-                    let finding = node.finding(&rules::project::SOURCE, slot.field().key("repoURL"), message);
+                    let finding = node.finding(&rules::project::SOURCE, source.repo_url_field(), message);
                     let entry = matches!(verdict, Verdict::Unlisted).then(|| url.into());
                     self.refuse(Gate::Source, verdict, finding, entry);
                 }
@@ -191,35 +196,33 @@ impl<'a> Judge<'a, '_> {
     }
 
     fn destination(&mut self, cluster: &Endpoint) {
-        let destination = &self.node.application.spec()["destination"];
-        if !self.node.is_settled(&destination["namespace"]) || self.node.may_be_patched("destination") {
+        let destination = self.node.view().destination();
+        if !self.node.is_settled_text(destination.namespace()) || self.node.may_be_patched("destination") {
             return;
         }
-        let namespace = destination["namespace"].text();
+        let namespace = destination.namespace().unwrap_or_default();
         let verdict = self.namespace_verdict(cluster, namespace);
         if verdict.is_refused() {
-            let given = destination["name"].as_str().filter(|name| !name.is_empty());
-            let given = given.or(cluster.server.as_deref()).unwrap_or(destination["server"].text());
+            let given = destination.name().or(cluster.server.as_deref()).or(destination.server()).unwrap_or_default();
             let message = format!(
                 "application destination server '{given}' and namespace '{namespace}' do not match any of the \
                  allowed destinations in project '{}'",
                 self.project.name()
             );
-            let finding = self.node.finding(&rules::project::DESTINATION, "spec.destination", message);
+            let finding = self.node.finding(&rules::project::DESTINATION, destination.field(), message);
             self.refuse(Gate::Destination, verdict, finding, self.destination_entry(verdict, cluster, namespace));
         }
     }
 
     fn namespace_verdict(&mut self, cluster: &Endpoint, namespace: &str) -> Verdict<'a> {
         let verdict = self.project.destination(cluster, namespace);
-        // For a template's cluster, the set's own finding says that it is not known.
+        // A cluster that is still a template parameter has neither name nor server. `appset/undetermined` reports it.
         if let (Verdict::Unknown, Some(known)) = (verdict, cluster.name.as_ref().or(cluster.server.as_ref())) {
             let question = format!("project {} permits cluster {known}", self.project.name());
-            let help =
-                "Argo CD matches a cluster's name and its server; add the cluster's Secret or Cluster to the input";
-            self.doubt(
+            let help = "a project can name a cluster by its name or by its server; add the cluster's Secret or Cluster to the input, so that both are known";
+            self.cannot_tell(
                 Severity::Warning,
-                "spec.destination",
+                self.node.view().destination().field(),
                 question,
                 if cluster.is_declared() { SIMPLER_PATTERN } else { help },
             );
@@ -228,7 +231,7 @@ impl<'a> Judge<'a, '_> {
     }
 
     fn destination_entry(&self, verdict: Verdict, cluster: &Endpoint, namespace: &str) -> Option<Value> {
-        let by_name = !self.node.application.spec()["destination"]["name"].text().is_empty();
+        let by_name = self.node.view().destination().name().is_some();
         let (key, text) = if by_name { ("name", &cluster.name) } else { ("server", &cluster.server) };
         let text = text.as_ref().filter(|_| matches!(verdict, Verdict::Unlisted))?;
         Some(value!({key: escape(text), "namespace": namespace}))
@@ -236,25 +239,25 @@ impl<'a> Judge<'a, '_> {
 
     fn resources(&mut self, cluster: &Endpoint) {
         let node = self.node;
-        let spec = node.application.spec();
-        let default =
-            Some(&spec["destination"]["namespace"]).filter(|namespace| node.is_settled(namespace)).map(Value::text);
-        if let Some(namespace) =
-            default.filter(|_| creates_namespace(node) && !spec["syncPolicy"]["managedNamespaceMetadata"].is_null())
+        let view = node.view();
+        let namespace = view.destination().namespace();
+        let default = node.is_settled_text(namespace).then(|| namespace.unwrap_or_default());
+        // With `managedNamespaceMetadata`, every sync applies the Namespace.
+        if let Some(namespace) = default.filter(|_| view.creates_namespace())
+            && let Some(metadata) = view.sync_policy().managed_namespace_metadata()
         {
-            let field = "spec.syncPolicy.managedNamespaceMetadata";
             let kind = GroupKind::new("", "Namespace");
             let verdict = self.project.resource(&kind, namespace, false);
             if verdict.is_refused() {
-                let finding = node.finding(&rules::project::RESOURCE, field, self.kind_message(&kind));
+                let finding = node.finding(&rules::project::RESOURCE, metadata.field(), self.kind_message(&kind));
                 self.refuse(Gate::ClusterKind, verdict, finding, self.kind_entry(&kind, namespace, false));
             }
         }
         let live = self.side.snapshot.state.get(node.application.key()).filter(|live| {
             node.manifests.objects.is_empty()
                 && !node.manifests.is_complete
-                && !live.value()["status"]["resources"].is_empty()
-                && ["source", "sources", "destination"].iter().all(|key| live.spec()[*key] == spec[*key])
+                && !Application::of(live).status().resources().is_empty()
+                && sources_and_destination(Application::of(live)) == sources_and_destination(view)
                 && !self.project.permits_every_resource(cluster)
         });
         let stand_ins = live.map(|live| workloads::from_status(live, self.side.scope()));
@@ -264,15 +267,15 @@ impl<'a> Judge<'a, '_> {
         }
         let settings = settings::argocd_cm(self.side.configuration(), self.side.scope());
         let filter = Filter::new(settings, cluster.server.as_deref().unwrap_or_default()).unwrap_or_default();
-        // One finding for each kind or namespace, at the first resource that it holds up.
-        let mut stops: IndexMap<(Gate, String), (Refusal, usize)> = IndexMap::new();
+        // One finding for each refused kind or namespace, at the first resource that has it.
+        let mut refused: IndexMap<(Gate, String), (Refusal, usize)> = IndexMap::new();
         for object in objects.iter().filter(|object| filter.excludes(object.group(), object.kind_name()).is_none()) {
             let namespace = Some(stated_namespace(object)).filter(|namespace| !namespace.is_empty()).or(default);
             for (identity, refusal) in self.resource(object, cluster, namespace) {
-                match stops.entry((refusal.gate, identity)) {
-                    Entry::Vacant(stop) => drop(stop.insert((refusal, 1))),
-                    Entry::Occupied(mut stop) => {
-                        let (first, number) = stop.get_mut();
+                match refused.entry((refusal.gate, identity)) {
+                    Entry::Vacant(entry) => drop(entry.insert((refusal, 1))),
+                    Entry::Occupied(mut entry) => {
+                        let (first, number) = entry.get_mut();
                         *number += 1;
                         if refusal.finding.severity > first.finding.severity {
                             *first = refusal;
@@ -281,16 +284,17 @@ impl<'a> Judge<'a, '_> {
                 }
             }
         }
-        for (mut refusal, number) in stops.into_values() {
+        for (mut refusal, number) in refused.into_values() {
             refusal.finding = refusal
                 .finding
-                .details((number > 1).then(|| format!("it is one of {}", count(number, "such resource"))));
-            self.gate_results.refusals.push(refusal);
+                .details((number > 1).then(|| format!("{} are refused for this reason", count(number, "resource"))));
+            self.results.refusals.push(refusal);
         }
     }
 
-    /// A kind of unknown scope is refused only if it is refused in both. Its name then decides the fix.
-    fn scope_of(&mut self, object: &Object, cluster: &Endpoint, namespace: Option<&str>) -> Option<bool> {
+    /// Whether a resource is namespaced. For an unknown kind, the scope matters only if the verdicts of the two scopes
+    /// differ. If they agree, it is guessed from the name of the kind, and only chooses the list to patch.
+    fn is_namespaced(&mut self, object: &Object, cluster: &Endpoint, namespace: Option<&str>) -> Option<bool> {
         let (kind, project) = (kind_of(object), self.project);
         let namespaced = self.tree.scopes.is_namespaced(&kind).or_else(|| {
             let as_cluster = project.resource(&kind, object.name(), false).is_refused();
@@ -302,14 +306,14 @@ impl<'a> Judge<'a, '_> {
             let question =
                 format!("project {} permits {kind}, which depends on whether that kind is namespaced", project.name());
             let help = "add the kind's CustomResourceDefinition to the input";
-            self.doubt(Severity::Note, "spec.project", question, help);
+            self.cannot_tell(Severity::Note, self.node.view().project_field(), question, help);
         }
         namespaced
     }
 
-    /// Each refusal of one resource, with what it has in common with those of other resources.
+    /// The refusals of one resource, each with the key by which equal refusals of other resources are merged.
     fn resource(&mut self, object: &Object, cluster: &Endpoint, namespace: Option<&str>) -> Vec<(String, Refusal<'a>)> {
-        let Some(namespaced) = self.scope_of(object, cluster, namespace) else { return Vec::new() };
+        let Some(namespaced) = self.is_namespaced(object, cluster, namespace) else { return Vec::new() };
         let (kind, project) = (kind_of(object), self.project);
         let mut refusals = Vec::new();
         let verdict = project.resource(&kind, object.name(), namespaced);
@@ -322,15 +326,16 @@ impl<'a> Judge<'a, '_> {
         }
         let Some(namespace) = namespace.filter(|_| namespaced) else { return refusals };
         // The destination's own namespace has the destination's cause.
-        let is_inherited = namespace == self.node.application.spec()["destination"]["namespace"].text();
+        let is_inherited = namespace == self.node.view().destination().namespace().unwrap_or_default();
         let verdict = self.namespace_verdict(cluster, namespace);
         if verdict.is_refused() && (refusals.is_empty() || !is_inherited) {
             let message = format!("namespace {namespace} is not permitted in project '{}'", project.name());
             let mut finding =
                 self.at_resource(&rules::project::RESOURCE_NAMESPACE, object, "metadata.namespace", message);
             if !refusals.is_empty() {
-                finding =
-                    finding.severity(Severity::Warning).detail("it is refused for this once its kind is permitted");
+                finding = finding
+                    .severity(Severity::Warning)
+                    .detail("Argo CD reports the namespace only once the kind is permitted");
             }
             let gate = if is_inherited { Gate::Destination } else { Gate::ResourceNamespace };
             let entry = self.destination_entry(verdict, cluster, namespace);
@@ -343,27 +348,31 @@ impl<'a> Judge<'a, '_> {
         format!("resource {kind} is not permitted in project {}", self.project.name())
     }
 
-    /// A project that lists this kind by name gets one more name.
+    /// The whitelist entry to add. If the project lists objects of this kind by name, the entry has a name too.
     fn kind_entry(&self, kind: &GroupKind, name: &str, namespaced: bool) -> Option<Value> {
         let mut entry = value!({"group": kind.group, "kind": kind.kind});
-        if !namespaced && !name.is_empty() && self.project.opening_for(kind).is_some() {
+        if !namespaced && !name.is_empty() && self.project.entry_permitting(kind).is_some() {
             entry.set(&["name"], Str::from(name));
         }
         (!self.project.whitelists(kind, name, namespaced)).then_some(entry)
     }
 
-    /// About the Application, at the place of one of its resources.
+    /// A finding about the Application, located at one of its resources.
     fn at_resource(&self, rule: &'static Rule, resource: &Object, field: &str, message: String) -> Finding {
         let finding = Finding { field: None, ..self.node.finding(rule, "", message) };
-        let place = resource.locate(&field.into()).or(finding.location.clone());
-        finding.at(place).detail(format!("{} deploys {} {}", self.node.label(), resource.kind_name(), resource.name()))
+        let location = resource.locate(&field.into()).or(finding.location.clone());
+        finding.at(location).detail(format!(
+            "{} deploys {} {}",
+            self.node.qualified_label(),
+            resource.kind_name(),
+            resource.name()
+        ))
     }
 }
 
-const SIMPLER_PATTERN: &str = "one of the project's patterns is beyond argoplan; write a simpler one";
+const SIMPLER_PATTERN: &str = "argoplan cannot evaluate one of the project's patterns; write a simpler one";
 
-pub fn creates_namespace(node: &ApplicationNode) -> bool {
-    let spec = node.application.spec();
-    !spec["destination"]["namespace"].text().is_empty()
-        && spec["syncPolicy"]["syncOptions"].strings().any(|option| option == "CreateNamespace=true")
+/// While these stay the same, the resources in a live Application's status are the ones that it will deploy.
+fn sources_and_destination(application: Application<'_>) -> [&Value; 3] {
+    [application.single_source().value(), application.listed_sources().value(), application.destination().value()]
 }

@@ -1,12 +1,12 @@
-//! Says, once for a whole change, which gates could not be tried.
+//! Reports, once for a whole change, the restrictions that could not be checked for want of manifests.
 
 use std::collections::HashSet;
 
 use indexmap::IndexSet;
 
-use super::refusals::creates_namespace;
 use crate::argocd::clusters::Endpoint;
 use crate::argocd::project::Project;
+use crate::argocd::view::View;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::base::wording::{closest, count, some_of};
@@ -31,7 +31,7 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
             Some((node, tree.project_of(node).filter(|project| is_concerned(node, project))?, tree.cluster_of(node)?))
         })
         .collect();
-    let mut findings = useless_renderings(context);
+    let mut findings = unused_rendered(context);
     findings.extend(resources(&concerned, context));
     findings.extend(namespaces(&concerned, context));
     findings
@@ -43,13 +43,13 @@ fn resources(concerned: &[(&ApplicationNode, &Project, Endpoint)], context: &Cha
         .filter(|(node, project, cluster)| !node.manifests.is_complete && !project.permits_every_resource(cluster));
     let nodes: Vec<&ApplicationNode> = unseen.map(|(node, ..)| *node).collect();
     let message = format!(
-        "the resources of {} were not seen, so their kinds and namespaces were not checked: {}",
+        "the manifests of {} are not available, so their kinds and namespaces were not checked: {}",
         count(nodes.len(), "Application"),
         names(&nodes)
     );
-    let sources = nodes.iter().flat_map(|node| node.sources(node.application.spec()));
-    let directories = sources.filter(|(_, source)| !source["path"].text().is_empty());
-    let mut urls: IndexSet<&str> = directories.map(|(_, source)| source["repoURL"].text()).collect();
+    let sources = nodes.iter().flat_map(|node| node.known_sources(node.view()));
+    let directories = sources.filter(|(source, _)| source.path().is_some());
+    let mut urls: IndexSet<&str> = directories.map(|(_, url)| url).collect();
     urls.retain(|url| !context.after.repositories.has_checkout_of(url));
     let lacking = (!urls.is_empty()).then(|| format!("there is no checkout of {}", some_of(&urls, 3)));
     (!nodes.is_empty())
@@ -66,22 +66,22 @@ fn namespaces(concerned: &[(&ApplicationNode, &Project, Endpoint)], context: &Ch
         .collect();
     let kind = GroupKind::new("", "Namespace");
     let at_risk = concerned.iter().filter(|(node, project, _)| {
-        let spec = node.application.spec();
-        let namespace = spec["destination"]["namespace"].text();
-        creates_namespace(node)
-            && spec["syncPolicy"]["managedNamespaceMetadata"].is_null()
+        let view = node.view();
+        let namespace = view.destination().namespace().unwrap_or_default();
+        view.creates_namespace()
+            && view.sync_policy().managed_namespace_metadata().is_none()
             && !existing.contains(namespace)
             && project.resource(&kind, namespace, false).is_refused()
-            && (node.is_settled(&spec["destination"]["namespace"]) || project.opening_for(&kind).is_none())
+            && (node.is_settled_text(Some(namespace)) || project.entry_permitting(&kind).is_none())
     });
     let nodes: Vec<&ApplicationNode> = at_risk.map(|(node, ..)| *node).collect();
     let message = "CreateNamespace=true fails if the namespace is missing: the project does not permit creating it";
-    let finding = nodes
-        .first()?
-        .finding(&rules::project::UNDETERMINED, "spec.syncPolicy.syncOptions", message)
+    let first = nodes.first()?;
+    let finding = first
+        .finding(&rules::project::UNDETERMINED, first.view().sync_policy().options().field(), message)
         .severity(Severity::Note);
     let finding = finding.details(
-        (nodes.len() > 1).then(|| format!("this is so for {}: {}", count(nodes.len(), "Application"), names(&nodes))),
+        (nodes.len() > 1).then(|| format!("this affects {}: {}", count(nodes.len(), "Application"), names(&nodes))),
     );
     Some(
         finding
@@ -94,7 +94,7 @@ fn names(nodes: &[&ApplicationNode]) -> String {
     some_of(shown.iter().map(String::as_str).chain(std::iter::repeat_n("", nodes.len() - shown.len())), NAMES_SHOWN)
 }
 
-fn useless_renderings(context: &ChangeContext) -> Vec<Finding> {
+fn unused_rendered(context: &ChangeContext) -> Vec<Finding> {
     let applications = || context.after.tree().nodes.iter().map(|node| &node.application);
     let rendered: Vec<_> = context.after.repositories.supplied().collect();
     if rendered.is_empty() {
@@ -105,9 +105,9 @@ fn useless_renderings(context: &ChangeContext) -> Vec<Finding> {
     let finding = |(name, objects): (&str, &[Object])| {
         let (message, help) = if !known.contains(name) {
             let meant = closest(name, applications().map(Object::name)).map(|meant| format!("did you mean `{meant}`?"));
-            (format!("--rendered names {name}, and there is no such Application"), meant)
+            (format!("--rendered: there is no Application `{name}`"), meant)
         } else if objects.is_empty() {
-            (format!("--rendered {name} holds no manifest"), Some("check the command that wrote the file".into()))
+            (format!("--rendered {name} contains no manifest"), Some("check the command that wrote the file".into()))
         } else {
             return None;
         };

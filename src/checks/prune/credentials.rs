@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::argocd::application::spec;
+use crate::argocd::application::Application;
 use crate::argocd::repo_url::normalize;
 use crate::base::secret::mask_urls;
-use crate::base::value::Value;
 use crate::model::{Category, Kind, Object, State};
 
 /// A repository Secret with none of these takes its login from a credential template.
@@ -32,18 +31,18 @@ pub struct Repository<'a> {
 }
 
 impl<'a> Repository<'a> {
-    /// The repository of a source or a git generator, for the project of an Application's `spec`.
-    pub fn read(source: &Value, spec: &'a Value) -> Self {
-        Self { url: comparable(source["repoURL"].text()), project: spec["project"].text(), is_written: false }
+    /// A repository that is read for `application`, by one of its sources or by a git generator of its set.
+    pub fn read(url: Option<&str>, application: Application<'a>) -> Self {
+        let project = application.project().unwrap_or_default();
+        Self { url: comparable(url.unwrap_or_default()), project, is_written: false }
     }
 }
 
 /// The repositories that an Application reads, and the one that its hydrator pushes to.
-pub fn repositories(spec: &Value) -> Vec<Repository<'_>> {
-    let sources = spec::sources(spec);
-    let hydrated = sources.last().filter(|_| !spec["sourceHydrator"].is_null());
-    let written = hydrated.map(|(_, source)| Repository { is_written: true, ..Repository::read(source, spec) });
-    sources.iter().map(|(_, source)| Repository::read(source, spec)).chain(written).collect()
+pub fn repositories(application: Application<'_>) -> impl Iterator<Item = Repository<'_>> {
+    let read = application.sources().map(move |source| Repository::read(source.repo_url(), application));
+    let hydrated = application.hydrator().and_then(|_| read.clone().last());
+    read.chain(hydrated.map(|repository| Repository { is_written: true, ..repository }))
 }
 
 /// The repository Secrets and credential templates of a state, by type and URL.
@@ -81,7 +80,7 @@ impl<'a> Credentials<'a> {
         scoped_to(repository.project).or_else(|| scoped_to("")).copied()
     }
 
-    /// The template with the longest URL that starts the repository's.
+    /// The credential template whose URL is the longest prefix of the repository's.
     fn template(&self, repository: &Repository) -> Option<&'a Object> {
         let templates = self.0.get(if repository.is_written { "repo-write-creds" } else { "repo-creds" })?;
         let mut prefixes = (1..=repository.url.len()).rev().filter_map(|end| repository.url.get(..end));
@@ -89,7 +88,7 @@ impl<'a> Credentials<'a> {
     }
 }
 
-/// A Secret's URL is known only with its credentials masked.
+/// A Secret's URL is available only with its password masked, so every URL is compared in that form.
 fn comparable(url: &str) -> String {
     normalize(&mask_urls(url))
 }

@@ -1,4 +1,4 @@
-//! Deletes of objects that the input may lack by accident.
+//! Deletes of objects that may be missing from the input by accident.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -21,17 +21,18 @@ pub fn check(context: &ChangeContext) -> Vec<Finding> {
     let mut findings = fixtures(context);
     let deletes = Deletes::new(context);
     if input.state.is_empty() && context.prune.is_requested() {
-        let message = "the input declares nothing, so --prune would delete everything";
+        let message = "the input contains no objects, so --prune would delete everything";
         findings.push(Finding::new(&rules::prune::EMPTY_INPUT, message).help(rules::prune::EMPTY_INPUT.fix));
     } else if plan.may_delete() {
         findings.extend(input.empty_sources.iter().map(|name| {
-            let message = format!("{name} declares nothing, so the plan may delete what it should have declared");
+            let message =
+                format!("{name} contains no objects, so the plan may delete the objects that it should contain");
             Finding::new(&rules::prune::EMPTY_INPUT, message)
                 .affecting(deletes.all.clone())
                 .help(rules::prune::EMPTY_INPUT.fix)
         }));
     }
-    findings.extend(context.gaps.iter().flat_map(|gap| deletes.through(gap)));
+    findings.extend(context.gaps.iter().flat_map(|gap| deletes.findings_for(gap)));
     findings
 }
 
@@ -50,7 +51,7 @@ fn fixtures(context: &ChangeContext) -> Vec<Finding> {
 
 struct Deletes<'a> {
     context: &'a ChangeContext<'a>,
-    /// Empty if the target also deletes objects that it does not show, since nobody can consent to those by name.
+    /// Every delete of the plan. Empty if the target also deletes objects that it does not show, which `--allow` cannot name.
     all: Arc<[Subject]>,
     by_name: HashMap<&'a str, Vec<&'a Object>>,
 }
@@ -59,11 +60,15 @@ impl<'a> Deletes<'a> {
     fn new(context: &'a ChangeContext) -> Self {
         let mut by_name: HashMap<&str, Vec<&Object>> = HashMap::new();
         context.plan.deletes().for_each(|object| by_name.entry(object.name()).or_default().push(object));
-        let is_blind = context.plan.pruned.iter().any(|category| context.prunes_unseen(*category));
-        Self { context, all: context.plan.deletes().filter(|_| !is_blind).map(Object::subject).collect(), by_name }
+        let deletes_unlisted = context.plan.pruned.iter().any(|category| context.prunes_unseen(*category));
+        Self {
+            context,
+            all: context.plan.deletes().filter(|_| !deletes_unlisted).map(Object::subject).collect(),
+            by_name,
+        }
     }
 
-    fn through(&self, gap: &Gap) -> Vec<Finding> {
+    fn findings_for(&self, gap: &Gap) -> Vec<Finding> {
         let rule = if gap.is_excluded { &rules::prune::EXCLUDED } else { &rules::prune::INCOMPLETE_INPUT };
         let Gap { name, problem, fix, .. } = gap;
         let about = |object: &Object| {
@@ -77,16 +82,18 @@ impl<'a> Deletes<'a> {
         let named = |name: &str| self.by_name.get(name).into_iter().flatten().copied();
         match &gap.lost {
             Lost::Anything => {
-                let finding =
-                    Finding::new(rule, format!("{name} {problem}, so the plan may delete objects that belong there"));
+                let finding = Finding::new(
+                    rule,
+                    format!("{name} {problem}, so the plan may delete objects that it should contain"),
+                );
                 let deletes =
-                    (!self.all.is_empty()).then(|| format!("it deletes {}", some_of(&*self.all, NAMES_SHOWN)));
+                    (!self.all.is_empty()).then(|| format!("the plan deletes {}", some_of(&*self.all, NAMES_SHOWN)));
                 vec![finding.at(Location::file(name.as_str())).affecting(self.all.clone()).details(deletes).help(fix)]
             }
             Lost::Object(hidden) => {
-                let goes = named(hidden.name()).any(|object| object.key() == hidden.key())
+                let is_deleted = named(hidden.name()).any(|object| object.key() == hidden.key())
                     || self.context.prunes_unseen(hidden.category());
-                Vec::from_iter(goes.then(|| about(hidden).at(hidden.locate(&"metadata.name".into()))))
+                Vec::from_iter(is_deleted.then(|| about(hidden).at(hidden.locate(&"metadata.name".into()))))
             }
             Lost::Mentioned(words) => {
                 let stem = Path::new(name).file_stem().and_then(|stem| stem.to_str()).filter(|_| gap.is_excluded);

@@ -4,14 +4,16 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::NAMES_SHOWN;
 use super::credentials::{self, Credentials, Repository};
-use crate::argocd::application::spec;
+use crate::argocd::application::Application;
+use crate::argocd::appset::ApplicationSet;
+use crate::argocd::clusters::akuity_agent_server;
+use crate::argocd::view::View;
 use crate::base::diagnostic::Finding;
 use crate::base::rules::{self, Rule};
-use crate::base::value::Value;
 use crate::base::wording::some_of;
 use crate::checks::ChangeContext;
 use crate::model::{Category, Key, Kind, Object};
-use crate::workloads::{Provenance, generators_of_type, live_children};
+use crate::workloads::{Provenance, live_children};
 
 /// How an Application's spec refers to another object.
 #[derive(PartialEq, Eq, Hash)]
@@ -19,7 +21,7 @@ enum Reference {
     Project(String),
     ClusterName(String),
     ClusterServer(String),
-    /// Without a name, Argo CD asks each plugin that has `discover`.
+    /// An empty name refers to every plugin that has `discover`.
     Plugin(String),
     Credential(Key),
 }
@@ -37,14 +39,15 @@ pub fn check(context: &ChangeContext) -> Vec<Finding> {
         return Vec::new();
     }
     let users = users(context);
-    // Renaming a cluster's Secret deletes one object, and no cluster.
+    // A renamed cluster Secret is a delete, but the cluster stays.
     let remaining = context.plan.after.iter().filter(|object| object.kind() != Kind::AppProject);
     let remaining: HashSet<Reference> = remaining.flat_map(references_to).collect();
     let finding = |(object, rule): (&Object, &'static Rule)| {
         let lost = references_to(object).into_iter().filter(|reference| !remaining.contains(reference));
         let users: BTreeSet<&Key> = lost.filter_map(|reference| users.get(&reference)).flatten().copied().collect();
         let message = format!("{object} would be deleted, but is still used by {}", some_of(&users, NAMES_SHOWN));
-        (!users.is_empty()).then(|| object.finding(rule, "", message).help(rule.fix))
+        (!users.is_empty())
+            .then(|| object.finding(rule, "", message).help(rule.fix.replace(":NAME", &format!(":{}", object.name()))))
     };
     deletes.into_iter().filter_map(finding).collect()
 }
@@ -54,9 +57,8 @@ fn references_to(object: &Object) -> Vec<Reference> {
     match object.category() {
         Category::Projects => vec![Reference::Project(name())],
         Category::RepoCredentials => vec![Reference::Credential(object.key().clone())],
-        // Argo CD reaches an Akuity agent through a proxy of this name.
         Category::Clusters if object.kind() == Kind::Cluster => {
-            vec![Reference::ClusterName(name()), Reference::ClusterServer(format!("http://cluster-{}:8001", name()))]
+            vec![Reference::ClusterName(name()), Reference::ClusterServer(akuity_agent_server(object.name()))]
         }
         Category::Clusters => {
             let entry = |key| object.secret_entry(key).filter(|text| !text.is_empty());
@@ -77,22 +79,22 @@ fn users<'a>(context: &'a ChangeContext) -> HashMap<Reference, BTreeSet<&'a Key>
     let loses_credentials = context.plan.deletes().any(|object| object.category() == Category::RepoCredentials);
     let credentials = loses_credentials.then(|| [context.before.state, context.after.state].map(Credentials::new));
     let mut users: HashMap<Reference, BTreeSet<&Key>> = HashMap::new();
-    for (user, spec) in remaining_specs(context) {
-        let destination = &spec["destination"];
+    for (user, application) in remaining_applications(context) {
+        let destination = application.destination();
         let mut references = vec![
-            Reference::Project(spec["project"].text().into()),
-            Reference::ClusterName(destination["name"].text().into()),
-            Reference::ClusterServer(destination["server"].text().trim_end_matches('/').into()),
+            Reference::Project(application.project().unwrap_or_default().into()),
+            Reference::ClusterName(destination.name().unwrap_or_default().into()),
+            Reference::ClusterServer(destination.server().unwrap_or_default().trim_end_matches('/').into()),
         ];
-        let plugins = spec::sources(spec).into_iter().filter_map(|(_, source)| source.get("plugin"));
-        references.extend(
-            plugins.filter(|plugin| !plugin.is_null()).map(|plugin| Reference::Plugin(plugin["name"].text().into())),
-        );
+        let plugins = application.sources().filter_map(|source| source.plugin());
+        references.extend(plugins.map(|plugin| Reference::Plugin(plugin.name().unwrap_or_default().into())));
         if let Some([before, after]) = &credentials {
-            let is_template = std::ptr::eq(spec, &user.spec()["template"]["spec"]);
-            let generators = if is_template { generators_of_type(user, "git") } else { Vec::new() };
-            let read_by_generators = generators.into_iter().map(|generator| Repository::read(generator, spec));
-            for repository in credentials::repositories(spec).into_iter().chain(read_by_generators) {
+            let set = ApplicationSet::of(user);
+            let is_template = std::ptr::eq(application.value(), set.template().value());
+            let generators = if is_template { set.generators_of_type("git") } else { Vec::new() };
+            let read_by_generators =
+                generators.into_iter().map(|generator| Repository::read(generator["repoURL"].as_str(), application));
+            for repository in credentials::repositories(application).chain(read_by_generators) {
                 let lost = before.lost_in(after, &repository);
                 references.extend(lost.map(|secret| Reference::Credential(secret.key().clone())));
             }
@@ -102,28 +104,28 @@ fn users<'a>(context: &'a ChangeContext) -> HashMap<Reference, BTreeSet<&'a Key>
     users
 }
 
-/// Each Application spec that outlives the change, with the Application or the set that it belongs to.
-fn remaining_specs<'a>(context: &'a ChangeContext) -> Vec<(&'a Object, &'a Value)> {
+/// Each Application or template that outlives the change, after the Application or ApplicationSet to report as its user.
+fn remaining_applications<'a>(context: &'a ChangeContext) -> Vec<(&'a Object, Application<'a>)> {
     let after = &context.plan.after;
-    let families = live_children(after);
-    let orphans: HashSet<&Key> = (context.plan.deletes().filter_map(|set| families.get(set.key())))
+    let by_set = live_children(after);
+    let orphans: HashSet<&Key> = (context.plan.deletes().filter_map(|set| by_set.get(set.key())))
         .flat_map(|children| children.values().map(|child| child.key()))
         .collect();
     let children = context.after.tree().nodes.iter().filter(|node| matches!(node.provenance, Provenance::Child));
     let applications = after.of_kind(Kind::Application).filter(|application| !orphans.contains(application.key()));
-    let mut specs: Vec<(&Object, &Value)> = applications
+    let mut remaining: Vec<(&Object, Application)> = applications
         .chain(children.map(|node| &node.application))
-        .map(|application| (application, application.spec()))
+        .map(|application| (application, Application::of(application)))
         .collect();
-    specs.extend(after.of_kind(Kind::ApplicationSet).map(|set| (set, &set.spec()["template"]["spec"])));
-    // Before the change too: a set stops generating for a cluster the moment that the cluster goes.
+    remaining.extend(after.of_kind(Kind::ApplicationSet).map(|set| (set, ApplicationSet::of(set).template())));
+    // The side before the change counts too, since a set generates nothing for a cluster once that is deleted.
     for side in [&context.before, &context.after] {
         for family in side.expansion().generated.chunk_by(|left, right| left.set.key() == right.set.key()) {
             let set = &family[0].set;
             if after.get(set.key()).is_some_and(|kept| kept.spec() == set.spec()) {
-                specs.extend(family.iter().map(|generated| (set, generated.application.spec())));
+                remaining.extend(family.iter().map(|generated| (set, Application::of(&generated.application))));
             }
         }
     }
-    specs
+    remaining
 }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{NAMES_SHOWN, cascades};
+use super::NAMES_SHOWN;
+use crate::argocd::application::Application;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::base::wording::{count, some_of};
@@ -14,7 +15,7 @@ use crate::workloads::Provenance;
 /// What each Application and ApplicationSet owns, by the owner's kind and name.
 type Children<'a> = HashMap<(Kind, &'a str), Vec<&'a Object>>;
 
-/// The objects that go, children and generated Applications included, and words for those that cannot be listed.
+/// The deleted objects, children and generated Applications included, and descriptions of those that cannot be listed.
 pub fn all_deletes(context: &ChangeContext) -> (BTreeSet<Key>, Vec<String>) {
     let (children, sets) = (children(context), context.set_changes.iter());
     let mut uncounted: Vec<String> = sets
@@ -30,7 +31,7 @@ pub fn all_deletes(context: &ChangeContext) -> (BTreeSet<Key>, Vec<String>) {
     let mut pending: Vec<&Object> = context.plan.deletes().chain(generated).collect();
     while let Some(object) = pending.pop() {
         let is_set = object.kind() == Kind::ApplicationSet;
-        if !gone.insert(object.key().clone()) || !(is_set || cascades(object.metadata())) {
+        if !gone.insert(object.key().clone()) || !(is_set || Application::of(object).cascades()) {
             continue;
         }
         let own = children.get(&(object.kind(), object.name()));
@@ -66,12 +67,12 @@ pub fn check(context: &ChangeContext) -> Vec<Finding> {
         format!("--max-deletes {limit} may be exceeded: {} cannot be counted", some_of(&uncounted, NAMES_SHOWN));
     let finding = Finding::new(&rules::prune::TOO_MANY, message).severity(Severity::Warning);
     let finding = finding
-        .detail(format!("{deletes} would be deleted besides"))
+        .detail(format!("not counting those, {deletes} would be deleted"))
         .help("count them on the instance before you apply");
     Vec::from_iter((!uncounted.is_empty()).then_some(finding))
 }
 
-/// A cluster lists every generated Application. Akuity may not, and files and the store have none.
+/// Whether the target lists every generated Application. A cluster does, Akuity may not, and files and the store do not.
 fn shows_children(context: &ChangeContext) -> bool {
     context.snapshot.basis == Basis::Server && !context.snapshot.hides_credentials()
 }

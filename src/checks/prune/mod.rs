@@ -7,7 +7,6 @@ mod in_use;
 mod limit;
 mod stays;
 
-pub use cascade::cascades;
 pub use limit::all_deletes;
 
 use super::ChangeContext;
@@ -33,9 +32,9 @@ fn unseen(context: &ChangeContext) -> Vec<Finding> {
     }
     let message = |category: &Category| match category {
         Category::Applications => {
-            let families = live_children(&snapshot.state);
+            let children = live_children(&snapshot.state);
             let childless =
-                snapshot.state.of_kind(Kind::ApplicationSet).filter(|set| !families.contains_key(set.key()));
+                snapshot.state.of_kind(Kind::ApplicationSet).filter(|set| !children.contains_key(set.key()));
             let names: Vec<_> = childless.map(Object::name).collect();
             (!names.is_empty()).then(|| {
                 format!(
@@ -45,7 +44,10 @@ fn unseen(context: &ChangeContext) -> Vec<Finding> {
             })
         }
         _ => snapshot.why_unlisted(*category).map(|reason| {
-            format!("pruning {} deletes all that the input lacks, and they cannot be listed: {reason}", category.noun())
+            format!(
+                "pruning {} deletes every one that is not in your files, and argoplan cannot show which: {reason}",
+                category.noun()
+            )
         }),
     };
     let finding = |message| Finding::new(&rules::prune::UNSEEN, message).help(rules::prune::UNSEEN.fix);

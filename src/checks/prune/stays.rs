@@ -15,7 +15,7 @@ pub fn check(context: &ChangeContext) -> Vec<Finding> {
             return Vec::new();
         }
         Basis::Manifests if context.prune.is_requested() => Severity::Warning,
-        // Without a prune, the input may be meant as a part of the base.
+        // Without a prune, the input may be only a part of the base on purpose.
         Basis::Manifests => Severity::Note,
         _ if !context.prune.is_all() => return Vec::new(),
         // Akuity does not say whether a setting came from files or from its dashboard.
@@ -41,8 +41,8 @@ pub fn check(context: &ChangeContext) -> Vec<Finding> {
         if keys.is_empty() && matches!(object.kind(), Kind::ConfigMap | Kind::Secret) {
             return None;
         }
-        let message = format!("{object} is not in the input, but it is never pruned, so it stays in force");
-        let keys = (!keys.is_empty()).then(|| format!("it sets {}", some_of(&keys, 10)));
+        let message = format!("{object} is not in the input, but it is never pruned, so its settings stay in effect");
+        let keys = (!keys.is_empty()).then(|| format!("its keys are {}", some_of(&keys, 10)));
         Some(
             object
                 .finding(&rules::prune::STAYS, "", message)

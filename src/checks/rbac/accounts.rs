@@ -4,7 +4,7 @@ use super::RbacContext;
 use crate::argocd::application::Application;
 use crate::argocd::controller::{self, Controller};
 use crate::argocd::impersonation::{Impersonation, account_for};
-use crate::argocd::project::{Place, Project};
+use crate::argocd::project::{EntryLocation, Project};
 use crate::argocd::view::View;
 use crate::base::value::Str;
 use crate::checks::operator;
@@ -15,7 +15,7 @@ use crate::workloads::ApplicationNode;
 pub enum SyncAccount<'a> {
     Controller,
     /// The account that this entry of `destinationServiceAccounts` selects.
-    Impersonated(Identity, &'a Place),
+    Impersonated(Identity, &'a EntryLocation),
     /// Impersonation is on, and this project has no entry for the destination.
     Unmatched(&'a Project),
     /// The project, or the cluster's address, is not known.

@@ -9,7 +9,7 @@ use crate::argocd::application::Application;
 use crate::argocd::clusters::IN_CLUSTER_SERVER;
 use crate::argocd::controller;
 use crate::argocd::impersonation::{ENABLED, Impersonation, matches_server, possible_accounts};
-use crate::argocd::project::{AppProject, Place, Project};
+use crate::argocd::project::{AppProject, EntryLocation, Project};
 use crate::argocd::view::View;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules;
@@ -53,7 +53,8 @@ pub fn enrol(rbac: &RbacContext, roster: &mut Roster) {
             let finding = project.object.finding(&rules::rbac::UNDETERMINED, field, message);
             roster.findings.push(finding.help(format!("add argocd-cm, which must set `{ENABLED}: \"true\"`")));
         }
-        for (entry, place) in &project.service_accounts {
+        for entry in &project.service_accounts {
+            let place = &entry.location;
             let is_remote = !matches_server(entry, IN_CLUSTER_SERVER);
             for identity in possible_accounts(project, entry, rbac.authorizer()) {
                 roster.findings.extend(borrowed_account(&roster.platform, project.name(), &identity, place));
@@ -106,7 +107,12 @@ pub fn enrol(rbac: &RbacContext, roster: &mut Roster) {
 }
 
 /// What the platform's account holds is accepted, so a project that syncs as it must be the platform's too.
-fn borrowed_account(platform: &PlatformPath, project: &str, identity: &Identity, place: &Place) -> Option<Finding> {
+fn borrowed_account(
+    platform: &PlatformPath,
+    project: &str,
+    identity: &Identity,
+    place: &EntryLocation,
+) -> Option<Finding> {
     (platform.has(identity) && !platform.has_project(project)).then(|| {
         let message = format!("project {project} syncs as {identity}, which is the platform's");
         place.object.finding(&rules::rbac::ESCALATION, &place.field, message).help(format!(

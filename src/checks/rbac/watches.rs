@@ -12,7 +12,7 @@ use crate::argocd::operator::{RESPECT_RBAC, RESPECT_RBAC_FIELD};
 use crate::argocd::settings::ArgoCdCm;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules::{self, Rule};
-use crate::base::value::{Str, value};
+use crate::base::value::Str;
 use crate::base::wording::{closest, count, some_of};
 use crate::kubernetes::rbac::Identity;
 use crate::model::{Kind, Object};
@@ -62,7 +62,7 @@ impl RbacContext<'_> {
     /// Argo CD caches only the clusters that an Application points at. Files need not show them all.
     fn uses_own_cluster(&self) -> bool {
         let mut servers = self.tree().nodes.iter().map(|node| self.server_of(node)).peekable();
-        let is_enabled = self.tree().clusters.resolve(&value!({"server": IN_CLUSTER_SERVER})).is_ok();
+        let is_enabled = self.tree().clusters.find(None, Some(IN_CLUSTER_SERVER)).is_ok();
         is_enabled
             && (servers.peek().is_none()
                 || servers.any(|server| server.is_some_and(|server| server == IN_CLUSTER_SERVER)))
@@ -167,9 +167,8 @@ fn server(rbac: &RbacContext, cluster: Option<&str>) -> anyhow::Result<Str> {
     let Some(cluster) = cluster else {
         return Ok(IN_CLUSTER_SERVER.into());
     };
-    let destination = if cluster.contains("://") { value!({"server": cluster}) } else { value!({"name": cluster}) };
-    let endpoint =
-        rbac.tree().clusters.resolve(&destination).map_err(|unresolved| anyhow::anyhow!(unresolved.message))?;
+    let (name, server) = if cluster.contains("://") { (None, Some(cluster)) } else { (Some(cluster), None) };
+    let endpoint = rbac.tree().clusters.find(name, server).map_err(|unresolved| anyhow::anyhow!(unresolved.message))?;
     endpoint.server.with_context(|| format!("no cluster Secret is named `{cluster}`; give the cluster's address"))
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::argocd::application::Application;
 use crate::base::secret::mask_urls;
 use crate::base::value::{Str, Value, value};
 use crate::base::wording::{count, some_of};
@@ -112,7 +113,7 @@ fn group(members: &[(&Judged, &Objection)], names_all: bool, scope: &InstanceSco
 /// Whom to talk to, for a group that is too long to read.
 fn by_project(members: &[(&Judged, &Objection)]) -> Option<String> {
     let mut sizes: BTreeMap<&str, usize> = BTreeMap::new();
-    for project in members.iter().filter_map(|(judged, _)| judged.object.spec()["project"].as_str()) {
+    for project in members.iter().filter_map(|(judged, _)| Application::of(&judged.object).project()) {
         *sizes.entry(project).or_default() += 1;
     }
     let mut sizes = Vec::from_iter(sizes);

@@ -1,7 +1,7 @@
 //! The renderer for a plain directory of manifests. It chooses files as Argo CD's repo server does.
 
 use super::Rendering;
-use crate::base::value::Value;
+use crate::argocd::application::Source;
 use crate::lang::go::glob::Glob;
 use crate::lang::yaml;
 use crate::model::{InstanceScope, Object};
@@ -11,12 +11,12 @@ use crate::workloads::checkout::Checkout;
 pub const TOOL_FILES: [&str; 4] = ["Chart.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization"];
 const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 
-pub fn render(checkout: &Checkout, source: &Value, scope: &InstanceScope) -> Rendering {
+pub fn render(checkout: &Checkout, source: Source, scope: &InstanceScope) -> Rendering {
     try_render(checkout, source, scope).unwrap_or_else(Rendering::Failed)
 }
 
-fn try_render(checkout: &Checkout, source: &Value, scope: &InstanceScope) -> Result<Rendering, String> {
-    let path = source["path"].text();
+fn try_render(checkout: &Checkout, source: Source, scope: &InstanceScope) -> Result<Rendering, String> {
+    let path = source.path().unwrap_or_default();
     if path.contains("{{") {
         return Ok(Rendering::Partial(Vec::new()));
     }
@@ -28,10 +28,9 @@ fn try_render(checkout: &Checkout, source: &Value, scope: &InstanceScope) -> Res
     if below.is_empty() {
         return Err(format!("{path}: app path does not exist"));
     }
-    let settings = &source["directory"];
-    let recurses = settings["recurse"].as_bool() == Some(true);
-    let [include, exclude] =
-        ["include", "exclude"].map(|key| settings[key].as_str().filter(|glob| !glob.is_empty()).map(Glob::new));
+    let settings = source.directory();
+    let recurses = settings.recurse();
+    let [include, exclude] = [settings.include(), settings.exclude()].map(|glob| glob.map(Glob::new));
     let is_explicit = recurses || include.is_some() || exclude.is_some();
     if !is_explicit && below.iter().any(|file| TOOL_FILES.contains(file)) {
         return Ok(Rendering::Partial(Vec::new()));

@@ -9,8 +9,9 @@ use std::sync::Arc;
 pub use status::from_status;
 
 use super::Repositories;
-use crate::argocd::application::spec::{self, Slot};
-use crate::base::value::{FieldPath, Value};
+use crate::argocd::application::{Application, Source, Tool};
+use crate::argocd::view::View;
+use crate::base::value::FieldPath;
 use crate::model::{InstanceScope, Object};
 
 /// The manifests of one Application.
@@ -47,18 +48,18 @@ pub(super) fn application(application: &Object, repositories: &Repositories, sco
         };
     }
     let mut manifests = Manifests { is_complete: true, ..Manifests::default() };
-    for (slot, source) in spec::sources(application.spec()) {
-        let has = |key| !source[key].text().is_empty();
-        if has("ref") && !has("path") && !has("chart") {
+    let application = Application::of(application);
+    for source in application.sources() {
+        if source.ref_name().is_some() && source.path().is_none() && source.chart().is_none() {
             continue;
         }
-        let rendering = render_source(slot, source, repositories, scope);
+        let rendering = render_source(application, source, repositories, scope);
         manifests.is_complete &= matches!(rendering.as_deref(), Some(Rendering::Complete(_)));
         match rendering.as_deref() {
             Some(Rendering::Complete(objects) | Rendering::Partial(objects)) => {
                 manifests.objects.extend(synced(objects))
             }
-            Some(Rendering::Failed(reason)) => manifests.failures.push((slot.field().key("path"), reason.clone())),
+            Some(Rendering::Failed(reason)) => manifests.failures.push((source.path_field(), reason.clone())),
             None => {}
         }
     }
@@ -67,17 +68,17 @@ pub(super) fn application(application: &Object, repositories: &Repositories, sco
 
 /// Chooses the renderer. `None` if the source has no checkout, or needs a tool that argoplan does not run.
 fn render_source(
-    slot: Slot,
-    source: &Value,
+    application: Application,
+    source: Source,
     repositories: &Repositories,
     scope: &InstanceScope,
 ) -> Option<Arc<Rendering>> {
-    let checkout = repositories.checkout(source["repoURL"].text())?;
-    let is_directory = matches!(slot, Slot::Only | Slot::Listed(_))
-        && !source["path"].text().is_empty()
-        && source["chart"].text().is_empty()
-        && spec::tools(slot, source).iter().all(|(tool, _)| *tool == "directory");
-    let key = || ["path", "directory"].map(|key| source[key].to_json()).concat();
+    let checkout = repositories.checkout(source.repo_url().unwrap_or_default())?;
+    let is_directory = application.hydrator().is_none()
+        && source.path().is_some()
+        && source.chart().is_none()
+        && source.tools().all(|(tool, _)| tool == Tool::Directory);
+    let key = || format!("{:?}{}", source.path(), source.directory().value().to_json());
     is_directory.then(|| checkout.render_once(key(), || directory::render(checkout, source, scope)))
 }
 

@@ -2,23 +2,24 @@
 
 use std::collections::HashSet;
 
-use crate::base::value::{Value, value};
+use crate::argocd::application::Application;
+use crate::argocd::application::status::ResourceStatus;
+use crate::base::value::value;
 use crate::model::{InstanceScope, Object};
 
 /// An empty manifest for each kind and namespace, and for each cluster-scoped resource: all that a project looks at.
 pub fn from_status(application: &Object, scope: &InstanceScope) -> Vec<Object> {
     let mut seen = HashSet::new();
-    let resources = application.value()["status"]["resources"].items().iter();
-    let resources =
-        resources.filter(|resource| resource["requiresPruning"].as_bool() != Some(true)).filter(|resource| {
-            let [group, kind, namespace, name] = ["group", "kind", "namespace", "name"].map(|key| resource[key].text());
-            seen.insert((group, kind, namespace, namespace.is_empty().then_some(name)))
-        });
-    let stand_in = |resource: &Value| {
-        let version = format!("{}/{}", resource["group"].text(), resource["version"].text());
-        let metadata = value!({"name": resource["name"], "namespace": resource["namespace"]});
+    let resources = Application::of(application).status().resources().iter();
+    let resources = resources.filter(|resource| !resource.requires_pruning()).filter(|resource| {
+        let namespace = resource.namespace();
+        seen.insert((resource.group(), resource.kind(), namespace, namespace.is_empty().then(|| resource.name())))
+    });
+    let stand_in = |resource: ResourceStatus| {
+        let version = format!("{}/{}", resource.group(), resource.version());
+        let metadata = value!({"name": resource.name(), "namespace": resource.namespace()});
         let manifest =
-            value!({"apiVersion": version.trim_start_matches('/'), "kind": resource["kind"], "metadata": metadata});
+            value!({"apiVersion": version.trim_start_matches('/'), "kind": resource.kind(), "metadata": metadata});
         Object::new(manifest, scope, None)
     };
     resources.map(stand_in).collect()

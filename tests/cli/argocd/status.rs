@@ -24,7 +24,8 @@ fn a_missing_kind_is_traced_to_the_application_that_installs_it() {
     let operator = failed("operator", refusals).with("status resources", crd);
     let healthy =
         shop_app("fine").with("status", json!({"sync": {"status": "Synced"}, "health": {"status": "Healthy"}}));
-    let run = status(&[failed("alerts", NO_CRD), healthy, operator]).exits(1).says("its CRD comes with operator");
+    let run =
+        status(&[failed("alerts", NO_CRD), healthy, operator]).exits(1).says("Application operator installs the CRD");
     let first = ["project/resource operator", "sync/missing-kind alerts", "project/resource-namespace operator"];
     assert_eq!(run.found("error")[..3], first);
     let causes: Vec<Value> = run.list("applications").iter().map(|application| application["cause"].clone()).collect();
@@ -36,7 +37,7 @@ fn gave_up_says_what_restarts_the_sync() {
     let message = |application| status(&[application]).exits(1).findings("sync/gave-up")[0]["message"].to_string();
     assert!(
         message(failed("web", NO_CRD))
-            .contains("[abc123]; a new commit, an edit of the source or `argocd app sync web`")
+            .contains("revision abc123; a new commit, an edit of the source or `argocd app sync web`")
     );
     let unresolved = failed("web", NO_CRD).with("status operationState syncResult", Value::Null);
     assert!(message(unresolved).contains("only a manual sync"));

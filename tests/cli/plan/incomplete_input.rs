@@ -221,7 +221,7 @@ fn a_source_that_went_missing_prunes_nothing() {
     let sandbox = holding(&[app("a"), app("b")]);
     sandbox.write_json("in/a.json", &[app("a")]).write("empty/README.md", "");
     assert_eq!(sandbox.json("apply -f in -f empty --prune apps").exits(2).rules("error"), ["prune/empty-input"]);
-    sandbox.run_with_stdin("apply -f in -f - --prune apps", "").exits(2).says("<stdin> declares nothing");
+    sandbox.run_with_stdin("apply -f in -f - --prune apps", "").exits(2).says("<stdin> contains no objects");
     assert_eq!(sandbox.json("apply -f empty").exits(2).rules("error"), ["input/empty"]);
 
     let mut from_inside = sandbox.command("diff --target local:../.argoplan -f . -f ../in --prune apps");

@@ -22,7 +22,7 @@ fn applications_whose_resources_were_not_seen_are_named() {
 
 #[test]
 fn a_rendering_that_shows_nothing_is_no_pass() {
-    let run = rendering(shop_project(), &[]).says("holds no manifest");
+    let run = rendering(shop_project(), &[]).says("contains no manifest");
     assert_eq!(
         (run.rules("warning"), run.rules("note")),
         (vec!["project/unused-rendered".into()], vec!["project/unseen".into()])

@@ -15,7 +15,7 @@ fn a_diff_shows_what_appears_changes_and_goes() {
     let after = shops(&["b", "c"]).with("spec template spec source path", "v2");
     let run = diff_kube(&[shop_project(), shops(&["a", "b"])], &[after]).exits(2);
     let summary = run.findings("appset/changes").remove(0);
-    assert_eq!(summary["message"], "its controller will create web-c; update web-b; delete web-a");
+    assert_eq!(summary["message"], "the ApplicationSet controller will create web-c; update web-b; delete web-a");
     assert_eq!(summary["details"], json!([r#"web-b: spec.source.path "web" -> "v2""#]));
     assert_eq!(run.found("error"), ["prune/cascade shops"]);
 }
@@ -63,7 +63,7 @@ fn a_directory_that_leaves_the_checkout_is_warned_of() {
     sandbox.write_json("base.json", &[shop_project(), directories, live_child("web"), live_child("old")]);
     sandbox.write_json("repo/web/service.json", &[object("v1", "Service", "web")]);
     let run = sandbox.json(&format!("diff -f in.json --against base.json --repo {REPO}=repo")).exits(0);
-    assert_eq!(run.says("deployed: old").found("warning"), ["prune/cascade shops"]);
+    assert_eq!(run.says("deleted too: old").found("warning"), ["prune/cascade shops"]);
 }
 
 #[test]
@@ -72,13 +72,13 @@ fn a_certain_delete_is_guarded_even_if_the_set_cannot_be_fully_expanded() {
     let beside = |names| shops(names).with("spec generators", json!([list_generator("env", names), requests]));
     diff_kube(&[shop_project(), beside(&["a", "b"]), live_child("web-b")], &[beside(&["a"])])
         .exits(2)
-        .says("deployed: web-b");
+        .says("deleted too: web-b");
 
     let unsupported = |names| {
         let versioned = shop_set("web-{{.env}}", list_generator("env", names)).with("spec goTemplate", true);
         versioned.with("spec template metadata annotations new", "{{ semverCompare \">1\" \"2.0.0\" }}")
     };
-    diff_kube(&[shop_project(), unsupported(&["a", "b"])], &[unsupported(&["a"])]).exits(2).says("deployed: web-b");
+    diff_kube(&[shop_project(), unsupported(&["a", "b"])], &[unsupported(&["a"])]).exits(2).says("deleted too: web-b");
 
     let git = directory_generator(REPO, "*");
     let clusters = json!({"clusters": {"selector": {"matchLabels": {"env": "prod"}}}});
@@ -93,7 +93,7 @@ fn a_certain_delete_is_guarded_even_if_the_set_cannot_be_fully_expanded() {
         on("eu-web"),
         on("us-web"),
     ];
-    diff_kube(&before, &[cluster_secret("eu", "dev")]).exits(2).says("deployed: eu-web").never_says("us-web");
+    diff_kube(&before, &[cluster_secret("eu", "dev")]).exits(2).says("deleted too: eu-web").never_says("us-web");
     diff_kube(&before, &[cluster_secret("ap", "prod")]).exits(1).never_says("cannot tell which");
 }
 
@@ -101,9 +101,7 @@ fn a_certain_delete_is_guarded_even_if_the_set_cannot_be_fully_expanded() {
 fn a_set_that_starts_to_delete_takes_its_orphans() {
     let keeping = shops(&["a"]).with("spec syncPolicy applicationsSync", "create-update");
     let before = [shop_project(), keeping, live_child("web-a"), live_child("web-b")];
-    diff_kube(&before, &[shops(&["a"])])
-        .exits(2)
-        .says("1 Application, which deletes everything that they deployed: web-b");
+    diff_kube(&before, &[shops(&["a"])]).exits(2).says("1 Application, whose resources are deleted too: web-b");
 }
 
 #[test]

@@ -107,6 +107,6 @@ fn a_generator_that_gives_nothing_is_noted() {
     let twin = staging.clone().with("metadata name", "twin");
     let run = validate_kube(&[shop_project(), cluster_secret("eu", "prod"), staging, twin])
         .exits(0)
-        .says("in 2 ApplicationSets");
+        .says("affects 2 ApplicationSets");
     assert_eq!(run.found("note"), ["appset/empty shops"]);
 }

@@ -101,7 +101,7 @@ fn a_config_map_whose_file_is_gone_is_said_to_stay() {
     let base = [config_map("argocd-rbac-cm", json!({"policy.csv": "g, bob, role:admin"})), app("web")];
     for target in ["local", "kube"] {
         let run = diff_files(&base, &base[1..], &format!("--prune all --target {target}")).exits(0);
-        assert_eq!(run.says("argocd-rbac-cm").says("it sets policy.csv").rules("warning"), ["prune/stays"]);
+        assert_eq!(run.says("argocd-rbac-cm").says("its keys are policy.csv").rules("warning"), ["prune/stays"]);
     }
     assert_eq!(diff_files(&base, &base[1..], "").rules("note"), ["prune/stays"]);
 

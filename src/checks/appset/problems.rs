@@ -1,0 +1,55 @@
+//! Findings for the problems that came up while ApplicationSets were expanded.
+
+use indexmap::{IndexMap, IndexSet};
+
+use crate::argocd::appset::{Problem, Trouble};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::rules;
+use crate::base::secret::Scrubber;
+use crate::base::wording::some_of;
+use crate::model::Object;
+use crate::workloads::Expansion;
+
+const NAMES_SHOWN: usize = 10;
+
+/// Sets that have the same note share one finding. `render --expand` prints these, and stops on an error.
+pub fn of_expansion(expansion: &Expansion) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mut notes: IndexMap<String, (Finding, IndexSet<&str>)> = IndexMap::new();
+    for (set, problem) in &expansion.problems {
+        let finding = finding(set, problem);
+        if matches!(problem.trouble, Trouble::Undetermined | Trouble::Empty) {
+            notes.entry(finding.message.clone()).or_insert((finding, IndexSet::new())).1.insert(set.name());
+        } else {
+            findings.push(finding);
+        }
+    }
+    findings.extend(notes.into_values().map(|(note, sets)| {
+        let (reason, names) = (&note.message, some_of(&sets, NAMES_SHOWN));
+        let message = match (*note.rule == rules::appset::EMPTY, sets.len()) {
+            (true, 1) => return note,
+            (true, number) => format!("{reason}; this affects {number} ApplicationSets: {names}"),
+            (false, 1) => format!("ApplicationSet {names} was not fully expanded: {reason}"),
+            (false, number) => format!("{number} ApplicationSets ({names}) were not fully expanded: {reason}"),
+        };
+        Finding { message, ..note }
+    }));
+    findings
+}
+
+fn finding(set: &Object, Problem { trouble, field, message, help }: &Problem) -> Finding {
+    // The template engine quotes the text and the values on which it fails.
+    let message = Scrubber::new(set.hidden_values()).scrub(message);
+    let finding = |rule| set.finding(rule, field, &message).help(help);
+    match trouble {
+        Trouble::Invalid | Trouble::Failed => finding(&rules::appset::INVALID),
+        Trouble::TooLarge => finding(&rules::appset::TOO_LARGE),
+        Trouble::Unresolved => finding(&rules::appset::UNRESOLVED),
+        Trouble::Suspect => finding(&rules::appset::UNRESOLVED).severity(Severity::Warning),
+        Trouble::Empty => finding(&rules::appset::EMPTY),
+        Trouble::Duplicate => finding(&rules::appset::DUPLICATE_NAME),
+        Trouble::Undetermined => {
+            finding(&rules::appset::UNDETERMINED).detail("only the template's fields without parameters were checked")
+        }
+    }
+}
