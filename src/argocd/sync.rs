@@ -3,8 +3,7 @@
 use super::application::Application;
 use crate::base::value::Str;
 use crate::kubernetes::rbac::{Action, RuleTarget, is_binding, is_role};
-use crate::model::Object;
-use crate::model::catalog::{Catalog, guess_plural};
+use crate::model::{Catalog, Object, guess_plural};
 
 /// One resource of an Application, as the API server addresses it.
 pub struct SyncedResource<'a> {

@@ -2,7 +2,6 @@
 
 use crate::argocd::FieldProblem;
 use crate::argocd::application::spec;
-use crate::argocd::project::lint::Kinds;
 use crate::argocd::view::View;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::parallel;
@@ -56,7 +55,7 @@ fn missing_namespace(node: &ApplicationNode, side: &Side) -> Option<Finding> {
     let has_default = destination.namespace().is_some()
         || node.view().sources().any(|source| source.kustomize().namespace().is_some());
     let lacks_namespace = |object: &&Object| {
-        stated_namespace(object).is_empty() && side.tree().scopes.is_namespaced(&kind_of(object)) == Some(true)
+        stated_namespace(object).is_empty() && side.tree().catalog.is_namespaced(&kind_of(object)) == Some(true)
     };
     let object = node
         .manifests

@@ -1,108 +1,129 @@
-//! The resources that a cluster serves, and the names by which kubectl knows them.
+//! The resource types of a cluster: built into Kubernetes, listed by its discovery, or defined by CRDs.
 
 use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 
-use crate::base::value::{Str, Value};
+use super::{GroupKind, Kind, Object, ResourceType, api_version};
+use crate::base::value::Str;
 
-/// One row of a cluster's discovery.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ResourceType {
-    /// `""` is the core group.
-    pub group: Str,
-    pub kind: Str,
-    pub plural: Str,
-    pub short_names: Vec<Str>,
-    pub namespaced: bool,
-    /// Whether it supports both `list` and `watch`.
-    pub watchable: bool,
-}
+type Types = IndexMap<GroupKind, ResourceType>;
 
-impl ResourceType {
-    /// What a CustomResourceDefinition defines. Any other manifest gives `None`.
-    pub fn from_crd(manifest: &Value) -> Option<Self> {
-        let is_crd = manifest["kind"].text() == "CustomResourceDefinition"
-            && manifest["apiVersion"].text().starts_with("apiextensions.k8s.io/");
-        let spec = is_crd.then(|| &manifest["spec"])?;
-        let (group, kind) = (spec["group"].as_str()?, spec["names"]["kind"].as_str()?);
-        Some(Self {
-            group: group.into(),
-            kind: kind.into(),
-            plural: spec["names"]["plural"].as_str().map_or_else(|| guess_plural(kind), Str::from),
-            short_names: spec["names"]["shortNames"].strings().map(Str::from).collect(),
-            namespaced: spec["scope"].text() != "Cluster",
-            watchable: true,
-        })
-    }
-
-    /// `Deployment.apps`.
-    pub fn qualified_kind(&self) -> String {
-        crate::base::wording::join(&self.kind, '.', &self.group)
-    }
-
-    fn from_row(row: &str) -> Option<Self> {
-        let mut cells = row.split_whitespace();
-        Some(Self {
-            kind: cells.next()?.into(),
-            group: cells.next()?.trim_matches('-').into(),
-            plural: cells.next()?.into(),
-            namespaced: cells.next()? == "namespaced",
-            watchable: cells.next()? == "yes",
-            short_names: cells.map(Str::from).collect(),
-        })
-    }
-}
-
-/// The plural that Kubernetes assumes for a kind that it cannot look up.
-pub fn guess_plural(kind: &str) -> Str {
-    let singular = kind.to_lowercase();
-    match singular.strip_suffix('y') {
-        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
-        _ if singular.ends_with('s') => format!("{singular}es"),
-        _ => format!("{singular}s"),
-    }
-    .into()
-}
-
-/// In kubectl's order of preference: the core group first.
+/// Looks up a type's versions, plural and scope. The default catalog is empty.
 #[derive(Clone, Debug, Default)]
-pub struct Catalog(IndexMap<(Str, Str), ResourceType>);
+pub struct Catalog {
+    /// From discovery and CRDs. Each replaces the built-in type of the same group and kind.
+    added: Types,
+    has_built_in: bool,
+}
 
-static BUILT_IN: LazyLock<Catalog> = LazyLock::new(|| {
+/// Parsed by the first lookup that needs it.
+static BUILT_IN: LazyLock<Types> = LazyLock::new(|| {
     let rows = include_str!("resources.txt").lines().filter(|row| !row.starts_with('#'));
-    rows.filter_map(ResourceType::from_row).collect()
+    rows.filter_map(parse_row).map(entry).collect()
 });
+
+fn parse_row(row: &str) -> Option<ResourceType> {
+    let mut cells = row.split_whitespace();
+    let (kind, group) = (cells.next()?, cells.next()?.trim_matches('-'));
+    Some(ResourceType {
+        group_kind: GroupKind::new(group, kind),
+        plural: cells.next()?.into(),
+        namespaced: cells.next()? == "namespaced",
+        api_versions: cells.next()?.split(',').map(|version| api_version(group, version)).collect(),
+        watchable: cells.next()? == "yes",
+        short_names: cells.map(Str::from).collect(),
+    })
+}
+
+fn entry(resource_type: ResourceType) -> (GroupKind, ResourceType) {
+    (resource_type.group_kind.clone(), resource_type)
+}
 
 impl Catalog {
     /// Kubernetes 1.34 with default feature gates, and Argo CD's three kinds.
-    pub fn built_in() -> &'static Self {
-        &BUILT_IN
+    pub fn built_in() -> Self {
+        Self::default().or_built_in()
+    }
+
+    /// Exactly what a cluster serves. Discovery lists a type once for each version; the last is taken as preferred.
+    pub fn from_discovery(listed: impl IntoIterator<Item = ResourceType>) -> Self {
+        let mut added = Types::new();
+        for mut resource_type in listed {
+            if let Some(earlier) = added.get(&resource_type.group_kind) {
+                resource_type.api_versions.to_mut().extend_from_slice(&earlier.api_versions);
+            }
+            added.extend([entry(resource_type)]);
+        }
+        Self { added, has_built_in: false }
+    }
+
+    /// Falls back to [`Self::built_in`] for the types that this catalog lacks.
+    pub fn or_built_in(self) -> Self {
+        Self { has_built_in: true, ..self }
+    }
+
+    /// Adds the types that the CRDs among `objects` define. Each replaces an earlier type of its group and kind.
+    pub fn with_crds<'a>(mut self, objects: impl IntoIterator<Item = &'a Object>) -> Self {
+        self.added.extend(objects.into_iter().filter_map(|object| ResourceType::from_crd(object.value())).map(entry));
+        self
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.has_built_in && self.added.is_empty()
+    }
+
+    pub fn get(&self, group_kind: &GroupKind) -> Option<&ResourceType> {
+        self.added.get(group_kind).or_else(|| self.fallback()?.get(group_kind))
     }
 
     pub fn find(&self, group: &str, kind: &str) -> Option<&ResourceType> {
-        self.0.get(&(Str::from(group), Str::from(kind)))
+        self.get(&GroupKind::new(group, kind))
+    }
+
+    /// `None` for an unknown type.
+    pub fn is_namespaced(&self, group_kind: &GroupKind) -> Option<bool> {
+        self.get(group_kind).map(|resource_type| resource_type.namespaced)
     }
 
     pub fn by_plural(&self, group: &str, plural: &str) -> Option<&ResourceType> {
-        self.iter().find(|resource| resource.group == group && resource.plural == plural)
+        self.iter().find(|resource| resource.group() == group && resource.plural == plural)
     }
 
+    /// In kubectl's order of preference: the core group first.
     pub fn iter(&self) -> impl Iterator<Item = &ResourceType> + Clone {
-        self.0.values()
+        let fallback = self.fallback();
+        let built_in = fallback.into_iter().flatten().map(|(key, built_in)| self.added.get(key).unwrap_or(built_in));
+        let is_new = move |added: &&ResourceType| fallback.is_none_or(|types| !types.contains_key(&added.group_kind));
+        built_in.chain(self.added.values().filter(is_new))
     }
 
-    /// What kubectl takes `word` for: a plural, singular or short name in any case, alone or
+    /// The type that kubectl would take `word` for: a plural, singular or short name in any case, alone or
     /// followed by `.GROUP` or `.VERSION.GROUP`. The start of a group is enough.
     pub fn resolve(&self, word: &str) -> Option<&ResourceType> {
         let word = word.to_lowercase();
         let (name, qualifier) = word.split_once('.').unwrap_or((&word, ""));
         let group = without_version(qualifier);
-        let is_named = |resource: &&ResourceType| resource.plural == name || resource.kind.eq_ignore_ascii_case(name);
+        let is_named = |resource: &&ResourceType| resource.plural == name || resource.kind().eq_ignore_ascii_case(name);
         let is_abbreviated = |resource: &&ResourceType| resource.short_names.iter().any(|short| short == name);
         let named = self.iter().filter(is_named).chain(self.iter().filter(is_abbreviated));
-        let exact = named.clone().find(|resource| resource.group == group);
-        exact.or_else(|| named.clone().find(|resource| resource.group.starts_with(group)))
+        let exact = named.clone().find(|resource| resource.group() == group);
+        exact.or_else(|| named.clone().find(|resource| resource.group().starts_with(group)))
+    }
+
+    /// The built-in type that an unknown group and kind was probably meant to be. Only Kubernetes' own groups get a
+    /// suggestion, since no CRD can add a kind to them.
+    pub fn suggest_built_in(&self, unknown: &GroupKind) -> Option<&GroupKind> {
+        let built_in = self.fallback()?.values().filter(|resource| resource.group() != Kind::Application.group());
+        built_in.clone().find(|resource| resource.group() == unknown.group || unknown.group == "core")?;
+        let is_named = |resource: &&ResourceType| {
+            [resource.kind(), resource.plural.as_str()].iter().any(|name| name.eq_ignore_ascii_case(&unknown.kind))
+        };
+        Some(&built_in.filter(is_named).min_by_key(|resource| resource.group() != unknown.group)?.group_kind)
+    }
+
+    fn fallback(&self) -> Option<&Types> {
+        self.has_built_in.then(|| &*BUILT_IN)
     }
 }
 
@@ -112,29 +133,32 @@ pub fn without_version(qualifier: &str) -> &str {
     qualifier.split_once('.').filter(|(version, _)| is_version(version)).map_or(qualifier, |(_, group)| group)
 }
 
-/// A later resource replaces an earlier one of the same group and kind.
-impl Extend<ResourceType> for Catalog {
-    fn extend<I: IntoIterator<Item = ResourceType>>(&mut self, resources: I) {
-        self.0.extend(resources.into_iter().map(|found| ((found.group.clone(), found.kind.clone()), found)));
-    }
-}
-
-impl FromIterator<ResourceType> for Catalog {
-    fn from_iter<I: IntoIterator<Item = ResourceType>>(resources: I) -> Self {
-        let mut catalog = Self::default();
-        catalog.extend(resources);
-        catalog
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::value::value;
+    use crate::model::InstanceScope;
+
+    fn crd(group: &str, kind: &str, scope: &str) -> Object {
+        let versions = value!([
+            {"name": "v1alpha1", "served": false},
+            {"name": "v1beta1", "served": true},
+            {"name": "v1", "served": true, "storage": true},
+        ]);
+        let spec = value!({"group": group, "names": {"kind": kind}, "scope": scope, "versions": versions});
+        let manifest =
+            value!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": spec});
+        Object::new(manifest, &InstanceScope::kube("argocd"), None)
+    }
+
+    fn versions(resource_type: &ResourceType) -> String {
+        resource_type.api_versions.join(" ")
+    }
 
     #[test]
     fn names_resolve_as_for_kubectl() {
-        let resolved =
-            |word| Catalog::built_in().resolve(word).map(|found| format!("{}/{}", found.group, found.plural));
+        let catalog = Catalog::built_in();
+        let resolved = |word| catalog.resolve(word).map(|found| format!("{}/{}", found.group(), found.plural));
         for word in ["deployments", "Deployment", "deploy", "deployments.apps", "deployments.v1.apps", "deploy.app"] {
             assert_eq!(resolved(word).as_deref(), Some("apps/deployments"), "{word}");
         }
@@ -143,5 +167,39 @@ mod tests {
         assert_eq!(resolved("pods.v1.").as_deref(), Some("/pods"));
         assert_eq!(resolved("roles.rbac").as_deref(), Some("rbac.authorization.k8s.io/roles"));
         assert_eq!(resolved("deployments.batch"), None);
+    }
+
+    #[test]
+    fn managed_kinds_agree_with_the_recorded_discovery() {
+        let catalog = Catalog::built_in();
+        let facts = |of: &ResourceType| (versions(of), of.plural.clone(), of.namespaced);
+        let pairs: Vec<_> = Kind::known().filter_map(|kind| Some((kind, catalog.get(kind.group_kind())?))).collect();
+        assert_eq!(pairs.len(), 12);
+        for (kind, recorded) in pairs {
+            assert_eq!(facts(kind.resource_type()), facts(recorded));
+        }
+    }
+
+    #[test]
+    fn a_crd_adds_a_type_or_replaces_one_in_its_place() {
+        let crds = [crd("example.com", "Deployment", "Cluster"), crd("argoproj.io", "AppProject", "Cluster")];
+        let (plain, extended) = (Catalog::built_in(), Catalog::built_in().with_crds(&crds));
+        let added = extended.find("example.com", "Deployment").unwrap();
+        assert_eq!(versions(added), "example.com/v1 example.com/v1beta1");
+        assert_eq!((added.plural.as_str(), added.namespaced), ("deployments", false));
+        assert_eq!(extended.is_namespaced(&GroupKind::new("apps", "Deployment")), Some(true));
+        assert_eq!(extended.is_namespaced(Kind::AppProject.group_kind()), Some(false));
+        let expected = plain.iter().chain([added]).map(ResourceType::qualified_kind);
+        assert!(extended.iter().map(ResourceType::qualified_kind).eq(expected));
+    }
+
+    #[test]
+    fn discovery_has_only_what_the_cluster_serves() {
+        let rows =
+            ["Widget example.com widgets namespaced v1beta1 yes", "Widget example.com widgets namespaced v1 yes"];
+        let catalog = Catalog::from_discovery(rows.into_iter().filter_map(parse_row));
+        assert_eq!(catalog.iter().map(versions).collect::<Vec<_>>(), ["example.com/v1 example.com/v1beta1"]);
+        assert_eq!(catalog.is_namespaced(GroupKind::NAMESPACE), None);
+        assert_eq!(catalog.or_built_in().is_namespaced(GroupKind::NAMESPACE), Some(false));
     }
 }

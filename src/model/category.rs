@@ -50,48 +50,28 @@ impl Category {
 
     pub fn of(object: &Object) -> Self {
         match object.kind() {
-            Kind::AkuityInstance | Kind::OperatorInstance => Self::Instance,
-            Kind::ConfigMap => Self::ConfigMaps,
             Kind::Secret if SETTINGS_SECRETS.contains(&object.name()) => Self::SettingsSecrets,
             Kind::Secret => match object.secret_type() {
                 "repository" | "repo-creds" | "repository-write" | "repo-write-creds" => Self::RepoCredentials,
                 "cluster" => Self::Clusters,
                 _ => Self::ManagedSecrets,
             },
-            Kind::ServiceAccount | Kind::ClusterRole | Kind::Role | Kind::ClusterRoleBinding | Kind::RoleBinding => {
-                Self::Rbac
-            }
-            Kind::Cluster => Self::Clusters,
-            Kind::Plugin => Self::Plugins,
-            Kind::Policy | Kind::PolicyBinding => Self::Policies,
-            Kind::AppProject => Self::Projects,
-            Kind::Application => Self::Applications,
-            Kind::ApplicationSet => Self::ApplicationSets,
-            Kind::ImageUpdater => Self::ImageUpdaters,
-            Kind::PolicyTest | Kind::Other => Self::Other,
+            kind => kind.category(),
         }
     }
 
-    /// The kinds that a platform keeps this category in.
-    pub fn kinds(self, platform: Platform) -> &'static [Kind] {
-        match (self, platform) {
-            (Self::Instance, Platform::Akuity) => &[Kind::AkuityInstance],
-            (Self::Instance, Platform::Kube) => &[Kind::OperatorInstance],
-            (Self::ConfigMaps, _) => &[Kind::ConfigMap],
-            (Self::SettingsSecrets | Self::RepoCredentials, _) | (Self::Clusters, Platform::Kube) => &[Kind::Secret],
-            (Self::ManagedSecrets, Platform::Akuity) => &[Kind::Secret],
-            (Self::Rbac, Platform::Kube) => {
-                &[Kind::ServiceAccount, Kind::ClusterRole, Kind::Role, Kind::ClusterRoleBinding, Kind::RoleBinding]
-            }
-            (Self::Clusters, Platform::Akuity) => &[Kind::Cluster],
-            (Self::Plugins, Platform::Akuity) => &[Kind::Plugin],
-            (Self::ImageUpdaters, Platform::Akuity) => &[Kind::ImageUpdater],
-            (Self::Policies, _) => &[Kind::Policy, Kind::PolicyBinding],
-            (Self::Projects, _) => &[Kind::AppProject],
-            (Self::Applications, _) => &[Kind::Application],
-            (Self::ApplicationSets, _) => &[Kind::ApplicationSet],
-            _ => &[],
-        }
+    /// The kinds in which a platform stores this category.
+    pub fn kinds(self, platform: Platform) -> impl Iterator<Item = Kind> + Clone {
+        let has_secrets = matches!(
+            (self, platform),
+            (Self::SettingsSecrets | Self::RepoCredentials, _)
+                | (Self::Clusters, Platform::Kube)
+                | (Self::ManagedSecrets, Platform::Akuity)
+        );
+        Kind::known().filter(move |kind| match kind {
+            Kind::Secret => has_secrets,
+            _ => kind.category() == self && kind.platforms().contains(&platform),
+        })
     }
 
     pub fn prune_word(self) -> Option<&'static str> {

@@ -1,87 +1,116 @@
-//! The table of kinds.
+//! The kinds that argoplan manages, in one table.
 
-use crate::base::value::Value;
+use std::borrow::Cow;
 
-/// In the order in which objects are listed and written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
-    /// Akuity's `ArgoCD`.
-    AkuityInstance,
-    /// The Argo CD operator's `ArgoCD`.
-    OperatorInstance,
-    ConfigMap,
-    Secret,
-    ServiceAccount,
-    ClusterRole,
-    Role,
-    ClusterRoleBinding,
-    RoleBinding,
-    Cluster,
-    Plugin,
-    Policy,
-    PolicyBinding,
-    AppProject,
-    Application,
-    ApplicationSet,
-    ImageUpdater,
-    PolicyTest,
-    /// Anything else. It can feed the checks, and no target holds it.
-    Other,
-}
-
-struct Row {
-    kind: Kind,
-    name: &'static str,
-    plural: &'static str,
-    /// The usual one first.
-    api_versions: &'static [&'static str],
-    namespaced: bool,
-}
+use super::{Category, GroupKind, Platform, ResourceType, split_api_version};
+use crate::base::value::{Str, Value};
 
 const AKUITY: &str = "argocd.akuity.io/v1alpha1";
 const ARGO: &str = "argoproj.io/v1alpha1";
+const OPERATOR: &str = "argoproj.io/v1beta1";
+const IMAGE_UPDATER: &str = "argocd-image-updater.argoproj.io/v1alpha1";
 const ADMISSION: &str = "admissionregistration.k8s.io/v1";
 const RBAC: &str = "rbac.authorization.k8s.io/v1";
 
-const fn row(
+const NAMESPACED: bool = true;
+const CLUSTER_SCOPED: bool = false;
+
+struct Row {
     kind: Kind,
-    name: &'static str,
-    plural: &'static str,
-    api_versions: &'static [&'static str],
-    namespaced: bool,
-) -> Row {
-    Row { kind, name, plural, api_versions, namespaced }
+    resource_type: ResourceType,
+    category: Category,
+    platforms: &'static [Platform],
+    schema: Option<SchemaFile>,
 }
 
-/// In the order of [`Kind`].
-static TABLE: [Row; 19] = [
-    row(Kind::AkuityInstance, "ArgoCD", "argocds", &[AKUITY, ARGO], false),
-    row(Kind::OperatorInstance, "ArgoCD", "argocds", &["argoproj.io/v1beta1", ARGO], true),
-    row(Kind::ConfigMap, "ConfigMap", "configmaps", &["v1"], true),
-    row(Kind::Secret, "Secret", "secrets", &["v1"], true),
-    row(Kind::ServiceAccount, "ServiceAccount", "serviceaccounts", &["v1"], true),
-    row(Kind::ClusterRole, "ClusterRole", "clusterroles", &[RBAC], false),
-    row(Kind::Role, "Role", "roles", &[RBAC], true),
-    row(Kind::ClusterRoleBinding, "ClusterRoleBinding", "clusterrolebindings", &[RBAC], false),
-    row(Kind::RoleBinding, "RoleBinding", "rolebindings", &[RBAC], true),
-    // A Cluster's namespace is where its agent runs: a setting, not part of its identity.
-    row(Kind::Cluster, "Cluster", "clusters", &[AKUITY, ARGO], false),
-    row(Kind::Plugin, "ConfigManagementPlugin", "configmanagementplugins", &[ARGO, AKUITY], false),
-    row(Kind::Policy, "ValidatingAdmissionPolicy", "validatingadmissionpolicies", &[ADMISSION], false),
-    row(
-        Kind::PolicyBinding,
-        "ValidatingAdmissionPolicyBinding",
-        "validatingadmissionpolicybindings",
-        &[ADMISSION],
-        false,
-    ),
-    row(Kind::AppProject, "AppProject", "appprojects", &[ARGO], true),
-    row(Kind::Application, "Application", "applications", &[ARGO], true),
-    row(Kind::ApplicationSet, "ApplicationSet", "applicationsets", &[ARGO], true),
-    row(Kind::ImageUpdater, "ImageUpdater", "imageupdaters", &["argocd-image-updater.argoproj.io/v1alpha1"], true),
-    row(Kind::PolicyTest, "PolicyTest", "policytests", &["argoplan/v1"], false),
-    row(Kind::Other, "", "", &[""], false),
-];
+/// A JSON Schema from `schemas/`.
+#[derive(Clone, Copy)]
+pub struct SchemaFile {
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
+macro_rules! kinds {
+    (@schema) => { None };
+    (@schema $file:literal) => { Some(SchemaFile { name: $file, text: include_str!(concat!("../../schemas/", $file)) }) };
+    ($(
+        $(#[$doc:meta])*
+        $kind:ident: $name:literal, $plural:literal, [$preferred:expr $(, $version:expr)*], $namespaced:expr,
+        $category:ident, [$($platform:ident),*] $(, $schema:literal)?;
+    )*) => {
+        /// A label for each kind that argoplan manages, in the order in which objects are listed and written.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Kind {
+            $($(#[$doc])* $kind,)*
+        }
+
+        static TABLE: [Row; [$(Kind::$kind),*].len()] = [$(Row {
+            kind: Kind::$kind,
+            resource_type: ResourceType {
+                group_kind: GroupKind::new_static(split_api_version($preferred).0, $name),
+                api_versions: {
+                    const VERSIONS: &[Str] = &[Str::new_static($preferred), $(Str::new_static($version)),*];
+                    Cow::Borrowed(VERSIONS)
+                },
+                plural: Str::new_static($plural),
+                short_names: Vec::new(),
+                namespaced: $namespaced,
+                watchable: true,
+            },
+            category: Category::$category,
+            platforms: &[$(Platform::$platform),*],
+            schema: kinds!(@schema $($schema)?),
+        }),*];
+    };
+}
+
+// Label: kind, plural, apiVersions (the preferred one first), scope,
+//     category, the platforms that store it, schema.
+kinds! {
+    /// Akuity's `ArgoCD`.
+    AkuityInstance: "ArgoCD", "argocds", [AKUITY, ARGO], CLUSTER_SCOPED,
+        Instance, [Akuity], "akuity-argocd.json";
+    /// The Argo CD operator's `ArgoCD`.
+    OperatorInstance: "ArgoCD", "argocds", [OPERATOR, ARGO], NAMESPACED,
+        Instance, [Kube], "operator-argocd.json";
+    ConfigMap: "ConfigMap", "configmaps", ["v1"], NAMESPACED,
+        ConfigMaps, [Akuity, Kube], "configmap.json";
+    /// A Secret's name and labels can put it in another category; see [`Category::of`].
+    Secret: "Secret", "secrets", ["v1"], NAMESPACED,
+        ManagedSecrets, [Akuity, Kube], "secret.json";
+    ServiceAccount: "ServiceAccount", "serviceaccounts", ["v1"], NAMESPACED,
+        Rbac, [Kube], "serviceaccount.json";
+    ClusterRole: "ClusterRole", "clusterroles", [RBAC], CLUSTER_SCOPED,
+        Rbac, [Kube], "clusterrole.json";
+    Role: "Role", "roles", [RBAC], NAMESPACED,
+        Rbac, [Kube], "role.json";
+    ClusterRoleBinding: "ClusterRoleBinding", "clusterrolebindings", [RBAC], CLUSTER_SCOPED,
+        Rbac, [Kube], "clusterrolebinding.json";
+    RoleBinding: "RoleBinding", "rolebindings", [RBAC], NAMESPACED,
+        Rbac, [Kube], "rolebinding.json";
+    /// Akuity's `Cluster`. Its namespace is where its agent runs: a setting, not part of its identity.
+    Cluster: "Cluster", "clusters", [AKUITY, ARGO], CLUSTER_SCOPED,
+        Clusters, [Akuity], "akuity-cluster.json";
+    Plugin: "ConfigManagementPlugin", "configmanagementplugins", [ARGO, AKUITY], CLUSTER_SCOPED,
+        Plugins, [Akuity], "configmanagementplugin.json";
+    Policy: "ValidatingAdmissionPolicy", "validatingadmissionpolicies", [ADMISSION], CLUSTER_SCOPED,
+        Policies, [Akuity, Kube], "validatingadmissionpolicy.json";
+    PolicyBinding: "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings", [ADMISSION], CLUSTER_SCOPED,
+        Policies, [Akuity, Kube], "validatingadmissionpolicybinding.json";
+    AppProject: "AppProject", "appprojects", [ARGO], NAMESPACED,
+        Projects, [Akuity, Kube], "appproject.json";
+    Application: "Application", "applications", [ARGO], NAMESPACED,
+        Applications, [Akuity, Kube], "application.json";
+    ApplicationSet: "ApplicationSet", "applicationsets", [ARGO], NAMESPACED,
+        ApplicationSets, [Akuity, Kube], "applicationset.json";
+    ImageUpdater: "ImageUpdater", "imageupdaters", [IMAGE_UPDATER], NAMESPACED,
+        ImageUpdaters, [Akuity], "imageupdater.json";
+    PolicyTest: "PolicyTest", "policytests", ["argoplan/v1"], CLUSTER_SCOPED,
+        Other, [], "policytest.json";
+    /// Any other kind. Checks can read such an object, and no target stores it. Its key has its group and kind.
+    Other: "", "", [""], CLUSTER_SCOPED,
+        Other, [];
+}
 
 impl Kind {
     /// Every kind but [`Kind::Other`].
@@ -99,38 +128,60 @@ impl Kind {
             return Self::OperatorInstance;
         }
         Self::known()
-            .find(|kind| kind.name() == name && kind.api_versions().contains(&api_version))
+            .find(|kind| kind.name() == name && kind.api_versions().iter().any(|known| known == api_version))
             .unwrap_or(Self::Other)
     }
 
+    pub fn resource_type(self) -> &'static ResourceType {
+        &self.row().resource_type
+    }
+
+    pub fn group_kind(self) -> &'static GroupKind {
+        &self.resource_type().group_kind
+    }
+
     pub fn name(self) -> &'static str {
-        self.row().name
-    }
-
-    pub fn plural(self) -> &'static str {
-        self.row().plural
-    }
-
-    pub fn api_version(self) -> &'static str {
-        self.row().api_versions[0]
-    }
-
-    pub fn api_versions(self) -> &'static [&'static str] {
-        self.row().api_versions
+        self.resource_type().kind()
     }
 
     /// `""` is the core group.
     pub fn group(self) -> &'static str {
-        self.api_version().split_once('/').map_or("", |(group, _)| group)
+        self.resource_type().group()
+    }
+
+    pub fn plural(self) -> &'static str {
+        &self.resource_type().plural
+    }
+
+    /// The preferred `apiVersion`.
+    pub fn api_version(self) -> &'static str {
+        &self.api_versions()[0]
+    }
+
+    pub fn api_versions(self) -> &'static [Str] {
+        &self.resource_type().api_versions
     }
 
     pub fn is_namespaced(self) -> bool {
-        self.row().namespaced
+        self.resource_type().namespaced
     }
 
-    /// A policy or a binding.
+    /// Whether this is a ValidatingAdmissionPolicy or its binding.
     pub fn is_admission(self) -> bool {
         matches!(self, Self::Policy | Self::PolicyBinding)
+    }
+
+    /// The platforms that store objects of this kind.
+    pub fn platforms(self) -> &'static [Platform] {
+        self.row().platforms
+    }
+
+    pub fn schema_file(self) -> Option<SchemaFile> {
+        self.row().schema
+    }
+
+    pub(super) fn category(self) -> Category {
+        self.row().category
     }
 
     fn row(self) -> &'static Row {

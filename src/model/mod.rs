@@ -1,22 +1,25 @@
-//! The objects of an Argo CD instance, and what is known about each kind.
+//! Objects, their keys and states, and the resource types that they belong to.
 
-pub mod catalog;
+mod catalog;
 mod category;
-mod group_kind;
 mod inline;
+mod key;
 mod kind;
 mod object;
 mod platform;
+mod resource_type;
 mod seal;
 pub mod selector;
 mod state;
 
+pub use catalog::{Catalog, without_version};
 pub use category::{Category, SECRET_TYPE_LABEL};
-pub use group_kind::GroupKind;
 pub use inline::{Inline, Masked};
-pub use kind::Kind;
-pub use object::{Key, Object};
+pub use key::Key;
+pub use kind::{Kind, SchemaFile};
+pub use object::Object;
 pub use platform::{InstanceScope, Platform};
+pub use resource_type::{GroupKind, ResourceType, api_version, guess_plural, split_api_version};
 pub use seal::{AKUITY_CREDENTIALS, LAST_APPLIED, Secrets};
 pub use selector::Selector;
 pub use state::State;

@@ -4,60 +4,12 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::{Category, Inline, InstanceScope, Kind, Platform, Secrets, seal};
+use super::{Category, GroupKind, Inline, InstanceScope, Key, Kind, Secrets, seal, split_api_version};
 use crate::base::diagnostic::{Finding, Location, Subject};
 use crate::base::rules::Rule;
 use crate::base::secret::{decode_base64, printable_label};
-use crate::base::value::{FieldPath, Str, Value};
+use crate::base::value::{FieldPath, Value};
 use crate::lang::yaml::Origin;
-
-/// An object's identity. The namespace is empty for a kind that has none.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Key {
-    pub kind: Kind,
-    pub namespace: Str,
-    pub name: Str,
-}
-
-impl Key {
-    pub fn new(kind: Kind, namespace: &str, name: &str) -> Self {
-        Self { kind, namespace: namespace.into(), name: name.into() }
-    }
-
-    fn of(manifest: &Value, scope: &InstanceScope) -> Self {
-        let kind = Kind::of(manifest);
-        let metadata = &manifest["metadata"];
-        let namespace = match (kind, metadata["namespace"].text()) {
-            (Kind::Other, given) => given,
-            _ if !kind.is_namespaced() => "",
-            // Akuity takes these by name, whatever namespace they state.
-            (Kind::ConfigMap | Kind::Secret, _) if scope.platform == Platform::Akuity && is_setting(kind, manifest) => {
-                &scope.namespace
-            }
-            (_, "") => &scope.namespace,
-            (_, given) => given,
-        };
-        Self::new(kind, namespace, metadata["name"].text())
-    }
-
-    pub fn subject(&self) -> Subject {
-        Subject { kind: self.kind.name().into(), namespace: self.namespace.clone(), name: self.name.clone() }
-    }
-}
-
-fn is_setting(kind: Kind, manifest: &Value) -> bool {
-    let name = manifest["metadata"]["name"].text();
-    match kind {
-        Kind::ConfigMap => Platform::Akuity.config_maps().contains(&name),
-        _ => super::category::is_argo_secret(manifest),
-    }
-}
-
-impl fmt::Display for Key {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        self.subject().fmt(formatter)
-    }
-}
 
 /// Cheap to clone. Its secrets are sealed when it is made; to show it without inline credentials too, use `masked`.
 #[derive(Clone, Debug)]
@@ -145,14 +97,19 @@ impl Object {
         self.metadata()["annotations"][key].as_str()
     }
 
-    /// The API group, also of a kind that argoplan does not know.
-    pub fn group(&self) -> &str {
-        self.0.value["apiVersion"].text().split_once('/').map_or("", |(group, _)| group)
+    /// Whether this is a Kubernetes Namespace. Other API groups have kinds of that name too.
+    pub fn is_namespace(&self) -> bool {
+        self.0.key.group_kind() == GroupKind::NAMESPACE
     }
 
-    /// The `kind` field, also of a kind that argoplan does not know.
+    /// The API group that the manifest states.
+    pub fn group(&self) -> &str {
+        split_api_version(self.0.value["apiVersion"].text()).0
+    }
+
+    /// The `kind` field, also of a kind that argoplan does not manage.
     pub fn kind_name(&self) -> &str {
-        self.0.value["kind"].text()
+        &self.0.key.group_kind().kind
     }
 
     /// A Secret's entry as text. Unless the key only identifies, this is the placeholder.
@@ -200,7 +157,7 @@ impl Object {
     }
 
     pub fn subject(&self) -> Subject {
-        Subject { kind: self.kind_name().into(), ..self.0.key.subject() }
+        self.0.key.subject()
     }
 
     /// A finding about a field of this object. `""` is the object as a whole.

@@ -34,16 +34,14 @@ impl InstanceScope {
         let on_akuity = self.platform == Platform::Akuity;
         let in_argocd_namespace = object.namespace() == self.namespace;
         match (object.kind(), object.category()) {
-            (Kind::Policy | Kind::PolicyBinding | Kind::AppProject | Kind::Application | Kind::ApplicationSet, _) => {
-                true
-            }
-            (Kind::AkuityInstance | Kind::Cluster | Kind::Plugin | Kind::ImageUpdater, _) => on_akuity,
-            (Kind::OperatorInstance, _) | (_, Category::Rbac) => !on_akuity,
             (Kind::ConfigMap, _) => in_argocd_namespace && self.platform.config_maps().contains(&object.name()),
-            (_, Category::SettingsSecrets) => in_argocd_namespace,
-            (_, Category::RepoCredentials) if on_akuity => matches!(object.secret_type(), "repository" | "repo-creds"),
-            (_, Category::RepoCredentials | Category::Clusters) => in_argocd_namespace && !on_akuity,
-            _ => false,
+            (Kind::Secret, Category::SettingsSecrets) => in_argocd_namespace,
+            (Kind::Secret, Category::RepoCredentials) if on_akuity => {
+                matches!(object.secret_type(), "repository" | "repo-creds")
+            }
+            (Kind::Secret, Category::RepoCredentials | Category::Clusters) => in_argocd_namespace && !on_akuity,
+            (Kind::Secret, _) => false,
+            (kind, _) => kind.platforms().contains(&self.platform),
         }
     }
 }

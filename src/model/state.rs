@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Key, Kind, Object};
+use super::{GroupKind, Key, Kind, Object};
 
-/// Ordered by kind, namespace and name.
+/// Objects of any types, in the order of their keys.
 #[derive(Clone, Debug, Default)]
 pub struct State(BTreeMap<Key, Object>);
 
@@ -38,6 +38,15 @@ impl State {
         self.0.range(Key::new(kind, "", "")..).map(|(_, object)| object).take_while(move |object| object.kind() == kind)
     }
 
+    /// The objects of one group and kind in any version, whether or not argoplan manages that type.
+    pub fn of_type(&self, group_kind: &GroupKind) -> impl Iterator<Item = &Object> + Clone + use<'_> {
+        let managed = Kind::known().find(|kind| kind.group_kind() == group_kind);
+        let first = Key::other(group_kind.clone(), "", "");
+        let others = self.0.range(&first..).map(|(_, object)| object);
+        let others = others.take_while(move |object| object.key().group_kind() == first.group_kind());
+        managed.into_iter().flat_map(|kind| self.of_kind(kind)).chain(others)
+    }
+
     /// Whether any namespace has an object of this kind and name.
     pub fn has_named(&self, kind: Kind, name: &str) -> bool {
         let first_from = |namespace: &str| self.0.range(Key::new(kind, namespace, "")..).next().map(|(key, _)| key);
@@ -63,5 +72,64 @@ impl State {
 impl FromIterator<Object> for State {
     fn from_iter<I: IntoIterator<Item = Object>>(objects: I) -> Self {
         Self(objects.into_iter().map(|object| (object.key().clone(), object)).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::value::value;
+    use crate::model::InstanceScope;
+
+    fn state(objects: &[(&str, &str, &str)]) -> State {
+        let object = |(api_version, kind, name): &(&str, &str, &str)| {
+            let manifest =
+                value!({"apiVersion": api_version, "kind": kind, "metadata": {"namespace": "shop", "name": name}});
+            Object::new(manifest, &InstanceScope::kube("argocd"), None)
+        };
+        objects.iter().map(object).collect()
+    }
+
+    fn describe<'a>(objects: impl Iterator<Item = &'a Object>) -> Vec<String> {
+        objects.map(|object| format!("{} {}", object.value()["apiVersion"].text(), object.key())).collect()
+    }
+
+    #[test]
+    fn objects_of_one_name_are_kept_apart_by_group_and_kind() {
+        let state = state(&[
+            ("apps/v1", "Deployment", "web"),
+            ("serving.knative.dev/v1", "Service", "web"),
+            ("v1", "Service", "web"),
+            ("v1", "Service", "db"),
+        ]);
+        let of_type = |group, kind| describe(state.of_type(&GroupKind::new(group, kind)));
+        assert_eq!(state.len(), 4);
+        assert_eq!(of_type("apps", "Deployment"), ["apps/v1 Deployment shop/web"]);
+        assert_eq!(of_type("", "Service"), ["v1 Service shop/db", "v1 Service shop/web"]);
+        assert_eq!(of_type("serving.knative.dev", "Service"), ["serving.knative.dev/v1 Service shop/web"]);
+        assert!(of_type("", "Deployment").is_empty());
+        assert_eq!(state.of_kind(Kind::Other).count(), 4);
+    }
+
+    #[test]
+    fn two_versions_of_one_object_have_one_key() {
+        let kind = "HorizontalPodAutoscaler";
+        assert_eq!(state(&[("autoscaling/v1", kind, "web"), ("autoscaling/v2", kind, "web")]).len(), 1);
+    }
+
+    #[test]
+    fn managed_kinds_come_first_and_are_found_by_type_too() {
+        let state = state(&[
+            ("app.k8s.io/v1beta1", "Application", "web"),
+            ("argoproj.io/v9", "Application", "api"),
+            ("argoproj.io/v1alpha1", "Application", "web"),
+            ("v1", "Secret", "web"),
+        ]);
+        let kinds: Vec<Kind> = state.iter().map(Object::kind).collect();
+        assert_eq!(kinds, [Kind::Secret, Kind::Application, Kind::Other, Kind::Other]);
+        assert_eq!(
+            describe(state.of_type(Kind::Application.group_kind())),
+            ["argoproj.io/v1alpha1 Application shop/web", "argoproj.io/v9 Application shop/api"]
+        );
     }
 }

@@ -103,8 +103,9 @@ impl Prune {
         let mut spared = Vec::new();
         for (category, _) in Category::PRUNABLE {
             let is_declared = in_input.contains(&category);
-            let undeclared: Vec<&Object> = (category.kinds(live.scope.platform).iter())
-                .flat_map(|kind| live.state.of_kind(*kind))
+            let undeclared: Vec<&Object> = category
+                .kinds(live.scope.platform)
+                .flat_map(|kind| live.state.of_kind(kind))
                 .filter(|object| {
                     object.category() == category && !declared.contains(object.key()) && live.is_ours(object)
                 })

@@ -6,7 +6,7 @@ use super::{SET_LABEL, normal};
 use crate::base::diagnostic::Finding;
 use crate::base::value::{Str, Value};
 use crate::kubernetes::schema::Schemas;
-use crate::model::{Category, InstanceScope, Key, Kind, Object, Platform, State};
+use crate::model::{Catalog, Category, InstanceScope, Key, Kind, Object, Platform, State};
 
 /// What the declared objects are compared with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,11 +63,11 @@ pub struct Snapshot {
     pub ownership: Option<Ownership>,
     pub akuity: AkuityRestrictions,
     /// Objects that only feed the checks, such as a cluster's Namespaces.
-    pub context: Vec<Object>,
+    pub context: State,
     /// With a cluster's own CRDs, as far as the plan needs them.
     pub schemas: Schemas,
-    /// From discovery: whether each group and kind is namespaced.
-    pub namespaced: BTreeMap<(Str, Str), bool>,
+    /// The resource types that a cluster serves. Empty if discovery was not read.
+    pub discovery: Catalog,
     /// The `userInfo` of our requests, if the target tells.
     pub user: Option<Value>,
     /// What the target has to say about reading.
@@ -85,9 +85,9 @@ impl Snapshot {
             exists: true,
             ownership: None,
             akuity: AkuityRestrictions::default(),
-            context: Vec::new(),
+            context: State::default(),
             schemas: Schemas::default(),
-            namespaced: BTreeMap::new(),
+            discovery: Catalog::default(),
             user: None,
             findings: Vec::new(),
         }
@@ -117,8 +117,8 @@ impl Snapshot {
 
     /// Why some objects of a category may be missing from [`Self::state`].
     pub fn why_unlisted(&self, category: Category) -> Option<&str> {
-        let kinds = category.kinds(self.scope.platform);
-        self.unread.iter().find(|unread| kinds.contains(&unread.kind)).map(|unread| unread.reason.as_str())
+        let is_in_category = |unread: &&Unread| category.kinds(self.scope.platform).any(|kind| kind == unread.kind);
+        self.unread.iter().find(is_in_category).map(|unread| unread.reason.as_str())
     }
 
     /// Whether an object of this kind that is not in [`Self::state`] does not exist.

@@ -3,19 +3,19 @@
 use std::collections::{HashMap, HashSet};
 
 use super::expansion::expand_sets;
-use super::{ApplicationNode, Expansion, Manifests, Provenance, Scopes, Side, render};
+use super::{ApplicationNode, Expansion, Manifests, Provenance, Side, render};
 use crate::argocd::clusters::{Clusters, Endpoint, IN_CLUSTER_SERVER};
 use crate::argocd::project::{Project, Projects};
 use crate::argocd::settings;
 use crate::base::value::Str;
-use crate::model::{Category, InstanceScope, Key, Kind, Object, State};
+use crate::model::{Catalog, Category, InstanceScope, Key, Kind, Object, State};
 use crate::plan::{Basis, Owner, normal, owner};
 
 pub struct ApplicationTree {
     pub nodes: Vec<ApplicationNode>,
     pub projects: Projects,
     pub clusters: Clusters,
-    pub scopes: Scopes,
+    pub catalog: Catalog,
     /// The namespaces that count as Argo CD's: its own, and one that the manifests suggest.
     pub argocd_namespaces: Vec<Str>,
     /// The state, and the projects, clusters and settings that its Applications deploy, if they deploy any.
@@ -60,10 +60,10 @@ impl ApplicationTree {
         let argocd_namespaces: Vec<Str> =
             [scope.namespace.as_str()].into_iter().chain(suggested).map(Str::from).collect();
         let deployed = nodes.iter().flat_map(|node| &node.manifests.objects);
-        let scopes =
-            Scopes::new(&side.snapshot.namespaced, side.snapshot.context.iter().chain(side.others).chain(deployed));
+        let objects = side.snapshot.context.iter().chain(side.others).chain(deployed);
+        let catalog = side.snapshot.discovery.clone().or_built_in().with_crds(objects);
         let projects = Projects::new(state, &clusters, scope, &argocd_namespaces);
-        Self { nodes, projects, clusters, scopes, argocd_namespaces, configuration, deployed_sets: sets }
+        Self { nodes, projects, clusters, catalog, argocd_namespaces, configuration, deployed_sets: sets }
     }
 
     pub fn deploys_settings(&self) -> bool {

@@ -3,7 +3,7 @@
 use crate::argocd::cache::filter::Filter;
 use crate::base::value::Str;
 use crate::kubernetes::rbac::{Access, Action};
-use crate::model::catalog::ResourceType;
+use crate::model::ResourceType;
 
 /// `resource.respectRBAC`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,10 +93,10 @@ impl Cache {
     pub fn watch<'a>(&self, resource: &'a ResourceType, access: &Access) -> Watch<'a> {
         let scopes = self.scopes(resource);
         let out_of_scope = scopes.is_empty().then_some("cluster-scoped, and the cluster is limited to namespaces");
-        let exclusion = self.filter.excludes(&resource.group, &resource.kind).or(out_of_scope);
+        let exclusion = self.filter.excludes(resource.group(), resource.kind()).or(out_of_scope);
         let request = |verb, group, namespace| Action::request(verb, group, &resource.plural, "", namespace);
         let requests =
-            scopes.iter().flat_map(|scope| ["list", "watch"].map(|verb| request(verb, &resource.group, scope)));
+            scopes.iter().flat_map(|scope| ["list", "watch"].map(|verb| request(verb, resource.group(), scope)));
         let refused = requests.filter(|request| exclusion.is_none() && !access.allows(request)).collect();
         // Argo CD leaves the API group out of this review, so it is judged as if about a core resource.
         let review_allows = scopes.iter().any(|scope| access.allows(&request("list", "", scope)));

@@ -54,10 +54,8 @@ impl Instance<'_> {
     }
 
     pub(super) fn namespace_roles<'b>(self, objects: impl IntoIterator<Item = &'b Object>) -> Vec<Value> {
-        let is_managed = |object: &&Object| {
-            (object.group(), object.kind_name()) == ("", "Namespace")
-                && object.labels()[NAMESPACE_MANAGER].text() == self.0.namespace()
-        };
+        let is_managed =
+            |object: &&Object| object.is_namespace() && object.labels()[NAMESPACE_MANAGER].text() == self.0.namespace();
         let mut namespaces: BTreeSet<&str> = objects.into_iter().filter(is_managed).map(Object::name).collect();
         namespaces.insert(self.0.namespace());
         let name = self.account();

@@ -5,16 +5,9 @@ use super::view::{AppProject, DestinationEntry, ResourceEntry, ResourceList};
 use crate::argocd::FieldProblem;
 use crate::argocd::view::{List, Text, View};
 use crate::lang::go::glob::{Glob, is_literal, is_path_pattern};
-use crate::model::GroupKind;
+use crate::model::{Catalog, GroupKind};
 
-/// What is known about kinds.
-pub trait Kinds {
-    fn is_namespaced(&self, kind: &GroupKind) -> Option<bool>;
-    /// The built-in kind that this one, which Kubernetes does not have, was probably meant to be.
-    fn meant(&self, kind: &GroupKind) -> Option<GroupKind>;
-}
-
-pub fn without_effect(project: AppProject, kinds: &impl Kinds) -> Vec<FieldProblem> {
+pub fn without_effect(project: AppProject, kinds: &Catalog) -> Vec<FieldProblem> {
     let mut problems: Vec<FieldProblem> = project.source_repos().iter().filter_map(source).collect();
     problems.extend(project.destinations().iter().filter_map(destination));
     problems.extend(project.source_namespaces().iter().filter_map(source_namespace));
@@ -105,7 +98,7 @@ fn source_namespace(item: Text) -> Option<FieldProblem> {
     ))
 }
 
-fn resource(entry: ResourceEntry, list: ResourceList, kinds: &impl Kinds) -> Option<FieldProblem> {
+fn resource(entry: ResourceEntry, list: ResourceList, kinds: &Catalog) -> Option<FieldProblem> {
     for item in [entry.group(), entry.kind(), entry.name()] {
         let (reason, help) = match item.text() {
             "" if item.key() == entry.kind().key() => ("it is empty", "write `*` for every kind"),
@@ -136,7 +129,7 @@ fn resource(entry: ResourceEntry, list: ResourceList, kinds: &impl Kinds) -> Opt
             let message = format!("{} is {scope}, so `{own}` does not apply to it", kind.kind);
             Some(FieldProblem::new(entry.kind().field(), message, format!("remove the entry, or move it to `{other}`")))
         }
-        None if is_literal(&kind.group) => kinds.meant(&kind).map(|meant| {
+        None if is_literal(&kind.group) => kinds.suggest_built_in(&kind).map(|meant| {
             let message = format!("this entry matches nothing: Kubernetes has no kind {kind}");
             FieldProblem::new(
                 entry.kind().field(),

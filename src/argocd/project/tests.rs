@@ -4,8 +4,7 @@ use crate::argocd::clusters::{Clusters, Endpoint, Unresolved};
 use crate::argocd::problem::assert_problems;
 use crate::base::value::Value;
 use crate::lang::yaml;
-use crate::model::{GroupKind, InstanceScope, Object, State};
-use crate::workloads::Scopes;
+use crate::model::{Catalog, GroupKind, InstanceScope, Object, State};
 
 fn parse(spec: &str) -> Value {
     yaml::parse(&format!("spec: {{{spec}}}")).unwrap()["spec"].clone()
@@ -139,9 +138,9 @@ fn projects_are_validated_as_argo_cds_api_validates_them() {
 
 #[test]
 fn entries_that_do_nothing_are_found() {
-    let scopes = Scopes::new(&Default::default(), [].iter());
+    let catalog = Catalog::built_in();
     assert_problems(
-        |manifest| lint::without_effect(AppProject::new(manifest), &scopes),
+        |manifest| lint::without_effect(AppProject::new(manifest), &catalog),
         &[
             (
                 "sourceRepos: ['*', 'https://github.com/acme/*', 'git@github.com:acme/**', 'https://charts.example.com']",
@@ -187,7 +186,7 @@ fn denials_that_open_a_list_are_found() {
 #[test]
 fn only_what_is_newly_permitted_counts_as_loosened() {
     let rbac = "{group: rbac.authorization.k8s.io, kind: ClusterRole}";
-    let scopes = Scopes::new(&Default::default(), [].iter());
+    let catalog = Catalog::built_in();
     let idle = format!("namespaceResourceBlacklist: [{rbac}]");
     let all_but_rbac =
         format!("clusterResourceWhitelist: [{{group: '*', kind: '*'}}], clusterResourceBlacklist: [{rbac}]");
@@ -212,7 +211,7 @@ fn only_what_is_newly_permitted_counts_as_loosened() {
         ),
     ] {
         assert_eq!(
-            widening::loosened(&project(before), &project(after), &scopes).join("; "),
+            widening::loosened(&project(before), &project(after), &catalog).join("; "),
             expected,
             "{before} to {after}"
         );

@@ -3,13 +3,12 @@
 use std::collections::HashSet;
 
 use super::gates::{EntryLocation, Project, Verdict};
-use super::lint::Kinds;
 use super::pattern::Pattern;
 use super::view::{AppProject, ResourceList};
 use crate::argocd::clusters::Endpoint;
 use crate::base::value::Str;
 use crate::lang::go::glob::is_literal;
-use crate::model::{Category, GroupKind, Key, Kind, Object};
+use crate::model::{Catalog, Category, GroupKind, Key, Kind, Object};
 
 /// Stands for any repository. Only a pattern whose wildcard crosses `/` matches it.
 const ANY_URL: &str = "any://any/any/any";
@@ -46,7 +45,7 @@ fn newly_scoped<'a>(before: &'a Project, after: &'a Project) -> impl Iterator<It
 }
 
 /// One clause for each thing that is newly permitted. Where that is not certain, the entry is named anyway.
-pub fn loosened(before: &Project, after: &Project, kinds: &impl Kinds) -> Vec<String> {
+pub fn loosened(before: &Project, after: &Project, kinds: &Catalog) -> Vec<String> {
     let (old, new) = (entries(before, kinds), entries(after, kinds));
     let mut clauses: Vec<String> = missing_from(&old, &new).filter_map(|entry| added(before, entry)).collect();
     clauses.extend(missing_from(&new, &old).filter_map(|entry| removed(after, entry)));
@@ -78,7 +77,7 @@ enum Entry<'a> {
 }
 
 /// The project's own entries and the inherited ones. A kind in a list for the other scope has no effect, and is left out.
-fn entries<'a>(project: &'a Project, kinds: &impl Kinds) -> Vec<Entry<'a>> {
+fn entries<'a>(project: &'a Project, kinds: &Catalog) -> Vec<Entry<'a>> {
     let manifests = || project.manifests().iter().map(AppProject::of);
     let repositories = manifests().flat_map(|manifest| manifest.source_repos().strings()).map(Entry::Repository);
     let destinations = manifests().flat_map(|manifest| manifest.destinations().iter()).map(|entry| {

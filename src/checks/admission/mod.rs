@@ -91,7 +91,7 @@ impl<'a> Senders<'a> {
         let is_embedded = side.snapshot.basis == Basis::Store;
         // On Akuity, a Namespace among the files is one of some workload cluster.
         let declared = side.others.iter().filter(|_| side.platform() == Platform::Kube);
-        let namespaces = declared.chain(&side.snapshot.context).filter(|object| object.kind_name() == "Namespace");
+        let namespaces = declared.chain(side.snapshot.context.iter()).filter(|object| object.is_namespace());
         Self {
             user: side.snapshot.user.as_ref().map(User::new).or_else(|| is_embedded.then(User::ordinary)),
             namespaces: namespaces.map(|namespace| (namespace.name(), namespace.metadata())).collect(),

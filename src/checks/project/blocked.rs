@@ -7,8 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use crate::argocd::clusters::{Endpoint, IN_CLUSTER_SERVER};
 use crate::base::diagnostic::{Cause, Finding, Severity};
 use crate::base::rules;
-use crate::model::GroupKind;
-use crate::model::catalog::ResourceType;
+use crate::model::{GroupKind, ResourceType};
 use crate::workloads::{ApplicationNode, ApplicationTree, Provenance, Side, kind_of};
 
 /// Something that Applications need from others. Any one supplier is enough. Both are positions in the tree.
@@ -79,14 +78,13 @@ fn kinds_needed(tree: &ApplicationTree, side: &Side) -> impl Iterator<Item = Dep
         let nodes = tree.nodes.iter().enumerate().filter(|(_, node)| !node.manifests.objects.is_empty());
         nodes.filter_map(|(position, node)| Some((position, node, tree.cluster_of(node)?)))
     };
-    let discovered = &side.snapshot.namespaced;
+    let discovered = &side.snapshot.discovery;
     let mut dependencies: IndexMap<(Endpoint, GroupKind), Dependency> = IndexMap::new();
     for (position, node, cluster) in seen() {
         let is_discovered = !discovered.is_empty() && cluster.server.as_deref() == Some(IN_CLUSTER_SERVER);
         for crd in node.manifests.objects.iter().filter_map(|object| ResourceType::from_crd(object.value())) {
-            if !is_discovered || !discovered.contains_key(&(crd.group.clone(), crd.kind.clone())) {
-                let dependency =
-                    dependencies.entry((cluster.clone(), GroupKind::new(&crd.group, &crd.kind))).or_default();
+            if !is_discovered || discovered.get(&crd.group_kind).is_none() {
+                let dependency = dependencies.entry((cluster.clone(), crd.group_kind)).or_default();
                 dependency.suppliers.insert(position);
                 dependency.may_be_met |= !is_discovered && side.snapshot.state.contains(node.application.key());
             }

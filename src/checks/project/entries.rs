@@ -27,7 +27,7 @@ pub fn of_state(side: &Side) -> Vec<Finding> {
                 .map(move |problem| project.finding(rule, problem.field, problem.message).help(problem.help))
         };
         let view = AppProject::of(project);
-        let mut ineffective = lint::without_effect(view, &tree.scopes);
+        let mut ineffective = lint::without_effect(view, &tree.catalog);
         ineffective.retain(|problem| !is_in_use(project, &problem.field, tree));
         report(&rules::project::INVALID, validity::problems(project.name(), view))
             .chain(report(&rules::project::NO_EFFECT, ineffective))
@@ -79,7 +79,7 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
         // Without a base, the live `default` may differ from the built-in one.
         let old = before.get(new.name()).filter(|_| has_base || new.object.origin().is_none());
         open.extend(opened_to_rbac(old, new, has_base));
-        let clauses = old.map(|old| loosened(old, new, &context.after.tree().scopes)).unwrap_or_default();
+        let clauses = old.map(|old| loosened(old, new, &context.after.tree().catalog)).unwrap_or_default();
         if !clauses.is_empty() {
             let message = format!("project {} {}", new.name(), some_of(&clauses, CLAUSES_IN_MESSAGE));
             let rest = clauses.iter().skip(CLAUSES_IN_MESSAGE).map(|clause| format!("the project {clause}"));

@@ -6,7 +6,6 @@ use indexmap::map::Entry;
 use crate::argocd::application::Application;
 use crate::argocd::cache::filter::Filter;
 use crate::argocd::clusters::Endpoint;
-use crate::argocd::project::lint::Kinds;
 use crate::argocd::project::{AppProject, EntryLocation, Project, Verdict};
 use crate::argocd::settings;
 use crate::argocd::view::{Cursor, View};
@@ -296,7 +295,7 @@ impl<'a> GateCheck<'a, '_> {
     /// differ. If they agree, it is guessed from the name of the kind, and only chooses the list to patch.
     fn is_namespaced(&mut self, object: &Object, cluster: &Endpoint, namespace: Option<&str>) -> Option<bool> {
         let (kind, project) = (kind_of(object), self.project);
-        let namespaced = self.tree.scopes.is_namespaced(&kind).or_else(|| {
+        let namespaced = self.tree.catalog.is_namespaced(&kind).or_else(|| {
             let as_cluster = project.resource(&kind, object.name(), false).is_refused();
             let as_namespaced = project.resource(&kind, object.name(), true).is_refused()
                 || namespace.is_some_and(|namespace| project.destination(cluster, namespace).is_refused());

@@ -61,7 +61,7 @@ fn namespaces(concerned: &[(&ApplicationNode, &Project, Endpoint)], context: &Ch
     let tree = context.after.tree();
     let deployed = tree.nodes.iter().flat_map(|node| &node.manifests.objects);
     let objects = context.snapshot.context.iter().chain(context.after.others).chain(deployed);
-    let existing: HashSet<&str> = (objects.filter(|object| object.kind_name() == "Namespace").map(Object::name))
+    let existing: HashSet<&str> = (objects.filter(|object| object.is_namespace()).map(Object::name))
         .chain(["default", "kube-system", "kube-public", &context.after.scope().namespace])
         .collect();
     let kind = GroupKind::new("", "Namespace");

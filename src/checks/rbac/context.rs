@@ -11,8 +11,7 @@ use crate::base::diagnostic::Finding;
 use crate::base::value::Str;
 use crate::checks::operator;
 use crate::kubernetes::rbac::{Authorizer, RBAC_KINDS, RbacObject, RbacSource, is_binding, is_role, validate};
-use crate::model::catalog::{Catalog, ResourceType};
-use crate::model::{Key, Kind, Object, Platform};
+use crate::model::{Catalog, GroupKind, Key, Kind, Object, Platform};
 use crate::plan::Basis;
 use crate::workloads::{ApplicationTree, Side};
 
@@ -90,11 +89,11 @@ impl<'a> RbacContext<'a> {
     /// another file: a repository often has a copy for each cluster.
     pub(super) fn foreign(&self, group: &str, kind: &str) -> Vec<&'a Object> {
         let mut seen = HashSet::new();
-        let all = self.side.others.iter().chain(&self.side.snapshot.context);
-        let mut found: Vec<&Object> = all
-            .filter(|object| (object.group(), object.kind_name()) == (group, kind))
-            .filter(|object| seen.insert(object.key()) || object.origin().is_some())
-            .collect();
+        let group_kind = GroupKind::new(group, kind);
+        let declared = self.side.others.iter().filter(|object| *object.key().group_kind() == group_kind);
+        let all = declared.chain(self.side.snapshot.context.of_type(&group_kind));
+        let mut found: Vec<&Object> =
+            all.filter(|object| seen.insert(object.key()) || object.origin().is_some()).collect();
         found.sort_by_key(|object| object.key());
         found
     }
@@ -126,14 +125,13 @@ impl<'a> RbacContext<'a> {
     }
 
     pub fn catalog(&self) -> &Catalog {
-        self.catalog.get_or_init(|| self.with_crds(Catalog::built_in().clone()))
+        self.catalog.get_or_init(|| self.with_crds(Catalog::built_in()))
     }
 
-    fn with_crds(&self, mut catalog: Catalog) -> Catalog {
+    fn with_crds(&self, catalog: Catalog) -> Catalog {
         let deployed = self.deployed.iter().map(|entry| &entry.object);
         let objects = self.side.snapshot.context.iter().chain(deployed).chain(self.side.others);
-        catalog.extend(objects.filter_map(|object| ResourceType::from_crd(object.value())));
-        catalog
+        catalog.with_crds(objects)
     }
 
     pub(super) fn tree(&self) -> &'a ApplicationTree {

@@ -147,7 +147,7 @@ impl ApplicationSync<'_> {
 
     /// Checks `CreateNamespace=true`, which has no effect if the Application deploys the Namespace itself.
     fn namespace_creation(&self, rbac: &RbacContext, access: &Access, name: &str) -> Option<Finding> {
-        let is_it = |object: &Object| (object.group(), object.kind_name(), object.name()) == ("", "Namespace", name);
+        let is_it = |object: &Object| object.is_namespace() && object.name() == name;
         let option =
             self.view().sync_policy().options().iter().find(|option| option.text() == "CreateNamespace=true")?;
         if self.resources.iter().any(is_it) {

@@ -144,7 +144,7 @@ pub fn predict<'a>(rbac: &'a RbacContext, options: Options) -> anyhow::Result<Wa
         .filter(|resource| resource.watchable)
         .map(|resource| cache.watch(resource, &access))
         .collect();
-    watches.sort_by_key(|watch| (&watch.resource.group, &watch.resource.kind));
+    watches.sort_by_key(|watch| &watch.resource.group_kind);
 
     let findings = settings.as_ref().map(invalid_settings).unwrap_or_default();
     let mut prediction =

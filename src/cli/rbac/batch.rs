@@ -111,7 +111,7 @@ fn warnings<'a>(rbac: &'a RbacContext, access: &'a Access, action: &'a Action) -
                     &rules::rbac::UNKNOWN_RESOURCE,
                     format!("the group \"{group}\" has no resource `{resource}`"),
                 )
-                .help(format!("did you mean `{}` of the group \"{}\"?", meant.plural, meant.group))
+                .help(format!("did you mean `{}` of the group \"{}\"?", meant.plural, meant.group()))
             })
         }
         _ => None,

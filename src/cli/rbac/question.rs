@@ -11,7 +11,7 @@ use crate::base::value::Str;
 use crate::base::wording::{closest, some_of};
 use crate::checks::rbac::RbacContext;
 use crate::kubernetes::rbac::{ALL, Action, Identity, Principal, RuleTarget};
-use crate::model::catalog::without_version;
+use crate::model::without_version;
 
 const VERBS: [&str; 17] = [
     "get",
@@ -174,7 +174,7 @@ fn is_subresource(rbac: &RbacContext, word: &str) -> bool {
 /// The group and plural. Without the CRD, the roles that mention a resource tell its group.
 fn resolve(rbac: &RbacContext, word: &str, warnings: &mut Vec<Finding>) -> (Str, Str) {
     if let Some(known) = rbac.catalog().resolve(word) {
-        return (known.group.clone(), known.plural.clone());
+        return (known.group().into(), known.plural.clone());
     }
     if let Some((resource, qualifier)) = word.split_once('.') {
         return (without_version(qualifier).into(), resource.into());

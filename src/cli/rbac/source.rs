@@ -76,7 +76,7 @@ impl SourceArgs {
         findings.extend(rbac.invalid_objects());
         findings.extend(snapshot.findings.iter().cloned());
         let reporter =
-            Reporter { context, objects: state.iter().chain(&input.others).chain(&snapshot.context).collect() };
+            Reporter { context, objects: state.iter().chain(&input.others).chain(snapshot.context.iter()).collect() };
         let findings = reporter.levelled(findings);
         if has_errors(&findings) {
             return Ok(Report::of(findings, Exit::Failed));

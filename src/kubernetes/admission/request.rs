@@ -105,15 +105,15 @@ impl AdmissionRequest {
 
     /// The variable `request`.
     pub(super) fn attributes(&self) -> Value {
-        let Resource { kind, version, subresource } = &self.resource;
+        let Resource { resource_type, version, subresource } = &self.resource;
         let typed = |key: &str, name: &str| {
             Value::from_iter([
-                ("group", Value::from(kind.group())),
+                ("group", Value::from(resource_type.group())),
                 ("version", version.clone().into()),
                 (key, name.into()),
             ])
         };
-        let (kind_of, resource) = (typed("kind", kind.name()), typed("resource", kind.plural()));
+        let (kind_of, resource) = (typed("kind", resource_type.kind()), typed("resource", &resource_type.plural));
         let options = match self.operation {
             Operation::Create => "CreateOptions",
             Operation::Update => "UpdateOptions",
@@ -203,14 +203,10 @@ impl AdmissionRequest {
             let field = ["deletionTimestamp", "deletionGracePeriodSeconds"].into_iter().find(is_changed)?;
             format!("metadata.{field}: Invalid value: {}: field is immutable", new[field].to_json())
         };
-        Some(format!("{} {:?} is invalid: {problem}", self.qualified(self.key.kind.name()), self.key.name.as_str()))
-    }
-
-    /// `applications.argoproj.io` for `applications`.
-    pub(super) fn qualified(&self, word: &str) -> String {
-        match self.key.kind.group() {
-            "" => word.to_owned(),
-            group => format!("{word}.{group}"),
-        }
+        Some(format!(
+            "{} {:?} is invalid: {problem}",
+            self.resource.resource_type.qualified_kind(),
+            self.key.name.as_str()
+        ))
     }
 }

@@ -61,7 +61,7 @@ impl Failure<'_> {
     pub fn denial(&self, request: &AdmissionRequest) -> String {
         format!(
             "{} {:?} is forbidden: {} denied request: {}",
-            request.qualified(request.key.kind.plural()),
+            request.resource.resource_type.qualified_plural(),
             request.key.name.as_str(),
             self.author(),
             self.cause.text

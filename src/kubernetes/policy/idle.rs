@@ -1,13 +1,12 @@
 //! Policies and bindings that save, and then enforce nothing.
 
-use super::matching::version_of;
 use super::{Matcher, Operation, Resource, advise_orphan, bindings_by_policy, deny_binding, entries, matching_of};
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
 use crate::base::wording::closest;
 use crate::lang::yaml;
-use crate::model::{Kind, Object, Platform, State};
+use crate::model::{Kind, Object, Platform, State, split_api_version};
 
 const ARGO_KINDS: [Kind; 3] = [Kind::Application, Kind::ApplicationSet, Kind::AppProject];
 
@@ -115,7 +114,7 @@ fn why_dead(rule: &Value, entry: &str) -> Option<(&'static str, String, String)>
         return is_misspelt
             .then(|| ("resources", problem, "write the resource's lower-case plural, without its group".to_owned()));
     };
-    let (group, version) = (kind.group(), version_of(kind.api_version()));
+    let (group, version) = split_api_version(kind.api_version());
     if lacks("apiGroups", group) {
         // Other products have `applications` too, but not in these groups.
         let is_slip = |given: &str| !given.contains('.') || given.contains("argo");

@@ -1,9 +1,10 @@
 //! Which requests a policy or binding is for.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use crate::base::value::{Str, Value};
-use crate::model::{Kind, Selector};
+use crate::model::{Kind, ResourceType, Selector, split_api_version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Operation {
@@ -30,28 +31,34 @@ impl fmt::Display for Operation {
     }
 }
 
-/// What a request is sent to.
+/// The API resource that a request is sent to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Resource {
-    pub kind: Kind,
+    /// Borrowed for a managed kind, so that a request copies nothing.
+    pub resource_type: Cow<'static, ResourceType>,
     pub version: Str,
     /// Empty for the object itself.
     pub subresource: &'static str,
 }
 
 impl Resource {
-    /// The kind in its usual version.
+    pub fn new(resource_type: Cow<'static, ResourceType>, api_version: &str) -> Self {
+        Self { resource_type, version: split_api_version(api_version).1.into(), subresource: "" }
+    }
+
+    /// A managed kind in its preferred version.
     pub fn of(kind: Kind) -> Self {
         Self::in_version(kind, kind.api_version())
     }
 
     pub fn in_version(kind: Kind, api_version: &str) -> Self {
-        Self { kind, version: version_of(api_version).into(), subresource: "" }
+        Self::new(Cow::Borrowed(kind.resource_type()), api_version)
     }
-}
 
-pub(super) fn version_of(api_version: &str) -> &str {
-    api_version.rsplit_once('/').map_or(api_version, |(_, version)| version)
+    /// The API server never runs policies on policies or bindings, so that a bad one can be removed.
+    fn is_exempt(&self) -> bool {
+        [Kind::Policy, Kind::PolicyBinding].iter().any(|kind| *kind.group_kind() == self.resource_type.group_kind)
+    }
 }
 
 /// `matchConstraints` or `matchResources`. Without resource rules it matches every resource.
@@ -97,8 +104,7 @@ impl Matcher {
         let any = |rules: &[Rule]| {
             rules.iter().any(|rule| rule.takes_name(name) && rule.covers(resource, operation, self.equivalent))
         };
-        // No policy can lock the policies themselves.
-        !resource.kind.is_admission() && !any(&self.exclusions) && (self.rules.is_empty() || any(&self.rules))
+        !resource.is_exempt() && !any(&self.exclusions) && (self.rules.is_empty() || any(&self.rules))
     }
 
     /// The names that the rules are limited to, and one that no rule lists.
@@ -167,16 +173,17 @@ impl Rule {
     }
 
     fn covers(&self, resource: &Resource, operation: Operation, equivalent: bool) -> bool {
-        let kind = resource.kind;
-        let other_version = || kind.api_versions().iter().any(|served| lists(&self.versions, version_of(served)));
+        let resource_type = &*resource.resource_type;
+        let other_version =
+            || resource_type.api_versions.iter().any(|served| lists(&self.versions, split_api_version(served).1));
         self.operations[operation as usize]
             && self
                 .resources
                 .iter()
-                .any(|(name, part)| admits(name, kind.plural()) && admits(part, resource.subresource))
-            && lists(&self.groups, kind.group())
+                .any(|(name, part)| admits(name, &resource_type.plural) && admits(part, resource.subresource))
+            && lists(&self.groups, resource_type.group())
             && (lists(&self.versions, &resource.version) || (equivalent && other_version()))
-            && self.scope != if kind.is_namespaced() { "Cluster" } else { "Namespaced" }
+            && self.scope != if resource_type.namespaced { "Cluster" } else { "Namespaced" }
     }
 }
 

@@ -1,12 +1,14 @@
 //! The files of `schemas/`, each parsed when a kind first needs it.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use anyhow::Context;
 
 use super::node::{Compiler, Schema};
 use crate::base::value::Value;
-use crate::model::Kind;
+use crate::model::{Kind, SchemaFile};
+
+const COMMON: SchemaFile = SchemaFile { name: "common.json", text: include_str!("../../../schemas/common.json") };
 
 struct File {
     kind: Option<Kind>,
@@ -16,39 +18,17 @@ struct File {
     compiled: OnceLock<Arc<Schema>>,
 }
 
-macro_rules! files {
-    ($($kind:expr => $name:literal,)*) => {
-        [$(File {
-            kind: $kind,
-            name: $name,
-            text: include_str!(concat!("../../../schemas/", $name)),
-            parsed: OnceLock::new(),
-            compiled: OnceLock::new(),
-        }),*]
+static FILES: LazyLock<Vec<File>> = LazyLock::new(|| {
+    let of_kinds = Kind::known().filter_map(|kind| Some((Some(kind), kind.schema_file()?)));
+    let file = |(kind, SchemaFile { name, text })| File {
+        kind,
+        name,
+        text,
+        parsed: OnceLock::new(),
+        compiled: OnceLock::new(),
     };
-}
-
-static FILES: [File; 19] = files! {
-    None => "common.json",
-    Some(Kind::Application) => "application.json",
-    Some(Kind::ApplicationSet) => "applicationset.json",
-    Some(Kind::AppProject) => "appproject.json",
-    Some(Kind::Policy) => "validatingadmissionpolicy.json",
-    Some(Kind::PolicyBinding) => "validatingadmissionpolicybinding.json",
-    Some(Kind::PolicyTest) => "policytest.json",
-    Some(Kind::ConfigMap) => "configmap.json",
-    Some(Kind::Secret) => "secret.json",
-    Some(Kind::ServiceAccount) => "serviceaccount.json",
-    Some(Kind::Role) => "role.json",
-    Some(Kind::ClusterRole) => "clusterrole.json",
-    Some(Kind::RoleBinding) => "rolebinding.json",
-    Some(Kind::ClusterRoleBinding) => "clusterrolebinding.json",
-    Some(Kind::OperatorInstance) => "operator-argocd.json",
-    Some(Kind::AkuityInstance) => "akuity-argocd.json",
-    Some(Kind::Cluster) => "akuity-cluster.json",
-    Some(Kind::Plugin) => "configmanagementplugin.json",
-    Some(Kind::ImageUpdater) => "imageupdater.json",
-};
+    of_kinds.chain([(None, COMMON)]).map(file).collect()
+});
 
 pub fn schema(kind: Kind) -> Option<&'static Schema> {
     let file = FILES.iter().find(|file| file.kind == Some(kind))?;
@@ -79,7 +59,7 @@ mod tests {
         for kind in Kind::known() {
             let choices = |field| schema(kind).unwrap().field(field).unwrap().choices().iter().map(Value::text);
             assert!(choices("kind").eq([kind.name()]), "{kind:?}");
-            assert!(choices("apiVersion").eq(kind.api_versions().iter().copied()), "{kind:?}");
+            assert!(choices("apiVersion").eq(kind.api_versions().iter().map(|version| version.as_str())), "{kind:?}");
         }
     }
 }

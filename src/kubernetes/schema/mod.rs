@@ -20,15 +20,15 @@ pub use node::{Schema, Type};
 pub use refusal::Refusal;
 
 use crate::base::diagnostic::Finding;
-use crate::base::value::{Value, value};
-use crate::model::{Kind, Object};
+use crate::base::value::{Str, Value, value};
+use crate::model::{GroupKind, Kind, Object, Platform, api_version};
 use fault::Fault;
 
 /// The built-in schemas, and any CRDs that replace them.
 #[derive(Clone, Default)]
 pub struct Schemas {
-    /// By kind and `apiVersion`.
-    replacements: Vec<(Kind, Value, Arc<Schema>)>,
+    /// By type and `apiVersion`.
+    replacements: Vec<(GroupKind, Str, Arc<Schema>)>,
 }
 
 /// Who decodes a kind, which decides how strictly.
@@ -47,9 +47,9 @@ enum Decoder {
 impl Decoder {
     fn of(kind: Kind) -> Self {
         match kind {
-            Kind::AkuityInstance | Kind::Cluster | Kind::Plugin | Kind::ImageUpdater => Self::Akuity,
-            Kind::Application | Kind::ApplicationSet | Kind::AppProject | Kind::OperatorInstance => Self::Custom,
             Kind::PolicyTest => Self::Own,
+            _ if kind.platforms() == [Platform::Akuity] => Self::Akuity,
+            _ if kind.group() == Kind::Application.group() => Self::Custom,
             _ => Self::Go,
         }
     }
@@ -64,17 +64,17 @@ impl Schemas {
         {
             let (name, spec) = (crd["metadata"]["name"].text(), &crd["spec"]);
             for version in spec["versions"].items() {
-                let api_version = Value::from(format!("{}/{}", spec["group"].text(), version["name"].text()));
+                let api_version = api_version(spec["group"].text(), version["name"].text());
                 let kind = Kind::of(&value!({"apiVersion": api_version, "kind": spec["names"]["kind"]}));
                 if Decoder::of(kind) != Decoder::Custom && kind != Kind::ImageUpdater {
                     continue;
                 }
                 let source = &version["schema"]["openAPIV3Schema"];
                 if source.as_map().is_none() {
-                    bail!("the CRD {name} has no schema for {}", api_version.text());
+                    bail!("the CRD {name} has no schema for {api_version}");
                 }
                 let schema = Schema::of_crd(source).with_context(|| format!("the CRD {name} cannot be used"))?;
-                replacements.push((kind, api_version, Arc::new(schema)));
+                replacements.push((kind.group_kind().clone(), api_version, Arc::new(schema)));
             }
         }
         Ok(Self { replacements })
@@ -115,7 +115,7 @@ impl Schemas {
     }
 
     fn find(&self, kind: Kind, api_version: &str) -> Option<(&Schema, Decoder)> {
-        match self.replacements.iter().rfind(|(of, version, _)| *of == kind && version.text() == api_version) {
+        match self.replacements.iter().rfind(|(of, version, _)| of == kind.group_kind() && version == api_version) {
             Some((.., schema)) => Some((schema, Decoder::Custom)),
             None => Some((built_in::schema(kind)?, Decoder::of(kind))),
         }

@@ -49,7 +49,7 @@ fn summary(prediction: &WatchPrediction) -> String {
 
 fn watch_json(watch: &Watch) -> Value {
     let resource = watch.resource;
-    let mut json = value!({"group": resource.group, "kind": resource.kind, "resource": resource.plural, "namespaced": resource.namespaced});
+    let mut json = value!({"group": resource.group(), "kind": resource.kind(), "resource": resource.plural, "namespaced": resource.namespaced});
     Mode::ALL.into_iter().for_each(|mode| json.set(&[mode.name()], watch.outcome(mode).name()));
     json.set(&["reason"], value!(Some(watch.reason()).filter(|reason| !reason.is_empty())));
     json

@@ -119,7 +119,7 @@ impl<'a> Rollout<'a> {
     }
 
     fn sender(&self, object: &Object) -> Sender {
-        let is_its = |other: &&Object| other.kind_name() == "Namespace" && other.name() == object.namespace();
+        let is_its = |other: &&Object| other.is_namespace() && other.name() == object.namespace();
         Sender {
             user: self.snapshot.user.as_ref().map(User::new),
             namespace: self.snapshot.context.iter().find(is_its).map(|namespace| namespace.metadata().clone()),

@@ -6,7 +6,7 @@ use super::client::{ApiRequest, Client, JSON};
 use super::concurrent::concurrently;
 use super::error::ApiError;
 use crate::base::value::{Str, Value, value};
-use crate::model::catalog::{Catalog, ResourceType};
+use crate::model::{Catalog, GroupKind, ResourceType, api_version, split_api_version};
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
 const CONCURRENCY: usize = 8;
@@ -22,7 +22,7 @@ impl Client {
                 _ => resources.extend(self.discover_one_by_one(root, &listed)),
             }
         }
-        Ok(resources.into_iter().collect())
+        Ok(Catalog::from_discovery(resources))
     }
 
     /// Servers before Kubernetes 1.30 have no aggregated discovery, and need one request for each group version.
@@ -31,11 +31,10 @@ impl Client {
         let versions: Vec<&str> =
             listed["versions"].strings().chain(of_groups.map(|version| version["groupVersion"].text())).collect();
         let of_version = |version: &&str| {
-            let group = version.split_once('/').map_or("", |(group, _)| group);
             let listed = self.get(format!("{root}/{version}")).ok().flatten().unwrap_or_default();
             let rows = listed["resources"].items().iter().filter(|row| !row["name"].text().contains('/'));
             let namespaced = |row: &Value| row["namespaced"].as_bool() == Some(true);
-            rows.map(|row| resource(group, &row["kind"], &row["name"], namespaced(row), row)).collect::<Vec<_>>()
+            rows.map(|row| resource(version, &row["kind"], &row["name"], namespaced(row), row)).collect::<Vec<_>>()
         };
         concurrently(&versions, CONCURRENCY, of_version).into_iter().flatten().collect()
     }
@@ -51,17 +50,22 @@ impl Client {
 
 /// The preferred version comes last, so that it replaces the others in the catalog.
 fn of_group(group: &Value) -> impl Iterator<Item = ResourceType> {
-    let rows = group["versions"].items().iter().rev().flat_map(|version| version["resources"].items());
-    rows.filter(|row| !row["responseKind"]["kind"].text().is_empty()).map(|row| {
+    let rows = group["versions"]
+        .items()
+        .iter()
+        .rev()
+        .flat_map(|version| version["resources"].items().iter().map(move |row| (version, row)));
+    rows.filter(|(_, row)| !row["responseKind"]["kind"].text().is_empty()).map(|(version, row)| {
+        let api_version = api_version(group["metadata"]["name"].text(), version["version"].text());
         let namespaced = row["scope"].text() == "Namespaced";
-        resource(group["metadata"]["name"].text(), &row["responseKind"]["kind"], &row["resource"], namespaced, row)
+        resource(&api_version, &row["responseKind"]["kind"], &row["resource"], namespaced, row)
     })
 }
 
-fn resource(group: &str, kind: &Value, plural: &Value, namespaced: bool, row: &Value) -> ResourceType {
+fn resource(api_version: &str, kind: &Value, plural: &Value, namespaced: bool, row: &Value) -> ResourceType {
     ResourceType {
-        group: group.into(),
-        kind: kind.text().into(),
+        group_kind: GroupKind::new(split_api_version(api_version).0, kind.text()),
+        api_versions: vec![api_version.into()].into(),
         plural: plural.text().into(),
         short_names: row["shortNames"].strings().map(Str::from).collect(),
         namespaced,

@@ -20,7 +20,7 @@ use super::{ApplyJob, ApplyResult, ReadFor, Target};
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::value::Str;
-use crate::model::InstanceScope;
+use crate::model::{GroupKind, InstanceScope};
 use crate::plan::{Snapshot, TargetIdentity};
 
 pub struct Kube {
@@ -39,7 +39,7 @@ impl Target for Kube {
     }
 
     fn identity(&self, snapshot: &Snapshot) -> anyhow::Result<TargetIdentity> {
-        let mut namespaces = snapshot.context.iter().filter(|object| object.kind_name() == "Namespace");
+        let mut namespaces = snapshot.context.of_type(GroupKind::NAMESPACE);
         let argocd_namespace = namespaces.find(|namespace| namespace.name() == self.scope.namespace);
         Ok(TargetIdentity {
             address: format!("kube, {}, namespace {}, set {}", self.client.server, self.scope.namespace, self.set),

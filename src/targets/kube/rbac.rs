@@ -10,8 +10,7 @@ use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::kubernetes::flux::FLUX_KINDS;
 use crate::kubernetes::rbac::{RBAC_GROUP, RBAC_KINDS};
-use crate::model::catalog::Catalog;
-use crate::model::{InstanceScope, Kind, Object, State};
+use crate::model::{Catalog, InstanceScope, Kind, Object, State};
 use crate::plan::{Basis, Snapshot};
 
 /// How much to read. Each level includes the levels before it.
@@ -93,7 +92,7 @@ impl Reader<'_> {
     fn try_read(&mut self, listing: &Listing) -> Result<(), ApiError> {
         for object in self.client.list(listing, &self.snapshot.scope)? {
             if object.kind() == Kind::Other {
-                self.snapshot.context.push(object);
+                self.snapshot.context.insert(object);
             } else {
                 self.snapshot.state.insert(object);
             }

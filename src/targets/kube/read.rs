@@ -17,8 +17,7 @@ use crate::base::value::Value;
 use crate::base::wording::{closest, some_of};
 use crate::kubernetes::schema::Schemas;
 use crate::lang::go::glob;
-use crate::model::catalog::Catalog;
-use crate::model::{Category, Key, Kind, Object, Platform, State};
+use crate::model::{Catalog, Category, GroupKind, Key, Kind, Object, Platform, State};
 use crate::plan::{Basis, Ownership, Snapshot, Unread};
 use crate::targets::ReadFor;
 
@@ -174,10 +173,7 @@ impl<'a> Reader<'a> {
         for (query, reply) in replies.into_iter().flatten() {
             match reply {
                 Ok(QueryResult::Objects(objects)) => objects.into_iter().for_each(|object| self.keep(object)),
-                Ok(QueryResult::Catalog(catalog)) => {
-                    let scopes = catalog.iter().map(|row| ((row.group.clone(), row.kind.clone()), row.namespaced));
-                    self.snapshot.namespaced = scopes.collect();
-                }
+                Ok(QueryResult::Catalog(catalog)) => self.snapshot.discovery = catalog,
                 Ok(QueryResult::Schemas(schemas)) => self.snapshot.schemas = schemas?,
                 Ok(QueryResult::User(user)) => self.snapshot.user = user,
                 Err(failure) if is_gap(&failure) => self.record_gap(query, failure),
@@ -189,7 +185,7 @@ impl<'a> Reader<'a> {
 
     fn keep(&mut self, object: Object) {
         if object.kind() == Kind::Other {
-            self.snapshot.context.push(object);
+            self.snapshot.context.insert(object);
         } else if self.kube.scope.holds(&object) || self.declared.contains(object.key()) {
             self.snapshot.state.insert(object);
         }
@@ -223,7 +219,7 @@ impl<'a> Reader<'a> {
 
     /// Empty if the user may not list namespaces.
     fn namespaces(&self) -> Vec<String> {
-        let namespaces = self.snapshot.context.iter().filter(|object| object.kind_name() == "Namespace");
+        let namespaces = self.snapshot.context.of_type(GroupKind::NAMESPACE);
         namespaces.map(|namespace| namespace.name().to_owned()).collect()
     }
 
@@ -357,10 +353,8 @@ impl<'a> Reader<'a> {
             Some(namespace) => format!("{} in {namespace}", unread.kind.plural()),
         };
         // Few clusters have the operator, and RBAC answers 403 even for a kind that the server does not serve.
-        let is_served = |kind: Kind| {
-            let served = &self.snapshot.namespaced;
-            kind != Kind::OperatorInstance || served.contains_key(&(kind.group().into(), kind.name().into()))
-        };
+        let is_served =
+            |kind: Kind| kind != Kind::OperatorInstance || self.snapshot.discovery.get(kind.group_kind()).is_some();
         let (minor, major): (Vec<&Unread>, Vec<&Unread>) = self
             .snapshot
             .unread
@@ -393,7 +387,7 @@ impl Query<'_> {
 }
 
 fn is_rbac(kind: Kind) -> bool {
-    Category::Rbac.kinds(Platform::Kube).contains(&kind)
+    Category::Rbac.kinds(Platform::Kube).any(|rbac| rbac == kind)
 }
 
 /// Whether an entry of `application.namespaces` is neither a glob nor a regular expression.
