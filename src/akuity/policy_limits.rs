@@ -3,10 +3,9 @@
 use crate::akuity::stored_policy::Usage;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
-use crate::base::value::{FieldPath, Value};
+use crate::base::value::FieldPath;
 use crate::base::wording::some_of;
-use crate::kubernetes::policy::{advise_orphan, bindings_by_policy, deny_binding, entries, idle, matching_of};
-use crate::lang::yaml;
+use crate::kubernetes::policy::{ResourceRule, bindings_by_policy, meant_kind, missing_binding, missing_policy};
 use crate::model::{Kind, Object, State};
 
 const GROUP: &str = "argoproj.io";
@@ -21,16 +20,12 @@ pub fn check_akuity(objects: &[&Object], state: &State) -> Vec<Finding> {
         if object.kind() == Kind::Policy {
             findings.extend(policy_name(object));
             if !bindings.contains_key(object.name()) {
-                let finding = object.finding(
-                    &rules::platform::NO_BINDING,
-                    "",
-                    format!("policy `{}` has no binding", object.name()),
-                );
+                let message = format!("policy `{}` has no binding", object.name());
                 let help = "put its bindings beside it: applying a policy replaces all of them";
-                findings.push(finding.help(help).patch(yaml::write(&deny_binding(object.name()))));
+                findings.push(missing_binding(&rules::platform::NO_BINDING, object, message).help(help));
             }
         } else if !owner.is_empty() && state.find(Kind::Policy, "", owner).is_none() {
-            findings.push(advise_orphan(orphan(object), object, state));
+            findings.push(orphan(object, state));
         }
 
         let key = if object.kind() == Kind::Policy { "paramKind" } else { "paramRef" };
@@ -42,9 +37,8 @@ pub fn check_akuity(objects: &[&Object], state: &State) -> Vec<Finding> {
             );
             findings.push(finding.help("put the values in the policy's `variables`"));
         }
-        let (path, matching) = matching_of(object);
-        for (path, rule) in entries(matching, &path, "resourceRules") {
-            check_rule(object, rule, &path, &mut findings);
+        for rule in ResourceRule::all_of(object) {
+            check_rule(object, &rule, &mut findings);
         }
     }
     findings
@@ -56,7 +50,9 @@ pub fn check_sent_together(sent: &State, before: &State, after: &State) -> Vec<F
         |policy: &&str| sent.find(Kind::Policy, "", policy).is_none() && after.find(Kind::Policy, "", policy).is_some();
     let check = |binding: &Object| {
         if stays(&binding.spec()["policyName"].text()) {
-            return Some(orphan(binding).help("add the policy and its other bindings: Akuity stores them as one"));
+            return Some(
+                orphan(binding, sent).help("add the policy and its other bindings: Akuity stores them as one"),
+            );
         }
         let owner = before.get(binding.key()).map(|live| live.spec()["policyName"].text()).filter(stays)?;
         let message = format!("the live policy `{owner}` already has a binding named `{}`", binding.name());
@@ -65,9 +61,9 @@ pub fn check_sent_together(sent: &State, before: &State, after: &State) -> Vec<F
     sent.of_kind(Kind::PolicyBinding).filter_map(check).collect()
 }
 
-fn orphan(binding: &Object) -> Finding {
+fn orphan(binding: &Object, state: &State) -> Finding {
     let message = format!("policy `{}` is not in the input", binding.spec()["policyName"].text());
-    binding.finding(&rules::platform::ORPHAN_BINDING, "spec.policyName", message)
+    missing_policy(&rules::platform::ORPHAN_BINDING, binding, message, state)
 }
 
 fn policy_name(policy: &Object) -> Option<Finding> {
@@ -83,9 +79,8 @@ fn policy_name(policy: &Object) -> Option<Finding> {
     Some(finding.help(format!("use lower-case letters, digits and hyphens: `{renamed}`")))
 }
 
-fn check_rule(object: &Object, rule: &Value, path: &FieldPath, findings: &mut Vec<Finding>) {
-    let words = |key| entries(rule, path, key).filter_map(|(path, entry)| Some((path, entry.as_str()?)));
-    for (path, group) in words("apiGroups").filter(|(_, group)| *group != GROUP) {
+fn check_rule(object: &Object, rule: &ResourceRule, findings: &mut Vec<Finding>) {
+    for (path, group) in rule.list("apiGroups").filter(|(_, group)| *group != GROUP) {
         let finding = object.finding(
             &rules::platform::RESOURCE,
             path,
@@ -93,13 +88,13 @@ fn check_rule(object: &Object, rule: &Value, path: &FieldPath, findings: &mut Ve
         );
         findings.push(finding.help(format!("write `apiGroups: [{GROUP}]`")));
     }
-    for (path, resource) in words("resources").filter(|(_, resource)| !RESOURCES.contains(resource)) {
+    for (path, resource) in rule.list("resources").filter(|(_, resource)| !RESOURCES.contains(resource)) {
         let what = match resource {
             _ if resource.contains('*') => "the wildcard",
             _ if resource.contains('/') => "the subresource",
             _ => "the resource",
         };
-        let help = match idle::meant_kind(resource).filter(|kind| RESOURCES.contains(&kind.plural())) {
+        let help = match meant_kind(resource).filter(|kind| RESOURCES.contains(&kind.plural())) {
             Some(kind) => format!("did you mean `{}`?", kind.plural()),
             None => "list `applications`, `applicationsets` or both".to_owned(),
         };
@@ -114,7 +109,7 @@ fn check_rule(object: &Object, rule: &Value, path: &FieldPath, findings: &mut Ve
         );
     }
     // Kubernetes itself refuses any word but these and the three.
-    for (path, operation) in words("operations").filter(|(_, operation)| ["*", "CONNECT"].contains(operation)) {
+    for (path, operation) in rule.list("operations").filter(|(_, operation)| ["*", "CONNECT"].contains(operation)) {
         let finding = object.finding(
             &rules::platform::OPERATION,
             path,

@@ -1,5 +1,5 @@
 //! From declared objects and live ones to a list of changes. `diff`, `apply`, the local store and
-//! `serve` all share this one merge. It reads and writes nothing.
+//! `serve` all share this one merge. Only `saved` reads or writes files.
 
 mod compare;
 mod merge;

@@ -1,6 +1,7 @@
 //! `diff --save-plan` and `apply --plan`: a record of the plan that was reviewed.
 //!
-//! It holds checksums of what the diff showed. Secrets are masked before that, so none can be guessed from it.
+//! This module reads and writes the plan file, and is the only part of `plan` that does I/O. The file has checksums of
+//! what the diff showed. Secrets are masked first, so a checksum cannot be used to guess one.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

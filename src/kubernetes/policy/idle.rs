@@ -1,14 +1,13 @@
 //! Policies and bindings that save, and then enforce nothing.
 
-use super::{Matcher, Operation, Resource, advise_orphan, bindings_by_policy, deny_binding, entries, matching_of};
+use super::resource_rules::{ARGO_KINDS, matching_of};
+use super::{
+    Matcher, Operation, Resource, ResourceRule, bindings_by_policy, meant_kind, missing_binding, missing_policy,
+};
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
-use crate::base::wording::closest;
-use crate::lang::yaml;
 use crate::model::{Kind, Object, Platform, State, split_api_version};
-
-const ARGO_KINDS: [Kind; 3] = [Kind::Application, Kind::ApplicationSet, Kind::AppProject];
 
 /// Warnings about the policies and bindings of `state`, but for what the platform itself refuses.
 pub fn check_idle(state: &State, platform: Platform) -> Vec<Finding> {
@@ -20,8 +19,7 @@ pub fn check_idle(state: &State, platform: Platform) -> Vec<Finding> {
         findings.extend(all_excluded(policy));
         if !on_akuity && !bindings.contains_key(policy.name()) {
             let message = format!("policy `{}` has no binding, so it enforces nothing", policy.name());
-            let finding = policy.finding(&rules::hazard::NO_BINDING, "", message).help("add a binding");
-            findings.push(finding.patch(yaml::write(&deny_binding(policy.name()))));
+            findings.push(missing_binding(&rules::hazard::NO_BINDING, policy, message).help("add a binding"));
         }
         if on_akuity && policy.spec()["validations"].is_empty() && !policy.spec()["auditAnnotations"].is_empty() {
             let message = "this policy only writes audit annotations, and Akuity does not expose the audit log";
@@ -39,11 +37,7 @@ pub fn check_idle(state: &State, platform: Platform) -> Vec<Finding> {
             Some(policy) if dead.is_empty() => findings.extend(disjoint(policy, binding)),
             None if !on_akuity && !name.is_empty() => {
                 let message = format!("there is no policy `{name}`, so this binding enforces nothing");
-                findings.push(advise_orphan(
-                    binding.finding(&rules::hazard::ORPHAN_BINDING, "spec.policyName", message),
-                    binding,
-                    state,
-                ));
+                findings.push(missing_policy(&rules::hazard::ORPHAN_BINDING, binding, message, state));
             }
             _ => {}
         }
@@ -68,26 +62,13 @@ fn invisible(binding: &Object) -> Option<Finding> {
     )
 }
 
-/// The Argo CD kind that a resource's name is, or is a slip for.
-pub fn meant_kind(resource: &str) -> Option<Kind> {
-    let by_kind = ARGO_KINDS.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(resource));
-    let resource = resource.strip_suffix(".argoproj.io").unwrap_or(resource);
-    let plural = match resource {
-        "app" | "apps" => "applications",
-        "appset" | "appsets" => "applicationsets",
-        _ => closest(resource, ARGO_KINDS.map(Kind::plural)).unwrap_or_default(),
-    };
-    by_kind.or_else(|| ARGO_KINDS.into_iter().find(|kind| kind.plural() == plural))
-}
-
 /// The resources in the rules that no API server serves as they are written.
 fn dead_rules(object: &Object, platform: Platform) -> Vec<Finding> {
-    let (path, matching) = matching_of(object);
     let mut findings: Vec<Finding> = Vec::new();
-    for (path, rule) in entries(matching, &path, "resourceRules") {
-        for (entry_path, entry) in entries(rule, &path, "resources") {
-            let Some((key, problem, help)) = why_dead(rule, entry.text()) else { continue };
-            let field = if key == "resources" { entry_path } else { path.key(key) };
+    for rule in ResourceRule::all_of(object) {
+        for (entry_path, entry) in rule.list("resources") {
+            let Some((key, problem, help)) = why_dead(rule.value, entry) else { continue };
+            let field = if key == "resources" { entry_path } else { rule.path.key(key) };
             let is_refused = platform == Platform::Akuity && ["resources", "apiGroups"].contains(&key);
             if !is_refused && findings.last().is_none_or(|last| last.field.as_ref() != Some(&field)) {
                 findings.push(

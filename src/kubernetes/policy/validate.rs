@@ -4,7 +4,8 @@
 
 use std::collections::HashSet;
 
-use super::{compile, entries, matching_of};
+use super::compile;
+use super::resource_rules::{entries, matching_of};
 use crate::base::diagnostic::Finding;
 use crate::base::rules::{self, Rule};
 use crate::base::value::{FieldPath, Step, Value};
