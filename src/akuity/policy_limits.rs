@@ -1,4 +1,4 @@
-//! What Akuity refuses on top of Kubernetes.
+//! Akuity's restrictions on admission policies, in addition to Kubernetes' own.
 
 use crate::akuity::stored_policy::Usage;
 use crate::base::diagnostic::{Finding, Severity};
@@ -11,7 +11,7 @@ use crate::model::{Kind, Object, State};
 const GROUP: &str = "argoproj.io";
 const RESOURCES: [&str; 2] = ["applications", "applicationsets"];
 
-/// Akuity's rules for some of the policies and bindings of `state`.
+/// Checks `objects`, which are policies and bindings of `state`.
 pub fn check_akuity(objects: &[&Object], state: &State) -> Vec<Finding> {
     let mut findings = Vec::new();
     let bindings = bindings_by_policy(state);
@@ -20,8 +20,8 @@ pub fn check_akuity(objects: &[&Object], state: &State) -> Vec<Finding> {
         if object.kind() == Kind::Policy {
             findings.extend(policy_name(object));
             if !bindings.contains_key(object.name()) {
-                let message = format!("policy `{}` has no binding", object.name());
-                let help = "put its bindings beside it: applying a policy replaces all of them";
+                let message = format!("policy `{}` has no binding, and Akuity requires one", object.name());
+                let help = "add the policy's bindings to the input: applying a policy replaces all of them";
                 findings.push(missing_binding(&rules::platform::NO_BINDING, object, message).help(help));
             }
         } else if !owner.is_empty() && state.find(Kind::Policy, "", owner).is_none() {
@@ -44,7 +44,7 @@ pub fn check_akuity(objects: &[&Object], state: &State) -> Vec<Finding> {
     findings
 }
 
-/// Bindings in `sent` that would reach into a live policy which stays as it is.
+/// Reports the bindings in `sent` that would change a live policy which is not sent with them.
 pub fn check_sent_together(sent: &State, before: &State, after: &State) -> Vec<Finding> {
     let stays =
         |policy: &&str| sent.find(Kind::Policy, "", policy).is_none() && after.find(Kind::Policy, "", policy).is_some();
@@ -62,7 +62,10 @@ pub fn check_sent_together(sent: &State, before: &State, after: &State) -> Vec<F
 }
 
 fn orphan(binding: &Object, state: &State) -> Finding {
-    let message = format!("policy `{}` is not in the input", binding.spec()["policyName"].text());
+    let message = format!(
+        "policy `{}` is not in the input, and Akuity applies a binding only with its policy",
+        binding.spec()["policyName"].text()
+    );
     missing_policy(&rules::platform::ORPHAN_BINDING, binding, message, state)
 }
 
@@ -108,14 +111,14 @@ fn check_rule(object: &Object, rule: &ResourceRule, findings: &mut Vec<Finding>)
                 .help(help),
         );
     }
-    // Kubernetes itself refuses any word but these and the three.
+    // Any other unknown operation is invalid in Kubernetes too, and is reported as such.
     for (path, operation) in rule.list("operations").filter(|(_, operation)| ["*", "CONNECT"].contains(operation)) {
         let finding = object.finding(
             &rules::platform::OPERATION,
             path,
             format!("on Akuity, a policy cannot match the operation `{operation}`"),
         );
-        findings.push(finding.help("list those that you need of CREATE, UPDATE and DELETE"));
+        findings.push(finding.help("use only CREATE, UPDATE and DELETE"));
     }
 }
 
@@ -140,14 +143,14 @@ pub fn check_limits(sent: &State, after: &State) -> Vec<Finding> {
     let advice = |own: &str| match only_live {
         0 => own.to_owned(),
         _ => {
-            format!("{own}, or pass `--prune admission-policies` to remove the {only_live} that only the instance has")
+            format!("{own}, or pass `--prune admission-policies` to remove the {only_live} that are not in your files")
         }
     };
     if let Some((severity, last)) =
         severity(usage.policies(), Usage::MOST_POLICIES).zip(sent.of_kind(Kind::Policy).last())
     {
         let message = format!(
-            "the instance would hold {} policies, and Akuity allows {}",
+            "the instance would have {} policies, and Akuity allows {}",
             usage.policies(),
             Usage::MOST_POLICIES
         );

@@ -20,7 +20,8 @@ pub fn stored_form<'a>(policy: &Object, bindings: impl IntoIterator<Item = &'a O
     ])
 }
 
-/// The manifests of a stored policy, the policy first. Each binding names its owner, whatever it was sent with.
+/// The manifests of a stored policy, the policy first. Each binding's `policyName` is set to that policy, whatever was
+/// sent.
 pub fn manifests_of_stored(stored: &Value) -> Vec<Value> {
     let manifest = |kind: Kind, part: &Value| {
         value!({
@@ -38,7 +39,7 @@ pub fn manifests_of_stored(stored: &Value) -> Vec<Value> {
     [manifest(Kind::Policy, stored)].into_iter().chain(bindings).collect()
 }
 
-/// What the policies of an instance take of Akuity's limits.
+/// How much of Akuity's limits the policies of an instance use.
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
     /// Bytes of each policy's stored form as compact JSON, by name.

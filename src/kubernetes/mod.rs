@@ -1,4 +1,4 @@
-//! What a Kubernetes API server answers, worked out offline.
+//! What a Kubernetes API server answers, computed offline.
 
 pub mod admission;
 pub mod flux;

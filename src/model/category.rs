@@ -13,11 +13,11 @@ pub enum Category {
     /// Either `ArgoCD` kind.
     Instance,
     ConfigMaps,
-    /// `argocd-secret` and its three siblings.
+    /// `argocd-secret`, and the Secrets of notifications, the image updater and ApplicationSets.
     SettingsSecrets,
     /// Repository Secrets and credential templates.
     RepoCredentials,
-    /// Every other Secret but those of clusters.
+    /// The Secrets that fit no other category.
     ManagedSecrets,
     Rbac,
     /// Akuity's `Cluster`, and cluster Secrets.
@@ -29,12 +29,12 @@ pub enum Category {
     Applications,
     ApplicationSets,
     ImageUpdaters,
-    /// What no target holds.
+    /// Objects that no target stores.
     Other,
 }
 
 impl Category {
-    /// The categories that `--prune` can name, with their words.
+    /// The categories that `--prune` can name, each with its value for that flag.
     pub const PRUNABLE: [(Self, &'static str); 10] = [
         (Self::Policies, "admission-policies"),
         (Self::Applications, "apps"),
@@ -100,7 +100,7 @@ impl Category {
 }
 
 impl Object {
-    /// What Argo CD takes a Secret for: `repository`, `repo-creds`, `cluster`, or `""`.
+    /// A Secret's `secret-type` label: `repository`, `repo-creds`, `cluster`, or `""`.
     pub fn secret_type(&self) -> &str {
         secret_type(self.value())
     }

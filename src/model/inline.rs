@@ -1,6 +1,6 @@
 //! Credentials outside Secrets, such as a password in Helm values.
 //!
-//! They are not sealed, because an export must keep them to be applied again. Whatever shows an object masks them.
+//! These are not sealed, because an export must keep them to be applied again. All other output masks them.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -9,17 +9,17 @@ use crate::base::secret::{Confidence, Scrubber, Sealed, is_generated, is_kuberne
 use crate::base::value::Value;
 use crate::lang::yaml::{self, Credential};
 
-/// The credentials that stand in a manifest, or in its normal form.
+/// The credentials found in a manifest, or in its normal form.
 #[derive(Clone, Debug)]
-pub struct Inline {
+pub struct InlineCredentials {
     pub credentials: Vec<Credential>,
     /// For each span of each credential: its label and its text.
     values: Vec<(String, Sealed)>,
-    /// Those that cannot be mistaken for a word or a name, so that they can be masked wherever they turn up.
+    /// The values that cannot be mistaken for a word or a name, and so can be masked wherever they appear.
     distinctive: Vec<Sealed>,
 }
 
-impl Inline {
+impl InlineCredentials {
     pub(super) const NONE: Self = Self { credentials: Vec::new(), values: Vec::new(), distinctive: Vec::new() };
 
     pub fn find(kind: Kind, manifest: &Value) -> Self {
@@ -40,7 +40,7 @@ impl Inline {
         Self { credentials, values, distinctive }
     }
 
-    /// The manifest that it was found in, with the placeholder for each credential.
+    /// Replaces each credential with the placeholder. `manifest` must be the one that was searched.
     pub fn mask(&self, manifest: &Value) -> Value {
         let mut masked = manifest.clone();
         for Credential { path, spans, .. } in &self.credentials {
@@ -59,7 +59,8 @@ impl Inline {
         self.distinctive.iter()
     }
 
-    /// The labels whose values change. Where a label has gone, a new one with a new value may be its new name.
+    /// The labels whose values change. A new label with a new value counts if another label is gone: it may be a
+    /// rename.
     fn changed_in<'a>(&'a self, newer: &'a Self) -> BTreeSet<&'a str> {
         let by_label = |inline: &'a Self| {
             let mut values: HashMap<&str, Vec<Option<&[u8]>>> = HashMap::new();
@@ -77,7 +78,7 @@ impl Inline {
     }
 }
 
-/// Two versions of a manifest as they may be shown side by side.
+/// Two versions of a manifest with their credentials masked, for a diff.
 pub struct Masked {
     pub before: Value,
     pub after: Value,
@@ -87,7 +88,7 @@ pub struct Masked {
 
 impl Masked {
     pub fn new(kind: Kind, before: &Value, after: &Value) -> Self {
-        let (old, new) = (Inline::find(kind, before), Inline::find(kind, after));
+        let (old, new) = (InlineCredentials::find(kind, before), InlineCredentials::find(kind, after));
         let mut changed: Vec<String> = old.changed_in(&new).into_iter().map(str::to_owned).collect();
         let (before, after) = (old.mask(before), new.mask(after));
         // An alias or a move can repeat a credential under a harmless name.
@@ -108,7 +109,7 @@ impl Object {
         self.inline().mask(self.value())
     }
 
-    /// The values that must be taken out of what another program says about this object.
+    /// The secrets and credentials to remove from a server's messages about this object.
     pub fn hidden_values(&self) -> impl Iterator<Item = &Sealed> {
         self.secrets().values().chain(self.inline().values())
     }

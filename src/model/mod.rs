@@ -14,7 +14,7 @@ mod state;
 
 pub use catalog::{Catalog, without_version};
 pub use category::{Category, SECRET_TYPE_LABEL};
-pub use inline::{Inline, Masked};
+pub use inline::{InlineCredentials, Masked};
 pub use key::Key;
 pub use kind::{Kind, SchemaFile};
 pub use object::Object;

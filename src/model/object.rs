@@ -4,14 +4,14 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::{Category, GroupKind, Inline, InstanceScope, Key, Kind, Secrets, seal, split_api_version};
+use super::{Category, GroupKind, InlineCredentials, InstanceScope, Key, Kind, Secrets, seal, split_api_version};
 use crate::base::diagnostic::{Finding, Location, Subject};
 use crate::base::rules::Rule;
 use crate::base::secret::{decode_base64, printable_label};
 use crate::base::value::{FieldPath, Value};
 use crate::lang::yaml::Origin;
 
-/// Cheap to clone. Its secrets are sealed when it is made; to show it without inline credentials too, use `masked`.
+/// Cheap to clone. Secrets are sealed on construction; `masked` hides inline credentials too.
 #[derive(Clone, Debug)]
 pub struct Object(Arc<Parts>);
 
@@ -21,7 +21,7 @@ struct Parts {
     value: Value,
     secrets: Secrets,
     origin: Option<Origin>,
-    inline: OnceLock<Option<Box<Inline>>>,
+    inline: OnceLock<Option<Box<InlineCredentials>>>,
 }
 
 impl Object {
@@ -40,7 +40,7 @@ impl Object {
         }
     }
 
-    /// The same object with other data and other secrets. Those that the data has no place for are dropped.
+    /// The same object with other data and other secrets. A secret without a placeholder in the data is dropped.
     pub fn with_secrets(&self, value: Value, mut secrets: Secrets) -> Self {
         if !secrets.is_empty() {
             let places = seal::seal(self.kind(), &mut value.clone());
@@ -71,7 +71,7 @@ impl Object {
         &self.0.key.name
     }
 
-    /// Where it lives, which the manifest need not state.
+    /// The effective namespace, which the manifest may omit.
     pub fn namespace(&self) -> &str {
         &self.0.key.namespace
     }
@@ -112,7 +112,7 @@ impl Object {
         &self.0.key.group_kind().kind
     }
 
-    /// A Secret's entry as text. Unless the key only identifies, this is the placeholder.
+    /// A Secret's entry as text. Only identifying keys, such as `url`, have a value; the others give the placeholder.
     pub fn secret_entry(&self, key: &str) -> Option<String> {
         if let Some(text) = self.0.value["stringData"][key].as_str() {
             return Some(text.to_owned());
@@ -125,11 +125,13 @@ impl Object {
         &self.0.secrets
     }
 
-    /// The credentials that stand outside its secrets.
-    pub fn inline(&self) -> &Inline {
-        static NONE: Inline = Inline::NONE;
+    /// The credentials in ordinary fields, which are not sealed.
+    pub fn inline(&self) -> &InlineCredentials {
+        static NONE: InlineCredentials = InlineCredentials::NONE;
         let find = || {
-            Some(Inline::find(self.kind(), self.value())).filter(|found| !found.credentials.is_empty()).map(Box::new)
+            Some(InlineCredentials::find(self.kind(), self.value()))
+                .filter(|found| !found.credentials.is_empty())
+                .map(Box::new)
         };
         self.0.inline.get_or_init(find).as_deref().unwrap_or(&NONE)
     }
@@ -142,7 +144,7 @@ impl Object {
         Ok(self.reveal_known())
     }
 
-    /// The manifest with those secrets that are known, to evaluate a rule on. Never print it.
+    /// The manifest with every known secret filled in, for evaluating policies. Never print it.
     pub fn reveal_known(&self) -> Value {
         seal::reveal(self.kind(), &self.0.value, &self.0.secrets)
     }
@@ -151,7 +153,7 @@ impl Object {
         self.0.origin.as_ref()
     }
 
-    /// Where a field stands in its file, or else its nearest parent.
+    /// The position of a field in the object's file, or of its nearest parent if the field is absent.
     pub fn locate(&self, field: &FieldPath) -> Option<Location> {
         self.origin().map(|origin| origin.locate(field))
     }

@@ -1,4 +1,4 @@
-//! The two kinds of control plane, and which objects each holds.
+//! The two kinds of control plane, and which objects each one stores.
 
 use super::{Category, Kind, Object};
 use crate::base::value::Str;
@@ -10,7 +10,7 @@ pub enum Platform {
     Kube,
 }
 
-/// What it takes to tell which object a manifest means.
+/// The platform and the Argo CD namespace, which together decide the key of a manifest.
 #[derive(Clone, Debug)]
 pub struct InstanceScope {
     pub platform: Platform,
@@ -46,7 +46,7 @@ impl InstanceScope {
     }
 }
 
-/// Akuity's seven first.
+/// Argo CD's ConfigMaps. Akuity supports only the first seven.
 const CONFIG_MAPS: [&str; 9] = [
     "argocd-cm",
     "argocd-rbac-cm",
@@ -60,7 +60,7 @@ const CONFIG_MAPS: [&str; 9] = [
 ];
 
 impl Platform {
-    /// The ConfigMaps that configure Argo CD here.
+    /// The ConfigMaps that configure Argo CD on this platform.
     pub fn config_maps(self) -> &'static [&'static str] {
         match self {
             Self::Akuity => &CONFIG_MAPS[..7],

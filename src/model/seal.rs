@@ -1,7 +1,7 @@
 //! Takes the secrets out of a manifest, and puts them back for a target.
 //!
-//! Both directions walk the same places. A place's label does not depend on its position in a
-//! list, so reordering a list cannot hand one host the password of another.
+//! Both directions visit the same fields. A secret's label does not depend on its position in a
+//! list, so reordering a list cannot give one host the password of another.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -17,7 +17,8 @@ use crate::lang::yaml::IDENTIFYING_KEYS;
 /// An object's secrets by label, such as `data.password`.
 pub type Secrets = BTreeMap<Str, Sealed>;
 
-/// Sealed at any depth, so that a misplaced one is not printed either.
+/// The credential fields of Akuity's kinds. They are sealed at any depth, so that a misplaced one is not printed
+/// either.
 pub const AKUITY_CREDENTIALS: [&str; 2] = ["token", "metricsIngressPasswordHash"];
 
 /// kubectl's copy of the whole manifest.
@@ -75,13 +76,13 @@ fn encode_entry(bytes: &[u8]) -> String {
     if bytes == PLACEHOLDER.as_bytes() { PLACEHOLDER.to_owned() } else { BASE64_STANDARD.encode(bytes) }
 }
 
-/// Given a place's label and what stands there, returns what should stand there.
+/// Takes a secret's label and the current content of its field, and returns the new content.
 type Exchange<'a> = &'a mut dyn FnMut(Str, &[u8]) -> Vec<u8>;
 
 struct Walk<'a> {
     exchange: Exchange<'a>,
     has_credential_fields: bool,
-    /// In Akuity's kinds a misspelt field is only a warning, and so would be shown and stored.
+    /// In Akuity's kinds a misspelt field is only a warning, so a misspelt credential would be shown and stored.
     keeps_unknown_fields: bool,
     occurrences: HashMap<String, usize>,
 }
@@ -91,13 +92,13 @@ impl Walk<'_> {
         let has_credential_fields = matches!(kind, Kind::AkuityInstance | Kind::Cluster | Kind::OperatorInstance);
         let keeps_unknown_fields = matches!(kind, Kind::AkuityInstance | Kind::Cluster);
         let mut walk = Walk { exchange, has_credential_fields, keeps_unknown_fields, occurrences: HashMap::new() };
-        // No target holds these kinds, so a Secret inside one need not be kept for an apply.
+        // No target stores these kinds, so a Secret inside one need not be kept for an apply.
         if matches!(kind, Kind::PolicyTest | Kind::Other) && holds_secret(manifest) {
             walk.nested_secrets(manifest);
         }
         match kind {
             Kind::Secret => walk.secret(manifest),
-            // These are code: what looks like a URL with a password is a pattern or a fixture.
+            // Policies and tests are code: what looks like a URL with a password is a pattern or a fixture.
             Kind::Policy | Kind::PolicyTest => {}
             _ if has_credential_fields || manifest.any_string(&|text| !url_passwords(text).is_empty()) => {
                 walk.tree(manifest, "");
@@ -113,8 +114,8 @@ impl Walk<'_> {
             match (field.as_str(), &mut *content) {
                 ("apiVersion" | "kind" | "type" | "immutable", scalar) if !is_nested(scalar) => {}
                 ("metadata", _) => {
-                    self.strays(content);
-                    self.copies(content);
+                    self.misplaced_metadata(content);
+                    self.manifest_annotations(content);
                     self.tree(content, field);
                 }
                 ("data" | "stringData", Value::Map(_)) => {
@@ -133,7 +134,7 @@ impl Walk<'_> {
                         }
                     }
                 }
-                // A misspelt `stringData` holds secrets all the same.
+                // A misspelt `stringData` still contains secrets.
                 _ => self.whole(content, field),
             }
         }
@@ -148,7 +149,7 @@ impl Walk<'_> {
     }
 
     /// kubectl, kapp and others keep the whole manifest in an annotation.
-    fn copies(&mut self, metadata: &mut Value) {
+    fn manifest_annotations(&mut self, metadata: &mut Value) {
         for (key, text) in metadata.get_mut(&["annotations"]).and_then(Value::map_mut).into_iter().flatten() {
             let quotes_data = ["\"data\"", "\"stringData\""].iter().any(|field| text.text().contains(field));
             if quotes_data
@@ -160,7 +161,7 @@ impl Walk<'_> {
         }
     }
 
-    fn strays(&mut self, metadata: &mut Value) {
+    fn misplaced_metadata(&mut self, metadata: &mut Value) {
         for (key, field) in metadata.map_mut().into_iter().flatten() {
             match key.as_str() {
                 "labels" | "annotations" if field.entries().any(|(_, entry)| is_nested(entry)) => {
@@ -256,7 +257,7 @@ impl Walk<'_> {
 }
 
 /// In a Secret's `url` or `server`, tokens are sealed too. A token and the password after it are one secret, since a
-/// password's label names its user. A store of an older release has only that password sealed, and stays so.
+/// password's label names its user. Stores from older releases seal only the password, which must stay readable.
 fn identity_credentials(url: &str) -> Vec<UrlPassword> {
     let mut found = url_credentials(url);
     if let [user, password, ..] = &mut found[..]
@@ -270,7 +271,7 @@ fn identity_credentials(url: &str) -> Vec<UrlPassword> {
     found
 }
 
-/// Not a reference such as `{kind: Secret, name: db}`.
+/// Whether the value is a Secret's manifest, and not a reference such as `{kind: Secret, name: db}`.
 fn is_secret(value: &Value) -> bool {
     value["kind"].text() == "Secret" && ["data", "stringData"].iter().any(|field| value.get(field).is_some())
 }
@@ -298,7 +299,7 @@ fn hide_malformed_keys(entries: &mut Value) {
     }
 }
 
-/// Forgets a secret that is not a string, and keeps its type for the schema to refuse.
+/// Erases a secret that is not a string. The type is kept, so that the schema check reports it.
 fn blank(value: &mut Value) {
     *value = match value {
         Value::Null => Value::Null,

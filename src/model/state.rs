@@ -1,4 +1,4 @@
-//! A set of objects: what files declare, what a target holds, or what a plan leads to.
+//! A set of objects: those in the files, those on a target, or the result of a plan.
 
 use std::collections::BTreeMap;
 
@@ -21,7 +21,7 @@ impl State {
         self.0.contains_key(key)
     }
 
-    /// Returns the object that it replaces.
+    /// Returns the object that had the same key, if any.
     pub fn insert(&mut self, object: Object) -> Option<Object> {
         self.0.insert(object.key().clone(), object)
     }

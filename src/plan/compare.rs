@@ -1,4 +1,4 @@
-//! Decides what one declared object needs: nothing, a create, an update or a blind write.
+//! Decides what one declared object needs: nothing, a create, an update, or a write without a comparison.
 
 use super::{Action, Basis, Change, Snapshot, merge, normal, server_side};
 use crate::base::diagnostic::Finding;
@@ -7,13 +7,13 @@ use crate::base::secret::{PLACEHOLDER, Sealed, printable_label};
 use crate::base::value::{Str, Value};
 use crate::model::{Kind, Masked, Object, Platform};
 
-pub struct Outcome {
+pub struct Comparison {
     pub after: Object,
     pub change: Option<Change>,
     pub findings: Vec<Finding>,
 }
 
-pub fn compare(declared: &Object, snapshot: &Snapshot) -> Outcome {
+pub fn compare(declared: &Object, snapshot: &Snapshot) -> Comparison {
     let live = snapshot.state.get(declared.key());
     let sent = resolve_placeholders(declared.with_value(normal::without_server_fields(declared)), live);
     let sent = live.and_then(|live| with_issued_tokens(&sent, live)).unwrap_or(sent);
@@ -31,7 +31,7 @@ pub fn compare(declared: &Object, snapshot: &Snapshot) -> Outcome {
             findings.push(declared.finding(&rules::target::UNREAD, "", message).help(rules::target::UNREAD.fix));
             (Some(Action::Write), Vec::new())
         }
-        (None, None) if is_nothing(&after, snapshot.scope.platform) => (None, Vec::new()),
+        (None, None) if is_empty_config_map(&after, snapshot.scope.platform) => (None, Vec::new()),
         (None, None) => (Some(Action::Create), Vec::new()),
     };
 
@@ -39,7 +39,8 @@ pub fn compare(declared: &Object, snapshot: &Snapshot) -> Outcome {
         findings.extend(stray_placeholder(declared));
         findings.extend(unresolved(&sent, live, snapshot.basis).map(|label| {
             let label = printable_label(label);
-            let message = format!("{label} is the placeholder, and the live value it stands for cannot be read");
+            let message =
+                format!("{label} is `{PLACEHOLDER}`, which keeps the live value, but that value is missing or hidden");
             declared.finding(&rules::input::PLACEHOLDER, &*label, message).help(rules::input::PLACEHOLDER.fix)
         }));
     }
@@ -50,7 +51,7 @@ pub fn compare(declared: &Object, snapshot: &Snapshot) -> Outcome {
         after: Some(after.clone()),
         remarks,
     });
-    Outcome { after, change, findings }
+    Comparison { after, change, findings }
 }
 
 fn resolve_placeholders(declared: Object, live: Option<&Object>) -> Object {
@@ -79,20 +80,21 @@ fn with_issued_tokens(sent: &Object, live: &Object) -> Option<Object> {
 }
 
 fn reclaim(sent: &Object, live: &Object) -> (Option<Action>, Vec<String>) {
-    let unheld = server_side::unheld(sent, live);
+    let unowned_keys = server_side::unowned_keys(sent, live);
     let remark =
         |field: &String| format!("{field} was last set by someone else, and is written again to record it as ours");
-    ((!unheld.is_empty()).then_some(Action::Write), unheld.iter().map(remark).collect())
+    ((!unowned_keys.is_empty()).then_some(Action::Write), unowned_keys.iter().map(remark).collect())
 }
 
-/// Where no secret belongs, the placeholder stands for nothing and would be written as it is.
+/// Outside a secret field the placeholder has no live value to keep, so it would be written literally.
 fn stray_placeholder(declared: &Object) -> Option<Finding> {
     let has_it = |value: &Value| value.any_string(&|text| text.contains(PLACEHOLDER));
     let filled = || declared.secrets().keys().map(|label| (label.clone(), Sealed::new(b"secret"))).collect();
     let is_stray = declared.kind() != Kind::Secret
         && has_it(declared.value())
         && has_it(&declared.with_secrets(declared.value().clone(), filled()).reveal_known());
-    let message = || format!("{declared} has {PLACEHOLDER} in a field that argoplan does not keep secret");
+    let message =
+        || format!("{declared} has {PLACEHOLDER} in a field that is not a secret, so it would be written literally");
     is_stray.then(|| declared.finding(&rules::input::PLACEHOLDER, "", message()).help("put the real value there"))
 }
 
@@ -100,17 +102,18 @@ fn unresolved<'a>(sent: &'a Object, live: Option<&'a Object>, basis: Basis) -> i
     let withheld = sent.secrets().iter().filter(|(_, secret)| **secret == Sealed::Withheld).map(|(label, _)| label);
     withheld.filter(move |label| match basis {
         Basis::Nothing => false,
-        // Manifests may hold the placeholder too; the apply will read the value.
+        // The `--against` manifests may have the placeholder too; the apply will read the value.
         Basis::Manifests => live.is_none_or(|live| !live.secrets().contains_key(*label)),
         Basis::Store | Basis::Server => true,
     })
 }
 
-/// To spare an object from a prune takes its secrets. Only a Cluster can be sent without them.
+/// Keeping an object in an Akuity prune means sending it again with its secrets. Only a Cluster can omit them.
 pub fn unsendable(spared: &Object) -> Option<Finding> {
     let (label, _) =
         spared.secrets().iter().find(|(_, secret)| spared.kind() != Kind::Cluster && **secret == Sealed::Withheld)?;
-    let message = format!("the prune must send {spared} back, and {} cannot be read", printable_label(label));
+    let message =
+        format!("{spared} must be sent again to survive the prune, but {} cannot be read", printable_label(label));
     Some(
         spared
             .finding(&rules::input::PLACEHOLDER, "", message)
@@ -118,8 +121,8 @@ pub fn unsendable(spared: &Object) -> Option<Finding> {
     )
 }
 
-/// Akuity has every ConfigMap all the time, so an empty one is no news.
-fn is_nothing(object: &Object, platform: Platform) -> bool {
+/// Akuity's ConfigMaps always exist, so declaring an empty one creates nothing.
+fn is_empty_config_map(object: &Object, platform: Platform) -> bool {
     platform == Platform::Akuity
         && object.kind() == Kind::ConfigMap
         && normal::form(object, platform)["data"].is_empty()

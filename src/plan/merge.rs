@@ -1,4 +1,4 @@
-//! What a target holds after it is sent an object.
+//! The object that a target stores after an apply.
 
 use super::owner::{Owner, TRACKING_LABEL, likely_owner};
 use super::{Basis, Snapshot, normal, server_side};
@@ -8,7 +8,7 @@ use crate::model::{Kind, Object, Platform};
 /// Settings of Akuity's kinds that the server chooses when they are empty.
 pub const FILLED_IN: [&str; 6] = ["subdomain", "version", "shard", "targetVersion", "size", "rescanInterval"];
 
-/// The maps of those kinds that are not patched key by key.
+/// The maps in Akuity's kinds that are replaced whole, not patched key by key.
 pub const REPLACED_WHOLE: [&str; 3] = ["kustomization", "labels", "annotations"];
 
 pub fn merge(sent: &Object, live: Option<&Object>, snapshot: &Snapshot) -> Object {

@@ -28,7 +28,7 @@ pub enum Action {
     Create,
     Update,
     Delete,
-    /// It is sent and is not a difference: a secret that the target hides, or on a cluster a record of who holds a key.
+    /// Sent without a known difference: the target hides the live value, or only the field manager changes.
     Write,
 }
 
@@ -46,14 +46,15 @@ impl Action {
 #[derive(Clone, Debug)]
 pub struct Change {
     pub action: Action,
-    /// What to send: the declared object less status and server fields, with the live value for
+    /// What to send: the declared object without status and server fields, with the live value for
     /// each placeholder. For a delete, the live object.
     pub object: Object,
-    /// The live object, raw.
+    /// The live object, not normalized.
     pub before: Option<Object>,
-    /// What the target will hold, raw.
+    /// The object that the target will store, not normalized.
     pub after: Option<Object>,
-    /// What a diff of the fields cannot show: which secrets change, why a binding goes.
+    /// What a diff of the fields cannot show: which secrets change, why a binding is deleted.
+    /// A saved plan stores and compares these lines, so their wording is part of that format.
     pub remarks: Vec<String>,
 }
 
@@ -67,7 +68,7 @@ impl Change {
         ObjectWrite::new(self.before.as_ref(), self.after.as_ref())
     }
 
-    /// The normal form before and after, as they may be shown. A side that does not exist is null.
+    /// The normal form before and after, with credentials masked. A side that does not exist is null.
     pub fn masked(&self, platform: Platform) -> Masked {
         let [before, after] = [&self.before, &self.after].map(|side| {
             side.as_ref().map(|object| normal::in_order(&normal::form(object, platform))).unwrap_or_default()
@@ -84,14 +85,14 @@ impl Change {
 pub struct Plan {
     /// Writes in the order of their keys, then deletes in reverse.
     pub changes: Vec<Change>,
-    /// Everything that the target will hold. Declared objects keep their place in the files.
+    /// All objects that the target will have. Declared objects keep their file locations.
     pub after: State,
     /// The categories in which the target has something to prune.
     pub pruned: BTreeSet<Category>,
     /// Akuity prunes whatever a request lacks. These objects don't change, but are sent again so
     /// that they stay, and admission sees each as an UPDATE.
     pub resent: Vec<Object>,
-    /// How many declared objects are already as declared.
+    /// How many declared objects already match the target.
     pub unchanged: usize,
     pub findings: Vec<Finding>,
 }
@@ -99,13 +100,13 @@ pub struct Plan {
 impl Plan {
     pub fn new(declared: &State, live: &Snapshot, prune: &Prune) -> Self {
         let objects: Vec<&Object> = declared.iter().collect();
-        let outcomes = parallel::map(&objects, |object| compare::compare(object, live));
+        let comparisons = parallel::map(&objects, |object| compare::compare(object, live));
 
         let mut plan = Self { after: live.state.clone(), ..Self::default() };
-        for outcome in outcomes {
-            plan.after.insert(outcome.after);
-            plan.findings.extend(outcome.findings);
-            match outcome.change {
+        for comparison in comparisons {
+            plan.after.insert(comparison.after);
+            plan.findings.extend(comparison.findings);
+            match comparison.change {
                 Some(change) => plan.changes.push(change),
                 None => plan.unchanged += 1,
             }
@@ -135,7 +136,7 @@ impl Plan {
         self.changes.iter().any(|change| change.action != Action::Write)
     }
 
-    /// Whether anything goes, also of what the target does not show.
+    /// Whether the plan may delete anything, including objects that the target does not list.
     pub fn may_delete(&self) -> bool {
         !self.pruned.is_empty() || self.deletes().next().is_some()
     }
@@ -199,7 +200,7 @@ impl Plan {
     }
 }
 
-/// A policy that is applied again brings the complete set of its bindings.
+/// Applying a policy replaces all its bindings, so live bindings that are not declared are deleted.
 fn replaced_bindings<'a>(declared: &'a State, live: &'a Snapshot) -> impl Iterator<Item = Change> + 'a {
     declared.of_kind(Kind::Policy).flat_map(move |policy| {
         let goes = move |binding: &&Object| !declared.contains(binding.key()) && live.is_ours(binding);

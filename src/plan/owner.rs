@@ -1,4 +1,4 @@
-//! Who, other than the files, keeps an object in existence.
+//! The controller or parent Application that owns a live object.
 
 use std::fmt;
 
@@ -20,7 +20,7 @@ pub enum Owner<'a> {
     Parent(&'a str),
 }
 
-/// As [`owner`], but a label counts only if Argo CD may be tracking by labels. That does for anything but a delete.
+/// As [`owner`], but a label counts only if Argo CD may be tracking by labels. Deletes use the more cautious [`owner`].
 pub fn likely_owner<'a>(object: &'a Object, snapshot: &Snapshot) -> Option<Owner<'a>> {
     let settings = snapshot.state.find(Kind::ConfigMap, &snapshot.scope.namespace, "argocd-cm");
     let method = settings.map_or("", |settings| settings.value()["data"]["application.resourceTrackingMethod"].text());

@@ -19,7 +19,7 @@ pub struct Prune {
     all: bool,
     policies_if_declared: bool,
     named: BTreeSet<Category>,
-    /// Akuity itself spares nothing.
+    /// Also deletes built-in and owned objects, as Akuity's API does.
     spares_nothing: bool,
     /// Objects that the user named one by one.
     exactly: BTreeSet<Key>,
@@ -28,7 +28,7 @@ pub struct Prune {
 }
 
 #[derive(Default)]
-pub(super) struct Selection {
+pub(super) struct PruneSelection {
     pub deletes: Vec<Object>,
     pub categories: BTreeSet<Category>,
     pub findings: Vec<Finding>,
@@ -47,8 +47,11 @@ impl Prune {
                 None if word == ALL => prune.all = true,
                 None if word == IF_DECLARED => prune.policies_if_declared = true,
                 None => match closest(word, Self::words()) {
-                    Some(known) => bail!("--prune does not know `{word}`; did you mean `{known}`?"),
-                    None => bail!("--prune does not know `{word}`; it takes {}", some_of(Self::words(), usize::MAX)),
+                    Some(known) => bail!("`{word}` is not a value of --prune; did you mean `{known}`?"),
+                    None => bail!(
+                        "`{word}` is not a value of --prune; the choices are {}",
+                        some_of(Self::words(), usize::MAX)
+                    ),
                 },
             }
         }
@@ -65,7 +68,7 @@ impl Prune {
         Self { exactly: keys.into_iter().collect(), ..Self::default() }
     }
 
-    /// Whether the objects to delete are named, so that the input has no say in which they are.
+    /// Whether the objects to delete are named one by one, so that the input does not affect them.
     pub fn is_exact(&self) -> bool {
         !self.exactly.is_empty()
     }
@@ -78,7 +81,7 @@ impl Prune {
         self.all
     }
 
-    /// Whether a live object is one to delete if `declared` lacks it.
+    /// Whether the prune would delete a live object that is not in `declared`.
     pub fn reaches(&self, object: &Object, declared: &State) -> bool {
         let declares_policies =
             || [Kind::Policy, Kind::PolicyBinding].iter().any(|kind| declared.of_kind(*kind).next().is_some());
@@ -89,11 +92,11 @@ impl Prune {
         }
     }
 
-    pub(super) fn select(&self, declared: &State, live: &Snapshot) -> Selection {
-        let mut selection = Selection::default();
+    pub(super) fn select(&self, declared: &State, live: &Snapshot) -> PruneSelection {
+        let mut selection = PruneSelection::default();
         for object in self.exactly.iter().filter_map(|key| live.state.get(key)) {
             selection.deletes.push(object.clone());
-            // A binding goes when its policy is sent without it, which takes no prune.
+            // A binding is deleted by sending its policy without it, which needs no prune.
             selection.categories.extend((object.kind() != Kind::PolicyBinding).then(|| object.category()));
         }
         if !self.is_requested() {
@@ -115,12 +118,12 @@ impl Prune {
             if !is_named && (!self.all || (category == Category::ManagedSecrets && undeclared.is_empty())) {
                 continue;
             }
-            if !is_named && let Some(reason) = why_all_leaves_out(category, is_declared, &undeclared, live) {
+            if !is_named && let Some(reason) = why_all_skips(category, is_declared, &undeclared, live) {
                 selection.findings.push(left_out(category, reason));
                 continue;
             }
             match live.why_unlisted(category) {
-                // The target may hold more than it shows, so it is asked to prune in any case.
+                // The target may have more than it lists, so it is asked to prune in any case.
                 Some(_) if live.hides_credentials() => drop(selection.categories.insert(category)),
                 Some(reason) if is_named => selection.findings.push(
                     Finding::new(&rules::prune::UNREAD, format!("cannot prune {}: {reason}", category.noun()))
@@ -142,7 +145,7 @@ impl Prune {
     }
 }
 
-fn why_all_leaves_out<'a>(
+fn why_all_skips<'a>(
     category: Category,
     is_declared: bool,
     undeclared: &[&Object],
@@ -154,14 +157,14 @@ fn why_all_leaves_out<'a>(
         Category::ManagedSecrets => Some("no manifest can declare them"),
         _ if is_declared => None,
         // Otherwise applying an export would delete every credential.
-        _ if is_secret && on_cluster => Some("the input has none, and an export never has any"),
+        _ if is_secret && on_cluster => Some("the input has none, and an export never includes them"),
         _ => live.why_unlisted(category),
     }
 }
 
 fn left_out(category: Category, reason: &str) -> Finding {
     let word = category.prune_word().unwrap_or(ALL);
-    Finding::new(&rules::prune::LEFT_OUT, format!("--prune all leaves out {}: {reason}", category.noun()))
+    Finding::new(&rules::prune::LEFT_OUT, format!("--prune all skips {}: {reason}", category.noun()))
         .help(format!("to prune them too, add --prune {word}"))
 }
 
@@ -188,6 +191,6 @@ fn spared_note(spared: &[(&Object, String)]) -> Option<Finding> {
     const SHOWN: usize = 5;
     let lines = spared.iter().take(SHOWN).map(|(object, reason)| format!("{object}: {reason}"));
     let more = (spared.len() > SHOWN).then(|| format!("and {} more", spared.len() - SHOWN));
-    let message = format!("--prune spares {} that the input does not declare", count(spared.len(), "object"));
+    let message = format!("--prune keeps {} that your files do not declare", count(spared.len(), "object"));
     (!spared.is_empty()).then(|| Finding::new(&rules::prune::SPARED, message).details(lines.chain(more)))
 }

@@ -24,11 +24,11 @@ const FORMAT: u32 = 1;
 const VERSION_KEY: &str = "argoplanPlan";
 const DIFFERENCES_SHOWN: usize = 20;
 
-/// Which instance a plan is for, whoever reaches it and by whatever names.
+/// Identifies the instance of a plan, independently of the user and of kubeconfig context names.
 #[derive(Serialize, Deserialize)]
 pub struct TargetIdentity {
     pub address: String,
-    /// Tells an instance from an earlier one at the same address. Not every account can see it.
+    /// Distinguishes an instance from an earlier one at the same address. Not every account may read it.
     pub id: Option<String>,
 }
 
@@ -75,8 +75,8 @@ impl SavedPlan {
         let size = fs::metadata(path).with_context(|| format!("cannot read the plan {name}"))?.len();
         ensure!(size <= MAX_FILE_SIZE as u64, "the plan {name} is larger than {} MiB", MAX_FILE_SIZE >> 20);
         let text = yaml::decode(fs::read(path).with_context(|| format!("cannot read the plan {name}"))?);
-        // The parser's own words could quote the file, which may be any file.
-        let damaged = || format!("{name} is not a whole plan; write one with `argoplan diff --save-plan`");
+        // The parser's error is dropped: it could quote the file, which may contain secrets.
+        let damaged = || format!("{name} is not a valid saved plan; write one with `argoplan diff --save-plan`");
         let json: serde_json::Value = serde_json::from_str(&text).ok().with_context(damaged)?;
         match json[VERSION_KEY].as_u64().with_context(damaged)? {
             format if format == u64::from(FORMAT) => serde_json::from_value(json).ok().with_context(damaged),
@@ -84,7 +84,7 @@ impl SavedPlan {
         }
     }
 
-    /// Replaces an earlier plan, and no manifest or other YAML file.
+    /// Overwrites an earlier plan, but never a manifest or another YAML file.
     pub fn write(&self, path: &Path) -> anyhow::Result<()> {
         let name = path.display();
         match fs::symlink_metadata(path) {
@@ -111,7 +111,7 @@ impl SavedPlan {
         let more = differences.len().saturating_sub(DIFFERENCES_SHOWN);
         differences.truncate(DIFFERENCES_SHOWN);
         differences.extend((more > 0).then(|| format!("and {more} more")));
-        let help = "check that -f and --prune are those of the diff; otherwise save the plan again, and review it";
+        let help = "use the same -f and --prune as for `diff --save-plan`, or save and review a new plan";
         let finding = Finding::new(
             &rules::target::CHANGED,
             format!("the plan is not the one that was saved in {}", path.display()),
@@ -145,7 +145,7 @@ impl SavedPlan {
         // Akuity also prunes what it does not show, so the kinds count even where the changes agree.
         if differences.is_empty() && self.prunes != now.prunes {
             differences.push(format!(
-                "it prunes [{}], and this run [{}]",
+                "the saved plan prunes [{}], but this run prunes [{}]",
                 self.prunes.join(", "),
                 now.prunes.join(", ")
             ));

@@ -1,4 +1,4 @@
-//! What a target holds, and what could not be seen of it.
+//! The objects on a target, and the parts of it that could not be read.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use crate::model::{Catalog, Category, InstanceScope, Key, Kind, Object, Platform
 /// What the declared objects are compared with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Basis {
-    /// Plain `validate`: the instance may hold anything.
+    /// Plain `validate`: nothing is known about the instance.
     Nothing,
     /// `--against`: manifests, which may be only a part of the instance.
     Manifests,
@@ -21,7 +21,7 @@ pub enum Basis {
     Server,
 }
 
-/// Objects that could not be listed. They may well exist.
+/// Objects that could not be listed. They may exist.
 #[derive(Clone, Debug)]
 pub struct Unread {
     pub kind: Kind,
@@ -52,10 +52,10 @@ pub struct AkuityRestrictions {
 pub struct Snapshot {
     pub scope: InstanceScope,
     pub basis: Basis,
-    /// The objects, raw. On a cluster these include other people's.
+    /// The objects, not normalized. On a cluster these include objects that argoplan does not manage.
     pub state: State,
     pub unread: Vec<Unread>,
-    /// The instance's name, where the target has instances.
+    /// The instance's name. `None` on a cluster.
     pub instance: Option<Str>,
     /// False for an instance that the apply would create.
     pub exists: bool,
@@ -64,13 +64,13 @@ pub struct Snapshot {
     pub akuity: AkuityRestrictions,
     /// Objects that only feed the checks, such as a cluster's Namespaces.
     pub context: State,
-    /// With a cluster's own CRDs, as far as the plan needs them.
+    /// The schemas, including those of the cluster's CRDs that the plan needs.
     pub schemas: Schemas,
     /// The resource types that a cluster serves. Empty if discovery was not read.
     pub discovery: Catalog,
-    /// The `userInfo` of our requests, if the target tells.
+    /// The `userInfo` of argoplan's requests, if the target reports it.
     pub user: Option<Value>,
-    /// What the target has to say about reading.
+    /// The findings from reading the target.
     pub findings: Vec<Finding>,
 }
 
@@ -102,7 +102,7 @@ impl Snapshot {
         self.ownership.as_ref().is_some_and(|ownership| ownership.forces_conflicts)
     }
 
-    /// Whether we may delete the object.
+    /// Whether this run manages the object, and so may delete it.
     pub fn is_ours(&self, object: &Object) -> bool {
         self.set().is_none_or(|set| object.labels()[SET_LABEL].text() == set)
     }
@@ -136,7 +136,7 @@ impl Snapshot {
             && self.state.iter().zip(other.state.iter()).all(is_same)
     }
 
-    /// An object's normal form, less what the target need not return.
+    /// An object's normal form, without the fields that the target may not return.
     pub fn visible_form(&self, object: &Object) -> Value {
         let mut form = normal::form(object, self.scope.platform);
         for field in self.akuity.hidden_settings.get(object.key()).into_iter().flatten() {
@@ -149,7 +149,7 @@ impl Snapshot {
         self.hides_credentials() && matches!(object.kind(), Kind::AkuityInstance | Kind::Cluster)
     }
 
-    /// Akuity accepts credentials, and need not return them.
+    /// Akuity accepts credentials, but may leave them out of an export.
     pub fn hides_credentials(&self) -> bool {
         self.basis == Basis::Server && self.scope.platform == Platform::Akuity
     }

@@ -27,7 +27,7 @@ pub fn gaps(policies: &[&Object], side: &Side) -> Vec<Finding> {
     let is_matched = |kind: Kind| {
         let covers = |matcher: &Matcher| {
             let mut requests =
-                matcher.telling_names().flat_map(|name| Operation::ALL.map(|operation| (operation, name)));
+                matcher.sample_names().flat_map(|name| Operation::ALL.map(|operation| (operation, name)));
             requests.any(|(operation, name)| matcher.covers(&Resource::of(kind), operation, name))
         };
         matchers.iter().any(covers)

@@ -1,9 +1,9 @@
-//! Admission policies and bindings that Kubernetes refuses, or that enforce nothing.
+//! Admission policies and bindings that Kubernetes refuses.
 
 rules! {
     REQUIRED = "policy/required", Error, FlagOnly {
         summary: "A policy or binding lacks a field that Kubernetes requires.",
-        reason: "The API server refuses to save it. Sent with other objects, it leaves the change half applied.",
+        reason: "The API server refuses to save it. Other objects sent with it are still applied.",
         fix: "Add the field that the finding names.",
     }
     INVALID = "policy/invalid", Error, FlagOnly {

@@ -4,8 +4,8 @@ rules! {
     UNKNOWN_FIELD = "schema/unknown-field", Error, FlagOnly {
         summary: "A manifest has a field that its kind does not have.",
         reason: "A server refuses the object or drops the field, so the setting never takes effect. For Akuity's own \
-            kinds and ImageUpdater, which gain fields often, it is a warning and the field is sent.",
-        fix: "Correct its spelling or its indentation. If your Argo CD is newer, pass its CRDs with `--crds`.",
+            kinds and ImageUpdater, which gain fields often, this is a warning and the field is sent.",
+        fix: "Correct the field's spelling or indentation. If your Argo CD is newer, pass its CRDs with `--crds`.",
     }
     TYPE = "schema/type", Error, FlagOnly {
         summary: "A field's value has the wrong type.",
@@ -20,7 +20,7 @@ rules! {
     INVALID_VALUE = "schema/invalid-value", Error, FlagOnly {
         summary: "A field's value is not one that its kind allows.",
         reason: "A server refuses the object. Names, labels, annotations and finalizers have a fixed syntax and \
-            length, and some fields take only listed words.",
+            length, and some fields take only the values of an enum.",
         fix: "Write a value of the form that the message describes.",
     }
 }

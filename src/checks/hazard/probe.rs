@@ -44,7 +44,7 @@ impl<'a> Probe<'a> {
     fn new(policy: Policy, kind: Kind, reads: &'a [Read], side: &'a Side) -> Option<Self> {
         let binding = policy.bindings.first()?;
         let resource = Resource::of(kind);
-        let mut names = policy.matcher.telling_names().chain(binding.matcher.telling_names()).enumerate();
+        let mut names = policy.matcher.sample_names().chain(binding.matcher.sample_names()).enumerate();
         let (position, name) = names
             .find(|(_, name)| Operation::ALL.into_iter().any(|operation| policy.covers(&resource, operation, name)))?;
         let mut head = value!({"apiVersion": kind.api_version(), "kind": kind.name(), "metadata": {"name": name}});

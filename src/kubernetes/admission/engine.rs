@@ -1,9 +1,9 @@
-//! The policies in force, and which of them a request meets.
+//! Matches a request against the active policies and their bindings, and collects their verdicts.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::run::{ConditionsResult, Run};
+use super::run::{ConditionsResult, RequestEvaluator};
 use super::{AdmissionRequest, Effect, Failure, FailureCause, PossibleFailure, Uncertainty, Verdict};
 use crate::base::parallel;
 use crate::base::value::Value;
@@ -18,15 +18,15 @@ pub struct Policy {
     pub bindings: Vec<Binding>,
     pub ignores_errors: bool,
     is_complete: bool,
-    /// The same for the policies of an engine that have the same conditions.
-    gate: usize,
+    /// Policies of one engine with equal match conditions share this index, so the conditions run once.
+    conditions: usize,
 }
 
 #[derive(Clone, Debug)]
 pub struct Binding {
     pub object: Object,
     pub matcher: Matcher,
-    /// The strongest of its actions.
+    /// The strongest of the binding's `validationActions`.
     pub effect: Effect,
     params: Params,
 }
@@ -73,7 +73,7 @@ impl Policy {
             matcher: Matcher::new(&spec["matchConstraints"]),
             bindings: bindings.into_iter().map(|binding| Binding::new(binding, spec)).collect(),
             ignores_errors: spec["failurePolicy"].text() == "Ignore",
-            gate: 0,
+            conditions: 0,
         }
     }
 
@@ -81,27 +81,27 @@ impl Policy {
         self.object.name()
     }
 
-    /// Whether it comes from a file and has errors, which are reported as such.
+    /// Whether the policy comes from a file and has validation errors, which other findings report.
     pub fn cannot_be_saved(&self) -> bool {
         self.object.origin().is_some() && !self.is_complete && !policy::validate(&self.object).is_empty()
     }
 
-    /// Whether the resource rules of the policy and of one binding take in such a request.
+    /// Whether the resource rules of the policy and of at least one binding match such a request.
     pub fn covers(&self, resource: &Resource, operation: Operation, name: &str) -> bool {
         self.matcher.covers(resource, operation, name)
             && self.bindings.iter().any(|binding| binding.matcher.covers(resource, operation, name))
     }
 
-    /// What this policy alone says.
+    /// The verdict of this policy alone.
     pub fn judge(&self, request: &AdmissionRequest) -> Verdict<'_> {
         let mut verdict = Verdict::default();
-        self.judge_into(&mut verdict, &Run::new(request), &mut None);
+        self.judge_into(&mut verdict, &RequestEvaluator::new(request), &mut None);
         verdict
     }
 
-    /// Why the policy does not look at the request, if it does not.
+    /// Why the policy skips the request, or `None` if the policy applies.
     pub fn why_skipped(&self, request: &AdmissionRequest) -> Option<String> {
-        let run = Run::new(request);
+        let run = RequestEvaluator::new(request);
         let why_not = |matcher: &Matcher| match run.matches(matcher) {
             _ if !matcher.covers(&request.resource, request.operation, &request.key.name) => {
                 Some(format!("resource rules do not match {} of {}", request.operation, request.key))
@@ -115,10 +115,10 @@ impl Policy {
         }
         let of_binding =
             |binding: &Binding| Some(format!("in binding `{}`, the {}", binding.name(), why_not(&binding.matcher)?));
-        match (self.bindings.iter().map(of_binding).collect::<Option<Vec<_>>>(), run.gate(self)) {
+        match (self.bindings.iter().map(of_binding).collect::<Option<Vec<_>>>(), run.conditions(self)) {
             (Some(reasons), _) if reasons.is_empty() => Some("it has no binding".to_owned()),
             (Some(reasons), _) => Some(reasons.join("; ")),
-            (None, ConditionsResult::Closed(index)) => {
+            (None, ConditionsResult::Skipped(index)) => {
                 let name = self.object.spec()["matchConditions"].items().get(index)?["name"].text();
                 Some(format!("its match condition `{name}` is false"))
             }
@@ -126,7 +126,12 @@ impl Policy {
         }
     }
 
-    fn judge_into<'a>(&'a self, verdict: &mut Verdict<'a>, run: &Run, gate: &mut Option<ConditionsResult>) {
+    fn judge_into<'a>(
+        &'a self,
+        verdict: &mut Verdict<'a>,
+        run: &RequestEvaluator,
+        conditions: &mut Option<ConditionsResult>,
+    ) {
         let by_policy = run.matches(&self.matcher);
         if by_policy == Some(false) {
             return;
@@ -148,7 +153,8 @@ impl Policy {
                 unsure(Uncertainty::Params, Effect::Deny, None);
                 continue;
             }
-            let results = results.get_or_insert_with(|| run.results(self, gate.get_or_insert_with(|| run.gate(self))));
+            let results = results
+                .get_or_insert_with(|| run.results(self, conditions.get_or_insert_with(|| run.conditions(self))));
             let applicability = (by_policy.and(by_binding).is_none().then_some(Uncertainty::Namespace))
                 .or((binding.params == Params::SkipsIfMissing).then_some(Uncertainty::Params))
                 .or(results.applicability);
@@ -166,7 +172,8 @@ impl Policy {
                 }
             }
         }
-        verdict.validated += usize::from(results.is_some() && matches!(gate, Some(ConditionsResult::Open(None))));
+        verdict.validated +=
+            usize::from(results.is_some() && matches!(conditions, Some(ConditionsResult::Passed(None))));
         verdict.cost = run.cost.get();
     }
 
@@ -183,7 +190,7 @@ impl Policy {
 #[derive(Debug, Default)]
 pub struct Engine {
     policies: Vec<Policy>,
-    gates: usize,
+    condition_sets: usize,
 }
 
 impl Engine {
@@ -191,37 +198,38 @@ impl Engine {
         Self::of_some(state, |_| true)
     }
 
-    /// With only those policies that `wanted` picks.
+    /// An engine with only the policies that `wanted` accepts.
     pub fn of_some(state: &State, wanted: impl Fn(&Object) -> bool) -> Self {
         let bindings = policy::bindings_by_policy(state);
         let objects: Vec<&Object> = state.of_kind(Kind::Policy).filter(|policy| wanted(policy)).collect();
         let build = |object: &&Object| Policy::new(object, bindings.get(object.name()).into_iter().flatten().copied());
         let mut policies: Vec<Policy> = parallel::map(&objects, build);
-        let mut gates = HashMap::new();
+        let mut condition_sets = HashMap::new();
         for policy in &mut policies {
-            let next = gates.len();
-            policy.gate = *gates.entry(policy.object.spec()["matchConditions"].to_json()).or_insert(next);
+            let next = condition_sets.len();
+            policy.conditions =
+                *condition_sets.entry(policy.object.spec()["matchConditions"].to_json()).or_insert(next);
         }
-        Self { policies, gates: gates.len() }
+        Self { policies, condition_sets: condition_sets.len() }
     }
 
     pub fn policies(&self) -> &[Policy] {
         &self.policies
     }
 
-    /// Whether any policy might look at such a request. If none does, it need not be prepared.
+    /// Whether any policy might match such a request. If none does, the request need not be built.
     pub fn covers(&self, kind: Kind, operation: Operation, name: &str) -> bool {
         let mut resources = kind.api_versions().iter().map(|version| Resource::in_version(kind, version));
         resources.any(|resource| self.policies.iter().any(|policy| policy.covers(&resource, operation, name)))
     }
 
-    /// Every failure, where the server stops at one of them.
+    /// Collects every failure, although the server reports only one.
     pub(super) fn judge_request(&self, request: &AdmissionRequest) -> Verdict<'_> {
         let mut verdict = Verdict::default();
-        let run = Run::new(request);
-        let mut gates = vec![None; self.gates];
+        let run = RequestEvaluator::new(request);
+        let mut condition_sets = vec![None; self.condition_sets];
         for policy in &self.policies {
-            policy.judge_into(&mut verdict, &run, &mut gates[policy.gate]);
+            policy.judge_into(&mut verdict, &run, &mut condition_sets[policy.conditions]);
         }
         verdict
     }

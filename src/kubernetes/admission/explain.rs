@@ -1,6 +1,6 @@
-//! Why a policy failed a request, for people.
+//! Explains which parts of an expression made a policy fail or pass.
 
-use super::run::Run;
+use super::run::RequestEvaluator;
 use super::{AdmissionRequest, Failure, Policy};
 use crate::base::diagnostic::Location;
 use crate::base::value::{FieldPath, Step};
@@ -14,19 +14,22 @@ const MOST_REASONS: usize = 4;
 pub struct FailureExplanation {
     /// Each deciding sub-expression with its value and those of its operands.
     pub lines: Vec<String>,
-    /// The field of the object that the first of them reads, as far as the object has it, and the first missing key.
+    /// The field that the first sub-expression reads. The path ends at the first key that the object lacks.
     pub field: FieldPath,
-    /// Where the first of them stands in the policy's file.
+    /// The position of the first sub-expression in the policy's file.
     pub location: Option<Location>,
 }
 
 impl Failure<'_> {
-    /// Evaluates again, and slowly.
+    /// Evaluates the expression again with tracing, which is slow.
     pub fn reasons(&self, request: &AdmissionRequest) -> FailureExplanation {
         let policy = self.policy;
         let Some(expression_id) = self.cause.expression_id else { return FailureExplanation::default() };
-        let explanations =
-            if self.cause.rests_on_secret { Vec::new() } else { Run::new(request).explain(policy, expression_id) };
+        let explanations = if self.cause.rests_on_secret {
+            Vec::new()
+        } else {
+            RequestEvaluator::new(request).explain(policy, expression_id)
+        };
         let Some(first) = explanations.first() else {
             return FailureExplanation {
                 location: policy.object.locate(&expression_id.field()),
@@ -48,7 +51,7 @@ impl Failure<'_> {
             }
             field
         };
-        // The first of the longest.
+        // Of equally long paths, the first one wins.
         let field = inside.map(|used| reach(&used.path)).rev().max_by_key(|field| field.steps().len());
         FailureExplanation {
             lines: explanations.iter().take(MOST_REASONS).map(line).collect(),
@@ -64,7 +67,7 @@ impl Failure<'_> {
 impl Policy {
     /// What makes each validation true.
     pub fn why_satisfied(&self, request: &AdmissionRequest) -> Vec<String> {
-        let run = Run::new(request);
+        let run = RequestEvaluator::new(request);
         let explain = |index| run.explain(self, ExpressionId::Validation(index)).into_iter().take(MOST_REASONS);
         (0..self.compiled.validations.len()).flat_map(explain).map(|explanation| line(&explanation)).collect()
     }

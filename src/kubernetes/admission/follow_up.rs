@@ -1,4 +1,4 @@
-//! The updates that are bound to reach a stored object sooner or later.
+//! The updates that every stored object gets sooner or later, and that a policy can block by accident.
 
 use super::ObjectWrite;
 use crate::base::value::{Value, value};

@@ -1,4 +1,4 @@
-//! What kube-apiserver's ValidatingAdmissionPolicy plugin says about a request.
+//! What kube-apiserver's ValidatingAdmissionPolicy plugin answers to a request.
 
 mod engine;
 mod explain;

@@ -1,4 +1,4 @@
-//! A request as policies see it, after all that the API server does to an object first.
+//! A request as policies see it, after the API server's own changes to the object.
 
 use super::stored::{NOW, UID, creating, stored, tidy_owners, updating};
 use crate::base::value::{Value, value};
@@ -36,12 +36,12 @@ impl User {
         Self(user)
     }
 
-    /// Who sends the requests of a test that names nobody, and those to the embedded control plane.
+    /// The default user: of a test that names none, and of requests to the local store and `serve`.
     pub fn ordinary() -> Self {
         Self::new(&Value::Null)
     }
 
-    /// The account of the controller that looks after a kind, in a default installation.
+    /// The ServiceAccount of the controller that reconciles a kind, in a default installation.
     pub fn controller(kind: Kind, namespace: &str) -> Self {
         Self::named(&format!("system:serviceaccount:{namespace}:argocd-{}-controller", kind.name().to_lowercase()))
     }
@@ -55,11 +55,11 @@ impl User {
     }
 }
 
-/// What a manifest does not say about a request. What is `None` is not known.
+/// The user and the namespace of a request, which a manifest does not state. `None` means unknown.
 #[derive(Clone, Debug, Default)]
 pub struct Sender {
     pub user: Option<User>,
-    /// The `metadata` of the object's namespace. The label with its name is always there.
+    /// The `metadata` of the object's namespace. The `kubernetes.io/metadata.name` label is always added.
     pub namespace: Option<Value>,
 }
 
@@ -80,7 +80,7 @@ pub struct AdmissionRequest {
     /// Null on CREATE.
     pub old_object: Value,
     pub sender: Sender,
-    /// The uids of the owner references that the server dropped as repeats.
+    /// The uids of the owner references that the server dropped as duplicates.
     repeated_owners: Vec<String>,
 }
 
@@ -167,7 +167,7 @@ impl AdmissionRequest {
         added
     }
 
-    /// What the server itself warns of, before any policy.
+    /// The API server's own warnings, which come before those of policies.
     pub(super) fn own_warnings(&self) -> impl Iterator<Item = String> {
         let is_bare =
             |name: &&str| !name.contains('/') && !["kubernetes", "orphan", "foregroundDeletion"].contains(name);
@@ -188,7 +188,7 @@ impl AdmissionRequest {
         owners.into_iter().chain(finalizers)
     }
 
-    /// The server's words if the update of `metadata` is one that it refuses before any policy runs.
+    /// The server's message if it rejects the update of `metadata` before any policy runs.
     pub fn invalid_update(&self) -> Option<String> {
         let (new, old) = (&self.object["metadata"], &self.old_object["metadata"]);
         let is_changed = |field: &&str| !new[*field].is_null() && new[*field] != old[*field];

@@ -8,32 +8,33 @@ use crate::kubernetes::policy::{ExpressionId, Matcher};
 use crate::lang::cel::{Bindings, Evaluation, Evaluator, Explanation, Outcome, Program, RuntimeError, Unknown};
 
 const CONDITION_BUDGET: u64 = 2_500_000;
-/// For the validations with their messages, and again for the audit annotations.
+/// The cost budget of the validations with their messages. The audit annotations get the same amount again.
 const BUDGET: u64 = 10_000_000;
 const LONGEST_MESSAGE: usize = 5120;
 const OUT_OF_BUDGET: &str =
     "validation failed due to running out of cost budget, no further validation rules will be run";
 
-/// What the match conditions say.
+/// The result of a policy's match conditions.
 #[derive(Clone, Debug)]
 pub(super) enum ConditionsResult {
-    /// With the doubt, if a condition may be false.
-    Open(Option<Uncertainty>),
-    /// By the condition with this index.
-    Closed(usize),
+    /// No condition is false. The uncertainty is set if one could not be determined.
+    Passed(Option<Uncertainty>),
+    /// The condition with this index is false.
+    Skipped(usize),
+    /// A condition ended in an error.
     Failed(Box<FailureCause>, Option<Uncertainty>),
 }
 
 #[derive(Debug, Default)]
 pub(super) struct ValidationResults {
     pub causes: Vec<FailureCause>,
-    /// A validation has no answer.
+    /// Set if a validation could not be determined.
     pub doubt: Option<Uncertainty>,
-    /// The policy may not apply at all.
+    /// Set if it is uncertain whether the policy applies at all.
     pub applicability: Option<Uncertainty>,
 }
 
-enum Answer {
+enum ExpressionResult {
     Value(Value),
     Error(RuntimeError),
     Unsure(Uncertainty),
@@ -41,20 +42,20 @@ enum Answer {
 
 struct OutOfBudget;
 
-/// A request, with the variables that are made only when a policy needs them.
-pub(super) struct Run<'a> {
+/// A request, with the CEL variables that are built only when a policy needs them.
+pub(super) struct RequestEvaluator<'a> {
     request: &'a AdmissionRequest,
     attributes: OnceCell<Value>,
     namespace: OnceCell<Value>,
     pub cost: Cell<u64>,
 }
 
-impl<'a> Run<'a> {
+impl<'a> RequestEvaluator<'a> {
     pub fn new(request: &'a AdmissionRequest) -> Self {
         Self { request, attributes: OnceCell::new(), namespace: OnceCell::new(), cost: Cell::new(0) }
     }
 
-    /// `None` if it rests on labels of the namespace that are not known.
+    /// `None` if the match depends on unknown labels of the namespace.
     pub fn matches(&self, matcher: &Matcher) -> Option<bool> {
         let AdmissionRequest { resource, operation, key, object, old_object, sender, .. } = self.request;
         if !matcher.covers(resource, *operation, &key.name) || !matcher.selects(object, old_object) {
@@ -66,8 +67,8 @@ impl<'a> Run<'a> {
         matcher.selects_namespace(&self.namespace_object()["metadata"]["labels"], sender.namespace.is_some())
     }
 
-    pub fn gate(&self, policy: &Policy) -> ConditionsResult {
-        let (mut closed_by, mut doubt, mut errors) = (None, None, Vec::<FailureCause>::new());
+    pub fn conditions(&self, policy: &Policy) -> ConditionsResult {
+        let (mut false_index, mut doubt, mut errors) = (None, None, Vec::<FailureCause>::new());
         let mut budget = CONDITION_BUDGET;
         let spent = self.each(
             policy,
@@ -75,10 +76,10 @@ impl<'a> Run<'a> {
             &policy.compiled.conditions,
             &mut budget,
             |index, program, answer| match answer {
-                Answer::Value(Value::Bool(false)) => closed_by = closed_by.or(Some(index)),
-                Answer::Value(_) => {}
-                Answer::Unsure(why) => doubt = doubt.or(Some(why)),
-                Answer::Error(error) => {
+                ExpressionResult::Value(Value::Bool(false)) => false_index = false_index.or(Some(index)),
+                ExpressionResult::Value(_) => {}
+                ExpressionResult::Unsure(why) => doubt = doubt.or(Some(why)),
+                ExpressionResult::Error(error) => {
                     let cause = failed(ExpressionId::Condition(index), program, error);
                     if errors.iter().all(|earlier| earlier.text != cause.text) {
                         errors.push(cause);
@@ -86,10 +87,10 @@ impl<'a> Run<'a> {
                 }
             },
         );
-        match (spent, closed_by, errors.as_slice()) {
+        match (spent, false_index, errors.as_slice()) {
             (Err(OutOfBudget), ..) => ConditionsResult::Failed(Box::new(out_of_budget("")), None),
-            (_, Some(index), _) => ConditionsResult::Closed(index),
-            (_, None, []) => ConditionsResult::Open(doubt),
+            (_, Some(index), _) => ConditionsResult::Skipped(index),
+            (_, None, []) => ConditionsResult::Passed(doubt),
             (_, None, [only]) => ConditionsResult::Failed(Box::new(only.clone()), doubt),
             (_, None, all @ [first, ..]) => {
                 let texts: Vec<&str> = all.iter().map(|cause| cause.text.as_str()).collect();
@@ -101,13 +102,13 @@ impl<'a> Run<'a> {
         }
     }
 
-    pub fn results(&self, policy: &Policy, gate: &ConditionsResult) -> ValidationResults {
-        match gate {
-            ConditionsResult::Closed(_) => ValidationResults::default(),
+    pub fn results(&self, policy: &Policy, conditions: &ConditionsResult) -> ValidationResults {
+        match conditions {
+            ConditionsResult::Skipped(_) => ValidationResults::default(),
             ConditionsResult::Failed(cause, doubt) => {
                 ValidationResults { causes: vec![(**cause).clone()], doubt: None, applicability: *doubt }
             }
-            ConditionsResult::Open(doubt) => {
+            ConditionsResult::Passed(doubt) => {
                 let exhausted =
                     |OutOfBudget| ValidationResults { causes: vec![out_of_budget("")], ..ValidationResults::default() };
                 ValidationResults { applicability: *doubt, ..self.validate(policy).unwrap_or_else(exhausted) }
@@ -121,16 +122,18 @@ impl<'a> Run<'a> {
         let mut budget = BUDGET;
         self.each(policy, ExpressionId::Validation, &compiled.validations, &mut budget, |index, program, answer| {
             match answer {
-                Answer::Value(Value::Bool(true)) => {}
-                Answer::Value(_) => results.causes.push(violated(policy, index, program)),
-                Answer::Error(error) => results.causes.push(failed(ExpressionId::Validation(index), program, error)),
-                Answer::Unsure(why) => results.doubt = results.doubt.or(Some(why)),
+                ExpressionResult::Value(Value::Bool(true)) => {}
+                ExpressionResult::Value(_) => results.causes.push(violated(policy, index, program)),
+                ExpressionResult::Error(error) => {
+                    results.causes.push(failed(ExpressionId::Validation(index), program, error))
+                }
+                ExpressionResult::Unsure(why) => results.doubt = results.doubt.or(Some(why)),
             }
         })?;
 
-        // The server computes the messages of passing validations too, and they cost.
+        // The server computes the messages of passing validations too, and charges their cost.
         let spent = self.each(policy, ExpressionId::Message, &compiled.messages, &mut budget, |index, _, answer| {
-            let Answer::Value(message) = answer else { return };
+            let ExpressionResult::Value(message) = answer else { return };
             let message = message.text().trim();
             let cause =
                 results.causes.iter_mut().find(|cause| cause.expression_id == Some(ExpressionId::Validation(index)));
@@ -157,7 +160,7 @@ impl<'a> Run<'a> {
             &compiled.annotations,
             &mut { BUDGET },
             |index, program, answer| {
-                if let Answer::Error(error) = answer {
+                if let ExpressionResult::Error(error) = answer {
                     results.causes.push(failed(ExpressionId::Annotation(index), program, error));
                 }
             },
@@ -177,7 +180,7 @@ impl<'a> Run<'a> {
         expression_id: fn(usize) -> ExpressionId,
         programs: &[Option<Program>],
         budget: &mut u64,
-        mut take: impl FnMut(usize, &Program, Answer),
+        mut take: impl FnMut(usize, &Program, ExpressionResult),
     ) -> Result<(), OutOfBudget> {
         let mut evaluator = None;
         for (index, program) in programs.iter().enumerate() {
@@ -219,10 +222,10 @@ impl<'a> Run<'a> {
     }
 }
 
-impl From<Evaluation> for Answer {
+impl From<Evaluation> for ExpressionResult {
     fn from(evaluation: Evaluation) -> Self {
         match evaluation.outcome {
-            // Another order of a map gives another text, which is as good, or another verdict.
+            // Map order is harmless in a message, but it makes a boolean result uncertain.
             Outcome::Value(Value::Bool(_)) if evaluation.order_dependent => Self::Unsure(Uncertainty::MapOrder),
             Outcome::Value(value) => Self::Value(value),
             Outcome::Error(error) => Self::Error(error),

@@ -1,4 +1,4 @@
-//! What the API server makes of an object before a policy sees it.
+//! The changes that the API server makes to an object before a policy sees it.
 
 use std::sync::LazyLock;
 
@@ -10,7 +10,7 @@ pub(super) const UID: &str = "00000000-0000-4000-8000-000000000000";
 pub(super) static NOW: LazyLock<Value> =
     LazyLock::new(|| jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string().into());
 
-/// What the server holds after a client has created `manifest`, and deleted it if it has a `deletionTimestamp`.
+/// What the server stores after a client has created `manifest`, and deleted it if it has a `deletionTimestamp`.
 pub fn as_created(kind: Kind, mut manifest: Value) -> Value {
     if has_status_subresource(kind) {
         manifest.remove(&["status"]);
@@ -25,7 +25,7 @@ fn is_custom(kind: Kind) -> bool {
     kind.group().ends_with("argoproj.io")
 }
 
-/// If so, a write to the object cannot change its status.
+/// With a status subresource, a write to the object cannot change its status.
 fn has_status_subresource(kind: Kind) -> bool {
     matches!(kind, Kind::ApplicationSet | Kind::OperatorInstance | Kind::ImageUpdater)
 }
@@ -39,7 +39,7 @@ pub(super) fn creating(key: &Key, object: Value) -> Value {
     })
 }
 
-/// An export or a file lacks the server's own fields, so they are made up.
+/// The old object of a request. Exports and files lack the server's own fields, so stand-in values are added.
 pub(super) fn stored(key: &Key, object: Value) -> Value {
     let object = with_whole_numbers(&object).unwrap_or(object);
     edit_metadata(key, object, |metadata| {
@@ -74,7 +74,7 @@ pub(super) fn updating(key: &Key, mut object: Value, old: &Value) -> Value {
     })
 }
 
-/// Drops the nulls in the owner references, and then the repeated references, whose uids it returns.
+/// Drops the nulls in the owner references, and then duplicate references. Returns the uids of the duplicates.
 pub(super) fn tidy_owners(object: &mut Value) -> Vec<String> {
     let given = &object["metadata"]["ownerReferences"];
     let (mut owners, mut repeated) = (Vec::new(), Vec::new());

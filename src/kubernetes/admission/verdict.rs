@@ -1,4 +1,4 @@
-//! The answer to one request, and the API server's words for it.
+//! The verdict on one request, and the API server's messages for it.
 
 use std::collections::HashSet;
 
@@ -6,7 +6,7 @@ use super::{AdmissionRequest, Binding, Policy};
 use crate::kubernetes::policy::ExpressionId;
 use crate::lang::cel::RuntimeError;
 
-/// The server cuts each warning to the second length once all together exceed the first.
+/// Once all warnings together exceed `ALL_WARNINGS` characters, the server cuts each to `CUT_WARNING`.
 const ALL_WARNINGS: usize = 4096;
 const CUT_WARNING: usize = 256;
 
@@ -27,19 +27,19 @@ pub struct FailureCause {
     pub expression_id: Option<ExpressionId>,
     /// What the server puts after `denied request: `.
     pub text: String,
-    /// Set if the expression failed, in place of being false.
+    /// Set if the expression ended in an error, and not in `false`.
     pub error: Option<RuntimeError>,
-    /// The failure is one of a secret's value, so nothing that was computed can be shown.
+    /// The failure depends on a secret's value, so no computed value may be shown.
     pub rests_on_secret: bool,
 }
 
 impl FailureCause {
-    /// Whether a validation was plainly false.
+    /// Whether a validation evaluated to `false`, as opposed to an error.
     pub fn is_violation(&self) -> bool {
         self.error.is_none() && self.expression_id.is_some()
     }
 
-    /// The text on one line, and for an error without the whole expression.
+    /// The message on one line. For an error, the expression's source is left out.
     pub fn brief(&self) -> String {
         match &self.error {
             Some(error) => format!("expression resulted in error: {}", error.message),
@@ -73,7 +73,7 @@ impl Failure<'_> {
     }
 }
 
-/// What only the control plane knows.
+/// Why a verdict cannot be determined offline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Uncertainty {
     Authorizer,
@@ -89,17 +89,17 @@ pub enum Uncertainty {
 }
 
 impl Uncertainty {
-    /// Follows "it depends on".
+    /// Completes "it depends on …".
     pub fn subject(self) -> &'static str {
         match self {
             Self::Authorizer => "the cluster's authorizer",
             Self::Params => "the policy's parameters",
-            Self::User => "who sends the request",
+            Self::User => "who sends the request (`request.userInfo`)",
             Self::Namespace => "the namespace's labels or annotations",
-            Self::MapOrder => "the order in which the server walks a map, which is random",
-            Self::Generator => "what the generators supply",
-            Self::Uncompiled => "an expression that does not compile here",
-            Self::TooLarge => "an expression whose values are too large to evaluate here",
+            Self::MapOrder => "the order in which the server iterates over a map, which is random",
+            Self::Generator => "the parameters that the generators supply",
+            Self::Uncompiled => "an expression that argoplan cannot compile",
+            Self::TooLarge => "an expression whose values are too large for argoplan to evaluate",
         }
     }
 }
@@ -109,20 +109,20 @@ impl Uncertainty {
 pub struct PossibleFailure<'a> {
     pub policy: &'a Policy,
     pub doubt: Uncertainty,
-    /// The worst that it may do.
+    /// The strongest effect that the failure could have.
     pub effect: Effect,
-    /// The failure, where the only doubt is whether the policy applies.
+    /// Set if a validation certainly fails, and it is only uncertain whether the policy applies.
     pub cause: Option<FailureCause>,
 }
 
-/// In the order of policies, bindings and validations.
+/// The result of admission. Failures are ordered by policy, binding and validation.
 #[derive(Clone, Debug, Default)]
 pub struct Verdict<'a> {
     pub failures: Vec<Failure<'a>>,
     pub unsure: Vec<PossibleFailure<'a>>,
     /// How many policies got as far as their validations.
     pub validated: usize,
-    /// The CEL cost of all that was evaluated.
+    /// The CEL cost of all evaluated expressions.
     pub cost: u64,
 }
 
@@ -135,7 +135,7 @@ impl<'a> Verdict<'a> {
         self.denials().next().is_some()
     }
 
-    /// The doubts that could turn into a denial.
+    /// The possible failures that would deny the request.
     pub fn possible_denials(&self) -> impl Iterator<Item = &PossibleFailure<'a>> {
         self.unsure.iter().filter(|unsure| unsure.effect == Effect::Deny)
     }
@@ -148,7 +148,7 @@ impl<'a> Verdict<'a> {
     }
 }
 
-/// Drops repeats and what a header cannot hold, and keeps to the server's limits.
+/// Drops duplicates and texts with control characters, and applies the server's length limits.
 fn as_headers(texts: impl Iterator<Item = String>) -> Vec<String> {
     let fits = |text: &String| !text.contains(char::is_control);
     let cut = |text: &String| Some(text.chars().take(CUT_WARNING).collect()).filter(fits);

@@ -1,4 +1,4 @@
-//! Judges a write of objects that may hold secrets, so that the verdict holds none.
+//! Runs admission on a write whose objects may contain secrets, and keeps the secrets out of the verdict.
 
 use super::run::violated;
 use super::{AdmissionRequest, Engine, FailureCause, Policy, Sender, Verdict};
@@ -60,8 +60,8 @@ impl Engine {
 
     /// The verdict, and the request with the placeholder for each secret.
     ///
-    /// An expression can cut or change a secret beyond recognition, so scrubbing its texts would not do. The real
-    /// values decide, and the texts come from a second run on the placeholders.
+    /// An expression can cut or change a secret beyond recognition, so scrubbing messages is not enough. The real
+    /// values decide the verdict, and the messages come from a second run on the placeholders.
     pub fn judge(&self, write: &ObjectWrite, sender: &Sender, schemas: &Schemas) -> (Verdict<'_>, AdmissionRequest) {
         let request = write.request(Object::masked, sender, schemas);
         let printable = self.judge_request(&request);
@@ -83,7 +83,7 @@ impl Engine {
     }
 }
 
-/// The cause in words that come from the policy alone.
+/// The same cause with a message made from the policy's text alone, and nothing computed from the object.
 fn withheld(policy: &Policy, cause: &FailureCause) -> FailureCause {
     let Some((expression_id, program)) =
         cause.expression_id.and_then(|expression_id| Some((expression_id, policy.compiled.program(expression_id)?)))

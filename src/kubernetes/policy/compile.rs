@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use crate::base::value::{FieldPath, Step, Value};
 use crate::lang::cel::{self, CompileError, Environment, Program, Variable, Wanted};
 
-/// Where an expression stands in a policy: the list, and the index in it.
+/// Identifies an expression of a policy by its list and its index there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ExpressionId {
     Condition(usize),
@@ -17,7 +17,7 @@ pub enum ExpressionId {
 }
 
 impl ExpressionId {
-    /// The list, the index and the key that hold the expression.
+    /// The list, the index and the key that lead to the expression.
     pub fn parts(self) -> (&'static str, usize, &'static str) {
         match self {
             Self::Condition(index) => ("matchConditions", index, "expression"),
@@ -42,7 +42,7 @@ impl ExpressionId {
     }
 }
 
-/// An expression that is blank or does not compile is `None`.
+/// A policy's programs. An expression that is blank or does not compile is `None`.
 #[derive(Debug, Default)]
 pub struct Compiled {
     pub conditions: Vec<Option<Program>>,
@@ -52,13 +52,13 @@ pub struct Compiled {
     pub messages: Vec<Option<Program>>,
     pub annotations: Vec<Option<Program>>,
     pub errors: Vec<(ExpressionId, CompileError)>,
-    // If not, the variable need not be built.
+    // `request` and `namespaceObject` are built only for a policy that mentions them.
     pub mentions_request: bool,
     pub mentions_namespace: bool,
 }
 
 impl Compiled {
-    /// Whether every expression that the policy needs is there.
+    /// Whether every expression that the policy needs has compiled.
     pub fn is_complete(&self) -> bool {
         self.errors.is_empty()
             && [&self.conditions, &self.validations, &self.annotations].into_iter().flatten().all(Option::is_some)
@@ -110,7 +110,7 @@ fn compile_anew(spec: &Value) -> Compiled {
             ExpressionId::Condition(_) => compile_condition(text, &environment),
             _ => cel::compile(text, &environment),
         };
-        // The server trims these two when it saves them, and not when it runs them.
+        // The server trims conditions and annotations when it validates them, but not when it runs them.
         let saves = || {
             matches!(expression_id, ExpressionId::Condition(_) | ExpressionId::Annotation(_))
                 && cel::compile(text.trim(), &environment).is_ok()
@@ -143,13 +143,13 @@ fn compile_anew(spec: &Value) -> Compiled {
     Compiled { conditions, variables, validations, messages, annotations, errors, mentions_request, mentions_namespace }
 }
 
-/// Most policies of an instance share their conditions.
+/// Cached, because most policies of an instance have the same match conditions.
 fn compile_condition(text: &str, environment: &Environment) -> Result<Program, CompileError> {
     static CONDITIONS: LazyLock<Memo<Result<Program, CompileError>>> = LazyLock::new(Memo::default);
     CONDITIONS.get(format!("{} {text}", environment.params), || cel::compile(text, environment))
 }
 
-/// Results of a pure function. It starts afresh when it is full, since `serve` runs for a long time.
+/// A cache for a pure function. It is cleared when full, since `serve` runs for a long time.
 struct Memo<T>(Mutex<(HashMap<String, T>, usize)>);
 
 impl<T> Default for Memo<T> {

@@ -46,7 +46,7 @@ fn without_blanks(value: &Value) -> Value {
 }
 
 fn stored_field(key: &str, value: &Value) -> Option<Value> {
-    // A null among strings is stored as an empty one.
+    // In a list or map of strings, a null is stored as `""`.
     let text = |item: &Value| if item.is_null() { "".into() } else { item.clone() };
     match (key, value) {
         (_, Value::Null) => None,

@@ -1,4 +1,4 @@
-//! Policies and bindings that save, and then enforce nothing.
+//! Policies and bindings that the API server accepts, but that enforce nothing.
 
 use super::resource_rules::{ARGO_KINDS, matching_of};
 use super::{
@@ -9,7 +9,7 @@ use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
 use crate::model::{Kind, Object, Platform, State, split_api_version};
 
-/// Warnings about the policies and bindings of `state`, but for what the platform itself refuses.
+/// Warnings about the policies and bindings of `state`. What the platform rejects is reported elsewhere.
 pub fn check_idle(state: &State, platform: Platform) -> Vec<Finding> {
     let on_akuity = platform == Platform::Akuity;
     let bindings = bindings_by_policy(state);
@@ -52,17 +52,19 @@ fn invisible(binding: &Object) -> Option<Finding> {
     if actions.is_empty() || !actions.iter().all(|action| ["Warn", "Audit"].contains(action)) {
         return None;
     }
-    let message =
-        format!("on Akuity, nobody sees the result of {}: every request passes without a word", actions.join(" and "));
+    let message = format!(
+        "Akuity shows neither warnings nor the audit log, so a binding with only {} has no visible effect",
+        actions.join(" and ")
+    );
     let finding = binding.finding(&rules::hazard::NO_VISIBLE_EFFECT, "spec.validationActions", message);
     Some(
         finding
-            .help("use Deny; to start gently, match only CREATE or only labelled objects")
+            .help("use Deny; to roll out gradually, match only CREATE or only labelled objects")
             .patch("validationActions: [Deny]\n"),
     )
 }
 
-/// The resources in the rules that no API server serves as they are written.
+/// A finding for each entry of `resources` that matches nothing that an API server serves.
 fn dead_rules(object: &Object, platform: Platform) -> Vec<Finding> {
     let mut findings: Vec<Finding> = Vec::new();
     for rule in ResourceRule::all_of(object) {
@@ -73,7 +75,11 @@ fn dead_rules(object: &Object, platform: Platform) -> Vec<Finding> {
             if !is_refused && findings.last().is_none_or(|last| last.field.as_ref() != Some(&field)) {
                 findings.push(
                     object
-                        .finding(&rules::hazard::MATCHES_NOTHING, field, format!("{problem}, so this matches nothing"))
+                        .finding(
+                            &rules::hazard::MATCHES_NOTHING,
+                            field,
+                            format!("{problem}, so this rule matches nothing"),
+                        )
                         .help(help),
                 );
             }
@@ -82,7 +88,7 @@ fn dead_rules(object: &Object, platform: Platform) -> Vec<Finding> {
     findings
 }
 
-/// The key at fault, the problem and the advice. Other groups can serve any resource, so only Argo CD's are judged in full.
+/// The wrong key, the problem and the help. Other groups can serve any resource, so only Argo CD's are fully checked.
 fn why_dead(rule: &Value, entry: &str) -> Option<(&'static str, String, String)> {
     let (resource, subresource) = entry.split_once('/').unwrap_or((entry, ""));
     let lacks = |key: &str, word: &str| {
@@ -98,18 +104,18 @@ fn why_dead(rule: &Value, entry: &str) -> Option<(&'static str, String, String)>
     let (group, version) = split_api_version(kind.api_version());
     if lacks("apiGroups", group) {
         // Other products have `applications` too, but not in these groups.
-        let is_slip = |given: &str| !given.contains('.') || given.contains("argo");
+        let is_typo = |given: &str| !given.contains('.') || given.contains("argo");
         let problem = format!("`{}` are in the group `{group}`", kind.plural());
         rule["apiGroups"]
             .strings()
-            .all(is_slip)
+            .all(is_typo)
             .then(|| ("apiGroups", problem, format!("write `apiGroups: [{group}]`")))
     } else if resource != kind.plural() {
         let problem = format!("no resource is named `{resource}`");
         (only_argo || is_misspelt).then(|| ("resources", problem, format!("did you mean `{}`?", kind.plural())))
     } else if !(["", "*"].contains(&subresource) || (subresource == "status" && kind == Kind::ApplicationSet)) {
         let problem = format!("`{resource}` have no subresource `{subresource}`");
-        Some(("resources", problem, format!("write `{resource}`; a change of its status is an UPDATE of the object")))
+        Some(("resources", problem, format!("write `{resource}`; a status change is an UPDATE of the object")))
     } else if lacks("apiVersions", version) {
         let problem = format!("`{resource}` are served only in `{version}`");
         Some(("apiVersions", problem, format!("write `apiVersions: [{version}]`")))
@@ -122,9 +128,9 @@ fn why_dead(rule: &Value, entry: &str) -> Option<(&'static str, String, String)>
     }
 }
 
-/// Whether a request for one of Argo CD's kinds is within the rules of all the matchers.
+/// Whether a request for one of Argo CD's kinds can match all of the matchers.
 fn reach_anything(matchers: &[&Matcher]) -> bool {
-    let mut names = matchers.iter().flat_map(|matcher| matcher.telling_names());
+    let mut names = matchers.iter().flat_map(|matcher| matcher.sample_names());
     names.any(|name| {
         let reaches = |resource: &Resource| {
             Operation::ALL
@@ -148,7 +154,8 @@ fn all_excluded(policy: &Object) -> Option<Finding> {
         && reach_anything(&[&Matcher::new(&unrestricted)])
         && !reach_anything(&[&Matcher::new(matching)]);
     is_idle.then(|| {
-        let message = "this excludes every request that the policy matches, so it enforces nothing";
+        let message =
+            "`excludeResourceRules` excludes every request that the policy matches, so the policy enforces nothing";
         policy
             .finding(&rules::hazard::MATCHES_NOTHING, path.key("excludeResourceRules"), message)
             .help("narrow the exclusion")

@@ -1,4 +1,4 @@
-//! Which requests a policy or binding is for.
+//! Which requests a policy or binding matches.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -69,7 +69,7 @@ pub struct Matcher {
     equivalent: bool,
     objects: Selector,
     namespace_name: Selector,
-    /// The terms about any label but the namespace's name.
+    /// The terms of `namespaceSelector` for all labels but [`Self::NAMESPACE_NAME`].
     namespace_labels: Selector,
 }
 
@@ -99,7 +99,7 @@ impl Matcher {
         }
     }
 
-    /// Whether the resource rules take in a request for the object of that name.
+    /// Whether the resource rules match a request for the object of that name.
     pub fn covers(&self, resource: &Resource, operation: Operation, name: &str) -> bool {
         let any = |rules: &[Rule]| {
             rules.iter().any(|rule| rule.takes_name(name) && rule.covers(resource, operation, self.equivalent))
@@ -107,12 +107,12 @@ impl Matcher {
         !resource.is_exempt() && !any(&self.exclusions) && (self.rules.is_empty() || any(&self.rules))
     }
 
-    /// The names that the rules are limited to, and one that no rule lists.
-    pub fn telling_names(&self) -> impl Iterator<Item = &str> + Clone {
+    /// Object names that exercise every rule: those in `resourceNames`, and one that no rule lists.
+    pub fn sample_names(&self) -> impl Iterator<Item = &str> + Clone {
         ["example"].into_iter().chain(self.rules.iter().flat_map(|rule| &rule.names).map(Str::as_str))
     }
 
-    /// Whether the object selector takes the old or the new object. An absent one is null.
+    /// Whether the object selector matches the old or the new object. An absent object is null.
     pub fn selects(&self, object: &Value, old_object: &Value) -> bool {
         self.objects.is_empty()
             || [object, old_object]
@@ -132,7 +132,7 @@ impl Matcher {
         !(self.namespace_name.is_empty() && self.namespace_labels.is_empty())
     }
 
-    /// Whether the namespace selector takes a namespace. Unless `labels` are all that it has, the answer may be `None`.
+    /// Whether the namespace selector matches. `None` if that depends on labels that may be missing from `labels`.
     pub fn selects_namespace(&self, labels: &Value, are_all: bool) -> Option<bool> {
         if !self.namespace_name.matches(labels) {
             return Some(false);

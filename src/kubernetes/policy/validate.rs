@@ -1,6 +1,6 @@
 //! What the API server checks in the `spec` of a policy or binding when it saves one.
 //!
-//! Unknown fields, wrong types and `metadata` are the schema's to report.
+//! The schema check reports unknown fields, wrong types and errors in `metadata`.
 
 use std::collections::HashSet;
 
@@ -121,7 +121,7 @@ impl Validator<'_> {
                 &rules::policy::INVALID,
                 &actions_path,
                 "Deny and Warn cannot be combined",
-                "keep one: a denial shows its message",
+                "remove Warn: Deny already returns the message to the client",
             );
         }
     }
@@ -167,7 +167,7 @@ impl Validator<'_> {
                     &rules::policy::INVALID,
                     &path.key(key),
                     format!("`{key}` is blank"),
-                    "write it, or leave the field out",
+                    "write a message, or remove the field",
                 );
             }
         }
@@ -183,7 +183,7 @@ impl Validator<'_> {
         for (path, annotation) in entries(spec, path, "auditAnnotations") {
             let key_path = path.key("key");
             if let Some(key) = self.require_text(&annotation["key"], &key_path, "give the annotation a key") {
-                // The server puts the policy's name before it.
+                // The server prefixes the key with the policy's name.
                 self.syntax(key, &key_path, Syntax::LabelValue);
             }
             self.require_expression(annotation, &path, "valueExpression");
@@ -263,12 +263,12 @@ impl Validator<'_> {
                     &rules::policy::INVALID,
                     &path.key(key),
                     format!("`*` must stand alone in `{key}`"),
-                    "remove it or the others",
+                    "remove `*`, or remove the other entries",
                 );
             }
         }
         for (path, entry) in entries(rule, path, "apiVersions").chain(entries(rule, path, "resources")) {
-            self.require_text(entry, &path, "fill it in, or remove it");
+            self.require_text(entry, &path, "fill in this entry, or remove it");
         }
         self.each_one_of(rule, path, "operations", &["CREATE", "UPDATE", "DELETE", "CONNECT", "*"]);
         self.one_of(&rule["scope"], &path.key("scope"), &["Namespaced", "Cluster", "*"]);
@@ -279,7 +279,7 @@ impl Validator<'_> {
         self.unique(entries(rule, path, "resourceNames"));
     }
 
-    /// The server's test depends on the order of the entries, so this one does too.
+    /// The server's check depends on the order of the entries, so this one does too.
     fn overlapping_resources(&mut self, rule: &Value, path: &FieldPath) {
         let resources = rule["resources"].strings();
         let mut earlier = HashSet::new();
@@ -388,12 +388,12 @@ impl Validator<'_> {
                 some_of(allowed.iter().map(|choice| format!("`{choice}`")), allowed.len())
             ),
         };
-        self.report(&rules::policy::INVALID, path, format!("`{word}` is not a value of `{}`", last_key(path)), help);
+        self.report(&rules::policy::INVALID, path, format!("`{word}` is not valid for `{}`", last_key(path)), help);
     }
 
     fn each_one_of(&mut self, parent: &Value, path: &FieldPath, key: &str, allowed: &[&str]) {
         for (path, item) in entries(parent, path, key) {
-            if self.require_text(item, &path, "fill it in, or remove it").is_some() {
+            if self.require_text(item, &path, "fill in this entry, or remove it").is_some() {
                 self.one_of(item, &path, allowed);
             }
         }
@@ -406,7 +406,7 @@ impl Validator<'_> {
                 self.report(
                     &rules::policy::DUPLICATE,
                     &path,
-                    format!("`{}` is listed twice", item.text()),
+                    format!("`{}` is listed twice in `{}`", item.text(), list_key(&path)),
                     "remove or rename one",
                 );
             }
@@ -418,11 +418,20 @@ impl Validator<'_> {
             self.report(
                 &rules::policy::INVALID,
                 path,
-                format!("`{text}` is not valid in `{}`", last_key(path)),
+                format!("`{text}` is not valid for `{}`", last_key(path)),
                 syntax.advice(),
             );
         }
     }
+}
+
+/// The key of the innermost list on the path.
+fn list_key(path: &FieldPath) -> &str {
+    let found = path.steps().windows(2).rev().find_map(|pair| match pair {
+        [Step::Key(key), Step::Index(_)] => Some(key.as_str()),
+        _ => None,
+    });
+    found.unwrap_or_default()
 }
 
 fn last_key(path: &FieldPath) -> &str {

@@ -1,4 +1,4 @@
-//! What one identity holds, grant by grant.
+//! The permissions of one identity, and the objects that grant each.
 
 use super::{
     ALL_ACCOUNTS, AUTHENTICATED, Action, Authorizer, Binding, Identity, PolicyRule, Principal, RbacObject, Role,
@@ -8,7 +8,7 @@ use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::value::FieldPath;
 
-/// One rule, and the way by which it reaches a subject.
+/// One rule, and the binding and roles through which a subject has it.
 #[derive(Clone, Debug)]
 pub struct Grant<'a> {
     pub binding: &'a Binding,
@@ -22,12 +22,12 @@ pub struct Grant<'a> {
     pub rule_index: usize,
 }
 
-/// One object on a grant's way.
+/// One binding or role in a grant's chain.
 pub struct GrantStep<'a> {
     pub entry: &'a RbacObject,
-    /// The field that leads on.
+    /// The field that leads to the next step.
     pub field: FieldPath,
-    /// What that field says.
+    /// A description of that field.
     pub says: String,
 }
 
@@ -43,12 +43,12 @@ impl<'a> Grant<'a> {
         self.binding.covers(namespace) && self.rule.allows(&action.verb, &action.target)
     }
 
-    /// From the bound role to the one that holds the rule.
+    /// The roles from the bound one to the one that contains the rule.
     pub fn roles(&self) -> impl Iterator<Item = &'a Role> + Clone {
         self.through.iter().copied().chain([self.role])
     }
 
-    /// Whether every account, or every user, has this in a new cluster too.
+    /// Whether every ServiceAccount, or every user, has this grant in a new cluster too.
     pub fn is_common(&self) -> bool {
         let is_everyone = matches!(self.principal, Principal::Group(group) if [AUTHENTICATED, ALL_ACCOUNTS].contains(&group.as_str()));
         is_everyone && self.binding.entry.is_default() && self.roles().all(|role| role.entry.is_default()) && {
@@ -78,7 +78,7 @@ impl<'a> Grant<'a> {
         self.role.entry.place(&self.rule_field())
     }
 
-    /// The way, a line for each object.
+    /// The chain, with a line for each object.
     pub fn lines(&self) -> Vec<String> {
         let line = |(position, step): (usize, &GrantStep)| {
             let arrow = if position == 0 { "" } else { "  -> " };
@@ -87,14 +87,14 @@ impl<'a> Grant<'a> {
         self.steps().iter().enumerate().map(line).collect()
     }
 
-    /// The way in one line, with the rule's place only.
+    /// The chain in one line, with only the rule's location.
     pub fn summary(&self) -> String {
         let roles: Vec<String> = self.roles().map(|role| role.entry.to_string()).collect();
         let place = self.rule_place();
         format!("{} -> {} rules[{}] ({place})", self.binding.entry, roles.join(" -> "), self.rule_index)
     }
 
-    /// A finding at the rule, or at the binding if only that is the user's to edit.
+    /// A finding at the rule, or at the binding if the user can edit only the binding.
     pub fn finding(&self, rule: &'static rules::Rule, message: impl AsRef<str>) -> Finding {
         if self.role.entry.is_default()
             || (self.role.entry.locate(&FieldPath::root()).is_none() && self.binding.entry.object.origin().is_some())
@@ -110,7 +110,7 @@ impl<'a> Grant<'a> {
 pub struct Access<'a> {
     pub identity: Identity,
     pub grants: Vec<Grant<'a>>,
-    /// Its bindings to roles that are not there.
+    /// The identity's bindings to roles that do not exist.
     pub dangling: Vec<&'a Binding>,
 }
 
@@ -123,17 +123,17 @@ impl<'a> Access<'a> {
         self.grants.iter().filter(move |grant| grant.allows(action))
     }
 
-    /// Its bindings to absent roles that could bear on a request in this namespace.
+    /// The bindings to missing roles that could affect a request in this namespace.
     pub fn dangling_in(&self, namespace: &str) -> impl Iterator<Item = &'a Binding> {
         self.dangling.iter().copied().filter(move |binding| binding.covers(namespace))
     }
 
-    /// Its grants, less those that every account has in a new cluster.
+    /// The identity's grants, without those that every ServiceAccount has in a new cluster.
     pub fn own_grants(&self) -> impl Iterator<Item = &Grant<'a>> + Clone {
         self.grants.iter().filter(|grant| !grant.is_common())
     }
 
-    /// The grants that would allow a refused request but for one thing, and that thing.
+    /// The grants that miss a denied request for exactly one reason, each with that reason.
     pub fn near_misses(&self, action: &Action) -> Vec<(String, &Grant<'a>)> {
         let near_miss = |grant: &Grant| {
             let rule = grant.rule;
@@ -141,19 +141,19 @@ impl<'a> Access<'a> {
             match &action.target {
                 RuleTarget::Url(_) if !rule.reaches(&action.target) => return None,
                 RuleTarget::Url(_) if !grant.namespace().is_empty() => {
-                    obstacles.push("a URL counts only through a ClusterRoleBinding".to_owned());
+                    obstacles.push("only a ClusterRoleBinding can grant a non-resource URL".to_owned());
                 }
                 RuleTarget::Url(_) => {}
                 RuleTarget::Resource { .. } if !rule.has_resource(&action.target) => return None,
                 RuleTarget::Resource { group, name, .. } => {
                     if !grant.binding.covers(&action.namespace) {
-                        obstacles.push(format!("it holds only in namespace {}", grant.namespace()));
+                        obstacles.push(format!("it applies only in namespace {}", grant.namespace()));
                     }
                     if !rule.has_group(group) {
                         obstacles.push(format!("it lacks the API group \"{group}\""));
                     }
                     if !rule.names.is_empty() && !name.as_ref().is_some_and(|name| rule.names.contains(name)) {
-                        obstacles.push("it is limited to other names".to_owned());
+                        obstacles.push("its `resourceNames` do not include the name".to_owned());
                     }
                 }
             }

@@ -1,7 +1,7 @@
-//! Where the aggregation controller comes to rest.
+//! The final result of the ClusterRole aggregation controller.
 //!
-//! It replaces an aggregating role's rules with those of the roles that it selects, unless they
-//! have none. So a role ends with the rules of every role that it reaches and whose own rules survive.
+//! The controller replaces an aggregating role's rules with those of the roles that it selects, unless they
+//! have none. So a role ends up with the rules of every role that it reaches and whose own rules survive.
 
 use std::collections::VecDeque;
 use std::sync::OnceLock;
@@ -11,11 +11,11 @@ use indexmap::IndexMap;
 use super::{RbacSource, Role};
 use crate::model::{Kind, Selector};
 
-/// Roles are known by their positions.
+/// The graph of which role selects which. Roles are identified by their indexes.
 #[derive(Debug)]
 pub(super) struct Aggregation {
     selected: Vec<Vec<usize>>,
-    /// For each role, every role that it reaches, with the one before it on a shortest way.
+    /// For each role, every role that it reaches, with its predecessor on a shortest path.
     reached: Vec<OnceLock<IndexMap<usize, usize>>>,
 }
 
@@ -36,7 +36,7 @@ impl Aggregation {
         Self { selected, reached: roles.iter().map(|_| OnceLock::new()).collect() }
     }
 
-    /// For each role whose rules `role` ends with, the way from `role` to it, both included.
+    /// For each role that contributes rules to `role`, the path from `role` to it, both included.
     pub fn chains(&self, roles: &[Role], role: usize) -> Vec<Vec<usize>> {
         let reached = self.reached(role);
         let chain_to = |&source: &usize| {
@@ -52,7 +52,7 @@ impl Aggregation {
         if roles[role].rules.is_empty() || self.selected[role].is_empty() {
             return !roles[role].rules.is_empty();
         }
-        // A cycle hands its members' rules round for ever. Whether they got in before rules from outside
+        // The roles of a cycle pass their rules around forever. Whether a role's rules spread before rules from outside
         // replaced them is a matter of timing, which only a cluster can show.
         let is_proven = matches!(roles[role].entry.source, RbacSource::Cluster) && self.is_in_cycle(role);
         let mut feeders = self.reached(role).keys().filter(|&&other| !roles[other].rules.is_empty());

@@ -1,4 +1,4 @@
-//! Kubernetes' RBAC authorizer, which also says how each grant comes about.
+//! Kubernetes' RBAC authorizer, which also records the objects behind each grant.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::LazyLock;
@@ -15,12 +15,12 @@ pub struct Authorizer {
     roles: Vec<Role>,
     bindings: Vec<Binding>,
     aggregation: Aggregation,
-    /// Positions in `bindings`, and in that binding's `subjects`.
+    /// For each principal, the indexes in `bindings` and in each such binding's `subjects`.
     mentions: HashMap<Principal, Vec<(usize, usize)>>,
 }
 
 impl Authorizer {
-    /// A later entry replaces an earlier one of the same key. Other kinds are passed over.
+    /// A later entry replaces an earlier one of the same key. Other kinds are ignored.
     pub fn new(entries: impl IntoIterator<Item = RbacObject>) -> Self {
         let by_key: BTreeMap<Key, RbacObject> =
             entries.into_iter().map(|entry| (entry.object.key().clone(), entry)).collect();
@@ -41,14 +41,14 @@ impl Authorizer {
         Self { aggregation: Aggregation::new(&roles), roles, bindings, mentions }
     }
 
-    /// A cluster to which nothing has been added.
+    /// The authorizer of a cluster that has only the default roles and bindings.
     pub fn of_new_cluster() -> &'static Self {
         static NEW: LazyLock<Authorizer> = LazyLock::new(|| Authorizer::new(RbacObject::defaults().iter().cloned()));
         &NEW
     }
 
-    /// An aggregating role without the rules that aggregation wrote into it here. Left in, those would
-    /// pass for its own, and outlive a change that takes their source away.
+    /// An aggregating role without the rules that aggregation wrote into it. Otherwise those rules would
+    /// look like its own, and survive a change that removes their source.
     pub fn without_inherited_rules(&self, role: &Object) -> Object {
         let upstream = self.position(role.key()).into_iter().flat_map(|position| self.aggregation.upstream(position));
         let inherited: HashSet<&PolicyRule> = upstream.flat_map(|other| &self.roles[other].rules).collect();
@@ -77,7 +77,7 @@ impl Authorizer {
         self.roles.binary_search_by(|role| role.entry.object.key().cmp(key)).ok()
     }
 
-    /// For each role whose rules this one ends with, the way there. The last of a chain holds the rules.
+    /// The aggregation chain to each role that contributes rules to this one. A chain's last role contains the rules.
     pub fn chains(&self, role: &Key) -> Vec<Vec<&Role>> {
         let chains = self.position(role).map(|role| self.aggregation.chains(&self.roles, role)).unwrap_or_default();
         chains.into_iter().map(|chain| chain.into_iter().map(|position| &self.roles[position]).collect()).collect()
@@ -92,7 +92,7 @@ impl Authorizer {
         self.position(role.key()).is_some_and(|role| self.aggregation.is_in_cycle(role))
     }
 
-    /// The bindings that name this very principal.
+    /// The bindings that name this principal directly, not through a group.
     pub fn bindings_naming(&self, principal: &Principal) -> impl Iterator<Item = &Binding> {
         self.mentions.get(principal).into_iter().flatten().map(|(binding, _)| &self.bindings[*binding])
     }
@@ -118,7 +118,7 @@ impl Authorizer {
         }
     }
 
-    /// Every subject that may do it, with the grants that say so.
+    /// Every subject that may perform the action, with the grants that allow it.
     pub fn who_can(&self, action: &Action) -> BTreeMap<&Principal, Vec<Grant<'_>>> {
         let mut found: BTreeMap<&Principal, Vec<Grant>> = BTreeMap::new();
         for binding in self.bindings.iter().filter(|binding| binding.covers(&action.namespace)) {

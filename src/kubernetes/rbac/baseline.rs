@@ -41,8 +41,8 @@ impl Baseline {
         let mut document = yaml::parse(text).map_err(|problem| anyhow!(problem))?;
         match document.remove(&[VERSION_KEY]).as_ref().and_then(Value::as_i64) {
             Some(VERSION) => {}
-            Some(other) => bail!("it has format version {other}, and this argoplan reads version {VERSION}"),
-            None => bail!("it is not an RBAC baseline: `{VERSION_KEY}: {VERSION}` is missing"),
+            Some(other) => bail!("the baseline has format version {other}, and this argoplan reads version {VERSION}"),
+            None => bail!("the file is not an RBAC baseline: `{VERSION_KEY}: {VERSION}` is missing"),
         }
         let stored: Stored = serde_json::from_value(serde_json::to_value(&document)?)?;
         let mut actions = Vec::new();
@@ -53,7 +53,7 @@ impl Baseline {
         Ok(Self { identity, permissions: actions.into_iter().collect() })
     }
 
-    /// Whether a file may be replaced by a new baseline.
+    /// Whether a file is a baseline, and so may be overwritten by a new one.
     pub fn is_one(text: &str) -> bool {
         text.lines().any(|line| line.starts_with(VERSION_KEY))
     }

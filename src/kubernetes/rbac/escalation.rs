@@ -1,4 +1,4 @@
-//! The API server's guard against granting more than one holds.
+//! The API server's check that nobody grants permissions that they do not have.
 
 use super::objects::{is_binding, is_role, role_of};
 use super::{ALL, Access, Action, Permissions, PolicyRule, RBAC_GROUP};
@@ -15,16 +15,17 @@ pub struct Escalation {
 
 #[derive(Debug)]
 pub enum EscalationReason {
-    /// It grants these, which the writer does not hold.
+    /// The object grants these permissions, which the writer does not have.
     NotHeld(Permissions),
-    /// An aggregating role can come to hold anything, so its writer must hold everything.
+    /// An aggregating role can gain any permission, so its writer must have every permission.
     Aggregates,
-    /// The bound role is not there to compare with.
+    /// The bound role does not exist, so its rules cannot be compared.
     RoleNotFound(Key),
 }
 
 impl Access<'_> {
-    /// What stops this identity from creating, or else updating, `object` in `namespace`. `rules_of` looks up a bound role.
+    /// What stops this identity from creating, or else updating, `object` in `namespace`. `rules_of` looks up a bound
+    /// role.
     pub fn escalation(
         &self,
         object: &Object,
@@ -34,7 +35,7 @@ impl Access<'_> {
     ) -> anyhow::Result<Option<Escalation>> {
         let kind = object.kind();
         let bound = is_binding(kind).then(|| role_of(object, namespace));
-        // A request to create carries no name, so `escalate` on named roles does not help it.
+        // A request to create carries no name, so `escalate` on named roles does not apply.
         let name = if creates { "" } else { object.name() };
         let waiver = match &bound {
             Some(role) => Action::request("bind", RBAC_GROUP, role.kind.plural(), &role.name, namespace),

@@ -1,4 +1,4 @@
-//! Who asks: a user and its groups.
+//! The sender of a request: a user and its groups.
 
 use std::fmt;
 
@@ -52,7 +52,7 @@ impl Principal {
         name
     }
 
-    /// Its kind, namespace and name, as a binding writes them.
+    /// The kind, namespace and name, as in a binding's `subjects`.
     pub fn parts(&self) -> (&'static str, Option<&str>, &str) {
         match (self, self.as_account()) {
             (_, Some((namespace, name))) => ("ServiceAccount", Some(namespace), name),
@@ -78,7 +78,7 @@ pub struct Identity {
 }
 
 impl Identity {
-    /// What the API server makes of `--as` and `--as-group`. An account is in its usual groups
+    /// The identity for `--as` and `--as-group`. As on the API server, a ServiceAccount is in its usual groups
     /// only if no group is given.
     pub fn impersonated(user: &str, groups: &[impl AsRef<str>]) -> Self {
         let principal = Principal::User(user.into());

@@ -1,4 +1,4 @@
-//! Roles whose labels show that they were meant to aggregate, and that no selector picks up.
+//! Roles whose labels show that they were meant to aggregate, but that no selector matches.
 
 use super::{Authorizer, Role};
 use crate::base::value::{Str, Value};
@@ -11,9 +11,9 @@ pub struct AggregationMiss<'a> {
     pub section: &'static str,
     /// The key that shows the intent.
     pub key: &'a Str,
-    /// The role that it was meant for.
+    /// The aggregating role that was probably meant to select this one.
     pub aggregator: &'a Role,
-    /// The labels of that role's selector which it lacks.
+    /// The labels that the aggregator's selector requires, and that the role lacks.
     pub needs: Vec<(&'a Str, &'a str)>,
 }
 
@@ -31,7 +31,7 @@ impl Authorizer {
             {
                 let candidates: Vec<_> =
                     selectors.clone().filter(|(_, selector)| is_meant_for(selector, key, value.text())).collect();
-                // A selector with that very key outranks one with a key like it.
+                // A selector with exactly this key outranks one with a similar key.
                 let has_key = |selector: &Value| wanted(selector).any(|(wanted, _)| wanted == key);
                 let is_exact = candidates.iter().any(|(_, selector)| has_key(selector));
                 let candidates = candidates.into_iter().filter(|(_, selector)| !is_exact || has_key(selector));
@@ -55,7 +55,7 @@ impl Authorizer {
     }
 }
 
-/// The labels that a selector asks for, each with the values that will do. None means any.
+/// The labels that a selector requires, each with its accepted values. No values means any value.
 fn wanted(selector: &Value) -> impl Iterator<Item = (&Str, &[Value])> {
     let labels = selector["matchLabels"].entries().map(|(key, value)| (key, std::slice::from_ref(value)));
     let terms =
@@ -73,7 +73,7 @@ fn lacking<'a>(selector: &'a Value, labels: &Value) -> Vec<(&'a Str, &'a str)> {
     lacked.map(|(key, values)| (key, values.first().map_or("true", Value::text))).collect()
 }
 
-/// Only a label that speaks of aggregation shows intent: `team: shop` may be there for any reason.
+/// Only a label whose key mentions aggregation shows intent: `team: shop` may be there for any reason.
 fn is_meant_for(selector: &Value, key: &str, value: &str) -> bool {
     wanted(selector).any(|(wanted, values)| {
         let is_switch = values.iter().any(|wanted| wanted.text() == "true") && !value.eq_ignore_ascii_case("false");

@@ -11,13 +11,13 @@ use crate::model::{InstanceScope, Key, Kind, Object};
 
 #[derive(Clone, Debug)]
 pub enum RbacSource {
-    /// Every cluster starts with it.
+    /// Built into Kubernetes.
     Default,
     Cluster,
     File,
-    /// The operator makes it from this `ArgoCD`.
+    /// Created by the Argo CD operator from this `ArgoCD`.
     Operator(Object),
-    /// This Application deploys it.
+    /// Deployed by this Application.
     Deployed(Key),
 }
 
@@ -33,7 +33,7 @@ impl RbacSource {
     }
 }
 
-/// An object, and where it comes from.
+/// A role, binding or ServiceAccount, and where it comes from.
 #[derive(Clone, Debug)]
 pub struct RbacObject {
     pub object: Object,
@@ -62,12 +62,12 @@ impl RbacObject {
         }
     }
 
-    /// Whether Kubernetes itself keeps it, be it built in, read from a cluster, or copied to a file.
+    /// Whether this is one of Kubernetes' default roles or bindings, even if read from a cluster or a file.
     pub fn is_default(&self) -> bool {
         let is_labelled = self.object.labels()["kubernetes.io/bootstrapping"].text() == "rbac-defaults";
         let is_copy_of = |original: &Self| {
             let is_same = |key: &&str| original.object.value()[*key] == self.object.value()[*key];
-            // Aggregation writes the rules of a role that has a rule for it.
+            // The controller overwrites the `rules` of a role that has an `aggregationRule`.
             let body = if self.object.value()["aggregationRule"].is_null() { "rules" } else { "aggregationRule" };
             original.object.key() == self.object.key() && [body, "subjects", "roleRef"].iter().all(is_same)
         };
@@ -86,7 +86,7 @@ impl RbacObject {
         }
     }
 
-    /// `rbac.yaml:12`, or what stands in for a file.
+    /// `rbac.yaml:12`, or the object's source if it has no file.
     pub fn place(&self, field: &FieldPath) -> String {
         let line = self.locate(field).map(|location| format!("{}:{}", location.file, location.line));
         match (&self.source, line) {
@@ -134,7 +134,7 @@ pub fn is_binding(kind: Kind) -> bool {
 #[derive(Debug)]
 pub struct Role {
     pub entry: RbacObject,
-    /// As written, before aggregation.
+    /// The rules as written, before aggregation.
     pub rules: Vec<PolicyRule>,
 }
 
@@ -147,7 +147,7 @@ impl Role {
         self.entry.object.name()
     }
 
-    /// Empty unless it aggregates.
+    /// The `clusterRoleSelectors`. Empty unless the role aggregates.
     pub fn selectors(&self) -> &[Value] {
         match self.entry.object.kind() {
             Kind::ClusterRole => self.entry.object.value()["aggregationRule"]["clusterRoleSelectors"].items(),
@@ -164,7 +164,7 @@ impl Role {
 #[derive(Debug)]
 pub struct Binding {
     pub entry: RbacObject,
-    /// With their positions in `subjects`.
+    /// Each subject with its index in the manifest's `subjects`.
     pub subjects: Vec<(usize, Principal)>,
     pub role: Key,
 }

@@ -1,4 +1,4 @@
-//! Effective permissions: rules multiplied out, so that two sets can be compared however they are written.
+//! Effective permissions: rules expanded to single actions, so that two sets can be compared however they are written.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -9,17 +9,17 @@ use super::{ALL, Action, Grant, PolicyRule, RuleTarget, describe_scope};
 use crate::base::value::{Str, Value, value};
 use crate::base::wording::join;
 
-/// Some three thousand times what the `admin` role multiplies out to.
+/// About three thousand times the size of the `admin` role.
 pub const MAX_PERMISSIONS: usize = 1_000_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Permissions(BTreeSet<Action>);
 
 impl Permissions {
-    /// From rules, each with the namespace in which it holds.
+    /// Expands rules, each with the namespace in which it applies.
     pub fn of_rules<'a>(rules: impl Iterator<Item = (&'a str, &'a PolicyRule)> + Clone) -> anyhow::Result<Self> {
         let size = rules.clone().map(|(_, rule)| rule.size()).fold(0, usize::saturating_add);
-        ensure!(size <= MAX_PERMISSIONS, "the rules multiply out to more than {MAX_PERMISSIONS} permissions");
+        ensure!(size <= MAX_PERMISSIONS, "the rules expand to more than {MAX_PERMISSIONS} permissions");
         Ok(Self(rules.flat_map(|(namespace, rule)| rule.actions(namespace)).collect()))
     }
 
@@ -33,7 +33,7 @@ impl Permissions {
         self.0.is_empty()
     }
 
-    /// Those that `other` does not imply.
+    /// The permissions that `other` does not imply.
     pub fn beyond(&self, other: &Self) -> Self {
         let lookup = Lookup::new(other);
         Self(self.0.iter().filter(|action| lookup.covering(action).next().is_none()).cloned().collect())
@@ -142,7 +142,7 @@ impl PermissionRow {
         rows.iter().take(most).map(|row| format!("{sign} {row}")).chain(more).collect()
     }
 
-    /// The form that baselines and JSON output share. What does not apply is left out.
+    /// The form that baselines and JSON output share. Fields that do not apply are omitted.
     pub fn to_value(&self) -> Value {
         let mut row = Value::empty_map();
         if !self.namespace.is_empty() {
@@ -201,7 +201,7 @@ mod tests {
     }
 
     #[test]
-    fn a_rule_that_multiplies_out_too_far_is_refused() {
+    fn a_rule_that_expands_too_far_is_refused() {
         let words: Vec<Str> = (0..200).map(|number| number.to_string().into()).collect();
         let rule =
             PolicyRule { verbs: words.clone(), groups: words.clone(), resources: words, ..PolicyRule::default() };

@@ -1,4 +1,4 @@
-//! The permissions through which an account can come to hold more than it was given.
+//! The permissions with which a ServiceAccount can gain more than it was granted.
 
 use super::{Access, Grant, RBAC_GROUP, RuleTarget};
 
@@ -6,13 +6,13 @@ use super::{Access, Grant, RBAC_GROUP, RuleTarget};
 pub enum RiskClass {
     WritesRbac,
     ReadsSecrets,
-    /// Opens up whichever namespace it is granted in, and no more.
+    /// Gives control of the namespace in which it is granted, and of no other.
     Namespace,
-    /// Leads out of any namespace.
+    /// Gives access beyond the namespace in which it is granted.
     Escape,
-    /// Has a controller act for it.
+    /// Makes a controller act with the controller's own permissions.
     Borrows,
-    /// Harmless, except where a controller reads its settings.
+    /// Dangerous only in a namespace from which a controller reads its settings.
     Settings,
 }
 
@@ -52,28 +52,28 @@ static RISKS: [Risk; 17] = [
     namespaced(
         RiskClass::WritesRbac,
         "write Roles or RoleBindings",
-        "it can hand its permissions to anyone",
+        "it can grant its permissions to anyone",
         WRITE_OR_DELETE,
         &[(RBAC_GROUP, &["roles", "rolebindings"])],
     ),
     cluster_wide(namespaced(
         RiskClass::WritesRbac,
         "write ClusterRoles or ClusterRoleBindings",
-        "it can hand its permissions to anyone, in every namespace",
+        "it can grant its permissions to anyone, in every namespace",
         WRITE_OR_DELETE,
         &[(RBAC_GROUP, &["clusterroles", "clusterrolebindings"])],
     )),
     namespaced(
         RiskClass::WritesRbac,
         "escalate roles",
-        "it can write permissions that it does not hold into a role",
+        "it can write permissions that it does not have into a role",
         &["escalate"],
         &[(RBAC_GROUP, &["roles", "clusterroles"])],
     ),
     namespaced(
         RiskClass::WritesRbac,
         "bind roles",
-        "it can give itself a role whose permissions it does not hold",
+        "it can give itself a role whose permissions it does not have",
         &["bind"],
         &[(RBAC_GROUP, &["roles", "clusterroles"])],
     ),
@@ -87,7 +87,7 @@ static RISKS: [Risk; 17] = [
     namespaced(
         RiskClass::Namespace,
         "write workloads",
-        "a Pod can mount any Secret and run as any account of its namespace",
+        "a Pod can mount any Secret and run as any ServiceAccount of its namespace",
         WRITE,
         &[
             ("", &["pods", "replicationcontrollers"]),
@@ -99,29 +99,29 @@ static RISKS: [Risk; 17] = [
     ),
     namespaced(
         RiskClass::Namespace,
-        "enter running Pods",
-        "it gets their Secrets and their accounts' tokens",
+        "exec into running Pods",
+        "it can read their Secrets and their ServiceAccount tokens",
         &["get", "create", "update", "patch"],
         &[("", &["pods/exec", "pods/attach", "pods/ephemeralcontainers"])],
     ),
     namespaced(
         RiskClass::Namespace,
         "issue tokens for ServiceAccounts",
-        "it can act as those accounts",
+        "it can act as those ServiceAccounts",
         &["create"],
         &[("", &["serviceaccounts/token"])],
     ),
     namespaced(
         RiskClass::Namespace,
         "impersonate ServiceAccounts",
-        "it can act as those accounts",
+        "it can act as those ServiceAccounts",
         &["impersonate"],
         &[("", &["serviceaccounts"])],
     ),
     cluster_wide(namespaced(
         RiskClass::Escape,
         "impersonate users or groups",
-        "it holds whatever they hold, and `system:masters` holds everything",
+        "it gets all their permissions, and `system:masters` may do anything",
         &["impersonate"],
         &[("", &["users", "groups"])],
     )),
@@ -149,7 +149,7 @@ static RISKS: [Risk; 17] = [
     cluster_wide(namespaced(
         RiskClass::Escape,
         "write admission webhooks",
-        "a webhook reads, rewrites or stops every object that is saved",
+        "a webhook can read, change or reject every object that is written",
         WRITE_OR_DELETE,
         &[("admissionregistration.k8s.io", &["mutatingwebhookconfigurations", "validatingwebhookconfigurations"])],
     )),
@@ -157,21 +157,21 @@ static RISKS: [Risk; 17] = [
     namespaced(
         RiskClass::Escape,
         "relabel Namespaces",
-        "a label switches Pod Security off, and a privileged Pod owns its node",
+        "a label turns Pod Security off, and a privileged Pod has full access to its node",
         &["update", "patch"],
         &[("", &["namespaces"])],
     ),
     namespaced(
         RiskClass::Settings,
         "write ConfigMaps or Secrets",
-        "a controller's settings and credentials are among them",
+        "these include a controller's settings and credentials",
         WRITE,
         &[("", &["configmaps", "secrets"])],
     ),
     namespaced(
         RiskClass::Borrows,
         "write the objects that a GitOps controller reconciles",
-        "the controller applies what they name with permissions other than the writer's",
+        "the controller applies their manifests with its own permissions",
         WRITE,
         &[
             ("argoproj.io", &["applications", "applicationsets", "appprojects", "argocds"]),
@@ -182,7 +182,7 @@ static RISKS: [Risk; 17] = [
 ];
 
 impl Risk {
-    /// Whether the grant gives it, on any name.
+    /// Whether the grant gives this ability, for any resource name.
     fn is_in(&self, grant: &Grant) -> bool {
         let rule = grant.rule;
         let reaches = |(group, paths): &(&str, &[&str])| {
@@ -198,7 +198,7 @@ impl Risk {
         self.resources.iter().any(|(listed, _)| *listed == group)
     }
 
-    /// Whether it is what a controller needs in order to apply as someone else.
+    /// Whether this is the permission that a controller needs to apply manifests as a ServiceAccount.
     pub fn is_account_impersonation(&self) -> bool {
         self.class == RiskClass::Namespace && self.verbs == ["impersonate"]
     }
@@ -207,7 +207,7 @@ impl Risk {
 impl<'a> Access<'a> {
     /// Each risk with a grant that gives it.
     pub fn risks(&self) -> Vec<(&'static Risk, &Grant<'a>)> {
-        // Approving is harmless to one who cannot ask for a certificate.
+        // Approving is harmless without the permission to request a certificate.
         let may_ask =
             self.allows(&super::Action::request("create", CERTIFICATES, "certificatesigningrequests", "", ""));
         let risks = RISKS.iter().filter(|risk| may_ask || !risk.is_about(CERTIFICATES));
@@ -218,7 +218,7 @@ impl<'a> Access<'a> {
 }
 
 impl Grant<'_> {
-    /// The parts of its rule that hold a wildcard.
+    /// The fields of the grant's rule that contain a wildcard.
     pub fn wildcards(&self) -> Vec<&'static str> {
         let rule = self.rule;
         let is_wild =

@@ -1,4 +1,4 @@
-//! One rule of a role, and the single actions that it stands for.
+//! One rule of a role, and the single actions that it expands to.
 
 use std::fmt;
 
@@ -30,7 +30,7 @@ impl RuleTarget {
         Self::Resource { group: group.into(), resource: resource.into(), subresource: subresource.into(), name }
     }
 
-    /// The rule that grants exactly `verbs` on this.
+    /// The rule that grants exactly `verbs` on this target.
     pub fn to_rule(&self, verbs: &[Str]) -> Value {
         match self {
             Self::Url(url) => value!({"nonResourceURLs": [url], "verbs": verbs}),
@@ -59,7 +59,7 @@ impl fmt::Display for RuleTarget {
     }
 }
 
-/// A request, or one of the permissions that a rule multiplies out to.
+/// A request, or one of the permissions that a rule expands to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Action {
     /// Empty for the whole cluster.
@@ -124,7 +124,7 @@ impl PolicyRule {
         lists(&self.verbs, verb)
     }
 
-    /// Whether it grants any verb on the target.
+    /// Whether the rule grants any verb on the target.
     pub fn reaches(&self, target: &RuleTarget) -> bool {
         match target {
             RuleTarget::Url(path) => self
@@ -142,7 +142,7 @@ impl PolicyRule {
         lists(&self.groups, group)
     }
 
-    /// Whether its resources include the target's, whatever the group and name.
+    /// Whether the rule's resources include the target's, whatever the group and name.
     pub fn has_resource(&self, target: &RuleTarget) -> bool {
         let RuleTarget::Resource { resource, subresource, .. } = target else {
             return false;
@@ -157,12 +157,12 @@ impl PolicyRule {
         })
     }
 
-    /// Every verb on every resource.
+    /// Whether the rule grants every verb on every resource.
     pub fn is_unlimited(&self) -> bool {
         self.allows(ALL, &RuleTarget::resource(ALL, ALL, None))
     }
 
-    /// How many actions it multiplies out to.
+    /// How many actions the rule expands to.
     pub fn size(&self) -> usize {
         let resources = [self.resources.len(), self.names.len().max(1)].into_iter();
         let targets = resources.fold(self.groups.len(), usize::saturating_mul).saturating_add(self.urls.len());

@@ -1,6 +1,6 @@
-//! What an API server demands of ConfigMaps and Secrets beyond their types.
+//! The API server's validation of the keys and the size of ConfigMaps and Secrets.
 
-use super::fault::Fault;
+use super::fault::Violation;
 use crate::base::secret::Sealed;
 use crate::base::value::{FieldPath, Value};
 use crate::lang::names::Syntax;
@@ -8,24 +8,28 @@ use crate::model::{Kind, Object};
 
 const MAX_DATA_BYTES: usize = 1 << 20;
 
-pub fn validate(kind: Kind, manifest: &Value) -> Vec<Fault<'static>> {
-    let mut faults = Vec::new();
+pub fn validate(kind: Kind, manifest: &Value) -> Vec<Violation<'static>> {
+    let mut violations = Vec::new();
     for field in
         ["data", "stringData", "binaryData"].into_iter().filter(|_| matches!(kind, Kind::ConfigMap | Kind::Secret))
     {
         for (key, _) in manifest[field].entries() {
             if !Syntax::ConfigKey.accepts(key) {
-                faults.push(Fault::bad_key(&field.into(), key, Syntax::ConfigKey));
+                violations.push(Violation::bad_key(&field.into(), key, Syntax::ConfigKey));
             } else if field == "binaryData" && manifest["data"].get(key).is_some() {
-                faults.push(Fault::rule(FieldPath::from(field).key(key), "is also under `data`", "keep one of them"));
+                violations.push(Violation::rule(
+                    FieldPath::from(field).key(key),
+                    "is also under `data`",
+                    "keep one of them",
+                ));
             }
         }
     }
-    faults
+    violations
 }
 
-/// Apart from the rest, because a Secret's size is that of its sealed values.
-pub fn oversized(object: &Object) -> Option<Fault<'static>> {
+/// Takes an object and not a manifest, because a Secret's size is that of its sealed values.
+pub fn oversized(object: &Object) -> Option<Violation<'static>> {
     let text_bytes = |field: &str| object.value()[field].entries().map(|(_, entry)| entry.text().len()).sum::<usize>();
     let bytes = match object.kind() {
         Kind::ConfigMap => text_bytes("data") + text_bytes("binaryData") / 4 * 3,
@@ -35,5 +39,6 @@ pub fn oversized(object: &Object) -> Option<Fault<'static>> {
         }
         _ => 0,
     };
-    (bytes > MAX_DATA_BYTES).then(|| Fault::rule("data".into(), "may not be more than 1 MiB", "split it"))
+    (bytes > MAX_DATA_BYTES)
+        .then(|| Violation::rule("data".into(), "may not be more than 1 MiB", "split the data across several objects"))
 }

@@ -1,14 +1,14 @@
-//! Walks a manifest beside its schema.
+//! Checks each field of a manifest against its schema.
 
 use super::Decoder;
-use super::fault::{Fault, Flaw};
+use super::fault::{Violation, ViolationKind};
 use super::node::{Bounds, Schema, Type};
 use crate::base::secret::decode_base64;
 use crate::base::value::{FieldPath, Map, Step, Str, Value};
 use crate::model::Kind;
 
-pub fn decode<'a>(kind: Kind, manifest: &Value, schema: &'a Schema, decoder: Decoder) -> Vec<Fault<'a>> {
-    let mut walk = Walk { path: FieldPath::root(), decoder, validates: true, faults: Vec::new() };
+pub fn decode<'a>(kind: Kind, manifest: &Value, schema: &'a Schema, decoder: Decoder) -> Vec<Violation<'a>> {
+    let mut walk = Walk { path: FieldPath::root(), decoder, validates: true, violations: Vec::new() };
     for (key, value) in manifest.entries() {
         walk.decoder = if key == "metadata" { Decoder::Go } else { decoder };
         // Where the status is a subresource, a write drops it before the schema is applied.
@@ -17,21 +17,21 @@ pub fn decode<'a>(kind: Kind, manifest: &Value, schema: &'a Schema, decoder: Dec
     }
     walk.validates = true;
     manifest.as_map().into_iter().for_each(|map| walk.require(schema, map));
-    walk.faults
+    walk.violations
 }
 
 struct Walk<'a> {
     path: FieldPath,
     decoder: Decoder,
-    /// Whether more than unknown fields count.
+    /// If false, only unknown fields are reported.
     validates: bool,
-    faults: Vec<Fault<'a>>,
+    violations: Vec<Violation<'a>>,
 }
 
 impl<'a> Walk<'a> {
-    fn report(&mut self, flaw: Flaw<'a>) {
-        if self.validates || matches!(flaw, Flaw::Unknown) {
-            self.faults.push(Fault { path: self.path.clone(), flaw });
+    fn report(&mut self, kind: ViolationKind<'a>) {
+        if self.validates || matches!(kind, ViolationKind::Unknown) {
+            self.violations.push(Violation { path: self.path.clone(), kind });
         }
     }
 
@@ -41,7 +41,7 @@ impl<'a> Walk<'a> {
             Some(_) if value.is_null() => {}
             Some(schema) => self.value(schema, value),
             None if parent.is_free_form() => {}
-            None => self.report(Flaw::Unknown),
+            None => self.report(ViolationKind::Unknown),
         }
         self.path.pop();
     }
@@ -54,12 +54,13 @@ impl<'a> Walk<'a> {
             let hides_unknown_fields = self.decoder == Decoder::Custom && !schema.is_free_form();
             let unknown = if hides_unknown_fields { keys_below(value, &self.path) } else { Vec::new() };
             if self.validates || !unknown.is_empty() {
-                self.faults.push(Fault { path: self.path.clone(), flaw: Flaw::Type { schema, unknown } });
+                self.violations
+                    .push(Violation { path: self.path.clone(), kind: ViolationKind::Type { schema, unknown } });
             }
             return;
         }
         if !schema.choices().is_empty() && !schema.choices().contains(value) {
-            self.report(Flaw::Choice(schema.choices()));
+            self.report(ViolationKind::Choice(schema.choices()));
         }
         if let Some(bounds) = &schema.bounds {
             self.bounds(bounds, value);
@@ -83,7 +84,7 @@ impl<'a> Walk<'a> {
             let is_set = map.get(name).is_some_and(|value| !value.is_null() || field.is_some_and(|it| it.is_nullable));
             if !is_set && field.is_none_or(|field| field.default.is_none()) {
                 self.path.push(Step::Key(name.clone()));
-                self.report(Flaw::Missing);
+                self.report(ViolationKind::Missing);
                 self.path.pop();
             }
         }
@@ -95,14 +96,14 @@ impl<'a> Walk<'a> {
             Value::List(items) => Some(items.len() as i64),
             _ => value.as_i64(),
         };
-        let flaw = match (size, value.as_str()) {
-            (Some(size), _) if bounds.most.is_some_and(|most| size > most) => bounds.most.map(Flaw::Above),
-            (Some(size), _) if bounds.least.is_some_and(|least| size < least) => bounds.least.map(Flaw::Below),
-            (_, Some(text)) if !bounds.fits_pattern(text) => Some(Flaw::Pattern(&bounds.pattern)),
-            (_, Some(text)) if !self.fits_format(&bounds.format, text) => Some(Flaw::Format(&bounds.format)),
+        let kind = match (size, value.as_str()) {
+            (Some(size), _) if bounds.most.is_some_and(|most| size > most) => bounds.most.map(ViolationKind::Above),
+            (Some(size), _) if bounds.least.is_some_and(|least| size < least) => bounds.least.map(ViolationKind::Below),
+            (_, Some(text)) if !bounds.fits_pattern(text) => Some(ViolationKind::Pattern(&bounds.pattern)),
+            (_, Some(text)) if !self.fits_format(&bounds.format, text) => Some(ViolationKind::Format(&bounds.format)),
             _ => None,
         };
-        flaw.into_iter().for_each(|flaw| self.report(flaw));
+        kind.into_iter().for_each(|kind| self.report(kind));
     }
 
     fn fits_format(&self, format: &str, text: &str) -> bool {
@@ -126,7 +127,7 @@ fn is_date_time(text: &str) -> bool {
         && text[..19].parse::<jiff::civil::DateTime>().is_ok()
 }
 
-/// The keys of the outermost maps in a value. A server calls them unknown where it expects no map.
+/// The keys of the outermost maps in a value. Where a server expects no map, it reports these as unknown fields.
 fn keys_below(value: &Value, path: &FieldPath) -> Vec<FieldPath> {
     let in_items =
         value.items().iter().enumerate().filter(|(_, item)| matches!(Type::of(item), Type::Array | Type::Object));

@@ -1,4 +1,4 @@
-//! What is wrong with a field, and how a finding says it.
+//! Schema violations, and the finding for each.
 
 use std::collections::HashSet;
 
@@ -16,15 +16,15 @@ use crate::model::{Kind, Object};
 /// A longer value is cut short in a message.
 const LONGEST_QUOTE: usize = 80;
 
-pub struct Fault<'a> {
+pub struct Violation<'a> {
     pub path: FieldPath,
-    pub flaw: Flaw<'a>,
+    pub kind: ViolationKind<'a>,
 }
 
-pub enum Flaw<'a> {
+pub enum ViolationKind<'a> {
     Unknown,
     Missing,
-    /// With the fields that a server calls unknown in place of naming the type.
+    /// A wrong type. `unknown` has the nested keys that a server reports as unknown fields instead.
     Type {
         schema: &'a Schema,
         unknown: Vec<FieldPath>,
@@ -44,53 +44,56 @@ pub enum Flaw<'a> {
     Rule(&'static str, &'static str),
 }
 
-impl Fault<'_> {
+impl Violation<'_> {
     pub fn rule(path: FieldPath, demand: &'static str, help: &'static str) -> Self {
-        Self { path, flaw: Flaw::Rule(demand, help) }
+        Self { path, kind: ViolationKind::Rule(demand, help) }
     }
 
     pub fn missing(path: FieldPath) -> Self {
-        Self { path, flaw: Flaw::Missing }
+        Self { path, kind: ViolationKind::Missing }
     }
 
-    /// The fault of a value that lacks the syntax.
+    /// `None` if `text` has the syntax.
     pub fn syntax(path: impl FnOnce() -> FieldPath, text: &str, syntax: Syntax) -> Option<Self> {
-        let flaw = || Flaw::Syntax { text: text.into(), syntax, is_key: false };
-        (!syntax.accepts(text)).then(|| Self { path: path(), flaw: flaw() })
+        let kind = || ViolationKind::Syntax { text: text.into(), syntax, is_key: false };
+        (!syntax.accepts(text)).then(|| Self { path: path(), kind: kind() })
     }
 
     pub fn bad_key(parent: &FieldPath, key: &str, syntax: Syntax) -> Self {
-        Self { path: parent.key(key), flaw: Flaw::Syntax { text: key.into(), syntax, is_key: true } }
+        Self { path: parent.key(key), kind: ViolationKind::Syntax { text: key.into(), syntax, is_key: true } }
     }
 }
 
-pub fn findings(faults: &[Fault], object: &Object, schema: &Schema, decoder: Decoder) -> Vec<Finding> {
-    let suggest =
-        |fault: &Fault| matches!(fault.flaw, Flaw::Unknown).then(|| suggest::for_unknown(schema, &fault.path));
-    let suggestions: Vec<Option<Suggestion>> = faults.iter().map(suggest).collect();
+pub fn findings(violations: &[Violation], object: &Object, schema: &Schema, decoder: Decoder) -> Vec<Finding> {
+    let suggest = |fault: &Violation| {
+        matches!(fault.kind, ViolationKind::Unknown).then(|| suggest::for_unknown(schema, &fault.path))
+    };
+    let suggestions: Vec<Option<Suggestion>> = violations.iter().map(suggest).collect();
     // One mistake gets one finding: a misspelt field is not also missing, and a mistyped one is not also empty.
     let mut explained: HashSet<&FieldPath> = HashSet::new();
     if decoder != Decoder::Akuity {
         explained.extend(suggestions.iter().flatten().filter_map(|suggestion| suggestion.meant.as_ref()));
     }
-    explained.extend(faults.iter().filter(|fault| matches!(fault.flaw, Flaw::Type { .. })).map(|fault| &fault.path));
+    explained.extend(
+        violations.iter().filter(|fault| matches!(fault.kind, ViolationKind::Type { .. })).map(|fault| &fault.path),
+    );
     let is_explained = |path: &FieldPath| {
         (1..=path.steps().len())
             .any(|end| explained.contains(&FieldPath::from_iter(path.steps()[..end].iter().cloned())))
     };
-    let finding = |(fault, suggestion): (&Fault, &Option<Suggestion>)| match suggestion {
+    let finding = |(fault, suggestion): (&Violation, &Option<Suggestion>)| match suggestion {
         Some(suggestion) => Some(unknown(object, &fault.path, &suggestion.help, decoder)),
-        None if matches!(fault.flaw, Flaw::Missing) && is_explained(&fault.path) => None,
+        None if matches!(fault.kind, ViolationKind::Missing) && is_explained(&fault.path) => None,
         None => Some(invalid(object, fault)),
     };
-    faults.iter().zip(&suggestions).filter_map(finding).collect()
+    violations.iter().zip(&suggestions).filter_map(finding).collect()
 }
 
 fn unknown(object: &Object, path: &FieldPath, help: &str, decoder: Decoder) -> Finding {
     let (kind, name) = (object.kind_name(), field_name(object, path));
     let finding = match decoder {
         Decoder::Akuity => {
-            let message = format!("{name} is not a known field of {kind}; it is sent as it is");
+            let message = format!("{name} is not a known field of {kind}, and is sent to Akuity unchanged");
             at_key(object, path, Finding::new(&rules::schema::UNKNOWN_FIELD, message)).severity(Severity::Warning)
         }
         _ => at_key(
@@ -102,7 +105,7 @@ fn unknown(object: &Object, path: &FieldPath, help: &str, decoder: Decoder) -> F
     finding.help(help)
 }
 
-fn invalid(object: &Object, fault: &Fault) -> Finding {
+fn invalid(object: &Object, fault: &Violation) -> Finding {
     let (path, name) = (&fault.path, field_name(object, &fault.path));
     let value = object.masked().at(path).cloned().unwrap_or_default();
     let given = object.value().at(path).cloned().unwrap_or_default();
@@ -111,12 +114,13 @@ fn invalid(object: &Object, fault: &Fault) -> Finding {
         Value::List(_) => " items",
         _ => "",
     };
-    let (rule, message, help) = match &fault.flaw {
-        Flaw::Unknown | Flaw::Missing => {
-            let help = if object.value().at(path).is_some() { "give it a value" } else { "add it" };
-            (&rules::schema::REQUIRED, format!("{name} is required"), help.to_owned())
+    let (rule, message, help) = match &fault.kind {
+        ViolationKind::Unknown | ViolationKind::Missing => {
+            let help =
+                if object.value().at(path).is_some() { format!("give {name} a value") } else { format!("add {name}") };
+            (&rules::schema::REQUIRED, format!("{name} is required"), help)
         }
-        Flaw::Type { schema, .. } => {
+        ViolationKind::Type { schema, .. } => {
             let found = if given.is_null() { "empty" } else { noun(Type::of(&given)) };
             (
                 &rules::schema::TYPE,
@@ -124,38 +128,38 @@ fn invalid(object: &Object, fault: &Fault) -> Finding {
                 retype(schema, &given),
             )
         }
-        Flaw::Choice(choices) => {
+        ViolationKind::Choice(choices) => {
             let help = match closest(value.text(), choices.iter().map(Value::text)) {
                 Some(choice) => format!("did you mean `{choice}`?"),
                 None => format!("the choices are {}", some_of(choices.iter().map(quote), 12)),
             };
-            (&rules::schema::INVALID_VALUE, format!("{name} cannot be {}", quote(&value)), help)
+            (&rules::schema::INVALID_VALUE, not_valid(&name, &value), help)
         }
-        Flaw::Above(most) => {
-            (&rules::schema::INVALID_VALUE, format!("{name} exceeds {most}{unit}"), "reduce it".to_owned())
+        ViolationKind::Above(most) => {
+            (&rules::schema::INVALID_VALUE, format!("{name} exceeds {most}{unit}"), format!("use at most {most}{unit}"))
         }
-        Flaw::Below(least) => {
-            (&rules::schema::INVALID_VALUE, format!("{name} falls short of {least}{unit}"), "fill it in".to_owned())
-        }
-        Flaw::Pattern(pattern) => (
+        ViolationKind::Below(least) => (
             &rules::schema::INVALID_VALUE,
-            format!("{name} cannot be {}", quote(&value)),
-            format!("it must match `{pattern}`"),
+            format!("{name} is below the minimum of {least}{unit}"),
+            format!("use at least {least}{unit}"),
         ),
-        Flaw::Format(format) => {
+        ViolationKind::Pattern(pattern) => {
+            (&rules::schema::INVALID_VALUE, not_valid(&name, &value), format!("the value must match `{pattern}`"))
+        }
+        ViolationKind::Format(format) => {
             let help = if *format == "byte" { "encode it in base64" } else { "write it as in `2030-01-31T08:00:00Z`" };
             (&rules::schema::INVALID_VALUE, format!("{name} is not in the format `{format}`"), help.to_owned())
         }
-        Flaw::Syntax { syntax, is_key: true, .. } => {
+        ViolationKind::Syntax { syntax, is_key: true, .. } => {
             let finding = Finding::new(&rules::schema::INVALID_VALUE, format!("{name} is not a valid key"));
             return at_key(object, path, finding).help(syntax.advice());
         }
-        Flaw::Syntax { text, syntax, .. } => (
-            &rules::schema::INVALID_VALUE,
-            format!("{name} cannot be {}", quote(&text.clone().into())),
-            syntax.advice().into(),
-        ),
-        Flaw::Rule(demand, help) => (&rules::schema::INVALID_VALUE, format!("{name} {demand}"), (*help).to_owned()),
+        ViolationKind::Syntax { text, syntax, .. } => {
+            (&rules::schema::INVALID_VALUE, not_valid(&name, &text.clone().into()), syntax.advice().into())
+        }
+        ViolationKind::Rule(demand, help) => {
+            (&rules::schema::INVALID_VALUE, format!("{name} {demand}"), (*help).to_owned())
+        }
     };
     let finding = object.finding(rule, path, message).help(help);
     if may_name(object, path) { finding } else { Finding { field: None, ..finding } }
@@ -166,7 +170,7 @@ fn at_key(object: &Object, path: &FieldPath, finding: Finding) -> Finding {
     Finding { field: may_name(object, path).then(|| path.clone()), ..finding }
 }
 
-/// A key may be a secret that lost its place, as in `{password:hunter2}`.
+/// Whether a path is safe to print. A typo can make a secret part of a key, as in `{password:hunter2}`.
 fn may_name(object: &Object, path: &FieldPath) -> bool {
     let is_secret = object.kind() == Kind::Secret && path.steps().first() != Some(&Step::Key("metadata".into()));
     let is_odd = |key: &str| (is_secret && !Syntax::ConfigKey.accepts(key)) || !url_credentials(key).is_empty();
@@ -175,6 +179,13 @@ fn may_name(object: &Object, path: &FieldPath) -> bool {
 
 fn field_name(object: &Object, path: &FieldPath) -> String {
     if may_name(object, path) { format!("`{path}`") } else { "this entry".to_owned() }
+}
+
+fn not_valid(name: &str, value: &Value) -> String {
+    match value.as_str() {
+        Some("") => format!("{name} cannot be empty"),
+        _ => format!("{} is not valid for {name}", quote(value)),
+    }
 }
 
 fn quote(value: &Value) -> String {

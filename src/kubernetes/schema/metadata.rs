@@ -1,6 +1,6 @@
-//! What an API server demands of every object's `metadata`.
+//! The API server's validation of every object's `metadata`.
 
-use super::fault::Fault;
+use super::fault::Violation;
 use crate::base::value::{FieldPath, Value};
 use crate::lang::names::Syntax;
 use crate::model::Kind;
@@ -10,9 +10,9 @@ const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 /// Kubernetes' own finalizers, which need no domain.
 const STANDARD_FINALIZERS: [&str; 3] = ["kubernetes", "orphan", "foregroundDeletion"];
 
-pub fn validate(kind: Kind, metadata: &Value) -> Vec<Fault<'static>> {
+pub fn validate(kind: Kind, metadata: &Value) -> Vec<Violation<'static>> {
     let path = |field: &str| FieldPath::from("metadata").key(field);
-    let mut faults = Vec::new();
+    let mut violations = Vec::new();
     let is_rbac = matches!(kind, Kind::Role | Kind::ClusterRole | Kind::RoleBinding | Kind::ClusterRoleBinding);
     let name_syntax = if is_rbac { Syntax::PathSegment } else { Syntax::Subdomain };
     let given = |field: &str| metadata[field].as_str().filter(|text| !text.is_empty());
@@ -24,52 +24,57 @@ pub fn validate(kind: Kind, metadata: &Value) -> Vec<Fault<'static>> {
             None if is_rbac => format!("{prefix}a"),
             None => prefix.to_owned(),
         };
-        faults.extend(Fault::syntax(|| path("generateName"), &completed, name_syntax));
+        violations.extend(Violation::syntax(|| path("generateName"), &completed, name_syntax));
     }
     match given("name") {
-        Some(name) => faults.extend(Fault::syntax(|| path("name"), name, name_syntax)),
-        None => faults.extend(given("generateName").is_none().then(|| Fault::missing(path("name")))),
+        Some(name) => violations.extend(Violation::syntax(|| path("name"), name, name_syntax)),
+        None => violations.extend(given("generateName").is_none().then(|| Violation::missing(path("name")))),
     }
     if let Some(namespace) = given("namespace").filter(|_| kind.is_namespaced()) {
-        faults.extend(Fault::syntax(|| path("namespace"), namespace, Syntax::Label));
+        violations.extend(Violation::syntax(|| path("namespace"), namespace, Syntax::Label));
     }
-    faults.extend(labels(&metadata["labels"], || path("labels")));
+    violations.extend(labels(&metadata["labels"], || path("labels")));
     let mut annotation_bytes = 0;
     for (key, value) in metadata["annotations"].entries() {
         annotation_bytes += key.len() + value.text().len();
         if !Syntax::QualifiedName.accepts(key) && !Syntax::QualifiedName.accepts(&key.to_lowercase()) {
-            faults.push(Fault::bad_key(&path("annotations"), key, Syntax::QualifiedName));
+            violations.push(Violation::bad_key(&path("annotations"), key, Syntax::QualifiedName));
         }
     }
     if annotation_bytes > MAX_ANNOTATION_BYTES {
-        faults.push(Fault::rule(path("annotations"), "may not be more than 262144 bytes", "shorten or remove some"));
+        violations.push(Violation::rule(
+            path("annotations"),
+            "may not be more than 262144 bytes",
+            "shorten or remove some",
+        ));
     }
-    owners(&metadata["ownerReferences"], &mut faults);
-    finalizers(kind, &metadata["finalizers"], &mut faults);
-    faults
+    owners(&metadata["ownerReferences"], &mut violations);
+    finalizers(kind, &metadata["finalizers"], &mut violations);
+    violations
 }
 
-fn labels(labels: &Value, path: impl Fn() -> FieldPath) -> Vec<Fault<'static>> {
-    let mut faults = Vec::new();
+fn labels(labels: &Value, path: impl Fn() -> FieldPath) -> Vec<Violation<'static>> {
+    let mut violations = Vec::new();
     for (key, value) in labels.entries() {
-        faults
-            .extend((!Syntax::QualifiedName.accepts(key)).then(|| Fault::bad_key(&path(), key, Syntax::QualifiedName)));
-        faults.extend(Fault::syntax(|| path().key(key), value.text(), Syntax::LabelValue));
+        violations.extend(
+            (!Syntax::QualifiedName.accepts(key)).then(|| Violation::bad_key(&path(), key, Syntax::QualifiedName)),
+        );
+        violations.extend(Violation::syntax(|| path().key(key), value.text(), Syntax::LabelValue));
     }
-    faults
+    violations
 }
 
-fn owners(owners: &Value, faults: &mut Vec<Fault>) {
+fn owners(owners: &Value, violations: &mut Vec<Violation>) {
     let path = || FieldPath::from("metadata.ownerReferences");
     for (index, owner) in owners.items().iter().enumerate() {
         let empty = ["apiVersion", "kind", "name", "uid"].into_iter().filter(|field| owner[*field].text().is_empty());
-        faults.extend(empty.map(|field| Fault::missing(path().index(index).key(field))));
+        violations.extend(empty.map(|field| Violation::missing(path().index(index).key(field))));
         let api_version = owner["apiVersion"].text();
         if api_version == "v1" && owner["kind"].text() == "Event" {
-            faults.push(Fault::rule(path().index(index), "cannot be an Event", "remove this owner"));
+            violations.push(Violation::rule(path().index(index), "cannot be an Event", "remove this owner"));
         }
         if api_version.ends_with('/') || api_version.matches('/').count() > 1 {
-            faults.push(Fault::rule(
+            violations.push(Violation::rule(
                 path().index(index).key("apiVersion"),
                 "must name a version",
                 "write `group/version`",
@@ -77,22 +82,34 @@ fn owners(owners: &Value, faults: &mut Vec<Fault>) {
         }
     }
     if owners.items().iter().filter(|owner| owner["controller"].as_bool() == Some(true)).count() > 1 {
-        faults.push(Fault::rule(path(), "may have only one controller", "keep `controller: true` on one owner"));
+        violations.push(Violation::rule(
+            path(),
+            "may have only one controller",
+            "keep `controller: true` on one owner",
+        ));
     }
 }
 
-fn finalizers(kind: Kind, finalizers: &Value, faults: &mut Vec<Fault>) {
+fn finalizers(kind: Kind, finalizers: &Value, violations: &mut Vec<Violation>) {
     let path = || FieldPath::from("metadata.finalizers");
     for (index, finalizer) in finalizers.items().iter().enumerate() {
         let Some(name) = finalizer.as_str().or(finalizer.is_null().then_some("")) else { continue };
-        if let Some(fault) = Fault::syntax(|| path().index(index), name, Syntax::QualifiedName) {
-            faults.push(fault);
+        if let Some(fault) = Violation::syntax(|| path().index(index), name, Syntax::QualifiedName) {
+            violations.push(fault);
         } else if needs_finalizer_domain(kind) && !name.contains('/') && !STANDARD_FINALIZERS.contains(&name) {
-            faults.push(Fault::rule(path().index(index), "must have a domain", "write it as `example.com/name`"));
+            violations.push(Violation::rule(
+                path().index(index),
+                "must have a domain",
+                "write it as `example.com/name`",
+            ));
         }
     }
     if ["orphan", "foregroundDeletion"].iter().all(|name| finalizers.strings().any(|given| given == *name)) {
-        faults.push(Fault::rule(path(), "cannot hold both `orphan` and `foregroundDeletion`", "keep one of them"));
+        violations.push(Violation::rule(
+            path(),
+            "cannot contain both `orphan` and `foregroundDeletion`",
+            "keep one of them",
+        ));
     }
 }
 

@@ -22,7 +22,7 @@ pub use refusal::Refusal;
 use crate::base::diagnostic::Finding;
 use crate::base::value::{Str, Value, value};
 use crate::model::{GroupKind, Kind, Object, Platform, api_version};
-use fault::Fault;
+use fault::Violation;
 
 /// The built-in schemas, and any CRDs that replace them.
 #[derive(Clone, Default)]
@@ -31,7 +31,7 @@ pub struct Schemas {
     replacements: Vec<(GroupKind, Str, Arc<Schema>)>,
 }
 
-/// Who decodes a kind, which decides how strictly.
+/// The program that decodes a kind, which decides how strict the check is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Decoder {
     /// An API server, by a CRD: a null is dropped from a map and refused in a list.
@@ -56,7 +56,7 @@ impl Decoder {
 }
 
 impl Schemas {
-    /// Each CRD of a known kind replaces that kind's built-in schema. All other manifests are passed over.
+    /// Each CRD of a managed kind replaces that kind's built-in schema. Other manifests are ignored.
     pub fn with_crds(manifests: &[Value]) -> anyhow::Result<Self> {
         let mut replacements = Vec::new();
         for crd in
@@ -85,30 +85,30 @@ impl Schemas {
         !self.replacements.is_empty()
     }
 
-    /// The schema of a kind in its usual version. Only [`Kind::Other`] has none.
+    /// The schema of a kind in its preferred version. Only [`Kind::Other`] has none.
     pub fn of(&self, kind: Kind) -> Option<&Schema> {
         self.find(kind, kind.api_version()).map(|(schema, _)| schema)
     }
 
-    /// All that a server would refuse in the object as it decodes it.
+    /// A finding for everything that a server would reject while decoding the object.
     pub fn check(&self, object: &Object) -> Vec<Finding> {
         let Some((schema, decoder)) = self.find(object.kind(), object.value()["apiVersion"].text()) else {
             return Vec::new();
         };
-        let mut faults = faults(object.kind(), object.value(), schema, decoder);
-        faults.extend(data::oversized(object));
-        fault::findings(&faults, object, schema, decoder)
+        let mut violations = violations(object.kind(), object.value(), schema, decoder);
+        violations.extend(data::oversized(object));
+        fault::findings(&violations, object, schema, decoder)
     }
 
     /// An API server's answer if it refuses a custom resource before admission.
     pub fn refusal(&self, manifest: &Value) -> Option<Refusal> {
         let kind = Kind::of(manifest);
         let (schema, decoder) = self.find(kind, manifest["apiVersion"].text())?;
-        Refusal::of(manifest, &faults(kind, manifest, schema, decoder))
+        Refusal::of(manifest, &violations(kind, manifest, schema, decoder))
     }
 
     /// A custom resource as admission sees it: without nulls and empty metadata, and with a CRD's defaults.
-    /// What does not change is shared, not copied.
+    /// Unchanged parts are shared with `manifest`.
     pub fn prepare(&self, manifest: &Value) -> Value {
         let found = self.find(Kind::of(manifest), manifest["apiVersion"].text());
         found.map_or_else(|| manifest.clone(), |(schema, _)| prepare::prepare(manifest, schema))
@@ -122,11 +122,11 @@ impl Schemas {
     }
 }
 
-fn faults<'a>(kind: Kind, manifest: &Value, schema: &'a Schema, decoder: Decoder) -> Vec<Fault<'a>> {
-    let mut faults = decode::decode(kind, manifest, schema, decoder);
+fn violations<'a>(kind: Kind, manifest: &Value, schema: &'a Schema, decoder: Decoder) -> Vec<Violation<'a>> {
+    let mut violations = decode::decode(kind, manifest, schema, decoder);
     if matches!(decoder, Decoder::Custom | Decoder::Go) || kind == Kind::ImageUpdater {
-        faults.extend(metadata::validate(kind, &manifest["metadata"]));
-        faults.extend(data::validate(kind, manifest));
+        violations.extend(metadata::validate(kind, &manifest["metadata"]));
+        violations.extend(data::validate(kind, manifest));
     }
-    faults
+    violations
 }

@@ -34,7 +34,7 @@ pub struct Schema {
     choices: Value,
     pub(super) is_nullable: bool,
     pub(super) default: Option<Value>,
-    /// The fields that have one.
+    /// The fields that have a default, each with its value.
     pub(super) defaults: Vec<(Str, Value)>,
     pub(super) bounds: Option<Box<Bounds>>,
 }
@@ -45,7 +45,7 @@ pub struct Bounds {
     pub format: Str,
     pub pattern: Str,
     regex: OnceLock<Option<Regex>>,
-    /// On a string's characters, a list's items, or a number.
+    /// The limits on a string's length, a list's length, or a number.
     pub least: Option<i64>,
     pub most: Option<i64>,
 }
@@ -94,7 +94,7 @@ impl Schema {
     pub(super) fn of_crd(source: &Value) -> anyhow::Result<Self> {
         let mut compiler = Compiler { file: None, definitions: HashMap::new() };
         let mut schema = Arc::unwrap_or_clone(compiler.compile(source)?);
-        // The server decodes these itself, whatever the CRD says of them.
+        // The server decodes `metadata`, `apiVersion` and `kind` itself, whatever the CRD says.
         let mut compiler = Compiler::for_file("common.json");
         schema.fields.insert("metadata".into(), compiler.compile(&value!({"$ref": "#/$defs/metadata"}))?);
         for field in ["apiVersion", "kind"] {
@@ -129,12 +129,12 @@ impl Schema {
         self.values.as_deref()
     }
 
-    /// The schema of what stands under `key` in a map.
+    /// The schema of the value under `key` in a map.
     pub fn child(&self, key: &str) -> Option<&Schema> {
         self.field(key).or(self.values())
     }
 
-    /// Whether anything may stand below it, as in `valuesObject`.
+    /// Whether any nested field is allowed, as in `valuesObject`.
     pub fn is_free_form(&self) -> bool {
         self.is_free_form
     }

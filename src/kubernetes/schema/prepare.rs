@@ -11,7 +11,7 @@ pub fn prepare(manifest: &Value, schema: &Schema) -> Value {
     changed(&prepared, schema, true).unwrap_or(prepared)
 }
 
-/// `None` if it stays as it is.
+/// The value without nulls and with defaults, or `None` if that changes nothing.
 fn changed(value: &Value, schema: &Schema, is_root: bool) -> Option<Value> {
     let mut new: Option<Value> = None;
     if let Some(item_schema) = schema.items() {
@@ -38,7 +38,7 @@ fn changed(value: &Value, schema: &Schema, is_root: bool) -> Option<Value> {
     new
 }
 
-/// Metadata passes through a Go struct, which drops empty fields and has no null among its strings.
+/// Metadata passes through a Go struct, which drops empty fields and turns a null string into `""`.
 fn metadata(metadata: &Value) -> Option<Value> {
     let mut new: Option<Value> = None;
     for (field, value) in metadata.entries() {

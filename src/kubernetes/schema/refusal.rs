@@ -1,6 +1,6 @@
 //! An invalid custom resource, in the API server's words.
 
-use super::fault::{Fault, Flaw};
+use super::fault::{Violation, ViolationKind};
 use super::node::{Schema, Type};
 use crate::base::value::{FieldPath, Step, Value};
 use crate::lang::names::Syntax;
@@ -20,21 +20,24 @@ const LABEL_VALUE: &str = "a valid label must be an empty string or consist of a
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Refusal {
     pub message: String,
-    /// `BadRequest` if it cannot be decoded, else `Invalid`.
+    /// `BadRequest` if the manifest cannot be decoded, else `Invalid`.
     pub reason: &'static str,
 }
 
 impl Refusal {
-    /// The server has three stages, and the first that fails hides the rest.
-    pub(super) fn of(manifest: &Value, faults: &[Fault]) -> Option<Self> {
-        faults.first()?;
+    /// The server unmarshals, checks for unknown fields, then validates. It reports only the first stage that fails.
+    pub(super) fn of(manifest: &Value, violations: &[Violation]) -> Option<Self> {
+        violations.first()?;
         let kind = manifest["kind"].text();
         let (group, version) = manifest["apiVersion"].text().rsplit_once('/').unwrap_or_default();
-        if let Some(cause) = faults.iter().find_map(|fault| unmarshalling(manifest, fault)).or_else(|| strict(faults)) {
+        if let Some(cause) =
+            violations.iter().find_map(|fault| unmarshalling(manifest, fault)).or_else(|| strict(violations))
+        {
             let message = format!("{kind} in version {version:?} cannot be handled as a {kind}: {cause}");
             return Some(Self { message, reason: "BadRequest" });
         }
-        let (in_metadata, elsewhere): (Vec<_>, Vec<_>) = faults.iter().partition(|fault| is_in_metadata(&fault.path));
+        let (in_metadata, elsewhere): (Vec<_>, Vec<_>) =
+            violations.iter().partition(|fault| is_in_metadata(&fault.path));
         let causes: Vec<String> =
             in_metadata.into_iter().chain(elsewhere).flat_map(|fault| causes(manifest, fault)).collect();
         let causes = if causes.len() == 1 { causes.concat() } else { format!("[{}]", causes.join(", ")) };
@@ -47,8 +50,8 @@ fn is_in_metadata(path: &FieldPath) -> bool {
     matches!(path.steps().first(), Some(Step::Key(key)) if key == "metadata")
 }
 
-fn unmarshalling(manifest: &Value, fault: &Fault) -> Option<String> {
-    let Flaw::Type { schema, .. } = &fault.flaw else { return None };
+fn unmarshalling(manifest: &Value, fault: &Violation) -> Option<String> {
+    let ViolationKind::Type { schema, .. } = &fault.kind else { return None };
     let Some(Step::Key(field)) = fault.path.steps().get(1).filter(|_| is_in_metadata(&fault.path)) else { return None };
     let found = match manifest.at(&fault.path)? {
         Value::Bool(_) => "bool",
@@ -68,10 +71,10 @@ fn go_type(schema: &Schema) -> String {
     }
 }
 
-fn strict(faults: &[Fault]) -> Option<String> {
-    let paths = faults.iter().flat_map(|fault| match &fault.flaw {
-        Flaw::Unknown => std::slice::from_ref(&fault.path),
-        Flaw::Type { unknown, .. } => unknown,
+fn strict(violations: &[Violation]) -> Option<String> {
+    let paths = violations.iter().flat_map(|fault| match &fault.kind {
+        ViolationKind::Unknown => std::slice::from_ref(&fault.path),
+        ViolationKind::Type { unknown, .. } => unknown,
         _ => &[],
     });
     let mut paths: Vec<_> = paths.map(|path| (!is_in_metadata(path), dotted(path))).collect();
@@ -80,7 +83,7 @@ fn strict(faults: &[Fault]) -> Option<String> {
     (!fields.is_empty()).then(|| format!("strict decoding error: {}", fields.join(", ")))
 }
 
-fn causes(manifest: &Value, fault: &Fault) -> Vec<String> {
+fn causes(manifest: &Value, fault: &Violation) -> Vec<String> {
     let path = dotted(&fault.path);
     let value = manifest.at(&fault.path).cloned().unwrap_or_default();
     let in_body = |shown: String, demand: String| format!("{path}: Invalid value: {shown}: {path} in body {demand}");
@@ -89,9 +92,9 @@ fn causes(manifest: &Value, fault: &Fault) -> Vec<String> {
         let choices: Vec<String> = choices.iter().map(Value::to_json).collect();
         format!("{path}: Unsupported value: {}: supported values: {}", value.to_json(), choices.join(", "))
     };
-    vec![match &fault.flaw {
-        Flaw::Unknown | Flaw::Missing => format!("{path}: Required value"),
-        Flaw::Type { schema, .. } => {
+    vec![match &fault.kind {
+        ViolationKind::Unknown | ViolationKind::Missing => format!("{path}: Required value"),
+        ViolationKind::Type { schema, .. } => {
             let found = format!("{:?}", if value.is_null() { "null" } else { Type::of(&value).name() });
             let cause = mistyped(schema.value_type().name(), found.clone());
             if schema.value_type() != Type::IntOrString {
@@ -103,31 +106,31 @@ fn causes(manifest: &Value, fault: &Fault) -> Vec<String> {
             let any_of = format!("<nil>: Invalid value: \"\": {path:?} must validate at least one schema (anyOf)");
             return vec![cause, any_of, mistyped("integer", found)];
         }
-        Flaw::Choice(choices) => unsupported(choices),
-        Flaw::Above(most) => match &value {
+        ViolationKind::Choice(choices) => unsupported(choices),
+        ViolationKind::Above(most) => match &value {
             Value::String(_) => format!("{path}: Too long: may not be more than {most} bytes"),
             Value::List(items) => format!("{path}: Too many: {}: must have at most {most} items", items.len()),
             _ => in_body(value.to_json(), format!("should be less than or equal to {most}")),
         },
-        Flaw::Below(least) => match &value {
+        ViolationKind::Below(least) => match &value {
             Value::String(_) => in_body(value.to_json(), format!("should be at least {least} chars long")),
             Value::List(items) => in_body(items.len().to_string(), format!("should have at least {least} items")),
             _ => in_body(value.to_json(), format!("should be greater than or equal to {least}")),
         },
-        Flaw::Pattern(pattern) => in_body(value.to_json(), format!("should match '{pattern}'")),
-        Flaw::Format(format) => mistyped(format, value.to_json()),
-        Flaw::Syntax { text, syntax, .. } => {
+        ViolationKind::Pattern(pattern) => in_body(value.to_json(), format!("should match '{pattern}'")),
+        ViolationKind::Format(format) => mistyped(format, value.to_json()),
+        ViolationKind::Syntax { text, syntax, .. } => {
             let field = dotted(&fault.path.steps().iter().take(2).cloned().collect());
             let cause = |demand| format!("{field}: Invalid value: {:?}: {demand}", text.as_str());
-            return demands(text, *syntax).into_iter().map(cause).collect();
+            return syntax_errors(text, *syntax).into_iter().map(cause).collect();
         }
-        Flaw::Rule(demand, _) => format!("{path}: Invalid value: {demand}"),
+        ViolationKind::Rule(demand, _) => format!("{path}: Invalid value: {demand}"),
     }]
 }
 
-/// Each demand of the syntax that the text fails.
-fn demands(text: &str, syntax: Syntax) -> Vec<String> {
-    // With each run of letters and digits cut to one, only the form is judged and not the length.
+/// The server's message for each rule of the syntax that the text breaks.
+fn syntax_errors(text: &str, syntax: Syntax) -> Vec<String> {
+    // With each run of letters and digits cut to one, only the form is checked and not the length.
     let judged = |text: &str, syntax: Syntax, most: usize, form: &str| -> Vec<String> {
         let mut short: Vec<char> = text.chars().collect();
         short.dedup_by(|left, right| [left, right].iter().all(|it| it.is_ascii_lowercase() || it.is_ascii_digit()));
@@ -140,7 +143,8 @@ fn demands(text: &str, syntax: Syntax) -> Vec<String> {
         (Syntax::QualifiedName, parts) if text.matches('/').count() < 2 => {
             let (prefix, name) = parts.unwrap_or(("none", text));
             let non_empty = || "must be non-empty".to_owned();
-            let in_prefix = if prefix.is_empty() { vec![non_empty()] } else { demands(prefix, Syntax::Subdomain) };
+            let in_prefix =
+                if prefix.is_empty() { vec![non_empty()] } else { syntax_errors(prefix, Syntax::Subdomain) };
             let in_name = name.is_empty().then(non_empty).into_iter().chain(judged(name, syntax, 63, NAME_PART));
             let in_prefix = in_prefix.into_iter().map(|demand| format!("prefix part {demand}"));
             in_prefix.chain(in_name.map(|demand| format!("name part {demand}"))).collect()
@@ -149,7 +153,7 @@ fn demands(text: &str, syntax: Syntax) -> Vec<String> {
     }
 }
 
-/// The server puts a dot before every key, even one that holds dots itself.
+/// The server puts a dot before every key, even one that contains dots.
 fn dotted(path: &FieldPath) -> String {
     let steps = path.steps().iter().map(|step| match step {
         Step::Key(key) => format!(".{key}"),

@@ -7,7 +7,7 @@ use crate::base::wording::{closest, some_of};
 /// How many levels below an ancestor a misplaced field is looked for.
 const REACH: usize = 3;
 
-/// Words from neighbouring tools, and the fields that they stand for.
+/// Field names from similar tools, each with the field that is meant.
 const SYNONYMS: [(&[&str], &str); 8] = [
     (&["branch", "tag", "revision", "targetVersion", "chartVersion", "version"], "targetRevision"),
     (&["targetRevision", "branch"], "revision"),
@@ -21,7 +21,7 @@ const SYNONYMS: [(&[&str], &str); 8] = [
 
 pub struct Suggestion {
     pub help: String,
-    /// The field that it should have been, if that is clear.
+    /// The intended field, if there is exactly one.
     pub meant: Option<FieldPath>,
 }
 
@@ -41,15 +41,15 @@ pub fn for_unknown(root: &Schema, path: &FieldPath) -> Suggestion {
     let (parent, schema) = &ancestors[ancestors.len() - 1];
     let siblings = || schema.fields().map(|(name, _)| name);
     let respell = |meant: &str| Suggestion { help: format!("did you mean `{meant}`?"), meant: Some(parent.key(meant)) };
-    let homes = homes(&ancestors, name);
+    let valid_parents = valid_parents(&ancestors, name);
     let synonym =
         SYNONYMS.iter().find(|(words, meant)| words.contains(&name.as_str()) && schema.field(meant).is_some());
-    match (closest(name, siblings()).or(synonym.map(|(_, meant)| *meant)), homes.first()) {
+    match (closest(name, siblings()).or(synonym.map(|(_, meant)| *meant)), valid_parents.first()) {
         (Some(meant), _) => respell(meant),
         (None, Some(nearest)) => {
-            let places: Vec<String> = homes.iter().map(describe).collect();
+            let places: Vec<String> = valid_parents.iter().map(describe).collect();
             let help = format!("this field belongs {}", places.join(" or "));
-            Suggestion { help, meant: (homes.len() == 1).then(|| nearest.key(name)) }
+            Suggestion { help, meant: (valid_parents.len() == 1).then(|| nearest.key(name)) }
         }
         (None, None) => {
             let known = some_of(siblings().map(|name| format!("`{name}`")), 12);
@@ -58,12 +58,12 @@ pub fn for_unknown(root: &Schema, path: &FieldPath) -> Suggestion {
     }
 }
 
-fn describe(home: &FieldPath) -> String {
-    if home.is_root() { "at the top level".to_owned() } else { format!("under `{home}`") }
+fn describe(parent: &FieldPath) -> String {
+    if parent.is_root() { "at the top level".to_owned() } else { format!("under `{parent}`") }
 }
 
 /// The nearest maps that have a field of this name.
-fn homes(ancestors: &[(FieldPath, &Schema)], name: &str) -> Vec<FieldPath> {
+fn valid_parents(ancestors: &[(FieldPath, &Schema)], name: &str) -> Vec<FieldPath> {
     let mut found = Vec::new();
     for (levels_up, (path, schema)) in ancestors.iter().rev().enumerate() {
         search(schema, name, &mut path.clone(), levels_up, REACH, &mut found);
@@ -85,7 +85,7 @@ fn search(
     }
     let Some(reach) = reach.checked_sub(1) else { return };
     let items = schema.items().map(|items| (Step::Index(0), items));
-    // Nobody writes into these on purpose.
+    // Users do not write these fields, so they are never suggested.
     let fields = schema
         .fields()
         .filter(|(name, _)| !matches!(*name, "status" | "operation" | "managedFields" | "ownerReferences"));

@@ -1,4 +1,4 @@
-//! Akuity's own kinds, as they are after a trip through its API.
+//! Akuity's own kinds, as its API returns them.
 
 use super::settings::PLATFORM_KEYS;
 use super::{drop_where, is_blank};
@@ -15,7 +15,7 @@ pub const LARGEST_EXACT_INTEGER: u64 = 1 << 53;
 
 const PLUGIN_SWITCH: &str = "akuity.io/enabled";
 
-/// Of a cluster's `spec.data`. Maintenance mode has a route of its own.
+/// Fields of a cluster's `spec.data` that an apply ignores. Maintenance mode has its own API route.
 const IGNORED_CLUSTER_FIELDS: [&str; 2] = ["maintenanceMode", "maintenanceModeExpiry"];
 
 /// The settings of `spec.instanceSpec` that name a cluster, each with the path of that name.
@@ -95,7 +95,7 @@ pub fn normalize(form: &mut Value) {
                 instance.remove(&["appReconciliationsRateLimiting", limiter]);
             }
         }
-        // It is stored as a 32-bit float.
+        // `backoffFactor` is stored as a 32-bit float.
         if let Some(Value::Float(factor)) =
             instance.get_mut(&["appReconciliationsRateLimiting", "itemRateLimiting", "backoffFactor"])
         {
@@ -116,7 +116,7 @@ pub fn without_zeros(settings: &Value) -> Value {
     })
 }
 
-/// For a target that need not return credentials.
+/// The form without Akuity's credential fields, for a target that may not return them.
 pub fn without_credentials(form: &Value) -> Value {
     drop_where(form, &|key, field| AKUITY_CREDENTIALS.contains(&key) || field.is_empty())
 }

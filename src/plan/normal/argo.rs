@@ -4,7 +4,7 @@ use super::{drop_where, is_blank};
 use crate::base::value::Value;
 use crate::model::{Kind, Platform};
 
-/// Even an empty value is a setting: `automated: {}` turns sync on, and an empty namespace
+/// Fields for which even an empty value is a setting: `automated: {}` turns sync on, and an empty namespace
 /// whitelist permits nothing where an absent one permits everything.
 const SET_BY_PRESENCE: [&str; 7] = [
     "automated",
@@ -19,7 +19,8 @@ const SET_BY_PRESENCE: [&str; 7] = [
 /// Argo CD keeps an explicit `false` for these.
 const KEEPS_FALSE: [&str; 4] = ["enabled", "prune", "selfHeal", "allowEmpty"];
 
-/// An empty one chooses the tool. Argo CD removes it from `source`, but not from an entry of `sources`.
+/// An empty block still selects the tool. Argo CD removes such a block from `source`, but not from an entry of
+/// `sources`.
 const TOOLS: [&str; 3] = ["helm", "kustomize", "directory"];
 
 pub fn normalize(kind: Kind, form: &mut Value, platform: Platform) {
@@ -36,7 +37,7 @@ pub fn normalize(kind: Kind, form: &mut Value, platform: Platform) {
         if spec["project"].is_null() {
             spec.set(&["project"], "default");
         }
-        // Akuity can lose an empty map on the way, so there it says nothing.
+        // Akuity's API can drop an empty map, so on Akuity it is not compared.
         if platform == Platform::Kube {
             restore_tools(&mut spec, &form["spec"]);
         }

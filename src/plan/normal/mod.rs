@@ -1,4 +1,4 @@
-//! One spelling for everything that means the same. It is for comparing and showing, never for sending.
+//! The normal form, in which equivalent manifests are equal. It is compared and shown, but never sent.
 
 pub mod akuity;
 mod argo;
@@ -93,7 +93,8 @@ fn rbac(form: &mut Value) {
     }
 }
 
-/// The operator writes its object back with Go's zero values. Two blocks switch a component on by being there.
+/// The operator writes its object back with Go's zero values. An empty `applicationSet` or `sso` still enables that
+/// component.
 fn is_operators_zero(key: &str, field: &Value) -> bool {
     const OFF_BY_DEFAULT: [&str; 8] =
         ["grafana", "prometheus", "ha", "ingress", "route", "autoscale", "notifications", "monitoring"];
@@ -112,7 +113,7 @@ const USER_MAPS: [&str; 7] =
 /// Free-form values, which are stored as written.
 pub const FREE_FORM: [&str; 4] = ["valuesObject", "elements", "kustomization", "input"];
 
-/// Drops map entries from the leaves up. List items keep their places.
+/// Drops map entries from the leaves up. List items are never dropped.
 fn drop_where(value: &Value, goes: &impl Fn(&str, &Value) -> bool) -> Value {
     match value {
         Value::List(items) => items.iter().map(|item| drop_where(item, goes)).collect(),

@@ -1,4 +1,4 @@
-//! The parts of an object that servers and controllers write, and that no manifest decides.
+//! The parts of an object that servers and controllers write, and that manifests do not control.
 
 use crate::base::value::Value;
 use crate::model::LAST_APPLIED;
@@ -39,7 +39,7 @@ pub fn is_hook_finalizer(finalizer: &str) -> bool {
     matches!(name, "pre-delete-finalizer.argocd.argoproj.io" | "post-delete-finalizer.argocd.argoproj.io")
 }
 
-/// The manifest as its author would write it. Nothing is copied if it is that already.
+/// The manifest as its author would write it. Nothing is copied if it has no server fields.
 pub fn without_server_fields(object: &Object) -> Value {
     let mut manifest = object.value().clone();
     for key in TOP_LEVEL {

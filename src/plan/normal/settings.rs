@@ -101,12 +101,12 @@ pub fn equivalent(key: &str, live: &str, sent: &str) -> bool {
     }
 }
 
-/// A customization's content. Written out again from a struct, it can gain empty fields.
+/// A customization's content. Empty fields are dropped, since Akuity adds some when it serializes the value.
 fn rewritten(text: &str) -> Option<Value> {
     yaml::parse(text).ok().map(|content| drop_where(&content, &|_, field| is_blank(field)))
 }
 
-/// Combined customizations hold YAML inside strings; this gives each such string one spelling.
+/// Normalizes the YAML that combined customizations contain as strings.
 fn embedded(customizations: &Value) -> Value {
     let respell = |field: &str, content: &Value| match content.as_str().and_then(rewritten) {
         _ if field == "health.lua" => format!("{}\n", content.text().trim_end()).into(),

@@ -1,8 +1,8 @@
-//! The fields that an update changes: whose they are, and which request can change them.
+//! The fields that an update changes: who owns them, and whether an apply or a patch can change them.
 
 use std::collections::BTreeMap;
 
-use super::managers::{self, Holder, holders};
+use super::managers::{self, FieldManager, managers_of};
 use super::{at, keys_of_both};
 use crate::base::value::{FieldPath, Step, Str, Value, value};
 use crate::model::{Kind, Object};
@@ -10,7 +10,7 @@ use crate::plan::{Snapshot, normal};
 
 const FINALIZERS: [&str; 2] = ["metadata", "finalizers"];
 
-/// It holds secrets in the clear, so it cannot be printed.
+/// One changed field. It may contain secrets in plain text, so it does not implement `Debug`.
 #[derive(PartialEq)]
 struct Edit {
     path: Vec<Str>,
@@ -34,7 +34,7 @@ pub struct Edits<'a> {
     list: Vec<Edit>,
 }
 
-/// A JSON patch, with secrets in the clear.
+/// A JSON patch, with secrets in plain text.
 pub struct Patch(pub Vec<Value>);
 
 impl<'a> Edits<'a> {
@@ -95,14 +95,16 @@ impl<'a> Edits<'a> {
         self.visible().count() == other.visible().count() && self.visible().all(|edit| other.list.contains(edit))
     }
 
-    /// The fields that change, by the manager who set them. One that we hold too has the value that we applied.
+    /// The fields that change, grouped by the other manager that owns them. A field that argoplan co-owns is no
+    /// conflict.
     pub fn conflicts(&self) -> BTreeMap<&'a str, Vec<FieldPath>> {
         let is_takeover = managers::is_takeover(self.live, self.snapshot);
         let mut conflicts: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for edit in self.visible().filter(|edit| edit.old.is_some()) {
-            let (ours, others): (Vec<Holder>, Vec<Holder>) = (holders(self.live, &edit.keys()).into_iter())
-                .partition(|holder| holder.is_us() || (is_takeover && holder.is_kubectl()));
-            let ours: Vec<&Value> = ours.iter().map(|holder| holder.parts).collect();
+            let (ours, others): (Vec<FieldManager>, Vec<FieldManager>) = (managers_of(self.live, &edit.keys())
+                .into_iter())
+            .partition(|manager| manager.is_us() || (is_takeover && manager.is_kubectl()));
+            let ours: Vec<&Value> = ours.iter().map(|manager| manager.parts).collect();
             for other in others.iter().filter(|other| !is_covered(other.parts, &ours)) {
                 conflicts.entry(other.name()).or_default().push(field(edit));
             }
@@ -112,7 +114,7 @@ impl<'a> Edits<'a> {
     }
 
     /// A patch that makes the whole update, if an apply would leave something behind. An apply removes only
-    /// what our earlier applies alone hold.
+    /// the fields that argoplan's earlier applies alone own.
     pub fn patch(&self) -> Option<Patch> {
         let replaces_kubectl = managers::replaces_kubectl(self.live, self.snapshot);
         if !replaces_kubectl && self.list.iter().all(|edit| self.can_be_applied(edit)) {
@@ -139,28 +141,28 @@ impl<'a> Edits<'a> {
 
     fn can_be_applied(&self, edit: &Edit) -> bool {
         let keys = edit.keys();
-        let holders = holders(self.live, &keys);
-        let all_held = |fits: fn(&Holder) -> bool| !holders.is_empty() && holders.iter().all(fits);
+        let owners = managers_of(self.live, &keys);
+        let all_owned = |fits: fn(&FieldManager) -> bool| !owners.is_empty() && owners.iter().all(fits);
         match (&edit.old, &edit.new) {
             // An apply that empties a map leaves a null in its place.
             (Some(_), None) if at(&self.sides[1], &keys[..keys.len() - 1]).is_some_and(Value::is_empty) => false,
-            (Some(_), None) => all_held(|holder| holder.is_our_apply()),
-            (Some(Value::List(_) | Value::Map(_)), _) if holders.iter().any(|holder| !holder.is_our_apply()) => {
-                matches!(edit.old, Some(Value::List(_))) && all_held(|holder| holder.parts.is_empty())
+            (Some(_), None) => all_owned(|manager| manager.is_our_apply()),
+            (Some(Value::List(_) | Value::Map(_)), _) if owners.iter().any(|manager| !manager.is_our_apply()) => {
+                matches!(edit.old, Some(Value::List(_))) && all_owned(|manager| manager.parts.is_empty())
             }
-            (Some(Value::List(_)), _) => !holders.is_empty(),
+            (Some(Value::List(_)), _) => !owners.is_empty(),
             _ => true,
         }
     }
 }
 
-/// Whether a map is held, and only as a whole.
+/// Whether a map has an owner, and is owned only as a whole.
 fn is_atomic(live: &Object, path: &[&str]) -> bool {
-    let holders = holders(live, path);
-    path.len() > 1 && !holders.is_empty() && holders.iter().all(|holder| holder.parts.is_empty())
+    let owners = managers_of(live, path);
+    path.len() > 1 && !owners.is_empty() && owners.iter().all(|manager| manager.parts.is_empty())
 }
 
-/// Whether we hold all that another manager holds of a field.
+/// Whether argoplan owns every part of a field that another manager owns.
 fn is_covered(theirs: &Value, ours: &[&Value]) -> bool {
     let covers = |(key, part): (&Str, &Value)| {
         key == "." || is_covered(part, &ours.iter().filter_map(|parts| parts.get(key)).collect::<Vec<_>>())

@@ -1,26 +1,26 @@
-//! Who holds which field of a live object, from its `managedFields`.
+//! Which field manager owns which field of a live object, from its `managedFields`.
 
 use crate::base::value::{Value, value};
 use crate::model::{Category, Kind, Object};
 use crate::plan::{SET_LABEL, Snapshot};
 
-/// Our name as a field manager.
+/// argoplan's name as a field manager.
 pub const MANAGER: &str = "argoplan";
 
-/// Those who wrote a whole manifest, as opposed to `kubectl edit` and `kubectl patch`. The last is the
+/// The managers that write a whole manifest, as opposed to `kubectl edit` and `kubectl patch`. The last is the
 /// server's name for whatever was there before fields were tracked.
 const KUBECTL: [&str; 5] =
     ["kubectl", "kubectl-client-side-apply", "kubectl-create", "kubectl-last-applied", "before-first-apply"];
 
 /// An entry of `managedFields`, narrowed to one field.
 #[derive(Clone, Copy)]
-pub struct Holder<'a> {
+pub struct FieldManager<'a> {
     entry: &'a Value,
-    /// What it holds below the field. Empty for a field that is held as a whole.
+    /// The subfields that the manager owns. Empty if it owns the field as a whole.
     pub parts: &'a Value,
 }
 
-impl<'a> Holder<'a> {
+impl<'a> FieldManager<'a> {
     pub fn name(self) -> &'a str {
         self.entry["manager"].text()
     }
@@ -29,7 +29,7 @@ impl<'a> Holder<'a> {
         self.name() == MANAGER
     }
 
-    /// Only what this entry alone holds goes when an apply omits it.
+    /// An apply removes an omitted field only if this entry is its sole owner.
     pub fn is_our_apply(self) -> bool {
         self.is_us() && self.entry["operation"].text() == "Apply"
     }
@@ -39,8 +39,8 @@ impl<'a> Holder<'a> {
     }
 }
 
-/// Those who hold a field or a part of it. A finalizer is addressed as if it were a key of `finalizers`.
-pub fn holders<'a>(live: &'a Object, path: &[&str]) -> Vec<Holder<'a>> {
+/// The managers that own a field or a part of it. A finalizer is addressed as if it were a key of `finalizers`.
+pub fn managers_of<'a>(live: &'a Object, path: &[&str]) -> Vec<FieldManager<'a>> {
     let mut steps: Vec<String> = path.iter().map(|key| format!("f:{key}")).collect();
     if let ["metadata", "finalizers", finalizer] = path {
         steps[2] = format!("v:{}", Value::from(*finalizer).to_json());
@@ -53,7 +53,7 @@ pub fn holders<'a>(live: &'a Object, path: &[&str]) -> Vec<Holder<'a>> {
     }
     let narrowed = |entry: &'a Value| {
         let follow = |steps: &Vec<String>| steps.iter().try_fold(&entry["fieldsV1"], |node, step| node.get(step));
-        Some(Holder { entry, parts: spellings.iter().find_map(follow)? })
+        Some(FieldManager { entry, parts: spellings.iter().find_map(follow)? })
     };
     entries(live).iter().filter_map(narrowed).collect()
 }
@@ -62,24 +62,24 @@ fn entries(live: &Object) -> &[Value] {
     live.metadata()["managedFields"].items()
 }
 
-fn everyone(live: &Object) -> impl Iterator<Item = Holder<'_>> {
-    entries(live).iter().map(|entry| Holder { entry, parts: &entry["fieldsV1"] })
+fn all_managers(live: &Object) -> impl Iterator<Item = FieldManager<'_>> {
+    entries(live).iter().map(|entry| FieldManager { entry, parts: &entry["fieldsV1"] })
 }
 
 /// Whether this set has yet to apply the object.
 pub fn is_takeover(live: &Object, snapshot: &Snapshot) -> bool {
-    !snapshot.is_ours(live) || !everyone(live).any(Holder::is_our_apply)
+    !snapshot.is_ours(live) || !all_managers(live).any(FieldManager::is_our_apply)
 }
 
-/// A copy of one of our objects has our label too.
+/// Whether argoplan never wrote the object. A copy of a managed object has the set label too.
 pub fn is_copy(live: &Object) -> bool {
-    !entries(live).is_empty() && !everyone(live).any(Holder::is_us)
+    !entries(live).is_empty() && !all_managers(live).any(FieldManager::is_us)
 }
 
 /// Declared keys that someone else set last, to the value that the files now have. Unless an apply records them as
 /// ours again, they would stay when the files drop them.
-pub fn unheld(sent: &Object, live: &Object) -> Vec<String> {
-    if everyone(live).all(|holder| holder.is_us() || holder.parts.entries().all(|(key, _)| key == "f:status")) {
+pub fn unowned_keys(sent: &Object, live: &Object) -> Vec<String> {
+    if all_managers(live).all(|manager| manager.is_us() || manager.parts.entries().all(|(key, _)| key == "f:status")) {
         return Vec::new();
     }
     let maps: [(&[&str], &Value); 4] = [
@@ -91,34 +91,34 @@ pub fn unheld(sent: &Object, live: &Object) -> Vec<String> {
     let keys =
         maps.into_iter().flat_map(|(path, map)| map.entries().map(move |(key, _)| [path, &[key.as_str()]].concat()));
     let finalizers = sent.metadata()["finalizers"].strings().map(|finalizer| vec!["metadata", "finalizers", finalizer]);
-    let is_unheld = |path: &Vec<&str>| {
-        let holders = holders(live, path);
-        !holders.is_empty() && !holders.into_iter().any(Holder::is_us)
+    let is_unowned = |path: &Vec<&str>| {
+        let owners = managers_of(live, path);
+        !owners.is_empty() && !owners.into_iter().any(FieldManager::is_us)
     };
-    keys.chain(finalizers).filter(is_unheld).map(|path| path.join(".")).collect()
+    keys.chain(finalizers).filter(is_unowned).map(|path| path.join(".")).collect()
 }
 
-/// Argo CD's installation makes these objects, often with kubectl, and keeps keys of its own in them.
+/// Argo CD's installation creates these objects, often with kubectl, and keeps keys of its own in them.
 pub fn is_shared(live: &Object) -> bool {
     matches!(live.category(), Category::ConfigMaps | Category::SettingsSecrets)
 }
 
-/// Whether our manifest takes the place of one that kubectl applied.
+/// Whether argoplan's manifest replaces one that kubectl applied.
 pub fn replaces_kubectl(live: &Object, snapshot: &Snapshot) -> bool {
-    is_takeover(live, snapshot) && !is_shared(live) && everyone(live).any(Holder::is_kubectl)
+    is_takeover(live, snapshot) && !is_shared(live) && all_managers(live).any(FieldManager::is_kubectl)
 }
 
-/// `managedFields` without kubectl. An entry for our label stands in, as the server ignores an empty list.
+/// `managedFields` without kubectl. An entry for the set label is added, since the server ignores an empty list.
 pub fn without_kubectl(live: &Object) -> Value {
     let label = value!({
         "manager": MANAGER, "operation": "Update", "apiVersion": live.value()["apiVersion"], "fieldsType": "FieldsV1",
         "fieldsV1": {"f:metadata": {"f:labels": {format!("f:{SET_LABEL}"): {}}}},
     });
-    let stays = |holder: &Holder| holder.is_our_apply() || !(holder.is_kubectl() || holder.is_us());
-    everyone(live).filter(stays).map(|holder| holder.entry.clone()).chain([label]).collect()
+    let stays = |manager: &FieldManager| manager.is_our_apply() || !(manager.is_kubectl() || manager.is_us());
+    all_managers(live).filter(stays).map(|manager| manager.entry.clone()).chain([label]).collect()
 }
 
-/// What a plan says about a first apply to an object that exists.
+/// The plan's remark for the first apply to an existing object.
 pub fn takeover_remark(live: &Object, snapshot: &Snapshot) -> Option<String> {
     let set = snapshot.set().filter(|_| is_takeover(live, snapshot))?;
     Some(match live.labels()[SET_LABEL].as_str().filter(|other| *other != set) {

@@ -1,15 +1,15 @@
-//! What an apply leaves on a cluster, worked out from the live object's `managedFields`.
+//! The result of a server-side apply, computed from the live object's `managedFields`.
 //!
 //! A `spec` belongs to the files as a whole, so what someone adds to it is drift. Labels, annotations,
-//! finalizers and the keys of ConfigMaps and Secrets are shared, and each stays while another manager holds it.
+//! finalizers and the keys of ConfigMaps and Secrets are shared, and each stays while another field manager owns it.
 
 mod edits;
 mod managers;
 
 pub use edits::{Edits, Patch};
-pub use managers::{MANAGER, is_copy, is_takeover, takeover_remark, unheld};
+pub use managers::{MANAGER, is_copy, is_takeover, takeover_remark, unowned_keys};
 
-use self::managers::{Holder, holders};
+use self::managers::{FieldManager, managers_of};
 use super::{SET_LABEL, Snapshot, normal};
 use crate::base::value::{Map, Value};
 use crate::kubernetes::policy;
@@ -17,7 +17,7 @@ use crate::model::LAST_APPLIED;
 use crate::model::{Kind, Object, Secrets};
 
 /// The top-level fields that belong to the files as a whole.
-const WHOLE: [&str; 5] = ["spec", "rules", "aggregationRule", "subjects", "roleRef"];
+const OWNED_WHOLE: [&str; 5] = ["spec", "rules", "aggregationRule", "subjects", "roleRef"];
 
 /// The body of the apply, with the placeholder for each secret.
 pub fn manifest(sent: &Object, snapshot: &Snapshot) -> Value {
@@ -70,7 +70,7 @@ struct Merge<'a> {
 }
 
 impl Merge<'_> {
-    /// Shares all that does not change with the live object.
+    /// The merged object. Unchanged parts are shared with the live object.
     fn object(&self, wanted: &Value) -> Value {
         let live = self.live.value();
         let mut merged = live.clone();
@@ -85,7 +85,7 @@ impl Merge<'_> {
                 ("rules", _) if wanted.get("aggregationRule").is_some() => continue,
                 ("data" | "binaryData", _) => self.shared_map(&[key], wanted),
                 ("spec", Some(spec)) if !self.live.kind().is_admission() => Some(self.with_defaults(&[key], spec)),
-                (_, None) if !WHOLE.contains(&key) && self.stays(&[key]) => continue,
+                (_, None) if !OWNED_WHOLE.contains(&key) && self.stays(&[key]) => continue,
                 (_, new) => new.cloned(),
             };
             put(&[key], new);
@@ -101,17 +101,19 @@ impl Merge<'_> {
         merged
     }
 
-    /// Whether a shared field outlives an apply that omits it.
+    /// Whether a shared field survives an apply that omits it.
     fn stays(&self, path: &[&str]) -> bool {
-        let holders = holders(self.live, path);
+        let owners = managers_of(self.live, path);
         // Argo CD cannot find its settings without the labels that its installation gave them.
         let is_installed = path[0] == "metadata" && managers::is_shared(self.live);
-        let was_ours = holders.iter().any(|holder| holder.is_us());
+        let was_ours = owners.iter().any(|manager| manager.is_us());
         let kubectl_yields = self.replaces_kubectl || (was_ours && !is_installed);
-        // What `kubectl edit` or `patch` set and the files then declared goes with the files.
-        let is_kubectl = |holder: &Holder| holder.is_kubectl() || (was_ours && holder.name().starts_with("kubectl"));
-        let keeps = |holder: &Holder| !(holder.is_us() || (is_kubectl(holder) && kubectl_yields));
-        holders.iter().any(keeps) || (holders.is_empty() && !self.replaces_kubectl)
+        // A field that `kubectl edit` or `patch` set, and that the files declared later, is removed with the files'
+        // entry.
+        let is_kubectl =
+            |manager: &FieldManager| manager.is_kubectl() || (was_ours && manager.name().starts_with("kubectl"));
+        let keeps = |manager: &FieldManager| !(manager.is_us() || (is_kubectl(manager) && kubectl_yields));
+        owners.iter().any(keeps) || (owners.is_empty() && !self.replaces_kubectl)
     }
 
     fn shared_map(&self, path: &[&str], wanted: &Value) -> Option<Value> {
@@ -129,7 +131,7 @@ impl Merge<'_> {
         (!merged.is_empty()).then(|| merged.into())
     }
 
-    /// A set, so their order is no difference.
+    /// Finalizers are a set, so their order is ignored.
     fn finalizers(&self, wanted: &Value) -> Option<Value> {
         let live = self.live.metadata()["finalizers"].items();
         let stays = |finalizer: &&Value| {
@@ -141,14 +143,14 @@ impl Merge<'_> {
         Some(live.iter().filter(stays).chain(added).cloned().collect::<Value>()).filter(|merged| !merged.is_empty())
     }
 
-    /// A field that no manager holds, in a map that is held field by field, came from a webhook or from a
-    /// default of a CRD that could not be read.
+    /// Keeps the live fields that no manager owns. In a map that is owned field by field, those came from a
+    /// webhook, or from a default of a CRD that could not be read.
     fn with_defaults(&self, path: &[&str], wanted: &Value) -> Value {
         let live = at(self.live.value(), path).filter(|live| *live != wanted);
         let (Some(Value::Map(live)), Value::Map(_)) = (live, wanted) else {
             return wanted.clone();
         };
-        if !holders(self.live, path).iter().any(|holder| path.len() == 1 || !holder.parts.is_empty()) {
+        if !managers_of(self.live, path).iter().any(|manager| path.len() == 1 || !manager.parts.is_empty()) {
             return wanted.clone();
         }
         let mut merged = wanted.clone();
@@ -156,7 +158,7 @@ impl Merge<'_> {
             let path = [path, &[key]].concat();
             match wanted.get(key) {
                 Some(inner) => merged.set(&[key], self.with_defaults(&path, inner)),
-                None if holders(self.live, &path).is_empty() => merged.set(&[key], field.clone()),
+                None if managers_of(self.live, &path).is_empty() => merged.set(&[key], field.clone()),
                 None => {}
             }
         }

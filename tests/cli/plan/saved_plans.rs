@@ -92,8 +92,8 @@ fn a_plan_that_cannot_be_trusted_is_neither_written_nor_read() {
     sandbox.run("diff -f in --save-plan in/plan.json").exits(1);
     let plan = sandbox.read("in/plan.json");
     for (text, complaint) in [
-        ("", "is not a whole plan"),
-        (&plan[..plan.len() / 2], "is not a whole plan"),
+        ("", "is not a valid saved plan"),
+        (&plan[..plan.len() / 2], "is not a valid saved plan"),
         (&plan.replace("\"argoplanPlan\": 1", "\"argoplanPlan\": 2"), "upgrade argoplan"),
     ] {
         sandbox.write("plan.json", text).run("apply -f in --plan plan.json").exits(2).says(complaint);

@@ -46,7 +46,7 @@ fn a_no_shows_what_comes_close() {
     let ask = |question: &str| sandbox.run(&format!("rbac can-i {question} --as {DEPLOYER} -f in.json"));
     ask("get deploy/web -n shop").exits(0).says("deployments.apps named web");
     ask("patch deployments -n shop").exits(1).says("it lacks the verb patch");
-    ask("get deployments.apps").exits(1).says("it holds only in namespace shop");
+    ask("get deployments.apps").exits(1).says("it applies only in namespace shop");
     ask("get deploymnts -n shop").exits(1).says("did you mean `deployments`?");
     ask("get pods/log -n shop").exits(1).says("--subresource log");
     ask("get nodes -n shop").exits(1).says("cluster-scoped");
