@@ -13,7 +13,7 @@ use super::encoding::hex;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 const TEMPORARY: &str = ".argoplan-tmp";
 
-/// Any name as one visible path component. Distinct names stay distinct.
+/// Encodes any name as one path component that is not hidden. Distinct names stay distinct.
 pub fn encode_name(name: &str) -> String {
     let encoded = utf8_percent_encode(name, ESCAPED).to_string();
     encoded.strip_prefix('.').map_or_else(|| encoded.clone(), |rest| format!("%2E{rest}"))
@@ -23,7 +23,7 @@ pub fn decode_name(encoded: &str) -> String {
     percent_decode_str(encoded).decode_utf8_lossy().into_owned()
 }
 
-/// After a crash, the file is either as it was or as it should be. It keeps its permissions.
+/// After a crash, the file has either its old or its new content. The file keeps its permissions.
 pub fn write_atomically(path: &Path, content: &[u8]) -> anyhow::Result<()> {
     let write = || -> std::io::Result<()> {
         let directory = folder_of(path);
@@ -60,7 +60,7 @@ pub fn lock_folders<'a>(files: impl Iterator<Item = &'a Path>) -> anyhow::Result
     folders.iter().map(lock).collect()
 }
 
-/// A path without links and `..`, as far as it exists.
+/// The absolute path, with symbolic links and `..` resolved in the part of it that exists.
 pub fn resolved(path: &Path) -> std::io::Result<PathBuf> {
     let path = std::path::absolute(path)?;
     let real = path.ancestors().find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)));
@@ -71,7 +71,7 @@ fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// Removes what killed writers left behind, as far as it can. Nobody else may be writing there.
+/// Removes the temporary files of killed runs, and ignores failures. No other process may be writing to the directory.
 pub fn remove_temporaries(directory: &Path) {
     let entries = fs::read_dir(directory).into_iter().flatten().flatten();
     for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(TEMPORARY)) {

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-/// Below this, starting the threads costs more than they save.
+/// With fewer items than this, starting the threads costs more than they save.
 const WORTHWHILE: usize = 64;
 
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
@@ -27,6 +27,6 @@ pub const STACK_BYTES: usize = 64 << 20;
 
 fn start_pool() {
     static STARTED: std::sync::Once = std::sync::Once::new();
-    // If there is a pool already, it serves.
+    // Building fails only if a global pool exists already, and then that pool is used.
     STARTED.call_once(|| drop(rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global()));
 }

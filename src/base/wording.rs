@@ -41,7 +41,7 @@ pub fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("a built-in pattern is valid")
 }
 
-/// `head`, and `tail` after the separator if there is one.
+/// `head` and `tail` with the separator between them, or only `head` if `tail` is empty.
 pub fn join(head: &str, separator: char, tail: &str) -> String {
     if tail.is_empty() { head.to_owned() } else { format!("{head}{separator}{tail}") }
 }

@@ -35,6 +35,6 @@ pub fn encrypted(object: &Object) -> Option<Finding> {
     // Some operators take an encrypted resource, and decrypt it in the cluster.
     let is_encrypted = !matches!(object.kind(), Kind::Other | Kind::PolicyTest)
         && (has_ciphertext || object.value()["sops"].as_map().is_some());
-    let message = || format!("{object} is encrypted with SOPS, and argoplan does not decrypt");
+    let message = || format!("{object} is encrypted with SOPS, which argoplan cannot decrypt");
     is_encrypted.then(|| object.finding(&rules::input::ENCRYPTED, "", message()).help(rules::input::ENCRYPTED.fix))
 }

@@ -1,4 +1,4 @@
-//! Tells a real side file from a manifest that was emptied, or overwritten by a failed command.
+//! Tells another tool's file from a manifest file that was emptied, or overwritten by the output of a failed command.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -26,7 +26,7 @@ const SETTINGS: [&str; 12] = [
     "tsconfig",
 ];
 
-/// What servers and programs call their complaint, in lower case.
+/// The keys under which servers and programs report an error, in lower case.
 const ERROR_KEYS: [&str; 12] = [
     "error",
     "errors",
@@ -44,8 +44,8 @@ const ERROR_KEYS: [&str; 12] = [
 const MESSAGE_KEYS: [&str; 3] = ["message", "msg", "detail"];
 const STATUS_KEYS: [&str; 6] = ["status", "statuscode", "code", "level", "documentation_url", "typename"];
 
-/// An error is short, and settings that merely have such a key are longer.
-const MOST_KEYS: usize = 8;
+/// An error response has at most this many keys. A settings file that happens to have an `error` key has more.
+const MAX_KEYS: usize = 8;
 
 static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -62,19 +62,20 @@ pub enum Damage {
 }
 
 impl Damage {
-    /// For the documents of a file in which nothing resembles a manifest.
+    /// Judges a file in which no document resembles a manifest. `None` if the file seems to belong to another tool.
     pub fn of(entry: &Entry, documents: &[Document]) -> Option<Self> {
         let values = documents.iter().filter_map(|document| document.value.as_ref());
-        let is_side_file = is_side_file_name(&entry.path) || entry.lies_in(&["values"]);
+        let is_settings = is_settings_file(&entry.path) || entry.lies_in(&["values"]);
         if values.clone().all(|value| value.is_empty() || *value == value!({"items": []})) {
-            return (!is_side_file).then_some(Self::Blank);
+            return (!is_settings).then_some(Self::Blank);
         }
-        // A chart's values may have any key. In other settings, the words must speak of a failure too.
+        // A chart's values may have any key. Another tool's settings count as an error only if their text mentions a
+        // failure.
         let is_error = |value: &Value| {
-            is_complaint(value)
-                || (is_answer(value)
+            is_error_output(value)
+                || (is_error_response(value)
                     && !is_values_file(&entry.path)
-                    && (!is_side_file || FAILURE.is_match(&value.to_json())))
+                    && (!is_settings || FAILURE.is_match(&value.to_json())))
         };
         values.map(|value| value.items().first().unwrap_or(value)).any(is_error).then_some(Self::ErrorMessage)
     }
@@ -85,13 +86,13 @@ pub fn is_values_file(path: &Path) -> bool {
 }
 
 /// Whether the name alone says that the file is another tool's.
-fn is_side_file_name(path: &Path) -> bool {
+fn is_settings_file(path: &Path) -> bool {
     let stem = path.file_stem().unwrap_or_default();
     is_values_file(path) || SETTINGS.iter().any(|known| stem.eq_ignore_ascii_case(known))
 }
 
-/// The body with which an HTTP API reports an error.
-fn is_answer(value: &Value) -> bool {
+/// Whether a value looks like the body of an HTTP API's error response.
+fn is_error_response(value: &Value) -> bool {
     let under = |keys: &'static [&str]| {
         value
             .entries()
@@ -105,7 +106,7 @@ fn is_answer(value: &Value) -> bool {
     let says_failure = |keys| under(keys).any(|item| FAILURE.is_match(item.text()));
     let is_error_code =
         |item: &Value| item.as_i64().or(item.text().parse().ok()).is_some_and(|code| (400..600).contains(&code));
-    size <= MOST_KEYS
+    size <= MAX_KEYS
         && (under(&ERROR_KEYS).any(|item| !item.is_empty() && item.as_bool() != Some(false))
             || under(&["success", "ok"]).any(|item| item.as_bool() == Some(false))
             || under(&STATUS_KEYS).any(is_error_code)
@@ -114,8 +115,8 @@ fn is_answer(value: &Value) -> bool {
             || (has_status && says_failure(&["title", "reason", "description", "status"])))
 }
 
-/// Lines such as `curl: (6) Could not resolve host`, which read as a map of texts.
-fn is_complaint(value: &Value) -> bool {
+/// Whether a value is a command's error output, such as `curl: (6) Could not resolve host`, which parses as a map.
+fn is_error_output(value: &Value) -> bool {
     let Some((key, text)) = value.entries().next().map(|(key, text)| (key.to_lowercase(), text.text())) else {
         return false;
     };
@@ -129,5 +130,5 @@ fn is_complaint(value: &Value) -> bool {
         _ if key.parse::<u16>().is_ok_and(|code| (300..600).contains(&code)) => size == 1,
         _ => (key.contains(' ') && FAILURE.is_match(&key)) || (size == 1 && is_sentence && FAILURE.is_match(text)),
     };
-    is_failure && size <= MOST_KEYS && value.entries().all(|(_, item)| item.as_str().is_some() || item.is_null())
+    is_failure && size <= MAX_KEYS && value.entries().all(|(_, item)| item.as_str().is_some() || item.is_null())
 }

@@ -1,4 +1,4 @@
-//! Which files the arguments name.
+//! Finds the files that `-f` and `-k` name.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
@@ -16,22 +16,24 @@ use crate::base::secret::mask_urls;
 use crate::base::wording::closest;
 
 const STANDARD_INPUT: &str = "-";
+pub const STANDARD_INPUT_NAME: &str = "<stdin>";
 
-/// What only Helm can make sense of, beside a `Chart.yaml`.
+/// The directories beside a `Chart.yaml` that only Helm can read.
 const CHART_DIRECTORIES: [&str; 3] = ["templates", "crds", "charts"];
 
-/// A dead link with one of these endings led to a file. Any other may have led to a directory, such as `v1.2`.
+/// A broken link with one of these extensions pointed to a file. Any other, such as `v1.2`, may have pointed to a
+/// directory.
 const OTHER_FILES: [&str; 20] = [
     "md", "txt", "rst", "sh", "py", "go", "js", "tf", "tpl", "toml", "conf", "env", "lock", "log", "png", "svg", "pem",
     "crt", "key", "tgz",
 ];
 
-/// Something to read.
+/// A file, standard input, or a directory to build with kustomize.
 #[derive(Clone)]
 pub struct Entry {
     /// As the user would write it.
     pub path: PathBuf,
-    /// Without links, so that two names of one file are equal.
+    /// The canonical path, so that two names of one file are equal.
     pub identity: PathBuf,
     pub via: Via,
 }
@@ -39,7 +41,7 @@ pub struct Entry {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Via {
     Argument,
-    /// Found this many levels below a named directory. Only these can be side files.
+    /// Found this many levels below a named directory. Only such a file is skipped when it is not a manifest.
     Directory {
         depth: usize,
     },
@@ -61,15 +63,15 @@ impl Entry {
 }
 
 #[derive(Default)]
-pub struct Found {
+pub struct Discovered {
     pub entries: Vec<Entry>,
     /// The identities of the files and directories that `-f` names.
     pub roots: Vec<PathBuf>,
-    /// The templates of Helm charts, which are not even YAML.
+    /// The templates of Helm charts, which need not be valid YAML.
     pub skipped: Vec<PathBuf>,
-    /// The path and the identity of each directory that holds nothing, or only `.git`.
+    /// The path and the identity of each directory that is empty, or contains only `.git`.
     pub empty_directories: Vec<(PathBuf, PathBuf)>,
-    /// Symbolic links that lead nowhere, and may have led to a directory.
+    /// Broken symbolic links that may have pointed to a directory.
     pub dead_links: Vec<PathBuf>,
     /// Directories that are reached through a symbolic link.
     pub linked_directories: Vec<PathBuf>,
@@ -83,15 +85,15 @@ pub struct Found {
 pub struct Exclude(GlobSet);
 
 struct Search {
-    found: Found,
+    found: Discovered,
     exclude: Exclude,
     /// Each file's position among the entries.
     files: HashMap<PathBuf, usize>,
     directories: HashSet<PathBuf>,
 }
 
-pub fn discover(sources: &Sources) -> Found {
-    let mut found = Found::default();
+pub fn discover(sources: &Sources) -> Discovered {
+    let mut found = Discovered::default();
     let exclude = Exclude::new(&sources.exclude).unwrap_or_else(|error| {
         let finding = Finding::new(&rules::input::IO, format!("`--exclude` cannot be used: {error}"));
         found.findings.push(finding.help("write a glob such as `overlays/**` or `*.test.yaml`"));
@@ -112,7 +114,7 @@ pub fn discover(sources: &Sources) -> Found {
 
 pub fn display_name(path: &Path) -> String {
     if path == Path::new(STANDARD_INPUT) {
-        "<stdin>".to_owned()
+        STANDARD_INPUT_NAME.to_owned()
     } else {
         mask_urls(&path.to_string_lossy()).into_owned()
     }
@@ -252,20 +254,20 @@ impl Search {
 
     fn failure(&mut self, root: &Path, error: &walkdir::Error) {
         let path = error.path().unwrap_or(root);
-        // A loop leads only to files that are read anyway.
+        // A symbolic link loop has no I/O error. It is ignored, because it leads only to files that are read anyway.
         let Some(cause) = error.io_error().filter(|_| path == root || !self.exclude.leaves_out(root, path)) else {
             return;
         };
         if !path.is_symlink() || path.exists() {
             self.found.findings.push(unreadable(path, cause));
         } else if is_manifest_name(path) {
-            self.found.findings.push(unreadable(path, format_args!("the symbolic link leads nowhere: {cause}")));
+            self.found.findings.push(unreadable(path, format_args!("broken symbolic link: {cause}")));
         } else if path
             .extension()
             .is_none_or(|ending| !OTHER_FILES.iter().any(|known| ending.eq_ignore_ascii_case(known)))
         {
-            let finding = Finding::new(&rules::input::DEAD_LINK, format!("the symbolic link leads nowhere: {cause}"));
-            let help = "repair it if it should lead to manifests, or leave it out with `--exclude`";
+            let finding = Finding::new(&rules::input::DEAD_LINK, format!("broken symbolic link: {cause}"));
+            let help = "repair the link if it should point to manifests, or leave it out with `--exclude`";
             self.found.findings.push(finding.at(Location::file(display_name(path))).help(help));
             self.found.dead_links.push(path.into());
         }

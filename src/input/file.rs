@@ -1,4 +1,4 @@
-//! One file: its bytes, and whether they are manifests or a side file.
+//! Reads one file, and decides whether it contains manifests.
 
 use std::fs;
 use std::io::{self, Read};
@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::damage::{self, Damage};
 use super::discover::{Entry, Via, display_name, unreadable};
-use super::{Purpose, kustomize, shape};
+use super::{Purpose, kustomization, kustomize, shape};
 use crate::base::diagnostic::{Finding, Location};
 use crate::base::rules;
 use crate::base::value::Value;
@@ -24,15 +24,16 @@ pub enum Content {
         findings: Vec<Finding>,
     },
     Kustomization(Value, Origin),
-    Side,
-    /// No manifest, but it may have been one.
+    /// A file of another tool, such as a Helm values file.
+    NotManifest,
+    /// Not a manifest, but the file may have been one before it was emptied or overwritten.
     Damaged(Damage),
 }
 
 impl File {
     pub fn read(entry: Entry, scope: &InstanceScope, purpose: Purpose) -> Self {
         let content = match documents(&entry) {
-            Ok(documents) => side_file(&entry, &documents).unwrap_or_else(|| {
+            Ok(documents) => non_manifest(&entry, &documents).unwrap_or_else(|| {
                 let (objects, findings) = manifests(documents, scope, purpose);
                 Content::Manifests { objects, findings }
             }),
@@ -67,7 +68,7 @@ fn documents(entry: &Entry) -> Result<Vec<Document>, Box<Finding>> {
     }
 }
 
-/// `None` if it is too large.
+/// `None` if the file is too large.
 fn read_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
     let file = fs::File::open(path)?;
     let size = file.metadata()?.len();
@@ -80,23 +81,26 @@ fn read_capped(reader: impl Read, expected: usize) -> io::Result<Option<Vec<u8>>
     Ok((bytes.len() <= MAX_FILE_SIZE).then_some(bytes))
 }
 
-fn side_file(entry: &Entry, documents: &[Document]) -> Option<Content> {
+fn non_manifest(entry: &Entry, documents: &[Document]) -> Option<Content> {
     if !entry.is_in_directory() {
         return None;
     }
     let name = entry.path.file_name().unwrap_or_default().to_string_lossy();
     if let [Document { value: Some(value), origin, .. }] = documents
-        && kustomize::is_kustomization(&name, value)
+        && kustomization::is_kustomization(&name, value)
     {
         return Some(Content::Kustomization(value.clone(), origin.clone()));
     }
     let holds_values = damage::is_values_file(&entry.path);
-    let is_side = |document: &Document| match &document.value {
+    let is_other_data = |document: &Document| match &document.value {
         Some(value) => !shape::resembles_manifest(value),
         // A values file may be a template. Anything else that is broken may have been a manifest.
         None => holds_values && !document.origin.text().to_lowercase().contains("apiversion"),
     };
-    documents.iter().all(is_side).then(|| Damage::of(entry, documents).map_or(Content::Side, Content::Damaged))
+    documents
+        .iter()
+        .all(is_other_data)
+        .then(|| Damage::of(entry, documents).map_or(Content::NotManifest, Content::Damaged))
 }
 
 pub fn manifests(documents: Vec<Document>, scope: &InstanceScope, purpose: Purpose) -> (Vec<Object>, Vec<Finding>) {

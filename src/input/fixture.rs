@@ -9,8 +9,8 @@ use crate::model::{Kind, Object};
 
 const TEST_DIRECTORIES: [&str; 4] = ["test", "tests", "testdata", "fixtures"];
 
-/// Makes side files of those that tests name and that lie in a directory for tests. Elsewhere such a file may well
-/// be a real manifest. Returns the identities of all named files, and the objects that were set aside.
+/// Skips each file that a test names and that is in a test directory. In another directory, such a file may be a real
+/// manifest. Returns the identities of all files that tests name, and the objects in the skipped files.
 pub fn set_aside(files: &mut [File]) -> (HashSet<PathBuf>, Vec<Object>) {
     let mut fixtures = Vec::new();
     let tests = files.iter().flat_map(|file| file.objects().iter().map(move |object| (file, object)));
@@ -19,7 +19,7 @@ pub fn set_aside(files: &mut [File]) -> (HashSet<PathBuf>, Vec<Object>) {
     for file in files.iter_mut().filter(|file| named.contains(&file.entry.identity)) {
         if file.entry.lies_in(&TEST_DIRECTORIES) {
             fixtures.extend_from_slice(file.objects());
-            file.content = Content::Side;
+            file.content = Content::NotManifest;
         }
     }
     (named, fixtures)

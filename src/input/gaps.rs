@@ -1,4 +1,5 @@
-//! Places where the input may lack objects by accident. The guards on deletes hold a plan against them.
+//! Gaps: files and directories whose objects may be missing from the input by accident. The prune checks compare a
+//! plan's deletions with them.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
@@ -6,37 +7,39 @@ use std::path::{Path, PathBuf};
 
 use super::damage::{Damage, is_values_file};
 use super::discover::{Exclude, display_name, is_manifest_name};
-use super::{Input, Purpose, Sources, git, kustomize, read, read_text};
+use super::{Input, Purpose, Sources, git, kustomization, read, read_text};
 use crate::base::diagnostic::{Finding, Location};
 use crate::base::rules;
 use crate::base::wording::{count, some_of};
 use crate::lang::yaml::MAX_FILE_SIZE;
 use crate::model::{InstanceScope, Object};
 
-const RESTORE: &str = "restore the file if it held manifests; otherwise delete it, or leave it out with `--exclude`";
+const RESTORE: &str =
+    "restore the file if it contained manifests; otherwise delete it, or leave it out with `--exclude`";
 
 #[derive(Clone, Debug)]
 pub struct Gap {
     /// The file or directory.
     pub name: String,
-    /// Follows the name: `is empty`.
+    /// The rest of a sentence that starts with the name, such as `is empty`.
     pub problem: String,
     pub fix: &'static str,
     pub is_excluded: bool,
-    pub lost: Lost,
+    pub lost: MissingObjects,
 }
 
-/// What is known of the objects that a gap hides.
+/// The objects that may be missing because of a gap.
 #[derive(Clone, Debug)]
-pub enum Lost {
+pub enum MissingObjects {
     Anything,
     Object(Object),
-    /// The words of a file that cannot be read as manifests. It may declare any object whose kind and name it has.
+    /// The words of a file that cannot be read as manifests. The file may declare any object whose kind and name are
+    /// among these words.
     Mentioned(HashSet<String>),
 }
 
 impl Gap {
-    fn new(path: &Path, problem: impl Into<String>, fix: &'static str, lost: Lost) -> Self {
+    fn new(path: &Path, problem: impl Into<String>, fix: &'static str, lost: MissingObjects) -> Self {
         let name = display_name(path.strip_prefix(".").ok().filter(|rest| *rest != Path::new("")).unwrap_or(path));
         Self { name, problem: problem.into(), fix, is_excluded: false, lost }
     }
@@ -45,31 +48,31 @@ impl Gap {
         let words = words_in(path);
         match damage {
             Damage::ErrorMessage => {
-                Self::new(path, "holds an error message in place of manifests", RESTORE, Lost::Anything)
+                Self::new(path, "contains an error message instead of manifests", RESTORE, MissingObjects::Anything)
             }
             Damage::Blank if words.contains("apiVersion") => {
-                Self::new(path, "is commented out", "restore the file, or delete it", Lost::Mentioned(words))
+                Self::new(path, "is commented out", "restore the file, or delete it", MissingObjects::Mentioned(words))
             }
             Damage::Blank => Self::empty(path),
         }
     }
 
     pub(super) fn empty(path: &Path) -> Self {
-        Self::new(path, "is empty", RESTORE, Lost::Anything)
+        Self::new(path, "is empty", RESTORE, MissingObjects::Anything)
     }
 
     pub(super) fn dead_link(path: &Path) -> Self {
         let fix = "repair or remove the link, or leave it out with `--exclude`";
-        Self::new(path, "is a symbolic link that leads nowhere", fix, Lost::Anything)
+        Self::new(path, "is a broken symbolic link", fix, MissingObjects::Anything)
     }
 
     pub(super) fn submodule(path: &Path) -> Self {
         let fix =
-            "run `git submodule update --init --recursive`; if it holds no manifests, leave it out with `--exclude`";
-        Self::new(path, "is a submodule that is not checked out", fix, Lost::Anything)
+            "run `git submodule update --init --recursive`; if it has no manifests, leave it out with `--exclude`";
+        Self::new(path, "is a submodule that is not checked out", fix, MissingObjects::Anything)
     }
 
-    fn excluded(path: &Path, lost: Lost) -> Self {
+    fn excluded(path: &Path, lost: MissingObjects) -> Self {
         let fix = "remove the pattern from `--exclude`, or delete the file";
         Self { is_excluded: true, ..Self::new(path, "is hidden by --exclude", fix, lost) }
     }
@@ -81,14 +84,14 @@ impl Gap {
 }
 
 impl Input {
-    /// The gaps that reading met, and those that take a search of their own.
+    /// The gaps that were noticed while reading, and those that need a further search of the disk.
     pub fn all_gaps(&self, scope: &InstanceScope) -> Vec<Gap> {
         let mut gaps = self.gaps.clone();
         gaps.extend(self.chart_templates.iter().map(|path| {
             let fix = "move the file out of the chart, or pass the output of `helm template` with `-f -`";
-            Gap::new(path, "is skipped as a part of a Helm chart", fix, Lost::Mentioned(words_in(path)))
+            Gap::new(path, "is skipped as a part of a Helm chart", fix, MissingObjects::Mentioned(words_in(path)))
         }));
-        let resources = self.sources.kustomize.iter().flat_map(|directory| kustomize::resource_files(directory));
+        let resources = self.sources.kustomize.iter().flat_map(|directory| kustomization::resource_files(directory));
         gaps.extend(resources.filter(|path| is_blank(path, scope)).map(|path| Gap {
             fix: "restore the file, or remove it from the kustomization's resources",
             ..Gap::damaged(&path, Damage::Blank)
@@ -102,20 +105,20 @@ impl Input {
         let Some(whole) = self.read_again(Vec::new(), scope) else { return gaps };
         for object in self.beyond(&whole) {
             let path = object.origin().and_then(|origin| origin.path()).unwrap_or(Path::new(""));
-            gaps.push(Gap::excluded(path, Lost::Object(object.clone())));
+            gaps.push(Gap::excluded(path, MissingObjects::Object(object.clone())));
         }
-        // To exclude a broken file is the easy way past its error.
+        // People exclude a broken file to get past its error, and its objects would then be pruned.
         let broken = whole.findings.iter().filter(|finding| finding.is_unreadable());
         let broken = broken.filter_map(|finding| Some(&*finding.location.as_ref()?.file));
         let damaged = whole.gaps.iter().map(|gap| gap.name.as_str()).filter(|name| !known.contains(*name));
         for path in broken.chain(damaged).collect::<BTreeSet<_>>().into_iter().map(Path::new) {
-            gaps.push(Gap::excluded(path, Lost::Mentioned(words_in(path))));
+            gaps.push(Gap::excluded(path, MissingObjects::Mentioned(words_in(path))));
         }
         gaps
     }
 
-    /// The objects that `--exclude` hides in the manifests of `--against`. A pattern that starts with their own path
-    /// says that its files were never applied, so it still holds.
+    /// The objects that `--exclude` hides in the manifests of `--against`. A pattern that starts with the path of
+    /// `--against` means that the matching files were never applied, so their objects are not returned.
     pub fn hidden_from_base(&self, scope: &InstanceScope) -> Vec<Object> {
         let is_for_base = |pattern: &&String| {
             self.directories().any(|root| match root.strip_prefix(".") {
@@ -131,7 +134,7 @@ impl Input {
         self.sources.paths.iter().filter(|path| path.is_dir())
     }
 
-    /// The same directories under other patterns, unless this input's patterns left nothing out.
+    /// Reads the same directories with other `--exclude` patterns. `None` if this input's patterns excluded nothing.
     fn read_again(&self, exclude: Vec<String>, scope: &InstanceScope) -> Option<Input> {
         let sources = Sources { paths: self.directories().cloned().collect(), kustomize: Vec::new(), exclude };
         self.has_excluded.then(|| read(&sources, scope, Purpose::Check))
@@ -147,7 +150,12 @@ fn absent_from_checkout(root: &Path, exclude: &Exclude) -> Vec<Gap> {
     let absent = match git::absent_below(root) {
         Ok(absent) => absent,
         Err(reason) => {
-            return vec![Gap::new(root, format!("may be a sparse checkout, and {reason}"), fix, Lost::Anything)];
+            return vec![Gap::new(
+                root,
+                format!("may be a sparse checkout, and {reason}"),
+                fix,
+                MissingObjects::Anything,
+            )];
         }
     };
     let is_read =
@@ -158,12 +166,12 @@ fn absent_from_checkout(root: &Path, exclude: &Exclude) -> Vec<Gap> {
     if !names.is_empty() {
         let problem =
             format!("lacks {} outside the sparse checkout ({})", count(names.len(), "file"), some_of(&names, 3));
-        gaps.push(Gap::new(root, problem, fix, Lost::Anything));
+        gaps.push(Gap::new(root, problem, fix, MissingObjects::Anything));
     }
     gaps
 }
 
-/// kustomize fails on a resource that is not a manifest, but takes an empty one without a word.
+/// kustomize fails on a resource that is not a manifest, but silently accepts an empty file.
 fn is_blank(path: &Path, scope: &InstanceScope) -> bool {
     let Some(text) = text_of(path) else { return false };
     let has_kind = text.lines().any(|line| line.starts_with("kind:") && !line.contains("List"));

@@ -1,4 +1,5 @@
-//! What a Git work tree lacks of its commit: submodules that are not checked out, and files outside a sparse checkout.
+//! Finds what is missing from a Git work tree: submodules that are not checked out, and files outside a sparse
+//! checkout.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -20,7 +21,7 @@ pub struct Absent {
     pub submodules: Vec<PathBuf>,
 }
 
-/// It fails, with the reason, if the checkout is sparse and Git cannot say what it lacks.
+/// Fails if the checkout is sparse and Git cannot list the missing files.
 pub fn absent_below(directory: &Path) -> Result<Absent, String> {
     let Some(git_directory) = git_directory(directory) else { return Ok(Absent::default()) };
     let mut command = Command::new("git");

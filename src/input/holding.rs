@@ -1,4 +1,4 @@
-//! Why a target does not hold an object.
+//! Explains why `apply` does not manage an object on this target.
 
 use super::Purpose;
 use crate::base::diagnostic::{Finding, Layer, Severity};
@@ -10,10 +10,9 @@ use crate::model::{Category, InstanceScope, Kind, Object, Platform};
 
 const SECRET_TYPES: [&str; 5] = ["repository", "repo-creds", "cluster", "repository-write", "repo-write-creds"];
 
-pub fn not_held(object: &Object, scope: &InstanceScope, purpose: Purpose) -> Finding {
+pub fn finding(object: &Object, scope: &InstanceScope, purpose: Purpose) -> Finding {
     mislabelled(object).or_else(|| misplaced(object, scope)).unwrap_or_else(|| {
-        let (what, help) = reason(object, scope);
-        let title = format!("{} does not hold {what}", scope.platform.name());
+        let (title, help) = reason(object, scope);
         object
             .finding(&rules::input::UNSUPPORTED_KIND, "", format!("{object} cannot be applied: {title}"))
             .severity(if purpose == Purpose::Change { Severity::Error } else { Severity::Note })
@@ -22,32 +21,32 @@ pub fn not_held(object: &Object, scope: &InstanceScope, purpose: Purpose) -> Fin
     })
 }
 
-/// A Secret that Argo CD would ignore because of a slip in its label.
+/// A Secret that Argo CD would ignore because of a typo in its label.
 fn mislabelled(secret: &Object) -> Option<Finding> {
     if secret.category() != Category::ManagedSecrets {
         return None;
     }
     let labels = FieldPath::from("metadata.labels");
-    let is_slip = |key: &str| {
+    let is_typo = |key: &str| {
         closest(key, [SECRET_TYPE_LABEL]).is_some() || (key.starts_with("argo") && key.ends_with("/secret-type"))
     };
     let (field, message, help) = if let Some(given) = secret.labels().get(SECRET_TYPE_LABEL) {
         let short = given.text().starts_with("repo").then_some("repository");
         let meant = closest(given.text(), SECRET_TYPES).or(short)?;
-        let message = format!("Argo CD knows no Secret type `{}`", given.text());
+        let message = format!("Argo CD has no Secret type `{}`", given.text());
         (labels.key(SECRET_TYPE_LABEL), message, format!("did you mean `{meant}`?"))
     } else if secret.annotation(SECRET_TYPE_LABEL).is_some() {
         let message = format!("`{SECRET_TYPE_LABEL}` is an annotation here, so Argo CD ignores the Secret");
         (FieldPath::from("metadata.annotations").key(SECRET_TYPE_LABEL), message, "make it a label".to_owned())
     } else {
-        let (key, _) = secret.labels().entries().find(|(key, _)| is_slip(key))?;
+        let (key, _) = secret.labels().entries().find(|(key, _)| is_typo(key))?;
         let message = format!("Argo CD does not know the label `{key}`, so it ignores the Secret");
         (labels.key(key), message, format!("did you mean `{SECRET_TYPE_LABEL}`?"))
     };
     Some(secret.finding(&rules::input::MALFORMED, field, message).help(help))
 }
 
-/// A setting that the target would hold, if it were in Argo CD's namespace.
+/// A ConfigMap or Secret that `apply` would manage if it were in Argo CD's namespace.
 fn misplaced(object: &Object, scope: &InstanceScope) -> Option<Finding> {
     let there = InstanceScope { namespace: object.namespace().into(), ..scope.clone() };
     there.holds(object).then(|| {
@@ -57,7 +56,7 @@ fn misplaced(object: &Object, scope: &InstanceScope) -> Option<Finding> {
     })
 }
 
-/// What is not held, and what to do.
+/// Why the object is not managed, and the help.
 fn reason(object: &Object, scope: &InstanceScope) -> (String, String) {
     let leave_out = "deploy it with an Application, or leave it out with `--exclude`";
     let elsewhere = if scope.platform == Platform::Akuity {
@@ -65,24 +64,28 @@ fn reason(object: &Object, scope: &InstanceScope) -> (String, String) {
     } else {
         InstanceScope::akuity()
     };
-    let kind = format!("the kind {}", object.kind_name());
+    let unsupported = |what: &str| format!("{} does not support {what}", scope.platform.name());
+    let kind = unsupported(&format!("the kind {}", object.kind_name()));
     match (object.kind(), object.category()) {
         (Kind::Secret, Category::Clusters) => {
-            ("cluster Secrets".to_owned(), "declare a `Cluster`, or use `--target kube`".to_owned())
+            (unsupported("cluster Secrets"), "declare a `Cluster`, or use `--target kube`".to_owned())
         }
         (Kind::Secret, _) => (
-            "Secrets other than Argo CD's own and repository credentials".to_owned(),
+            "`apply` manages only Argo CD's own Secrets and repository credentials".to_owned(),
             format!("label a repository's Secret `{SECRET_TYPE_LABEL}: repository`; otherwise, {leave_out}"),
         ),
-        (Kind::ConfigMap, _) if elsewhere.holds(object) => {
-            (format!("the ConfigMap {}", object.name()), "use `--target kube` for a self-hosted Argo CD".to_owned())
-        }
+        (Kind::ConfigMap, _) if elsewhere.holds(object) => (
+            unsupported(&format!("the ConfigMap {}", object.name())),
+            "use `--target kube` for a self-hosted Argo CD".to_owned(),
+        ),
         (Kind::ConfigMap, _) => (
-            "ConfigMaps other than Argo CD's own".to_owned(),
+            "`apply` manages only Argo CD's own ConfigMaps".to_owned(),
             closest(object.name(), scope.platform.config_maps().iter().copied())
                 .map_or(leave_out.to_owned(), |name| format!("did you mean `{name}`?")),
         ),
-        _ if !elsewhere.holds(object) => (kind, leave_out.to_owned()),
+        _ if !elsewhere.holds(object) => {
+            (format!("{} is not Argo CD configuration", object.kind_name()), leave_out.to_owned())
+        }
         _ if scope.platform == Platform::Akuity => {
             (kind, format!("use `--target kube` for a self-hosted Argo CD; otherwise, {leave_out}"))
         }

@@ -1,4 +1,4 @@
-//! From files to objects.
+//! Reads the files that `-f` and `-k` name into objects.
 
 mod damage;
 mod discover;
@@ -7,6 +7,7 @@ mod fixture;
 mod gaps;
 mod git;
 mod holding;
+mod kustomization;
 mod kustomize;
 mod shape;
 
@@ -22,8 +23,8 @@ use damage::Damage;
 use file::{Content, File};
 
 pub use discover::is_manifest_name;
-pub use gaps::{Gap, Lost};
-pub use kustomize::KUSTOMIZATION_FILES;
+pub use gaps::{Gap, MissingObjects};
+pub use kustomization::KUSTOMIZATION_FILES;
 
 /// Where to read manifests from.
 #[derive(Clone, Debug, Default)]
@@ -39,34 +40,34 @@ pub struct Sources {
 /// What the objects are read for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
-    /// `validate`, `render`, `test` and the like: nothing is written.
+    /// For commands that write nothing, such as `validate`, `render` and `test`.
     Check,
-    /// `diff` and `apply`: what would be left out or misread is an error.
+    /// For `diff` and `apply`. An object that would be skipped or misread is an error.
     Change,
-    /// Context for the checks, such as what an Application deploys. Any kind is welcome.
+    /// As context for the checks, such as the resources of an Application. Every kind is accepted.
     Context,
 }
 
 #[derive(Debug, Default)]
 pub struct Input {
-    /// The objects that the target can hold.
+    /// The objects that `apply` manages on the target.
     pub state: State,
-    /// Everything else but tests, in reading order.
+    /// All other objects except tests, in reading order.
     pub others: Vec<Object>,
     /// `PolicyTest` documents, in reading order.
     pub tests: Vec<Object>,
     pub findings: Vec<Finding>,
     /// How many files were read.
     pub files: usize,
-    /// The side files that were skipped.
+    /// The files that were skipped because they are not manifests.
     pub skipped: Vec<PathBuf>,
-    /// The arguments of `-f` and `-k` that gave no manifest.
+    /// The arguments of `-f` and `-k` that contain no manifests.
     pub empty_sources: Vec<String>,
     /// The objects that were skipped because a test names their file.
     pub fixtures: Vec<Object>,
-    /// Only these objects are under review, so what is wrong with the rest of the instance goes unsaid.
+    /// The input is only part of the instance, so findings about other objects are not reported.
     pub is_excerpt: bool,
-    /// What the gaps are found from; see [`Self::all_gaps`].
+    /// This field and those below it are the input of [`Self::all_gaps`].
     gaps: Vec<Gap>,
     sources: Sources,
     chart_templates: Vec<PathBuf>,
@@ -74,7 +75,7 @@ pub struct Input {
     has_excluded: bool,
 }
 
-/// Never fails: what cannot be read is a finding.
+/// Never fails: a file that cannot be read becomes a finding.
 pub fn read(sources: &Sources, scope: &InstanceScope, purpose: Purpose) -> Input {
     let found = discover::discover(sources);
     let mut files = parallel::map(&found.entries, |entry| File::read(entry.clone(), scope, purpose));
@@ -95,13 +96,13 @@ pub fn read(sources: &Sources, scope: &InstanceScope, purpose: Purpose) -> Input
     };
     input.findings.extend(input.gaps.iter().map(Gap::warning));
     input.gaps.extend(found.dead_links.iter().map(|path| Gap::dead_link(path)));
-    input.findings.extend(kustomize::context(&mut files, &found.roots, scope, purpose));
+    input.findings.extend(kustomization::review(&mut files, &found.roots, scope, purpose));
     let mut repeatable = Vec::new();
     for file in files {
         match file.content {
             Content::Manifests { objects, findings } => {
                 input.files += 1;
-                // An empty `List` is what a kubectl that fails prints.
+                // kubectl prints an empty `List` when it fails.
                 if objects.is_empty() && findings.is_empty() && file.entry.is_in_directory() {
                     input.gaps.push(Gap::empty(&file.entry.path));
                 }
@@ -122,7 +123,7 @@ pub fn read(sources: &Sources, scope: &InstanceScope, purpose: Purpose) -> Input
                 input.gaps.push(gap);
                 input.skipped.push(file.entry.path);
             }
-            Content::Kustomization(..) | Content::Side => input.skipped.push(file.entry.path),
+            Content::Kustomization(..) | Content::NotManifest => input.skipped.push(file.entry.path),
         }
     }
     for object in repeatable {
@@ -133,24 +134,28 @@ pub fn read(sources: &Sources, scope: &InstanceScope, purpose: Purpose) -> Input
     input.skipped.sort();
     if purpose != Purpose::Context {
         let empty = |name: &String| {
-            Finding::new(&rules::input::EMPTY, format!("{name} holds no manifest"))
+            Finding::new(&rules::input::EMPTY, format!("{name} contains no manifests"))
                 .at(Location::file(name.as_str()))
-                .help("check the path and `--exclude`; a directory is searched for .yaml, .yml and .json files")
+                .help(match name.as_str() {
+                    discover::STANDARD_INPUT_NAME => "check the command whose output is piped to argoplan",
+                    _ => "check the path and `--exclude`; a directory is searched for .yaml, .yml and .json files",
+                })
         };
         input.findings.extend(input.empty_sources.iter().map(empty));
     }
     input
 }
 
-/// A source that cannot be read has a finding of its own.
+/// The arguments that contain no manifests. An unreadable argument is not among them, since it has a finding of its
+/// own.
 fn empty_sources(sources: &Sources, files: &[File]) -> Vec<String> {
     let has_content = |file: &&File| matches!(&file.content, Content::Manifests { objects, findings } if !objects.is_empty() || has_errors(findings));
     let filled: BTreeSet<&Path> = files.iter().filter(has_content).map(|file| file.entry.identity.as_path()).collect();
     let is_empty = |source: &&PathBuf| {
         let identity = source.canonicalize().unwrap_or_else(|_| source.into());
-        // Paths sort by component, so what lies below a directory comes right after it.
+        // Paths sort by component, so the files in a directory come right after the directory.
         let holds_some = filled.range(identity.as_path()..).next().is_some_and(|file| file.starts_with(&identity));
-        // Its files may all be links to elsewhere, and another source may have reached them first.
+        // A directory's files may all be symbolic links to files that another argument reached first.
         let links_to_some = || {
             let alone = Sources { paths: vec![source.into()], kustomize: Vec::new(), exclude: sources.exclude.clone() };
             discover::discover(&alone).entries.iter().any(|entry| filled.contains(entry.identity.as_path()))
@@ -160,7 +165,7 @@ fn empty_sources(sources: &Sources, files: &[File]) -> Vec<String> {
     sources.paths.iter().chain(&sources.kustomize).filter(is_empty).map(|path| discover::display_name(path)).collect()
 }
 
-/// The same for text that is not on disk yet. `name` is what findings call it.
+/// Like [`read`], for text that is not on disk yet. `name` is the file's name in findings.
 pub fn read_text(name: &str, path: Option<&Path>, text: &str, scope: &InstanceScope, purpose: Purpose) -> Input {
     let (objects, findings) = file::manifests(yaml::read(name, path, text.into()), scope, purpose);
     let mut input = Input { findings, files: 1, ..Input::default() };
@@ -169,7 +174,8 @@ pub fn read_text(name: &str, path: Option<&Path>, text: &str, scope: &InstanceSc
 }
 
 impl Input {
-    /// Whether a finding about the state of the instance is to be reported for this input.
+    /// Whether to report a finding about the instance. For an excerpt, only findings about its own objects are
+    /// reported.
     pub fn is_concerned_by(&self, finding: &Finding) -> bool {
         !self.is_excerpt || self.state.iter().any(|object| finding.subject == Some(object.subject()))
     }
@@ -183,13 +189,14 @@ impl Input {
         if object.kind() == Kind::PolicyTest {
             self.tests.push(object);
         } else if !scope.holds(&object) {
-            self.findings.extend(is_checked.then(|| holding::not_held(&object, scope, purpose)));
+            self.findings.extend(is_checked.then(|| holding::finding(&object, scope, purpose)));
             self.others.push(object);
         } else if let Some(earlier) = self.state.insert(object.clone()).filter(|_| is_checked) {
             let place = earlier.locate(&"metadata.name".into());
             let finding = object.finding(&rules::input::DUPLICATE, "", format!("{object} is declared twice"));
-            let finding = finding.details(place.map(|place| format!("it is also declared at {place}")));
-            self.findings.push(finding.help("rename or remove one; for overlays, name one of them with `-k`"));
+            let finding = finding.details(place.map(|place| format!("also declared at {place}")));
+            self.findings
+                .push(finding.help("rename or remove one; if they are Kustomize overlays, build one with `-k`"));
         }
     }
 }

@@ -1,6 +1,6 @@
-//! Tells a manifest from a broken one, and both from data that never was one.
+//! Turns a document into objects, and tells a malformed manifest from data that is not a manifest at all.
 
-use super::{Purpose, kustomize};
+use super::{Purpose, kustomization};
 use crate::base::diagnostic::{Finding, Location};
 use crate::base::rules;
 use crate::base::secret::{PLACEHOLDER, SOPS_PREFIX, decode_base64};
@@ -9,7 +9,7 @@ use crate::base::wording::closest;
 use crate::lang::yaml::Origin;
 use crate::model::{InstanceScope, Kind, Object};
 
-/// What people write for a kind from memory.
+/// Common wrong names for kinds.
 const NICKNAMES: [(&str, Kind); 5] = [
     ("App", Kind::Application),
     ("AppSet", Kind::ApplicationSet),
@@ -22,7 +22,7 @@ const NICKNAMES: [(&str, Kind); 5] = [
 const DISTINCTIVE: [Kind; 5] =
     [Kind::ApplicationSet, Kind::AppProject, Kind::Policy, Kind::PolicyBinding, Kind::Plugin];
 
-/// Whether a document was meant as a manifest, however badly.
+/// Whether a document was meant as a manifest, even if it is malformed.
 pub fn resembles_manifest(value: &Value) -> bool {
     if Kind::of(value) != Kind::Other {
         return true;
@@ -30,7 +30,7 @@ pub fn resembles_manifest(value: &Value) -> bool {
     if let Some(items) = value.as_list() {
         return items.iter().filter(|item| item.as_map().is_some()).any(resembles_manifest);
     }
-    // No tool keeps a lone scalar in such a file: it is a manifest that lost its colons, or a stand-in for one.
+    // No tool's settings are a single scalar. This is a manifest that lost its colons, or a placeholder for a manifest.
     if value.as_map().is_none() {
         return !value.is_null();
     }
@@ -39,7 +39,7 @@ pub fn resembles_manifest(value: &Value) -> bool {
     let has_body = ["spec", "data", "stringData"].iter().any(|name| field(name).is_some());
     let is_ours = kind.is_some_and(|kind| closest(kind, Kind::known().map(Kind::name)).is_some());
     match (field("apiVersion"), field("metadata")) {
-        _ if kustomize::is_kustomize_config(value) => false,
+        _ if kustomization::is_kustomize_config(value) => false,
         (Some(_), Some(_)) => true,
         (None, Some(metadata)) => kind.is_some() || (has_body && metadata.get("name").is_some()),
         (None, None) => {
@@ -66,39 +66,39 @@ pub struct Reader<'a> {
 }
 
 /// Why a document is not a manifest.
-struct Fault {
+struct Malformed {
     place: Box<Location>,
     message: String,
     help: String,
 }
 
-impl Fault {
+impl Malformed {
     fn new(place: Location, message: impl Into<String>, help: impl Into<String>) -> Self {
         Self { place: place.into(), message: message.into(), help: help.into() }
     }
 }
 
 impl Reader<'_> {
-    /// Takes in a manifest, or each item of a list. A broken one yields no object, since it might hold secrets
+    /// Reads a manifest, or each item of a List. A malformed manifest yields no object, because it may contain secrets
     /// that would not be recognised.
     pub fn manifest(&mut self, value: Value, origin: Origin) {
-        // With its kind or name encrypted, there is no object for the checks to call encrypted.
+        // The checks report encrypted objects, but no object can be built if the kind or the name is encrypted.
         if [&value["apiVersion"], &value["kind"], &value["metadata"]["name"]]
             .iter()
             .any(|field| field.text().starts_with(SOPS_PREFIX))
         {
             let finding = Finding::new(
                 &rules::input::ENCRYPTED,
-                "this manifest is encrypted with SOPS, and argoplan does not decrypt",
+                "this manifest is encrypted with SOPS, which argoplan cannot decrypt",
             );
             let place = Location { excerpt: None, ..origin.locate(&FieldPath::root()) };
             self.findings.push(finding.at(place).help(rules::input::ENCRYPTED.fix));
-        } else if let Err(Fault { place, message, help }) = self.try_manifest(value, origin) {
+        } else if let Err(Malformed { place, message, help }) = self.try_manifest(value, origin) {
             self.findings.push(Finding::new(&rules::input::MALFORMED, message).at(*place).help(help));
         }
     }
 
-    fn try_manifest(&mut self, value: Value, origin: Origin) -> Result<(), Fault> {
+    fn try_manifest(&mut self, value: Value, origin: Origin) -> Result<(), Malformed> {
         check_head(&value, &origin)?;
         let kind = value["kind"].text();
         if kind == "List" || (kind.ends_with("List") && value.get("items").is_some()) {
@@ -113,24 +113,28 @@ impl Reader<'_> {
         let object = Object::new(value, self.scope, Some(origin));
         self.findings.extend(undecodable.iter().map(|field| {
             object
-                .finding(&rules::input::BASE64, field, "this value under `data` is not base64")
+                .finding(&rules::input::BASE64, field, format!("`{field}` is not base64"))
                 .help("encode it with `base64 -w0`, or move it to `stringData`")
         }));
         self.objects.push(object);
         Ok(())
     }
 
-    fn list(&mut self, list: &Value, origin: &Origin) -> Result<(), Fault> {
+    fn list(&mut self, list: &Value, origin: &Origin) -> Result<(), Malformed> {
         let field = FieldPath::from("items");
         if !matches!(list.get("items"), Some(Value::List(_) | Value::Null)) {
-            return Err(Fault::new(
+            return Err(Malformed::new(
                 origin.locate(&field),
                 "the List has no list of `items`",
-                "put its manifests there",
+                "put the manifests under `items`",
             ));
         }
         if origin.is_nested() {
-            return Err(Fault::new(origin.locate(&"kind".into()), "a List cannot hold a List", "move its items up"));
+            return Err(Malformed::new(
+                origin.locate(&"kind".into()),
+                "a List cannot contain another List",
+                "move its items to the outer List",
+            ));
         }
         let item_kind = list["kind"].text().strip_suffix("List").unwrap_or_default();
         for (index, item) in list["items"].items().iter().enumerate() {
@@ -150,24 +154,32 @@ impl Reader<'_> {
     }
 }
 
-fn check_head(value: &Value, origin: &Origin) -> Result<(), Fault> {
+fn check_head(value: &Value, origin: &Origin) -> Result<(), Malformed> {
     let whole = || origin.locate(&FieldPath::root());
     if value.as_map().is_none() {
         let help = match value {
             Value::List(_) => "separate manifests with `---`, or put them under `items` of a `v1` `List`",
-            _ if value.text().starts_with('/') => "remove the comment: JSON has none",
+            _ if value.text().starts_with('/') => "remove the comment: JSON does not allow comments",
             _ => "a manifest is a map with `apiVersion`, `kind` and `metadata`",
         };
-        return Err(Fault::new(whole(), format!("this is not a manifest: its type is {}", value.type_name()), help));
+        return Err(Malformed::new(
+            whole(),
+            format!("this document is not a manifest: its type is {}", value.type_name()),
+            help,
+        ));
     }
-    if kustomize::is_kustomize_config(value) {
-        return Err(Fault::new(whole(), "this is input for kustomize, not a manifest", "name its directory with `-k`"));
+    if kustomization::is_kustomize_config(value) {
+        return Err(Malformed::new(
+            whole(),
+            "this document is input for kustomize, not a manifest",
+            "pass its directory with `-k`",
+        ));
     }
     for field in ["kind", "apiVersion"] {
         if value[field].text().is_empty() {
             let help = match Kind::known().find(|kind| kind.name() == value["kind"].text()) {
                 Some(kind) => format!("write `apiVersion: {}`", kind.api_version()),
-                None => "add it; if the file is not a manifest, leave it out".to_owned(),
+                None => format!("add `{field}`; if the file is not a manifest, leave it out"),
             };
             return Err(lacks(value, origin, &FieldPath::root(), field, &help));
         }
@@ -175,37 +187,39 @@ fn check_head(value: &Value, origin: &Origin) -> Result<(), Fault> {
     Ok(())
 }
 
-fn check_name(value: &Value, origin: &Origin) -> Result<(), Fault> {
+fn check_name(value: &Value, origin: &Origin) -> Result<(), Malformed> {
     let metadata = &value["metadata"];
     let is_generated = !metadata["generateName"].text().is_empty();
     if !metadata["name"].text().is_empty() || (is_generated && Kind::of(value) == Kind::Other) {
         return Ok(());
     }
     Err(match metadata {
-        _ if is_generated => Fault::new(
+        _ if is_generated => Malformed::new(
             origin.locate_key(&"metadata.generateName".into()),
-            "an object without a fixed name cannot be found again",
+            "an object with `generateName` has no fixed name to compare or update it by",
             "write `name` in place of `generateName`",
         ),
         Value::Map(_) => lacks(metadata, origin, &"metadata".into(), "name", "add `metadata.name`"),
-        Value::Null => lacks(value, origin, &FieldPath::root(), "metadata", "add it, with `name` indented below it"),
-        _ => Fault::new(origin.locate(&"metadata".into()), "`metadata` must be a map", "indent `name` below it"),
+        Value::Null => {
+            lacks(value, origin, &FieldPath::root(), "metadata", "add `metadata`, with `name` indented below it")
+        }
+        _ => Malformed::new(origin.locate(&"metadata".into()), "`metadata` must be a map", "indent `name` below it"),
     })
 }
 
-/// The fault of a map whose `field` is absent, empty, misspelt or not a string.
-fn lacks(map: &Value, origin: &Origin, parent: &FieldPath, field: &str, help: &str) -> Fault {
+/// The error for a map whose `field` is absent, empty, misspelt or not a string.
+fn lacks(map: &Value, origin: &Origin, parent: &FieldPath, field: &str, help: &str) -> Malformed {
     let path = parent.key(field);
     match (similar_key(map, field), &map[field]) {
-        (Some(key), _) if key != field => Fault::new(
+        (Some(key), _) if key != field => Malformed::new(
             origin.locate_key(&parent.key(key)),
             format!("the manifest has `{}` but no `{path}`", key.escape_debug()),
             format!("did you mean `{field}`?"),
         ),
         (_, Value::Null | Value::String(_)) => {
-            Fault::new(origin.locate(&path), format!("the manifest has no `{path}`"), help)
+            Malformed::new(origin.locate(&path), format!("the manifest has no `{path}`"), help)
         }
-        (_, other) => Fault::new(
+        (_, other) => Malformed::new(
             origin.locate(&path),
             format!("`{path}` must be a string, but its type is {}", other.type_name()),
             "put it in quotes",
@@ -213,12 +227,12 @@ fn lacks(map: &Value, origin: &Origin, parent: &FieldPath, field: &str, help: &s
     }
 }
 
-/// An unknown pair of `apiVersion` and `kind` is either another product's or a slip.
-fn check_spelling(value: &Value, origin: &Origin, purpose: Purpose) -> Result<(), Fault> {
+/// An unknown pair of `apiVersion` and `kind` is either another product's kind or a typo.
+fn check_spelling(value: &Value, origin: &Origin, purpose: Purpose) -> Result<(), Malformed> {
     let (api_version, name) = (value["apiVersion"].text(), value["kind"].text());
     if !name.is_ascii() {
         let message = format!("the kind `{name}` has characters that are not ASCII");
-        return Err(Fault::new(origin.locate(&"kind".into()), message, "type it again, in plain letters"));
+        return Err(Malformed::new(origin.locate(&"kind".into()), message, "retype the kind in ASCII letters"));
     }
     let group = group_of(api_version);
     let nicknamed = NICKNAMES.iter().find(|(nickname, _)| *nickname == name).map(|(_, kind)| kind.name());
@@ -229,24 +243,25 @@ fn check_spelling(value: &Value, origin: &Origin, purpose: Purpose) -> Result<()
     let is_ours = is_near(&kind)
         || (nicknamed.is_none() && (!group.contains('.') || group.starts_with("argo") || is_known_group(group)))
         || (name == meant && (DISTINCTIVE.contains(&kind) || value["spec"]["source"].get("repoURL").is_some()));
-    // What an Application deploys is for its cluster to judge, but a Secret must not pass unsealed.
+    // An Application's resources are validated by their cluster. A misspelt Secret is still refused, because its values
+    // would not be masked.
     if !is_ours || (purpose == Purpose::Context && kind != Kind::Secret) {
         return Ok(());
     }
     Err(if name == meant {
-        Fault::new(
+        Malformed::new(
             origin.locate(&"apiVersion".into()),
             format!("`{api_version}` is not the apiVersion of {name}"),
             format!("write `apiVersion: {}`", kind.api_version()),
         )
     } else {
         let message = format!("`{api_version}` has no kind `{name}`");
-        Fault::new(origin.locate(&"kind".into()), message, format!("did you mean `{meant}`?"))
+        Malformed::new(origin.locate(&"kind".into()), message, format!("did you mean `{meant}`?"))
     })
 }
 
 /// In `{password: hunter,2}`, the comma cuts the secret short and makes a key of the rest.
-fn check_commas(manifest: &Value, origin: &Origin) -> Result<(), Fault> {
+fn check_commas(manifest: &Value, origin: &Origin) -> Result<(), Malformed> {
     for field in ["data", "stringData"].into_iter().filter(|_| Kind::of(manifest) == Kind::Secret) {
         let lacks_colon = |(key, entry): (&Str, &Value)| {
             let written = entry.is_null().then(|| origin.key_range(&FieldPath::from(field).key(key))).flatten();
@@ -256,13 +271,13 @@ fn check_commas(manifest: &Value, origin: &Origin) -> Result<(), Fault> {
         };
         if manifest[field].entries().any(lacks_colon) {
             let message = format!("a comma splits a value under `{field}`");
-            return Err(Fault::new(origin.locate_key(&field.into()), message, "put the value in quotes"));
+            return Err(Malformed::new(origin.locate_key(&field.into()), message, "put the value in quotes"));
         }
     }
     Ok(())
 }
 
-/// Found before sealing, after which the values are gone.
+/// The keys of a Secret whose values are not base64. This must run before `Object::new`, which seals the values.
 fn undecodable_keys(manifest: &Value) -> Vec<FieldPath> {
     let entries = manifest["data"].entries().filter(|_| Kind::of(manifest) == Kind::Secret);
     let is_undecodable =
@@ -279,7 +294,7 @@ fn is_known_group(group: &str) -> bool {
     !group.is_empty() && Kind::known().any(|kind| kind.group() == group)
 }
 
-/// `name` itself if the map has it, else a key that is a slip for it.
+/// `name` itself if the map has it, or else a key that is a misspelling of it.
 fn similar_key<'a>(map: &'a Value, name: &'a str) -> Option<&'a str> {
     map.get(name).map(|_| name).or_else(|| closest(name, map.entries().map(|(key, _)| key.as_str())))
 }

@@ -1,4 +1,4 @@
-//! The forms that Kubernetes demands of names.
+//! The syntax that Kubernetes requires of names, keys and label values.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
@@ -13,7 +13,7 @@ pub enum Syntax {
     /// The keys of labels, and the names of match conditions.
     QualifiedName,
     LabelValue,
-    /// Anything that can stand between two slashes of a URL.
+    /// Anything that is valid as one segment of a URL path: the names of RBAC objects.
     PathSegment,
 }
 
@@ -50,7 +50,7 @@ impl Syntax {
         }
     }
 
-    /// The rule, as help for a finding.
+    /// The syntax in words, as help for a finding.
     pub fn advice(self) -> &'static str {
         match self {
             Self::Subdomain => {

@@ -1,7 +1,7 @@
 //! What the generators of ApplicationSets see of one side: its clusters, checkouts and settings.
 
 use super::Side;
-use crate::argocd::appset::Surroundings;
+use crate::argocd::appset::GeneratorEnvironment;
 use crate::argocd::clusters::{Cluster, Clusters};
 use crate::argocd::settings;
 use crate::base::value::{Value, value};
@@ -37,7 +37,7 @@ fn cluster_parameters(cluster: &Cluster) -> Value {
 /// A wrapper, so that the methods that read files stay out of the reach of checks.
 pub(super) struct GeneratorInputs<'a>(pub &'a Side<'a>);
 
-impl Surroundings for GeneratorInputs<'_> {
+impl GeneratorEnvironment for GeneratorInputs<'_> {
     fn clusters(&self) -> &[Value] {
         &self.0.generator_clusters().parameters
     }

@@ -4,23 +4,23 @@ use std::collections::BTreeSet;
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::generators::{Generators, Sets, are_maps, invalid};
+use super::generators::{Generators, ParameterSets, are_maps};
 use super::params::{flatten, normalize_name};
-use super::{MAX_APPLICATIONS, Problem, Trouble};
+use super::{MAX_APPLICATIONS, Problem, ProblemKind};
 use crate::base::value::{FieldPath, Value};
 use crate::lang::go::glob::{literal_prefix, path_match};
 use crate::lang::yaml;
 
-pub fn generate(generators: &Generators, generator: &Value, field: &FieldPath) -> Sets {
+pub fn generate(generators: &Generators, generator: &Value, field: &FieldPath) -> ParameterSets {
     if generator["directories"].is_empty() && generator["files"].is_empty() {
-        return Err(invalid(field, "a git generator needs `directories` or `files`", "add one of the two"));
+        return Err(Problem::invalid(field, "a git generator needs `directories` or `files`", "add one of the two"));
     }
     let url = generator["repoURL"].text();
     let unseen = |message| {
         let help = format!("pass `--repo {url}=DIR` with a checkout");
-        Problem::new(Trouble::Undetermined, &field.key("repoURL"), message, help)
+        Problem::new(ProblemKind::Undetermined, &field.key("repoURL"), message, help)
     };
-    let files = generators.surroundings.files(url).ok_or_else(|| unseen(format!("there is no checkout of {url}")))?;
+    let files = generators.environment.files(url).ok_or_else(|| unseen(format!("there is no checkout of {url}")))?;
     let files = files.map_err(unseen)?;
     let items = generator[if generator["directories"].is_empty() { "files" } else { "directories" }].items();
     let files = candidates(files, items);
@@ -43,20 +43,22 @@ pub fn generate(generators: &Generators, generator: &Value, field: &FieldPath) -
         }
         return Ok(sets);
     }
-    let is_new = generators.surroundings.has_new_file_globbing();
+    let is_new = generators.environment.has_new_file_globbing();
     let patterns: Vec<_> = items.iter().map(|item| (item, FilePattern::new(item, is_new))).collect();
     for path in files {
         if !is_selected(patterns.iter().map(|(item, pattern)| (*item, pattern.matches(path)))) {
             continue;
         }
-        let text = generators.surroundings.read(url, path).map_err(unseen)?;
+        let text = generators.environment.read(url, path).map_err(unseen)?;
         generators.renderer.spend(text.len(), field)?;
-        let help = "a file holds one map or a list of maps; narrow `files` if it is not meant for this set";
-        let unusable = |reason: &str| invalid(&field.key("files"), format!("unable to parse {path}: {reason}"), help);
+        let help =
+            "the file must contain a map or a list of maps; narrow `files` if it is not meant for this generator";
+        let unusable =
+            |reason: &str| Problem::invalid(&field.key("files"), format!("unable to parse {path}: {reason}"), help);
         let content = yaml::parse(&text).map_err(|error| unusable(&error))?;
         let objects = content.as_list().unwrap_or(std::slice::from_ref(&content));
         if !are_maps(objects) {
-            return Err(unusable("it is not a map"));
+            return Err(unusable("it is neither a map nor a list of maps"));
         }
         let (directory, file) = path.rsplit_once('/').unwrap_or((".", path));
         objects.iter().try_for_each(|object| add(object, directory, Some(file)))?;
@@ -64,8 +66,8 @@ pub fn generate(generators: &Generators, generator: &Value, field: &FieldPath) -
     Ok(sets)
 }
 
-/// The files, of a sorted list, that start as one of the patterns does. The second generator of a matrix runs once for
-/// each result of the first, and must not go through the whole repository each time.
+/// The files in a sorted list that start with the literal prefix of one of the patterns. The second generator of a
+/// matrix runs once for each result of the first, and must not scan the whole repository each time.
 fn candidates<'a>(files: &'a [String], items: &[Value]) -> Vec<&'a str> {
     let range = |item: &Value| {
         let prefix = literal_prefix(item["path"].text().trim_start_matches("./"));
@@ -82,21 +84,21 @@ fn candidates<'a>(files: &'a [String], items: &[Value]) -> Vec<&'a str> {
     found
 }
 
-/// Those that Git knows of, less hidden ones and what they hold.
+/// The directories that contain these files, except hidden directories and everything below them.
 fn directories<'a>(files: &[&'a str]) -> impl Iterator<Item = &'a str> {
     let all = files.iter().flat_map(|file| file.match_indices('/').map(|(end, _)| &file[..end]));
     let visible = all.filter(|directory| !directory.starts_with('.') && !directory.contains("/."));
     visible.collect::<BTreeSet<_>>().into_iter()
 }
 
-/// Given each item and whether it matches. An exclusion wins wherever it stands.
+/// Takes each item and whether its pattern matches. An `exclude` item wins regardless of its position.
 fn is_selected<'a>(items: impl Iterator<Item = (&'a Value, bool)>) -> bool {
     let mut matching = items.filter(|(_, matches)| *matches).peekable();
     matching.peek().is_some() && matching.all(|(item, _)| item["exclude"].as_bool() != Some(true))
 }
 
 struct FilePattern {
-    /// For `git ls-files`, a directory stands for all that it holds.
+    /// For `git ls-files`, a pattern that names a directory matches every file below it.
     directory: Option<String>,
     glob: Option<GlobMatcher>,
 }

@@ -3,14 +3,14 @@
 use crate::base::value::{Map, Value};
 use crate::lang::go::template::go_text;
 
-/// As a DNS name: what `nameNormalized` and `normalize` give.
+/// Makes a DNS name, as `nameNormalized` and the function `normalize` do.
 pub fn normalize_name(name: &str) -> String {
     let is_kept = |lower: &char| matches!(lower, 'a'..='z' | '0'..='9' | '.');
     let keep = |character: char| character.to_lowercase().next().filter(is_kept).unwrap_or('-');
     name.chars().map(keep).take(253).collect::<String>().trim_matches(['-', '.']).to_owned()
 }
 
-/// Text values under dotted keys, with list positions as keys too.
+/// Flattens parameters to strings under dotted keys, such as `a.0.b`.
 pub fn flatten(params: &Value) -> Map {
     fn walk(flat: &mut Map, key: String, value: &Value) {
         match value {
@@ -24,7 +24,7 @@ pub fn flatten(params: &Value) -> Map {
     flat
 }
 
-/// Merges maps at every depth. Anything else of `winner` replaces what was there.
+/// Merges maps at every depth. Any other value in `winner` replaces the one in `base`.
 pub fn overlay(base: &mut Value, winner: &Value) {
     match (base.map_mut(), winner) {
         (Some(map), Value::Map(entries)) => {

@@ -1,27 +1,26 @@
-//! Renders the strings of a template, in either dialect.
+//! Renders the strings of an ApplicationSet's template, as Go templates or by substituting `{{parameters}}`.
 
-use super::generators::invalid;
 use super::go_template::{ARGO_CD, explain_missing_dot};
-use super::{Problem, tags};
-use crate::base::value::{FieldPath, Map, Step, Value};
+use super::{ApplicationSet, Problem, tags};
+use crate::base::value::{FieldPath, Map, Step, Str, Value};
 use crate::lang::go::template::{Budget, Engine, MAX_TEXT, RenderError};
 use crate::lang::yaml;
 
-/// What a node of a tree costs, beside its text.
+/// What one node of a tree costs of the budget, besides its text.
 const NODE_COST: usize = 32;
 
 pub struct Renderer {
     go: Option<Engine>,
-    patch: Value,
+    patch: Option<Str>,
     budget: Budget,
 }
 
 impl Renderer {
-    pub fn new(spec: &Value, budget: &Budget) -> Self {
-        let options = spec["goTemplateOptions"].strings().filter_map(|option| option.strip_prefix("missingkey="));
+    pub fn new(set: ApplicationSet, budget: &Budget) -> Self {
+        let options = set.go_template_options().strings().filter_map(|option| option.strip_prefix("missingkey="));
         let missing_key = options.last().unwrap_or_default();
-        let go = (spec["goTemplate"].as_bool() == Some(true)).then(|| Engine::new(ARGO_CD, missing_key, budget));
-        Self { go, patch: spec["templatePatch"].clone(), budget: budget.clone() }
+        let go = set.go_template().then(|| Engine::new(ARGO_CD, missing_key, budget));
+        Self { go, patch: set.template_patch().map(Str::from), budget: budget.clone() }
     }
 
     pub fn is_go(&self) -> bool {
@@ -32,7 +31,7 @@ impl Renderer {
         self.budget.spend(amount).map_err(|error| Problem::from_render_error(error, field))
     }
 
-    /// Pays for a tree as if nothing in it were shared.
+    /// Deducts a tree's size from the budget, as if nothing in the tree were shared.
     pub fn charge(&self, tree: &Value, field: &FieldPath) -> Result<(), Problem> {
         self.spend(NODE_COST + tree.text().len(), field)?;
         tree.items().iter().chain(tree.entries().map(|(_, item)| item)).try_for_each(|item| self.charge(item, field))
@@ -49,7 +48,7 @@ impl Renderer {
         }
     }
 
-    /// The default dialect: a tag that names no string parameter stays as it is.
+    /// Renders without `goTemplate`. A tag that does not name a string parameter is not replaced.
     fn substitute(&self, text: &str, params: &Value) -> Result<String, RenderError> {
         let has_tag = |line: &str| line.split_once("{{").is_some_and(|(_, rest)| rest.contains("}}"));
         if !text.split('\n').any(has_tag) {
@@ -71,14 +70,14 @@ impl Renderer {
         Ok(rendered + &text[copied..])
     }
 
-    /// Every string and key on its own.
+    /// Renders every string and every key of a tree separately.
     pub fn tree(&self, tree: &Value, params: &Value, field: &FieldPath) -> Result<Value, Problem> {
         let mut steps = Vec::new();
         let rendered = self.walk(tree, params, &mut steps);
         rendered.map_err(|error| Problem::from_render_error(error, &field.join(&steps.into_iter().rev().collect())))
     }
 
-    /// On failure, `steps` is the way back up.
+    /// On failure, `steps` is the path to the failing string, in reverse.
     fn walk(&self, tree: &Value, params: &Value, steps: &mut Vec<Step>) -> Result<Value, RenderError> {
         self.budget.spend(NODE_COST + tree.text().len())?;
         match tree {
@@ -101,7 +100,8 @@ impl Renderer {
         }
     }
 
-    /// The second generator of a matrix. Its `values` may also need its own parameters, and then wait for them.
+    /// Renders the second generator of a matrix with the parameters of the first. An entry of `values` that also needs
+    /// the second generator's own parameters is left to be rendered later.
     pub fn generator(&self, generator: &Value, params: &Value, field: &FieldPath) -> Result<Value, Problem> {
         let mut generator = generator.clone();
         generator.remove(&["template"]);
@@ -116,26 +116,27 @@ impl Renderer {
         Ok(rendered)
     }
 
-    /// The set's `templatePatch`, rendered and parsed.
+    /// The ApplicationSet's `templatePatch`, rendered and parsed.
     pub fn patch(&self, params: &Value) -> Result<Option<Value>, Problem> {
-        let Some(text) = self.patch.as_str() else { return Ok(None) };
+        let Some(text) = self.patch.as_deref() else { return Ok(None) };
         let field = FieldPath::from("spec.templatePatch");
         self.spend(text.len() * NODE_COST, &field)?;
         let rendered = self.text(text, params).map_err(|error| Problem::from_render_error(error, &field))?;
-        let help = "rendered, it has to be a part of an Application in YAML; check the indentation and the quoting";
+        let help =
+            "`templatePatch` must render to part of an Application in YAML; check the indentation and the quoting";
         match yaml::parse(rendered.text()) {
             Ok(Value::Null) => Ok(None),
             Ok(patch @ Value::Map(_)) => self.charge(&patch, &field).map(|()| Some(patch)),
-            Ok(_) => Err(invalid(&field, "the rendered patch is not a map", help)),
-            Err(error) => Err(invalid(&field, format!("the rendered patch is not YAML: {error}"), help)),
+            Ok(_) => Err(Problem::invalid(&field, "the rendered patch is not a map", help)),
+            Err(error) => Err(Problem::invalid(&field, format!("the rendered patch is not YAML: {error}"), help)),
         }
     }
 
-    /// What is wrong with a template whatever its parameters are.
+    /// The problems that a template has whatever its parameters are.
     pub fn check(&self, template: &Value, field: &FieldPath) -> Vec<Problem> {
         let Some(go) = &self.go else { return Vec::new() };
         let mut texts = tags::templated_strings(template, field);
-        texts.extend(self.patch.as_str().map(|text| ("spec.templatePatch".into(), text)));
+        texts.extend(self.patch.as_deref().map(|text| ("spec.templatePatch".into(), text)));
         let problem = |(field, text)| {
             Some(Problem::from_render_error(explain_missing_dot(go.compile_error(text)?, None), &field))
         };

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::render::Renderer;
-use super::{Problem, Trouble};
+use super::{Problem, ProblemKind};
 use crate::base::value::{FieldPath, Step, Value};
 use crate::base::wording::{closest, some_of};
 use crate::lang::go::template::NO_VALUE;
 
-/// The most tags of one text that are looked into.
-const MOST_TAGS: usize = 200;
-/// How the names of generators' own parameters begin.
+/// At most this many tags of one string are checked.
+const MAX_TAGS: usize = 200;
+/// The prefixes of the parameters that generators produce themselves.
 const GENERATED: [&str; 4] = ["values.", "metadata.", "path.", "path["];
 
 /// Each tag with its braces, and the name inside.
@@ -44,7 +44,7 @@ fn strings_where<'a>(tree: &'a Value, field: &FieldPath, test: &impl Fn(&str) ->
     }
 }
 
-/// Helm values and the like may hold the tags of another tool. A name, a project, a source or a destination cannot.
+/// Helm values and similar fields may contain another tool's tags. A name, a project, a source or a destination cannot.
 fn is_free_text(field: &FieldPath) -> bool {
     let free = ["annotations", "info", "helm", "kustomize", "plugin", "jsonnet", "ignoreDifferences"];
     let is = |step: &Step, keys: &[&str]| matches!(step, Step::Key(key) if keys.contains(&key.as_str()));
@@ -57,9 +57,8 @@ pub fn unresolved(template: &Value, rendered: &Value, params: &Value, renderer: 
     let mut problems = Vec::new();
     for (field, text) in strings_where(rendered, &FieldPath::root(), &is_unresolved) {
         let is_free = is_free_text(&field);
-        let trouble = if is_free { Trouble::Suspect } else { Trouble::Unresolved };
-        let mut report =
-            |message, help: String| problems.push(Problem::new(trouble, &base.join(&field), message, help));
+        let kind = if is_free { ProblemKind::UnresolvedInFreeText } else { ProblemKind::Unresolved };
+        let mut report = |message, help: String| problems.push(Problem::new(kind, &base.join(&field), message, help));
         if renderer.is_go() && !params.is_empty() {
             if text.contains(NO_VALUE) {
                 let written = template.at(&field).map(Value::text).filter(|written| !written.contains('\n'));
@@ -70,12 +69,12 @@ pub fn unresolved(template: &Value, rendered: &Value, params: &Value, renderer: 
             }
             continue;
         }
-        for (_, name) in tags(text).take(MOST_TAGS) {
+        for (_, name) in tags(text).take(MAX_TAGS) {
             // A short tag, such as Prometheus' `{{pod}}`, is one letter away from too many names.
             let is_near =
                 || name.len() > 3 && !is_go_syntax(name) && closest(name, names()).is_some_and(|meant| meant != name);
             if !is_free || GENERATED.iter().any(|prefix| name.starts_with(prefix)) || is_near() {
-                report(stays(name), advice(name, names()));
+                report(not_replaced(name), advice(name, names()));
             }
         }
     }
@@ -86,11 +85,11 @@ fn is_go_syntax(name: &str) -> bool {
     name.starts_with('.') || name.contains(" .")
 }
 
-fn stays(name: &str) -> String {
-    format!("`{{{{{name}}}}}` names no parameter, and stays as it is")
+fn not_replaced(name: &str) -> String {
+    format!("the generator has no parameter `{name}`, so `{{{{{name}}}}}` is not replaced")
 }
 
-/// The tags of the default dialect that a generator could not resolve, whatever it finds.
+/// Without `goTemplate`: the tags that a generator could never replace, whichever clusters or directories it finds.
 pub fn never_resolved(template: &Value, kind: &str, generator: &Value, renderer: &Renderer) -> Vec<Problem> {
     let (own, open): (&[&str], &str) = match kind {
         "clusters" => (&["name", "nameNormalized", "server", "project"], "metadata."),
@@ -101,13 +100,13 @@ pub fn never_resolved(template: &Value, kind: &str, generator: &Value, renderer:
     };
     let values: Vec<String> = generator["values"].entries().map(|(key, _)| format!("values.{key}")).collect();
     let names = || own.iter().copied().chain(values.iter().map(String::as_str));
-    let is_hopeless =
+    let is_never_produced =
         |name: &str| is_go_syntax(name) || !(name.starts_with(open) || names().any(|known| known == name));
     let strings = templated_strings(template, &"spec.template".into()).into_iter();
     let strings = strings.filter(|(field, _)| !renderer.is_go() && !is_free_text(field));
     let problem = |(field, text)| {
-        let (_, name) = tags(text).find(|(_, name)| is_hopeless(name))?;
-        Some(Problem::new(Trouble::Unresolved, &field, stays(name), advice(name, names())))
+        let (_, name) = tags(text).find(|(_, name)| is_never_produced(name))?;
+        Some(Problem::new(ProblemKind::Unresolved, &field, not_replaced(name), advice(name, names())))
     };
     strings.filter_map(problem).collect()
 }
@@ -116,7 +115,9 @@ fn advice<'a>(name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Strin
     match closest(name, names.clone()).filter(|meant| *meant != name) {
         _ if is_go_syntax(name) => "this is Go template syntax: set `goTemplate: true`".to_owned(),
         Some(meant) => format!("did you mean `{{{{{meant}}}}}`?"),
-        None if names.clone().next().is_none() => "an empty set of parameters leaves the template as it is".to_owned(),
+        None if names.clone().next().is_none() => {
+            "the generator produced no parameters, so the template is used as it is".to_owned()
+        }
         None => format!("the parameters are {}", some_of(names, 8)),
     }
 }

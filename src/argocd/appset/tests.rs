@@ -1,7 +1,7 @@
 use super::go_template::ARGO_CD;
 use super::*;
-use crate::lang::go::template::Engine;
 use crate::lang::go::template::tests::recorded;
+use crate::lang::go::template::{Engine, MAX_TEXT, RenderError};
 use crate::lang::yaml;
 use crate::model::InstanceScope;
 
@@ -57,14 +57,14 @@ impl Fixture {
     }
 
     #[track_caller]
-    fn fails(&self, spec: &str, name: &str, trouble: Trouble, words: &str) {
+    fn fails(&self, spec: &str, name: &str, kind: ProblemKind, words: &str) {
         let problems = self.expand(spec, name).problems;
         let says = |problem: &Problem| problem.message.contains(words) || problem.help.contains(words);
-        assert!(problems.iter().any(|problem| problem.trouble == trouble && says(problem)), "{problems:?}");
+        assert!(problems.iter().any(|problem| problem.kind == kind && says(problem)), "{problems:?}");
     }
 }
 
-impl Surroundings for Fixture {
+impl GeneratorEnvironment for Fixture {
     fn clusters(&self) -> &[Value] {
         &self.clusters
     }
@@ -108,7 +108,7 @@ fn lists_give_their_elements() {
     let list =
         "generators: [{list: {elements: [{env: a, values: {size: s}}], elementsYaml: '[{env: b, values.size: m}]'}}]";
     assert_eq!(side.names(list, "{{ env }}-{{values.size}}"), ["a-s", "b-m"]);
-    side.fails("generators: [{list: {elements: [{size: 1}]}}]", "x", Trouble::Invalid, "only strings");
+    side.fails("generators: [{list: {elements: [{size: 1}]}}]", "x", ProblemKind::Invalid, "only strings");
     let selected = "goTemplate: true, generators: [{list: {elements: [{a: {b: 1}}, {a: {b: 2}}]}, selector: {matchLabels: {a.b: '2'}}}]";
     assert_eq!(side.names(selected, "n{{ .a.b }}"), ["n2"]);
 }
@@ -127,14 +127,19 @@ fn clusters_are_selected_by_label() {
 }
 
 #[test]
-fn clusters_out_of_sight_leave_only_sure_faults() {
+fn unknown_clusters_leave_only_certain_problems() {
     let blind = Fixture::default();
     let expansion = blind.expand("generators: [{clusters: {}}]", "{{metadata.labels.env}}");
-    assert_eq!(expansion.problems.iter().map(|problem| problem.trouble).collect::<Vec<_>>(), [Trouble::Undetermined]);
+    assert_eq!(expansion.problems.iter().map(|problem| problem.kind).collect::<Vec<_>>(), [ProblemKind::Undetermined]);
     assert_eq!((expansion.applications.len(), expansion.templates.len(), expansion.is_complete()), (0, 1, false));
-    blind.fails("generators: [{clusters: {}}]", "{{nmae}}", Trouble::Unresolved, "`{{name}}`");
-    blind.fails("generators: [{pullRequest: {}}]", "{{ .number }}", Trouble::Unresolved, "goTemplate");
-    blind.fails("goTemplate: true, generators: [{pullRequest: {}}]", "{{ if .number }}", Trouble::Invalid, "render");
+    blind.fails("generators: [{clusters: {}}]", "{{nmae}}", ProblemKind::Unresolved, "`{{name}}`");
+    blind.fails("generators: [{pullRequest: {}}]", "{{ .number }}", ProblemKind::Unresolved, "goTemplate");
+    blind.fails(
+        "goTemplate: true, generators: [{pullRequest: {}}]",
+        "{{ if .number }}",
+        ProblemKind::Invalid,
+        "render",
+    );
 }
 
 #[test]
@@ -151,7 +156,12 @@ fn git_directories_and_files_match_differently() {
     let nested = format!("goTemplate: true, {files}");
     let name = "{{ .team.size }} {{ index .x.path.segments 1 }} {{ .x.path.filename }}";
     assert_eq!(Fixture { new_globbing: true, ..Fixture::new() }.names(&nested, name), ["4 Cart_v2 config.json"]);
-    side.fails("generators: [{git: {repoURL: away, files: [{path: a}]}}]", "x", Trouble::Undetermined, "--repo away=");
+    side.fails(
+        "generators: [{git: {repoURL: away, files: [{path: a}]}}]",
+        "x",
+        ProblemKind::Undetermined,
+        "--repo away=",
+    );
 }
 
 #[test]
@@ -172,9 +182,9 @@ fn a_matrix_renders_its_second_generator_with_the_first() {
     );
     let clash =
         "generators: [{matrix: {generators: [{list: {elements: [{a: first}]}}, {list: {elements: [{a: second}]}}]}}]";
-    side.fails(clash, "{{a}}", Trouble::Invalid, "both generators give `a`");
+    side.fails(clash, "{{a}}", ProblemKind::Invalid, "both generators produce `a`");
     assert_eq!(side.names(&format!("goTemplate: true, {clash}"), "{{.a}}"), ["first"]);
-    side.fails("generators: [{matrix: {generators: [{clusters: {}}]}}]", "x", Trouble::Invalid, "exactly two");
+    side.fails("generators: [{matrix: {generators: [{clusters: {}}]}}]", "x", ProblemKind::Invalid, "exactly two");
 }
 
 #[test]
@@ -187,7 +197,7 @@ fn a_merge_overrides_the_first_generator() {
     };
     let overridden = merge("[{name: lab, values.size: xl}, {name: unknown, values.size: m}]");
     assert_eq!(side.names(&overridden, "{{name}}-{{values.size}}"), ["EU_1-s", "lab-xl", "in-cluster-s"]);
-    side.fails(&merge("[{name: lab}, {name: lab}]"), "{{name}}", Trouble::Invalid, "same merge key");
+    side.fails(&merge("[{name: lab}, {name: lab}]"), "{{name}}", ProblemKind::Invalid, "same merge key");
 }
 
 #[test]
@@ -224,18 +234,18 @@ templatePatch: |
 fn leftover_tags_and_repeated_names_are_problems() {
     let side = Fixture::new();
     let list = "generators: [{list: {elements: [{cluster: a}, {cluster: b}]}}]";
-    side.fails(list, "{{clsuter}}", Trouble::Unresolved, "`{{cluster}}`");
-    side.fails(list, "same", Trouble::Duplicate, "same more than once");
+    side.fails(list, "{{clsuter}}", ProblemKind::Unresolved, "`{{cluster}}`");
+    side.fails(list, "same", ProblemKind::Duplicate, "same more than once");
     let go = format!("goTemplate: true, {list}");
-    side.fails(&go, "{{.clsuter}}", Trouble::Unresolved, "<no value>");
-    side.fails(&go, "{{cluster}}", Trouble::Invalid, "write `.cluster`");
-    side.fails(&go, "{{ .cluster | bcrypt }}", Trouble::Undetermined, "`bcrypt`");
-    side.fails(&format!("goTemplateOptions: [missingkey=error], {go}"), "{{.clsuter}}", Trouble::Failed, "clsuter");
+    side.fails(&go, "{{.clsuter}}", ProblemKind::Unresolved, "<no value>");
+    side.fails(&go, "{{cluster}}", ProblemKind::Invalid, "write `.cluster`");
+    side.fails(&go, "{{ .cluster | bcrypt }}", ProblemKind::Undetermined, "`bcrypt`");
+    side.fails(&format!("goTemplateOptions: [missingkey=error], {go}"), "{{.clsuter}}", ProblemKind::Failed, "clsuter");
     let zero = "goTemplate: true, goTemplateOptions: [missingkey=zero], generators: [{clusters: {}}]";
-    side.fails(zero, "{{ .name }}{{ .metadata.labels.gpu }}", Trouble::Undetermined, "missingkey=zero");
+    side.fails(zero, "{{ .name }}{{ .metadata.labels.gpu }}", ProblemKind::Undetermined, "missingkey=zero");
     let values = |text| format!("{list}, template: {{spec: {{source: {{helm: {{values: '{text}'}}}}}}}}");
     assert_eq!(side.names(&values("{{ .Release.Name }} {{ $labels.job }} {{pod}}"), "{{cluster}}"), ["a", "b"]);
-    side.fails(&values("{{values.size}}"), "{{cluster}}", Trouble::Suspect, "values.size");
+    side.fails(&values("{{values.size}}"), "{{cluster}}", ProblemKind::UnresolvedInFreeText, "values.size");
 }
 
 #[test]
@@ -244,7 +254,7 @@ fn runaway_matrices_are_stopped() {
         format!("{{list: {{elements: [{}]}}}}", (0..200).map(|n| format!("{{{key}: '{n}'}},")).collect::<String>())
     };
     let matrix = format!("generators: [{{matrix: {{generators: [{}, {}]}}}}]", list("a"), list("b"));
-    Fixture::new().fails(&matrix, "{{a}}-{{b}}", Trouble::TooLarge, "more than 20000");
+    Fixture::new().fails(&matrix, "{{a}}-{{b}}", ProblemKind::TooLarge, "more than 20000");
 }
 
 /// Splices the words of the recorded templates. `ARGOPLAN_FUZZ_ROUNDS` makes it longer.
@@ -267,7 +277,7 @@ fn random_templates_never_panic() {
         "'",
     ];
     let words: Vec<&str> = templates.iter().flatten().copied().chain(odd.into_iter().cycle().take(300)).collect();
-    let plain = Renderer::new(&Value::Null, &Budget::of(usize::MAX));
+    let plain = Renderer::new(ApplicationSet::new(&Value::Null), &Budget::of(usize::MAX));
     let mut random = fastrand::Rng::with_seed(5);
     for _ in 0..rounds {
         let mut template = templates[random.usize(..templates.len())].clone();

@@ -1,7 +1,7 @@
 //! The typed view of an ApplicationSet.
 
 use crate::argocd::application::Application;
-use crate::argocd::view::{Cursor, FieldType, List, View, view};
+use crate::argocd::view::{Cursor, FieldType, List, Text, View, view};
 use crate::base::value::Value;
 use crate::model::Object;
 
@@ -10,6 +10,8 @@ view! {
         /// Untyped, because generators nest and are themselves rendered as templates.
         generators: List<'a, Cursor<'a>> = "spec"."generators";
         untyped_template: Cursor<'a> = "spec"."template";
+        go_template: bool = "spec"."goTemplate";
+        go_template_options: List<'a, Text<'a>> = "spec"."goTemplateOptions";
         template_patch: Option<&'a str> = "spec"."templatePatch";
         sync_policy: SetSyncPolicy<'a> = "spec"."syncPolicy";
     }

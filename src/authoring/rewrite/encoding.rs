@@ -1,4 +1,4 @@
-//! How a file was saved, so that it can be saved the same way.
+//! A file's character encoding and line ends, so that an edit keeps them.
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 

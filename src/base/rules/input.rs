@@ -3,28 +3,32 @@
 rules! {
     IO = "input/io", Error, Never {
         summary: "A file or a directory cannot be read, or kustomize failed.",
-        reason: "Going on without its objects would pass them unchecked, and would prune them.",
+        reason: "Continuing without its objects would leave them unchecked, and would prune them.",
         fix: "Correct the path or its permissions, or leave it out with `--exclude`.",
     }
     DEAD_LINK = "input/dead-link", Warning, FlagOrAnnotation {
-        summary: "A symbolic link that may stand for a directory leads nowhere.",
-        reason: "If it once led to manifests, they are missing from the input.",
+        summary: "A symbolic link is broken, and may have pointed to a directory.",
+        reason: "If the link pointed to manifests, they are missing from the input.",
         fix: "Repair or remove the link, or leave it out with `--exclude`.",
     }
     INCOMPLETE = "input/incomplete", Warning, FlagOrAnnotation {
-        summary: "A file holds an error message, or a submodule is not checked out.",
-        reason: "A failed download or `helm template` leaves its complaint in the file. The manifests that belong \
-            there are not checked.",
-        fix: "Restore the file, or check out the submodule. If it holds no manifests, leave it out with `--exclude`.",
+        summary: "A file contains an error message, or a submodule is not checked out.",
+        reason: "A failed download or `helm template` writes its error message to the file. The manifests that the \
+            file should contain are not checked.",
+        fix: "Restore the file, or check out the submodule. If it is not meant to contain manifests, leave it out with \
+            `--exclude`.",
     }
     EMPTY = "input/empty", Warning, FlagOrAnnotation {
-        summary: "An argument of `-f` or `-k` gives no manifest. If none does, `diff` and `apply` stop.",
-        reason: "A check of nothing passes, so a wrong path would keep a pipeline green.",
-        fix: "Correct `-f` or `--exclude`. Hidden entries and files with other endings are not read.",
+        summary: "An argument of `-f` or `-k` contains no manifests. If no argument contains any, `diff` and `apply` \
+            stop.",
+        reason: "Validating an empty input succeeds, so a wrong path would keep a pipeline green.",
+        fix: "Correct `-f` or `--exclude`. Only .yaml, .yml and .json files are read, and no hidden files or \
+            directories.",
     }
     MALFORMED = "input/malformed", Error, Never {
         summary: "A document looks like a manifest, but its kind, apiVersion, name or type label is missing or wrong.",
-        reason: "It cannot be told which object it declares. Skipping it would prune that object.",
+        reason: "argoplan cannot tell which object the document declares. Skipping the document would prune that \
+            object.",
         fix: "Correct the marked field. If the file is not a manifest, leave it out with `--exclude`.",
     }
     BASE64 = "input/base64", Error, Never {
@@ -35,18 +39,18 @@ rules! {
     ENCRYPTED = "input/encrypted", Error, Never {
         summary: "A manifest is encrypted with SOPS.",
         reason: "A target would store the ciphertext as the value, and a working password would be overwritten.",
-        fix: "Decrypt it on the way in, as with `-f <(sops decrypt FILE)`, and leave the encrypted \
+        fix: "Pass the decrypted file, as in `-f <(sops decrypt FILE)`, and leave the encrypted \
             file out with `--exclude`.",
     }
     DUPLICATE = "input/duplicate", Error, FlagOnly {
         summary: "The same object is declared twice.",
         reason: "Only one can be applied, and which one would depend on the names of the files. A manifest without \
-            a namespace is in Argo CD's.",
+            a namespace is in Argo CD's namespace.",
         fix: "Rename or remove one. If the two belong to different instances or overlays, read one at a time.",
     }
     UNSUPPORTED_KIND = "input/unsupported-kind", Error, FlagOrAnnotation {
-        summary: "The target does not hold an object of the input.",
-        reason: "It would not be applied. That is a note for `validate`, where the object still feeds the checks, \
+        summary: "The input has an object that `apply` does not manage on this target.",
+        reason: "The object would not be applied. This is a note for `validate`, whose checks still use the object, \
             and an error for `diff` and `apply`.",
         fix: "Deploy it with an Application, choose another `--target`, or leave its file out with `--exclude`.",
     }
@@ -62,23 +66,26 @@ rules! {
         fix: "Read the directory with `-k`, or leave it out with `--exclude`.",
     }
     UNLISTED = "input/unlisted", Warning, FlagOrAnnotation {
-        summary: "A manifest lies beside a kustomization that does not list it.",
+        summary: "A manifest is in the directory of a kustomization that does not list it.",
         reason: "kustomize ignores the file and `-f` reads it, so a manifest that was switched off would be applied.",
         fix: "List the file or remove it, or read the directory with `-k`.",
     }
     PLACEHOLDER = "input/placeholder", Error, Never {
-        summary: "The placeholder stands for a live value that cannot be read.",
-        reason: "In input, __REDACTED__ means the value that the target holds now. The target has no such value or does not return it, and the placeholder itself is never written.",
+        summary: "A value is `__REDACTED__`, but the live value cannot be read.",
+        reason: "In your files, `__REDACTED__` means \"keep the live value\". The target has no such value or does not \
+            show it, and argoplan never writes the placeholder itself.",
         fix: "Put the real value there, or leave the object out of the input.",
     }
     INSTANCE_NAME = "input/instance-name", Error, Never {
         summary: "The ArgoCD manifest names another instance.",
         reason: "Applying it could rename the instance, or give one instance the settings of another.",
-        fix: "Name the same instance on the command line and in the manifest, and keep one ArgoCD manifest in the input.",
+        fix: "Name the same instance on the command line and in the manifest, and keep one ArgoCD manifest in the \
+            input.",
     }
     ALLOW_ANNOTATION = "input/allow-annotation", Warning, FlagOnly {
         summary: "The argoplan/allow annotation names a rule that it cannot silence.",
-        reason: "The rule does not exist, or it stands for a refusal that the control plane enforces whatever argoplan says.",
+        reason: "The rule does not exist, or it reports something that the server will refuse even if argoplan stays \
+            silent.",
         fix: "Correct the rule's id, or remove it from the annotation and fix the finding.",
     }
 }

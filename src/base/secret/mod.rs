@@ -14,13 +14,13 @@ use base64::prelude::BASE64_STANDARD;
 use ring::hmac;
 use ring::rand::{SecureRandom, SystemRandom};
 
-pub use names::{Role, has_hint};
+pub use names::{FieldRole, has_hint};
 pub use scrub::Scrubber;
-pub use text::{Span, credentials_in, mask, merged, webhook_path};
+pub use text::{CredentialSpan, credentials_in, mask, merged, webhook_path};
 pub use url::{UrlPassword, mask_urls, printable_label, url_credentials, url_passwords};
-pub use values::{Confidence, holds_literal, is_generated, is_kubernetes_name, is_reference, judge};
+pub use values::{Confidence, contains_literal, is_generated, is_kubernetes_name, is_reference, judge};
 
-/// Stands for a secret in all output, and for the live value in input.
+/// Replaces a secret in all output. In input, it means "keep the live value".
 /// It is not valid base64, so it cannot be mistaken for a Secret's `data`.
 pub const PLACEHOLDER: &str = "__REDACTED__";
 
@@ -35,7 +35,7 @@ pub enum Sealed {
     Known(Arc<[u8]>),
     /// Enough to recognise the value, not to recover it.
     Digest(Digest),
-    /// The placeholder stood in its place.
+    /// The value is unknown, because the input had the placeholder.
     Withheld,
 }
 
@@ -52,7 +52,7 @@ impl Sealed {
         }
     }
 
-    /// Whether both are the same value, or `None` if that cannot be told.
+    /// Whether both are the same value, or `None` if too little is known to compare them.
     pub fn same_as(&self, other: &Self) -> Option<bool> {
         match (self, other) {
             (Self::Known(left), Self::Known(right)) => Some(left == right),

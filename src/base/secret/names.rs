@@ -1,10 +1,10 @@
-//! What the name of a field, a parameter or a variable says about its value.
+//! Guesses from the name of a field, a parameter or a variable whether its value is a credential.
 
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-/// Every name that has a role, and every text that holds a credential, has one of these in it.
+/// Every name whose role is not `Plain`, and every text with a recognisable credential, contains one of these.
 #[rustfmt::skip]
 const HINTS: [&str; 43] = [
     "pass", "pw", "secret", "token", "key", "cred", "auth", "hook", "salt", "cookie", "recipient", "docker", "_pat",
@@ -13,7 +13,7 @@ const HINTS: [&str; 43] = [
     "identified by", "$2a$", "$2b$", "$2y$", "@", "?", "telegram", "pagerduty",
 ];
 
-/// Last words that make a name describe a credential, or say where it is.
+/// A name that ends in one of these words only describes or locates a credential: `passwordFile`, `tokenTTL`.
 #[rustfmt::skip]
 const DESCRIPTORS: [&str; 56] = [
     "name", "names", "namespace", "file", "files", "filename", "path", "paths", "dir", "location", "url", "uri",
@@ -64,13 +64,13 @@ const KEY_VALUES_OR_NAMES: [&str; 19] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum FieldRole {
     Plain,
-    /// It says where a credential is kept, and so do the fields below it: `existingSecret`, `secretKeyRef`.
+    /// The field and those below it say where a credential is stored: `existingSecret`, `secretKeyRef`.
     Reference,
-    /// As a text it names a Secret, and as a map it may be one: `tlsSecret`, `imagePullSecrets`.
+    /// A string value names a Secret, and a map value may contain a Secret's data: `tlsSecret`, `imagePullSecrets`.
     SecretName,
-    /// Below a reference, `password` says which key of the Secret holds one.
+    /// Below a reference, `password` names the key of the Secret that has the password.
     KeyName,
     /// A credential only if the value looks generated: `key`, `auth`.
     Possible,
@@ -84,13 +84,13 @@ pub enum Role {
     SecretMap,
     /// The data of a Secret, whatever it looks like.
     SecretData,
-    /// A URL whose path may be the credential, or settings that hold one.
+    /// A URL whose path may be the credential, or settings that contain such a URL.
     Webhook,
     /// Each entry is such a URL.
     Webhooks,
 }
 
-/// A quick test that most names and texts fail.
+/// A fast filter: without a hint, a name or a text needs no search for credentials.
 pub fn has_hint(text: &str) -> bool {
     static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
         AhoCorasick::builder().ascii_case_insensitive(true).build(HINTS).expect("a few short words can be searched for")
@@ -98,7 +98,7 @@ pub fn has_hint(text: &str) -> bool {
     FINDER.is_match(text)
 }
 
-impl Role {
+impl FieldRole {
     pub fn of(name: &str) -> Self {
         if !has_hint(name) {
             return Self::Plain;
@@ -174,7 +174,7 @@ impl Role {
             (Self::Webhooks, Self::Plain) => Self::Webhook,
             (Self::Webhook, Self::Plain) if ["url", "uri", "address", "endpoint"].contains(&key) => Self::Webhook,
             (Self::Reference, Self::Credential | Self::Likely) => Self::KeyName,
-            // The user names these entries, and `image-store` describes nothing.
+            // The user chooses these keys, so one like `image-store` is a credential although it ends in a descriptor.
             (Self::Credentials, Self::Plain | Self::Possible) if key.contains('-') || !is_descriptor() => {
                 Self::Credential
             }

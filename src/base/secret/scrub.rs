@@ -15,7 +15,7 @@ const SHORTEST_BARE: usize = 6;
 
 #[derive(Clone, Default)]
 pub struct Scrubber {
-    /// It takes the longest match, so that no part of a longer secret survives.
+    /// The finder takes the longest match, so that no part of a longer secret survives.
     finder: Option<Result<AhoCorasick, BuildError>>,
 }
 
@@ -28,7 +28,8 @@ impl Scrubber {
         Self { finder: (!spellings.is_empty()).then(build) }
     }
 
-    /// Also masks what is surely a credential by its form, such as `--set auth.password=…`.
+    /// Masks the known values, and also text that clearly has the form of a credential, such as `--set
+    /// auth.password=…`.
     pub fn scrub(&self, text: &str) -> String {
         let text = self.remove_known(text);
         let spans = credentials_in(&text).into_iter().filter(|span| span.confidence == Confidence::Sure);
@@ -39,7 +40,7 @@ impl Scrubber {
         self.finder.is_none()
     }
 
-    /// Masks only the values that it was given.
+    /// Masks only the values that were passed to [`Self::new`].
     pub fn remove_known(&self, text: &str) -> String {
         let is_value = |found: &Range<usize>| {
             let (before, after) = (text[..found.start].trim_end_matches(' '), &text[found.end..]);

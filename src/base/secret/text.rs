@@ -7,10 +7,10 @@ use regex::Regex;
 
 use super::url::{url_passwords, url_tokens};
 use super::values::{is_reference, without_scheme};
-use super::{Confidence, PLACEHOLDER, Role, has_hint, is_generated, judge};
+use super::{Confidence, FieldRole, PLACEHOLDER, has_hint, is_generated, judge};
 use crate::base::wording::pattern;
 
-/// Credentials that can be told by their form alone.
+/// Credentials that are recognisable by their format alone.
 static WELL_KNOWN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\z))",
@@ -29,32 +29,38 @@ static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"--([A-Za-z][A-Za-z0-9_.-]*)[ \t]+|([A-Za-z_][A-Za-z0-9_.-]*)\\?["']?[ \t]*[=:][ \t]*"#)
 });
 
-/// Each assignment costs a look at its line. Past this much work for each byte, the rest of a text is masked unread.
+/// Each assignment needs a scan of its line. After this many scanned bytes for each byte of a text, the rest of the
+/// text is masked without a search.
 const WORK_PER_BYTE: usize = 256;
 
 /// A credential inside a text.
 #[derive(Clone, Debug)]
-pub struct Span {
+pub struct CredentialSpan {
     pub range: Range<usize>,
-    /// What it is called there, such as `password`.
+    /// The credential's name in the text, such as `password`.
     pub name: String,
     pub confidence: Confidence,
 }
 
-/// In order, and apart from one another.
-pub fn credentials_in(text: &str) -> Vec<Span> {
+/// The credentials in a text, sorted and without overlaps.
+pub fn credentials_in(text: &str) -> Vec<CredentialSpan> {
     if !has_hint(text) {
         return Vec::new();
     }
     let in_urls = url_passwords(text).into_iter().chain(url_tokens(text));
-    let mut spans: Vec<Span> =
-        in_urls.map(|found| Span { range: found.range, name: "URL".into(), confidence: Confidence::Sure }).collect();
+    let mut spans: Vec<CredentialSpan> = in_urls
+        .map(|found| CredentialSpan { range: found.range, name: "URL".into(), confidence: Confidence::Sure })
+        .collect();
     // The patterns are compiled on first use, which a plain URL or address should not pay for.
     if text.split(['@', '?']).any(has_hint) || text.contains("@tcp(") {
         let known = WELL_KNOWN.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
         spans.extend(known.map(|found| {
             let name = if found.as_str().starts_with("-----") { "private key" } else { "token or password" };
-            Span { range: found.range(), name: name.into(), confidence: Confidence::sure_if(found.len() >= 16) }
+            CredentialSpan {
+                range: found.range(),
+                name: name.into(),
+                confidence: Confidence::sure_if(found.len() >= 16),
+            }
         }));
         spans.extend(assignments(text));
     }
@@ -62,7 +68,7 @@ pub fn credentials_in(text: &str) -> Vec<Span> {
     merged(spans)
 }
 
-pub fn merged(mut spans: Vec<Span>) -> Vec<Span> {
+pub fn merged(mut spans: Vec<CredentialSpan>) -> Vec<CredentialSpan> {
     spans.sort_by_key(|span| span.range.start);
     spans.dedup_by(|next, kept| {
         let overlaps = next.range.start < kept.range.end;
@@ -75,7 +81,7 @@ pub fn merged(mut spans: Vec<Span>) -> Vec<Span> {
     spans
 }
 
-/// The text with the placeholder for each range. They are in order, and apart from one another.
+/// Replaces each range with the placeholder. The ranges must be sorted and must not overlap.
 pub fn mask(text: &str, ranges: impl IntoIterator<Item = Range<usize>>) -> String {
     let (mut masked, mut copied) = (String::new(), 0);
     for range in ranges {
@@ -85,8 +91,8 @@ pub fn mask(text: &str, ranges: impl IntoIterator<Item = Range<usize>>) -> Strin
     masked + &text[copied..]
 }
 
-/// The part of a webhook's URL that is its credential: all after the host, unless that is only plain words.
-pub fn webhook_path(url: &str) -> Option<Span> {
+/// The part of a webhook's URL that is its credential: everything after the host, unless that is only plain words.
+pub fn webhook_path(url: &str) -> Option<CredentialSpan> {
     let start = url.find("://").and_then(|scheme| Some(scheme + 3 + url[scheme + 3..].find(['/', '?'])? + 1))?;
     let rest = url[start..].trim_end();
     let is_word = |part: &str| {
@@ -96,40 +102,44 @@ pub fn webhook_path(url: &str) -> Option<Span> {
     let is_credential =
         !is_reference(rest) && !rest.contains(char::is_whitespace) && !rest.split(['/', '?', '&', '=']).all(is_plain);
     let confidence = Confidence::sure_if(is_generated(rest));
-    is_credential.then(|| Span { range: start..start + rest.len(), name: "webhook URL".into(), confidence })
+    is_credential.then(|| CredentialSpan { range: start..start + rest.len(), name: "webhook URL".into(), confidence })
 }
 
-fn assignments(text: &str) -> Vec<Span> {
+fn assignments(text: &str) -> Vec<CredentialSpan> {
     let holds_secret = ["kind: Secret", "kind: \"Secret\"", "\"kind\": \"Secret\"", "\"kind\":\"Secret\""]
         .iter()
         .any(|kind| text.contains(kind));
     let (mut spans, mut offset) = (Vec::new(), 0);
     // After `name: DB_PASSWORD`, the role of the next `value`.
-    let mut named = Role::Plain;
+    let mut named = FieldRole::Plain;
     let mut work_left = WORK_PER_BYTE * text.len();
     while let Some(found) = ASSIGNMENT.captures_at(text, offset) {
         let (head, is_flag) = (found.get_match(), found.get(1).is_some());
         let Some(key) = found.get(1).or(found.get(2)) else { break };
         offset = head.end();
         let role = match key.as_str() {
-            "value" => std::mem::replace(&mut named, Role::Plain),
-            "data" if holds_secret => Role::SecretData,
+            "value" => std::mem::replace(&mut named, FieldRole::Plain),
+            "data" if holds_secret => FieldRole::SecretData,
             "name" => {
                 let rest = &text[offset..text.ceil_char_boundary(offset + 256)];
-                named = Role::of_path(
+                named = FieldRole::of_path(
                     rest.trim_start_matches(['"', '\'']).split([' ', '\n', ',', '"', '\'']).next().unwrap_or_default(),
                 );
                 continue;
             }
-            name => Role::of_path(name),
+            name => FieldRole::of_path(name),
         };
-        if role == Role::Plain || (is_flag && role != Role::Credential) {
+        if role == FieldRole::Plain || (is_flag && role != FieldRole::Credential) {
             continue;
         }
         let line_start = text[..head.start()].rfind('\n').map_or(0, |newline| newline + 1);
         let line_end = text[offset..].find('\n').map_or(text.len(), |newline| offset + newline);
         let Some(left) = work_left.checked_sub(line_end - line_start) else {
-            spans.push(Span { range: offset..text.len(), name: key.as_str().into(), confidence: Confidence::Doubtful });
+            spans.push(CredentialSpan {
+                range: offset..text.len(),
+                name: key.as_str().into(),
+                confidence: Confidence::Doubtful,
+            });
             break;
         };
         work_left = left;
@@ -138,15 +148,15 @@ fn assignments(text: &str) -> Vec<Span> {
         if let Some(confidence) = judge(role, value) {
             // In prose and in code, a name such as `token` is followed by anything.
             let is_sure = is_delimited && !without_scheme(value).contains(['(', ' ']);
-            spans.push(Span {
+            spans.push(CredentialSpan {
                 range: range.clone(),
                 name: key.as_str().into(),
                 confidence: confidence.min(Confidence::sure_if(is_sure)),
             });
-        } else if let Some(path) = webhook_path(value).filter(|_| role == Role::Webhook) {
-            spans.push(Span { range: range.start + path.range.start..range.start + path.range.end, ..path });
+        } else if let Some(path) = webhook_path(value).filter(|_| role == FieldRole::Webhook) {
+            spans.push(CredentialSpan { range: range.start + path.range.start..range.start + path.range.end, ..path });
         } else if !is_reference(value) {
-            // It may hold further assignments.
+            // The value may contain further assignments.
             continue;
         }
         offset = range.end;
@@ -154,13 +164,13 @@ fn assignments(text: &str) -> Vec<Span> {
     spans
 }
 
-/// The value that follows `head`, and whether the syntax leaves no doubt that it is one.
-fn value_after(text: &str, line_start: usize, head: Range<usize>, role: Role) -> Option<(Range<usize>, bool)> {
+/// The value that follows `head`, and whether the syntax makes it certain that this is an assignment.
+fn value_after(text: &str, line_start: usize, head: Range<usize>, role: FieldRole) -> Option<(Range<usize>, bool)> {
     let (start, separator) = (head.end, &text[head.clone()]);
     let rest = &text[start..];
     if let Some(quote) = ["\\\"", "\"", "'"].into_iter().find(|quote| rest.starts_with(quote)) {
         let content = &rest[quote.len()..];
-        // A tag or a substitution can hold quotes of its own.
+        // A tag or a substitution can contain quotes of its own.
         if ["{{", "${", "$("].iter().any(|opening| content.starts_with(opening)) {
             return None;
         }
@@ -174,7 +184,7 @@ fn value_after(text: &str, line_start: usize, head: Range<usize>, role: Role) ->
     let is_colon = separator.trim_end().ends_with(':');
     if is_colon
         && (line.starts_with(['|', '>']) && line.len() <= 3
-            || (line.is_empty() && matches!(role, Role::SecretData | Role::Credentials)))
+            || (line.is_empty() && matches!(role, FieldRole::SecretData | FieldRole::Credentials)))
     {
         let is_inside = |below: &&str| below.trim().is_empty() || below.len() - below.trim_start().len() > lead.len();
         let first = rest.find('\n')? + 1;
@@ -189,9 +199,12 @@ fn value_after(text: &str, line_start: usize, head: Range<usize>, role: Role) ->
     let is_flag = separator.starts_with("--") && !separator.contains(['=', ':']);
     // `secret:argocd/creds` is one word, and `--password --verbose` has no value.
     let is_one_word = separator.ends_with(':') && !separator.ends_with("\":");
-    // Unlike an image's tag, a line that lacks its space and an entry of a map that Go prints do assign.
-    let assigns = role == Role::Credential && ((starts_line && line.len() < rest.len()) || lead.contains("map["));
-    if (is_one_word && !assigns) || (is_flag && line.starts_with('-')) || (is_structure && role != Role::SecretData) {
+    // `key:value` is usually an image tag. It is an assignment at the start of a line, or in a map that Go prints.
+    let assigns = role == FieldRole::Credential && ((starts_line && line.len() < rest.len()) || lead.contains("map["));
+    if (is_one_word && !assigns)
+        || (is_flag && line.starts_with('-'))
+        || (is_structure && role != FieldRole::SecretData)
+    {
         return None;
     }
     let runs_to_end = (is_colon && !is_one_word)

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::values::is_reference;
-use super::{PLACEHOLDER, Role, is_generated};
+use super::{FieldRole, PLACEHOLDER, is_generated};
 
 /// Access tokens that Git hosts accept in place of the user name.
 const TOKEN_PREFIXES: [&str; 6] = ["ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-"];
@@ -28,7 +28,7 @@ const WEBHOOKS: [&str; 10] = [
 
 pub struct UrlPassword {
     pub range: Range<usize>,
-    /// `user@host`: whose password it is.
+    /// The account that the password belongs to, as `user@host`.
     pub account: String,
 }
 
@@ -65,7 +65,7 @@ pub fn url_tokens(text: &str) -> Vec<UrlPassword> {
     found
 }
 
-/// Passwords and tokens together, in order and apart from one another.
+/// Passwords and tokens together, sorted and without overlaps.
 pub fn url_credentials(text: &str) -> Vec<UrlPassword> {
     let mut found = url_passwords(text);
     found.extend(url_tokens(text));
@@ -86,7 +86,7 @@ pub fn mask_urls(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// A secret's label names the account whose password it is, and that name can itself be a token.
+/// Masks the user name in a secret's label if that name is itself a token.
 pub fn printable_label(label: &str) -> Cow<'_, str> {
     let user = label.rsplit_once(" (password of ").and_then(|(_, account)| account.rsplit_once('@'));
     match user.filter(|(user, _)| is_token(user)) {
@@ -131,8 +131,8 @@ fn tokens_after_scheme(url: &str) -> Vec<UrlPassword> {
     let Some(mut offset) = trimmed.find('?').map(|mark| mark + 1) else { return found };
     for parameter in trimmed[offset..].split(['&', '#']) {
         let (name, value) = parameter.split_once('=').unwrap_or((parameter, ""));
-        let is_credential = match Role::of(name) {
-            Role::Credential | Role::Likely => true,
+        let is_credential = match FieldRole::of(name) {
+            FieldRole::Credential | FieldRole::Likely => true,
             _ if name == "key" || name == "code" => value.len() >= 12,
             _ => SIGNATURES.iter().any(|known| name.eq_ignore_ascii_case(known)),
         };

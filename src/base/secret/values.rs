@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::names::words;
-use super::{PLACEHOLDER, Role};
+use super::{FieldRole, PLACEHOLDER};
 use crate::base::wording::pattern;
 
 /// How Argo CD's tools and common secret stores spell a reference.
@@ -34,7 +34,7 @@ const SWITCHES: [&str; 17] = [
 
 const FILE_ENDINGS: [&str; 9] = [".key", ".pem", ".crt", ".json", ".yaml", ".yml", ".txt", ".p12", ".jks"];
 
-/// A value is masked either way. Only one that is surely a credential gets a finding.
+/// How certain it is that a value is a credential. The value is masked either way, but gets a finding only if `Sure`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Confidence {
     Doubtful,
@@ -48,11 +48,11 @@ impl Confidence {
 }
 
 /// Whether the whole of a value is a credential.
-pub fn judge(role: Role, value: &str) -> Option<Confidence> {
+pub fn judge(role: FieldRole, value: &str) -> Option<Confidence> {
     let value = value.trim();
     let is_switch =
         || value.split(',').all(|word| SWITCHES.iter().any(|switch| word.trim().eq_ignore_ascii_case(switch)));
-    if matches!(role, Role::Plain | Role::SecretMap | Role::Webhook | Role::Webhooks)
+    if matches!(role, FieldRole::Plain | FieldRole::SecretMap | FieldRole::Webhook | FieldRole::Webhooks)
         || is_reference(value)
         || is_switch()
     {
@@ -61,22 +61,22 @@ pub fn judge(role: Role, value: &str) -> Option<Confidence> {
     let is_literal = !["{{", "}}", "${"].iter().any(|mark| value.contains(mark));
     let is_location = (value.contains("://") && !value.contains(char::is_whitespace)) || is_path(value);
     match role {
-        Role::SecretData => Some(Confidence::sure_if(is_literal)),
+        FieldRole::SecretData => Some(Confidence::sure_if(is_literal)),
         _ if is_location => None,
         // `maxTokens: 4096`
-        Role::Credentials if value.parse::<u64>().is_ok() => None,
-        Role::Credential | Role::Credentials => Some(Confidence::sure_if(is_literal)),
-        Role::Likely if !is_generated(value) && names_a_secret(value) => None,
-        Role::Likely => {
+        FieldRole::Credentials if value.parse::<u64>().is_ok() => None,
+        FieldRole::Credential | FieldRole::Credentials => Some(Confidence::sure_if(is_literal)),
+        FieldRole::Likely if !is_generated(value) && names_a_secret(value) => None,
+        FieldRole::Likely => {
             Some(Confidence::sure_if(is_literal && (is_generated(value) || without_scheme(value) != value)))
         }
-        Role::Reference | Role::SecretName if is_kubernetes_name(value) => None,
-        Role::KeyName => (!names_a_key(value)).then_some(Confidence::Doubtful),
+        FieldRole::Reference | FieldRole::SecretName if is_kubernetes_name(value) => None,
+        FieldRole::KeyName => (!names_a_key(value)).then_some(Confidence::Doubtful),
         _ => is_generated(value).then_some(Confidence::Doubtful),
     }
 }
 
-/// Whether a value is empty, or holds only variables, template tags and the like.
+/// Whether a value is empty, or consists only of references such as variables and template tags.
 pub fn is_reference(value: &str) -> bool {
     static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
@@ -97,12 +97,13 @@ pub fn is_reference(value: &str) -> bool {
         || (value.contains(['$', '{', '<'])
             && !is_hash
             && !is_random
-            && !holds_literal(value)
+            && !contains_literal(value)
             && is_filler(&REFERENCE.replace_all(value, "")))
 }
 
-/// `{{ .db | default "hunter2" }}`, `{{ "hunter2" | b64enc }}` and `${DB:-hunter2}` spell the credential out.
-pub fn holds_literal(tag: &str) -> bool {
+/// `{{ .db | default "hunter2" }}`, `{{ "hunter2" | b64enc }}` and `${DB:-hunter2}` look like references, but contain
+/// the credential itself.
+pub fn contains_literal(tag: &str) -> bool {
     static LITERAL: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"\{\{-?[ (]*(b64enc +|quote +)?"[^"{}%]|default +"[^"]|\$\{[A-Za-z0-9_]+:?-[^}$]"#));
     (tag.contains('"') || tag.contains("${")) && LITERAL.is_match(tag)
@@ -114,7 +115,7 @@ pub fn without_scheme(value: &str) -> &str {
     schemes.iter().find_map(|scheme| value.strip_prefix(scheme)).unwrap_or(value)
 }
 
-/// Whether a value looks random, as no word or name does.
+/// Whether a value looks randomly generated, unlike a word or a name.
 pub fn is_generated(value: &str) -> bool {
     let is_random = |run: &str| {
         let count = |is_wanted: fn(&u8) -> bool| run.bytes().filter(is_wanted).count();

@@ -14,7 +14,7 @@ impl Serialize for Value {
             Self::Null => serializer.serialize_unit(),
             Self::Bool(flag) => serializer.serialize_bool(*flag),
             Self::Int(number) => serializer.serialize_i64(*number),
-            // Go writes all the digits of these, so that is how kubectl and an API server show them.
+            // Go prints floats in this range without an exponent, and so do kubectl and the API server.
             Self::Float(number) if (i64::MAX as f64..1e21).contains(&number.abs()) => {
                 RawValue::from_string(number.to_string()).map_err(S::Error::custom)?.serialize(serializer)
             }

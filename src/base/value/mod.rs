@@ -34,7 +34,7 @@ pub(crate) use value;
 
 static NULL: Value = Value::Null;
 
-/// Most maps of a manifest are so small that to look at each key is quicker than to hash.
+/// Looks up a key. Most maps in a manifest are so small that comparing each key is faster than hashing.
 #[inline]
 pub fn find<'a>(map: &'a Map, key: &str) -> Option<&'a Value> {
     if map.len() > 8 {
@@ -80,7 +80,7 @@ impl Value {
         }
     }
 
-    /// An integer, also one that travelled as a float.
+    /// An integer, or a float that is a whole number.
     pub fn as_i64(&self) -> Option<i64> {
         match self {
             Self::Int(number) => Some(*number),
@@ -214,7 +214,7 @@ impl Value {
         }
     }
 
-    /// Each place where `new` differs, with the two values there. Lists of different lengths differ as a whole.
+    /// Each path at which `new` differs, with the old and the new value. Lists of different lengths differ as a whole.
     pub fn differences<'a>(&'a self, new: &'a Self) -> Vec<(FieldPath, &'a Self, &'a Self)> {
         fn collect<'a>(
             old: &'a Value,

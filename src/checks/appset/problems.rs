@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::argocd::appset::{Problem, Trouble};
+use crate::argocd::appset::{Problem, ProblemKind};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::base::secret::Scrubber;
@@ -18,7 +18,7 @@ pub fn of_expansion(expansion: &Expansion) -> Vec<Finding> {
     let mut notes: IndexMap<String, (Finding, IndexSet<&str>)> = IndexMap::new();
     for (set, problem) in &expansion.problems {
         let finding = finding(set, problem);
-        if matches!(problem.trouble, Trouble::Undetermined | Trouble::Empty) {
+        if matches!(problem.kind, ProblemKind::Undetermined | ProblemKind::Empty) {
             notes.entry(finding.message.clone()).or_insert((finding, IndexSet::new())).1.insert(set.name());
         } else {
             findings.push(finding);
@@ -37,18 +37,18 @@ pub fn of_expansion(expansion: &Expansion) -> Vec<Finding> {
     findings
 }
 
-fn finding(set: &Object, Problem { trouble, field, message, help }: &Problem) -> Finding {
+fn finding(set: &Object, Problem { kind, field, message, help }: &Problem) -> Finding {
     // The template engine quotes the text and the values on which it fails.
     let message = Scrubber::new(set.hidden_values()).scrub(message);
     let finding = |rule| set.finding(rule, field, &message).help(help);
-    match trouble {
-        Trouble::Invalid | Trouble::Failed => finding(&rules::appset::INVALID),
-        Trouble::TooLarge => finding(&rules::appset::TOO_LARGE),
-        Trouble::Unresolved => finding(&rules::appset::UNRESOLVED),
-        Trouble::Suspect => finding(&rules::appset::UNRESOLVED).severity(Severity::Warning),
-        Trouble::Empty => finding(&rules::appset::EMPTY),
-        Trouble::Duplicate => finding(&rules::appset::DUPLICATE_NAME),
-        Trouble::Undetermined => {
+    match kind {
+        ProblemKind::Invalid | ProblemKind::Failed => finding(&rules::appset::INVALID),
+        ProblemKind::TooLarge => finding(&rules::appset::TOO_LARGE),
+        ProblemKind::Unresolved => finding(&rules::appset::UNRESOLVED),
+        ProblemKind::UnresolvedInFreeText => finding(&rules::appset::UNRESOLVED).severity(Severity::Warning),
+        ProblemKind::Empty => finding(&rules::appset::EMPTY),
+        ProblemKind::Duplicate => finding(&rules::appset::DUPLICATE_NAME),
+        ProblemKind::Undetermined => {
             finding(&rules::appset::UNDETERMINED).detail("only the template's fields without parameters were checked")
         }
     }

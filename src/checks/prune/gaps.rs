@@ -9,7 +9,7 @@ use crate::base::diagnostic::{Finding, Location, Severity, Subject};
 use crate::base::rules;
 use crate::base::wording::some_of;
 use crate::checks::ChangeContext;
-use crate::input::{Gap, Lost};
+use crate::input::{Gap, MissingObjects};
 use crate::model::Object;
 use crate::plan::Basis;
 
@@ -81,7 +81,7 @@ impl<'a> Deletes<'a> {
         };
         let named = |name: &str| self.by_name.get(name).into_iter().flatten().copied();
         match &gap.lost {
-            Lost::Anything => {
+            MissingObjects::Anything => {
                 let finding = Finding::new(
                     rule,
                     format!("{name} {problem}, so the plan may delete objects that it should contain"),
@@ -90,12 +90,12 @@ impl<'a> Deletes<'a> {
                     (!self.all.is_empty()).then(|| format!("the plan deletes {}", some_of(&*self.all, NAMES_SHOWN)));
                 vec![finding.at(Location::file(name.as_str())).affecting(self.all.clone()).details(deletes).help(fix)]
             }
-            Lost::Object(hidden) => {
+            MissingObjects::Object(hidden) => {
                 let is_deleted = named(hidden.name()).any(|object| object.key() == hidden.key())
                     || self.context.prunes_unseen(hidden.category());
                 Vec::from_iter(is_deleted.then(|| about(hidden).at(hidden.locate(&"metadata.name".into()))))
             }
-            Lost::Mentioned(words) => {
+            MissingObjects::Mentioned(words) => {
                 let stem = Path::new(name).file_stem().and_then(|stem| stem.to_str()).filter(|_| gap.is_excluded);
                 let mentioned =
                     words.iter().flat_map(|word| named(word)).filter(|object| words.contains(object.kind_name()));

@@ -5,7 +5,7 @@ use std::cell::{Cell, OnceCell};
 use super::{AdmissionRequest, FailureCause, Policy, Uncertainty};
 use crate::base::value::Value;
 use crate::kubernetes::policy::{ExpressionId, Matcher};
-use crate::lang::cel::{Bindings, Evaluation, Evaluator, Explanation, Outcome, Program, RuntimeError, Unknown};
+use crate::lang::cel::{Bindings, EvalResult, Evaluation, Evaluator, Explanation, Program, RuntimeError, Unknown};
 
 const CONDITION_BUDGET: u64 = 2_500_000;
 /// The cost budget of the validations with their messages. The audit annotations get the same amount again.
@@ -226,10 +226,10 @@ impl From<Evaluation> for ExpressionResult {
     fn from(evaluation: Evaluation) -> Self {
         match evaluation.outcome {
             // Map order is harmless in a message, but it makes a boolean result uncertain.
-            Outcome::Value(Value::Bool(_)) if evaluation.order_dependent => Self::Unsure(Uncertainty::MapOrder),
-            Outcome::Value(value) => Self::Value(value),
-            Outcome::Error(error) => Self::Error(error),
-            Outcome::Undetermined(unknown) => Self::Unsure(unknown.into()),
+            EvalResult::Value(Value::Bool(_)) if evaluation.order_dependent => Self::Unsure(Uncertainty::MapOrder),
+            EvalResult::Value(value) => Self::Value(value),
+            EvalResult::Error(error) => Self::Error(error),
+            EvalResult::Undetermined(unknown) => Self::Unsure(unknown.into()),
         }
     }
 }

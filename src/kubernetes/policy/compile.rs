@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use crate::base::value::{FieldPath, Step, Value};
-use crate::lang::cel::{self, CompileError, Environment, Program, Variable, Wanted};
+use crate::lang::cel::{self, CompileError, Environment, Program, ResultType, Variable};
 
 /// Identifies an expression of a policy by its list and its index there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -118,12 +118,12 @@ fn compile_anew(spec: &Value) -> Compiled {
         result.map_err(|error| errors.extend((!saves()).then_some((expression_id, error)))).ok()
     };
 
-    let plain = Environment { params, authorizer: true, variables: None, wanted: Wanted::Bool };
+    let plain = Environment { params, authorizer: true, variables: None, wanted: ResultType::Bool };
     let mut variables: Vec<Variable> = Vec::new();
     for (index, variable) in spec["variables"].items().iter().enumerate() {
         let program = one(
             ExpressionId::Variable(index),
-            Environment { variables: Some(&variables), wanted: Wanted::Any, ..plain },
+            Environment { variables: Some(&variables), wanted: ResultType::Any, ..plain },
         );
         variables.push(Variable { name: variable["name"].text().into(), program });
     }
@@ -136,8 +136,9 @@ fn compile_anew(spec: &Value) -> Compiled {
     };
     let conditions = each(ExpressionId::Condition, plain);
     let validations = each(ExpressionId::Validation, composed);
-    let messages = each(ExpressionId::Message, Environment { authorizer: false, wanted: Wanted::String, ..composed });
-    let annotations = each(ExpressionId::Annotation, Environment { wanted: Wanted::StringOrNull, ..composed });
+    let messages =
+        each(ExpressionId::Message, Environment { authorizer: false, wanted: ResultType::String, ..composed });
+    let annotations = each(ExpressionId::Annotation, Environment { wanted: ResultType::StringOrNull, ..composed });
     let mentions = |name: &str| spec.any_string(&|text| text.contains(name));
     let (mentions_request, mentions_namespace) = (mentions("request"), mentions("namespaceObject"));
     Compiled { conditions, variables, validations, messages, annotations, errors, mentions_request, mentions_namespace }

@@ -6,7 +6,7 @@ use super::dict::Dict;
 use super::fault::{Fault, Work};
 use super::val::{List, Val};
 
-/// What `==` gives. `None` is "no such overload", which Kubernetes' own types answer to any other type.
+/// The result of `==`. `None` is "no such overload", the error for comparing a Kubernetes type with another type.
 pub fn equal<'a>(left: &Val<'a>, right: &Val<'a>, work: &Work) -> Result<Option<bool>, Fault> {
     match (left, right) {
         (_, Val::Null) => Ok(Some(matches!(left, Val::Null))),
@@ -14,8 +14,8 @@ pub fn equal<'a>(left: &Val<'a>, right: &Val<'a>, work: &Work) -> Result<Option<
     }
 }
 
-/// Whether `list` holds `wanted`.
-pub fn holds<'a>(list: &List<'a>, wanted: &Val<'a>, work: &Work) -> Result<bool, Fault> {
+/// Whether `list` contains `wanted`.
+pub fn contains_item<'a>(list: &List<'a>, wanted: &Val<'a>, work: &Work) -> Result<bool, Fault> {
     for item in list.iter() {
         if equal(wanted, &item, work)? == Some(true) {
             return Ok(true);
@@ -45,13 +45,13 @@ fn equal_by_type<'a>(left: &Val<'a>, right: &Val<'a>, work: &Work) -> Result<Opt
             work.spend((left.as_str().len() + right.as_str().len()) * 4)?;
             left.as_str() == right.as_str()
         }
-        // The server's `add` and `sub` return a pointer, which its equality doesn't know.
+        // The server's `add` and `sub` return a pointer, which its `==` does not accept on the right.
         (Val::Quantity(left), Val::Quantity(right)) if !right.computed => left.get().compare(&right.get()).is_eq(),
         (Val::Ip(left), Val::Ip(right)) => left == right,
         (Val::Cidr(left), Val::Cidr(right)) => left == right,
         (Val::Semver(left), Val::Semver(right)) => left.compare(right).is_eq(),
         (Val::Format(left), Val::Format(right)) => left.name == right.name,
-        (Val::Lost(_) | Val::Variables, _) => return Ok(None),
+        (Val::Unconvertible(_) | Val::Variables, _) => return Ok(None),
         _ if is_kubernetes_type(left) => return Ok(None),
         _ => order(left, right) == Order::Is(Ordering::Equal),
     }))
@@ -61,7 +61,7 @@ pub fn is_kubernetes_type(value: &Val) -> bool {
     matches!(value, Val::Url(_) | Val::Quantity(_) | Val::Ip(_) | Val::Cidr(_) | Val::Semver(_) | Val::Format(_))
 }
 
-// In both, a pair that can't be compared counts as equal, as on the server.
+// In lists and in maps, a pair of items that cannot be compared counts as equal, as on the server.
 
 fn equal_lists<'a>(left: &List<'a>, right: &List<'a>, work: &Work) -> Result<bool, Fault> {
     if left.len() != right.len() {
@@ -98,7 +98,7 @@ fn equal_maps<'a>(left: &Dict<'a>, right: &Dict<'a>, work: &Work) -> Result<bool
 pub enum Order {
     Is(Ordering),
     NotANumber,
-    /// The left value has an order, but not with the right one.
+    /// The left value's type is ordered, but cannot be compared with the right value's type.
     Mismatch,
     Unordered,
 }
@@ -130,7 +130,7 @@ pub fn is_ordered(value: &Val) -> bool {
     matches!(value, Bool(_) | Int(_) | Uint(_) | Double(_) | String(_) | Bytes(_) | Duration(_) | Timestamp(_))
 }
 
-/// Cuts off the fraction; `None` outside the range, whose ends don't count.
+/// Truncates the fraction. `None` outside the range of `int`, and at both of its ends.
 pub fn double_to_int(number: f64) -> Option<i64> {
     (number > i64::MIN as f64 && number < i64::MAX as f64).then_some(number as i64)
 }

@@ -1,4 +1,4 @@
-//! Maps at run time, with Go's idea of which keys are the same.
+//! Maps at run time, with Go's rules for which keys are equal.
 
 use std::hash::{Hash, Hasher};
 use std::net::IpAddr;
@@ -75,7 +75,7 @@ impl<'a> Entries<'a> {
         Ok(())
     }
 
-    /// The value under this very key: `1` is not `1u`.
+    /// The value under exactly this key: `1` is not `1u`.
     pub fn exact(&self, key: &Val<'a>) -> Result<Option<&Val<'a>>, Fault> {
         Ok(Key::of(key)?.and_then(|key| self.map.get(&key)).map(|(_, value)| value))
     }
@@ -107,7 +107,7 @@ enum Key<'a> {
     Ip(IpAddr),
     Cidr(Prefix),
     NoValue,
-    /// Go compares lists and the like by address, so each is a key of its own.
+    /// Go compares lists, maps and similar values by address, so no two of them are the same key.
     Unique(usize),
 }
 
@@ -118,7 +118,7 @@ impl<'a> Key<'a> {
             Val::Bool(flag) => Self::Bool(*flag),
             Val::Int(number) => Self::Int(*number),
             Val::Uint(number) => Self::Uint(*number),
-            // Adding zero makes the two zeros one.
+            // Adding zero turns -0.0 into 0.0, so that both are the same key.
             Val::Double(number) if !number.is_nan() => Self::Double((number + 0.0).to_bits()),
             Val::String(text) => Self::String(text.clone()),
             Val::Duration(nanos) => Self::Duration(*nanos),

@@ -1,4 +1,4 @@
-//! The ways in which an evaluation gives no value.
+//! The errors of an evaluation, and the limit on its work.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -14,7 +14,7 @@ pub type Evaluated<'a> = Result<Val<'a>, Fault>;
 pub enum Fault {
     /// An error that `&&`, `||` and the macros built on them can absorb.
     Error(Box<RuntimeError>),
-    /// Ends the expression: the cost limit, or what is a panic in the server.
+    /// An error that ends the whole expression: the cost limit, or a panic in the server.
     Abort(Box<RuntimeError>),
     Unknown(Unknown),
 }
@@ -45,7 +45,7 @@ impl Fault {
         matches!(self, Self::Abort(_) | Self::Unknown(Unknown::TooLarge))
     }
 
-    /// Names the place, unless something further in has.
+    /// Sets the error's span, unless a sub-expression has set it already.
     pub fn at(mut self, span: &Span) -> Self {
         if let Self::Error(error) | Self::Abort(error) = &mut self
             && error.span.is_empty()
@@ -75,12 +75,12 @@ impl From<&str> for Fault {
     }
 }
 
-/// Bounds time and memory where the server's cost model doesn't: there, doubling a list costs 1.
+/// Limits time and memory where the server's cost model does not. In that model, doubling a list costs only 1.
 /// A unit is about one byte allocated, or a few nanoseconds.
 #[derive(Debug, Default)]
 pub struct Work {
     spent: Cell<usize>,
-    /// The regular expressions whose compilation has been paid for.
+    /// The regular expressions whose compilation has already been counted as work.
     pub patterns: RefCell<BTreeMap<String, Arc<Pattern>>>,
 }
 
@@ -96,7 +96,7 @@ impl Work {
         self.spend(count.saturating_mul(size_of::<Val>()))
     }
 
-    /// For making an error, which may quote a large value.
+    /// Counts the work of building an error, which may quote a large value.
     pub fn report(&self, fault: Fault) -> Fault {
         match &fault {
             Fault::Error(error) => self.spend(error.message.len() * 8).err().unwrap_or(fault),
@@ -104,7 +104,7 @@ impl Work {
         }
     }
 
-    /// For looking at one value of a tree.
+    /// Counts the work of visiting one value of a tree.
     pub fn visit(&self) -> Result<(), Fault> {
         self.spend(8)
     }

@@ -1,7 +1,7 @@
 //! CEL as kube-apiserver 1.34 compiles, evaluates and costs it.
-//!
-//! [`compile`] an expression once, then run it with one [`Evaluator`] per request. Both recurse, so they need the large
-//! stacks that the program's threads have. Every [`Span`] is a byte range in the expression's text.
+//! In this module, "the server" is kube-apiserver. [`compile`] an expression once, then run it with one [`Evaluator`]
+//! per request. Both recurse, so they need the large stacks that the program's threads have. Every [`Span`] is a byte
+//! range in the expression's text.
 
 mod check;
 mod compare;
@@ -32,7 +32,7 @@ pub type Span = Range<usize>;
 
 /// The result type that an expression must have.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Wanted {
+pub enum ResultType {
     /// Validations and match conditions.
     #[default]
     Bool,
@@ -44,17 +44,17 @@ pub enum Wanted {
     Any,
 }
 
-/// What an expression may name, beside `object`, `oldObject`, `request` and `namespaceObject`.
+/// The names that an expression may use, besides `object`, `oldObject`, `request` and `namespaceObject`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Environment<'a> {
     pub params: bool,
     pub authorizer: bool,
     /// `None` leaves `variables` undeclared. A variable's own expression sees those before it.
     pub variables: Option<&'a [Variable]>,
-    pub wanted: Wanted,
+    pub wanted: ResultType,
 }
 
-/// An entry of a policy's `variables`. Its type is its program's; of two with one name the last counts.
+/// An entry of a policy's `variables`. It has the type of its program. If two have the same name, the last one is used.
 #[derive(Clone, Debug)]
 pub struct Variable {
     pub name: Str,
@@ -66,12 +66,12 @@ pub struct Variable {
 #[derive(Clone, Debug)]
 #[cfg_attr(not(test), expect(dead_code, reason = "findings show the problems; recorded cases compare the whole text"))]
 pub struct CompileError {
-    /// The server's text: `compilation failed: ERROR: <input>:1:7: …` with its excerpts, `must evaluate to bool but got dyn`,
-    /// or `program instantiation failed: …`.
+    /// The server's text: `compilation failed: ERROR: <input>:1:7: …` with its excerpts, `must evaluate to bool but got
+    /// dyn`, or `program instantiation failed: …`.
     pub message: String,
     /// The server puts `Internal error: ` before the message, not `Invalid value: "<expression>": `.
     pub internal: bool,
-    /// The faults one by one; never empty.
+    /// The individual errors. Never empty.
     pub problems: Vec<Problem>,
 }
 
@@ -93,7 +93,7 @@ struct Compiled {
     source: String,
     root: node::Node,
     height: usize,
-    /// Its type as a variable.
+    /// The type that a policy variable with this expression has.
     type_: Type,
 }
 
@@ -106,7 +106,7 @@ pub fn compile(expression: &str, environment: &Environment) -> Result<Program, C
     Ok(Program(Arc::new(Compiled { source: expression.into(), height: root.height(), root, type_ })))
 }
 
-impl Wanted {
+impl ResultType {
     fn admit(self, found: &Type, span: &Span) -> Result<(), CompileError> {
         let wanted = match self {
             Self::Bool if *found != Type::BOOL => "bool",
@@ -116,9 +116,11 @@ impl Wanted {
         };
         let help = match (self, found) {
             (_, Type::Optional(_)) => Some("take the value out with `.orValue(default)`, then compare or convert it"),
-            (Self::Bool, Type::Dyn) => Some("the server doesn't know the types of an object's fields; add `== true`"),
+            (Self::Bool, Type::Dyn) => {
+                Some("the API server does not know the types of an object's fields; add `== true`")
+            }
             (Self::Bool, _) => None,
-            _ => Some("wrap it in `string()`"),
+            _ => Some("wrap the expression in `string()`"),
         };
         let message = format!("must evaluate to {wanted} but got {}", found.long());
         Err(CompileError::single(message.clone(), &message, span.clone(), help))
@@ -130,7 +132,7 @@ impl Program {
         &self.0.source
     }
 
-    /// What the expression reads, through `variables` too as far as [`References`] says.
+    /// The fields, variables and request attributes that the expression reads.
     pub fn references(&self, variables: &[Variable]) -> References {
         references::of(self, variables)
     }
@@ -138,12 +140,13 @@ impl Program {
 
 #[derive(Clone, Debug, Default)]
 pub struct References {
-    /// Each selection below `object` or `oldObject` that this expression's own text makes, in source order. `object.spec.x`
-    /// gives `spec` and `spec.x`. Paths are followed through loop variables and through variables that stand for a path.
+    /// Each selection below `object` or `oldObject` that this expression's own text makes, in source order.
+    /// `object.spec.x` gives `spec` and `spec.x`. Paths are followed through loop variables and through variables whose
+    /// value is a path.
     pub fields: Vec<FieldUse>,
-    /// The names of the variables that it uses, directly or through others.
+    /// The names of the variables that the expression uses, directly or through other variables.
     pub variables: Vec<Str>,
-    // Whether it, or a variable that it uses, mentions each of these.
+    // Whether the expression, or a variable that it uses, mentions each of these.
     pub object: bool,
     pub old_object: bool,
     pub authorizer: bool,
@@ -180,7 +183,7 @@ pub enum Access {
     Presence,
 }
 
-/// A request as the expressions see it. What is absent is [`Value::Null`].
+/// A request as the expressions see it. An absent part is [`Value::Null`].
 #[derive(Clone, Copy, Debug)]
 pub struct Bindings<'a> {
     pub object: &'a Value,
@@ -191,16 +194,17 @@ pub struct Bindings<'a> {
 
 #[derive(Clone, Debug)]
 pub struct Evaluation {
-    pub outcome: Outcome,
-    /// The expression's cost and that of the variables that it was first to use: what the server takes from its budget.
+    pub outcome: EvalResult,
+    /// What the server deducts from the cost budget: the expression's cost, plus that of each variable it was first to
+    /// use.
     pub cost: u64,
     /// The server walks maps in random order, and another order may give another outcome.
     pub order_dependent: bool,
 }
 
 #[derive(Clone, Debug)]
-pub enum Outcome {
-    /// A bool, a string or null, as the program's [`Wanted`] says.
+pub enum EvalResult {
+    /// A bool, a string or null, as the program's [`ResultType`] says.
     Value(Value),
     Error(RuntimeError),
     /// The result depends on something that only the cluster knows.
@@ -213,9 +217,9 @@ pub enum Unknown {
     Params,
     /// `request.userInfo`, after [`Evaluator::with_unknown`].
     UserInfo,
-    /// The labels or annotations of `namespaceObject`, likewise.
+    /// The labels or annotations of `namespaceObject`, after [`Evaluator::with_unknown`].
     Namespace,
-    /// Within the server's cost limit, yet beyond our bounds on memory and time.
+    /// The expression is within the server's cost limit, but exceeds argoplan's limits on memory and time.
     TooLarge,
 }
 
@@ -253,6 +257,7 @@ pub struct Explanation {
     pub text: String,
     /// `false`, `true` or the error's text.
     pub result: String,
-    /// Its operands and the loop variables in scope, each as text and value in CEL syntax, shortened. Literals are left out.
+    /// Its operands and the loop variables in scope, each as text and value in CEL syntax, shortened. Literals are left
+    /// out.
     pub operands: Vec<(String, String)>,
 }

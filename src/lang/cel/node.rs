@@ -1,4 +1,4 @@
-//! The tree that is evaluated. Its shape follows the server's, because the cost does.
+//! The tree that is evaluated. It has the same shape as the server's, because the cost depends on the shape.
 
 use super::dict::Entries;
 use super::library::{Message, Overload};
@@ -24,20 +24,20 @@ pub enum Op {
         operands: Box<[Node; 2]>,
     },
     Call(Call),
-    /// `x in [...]` over constants, which is free.
+    /// `x in [...]` over constants, which has no cost.
     InSet {
         operand: Box<Node>,
         set: Box<Entries<'static>>,
         list: Box<Node>,
     },
-    /// `orValue` if it unwraps, else `or`.
+    /// `orValue` if `unwraps` is true, else `or`.
     Fallback {
         unwraps: bool,
         operands: Box<[Node; 2]>,
     },
     List(Vec<Item>),
     Map(Vec<(Node, Item)>),
-    /// Fails with the type's name if that can't be made.
+    /// A protobuf message literal. The `Err` is the name of a type that cannot be constructed.
     Message(Result<&'static Message, Str>, Vec<(Str, Item)>),
     Loop(Box<Loop>),
 }
@@ -88,7 +88,7 @@ pub struct Call {
     pub candidates: Vec<&'static Overload>,
     /// The overload's cost applies. Otherwise the call costs 1.
     pub is_priced: bool,
-    /// An argument that fails keeps the later ones from being evaluated, and the call from being paid for.
+    /// An argument that fails keeps the later ones from being evaluated, and the call's own cost from being charged.
     pub stops_early: bool,
     pub pattern: Option<Box<Pattern>>,
     pub args: Vec<Node>,
@@ -111,7 +111,7 @@ impl Node {
         }
     }
 
-    /// The nodes right below, in source order.
+    /// The direct children, in source order.
     pub fn children(&self) -> Vec<&Node> {
         match &self.op {
             Op::Constant(_) => Vec::new(),

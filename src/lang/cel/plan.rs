@@ -1,5 +1,5 @@
-//! Turns a checked expression into a [`Node`]. It computes in advance just what the server does, since that decides
-//! both what a call costs and which mistakes stop a policy from being saved.
+//! Turns a checked expression into a [`Node`]. It folds exactly the constants that the server folds. That decides what
+//! a call costs, and which mistakes stop a policy from being saved.
 
 use super::check::declarations::{NULL_VALUE, runtime_type};
 use super::compare::{lossless_int, lossless_uint};
@@ -68,7 +68,7 @@ impl Planner {
     }
 
     fn name(&self, name: &str, type_: &Type, span: &Span) -> Planned<Op> {
-        // The server takes any name whose value is a type for the name of that type, a macro's variable included.
+        // The server treats any name whose value is a type as the name of a type, even a macro's variable.
         if matches!(type_, Type::Of(_)) {
             let undefined = || CompileError::instantiation(&format!("reference to undefined type: {name}"), span);
             return runtime_type(name).map(|name| Op::Constant(Val::Type(name))).ok_or_else(undefined);

@@ -1,8 +1,8 @@
-//! Collects the faults of an expression and words them as the server does.
+//! Collects the compile errors of an expression, and formats them as the server does.
 
 use super::{CompileError, Problem, Span};
 
-/// The server lists no more than this.
+/// The server lists at most this many errors.
 const MOST: usize = 100;
 const LONGEST_EXCERPT: usize = 16_384;
 
@@ -31,7 +31,7 @@ impl Problems {
         }
     }
 
-    /// Any more are only counted.
+    /// Whether further errors are only counted, and not listed.
     pub fn is_full(&self) -> bool {
         self.count >= MOST
     }
@@ -40,7 +40,7 @@ impl Problems {
         self.count
     }
 
-    /// Lists again what came after the first `earlier`, as the server does for text that a macro has copied.
+    /// Lists the errors after the first `earlier` a second time, as the server does for code that a macro has copied.
     pub fn repeat_since(&mut self, earlier: usize) {
         self.listed.extend_from_within(earlier.min(self.listed.len())..);
         self.listed.truncate(MOST);
@@ -87,7 +87,7 @@ impl CompileError {
         Self::single(message, problem, 0..source.len(), Some("split the expression into variables"))
     }
 
-    /// What the server finds when it makes a program of the checked expression.
+    /// An error that the server reports when it builds a program from the checked expression.
     pub(super) fn instantiation(problem: &str, span: &Span) -> Self {
         let message = format!("program instantiation failed: {problem}");
         Self { internal: true, ..Self::single(message, problem, span.clone(), None) }

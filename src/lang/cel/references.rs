@@ -7,10 +7,10 @@ use super::{Access, FieldUse, Program, References, Segment, Unknown, Variable};
 
 /// Longer paths, and more paths for one value, are not followed.
 const LONGEST_PATH: usize = 32;
-const MOST_ORIGINS: usize = 8;
+const MAX_ORIGINS: usize = 8;
 
 pub fn of(program: &Program, variables: &[Variable]) -> References {
-    // Each variable sees those before it, so one pass in order knows them all.
+    // Each variable sees those before it, so one pass in order is enough.
     let mut known: Vec<Summary> = Vec::new();
     if program.source().contains("variables") {
         for variable in variables {
@@ -95,11 +95,11 @@ impl Walker<'_> {
                 self.combine(op, parts)
             }
         };
-        origins.truncate(MOST_ORIGINS);
+        origins.truncate(MAX_ORIGINS);
         origins
     }
 
-    /// What becomes of the origins of a node's operands.
+    /// The origins of a node's result, from the origins of its operands.
     fn combine(&mut self, op: &Op, mut parts: Vec<Origins>) -> Origins {
         match op {
             Op::Fallback { unwraps, .. } => with_optional(parts.concat(), !unwraps),

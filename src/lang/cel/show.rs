@@ -98,7 +98,7 @@ fn go_scalar(value: &Val) -> String {
         Val::Cidr(prefix) => prefix.to_string(),
         Val::Semver(version) => version.to_string(),
         Val::Format(format) => format.name.into(),
-        Val::Lost(message) => message.to_string(),
+        Val::Unconvertible(message) => message.to_string(),
         Val::List(_) | Val::Map(_) | Val::Variables | Val::Empty => value.type_name().into(),
     }
 }

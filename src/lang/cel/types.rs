@@ -22,7 +22,7 @@ pub mod names {
 pub enum Type {
     #[default]
     Dyn,
-    /// Of an expression that has been reported already.
+    /// The type of an expression whose error has been reported already.
     Error,
     Null,
     /// `bool`, `int`, `uint`, `double`, `string` or `bytes`.
@@ -144,7 +144,7 @@ pub enum Shape {
     Parameter(usize),
 }
 
-/// The shapes by their usual names.
+/// Short names for the shapes, for the tables of overloads.
 pub mod shapes {
     pub use super::Shape::{List, Map, Object, Of, Opaque, Optional};
     use super::{Shape, names};

@@ -39,8 +39,9 @@ pub enum Val<'a> {
     Variables,
     /// `google.protobuf.Empty{}`.
     Empty,
-    /// Only inside an optional, a list or a map: content that the server has lost, and the error that reading it gives.
-    Lost(Arc<str>),
+    /// Only inside an optional, a list or a map: a value that the server could not convert, with the error that reading
+    /// it causes.
+    Unconvertible(Arc<str>),
 }
 
 #[derive(Clone, Debug)]
@@ -103,7 +104,7 @@ impl<'a> List<'a> {
 }
 
 impl<'a> Val<'a> {
-    /// The same value without touching a reference count, which threads that share a program would fight over.
+    /// The same value without touching a reference count, on which the threads that share a program would contend.
     pub fn borrowed(&'a self) -> Self {
         match self {
             Self::String(text) => Self::String(Text::Borrowed(text)),
@@ -119,12 +120,12 @@ impl<'a> Val<'a> {
 
     /// The content of an optional as a value.
     pub fn taken(content: &Self) -> Evaluated<'a> {
-        content.clone().unless_lost()
+        content.clone().unless_unconvertible()
     }
 
-    pub fn unless_lost(self) -> Evaluated<'a> {
+    pub fn unless_unconvertible(self) -> Evaluated<'a> {
         match self {
-            Self::Lost(message) => Err(Fault::error(&*message)),
+            Self::Unconvertible(message) => Err(Fault::error(&*message)),
             value => Ok(value),
         }
     }
@@ -145,7 +146,7 @@ impl<'a> Val<'a> {
         }
     }
 
-    /// What `type()` gives.
+    /// The result of `type()`.
     pub fn type_name(&self) -> &'static str {
         match self {
             Self::Null => "null_type",
@@ -169,7 +170,7 @@ impl<'a> Val<'a> {
             Self::Format(_) => names::FORMAT,
             Self::Variables => names::VARIABLES,
             Self::Empty => names::EMPTY,
-            Self::Lost(_) => "error",
+            Self::Unconvertible(_) => "error",
         }
     }
 
@@ -198,7 +199,7 @@ impl<'a> Val<'a> {
             Self::Format(_) => "cel.Format",
             Self::Variables => "*lazy.MapValue",
             Self::Empty => "*types.protoObj",
-            Self::Lost(_) => "*types.Err",
+            Self::Unconvertible(_) => "*types.Err",
         }
     }
 }

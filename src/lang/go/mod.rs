@@ -1,4 +1,4 @@
-//! The behaviour of Go's standard library that shows through CEL: what it parses, how it prints, and its error texts.
+//! Ports of the Go libraries that Kubernetes and Argo CD use: what they parse, how they print, and their error texts.
 
 pub mod glob;
 pub mod netip;
@@ -26,7 +26,7 @@ pub fn quote(text: &str) -> String {
     out + "\""
 }
 
-/// How a character with an escape of its own is written between double quotes.
+/// The short escape of a character between double quotes, such as `\n`, if the character has one.
 pub fn short_escape(char: char) -> Option<&'static str> {
     Some(match char {
         '\x07' => "\\a",
@@ -51,7 +51,7 @@ pub fn take_digits(text: &str) -> (&str, &str) {
     take_while(text, |char| char.is_ascii_digit())
 }
 
-/// Splits off a leading `+` or `-`; true for `-`.
+/// Splits off a leading `+` or `-`. The flag is true for `-`.
 pub fn take_sign(text: &str) -> (bool, &str) {
     (text.starts_with('-'), text.strip_prefix(['+', '-']).unwrap_or(text))
 }

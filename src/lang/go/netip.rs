@@ -1,4 +1,4 @@
-//! IP addresses and prefixes. The standard library reads the same addresses, but can't say what is wrong with one.
+//! Go's `net/netip`. Rust's standard library parses the same addresses, but its errors do not say what is wrong.
 
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
@@ -91,7 +91,7 @@ pub fn bit_length(address: IpAddr) -> u8 {
     if address.is_ipv4() { 32 } else { 128 }
 }
 
-/// An address with a prefix length. The bits beyond it are kept.
+/// An address with a prefix length. The host bits of the address are kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Prefix {
     pub address: IpAddr,

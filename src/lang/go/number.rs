@@ -1,4 +1,4 @@
-//! Numbers to and from text.
+//! Go's `strconv`: parsing and printing numbers.
 
 use std::fmt::{Display, LowerExp};
 use std::num::{IntErrorKind, ParseIntError};
@@ -29,7 +29,7 @@ pub fn split_exponent(scientific: &str) -> (String, i32) {
     (digits.into(), exponent.parse().unwrap_or_default())
 }
 
-/// Parses an integer, with the error of the `strconv` function of this name.
+/// Parses an integer, with the error text of the `strconv` function that `function` names.
 pub fn parse_integer<T: FromStr<Err = ParseIntError>>(function: &str, text: &str) -> Result<T, String> {
     text.parse().map_err(|error: ParseIntError| {
         let overflow = matches!(error.kind(), IntErrorKind::PosOverflow | IntErrorKind::NegOverflow);

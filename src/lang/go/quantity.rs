@@ -1,7 +1,7 @@
 //! Kubernetes' `resource.Quantity`.
 //!
-//! The server holds a quantity as an `int64` and a power of ten where it can, and else as a big decimal. Which it is
-//! shows: only the first can be an integer, so `1.5Gi` is not.
+//! The API server stores a quantity as an `int64` and a power of ten where it can, and otherwise as a big decimal. CEL
+//! can see the difference: `isInteger()` is false for every big decimal, such as `1.5Gi`.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -17,7 +17,7 @@ enum Notation {
 
 const DECIMAL_SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 const BINARY_SUFFIXES: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
-/// Nothing is finer than a billionth.
+/// The smallest exponent: quantities are rounded up to a billionth.
 const NANO: i64 = -9;
 
 /// `digits` × 10^`exponent`.
@@ -25,7 +25,7 @@ const NANO: i64 = -9;
 pub struct Quantity {
     digits: i128,
     exponent: i64,
-    /// If the server holds a big decimal, the exponent that that has.
+    /// The exponent of the big decimal, if the API server stores this quantity as one.
     big: Option<i64>,
     notation: Notation,
 }
@@ -78,7 +78,7 @@ impl Quantity {
 
     pub fn compare(&self, other: &Self) -> Ordering {
         let exponent = self.exponent.min(other.exponent);
-        // What overflows on the way to the common exponent is the larger in size.
+        // A number that overflows when it is scaled to the common exponent has the larger magnitude.
         match (shifted(self.digits, self.exponent - exponent), shifted(other.digits, other.exponent - exponent)) {
             (Some(left), Some(right)) => left.cmp(&right),
             (None, _) => self.digits.cmp(&0),
@@ -87,7 +87,7 @@ impl Quantity {
     }
 
     pub fn minus(self, other: Self) -> Option<Self> {
-        // As an `int64`, the least number is its own negative.
+        // In Go, negating the smallest `int64` returns the same number.
         let wrapped = self.plus(other).filter(|sum| other.digits == i64::MIN.into() && !sum.is_big());
         wrapped.or_else(|| self.plus(Self { digits: -other.digits, ..other }))
     }
@@ -139,7 +139,7 @@ pub struct QuantityParts<'a> {
     whole: &'a str,
     fraction: &'a str,
     notation: Notation,
-    /// Of two for the binary notation, else of ten.
+    /// The suffix as a power of two in the binary notation, and as a power of ten otherwise.
     power: i64,
 }
 

@@ -7,13 +7,13 @@ use regex_syntax::hir::Hir;
 
 use super::{take_digits, take_while, unicode};
 
-/// A valid pattern. It is compiled when first used, since most runs never reach most patterns.
+/// A valid pattern. It is compiled on first use, because most runs never reach most patterns.
 #[derive(Debug)]
 pub struct Pattern {
     translated: String,
-    /// About the number of instructions that it compiles to.
+    /// An estimate of the number of instructions in the compiled pattern.
     pub size: usize,
-    /// About the bytes that it takes once compiled.
+    /// An estimate of the compiled pattern's memory, in bytes.
     pub footprint: usize,
     compiled: OnceLock<Option<Regex>>,
 }
@@ -40,7 +40,7 @@ impl Pattern {
         }
     }
 
-    /// `None` if it is beyond the limits of size and nesting.
+    /// `None` if the compiled pattern exceeds the limits on size or nesting.
     pub fn regex(&self) -> Option<&Regex> {
         self.compiled.get_or_init(|| self.builder().size_limit(64 << 20).build().ok()).as_ref()
     }
@@ -61,14 +61,14 @@ impl Pattern {
     }
 }
 
-/// Go's reason, and the text that it quotes.
+/// Go's error text, and the part of the pattern that the error quotes.
 type Failure<'a> = (&'static str, &'a str);
 
 const BAD_RANGE: &str = "invalid character class range";
 const BAD_COUNT: &str = "invalid repeat count";
-const MOST_REPEATS: usize = 1000;
-const MOST_HEIGHT: usize = 1000;
-const MOST_SIZE: usize = (128 << 20) / 40;
+const MAX_REPEATS: usize = 1000;
+const MAX_HEIGHT: usize = 1000;
+const MAX_SIZE: usize = (128 << 20) / 40;
 pub const NO_CHARACTER: &str = r"[^\x00-\x{10FFFF}]";
 
 #[derive(Clone, Copy, Default)]
@@ -196,8 +196,8 @@ impl<'a> Parser<'a> {
 
     fn within_limits(&self, piece: &Piece) -> Result<(), Failure<'a>> {
         match piece {
-            _ if piece.size > MOST_SIZE => Err(("expression too large", self.whole)),
-            _ if piece.height > MOST_HEIGHT => Err(("expression nests too deeply", self.whole)),
+            _ if piece.size > MAX_SIZE => Err(("expression too large", self.whole)),
+            _ if piece.height > MAX_HEIGHT => Err(("expression nests too deeply", self.whole)),
             _ => Ok(()),
         }
     }
@@ -212,7 +212,7 @@ impl<'a> Parser<'a> {
         let start = self.rest;
         let Some((least, most, rest)) = counted(start) else { return Ok(None) };
         self.rest = rest;
-        if least > MOST_REPEATS || most.is_some_and(|most| most > MOST_REPEATS || most < least) {
+        if least > MAX_REPEATS || most.is_some_and(|most| most > MAX_REPEATS || most < least) {
             return Err((BAD_COUNT, self.since(start)));
         }
         Ok(Some((least, most)))
@@ -322,7 +322,7 @@ impl<'a> Parser<'a> {
             if high < low {
                 return Err((BAD_RANGE, self.since(range)));
             }
-            // Surrogates are no characters, so no text holds them.
+            // Surrogates are not characters, so no string contains one.
             let low = if char::from_u32(low).is_none() { 0xe000 } else { low };
             let high = if char::from_u32(high).is_none() { 0xd7ff } else { high };
             text.push_str(&if low <= high { format!(r"\x{{{low:x}}}-\x{{{high:x}}}") } else { NO_CHARACTER.into() });
@@ -342,7 +342,7 @@ impl<'a> Parser<'a> {
         if known { Ok(Some(format!("[[:{name}:]]"))) } else { Err((BAD_RANGE, self.since(start))) }
     }
 
-    /// `\d` and its like, which are ASCII, or `\p{Greek}`.
+    /// `\d`, `\s` and `\w`, which match only ASCII in Go, or a Unicode class such as `\p{Greek}`.
     fn escaped_class(&mut self) -> Result<Option<String>, Failure<'a>> {
         let start = self.rest;
         let Some(letter) = start.strip_prefix('\\').and_then(|rest| rest.chars().next()) else { return Ok(None) };
@@ -438,6 +438,6 @@ fn repeated(piece: Piece, (least, most): (usize, Option<usize>), lazy: bool) -> 
         size: piece.size.saturating_mul(copies).saturating_add(copies.saturating_sub(least)),
         footprint: piece.footprint.saturating_mul(copies.max(1)),
         height: piece.height + 1,
-        repeats: Some((piece.repeats * copies).max(1)).filter(|repeats| *repeats <= MOST_REPEATS)?,
+        repeats: Some((piece.repeats * copies).max(1)).filter(|repeats| *repeats <= MAX_REPEATS)?,
     })
 }

@@ -1,4 +1,4 @@
-//! Timestamps, durations and time zones.
+//! Go's `time`: timestamps, durations and time zones.
 
 use std::fmt;
 
@@ -16,18 +16,18 @@ const CYCLE_SECONDS: i64 = 146_097 * 86_400;
 pub struct Timestamp {
     pub seconds: i64,
     pub nanos: u32,
-    /// The offset that it was written with, in seconds, which shows when it is printed.
+    /// The UTC offset of the parsed text, in seconds. Go prints a timestamp with its original offset.
     offset: i32,
 }
 
-/// A date and time in some zone. `clock` has the right day and time, but maybe not the year.
+/// A date and time in some zone. `clock` has the right day and time, but its year may be off by a multiple of 400.
 pub struct Civil {
     pub year: i64,
     pub clock: DateTime,
 }
 
 impl Timestamp {
-    /// The year 1 began.
+    /// Go's zero time, the start of the year 1.
     pub const ZERO_SECONDS: i64 = -62_135_596_800;
     const OVERFLOW: &str = "timestamp overflow";
 
@@ -126,7 +126,7 @@ impl fmt::Display for Timestamp {
     }
 }
 
-/// `2006-01-02`.
+/// Parses a date of the form `2006-01-02`.
 pub fn parse_date(text: &str) -> Option<jiff::civil::Date> {
     let (year, rest) = take_digits(text);
     let (month, rest) = two_digits(rest.strip_prefix('-')?)?;
@@ -184,7 +184,8 @@ pub fn parse_duration(text: &str) -> Option<i64> {
     }
 }
 
-/// In floating point and from the digits that fit 63 bits, so that it rounds as Go does.
+/// The nanoseconds in a fraction of `unit`. To round as Go does, this uses a float and only the digits that fit 63
+/// bits.
 fn fraction_of(digits: &str, unit: i64) -> i128 {
     let (mut value, mut scale) = (0_i64, 1.0);
     for digit in digits.bytes() {
@@ -201,7 +202,7 @@ pub fn duration_in(nanos: i64, unit: i64) -> f64 {
     (nanos / unit) as f64 + (nanos % unit) as f64 / unit as f64
 }
 
-/// `1h2m3.5s`.
+/// `Duration.String`, such as `1h2m3.5s`.
 pub fn duration_text(nanos: i64) -> String {
     let (sign, size) = (if nanos < 0 { "-" } else { "" }, nanos.unsigned_abs());
     let seconds = size / 1_000_000_000;

@@ -6,10 +6,11 @@ use regex::Regex;
 
 use super::regexp::NO_CHARACTER;
 
-/// The characters that the server's Go knows.
+/// The characters in the Unicode version of the API server's Go.
 const KNOWN: &str = r"\p{age=15.0}";
 
-/// The members of a Unicode class. Go ignores case and separators in the name, and so loses the scripts of two words.
+/// The members of a Unicode class. Go ignores case and separators in the name, and as a result does not find scripts
+/// whose names have two words.
 pub fn class(name: &str) -> Option<String> {
     const SCRIPTS: &str = "adlam ahom arabic armenian avestan balinese bamum batak bengali bhaiksuki bopomofo brahmi \
         braille buginese buhid carian chakma cham cherokee chorasmian common coptic cuneiform cypriot cyrillic deseret \
@@ -32,7 +33,7 @@ pub fn class(name: &str) -> Option<String> {
     Some(format!("[{property}&&{KNOWN}]"))
 }
 
-/// `unicode.IsPrint`, less the space.
+/// `unicode.IsPrint`, except for the space.
 pub fn is_printable(char: char) -> bool {
     static PRINTABLE: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(&format!(r"[[\pL\pM\pN\pP\pS]&&{KNOWN}]")).ok());

@@ -1,4 +1,4 @@
-//! From events to a tree: anchors, merges, duplicate keys and limits.
+//! Builds a tree from parser events, and handles anchors, merge keys, duplicate keys and limits.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
@@ -27,7 +27,7 @@ const MAX_NODES: usize = 16_000_000;
 
 const MAX_PROBLEMS: usize = 50_000;
 
-/// Each repair costs another parse of the document. This many bytes may be spent on them, in up to 128 repairs.
+/// Each `Repair` needs another parse of the document. At most this many bytes are parsed again, in up to 128 repairs.
 const REPAIR_BUDGET: usize = 32 << 20;
 
 pub type Entries<T> = IndexMap<Str, T, foldhash::fast::RandomState>;
@@ -75,7 +75,7 @@ impl Tree for Value {
     }
 }
 
-/// The tree, unless the syntax is broken, and all that is wrong with the document.
+/// The document's tree, unless its syntax is broken, and all its problems.
 pub fn compose<T: Tree>(file: &str, chunk: &Chunk) -> (Option<T>, Vec<Problem>) {
     let refuse = |span, message, help| (None, vec![Problem::new(&rules::yaml::SYNTAX, span, message, help)]);
     match chunk.format {
@@ -83,16 +83,16 @@ pub fn compose<T: Tree>(file: &str, chunk: &Chunk) -> (Option<T>, Vec<Problem>) 
         Format::Json => Composer::run(&mut JsonEvents::new(file, &chunk.range), chunk.range.len()),
         Format::BrokenJson(offset) => refuse(
             offset..offset,
-            "this is not valid JSON",
+            "invalid JSON",
             "check the commas, quotes and brackets; after two JSON documents, the rest of a file must be JSON too",
         ),
         Format::TooMany => {
             let message = format!("the file has more than {MAX_DOCUMENTS} documents");
-            (None, vec![Problem::new(&rules::yaml::LIMIT, 0..0, message, "split it")])
+            (None, vec![Problem::new(&rules::yaml::LIMIT, 0..0, message, "split the file")])
         }
         Format::BrokenSeparator => refuse(
             chunk.range.start..chunk.range.start + "---".len(),
-            "a line that starts with `---` may hold only a comment besides",
+            "only a comment may follow `---` on the same line",
             "write exactly `---` between documents, and indent text that starts with dashes",
         ),
     }
@@ -118,7 +118,7 @@ fn compose_yaml<T: Tree>(text: &str, base: usize) -> (Option<T>, Vec<Problem>) {
     }
 }
 
-/// How much a node holds once its aliases are expanded.
+/// The size of a node with its aliases expanded.
 #[derive(Clone, Copy, Default)]
 struct Weight {
     nodes: usize,
@@ -127,7 +127,7 @@ struct Weight {
 
 struct Anchor<T> {
     tree: T,
-    /// What it means as a key, if it is a scalar.
+    /// The anchored scalar, for an alias that is used as a key.
     scalar: Option<Scalar>,
     weight: Weight,
     height: usize,
@@ -188,7 +188,7 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
                 let is_list = matches!(event.token, Token::ListStart);
                 let tree =
                     if is_list { self.list(event.span.start, depth)? } else { self.map(event.span.start, depth)? };
-                // A node inside it may have taken over the name, and keeps it.
+                // A nested node may have defined the same anchor again. That later definition wins.
                 if let Some(open @ None) = event.anchor.as_ref().and_then(|name| self.anchors.get_mut(name)) {
                     let weight =
                         Weight { nodes: self.total.nodes - before.nodes, bytes: self.total.bytes - before.bytes };
@@ -204,9 +204,9 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
     fn reach(&mut self, depth: usize, span: &Range<usize>) -> Result<(), Problem> {
         self.deepest = self.deepest.max(depth);
         let (message, help) = if depth > MAX_DEPTH {
-            (format!("the document is nested more than {MAX_DEPTH} levels deep"), "flatten it")
+            (format!("the document is nested more than {MAX_DEPTH} levels deep"), "flatten the document")
         } else if self.total.nodes > MAX_NODES {
-            (format!("the document has more than {MAX_NODES} keys and values"), "split it")
+            (format!("the document has more than {MAX_NODES} keys and values"), "split the document")
         } else if let Some(first) = self.problems.first().filter(|_| self.problems.len() > MAX_PROBLEMS) {
             let message = format!("the document has more than {MAX_PROBLEMS} problems; the first: {}", first.message);
             return Err(Problem::new(&rules::yaml::LIMIT, first.span.clone(), message, first.help));
@@ -234,7 +234,7 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
             _ => self.report(
                 &rules::yaml::IGNORED_TAG,
                 &event.span,
-                "the tag that starts with `!` is dropped, and only what follows it is read",
+                "kubectl ignores this YAML tag, and reads only the value after it",
                 "remove the tag, or put the whole value in quotes if the `!` is part of it",
             ),
         }
@@ -246,7 +246,7 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
             self.report(
                 &rules::yaml::VALUE,
                 &event.span,
-                "the value is not what its tag says",
+                "the value does not have the type that its tag names",
                 "correct or remove the tag",
             );
             Scalar::Text(text.clone())
@@ -261,7 +261,7 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
 
     fn value(&mut self, scalar: Scalar, text: &str, event: &Event) -> Value {
         if event.tag.is_none() && scalar.distorts(text) {
-            let message = "the value {} is read as a number, which does not keep its digits";
+            let message = "the value {} is read as a number, which changes its digits";
             self.report(
                 &rules::yaml::CHANGED_NUMBER,
                 &event.span,
@@ -276,7 +276,7 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
             self.report(&rules::yaml::ENCODING, &event.span, message, "remove the tag to keep the value in base64");
         }
         scalar.into_value().unwrap_or_else(|| {
-            self.report(&rules::yaml::VALUE, &event.span, "JSON cannot hold the number {}", "put it in quotes");
+            self.report(&rules::yaml::VALUE, &event.span, "JSON cannot represent the number {}", "put it in quotes");
             Value::Null
         })
     }
@@ -285,13 +285,13 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
         let refuse = |rule, message, help| Problem::new(rule, span.clone(), message, help);
         let unknown = || {
             let help = "define the anchor earlier in the same document, or put a value that starts with `*` in quotes";
-            refuse(&rules::yaml::SYNTAX, "the alias {} names no anchor", help)
+            refuse(&rules::yaml::SYNTAX, "the alias {} has no matching anchor", help)
         };
         let &Anchor { weight, height, .. } = self.anchors.get(name).ok_or_else(unknown)?.as_ref().ok_or_else(|| {
             refuse(
                 &rules::yaml::SYNTAX,
-                "the alias {} stands inside the value that it names",
-                "JSON cannot hold a cycle",
+                "the alias {} is inside the value that it refers to",
+                "remove the alias: JSON cannot represent a cycle",
             )
         })?;
         self.reach(depth + height, span)?;
@@ -302,14 +302,14 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
         if self.aliases_are_excessive() {
             return Err(refuse(
                 &rules::yaml::LIMIT,
-                "aliases expand the document too far",
-                "write less of it through aliases",
+                "the document is too large once its aliases are expanded",
+                "use fewer aliases, or smaller anchored values",
             ));
         }
         self.anchors.get(name).and_then(Option::as_ref).ok_or_else(unknown)
     }
 
-    /// kubectl's limit on the share of nodes that come from aliases, and ours on their bytes.
+    /// Checks kubectl's limit on the share of nodes that come from aliases, and argoplan's limit on their bytes.
     fn aliases_are_excessive(&self) -> bool {
         let (total, aliased) = (self.total.nodes as f64, self.aliased.nodes as f64);
         let share = 0.99 - 0.89 * ((total - 400_000.0) / 3_600_000.0).clamp(0.0, 1.0);
@@ -338,7 +338,7 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
 
     fn map(&mut self, start: usize, depth: usize) -> Result<T, Problem> {
         let mut entries = Entries::<T>::default();
-        // Keys that came through `<<` are there to be overridden.
+        // Overriding a key that came from `<<` is not a duplicate.
         let mut inherited = HashSet::new();
         let mut lacks_separator = false;
         while let Some(event) = self.member()? {
@@ -356,7 +356,7 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
             }
             lacks_separator = depth == 0 && matches!(key.as_str(), "apiVersion" | "kind");
             if lacks_separator {
-                let message = "the key {} comes a second time, so this manifest overwrites the one above it";
+                let message = "the key {} appears twice: without `---`, this manifest overwrites the one above";
                 self.report(
                     &rules::yaml::MISSING_SEPARATOR,
                     &span,
@@ -364,8 +364,8 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
                     "put a line with `---` between the manifests",
                 );
             } else {
-                let message = "the key {} is written twice, and its earlier value is lost";
-                self.report(&rules::yaml::DUPLICATE_KEY, &span, message, "keep one of the two");
+                let message = "the key {} appears twice; only the last value is used";
+                self.report(&rules::yaml::DUPLICATE_KEY, &span, message, "remove one of the two");
             }
         }
         entries.shrink_to_fit();
@@ -383,7 +383,7 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
             Token::Alias(name) => self.alias(name, &span, depth)?.scalar.clone(),
             _ => {
                 self.node(event, depth)?;
-                let help = "put a value that starts with `{{` in quotes";
+                let help = "YAML reads an unquoted `{{...}}` that way; put a value that starts with `{{` in quotes";
                 self.report(&rules::yaml::VALUE, &(span.start..self.end), "a map or a list cannot be a key", help);
                 return Ok(None);
             }
@@ -391,7 +391,9 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
         let is_text = matches!(scalar, Some(Scalar::Text(_)));
         let key = scalar.and_then(Scalar::into_key);
         match (&key, &event.token) {
-            (None, _) => self.report(&rules::yaml::VALUE, &span, "JSON cannot hold the key {}", "put it in quotes"),
+            (None, _) => {
+                self.report(&rules::yaml::VALUE, &span, "JSON cannot represent the key {}", "put it in quotes")
+            }
             (Some(key), Token::Scalar(text, _)) if !is_text && key != text => {
                 self.report(
                     &rules::yaml::CHANGED_KEY,
@@ -422,12 +424,12 @@ impl<'a, T: Tree, E: Events> Composer<'a, T, E> {
                 &rules::yaml::VALUE,
                 span,
                 "`<<` takes a map or a list of maps",
-                "name a map, as in `<<: *defaults`",
+                "refer to a map, as in `<<: *defaults`",
             );
             return Ok(());
         };
         if parents.iter().flat_map(|parent| parent.keys()).any(|key| entries.contains_key(key)) {
-            let help = "write one `<<` as the first key, with a list if there are several maps";
+            let help = "move `<<` above the other keys; merge several maps with `<<: [*a, *b]`";
             self.report(&rules::yaml::MERGE_OVERRIDES, span, "this `<<` overrides keys that are set above it", help);
         }
         for (key, value) in parents.into_iter().rev().flatten() {

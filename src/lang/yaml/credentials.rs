@@ -1,4 +1,4 @@
-//! Finds credentials that stand outside a Secret's data: in a tree of values, and in the YAML inside its strings.
+//! Finds credentials outside a Secret's data: in a tree of values, and in YAML that is embedded in its strings.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
@@ -10,26 +10,27 @@ use super::compose::compose;
 use super::outline::Node;
 use super::tags::{parameter_in, without_tags};
 use super::{offsets, split};
-use crate::base::secret::{self, Confidence, Role, Span, has_hint, merged, webhook_path};
+use crate::base::secret::{self, Confidence, CredentialSpan, FieldRole, has_hint, merged, webhook_path};
 use crate::base::value::{FieldPath, Step, Value};
 use crate::base::wording::closest;
 
-/// Maps of selectors, ciphertext or a server's records.
+/// Keys whose values are not searched, because they are selectors, ciphertext or the API server's bookkeeping.
 const SKIPPED: [&str; 6] = ["labels", "matchLabels", "nodeSelector", "encryptedData", "sops", "managedFields"];
 
-/// Keys of Argo CD's ConfigMaps that end in a name of the user's choosing, and hold code or lists.
+/// Prefixes of keys in Argo CD's ConfigMaps whose values are code or lists. The user chooses the rest of such a key, so
+/// it says nothing about the value.
 const FREE_NAMED: [&str; 5] = ["resource.", "accounts.", "template.", "trigger.", "policy."];
 
 /// Keys of cluster and repository Secrets that only say what the Secret is for.
 pub const IDENTIFYING_KEYS: [&str; 7] = ["name", "server", "url", "type", "project", "namespaces", "clusterResources"];
 
-/// YAML in a string in YAML in a string, and so on. Deeper text is searched without parsing.
-const MOST_NESTING: usize = 4;
+/// How many levels of YAML embedded in strings are parsed. Deeper text is searched without parsing.
+const MAX_NESTING: usize = 4;
 
 /// With more credentials than this, a nested string is masked whole.
-const MOST_PARTS: usize = 64;
+const MAX_PARTS: usize = 64;
 
-/// A shorter credential is masked only where it stands, since it occurs in ordinary words.
+/// Other occurrences of a credential are masked only from this length, because shorter ones occur in ordinary words.
 const SHORTEST_REPEAT: usize = 6;
 
 const LONGEST_COMMENT: usize = 500;
@@ -40,8 +41,8 @@ pub struct Credential {
     pub path: FieldPath,
     /// The path with list items by name, so that it is the same after a list is reordered.
     pub label: String,
-    /// In order. The name of one that is the whole scalar is empty.
-    pub spans: Vec<Span>,
+    /// Sorted by position. A span that covers the whole scalar has an empty name.
+    pub spans: Vec<CredentialSpan>,
 }
 
 pub fn credentials(root: &Value) -> Vec<Credential> {
@@ -49,11 +50,11 @@ pub fn credentials(root: &Value) -> Vec<Credential> {
         return Vec::new();
     }
     let mut search = Search::default();
-    search.visit(root, Role::Plain);
-    // A generator's parameter is a credential if the template puts it in the place of one.
+    search.visit(root, FieldRole::Plain);
+    // A generator's parameter is a credential if the template uses it as the value of a credential field.
     if !search.tags.is_empty() && !root["spec"]["generators"].is_empty() {
         search = Search { parameters: search.tags, ..Search::default() };
-        search.visit(root, Role::Plain);
+        search.visit(root, FieldRole::Plain);
     }
     search.found
 }
@@ -68,16 +69,16 @@ fn is_worth_searching(value: &Value) -> bool {
     }
 }
 
-/// The bytes of `file` that hold the credentials of one of its documents.
-pub(super) fn written(file: &str, document: &Range<usize>, root: &Node) -> Vec<Span> {
+/// The byte ranges of `file` that contain the credentials of one of its documents.
+pub(super) fn written(file: &str, document: &Range<usize>, root: &Node) -> Vec<CredentialSpan> {
     let spans = locate(file, document, root, &credentials(&root.to_value()));
-    // A status message or a comment may repeat one.
+    // A status message or a comment may repeat a credential.
     let values = spans.iter().filter(|span| span.confidence == Confidence::Sure).map(|span| &file[span.range.clone()]);
     let values: HashSet<&str> = values.filter(|value| value.len() >= SHORTEST_REPEAT).collect();
     let Some(finder) = (!values.is_empty()).then(|| AhoCorasick::new(values).ok()).flatten() else { return spans };
     let repeats = finder.find_iter(&file[document.clone()]).map(|found| {
         let range = document.start + found.start()..document.start + found.end();
-        Span { range, name: String::new(), confidence: Confidence::Doubtful }
+        CredentialSpan { range, name: String::new(), confidence: Confidence::Doubtful }
     });
     merged(repeats.chain(spans).collect())
 }
@@ -90,14 +91,14 @@ struct Search<'a> {
     /// Whether this is inside a kustomize patch whose target is a Secret.
     patches_secret: bool,
     found: Vec<Credential>,
-    /// The template tags that stand in the place of a credential.
+    /// The names of the template parameters that are used as credentials.
     tags: HashSet<String>,
     /// Keys under `generators` whose values are credentials.
     parameters: HashSet<String>,
 }
 
 impl<'a> Search<'a> {
-    fn visit(&mut self, value: &'a Value, role: Role) {
+    fn visit(&mut self, value: &'a Value, role: FieldRole) {
         match value {
             Value::Map(_) => self.visit_map(value, role),
             Value::List(items) => self.visit_list(items, role),
@@ -105,7 +106,7 @@ impl<'a> Search<'a> {
                 let spans = self.in_scalar(text, role);
                 self.record(spans);
             }
-            Value::Int(_) | Value::Float(_) if matches!(role, Role::Credential | Role::SecretData) => {
+            Value::Int(_) | Value::Float(_) if matches!(role, FieldRole::Credential | FieldRole::SecretData) => {
                 let text = value.to_json();
                 self.record(Vec::from_iter((text.len() > 3).then(|| whole(&text, Confidence::Sure))));
             }
@@ -113,14 +114,14 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn visit_map(&mut self, map: &'a Value, role: Role) {
+    fn visit_map(&mut self, map: &'a Value, role: FieldRole) {
         let is_secret = map["kind"].text() == "Secret";
-        let is_named_credential = map.get("value").is_none() && role_by_name(map) == Some(Role::Credential);
+        let is_named_credential = map.get("value").is_none() && role_by_name(map) == Some(FieldRole::Credential);
         let patched_before = self.patches_secret;
         self.patches_secret |= map["target"]["kind"].text() == "Secret";
         for (key, field) in map.entries().filter(|(key, _)| !SKIPPED.contains(&key.as_str())) {
             if FREE_NAMED.iter().any(|prefix| key.starts_with(prefix)) && self.is_in("data") {
-                let is_wanted = |span: &Span| {
+                let is_wanted = |span: &CredentialSpan| {
                     span.name == "URL" || (key.starts_with("template.") && span.confidence == Confidence::Sure)
                 };
                 let spans = secret::credentials_in(field.text()).into_iter().filter(is_wanted);
@@ -128,18 +129,18 @@ impl<'a> Search<'a> {
                 continue;
             }
             let role = match key.as_str() {
-                "data" | "stringData" | "binaryData" if is_secret => Role::SecretData,
-                "literals" if self.is_in("secretGenerator") => Role::SecretData,
-                "value" if self.patches_secret && map["path"].text().starts_with("/data") => Role::SecretData,
+                "data" | "stringData" | "binaryData" if is_secret => FieldRole::SecretData,
+                "literals" if self.is_in("secretGenerator") => FieldRole::SecretData,
+                "value" if self.patches_secret && map["path"].text().starts_with("/data") => FieldRole::SecretData,
                 "value" | "string" | "array" | "map" => role_by_name(map).unwrap_or_else(|| role.of_field(key)),
-                _ if is_named_credential && closest(key, ["value"]).is_some() => Role::Credential,
-                "secretKey" if map.get("remoteRef").is_some() => Role::Possible,
-                "secretKey" if is_key_selector(map) => Role::KeyName,
-                "key" if map.get("name").is_some() || map.get("secretName").is_some() => Role::Possible,
-                _ if role == Role::SecretData && IDENTIFYING_KEYS.contains(&key.as_str()) && is_identity(map) => {
-                    Role::Plain
+                _ if is_named_credential && closest(key, ["value"]).is_some() => FieldRole::Credential,
+                "secretKey" if map.get("remoteRef").is_some() => FieldRole::Possible,
+                "secretKey" if is_key_selector(map) => FieldRole::KeyName,
+                "key" if map.get("name").is_some() || map.get("secretName").is_some() => FieldRole::Possible,
+                _ if role == FieldRole::SecretData && IDENTIFYING_KEYS.contains(&key.as_str()) && is_identity(map) => {
+                    FieldRole::Plain
                 }
-                _ if self.parameters.contains(key.as_str()) && self.is_in("generators") => Role::Credential,
+                _ if self.parameters.contains(key.as_str()) && self.is_in("generators") => FieldRole::Credential,
                 _ => role.of_field(key),
             };
             self.within(Step::Key(key.clone()), "", |search| search.visit(field, role));
@@ -147,8 +148,8 @@ impl<'a> Search<'a> {
         self.patches_secret = patched_before;
     }
 
-    fn visit_list(&mut self, items: &'a [Value], role: Role) {
-        // Helm parameters spell a variable as `env[0].name` and `env[0].value`.
+    fn visit_list(&mut self, items: &'a [Value], role: FieldRole) {
+        // Helm parameters set an environment variable as `env[0].name` and `env[0].value`.
         let variables: HashMap<&str, &str> = items
             .iter()
             .filter_map(|item| Some((item["name"].text().strip_suffix("].name")?, item["value"].text())))
@@ -156,34 +157,34 @@ impl<'a> Search<'a> {
         for (index, item) in items.iter().enumerate() {
             let flag = index.checked_sub(1).and_then(|before| items[before].text().strip_prefix("--"));
             let follows_flag =
-                flag.is_some_and(|flag| !flag.contains(['=', ' ']) && Role::of(flag) == Role::Credential);
+                flag.is_some_and(|flag| !flag.contains(['=', ' ']) && FieldRole::of(flag) == FieldRole::Credential);
             let variable = item["name"].text().strip_suffix("].value").and_then(|prefix| variables.get(prefix));
             let role = match variable {
-                Some(name) => Role::of_path(name),
-                None if follows_flag && !item.text().starts_with('-') => Role::Credential,
-                None if item.as_map().is_some() && role == Role::Credentials => Role::Likely,
+                Some(name) => FieldRole::of_path(name),
+                None if follows_flag && !item.text().starts_with('-') => FieldRole::Credential,
+                None if item.as_map().is_some() && role == FieldRole::Credentials => FieldRole::Likely,
                 None => role.of_item(),
             };
             self.within(Step::Index(index), item["name"].text(), |search| search.visit(item, role));
         }
     }
 
-    fn in_scalar(&mut self, text: &str, role: Role) -> Vec<Span> {
+    fn in_scalar(&mut self, text: &str, role: FieldRole) -> Vec<CredentialSpan> {
         if let Some(confidence) = secret::judge(role, text) {
             return vec![whole(text, confidence)];
         }
         let userinfo = text.split_once("://").and_then(|(_, rest)| rest.split('/').next()?.rsplit_once('@'));
         let password = userinfo.and_then(|(userinfo, _)| userinfo.split_once(':')).map(|(_, password)| password);
-        let slot = matches!(role, Role::Credential | Role::Likely | Role::SecretData).then_some(text);
+        let slot = matches!(role, FieldRole::Credential | FieldRole::Likely | FieldRole::SecretData).then_some(text);
         self.tags.extend(password.or(slot).and_then(parameter_in).map(str::to_owned));
         let is_url = !text.trim().contains(char::is_whitespace);
-        if let Some(path) = (role == Role::Webhook && is_url).then(|| webhook_path(text)).flatten() {
+        if let Some(path) = (role == FieldRole::Webhook && is_url).then(|| webhook_path(text)).flatten() {
             return merged([path].into_iter().chain(secret::credentials_in(text)).collect());
         }
         let may_be_yaml = [": ", ":\n", ":\r", "\":"].iter().any(|colon| text.contains(colon));
         if may_be_yaml
-            && self.nesting < MOST_NESTING
-            && (role == Role::Webhook || self.patches_secret || has_hint(text))
+            && self.nesting < MAX_NESTING
+            && (role == FieldRole::Webhook || self.patches_secret || has_hint(text))
         {
             self.in_yaml(text, role)
         } else {
@@ -191,7 +192,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn in_yaml(&mut self, text: &str, role: Role) -> Vec<Span> {
+    fn in_yaml(&mut self, text: &str, role: FieldRole) -> Vec<CredentialSpan> {
         let parsable = without_tags(text);
         let mut spans = Vec::new();
         for chunk in split::split(&parsable) {
@@ -203,7 +204,10 @@ impl<'a> Search<'a> {
             };
             let mut inner =
                 Search { nesting: self.nesting + 1, patches_secret: self.patches_secret, ..Search::default() };
-            inner.visit(&value, if matches!(role, Role::Webhook | Role::SecretMap) { role } else { Role::Plain });
+            inner.visit(
+                &value,
+                if matches!(role, FieldRole::Webhook | FieldRole::SecretMap) { role } else { FieldRole::Plain },
+            );
             spans.extend(locate(&parsable, &chunk.range, &root, &inner.found));
             self.tags.extend(inner.tags);
         }
@@ -223,7 +227,7 @@ impl<'a> Search<'a> {
         self.trail.pop();
     }
 
-    fn record(&mut self, spans: Vec<Span>) {
+    fn record(&mut self, spans: Vec<CredentialSpan>) {
         if spans.is_empty() {
             return;
         }
@@ -241,11 +245,11 @@ impl<'a> Search<'a> {
     }
 }
 
-fn whole(text: &str, confidence: Confidence) -> Span {
-    Span { range: 0..text.trim_end().len(), name: String::new(), confidence }
+fn whole(text: &str, confidence: Confidence) -> CredentialSpan {
+    CredentialSpan { range: 0..text.trim_end().len(), name: String::new(), confidence }
 }
 
-/// Whether `secretKey` says which key of a Secret to read, and is not itself a key, as MinIO's is.
+/// Whether `secretKey` names a key of a Secret. In MinIO's settings, `secretKey` is the credential itself.
 fn is_key_selector(map: &Value) -> bool {
     let is_given = |key: &&str| map.get(key).is_some_and(|field| !field.is_empty() && field.as_str() != Some(""));
     ["name", "secretName", "existingSecret"].iter().any(is_given) && map.get("accessKey").is_none()
@@ -257,18 +261,21 @@ fn is_identity(data: &Value) -> bool {
 }
 
 /// The role of `value` in a Helm parameter, a variable, a header or an operation of a JSON patch.
-fn role_by_name(entry: &Value) -> Option<Role> {
+fn role_by_name(entry: &Value) -> Option<FieldRole> {
     let name = ["name", "key", "path"].iter().find_map(|key| entry[*key].as_str())?;
     let is_secret_patch = entry.get("op").is_some() && name.starts_with("/data/");
-    Some(Role::of_path(name)).filter(|role| *role != Role::Plain).or(is_secret_patch.then_some(Role::Possible))
+    Some(FieldRole::of_path(name))
+        .filter(|role| *role != FieldRole::Plain)
+        .or(is_secret_patch.then_some(FieldRole::Possible))
 }
 
-/// Where credentials are written, and what looks like one where the tree has nothing: in comments and repeated keys.
-fn locate(file: &str, document: &Range<usize>, root: &Node, found: &[Credential]) -> Vec<Span> {
+/// The positions of the credentials in the file. Also finds likely credentials that are not in the tree, because they
+/// are in comments or under a duplicate key.
+fn locate(file: &str, document: &Range<usize>, root: &Node, found: &[Credential]) -> Vec<CredentialSpan> {
     let mut spans = Vec::new();
     for credential in found {
         let Some((value, style, written)) = root.descend(credential.path.steps()).0.as_scalar() else { continue };
-        // A comment beside a credential often has the previous one.
+        // A comment beside a credential often contains its previous value.
         let line = file[written.end..file.ceil_char_boundary(written.end + LONGEST_COMMENT)]
             .lines()
             .next()
@@ -276,14 +283,14 @@ fn locate(file: &str, document: &Range<usize>, root: &Node, found: &[Credential]
             .trim_end();
         if let Some(comment) = line.trim_start().strip_prefix("# ").filter(|_| credential.spans[0].name.is_empty()) {
             let range = written.end + line.len() - comment.len()..written.end + line.len();
-            spans.push(Span {
+            spans.push(CredentialSpan {
                 range,
                 name: format!("{}: comment", credential.label),
                 confidence: Confidence::Doubtful,
             });
         }
         for span in &credential.spans {
-            let is_traceable = value.as_str().is_some() && credential.spans.len() <= MOST_PARTS;
+            let is_traceable = value.as_str().is_some() && credential.spans.len() <= MAX_PARTS;
             let inside =
                 is_traceable.then(|| offsets::find(&file[written.clone()], style, value.text(), &span.range)).flatten();
             let range =
@@ -293,22 +300,27 @@ fn locate(file: &str, document: &Range<usize>, root: &Node, found: &[Credential]
             } else {
                 format!("{}: {}", credential.label, span.name)
             };
-            spans.push(Span { range, name, confidence: span.confidence });
+            spans.push(CredentialSpan { range, name, confidence: span.confidence });
         }
     }
     let mut scalars = Vec::new();
     root.collect_scalars(&mut scalars);
     scalars.sort_unstable_by_key(|scalar| scalar.start);
-    let is_judged = |span: &Span| {
+    let is_judged = |span: &CredentialSpan| {
         let next = scalars.get(scalars.partition_point(|scalar| scalar.end <= span.range.start));
         next.is_some_and(|scalar| scalar.start < span.range.end)
     };
     let stray = unparsed(file, document).filter(|span| !is_judged(span));
-    merged(spans.into_iter().chain(stray.map(|span| Span { confidence: Confidence::Doubtful, ..span })).collect())
+    merged(
+        spans
+            .into_iter()
+            .chain(stray.map(|span| CredentialSpan { confidence: Confidence::Doubtful, ..span }))
+            .collect(),
+    )
 }
 
-fn unparsed(file: &str, part: &Range<usize>) -> impl Iterator<Item = Span> + use<> {
+fn unparsed(file: &str, part: &Range<usize>) -> impl Iterator<Item = CredentialSpan> + use<> {
     let (start, end) = (file.floor_char_boundary(part.start), file.ceil_char_boundary(part.end));
     let spans = secret::credentials_in(&file[start..end]).into_iter();
-    spans.map(move |span| Span { range: start + span.range.start..start + span.range.end, ..span })
+    spans.map(move |span| CredentialSpan { range: start + span.range.start..start + span.range.end, ..span })
 }

@@ -1,4 +1,4 @@
-//! What the YAML and the JSON reader both hand to the composer.
+//! The events that both the YAML and the JSON parser produce for `compose`.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use crate::base::value::Str;
 
 pub struct Event {
     pub token: Token,
-    /// Bytes of the file, with the anchor and the tag. The end of a block collection is empty.
+    /// The byte range in the file, including the anchor and the tag. It is empty for the end of a block collection.
     pub span: Range<usize>,
     pub anchor: Option<String>,
     pub tag: Option<String>,

@@ -14,7 +14,7 @@ const MAX_WIDTH: usize = 200;
 
 const ELLIPSIS: &str = "…";
 
-/// Shows nothing outside `document`, because the masks know only that.
+/// Shows nothing outside `document`, because the masks cover only that range.
 pub fn excerpt(source: &Source, document: &Range<usize>, masks: &Masks, span: &Range<usize>) -> Option<Excerpt> {
     let file = source.text();
     let (first_line, _) = source.position(span.start);
@@ -43,7 +43,7 @@ pub fn excerpt(source: &Source, document: &Range<usize>, masks: &Masks, span: &R
     Some(Excerpt { first_line, highlight: start..writer.end.max(start), text: writer.text })
 }
 
-/// Builds the text, and follows the highlight into it.
+/// Builds the excerpt's text, and tracks where the highlight falls in it.
 struct Writer<'a> {
     file: &'a str,
     span: &'a Range<usize>,

@@ -42,7 +42,8 @@ impl Events for JsonEvents<'_> {
     }
 }
 
-/// The length of the double-quoted string that `text` starts with, or of all of it if it never ends.
+/// The length of the double-quoted string that `text` starts with, or the length of `text` if the quote is never
+/// closed.
 pub fn quoted_length(text: &str) -> usize {
     let mut is_escaped = true;
     let closing = text.bytes().position(|byte| {
@@ -67,7 +68,7 @@ fn unescape(body: &str) -> Str {
     (text + rest).into()
 }
 
-/// What the JSON or YAML escape at the start of `text` stands for, and its length.
+/// Decodes the JSON or YAML escape at the start of `text`, and returns its length too.
 /// As in Go, half a surrogate pair is U+FFFD.
 pub fn escape(text: &str) -> (char, usize) {
     let hex = |digits: Range<usize>| u32::from_str_radix(text.get(digits)?, 16).ok();

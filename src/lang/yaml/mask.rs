@@ -1,20 +1,20 @@
 //! Which bytes of a document an excerpt must not show.
 //!
-//! The document may be broken, so this goes by looks and not by kinds: whatever resembles a Secret or a credential
-//! is hidden. Once a document holds any, only keys and values known to be harmless are shown; comments are not.
+//! The document may be broken, so its `kind` cannot be trusted: whatever resembles a Secret or a credential is hidden.
+//! In a document that has any of those, only keys and values that are known to be harmless are shown, and no comments.
 
 use std::ops::Range;
 
 use super::compose::{Entries, Tree};
 use super::credentials;
 use super::outline::{Body, Node};
-use crate::base::secret::{Role, credentials_in, is_reference, url_credentials};
+use crate::base::secret::{FieldRole, credentials_in, is_reference, url_credentials};
 use crate::base::wording::closest;
 
 const PUBLIC_FIELDS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
 
 pub enum Masks {
-    /// In order, and apart from one another.
+    /// Sorted, and without overlaps.
     Ranges(Vec<Range<usize>>),
     Everything,
 }
@@ -22,7 +22,7 @@ pub enum Masks {
 impl Masks {
     pub fn of(file: &str, document: &Range<usize>, root: Option<&Node>) -> Self {
         let text = &file[document.clone()];
-        let mut tree = ApplicationTree { file, hidden: Vec::new(), shown: Vec::new() };
+        let mut tree = MaskFinder { file, hidden: Vec::new(), shown: Vec::new() };
         match root {
             Some(root) => tree.visit(root, true),
             None if mentions_secrets(text) || !keys_in(text).any(|(key, _)| key == "kind") => return Self::Everything,
@@ -47,13 +47,13 @@ impl Masks {
     }
 }
 
-struct ApplicationTree<'a> {
+struct MaskFinder<'a> {
     file: &'a str,
     hidden: Vec<Range<usize>>,
     shown: Vec<Range<usize>>,
 }
 
-impl ApplicationTree<'_> {
+impl MaskFinder<'_> {
     fn visit(&mut self, node: &Node, is_manifest: bool) {
         match &node.body {
             Body::Scalar(..) if is_manifest => self.hide(node),
@@ -101,7 +101,7 @@ impl ApplicationTree<'_> {
         }
     }
 
-    /// Also where its aliases lead.
+    /// Hides a node, and the anchored text of every alias in it.
     fn hide(&mut self, node: &Node) {
         self.hidden.push(node.span());
         self.hidden.extend(node.as_scalar().map(|(.., written)| written));
@@ -109,7 +109,8 @@ impl ApplicationTree<'_> {
         node.as_entries().into_iter().flat_map(Entries::values).for_each(|child| self.hide(child));
     }
 
-    /// Hides all but punctuation between the parts that are known: comments, and values lost to a duplicate key.
+    /// Hides the text that is not in the tree, except punctuation. That is comments, and values lost to a duplicate
+    /// key.
     fn hide_the_unknown(&mut self, document: &Range<usize>) {
         let is_punctuation = |character: char| character.is_whitespace() || ":,-{}[]".contains(character);
         let known = merged(self.shown.iter().chain(&self.hidden).cloned().collect());
@@ -144,11 +145,11 @@ fn is_credential_key(key: &str) -> bool {
 /// `existingSecret: db` or `clientSecret: $oidc.secret`.
 fn is_reference_entry(key: &str, node: &Node) -> bool {
     let text = node.as_scalar().and_then(|(value, ..)| value.as_str());
-    Role::of(key) == Role::Reference || text.is_some_and(|text| !text.is_empty() && is_reference(text))
+    FieldRole::of(key) == FieldRole::Reference || text.is_some_and(|text| !text.is_empty() && is_reference(text))
 }
 
 fn resembles(word: &str, model: &str) -> bool {
-    // This runs on every key, and a slip seldom changes both ends of a word.
+    // This runs on every key, and a typo seldom changes both ends of a word.
     let ends =
         |text: &str| [text.bytes().next(), text.bytes().next_back()].map(|end| end.map(|it| it.to_ascii_lowercase()));
     let ([first, last], [model_first, model_last]) = (ends(word), ends(model));
@@ -157,7 +158,7 @@ fn resembles(word: &str, model: &str) -> bool {
         && closest(word, [model]).is_some()
 }
 
-/// Judges by the text alone, which also holds what the tree has lost.
+/// Whether raw text has a key that suggests a secret. Unlike the tree, the text includes comments and duplicate keys.
 pub fn mentions_secrets(text: &str) -> bool {
     keys_in(text).any(|(key, value)| {
         key.eq_ignore_ascii_case("data")

@@ -34,19 +34,20 @@ use crate::base::value::Value;
 use source::Source;
 use split::Chunk;
 
-/// The most bytes that one file may hold.
+/// The largest file that is read, in bytes.
 pub const MAX_FILE_SIZE: usize = 128 << 20;
 
 /// One part of a file, between two `---`.
 #[derive(Debug)]
 pub struct Document {
-    /// `None` if it could not be read whole; a finding then says why.
+    /// `None` if the document could not be read completely. A finding then says why.
     pub value: Option<Value>,
     pub origin: Origin,
     pub findings: Vec<Finding>,
 }
 
-/// A finding before it has a place. `{}` in the message stands for the text at `span`, unless that may be secret.
+/// A finding that has no location yet. `{}` in the message is replaced by the text at `span`, unless that may be a
+/// secret.
 #[derive(Debug)]
 struct Problem {
     rule: &'static Rule,
@@ -65,7 +66,7 @@ impl Problem {
     }
 }
 
-/// The documents of a file, less the empty ones. `name` is what findings call it; `path` is where it is on disk.
+/// The non-empty documents of a file. `name` is the file's name in findings, and `path` is its path on disk.
 pub fn read(name: &str, path: Option<&Path>, bytes: Vec<u8>) -> Vec<Document> {
     let source = Arc::new(Source::decode(name, path, bytes));
     let chunks = split::split(source.text());
@@ -93,13 +94,13 @@ fn load(source: &Source, chunk: &Chunk) -> (Option<Value>, Vec<Problem>) {
         problems.push(Problem::new(&rules::yaml::ENCODING, span, message, "save the file as UTF-8"));
     }
     if let Some(problem) = problems.iter_mut().find(|problem| problem.is_fatal()) {
-        problem.help = pasting_slip(&source.text()[chunk.range.clone()]).unwrap_or(problem.help);
+        problem.help = help_for_pasted_text(&source.text()[chunk.range.clone()]).unwrap_or(problem.help);
     }
     (value.filter(|_| !problems.iter().any(Problem::is_fatal)), problems)
 }
 
-/// What copying from a web page leaves behind. The parser stumbles only later, and blames something else.
-fn pasting_slip(document: &str) -> Option<&'static str> {
+/// Help for text that was pasted from a web page. The parser fails only later in such text, with a misleading error.
+fn help_for_pasted_text(document: &str) -> Option<&'static str> {
     document.lines().find_map(|line| match line.trim_start_matches(' ') {
         _ if line.starts_with("```") => Some("remove the Markdown fences, the lines that start with ```"),
         rest if rest.starts_with('\u{a0}') || rest.contains(":\u{a0}") => {
@@ -109,7 +110,7 @@ fn pasting_slip(document: &str) -> Option<&'static str> {
     })
 }
 
-/// The first document of a text that is not a file: a ConfigMap's value, say. The error quotes none of the text.
+/// The first document of a text that is not a file, such as a ConfigMap's value. The error quotes none of the text.
 pub fn parse(text: &str) -> Result<Value, String> {
     let source = Source::decode("", None, text.into());
     let mut first = Value::Null;

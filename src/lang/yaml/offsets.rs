@@ -1,4 +1,4 @@
-//! From bytes of a decoded string back to bytes of the scalar that spells it.
+//! Maps a byte range of a decoded string back to the scalar's text in the file.
 //!
 //! Folding and indentation change only white space, so the n-th visible character of the string is the n-th
 //! visible character or escape of the scalar.
@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::event::Style;
 use super::json::escape;
 
-/// `None` if the two do not line up, as with `!!binary`.
+/// `None` if the written and the decoded text do not line up, as with `!!binary`.
 pub fn find(written: &str, style: Style, decoded: &str, bytes: &Range<usize>) -> Option<Range<usize>> {
     let mut spelt = characters(written, style)?.filter(|(character, _)| !character.is_whitespace());
     let mut found: Option<Range<usize>> = None;
@@ -26,7 +26,7 @@ pub fn find(written: &str, style: Style, decoded: &str, bytes: &Range<usize>) ->
     found.or(end_of_previous.map(|end| end..end))
 }
 
-/// Each character of a scalar's content, with the bytes that spell it.
+/// Each character of a scalar's content, with its byte range in the written text.
 fn characters(written: &str, style: Style) -> Option<impl Iterator<Item = (char, Range<usize>)>> {
     let mut content = written;
     while content.starts_with(['&', '!']) {

@@ -1,4 +1,4 @@
-//! Where a value came from. Positions are not kept: the document is parsed again when one is needed.
+//! Where a value came from. Positions are not stored: the document is parsed again when a position is needed.
 
 use std::cell::RefCell;
 use std::fmt;
@@ -15,7 +15,8 @@ use super::split::{Chunk, Format};
 use crate::base::diagnostic::{Finding, Location};
 use crate::base::value::FieldPath;
 
-/// A document of this size keeps its outline. Of the smaller ones, each thread keeps only the latest.
+/// A document of this size or more caches its outline. For smaller documents, each thread caches only the latest
+/// outline.
 const KEEPS_OUTLINE_FROM: usize = 16 << 10;
 
 /// Longer text is not quoted in a message.
@@ -29,7 +30,7 @@ thread_local! {
 #[derive(Clone)]
 pub struct Origin {
     part: Arc<Part>,
-    /// Where the value stands in the document, if it is an item of a `List`, say.
+    /// The value's path in the document. It is the root, except for a nested value such as an item of a `List`.
     prefix: FieldPath,
 }
 
@@ -49,17 +50,18 @@ impl Origin {
         Self { part: self.part.clone(), prefix: self.prefix.join(field) }
     }
 
-    /// Where a field stands, or else its nearest parent. For a map or a list, that is its key.
+    /// The location of a field, or of its nearest parent if the field is missing. A map or a list is located at its
+    /// key.
     pub fn locate(&self, field: &FieldPath) -> Location {
         self.locate_with(field, |node| node.as_scalar().map(|_| node.span()).filter(|span| !span.is_empty()))
     }
 
-    /// Where a field's key stands.
+    /// The location of a field's key.
     pub fn locate_key(&self, field: &FieldPath) -> Location {
         self.locate_with(field, |_| None)
     }
 
-    /// Where some bytes of a string's decoded text stand; if that cannot be told exactly, the whole string.
+    /// The location of a byte range of a string's decoded text, or of the whole string if there is no exact mapping.
     pub fn locate_inside(&self, field: &FieldPath, bytes: Range<usize>) -> Location {
         self.locate_with(field, |node| {
             let (value, style, written) = node.as_scalar()?;
@@ -73,12 +75,12 @@ impl Origin {
         self.part.source.path.as_deref()
     }
 
-    /// The whole file, decoded and without a byte order mark. It holds secrets: never print it.
+    /// The whole file, decoded and without a byte order mark. It may contain secrets: never print it.
     pub fn text(&self) -> &str {
         self.part.source.text()
     }
 
-    /// The bytes of [`Self::text`] that the document takes, with its comments and without the `---` lines around it.
+    /// The document's byte range in [`Self::text`], with its comments and without the `---` lines around it.
     pub fn document_range(&self) -> Range<usize> {
         self.part.chunk.range.clone()
     }
@@ -93,12 +95,12 @@ impl Origin {
         !self.prefix.is_root()
     }
 
-    /// The bytes of [`Self::text`] that a field's value takes. A list item's `- ` is not among them.
+    /// The byte range of a field's value in [`Self::text`]. It excludes a list item's `- `.
     pub fn value_range(&self, field: &FieldPath) -> Option<Range<usize>> {
         self.node(&self.outline(), field).filter(|(_, is_exact)| *is_exact).map(|(node, _)| node.span())
     }
 
-    /// The bytes of [`Self::text`] that a field's key takes.
+    /// The byte range of a field's key in [`Self::text`].
     pub fn key_range(&self, field: &FieldPath) -> Option<Range<usize>> {
         self.node(&self.outline(), field).filter(|(_, is_exact)| *is_exact)?.0.key()
     }
@@ -131,7 +133,7 @@ impl Origin {
 
     fn location(&self, outline: &Outline, span: Range<usize>) -> Location {
         let Part { source, chunk, .. } = &*self.part;
-        // What is missing at the end of a document belongs to its last line.
+        // An error at the very end of a document is shown on its last line.
         let last = chunk.range.start + self.text()[chunk.range.clone()].trim_ascii_end().len();
         let span = span.start.min(last)..span.end.max(span.start).min(last);
         let (line, column) = source.position(span.start);

@@ -1,4 +1,4 @@
-//! A document with its positions. It is made only when a finding needs a place.
+//! A document with its positions. It is built only when a finding needs a location.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -25,7 +25,7 @@ pub struct Node {
 
 #[derive(Clone)]
 pub enum Body {
-    /// With the offsets at which its text is written, which for an alias is at the anchor.
+    /// The range is where the scalar's text is written. For an alias, that is at the anchor.
     Scalar(Value, Style, Range<u32>),
     List(Arc<[Node]>),
     Map(Arc<Entries<Node>>),
@@ -72,7 +72,7 @@ impl Node {
         }
     }
 
-    /// Adds the place of each scalar that has a value. `!word` and `&word` have none.
+    /// Adds the span of each scalar that has a value. `!word` and `&word` have none.
     pub fn collect_scalars(&self, spans: &mut Vec<Range<usize>>) {
         match &self.body {
             Body::Scalar(value, ..) if value.is_null() || value.as_str() == Some("") => {}
@@ -98,7 +98,7 @@ impl Node {
         }
     }
 
-    /// What stands for the node as a whole: its key, else its first key, else all of it.
+    /// The span to highlight for the whole node: its key, or else its first child's key, or else the node itself.
     pub fn head(&self) -> Range<usize> {
         let first_key = || self.as_entries()?.values().next()?.key().filter(|key| self.span().contains(&key.start));
         self.key().or_else(first_key).unwrap_or_else(|| self.span())

@@ -11,7 +11,7 @@ use crate::lang::go::number::{parse_integer_literal, shortest};
 
 const STANDARD_TAG: &str = "tag:yaml.org,2002:";
 
-/// A scalar's meaning in YAML, which JSON may not be able to hold.
+/// A scalar's meaning in YAML, which JSON may not be able to represent.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Scalar {
     Null,
@@ -31,7 +31,7 @@ pub fn standard_name(tag: &str) -> Option<&str> {
 }
 
 impl Scalar {
-    /// `None` if the text is not what its tag says.
+    /// `None` if the text does not have the type that its tag names.
     pub fn resolve(text: &Str, style: Style, tag: Option<&str>) -> Option<Self> {
         let as_text = || Self::Text(text.clone());
         let Some(tag) = tag else {
@@ -54,7 +54,7 @@ impl Scalar {
         }
     }
 
-    /// What unquoted text means, unless it is just text.
+    /// The meaning of an unquoted scalar. `None` if it is a string.
     pub fn plain(text: &str) -> Option<Self> {
         Some(match text {
             "" | "~" | "null" | "Null" | "NULL" => Self::Null,
@@ -97,7 +97,7 @@ impl Scalar {
         })
     }
 
-    /// `None` for what kubectl does not take as a key.
+    /// `None` for a scalar that kubectl does not accept as a key.
     pub fn into_key(self) -> Option<Str> {
         Some(match self {
             Self::Null | Self::Unsigned(_) => return None,
@@ -138,7 +138,7 @@ fn integer(text: &str) -> Option<Scalar> {
 }
 
 fn float(text: &str) -> Option<Scalar> {
-    // This also turns down Rust's `+inf` and `-nan`, and numbers too large to hold, which stay text.
+    // The filter rejects Rust's `+inf` and `-nan`, and numbers that overflow. kubectl reads all of those as strings.
     text.parse().ok().filter(|number: &f64| number.is_finite()).map(Scalar::Float)
 }
 

@@ -78,3 +78,28 @@ impl fmt::Debug for Source {
         formatter.write_str(&self.name)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn first_invalid_position(bytes: &[u8]) -> Option<(usize, usize)> {
+        let source = Source::decode("", None, bytes.to_vec());
+        source.first_replacement(&(0..source.text().len())).map(|span| source.position(span.start))
+    }
+
+    #[test]
+    fn invalid_bytes_are_located_in_every_encoding() {
+        assert_eq!(first_invalid_position(b"a\n\xc3\xa9\xff"), Some((2, 2)));
+        assert_eq!(first_invalid_position(b"\xef\xbb\xbfa\xff"), Some((1, 2)));
+        assert_eq!(first_invalid_position(b"\xff\xfea\0\n\0\0\xd8b\0"), Some((2, 1)));
+        assert_eq!(first_invalid_position(b"\xfe\xff\0a\0"), Some((1, 2)));
+        assert_eq!(first_invalid_position("a\u{fffd}".as_bytes()), None);
+    }
+
+    #[test]
+    fn a_lone_cr_ends_a_line_only_in_a_file_without_lf() {
+        assert_eq!(first_invalid_position(b"a\rb\xff"), Some((2, 2)));
+        assert_eq!(first_invalid_position(b"a\rb\xff\n"), Some((1, 4)));
+    }
+}

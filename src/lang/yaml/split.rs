@@ -20,11 +20,11 @@ pub enum Format {
     Yaml,
     /// One value, known to be well-formed.
     Json,
-    /// The rest of a JSON stream, which goes wrong at this offset.
+    /// The rest of a JSON stream, with a syntax error at this offset.
     BrokenJson(usize),
-    /// A line that starts with `---` and goes on.
+    /// A line with more than a comment after `---`.
     BrokenSeparator,
-    /// Stands for all of a file that has more than [`MAX_DOCUMENTS`].
+    /// Replaces all chunks of a file that has more than [`MAX_DOCUMENTS`].
     TooMany,
 }
 
@@ -38,7 +38,7 @@ pub fn split(text: &str) -> Vec<Chunk> {
     if chunks.len() > MAX_DOCUMENTS { vec![Chunk { range: 0..0, format: Format::TooMany }] } else { chunks }
 }
 
-/// Returns where YAML takes over. After two JSON values, it no longer can.
+/// Returns the offset from which the rest is read as YAML. After two JSON values, kubectl reads only JSON.
 fn split_json(text: &str, chunks: &mut Vec<Chunk>) -> Option<usize> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
     let mut end = 0;

@@ -11,7 +11,7 @@ use super::event::{Event, Events, Style, Token};
 use super::json::quoted_length;
 use crate::base::rules;
 
-/// The parser widens all that it is given to four bytes a character, so it gets a little at a time.
+/// The parser expands its input buffer to four bytes for each character, so the buffer is kept small.
 const READ_AHEAD: usize = 8192;
 
 const QUOTE_IT: &str = "put the value in quotes";
@@ -26,7 +26,7 @@ pub struct YamlEvents<'a> {
     base: usize,
     /// For each open collection, whether it is in brackets.
     is_flow: Vec<bool>,
-    /// Set when an error is one that kubectl would not meet.
+    /// Set when the parser fails on something that kubectl accepts.
     pub repair: Option<Repair>,
 }
 
@@ -46,7 +46,7 @@ impl<'a> YamlEvents<'a> {
         Self { parser, text, repaired, base, is_flow: Vec::new(), repair: None }
     }
 
-    /// Whatever follows the first node. kubectl never looks at it.
+    /// Reports any content after the first node, which kubectl ignores.
     pub fn leftover(&mut self) -> Option<Problem> {
         let start = loop {
             match self.parser.parse() {
@@ -65,11 +65,11 @@ impl<'a> YamlEvents<'a> {
         }
         let start = self.base + self.clamp(start);
         let help =
-            "start each document with a line that holds only `---`, indent it evenly, and end lines with LF or CRLF";
+            "put `---` on a line of its own before each document, indent consistently, and end lines with LF or CRLF";
         Some(Problem::new(
             &rules::yaml::DROPPED_CONTENT,
             start..start,
-            "kubectl ignores the document from here on",
+            "kubectl ignores everything from here to the next `---`",
             help,
         ))
     }
@@ -94,7 +94,7 @@ impl<'a> YamlEvents<'a> {
         if style == Style::Plain && self.is_flow.last() == Some(&true) {
             if value.contains('?') {
                 let offset = span.start + written.rfind('?').unwrap_or(0);
-                return Err(self.refuse(offset, "kubectl takes no unquoted `?` inside brackets", QUOTE_IT));
+                return Err(self.refuse(offset, "kubectl does not accept an unquoted `?` inside brackets", QUOTE_IT));
             }
             if written.ends_with(':') && value.ends_with('_') {
                 value.pop();
@@ -104,7 +104,7 @@ impl<'a> YamlEvents<'a> {
         if style == Style::DoubleQuoted && value.contains('/') {
             let mut slashes = written.match_indices("\\/").map(|(offset, _)| offset);
             if let Some(offset) = slashes.find(|offset| !ends_in_escape(&written[..*offset])) {
-                return Err(self.refuse(span.start + offset, "kubectl does not know the escape `\\/`", "write `/`"));
+                return Err(self.refuse(span.start + offset, "kubectl does not accept the escape `\\/`", "write `/`"));
             }
         }
         Ok(Token::Scalar(value.into(), style))
@@ -122,11 +122,11 @@ impl<'a> YamlEvents<'a> {
         let (offset, message, help) = match error.problem() {
             "found unknown escape character" => {
                 self.repair = rest.starts_with("\\'").then(|| unescape_apostrophes(self.repaired, opening));
-                (offset, "this escape is not known", "write `\\\\` for a backslash, or use single quotes")
+                (offset, "unknown escape sequence", "write `\\\\` for a backslash, or use single quotes")
             }
             "found unexpected ':'" => {
                 self.repair = Some(Repair { range: offset..offset + 1, text: "_".into() });
-                (offset, "this `:` is not expected", QUOTE_IT)
+                (offset, "unexpected `:`", QUOTE_IT)
             }
             _ if self.text[opening..].starts_with('!') || line.contains(": !") => {
                 (opening, "a value that starts with `!` is read as a tag", QUOTE_IT)
@@ -136,10 +136,10 @@ impl<'a> YamlEvents<'a> {
             }
             _ if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| self.text.contains(&format!("\n{mark} "))) => {
                 let marker = self.text.find("<<<<<<< ").unwrap_or(offset);
-                (marker, "the file holds the markers of a merge conflict", "resolve the conflict")
+                (marker, "the file contains merge conflict markers", "resolve the conflict")
             }
             "found unexpected end of stream" | "found unexpected document indicator" => {
-                (opening, "this quote is never closed", "close it")
+                (opening, "this quote is never closed", "add the closing quote")
             }
             "could not find expected ':'" => {
                 (opening, "this line is not `key: value`", "add `: ` after the key, or indent the line further")
@@ -148,14 +148,16 @@ impl<'a> YamlEvents<'a> {
             "mapping values are not allowed in this context" => (
                 offset,
                 "a key cannot start here",
-                "line the key up with its siblings, or put a value that holds `: ` in quotes",
+                "line the key up with its siblings, or put a value that contains `: ` in quotes",
             ),
             "did not find expected key" | "did not find expected '-' indicator" => (
                 offset,
-                "this does not continue the map or list above it",
+                "this text is not part of the map or list above it",
                 "line it up with its siblings, or put the whole value in quotes",
             ),
-            "found character that cannot start any token" => (offset, "no value can start with this", QUOTE_IT),
+            "found character that cannot start any token" => {
+                (offset, "an unquoted value cannot start with this character", QUOTE_IT)
+            }
             "did not find expected alphabetic or numeric character" => {
                 (opening, "a value that starts with `*` or `&` is read as an alias or an anchor", QUOTE_IT)
             }
@@ -163,14 +165,14 @@ impl<'a> YamlEvents<'a> {
                 (opening, "a value that starts with `>` or `|` is read as a block of text", QUOTE_IT)
             }
             _ if self.text.starts_with('%') || self.text[opening..].starts_with('%') || line.starts_with('%') => {
-                (self.text.find('%').unwrap_or(offset), "kubectl takes no `%` directive", "remove the line")
+                (self.text.find('%').unwrap_or(offset), "kubectl does not accept a `%` directive", "remove the line")
             }
             problem => (offset, problem, "check the quotes, brackets and indentation here and just above"),
         };
         self.refuse(offset, message, help)
     }
 
-    /// The parser gives no position for these.
+    /// Finds the control character that the parser refused, since its error has no position.
     fn control_character(&self) -> Problem {
         let is_refused = |character: char| {
             (character.is_control() && !"\t\n\r\u{85}".contains(character)) || "\u{fffe}\u{ffff}".contains(character)
@@ -180,7 +182,7 @@ impl<'a> YamlEvents<'a> {
             '\0' => "save the file as UTF-8; UTF-16 needs a byte order mark",
             _ => "remove it, or write it as an escape in double quotes",
         };
-        self.refuse(offset, format!("YAML cannot hold the character U+{:04X}", character as u32), help)
+        self.refuse(offset, format!("YAML does not allow the character U+{:04X}", character as u32), help)
     }
 }
 
@@ -217,9 +219,9 @@ impl Events for YamlEvents<'_> {
     }
 }
 
-/// Finds the mistake in `[!kube-system, default]`, on which the parser panics. kubectl takes the comma as a part of
-/// the tag and drops both. The scanner is asked with `@` in place of each such `!`: inside a scalar the two are
-/// alike, and at the start of a token `@` is an ordinary error.
+/// Finds the mistake in `[!kube-system, default]`, on which the parser panics. kubectl reads the comma as part of the
+/// tag and drops both. This scans a copy with `@` in place of each such `!`. Inside a scalar, `@` is as harmless as
+/// `!`. At the start of a token, `@` causes an error in place of the panic.
 pub fn tag_before_comma(text: &str, base: usize) -> Option<Problem> {
     let in_tag = |character: char| character.is_ascii_alphanumeric() || "_-;/?:@&=+$.%!~*'()".contains(character);
     text.find('!')?;
@@ -261,7 +263,7 @@ fn ends_in_escape(text: &str) -> bool {
     text.bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1
 }
 
-/// Turns each `\'` of the string that opens at `opening` into `'`, and pads the string with spaces behind it.
+/// Turns each `\'` of the string that opens at `opening` into `'`, and pads the string with trailing spaces.
 fn unescape_apostrophes(text: &str, opening: usize) -> Repair {
     let range = opening..opening + quoted_length(&text[opening..]);
     let mut repaired = String::with_capacity(range.len());

@@ -1,9 +1,9 @@
 //! The `{{ }}` tags of a template, as far as the search for credentials needs them.
 
-use crate::base::secret::holds_literal;
+use crate::base::secret::contains_literal;
 
-/// A template as YAML of the same length. A tag becomes a reference such as `$name.....`, or blanks if its line has
-/// nothing else. One that spells out a value becomes plain text.
+/// Turns a template into YAML of the same length. A tag becomes a reference such as `$name.....`, or blanks if its line
+/// has nothing else. A tag that contains a literal value becomes plain text.
 pub fn without_tags(template: &str) -> String {
     let mut text = String::with_capacity(template.len());
     for line in template.split_inclusive('\n') {
@@ -12,7 +12,7 @@ pub fn without_tags(template: &str) -> String {
         while let Some((start, tag)) = first_tag(rest) {
             let filler = match tag.len() {
                 length if is_control => " ".repeat(length),
-                length if holds_literal(tag) => "x".repeat(length),
+                length if contains_literal(tag) => "x".repeat(length),
                 length => format!("${:.<1$}", parameter_in(tag).unwrap_or("x"), length - 1),
             };
             text.extend([&rest[..start], &filler]);
@@ -23,7 +23,7 @@ pub fn without_tags(template: &str) -> String {
     text
 }
 
-/// With its offset. A raw string inside it may hold a tag for another program.
+/// The first tag and its offset. A raw string inside the tag may contain a tag for another program.
 fn first_tag(text: &str) -> Option<(usize, &str)> {
     let start = text.find("{{")?;
     let tag = &text[start..];
@@ -32,7 +32,8 @@ fn first_tag(text: &str) -> Option<(usize, &str)> {
     Some((start, &tag[..code + tag[code..].find("}}")? + 2]))
 }
 
-/// The parameter that a text starts to read: `db` of `{{ quote .values.db }}`, and of what [`without_tags`] makes of it.
+/// The first parameter that a text uses: `db` for `{{ quote .values.db }}`. Also works on the output of
+/// [`without_tags`].
 pub fn parameter_in(text: &str) -> Option<&str> {
     let tag = first_tag(text).map(|(_, tag)| &tag[2..]).or(text.strip_prefix('$'))?;
     let words =

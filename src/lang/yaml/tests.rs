@@ -191,7 +191,7 @@ fn input_past_a_limit_is_refused() {
 
 #[test]
 fn an_error_of_embedded_text_quotes_none_of_it() {
-    assert_eq!(parse("a: 1\nb: *hunter2").unwrap_err(), "line 2, column 4: the alias names no anchor");
+    assert_eq!(parse("a: 1\nb: *hunter2").unwrap_err(), "line 2, column 4: the alias has no matching anchor");
     assert_eq!(parse("# comment\n---\n- on").unwrap(), value!([true]));
 }
 

@@ -10,7 +10,7 @@ use crate::base::value::Value;
 pub fn write(value: &Value) -> String {
     let mut options = SerializerOptions::default();
     options.folded_wrap_chars = usize::MAX;
-    // JSON is YAML too, should the writer ever refuse a value.
+    // If the writer refuses a value, JSON is valid YAML too.
     serde_saphyr::to_string_with_options(&Yaml(value), options).unwrap_or_else(|_| value.to_json() + "\n")
 }
 
@@ -31,7 +31,7 @@ impl Serialize for Yaml<'_> {
 }
 
 impl Serialize for Text<'_> {
-    /// The writer knows the YAML standard, but not every number that kubectl sees in plain text.
+    /// The writer follows the YAML standard, but kubectl reads more unquoted strings as numbers. Those need quotes too.
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match Scalar::plain(self.0) {
             Some(_) => DoubleQuoted(self.0).serialize(serializer),

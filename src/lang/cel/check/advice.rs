@@ -14,7 +14,7 @@ pub fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> O
 pub fn for_name<'a>(name: &str, locals: impl Iterator<Item = &'a str>) -> Option<String> {
     let help = match name {
         "params" => "`params` exists only in a policy with a `paramKind`",
-        "variables" => "`variables` exists only in a policy that has some, and never in match conditions",
+        "variables" => "`variables` exists only in a policy that defines variables, and never in match conditions",
         "authorizer" => "`authorizer` can't be used in a `messageExpression`",
         "self" | "oldSelf" => "in a policy the object is `object`, and the stored one `oldObject`",
         "spec" | "metadata" | "status" => return Some(format!("write `object.{name}`")),
@@ -33,7 +33,7 @@ pub fn for_function(name: &str) -> Option<String> {
         "toUpperCase" | "upper" => "write `upperAscii()`",
         "includes" => "write `item in list`",
         "now" => "a policy can't read the clock",
-        "existsOne" => "with one variable it is `exists_one`",
+        "existsOne" => "with one variable, write `exists_one`",
         "sort" | "sortBy" | "distinct" | "flatten" | "slice" | "reverse" => {
             "Kubernetes 1.34 doesn't offer this function to a new policy"
         }
@@ -55,7 +55,7 @@ pub fn for_arguments(name: &str, types: &[Type]) -> Option<String> {
         }
         _ if name.starts_with(|char: char| char.is_ascii_alphabetic()) => {
             let forms: Vec<String> = library::overloads(name).map(|overload| signature(name, overload)).collect();
-            return Some(format!("it exists as {}", crate::base::wording::some_of(forms, 4)));
+            return Some(format!("the function is defined as {}", crate::base::wording::some_of(forms, 4)));
         }
         _ => return None,
     };

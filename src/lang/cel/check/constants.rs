@@ -1,4 +1,5 @@
-//! What the server checks once the types are right: that literals are of one type, and constant arguments valid.
+//! What the server checks once the types are right: that a literal's items have one type, and that constant arguments
+//! are valid.
 
 use super::mismatch;
 use crate::lang::cel::fault::Work;
@@ -32,7 +33,7 @@ pub fn check(expr: &mut Expr, in_format: bool, problems: &mut Problems) {
     }
 }
 
-/// The item, and the type of what it adds.
+/// The item, and the type of the value that it adds to its literal.
 fn content(item: &Item) -> (&Expr, Option<&Type>) {
     (&item.value, if item.optional { item.value.type_.parameters().next() } else { Some(&item.value.type_) })
 }
@@ -58,7 +59,7 @@ fn one_type<'e>(items: impl Iterator<Item = (&'e Expr, Option<&'e Type>)>, most:
 
 fn constant_argument(call: &Call, problems: &mut Problems) {
     let name = call.function.name.as_str();
-    // For `matches(text, pattern)` too the server takes the first argument for the pattern.
+    // The server checks the first argument as the pattern, even in `matches(text, pattern)`.
     let Some(argument @ Expr { kind: Kind::Literal(value), .. }) = call.args.get(usize::from(call.is_method)) else {
         return;
     };

@@ -70,7 +70,7 @@ const OBJECTS: &[(&str, Fields)] = &[
     ),
 ];
 
-/// The names that stand for a type, with that type.
+/// The names of types, each with its type.
 const TYPES: &[(&str, Shape)] = &[
     ("bool", BOOL),
     ("bytes", BYTES),

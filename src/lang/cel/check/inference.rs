@@ -1,15 +1,15 @@
-//! Type inference, with the server's rules for which type may stand for which.
+//! Type inference, with the server's rules for which type is assignable to which.
 
 use std::sync::Arc;
 
 use crate::lang::cel::types::Type;
 
 /// Types can double in size with each macro of a chain. An expression at the size limit needs under a million steps.
-const MOST_STEPS: usize = 4_000_000;
+const MAX_STEPS: usize = 4_000_000;
 
 #[derive(Default)]
 pub struct Inference {
-    /// What each type variable stands for.
+    /// The type that each type variable is bound to.
     bindings: Vec<Option<Type>>,
     /// Earlier bindings, to go back to when an overload doesn't fit.
     undo: Vec<(usize, Option<Type>)>,
@@ -27,9 +27,9 @@ impl Inference {
         Type::Variable(self.variables(1))
     }
 
-    /// If so, all answers since have been arbitrary.
+    /// Whether the limit on steps is exceeded. From then on, all results are arbitrary.
     pub fn is_exhausted(&self) -> bool {
-        self.steps > MOST_STEPS
+        self.steps > MAX_STEPS
     }
 
     fn step(&mut self) -> bool {
@@ -37,7 +37,7 @@ impl Inference {
         !self.is_exhausted()
     }
 
-    /// Whether each type goes with its partner. Only then does what that implies stay.
+    /// Whether the types of every pair unify. The new bindings of type variables are kept only if they all do.
     pub fn unify_all<'t>(&mut self, pairs: impl IntoIterator<Item = (&'t Type, Type)>) -> bool {
         self.undo.clear();
         let fits = pairs.into_iter().all(|(left, right)| self.assignable(left, &right));
@@ -114,12 +114,12 @@ impl Inference {
         }
     }
 
-    /// With what is known of its variables filled in.
+    /// The type with its bound type variables substituted.
     pub fn resolve(&mut self, type_: &Type) -> Type {
         self.substitute(type_, false)
     }
 
-    /// As [`Self::resolve`], and what is still open becomes `dyn`.
+    /// As [`Self::resolve`], but unbound type variables become `dyn`.
     pub fn finish(&mut self, type_: &Type) -> Type {
         self.substitute(type_, true)
     }

@@ -1,11 +1,11 @@
 //! Checks a macro as the calls that the server expands it to, since its errors name those.
 
-use super::{Checker, Place};
+use super::{Checker, ErrorPosition};
 use crate::lang::cel::syntax::tree::{Loop, LoopKind};
 use crate::lang::cel::types::Type;
 
 impl Checker<'_> {
-    pub(super) fn comprehension(&mut self, each: &mut Loop, place: Place) -> Type {
+    pub(super) fn comprehension(&mut self, each: &mut Loop, place: ErrorPosition) -> Type {
         if each.kind.is_over_optional() {
             return self.optional_map(each, place);
         }
@@ -44,7 +44,7 @@ impl Checker<'_> {
         }
     }
 
-    fn apply(&mut self, name: &str, types: &[Type], place: Place) -> Type {
+    fn apply(&mut self, name: &str, types: &[Type], place: ErrorPosition) -> Type {
         self.resolve(name, matches!(name, "hasValue" | "value"), types, place, &mut Vec::new())
     }
 
@@ -68,7 +68,7 @@ impl Checker<'_> {
     }
 
     /// `a.hasValue() ? optional.of(<body, with a.value()>) : optional.none()`.
-    fn optional_map(&mut self, each: &mut Loop, place: Place) -> Type {
+    fn optional_map(&mut self, each: &mut Loop, place: ErrorPosition) -> Type {
         let earlier = self.problems.count();
         let target = [self.check(&mut each.range)];
         self.problems.repeat_since(earlier);

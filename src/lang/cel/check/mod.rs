@@ -1,4 +1,4 @@
-//! The type checker. It finds what the server's finds, in the same order and words.
+//! The type checker. It reports the same errors as the server's, in the same order and with the same text.
 
 mod advice;
 mod constants;
@@ -39,7 +39,7 @@ struct Checker<'a> {
 }
 
 /// Where a problem is: the server's offset, and the text to mark.
-type Place<'a> = (usize, &'a Span);
+type ErrorPosition<'a> = (usize, &'a Span);
 
 fn mismatch(expected: &Type, found: &Type) -> String {
     format!("expected type '{}' but found '{}'", expected.short(), found.short())
@@ -137,7 +137,7 @@ impl Checker<'_> {
         Type::Error
     }
 
-    fn call(&mut self, call: &mut Call, (at, span): Place) -> Type {
+    fn call(&mut self, call: &mut Call, (at, span): ErrorPosition) -> Type {
         let (receiver, arguments) = call.args.split_at_mut(usize::from(call.is_method));
         arguments.iter_mut().for_each(|argument| drop(self.check(argument)));
         if let [receiver] = receiver {
@@ -175,13 +175,13 @@ impl Checker<'_> {
         fits
     }
 
-    /// The result type of a call. What one overload infers holds for those after it.
+    /// The result type of a call. The bindings that one overload infers also apply to the overloads after it.
     fn resolve(
         &mut self,
         name: &str,
         is_method: bool,
         types: &[Type],
-        place: Place,
+        place: ErrorPosition,
         fitting: &mut Vec<&'static Overload>,
     ) -> Type {
         let mut result = None;
@@ -250,7 +250,7 @@ impl Checker<'_> {
         Type::map(keys, values)
     }
 
-    fn message(&mut self, name: &str, fields: &mut [(Field, Item)], (at, span): Place) -> Type {
+    fn message(&mut self, name: &str, fields: &mut [(Field, Item)], (at, span): ErrorPosition) -> Type {
         let found = self.lookup(name);
         let result = match &found {
             Some(Type::Of(made)) if declarations::fields(bare(name)).is_some() => Ok((**made).clone()),

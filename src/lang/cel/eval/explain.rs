@@ -8,17 +8,17 @@ use crate::lang::cel::syntax::tree::{LoopKind, Mode};
 use crate::lang::cel::val::Val;
 use crate::lang::cel::{Explanation, Program, Span};
 
-const MOST_EXPLANATIONS: usize = 8;
-const MOST_OPERANDS: usize = 6;
+const MAX_EXPLANATIONS: usize = 8;
+const MAX_OPERANDS: usize = 6;
 const LONGEST_VALUE: usize = 120;
 /// Each level evaluates its part again, so the search has a budget of its own.
-const MOST_COST: u64 = 20_000_000;
+const MAX_COST: u64 = 20_000_000;
 
 impl<'a> Evaluator<'a> {
     /// Why `program` is false, true or in error: one entry, or one for each side where all sides decide (a false
-    /// `a || b`). It evaluates again and is slow.
+    /// `a || b`). This evaluates the program again and is slow.
     pub fn explain(&mut self, program: &'a Program) -> Vec<Explanation> {
-        let fresh = Self { limits: self.limits, ..Self::new(self.bindings, self.variables) };
+        let fresh = Self { unavailable: self.unavailable, ..Self::new(self.bindings, self.variables) };
         let scope = Scope { program, variable: None, names: Vec::new() };
         let mut search = Search { evaluator: fresh, scope, found: Vec::new(), cost: 0 };
         search.explain(&program.0.root);
@@ -36,7 +36,7 @@ struct Search<'a> {
 struct Scope<'a> {
     program: &'a Program,
     variable: Option<usize>,
-    /// Of the evaluator's locals.
+    /// The names of the evaluator's locals.
     names: Vec<&'a str>,
 }
 
@@ -51,7 +51,7 @@ fn alike(left: &Evaluated, right: &Evaluated) -> bool {
 
 impl<'a> Search<'a> {
     fn value(&mut self, node: &'a Node) -> Evaluated<'a> {
-        if self.cost > MOST_COST {
+        if self.cost > MAX_COST {
             return Err(Fault::too_large());
         }
         self.evaluator.frame = Frame::default();
@@ -61,7 +61,7 @@ impl<'a> Search<'a> {
     }
 
     fn explain(&mut self, node: &'a Node) {
-        if self.found.len() >= MOST_EXPLANATIONS {
+        if self.found.len() >= MAX_EXPLANATIONS {
             return;
         }
         let (result, before) = (self.value(node), self.found.len());
@@ -114,7 +114,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Goes into the first entry that gave the macro its result.
+    /// Explains the first entry that decided the macro's result.
     fn entry(&mut self, each: &'a Loop, result: &Evaluated<'a>) {
         let is_decided_by_one = matches!(
             (each.kind, result),
@@ -135,7 +135,7 @@ impl<'a> Search<'a> {
         self.scope.names.truncate(outer);
     }
 
-    /// Goes into a variable that failed, or that is itself the answer.
+    /// Explains a variable that failed, or whose value is the result.
     fn variable(&mut self, path: &'a Path) {
         let Some(step) = path.steps.first() else { return };
         let name = step.key.constant().and_then(Val::as_str).unwrap_or_default();
@@ -144,7 +144,7 @@ impl<'a> Search<'a> {
             result => result.is_some_and(|result| result.is_err()),
         };
         let index = self.evaluator.variable_index(name).filter(|_| is_cause);
-        // Only to an earlier one, so that two of one name can't lead in a circle.
+        // Only an earlier variable is followed, so that two variables with the same name cannot form a cycle.
         let index = index.filter(|index| self.scope.variable.is_none_or(|current| *index < current));
         let Some(program) = index.and_then(|index| self.evaluator.variables[index].program.as_ref()) else { return };
         let scope = std::mem::replace(&mut self.scope, Scope { program, variable: index, names: Vec::new() });
@@ -166,7 +166,7 @@ impl<'a> Search<'a> {
             _ => node.span.clone(),
         };
         let mut operands = Vec::new();
-        for operand in operands_of(node).into_iter().take(MOST_OPERANDS) {
+        for operand in operands_of(node).into_iter().take(MAX_OPERANDS) {
             if let value @ Ok(_) = self.value(operand) {
                 operands.push((self.text(&operand.span), shown(&value)));
             }

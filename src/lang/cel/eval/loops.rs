@@ -1,6 +1,7 @@
-//! The macros that walk a list or map. Each charge is for a step of the server's expansion, named beside it.
+//! The macros that walk a list or map. The server expands a macro to a loop of calls. The comment at each charge names
+//! the part of that expansion which has the cost.
 
-use super::{Evaluator, Local, graver, truth, unless_final};
+use super::{Evaluator, Local, prevailing_fault, truth, unless_final};
 use crate::lang::cel::dict::{Dict, Entries};
 use crate::lang::cel::fault::{Evaluated, Fault};
 use crate::lang::cel::library::{cost, no_overload_for};
@@ -12,7 +13,7 @@ use crate::lang::cel::val::{List, Val};
 /// What a macro walks.
 pub(super) enum Range<'a> {
     List(List<'a>),
-    /// With the order in which to take the entries, if not their own.
+    /// The indexes give the order of the entries. They are empty for the stored order.
     Map(Dict<'a>, Vec<usize>),
 }
 
@@ -37,7 +38,7 @@ impl<'a> Range<'a> {
     }
 }
 
-/// What `exists_one` and the macros that make a list or map have so far.
+/// The accumulator of `exists_one`, and of the macros that build a list or a map.
 #[derive(Default)]
 struct Gathered<'a> {
     count: usize,
@@ -66,10 +67,10 @@ impl<'a> Evaluator<'a> {
         let (key, value) = range.entry(index).unwrap_or((Val::Null, Val::Null));
         let (is_pair, is_map) = (each.variables.len() == 2, matches!(range, Range::Map(..)));
         if is_pair || is_map {
-            self.locals.push(Local { value: Ok(key), toll: 0 });
+            self.locals.push(Local { value: Ok(key), deferred_cost: 0 });
         }
         if is_pair || !is_map {
-            self.locals.push(Local { value: value.unless_lost(), toll: 0 });
+            self.locals.push(Local { value: value.unless_unconvertible(), deferred_cost: 0 });
         }
     }
 
@@ -109,7 +110,7 @@ impl<'a> Evaluator<'a> {
                 Err(fault) if fault.is_final() => return Err(fault),
                 Err(fault) => {
                     self.frame.met_order |= pending.is_some() && range.is_shuffled();
-                    pending = Some(graver(pending, fault.at(&each.body.span)));
+                    pending = Some(prevailing_fault(pending, fault.at(&each.body.span)));
                 }
             }
         }

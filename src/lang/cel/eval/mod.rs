@@ -16,10 +16,10 @@ use super::library::{self, Args, Message, cost, price};
 use super::node::{Call, Item, Node, Op};
 use super::show::go_text;
 use super::val::Val;
-use super::{Bindings, Evaluation, Outcome, Program, Unknown, Variable};
+use super::{Bindings, EvalResult, Evaluation, Program, Unknown, Variable};
 use crate::base::value::{Str, Value};
 
-/// For one expression.
+/// The server's cost limit for one expression.
 pub const COST_LIMIT: u64 = 1_000_000;
 
 /// Runs programs over one request. It computes each variable when first used and charges for it once.
@@ -27,7 +27,7 @@ pub const COST_LIMIT: u64 = 1_000_000;
 pub struct Evaluator<'a> {
     bindings: Bindings<'a>,
     variables: &'a [Variable],
-    limits: Blindness,
+    unavailable: Unavailable,
     order: MapOrder,
     /// The most entries of any map that a macro has walked.
     widest_map: usize,
@@ -42,16 +42,16 @@ pub struct Evaluator<'a> {
     work: Work,
 }
 
-/// What the bindings don't tell.
+/// The parts of the request that are not available.
 #[derive(Clone, Copy, Default)]
-struct Blindness {
+struct Unavailable {
     user_info: bool,
     namespace: bool,
     /// `authorizer` is not unknown, but unbound.
     no_authorizer: bool,
 }
 
-/// The state of one expression's evaluation. A variable's has its own.
+/// The state of one expression's evaluation. Each variable is evaluated in a frame of its own.
 #[derive(Clone, Copy, Default)]
 struct Frame {
     cost: u64,
@@ -59,16 +59,16 @@ struct Frame {
     first_local: usize,
     /// The heights of the variables that are being evaluated, added up.
     height: usize,
-    /// Something unknown was met, so the cost is only an upper bound.
-    doubt: Option<Unknown>,
-    /// The order of some map has shaped a list or chosen an error.
+    /// The expression used an unknown value, so the cost is only an upper bound.
+    used_unknown: Option<Unknown>,
+    /// The iteration order of a map has affected the order of a list, or which error was returned.
     met_order: bool,
 }
 
 struct Local<'a> {
     value: Evaluated<'a>,
-    /// Charged at first use.
-    toll: u64,
+    /// A cost that is charged when the local is first used.
+    deferred_cost: u64,
 }
 
 /// The value of a literal or a conversion whose parts are constants.
@@ -101,7 +101,7 @@ fn over_limit() -> Fault {
     Fault::abort("operation cancelled: actual cost limit exceeded")
 }
 
-/// Lets through what the caller may still absorb or rank.
+/// The outer error is a fault that ends the evaluation. The inner result may be a fault that the caller can absorb.
 fn unless_final(result: Evaluated) -> Result<Evaluated, Fault> {
     match result {
         Err(fault) if fault.is_final() => Err(fault),
@@ -116,8 +116,9 @@ fn truth(result: Evaluated) -> Result<bool, Fault> {
     }
 }
 
-/// Of two faults that `&&` or `||` couldn't absorb. An unknown might have been the value that absorbs the other.
-fn graver(earlier: Option<Fault>, later: Fault) -> Fault {
+/// Chooses between two faults that `&&` or `||` could not absorb. An unknown wins over an error, because its real value
+/// might absorb that error.
+fn prevailing_fault(earlier: Option<Fault>, later: Fault) -> Fault {
     match (earlier, later) {
         (Some(Fault::Error(_)), later @ Fault::Unknown(_)) | (None, later) => later,
         (Some(earlier), _) => earlier,
@@ -129,7 +130,7 @@ impl<'a> Evaluator<'a> {
         Self {
             bindings,
             variables,
-            limits: Blindness::default(),
+            unavailable: Unavailable::default(),
             order: MapOrder::AsStored,
             widest_map: 0,
             slots: Vec::new(),
@@ -143,38 +144,38 @@ impl<'a> Evaluator<'a> {
 
     /// Makes `request.userInfo` unknown, or the labels and annotations of `namespaceObject`.
     pub fn with_unknown(mut self, user_info: bool, namespace: bool) -> Self {
-        self.limits = Blindness { user_info, namespace, ..self.limits };
+        self.unavailable = Unavailable { user_info, namespace, ..self.unavailable };
         self
     }
 
     /// Makes `authorizer` an error, as it is in message expressions and audit annotations.
     pub fn without_authorizer(mut self) -> Self {
-        self.limits.no_authorizer = true;
+        self.unavailable.no_authorizer = true;
         self
     }
 
-    /// Stops at the cost limit of one expression. The budget of a whole policy is the caller's to keep.
+    /// Stops at the cost limit of one expression. The caller enforces the budget of the whole policy.
     pub fn evaluate(&mut self, program: &'a Program) -> Evaluation {
         let outcome = self.outcome(program);
         let cost = self.frame.cost.saturating_add(self.variable_cost);
         Evaluation { order_dependent: self.frame.met_order && self.depends_on_order(program, &outcome), outcome, cost }
     }
 
-    fn outcome(&mut self, program: &'a Program) -> Outcome {
+    fn outcome(&mut self, program: &'a Program) -> EvalResult {
         (self.frame, self.variable_cost) = (Frame::default(), 0);
         match self.run(program) {
-            Ok(Val::Bool(flag)) => Outcome::Value(Value::Bool(flag)),
-            Ok(Val::String(text)) => Outcome::Value(Value::from(&*text)),
-            Ok(_) => Outcome::Value(Value::Null),
-            Err(Fault::Error(error) | Fault::Abort(error)) => Outcome::Error(*error),
-            Err(Fault::Unknown(unknown)) => Outcome::Undetermined(unknown),
+            Ok(Val::Bool(flag)) => EvalResult::Value(Value::Bool(flag)),
+            Ok(Val::String(text)) => EvalResult::Value(Value::from(&*text)),
+            Ok(_) => EvalResult::Value(Value::Null),
+            Err(Fault::Error(error) | Fault::Abort(error)) => EvalResult::Error(*error),
+            Err(Fault::Unknown(unknown)) => EvalResult::Undetermined(unknown),
         }
     }
 
     /// Evaluates a whole expression in the current frame.
     fn run(&mut self, program: &'a Program) -> Evaluated<'a> {
-        match (self.eval(&program.0.root), self.frame.doubt) {
-            // With the real answers it may have stopped sooner.
+        match (self.eval(&program.0.root), self.frame.used_unknown) {
+            // With the unknown's real value, the evaluation might have ended before the abort.
             (Err(Fault::Abort(_)), Some(unknown)) => Err(Fault::Unknown(unknown)),
             (result, _) => result,
         }
@@ -186,7 +187,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn unknown(&mut self, unknown: Unknown) -> Fault {
-        self.frame.doubt.get_or_insert(unknown);
+        self.frame.used_unknown.get_or_insert(unknown);
         Fault::Unknown(unknown)
     }
 
@@ -206,7 +207,7 @@ impl<'a> Evaluator<'a> {
         result.map_err(|fault| fault.at(&node.span))
     }
 
-    /// The server charges for a step after it, and whether or not it failed.
+    /// The server charges a step's cost after the step, even if the step failed.
     fn priced(&mut self, cost: u64, step: impl FnOnce(&mut Self) -> Evaluated<'a>) -> Evaluated<'a> {
         let result = unless_final(step(self))?;
         self.charge(cost)?;
@@ -220,7 +221,7 @@ impl<'a> Evaluator<'a> {
                 Ok(flag) if flag == decisive => return Ok(Val::Bool(decisive)),
                 Ok(_) => {}
                 Err(fault) if fault.is_final() => return Err(fault),
-                Err(fault) => pending = Some(graver(pending, fault.at(&operand.span))),
+                Err(fault) => pending = Some(prevailing_fault(pending, fault.at(&operand.span))),
             }
         }
         pending.map_or(Ok(Val::Bool(!decisive)), Err)

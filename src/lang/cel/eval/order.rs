@@ -6,9 +6,9 @@ use super::Evaluator;
 use crate::lang::cel::compare::{Order, order};
 use crate::lang::cel::dict::Dict;
 use crate::lang::cel::fault::{Fault, Work};
-use crate::lang::cel::{Outcome, Program};
+use crate::lang::cel::{EvalResult, Program};
 
-const MOST_ROTATIONS: usize = 16;
+const MAX_ROTATIONS: usize = 16;
 
 #[derive(Clone, Copy)]
 pub enum MapOrder {
@@ -47,19 +47,19 @@ impl MapOrder {
 }
 
 impl<'a> Evaluator<'a> {
-    pub(super) fn depends_on_order(&self, program: &'a Program, outcome: &Outcome) -> bool {
-        // So each entry comes first once, and last once.
-        let rotations = (1..self.widest_map.min(MOST_ROTATIONS)).map(MapOrder::Rotated);
+    pub(super) fn depends_on_order(&self, program: &'a Program, outcome: &EvalResult) -> bool {
+        // The rotations put each entry first once, and last once.
+        let rotations = (1..self.widest_map.min(MAX_ROTATIONS)).map(MapOrder::Rotated);
         let mut work = Work::default();
         [MapOrder::Reversed, MapOrder::Sorted].into_iter().chain(rotations).any(|order| {
             let fresh = Self::new(self.bindings, self.variables);
-            let mut other = Self { order, limits: self.limits, work: std::mem::take(&mut work), ..fresh };
+            let mut other = Self { order, unavailable: self.unavailable, work: std::mem::take(&mut work), ..fresh };
             let second = other.outcome(program);
             work = other.work;
             match (outcome, second) {
-                (Outcome::Value(first), Outcome::Value(second)) => *first != second,
-                (Outcome::Error(first), Outcome::Error(second)) => first.message != second.message,
-                (Outcome::Undetermined(_), _) | (_, Outcome::Undetermined(_)) => false,
+                (EvalResult::Value(first), EvalResult::Value(second)) => *first != second,
+                (EvalResult::Error(first), EvalResult::Error(second)) => first.message != second.message,
+                (EvalResult::Undetermined(_), _) | (_, EvalResult::Undetermined(_)) => false,
                 _ => true,
             }
         })

@@ -1,4 +1,4 @@
-//! Variables, selections and indexes, and the conditional, which the server treats as one of them.
+//! Variables, selections and indexes. Also `? :`, which the server evaluates in the same way.
 
 use super::{Evaluator, Local, truth, unless_final};
 use crate::base::value::{Map, Value};
@@ -15,10 +15,10 @@ pub fn is_key(value: &Val) -> bool {
     matches!(value, Val::String(_) | Val::Int(_) | Val::Uint(_) | Val::Double(_) | Val::Bool(_))
 }
 
-/// How far a path has got.
+/// The value of a path after some of its steps.
 enum Cursor<'a> {
     Plain(Val<'a>),
-    /// Past an optional step, so that what is missing from here on is no error.
+    /// After an optional step, where a missing key is not an error.
     Inside(Val<'a>),
     Absent,
 }
@@ -41,7 +41,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// The server unwraps an optional at the start of a path to a plain Go value, and not every type comes back from that.
+/// The server unwraps an optional at the start of a path to a plain Go value, and cannot convert every type back.
 fn through_go<'a>(content: &Val<'a>) -> Val<'a> {
     let go_type = match content {
         Val::Optional(inner) => return inner.as_deref().map_or(Val::Null, through_go),
@@ -53,7 +53,7 @@ fn through_go<'a>(content: &Val<'a>) -> Val<'a> {
         Val::Semver(_) => "semver.Version",
         other => return other.clone(),
     };
-    Val::Lost(format!("unsupported conversion to ref.Val: ({go_type}){}", go_text(content)).into())
+    Val::Unconvertible(format!("unsupported conversion to ref.Val: ({go_type}){}", go_text(content)).into())
 }
 
 fn missing(container: &Val, key: &Val) -> Fault {
@@ -86,7 +86,7 @@ impl<'a> Evaluator<'a> {
         result
     }
 
-    /// As a branch or an index, a path doesn't pay for its root.
+    /// When a path is a branch of `? :` or an index, its root has no cost.
     fn resolve_node(&mut self, node: &'a Node) -> Result<Cursor<'a>, Fault> {
         match &node.op {
             Op::Path(path) => self.resolve(path).map_err(|fault| fault.at(&node.span)),
@@ -124,15 +124,15 @@ impl<'a> Evaluator<'a> {
 
     fn unbound(&mut self, unknown: Unknown) -> Fault {
         match unknown {
-            Unknown::Authorizer if self.limits.no_authorizer => "no such attribute(s): authorizer".into(),
+            Unknown::Authorizer if self.unavailable.no_authorizer => "no such attribute(s): authorizer".into(),
             _ => self.unknown(unknown),
         }
     }
 
     fn local(&mut self, slot: usize) -> Evaluated<'a> {
         let local = self.locals.get_mut(self.frame.first_local + slot).ok_or_else(Fault::no_overload)?;
-        let (value, toll) = (local.value.clone(), std::mem::take(&mut local.toll));
-        self.charge(toll)?;
+        let (value, deferred_cost) = (local.value.clone(), std::mem::take(&mut local.deferred_cost));
+        self.charge(deferred_cost)?;
         value
     }
 
@@ -160,7 +160,7 @@ impl<'a> Evaluator<'a> {
         }
         let key = self.resolve_node(node)?.finish();
         self.work.scan(key.byte_length())?;
-        // Straight from the request, a value is still what the JSON decoder made.
+        // A value that comes straight from the request still has the Go type that the JSON decoder gave it.
         let is_raw = matches!(node.op, Op::Path(Path { root: Root::Object | Root::OldObject | Root::Request, .. }));
         let go_type = match key {
             _ if is_key(&key) => return Ok(key),
@@ -178,27 +178,29 @@ impl<'a> Evaluator<'a> {
                 Some(unknown) => Err(self.unknown(unknown)),
                 None => Ok(crate::base::value::find(map, name).map(Val::from)),
             },
-            (Val::Map(map), _) => map.get(key)?.map(Val::unless_lost).transpose(),
+            (Val::Map(map), _) => map.get(key)?.map(Val::unless_unconvertible).transpose(),
             (Val::List(_), Val::String(_) | Val::Bool(_)) => {
                 Err(format!("unsupported index type '{}' in list", key.type_name()).into())
             }
             (Val::List(list), _) => match lossless_int(key) {
                 Some(index) => {
-                    index.try_into().ok().and_then(|index| list.get(index)).map(Val::unless_lost).transpose()
+                    index.try_into().ok().and_then(|index| list.get(index)).map(Val::unless_unconvertible).transpose()
                 }
                 None => Err(format!("unsupported index value {} in list", go_text(key)).into()),
             },
             (Val::Variables, _) => self.variable(key.as_str().ok_or_else(Fault::no_overload)?).transpose(),
-            (Val::Lost(_), _) => Val::taken(container).map(Some),
+            (Val::Unconvertible(_), _) => Val::taken(container).map(Some),
             _ => Ok(None),
         }
     }
 
     fn hidden(&self, map: &Map, key: &str) -> Option<Unknown> {
-        let Self { limits, bindings, .. } = self;
+        let Self { unavailable, bindings, .. } = self;
         match key {
-            "userInfo" if limits.user_info && is_map(bindings.request, map) => Some(Unknown::UserInfo),
-            "labels" | "annotations" if limits.namespace && is_map(&bindings.namespace_object["metadata"], map) => {
+            "userInfo" if unavailable.user_info && is_map(bindings.request, map) => Some(Unknown::UserInfo),
+            "labels" | "annotations"
+                if unavailable.namespace && is_map(&bindings.namespace_object["metadata"], map) =>
+            {
                 Some(Unknown::Namespace)
             }
             _ => None,
@@ -213,7 +215,7 @@ impl<'a> Evaluator<'a> {
             other => return Err(format!("no such overload: hasValue({})", other.type_name()).into()),
         };
         let Some(content) = content else { return self.charge(1).map(|()| Cursor::Absent) };
-        self.locals.push(Local { value: Val::taken(&content), toll: self.frame.cost.saturating_sub(before) });
+        self.locals.push(Local { value: Val::taken(&content), deferred_cost: self.frame.cost.saturating_sub(before) });
         let wraps = each.kind == LoopKind::OptMap;
         let result = self.priced(wraps.into(), |this| this.eval(&each.body));
         self.locals.pop();

@@ -4,16 +4,16 @@ use super::{Evaluator, Frame, over_limit};
 use crate::lang::cel::fault::{Evaluated, Fault};
 use crate::lang::go::quote;
 
-/// Past the budget of a whole policy, the server discards whatever comes out.
-const MOST_COST: u64 = 10_000_000;
-/// These two keep the stack within bounds: for the evaluation, and for values that variables nest in one another.
-const MOST_HEIGHT: usize = 2_000;
-const MOST_TEXT: usize = 200_000;
+/// The cost budget of a whole policy. The server discards any result that exceeds it.
+const MAX_COST: u64 = 10_000_000;
+/// These two limit the stack: the first during evaluation, the second for values that variables nest in one another.
+const MAX_HEIGHT: usize = 2_000;
+const MAX_TEXT: usize = 200_000;
 
 #[derive(Clone)]
 pub enum Slot<'a> {
     Unused,
-    /// Two variables of one name can lead back here.
+    /// Being evaluated. Two variables with the same name can form a cycle that reaches this state.
     Running,
     Done {
         result: Evaluated<'a>,
@@ -30,7 +30,7 @@ fn looks_escaped(name: &str) -> bool {
 }
 
 impl<'a> Evaluator<'a> {
-    /// Of two with one name, the last.
+    /// If two variables have the same name, the last one is used.
     pub(super) fn variable_index(&self, name: &str) -> Option<usize> {
         self.variables.iter().rposition(|variable| variable.name == name).filter(|_| !looks_escaped(name))
     }
@@ -47,7 +47,7 @@ impl<'a> Evaluator<'a> {
                 self.frame.met_order |= met_order;
                 match result.clone() {
                     Err(Fault::Unknown(unknown)) => Err(self.unknown(unknown)),
-                    _ if self.variable_cost > MOST_COST => Err(over_limit()),
+                    _ if self.variable_cost > MAX_COST => Err(over_limit()),
                     known => known,
                 }
             }
@@ -63,7 +63,7 @@ impl<'a> Evaluator<'a> {
         };
         let height = self.frame.height + program.0.height;
         self.variable_text += program.source().len();
-        if height > MOST_HEIGHT || self.variable_text > MOST_TEXT {
+        if height > MAX_HEIGHT || self.variable_text > MAX_TEXT {
             return Slot::Done { result: Err(Fault::too_large()), met_order: false };
         }
         let own = Frame { first_local: self.locals.len(), height, ..Frame::default() };

@@ -1,4 +1,4 @@
-//! The `authorizer` library. Its answers come from the cluster, so every call has an unknown argument and no body.
+//! The `authorizer` library. Only a cluster can answer it, so every call has an unknown argument and needs no body.
 
 use super::{Args, Overload, built_in, cost, method};
 use crate::lang::cel::types::Shape;

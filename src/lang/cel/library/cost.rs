@@ -1,4 +1,4 @@
-//! The server's formulas for the cost of a call. They are in floating point there, and round the same way here.
+//! The server's formulas for the cost of a call. They use floats, so that they round as the server's do.
 
 use super::Args;
 use crate::lang::cel::compare::is_kubernetes_type;
@@ -26,7 +26,7 @@ pub fn size(value: &Val) -> u64 {
     }) as u64
 }
 
-/// Rounds up without the call that `f64::ceil` is on the baseline instruction set.
+/// Rounds up. On baseline x86-64, `f64::ceil` is a function call, which is slower.
 fn round_up(cost: f64) -> u64 {
     let whole = cost as u64;
     whole + u64::from((whole as f64) < cost)
@@ -74,7 +74,7 @@ pub fn traversal(args: &Args, _: Option<&Val>) -> u64 {
 
 fn deep_size(value: &Val, work: &Work) -> u64 {
     match value {
-        // The evaluator finds the work used up as soon as this returns.
+        // The result does not matter: the evaluator stops at the work limit as soon as this returns.
         _ if work.visit().is_err() => 0,
         Val::String(text) => (text.len() as f64 * PER_CHARACTER) as u64,
         Val::Bytes(bytes) => (bytes.len() as f64 * PER_CHARACTER) as u64,

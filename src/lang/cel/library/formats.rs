@@ -1,4 +1,4 @@
-//! Kubernetes' named formats. A policy can read the complaints, so they are in the server's words.
+//! Kubernetes' named formats. A policy can read the validation errors, so they have the server's exact text.
 
 use super::{Args, Overload, accessor, cost, function, method};
 use crate::lang::cel::fault::Evaluated;
@@ -17,15 +17,15 @@ accessor!(format, Format, NamedFormat);
 #[derive(Debug)]
 pub struct NamedFormat {
     pub name: &'static str,
-    /// The length of the pattern by which the server prices a check.
+    /// The regular expression length from which the server computes the cost of a validation.
     pattern_length: u64,
-    complaints: fn(&str) -> Vec<String>,
+    errors: fn(&str) -> Vec<String>,
 }
 
 macro_rules! formats {
-    ($($name:literal, $pattern_length:literal, $complaints:expr;)*) => {
+    ($($name:literal, $pattern_length:literal, $errors:expr;)*) => {
         const FORMATS: &[NamedFormat] =
-            &[$(NamedFormat { name: $name, pattern_length: $pattern_length, complaints: $complaints }),*];
+            &[$(NamedFormat { name: $name, pattern_length: $pattern_length, errors: $errors }),*];
 
         pub const OVERLOADS: &[Overload] = &[
             function("format.named", &[STRING], Optional(&FORMAT), |args| Ok(Val::optional(named(args.str(0)?)))),
@@ -56,25 +56,25 @@ fn named<'a>(name: &str) -> Option<Val<'a>> {
 }
 
 fn validate<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
-    let complaints: Vec<Val> = (args.format(0)?.complaints)(args.str(1)?).into_iter().map(Val::from).collect();
-    Ok(Val::optional((!complaints.is_empty()).then(|| complaints.into())))
+    let errors: Vec<Val> = (args.format(0)?.errors)(args.str(1)?).into_iter().map(Val::from).collect();
+    Ok(Val::optional((!errors.is_empty()).then(|| errors.into())))
 }
 
 fn validation_cost(args: &Args, _: Option<&Val>) -> u64 {
     args.format(0).map_or(1, |format| cost::matching(cost::size(args.get(1)), format.pattern_length))
 }
 
-fn unless(valid: bool, complaint: &str) -> Vec<String> {
-    if valid { Vec::new() } else { vec![complaint.into()] }
+fn unless(valid: bool, error: &str) -> Vec<String> {
+    if valid { Vec::new() } else { vec![error.into()] }
 }
 
-/// The server complains of length and of form separately.
-fn complaints(text: &str, longest: usize, well_formed: bool, rule: &str) -> Vec<String> {
+/// The server reports a wrong length and a wrong syntax separately.
+fn errors(text: &str, longest: usize, well_formed: bool, rule: &str) -> Vec<String> {
     [unless(text.len() <= longest, &format!("must be no more than {longest} characters")), unless(well_formed, rule)]
         .concat()
 }
 
-/// A name that is yet to get a suffix may end in a dash.
+/// A prefix such as `generateName` may end in a dash, which the server replaces before it validates.
 fn completed(prefix: &str) -> String {
     match prefix.strip_suffix('-') {
         Some(front) if !front.is_empty() => {
@@ -89,28 +89,28 @@ fn label(text: &str) -> Vec<String> {
         start and end with an alphanumeric character (e.g. 'my-name',  or '123-abc', regex used for validation is \
         '[a-z0-9]([-a-z0-9]*[a-z0-9])?')";
     let is_domain = Syntax::Subdomain.has_form(text);
-    complaints(text, 63, is_domain && !text.contains('.'), if is_domain { "must not contain dots" } else { RULE })
+    errors(text, 63, is_domain && !text.contains('.'), if is_domain { "must not contain dots" } else { RULE })
 }
 
 fn subdomain(text: &str) -> Vec<String> {
     const RULE: &str = "a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', \
         and must start and end with an alphanumeric character (e.g. 'example.com', regex used for validation is \
         '[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*')";
-    complaints(text, 253, Syntax::Subdomain.has_form(text), RULE)
+    errors(text, 253, Syntax::Subdomain.has_form(text), RULE)
 }
 
 fn word(text: &str) -> Vec<String> {
     const RULE: &str = "a DNS-1035 label must consist of lower case alphanumeric characters or '-', start with an \
         alphabetic character, and end with an alphanumeric character (e.g. 'my-name',  or 'abc-123', regex used for \
         validation is '[a-z]([-a-z0-9]*[a-z0-9])?')";
-    complaints(text, 63, Syntax::Word.has_form(text), RULE)
+    errors(text, 63, Syntax::Word.has_form(text), RULE)
 }
 
 fn label_value(text: &str) -> Vec<String> {
     const RULE: &str = "a valid label must be an empty string or consist of alphanumeric characters, '-', '_' or '.', \
         and must start and end with an alphanumeric character (e.g. 'MyValue',  or 'my_value',  or '12345', regex used \
         for validation is '(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?')";
-    complaints(text, 63, Syntax::LabelValue.has_form(text), RULE)
+    errors(text, 63, Syntax::LabelValue.has_form(text), RULE)
 }
 
 fn qualified_name(text: &str) -> Vec<String> {
@@ -127,10 +127,10 @@ fn qualified_name(text: &str) -> Vec<String> {
         Some(("", name)) => (vec![EMPTY.into()], name),
         Some((prefix, name)) => (subdomain(prefix), name),
     };
-    let of_name = complaints(name, 63, !name.is_empty() && Syntax::LabelValue.has_form(name), RULE);
+    let of_name = errors(name, 63, !name.is_empty() && Syntax::LabelValue.has_form(name), RULE);
     let of_name = unless(!name.is_empty(), EMPTY).into_iter().chain(of_name);
-    let of_prefix = of_prefix.into_iter().map(|complaint| format!("prefix part {complaint}"));
-    of_prefix.chain(of_name.map(|complaint| format!("name part {complaint}"))).collect()
+    let of_prefix = of_prefix.into_iter().map(|error| format!("prefix part {error}"));
+    of_prefix.chain(of_name.map(|error| format!("name part {error}"))).collect()
 }
 
 /// Each dash may be left out.

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::operators::add;
 use super::{Args, Body, Overload, cost, function, method};
-use crate::lang::cel::compare::{Order, equal, holds, is_ordered, order};
+use crate::lang::cel::compare::{Order, contains_item, equal, is_ordered, order};
 use crate::lang::cel::fault::{Evaluated, Fault};
 use crate::lang::cel::types::Shape;
 use crate::lang::cel::types::shapes::*;
@@ -58,7 +58,7 @@ fn ordered(item: Val) -> Evaluated {
     if is_ordered(&item) { Ok(item) } else { Err(Fault::no_overload()) }
 }
 
-// In both, the server passes over a pair that it can't compare.
+// In `isSorted`, `min` and `max`, the server skips a pair that it cannot compare.
 
 fn is_sorted<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
     let mut previous = Val::Null;
@@ -104,14 +104,14 @@ fn covers(args: &Args, whole: usize, part: usize) -> Result<bool, Fault> {
     Ok(!any_is(args, whole, part, false)?)
 }
 
-/// Whether, for some item of the list `items`, being in the list `set` is `held`.
-fn any_is(args: &Args, set: usize, items: usize, held: bool) -> Result<bool, Fault> {
+/// Whether some item of the argument `items` is in the argument `set`, or with `is_member` false, is not in it.
+fn any_is(args: &Args, set: usize, items: usize, is_member: bool) -> Result<bool, Fault> {
     // The cost limit is about to end the evaluation, whatever the answer.
     if pairs(args) > crate::lang::cel::eval::COST_LIMIT {
         return Ok(false);
     }
     for item in args.list(items)?.iter() {
-        if holds(args.list(set)?, &item, args.work)? == held {
+        if contains_item(args.list(set)?, &item, args.work)? == is_member {
             return Ok(true);
         }
     }

@@ -1,4 +1,5 @@
-//! Protocol Buffers' well-known messages, which `google.protobuf.Duration{seconds: 1}` makes into plain values.
+//! Protocol Buffers' well-known messages, whose literals, such as `google.protobuf.Duration{seconds: 1}`, evaluate to
+//! plain values.
 
 use crate::lang::cel::dict::Entries;
 use crate::lang::cel::fault::{Evaluated, Fault};
@@ -10,7 +11,7 @@ use crate::lang::go::time::{SECOND, Timestamp};
 
 #[derive(Debug)]
 pub struct Message {
-    /// After `google.protobuf.`.
+    /// The name without `google.protobuf.`.
     name: &'static str,
     pub result: Shape,
     pub fields: &'static [(&'static str, Shape)],
@@ -61,7 +62,7 @@ impl Message {
         self.fields.iter().find(|(known, _)| *known == name).map(|(_, shape)| *shape)
     }
 
-    /// The value as a field of 32 bits holds it.
+    /// The value after it is stored in a 32-bit field.
     fn narrowed<'a>(&self, value: &Val<'a>) -> Evaluated<'a> {
         let overflow = match (self.name, value) {
             ("FloatValue", Val::Double(number)) => return Ok(Val::Double((*number as f32).into())),

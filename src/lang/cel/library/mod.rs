@@ -61,7 +61,7 @@ pub fn overloads(name: &str) -> impl Iterator<Item = &'static Overload> + Clone 
 }
 
 type Body = for<'a> fn(&Args<'_, 'a>) -> Evaluated<'a>;
-/// From the arguments, in which an error stands as null, and from the result.
+/// Computes a call's cost from its arguments and its result. An argument that failed is null.
 type Cost = fn(&Args, Option<&Val>) -> u64;
 
 #[derive(Clone, Copy, Debug)]
@@ -73,7 +73,8 @@ pub struct Overload {
     pub result: Shape,
     pub body: Body,
     pub cost: Cost,
-    /// The cost also holds when the checker couldn't single out this overload. Otherwise such a call costs 1.
+    /// The cost also applies when the checker could not resolve the call to this one overload. Otherwise such a call
+    /// costs 1.
     pub cost_by_name: bool,
     /// The body takes arguments of any type, and is shared by all overloads of the name.
     pub unguarded: bool,
@@ -96,7 +97,7 @@ const fn method(name: &'static str, parameters: &'static [Shape], result: Shape,
     Overload { is_method: true, ..function(name, parameters, result, body) }
 }
 
-/// The body of what the evaluator does itself, since it doesn't evaluate all arguments first.
+/// The body of an operator that the evaluator implements itself, because not all arguments are evaluated first.
 fn built_in<'a>(_: &Args<'_, 'a>) -> Evaluated<'a> {
     Err(Fault::no_overload())
 }
@@ -153,7 +154,7 @@ accessor!(text, String, Text<'a>);
 accessor!(list, List, List<'a>);
 
 impl<'a> Args<'_, 'a> {
-    /// Null if there is none.
+    /// The argument at `index`, or null if there is none.
     fn get(&self, index: usize) -> &Val<'a> {
         self.values.get(index).unwrap_or(&Val::Null)
     }
@@ -182,13 +183,13 @@ impl<'a> Args<'_, 'a> {
     /// The error for a first argument whose type has no operator or function `name` at all.
     fn unsupported(&self, name: &str) -> Fault {
         match self.get(0) {
-            // These three are asked whether they have such a method, and answer without its name.
+            // For these three types, the server's error does not name the function.
             Val::String(_) | Val::Duration(_) | Val::Timestamp(_) => Fault::no_overload(),
             _ => format!("no such overload: {name}").into(),
         }
     }
 
-    /// Makes a string of `length` bytes or less, unless that is too much.
+    /// Builds a string of at most `length` bytes, unless that exceeds the work limit.
     fn build(&self, length: usize, make: impl FnOnce() -> String) -> Evaluated<'a> {
         self.work.spend(length)?;
         Ok(make().into())
@@ -200,7 +201,7 @@ impl<'a> Args<'_, 'a> {
     }
 }
 
-/// Unlike CEL's own formulas, Kubernetes' don't look inside an optional.
+/// The cost of a call. Unlike CEL's own cost formulas, those of Kubernetes do not look inside an optional.
 pub fn price(overload: &Overload, args: &Args, result: Option<&Val>) -> u64 {
     let is_optional = |value: &Val| matches!(value, Val::Optional(_));
     if !overload.cost_by_name || !args.values.iter().any(is_optional) {

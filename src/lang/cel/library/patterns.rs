@@ -21,7 +21,7 @@ pub const OVERLOADS: &[Overload] = &[
 ];
 
 /// A constant pattern that takes more memory than this for each byte of its text is not kept with its program.
-const MOST_GROWTH: usize = 2_000;
+const MAX_GROWTH: usize = 2_000;
 
 #[derive(Default)]
 struct Recent {
@@ -29,16 +29,16 @@ struct Recent {
     bytes: usize,
 }
 
-/// Policies that take patterns from a list meet the same few for every object.
-fn remembered(text: &str) -> Result<Arc<Pattern>, String> {
-    const MOST_BYTES: usize = 32 << 20;
+/// Caches parsed patterns, because a policy that takes patterns from a list uses the same few for every object.
+fn cached(text: &str) -> Result<Arc<Pattern>, String> {
+    const MAX_BYTES: usize = 32 << 20;
     thread_local!(static RECENT: RefCell<Recent> = RefCell::default());
     RECENT.with_borrow_mut(|recent| {
         if let Some(pattern) = recent.patterns.get(text) {
             return Ok(pattern.clone());
         }
         let pattern = Arc::new(Pattern::parse(text)?);
-        if recent.bytes > MOST_BYTES {
+        if recent.bytes > MAX_BYTES {
             *recent = Recent::default();
         }
         recent.bytes = recent.bytes.saturating_add(price(&pattern));
@@ -51,14 +51,14 @@ fn price(pattern: &Pattern) -> usize {
     pattern.footprint.saturating_add(20_000)
 }
 
-/// An evaluator pays once for each pattern, remembered or not, so that its outcome doesn't depend on what ran before.
+/// Counts each pattern as work once per evaluator, even if it is cached, so that results do not depend on earlier runs.
 fn paid_for(text: &str, work: &Work, error_prefix: &str) -> Result<Arc<Pattern>, Fault> {
     let mut paid = work.patterns.borrow_mut();
     if let Some(pattern) = paid.get(text) {
         return Ok(pattern.clone());
     }
     work.spend(text.len().saturating_mul(100))?;
-    let pattern = remembered(text).map_err(|error| format!("{error_prefix}{error}"))?;
+    let pattern = cached(text).map_err(|error| format!("{error_prefix}{error}"))?;
     work.spend(price(&pattern))?;
     paid.insert(text.into(), pattern.clone());
     Ok(pattern)
@@ -68,7 +68,7 @@ fn with_regex<'a>(args: &Args<'_, 'a>, error_prefix: &str, apply: impl Fn(&Regex
     let text = args.str(1)?;
     let computed;
     let pattern = match args.pattern {
-        Some(constant) if constant.footprint <= text.len() * MOST_GROWTH => constant,
+        Some(constant) if constant.footprint <= text.len() * MAX_GROWTH => constant,
         _ => {
             computed = paid_for(text, args.work, error_prefix)?;
             &*computed
@@ -78,7 +78,7 @@ fn with_regex<'a>(args: &Args<'_, 'a>, error_prefix: &str, apply: impl Fn(&Regex
     apply(pattern.regex().ok_or_else(Fault::too_large)?)
 }
 
-/// The text to search. With a constant pattern the server takes whatever holds a Go string.
+/// The text to search. With a constant pattern, the server accepts any value that wraps a Go string.
 fn subject<'a>(value: &Val<'a>) -> Result<Text<'a>, Fault> {
     match value {
         Val::String(text) => Ok(text.clone()),
@@ -102,13 +102,13 @@ fn find<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
 
 fn find_all<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
     let text = subject(args.get(0))?;
-    // As for the text, the server takes whatever holds a Go integer.
+    // As with the text, the server accepts any value that wraps a Go integer.
     let most = match args.get(2) {
         Val::Optional(Some(content)) => Args { values: std::slice::from_ref(content), ..*args }.limit(0)?,
         _ => args.limit(2)?,
     };
     with_regex(args, "Illegal regex: ", |regex| {
-        // To settle one match, a search may read all the rest. `collect` notices when the work is used up.
+        // Finding one match may read the whole rest of the text. `collect` stops at the work limit.
         let matches =
             regex.find_iter(&text).take(most).inspect(|found| drop(args.work.scan((text.len() - found.end()) / 4)));
         args.collect(matches.map(|found| text.part(found.range())))

@@ -1,4 +1,4 @@
-//! `string.format`, in the older of the server's two dialects, which writes numbers for an English reader.
+//! `string.format`, in the older of the server's two dialects, which formats numbers for the English locale.
 
 use super::Args;
 use super::conversions::text_of;
@@ -62,7 +62,7 @@ impl Clause {
         }
     }
 
-    /// Whether a value of the type with this name may do.
+    /// Whether the clause accepts a value of this type.
     pub fn takes(self, type_name: &str) -> bool {
         match (self.verb, type_name) {
             ('f' | 'e', _) => matches!(type_name, "double" | "string"),

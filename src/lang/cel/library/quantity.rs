@@ -33,11 +33,12 @@ pub const OVERLOADS: &[Overload] = &[
     method("sub", &[QUANTITY, INT], QUANTITY, |args| combine(args, Quantity::minus)),
 ];
 
-/// On the server, comparing or adding can change the quantity on the left, which shows if a variable holds it.
+/// On the server, comparing or adding can change the left operand in place. A policy sees that change if the operand is
+/// a variable.
 #[derive(Clone, Debug)]
 pub struct SharedQuantity {
     value: Arc<Mutex<Quantity>>,
-    /// It comes from `add` or `sub`.
+    /// Whether this is the result of `add` or `sub`.
     pub computed: bool,
 }
 

@@ -50,7 +50,7 @@ pub const OVERLOADS: &[Overload] = &[
 fn part<'a>(args: &Args<'_, 'a>, pick: fn(Civil) -> i64) -> Evaluated<'a> {
     let time = args.timestamp(0)?;
     let offset = time.offset_in(args.get(1).as_str().unwrap_or_default());
-    // To word the error, it has gone through all zones.
+    // Choosing the error text needs a pass over all time zones.
     args.work.spend(if offset.is_err() { 20_000 } else { 0 })?;
     Ok(pick(time.civil(offset?)).into())
 }

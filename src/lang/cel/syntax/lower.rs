@@ -1,10 +1,10 @@
-//! Turns the parser's tree into ours, giving each node its whole span.
+//! Turns the `cel` crate's tree into an [`Expr`], giving each node its whole span.
 
 use ::cel::common::ast::{self, EntryExpr, IdedExpr, LiteralValue, SourceInfo};
 
 use super::tokens::Tokens;
 use super::tree::{Call, Expr, Field, Item, Kind, Mode, Select};
-use super::{MOST_DEPTH, TOO_CHAINED, TOO_NESTED, macros};
+use super::{MAX_DEPTH, TOO_CHAINED, TOO_NESTED, macros};
 use crate::lang::cel::Span;
 use crate::lang::cel::problems::Problems;
 use crate::lang::cel::val::Val;
@@ -21,22 +21,22 @@ pub fn lower(
 ) -> Result<Expr, &'static str> {
     let (expr, depth) = Lowering { positions, tokens, problems }.operand(parsed, 0);
     match depth {
-        _ if depth.rules.iter().any(|depth| *depth >= MOST_DEPTH) => Err(TOO_NESTED),
-        _ if depth.operators > MOST_DEPTH => Err(TOO_CHAINED),
+        _ if depth.rules.iter().any(|depth| *depth >= MAX_DEPTH) => Err(TOO_NESTED),
+        _ if depth.operators > MAX_DEPTH => Err(TOO_CHAINED),
         _ => Ok(expr),
     }
 }
 
-/// The heights that the server limits.
+/// The nesting depths that the server limits.
 #[derive(Clone, Copy, Default)]
 struct Depth {
-    /// How often its parser re-enters the rules for an expression, a comparison and a sum.
+    /// How deeply the server's parser recurses into the grammar rules for an expression, a comparison and a sum.
     rules: [usize; 3],
     operators: usize,
 }
 
 impl Depth {
-    /// Takes in a child that lies `rules` deeper.
+    /// Accounts for a child that is nested `rules` levels deeper.
     fn include(&mut self, child: Self, rules: [usize; 3]) {
         self.rules = [0, 1, 2].map(|rule| self.rules[rule].max(child.rules[rule] + rules[rule]));
         self.operators = self.operators.max(child.operators);
@@ -57,7 +57,7 @@ impl Lowering<'_> {
         self.positions.offset_for(id).map_or(0..0, |(first, last)| first as usize..last as usize + 1)
     }
 
-    /// Counts the parentheses around it, less `borrowed` pairs that belong to a call.
+    /// Lowers an operand. The parentheses around it add to its depth, except `borrowed` pairs that belong to a call.
     fn operand(&mut self, parsed: IdedExpr, borrowed: usize) -> (Expr, Depth) {
         let mut depth = Depth::default();
         let expr = self.expr(parsed, &mut depth);

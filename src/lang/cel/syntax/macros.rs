@@ -64,7 +64,7 @@ fn binding(call: Call, kind: LoopKind, count: usize, problems: &mut Problems) ->
     let mut declared: Vec<Expr> = args.by_ref().take(count).collect();
     let mut variables = Vec::new();
     for variable in &declared {
-        let complaint = match &variable.kind {
+        let message = match &variable.kind {
             Kind::Name(name) if variables.contains(name) => format!("duplicate variable name: {name}"),
             Kind::Name(name) if name == "__result__" && !kind.is_over_optional() => {
                 "iteration variable overwrites accumulator variable".into()
@@ -75,7 +75,7 @@ fn binding(call: Call, kind: LoopKind, count: usize, problems: &mut Problems) ->
             }
             _ => not_a_name(&call.function.name),
         };
-        problems.add(variable.at, &variable.span, complaint);
+        problems.add(variable.at, &variable.span, message);
         return None;
     }
     let (filter, body) = match (args.next()?, args.next()) {

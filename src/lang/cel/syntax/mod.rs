@@ -1,4 +1,4 @@
-//! Text to [`Expr`]. The `cel` crate parses; its errors are put into the server's words here.
+//! Parses text into an [`Expr`] with the `cel` crate, and translates that crate's errors into the server's.
 
 mod lower;
 mod macros;
@@ -12,25 +12,25 @@ use self::tree::Expr;
 use super::CompileError;
 use super::problems::Problems;
 
-const MOST_CHARACTERS: usize = 100_000;
-const MOST_DEPTH: usize = 250;
+const MAX_CHARACTERS: usize = 100_000;
+const MAX_DEPTH: usize = 250;
 /// The server's words when brackets nest too deeply, and when operators or selections do.
 const TOO_NESTED: &str = "expression recursion limit exceeded: 250";
 const TOO_CHAINED: &str = "max recursion depth exceeded";
 
 fn parser() -> Parser {
     // An empty environment has no macros, so they stay plain calls.
-    ::cel::Env::default().parser().max_recursion_depth(MOST_DEPTH as u16)
+    ::cel::Env::default().parser().max_recursion_depth(MAX_DEPTH as u16)
 }
 
 pub fn parse(source: &str) -> Result<Expr, CompileError> {
     let size = source.chars().count();
-    if size > MOST_CHARACTERS {
-        let problem = format!("expression code point size exceeds limit: size: {size}, limit {MOST_CHARACTERS}");
+    if size > MAX_CHARACTERS {
+        let problem = format!("expression code point size exceeds limit: size: {size}, limit {MAX_CHARACTERS}");
         return Err(CompileError::limit(&problem, source));
     }
     let tokens = Tokens::new(source);
-    if tokens.depth >= MOST_DEPTH {
+    if tokens.depth >= MAX_DEPTH {
         return Err(CompileError::limit(TOO_NESTED, source));
     }
     let mut problems = Problems::default();
@@ -50,14 +50,14 @@ pub fn parse(source: &str) -> Result<Expr, CompileError> {
 }
 
 fn report(error: &ParseError, source: &str, tokens: &Tokens, problems: &mut Problems) -> Result<(), &'static str> {
-    // Finding the place takes a scan, and each character may be an error.
+    // Finding an offset needs a scan, and every character may be an error. So errors that are not listed get none.
     let mut at = if problems.is_full() { source.len() } else { offset(source, error.pos) };
     let message = match error.msg.as_str() {
         text if text.starts_with("Recursion limit") => return Err(TOO_CHAINED),
         text if text == "UNKNOWN" || text.contains("Recursion limit of") && !text.contains('\'') => {
             return Err(TOO_NESTED);
         }
-        // The parser stumbling over its own repair of an error that it has reported.
+        // These errors only follow from the parser's recovery from an earlier error.
         text if text.starts_with("No `") || text.starts_with("Incomplete") => return Ok(()),
         text if text.starts_with("invalid string literal") => "invalid unicode code point".into(),
         text if text.starts_with("invalid bytes literal") => "unable to unescape string".into(),

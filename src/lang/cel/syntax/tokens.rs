@@ -1,4 +1,4 @@
-//! A rough reading of the text, for what the parser's tree leaves out: where brackets close and where names lie.
+//! A simple tokenizer, for the positions that the parser's tree lacks: those of closing brackets and of names.
 
 use crate::lang::cel::Span;
 use crate::lang::go::take_while;

@@ -17,7 +17,7 @@ pub struct Expr {
 
 #[derive(Debug, Default)]
 pub enum Kind {
-    /// Stands for what has been reported.
+    /// Replaces an expression whose error has been reported.
     #[default]
     Invalid,
     Literal(Val<'static>),
@@ -55,14 +55,14 @@ pub enum Mode {
 #[derive(Debug)]
 pub struct Call {
     pub function: Field,
-    /// The receiver is then the first argument.
+    /// For a method, the receiver is the first argument.
     pub is_method: bool,
     pub args: Vec<Expr>,
     /// The overloads that the types allow.
     pub overloads: Vec<&'static Overload>,
 }
 
-/// A value in a literal; with `?` before it, an optional one.
+/// A value in a list, map or message literal. It is optional if `?` comes before it.
 #[derive(Debug)]
 pub struct Item {
     pub value: Expr,
@@ -114,7 +114,7 @@ impl Expr {
         }
     }
 
-    /// `a.b.c`, if it is nothing but that and short enough to be something declared.
+    /// The expression as a dotted name such as `a.b.c`, if it is one and is short enough to be a declared name.
     pub fn qualified_name(&self) -> Option<String> {
         self.dotted(4)
     }

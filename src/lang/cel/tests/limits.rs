@@ -10,7 +10,7 @@ const TOO_COSTLY: &str = "operation cancelled: actual cost limit exceeded";
 /// The first problem, the error or the value.
 fn result_with(text: &str, definitions: &[(&str, &str)]) -> String {
     on_large_stack(|| {
-        let (request, variables) = (Request::recorded(), variables(definitions));
+        let (request, variables) = (RecordedRequest::recorded(), variables(definitions));
         let program = match compile(text, &Environment { variables: Some(&variables), ..VALIDATION }) {
             Ok(program) => program,
             Err(error) => return error.problems[0].message.clone(),
@@ -18,9 +18,9 @@ fn result_with(text: &str, definitions: &[(&str, &str)]) -> String {
         let evaluation = request.evaluator(&variables).evaluate(&program);
         match evaluation.outcome {
             _ if evaluation.order_dependent => "depends on the order".into(),
-            Outcome::Value(value) => value.to_json(),
-            Outcome::Error(error) => error.message,
-            Outcome::Undetermined(unknown) => unknown.to_string(),
+            EvalResult::Value(value) => value.to_json(),
+            EvalResult::Error(error) => error.message,
+            EvalResult::Undetermined(unknown) => unknown.to_string(),
         }
     })
 }

@@ -28,23 +28,24 @@ fn cases(name: &str) -> Vec<Value> {
 fn variables(definitions: &[(&str, &str)]) -> Vec<Variable> {
     let mut defined = Vec::new();
     for (name, text) in definitions {
-        let environment = Environment { variables: Some(&defined), wanted: Wanted::Any, ..VALIDATION };
+        let environment = Environment { variables: Some(&defined), wanted: ResultType::Any, ..VALIDATION };
         let program = Some(compile(text, &environment).unwrap());
         defined.push(Variable { name: (*name).into(), program });
     }
     defined
 }
 
-const VALIDATION: Environment = Environment { params: false, authorizer: true, variables: None, wanted: Wanted::Bool };
+const VALIDATION: Environment =
+    Environment { params: false, authorizer: true, variables: None, wanted: ResultType::Bool };
 
 /// The request that the recorded cases were evaluated over, as the server shows it to a policy.
-struct Request {
+struct RecordedRequest {
     object: Value,
     attributes: Value,
     namespace: Value,
 }
 
-impl Request {
+impl RecordedRequest {
     fn recorded() -> Self {
         let mut object: Value = serde_json::from_str(&testdata("cel-object.json")).unwrap();
         object.set(&["metadata", "generation"], 1);

@@ -98,9 +98,10 @@ impl Mutator {
 }
 
 /// Uses every entry point, and gives whether the text compiled.
-fn exercise(text: &str, variables: &[Variable], request: &Request) -> bool {
+fn exercise(text: &str, variables: &[Variable], request: &RecordedRequest) -> bool {
     let assert_within = |span: &Span| assert!(text.get(span.clone()).is_some(), "{span:?} is no part of the text");
-    let environment = Environment { params: true, authorizer: true, variables: Some(variables), wanted: Wanted::Any };
+    let environment =
+        Environment { params: true, authorizer: true, variables: Some(variables), wanted: ResultType::Any };
     let program = match compile(text, &environment) {
         Ok(program) => program,
         Err(error) => {
@@ -112,7 +113,7 @@ fn exercise(text: &str, variables: &[Variable], request: &Request) -> bool {
     program.references(variables).fields.iter().for_each(|field| assert_within(&field.span));
     let [first, second] = [(); 2].map(|()| request.evaluator(variables).evaluate(&program));
     assert_eq!(format!("{first:?}"), format!("{second:?}"));
-    if let Outcome::Error(RuntimeError { span, variable: None, .. }) = &first.outcome {
+    if let EvalResult::Error(RuntimeError { span, variable: None, .. }) = &first.outcome {
         assert_within(span);
     }
     let explanations = request.evaluator(variables).explain(&program);
@@ -126,7 +127,8 @@ fn no_mutant_panics_or_points_outside_its_text() {
     let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let (rounds, mut mutator) = (setting("ARGOPLAN_FUZZ_ROUNDS", 2000), Mutator::new(setting("ARGOPLAN_FUZZ_SEED", 1)));
     let compiled = on_large_stack(|| {
-        let (request, variables) = (Request::recorded(), variables(&[("a", "object.spec"), ("b", "variables.a.x")]));
+        let (request, variables) =
+            (RecordedRequest::recorded(), variables(&[("a", "object.spec"), ("b", "variables.a.x")]));
         let compiles = |text: &String| {
             let run = std::panic::AssertUnwindSafe(|| exercise(text, &variables, &request));
             std::panic::catch_unwind(run).unwrap_or_else(|_| panic!("on the expression {text:?}"))

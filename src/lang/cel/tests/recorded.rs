@@ -4,7 +4,7 @@ use super::*;
 use crate::lang::go;
 
 /// The outcome and the message, in the form of the recorded cases.
-fn answer(expression: &str, request: &Request) -> (String, String) {
+fn answer(expression: &str, request: &RecordedRequest) -> (String, String) {
     let program = match compile(expression, &VALIDATION) {
         Ok(program) => program,
         Err(error) if error.internal => return ("compile-error".into(), format!("Internal error: {}", error.message)),
@@ -17,15 +17,15 @@ fn answer(expression: &str, request: &Request) -> (String, String) {
         _ if evaluation.cost > 10_000_000 => {
             "validation failed due to running out of cost budget, no further validation rules will be run".into()
         }
-        Outcome::Value(value) => return (value.to_json(), String::new()),
-        Outcome::Error(error) => format!("expression '{expression}' resulted in error: {}", error.message),
-        Outcome::Undetermined(unknown) => unknown.to_string(),
+        EvalResult::Value(value) => return (value.to_json(), String::new()),
+        EvalResult::Error(error) => format!("expression '{expression}' resulted in error: {}", error.message),
+        EvalResult::Undetermined(unknown) => unknown.to_string(),
     };
     ("runtime-error".into(), message)
 }
 
 fn assert_agrees(file: &str) {
-    let request = Request::recorded();
+    let request = RecordedRequest::recorded();
     let cases = cases(file);
     let disagreement = |case: &Value| {
         let (outcome, message) = answer(case["expression"].text(), &request);
@@ -56,7 +56,7 @@ fn the_corner_cases_agree() {
 
 #[test]
 fn the_costs_agree() {
-    let (request, cases) = (Request::recorded(), cases("cel-costs.jsonl"));
+    let (request, cases) = (RecordedRequest::recorded(), cases("cel-costs.jsonl"));
     assert!(!cases.is_empty());
     on_large_stack(|| {
         for case in &cases {

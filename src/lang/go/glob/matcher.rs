@@ -1,8 +1,8 @@
-//! The shapes that a pattern is reduced to.
+//! The matchers that gobwas/glob compiles a pattern to.
 
 use super::syntax::Class;
 
-/// A `String` after a text is the separator that the wildcard beside it does not cross.
+/// In the variants named `Segment`, the last `String` is the separator that the wildcard does not cross.
 #[derive(Clone, Debug)]
 pub enum Matcher {
     Empty,
@@ -41,7 +41,7 @@ pub struct Split {
 }
 
 impl Matcher {
-    /// How many characters the library believes that every match has.
+    /// The number of characters that gobwas/glob assumes for every match, if that is fixed.
     pub fn width(&self) -> Option<usize> {
         match self {
             Self::Empty => Some(0),

@@ -14,12 +14,12 @@ mod tests;
 pub use path::{is_path_pattern, path_match};
 
 use matcher::Matcher;
-use syntax::Problem;
+use syntax::PatternError;
 
 const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
 
 #[derive(Clone, Debug)]
-pub struct Glob(Result<Matcher, Problem>);
+pub struct Glob(Result<Matcher, PatternError>);
 
 impl Glob {
     /// `*` and `?` match any character.
@@ -39,17 +39,18 @@ impl Glob {
     /// Why Argo CD cannot compile the pattern, which then matches nothing.
     pub fn malformed(&self) -> Option<&'static str> {
         match self.0 {
-            Err(Problem::Malformed(reason)) => Some(reason),
+            Err(PatternError::Malformed(reason)) => Some(reason),
             _ => None,
         }
     }
 
-    /// `None` if the pattern is past the limits on size and work, or if Argo CD's library would crash on it.
+    /// Whether the text matches. `None` if the pattern exceeds the limits on size and work, or if gobwas/glob would
+    /// panic.
     pub fn decide(&self, text: &str) -> Option<bool> {
         match &self.0 {
             Ok(matcher) => search::run(matcher, text.as_bytes()),
-            Err(Problem::Malformed(_)) => Some(false),
-            Err(Problem::TooLarge) => None,
+            Err(PatternError::Malformed(_)) => Some(false),
+            Err(PatternError::TooLarge) => None,
         }
     }
 
@@ -59,17 +60,17 @@ impl Glob {
     }
 }
 
-/// Whether a text means itself, and nothing else, in both dialects.
+/// Whether a pattern has no special character in either dialect.
 pub fn is_literal(pattern: &str) -> bool {
     !pattern.contains(SPECIAL)
 }
 
-/// What every text that a pattern matches starts with.
+/// The part of a pattern before its first special character.
 pub fn literal_prefix(pattern: &str) -> &str {
     &pattern[..pattern.find(SPECIAL).unwrap_or(pattern.len())]
 }
 
-/// The pattern that matches this text alone, such as a server with an IPv6 address.
+/// A pattern that matches only this text. A server URL with an IPv6 address needs this for its brackets.
 pub fn escape(text: &str) -> String {
     text.chars()
         .flat_map(|character| SPECIAL.contains(&character).then_some('\\').into_iter().chain([character]))

@@ -62,7 +62,7 @@ fn class(input: &mut Peekable<Chars>) -> Option<Token> {
     Some(Token::Class { ranges, negated })
 }
 
-/// What follows a star takes its first match, and Go never goes back on it.
+/// Go takes the first match of the tokens after a `*`, and does not backtrack.
 fn matches(tokens: &[Token], mut name: &[u8]) -> bool {
     let mut chunks = tokens.split(|token| matches!(token, Token::Star)).enumerate().peekable();
     while let Some((index, chunk)) = chunks.next() {

@@ -6,13 +6,13 @@ use std::collections::HashSet;
 
 use super::matcher::{Matcher, Split, side_width};
 
-/// In bytes looked at.
+/// The most bytes that one match may examine.
 const MAX_WORK: usize = 20_000_000;
 /// Failures are remembered once this much work is done, so that no pattern takes exponential time.
 const REMEMBER_AFTER: usize = 10_000;
 
 /// Where a matcher first matches, and the lengths that the match can have.
-type Found = Option<(usize, Vec<usize>)>;
+type FirstMatch = Option<(usize, Vec<usize>)>;
 
 pub fn run(matcher: &Matcher, text: &[u8]) -> Option<bool> {
     let mut search = Search::default();
@@ -45,7 +45,7 @@ impl Search {
             Matcher::Class(class) => {
                 // The empty text counts as one invalid character.
                 let (character, size) = first_char(text);
-                size == text.len() && class.holds(character)
+                size == text.len() && class.contains(character)
             }
             Matcher::Text(wanted) => text == wanted.as_bytes(),
             Matcher::Starts(start) => text.starts_with(start.as_bytes()),
@@ -103,7 +103,7 @@ impl Search {
             // A cell ends one byte into its last character, and one of no width takes all that is left.
             let last = width.checked_sub(1).map_or_else(|| chars(text).last(), |index| chars(text).nth(index));
             let Some((start, _)) = last else {
-                // Here the library reads past the end of the text.
+                // Here gobwas/glob reads past the end of the text and panics.
                 self.gave_up |= *width == 0;
                 return false;
             };
@@ -116,7 +116,7 @@ impl Search {
         true
     }
 
-    fn find(&mut self, matcher: &Matcher, text: &[u8]) -> Found {
+    fn find(&mut self, matcher: &Matcher, text: &[u8]) -> FirstMatch {
         if !self.afford(text) {
             return None;
         }
@@ -124,9 +124,9 @@ impl Search {
             Matcher::Empty => Some((0, vec![0])),
             Matcher::Anything => Some((0, cuts(text, 0))),
             Matcher::Segment(separator) => Some((0, cuts(before(text, separator), 0))),
-            Matcher::Class(class) => {
-                chars(text).find(|(_, found)| class.holds(*found)).map(|(start, found)| (start, vec![found.len_utf8()]))
-            }
+            Matcher::Class(class) => chars(text)
+                .find(|(_, found)| class.contains(*found))
+                .map(|(start, found)| (start, vec![found.len_utf8()])),
             Matcher::Text(wanted) => Some((position(text, wanted)?, vec![wanted.len()])),
             Matcher::Starts(start) => find_start(text, start, ""),
             Matcher::StartsSegment(start, separator) => find_start(text, start, separator),
@@ -155,25 +155,25 @@ impl Search {
                 lengths.dedup();
                 Some((first, lengths))
             }
-            // The library never finds one of these inside a text.
+            // gobwas/glob never finds a `Split` inside a text.
             Matcher::Split(_) => None,
         }
     }
 }
 
-fn find_start(text: &[u8], start: &str, separator: &str) -> Found {
+fn find_start(text: &[u8], start: &str, separator: &str) -> FirstMatch {
     let offset = position(text, start)?;
     Some((offset, cuts(before(&text[offset + start.len()..], separator), start.len())))
 }
 
 /// Only the first occurrence of the end is tried.
-fn find_end(text: &[u8], end: &str, separator: &str) -> Found {
+fn find_end(text: &[u8], end: &str, separator: &str) -> FirstMatch {
     let offset = position(text, end)?;
     let start = last_position(&text[..offset], separator).map_or(0, |found| found + 1);
     Some((start, vec![offset + end.len() - start]))
 }
 
-fn find_both_ends(text: &[u8], start: &str, end: &str) -> Found {
+fn find_both_ends(text: &[u8], start: &str, end: &str) -> FirstMatch {
     let offset = position(text, start)?;
     let (mut rest, mut lengths) = (&text[offset..], Vec::new());
     while let Some(found) = last_position(rest, end) {
@@ -199,7 +199,7 @@ fn before<'a>(text: &'a [u8], needle: &str) -> &'a [u8] {
     position(text, needle).map_or(text, |offset| &text[..offset])
 }
 
-/// Every place between characters, both ends included, plus `base`.
+/// The offset of every character boundary, including both ends, with `base` added.
 fn cuts(text: &[u8], base: usize) -> Vec<usize> {
     chars(text).map(|(start, _)| start).chain([text.len()]).map(|cut| base + cut).collect()
 }

@@ -1,7 +1,7 @@
 //! Reduces a parsed pattern to matchers.
 //!
 //! The shortcuts that gobwas/glob takes change what a pattern matches: `team-*-prod` becomes a test of both ends,
-//! which `team-prod` passes. To give its answers, the same shortcuts have to be taken in the same order.
+//! which `team-prod` passes. To get the same results, this module takes the same shortcuts in the same order.
 
 use std::ops::Range;
 
@@ -33,7 +33,7 @@ fn choice(alternatives: Vec<&[Part]>, separator: &str) -> Matcher {
     let (head, tail) = shared_ends(&alternatives);
     if head.is_empty() && tail.is_empty() {
         let matchers: Vec<Matcher> = alternatives.iter().map(|parts| pattern(parts, separator)).collect();
-        // Leading alternatives of no fixed width are overlooked.
+        // gobwas/glob ignores leading alternatives that have no fixed width.
         let mut widths = matchers.iter().map(Matcher::width).skip_while(Option::is_none);
         let width = widths.next().flatten().filter(|first| widths.all(|width| width == Some(*first)));
         return Matcher::Choice(matchers, width);
@@ -75,7 +75,7 @@ fn sequence(mut matchers: Vec<Matcher>) -> Matcher {
     tree(&matchers).unwrap_or(Matcher::Empty)
 }
 
-/// A later span is preferred if it has more parts or is wider.
+/// The run of matchers to fuse next. A later run is preferred if it has more parts or is wider.
 fn best_fusion(matchers: &[Matcher]) -> Option<(Range<usize>, Matcher)> {
     let widths: Vec<Option<usize>> = matchers.iter().map(Matcher::width).collect();
     let mut best: Option<(Range<usize>, Option<usize>)> = None;

@@ -10,7 +10,7 @@ const MAX_DEPTH: usize = 8;
 const MAX_BYTES: usize = 16 * 1024;
 
 #[derive(Clone, Copy, Debug)]
-pub enum Problem {
+pub enum PatternError {
     Malformed(&'static str),
     TooLarge,
 }
@@ -37,7 +37,7 @@ pub enum Class {
 }
 
 impl Class {
-    pub fn holds(&self, character: char) -> bool {
+    pub fn contains(&self, character: char) -> bool {
         match self {
             Self::Among(members) => members.contains(character),
             Self::Except(members) => !members.contains(character),
@@ -48,23 +48,23 @@ impl Class {
 
 type Input<'a> = Peekable<Chars<'a>>;
 
-pub fn parse(pattern: &str) -> Result<Vec<Part>, Problem> {
+pub fn parse(pattern: &str) -> Result<Vec<Part>, PatternError> {
     if pattern.contains(char::REPLACEMENT_CHARACTER) {
-        return Err(Problem::Malformed("it holds an invalid character"));
+        return Err(PatternError::Malformed("it contains an invalid character"));
     }
-    // The library takes NUL for the end of the pattern in some places and not in others.
+    // gobwas/glob treats NUL as the end of the pattern in some places and not in others.
     if pattern.len() > MAX_BYTES || pattern.contains('\0') {
-        return Err(Problem::TooLarge);
+        return Err(PatternError::TooLarge);
     }
     sequence(&mut pattern.chars().peekable(), 0)
 }
 
-fn sequence(input: &mut Input, depth: usize) -> Result<Vec<Part>, Problem> {
+fn sequence(input: &mut Input, depth: usize) -> Result<Vec<Part>, PatternError> {
     let closers = if depth > 0 { ",}" } else { "" };
     let mut parts = Vec::new();
     while let Some(&next) = input.peek().filter(|next| !closers.contains(**next)) {
         if parts.len() == MAX_PARTS || depth > MAX_DEPTH {
-            return Err(Problem::TooLarge);
+            return Err(PatternError::TooLarge);
         }
         match input.next_if(|_| "*?[{".contains(next)) {
             Some('*') => parts.push(if input.next_if_eq(&'*').is_some() { Part::DoubleStar } else { Part::Star }),
@@ -80,8 +80,8 @@ fn sequence(input: &mut Input, depth: usize) -> Result<Vec<Part>, Problem> {
     Ok(parts)
 }
 
-/// The end of the pattern closes it as well as `}` does.
-fn choice(input: &mut Input, depth: usize) -> Result<Part, Problem> {
+/// Parses `{a,b}`. gobwas/glob also accepts the end of the pattern in place of `}`.
+fn choice(input: &mut Input, depth: usize) -> Result<Part, PatternError> {
     let mut alternatives = vec![sequence(input, depth)?];
     while input.next() == Some(',') {
         alternatives.push(sequence(input, depth)?);
@@ -97,25 +97,27 @@ fn text(input: &mut Input, ends: impl Fn(char) -> bool) -> String {
     text
 }
 
-fn class(input: &mut Input) -> Result<Class, Problem> {
-    const UNCLOSED: Problem = Problem::Malformed("a `[` is not closed");
+fn class(input: &mut Input) -> Result<Class, PatternError> {
+    const UNCLOSED: PatternError = PatternError::Malformed("a `[` is not closed");
     let negated = input.next_if_eq(&'!').is_some();
     let class = if input.clone().nth(1) == Some('-') {
         let (low, high) = input.next().zip(input.nth(1)).ok_or(UNCLOSED)?;
         if high < low {
-            return Err(Problem::Malformed("a range runs backwards"));
+            return Err(PatternError::Malformed("a character range ends before it starts"));
         }
         Class::Range { low, high, negated }
     } else {
         match text(input, |character| character == ']') {
-            members if members.is_empty() => return Err(Problem::Malformed("a class is empty")),
+            members if members.is_empty() => return Err(PatternError::Malformed("a character class is empty")),
             members if negated => Class::Except(members),
             members => Class::Among(members),
         }
     };
     match input.next() {
         Some(']') => Ok(class),
-        Some(_) => Err(Problem::Malformed("a class holds one range, such as `[a-z]`, or one list, such as `[abc]`")),
+        Some(_) => Err(PatternError::Malformed(
+            "a character class must be one range, such as `[a-z]`, or one list, such as `[abc]`",
+        )),
         None => Err(UNCLOSED),
     }
 }

@@ -12,9 +12,9 @@ use super::RenderError;
 use crate::lang::go::regexp::Pattern;
 
 /// For all templates of one run together.
-pub const WORK_PER_RUN: usize = 512 << 20;
+const WORK_PER_RUN: usize = 512 << 20;
 /// For one template, so that a runaway loop is stopped early and leaves the rest of the budget to other templates.
-pub const WORK_PER_TEXT: usize = 32 << 20;
+const WORK_PER_TEXT: usize = 32 << 20;
 /// The longest text that a template or a function may return.
 pub const MAX_TEXT: usize = 1 << 20;
 /// What one step of a template costs.

@@ -22,7 +22,7 @@ use std::sync::{Arc, Mutex};
 use gotmpl::{FuncMap, MissingKey, Template, TemplateError, Value as Go};
 
 pub use function::{Args, CallResult, Function, fail};
-pub use limits::{Budget, MAX_TEXT, WORK_PER_RUN, WORK_PER_TEXT};
+pub use limits::{Budget, MAX_TEXT};
 pub use value::{from_go, go_text, string, to_go};
 
 use crate::base::value::Value;
@@ -42,7 +42,7 @@ pub enum RenderError {
     UnknownFunction(String),
     /// The template uses this construct, which argoplan does not evaluate.
     Unsupported(String),
-    /// This template exceeds [`MAX_TEXT`] or [`WORK_PER_TEXT`].
+    /// This template exceeds [`MAX_TEXT`], or the limit on the work of one template.
     TooLarge,
     /// All templates together have used up the [`Budget`].
     OverBudget,

@@ -26,7 +26,7 @@ fn unresolved_tags_and_repeated_names_are_errors() {
     let run = validate_kube(&[shop_project(), shop_set("web-{{clsuter}}", two())]).says("did you mean `{{cluster}}`?");
     assert_eq!(run.found("error"), ["appset/unresolved shops"]);
     let path = shop_set("{{cluster}}", two()).with("spec template spec source path", "{{ .cluster }}");
-    validate_kube(&[shop_project(), path]).exits(1).says("first met in Application a").says("goTemplate: true");
+    validate_kube(&[shop_project(), path]).exits(1).says("first seen in Application a").says("goTemplate: true");
 
     let rival = shop_set("{{cluster}}", two()).with("metadata name", "others");
     for objects in [
@@ -76,10 +76,10 @@ fn a_runaway_is_refused_and_the_other_sets_are_still_checked() {
         (shop_set("{{a}}-{{b}}", matrix), "more than 20000 Applications"),
         (
             shop_set("{{ range 999999999 }}{{ end }}", list_generator("a", &["a"])).strict_go_template(),
-            "32 MiB of work",
+            "or takes too long",
         ),
-        (shop_set("{{ repeat 999999999 .a }}", list_generator("a", &["a"])).strict_go_template(), "1 MiB of text"),
-        (shop_set(&"{{a}}".repeat(1_000), list_generator("a", &[&long])), "1 MiB of text"),
+        (shop_set("{{ repeat 999999999 .a }}", list_generator("a", &["a"])).strict_go_template(), "1 MiB of output"),
+        (shop_set(&"{{a}}".repeat(1_000), list_generator("a", &[&long])), "1 MiB of output"),
     ] {
         let run = validate_kube(&[shop_project(), runaway.with("metadata name", "first"), other.clone()]).says(limit);
         assert_eq!(run.found("error"), ["appset/too-large first", "project/source other"]);

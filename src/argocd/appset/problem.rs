@@ -1,0 +1,97 @@
+//! The problems that expanding an ApplicationSet can find.
+
+use super::MAX_APPLICATIONS;
+use crate::base::value::FieldPath;
+use crate::lang::go::template::{MAX_TEXT, RenderError};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ProblemKind {
+    /// The controller fails on the ApplicationSet, and changes none of its Applications.
+    Invalid,
+    /// Like `Invalid`, but only for some values of the parameters.
+    Failed,
+    /// argoplan cannot tell which Applications are generated.
+    Undetermined,
+    /// The expansion exceeds one of argoplan's limits.
+    TooLarge,
+    /// A `{{parameter}}` is left in a field that Argo CD interprets, such as a name, a source or a destination.
+    Unresolved,
+    /// A `{{parameter}}` is left in free text, such as Helm values, where it may be meant for another tool.
+    UnresolvedInFreeText,
+    /// Two generated Applications have the same name.
+    Duplicate,
+    /// A generator produces no parameter sets.
+    Empty,
+}
+
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub kind: ProblemKind,
+    pub field: FieldPath,
+    pub message: String,
+    pub help: String,
+}
+
+impl Problem {
+    /// Whether the ApplicationSet has to be corrected. The other problems only limit what argoplan knows.
+    pub fn is_error(&self) -> bool {
+        !matches!(self.kind, ProblemKind::Undetermined | ProblemKind::UnresolvedInFreeText | ProblemKind::Empty)
+    }
+
+    pub(super) fn new(
+        kind: ProblemKind,
+        field: &FieldPath,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Self {
+        Self { kind, field: field.clone(), message: message.into(), help: help.into() }
+    }
+
+    pub(super) fn invalid(field: &FieldPath, message: impl Into<String>, help: &str) -> Self {
+        Self::new(ProblemKind::Invalid, field, message, help)
+    }
+
+    pub(super) fn from_render_error(error: RenderError, field: &FieldPath) -> Self {
+        const CORRECT: &str =
+            "correct the template; until then the controller changes none of this ApplicationSet's Applications";
+        match error {
+            RenderError::Invalid(reason) => {
+                Self::new(ProblemKind::Invalid, field, format!("the template fails to render: {reason}"), CORRECT)
+            }
+            RenderError::Failed(reason) => {
+                Self::new(ProblemKind::Failed, field, format!("the template fails to render: {reason}"), CORRECT)
+            }
+            RenderError::UnknownFunction(name) | RenderError::Unsupported(name) => {
+                let message = format!("argoplan does not evaluate `{name}` in a template");
+                Self::new(
+                    ProblemKind::Undetermined,
+                    field,
+                    message,
+                    "check the spelling, or rewrite the template without it",
+                )
+            }
+            RenderError::TooLarge => {
+                let message = format!(
+                    "this template exceeds argoplan's limit of {} MiB of output, or takes too long",
+                    MAX_TEXT >> 20
+                );
+                Self::new(ProblemKind::TooLarge, field, message, "look for a runaway loop or `repeat`")
+            }
+            RenderError::OverBudget => {
+                let message =
+                    "the ApplicationSets together exceed argoplan's limit on expansion work, so expansion stopped here";
+                Self::new(
+                    ProblemKind::TooLarge,
+                    field,
+                    message,
+                    "simplify the templates, or check fewer ApplicationSets in one run",
+                )
+            }
+        }
+    }
+
+    pub(super) fn too_many(field: &FieldPath) -> Self {
+        let message = format!("this generator produces more than {MAX_APPLICATIONS} Applications");
+        Self::new(ProblemKind::TooLarge, field, message, "split the ApplicationSet")
+    }
+}
