@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::damage::{self, Damage};
 use super::discover::{Entry, Via, display_name, unreadable};
-use super::{Purpose, kustomization, kustomize, shape};
+use super::{Purpose, kustomization, kustomize, manifest};
 use crate::base::diagnostic::{Finding, Location};
 use crate::base::rules;
 use crate::base::value::Value;
@@ -93,7 +93,7 @@ fn non_manifest(entry: &Entry, documents: &[Document]) -> Option<Content> {
     }
     let holds_values = damage::is_values_file(&entry.path);
     let is_other_data = |document: &Document| match &document.value {
-        Some(value) => !shape::resembles_manifest(value),
+        Some(value) => !manifest::resembles_manifest(value),
         // A values file may be a template. Anything else that is broken may have been a manifest.
         None => holds_values && !document.origin.text().to_lowercase().contains("apiversion"),
     };
@@ -104,7 +104,7 @@ fn non_manifest(entry: &Entry, documents: &[Document]) -> Option<Content> {
 }
 
 pub fn manifests(documents: Vec<Document>, scope: &InstanceScope, purpose: Purpose) -> (Vec<Object>, Vec<Finding>) {
-    let mut reader = shape::Reader { scope, purpose, objects: Vec::new(), findings: Vec::new() };
+    let mut reader = manifest::Reader { scope, purpose, objects: Vec::new(), findings: Vec::new() };
     for Document { value, origin, findings } in documents {
         let before = reader.objects.len();
         if let Some(value) = value.filter(|value| !value.is_null()) {

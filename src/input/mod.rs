@@ -6,10 +6,10 @@ mod file;
 mod fixture;
 mod gaps;
 mod git;
-mod holding;
 mod kustomization;
 mod kustomize;
-mod shape;
+mod manifest;
+mod unsupported;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -189,7 +189,7 @@ impl Input {
         if object.kind() == Kind::PolicyTest {
             self.tests.push(object);
         } else if !scope.holds(&object) {
-            self.findings.extend(is_checked.then(|| holding::finding(&object, scope, purpose)));
+            self.findings.extend(is_checked.then(|| unsupported::finding(&object, scope, purpose)));
             self.others.push(object);
         } else if let Some(earlier) = self.state.insert(object.clone()).filter(|_| is_checked) {
             let place = earlier.locate(&"metadata.name".into());
