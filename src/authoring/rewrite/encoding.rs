@@ -34,3 +34,31 @@ impl Encoding {
         if self.ends_lines_with_crlf { text.replace('\n', "\r\n") } else { text }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_keeps_the_encoding_and_the_line_ends() {
+        let files: [(&[u8], &[u8]); 5] = [
+            (b"a\n", b"\xc3\xa9\n"),
+            (b"a\r\n", b"\xc3\xa9\r\n"),
+            (b"\xef\xbb\xbfa\n", b"\xc3\xa9\n"),
+            (b"\xff\xfea\0\r\0\n\0", b"\xe9\0\r\0\n\0"),
+            (b"\xfe\xff\0a\0\n", b"\0\xe9\0\n"),
+        ];
+        for (bytes, added) in files {
+            let (encoding, text) = Encoding::decode(bytes).unwrap();
+            assert_eq!(text.trim_end(), "a");
+            assert_eq!(encoding.encode(&(text + &encoding.with_line_ends("é\n"))), [bytes, added].concat());
+        }
+    }
+
+    #[test]
+    fn invalid_text_is_not_edited() {
+        for bytes in [&b"a\xff"[..], b"\xff\xfea", b"\xff\xfe\0\xd8a\0"] {
+            assert!(Encoding::decode(bytes).is_none(), "{bytes:?}");
+        }
+    }
+}
