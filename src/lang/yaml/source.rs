@@ -5,7 +5,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use line_index::{LineIndex, TextSize, WideEncoding};
+/// Characters are counted ahead for blocks of this many bytes. Otherwise each column in a huge line, such as compact
+/// JSON, would need a scan of that line.
+const BLOCK: usize = 1024;
 
 pub struct Source {
     pub name: Arc<str>,
@@ -14,6 +16,11 @@ pub struct Source {
     /// Whether decoding replaced invalid bytes with U+FFFD.
     has_invalid_bytes: bool,
     index: OnceLock<LineIndex>,
+}
+
+struct LineIndex {
+    line_starts: Vec<usize>,
+    characters_before_block: Vec<usize>,
 }
 
 impl Source {
@@ -49,24 +56,35 @@ impl Source {
 
     /// The line and column of an offset, both counted from 1. Columns count characters.
     pub fn position(&self, offset: usize) -> (usize, usize) {
-        let in_bytes = self.index().line_col(TextSize::of(&self.text[..self.text.ceil_char_boundary(offset)]));
-        let column = self.index().to_wide(WideEncoding::Utf32, in_bytes).map_or(in_bytes.col, |wide| wide.col);
-        (in_bytes.line as usize + 1, column as usize + 1)
+        let offset = offset.min(self.text.len());
+        let line = self.index().line_starts.partition_point(|start| *start <= offset);
+        (line, self.characters_before(offset) - self.characters_before(self.line(line).start) + 1)
     }
 
     /// The bytes of a line, without its line break.
     pub fn line(&self, number: usize) -> Range<usize> {
-        let line = self.index().line(number as u32 - 1).map_or(self.text.len()..self.text.len(), Range::from);
-        line.start..line.start + self.text[line].trim_end_matches(['\r', '\n']).len()
+        let start_of = |index: usize| self.index().line_starts.get(index).copied().unwrap_or(self.text.len());
+        let start = start_of(number - 1);
+        start..start + self.text[start..start_of(number)].trim_end_matches(['\r', '\n']).len()
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let block = offset / BLOCK;
+        self.index().characters_before_block[block] + count_characters(&self.text.as_bytes()[block * BLOCK..offset])
     }
 
     fn index(&self) -> &LineIndex {
         self.index.get_or_init(|| {
             // A file with no LF at all ends its lines with CR.
-            if self.text.contains('\n') {
-                LineIndex::new(&self.text)
-            } else {
-                LineIndex::new(&self.text.replace('\r', "\n"))
+            let line_break = if self.text.contains('\n') { '\n' } else { '\r' };
+            let later_lines = self.text.match_indices(line_break).map(|(offset, _)| offset + 1);
+            let totals = self.text.as_bytes().chunks(BLOCK).scan(0, |total, block| {
+                *total += count_characters(block);
+                Some(*total)
+            });
+            LineIndex {
+                line_starts: [0].into_iter().chain(later_lines).collect(),
+                characters_before_block: [0].into_iter().chain(totals).collect(),
             }
         })
     }
@@ -77,6 +95,10 @@ impl fmt::Debug for Source {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.name)
     }
+}
+
+fn count_characters(utf8: &[u8]) -> usize {
+    utf8.iter().filter(|byte| *byte & 0xc0 != 0x80).count()
 }
 
 #[cfg(test)]
