@@ -17,13 +17,13 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
     };
     let finding = |manifest: &Object| {
         let message =
-            format!("this manifest is for instance {}, but the input is for instance {instance}", manifest.name());
+            format!("this manifest names instance `{}`, but the selected instance is `{instance}`", manifest.name());
         manifest.finding(&rules::input::INSTANCE_NAME, "metadata.name", message).help(rules::input::INSTANCE_NAME.fix)
     };
     manifests.filter(|manifest| manifest.name() != instance).map(finding).collect()
 }
 
-/// Whatever else is wrong with an encrypted manifest follows from that.
+/// The caller reports nothing else about an encrypted manifest, because its other errors follow from the encryption.
 pub fn encrypted(object: &Object) -> Option<Finding> {
     let is_ciphertext = |text: &str| text.starts_with(SOPS_PREFIX);
     let has_ciphertext = object.value().any_string(&is_ciphertext)

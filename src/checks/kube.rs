@@ -1,4 +1,4 @@
-//! What only a cluster has to say about a plan.
+//! `kube/*`: problems of a plan that arise only on a Kubernetes cluster.
 
 use super::ChangeContext;
 use crate::base::diagnostic::{Finding, Severity};
@@ -25,28 +25,29 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
         let (Some(live), Some(after)) = (&change.before, &change.after) else { continue };
         let edits = Edits::new(live, after, snapshot);
         findings.extend(immutable(live, after, &edits));
-        let claims = other_set(live, after, snapshot).into_iter().chain(conflicts(after, &edits));
-        findings.extend(claims.map(|claim| if snapshot.forces_conflicts() { forced(claim) } else { claim }));
+        let blockers = other_set(live, after, snapshot).into_iter().chain(conflicts(after, &edits));
+        findings.extend(blockers.map(|finding| if snapshot.forces_conflicts() { forced(finding) } else { finding }));
     }
     findings
 }
 
-/// For `diff` a hotfix is a difference like any other. It is the write that must not go ahead.
+/// Makes conflicts errors, for `apply`. In `diff` they only warn, because nobody's edit is overwritten yet.
 pub fn stop_at_conflicts(findings: &mut [Finding]) {
     let is_open =
         |finding: &&mut Finding| *finding.rule == rules::kube::CONFLICT && finding.severity == Severity::Warning;
     findings.iter_mut().filter(is_open).for_each(|finding| finding.severity = Severity::Error);
 }
 
-fn forced(claim: Finding) -> Finding {
-    Finding { help: None, ..claim }.severity(Severity::Note).detail("--force-conflicts overrides this")
+fn forced(finding: Finding) -> Finding {
+    Finding { help: None, ..finding }.severity(Severity::Note).detail("`--force-conflicts` overrides this")
 }
 
 fn conflicts(after: &Object, edits: &Edits) -> Vec<Finding> {
     let finding = |(manager, fields): (&str, Vec<FieldPath>)| {
-        let message = format!("`{manager}` has set {} of {after} otherwise", some_of(&fields, FIELDS_SHOWN));
+        let message =
+            format!("{after} conflicts with a change that `{manager}` made to {}", some_of(&fields, FIELDS_SHOWN));
         after.finding(&rules::kube::CONFLICT, &fields[0], message).help(
-            "apply stops here: put the live value into the files to keep it, or pass --force-conflicts to overwrite it",
+            "`apply` refuses this: copy the live value into your files to keep it, or pass `--force-conflicts` to overwrite it",
         )
     };
     edits.conflicts().into_iter().map(finding).collect()
@@ -54,7 +55,7 @@ fn conflicts(after: &Object, edits: &Edits) -> Vec<Finding> {
 
 fn other_set(live: &Object, after: &Object, snapshot: &Snapshot) -> Option<Finding> {
     let other = live.labels()[SET_LABEL].as_str().filter(|_| !snapshot.is_ours(live))?;
-    let message = format!("{after} belongs to set `{other}`, and this is set `{}`", snapshot.set()?);
+    let message = format!("{after} was applied with `--set {other}`, but this run uses `--set {}`", snapshot.set()?);
     Some(after.finding(&rules::kube::OTHER_SET, "", message).help(rules::kube::OTHER_SET.fix))
 }
 
@@ -68,7 +69,11 @@ fn immutable(live: &Object, after: &Object, edits: &Edits) -> Option<Finding> {
     let field = edits.fields().into_iter().find(is_fixed)?;
     Some(
         after
-            .finding(&rules::kube::IMMUTABLE, &field, format!("{field} of {after} cannot be changed"))
+            .finding(
+                &rules::kube::IMMUTABLE,
+                &field,
+                format!("{field} of {after} cannot be changed, because the field is immutable"),
+            )
             .help(rules::kube::IMMUTABLE.fix),
     )
 }
@@ -77,7 +82,7 @@ fn terminating(declared: &Object, live: &Object) -> Option<Finding> {
     let since = live.metadata()["deletionTimestamp"].as_str()?;
     let message = format!("{declared} is being deleted, and an apply cannot bring it back");
     let finalizers = some_of(live.metadata()["finalizers"].strings(), FIELDS_SHOWN);
-    let detail = format!("since {since}, it waits for {finalizers}");
+    let detail = format!("deleted at {since}; waiting for finalizer {finalizers}");
     Some(declared.finding(&rules::kube::TERMINATING, "", message).detail(detail).help(rules::kube::TERMINATING.fix))
 }
 
@@ -95,7 +100,10 @@ fn foreign_bindings(context: &ChangeContext) -> Vec<Finding> {
     let finding = |binding: &Object| {
         let policy = declared.find(Kind::Policy, "", binding.spec()["policyName"].text())?;
         let actions = some_of(binding.spec()["validationActions"].strings(), usize::MAX);
-        let message = format!("binding `{}` ({actions}) is not this set's, and stays in force", binding.name());
+        let message = format!(
+            "binding `{}` ({actions}) is not in your files and was not applied with this `--set`, so it stays active",
+            binding.name()
+        );
         Some(policy.finding(&rules::kube::FOREIGN_BINDING, "", message).help(rules::kube::FOREIGN_BINDING.fix))
     };
     let undeclared =

@@ -16,7 +16,7 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
     parallel::flat_map(&declared.collect::<Vec<_>>(), |object| inline_credentials(object))
 }
 
-/// A last guard: takes an object's own credentials out of the findings about it.
+/// Removes each object's credentials from the findings about it, in case a check quoted one.
 pub fn scrub(findings: &mut [Finding], context: &ChangeContext) {
     let names: HashSet<Str> =
         findings.iter().filter_map(|finding| Some(finding.subject.as_ref()?.name.clone())).collect();
@@ -43,11 +43,11 @@ fn inline_credentials(object: &Object) -> Vec<Finding> {
         let Some(first) = sure.first() else { continue };
         let names = sure.iter().map(|span| span.name.as_str()).filter(|name| !name.is_empty());
         let names = Some(some_of(names.collect::<indexmap::IndexSet<_>>(), 5)).filter(|names| !names.is_empty());
-        let message = format!("{} holds a credential in plain text", credential.label);
+        let message = format!("{} contains a credential in plain text", credential.label);
         let finding = object.finding_inside(&rules::secret::INLINE, &credential.path, first.range.clone(), message);
         findings.push(finding.details(names.map(|names| format!("in {names}"))).help(advice(object, &credential.path)));
     }
-    // Passwords in URLs are sealed, so they are found by their placeholders.
+    // Loading replaced each password in a URL with the placeholder, so search for that.
     if object.secrets().iter().any(|(label, secret)| label.contains(" (password of ") && secret.expose().is_some()) {
         let reported: HashSet<Option<FieldPath>> = findings.iter().map(|finding| finding.field.clone()).collect();
         let mut sealed = Vec::new();
@@ -61,7 +61,7 @@ fn sealed_passwords(object: &Object, value: &Value, path: &FieldPath, findings: 
     let has_password =
         url_passwords(value.text()).iter().any(|found| value.text()[found.range.clone()] == *PLACEHOLDER);
     if has_password && is_authored(path) {
-        let message = format!("{path} holds a URL with a credential in it");
+        let message = format!("{path} contains a URL with a credential");
         findings.push(object.finding(&rules::secret::INLINE, path, message).help(advice(object, path)));
     }
     for (index, item) in value.items().iter().enumerate() {
@@ -70,7 +70,7 @@ fn sealed_passwords(object: &Object, value: &Value, path: &FieldPath, findings: 
     value.entries().for_each(|(key, field)| sealed_passwords(object, field, &path.key(key), findings));
 }
 
-/// A manifest that was saved from a cluster repeats its spec in these.
+/// False in the fields where a manifest that was saved from a cluster repeats its spec.
 fn is_authored(path: &FieldPath) -> bool {
     !path
         .steps()
@@ -78,7 +78,7 @@ fn is_authored(path: &FieldPath) -> bool {
         .any(|step| matches!(step, Step::Key(key) if ["status", "operation", LAST_APPLIED].contains(&key.as_str())))
 }
 
-/// Where the credential belongs.
+/// Says where to put the credential instead.
 fn advice(object: &Object, path: &FieldPath) -> &'static str {
     let is_in = |wanted: &[&str]| {
         path.steps().iter().any(|step| matches!(step, Step::Key(key) if wanted.contains(&key.as_str())))

@@ -9,7 +9,7 @@ use crate::plan::{Basis, Change, normal};
 /// gRPC's usual limit on a message.
 const LARGEST_REQUEST: usize = 4 << 20;
 
-/// Writes can be spread over requests. A prune cannot: Akuity deletes whatever its request lacks.
+/// Writes can be split over several requests. A prune cannot, because Akuity deletes every object that is not in it.
 pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
     if context.after.platform() != Platform::Akuity || context.snapshot.basis != Basis::Server {
         return Vec::new();
@@ -17,17 +17,17 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
     let bytes = |object: &Object| normal::without_server_fields(object).to_json().len();
     let excess = |bytes: usize| {
         let mebibytes = bytes as f64 / f64::from(1 << 20);
-        (bytes > LARGEST_REQUEST).then(|| format!("{mebibytes:.1} MiB, and a request may hold 4 MiB"))
+        (bytes > LARGEST_REQUEST).then(|| format!("{mebibytes:.1} MiB, over the limit of 4 MiB for a request"))
     };
     let plan = context.plan;
     let writes = plan.changes.iter().filter(|change| change.after.is_some()).filter_map(|Change { object, .. }| {
-        Some(object.finding(&rules::target::TOO_LARGE, "", format!("{object} takes {}", excess(bytes(object))?)))
+        Some(object.finding(&rules::target::TOO_LARGE, "", format!("{object} is {}", excess(bytes(object))?)))
     });
     let prunes = plan.pruned.iter().filter_map(|category| {
         let size = excess(plan.after.iter().filter(|object| object.category() == *category).map(bytes).sum())?;
         Some(Finding::new(
             &rules::target::TOO_LARGE,
-            format!("a prune must carry all {} that stay; they take {size}", category.noun()),
+            format!("a prune must send all remaining {} in one request; they are {size}", category.noun()),
         ))
     });
     writes.chain(prunes).map(|finding| finding.help(rules::target::TOO_LARGE.fix)).collect()

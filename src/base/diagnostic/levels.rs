@@ -15,14 +15,14 @@ const WARNINGS: &str = "warnings";
 pub struct Levels {
     allow: Vec<String>,
     deny: Vec<String>,
-    consents: Vec<Consent>,
+    object_allows: Vec<ObjectAllow>,
     /// Whether `argoplan/allow` has no effect.
     pub ignores_annotations: bool,
 }
 
 /// `--allow RULE:NAME`.
 #[derive(Clone, Debug)]
-struct Consent {
+struct ObjectAllow {
     rule: String,
     /// `NAME`, `NAMESPACE/NAME`, `KIND/NAME` or `KIND/NAMESPACE/NAME`.
     object: String,
@@ -34,16 +34,20 @@ impl Levels {
         for entry in allow {
             let pattern = entry.split(':').next().unwrap_or(entry);
             if rules::select(pattern)?.iter().all(|rule| rule.suppression == Suppression::Never) {
-                bail!("`{pattern}` cannot be allowed: what argoplan cannot read or do, it cannot pass");
+                bail!(
+                    "`{pattern}` cannot be allowed: it means that argoplan could not read the input or finish the command"
+                );
             }
             match entry.split_once(':') {
                 None => levels.allow.push(entry.clone()),
                 Some((_, "")) => bail!("`--allow {entry}` names no object after the colon; was a variable empty?"),
-                Some((rule, object)) => levels.consents.push(Consent { rule: rule.into(), object: object.into() }),
+                Some((rule, object)) => {
+                    levels.object_allows.push(ObjectAllow { rule: rule.into(), object: object.into() })
+                }
             }
         }
         for pattern in deny.iter().filter(|pattern| *pattern != WARNINGS) {
-            ensure!(!pattern.contains(':'), "`--deny {pattern}` names an object, which only --allow can do");
+            ensure!(!pattern.contains(':'), "`--deny {pattern}` names an object, which only `--allow` can do");
             rules::select(pattern)?;
         }
         Ok(levels)
@@ -51,12 +55,12 @@ impl Levels {
 
     /// Gives findings the severities that the user chose.
     pub fn adjust(&self, findings: &mut [Finding]) {
-        let consents: Vec<_> = self.consents.iter().flat_map(|consent| consent.resolve(findings)).collect();
+        let object_allows: Vec<_> = self.object_allows.iter().flat_map(|allow| allow.resolve(findings)).collect();
         let denies_warnings = self.deny.iter().any(|pattern| pattern == WARNINGS);
         for finding in findings {
             let rule = finding.rule;
             let is_named = |object: &Subject| {
-                consents.iter().any(|(pattern, named)| named == object && rule.is_selected_by(pattern))
+                object_allows.iter().any(|(pattern, named)| named == object && rule.is_selected_by(pattern))
             };
             let is_allowed = precision(&self.allow, rule) > precision(&self.deny, rule)
                 || finding.subject.as_ref().is_some_and(is_named)
@@ -70,8 +74,8 @@ impl Levels {
     }
 }
 
-impl Consent {
-    /// The rule and the one object that is meant. A name that fits several allows none, and their findings say so.
+impl ObjectAllow {
+    /// The rule and the object that this entry names. An ambiguous name allows nothing, and the findings say so.
     fn resolve(&self, findings: &mut [Finding]) -> Vec<(&str, Subject)> {
         let objects: BTreeSet<Subject> = findings.iter().flat_map(|finding| self.named_in(finding)).cloned().collect();
         let entry = format!("`--allow {}:{}`", self.rule, self.object);
@@ -82,11 +86,11 @@ impl Consent {
                 .into_iter()
                 .for_each(|first| first.details.push(format!("{entry} names no object that has this finding")));
         }
-        // A policy and its binding often share a name, and come and go as one.
+        // A policy and its binding often share a name, and are added and deleted together.
         if objects.len() <= 1 || objects.iter().all(|object| object.kind.starts_with("ValidatingAdmissionPolicy")) {
             return objects.into_iter().map(|object| (self.rule.as_str(), object)).collect();
         }
-        let remark = format!("{entry} fits {}; name one as KIND/NAMESPACE/NAME", some_of(&objects, 5));
+        let remark = format!("{entry} matches {}; name one as KIND/NAMESPACE/NAME", some_of(&objects, 5));
         for finding in findings.iter_mut().filter(|finding| !self.named_in(finding).is_empty()) {
             finding.details.push(remark.clone());
         }

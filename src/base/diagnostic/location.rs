@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub struct Location {
-    /// As the user named it.
+    /// The path as the user gave it.
     pub file: Arc<str>,
     /// Counted from 1.
     pub line: usize,

@@ -57,14 +57,14 @@ pub struct Finding {
     pub message: String,
     pub location: Option<Location>,
     pub subject: Option<Subject>,
-    /// The objects that would be deleted, where the subject is another or none. `--allow RULE:NAME` must name each.
+    /// The objects that would be deleted, if they are not the subject. `--allow RULE:NAME` must name each of them.
     pub affected: Arc<[Subject]>,
     pub field: Option<FieldPath>,
-    /// What to do about it.
+    /// What the user can do about the problem.
     pub help: Option<String>,
-    /// Supporting lines: victims, the path of a grant, a value.
+    /// Supporting lines, such as the affected objects or the bindings behind a permission.
     pub details: Vec<String>,
-    /// YAML that fixes it.
+    /// YAML that fixes the problem.
     pub patch: Option<String>,
     /// Findings with the same cause are printed together.
     pub cause: Option<Cause>,
@@ -87,17 +87,17 @@ impl Finding {
         }
     }
 
-    /// Something could not be done at all.
+    /// An error that stopped the command.
     pub fn failure(error: &anyhow::Error) -> Self {
         Self::new(&rules::run::FAILED, format!("{error:#}"))
     }
 
-    /// For a finding that quotes what a server or an expression said.
+    /// Masks secrets in a finding that quotes a server or an expression.
     pub fn scrub(&mut self, scrubber: &Scrubber) {
         self.rewrite(|text| scrubber.scrub(text));
     }
 
-    /// Replaces each of its texts.
+    /// Replaces the message, the help, the details and the title of the cause.
     pub fn rewrite(&mut self, replace: impl Fn(&str) -> String) {
         let title = self.cause.as_mut().map(|cause| &mut cause.title);
         for text in [&mut self.message].into_iter().chain(&mut self.help).chain(&mut self.details).chain(title) {

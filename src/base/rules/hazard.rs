@@ -2,77 +2,77 @@
 
 rules! {
     BLOCKS_STATUS = "hazard/blocks-status", Warning, FlagOrAnnotation {
-        summary: "A policy refuses Argo CD's status updates.",
+        summary: "A policy denies Argo CD's status updates.",
         reason: "Sync and health are stored in the Application, so each change of them is an UPDATE. For an \
             Application that does not comply, they stop updating.",
         fix: "Add a match condition that passes only when the spec changes: \
             `object == null || oldObject == null || object.spec != oldObject.spec`.",
     }
     BLOCKS_FINALIZER = "hazard/blocks-finalizer", Warning, FlagOrAnnotation {
-        summary: "A policy refuses the removal of a finalizer.",
-        reason: "Removing a finalizer is an UPDATE. If it is refused, the object is stuck in deletion.",
-        fix: "Check only changes of the spec, or skip objects that have a `deletionTimestamp`.",
+        summary: "A policy denies the removal of a finalizer.",
+        reason: "Removing a finalizer is an UPDATE. If it is denied, the object is stuck in deletion.",
+        fix: "Check only updates that change the spec, or skip objects that have a `deletionTimestamp`.",
     }
     NULL_ON_DELETE = "hazard/null-on-delete", Warning, FlagOrAnnotation {
         summary: "A policy that matches DELETE reads `object`.",
-        reason: "On DELETE, `object` is null. The expression fails, and with `failurePolicy: Fail` that refuses the \
-            delete, also of an object that complies.",
+        reason: "On DELETE, `object` is null. The expression fails, and with `failurePolicy: Fail` that denies the \
+            delete, even of a compliant object.",
         fix: "Remove DELETE from the operations, test `object == null` first, or read `oldObject`.",
     }
     NULL_ON_CREATE = "hazard/null-on-create", Warning, FlagOrAnnotation {
         summary: "A policy that matches CREATE reads `oldObject`.",
-        reason: "On CREATE, `oldObject` is null. The expression fails, and with `failurePolicy: Fail` that refuses \
+        reason: "On CREATE, `oldObject` is null. The expression fails, and with `failurePolicy: Fail` that denies \
             the new object.",
         fix: "Remove CREATE from the operations, or test `oldObject == null` first.",
     }
     BLOCKS_DELETE = "hazard/blocks-delete", Warning, FlagOrAnnotation {
-        summary: "A policy refuses deletes that Argo CD makes.",
-        reason: "Cascading deletes, the pruning of a parent Application and that of an ApplicationSet all send a \
-            DELETE. If only objects marked by a label, an annotation or their name are protected, this is a note.",
+        summary: "A policy denies deletes that Argo CD makes.",
+        reason: "Argo CD sends a DELETE for a cascading delete, and when a parent Application or an ApplicationSet \
+            prunes. If only objects marked by a label, an annotation or their name are protected, this is a note.",
         fix: "Protect only marked objects, or exempt Argo CD's controllers in a match condition.",
     }
     UNGUARDED_FIELD = "hazard/unguarded-field", Warning, FlagOrAnnotation {
         summary: "An expression reads an optional field without checking that it is set.",
-        reason: "Reading a missing field is an error. With `failurePolicy: Fail`, it refuses the request with \
-            `no such key` in place of the policy's message, even where the object is fine.",
+        reason: "Reading a missing field is an error. With `failurePolicy: Fail`, it denies the request with \
+            `no such key` instead of the policy's message, even if the object is compliant.",
         fix: "Test the field with `has()` first, or write `.?field.orValue(default)`.",
     }
     IGNORED_ERROR = "hazard/ignored-error", Note, FlagOrAnnotation {
         summary: "An expression fails on some requests, and `failurePolicy: Ignore` lets them pass.",
-        reason: "A validation that fails is skipped, so an object passes it by leaving the field out.",
-        fix: "Guard the field, so that the expression itself says what a missing one means.",
+        reason: "A validation that ends in an error is skipped, so an object can pass it by leaving the field out.",
+        fix: "Test the field with `has()` first, or give a default with `.?field.orValue(default)`.",
     }
     UNKNOWN_FIELD = "hazard/unknown-field", Warning, FlagOrAnnotation {
         summary: "An expression names a field that the matched objects cannot have.",
-        reason: "The API server compiles expressions without the schema, so a misspelt field saves. Then reading it \
-            always fails and `has()` is always false, which refuses compliant objects or checks nothing.",
-        fix: "Correct the field's name or its place.",
+        reason: "The API server compiles expressions without the schema, so it accepts a misspelt field. Reading it \
+            always fails and `has()` is always false, which denies compliant objects or checks nothing.",
+        fix: "Correct the field's name or path.",
     }
     WRONG_TYPE = "hazard/wrong-type", Warning, FlagOrAnnotation {
-        summary: "An expression takes a field for another type than it has.",
+        summary: "An expression uses a field as the wrong type.",
         reason: "The API server compiles expressions without the schema. Then `==` between two types is always \
             false, and other operators fail with `no such overload`.",
-        fix: "Write what fits the field's type: `has()` for an object, `in` for a list, quotes for a label's value.",
+        fix: "Use what fits the field's type: `has()` for an object, `in` for a list, quotes for a label's value.",
     }
     NO_VISIBLE_EFFECT = "hazard/no-visible-effect", Warning, FlagOrAnnotation {
-        summary: "A binding only warns or audits, which nobody sees on Akuity.",
+        summary: "A binding only warns or audits, which has no visible effect on Akuity.",
         reason: "Akuity exposes neither the control plane's warnings nor its audit log.",
-        fix: "Use `validationActions: [Deny]`. To roll out gently, match only CREATE or only labelled objects.",
+        fix: "Use `validationActions: [Deny]`. To roll out gradually, match only CREATE or only labelled objects.",
     }
     NO_BINDING = "hazard/no-binding", Warning, FlagOrAnnotation {
         summary: "A policy has no binding, so it enforces nothing.",
-        reason: "Kubernetes saves it without a word. Only a binding makes a policy act.",
+        reason: "Kubernetes accepts the policy without a warning, but a policy takes effect only through a binding.",
         fix: "Add a binding whose `policyName` is the policy's name.",
     }
     ORPHAN_BINDING = "hazard/orphan-binding", Warning, FlagOrAnnotation {
         summary: "A binding names a policy that does not exist, so it enforces nothing.",
-        reason: "Kubernetes saves it without a word, and keeps it when its policy is deleted.",
+        reason: "Kubernetes accepts the binding without a warning, and keeps it when its policy is deleted.",
         fix: "Correct `policyName`, or remove the binding.",
     }
     MATCHES_NOTHING = "hazard/matches-nothing", Warning, FlagOrAnnotation {
         summary: "A policy, a binding or one of their rules can match no request.",
-        reason: "Kubernetes does not check rules against what it serves. A kind in place of its resource, a wrong \
-            group, version or scope, or a binding that shares nothing with its policy, saves and enforces nothing.",
+        reason: "Kubernetes does not check rules against the resources that it serves. It accepts a kind instead of a \
+            resource, a wrong group, version or scope, and a binding that matches nothing that its policy matches.",
         fix: "Name the resource in the lower-case plural, with the group and version that serve it.",
     }
 }

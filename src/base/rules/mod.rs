@@ -14,7 +14,7 @@ pub struct Rule {
     pub suppression: Suppression,
     /// One line: what was found.
     pub summary: &'static str,
-    /// Why it matters.
+    /// Why the finding matters.
     pub reason: &'static str,
     /// What to do.
     pub fix: &'static str,
@@ -25,9 +25,9 @@ pub struct Rule {
 pub enum Suppression {
     /// By `--allow`, or by an annotation on the object.
     FlagOrAnnotation,
-    /// By `--allow` only: the control plane would refuse it anyway, or it guards a delete.
+    /// By `--allow` only: the control plane would refuse the object anyway, or the rule guards a delete.
     FlagOnly,
-    /// Not at all: input was not read whole, or the run itself failed.
+    /// Not at all: the input was not read completely, or the run itself failed.
     Never,
 }
 

@@ -21,10 +21,10 @@ rules! {
         summary: "A policy has no binding.",
         reason: "Akuity stores a policy together with its bindings and requires at least one. A policy that is \
             applied again replaces all its bindings, so the live ones do not count.",
-        fix: "Put a binding whose `policyName` is the policy's name beside the policy.",
+        fix: "Add a binding to the input whose `policyName` is the policy's name.",
     }
     ORPHAN_BINDING = "platform/orphan-binding", Error, FlagOnly {
-        summary: "A binding comes without the policy that it names.",
+        summary: "A binding is in the input, but its policy is not.",
         reason: "Akuity stores a binding as a part of its policy, so the two must be applied together.",
         fix: "Correct `policyName`, or add the policy to the input.",
     }
@@ -35,7 +35,7 @@ rules! {
         fix: "Rename it, and update `policyName` in the bindings of a renamed policy.",
     }
     POLICY_COUNT = "platform/policy-count", Error, FlagOnly {
-        summary: "The instance would hold more than 50 policies.",
+        summary: "The instance would have more than 50 policies.",
         reason: "Akuity's limit counts the live policies that stay as well as those in the input. From 45 on, this \
             is a warning.",
         fix: "Merge policies that match the same requests, or remove old ones with `--prune admission-policies`.",
@@ -53,37 +53,37 @@ rules! {
     }
     SETTING = "platform/setting", Error, FlagOnly {
         summary: "Akuity refuses this setting, or this pair of settings.",
-        reason: "An apply to Akuity is not atomic, so a refusal leaves the objects before it applied and those after it not.",
-        fix: "Change the setting as the message says. If Akuity has come to accept it, pass --allow platform/setting.",
+        reason: "An apply to Akuity is not atomic, so the objects before the refused one are applied, and those after it are not.",
+        fix: "Change the setting as the message says. If your Akuity version accepts it, pass `--allow platform/setting`.",
     }
     UNMANAGED_KEYS = "platform/unmanaged-keys", Note, FlagOrAnnotation {
-        summary: "A ConfigMap on the instance has keys that the input does not set.",
-        reason: "Akuity merges ConfigMaps by key. These keys are no drift, and no apply or prune removes them.",
+        summary: "A ConfigMap on the instance has keys that are not in your files.",
+        reason: "Akuity merges ConfigMaps by key. These keys do not count as drift, and no apply or prune removes them.",
         fix: "Add them to the file to manage them, or remove them in the dashboard.",
     }
     IGNORED = "platform/ignored", Warning, FlagOrAnnotation {
-        summary: "Akuity will not take this setting from an apply.",
-        reason: "The platform owns a few keys of argocd-cm, sets a cluster's maintenance mode through a route of its own, and uses its autoscalerConfig only when its size is auto. The manifest says one thing while the instance does another.",
+        summary: "Akuity ignores this setting in an apply.",
+        reason: "Akuity manages a few keys of argocd-cm itself. It sets a cluster's `maintenanceMode` through a separate API, and uses `autoscalerConfig` only when the cluster's size is `auto`. The instance will differ from the manifest.",
         fix: "Remove the setting from the manifest, and change it in the dashboard if it can be changed.",
     }
     KEY_STAYS = "platform/key-stays", Warning, FlagOrAnnotation {
-        summary: "A setting was dropped from the files, and will stay on the instance.",
-        reason: "Akuity merges ConfigMaps by key, and patches its `ArgoCD` and `Cluster`, so an apply removes nothing from them.",
-        fix: "Keep the key in the file with the value that turns it off, or remove it in the dashboard.",
+        summary: "A setting was removed from the files, but will stay on the instance.",
+        reason: "Akuity merges ConfigMaps by key, and patches `ArgoCD` and `Cluster` objects, so an apply removes nothing from them.",
+        fix: "Keep the key in the file and set it to an empty or default value, or remove it in the dashboard.",
     }
     IMMUTABLE = "platform/immutable", Error, FlagOnly {
-        summary: "The change alters a setting that a registered cluster keeps for life.",
+        summary: "The change alters a setting that is fixed once a cluster is registered.",
         reason: "Akuity's Terraform provider deletes and registers a cluster again to change its namespace, namespaceScoped or appReplication, so an apply is not expected to change them in place.",
         fix: "Restore the value, or prune the cluster and add it again.",
     }
     NUMBER = "platform/number", Error, FlagOnly {
         summary: "An integer is too large for Akuity's API.",
-        reason: "Manifests travel with every number as a 64-bit float, which rounds integers beyond 2^53.",
+        reason: "The API transmits every number in a manifest as a 64-bit float, which rounds integers beyond 2^53.",
         fix: "Write the number as a quoted string.",
     }
     UNSUPPORTED_VERSION = "platform/unsupported-version", Error, FlagOnly {
         summary: "The instance cannot change its admission policies.",
-        reason: "Akuity refuses policy changes on an Argo CD version that it no longer supports, and an older server has no policies at all. An apply is not atomic, so the other objects would land without them.",
-        fix: "Upgrade the instance in an apply of its own, then change the policies.",
+        reason: "Akuity refuses policy changes on an Argo CD version that it no longer supports, and an older server has no policies at all. An apply is not atomic, so the other objects would be applied without the policies.",
+        fix: "Upgrade the instance in a separate apply, then change the policies.",
     }
 }

@@ -3,58 +3,58 @@
 rules! {
     CLUSTER_ADMIN = "rbac/cluster-admin", Error, FlagOrAnnotation {
         summary: "A reconciling account is an administrator.",
-        reason: "Whoever can change what the account applies gets its permissions. This is cluster-admin, any rule that grants everything cluster-wide, and the aggregated admin roles, which grow whenever someone labels a ClusterRole. An account that is the platform's own can be declared with `--platform`.",
-        fix: "Bind the account to a Role that names what it applies.",
+        reason: "Anyone who can change what the account applies gets its permissions. The rule covers cluster-admin, any rule that grants everything cluster-wide, and the aggregated admin roles, which grow whenever someone labels a ClusterRole. Declare an account of the platform team with `--platform`.",
+        fix: "Bind the account to a Role that lists only the resources that it applies.",
     }
     WILDCARD = "rbac/wildcard", Error, FlagOrAnnotation {
-        summary: "A reconciling account holds a rule with a wildcard.",
+        summary: "A reconciling account has a rule with a wildcard.",
         reason: "A wildcard also covers the kinds that are installed later, and the verbs escalate, bind and impersonate.",
-        fix: "Name the API groups, resources and verbs.",
+        fix: "List the API groups, resources and verbs explicitly.",
     }
     WRITES_RBAC = "rbac/writes-rbac", Error, FlagOrAnnotation {
         summary: "A reconciling account may write, escalate or bind roles.",
-        reason: "An account that writes RBAC can hand its permissions on. With escalate or bind, it can also give itself more.",
-        fix: "Let the platform's path apply roles and bindings, and take those resources out of this account's role.",
+        reason: "An account that writes RBAC can grant its permissions to others. With `escalate` or `bind`, it can also give itself more.",
+        fix: "Let a platform account apply roles and bindings, and remove those resources from this account's role.",
     }
     READS_SECRETS = "rbac/reads-secrets", Error, FlagOrAnnotation {
         summary: "A reconciling account may read Secrets outside its own namespace.",
-        reason: "Secrets hold other accounts' tokens and other teams' credentials. `list` and `watch` show their contents just as `get` does.",
+        reason: "Secrets contain other accounts' tokens and other teams' credentials. `list` and `watch` show their contents just as `get` does.",
         fix: "Grant Secrets through a RoleBinding in the account's own namespace, or not at all.",
     }
     ESCALATION = "rbac/escalation", Error, FlagOrAnnotation {
-        summary: "A reconciling account holds a permission that leads to more.",
+        summary: "A reconciling account has a permission that allows privilege escalation.",
         reason: "Impersonation, nodes/proxy, PersistentVolumes, certificate approval, webhooks, Namespace labels, GitOps objects, and workloads in a privileged namespace each let an account act with permissions that it was not given.",
-        fix: "Take the permission out of the role, or move that work to the platform's path.",
+        fix: "Remove the permission from the role, or let a platform account do that work.",
     }
     NAMESPACE_ACCESS = "rbac/namespace-access", Warning, FlagOrAnnotation {
-        summary: "A reconciling account can reach every Secret and account of a namespace.",
-        reason: "A Pod can mount any Secret and run as any account of its namespace. So a role that omits Secrets but may create Deployments can still read them.",
-        fix: "Treat the namespace as the tenant's boundary: keep no Secret and no stronger account in it that the tenant must not have.",
+        summary: "A reconciling account can reach every Secret and ServiceAccount of a namespace.",
+        reason: "A Pod can mount any Secret and run as any ServiceAccount of its namespace. So a role that omits Secrets but may create Deployments can still read them.",
+        fix: "Treat the namespace as the tenant's boundary: keep out any Secret or ServiceAccount that the tenant must not use.",
     }
     TENANT_CLUSTER_ROLE = "rbac/tenant-cluster-role", Error, FlagOrAnnotation {
         summary: "A tenant's account is bound to a ClusterRole.",
-        reason: "Through a ClusterRoleBinding the role holds in every namespace. Through a RoleBinding it is still shared, so a change made for someone else widens this tenant too.",
-        fix: "Bind the account to a Role in the tenant's namespace. Cluster-scoped objects belong to the platform's path.",
+        reason: "Through a ClusterRoleBinding the role applies in every namespace. Through a RoleBinding it is still shared, so a change made for someone else widens this tenant too.",
+        fix: "Bind the account to a Role in the tenant's namespace. Let a platform account apply cluster-scoped objects.",
     }
     NO_SERVICE_ACCOUNT = "rbac/no-service-account", Error, FlagOrAnnotation {
-        summary: "A tenant's resource names no account to be applied as.",
-        reason: "It is then applied as a fallback account, or with all the permissions of the controller.",
+        summary: "A tenant's resource does not name the ServiceAccount that applies it.",
+        reason: "The resource is then applied as a default ServiceAccount, or with all the permissions of the controller.",
         fix: "Set `spec.serviceAccountName` for Flux, or add an entry to the project's `destinationServiceAccounts` for Argo CD.",
     }
     FALLBACK_ACCOUNT = "rbac/fallback-account", Error, FlagOrAnnotation {
-        summary: "The account for Flux resources that name none is not powerless.",
-        reason: "Leaving out one field should make a resource fail, not run with permissions that nobody chose for it.",
-        fix: "Start the controller with `--default-service-account`, and bind no role to the accounts of that name.",
+        summary: "Flux's default ServiceAccount has permissions, or there is no default.",
+        reason: "Leaving out `serviceAccountName` should make a resource fail, not run with permissions that nobody chose for it.",
+        fix: "Start the controller with `--default-service-account`, and bind no role to the ServiceAccounts of that name.",
     }
     IMPERSONATION_OFF = "rbac/impersonation-off", Warning, FlagOrAnnotation {
-        summary: "A project names accounts to sync as, and Argo CD does not use them.",
+        summary: "A project has `destinationServiceAccounts`, but impersonation is off.",
         reason: "Unless impersonation is enabled, `destinationServiceAccounts` is ignored and every sync has the controller's permissions.",
         fix: "Set `application.sync.impersonation.enabled: \"true\"` in argocd-cm.",
     }
     FORBIDDEN = "rbac/forbidden", Error, FlagOnly {
         summary: "The account that syncs an Application may not apply one of its resources.",
-        reason: "The API server refuses the request, whatever the project allows. A role or binding is also refused if it grants more than the account holds, unless the account may escalate or bind it.",
-        fix: "Add the rule shown to a role of the account, or deploy the resource through the platform's path.",
+        reason: "The API server refuses the request, whatever the project allows. A role or binding is also refused if it grants more than the account has, unless the account may escalate or bind it.",
+        fix: "Add the rule shown to a role of the account, or let a platform account deploy the resource.",
     }
     NOT_MANAGED = "rbac/not-managed", Error, FlagOnly {
         summary: "An Application deploys outside the namespaces that its cluster is limited to.",
@@ -63,17 +63,17 @@ rules! {
     }
     UNWATCHABLE = "rbac/unwatchable", Error, FlagOrAnnotation {
         summary: "Argo CD's controller may not list or watch a kind that it tries to cache.",
-        reason: "One forbidden list fails the whole cluster, unless respectRBAC drops the kind. A kind that may be listed but not watched is never dropped, and Argo CD notices its changes late.",
+        reason: "If the controller may not list one kind, no Application on the cluster can sync, unless respectRBAC skips the kind. A kind that may be listed but not watched is never skipped, and Argo CD notices its changes late.",
         fix: "Grant `list` and `watch`, exclude the kind, or set `resource.respectRBAC: normal`. `argoplan rbac watches` shows every kind.",
     }
     INVALID_SETTING = "rbac/invalid-setting", Error, FlagOnly {
         summary: "Argo CD cannot load a setting that says what to watch.",
         reason: "With a bad `resource.respectRBAC`, `resource.exclusions` or `resource.inclusions`, no cluster cache starts and nothing syncs.",
-        fix: "Write `normal` or `strict` for the first, and a YAML list of `apiGroups`, `kinds` and `clusters` for the other two.",
+        fix: "Set `resource.respectRBAC` to `normal` or `strict`. Write exclusions and inclusions as a YAML list of `apiGroups`, `kinds` and `clusters`.",
     }
     AGGREGATION_MISS = "rbac/aggregation-miss", Warning, FlagOrAnnotation {
         summary: "A role was meant to aggregate into another, and does not.",
-        reason: "Kubernetes reports nothing when a label is missing or misspelt. The operator's roles ask for the instance's name in `app.kubernetes.io/managed-by`, which is easily taken for a constant.",
+        reason: "Kubernetes reports nothing when a label is missing or misspelt. The operator's roles select on `app.kubernetes.io/managed-by`, whose value is the instance's name and not always `argocd`.",
         fix: "Give the ClusterRole the labels shown.",
     }
     OPEN_SELECTOR = "rbac/open-selector", Warning, FlagOrAnnotation {
@@ -83,7 +83,7 @@ rules! {
     }
     RULES_OVERWRITTEN = "rbac/rules-overwritten", Warning, FlagOrAnnotation {
         summary: "An aggregating role has rules of its own.",
-        reason: "They are replaced as soon as a selected role has any. In a cycle of roles they may survive, depending on timing.",
+        reason: "Kubernetes replaces these rules as soon as a selected role has any rule. In a cycle of roles they may survive, depending on timing.",
         fix: "Move the rules to a ClusterRole that the selector matches.",
     }
     INVALID = "rbac/invalid", Error, FlagOnly {
@@ -92,38 +92,38 @@ rules! {
         fix: "Correct the field as the finding says.",
     }
     MISSING_ROLE = "rbac/missing-role", Warning, FlagOrAnnotation {
-        summary: "A binding refers to a role that is not there.",
+        summary: "A binding refers to a role that was not found.",
         reason: "The binding grants nothing until someone creates a role of that name. If the role exists on the cluster only, its permissions are missing from the answer.",
-        fix: "Correct the reference, add the role to the input, or lay the files over the cluster with `--target kube`.",
+        fix: "Correct the reference, add the role to the input, or also read the cluster's roles with `--target kube`.",
     }
     WIDENED = "rbac/widened", Note, FlagOnly {
         summary: "A subject gains effective permissions.",
         reason: "Through aggregation and shared roles, a small edit can reach subjects that the changed file does not name. Against a baseline, this is an error.",
-        fix: "Check that the gain is meant. If there is a baseline, write it again with `argoplan rbac list --write`.",
+        fix: "Check that the gain is intended. If there is a baseline, write it again with `argoplan rbac list --write`.",
     }
     NARROWED = "rbac/narrowed", Note, FlagOrAnnotation {
         summary: "A subject loses effective permissions.",
-        reason: "Whatever relies on them starts to fail. Against a baseline, this is an error.",
-        fix: "Check that the loss is meant. If there is a baseline, write it again with `argoplan rbac list --write`.",
+        reason: "Anything that relies on those permissions starts to fail. Against a baseline, this is an error.",
+        fix: "Check that the loss is intended. If there is a baseline, write it again with `argoplan rbac list --write`.",
     }
     UNKNOWN_RESOURCE = "rbac/unknown-resource", Warning, FlagOrAnnotation {
-        summary: "A question is about something that no known request asks for.",
-        reason: "RBAC compares names exactly and does not check that they exist, so a misspelt question gets a true and useless answer.",
+        summary: "The request names an unknown resource or verb.",
+        reason: "RBAC compares names exactly and does not check that they exist, so a misspelt name gets an answer that is correct but useless.",
         fix: "Write the resource as `PLURAL.GROUP`, give `--api-group`, or add its CRD to the input.",
     }
     UNKNOWN_SUBJECT = "rbac/unknown-subject", Warning, FlagOrAnnotation {
-        summary: "No binding names the user that was asked about, and one names a similar account.",
-        reason: "Any text is a valid user name. A slip in `--as` is somebody else who holds nothing, so its answer is no and its baseline always matches.",
-        fix: "Write an account as `system:serviceaccount:NAMESPACE:NAME`.",
+        summary: "No binding names the given user, but one names a similar ServiceAccount.",
+        reason: "Any text is a valid user name. A typo in `--as` names another user, who has no permissions. The answer is then no, and a baseline always matches.",
+        fix: "Write a ServiceAccount as `system:serviceaccount:NAMESPACE:NAME`.",
     }
     UNDETERMINED = "rbac/undetermined", Warning, FlagOrAnnotation {
-        summary: "What an account may do is not known.",
-        reason: "Its roles and bindings are not in the input, or are on another cluster. An account without visible permissions need not be powerless.",
-        fix: "Add its RBAC objects to the input, or read them from its cluster with `--target kube`.",
+        summary: "An account's permissions are not known.",
+        reason: "Its roles and bindings are not in the input, or are on another cluster. The account may have permissions that argoplan cannot see.",
+        fix: "Add the account's roles and bindings to the input, or read them from its cluster with `--target kube`.",
     }
     UNREAD = "rbac/unread", Error, Never {
-        summary: "The cluster did not show objects that the answer depends on.",
-        reason: "A list that is refused is not empty, so an answer from the rest could be wrong.",
+        summary: "The cluster refused to list objects that the answer depends on.",
+        reason: "The objects that could not be listed may grant permissions, so an answer without them could be wrong.",
         fix: "Use credentials that may list the kind in every namespace, or leave out `--target` and give the objects as files.",
     }
 }

@@ -1,4 +1,4 @@
-//! What one policy says about every request that the objects of an instance will meet.
+//! `policy impact`: evaluates one policy on each kind of request for each object of an instance.
 
 use std::collections::BTreeSet;
 
@@ -10,9 +10,9 @@ use crate::model::{Key, Object};
 use crate::plan::normal;
 use crate::workloads::Side;
 
-/// A request for an object as it is now.
+/// A request that an existing object can get.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Occasion {
+pub enum ImpactRequest {
     Create,
     Edit,
     Status,
@@ -20,7 +20,7 @@ pub enum Occasion {
     Delete,
 }
 
-impl Occasion {
+impl ImpactRequest {
     const ALL: [Self; 5] = [Self::Create, Self::Edit, Self::Status, Self::FinalizerRemoval, Self::Delete];
 
     pub fn name(self) -> &'static str {
@@ -45,9 +45,9 @@ impl Occasion {
     }
 }
 
-/// The worst first.
+/// How the policy treats an object, from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
+pub enum ImpactVerdict {
     Refused,
     Undetermined,
     /// A validation fails, and no binding denies.
@@ -55,11 +55,11 @@ pub enum Standing {
     /// An expression fails, and `failurePolicy: Ignore` lets the request pass.
     Unchecked,
     Admitted,
-    /// A selector or a match condition leaves it out.
+    /// A selector or a match condition leaves the object out.
     Skipped,
 }
 
-impl Standing {
+impl ImpactVerdict {
     pub const ALL: [Self; 6] =
         [Self::Refused, Self::Undetermined, Self::Warned, Self::Unchecked, Self::Admitted, Self::Skipped];
 
@@ -75,16 +75,16 @@ impl Standing {
     }
 }
 
-/// One thing that the policy holds against an object.
+/// One reason why the policy does not plainly admit an object.
 pub struct Objection {
-    pub standing: Standing,
+    pub standing: ImpactVerdict,
     pub expression_id: Option<ExpressionId>,
     doubt: Option<Uncertainty>,
     is_error: bool,
     pub message: String,
-    /// The sub-expressions that decided it.
+    /// The sub-expressions that decided the result.
     pub reasons: Vec<String>,
-    pub occasions: BTreeSet<Occasion>,
+    pub occasions: BTreeSet<ImpactRequest>,
 }
 
 impl Objection {
@@ -94,16 +94,16 @@ impl Objection {
     }
 }
 
-pub struct Judged {
+pub struct ObjectImpact {
     pub object: Object,
-    /// The ApplicationSet that generates it, if the state does not hold it.
+    /// The ApplicationSet that generates the object, if the object is not in the state.
     pub set: Option<Key>,
-    pub standing: Standing,
+    pub standing: ImpactVerdict,
     pub objections: Vec<Objection>,
 }
 
-/// Each object that the resource rules of the engine's one policy take in.
-pub fn impact(engine: &Engine, side: &Side) -> Vec<Judged> {
+/// The result for each object that the policy's resource rules match. `engine` has only that policy.
+pub fn impact(engine: &Engine, side: &Side) -> Vec<ObjectImpact> {
     let senders = Senders::new(side);
     let generated = (side.expansion().generated.iter())
         .filter(|generated| !side.state.contains(generated.application.key()))
@@ -113,17 +113,17 @@ pub fn impact(engine: &Engine, side: &Side) -> Vec<Judged> {
     parallel::map(&objects, judge).into_iter().flatten().collect()
 }
 
-fn judge(engine: &Engine, object: &Object, set: Option<&Key>, senders: &Senders, side: &Side) -> Option<Judged> {
+fn judge(engine: &Engine, object: &Object, set: Option<&Key>, senders: &Senders, side: &Side) -> Option<ObjectImpact> {
     let mut objections: Vec<Objection> = Vec::new();
     let mut standing = None;
-    for occasion in Occasion::ALL {
+    for occasion in ImpactRequest::ALL {
         let Some(write) = occasion.of(object).filter(|write| engine.covers_write(write)) else { continue };
         let user = match occasion {
-            Occasion::Status | Occasion::FinalizerRemoval => {
+            ImpactRequest::Status | ImpactRequest::FinalizerRemoval => {
                 Some(User::controller(object.kind(), senders.argocd_namespace))
             }
-            // Anyone may send these, so a verdict for the one who asks now would mislead.
-            Occasion::Create | Occasion::Edit | Occasion::Delete => None,
+            // Anyone may send these, so a verdict for the current user would mislead.
+            ImpactRequest::Create | ImpactRequest::Edit | ImpactRequest::Delete => None,
         };
         let (verdict, request) = engine.judge(&write, &senders.with_user(user, object), side.schemas);
         let mut object_to = |new: Objection, reasons: &dyn Fn() -> Vec<String>| match objections
@@ -145,10 +145,10 @@ fn judge(engine: &Engine, object: &Object, set: Option<&Key>, senders: &Senders,
         for failure in &verdict.failures {
             let cause = &failure.cause;
             let standing = match failure.effect {
-                Effect::Deny => Standing::Refused,
+                Effect::Deny => ImpactVerdict::Refused,
                 _ if verdict.denials().any(|denial| denial.cause.expression_id == cause.expression_id) => continue,
-                Effect::Warn | Effect::Audit => Standing::Warned,
-                Effect::Ignored => Standing::Unchecked,
+                Effect::Warn | Effect::Audit => ImpactVerdict::Warned,
+                Effect::Ignored => ImpactVerdict::Unchecked,
             };
             let new = Objection {
                 is_error: cause.error.is_some(),
@@ -157,13 +157,13 @@ fn judge(engine: &Engine, object: &Object, set: Option<&Key>, senders: &Senders,
             object_to(new, &|| failure.reasons(&request).lines);
         }
         for unsure in verdict.unsure.iter().filter(|_| !verdict.is_denied()) {
-            let new = objection(Standing::Undetermined, None, format!("it depends on {}", unsure.doubt.subject()));
+            let new = objection(ImpactVerdict::Undetermined, None, format!("it depends on {}", unsure.doubt.subject()));
             object_to(Objection { doubt: Some(unsure.doubt), ..new }, &Vec::new);
         }
-        let is_checked = standing == Some(Standing::Admitted)
+        let is_checked = standing == Some(ImpactVerdict::Admitted)
             || engine.policies().iter().any(|policy| policy.why_skipped(&request).is_none());
-        standing = Some(if is_checked { Standing::Admitted } else { Standing::Skipped });
+        standing = Some(if is_checked { ImpactVerdict::Admitted } else { ImpactVerdict::Skipped });
     }
     let standing = objections.iter().map(|objection| objection.standing).min().or(standing)?;
-    Some(Judged { object: object.clone(), set: set.cloned(), standing, objections })
+    Some(ObjectImpact { object: object.clone(), set: set.cloned(), standing, objections })
 }

@@ -1,9 +1,9 @@
-//! Objects that stay as they are, and that a policy will refuse from now on.
+//! Objects that the change leaves alone, and whose later updates a new or changed policy will deny.
 
 use std::collections::BTreeMap;
 
 use super::Senders;
-use super::writes::Source;
+use super::writes::WriteSource;
 use crate::base::diagnostic::{Finding, Layer};
 use crate::base::parallel;
 use crate::base::rules;
@@ -14,11 +14,11 @@ use crate::kubernetes::policy::Operation;
 use crate::kubernetes::schema::Schemas;
 use crate::model::Object;
 
-/// What `current` refuses of later updates, and the policy of the same name in `former` did not.
+/// Finds the later updates that a policy in `current` denies, and that the same policy in `former` did not.
 pub(super) fn check(
     former: &Engine,
     current: &Engine,
-    objects: &[(Object, Source)],
+    objects: &[(Object, WriteSource)],
     senders: &Senders,
     schemas: &Schemas,
 ) -> Vec<Finding> {
@@ -26,7 +26,7 @@ pub(super) fn check(
         if !current.covers(object.kind(), Operation::Update, object.name()) {
             return Vec::new();
         }
-        let mut refused: BTreeMap<&str, (Failure, AdmissionRequest, Vec<FollowUpWrite>)> = BTreeMap::new();
+        let mut denied: BTreeMap<&str, (Failure, AdmissionRequest, Vec<FollowUpWrite>)> = BTreeMap::new();
         let mut findings = Vec::new();
         for later in FollowUpWrite::ALL.into_iter().filter(|later| later.happens_to(object)) {
             let user = if later == FollowUpWrite::Edit {
@@ -36,16 +36,15 @@ pub(super) fn check(
             };
             let (write, sender) = (later.of(object), senders.with_user(user, object));
             let (mut verdict, request) = current.judge(&write, &sender, schemas);
-            source.qualify(&mut verdict, &request);
+            source.weaken_template_verdict(&mut verdict, &request);
             if verdict.failures.is_empty() && verdict.unsure.is_empty() {
                 continue;
             }
             let (old, _) = former.judge(&write, &sender, schemas);
             let is_new = |policy: &str| old.denials().all(|denial| denial.policy.name() != policy);
             for denial in verdict.denials().filter(|denial| is_new(denial.policy.name())) {
-                let entry = refused
-                    .entry(denial.policy.name())
-                    .or_insert_with(|| (denial.clone(), request.clone(), Vec::new()));
+                let entry =
+                    denied.entry(denial.policy.name()).or_insert_with(|| (denial.clone(), request.clone(), Vec::new()));
                 entry.2.push(later);
                 entry.2.dedup();
             }
@@ -55,27 +54,28 @@ pub(super) fn check(
             {
                 let (policy, subject) = (unsure.policy.name(), unsure.doubt.subject());
                 if is_new(policy)
-                    && !refused.contains_key(policy)
+                    && !denied.contains_key(policy)
                     && old.possible_denials().all(|was| was.policy.name() != policy)
                 {
-                    let message =
-                        format!("whether policy `{policy}` will refuse the next edit of {object} depends on {subject}");
+                    let message = format!(
+                        "cannot tell whether policy `{policy}` will deny the next edit of {object}: it depends on {subject}"
+                    );
                     let finding = source
                         .finding(&rules::admission::UNDETERMINED, object, &FieldPath::root(), message)
                         .help(rules::admission::UNDETERMINED.fix);
-                    findings.push(finding.cause(Layer::Object, format!("policy `{policy}` may lock")));
+                    findings.push(finding.cause(Layer::Object, format!("policy `{policy}` may deny updates to")));
                 }
             }
         }
         findings.dedup_by(|left, right| left.cause == right.cause);
         findings
-            .extend(refused.values().map(|(denial, request, writes)| locked(object, source, denial, request, writes)));
+            .extend(denied.values().map(|(denial, request, writes)| locked(object, source, denial, request, writes)));
         findings
     });
     with_counts(found)
 }
 
-/// A delete is only the first step: a policy that refuses the removal of the finalizer stops the last one.
+/// A deleted object with a finalizer stays if a policy denies the update that removes the finalizer.
 pub(super) fn in_deletion(engine: &Engine, object: &Object, senders: &Senders, schemas: &Schemas) -> Option<Finding> {
     let write =
         FollowUpWrite::FinalizerRemoval.happens_to(object).then(|| FollowUpWrite::FinalizerRemoval.of(object))?;
@@ -84,14 +84,14 @@ pub(super) fn in_deletion(engine: &Engine, object: &Object, senders: &Senders, s
     let denial = verdict.denials().next()?;
     let (policy, reason) = (denial.policy.name(), denial.cause.brief());
     let message =
-        format!("policy `{policy}` refuses the finalizer removal, so {object} will stay in deletion: {reason}");
-    let help = "let the policy skip objects that are being deleted, or make this one comply first";
+        format!("policy `{policy}` denies the finalizer removal, so {object} will be stuck in deletion: {reason}");
+    let help = "let the policy skip objects that are being deleted, or fix this object first";
     Some(object.finding(&rules::admission::LOCKED, "metadata.finalizers", message).help(help))
 }
 
 fn locked(
     object: &Object,
-    source: &Source,
+    source: &WriteSource,
     denial: &Failure,
     request: &AdmissionRequest,
     writes: &[FollowUpWrite],
@@ -99,11 +99,11 @@ fn locked(
     let policy = denial.policy.name();
     let reasons = denial.reasons(request);
     let what = some_of(writes.iter().map(|later| later.noun()), writes.len());
-    let message = format!("from now on, policy `{policy}` refuses {what} of {object}: {}", denial.cause.brief());
+    let message = format!("policy `{policy}` will deny {what} of {object}: {}", denial.cause.brief());
     (source.finding(&rules::admission::LOCKED, object, &reasons.field, message))
         .details(reasons.lines)
-        .help("make these comply in this change, or start narrow: only CREATE, or an `objectSelector` in the binding")
-        .cause(Layer::Object, format!("policy `{policy}` locks"))
+        .help("fix these objects in this change, limit the policy to CREATE, or add an `objectSelector` to the binding")
+        .cause(Layer::Object, format!("policy `{policy}` will deny updates to"))
 }
 
 /// Ends the title of each cause with the number of its objects.

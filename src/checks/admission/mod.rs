@@ -1,4 +1,4 @@
-//! What the admission policies say about each write of a plan.
+//! `admission/*`: evaluates the admission policies on each write of a plan.
 
 pub mod impact;
 mod locked;
@@ -8,7 +8,7 @@ mod writes;
 
 use std::collections::{BTreeSet, HashMap};
 
-use self::writes::{Planned, Source};
+use self::writes::{PlannedWrite, WriteSource};
 use super::{ChangeContext, Judgement};
 use crate::argocd::appset::ApplicationSet;
 use crate::argocd::view::View;
@@ -25,7 +25,7 @@ use crate::model::{Object, Platform};
 use crate::plan::Basis;
 use crate::workloads::Side;
 
-/// Up to this many refusals by one validation are each shown in full.
+/// Up to this many denials by one validation are shown one by one. More are grouped under one cause.
 const UNGROUPED: usize = 3;
 
 pub fn of_change(context: &ChangeContext) -> Judgement {
@@ -35,25 +35,28 @@ pub fn of_change(context: &ChangeContext) -> Judgement {
     let (senders, schemas) = (Senders::new(&context.after), context.after.schemas);
     let direct = writes::of_plan(context.plan);
 
-    let former_may_refuse = |planned: &Planned| {
+    let former_may_deny = |planned: &PlannedWrite| {
         former.covers_write(&planned.write) && {
             let (verdict, _) = former.judge(&planned.write, &senders.of(planned), schemas);
             verdict.is_denied() || verdict.possible_denials().next().is_some()
         }
     };
-    let policies_first = parallel::map(&direct, former_may_refuse).contains(&true);
+    let policies_first = parallel::map(&direct, former_may_deny).contains(&true);
     let guards = removed::check(context, &former, &engine, &senders);
     if engine.policies().is_empty() {
         return Judgement { findings: guards, policies_first };
     }
 
     let (generated, left_alone) = writes::of_sets(context);
-    let all: Vec<Planned> = direct.into_iter().chain(generated).chain(writes::of_children(context)).collect();
+    let all: Vec<PlannedWrite> = direct.into_iter().chain(generated).chain(writes::of_children(context)).collect();
     let found = parallel::map(&all, |planned| judge(&engine, planned, &senders.of(planned), schemas));
-    // An update that leaves the spec alone can slip past a policy which will refuse the next edit.
-    let is_settled = |(planned, found): &(&Planned, &Vec<Finding>)| {
-        let is_our_update =
-            matches!((&planned.source, &planned.write), (Source::Files | Source::Resent, ObjectWrite::Update { .. }));
+    // An update that leaves the spec unchanged can pass a policy that will deny the next edit. So an object whose
+    // update passes is still checked for `admission/locked`.
+    let is_settled = |(planned, found): &(&PlannedWrite, &Vec<Finding>)| {
+        let is_our_update = matches!(
+            (&planned.source, &planned.write),
+            (WriteSource::Files | WriteSource::Resent, ObjectWrite::Update { .. })
+        );
         !is_our_update
             || found
                 .iter()
@@ -67,7 +70,7 @@ pub fn of_change(context: &ChangeContext) -> Judgement {
     findings
         .extend(context.plan.deletes().filter_map(|object| locked::in_deletion(&engine, object, &senders, schemas)));
 
-    let stored = context.after.state.iter().map(|object| (object.clone(), Source::Files));
+    let stored = context.after.state.iter().map(|object| (object.clone(), WriteSource::Files));
     let untouched: Vec<_> = stored.chain(left_alone).filter(|(object, _)| !written.contains(object.key())).collect();
     if !untouched.is_empty() && !changed.is_empty() {
         let current = Engine::of_some(context.after.state, |policy| changed.contains(policy.name()));
@@ -76,58 +79,57 @@ pub fn of_change(context: &ChangeContext) -> Judgement {
     Judgement { findings, policies_first }
 }
 
-/// What is known about who writes, and about the namespaces.
+/// What is known of `request.userInfo` and `namespaceObject`.
 struct Senders<'a> {
     user: Option<User>,
     namespaces: HashMap<&'a str, &'a Value>,
-    /// The embedded control plane's namespaces have no labels.
-    is_embedded: bool,
-    /// Where Argo CD runs.
+    /// Whether the target is the local store, whose namespaces have no labels.
+    is_local_store: bool,
     argocd_namespace: &'a str,
 }
 
 impl<'a> Senders<'a> {
     fn new(side: &Side<'a>) -> Self {
-        let is_embedded = side.snapshot.basis == Basis::Store;
-        // On Akuity, a Namespace among the files is one of some workload cluster.
+        let is_local_store = side.snapshot.basis == Basis::Store;
+        // On Akuity, a Namespace in the files belongs to a workload cluster, not to the control plane.
         let declared = side.others.iter().filter(|_| side.platform() == Platform::Kube);
         let namespaces = declared.chain(side.snapshot.context.iter()).filter(|object| object.is_namespace());
         Self {
-            user: side.snapshot.user.as_ref().map(User::new).or_else(|| is_embedded.then(User::ordinary)),
+            user: side.snapshot.user.as_ref().map(User::new).or_else(|| is_local_store.then(User::ordinary)),
             namespaces: namespaces.map(|namespace| (namespace.name(), namespace.metadata())).collect(),
-            is_embedded,
+            is_local_store,
             argocd_namespace: &side.snapshot.scope.namespace,
         }
     }
 
     fn with_user(&self, user: Option<User>, object: &Object) -> Sender {
         let known = self.namespaces.get(object.namespace()).map(|metadata| (*metadata).clone());
-        Sender { user, namespace: known.or(self.is_embedded.then_some(Value::Null)) }
+        Sender { user, namespace: known.or(self.is_local_store.then_some(Value::Null)) }
     }
 
-    fn of(&self, planned: &Planned) -> Sender {
-        let is_ours = matches!(planned.source, Source::Files | Source::Resent);
+    fn of(&self, planned: &PlannedWrite) -> Sender {
+        let is_ours = matches!(planned.source, WriteSource::Files | WriteSource::Resent);
         self.with_user(self.user.clone().filter(|_| is_ours), planned.write.object())
     }
 }
 
-fn judge(engine: &Engine, planned: &Planned, sender: &Sender, schemas: &Schemas) -> Vec<Finding> {
+fn judge(engine: &Engine, planned: &PlannedWrite, sender: &Sender, schemas: &Schemas) -> Vec<Finding> {
     if !engine.covers_write(&planned.write) {
         return Vec::new();
     }
     let (mut verdict, request) = engine.judge(&planned.write, sender, schemas);
     verdict.failures.retain(|failure| failure.effect != Effect::Ignored);
-    planned.source.qualify(&mut verdict, &request);
-    if let Source::Template(set) = &planned.source {
-        template::doubt_passes(engine, &mut verdict, &request, set);
+    planned.source.weaken_template_verdict(&mut verdict, &request);
+    if let WriteSource::Template(set) = &planned.source {
+        template::mark_passes_unsure(engine, &mut verdict, &request, set);
     }
-    // An expression fails on an invalid object because of what the schema has already reported.
+    // On an invalid object, an expression error only repeats what the schema check has reported.
     let has_error = verdict.failures.iter().any(|failure| failure.cause.error.is_some());
-    let is_declared = matches!(planned.source, Source::Files) && !matches!(planned.write, ObjectWrite::Delete(_));
+    let is_declared = matches!(planned.source, WriteSource::Files) && !matches!(planned.write, ObjectWrite::Delete(_));
     if has_error && is_declared && has_errors(&schemas.check(planned.write.object())) {
         verdict.failures.retain(|failure| failure.cause.error.is_none());
     }
-    // Several bindings of a policy say the same; the strongest counts.
+    // Several bindings of a policy report the same failure. Keep the one with the strongest action.
     verdict.failures.sort_by_key(|failure| (failure.policy.name(), failure.cause.expression_id, failure.effect));
     verdict.failures.dedup_by_key(|failure| (failure.policy.name(), failure.cause.expression_id));
     verdict.unsure.retain(|unsure| {
@@ -143,44 +145,54 @@ fn judge(engine: &Engine, planned: &Planned, sender: &Sender, schemas: &Schemas)
     failures.chain(verdict.unsure.iter().map(|unsure| undetermined(planned, unsure))).collect()
 }
 
-fn failed(planned: &Planned, failure: &Failure, request: &AdmissionRequest) -> Finding {
+fn failed(planned: &PlannedWrite, failure: &Failure, request: &AdmissionRequest) -> Finding {
     let (policy, cause) = (failure.policy.name(), &failure.cause);
     let (rule, verb) = match failure.effect {
-        Effect::Deny => (&rules::admission::DENIED, "refuses"),
+        Effect::Deny => (&rules::admission::DENIED, "denies"),
         Effect::Warn => (&rules::admission::WARNED, "warns about"),
         Effect::Audit | Effect::Ignored => (&rules::admission::WARNED, "audits"),
     };
     let reasons = failure.reasons(request);
     let message = format!("policy `{policy}` {verb} {}: {}", planned.describe(), cause.brief());
     let help = match (&planned.source, planned.write.operation()) {
-        _ if cause.error.is_some() => "the expression fails on this request: correct the policy, or set what it reads",
-        (Source::Resent, _) => {
-            "a prune sends back every object that stays: make this one comply, or prune other kinds only"
+        _ if cause.error.is_some() => {
+            "the expression fails on this request: correct the policy, or set the field that it reads"
         }
-        (Source::Set(_), Operation::Delete) => {
-            "keep generating it, or exempt the ApplicationSet controller in the policy"
+        (WriteSource::Resent, _) => {
+            "to prune, argoplan sends every remaining object to Akuity again: fix this object, or prune only other kinds"
         }
-        (Source::Set(_) | Source::Template(_), _) => {
-            "change the template: in Argo CD this shows only as an error on the ApplicationSet"
+        (WriteSource::Set(_), Operation::Delete) => {
+            "keep generating the Application, or exempt the ApplicationSet controller in the policy"
+        }
+        (WriteSource::Set(_) | WriteSource::Template(_), _) => {
+            "change the template; Argo CD shows this denial only as an error on the ApplicationSet"
         }
         (_, Operation::Delete) => "keep the object in the files, or first make the change that the policy asks for",
         _ => "change the object, or narrow the policy",
     };
-    let place = reasons.location.map(|location| format!(", at {location}")).unwrap_or_default();
-    let rule_text = cause.expression_id.map(|expression_id| format!(", {}", expression_id.label())).unwrap_or_default();
+    let position = reasons.location.map(|location| format!(" at {location}")).unwrap_or_default();
+    let label = cause.expression_id.map(|expression_id| expression_id.label());
     (planned.source.finding(rule, planned.write.object(), &reasons.field, message))
         .details(reasons.lines)
-        .detail(format!("by binding `{}`{rule_text}{place}", failure.binding.name()))
+        .detail(format!(
+            "{}{position}, through binding `{}`",
+            label.as_deref().unwrap_or("the policy"),
+            failure.binding.name()
+        ))
         .help(help)
-        .cause(Layer::Object, format!("policy `{policy}`{rule_text}"))
+        .cause(
+            Layer::Object,
+            format!("policy `{policy}`{}", label.map(|label| format!(", {label}")).unwrap_or_default()),
+        )
 }
 
-fn undetermined(planned: &Planned, unsure: &PossibleFailure) -> Finding {
+fn undetermined(planned: &PlannedWrite, unsure: &PossibleFailure) -> Finding {
     let (policy, subject) = (unsure.policy.name(), unsure.doubt.subject());
-    let message = format!("whether policy `{policy}` refuses {} depends on {subject}", planned.describe());
+    let message =
+        format!("cannot tell whether policy `{policy}` denies {}: it depends on {subject}", planned.describe());
     (planned.source.finding(&rules::admission::UNDETERMINED, planned.write.object(), &FieldPath::root(), message))
-        .details(unsure.cause.iter().map(|cause| format!("where the policy applies, it says: {}", cause.brief())))
-        .help("only the control plane can tell; `--deny admission/undetermined` stops on these, and `--allow` accepts them")
+        .details(unsure.cause.iter().map(|cause| format!("if the policy applies, its message is: {}", cause.brief())))
+        .help("only the control plane can tell; `--deny admission/undetermined` makes this an error, and `--allow` accepts it")
         .cause(Layer::Object, format!("policy `{policy}` depends on {subject}"))
 }
 
@@ -194,14 +206,14 @@ fn ungroup_rare(findings: &mut [Finding]) {
     }
 }
 
-impl Source {
-    fn qualify(&self, verdict: &mut Verdict, request: &AdmissionRequest) {
+impl WriteSource {
+    fn weaken_template_verdict(&self, verdict: &mut Verdict, request: &AdmissionRequest) {
         if let Self::Template(set) = self {
-            template::doubt_tags(verdict, request, set);
+            template::mark_failures_unsure(verdict, request, set);
         }
     }
 
-    /// What a set generates is reported against the set's template.
+    /// A finding about a generated Application points at its ApplicationSet's template.
     fn finding(&self, rule: &'static Rule, object: &Object, field: &FieldPath, message: String) -> Finding {
         match self {
             Self::Set(set) | Self::Template(set) => {

@@ -1,9 +1,9 @@
-//! Policies and bindings that a change takes out of force.
+//! `prune/guard-removed`: policies and bindings that stop being enforced because the change deletes something.
 
 use std::collections::{BTreeMap, HashSet};
 
 use super::Senders;
-use super::writes::{self, Planned, Source};
+use super::writes::{self, PlannedWrite, WriteSource};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::parallel;
 use crate::base::rules;
@@ -23,44 +23,45 @@ pub fn check(context: &ChangeContext, former: &Engine, current: &Engine, senders
     }
     let mut findings = unbound(context, former);
     if context.plan.deletes().any(|object| object.kind().is_admission()) {
-        findings.extend(unrefused(context, former, current, senders));
+        findings.extend(no_longer_denied(context, former, current, senders));
         findings.extend(orphaned_bindings(context));
         findings.extend(last_policy(context));
     }
     findings
 }
 
-/// Writes of the plan that pass only because a policy or a binding goes.
-fn unrefused(context: &ChangeContext, former: &Engine, current: &Engine, senders: &Senders) -> Vec<Finding> {
+/// Writes of the plan that pass only because a policy or a binding is deleted.
+fn no_longer_denied(context: &ChangeContext, former: &Engine, current: &Engine, senders: &Senders) -> Vec<Finding> {
     let mut all = writes::of_plan(context.plan);
     all.extend(writes::of_sets(context).0);
     all.extend(writes::of_children(context));
-    all.retain(|planned| !matches!(planned.source, Source::Resent) && former.covers_write(&planned.write));
-    let goes = |object: &&Object| !context.after.state.contains(object.key());
-    let guards_of = |planned: &Planned| {
+    all.retain(|planned| !matches!(planned.source, WriteSource::Resent) && former.covers_write(&planned.write));
+    let is_deleted = |object: &&Object| !context.after.state.contains(object.key());
+    let guards_of = |planned: &PlannedWrite| {
         let (sender, schemas) = (senders.of(planned), context.after.schemas);
         let (old, new) =
             (former.judge(&planned.write, &sender, schemas).0, current.judge(&planned.write, &sender, schemas).0);
-        let sure =
-            old.denials().filter_map(|denial| [&denial.policy.object, &denial.binding.object].into_iter().find(goes));
-        let unsure = old.possible_denials().map(|unsure| &unsure.policy.object).filter(goes);
+        let sure = old
+            .denials()
+            .filter_map(|denial| [&denial.policy.object, &denial.binding.object].into_iter().find(is_deleted));
+        let unsure = old.possible_denials().map(|unsure| &unsure.policy.object).filter(is_deleted);
         let guards =
             sure.map(|guard| (guard.key().clone(), true)).chain(unsure.map(|guard| (guard.key().clone(), false)));
         guards.filter(|_| !new.is_denied()).collect::<HashSet<_>>()
     };
-    let mut refusals: BTreeMap<_, Vec<String>> = BTreeMap::new();
+    let mut denials: BTreeMap<_, Vec<String>> = BTreeMap::new();
     for (planned, guards) in all.iter().zip(parallel::map(&all, guards_of)) {
-        guards.into_iter().for_each(|guard| refusals.entry(guard).or_default().push(planned.describe()));
+        guards.into_iter().for_each(|guard| denials.entry(guard).or_default().push(planned.describe()));
     }
     let finding = |((key, is_sure), writes): ((_, bool), Vec<String>)| {
         let (guard, verb) = (context.before.state.get(&key)?, if is_sure { "would" } else { "might" });
-        let message = format!("this plan deletes {guard}, which {verb} have refused {}", some_of(&writes, NAMES_SHOWN));
+        let message = format!("this plan deletes {guard}, which {verb} have denied {}", some_of(&writes, NAMES_SHOWN));
         Some(guard.finding(&rules::prune::GUARD_REMOVED, "", message).help(rules::prune::GUARD_REMOVED.fix))
     };
-    refusals.into_iter().filter_map(finding).collect()
+    denials.into_iter().filter_map(finding).collect()
 }
 
-/// Bindings that stay, such as another set's, while their policy goes.
+/// Bindings that stay while their policy is deleted, such as those applied with another `--set`.
 fn orphaned_bindings(context: &ChangeContext) -> Vec<Finding> {
     let staying = policy::bindings_by_policy(context.after.state);
     let describe = |binding: &&Object| match binding.labels()[SET_LABEL].as_str() {
@@ -82,7 +83,7 @@ fn last_policy(context: &ChangeContext) -> Option<Finding> {
     let is_left = context.after.state.of_kind(Kind::Policy).any(|policy| context.snapshot.is_ours(policy));
     let mut deleted: Vec<&Object> = context.plan.deletes().filter(|object| object.kind() == Kind::Policy).collect();
     deleted.reverse();
-    // `policy delete` names what it deletes.
+    // With `policy delete`, the user named the policy, so its deletion is no accident.
     let first = deleted.first().filter(|_| !is_left && !context.prune.is_exact())?;
     let names = some_of(deleted.iter().map(|policy| policy.name()), NAMES_SHOWN);
     let message = match deleted.len() {

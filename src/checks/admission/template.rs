@@ -9,13 +9,14 @@ use crate::kubernetes::policy::{ExpressionId, Matcher};
 use crate::lang::cel::{Access, FieldUse, Segment};
 use crate::model::Object;
 
-/// Turns each failure that may be due to a tag into a doubt. The others hold for all that the set generates.
-pub fn doubt_tags(verdict: &mut Verdict, request: &AdmissionRequest, set: &Object) {
+/// Makes a failure undetermined if a `{{parameter}}` may have caused it.
+/// The other failures apply to every Application that the set generates.
+pub fn mark_failures_unsure(verdict: &mut Verdict, request: &AdmissionRequest, set: &Object) {
     let is_patched = ApplicationSet::of(set).template_patch().is_some();
     for failure in verdict.failures.extract_if(.., |failure| {
         let Failure { policy, binding, cause, .. } = failure;
         is_patched
-            || rests_on_tag(
+            || depends_on_parameter(
                 policy,
                 binding,
                 |expression_id| {
@@ -35,12 +36,13 @@ pub fn doubt_tags(verdict: &mut Verdict, request: &AdmissionRequest, set: &Objec
     }
 }
 
-/// A policy that passes a tag may well refuse what takes its place.
-pub fn doubt_passes<'a>(engine: &'a Engine, verdict: &mut Verdict<'a>, request: &AdmissionRequest, set: &Object) {
+/// Makes a pass undetermined if it depends on a `{{parameter}}`, because the policy may deny the parameter's value.
+pub fn mark_passes_unsure<'a>(engine: &'a Engine, verdict: &mut Verdict<'a>, request: &AdmissionRequest, set: &Object) {
     let is_patched = ApplicationSet::of(set).template_patch().is_some();
     let covers = |matcher: &Matcher| {
         matcher.covers(&request.resource, request.operation, &request.key.name)
-            && (has_tag(&request.object["metadata"]["labels"]) || matcher.selects(&request.object, &request.old_object))
+            && (has_parameter(&request.object["metadata"]["labels"])
+                || matcher.selects(&request.object, &request.old_object))
     };
     for policy in engine.policies().iter().filter(|policy| covers(&policy.matcher)) {
         let is_validated = policy.why_skipped(request).is_none();
@@ -49,8 +51,8 @@ pub fn doubt_passes<'a>(engine: &'a Engine, verdict: &mut Verdict<'a>, request: 
         };
         let mut denying =
             policy.bindings.iter().filter(|binding| binding.effect == Effect::Deny && covers(&binding.matcher));
-        let is_doubted = verdict.possible_denials().any(|unsure| unsure.policy.name() == policy.name());
-        if !is_doubted && denying.any(|binding| is_patched || rests_on_tag(policy, binding, decides, request)) {
+        let is_unsure = verdict.possible_denials().any(|unsure| unsure.policy.name() == policy.name());
+        if !is_unsure && denying.any(|binding| is_patched || depends_on_parameter(policy, binding, decides, request)) {
             verdict.unsure.push(PossibleFailure {
                 policy,
                 doubt: Uncertainty::Generator,
@@ -61,8 +63,8 @@ pub fn doubt_passes<'a>(engine: &'a Engine, verdict: &mut Verdict<'a>, request: 
     }
 }
 
-/// `decides` picks the expressions that count beside the conditions.
-fn rests_on_tag(
+/// Whether the match conditions, or the expressions that `decides` picks, read a `{{parameter}}`.
+fn depends_on_parameter(
     policy: &Policy,
     binding: &Binding,
     decides: impl Fn(ExpressionId) -> bool,
@@ -71,7 +73,7 @@ fn rests_on_tag(
     let (compiled, metadata) = (&policy.compiled, &request.object["metadata"]);
     let matchers = [&policy.matcher, &binding.matcher];
     let name_matters = matchers.iter().any(|matcher| matcher.has_names());
-    if has_tag(&metadata["labels"]) && matchers.iter().any(|matcher| matcher.has_object_selector()) {
+    if has_parameter(&metadata["labels"]) && matchers.iter().any(|matcher| matcher.has_object_selector()) {
         return true;
     }
     let mut deciding = compiled
@@ -79,7 +81,8 @@ fn rests_on_tag(
         .filter(|(expression_id, _)| matches!(expression_id, ExpressionId::Condition(_)) || decides(*expression_id));
     deciding.any(|(_, program)| {
         let fields = program.references(&compiled.variables).fields;
-        // Only the end of a chain of selections is used as a value. A whole `spec` is only ever compared with the old one.
+        // Only the end of a chain of selections is used as a value. A whole `spec` is ignored, because policies
+        // only compare it with the old one.
         let goes_on = |field: &FieldUse| {
             fields.iter().any(|next| {
                 next.path.starts_with(&field.path) && (field.span.end..field.span.end + 3).contains(&next.span.start)
@@ -87,21 +90,21 @@ fn rests_on_tag(
         };
         let mut values =
             fields.iter().filter(|field| field.access != Access::Presence && field.path.len() > 1 && !goes_on(field));
-        values.any(|field| has_tag_at(&request.object, &field.path))
-            || (has_tag(&metadata["name"]) && (name_matters || program.source().contains("request.name")))
+        values.any(|field| has_parameter_at(&request.object, &field.path))
+            || (has_parameter(&metadata["name"]) && (name_matters || program.source().contains("request.name")))
     })
 }
 
-fn has_tag(value: &Value) -> bool {
+fn has_parameter(value: &Value) -> bool {
     value.any_string(&is_unresolved) || value.entries().any(|(key, _)| is_unresolved(key))
 }
 
-fn has_tag_at(value: &Value, path: &[Segment]) -> bool {
+fn has_parameter_at(value: &Value, path: &[Segment]) -> bool {
     match path.split_first() {
-        Some((Segment::Key(key), rest)) => has_tag_at(&value[key.as_str()], rest),
+        Some((Segment::Key(key), rest)) => has_parameter_at(&value[key.as_str()], rest),
         Some((Segment::Any, rest)) => {
-            value.items().iter().chain(value.entries().map(|(_, item)| item)).any(|item| has_tag_at(item, rest))
+            value.items().iter().chain(value.entries().map(|(_, item)| item)).any(|item| has_parameter_at(item, rest))
         }
-        None => has_tag(value),
+        None => has_parameter(value),
     }
 }

@@ -1,4 +1,4 @@
-//! Policies that refuse what Argo CD itself has to write.
+//! Policies that deny Argo CD's own requests: status updates, finalizer removals and deletes.
 
 use super::probe::Probe;
 use super::with_condition;
@@ -31,8 +31,8 @@ pub fn findings(probe: &Probe, side: &Side) -> Vec<Finding> {
 }
 
 fn blocks_status(probe: &Probe) -> Option<Finding> {
-    let detail = refuses(probe, FollowUpWrite::Status)?;
-    let message = "this policy refuses Argo CD's status updates of any Application that does not comply, \
+    let detail = denial_detail(probe, FollowUpWrite::Status)?;
+    let message = "this policy denies Argo CD's status updates of a non-compliant Application, \
         so its sync and health stop updating";
     let finding = probe.policy.object.finding(
         &rules::hazard::BLOCKS_STATUS,
@@ -43,9 +43,9 @@ fn blocks_status(probe: &Probe) -> Option<Finding> {
 }
 
 fn blocks_finalizer(probe: &Probe, also_status: bool) -> Option<Finding> {
-    let detail = refuses(probe, FollowUpWrite::FinalizerRemoval)?;
+    let detail = denial_detail(probe, FollowUpWrite::FinalizerRemoval)?;
     let message = format!(
-        "this policy can refuse the removal of a finalizer, which leaves the {} stuck in deletion",
+        "this policy can deny the removal of a finalizer, which leaves the {} stuck in deletion",
         probe.kind.name()
     );
     let field = operation_field(&probe.policy.object, Operation::Update);
@@ -58,18 +58,18 @@ fn blocks_finalizer(probe: &Probe, also_status: bool) -> Option<Finding> {
     })
 }
 
-/// Which validation refuses such an update by the controller, if one can.
-fn refuses(probe: &Probe, later: FollowUpWrite) -> Option<String> {
+/// Names the validation that can deny this update by Argo CD's controller, if there is one.
+fn denial_detail(probe: &Probe, update: FollowUpWrite) -> Option<String> {
     let user = probe.controller(probe.kind);
-    let request = |sample: &Value| probe.request(later.sides(sample), &user);
+    let request = |sample: &Value| probe.request(update.sides(sample), &user);
     let seeds = probe.seeds(&request);
     if let Some((verdict, _)) = probe.violation(&seeds, &request) {
-        return objection(probe, &user, &verdict);
+        return describe_denial(probe, &user, &verdict);
     }
-    // No violator was found, but a rule about the object alone has its violators, whatever the update changes.
+    // No sample failed. But a validation that reads only `object` fails for some object, whatever the update changes.
     let compiled = &probe.policy.compiled;
-    let aware = [&["status"][..], &["metadata", "deletionTimestamp"], &["metadata", "finalizers"]];
-    let is_aware = probe.reads.iter().any(|read| aware.iter().any(|keys| read.is_below(keys)));
+    let updated_fields = [&["status"][..], &["metadata", "deletionTimestamp"], &["metadata", "finalizers"]];
+    let reads_updated_fields = probe.reads.iter().any(|read| updated_fields.iter().any(|keys| read.is_below(keys)));
     let is_about_object_alone = |(expression_id, program): &(ExpressionId, &Program)| {
         let uses = program.references(&compiled.variables);
         matches!(expression_id, ExpressionId::Validation(_))
@@ -77,26 +77,26 @@ fn refuses(probe: &Probe, later: FollowUpWrite) -> Option<String> {
             && !(uses.old_object || uses.operation || uses.user_info || uses.authorizer)
     };
     let (expression_id, _) =
-        compiled.programs().find(is_about_object_alone).filter(|_| !seeds.is_empty() && !is_aware)?;
+        compiled.programs().find(is_about_object_alone).filter(|_| !seeds.is_empty() && !reads_updated_fields)?;
     Some(format!("{} is checked on every update by `{}`", expression_id.label(), user.name()))
 }
 
-/// It names the account if the policy cares, since the one that it exempts may be another.
-fn objection(probe: &Probe, user: &User, verdict: &Verdict) -> Option<String> {
+/// Quotes the first denial. It names the user if the policy reads `userInfo`, which may exempt a different account.
+fn describe_denial(probe: &Probe, user: &User, verdict: &Verdict) -> Option<String> {
     let (compiled, cause) = (&probe.policy.compiled, &verdict.denials().next()?.cause);
-    let cares = compiled.programs().any(|(_, program)| program.references(&compiled.variables).user_info);
-    let addressee = if cares { format!("to `{}`, ", user.name()) } else { String::new() };
-    Some(format!("{addressee}{} says: {}", cause.expression_id?.label(), cause.brief()))
+    let reads_user = compiled.programs().any(|(_, program)| program.references(&compiled.variables).user_info);
+    let recipient = if reads_user { format!(" to `{}`", user.name()) } else { String::new() };
+    Some(format!("the message of {}{recipient}: {}", cause.expression_id?.label(), cause.brief()))
 }
 
 fn blocks_delete(probe: &Probe) -> Option<Finding> {
     let pruners: &[Kind] =
         if probe.kind == Kind::Application { &[Kind::Application, Kind::ApplicationSet] } else { &[Kind::Application] };
-    let refusal = |pruner: &Kind, strip_marks: bool| {
+    let denial = |pruner: &Kind, is_unmarked: bool| {
         let user = probe.controller(*pruner);
         let request = |sample: &Value| -> AdmissionRequest {
             let mut old = sample.clone();
-            if strip_marks {
+            if is_unmarked {
                 old.set(&["metadata", "name"], "example");
                 old.remove(&["metadata", "labels"]);
                 old.remove(&["metadata", "annotations"]);
@@ -104,37 +104,38 @@ fn blocks_delete(probe: &Probe) -> Option<Finding> {
             probe.request((Value::Null, old), &user)
         };
         let (verdict, _) = probe.violation(&probe.seeds(&request), &request)?;
-        objection(probe, &user, &verdict)
+        describe_denial(probe, &user, &verdict)
     };
-    let of_any = |strip_marks| pruners.iter().find_map(|pruner| refusal(pruner, strip_marks));
+    let of_any = |is_unmarked| pruners.iter().find_map(|pruner| denial(pruner, is_unmarked));
     let (kind, field) = (probe.kind.name(), operation_field(&probe.policy.object, Operation::Delete));
     let stuck = if probe.kind == Kind::Application {
         "cascading deletes and the pruning of ApplicationSets"
     } else {
         "cascading deletes"
     };
-    let (finding, advice) = match (!probe.is_selective).then(|| of_any(true)).flatten() {
+    let (finding, purpose) = match (!probe.is_selective).then(|| of_any(true)).flatten() {
         Some(detail) => {
-            let message = format!("this policy refuses Argo CD's own deletes of {kind}s, which stops {stuck}");
-            let advice = "protect only objects with a label, or let Argo CD's controllers delete";
-            (probe.policy.object.finding(&rules::hazard::BLOCKS_DELETE, field, message).detail(detail), advice)
+            let message = format!("this policy denies Argo CD's own deletes of {kind}s, which stops {stuck}");
+            let purpose = "let Argo CD's controllers delete, or protect only objects with a label";
+            (probe.policy.object.finding(&rules::hazard::BLOCKS_DELETE, field, message).detail(detail), purpose)
         }
         None => {
             let message = format!("{stuck} stop at an {kind} that this policy protects");
             let finding =
                 probe.policy.object.finding(&rules::hazard::BLOCKS_DELETE, field, message).detail(of_any(false)?);
-            (finding.severity(Severity::Note), "if that is not intended, let Argo CD's controllers delete")
+            (finding.severity(Severity::Note), "let Argo CD's controllers delete, unless blocking them is intended")
         }
     };
-    // Not the whole namespace: people delete through argocd-server's account.
+    // Exempt the controllers only. People delete through argocd-server, whose account is in the same namespace.
     let accounts: Vec<String> =
         pruners.iter().map(|pruner| format!("'{}'", probe.controller(*pruner).name())).collect();
     let exemption =
         format!("request.operation != 'DELETE' || !(request.userInfo.username in [{}])", accounts.join(", "));
-    Some(with_condition(finding, &probe.policy, advice, "not-pruned-by-argo-cd", &exemption))
+    Some(with_condition(finding, &probe.policy, purpose, "not-pruned-by-argo-cd", &exemption))
 }
 
-/// The usual condition, widened to what else the policy reads: else removing a required label would pass.
+/// Suggests the `spec-changed` condition, extended to the other fields that the policy reads.
+/// Without those, an update that only removes a required label would skip the policy.
 fn only_changes(finding: Finding, probe: &Probe) -> Finding {
     let watched: [(&[&str], &str); 5] = [
         (&["metadata", "labels"], "object.metadata.?labels != oldObject.metadata.?labels"),
@@ -149,6 +150,6 @@ fn only_changes(finding: Finding, probe: &Probe) -> Finding {
     let read = watched.into_iter().filter(|(keys, _)| probe.reads.iter().any(|read| read.is_below(keys)));
     let more: String = read.map(|(_, changed)| format!(" || {changed}")).collect();
     let name = if more.is_empty() { "spec-changed" } else { "spec-or-metadata-changed" };
-    let advice = "check only the updates that change what the policy reads";
-    with_condition(finding, &probe.policy, advice, name, &format!("{SPEC_CHANGED}{more}"))
+    let purpose = "check only the updates that change what the policy reads";
+    with_condition(finding, &probe.policy, purpose, name, &format!("{SPEC_CHANGED}{more}"))
 }

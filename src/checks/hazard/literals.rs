@@ -1,4 +1,4 @@
-//! The values that an expression compares with, which are those worth sending it.
+//! The literals of an expression. A sample with one of these values is likely to change the verdict.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use crate::lang::go::regexp::Pattern;
 
 const LONGEST_EXAMPLE: usize = 256;
 
-/// The string and integer literals of an expression, roughly, with their places. A regex gives a text that it matches.
+/// The string and integer literals with their spans, found by a rough scan. A regex yields a string that it matches.
 pub fn literals(source: &str) -> Vec<(Range<usize>, Value)> {
     let mut found = Vec::new();
     let mut start = 0;

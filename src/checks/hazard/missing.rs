@@ -1,11 +1,11 @@
-//! Expressions that fail on a valid request, because something that they read is not there.
+//! Expressions that fail on a valid request, because a field that they read is absent.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::probe::Probe;
-use super::samples::Read;
-use super::unknown::Unknown;
+use super::samples::FieldRead;
+use super::unknown::UnknownField;
 use super::{null, patch, source};
 use crate::base::diagnostic::Finding;
 use crate::base::rules::{self, Rule};
@@ -17,28 +17,29 @@ use crate::kubernetes::schema::Type;
 use crate::lang::cel::Segment;
 use crate::model::Kind;
 
-/// A `no such key` that a probe ran into.
-pub struct Miss {
-    /// The expression that failed, and the one that holds the selection: a variable's, or the same.
+/// A `no such key` error that a probe caused.
+pub struct MissingKey {
+    /// The validation, condition or annotation that failed.
     pub failed: ExpressionId,
+    /// The expression that selects the key: `failed`, or a variable that it uses.
     pub expression_id: ExpressionId,
     span: Range<usize>,
     key: Str,
     pub kind: Kind,
     pub operation: Operation,
-    /// What is missing is the whole object or old object.
+    /// Whether `object` or `oldObject` is null as a whole.
     is_null: bool,
-    /// This kind has no such field, though another one that the policy matches has.
-    is_foreign: bool,
-    /// What to take in its place, in CEL.
+    /// Whether the field exists only in another kind that the policy matches.
+    is_of_other_kind: bool,
+    /// The argument to suggest for `.orValue()`.
     default: &'static str,
 }
 
-pub fn findings(policy: &Policy, probes: &[Probe], reads: &[Read], unknown: &[Unknown]) -> Vec<Finding> {
-    // Of one chain of selections, the key that can be missing first.
-    let mut misses: BTreeMap<(Option<Operation>, ExpressionId, usize), Miss> = BTreeMap::new();
+pub fn findings(policy: &Policy, probes: &[Probe], reads: &[FieldRead], unknown: &[UnknownField]) -> Vec<Finding> {
+    // For each chain of selections, keep the first key that can be missing.
+    let mut misses: BTreeMap<(Option<Operation>, ExpressionId, usize), MissingKey> = BTreeMap::new();
     for miss in probes.iter().flat_map(|probe| search(probe, reads)) {
-        let is_unknown = |Unknown { read, .. }: &Unknown| {
+        let is_unknown = |UnknownField { read, .. }: &UnknownField| {
             read.expression_id == miss.expression_id && miss.span.contains(&read.field.span.start)
         };
         let key = (miss.is_null.then_some(miss.operation), miss.expression_id, miss.span.start);
@@ -48,19 +49,20 @@ pub fn findings(policy: &Policy, probes: &[Probe], reads: &[Read], unknown: &[Un
             misses.insert(key, miss);
         }
     }
-    let misses: Vec<Miss> = misses.into_values().collect();
-    let belong_together = |left: &Miss, right: &Miss| {
+    let misses: Vec<MissingKey> = misses.into_values().collect();
+    let belong_together = |left: &MissingKey, right: &MissingKey| {
         left.is_null == right.is_null
             && if left.is_null { left.operation == right.operation } else { left.expression_id == right.expression_id }
     };
-    let report =
-        |group: &[Miss]| if group[0].is_null { null::failing(policy, probes, group) } else { unguarded(policy, group) };
+    let report = |group: &[MissingKey]| {
+        if group[0].is_null { null::failing(policy, probes, group) } else { unguarded(policy, group) }
+    };
     let silent = misses.iter().all(|miss| !miss.is_null).then(|| null::silent(policy, probes, reads)).flatten();
     misses.chunk_by(belong_together).map(report).chain(silent).collect()
 }
 
-/// Sends objects that pass the conditions, whole and without each optional field.
-fn search(probe: &Probe, reads: &[Read]) -> Vec<Miss> {
+/// Sends each sample as it is, and then without each of its optional fields.
+fn search(probe: &Probe, reads: &[FieldRead]) -> Vec<MissingKey> {
     let user = User::ordinary();
     let reads_old_fields = reads.iter().any(|read| read.field.old && read.field.path.len() > 1);
     let mut misses = Vec::new();
@@ -72,7 +74,7 @@ fn search(probe: &Probe, reads: &[Read]) -> Vec<Miss> {
             misses.extend(misses_of(probe, &request(whole)));
             for reduced in probe.samples.reduced(whole) {
                 misses.extend(misses_of(probe, &request(&reduced)));
-                // The update that sets the field, of an object that the selectors took before.
+                // Also send the update that adds the field, if the old object matches the selectors.
                 let was_selected = || probe.selects(&reduced);
                 if operation == Operation::Update && reads_old_fields && was_selected() {
                     misses.extend(misses_of(probe, &probe.request((whole.clone(), reduced.clone()), &user)));
@@ -83,7 +85,7 @@ fn search(probe: &Probe, reads: &[Read]) -> Vec<Miss> {
     misses
 }
 
-fn misses_of(probe: &Probe, request: &AdmissionRequest) -> Vec<Miss> {
+fn misses_of(probe: &Probe, request: &AdmissionRequest) -> Vec<MissingKey> {
     let policy = &probe.policy;
     let verdict = probe.judge(request);
     let miss = |(index, failure): (usize, &Failure)| {
@@ -92,7 +94,7 @@ fn misses_of(probe: &Probe, request: &AdmissionRequest) -> Vec<Miss> {
         let text = source(policy, expression_id).get(error.span.clone())?;
         let above = match text.trim_end_matches([']', '\'', '"']).strip_suffix(key.as_str()) {
             Some(above) => above.trim_end_matches(['.', '[', '\'', '"']).trim_end(),
-            // An object can lack any label. Any other computed key is missing because of the sample's made-up values.
+            // An object can lack any label. Any other computed key is missing only because the sample is generated.
             None => text
                 .split_once('[')
                 .map(|(map, _)| map)
@@ -107,7 +109,7 @@ fn misses_of(probe: &Probe, request: &AdmissionRequest) -> Vec<Miss> {
             && ["spec", "metadata"].contains(&key.as_str());
         let is_null =
             !absent_side.is_empty() && (above == absent_side || (is_alias && aliases(policy, above, absent_side)));
-        // An earlier validation that demands the field refuses such an object first, with its own message.
+        // If an earlier validation requires the field, the user sees its message instead of this error.
         let demands = |earlier: &Failure| {
             earlier.cause.is_violation()
                 && earlier.cause.expression_id.is_some_and(|expression_id| mentions(policy, expression_id, &key))
@@ -116,11 +118,15 @@ fn misses_of(probe: &Probe, request: &AdmissionRequest) -> Vec<Miss> {
             return None;
         }
         let default = default_at(probe, expression_id, chain_end(source(policy, expression_id), error.span.end));
-        let is_it = |read: &&Read| read.expression_id == expression_id && error.span.contains(&read.field.span.start);
-        let is_foreign =
-            probe.reads.iter().filter(is_it).any(|read| probe.samples.shape.descend(&read.field.path).is_none());
-        Some(Miss {
-            is_foreign,
+        let is_failing_read =
+            |read: &&FieldRead| read.expression_id == expression_id && error.span.contains(&read.field.span.start);
+        let is_of_other_kind = probe
+            .reads
+            .iter()
+            .filter(is_failing_read)
+            .any(|read| probe.samples.shape.descend(&read.field.path).is_none());
+        Some(MissingKey {
+            is_of_other_kind,
             failed,
             expression_id,
             span: error.span.clone(),
@@ -134,14 +140,14 @@ fn misses_of(probe: &Probe, request: &AdmissionRequest) -> Vec<Miss> {
     verdict.failures.iter().enumerate().filter_map(miss).collect()
 }
 
-/// Whether `variables.NAME` stands for `root`.
+/// Whether the expression of `variables.NAME` is just `root`.
 fn aliases(policy: &Policy, variable: &str, root: &str) -> bool {
     let named =
         policy.compiled.variables.iter().filter(|known| variable.strip_prefix("variables.") == Some(&known.name));
     named.filter_map(|known| known.program.as_ref()).any(|program| program.source().trim() == root)
 }
 
-/// Whether an expression, or a variable that it uses, has the word in it.
+/// Whether an expression, or a variable that it uses, contains the word.
 fn mentions(policy: &Policy, expression_id: ExpressionId, word: &str) -> bool {
     let variables = &policy.compiled.variables;
     let Some(program) = policy.compiled.program(expression_id) else { return false };
@@ -153,7 +159,7 @@ fn mentions(policy: &Policy, expression_id: ExpressionId, word: &str) -> bool {
     programs.chain([program]).any(|program| program.source().contains(word))
 }
 
-/// Where the selections that go on at `from` end.
+/// The end of the chain of `.field` and `['key']` selections that continues at `from`.
 fn chain_end(source: &str, from: usize) -> usize {
     let step = |rest: &str| match rest.strip_prefix('.') {
         Some(name) => {
@@ -180,7 +186,7 @@ fn default_at(probe: &Probe, expression_id: ExpressionId, end: usize) -> &'stati
     let read = probe.reads.iter().find(|read| {
         read.expression_id == expression_id && (end.saturating_sub(2)..=end).contains(&read.field.span.end)
     });
-    // What Argo CD makes of these when they are missing.
+    // These two fields have a default in Argo CD.
     match read.and_then(|read| read.field.path.last()) {
         Some(Segment::Key(key)) if key == "targetRevision" => return "'HEAD'",
         _ if read.is_some_and(|read| read.is_below(&["spec", "syncPolicy", "automated", "enabled"])) => return "true",
@@ -195,24 +201,28 @@ fn default_at(probe: &Probe, expression_id: ExpressionId, end: usize) -> &'stati
     }
 }
 
-pub fn finding(policy: &Policy, rule: &'static Rule, miss: &Miss, fact: &str, refused: &str) -> Finding {
+pub fn finding(policy: &Policy, rule: &'static Rule, miss: &MissingKey, fact: &str, request: &str) -> Finding {
     let (rule, message) = match miss.failed {
         _ if !policy.ignores_errors => {
-            (rule, format!("{fact}, so {refused} is refused with `no such key: {}`", miss.key))
+            (rule, format!("{fact}, so {request} is denied with `no such key: {}`", miss.key))
         }
-        ExpressionId::Condition(_) => {
-            (&rules::hazard::IGNORED_ERROR, format!("{fact}, so {refused} skips the whole policy"))
-        }
-        _ => (&rules::hazard::IGNORED_ERROR, format!("{fact}, so {refused} passes this check")),
+        ExpressionId::Condition(_) => (
+            &rules::hazard::IGNORED_ERROR,
+            format!("{fact}, so for {request} the condition fails, and `failurePolicy: Ignore` skips the whole policy"),
+        ),
+        _ => (
+            &rules::hazard::IGNORED_ERROR,
+            format!("{fact}, so for {request} the expression fails, and `failurePolicy: Ignore` admits it"),
+        ),
     };
     policy.object.finding_inside(rule, &miss.expression_id.field(), miss.span.clone(), message)
 }
 
 /// `misses` are those of one expression, from left to right.
-fn unguarded(policy: &Policy, misses: &[Miss]) -> Finding {
+fn unguarded(policy: &Policy, misses: &[MissingKey]) -> Finding {
     let first = &misses[0];
     let text = source(policy, first.expression_id);
-    let written = |miss: &Miss| format!("`{}`", text.get(miss.span.clone()).unwrap_or_default());
+    let written = |miss: &MissingKey| format!("`{}`", text.get(miss.span.clone()).unwrap_or_default());
     if matches!(first.expression_id, ExpressionId::Condition(_)) && written(first).starts_with("`namespaceObject") {
         let finding = finding(
             policy,
@@ -223,14 +233,14 @@ fn unguarded(policy: &Policy, misses: &[Miss]) -> Finding {
         );
         return finding.help("use `request.namespace` or a `namespaceSelector`, or move the test into the validation");
     }
-    if let Some(miss) = misses.iter().find(|miss| miss.is_foreign) {
+    if let Some(miss) = misses.iter().find(|miss| miss.is_of_other_kind) {
         let fact = format!("{}s have no field {}", miss.kind.name(), written(miss));
         return finding(policy, &rules::hazard::UNKNOWN_FIELD, miss, &fact, "each of them").help(
             "test `object.kind` first, or write a policy for each kind; \
              an ApplicationSet has an Application's fields under `spec.template`",
         );
     }
-    let refused = if written(first).starts_with("`request") {
+    let request = if written(first).starts_with("`request") {
         "a request".to_owned()
     } else {
         format!("an {}", first.kind.name())
@@ -244,19 +254,19 @@ fn unguarded(policy: &Policy, misses: &[Miss]) -> Finding {
         &rules::hazard::UNGUARDED_FIELD,
         first,
         &format!("{} is optional", written(first)),
-        &format!("{refused} without it"),
+        &format!("{request} without it"),
     )
-    .details((!others.is_empty()).then(|| format!("the same goes for {}", some_of(&others, 5))))
-    .details(lacks_source.then_some("one with several sources has `spec.sources` in its place: check those too"))
-    .help("test it with `has()` first, or say what a missing one counts as");
+    .details((!others.is_empty()).then(|| format!("the same applies to {}", some_of(&others, 5))))
+    .details(lacks_source.then_some("an Application with several sources has `spec.sources` instead; check those too"))
+    .help("test the field with `has()` first, or give a default with `.orValue()`");
     match with_defaults(policy, first.expression_id, misses) {
         Some(corrected) => finding.patch(patch(first.expression_id.parts().2, &corrected)),
         None => finding,
     }
 }
 
-/// The expression with `.?` and `orValue` at each miss, if that compiles.
-fn with_defaults(policy: &Policy, expression_id: ExpressionId, misses: &[Miss]) -> Option<String> {
+/// The expression with `.?` and `orValue` at each missing key, if that compiles.
+fn with_defaults(policy: &Policy, expression_id: ExpressionId, misses: &[MissingKey]) -> Option<String> {
     let original = source(policy, expression_id);
     let mut insertions = Vec::new();
     for miss in misses {

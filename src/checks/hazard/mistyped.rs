@@ -1,4 +1,4 @@
-//! Expressions that take a field for another type. The server compiles them, since to it every field is `dyn`.
+//! Expressions that use a field as the wrong type. They compile, because the API server types every field as `dyn`.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -6,21 +6,21 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::probe::Probe;
-use super::samples::Read;
-use super::source;
+use super::samples::FieldRead;
+use super::{dotted, source};
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::kubernetes::admission::{AdmissionRequest, Failure, Policy};
 use crate::kubernetes::policy::ExpressionId;
 use crate::kubernetes::schema::Type;
 
-/// What follows a selection that is compared with a literal.
+/// Matches the `== 'literal'` or `!= 'literal'` after a selection.
 static COMPARISON: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(r#"^(?:\.orValue\([^()]*\))?\s*[!=]=\s*('[^']*'|"[^"]*"|true|false|\d+)\s*(?:$|[&|?:),])"#).ok()
 });
 
-/// At most one for each expression.
-pub fn findings(policy: &Policy, probes: &[Probe], reads: &[Read]) -> Vec<Finding> {
+/// At most one finding for each expression.
+pub fn findings(policy: &Policy, probes: &[Probe], reads: &[FieldRead]) -> Vec<Finding> {
     let by_selection =
         reads.chunk_by(|left, right| left.expression_id == right.expression_id && left.field.span == right.field.span);
     let unequal = by_selection.filter_map(|reads| never_equal(policy, probes, reads));
@@ -29,13 +29,13 @@ pub fn findings(policy: &Policy, probes: &[Probe], reads: &[Read]) -> Vec<Findin
     all.filter(|(expression_id, _)| seen.insert(*expression_id)).map(|(_, finding)| finding).collect()
 }
 
-fn type_of(probe: &Probe, read: &Read) -> Option<Type> {
+fn type_of(probe: &Probe, read: &FieldRead) -> Option<Type> {
     Some(probe.samples.shape.descend(&read.field.path)?.0.kind())
 }
 
-/// `reads` are the paths that one selection can stand for.
-fn never_equal(policy: &Policy, probes: &[Probe], reads: &[Read]) -> Option<(ExpressionId, Finding)> {
-    let Read { expression_id, field } = reads.first()?;
+/// `reads` are the paths that one selection can refer to.
+fn never_equal(policy: &Policy, probes: &[Probe], reads: &[FieldRead]) -> Option<(ExpressionId, Finding)> {
+    let FieldRead { expression_id, field } = reads.first()?;
     let (before, rest) = source(policy, *expression_id).split_at_checked(field.span.end)?;
     let rest = if before.ends_with(['\'', '"']) { rest.strip_prefix(']')? } else { rest };
     let literal = COMPARISON.as_ref()?.captures(rest)?.get(1)?.as_str();
@@ -48,7 +48,7 @@ fn never_equal(policy: &Policy, probes: &[Probe], reads: &[Read]) -> Option<(Exp
         Type::Integer if is_text || is_flag => ("an int", "compare it with a number, without quotes".to_owned()),
         _ => return None,
     };
-    let message = format!("this field is {noun}, so it never equals `{literal}`");
+    let message = format!("`{}` is {noun}, so it never equals `{literal}`", dotted(&field.path));
     Some((
         *expression_id,
         policy
@@ -75,8 +75,11 @@ fn failing(probe: &Probe) -> Vec<(ExpressionId, Finding)> {
 fn no_overload(failure: &Failure, request: &AdmissionRequest) -> Option<(ExpressionId, Finding)> {
     let error = failure.cause.error.as_ref().filter(|error| error.message.contains("no such overload"))?;
     let expression_id = error.variable.map(ExpressionId::Variable).or(failure.cause.expression_id)?;
-    let effect = if failure.policy.ignores_errors { "skips the check" } else { "refuses it" };
-    let message = format!("on a valid {}, this fails with `no such overload`, which {effect}", request.key.kind.name());
+    let effect = if failure.policy.ignores_errors { "skips the check" } else { "denies the request" };
+    let message = format!(
+        "on a valid {}, this expression fails with `no such overload`, which {effect}",
+        request.key.kind.name()
+    );
     let finding = failure.policy.object.finding_inside(
         &rules::hazard::WRONG_TYPE,
         &expression_id.field(),
@@ -87,6 +90,6 @@ fn no_overload(failure: &Failure, request: &AdmissionRequest) -> Option<(Express
         expression_id,
         finding
             .details(failure.reasons(request).lines)
-            .help("write what fits the field: `has()` for an object, `in` for a list"),
+            .help("use an operator that fits the field's type: `has()` for an object, `in` for a list"),
     ))
 }

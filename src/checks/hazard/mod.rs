@@ -1,4 +1,5 @@
-//! Policies that save, and then do harm. Most traps are found by sending the policy made-up requests.
+//! `hazard/*`: policies that the API server accepts, and that then break Argo CD or enforce nothing.
+//! Most hazards are found by evaluating the policy on generated requests.
 
 mod blocks;
 mod literals;
@@ -19,12 +20,13 @@ use crate::base::value::{Value, value};
 use crate::kubernetes::admission::{Engine, Policy};
 use crate::kubernetes::policy;
 use crate::kubernetes::policy::ExpressionId;
+use crate::lang::cel::Segment;
 use crate::lang::yaml;
 use crate::model::{Kind, Object};
 use crate::workloads::Side;
 
 pub fn of_state(side: &Side) -> Vec<Finding> {
-    // On a cluster, other people's policies are not ours to review.
+    // On a cluster, skip the policies that are neither in the input nor applied by argoplan.
     let is_ours = |object: &Object| object.origin().is_some() || side.snapshot.is_ours(object);
     let admission = side.state.of_kind(Kind::Policy).chain(side.state.of_kind(Kind::PolicyBinding));
     let ours: HashSet<Subject> = admission.filter(|object| is_ours(object)).map(Object::subject).collect();
@@ -51,19 +53,26 @@ fn of_policy(policy: &Policy, side: &Side) -> Vec<Finding> {
     findings
 }
 
-/// YAML for one key with a text, on one line.
+/// A YAML patch that sets `key` to the expression.
 fn patch(key: &str, expression: &str) -> String {
     yaml::write(&Value::from_iter([(key, Value::from(expression.trim()))]))
 }
 
-/// Ends the advice with the match condition that follows it.
-fn with_condition(finding: Finding, policy: &Policy, advice: &str, name: &str, expression: &str) -> Finding {
+/// Suggests a match condition as the fix. `purpose` completes "add this condition to".
+fn with_condition(finding: Finding, policy: &Policy, purpose: &str, name: &str, expression: &str) -> Finding {
     let is_taken = policy.object.spec()["matchConditions"].items().iter().any(|given| given["name"].text() == name);
     let action = if is_taken { "replace the condition of this name" } else { "add this condition" };
     let patch = yaml::write(&value!({"matchConditions": [{"name": name, "expression": expression}]}));
-    finding.help(format!("{advice}: {action}")).patch(patch)
+    finding.help(format!("{action} to {purpose}")).patch(patch)
 }
 
 fn source(policy: &Policy, expression_id: ExpressionId) -> &str {
     policy.compiled.program(expression_id).map_or("", |program| program.source())
+}
+
+/// A path as `spec.sources[*].path`.
+fn dotted(path: &[Segment]) -> String {
+    let parts =
+        path.iter().map(|segment| if let Segment::Key(key) = segment { format!(".{key}") } else { "[*]".to_owned() });
+    parts.collect::<String>().trim_start_matches('.').to_owned()
 }

@@ -2,9 +2,9 @@
 
 use regex::Regex;
 
-use super::missing::{self, Miss};
+use super::missing::{self, MissingKey};
 use super::probe::Probe;
-use super::samples::Read;
+use super::samples::FieldRead;
 use super::{patch, source, with_condition};
 use crate::base::diagnostic::Finding;
 use crate::base::rules::{self, Rule};
@@ -25,7 +25,7 @@ fn only_deletes(probes: &[Probe]) -> bool {
 }
 
 /// `misses` are those of one operation.
-pub fn failing(policy: &Policy, probes: &[Probe], misses: &[Miss]) -> Finding {
+pub fn failing(policy: &Policy, probes: &[Probe], misses: &[MissingKey]) -> Finding {
     let first = &misses[0];
     let (operation, (rule, absent, present)) = (first.operation, sides(first.operation));
     let action = if operation == Operation::Delete { "deletion" } else { "creation" };
@@ -38,8 +38,8 @@ pub fn failing(policy: &Policy, probes: &[Probe], misses: &[Miss]) -> Finding {
     let fact = format!("`{absent}` is null on {operation}");
     let finding =
         missing::finding(policy, rule, first, &fact, &format!("the {action} of a compliant {}", first.kind.name()))
-            .details((!others.is_empty()).then(|| format!("the same goes for {}", some_of(&others, 5))));
-    // A test for null would turn such a policy off.
+            .details((!others.is_empty()).then(|| format!("the same applies to {}", some_of(&others, 5))));
+    // If the policy matches only DELETE, a test for null would turn it off.
     if only_deletes(probes) {
         return reading_old_object(finding, policy, first.expression_id);
     }
@@ -50,10 +50,11 @@ pub fn failing(policy: &Policy, probes: &[Probe], misses: &[Miss]) -> Finding {
         let uses = program.references(&compiled.variables);
         matches!(expression_id, ExpressionId::Validation(_)) && (uses.old_object || uses.operation || !uses.object)
     });
-    let is_one_place = others.is_empty() && first.expression_id == first.failed;
+    let is_one_expression = others.is_empty() && first.expression_id == first.failed;
     match first.failed {
-        _ if operation == Operation::Delete && !is_one_place && !may_check_deletes => {
-            with_condition(finding, policy, &advice, "not-a-delete", "object != null")
+        _ if operation == Operation::Delete && !is_one_expression && !may_check_deletes => {
+            let purpose = "skip deletes, or remove DELETE from `operations`, or read `oldObject`";
+            with_condition(finding, policy, purpose, "not-a-delete", "object != null")
         }
         ExpressionId::Annotation(_) => finding.help(advice),
         expression_id => finding
@@ -62,11 +63,11 @@ pub fn failing(policy: &Policy, probes: &[Probe], misses: &[Miss]) -> Finding {
     }
 }
 
-/// A policy for DELETE alone whose guards keep it from failing on the null, and from ever seeing the object.
-pub fn silent(policy: &Policy, probes: &[Probe], reads: &[Read]) -> Option<Finding> {
+/// A policy that matches only DELETE and reads only `object`, behind guards. It never fails, and checks nothing.
+pub fn silent(policy: &Policy, probes: &[Probe], reads: &[FieldRead]) -> Option<Finding> {
     let deciding = || reads.iter().filter(|read| !matches!(read.expression_id, ExpressionId::Message(_)));
     let read = deciding().next().filter(|_| only_deletes(probes) && deciding().all(|read| !read.field.old))?;
-    let message = "`object` is null on DELETE, so this policy never sees the object that is deleted";
+    let message = "`object` is null on DELETE, so this policy never sees the object being deleted";
     let finding = policy.object.finding_inside(
         &rules::hazard::NULL_ON_DELETE,
         &read.expression_id.field(),
@@ -77,7 +78,7 @@ pub fn silent(policy: &Policy, probes: &[Probe], reads: &[Read]) -> Option<Findi
 }
 
 fn reading_old_object(finding: Finding, policy: &Policy, expression_id: ExpressionId) -> Finding {
-    let finding = finding.help("read `oldObject`, which is the object that is deleted");
+    let finding = finding.help("read `oldObject`, which contains the object being deleted");
     let Ok(root) = Regex::new(r#"(^|[^\w.'"])object([.\[]|\s*$)"#) else { return finding };
     finding.patch(patch(expression_id.parts().2, &root.replace_all(source(policy, expression_id), "${1}oldObject${2}")))
 }

@@ -1,9 +1,9 @@
-//! A policy under one of its bindings, and made-up requests that both take in.
+//! Sends generated requests to one policy under one of its bindings.
 
 use std::cell::Cell;
 
 use super::literals::literals;
-use super::samples::{Read, Samples};
+use super::samples::{FieldRead, Samples};
 use super::shape::Shape;
 use crate::base::value::{Value, value};
 use crate::kubernetes::admission::{AdmissionRequest, Effect, FollowUpWrite, Policy, Sender, User, Verdict};
@@ -13,26 +13,26 @@ use crate::workloads::Side;
 
 const KINDS: [Kind; 2] = [Kind::Application, Kind::ApplicationSet];
 const MOST_BINDINGS: usize = 8;
-/// How many objects that pass the conditions a search starts from.
+/// A search starts from at most this many objects that pass the match conditions.
 const MOST_SEEDS: usize = 3;
-/// CEL cost that the requests of one probe may take together, so that a costly policy stays quick to check.
+/// The total CEL cost of the requests of one probe. It keeps an expensive policy quick to check.
 const BUDGET: u64 = 2_000_000;
 
 pub struct Probe<'a> {
-    /// With one binding, which denies.
+    /// The policy with a single binding, whose action is Deny.
     pub policy: Policy,
-    pub reads: &'a [Read],
+    pub reads: &'a [FieldRead],
     pub kind: Kind,
     pub samples: Samples<'a>,
-    /// Whether the policy takes only objects with certain labels or names.
+    /// Whether the policy matches only objects with certain labels or names.
     pub is_selective: bool,
     namespace: &'a str,
     budget: Cell<u64>,
 }
 
 impl<'a> Probe<'a> {
-    /// One for each kind and denying binding. A policy without bindings is probed as if it had the usual one.
-    pub fn all(policy: &Policy, reads: &'a [Read], side: &'a Side) -> Vec<Self> {
+    /// One probe for each kind and Deny binding. A policy without bindings gets a Deny binding that matches everything.
+    pub fn all(policy: &Policy, reads: &'a [FieldRead], side: &'a Side) -> Vec<Self> {
         let denying = policy.bindings.iter().filter(|binding| binding.effect == Effect::Deny);
         let usual = policy.bindings.is_empty().then(|| Object::new(deny_binding(policy.name()), side.scope(), None));
         let bindings = denying.map(|binding| binding.object.clone()).chain(usual).take(MOST_BINDINGS);
@@ -41,7 +41,7 @@ impl<'a> Probe<'a> {
         policies.flat_map(|policy| KINDS.map(|kind| Self::new(policy.clone(), kind, reads, side))).flatten().collect()
     }
 
-    fn new(policy: Policy, kind: Kind, reads: &'a [Read], side: &'a Side) -> Option<Self> {
+    fn new(policy: Policy, kind: Kind, reads: &'a [FieldRead], side: &'a Side) -> Option<Self> {
         let binding = policy.bindings.first()?;
         let resource = Resource::of(kind);
         let mut names = policy.matcher.sample_names().chain(binding.matcher.sample_names()).enumerate();
@@ -79,7 +79,7 @@ impl<'a> Probe<'a> {
         matchers.all(|matcher| matcher.selects(object, &Value::Null))
     }
 
-    /// Argo CD's controller for a kind: under the name that the policy gives it, or else under the usual one.
+    /// The user of Argo CD's controller for a kind: the one that the policy names, or else the default.
     pub fn controller(&self, kind: Kind) -> User {
         let component = format!("{}-controller", kind.name().to_lowercase());
         let mut texts = self.policy.compiled.programs().flat_map(|(_, program)| literals(program.source()));
@@ -90,7 +90,7 @@ impl<'a> Probe<'a> {
     }
 
     pub fn request(&self, (mut new, mut old): (Value, Value), user: &User) -> AdmissionRequest {
-        // The server drops these maps when they are empty, so one that lacks a key needs another.
+        // The API server drops these maps when they are empty. An unrelated key keeps them in the object.
         for side in [&mut new, &mut old] {
             for key in ["labels", "annotations"] {
                 if side["metadata"].get(key).is_some_and(Value::is_empty) {
@@ -107,7 +107,7 @@ impl<'a> Probe<'a> {
         )
     }
 
-    /// What an ordinary user sends to create, edit or delete the object.
+    /// The request that an ordinary user sends to create, edit or delete the object.
     pub fn ordinary(&self, operation: Operation, object: &Value) -> AdmissionRequest {
         let sides = match operation {
             Operation::Create => (object.clone(), Value::Null),
@@ -117,7 +117,7 @@ impl<'a> Probe<'a> {
         self.request(sides, &User::ordinary())
     }
 
-    /// Empty once the budget is spent.
+    /// The verdict is empty once the cost budget is spent.
     pub fn judge(&self, request: &AdmissionRequest) -> Verdict<'_> {
         if self.budget.get() == 0 {
             return Verdict::default();
@@ -127,7 +127,7 @@ impl<'a> Probe<'a> {
         verdict
     }
 
-    /// Samples whose request passes the match conditions, the fullest first.
+    /// Samples whose request passes the match conditions, those with the most fields first.
     pub fn seeds(&self, request: &impl Fn(&Value) -> AdmissionRequest) -> Vec<Value> {
         let bases = || self.samples.bases.iter().rev();
         let reaches = |sample: &Value| self.judge(&request(sample)).validated > 0;
@@ -154,7 +154,7 @@ impl<'a> Probe<'a> {
     }
 }
 
-/// A trap is one in whichever namespace the policy acts, and with whichever parameters.
+/// Drops `namespaceSelector` and `paramRef`, because a hazard does not depend on the namespace or the parameters.
 fn in_any_namespace(object: &Object, matching: &str) -> Object {
     let mut value = object.value().clone();
     value.remove(&["spec", matching, "namespaceSelector"]);

@@ -14,7 +14,7 @@ const WORD: &str = "example";
 const MOST_LITERALS: usize = 8;
 const MOST_FIELDS: usize = 48;
 
-/// No client sets these.
+/// Fields of `metadata` that a client cannot choose.
 const SERVER_METADATA: [&str; 8] = [
     "namespace",
     "uid",
@@ -26,13 +26,13 @@ const SERVER_METADATA: [&str; 8] = [
     "managedFields",
 ];
 
-/// A selection in one of a policy's expressions.
-pub struct Read {
+/// A field that one of a policy's expressions selects.
+pub struct FieldRead {
     pub expression_id: ExpressionId,
     pub field: FieldUse,
 }
 
-impl Read {
+impl FieldRead {
     /// Whether the path starts with these keys.
     pub fn is_below(&self, keys: &[&str]) -> bool {
         let path = &self.field.path;
@@ -41,10 +41,10 @@ impl Read {
     }
 }
 
-pub fn reads(policy: &Policy) -> Vec<Read> {
+pub fn reads(policy: &Policy) -> Vec<FieldRead> {
     let compiled = &policy.compiled;
     let of_program = |(expression_id, program): (ExpressionId, &Program)| {
-        program.references(&compiled.variables).fields.into_iter().map(move |field| Read { expression_id, field })
+        program.references(&compiled.variables).fields.into_iter().map(move |field| FieldRead { expression_id, field })
     };
     compiled.programs().flat_map(of_program).collect()
 }
@@ -53,7 +53,7 @@ struct Field<'a> {
     path: &'a [Segment],
     in_condition: bool,
     is_optional: bool,
-    /// Values worth trying, the likeliest to matter first.
+    /// The values to try, starting with the one most likely to change the verdict.
     values: Vec<Value>,
     /// Whether the first value is a literal that follows the field in its expression.
     is_guided: bool,
@@ -62,13 +62,14 @@ struct Field<'a> {
 pub struct Samples<'a> {
     pub shape: Shape<'a>,
     fields: Vec<Field<'a>>,
-    /// The least object; one with every field that is read; and one with those set to what they are compared with.
+    /// The objects to vary: a minimal one, one with every field that the policy reads, and one in which those fields
+    /// have the values that they are compared with.
     pub bases: Vec<Value>,
 }
 
 impl<'a> Samples<'a> {
     /// `head` is an object with its `apiVersion`, `kind` and `metadata`.
-    pub fn new(head: Value, shape: Shape<'a>, policy: &Policy, reads: &'a [Read]) -> Self {
+    pub fn new(head: Value, shape: Shape<'a>, policy: &Policy, reads: &'a [FieldRead]) -> Self {
         let all_literals: Vec<_> = (policy
             .compiled
             .programs()
@@ -98,18 +99,18 @@ impl<'a> Samples<'a> {
             fields.push(Field { path, in_condition, is_optional, values: values(leaf, &nearest), is_guided });
         }
 
-        let mut least = head;
-        plant(&mut least, shape, &[Segment::Key("spec".into())], None);
-        let mut full = least.clone();
-        fields.iter().for_each(|field| plant(&mut full, shape, field.path, None));
+        let mut minimal = head;
+        ensure_path(&mut minimal, shape, &[Segment::Key("spec".into())], None);
+        let mut full = minimal.clone();
+        fields.iter().for_each(|field| ensure_path(&mut full, shape, field.path, None));
         let mut guided = full.clone();
-        for field in fields.iter().filter(|field| field.is_guided && !is_label_of(&least, field.path)) {
-            // A list or map that is read into keeps what was planted in it.
+        for field in fields.iter().filter(|field| field.is_guided && !is_label_of(&minimal, field.path)) {
+            // Do not overwrite a list or map that contains another field that the policy reads.
             if fields.iter().all(|other| other.path == field.path || !other.path.starts_with(field.path)) {
-                plant(&mut guided, shape, field.path, field.values.first());
+                ensure_path(&mut guided, shape, field.path, field.values.first());
             }
         }
-        let mut bases = vec![least, full, guided];
+        let mut bases = vec![minimal, full, guided];
         bases.dedup();
         Self { shape, fields, bases }
     }
@@ -124,7 +125,7 @@ impl<'a> Samples<'a> {
         self.fields.iter().filter(move |field| field.in_condition || !only_conditions).flat_map(move |field| {
             let set = move |leaf| {
                 let mut sample = base.clone();
-                plant(&mut sample, self.shape, field.path, Some(leaf));
+                ensure_path(&mut sample, self.shape, field.path, Some(leaf));
                 sample
             };
             field.values.iter().map(set).chain(field.is_optional.then(|| without(base, field.path)).flatten())
@@ -132,7 +133,7 @@ impl<'a> Samples<'a> {
     }
 }
 
-/// Whether the path is a label that the object has from a selector.
+/// Whether the path is a label that the object needs in order to match an `objectSelector`.
 fn is_label_of(object: &Value, path: &[Segment]) -> bool {
     matches!(path, [_, Segment::Key(map), Segment::Key(label)] if map == "labels" && object["metadata"]["labels"].get(label).is_some())
 }
@@ -160,7 +161,7 @@ fn values(shape: Shape, literals: &[&Value]) -> Vec<Value> {
     }
 }
 
-/// The least valid value of a shape, but that a list has one item.
+/// A minimal valid value, except that a list gets one item.
 fn example(shape: Shape) -> Value {
     match shape.kind() {
         Type::Boolean => false.into(),
@@ -175,7 +176,7 @@ fn example(shape: Shape) -> Value {
 }
 
 /// Makes `path` exist below `value`, and sets its end to `leaf` if that is given.
-fn plant(value: &mut Value, shape: Shape, path: &[Segment], leaf: Option<&Value>) {
+fn ensure_path(value: &mut Value, shape: Shape, path: &[Segment], leaf: Option<&Value>) {
     if value.is_null() {
         *value = example(shape);
     }
@@ -195,11 +196,11 @@ fn plant(value: &mut Value, shape: Shape, path: &[Segment], leaf: Option<&Value>
         _ => value.map_mut().map(|map| map.entry(key).or_default()),
     };
     if let Some((slot, child)) = slot.zip(child) {
-        plant(slot, child, rest, leaf);
+        ensure_path(slot, child, rest, leaf);
     }
 }
 
-/// `None` if the value lacks the field already.
+/// A copy of `value` without the field at `path`. `None` if the field is already absent.
 fn without(value: &Value, path: &[Segment]) -> Option<Value> {
     let (segment, rest) = path.split_first()?;
     let mut value = value.clone();

@@ -1,10 +1,10 @@
-//! A schema as an expression walks it.
+//! Follows the field selections of a CEL expression through a schema.
 
 use crate::kubernetes::schema::{Schema, Schemas, Type};
 use crate::lang::cel::Segment;
 use crate::model::Kind;
 
-/// `None` is anywhere inside a free-form value.
+/// The schema of one value. `None` inside a free-form value, where any field may exist.
 #[derive(Clone, Copy)]
 pub struct Shape<'a>(Option<&'a Schema>);
 
@@ -17,7 +17,7 @@ impl<'a> Shape<'a> {
         self.0.map_or(Type::Any, Schema::value_type)
     }
 
-    /// What stands under a key, if anything can.
+    /// `None` if the schema does not allow the key.
     pub fn field(self, key: &str) -> Option<Self> {
         self.or_free(self.0.and_then(|schema| schema.child(key)))
     }
@@ -33,7 +33,7 @@ impl<'a> Shape<'a> {
 
     pub fn requires(self, key: &str) -> bool {
         let Some(schema) = self.0 else { return false };
-        // The server demands these of an owner reference itself, not through a schema.
+        // The API server requires these fields of an owner reference, although the schema does not.
         let names_owner =
             schema.field("blockOwnerDeletion").is_some() && ["apiVersion", "kind", "name", "uid"].contains(&key);
         names_owner || schema.required().iter().any(|required| required == key)

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::samples::Read;
+use super::samples::FieldRead;
 use super::shape::Shape;
-use super::{patch, source};
+use super::{dotted, patch, source};
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::wording::{closest, some_of};
@@ -14,17 +14,17 @@ use crate::kubernetes::schema::{Schemas, Type};
 use crate::lang::cel::{Access, Segment};
 use crate::model::Kind;
 
-pub struct Unknown<'a> {
-    pub read: &'a Read,
+pub struct UnknownField<'a> {
+    pub read: &'a FieldRead,
     key: &'a str,
-    /// What each matched kind has in the place where the key was looked for.
+    /// For each matched kind, the schema of the key's parent.
     parents: Vec<(Kind, Shape<'a>)>,
 }
 
 /// The first unknown key of each path. A key that one of the matched kinds has is known.
-pub fn find<'a>(policy: &Policy, reads: &'a [Read], schemas: &'a Schemas) -> Vec<Unknown<'a>> {
+pub fn find<'a>(policy: &Policy, reads: &'a [FieldRead], schemas: &'a Schemas) -> Vec<UnknownField<'a>> {
     let Some(roots) = matched_shapes(policy, schemas) else { return Vec::new() };
-    let check = |read: &'a Read| {
+    let check = |read: &'a FieldRead| {
         let (Segment::Key(key), above) = read.field.path.split_last()? else { return None };
         let parents: Vec<_> = roots.iter().filter_map(|(kind, root)| Some((*kind, root.descend(above)?.0))).collect();
         // `'x' in list` asks for an item, not for a key.
@@ -34,21 +34,21 @@ pub fn find<'a>(policy: &Policy, reads: &'a [Read], schemas: &'a Schemas) -> Vec
                     && read.field.access == Access::Presence
                     && !is_selection(policy, read))
         };
-        (!parents.is_empty() && !parents.iter().any(is_fine)).then_some(Unknown { read, key, parents })
+        (!parents.is_empty() && !parents.iter().any(is_fine)).then_some(UnknownField { read, key, parents })
     };
-    // A loop variable can stand for several paths, and one that has the key is enough.
+    // A loop variable can refer to several paths. The key is known if one of them has it.
     let by_selection =
         reads.chunk_by(|left, right| left.expression_id == right.expression_id && left.field.span == right.field.span);
     by_selection.filter_map(|reads| reads.iter().map(check).collect::<Option<Vec<_>>>()?.into_iter().next()).collect()
 }
 
-fn is_selection(policy: &Policy, read: &Read) -> bool {
+fn is_selection(policy: &Policy, read: &FieldRead) -> bool {
     source(policy, read.expression_id)
         .get(..read.field.span.start)
         .is_some_and(|before| before.trim_end().ends_with(['.', '?']))
 }
 
-/// `None` if the policy matches anything whose schema is not at hand.
+/// `None` if the policy matches anything whose schema is not known.
 fn matched_shapes<'a>(policy: &Policy, schemas: &'a Schemas) -> Option<Vec<(Kind, Shape<'a>)>> {
     let mut shapes: Vec<(Kind, Shape)> = Vec::new();
     for rule in policy.object.spec()["matchConstraints"]["resourceRules"].items() {
@@ -66,15 +66,15 @@ fn matched_shapes<'a>(policy: &Policy, schemas: &'a Schemas) -> Option<Vec<(Kind
     Some(shapes)
 }
 
-/// One for each key of an expression, however often it is read.
-pub fn findings(policy: &Policy, unknown: &[Unknown]) -> Vec<Finding> {
-    let is_same = |left: &Unknown, right: &Unknown| {
+/// One finding for each key of an expression, however often it is read.
+pub fn findings(policy: &Policy, unknown: &[UnknownField]) -> Vec<Finding> {
+    let is_same = |left: &UnknownField, right: &UnknownField| {
         left.read.expression_id == right.read.expression_id && left.read.field.path == right.read.field.path
     };
     let mut findings = Vec::new();
     for (index, first) in unknown.iter().enumerate() {
         if !unknown[..index].iter().any(|earlier| is_same(earlier, first)) {
-            let all: Vec<&Read> =
+            let all: Vec<&FieldRead> =
                 unknown.iter().filter(|other| is_same(other, first)).map(|other| other.read).collect();
             findings.push(finding(policy, first, &all));
         }
@@ -82,14 +82,14 @@ pub fn findings(policy: &Policy, unknown: &[Unknown]) -> Vec<Finding> {
     findings
 }
 
-fn finding(policy: &Policy, Unknown { read, key, parents }: &Unknown, all: &[&Read]) -> Finding {
+fn finding(policy: &Policy, UnknownField { read, key, parents }: &UnknownField, all: &[&FieldRead]) -> Finding {
     let kinds = some_of(parents.iter().map(|(kind, _)| format!("{}s", kind.name())), 3);
     let effect = match all.iter().any(|read| read.field.access == Access::Required) && all.len() == 1 {
         true if matches!(read.expression_id, ExpressionId::Message(_)) => {
-            "the server shows the plain message in its place"
+            "the API server shows `message` instead of `messageExpression`"
         }
         true if policy.ignores_errors => "reading it always fails, and the check is skipped",
-        true => "reading it always fails, which refuses compliant objects too",
+        true => "reading it always fails, which denies compliant objects too",
         false => "it always counts as not set",
     };
     let message = format!("{kinds} have no field `{}`, so {effect}", dotted(&read.field.path));
@@ -129,7 +129,7 @@ fn finding(policy: &Policy, Unknown { read, key, parents }: &Unknown, all: &[&Re
             if all.iter().all(|read| is_selection(policy, read)) { finding.patch(corrected(&path)) } else { finding }
         }
         None if names().next().is_none() => finding.help(format!("`{above}` has no fields")),
-        None => finding.help(format!("the fields there are {}", some_of(names(), 12))),
+        None => finding.help(format!("the available fields are {}", some_of(names(), 12))),
     }
 }
 
@@ -140,10 +140,4 @@ fn below(shape: Shape, key: &str, depth: usize) -> Option<String> {
     }
     let deeper = |name| Some(format!("{name}.{}", below(shape.field(name)?, key, depth.checked_sub(1)?)?));
     shape.field_names().filter(|name| *name != "status").filter_map(deeper).min_by_key(|path| path.matches('.').count())
-}
-
-fn dotted(path: &[Segment]) -> String {
-    let parts =
-        path.iter().map(|segment| if let Segment::Key(key) = segment { format!(".{key}") } else { "[*]".to_owned() });
-    parts.collect::<String>().trim_start_matches('.').to_owned()
 }

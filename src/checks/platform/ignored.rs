@@ -29,7 +29,7 @@ pub fn check(context: &ChangeContext) -> Vec<Finding> {
     findings
 }
 
-/// A value that the instance has anyway, as in an export, does no harm.
+/// A value that the instance already has, as in an exported file, is not reported.
 fn ignored_settings(object: &Object, live: Option<&Object>) -> Vec<Finding> {
     let fields: Vec<FieldPath> = match (object.kind(), object.name()) {
         (Kind::ConfigMap, "argocd-cm") => settings::PLATFORM_KEYS.map(|key| FieldPath::from("data").key(key)).into(),
@@ -39,16 +39,16 @@ fn ignored_settings(object: &Object, live: Option<&Object>) -> Vec<Finding> {
         (Kind::Cluster, _) => vec!["spec.data.maintenanceMode".into(), "spec.data.autoscalerConfig".into()],
         _ => Vec::new(),
     };
-    let is_wish = |field: &&FieldPath| {
+    let differs = |field: &&FieldPath| {
         let (wanted, actual) = (object.value().at(field), live.and_then(|live| live.value().at(field)));
         wanted.is_some_and(|wanted| !wanted.is_empty() && wanted != actual.unwrap_or(&Value::Bool(false)))
     };
     let finding = |field: &FieldPath| {
         object
-            .finding(&rules::platform::IGNORED, field, format!("an apply to Akuity does not set {field}"))
+            .finding(&rules::platform::IGNORED, field, format!("Akuity ignores {field} in an apply"))
             .help(rules::platform::IGNORED.fix)
     };
-    fields.iter().filter(is_wish).map(finding).collect()
+    fields.iter().filter(differs).map(finding).collect()
 }
 
 fn dropped_keys(declared: &Object, old: &Object) -> Option<Finding> {
@@ -82,7 +82,7 @@ fn dropped_fields(declared: &Object, old: &Object) -> Option<Finding> {
 }
 
 fn stays(declared: &Object, field: &str, dropped: &[impl Display]) -> Option<Finding> {
-    let message = format!("dropping {} from the file does not remove it from the instance", some_of(dropped, 5));
+    let message = format!("removing {} from the file does not remove it from the instance", some_of(dropped, 5));
     (!dropped.is_empty()).then(|| declared.finding(&rules::platform::KEY_STAYS, field, message))
 }
 
@@ -92,7 +92,7 @@ fn unmanaged_keys(declared: &Object, live: &Object) -> Option<Finding> {
     let keys = live["data"].entries().map(|(key, _)| key);
     let keys: BTreeSet<_> =
         keys.filter(|key| !ours.contains_key(*key) && !settings::DEFAULT_KEYS.contains(&key.as_str())).collect();
-    let message = format!("{declared} keeps keys that the input does not set: {}", some_of(&keys, 10));
+    let message = format!("{declared} has keys on the instance that are not in your files: {}", some_of(&keys, 10));
     (!keys.is_empty()).then(|| {
         declared.finding(&rules::platform::UNMANAGED_KEYS, "data", message).help(rules::platform::UNMANAGED_KEYS.fix)
     })

@@ -41,12 +41,12 @@ pub fn check(context: &ChangeContext) -> Vec<Finding> {
 fn latest_version(instance: &Object) -> Option<Finding> {
     (instance.spec()["version"].text() == "latest").then(|| {
         instance
-            .finding(&rules::platform::SETTING, "spec.version", "`latest` is not a version")
+            .finding(&rules::platform::SETTING, "spec.version", "Akuity does not accept `latest` as a version")
             .help("name a version, such as v3.5.1; a new instance without one gets the latest")
     })
 }
 
-/// Judged after the merge: an omitted field keeps its live value.
+/// Checks the merged instance, because a field that the file omits keeps its live value.
 fn exclusive_pairs(instance: &Object) -> Vec<Finding> {
     let settings = without_zeros(&instance.spec()["instanceSpec"]);
     let are_set = |(one, other, _): &(&str, &str, &str)| settings.get(one).is_some() && settings.get(other).is_some();
@@ -59,7 +59,7 @@ fn exclusive_pairs(instance: &Object) -> Vec<Finding> {
     EXCLUSIVE.into_iter().filter(are_set).map(finding).collect()
 }
 
-/// References that the change writes, or whose cluster it deletes.
+/// Settings that name a missing cluster. Only a new reference, or one whose cluster the change deletes, is reported.
 fn missing_clusters(context: &ChangeContext) -> Vec<Finding> {
     let (before, after) = (&context.snapshot.state, &context.plan.after);
     let Some(instance) = after.of_kind(Kind::AkuityInstance).next() else { return Vec::new() };

@@ -1,4 +1,4 @@
-//! Aggregation that does not do what its author meant.
+//! Mistakes in the aggregation of ClusterRoles.
 
 use super::RbacContext;
 use crate::argocd::operator::{AGGREGATE_TO_ADMIN, AGGREGATE_TO_CONTROLLER, Instance};
@@ -11,7 +11,7 @@ use crate::kubernetes::rbac::{AggregationMiss, Authorizer, Role, is_role};
 use crate::lang::yaml;
 use crate::model::{Key, Kind, Object, Selector};
 
-/// For the roles that come from files.
+/// Checks the roles that come from files.
 pub fn check(rbac: &RbacContext) -> Vec<Finding> {
     let declared = rbac.declared().filter(|object| is_role(object.kind()));
     declared.filter_map(|object| rbac.authorizer().role(object.key())).flat_map(|role| of_role(rbac, role)).collect()
@@ -56,7 +56,7 @@ fn missed(role: &Role, miss: &AggregationMiss) -> Finding {
     if needed.is_empty() { finding } else { finding.patch(yaml::write(&value!({"metadata": {"labels": needed}}))) }
 }
 
-/// A role with the operator's label, where no instance has asked for aggregation.
+/// A role with the operator's label, while the `ArgoCD` does not enable aggregation.
 fn not_switched_on(rbac: &RbacContext, role: &Object) -> Option<Finding> {
     let label =
         [AGGREGATE_TO_ADMIN, AGGREGATE_TO_CONTROLLER].into_iter().find(|key| role.labels()[*key].text() == "true")?;
@@ -95,7 +95,7 @@ fn overwritten(authorizer: &Authorizer, role: &Role) -> Option<Finding> {
     let lost = role.rules.iter().position(|rule| !effective.contains(&rule))?;
     let message = if authorizer.is_in_cycle(object) {
         format!(
-            "{object} is in a cycle of aggregation, where its own rules survive or not by timing; they are taken as lost"
+            "{object} is in a cycle of aggregation, where timing decides whether its own rules survive; argoplan assumes that they are lost"
         )
     } else {
         format!("aggregation replaces the rules that are written in {object}")

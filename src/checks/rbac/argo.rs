@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::RbacContext;
 use super::accounts::SyncAccount;
-use super::reconcilers::{Duty, PlatformPath, Roster};
+use super::reconcilers::{AccountInventory, AccountUse, PlatformTeam};
 use crate::argocd::application::Application;
 use crate::argocd::clusters::IN_CLUSTER_SERVER;
 use crate::argocd::controller;
@@ -25,7 +25,7 @@ pub fn no_account(node: &ApplicationNode, project: &Project, server: &str, is_en
     let namespace = destination.namespace().unwrap_or_default();
     let outcome = if is_enforced { "its sync fails" } else { "it syncs with the controller's permissions" };
     let message =
-        format!("project {} has no account for the destination of {application}, so {outcome}", project.name());
+        format!("project {} has no ServiceAccount for the destination of {application}, so {outcome}", project.name());
     let entry = value!({"server": server, "namespace": namespace, "defaultServiceAccount": "ACCOUNT"});
     node.finding(&rules::rbac::NO_SERVICE_ACCOUNT, destination.field(), message)
         .cause(Layer::Sync, format!("project {} lacks an entry in destinationServiceAccounts", project.name()))
@@ -33,9 +33,9 @@ pub fn no_account(node: &ApplicationNode, project: &Project, server: &str, is_en
         .patch(yaml::write(&value!([entry])))
 }
 
-pub fn enrol(rbac: &RbacContext, roster: &mut Roster) {
+pub fn collect_accounts(rbac: &RbacContext, inventory: &mut AccountInventory) {
     for controller in rbac.controllers() {
-        roster.add(controller.identity.clone(), Duty::Controller, &controller.evidence, FieldPath::root());
+        inventory.add(controller.identity.clone(), AccountUse::Controller, &controller.evidence, FieldPath::root());
     }
     let (impersonation, tree) = (rbac.impersonation(), rbac.tree());
     let projects = tree.projects.names().filter_map(|name| tree.projects.get(name));
@@ -47,18 +47,21 @@ pub fn enrol(rbac: &RbacContext, roster: &mut Roster) {
                 project.name()
             );
             let finding = project.object.finding(&rules::rbac::IMPERSONATION_OFF, field, message);
-            roster.findings.push(finding.help(rules::rbac::IMPERSONATION_OFF.fix));
+            inventory.findings.push(finding.help(rules::rbac::IMPERSONATION_OFF.fix));
         } else if impersonation.is_none() {
-            let message = format!("argocd-cm is not in view, so project {} may not use its accounts", project.name());
+            let message = format!(
+                "argocd-cm is not in the input, so it is not known whether Argo CD uses the ServiceAccounts of project {}",
+                project.name()
+            );
             let finding = project.object.finding(&rules::rbac::UNDETERMINED, field, message);
-            roster.findings.push(finding.help(format!("add argocd-cm, which must set `{ENABLED}: \"true\"`")));
+            inventory.findings.push(finding.help(format!("add argocd-cm, which must set `{ENABLED}: \"true\"`")));
         }
         for entry in &project.service_accounts {
             let place = &entry.location;
             let is_remote = !matches_server(entry, IN_CLUSTER_SERVER);
             for identity in possible_accounts(project, entry, rbac.authorizer()) {
-                roster.findings.extend(borrowed_account(&roster.platform, project.name(), &identity, place));
-                roster.add(identity, Duty::Tenant, &place.object, place.field.clone()).is_remote &= is_remote;
+                inventory.findings.extend(borrowed_account(&inventory.platform, project.name(), &identity, place));
+                inventory.add(identity, AccountUse::Tenant, &place.object, place.field.clone()).is_remote &= is_remote;
             }
         }
     }
@@ -69,65 +72,69 @@ pub fn enrol(rbac: &RbacContext, roster: &mut Roster) {
         let server = rbac.server_of(node).unwrap_or_default();
         match rbac.sync_account(node, impersonation) {
             SyncAccount::Impersonated(identity, place) => {
-                if !roster.reconcilers.contains_key(&identity) {
-                    roster.findings.extend(borrowed_account(&roster.platform, project_name, &identity, place));
+                if !inventory.reconcilers.contains_key(&identity) {
+                    inventory.findings.extend(borrowed_account(&inventory.platform, project_name, &identity, place));
                 }
-                roster.add(identity, Duty::Tenant, &place.object, place.field.clone()).is_remote &=
+                inventory.add(identity, AccountUse::Tenant, &place.object, place.field.clone()).is_remote &=
                     server != IN_CLUSTER_SERVER;
             }
             SyncAccount::Unmatched(project) => {
                 let is_enforced = impersonation != Some(Impersonation::Optional);
                 let finding = no_account(node, project, &server, is_enforced);
-                roster.report(finding, !is_enforced && roster.platform.has_project(project_name));
+                inventory.report(finding, !is_enforced && inventory.platform.has_project(project_name));
             }
             SyncAccount::Controller => unscoped.entry(project_name).or_default().push(node),
             SyncAccount::Unknown => unknown.push(node),
         }
     }
     if let Some(first) = unknown.first() {
-        let message = format!("who syncs {} is not known", some_of(unknown.iter().map(|node| node.label()), 3));
-        let help = "add the AppProject, and the Secret of a cluster that is given by name";
+        let message =
+            format!("cannot tell which account syncs {}", some_of(unknown.iter().map(|node| node.label()), 3));
+        let help = "add the AppProject to the input; if the destination names a cluster, add its Secret too";
         let field = Application::of(&first.application).destination().field();
-        roster.findings.push(first.finding(&rules::rbac::UNDETERMINED, field, message).help(help));
+        inventory.findings.push(first.finding(&rules::rbac::UNDETERMINED, field, message).help(help));
     }
     if let Some(node) = tree.nodes.first().filter(|_| !unscoped.is_empty() && rbac.controllers().is_empty()) {
-        roster.add(
+        inventory.add(
             Identity::account(&rbac.argocd_namespace, controller::DEFAULT_NAME),
-            Duty::Controller,
+            AccountUse::Controller,
             node.set().unwrap_or(&node.application),
             FieldPath::root(),
         );
     }
     for (name, nodes) in unscoped {
-        // A project that does name accounts has had its finding above.
+        // A project with `destinationServiceAccounts` already has the finding `rbac/impersonation-off`.
         if tree.projects.get(name).is_none_or(|project| project.service_accounts.is_empty()) {
-            roster.report(unscoped_project(name, &nodes), roster.platform.has_project(name));
+            inventory.report(unscoped_project(name, &nodes), inventory.platform.has_project(name));
         }
     }
 }
 
-/// What the platform's account holds is accepted, so a project that syncs as it must be the platform's too.
+/// The permissions of a platform account are accepted, so only a platform project may sync as that account.
 fn borrowed_account(
-    platform: &PlatformPath,
+    platform: &PlatformTeam,
     project: &str,
     identity: &Identity,
     place: &EntryLocation,
 ) -> Option<Finding> {
     (platform.has(identity) && !platform.has_project(project)).then(|| {
-        let message = format!("project {project} syncs as {identity}, which is the platform's");
+        let message = format!("project {project} syncs as {identity}, which is a platform account");
         place.object.finding(&rules::rbac::ESCALATION, &place.field, message).help(format!(
-            "give the project an account of its own; if it is the platform's, pass `--platform-project {project}`"
+            "give the project its own ServiceAccount; if the project belongs to the platform team, pass `--platform-project {project}`"
         ))
     })
 }
 
-/// That is how Argo CD comes, so it only warns. But to accept the controller must not accept all who use it.
+/// Syncing as the controller is Argo CD's default, so this only warns. It is reported even if the controller is
+/// declared with `--platform`, because that must not accept every project that uses the controller.
 fn unscoped_project(name: &str, nodes: &[&ApplicationNode]) -> Finding {
     let applications = some_of(nodes.iter().map(|node| node.label()), 3);
-    let message = format!("project {name} names no account, so Argo CD's own credentials apply {applications}");
+    let message = format!(
+        "project {name} has no `destinationServiceAccounts`, so Argo CD syncs {applications} with its own credentials"
+    );
     let field = Application::of(&nodes[0].application).project_field();
     nodes[0].finding(&rules::rbac::NO_SERVICE_ACCOUNT, field, message).severity(Severity::Warning).help(format!(
         "give the project `destinationServiceAccounts` and set `{ENABLED}` in argocd-cm; \
-         if it is the platform's own, pass `--platform-project {name}`"
+         if the project belongs to the platform team, pass `--platform-project {name}`"
     ))
 }

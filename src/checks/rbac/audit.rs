@@ -1,8 +1,8 @@
-//! `rbac audit`: finds the identities that reconcile, and judges what each of them holds.
+//! `rbac audit`: finds the accounts that apply manifests, and checks the permissions of each.
 
-use super::grants::Guarded;
-pub use super::reconcilers::{Duty, PlatformPath};
-use super::reconcilers::{Reconciler, Roster};
+use super::grants::PrivilegedNamespaces;
+use super::reconcilers::{AccountInventory, Reconciler};
+pub use super::reconcilers::{AccountUse, PlatformTeam};
 use super::{RbacContext, aggregation, argo, flux, grants};
 use crate::base::diagnostic::{Finding, Subject};
 use crate::base::rules;
@@ -11,16 +11,16 @@ use crate::model::Kind;
 
 #[derive(Default)]
 pub struct Options {
-    pub platform: PlatformPath,
+    pub platform: PlatformTeam,
     /// Flux's `--default-service-account`.
     pub fallback: Option<String>,
-    /// Tenants' accounts that no object in view names.
+    /// Further accounts to audit as tenants, from `--as`.
     pub tenants: Vec<Identity>,
 }
 
 pub struct Account {
     pub identity: Identity,
-    pub duty: Duty,
+    pub usage: AccountUse,
     pub is_platform: bool,
     pub used_by: Vec<Subject>,
     pub findings: Vec<Finding>,
@@ -28,30 +28,30 @@ pub struct Account {
 
 pub struct Audit {
     pub accounts: Vec<Account>,
-    /// About resources, roles and settings.
+    /// Findings about resources, roles and settings. Those about an account are in `accounts`.
     pub findings: Vec<Finding>,
-    /// The same, where they belong to the platform's path.
+    /// Findings about resources that `--platform` or `--platform-project` covers.
     pub accepted: Vec<Finding>,
 }
 
 pub fn audit(rbac: &RbacContext, options: Options) -> Audit {
-    let mut roster = Roster { platform: options.platform, ..Roster::default() };
-    argo::enrol(rbac, &mut roster);
-    flux::enrol(rbac, options.fallback.as_deref(), &mut roster);
+    let mut inventory = AccountInventory { platform: options.platform, ..AccountInventory::default() };
+    argo::collect_accounts(rbac, &mut inventory);
+    flux::collect_accounts(rbac, options.fallback.as_deref(), &mut inventory);
     for identity in options.tenants {
-        roster.enrol(identity, Duty::Tenant).is_remote = false;
+        inventory.insert(identity, AccountUse::Tenant).is_remote = false;
     }
-    let guarded = guarded_namespaces(rbac, &roster);
+    let privileged = privileged_namespaces(rbac, &inventory);
     let account = |(identity, reconciler): (&Identity, &Reconciler)| Account {
         identity: identity.clone(),
-        duty: reconciler.duty,
-        is_platform: roster.platform.has(identity),
+        usage: reconciler.usage,
+        is_platform: inventory.platform.has(identity),
         used_by: reconciler.uses.keys().cloned().collect(),
-        findings: judge(rbac, &rbac.authorizer().access(identity), reconciler, &guarded),
+        findings: judge(rbac, &rbac.authorizer().access(identity), reconciler, &privileged),
     };
-    let accounts: Vec<Account> = roster.reconcilers.iter().map(account).collect();
+    let accounts: Vec<Account> = inventory.reconcilers.iter().map(account).collect();
 
-    let mut findings = roster.findings;
+    let mut findings = inventory.findings;
     findings.extend(rbac.operator_findings());
     let roles = rbac.authorizer().roles().iter();
     let is_checked = |role: &&Role| match role.entry.source {
@@ -68,37 +68,42 @@ pub fn audit(rbac: &RbacContext, options: Options) -> Audit {
                 .help(help),
         );
     }
-    Audit { accounts, findings, accepted: roster.accepted }
+    Audit { accounts, findings, accepted: inventory.accepted }
 }
 
-fn guarded_namespaces<'a>(rbac: &'a RbacContext, roster: &'a Roster) -> Guarded<'a> {
+fn privileged_namespaces<'a>(rbac: &'a RbacContext, inventory: &'a AccountInventory) -> PrivilegedNamespaces<'a> {
     let usual = ["kube-system", rbac.argocd_namespace.as_str(), flux::USUAL_NAMESPACE];
-    let controllers = roster.reconcilers.iter().filter(|(_, reconciler)| reconciler.duty == Duty::Controller);
+    let controllers = inventory.reconcilers.iter().filter(|(_, reconciler)| reconciler.usage == AccountUse::Controller);
     let argocd_namespaces = controllers.filter_map(|(identity, _)| identity.namespace()).chain(usual);
-    let mut guarded: Guarded = argocd_namespaces
+    let mut privileged: PrivilegedNamespaces = argocd_namespaces
         .map(|argocd_namespace| (argocd_namespace, format!("controllers run in namespace {argocd_namespace}")))
         .collect();
     let authorizer = rbac.authorizer();
     let everything = Action { namespace: "".into(), target: RuleTarget::resource(ALL, ALL, None), verb: ALL.into() };
     for principal in authorizer.who_can(&everything).into_keys() {
         if let Some((namespace, _)) = principal.as_account() {
-            guarded.entry(namespace).or_insert_with(|| format!("{principal} may do anything cluster-wide"));
+            privileged.entry(namespace).or_insert_with(|| format!("{principal} may do anything cluster-wide"));
         }
     }
-    guarded
+    privileged
 }
 
 /// A cluster shows the bindings of every Argo CD, but projects are read from one namespace.
 fn other_instances(rbac: &RbacContext) -> Vec<Finding> {
     let namespaces = rbac.controllers().iter().filter_map(|controller| controller.identity.namespace());
     let finding = |namespace: &str| {
-        let message = format!("namespace {namespace} has an Argo CD too, whose projects' accounts were not audited");
+        let message = format!("namespace {namespace} has another Argo CD, whose projects' accounts were not audited");
         Finding::new(&rules::rbac::UNDETERMINED, message).help(format!("run the audit again with `-n {namespace}`"))
     };
     namespaces.filter(|namespace| rbac.is_complete() && *namespace != rbac.argocd_namespace).map(finding).collect()
 }
 
-fn judge(rbac: &RbacContext, access: &Access, reconciler: &Reconciler, guarded: &Guarded) -> Vec<Finding> {
+fn judge(
+    rbac: &RbacContext,
+    access: &Access,
+    reconciler: &Reconciler,
+    privileged: &PrivilegedNamespaces,
+) -> Vec<Finding> {
     let unknown = |message: String, help: &str| match reconciler.uses.first() {
         Some((_, (object, field))) => object.finding(&rules::rbac::UNDETERMINED, field, message).help(help),
         None => Finding::new(&rules::rbac::UNDETERMINED, message).help(help),
@@ -110,26 +115,28 @@ fn judge(rbac: &RbacContext, access: &Access, reconciler: &Reconciler, guarded: 
             "audit that cluster, and name the account with `--as`",
         )];
     }
-    let mut findings = grants::check(access, reconciler.duty, guarded);
-    if let Some((namespace, name)) = identity.principal.as_account().filter(|_| reconciler.duty == Duty::Controller) {
-        let advice = format!("if this is the platform's own path, pass `--platform {namespace}:{name}`");
+    let mut findings = grants::check(access, reconciler.usage, privileged);
+    if let Some((namespace, name)) =
+        identity.principal.as_account().filter(|_| reconciler.usage == AccountUse::Controller)
+    {
+        let advice = format!("If this account belongs to the platform team, pass `--platform {namespace}:{name}`.");
         findings.iter_mut().filter_map(|finding| finding.help.as_mut()).for_each(|help| {
-            *help = format!("{}; {advice}", help.trim_end_matches('.'));
+            *help = format!("{help} {advice}");
         });
     }
     findings.extend(grants::missing_roles(access, rbac.is_complete()));
     findings.extend(reconciler.is_fallback.then(|| grants::powerful_fallback(access)).flatten());
     let is_unbound = rbac.authorizer().bindings_naming(&identity.principal).next().is_none();
-    if is_unbound && reconciler.duty != Duty::Fallback && !rbac.is_complete() {
+    if is_unbound && reconciler.usage != AccountUse::Fallback && !rbac.is_complete() {
         let finding = unknown(
             format!("no binding in the input names {identity}, so its permissions are not known"),
             rules::rbac::UNDETERMINED.fix,
         );
-        let usual =
-            (reconciler.duty == Duty::Controller).then_some("a stock installation lets its controller do anything");
+        let usual = (reconciler.usage == AccountUse::Controller)
+            .then_some("a default installation gives its controller every permission");
         findings.push(finding.details(usual));
-    } else if is_unbound && reconciler.duty == Duty::Controller {
-        let message = format!("no binding names {identity}, so the controller may well run as another account");
+    } else if is_unbound && reconciler.usage == AccountUse::Controller {
+        let message = format!("no binding names {identity}, so the controller probably runs as another account");
         findings.push(unknown(message, "name Argo CD's namespace with `-n`, or the account with `--as`"));
     }
     findings

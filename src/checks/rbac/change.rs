@@ -1,4 +1,4 @@
-//! What a change of roles and bindings means for each subject.
+//! The permissions that each subject gains or loses in a change.
 
 use std::collections::BTreeSet;
 
@@ -25,7 +25,7 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
     let mut findings: Vec<Finding> = changes.iter().filter_map(|change| changed_reference(change)).collect();
     let (before, after) = (RbacContext::new(&context.before), RbacContext::new(&context.after));
     if after.is_partly_hidden() {
-        let message = "some roles or bindings cannot be listed, so who gains or loses what is not known";
+        let message = "some roles or bindings cannot be listed, so argoplan cannot tell who gains or loses permissions";
         findings.push(changes[0].object.finding(&rules::rbac::UNDETERMINED, "", message).help(LIST_EVERYTHING));
         return findings;
     }
@@ -41,7 +41,7 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
                 && !old.dangling.iter().any(|old| (&old.role, old.namespace()) == (&binding.role, binding.namespace()))
         };
         findings.extend(new.dangling.iter().filter(is_new).map(|binding| {
-            let message = format!("{identity} gains whatever {} grants, which is not in view", binding.role);
+            let message = format!("{identity} gains the permissions of {}, which is not in the input", binding.role);
             binding.entry.finding(&rules::rbac::WIDENED, "roleRef.name", message).help("add that role to the input")
         }));
         // What comes through a group is reported for that group, not for each of its members.
@@ -89,13 +89,13 @@ fn difference(
         None => grant.finding(rule, message),
     };
     let sign = if *rule == rules::rbac::WIDENED { '+' } else { '-' };
-    let help = format!("`argoplan rbac list --as {}` shows all that it holds", holder.identity.principal.name());
+    let help = format!("`argoplan rbac list --as {}` shows all its permissions", holder.identity.principal.name());
     let finding =
         finding.details(PermissionRow::listing(sign, &rows, MOST_ROWS)).detail(format!("through {}", grant.summary()));
     Ok(Some(if matches!(holder.identity.principal, Principal::User(_)) {
         finding.help(help)
     } else {
-        finding.help("this holds for every member of the group")
+        finding.help("this applies to every member of the group")
     }))
 }
 

@@ -1,4 +1,4 @@
-//! Resources that Argo CD's controller cannot compare with Git, whoever applies them.
+//! Resources that Argo CD's controller cannot compare with Git, whichever account applies them.
 
 use indexmap::IndexMap;
 
@@ -46,7 +46,7 @@ impl ApplicationSync<'_> {
         first_outside.into_values().map(finding).collect()
     }
 
-    /// A kind that respectRBAC skips is fetched with `get`, and as the controller even under impersonation.
+    /// If respectRBAC skips a kind, the controller reads each resource of it with `get`, even under impersonation.
     pub fn unseen(&self, rbac: &RbacContext, cache: &Cache, items: &[SyncedResource]) -> Vec<Finding> {
         let (Some(controller), Some(mode)) = (rbac.controller().filter(|found| found.has_known_roles), rbac.mode())
         else {
@@ -68,9 +68,9 @@ impl ApplicationSync<'_> {
             let requests: Vec<Action> = refused.iter().map(get).chain(refused.iter().cloned()).collect();
             self.finding(&rules::rbac::UNWATCHABLE, item.object, message)
                 .severity(if is_sure { Severity::Error } else { Severity::Warning })
-                .details((!is_sure).then_some("unless a role that is not in view grants it"))
+                .details((!is_sure).then_some("unless a role that argoplan cannot see grants it"))
                 .cause(Layer::Cache, format!("Argo CD's controller may not read {resource}"))
-                .help("respectRBAC skips the kind, but not an object that Git names; grant the controller this:")
+                .help("respectRBAC skips the kind, but Argo CD still reads each object in Git; grant the controller this:")
                 .patch(rules_patch(&requests))
         };
         first_unseen.into_iter().map(finding).collect()

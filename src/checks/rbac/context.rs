@@ -1,4 +1,4 @@
-//! Everything in a world that bears on RBAC, put together once.
+//! Collects the objects of one side of a change that matter to RBAC.
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -19,9 +19,10 @@ pub struct RbacContext<'a> {
     pub(super) side: &'a Side<'a>,
     /// Argo CD's namespace.
     pub(super) argocd_namespace: Str,
-    /// The operator's instances whose objects are worked out, because no cluster shows them yet.
+    /// The operator's `ArgoCD`s whose objects argoplan computes, because the cluster does not have them yet.
     expanded: Vec<Instance<'a>>,
-    made: Vec<RbacObject>,
+    /// The objects that the operator makes for `expanded`.
+    operator_objects: Vec<RbacObject>,
     /// What the Applications for this cluster deploy.
     deployed: Vec<RbacObject>,
     authorizer: OnceCell<Authorizer>,
@@ -46,7 +47,7 @@ impl<'a> RbacContext<'a> {
         Self {
             side,
             argocd_namespace: controller_namespace(side.state, side.others, side.scope()).into(),
-            made: expanded.iter().flat_map(made_by).collect(),
+            operator_objects: expanded.iter().flat_map(made_by).collect(),
             expanded,
             deployed: Vec::new(),
             authorizer: OnceCell::new(),
@@ -60,7 +61,7 @@ impl<'a> RbacContext<'a> {
         Self { catalog: self.with_crds(discovered).into(), ..self }
     }
 
-    /// The same world with further objects, which give way to those that it already has.
+    /// The same context with the objects that Applications deploy. An object of the side wins over one of the same key.
     pub(super) fn with_deployed(&self, deployed: Vec<RbacObject>) -> Self {
         Self { deployed, ..Self::new(self.side) }
     }
@@ -74,20 +75,20 @@ impl<'a> RbacContext<'a> {
         Self::shows_cluster(self.side)
     }
 
-    /// Whether there is a cluster that keeps some of its roles or bindings from us.
+    /// Whether the target is a cluster that refused to list some of its roles or bindings.
     pub(super) fn is_partly_hidden(&self) -> bool {
         self.side.platform() == Platform::Kube && self.side.snapshot.basis == Basis::Server && !self.is_complete()
     }
 
-    /// Objects of one kind, the operator's aside. Those from files come last.
+    /// Objects of one kind, except those that the operator makes. Those from files come last.
     pub(super) fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &'a Object> + Clone + use<'a> {
         let loose = self.side.snapshot.context.iter().chain(self.side.others);
         self.side.state.of_kind(kind).chain(loose.filter(move |object| object.kind() == kind))
     }
 
-    /// Objects of a kind that no target holds. One from a file hides its live namesake, but none from
-    /// another file: a repository often has a copy for each cluster.
-    pub(super) fn foreign(&self, group: &str, kind: &str) -> Vec<&'a Object> {
+    /// Objects of a kind that argoplan does not manage. An object in a file hides the live one of the same name.
+    /// Copies in several files are all kept, because a repository often has one for each cluster.
+    pub(super) fn unmanaged(&self, group: &str, kind: &str) -> Vec<&'a Object> {
         let mut seen = HashSet::new();
         let group_kind = GroupKind::new(group, kind);
         let declared = self.side.others.iter().filter(|object| *object.key().group_kind() == group_kind);
@@ -103,9 +104,9 @@ impl<'a> RbacContext<'a> {
         RBAC_KINDS.into_iter().flat_map(|kind| self.of_kind(kind)).filter(|object| object.origin().is_some())
     }
 
-    /// Whether anything is known beyond Kubernetes' defaults.
+    /// Whether any role or binding is known beyond Kubernetes' defaults.
     pub(super) fn has_rbac(&self) -> bool {
-        !self.made.is_empty()
+        !self.operator_objects.is_empty()
             || !self.deployed.is_empty()
             || RBAC_KINDS.iter().any(|kind| self.of_kind(*kind).next().is_some())
     }
@@ -120,7 +121,7 @@ impl<'a> RbacContext<'a> {
             let defaults = if self.is_complete() { &[] } else { RbacObject::defaults() };
             let is_rbac = |entry: &&RbacObject| is_role(entry.object.kind()) || is_binding(entry.object.kind());
             let underneath = self.deployed.iter().filter(is_rbac).chain(defaults).cloned();
-            Authorizer::new(underneath.chain(held).chain(self.made.iter().cloned()))
+            Authorizer::new(underneath.chain(held).chain(self.operator_objects.iter().cloned()))
         })
     }
 
@@ -147,7 +148,7 @@ impl<'a> RbacContext<'a> {
 
     /// `argocd-cm`, if it is known.
     pub(super) fn settings(&self) -> Option<ArgoCdCm> {
-        let made = self.made.iter().map(|entry| &entry.object);
+        let made = self.operator_objects.iter().map(|entry| &entry.object);
         let objects = made.chain(self.side.configuration().of_kind(Kind::ConfigMap)).chain(self.side.others);
         ArgoCdCm::find(&self.argocd_namespace, objects, operator::instances(self.side).map(|Instance(object)| object))
     }
@@ -162,7 +163,7 @@ impl<'a> RbacContext<'a> {
         operator::of_state(self.side)
     }
 
-    /// What an answer rests on without showing it.
+    /// Notes on what argoplan assumes about the operator's configuration.
     pub fn assumptions(&self) -> Vec<Finding> {
         self.expanded
             .iter()

@@ -1,4 +1,4 @@
-//! What the account that syncs an Application may not apply.
+//! Resources that the account which syncs an Application may not apply.
 
 use std::collections::HashMap;
 
@@ -57,7 +57,7 @@ pub fn check(rbac: &RbacContext) -> Vec<Finding> {
             .map(|object| sync.item(&rbac, object))
             .collect();
         findings.extend(sync.not_managed(&rbac, cache, &items));
-        // Where the controller applies as well, what it lacks is reported once, as a refusal.
+        // Without impersonation the controller also applies, and `refusals` reports its missing `get`.
         if sync.server == IN_CLUSTER_SERVER
             && matches!(rbac.sync_account(sync.node, impersonation), SyncAccount::Impersonated(..))
         {
@@ -70,7 +70,7 @@ pub fn check(rbac: &RbacContext) -> Vec<Finding> {
 
 /// The resources of one kind and namespace that lack the same verbs.
 #[derive(PartialEq, Eq, Hash)]
-struct Lack<'a> {
+struct MissingVerbs<'a> {
     resource: RuleTarget,
     namespace: &'a str,
     verbs: Vec<&'static str>,
@@ -97,11 +97,11 @@ impl ApplicationSync<'_> {
             }
             SyncAccount::Impersonated(identity, _) => (identity, true),
             SyncAccount::Unmatched(_) if impersonation != Some(Impersonation::Optional) => return Vec::new(),
-            SyncAccount::Unknown => return self.unknown(rbac, "its project or its cluster's address is not in view"),
+            SyncAccount::Unknown => return self.unknown(rbac, "its project or its cluster's address is not known"),
             SyncAccount::Controller | SyncAccount::Unmatched(_) => match as_controller() {
                 Some(controller) => controller,
                 None if is_local && rbac.is_partly_hidden() => {
-                    return self.unknown(rbac, "no binding in view names Argo CD's controller");
+                    return self.unknown(rbac, "no known binding names Argo CD's controller");
                 }
                 None if !is_local && rbac.controller().is_some() => {
                     return self.unknown(rbac, "it syncs with another cluster's credentials");
@@ -110,16 +110,16 @@ impl ApplicationSync<'_> {
             },
         };
         let mut access = rbac.authorizer().access(&identity);
-        // An Application cannot hand its own account the permission to apply it.
+        // Roles and bindings that the Application itself deploys do not exist yet at its first sync.
         let is_own =
             |entry: &RbacObject| matches!(&entry.source, RbacSource::Deployed(key) if key == self.application.key());
         access.grants.retain(|grant| !is_own(&grant.binding.entry) && !is_own(&grant.role.entry));
         access.dangling.retain(|binding| !is_own(&binding.entry));
         if !rbac.is_complete() && access.own_grants().next().is_none() && access.dangling.is_empty() {
-            return self.unknown(rbac, &format!("no binding in view names {identity}"));
+            return self.unknown(rbac, &format!("no known binding names {identity}"));
         }
 
-        let mut findings = self.lacking_verbs(&access, items);
+        let mut findings = self.missing_verbs(&access, items);
         let may_write = |item: &&SyncedResource| {
             ["create", "patch", "update"].iter().any(|verb| access.allows(&item.request(verb)))
         };
@@ -132,14 +132,14 @@ impl ApplicationSync<'_> {
         if let Some(namespace) = self.view().destination().namespace() {
             findings.extend(self.namespace_creation(rbac, &access, namespace).map(|finding| (namespace, finding)));
         }
-        let doubt = |namespace| match access.dangling_in(namespace).next() {
+        let caveat = |namespace| match access.dangling_in(namespace).next() {
             _ if rbac.is_complete() => None,
             _ if rbac.is_partly_hidden() => Some("unless a role that cannot be listed grants it".to_owned()),
-            Some(binding) => Some(format!("unless {}, which is not in view, grants it", binding.role)),
+            Some(binding) => Some(format!("unless {}, which is not in the input, grants it", binding.role)),
             None => (!has_known_roles).then(|| INSTALLATION_MAY_GRANT.to_owned()),
         };
-        let hedged = |(namespace, finding): (_, Finding)| match doubt(namespace) {
-            Some(doubt) => finding.severity(Severity::Warning).detail(doubt),
+        let hedged = |(namespace, finding): (_, Finding)| match caveat(namespace) {
+            Some(caveat) => finding.severity(Severity::Warning).detail(caveat),
             None => finding,
         };
         findings.into_iter().map(hedged).collect()
@@ -154,7 +154,7 @@ impl ApplicationSync<'_> {
             return None;
         }
         let exists = access.grants.iter().any(|grant| grant.namespace() == name)
-            || rbac.foreign("", "Namespace").into_iter().any(is_it);
+            || rbac.unmanaged("", "Namespace").into_iter().any(is_it);
         let mut lacking = namespace_requests(self.view(), exists);
         lacking.retain(|request| !access.allows(request));
         let is_fatal = lacking.first()?.verb != "create";
@@ -165,66 +165,78 @@ impl ApplicationSync<'_> {
         let finding = if is_fatal {
             finding.detail("Argo CD says: namespace auto creation failed")
         } else {
-            finding.severity(Severity::Warning).detail("the sync fails unless the namespace is there already")
+            finding.severity(Severity::Warning).detail("the sync fails unless the namespace already exists")
         };
         let finding = finding.cause(Layer::Sync, format!("{identity} may not manage its Namespace"));
         Some(finding.help("remove the option, or grant this:").patch(rules_patch(&lacking)))
     }
 
     fn unknown(&self, rbac: &RbacContext, why: &str) -> Vec<Finding> {
-        let message = format!("what {} may apply is not known: {why}", self.application);
+        let message = format!("cannot tell whether {} may apply its resources: {why}", self.application);
         let finding = self.node.finding(&rules::rbac::UNDETERMINED, "", message);
         let finding = if rbac.is_partly_hidden() {
             finding.help(LIST_EVERYTHING)
         } else {
             finding.severity(Severity::Note).help(rules::rbac::UNDETERMINED.fix)
         };
-        vec![finding.cause(Layer::Sync, "the RBAC of the syncing account is not in view")]
+        vec![finding.cause(Layer::Sync, "the permissions of the syncing account are not known")]
     }
 
     /// Each finding comes with the namespace of its requests.
-    fn lacking_verbs<'a>(&self, access: &Access, items: &'a [SyncedResource]) -> Vec<(&'a str, Finding)> {
-        let mut lacks: IndexMap<Lack, Vec<&SyncedResource>> = IndexMap::new();
+    fn missing_verbs<'a>(&self, access: &Access, items: &'a [SyncedResource]) -> Vec<(&'a str, Finding)> {
+        let mut groups: IndexMap<MissingVerbs, Vec<&SyncedResource>> = IndexMap::new();
         for item in items {
             let SyncVerbs { mut first, mut later } = item.verbs(self.view());
-            // Whoever may patch just this object has made it beforehand.
+            // If `patch` is granted for just this object, assume that the object exists, so `create` is not needed.
             let is_adopted = access.granting(&item.request("patch")).any(|grant| {
                 !grant.rule.names.is_empty() || (item.namespace.is_empty() && !grant.namespace().is_empty())
             });
             first.retain(|verb| !(access.allows(&item.request(verb)) || (is_adopted && *verb == "create")));
             later.retain(|verb| !access.allows(&item.request(verb)));
-            let lack = Lack {
+            let missing = MissingVerbs {
                 resource: item.resource(),
                 namespace: item.namespace,
                 is_fatal: !first.is_empty(),
                 verbs: [first, later].concat(),
             };
-            if !lack.verbs.is_empty() {
-                lacks.entry(lack).or_default().push(item);
+            if !missing.verbs.is_empty() {
+                groups.entry(missing).or_default().push(item);
             }
         }
-        lacks
+        groups
             .iter()
-            .filter_map(|(lack, items)| Some((lack.namespace, self.lack_finding(access, lack, items)?)))
+            .filter_map(|(missing, items)| {
+                Some((missing.namespace, self.missing_verbs_finding(access, missing, items)?))
+            })
             .collect()
     }
 
-    fn lack_finding(&self, access: &Access, lack: &Lack, items: &[&SyncedResource]) -> Option<Finding> {
-        let (first, identity, scope) = (items.first()?, &access.identity, describe_scope(lack.namespace));
+    fn missing_verbs_finding(
+        &self,
+        access: &Access,
+        missing: &MissingVerbs,
+        items: &[&SyncedResource],
+    ) -> Option<Finding> {
+        let (first, identity, scope) = (items.first()?, &access.identity, describe_scope(missing.namespace));
         let what = format!("{} {}", first.object.kind_name(), some_of(items.iter().map(|item| item.object.name()), 3));
-        let ability = if lack.is_fatal { "cannot apply" } else { "can create but not keep up" };
+        let ability = match missing.verbs.as_slice() {
+            _ if missing.is_fatal => format!("cannot apply {what}"),
+            ["delete"] => format!("can create {what}, but not delete it"),
+            [.., "delete"] => format!("can create {what}, but not update or delete it"),
+            _ => format!("can create {what}, but not update it"),
+        };
         let message = format!(
-            "{} {ability} {what}: {identity} lacks {} on {} {scope}",
+            "{} {ability}: {identity} lacks {} on {} {scope}",
             self.application,
-            some_of(&lack.verbs, 5),
-            lack.resource
+            some_of(&missing.verbs, 5),
+            missing.resource
         );
-        let requests: Vec<Action> = lack
+        let requests: Vec<Action> = missing
             .verbs
             .iter()
             .map(|verb| Action {
-                namespace: lack.namespace.into(),
-                target: lack.resource.clone(),
+                namespace: missing.namespace.into(),
+                target: missing.resource.clone(),
                 verb: (*verb).into(),
             })
             .collect();
@@ -232,11 +244,12 @@ impl ApplicationSync<'_> {
         let is_guess = !first.is_known && access.own_grants().any(|grant| grant.rule.has_group(first.object.group()));
         let finding = self
             .finding(&rules::rbac::FORBIDDEN, first.object, message)
-            .severity(if lack.is_fatal && !is_guess { Severity::Error } else { Severity::Warning });
-        let finding = finding
-            .details((!first.is_known).then_some("the CRD is not in view, so the plural and the scope are guesses"));
-        let finding = finding.cause(Layer::Sync, format!("{identity} may not apply {} {scope}", lack.resource));
-        Some(finding.help("grant this, or deploy it through the platform's path:").patch(rules_patch(&requests)))
+            .severity(if missing.is_fatal && !is_guess { Severity::Error } else { Severity::Warning });
+        let finding = finding.details(
+            (!first.is_known).then_some("the CRD is not in the input, so the plural and the scope are guesses"),
+        );
+        let finding = finding.cause(Layer::Sync, format!("{identity} may not apply {} {scope}", missing.resource));
+        Some(finding.help("let a platform account deploy the resource, or grant this:").patch(rules_patch(&requests)))
     }
 
     fn escalation(&self, rbac: &RbacContext, access: &Access, item: &SyncedResource) -> Option<Finding> {
@@ -255,7 +268,7 @@ impl ApplicationSync<'_> {
                 self.finding(
                     &rules::rbac::UNDETERMINED,
                     item.object,
-                    format!("whether {identity} may apply {what} is not known: {why}"),
+                    format!("cannot tell whether {identity} may apply {what}: {why}"),
                 )
                 .help(rules::rbac::UNDETERMINED.fix),
             )
@@ -275,7 +288,7 @@ impl ApplicationSync<'_> {
             EscalationReason::RoleNotFound(role) if rbac.is_complete() => {
                 (format!("may not bind {role}, which does not exist"), Vec::new())
             }
-            EscalationReason::RoleNotFound(role) => return undetermined(format!("{role} is not in view")),
+            EscalationReason::RoleNotFound(role) => return undetermined(format!("{role} is not in the input")),
         };
         let finding = self.finding(
             &rules::rbac::FORBIDDEN,
@@ -285,10 +298,18 @@ impl ApplicationSync<'_> {
         let finding = finding.details(PermissionRow::listing('-', &missing, MOST_ROWS));
         let requests: Vec<Action> = missing.iter().flat_map(PermissionRow::actions).collect();
         let (help, patch) = if missing.is_empty() || missing.len() > MOST_ROWS {
-            ("deploy it through the platform's path, or waive the check with this:", rules_patch([&waiver]))
+            ("let a platform account deploy it, or bypass the escalation check with this:", rules_patch([&waiver]))
         } else {
-            ("deploy it through the platform's path, or give the account what the role grants:", rules_patch(&requests))
+            (
+                "let a platform account deploy it, or give the account the permissions that the role grants:",
+                rules_patch(&requests),
+            )
         };
-        Some(finding.cause(Layer::Sync, format!("{identity} may not grant more than it holds")).help(help).patch(patch))
+        Some(
+            finding
+                .cause(Layer::Sync, format!("{identity} may not grant permissions that it does not have"))
+                .help(help)
+                .patch(patch),
+        )
     }
 }

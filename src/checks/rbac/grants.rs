@@ -1,10 +1,10 @@
-//! What is wrong with the grants of one reconciling account.
+//! The excessive permissions of one reconciling account.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::reconcilers::Duty;
+use super::reconcilers::AccountUse;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules::{self, Rule};
 use crate::base::wording::{count, some_of};
@@ -14,20 +14,20 @@ use crate::model::{Key, Kind};
 /// How many further grants a finding names.
 const MOST_GRANTS: usize = 5;
 
-/// The namespaces in which a Pod would be a way to the whole cluster, each with the reason.
-pub type Guarded<'a> = BTreeMap<&'a str, String>;
+/// The namespaces in which running a Pod gives control of the cluster, each with the reason.
+pub type PrivilegedNamespaces<'a> = BTreeMap<&'a str, String>;
 
-pub fn check(access: &Access, duty: Duty, guarded: &Guarded) -> Vec<Finding> {
+pub fn check(access: &Access, usage: AccountUse, privileged: &PrivilegedNamespaces) -> Vec<Finding> {
     let mut findings = administrators(access);
     findings.extend(wildcards(access));
-    if duty != Duty::Controller {
+    if usage != AccountUse::Controller {
         findings.extend(cluster_roles(access));
     }
-    findings.extend(risks(access, duty, guarded));
+    findings.extend(risks(access, usage, privileged));
     findings
 }
 
-/// One finding for some grants, at the first.
+/// One finding about several grants, located at the first.
 fn about(grants: &[&Grant], rule: &'static Rule, message: String) -> Option<Finding> {
     let (first, rest) = grants.split_first()?;
     let more = rest
@@ -61,7 +61,7 @@ fn passes_through(grant: &Grant, name: &str) -> bool {
     grant.roles().any(|role| role.entry.object.kind() == Kind::ClusterRole && role.name() == name)
 }
 
-/// Once that is said, the risks that follow from it are noise.
+/// Such a grant gets one finding. Listing each risk that follows from it would be noise.
 fn is_cluster_admin(grant: &Grant) -> bool {
     passes_through(grant, "cluster-admin") || (grant.rule.is_unlimited() && grant.namespace().is_empty())
 }
@@ -77,12 +77,13 @@ fn administrators(access: &Access) -> Vec<Finding> {
                 .map(|role| role.name().to_owned())
         };
         let (grant, what, severity) = if let Some(grant) = grants.iter().find(|grant| is_cluster_admin(grant)) {
-            let what = if passes_through(grant, "cluster-admin") { "holds cluster-admin" } else { "may do anything" };
+            let what =
+                if passes_through(grant, "cluster-admin") { "is bound to cluster-admin" } else { "may do anything" };
             (grant, what.to_owned(), Severity::Error)
         } else if let Some((grant, name)) = grants.iter().find_map(|grant| Some((grant, admin_role(grant)?))) {
-            // Another role of such a name is open-ended too, but what it holds today is reported by itself.
+            // Another `*admin` role can grow too, but it only warns: its current permissions get their own findings.
             let severity = if name == "admin" { Severity::Error } else { Severity::Warning };
-            (grant, format!("holds the aggregated admin role {name}"), severity)
+            (grant, format!("has the aggregated admin role {name}"), severity)
         } else {
             continue;
         };
@@ -102,14 +103,14 @@ fn wildcards(access: &Access) -> Vec<Finding> {
     let finding = |((_, namespace), grants): ((&Key, &str), Vec<&Grant>)| {
         let parts: IndexSet<&str> = grants.iter().flat_map(|grant| grant.wildcards()).collect();
         let message =
-            format!("{} holds a wildcard in {} {}", access.identity, some_of(parts, 3), describe_scope(namespace));
+            format!("{} has a rule with `*` in {} {}", access.identity, some_of(parts, 3), describe_scope(namespace));
         about(&grants, &rules::rbac::WILDCARD, message)
     };
     by_role.into_iter().filter_map(finding).collect()
 }
 
 fn cluster_roles(access: &Access) -> Vec<Finding> {
-    // What everyone holds is not this tenant's binding. Its dangers are reported by themselves.
+    // A binding for all authenticated users is not this tenant's. Its risks get their own findings.
     let granting =
         access.own_grants().filter(|grant| grant.principal.name() != AUTHENTICATED).map(|grant| grant.binding);
     let mut bindings: Vec<&Binding> = granting.chain(access.dangling.iter().copied()).collect();
@@ -129,24 +130,24 @@ fn cluster_roles(access: &Access) -> Vec<Finding> {
         .collect()
 }
 
-fn risks(access: &Access, duty: Duty, guarded: &Guarded) -> Vec<Finding> {
+fn risks(access: &Access, usage: AccountUse, privileged: &PrivilegedNamespaces) -> Vec<Finding> {
     let mut serious: IndexMap<&str, (&'static Rule, &Risk, Vec<&Grant>)> = IndexMap::new();
     let mut contained: Vec<(&Risk, &Grant)> = Vec::new();
     for (risk, grant) in access.risks().into_iter().filter(|(_, grant)| !is_cluster_admin(grant)) {
-        let is_in_argocd_namespace = Some(grant.namespace()) == access.identity.namespace();
-        let is_contained = !grant.namespace().is_empty() && !guarded.contains_key(grant.namespace());
+        let is_in_own_namespace = Some(grant.namespace()) == access.identity.namespace();
+        let is_contained = !grant.namespace().is_empty() && !privileged.contains_key(grant.namespace());
         let rule = match risk.class {
-            // That is how a controller works: it reads its settings, and applies as somebody else.
-            _ if duty == Duty::Controller && risk.is_account_impersonation() => continue,
+            // A controller needs these: it reads its settings, and impersonates the accounts of tenants.
+            _ if usage == AccountUse::Controller && risk.is_account_impersonation() => continue,
             RiskClass::ReadsSecrets | RiskClass::Namespace | RiskClass::Borrows
-                if duty == Duty::Controller && is_in_argocd_namespace =>
+                if usage == AccountUse::Controller && is_in_own_namespace =>
             {
                 continue;
             }
-            RiskClass::Borrows | RiskClass::Settings if duty == Duty::Controller => continue,
+            RiskClass::Borrows | RiskClass::Settings if usage == AccountUse::Controller => continue,
             RiskClass::Settings if is_contained => continue,
             RiskClass::WritesRbac => &rules::rbac::WRITES_RBAC,
-            RiskClass::ReadsSecrets if !is_in_argocd_namespace => &rules::rbac::READS_SECRETS,
+            RiskClass::ReadsSecrets if !is_in_own_namespace => &rules::rbac::READS_SECRETS,
             RiskClass::ReadsSecrets | RiskClass::Namespace if is_contained => {
                 contained.push((risk, grant));
                 continue;
@@ -155,7 +156,7 @@ fn risks(access: &Access, duty: Duty, guarded: &Guarded) -> Vec<Finding> {
         };
         serious.entry(risk.ability).or_insert((rule, risk, Vec::new())).2.push(grant);
     }
-    // A wildcard opens many ways at once. Those with the same grants share a finding.
+    // A wildcard brings many risks at once. Risks that come from the same grants share a finding.
     let mut merged: IndexMap<_, (&'static Rule, Vec<&Risk>, Vec<&Grant>)> = IndexMap::new();
     for (rule, risk, grants) in serious.into_values() {
         let key = (rule.id, grants.iter().map(|grant| grant.summary()).collect::<Vec<_>>());
@@ -166,14 +167,17 @@ fn risks(access: &Access, duty: Duty, guarded: &Guarded) -> Vec<Finding> {
         let message = format!("{} may {abilities}{} {}", access.identity, names(&grants), scopes(&grants));
         let is_about_namespace =
             risks.iter().any(|risk| matches!(risk.class, RiskClass::Namespace | RiskClass::ReadsSecrets));
-        let stakes: IndexSet<&String> =
-            grants.iter().filter_map(|grant| guarded.get(grant.namespace())).filter(|_| is_about_namespace).collect();
+        let reasons: IndexSet<&String> = grants
+            .iter()
+            .filter_map(|grant| privileged.get(grant.namespace()))
+            .filter(|_| is_about_namespace)
+            .collect();
         let finding = match risks.as_slice() {
             [only] => about(&grants, rule, format!("{message}: {}", only.consequence))?,
             _ => about(&grants, rule, message)?
                 .details(risks.iter().map(|risk| format!("{}: {}", risk.ability, risk.consequence))),
         };
-        Some(finding.details(stakes))
+        Some(finding.details(reasons))
     };
     let mut findings: Vec<Finding> = merged.into_values().filter_map(finding).collect();
     findings.extend(namespace_access(access, &contained));
@@ -216,7 +220,7 @@ pub fn powerful_fallback(access: &Access) -> Option<Finding> {
     about(
         &grants,
         &rules::rbac::FALLBACK_ACCOUNT,
-        format!("{} is what a resource without an account gets, and it is not powerless", access.identity),
+        format!("{} is Flux's default ServiceAccount, and has permissions", access.identity),
     )
 }
 
@@ -224,9 +228,9 @@ pub fn missing_roles(access: &Access, is_complete: bool) -> Vec<Finding> {
     access.dangling.iter().map(|binding| missing_role(binding, is_complete)).collect()
 }
 
-/// `is_complete` says that a role which is not in view does not exist.
+/// `is_complete` says that a role which was not found does not exist.
 pub fn missing_role(binding: &Binding, is_complete: bool) -> Finding {
-    let fate = if is_complete { "does not exist" } else { "is not in the input, so what it grants is not counted" };
-    let message = format!("{} binds {}, which {fate}", binding.entry, binding.role);
+    let status = if is_complete { "does not exist" } else { "is not in the input, so its permissions are not counted" };
+    let message = format!("{} binds {}, which {status}", binding.entry, binding.role);
     binding.entry.finding(&rules::rbac::MISSING_ROLE, "roleRef.name", message).help(rules::rbac::MISSING_ROLE.fix)
 }

@@ -1,4 +1,4 @@
-//! What the reconciling accounts may do.
+//! `rbac/*`: what the accounts of Argo CD and Flux may do, and what they lack.
 
 mod accounts;
 mod aggregation;
@@ -22,7 +22,7 @@ pub use grants::{missing_role, missing_roles};
 use crate::base::diagnostic::Finding;
 use crate::workloads::Side;
 
-const INSTALLATION_MAY_GRANT: &str = "unless its installation, which is not in view, grants it";
+const INSTALLATION_MAY_GRANT: &str = "unless the controller's own roles, which are not in the input, grant it";
 const LIST_EVERYTHING: &str = "use credentials that may list roles and bindings in every namespace";
 
 pub fn of_state(side: &Side) -> Vec<Finding> {

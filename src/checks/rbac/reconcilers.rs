@@ -1,4 +1,4 @@
-//! The list of identities that really apply manifests.
+//! The accounts that apply manifests, as `rbac audit` collects them.
 
 use std::collections::BTreeMap;
 
@@ -9,18 +9,18 @@ use crate::base::value::FieldPath;
 use crate::kubernetes::rbac::Identity;
 use crate::model::Object;
 
-/// An identity with several duties is judged by the first.
+/// How an account is used. An account with several uses is audited for the first in this list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Duty {
+pub enum AccountUse {
     /// A controller's own account.
     Controller,
     /// An account that a controller impersonates.
     Tenant,
-    /// What Flux impersonates when a resource names no account.
+    /// The account that Flux impersonates when a resource names none.
     Fallback,
 }
 
-impl Duty {
+impl AccountUse {
     pub fn name(self) -> &'static str {
         match self {
             Self::Controller => "controller",
@@ -31,25 +31,25 @@ impl Duty {
 }
 
 pub struct Reconciler {
-    pub duty: Duty,
-    /// The objects that make it one, each with the field that does.
+    pub usage: AccountUse,
+    /// The objects that refer to the account, each with the field that does.
     pub uses: IndexMap<Subject, (Object, FieldPath)>,
-    /// Whether it only ever acts on other clusters.
+    /// Whether the account is used only on other clusters.
     pub is_remote: bool,
-    /// Whether a tenant gets it by naming no account, whatever else it does.
+    /// Whether a tenant's resource without `serviceAccountName` gets this account, which may have other uses too.
     pub is_fallback: bool,
 }
 
-/// The platform's own path.
+/// The platform team's accounts and projects, declared with `--platform` and `--platform-project`.
 #[derive(Default)]
-pub struct PlatformPath {
+pub struct PlatformTeam {
     /// Accounts as `NAMESPACE:NAME`, and whole namespaces.
     pub entries: Vec<String>,
     /// AppProjects whose Applications may sync with Argo CD's own credentials.
     pub projects: Vec<String>,
 }
 
-impl PlatformPath {
+impl PlatformTeam {
     pub fn has_namespace(&self, namespace: &str) -> bool {
         self.entries.iter().any(|entry| entry == namespace)
     }
@@ -70,26 +70,26 @@ impl PlatformPath {
 }
 
 #[derive(Default)]
-pub struct Roster {
-    pub platform: PlatformPath,
+pub struct AccountInventory {
+    pub platform: PlatformTeam,
     pub reconcilers: BTreeMap<Identity, Reconciler>,
     pub findings: Vec<Finding>,
-    /// What would be findings, were they not about the platform's path.
+    /// Findings that `platform` covers.
     pub accepted: Vec<Finding>,
 }
 
-impl Roster {
-    pub fn enrol(&mut self, identity: Identity, duty: Duty) -> &mut Reconciler {
-        let new = Reconciler { duty, uses: IndexMap::new(), is_remote: true, is_fallback: false };
+impl AccountInventory {
+    pub fn insert(&mut self, identity: Identity, usage: AccountUse) -> &mut Reconciler {
+        let new = Reconciler { usage, uses: IndexMap::new(), is_remote: true, is_fallback: false };
         let reconciler = self.reconcilers.entry(identity).or_insert(new);
-        reconciler.duty = reconciler.duty.min(duty);
-        reconciler.is_remote &= duty == Duty::Tenant;
+        reconciler.usage = reconciler.usage.min(usage);
+        reconciler.is_remote &= usage == AccountUse::Tenant;
         reconciler
     }
 
-    /// The caller says whether a tenant's account is used on this cluster.
-    pub fn add(&mut self, identity: Identity, duty: Duty, object: &Object, field: FieldPath) -> &mut Reconciler {
-        let reconciler = self.enrol(identity, duty);
+    /// Records that `object` uses the account. The caller clears `is_remote` if a tenant uses it on this cluster.
+    pub fn add(&mut self, identity: Identity, usage: AccountUse, object: &Object, field: FieldPath) -> &mut Reconciler {
+        let reconciler = self.insert(identity, usage);
         reconciler.uses.entry(object.subject()).or_insert_with(|| (object.clone(), field));
         reconciler
     }

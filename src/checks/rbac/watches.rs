@@ -1,4 +1,4 @@
-//! Kinds that Argo CD's controller tries to cache, and may not.
+//! Kinds that Argo CD's controller tries to cache, but may not list or watch.
 
 use anyhow::{Context, bail};
 
@@ -17,10 +17,10 @@ use crate::base::wording::{closest, count, some_of};
 use crate::kubernetes::rbac::Identity;
 use crate::model::{Kind, Object};
 
-/// Up to this many kinds, granting them is offered as the fix. Beyond, one setting is smaller.
-const FEW: usize = 3;
+/// Up to this many kinds, the suggested fix is to grant them. For more, it is to set respectRBAC.
+const MOST_KINDS_TO_GRANT: usize = 3;
 
-/// What `rbac watches` may set in place of what the objects say.
+/// The flags of `rbac watches`, which override what the objects say.
 #[derive(Default)]
 pub struct Options {
     pub identity: Option<Identity>,
@@ -39,7 +39,7 @@ pub struct WatchPrediction<'a> {
     pub findings: Vec<Finding>,
 }
 
-/// In a plan, the controller is judged once a ClusterRoleBinding names it, and surely if its installation is in view.
+/// Checks the controller if a ClusterRoleBinding names it. Findings only warn unless all its roles are known.
 pub(super) fn check(rbac: &RbacContext) -> Vec<Finding> {
     let is_bound = |controller: &&Controller| {
         let mut bindings = rbac.authorizer().bindings_naming(&controller.identity.principal);
@@ -59,7 +59,7 @@ pub(super) fn check(rbac: &RbacContext) -> Vec<Finding> {
 }
 
 impl RbacContext<'_> {
-    /// Argo CD caches only the clusters that an Application points at. Files need not show them all.
+    /// Argo CD caches only the clusters that an Application points at. With no Application known, assume its own.
     fn uses_own_cluster(&self) -> bool {
         let mut servers = self.tree().nodes.iter().map(|node| self.server_of(node)).peekable();
         let is_enabled = self.tree().clusters.find(None, Some(IN_CLUSTER_SERVER)).is_ok();
@@ -81,7 +81,7 @@ impl RbacContext<'_> {
         self.settings().map_or(Some(Mode::Off), |settings| Mode::from_setting(settings.data()[RESPECT_RBAC].text()))
     }
 
-    /// A filter that cannot be read is reported by itself, and excludes nothing here.
+    /// An invalid filter excludes nothing here. It gets its own finding.
     pub(super) fn cache(&self, server: &str) -> Cache {
         let secret = self.cluster_secret(server);
         Cache {
@@ -149,15 +149,19 @@ pub fn predict<'a>(rbac: &'a RbacContext, options: Options) -> anyhow::Result<Wa
     let findings = settings.as_ref().map(invalid_settings).unwrap_or_default();
     let mut prediction =
         WatchPrediction { identity, server, mode: options.mode.or_else(|| rbac.mode()), cache, watches, findings };
-    let place = Place { settings: settings.as_ref(), controller: controller.map(|controller| &controller.evidence) };
+    let anchor =
+        FindingAnchor { settings: settings.as_ref(), controller: controller.map(|controller| &controller.evidence) };
     let mut findings: Vec<Finding> =
-        [prediction.failure(&place), prediction.staleness(&place)].into_iter().flatten().collect();
+        [prediction.failure(&anchor), prediction.staleness(&anchor)].into_iter().flatten().collect();
     if !findings.is_empty() && !rbac.is_complete() && (rbac.is_partly_hidden() || !access.dangling.is_empty()) {
-        let message =
-            format!("{} may hold roles that are not in view, so what it can watch is not known", prediction.identity);
+        let message = format!(
+            "{} may have roles that argoplan cannot see, so the kinds that it can watch are not known",
+            prediction.identity
+        );
         let bound = access.dangling.iter().map(|binding| format!("it is bound to {}", binding.role));
-        findings =
-            vec![place.finding(&rules::rbac::UNDETERMINED, message).details(bound).help(rules::rbac::UNDETERMINED.fix)];
+        findings = vec![
+            anchor.finding(&rules::rbac::UNDETERMINED, message).details(bound).help(rules::rbac::UNDETERMINED.fix),
+        ];
     }
     prediction.findings.extend(findings);
     Ok(prediction)
@@ -172,13 +176,13 @@ fn server(rbac: &RbacContext, cluster: Option<&str>) -> anyhow::Result<Str> {
     endpoint.server.with_context(|| format!("no cluster Secret is named `{cluster}`; give the cluster's address"))
 }
 
-/// Where findings about the cache are reported.
-struct Place<'a> {
+/// The objects that a finding about the cache can point at.
+struct FindingAnchor<'a> {
     settings: Option<&'a ArgoCdCm>,
     controller: Option<&'a Object>,
 }
 
-impl Place<'_> {
+impl FindingAnchor<'_> {
     fn finding(&self, rule: &'static Rule, message: String) -> Finding {
         match (self.settings, self.controller) {
             (Some(settings), _) => settings.finding(rule, RESPECT_RBAC, message),
@@ -205,11 +209,12 @@ impl<'a> WatchPrediction<'a> {
         self.watches.iter().filter(|watch| self.mode.is_some_and(|mode| watch.outcome(mode) == outcome)).collect()
     }
 
-    fn failure(&self, place: &Place) -> Option<Finding> {
+    fn failure(&self, anchor: &FindingAnchor) -> Option<Finding> {
         let failing = self.with_outcome(Outcome::Fails);
         let first = failing.first()?;
-        let message = format!("the whole cluster fails to sync: {} may not list {}", self.identity, kinds(&failing));
-        let finding = place
+        let message =
+            format!("no Application on this cluster can sync: {} may not list {}", self.identity, kinds(&failing));
+        let finding = anchor
             .finding(&rules::rbac::UNWATCHABLE, message)
             .cause(Layer::Cache, "Argo CD's controller may not list every kind")
             .detail(format!(
@@ -217,31 +222,33 @@ impl<'a> WatchPrediction<'a> {
                 self.server,
                 first.resource.qualified_kind()
             ))
+            .details((self.mode == Some(Mode::Strict)).then_some(
+                "`strict` checks access again without the API group; that check passes, so the kind is not skipped",
+            ))
             .details(
-                (self.mode == Some(Mode::Strict))
-                    .then_some("`strict` asks again without the API group, is told yes, and lets the failure stand"),
-            )
-            .details(
-                place.settings.is_none().then_some("argocd-cm is not in view, so no setting or exclusion is assumed"),
+                anchor
+                    .settings
+                    .is_none()
+                    .then_some("argocd-cm is not in the input, so the default settings are assumed"),
             );
-        Some(if failing.len() <= FEW {
+        Some(if failing.len() <= MOST_KINDS_TO_GRANT {
             finding
-                .help("grant this, or have such kinds skipped with respectRBAC `normal`:")
+                .help("set respectRBAC to `normal` to skip such kinds, or grant this:")
                 .patch(rules_patch(failing.iter().flat_map(|watch| &watch.refused)))
         } else {
             finding
-                .help("have such kinds skipped, or else grant `list` and `watch` on each:")
-                .patch(place.setting_patch())
+                .help("grant `list` and `watch` on each kind, or skip such kinds with this setting:")
+                .patch(anchor.setting_patch())
         })
     }
 
-    fn staleness(&self, place: &Place) -> Option<Finding> {
+    fn staleness(&self, anchor: &FindingAnchor) -> Option<Finding> {
         let stale = self.with_outcome(Outcome::Stale);
         let message = format!("{} may list but not watch {}", self.identity, kinds(&stale));
-        let finding = place
+        let finding = anchor
             .finding(&rules::rbac::UNWATCHABLE, message)
             .severity(Severity::Error)
-            .detail("no mode of respectRBAC probes `watch`, so Argo CD retries without end and notices changes late");
+            .detail("no mode of respectRBAC checks `watch`, so Argo CD retries forever and notices changes late");
         (!stale.is_empty())
             .then(|| finding.help("grant this:").patch(rules_patch(stale.iter().flat_map(|watch| &watch.refused))))
     }

@@ -13,7 +13,7 @@ use crate::authoring::policy::impact::{gaps, matches_argocd_kinds};
 use crate::authoring::policy::policy_and_bindings;
 use crate::base::diagnostic::{Finding, has_errors};
 use crate::base::wording::{count, some_of};
-use crate::checks::admission::impact::{Standing, impact};
+use crate::checks::admission::impact::{ImpactVerdict, impact};
 use crate::cli::Context;
 use crate::cli::input::RenderingArgs;
 use crate::input::Input;
@@ -107,7 +107,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     };
     let impacts: Vec<Impact> = policy_states.iter().zip(&policies).map(judge).collect();
     let is_clear = gaps.is_empty()
-        && impacts.iter().flat_map(|impact| &impact.judged).all(|judged| judged.standing > Standing::Undetermined);
+        && impacts.iter().flat_map(|impact| &impact.judged).all(|judged| judged.standing > ImpactVerdict::Undetermined);
 
     findings.extend(gaps);
     let mut report = Report::of(context.adjusted(findings), Exit::No);
@@ -125,7 +125,7 @@ pub fn forecast(draft: &Draft, source: &PolicySource) -> anyhow::Result<Option<S
     let side = Side::render(source.state(), &[], &source.snapshot, &source.snapshot.schemas, Repositories::default());
     let judged = impact(&Engine::new(&state), &side);
     let refused: Vec<&str> =
-        judged.iter().filter(|one| one.standing == Standing::Refused).map(|one| one.object.name()).collect();
+        judged.iter().filter(|one| one.standing == ImpactVerdict::Refused).map(|one| one.object.name()).collect();
     Ok((!refused.is_empty()).then(|| {
         let (share, names) = (format!("{} of {}", refused.len(), count(judged.len(), "object")), some_of(&refused, 3));
         format!("Unless it starts narrow, it refuses {share} in {}: {names}.", source.noun())

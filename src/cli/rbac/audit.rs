@@ -4,7 +4,7 @@ use super::question::mistaken_identity;
 use super::source::SourceArgs;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules;
-use crate::checks::rbac::audit::{Options, PlatformPath, audit};
+use crate::checks::rbac::audit::{Options, PlatformTeam, audit};
 use crate::cli::Context;
 use crate::kubernetes::rbac::Identity;
 use crate::report::{Exit, Report, rbac};
@@ -43,7 +43,7 @@ pub struct Args {
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     args.source.answer(Depth::Reconcilers, args.namespace.as_deref(), context, |rbac, reporter| {
         let options = Options {
-            platform: PlatformPath { entries: args.platform.clone(), projects: args.platform_project.clone() },
+            platform: PlatformTeam { entries: args.platform.clone(), projects: args.platform_project.clone() },
             fallback: args.default_service_account.clone(),
             tenants: args.users.iter().map(|user| Identity::impersonated(user, &args.groups)).collect(),
         };
@@ -51,7 +51,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         let mut audit = audit(rbac, options);
         audit.findings.extend(typos);
         let is_unused =
-            |entry: &&String| !audit.accounts.iter().any(|account| PlatformPath::names(entry, &account.identity));
+            |entry: &&String| !audit.accounts.iter().any(|account| PlatformTeam::names(entry, &account.identity));
         let unused = args.platform.iter().filter(is_unused).filter(|_| audit.accepted.is_empty()).map(|entry| {
             Finding::new(&rules::rbac::UNDETERMINED, format!("`--platform {entry}` names no reconciling account"))
                 .help("write NAMESPACE or NAMESPACE:ACCOUNT")

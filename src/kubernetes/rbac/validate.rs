@@ -1,6 +1,6 @@
 //! What the API server checks in a role or binding when it saves one.
 //!
-//! Unknown fields, wrong types and `metadata` are the schema's to report.
+//! Unknown fields, wrong types and `metadata` are left to the schema check.
 
 use super::{RBAC_GROUP, is_role};
 use crate::base::diagnostic::Finding;
@@ -80,12 +80,12 @@ impl Validator<'_> {
         match (self.object.kind(), reference["kind"].text()) {
             (_, "ClusterRole") | (Kind::RoleBinding, "Role") => {}
             (Kind::RoleBinding, _) => {
-                self.report(path.key("kind"), "is neither Role nor ClusterRole", "write one of the two")
+                self.report(path.key("kind"), "is neither Role nor ClusterRole", "write Role or ClusterRole")
             }
             _ => self.report(
                 path.key("kind"),
                 "is not ClusterRole",
-                "a ClusterRoleBinding can bind nothing else; a Role needs a RoleBinding",
+                "a ClusterRoleBinding can bind only a ClusterRole; a Role needs a RoleBinding",
             ),
         }
         self.name(reference, &path, Some(Syntax::PathSegment));
@@ -104,7 +104,7 @@ impl Validator<'_> {
                     self.report(
                         path.key("namespace"),
                         "is missing",
-                        "a ClusterRoleBinding must say where the account lives",
+                        "a ClusterRoleBinding must give the ServiceAccount's namespace",
                     );
                 }
             }
@@ -115,14 +115,18 @@ impl Validator<'_> {
     /// An empty group is given its default.
     fn group(&mut self, parent: &Value, path: &FieldPath, expected: &str) {
         if !["", expected].contains(&parent["apiGroup"].text()) {
-            self.report(path.key("apiGroup"), &format!("is not \"{expected}\""), "write that, or leave the field out");
+            self.report(
+                path.key("apiGroup"),
+                &format!("is not \"{expected}\""),
+                "use that value, or leave the field out",
+            );
         }
     }
 
     fn name(&mut self, parent: &Value, path: &FieldPath, syntax: Option<Syntax>) {
         let name = parent["name"].text();
         if name.is_empty() {
-            self.report(path.key("name"), "is missing or empty", "fill it in");
+            self.report(path.key("name"), "is missing or empty", "add the name");
         } else if let Some(syntax) = syntax.filter(|syntax| !syntax.accepts(name)) {
             self.report(path.key("name"), "is not a valid name", syntax.advice());
         }

@@ -6,7 +6,7 @@ use crate::argocd::application::Application;
 use crate::base::secret::mask_urls;
 use crate::base::value::{Str, Value, value};
 use crate::base::wording::{count, some_of};
-use crate::checks::admission::impact::{Judged, Objection, Occasion, Standing};
+use crate::checks::admission::impact::{ImpactRequest, ImpactVerdict, ObjectImpact, Objection};
 use crate::model::{InstanceScope, Key};
 use crate::report::text::{BOLD, DIM, PLAIN, RED, YELLOW};
 use crate::report::{Report, Text};
@@ -19,11 +19,11 @@ const LONGEST_REASON: usize = 200;
 
 pub struct Impact {
     pub policy: Str,
-    pub judged: Vec<Judged>,
+    pub judged: Vec<ObjectImpact>,
 }
 
 impl Impact {
-    fn number(&self, standing: Standing) -> usize {
+    fn number(&self, standing: ImpactVerdict) -> usize {
         self.judged.iter().filter(|judged| judged.standing == standing).count()
     }
 }
@@ -35,16 +35,16 @@ pub fn write(impacts: &[Impact], names_all: bool, scope: &InstanceScope, report:
     report.json.insert("policies".into(), impacts.iter().map(entry).collect());
 
     // Over several policies, an object counts once, by the worst that they say.
-    let mut worst: BTreeMap<&Key, Standing> = BTreeMap::new();
+    let mut worst: BTreeMap<&Key, ImpactVerdict> = BTreeMap::new();
     for judged in impacts.iter().flat_map(|impact| &impact.judged) {
         let standing = worst.entry(judged.object.key()).or_insert(judged.standing);
         *standing = judged.standing.min(*standing);
     }
     let number = |wanted| worst.values().filter(|standing| **standing == wanted).count();
     let objects = count(worst.len(), "object");
-    report.summary = match (number(Standing::Refused), number(Standing::Undetermined)) {
+    report.summary = match (number(ImpactVerdict::Refused), number(ImpactVerdict::Undetermined)) {
         _ if worst.is_empty() => "No object was judged, so this shows nothing about the policy.".into(),
-        (0, 0) if number(Standing::Skipped) == worst.len() => format!("None of {objects} is checked at all."),
+        (0, 0) if number(ImpactVerdict::Skipped) == worst.len() => format!("None of {objects} is checked at all."),
         (0, 0) => format!("None of {objects} would be refused."),
         (0, open) => format!("For {open} of {objects} there is no telling offline."),
         (refused, 0) => format!("{refused} of {objects} would be refused."),
@@ -55,12 +55,12 @@ pub fn write(impacts: &[Impact], names_all: bool, scope: &InstanceScope, report:
 }
 
 fn section(impact: &Impact, names_all: bool, scope: &InstanceScope, text: &mut Text) {
-    let tally = Standing::ALL.into_iter().filter(|standing| impact.number(*standing) > 0);
+    let tally = ImpactVerdict::ALL.into_iter().filter(|standing| impact.number(*standing) > 0);
     let tally: Vec<String> = tally.map(|standing| format!("{} {}", impact.number(standing), standing.name())).collect();
     let tally = if tally.is_empty() { "there is no object of a kind that it matches".into() } else { tally.join(", ") };
     text.styled(BOLD, &impact.policy).line(format!(": {tally}"));
 
-    let mut groups: BTreeMap<_, Vec<(&Judged, &Objection)>> = BTreeMap::new();
+    let mut groups: BTreeMap<_, Vec<(&ObjectImpact, &Objection)>> = BTreeMap::new();
     for judged in &impact.judged {
         for objection in &judged.objections {
             groups.entry((objection.cause(), judged.object.kind())).or_default().push((judged, objection));
@@ -72,12 +72,12 @@ fn section(impact: &Impact, names_all: bool, scope: &InstanceScope, text: &mut T
     text.newline();
 }
 
-fn group(members: &[(&Judged, &Objection)], names_all: bool, scope: &InstanceScope, text: &mut Text) {
+fn group(members: &[(&ObjectImpact, &Objection)], names_all: bool, scope: &InstanceScope, text: &mut Text) {
     let Some((first, objection)) = members.first() else { return };
     let (style, verb) = match objection.standing {
-        Standing::Refused => (RED, "refuses"),
-        Standing::Undetermined => (YELLOW, "may refuse"),
-        Standing::Warned => (YELLOW, "warns about"),
+        ImpactVerdict::Refused => (RED, "refuses"),
+        ImpactVerdict::Undetermined => (YELLOW, "may refuse"),
+        ImpactVerdict::Warned => (YELLOW, "warns about"),
         _ => (PLAIN, "cannot check, and lets pass,"),
     };
     let objects = count(members.len(), first.object.kind_name());
@@ -86,10 +86,10 @@ fn group(members: &[(&Judged, &Objection)], names_all: bool, scope: &InstanceSco
     text.push("  ").styled(style, format!("{verb} {objects}")).push(": ");
     text.line(mask_urls(if is_uniform || expression_id.is_empty() { &objection.message } else { &expression_id }));
 
-    let occasions: BTreeSet<Occasion> =
+    let occasions: BTreeSet<ImpactRequest> =
         members.iter().flat_map(|(_, objection)| &objection.occasions).copied().collect();
     let mut requests = some_of(occasions.iter().map(|occasion| noun(*occasion)), usize::MAX);
-    if occasions.iter().eq(&[Occasion::Create]) {
+    if occasions.iter().eq(&[ImpactRequest::Create]) {
         requests += " only, so they work on until they are created again";
     }
     text.styled(DIM, format!("    on {requests}")).newline();
@@ -111,7 +111,7 @@ fn group(members: &[(&Judged, &Objection)], names_all: bool, scope: &InstanceSco
 }
 
 /// Whom to talk to, for a group that is too long to read.
-fn by_project(members: &[(&Judged, &Objection)]) -> Option<String> {
+fn by_project(members: &[(&ObjectImpact, &Objection)]) -> Option<String> {
     let mut sizes: BTreeMap<&str, usize> = BTreeMap::new();
     for project in members.iter().filter_map(|(judged, _)| Application::of(&judged.object).project()) {
         *sizes.entry(project).or_default() += 1;
@@ -122,17 +122,17 @@ fn by_project(members: &[(&Judged, &Objection)]) -> Option<String> {
     (members.len() > EXPLAINED + NAMED && !sizes.is_empty()).then(|| some_of(projects, PROJECTS_NAMED))
 }
 
-fn noun(occasion: Occasion) -> &'static str {
+fn noun(occasion: ImpactRequest) -> &'static str {
     match occasion {
-        Occasion::Create => "creation",
-        Occasion::Edit => "edits",
-        Occasion::Status => "Argo CD's status updates",
-        Occasion::FinalizerRemoval => "the finalizer removal",
-        Occasion::Delete => "deletion",
+        ImpactRequest::Create => "creation",
+        ImpactRequest::Edit => "edits",
+        ImpactRequest::Status => "Argo CD's status updates",
+        ImpactRequest::FinalizerRemoval => "the finalizer removal",
+        ImpactRequest::Delete => "deletion",
     }
 }
 
-fn name(judged: &Judged, scope: &InstanceScope) -> String {
+fn name(judged: &ObjectImpact, scope: &InstanceScope) -> String {
     let name = match judged.object.namespace() {
         namespace if namespace.is_empty() || namespace == scope.namespace => judged.object.name().to_owned(),
         namespace => format!("{namespace}/{}", judged.object.name()),
@@ -155,7 +155,7 @@ fn entry(impact: &Impact) -> Value {
             "reasons": objection.reasons.iter().map(|reason| mask_urls(reason)).collect::<Vec<_>>(),
         })
     };
-    let object = |judged: &Judged| {
+    let object = |judged: &ObjectImpact| {
         let object = &judged.object;
         value!({
             "kind": object.kind_name(),
@@ -167,7 +167,7 @@ fn entry(impact: &Impact) -> Value {
         })
     };
     let counts: Value =
-        Standing::ALL.into_iter().map(|standing| (standing.name(), value!(impact.number(standing)))).collect();
+        ImpactVerdict::ALL.into_iter().map(|standing| (standing.name(), value!(impact.number(standing)))).collect();
     Value::from_iter([
         ("name", impact.policy.clone().into()),
         ("counts", counts),

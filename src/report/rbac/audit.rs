@@ -23,7 +23,7 @@ fn write_table(text: &mut Text, title: &str, accounts: &[&Account]) {
         let or_dash = |cell: String| if cell.is_empty() { "-".to_owned() } else { cell };
         vec![
             account.identity.to_string(),
-            account.duty.name().to_owned(),
+            account.usage.name().to_owned(),
             or_dash(some_of(&account.used_by, 1)),
             or_dash(rules.join(", ")),
         ]
@@ -38,7 +38,7 @@ fn accounts_json(accounts: &[&Account]) -> Value {
     let account = |account: &&Account| {
         let mut json = identity_json(&account.identity);
         let user = |subject: &crate::base::diagnostic::Subject| value!({"kind": subject.kind, "namespace": subject.namespace, "name": subject.name});
-        json.set(&["duty"], account.duty.name());
+        json.set(&["duty"], account.usage.name());
         json.set(&["foundThrough"], account.used_by.iter().map(user).collect::<Value>());
         json.set(&["rules"], account.findings.iter().map(|finding| Value::from(finding.rule.id)).collect::<Value>());
         json

@@ -169,5 +169,5 @@ fn a_binding_to_a_role_out_of_view_is_a_gain_that_no_annotation_hides() {
     sandbox
         .run("diff --target kube -f new.json --against old.json --deny rbac/widened")
         .exits(2)
-        .says("gains whatever");
+        .says("gains the permissions of");
 }

@@ -103,7 +103,7 @@ fn a_policy_that_would_strand_a_legacy_application_says_so() {
     let sandbox = holding(&[legacy, app_at("fine", "v1").self_healing()]);
     let run = sandbox.on(DIFF, &PolicyPair::new("self-heal", "CREATE UPDATE", SELF_HEAL).and(&[])).exits(1);
     assert_eq!(run.rules("warning"), ["admission/locked", "hazard/blocks-finalizer", "hazard/blocks-status"]);
-    run.says("refuses edits, status updates and the finalizer removal of Application argocd/legacy");
+    run.says("will deny edits, status updates and the finalizer removal of Application argocd/legacy");
 }
 
 #[test]

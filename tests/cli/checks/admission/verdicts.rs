@@ -41,7 +41,10 @@ fn an_update_sees_the_live_object() {
 fn an_object_that_a_prune_must_resend_is_judged_as_an_update() {
     let sandbox = holding(&[app_at("legacy", "v1"), app_at("old", "v1").self_healing()]);
     let strict = PolicyPair::new("self-heal", "CREATE UPDATE", SELF_HEAL).and(&[app_at("legacy", "v1")]);
-    sandbox.on("diff --target local --prune apps", &strict).exits(2).says("spares Application argocd/legacy");
+    sandbox
+        .on("diff --target local --prune apps", &strict)
+        .exits(2)
+        .says("keeps Application argocd/legacy from being pruned");
     sandbox.on("diff --target local --prune apps", &PolicyPair::self_heal().and(&[app_at("legacy", "v1")])).exits(1);
 }
 
@@ -77,7 +80,7 @@ fn hundreds_of_locked_objects_fit_on_a_screen() {
         sandbox.on("diff --target local", &PolicyPair::self_heal().and(&[])).findings("admission/locked").len(),
         300
     );
-    let text = sandbox.run("diff --target local -f in.json").says("locks 300 existing objects").stdout;
+    let text = sandbox.run("diff --target local -f in.json").says("will deny updates to 300 existing objects").stdout;
     assert!(text.lines().count() < 90, "{text}");
 }
 
@@ -226,5 +229,5 @@ fn a_prune_that_a_policy_would_leave_in_deletion_is_warned_of() {
     let finalized = app_at("old", "v1").with("metadata finalizers", json!(["example.com/cleanup"]));
     let every_update = PolicyPair::new("a", "UPDATE", SELF_HEAL);
     let run = holding(&every_update.and(&[finalized])).on("diff --target local --prune apps", &every_update.and(&[]));
-    assert_eq!(run.says("will stay in deletion").flagged_by("admission/locked"), ["old"]);
+    assert_eq!(run.says("will be stuck in deletion").flagged_by("admission/locked"), ["old"]);
 }

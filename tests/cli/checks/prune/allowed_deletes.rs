@@ -27,7 +27,7 @@ fn consent_covers_the_named_object_and_no_other() {
     diff("--allow prune/cascade:app/a").says("names no object");
     diff("--allow prune/cascade:").exits(2).says("was a variable empty?");
     diff("--allow yaml/syntax:a").exits(2).says("cannot be allowed");
-    diff("--deny prune/cascade:a").exits(2).says("only --allow");
+    diff("--deny prune/cascade:a").exits(2).says("only `--allow`");
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn a_policy_that_goes_with_what_it_protects_is_reported() {
     assert_eq!(
         run.messages(REMOVED),
         [
-            "this plan deletes ValidatingAdmissionPolicy protect, which would have refused the deletion of Application argocd/db"
+            "this plan deletes ValidatingAdmissionPolicy protect, which would have denied the deletion of Application argocd/db"
         ]
     );
     assert!(diff_files(&base("cache"), &other, "--prune all").exits(1).findings(REMOVED).is_empty());
@@ -27,7 +27,7 @@ fn a_binding_that_goes_with_a_write_that_it_refuses_is_reported() {
     let audit = binding("audit", "p").with("spec validationActions", json!(["Audit"]));
     let run =
         diff_files(&[policy("p"), binding("deny", "p"), audit.clone()], &[policy("p"), audit, app("forbidden")], "");
-    run.exits(1).says("deletes ValidatingAdmissionPolicyBinding deny, which would have refused the creation of");
+    run.exits(1).says("deletes ValidatingAdmissionPolicyBinding deny, which would have denied the creation of");
 }
 
 #[test]

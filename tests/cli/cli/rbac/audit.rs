@@ -220,11 +220,11 @@ fn what_an_audit_cannot_see_is_said() {
     let instance =
         [impersonating(), granted("shop/deployer", "shop/deployer", &[rule("-", "services", "get")])].concat();
     run_on("rbac audit --deny warnings", &instance).exits(0);
-    run_on("rbac audit", &instance[1..]).says("argocd-cm is not in view");
+    run_on("rbac audit", &instance[1..]).says("argocd-cm is not in the input");
     run_on("rbac audit", &[&instance[..], &instance[1..2]].concat()).exits(2).says("input/duplicate");
     let mut remote = instance;
     remote[2]["spec"]["destination"]["name"] = json!("prod");
-    run_on("rbac audit", &remote).says("who syncs web is not known");
+    run_on("rbac audit", &remote).says("cannot tell which account syncs web");
 }
 
 #[test]

@@ -170,7 +170,7 @@ fn credentials_that_cannot_list_every_binding_get_no_confident_answer() {
 
     instance[0] = argocd_cm(json!({})).in_namespace("argocd");
     applied.sandbox.write_json("instance.json", &instance);
-    as_visitor("diff -f instance.json --rendered web=web.json").says("no binding in view names Argo CD's controller");
+    as_visitor("diff -f instance.json --rendered web=web.json").says("no known binding names Argo CD's controller");
 }
 
 #[test]
@@ -191,7 +191,7 @@ fn a_controller_is_found_by_its_workload_and_another_namespace_is_pointed_out() 
         .sandbox
         .run("rbac audit")
         .exits(1)
-        .says("ServiceAccount argocd/robot holds cluster-admin")
+        .says("ServiceAccount argocd/robot is bound to cluster-admin")
         .says("`-n default`");
 }
 
@@ -211,7 +211,7 @@ fn flux_resources_are_read_in_the_version_that_is_served() {
         .sandbox
         .run("rbac audit")
         .exits(1)
-        .says("ServiceAccount default/helm holds cluster-admin in namespace default");
+        .says("ServiceAccount default/helm is bound to cluster-admin in namespace default");
 }
 
 #[test]

@@ -10,7 +10,7 @@ fn a_field_that_a_hotfix_added_is_drift_and_names_its_manager() {
     cluster.converge("", &files);
     let hotfix = json!({"spec": {"source": {"helm": {"parameters": [{"name": "replicas", "value": "9"}]}}}});
     cluster.api.patch("applications/web", "on-call", hotfix);
-    cluster.run("diff -f in.json").exits(1).says("-      - name: replicas").says("`on-call` has set spec.source.helm");
+    cluster.run("diff -f in.json").exits(1).says("-      - name: replicas").says("`on-call` made to spec.source.helm");
     assert_eq!(cluster.on("apply", &files).exits(2).says("--force-conflicts").rules("error"), ["kube/conflict"]);
     assert!(cluster.api.get("applications/web")["spec"]["source"]["helm"].is_object());
     cluster.converge("--force-conflicts", &files);
@@ -26,7 +26,7 @@ fn a_changed_field_is_a_conflict_until_the_files_agree() {
     cluster
         .on("apply", &[app("web").self_healing().at_revision("v2")])
         .exits(2)
-        .says("`on-call` has set spec.source.targetRevision");
+        .says("`on-call` made to spec.source.targetRevision");
     cluster.converge("", &[app("web").at_revision("fix")]);
     cluster.converge("", &[app("web").self_healing().at_revision("v2")]);
     // Nobody holds a field that was removed.
@@ -96,7 +96,7 @@ fn the_lists_of_a_policy_keep_their_declared_order_and_lose_dropped_items() {
         assert_eq!(cluster.api.get("policies/guard")["spec"]["variables"], variables(names));
     }
     cluster.api.patch("policies/guard", "on-call", json!({"spec": {"variables": variables("b c a z")}}));
-    cluster.on("apply", &[policy("b c a")]).exits(2).says("`on-call` has set spec.variables");
+    cluster.on("apply", &[policy("b c a")]).exits(2).says("`on-call` made to spec.variables");
     cluster.converge("--force-conflicts", &[policy("b c a")]);
 }
 

@@ -120,7 +120,7 @@ fn a_takeover_from_kubectl_is_shown_and_leaves_nothing_stale() {
 fn an_application_made_in_the_ui_is_adopted_and_then_follows_the_files() {
     let cluster = Cluster::new();
     cluster.api.create("applications", &app("web").self_healing().at_revision("v1"));
-    cluster.on("apply", &[app("web").self_healing().at_revision("v2")]).exits(2).says("`someone` has set");
+    cluster.on("apply", &[app("web").self_healing().at_revision("v2")]).exits(2).says("`someone` made to");
     cluster.converge("", &[app("web").self_healing().at_revision("v1")]);
     let edited = [app("web").at_revision("v2")];
     cluster.converge("", &edited);
