@@ -36,7 +36,7 @@ impl Mode {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Outcome {
+pub enum WatchState {
     /// The whole cluster fails to sync.
     Fails,
     /// Listed once, and then the watch is refused again and again.
@@ -48,7 +48,7 @@ pub enum Outcome {
     Watched,
 }
 
-impl Outcome {
+impl WatchState {
     pub fn name(self) -> &'static str {
         match self {
             Self::Fails => "fails",
@@ -105,15 +105,15 @@ impl Cache {
 }
 
 impl Watch<'_> {
-    pub fn outcome(&self, mode: Mode) -> Outcome {
+    pub fn outcome(&self, mode: Mode) -> WatchState {
         let may_list = self.refused.iter().all(|request| request.verb != "list");
         match mode {
-            _ if self.exclusion.is_some() => Outcome::Excluded,
-            _ if self.refused.is_empty() => Outcome::Watched,
-            _ if may_list => Outcome::Stale,
-            Mode::Off => Outcome::Fails,
-            Mode::Strict if self.review_allows => Outcome::Fails,
-            Mode::Normal | Mode::Strict => Outcome::Skipped,
+            _ if self.exclusion.is_some() => WatchState::Excluded,
+            _ if self.refused.is_empty() => WatchState::Watched,
+            _ if may_list => WatchState::Stale,
+            Mode::Off => WatchState::Fails,
+            Mode::Strict if self.review_allows => WatchState::Fails,
+            Mode::Normal | Mode::Strict => WatchState::Skipped,
         }
     }
 

@@ -5,7 +5,7 @@ use super::view::{AppProject, DestinationEntry, ResourceEntry, ResourceList};
 use crate::argocd::FieldProblem;
 use crate::argocd::view::{List, Text, View};
 use crate::lang::go::glob::{Glob, is_literal, is_path_pattern};
-use crate::model::{Catalog, GroupKind};
+use crate::model::Catalog;
 
 pub fn without_effect(project: AppProject, kinds: &Catalog) -> Vec<FieldProblem> {
     let mut problems: Vec<FieldProblem> = project.source_repos().iter().filter_map(source).collect();

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::RbacContext;
 use super::patch::rules_patch;
 use super::sync::ApplicationSync;
-use crate::argocd::cache::watches::{Cache, Outcome};
+use crate::argocd::cache::watches::{Cache, WatchState};
 use crate::argocd::sync::SyncedResource;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules;
@@ -57,7 +57,7 @@ impl ApplicationSync<'_> {
         for item in items.iter().filter(|item| !access.allows(&item.request("get"))) {
             let resource = rbac.catalog().find(item.object.group(), item.object.kind_name());
             let watch = resource.map(|resource| cache.watch(resource, &access));
-            if let Some(watch) = watch.filter(|watch| watch.outcome(mode) == Outcome::Skipped) {
+            if let Some(watch) = watch.filter(|watch| watch.outcome(mode) == WatchState::Skipped) {
                 first_unseen.entry(item.resource()).or_insert((item, watch.refused));
             }
         }

@@ -5,7 +5,7 @@ use anyhow::{Context, bail};
 use super::patch::rules_patch;
 use super::{INSTALLATION_MAY_GRANT, RbacContext};
 use crate::argocd::cache::filter::Filter;
-use crate::argocd::cache::watches::{Cache, Mode, Outcome, Watch};
+use crate::argocd::cache::watches::{Cache, Mode, Watch, WatchState};
 use crate::argocd::clusters::{Cluster, IN_CLUSTER_SERVER};
 use crate::argocd::controller::Controller;
 use crate::argocd::operator::{RESPECT_RBAC, RESPECT_RBAC_FIELD};
@@ -205,12 +205,12 @@ impl FindingAnchor<'_> {
 }
 
 impl<'a> WatchPrediction<'a> {
-    fn with_outcome(&self, outcome: Outcome) -> Vec<&Watch<'a>> {
+    fn with_outcome(&self, outcome: WatchState) -> Vec<&Watch<'a>> {
         self.watches.iter().filter(|watch| self.mode.is_some_and(|mode| watch.outcome(mode) == outcome)).collect()
     }
 
     fn failure(&self, anchor: &FindingAnchor) -> Option<Finding> {
-        let failing = self.with_outcome(Outcome::Fails);
+        let failing = self.with_outcome(WatchState::Fails);
         let first = failing.first()?;
         let message =
             format!("no Application on this cluster can sync: {} may not list {}", self.identity, kinds(&failing));
@@ -243,7 +243,7 @@ impl<'a> WatchPrediction<'a> {
     }
 
     fn staleness(&self, anchor: &FindingAnchor) -> Option<Finding> {
-        let stale = self.with_outcome(Outcome::Stale);
+        let stale = self.with_outcome(WatchState::Stale);
         let message = format!("{} may list but not watch {}", self.identity, kinds(&stale));
         let finding = anchor
             .finding(&rules::rbac::UNWATCHABLE, message)

@@ -1,7 +1,7 @@
 //! The table of `rbac watches`.
 
 use super::identity_json;
-use crate::argocd::cache::watches::{Mode, Outcome, Watch};
+use crate::argocd::cache::watches::{Mode, Watch, WatchState};
 use crate::base::value::{Value, value};
 use crate::base::wording::{count, some_of};
 use crate::checks::rbac::watches::WatchPrediction;
@@ -40,7 +40,7 @@ fn summary(prediction: &WatchPrediction) -> String {
     let Some(mode) = prediction.mode else {
         return "No kind is watched.".to_owned();
     };
-    let mut outcomes: Vec<Outcome> = prediction.watches.iter().map(|watch| watch.outcome(mode)).collect();
+    let mut outcomes: Vec<WatchState> = prediction.watches.iter().map(|watch| watch.outcome(mode)).collect();
     outcomes.sort_unstable();
     let tally: Vec<String> =
         outcomes.chunk_by(PartialEq::eq).map(|same| format!("{}: {}", same[0].name(), same.len())).collect();
