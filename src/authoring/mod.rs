@@ -1,4 +1,4 @@
-//! What writes or tests the user's files.
+//! Code that writes or tests the user's files: exports, policy edits, starters and policy tests.
 
 pub mod export;
 pub mod policy;

@@ -17,7 +17,7 @@ const PAUSE_SCALE: &str = "ARGOPLAN_PAUSE_SCALE";
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Target akuity (the API key is in AKUITY_API_KEY_ID and AKUITY_API_KEY_SECRET)")]
 pub struct AkuityArgs {
-    /// The API's URL [default: https://akuity.cloud]
+    /// The URL of Akuity's API [default: https://akuity.cloud]
     #[arg(long, env = "AKUITY_SERVER_URL", hide_env_values = true, value_name = "URL")]
     server: Option<String>,
 
@@ -29,17 +29,17 @@ pub struct AkuityArgs {
     #[arg(long, alias = "org-id", env = "AKUITY_ORGANIZATION_ID", hide_env_values = true, value_name = "ID")]
     organization_id: Option<String>,
 
-    /// The workspace that holds the instance, by name or id
+    /// The instance's workspace, by name or id
     #[arg(long, env = "AKUITY_WORKSPACE", hide_env_values = true, value_name = "NAME")]
     workspace: Option<String>,
 
-    /// Accept any certificate from the server
+    /// Don't verify the server's TLS certificate
     #[arg(long)]
     insecure_skip_tls_verify: bool,
 }
 
 impl AkuityArgs {
-    /// Whether any setting is given, even an empty one, by flag or by variable.
+    /// Whether any Akuity setting is given, even an empty one, by flag or by variable.
     pub fn is_given(&self) -> bool {
         self.texts().iter().any(|(_, text)| text.is_some())
             || self.insecure_skip_tls_verify
@@ -59,10 +59,13 @@ impl AkuityArgs {
             "the akuity target needs an organization: pass --organization-name or --organization-id"
         );
         let instance = instance
-            .context("no instance is named: name it after the command, or add its ArgoCD manifest to the input")?;
-        // In a URL's path these would climb to another route.
+            .context("no instance is named: pass its name as an argument, or add its ArgoCD manifest to the input")?;
+        // As a segment of a URL path, `.` and `..` would lead to another route.
         for name in [Some(instance), self.organization_name.as_deref(), self.organization_id.as_deref()] {
-            ensure!(!matches!(name, Some("." | "..")), "`.` and `..` name no instance or organization");
+            ensure!(
+                !matches!(name, Some("." | "..")),
+                "`.` and `..` are not valid names for an instance or an organization"
+            );
         }
         let console = Console::new(Format::Text, false, "");
         let settings = Settings {
@@ -92,7 +95,7 @@ impl AkuityArgs {
     }
 }
 
-/// The id and the secret. Half a key is an error.
+/// The API key's id and secret. It is an error to set only one of them.
 pub fn api_key() -> anyhow::Result<Option<(String, Sealed)>> {
     match (variable(KEY_ID)?, variable(KEY_SECRET)?) {
         (Some(id), Some(secret)) => Ok(Some((id, Sealed::Known(secret.as_bytes().into())))),
@@ -113,6 +116,6 @@ fn variable(name: &str) -> anyhow::Result<Option<String>> {
         Ok(text) if text.trim().is_empty() => bail!("{name} is empty; was a secret not passed to this job?"),
         Ok(text) => Ok(Some(text.trim().to_owned())),
         Err(VarError::NotPresent) => Ok(None),
-        Err(VarError::NotUnicode(_)) => bail!("{name} is not valid text"),
+        Err(VarError::NotUnicode(_)) => bail!("{name} is not valid UTF-8"),
     }
 }

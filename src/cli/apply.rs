@@ -23,11 +23,12 @@ use crate::workflow::{PlanInputs, Proposal, WaitOptions};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Write nothing unless the plan is the one that `diff --save-plan` wrote to this file
+    /// Apply only if the plan still matches this file from `diff --save-plan`
     #[arg(long = "plan", value_name = "FILE")]
     saved_plan: Option<PathBuf>,
 
-    /// First save what will be changed or deleted in this directory, for `apply -f DIR`
+    /// Before writing, copy the objects that will be changed or deleted to this directory.
+    /// `apply -f DIR` restores them
     #[arg(long, value_name = "DIR")]
     backup: Option<PathBuf>,
 
@@ -49,11 +50,11 @@ pub struct WriteArgs {
     #[arg(short, long)]
     pub yes: bool,
 
-    /// Return only once the change is in force
+    /// Wait until the change has taken effect
     #[arg(long)]
     wait: bool,
 
-    /// The longest that any one wait may take, such as 90s or 10m
+    /// The time limit for each wait, such as 90s or 10m
     #[arg(long, value_name = "DURATION", default_value = "10m", value_parser = duration)]
     timeout: Duration,
 }
@@ -69,7 +70,7 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     parsed.filter(is_sane).ok_or_else(|| "expected a duration such as 500ms, 90s or 10m".to_owned())
 }
 
-/// What `apply` does beyond a write of `policy`.
+/// `--plan` and `--backup`, which `apply` has and the `policy` commands do not.
 #[derive(Default)]
 pub struct Safeguards<'a> {
     saved_plan: Option<(SavedPlan, &'a Path)>,
@@ -95,7 +96,7 @@ pub fn run(args: &Args, default_target: DefaultTarget, context: &Context) -> any
 }
 
 impl Safeguards<'_> {
-    /// Adds their findings to the proposal, and returns the backup to write.
+    /// Adds the findings of both flags to the proposal, and returns the backup to write.
     fn check(
         &self,
         proposal: &mut Proposal,
@@ -120,7 +121,7 @@ impl Safeguards<'_> {
 }
 
 impl WriteArgs {
-    /// Plans, shows, asks and writes.
+    /// Makes the plan, shows it, asks for confirmation, and writes to the target.
     pub fn apply(
         &self,
         inputs: &PlanInputs,
@@ -165,8 +166,8 @@ impl WriteArgs {
         let applied = pipeline.apply(&proposal, target, wait_options, console);
         console.end_progress();
         let next_step = match safeguards.saved_plan {
-            Some(_) => "save and review a new plan for the rest",
-            None => "a rerun carries on from here",
+            Some(_) => "Save and review a new plan for the rest",
+            None => "Apply again to continue",
         };
         Ok(with_outcomes(report, &proposal.plan.changes, applied, next_step))
     }
@@ -180,9 +181,9 @@ fn restore_hint(backup: &Backup, inputs: &PlanInputs) -> String {
         None => snapshot.instance.as_ref().map(|name| format!(" {name}")).unwrap_or_default(),
     };
     match backup.len() {
-        0 => "backup: there is nothing to save, because nothing that the target shows is changed or deleted".into(),
+        0 => "backup: nothing to save, because the plan changes or deletes no readable object".into(),
         files => format!(
-            "backup: {} in {directory}; to restore them, run `argoplan apply{instance} -f {directory}` on the same target",
+            "backup: wrote {} to {directory}; to restore, run `argoplan apply{instance} -f {directory}` on the same target",
             count(files, "file")
         ),
     }

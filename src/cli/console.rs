@@ -47,11 +47,11 @@ impl Console {
         [Term::stderr(), Term::stdout()].into_iter().find(|term| can_answer && term.is_term())
     }
 
-    /// Prints a report as text before the command is over: as the result, or beside one in another format.
+    /// Prints a report as text before the command ends: to standard output for `-o text`, otherwise to standard error.
     pub fn show(&self, report: &mut Report) {
         report.sort_findings();
         for text in [report.result_text(), report.findings_text()] {
-            // A reader that went away is no reason to stop an apply.
+            // A closed pipe must not stop an apply.
             let _ = if self.format == Format::Text { self.to_stdout(&text) } else { self.to_stderr(&text) };
         }
     }
@@ -89,7 +89,7 @@ impl Console {
         }
     }
 
-    /// The list that a script may count on in a command's JSON, even after a failure.
+    /// The key of the list that a command's JSON always has, even after a failure.
     fn result_key(&self) -> Option<&'static str> {
         match self.command.trim_start_matches("argocd ") {
             "diff" | "apply" | "policy add" | "policy edit" | "policy delete" => Some("changes"),

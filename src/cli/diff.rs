@@ -18,7 +18,7 @@ use crate::workflow::{self, PlanInputs, Proposal};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Compare with these manifests, such as a base branch or an export, in place of a target
+    /// Compare with these manifests, such as a base branch or an export, instead of a target
     #[arg(long, value_name = "PATH")]
     against: Vec<PathBuf>,
 
@@ -33,8 +33,8 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = None)]
 pub struct PruneArgs {
-    /// Delete what the input lacks: all, apps, appsets, appprojs, clusters, cmps, repo-credentials, image-updaters,
-    /// managed-secrets, rbac, admission-policies, admission-policies-if-declared
+    /// Delete objects of these kinds that are not in your files: all, apps, appsets, appprojs, clusters, cmps,
+    /// repo-credentials, image-updaters, managed-secrets, rbac, admission-policies, admission-policies-if-declared
     #[arg(long, value_name = "WORD", value_delimiter = ',')]
     prune: Vec<String>,
 
@@ -80,7 +80,7 @@ pub fn plan_report(proposal: &Proposal, inputs: &PlanInputs) -> Report {
 }
 
 impl PlanArgs {
-    /// Reads the input and the target, and goes on with `then`.
+    /// Reads the input and the target, and passes them to `then`.
     pub fn on_target(
         &self,
         default_target: DefaultTarget,
@@ -102,7 +102,7 @@ impl PlanArgs {
                 super::skip_drop(inputs);
                 report
             }
-            // A broken ArgoCD manifest can be the very reason, so the input's findings are kept.
+            // A broken ArgoCD manifest can be the cause of the failure, so the input's findings are kept.
             Err(error) => {
                 let mut failure = Finding::failure(&error);
                 failure.scrub(&Object::scrubber(input.state.iter()));
@@ -125,7 +125,7 @@ impl PlanArgs {
 
     fn read_input(&self, scope: &crate::model::InstanceScope, context: &Context) -> anyhow::Result<Input> {
         let mut input = self.input.read(scope, Purpose::Change)?;
-        // A prune has a guard of its own.
+        // With --prune, the rule prune/empty-input reports an empty input.
         if input.is_empty() && self.prune.prune.is_empty() {
             let empty = input.findings.iter_mut().filter(|finding| *finding.rule == rules::input::EMPTY);
             empty.for_each(|finding| finding.severity = Severity::Error);

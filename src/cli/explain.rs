@@ -8,7 +8,7 @@ use crate::report::{self, Report};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A rule's id, or a `family/*`
+    /// A rule such as prune/cascade, or a family such as `prune/*` [default: list all rules]
     rule: Option<String>,
 }
 

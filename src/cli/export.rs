@@ -13,7 +13,7 @@ use crate::targets::{Progress, ReadFor};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Write a file for each object into this directory, in place of printing
+    /// Write one file for each object to this directory, instead of printing
     #[arg(long, value_name = "DIR")]
     dir: Option<PathBuf>,
 
@@ -38,7 +38,7 @@ pub fn run(args: &Args, default_target: DefaultTarget, context: &Context) -> any
             let written = write_directory(directory, &export.files, &snapshot)?;
             let removed = match written.removed {
                 0 => String::new(),
-                removed => format!(", and removed {} whose objects are gone", count(removed, "file")),
+                removed => format!(", and removed {} of deleted objects", count(removed, "file")),
             };
             report.summary = format!("Exported {} to {}{removed}.", count(written.files, "file"), directory.display());
         }

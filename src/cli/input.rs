@@ -24,7 +24,7 @@ pub struct InputArgs {
     #[arg(short = 'k', long, value_name = "DIR")]
     pub kustomize: Vec<PathBuf>,
 
-    /// Files to leave out of directories
+    /// Skip the files that match this pattern when reading a directory
     #[arg(long, value_name = "GLOB")]
     pub exclude: Vec<String>,
 }
@@ -55,11 +55,11 @@ pub struct RenderingArgs {
     #[arg(long, value_name = "APP=PATH", value_parser = name_and_path)]
     rendered: Vec<(String, PathBuf)>,
 
-    /// A local checkout of a repository, for git generators and plain directory sources
+    /// A local checkout of the repository at URL, for Git generators and plain directory sources
     #[arg(long, value_name = "URL=DIR", value_parser = name_and_path)]
     repo: Vec<(String, PathBuf)>,
 
-    /// CRDs to validate against, in place of the built-in schemas
+    /// CRDs to validate against, instead of the built-in schemas
     #[arg(long, value_name = "PATH")]
     crds: Vec<PathBuf>,
 }
@@ -92,12 +92,12 @@ pub fn declared_instance(input: &Input) -> Option<&str> {
     input.state.of_kind(Kind::AkuityInstance).next().map(|manifest| manifest.name())
 }
 
-/// `12 objects in 5 files (2 side files skipped)`.
+/// `12 objects in 5 files (2 non-manifest files skipped)`.
 pub fn describe(input: &Input) -> String {
     let objects = count(input.state.len() + input.others.len() + input.tests.len(), "object");
     let skipped = match input.skipped.len() {
         0 => String::new(),
-        skipped => format!(" ({} skipped)", count(skipped, "side file")),
+        skipped => format!(" ({} skipped)", count(skipped, "non-manifest file")),
     };
     format!("{objects} in {}{skipped}", count(input.files, "file"))
 }

@@ -12,7 +12,7 @@ use crate::targets::kube::{Client, ConfigSource, Kube};
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Target kube")]
 pub struct KubeArgs {
-    /// The kubeconfig [default: KUBECONFIG, ~/.kube/config, or the pod's own account]
+    /// The kubeconfig [default: KUBECONFIG, ~/.kube/config, or the Pod's ServiceAccount]
     #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
 
@@ -24,25 +24,29 @@ pub struct KubeArgs {
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Target kube")]
 pub struct OwnerArgs {
-    /// The name that marks what this repository applies, and so may prune [default: Argo CD's namespace]
+    /// The name that applied objects are labelled with. --prune deletes only objects of this set [default: Argo CD's
+    /// namespace]
     #[arg(long, value_name = "NAME", value_parser = set_name)]
     set: Option<String>,
 
-    /// Overwrite fields that someone else set, and take over objects of another set
+    /// Overwrite fields that another field manager owns, and take over objects applied with another --set
     #[arg(long)]
     force_conflicts: bool,
 }
 
 impl OwnerArgs {
-    /// Elsewhere a prune would reach every object, whatever the set.
+    /// Rejects `--set` on other targets, where a prune considers every object whatever its set.
     pub fn ensure_target_is_kube(&self, choice: &TargetChoice) -> anyhow::Result<()> {
         let is_cluster = matches!(choice, TargetChoice::Kube { .. });
-        ensure!(is_cluster || self.set.is_none(), "--set is for --target kube; no other target keeps sets apart");
+        ensure!(
+            is_cluster || self.set.is_none(),
+            "--set works only with --target kube; on other targets, --prune considers every object"
+        );
         Ok(())
     }
 }
 
-/// It becomes the value of a label.
+/// Validates a `--set` name, which becomes a label value.
 fn set_name(name: &str) -> Result<String, String> {
     let is_inner = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
     let is_edge = |c: char| c.is_ascii_alphanumeric();
@@ -69,7 +73,7 @@ impl KubeArgs {
         owner: &OwnerArgs,
     ) -> anyhow::Result<Box<dyn Target>> {
         let namespace = self.namespace();
-        ensure!(!namespace.is_empty(), "-n is empty; was a variable empty?");
+        ensure!(!namespace.is_empty(), "-n is empty; was a variable not set?");
         Ok(Box::new(Kube {
             client: self.client(context)?,
             scope: InstanceScope::kube(namespace),
@@ -84,7 +88,8 @@ impl KubeArgs {
         Client::new(&self.access(context)?)
     }
 
-    /// kubectl's order. A setting that is there and of no use is an error: the next one may be another cluster.
+    /// Finds the kubeconfig in kubectl's order. An unusable setting is an error, because a fallback could select
+    /// another cluster.
     fn access(&self, context: Option<&str>) -> anyhow::Result<ConfigSource> {
         let in_home = std::env::home_dir().map(|home| home.join(".kube/config")).filter(|file| file.exists());
         let files = match (&self.kubeconfig, std::env::var_os("KUBECONFIG"), in_home) {
@@ -92,7 +97,7 @@ impl KubeArgs {
             (None, Some(list), _) => {
                 ensure!(!list.is_empty(), "KUBECONFIG is empty; set it to a kubeconfig, or unset it");
                 let files: Vec<PathBuf> = std::env::split_paths(&list).filter(|file| file.exists()).collect();
-                ensure!(!files.is_empty(), "KUBECONFIG names no file that exists: {}", list.display());
+                ensure!(!files.is_empty(), "none of the files in KUBECONFIG exists: {}", list.display());
                 files
             }
             (None, None, Some(file)) => vec![file],

@@ -33,7 +33,8 @@ use crate::report::{Exit, Report};
 #[derive(Parser)]
 #[command(name = "argoplan", version, max_term_width = 110)]
 #[command(
-    after_help = "Exit codes: 0 done; 1 the answer is no (an error, a difference, a failed test); 2 it could not be done."
+    after_help = "Exit codes: 0 for success; 1 for a negative result, such as a validation error, a difference or a \
+    failed test; 2 if the command could not be carried out."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -51,7 +52,7 @@ struct Cli {
     )]
     output: Format,
 
-    /// Make a rule, or a `family/*`, a note; with RULE:NAME, for one object only
+    /// Report a rule or a `family/*` as a note, which fails nothing. RULE:NAME does so for one object only
     #[arg(
         long,
         global = true,
@@ -62,7 +63,7 @@ struct Cli {
     )]
     allow: Vec<String>,
 
-    /// Make a rule, a `family/*`, or all `warnings` an error
+    /// Report a rule, a `family/*` or all `warnings` as errors
     #[arg(
         long,
         global = true,
@@ -73,7 +74,7 @@ struct Cli {
     )]
     deny: Vec<String>,
 
-    /// Report what an `argoplan/allow` annotation would silence
+    /// Ignore `argoplan/allow` annotations, and report the findings that they silence
     #[arg(long, global = true, help_heading = "Output", display_order = 103)]
     ignore_annotations: bool,
     /// Print without colour, as NO_COLOR does
@@ -83,38 +84,38 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run every check on manifests, offline
+    /// Check manifests offline, with every rule
     Validate(validate::Args),
-    /// Print the objects as they are read
+    /// Print the objects that argoplan reads from your files, with secrets masked
     Render(render::Args),
     #[command(flatten)]
     OnTarget(TargetCommand),
-    /// Run PolicyTest suites against the policies in the input
+    /// Run PolicyTest suites against the admission policies in your files
     Test(test::Args),
     /// List, show, add, edit and delete admission policies, and see their impact
     Policy(policy::Args),
-    /// Show failing Applications, grouped by first cause
+    /// Show failing Applications, grouped by root cause
     Status(status::Args),
-    /// Ask what an identity may do, and audit the accounts that reconcile
+    /// Query Kubernetes RBAC, and audit the ServiceAccounts that Argo CD and Flux use
     Rbac(rbac::Args),
-    /// Run the local store behind Akuity's HTTP API, for testing pipelines
+    /// Serve an imitation of Akuity's HTTP API from the local store, to test pipelines
     Serve(serve::Args),
-    /// Show a rule's reason and fix, or list all rules
+    /// Explain a rule and how to fix its findings, or list all rules
     Explain(explain::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
-    /// diff, apply and export as `akuity argocd` spells them
+    /// Run diff, apply or export with Akuity as the default target, like `akuity argocd`
     #[command(subcommand)]
     Argocd(TargetCommand),
 }
 
 #[derive(Subcommand)]
 enum TargetCommand {
-    /// Show what apply would do, and what would refuse it
+    /// Show what apply would change, and what would reject the change
     Diff(diff::Args),
-    /// Make the instance match the manifests
+    /// Make an Argo CD instance match your manifests
     Apply(apply::Args),
-    /// Print the instance as plain manifests
+    /// Print an Argo CD instance's configuration as manifests
     Export(export::Args),
 }
 
@@ -132,7 +133,7 @@ impl Context {
     }
 }
 
-/// The process is about to end, so to free a large instance value by value would be wasted work.
+/// Skips freeing large values, because the process is about to exit.
 fn skip_drop<T>(objects: T) {
     std::mem::forget(objects);
 }
@@ -171,7 +172,7 @@ impl Command {
     fn run(self, context: &Context) -> anyhow::Result<Report> {
         match (context.console.format, &self) {
             (Format::Junit, Self::Test(_)) => {}
-            (Format::Junit, _) => anyhow::bail!("-o junit is for `argoplan test`"),
+            (Format::Junit, _) => anyhow::bail!("-o junit works only with `argoplan test`"),
             _ => {}
         }
         match self {
@@ -206,7 +207,7 @@ impl TargetCommand {
     }
 }
 
-/// A script that asked for a format gets its answer in that format, even here.
+/// Reports a usage error in the format that `-o` asks for, although the arguments could not be parsed.
 fn usage_error(error: &clap::Error, arguments: &[OsString]) -> Exit {
     let words: Vec<_> = arguments.iter().map(|argument| argument.to_string_lossy()).collect();
     let values = words.iter().enumerate().filter_map(|(index, word)| match word.as_ref() {

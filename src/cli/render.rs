@@ -13,7 +13,7 @@ use crate::workloads::Side;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Add what the ApplicationSet controller and the Argo CD operator would generate
+    /// Also print the objects that the ApplicationSet controller and the Argo CD operator would generate
     #[arg(long)]
     expand: bool,
 
@@ -31,7 +31,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let scope = args.target.offline_scope()?;
     let input = args.input.read(&scope, Purpose::Check)?;
     let mut objects: Vec<Object> = input.state.iter().chain(&input.others).chain(&input.tests).cloned().collect();
-    // Rendering is for no target, so it matters little which kinds one holds.
+    // `render` writes to no target, so every kind is supported.
     let mut findings = input.findings.clone();
     findings.retain(|finding| *finding.rule != rules::input::UNSUPPORTED_KIND);
     if args.expand {
@@ -47,6 +47,6 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     }
     checks::silence(&mut findings, objects.iter(), &context.levels);
     let report = Report::of(context.adjusted(findings), Exit::Failed);
-    // A part of the objects could be piped on as if it were all of them.
+    // Print nothing after an error: the next command in a pipe would take a partial list for the whole.
     Ok(Report { objects: Some(if report.exit == Exit::Done { objects } else { Vec::new() }), ..report })
 }

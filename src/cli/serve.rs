@@ -14,38 +14,38 @@ use crate::serve::{self, Access, Api, Settings};
 use crate::targets::Progress;
 
 #[derive(clap::Args)]
-#[command(after_help = "With AKUITY_API_KEY_ID and AKUITY_API_KEY_SECRET set, every call needs that key. \
-    Without them, serve listens on loopback only, and takes any key or none.")]
+#[command(after_help = "With AKUITY_API_KEY_ID and AKUITY_API_KEY_SECRET set, every request needs that key. \
+    Without them, serve listens on loopback only, and accepts any key or none.")]
 pub struct Args {
-    /// IP:PORT, localhost:PORT or PORT. Port 0 takes a free one
+    /// IP:PORT, localhost:PORT or PORT. Port 0 picks a free port
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7878", value_parser = address)]
     listen: SocketAddr,
 
-    /// The store, as for `--target local:DIR`
+    /// The directory of the local store, as in `--target local:DIR`
     #[arg(long, default_value = DEFAULT_STORE)]
     dir: PathBuf,
 
-    /// Start with an empty instance of this name, unless the store has it
+    /// Create an empty instance of this name at startup, unless it exists
     #[arg(long, value_name = "NAME")]
     instance: Vec<String>,
 
-    /// Answer to this organization only [default: to any]
+    /// Accept requests for this organization only [default: any organization]
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     organization_name: Option<String>,
 
-    /// Have this workspace beside `default`
+    /// A workspace to serve in addition to `default`
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     workspace: Vec<String>,
 
-    /// Reconcile slowly: after a write, keep the old policies in force for this long
+    /// Simulate slow reconciliation: after a write, the old admission policies stay active for this long
     #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = apply::duration)]
     reconcile_delay: Duration,
 
-    /// Report an unsupported Argo CD version, and refuse changes to policies
+    /// Simulate an unsupported Argo CD version, which rejects changes to admission policies
     #[arg(long)]
     unsupported_version: bool,
 
-    /// Print each call's method, path and status on standard error
+    /// Print each request's method, path and status on standard error
     #[arg(long)]
     log_requests: bool,
 }

@@ -1,4 +1,4 @@
-//! `argoplan status`.
+//! `argoplan status`. Its engine is `argocd::status`. Its rules are `sync/*`, because they report failed syncs.
 
 use anyhow::{bail, ensure};
 
@@ -26,16 +26,16 @@ pub struct Args {
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let (state, mut findings) = if args.input.is_given() {
-        ensure!(args.instance.name()?.is_none(), "-f stands in for an instance; name one or the other");
+        ensure!(args.instance.name()?.is_none(), "pass either an instance or -f, not both");
         let input = args.input.read(&args.target.offline_scope()?, Purpose::Context)?;
         if input.findings.iter().any(Finding::is_unreadable) {
             return Ok(Report::of(input.findings, Exit::Failed));
         }
-        // A kubectl that fails leaves an empty pipe, or an empty List.
+        // A failed kubectl leaves an empty pipe or an empty List, which must not look like a healthy instance.
         let has_applications = input.state.of_kind(Kind::Application).next().is_some();
         ensure!(
             has_applications,
-            "the input holds no Application; pass the output of `kubectl get applications -A -o yaml`"
+            "the input contains no Application; pass the output of `kubectl get applications -A -o yaml`"
         );
         (input.state, Vec::new())
     } else {

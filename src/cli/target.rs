@@ -17,7 +17,7 @@ pub const DEFAULT_STORE: &str = ".argoplan";
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Target")]
 pub struct TargetArgs {
-    /// local[:DIR], akuity or kube[:CONTEXT]
+    /// Where the instance is: local[:DIR] (a store on disk), akuity, or kube[:CONTEXT] (a cluster)
     #[arg(long, env = "ARGOPLAN_TARGET", value_name = "TARGET")]
     target: Option<String>,
 
@@ -34,10 +34,10 @@ pub struct TargetArgs {
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = None)]
 pub struct InstanceArgs {
-    /// The instance [default: the ArgoCD manifest's name; on local, else `default`]
+    /// The Argo CD instance [default: the name of the ArgoCD manifest; without one, `default` on the local target]
     instance: Option<String>,
 
-    /// The instance, as a flag
+    /// The same as the INSTANCE argument
     #[arg(long, value_name = "INSTANCE")]
     name: Option<String>,
 }
@@ -53,7 +53,7 @@ impl InstanceArgs {
     }
 }
 
-/// What a command means when nothing names a target.
+/// The target that a command uses when none is named.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum DefaultTarget {
     Local,
@@ -83,7 +83,7 @@ impl TargetArgs {
         };
         let (word, detail) =
             target.split_once(':').map_or((target.as_str(), None), |(word, detail)| (word, Some(detail)));
-        ensure!(detail != Some(""), "the target `{target}` has nothing after the colon; was a variable empty?");
+        ensure!(detail != Some(""), "the target `{target}` has nothing after the colon; was a variable not set?");
         Ok(Some(match (word, detail) {
             ("local", directory) => TargetChoice::Local(directory.unwrap_or(DEFAULT_STORE).into()),
             ("akuity", None) => TargetChoice::Akuity,
@@ -91,7 +91,7 @@ impl TargetArgs {
             ("", None) => bail!("the target is empty; set --target or ARGOPLAN_TARGET to local, akuity or kube"),
             _ => match closest(word, ["local", "akuity", "kube"]).filter(|known| *known != word) {
                 Some(known) => bail!("there is no target `{target}`; did you mean `{known}`?"),
-                None => bail!("there is no target `{target}`; it is local[:DIR], akuity or kube[:CONTEXT]"),
+                None => bail!("there is no target `{target}`; use local[:DIR], akuity or kube[:CONTEXT]"),
             },
         }))
     }
@@ -106,13 +106,13 @@ impl TargetArgs {
         }
         ensure!(
             default_target == DefaultTarget::Local || std::env::var_os("CI").is_none_or(|flag| flag.is_empty()),
-            "no target is named, and CI is set, so the local store is not assumed: \
+            "no target is named, and argoplan does not default to the local store when CI is set: \
              set --target or ARGOPLAN_TARGET, or provide Akuity's settings"
         );
         Ok(TargetChoice::Local(DEFAULT_STORE.into()))
     }
 
-    /// Whose rules apply, for a command that connects to nothing.
+    /// The platform and namespace to check for, in a command that does not connect to the target.
     pub fn offline_scope(&self) -> anyhow::Result<InstanceScope> {
         match self.named()? {
             Some(choice) => Ok(self.scope(&choice)),
@@ -127,7 +127,7 @@ impl TargetArgs {
         }
     }
 
-    /// Names the target on standard error.
+    /// Connects, and prints the target's name on standard error.
     pub fn connect(
         &self,
         choice: &TargetChoice,
@@ -146,7 +146,7 @@ impl TargetArgs {
 
     fn refuse_stray_kube_flags(&self) -> anyhow::Result<()> {
         match self.kube.given_flag() {
-            Some(flag) => bail!("{flag} is for a cluster, but no target is named; add --target kube"),
+            Some(flag) => bail!("{flag} needs a cluster as the target; add --target kube"),
             None => Ok(()),
         }
     }

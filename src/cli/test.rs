@@ -1,4 +1,4 @@
-//! `argoplan test`.
+//! `argoplan test`. Its engine is `authoring::policy_test`, and its rules are `test/*`.
 
 use super::Context;
 use super::console::Format;
@@ -13,7 +13,7 @@ use crate::report::{Exit, Report, junit, policy_test};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The namespace of objects that state none
+    /// The namespace for objects without `metadata.namespace`
     #[arg(short, long, default_value = InstanceScope::DEFAULT_NAMESPACE)]
     namespace: String,
 
@@ -29,7 +29,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let (_, schemas) = args.rendering.load(&Snapshot::new(scope.clone(), Basis::Nothing, State::default()))?;
     let input = args.input.read(&scope, Purpose::Check)?;
     let suites = Suites::load(&input, &scope, &schemas);
-    // Which kinds a target holds is no concern of a test.
+    // Tests run without a target, so every kind is supported.
     let of_input = input.findings.iter().filter(|finding| finding.rule.id != "input/unsupported-kind");
     let mut findings: Vec<_> = of_input.chain(&suites.findings).cloned().collect();
     context.levels.adjust(&mut findings);
@@ -40,7 +40,9 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let (cases, failures) = (results.cases.len(), results.failures());
     let (exit, summary) = match failures {
         _ if is_stopped => (Exit::Failed, "No case was run.".to_owned()),
-        0 if has_errors(&findings) => (Exit::No, format!("{} passed, but some prove nothing.", count(cases, "case"))),
+        0 if has_errors(&findings) => {
+            (Exit::No, format!("{} passed, but some would pass whatever the policies say.", count(cases, "case")))
+        }
         0 => (Exit::Done, format!("{} passed, against {}.", count(cases, "case"), count(results.policies, "policy"))),
         _ => (Exit::No, format!("{failures} of {} failed.", count(cases, "case"))),
     };

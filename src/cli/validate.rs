@@ -15,7 +15,7 @@ use crate::workflow::{self, PlanInputs};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Judge the input as a change to these manifests: a base branch, or an export
+    /// Check the input as a change to these manifests, such as a base branch or an export
     #[arg(long, value_name = "PATH")]
     against: Vec<PathBuf>,
 

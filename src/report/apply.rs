@@ -25,7 +25,7 @@ pub fn with_outcomes(mut report: Report, changes: &[Change], applied: ApplyResul
             (Action::Create, "created"),
             (Action::Update, "updated"),
             (Action::Delete, "deleted"),
-            (Action::Write, "written again"),
+            (Action::Write, "sent without a comparison"),
         ];
         let tally = verbs.into_iter().filter_map(|(action, verb)| {
             let number = changes.iter().filter(|change| change.action == action).count();
@@ -44,7 +44,7 @@ pub fn with_outcomes(mut report: Report, changes: &[Change], applied: ApplyResul
             report.text.line(format!("not-tried  {} more", untried - UNTRIED_SHOWN));
         }
         report.text.newline();
-        report.summary = format!("Stopped with {done} of {} done; {next_step}.", count(changes.len(), "change"));
+        report.summary = format!("Stopped after {done} of {}. {next_step}.", count(changes.len(), "change"));
     }
     if done < changes.len() || has_errors(&applied.findings) {
         report.exit = Exit::Failed;

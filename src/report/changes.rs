@@ -9,16 +9,16 @@ use super::text::{CYAN, DIM, GREEN, PLAIN, RED, Text, YELLOW, one_line};
 use crate::base::diagnostic::{Finding, has_errors};
 use crate::base::parallel;
 use crate::base::rules;
-use crate::base::wording::{count, some_of};
+use crate::base::wording::some_of;
 use crate::lang::yaml;
 use crate::model::{Kind, Platform};
 use crate::plan::{Action, Change, Plan};
 use crate::targets::ChangeOutcome;
 
-/// Past this, the diff of one huge object is correct but no longer the shortest.
+/// The time limit for diffing one object. After it, the diff is still correct but may not be minimal.
 const DIFF_EFFORT: Duration = Duration::from_secs(2);
 
-/// More updates than this that do the same are shown once, with so many names.
+/// More than `ALIKE_IN_FULL` identical updates are shown as one diff, with up to `ALIKE_BY_NAME` object names.
 const ALIKE_IN_FULL: usize = 10;
 const ALIKE_BY_NAME: usize = 100;
 
@@ -28,7 +28,7 @@ const DELETES_IN_FULL: usize = 50;
 pub struct Section {
     /// The position of the change in [`Changes::list`].
     pub index: usize,
-    /// Its remarks and hunks, without colour.
+    /// The change's remarks and hunks, without colour.
     pub diff: String,
 }
 
@@ -57,7 +57,7 @@ impl Changes {
         let number = |action| self.list.iter().filter(|change| change.action == action).count();
         let blind = match number(Action::Write) {
             0 => String::new(),
-            writes => format!(", {} to write again", count(writes, "hidden secret")),
+            writes => format!(", {writes} to send without a comparison"),
         };
         let unchanged = format!("{} unchanged{blind}", self.unchanged);
         let title = if findings.iter().any(|finding| finding.is_unreadable() && *finding.rule != rules::target::CHANGED)
@@ -67,20 +67,19 @@ impl Changes {
             "Plan"
         };
         match [Action::Create, Action::Update, Action::Delete].map(number) {
-            [0, 0, 0] if has_errors(findings) => format!("Stopped by errors, with {unchanged}."),
-            [0, 0, 0] => format!("No differences: {unchanged}."),
+            [0, 0, 0] if !has_errors(findings) => format!("No differences: {unchanged}."),
             [creates, updates, deletes] => {
                 format!("{title}: {creates} to create, {updates} to update, {deletes} to delete, {unchanged}.")
             }
         }
     }
 
-    /// The changes with their diffs. Many updates that do the same are one section.
+    /// The changes with their diffs. Many identical updates share one section.
     pub fn sections(&self) -> Vec<Section> {
         let diffs = parallel::map(&self.list, |change| self.diff(change));
         let mut alike: HashMap<(Kind, &str), Vec<usize>> = HashMap::new();
         for (index, change) in self.list.iter().enumerate().filter(|(_, change)| change.action == Action::Update) {
-            // An outcome belongs to one object.
+            // An update that did not succeed keeps its own section, which shows its outcome.
             if self.outcomes.get(index).is_none_or(|outcome| *outcome == ChangeOutcome::Done) {
                 alike.entry((change.key().kind, &diffs[index].edits)).or_default().push(index);
             }
@@ -93,8 +92,11 @@ impl Changes {
             let mut text = diff.text;
             if let Some(group) = groups.remove(&index) {
                 let names = some_of(group[1..].iter().map(|other| self.list[*other].object.name()), ALIKE_BY_NAME);
-                text +=
-                    &format!("# the same in {} more (-o json lists them all): {}\n", group.len() - 1, one_line(&names));
+                text += &format!(
+                    "# the same change in {} more (-o json lists them all): {}\n",
+                    group.len() - 1,
+                    one_line(&names)
+                );
             }
             deletes += usize::from(self.list[index].action == Action::Delete);
             if self.list[index].action == Action::Delete && deletes > DELETES_IN_FULL {
@@ -108,7 +110,7 @@ impl Changes {
     fn diff(&self, change: &Change) -> Diff {
         let remarks: String = change.remarks.iter().map(|remark| format!("# {}\n", one_line(remark))).collect();
         if change.action == Action::Write {
-            let hidden = "# the target hides it, so it is sent without a comparison\n";
+            let hidden = "# the live object cannot be read, so it is sent without a comparison\n";
             return Diff { text: if remarks.is_empty() { hidden.into() } else { remarks }, edits: String::new() };
         }
         let masked = change.masked(self.platform);

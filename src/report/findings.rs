@@ -12,10 +12,10 @@ use crate::base::wording::{count, some_of};
 /// After this many findings or causes of one rule, the rest are folded.
 const IN_FULL_PER_RULE: usize = 10;
 
-/// Of those, findings with the same message share a line, and there are this many lines.
+/// Folded findings with the same message share a line. A rule gets at most this many such lines.
 const FOLDED_LINES_PER_RULE: usize = 20;
 
-/// Of the findings with one cause, the first is shown in full, so many get a line each, and the rest a name.
+/// Of the findings with one cause, the first is shown in full. These many more get a line each, and then a name each.
 const RELATED_IN_BRIEF: usize = 8;
 const RELATED_BY_NAME: usize = 20;
 
@@ -89,7 +89,7 @@ fn by_cause(findings: &[Finding]) -> impl Iterator<Item = &[Finding]> {
         .chunk_by(|left, right| left.cause.is_some() && left.cause == right.cause && left.severity == right.severity)
 }
 
-/// What the findings of one cause add up to, without repeats.
+/// The distinct values of one part, such as the help, among the findings of one cause.
 pub fn distinct<'a>(group: &'a [Finding], part: impl Fn(&'a Finding) -> Option<&'a str>) -> Vec<&'a str> {
     group.iter().filter_map(part).collect::<IndexSet<_>>().into_iter().collect()
 }
@@ -114,7 +114,7 @@ pub fn render(findings: &[Finding]) -> Text {
                 text.styled(BOLD, "  help").line(format!(": {help}"));
             }
         }
-        // Patches are left out whole, because half of one is no use.
+        // A patch is printed whole or not at all, because half a patch cannot be applied.
         let (patches, mut lines) = (distinct(group, |finding| finding.patch.as_deref()), 0);
         for (index, patch) in patches.iter().enumerate() {
             if lines >= PATCH_LINES {
@@ -159,7 +159,8 @@ fn in_full(finding: &Finding, with_help: bool) -> String {
             None => group.element(Origin::path(file).line(location.line).char_column(location.column)),
         };
     }
-    let notes = subject.iter().map(|subject| format!("in {subject}"));
+    let notes = subject.iter().filter(|subject| !finding.message.contains(*subject));
+    let notes = notes.map(|subject| format!("in {subject}"));
     for note in notes.chain(finding.details.iter().cloned()) {
         group = group.element(Level::NOTE.no_name().message(one_line(&note).into_owned()));
     }
@@ -174,7 +175,7 @@ fn in_brief(finding: &Finding) -> String {
     format!("{} ({} {}{place})", headline(finding), finding.severity.name(), finding.rule.id)
 }
 
-/// Everything but rule and place, for formats that carry those apart.
+/// A finding's text without its rule and location, for formats that have separate fields for those.
 pub fn as_paragraph(finding: &Finding) -> String {
     let cause = finding.cause.iter().map(|cause| format!("cause: {}", cause.title));
     let help = finding.help.iter().map(|help| format!("help: {help}"));
@@ -182,7 +183,7 @@ pub fn as_paragraph(finding: &Finding) -> String {
     lines.map(|line| line.replace('\n', "\\n")).chain(finding.patch.clone()).collect::<Vec<_>>().join("\n")
 }
 
-/// The message, with its object in front unless it names it.
+/// The message, prefixed with the finding's object unless the message already names it.
 fn headline(finding: &Finding) -> String {
     match finding.subject.as_ref().map(ToString::to_string) {
         Some(subject) if !finding.message.contains(&subject) => format!("{subject}: {}", finding.message),

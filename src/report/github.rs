@@ -16,7 +16,8 @@ pub fn render(report: &Report) -> String {
     }
     let log = log.plain();
     if !log.is_empty() {
-        // The runner would obey a command in a manifest's text. No text can hold its own checksum.
+        // The runner would execute a workflow command in a manifest's text, so turn commands off. The token is the
+        // log's checksum, which the log cannot contain.
         let token = checksum(log.as_bytes());
         output += &format!("::stop-commands::{token}\n{log}::{token}::\n");
     }

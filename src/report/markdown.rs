@@ -56,7 +56,7 @@ pub fn render(report: &Report, command: &str, limit: usize) -> String {
     page
 }
 
-/// Errors apart from the rest.
+/// The blocks of errors, and the blocks of other findings.
 fn finding_blocks(findings: &[Finding]) -> (Vec<String>, Vec<String>) {
     let layout = Layout::new(findings);
     let in_full = layout.in_full.iter().map(|group| (group[0].severity, finding_block(group)));
@@ -106,7 +106,7 @@ fn finding_block(group: &[Finding]) -> String {
     block
 }
 
-/// Deletes apart from the rest, so that they are the last to be cut.
+/// The blocks of deletes, and the blocks of other changes. Deletes are the last to be cut.
 fn change_blocks(report: &Report) -> (Vec<String>, Vec<String>) {
     let (mut deletes, mut writes) = (Vec::new(), Vec::new());
     let Some(changes) = &report.changes else {

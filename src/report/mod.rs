@@ -1,4 +1,4 @@
-//! What a command has to say, and the formats that it is said in.
+//! The result of a command, and its output formats.
 
 pub mod apply;
 mod changes;
@@ -31,9 +31,9 @@ use crate::model::Object;
 pub enum Exit {
     #[default]
     Done = 0,
-    /// The answer is no.
+    /// A negative result, such as a validation error, a difference or a failed test.
     No = 1,
-    /// It could not be done.
+    /// The command could not be carried out.
     Failed = 2,
 }
 
@@ -74,7 +74,7 @@ impl Report {
         self
     }
 
-    /// The worst first, then the first cause first, then refusals before what follows from them, then by place.
+    /// Sorts by severity, then by cause, then denials before their consequences, then by location. Removes duplicates.
     pub fn sort_findings(&mut self) {
         fn order(finding: &Finding) -> impl Ord + '_ {
             let place = finding.location.as_ref().map(|location| (&location.file, location.line, location.column));

@@ -26,7 +26,11 @@ pub fn text(results: &TestResults) -> Text {
         text.newline();
     }
     if !results.untested.is_empty() {
-        text.styled(YELLOW, format!("No case makes {} fail:", count(results.untested.len(), "validation"))).newline();
+        text.styled(
+            YELLOW,
+            format!("{} never tested with a failing object:", count(results.untested.len(), "validation")),
+        )
+        .newline();
         for untested in &results.untested {
             let place = untested.location.as_ref().map(|location| format!(" ({location})")).unwrap_or_default();
             text.push(format!("  {}, validations[{}]: {}", untested.policy, untested.index, untested.summary));

@@ -26,14 +26,14 @@ pub fn write(applications: &[(&Object, Option<Cause>)], state: &State, mut repor
         let by_cause = failing.chunk_by(|left, right| left.1 == right.1);
         let shown = by_cause.flat_map(|same| same.iter().take(ROWS_PER_CAUSE)).take(MOST_ROWS);
         let rows: Vec<Vec<String>> = shown.map(|(application, cause)| row(application, cause).into()).collect();
-        report.text.table(&["APPLICATION", "SYNC", "HEALTH", "FIRST CAUSE"], &rows);
+        report.text.table(&["APPLICATION", "SYNC", "HEALTH", "ROOT CAUSE"], &rows);
         if failing.len() > rows.len() {
             report.text.line(format!("and {} more (-o json lists them all)", failing.len() - rows.len()));
         }
         report.text.newline();
     }
     report.summary = match applications.len() {
-        0 if state.of_kind(Kind::Application).next().is_none() => "There are no Applications, and so no status.".into(),
+        0 if state.of_kind(Kind::Application).next().is_none() => "There are no Applications.".into(),
         0 => "No Application has a status.".into(),
         known => format!("{} of {} failing.", failing.len(), count(known, "Application")),
     };

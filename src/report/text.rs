@@ -1,4 +1,4 @@
-//! Text for a terminal. Whatever is added stays text: control characters and line breaks are spelt out.
+//! Text for a terminal. Control characters and line breaks in added values are escaped, so input cannot forge output.
 
 use std::borrow::Cow;
 use std::fmt::Write;

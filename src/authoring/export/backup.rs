@@ -20,7 +20,7 @@ use crate::base::{parallel, rules};
 use crate::model::{Kind, Object, Platform, State};
 use crate::plan::{Action, Change, Plan, Snapshot, normal};
 
-/// `-f` does not read a file with this ending, so it cannot stop the restore of the others.
+/// The suffix of a manifest that lacks secret values. `-f` skips such a file, so the others can still be restored.
 const INCOMPLETE: &str = ".incomplete";
 const NOTES: &str = "NOT-RESTORED.txt";
 const NAMES_SHOWN: usize = 5;
@@ -29,9 +29,9 @@ pub struct Backup {
     pub directory: PathBuf,
     /// By relative path.
     files: BTreeMap<String, FileObjects>,
-    /// What is lost for good, or stops the restore.
+    /// Messages about data that is lost permanently, and about errors that would stop a restore.
     losses: Vec<String>,
-    /// What the restore leaves as the apply made it.
+    /// Messages about changes that a restore does not revert.
     leftovers: Vec<String>,
 }
 
@@ -44,7 +44,7 @@ impl Backup {
             backup.add(change, snapshot);
         }
         backup.add_policies(plan, snapshot);
-        // An ArgoCD manifest tells the restore which instance to go to. With only a name, it changes nothing.
+        // An ArgoCD manifest tells the restore which instance to go to. With an empty spec, it changes nothing.
         if let Some(instance) = snapshot.state.of_kind(Kind::AkuityInstance).next().filter(|_| !backup.files.is_empty())
         {
             let name = value!({"apiVersion": Kind::AkuityInstance.api_version(), "kind": "ArgoCD", "metadata": {"name": instance.name()}, "spec": {}});
@@ -57,23 +57,23 @@ impl Backup {
                 && snapshot.state.find(Kind::Policy, "", policy).is_some_and(|policy| snapshot.is_ours(policy))
         };
         let created = plan.changes.iter().filter(|change| change.action == Action::Create && !is_undone(change));
-        backup
-            .leftovers
-            .extend(created.map(|change| format!("{} is created, and a restore does not delete it", change.key())));
+        backup.leftovers.extend(
+            created.map(|change| format!("{} will be created, and a restore does not delete it", change.key())),
+        );
         let cascades = findings
             .iter()
             .filter(|finding| *finding.rule == rules::prune::CASCADE)
             .filter_map(|finding| finding.subject.as_ref());
         backup.losses.extend(
-            cascades.map(|object| format!("the workloads of {object} are deployed afresh, without their data")),
+            cascades.map(|object| format!("a restore redeploys the workloads of {object}, but without their data")),
         );
         let unseen = plan
             .pruned
             .iter()
             .filter(|category| snapshot.hides_credentials() && snapshot.why_unlisted(**category).is_some());
-        backup
-            .losses
-            .extend(unseen.map(|category| format!("the target does not show the {} that it prunes", category.noun())));
+        backup.losses.extend(unseen.map(|category| {
+            format!("the pruned {} cannot be saved, because the target does not show them", category.noun())
+        }));
         backup
     }
 
@@ -81,17 +81,18 @@ impl Backup {
         let key = change.key();
         let Some(before) = &change.before else {
             let is_blind = change.action == Action::Write;
-            return self
-                .losses
-                .extend(is_blind.then(|| format!("{key} is overwritten, and the target does not show what it holds")));
+            return self.losses.extend(
+                is_blind
+                    .then(|| format!("{key} will be overwritten, and the target does not show its current content")),
+            );
         };
         let (mut saved, mut name) = (as_manifest(before), file_name(before, &snapshot.scope));
         if let Some(after) = change.after.as_ref().filter(|_| snapshot.set().is_some()) {
             saved = without_foreign_entries(&saved, &change.object, after);
-            let remark = || format!("{key} is taken over, and stays in this set, whose prune can delete it");
+            let remark = || format!("{key} joins this --set and stays in it after a restore, so --prune can delete it");
             self.leftovers.extend((!snapshot.is_ours(before)).then(remark));
         }
-        // In the restore, a placeholder stands for the value that the target holds then.
+        // A restore keeps the live value of a masked secret, so only values that the plan changes or removes are lost.
         let kept = |label| change.after.as_ref().and_then(|after| after.secrets().get(label));
         let (mut missing, mut changed) = (Vec::new(), Vec::new());
         for (label, old) in saved.secrets() {
@@ -111,7 +112,8 @@ impl Backup {
             self.losses.push(format!("the old value of {} in {key} is not saved", some_of(&changed, NAMES_SHOWN)));
         }
         if key.kind == Kind::Cluster && change.action == Action::Delete {
-            self.losses.push(format!("{key} is registered afresh, and needs its agent installed again"));
+            self.losses
+                .push(format!("a restore registers {key} as a new cluster, so its agent must be installed again"));
         }
         let is_patched = snapshot.scope.platform == Platform::Akuity
             && matches!(key.kind, Kind::ConfigMap | Kind::AkuityInstance | Kind::Cluster);
@@ -123,8 +125,12 @@ impl Backup {
                 .filter(|(_, old, _)| old.is_null())
                 .map(|(field, ..)| field)
                 .collect();
-            let remark =
-                || format!("{key} gains {}, and Akuity keeps what a manifest leaves out", some_of(&added, NAMES_SHOWN));
+            let remark = || {
+                format!(
+                    "{key} gains {}, which a restore does not remove: Akuity keeps fields that a manifest omits",
+                    some_of(&added, NAMES_SHOWN)
+                )
+            };
             self.leftovers.extend((!added.is_empty()).then(remark));
         }
         self.files.insert(name, vec![saved]);
@@ -144,7 +150,7 @@ impl Backup {
         }
     }
 
-    /// What `-f` reads from it.
+    /// The objects that `apply -f` would read from the backup.
     pub fn objects(&self) -> State {
         self.files
             .iter()
@@ -161,7 +167,7 @@ impl Backup {
         );
     }
 
-    /// How many files of manifests it has.
+    /// The number of manifest files.
     pub fn len(&self) -> usize {
         self.files.len()
     }
@@ -180,20 +186,20 @@ impl Backup {
         (total > 0).then(|| finding.details(shown).details(more).help(rules::backup::INCOMPLETE.fix))
     }
 
-    /// Files of an earlier backup would be restored with this one's.
+    /// Requires a new or empty directory: files of an earlier backup would be restored together with this one.
     pub fn ensure_free(directory: &Path) -> anyhow::Result<()> {
         let name = directory.display();
         match fs::read_dir(directory) {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => bail!("--backup cannot use {name}: {error}"),
             Ok(mut entries) => {
-                ensure!(entries.next().is_none(), "--backup needs a new or empty directory, and {name} holds files")
+                ensure!(entries.next().is_none(), "--backup needs a new or empty directory, and {name} contains files")
             }
         }
         Ok(())
     }
 
-    /// Only its owner can read the directory, because manifests keep their inline credentials.
+    /// The directory is readable by its owner only, because manifests keep their inline credentials.
     pub fn write(&self) -> anyhow::Result<()> {
         Self::ensure_free(&self.directory)?;
         let create = |folder: &Path| {
@@ -212,8 +218,8 @@ impl Backup {
     }
 }
 
-/// On a cluster, labels, annotations, finalizers and keys that an apply leaves alone are someone else's. To restore
-/// them would make them ours, and the next apply would then remove them.
+/// On a cluster, labels, annotations, finalizers and keys that an apply leaves alone belong to another field
+/// manager. Restoring them would make argoplan their manager, and the next apply would then remove them.
 fn without_foreign_entries(saved: &Object, sent: &Object, after: &Object) -> Object {
     let mut manifest = saved.value().clone();
     for path in [&["metadata", "labels"][..], &["metadata", "annotations"], &["data"], &["binaryData"]] {

@@ -1,4 +1,4 @@
-//! `export --dir`. An index of checksums tells the files that an export wrote from everyone else's.
+//! `export --dir`. An index of checksums records which files an export wrote, so no other file is overwritten.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -22,7 +22,7 @@ const FORMAT: u32 = 1;
 /// Leaves room for a suffix within the usual 255 bytes.
 const LONGEST_STEM: usize = 200;
 
-/// A file of one of these names would be read as a side file.
+/// `-f` skips files with these names, because they belong to Kustomize or Helm.
 const RESERVED_STEMS: [&str; 3] = ["kustomization", "values", "chart"];
 
 #[derive(Serialize, Deserialize)]
@@ -43,14 +43,14 @@ pub struct Written {
     pub removed: usize,
 }
 
-/// Writes everything or, if any file is in the way, nothing.
+/// Writes nothing if it would have to overwrite a file that is not from an export, or that was edited since.
 pub fn write_directory(directory: &Path, exported: &[FileObjects], snapshot: &Snapshot) -> anyhow::Result<Written> {
     let scope = &snapshot.scope;
     let old = read_index(directory)?;
     if let Some((theirs, ours)) =
         old.instance.as_ref().zip(snapshot.instance.as_ref()).filter(|(theirs, ours)| theirs != ours)
     {
-        bail!("{} holds an export of instance {theirs}; export {ours} to another directory", directory.display());
+        bail!("{} contains an export of instance {theirs}; export {ours} to another directory", directory.display());
     }
     let contents = parallel::map(exported, |objects| to_yaml(&objects.iter().collect::<Vec<_>>()));
     let wanted: BTreeMap<String, String> =
@@ -66,7 +66,7 @@ pub fn write_directory(directory: &Path, exported: &[FileObjects], snapshot: &Sn
     }
     ensure!(
         in_the_way.is_empty(),
-        "nothing was exported: {} holds {} that argoplan did not write, or that someone has edited since: {}. \
+        "nothing was exported: {} contains {} that argoplan did not write, or that someone has edited since: {}. \
          Move them away, or export to another directory",
         directory.display(),
         count(in_the_way.len(), "file"),
@@ -85,7 +85,7 @@ pub fn write_directory(directory: &Path, exported: &[FileObjects], snapshot: &Sn
     let mut files: BTreeMap<_, _> =
         wanted.iter().map(|(name, content)| (name.clone(), checksum(content.as_bytes()))).collect();
     for (name, sum) in old.files.iter().filter(|(name, _)| !wanted.contains_key(*name)) {
-        // What could not be listed is not known to be gone.
+        // Objects of a kind that could not be listed may still exist, so their files stay.
         if snapshot.unread.iter().any(|unread| name.split('/').next() == Some(folder(unread.kind))) {
             files.insert(name.clone(), sum.clone());
         } else if read_inside(directory, name)?.is_some_and(|found| checksum(&found) == *sum) {
@@ -111,13 +111,17 @@ fn read_index(directory: &Path) -> anyhow::Result<Index> {
     Ok(index)
 }
 
-/// Reads a file, unless the way to it could lead out of the directory.
+/// Reads a file, and fails if its path has a symbolic link or a `..` that could lead out of the directory.
 fn read_inside(directory: &Path, name: &str) -> anyhow::Result<Option<Vec<u8>>> {
     let mut path = directory.to_owned();
     for component in Path::new(name).components() {
         path.push(component);
         if !matches!(component, Component::Normal(_)) || path.is_symlink() {
-            bail!("{} leads out of {}; remove it, or export to another directory", path.display(), directory.display());
+            bail!(
+                "{} may point outside {}; remove it, or export to another directory",
+                path.display(),
+                directory.display()
+            );
         }
     }
     match fs::read(&path) {
@@ -140,7 +144,7 @@ pub(super) fn file_name(object: &Object, scope: &InstanceScope) -> String {
     }
 }
 
-/// A name that is safe, and distinct even where the file system ignores case.
+/// A safe file stem for a name, unique even on a case-insensitive file system.
 fn stem(name: &str) -> String {
     let mut stem = encode_name(name);
     if name.is_empty()

@@ -1,4 +1,4 @@
-//! From a target's objects to manifests that can be committed and applied again.
+//! Turns a target's objects into manifests that can be committed and applied again.
 
 mod backup;
 mod directory;
@@ -55,17 +55,21 @@ impl Export {
         let mut omissions: Vec<String> = (snapshot.unread.iter())
             .map(|unread| match &unread.namespace {
                 Some(namespace) => {
-                    format!("{} objects in {namespace} are left out: {}", unread.kind.name(), unread.reason)
+                    format!("{} objects in {namespace} are not included: {}", unread.kind.name(), unread.reason)
                 }
-                None => format!("{} objects are left out: {}", unread.kind.name(), unread.reason),
+                None => format!("{} objects are not included: {}", unread.kind.name(), unread.reason),
             })
             .collect();
         if !secrets.is_empty() {
-            omissions.push(format!("left out {}: {}", count(secrets.len(), "Secret"), some_of(&secrets, usize::MAX)));
+            omissions.push(format!(
+                "the export omits {}: {}",
+                count(secrets.len(), "Secret"),
+                some_of(&secrets, usize::MAX)
+            ));
         }
         if !generated.is_empty() {
             omissions.push(format!(
-                "left out {}: {}",
+                "the export omits {}: {}",
                 count(generated.len(), "generated object"),
                 some_of(&generated, 5)
             ));
@@ -79,7 +83,7 @@ impl Export {
     }
 }
 
-/// As a manifest, without what a server or argoplan added.
+/// The object without the fields that a server or argoplan added.
 pub fn as_manifest(object: &Object) -> Object {
     let mut manifest = normal::without_server_fields(object);
     if !manifest["aggregationRule"].is_null() {

@@ -52,7 +52,7 @@ pub fn checked_name(name: &str) -> anyhow::Result<String> {
 pub fn actions(text: &str) -> anyhow::Result<Vec<&'static str>> {
     let known = |word: &str| {
         let action = ACTIONS.into_iter().find(|action| action.eq_ignore_ascii_case(word.trim()));
-        action.with_context(|| format!("there is no action `{word}`; it is Deny, Warn or Audit"))
+        action.with_context(|| format!("there is no action `{word}`; use Deny, Warn or Audit"))
     };
     text.split(',').map(known).collect()
 }
@@ -91,7 +91,8 @@ impl BindingEdit {
     /// Sets a field to some YAML, or removes it, and verifies that nothing else in the binding changed.
     fn set(&self, draft: &mut Draft, parent: &[&str], key: &str, yaml: Option<&str>) -> anyhow::Result<()> {
         let keys = [parent, &[key]].concat();
-        let by_hand = || format!("cannot change {} of binding `{}` here; use the editor", keys.join("."), self.name);
+        let by_hand =
+            || format!("cannot change {} of binding `{}` automatically; use the editor", keys.join("."), self.name);
         let binding = self.binding_in(draft).with_context(by_hand)?;
         let (origin, path) = (binding.origin().with_context(by_hand)?, FieldPath::from(parent.join(".").as_str()));
         let mut expected = binding.value().clone();

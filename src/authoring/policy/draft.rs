@@ -24,7 +24,7 @@ matchConstraints:
       operations: [CREATE, UPDATE]
       resources: [applications]
 matchConditions:
-  # Status writes and finalizer removals are updates too, and must go through.
+  # Status writes and finalizer removals are updates too, and must be admitted.
   - name: new-or-edited
     expression: oldObject == null || object.spec != oldObject.spec
 validations:
@@ -33,13 +33,13 @@ validations:
     message: name a destination namespace
 ";
 
-/// A manifest around the text of its spec.
+/// A manifest with the given YAML text as its spec.
 pub fn document(kind: Kind, name: &str, spec: &str) -> String {
     let (version, kind, name) = (kind.api_version(), kind.name(), scalar(name));
     format!("apiVersion: {version}\nkind: {kind}\nmetadata:\n  name: {name}\nspec:\n{}", indent(spec, 2))
 }
 
-/// The name of the policy in a text, if it has a whole manifest of one.
+/// The name of the first policy manifest in a text. `None` for a bare spec.
 pub fn name_in(text: &str) -> Option<String> {
     parse(text).state.of_kind(Kind::Policy).next().map(|policy| policy.name().to_owned())
 }
@@ -48,7 +48,7 @@ fn parse(text: &str) -> Input {
     input::read_text("", None, text, &InstanceScope::akuity(), Purpose::Change)
 }
 
-/// If the first document is only a policy's spec: that spec, and the documents behind it.
+/// If the first document is only a policy's spec: that spec, and the documents after it.
 fn split_bare_spec(text: &str) -> Option<(String, &str)> {
     let first = yaml::read("", None, text.into()).into_iter().next()?;
     let (value, range) = (first.value?, first.origin.document_range());
@@ -76,10 +76,10 @@ impl Draft {
         Self { name: name.into(), text: join_documents(objects.iter().map(text_of)) }
     }
 
-    /// From manifests or a bare spec, in YAML or JSON. What cannot be read is left as it is, for [`Self::read`] to report.
+    /// From manifests or a bare spec, in YAML or JSON. Invalid text is kept, for [`Self::read`] to report.
     pub fn of_text(name: &str, text: &str) -> Self {
         let text = text.replace("\r\n", "\n");
-        // Remarks after a last `---` would belong to no manifest, and be left behind.
+        // Comments after a final `---` belong to no manifest and would be lost, so attach them to the last one.
         let is_remark = |line: &str| line.trim().is_empty() || line.starts_with('#');
         let text = match text.rsplit_once("\n---\n") {
             Some((manifests, rest)) if rest.lines().all(is_remark) => format!("{manifests}\n{rest}"),
@@ -104,7 +104,8 @@ impl Draft {
         draft
     }
 
-    /// With another text. A bare spec keeps the policy's metadata, and a text without bindings keeps those.
+    /// Replaces the draft with `text`. The old metadata stays if `text` is a bare spec, and the old bindings stay if
+    /// it has none.
     pub fn overlaid(&self, text: &str) -> Self {
         let in_place = split_bare_spec(text)
             .filter(|(_, rest)| rest.trim().is_empty())
@@ -137,20 +138,22 @@ impl Draft {
         }
     }
 
-    /// The objects, with a finding for whatever does not belong to this policy. `existing` is what it will join.
+    /// Parses the draft, with a finding for each object that does not belong to this policy. `existing` is the state
+    /// that the policy will be saved to.
     pub fn read(&self, label: &str, scope: &InstanceScope, existing: &State) -> Input {
         let mut input = input::read_text(label, None, &self.text, scope, Purpose::Change);
         let strangers =
             input.state.iter().chain(&input.tests).filter_map(|object| self.foreign_object_error(object, existing));
         input.findings.extend(strangers.collect::<Vec<_>>());
         if !has_errors(&input.findings) && input.state.find(Kind::Policy, "", &self.name).is_none() {
-            let finding = Finding::new(&rules::input::MALFORMED, format!("the text holds no policy `{}`", self.name));
+            let finding =
+                Finding::new(&rules::input::MALFORMED, format!("the text contains no policy `{}`", self.name));
             input.findings.push(finding.help("give a ValidatingAdmissionPolicy, or only its spec"));
         }
         input
     }
 
-    /// These can't be allowed: the command would change something other than its policy.
+    /// An error if saving `object` would change something other than this policy. `--allow` cannot override it.
     fn foreign_object_error(&self, object: &Object, existing: &State) -> Option<Finding> {
         let name = &self.name;
         let owner =
@@ -180,8 +183,12 @@ impl Draft {
                     .help("give this binding another name"),
                 (None, None) => return None,
             },
-            _ => (object.finding(&rules::input::UNSUPPORTED_KIND, "kind", format!("{object} is no part of a policy")))
-                .help("keep only the policy and its bindings; `argoplan apply` takes any manifests"),
+            _ => (object.finding(
+                &rules::input::UNSUPPORTED_KIND,
+                "kind",
+                format!("{object} is neither a policy nor a binding"),
+            ))
+            .help("keep only the policy and its bindings; `argoplan apply` takes any manifests"),
         };
         Some(finding)
     }

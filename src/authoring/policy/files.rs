@@ -107,7 +107,10 @@ pub fn kustomize_remarks(rewrite: &Rewrite, files: &Input) -> Vec<String> {
 pub fn adopt_parsed(rewrite: &Rewrite, wanted: &mut State) -> anyhow::Result<()> {
     for written in rewrite.objects().filter(|object| object.kind().is_admission()) {
         if let Some(object) = wanted.get(written.key()) {
-            ensure!(object.value() == written.value(), "{written} would not read back as it is; change it by hand");
+            ensure!(
+                object.value() == written.value(),
+                "cannot write {written} to its file without altering it; edit the file by hand"
+            );
             wanted.insert(written);
         }
     }

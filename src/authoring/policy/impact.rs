@@ -11,7 +11,7 @@ use crate::model::{Kind, Object};
 use crate::plan::Basis;
 use crate::workloads::Side;
 
-/// A cluster also has policies for its Pods and Nodes.
+/// Whether a policy matches Argo CD's API group. A cluster also has policies for Pods, Nodes and so on.
 pub fn matches_argocd_kinds(policy: &Object) -> bool {
     let rules = policy.spec()["matchConstraints"]["resourceRules"].items();
     rules
@@ -20,7 +20,7 @@ pub fn matches_argocd_kinds(policy: &Object) -> bool {
         .any(|group| ["*", Kind::Application.group()].contains(&group))
 }
 
-/// The objects that a policy would look at, and that could not be seen.
+/// Warnings about objects that the policies match, but that could not be read or generated.
 pub fn gaps(policies: &[&Object], side: &Side) -> Vec<Finding> {
     let matchers: Vec<Matcher> =
         policies.iter().map(|policy| Matcher::new(&policy.spec()["matchConstraints"])).collect();
@@ -47,9 +47,9 @@ pub fn gaps(policies: &[&Object], side: &Side) -> Vec<Finding> {
     .collect();
     if !others.is_empty() {
         let others = BTreeSet::from_iter(others);
-        messages.push(format!("of {}, only what configures Argo CD is read and counted", some_of(others, 5)));
+        messages.push(format!("{} are read and counted only if they are Argo CD configuration", some_of(others, 5)));
     }
-    // A server shows what the sets have generated.
+    // A live target already has the Applications that its ApplicationSets generated.
     if side.snapshot.basis != Basis::Server && is_matched(Kind::Application) {
         let findings = expansion_findings(side.expansion());
         let unexpanded = findings.iter().filter_map(|finding| Some(finding.subject.as_ref()?.name.as_str()));
@@ -59,7 +59,7 @@ pub fn gaps(policies: &[&Object], side: &Side) -> Vec<Finding> {
             messages.push(format!("{sets} may generate Applications that are not counted: {}", some_of(names, 5)));
         }
     }
-    let help = "judge a target that holds them, with an account that may list them";
+    let help = "run this against a target that has these objects, with permission to list them";
     messages
         .into_iter()
         .map(|message| Finding::new(&rules::admission::UNDETERMINED, message).severity(Severity::Warning).help(help))

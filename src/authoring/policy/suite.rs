@@ -35,9 +35,7 @@ impl StarterSuite {
         input.state = objects.clone();
         let suites = Suites::load(&input, scope, schemas);
         let holds = suites.can_run() && suites.run(&input, schemas).failures() == 0;
-        (!holds).then(|| {
-            "The starter's tests do not all hold for this policy; `argoplan test` shows which to adapt.".into()
-        })
+        (!holds).then(|| "Some of the starter's tests fail for this policy; run `argoplan test` to see which.".into())
     }
 }
 
@@ -62,8 +60,8 @@ pub fn fitted(text: &str, objects: &State) -> String {
         }
         let reached: Vec<_> = bindings.iter().filter(|binding| reaches(binding, case)).collect();
         if case["expect"]["allowed"].as_bool() == Some(false) && !reached.iter().any(|binding| denies(binding)) {
-            let why = if reached.is_empty() { "the binding is widened" } else { "the binding denies" };
-            case.set(&["name"], format!("not until {why}: {}", case["name"].text()));
+            let why = if reached.is_empty() { "the binding matches it" } else { "the binding uses Deny" };
+            case.set(&["name"], format!("allowed until {why}: {}", case["name"].text()));
             case.set(&["expect", "allowed"], true);
             if reached.is_empty() {
                 case.remove(&["expect", "message"]);

@@ -25,13 +25,13 @@ pub struct Case {
 pub struct Expectation {
     pub allowed: bool,
     pub policy: Option<Str>,
-    /// A part of the denial, or of a warning if the request is allowed.
+    /// A substring of the denial, or of a warning if the request is allowed.
     pub message: Option<Str>,
-    /// Parts of warnings. An empty list expects that there is none.
+    /// Substrings of expected warnings. An empty list expects no warning.
     pub warnings: Option<Vec<Str>>,
 }
 
-/// Names in a suite's `policies` that the input lacks.
+/// A finding for each name in a suite's `spec.policies` that is not a policy of the input.
 pub fn unknown_policies(suite: &Object, state: &State) -> Vec<Finding> {
     let names = suite.spec()["policies"].strings().enumerate();
     let finding = |(index, name)| {
@@ -54,7 +54,7 @@ pub fn read_suite(suite: &Object, scope: &InstanceScope, schemas: &Schemas) -> V
 
 struct Reader<'a> {
     suite: &'a Object,
-    /// With its secrets, until its objects seal them again.
+    /// The case with its secrets revealed. `Object::new` seals them again.
     case: &'a Value,
     path: FieldPath,
     scope: &'a InstanceScope,
@@ -66,7 +66,11 @@ impl Reader<'_> {
         let printable = self.suite.value().at(&self.path).unwrap_or(&Value::Null);
         let expect = &printable["expect"];
         let Some(allowed) = expect["allowed"].as_bool() else {
-            return self.invalid("expect", "the case expects nothing", "write `expect: {allowed: true}` or `false`");
+            return self.invalid(
+                "expect",
+                "the case has no `expect.allowed`",
+                "write `expect: {allowed: true}` or `false`",
+            );
         };
         let text = |key: &str| expect[key].as_str().map(Str::from);
         let warnings = expect["warnings"].as_list().map(|parts| parts.iter().map(|part| part.text().into()).collect());
@@ -103,19 +107,19 @@ impl Reader<'_> {
             other => {
                 let takes = match operation {
                     Operation::Create => "`object` and no `oldObject`",
-                    Operation::Update => "`object` and `oldObject`",
+                    Operation::Update => "both `object` and `oldObject`",
                     Operation::Delete => "`oldObject` and no `object`",
                 };
                 let help = other
                     .map_or("add it inline, or name a file with `objectFile` or `oldObjectFile`".into(), |write| {
                         format!("correct the objects, or write `operation: {}`", write.operation())
                     });
-                self.invalid("operation", format!("{operation} takes {takes}"), help)
+                self.invalid("operation", format!("a case with operation {operation} needs {takes}"), help)
             }
         }
     }
 
-    /// An old object is one that the server once accepted.
+    /// An `oldObject` as the API server would have stored it: valid, and with its defaults.
     fn stored(&self, old: Object) -> Read<Object> {
         let findings = self.schemas.check(&old);
         if has_errors(&findings) {
@@ -137,7 +141,11 @@ impl Reader<'_> {
                 (Object::new(inline.clone(), self.scope, origin), key)
             }
             (_, Some(_)) => {
-                return self.invalid(&file_key, format!("`{key}` is given inline too"), "keep one of the two");
+                return self.invalid(
+                    &file_key,
+                    format!("the case has both `{key}` and `{file_key}`"),
+                    "keep one of the two",
+                );
             }
         };
         if matches!(object.kind(), Kind::Other | Kind::PolicyTest) {
@@ -159,7 +167,7 @@ impl Reader<'_> {
             return self.invalid(
                 key,
                 format!("there is no file {}", path.display()),
-                "give the path from the test's own file",
+                "write the path relative to the file of the PolicyTest",
             );
         }
         let input = input::read(&Sources { paths: vec![path], ..Sources::default() }, self.scope, Purpose::Context);
@@ -167,7 +175,11 @@ impl Reader<'_> {
         match objects.as_slice() {
             _ if has_errors(&input.findings) => Err(input.findings.clone()),
             [only] => Ok((*only).clone()),
-            _ => self.invalid(key, format!("{file} holds {} manifests", objects.len()), "name a file that holds one"),
+            _ => self.invalid(
+                key,
+                format!("{file} contains {} manifests", objects.len()),
+                "name a file with exactly one manifest",
+            ),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Sends one case's request, and holds the answer against what the case expects.
+//! Evaluates the request of one case, and compares the result with what the case expects.
 
 use super::case::{Case, Expectation};
 use crate::base::diagnostic::Location;
@@ -8,7 +8,7 @@ use crate::kubernetes::admission::{AdmissionRequest, Effect, Engine, Failure, Ob
 use crate::kubernetes::policy::ExpressionId;
 use crate::kubernetes::schema::Schemas;
 
-/// With more policies than this, only the expected one says why it let a request pass.
+/// With more policies than this, the details explain only why the expected policy admitted the request.
 const MOST_POLICIES_EXPLAINED: usize = 5;
 
 #[derive(Clone, Debug)]
@@ -21,12 +21,12 @@ pub struct CaseResult {
     /// Every message that the server may answer with, the expected one first.
     pub refusals: Vec<String>,
     pub warnings: Vec<String>,
-    /// How the answer differs from the expected one.
+    /// How the result differs from the expected one. `None` if the case passed.
     pub problem: Option<String>,
-    /// What decided the answer, if it is not the expected one or no policy gave it.
+    /// What decided the result, if the case failed or the object was rejected before any policy ran.
     pub details: Vec<String>,
     pub violated: Vec<(Str, ExpressionId)>,
-    /// The case expects any denial, and got one for this reason, which no validation has earned.
+    /// Set if the case accepts any denial and got one for this reason, instead of from a validation that was false.
     pub unrelated_denial: Option<&'static str>,
 }
 
@@ -64,13 +64,13 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> CaseResult {
     }
 
     let mut denials: Vec<&Failure> = verdict.denials().collect();
-    // Of one binding's denials the server reports the first; among bindings it picks at random.
+    // The API server reports the first denial of a binding, and picks among bindings at random.
     denials.dedup_by(|later, first| later.binding.name() == first.binding.name());
     denials.sort_by_key(|denial| !expect.is_met_by(denial, &denial.denial(&request)));
     result.refusals = denials.iter().map(|denial| denial.denial(&request)).collect();
     let only_errors = !denials.is_empty() && verdict.denials().all(|denial| denial.cause.error.is_some());
     result.unrelated_denial =
-        (only_errors && !expect.allowed && expect.message.is_none()).then_some("an expression fails");
+        (only_errors && !expect.allowed && expect.message.is_none()).then_some("an expression fails to evaluate");
     result.warnings = verdict.warnings(&request);
     result.allowed = (!denials.is_empty() || verdict.possible_denials().next().is_none()).then_some(denials.is_empty());
     let violations = verdict.failures.iter().filter(|failure| failure.cause.is_violation());
@@ -88,7 +88,7 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> CaseResult {
         Some(false) if expect.allowed => Some("the request is denied"),
         Some(false) => {
             let is_met = denials.iter().zip(&result.refusals).any(|(denial, text)| expect.is_met_by(denial, text));
-            (!is_met).then_some("the denial is another")
+            (!is_met).then_some("a different denial was returned")
         }
         Some(true) => {
             let is_met = verdict
@@ -97,12 +97,12 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> CaseResult {
                 .filter(only_warns)
                 .any(|failure| expect.is_met_by(failure, &failure.cause.text))
                 || (expect.policy.is_none() && result.warnings.iter().any(|warning| expect.is_in(warning)));
-            (expect.message.is_some() && !is_met).then_some("no warning says so")
+            (expect.message.is_some() && !is_met).then_some("no warning matches")
         }
     };
     let names = || engine.policies().iter().map(|policy| policy.name());
     if let Some(policy) = expect.policy.as_deref().filter(|policy| names().all(|name| name != *policy)) {
-        result.problem = Some(format!("the suite runs against no policy `{policy}`"));
+        result.problem = Some(format!("policy `{policy}` is not among the policies that this suite tests"));
         result.details.extend(closest(policy, names()).map(|name| format!("did you mean `{name}`?")));
     } else if let Some(actual) = actual {
         result.problem = Some(format!("expected {}, but {actual}", expect.describe()));
@@ -167,7 +167,7 @@ impl Expectation {
             return warnings.first().map(|warning| format!("expected no warning, but there is one: {warning}"));
         }
         let missing = parts.iter().find(|part| !warnings.iter().any(|warning| warning.contains(part.as_str())))?;
-        Some(format!("expected a warning with {:?}, but none says so", missing.as_str()))
+        Some(format!("expected a warning with {:?}, but no warning contains it", missing.as_str()))
     }
 
     fn describe(&self) -> String {

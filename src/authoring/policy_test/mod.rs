@@ -1,4 +1,7 @@
 //! Runs `PolicyTest` suites against the policies of the input.
+//!
+//! This is the engine of `argoplan test` and of the `test/*` rules. It is not called `test`, so that it is not
+//! mistaken for argoplan's own tests.
 
 mod case;
 mod judge;
@@ -22,7 +25,7 @@ use crate::model::{InstanceScope, Object};
 pub struct UntestedValidation {
     pub policy: Str,
     pub index: usize,
-    /// Its message, or else its expression.
+    /// The validation's message, or its expression if it has none.
     pub summary: String,
     pub location: Option<Location>,
 }
@@ -35,7 +38,7 @@ pub struct TestResults {
     pub policies: usize,
 }
 
-/// The cases, and the findings for which some cannot be run. Akuity's own rules stop nothing here.
+/// The runnable cases, and findings about invalid cases and policies. Akuity's limits are not checked here.
 pub struct Suites {
     cases: Vec<case::Case>,
     pub findings: Vec<Finding>,
@@ -59,14 +62,14 @@ impl Suites {
         }
         if cases.is_empty() && !has_errors(&findings) && !has_errors(&input.findings) {
             findings.push(
-                Finding::new(&rules::test::NO_CASES, "the input holds no PolicyTest with a case")
+                Finding::new(&rules::test::NO_CASES, "the input contains no PolicyTest with a case")
                     .help(rules::test::NO_CASES.fix),
             );
         }
         Self { cases, findings }
     }
 
-    /// Whatever `--allow` says, a policy that cannot be saved has no verdict.
+    /// `--allow` has no effect here: a policy that the API server would reject cannot be evaluated.
     pub fn can_run(&self) -> bool {
         !self.cases.is_empty() && !has_errors(&self.findings)
     }
@@ -106,11 +109,11 @@ impl TestResults {
         self.cases.iter().filter(|result| !result.passed()).count()
     }
 
-    /// The passes that no policy has earned.
+    /// Warnings for the cases that would pass whatever the policies say.
     pub fn warnings(&self) -> Vec<Finding> {
         if self.policies == 0 && !self.cases.is_empty() {
             let finding =
-                Finding::new(&rules::test::PROVES_NOTHING, "the input holds no policy to run the cases against");
+                Finding::new(&rules::test::PROVES_NOTHING, "the input contains no policy to run the cases against");
             return vec![finding.help("pass the policies with another `-f`")];
         }
         let warning = |result: &CaseResult| {
@@ -118,7 +121,7 @@ impl TestResults {
             let finding = Finding::new(&rules::test::PROVES_NOTHING, message)
                 .at(result.location.clone())
                 .details(&result.refusals);
-            Some(finding.help("correct that; if this refusal is the point, put a part of it in `expect.message`"))
+            Some(finding.help("fix that error, or quote it in `expect.message` if the case is meant to test it"))
         };
         self.cases.iter().filter(|result| result.passed()).filter_map(warning).collect()
     }

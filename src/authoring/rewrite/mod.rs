@@ -25,7 +25,7 @@ pub struct Rewrite {
 }
 
 struct File {
-    /// As it was found on disk, if it was.
+    /// The bytes on disk when the file was opened. `None` for a new file.
     found: Option<Vec<u8>>,
     encoding: Encoding,
     text: String,
@@ -54,7 +54,7 @@ impl Rewrite {
         Self { scope: scope.clone(), files: BTreeMap::new() }
     }
 
-    /// Puts a YAML document in the place of an object that was read from a file.
+    /// Replaces an object in its file with a YAML document.
     pub fn replace(&mut self, object: &Object, document: &str) -> anyhow::Result<()> {
         self.change(object, |current| text::replacement(current, document))
     }
@@ -63,7 +63,7 @@ impl Rewrite {
         self.change(object, text::removal)
     }
 
-    /// Adds a YAML document to a file, which need not exist: behind the last of `neighbours` in it, or at its end.
+    /// Adds a YAML document to a file, which need not exist: after the last of `neighbours`, or at the end.
     pub fn add(&mut self, path: &Path, document: &str, neighbours: &[Key]) -> anyhow::Result<()> {
         let before = self.objects_in(path)?;
         let ends = before.iter().filter(|object| neighbours.contains(object.key())).filter_map(Object::origin);
@@ -75,12 +75,12 @@ impl Rewrite {
         let added = input::read_text("", None, document, &self.scope, Purpose::Context);
         let is_added = |old: &&Object| added.state.iter().chain(&added.tests).any(|new| new.key() == old.key());
         if let Some(namesake) = before.iter().find(is_added) {
-            bail!("{namesake} has appeared in {} meanwhile, so nothing was written", path.display());
+            bail!("{namesake} was added to {} since this command started, so nothing was written", path.display());
         }
         self.verify(path, &before, None)
     }
 
-    /// The objects that the opened files will hold.
+    /// The objects that the opened files will contain.
     pub fn objects(&self) -> impl Iterator<Item = Object> {
         self.files.iter().flat_map(|(path, file)| self.parse(path, file))
     }
@@ -90,10 +90,14 @@ impl Rewrite {
         self.files.iter().filter_map(|(path, file)| Some((path.as_path(), file.action()?)))
     }
 
-    /// Replaces each file atomically, unless any has changed since it was opened. The caller holds their folders' locks.
+    /// Replaces each file atomically, unless any has changed since it was opened. The caller must lock their folders.
     pub fn write(&self) -> anyhow::Result<()> {
         for (path, file) in &self.files {
-            ensure!(read(path)? == file.found, "{} has changed meanwhile, so nothing was written", path.display());
+            ensure!(
+                read(path)? == file.found,
+                "{} has changed since this command started, so nothing was written",
+                path.display()
+            );
         }
         let mut done = Vec::new();
         for (path, action) in self.actions() {
@@ -115,13 +119,14 @@ impl Rewrite {
         let path = path_of(object)?;
         let before = self.objects_in(path)?;
         let current = before.iter().find(|current| is_same(current, object) && text_of(current) == text_of(object));
-        let current = current.with_context(|| format!("{object} has changed in {} meanwhile", path.display()))?;
+        let current = current
+            .with_context(|| format!("{object} has changed in {} since this command started", path.display()))?;
         let (range, replacement) = edit(current)?;
         self.open(path)?.splice(range, &replacement);
         self.verify(path, &before, Some(object.key()))
     }
 
-    /// An anchor or an unusual layout can tie one manifest's text to another's.
+    /// Fails if an edit changed another object of the file, as a YAML anchor or an unusual layout can cause.
     fn verify(&mut self, path: &Path, before: &[Object], except: Option<&Key>) -> anyhow::Result<()> {
         let after = self.objects_in(path)?;
         let after: BTreeMap<&Key, &Object> = after.iter().map(|object| (object.key(), object)).collect();
@@ -150,7 +155,7 @@ impl Rewrite {
             Entry::Vacant(entry) => {
                 let found = read(path)?;
                 let (encoding, text) = Encoding::decode(found.as_deref().unwrap_or_default())
-                    .with_context(|| format!("{} holds bytes that are not text; save it as UTF-8", path.display()))?;
+                    .with_context(|| format!("{} is not valid UTF-8 or UTF-16; save it as UTF-8", path.display()))?;
                 entry.insert(File { found, encoding, text })
             }
         })
@@ -176,7 +181,7 @@ impl File {
         if action == FileAction::Removed {
             return fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()));
         }
-        // A link stays a link.
+        // Write through a symbolic link, instead of replacing it.
         let real = path.is_symlink().then(|| path.canonicalize().ok()).flatten();
         write_atomically(real.as_deref().unwrap_or(path), &self.encoding.encode(&self.text))
     }

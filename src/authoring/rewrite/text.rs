@@ -1,4 +1,4 @@
-//! Which bytes of a text a manifest or a field takes, and what to put there.
+//! Finds the byte range of a manifest or a field in a text, and builds its replacement.
 
 use std::ops::Range;
 
@@ -8,13 +8,13 @@ use crate::base::value::{FieldPath, Value};
 use crate::lang::yaml::{self, Origin};
 use crate::model::Object;
 
-/// How a manifest stands in its file.
+/// How a manifest is written in its file.
 enum Layout {
     /// A YAML document, with its comments.
     Document(Range<usize>),
     /// An item of a YAML `List`: the offset of its dash, and its lines from its first key on.
     Item { dash: usize, body: Range<usize> },
-    /// JSON, or an item between YAML's brackets.
+    /// JSON, or YAML in flow style.
     Braces(Range<usize>),
 }
 
@@ -31,14 +31,14 @@ fn layout(object: &Object) -> anyhow::Result<(&str, Layout)> {
     })
 }
 
-/// An object as a YAML document: as it is written, with its comments, if it comes from YAML.
+/// An object as a YAML document. An object from a YAML file keeps its formatting and comments.
 pub fn text_of(object: &Object) -> String {
     let written = match layout(object) {
         Ok((text, Layout::Document(range))) => text[range].to_owned(),
         Ok((text, Layout::Item { body, .. })) => dedent(&(" ".repeat(column(text, body.start)) + &text[body])),
         _ => return yaml::write(object.value()),
     };
-    // An item can lean on another's anchor, or leave its kind to the list.
+    // A list item may not stand alone: it can use another item's anchor, or inherit its kind from the list.
     match yaml::parse(&written) {
         Ok(value) if !value["kind"].is_null() => terminated(&written.replace("\r\n", "\n")),
         _ => yaml::write(object.value()),
@@ -67,14 +67,14 @@ pub fn removal(object: &Object) -> anyhow::Result<(Range<usize>, String)> {
     Ok((range, String::new()))
 }
 
-/// The text that an object was read from, without it.
+/// The text that an object was read from, with the object removed.
 pub fn text_without(object: &Object) -> anyhow::Result<String> {
     let (text, range) = (layout(object)?.0, removal(object)?.0);
     Ok([&text[..range.start], &text[range.end..]].concat())
 }
 
-/// A document with one of the `---` lines around it. The file's heading and remarks at the end, which a
-/// blank line sets off, stay.
+/// The range of a document and one adjacent `---` line. It excludes the file's header comment and trailing
+/// comments, if a blank line separates them from the document.
 fn with_separator(text: &str, range: Range<usize>) -> Range<usize> {
     let is_remark = |line: &&str| line.trim().is_empty() || line.trim_start().starts_with('#');
     let heading: Vec<&str> = text[range.clone()].split_inclusive('\n').take_while(is_remark).collect();
@@ -95,7 +95,7 @@ fn with_separator(text: &str, range: Range<usize>) -> Range<usize> {
     }
 }
 
-/// A value of a JSON stream or array, with what separates it from its neighbour.
+/// The range of a value in a JSON stream or array, with one adjacent comma or run of whitespace.
 fn with_comma(text: &str, span: Range<usize>) -> Range<usize> {
     let (before, after) = (text[..span.start].trim_end(), text[span.end..].trim_start());
     match (after.strip_prefix(','), before.strip_suffix(',')) {
@@ -124,7 +124,7 @@ pub fn addition(text: &str, behind: Option<usize>, document: &str, is_json: bool
     Ok((at, format!("{line_break}{body}")))
 }
 
-/// The text with a field of one of its maps set to `value`, which is YAML. `None` unless that map is there.
+/// The text with a field of one of its maps set to `value`, which is YAML. `None` if the map does not exist.
 pub fn with_field(origin: &Origin, parent: &FieldPath, key: &str, value: &str) -> Option<String> {
     let text = origin.text();
     let map = origin.value_range(parent)?;
@@ -171,7 +171,7 @@ fn entry_range(origin: &Origin, field: &FieldPath) -> Option<Range<usize>> {
     Some(key.start..origin.value_range(field)?.end.max(key.end))
 }
 
-/// A name as YAML: in quotes if it would be read as anything but that text.
+/// A string as a YAML scalar, quoted only if necessary.
 pub fn scalar(text: &str) -> String {
     let is_plain = text.chars().all(|character| character.is_ascii_alphanumeric() || "-._/".contains(character));
     let value = Value::from(text);
@@ -187,7 +187,7 @@ pub fn indent(text: &str, spaces: usize) -> String {
     text.lines().map(shifted).collect()
 }
 
-/// Without the margin that all lines but the comments have.
+/// Removes the indentation that all lines have in common, ignoring comment lines.
 pub fn dedent(text: &str) -> String {
     let margin_of = |line: &str| line.len() - line.trim_start_matches(' ').len();
     let content = text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));

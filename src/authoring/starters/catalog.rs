@@ -22,9 +22,9 @@ pub static ALL: [Starter; 9] = [
     starter!("pinned-revisions", "Every source names a commit or one version"),
     starter!("required-labels", "Applications carry certain labels", LABELS),
     starter!("protected-namespaces", "Only some projects deploy to system namespaces", NAMESPACES, PROJECTS),
-    starter!("protect-from-deletion", "What is labelled as protected cannot be deleted", LABEL),
-    starter!("fixed-destination", "An Application's destination changes only on purpose", ANNOTATION),
-    starter!("safe-applicationsets", "ApplicationSets keep workloads and fix their project"),
+    starter!("protect-from-deletion", "Objects labelled as protected cannot be deleted", LABEL),
+    starter!("fixed-destination", "Changing a destination needs an annotation", ANNOTATION),
+    starter!("safe-applicationsets", "ApplicationSets keep workloads and use a fixed project"),
 ];
 
 const fn many(key: &'static str, meaning: &'static str, example: &'static str, syntax: Syntax) -> Parameter {
@@ -33,7 +33,7 @@ const fn many(key: &'static str, meaning: &'static str, example: &'static str, s
 
 const REPOSITORIES: Parameter = Parameter {
     key: "repositories",
-    meaning: "Allowed repositories, or what their URLs start with",
+    meaning: "Allowed repository URLs or URL prefixes",
     example: "https://github.com/example-org",
     has_default: false,
     takes_many: true,
@@ -45,9 +45,14 @@ const NAMESPACES: Parameter =
 const PROJECTS: Parameter = many("projects", "Projects that may deploy there", "platform", Syntax::Subdomain);
 const LABEL: Parameter = Parameter {
     takes_many: false,
-    ..many("label", "The label that protects when it is \"true\"", "protected", Syntax::QualifiedName)
+    ..many("label", "The label that prevents deletion when set to \"true\"", "protected", Syntax::QualifiedName)
 };
 const ANNOTATION: Parameter = Parameter {
     takes_many: false,
-    ..many("annotation", "The annotation that permits a move when it is \"true\"", "allow-move", Syntax::QualifiedName)
+    ..many(
+        "annotation",
+        "The annotation that allows a new destination when set to \"true\"",
+        "allow-move",
+        Syntax::QualifiedName,
+    )
 };

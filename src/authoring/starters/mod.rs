@@ -1,7 +1,7 @@
 //! Ready-made policies, each with a test suite.
 //!
-//! The files in `data/` have holes: `$name`, and for each parameter `$KEY` (a CEL list), `$KEY.first`, and `$KEY.map`
-//! (a label for each value).
+//! The files in `data/` have placeholders: `$name`, and for each parameter `$KEY` (a CEL list), `$KEY.first`, and
+//! `$KEY.map` (a label for each value).
 
 mod catalog;
 
@@ -23,9 +23,9 @@ pub struct Starter {
 pub struct Parameter {
     pub key: &'static str,
     pub meaning: &'static str,
-    /// Values with commas between them.
+    /// Comma-separated values.
     pub example: &'static str,
-    /// Whether the example will do for most instances.
+    /// Whether the example suits most instances, and so is the default.
     pub has_default: bool,
     takes_many: bool,
     /// `None` for a repository's URL.
@@ -48,7 +48,7 @@ pub fn find(name: &str) -> anyhow::Result<&'static Starter> {
 }
 
 impl Starter {
-    /// `given` holds `KEY=VALUE,…` words, and `otherwise` supplies the values of a parameter that they lack.
+    /// `given` has the `KEY=VALUE,…` arguments. `otherwise` supplies the values of each parameter that is not given.
     pub fn configure(
         &'static self,
         given: &[String],
@@ -76,14 +76,14 @@ impl Starter {
 }
 
 impl Parameter {
-    /// No value that passes needs escaping in YAML or in CEL.
+    /// Splits and validates the values. A valid value needs no escaping in YAML or in CEL.
     pub fn parse(&self, text: &str) -> anyhow::Result<Vec<String>> {
         let key = self.key;
         let mut values = Vec::new();
         for value in text.split([',', ' ']).filter(|value| !value.is_empty()) {
             let value = match self.syntax {
                 Some(syntax) if syntax.accepts(value) => value,
-                Some(syntax) => bail!("`{value}` does not fit the parameter `{key}`: {}", syntax.advice()),
+                Some(syntax) => bail!("`{value}` is not valid for the parameter `{key}`: {}", syntax.advice()),
                 None => repository(value)?,
             };
             if !values.iter().any(|earlier| earlier == value) {
@@ -96,14 +96,14 @@ impl Parameter {
     }
 }
 
-/// Without the ending that an AppProject's pattern would have, since an entry covers all below it anyway.
+/// Validates a URL prefix. A trailing `/*`, as in an AppProject's pattern, is dropped: a prefix covers all below it.
 fn repository(value: &str) -> anyhow::Result<&str> {
     let value = value.trim_end_matches("/**").trim_end_matches("/*").trim_end_matches('/');
-    ensure!(crate::base::secret::mask_urls(value) == value, "a repository's URL must not hold a password here");
+    ensure!(crate::base::secret::mask_urls(value) == value, "a repository's URL must not contain a password");
     let is_plain = value.chars().all(|character| character.is_ascii_alphanumeric() || "-._~:/@+%".contains(character));
     ensure!(
         is_plain && value.ends_with(|last: char| last != ':') && !value.contains(".."),
-        "`{value}` is not the start of a repository's URL; write one such as https://github.com/example-org, without wildcards"
+        "`{value}` is not a repository URL or URL prefix; write one such as https://github.com/example-org, without wildcards"
     );
     Ok(value)
 }
@@ -114,7 +114,7 @@ impl ConfiguredStarter {
         self.fill(self.starter.policy, name)
     }
 
-    /// The PolicyTest, for a binding that denies everything which the policy refuses.
+    /// The PolicyTest. It assumes an unrestricted binding with the action Deny.
     pub fn suite(&self, name: &str) -> String {
         self.fill(self.starter.suite, name)
     }

@@ -1,9 +1,9 @@
-//! Problems of `export`.
+//! Findings of `argoplan export`, from `authoring::export`.
 
 rules! {
     LEFT_OUT = "export/left-out", Note, FlagOrAnnotation {
-        summary: "The export lacks some of what the instance holds.",
-        reason: "Secret values are never printed, some kinds cannot be listed, and generated objects belong to what generates them.",
-        fix: "Add Secrets from where you keep them before you apply the export to another instance.",
+        summary: "The export does not include some of the instance's objects.",
+        reason: "Secret values are never printed, some kinds cannot be listed, and generated objects are recreated by their owners.",
+        fix: "Before you apply the export to another instance, add the Secrets from your secret store.",
     }
 }

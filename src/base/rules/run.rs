@@ -2,13 +2,13 @@
 
 rules! {
     USAGE = "run/usage", Error, Never {
-        summary: "The command line could not be understood.",
+        summary: "The command line is invalid.",
         reason: "A flag or an argument is unknown, missing or malformed.",
         fix: "See argoplan --help, or the command's own --help.",
     }
     FAILED = "run/failed", Error, Never {
         summary: "The command could not be carried out.",
-        reason: "A setting is missing, a file could not be read or written, or the target did not answer as it should.",
-        fix: "Follow the message, then run the command again. A rerun is always safe.",
+        reason: "A setting is missing, a file could not be read or written, or the target returned an error or no response.",
+        fix: "Fix the problem that the message names, then run the command again. Running it again is always safe.",
     }
 }

@@ -1,25 +1,26 @@
-//! The results of `PolicyTest` suites.
+//! The results of `PolicyTest` suites, which `argoplan test` runs with `authoring::policy_test`.
 
 rules! {
     FAILED = "test/failed", Error, Never {
-        summary: "The policies do not answer a case of a PolicyTest as it expects.",
-        reason: "Either the policy or the case is wrong. The details name the sub-expression that decided.",
+        summary: "A PolicyTest case did not get the result that it expects.",
+        reason: "Either the policy or the case is wrong. The details name the sub-expression that decided the result.",
         fix: "Correct the policy, or the case's object or `expect`.",
     }
     INVALID = "test/invalid", Error, Never {
-        summary: "A case of a PolicyTest cannot be run.",
-        reason: "It lacks an object that its operation needs, names a file that cannot be read, or expects \
-            something that no request can give.",
-        fix: "CREATE takes `object`, DELETE takes `oldObject`, and UPDATE takes both. Files are relative to the test's.",
+        summary: "A PolicyTest case cannot be run.",
+        reason: "The case lacks an object that its operation needs, names a file that cannot be read, or expects \
+            an impossible result.",
+        fix: "CREATE needs `object`, DELETE needs `oldObject`, and UPDATE needs both. Paths are relative to the PolicyTest's file.",
     }
     PROVES_NOTHING = "test/proves-nothing", Warning, FlagOrAnnotation {
-        summary: "A case of a PolicyTest passes whatever the policies say.",
-        reason: "The input holds no policy, or the case expects any denial and its object is refused by the schema.",
-        fix: "Pass the policies with another `-f`. In a case, correct the object and set `expect.policy`.",
+        summary: "A PolicyTest case passes whatever the policies say.",
+        reason: "The input contains no policy. Or the case accepts any denial, and gets one because its object is \
+            invalid or an expression fails to evaluate.",
+        fix: "Pass the policies with another `-f`. In the case, correct the object and set `expect.policy`.",
     }
     NO_CASES = "test/no-cases", Error, Never {
         summary: "`argoplan test` found no case to run.",
-        reason: "A run without cases proves nothing, and must not turn a pipeline green.",
-        fix: "Add a PolicyTest document beside the policies, or pass its file with another `-f`.",
+        reason: "A run without cases tests nothing, so it must not let a pipeline pass.",
+        fix: "Add a PolicyTest document next to the policies, or pass its file with another `-f`.",
     }
 }

@@ -29,7 +29,7 @@ use crate::targets::Progress;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The policy's name [default: that of the starter or the manifest]
+    /// The policy's name [default: the starter's name, or the name in the manifest]
     name: Option<String>,
 
     #[command(flatten)]
@@ -38,7 +38,7 @@ pub struct Args {
     #[command(flatten)]
     spec: SpecArgs,
 
-    /// With -f: the file to put the policy in [default: beside the other policies]
+    /// With -f: the file to put the policy in [default: next to the other policies]
     #[arg(long, value_name = "FILE", requires = "files")]
     to: Option<PathBuf>,
 
@@ -46,7 +46,7 @@ pub struct Args {
     #[arg(long, requires = "files", conflicts_with = "spec")]
     tests: bool,
 
-    /// Don't offer to write the suite
+    /// Don't offer to write the test suite
     #[arg(long, conflicts_with = "tests")]
     no_tests: bool,
 
@@ -63,18 +63,18 @@ pub struct Args {
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     args.bindings.check()?;
     let mut starter = args.starter.find()?;
-    ensure!(starter.is_none() || args.spec.spec.is_none(), "--starter and --spec both give the policy; pass one");
+    ensure!(starter.is_none() || args.spec.spec.is_none(), "pass either --starter or --spec, not both");
     let asker = Asker::new(context, args.spec.reads_stdin(), args.write.yes);
     let given = args.spec.read()?;
     let stated = args.name.clone().or_else(|| name_in(&given.as_ref()?.text));
 
-    // The place comes before any question, so that nobody types for a target that cannot be reached.
+    // Connect before the first prompt, so that the user does not answer questions for an unreachable target.
     let opened = args.source.open(Intent::Add, context).and_then(|source| {
         source.ensure_listed()?;
         stated.as_deref().map_or(Ok(()), |name| checked_name(name, &source).map(drop))?;
         Ok(source)
     });
-    // What was piped in is kept, whatever stops the command.
+    // A spec from standard input is saved as a draft, whatever stops the command.
     let stop = |report: Report| {
         let Some(given) = &given else { return Ok(report) };
         let draft = Draft { name: stated.clone().unwrap_or_else(|| "policy".into()), text: given.text.clone() };
@@ -109,7 +109,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         if is_from_scratch && !session.edit(&[])? {
             return Ok(unchanged(Exit::No));
         }
-        // Before the questions about bindings, the policy must be sound. Where none come, one run reports everything.
+        // Validate the policy before prompting for bindings. Without prompts, the final check reports all errors.
         let will_ask = is_from_scratch || asker.optional().is_some();
         let report =
             session.until_accepted(&source, |input| Ok(refusal(if will_ask { errors(&input) } else { Vec::new() })))?;
@@ -117,7 +117,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
             return Ok(report);
         }
         let name = session.draft.name.clone();
-        // Bindings that wait for this policy are kept: adding deletes nothing.
+        // Keep existing bindings that already name this policy: `add` deletes nothing.
         let written = session.draft.bindings();
         for waiting in source.manifests_of(&name).iter().filter(|old| written.iter().all(|new| new.key() != old.key()))
         {
@@ -164,7 +164,10 @@ impl Args {
             _ => self.tests,
         };
         let unread = (!is_read_by(&new_policy_file, &self.source.input.files)).then(|| {
-            format!("This -f does not read {}, so name that file too when you apply.", display_path(&new_policy_file))
+            format!(
+                "{} is outside the paths given with -f, so pass it too when you apply.",
+                display_path(&new_policy_file)
+            )
         });
         let (new_suite, remarks) = (suite.filter(|_| is_wanted), Vec::from_iter(unread));
         Ok(FileOptions { new_policy_file: Some(new_policy_file), new_suite, remarks, ..FileOptions::default() })
@@ -186,7 +189,7 @@ fn ask_name(args: &Args, starter: Option<&Starter>, source: &PolicySource, asker
         (Some(prompt), _) => prompt,
         (None, Some(default)) => return checked_name(default, source),
         (None, None) if args.source.instance.is_some() => {
-            asker.required("give the policy's name as an argument (--name is the instance's)")?
+            asker.required("give the policy's name as an argument (--name selects the instance)")?
         }
         (None, None) => asker.required("give the policy's name as an argument")?,
     };
@@ -200,7 +203,7 @@ fn checked_name(name: &str, source: &PolicySource) -> anyhow::Result<String> {
         if has_dot { "on Akuity, use only lower-case letters, digits and `-`" } else { Syntax::Subdomain.advice() };
     (Syntax::Subdomain.accepts(name) && !has_dot)
         .then_some(())
-        .with_context(|| format!("`{name}` cannot name a policy: {advice}"))?;
+        .with_context(|| format!("`{name}` is not a valid policy name: {advice}"))?;
     ensure!(
         source.state().find(Kind::Policy, "", name).is_none(),
         "there is a policy `{name}` in {} already; choose another name, or use `argoplan policy edit {name}`",
@@ -209,7 +212,7 @@ fn checked_name(name: &str, source: &PolicySource) -> anyhow::Result<String> {
     Ok(name.to_owned())
 }
 
-/// What Kubernetes refuses, whatever the bindings.
+/// The errors for which the API server would reject the policy, whatever its bindings.
 fn errors(input: &Input) -> Vec<Finding> {
     let schemas = Schemas::default();
     input.state.iter().flat_map(|object| [schemas.check(object), policy::validate(object)].concat()).collect()

@@ -1,4 +1,4 @@
-//! Questions. Without a terminal, one that has no default is an error that names its flag.
+//! Prompts. Without a terminal, a prompt that has no default is an error that names the flag to pass.
 
 use std::cell::Cell;
 
@@ -25,18 +25,19 @@ impl Asker {
         Self { terminal: context.console.terminal(stdin_is_input), takes_defaults, has_asked: Cell::new(false) }
     }
 
-    /// For a question that needs an answer. `missing` says what to pass when nobody can give one.
+    /// The prompt for a question without a default. `missing` says which flag to pass if there is no terminal.
     pub fn required(&self, missing: &str) -> anyhow::Result<Prompt<'_>> {
-        let terminal = self.terminal.as_ref().with_context(|| format!("there is no terminal to ask on; {missing}"))?;
+        let terminal =
+            self.terminal.as_ref().with_context(|| format!("cannot prompt without a terminal; {missing}"))?;
         Ok(Prompt { terminal, has_asked: &self.has_asked })
     }
 
-    /// For a question that has a default, if it is to be asked.
+    /// The prompt for a question with a default. `None` without a terminal, or with `--yes`.
     pub fn optional(&self) -> Option<Prompt<'_>> {
         self.required("").ok().filter(|_| !self.takes_defaults)
     }
 
-    /// For answers that are no loss if the command fails.
+    /// Marks the answers so far as not worth saving in a draft.
     pub fn forget(&self) {
         self.has_asked.set(false);
     }

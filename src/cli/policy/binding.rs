@@ -11,23 +11,24 @@ use crate::model::{Object, Platform};
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Bindings")]
 pub struct BindingArgs {
-    /// A binding to add or to change. REACH is `all`, `create-only` or a label selector [default: one, named as the policy]
-    #[arg(long, value_name = "NAME[:ACTIONS[:REACH]]")]
+    /// A binding to add or change. MATCH is `all`, `create-only` or a label selector [default: one binding with the
+    /// policy's name]
+    #[arg(long, value_name = "NAME[:ACTIONS[:MATCH]]")]
     binding: Vec<String>,
 
-    /// What the bindings do on a failure: Deny, Warn, Audit [default: Deny]
+    /// What the bindings do when a validation fails: Deny, Warn, Audit [default: Deny]
     #[arg(long, value_name = "ACTIONS")]
     action: Option<String>,
 
-    /// Start narrow: check only objects that are being created
+    /// Limit the bindings to CREATE requests, so that existing objects can still be updated
     #[arg(long)]
     create_only: bool,
 
-    /// Start narrow: check only objects with these labels, such as team=shop
+    /// Limit the bindings to objects with these labels, such as team=shop
     #[arg(short = 'l', long, value_name = "SELECTOR")]
     selector: Option<String>,
 
-    /// Drop the narrowing that the bindings have so far
+    /// Remove the bindings' `matchResources`, so that they cover everything that the policy matches
     #[arg(long, alias = "widen")]
     wide: bool,
 }
@@ -37,13 +38,13 @@ impl BindingArgs {
         !self.binding.is_empty() || self.action.is_some() || self.create_only || self.selector.is_some() || self.wide
     }
 
-    /// Refuses a slip in the flags before anyone has typed a spec.
+    /// Validates the flags, so that a typo is reported before the user has written a spec.
     pub fn check(&self) -> anyhow::Result<()> {
         self.edit_for("")?;
         self.named().map(drop)
     }
 
-    /// Changes the draft's bindings as the flags say. A draft without any gets one, or as many as the user wants.
+    /// Changes the draft's bindings as the flags say. A draft without bindings gets one, or prompts for them.
     pub fn apply(&self, draft: &mut Draft, asking: Option<(&Asker, Platform)>) -> anyhow::Result<()> {
         let Some(policy) = draft.policy() else { return Ok(()) };
         let asking = asking.and_then(|(asker, platform)| Some((asker.optional()?, platform)));
@@ -71,10 +72,10 @@ impl BindingArgs {
             })?;
             let mut edit = self.edit_for(&name)?;
             if edit.actions.is_none() {
-                let unseen = if platform == Platform::Akuity { ", which nobody sees on Akuity" } else { "" };
+                let unseen = if platform == Platform::Akuity { " (not visible on Akuity)" } else { "" };
                 let items = [
-                    "Deny: refuse the request".to_owned(),
-                    format!("Warn: send a warning{unseen}"),
+                    "Deny: reject the request".to_owned(),
+                    format!("Warn: return a warning to the client{unseen}"),
                     format!("Audit: write to the audit log{unseen}"),
                 ];
                 edit.actions = Some(vec![ACTIONS[prompt.choice("When a validation fails", &items)?]]);
@@ -128,11 +129,11 @@ impl BindingArgs {
 fn ask_matching(policy: &Object, prompt: &Prompt) -> anyhow::Result<MatchEdit> {
     let mut options = vec![("Everything that the policy matches", false, false)];
     if can_limit_to_create(policy) {
-        options.push(("Start narrow: only objects that are being created", true, false));
+        options.push(("Only objects that are being created", true, false));
     }
-    options.push(("Start narrow: only objects with a label", false, true));
+    options.push(("Only objects with certain labels", false, true));
     let labels: Vec<&str> = options.iter().map(|(label, ..)| *label).collect();
-    let (_, is_create_only, has_selector) = options[prompt.choice("What it checks", &labels)?];
+    let (_, is_create_only, has_selector) = options[prompt.choice("What the binding covers", &labels)?];
     let ask_selector = || prompt.text("Label selector, such as team=shop", None, syntax::parse);
     Ok(MatchEdit { clears_existing: false, is_create_only, selector: has_selector.then(ask_selector).transpose()? })
 }

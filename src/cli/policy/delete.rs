@@ -15,14 +15,14 @@ use crate::report::Report;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The policy
+    /// The policy's name
     name: Option<String>,
 
-    /// With -f: also delete the suites whose `spec.policies` names only this policy
+    /// With -f: also delete the test suites whose `spec.policies` names only this policy
     #[arg(long, requires = "files")]
     tests: bool,
 
-    /// Don't offer to delete those suites
+    /// Don't offer to delete the policy's test suites
     #[arg(long, conflicts_with = "tests")]
     no_tests: bool,
 
@@ -41,7 +41,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     }
     source.ensure_listed()?;
     let name = match args.name.as_deref() {
-        // Bindings can outlive their policy.
+        // Bindings whose policy is missing can be deleted too.
         Some(name) if source.state().bindings_of(name).next().is_some() => name,
         stated => source.pick(stated, &asker)?.name(),
     };

@@ -13,7 +13,7 @@ use crate::report::{Exit, Report};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The policy. Unless a flag says what to change, it opens in $VISUAL or $EDITOR
+    /// The policy's name. Unless a flag says what to change, the policy opens in $VISUAL or $EDITOR
     name: Option<String>,
 
     #[command(flatten)]

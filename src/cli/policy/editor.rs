@@ -1,4 +1,4 @@
-//! The user's editor, and the lines above a draft that say why it is open again.
+//! Opens a draft in the user's editor, with a header of instructions and errors.
 
 use std::fs::File;
 use std::io::{self, IsTerminal};
@@ -11,10 +11,10 @@ use super::interrupt;
 use crate::base::diagnostic::Finding;
 use crate::report::text::printable;
 
-/// Starts each line that is not the user's.
+/// The prefix of each header line.
 const MARK: &str = "#|";
 
-/// As for Git, the variable is a shell command.
+/// Runs `$VISUAL` or `$EDITOR` as a shell command, as Git does.
 pub fn open(path: &Path) -> anyhow::Result<()> {
     let given =
         ["VISUAL", "EDITOR"].iter().find_map(|name| std::env::var(name).ok().filter(|value| !value.trim().is_empty()));
@@ -35,7 +35,7 @@ pub fn open(path: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// `label` is what the findings call the draft. Their line numbers are moved to where the lines are now.
+/// `label` is the draft's file name in the findings. Their line numbers are shifted by the length of the header.
 pub fn with_header(text: &str, findings: &[Finding], label: &str) -> String {
     let errors: Vec<&Finding> = findings.iter().filter(|finding| finding.is_error()).collect();
     let lines = |offset: usize| {
@@ -53,8 +53,8 @@ pub fn with_header(text: &str, findings: &[Finding], label: &str) -> String {
             }
         }
         lines.push(match errors.len() {
-            0 => "Save and quit to go on. To cancel, delete all the text.".to_owned(),
-            _ => "Nothing was written. Correct the text, or leave it as it is to give up; it is kept.".to_owned(),
+            0 => "Save and quit to continue. To cancel, delete all the text.".to_owned(),
+            _ => "Nothing was written. Fix the errors, or quit without changes to stop; your draft is kept.".to_owned(),
         });
         lines
     };

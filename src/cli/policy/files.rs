@@ -13,7 +13,7 @@ use crate::input::Input;
 use crate::report::{Exit, Report, Text};
 use crate::workflow::PlanInputs;
 
-/// Judges the change as `diff --against` would, shows it, asks, and writes.
+/// Checks the change as `diff --against` would, shows it, asks for confirmation, and writes the files.
 pub fn store(
     name: &str,
     mut inputs: PlanInputs,
@@ -37,7 +37,7 @@ pub fn store(
             .and_then(|suite| suite.remark(&wanted, &inputs.snapshot.scope, &inputs.schemas)),
     );
     remarks.extend(kustomize_remarks(&rewrite, files));
-    // Once more on the new texts: they are what counts, and findings should point into them.
+    // Check again with the objects as the edited files will parse, so that findings point into those files.
     adopt_parsed(&rewrite, &mut inputs.input.state)?;
     let mut report = judge(&inputs, context);
     let actions: Vec<(String, FileAction)> =
@@ -64,7 +64,7 @@ pub fn store(
     {
         return Ok(Report { exit: Exit::No, summary: "Declined. Nothing was written.".into(), ..report });
     }
-    // Another run may have edited the same files, so the edit is made again on what they hold under the lock.
+    // Another run may have edited the same files, so redo the edit on their current content, under the lock.
     let locks = lock_folders(rewrite.actions().map(|(path, _)| path))?;
     stage(name, &inputs.snapshot, &wanted, &options.file_options)?.write()?;
     drop(locks);

@@ -29,26 +29,26 @@ use crate::workloads::{Repositories, Side};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "The policy is the starter, or else it comes from -f, or else from the target. The objects are those \
-    of --against, or else of a target that is named, or else of -f."
+    after_help = "The policy comes from the first of these that is given: --starter, -f, the target. The objects to \
+    check come from the first of these: --against, an explicit target, -f."
 )]
 pub struct Args {
-    /// The policy [default: each one]
+    /// The policy's name [default: every policy]
     #[arg(conflicts_with = "starter")]
     name: Option<String>,
 
     #[command(flatten)]
     starter: StarterArgs,
 
-    /// Judge these manifests, such as an export, in place of the target's objects
+    /// Check these manifests, such as an export, instead of the target's objects
     #[arg(long, value_name = "PATH")]
     against: Vec<PathBuf>,
 
-    /// Name every object, not only the first of each group
+    /// List every object, not only the first few of each group
     #[arg(long)]
     all: bool,
 
-    /// Exit with 1 if anything is refused or undetermined
+    /// Exit with 1 if any object would be refused, cannot be decided offline, or could not be read
     #[arg(long)]
     exit_code: bool,
 
@@ -73,7 +73,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         return Ok(Report::of(findings, Exit::Failed));
     }
     let snapshot = args.objects(source.as_ref(), context)?;
-    // Those of the place are warnings now, and come again if it is also where the objects are.
+    // If the policies and the objects have the same source, its warnings would appear twice.
     findings.retain(|own| snapshot.findings.iter().all(|other| other.message != own.message));
     findings.extend(snapshot.findings.iter().cloned());
 
@@ -86,7 +86,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         (None, None) => Vec::new(),
     };
     let (repositories, schemas) = args.rendering.load(&snapshot)?;
-    // What a target holds has been saved, perhaps by a newer server.
+    // A target's policies are not validated: its API server accepted them, and may be newer than argoplan.
     if starter.is_some() || source.as_ref().is_some_and(PolicySource::is_files) {
         let errors = policy_states
             .iter()
@@ -118,7 +118,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     Ok(report)
 }
 
-/// What a new policy would refuse if it checked everything, for one who is about to choose how wide to start.
+/// What a new policy would deny with an unrestricted binding. `add` prints this before it prompts for bindings.
 pub fn forecast(draft: &Draft, source: &PolicySource) -> anyhow::Result<Option<String>> {
     let binding = Object::new(policy::deny_binding(&draft.name), source.scope(), None);
     let state: State = draft.policy().into_iter().chain([binding]).collect();
@@ -128,7 +128,7 @@ pub fn forecast(draft: &Draft, source: &PolicySource) -> anyhow::Result<Option<S
         judged.iter().filter(|one| one.standing == ImpactVerdict::Refused).map(|one| one.object.name()).collect();
     Ok((!refused.is_empty()).then(|| {
         let (share, names) = (format!("{} of {}", refused.len(), count(judged.len(), "object")), some_of(&refused, 3));
-        format!("Unless it starts narrow, it refuses {share} in {}: {names}.", source.noun())
+        format!("With an unrestricted binding, the policy would refuse {share} in {}: {names}.", source.noun())
     }))
 }
 
@@ -161,7 +161,7 @@ impl Args {
                 )
             }
         };
-        context.console.say(&format!("objects: those of {origin}"));
+        context.console.say(&format!("objects: from {origin}"));
         Ok(snapshot)
     }
 
@@ -187,7 +187,7 @@ impl Args {
             }
             let mut state: State = policy_and_bindings(source.state(), name).cloned().collect();
             if state.len() == 1 {
-                context.console.say(&format!("policy `{name}` has no binding, so it is judged as if one denied"));
+                context.console.say(&format!("policy `{name}` has no binding; assuming one with the action Deny"));
                 state.insert(Object::new(policy::deny_binding(name), source.scope(), None));
             }
             Ok(state)
@@ -195,7 +195,7 @@ impl Args {
         policies.iter().map(|policy| state(policy.name())).collect()
     }
 
-    /// With the bindings that the flags ask for, to try a rollout step before taking it.
+    /// The draft's objects with the binding flags applied, to preview a rollout step.
     fn rebound(&self, mut draft: Draft, scope: &InstanceScope) -> anyhow::Result<State> {
         self.bindings.apply(&mut draft, None)?;
         Ok(draft.read(&format!("<policy {}>", draft.name), scope, &State::default()).state)

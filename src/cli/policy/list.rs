@@ -8,7 +8,7 @@ use crate::report::{self, Report};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The instance, on a target
+    /// The Argo CD instance on the target
     instance: Option<String>,
 
     #[command(flatten)]

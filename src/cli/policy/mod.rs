@@ -1,4 +1,6 @@
 //! `argoplan policy`: admission policies one at a time, on a target or in files.
+//!
+//! `authoring::policy` edits their text, and `report::policy` lays out the results.
 
 mod add;
 mod ask;
@@ -26,13 +28,13 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// List the policies with their bindings, and the use of Akuity's limits
+    /// List the policies with their bindings, and how close they are to Akuity's limits
     #[command(alias = "ls")]
     List(list::Args),
     /// Print a policy and its bindings as manifests
     #[command(alias = "get")]
     Show(show::Args),
-    /// Add a policy with its bindings, from a starter or from your own spec
+    /// Add a policy with its bindings, from a starter (a ready-made policy) or from your own spec
     #[command(alias = "create")]
     Add(add::Args),
     /// Change a policy or its bindings
@@ -40,9 +42,9 @@ enum Command {
     /// Delete a policy with its bindings
     #[command(alias = "rm")]
     Delete(delete::Args),
-    /// Show which objects a policy would refuse
+    /// Show which existing objects a policy would refuse
     Impact(impact::Args),
-    /// List the ready-made policies, or print one
+    /// List the starters (ready-made policies), or print one
     Starters(starters::Args),
 }
 

@@ -1,4 +1,4 @@
-//! A draft on its way to being stored. Whatever the user has typed is on disk until then.
+//! The loop that edits, checks and saves a draft. What the user has typed stays in a file until the policy is saved.
 
 use std::fs;
 use std::io::Read;
@@ -19,7 +19,7 @@ use crate::lang::yaml;
 use crate::model::Kind;
 use crate::report::{Exit, Report};
 
-/// Far more than an API server takes.
+/// In bytes. Far more than an API server accepts.
 const LONGEST_SPEC: u64 = 16 << 20;
 
 #[derive(clap::Args)]
@@ -29,7 +29,7 @@ pub struct SpecArgs {
     #[arg(long, value_name = "FILE")]
     pub spec: Option<PathBuf>,
 
-    /// Open the result in $VISUAL or $EDITOR before it is stored
+    /// Open the policy in $VISUAL or $EDITOR before saving it
     #[arg(short, long)]
     pub edit: bool,
 }
@@ -66,7 +66,7 @@ pub struct DraftSession<'a> {
     pub draft: Draft,
     asker: &'a Asker,
     given: Option<&'a SpecText>,
-    /// The draft's file, once there is anything to lose.
+    /// The draft's file. It is created once the user has typed or piped in something.
     kept: Option<PathBuf>,
     has_been_edited: bool,
 }
@@ -87,7 +87,7 @@ impl<'a> DraftSession<'a> {
             }
             Some(path) => {
                 interrupt::set_draft(None);
-                // A file that stays behind does no harm.
+                // A leftover draft file is harmless.
                 let _ = fs::remove_file(path);
                 report
             }
@@ -97,13 +97,13 @@ impl<'a> DraftSession<'a> {
 
     /// Opens the editor. Returns whether the text has changed.
     pub fn edit(&mut self, findings: &[Finding]) -> anyhow::Result<bool> {
-        self.asker.required("an editor needs one, so pass the text with --spec FILE")?;
+        self.asker.required("pass the policy with --spec FILE instead of using the editor")?;
         let with_header = editor::with_header(&self.draft.text, findings, &self.label());
         let path = self.keep(&with_header)?;
         let outcome = editor::open(&path);
         let saved = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
         let text = editor::without_header(&String::from_utf8_lossy(&saved));
-        // An emptied file cancels, and must not cost the text before it.
+        // An emptied file cancels the command, and the previous text is kept.
         let is_emptied = text.trim().is_empty();
         let is_changed = !is_emptied && text.trim_end() != self.draft.text.trim_end();
         if is_changed {
@@ -112,7 +112,7 @@ impl<'a> DraftSession<'a> {
         }
         self.keep(&self.draft.text.clone())?;
         outcome?;
-        ensure!(!is_emptied, "cancelled, as the text is empty; nothing was written");
+        ensure!(!is_emptied, "cancelled, because the text is empty; nothing was written");
         Ok(is_changed)
     }
 
@@ -120,7 +120,7 @@ impl<'a> DraftSession<'a> {
         self.has_been_edited
     }
 
-    /// Tries the draft, and while it is refused lets the user correct it.
+    /// Runs `attempt` on the draft, and reopens the editor for as long as the draft has errors.
     pub fn until_accepted(
         &mut self,
         source: &PolicySource,
@@ -168,7 +168,7 @@ impl<'a> DraftSession<'a> {
                 || finding.location.as_ref().is_some_and(|location| *location.file == *self.label()))
     }
 
-    /// What findings call the draft: a file that has these very lines, if there is one.
+    /// The draft's file name in findings: a file with the same line numbers if there is one, or else a placeholder.
     fn label(&self) -> String {
         let unchanged = self.given.filter(|given| self.draft.text.starts_with(&given.text.replace("\r\n", "\n")));
         match unchanged.and_then(|given| given.path.as_ref()).or(self.kept.as_ref()) {
@@ -203,18 +203,18 @@ pub fn refusal(findings: Vec<Finding>) -> Report {
     Report { summary: "Nothing was written.".into(), ..Report::of(findings, Exit::Failed) }
 }
 
-/// For an editor that was closed on the text that it opened with.
+/// The report for an editor that was closed without changes.
 pub fn unchanged(exit: Exit) -> Report {
-    let hint = "An editor that returns at once must be told to wait, as in EDITOR='code --wait'.";
+    let hint = "If your editor returns immediately, tell it to wait, as in EDITOR='code --wait'.";
     Report { exit, summary: format!("The text is unchanged, so nothing was written. {hint}"), ..Report::default() }
 }
 
 pub fn where_saved(path: &Path) -> String {
     let path = path.display();
-    format!("Your text is saved in {path}\nTo go on from there, use: --spec {path} --edit\n")
+    format!("Your text is saved in {path}\nTo continue with it, use: --spec {path} --edit\n")
 }
 
-/// Readable by its owner only, and if possible in a directory that outlasts a reboot.
+/// Creates a file that only its owner can read, if possible in a directory that survives a reboot.
 fn new_draft_file(name: &str) -> anyhow::Result<PathBuf> {
     let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let state = variable("XDG_STATE_HOME").or_else(|| Some(variable("HOME")?.join(".local/state")));

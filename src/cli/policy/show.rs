@@ -7,7 +7,7 @@ use crate::report::{Exit, Report};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The policy
+    /// The policy's name
     name: Option<String>,
 
     #[command(flatten)]

@@ -25,7 +25,7 @@ use crate::workflow::PlanInputs;
 #[derive(clap::Args)]
 #[command(next_help_heading = None)]
 pub struct PolicySourceArgs {
-    /// The instance, on a target [default: on local, `default`]
+    /// The Argo CD instance on the target [default: `default` on the local target]
     #[arg(id = "instance_flag", long = "instance", visible_alias = "name", value_name = "INSTANCE")]
     pub instance: Option<String>,
 
@@ -37,7 +37,7 @@ pub struct PolicySourceArgs {
 }
 
 pub struct PolicySource {
-    /// For files, its findings are what makes them unreliable.
+    /// For files, `findings` has the errors that make it unsafe to edit them.
     pub snapshot: Snapshot,
     pub backend: Backend,
 }
@@ -47,11 +47,11 @@ pub enum Backend {
     Files(Box<Input>),
 }
 
-/// What a command is about to do at a place.
+/// What a command is about to do with the policies.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
     Read,
-    /// As `Read`, but a pipeline may rely on the answer.
+    /// As `Read`, but a pipeline may rely on the result, so CI must name the target.
     Check,
     Change,
     /// As `Change`, but the files need not exist yet.
@@ -59,7 +59,7 @@ pub enum Intent {
 }
 
 impl PolicySourceArgs {
-    /// The files, if any are named, and otherwise the target. Beside files, a target only says whose rules apply.
+    /// The files, if any are named, and otherwise the target. With files, `--target` only selects the platform's rules.
     pub fn open(&self, intent: Intent, context: &Context) -> anyhow::Result<PolicySource> {
         self.open_instance(self.instance.as_deref(), intent, context)
     }
@@ -91,7 +91,7 @@ impl PolicySourceArgs {
         })?;
         let target = self.target.connect(&choice, instance, context)?;
         let nothing = State::default();
-        // A cluster's export leaves out other people's policies, and the status of Applications.
+        // An export of a cluster omits the policies of other sets, and the status of Applications.
         let is_cluster = target.scope().platform == Platform::Kube;
         let snapshot = target.read(if is_cluster { ReadFor::Plan(&nothing) } else { ReadFor::Export })?;
         Ok(PolicySource { snapshot, backend: Backend::Target(target) })
@@ -172,7 +172,7 @@ impl PolicySource {
         policy_and_bindings(self.state(), name).map(manifest).collect()
     }
 
-    /// Makes `input` the whole of the policy `name`. An empty input deletes it.
+    /// Replaces the policy `name` and all its bindings with `input`. An empty input deletes them.
     pub fn store(
         &self,
         name: &str,
@@ -195,12 +195,12 @@ impl PolicySource {
                 );
             }
         };
-        // The editor may have been open for a long time.
+        // Read the target again: the editor may have been open for a long time.
         let snapshot = target.read(ReadFor::Plan(&input.state))?;
         self.ensure_ours_to_change(name, &input.state, &snapshot)?;
         let inputs = PlanInputs::new(input, prune, snapshot);
         let apply = || options.write.apply(&inputs, target, &Safeguards::default(), options.stdin_is_input, context);
-        // A cluster's writer stops by itself on Ctrl-C, and says what has landed.
+        // The kube target handles Ctrl-C itself, and reports what it has written.
         if self.scope().platform == Platform::Kube { interrupt::shielded(apply) } else { apply() }
     }
 
@@ -214,11 +214,11 @@ impl PolicySource {
         };
         ensure!(
             touched(&now.state) == touched(self.state()),
-            "someone else has changed policy `{name}` or one of these bindings meanwhile, so nothing was written"
+            "someone else has changed policy `{name}` or its bindings since this command started, so nothing was written"
         );
         for object in policy_and_bindings(&now.state, name).filter(|object| !now.is_ours(object)) {
             let set = object.labels()[SET_LABEL].text();
-            ensure!(set.is_empty(), "{object} belongs to the set `{set}`; to change it, pass --set {set}");
+            ensure!(set.is_empty(), "{object} was applied with `--set {set}`; to change it, pass --set {set}");
         }
         Ok(())
     }

@@ -48,14 +48,14 @@ pub fn ask_parameters(starter: &'static Starter, given: &[String], asker: &Asker
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The starter to print, with a binding
+    /// The starter to print, with a binding [default: list the starters]
     starter: Option<String>,
 
-    /// A parameter of the starter [default: its example]
+    /// A parameter of the starter [default: an example value]
     #[arg(long, value_name = "KEY=VALUE,…", requires = "starter")]
     param: Vec<String>,
 
-    /// Print its test suite too
+    /// Also print the starter's test suite
     #[arg(long, requires = "starter")]
     tests: bool,
 

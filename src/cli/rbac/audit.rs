@@ -12,15 +12,15 @@ use crate::targets::kube::rbac::Depth;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The platform's own path, which is listed apart: an account, or all that is in a namespace
+    /// A ServiceAccount of the platform team, or a namespace of them. Their findings are listed separately, as notes
     #[arg(long, value_name = "NAMESPACE[:ACCOUNT]", value_delimiter = ',')]
     platform: Vec<String>,
 
-    /// An AppProject of the platform, whose Applications may sync with Argo CD's own credentials
+    /// An AppProject of the platform team, whose Applications may sync with Argo CD's own credentials
     #[arg(long, value_name = "PROJECT", value_delimiter = ',')]
     platform_project: Vec<String>,
 
-    /// The flag of that name that Flux's controllers run with [default: from their Deployments]
+    /// The --default-service-account that Flux's controllers run with [default: read from their Deployments]
     #[arg(long, value_name = "NAME")]
     default_service_account: Option<String>,
 
@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long = "as", value_name = "USER")]
     users: Vec<String>,
 
-    /// A group of those users [default: a ServiceAccount's usual groups]
+    /// A group of the --as users [default: a ServiceAccount's usual groups]
     #[arg(long = "as-group", value_name = "GROUP", requires = "users")]
     groups: Vec<String>,
 
@@ -53,12 +53,15 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         let is_unused =
             |entry: &&String| !audit.accounts.iter().any(|account| PlatformTeam::names(entry, &account.identity));
         let unused = args.platform.iter().filter(is_unused).filter(|_| audit.accepted.is_empty()).map(|entry| {
-            Finding::new(&rules::rbac::UNDETERMINED, format!("`--platform {entry}` names no reconciling account"))
-                .help("write NAMESPACE or NAMESPACE:ACCOUNT")
+            Finding::new(
+                &rules::rbac::UNDETERMINED,
+                format!("`--platform {entry}` matches no ServiceAccount that Argo CD or Flux uses"),
+            )
+            .help("write NAMESPACE or NAMESPACE:ACCOUNT")
         });
         audit.findings.extend(unused.collect::<Vec<_>>());
         audit.findings.extend(args.platform_project.iter().filter(|name| !rbac.knows_project(name)).map(|name| {
-            Finding::new(&rules::rbac::UNDETERMINED, format!("`--platform-project {name}` names no project"))
+            Finding::new(&rules::rbac::UNDETERMINED, format!("`--platform-project {name}` matches no AppProject"))
                 .help("check the name")
         }));
 
@@ -80,6 +83,6 @@ fn accepted(finding: Finding, what: &str) -> Finding {
     Finding {
         help: None,
         patch: None,
-        ..finding.severity(Severity::Note).cause(Layer::Accepted, format!("the platform's path: {what}"))
+        ..finding.severity(Severity::Note).cause(Layer::Accepted, format!("declared as the platform team's: {what}"))
     }
 }

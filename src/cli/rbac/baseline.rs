@@ -52,7 +52,7 @@ pub fn compare(
     );
     let widened = Permissions::of(access.own_grants())?.beyond(&baseline.permissions).reduced();
     let lost = baseline.permissions.beyond(&Permissions::of(access.grants.iter())?).rows();
-    let help = format!("if that is meant, renew the baseline with `--write {file}`");
+    let help = format!("if this is intended, update the baseline with `--write {file}`");
 
     let mut by_binding: IndexMap<&Key, (&Grant, Vec<_>)> = IndexMap::new();
     for action in widened.rows().iter().flat_map(PermissionRow::actions) {
@@ -73,7 +73,7 @@ pub fn compare(
     }
     if !lost.is_empty() {
         let message = format!(
-            "{identity} has lost {} of the baseline",
+            "{identity} has lost {} since the baseline",
             count(lost.iter().flat_map(PermissionRow::actions).count(), "permission")
         );
         differences.push(

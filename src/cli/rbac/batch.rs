@@ -48,7 +48,7 @@ pub fn read(path: &Path) -> anyhow::Result<Vec<Question>> {
     let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines()).filter(|(_, line)| !line.trim().is_empty());
     let question = |(number, line)| parse(number, line).with_context(|| format!("{}:{number}", path.display()));
     let questions: Vec<Question> = lines.map(question).collect::<anyhow::Result<_>>()?;
-    ensure!(!questions.is_empty(), "{} holds no question", path.display());
+    ensure!(!questions.is_empty(), "{} contains no question", path.display());
     Ok(questions)
 }
 
@@ -97,11 +97,11 @@ pub fn answer(rbac: &RbacContext, questions: &[Question], reporter: &Reporter) -
     }
     report.findings = reporter.levelled(findings.into_values().collect());
     report.exit = if surprises > 0 || has_errors(&report.findings) { Exit::No } else { Exit::Done };
-    report.summary = format!("{}, {surprises} with another answer than expected.", count(questions.len(), "question"));
+    report.summary = format!("{}, {surprises} with an unexpected answer.", count(questions.len(), "question"));
     report.with_json("answers", answers)
 }
 
-/// Why a "no" may be the answer to another question than the one that was meant.
+/// Findings that may explain an unexpected "no": a missing role, or a mistyped resource or user.
 fn warnings<'a>(rbac: &'a RbacContext, access: &'a Access, action: &'a Action) -> impl Iterator<Item = Finding> + 'a {
     let missing = access.dangling_in(&action.namespace).map(|binding| missing_role(binding, rbac.is_complete()));
     let misnamed = match &action.target {

@@ -23,7 +23,7 @@ pub struct Args {
     #[command(flatten)]
     identity: IdentityArgs,
 
-    /// Answer the questions of a JSON Lines file, and exit 1 unless each has the answer that it expects
+    /// Answer the questions in a JSON Lines file, and exit with 1 if any answer is not the expected one
     #[arg(long, value_name = "FILE", conflicts_with_all = ["question", "user"])]
     batch: Option<PathBuf>,
 
@@ -36,14 +36,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
-    anyhow::ensure!(!args.list, "that is `argoplan rbac list --as USER` here");
+    anyhow::ensure!(!args.list, "instead of --list, use `argoplan rbac list --as USER`");
     if let Some(path) = &args.batch {
         let questions = batch::read(path)?;
         return args
             .source
             .answer(Depth::Roles, None, context, |rbac, reporter| Ok(batch::answer(rbac, &questions, reporter)));
     }
-    let identity = args.identity.identity().context("say who asks, with --as USER")?;
+    let identity = args.identity.identity().context("name the user to check with --as USER")?;
     args.source.answer(Depth::Roles, None, context, |rbac, reporter| {
         let (action, mut findings) = args.question.action(rbac)?;
         let access = rbac.authorizer().access(&identity);

@@ -18,19 +18,19 @@ pub struct Args {
     #[command(flatten)]
     identity: IdentityArgs,
 
-    /// Only what holds in this namespace [default: everywhere]
+    /// List only the permissions that apply in this namespace [default: all namespaces]
     #[arg(id = "scope", short = 'n', long = "namespace", value_name = "NAMESPACE", conflicts_with_all = ["expect", "write"])]
     namespace: Option<String>,
 
-    /// Also what every account has in a new cluster, such as discovery
+    /// Include the permissions that every user has by default, such as API discovery
     #[arg(long, conflicts_with_all = ["expect", "write"])]
     all: bool,
 
-    /// Compare with this baseline, and exit 1 if anything was widened or lost; --as is then optional
+    /// Compare with this baseline file, and exit with 1 if permissions were gained or lost. --as is then optional
     #[arg(long, value_name = "FILE")]
     expect: Option<PathBuf>,
 
-    /// Write the baseline to this file
+    /// Save the permissions to this file, as a baseline for --expect
     #[arg(long, value_name = "FILE", conflicts_with = "expect")]
     write: Option<PathBuf>,
 
@@ -45,13 +45,13 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let identity = match (args.identity.identity(), stored) {
         // Without the baseline's groups, what they gain would go unseen.
         (Some(given), Some(stored)) if given.principal == stored.principal && !args.identity.has_groups() => stored,
-        (given, stored) => given.or(stored).context("say whose permissions to list, with --as USER")?,
+        (given, stored) => given.or(stored).context("name the user whose permissions to list with --as USER")?,
     };
     args.source.answer(Depth::Roles, None, context, |rbac, reporter| {
         let access = rbac.authorizer().access(&identity);
         let mut findings = missing_roles(&access, rbac.is_complete());
         if baseline.is_some() && !rbac.is_complete() {
-            // A role that is out of view could hold anything, so the baseline is not shown to hold.
+            // A role that is not in the input could grant anything, so the baseline cannot be confirmed.
             findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
         }
         findings.extend(baseline.is_none().then(|| mistaken_identity(rbac, &identity)).flatten());

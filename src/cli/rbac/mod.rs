@@ -21,15 +21,15 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Say whether an identity may do something, and through which objects
+    /// Check whether a user or ServiceAccount may do something, and show the bindings and roles that allow it
     CanI(can_i::Args),
-    /// List everyone who may do something
+    /// List the users, groups and ServiceAccounts that may do something
     WhoCan(who_can::Args),
-    /// List an identity's effective permissions, or compare them with a baseline
+    /// List the effective permissions of a user or ServiceAccount, or compare them with a baseline
     List(list::Args),
-    /// Find the accounts that Argo CD and Flux reconcile as, and flag what they should not hold
+    /// Find the ServiceAccounts that Argo CD and Flux apply manifests with, and report risky permissions
     Audit(audit::Args),
-    /// Say which kinds Argo CD's controller will watch, skip or fail on
+    /// Show which kinds Argo CD's application controller will watch, skip or fail on
     Watches(watches::Args),
 }
 

@@ -1,4 +1,4 @@
-//! From the words of a question to the request that RBAC judges.
+//! Turns the arguments of `can-i` and `who-can` into the request that RBAC authorizes.
 
 use std::collections::BTreeSet;
 
@@ -39,7 +39,7 @@ pub struct IdentityArgs {
     #[arg(long = "as", value_name = "USER", value_parser = NonEmptyStringValueParser::new())]
     pub user: Option<String>,
 
-    /// A group of that user [default: a ServiceAccount's usual groups]
+    /// A group of the --as user [default: a ServiceAccount's usual groups]
     #[arg(long = "as-group", value_name = "GROUP", requires = "user")]
     groups: Vec<String>,
 }
@@ -54,7 +54,7 @@ impl IdentityArgs {
     }
 }
 
-/// Whether `--as` looks like a slip for an account that is bound.
+/// A finding if no binding names the `--as` user, and it looks like a typo for a ServiceAccount that has one.
 pub fn mistaken_identity(rbac: &RbacContext, identity: &Identity) -> Option<Finding> {
     let (authorizer, user) = (rbac.authorizer(), identity.principal.name());
     if authorizer.bindings_naming(&identity.principal).next().is_some() {
@@ -79,10 +79,10 @@ pub fn mistaken_identity(rbac: &RbacContext, identity: &Identity) -> Option<Find
 #[derive(clap::Args)]
 #[group(id = "question")]
 pub struct QuestionArgs {
-    /// Such as get, list, create or impersonate
+    /// The verb, such as get, list, create or impersonate
     verb: Option<String>,
 
-    /// As for kubectl: deployments, deploy or deployments.apps; or a URL such as /metrics
+    /// The resource, as for kubectl (deployments, deploy or deployments.apps), or a URL such as /metrics
     resource: Option<String>,
 
     /// The name of one object
@@ -92,21 +92,21 @@ pub struct QuestionArgs {
     #[arg(id = "scope", short = 'n', long = "namespace", value_name = "NAMESPACE")]
     namespace: Option<String>,
 
-    /// Ask about the whole cluster, as without -n
+    /// Ask about the whole cluster, which is the default
     #[arg(short = 'A', long, conflicts_with = "scope")]
     all_namespaces: bool,
 
-    /// Such as log, exec or scale
+    /// The subresource, such as log, exec or scale
     #[arg(long)]
     subresource: Option<String>,
 
-    /// The API group, exactly ("" is the core group); RESOURCE is then taken as written
+    /// The exact API group ("" for the core group). RESOURCE is then used as written, without resolving short names
     #[arg(long, value_name = "GROUP")]
     api_group: Option<String>,
 }
 
 impl QuestionArgs {
-    /// The request, and doubts about whether it is the one that was meant.
+    /// The request, and findings about likely mistakes in the arguments.
     pub fn action(&self, rbac: &RbacContext) -> anyhow::Result<(Action, Vec<Finding>)> {
         let (Some(verb), Some(word)) = (&self.verb, &self.resource) else {
             anyhow::bail!("name a verb and a resource, such as `get secrets`");
@@ -127,7 +127,7 @@ impl QuestionArgs {
                 );
                 if is_subresource(rbac, name) && self.subresource.is_none() {
                     warnings.push(warning(
-                        format!("as for kubectl, `{name}` is taken for the name of an object"),
+                        format!("as in kubectl, `{name}` is read as the name of an object"),
                         format!("for the subresource, write `{word} --subresource {name}`"),
                     ));
                 }
@@ -171,7 +171,7 @@ fn is_subresource(rbac: &RbacContext, word: &str) -> bool {
         .any(|path| path.split_once('/').is_some_and(|(_, sub)| sub == word))
 }
 
-/// The group and plural. Without the CRD, the roles that mention a resource tell its group.
+/// The API group and plural of a resource. Without its CRD, the group is taken from the roles that name it.
 fn resolve(rbac: &RbacContext, word: &str, warnings: &mut Vec<Finding>) -> (Str, Str) {
     if let Some(known) = rbac.catalog().resolve(word) {
         return (known.group().into(), known.plural.clone());
@@ -196,6 +196,6 @@ fn resolve(rbac: &RbacContext, word: &str, warnings: &mut Vec<Finding>) -> (Str,
         Some(meant) => format!("did you mean `{meant}`?"),
         None => format!("write `{word}.GROUP`"),
     };
-    warnings.push(warning(format!("no resource `{word}` is known, so it is taken for one of the core group"), help));
+    warnings.push(warning(format!("the resource `{word}` is unknown, so the core API group is assumed"), help));
     (Str::default(), word.into())
 }

@@ -1,4 +1,4 @@
-//! Where the objects come from: files, a cluster, or files laid over a cluster.
+//! Where the objects come from: files, a cluster, or a cluster with files that override its objects.
 
 use anyhow::{bail, ensure};
 
@@ -19,14 +19,14 @@ use crate::targets::Progress;
 use crate::targets::kube::rbac::{self, Depth};
 use crate::workloads::{Repositories, Side};
 
-// Here -n is the namespace of a question.
+// In these commands, -n is the namespace of the request, so Argo CD's namespace gets another flag.
 #[derive(clap::Args)]
 #[command(mut_arg("namespace", |arg| arg.short(None).long("argocd-namespace")))]
 pub struct SourceArgs {
     #[command(flatten)]
     input: InputArgs,
 
-    /// kube[:CONTEXT] reads a cluster; files are then laid over it
+    /// kube[:CONTEXT] reads RBAC from a cluster. Objects in your files replace the live ones of the same name
     #[arg(long, env = "ARGOPLAN_TARGET", value_name = "TARGET", help_heading = "Target kube")]
     target: Option<String>,
 
@@ -35,7 +35,7 @@ pub struct SourceArgs {
 }
 
 impl SourceArgs {
-    /// Runs a command on what was read. If that is not all there is, there is no answer.
+    /// Reads the objects and runs `command` on them. If some could not be read, it reports that and gives no answer.
     pub fn answer(
         &self,
         depth: Depth,
@@ -58,7 +58,7 @@ impl SourceArgs {
         let (snapshot, discovery) = match cluster {
             Some(kube_context) => {
                 let client = self.kube.client(kube_context)?;
-                context.console.say(&format!("target: {}", client.describe()));
+                context.console.say(&format!("target: kube, {}", client.describe()));
                 let (snapshot, discovery) = rbac::read(&client, &scope, depth, &input.state)?;
                 (snapshot, Some(discovery))
             }
@@ -100,19 +100,19 @@ impl SourceArgs {
         match parts {
             Some(("kube", context)) if context != Some("") => Ok(Some(context)),
             None if self.kube.given_flag().is_some() => {
-                bail!("--kubeconfig is for a cluster, but no target is named; add --target kube")
+                bail!("--kubeconfig needs a cluster as the target; add --target kube")
             }
-            // The variable may be set for other commands. These two targets hold no RBAC.
+            // ARGOPLAN_TARGET may be set for other commands. These two targets have no RBAC.
             None | Some(("local" | "akuity", _)) => Ok(None),
             Some(_) => bail!(
-                "RBAC cannot be read from `{}`; the target is kube[:CONTEXT]",
+                "RBAC cannot be read from `{}`; use --target kube[:CONTEXT]",
                 self.target.as_deref().unwrap_or_default()
             ),
         }
     }
 }
 
-/// Any kind is welcome here, and two Applications of one name change no permission.
+/// Whether an input finding can affect the answer. Unsupported kinds and duplicate Applications cannot.
 fn bears_on_rbac(finding: &Finding, depth: Depth) -> bool {
     let (kind, name) = finding.subject.as_ref().map_or(("", ""), |subject| (&subject.kind, &subject.name));
     let is_about_rbac = kind.contains("Role") || kind == "ArgoCD";
@@ -142,7 +142,7 @@ impl Reporter<'_> {
         self.context.adjusted(findings)
     }
 
-    /// An error among the findings makes the answer no.
+    /// A report that exits with 1 if any finding is an error.
     pub fn report(&self, findings: Vec<Finding>) -> Report {
         Report::of(self.levelled(findings), Exit::No)
     }

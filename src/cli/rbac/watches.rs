@@ -12,7 +12,7 @@ use crate::targets::kube::rbac::Depth;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Judge this mode in place of the one that is configured
+    /// Assume this value of `resource.respectRBAC` instead of the configured one
     #[arg(long, value_name = "MODE", value_parser = mode_parser())]
     respect_rbac: Option<Mode>,
 

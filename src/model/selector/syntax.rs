@@ -16,9 +16,13 @@ pub fn parse(text: &str) -> anyhow::Result<Value> {
     };
     for term in text.split(separates).map(str::trim) {
         let (key, operator, values) = requirement(term)?;
-        ensure!(Syntax::QualifiedName.accepts(key), "`{key}` is not a label: {}", Syntax::QualifiedName.advice());
+        ensure!(
+            Syntax::QualifiedName.accepts(key),
+            "`{key}` is not a valid label key: {}",
+            Syntax::QualifiedName.advice()
+        );
         if let Some(value) = values.iter().find(|value| !Syntax::LabelValue.accepts(value)) {
-            bail!("`{value}` is not a label's value: {}", Syntax::LabelValue.advice());
+            bail!("`{value}` is not a valid label value: {}", Syntax::LabelValue.advice());
         }
         match values.as_slice() {
             [value] if operator == "In" && selector["matchLabels"].get(key).is_none() => {
@@ -52,7 +56,7 @@ fn requirement(term: &str) -> anyhow::Result<(&str, &str, Vec<&str>)> {
     Ok(term.strip_prefix('!').map_or((term, "Exists", Vec::new()), |key| (key.trim(), "DoesNotExist", Vec::new())))
 }
 
-/// The other way round. It is empty for a selector that matches everything.
+/// The inverse of [`parse`]. The text is empty for a selector that matches everything.
 pub fn describe(selector: &Value) -> String {
     let labels = selector["matchLabels"].entries().map(|(key, value)| format!("{key}={}", value.text()));
     let expressions = selector["matchExpressions"].items().iter().map(|expression| {
@@ -67,7 +71,7 @@ pub fn describe(selector: &Value) -> String {
     labels.chain(expressions).collect::<Vec<_>>().join(",")
 }
 
-/// The least labels that a selector asks for.
+/// A minimal set of labels that satisfies a selector's `matchLabels`, `In` and `Exists` requirements.
 pub fn wanted_labels(selector: &Value) -> impl Iterator<Item = (&str, &str)> {
     let labels = selector["matchLabels"].entries().map(|(key, value)| (key.as_str(), value.text()));
     let expressions = selector["matchExpressions"].items().iter().filter_map(|expression| {
@@ -86,7 +90,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_form_of_kubectl_is_read_and_written() {
+    fn every_kubectl_form_is_parsed_and_formatted() {
         let selector = parse("a=1, b==2,c!=3,d,!e,f in (x, y),g notin (x,z)").unwrap();
         let expected = value!({"matchLabels": {"a": "1", "b": "2"}, "matchExpressions": [
             {"key": "c", "operator": "NotIn", "values": ["3"]},
@@ -100,7 +104,7 @@ mod tests {
     }
 
     #[test]
-    fn a_slip_never_selects_everything() {
+    fn a_malformed_selector_is_an_error() {
         for text in ["", "a=b,", "team: shop", "a in (x", "a within (x)", "=b", "a=b c"] {
             assert!(parse(text).is_err(), "{text}");
         }

@@ -1,4 +1,4 @@
-//! An impact as text and as JSON. The text groups the objects by cause, so that hundreds take a few lines.
+//! The result of `policy impact`. The text groups the objects by cause, so that hundreds take a few lines.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -34,7 +34,7 @@ pub fn write(impacts: &[Impact], names_all: bool, scope: &InstanceScope, report:
     }
     report.json.insert("policies".into(), impacts.iter().map(entry).collect());
 
-    // Over several policies, an object counts once, by the worst that they say.
+    // With several policies, each object counts once, with its worst verdict.
     let mut worst: BTreeMap<&Key, ImpactVerdict> = BTreeMap::new();
     for judged in impacts.iter().flat_map(|impact| &impact.judged) {
         let standing = worst.entry(judged.object.key()).or_insert(judged.standing);
@@ -43,13 +43,15 @@ pub fn write(impacts: &[Impact], names_all: bool, scope: &InstanceScope, report:
     let number = |wanted| worst.values().filter(|standing| **standing == wanted).count();
     let objects = count(worst.len(), "object");
     report.summary = match (number(ImpactVerdict::Refused), number(ImpactVerdict::Undetermined)) {
-        _ if worst.is_empty() => "No object was judged, so this shows nothing about the policy.".into(),
-        (0, 0) if number(ImpactVerdict::Skipped) == worst.len() => format!("None of {objects} is checked at all."),
+        _ if worst.is_empty() => "No object was checked, so the policy's impact is unknown.".into(),
+        (0, 0) if number(ImpactVerdict::Skipped) == worst.len() => {
+            format!("None of {objects} is matched: selectors or match conditions skip them all.")
+        }
         (0, 0) => format!("None of {objects} would be refused."),
-        (0, open) => format!("For {open} of {objects} there is no telling offline."),
+        (0, open) => format!("{open} of {objects} cannot be decided offline."),
         (refused, 0) => format!("{refused} of {objects} would be refused."),
         (refused, open) => {
-            format!("{refused} of {objects} would be refused, and for {open} there is no telling offline.")
+            format!("{refused} of {objects} would be refused, and {open} cannot be decided offline.")
         }
     };
 }
@@ -78,7 +80,7 @@ fn group(members: &[(&ObjectImpact, &Objection)], names_all: bool, scope: &Insta
         ImpactVerdict::Refused => (RED, "refuses"),
         ImpactVerdict::Undetermined => (YELLOW, "may refuse"),
         ImpactVerdict::Warned => (YELLOW, "warns about"),
-        _ => (PLAIN, "cannot check, and lets pass,"),
+        _ => (PLAIN, "fails to evaluate, and so admits"),
     };
     let objects = count(members.len(), first.object.kind_name());
     let is_uniform = members.iter().all(|(_, other)| other.message == objection.message);
@@ -90,7 +92,7 @@ fn group(members: &[(&ObjectImpact, &Objection)], names_all: bool, scope: &Insta
         members.iter().flat_map(|(_, objection)| &objection.occasions).copied().collect();
     let mut requests = some_of(occasions.iter().map(|occasion| noun(*occasion)), usize::MAX);
     if occasions.iter().eq(&[ImpactRequest::Create]) {
-        requests += " only, so they work on until they are created again";
+        requests += " only, so these objects are affected only if they are recreated";
     }
     text.styled(DIM, format!("    on {requests}")).newline();
     if let Some(projects) = by_project(members) {
@@ -104,13 +106,13 @@ fn group(members: &[(&ObjectImpact, &Objection)], names_all: bool, scope: &Insta
         text.styled(DIM, why.map(|why| format!("  {}", shortened(&mask_urls(why)))).unwrap_or_default()).newline();
     }
     if !rest.is_empty() {
-        let hint = if rest.len() > NAMED { " (--all names each)" } else { "" };
+        let hint = if rest.len() > NAMED { " (--all lists them all)" } else { "" };
         text.push(format!("    {}", some_of(rest.iter().map(|(judged, _)| name(judged, scope)), NAMED)));
         text.styled(DIM, hint).newline();
     }
 }
 
-/// Whom to talk to, for a group that is too long to read.
+/// The number of objects in each AppProject, for a group that is too long to list. It shows which teams are affected.
 fn by_project(members: &[(&ObjectImpact, &Objection)]) -> Option<String> {
     let mut sizes: BTreeMap<&str, usize> = BTreeMap::new();
     for project in members.iter().filter_map(|(judged, _)| Application::of(&judged.object).project()) {
@@ -127,7 +129,7 @@ fn noun(occasion: ImpactRequest) -> &'static str {
         ImpactRequest::Create => "creation",
         ImpactRequest::Edit => "edits",
         ImpactRequest::Status => "Argo CD's status updates",
-        ImpactRequest::FinalizerRemoval => "the finalizer removal",
+        ImpactRequest::FinalizerRemoval => "finalizer removal",
         ImpactRequest::Delete => "deletion",
     }
 }

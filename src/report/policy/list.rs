@@ -8,7 +8,7 @@ use crate::model::selector::syntax;
 use crate::model::{Kind, Object, Platform, State};
 use crate::report::{Exit, Report};
 
-const HEADER: [&str; 7] = ["POLICY", "MATCHES", "BINDING", "ACTIONS", "ONLY", "SIZE", "FILE"];
+const HEADER: [&str; 7] = ["POLICY", "MATCHES", "BINDING", "ACTIONS", "LIMITED TO", "SIZE", "FILE"];
 
 pub fn write(state: &State, platform: Platform, mut report: Report) -> Report {
     let usage = Usage::of(state);
@@ -50,7 +50,7 @@ pub fn write(state: &State, platform: Platform, mut report: Report) -> Report {
         _ if report.exit != Exit::Done => "The list may be incomplete.".into(),
         None if orphans.is_empty() => "There are no policies; `argoplan policy add` adds one.".into(),
         Some(largest) if on_akuity => format!(
-            "{} of {} policies, with {bindings}. They take {} of {} KiB, and the largest {} of {} KiB.",
+            "{} of {} policies, with {bindings}. Total size: {} of {} KiB. Largest policy: {} of {} KiB.",
             usage.policies(),
             Usage::MOST_POLICIES,
             kibibytes(usage.total_bytes()),
@@ -75,7 +75,7 @@ fn row([name, matches, size, file]: [String; 4], [binding, actions, only]: [Stri
     [name, matches, binding, actions, only, size, file]
 }
 
-/// Without the columns that are empty.
+/// Writes the table, and omits empty columns.
 fn table(report: &mut Report, rows: &[[String; 7]]) {
     let used: Vec<usize> = (0..HEADER.len()).filter(|column| rows.iter().any(|row| !row[*column].is_empty())).collect();
     if !used.is_empty() {

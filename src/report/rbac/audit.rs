@@ -8,8 +8,8 @@ use crate::report::{Report, Text};
 
 pub fn write(accounts: &[Account], mut report: Report) -> Report {
     let (platform, others): (Vec<&Account>, Vec<&Account>) = accounts.iter().partition(|account| account.is_platform);
-    write_table(&mut report.text, "RECONCILES AS", &others);
-    write_table(&mut report.text, "PLATFORM PATH", &platform);
+    write_table(&mut report.text, "ACCOUNT", &others);
+    write_table(&mut report.text, "PLATFORM ACCOUNT", &platform);
     report.summary = format!("Audited {}.", count(accounts.len(), "account"));
     report.with_json("accounts", accounts_json(&others)).with_json("platform", accounts_json(&platform))
 }
@@ -29,7 +29,7 @@ fn write_table(text: &mut Text, title: &str, accounts: &[&Account]) {
         ]
     };
     if !accounts.is_empty() {
-        text.table(&[title, "DUTY", "FOUND THROUGH", "FINDINGS"], &accounts.iter().map(row).collect::<Vec<_>>())
+        text.table(&[title, "USED AS", "FOUND IN", "FINDINGS"], &accounts.iter().map(row).collect::<Vec<_>>())
             .newline();
     }
 }

@@ -24,14 +24,18 @@ pub fn write_no(text: &mut Text, access: &Access, action: &Action, is_complete: 
     text.styled(RED.bold(), "no").newline().line(format!("{} may not {action}", access.identity));
     let near_misses = access.near_misses(action);
     for (obstacle, grant) in near_misses.iter().take(MOST_NEAR_MISSES) {
-        write_path(text.newline().line(format!("  This comes close, but {obstacle}:")), "  ", grant);
+        write_path(text.newline().line(format!("  This rule is similar, but {obstacle}:")), "  ", grant);
     }
     if near_misses.is_empty() {
         let roles: IndexSet<String> = access.own_grants().map(|grant| grant.binding.role.to_string()).collect();
         match some_of(roles, 5) {
-            roles if roles.is_empty() && is_complete => text.line("  It holds no role but those that everyone has."),
-            roles if roles.is_empty() => text.line("  The input gives it no role. Its cluster may: see --target kube."),
-            roles => text.line(format!("  No rule of {roles} comes close.")),
+            roles if roles.is_empty() && is_complete => {
+                text.line("  No role is bound to it, apart from those that every user has.")
+            }
+            roles if roles.is_empty() => {
+                text.line("  No role in the input is bound to it. To read a cluster's bindings, pass --target kube.")
+            }
+            roles => text.line(format!("  There is no similar rule in {roles}.")),
         };
     }
 }

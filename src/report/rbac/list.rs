@@ -18,14 +18,14 @@ pub fn write(access: &Access, namespace: Option<&str>, all: bool, mut report: Re
     for in_scope in grants.chunk_by(|left, right| left.namespace() == right.namespace()) {
         write_scope(&mut report.text, in_scope);
     }
-    let common = if all { "" } else { ", beside what everyone has" };
-    report.summary = format!("{} holds {}{common}.", access.identity, count(grants.len(), "rule"));
+    let common = if all { "" } else { ", not counting those that every user has" };
+    report.summary = format!("{} has {}{common}.", access.identity, count(grants.len(), "rule"));
     Ok(report
         .with_json("permissions", rows_json(&rows))
         .with_json("grants", grants.into_iter().map(grant_json).collect::<Value>()))
 }
 
-/// Each path once, with all the rules at its end.
+/// Writes each path from a binding to a role once, followed by that role's rules.
 fn write_scope(text: &mut Text, grants: &[&Grant]) {
     let is_same_path = |left: &&Grant, right: &&Grant| {
         std::ptr::eq(left.binding, right.binding) && std::ptr::eq(left.role, right.role)

@@ -25,7 +25,7 @@ pub fn write(prediction: &WatchPrediction, is_complete: bool, mut report: Report
     if !is_complete {
         report
             .text
-            .line("These are the built-in kinds and the CRDs of the input. A cluster's other CRDs count too.")
+            .line("The table has the built-in kinds and the CRDs in the input. A cluster may have more CRDs.")
             .newline();
     }
     report.summary = summary(prediction);
@@ -38,13 +38,13 @@ pub fn write(prediction: &WatchPrediction, is_complete: bool, mut report: Report
 
 fn summary(prediction: &WatchPrediction) -> String {
     let Some(mode) = prediction.mode else {
-        return "No kind is watched.".to_owned();
+        return "respectRBAC is invalid, so no kind is watched. The table shows each valid value.".to_owned();
     };
     let mut outcomes: Vec<WatchState> = prediction.watches.iter().map(|watch| watch.outcome(mode)).collect();
     outcomes.sort_unstable();
     let tally: Vec<String> =
-        outcomes.chunk_by(PartialEq::eq).map(|same| format!("{}: {}", same[0].name(), same.len())).collect();
-    format!("With respectRBAC {}, {} ({}).", mode.name(), count(outcomes.len(), "kind"), tally.join(", "))
+        outcomes.chunk_by(PartialEq::eq).map(|same| format!("{} {}", same.len(), same[0].name())).collect();
+    format!("{} with respectRBAC {}: {}.", count(outcomes.len(), "kind"), mode.name(), tally.join(", "))
 }
 
 fn watch_json(watch: &Watch) -> Value {

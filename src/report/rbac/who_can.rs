@@ -24,7 +24,7 @@ pub fn write(authorizer: &Authorizer, action: &Action, mut report: Report) -> Re
         };
         report
             .text
-            .table(&["BY KUBERNETES' DEFAULTS", "THROUGH"], &defaults.iter().map(row).collect::<Vec<_>>())
+            .table(&["ALLOWED BY KUBERNETES' DEFAULT RBAC", "ROLES"], &defaults.iter().map(row).collect::<Vec<_>>())
             .newline();
     }
     report.summary = format!("{} may {action}.", count(subjects.len(), "subject"));

@@ -9,7 +9,10 @@ fn a_backup_restores_what_changed(sandbox: &Sandbox, run: impl Fn(&str) -> Run) 
     sandbox.write_json("before.json", &[project("old"), in_old, values("first"), app("same")]);
     run("apply -f before.json").exits(0);
     sandbox.write_json("in.json", &[values("second"), app("same"), app("new")]);
-    run("apply -f in.json --prune apps,appprojs --backup backup").exits(0).says("Application").says("new is created");
+    run("apply -f in.json --prune apps,appprojs --backup backup")
+        .exits(0)
+        .says("Application")
+        .says("new will be created");
     run("diff -f in.json --prune apps,appprojs").exits(0);
 
     let restored = run("apply -f backup -o json").exits(0);
@@ -68,7 +71,7 @@ fn nothing_is_applied_unless_the_backup_is_written() {
     sandbox.write_json("in/web.json", &[app("web")]).write("used/earlier.yaml", "");
     std::os::unix::fs::symlink("nowhere/at/all", sandbox.path("link")).unwrap();
     for (directory, complaint) in
-        [("used", "holds files"), ("used/../in/backup", "would read the backup"), ("link", "the backup failed")]
+        [("used", "contains files"), ("used/../in/backup", "would read the backup"), ("link", "the backup failed")]
     {
         sandbox.run(&format!("apply -f in --prune apps --backup {directory}")).exits(2).says(complaint);
     }

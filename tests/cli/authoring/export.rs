@@ -78,11 +78,11 @@ fn no_name_link_or_index_leads_out_of_the_directory() {
     let sandbox = holding(&[app("a")]);
     sandbox.write("outside/keep", "").write("linked/keep", "");
     std::os::unix::fs::symlink("../outside", sandbox.path("linked/applications")).unwrap();
-    sandbox.run("export --dir linked").exits(2).says("leads out of");
+    sandbox.run("export --dir linked").exits(2).says("may point outside");
     let empty = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
     sandbox
         .write("indexed/.argoplan-export.json", json!({"format": 1, "files": {"../outside/keep": empty}}).to_string());
-    sandbox.run("export --dir indexed").exits(2).says("leads out of");
+    sandbox.run("export --dir indexed").exits(2).says("may point outside");
     assert_eq!(sandbox.files("outside"), ["keep"]);
 }
 

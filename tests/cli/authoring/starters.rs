@@ -21,7 +21,7 @@ fn each_passes_its_tests_and_gets_no_warning() {
     for (name, flags) in all() {
         sandbox.run(&format!("policy add --starter {name} {flags} -f repo --tests --deny warnings")).exits(0);
     }
-    sandbox.run("test -f repo").exits(0).never_says("No case makes");
+    sandbox.run("test -f repo").exits(0).never_says("never tested");
     for target in ["local", "kube"] {
         sandbox.run(&format!("validate -f repo --deny warnings --target {target}")).exits(0);
     }

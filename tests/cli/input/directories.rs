@@ -80,7 +80,7 @@ fn side_files_are_skipped_and_counted() {
         .write("in/patch.json", r#"[{"op": "remove", "path": "/spec"}]"#)
         .write("in/empty.yaml", "# nothing yet\n");
     let run = sandbox.run("validate -f in --deny warnings").exits(0);
-    run.says("1 object in 1 file (7 side files skipped)");
+    run.says("1 object in 1 file (7 non-manifest files skipped)");
     sandbox.run("validate -f in/chart/values.yaml").exits(1).says("input/malformed");
     sandbox.write("in/b.yaml", "not: [valid\n").run("validate -f in").exits(1).says("yaml/syntax");
 }
@@ -91,7 +91,7 @@ fn a_kustomization_that_changes_nothing_is_a_side_file() {
     sandbox
         .write("in/a.yaml", project_yaml("a"))
         .write("in/kustomization.yaml", "namespace: argocd\nresources: [a.yaml]\n");
-    sandbox.run("validate -f in --deny warnings").exits(0).says("1 side file");
+    sandbox.run("validate -f in --deny warnings").exits(0).says("1 non-manifest file");
     sandbox.write("in/off.yaml", project_yaml("retired"));
     assert_eq!(sandbox.json("validate -f in").rules("warning"), ["input/unlisted"]);
 }

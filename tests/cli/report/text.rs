@@ -48,7 +48,7 @@ fn a_run_with_errors_does_not_end_on_no_differences() {
     let sandbox = holding(&[app("web")]);
     sandbox.write_json("in/web.json", &[app("web")]).write("in/broken.yaml", "kind: [Application");
     for command in ["diff", "apply", "diff -o markdown", "diff -o github", "diff --against before.json"] {
-        sandbox.run(&format!("{command} -f in")).exits(2).never_says("No differences").says("Stopped by errors");
+        sandbox.run(&format!("{command} -f in")).exits(2).never_says("No differences").says("Incomplete plan");
     }
 }
 
@@ -74,7 +74,8 @@ fn updates_that_do_the_same_are_shown_once_and_every_delete_is_named() {
         &(0..100).map(|index| at(index, if index == 7 { "v3" } else { "v2" })).collect::<Vec<_>>(),
     );
     let line = "diff -f in.json --against base.json --prune apps";
-    let text = sandbox.run(line).exits(1).says("the same in 98 more").says("=== update Application argocd/a7\n").stdout;
+    let text =
+        sandbox.run(line).exits(1).says("the same change in 98 more").says("=== update Application argocd/a7\n").stdout;
     assert_eq!((text.matches("=== update").count(), text.matches("=== delete").count()), (2, 100));
     assert_eq!(sandbox.json(line).changes().len(), 200);
 }

@@ -12,11 +12,11 @@ spec:
         operations: [CREATE, UPDATE]
         resources: [applications]
   matchConditions:
-    # Status writes and finalizer removals are updates too, and must go through.
+    # Status writes and finalizer removals are updates too, and must be admitted.
     - name: new-or-edited
       expression: oldObject == null || object.spec != oldObject.spec
   variables:
-    # Each entry allows that repository and all below it.
+    # Each entry allows that repository and every URL under it.
     - name: allowed
       expression: "$repositories"
     - name: sources
@@ -30,7 +30,7 @@ spec:
         : []
     - name: urls
       expression: (variables.sources + variables.hydrated).filter(source, has(source.repoURL)).map(source, source.repoURL)
-    # A client resolves `..`, also when it is escaped, and that would lead out of an entry.
+    # A Git client resolves `..`, even when it is escaped, so such a URL could leave an allowed prefix.
     - name: foreign
       expression: >-
         variables.urls.filter(url, url.matches('(?i)([.]|%2e){2}') || !variables.allowed.exists(entry,

@@ -12,7 +12,7 @@ spec:
         operations: [CREATE, UPDATE]
         resources: [applications]
   matchConditions:
-    # Status writes and finalizer removals are updates too, and must go through.
+    # Status writes and finalizer removals are updates too, and must be admitted.
     - name: new-or-edited
       expression: oldObject == null || object.spec != oldObject.spec
   validations:

@@ -1,5 +1,5 @@
 # A branch, HEAD or a version range deploys whatever it points to next.
-# A branch that is named like a version cannot be told from a tag.
+# This policy cannot tell a tag from a branch that is named like a version.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -13,7 +13,7 @@ spec:
         operations: [CREATE, UPDATE]
         resources: [applications]
   matchConditions:
-    # Status writes and finalizer removals are updates too, and must go through.
+    # Status writes and finalizer removals are updates too, and must be admitted.
     - name: new-or-edited
       expression: oldObject == null || object.spec != oldObject.spec
   variables:

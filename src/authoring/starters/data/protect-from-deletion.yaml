@@ -1,5 +1,5 @@
 # Deleting an Application or an ApplicationSet can take its workloads with it.
-# With this, deleting a marked one takes two steps: remove the label, then delete.
+# With this policy, deleting a labelled one takes two steps: remove the label, then delete.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:

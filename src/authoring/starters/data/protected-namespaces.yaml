@@ -1,5 +1,5 @@
 # Keeps teams out of the namespaces that run the cluster. This checks the destination only:
-# a resource that states its own namespace is for the AppProject's `destinations` to refuse.
+# use the AppProject's `destinations` to deny resources that set their own namespace.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -13,7 +13,7 @@ spec:
         operations: [CREATE, UPDATE]
         resources: [applications]
   matchConditions:
-    # Status writes and finalizer removals are updates too, and must go through.
+    # Status writes and finalizer removals are updates too, and must be admitted.
     - name: new-or-edited
       expression: oldObject == null || object.spec != oldObject.spec
   variables:

@@ -12,11 +12,11 @@ spec:
         operations: [CREATE, UPDATE]
         resources: [applications]
   matchConditions:
-    # Status writes and finalizer removals are updates too, and must go through.
+    # Status writes and finalizer removals are updates too, and must be admitted.
     - name: new-or-edited
       expression: oldObject == null || object.spec != oldObject.spec
   validations:
-    # `automated: {}` turns it on, and `enabled: false` off again.
+    # `automated: {}` turns automated sync on, and `enabled: false` turns it off.
     - expression: >-
         has(object.spec.syncPolicy) && has(object.spec.syncPolicy.automated)
         && object.spec.syncPolicy.automated.?enabled.orValue(true) == true

@@ -1,4 +1,4 @@
-# One slip in an ApplicationSet reaches every Application that it generates.
+# One mistake in an ApplicationSet affects every Application that it generates.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -12,11 +12,11 @@ spec:
         operations: [CREATE, UPDATE]
         resources: [applicationsets]
   matchConditions:
-    # Status writes and finalizer removals are updates too, and must go through.
+    # Status writes and finalizer removals are updates too, and must be admitted.
     - name: new-or-edited
       expression: oldObject == null || object.spec != oldObject.spec
   validations:
-    # Otherwise, a generator that returns less deletes workloads. So does a finalizer in the template.
+    # Otherwise, a generator that returns fewer items deletes workloads. So does a finalizer in the template.
     - expression: >-
         object.spec.?syncPolicy.?preserveResourcesOnDeletion.orValue(false) == true
         && !object.spec.template.metadata.?finalizers.orValue([]).exists(finalizer,

@@ -71,7 +71,7 @@ fn only_the_named_policy_changes_whoever_applied_the_others() {
     sandbox.run("apply -f ours.yaml").exits(0);
     assert_eq!(listed(&sandbox, ""), ["ours: ours", "pods: pods"]);
     sandbox.run("policy edit ours --binding pods").exits(2).says("policy `pods` already has a binding");
-    sandbox.run("policy delete ours --set other").exits(2).says("belongs to the set");
+    sandbox.run("policy delete ours --set other").exits(2).says("was applied with `--set");
     sandbox.run("policy impact --exit-code").exits(0).never_says("pods");
 
     let kinds = "validatingadmissionpolicies,validatingadmissionpolicybindings,applications";

@@ -117,9 +117,9 @@ fn a_file_that_nothing_will_read_is_pointed_out() {
     sandbox
         .run("policy add --starter no-default-project -f repo --to repo/p.txt")
         .exits(0)
-        .says("does not read repo/p.txt");
+        .says("repo/p.txt is outside the paths");
     sandbox.write("repo/kustomization.yaml", "resources: [all.yaml]\n");
-    let run = sandbox.run("policy add --starter pinned-revisions -f repo").exits(0).never_says("does not read");
+    let run = sandbox.run("policy add --starter pinned-revisions -f repo").exits(0).never_says("is outside the paths");
     run.says("Add repo/pinned-revisions.yaml to the resources of repo/kustomization.yaml");
 }
 

@@ -28,7 +28,7 @@ fn a_policy_from_a_file_is_held_against_the_target_or_an_export() {
     let sandbox = holding_yaml(&[&app_yaml("live", "default")]);
     let too_wide = spec_yaml("object.spec.project != 'default'").replace("[CREATE]", "[UPDATE]");
     sandbox.write("p.yaml", admission_yaml(POLICY, "p", &too_wide)).write("export.yaml", app_yaml("exported", "shop"));
-    let run = sandbox.run("policy impact -f p.yaml").exits(0).says("judged as if one denied");
+    let run = sandbox.run("policy impact -f p.yaml").exits(0).says("assuming one with the action Deny");
     run.says("on edits and Argo CD's status updates").says("1 of 1 object would be refused");
     assert_eq!(verdicts(&sandbox.json("policy impact -f p.yaml --against export.yaml")), ["exported admitted"]);
 }

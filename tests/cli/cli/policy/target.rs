@@ -74,7 +74,7 @@ fn without_a_terminal_each_question_names_its_flag() {
         ("delete", "name as an argument", "changes"),
         ("show", "name as an argument", "items"),
     ] {
-        let run = sandbox.json(&format!("policy {line}")).exits(2).says("no terminal").says(flag);
+        let run = sandbox.json(&format!("policy {line}")).exits(2).says("without a terminal").says(flag);
         assert_eq!(run.list(key), [Value::Null; 0]);
     }
     assert_eq!(listed(&sandbox, ""), ["a: a"]);
@@ -92,15 +92,15 @@ fn a_slip_is_refused_and_writes_nothing() {
         .write("pods.yaml", spec_yaml("1 == 1").replace("applications", "pods"));
     for (line, message) in [
         ("add alpha --starter no-default-project", "already"),
-        ("add a.b --starter no-default-project", "cannot name a policy"),
+        ("add a.b --starter no-default-project", "is not a valid policy name"),
         ("add --starter no-defualt-project", "did you mean `no-default-project`"),
         ("add --starter no-default-project --binding beta", "policy `beta` already has a binding"),
         ("add --starter no-default-project --action Block", "no action `Block`"),
         ("add --starter no-default-project --action Deny,Warn", "error[policy/"),
-        ("add --starter no-default-project --selector team:shop", "not a label"),
+        ("add --starter no-default-project --selector team:shop", "not a valid label key"),
         ("add --starter fixed-destination --create-only", "does not match CREATE"),
         ("add --starter required-labels --param label=x", "has only `labels`"),
-        ("add new --spec with-app.yaml", "no part of a policy"),
+        ("add new --spec with-app.yaml", "neither a policy nor a binding"),
         ("add new --spec two.yaml", "this is policy `beta`"),
         ("add new --spec foreign-binding.yaml", "not a binding of policy `new`"),
         ("add new --spec pods.yaml", "platform/resource"),

@@ -78,7 +78,10 @@ fn what_an_account_cannot_list_is_unread_and_never_empty() {
         cluster.on("diff --kubeconfig user", &cluster.guarded("true", &[labelled_argocd_cm(json!({}))])).exits(2);
     assert_eq!(declared.rules("error"), ["target/unread"; 3]);
 
-    cluster.run("export --kubeconfig user --dir out").exits(0).says("ValidatingAdmissionPolicy objects are left out");
+    cluster
+        .run("export --kubeconfig user --dir out")
+        .exits(0)
+        .says("ValidatingAdmissionPolicy objects are not included");
     let files = cluster.sandbox.files("out");
     assert_eq!(files[1..], ["applications/new.yaml", "configmaps/argocd-cm.yaml", "policies/guard.yaml"]);
 }

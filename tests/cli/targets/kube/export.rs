@@ -17,7 +17,8 @@ fn an_export_holds_only_what_an_author_would_write() {
     api.report_health("web", "Degraded");
     api.create("applications", &app("child").owned_by_set("s"));
 
-    let export = cluster.run("export -o json").exits(0).says("left out 1 Secret: repo").says("child").says("pods");
+    let export =
+        cluster.run("export -o json").exits(0).says("the export omits 1 Secret: repo").says("child").says("pods");
     let expected = [project("p"), app("web")].map(|manifest| manifest.with("metadata namespace", json!(api.namespace)));
     assert_eq!(export.list("items"), expected);
 

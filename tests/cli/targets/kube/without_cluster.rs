@@ -45,7 +45,7 @@ fn a_server_that_is_no_cluster_is_no_empty_instance() {
 fn a_set_is_a_label_value_and_only_for_a_cluster() {
     let sandbox = given(&[app("a")]);
     sandbox.run("apply -f in.json --target kube --set a/b").exits(2).says("up to 63 letters");
-    sandbox.run("apply -f in.json --set team --prune all").exits(2).says("--set is for --target kube");
+    sandbox.run("apply -f in.json --set team --prune all").exits(2).says("--set works only with --target kube");
     sandbox.run("apply -f in.json --target kube").exits(2).says("there is no kubeconfig");
 }
 
