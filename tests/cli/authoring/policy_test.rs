@@ -127,6 +127,12 @@ fn junit_counts_failures_and_errors() {
 }
 
 #[test]
+fn junit_keeps_a_newline_in_an_attribute_and_the_text_after_an_escape() {
+    let cases = [case(app_at("a", "v1"), json!({"allowed": false, "policy": "one\ntwo\u{1b}[1m"}))];
+    test(&PolicyPair::self_heal(), &cases, "junit").exits(1).says("one&#10;two [1m");
+}
+
+#[test]
 fn a_denial_that_is_only_an_error_proves_nothing() {
     let typo = PolicyPair::new("a", "CREATE", "object.spec.projekt != 'default'");
     test(&typo, &[case(app_at("a", "v1"), json!({"allowed": false}))], "json --deny warnings")
