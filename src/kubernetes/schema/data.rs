@@ -1,6 +1,6 @@
 //! The API server's validation of the keys and the size of ConfigMaps and Secrets.
 
-use super::fault::Violation;
+use super::violation::Violation;
 use crate::base::secret::Sealed;
 use crate::base::value::{FieldPath, Value};
 use crate::lang::names::Syntax;

@@ -1,8 +1,8 @@
 //! Checks each field of a manifest against its schema.
 
 use super::Decoder;
-use super::fault::{Violation, ViolationKind};
 use super::node::{Bounds, Schema, Type};
+use super::violation::{Violation, ViolationKind};
 use crate::base::secret::decode_base64;
 use crate::base::value::{FieldPath, Map, Step, Str, Value};
 use crate::model::Kind;

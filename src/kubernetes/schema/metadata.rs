@@ -1,6 +1,6 @@
 //! The API server's validation of every object's `metadata`.
 
-use super::fault::Violation;
+use super::violation::Violation;
 use crate::base::value::{FieldPath, Value};
 use crate::lang::names::Syntax;
 use crate::model::Kind;

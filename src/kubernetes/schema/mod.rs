@@ -3,7 +3,6 @@
 mod built_in;
 mod data;
 mod decode;
-mod fault;
 mod metadata;
 mod node;
 mod prepare;
@@ -11,6 +10,7 @@ mod refusal;
 mod suggest;
 #[cfg(test)]
 mod tests;
+mod violation;
 
 use std::sync::Arc;
 
@@ -22,7 +22,7 @@ pub use refusal::Refusal;
 use crate::base::diagnostic::Finding;
 use crate::base::value::{Str, Value, value};
 use crate::model::{GroupKind, Kind, Object, Platform, api_version};
-use fault::Violation;
+use violation::Violation;
 
 /// The built-in schemas, and any CRDs that replace them.
 #[derive(Clone, Default)]
@@ -97,7 +97,7 @@ impl Schemas {
         };
         let mut violations = violations(object.kind(), object.value(), schema, decoder);
         violations.extend(data::oversized(object));
-        fault::findings(&violations, object, schema, decoder)
+        violation::findings(&violations, object, schema, decoder)
     }
 
     /// An API server's answer if it refuses a custom resource before admission.

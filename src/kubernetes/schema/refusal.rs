@@ -1,7 +1,7 @@
 //! An invalid custom resource, in the API server's words.
 
-use super::fault::{Violation, ViolationKind};
 use super::node::{Schema, Type};
+use super::violation::{Violation, ViolationKind};
 use crate::base::value::{FieldPath, Step, Value};
 use crate::lang::names::Syntax;
 
