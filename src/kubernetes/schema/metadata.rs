@@ -94,8 +94,8 @@ fn finalizers(kind: Kind, finalizers: &Value, violations: &mut Vec<Violation>) {
     let path = || FieldPath::from("metadata.finalizers");
     for (index, finalizer) in finalizers.items().iter().enumerate() {
         let Some(name) = finalizer.as_str().or(finalizer.is_null().then_some("")) else { continue };
-        if let Some(fault) = Violation::syntax(|| path().index(index), name, Syntax::QualifiedName) {
-            violations.push(fault);
+        if let Some(violation) = Violation::syntax(|| path().index(index), name, Syntax::QualifiedName) {
+            violations.push(violation);
         } else if needs_finalizer_domain(kind) && !name.contains('/') && !STANDARD_FINALIZERS.contains(&name) {
             violations.push(Violation::rule(
                 path().index(index),

@@ -31,15 +31,15 @@ impl Refusal {
         let kind = manifest["kind"].text();
         let (group, version) = manifest["apiVersion"].text().rsplit_once('/').unwrap_or_default();
         if let Some(cause) =
-            violations.iter().find_map(|fault| unmarshalling(manifest, fault)).or_else(|| strict(violations))
+            violations.iter().find_map(|violation| unmarshalling(manifest, violation)).or_else(|| strict(violations))
         {
             let message = format!("{kind} in version {version:?} cannot be handled as a {kind}: {cause}");
             return Some(Self { message, reason: "BadRequest" });
         }
         let (in_metadata, elsewhere): (Vec<_>, Vec<_>) =
-            violations.iter().partition(|fault| is_in_metadata(&fault.path));
+            violations.iter().partition(|violation| is_in_metadata(&violation.path));
         let causes: Vec<String> =
-            in_metadata.into_iter().chain(elsewhere).flat_map(|fault| causes(manifest, fault)).collect();
+            in_metadata.into_iter().chain(elsewhere).flat_map(|violation| causes(manifest, violation)).collect();
         let causes = if causes.len() == 1 { causes.concat() } else { format!("[{}]", causes.join(", ")) };
         let name = manifest["metadata"]["name"].text();
         Some(Self { message: format!("{kind}.{group} {name:?} is invalid: {causes}"), reason: "Invalid" })
@@ -50,10 +50,12 @@ fn is_in_metadata(path: &FieldPath) -> bool {
     matches!(path.steps().first(), Some(Step::Key(key)) if key == "metadata")
 }
 
-fn unmarshalling(manifest: &Value, fault: &Violation) -> Option<String> {
-    let ViolationKind::Type { schema, .. } = &fault.kind else { return None };
-    let Some(Step::Key(field)) = fault.path.steps().get(1).filter(|_| is_in_metadata(&fault.path)) else { return None };
-    let found = match manifest.at(&fault.path)? {
+fn unmarshalling(manifest: &Value, violation: &Violation) -> Option<String> {
+    let ViolationKind::Type { schema, .. } = &violation.kind else { return None };
+    let Some(Step::Key(field)) = violation.path.steps().get(1).filter(|_| is_in_metadata(&violation.path)) else {
+        return None;
+    };
+    let found = match manifest.at(&violation.path)? {
         Value::Bool(_) => "bool",
         Value::Int(_) => "number",
         other => Type::of(other).name(),
@@ -72,8 +74,8 @@ fn go_type(schema: &Schema) -> String {
 }
 
 fn strict(violations: &[Violation]) -> Option<String> {
-    let paths = violations.iter().flat_map(|fault| match &fault.kind {
-        ViolationKind::Unknown => std::slice::from_ref(&fault.path),
+    let paths = violations.iter().flat_map(|violation| match &violation.kind {
+        ViolationKind::Unknown => std::slice::from_ref(&violation.path),
         ViolationKind::Type { unknown, .. } => unknown,
         _ => &[],
     });
@@ -83,16 +85,16 @@ fn strict(violations: &[Violation]) -> Option<String> {
     (!fields.is_empty()).then(|| format!("strict decoding error: {}", fields.join(", ")))
 }
 
-fn causes(manifest: &Value, fault: &Violation) -> Vec<String> {
-    let path = dotted(&fault.path);
-    let value = manifest.at(&fault.path).cloned().unwrap_or_default();
+fn causes(manifest: &Value, violation: &Violation) -> Vec<String> {
+    let path = dotted(&violation.path);
+    let value = manifest.at(&violation.path).cloned().unwrap_or_default();
     let in_body = |shown: String, demand: String| format!("{path}: Invalid value: {shown}: {path} in body {demand}");
     let mistyped = |wanted: &str, found: String| in_body(found.clone(), format!("must be of type {wanted}: {found}"));
     let unsupported = |choices: &[Value]| {
         let choices: Vec<String> = choices.iter().map(Value::to_json).collect();
         format!("{path}: Unsupported value: {}: supported values: {}", value.to_json(), choices.join(", "))
     };
-    vec![match &fault.kind {
+    vec![match &violation.kind {
         ViolationKind::Unknown | ViolationKind::Missing => format!("{path}: Required value"),
         ViolationKind::Type { schema, .. } => {
             let found = format!("{:?}", if value.is_null() { "null" } else { Type::of(&value).name() });
@@ -120,7 +122,7 @@ fn causes(manifest: &Value, fault: &Violation) -> Vec<String> {
         ViolationKind::Pattern(pattern) => in_body(value.to_json(), format!("should match '{pattern}'")),
         ViolationKind::Format(format) => mistyped(format, value.to_json()),
         ViolationKind::Syntax { text, syntax, .. } => {
-            let field = dotted(&fault.path.steps().iter().take(2).cloned().collect());
+            let field = dotted(&violation.path.steps().iter().take(2).cloned().collect());
             let cause = |demand| format!("{field}: Invalid value: {:?}: {demand}", text.as_str());
             return syntax_errors(text, *syntax).into_iter().map(cause).collect();
         }

@@ -65,8 +65,8 @@ impl Violation<'_> {
 }
 
 pub fn findings(violations: &[Violation], object: &Object, schema: &Schema, decoder: Decoder) -> Vec<Finding> {
-    let suggest = |fault: &Violation| {
-        matches!(fault.kind, ViolationKind::Unknown).then(|| suggest::for_unknown(schema, &fault.path))
+    let suggest = |violation: &Violation| {
+        matches!(violation.kind, ViolationKind::Unknown).then(|| suggest::for_unknown(schema, &violation.path))
     };
     let suggestions: Vec<Option<Suggestion>> = violations.iter().map(suggest).collect();
     // One mistake gets one finding: a misspelt field is not also missing, and a mistyped one is not also empty.
@@ -75,16 +75,19 @@ pub fn findings(violations: &[Violation], object: &Object, schema: &Schema, deco
         explained.extend(suggestions.iter().flatten().filter_map(|suggestion| suggestion.meant.as_ref()));
     }
     explained.extend(
-        violations.iter().filter(|fault| matches!(fault.kind, ViolationKind::Type { .. })).map(|fault| &fault.path),
+        violations
+            .iter()
+            .filter(|violation| matches!(violation.kind, ViolationKind::Type { .. }))
+            .map(|violation| &violation.path),
     );
     let is_explained = |path: &FieldPath| {
         (1..=path.steps().len())
             .any(|end| explained.contains(&FieldPath::from_iter(path.steps()[..end].iter().cloned())))
     };
-    let finding = |(fault, suggestion): (&Violation, &Option<Suggestion>)| match suggestion {
-        Some(suggestion) => Some(unknown(object, &fault.path, &suggestion.help, decoder)),
-        None if matches!(fault.kind, ViolationKind::Missing) && is_explained(&fault.path) => None,
-        None => Some(invalid(object, fault)),
+    let finding = |(violation, suggestion): (&Violation, &Option<Suggestion>)| match suggestion {
+        Some(suggestion) => Some(unknown(object, &violation.path, &suggestion.help, decoder)),
+        None if matches!(violation.kind, ViolationKind::Missing) && is_explained(&violation.path) => None,
+        None => Some(invalid(object, violation)),
     };
     violations.iter().zip(&suggestions).filter_map(finding).collect()
 }
@@ -105,8 +108,8 @@ fn unknown(object: &Object, path: &FieldPath, help: &str, decoder: Decoder) -> F
     finding.help(help)
 }
 
-fn invalid(object: &Object, fault: &Violation) -> Finding {
-    let (path, name) = (&fault.path, field_name(object, &fault.path));
+fn invalid(object: &Object, violation: &Violation) -> Finding {
+    let (path, name) = (&violation.path, field_name(object, &violation.path));
     let value = object.masked().at(path).cloned().unwrap_or_default();
     let given = object.value().at(path).cloned().unwrap_or_default();
     let unit = match given {
@@ -114,7 +117,7 @@ fn invalid(object: &Object, fault: &Violation) -> Finding {
         Value::List(_) => " items",
         _ => "",
     };
-    let (rule, message, help) = match &fault.kind {
+    let (rule, message, help) = match &violation.kind {
         ViolationKind::Unknown | ViolationKind::Missing => {
             let help =
                 if object.value().at(path).is_some() { format!("give {name} a value") } else { format!("add {name}") };
