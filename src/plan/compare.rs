@@ -40,7 +40,7 @@ pub fn compare(declared: &Object, snapshot: &Snapshot) -> Comparison {
         findings.extend(unresolved(&sent, live, snapshot.basis).map(|label| {
             let label = printable_label(label);
             let message =
-                format!("{label} is `{PLACEHOLDER}`, which keeps the live value, but that value is missing or hidden");
+                format!("{label} is the placeholder `{PLACEHOLDER}`, but the live value to keep is missing or hidden");
             declared.finding(&rules::input::PLACEHOLDER, &*label, message).help(rules::input::PLACEHOLDER.fix)
         }));
     }

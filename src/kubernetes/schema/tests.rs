@@ -62,7 +62,7 @@ fn one_mistake_gets_one_finding_that_says_what_to_do() {
             "`spec.source` must be a map, but is a list: write `key: value` lines without `- `",
         ),
         (value!({"project": 1.1}), "`spec.project` must be a string, but is a number: put it in quotes"),
-        (value!({"project": null}), "`spec.project` is required: give it a value"),
+        (value!({"project": null}), "`spec.project` is required: give `spec.project` a value"),
     ] {
         let found = advice(&Schemas::default(), application(spec));
         assert!(found.len() == 1 && found[0].ends_with(expected), "{found:?}");
@@ -96,6 +96,6 @@ fn a_crd_replaces_the_built_in_schema() {
     assert_eq!(advice(&schemas, newer.clone()), [""; 0]);
     assert_eq!(schemas.prepare(&newer)["spec"]["mode"], value!("fast"));
     assert_eq!(advice(&Schemas::default(), newer).len(), 2);
-    assert_eq!(advice(&schemas, application(value!({"replicas": 4}))), ["`spec.replicas` exceeds 3: reduce it"]);
+    assert_eq!(advice(&schemas, application(value!({"replicas": 4}))), ["`spec.replicas` exceeds 3: use at most 3"]);
     assert_eq!(advice(&schemas, application(value!({"info": []}))).len(), 1);
 }
