@@ -26,16 +26,8 @@ struct LineIndex {
 impl Source {
     /// UTF-8, unless a byte order mark says UTF-16.
     pub fn decode(name: &str, path: Option<&Path>, bytes: Vec<u8>) -> Self {
-        let decode = |bytes: &[u8]| {
-            let (text, _, has_invalid_bytes) = encoding_rs::UTF_8.decode(bytes);
-            (text.into_owned(), has_invalid_bytes)
-        };
-        let (mut text, has_invalid_bytes) = match String::from_utf8(bytes) {
-            // Plain UTF-8 keeps its buffer.
-            Ok(text) if !text.starts_with('\u{feff}') => (text, false),
-            Ok(text) => decode(text.as_bytes()),
-            Err(error) => decode(error.as_bytes()),
-        };
+        let (text, _, has_invalid_bytes) = encoding_rs::UTF_8.decode(&bytes);
+        let mut text = text.into_owned();
         // Line ends that were converted twice. kubectl drops one CR before its parser sees them.
         if !has_invalid_bytes && text.contains("\r\r\n") {
             text = text.replace("\r\r\n", "\r\n");
