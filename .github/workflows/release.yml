@@ -31,14 +31,14 @@ jobs:
           echo "CC=musl-gcc" >> "$GITHUB_ENV"
       - run: |
           rustup toolchain install stable --profile minimal --target "$TARGET"
-          cargo +stable build --release --locked --target "$TARGET"
+          cargo +stable build --profile dist --locked --target "$TARGET"
       - name: Check that the binary is static, and works
         if: runner.os == 'Linux'
         run: |
-          file "target/$TARGET/release/argoplan" | grep -E 'statically linked|static-pie linked'
-          "target/$TARGET/release/argoplan" apply --target local -f examples/demo
+          file "target/$TARGET/dist/argoplan" | grep -E 'statically linked|static-pie linked'
+          "target/$TARGET/dist/argoplan" apply --target local -f examples/demo
       - run: |
-          cp "target/$TARGET/release/argoplan" .
+          cp "target/$TARGET/dist/argoplan" .
           tar -czf "argoplan-$SYSTEM.tar.gz" argoplan LICENSE
       - uses: actions/upload-artifact@v4
         with:

@@ -71,6 +71,13 @@ impl State {
 
 impl FromIterator<Object> for State {
     fn from_iter<I: IntoIterator<Item = Object>>(objects: I) -> Self {
+        Self::from(Vec::from_iter(objects))
+    }
+}
+
+/// Not generic: collecting into a `BTreeMap` compiles a whole sort for each type of iterator.
+impl From<Vec<Object>> for State {
+    fn from(objects: Vec<Object>) -> Self {
         Self(objects.into_iter().map(|object| (object.key().clone(), object)).collect())
     }
 }
