@@ -21,7 +21,7 @@ inputs:
     description: A release to download, such as v0.1.0. Without one, an argoplan on PATH is used, or this action's source is built.
     default: ""
   token:
-    description: For the comment and the download.
+    description: The GitHub token for the comment and the download.
     default: ${{ github.token }}
 
 outputs:

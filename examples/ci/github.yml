@@ -26,7 +26,7 @@ jobs:
         with:
           ref: ${{ github.event.pull_request.base.sha }}
           path: base
-      # For the pull request that adds the folder.
+      # The base has no such folder in the pull request that adds it.
       - run: mkdir -p base/argocd
       - uses: OWNER/argoplan@v0.1.0
         with:
@@ -84,7 +84,7 @@ jobs:
     needs: plan
     runs-on: ubuntu-latest
     environment: production
-    # Akuity's API has no lock, so applies take turns here.
+    # Akuity's API has no lock, so run one apply at a time.
     concurrency: argoplan-apply
     steps:
       - uses: actions/checkout@v5

@@ -48,10 +48,10 @@ apply:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
       when: manual
   environment: production
-  # Akuity's API has no lock, so applies take turns here.
+  # Akuity's API has no lock, so run one apply at a time.
   resource_group: argoplan-apply
   script:
-    # Turns come in any order, so stop if a newer commit has changed the manifests.
+    # Jobs can start in any order, so stop if a newer commit has changed the manifests.
     - git fetch --depth 1 origin "$CI_DEFAULT_BRANCH"
     - git diff --stat --exit-code HEAD FETCH_HEAD -- argocd
     - argoplan apply -f argocd --organization-name example --prune admission-policies --plan plan.json --wait

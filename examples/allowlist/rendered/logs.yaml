@@ -1,4 +1,4 @@
-# Stands for the output of `helm template` for the chart log-collector, cut down to what the gates look at.
+# Stands for the output of `helm template` for the chart log-collector, cut down to what the project checks read.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:

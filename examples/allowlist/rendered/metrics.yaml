@@ -1,4 +1,4 @@
-# Stands for the output of `helm template` for the chart metrics-operator, cut down to what the gates look at.
+# Stands for the output of `helm template` for the chart metrics-operator, cut down to what the project checks read.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
