@@ -2,7 +2,7 @@
 # They always run, because pre-commit counts no deleted file as a change.
 - id: argoplan-validate
   name: argoplan validate
-  description: Check Argo CD manifests against their schemas, admission policies and project gates.
+  description: Check Argo CD manifests against their schemas, admission policies and AppProject restrictions.
   language: rust
   entry: argoplan validate
   args: [-f, .]

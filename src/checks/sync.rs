@@ -89,7 +89,7 @@ fn no_status(applications: &[&Object]) -> Option<Finding> {
     (!applications.is_empty()).then(|| {
         let names = some_of(applications.iter().map(|application| application.name()), NAMES_SHOWN);
         let number = count(applications.len(), "Application");
-        let message = format!("there is no status for {number}, so it is not known whether they fail: {names}");
+        let message = format!("cannot tell the sync state of {number} without a status: {names}");
         Finding::new(&rules::sync::NO_STATUS, message).help(rules::sync::NO_STATUS.fix)
     })
 }

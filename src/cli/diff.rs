@@ -35,7 +35,7 @@ pub struct Args {
 pub struct PruneArgs {
     /// Delete objects of these kinds that are not in your files: all, apps, appsets, appprojs, clusters, cmps,
     /// repo-credentials, image-updaters, managed-secrets, rbac, admission-policies, admission-policies-if-declared
-    #[arg(long, value_name = "WORD", value_delimiter = ',')]
+    #[arg(long, value_name = "KINDS", value_delimiter = ',')]
     prune: Vec<String>,
 
     /// Stop if more than N objects would be deleted, counting child and generated Applications

@@ -24,7 +24,7 @@ pub struct KubeArgs {
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Target kube")]
 pub struct OwnerArgs {
-    /// The name that applied objects are labelled with. --prune deletes only objects of this set [default: Argo CD's
+    /// Label applied objects with this name. --prune deletes only objects with that label [default: Argo CD's
     /// namespace]
     #[arg(long, value_name = "NAME", value_parser = set_name)]
     set: Option<String>,

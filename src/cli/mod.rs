@@ -29,7 +29,7 @@ use crate::base::parallel::STACK_BYTES;
 use crate::base::rules;
 use crate::report::{Exit, Report};
 
-/// Keep an Argo CD instance in Git, and learn before the apply what will refuse a change.
+/// Manage Argo CD configuration from Git, and see what will refuse a change before you apply it.
 #[derive(Parser)]
 #[command(name = "argoplan", version, max_term_width = 110)]
 #[command(
@@ -52,7 +52,7 @@ struct Cli {
     )]
     output: Format,
 
-    /// Report a rule or a `family/*` as a note, which fails nothing. RULE:NAME does so for one object only
+    /// Report a rule or a `family/*` as a note, which does not fail the run. RULE:NAME does so for one object only
     #[arg(
         long,
         global = true,

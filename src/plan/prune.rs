@@ -183,7 +183,7 @@ fn why_spared(object: &Object, live: &State) -> Option<String> {
         return Some("built into Argo CD".into());
     }
     let is_copy = object.labels().get(SET_LABEL).is_some() && server_side::is_copy(object);
-    let copy = is_copy.then(|| "it has this set's label, but argoplan did not apply it".into());
+    let copy = is_copy.then(|| "it has the label of this `--set`, but argoplan did not apply it".into());
     owner(object, live).map(|owner| format!("owned by {owner}")).or(copy)
 }
 

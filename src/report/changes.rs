@@ -67,7 +67,8 @@ impl Changes {
             "Plan"
         };
         match [Action::Create, Action::Update, Action::Delete].map(number) {
-            [0, 0, 0] if !has_errors(findings) => format!("No differences: {unchanged}."),
+            [0, 0, 0] if has_errors(findings) => format!("Stopped by errors, with {unchanged}."),
+            [0, 0, 0] => format!("No differences: {unchanged}."),
             [creates, updates, deletes] => {
                 format!("{title}: {creates} to create, {updates} to update, {deletes} to delete, {unchanged}.")
             }

@@ -159,7 +159,7 @@ fn in_full(finding: &Finding, with_help: bool) -> String {
             None => group.element(Origin::path(file).line(location.line).char_column(location.column)),
         };
     }
-    let notes = subject.iter().filter(|subject| !finding.message.contains(*subject));
+    let notes = subject.iter().filter(|subject| !mentions(&finding.message, subject));
     let notes = notes.map(|subject| format!("in {subject}"));
     for note in notes.chain(finding.details.iter().cloned()) {
         group = group.element(Level::NOTE.no_name().message(one_line(&note).into_owned()));
@@ -186,7 +186,29 @@ pub fn as_paragraph(finding: &Finding) -> String {
 /// The message, prefixed with the finding's object unless the message already names it.
 fn headline(finding: &Finding) -> String {
     match finding.subject.as_ref().map(ToString::to_string) {
-        Some(subject) if !finding.message.contains(&subject) => format!("{subject}: {}", finding.message),
+        Some(subject) if !mentions(&finding.message, &subject) => format!("{subject}: {}", finding.message),
         _ => finding.message.clone(),
+    }
+}
+
+/// Whether the message has the whole name: `argocd/web-2` and `argocd/web.eu` do not name `argocd/web`.
+fn mentions(message: &str, subject: &str) -> bool {
+    let continues_a_name = |rest: &str| rest.trim_start_matches(['-', '.']).starts_with(char::is_alphanumeric);
+    message.match_indices(subject).any(|(start, _)| !continues_a_name(&message[start + subject.len()..]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::mentions;
+
+    #[test]
+    fn a_longer_name_does_not_name_the_subject() {
+        for message in ["Application web", "Application web is invalid", "see Application web.", "Application web: no"]
+        {
+            assert!(mentions(message, "Application web"), "{message}");
+        }
+        for message in ["Application web-2 is invalid", "Application web.eu", "Application webs", "web"] {
+            assert!(!mentions(message, "Application web"), "{message}");
+        }
     }
 }

@@ -65,6 +65,6 @@ pub fn read_schemas(crds: &[PathBuf], snapshot: &Snapshot) -> anyhow::Result<Sch
         bail!("--crds cannot be read: {place}{}", error.message);
     }
     let schemas = Schemas::with_crds(&read.others.iter().map(|crd| crd.value().clone()).collect::<Vec<_>>())?;
-    ensure!(schemas.has_crds(), "--crds holds no CustomResourceDefinition of a kind that argoplan knows");
+    ensure!(schemas.has_crds(), "--crds contains no CustomResourceDefinition of a kind that argoplan knows");
     Ok(schemas)
 }

@@ -89,7 +89,7 @@ impl Backup {
         let (mut saved, mut name) = (as_manifest(before), file_name(before, &snapshot.scope));
         if let Some(after) = change.after.as_ref().filter(|_| snapshot.set().is_some()) {
             saved = without_foreign_entries(&saved, &change.object, after);
-            let remark = || format!("{key} joins this --set and stays in it after a restore, so --prune can delete it");
+            let remark = || format!("{key} keeps the label of this --set after a restore, so --prune can delete it");
             self.leftovers.extend((!snapshot.is_ours(before)).then(remark));
         }
         // A restore keeps the live value of a masked secret, so only values that the plan changes or removes are lost.

@@ -135,7 +135,7 @@ static RISKS: [Risk; 17] = [
     cluster_wide(namespaced(
         RiskClass::Escape,
         "create PersistentVolumes",
-        "a hostPath volume opens a node's file system",
+        "a hostPath volume gives access to a node's file system",
         &["create"],
         &[("", &["persistentvolumes"])],
     )),

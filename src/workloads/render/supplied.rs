@@ -12,9 +12,7 @@ use crate::model::{InstanceScope, Object};
 pub fn read(name: &str, path: &Path) -> anyhow::Result<Vec<Object>> {
     if let Some(file) = TOOL_FILES.iter().find(|file| path.join(file).is_file()) {
         let path = path.display();
-        bail!(
-            "--rendered {name} names {path}, which holds {file}; pass the output of `helm template` or `kustomize build`"
-        );
+        bail!("--rendered {name}: {path} contains {file}; pass the output of `helm template` or `kustomize build`");
     }
     // No default namespace: an object that states none must not collide with one that states Argo CD's.
     let input = input::read(

@@ -48,7 +48,7 @@ fn a_run_with_errors_does_not_end_on_no_differences() {
     let sandbox = holding(&[app("web")]);
     sandbox.write_json("in/web.json", &[app("web")]).write("in/broken.yaml", "kind: [Application");
     for command in ["diff", "apply", "diff -o markdown", "diff -o github", "diff --against before.json"] {
-        sandbox.run(&format!("{command} -f in")).exits(2).never_says("No differences").says("Incomplete plan");
+        sandbox.run(&format!("{command} -f in")).exits(2).never_says("No differences").says("Stopped by errors");
     }
 }
 
