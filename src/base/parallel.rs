@@ -1,9 +1,12 @@
 //! Spreads work over all cores, with results in the order of the input.
+//!
+//! Do not call it while filling a `OnceLock` that parallel work may be the first to ask for: a thread that waits here
+//! takes up other work, which would then wait for that lock.
 
 use rayon::prelude::*;
 
 /// With fewer items than this, starting the threads costs more than they save.
-const WORTHWHILE: usize = 64;
+const WORTHWHILE: usize = 16;
 
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
     if items.len() < WORTHWHILE {

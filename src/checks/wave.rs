@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::argocd::settings;
 use crate::base::diagnostic::Finding;
-use crate::base::rules;
 use crate::base::value::FieldPath;
 use crate::base::wording::{count, some_of};
+use crate::base::{parallel, rules};
 use crate::lang::go::glob::Glob;
 use crate::lang::yaml;
 use crate::model::{Kind, Object};
@@ -65,8 +65,9 @@ impl<'a> Waves<'a> {
     pub fn new(side: &'a Side) -> Self {
         let mut waves = Self { side, by_parent: BTreeMap::new() };
         let nodes = if has_health_check(side) { &[] } else { &side.tree().nodes[..] };
-        for node in nodes {
-            let Some((parent, number)) = waves.parent_and_wave(node) else { continue };
+        let places = parallel::map(&Vec::from_iter(nodes), |node| waves.parent_and_wave(node));
+        for (node, place) in nodes.iter().zip(places) {
+            let Some((parent, number)) = place else { continue };
             let wave = waves.by_parent.entry(parent).or_default().entry(number).or_insert(Wave {
                 first: node,
                 size: 0,

@@ -62,7 +62,7 @@ impl Console {
         if let Some(key) = self.result_key().filter(|_| report.changes.is_none() && report.objects.is_none()) {
             report.json.entry(key.into()).or_insert_with(|| Vec::new().into());
         }
-        match self.print(&report) {
+        let exit = match self.print(&report) {
             Ok(()) => report.exit,
             Err(error) => {
                 if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
@@ -74,7 +74,9 @@ impl Console {
                 }
                 Exit::Failed
             }
-        }
+        };
+        super::skip_drop(report);
+        exit
     }
 
     /// Writes to standard output at once, whatever the format.

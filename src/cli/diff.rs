@@ -153,6 +153,7 @@ pub fn run(args: &Args, default_target: DefaultTarget, context: &Context) -> any
         if proposal.plan.has_differences() {
             report.exit = report.exit.max(Exit::No);
         }
+        super::skip_drop(proposal);
         Ok(report)
     };
     ensure!(
@@ -161,6 +162,11 @@ pub fn run(args: &Args, default_target: DefaultTarget, context: &Context) -> any
     );
     match args.against.as_slice() {
         [] => args.plan.on_target(default_target, context, |inputs, target| diff(inputs, Some(target))),
-        base => diff(&args.plan.against(base, context)?, None),
+        base => {
+            let inputs = args.plan.against(base, context)?;
+            let report = diff(&inputs, None);
+            super::skip_drop(inputs);
+            report
+        }
     }
 }

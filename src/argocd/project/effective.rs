@@ -77,8 +77,8 @@ fn inherit_global_projects(projects: &mut HashMap<Str, Project>, state: &State, 
         .iter()
         .map(|item| (item["projectName"].text(), Selector::new(&item["labelSelector"])))
         .collect();
-    let objects: HashMap<Str, Object> =
-        projects.iter().map(|(name, project)| (name.clone(), project.object.clone())).collect();
+    let objects: HashMap<&str, Object> =
+        globals.iter().filter_map(|(name, _)| Some((*name, projects.get(*name)?.object.clone()))).collect();
     for (name, project) in projects {
         for (global, selector) in &globals {
             if global == name || !selector.matches(project.object.labels()) {

@@ -93,7 +93,9 @@ pub enum FieldRole {
 /// A fast filter: without a hint, a name or a text needs no search for credentials.
 pub fn has_hint(text: &str) -> bool {
     static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::builder().ascii_case_insensitive(true).build(HINTS).expect("a few short words can be searched for")
+        // The texts are too short for a prefilter to pay.
+        let finder = AhoCorasick::builder().ascii_case_insensitive(true).prefilter(false).build(HINTS);
+        finder.expect("a few short words can be searched for")
     });
     FINDER.is_match(text)
 }

@@ -40,7 +40,19 @@ pub fn find<'a>(map: &'a Map, key: &str) -> Option<&'a Value> {
     if map.len() > 8 {
         return map.get(key);
     }
-    map.iter().find(|(known, _)| known.len() == key.len() && *known == key).map(|(_, value)| value)
+    map.iter()
+        .find(|(known, _)| known.len() == key.len() && is_same(known.as_bytes(), key.as_bytes()))
+        .map(|(_, value)| value)
+}
+
+/// Compares keys of one length. Up to 16 bytes, two overlapping words cost less than a call of `memcmp`.
+#[inline]
+fn is_same(left: &[u8], right: &[u8]) -> bool {
+    match right.len() {
+        4..8 => left.first_chunk::<4>() == right.first_chunk() && left.last_chunk::<4>() == right.last_chunk(),
+        8..=16 => left.first_chunk::<8>() == right.first_chunk() && left.last_chunk::<8>() == right.last_chunk(),
+        _ => left == right,
+    }
 }
 
 impl Value {
@@ -335,6 +347,19 @@ mod tests {
         assert_eq!(value!({"a": 1, "b": [2.0]}), value!({"b": [2], "a": 1.0}));
         assert_ne!(value!(1), value!(true));
         assert_ne!(value!(9007199254740993_i64), value!(9007199254740992.0));
+    }
+
+    #[test]
+    fn keys_that_differ_in_any_one_byte_are_told_apart() {
+        for length in 1..=24 {
+            let key = "a".repeat(length);
+            let map = super::Value::from_iter([(key.as_str(), value!(1))]);
+            assert_eq!(map[&key], value!(1));
+            for position in 0..length {
+                let other = format!("{}b{}", &key[..position], &key[position + 1..]);
+                assert_eq!(map.get(&other), None, "{other}");
+            }
+        }
     }
 
     #[test]

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::base::diagnostic::Finding;
-use crate::base::rules;
 use crate::base::value::{FieldPath, Step, Value};
+use crate::base::{parallel, rules};
 use crate::checks::ChangeContext;
 use crate::lang::yaml;
 use crate::model::{Kind, Object};
@@ -20,20 +20,21 @@ const EXCLUSIVE: [(&str, &str, &str); 2] = [
 
 pub fn check(context: &ChangeContext) -> Vec<Finding> {
     let mut findings = missing_clusters(context);
-    for change in &context.plan.changes {
-        findings.extend(fixed_cluster_settings(change));
-        let (sent, Some(after)) = (&change.object, &change.after) else { continue };
-        if has_large_integer(sent.value()) {
-            large_integers(sent, sent.value(), &mut FieldPath::root(), &mut findings);
-        }
-        match (sent.kind(), sent.name()) {
-            (Kind::AkuityInstance, _) => {
-                findings.extend(latest_version(sent).into_iter().chain(exclusive_pairs(after)))
-            }
-            (Kind::Secret, "argocd-secret") => findings.extend(password_time(sent)),
-            (Kind::ConfigMap, "argocd-cm") => findings.extend(customizations(sent)),
-            _ => {}
-        }
+    findings.extend(parallel::flat_map(&context.plan.changes, of_one));
+    findings
+}
+
+fn of_one(change: &Change) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(fixed_cluster_settings(change));
+    let (sent, Some(after)) = (&change.object, &change.after) else { return findings };
+    if has_large_integer(sent.value()) {
+        large_integers(sent, sent.value(), &mut FieldPath::root(), &mut findings);
+    }
+    match (sent.kind(), sent.name()) {
+        (Kind::AkuityInstance, _) => findings.extend(latest_version(sent).into_iter().chain(exclusive_pairs(after))),
+        (Kind::Secret, "argocd-secret") => findings.extend(password_time(sent)),
+        (Kind::ConfigMap, "argocd-cm") => findings.extend(customizations(sent)),
+        _ => {}
     }
     findings
 }

@@ -5,8 +5,8 @@ use crate::argocd::application::{Application, RESOURCES_FINALIZER};
 use crate::argocd::appset::ApplicationSet;
 use crate::argocd::view::View;
 use crate::base::diagnostic::Finding;
-use crate::base::rules;
 use crate::base::wording::{count, some_of};
+use crate::base::{parallel, rules};
 use crate::checks::ChangeContext;
 use crate::model::{Kind, Object};
 use crate::workloads::live_children;
@@ -23,7 +23,8 @@ pub fn check(context: &ChangeContext) -> Vec<Finding> {
         }
         _ => None,
     };
-    context.plan.deletes().filter_map(finding).collect()
+    let deletes: Vec<&Object> = context.plan.deletes().collect();
+    parallel::flat_map(&deletes, |object| Vec::from_iter(finding(object)))
 }
 
 fn of_application(application: &Object) -> Option<Finding> {

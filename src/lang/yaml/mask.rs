@@ -150,11 +150,10 @@ fn is_reference_entry(key: &str, node: &Node) -> bool {
 
 fn resembles(word: &str, model: &str) -> bool {
     // This runs on every key, and a typo seldom changes both ends of a word.
-    let ends =
-        |text: &str| [text.bytes().next(), text.bytes().next_back()].map(|end| end.map(|it| it.to_ascii_lowercase()));
-    let ([first, last], [model_first, model_last]) = (ends(word), ends(model));
-    (first == model_first || last == model_last)
-        && word.len().abs_diff(model.len()) <= 3
+    let first = |text: &str| text.as_bytes().first().map(u8::to_ascii_lowercase);
+    let last = |text: &str| text.as_bytes().last().map(u8::to_ascii_lowercase);
+    word.len().abs_diff(model.len()) <= 3
+        && (first(word) == first(model) || last(word) == last(model))
         && closest(word, [model]).is_some()
 }
 
