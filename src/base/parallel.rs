@@ -3,6 +3,8 @@
 //! Do not call it while filling a `OnceLock` that parallel work may be the first to ask for: a thread that waits here
 //! takes up other work, which would then wait for that lock.
 
+use std::sync::{Mutex, PoisonError};
+
 use rayon::prelude::*;
 
 /// With fewer items than this, starting the threads costs more than they save.
@@ -12,13 +14,18 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) 
     if items.len() < WORTHWHILE {
         return items.iter().map(work).collect();
     }
-    map_indices(items.len(), &|index| work(&items[index]))
+    let results: Vec<Mutex<Option<R>>> = items.iter().map(|_| Mutex::default()).collect();
+    for_each_index(items.len(), &|index| {
+        let result = work(&items[index]);
+        *results[index].lock().unwrap_or_else(PoisonError::into_inner) = Some(result);
+    });
+    results.into_iter().filter_map(|slot| slot.into_inner().unwrap_or_else(PoisonError::into_inner)).collect()
 }
 
-/// `dyn`, because compiling rayon's machinery again for each closure slows the build.
-fn map_indices<R: Send>(count: usize, work: &(dyn Fn(usize) -> R + Sync)) -> Vec<R> {
+/// Not generic, because compiling rayon's machinery again for each type slows the build.
+fn for_each_index(count: usize, work: &(dyn Fn(usize) + Sync)) {
     start_pool();
-    (0..count).into_par_iter().map(work).collect()
+    (0..count).into_par_iter().for_each(work);
 }
 
 pub fn flat_map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> Vec<R> + Sync + Send) -> Vec<R> {

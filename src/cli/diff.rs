@@ -153,7 +153,6 @@ pub fn run(args: &Args, default_target: DefaultTarget, context: &Context) -> any
         if proposal.plan.has_differences() {
             report.exit = report.exit.max(Exit::No);
         }
-        super::skip_drop(proposal);
         Ok(report)
     };
     ensure!(
@@ -162,11 +161,6 @@ pub fn run(args: &Args, default_target: DefaultTarget, context: &Context) -> any
     );
     match args.against.as_slice() {
         [] => args.plan.on_target(default_target, context, |inputs, target| diff(inputs, Some(target))),
-        base => {
-            let inputs = args.plan.against(base, context)?;
-            let report = diff(&inputs, None);
-            super::skip_drop(inputs);
-            report
-        }
+        base => diff(&args.plan.against(base, context)?, None),
     }
 }

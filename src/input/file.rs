@@ -8,8 +8,8 @@ use super::damage::{self, Damage};
 use super::discover::{Entry, Via, display_name, unreadable};
 use super::{Purpose, kustomization, kustomize, manifest};
 use crate::base::diagnostic::{Finding, Location};
+use crate::base::rules;
 use crate::base::value::Value;
-use crate::base::{parallel, rules};
 use crate::lang::yaml::{self, Document, MAX_FILE_SIZE, Origin};
 use crate::model::{InstanceScope, Object};
 
@@ -104,22 +104,17 @@ fn non_manifest(entry: &Entry, documents: &[Document]) -> Option<Content> {
 }
 
 pub fn manifests(documents: Vec<Document>, scope: &InstanceScope, purpose: Purpose) -> (Vec<Object>, Vec<Finding>) {
-    let read = |Document { value, origin, findings }: &Document| {
-        let mut reader = manifest::Reader { scope, purpose, objects: Vec::new(), findings: Vec::new() };
-        if let Some(value) = value.as_ref().filter(|value| !value.is_null()) {
-            reader.manifest(value.clone(), origin.clone());
+    let mut reader = manifest::Reader { scope, purpose, objects: Vec::new(), findings: Vec::new() };
+    for Document { value, origin, findings } in documents {
+        let before = reader.objects.len();
+        if let Some(value) = value.filter(|value| !value.is_null()) {
+            reader.manifest(value, origin);
         }
-        let subject = match reader.objects.as_slice() {
+        let subject = match &reader.objects[before..] {
             [object] if !findings.is_empty() => Some(object.subject()),
             _ => None,
         };
-        reader.findings.extend(findings.iter().map(|finding| Finding { subject: subject.clone(), ..finding.clone() }));
-        reader
-    };
-    let (mut objects, mut findings) = (Vec::new(), Vec::new());
-    for reader in parallel::map(&documents, read) {
-        objects.extend(reader.objects);
-        findings.extend(reader.findings);
+        reader.findings.extend(findings.into_iter().map(|finding| Finding { subject: subject.clone(), ..finding }));
     }
-    (objects, findings)
+    (reader.objects, reader.findings)
 }

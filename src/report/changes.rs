@@ -1,10 +1,8 @@
 //! A plan as a unified diff.
 
 use std::collections::{HashMap, HashSet};
-use std::time::Duration;
 
-use similar::TextDiff;
-
+use super::hunks::hunks;
 use super::text::{CYAN, DIM, GREEN, PLAIN, RED, Text, YELLOW, one_line};
 use crate::base::diagnostic::{Finding, has_errors};
 use crate::base::parallel;
@@ -14,9 +12,6 @@ use crate::lang::yaml;
 use crate::model::{Kind, Platform};
 use crate::plan::{Action, Change, Plan};
 use crate::targets::ChangeOutcome;
-
-/// The time limit for diffing one object. After it, the diff is still correct but may not be minimal.
-const DIFF_EFFORT: Duration = Duration::from_secs(2);
 
 /// More than `ALIKE_IN_FULL` identical updates are shown as one diff, with up to `ALIKE_BY_NAME` object names.
 const ALIKE_IN_FULL: usize = 10;
@@ -123,8 +118,7 @@ impl Changes {
         }
         let [before, after] =
             [masked.before, masked.after].map(|form| if form.is_null() { String::new() } else { yaml::write(&form) });
-        let hunks = TextDiff::configure().timeout(DIFF_EFFORT).diff_lines(&before, &after).unified_diff().to_string();
-        Diff { text: remarks + &hunks, edits }
+        Diff { text: remarks + &hunks(&before, &after), edits }
     }
 
     pub fn write(&self, text: &mut Text) {

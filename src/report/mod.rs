@@ -4,6 +4,7 @@ pub mod apply;
 mod changes;
 mod findings;
 pub mod github;
+mod hunks;
 pub mod json;
 pub mod junit;
 pub mod markdown;
