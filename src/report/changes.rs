@@ -27,6 +27,7 @@ pub struct Section {
     pub diff: String,
 }
 
+#[derive(Default)]
 struct Diff {
     text: String,
     /// The same for two updates that change the same fields from and to the same values.
@@ -72,7 +73,14 @@ impl Changes {
 
     /// The changes with their diffs. Many identical updates share one section.
     pub fn sections(&self) -> Vec<Section> {
-        let diffs = parallel::map(&self.list, |change| self.diff(change));
+        let mut deletes = 0;
+        let in_full = |index: usize| {
+            let is_delete = self.list[index].action == Action::Delete;
+            deletes += usize::from(is_delete);
+            (!is_delete || deletes <= DELETES_IN_FULL).then_some(&self.list[index])
+        };
+        let shown: Vec<Option<&Change>> = (0..self.list.len()).map(in_full).collect();
+        let diffs = parallel::map(&shown, |change| change.map(|change| self.diff(change)).unwrap_or_default());
         let mut alike: HashMap<(Kind, &str), Vec<usize>> = HashMap::new();
         for (index, change) in self.list.iter().enumerate().filter(|(_, change)| change.action == Action::Update) {
             // An update that did not succeed keeps its own section, which shows its outcome.
@@ -83,7 +91,7 @@ impl Changes {
         let mut groups: HashMap<usize, Vec<usize>> =
             alike.into_values().filter(|group| group.len() > ALIKE_IN_FULL).map(|group| (group[0], group)).collect();
         let folded: HashSet<usize> = groups.values().flat_map(|group| &group[1..]).copied().collect();
-        let (mut sections, mut deletes) = (Vec::new(), 0);
+        let mut sections = Vec::new();
         for (index, diff) in diffs.into_iter().enumerate().filter(|(index, _)| !folded.contains(index)) {
             let mut text = diff.text;
             if let Some(group) = groups.remove(&index) {
@@ -93,10 +101,6 @@ impl Changes {
                     group.len() - 1,
                     one_line(&names)
                 );
-            }
-            deletes += usize::from(self.list[index].action == Action::Delete);
-            if self.list[index].action == Action::Delete && deletes > DELETES_IN_FULL {
-                text.clear();
             }
             sections.push(Section { index, diff: text });
         }
