@@ -81,7 +81,12 @@ fn a_key_that_is_only_live_is_unmanaged() {
     let live = json!({"url": "https://i1.example.com", "helm.enabled": "true", "accounts.ci": "apiKey", "accounts.old": "login"});
     let input = argocd_cm(json!({"accounts.ci": "apiKey"}));
     let run = Script::new().reads(&[("argocdConfigmap", live)]).plans("diff --prune all", &[input]).exits(0);
-    assert!(run.findings("platform/unmanaged-keys")[0]["message"].as_str().unwrap().ends_with(": accounts.old"));
+    assert!(
+        run.findings("platform/unmanaged-keys")[0]["message"]
+            .as_str()
+            .unwrap()
+            .ends_with("not in your files: accounts.old")
+    );
 }
 
 #[test]
