@@ -29,11 +29,16 @@ fn check(node: &ApplicationNode, side: &Side) -> Vec<Finding> {
         findings.extend(side.schemas.check(application));
     }
     findings.extend(missing_namespace(node, side));
-    let unreadable = |(field, reason): &(_, String)| {
-        node.finding(&rules::application::UNREADABLE_SOURCE, field, reason)
-            .help(rules::application::UNREADABLE_SOURCE.fix)
-    };
-    findings.extend(node.manifests.failures.iter().map(unreadable));
+    for (source, obstacle) in node.manifests.obstacles.iter().filter(|(_, obstacle)| obstacle.is_failure()) {
+        let rule = match obstacle.kind {
+            crate::repos::ObstacleKind::Unreadable => &rules::application::UNREADABLE_SOURCE,
+            _ => &rules::render::FAILED,
+        };
+        let field = source.join(obstacle.field.as_ref().unwrap_or(&"path".into()));
+        let finding = node.finding(rule, field, &obstacle.message).severity(Severity::Error).details(&obstacle.details);
+        let location = obstacle.location.clone().or(finding.location.clone());
+        findings.push(finding.at(location).help(obstacle.help.as_deref().unwrap_or(rule.fix)));
+    }
     let tree = side.tree();
     if !tree.argocd_namespaces.contains(&application.key().namespace)
         && tree.projects.ignores_namespace(application.namespace())

@@ -25,6 +25,7 @@ mod target;
 mod wave;
 
 pub use allow::silence;
+pub use application::of_state as application_findings;
 pub use appset::of_expansion as expansion_findings;
 pub use context::ChangeContext;
 pub use kube::stop_at_conflicts;

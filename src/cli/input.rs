@@ -11,7 +11,7 @@ use crate::kubernetes::schema::Schemas;
 use crate::model::{InstanceScope, Kind};
 use crate::plan::Snapshot;
 use crate::workflow;
-use crate::workloads::Repositories;
+use crate::workloads::{RenderOptions, Repositories};
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Input")]
@@ -55,9 +55,17 @@ pub struct RenderingArgs {
     #[arg(long, value_name = "APP=PATH", value_parser = name_and_path)]
     rendered: Vec<(String, PathBuf)>,
 
-    /// A local checkout of the repository at URL, for Git generators and plain directory sources
+    /// A local checkout of the repository at URL, to render its sources and run its Git generators
     #[arg(long, value_name = "URL=DIR", value_parser = name_and_path)]
     repo: Vec<(String, PathBuf)>,
+
+    /// Allow the network, to download charts and other Git repositories into the cache
+    #[arg(long)]
+    fetch: bool,
+
+    /// The Kubernetes version that charts are rendered for, such as 1.33 [default: the cluster's, or else 1.34.3]
+    #[arg(long, value_name = "VERSION")]
+    kube_version: Option<String>,
 
     /// CRDs to validate against, instead of the built-in schemas
     #[arg(long, value_name = "PATH")]
@@ -66,7 +74,9 @@ pub struct RenderingArgs {
 
 impl RenderingArgs {
     pub fn load(&self, snapshot: &Snapshot) -> anyhow::Result<(Repositories, Schemas)> {
-        Ok((Repositories::load(&self.rendered, &self.repo)?, workflow::read_schemas(&self.crds, snapshot)?))
+        let (may_fetch, kube_version) = (self.fetch, self.kube_version.as_deref());
+        let options = RenderOptions { rendered: &self.rendered, repos: &self.repo, may_fetch, kube_version };
+        Ok((Repositories::load(&options)?, workflow::read_schemas(&self.crds, snapshot)?))
     }
 }
 

@@ -17,6 +17,10 @@ pub struct Args {
     #[arg(long)]
     expand: bool,
 
+    /// Also print what each Application deploys
+    #[arg(long)]
+    workloads: bool,
+
     #[command(flatten)]
     input: InputArgs,
 
@@ -34,6 +38,29 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     // `render` writes to no target, so every kind is supported.
     let mut findings = input.findings.clone();
     findings.retain(|finding| *finding.rule != rules::input::UNSUPPORTED_KIND);
+    if args.workloads {
+        let snapshot = Snapshot::new(scope, Basis::Nothing, State::default());
+        let (repositories, schemas) = args.rendering.load(&snapshot)?;
+        let side = Side::render(&input.state, &input.others, &snapshot, &schemas, repositories);
+        findings.extend(checks::application_findings(&side));
+        let workloads = side.tree().nodes.iter().map(|node| {
+            findings.extend(node.manifests.obstacles.iter().filter(|(_, obstacle)| !obstacle.is_failure()).map(
+                |(_, obstacle)| {
+                    node.finding(&rules::project::UNSEEN, "", &obstacle.message)
+                        .details(&obstacle.details)
+                        .details(&obstacle.help)
+                },
+            ));
+            let items = node.manifests.renderings.iter().flat_map(|rendering| &rendering.objects);
+            crate::base::value::value!({
+                "application": {"namespace": node.application.namespace(), "name": node.application.name()},
+                "complete": node.manifests.is_complete,
+                "items": items.map(Object::masked).collect::<Vec<_>>(),
+            })
+        });
+        let workloads: Vec<_> = workloads.collect();
+        return Ok(Report::of(findings, Exit::Failed).with_json("workloads", workloads));
+    }
     if args.expand {
         let snapshot = Snapshot::new(scope, Basis::Nothing, State::default());
         let (repositories, schemas) = args.rendering.load(&snapshot)?;

@@ -47,12 +47,13 @@ impl GeneratorEnvironment for GeneratorInputs<'_> {
     }
 
     fn files(&self, repository: &str) -> Option<Result<&[String], String>> {
-        self.0.repositories.checkout(repository).map(|checkout| checkout.files())
+        self.0.repositories.checkouts.local(repository).map(|local| Ok(local.checkout.files()))
     }
 
     fn read(&self, repository: &str, path: &str) -> Result<String, String> {
-        let checkout = self.0.repositories.checkout(repository).ok_or("there is no checkout")?;
-        checkout.read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        let local = self.0.repositories.checkouts.local(repository).ok_or("there is no checkout")?;
+        let blob = local.checkout.read(path).map_err(|obstacle| obstacle.message.clone())?;
+        Ok(String::from_utf8_lossy(&blob.bytes).into_owned())
     }
 
     fn has_new_file_globbing(&self) -> bool {

@@ -2,23 +2,25 @@
 //!
 //! This is the pipeline's render stage. It is the last stage that reads files.
 
-mod checkout;
 mod departures;
 mod expansion;
 mod generator_inputs;
+mod manifests;
 mod node;
-mod render;
 mod repositories;
 mod set_changes;
 mod side;
+mod status;
+mod supplied;
 mod tree;
 
 pub use expansion::{Expansion, Generated, against_set};
+pub use manifests::Manifests;
 pub use node::{ApplicationNode, Provenance};
-pub use render::{Manifests, from_status};
-pub use repositories::Repositories;
+pub use repositories::{RenderOptions, Repositories};
 pub use set_changes::{ControllerPolicy, SetChange, live_children, set_changes};
 pub use side::Side;
+pub use status::from_status;
 pub use tree::ApplicationTree;
 
 use crate::model::{GroupKind, Object};

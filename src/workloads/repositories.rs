@@ -1,38 +1,61 @@
 //! What one side of a change renders its Applications from.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::ensure;
+use anyhow::{anyhow, ensure};
 
-use super::checkout::Checkout;
-use super::render;
-use crate::argocd::repo_url::normalize;
+use super::supplied;
 use crate::model::Object;
+use crate::render::{Capabilities, RepoServer};
+use crate::repos::{Cache, Checkout, Checkouts, Git, LocalRepository, Remotes};
+
+/// The flags that say what Applications are rendered from.
+pub struct RenderOptions<'a> {
+    pub rendered: &'a [(String, PathBuf)],
+    pub repos: &'a [(String, PathBuf)],
+    pub may_fetch: bool,
+    pub kube_version: Option<&'a str>,
+}
 
 /// Checkouts (`--repo`), and manifests that the user has rendered already (`--rendered`). Cheap to clone.
 #[derive(Clone, Default)]
 pub struct Repositories {
     /// By the Application's `NAME` or `NAMESPACE/NAME`.
     supplied: Arc<BTreeMap<String, Vec<Object>>>,
-    /// By [`repository_key`].
-    checkouts: HashMap<String, Arc<Checkout>>,
+    pub(super) checkouts: Checkouts,
+    pub(super) server: Arc<RepoServer>,
+    pub(super) capabilities: Capabilities,
     is_stand_in: bool,
 }
 
 impl Repositories {
-    pub fn load(rendered: &[(String, PathBuf)], repos: &[(String, PathBuf)]) -> anyhow::Result<Self> {
-        let (mut supplied, mut checkouts) = (BTreeMap::<_, Vec<_>>::new(), HashMap::new());
-        for (name, path) in rendered {
-            supplied.entry(name.clone()).or_default().extend(render::supplied::read(name, path)?);
+    pub fn load(options: &RenderOptions) -> anyhow::Result<Self> {
+        let (cache, mut supplied) = (Cache::of_user(), BTreeMap::<_, Vec<_>>::new());
+        for (name, path) in options.rendered {
+            supplied.entry(name.clone()).or_default().extend(supplied::read(name, path)?);
         }
-        for (url, directory) in repos {
+        let mut checkouts = Checkouts::new(Remotes::new(cache.clone(), options.may_fetch));
+        for (url, directory) in options.repos {
             ensure!(directory.is_dir(), "--repo names {}, which is not a directory", directory.display());
-            let earlier = checkouts.insert(repository_key(url), Arc::new(Checkout::new(directory)));
-            ensure!(earlier.is_none(), "--repo names one repository twice; keep one checkout of it");
+            ensure!(checkouts.local(url).is_none(), "--repo names one repository twice; keep one checkout of it");
+            let (git, label) = (Git::new(directory), directory.to_string_lossy());
+            let checkout = match directory.join(".git").exists().then(|| git.commit("HEAD")).flatten() {
+                Some(commit) => Checkout::of_work_tree(&git, &label, &commit),
+                None => Checkout::of_directory(directory, &label),
+            };
+            let checkout = Arc::new(checkout.map_err(|obstacle| anyhow!("{}", obstacle.message))?);
+            checkouts.insert(url, LocalRepository { checkout, history: None });
         }
-        Ok(Self { supplied: Arc::new(supplied), checkouts, is_stand_in: false })
+        let capabilities = options.kube_version.map(|version| Capabilities { kube_version: version.to_owned() });
+        Ok(Self {
+            supplied: Arc::new(supplied),
+            checkouts,
+            server: Arc::new(RepoServer::new(cache, options.may_fetch)),
+            capabilities: capabilities.unwrap_or_default(),
+            is_stand_in: false,
+        })
     }
 
     /// The repositories for the side before a change, whose own revision nobody has supplied.
@@ -46,15 +69,15 @@ impl Repositories {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.supplied.is_empty() && self.checkouts.is_empty()
+        self.supplied.is_empty() && !self.has_checkouts()
     }
 
     pub fn has_checkouts(&self) -> bool {
-        !self.checkouts.is_empty()
+        self.checkouts.has_local()
     }
 
     pub fn has_checkout_of(&self, url: &str) -> bool {
-        self.checkout(url).is_some()
+        self.checkouts.local(url).is_some()
     }
 
     /// Each name given to `--rendered`, with its manifests.
@@ -65,22 +88,5 @@ impl Repositories {
     pub(super) fn supplied_for(&self, application: &Object) -> Option<&[Object]> {
         let qualified = format!("{}/{}", application.namespace(), application.name());
         self.supplied.get(&qualified).or_else(|| self.supplied.get(application.name())).map(Vec::as_slice)
-    }
-
-    /// Private to this folder, so that no check can read a file.
-    pub(super) fn checkout(&self, url: &str) -> Option<&Checkout> {
-        if self.checkouts.is_empty() { None } else { self.checkouts.get(&repository_key(url)).map(Arc::as_ref) }
-    }
-}
-
-/// The host and path of a repository, so that its HTTPS and SSH URLs name the same checkout.
-fn repository_key(url: &str) -> String {
-    let normal = normalize(url.trim().trim_end_matches('/'));
-    let address = normal.split_once("://").map_or(normal.as_str(), |(_, address)| address);
-    let (authority, path) = address.split_once('/').unwrap_or((address, ""));
-    if normal.is_empty() {
-        url.to_owned()
-    } else {
-        format!("{}/{path}", authority.rsplit('@').next().unwrap_or(authority))
     }
 }

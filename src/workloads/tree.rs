@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::expansion::expand_sets;
-use super::{ApplicationNode, Expansion, Manifests, Provenance, Side, render};
+use super::{ApplicationNode, Expansion, Manifests, Provenance, Side};
 use crate::argocd::clusters::{Clusters, Endpoint, IN_CLUSTER_SERVER};
 use crate::argocd::project::{Project, Projects};
 use crate::argocd::settings;
@@ -151,7 +151,9 @@ impl Walk<'_> {
     /// Renders one Application, and adds the Argo CD objects among its manifests.
     fn follow(&mut self, position: usize, clusters: &Clusters) {
         let (side, node) = (self.side, &mut self.nodes[position]);
-        node.manifests = render::application(&node.application, &side.repositories, side.scope());
+        let settings =
+            crate::render::RenderSettings::new(side.state, side.scope(), &side.repositories.capabilities, false);
+        node.manifests = Manifests::render(&node.application, &side.repositories, &settings);
         // Objects that go to another cluster configure another Argo CD.
         let is_local = || {
             let cluster = clusters.resolve(node.view().destination());

@@ -65,6 +65,7 @@ pub mod policy;
 pub mod project;
 pub mod prune;
 pub mod rbac;
+pub mod render;
 pub mod run;
 pub mod schema;
 pub mod secret;
@@ -94,6 +95,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         hazard::ALL,
         project::ALL,
         application::ALL,
+        render::ALL,
         appset::ALL,
         wave::ALL,
         sync::ALL,

@@ -4,10 +4,12 @@ use std::path::Path;
 
 use anyhow::bail;
 
-use super::directory::TOOL_FILES;
 use crate::base::rules;
 use crate::input::{self, Purpose, Sources};
 use crate::model::{InstanceScope, Object};
+
+/// A directory with one of these is built by a tool.
+const TOOL_FILES: [&str; 4] = ["Chart.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 pub fn read(name: &str, path: &Path) -> anyhow::Result<Vec<Object>> {
     if let Some(file) = TOOL_FILES.iter().find(|file| path.join(file).is_file()) {

@@ -1,0 +1,54 @@
+//! What a rendering depends on beside its source: Argo CD's settings, and what the destination cluster serves.
+
+use crate::argocd::settings;
+use crate::base::value::{Str, Value};
+use crate::model::{Category, InstanceScope, Kind, Object, State};
+
+#[derive(Clone)]
+pub struct RenderSettings {
+    pub argocd_namespace: Str,
+    /// The `data` of `argocd-cm`, with only the keys that the repo server is given.
+    pub argocd_cm: Value,
+    /// Whether `argocd-cm` is unknown, so that an option that a source needs is assumed to be on.
+    pub assumes_options: bool,
+    /// The repository Secrets, for chart dependencies such as `@stable`. Their credentials are never used.
+    pub repositories: Vec<Object>,
+    pub capabilities: Capabilities,
+}
+
+/// What a chart sees of the cluster.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Capabilities {
+    /// Such as `1.34.3`.
+    pub kube_version: String,
+}
+
+impl Default for Capabilities {
+    /// The newest Kubernetes that argoplan was compared with.
+    fn default() -> Self {
+        Self { kube_version: "1.34.3".to_owned() }
+    }
+}
+
+impl RenderSettings {
+    /// With `may_assume`, a state without `argocd-cm` does not mean that Argo CD has its default settings.
+    pub fn new(state: &State, scope: &InstanceScope, capabilities: &Capabilities, may_assume: bool) -> Self {
+        let argocd_cm = settings::argocd_cm(state, scope);
+        let is_read = |key: &str| ["kustomize.", "helm.", "jsonnet."].iter().any(|tool| key.starts_with(tool));
+        let read = argocd_cm.entries().filter(|(key, _)| is_read(key));
+        let repositories = state.of_kind(Kind::Secret).filter(|secret| secret.category() == Category::RepoCredentials);
+        Self {
+            argocd_namespace: scope.namespace.clone(),
+            argocd_cm: read.map(|(key, text)| (key.clone(), text.clone())).collect(),
+            assumes_options: may_assume && argocd_cm.is_null(),
+            repositories: repositories.cloned().collect(),
+            capabilities: capabilities.clone(),
+        }
+    }
+
+    /// Whether every source renders the same under both.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (&self.argocd_cm, self.assumes_options) == (&other.argocd_cm, other.assumes_options)
+            && self.repositories.iter().map(Object::value).eq(other.repositories.iter().map(Object::value))
+    }
+}

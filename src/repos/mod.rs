@@ -1,0 +1,20 @@
+//! Where sources come from: checkouts, Git, downloads, and the cache that keeps them between runs.
+
+mod cache;
+mod checkout;
+mod checkouts;
+mod digest;
+mod git;
+mod listing;
+mod obstacle;
+pub mod process;
+mod remote;
+mod revision;
+
+pub use cache::Cache;
+pub use checkout::{Blob, Checkout, Entry, PathKind, join, parent};
+pub use checkouts::{Checkouts, LocalRepository, repository_key};
+pub use digest::{Digest, Hasher};
+pub use git::Git;
+pub use obstacle::{Obstacle, ObstacleKind, Why};
+pub use remote::Remotes;
