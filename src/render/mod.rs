@@ -11,6 +11,7 @@ mod server;
 mod settings;
 mod source;
 mod tools;
+mod variables;
 mod workspace;
 
 use std::sync::Arc;
@@ -65,7 +66,7 @@ pub struct Job<'a> {
     pub checkout: Arc<Checkout>,
     /// The source's directory in the checkout.
     pub path: String,
-    pub variables: source::Variables,
+    pub variables: variables::Variables,
 }
 
 pub type Rendered = Result<Arc<Rendering>, Obstacle>;

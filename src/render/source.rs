@@ -1,18 +1,9 @@
 //! Finds a source's files, applies its override files, and chooses its tool.
 
+use super::variables::Variables;
 use super::{Job, Rendered, Request, Workspace, directory, helm, kustomize};
 use crate::argocd::application::Tool;
 use crate::repos::{Obstacle, PathKind, Why, join};
-
-/// The `ARGOCD_APP_*` variables.
-pub struct Variables(Vec<(&'static str, String)>);
-
-impl Variables {
-    /// Replaces `$NAME` and `${NAME}`, as Argo CD's `Envsubst` does.
-    pub fn expand(&self, text: &str) -> String {
-        text.to_owned()
-    }
-}
 
 pub fn render(request: Request, workspace: &mut Workspace) -> Rendered {
     let source = request.source;
@@ -38,7 +29,8 @@ pub fn render(request: Request, workspace: &mut Workspace) -> Rendered {
         None if has("Chart.yaml") => Tool::Helm,
         None => Tool::Directory,
     };
-    let job = Job { request, checkout, path, variables: Variables(Vec::new()) };
+    let variables = Variables::new(&request, checkout.revision());
+    let job = Job { request, checkout, path, variables };
     match tool {
         Tool::Directory => directory::render(&job, workspace),
         Tool::Helm => helm::render(&job, workspace),

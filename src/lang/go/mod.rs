@@ -5,6 +5,7 @@ pub mod netip;
 pub mod number;
 pub mod quantity;
 pub mod regexp;
+pub mod semver;
 pub mod template;
 pub mod time;
 mod unicode;
