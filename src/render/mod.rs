@@ -16,6 +16,7 @@ mod workspace;
 
 use std::sync::Arc;
 
+pub use kustomize::kustomization_files;
 pub use server::RepoServer;
 pub use settings::{Capabilities, RenderSettings};
 pub use workspace::Workspace;

@@ -24,7 +24,7 @@ use std::sync::Arc;
 
 pub use credentials::{Credential, IDENTIFYING_KEYS, credentials};
 pub use mask::mentions_secrets;
-pub use origin::Origin;
+pub use origin::{Origin, Written};
 pub use write::write;
 
 use crate::base::diagnostic::Finding;

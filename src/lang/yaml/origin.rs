@@ -32,6 +32,19 @@ pub struct Origin {
     part: Arc<Part>,
     /// The value's path in the document. It is the root, except for a nested value such as an item of a `List`.
     prefix: FieldPath,
+    /// Set if a tool wrote the document.
+    trace: Option<Arc<Trace>>,
+}
+
+/// Finds where a field of a tool's output was written. The field is counted from the root of the output's document.
+type Trace = dyn Fn(&FieldPath) -> Option<Written> + Send + Sync;
+
+/// Where a field of a tool's output was written.
+pub enum Written {
+    /// As this field of another document.
+    Field(Origin, FieldPath),
+    /// In a file that is not YAML, such as a chart's template.
+    At(Location),
 }
 
 struct Part {
@@ -42,30 +55,41 @@ struct Part {
 
 impl Origin {
     pub(super) fn new(source: Arc<Source>, chunk: Chunk) -> Self {
-        Self { part: Arc::new(Part { source, chunk, outline: OnceLock::new() }), prefix: FieldPath::root() }
+        Self {
+            part: Arc::new(Part { source, chunk, outline: OnceLock::new() }),
+            prefix: FieldPath::root(),
+            trace: None,
+        }
+    }
+
+    /// Makes the locations of a tool's output point at the tool's input, wherever `trace` finds one. It is called only
+    /// when a location is needed. The path, the text and all ranges stay those of the output, so nothing edits the input
+    /// by them.
+    pub fn traced(self, trace: impl Fn(&FieldPath) -> Option<Written> + Send + Sync + 'static) -> Self {
+        Self { trace: Some(Arc::new(trace)), ..self }
     }
 
     /// The origin of the value at `field`, such as a manifest inside another.
     pub fn within(&self, field: &FieldPath) -> Self {
-        Self { part: self.part.clone(), prefix: self.prefix.join(field) }
+        Self { part: self.part.clone(), prefix: self.prefix.join(field), trace: self.trace.clone() }
     }
 
     /// The location of a field, or of its nearest parent if the field is missing. A map or a list is located at its
     /// key.
     pub fn locate(&self, field: &FieldPath) -> Location {
-        self.locate_with(field, |node| node.as_scalar().map(|_| node.span()).filter(|span| !span.is_empty()))
+        self.locate_with(field, &|_, node| node.as_scalar().map(|_| node.span()).filter(|span| !span.is_empty()))
     }
 
     /// The location of a field's key.
     pub fn locate_key(&self, field: &FieldPath) -> Location {
-        self.locate_with(field, |_| None)
+        self.locate_with(field, &|_, _| None)
     }
 
     /// The location of a byte range of a string's decoded text, or of the whole string if there is no exact mapping.
     pub fn locate_inside(&self, field: &FieldPath, bytes: Range<usize>) -> Location {
-        self.locate_with(field, |node| {
+        self.locate_with(field, &|text, node| {
             let (value, style, written) = node.as_scalar()?;
-            let inside = offsets::find(&self.text()[written.clone()], style, value.text(), &bytes);
+            let inside = offsets::find(&text[written.clone()], style, value.text(), &bytes);
             Some(inside.map_or(node.span(), |inside| written.start + inside.start..written.start + inside.end))
         })
     }
@@ -118,11 +142,16 @@ impl Origin {
         finding.at(self.location(&outline, problem.span)).help(problem.help)
     }
 
-    fn locate_with(&self, field: &FieldPath, choose: impl Fn(&Node) -> Option<Range<usize>>) -> Location {
+    fn locate_with(&self, field: &FieldPath, choose: &dyn Fn(&str, &Node) -> Option<Range<usize>>) -> Location {
+        match self.trace.as_ref().and_then(|trace| trace(&self.prefix.join(field))) {
+            Some(Written::Field(origin, field)) => return origin.locate_with(&field, choose),
+            Some(Written::At(location)) => return location,
+            None => {}
+        }
         let outline = self.outline();
         let start = self.part.chunk.range.start;
         let span = self.node(&outline, field).map_or(start..start, |(node, is_exact)| {
-            is_exact.then(|| choose(node)).flatten().unwrap_or_else(|| node.head())
+            is_exact.then(|| choose(self.text(), node)).flatten().unwrap_or_else(|| node.head())
         });
         self.location(&outline, span)
     }

@@ -1,8 +1,94 @@
 //! Builds a kustomization with the user's `kustomize`.
 
-use super::{Job, Rendered, Workspace};
-use crate::repos::{Obstacle, Why};
+mod build;
+mod charts;
+mod configs;
+mod edit;
+mod fetch;
+mod fields;
+mod inputs;
+mod options;
+mod parse;
+mod remote;
 
-pub fn render(_job: &Job, _workspace: &mut Workspace) -> Rendered {
-    Err(Obstacle::unseen(Why::MissingTool, "the source is a kustomization"))
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::{Job, Rendered, Workspace};
+use crate::argocd::view::View;
+use crate::repos::{Checkout, Obstacle, PathKind};
+use inputs::{Edit, Inputs, MOUNT, Place};
+use options::BuildOptions;
+
+pub fn render(job: &Job, workspace: &mut Workspace) -> Rendered {
+    let inputs = collect(job, workspace);
+    let (settings, version) = (job.request.settings, job.request.source.kustomize().value()["version"].text());
+    let options = BuildOptions::of(settings);
+    if !settings.assumes_options {
+        options::ensure_registered(settings, version)?;
+        options.iter().try_for_each(|options| options.ensure_sufficient(&inputs))?;
+    }
+    // A certain failure says more than something that is unseen.
+    if let Some(obstacle) = inputs.obstacles.iter().min_by_key(|obstacle| !obstacle.is_failure()) {
+        return Err(obstacle.clone());
+    }
+    let assumptions = if settings.assumes_options { options::assumptions(&inputs, version) } else { Vec::new() };
+    build::run(job, workspace, &inputs, &options?, assumptions)
+}
+
+/// Puts all that the source reads into the workspace, and runs nothing.
+pub fn add_inputs(job: &Job, workspace: &mut Workspace) {
+    collect(job, workspace);
+}
+
+/// Every file of the checkout that a build of the directory reads, sorted. Missing and remote ones are left out.
+pub fn kustomization_files(checkout: &Arc<Checkout>, directory: &str) -> Vec<String> {
+    let mut inputs = Inputs::default();
+    // What was found before an obstacle is still read.
+    let _ = inputs.directory(&place(checkout, directory), None, None);
+    let mut files = BTreeSet::new();
+    for written in inputs.files {
+        let real = written.real();
+        files.extend(checkout.below(&real.path).map(|(path, _)| path.to_owned()));
+        if real.kind() == Some(PathKind::File) {
+            files.extend(checkout.entry(&written.path).map(|_| written.path).into_iter().chain([real.path]));
+        }
+    }
+    files.into_iter().collect()
+}
+
+fn place(checkout: &Arc<Checkout>, path: &str) -> Place {
+    Place { checkout: checkout.clone(), mount: MOUNT.into(), path: path.to_owned() }
+}
+
+fn collect<'a>(job: &Job<'a>, workspace: &mut Workspace) -> Inputs<'a> {
+    let mut inputs = Inputs { request: Some(job.request), ..Inputs::default() };
+    let written = place(&job.checkout, &job.path);
+    let root = written.real();
+    let edit: Edit = &|kustomization| edit::apply(job, &root, kustomization);
+    let has_options = !job.request.source.kustomize().value().is_empty();
+    let found = inputs.directory(&written, None, has_options.then_some(edit));
+    let added = add(&inputs, workspace);
+    inputs.obstacles.extend([found, added].into_iter().filter_map(Result::err));
+    workspace.note(format!("kustomize {}", root.path));
+    if has_options {
+        let edited = root.kustomization_files().pop().and_then(|file| inputs.rewritten.get(&file.in_workspace()));
+        edited.into_iter().flatten().for_each(|kustomization| workspace.note(kustomization.to_json()));
+    }
+    inputs
+}
+
+fn add(inputs: &Inputs, workspace: &mut Workspace) -> Result<(), Obstacle> {
+    for files in inputs.files.chunk_by(|left, right| left.mount == right.mount) {
+        files[0].checkout.prefetch(files.iter().map(|file| file.path.as_str()));
+    }
+    let mut outcome = Ok(());
+    for Place { checkout, mount, path } in &inputs.files {
+        outcome = outcome.and(workspace.add(checkout, mount, path));
+    }
+    for Place { checkout, mount, path } in &inputs.directories {
+        outcome = outcome.and(workspace.add_directory(checkout, mount, path).map(drop));
+    }
+    inputs.downloads.iter().for_each(|(path, blob)| workspace.write(path, blob.clone()));
+    outcome
 }

@@ -1,0 +1,113 @@
+//! The charts under `helmCharts`. Each is put where Kustomize looks for it, so that Kustomize pulls none.
+
+use super::inputs::{Inputs, Place, Site, is_within, leaves_repository};
+use crate::base::value::{FieldPath, Step, Value};
+use crate::repos::{Obstacle, PathKind, Why, join};
+
+struct Chart<'a> {
+    name: &'a str,
+    version: &'a str,
+    repository: &'a str,
+    home: &'a str,
+    values_file: &'a str,
+}
+
+impl<'a> Chart<'a> {
+    /// `field` is the root for a generator's config, which has the chart's settings and the global ones together.
+    fn at(document: &'a Value, field: &FieldPath) -> Option<Self> {
+        let entry = document.at(field)?;
+        let is_legacy = matches!(field.steps().first(), Some(Step::Key(key)) if key != "helmCharts");
+        let [name, version, repository, values_file] = match is_legacy {
+            true => ["chartName", "chartVersion", "chartRepoUrl", "values"],
+            false => ["name", "version", "repo", "valuesFile"],
+        }
+        .map(|key| entry[key].text());
+        let mut legacy = document["helmChartInflationGenerator"].items().iter().map(|old| old["chartHome"].text());
+        let home = match &document["helmGlobals"] {
+            _ if field.is_root() => entry["chartHome"].text(),
+            Value::Null => legacy.rfind(|home| !home.is_empty()).unwrap_or_default(),
+            globals => globals["chartHome"].text(),
+        };
+        Some(Self { name, version, repository, home: if home.is_empty() { "charts" } else { home }, values_file })
+    }
+
+    fn directory(&self) -> String {
+        let Self { name, version, repository, home, .. } = self;
+        if version.is_empty() || repository.is_empty() {
+            format!("{home}/{name}")
+        } else {
+            format!("{home}/{name}-{version}/{name}")
+        }
+    }
+}
+
+impl Inputs<'_> {
+    pub fn helm_chart(
+        &mut self,
+        document: &mut Value,
+        field: &FieldPath,
+        root: &Place,
+        site: &Site,
+    ) -> Result<(), Obstacle> {
+        self.chart.get_or_insert_with(|| site.clone());
+        // Helm would load plugins from a home in the checkout.
+        document.remove(&["helmGlobals", "configHome"]);
+        if let Some(entry) = document.at_mut(field) {
+            entry.remove(&[if field.is_root() { "configHome" } else { "helmHome" }]);
+        }
+        let Some((chart, entry)) = Chart::at(document, field).zip(document.at(field)) else { return Ok(()) };
+        if chart.name.is_empty() {
+            return Err(Obstacle::failed("a Helm chart of the kustomization has no name").help("set its `name`"));
+        }
+        let Some(written) = root.child(&chart.directory()) else {
+            let help = "set `chartHome` to a directory of the repository";
+            return Err(match chart.repository {
+                "" => leaves_repository(&chart.directory()),
+                _ => Obstacle::unseen(Why::Refused, "the chart would be unpacked outside the repository").help(help),
+            });
+        };
+        let (directory, is_local) = (written.real(), written.kind() == Some(PathKind::Directory));
+        let was_pulled = self.pulled.iter().any(|pulled| is_within(&directory.in_workspace(), pulled));
+        if is_local {
+            self.files.push(written.clone());
+        } else if !was_pulled {
+            directory.checkout.ensure_present(&directory.path)?;
+            self.pulled.push(directory.in_workspace());
+            self.directories.push(written.clone());
+        }
+        ensure_plain_arguments(&chart, entry, root)?;
+        if chart.values_file.is_empty() {
+            self.restrict(root, &written.child("values.yaml").ok_or_else(|| leaves_repository(chart.name))?, site)?;
+        }
+        match chart.repository {
+            _ if is_local => self.confine(&directory),
+            _ if was_pulled => Ok(()),
+            "" => Err(Obstacle::failed(format!("there is no chart at {}", directory.path))
+                .help("commit the chart there, or set its `repo`")),
+            _ => self.pull(&chart, entry, &directory),
+        }
+    }
+
+    fn confine(&mut self, _chart: &Place) -> Result<(), Obstacle> {
+        Ok(())
+    }
+
+    fn pull(&mut self, _chart: &Chart, _entry: &Value, _directory: &Place) -> Result<(), Obstacle> {
+        Err(Obstacle::unseen(Why::NotFetched, "the chart is not in the cache"))
+    }
+}
+
+/// Kustomize gives these to Helm unchecked. It also names a temporary file after the chart.
+fn ensure_plain_arguments(chart: &Chart, entry: &Value, root: &Place) -> Result<(), Obstacle> {
+    let mut values_files = entry["additionalValuesFiles"].strings();
+    let reason = if [entry["releaseName"].text(), chart.name].iter().any(|name| name.starts_with('-')) {
+        "Helm would read a name that starts with `-` as an option"
+    } else if chart.name.contains([',', '"']) || join("temporary", chart.name).is_none() {
+        "the chart's name is not a plain name"
+    } else if values_files.any(|file| file.contains([',', '"']) || root.path.contains([',', '"'])) {
+        "Helm would split the path of a values file at its comma or quote"
+    } else {
+        return Ok(());
+    };
+    Err(Obstacle::unseen(Why::Refused, reason).help("rename it"))
+}
