@@ -10,6 +10,7 @@ mod kubernetes;
 mod lang;
 mod plan;
 mod report;
+mod repos;
 mod repository;
 mod rules;
 mod serve;
