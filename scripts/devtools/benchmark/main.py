@@ -1,14 +1,17 @@
 """Times argoplan beside kubectl on a temporary control plane, and prints the results as Markdown tables.
 
+With --rendering, it times `diff --base` beside helm and kustomize instead.
+
 Times are wall-clock medians of whole processes; only ratios from one run carry over to another machine.
 """
 
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 from devtools import ROOT, argument_parser
-from devtools.benchmark import baseline
+from devtools.benchmark import baseline, rendering
 from devtools.benchmark.growth import CHANGES
 from devtools.benchmark.jobs import Job, Jobs, empty_cluster, wait_for_policies
 from devtools.benchmark.measure import Command, Measurement, measure, print_table
@@ -78,9 +81,14 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--binary", type=Path, help="the argoplan binary to measure (default: build a release binary)")
     parser.add_argument("--baseline", type=Path, metavar="BINARY", help="compare with this argoplan, not with kubectl")
-    parser.add_argument("--applications", type=int, default=1000, help="the smallest size (default: %(default)s)")
+    parser.add_argument("--applications", type=int, help="the smallest size (default: 1000, or 300 with --rendering)")
+    parser.add_argument("--rendering", action="store_true", help="time rendering; needs helm and kustomize on PATH")
     parser.add_argument("--offline-only", action="store_true", help="skip the cluster and kubectl")
     options = parser.parse_args()
+    if options.rendering and options.baseline:
+        parser.error("--rendering compares with helm and kustomize, not with --baseline")
+    if options.rendering and not (shutil.which("helm") and shutil.which("kustomize")):
+        parser.error("helm and kustomize are not on PATH; run `scripts/with-tools scripts/benchmark --rendering`")
     for path in (options.binary, options.baseline):
         if path and not path.is_file():
             parser.error(f"{path} is not a file")
@@ -89,7 +97,10 @@ def main() -> None:
     binary = (options.binary or ROOT / "target/release/argoplan").resolve()
 
     with tempfile.TemporaryDirectory() as scratch:
-        jobs = Jobs(options.applications, Path(scratch))
+        if options.rendering:
+            rendering.run(binary, options.applications or 300, Path(scratch))
+            return
+        jobs = Jobs(options.applications or 1000, Path(scratch))
         if options.baseline:
             baseline.compare(options.baseline.resolve(), binary, jobs, options.offline_only)
             return
