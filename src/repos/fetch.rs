@@ -74,7 +74,8 @@ impl<'a> Fetcher<'a> {
         let fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
         let mut refusal = None;
         if target.id.len() == 40 {
-            let output = self.run(&[&fetch[..], &["--depth=1", "--", self.url, &target.id]].concat(), FETCH_TIME_LIMIT)?;
+            let output =
+                self.run(&[&fetch[..], &["--depth=1", "--", self.url, &target.id]].concat(), FETCH_TIME_LIMIT)?;
             if output.succeeded {
                 return self.read(&target.id);
             }

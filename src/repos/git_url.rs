@@ -55,9 +55,9 @@ pub fn of_submodule(repository: &str, url: &str) -> String {
         Some((scheme, rest)) => rest.find('/').map(|slash| scheme.len() + 3 + slash + 1),
         None => repository.find(':').map(|colon| colon + 1 + usize::from(repository[colon + 1..].starts_with('/'))),
     };
-    let joined = path_start.map(|start| repository.split_at(start)).and_then(|(server, path)| {
-        Some(format!("{server}{}", super::join(path.trim_end_matches('/'), url)?))
-    });
+    let joined = path_start
+        .map(|start| repository.split_at(start))
+        .and_then(|(server, path)| Some(format!("{server}{}", super::join(path.trim_end_matches('/'), url)?)));
     joined.unwrap_or_else(|| url.to_owned())
 }
 

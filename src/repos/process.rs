@@ -22,8 +22,11 @@ const SIZE_LIMIT: u64 = 4 << 30;
 const GRACE_PERIOD: Duration = Duration::from_secs(1);
 
 /// How Go programs say that they got no more memory.
-const OUT_OF_MEMORY: [&str; 3] =
-    ["fatal error: runtime: out of memory", "fatal error: out of memory", "fatal error: runtime: cannot allocate memory"];
+const OUT_OF_MEMORY: [&str; 3] = [
+    "fatal error: runtime: out of memory",
+    "fatal error: out of memory",
+    "fatal error: runtime: cannot allocate memory",
+];
 
 pub struct Output {
     pub succeeded: bool,
@@ -40,7 +43,8 @@ pub fn run(command: &mut Command, name: &str, time_limit: Duration) -> Result<Ou
 
     let (group, start) = (ProcessGroup::take(), Instant::now());
     group.add(command);
-    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(broken)?;
+    let mut child =
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(broken)?;
     limit_size(&child);
     let pipes = [read_in_background(child.stdout.take(), &group), read_in_background(child.stderr.take(), &group)];
     let status = child.controlled().time_limit(time_limit).terminate_for_timeout().wait();
@@ -55,7 +59,9 @@ pub fn run(command: &mut Command, name: &str, time_limit: Duration) -> Result<Ou
             pipe.recv_timeout(time_limit.saturating_sub(start.elapsed()).max(GRACE_PERIOD))
         });
         match read.map_err(|_| too_slow())?.map_err(broken)? {
-            bytes if bytes.len() > MAX_FILE_SIZE => Err(stopped(format!("it wrote more than {} MiB", MAX_FILE_SIZE >> 20))),
+            bytes if bytes.len() > MAX_FILE_SIZE => {
+                Err(stopped(format!("it wrote more than {} MiB", MAX_FILE_SIZE >> 20)))
+            }
             bytes => Ok(bytes),
         }
     });

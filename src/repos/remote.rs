@@ -103,7 +103,8 @@ impl Remotes {
                 Item::Submodule { commit, url: written } => {
                     unpacked.submodules += 1;
                     let url = git_url::of_submodule(url, written);
-                    let files = (unpacked.submodules <= MAX_SUBMODULES).then(|| self.snapshot(&url, &Target::commit(commit)));
+                    let files =
+                        (unpacked.submodules <= MAX_SUBMODULES).then(|| self.snapshot(&url, &Target::commit(commit)));
                     if let Some(Ok(Some(files))) = files {
                         self.unpack(&url, &files, &format!("{prefix}{path}/"), unpacked)?;
                         continue;
@@ -126,7 +127,8 @@ impl Remotes {
             let message = format!("{} is not fetched: it is not an HTTP, SSH or Git URL", without_credentials(url));
             return Err(Obstacle::unseen(Why::Refused, message).help("name a checkout of it with `--repo URL=DIR`"));
         }
-        let server = self.servers.lock().unwrap_or_else(PoisonError::into_inner).entry(repository_key(url)).or_default().clone();
+        let server =
+            self.servers.lock().unwrap_or_else(PoisonError::into_inner).entry(repository_key(url)).or_default().clone();
         let mut listing = server.lock().unwrap_or_else(PoisonError::into_inner);
         let refs = listing.get_or_insert_with(|| Fetcher::new(url)?.refs().map(Arc::new));
         work(refs.as_ref().map_err(Clone::clone)?)

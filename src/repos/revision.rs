@@ -135,11 +135,14 @@ pub fn in_clone(git: &Arc<Git>, url: &str, revision: &str, remotes: &Remotes) ->
         return checkout;
     }
     let elsewhere = remotes.resolve(url, &revision);
-    let checkout = elsewhere.and_then(|target| read(&target).unwrap_or_else(|| remotes.checkout_of(url, &revision, &target)));
+    let checkout =
+        elsewhere.and_then(|target| read(&target).unwrap_or_else(|| remotes.checkout_of(url, &revision, &target)));
     checkout.map_err(|obstacle| match obstacle.kind {
         ObstacleKind::Unseen(Why::NotFetched) => {
             let message = format!("revision `{revision}` of {} is not in this clone", without_credentials(url));
-            Obstacle::unseen(Why::NotInClone, message).field("targetRevision").help("run `git fetch --tags`, or add `--fetch`")
+            Obstacle::unseen(Why::NotInClone, message)
+                .field("targetRevision")
+                .help("run `git fetch --tags`, or add `--fetch`")
         }
         _ => obstacle,
     })
@@ -177,5 +180,7 @@ fn remotes_with(git: &Git, url: &str) -> Vec<String> {
         });
         remotes.collect()
     };
-    Some(find(&["config", "--get-regexp", r"^remote\..*\.url$"])).filter(|names| !names.is_empty()).unwrap_or_else(|| find(&["remote", "-v"]))
+    Some(find(&["config", "--get-regexp", r"^remote\..*\.url$"]))
+        .filter(|names| !names.is_empty())
+        .unwrap_or_else(|| find(&["remote", "-v"]))
 }

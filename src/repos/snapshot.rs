@@ -7,7 +7,10 @@ pub enum Item<'a> {
     File(&'a [u8]),
     Link(&'a str),
     /// The URL is as `.gitmodules` has it, or empty.
-    Submodule { commit: &'a str, url: &'a str },
+    Submodule {
+        commit: &'a str,
+        url: &'a str,
+    },
 }
 
 impl Snapshot {

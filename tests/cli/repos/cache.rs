@@ -18,7 +18,7 @@ fn the_cache_is_private_and_tagged() {
     render(&sandbox, "--fetch", &applications(&REVISIONS)).exits(0);
     assert!(sandbox.read(".cache/argoplan/CACHEDIR.TAG").starts_with("Signature: 8a477f597d28d172789f06886806bc55"));
     for entry in walkdir::WalkDir::new(sandbox.path(".cache/argoplan")).into_iter().flatten() {
-        let mode = entry.metadata().unwrap().permissions().mode();
+        let mode = fs::metadata(entry.path()).unwrap().permissions().mode();
         assert!(mode & 0o77 == 0 || entry.file_name() == "CACHEDIR.TAG", "{entry:?}");
     }
 }
@@ -91,8 +91,7 @@ fn the_sample_of_the_first_format_opens() {
     let sandbox = Sandbox::new();
     sandbox.copy(repository("testdata/formats/cache-v1"));
     let directory = sandbox.path("cache-v1").display().to_string();
-    let input = ["app", "link", "vendor/app"].map(|path| {
-        application(&format!("app-{}", path.len()), URL, "main").with("spec source path", path)
-    });
+    let input = ["app", "link", "vendor/app"]
+        .map(|path| application(&format!("app-{}", path.len()), URL, "main").with("spec source path", path));
     assert_eq!(outcomes(&render(&sandbox.env("XDG_CACHE_HOME", &directory), "", &input)), ["shop", "shop", "vendored"]);
 }

@@ -26,7 +26,8 @@ fn a_server_is_asked_once_in_a_run_and_only_with_fetch() {
 fn a_url_that_names_no_server_never_reaches_git() {
     let sandbox = logging_git(with_server());
     let local = sandbox.path("server/shop.git").display().to_string();
-    let urls = [&local, &format!("file://{local}"), "ext::true", "--version", "https://git.example.com/../server/shop.git"];
+    let urls =
+        [&local, &format!("file://{local}"), "ext::true", "--version", "https://git.example.com/../server/shop.git"];
     for url in urls {
         let run = render(&sandbox, "--fetch", &[application("web", url, "HEAD")]).says("not an HTTP, SSH or Git URL");
         assert_eq!(outcomes(&run), ["unseen"]);

@@ -57,7 +57,9 @@ fn a_credential_in_a_url_is_in_no_finding_and_not_in_the_cache() {
         assert!(!messages.contains("hunter2"), "{messages}");
     }
     let cache = sandbox.tree(".cache");
-    assert!(!cache.is_empty() && cache.iter().all(|(_, text)| !text.contains("hunter2") && !text.contains("ConfigMap")));
+    assert!(
+        !cache.is_empty() && cache.iter().all(|(_, text)| !text.contains("hunter2") && !text.contains("ConfigMap"))
+    );
 }
 
 #[test]
