@@ -3,7 +3,9 @@
 //! Do not call it while filling a `OnceLock` that parallel work may be the first to ask for: a thread that waits here
 //! takes up other work, which would then wait for that lock.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
+use std::thread;
 
 use rayon::prelude::*;
 
@@ -20,6 +22,32 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) 
         *results[index].lock().unwrap_or_else(PoisonError::into_inner) = Some(result);
     });
     results.into_iter().filter_map(|slot| slot.into_inner().unwrap_or_else(PoisonError::into_inner)).collect()
+}
+
+/// As [`map`], for work that waits, such as for a child process or for a lock. Even two items are worth two threads.
+/// These threads take up no other work while they wait, so `work` may call [`map`] while it fills a `OnceLock`.
+pub fn map_waiting<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let results: Vec<Mutex<Option<R>>> = items.iter().map(|_| Mutex::default()).collect();
+    on_own_threads(items.len(), &|index| {
+        let result = work(&items[index]);
+        *results[index].lock().unwrap_or_else(PoisonError::into_inner) = Some(result);
+    });
+    results.into_iter().filter_map(|slot| slot.into_inner().unwrap_or_else(PoisonError::into_inner)).collect()
+}
+
+fn on_own_threads(count: usize, work: &(dyn Fn(usize) + Sync)) {
+    let next = AtomicUsize::new(0);
+    let take_turns = || {
+        std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+            .take_while(|index| *index < count)
+            .for_each(work);
+    };
+    let threads = if count > 1 { thread::available_parallelism().map_or(1, usize::from).min(count) } else { 1 };
+    thread::scope(|scope| {
+        // If a thread cannot be started, the others do its share.
+        (1..threads).for_each(|_| drop(thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, take_turns)));
+        take_turns();
+    });
 }
 
 /// Not generic, because compiling rayon's machinery again for each type slows the build.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::ChangeContext;
 use crate::base::diagnostic::{Finding, Levels, Subject};
-use crate::base::rules::{self, Suppression};
+use crate::base::rules::{self, Rule, Suppression};
 use crate::base::value::FieldPath;
 use crate::model::Object;
 
@@ -27,23 +27,26 @@ pub fn silence<'a>(findings: &mut Vec<Finding>, objects: impl Iterator<Item = &'
     });
 }
 
-/// Reports entries of the annotation that silence nothing.
+/// Whether an object's annotation silences a rule.
+pub fn is_allowed(object: &Object, rule: &Rule, levels: &Levels) -> bool {
+    let mut patterns = patterns(object.annotation(ANNOTATION).unwrap_or_default());
+    !levels.ignores_annotations && patterns.any(|pattern| rule.is_selected_by(pattern))
+}
+
 pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for object in context.input.state.iter().chain(&context.input.others) {
-        for pattern in patterns(object.annotation(ANNOTATION).unwrap_or_default()) {
-            let message = match rules::select(pattern) {
-                Ok(rules) if rules.iter().any(|rule| rule.suppression == Suppression::FlagOrAnnotation) => continue,
-                Ok(_) => format!("`{pattern}` cannot be silenced by an annotation"),
-                Err(error) => error.to_string(),
-            };
-            let field = FieldPath::from("metadata.annotations").key(ANNOTATION);
-            findings.push(
-                object
-                    .finding(&rules::input::ALLOW_ANNOTATION, field, message)
-                    .help(rules::input::ALLOW_ANNOTATION.fix),
-            );
-        }
-    }
-    findings
+    context.input.state.iter().chain(&context.input.others).flat_map(idle_entries).collect()
+}
+
+/// Reports entries of the annotation that silence nothing.
+pub fn idle_entries(object: &Object) -> Vec<Finding> {
+    let finding = |pattern: &str| {
+        let message = match rules::select(pattern) {
+            Ok(rules) if rules.iter().any(|rule| rule.suppression == Suppression::FlagOrAnnotation) => return None,
+            Ok(_) => format!("`{pattern}` cannot be silenced by an annotation"),
+            Err(error) => error.to_string(),
+        };
+        let field = FieldPath::from("metadata.annotations").key(ANNOTATION);
+        Some(object.finding(&rules::input::ALLOW_ANNOTATION, field, message).help(rules::input::ALLOW_ANNOTATION.fix))
+    };
+    patterns(object.annotation(ANNOTATION).unwrap_or_default()).filter_map(finding).collect()
 }

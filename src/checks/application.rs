@@ -14,31 +14,26 @@ pub fn of_state(side: &Side) -> Vec<Finding> {
     parallel::flat_map(&side.tree().nodes, |node| check(node, side))
 }
 
+pub fn invalid_specs(side: &Side) -> Vec<Finding> {
+    side.tree().nodes.iter().flat_map(|node| invalid_spec(node, side)).collect()
+}
+
+fn invalid_spec(node: &ApplicationNode, side: &Side) -> Vec<Finding> {
+    let problems = if node.may_be_patched("source") { Vec::new() } else { spec::problems(node.view()) };
+    problems.into_iter().map(|problem| invalid(node, problem, side)).collect()
+}
+
 fn check(node: &ApplicationNode, side: &Side) -> Vec<Finding> {
     let (application, view) = (&node.application, node.view());
     // The schema reports a missing spec or destination.
     if application.spec().as_map().is_none() {
         return Vec::new();
     }
-    let problems = if node.may_be_patched("source") { Vec::new() } else { spec::problems(view) };
-    let mut findings: Vec<Finding> = problems.into_iter().map(|problem| invalid(node, problem, side)).collect();
+    let mut findings = invalid_spec(node, side);
     if node.names_its_cluster() && view.destination().value().as_map().is_some() {
         findings.extend(destination(node, side));
     }
-    if node.is_from_parent(side.state) {
-        findings.extend(side.schemas.check(application));
-    }
     findings.extend(missing_namespace(node, side));
-    for (source, obstacle) in node.manifests.obstacles.iter().filter(|(_, obstacle)| obstacle.is_failure()) {
-        let rule = match obstacle.kind {
-            crate::repos::ObstacleKind::Unreadable => &rules::application::UNREADABLE_SOURCE,
-            _ => &rules::render::FAILED,
-        };
-        let field = source.join(obstacle.field.as_ref().unwrap_or(&"path".into()));
-        let finding = node.finding(rule, field, &obstacle.message).severity(Severity::Error).details(&obstacle.details);
-        let location = obstacle.location.clone().or(finding.location.clone());
-        findings.push(finding.at(location).help(obstacle.help.as_deref().unwrap_or(rule.fix)));
-    }
     let tree = side.tree();
     if !tree.argocd_namespaces.contains(&application.key().namespace)
         && tree.projects.ignores_namespace(application.namespace())

@@ -3,7 +3,7 @@
 use crate::input::{Gap, Input};
 use crate::model::Category;
 use crate::plan::{Plan, Prune, Snapshot};
-use crate::workloads::{SetChange, Side};
+use crate::workloads::{Removal, SetChange, Side, WorkloadDiff};
 
 /// A change, with all that earlier stages have read. Plain `validate` checks the creation of everything.
 pub struct ChangeContext<'a> {
@@ -15,7 +15,12 @@ pub struct ChangeContext<'a> {
     pub plan: &'a Plan,
     pub before: Side<'a>,
     pub after: Side<'a>,
+    /// Set where the checkouts of `before` only stand in for its own.
+    pub before_without_checkouts: Option<Side<'a>>,
     pub set_changes: Vec<SetChange>,
+    pub removals: Vec<Removal>,
+    /// Set if the comparison is with files.
+    pub workloads: Option<WorkloadDiff>,
 }
 
 impl ChangeContext<'_> {

@@ -7,6 +7,7 @@ pub mod admission;
 mod allow;
 mod application;
 mod appset;
+mod children;
 mod context;
 mod hazard;
 mod input;
@@ -18,6 +19,7 @@ mod preexisting;
 mod project;
 mod prune;
 pub mod rbac;
+mod render;
 mod schema;
 mod secret;
 pub mod sync;
@@ -25,12 +27,12 @@ mod target;
 mod wave;
 
 pub use allow::silence;
-pub use application::of_state as application_findings;
 pub use appset::of_expansion as expansion_findings;
 pub use context::ChangeContext;
 pub use kube::stop_at_conflicts;
 pub use operator::expand as operator_objects;
 pub use prune::all_deletes;
+pub use render::unseen;
 
 use self::preexisting::Touched;
 use crate::base::diagnostic::{Finding, Levels};
@@ -43,6 +45,8 @@ const STATE_CHECKS: &[StateCheck] = &[
     platform::of_state,
     hazard::of_state,
     application::of_state,
+    render::of_state,
+    children::of_state,
     appset::of_state,
     project::of_state,
     wave::of_state,
@@ -59,8 +63,7 @@ const CHANGE_CHECKS: &[fn(&ChangeContext) -> Vec<Finding>] = &[
     appset::of_change,
     project::of_change,
     rbac::of_change,
-    secret::of_change,
-    allow::of_change,
+    render::of_change,
 ];
 
 pub struct Judgement {
@@ -72,7 +75,8 @@ pub struct Judgement {
 /// Every finding about a change, at its final severity.
 pub fn judge(context: &ChangeContext, levels: &Levels) -> Judgement {
     let touched: Touched = context.plan.changes.iter().map(|change| change.object.subject()).collect();
-    let mut findings = context.input.findings.clone();
+    let of_manifests = [context.input.findings.clone(), secret::of_change(context), allow::of_change(context)];
+    let mut findings = preexisting::mark_unchanged(of_manifests.concat(), context);
     findings.extend(context.snapshot.findings.iter().cloned());
     findings.extend(schema::of_change(context, &touched));
     findings.extend(context.plan.findings.iter().cloned());
@@ -84,8 +88,15 @@ pub fn judge(context: &ChangeContext, levels: &Levels) -> Judgement {
     findings.extend(admission.findings);
     findings.extend(CHANGE_CHECKS.iter().flat_map(|check| check(context)));
 
-    silence(&mut findings, context.plan.after.iter().chain(&context.input.others), levels);
+    let children = context.after.tree().deployed.iter().map(|one| &one.object);
+    silence(&mut findings, children.chain(context.plan.after.iter()).chain(&context.input.others), levels);
     secret::scrub(&mut findings, context);
     levels.adjust(&mut findings);
     Judgement { findings, policies_first: admission.policies_first }
+}
+
+/// What keeps the Applications of one side from being rendered, apart from the sets of its state.
+pub fn rendering_findings(side: &Side) -> Vec<Finding> {
+    let deployed_sets = appset::of_expansion(&side.tree().deployed_sets);
+    [application::invalid_specs(side), render::of_state(side), deployed_sets].concat()
 }

@@ -12,11 +12,11 @@ pub fn of_state(side: &Side) -> Vec<Finding> {
 
 /// The policies and bindings to validate. Those that are only live are skipped: a server has accepted them,
 /// and it may be newer than argoplan.
-pub fn declared<'a>(side: &Side<'a>) -> Vec<&'a Object> {
+pub fn declared<'a>(side: &'a Side) -> Vec<&'a Object> {
     let is_only_live = |object: &Object| {
         object.origin().is_none()
             && side.snapshot.state.get(object.key()).is_some_and(|live| live.value() == object.value())
     };
-    let all = side.state.of_kind(Kind::Policy).chain(side.state.of_kind(Kind::PolicyBinding));
+    let all = [Kind::Policy, Kind::PolicyBinding].into_iter().flat_map(|kind| side.configuration().of_kind(kind));
     all.filter(|object| !is_only_live(object)).collect()
 }

@@ -1,4 +1,5 @@
-//! An error that existed before a change, in an object that the change leaves alone, is only a warning.
+//! Tells what a change brings in from what was there before it. An old error in an object that the change leaves alone
+//! is only a warning.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -6,29 +7,69 @@ use super::{ChangeContext, StateCheck};
 use crate::base::diagnostic::{Finding, Severity, Subject};
 use crate::base::rules::Suppression;
 use crate::plan::Basis;
+use crate::workloads::Side;
 
 /// The objects that the plan changes.
 pub type Touched = BTreeSet<Subject>;
 
-/// Runs a check on the side after the change, and downgrades the errors that the side before it has too.
+/// Runs a check on the side after the change, and marks the findings that the side before it has too.
 pub fn run(check: StateCheck, context: &ChangeContext, touched: &Touched) -> Vec<Finding> {
     let mut findings = check(&context.after);
-    let may_be_old = |finding: &Finding| {
-        finding.is_error() && finding.subject.as_ref().is_none_or(|subject| !touched.contains(subject))
+    let has_two_sides = context.snapshot.basis == Basis::Manifests;
+    let may_be_old = |finding: &Finding| match &finding.subject {
+        _ if !finding.is_error() => has_two_sides,
+        subject => {
+            context.after.repositories.has_own_checkout()
+                || subject.as_ref().is_none_or(|subject| !touched.contains(subject))
+        }
     };
     if context.snapshot.basis == Basis::Nothing || !findings.iter().any(may_be_old) {
         return findings;
     }
     let identity =
         |finding: &Finding| (finding.rule.id, finding.subject.clone(), finding.field.clone(), finding.message.clone());
-    let old: HashSet<_> = check(&context.before).iter().map(identity).collect();
-    findings.iter_mut().filter(|finding| may_be_old(finding) && old.contains(&identity(finding))).for_each(downgrade);
+    let found_on =
+        |side: &Side| check(side).iter().map(|finding| (identity(finding), finding.severity)).collect::<HashSet<_>>();
+    // A checkout that only stands in for the side before the change cannot show that anything is old.
+    let old = found_on(context.before_without_checkouts.as_ref().unwrap_or(&context.before));
+    let is_applied = !has_two_sides && context.before_without_checkouts.is_some();
+    let in_checkout = if is_applied { found_on(&context.before) } else { HashSet::new() };
+    for finding in findings.iter_mut().filter(|finding| may_be_old(finding)) {
+        let key = (identity(finding), finding.severity);
+        if old.contains(&key) {
+            mark_old(finding, context);
+        } else if in_checkout.contains(&key) && finding.rule.suppression != Suppression::Never {
+            finding.severity = Severity::Warning;
+            finding.details.push("this comes from the checkout, and the apply does not change it".into());
+        }
+    }
     findings
 }
 
-pub fn downgrade(finding: &mut Finding) {
-    if finding.is_error() && finding.rule.suppression != Suppression::Never {
-        finding.severity = Severity::Warning;
-        finding.details.push("this problem existed before the change".into());
+pub fn mark_old(finding: &mut Finding, context: &ChangeContext) {
+    if finding.rule.suppression != Suppression::Never {
+        *finding = finding.clone().into_old();
+        finding.existed_before = context.snapshot.basis == Basis::Manifests;
+        finding.is_advisory = context.after.repositories.has_own_checkout();
     }
+}
+
+/// Marks the warnings and notes about a single manifest, if the other side has the very same one.
+pub fn mark_unchanged(mut findings: Vec<Finding>, context: &ChangeContext) -> Vec<Finding> {
+    if context.snapshot.basis == Basis::Manifests && !findings.is_empty() {
+        let text = |object: &'_ crate::model::Object| {
+            object.origin().map(|origin| origin.text()[origin.document_range()].to_owned())
+        };
+        let subjects: HashSet<&Subject> = findings.iter().filter_map(|finding| finding.subject.as_ref()).collect();
+        let objects = context.input.state.iter().filter(|object| subjects.contains(&object.subject()));
+        let unchanged = objects.filter(|new| {
+            context.before.state.get(new.key()).is_some_and(|old| old.value() == new.value() && text(old) == text(new))
+        });
+        let unchanged: HashSet<Subject> = unchanged.map(|object| object.subject()).collect();
+        let is_old = |finding: &&mut Finding| {
+            !finding.is_error() && finding.subject.as_ref().is_some_and(|subject| unchanged.contains(subject))
+        };
+        findings.iter_mut().filter(is_old).for_each(|finding| mark_old(finding, context));
+    }
+    findings
 }

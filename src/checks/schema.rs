@@ -1,6 +1,6 @@
 //! Holds every object of the input against its schema.
 
-use super::preexisting::{Touched, downgrade};
+use super::preexisting::{Touched, mark_old};
 use super::{ChangeContext, input};
 use crate::base::diagnostic::Finding;
 use crate::base::parallel;
@@ -17,7 +17,7 @@ pub fn of_change(context: &ChangeContext, touched: &Touched) -> Vec<Finding> {
         // Normalising hides an empty unknown field, so unchanged must mean the very same text.
         let was_there = || context.before.state.get(object.key()).is_some_and(|old| old.value() == object.value());
         if !findings.is_empty() && !touched.contains(&object.subject()) && was_there() {
-            findings.iter_mut().for_each(downgrade);
+            findings.iter_mut().for_each(|finding| mark_old(finding, context));
         }
         findings
     })

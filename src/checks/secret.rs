@@ -12,7 +12,7 @@ use crate::base::wording::some_of;
 use crate::model::{Kind, LAST_APPLIED, Object};
 
 pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
-    let declared = context.input.state.iter().filter(|object| !matches!(object.kind(), Kind::Secret | Kind::Policy));
+    let declared = context.input.state.iter();
     parallel::flat_map(&declared.collect::<Vec<_>>(), |object| inline_credentials(object))
 }
 
@@ -20,7 +20,9 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
 pub fn scrub(findings: &mut [Finding], context: &ChangeContext) {
     let names: HashSet<Str> =
         findings.iter().filter_map(|finding| Some(finding.subject.as_ref()?.name.clone())).collect();
-    let objects = context.before.state.iter().chain(context.input.state.iter()).chain(&context.input.others);
+    let children = context.after.tree().deployed.iter().map(|one| &one.object);
+    let objects =
+        context.before.state.iter().chain(context.input.state.iter()).chain(&context.input.others).chain(children);
     let mut values: HashMap<Subject, Vec<_>> = HashMap::new();
     for object in objects.filter(|object| names.contains(object.name())) {
         values.entry(object.subject()).or_default().extend(object.inline().distinctive_values());
@@ -36,7 +38,10 @@ pub fn scrub(findings: &mut [Finding], context: &ChangeContext) {
     }
 }
 
-fn inline_credentials(object: &Object) -> Vec<Finding> {
+pub fn inline_credentials(object: &Object) -> Vec<Finding> {
+    if matches!(object.kind(), Kind::Secret | Kind::Policy) {
+        return Vec::new();
+    }
     let mut findings = Vec::new();
     for credential in object.inline().credentials.iter().filter(|credential| is_authored(&credential.path)) {
         let sure: Vec<_> = credential.spans.iter().filter(|span| span.confidence == Confidence::Sure).collect();

@@ -2,6 +2,8 @@
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Context;
@@ -14,6 +16,7 @@ use crate::base::secret::mask_urls;
 use crate::report::text::{DIM, one_line};
 use crate::report::{Exit, Report, Text, github, json, markdown, sarif};
 use crate::targets::Progress;
+use crate::workloads::RenderProgress;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -170,11 +173,7 @@ impl Progress for Console {
     }
 
     fn begin(&self, label: &str, steps: usize) {
-        let bar = self.bar.get_or_init(|| {
-            let style = ProgressStyle::with_template("{msg} [{bar:30}] {pos}/{len}");
-            ProgressBar::no_length()
-                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "))
-        });
+        let bar = self.bar.get_or_init(progress_bar);
         bar.reset();
         bar.set_length(steps as u64);
         bar.set_message(one_line(label).into_owned());
@@ -183,6 +182,50 @@ impl Progress for Console {
     fn advance(&self) {
         if let Some(bar) = self.bar.get() {
             bar.inc(1);
+        }
+    }
+}
+
+fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} [{bar:30}] {pos}/{len}");
+    ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "))
+}
+
+/// A bar that appears only once rendering has taken a while.
+pub struct RenderBar {
+    bar: ProgressBar,
+    started: Instant,
+    total: AtomicU64,
+    done: AtomicU64,
+}
+
+impl RenderBar {
+    const QUIET_FOR: Duration = Duration::from_millis(300);
+
+    pub fn new() -> Self {
+        Self { bar: progress_bar().with_message("rendering"), started: Instant::now(), total: 0.into(), done: 0.into() }
+    }
+}
+
+impl RenderProgress for RenderBar {
+    fn add(&self, applications: usize) {
+        self.total.fetch_add(applications as u64, Ordering::Relaxed);
+    }
+
+    fn advance(&self) {
+        let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
+        if self.started.elapsed() > Self::QUIET_FOR {
+            if self.bar.is_finished() {
+                self.bar.reset();
+            }
+            self.bar.set_length(self.total.load(Ordering::Relaxed));
+            self.bar.set_position(done);
+        }
+    }
+
+    fn hide(&self) {
+        if self.bar.length().is_some() {
+            self.bar.finish_and_clear();
         }
     }
 }

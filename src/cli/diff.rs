@@ -6,21 +6,21 @@ use anyhow::ensure;
 
 use super::Context;
 use super::input::{InputArgs, RenderingArgs, declared_instance, describe};
+use super::offline::{BaseArgs, Offline};
 use super::target::{DefaultTarget, InstanceArgs, TargetArgs};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::input::{Input, Purpose};
-use crate::model::Object;
-use crate::plan::{Prune, Snapshot};
-use crate::report::{Changes, Exit, Report};
+use crate::model::{Object, Platform};
+use crate::plan::{Action, Prune};
+use crate::report::{Changes, Exit, Report, workloads};
 use crate::targets::{Progress, ReadFor, Target};
-use crate::workflow::{self, PlanInputs, Proposal};
+use crate::workflow::{Outcome, PlanInputs, Proposal};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Compare with these manifests, such as a base branch or an export, instead of a target
-    #[arg(long, value_name = "PATH")]
-    against: Vec<PathBuf>,
+    #[command(flatten)]
+    base: BaseArgs,
 
     /// Write the plan to this file, for `apply --plan`
     #[arg(long, value_name = "FILE")]
@@ -75,6 +75,7 @@ pub fn plan_report(proposal: &Proposal, inputs: &PlanInputs) -> Report {
     Report {
         summary: changes.summary(&proposal.findings),
         changes: Some(changes),
+        coverage: proposal.coverage.clone(),
         ..Report::of(proposal.findings.clone(), Exit::Failed)
     }
 }
@@ -112,15 +113,24 @@ impl PlanArgs {
         }
     }
 
-    fn against(&self, base: &[PathBuf], context: &Context) -> anyhow::Result<PlanInputs> {
-        let scope = self.target.offline_scope()?;
-        let prune = self.prune.parse()?;
-        let input = self.read_input(&scope, context)?;
-        let instance = self.instance.name()?.map(Into::into);
-        let snapshot =
-            Snapshot { instance, ..workflow::read_base(base, &self.input.sources(), &scope, &input, &prune) };
-        let (repositories, schemas) = self.rendering.load(&snapshot)?;
-        Ok(PlanInputs { input, prune, snapshot, schemas, repositories })
+    /// The comparison with files, which needs no target.
+    fn offline(&self, base: &BaseArgs, context: &Context) -> anyhow::Result<Report> {
+        let mut prune = self.prune.parse()?;
+        if base.base.is_some() && !prune.is_requested() {
+            prune = Prune::parse(&["all".to_owned()])?;
+            prune.max_deletes = self.prune.max_deletes;
+        }
+        let offline = Offline { prune, ..Offline::new(base, &self.input, &self.rendering, &self.target)? };
+        let mut review = offline.load(context, |scope| self.read_input(scope, context))?;
+        for instance in &mut review.instances {
+            instance.inputs.snapshot.instance = self.instance.name()?.map(Into::into);
+        }
+        let first = review.instances.first().map(|instance| &instance.inputs);
+        let platform = first.map_or(Platform::Kube, |inputs| inputs.snapshot.scope.platform);
+        let shows_workloads = first.is_some_and(|inputs| inputs.repositories.has_checkouts());
+        let outcome = review.run(&context.levels);
+        super::skip_drop(review.instances);
+        Ok(offline_report(outcome, platform, shows_workloads))
     }
 
     fn read_input(&self, scope: &crate::model::InstanceScope, context: &Context) -> anyhow::Result<Input> {
@@ -135,16 +145,51 @@ impl PlanArgs {
     }
 }
 
+fn offline_report(outcome: Outcome, platform: Platform, has_checkouts: bool) -> Report {
+    let Outcome { changes, unchanged, findings, coverage, workloads } = outcome;
+    let (changes, diff) = (Changes::of_instances(changes, unchanged, platform), workloads.unwrap_or_default());
+    let shows_workloads = has_checkouts || diff.changes.iter().any(|change| !change.resources.is_empty());
+    let differs = changes.list.iter().any(|change| change.action != Action::Write)
+        || !diff.changes.is_empty()
+        || coverage.unseen.iter().any(|unseen| unseen.is_touched);
+    let of_plan = changes.summary(&findings);
+    let summary = match workloads::closing_line(&diff).filter(|_| shows_workloads || changes.list.is_empty()) {
+        Some(line) if changes.list.is_empty() => line,
+        Some(line) => format!("{of_plan} {line}"),
+        None if coverage.unseen.is_empty() => of_plan,
+        None => of_plan.replace("No differences:", "No differences in what argoplan could see:"),
+    };
+    let report = Report::of(findings, Exit::Failed);
+    let exit = report.exit.max(if differs { Exit::No } else { Exit::Done });
+    Report {
+        exit,
+        summary,
+        changes: Some(changes),
+        workloads: Some(diff),
+        shows_workloads,
+        coverage: Some(coverage),
+        ..report
+    }
+}
+
 pub fn run(args: &Args, default_target: DefaultTarget, context: &Context) -> anyhow::Result<Report> {
-    let diff = |inputs: &PlanInputs, target: Option<&dyn Target>| {
+    if args.base.is_given() {
+        let flag = if args.base.base.is_some() { "--base" } else { "--against" };
+        ensure!(
+            args.save_plan.is_none(),
+            "--save-plan needs a target, and {flag} compares with files; save the plan in a run without {flag}"
+        );
+        return args.plan.offline(&args.base, context);
+    }
+    args.plan.on_target(default_target, context, |inputs, target| {
         let pipeline = inputs.pipeline(&context.levels);
         let proposal = pipeline.propose();
         let mut report = plan_report(&proposal, inputs);
-        match args.save_plan.as_ref().zip(target) {
-            Some((path, _)) if report.exit != Exit::Done => {
+        match &args.save_plan {
+            Some(path) if report.exit != Exit::Done => {
                 context.console.say(&format!("plan: not saved to {}, because of the errors", path.display()));
             }
-            Some((path, target)) => {
+            Some(path) => {
                 pipeline.saved_plan(&proposal.plan, target)?.write(path)?;
                 context.console.say(&format!("plan: saved to {}", path.display()));
             }
@@ -154,13 +199,5 @@ pub fn run(args: &Args, default_target: DefaultTarget, context: &Context) -> any
             report.exit = report.exit.max(Exit::No);
         }
         Ok(report)
-    };
-    ensure!(
-        args.save_plan.is_none() || args.against.is_empty(),
-        "--save-plan needs a target, and --against compares with files; save the plan in a run without --against"
-    );
-    match args.against.as_slice() {
-        [] => args.plan.on_target(default_target, context, |inputs, target| diff(inputs, Some(target))),
-        base => diff(&args.plan.against(base, context)?, None),
-    }
+    })
 }

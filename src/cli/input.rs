@@ -4,14 +4,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 
+use super::console::RenderBar;
 use crate::base::files::resolved;
-use crate::base::wording::count;
+use crate::base::wording::{count, pattern};
 use crate::input::{self, Input, Purpose, Sources, is_manifest_name};
 use crate::kubernetes::schema::Schemas;
 use crate::model::{InstanceScope, Kind};
 use crate::plan::Snapshot;
+use crate::repos::WorkTree;
 use crate::workflow;
 use crate::workloads::{RenderOptions, Repositories};
+use std::sync::Arc;
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Input")]
@@ -64,7 +67,7 @@ pub struct RenderingArgs {
     fetch: bool,
 
     /// The Kubernetes version that charts are rendered for, such as 1.33 [default: the cluster's, or else 1.34.3]
-    #[arg(long, value_name = "VERSION")]
+    #[arg(long, value_name = "VERSION", value_parser = kube_version)]
     kube_version: Option<String>,
 
     /// CRDs to validate against, instead of the built-in schemas
@@ -73,11 +76,37 @@ pub struct RenderingArgs {
 }
 
 impl RenderingArgs {
+    /// For a run on a target, or on files alone.
     pub fn load(&self, snapshot: &Snapshot) -> anyhow::Result<(Repositories, Schemas)> {
-        let (may_fetch, kube_version) = (self.fetch, self.kube_version.as_deref());
-        let options = RenderOptions { rendered: &self.rendered, repos: &self.repo, may_fetch, kube_version };
-        Ok((Repositories::load(&options)?, workflow::read_schemas(&self.crds, snapshot)?))
+        Ok((self.repositories(None, (&[], &[]), snapshot.kube_version.as_deref())?, self.schemas(snapshot)?))
     }
+
+    pub fn repositories(
+        &self,
+        work_tree: Option<&WorkTree>,
+        compared: (&[PathBuf], &[PathBuf]),
+        target_version: Option<&str>,
+    ) -> anyhow::Result<Repositories> {
+        Repositories::load(&RenderOptions {
+            rendered: &self.rendered,
+            repos: &self.repo,
+            may_fetch: self.fetch,
+            kube_version: self.kube_version.as_deref().or(target_version),
+            progress: Arc::new(RenderBar::new()),
+            work_tree,
+            compared,
+        })
+    }
+
+    pub fn schemas(&self, snapshot: &Snapshot) -> anyhow::Result<Schemas> {
+        workflow::read_schemas(&self.crds, snapshot)
+    }
+}
+
+fn kube_version(text: &str) -> Result<String, String> {
+    let numbers = pattern(r"^v?(1\.\d+)(\.\d+)?([-+].*)?$").captures(text);
+    let numbers = numbers.ok_or("expected a Kubernetes version such as 1.33 or v1.33.2")?;
+    Ok(format!("{}{}", &numbers[1], numbers.get(2).map_or(".0", |patch| patch.as_str())))
 }
 
 fn name_and_path(argument: &str) -> Result<(String, PathBuf), String> {

@@ -61,6 +61,10 @@ impl KubeArgs {
         self.namespace.as_deref().unwrap_or(InstanceScope::DEFAULT_NAMESPACE)
     }
 
+    pub fn given_namespace(&self) -> Option<&str> {
+        self.namespace.as_deref()
+    }
+
     /// A flag that makes sense only with `--target kube`, if one is given.
     pub fn given_flag(&self) -> Option<&'static str> {
         self.kubeconfig.is_some().then_some("--kubeconfig")

@@ -8,6 +8,7 @@ mod explain;
 mod export;
 mod input;
 mod kube;
+mod offline;
 mod policy;
 mod rbac;
 mod render;

@@ -1,15 +1,17 @@
 //! `argoplan render`.
 
 use super::Context;
+use super::console::Format;
 use super::input::{InputArgs, RenderingArgs};
+use super::offline::{BaseArgs, Offline};
 use super::target::TargetArgs;
 use crate::base::rules;
-use crate::checks::{self};
+use crate::checks;
 use crate::input::Purpose;
-use crate::model::{Object, State};
-use crate::plan::{Basis, Snapshot};
-use crate::report::{Exit, Report};
-use crate::workloads::Side;
+use crate::model::Object;
+use crate::report::{Exit, Report, rendered};
+use crate::workflow::{InstanceInputs, PlanInputs};
+use crate::workloads::{Coverage, Side};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,7 +19,7 @@ pub struct Args {
     #[arg(long)]
     expand: bool,
 
-    /// Also print what each Application deploys
+    /// Also print what each Application deploys, children and generated Applications included
     #[arg(long)]
     workloads: bool,
 
@@ -32,48 +34,50 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
-    let scope = args.target.offline_scope()?;
-    let input = args.input.read(&scope, Purpose::Check)?;
-    let mut objects: Vec<Object> = input.state.iter().chain(&input.others).chain(&input.tests).cloned().collect();
-    // `render` writes to no target, so every kind is supported.
-    let mut findings = input.findings.clone();
-    findings.retain(|finding| *finding.rule != rules::input::UNSUPPORTED_KIND);
-    if args.workloads {
-        let snapshot = Snapshot::new(scope, Basis::Nothing, State::default());
-        let (repositories, schemas) = args.rendering.load(&snapshot)?;
-        let side = Side::render(&input.state, &input.others, &snapshot, &schemas, repositories);
-        findings.extend(checks::application_findings(&side));
-        let workloads = side.tree().nodes.iter().map(|node| {
-            findings.extend(node.manifests.obstacles.iter().filter(|(_, obstacle)| !obstacle.is_failure()).map(
-                |(_, obstacle)| {
-                    node.finding(&rules::project::UNSEEN, "", &obstacle.message)
-                        .details(&obstacle.details)
-                        .details(&obstacle.help)
-                },
-            ));
-            let items = node.manifests.renderings.iter().flat_map(|rendering| &rendering.objects);
-            crate::base::value::value!({
-                "application": {"namespace": node.application.namespace(), "name": node.application.name()},
-                "complete": node.manifests.is_complete,
-                "items": items.map(Object::masked).collect::<Vec<_>>(),
-            })
-        });
-        let workloads: Vec<_> = workloads.collect();
-        return Ok(Report::of(findings, Exit::Failed).with_json("workloads", workloads));
+    let no_base = BaseArgs::default();
+    let offline = Offline::new(&no_base, &args.input, &args.rendering, &args.target)?;
+    let review = offline.load(context, |scope| args.input.read(scope, Purpose::Check))?;
+    let (mut objects, mut workloads, mut findings) = (Vec::<Object>::new(), Vec::new(), review.findings.clone());
+    let mut coverage = Coverage { unseen: review.unread.clone(), ..Coverage::default() };
+    for InstanceInputs { name, inputs, repeated } in &review.instances {
+        let PlanInputs { input, snapshot, schemas, repositories, .. } = inputs;
+        let all = input.state.iter().chain(&input.others).chain(&input.tests);
+        objects.extend(all.filter(|object| !repeated.contains(object.key())).cloned());
+        // `render` writes to no target, so every kind is supported.
+        findings
+            .extend(input.findings.iter().filter(|finding| *finding.rule != rules::input::UNSUPPORTED_KIND).cloned());
+        if !args.expand && !args.workloads {
+            continue;
+        }
+        let build = if args.workloads { Side::render } else { Side::lazy };
+        let side = build(&input.state, &input.others, snapshot, schemas, repositories.clone());
+        findings.extend(checks::expansion_findings(side.expansion()));
+        if args.expand {
+            objects.extend(side.expansion().generated.iter().map(|generated| generated.application.clone()));
+            let (made, remarks) = checks::operator_objects(&side);
+            objects.extend(made);
+            findings.extend(remarks);
+        }
+        if args.workloads {
+            let tree = side.tree();
+            let mut own = checks::rendering_findings(&side);
+            checks::silence(&mut own, tree.deployed.iter().map(|one| &one.object), &context.levels);
+            findings.extend(own);
+            coverage.extend(Coverage::of(&side, &|root| !repeated.contains(root)), name);
+            let nodes = tree.applications().filter(|node| !repeated.contains(tree.root_of(node).key()));
+            workloads.extend(nodes.map(|node| rendered::Workload::new(node, name)));
+        }
     }
-    if args.expand {
-        let snapshot = Snapshot::new(scope, Basis::Nothing, State::default());
-        let (repositories, schemas) = args.rendering.load(&snapshot)?;
-        let side = Side::render(&input.state, &input.others, &snapshot, &schemas, repositories);
-        let expansion = side.expansion();
-        objects.extend(expansion.generated.iter().map(|generated| generated.application.clone()));
-        findings.extend(checks::expansion_findings(expansion));
-        let (made, remarks) = checks::operator_objects(&side);
-        objects.extend(made);
-        findings.extend(remarks);
-    }
+    findings.extend(checks::unseen(&coverage, false, &context.levels));
     checks::silence(&mut findings, objects.iter(), &context.levels);
-    let report = Report::of(context.adjusted(findings), Exit::Failed);
+    let mut report = Report::of(context.adjusted(findings), Exit::Failed);
     // Print nothing after an error: the next command in a pipe would take a partial list for the whole.
-    Ok(Report { objects: Some(if report.exit == Exit::Done { objects } else { Vec::new() }), ..report })
+    let is_done = report.exit == Exit::Done;
+    report.objects = Some(if is_done { objects } else { Vec::new() });
+    if args.workloads {
+        report.coverage = Some(coverage);
+        // In JSON, each workload says whether it is complete.
+        report.rendered = Some(workloads).filter(|_| is_done || context.console.format == Format::Json);
+    }
+    Ok(report)
 }

@@ -1,21 +1,27 @@
 //! `argoplan test`. Its engine is `authoring::policy_test`, and its rules are `test/*`.
 
+use anyhow::bail;
+
 use super::Context;
 use super::console::Format;
 use super::input::{InputArgs, RenderingArgs};
+use super::offline::{BaseArgs, Offline};
 use crate::authoring::policy_test::{Suites, TestResults};
 use crate::base::diagnostic::has_errors;
 use crate::base::wording::count;
 use crate::input::Purpose;
-use crate::model::{InstanceScope, State};
-use crate::plan::{Basis, Snapshot};
+use crate::model::{InstanceScope, Platform};
+use crate::plan::Prune;
 use crate::report::{Exit, Report, junit, policy_test};
+use crate::workflow::PlanInputs;
+use crate::workloads::Side;
+use crate::workloads::roots::ScopeChoice;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The namespace for objects without `metadata.namespace`
-    #[arg(short, long, default_value = InstanceScope::DEFAULT_NAMESPACE)]
-    namespace: String,
+    /// The namespace for objects without `metadata.namespace` [default: argocd]
+    #[arg(short, long)]
+    namespace: Option<String>,
 
     #[command(flatten)]
     input: InputArgs,
@@ -25,9 +31,21 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
-    let scope = InstanceScope::kube(&args.namespace);
-    let (_, schemas) = args.rendering.load(&Snapshot::new(scope.clone(), Basis::Nothing, State::default()))?;
-    let input = args.input.read(&scope, Purpose::Check)?;
+    let scope = InstanceScope::kube(args.namespace.as_deref().unwrap_or(InstanceScope::DEFAULT_NAMESPACE));
+    let choice = ScopeChoice { platform: Some(Platform::Kube), namespace: args.namespace.as_deref() };
+    let (base, prune) = (&BaseArgs::default(), Prune::default());
+    let offline = Offline { base, input: &args.input, rendering: &args.rendering, scope, choice, prune };
+    let mut review = offline.load(context, |scope| args.input.read(scope, Purpose::Check))?;
+    let (Some(instance), true) = (review.instances.pop(), review.instances.is_empty()) else {
+        bail!("`test` runs on one instance; name its policies and tests with -f PATH or -k DIR");
+    };
+    let PlanInputs { mut input, snapshot, schemas, repositories, .. } = instance.inputs;
+    if input.is_found {
+        let side = Side::render(&input.state, &input.others, &snapshot, &schemas, repositories);
+        input.state = side.configuration().clone();
+        input.findings.extend(review.findings);
+    }
+    let scope = snapshot.scope;
     let suites = Suites::load(&input, &scope, &schemas);
     // Tests run without a target, so every kind is supported.
     let of_input = input.findings.iter().filter(|finding| finding.rule.id != "input/unsupported-kind");

@@ -1,23 +1,18 @@
 //! `argoplan validate`.
 
-use std::path::PathBuf;
-
 use super::Context;
 use super::diff::PruneArgs;
-use super::input::{InputArgs, RenderingArgs, describe};
+use super::input::{InputArgs, RenderingArgs};
+use super::offline::{BaseArgs, Offline, describe_review};
 use super::target::TargetArgs;
 use crate::base::rules;
 use crate::input::Purpose;
-use crate::model::State;
-use crate::plan::{Basis, Snapshot};
 use crate::report::{Exit, Report};
-use crate::workflow::{self, PlanInputs};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Check the input as a change to these manifests, such as a base branch or an export
-    #[arg(long, value_name = "PATH")]
-    against: Vec<PathBuf>,
+    #[command(flatten)]
+    base: BaseArgs,
 
     #[command(flatten)]
     prune: PruneArgs,
@@ -33,20 +28,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
-    let scope = args.target.offline_scope()?;
-    let prune = args.prune.parse()?;
-    let input = args.input.read(&scope, Purpose::Check)?;
-    let snapshot = match args.against.as_slice() {
-        [] => Snapshot::new(scope, Basis::Nothing, State::default()),
-        paths => workflow::read_base(paths, &args.input.sources(), &scope, &input, &prune),
-    };
-    let (repositories, schemas) = args.rendering.load(&snapshot)?;
-    let inputs = PlanInputs { input, prune, snapshot, schemas, repositories };
-    let proposal = inputs.pipeline(&context.levels).propose();
-    let could_not_read = proposal.findings.iter().any(|finding| *finding.rule == rules::input::IO);
-    let report = Report::of(proposal.findings, if could_not_read { Exit::Failed } else { Exit::No });
-    let verdict = if report.findings.is_empty() { " No findings." } else { "" };
-    let summary = format!("Checked {}.{verdict}", describe(&inputs.input));
-    super::skip_drop((inputs, proposal.plan));
-    Ok(Report { summary, ..report })
+    let offline = Offline::new(&args.base, &args.input, &args.rendering, &args.target)?;
+    let offline = Offline { prune: args.prune.parse()?, ..offline };
+    let review = offline.load(context, |scope| args.input.read(scope, Purpose::Check))?;
+    let outcome = review.run(&context.levels);
+    let could_not_read = outcome.findings.iter().any(|finding| *finding.rule == rules::input::IO && finding.is_error());
+    let report = Report::of(outcome.findings, if could_not_read { Exit::Failed } else { Exit::No });
+    let verdict = if report.findings.is_empty() && outcome.coverage.unseen.is_empty() { " No findings." } else { "" };
+    let summary = format!("Checked {}.{verdict}", describe_review(&review));
+    super::skip_drop(review.instances);
+    Ok(Report { summary, coverage: Some(outcome.coverage), ..report })
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::file::{Content, File};
 use crate::model::{Kind, Object};
 
-const TEST_DIRECTORIES: [&str; 4] = ["test", "tests", "testdata", "fixtures"];
+pub const TEST_DIRECTORIES: [&str; 4] = ["test", "tests", "testdata", "fixtures"];
 
 /// Skips each file that a test names and that is in a test directory. In another directory, such a file may be a real
 /// manifest. Returns the identities of all files that tests name, and the objects in the skipped files.
@@ -26,7 +26,11 @@ pub fn set_aside(files: &mut [File]) -> (HashSet<PathBuf>, Vec<Object>) {
 }
 
 fn named_files(path: &Path, test: &Object) -> Vec<PathBuf> {
+    fixture_names(test).filter_map(|name| fs::canonicalize(path.parent()?.join(name)).ok()).collect()
+}
+
+/// The files that a test's cases name, relative to the test's own.
+pub fn fixture_names(test: &Object) -> impl Iterator<Item = &str> {
     let cases = test.spec()["cases"].items().iter();
-    let names = cases.flat_map(|case| [&case["objectFile"], &case["oldObjectFile"]]).filter_map(|name| name.as_str());
-    names.filter_map(|name| fs::canonicalize(path.parent()?.join(name)).ok()).collect()
+    cases.flat_map(|case| [&case["objectFile"], &case["oldObjectFile"]]).filter_map(|name| name.as_str())
 }

@@ -9,6 +9,7 @@ mod git;
 mod kustomization;
 mod kustomize;
 mod manifest;
+mod rendered;
 mod unsupported;
 
 use std::collections::BTreeSet;
@@ -18,13 +19,15 @@ use crate::base::diagnostic::{Finding, Location, has_errors};
 use crate::base::parallel;
 use crate::base::rules;
 use crate::lang::yaml;
-use crate::model::{InstanceScope, Kind, Object, State};
+use crate::model::{Category, InstanceScope, Kind, Object, State};
 use damage::Damage;
 use file::{Content, File};
 
-pub use discover::is_manifest_name;
+pub use discover::{Exclude, is_manifest_name};
+pub use fixture::{TEST_DIRECTORIES, fixture_names};
 pub use gaps::{Gap, MissingObjects};
 pub use kustomization::KUSTOMIZATION_FILES;
+pub use rendered::{misspelt_kind, yaml_warnings};
 
 /// Where to read manifests from.
 #[derive(Clone, Debug, Default)]
@@ -67,6 +70,8 @@ pub struct Input {
     pub fixtures: Vec<Object>,
     /// The input is only part of the instance, so findings about other objects are not reported.
     pub is_excerpt: bool,
+    /// The objects are the roots of a checkout, which no mistyped path can have emptied.
+    pub is_found: bool,
     /// This field and those below it are the input of [`Self::all_gaps`].
     gaps: Vec<Gap>,
     sources: Sources,
@@ -174,6 +179,17 @@ pub fn read_text(name: &str, path: Option<&Path>, text: &str, scope: &InstanceSc
 }
 
 impl Input {
+    /// Objects that were found, not named. So other kinds are only context, and an identical copy is no duplicate.
+    pub fn of_roots(objects: impl Iterator<Item = Object>, scope: &InstanceScope) -> Self {
+        let mut input = Self { is_found: true, ..Self::default() };
+        for object in objects {
+            let is_copy = |earlier: &Object| object.category() == Category::Rbac || earlier.value() == object.value();
+            let is_news = scope.holds(&object) && !input.state.get(object.key()).is_some_and(is_copy);
+            input.add(object, scope, if is_news { Purpose::Check } else { Purpose::Context });
+        }
+        input
+    }
+
     /// Whether to report a finding about the instance. For an excerpt, only findings about its own objects are
     /// reported.
     pub fn is_concerned_by(&self, finding: &Finding) -> bool {

@@ -55,6 +55,17 @@ impl Object {
         }))
     }
 
+    /// The same object, with the key that it has in another scope.
+    pub fn in_scope(&self, scope: &InstanceScope) -> Self {
+        let key = Key::of(self.value(), scope);
+        if key == self.0.key { self.clone() } else { Self(Arc::new(Parts { key, ..Parts::clone(&self.0) })) }
+    }
+
+    /// Whether both are clones of one object.
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub fn key(&self) -> &Key {
         &self.0.key
     }

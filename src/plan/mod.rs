@@ -23,7 +23,7 @@ use crate::base::parallel;
 use crate::kubernetes::admission::ObjectWrite;
 use crate::model::{Category, Key, Kind, Masked, Object, Platform, State};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Action {
     Create,
     Update,

@@ -19,7 +19,7 @@ use std::sync::Arc;
 pub use kustomize::kustomization_files;
 pub use server::RepoServer;
 pub use settings::{Capabilities, RenderSettings};
-pub use workspace::Workspace;
+pub use workspace::{Scratch, Workspace};
 
 use crate::argocd::application::{Application, Source};
 use crate::model::Object;

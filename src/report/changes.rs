@@ -2,11 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use anstyle::Style;
+
 use super::hunks::hunks;
 use super::text::{CYAN, DIM, GREEN, PLAIN, RED, Text, YELLOW, one_line};
 use crate::base::diagnostic::{Finding, has_errors};
 use crate::base::parallel;
 use crate::base::rules;
+use crate::base::value::Str;
 use crate::base::wording::some_of;
 use crate::lang::yaml;
 use crate::model::{Kind, Platform};
@@ -39,13 +42,27 @@ pub struct Changes {
     pub list: Vec<Change>,
     /// After an apply, one for each change.
     pub outcomes: Vec<ChangeOutcome>,
+    /// One for each change, or none if there is only one instance.
+    pub instances: Vec<Option<Str>>,
     platform: Platform,
     unchanged: usize,
 }
 
 impl Changes {
     pub fn new(plan: &Plan, platform: Platform) -> Self {
-        Self { list: plan.changes.clone(), outcomes: Vec::new(), platform, unchanged: plan.unchanged }
+        Self {
+            list: plan.changes.clone(),
+            outcomes: Vec::new(),
+            instances: Vec::new(),
+            platform,
+            unchanged: plan.unchanged,
+        }
+    }
+
+    /// The changes of several instances, each with its instance.
+    pub fn of_instances(changes: Vec<(Change, Option<Str>)>, unchanged: usize, platform: Platform) -> Self {
+        let (list, instances) = changes.into_iter().unzip();
+        Self { list, outcomes: Vec::new(), instances, platform, unchanged }
     }
 
     /// `Plan: 2 to create, 1 to update, 0 to delete, 7 unchanged.`
@@ -125,29 +142,41 @@ impl Changes {
         Diff { text: remarks + &hunks(&before, &after), edits }
     }
 
+    /// `Application argocd/web`, with its instance if there are several.
+    pub fn title(&self, index: usize) -> String {
+        let instance = self.instances.get(index).and_then(Option::as_ref);
+        format!("{}{}", self.list[index].key(), instance.map(|name| format!(" ({name})")).unwrap_or_default())
+    }
+
     pub fn write(&self, text: &mut Text) {
         for Section { index, diff } in self.sections() {
-            let change = &self.list[index];
-            let colour = match change.action {
-                Action::Create => GREEN,
-                Action::Update => YELLOW,
-                Action::Delete => RED,
-                Action::Write => PLAIN,
-            };
-            text.styled(colour.bold(), format!("=== {} {}", change.action.name(), change.key())).newline();
-            for line in diff.lines() {
-                let style = match line.bytes().next() {
-                    Some(b'+') => GREEN,
-                    Some(b'-') => RED,
-                    Some(b'@') => CYAN,
-                    Some(b'#') => DIM,
-                    _ => PLAIN,
-                };
-                text.styled(style, line).newline();
-            }
+            write_section(text, self.list[index].action, &self.title(index), &diff);
             if !diff.is_empty() || index + 1 == self.list.len() {
                 text.newline();
             }
         }
+    }
+}
+
+pub fn colour(action: Action) -> Style {
+    match action {
+        Action::Create => GREEN,
+        Action::Update => YELLOW,
+        Action::Delete => RED,
+        Action::Write => PLAIN,
+    }
+}
+
+pub fn write_section(text: &mut Text, action: Action, title: &str, diff: &str) {
+    text.styled(colour(action).bold(), format!("=== {} {title}", action.name())).newline();
+    for line in diff.lines() {
+        let style = match line.bytes().next() {
+            Some(b'+') => GREEN,
+            Some(b'-') => RED,
+            Some(b'@') => CYAN,
+            Some(b'#') => DIM,
+            _ => PLAIN,
+        };
+        text.styled(style, line).newline();
     }
 }

@@ -9,8 +9,9 @@ use crate::base::files::checksum;
 pub const SUMMARY_LIMIT: usize = 1_000_000;
 
 pub fn render(report: &Report) -> String {
-    let mut output: String = report.findings.iter().map(annotation).collect();
+    let mut output: String = report.shown_findings().iter().map(annotation).collect();
     let mut log = report.result_text();
+    report.remarks().iter().for_each(|remark| _ = log.line(remark));
     if !report.summary.is_empty() {
         log.line(report.closing_line());
     }

@@ -1,7 +1,8 @@
 //! `-o json`.
 
+use super::rendered::Workload;
 use super::text::printable;
-use super::{Changes, Report};
+use super::{Changes, Report, coverage, workloads};
 use crate::base::diagnostic::Finding;
 use crate::base::value::{Map, Str, Value, value};
 
@@ -15,6 +16,15 @@ pub fn render(report: &Report) -> String {
     if let Some(changes) = &report.changes {
         top.insert("changes".into(), change_list(changes));
     }
+    if let Some(diff) = &report.workloads {
+        top.insert("workloads".into(), workloads::json(diff));
+    }
+    if let Some(rendered) = &report.rendered {
+        top.insert("workloads".into(), rendered.iter().map(Workload::json).collect());
+    }
+    if let Some(coverage) = &report.coverage {
+        top.insert("coverage".into(), coverage::json(coverage));
+    }
     top.extend(report.json.clone());
     top.insert("diagnostics".into(), report.findings.iter().map(diagnostic).collect());
     pretty(&top.into())
@@ -25,7 +35,12 @@ pub fn pretty(value: &Value) -> String {
     printable(&serde_json::to_string_pretty(value).unwrap_or_default()).into_owned() + "\n"
 }
 
-fn unless_empty(text: &Str) -> Option<&str> {
+pub(super) fn with_instance(mut entry: Value, instance: &Option<Str>) -> Value {
+    instance.iter().for_each(|name| entry.set(&["instance"], name.as_str()));
+    entry
+}
+
+pub(super) fn unless_empty(text: &Str) -> Option<&str> {
     Some(text.as_str()).filter(|text| !text.is_empty())
 }
 
@@ -34,7 +49,7 @@ fn diagnostic(finding: &Finding) -> Value {
     let object = (finding.subject.as_ref()).map(
         |subject| value!({"kind": subject.kind, "namespace": unless_empty(&subject.namespace), "name": subject.name}),
     );
-    value!({
+    let entry = value!({
         "rule": finding.rule.id,
         "severity": finding.severity.name(),
         "message": finding.message,
@@ -47,7 +62,9 @@ fn diagnostic(finding: &Finding) -> Value {
         "details": finding.details,
         "cause": finding.cause.as_ref().map(|cause| &cause.title),
         "patch": finding.patch,
-    })
+        "existedBefore": finding.existed_before,
+    });
+    with_instance(entry, &finding.instance)
 }
 
 fn change_list(changes: &Changes) -> Value {
@@ -65,7 +82,7 @@ fn change_list(changes: &Changes) -> Value {
         if let Some(outcome) = changes.outcomes.get(index) {
             entry.set(&["outcome"], outcome.name());
         }
-        entry
+        with_instance(entry, changes.instances.get(index).unwrap_or(&None))
     };
     changes.list.iter().enumerate().map(entry).collect()
 }

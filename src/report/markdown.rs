@@ -3,7 +3,7 @@
 use super::changes::Section;
 use super::findings::{Layout, by_name, distinct};
 use super::text::printable;
-use super::{Exit, Report};
+use super::{Exit, Report, workloads};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::wording::count;
 use crate::plan::Action;
@@ -29,9 +29,10 @@ pub fn render(report: &Report, command: &str, limit: usize) -> String {
     if !report.summary.is_empty() {
         page += &format!("{}\n\n", prose(&report.closing_line()));
     }
-    report.closing_remarks.iter().for_each(|remark| page += &format!("{}\n\n", prose(remark)));
+    report.remarks().iter().for_each(|remark| page += &format!("{}\n\n", prose(remark)));
+    page += &summary(report, limit / 4);
 
-    let (errors, others) = finding_blocks(&report.findings);
+    let (errors, others) = finding_blocks(report.shown_findings());
     let (deletes, writes) = change_blocks(report);
     let text = report.text.plain();
     let result = (!text.is_empty()).then(|| fenced("text", &text));
@@ -54,6 +55,23 @@ pub fn render(report: &Report, command: &str, limit: usize) -> String {
         );
     }
     page
+}
+
+/// The summary of the workloads. Lines are left out, from its end, until it fits in `room` bytes.
+fn summary(report: &Report, room: usize) -> String {
+    let mut text = String::new();
+    for part in report.shown_workloads().map(workloads::summary).unwrap_or_default() {
+        text += &format!("**{}**\n\n", part.title);
+        for (index, line) in part.lines.iter().map(|line| format!("- {}\n", prose(line))).enumerate() {
+            if text.len() + line.len() > room {
+                text += &format!("- and {}\n", count(part.lines.len() - index, "more line"));
+                break;
+            }
+            text += &line;
+        }
+        text.push('\n');
+    }
+    text
 }
 
 /// The blocks of errors, and the blocks of other findings.
@@ -109,19 +127,22 @@ fn finding_block(group: &[Finding]) -> String {
 /// The blocks of deletes, and the blocks of other changes. Deletes are the last to be cut.
 fn change_blocks(report: &Report) -> (Vec<String>, Vec<String>) {
     let (mut deletes, mut writes) = (Vec::new(), Vec::new());
-    let Some(changes) = &report.changes else {
-        return (deletes, writes);
-    };
-    for Section { index, diff } in changes.sections() {
-        let change = &changes.list[index];
-        let outcome = changes.outcomes.get(index).map(|outcome| format!(" ({})", outcome.name())).unwrap_or_default();
-        let name = html(&one_line(&change.key().to_string()));
-        let title = format!("<b>{}</b> <code>{name}</code>{outcome}", change.action.name());
-        let block = match diff.as_str() {
+    let mut add = |action: Action, name: &str, outcome: String, diff: &str| {
+        let title = format!("<b>{}</b> <code>{}</code>{outcome}", action.name(), html(&one_line(name)));
+        let block = match diff {
             "" => format!("<p>{title}</p>\n\n"),
-            _ => format!("<details><summary>{title}</summary>\n\n{}</details>\n\n", fenced("diff", &diff)),
+            _ => format!("<details><summary>{title}</summary>\n\n{}</details>\n\n", fenced("diff", diff)),
         };
-        if change.action == Action::Delete { deletes.push(block) } else { writes.push(block) }
+        if action == Action::Delete { deletes.push(block) } else { writes.push(block) }
+    };
+    if let Some(changes) = &report.changes {
+        for Section { index, diff } in changes.sections() {
+            let outcome = changes.outcomes.get(index).map(|outcome| format!(" ({})", outcome.name()));
+            add(changes.list[index].action, &changes.title(index), outcome.unwrap_or_default(), &diff);
+        }
+    }
+    for section in report.shown_workloads().map(workloads::sections).unwrap_or_default() {
+        add(section.action, &section.title, String::new(), &section.diff);
     }
     (deletes, writes)
 }

@@ -36,6 +36,10 @@ impl Checkouts {
         self.local.insert(repository_key(url), repository);
     }
 
+    pub fn without_local(&self) -> Self {
+        Self { local: HashMap::new(), ..self.clone() }
+    }
+
     pub fn has_local(&self) -> bool {
         !self.local.is_empty()
     }

@@ -16,7 +16,7 @@ type Entries = BTreeMap<String, Entry>;
 
 impl Checkout {
     /// Everything in a directory but `.git`.
-    pub fn of_directory(root: &Path, label: &str) -> Result<Self, Obstacle> {
+    pub fn of_directory(root: &Path, label: &str, revision: &str) -> Result<Self, Obstacle> {
         let mut entries = Entries::new();
         for found in WalkDir::new(root).min_depth(1).into_iter().filter_entry(|found| found.file_name() != ".git") {
             let found = found.map_err(|error| unlisted(label, error))?;
@@ -25,7 +25,7 @@ impl Checkout {
             let entry = if found.file_type().is_file() { Some(Entry::on_disk()) } else { link(found.path()) };
             entries.extend(entry.map(|entry| (path, entry)));
         }
-        Ok(Self::new(label, "", entries).on_disk(root))
+        Ok(Self::new(label, revision, entries).on_disk(root))
     }
 
     /// What a commit of all changes would hold: tracked and new files as they are on disk, without ignored ones.

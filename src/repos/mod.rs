@@ -15,6 +15,7 @@ mod process_group;
 mod remote;
 mod revision;
 mod snapshot;
+mod work_tree;
 
 pub use cache::Cache;
 pub use checkout::{Blob, Checkout, Entry, PathKind, join, parent};
@@ -24,3 +25,4 @@ pub use git::Git;
 pub use obstacle::{Obstacle, ObstacleKind, Why};
 pub use remote::Remotes;
 pub use revision::with_tag_prefix;
+pub use work_tree::WorkTree;

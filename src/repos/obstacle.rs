@@ -46,6 +46,12 @@ pub enum Why {
     Limit,
     /// The template of an ApplicationSet whose generators cannot be run offline.
     Unexpanded,
+    /// An Application that is deployed to another cluster, for the Argo CD that runs there.
+    OtherInstance,
+    /// The source failed before the change, so there is nothing to compare with.
+    FailedBefore,
+    /// A chart that makes Applications, and does not render with its default values.
+    NeedsValues,
     /// A fault of this machine, such as a full disk.
     Io,
 }
@@ -85,6 +91,16 @@ impl Obstacle {
 
     pub fn at(mut self, location: impl Into<Option<Location>>) -> Self {
         self.location = location.into();
+        self
+    }
+
+    /// The same obstacle on the side before a change. An error that the change ends is none of the change's.
+    pub fn in_base(mut self) -> Self {
+        self.message = format!("before the change, {}", self.message);
+        if self.is_failure() {
+            (self.kind, self.location) = (ObstacleKind::Unseen(Why::FailedBefore), None);
+            self.help = Some("there is nothing to compare with; `render --workloads` shows what it deploys now".into());
+        }
         self
     }
 

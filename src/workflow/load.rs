@@ -5,12 +5,10 @@ use std::path::PathBuf;
 use anyhow::{bail, ensure};
 
 use super::Pipeline;
-use crate::base::diagnostic::{Finding, Levels};
-use crate::base::rules;
-use crate::input::{self, Input, KUSTOMIZATION_FILES, Purpose, Sources};
+use crate::base::diagnostic::Levels;
+use crate::input::{self, Input, Purpose, Sources};
 use crate::kubernetes::schema::Schemas;
-use crate::model::InstanceScope;
-use crate::plan::{Basis, Prune, Snapshot};
+use crate::plan::{Prune, Snapshot};
 use crate::workloads::Repositories;
 
 pub struct PlanInputs {
@@ -31,26 +29,6 @@ impl PlanInputs {
         let Self { input, prune, snapshot, schemas, repositories } = self;
         Pipeline { input, prune, snapshot, schemas, repositories, levels }
     }
-}
-
-/// The manifests of `--against`, standing in for a target. `head` names the sources of `input`.
-pub fn read_base(paths: &[PathBuf], head: &Sources, scope: &InstanceScope, input: &Input, prune: &Prune) -> Snapshot {
-    // A base for `-k` is another checkout of that overlay.
-    let is_overlay =
-        |path: &PathBuf| !head.kustomize.is_empty() && KUSTOMIZATION_FILES.iter().any(|name| path.join(name).is_file());
-    let (kustomize, paths) = paths.iter().cloned().partition(is_overlay);
-    let mut base = input::read(&Sources { paths, kustomize, exclude: head.exclude.clone() }, scope, Purpose::Check);
-    // A target knows nothing of `--exclude`: it holds what was applied, and a prune deletes what is hidden now.
-    let hidden = base.hidden_from_base(scope).into_iter();
-    for object in hidden.filter(|object| !input.state.contains(object.key()) && prune.reaches(object, &input.state)) {
-        base.state.insert(object);
-    }
-    // Findings in the base are not the change's fault, but a file that cannot be read cannot be compared.
-    let is_misread = |finding: &Finding| {
-        finding.is_unreadable() || [&rules::input::KUSTOMIZATION, &rules::input::INCOMPLETE].contains(&finding.rule)
-    };
-    let findings = base.findings.into_iter().filter(is_misread).map(|finding| finding.detail("this is in --against"));
-    Snapshot { findings: findings.collect(), ..Snapshot::new(scope.clone(), Basis::Manifests, base.state) }
 }
 
 /// The schemas of `--crds` if given, else the cluster's own CRDs, else the built-in schemas.

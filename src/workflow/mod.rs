@@ -1,21 +1,25 @@
 //! The one pipeline behind `validate`, `diff`, `apply` and `policy`: load, plan, render, check, write.
 
+mod base;
 mod load;
+mod review;
 
 use std::time::Duration;
 
-pub use load::{PlanInputs, read_base, read_schemas};
+pub use base::{BaseFiles, read_base};
+pub use load::{PlanInputs, read_schemas};
+pub use review::{InstanceInputs, Outcome, Review};
 
 use crate::base::diagnostic::{Finding, Levels, has_errors};
 use crate::base::rules;
 use crate::base::wording::some_of;
-use crate::checks::{self, ChangeContext};
+use crate::checks::{self, ChangeContext, Judgement};
 use crate::input::{Gap, Input};
 use crate::kubernetes::schema::Schemas;
-use crate::model::{Object, State};
-use crate::plan::{Plan, Prune, SavedPlan, Snapshot};
+use crate::model::{Key, Object, State};
+use crate::plan::{Basis, Plan, Prune, SavedPlan, Snapshot};
 use crate::targets::{ApplyJob, ApplyResult, Progress, Target};
-use crate::workloads::{self, Repositories, Side};
+use crate::workloads::{self, Coverage, Repositories, Side, WorkloadDiff};
 
 /// The stages after loading. [`PlanInputs::pipeline`] makes one.
 #[derive(Clone, Copy)]
@@ -33,6 +37,10 @@ pub struct Proposal {
     pub plan: Plan,
     pub findings: Vec<Finding>,
     pub policies_first: bool,
+    /// Set unless the command leaves workloads alone.
+    pub coverage: Option<Coverage>,
+    /// Set if the comparison is with files.
+    pub workloads: Option<WorkloadDiff>,
 }
 
 #[derive(Clone, Copy)]
@@ -44,21 +52,59 @@ pub struct WaitOptions {
 impl<'a> Pipeline<'a> {
     /// Plans, renders and checks. Nothing is written.
     pub fn propose(self) -> Proposal {
+        let mut proposal = self.judge(&|_| true);
+        let mut unseen =
+            proposal.coverage.iter().flat_map(|all| checks::unseen(all, false, self.levels)).collect::<Vec<_>>();
+        self.levels.adjust(&mut unseen);
+        proposal.findings.extend(unseen);
+        proposal
+    }
+
+    /// As [`Self::propose`], without the findings about coverage, and only with the workloads below `counts`.
+    fn judge(self, counts: &dyn Fn(&Key) -> bool) -> Proposal {
         // What a broken file declares is unknown, so no delete can be planned beside one.
         let is_partial = self.input.findings.iter().any(Finding::is_unreadable);
         let prune = if is_partial { &Prune::default() } else { self.prune };
         let plan = Plan::new(&self.input.state, self.snapshot, prune);
         let gaps = if plan.may_delete() { self.input.all_gaps(&self.snapshot.scope) } else { Vec::new() };
-        let judgement = checks::judge(&Pipeline { prune, ..self }.render(&plan, &gaps), self.levels);
-        Proposal { plan, findings: judgement.findings, policies_first: judgement.policies_first }
+        let mut context = Pipeline { prune, ..self }.render(&plan, &gaps);
+        let mut coverage = self.repositories.renders().then(|| Coverage::of(&context.after, counts));
+        if let Some(coverage) = coverage.as_mut().filter(|_| self.snapshot.basis == Basis::Manifests) {
+            let mut diff = WorkloadDiff::new(&context.before, &context.after, &checks::all_deletes(&context).0);
+            diff.changes.retain(|change| counts(&change.root));
+            coverage.mark_touched(&diff);
+            context.workloads = Some(diff);
+        }
+        let Judgement { findings, policies_first } = checks::judge(&context, self.levels);
+        let workloads = context.workloads.take();
+        drop(context);
+        Proposal { plan, findings, policies_first, coverage, workloads }
     }
 
     fn render(self, plan: &'a Plan, gaps: &'a [Gap]) -> ChangeContext<'a> {
         let Self { input, prune, snapshot, schemas, repositories, .. } = self;
-        let before = Side::render(&snapshot.state, &input.others, snapshot, schemas, repositories.as_stand_in());
+        // The head goes first: a rendering that both sides share names the files of the side that made it.
         let after = Side::render(&plan.after, &input.others, snapshot, schemas, repositories.clone());
-        let set_changes = workloads::set_changes(&before, &after, plan);
-        ChangeContext { input, gaps, snapshot, prune, plan, before, after, set_changes }
+        let build = if repositories.is_empty() { Side::lazy } else { Side::render };
+        let before = build(&snapshot.state, &input.others, snapshot, schemas, repositories.before());
+        let before_without_checkouts = (!repositories.has_base() && !repositories.is_empty()).then(|| {
+            Side::lazy(&snapshot.state, &input.others, snapshot, schemas, repositories.before().without_checkouts())
+        });
+        let (set_changes, removals) =
+            (workloads::set_changes(&before, &after, plan), workloads::removals(&before, &after));
+        ChangeContext {
+            input,
+            gaps,
+            snapshot,
+            prune,
+            plan,
+            before,
+            after,
+            before_without_checkouts,
+            set_changes,
+            removals,
+            workloads: None,
+        }
     }
 
     /// The record of a plan for `apply --plan`. It includes the Applications that Argo CD deletes as a result.

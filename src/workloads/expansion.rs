@@ -8,7 +8,7 @@ use crate::argocd::appset::{self, ApplicationSet, Budget, Problem};
 use crate::argocd::view::View;
 use crate::base::diagnostic::Finding;
 use crate::base::value::FieldPath;
-use crate::model::{Key, Kind, Object};
+use crate::model::{Key, Object};
 
 pub struct Generated {
     pub set: Object,
@@ -29,8 +29,17 @@ pub struct Expansion {
     pub(super) budget: Budget,
 }
 
+impl Expansion {
+    pub(super) fn extend(&mut self, other: Self) {
+        self.generated.extend(other.generated);
+        self.problems.extend(other.problems);
+        self.templates.extend(other.templates);
+        self.complete.extend(other.complete);
+    }
+}
+
 pub(super) fn of_side(side: &Side) -> Expansion {
-    let mut expansion = expand_sets(side, side.state.of_kind(Kind::ApplicationSet), &Budget::default());
+    let mut expansion = expand_sets(side, side.stated_sets(), &Budget::default());
     // The checkout is newer than this side. A git generator's live Applications tell what the older revision gave.
     if side.repositories.is_stand_in() && side.repositories.has_checkouts() {
         let live = live_children(side.state);
@@ -46,7 +55,7 @@ pub(super) fn of_side(side: &Side) -> Expansion {
 pub(super) fn expand_sets<'a>(side: &Side, sets: impl IntoIterator<Item = &'a Object>, budget: &Budget) -> Expansion {
     let mut all = Expansion { budget: budget.clone(), ..Expansion::default() };
     for set in sets {
-        let expansion = appset::expand(set, &GeneratorInputs(side), budget);
+        let expansion = appset::expand(set, &GeneratorInputs { side, clusters: side.generator_clusters() }, budget);
         let generated =
             |manifest| Generated { set: set.clone(), application: Object::new(manifest, side.scope(), None) };
         all.complete.extend(expansion.is_complete().then(|| set.key().clone()));

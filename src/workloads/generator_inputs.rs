@@ -1,24 +1,38 @@
 //! What the generators of ApplicationSets see of one side: its clusters, checkouts and settings.
 
+use std::sync::Arc;
+
 use super::Side;
-use crate::argocd::appset::GeneratorEnvironment;
-use crate::argocd::clusters::{Cluster, Clusters};
+use crate::argocd::appset::{GeneratorEnvironment, RepositoryFiles};
+use crate::argocd::clusters::{Cluster, Clusters, IN_CLUSTER_SERVER};
 use crate::argocd::settings;
 use crate::base::value::{Value, value};
 use crate::model::Kind;
+use crate::repos::Checkout;
 
 /// What the `clusters` generator chooses from.
+#[derive(PartialEq)]
 pub(super) struct GeneratorClusters {
     pub parameters: Vec<Value>,
-    /// False if the list is empty only because the clusters could not be read.
+    /// False if the instance may have other clusters, which could not be read.
     pub are_known: bool,
 }
 
 impl GeneratorClusters {
     pub fn new(side: &Side) -> Self {
-        let clusters = Clusters::new(side.state, side.others, side.scope());
-        let had_some = || !Clusters::new(&side.snapshot.state, &[], side.scope()).declared().is_empty();
-        let are_known = !clusters.declared().is_empty() || side.shows_clusters() || had_some();
+        let clusters = Clusters::new(side.settings_state(), side.others, side.scope());
+        // Many repositories hold a Secret that labels the local cluster, while something else registers the rest.
+        let is_evidence = |cluster: &Cluster| {
+            let is_given = !side.repositories.has_own_checkout() && side.state.contains(cluster.object.key());
+            is_given || cluster.server != IN_CLUSTER_SERVER || side.others.iter().any(|other| other.is(&cluster.object))
+        };
+        let had_some = || {
+            Clusters::new(&side.snapshot.state, &[], side.scope())
+                .declared()
+                .iter()
+                .any(|cluster| !side.repositories.has_own_checkout() || cluster.server != IN_CLUSTER_SERVER)
+        };
+        let are_known = clusters.declared().iter().any(is_evidence) || side.shows_clusters() || had_some();
         Self { parameters: clusters.declared().iter().map(cluster_parameters).collect(), are_known }
     }
 }
@@ -35,31 +49,42 @@ fn cluster_parameters(cluster: &Cluster) -> Value {
 }
 
 /// A wrapper, so that the methods that read files stay out of the reach of checks.
-pub(super) struct GeneratorInputs<'a>(pub &'a Side<'a>);
+pub(super) struct GeneratorInputs<'a> {
+    pub side: &'a Side<'a>,
+    pub clusters: &'a GeneratorClusters,
+}
 
 impl GeneratorEnvironment for GeneratorInputs<'_> {
     fn clusters(&self) -> &[Value] {
-        &self.0.generator_clusters().parameters
+        &self.clusters.parameters
     }
 
     fn knows_clusters(&self) -> bool {
-        self.0.generator_clusters().are_known
+        self.clusters.are_known
     }
 
-    fn files(&self, repository: &str) -> Option<Result<&[String], String>> {
-        self.0.repositories.checkouts.local(repository).map(|local| Ok(local.checkout.files()))
-    }
-
-    fn read(&self, repository: &str, path: &str) -> Result<String, String> {
-        let local = self.0.repositories.checkouts.local(repository).ok_or("there is no checkout")?;
-        let blob = local.checkout.read(path).map_err(|obstacle| obstacle.message.clone())?;
-        Ok(String::from_utf8_lossy(&blob.bytes).into_owned())
+    fn repository(&self, url: &str, revision: &str) -> Result<Arc<dyn RepositoryFiles>, (String, Option<String>)> {
+        match self.side.repositories.checkouts.get(url, revision) {
+            Ok(checkout) => Ok(checkout),
+            Err(obstacle) => Err((obstacle.message.clone(), obstacle.help.clone())),
+        }
     }
 
     fn has_new_file_globbing(&self) -> bool {
-        let parameters = settings::cmd_params(self.0.state, self.0.scope());
+        let parameters = settings::cmd_params(self.side.settings_state(), self.side.scope());
         parameters["applicationsetcontroller.enable.new.git.file.globbing"].text() == "true"
-            || instance_setting(self.0, "appsetNewGitFileGlobbingEnabled").as_bool() == Some(true)
+            || instance_setting(self.side, "appsetNewGitFileGlobbingEnabled").as_bool() == Some(true)
+    }
+}
+
+impl RepositoryFiles for Checkout {
+    fn paths(&self) -> &[String] {
+        self.files()
+    }
+
+    fn text(&self, path: &str) -> Result<String, String> {
+        let blob = self.read(path).map_err(|obstacle| obstacle.message.clone())?;
+        Ok(String::from_utf8_lossy(&blob.bytes).into_owned())
     }
 }
 

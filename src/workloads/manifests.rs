@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::Repositories;
-use crate::argocd::application::Application;
+use crate::argocd::application::{Application, Source};
 use crate::argocd::view::View;
 use crate::base::value::FieldPath;
 use crate::model::Object;
 use crate::render::{self, RenderSettings, Rendering, Request, Workspace};
-use crate::repos::{Obstacle, Why};
+use crate::repos::{Digest, Hasher, Obstacle, Why};
 
 #[derive(Clone, Debug, Default)]
 pub struct Manifests {
@@ -20,41 +20,75 @@ pub struct Manifests {
     pub is_complete: bool,
     /// The field of each source that could not be rendered, and why.
     pub obstacles: Vec<(FieldPath, Obstacle)>,
+    /// Covers the files that the sources read. It tells whether a change touches a source that cannot be rendered.
+    pub inputs: Digest,
 }
 
 impl Manifests {
     pub(super) fn render(application: &Object, repositories: &Repositories, settings: &RenderSettings) -> Self {
-        let mut manifests = Self::default();
-        if let Some(objects) = repositories.supplied_for(application) {
-            manifests.add(Arc::new(Rendering { objects: objects.to_vec(), ..Rendering::default() }));
+        let render = || Self::render_sources(application, repositories, settings);
+        let Some(objects) = repositories.supplied_for(application) else {
+            return repositories.render_once(application, settings, render);
+        };
+        let inputs = if repositories.has_base() { render().inputs } else { Digest::default() };
+        if objects.is_empty() {
             // An empty file is what a failed `helm template` leaves behind.
-            return Self { is_complete: !objects.is_empty(), ..manifests };
+            let obstacle = Obstacle::unseen(Why::Plugin, "the file that --rendered names contains no manifest");
+            return Self { inputs, ..Self::unseen(obstacle) };
         }
+        let mut manifests = Self { is_complete: true, inputs, ..Self::default() };
+        manifests.add(Arc::new(Rendering { objects: objects.to_vec(), ..Rendering::default() }));
+        manifests
+    }
+
+    pub(super) fn unseen(obstacle: Obstacle) -> Self {
+        Self { obstacles: vec![("spec".into(), obstacle)], ..Self::default() }
+    }
+
+    pub(super) fn render_sources(application: &Object, repositories: &Repositories, settings: &RenderSettings) -> Self {
+        let Some(server) = repositories.server.as_deref() else { return Self::default() };
         let revealed = application.reveal_known();
         let (view, namespace) = (Application::new(&revealed), application.namespace());
-        for source in view.sources() {
-            if source.ref_name().is_some() && source.path().is_none() && source.chart().is_none() {
-                continue;
-            }
-            let (checkouts, server) = (&repositories.checkouts, &*repositories.server);
+        let (mut manifests, mut inputs) = (Self::default(), Hasher::default());
+        for source in rendered_sources(view) {
+            let checkouts = &repositories.checkouts;
+            let mut workspace = Workspace::default();
             let request = Request { application: view, namespace, source, settings, checkouts, server };
-            let rendered = if source.path().is_some_and(|path| path.contains("{{")) {
-                Err(Obstacle::unseen(Why::Unexpanded, "its path is not known"))
-            } else {
-                render::render(request, &mut Workspace::default())
-            };
-            match rendered {
+            match render::render(request, &mut workspace) {
                 Ok(rendering) => manifests.add(rendering),
                 Err(obstacle) => manifests.obstacles.push((source.field(), obstacle)),
             }
+            if repositories.has_checkouts() {
+                inputs.add(workspace.fingerprint().0);
+            }
         }
-        Self { is_complete: manifests.obstacles.is_empty(), ..manifests }
+        Self { is_complete: manifests.obstacles.is_empty(), inputs: inputs.finish(), ..manifests }
     }
 
     fn add(&mut self, rendering: Arc<Rendering>) {
         self.objects.extend(rendering.objects.iter().filter(|object| is_synced(object)).cloned());
         self.renderings.push(rendering);
     }
+
+    /// As `objects`, with a marker for each value that differs from one rendering to the next.
+    pub fn comparable(&self) -> impl Iterator<Item = &Object> {
+        let all = self.renderings.iter().flat_map(|rendering| match &rendering.unstable {
+            Some(unstable) => &unstable.comparable,
+            None => &rendering.objects,
+        });
+        all.filter(|object| is_synced(object))
+    }
+
+    /// The first reason why the manifests are not complete. A failure goes before what is only unseen.
+    pub fn obstacle(&self) -> Option<&Obstacle> {
+        self.obstacles.iter().map(|(_, obstacle)| obstacle).min_by_key(|obstacle| !obstacle.is_failure())
+    }
+}
+
+/// Leaves out a source that only lends its files to others, and the hydrator's output.
+pub(super) fn rendered_sources(application: Application<'_>) -> impl Iterator<Item = Source<'_>> {
+    let sources = application.sources().take(if application.hydrator().is_some() { 1 } else { usize::MAX });
+    sources.filter(|source| source.ref_name().is_none() || source.path().is_some() || source.chart().is_some())
 }
 
 /// Helm's tests, and hooks that run on deletion or never, are no part of a sync.

@@ -1,23 +1,35 @@
-//! What one side of a change deploys: its repositories, its tree of Applications, and their manifests.
+//! What each side of a change deploys: its repositories, its tree of Applications, and their manifests.
 //!
 //! This is the pipeline's render stage. It is the last stage that reads files.
 
+mod assumed;
+mod coverage;
 mod departures;
+mod diff;
 mod expansion;
 mod generator_inputs;
 mod manifests;
+mod mentions;
 mod node;
+mod options;
+mod removals;
 mod repositories;
+pub mod roots;
 mod set_changes;
 mod side;
 mod status;
 mod supplied;
 mod tree;
+mod walk;
 
+pub use coverage::{Coverage, Unseen};
+pub use diff::{ImageChange, ResourceChange, WorkloadChange, WorkloadDiff, repeated_secrets};
 pub use expansion::{Expansion, Generated, against_set};
 pub use manifests::Manifests;
-pub use node::{ApplicationNode, Provenance};
-pub use repositories::{RenderOptions, Repositories};
+pub use node::{ApplicationNode, INVALID_SPEC, Provenance};
+pub use options::RenderOptions;
+pub use removals::{Removal, removals};
+pub use repositories::{RenderProgress, Repositories};
 pub use set_changes::{ControllerPolicy, SetChange, live_children, set_changes};
 pub use side::Side;
 pub use status::from_status;

@@ -1,12 +1,17 @@
 //! One Application in the tree.
 
-use super::{Manifests, against_set, stated_namespace};
-use crate::argocd::application::{Application, Source};
+use super::{Manifests, Side, against_set, stated_namespace};
+use crate::argocd::application::{Application, Source, spec};
 use crate::argocd::appset::{ApplicationSet, is_unresolved};
+use crate::argocd::view::View;
 use crate::base::diagnostic::Finding;
 use crate::base::rules::Rule;
 use crate::base::value::{FieldPath, Value};
-use crate::model::{Object, State};
+use crate::model::Object;
+use crate::repos::{Obstacle, Why, join};
+
+/// The obstacle of an Application that `application/invalid` reports.
+pub const INVALID_SPEC: &str = "its spec is invalid";
 
 /// How an Application comes to exist.
 #[derive(Clone, Debug)]
@@ -44,11 +49,52 @@ impl ApplicationNode {
         }
     }
 
-    /// Whether this version of the Application comes from a parent's manifests, and differs from the state's.
-    pub fn is_from_parent(&self, state: &State) -> bool {
-        let is_stated =
-            state.get(self.application.key()).is_some_and(|stated| stated.value() == self.application.value());
-        self.parent.is_some() && self.set().is_none() && !is_stated
+    pub fn is_template(&self) -> bool {
+        matches!(self.provenance, Provenance::Template { .. })
+    }
+
+    /// The positions of `parent`, of its parent, and so on.
+    pub fn ancestors(parent: Option<usize>, nodes: &[Self]) -> impl Iterator<Item = usize> {
+        std::iter::successors(parent, |position| nodes[*position].parent).take(nodes.len())
+    }
+
+    /// The Application or ApplicationSet at the top of its line of parents.
+    pub(super) fn root<'a>(&'a self, nodes: &'a [Self]) -> &'a Object {
+        let top = Self::ancestors(self.parent, nodes).last().map_or(self, |position| &nodes[position]);
+        top.set().unwrap_or(&top.application)
+    }
+
+    pub(super) fn render(&self, side: &Side) -> Manifests {
+        let repositories = &side.repositories;
+        if repositories.supplied_for(&self.application).is_none() {
+            if !self.has_settled_sources(side) {
+                return Manifests::unseen(Obstacle::unseen(Why::Unexpanded, "its source depends on a parameter"));
+            }
+            if !spec::problems(self.view()).is_empty() {
+                return Manifests::unseen(Obstacle::failed(INVALID_SPEC));
+            }
+        }
+        Manifests::render(&self.application, repositories, &side.render_settings)
+    }
+
+    /// Whether no `{{parameter}}` is left that the repo server would see. Only in a template is every `{{` one of them.
+    fn has_settled_sources(&self, side: &Side) -> bool {
+        let view = self.view();
+        let is_settled = |source: Source| {
+            let places = [source.repo_url(), source.revision(), source.path(), source.chart()];
+            let is_chart = || {
+                let local = source.repo_url().and_then(|url| side.repositories.checkouts.local(url));
+                let file = source.path().and_then(|path| join(path, "Chart.yaml"));
+                source.chart().is_some()
+                    || local.zip(file).is_none_or(|(local, file)| local.checkout.kind(&file).is_some())
+            };
+            let knows_release =
+                [Some(view.name()), view.destination().namespace()].map(|text| self.is_settled_text(text));
+            places.into_iter().all(|text| self.is_settled_text(text))
+                && (!self.is_template()
+                    || (self.is_settled(source.value()) && (knows_release == [true; 2] || !is_chart())))
+        };
+        self.set().is_none() || (view.sources().all(is_settled) && !self.may_be_patched("source"))
     }
 
     /// The name for messages: `web`, or `ApplicationSet addons` for a template.

@@ -1,71 +1,70 @@
 //! What one side of a change renders its Applications from.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::{anyhow, ensure};
-
-use super::supplied;
+use super::Manifests;
+use crate::argocd::application::Source;
+use crate::base::parallel;
 use crate::model::Object;
-use crate::render::{Capabilities, RepoServer};
-use crate::repos::{Cache, Checkout, Checkouts, Git, LocalRepository, Remotes};
+use crate::render::{Capabilities, RenderSettings, RepoServer};
+use crate::repos::{Checkout, Checkouts, Digest, Hasher};
 
-/// The flags that say what Applications are rendered from.
-pub struct RenderOptions<'a> {
-    pub rendered: &'a [(String, PathBuf)],
-    pub repos: &'a [(String, PathBuf)],
-    pub may_fetch: bool,
-    pub kube_version: Option<&'a str>,
+/// Shows how many Applications have been rendered. Their number grows as children are found.
+pub trait RenderProgress: Send + Sync {
+    fn add(&self, applications: usize);
+    fn advance(&self);
+    fn hide(&self);
 }
 
-/// Checkouts (`--repo`), and manifests that the user has rendered already (`--rendered`). Cheap to clone.
+/// Cheap to clone. The default renders nothing, for the commands that do not look at workloads.
 #[derive(Clone, Default)]
 pub struct Repositories {
-    /// By the Application's `NAME` or `NAMESPACE/NAME`.
-    supplied: Arc<BTreeMap<String, Vec<Object>>>,
+    /// `--rendered`, by the Application's `NAME` or `NAMESPACE/NAME`.
+    pub(super) supplied: Arc<BTreeMap<String, Vec<Object>>>,
     pub(super) checkouts: Checkouts,
-    pub(super) server: Arc<RepoServer>,
+    /// The checkout that argoplan runs in, with `--base` or without input.
+    pub(super) own: Option<OwnCheckout>,
+    /// The repositories before the change, if that revision is at hand.
+    pub(super) base: Option<Arc<Repositories>>,
+    pub(super) server: Option<Arc<RepoServer>>,
     pub(super) capabilities: Capabilities,
-    is_stand_in: bool,
+    pub(super) progress: Option<Arc<dyn RenderProgress>>,
+    /// The tree is walked several times: to find the roots, and again with the settings that it deploys.
+    pub(super) rendered: Arc<Mutex<HashMap<Digest, Manifests>>>,
+    pub(super) is_stand_in: bool,
+}
+
+#[derive(Clone)]
+pub struct OwnCheckout {
+    pub checkout: Arc<Checkout>,
+    /// The URLs that it stands for.
+    pub urls: Vec<String>,
 }
 
 impl Repositories {
-    pub fn load(options: &RenderOptions) -> anyhow::Result<Self> {
-        let (cache, mut supplied) = (Cache::of_user(), BTreeMap::<_, Vec<_>>::new());
-        for (name, path) in options.rendered {
-            supplied.entry(name.clone()).or_default().extend(supplied::read(name, path)?);
-        }
-        let mut checkouts = Checkouts::new(Remotes::new(cache.clone(), options.may_fetch));
-        for (url, directory) in options.repos {
-            ensure!(directory.is_dir(), "--repo names {}, which is not a directory", directory.display());
-            ensure!(checkouts.local(url).is_none(), "--repo names one repository twice; keep one checkout of it");
-            let (git, label) = (Git::new(directory), directory.to_string_lossy());
-            let checkout = match directory.join(".git").exists().then(|| git.commit("HEAD")).flatten() {
-                Some(commit) => Checkout::of_work_tree(&git, &label, &commit),
-                None => Checkout::of_directory(directory, &label),
-            };
-            let checkout = Arc::new(checkout.map_err(|obstacle| anyhow!("{}", obstacle.message))?);
-            checkouts.insert(url, LocalRepository { checkout, history: None });
-        }
-        let capabilities = options.kube_version.map(|version| Capabilities { kube_version: version.to_owned() });
-        Ok(Self {
-            supplied: Arc::new(supplied),
-            checkouts,
-            server: Arc::new(RepoServer::new(cache, options.may_fetch)),
-            capabilities: capabilities.unwrap_or_default(),
-            is_stand_in: false,
-        })
+    /// The repositories for the side before a change. Without that revision, these stand in for it.
+    pub fn before(&self) -> Self {
+        self.base.as_deref().cloned().unwrap_or_else(|| Self { is_stand_in: true, ..self.clone() })
     }
 
-    /// The repositories for the side before a change, whose own revision nobody has supplied.
-    pub fn as_stand_in(&self) -> Self {
-        Self { is_stand_in: true, ..self.clone() }
+    /// The same without any file of the change.
+    pub fn without_checkouts(&self) -> Self {
+        let (supplied, rendered) = Default::default();
+        Self { supplied, rendered, checkouts: self.checkouts.without_local(), own: None, base: None, ..self.clone() }
     }
 
     /// Whether these show the revision after the change, though they belong to the side before it.
     pub fn is_stand_in(&self) -> bool {
         self.is_stand_in
+    }
+
+    pub fn has_base(&self) -> bool {
+        self.base.is_some()
+    }
+
+    pub fn renders(&self) -> bool {
+        self.server.is_some()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -80,13 +79,70 @@ impl Repositories {
         self.checkouts.local(url).is_some()
     }
 
+    /// Whether the run looks at a whole repository: with `--base`, or without input.
+    pub fn has_own_checkout(&self) -> bool {
+        self.own.is_some()
+    }
+
+    pub fn base_checkout(&self) -> Option<&Arc<Checkout>> {
+        Some(&self.base.as_ref()?.own.as_ref()?.checkout)
+    }
+
+    /// False where `--repo` stands for a revision that the checkout is unlikely to be at, such as a tag.
+    pub fn shows_revision_of(&self, source: Source) -> bool {
+        let local = source.repo_url().and_then(|url| self.checkouts.local(url));
+        local.is_none_or(|local| {
+            let is_checked_out = |revision: &str| {
+                ["HEAD", "main", "master"].contains(&revision) || local.checkout.revision().starts_with(revision)
+            };
+            local.history.is_some() || source.revision().is_none_or(is_checked_out)
+        })
+    }
+
     /// Each name given to `--rendered`, with its manifests.
     pub fn supplied(&self) -> impl Iterator<Item = (&str, &[Object])> {
         self.supplied.iter().map(|(name, objects)| (name.as_str(), &objects[..]))
     }
 
     pub(super) fn supplied_for(&self, application: &Object) -> Option<&[Object]> {
-        let qualified = format!("{}/{}", application.namespace(), application.name());
-        self.supplied.get(&qualified).or_else(|| self.supplied.get(application.name())).map(Vec::as_slice)
+        let qualified = || self.supplied.get(&format!("{}/{}", application.namespace(), application.name()));
+        let found = (!self.supplied.is_empty()).then(|| qualified().or_else(|| self.supplied.get(application.name())));
+        found.flatten().map(Vec::as_slice)
+    }
+
+    pub(super) fn render_once(
+        &self,
+        application: &Object,
+        settings: &RenderSettings,
+        render: impl FnOnce() -> Manifests,
+    ) -> Manifests {
+        if !self.has_checkouts() || !application.secrets().is_empty() {
+            return render();
+        }
+        let mut key = Hasher::default();
+        key.add(application.namespace()).add(application.name()).add(application.spec().to_json());
+        key.add(settings.argocd_cm.to_json()).add(settings.argocd_namespace.as_str());
+        key.add([u8::from(settings.assumes_options)]);
+        settings.repositories.iter().for_each(|secret| _ = key.add(secret.value().to_json()));
+        let (key, known) = (key.finish(), || self.rendered.lock().unwrap_or_else(PoisonError::into_inner));
+        let found = known().get(&key).cloned();
+        found.unwrap_or_else(|| {
+            let manifests = render();
+            known().insert(key, manifests.clone());
+            manifests
+        })
+    }
+
+    /// Runs `render` for each item, on all cores and with a progress bar.
+    pub(super) fn render_all<T: Sync, R: Send>(&self, items: &[T], render: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        let progress = self.progress.as_ref();
+        progress.inspect(|progress| progress.add(items.len()));
+        let results = parallel::map_waiting(items, |item| {
+            let result = render(item);
+            progress.inspect(|progress| progress.advance());
+            result
+        });
+        progress.inspect(|progress| progress.hide());
+        results
     }
 }

@@ -30,8 +30,8 @@ pub struct SetChange {
 }
 
 pub fn set_changes(before: &Side, after: &Side, plan: &Plan) -> Vec<SetChange> {
-    let mut sets = after.state.of_kind(Kind::ApplicationSet).peekable();
-    let is_unchanged = plan.is_empty() && !after.repositories.has_checkouts();
+    let mut sets = after.configuration().of_kind(Kind::ApplicationSet).peekable();
+    let is_unchanged = plan.is_empty() && after.repositories.is_empty();
     if sets.peek().is_none() || after.snapshot.basis == Basis::Nothing || is_unchanged {
         return Vec::new();
     }
@@ -42,21 +42,26 @@ pub fn set_changes(before: &Side, after: &Side, plan: &Plan) -> Vec<SetChange> {
     let clusters_differ = old_clusters != new_clusters;
     let remaining: HashSet<String> = new_clusters.iter().map(|new| normal::in_order(new).to_json()).collect();
     let loses_cluster = old_clusters.iter().any(|old| !remaining.contains(&normal::in_order(old).to_json()));
-    let errors = after.expansion().problems.iter().filter(|(_, problem)| problem.is_error());
+    let errors = after.expansions().into_iter().flat_map(|all| &all.problems).filter(|(_, problem)| problem.is_error());
     let broken: HashSet<&Key> = errors.map(|(set, _)| set.key()).collect();
 
     let change = |set: &Object| {
         let [old, new, live] = by_set.each_ref().map(|applications| applications.get(set.key()).unwrap_or(&none));
-        let earlier = before.state.get(set.key());
+        let earlier = before.configuration().get(set.key());
         let policy = ControllerPolicy::of(set, after);
         let is_reselected = earlier.is_some_and(|earlier| selection(earlier) != selection(set));
         let sees_other_clusters = clusters_differ && !ApplicationSet::of(set).generators_of_type("clusters").is_empty();
         let starts_deleting =
             policy.deletes && earlier.is_some_and(|earlier| !ControllerPolicy::of(earlier, before).deletes);
 
+        let sees_other_files = after.repositories.has_base()
+            && !ApplicationSet::of(set).generators_of_type("git").is_empty()
+            && old.keys().any(|name| !new.contains_key(name));
+        let may_lose_some = is_reselected || sees_other_clusters || sees_other_files || starts_deleting;
+
         let (mut old, mut deleted, mut may_delete_more) = (old.clone(), Vec::new(), false);
-        if let Some(earlier) = earlier.filter(|_| is_reselected || sees_other_clusters || starts_deleting) {
-            if !before.expansion().complete.contains(set.key()) {
+        if let Some(earlier) = earlier.filter(|_| may_lose_some) {
+            if !before.is_expanded(set.key()) {
                 old.extend(live);
             }
             if policy.deletes && !broken.contains(set.key()) {
@@ -66,7 +71,7 @@ pub fn set_changes(before: &Side, after: &Side, plan: &Plan) -> Vec<SetChange> {
             }
         }
         let mut dropped_by_checkout = Vec::new();
-        let is_known = after.expansion().complete.contains(set.key());
+        let is_known = after.is_expanded(set.key());
         if policy.deletes && is_known && !ApplicationSet::of(set).generators_of_type("git").is_empty() {
             let departed: HashSet<&str> = deleted.iter().map(Object::name).collect();
             let dropped = live.iter().filter(|(name, _)| !new.contains_key(*name) && !departed.contains(*name));
@@ -95,7 +100,7 @@ fn selection(set: &Object) -> (&Value, &str) {
 
 fn generated<'a>(side: &'a Side) -> ApplicationsBySet<'a> {
     let mut by_set = ApplicationsBySet::new();
-    for one in &side.expansion().generated {
+    for one in side.expansions().into_iter().flat_map(|all| &all.generated) {
         by_set.entry(one.set.key().clone()).or_default().insert(one.application.name(), &one.application);
     }
     by_set
@@ -122,7 +127,7 @@ pub struct ControllerPolicy {
 impl ControllerPolicy {
     /// The controller's `--policy` wins over a set's `applicationsSync`, unless overriding is enabled.
     pub fn of(set: &Object, side: &Side) -> Self {
-        let parameters = settings::cmd_params(side.state, side.scope());
+        let parameters = settings::cmd_params(side.settings_state(), side.scope());
         let akuity = instance_setting(side, "appsetPolicy");
         let general = akuity["policy"].as_str().unwrap_or(parameters["applicationsetcontroller.policy"].text());
         let may_override = general.is_empty()

@@ -4,9 +4,14 @@ use std::sync::OnceLock;
 
 use super::generator_inputs::GeneratorClusters;
 use super::{ApplicationTree, Expansion, Repositories, expansion};
+use crate::argocd::settings;
 use crate::kubernetes::schema::Schemas;
-use crate::model::{InstanceScope, Kind, Object, Platform, State};
+use crate::model::{InstanceScope, Key, Kind, Object, Platform, State};
 use crate::plan::Snapshot;
+use crate::render::RenderSettings;
+
+/// Settings and clusters that the tree deploys change how it renders, and so what it deploys.
+const MAX_PASSES: usize = 5;
 
 pub struct Side<'a> {
     /// Live objects and declared ones. Only the latter have an origin, unless the comparison is with files.
@@ -17,14 +22,16 @@ pub struct Side<'a> {
     pub snapshot: &'a Snapshot,
     pub schemas: &'a Schemas,
     pub repositories: Repositories,
+    /// The configuration that an earlier pass over the tree has found.
+    found: Option<State>,
+    pub(super) render_settings: RenderSettings,
     generator_clusters: OnceLock<GeneratorClusters>,
     expansion: OnceLock<Expansion>,
     tree: OnceLock<ApplicationTree>,
 }
 
 impl<'a> Side<'a> {
-    /// Reads all that the side needs from its checkouts. A side without checkouts has nothing to read, so its tree is
-    /// built only when somebody asks for it.
+    /// Renders the tree until it agrees with the settings that it deploys.
     pub fn render(
         state: &'a State,
         others: &'a [Object],
@@ -32,12 +39,73 @@ impl<'a> Side<'a> {
         schemas: &'a Schemas,
         repositories: Repositories,
     ) -> Self {
-        let (generator_clusters, expansion, tree) = Default::default();
-        let side = Self { state, others, snapshot, schemas, repositories, generator_clusters, expansion, tree };
-        if side.repositories.has_checkouts() {
-            side.tree();
+        let mut side = Self::lazy(state, others, snapshot, schemas, repositories);
+        // Argo CD's own chart may need a setting that only its output holds.
+        side.render_settings = side.settings_for(state, true);
+        for _ in 1..MAX_PASSES {
+            match side.next_pass() {
+                Some(next) => side = next,
+                None => break,
+            }
         }
+        side.tree();
         side
+    }
+
+    /// A side whose tree is built only when somebody asks for it, in one pass.
+    pub fn lazy(
+        state: &'a State,
+        others: &'a [Object],
+        snapshot: &'a Snapshot,
+        schemas: &'a Schemas,
+        repositories: Repositories,
+    ) -> Self {
+        let (generator_clusters, expansion, tree, found) = Default::default();
+        let may_assume = repositories.has_own_checkout();
+        let render_settings = RenderSettings::new(state, &snapshot.scope, &repositories.capabilities, may_assume);
+        Self {
+            state,
+            others,
+            snapshot,
+            schemas,
+            repositories,
+            found,
+            render_settings,
+            generator_clusters,
+            expansion,
+            tree,
+        }
+    }
+
+    fn settings_for(&self, state: &State, may_assume: bool) -> RenderSettings {
+        RenderSettings::new(state, self.scope(), &self.repositories.capabilities, may_assume)
+    }
+
+    /// The side with the configuration that this one deploys, if that would give another tree.
+    fn next_pass(&self) -> Option<Self> {
+        let (used, tree) = (self.settings_state(), self.tree());
+        // A source that fails under its own settings no longer deploys them, and they still hold.
+        let kept = used.of_kind(Kind::ConfigMap).filter(|setting| !self.configuration().contains(setting.key()));
+        let found = (tree.deploys_settings() || self.found.is_some())
+            .then(|| self.configuration().iter().chain(kept).cloned().collect::<State>());
+        let state = found.as_ref().unwrap_or(self.state);
+        let render_settings = self.settings_for(state, self.repositories.has_own_checkout());
+        let may_have_assumed = tree.nodes.iter().map(|node| &node.manifests).any(|manifests| {
+            manifests.renderings.iter().any(|rendering| !rendering.assumptions.is_empty())
+                || (self.repositories.has_checkouts() && !manifests.is_complete)
+        });
+        let assumes_options = if may_have_assumed { &render_settings } else { &self.render_settings }.assumes_options;
+        let renders_alike =
+            RenderSettings { assumes_options, ..render_settings.clone() }.is_same_as(&self.render_settings);
+        if found.is_none() && renders_alike {
+            return None;
+        }
+        let fresh = Self::lazy(self.state, self.others, self.snapshot, self.schemas, self.repositories.clone());
+        let next = Self { found, render_settings, ..fresh };
+        let generates_alike = next.generator_clusters() == self.generator_clusters()
+            && settings::cmd_params(next.settings_state(), self.scope()) == settings::cmd_params(used, self.scope())
+            && next.stated_sets().map(Object::spec).eq(self.stated_sets().map(Object::spec));
+        (!renders_alike || !generates_alike).then_some(next)
     }
 
     pub fn scope(&self) -> &InstanceScope {
@@ -58,13 +126,33 @@ impl<'a> Side<'a> {
         self.expansion.get_or_init(|| expansion::of_side(self))
     }
 
+    /// That expansion, and the one of the sets that Applications deploy.
+    pub fn expansions(&self) -> [&Expansion; 2] {
+        [self.expansion(), &self.tree().deployed_sets]
+    }
+
+    /// Whether every Application of a set is known.
+    pub fn is_expanded(&self, set: &Key) -> bool {
+        self.expansions().iter().any(|expansion| expansion.complete.contains(set))
+    }
+
     pub fn tree(&self) -> &ApplicationTree {
         self.tree.get_or_init(|| ApplicationTree::new(self))
     }
 
-    /// The state, with the projects, clusters and settings that its Applications deploy.
+    /// The state, with the ApplicationSets, projects, clusters, policies and settings that its Applications deploy.
     pub fn configuration(&self) -> &State {
         self.tree().configuration.as_ref().unwrap_or(self.state)
+    }
+
+    /// As [`Self::configuration`], as far as it is known before the tree is built.
+    pub(super) fn settings_state(&self) -> &State {
+        self.found.as_ref().unwrap_or(self.state)
+    }
+
+    /// The sets of the state. A live set that an Application deploys is taken as that Application will make it.
+    pub(super) fn stated_sets(&self) -> impl Iterator<Item = &Object> {
+        self.state.of_kind(Kind::ApplicationSet).map(|set| self.settings_state().get(set.key()).unwrap_or(set))
     }
 
     pub(super) fn generator_clusters(&self) -> &GeneratorClusters {

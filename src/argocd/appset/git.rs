@@ -16,14 +16,13 @@ pub fn generate(generators: &Generators, generator: &Value, field: &FieldPath) -
         return Err(Problem::invalid(field, "a git generator needs `directories` or `files`", "add one of the two"));
     }
     let url = generator["repoURL"].text();
-    let unseen = |message| {
-        let help = format!("pass `--repo {url}=DIR` with a checkout");
+    let unseen = |(message, help): (String, Option<String>)| {
+        let help = help.unwrap_or_else(|| format!("pass `--repo {url}=DIR` with a checkout"));
         Problem::new(ProblemKind::Undetermined, &field.key("repoURL"), message, help)
     };
-    let files = generators.environment.files(url).ok_or_else(|| unseen(format!("there is no checkout of {url}")))?;
-    let files = files.map_err(unseen)?;
+    let repository = generators.environment.repository(url, generator["revision"].text()).map_err(unseen)?;
     let items = generator[if generator["directories"].is_empty() { "files" } else { "directories" }].items();
-    let files = candidates(files, items);
+    let files = candidates(repository.paths(), items);
     generators.renderer.spend(files.len() * items.len(), field)?;
 
     let mut sets = Vec::new();
@@ -49,7 +48,7 @@ pub fn generate(generators: &Generators, generator: &Value, field: &FieldPath) -
         if !is_selected(patterns.iter().map(|(item, pattern)| (*item, pattern.matches(path)))) {
             continue;
         }
-        let text = generators.environment.read(url, path).map_err(unseen)?;
+        let text = repository.text(path).map_err(|reason| unseen((reason, None)))?;
         generators.renderer.spend(text.len(), field)?;
         let help =
             "the file must contain a map or a list of maps; narrow `files` if it is not meant for this generator";

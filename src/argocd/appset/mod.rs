@@ -12,8 +12,10 @@ mod tests;
 mod view;
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 pub use crate::lang::go::template::Budget;
+pub use params::normalize_name;
 pub use problem::{Problem, ProblemKind};
 pub use tags::is_unresolved;
 pub use view::ApplicationSet;
@@ -37,11 +39,16 @@ pub trait GeneratorEnvironment {
     fn clusters(&self) -> &[Value];
     /// False if [`Self::clusters`] is empty only because the instance's clusters are not known.
     fn knows_clusters(&self) -> bool;
-    /// Every file of a repository, sorted. `None` without a checkout.
-    fn files(&self, repository: &str) -> Option<Result<&[String], String>>;
-    fn read(&self, repository: &str, path: &str) -> Result<String, String>;
+    /// The error is the reason why the repository is not at hand, and help if there is any.
+    fn repository(&self, url: &str, revision: &str) -> Result<Arc<dyn RepositoryFiles>, (String, Option<String>)>;
     /// Whether `*` stops at `/` in the git generator's `files`.
     fn has_new_file_globbing(&self) -> bool;
+}
+
+pub trait RepositoryFiles {
+    /// Every file, sorted.
+    fn paths(&self) -> &[String];
+    fn text(&self, path: &str) -> Result<String, String>;
 }
 
 #[derive(Debug, Default)]

@@ -64,6 +64,18 @@ impl Fixture {
     }
 }
 
+struct Files(Vec<String>, Vec<String>);
+
+impl RepositoryFiles for Files {
+    fn paths(&self) -> &[String] {
+        &self.0
+    }
+
+    fn text(&self, path: &str) -> Result<String, String> {
+        Ok(self.1[self.0.iter().position(|known| known == path).unwrap()].clone())
+    }
+}
+
 impl GeneratorEnvironment for Fixture {
     fn clusters(&self) -> &[Value] {
         &self.clusters
@@ -73,12 +85,9 @@ impl GeneratorEnvironment for Fixture {
         !self.clusters.is_empty()
     }
 
-    fn files(&self, repository: &str) -> Option<Result<&[String], String>> {
-        (repository == "here").then_some(Ok(&self.paths))
-    }
-
-    fn read(&self, _: &str, path: &str) -> Result<String, String> {
-        Ok(self.contents[self.paths.iter().position(|known| known == path).unwrap()].to_owned())
+    fn repository(&self, url: &str, _: &str) -> Result<Arc<dyn RepositoryFiles>, (String, Option<String>)> {
+        let files = Files(self.paths.clone(), self.contents.iter().map(|text| text.to_string()).collect());
+        if url == "here" { Ok(Arc::new(files)) } else { Err((format!("there is no checkout of {url}"), None)) }
     }
 
     fn has_new_file_globbing(&self) -> bool {

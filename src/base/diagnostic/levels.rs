@@ -46,6 +46,9 @@ impl Levels {
                 }
             }
         }
+        if deny.iter().any(|pattern| pattern == rules::project::UNSEEN.id) {
+            levels.deny.push(rules::render::UNSEEN.id.to_owned());
+        }
         for pattern in deny.iter().filter(|pattern| *pattern != WARNINGS) {
             ensure!(!pattern.contains(':'), "`--deny {pattern}` names an object, which only `--allow` can do");
             rules::select(pattern)?;
@@ -67,7 +70,9 @@ impl Levels {
                 || (!finding.affected.is_empty() && finding.affected.iter().all(is_named));
             if is_allowed && rule.suppression != Suppression::Never {
                 finding.severity = Severity::Note;
-            } else if precision(&self.deny, rule) > 0 || (finding.severity == Severity::Warning && denies_warnings) {
+            } else if precision(&self.deny, rule) > 0
+                || (finding.severity == Severity::Warning && denies_warnings && !finding.is_advisory)
+            {
                 finding.severity = Severity::Error;
             }
         }

@@ -68,6 +68,12 @@ pub struct Finding {
     pub patch: Option<String>,
     /// Findings with the same cause are printed together.
     pub cause: Option<Cause>,
+    /// The other side of the change has it too. Unless it is an error, text and Markdown only count it.
+    pub existed_before: bool,
+    /// `--deny warnings` does not make it an error. Denying its rule does.
+    pub is_advisory: bool,
+    /// Set if a run covers several instances.
+    pub instance: Option<Str>,
 }
 
 impl Finding {
@@ -84,6 +90,9 @@ impl Finding {
             details: Vec::new(),
             patch: None,
             cause: None,
+            existed_before: false,
+            is_advisory: false,
+            instance: None,
         }
     }
 
@@ -140,6 +149,13 @@ impl Finding {
 
     pub fn cause(self, layer: Layer, title: impl AsRef<str>) -> Self {
         Self { cause: Some(Cause { layer, title: masked(title) }), ..self }
+    }
+
+    /// The same finding about something that the change did not bring in. It is at most a warning.
+    pub fn into_old(self) -> Self {
+        let detail = self.is_error().then_some("this problem existed before the change");
+        let severity = self.severity.min(Severity::Warning);
+        Self { existed_before: true, is_advisory: true, severity, ..self.details(detail) }
     }
 
     pub fn is_error(&self) -> bool {

@@ -21,7 +21,7 @@ use crate::kubernetes::admission::{
 };
 use crate::kubernetes::policy::Operation;
 use crate::kubernetes::schema::Schemas;
-use crate::model::{Object, Platform};
+use crate::model::{Category, Object, Platform};
 use crate::plan::Basis;
 use crate::workloads::Side;
 
@@ -43,13 +43,21 @@ pub fn of_change(context: &ChangeContext) -> Judgement {
     };
     let policies_first = parallel::map(&direct, former_may_deny).contains(&true);
     let guards = removed::check(context, &former, &engine, &senders);
-    if engine.policies().is_empty() {
+    // A policy that an Application deploys is not there yet when the roots are written.
+    let deploys_policies = context.after.tree().deployed.iter().any(|one| one.object.category() == Category::Policies);
+    let with_deployed = deploys_policies.then(|| Engine::new(context.after.configuration()));
+    if engine.policies().is_empty() && with_deployed.is_none() {
         return Judgement { findings: guards, policies_first };
     }
 
     let (generated, left_alone) = writes::of_sets(context);
+    let roots = direct.len();
     let all: Vec<PlannedWrite> = direct.into_iter().chain(generated).chain(writes::of_children(context)).collect();
-    let found = parallel::map(&all, |planned| judge(&engine, planned, &senders.of(planned), schemas));
+    let judge_with = |engine: &Engine, writes: &[PlannedWrite]| {
+        parallel::map(writes, |planned| judge(engine, planned, &senders.of(planned), schemas))
+    };
+    let mut found = judge_with(&engine, &all[..roots]);
+    found.extend(judge_with(with_deployed.as_ref().unwrap_or(&engine), &all[roots..]));
     // An update that leaves the spec unchanged can pass a policy that will deny the next edit. So an object whose
     // update passes is still checked for `admission/locked`.
     let is_settled = |(planned, found): &(&PlannedWrite, &Vec<Finding>)| {

@@ -1,13 +1,13 @@
 //! The requests that a change leads to: argoplan's own, the ApplicationSet controller's and parent Applications'.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use crate::checks::ChangeContext;
 use crate::kubernetes::admission::ObjectWrite;
 use crate::kubernetes::policy::Operation;
-use crate::model::{Key, Object};
+use crate::model::{Key, Kind, Object};
 use crate::plan::{Basis, Plan, normal};
-use crate::workloads::{ApplicationNode, ControllerPolicy, Generated, Provenance, Side};
+use crate::workloads::{ControllerPolicy, Generated, Side};
 
 #[derive(Clone)]
 pub enum WriteSource {
@@ -109,24 +109,44 @@ fn generated<'a>(side: &'a Side) -> BTreeMap<&'a Key, (&'a Object, &'a Object)> 
     all.map(|generated| (generated.application.key(), (&generated.set, &generated.application))).collect()
 }
 
-/// The writes of parent Applications whose manifests are available.
+/// The writes of parent Applications whose manifests are available, and of the sets that they deploy.
 pub fn of_children(context: &ChangeContext) -> Vec<PlannedWrite> {
-    if context.after.repositories.is_empty() {
+    let (before, after) = (&context.before, &context.after);
+    if after.tree().deployed.is_empty() && context.removals.is_empty() {
         return Vec::new();
     }
-    // Both sides have the same manifests, so files and the store cannot tell whether such a child is new.
-    let earlier = context.before.tree().nodes.iter().filter(|node| matches!(node.provenance, Provenance::Child));
-    let earlier: HashSet<&Key> = earlier.map(|node| node.application.key()).collect();
-    let planned = |ApplicationNode { application, .. }: &ApplicationNode| {
-        let write = match context.before.state.get(application.key()) {
-            None => ObjectWrite::Create(application.clone()),
-            Some(old) if normal::same_spec(old, application, context.after.platform()) => return None,
-            Some(old) => ObjectWrite::Update { old: old.clone(), new: overlay(application, old) },
+    let earlier: HashMap<&Key, &Object> = children(before).map(|(object, _)| (object.key(), object)).collect();
+    let is_stand_in = context.before_without_checkouts.is_some();
+    let planned = |(object, set): (&Object, Option<&Object>)| {
+        let known = earlier.get(object.key()).copied();
+        let write = match before.state.get(object.key()).or(known.filter(|_| !is_stand_in)) {
+            None => ObjectWrite::Create(object.clone()),
+            Some(old) if overlay(object, old).value() == old.value() => return None,
+            Some(old) if old.origin().is_none() && normal::same_spec(old, object, after.platform()) => return None,
+            Some(old) => ObjectWrite::Update { old: old.clone(), new: overlay(object, old) },
         };
-        Some(PlannedWrite { write, source: WriteSource::Child { may_be_old: earlier.contains(application.key()) } })
+        // The local store lists no children, and its checkout cannot tell whether one is new.
+        let may_be_old = is_stand_in && context.snapshot.basis == Basis::Store && known.is_some();
+        let source =
+            set.filter(|_| !may_be_old).map_or(WriteSource::Child { may_be_old }, |set| WriteSource::Set(set.clone()));
+        Some(PlannedWrite { write, source })
     };
-    let children = context.after.tree().nodes.iter().filter(|node| node.is_from_parent(context.after.state));
-    children.filter_map(planned).collect()
+    let is_declared =
+        |object: &Object| context.input.state.get(object.key()).is_some_and(|own| own.value() == object.value());
+    let removed = context.removals.iter().map(|removal| PlannedWrite {
+        write: ObjectWrite::Delete(removal.object.clone()),
+        source: WriteSource::Child { may_be_old: false },
+    });
+    children(after).filter(|(object, _)| !is_declared(object)).filter_map(planned).chain(removed).collect()
+}
+
+/// The Applications, sets and projects that parents deploy, and each Application of those sets with its set.
+fn children<'a>(side: &'a Side) -> impl Iterator<Item = (&'a Object, Option<&'a Object>)> {
+    let deployed = side.tree().deployed.iter().map(|one| (&one.object, None));
+    let generated = side.tree().deployed_sets.generated.iter().map(|one| (&one.application, Some(&one.set)));
+    deployed
+        .filter(|(object, _)| matches!(object.kind(), Kind::Application | Kind::ApplicationSet | Kind::AppProject))
+        .chain(generated)
 }
 
 /// The stored Application with the new spec, labels, annotations and finalizers. The controller keeps the rest.

@@ -18,7 +18,9 @@ const LINES_SHOWN: usize = 50;
 
 pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
     let known = context.set_changes.iter().flat_map(|change @ SetChange { set, .. }| {
-        [dropped_by_checkout(set, &change.dropped_by_checkout), summary(change, context), cascade(set, &change.deleted)]
+        // With both checkouts, the report lists these Applications itself.
+        let summary = (!context.after.repositories.has_base()).then(|| summary(change, context)).flatten();
+        [dropped_by_checkout(set, &change.dropped_by_checkout), summary, cascade(set, &change.deleted)]
     });
     let unknown = context.set_changes.iter().filter(|change| change.may_delete_more);
     known.flatten().chain(unknown.map(|change| unknown_deletes(&change.set))).collect()
@@ -50,7 +52,8 @@ fn summary(SetChange { set, created, updated, deleted, .. }: &SetChange, context
     let clauses = groups.iter().filter(|(_, names)| !names.is_empty());
     let clauses: Vec<String> = clauses.map(|(verb, names)| format!("{verb} {}", some_of(names, NAMES_SHOWN))).collect();
     // A template can put a parameter that is a credential anywhere.
-    let versions = context.before.state.get(set.key()).into_iter().chain([set]).filter(|_| !changed.is_empty());
+    let versions =
+        context.before.configuration().get(set.key()).into_iter().chain([set]).filter(|_| !changed.is_empty());
     let scrubber = Scrubber::new(versions.flat_map(Object::hidden_values));
     let line = |(name, fields): &(&str, Vec<String>)| format!("{name}: {}", scrubber.remove_known(&some_of(fields, 3)));
     let lines = changed.iter().take(LINES_SHOWN).map(line);
@@ -85,9 +88,7 @@ fn cascade(set: &Object, gone: &[Object]) -> Option<Finding> {
     })
 }
 
-/// Only a warning, since the commit deletes these Applications with or without the apply.
 fn dropped_by_checkout(set: &Object, gone: &[Object]) -> Option<Finding> {
     let reason = "the git generator no longer finds them in the checkout, so they are deleted as soon as that commit reaches Argo CD";
-    let help = "to keep the workloads, first apply spec.syncPolicy.preserveResourcesOnDeletion: true";
-    Some(cascade(set, gone)?.severity(Severity::Warning).detail(reason).help(help))
+    Some(cascade(set, gone)?.detail(reason))
 }

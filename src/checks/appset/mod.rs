@@ -15,7 +15,7 @@ use crate::model::{Key, Object};
 use crate::workloads::{Generated, Side, against_set};
 
 pub fn of_state(side: &Side) -> Vec<Finding> {
-    let expansions = || [side.expansion()].into_iter().chain(&side.tree().deployed_sets);
+    let expansions = || side.expansions().into_iter();
     let mut findings: Vec<Finding> = expansions().flat_map(of_expansion).collect();
     let generated: Vec<&Generated> = expansions().flat_map(|expansion| &expansion.generated).collect();
     findings.extend(schema_findings(&generated, side));

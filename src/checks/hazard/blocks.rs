@@ -19,7 +19,9 @@ pub fn findings(probe: &Probe, side: &Side) -> Vec<Finding> {
         // An ApplicationSet's status is a subresource, and few sets have a finalizer.
         let is_application = probe.kind == Kind::Application;
         let status = is_application.then(|| blocks_status(probe)).flatten();
-        if is_application || side.state.of_kind(probe.kind).any(|set| FollowUpWrite::FinalizerRemoval.happens_to(set)) {
+        if is_application
+            || side.configuration().of_kind(probe.kind).any(|set| FollowUpWrite::FinalizerRemoval.happens_to(set))
+        {
             findings.extend(blocks_finalizer(probe, status.is_some()));
         }
         findings.extend(status);

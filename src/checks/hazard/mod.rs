@@ -28,11 +28,12 @@ use crate::workloads::Side;
 pub fn of_state(side: &Side) -> Vec<Finding> {
     // On a cluster, skip the policies that are neither in the input nor applied by argoplan.
     let is_ours = |object: &Object| object.origin().is_some() || side.snapshot.is_ours(object);
-    let admission = side.state.of_kind(Kind::Policy).chain(side.state.of_kind(Kind::PolicyBinding));
+    let state = side.configuration();
+    let admission = state.of_kind(Kind::Policy).chain(state.of_kind(Kind::PolicyBinding));
     let ours: HashSet<Subject> = admission.filter(|object| is_ours(object)).map(Object::subject).collect();
-    let mut findings = policy::check_idle(side.state, side.platform());
+    let mut findings = policy::check_idle(state, side.platform());
     findings.retain(|finding| finding.subject.as_ref().is_some_and(|subject| ours.contains(subject)));
-    let engine = Engine::of_some(side.state, is_ours);
+    let engine = Engine::of_some(state, is_ours);
     findings.extend(parallel::flat_map(engine.policies(), |policy| of_policy(policy, side)));
     findings
 }

@@ -12,15 +12,19 @@ use crate::base::rules;
 use crate::base::wording::{closest, count, some_of};
 use crate::checks::ChangeContext;
 use crate::model::{GroupKind, Object};
+use crate::plan::Action;
 use crate::workloads::{ApplicationNode, Provenance};
 
 const NAMES_SHOWN: usize = 20;
 
 pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
     let tree = context.after.tree();
-    let changed: HashSet<_> = context.plan.changes.iter().map(|change| change.key()).collect();
+    let changed = context.plan.changes.iter().map(|change| change.key());
+    let edited =
+        context.workloads.iter().flat_map(|diff| &diff.changes).filter(|change| change.action == Action::Create);
+    let changed: HashSet<_> = changed.chain(edited.map(|change| change.application.key())).collect();
     let is_concerned = |node: &ApplicationNode, project: &Project| {
-        matches!(node.provenance, Provenance::Child)
+        (matches!(node.provenance, Provenance::Child) && !context.after.repositories.has_base())
             || [&node.application, &project.object]
                 .into_iter()
                 .chain(node.set())
@@ -32,7 +36,10 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
         })
         .collect();
     let mut findings = unused_rendered(context);
-    findings.extend(resources(&concerned, context));
+    // For a whole repository, `render/unseen` says it all.
+    if !context.after.repositories.has_own_checkout() {
+        findings.extend(resources(&concerned, context));
+    }
     findings.extend(namespaces(&concerned, context));
     findings
 }

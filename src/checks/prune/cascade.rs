@@ -4,18 +4,24 @@ use super::NAMES_SHOWN;
 use crate::argocd::application::{Application, RESOURCES_FINALIZER};
 use crate::argocd::appset::ApplicationSet;
 use crate::argocd::view::View;
-use crate::base::diagnostic::Finding;
+use crate::base::diagnostic::{Finding, Severity};
 use crate::base::wording::{count, some_of};
 use crate::base::{parallel, rules};
 use crate::checks::ChangeContext;
 use crate::model::{Kind, Object};
-use crate::workloads::live_children;
+use crate::plan::Basis;
+use crate::workloads::{Generated, Removal, live_children};
 
 pub fn check(context: &ChangeContext) -> Vec<Finding> {
-    if !context.plan.may_delete() {
+    if !context.plan.may_delete() && context.removals.is_empty() {
         return Vec::new();
     }
-    let children = live_children(&context.snapshot.state);
+    let mut children = live_children(&context.snapshot.state);
+    for Generated { set, application } in context.before.expansions().into_iter().flat_map(|all| &all.generated) {
+        if context.snapshot.basis != Basis::Server {
+            children.entry(set.key().clone()).or_default().entry(application.name()).or_insert(application);
+        }
+    }
     let finding = |object: &Object| match object.kind() {
         Kind::Application => of_application(object),
         Kind::ApplicationSet => {
@@ -24,7 +30,25 @@ pub fn check(context: &ChangeContext) -> Vec<Finding> {
         _ => None,
     };
     let deletes: Vec<&Object> = context.plan.deletes().collect();
-    parallel::flat_map(&deletes, |object| Vec::from_iter(finding(object)))
+    let mut findings = parallel::flat_map(&deletes, |object| Vec::from_iter(finding(object)));
+    findings.extend(context.removals.iter().filter_map(|removal| Some(by_parent(finding(&removal.object)?, removal))));
+    findings
+}
+
+fn by_parent(finding: Finding, Removal { object, parent, is_automatic }: &Removal) -> Finding {
+    let message =
+        format!("{parent} no longer deploys {object}, and {}", finding.message.replace(&object.to_string(), "it"));
+    let help = finding.help.as_deref().unwrap_or_default().replace("first apply it", "first merge it");
+    // The child's own file may be gone, and an annotation on a pull request needs one that exists.
+    let source = Application::of(parent).sources().next().and_then(|source| parent.locate(&source.path_field()));
+    let finding = Finding { message, ..finding }.help(help);
+    let finding = finding.clone().at(source.or(finding.location));
+    if *is_automatic {
+        return finding;
+    }
+    finding
+        .severity(Severity::Warning)
+        .detail(format!("this happens once somebody syncs {} with pruning", parent.name()))
 }
 
 fn of_application(application: &Object) -> Option<Finding> {

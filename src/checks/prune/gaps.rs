@@ -15,7 +15,7 @@ use crate::plan::Basis;
 
 pub fn check(context: &ChangeContext) -> Vec<Finding> {
     let (input, plan) = (context.input, context.plan);
-    if context.prune.is_exact() {
+    if context.prune.is_exact() || input.is_found {
         return Vec::new();
     }
     let mut findings = fixtures(context);

@@ -28,18 +28,15 @@ pub fn all_deletes(context: &ChangeContext) -> (BTreeSet<Key>, Vec<String>) {
 
     let mut gone: BTreeSet<Key> = BTreeSet::new();
     let generated = sets.flat_map(|change| change.dropped_by_checkout.iter().chain(&change.deleted));
-    let mut pending: Vec<&Object> = context.plan.deletes().chain(generated).collect();
+    let mut pending: Vec<&Object> =
+        context.plan.deletes().chain(generated).chain(context.removals.iter().map(|removal| &removal.object)).collect();
     while let Some(object) = pending.pop() {
         let is_set = object.kind() == Kind::ApplicationSet;
         if !gone.insert(object.key().clone()) || !(is_set || Application::of(object).cascades()) {
             continue;
         }
         let own = children.get(&(object.kind(), object.name()));
-        if is_set
-            && own.is_none()
-            && !context.before.expansion().complete.contains(object.key())
-            && !shows_children(context)
-        {
+        if is_set && own.is_none() && !context.before.is_expanded(object.key()) && !shows_children(context) {
             uncounted.push(format!("the Applications of {object}"));
         }
         pending.extend(own.into_iter().flatten().filter(|child| !is_set || child.namespace() == object.namespace()));

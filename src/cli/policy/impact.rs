@@ -98,7 +98,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         return Ok(Report::of(findings, Exit::Failed));
     }
 
-    let side = Side::render(&snapshot.state, &[], &snapshot, &schemas, repositories.as_stand_in());
+    let side = Side::render(&snapshot.state, &[], &snapshot, &schemas, repositories.before());
     let policies: Vec<&Object> = policy_states.iter().flat_map(|state| state.of_kind(Kind::Policy)).collect();
     let gaps = gaps(&policies, &side);
     let judge = |(state, policy): (&State, &&Object)| Impact {

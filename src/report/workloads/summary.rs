@@ -1,0 +1,90 @@
+//! The summary of a change: deletes first, then Applications, then images.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::{label, resource_name, resources};
+use crate::base::secret::mask_urls;
+use crate::base::wording::{count, some_of};
+use crate::plan::Action;
+use crate::workloads::{ImageChange, WorkloadChange, WorkloadDiff};
+
+const LINES_SHOWN: usize = 25;
+const NAMES_SHOWN: usize = 6;
+
+pub struct Part {
+    pub title: &'static str,
+    /// Colours the title.
+    pub action: Action,
+    pub lines: Vec<String>,
+}
+
+pub fn summary(diff: &WorkloadDiff) -> Vec<Part> {
+    let applications = |action| {
+        let mut alike: IndexMap<String, Vec<String>> = IndexMap::new();
+        for change in diff.changes.iter().filter(|change| change.action == action) {
+            alike.entry(describe(change)).or_default().push(label(change, change.instance.as_deref()));
+        }
+        alike.into_iter().map(|(what, names)| format!("{}: {what}", some_of(names, NAMES_SHOWN))).collect()
+    };
+    let (mut deleted, mut images) =
+        (IndexMap::<String, IndexSet<String>>::new(), IndexMap::<ImageChange, IndexSet<String>>::new());
+    for (resource, change, name) in resources(diff).filter(|(_, change, _)| change.action != Action::Delete) {
+        if resource.action == Action::Delete {
+            deleted.entry(resource_name(resource)).or_default().insert(name);
+        } else if change.action == Action::Update || resource.action == Action::Create {
+            resource.images().into_iter().for_each(|image| _ = images.entry(image).or_default().insert(name.clone()));
+        }
+    }
+    images.sort_by_key(|image, _| image.before.is_none() || image.after.is_none());
+    let place = |what: String, names: &IndexSet<String>| format!("{what}, in {}", some_of(names, 3));
+    let parts = [
+        ("Applications deleted", Action::Delete, applications(Action::Delete)),
+        (
+            "Resources deleted",
+            Action::Delete,
+            deleted.iter().map(|(resource, names)| place(resource.clone(), names)).collect(),
+        ),
+        ("Applications added", Action::Create, applications(Action::Create)),
+        ("Applications changed", Action::Update, applications(Action::Update)),
+        ("Images", Action::Update, images.iter().map(|(image, names)| place(image.to_string(), names)).collect()),
+    ];
+    let part = |(title, action, mut lines): (&'static str, Action, Vec<String>)| {
+        if lines.len() > LINES_SHOWN {
+            let rest = lines.drain(LINES_SHOWN - 1..).count();
+            lines.push(format!("and {rest} more (-o json lists them all)"));
+        }
+        (!lines.is_empty()).then_some(Part { title, action, lines })
+    };
+    parts.into_iter().filter_map(part).collect()
+}
+
+/// `2 resources changed, 1 added`, or why that is not known.
+fn describe(change: &WorkloadChange) -> String {
+    let own = match &change.obstacle {
+        Some(_) if !change.previews.is_empty() => {
+            let number = count(change.previews.len(), "Application");
+            Some(format!("its clusters are not known; shown for {number} that it would generate"))
+        }
+        Some(obstacle) if obstacle.is_failure() => Some("it fails to render".to_owned()),
+        Some(obstacle) => Some(format!("not rendered, because {}", mask_urls(&obstacle.message))),
+        None if change.resources.is_empty() => change.remarks.is_empty().then(|| match change.action {
+            Action::Update => "its own settings change, and no resource does".to_owned(),
+            _ => "no resources".to_owned(),
+        }),
+        None => {
+            let verbs = [(Action::Delete, "deleted"), (Action::Create, "added"), (Action::Update, "changed")];
+            let numbers =
+                verbs.map(|(action, verb)| (change.resources.iter().filter(|one| one.action == action).count(), verb));
+            let clauses =
+                numbers.into_iter().filter(|(number, _)| *number > 0).enumerate().map(|(index, (number, verb))| {
+                    if index == 0 {
+                        format!("{} {verb}", count(number, "resource"))
+                    } else {
+                        format!("{number} {verb}")
+                    }
+                });
+            Some(clauses.collect::<Vec<_>>().join(", "))
+        }
+    };
+    own.into_iter().chain(change.remarks.iter().cloned()).collect::<Vec<_>>().join("; ")
+}

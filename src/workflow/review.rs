@@ -1,0 +1,147 @@
+//! An offline run over one or several instances, and its combined result.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+
+use super::{BaseFiles, PlanInputs};
+use crate::base::diagnostic::{Finding, Levels};
+use crate::base::value::Str;
+use crate::base::wording::some_of;
+use crate::checks;
+use crate::kubernetes::schema::Schemas;
+use crate::model::{Key, State};
+use crate::plan::{Basis, Change, Prune, Snapshot};
+use crate::repos::{ObstacleKind, Why};
+use crate::workloads::roots::Roots;
+use crate::workloads::{Coverage, Repositories, Unseen, WorkloadDiff};
+
+#[derive(Default)]
+pub struct Review {
+    pub instances: Vec<InstanceInputs>,
+    /// The roots that could not be read.
+    pub unread: Vec<Unseen>,
+    /// The findings that belong to no instance.
+    pub findings: Vec<Finding>,
+    pub base_files: Option<BaseFiles>,
+    pub has_two_sides: bool,
+}
+
+pub struct InstanceInputs {
+    /// Set if there are several.
+    pub name: Option<Str>,
+    pub inputs: PlanInputs,
+    /// The objects whose changes and Applications an earlier instance reports.
+    pub repeated: HashSet<Key>,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    /// Each with its instance.
+    pub changes: Vec<(Change, Option<Str>)>,
+    pub unchanged: usize,
+    pub findings: Vec<Finding>,
+    pub coverage: Coverage,
+    /// Set if there are two sides.
+    pub workloads: Option<WorkloadDiff>,
+}
+
+impl Review {
+    pub fn of_one(inputs: PlanInputs) -> Self {
+        let has_two_sides = inputs.snapshot.basis == Basis::Manifests;
+        Self {
+            instances: vec![InstanceInputs { name: None, inputs, repeated: HashSet::new() }],
+            has_two_sides,
+            ..Self::default()
+        }
+    }
+
+    pub fn of_roots(roots: Roots, prune: &Prune, repositories: &Repositories, schemas: &Schemas) -> Self {
+        let instances = roots.instances.into_iter().map(|instance| {
+            let (basis, state) =
+                instance.before.map_or((Basis::Nothing, State::default()), |base| (Basis::Manifests, base.state));
+            let inputs = PlanInputs {
+                input: instance.after,
+                prune: prune.clone(),
+                snapshot: Snapshot::new(instance.scope, basis, state),
+                schemas: schemas.clone(),
+                repositories: repositories.clone(),
+            };
+            InstanceInputs { name: instance.name, inputs, repeated: instance.repeated }
+        });
+        let (unread, findings) = (roots.unread, roots.findings);
+        Self {
+            instances: instances.collect(),
+            unread,
+            findings,
+            base_files: None,
+            has_two_sides: repositories.has_base(),
+        }
+    }
+
+    pub fn run(&self, levels: &Levels) -> Outcome {
+        let mut outcome = Outcome { workloads: self.has_two_sides.then(WorkloadDiff::default), ..Outcome::default() };
+        for InstanceInputs { name, inputs, repeated } in &self.instances {
+            let proposal = inputs.pipeline(levels).judge(&|root| !repeated.contains(root));
+            let changes = proposal.plan.changes.iter().filter(|change| !repeated.contains(change.key()));
+            let changes: Vec<_> = changes.map(|change| (change.clone(), name.clone())).collect();
+            let unchanged = proposal.plan.unchanged + proposal.plan.changes.len() - changes.len();
+            outcome.unchanged +=
+                unchanged.saturating_sub(repeated.iter().filter(|key| inputs.input.state.contains(key)).count());
+            outcome.changes.extend(changes);
+            outcome
+                .findings
+                .extend(proposal.findings.into_iter().map(|finding| Finding { instance: name.clone(), ..finding }));
+            outcome.coverage.extend(proposal.coverage.unwrap_or_default(), name);
+            if let Some((all, own)) = outcome.workloads.as_mut().zip(proposal.workloads) {
+                all.extend(own, name);
+            }
+            // Freeing a large plan takes long, and the process is about to exit.
+            std::mem::forget(proposal.plan);
+        }
+        self.leave_out_foreign_roots(&mut outcome.coverage);
+        outcome.coverage.unseen.extend(self.unread.iter().cloned());
+        if self.instances.len() > 1 {
+            outcome.findings = merged(outcome.findings);
+        }
+        let mut rest = self.findings.clone();
+        rest.extend(checks::unseen(&outcome.coverage, self.has_two_sides, levels));
+        // Before argoplan rendered anything, such a run passed `--deny warnings`.
+        let is_blind = self.instances.iter().all(|instance| !instance.inputs.repositories.has_base());
+        rest.iter_mut().for_each(|finding| finding.is_advisory |= is_blind && self.has_two_sides);
+        levels.adjust(&mut rest);
+        outcome.findings.extend(rest);
+        self.base_files.iter().for_each(|base| base.rename(&mut outcome.findings));
+        outcome
+    }
+
+    /// What one instance deploys to another's cluster is counted there, if that one was found too.
+    fn leave_out_foreign_roots(&self, coverage: &mut Coverage) {
+        let is_foreign = |unseen: &Unseen| unseen.obstacle.kind == ObstacleKind::Unseen(Why::OtherInstance);
+        if coverage.unseen.iter().any(is_foreign) {
+            let roots = self.instances.iter().flat_map(|instance| instance.inputs.input.state.iter());
+            let names: HashSet<(&str, &str)> = roots.map(|root| (root.kind_name(), root.name())).collect();
+            coverage.unseen.retain(|one| !is_foreign(one) || !names.contains(&(&one.subject.kind, &one.subject.name)));
+        }
+    }
+}
+
+/// A finding that several instances have is reported once, and names them.
+fn merged(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut distinct: IndexMap<_, Finding> = IndexMap::new();
+    let mut instances: HashMap<usize, Vec<Str>> = HashMap::new();
+    for finding in findings {
+        let place = finding.location.as_ref().map(ToString::to_string);
+        let subject = finding.subject.as_ref().map(|subject| (subject.kind.clone(), subject.name.clone()));
+        let key = (finding.rule.id, finding.severity, finding.existed_before, subject, place, finding.message.clone());
+        let (entry, instance) = (distinct.entry(key), finding.instance.clone());
+        let names = instances.entry(entry.index()).or_default();
+        names.extend(instance.filter(|name| !names.contains(name)));
+        entry.or_insert(finding);
+    }
+    let named = |(index, finding): (usize, Finding)| {
+        let noun = if instances[&index].len() == 1 { "instance" } else { "instances" };
+        finding.detail(format!("in {noun} {}", some_of(&instances[&index], 5)))
+    };
+    distinct.into_values().enumerate().map(named).collect()
+}

@@ -1,0 +1,183 @@
+//! Compares the resources of one Application on two sides.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::{Version, action};
+use crate::base::secret::{Scrubber, Sealed, is_generated, is_kubernetes_name, printable_label};
+use crate::base::value::{Str, Value};
+use crate::model::{GroupKind, Kind, Masked, Object, Platform};
+use crate::plan::{Action, normal};
+use crate::render::UNSTABLE;
+use crate::workloads::{ApplicationNode, Side, kind_of};
+
+/// Secrets and credentials are masked in all of it.
+#[derive(Clone)]
+pub struct ResourceChange {
+    pub action: Action,
+    pub kind: GroupKind,
+    pub namespace: Str,
+    pub name: Str,
+    /// Null on a side where the resource does not exist.
+    pub before: Value,
+    pub after: Value,
+    /// What the masked versions cannot show.
+    pub remarks: Vec<String>,
+}
+
+type Identity = (GroupKind, Str, Str);
+
+/// The changed resources, and remarks about the Application as a whole.
+pub(super) fn compare(old: Version, new: Version) -> (Vec<ResourceChange>, Vec<String>) {
+    let (mut old, mut remarks) = (old, Vec::new());
+    if let Some(((earlier, before), (node, after))) = old.zip(new) {
+        let [from, to] = [earlier, node].map(|node| node.view().destination());
+        let clusters = [before.tree().cluster_of(earlier), after.tree().cluster_of(node)];
+        let is_renamed =
+            matches!(&clusters, [Some(old), Some(new)] if old.server.is_some() && old.server == new.server);
+        let [old_renderings, new_renderings] = [earlier, node].map(|node| &node.manifests.renderings);
+        if (from.name(), from.server()) != (to.name(), to.server()) && !is_renamed {
+            let [from, to] = [from, to].map(|cluster| cluster.name().or(cluster.server()).unwrap_or_default());
+            remarks.push(format!("its cluster changes from {from} to {to}; what it deployed to {from} stays there"));
+            old = None;
+        } else if from.namespace() == to.namespace()
+            && old_renderings.iter().map(Arc::as_ptr).eq(new_renderings.iter().map(Arc::as_ptr))
+        {
+            return Default::default();
+        }
+    }
+    // One catalog for both sides, so that a new CRD does not seem to move its resources.
+    let Some((_, side)) = new.or(old) else { return Default::default() };
+    let [earlier, later] =
+        [old, new].map(|version| version.map(|(node, _)| by_identity(node, side)).unwrap_or_default());
+    let identities: BTreeSet<&Identity> = earlier.keys().chain(later.keys()).collect();
+    let pairs =
+        identities.into_iter().map(|identity| (identity, earlier.get(identity).copied(), later.get(identity).copied()));
+    let differing: Vec<_> =
+        pairs.filter(|(_, old, new)| old.zip(*new).is_none_or(|(old, new)| !is_same(old, new))).collect();
+    if differing.is_empty() {
+        return (Vec::new(), remarks);
+    }
+    let scrubber = repeated_secrets([old, new].into_iter().flatten().map(|(node, _)| node));
+    let change = |(identity, old, new): (&Identity, Option<&Object>, Option<&Object>)| {
+        let [before, after] = [old, new].map(|object| object.map(|object| object.value().clone()).unwrap_or_default());
+        let mut change = ResourceChange::new(identity.clone(), (old, &before), (new, &after), &scrubber);
+        change.remarks.extend(
+            old.filter(|old| new.is_none() && is_kept(old)).map(|_| "Argo CD keeps it: it has Prune=false".into()),
+        );
+        change
+    };
+    let mut changes: Vec<ResourceChange> = differing.into_iter().map(change).collect();
+    changes.sort_by_key(|change| change.action != Action::Delete);
+    (changes, remarks)
+}
+
+fn is_kept(object: &Object) -> bool {
+    let options = object.annotation("argocd.argoproj.io/sync-options").unwrap_or_default();
+    options.split(',').any(|option| option.trim() == "Prune=false")
+}
+
+/// Of two resources with one identity, Argo CD keeps the last. Those with `generateName` are all created.
+fn by_identity<'a>(node: &'a ApplicationNode, side: &Side) -> BTreeMap<Identity, &'a Object> {
+    let mut objects = BTreeMap::new();
+    for object in node.manifests.comparable() {
+        let kind = kind_of(object);
+        let namespace = node.namespace_of(object).filter(|_| side.tree().catalog.is_namespaced(&kind) != Some(false));
+        let is_named = !object.name().is_empty() && !object.name().contains(UNSTABLE);
+        let name = if object.name().is_empty() { object.metadata()["generateName"].text() } else { object.name() };
+        let mut identity: Identity = (kind, namespace.unwrap_or_default().into(), name.into());
+        for number in 2.. {
+            if is_named || !objects.contains_key(&identity) {
+                break;
+            }
+            identity.2 = format!("{name} #{number}").into();
+        }
+        objects.insert(identity, object);
+    }
+    objects
+}
+
+/// Whether the cluster gets the same. Writing the namespace out, a null or `stringData` makes no difference.
+fn is_same(old: &Object, new: &Object) -> bool {
+    let applied = |object: &Object| {
+        let mut manifest = without_nulls(&object.reveal_known());
+        manifest.remove(&["metadata", "namespace"]);
+        for key in ["labels", "annotations"] {
+            if manifest["metadata"][key].is_empty() {
+                manifest.remove(&["metadata", key]);
+            }
+        }
+        manifest
+    };
+    (old.value() == new.value() && old.secrets() == new.secrets()) || applied(old) == applied(new)
+}
+
+fn without_nulls(value: &Value) -> Value {
+    match value {
+        Value::List(items) => items.iter().map(without_nulls).collect(),
+        Value::Map(_) => {
+            let entries = value.entries().filter(|(_, field)| !field.is_null());
+            entries.map(|(key, field)| (key.clone(), without_nulls(field))).collect()
+        }
+        scalar => scalar.clone(),
+    }
+}
+
+/// Finds the secrets of these Applications wherever else a chart puts them, such as a password inside a URL.
+/// Values that could be a word or a name are left alone, or a user name would hide every label that repeats it.
+pub fn repeated_secrets<'a>(nodes: impl Iterator<Item = &'a ApplicationNode> + Clone) -> Scrubber {
+    let is_distinctive = |secret: &&Sealed| {
+        let text = secret.expose().and_then(|bytes| str::from_utf8(bytes).ok()).unwrap_or_default().trim();
+        let is_word = is_kubernetes_name(text) && !text.contains(|character: char| character.is_ascii_digit());
+        !text.contains('\n') && !text.contains(UNSTABLE) && (is_generated(text) || (text.len() >= 8 && !is_word))
+    };
+    let objects = nodes.clone().flat_map(|node| node.manifests.objects.iter().chain([&node.application]));
+    let sealed = objects.flat_map(|object| object.secrets().values()).filter(is_distinctive);
+    Scrubber::new(sealed.chain(nodes.flat_map(|node| node.application.inline().distinctive_values())))
+}
+
+impl ResourceChange {
+    fn new(
+        (kind, namespace, name): Identity,
+        (old, before): (Option<&Object>, &Value),
+        (new, after): (Option<&Object>, &Value),
+        scrubber: &Scrubber,
+    ) -> Self {
+        let managed_kind = new.or(old).map_or(Kind::Other, Object::kind);
+        let masked = Masked::new(managed_kind, &normal::in_order(before), &normal::in_order(after));
+        let shown = |value: &Value| {
+            if scrubber.is_empty() { value.clone() } else { value.map_strings(&|text| scrubber.remove_known(text)) }
+        };
+        let (before, after, mut hidden) = (shown(&masked.before), shown(&masked.after), masked.changed);
+        if let Some((old, new)) = old.zip(new) {
+            let differs =
+                |(label, secret): &(&Str, &Sealed)| old.secrets().get(*label).is_some_and(|earlier| earlier != *secret);
+            hidden.extend(new.secrets().iter().filter(differs).map(|(label, _)| printable_label(label).to_string()));
+            let differences = masked.before.differences(&masked.after).into_iter();
+            hidden.extend(
+                differences.filter(|(_, old, new)| shown(old) == shown(new)).map(|(field, ..)| field.to_string()),
+            );
+        }
+        let remarks = hidden
+            .iter()
+            .filter(|_| old.and(new).is_some())
+            .map(|label| format!("the hidden value of {label} changes"));
+        Self {
+            action: action(old.is_some(), new.is_some()),
+            remarks: remarks.collect(),
+            kind,
+            namespace,
+            name,
+            before,
+            after,
+        }
+    }
+
+    pub(super) fn of_application(old: Option<&Object>, new: Option<&Object>, platform: Platform) -> Option<Self> {
+        let key = new.or(old)?.key();
+        let [before, after] =
+            [old, new].map(|object| object.map(|object| normal::form(object, platform)).unwrap_or_default());
+        let identity = (key.group_kind().clone(), key.namespace.clone(), key.name.clone());
+        Some(Self::new(identity, (old, &before), (new, &after), &Scrubber::default()))
+    }
+}

@@ -1,0 +1,180 @@
+//! Sorts roots into instances. Roots that give different versions of one object cannot be in the same Argo CD.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::ScopeChoice;
+use super::candidates::{Candidate, Form};
+use super::reach::Survey;
+use crate::base::value::Str;
+use crate::input::Input;
+use crate::model::{InstanceScope, Key, Kind, Object, Platform};
+use crate::repos::parent;
+
+pub struct Instance {
+    /// Set if there are several.
+    pub name: Option<Str>,
+    /// The files and directories that were read.
+    pub roots: Vec<String>,
+    pub scope: InstanceScope,
+    pub after: Input,
+    pub before: Option<Input>,
+    /// The objects that the first instance has too, because nothing says which instance they are for.
+    pub repeated: HashSet<Key>,
+}
+
+type Rivals<'a> = BTreeMap<&'a str, BTreeSet<&'a str>>;
+
+pub fn group(paths: &BTreeSet<&str>, after: &Survey, before: Option<&Survey>, choice: ScopeChoice) -> Vec<Instance> {
+    let surveys = || [Some(after), before].into_iter().flatten();
+    let versions = |path: &str| surveys().filter_map(|survey| survey.candidates.get(path)).collect::<Vec<_>>();
+    let has_applications = |path: &&str| versions(path).iter().any(|one| one.applications().next().is_some());
+    // Settings for the first installation give way to those that Argo CD then deploys itself.
+    let deployed: HashSet<&Key> =
+        surveys().flat_map(|survey| survey.descendants.values().flatten()).map(Object::key).collect();
+    let is_superseded = |path: &&str| {
+        !has_applications(path)
+            && versions(path).iter().flat_map(|one| &one.objects).any(|object| deployed.contains(object.key()))
+    };
+    let paths: Vec<&str> = paths.iter().copied().filter(|path| !is_superseded(path)).collect();
+    let mut rivals = Rivals::new();
+    surveys().for_each(|survey| add_rivals(&paths, survey, &mut rivals));
+
+    // Overlays for one environment are in directories of one name.
+    let directory =
+        |path: &'_ str| if versions(path)[0].form == Form::File { parent(path).to_owned() } else { path.to_owned() };
+    let environment = |path: &str| directory(path).rsplit('/').next().unwrap_or_default().to_owned();
+    let (mut groups, mut common): (Vec<Vec<&str>>, Vec<&str>) = Default::default();
+    for (path, others) in &rivals {
+        let fits = |group: &&mut Vec<&str>| {
+            environment(group[0]) == environment(path) && group.iter().all(|one| !others.contains(one))
+        };
+        match groups.iter_mut().find(fits) {
+            Some(group) => group.push(path),
+            None => groups.push(vec![path]),
+        }
+    }
+    for path in paths.iter().filter(|path| !rivals.contains_key(*path)) {
+        match &mut groups.iter_mut().filter(|group| environment(group[0]) == environment(path)).collect::<Vec<_>>()[..]
+        {
+            [only] => only.push(path),
+            _ => common.push(path),
+        }
+    }
+    if !common.iter().any(has_applications) && groups.iter().flatten().any(has_applications) {
+        groups.retain(|group| group.iter().any(has_applications));
+    }
+    if groups.is_empty() && !common.is_empty() {
+        groups.push(Vec::new());
+    }
+
+    let name = |group: &[&str]| {
+        let shares_directory = groups.iter().filter(|other| directory(other[0]) == directory(group[0])).count() > 1;
+        let name = if shares_directory { group[0].to_owned() } else { directory(group[0]) };
+        Str::from(if name.is_empty() { "." } else { &name })
+    };
+    let instance = |(index, group): (usize, &Vec<&str>)| {
+        let members: BTreeSet<&str> = group.iter().chain(&common).copied().collect();
+        let own = if group.iter().any(has_applications) { group } else { &common };
+        let scope = infer_scope(own, &members, &versions, choice);
+        let read = |survey: &Survey| input(members.iter().filter_map(|path| survey.candidates.get(*path)), &scope);
+        let shared = common.iter().filter(|_| index > 0).flat_map(|path| versions(path)).flat_map(|one| &one.objects);
+        Instance {
+            name: (groups.len() > 1).then(|| name(group)),
+            roots: members.iter().filter_map(|path| after.candidates.get(*path)).map(|one| one.shown.clone()).collect(),
+            after: read(after),
+            before: before.map(read),
+            repeated: shared.map(|object| object.in_scope(&scope).key().clone()).collect(),
+            scope,
+        }
+    };
+    groups.iter().enumerate().map(instance).collect()
+}
+
+fn add_rivals<'a>(paths: &[&'a str], survey: &Survey, rivals: &mut Rivals<'a>) {
+    let mut versions: HashMap<(Kind, &str, &str), Vec<(&'a str, &Object)>> = HashMap::new();
+    for (path, candidate) in paths.iter().filter_map(|path| Some((*path, survey.candidates.get(*path)?))) {
+        let objects = candidate.objects.iter().chain(survey.descendants.get(path).into_iter().flatten());
+        for object in objects.filter(|object| identifies_instance(object)) {
+            // Overlays often differ in Argo CD's namespace, and each instance has one `ArgoCD`, whatever its name.
+            let namespace = if candidate.form == Form::File { object.namespace() } else { "" };
+            let name = if object.kind() == Kind::AkuityInstance { "" } else { object.name() };
+            versions.entry((object.kind(), namespace, name)).or_default().push((path, object));
+        }
+    }
+    let content = |object: &Object| (object.key().clone(), object.spec().clone(), object.value()["data"].clone());
+    for same_name in versions.values().filter(|same_name| same_name.len() > 1) {
+        for ((left, one), (right, other)) in
+            same_name.iter().flat_map(|one| same_name.iter().map(move |other| (one, other)))
+        {
+            if left != right && content(one) != content(other) && !is_duplicate(left, right, paths, &versions, survey) {
+                rivals.entry(left).or_default().insert(right);
+            }
+        }
+    }
+}
+
+/// Two files of a directory that is applied as a whole, as the other Applications in it show, are a mistake.
+fn is_duplicate(
+    left: &str,
+    right: &str,
+    paths: &[&str],
+    versions: &HashMap<(Kind, &str, &str), Vec<(&str, &Object)>>,
+    survey: &Survey,
+) -> bool {
+    let file_beside = |path: &str| {
+        survey.candidates.get(path).filter(|candidate| candidate.form == Form::File && parent(path) == parent(left))
+    };
+    let declares_unique = |candidate: &Candidate| {
+        let mut keys = candidate.applications().map(|object| (object.kind(), object.namespace(), object.name()));
+        keys.any(|key| versions.get(&key).is_some_and(|all| all.len() == 1))
+    };
+    let Some((one, other)) = file_beside(left).zip(file_beside(right)) else { return false };
+    one.objects.iter().any(|object| other.objects.iter().any(|second| second.key() == object.key()))
+        && paths.iter().filter_map(|path| file_beside(path)).any(declares_unique)
+}
+
+fn identifies_instance(object: &Object) -> bool {
+    match object.kind() {
+        Kind::Application | Kind::ApplicationSet | Kind::AppProject | Kind::AkuityInstance => true,
+        Kind::ConfigMap => object.name().starts_with("argocd-"),
+        _ => false,
+    }
+}
+
+/// Akuity if one of its kinds is there. Argo CD's namespace is the one that most of the instance's own objects state.
+fn infer_scope<'a>(
+    own: &[&str],
+    members: &BTreeSet<&str>,
+    versions: &impl Fn(&str) -> Vec<&'a Candidate>,
+    choice: ScopeChoice,
+) -> InstanceScope {
+    let objects = |path: &&str| versions(path).into_iter().flat_map(|candidate| &candidate.objects);
+    let is_akuity = members.iter().flat_map(objects).any(|object| object.group().ends_with("akuity.io"));
+    if choice.platform.map_or(is_akuity, |platform| platform == Platform::Akuity) {
+        return InstanceScope::akuity();
+    }
+    let mut votes: BTreeMap<&str, usize> = BTreeMap::new();
+    for object in own.iter().flat_map(objects).filter(|object| identifies_instance(object)) {
+        // Only Applications and their sets may be in other namespaces.
+        let weight = if matches!(object.kind(), Kind::AppProject | Kind::ConfigMap) { 1000 } else { 1 };
+        *votes.entry(object.metadata()["namespace"].text()).or_default() += weight;
+    }
+    votes.remove("");
+    let default = InstanceScope::DEFAULT_NAMESPACE;
+    let stated = votes.into_iter().max_by_key(|(namespace, votes)| (*votes, *namespace == default));
+    InstanceScope::kube(choice.namespace.or(stated.map(|(namespace, _)| namespace)).unwrap_or(default))
+}
+
+fn input<'a>(candidates: impl Iterator<Item = &'a Candidate> + Clone, scope: &InstanceScope) -> Input {
+    let objects = candidates.clone().flat_map(|candidate| &candidate.objects);
+    let policies: HashSet<&str> =
+        objects.clone().filter(|object| object.kind() == Kind::Policy).map(Object::name).collect();
+    let is_stray = |object: &&Object| {
+        object.kind() == Kind::PolicyBinding && !policies.contains(object.spec()["policyName"].text())
+    };
+    let mut input =
+        Input::of_roots(objects.filter(|object| !is_stray(object)).map(|object| object.in_scope(scope)), scope);
+    input.files = candidates.clone().count();
+    input.findings.extend(candidates.flat_map(|candidate| candidate.findings.iter().cloned()));
+    input
+}
