@@ -150,6 +150,10 @@ pub fn run() -> ExitCode {
 }
 
 fn execute(arguments: Vec<OsString>) -> Exit {
+    // Clap would offer even a hidden subcommand in completions.
+    if arguments.get(1).is_some_and(|first| first == crate::render::jsonnet::COMMAND) {
+        return crate::render::jsonnet::serve().map_or(Exit::Failed, |()| Exit::Done);
+    }
     let parsed = Cli::command().try_get_matches_from(&arguments).and_then(|matches| {
         let names = std::iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand()).map(|(name, _)| name);
         Ok((Cli::from_arg_matches(&matches)?, names.collect::<Vec<_>>().join(" ")))

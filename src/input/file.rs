@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::damage::{self, Damage};
 use super::discover::{Entry, Via, display_name, unreadable};
-use super::{Purpose, kustomization, kustomize, manifest};
+use super::{KustomizeBuild, Purpose, kustomization, kustomize, manifest};
 use crate::base::diagnostic::{Finding, Location};
 use crate::base::rules;
 use crate::base::value::Value;
@@ -59,6 +59,7 @@ fn documents(entry: &Entry) -> Result<Vec<Document>, Box<Finding>> {
         Via::Kustomize => (format!("<kustomize {name}>"), None, Some(kustomize::build(path)?)),
     };
     match bytes.filter(|bytes| bytes.len() <= MAX_FILE_SIZE) {
+        Some(bytes) if matches!(entry.via, Via::Kustomize) => Ok(traced(&entry.path, yaml::read(&name, path, bytes))),
         Some(bytes) => Ok(yaml::read(&name, path, bytes)),
         None => Err(Box::new(
             Finding::new(&rules::yaml::LIMIT, format!("{name} is larger than {} MiB", MAX_FILE_SIZE >> 20))
@@ -66,6 +67,18 @@ fn documents(entry: &Entry) -> Result<Vec<Document>, Box<Finding>> {
                 .help("split it into several files, or leave it out with `--exclude`"),
         )),
     }
+}
+
+/// Findings about what Kustomize built from a directory point at the files that it read.
+fn traced(directory: &Path, mut documents: Vec<Document>) -> Vec<Document> {
+    let read = |path: &Path| Some((display_name(path), path.is_file().then(|| read_file(path).ok())???));
+    let build = KustomizeBuild::new(directory, Value::Null, Box::new(read));
+    for Document { value, origin, .. } in &mut documents {
+        if let Some(value) = value {
+            *origin = build.trace(origin.clone(), value);
+        }
+    }
+    documents
 }
 
 /// `None` if the file is too large.

@@ -39,7 +39,7 @@ pub fn build(directory: &Path) -> Result<Vec<u8>, Box<Finding>> {
 
 /// kustomize's error output, without the literals, patches and field values that it quotes. Any of them may be a
 /// secret.
-fn without_values(stderr: &str) -> String {
+pub fn without_values(stderr: &str) -> String {
     const QUOTES: [(&str, &str); 9] = [
         (r"(?s)literal sources .*", "one of a generator's `literals` is not KEY=VALUE"),
         (r#"(?s)(env source files: \[[^\]]*\]): (line |").*"#, "$1: a line is not KEY=VALUE in UTF-8"),

@@ -1,5 +1,6 @@
 //! Reads the files that `-f` and `-k` name into objects.
 
+mod built;
 mod damage;
 mod discover;
 mod file;
@@ -23,10 +24,12 @@ use crate::model::{Category, InstanceScope, Kind, Object, State};
 use damage::Damage;
 use file::{Content, File};
 
+pub use built::{KustomizeBuild, without_literals};
 pub use discover::{Exclude, is_manifest_name};
 pub use fixture::{TEST_DIRECTORIES, fixture_names};
 pub use gaps::{Gap, MissingObjects};
 pub use kustomization::KUSTOMIZATION_FILES;
+pub use kustomize::without_values;
 pub use rendered::{misspelt_kind, yaml_warnings};
 
 /// Where to read manifests from.

@@ -1,59 +1,109 @@
 //! The renderer for a plain directory of manifests. It chooses files as Argo CD's repo server does.
 
+use std::sync::{Arc, LazyLock};
+
+use serde::de::IgnoredAny;
+
+use super::jsonnet::Programs;
+use super::output::{self, Fault};
 use super::{Job, Rendered, Rendering, Workspace};
+use crate::base::diagnostic::Location;
 use crate::lang::go::glob::Glob;
 use crate::lang::yaml;
-use crate::model::{InstanceScope, Object};
-use crate::repos::{Checkout, Obstacle, PathKind};
+use crate::model::Object;
+use crate::repos::{Blob, Checkout, Entry, Obstacle, PathKind};
 
-const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
+const JSONNET: &str = ".jsonnet";
+
+/// The default of the repo server's `--max-combined-directory-manifests-size`.
+const MAX_TOTAL_BYTES: usize = 10_000_000;
+
+static SKIP_MARKER: LazyLock<Option<regex::bytes::Regex>> =
+    LazyLock::new(|| regex::bytes::Regex::new(r"\+argocd:skip-file-rendering").ok());
 
 pub fn render(job: &Job, workspace: &mut Workspace) -> Rendered {
-    let (checkout, settings) = (&job.checkout, job.request.source.directory());
-    let directory = checkout.resolve(&job.path).unwrap_or_default();
-    let [include, exclude] = [settings.include(), settings.exclude()].map(|glob| glob.map(Glob::new));
-    let is_chosen = |path: &&str| {
-        let file = path[directory.len()..].trim_start_matches('/');
-        (settings.recurse() || !file.contains('/'))
-            && [".yaml", ".yml", ".json"].iter().any(|extension| file.ends_with(extension))
-            && include.as_ref().is_none_or(|glob| glob.matches(file))
-            && !exclude.as_ref().is_some_and(|glob| glob.matches(file))
-            && checkout.kind(path) == Some(PathKind::File)
-    };
-    let files: Vec<&str> = checkout.below(&directory).map(|(path, _)| path).filter(is_chosen).collect();
-    files.iter().try_for_each(|file| workspace.add(checkout, "repo", file))?;
-    workspace.note(format!("directory {files:?}"));
-    job.request.server.once(workspace.fingerprint(), || {
-        let objects = files.iter().map(|file| manifests(checkout, file)).collect::<Result<Vec<_>, _>>();
-        Ok(Rendering { objects: objects.map_err(Obstacle::unreadable)?.concat(), ..Rendering::default() })
+    let checkout = &job.checkout;
+    let files = chosen_files(job, workspace)?;
+    let is_enabled = ["", "true"].contains(&job.request.settings.argocd_cm["jsonnet.enable"].text());
+    let (programs, plain): (Vec<_>, Vec<_>) = files.iter().partition(|(file, _)| file.ends_with(JSONNET));
+    let programs: Vec<&str> = programs.iter().map(|(file, _)| *file).filter(|_| is_enabled).collect();
+    workspace.note(format!("directory {:?}", plain.iter().map(|(file, _)| file).collect::<Vec<_>>()));
+    let programs = (!programs.is_empty()).then(|| Programs::collect(job, &programs, workspace)).transpose()?;
+    if plain.iter().map(|(_, blob)| blob.bytes.len()).sum::<usize>() > MAX_TOTAL_BYTES {
+        let help = "split the source, or leave files out with `directory.exclude`";
+        return Err(Obstacle::failed("the manifests total more than 10 MB, the repo server's limit").help(help));
+    }
+    let key = workspace.fingerprint();
+    job.request.server.once(key, || {
+        let mut evaluated = programs.map(|programs| programs.evaluate(job, key)).transpose()?.unwrap_or_default();
+        let mut objects = Vec::new();
+        for (file, blob) in &files {
+            let read = match evaluated.remove(*file) {
+                Some(json) => super::jsonnet::add_objects(checkout.display(file), json, &mut objects),
+                None if file.ends_with(JSONNET) => Ok(()),
+                None => add_objects(checkout, file, blob, &mut objects),
+            };
+            read.map_err(|fault| fault.obstacle(file, Obstacle::unreadable))?;
+        }
+        Ok(Rendering { objects, ..Rendering::default() })
     })
 }
 
-/// Like the repo server, this skips a broken file that does not look like manifests.
-fn manifests(checkout: &Checkout, file: &str) -> Result<Vec<Object>, String> {
-    let bytes = checkout.read(file).map_err(|obstacle| obstacle.message.clone())?.bytes.clone();
-    let text = String::from_utf8_lossy(&bytes);
-    if text.contains(SKIP_MARKER) {
-        return Ok(Vec::new());
-    }
-    let looks_like_manifests =
-        file.ends_with(".json") || ["apiVersion:", "kind:", "metadata:"].iter().all(|word| text.contains(word));
-    let scope = &InstanceScope::kube("");
-    let mut objects = Vec::new();
-    for document in yaml::read(&checkout.display(file), checkout.disk_path(file).as_deref(), bytes) {
-        let Some(value) = document.value else {
-            let reason =
-                document.findings.iter().find(|finding| finding.is_unreadable()).filter(|_| looks_like_manifests);
-            return reason
-                .map_or(Ok(Vec::new()), |finding| Err(format!("{file} is not valid YAML: {}", finding.message)));
-        };
-        if value["kind"].is_null() && ["apiVersion", "metadata"].iter().all(|key| value.get(key).is_some()) {
-            return Err(format!("{file} has a manifest without `kind`"));
+/// In the order of the repo server's walk, which decides which of two equal objects wins.
+fn chosen_files<'a>(job: &'a Job, workspace: &mut Workspace) -> Result<Vec<(&'a str, Arc<Blob>)>, Obstacle> {
+    let (checkout, settings) = (&job.checkout, job.request.source.directory());
+    let directory = checkout.resolve(&job.path).unwrap_or_default();
+    let relative = |path: &'a str| path[directory.len()..].trim_start_matches('/');
+    let [include, exclude] = [settings.include(), settings.exclude()].map(|glob| glob.map(Glob::new));
+    let is_chosen = |(path, entry): &(&'a str, &Entry)| {
+        let file = relative(path);
+        if matches!(entry, Entry::Submodule(_)) {
+            return settings.recurse();
         }
-        let items = value["items"].as_list().filter(|_| value["kind"].text().ends_with("List"));
-        let all = items.unwrap_or(std::slice::from_ref(&value)).iter();
-        let manifests = all.filter(|item| item["apiVersion"].as_str().is_some() && item["kind"].as_str().is_some());
-        objects.extend(manifests.map(|manifest| Object::new(manifest.clone(), scope, Some(document.origin.clone()))));
+        (settings.recurse() || !file.contains('/'))
+            && [".yaml", ".yml", ".json", JSONNET].iter().any(|extension| file.ends_with(extension))
+            && include.as_ref().is_none_or(|glob| glob.matches(file))
+            && !exclude.as_ref().is_some_and(|glob| glob.matches(file))
+            && (matches!(entry, Entry::File(_)) || checkout.kind(path) == Some(PathKind::File))
+    };
+    let mut paths: Vec<&str> = checkout.below(&directory).filter(is_chosen).map(|(path, _)| path).collect();
+    paths.sort_by(|left, right| left.split('/').cmp(right.split('/')));
+    workspace.add_all(checkout, "repo", &paths)?;
+    let mut files = paths.into_iter().map(|path| Ok((path, checkout.read(path)?))).collect::<Result<Vec<_>, _>>()?;
+    files.retain(|(_, blob)| !SKIP_MARKER.as_ref().is_some_and(|marker| marker.is_match(&blob.bytes)));
+    Ok(files)
+}
+
+/// Like the repo server, this skips a broken YAML file that does not look like manifests.
+fn add_objects(checkout: &Checkout, file: &str, blob: &Blob, objects: &mut Vec<Object>) -> Result<(), Box<Fault>> {
+    let (name, is_json) = (checkout.display(file), file.ends_with(".json"));
+    if is_json {
+        ensure_one_json_object(&name, &yaml::decode(blob.bytes.clone()))?;
     }
-    Ok(objects)
+    let mut has_manifest = is_json;
+    for document in yaml::read(&name, checkout.disk_path(file).as_deref(), blob.bytes.clone()) {
+        let origin = &document.origin;
+        let looks_like_manifests =
+            || ["apiVersion:", "kind:", "metadata:"].iter().all(|word| origin.text().contains(word));
+        match output::value_of(&document).and_then(|value| output::ensure_manifest(&value, origin).map(|()| value)) {
+            Ok(value) => {
+                has_manifest |= !value.is_null();
+                output::add(value, document.origin, objects)?;
+            }
+            Err(fault) if has_manifest || fault.is_limit || looks_like_manifests() => return Err(fault),
+            Err(_) => break,
+        }
+    }
+    Ok(())
+}
+
+fn ensure_one_json_object(name: &str, text: &str) -> Result<(), Box<Fault>> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    let (reason, line, column) = match (values.next(), values.next()) {
+        (Some(Err(error)), _) | (_, Some(Err(error))) => ("is not valid JSON", error.line(), error.column()),
+        (Some(_), None) if text.trim_start().starts_with('{') => return Ok(()),
+        _ => ("is not one JSON object", 1, 1),
+    };
+    let help = "Argo CD reads every .json file as one manifest; correct it, or leave it out with `directory.exclude`";
+    Err(Fault::new(reason, help, Location { line, column: column.max(1), ..Location::file(name) }))
 }

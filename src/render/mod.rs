@@ -5,6 +5,7 @@
 
 mod directory;
 mod helm;
+pub mod jsonnet;
 mod kustomize;
 mod output;
 mod server;
@@ -74,5 +75,6 @@ pub type Rendered = Result<Arc<Rendering>, Obstacle>;
 
 /// Afterwards `workspace` holds the files that the source reads, as far as they are known, even after an obstacle.
 pub fn render(request: Request, workspace: &mut Workspace) -> Rendered {
-    source::render(request, workspace)
+    let rendering = source::render(request, workspace)?;
+    output::ensure_trackable(&rendering, request.settings).map(|()| rendering)
 }

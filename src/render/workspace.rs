@@ -56,6 +56,16 @@ impl Workspace {
         Ok(())
     }
 
+    /// As [`Self::add`] for each path. One that cannot be added does not keep the others out.
+    pub fn add_all(&mut self, checkout: &Arc<Checkout>, mount: &str, paths: &[&str]) -> Result<(), Obstacle> {
+        checkout.prefetch(paths.iter().copied());
+        let mut outcome = Ok(());
+        for path in paths {
+            outcome = outcome.and(self.add(checkout, mount, path));
+        }
+        outcome
+    }
+
     /// Adds a directory without its files, and the links that lead to it. Returns its path without links.
     pub fn add_directory(&mut self, checkout: &Checkout, mount: &str, path: &str) -> Result<String, Obstacle> {
         let real = self.add_links(checkout, mount, path)?;

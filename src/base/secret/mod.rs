@@ -14,7 +14,7 @@ use base64::prelude::BASE64_STANDARD;
 use ring::hmac;
 use ring::rand::{SecureRandom, SystemRandom};
 
-pub use names::{FieldRole, has_hint};
+pub use names::{FieldRole, has_hint, words};
 pub use scrub::Scrubber;
 pub use text::{CredentialSpan, credentials_in, mask, merged, webhook_path};
 pub use url::{UrlPassword, mask_urls, printable_label, url_credentials, url_passwords};

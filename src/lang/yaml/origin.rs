@@ -7,13 +7,15 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock, Weak};
 
 use super::Problem;
+use super::compose::compose;
 use super::excerpt::excerpt;
 use super::offsets;
 use super::outline::{Node, Outline};
 use super::source::Source;
 use super::split::{Chunk, Format};
 use crate::base::diagnostic::{Finding, Location};
-use crate::base::value::FieldPath;
+use crate::base::rules::yaml::{DROPPED_CONTENT, MISSING_SEPARATOR};
+use crate::base::value::{FieldPath, Value};
 
 /// A document of this size or more caches its outline. For smaller documents, each thread caches only the latest
 /// outline.
@@ -92,6 +94,13 @@ impl Origin {
             let inside = offsets::find(&text[written.clone()], style, value.text(), &bytes);
             Some(inside.map_or(node.span(), |inside| written.start + inside.start..written.start + inside.end))
         })
+    }
+
+    /// What kubectl and Argo CD read from a document that argoplan refuses only because a part of it is silently lost.
+    pub fn value_for_kubectl(&self) -> Option<Value> {
+        let (value, problems) = compose::<Value>(self.text(), &self.part.chunk);
+        let is_silent = |problem: &Problem| [MISSING_SEPARATOR.id, DROPPED_CONTENT.id].contains(&problem.rule.id);
+        value.filter(|_| problems.iter().all(|problem| !problem.is_fatal() || is_silent(problem)))
     }
 
     /// The file on disk, unless the text came from a pipe or from kustomize.

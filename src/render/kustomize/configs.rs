@@ -3,6 +3,7 @@
 use super::fields::Document;
 use super::inputs::{Inputs, Place, Replacement, Scope, Site, as_no_path};
 use super::parse;
+use crate::base::rules::yaml::{CHANGED_KEY, CHANGED_NUMBER};
 use crate::base::value::{FieldPath, Value};
 use crate::lang::yaml;
 use crate::repos::{Obstacle, Why};
@@ -62,8 +63,9 @@ impl Inputs<'_> {
         let (mut configs, mut is_changed) = (Vec::new(), false);
         for (index, document) in documents.iter().enumerate() {
             let site = Site { document: if is_inline { site.document } else { index }, ..site.clone() };
-            // Two parsers may disagree on a repeated key.
-            is_changed |= document.findings.iter().any(|finding| finding.rule.id.contains("duplicate"));
+            // Two parsers may disagree on what argoplan warns of, such as a repeated key.
+            is_changed |=
+                document.findings.iter().any(|finding| ![CHANGED_KEY.id, CHANGED_NUMBER.id].contains(&finding.rule.id));
             for config in parse::without_lists(parse::value_of(document, "a generator or transformer")?) {
                 if config["kind"].as_str().is_none() {
                     let help = "give it `apiVersion`, `kind` and `metadata.name`";

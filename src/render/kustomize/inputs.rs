@@ -10,7 +10,7 @@ use super::{configs, parse, remote};
 use crate::base::diagnostic::Location;
 use crate::base::secret::mask_urls;
 use crate::base::value::{FieldPath, Value};
-use crate::input::KUSTOMIZATION_FILES;
+use crate::input::{KUSTOMIZATION_FILES, without_literals};
 use crate::lang::yaml;
 use crate::render::Request;
 use crate::repos::{Blob, Checkout, Obstacle, PathKind, Why, join};
@@ -100,10 +100,13 @@ impl Place {
 }
 
 impl Site {
+    /// `None` for what the Application adds to the kustomization.
     pub fn location(&self) -> Option<Location> {
         let Place { checkout, path, .. } = &self.file;
         let documents = yaml::read(&checkout.display(path), None, checkout.read(path).ok()?.bytes.clone());
-        Some(documents.get(self.document)?.origin.locate(&self.field))
+        let origin = &documents.get(self.document)?.origin;
+        origin.value_range(&self.field)?;
+        Some(without_literals(origin.locate(&self.field), origin))
     }
 }
 

@@ -4,6 +4,7 @@ mod build;
 mod charts;
 mod configs;
 mod edit;
+mod failure;
 mod fetch;
 mod fields;
 mod inputs;
@@ -33,7 +34,8 @@ pub fn render(job: &Job, workspace: &mut Workspace) -> Rendered {
         return Err(obstacle.clone());
     }
     let assumptions = if settings.assumes_options { options::assumptions(&inputs, version) } else { Vec::new() };
-    build::run(job, workspace, &inputs, &options?, assumptions)
+    let root = place(&job.checkout, &job.path).real();
+    build::Build { job, root, inputs, options: options?, assumptions }.render(workspace)
 }
 
 /// Puts all that the source reads into the workspace, and runs nothing.
@@ -79,12 +81,10 @@ fn collect<'a>(job: &Job<'a>, workspace: &mut Workspace) -> Inputs<'a> {
 }
 
 fn add(inputs: &Inputs, workspace: &mut Workspace) -> Result<(), Obstacle> {
-    for files in inputs.files.chunk_by(|left, right| left.mount == right.mount) {
-        files[0].checkout.prefetch(files.iter().map(|file| file.path.as_str()));
-    }
     let mut outcome = Ok(());
-    for Place { checkout, mount, path } in &inputs.files {
-        outcome = outcome.and(workspace.add(checkout, mount, path));
+    for files in inputs.files.chunk_by(|left, right| left.mount == right.mount) {
+        let paths: Vec<&str> = files.iter().map(|file| file.path.as_str()).collect();
+        outcome = outcome.and(workspace.add_all(&files[0].checkout, &files[0].mount, &paths));
     }
     for Place { checkout, mount, path } in &inputs.directories {
         outcome = outcome.and(workspace.add_directory(checkout, mount, path).map(drop));

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use super::fields::Document;
 use crate::base::rules;
 use crate::base::value::Value;
+use crate::input::without_literals;
 use crate::lang::yaml;
 use crate::repos::{Blob, Digest, Obstacle, Why};
 
@@ -27,8 +28,9 @@ pub fn kustomization(name: impl FnOnce() -> String, blob: &Blob) -> Result<Arc<D
 
 /// A document that argoplan cannot read never reaches Kustomize, which might find a reference in it.
 pub fn value_of(document: &yaml::Document, what: &str) -> Result<Value, Obstacle> {
-    let Some(finding) = document.findings.iter().find(|finding| finding.is_unreadable()) else {
-        return Ok(document.value.clone().unwrap_or_default());
+    let value = document.value.clone().or_else(|| document.origin.value_for_kubectl());
+    let Some(finding) = document.findings.iter().find(|finding| value.is_none() && finding.is_unreadable()) else {
+        return Ok(value.unwrap_or_default());
     };
     // Unlike kubectl, Kustomize takes text after `---`.
     let is_separator = document.origin.text()[document.origin.document_range()].starts_with("---");
@@ -37,7 +39,8 @@ pub fn value_of(document: &yaml::Document, what: &str) -> Result<Value, Obstacle
     } else {
         Obstacle::failed(format!("{what} is not valid YAML: {}", finding.message))
     };
-    Err(obstacle.at(finding.location.clone()).help(finding.help.clone().unwrap_or_default()))
+    let location = finding.location.clone().map(|location| without_literals(location, &document.origin));
+    Err(obstacle.at(location).help(finding.help.clone().unwrap_or_default()))
 }
 
 /// The items of a `List` at any depth, or else the value itself.
