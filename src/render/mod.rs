@@ -3,15 +3,21 @@
 //! A renderer collects what it reads in a [`Workspace`], and its tool runs on a copy of only that. So the cache key
 //! covers everything that the tool could read, and the checkout is never written.
 
+mod archive;
 mod directory;
+mod download;
 mod helm;
 pub mod jsonnet;
 mod kustomize;
+mod memo;
 mod output;
+mod overrides;
+mod references;
 mod server;
 mod settings;
 mod source;
 mod tools;
+mod unstable;
 mod variables;
 mod workspace;
 

@@ -13,6 +13,8 @@ pub struct RepoServer {
     /// `--fetch`.
     pub(super) may_fetch: bool,
     pub(super) tools: Tools,
+    pub(super) downloads: super::download::Downloads,
+    pub(super) charts: super::helm::Charts,
     renderings: Mutex<HashMap<Digest, Arc<OnceLock<Rendered>>>>,
 }
 

@@ -1,8 +1,11 @@
 //! What a rendering depends on beside its source: Argo CD's settings, and what the destination cluster serves.
 
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
 use crate::argocd::settings;
 use crate::base::value::{Str, Value};
-use crate::model::{Category, InstanceScope, Kind, Object, State};
+use crate::model::{Catalog, Category, InstanceScope, Kind, Object, State};
 
 #[derive(Clone)]
 pub struct RenderSettings {
@@ -30,6 +33,21 @@ impl Default for Capabilities {
     }
 }
 
+impl Capabilities {
+    /// Each `GROUP/VERSION` and `GROUP/VERSION/KIND` that a cluster with Argo CD and no other CRD serves, sorted.
+    pub fn api_versions(&self) -> &'static [String] {
+        static BUILT_IN: LazyLock<Vec<String>> = LazyLock::new(|| {
+            let mut apis = BTreeSet::new();
+            for resource in Catalog::built_in().iter() {
+                let both = |version: &Str| [version.to_string(), format!("{version}/{}", resource.kind())];
+                apis.extend(resource.api_versions.iter().flat_map(both));
+            }
+            apis.into_iter().collect()
+        });
+        &BUILT_IN
+    }
+}
+
 impl RenderSettings {
     /// With `may_assume`, a state without `argocd-cm` does not mean that Argo CD has its default settings.
     pub fn new(state: &State, scope: &InstanceScope, capabilities: &Capabilities, may_assume: bool) -> Self {
@@ -44,6 +62,11 @@ impl RenderSettings {
             repositories: repositories.cloned().collect(),
             capabilities: capabilities.clone(),
         }
+    }
+
+    /// Whether `argocd-cm` leaves `helm`, `kustomize` or `jsonnet` on.
+    pub fn enables(&self, tool: &str) -> bool {
+        ["", "true"].contains(&self.argocd_cm[&format!("{tool}.enable")].text())
     }
 
     /// Whether every source renders the same under both.

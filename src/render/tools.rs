@@ -38,8 +38,7 @@ impl RepoServer {
     fn find(&self, name: &str, help: &str) -> Result<Tool, Obstacle> {
         let missing = |reason: &str| Obstacle::unseen(Why::MissingTool, format!("`{name}` {reason}")).help(help);
         let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-        let path = search_path().map(|directory| directory.join(&file)).find(|path| path.is_file());
-        let path = path.ok_or_else(|| missing("is not installed"))?;
+        let path = find_program(name).ok_or_else(|| missing("is not installed"))?;
         // Starting Helm takes longer than a whole run from the cache.
         let identity = identity(&path, &file);
         if let Some(version) = identity.and_then(|identity| self.cache.get(identity)) {
@@ -70,6 +69,11 @@ impl Tool {
         command.env("HOME", home).env("TMPDIR", home).env("TZ", "UTC");
         command
     }
+}
+
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+    search_path().map(|directory| directory.join(&file)).find(|path| path.is_file())
 }
 
 /// A relative entry of `PATH` would find a program of the pull request's.

@@ -47,7 +47,33 @@ view! {
     }
 
     pub struct Helm {
+        release_name: Option<&'a str> = "releaseName";
+        namespace: Option<&'a str> = "namespace";
         value_files: List<'a, Text<'a>> = "valueFiles";
+        ignores_missing_value_files: bool = "ignoreMissingValueFiles";
+        values: &'a str = "values";
+        /// It hides `values`, even if it is empty.
+        values_object: Cursor<'a> = "valuesObject";
+        parameters: List<'a, HelmParameter<'a>> = "parameters";
+        file_parameters: List<'a, HelmFileParameter<'a>> = "fileParameters";
+        /// Of Helm, such as `v3`.
+        version: &'a str = "version";
+        kube_version: Option<&'a str> = "kubeVersion";
+        api_versions: List<'a, Text<'a>> = "apiVersions";
+        skips_crds: bool = "skipCrds";
+        skips_schema_validation: bool = "skipSchemaValidation";
+        skips_tests: bool = "skipTests";
+    }
+
+    pub struct HelmParameter {
+        name: &'a str = "name";
+        text: &'a str = "value";
+        forces_string: bool = "forceString";
+    }
+
+    pub struct HelmFileParameter {
+        name: &'a str = "name";
+        path: Text<'a> = "path";
     }
 
     pub struct Kustomize {
@@ -156,18 +182,38 @@ impl<'a> Source<'a> {
     /// The tools that the source has settings for, with those settings. A valid source has at most one.
     /// With none, Argo CD chooses the tool by the files that it finds.
     pub fn tools(self) -> impl Iterator<Item = (Tool, Cursor<'a>)> {
+        // Argo CD removes settings that say nothing, but only from `spec.source`.
+        self.blocks().filter(move |(tool, settings)| self.key() != "source" || !says_nothing(*tool, settings.value()))
+    }
+
+    /// As [`Self::tools`], with empty settings too.
+    pub fn blocks(self) -> impl Iterator<Item = (Tool, Cursor<'a>)> {
         let all = [
             (Tool::Kustomize, Some(self.kustomize().cursor())),
             (Tool::Helm, Some(self.helm().cursor())),
             (Tool::Directory, Some(self.directory().cursor())),
             (Tool::Plugin, self.plugin().map(View::cursor)),
         ];
-        // Argo CD removes empty settings, but only from `spec.source`, and never a plugin's.
-        all.into_iter().filter_map(move |(tool, settings)| {
-            let settings = settings.filter(|settings| !settings.value().is_null())?;
-            (self.is_listed() || tool == Tool::Plugin || !is_zero(settings.value())).then_some((tool, settings))
-        })
+        all.into_iter().filter_map(|(tool, settings)| Some((tool, settings.filter(|one| !one.value().is_null())?)))
     }
+}
+
+/// Kustomize's flags that only change how other settings work.
+const MODIFIERS: [&str; 5] = [
+    "forceCommonLabels",
+    "forceCommonAnnotations",
+    "labelWithoutSelector",
+    "labelIncludeTemplates",
+    "commonAnnotationsEnvsubst",
+];
+
+fn says_nothing(tool: Tool, settings: &Value) -> bool {
+    let is_unset = |key: &str, value: &Value| match key {
+        "valuesObject" => value.is_null(),
+        "commonLabels" | "commonAnnotations" => value.is_empty(),
+        _ => MODIFIERS.contains(&key) || is_zero(value),
+    };
+    tool != Tool::Plugin && settings.entries().all(|(key, value)| is_unset(key, value))
 }
 
 /// Whether a value equals the zero value of its Go type.

@@ -1,0 +1,200 @@
+//! Runs `helm template` on a copy of the chart, unless the cache has the answer.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+
+use super::{chart, schema};
+use crate::base::wording::pattern;
+use crate::model::Catalog;
+use crate::render::archive::Files;
+use crate::render::download::download;
+use crate::render::unstable::Variation;
+use crate::render::workspace::Scratch;
+use crate::render::{RepoServer, Workspace};
+use crate::repos::{Blob, Digest, Obstacle, Why, process};
+
+/// Where the chart is in the copy.
+pub const CHART: &str = "chart";
+/// Each takes one more run, to see whether the chart can do without it.
+const MAX_GROUPS_TRIED: usize = 12;
+
+/// All that Helm is given.
+pub struct Invocation {
+    pub chart: Files,
+    /// Values files and the like, by their paths in the copy.
+    pub others: Files,
+    pub arguments: Vec<String>,
+    /// Whether the cluster may serve APIs that the arguments do not list.
+    pub may_assume_apis: bool,
+}
+
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+pub struct Outcome {
+    /// What Helm said, if it failed. It may quote a secret.
+    pub error: Option<String>,
+    pub assumed_apis: Vec<String>,
+    #[serde(skip)]
+    pub output: Vec<u8>,
+    /// The output of a second run, if it was different.
+    #[serde(skip)]
+    pub second_output: Vec<u8>,
+}
+
+impl Invocation {
+    pub fn workspace(&self) -> Workspace {
+        let mut copy = super::copy_of(&self.chart);
+        self.others.iter().for_each(|(path, blob)| copy.write(path, blob.clone()));
+        self.arguments.iter().for_each(|argument| copy.note(argument));
+        copy.note([u8::from(self.may_assume_apis)]);
+        copy
+    }
+
+    /// `key` covers the invocation and Helm's version.
+    pub fn outcome(mut self, server: &RepoServer, mut key: Digest) -> Result<Outcome, Obstacle> {
+        if let Some(outcome) = server.cache.get(key).and_then(Outcome::decode) {
+            return Ok(outcome);
+        }
+        // A schema that comes from a URL can change, so such a chart has no entry under its first key.
+        if self.bundle_schemas(server)? {
+            let mut copy = self.workspace();
+            copy.note(key.0);
+            key = copy.fingerprint();
+            if let Some(outcome) = server.cache.get(key).and_then(Outcome::decode) {
+                return Ok(outcome);
+            }
+        }
+        let outcome = self.run(server)?;
+        server.cache.put(key, &outcome.encode());
+        Ok(outcome)
+    }
+
+    /// Returns whether a schema has changed.
+    fn bundle_schemas(&mut self, server: &RepoServer) -> Result<bool, Obstacle> {
+        let is_read = self.arguments.iter().rev().take(2).all(|argument| argument != "--skip-schema-validation");
+        let mut has_changed = false;
+        chart::visit(&mut self.chart, &mut |name, blob| match name {
+            schema::FILE if is_read => {
+                schema::bundle(blob, &|url| download(server, url)).inspect(|new| has_changed |= new.is_some())
+            }
+            _ => Ok(None),
+        })?;
+        Ok(has_changed)
+    }
+
+    fn run(&mut self, server: &RepoServer) -> Result<Outcome, Obstacle> {
+        let texts = self.texts()?;
+        let scratch = self.workspace().create()?;
+        let run = |apis: &[String], zone: &str| self.run_once(server, &scratch, apis, zone);
+        let mut outcome = run(&[], "UTC")?;
+        if let Some(error) = outcome.error.clone().filter(|error| self.may_assume_apis && error.contains("error at ("))
+        {
+            outcome = with_demanded_apis(&texts, &error, |apis| run(apis, "UTC"))?.unwrap_or(outcome);
+        }
+        let variation = texts.iter().map(|text| Variation::of(&text.bytes)).max().filter(|_| outcome.error.is_none());
+        if let Some(zone) = variation.and_then(Variation::second_zone) {
+            let second = run(&outcome.assumed_apis, zone)?.output;
+            outcome.second_output = if second == outcome.output { Vec::new() } else { second };
+        }
+        Ok(outcome)
+    }
+
+    /// Whatever Helm may run as a template.
+    pub fn texts(&mut self) -> Result<Vec<Arc<Blob>>, Obstacle> {
+        let mut texts: Vec<_> = self.others.iter().map(|(_, blob)| blob.clone()).collect();
+        texts.push(Blob::new(self.arguments.join("\n")));
+        chart::visit(&mut self.chart, &mut |name, blob| {
+            let is_text = !name.starts_with("crds/") && !name.ends_with(".md") && name != schema::FILE;
+            texts.extend(is_text.then(|| blob.clone()));
+            Ok(None)
+        })?;
+        Ok(texts)
+    }
+
+    fn run_once(
+        &self,
+        server: &RepoServer,
+        scratch: &Scratch,
+        apis: &[String],
+        zone: &str,
+    ) -> Result<Outcome, Obstacle> {
+        let mut command = server.helm()?.command(&scratch.home());
+        command.current_dir(scratch.path(CHART)).env("TZ", zone).args(["template", "."]).args(&self.arguments);
+        command.args(apis.iter().flat_map(|api| ["--api-versions", api]));
+        let output = process::run(&mut command, "helm template", process::TIME_LIMIT)?;
+        if output.succeeded {
+            return Ok(Outcome { output: output.stdout, assumed_apis: apis.to_vec(), ..Outcome::default() });
+        }
+        let start = if output.stderr.starts_with("Error: ") { Some(0) } else { output.stderr.find("\nError: ") };
+        let Some(error) = start.map(|start| output.stderr[start..].trim()) else {
+            return Err(Obstacle::unseen(Why::Limit, "`helm template` crashed or was killed").help("run it again"));
+        };
+        if let Some(flag) = error.strip_prefix("Error: unknown flag: ") {
+            return Err(Obstacle::unseen(Why::MissingTool, format!("this `helm` is too old for {flag}"))
+                .help("install the version of Helm that your Argo CD has"));
+        }
+        let on_disk = scratch.path(CHART);
+        let places = [on_disk.canonicalize().unwrap_or_else(|_| on_disk.clone()), on_disk];
+        let error = places.iter().fold(error.to_owned(), |error, place| error.replace(&*place.to_string_lossy(), "."));
+        Ok(Outcome { error: Some(error), ..Outcome::default() })
+    }
+}
+
+static API: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([a-z0-9-]+(?:\.[a-z0-9-]+)+)/v[0-9][a-z0-9]*(?:/\w+)?""#));
+
+/// Renders with as few APIs of CRDs as the chart needs. `None` if none of those that it asks about helps.
+fn with_demanded_apis(
+    texts: &[Arc<Blob>],
+    error: &str,
+    run: impl Fn(&[String]) -> Result<Outcome, Obstacle>,
+) -> Result<Option<Outcome>, Obstacle> {
+    let (catalog, mut asked) = (Catalog::built_in(), BTreeSet::new());
+    for text in
+        texts.iter().map(|text| String::from_utf8_lossy(&text.bytes)).filter(|text| text.contains("APIVersions"))
+    {
+        let found = API.captures_iter(&text).map(|found| (found[1].to_owned(), found[0].trim_matches('"').to_owned()));
+        // Argo CD's own group is shared with Argo Rollouts and Workflows.
+        asked.extend(
+            found.filter(|(group, _)| group == "argoproj.io" || catalog.iter().all(|one| one.group() != group)),
+        );
+    }
+    let apis = |groups: &[&String]| -> Vec<String> {
+        asked.iter().filter(|(group, _)| groups.contains(&group)).map(|(_, api)| api.clone()).collect()
+    };
+    let mut groups: Vec<&String> = asked.iter().map(|(group, _)| group).collect();
+    groups.dedup();
+    let named: Vec<&String> = groups.iter().copied().filter(|group| error.contains(*group)).collect();
+    let with_named = (!named.is_empty()).then(|| run(&apis(&named))).transpose()?;
+    if groups.len() == named.len() || with_named.as_ref().is_some_and(|outcome| outcome.error.is_none()) {
+        return Ok(with_named);
+    }
+    let mut best = run(&apis(&groups))?;
+    if best.error.is_some() {
+        return Ok(with_named);
+    }
+    for group in groups.clone().into_iter().take(MAX_GROUPS_TRIED) {
+        let fewer: Vec<&String> = groups.iter().copied().filter(|other| *other != group).collect();
+        if let Some(outcome) =
+            (!fewer.is_empty()).then(|| run(&apis(&fewer))).transpose()?.filter(|one| one.error.is_none())
+        {
+            (best, groups) = (outcome, fewer);
+        }
+    }
+    Ok(Some(best))
+}
+
+impl Outcome {
+    /// A line of JSON with the length of the first output, and then both outputs.
+    fn encode(&self) -> Vec<u8> {
+        let head = serde_json::to_vec(&(self, self.output.len())).unwrap_or_default();
+        [&head[..], b"\n", &self.output, &self.second_output].concat()
+    }
+
+    fn decode(bytes: Vec<u8>) -> Option<Self> {
+        let (head, outputs) = bytes.split_at(bytes.iter().position(|byte| *byte == b'\n')? + 1);
+        let (outcome, length): (Self, usize) = serde_json::from_slice(head).ok()?;
+        let (output, second_output) = outputs.split_at_checked(length)?;
+        Some(Self { output: output.to_vec(), second_output: second_output.to_vec(), ..outcome })
+    }
+}
