@@ -4,7 +4,6 @@ name: Argo CD
 
 on:
   pull_request:
-    paths: [argocd/**]
   push:
     branches: [main]
     paths: [argocd/**]
@@ -16,31 +15,30 @@ env:
   ARGOPLAN_TARGET: akuity
 
 jobs:
-  # Needs no credentials, so it also runs for pull requests from forks.
+  # Renders every Application before and after the pull request, with the runner's helm and kustomize.
+  # It needs no credentials, so it also runs for pull requests from forks.
   check:
     if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pull-requests: write
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/checkout@v5
-        with:
-          ref: ${{ github.event.pull_request.base.sha }}
-          path: base
-      # The base has no such folder in the pull request that adds it.
-      - run: mkdir -p base/argocd
+      # Runs `argoplan diff --base origin/BRANCH --fetch`, and caches the renderings.
       - uses: OWNER/argoplan@v0.1.0
         with:
           version: v0.1.0
-          command: validate
-          path: argocd
-          args: --against base/argocd --prune admission-policies
+          fetch: true
+          comment: true
       # Leave this out until there is a PolicyTest: a run without cases fails.
       - uses: OWNER/argoplan@v0.1.0
         with:
           command: test
           path: argocd
 
-  # Differences (exit code 1) pass. A refusal, or a plan that could not be made (2), fails.
+  # Compares with the live instance. Differences (exit code 1) pass.
+  # A refusal, or a plan that could not be made (2), fails.
   diff:
     if: github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-latest

@@ -7,10 +7,39 @@ variables:
 default:
   image: alpine:3
   before_script:
-    - apk add --no-cache git
+    - apk add --no-cache git helm kustomize
     - wget -q "$RELEASE/argoplan-linux-x86_64.tar.gz" "$RELEASE/SHA256SUMS"
     - grep linux-x86_64 SHA256SUMS | sha256sum -c
     - tar -xzf argoplan-linux-x86_64.tar.gz -C /usr/local/bin argoplan
+
+# Renders every Application before and after the merge request. It needs no credentials.
+check:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  variables:
+    # The merge base must be in the clone.
+    GIT_DEPTH: 0
+    # GitLab caches only what lies in the project's directory.
+    XDG_CACHE_HOME: $CI_PROJECT_DIR/.cache
+  cache:
+    key: argoplan
+    paths: [.cache/argoplan]
+    when: always
+  script:
+    # The merge request must not bring cache entries of its own.
+    - git ls-files -z .cache | xargs -0 rm -f
+    - mkdir -p .cache && echo '*' > .cache/.gitignore
+    - base=$CI_MERGE_REQUEST_TARGET_BRANCH_NAME
+    - git fetch --quiet origin "+refs/heads/$base:refs/remotes/origin/$base"
+    - code=0
+    - argoplan diff --base "origin/$base" --fetch -o markdown > change.md || code=$?
+    - cat change.md
+    # Differences (exit code 1) pass. A refusal, or a plan that could not be made (2), fails.
+    - test "$code" -le 1
+  artifacts:
+    when: always
+    expose_as: change
+    paths: [change.md]
 
 # Leave this out until there is a PolicyTest: a run without cases fails.
 test:
@@ -23,6 +52,7 @@ test:
     reports:
       junit: policy-tests.xml
 
+# Compares with the live instance.
 diff:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
