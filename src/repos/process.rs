@@ -159,8 +159,19 @@ mod tests {
     }
 
     #[test]
-    fn a_program_that_is_killed_has_not_failed() {
+    #[cfg(target_os = "linux")]
+    fn the_heap_of_a_program_is_limited() {
+        // The limit is set just after the program has started.
+        let script = "while [ $(ulimit -d) = unlimited ]; do sleep 0.1; done; ulimit -d";
+        let output = run(Command::new("sh").args(["-c", script]), "tool", TIME_LIMIT).unwrap();
+        assert!(String::from_utf8(output.stdout).unwrap().trim().parse::<u64>().unwrap() <= 4 << 20);
+    }
+
+    #[test]
+    fn a_program_that_is_killed_or_out_of_memory_has_not_failed() {
         let result = run(Command::new("sh").args(["-c", "kill -KILL $$"]), "tool", TIME_LIMIT);
         assert!(reason(result).contains("it was ended by signal"));
+        let script = "echo 'fatal error: runtime: out of memory' >&2; exit 2";
+        assert!(reason(run(Command::new("sh").args(["-c", script]), "tool", TIME_LIMIT)).contains("GiB of memory"));
     }
 }

@@ -1,6 +1,7 @@
 //! Revisions, fetching and the cache.
 
 mod cache;
+mod clone;
 mod fetch;
 mod revisions;
 mod servers;

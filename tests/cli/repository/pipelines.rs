@@ -1,8 +1,17 @@
 //! The example pipelines and the GitHub action, run against `serve`.
 
+use super::action::{read_yaml, run_action};
 use crate::support::*;
 
-/// A repository with the demo in `argocd/` and in `base/argocd/`, and a running `serve`.
+/// The URL of a proxy that hangs up on every request.
+fn refusing_proxy() -> String {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || listener.incoming().for_each(drop));
+    url
+}
+
+/// A repository with the demo in `argocd/`, and a running `serve`.
 struct Runner {
     sandbox: Sandbox,
     _server: Served,
@@ -11,21 +20,17 @@ struct Runner {
 impl Runner {
     fn new() -> Self {
         let (server, sandbox) = Served::with_sandbox("--organization-name example --reconcile-delay 200ms");
-        let script = format!("mkdir base; cp -R {0} argocd; cp -R {0} base/argocd", repository("examples/demo"));
+        let script = format!("cp -R {} argocd", repository("examples/demo"));
         sandbox
             .shell(&script)
             .shell("git init -q -b main; git add argocd; git commit -qm a; git clone -q --bare . .origin");
-        sandbox.shell("git remote add origin \"file://$PWD/.origin\"");
+        sandbox.shell("git remote add origin \"file://$PWD/.origin\"; printf '/*\\n!/argocd\\n' > .git/info/exclude");
+        let sandbox = sandbox.env("GITHUB_BASE_REF", "main").env("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "main");
+        // A job with `fetch` must not look for the demo's repositories and charts.
+        let sandbox = sandbox.env("GIT_ALLOW_PROTOCOL", "file").env("HTTPS_PROXY", &refusing_proxy());
         let sandbox = sandbox.env("ARGOPLAN_TARGET", "akuity").env("CI", "true").on_path(binary_directory());
         let sandbox = sandbox.env("CI_DEFAULT_BRANCH", "main").env("GITHUB_REF_NAME", "main");
         Self { sandbox, _server: server }
-    }
-
-    /// Parses any YAML file, by adding the fields of a manifest and rendering it.
-    fn yaml(&self, path: &str) -> Value {
-        let text = std::fs::read_to_string(repository(path)).unwrap();
-        let dressed = format!("apiVersion: example.com/v1\nkind: File\nmetadata: {{name: file}}\n{text}");
-        self.sandbox.run_with_stdin("render -f - -o json", &dressed).exits(0).list("items").remove(0)
     }
 
     fn add_refused_application(&self) {
@@ -39,42 +44,22 @@ impl Runner {
     }
 
     fn gitlab(&self, job: &str) -> Run {
-        let lines = self.yaml("examples/ci/gitlab.yml")[job]["script"].clone();
+        let lines = read_yaml("examples/ci/gitlab.yml")[job]["script"].clone();
         let script: Vec<&str> = lines.as_array().unwrap().iter().map(|line| line.as_str().unwrap()).collect();
         Run::of(self.sandbox.program("sh").args(["-ec", &script.join("\n")]))
     }
 
     /// Runs the job's scripts and its uses of the action, up to the first that fails, and returns the last step's run.
     fn github(&self, job: &str) -> Run {
-        let (workflow, action) = (self.yaml("examples/ci/github.yml"), self.yaml("action.yml"));
-        let steps = workflow["jobs"][job]["steps"].as_array().unwrap();
-        for script in steps.iter().filter_map(|step| step["run"].as_str()) {
-            let run = Run::of(self.sandbox.program("bash").args(["-ec", script]));
-            if run.code != 0 {
-                return run;
-            }
-        }
-        let uses = steps.iter().filter(|step| step["uses"].as_str().is_some_and(|action| action.contains("argoplan@")));
+        let workflow = read_yaml("examples/ci/github.yml");
         let mut last = None;
-        for (usage, step) in
-            uses.flat_map(|usage| action["runs"]["steps"].as_array().unwrap().iter().map(move |step| (usage, step)))
-        {
-            let mut command = self.sandbox.program("bash");
-            command.args(["-ec", step["run"].as_str().unwrap()]);
-            for (name, expression) in step["env"].as_object().unwrap() {
-                let input = expression.as_str().unwrap().trim_start_matches("${{ inputs.").trim_end_matches(" }}");
-                let given = [&usage["with"][input], &action["inputs"][input]["default"]]
-                    .into_iter()
-                    .find(|value| !value.is_null());
-                // With no version, the action takes the binary under test from PATH.
-                let text = given
-                    .filter(|_| input != "version")
-                    .map(|value| value.as_str().map_or(value.to_string(), str::to_owned));
-                command.env(name, text.unwrap_or_default());
-            }
-            command.env("GITHUB_ACTION_PATH", repository("")).env("RUNNER_TEMP", self.sandbox.path(""));
-            command.env("GITHUB_OUTPUT", "outputs").env("GITHUB_STEP_SUMMARY", "summary.md");
-            if last.insert(Run::of(&mut command)).code != 0 {
+        for step in workflow["jobs"][job]["steps"].as_array().unwrap() {
+            let run = match (step["run"].as_str(), step["uses"].as_str()) {
+                (Some(script), _) => Run::of(self.sandbox.program("bash").args(["-ec", script])),
+                (_, Some(action)) if action.contains("argoplan@") => run_action(&self.sandbox, "", &step["with"]),
+                _ => continue,
+            };
+            if last.insert(run).code != 0 {
                 break;
             }
         }
@@ -85,12 +70,14 @@ impl Runner {
 #[test]
 fn the_gitlab_pipeline_passes_a_difference_and_fails_a_refusal() {
     let runner = Runner::new();
+    runner.gitlab("check").exits(0).says("No differences");
     runner.gitlab("test").exits(0);
     assert!(runner.sandbox.read("policy-tests.xml").contains("<testcase"));
     runner.gitlab("diff").exits(0).says("argoplan diff: changes");
     runner.gitlab("apply").exits(0);
     runner.gitlab("diff").exits(0).says("No differences");
     runner.add_refused_application();
+    runner.gitlab("check").exits(1).says("admission/denied");
     runner.gitlab("diff").exits(1).says("admission/denied");
     runner.gitlab("apply").exits(2);
 }
@@ -106,7 +93,7 @@ fn the_github_workflow_passes_a_difference_and_fails_a_refusal() {
     runner.github("diff").exits(0);
     assert!(runner.sandbox.read("outputs").ends_with("exit-code=0\nchanges=false\n"));
     runner.add_refused_application();
-    runner.github("check").exits(1).says("::error file=argocd/search.yaml,line=");
+    runner.github("check").exits(2).says("::error file=argocd/search.yaml,line=");
     runner.github("diff").exits(2);
     assert!(runner.sandbox.read("summary.md").contains("argoplan diff: failed"));
 }
@@ -146,7 +133,7 @@ fn each_leg_of_a_matrix_keeps_its_own_comment() {
         assert_eq!(marker(name, "prod"), marker(name, "prod"));
         assert_ne!(marker(name, "prod"), marker(name, "staging"));
     }
-    assert_eq!(runner.yaml("action.yml")["runs"]["steps"][1]["env"]["MATRIX"], "${{ toJSON(matrix) }}");
+    assert_eq!(read_yaml("action.yml")["runs"]["steps"][3]["env"]["MATRIX"], "${{ toJSON(matrix) }}");
 }
 
 #[test]
