@@ -184,3 +184,19 @@ fn remotes_with(git: &Git, url: &str) -> Vec<String> {
         .filter(|names| !names.is_empty())
         .unwrap_or_else(|| find(&["remote", "-v"]))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tag_prefix_applies_to_versions_and_ranges_only() {
+        let names = ["refs/heads/main", "refs/tags/v1.9.0", "refs/tags/web/v1.1.0", "refs/tags/web/v1.2.0"];
+        let refs: Refs = names.into_iter().map(|name| (name, "abcdef0")).collect();
+        let resolve = |revision| Revision::new(&with_tag_prefix(revision, "web/")).resolve(&refs)?.name;
+        assert_eq!(resolve("1.x").as_deref(), Some("refs/tags/web/v1.2.0"));
+        assert_eq!(resolve("v1.1.0").as_deref(), Some("refs/tags/web/v1.1.0"));
+        assert_eq!(resolve("main").as_deref(), Some("refs/heads/main"));
+        assert_eq!(resolve("v1.9.0"), None);
+    }
+}
