@@ -8,9 +8,9 @@ metadata:
 spec:
   project: platform
   sources:
-    - repoURL: https://charts.example.com/observability
-      chart: metrics-operator
-      targetRevision: 4.2.0
+    - repoURL: https://git.example.com/observability/charts.git
+      path: metrics-operator
+      targetRevision: main
       helm:
         valueFiles:
           - $config/values/metrics.yaml
@@ -34,9 +34,9 @@ metadata:
 spec:
   project: platform
   sources:
-    - repoURL: https://charts.example.com/observability
-      chart: log-collector
-      targetRevision: 1.9.3
+    - repoURL: https://git.example.com/observability/charts.git
+      path: log-collector
+      targetRevision: main
       helm:
         valueFiles:
           - $config/values/logs.yaml

@@ -7,7 +7,7 @@ spec:
   # Whoever can write to either of these can create cluster RBAC.
   sourceRepos:
     - https://git.example.com/acme/platform.git
-    - https://charts.example.com/observability
+    - https://git.example.com/observability/charts.git
   destinations:
     - server: https://kubernetes.default.svc
       namespace: monitoring

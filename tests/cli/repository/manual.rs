@@ -39,8 +39,13 @@ fn getting_started_is_true() {
 }
 
 #[test]
-fn the_pages_on_projects_are_true() {
+#[ignore = "needs helm and kustomize"]
+fn the_page_on_projects_is_true() {
     follow("docs/projects.md");
+}
+
+#[test]
+fn the_page_on_application_sets_is_true() {
     follow("docs/applicationsets.md");
 }
 

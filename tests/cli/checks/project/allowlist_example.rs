@@ -3,7 +3,7 @@
 use super::patched_project;
 use crate::support::*;
 
-const SOURCES: &str = "--rendered metrics=rendered/metrics.yaml --rendered logs=rendered/logs.yaml \
+const SOURCES: &str = "--repo https://git.example.com/observability/charts.git=charts \
                        --repo https://git.example.com/acme/platform.git=repo";
 
 fn example() -> Sandbox {
@@ -13,6 +13,7 @@ fn example() -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs helm and kustomize"]
 fn one_validate_finds_every_refusal_and_its_patches_fix_them() {
     let sandbox = example();
     let run = sandbox.json(&format!("validate -f argocd {SOURCES}")).exits(1);

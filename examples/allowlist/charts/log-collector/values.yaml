@@ -1,0 +1,2 @@
+image: registry.example.com/log-collector
+level: info
