@@ -2,6 +2,7 @@
 
 use super::inputs::{Inputs, Place, Site, is_within, leaves_repository};
 use crate::base::value::{FieldPath, Step, Value};
+use crate::render::helm;
 use crate::repos::{Obstacle, PathKind, Why, join};
 
 struct Chart<'a> {
@@ -67,7 +68,13 @@ impl Inputs<'_> {
             });
         };
         let (directory, is_local) = (written.real(), written.kind() == Some(PathKind::Directory));
-        let was_pulled = self.pulled.iter().any(|pulled| is_within(&directory.in_workspace(), pulled));
+        let was_pulled = self.pulled.contains(&directory.in_workspace());
+        let overlaps = self.is_in_pulled_chart(&directory)
+            || (!is_local && self.pulled.iter().any(|other| is_within(other, &directory.in_workspace())));
+        if overlaps && !was_pulled {
+            let help = "give the two charts directories of their own";
+            return Err(Obstacle::unseen(Why::Refused, "one chart lies inside another that is pulled").help(help));
+        }
         if is_local {
             self.files.push(written.clone());
         } else if !was_pulled {
@@ -79,21 +86,34 @@ impl Inputs<'_> {
         if chart.values_file.is_empty() {
             self.restrict(root, &written.child("values.yaml").ok_or_else(|| leaves_repository(chart.name))?, site)?;
         }
-        match chart.repository {
-            _ if is_local => self.confine(&directory),
-            _ if was_pulled => Ok(()),
-            "" => Err(Obstacle::failed(format!("there is no chart at {}", directory.path))
-                .help("commit the chart there, or set its `repo`")),
-            _ => self.pull(&chart, entry, &directory),
-        }
-    }
-
-    fn confine(&mut self, _chart: &Place) -> Result<(), Obstacle> {
+        let unpacked = match chart.repository {
+            _ if is_local => directory,
+            _ if was_pulled => return Ok(()),
+            "" => {
+                let help = "commit the chart there, or set its `repo`";
+                return Err(Obstacle::failed(format!("there is no chart at {}", directory.path)).help(help));
+            }
+            _ => self.pull(&chart, entry["devel"].as_bool() == Some(true), &directory)?,
+        };
+        self.charts.push(unpacked);
         Ok(())
     }
 
-    fn pull(&mut self, _chart: &Chart, _entry: &Value, _directory: &Place) -> Result<(), Obstacle> {
-        Err(Obstacle::unseen(Why::NotFetched, "the chart is not in the cache"))
+    fn pull(&mut self, chart: &Chart, allows_prerelease: bool, directory: &Place) -> Result<Place, Obstacle> {
+        if !chart.repository.contains("://") {
+            let help = "start it with `https://`, or with `oci://` for a registry";
+            return Err(Obstacle::failed(format!("the `repo` of the chart {} is not a URL", chart.name)).help(help));
+        }
+        let version = if chart.version.is_empty() && allows_prerelease { ">0.0.0-0" } else { chart.version };
+        let checkout = helm::pull(self.request()?.server, chart.repository, chart.name, version)?;
+        let unpacked = Place { checkout, mount: directory.in_workspace().into(), path: String::new() };
+        self.files.push(unpacked.clone());
+        Ok(unpacked)
+    }
+
+    /// Whether a path lies in a chart that is not in the checkout.
+    pub fn is_in_pulled_chart(&self, place: &Place) -> bool {
+        self.pulled.iter().any(|chart| is_within(&place.real().in_workspace(), chart))
     }
 }
 
@@ -102,6 +122,8 @@ fn ensure_plain_arguments(chart: &Chart, entry: &Value, root: &Place) -> Result<
     let mut values_files = entry["additionalValuesFiles"].strings();
     let reason = if [entry["releaseName"].text(), chart.name].iter().any(|name| name.starts_with('-')) {
         "Helm would read a name that starts with `-` as an option"
+    } else if entry["nameTemplate"].text().contains("getHostByName") {
+        "`nameTemplate` would make Helm look up a host"
     } else if chart.name.contains([',', '"']) || join("temporary", chart.name).is_none() {
         "the chart's name is not a plain name"
     } else if values_files.any(|file| file.contains([',', '"']) || root.path.contains([',', '"'])) {
@@ -109,5 +131,5 @@ fn ensure_plain_arguments(chart: &Chart, entry: &Value, root: &Place) -> Result<
     } else {
         return Ok(());
     };
-    Err(Obstacle::unseen(Why::Refused, reason).help("rename it"))
+    Err(Obstacle::unseen(Why::Refused, reason).help("use a plain name"))
 }

@@ -7,6 +7,7 @@ use super::inputs::{Inputs, Place, Replacement, Scope, Site, leaves_repository, 
 use super::remote::{self, GitBase};
 use crate::lang::yaml;
 use crate::render::Request;
+use crate::render::download::download;
 use crate::repos::{Blob, Digest, Hasher, Obstacle, PathKind, Why, repository_key};
 
 impl<'a> Inputs<'a> {
@@ -56,7 +57,7 @@ impl<'a> Inputs<'a> {
 
     /// The file lands beside the kustomization, where Kustomize loads it under any options. Returns its name there.
     pub fn download(&mut self, url: &str, root: &Place) -> Result<(String, Arc<Blob>), Obstacle> {
-        let blob: Arc<Blob> = self.request().and(Err(Obstacle::unseen(Why::NotFetched, "DOWNLOAD")))?;
+        let blob = download(self.request()?.server, url)?;
         let name = format!(".download-{}", &Digest::of(url).hex()[..32]);
         self.downloads.push((format!("{}/{name}", root.in_workspace()), blob.clone()));
         Ok((name, blob))
@@ -68,11 +69,7 @@ impl<'a> Inputs<'a> {
             let help = "use an HTTPS or SSH URL, and a `ref` that does not start with `-`";
             return Err(Obstacle::unseen(Why::Refused, message).help(help));
         }
-        let checkout = self.request()?.checkouts.get(&base.url, &base.revision).map_err(|mut obstacle| {
-            // The field would be the source's own `repoURL` or `targetRevision`.
-            obstacle.field = None;
-            obstacle
-        })?;
+        let checkout = self.request()?.checkouts.get(&base.url, &base.revision)?;
         let identity = Hasher::default().add(repository_key(&base.url)).add(&base.revision).finish();
         let top = Place { checkout, mount: format!("remote-{}", &identity.hex()[..32]).into(), path: String::new() };
         let directory = top.child(&base.path).ok_or_else(|| leaves_repository(&base.path))?;

@@ -57,7 +57,7 @@ const SETTINGS: &str = "namePrefix nameSuffix namespace commonLabels commonAnnot
     images.*.newTag images.*.digest imageTags.*.name imageTags.*.newName imageTags.*.newTag imageTags.*.digest \
     helmGlobals.chartHome helmGlobals.configHome";
 
-const CHART_SETTINGS: &str = "name version repo releaseName devel chartHome configHome chartName chartVersion \
+const CHART_SETTINGS: &str = "name version repo releaseName nameTemplate devel chartHome configHome chartName chartVersion \
     chartRepoUrl helmHome additionalValuesFiles valuesFile values";
 
 fn of_builtin(kind: &str) -> Fields {

@@ -60,6 +60,8 @@ pub struct Inputs<'a> {
     pub rewritten: BTreeMap<String, Vec<Value>>,
     /// The directories in the workspace that hold pulled charts.
     pub pulled: Vec<String>,
+    /// Each chart, local or pulled.
+    pub charts: Vec<Place>,
     pub obstacles: Vec<Obstacle>,
     /// The first reference that needs `--enable-helm`.
     pub chart: Option<Site>,
@@ -193,11 +195,13 @@ impl Inputs<'_> {
 
     fn record(&mut self, outcome: Result<(), Obstacle>, site: &Site) {
         // Only the first failure and the first other obstacle can be reported, and a location costs a parse.
-        if let Err(obstacle) = outcome
+        if let Err(mut obstacle) = outcome
             && self.request.is_some()
             && !self.obstacles.iter().any(|known| known.is_failure() == obstacle.is_failure())
         {
             let location = obstacle.location.clone().or_else(|| site.location());
+            // A download knows nothing of the kustomization, and would blame a field of the source.
+            obstacle.field = None;
             self.obstacles.push(obstacle.at(location));
         }
     }
@@ -211,6 +215,10 @@ impl Inputs<'_> {
         }
         if let Some(directory) = local.as_ref().filter(|place| place.kind() == Some(PathKind::Directory)) {
             return self.directory(directory, Some(scope), None).map(|()| None);
+        }
+        if local.as_ref().is_some_and(|place| self.is_in_pulled_chart(place)) {
+            let message = format!("{} is in a chart that the build itself pulls", printable(text));
+            return Err(Obstacle::unseen(Why::Refused, message).help("commit the chart, or name the file by its URL"));
         }
         self.file(text, scope.root, site)?;
         if let Some((file, root)) = local.zip(scope.configs_of) {
@@ -242,7 +250,7 @@ impl Inputs<'_> {
         let file = root.child(text).ok_or_else(|| leaves_repository(text))?;
         if file.kind() == Some(PathKind::File) {
             self.files.push(file.clone());
-        } else if !self.pulled.iter().any(|chart| is_within(&file.real().in_workspace(), chart)) {
+        } else if !self.is_in_pulled_chart(&file) {
             file.checkout.ensure_present(&file.path)?;
             let reason = if file.kind().is_some() { "is a directory, not a file" } else { "does not exist" };
             let name = printable(if printable(text) == text { &file.path } else { text });
