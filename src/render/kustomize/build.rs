@@ -1,21 +1,22 @@
 //! Runs `kustomize build` on a copy of the workspace, unless the cache has the answer.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::configs::stream;
 use super::failure;
 use super::inputs::{Inputs, Place};
 use super::options::BuildOptions;
 use crate::argocd::view::View;
+use crate::base::wording::some_of;
 use crate::input::KustomizeBuild;
-use crate::model::Object;
-use crate::render::tools::Tool;
-use crate::render::{Job, Rendered, Rendering, Workspace, output};
+use crate::render::helm::{self, Outcome};
+use crate::render::unstable::{self, Variation};
+use crate::render::{Job, Rendered, Rendering, Scratch, Workspace, output};
 use crate::repos::{Blob, Hasher, Obstacle, Why, process};
 
-/// The first byte of an answer. The rest is the output, or the error.
-const SUCCEEDED: u8 = 0;
-const FAILED: u8 = 1;
+/// Faults of this machine, which must not be kept as the source's own.
+const LOCAL_FAULTS: [&str; 4] = ["no space left", "signal: killed", "too many open files", "cannot allocate memory"];
 
 pub struct Build<'a> {
     pub job: &'a Job<'a>,
@@ -29,48 +30,92 @@ pub struct Build<'a> {
 impl Build<'_> {
     pub fn render(self, workspace: &mut Workspace) -> Rendered {
         let server = self.job.request.server;
-        let flags = self.options.flags(&self.inputs)?;
+        let mut flags = self.options.flags(&self.inputs)?;
+        if self.has_chart() {
+            flags.extend(self.options.helm_flags(self.job)?);
+            workspace.note([u8::from(self.may_assume_apis())]);
+        }
         flags.iter().for_each(|flag| workspace.note(flag));
-        let tool = server.kustomize()?;
-        workspace.note(&tool.version);
+        workspace.note(&server.kustomize()?.version);
+        if self.has_chart() {
+            workspace.note(&server.helm()?.version);
+        }
         let key = workspace.fingerprint();
         // What was assumed is part of the rendering, but not of the tool's answer.
         server.once(Hasher::default().add(key.0).add(self.assumptions.join("\n")).finish(), || {
-            let run = || self.run(workspace, tool, &flags).inspect(|answer| server.cache.put(key, answer));
-            let objects = self.objects(server.cache.get(key).map_or_else(run, Ok)?)?;
-            Ok(Rendering { objects, unstable: None, assumptions: self.assumptions.clone() })
+            let run = || self.run(workspace, &flags).inspect(|outcome| server.cache.put(key, &outcome.encode()));
+            self.rendering(server.cache.get(key).and_then(Outcome::decode).map_or_else(run, Ok)?)
         })
     }
 
-    fn run(&self, workspace: &Workspace, tool: &Tool, flags: &[String]) -> Result<Vec<u8>, Obstacle> {
+    fn has_chart(&self) -> bool {
+        self.inputs.chart.is_some()
+    }
+
+    /// Whether the cluster may serve APIs that the flags do not list.
+    fn may_assume_apis(&self) -> bool {
+        self.job.request.source.kustomize().value()["apiVersions"].is_empty() && !helm::is_dry(self.job)
+    }
+
+    fn run(&self, workspace: &Workspace, flags: &[String]) -> Result<Outcome, Obstacle> {
+        let mut variation = Variation::None;
+        for chart in &self.inputs.charts {
+            variation = variation.max(helm::ensure_confined(&chart.checkout, &chart.path)?);
+        }
         let mut copy = workspace.clone();
         self.inputs.rewritten.iter().for_each(|(path, documents)| copy.write(path, Blob::new(stream(documents))));
         let scratch = copy.create()?;
-        let mut command = tool.command(&scratch.home());
+        let run = |apis: &[String], zone: &str| self.run_once(&scratch, flags, apis, zone);
+        let mut outcome = run(&[], "UTC")?;
+        if !self.has_chart() {
+            return Ok(outcome);
+        }
+        // A chart may run any value as a template.
+        let texts: Vec<Arc<Blob>> = copy.files().map(|(_, blob)| blob.clone()).collect();
+        if let Some(error) = outcome.error.clone().filter(|error| self.may_assume_apis() && error.contains("error at (")) {
+            let reason = error.split("unable to run: ").next().unwrap_or_default();
+            outcome = helm::with_demanded_apis(&texts, reason, |apis| run(apis, "UTC"))?.unwrap_or(outcome);
+        }
+        variation = texts.iter().map(|text| Variation::of(&text.bytes)).fold(variation, Variation::max);
+        if let Some(zone) = outcome.error.is_none().then(|| variation.second_zone()).flatten() {
+            let second = run(&outcome.assumed_apis, zone)?.output;
+            outcome.second_output = if second == outcome.output { Vec::new() } else { second };
+        }
+        Ok(outcome)
+    }
+
+    fn run_once(&self, scratch: &Scratch, flags: &[String], apis: &[String], zone: &str) -> Result<Outcome, Obstacle> {
+        let server = self.job.request.server;
+        let mut command = server.kustomize()?.command(&scratch.home());
         command.current_dir(scratch.path("")).arg("build").arg(self.root.in_workspace()).args(flags);
+        if self.has_chart() {
+            command.arg("--helm-command").arg(&server.helm()?.path);
+            command.args(apis.iter().map(|api| format!("--helm-api-versions={api}")));
+        }
         // Kustomize tries to clone what it cannot load in any other way.
-        command.env("GIT_ALLOW_PROTOCOL", "none");
+        command.env("GIT_ALLOW_PROTOCOL", "none").env("TZ", zone);
         let output = process::run(&mut command, "kustomize build", process::TIME_LIMIT)?;
         if output.succeeded {
-            return Ok([&[SUCCEEDED], &output.stdout[..]].concat());
+            return Ok(Outcome { output: output.stdout, assumed_apis: apis.to_vec(), ..Outcome::default() });
         }
         let places = scratch.path("").canonicalize().into_iter().chain([scratch.path("")]);
         let places: Vec<String> = places.map(|path| path.join("").to_string_lossy().into_owned()).collect();
-        // A fault of this machine must not be kept as the source's own.
-        let is_own = |error: &String| {
-            !["no space left", "signal: killed", "too many open files"].iter().any(|fault| error.contains(fault))
-        };
-        let error = failure::error_text(&output.stderr, &places).filter(is_own).ok_or_else(|| {
-            Obstacle::unseen(Why::Io, "`kustomize build` crashed or was stopped")
-                .help("run `kustomize build` on the source's directory to see why")
-        })?;
-        Ok([&[FAILED], error.as_bytes()].concat())
+        match failure::error_text(&output.stderr, &places) {
+            Some(error) if error.contains("Error: unknown flag: ") || error.contains("requires helm V3 but") => {
+                Err(Obstacle::unseen(Why::MissingTool, "this `kustomize` or `helm` is too old for the build")
+                    .help("install the versions that your Argo CD has"))
+            }
+            Some(error) if !LOCAL_FAULTS.iter().any(|fault| error.contains(fault)) => {
+                Ok(Outcome { error: Some(error), ..Outcome::default() })
+            }
+            _ => Err(Obstacle::unseen(Why::Io, "`kustomize build` crashed or was stopped")
+                .help("run `kustomize build` on the source's directory to see why")),
+        }
     }
 
-    fn objects(&self, mut answer: Vec<u8>) -> Result<Vec<Object>, Obstacle> {
-        let text = answer.split_off(answer.len().min(1));
-        if answer != [SUCCEEDED] {
-            return Err(failure::obstacle(&String::from_utf8_lossy(&text), &self.root, &self.inputs));
+    fn rendering(&self, outcome: Outcome) -> Result<Rendering, Obstacle> {
+        if let Some(error) = &outcome.error {
+            return Err(failure::obstacle(error, &self.root, &self.inputs));
         }
         let checkout = self.root.checkout.clone();
         let read = move |path: &Path| {
@@ -81,6 +126,11 @@ impl Build<'_> {
         let options = self.job.request.source.kustomize().value().clone();
         let build = KustomizeBuild::new(Path::new(&self.root.path), options, Box::new(read));
         let name = format!("<kustomize {}>", self.root.checkout.display(&self.root.path));
-        output::traced_objects(&name, text, &|origin, value| build.trace(origin, value))
+        let objects = output::traced_objects(&name, outcome.output, &|origin, value| build.trace(origin, value))?;
+        let second = Some(outcome.second_output).filter(|output| !output.is_empty());
+        let unstable = second.and_then(|output| unstable::compare(&objects, &output::objects(&name, output).ok()?));
+        let apis = Some(outcome.assumed_apis).filter(|apis| !apis.is_empty());
+        let apis = apis.map(|apis| format!("the cluster serves {}, which the chart demands", some_of(apis, 4)));
+        Ok(Rendering { objects, unstable, assumptions: self.assumptions.iter().cloned().chain(apis).collect() })
     }
 }

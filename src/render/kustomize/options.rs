@@ -3,7 +3,8 @@
 
 use super::inputs::Inputs;
 use crate::base::value::Value;
-use crate::render::RenderSettings;
+use crate::argocd::view::View;
+use crate::render::{Job, RenderSettings, helm};
 use crate::repos::{Obstacle, Why};
 
 const UNRESTRICTED: &str = "LoadRestrictionsNone";
@@ -18,7 +19,7 @@ pub struct BuildOptions {
     always: Vec<String>,
     /// Whether `--helm-command` names another program than `helm`.
     has_own_helm: bool,
-    pub helm_api_versions: Vec<String>,
+    helm_api_versions: Vec<String>,
 }
 
 impl BuildOptions {
@@ -99,6 +100,19 @@ impl BuildOptions {
         let helm = inputs.chart.as_ref().map(|_| "--enable-helm".to_owned());
         let unrestricted = inputs.outside.as_ref().map(|_| format!("--load-restrictor={UNRESTRICTED}"));
         Ok(self.always.iter().cloned().chain(helm).chain(unrestricted).collect())
+    }
+
+    /// What a chart sees of the cluster. The hydrator renders for no cluster in particular.
+    pub fn helm_flags(&self, job: &Job) -> Result<Vec<String>, Obstacle> {
+        let own = job.request.source.kustomize().value();
+        let cluster = Some(&job.request.settings.capabilities).filter(|_| !helm::is_dry(job));
+        let version = own["kubeVersion"].as_str().filter(|version| !version.is_empty());
+        let version = version.or(cluster.map(|cluster| cluster.kube_version.as_str())).map(helm::kube_version);
+        let version = version.transpose().map_err(|obstacle| obstacle.field("kustomize.kubeVersion"))?;
+        let served = cluster.filter(|_| own["apiVersions"].is_empty()).map(|cluster| cluster.joined_api_versions());
+        let apis = self.helm_api_versions.iter().map(String::as_str).chain(own["apiVersions"].strings()).chain(served);
+        let version = version.map(|version| format!("--helm-kube-version={version}"));
+        Ok(version.into_iter().chain(apis.map(|api| format!("--helm-api-versions={api}"))).collect())
     }
 }
 
