@@ -11,7 +11,7 @@ use crate::base::diagnostic::Location;
 use crate::lang::go::glob::Glob;
 use crate::lang::yaml;
 use crate::model::Object;
-use crate::repos::{Blob, Checkout, Entry, Obstacle, PathKind};
+use crate::repos::{Blob, Checkout, Entry, Obstacle, PathKind, join};
 
 const JSONNET: &str = ".jsonnet";
 
@@ -52,8 +52,13 @@ pub fn render(job: &Job, workspace: &mut Workspace) -> Rendered {
 /// In the order of the repo server's walk, which decides which of two equal objects wins.
 fn chosen_files<'a>(job: &'a Job, workspace: &mut Workspace) -> Result<Vec<(&'a str, Arc<Blob>)>, Obstacle> {
     let (checkout, settings) = (&job.checkout, job.request.source.directory());
-    let directory = checkout.resolve(&job.path).unwrap_or_default();
-    let relative = |path: &'a str| path[directory.len()..].trim_start_matches('/');
+    // The repo server's walk enters no link to a directory, not even the one that it starts at.
+    let (above, name) = job.path.rsplit_once('/').unwrap_or(("", &job.path));
+    let directory = checkout.resolve(above).and_then(|above| join(&above, name)).unwrap_or_default();
+    if matches!(checkout.entry(&directory), Some(Entry::Link(_))) {
+        return Ok(Vec::new());
+    }
+        let relative = |path: &'a str| path[directory.len()..].trim_start_matches('/');
     let [include, exclude] = [settings.include(), settings.exclude()].map(|glob| glob.map(Glob::new));
     let is_chosen = |(path, entry): &(&'a str, &Entry)| {
         let file = relative(path);
