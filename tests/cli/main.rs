@@ -9,6 +9,7 @@ mod input;
 mod kubernetes;
 mod lang;
 mod plan;
+mod render;
 mod report;
 mod repos;
 mod repository;

@@ -1,0 +1,4 @@
+//! Rendering.
+
+mod directory;
+mod kustomize;
