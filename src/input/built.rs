@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::KUSTOMIZATION_FILES;
 use crate::base::diagnostic::Location;
+use crate::base::secret::PLACEHOLDER;
 use crate::base::value::{FieldPath, Step, Value};
 use crate::lang::yaml::{self, Origin, Written};
 
@@ -58,7 +59,7 @@ struct Names {
 pub fn without_literals(location: Location, origin: &Origin) -> Location {
     let text = origin.text().to_lowercase();
     let is_safe = !["secret", "literals", "op:", "\"op\""].iter().any(|word| text.contains(word));
-    Location { excerpt: location.excerpt.filter(|_| is_safe), ..location }
+    Location { excerpt: location.excerpt.filter(|excerpt| is_safe && !excerpt.text.contains(PLACEHOLDER)), ..location }
 }
 
 impl KustomizeBuild {

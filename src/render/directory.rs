@@ -24,7 +24,7 @@ static SKIP_MARKER: LazyLock<Option<regex::bytes::Regex>> =
 pub fn render(job: &Job, workspace: &mut Workspace) -> Rendered {
     let checkout = &job.checkout;
     let files = chosen_files(job, workspace)?;
-    let is_enabled = ["", "true"].contains(&job.request.settings.argocd_cm["jsonnet.enable"].text());
+    let is_enabled = job.request.settings.enables("jsonnet");
     let (programs, plain): (Vec<_>, Vec<_>) = files.iter().partition(|(file, _)| file.ends_with(JSONNET));
     let programs: Vec<&str> = programs.iter().map(|(file, _)| *file).filter(|_| is_enabled).collect();
     workspace.note(format!("directory {:?}", plain.iter().map(|(file, _)| file).collect::<Vec<_>>()));
@@ -58,7 +58,7 @@ fn chosen_files<'a>(job: &'a Job, workspace: &mut Workspace) -> Result<Vec<(&'a 
     if matches!(checkout.entry(&directory), Some(Entry::Link(_))) {
         return Ok(Vec::new());
     }
-        let relative = |path: &'a str| path[directory.len()..].trim_start_matches('/');
+    let relative = |path: &'a str| path[directory.len()..].trim_start_matches('/');
     let [include, exclude] = [settings.include(), settings.exclude()].map(|glob| glob.map(Glob::new));
     let is_chosen = |(path, entry): &(&'a str, &Entry)| {
         let file = relative(path);

@@ -52,7 +52,10 @@ impl RenderSettings {
     /// With `may_assume`, a state without `argocd-cm` does not mean that Argo CD has its default settings.
     pub fn new(state: &State, scope: &InstanceScope, capabilities: &Capabilities, may_assume: bool) -> Self {
         let argocd_cm = settings::argocd_cm(state, scope);
-        let is_read = |key: &str| ["kustomize.", "helm.", "jsonnet."].iter().any(|tool| key.starts_with(tool));
+        let is_read = |key: &str| {
+            ["kustomize.", "helm.", "jsonnet."].iter().any(|tool| key.starts_with(tool))
+                || ["application.resourceTrackingMethod", "installationID"].contains(&key)
+        };
         let read = argocd_cm.entries().filter(|(key, _)| is_read(key));
         let repositories = state.of_kind(Kind::Secret).filter(|secret| secret.category() == Category::RepoCredentials);
         Self {

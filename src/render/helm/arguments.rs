@@ -63,7 +63,7 @@ pub fn is_dry(job: &Job) -> bool {
 }
 
 /// `v1.29.4-eks-1` gives `1.29.4`.
-fn kube_version(written: &str) -> Result<&str, Obstacle> {
+pub fn kube_version(written: &str) -> Result<&str, Obstacle> {
     let text = written.trim_start();
     let (digits, _) = take_while(text.strip_prefix('v').unwrap_or(text), |char| char.is_ascii_digit() || char == '.');
     let numbers = digits.split("..").next().unwrap_or_default().trim_end_matches('.');

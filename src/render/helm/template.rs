@@ -144,7 +144,7 @@ impl Invocation {
 static API: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([a-z0-9-]+(?:\.[a-z0-9-]+)+)/v[0-9][a-z0-9]*(?:/\w+)?""#));
 
 /// Renders with as few APIs of CRDs as the chart needs. `None` if none of those that it asks about helps.
-fn with_demanded_apis(
+pub fn with_demanded_apis(
     texts: &[Arc<Blob>],
     error: &str,
     run: impl Fn(&[String]) -> Result<Outcome, Obstacle>,
@@ -186,12 +186,12 @@ fn with_demanded_apis(
 
 impl Outcome {
     /// A line of JSON with the length of the first output, and then both outputs.
-    fn encode(&self) -> Vec<u8> {
+    pub fn encode(&self) -> Vec<u8> {
         let head = serde_json::to_vec(&(self, self.output.len())).unwrap_or_default();
         [&head[..], b"\n", &self.output, &self.second_output].concat()
     }
 
-    fn decode(bytes: Vec<u8>) -> Option<Self> {
+    pub fn decode(bytes: Vec<u8>) -> Option<Self> {
         let (head, outputs) = bytes.split_at(bytes.iter().position(|byte| *byte == b'\n')? + 1);
         let (outcome, length): (Self, usize) = serde_json::from_slice(head).ok()?;
         let (output, second_output) = outputs.split_at_checked(length)?;

@@ -72,7 +72,9 @@ impl Build<'_> {
         }
         // A chart may run any value as a template.
         let texts: Vec<Arc<Blob>> = copy.files().map(|(_, blob)| blob.clone()).collect();
-        if let Some(error) = outcome.error.clone().filter(|error| self.may_assume_apis() && error.contains("error at (")) {
+        if let Some(error) =
+            outcome.error.clone().filter(|error| self.may_assume_apis() && error.contains("error at ("))
+        {
             let reason = error.split("unable to run: ").next().unwrap_or_default();
             outcome = helm::with_demanded_apis(&texts, reason, |apis| run(apis, "UTC"))?.unwrap_or(outcome);
         }

@@ -15,7 +15,8 @@ const LONGEST_REASON: usize = 400;
 const WRAPPER: &str = r"(?:recursed (?:accumulation of|merging from) path|couldn't make target for path|(?:accumulating|merging) resources from) '([^']*)': ";
 
 /// What is cut out of the reason: quoted objects and values, Helm's command line, and words that say nothing.
-const NOISE: [(&str, &str); 9] = [
+const NOISE: [(&str, &str); 10] = [
+    (r"(?s)\bdecoding \[.*", "a JSON patch that starts with `[` is not valid JSON"),
     (r"(?s)\s*: unable to run: '.*", ""),
     (r"(?s)\s*Use --debug flag.*", ""),
     (r"(?s)( in object|: ?|, got| config| value| in) ?(map\[|&?\{|\[\]|`?\n|apiVersion:).*", ""),

@@ -2,8 +2,8 @@
 //! on as it is written.
 
 use super::inputs::Inputs;
-use crate::base::value::Value;
 use crate::argocd::view::View;
+use crate::base::value::Value;
 use crate::render::{Job, RenderSettings, helm};
 use crate::repos::{Obstacle, Why};
 
@@ -109,8 +109,13 @@ impl BuildOptions {
         let version = own["kubeVersion"].as_str().filter(|version| !version.is_empty());
         let version = version.or(cluster.map(|cluster| cluster.kube_version.as_str())).map(helm::kube_version);
         let version = version.transpose().map_err(|obstacle| obstacle.field("kustomize.kubeVersion"))?;
-        let served = cluster.filter(|_| own["apiVersions"].is_empty()).map(|cluster| cluster.joined_api_versions());
-        let apis = self.helm_api_versions.iter().map(String::as_str).chain(own["apiVersions"].strings()).chain(served);
+        let served = cluster.filter(|_| own["apiVersions"].is_empty()).map(|cluster| cluster.api_versions().join(","));
+        let apis = self
+            .helm_api_versions
+            .iter()
+            .map(String::as_str)
+            .chain(own["apiVersions"].strings())
+            .chain(served.as_deref());
         let version = version.map(|version| format!("--helm-kube-version={version}"));
         Ok(version.into_iter().chain(apis.map(|api| format!("--helm-api-versions={api}"))).collect())
     }

@@ -1,6 +1,6 @@
 //! Directories of manifests, and Jsonnet.
 
-use super::kustomize::{failure, items, map, place, render_with, unseen, with_files};
+use super::kustomize::{Failing, failure, items, map, place, render_with, unseen, with_files};
 use crate::support::*;
 
 fn render(sandbox: &Sandbox, jsonnet: Value) -> Run {
@@ -28,7 +28,7 @@ fn manifests_may_total_ten_megabytes() {
     let sandbox = with_files(&[("app/a.yaml", &padded("a"))]);
     assert_eq!(names(&items(&render(&sandbox, json!({})))), ["a"]);
     sandbox.write("repo/app/b.yaml", padded("b"));
-    render(&sandbox, json!({})).exits(1).says("more than 10 MB");
+    render(&sandbox, json!({})).fails_with("more than 10 MB");
 }
 
 #[test]
@@ -60,12 +60,12 @@ fn an_import_stays_in_the_repository() {
     sandbox.write("outside.txt", "hunter2");
     for path in ["../../outside.txt", &sandbox.path("outside.txt").display().to_string()] {
         sandbox.write("repo/app/main.jsonnet", named(&format!("importstr '{path}'")));
-        render(&sandbox, json!({})).exits(1).says("is not in the repository").never_says("hunter2");
+        render(&sandbox, json!({})).fails_with("is not in the repository").never_says("hunter2");
         sandbox.write("repo/app/main.jsonnet", named("std.extVar('a')"));
         let code = json!({"extVars": [{"name": "a", "value": format!("importstr '{path}'"), "code": true}]});
-        render(&sandbox, code).exits(1).never_says("hunter2");
+        render(&sandbox, code).fails_with("is not in the repository").never_says("hunter2");
     }
-    render(&sandbox, json!({"libs": [".."]})).exits(1).says("is outside the repository");
+    render(&sandbox, json!({"libs": [".."]})).fails_with("is outside the repository");
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn an_error_is_located_and_shows_no_secret() {
 #[test]
 fn a_program_that_explodes_is_stopped() {
     let sandbox = with_files(&[("app/main.jsonnet", "local f(n) = 1 + f(n + 1); f(0)")]);
-    render(&sandbox, json!({})).exits(1).says("the recursion is too deep");
+    render(&sandbox, json!({})).fails_with("the recursion is too deep");
     sandbox.write("repo/app/main.jsonnet", "std.foldl(function(text, _) text + text, std.range(1, 40), 'x')");
     assert!(unseen(&render(&sandbox, json!({}))).contains("more than 1 GiB of memory"));
 }

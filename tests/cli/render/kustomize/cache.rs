@@ -41,24 +41,21 @@ configMapGenerator: [{name: generated, envs: [a.env]}]\ntransformers: [config.ya
     sandbox.write("repo/app/charts/web/templates/new.yaml", map("new-template"));
     render(&sandbox, UNRESTRICTED).says("new-template");
     render(&sandbox, "--enable-helm --enable-managedby-label").says("app.kubernetes.io/managed-by");
-    render_with(&sandbox, "", json!({"kustomize": {"nameSuffix": "-x"}}), None).says("relinked-x");
-    render(&sandbox, "").exits(1).says("--enable-helm");
+    render_with(&sandbox, "", json!({"kustomize": {"nameSuffix": "-x"}}), with_options(UNRESTRICTED))
+        .says("relinked-x");
+    render(&sandbox, "").fails_with("--enable-helm");
     sandbox.write("repo/base/Kustomization", "resources: []");
-    render(&sandbox, UNRESTRICTED).exits(1).says("more than one kustomization file");
+    render(&sandbox, UNRESTRICTED).fails_with("more than one kustomization file");
 }
 
 #[test]
 fn only_an_input_or_another_version_of_the_tool_starts_a_build() {
     let sandbox = with_files(&[(KUSTOMIZATION, "resources: []")]);
     let (log, directory) = (sandbox.path("log").display().to_string(), sandbox.path("bin").display().to_string());
-    let install = |version: &str| {
-        let build = format!("echo >> {log}; printf '{}'", map(version));
-        sandbox.script("bin/kustomize", &format!("if test $1 = version; then echo {version}; else {build}; fi"));
-    };
-    install("v1");
-    let path = format!("{directory}:{}", std::env::var("PATH").unwrap());
+    let build = format!("echo >> {log}; printf '{}'", map("v1"));
+    sandbox.script("bin/kustomize", &format!("if test $1 = version; then echo v1; else {build}; fi"));
     let script = sandbox.read("bin/kustomize");
-    let sandbox = sandbox.env("PATH", &path);
+    let sandbox = sandbox.on_path(&directory);
     assert_eq!(names(&items(&render_with(&sandbox, "", json!({}), None))), ["v1"]);
     sandbox.write("repo/app/unlisted.yaml", map("unlisted"));
     assert_eq!(names(&items(&render(&sandbox, UNRESTRICTED))), ["v1"]);

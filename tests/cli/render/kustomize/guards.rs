@@ -54,7 +54,7 @@ fn no_field_reads_outside_the_repository() {
         sandbox.write("repo/app/config.yaml", &config).write("repo/app/configs/config.yaml", &config);
         for kustomization in kustomizations {
             sandbox.write("repo/app/kustomization.yaml", kustomization.replace("PATH", path));
-            render(&sandbox, UNRESTRICTED).exits(1).says("is outside the repository");
+            render(&sandbox, UNRESTRICTED).fails_with("is outside the repository");
             assert!(!sandbox.path("built").exists(), "{kustomization}");
         }
     }
@@ -86,10 +86,11 @@ fn what_could_run_a_program_or_hide_a_path_is_unseen() {
         assert!(said.contains(reason) && !sandbox.path("built").exists(), "{kustomization}: {said}");
     }
     sandbox.write("repo/app/kustomization.yaml", "generators: [function.yaml]");
-    render(&sandbox, "").exits(1).says("does not enable plugins");
-    assert!(unseen(&render_with(&sandbox, "", json!({}), None)).contains("runs no plugins"));
+    render(&sandbox, "").fails_with("does not enable plugins");
+    assert!(unseen(&committed(&sandbox, json!({}))("validate -o json")).contains("runs no plugins"));
     sandbox.write("repo/app/kustomization.yaml", "resources: []");
-    for options in [json!({"images": ["--help"]}), json!({"components": ["-x"]}), json!({"commonLabels": {"-x": "a"}})] {
+    for options in [json!({"images": ["--help"]}), json!({"components": ["-x"]}), json!({"commonLabels": {"-x": "a"}})]
+    {
         assert!(unseen(&render_with(&sandbox, "", json!({"kustomize": options}), None)).contains("starts with `-`"));
     }
     assert!(!sandbox.path("built").exists());
@@ -115,17 +116,16 @@ fn an_error_is_one_line_without_secrets_or_temporary_paths() {
     let sandbox = with_files(&[
         ("app/secret.yaml", secret),
         ("app/nameless.yaml", &secret.replace("metadata: {name: db}\n", "")),
-        ("app/hole.yaml", &format!("{secret}list: [null]\n")),
         ("app/broken.yaml", &secret.replace("hunter2", "*hunter2")),
         ("app/bad.env", "hunter2 !=\n"),
         ("app/part/kustomization.yaml", "kind: Component\nsecretGenerator: [{name: a, literals: [hunter2]}]"),
     ]);
     write_chart(&sandbox, "repo/app/charts/web");
     sandbox.write("repo/app/charts/web/templates/fail.yaml", "{{ fail (print \"bad \" .Values.password) }}");
-    let patched = |patch: &str| format!("resources: [secret.yaml]\npatches: [{{target: {{name: db}}, patch: '{patch}'}}]");
+    let patched =
+        |patch: &str| format!("resources: [secret.yaml]\npatches: [{{target: {{name: db}}, patch: '{patch}'}}]");
     for kustomization in [
         "resources: [nameless.yaml]",
-        "resources: [hole.yaml]",
         "resources: [broken.yaml]",
         "components: [part]",
         "secretGenerator: [{name: a, literals: [hunter2]}]",

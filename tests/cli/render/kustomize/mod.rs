@@ -34,7 +34,7 @@ pub fn with_files(files: &[(&str, &str)]) -> Sandbox {
     sandbox
 }
 
-/// `settings` are the other fields of the source. Without `argocd_cm`, that is unknown.
+/// `settings` are the other fields of the source.
 pub fn render_with(sandbox: &Sandbox, flags: &str, mut settings: Value, argocd_cm: Option<Value>) -> Run {
     (settings["repoURL"], settings["path"]) = (json!(URL), json!("app"));
     let manifests = [Some(app("web").with("spec source", settings)), argocd_cm.map(labelled_argocd_cm)];
@@ -43,7 +43,11 @@ pub fn render_with(sandbox: &Sandbox, flags: &str, mut settings: Value, argocd_c
 }
 
 fn render(sandbox: &Sandbox, build_options: &str) -> Run {
-    render_with(sandbox, "", json!({}), Some(json!({"kustomize.buildOptions": build_options})))
+    render_with(sandbox, "", json!({}), with_options(build_options))
+}
+
+fn with_options(build_options: &str) -> Option<Value> {
+    Some(json!({"kustomize.buildOptions": build_options}))
 }
 
 #[track_caller]
@@ -60,6 +64,29 @@ pub fn failure(run: &Run) -> Value {
     errors.retain(|finding| finding["severity"] == "error");
     assert_eq!(errors.len(), 1, "{}", run.text());
     errors.remove(0)
+}
+
+pub trait Failing {
+    fn fails_with(self, reason: &str) -> Self;
+}
+
+impl Failing for Run {
+    #[track_caller]
+    fn fails_with(self, reason: &str) -> Self {
+        assert!(failure(&self)["message"].as_str().unwrap().contains(reason), "{}", self.text());
+        self
+    }
+}
+
+/// Commits the repository with a root Application, and returns a runner for commands in it. They find the root
+/// themselves, and no `argocd-cm`.
+fn committed(sandbox: &Sandbox, options: Value) -> impl Fn(&str) -> Run {
+    let source = json!({"repoURL": URL, "path": "app", "kustomize": options});
+    sandbox.write("repo/root.yaml", app("web").with("spec source", source).to_string());
+    sandbox.shell(&format!(
+        "cd repo; rm -rf .git; git init -q -b main; git remote add origin {URL}; git add -A; git commit -qm all"
+    ));
+    |line| Run::of(sandbox.command(line).current_dir(sandbox.path("repo")))
 }
 
 /// Why the source is unseen.
@@ -134,11 +161,18 @@ transformers: [transformers.yaml]
         ("app/crd.json", "{}"),
         ("app/configuration.yaml", "namePrefix: []"),
         ("app/openapi.json", r#"{"definitions": {}}"#),
-        ("app/replacement.yaml", "{source: {kind: ConfigMap}, targets: [{select: {name: base}, fieldPaths: [data.name]}]}"),
-        ("app/json.yaml", "[{op: add, path: /data/json, value: x}]"),
+        (
+            "app/replacement.yaml",
+            "{source: {kind: ConfigMap}, targets: [{select: {name: base}, fieldPaths: [data.name]}]}",
+        ),
+        ("app/json.yaml", "- {op: add, path: /data/json, value: x}"),
         ("app/patch.yaml", &(map("base") + "data: {patch: x}")),
         ("app/a.env", "A=1"),
-        ("app/validator.yaml", "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: v}, path: patch.yaml}"),
+        ("app/none.yaml", "- {op: remove, path: /data}"),
+        (
+            "app/validator.yaml",
+            "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: v}, path: none.yaml, target: {name: none}}",
+        ),
         ("app/transformers.yaml", &format!("---\n{transformers}")),
         ("app/targets.yaml", "targets: [{selector: {kind: ConfigMap}, fieldPath: data/value}]"),
     ]);
@@ -150,11 +184,7 @@ transformers: [transformers.yaml]
 #[ignore = "needs helm and kustomize"]
 fn an_option_is_assumed_only_if_the_settings_are_unknown_and_the_source_needs_it() {
     let sandbox = with_files(&[(KUSTOMIZATION, "resources: [../map.yaml]"), ("map.yaml", &map("above"))]);
-    let validate = |options: Value| {
-        let source = json!({"repoURL": URL, "path": "app", "kustomize": options});
-        sandbox.write_json("repo/root.json", &[app("web").with("spec source", source)]);
-        sandbox.run(&format!("validate --target kube -f repo/root.json --repo {URL}=repo"))
-    };
+    let validate = |options: Value| committed(&sandbox, options)("validate");
     validate(json!({})).exits(0).says("LoadRestrictionsNone").never_says("--enable-helm");
     assert_eq!(place(&failure(&render(&sandbox, ""))), "repo/app/kustomization.yaml:1");
     sandbox.write("repo/app/kustomization.yaml", "helmCharts: [{name: web}]");
@@ -168,9 +198,9 @@ fn a_random_value_of_a_chart_is_not_a_change() {
     let sandbox = with_files(&[(KUSTOMIZATION, "helmCharts: [{name: web}]")]);
     write_chart(&sandbox, "repo/app/charts/web");
     sandbox.write("repo/app/charts/web/templates/key.yaml", map("key") + "data: {a: 'a{{ randAlpha 20 }}'}\n");
-    sandbox.write_json("repo/root.json", &[app("web").with("spec source", json!({"repoURL": URL, "path": "app"}))]);
-    sandbox.shell("cp -R repo old; echo '# A comment.' >> repo/app/charts/web/templates/map.yaml");
-    let diff = || sandbox.json(&format!("diff --target kube -f repo/root.json --against old/root.json --repo {URL}=repo"));
+    let run = committed(&sandbox, json!({}));
+    sandbox.shell("echo '# A comment.' >> repo/app/charts/web/templates/map.yaml");
+    let diff = || run("diff --base main -o json");
     diff().exits(0);
     sandbox.write("repo/app/charts/web/values.yaml", "a: other");
     let changed = diff().exits(1).list("workloads").remove(0);

@@ -3,7 +3,7 @@
 use super::*;
 
 fn fetch(sandbox: &Sandbox, flags: &str) -> Run {
-    render_with(sandbox, flags, json!({}), None)
+    render_with(sandbox, flags, json!({}), with_options("--enable-helm"))
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn a_remote_base_is_fetched_on_request_and_then_kept() {
     sandbox.shell("rm -rf server").write("repo/own/map.yaml", map("edited"));
     assert_eq!(names(&items(&fetch(&sandbox, ""))), ["edited", "remote"]);
     sandbox.write("repo/app/kustomization.yaml", "resources: ['https://git.example.com/base.git//wide?ref=v1']");
-    fetch(&sandbox, "").exits(1).says("outside its kustomization's directory");
+    fetch(&sandbox, "").fails_with("outside its kustomization's directory");
 }
 
 #[test]
@@ -45,7 +45,8 @@ fn a_url_is_asked_for_once_and_only_with_fetch() {
         "resources: ['{url}/map.yaml']\ntransformers: [config.yaml]\n\
          configMapGenerator: [{{name: a, files: ['{url}/note.txt']}}]"
     );
-    let config = format!("{{apiVersion: builtin, kind: PatchTransformer, metadata: {{name: a}}, path: '{url}/patch.yaml'}}");
+    let config =
+        format!("{{apiVersion: builtin, kind: PatchTransformer, metadata: {{name: a}}, path: '{url}/patch.yaml'}}");
     let sandbox = with_files(&[(KUSTOMIZATION, &kustomization), ("app/config.yaml", &config)]);
     unseen(&fetch(&sandbox, ""));
     let fetched = items(&fetch(&sandbox, "--fetch"));
