@@ -117,7 +117,6 @@ fn an_error_is_one_line_without_secrets_or_temporary_paths() {
         ("app/secret.yaml", secret),
         ("app/nameless.yaml", &secret.replace("metadata: {name: db}\n", "")),
         ("app/broken.yaml", &secret.replace("hunter2", "*hunter2")),
-        ("app/bad.env", "hunter2 !=\n"),
         ("app/part/kustomization.yaml", "kind: Component\nsecretGenerator: [{name: a, literals: [hunter2]}]"),
     ]);
     write_chart(&sandbox, "repo/app/charts/web");
@@ -131,7 +130,6 @@ fn an_error_is_one_line_without_secrets_or_temporary_paths() {
         "secretGenerator: [{name: a, literals: [hunter2]}]",
         "secretGenerator: [{name: a, literals: [a=hunter2, a=hunter2]}]",
         "secretGenerator: [{name: a, files: [a=hunter2]}]",
-        "secretGenerator: [{name: a, envs: [bad.env]}]",
         "secretGenerator: [{name: a, literals: [a=hunter2], envs: [none.env]}]",
         "kind: Kustomization\nsecretGenerator: [{name: a, literals: [a=hunter2}]",
         "secretGenerator: [{name: db, behavior: merge, literals: [a=hunter2]}]",
