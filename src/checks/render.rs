@@ -101,21 +101,30 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
     context.workloads.iter().flat_map(|diff| &diff.changes).flat_map(of_set).collect()
 }
 
-/// A warning for each Application that the change touches and that was not rendered, and one note for the others of
-/// each kind of reason. With `has_base`, those others were so before the change.
-pub fn unseen(coverage: &Coverage, has_base: bool, levels: &Levels) -> Vec<Finding> {
+#[derive(Clone, Copy, Default)]
+pub struct UnseenReport {
+    /// Whether each Application that the change touches gets a warning.
+    pub warns: bool,
+    /// Whether there is a change, before which the other Applications were unseen already.
+    pub is_change: bool,
+}
+
+/// Apart from the warnings, there is one note for each kind of reason.
+pub fn unseen(coverage: &Coverage, report: UnseenReport, levels: &Levels) -> Vec<Finding> {
     let is_silenced = |unseen: &Unseen| {
         unseen.object.as_ref().is_some_and(|object| allow::is_allowed(object, &rules::render::UNSEEN, levels))
     };
     let (mut findings, mut others) = (Vec::new(), BTreeMap::<_, Vec<&Unseen>>::new());
     for unseen in coverage.unseen.iter().chain(&coverage.unseen_before).filter(|unseen| !is_silenced(unseen)) {
         match unseen.obstacle.kind {
-            ObstacleKind::Unseen(_) if unseen.is_touched => findings.push(touched(unseen)),
-            ObstacleKind::Unseen(why) => others.entry(why).or_default().push(unseen),
+            ObstacleKind::Unseen(_) if unseen.is_touched && report.warns => findings.push(warning(unseen)),
+            ObstacleKind::Unseen(why) => {
+                others.entry((report.is_change && !unseen.is_touched, why)).or_default().push(unseen)
+            }
             _ => {}
         }
     }
-    findings.extend(others.values().map(|all| Finding { existed_before: has_base, ..untouched(all) }));
+    findings.extend(others.iter().map(|((is_old, _), all)| Finding { existed_before: *is_old, ..note(all) }));
     findings
 }
 
@@ -126,13 +135,13 @@ fn about(unseen: &Unseen, message: String) -> Finding {
     explained(finding.at(location), &unseen.obstacle)
 }
 
-fn touched(unseen: &Unseen) -> Finding {
+fn warning(unseen: &Unseen) -> Finding {
     let reason = &unseen.obstacle.message;
     let finding = about(unseen, format!("the change touches {}, which was not rendered: {reason}", unseen.subject));
     finding.severity(Severity::Warning).cause(Layer::Comparison, reason)
 }
 
-fn untouched(all: &[&Unseen]) -> Finding {
+fn note(all: &[&Unseen]) -> Finding {
     if let [only] = all {
         return about(only, format!("{} was not rendered: {}", only.subject, only.obstacle.message));
     }

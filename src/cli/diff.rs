@@ -6,7 +6,7 @@ use anyhow::ensure;
 
 use super::Context;
 use super::input::{InputArgs, RenderingArgs, declared_instance, describe};
-use super::offline::{BaseArgs, Offline};
+use super::offline::{BaseArgs, Offline, roots_json};
 use super::target::{DefaultTarget, InstanceArgs, TargetArgs};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
@@ -94,7 +94,7 @@ impl PlanArgs {
         let input = self.read_input(&self.target.scope(&choice), context)?;
         let reached = self.target.connect(&choice, named.or(declared_instance(&input)), context).and_then(|target| {
             let snapshot = target.read(ReadFor::Plan(&input.state))?;
-            Ok((self.rendering.load(&snapshot)?, snapshot, target))
+            Ok((self.rendering.load(&snapshot, Some(target.as_ref()))?, snapshot, target))
         });
         match reached {
             Ok(((repositories, schemas), snapshot, target)) => {
@@ -129,8 +129,9 @@ impl PlanArgs {
         let platform = first.map_or(Platform::Kube, |inputs| inputs.snapshot.scope.platform);
         let shows_workloads = first.is_some_and(|inputs| inputs.repositories.has_checkouts());
         let outcome = review.run(&context.levels);
+        let json = roots_json(&review);
         super::skip_drop(review.instances);
-        Ok(offline_report(outcome, platform, shows_workloads))
+        Ok(Report { json, ..offline_report(outcome, platform, shows_workloads) })
     }
 
     fn read_input(&self, scope: &crate::model::InstanceScope, context: &Context) -> anyhow::Result<Input> {

@@ -12,6 +12,7 @@ use crate::kubernetes::schema::Schemas;
 use crate::model::{InstanceScope, Kind};
 use crate::plan::Snapshot;
 use crate::repos::WorkTree;
+use crate::targets::Target;
 use crate::workflow;
 use crate::workloads::{RenderOptions, Repositories};
 use std::sync::Arc;
@@ -77,8 +78,10 @@ pub struct RenderingArgs {
 
 impl RenderingArgs {
     /// For a run on a target, or on files alone.
-    pub fn load(&self, snapshot: &Snapshot) -> anyhow::Result<(Repositories, Schemas)> {
-        Ok((self.repositories(None, (&[], &[]), snapshot.kube_version.as_deref())?, self.schemas(snapshot)?))
+    pub fn load(&self, snapshot: &Snapshot, target: Option<&dyn Target>) -> anyhow::Result<(Repositories, Schemas)> {
+        let version = target.filter(|_| self.kube_version.is_none()).and_then(Target::kube_version);
+        let version = version.and_then(|version| kube_version(&version).ok());
+        Ok((self.repositories(None, (&[], &[]), version.as_deref())?, self.schemas(snapshot)?))
     }
 
     pub fn repositories(

@@ -9,6 +9,7 @@ use super::input::{InputArgs, RenderingArgs, describe};
 use super::target::TargetArgs;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
+use crate::base::value::{Map, Value, value};
 use crate::base::wording::{count, some_of};
 use crate::input::{Exclude, Input};
 use crate::model::{InstanceScope, State};
@@ -118,12 +119,15 @@ impl<'a> Offline<'a> {
         );
         match &roots.instances[..] {
             [] => {}
-            [only] => context.console.say(&format!("roots: {}", some_of(&only.roots, 5))),
-            several => context.console.say(&format!(
-                "roots: {}, because they give different versions of one object: {}; choose one with -f or -k",
-                count(several.len(), "separate instance"),
-                some_of(several.iter().filter_map(|instance| instance.name.as_ref()), 12)
-            )),
+            [only] => context.console.say(&format!("roots: {}", some_of(&only.roots, 3))),
+            several => {
+                let names = some_of(several.iter().filter_map(|instance| instance.name.as_ref()), 5);
+                context.console.say(&format!("roots: {names}"));
+                context.console.say(&format!(
+                    "they give different versions of the same objects, so they are checked as {}",
+                    count(several.len(), "instance")
+                ));
+            }
         }
         // A root whose file is gone is gone, whatever --prune says.
         let mut prune = Prune::parse(&Vec::from_iter(repositories.has_base().then(|| "all".to_owned())))?;
@@ -131,6 +135,13 @@ impl<'a> Offline<'a> {
         let schemas = self.rendering.schemas(&Snapshot::new(self.scope, Basis::Nothing, State::default()))?;
         Ok(Review::of_roots(roots, &prune, &repositories, &schemas))
     }
+}
+
+/// The key `roots` of the JSON output, if the roots were found and not named.
+pub fn roots_json(review: &Review) -> Map {
+    let roots = review.instances.iter().flat_map(|instance| instance.roots.iter().map(move |path| (instance, path)));
+    let roots: Vec<Value> = roots.map(|(instance, path)| value!({"path": path, "instance": instance.name})).collect();
+    (!roots.is_empty()).then(|| ("roots".into(), roots.into())).into_iter().collect()
 }
 
 /// `12 objects in 5 files`, or `3 instances`.

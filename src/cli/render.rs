@@ -6,7 +6,7 @@ use super::input::{InputArgs, RenderingArgs};
 use super::offline::{BaseArgs, Offline};
 use super::target::TargetArgs;
 use crate::base::rules;
-use crate::checks;
+use crate::checks::{self, UnseenReport};
 use crate::input::Purpose;
 use crate::model::Object;
 use crate::report::{Exit, Report, rendered};
@@ -39,7 +39,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let review = offline.load(context, |scope| args.input.read(scope, Purpose::Check))?;
     let (mut objects, mut workloads, mut findings) = (Vec::<Object>::new(), Vec::new(), review.findings.clone());
     let mut coverage = Coverage { unseen: review.unread.clone(), ..Coverage::default() };
-    for InstanceInputs { name, inputs, repeated } in &review.instances {
+    for InstanceInputs { name, inputs, repeated, .. } in &review.instances {
         let PlanInputs { input, snapshot, schemas, repositories, .. } = inputs;
         let all = input.state.iter().chain(&input.others).chain(&input.tests);
         objects.extend(all.filter(|object| !repeated.contains(object.key())).cloned());
@@ -68,7 +68,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
             workloads.extend(nodes.map(|node| rendered::Workload::new(node, name)));
         }
     }
-    findings.extend(checks::unseen(&coverage, false, &context.levels));
+    findings.extend(checks::unseen(&coverage, UnseenReport::default(), &context.levels));
     checks::silence(&mut findings, objects.iter(), &context.levels);
     let mut report = Report::of(context.adjusted(findings), Exit::Failed);
     // Print nothing after an error: the next command in a pipe would take a partial list for the whole.

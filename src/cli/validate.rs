@@ -3,7 +3,7 @@
 use super::Context;
 use super::diff::PruneArgs;
 use super::input::{InputArgs, RenderingArgs};
-use super::offline::{BaseArgs, Offline, describe_review};
+use super::offline::{BaseArgs, Offline, describe_review, roots_json};
 use super::target::TargetArgs;
 use crate::base::rules;
 use crate::input::Purpose;
@@ -36,6 +36,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let report = Report::of(outcome.findings, if could_not_read { Exit::Failed } else { Exit::No });
     let verdict = if report.findings.is_empty() && outcome.coverage.unseen.is_empty() { " No findings." } else { "" };
     let summary = format!("Checked {}.{verdict}", describe_review(&review));
+    let json = roots_json(&review);
     super::skip_drop(review.instances);
-    Ok(Report { summary, coverage: Some(outcome.coverage), ..report })
+    Ok(Report { summary, json, coverage: Some(outcome.coverage), ..report })
 }

@@ -68,8 +68,6 @@ pub struct Snapshot {
     pub schemas: Schemas,
     /// The resource types that a cluster serves. Empty if discovery was not read.
     pub discovery: Catalog,
-    /// The version of a cluster, such as `v1.34.3`.
-    pub kube_version: Option<String>,
     /// The `userInfo` of argoplan's requests, if the target reports it.
     pub user: Option<Value>,
     /// The findings from reading the target.
@@ -90,7 +88,6 @@ impl Snapshot {
             context: State::default(),
             schemas: Schemas::default(),
             discovery: Catalog::default(),
-            kube_version: None,
             user: None,
             findings: Vec::new(),
         }

@@ -28,6 +28,11 @@ pub trait Target {
     /// in [`Snapshot::unread`].
     fn read(&self, read_for: ReadFor) -> anyhow::Result<Snapshot>;
 
+    /// The Kubernetes version of a cluster, such as `v1.34.3`, if it tells.
+    fn kube_version(&self) -> Option<String> {
+        None
+    }
+
     /// Applies a plan that has no errors. The caller scrubs secrets from the findings.
     fn apply(&self, job: &ApplyJob) -> ApplyResult;
 }

@@ -4,6 +4,7 @@ mod base;
 mod load;
 mod review;
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 pub use base::{BaseFiles, read_base};
@@ -13,11 +14,11 @@ pub use review::{InstanceInputs, Outcome, Review};
 use crate::base::diagnostic::{Finding, Levels, has_errors};
 use crate::base::rules;
 use crate::base::wording::some_of;
-use crate::checks::{self, ChangeContext, Judgement};
+use crate::checks::{self, ChangeContext, Judgement, UnseenReport};
 use crate::input::{Gap, Input};
 use crate::kubernetes::schema::Schemas;
 use crate::model::{Key, Object, State};
-use crate::plan::{Basis, Plan, Prune, SavedPlan, Snapshot};
+use crate::plan::{Basis, Change, Plan, Prune, SavedPlan, Snapshot};
 use crate::targets::{ApplyJob, ApplyResult, Progress, Target};
 use crate::workloads::{self, Coverage, Repositories, Side, WorkloadDiff};
 
@@ -53,8 +54,15 @@ impl<'a> Pipeline<'a> {
     /// Plans, renders and checks. Nothing is written.
     pub fn propose(self) -> Proposal {
         let mut proposal = self.judge(&|_| true);
-        let mut unseen =
-            proposal.coverage.iter().flat_map(|all| checks::unseen(all, false, self.levels)).collect::<Vec<_>>();
+        let Some(coverage) = proposal.coverage.as_mut() else { return proposal };
+        let written: HashSet<&Key> = proposal.plan.changes.iter().map(Change::key).collect();
+        for unseen in &mut coverage.unseen {
+            unseen.is_touched = unseen.object.as_ref().is_some_and(|object| written.contains(object.key()));
+        }
+        // Whoever names no repository applies only the configuration, and needs no warning for each Application.
+        let warns = !self.repositories.is_empty();
+        let mut unseen = checks::unseen(coverage, UnseenReport { warns, is_change: true }, self.levels);
+        unseen.iter_mut().for_each(|finding| finding.is_advisory = true);
         self.levels.adjust(&mut unseen);
         proposal.findings.extend(unseen);
         proposal

@@ -8,7 +8,7 @@ use super::{BaseFiles, PlanInputs};
 use crate::base::diagnostic::{Finding, Levels};
 use crate::base::value::Str;
 use crate::base::wording::some_of;
-use crate::checks;
+use crate::checks::{self, UnseenReport};
 use crate::kubernetes::schema::Schemas;
 use crate::model::{Key, State};
 use crate::plan::{Basis, Change, Prune, Snapshot};
@@ -30,6 +30,8 @@ pub struct Review {
 pub struct InstanceInputs {
     /// Set if there are several.
     pub name: Option<Str>,
+    /// The files and directories that were found. Empty if the input was named.
+    pub roots: Vec<String>,
     pub inputs: PlanInputs,
     /// The objects whose changes and Applications an earlier instance reports.
     pub repeated: HashSet<Key>,
@@ -50,7 +52,7 @@ impl Review {
     pub fn of_one(inputs: PlanInputs) -> Self {
         let has_two_sides = inputs.snapshot.basis == Basis::Manifests;
         Self {
-            instances: vec![InstanceInputs { name: None, inputs, repeated: HashSet::new() }],
+            instances: vec![InstanceInputs { name: None, roots: Vec::new(), inputs, repeated: HashSet::new() }],
             has_two_sides,
             ..Self::default()
         }
@@ -67,7 +69,7 @@ impl Review {
                 schemas: schemas.clone(),
                 repositories: repositories.clone(),
             };
-            InstanceInputs { name: instance.name, inputs, repeated: instance.repeated }
+            InstanceInputs { name: instance.name, roots: instance.roots, inputs, repeated: instance.repeated }
         });
         let (unread, findings) = (roots.unread, roots.findings);
         Self {
@@ -81,7 +83,7 @@ impl Review {
 
     pub fn run(&self, levels: &Levels) -> Outcome {
         let mut outcome = Outcome { workloads: self.has_two_sides.then(WorkloadDiff::default), ..Outcome::default() };
-        for InstanceInputs { name, inputs, repeated } in &self.instances {
+        for InstanceInputs { name, inputs, repeated, .. } in &self.instances {
             let proposal = inputs.pipeline(levels).judge(&|root| !repeated.contains(root));
             let changes = proposal.plan.changes.iter().filter(|change| !repeated.contains(change.key()));
             let changes: Vec<_> = changes.map(|change| (change.clone(), name.clone())).collect();
@@ -105,7 +107,8 @@ impl Review {
             outcome.findings = merged(outcome.findings);
         }
         let mut rest = self.findings.clone();
-        rest.extend(checks::unseen(&outcome.coverage, self.has_two_sides, levels));
+        let report = UnseenReport { warns: true, is_change: self.has_two_sides };
+        rest.extend(checks::unseen(&outcome.coverage, report, levels));
         // Before argoplan rendered anything, such a run passed `--deny warnings`.
         let is_blind = self.instances.iter().all(|instance| !instance.inputs.repositories.has_base());
         rest.iter_mut().for_each(|finding| finding.is_advisory |= is_blind && self.has_two_sides);

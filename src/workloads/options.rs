@@ -33,6 +33,7 @@ type Revisions = (LocalRepository, Option<LocalRepository>);
 
 impl Repositories {
     pub fn load(options: &RenderOptions) -> anyhow::Result<Self> {
+        Cache::size_limit()?;
         let (cache, mut supplied) = (Cache::of_user(), BTreeMap::<_, Vec<_>>::new());
         for (name, path) in options.rendered {
             supplied.entry(name.clone()).or_default().extend(supplied::read(name, path)?);

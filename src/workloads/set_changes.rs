@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::Side;
 use super::departures::Departures;
 use super::generator_inputs::instance_setting;
+use super::{Side, assumed};
 use crate::argocd::appset::ApplicationSet;
 use crate::argocd::settings;
 use crate::argocd::view::View;
@@ -66,7 +66,10 @@ pub fn set_changes(before: &Side, after: &Side, plan: &Plan) -> Vec<SetChange> {
             }
             if policy.deletes && !broken.contains(set.key()) {
                 let departures = Departures::of((earlier, before), (set, after), live, starts_deleting);
-                may_delete_more = (loses_cluster || is_reselected || starts_deleting) && !departures.is_complete;
+                let may_rename =
+                    || !after.repositories.has_base() || !assumed::keeps_names((earlier, before), (set, after));
+                may_delete_more =
+                    !departures.is_complete && (loses_cluster || starts_deleting || (is_reselected && may_rename()));
                 deleted = departures.applications;
             }
         }

@@ -16,9 +16,9 @@ rules! {
         reason: "Argo CD gives the Application no status and reports no error.",
         fix: "Add the namespace to `application.namespaces` in argocd-cmd-params-cm, or move the Application.",
     }
-    UNREADABLE_SOURCE = "application/unreadable-source", Warning, FlagOrAnnotation {
+    UNREADABLE_SOURCE = "application/unreadable-source", Error, FlagOrAnnotation {
         summary: "An Application's directory is missing from the checkout, or contains a broken manifest.",
-        reason: "If the Application's revision has the same files as the checkout, Argo CD fails with a ComparisonError.",
+        reason: "Argo CD fails with a ComparisonError. This is only a warning if the checkout of `--repo` may be another revision than the Application's.",
         fix: "Correct the path or the file, or check out the revision that the Application uses.",
     }
     DEGRADED = "application/degraded", Error, FlagOrAnnotation {

@@ -63,8 +63,8 @@ rules! {
     }
     UNSEEN = "project/unseen", Note, FlagOrAnnotation {
         summary: "The manifests of some Applications are not available.",
-        reason: "argoplan runs neither Helm nor Kustomize for an Application and fetches nothing, so their resources were not checked against the project's kinds and namespaces.",
-        fix: "Pass `--rendered APP=PATH` with the manifests, or `--repo URL=DIR` for plain directories.",
+        reason: "They were not rendered, so their resources were not checked against the project's kinds and namespaces.",
+        fix: "Pass `--repo URL=DIR` with a checkout, `--fetch` to download the sources, or `--rendered APP=PATH` with the manifests.",
     }
     UNDETERMINED = "project/undetermined", Warning, FlagOrAnnotation {
         summary: "Whether a project permits an Application depends on something that argoplan cannot see.",

@@ -3,7 +3,7 @@
 rules! {
     CASCADE = "prune/cascade", Error, FlagOnly {
         summary: "Deleting an Application or ApplicationSet would also delete its workloads.",
-        reason: "An Application with the resources finalizer deletes everything that it deployed. An ApplicationSet deletes its Applications, which have that finalizer unless the set preserves resources.",
+        reason: "An Application with the resources finalizer deletes everything that it deployed. An ApplicationSet deletes its Applications, which have that finalizer unless the set preserves resources. A parent or a set that no longer deploys an Application deletes it too.",
         fix: "To keep the workloads, first apply the object without the finalizer, or the set with preserveResourcesOnDeletion. To delete them, pass --allow prune/cascade:NAME.",
     }
     EMPTY_INPUT = "prune/empty-input", Error, FlagOnly {

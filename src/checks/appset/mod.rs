@@ -17,6 +17,8 @@ use crate::workloads::{Generated, Side, against_set};
 pub fn of_state(side: &Side) -> Vec<Finding> {
     let expansions = || side.expansions().into_iter();
     let mut findings: Vec<Finding> = expansions().flat_map(of_expansion).collect();
+    // For a whole repository, `render/unseen` names these sets.
+    findings.retain(|finding| *finding.rule != rules::appset::UNDETERMINED || !side.repositories.has_own_checkout());
     let generated: Vec<&Generated> = expansions().flat_map(|expansion| &expansion.generated).collect();
     findings.extend(schema_findings(&generated, side));
     findings.extend(name_clashes(&generated, side));

@@ -110,9 +110,12 @@ impl ApplicationSync<'_> {
             },
         };
         let mut access = rbac.authorizer().access(&identity);
-        // Roles and bindings that the Application itself deploys do not exist yet at its first sync.
-        let is_own =
-            |entry: &RbacObject| matches!(&entry.source, RbacSource::Deployed(key) if key == self.application.key());
+        // Roles and bindings that the Application itself deploys do not exist yet at its first sync. The controller's
+        // do: an Argo CD that manages itself was installed with them.
+        let is_controller = rbac.controller().is_some_and(|controller| controller.identity == identity);
+        let is_own = |entry: &RbacObject| {
+            !is_controller && matches!(&entry.source, RbacSource::Deployed(key) if key == self.application.key())
+        };
         access.grants.retain(|grant| !is_own(&grant.binding.entry) && !is_own(&grant.role.entry));
         access.dangling.retain(|binding| !is_own(&binding.entry));
         if !rbac.is_complete() && access.own_grants().next().is_none() && access.dangling.is_empty() {

@@ -64,7 +64,9 @@ impl MaskFinder<'_> {
                 for (key, child) in entries.iter() {
                     if is_secret && !PUBLIC_FIELDS.iter().any(|field| field.eq_ignore_ascii_case(key)) {
                         self.hide_entry(key, child, true);
-                    } else if is_credential_key(key) && !is_reference_entry(key, child) {
+                    } else if (is_credential_key(key) && !is_reference_entry(key, child))
+                        || self.embeds_secrets(key, child)
+                    {
                         self.hide_entry(key, child, false);
                     } else {
                         self.shown.extend(child.key());
@@ -73,6 +75,12 @@ impl MaskFinder<'_> {
                 }
             }
         }
+    }
+
+    /// The fields of a kustomization that hold a Secret's values inside strings.
+    fn embeds_secrets(&self, key: &str, node: &Node) -> bool {
+        let is_patch = ["patches", "patchesStrategicMerge", "patchesJson6902"].contains(&key);
+        key == "secretGenerator" || (is_patch && self.file.get(node.span()).is_none_or(|text| text.contains("Secret")))
     }
 
     fn show_scalar(&mut self, node: &Node) {
@@ -130,9 +138,12 @@ fn resembles_secret(entries: &Entries<Node>, is_manifest: bool) -> bool {
     let kind = entries.iter().find(|(key, _)| key.eq_ignore_ascii_case("kind"));
     let kind = kind.and_then(|(_, node)| node.as_scalar()).map_or("", |(value, ..)| value.text());
     let has_data = entries.keys().any(|key| key.eq_ignore_ascii_case("data"));
+    // A kustomization need not state its kind. In a values file, `resources` is a map.
+    let lists = |key: &str| entries.get(key).is_some_and(|node| node.as_items().is_some());
+    let is_kustomization = ["resources", "bases", "helmCharts"].into_iter().any(lists);
     entries.keys().any(|key| resembles(key, "stringData"))
         || (resembles(kind, "Secret") && (is_manifest || has_data))
-        || (is_manifest && (kind.is_empty() || (has_data && kind != "ConfigMap")))
+        || (is_manifest && ((kind.is_empty() && !is_kustomization) || (has_data && kind != "ConfigMap")))
 }
 
 fn is_credential_key(key: &str) -> bool {

@@ -38,6 +38,10 @@ impl Target for Kube {
         format!("kube, {}, namespace {}, set {}", self.client.describe(), self.scope.namespace, self.set)
     }
 
+    fn kube_version(&self) -> Option<String> {
+        self.client.get("/version".to_owned()).ok()??["gitVersion"].as_str().map(str::to_owned)
+    }
+
     fn identity(&self, snapshot: &Snapshot) -> anyhow::Result<TargetIdentity> {
         let mut namespaces = snapshot.context.of_type(GroupKind::NAMESPACE);
         let argocd_namespace = namespaces.find(|namespace| namespace.name() == self.scope.namespace);

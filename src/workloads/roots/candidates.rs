@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::Candidates;
 use crate::base::diagnostic::Finding;
-use crate::base::value::value;
+use crate::base::value::{Value, value};
 use crate::base::wording::pattern;
 use crate::base::{parallel, rules};
 use crate::input::{self, Exclude, KUSTOMIZATION_FILES, Purpose, is_manifest_name};
@@ -131,7 +131,11 @@ pub fn find(repositories: &Repositories, exclude: &Exclude) -> Candidates {
         ((*path).to_owned(), candidate)
     });
     let matters = |candidate: &Candidate| candidate.problem.is_some() || candidate.objects.iter().any(is_configuration);
-    let mut candidates: Candidates = candidates.into_iter().filter(|(_, candidate)| matters(candidate)).collect();
+    let is_patch = |candidate: &Candidate| {
+        let is_below = |entry: &&str| Path::new(&candidate.entry).starts_with(parent(entry));
+        candidate.form == Form::File && candidate.objects.iter().any(is_fragment) && kustomizations.iter().any(is_below)
+    };
+    let mut candidates: Candidates = candidates.into_iter().filter(|(_, one)| matters(one) && !is_patch(one)).collect();
     let fixtures: HashSet<String> = candidates.iter().flat_map(|(path, candidate)| fixtures(path, candidate)).collect();
     candidates.retain(|path, _| !fixtures.contains(path));
     candidates
@@ -162,6 +166,16 @@ fn chart_of<'a>(checkout: &Checkout, path: &'a str) -> Option<(&'a str, String)>
         let directory = path[..start].trim_end_matches('/');
         Some((directory, join(directory, "Chart.yaml").filter(|entry| checkout.kind(entry).is_some())?))
     })
+}
+
+/// A patch that no kustomization uses any more has only the fields that it changes.
+fn is_fragment(object: &Object) -> bool {
+    let lacks = |spec: &Value| spec.get("project").is_none() && spec.get("destination").is_none();
+    match object.kind() {
+        Kind::Application => lacks(object.spec()),
+        Kind::ApplicationSet => object.spec().get("generators").is_none() || lacks(&object.spec()["template"]["spec"]),
+        _ => false,
+    }
 }
 
 fn is_configuration(object: &Object) -> bool {

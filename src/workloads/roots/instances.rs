@@ -18,7 +18,7 @@ pub struct Instance {
     pub scope: InstanceScope,
     pub after: Input,
     pub before: Option<Input>,
-    /// The objects that the first instance has too, because nothing says which instance they are for.
+    /// The objects that an earlier instance has too, because nothing says which instance they are for.
     pub repeated: HashSet<Key>,
 }
 
@@ -72,22 +72,37 @@ pub fn group(paths: &BTreeSet<&str>, after: &Survey, before: Option<&Survey>, ch
         let name = if shares_directory { group[0].to_owned() } else { directory(group[0]) };
         Str::from(if name.is_empty() { "." } else { &name })
     };
-    let instance = |(index, group): (usize, &Vec<&str>)| {
-        let members: BTreeSet<&str> = group.iter().chain(&common).copied().collect();
+    let scope_of = |group: &Vec<&str>| {
         let own = if group.iter().any(has_applications) { group } else { &common };
-        let scope = infer_scope(own, &members, &versions, choice);
-        let read = |survey: &Survey| input(members.iter().filter_map(|path| survey.candidates.get(*path)), &scope);
-        let shared = common.iter().filter(|_| index > 0).flat_map(|path| versions(path)).flat_map(|one| &one.objects);
+        infer_scope(own, &[group, &common[..]].concat(), &versions, choice)
+    };
+    let scopes: Vec<InstanceScope> = groups.iter().map(scope_of).collect();
+    // A root that states the namespace of some instances is for those.
+    let is_for = |path: &str, scope: &InstanceScope| {
+        let objects =
+            versions(path).into_iter().flat_map(|one| &one.objects).filter(|object| identifies_instance(object));
+        let stated: HashSet<&str> = objects.map(|object| object.metadata()["namespace"].text()).collect();
+        stated.contains(&*scope.namespace) || scopes.iter().all(|other| !stated.contains(&*other.namespace))
+    };
+    let mut reported = HashSet::new();
+    let instance = |(group, scope): (&Vec<&str>, &InstanceScope)| {
+        let members: BTreeSet<&str> =
+            group.iter().chain(common.iter().filter(|path| is_for(path, scope))).copied().collect();
+        let read = |survey: &Survey| input(members.iter().filter_map(|path| survey.candidates.get(*path)), scope);
+        let repeated = members.iter().filter(|path| !reported.insert(path.to_string())).flat_map(|path| versions(path));
         Instance {
             name: (groups.len() > 1).then(|| name(group)),
             roots: members.iter().filter_map(|path| after.candidates.get(*path)).map(|one| one.shown.clone()).collect(),
             after: read(after),
             before: before.map(read),
-            repeated: shared.map(|object| object.in_scope(&scope).key().clone()).collect(),
-            scope,
+            repeated: repeated
+                .flat_map(|one| &one.objects)
+                .map(|object| object.in_scope(scope).key().clone())
+                .collect(),
+            scope: scope.clone(),
         }
     };
-    groups.iter().enumerate().map(instance).collect()
+    groups.iter().zip(&scopes).map(instance).collect()
 }
 
 fn add_rivals<'a>(paths: &[&'a str], survey: &Survey, rivals: &mut Rivals<'a>) {
@@ -144,7 +159,7 @@ fn identifies_instance(object: &Object) -> bool {
 /// Akuity if one of its kinds is there. Argo CD's namespace is the one that most of the instance's own objects state.
 fn infer_scope<'a>(
     own: &[&str],
-    members: &BTreeSet<&str>,
+    members: &[&str],
     versions: &impl Fn(&str) -> Vec<&'a Candidate>,
     choice: ScopeChoice,
 ) -> InstanceScope {

@@ -107,7 +107,12 @@ fn a_sops_file_is_called_encrypted_and_never_applied() {
     let sandbox = Sandbox::new();
     sandbox.write_json("in/secrets.json", &[json!({"password": ciphertext, "sops": metadata})]);
     assert!(
-        sandbox.write_json("in/web.json", &[app("web")]).json("apply -f in").exits(0).list("diagnostics").is_empty()
+        sandbox
+            .write_json("in/web.json", &[app("web")])
+            .json("apply -f in")
+            .exits(0)
+            .findings_beside_unseen()
+            .is_empty()
     );
 }
 

@@ -36,7 +36,7 @@ fn excluding_files_that_hold_no_deleted_object_is_quiet() {
     let sandbox = applied();
     sandbox.write_json("in/examples/three.json", &[app("three")]).write("in/examples/broken.yaml", "kind: [");
     let run = sandbox.shell("rm -r in/team").json("apply -f in --exclude examples --prune all").exits(0);
-    assert_eq!((run.changes(), run.list("diagnostics")), (vec!["delete Application two".to_owned()], vec![]));
+    assert_eq!((run.changes(), run.findings_beside_unseen()), (vec!["delete Application two".to_owned()], vec![]));
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn real_side_files_stay_quiet() {
         sandbox.write(&format!("in/{name}"), text);
     }
     let run = sandbox.shell("rm -r in/team").json("apply -f in --prune all").exits(0);
-    assert_eq!((run.changes(), run.list("diagnostics")), (vec!["delete Application two".to_owned()], vec![]));
+    assert_eq!((run.changes(), run.findings_beside_unseen()), (vec!["delete Application two".to_owned()], vec![]));
 }
 
 #[test]

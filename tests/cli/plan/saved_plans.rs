@@ -100,7 +100,7 @@ fn a_plan_that_cannot_be_trusted_is_neither_written_nor_read() {
     }
     assert!(stored(&sandbox).is_empty());
     sandbox.write("plan.json", format!("\u{feff}{}", plan.replace('\n', "\r\n")));
-    assert!(sandbox.json("apply -f in --plan plan.json").exits(0).list("diagnostics").is_empty());
+    assert!(sandbox.json("apply -f in --plan plan.json").exits(0).findings_beside_unseen().is_empty());
 }
 
 #[test]

@@ -61,7 +61,7 @@ fn repeated_findings_are_folded_and_json_keeps_them_all() {
         let run = sandbox.run(&format!("validate -f in.json -o {format}")).says("990 more errors").says("490 times");
         assert!(run.stdout.lines().count() < 150, "{}", run.stdout);
     }
-    assert_eq!(sandbox.json("validate -f in.json").list("diagnostics").len(), 1000);
+    assert_eq!(sandbox.json("validate -f in.json").findings_beside_unseen().len(), 1000);
 }
 
 #[test]

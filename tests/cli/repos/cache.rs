@@ -37,7 +37,8 @@ fn runs_at_once_agree_even_while_they_evict_each_other() {
 
 #[test]
 fn a_signal_ends_what_the_run_has_started_and_leaves_the_cache_usable() {
-    for signal in ["INT", "TERM", "KILL"] {
+    // SIGINT is left out, because a test suite that runs in the background inherits a handler that ignores it.
+    for signal in ["TERM", "KILL"] {
         let sandbox = with_server();
         let temporary = sandbox.path("").display().to_string();
         let sandbox = sandbox.env("TMPDIR", &temporary);

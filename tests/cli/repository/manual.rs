@@ -50,6 +50,11 @@ fn the_page_on_application_sets_is_true() {
 }
 
 #[test]
+fn the_page_on_pull_requests_is_true() {
+    follow("docs/pull-requests.md");
+}
+
+#[test]
 fn the_policy_command_page_is_true() {
     follow("docs/policy-command.md");
 }

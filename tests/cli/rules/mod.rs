@@ -22,8 +22,16 @@ macro_rules! families {
 }
 
 families! {
-    admission application appset backup cel export hazard input kube operator platform policy project prune rbac run
+    admission application appset backup cel export hazard input kube operator platform policy project prune rbac render run
     schema secret sync target test wave yaml
+}
+
+const NEEDING_TOOLS: [&str; 2] = ["render/assumed", "render/unstable"];
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn render_with_tools() {
+    NEEDING_TOOLS.into_iter().for_each(check_rule);
 }
 
 /// A missing snapshot fails the test of its family, which can also write it.
@@ -56,7 +64,7 @@ fn rules_with_file(extension: &str) -> BTreeSet<String> {
 /// Goes on after a failure, so that one run shows every snapshot that differs.
 fn check_family(family: &str) {
     let mut rules = rules_with_file("txtar");
-    rules.retain(|rule| family_of(rule) == family);
+    rules.retain(|rule| family_of(rule) == family && !NEEDING_TOOLS.contains(&rule.as_str()));
     assert!(!rules.is_empty(), "testdata/rules/{family} has no fixtures");
     rules.retain(|rule| panic::catch_unwind(|| check_rule(rule)).is_err());
     assert!(

@@ -63,6 +63,12 @@ impl Run {
         self.list("diagnostics").into_iter().filter(|finding| finding["rule"] == rule).collect()
     }
 
+    /// The findings from JSON output, without those that only say that an Application was not rendered.
+    #[track_caller]
+    pub fn findings_beside_unseen(&self) -> Vec<Value> {
+        self.list("diagnostics").into_iter().filter(|finding| finding["rule"] != "render/unseen").collect()
+    }
+
     /// The rule of each finding of a severity, from JSON output, sorted.
     #[track_caller]
     pub fn rules(&self, severity: &str) -> Vec<String> {

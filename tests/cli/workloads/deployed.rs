@@ -80,12 +80,9 @@ fn a_checkout_supplies_plain_directories() {
     }
     sandbox.write_json("repo/deep/skipped/space.json", &[object("v1", "Namespace", "a")]);
     sandbox.write("repo/built/kustomization.yaml", "resources: []");
-    let run = sandbox
-        .json("validate -f in.json --repo git@git.example.com:acme/deploy=repo")
-        .says("checked: absent and built");
-    assert_eq!(run.found("error"), ["project/resource deep"]);
+    let run = sandbox.json("validate -f in.json --repo git@git.example.com:acme/deploy=repo").says("checked: absent");
+    assert_eq!(run.found("error"), ["application/unreadable-source absent", "project/resource deep"]);
     assert_eq!(run.findings("project/resource")[0]["file"], "repo/deep/inner/role.json");
-    assert_eq!(run.found("warning"), ["application/unreadable-source absent"]);
 }
 
 #[test]
@@ -118,7 +115,8 @@ fn a_child_meets_the_schema_the_policies_and_the_gates_as_its_parent_has_it() {
     let run = sandbox
         .write_json("out.json", &[shop_app("forbidden")])
         .json("validate -f in.json --against in.json --rendered root=out.json");
-    assert_eq!(run.exits(0).found("warning"), ["admission/denied forbidden"]);
+    // `--rendered` shows nothing of the base, so the child may be new.
+    assert_eq!(run.exits(1).found("error"), ["admission/denied forbidden"]);
 }
 
 #[test]
@@ -129,6 +127,6 @@ fn a_broken_file_of_a_checkout_is_not_passed_over() {
         let sandbox = given(&[shop_project(), shop_app("web")]);
         let run =
             sandbox.write(&format!("repo/web/{name}"), text).json(&format!("validate -f in.json --repo {REPO}=repo"));
-        assert_eq!(run.found("warning"), ["application/unreadable-source web"]);
+        assert_eq!(run.found("error"), ["application/unreadable-source web"]);
     }
 }

@@ -52,18 +52,18 @@ fn deletes_that_cannot_be_foreseen_are_a_warning() {
     let requests = |repo| shop_set("pr-{{number}}", pull_request_generator(repo));
     let run =
         diff_kube(&[shop_project(), requests("a")], &[requests("b")]).exits(1).says("cannot tell which Applications");
-    assert_eq!(run.found("warning"), ["appset/undetermined shops"]);
+    assert_eq!(run.found("warning"), ["appset/undetermined shops", "render/unseen shops"]);
     diff_kube(&[shop_project(), requests("a"), live_child("pr-1")], &[shops(&["a"])]).exits(2).says("delete pr-1");
 }
 
 #[test]
-fn a_directory_that_leaves_the_checkout_is_warned_of() {
+fn a_directory_that_leaves_the_checkout_is_a_guarded_delete() {
     let directories = shop_set("{{path}}", directory_generator(REPO, "*"));
     let sandbox = given(std::slice::from_ref(&directories));
     sandbox.write_json("base.json", &[shop_project(), directories, live_child("web"), live_child("old")]);
     sandbox.write_json("repo/web/service.json", &[object("v1", "Service", "web")]);
-    let run = sandbox.json(&format!("diff -f in.json --against base.json --repo {REPO}=repo")).exits(0);
-    assert_eq!(run.says("deleted too: old").found("warning"), ["prune/cascade shops"]);
+    let run = sandbox.json(&format!("diff -f in.json --against base.json --repo {REPO}=repo")).exits(2);
+    assert_eq!(run.says("deleted too: old").found("error"), ["prune/cascade shops"]);
 }
 
 #[test]
@@ -93,7 +93,8 @@ fn a_certain_delete_is_guarded_even_if_the_set_cannot_be_fully_expanded() {
         on("eu-web"),
         on("us-web"),
     ];
-    diff_kube(&before, &[cluster_secret("eu", "dev")]).exits(2).says("deleted too: eu-web").never_says("us-web");
+    let messages = diff_kube(&before, &[cluster_secret("eu", "dev")]).exits(2).messages("prune/cascade");
+    assert!(matches!(&messages[..], [only] if only.ends_with("deleted too: eu-web")), "{messages:?}");
     diff_kube(&before, &[cluster_secret("ap", "prod")]).exits(1).never_says("cannot tell which");
 }
 

@@ -50,7 +50,7 @@ fn narrowing_a_project_under_a_live_application_is_an_error_of_that_change() {
 fn an_old_refusal_only_warns_until_its_application_changes() {
     let base = [shop_project(), shop_chart("cache")];
     let run = diff_kube(&base, &[shop_project(), shop_chart("cache"), shop_app("web")]).exits(1);
-    assert_eq!(run.found("warning"), ["project/source cache"]);
+    assert_eq!(run.found("warning"), ["render/unseen web", "project/source cache"]);
     diff_kube(&base, &[shop_project(), shop_chart("cache").at_revision("2.0.0")]).exits(2);
 }
 
@@ -76,7 +76,7 @@ fn scoped_secrets_and_global_projects_count() {
 #[test]
 fn default_permits_everything_unless_it_is_declared() {
     let plain = shop_chart("cache").with("spec project", "default");
-    assert!(validate_kube(std::slice::from_ref(&plain)).exits(0).list("diagnostics").is_empty());
+    assert!(validate_kube(std::slice::from_ref(&plain)).exits(0).findings_beside_unseen().is_empty());
     let run = validate_kube(&[plain, shop_project().with("metadata name", "default")]);
     assert_eq!(run.found("error"), ["project/source cache"]);
 }

@@ -78,5 +78,5 @@ fn max_deletes_stops_an_apply_and_says_what_it_cannot_count() {
     let previews =
         app_set("previews").with("spec generators", json!([{"pullRequest": {"github": {"owner": "a", "repo": "b"}}}]));
     let run = change(&[previews, app("web")], &[app("web")])("--max-deletes 5").exits(1).says("cannot be counted");
-    assert_eq!(run.rules("warning"), ["prune/too-many"]);
+    assert_eq!(run.rules("warning"), ["prune/too-many", "render/unseen"]);
 }

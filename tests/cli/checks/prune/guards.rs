@@ -103,7 +103,7 @@ fn a_config_map_whose_file_is_gone_is_said_to_stay() {
         let run = diff_files(&base, &base[1..], &format!("--prune all --target {target}")).exits(0);
         assert_eq!(run.says("argocd-rbac-cm").says("its keys are policy.csv").rules("warning"), ["prune/stays"]);
     }
-    assert_eq!(diff_files(&base, &base[1..], "").rules("note"), ["prune/stays"]);
+    assert_eq!(diff_files(&base, &base[1..], "").rules("note"), ["prune/stays", "render/unseen"]);
 
     let sandbox = holding(&base);
     sandbox.write_json("in.json", &base[1..]);

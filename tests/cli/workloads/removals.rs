@@ -1,0 +1,116 @@
+//! The Applications that a change makes Argo CD delete.
+
+use super::pull_request::*;
+use crate::support::*;
+
+const DB_GOES: [&str; 2] = ["delete db: delete Deployment db/db", "update root: delete Application argocd/db"];
+
+#[test]
+fn a_child_whose_file_goes_is_a_guarded_delete() {
+    let sandbox = shop();
+    sandbox.branch().shell("rm apps/db.yaml");
+    let run = sandbox.diff("").exits(2);
+    assert_eq!(
+        (workloads(&run), run.found("error")),
+        (DB_GOES.map(Into::into).into(), vec!["prune/cascade db".into()])
+    );
+    assert!(sandbox.run("diff --base main").stdout.starts_with("Applications deleted\n  db: "));
+    sandbox.diff("--allow prune/cascade:db").exits(1);
+    assert_eq!(sandbox.diff("--allow prune/cascade --max-deletes 0").exits(2).rules("error"), ["prune/too-many"]);
+}
+
+#[test]
+fn a_child_that_is_moved_aside_or_loses_its_root_does_not_become_a_root() {
+    let sandbox = shop();
+    sandbox.branch().shell("mkdir disabled; mv apps/db.yaml disabled");
+    assert_eq!(workloads(&sandbox.diff("").exits(2)), DB_GOES);
+    sandbox.shell("mv disabled/db.yaml apps").put("root.yaml", root("root", "web"));
+    assert_eq!(sandbox.diff("").exits(2).flagged_by("prune/cascade"), ["db", "web"]);
+}
+
+#[test]
+fn a_deleted_root_takes_its_descendants() {
+    let sandbox = shop();
+    sandbox.branch().shell("rm root.yaml");
+    let run = sandbox.diff("").exits(2);
+    assert_eq!(
+        (run.changes(), run.found("error")),
+        (vec!["delete Application root".into()], vec!["prune/cascade root".into()])
+    );
+    assert_eq!(workloads(&run).iter().filter(|line| line.starts_with("delete")).count(), 3);
+}
+
+#[test]
+fn what_argo_cd_keeps_or_asks_about_is_no_error() {
+    let removing = |parent: Value, db: Value| {
+        let sandbox = shop();
+        sandbox.put("root.yaml", parent).put("apps/db.yaml", db).branch().shell("rm apps/db.yaml");
+        sandbox.diff("").exits(1)
+    };
+    let (parent, db) = (|| root("root", "apps"), || child("db", "db"));
+    let manual = removing(with(parent(), "/spec/syncPolicy", json!({})), db());
+    assert_eq!(
+        (workloads(&manual), manual.found("warning")),
+        (DB_GOES.map(Into::into).into(), vec!["prune/cascade db".into()])
+    );
+    let orphaning = removing(parent(), with(db(), "/metadata/finalizers", json!([]))).says("its resources stay");
+    assert_eq!(workloads(&orphaning), ["delete db:", DB_GOES[1]]);
+    let kept = with(db(), "/metadata/annotations", json!({"argocd.argoproj.io/sync-options": "Prune=false"}));
+    assert_eq!(workloads(&removing(parent(), kept).says("Argo CD keeps it")), [DB_GOES[1]]);
+}
+
+#[test]
+fn a_child_that_moves_to_another_parent_stays() {
+    let sandbox = shop();
+    sandbox.branch().shell("mkdir data; mv apps/db.yaml data").put("apps/data.yaml", root("data", "data"));
+    let run = sandbox.diff("").exits(1);
+    assert!(workloads(&run).iter().all(|line| !line.contains(" db:")), "{}", run.stdout);
+}
+
+#[test]
+fn a_parent_that_fails_to_render_deletes_nothing() {
+    let sandbox = shop();
+    sandbox.branch().write("apps/db.yaml", "apiVersion: v1\nkind: Application\nmetadata: {name: [\n");
+    let run = sandbox.diff("").exits(2);
+    assert_eq!(
+        (workloads(&run), run.rules("error")),
+        (vec!["update root?".into()], vec!["application/unreadable-source".into()])
+    );
+    assert_eq!(run.findings("application/unreadable-source")[0]["file"], "apps/db.yaml");
+}
+
+#[test]
+fn a_folder_that_goes_takes_its_generated_application() {
+    for place in ["set.yaml", "apps/set.yaml"] {
+        let sandbox = shop();
+        let set = set_of("services", folders("services/*"), &child("{{path.basename}}", "{{path}}"));
+        sandbox
+            .put(place, set.clone())
+            .put("services/a/x.yaml", deployment("x", "x:1"))
+            .put("services/b/x.yaml", deployment("x", "x:1"));
+        sandbox.branch().shell("mv services/b services/c");
+        let run = sandbox.diff("").exits(2);
+        assert_eq!(workloads(&run), ["delete b: delete Deployment b/x", "create c: create Deployment c/x"], "{place}");
+        assert_eq!(run.found("error"), ["prune/cascade services"]);
+        sandbox.diff("--allow prune/cascade:b").exits(1);
+
+        sandbox.put(place, with(set, "/spec/syncPolicy", json!({"applicationsSync": "create-update"})));
+        assert!(workloads(&sandbox.diff("").exits(1)).iter().all(|line| !line.starts_with("delete")));
+        sandbox.shell(&format!("rm {place}"));
+        let run = sandbox.diff("").exits(2);
+        assert_eq!(
+            (run.found("error"), &workloads(&run)[0]),
+            (vec!["prune/cascade services".into()], &"delete a: delete Deployment a/x".into())
+        );
+    }
+}
+
+#[test]
+fn apply_stops_before_it_repoints_a_root() {
+    let sandbox = shop();
+    let apply = |flags: &str| sandbox.json(&format!("apply --target local --yes -f root.yaml --repo {URL}=. {flags}"));
+    assert_eq!(coverage(&apply("").exits(0)), (3, 3, vec![]));
+    sandbox.put("root.yaml", root("root", "web"));
+    assert_eq!(apply("").exits(2).flagged_by("prune/cascade"), ["db", "web"]);
+    assert_eq!(apply("--allow prune/cascade").exits(0).outcomes(), ["done"]);
+}

@@ -1,0 +1,129 @@
+//! Trees that go through Helm and Kustomize.
+
+use super::pull_request::*;
+use super::roots::roots;
+use crate::support::*;
+
+const CHART: &str = "apiVersion: v2\nname: chart\nversion: 1.0.0\n";
+
+/// `base/` lists `web` and `db`, and the overlays `prod` and `staging` give `web` their own paths.
+fn overlays() -> Sandbox {
+    let sandbox = shop();
+    sandbox.shell("rm root.yaml; mv apps base").write("base/kustomization.yaml", "resources: [web.yaml, db.yaml]\n");
+    for name in ["prod", "staging"] {
+        let patch = format!(
+            "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: web, namespace: argocd}}\nspec: {{source: {{path: {name}}}}}\n"
+        );
+        sandbox
+            .write(&format!("overlays/{name}/web.yaml"), &patch)
+            .write(&format!("overlays/{name}/unused/web.yaml"), patch);
+        sandbox.write(
+            &format!("overlays/{name}/kustomization.yaml"),
+            "resources: [../../base]\npatches: [{path: web.yaml}]\n",
+        );
+        sandbox.put(&format!("{name}/web.yaml"), deployment("web", "web:v1"));
+    }
+    sandbox
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn overlays_are_instances_and_their_bases_and_patches_are_no_roots() {
+    let sandbox = overlays();
+    let run = sandbox.branch().json("validate").exits(0);
+    assert_eq!(roots(&run), ["overlays/prod", "overlays/staging"]);
+    assert_eq!((run.list("diagnostics"), coverage(&run)), (vec![], (4, 4, vec![])));
+    sandbox.put("prod/web.yaml", deployment("web", "web:v2"));
+    sandbox.run("diff --base main").exits(1).says("web:v1 -> v2, in web (overlays/prod)");
+    assert_eq!(workloads(&sandbox.diff("-k overlays/prod").exits(1)), ["update web: update Deployment web/web"]);
+    sandbox.diff("-k overlays/staging").exits(0);
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_file_that_its_kustomization_leaves_out_is_not_deployed() {
+    let sandbox = overlays();
+    sandbox.branch().put("base/search.yaml", child("search", "web"));
+    assert_eq!(sandbox.diff("").exits(0).found("warning"), ["input/unlisted search"]);
+    sandbox.shell("rm base/search.yaml").write("base/kustomization.yaml", "resources: [web.yaml]\n");
+    let run = sandbox.diff("").exits(2);
+    assert_eq!(
+        (run.changes(), run.found("error")),
+        (vec!["delete Application db".to_owned(); 2], vec!["prune/cascade db".into()])
+    );
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_root_kustomization_that_breaks_is_an_error_and_no_delete() {
+    let sandbox = overlays();
+    sandbox.branch().write("overlays/prod/kustomization.yaml", "resources: [../../base, gone.yaml]\n");
+    let run = sandbox.diff("").exits(2);
+    assert_eq!((run.rules("error"), run.changes()), (vec!["render/failed".into()], vec![]));
+    assert_eq!(run.findings("render/failed")[0]["file"], "overlays/prod/kustomization.yaml");
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_chart_of_applications_is_a_root_unless_an_application_deploys_it() {
+    let sandbox = shop();
+    let template = format!("{{{{- range .Values.apps }}}}\n---\n{}\n{{{{- end }}}}\n", child("{{ . }}", "{{ . }}"));
+    sandbox.shell("rm -r apps root.yaml").write("apps/Chart.yaml", CHART).write("apps/templates/apps.yaml", template);
+    sandbox.write("apps/values.yaml", "apps: [web]\n").write("apps/all.yaml", "apps: [web, db]\n").branch();
+    let run = sandbox.json("validate").exits(0);
+    assert_eq!((roots(&run), coverage(&run)), (vec!["apps".into()], (1, 1, vec![])));
+    sandbox.put("root.yaml", with(root("root", "apps"), "/spec/source/helm", json!({"valueFiles": ["all.yaml"]})));
+    let run = sandbox.json("validate").exits(0);
+    assert_eq!((roots(&run), coverage(&run)), (vec!["root.yaml".into()], (3, 3, vec![])));
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn settings_out_of_argo_cds_chart_count() {
+    let sandbox = shop();
+    let settings = argocd_cm(json!({"kustomize.buildOptions": "{{ .Values.options }}"}));
+    sandbox.put("apps/argocd.yaml", root("argocd", "argo-cd")).put("argo-cd/templates/cm.yaml", settings);
+    sandbox
+        .write("argo-cd/Chart.yaml", CHART)
+        .write("argo-cd/values.yaml", "options: --load-restrictor LoadRestrictionsNone\n");
+    sandbox.write("web/kustomization.yaml", "resources: [../db/deployment.yaml]\n").branch();
+    assert_eq!(sandbox.json("validate").exits(0).list("diagnostics"), [json!(null); 0]);
+    sandbox.json(&format!("validate -f root.yaml --repo {URL}=.")).exits(0);
+    sandbox.write("argo-cd/values.yaml", "options: ''\n");
+    assert_eq!(sandbox.diff("").exits(2).found("error"), ["render/failed web"]);
+    // Without argocd-cm, nothing says that the option is off.
+    assert_eq!(sandbox.shell("rm apps/argocd.yaml").json("validate").exits(0).rules("note"), ["render/assumed"]);
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn fields_that_change_on_every_rendering_are_no_change() {
+    let sandbox = shop();
+    let login =
+        secret("login", "stringData", json!({"password": "{{ randAlphaNum 20 }}", "user": "{{ .Values.user }}"}));
+    sandbox.shell("rm web/*").write("web/Chart.yaml", CHART).put("web/templates/login.yaml", login);
+    sandbox.write("web/values.yaml", "user: a\n").branch().write("web/values.yaml", "user: a\nunused: 1\n");
+    assert_eq!(sandbox.diff("").exits(0).found("note"), ["render/unstable web"]);
+    sandbox.write("web/values.yaml", "user: b\n");
+    sandbox.run("diff --base main").exits(1).says("data.user changes").never_says("data.password changes");
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_chart_that_deploys_itself_under_new_names_is_stopped() {
+    let sandbox = Sandbox::new();
+    sandbox.write("chart/Chart.yaml", CHART).put("chart/templates/app.yaml", root("{{ .Release.Name }}x", "chart"));
+    let run = sandbox.put("root.yaml", root("x", "chart")).branch().json("validate").says("more than 20 levels deep");
+    assert_eq!(coverage(&run).1, 21);
+}
+
+#[test]
+fn a_missing_tool_says_how_to_install_it() {
+    let sandbox = shop();
+    sandbox.write("web/Chart.yaml", CHART).write("db/kustomization.yaml", "resources: [deployment.yaml]\n").branch();
+    sandbox.shell("mkdir .cache .cache/bin; ln -s $(env which git) .cache/bin").write("web/values.yaml", "a: 1\n");
+    let path = sandbox.path(".cache/bin");
+    let sandbox = sandbox.env("PATH", path.to_str().unwrap());
+    let run = sandbox.diff("").exits(1).says("install Helm").says("install Kustomize");
+    assert_eq!((workloads(&run), coverage(&run).1), (vec!["update web?".into()], 1));
+}
