@@ -107,7 +107,7 @@ impl Reader<'_> {
         if Kind::of(&value) == Kind::Other {
             check_spelling(&value, &origin, self.purpose)?;
         }
-        check_name(&value, &origin)?;
+        check_name(&value, &origin, self.purpose)?;
         check_commas(&value, &origin)?;
         let undecodable = undecodable_keys(&value);
         let object = Object::new(value, self.scope, Some(origin));
@@ -187,10 +187,12 @@ fn check_head(value: &Value, origin: &Origin) -> Result<(), Malformed> {
     Ok(())
 }
 
-fn check_name(value: &Value, origin: &Origin) -> Result<(), Malformed> {
+fn check_name(value: &Value, origin: &Origin, purpose: Purpose) -> Result<(), Malformed> {
     let metadata = &value["metadata"];
     let is_generated = !metadata["generateName"].text().is_empty();
-    if !metadata["name"].text().is_empty() || (is_generated && Kind::of(value) == Kind::Other) {
+    if !metadata["name"].text().is_empty()
+        || (is_generated && (Kind::of(value) == Kind::Other || purpose == Purpose::Context))
+    {
         return Ok(());
     }
     Err(match metadata {

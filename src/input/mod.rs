@@ -207,7 +207,7 @@ impl Input {
         let is_checked = purpose != Purpose::Context;
         if object.kind() == Kind::PolicyTest {
             self.tests.push(object);
-        } else if !scope.holds(&object) {
+        } else if !scope.holds(&object) || object.name().is_empty() {
             self.findings.extend(is_checked.then(|| unsupported::finding(&object, scope, purpose)));
             self.others.push(object);
         } else if let Some(earlier) = self.state.insert(object.clone()).filter(|_| is_checked) {

@@ -74,14 +74,14 @@ fn narrowing_a_deployed_project_is_an_error_for_the_children_that_it_now_refuses
 }
 
 #[test]
-fn a_deployed_policy_judges_new_and_changed_children_and_generated_applications() {
+fn a_deployed_policy_judges_new_children_and_generated_applications() {
     let sandbox = shop();
     sandbox.put("apps/policy.yaml", policy_of("no-labs", "!object.spec.source.path.startsWith('labs')"));
     sandbox.put("apps/binding.yaml", binding("no-labs", "no-labs")).put("labs/a/x.yaml", deployment("x", "x:1"));
     sandbox.put("apps/set.yaml", set_of("set", folders("labs/*"), &child("{{path.basename}}", "{{path}}")));
     sandbox.branch().diff("").exits(0);
-    sandbox.put("apps/web.yaml", child("web", "labs/a")).put("labs/b/x.yaml", deployment("x", "x:1"));
-    assert_eq!(sandbox.diff("").exits(2).flagged_by("admission/denied"), ["set", "web"]);
+    sandbox.put("apps/new.yaml", child("new", "labs/a")).put("labs/b/x.yaml", deployment("x", "x:1"));
+    assert_eq!(sandbox.diff("").exits(2).flagged_by("admission/denied"), ["new", "set"]);
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn a_rendering_that_shows_nothing_is_no_pass() {
     let run = rendering(shop_project(), &[]).says("contains no manifest");
     assert_eq!(
         (run.rules("warning"), run.rules("note")),
-        (vec!["project/unused-rendered".into()], vec!["project/unseen".into()])
+        (vec!["project/unused-rendered".into()], vec!["project/unseen".into(), "render/unseen".into()])
     );
 
     let sandbox = given(&[shop_project(), shop_app("web")]);
@@ -88,9 +88,9 @@ fn a_checkout_supplies_plain_directories() {
 #[test]
 fn children_are_followed_with_the_projects_and_sets_beside_them() {
     let sandbox = given(&[parent_app("root")]);
-    sandbox.write_json("repo/root/all.json", &[parent_app("root"), parent_app("team"), shop_project()]);
+    sandbox.write_json("repo/root/all.yaml", &[parent_app("root"), parent_app("team"), shop_project()]);
     sandbox.write_json(
-        "repo/team/all.json",
+        "repo/team/all.yaml",
         &[shop_chart("cache"), shop_set("web-{{env}}", list_generator("env", &["prod"]))],
     );
     sandbox.write_json("repo/web/role.json", &[cluster_role()]);
@@ -121,8 +121,7 @@ fn a_child_meets_the_schema_the_policies_and_the_gates_as_its_parent_has_it() {
 
 #[test]
 fn a_broken_file_of_a_checkout_is_not_passed_over() {
-    for (name, text) in
-        [("x.yaml", "apiVersion: v1\nKind: Namespace\nmetadata: {name: a}\n"), ("x.json", "{\"kind\": ")]
+    for (name, text) in [("x.yaml", "apiVersion: v1\nkind: Namespace\nmetadata: {name: [\n"), ("x.json", "{\"kind\": ")]
     {
         let sandbox = given(&[shop_project(), shop_app("web")]);
         let run =

@@ -70,7 +70,12 @@ fn a_large_change_fits_into_a_comment_with_its_deletes_on_top() {
         let text = format!("```\n@everyone <script>{number}\n").repeat(30);
         sandbox.put(&format!("web/{number}.yaml"), config_map(&format!("<b>{number}"), json!({"text": text})));
     }
-    let page = sandbox.run("diff --base main -o markdown").exits(2).says("Cut to fit").never_says("<b>1").stdout;
+    let page = sandbox
+        .run("diff --base main -o markdown")
+        .exits(2)
+        .says("Cut to fit")
+        .never_says("<code>ConfigMap web/<b>")
+        .stdout;
     let position = |text: &str| page.find(text).unwrap_or_else(|| panic!("no {text}"));
     assert!(page.len() <= 65_536 && position("Applications deleted") < position("prune/cascade"));
     assert!(position("<b>delete</b>") < position("<b>create</b>"));

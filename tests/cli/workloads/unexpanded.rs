@@ -5,7 +5,7 @@ use crate::support::*;
 
 /// A set for every cluster, with a folder of its own for the cluster `eu`.
 fn fleet(default: &str) -> Value {
-    let clusters = json!({"clusters": {"values": {"folder": default}}});
+    let clusters = json!({"clusters": {"selector": {"matchLabels": {"tier": "web"}}, "values": {"folder": default}}});
     let list = json!({"list": {"elements": [{"name": "eu", "values.folder": "eu"}, {"name": "retired", "values.folder": "retired"}]}});
     let template = child("web-{{name}}", "web/{{values.folder}}");
     let template = with(template, "/spec/destination", json!({"server": "{{server}}", "namespace": "web"}));
