@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::configs::stream;
 use super::failure;
-use super::inputs::{Inputs, Place};
+use super::inputs::Inputs;
 use super::options::BuildOptions;
+use super::place::Place;
 use crate::argocd::view::View;
 use crate::base::wording::some_of;
 use crate::input::KustomizeBuild;

@@ -1,6 +1,7 @@
 //! The charts under `helmCharts`. Each is put where Kustomize looks for it, so that Kustomize pulls none.
 
-use super::inputs::{Inputs, Place, Site, is_within, leaves_repository};
+use super::inputs::Inputs;
+use super::place::{Place, Site, is_within, leaves_repository};
 use crate::base::value::{FieldPath, Step, Value};
 use crate::render::helm;
 use crate::repos::{Obstacle, PathKind, Why, join};

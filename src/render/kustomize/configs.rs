@@ -1,8 +1,9 @@
 //! The configs under `generators`, `transformers` and `validators`. A built-in one can name files; any other is a plugin.
 
 use super::fields::Document;
-use super::inputs::{Inputs, Place, Replacement, Scope, Site, as_no_path};
+use super::inputs::{Inputs, Replacement, Scope, as_no_path};
 use super::parse;
+use super::place::{Place, Site};
 use crate::base::rules::yaml::{CHANGED_KEY, CHANGED_NUMBER};
 use crate::base::value::{FieldPath, Value};
 use crate::lang::yaml;

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::fields::Document;
-use super::inputs::{Place, printable};
+use super::place::{Place, printable};
 use super::remote::GitBase;
 use crate::argocd::view::View;
 use crate::base::value::{FieldPath, Value};

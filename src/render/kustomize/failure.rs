@@ -1,6 +1,7 @@
 //! Turns what a failed `kustomize build` prints into one line, and finds the file that it is about.
 
-use super::inputs::{Inputs, MOUNT, Place};
+use super::inputs::Inputs;
+use super::place::{MOUNT, Place};
 use crate::base::diagnostic::Location;
 use crate::base::secret::{Scrubber, Sealed, has_hint};
 use crate::base::value::Value;
@@ -15,7 +16,11 @@ const LONGEST_REASON: usize = 400;
 const WRAPPER: &str = r"(?:recursed (?:accumulation of|merging from) path|couldn't make target for path|(?:accumulating|merging) resources from) '([^']*)': ";
 
 /// What is cut out of the reason: quoted objects and values, Helm's command line, and words that say nothing.
-const NOISE: [(&str, &str); 10] = [
+const NOISE: [(&str, &str); 13] = [
+    (r"(?s)merging from generator .*\}: id ", "a generator's id "),
+    (r#"(?s)id resid\.ResId\{.*Kind:"(\w+)".*Name:"([^"]*)".*\}"#, "$1 $2"),
+    // Helm's warnings come before its error.
+    (r"(?s)^.*\nError: ", ""),
     (r"(?s)\bdecoding \[.*", "a JSON patch that starts with `[` is not valid JSON"),
     (r"(?s)\s*: unable to run: '.*", ""),
     (r"(?s)\s*Use --debug flag.*", ""),

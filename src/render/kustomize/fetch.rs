@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::configs::stream;
-use super::inputs::{Inputs, Place, Replacement, Scope, Site, leaves_repository, printable};
+use super::inputs::{Inputs, Replacement, Scope};
+use super::place::{Place, Site, leaves_repository, printable};
 use super::remote::{self, GitBase};
 use crate::lang::yaml;
 use crate::render::Request;

@@ -10,6 +10,7 @@ mod fields;
 mod inputs;
 mod options;
 mod parse;
+mod place;
 mod remote;
 
 use std::collections::BTreeSet;
@@ -18,8 +19,9 @@ use std::sync::Arc;
 use super::{Job, Rendered, Workspace};
 use crate::argocd::view::View;
 use crate::repos::{Checkout, Obstacle, PathKind};
-use inputs::{Edit, Inputs, MOUNT, Place};
+use inputs::{Edit, Inputs};
 use options::BuildOptions;
+use place::{MOUNT, Place};
 
 pub fn render(job: &Job, workspace: &mut Workspace) -> Rendered {
     let inputs = collect(job, workspace);
@@ -91,4 +93,25 @@ fn add(inputs: &Inputs, workspace: &mut Workspace) -> Result<(), Obstacle> {
     }
     inputs.downloads.iter().for_each(|(path, blob)| workspace.write(path, blob.clone()));
     outcome
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repos::Entry;
+
+    #[test]
+    fn the_files_of_a_kustomization_are_listed_past_missing_and_remote_ones() {
+        let overlay = "resources: [gone.yaml, 'github.com/o/r', ../base]\nhelmCharts: [{name: web}]";
+        let read = [
+            ("app/charts/web/Chart.yaml", ""),
+            ("app/kustomization.yaml", overlay),
+            ("base/kustomization.yaml", "{resources: [../app], patches: [{path: patch.yaml}]}"),
+            ("base/patch.yaml", ""),
+        ];
+        let files = read.iter().chain(&[("app/unlisted.yaml", "")]);
+        let entries = files.map(|(path, text)| ((*path).to_owned(), Entry::in_memory(*text)));
+        let checkout = Arc::new(Checkout::new("", "", entries.collect()));
+        assert_eq!(kustomization_files(&checkout, "app"), read.map(|(path, _)| path));
+    }
 }

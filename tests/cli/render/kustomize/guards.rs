@@ -138,14 +138,16 @@ fn an_error_is_one_line_without_secrets_or_temporary_paths() {
         "helmCharts: [{name: web, valuesInline: {password: hunter2}}]",
         "helmCharts: [{name: web, valuesMerge: other, valuesInline: {a: hunter2}}]",
         &patched("a: [hunter2"),
-        &patched("[{op: add, path: /a/b/c, value: hunter2}]"),
-        &patched("[{op: test, path: /stringData/a, value: hunter2-}]"),
+        &patched("[{op: add, path: /a, value: hunter2}]"),
+        &patched("- {op: add, path: /a/b/c, value: hunter2}"),
+        "configMapGenerator: [{name: db, behavior: merge, literals: [a=hunter2]}]",
+        "transformers: [\"{apiVersion: builtin, kind: PatchJson6902Transformer, metadata: {name: a}, target: {name: db}, jsonOp: '[hunter2'}\"]",
+        &patched("- {op: test, path: /stringData/a, value: hunter2-}"),
         &patched("{kind: Secret, metadata: {name: db}, stringData: [hunter2]}"),
     ] {
         sandbox.write("repo/app/kustomization.yaml", kustomization);
         let run = render(&sandbox, UNRESTRICTED).never_says("hunter2").never_says("argoplan-");
         let message = failure(&run)["message"].as_str().unwrap().to_owned();
-        eprintln!("{kustomization}\n   => {message}");
         assert!(!message.contains('\n'), "{message}");
         sandbox.run(&format!("validate --target kube -f in.json --repo {URL}=repo")).exits(1).never_says("hunter2");
     }
