@@ -129,7 +129,7 @@ impl Workspace {
             // Links come last, so that nothing is written through one.
             let (links, others): (Vec<_>, Vec<_>) =
                 self.items.iter().partition(|(_, item)| matches!(item, Item::Link(_)));
-            for (path, _) in &self.items {
+            for path in self.items.keys() {
                 if join("", path).as_deref() != Some(path) {
                     return Err(io::Error::other(format!("{path} is not a valid path")));
                 }
