@@ -14,6 +14,8 @@ pub struct RenderSettings {
     pub argocd_cm: Value,
     /// Whether `argocd-cm` is unknown, so that an option that a source needs is assumed to be on.
     pub assumes_options: bool,
+    /// Whether Argo CD may have repository Secrets that argoplan was not given.
+    pub may_lack_repositories: bool,
     /// The repository Secrets, for chart dependencies such as `@stable`. Their credentials are never used.
     pub repositories: Vec<Object>,
     pub capabilities: Capabilities,
@@ -62,6 +64,7 @@ impl RenderSettings {
             argocd_namespace: scope.namespace.clone(),
             argocd_cm: read.map(|(key, text)| (key.clone(), text.clone())).collect(),
             assumes_options: may_assume && argocd_cm.is_null(),
+            may_lack_repositories: may_assume,
             repositories: repositories.cloned().collect(),
             capabilities: capabilities.clone(),
         }

@@ -11,7 +11,7 @@ use crate::base::diagnostic::Location;
 use crate::base::wording::closest;
 use crate::input::KUSTOMIZATION_FILES;
 use crate::lang::go::semver::{Constraint, Version};
-use crate::repos::{Checkout, Obstacle, PathKind, Why, join};
+use crate::repos::{Checkout, Obstacle, PathKind, Why, join, with_tag_prefix};
 
 /// Where the source's own repository is in a workspace.
 pub const MOUNT: &str = "repo";
@@ -71,7 +71,7 @@ pub fn repository(request: &Request, source: Source) -> Result<Arc<Checkout>, Ob
     if url.starts_with("oci://") && request.checkouts.local(url).is_none() {
         download::artifact(request.server, url, revision)
     } else {
-        request.checkouts.get(url, revision)
+        request.checkouts.get(url, &with_tag_prefix(revision, source.tag_prefix()))
     }
 }
 

@@ -36,6 +36,7 @@ view! {
         repo_url, repo_url_field: Option<&'a str> = "repoURL";
         untyped_repo_url: &'a Value = "repoURL";
         revision: Option<&'a str> = "targetRevision";
+        tag_prefix: &'a str = "tagPrefix";
         path, path_field: Option<&'a str> = "path";
         chart, chart_field: Option<&'a str> = "chart";
         /// The name by which `valueFiles` of other sources refer to this one.

@@ -35,7 +35,7 @@ pub fn list(checkout: &Checkout, directory: &str) -> Result<Vec<(String, String)
                 continue;
             }
             let kind = if matches!(entry, Entry::File(_)) { Some(PathKind::File) } else { checkout.kind(path) };
-            match (kind, checkout.resolve(path).filter(|_| kind == Some(PathKind::Directory))) {
+            match (kind, (kind == Some(PathKind::Directory)).then(|| checkout.resolve(path)).flatten()) {
                 (None, _) => {
                     checkout.ensure_present(path)?;
                     return Err(

@@ -130,8 +130,7 @@ fn repository_url(job: &Job, dependency: &Value) -> Result<String, Obstacle> {
     let secret = settings.repositories.iter().find(|secret| secret.secret_entry("name").as_deref() == Some(name));
     secret.and_then(|secret| secret.secret_entry("url")).ok_or_else(|| {
         let message = format!("no repository Secret has the name of the dependency repository `{written}`");
-        // Such Secrets are seldom in Git, unless Argo CD's settings are too.
-        let obstacle = if settings.assumes_options {
+        let obstacle = if settings.may_lack_repositories {
             Obstacle::unseen(Why::NotFetched, message)
         } else {
             Obstacle::failed(message)

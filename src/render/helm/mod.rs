@@ -67,6 +67,7 @@ pub fn render(job: &Job, workspace: &mut Workspace) -> Rendered {
         others: value_files.chain(parameters).map(|(path, file)| (path, file.blob.clone())).collect(),
         arguments: arguments::of(job, &values)?,
         may_assume_apis: helm.api_versions().is_empty() && !arguments::is_dry(job),
+        reads_schemas: !helm.skips_schema_validation(),
     };
     static FILES: LazyLock<regex::Regex> = LazyLock::new(|| pattern(r"\bFiles\b"));
     if !rest.is_empty() && invocation.texts()?.iter().any(|text| FILES.is_match(&String::from_utf8_lossy(&text.bytes)))
@@ -89,7 +90,8 @@ pub fn render(job: &Job, workspace: &mut Workspace) -> Rendered {
             "<helm {}>",
             job.request.source.chart().unwrap_or(if job.path.is_empty() { "." } else { &job.path })
         );
-        let objects = output::objects(&name, outcome.output)?;
+        let objects =
+            output::traced_objects(&name, outcome.output, &|origin, value| sources::trace(job, origin, value))?;
         let second = Some(outcome.second_output).filter(|output| !output.is_empty());
         let unstable = second.and_then(|output| unstable::compare(&objects, &output::objects(&name, output).ok()?));
         let apis = Some(outcome.assumed_apis).filter(|apis| !apis.is_empty());

@@ -28,6 +28,7 @@ pub struct Invocation {
     pub arguments: Vec<String>,
     /// Whether the cluster may serve APIs that the arguments do not list.
     pub may_assume_apis: bool,
+    pub reads_schemas: bool,
 }
 
 #[derive(Default, serde::Serialize, serde::Deserialize)]
@@ -47,7 +48,7 @@ impl Invocation {
         let mut copy = super::copy_of(&self.chart);
         self.others.iter().for_each(|(path, blob)| copy.write(path, blob.clone()));
         self.arguments.iter().for_each(|argument| copy.note(argument));
-        copy.note([u8::from(self.may_assume_apis)]);
+        copy.note([self.may_assume_apis, self.reads_schemas].map(u8::from));
         copy
     }
 
@@ -72,8 +73,7 @@ impl Invocation {
 
     /// Returns whether a schema has changed.
     fn bundle_schemas(&mut self, server: &RepoServer) -> Result<bool, Obstacle> {
-        let is_read = self.arguments.iter().rev().take(2).all(|argument| argument != "--skip-schema-validation");
-        let mut has_changed = false;
+        let (is_read, mut has_changed) = (self.reads_schemas, false);
         chart::visit(&mut self.chart, &mut |name, blob| match name {
             schema::FILE if is_read => {
                 schema::bundle(blob, &|url| download(server, url)).inspect(|new| has_changed |= new.is_some())

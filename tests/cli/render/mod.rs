@@ -1,4 +1,7 @@
 //! Rendering.
 
 mod directory;
+mod helm;
 mod kustomize;
+mod recorded;
+mod server;
