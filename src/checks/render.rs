@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::{ChangeContext, allow};
 use crate::argocd::view::View;
-use crate::base::diagnostic::{Finding, Layer, Levels, Severity};
+use crate::base::diagnostic::{Finding, Layer, Levels, Location, Severity, ungroup_rare};
 use crate::base::rules::{self, Rule};
 use crate::base::value::FieldPath;
 use crate::base::wording::{count, some_of};
@@ -21,12 +21,17 @@ pub fn of_state(side: &Side) -> Vec<Finding> {
     for node in &side.tree().nodes {
         let failures =
             node.manifests.obstacles.iter().filter(|(_, one)| one.is_failure() && one.message != INVALID_SPEC);
-        findings.extend(failures.map(|(source, obstacle)| failure(node, source, obstacle, side)));
-        findings.extend(unstable(node));
+        findings.extend(failures.map(|(source, obstacle)| {
+            failure(node, source, obstacle, side).cause(Layer::Comparison, &obstacle.message)
+        }));
+        findings.extend(
+            unstable(node).map(|finding| finding.cause(Layer::Comparison, "charts that use chance or the time")),
+        );
         for assumption in node.manifests.renderings.iter().flat_map(|rendering| &rendering.assumptions) {
             assumptions.entry(assumption).or_default().insert(node.label());
         }
     }
+    ungroup_rare(&mut findings);
     findings.extend(assumptions.into_iter().map(|(assumption, names)| {
         Finding::new(&rules::render::ASSUMED, format!("argoplan assumed that {assumption}"))
             .detail(format!("to render {}", some_of(names, NAMES_SHOWN)))
@@ -98,7 +103,9 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
         };
         by_message.into_values().filter(|(obstacle, _)| obstacle.is_failure()).map(finding).collect::<Vec<_>>()
     };
-    context.workloads.iter().flat_map(|diff| &diff.changes).flat_map(of_set).collect()
+    let mut findings: Vec<Finding> = context.workloads.iter().flat_map(|diff| &diff.changes).flat_map(of_set).collect();
+    ungroup_rare(&mut findings);
+    findings
 }
 
 #[derive(Clone, Copy, Default)]
@@ -124,6 +131,7 @@ pub fn unseen(coverage: &Coverage, report: UnseenReport, levels: &Levels) -> Vec
             _ => {}
         }
     }
+    ungroup_rare(&mut findings);
     findings.extend(others.iter().map(|((is_old, _), all)| Finding { existed_before: *is_old, ..note(all) }));
     findings
 }
@@ -132,7 +140,7 @@ fn about(unseen: &Unseen, message: String) -> Finding {
     let finding = Finding::new(&rules::render::UNSEEN, message).about(unseen.subject.clone());
     let finding = Finding { instance: unseen.instance.clone(), ..finding };
     let location = unseen.object.as_ref().and_then(|object| object.locate(&"metadata.name".into()));
-    explained(finding.at(location), &unseen.obstacle)
+    explained(finding.at(location.map(|location| Location { excerpt: None, ..location })), &unseen.obstacle)
 }
 
 fn warning(unseen: &Unseen) -> Finding {

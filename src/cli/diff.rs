@@ -182,6 +182,10 @@ pub fn run(args: &Args, default_target: DefaultTarget, context: &Context) -> any
         );
         return args.plan.offline(&args.base, context);
     }
+    ensure!(
+        args.plan.input.is_given(),
+        "there is nothing to read; name manifests with -f PATH or -k DIR, or check a pull request with --base origin/main"
+    );
     args.plan.on_target(default_target, context, |inputs, target| {
         let pipeline = inputs.pipeline(&context.levels);
         let proposal = pipeline.propose();

@@ -20,7 +20,8 @@ use std::sync::Arc;
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Input")]
 pub struct InputArgs {
-    /// A file, a directory (read recursively), or - for standard input
+    /// A file, a directory (read recursively), or - for standard input. Without -f and -k, validate, render, test and
+    /// diff --base find the roots of the Git checkout
     #[arg(short = 'f', long = "filename", alias = "file", value_name = "PATH")]
     pub files: Vec<PathBuf>,
 

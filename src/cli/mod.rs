@@ -112,7 +112,7 @@ enum Command {
 
 #[derive(Subcommand)]
 enum TargetCommand {
-    /// Show what apply would change, and what would reject the change
+    /// Show what an apply or a pull request would change, and what would reject the change
     Diff(diff::Args),
     /// Make an Argo CD instance match your manifests
     Apply(apply::Args),

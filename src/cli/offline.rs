@@ -26,7 +26,7 @@ pub struct BaseArgs {
     #[arg(long, value_name = "REV", conflicts_with = "against")]
     pub base: Option<String>,
 
-    /// With --base: show the change for the sources that follow this branch too, as if it were merged there
+    /// Let the sources that follow this branch see the checkout, like those that follow the default branch
     #[arg(long, value_name = "BRANCH", value_delimiter = ',')]
     follow: Vec<String>,
 
@@ -74,7 +74,7 @@ impl<'a> Offline<'a> {
             return self.find_roots(context);
         }
         let Self { base, rendering, scope, prune, .. } = self;
-        ensure!(base.follow.is_empty() || base.base.is_some(), "--follow needs --base");
+        ensure!(base.follow.is_empty() || base.base.is_some(), "with -f or -k, --follow needs --base");
         let (input, sources) = (read(&scope)?, self.input.sources());
         let work_tree =
             base.base.as_deref().map(|revision| WorkTree::find(Some(revision), &base.follow)).transpose()?;

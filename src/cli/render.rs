@@ -49,11 +49,13 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         if !args.expand && !args.workloads {
             continue;
         }
-        let build = if args.workloads { Side::render } else { Side::lazy };
+        let build = if args.workloads || input.is_found { Side::render } else { Side::lazy };
         let side = build(&input.state, &input.others, snapshot, schemas, repositories.clone());
         findings.extend(checks::expansion_findings(side.expansion()));
         if args.expand {
-            objects.extend(side.expansion().generated.iter().map(|generated| generated.application.clone()));
+            let deployed = (args.workloads || input.is_found).then(|| &side.tree().deployed_sets);
+            let generated = [side.expansion()].into_iter().chain(deployed).flat_map(|all| &all.generated);
+            objects.extend(generated.map(|generated| generated.application.clone()));
             let (made, remarks) = checks::operator_objects(&side);
             objects.extend(made);
             findings.extend(remarks);

@@ -18,7 +18,7 @@ use crate::repos::{Obstacle, ObstacleKind, Why};
 pub struct Coverage {
     pub rendered: usize,
     pub unseen: Vec<Unseen>,
-    /// The Applications that the change touches, and that could not be rendered on the side before it only.
+    /// The Applications that the change touches, and that could not be rendered on the side before it.
     pub unseen_before: Vec<Unseen>,
 }
 
@@ -75,6 +75,15 @@ impl Coverage {
         let changes = diff.changes.iter().filter_map(|change| Some((change, change.obstacle.as_ref()?)));
         let mut touched: IndexMap<Subject, _> =
             changes.map(|(change, obstacle)| (change.application.subject(), (change, obstacle))).collect();
+        // An old failure is only counted, and would hide that the change touches something that nobody has seen.
+        for (change, obstacle) in touched.values().filter(|(change, _)| change.keeps_failing) {
+            let message = format!("it fails before and after the change: {}", obstacle.message);
+            let obstacle = Obstacle::unseen(Why::FailedBefore, message).details(&obstacle.details);
+            let obstacle =
+                obstacle.help("`validate` shows the error; check that your Helm and Kustomize have Argo CD's versions");
+            let unseen = Unseen::new(&change.application, &change.application, &obstacle);
+            self.unseen_before.push(Unseen { is_touched: true, ..unseen });
+        }
         self.unseen.iter_mut().for_each(|unseen| unseen.is_touched = touched.swap_remove(&unseen.subject).is_some());
         let rest = touched
             .into_values()

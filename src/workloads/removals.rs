@@ -1,4 +1,4 @@
-//! The Applications and ApplicationSets that a parent no longer deploys.
+//! The objects of Argo CD's, such as Applications and projects, that a parent no longer deploys.
 
 use std::collections::{HashMap, HashSet};
 
@@ -24,7 +24,10 @@ pub fn removals(before: &Side, after: &Side) -> Vec<Removal> {
     }
     let mut children: Vec<(&Object, &str)> = Vec::new();
     if after.snapshot.basis == Basis::Server {
-        let live = [Kind::Application, Kind::ApplicationSet].into_iter().flat_map(|kind| before.state.of_kind(kind));
+        let live = before
+            .state
+            .iter()
+            .filter(|object| matches!(object.kind(), Kind::Application | Kind::ApplicationSet | Kind::AppProject));
         // Only the annotation is sure: Helm charts set the tracking label too.
         children.extend(live.filter_map(|object| match owner(object, &Default::default()) {
             Some(Owner::Parent(parent)) => Some((object, parent)),
@@ -39,6 +42,15 @@ pub fn removals(before: &Side, after: &Side) -> Vec<Removal> {
         tree.deployed.iter().map(|one| &one.object).chain(&tree.foreign).map(Object::key).collect();
     let removal = |(object, parent): (&'_ Object, &str)| {
         let parent = parents.get(parent)?;
+        // A checkout of some other revision says nothing about a parent that the change leaves alone.
+        let is_unchanged =
+            before.state.get(parent.application.key()).is_some_and(|old| old.spec() == parent.application.spec());
+        if is_unchanged
+            && !parent.view().sources().all(|source| after.repositories.shows_revision_of(source))
+            && !after.repositories.has_base()
+        {
+            return None;
+        }
         let options = object.annotation("argocd.argoproj.io/sync-options").unwrap_or_default();
         let options = options.split(',').map(str::trim).chain(parent.view().sync_policy().options().strings());
         let prune = options.filter_map(|option| option.strip_prefix("Prune=")).next();
@@ -50,7 +62,5 @@ pub fn removals(before: &Side, after: &Side) -> Vec<Removal> {
             is_automatic,
         })
     };
-    let children =
-        children.into_iter().filter(|(object, _)| matches!(object.kind(), Kind::Application | Kind::ApplicationSet));
-    children.filter(|(object, _)| settled.insert(object.key())).filter_map(removal).collect()
+    children.into_iter().filter(|(object, _)| settled.insert(object.key())).filter_map(removal).collect()
 }

@@ -1,5 +1,23 @@
 //! The root cause that several findings share.
 
+use std::collections::HashMap;
+
+use super::Finding;
+
+/// Up to this many findings with one cause are shown one by one.
+const UNGROUPED: usize = 3;
+
+/// Takes the cause from the findings that share it with only a few others.
+pub fn ungroup_rare(findings: &mut [Finding]) {
+    let mut sizes = HashMap::new();
+    for finding in findings.iter() {
+        *sizes.entry(finding.cause.clone()).or_insert(0) += 1;
+    }
+    for finding in findings {
+        finding.cause.take_if(|cause| sizes[&Some(cause.clone())] <= UNGROUPED);
+    }
+}
+
 /// What several findings have in common, such as one missing allowlist entry. Reports print them together.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cause {

@@ -7,7 +7,7 @@ mod location;
 use std::fmt;
 use std::sync::Arc;
 
-pub use cause::{Cause, Layer};
+pub use cause::{Cause, Layer, ungroup_rare};
 pub use levels::Levels;
 pub use location::{Excerpt, Location};
 

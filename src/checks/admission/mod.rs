@@ -12,7 +12,7 @@ use self::writes::{PlannedWrite, WriteSource};
 use super::{ChangeContext, Judgement};
 use crate::argocd::appset::ApplicationSet;
 use crate::argocd::view::View;
-use crate::base::diagnostic::{Finding, Layer, Severity, has_errors};
+use crate::base::diagnostic::{Finding, Layer, Severity, has_errors, ungroup_rare};
 use crate::base::parallel;
 use crate::base::rules::{self, Rule};
 use crate::base::value::{FieldPath, Value};
@@ -24,9 +24,6 @@ use crate::kubernetes::schema::Schemas;
 use crate::model::{Category, Object, Platform};
 use crate::plan::Basis;
 use crate::workloads::Side;
-
-/// Up to this many denials by one validation are shown one by one. More are grouped under one cause.
-const UNGROUPED: usize = 3;
 
 pub fn of_change(context: &ChangeContext) -> Judgement {
     let changed = context.plan.changed_policies();
@@ -202,16 +199,6 @@ fn undetermined(planned: &PlannedWrite, unsure: &PossibleFailure) -> Finding {
         .details(unsure.cause.iter().map(|cause| format!("if the policy applies, its message is: {}", cause.brief())))
         .help("only the control plane can tell; `--deny admission/undetermined` makes this an error, and `--allow` accepts it")
         .cause(Layer::Object, format!("policy `{policy}` depends on {subject}"))
-}
-
-fn ungroup_rare(findings: &mut [Finding]) {
-    let mut sizes = HashMap::new();
-    for finding in findings.iter() {
-        *sizes.entry(finding.cause.clone()).or_insert(0) += 1;
-    }
-    for finding in findings {
-        finding.cause.take_if(|cause| sizes[&Some(cause.clone())] <= UNGROUPED);
-    }
 }
 
 impl WriteSource {

@@ -6,7 +6,7 @@ use super::NAMES_SHOWN;
 use super::credentials::{self, Credentials, Repository};
 use crate::argocd::application::Application;
 use crate::argocd::appset::ApplicationSet;
-use crate::argocd::clusters::akuity_agent_server;
+use crate::argocd::clusters::{IN_CLUSTER_SERVER, akuity_agent_server};
 use crate::argocd::view::View;
 use crate::base::diagnostic::Finding;
 use crate::base::rules::{self, Rule};
@@ -34,13 +34,14 @@ pub fn check(context: &ChangeContext) -> Vec<Finding> {
         Category::RepoCredentials => Some(&rules::prune::CREDENTIAL_IN_USE),
         _ => None,
     };
-    let deletes: Vec<_> = context.plan.deletes().filter_map(|object| Some((object, rule(object)?))).collect();
+    let deletes = context.plan.deletes().chain(deleted_children(context));
+    let deletes: Vec<_> = deletes.filter_map(|object| Some((object, rule(object)?))).collect();
     if deletes.is_empty() {
         return Vec::new();
     }
-    let users = users(context);
+    let users = users(context, deletes.iter().any(|(object, _)| object.category() == Category::RepoCredentials));
     // A renamed cluster Secret is a delete, but the cluster stays.
-    let remaining = context.plan.after.iter().filter(|object| object.kind() != Kind::AppProject);
+    let remaining = context.after.configuration().iter().filter(|object| object.kind() != Kind::AppProject);
     let remaining: HashSet<Reference> = remaining.flat_map(references_to).collect();
     let finding = |(object, rule): (&Object, &'static Rule)| {
         let lost = references_to(object).into_iter().filter(|reference| !remaining.contains(reference));
@@ -50,6 +51,24 @@ pub fn check(context: &ChangeContext) -> Vec<Finding> {
             .then(|| object.finding(rule, "", message).help(rule.fix.replace(":NAME", &format!(":{}", object.name()))))
     };
     deletes.into_iter().filter_map(finding).collect()
+}
+
+/// What parents stop deploying, and what goes with a deleted parent. The project `default` comes back by itself.
+fn deleted_children<'a>(context: &'a ChangeContext) -> Vec<&'a Object> {
+    let removed = context.removals.iter().map(|removal| &removal.object);
+    let mut deleted: Vec<&Object> = removed.collect();
+    if context.after.repositories.has_base() {
+        let gone = super::all_deletes(context).0;
+        let is_gone =
+            |object: &&Object| gone.contains(object.key()) && !context.after.configuration().contains(object.key());
+        deleted = context.before.tree().deployed.iter().map(|one| &one.object).filter(is_gone).collect();
+    }
+    let is_built_in = |object: &Object| match object.kind() {
+        Kind::AppProject => object.name() == "default",
+        _ => object.secret_entry("server").is_some_and(|server| server == IN_CLUSTER_SERVER),
+    };
+    deleted.retain(|object| !is_built_in(object));
+    deleted
 }
 
 fn references_to(object: &Object) -> Vec<Reference> {
@@ -75,9 +94,9 @@ fn references_to(object: &Object) -> Vec<Reference> {
 }
 
 /// For each reference, the Applications and ApplicationSets that have it and outlive the change.
-fn users<'a>(context: &'a ChangeContext) -> HashMap<Reference, BTreeSet<&'a Key>> {
-    let loses_credentials = context.plan.deletes().any(|object| object.category() == Category::RepoCredentials);
-    let credentials = loses_credentials.then(|| [context.before.state, context.after.state].map(Credentials::new));
+fn users<'a>(context: &'a ChangeContext, loses_credentials: bool) -> HashMap<Reference, BTreeSet<&'a Key>> {
+    let states = || [&context.before, &context.after].map(|side| Credentials::new(side.configuration()));
+    let credentials = loses_credentials.then(states);
     let mut users: HashMap<Reference, BTreeSet<&Key>> = HashMap::new();
     for (user, application) in remaining_applications(context) {
         let destination = application.destination();
@@ -106,10 +125,11 @@ fn users<'a>(context: &'a ChangeContext) -> HashMap<Reference, BTreeSet<&'a Key>
 
 /// Each Application or template that outlives the change, after the Application or ApplicationSet to report as its user.
 fn remaining_applications<'a>(context: &'a ChangeContext) -> Vec<(&'a Object, Application<'a>)> {
-    let after = &context.plan.after;
+    let after = context.after.configuration();
     let by_set = live_children(after);
     let orphans: HashSet<&Key> = (context.plan.deletes().filter_map(|set| by_set.get(set.key())))
         .flat_map(|children| children.values().map(|child| child.key()))
+        .chain(context.removals.iter().map(|removal| removal.object.key()))
         .collect();
     let children = context.after.tree().nodes.iter().filter(|node| matches!(node.provenance, Provenance::Child));
     let applications = after.of_kind(Kind::Application).filter(|application| !orphans.contains(application.key()));
@@ -118,12 +138,21 @@ fn remaining_applications<'a>(context: &'a ChangeContext) -> Vec<(&'a Object, Ap
         .map(|application| (application, Application::of(application)))
         .collect();
     remaining.extend(after.of_kind(Kind::ApplicationSet).map(|set| (set, ApplicationSet::of(set).template())));
+    let by_git = context
+        .set_changes
+        .iter()
+        .filter(|change| ApplicationSet::of(&change.set).generators_of_type("clusters").is_empty());
+    let left_with_folder: HashSet<&Key> = by_git.flat_map(|change| &change.deleted).map(Object::key).collect();
     // The side before the change counts too, since a set generates nothing for a cluster once that is deleted.
     for side in [&context.before, &context.after] {
-        for family in side.expansion().generated.chunk_by(|left, right| left.set.key() == right.set.key()) {
+        let generated = side.expansions().map(|expansion| &expansion.generated);
+        for family in
+            generated.into_iter().flat_map(|all| all.chunk_by(|left, right| left.set.key() == right.set.key()))
+        {
             let set = &family[0].set;
             if after.get(set.key()).is_some_and(|kept| kept.spec() == set.spec()) {
-                remaining.extend(family.iter().map(|generated| (set, Application::of(&generated.application))));
+                let family = family.iter().filter(|generated| !left_with_folder.contains(generated.application.key()));
+                remaining.extend(family.map(|generated| (set, Application::of(&generated.application))));
             }
         }
     }

@@ -10,14 +10,13 @@ use crate::base::wording::{count, some_of};
 use crate::checks::ChangeContext;
 use crate::model::{Key, Kind, Object};
 use crate::plan::{Basis, Owner, owner};
-use crate::workloads::Provenance;
 
 /// What each Application and ApplicationSet owns, by the owner's kind and name.
 type Children<'a> = HashMap<(Kind, &'a str), Vec<&'a Object>>;
 
 /// The deleted objects, children and generated Applications included, and descriptions of those that cannot be listed.
 pub fn all_deletes(context: &ChangeContext) -> (BTreeSet<Key>, Vec<String>) {
-    let (children, sets) = (children(context), context.set_changes.iter());
+    let sets = context.set_changes.iter();
     let mut uncounted: Vec<String> = sets
         .clone()
         .filter(|change| change.may_delete_more)
@@ -30,6 +29,7 @@ pub fn all_deletes(context: &ChangeContext) -> (BTreeSet<Key>, Vec<String>) {
     let generated = sets.flat_map(|change| change.dropped_by_checkout.iter().chain(&change.deleted));
     let mut pending: Vec<&Object> =
         context.plan.deletes().chain(generated).chain(context.removals.iter().map(|removal| &removal.object)).collect();
+    let children = if pending.is_empty() { Children::new() } else { children(context) };
     while let Some(object) = pending.pop() {
         let is_set = object.kind() == Kind::ApplicationSet;
         if !gone.insert(object.key().clone()) || !(is_set || Application::of(object).cascades()) {
@@ -84,14 +84,16 @@ fn children<'a>(context: &'a ChangeContext) -> Children<'a> {
         };
         children.entry(owner).or_default().push(object);
     }
-    let nodes = &context.before.tree().nodes;
-    for node in nodes.iter().filter(|_| !shows_children(context)) {
-        if let Some(parent) = node.parent {
-            let child = node.set().unwrap_or(&node.application);
-            children.entry((Kind::Application, nodes[parent].application.name())).or_default().push(child);
+    if !shows_children(context) {
+        let tree = context.before.tree();
+        for one in &tree.deployed {
+            children
+                .entry((Kind::Application, tree.nodes[one.parent].application.name()))
+                .or_default()
+                .push(&one.object);
         }
-        if let Provenance::Generated { set } = &node.provenance {
-            children.entry((Kind::ApplicationSet, set.name())).or_default().push(&node.application);
+        for generated in context.before.expansions().into_iter().flat_map(|all| &all.generated) {
+            children.entry((Kind::ApplicationSet, generated.set.name())).or_default().push(&generated.application);
         }
     }
     children

@@ -53,7 +53,7 @@ pub fn closing_line(diff: &WorkloadDiff) -> Option<String> {
     let number = |action| diff.changes.iter().filter(|change| change.action == action).count();
     let [new, changed, deleted] = [Action::Create, Action::Update, Action::Delete].map(number);
     let all = diff.changes.iter().flat_map(|change| [change].into_iter().chain(&change.previews));
-    let resources = match all.map(|change| change.resources.len()).sum() {
+    let resources = match all.map(|change| shown(change).count()).sum() {
         0 => String::new(),
         resources => format!(", with {}", count(resources, "resource change")),
     };
@@ -93,7 +93,9 @@ fn resources(diff: &WorkloadDiff) -> impl Iterator<Item = (&ResourceChange, &Wor
         .changes
         .iter()
         .flat_map(|change| [change].into_iter().chain(&change.previews).map(|one| (one, change.instance.as_deref())));
-    all.flat_map(|(change, instance)| {
-        change.resources.iter().map(move |resource| (resource, change, label(change, instance)))
-    })
+    all.flat_map(|(change, instance)| shown(change).map(move |resource| (resource, change, label(change, instance))))
+}
+
+fn shown(change: &WorkloadChange) -> impl Iterator<Item = &ResourceChange> {
+    change.resources.iter().filter(|resource| resource.shown_action().is_some())
 }

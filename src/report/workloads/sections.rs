@@ -43,13 +43,13 @@ pub fn sections(changes: &WorkloadDiff) -> Vec<Section> {
     }
     let section = |group: Vec<usize>| {
         let (resource, application, _) = &all[group[0]];
-        let name = resource_name(resource);
+        let (name, action) = (resource_name(resource), resource.shown_action().unwrap_or(resource.action));
         let other = |index: &usize| match &all[*index] {
             (other, Some(application), _) if resource_name(other) != name => format!("{} in {application}", other.name),
             (.., application) => application.clone(),
         };
         let others: IndexSet<String> = group[1..].iter().map(other).collect();
-        let mut diff = shortened(&diffs[group[0]].1, resource.action);
+        let mut diff = shortened(&diffs[group[0]].1, action);
         if !others.is_empty() {
             diff +=
                 &format!("# the same change in {} more: {}\n", others.len(), one_line(&some_of(&others, NAMES_SHOWN)));
@@ -57,7 +57,7 @@ pub fn sections(changes: &WorkloadDiff) -> Vec<Section> {
         let title = application
             .as_ref()
             .map_or_else(|| format!("{name}, generated"), |application| format!("{name}, in {application}"));
-        Section { action: resource.action, title, diff }
+        Section { action, title, diff }
     };
     let mut sections: Vec<Section> = alike.into_values().map(section).collect();
     sections.sort_by_key(|section| section.action != Action::Delete);

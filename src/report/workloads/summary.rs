@@ -30,7 +30,8 @@ pub fn summary(diff: &WorkloadDiff) -> Vec<Part> {
         (IndexMap::<String, IndexSet<String>>::new(), IndexMap::<ImageChange, IndexSet<String>>::new());
     for (resource, change, name) in resources(diff).filter(|(_, change, _)| change.action != Action::Delete) {
         if resource.action == Action::Delete {
-            deleted.entry(resource_name(resource)).or_default().insert(name);
+            let remarks: String = resource.remarks.iter().map(|remark| format!(" ({remark})")).collect();
+            deleted.entry(resource_name(resource) + &remarks).or_default().insert(name);
         } else if change.action == Action::Update || resource.action == Action::Create {
             resource.images().into_iter().for_each(|image| _ = images.entry(image).or_default().insert(name.clone()));
         }
@@ -73,8 +74,9 @@ fn describe(change: &WorkloadChange) -> String {
         }),
         None => {
             let verbs = [(Action::Delete, "deleted"), (Action::Create, "added"), (Action::Update, "changed")];
-            let numbers =
-                verbs.map(|(action, verb)| (change.resources.iter().filter(|one| one.action == action).count(), verb));
+            let numbers = verbs.map(|(action, verb)| {
+                (change.resources.iter().filter(|one| one.shown_action() == Some(action)).count(), verb)
+            });
             let clauses =
                 numbers.into_iter().filter(|(number, _)| *number > 0).enumerate().map(|(index, (number, verb))| {
                     if index == 0 {

@@ -27,6 +27,8 @@ pub struct WorkloadChange {
     pub root: Key,
     /// Why it is not known what happens to its resources.
     pub obstacle: Option<Obstacle>,
+    /// Whether the repo server would fail on it on both sides.
+    pub keeps_failing: bool,
     /// The change to a generated Application itself, which no parent's resources show.
     pub generated: Option<ResourceChange>,
     pub resources: Vec<ResourceChange>,
@@ -97,7 +99,18 @@ impl WorkloadChange {
     fn new(application: &Object, action: Action, root: &Object) -> Self {
         let (obstacle, generated, resources, remarks, previews, instance) = Default::default();
         let (application, root) = (application.clone(), root.key().clone());
-        Self { application, action, root, obstacle, generated, resources, remarks, previews, instance }
+        Self {
+            application,
+            action,
+            root,
+            keeps_failing: false,
+            obstacle,
+            generated,
+            resources,
+            remarks,
+            previews,
+            instance,
+        }
     }
 }
 
@@ -134,6 +147,8 @@ fn compare(old: Version, new: Version) -> Option<WorkloadChange> {
     let reads_alike = old.zip(new).is_some_and(|(old, new)| reads_alike(old, new));
     if !reads_alike {
         change.obstacle = obstacle(manifests);
+        change.keeps_failing =
+            manifests.iter().all(|side| side.and_then(Manifests::obstacle).is_some_and(Obstacle::is_failure));
         change.remarks.extend(old.zip(new).and_then(|(old, new)| unnamed_remote(old, new)));
     }
     (is_edited || !reads_alike).then_some(change)

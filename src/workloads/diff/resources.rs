@@ -23,7 +23,11 @@ pub struct ResourceChange {
     pub after: Value,
     /// What the masked versions cannot show.
     pub remarks: Vec<String>,
+    /// Set on both halves of a rename by Kustomize's content hash. The new one is compared with the old one.
+    pub is_rehashed: bool,
 }
+
+const KEPT: &str = "Argo CD keeps it, because it has Prune=false";
 
 type Identity = (GroupKind, Str, Str);
 
@@ -59,17 +63,42 @@ pub(super) fn compare(old: Version, new: Version) -> (Vec<ResourceChange>, Vec<S
         return (Vec::new(), remarks);
     }
     let scrubber = repeated_secrets([old, new].into_iter().flatten().map(|(node, _)| node));
+    let (mut replaced, mut replacing) = (BTreeMap::new(), BTreeSet::new());
+    for (stem, old, new) in
+        differing.iter().filter_map(|(identity, old, new)| Some((without_hash(identity)?, old, new)))
+    {
+        match (old, new) {
+            (Some(old), None) => drop(replaced.insert(stem, *old)),
+            (None, Some(_)) => drop(replacing.insert(stem)),
+            _ => {}
+        }
+    }
     let change = |(identity, old, new): (&Identity, Option<&Object>, Option<&Object>)| {
-        let [before, after] = [old, new].map(|object| object.map(|object| object.value().clone()).unwrap_or_default());
-        let mut change = ResourceChange::new(identity.clone(), (old, &before), (new, &after), &scrubber);
-        change.remarks.extend(
-            old.filter(|old| new.is_none() && is_kept(old)).map(|_| "Argo CD keeps it: it has Prune=false".into()),
-        );
-        change
+        let stem = without_hash(identity).filter(|stem| old.and(new).is_none() && replacing.contains(stem));
+        let predecessor = stem.and_then(|stem| replaced.get(&stem).copied());
+        let [before, after] =
+            [old.or(predecessor), new].map(|object| object.map(|object| object.value().clone()).unwrap_or_default());
+        let mut change =
+            ResourceChange::new(identity.clone(), (old.or(predecessor), &before), (new, &after), &scrubber);
+        change.remarks.extend(old.filter(|old| new.is_none() && is_kept(old)).map(|_| KEPT.to_owned()));
+        ResourceChange { action: action(old.is_some(), new.is_some()), is_rehashed: predecessor.is_some(), ..change }
     };
     let mut changes: Vec<ResourceChange> = differing.into_iter().map(change).collect();
     changes.sort_by_key(|change| change.action != Action::Delete);
+    let automated = new.and_then(|(node, _)| node.view().sync_policy().automated());
+    let prunes =
+        new.is_none() || automated.is_some_and(|automated| automated.prune() && automated.enabled() != Some(false));
+    if !prunes && changes.iter().any(|change| change.action == Action::Delete && !change.is_rehashed) {
+        remarks.push("it deletes only when it is synced with pruning".to_owned());
+    }
     (changes, remarks)
+}
+
+/// Kustomize ends the name of a generated ConfigMap or Secret with ten of these characters.
+fn without_hash((kind, namespace, name): &Identity) -> Option<(&GroupKind, &str, &str)> {
+    let (stem, hash) = name.rsplit_once('-').filter(|_| ["ConfigMap", "Secret"].contains(&kind.kind.as_str()))?;
+    let is_hash = hash.len() == 10 && hash.chars().all(|character| "2456789bcdfghkmt".contains(character));
+    is_hash.then_some((kind, namespace, stem))
 }
 
 fn is_kept(object: &Object) -> bool {
@@ -137,6 +166,11 @@ pub fn repeated_secrets<'a>(nodes: impl Iterator<Item = &'a ApplicationNode> + C
 }
 
 impl ResourceChange {
+    /// What a reader is told: the two halves of a rename by content hash are one update.
+    pub fn shown_action(&self) -> Option<Action> {
+        if self.is_rehashed { (self.action == Action::Create).then_some(Action::Update) } else { Some(self.action) }
+    }
+
     fn new(
         (kind, namespace, name): Identity,
         (old, before): (Option<&Object>, &Value),
@@ -165,6 +199,7 @@ impl ResourceChange {
         Self {
             action: action(old.is_some(), new.is_some()),
             remarks: remarks.collect(),
+            is_rehashed: false,
             kind,
             namespace,
             name,

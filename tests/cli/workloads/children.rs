@@ -169,3 +169,22 @@ fn a_hook_with_generate_name_can_be_supplied() {
     let run = sandbox.json("render --workloads -f apps/web.yaml --rendered web=out").exits(0);
     assert_eq!((run.list("workloads")[0]["items"].as_array().unwrap().len(), coverage(&run)), (2, (1, 1, vec![])));
 }
+
+#[test]
+fn touching_a_source_that_already_fails_is_a_warning() {
+    let sandbox = shop();
+    sandbox.write("web/list.json", "[]").branch().diff("--deny warnings").exits(0);
+    sandbox.put("web/deployment.yaml", deployment("web", "web:v2"));
+    sandbox.run("diff --base main").exits(1).says("warning[render/unseen]").says("fails before and after the change");
+}
+
+#[test]
+fn an_argo_cd_that_manages_itself_has_the_roles_that_it_deploys() {
+    let sandbox = shop();
+    let (account, everything) = ("argocd/argocd-application-controller", [rule("*", "*", "*")]);
+    sandbox.put("apps/argocd.yaml", root("argocd", "install"));
+    sandbox.write_json("install/rbac.yaml", &granted("argocd-application-controller", account, &everything));
+    sandbox.write_json("rbac.yaml", &granted("argocd/reader", account, &[rule("", "configmaps", "get")]));
+    let run = sandbox.json(&format!("validate --target kube -f root.yaml -f rbac.yaml --repo {URL}=."));
+    assert_eq!(run.flagged_by("rbac/forbidden"), NONE);
+}

@@ -114,3 +114,16 @@ fn apply_stops_before_it_repoints_a_root() {
     assert_eq!(apply("").exits(2).flagged_by("prune/cascade"), ["db", "web"]);
     assert_eq!(apply("--allow prune/cascade").exits(0).outcomes(), ["done"]);
 }
+
+#[test]
+fn a_deployed_project_that_goes_while_it_is_in_use_is_an_error() {
+    let sandbox = shop();
+    let team =
+        argo("AppProject", "team", json!({"sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": "*"}]}));
+    sandbox.put("apps/team.yaml", team).put("apps/db.yaml", with(child("db", "db"), "/spec/project", json!("team")));
+    assert_eq!(
+        sandbox.branch().shell("rm apps/team.yaml").diff("").exits(2).found("error"),
+        ["prune/project-in-use team"]
+    );
+    sandbox.shell("rm apps/db.yaml").diff("--allow prune/cascade").exits(1);
+}

@@ -98,3 +98,15 @@ fn render_prints_what_each_application_deploys() {
     );
     assert_eq!(run.item_names(), ["root"]);
 }
+
+#[test]
+fn a_config_map_that_kustomize_renames_reads_as_an_update() {
+    let sandbox = shop();
+    let settings = |hash: &str, level: &str| config_map(&format!("settings-{hash}"), json!({"level": level}));
+    sandbox.put("web/settings.yaml", settings("6ct58987ht", "info")).branch();
+    sandbox.put("web/settings.yaml", settings("g2hdhfc6tk", "debug"));
+    let expected = "update web: delete ConfigMap web/settings-6ct58987ht, create ConfigMap web/settings-g2hdhfc6tk";
+    assert_eq!(workloads(&sandbox.diff("").exits(1)), [expected]);
+    let run = sandbox.run("diff --base main").says("web: 1 resource changed").says("-  level: info\n+  level: debug");
+    run.never_says("Resources deleted").never_says("=== delete");
+}
