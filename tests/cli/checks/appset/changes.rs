@@ -52,7 +52,7 @@ fn deletes_that_cannot_be_foreseen_are_a_warning() {
     let requests = |repo| shop_set("pr-{{number}}", pull_request_generator(repo));
     let run =
         diff_kube(&[shop_project(), requests("a")], &[requests("b")]).exits(1).says("cannot tell which Applications");
-    assert_eq!(run.found("warning"), ["appset/undetermined shops", "render/unseen shops"]);
+    assert_eq!(run.found("warning"), ["render/unseen shops", "appset/undetermined shops"]);
     diff_kube(&[shop_project(), requests("a"), live_child("pr-1")], &[shops(&["a"])]).exits(2).says("delete pr-1");
 }
 

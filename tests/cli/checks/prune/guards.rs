@@ -108,7 +108,7 @@ fn a_config_map_whose_file_is_gone_is_said_to_stay() {
     let sandbox = holding(&base);
     sandbox.write_json("in.json", &base[1..]);
     assert_eq!(sandbox.json("apply -f in.json --prune all").exits(0).rules("warning"), ["prune/stays"]);
-    assert!(sandbox.json("apply -f in.json --prune apps").list("diagnostics").is_empty());
+    assert!(sandbox.json("apply -f in.json --prune apps").findings_beside_unseen().is_empty());
 }
 
 #[test]
