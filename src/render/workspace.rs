@@ -20,8 +20,6 @@ enum Item {
 pub struct Workspace {
     items: BTreeMap<String, Item>,
     facts: Hasher,
-    /// Each file that came from a checkout, by its path there.
-    reads: Vec<(Arc<Checkout>, String)>,
 }
 
 /// A workspace on disk. It is removed when this is dropped.
@@ -43,7 +41,6 @@ impl Workspace {
                 match entry {
                     Entry::File(_) => {
                         self.items.insert(format!("{mount}/{path}"), Item::File(checkout.read(path)?));
-                        self.reads.push((checkout.clone(), path.to_owned()));
                     }
                     Entry::Link(_) => pending.push(path.to_owned()),
                     Entry::Submodule(commit) => {
@@ -102,11 +99,6 @@ impl Workspace {
             Item::File(blob) => Some((path.as_str(), blob)),
             _ => None,
         })
-    }
-
-    /// The files that were read from checkouts.
-    pub fn into_reads(self) -> Vec<(Arc<Checkout>, String)> {
-        self.reads
     }
 
     pub fn fingerprint(&self) -> Digest {
