@@ -26,19 +26,28 @@ pub fn run(check: StateCheck, context: &ChangeContext, touched: &Touched) -> Vec
     if context.snapshot.basis == Basis::Nothing || !findings.iter().any(may_be_old) {
         return findings;
     }
-    let identity =
-        |finding: &Finding| (finding.rule.id, finding.subject.clone(), finding.field.clone(), finding.message.clone());
-    let found_on =
-        |side: &Side| check(side).iter().map(|finding| (identity(finding), finding.severity)).collect::<HashSet<_>>();
+    // One entry for each resource that a finding stands for.
+    let identities = |finding: &Finding| {
+        let identity = (
+            finding.rule.id,
+            finding.severity,
+            finding.subject.clone(),
+            finding.field.clone(),
+            finding.message.clone(),
+        );
+        let resources = finding.resources.iter().cloned().map(Some).chain([None]);
+        resources.map(|resource| (identity.clone(), resource)).collect::<Vec<_>>()
+    };
+    let found_on = |side: &Side| check(side).iter().flat_map(identities).collect::<HashSet<_>>();
     // A checkout that only stands in for the side before the change cannot show that anything is old.
     let old = found_on(context.before_without_checkouts.as_ref().unwrap_or(&context.before));
     let is_applied = !has_two_sides && context.before_without_checkouts.is_some();
     let in_checkout = if is_applied { found_on(&context.before) } else { HashSet::new() };
     for finding in findings.iter_mut().filter(|finding| may_be_old(finding)) {
-        let key = (identity(finding), finding.severity);
-        if old.contains(&key) {
+        let keys = identities(finding);
+        if keys.iter().all(|key| old.contains(key)) {
             mark_old(finding, context);
-        } else if in_checkout.contains(&key) && finding.rule.suppression != Suppression::Never {
+        } else if keys.iter().all(|key| in_checkout.contains(key)) && finding.rule.suppression != Suppression::Never {
             finding.severity = Severity::Warning;
             finding.details.push("this comes from the checkout, and the apply does not change it".into());
         }

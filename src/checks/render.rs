@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::{ChangeContext, allow};
 use crate::argocd::view::View;
-use crate::base::diagnostic::{Finding, Layer, Levels, Location, Severity, ungroup_rare};
+use crate::base::diagnostic::{Cause, Finding, Layer, Levels, Location, Severity, ungroup_rare};
 use crate::base::rules::{self, Rule};
 use crate::base::value::FieldPath;
 use crate::base::wording::{count, some_of};
@@ -131,7 +131,11 @@ pub fn unseen(coverage: &Coverage, report: UnseenReport, levels: &Levels) -> Vec
             _ => {}
         }
     }
+    let reasons: Vec<Option<Cause>> = findings.iter().map(|finding| finding.cause.clone()).collect();
     ungroup_rare(&mut findings);
+    for (finding, reason) in findings.iter_mut().zip(reasons).filter(|(finding, _)| finding.cause.is_none()) {
+        finding.message.extend(reason.map(|reason| format!(": {}", reason.title)));
+    }
     findings.extend(others.iter().map(|((is_old, _), all)| Finding { existed_before: *is_old, ..note(all) }));
     findings
 }
@@ -145,7 +149,7 @@ fn about(unseen: &Unseen, message: String) -> Finding {
 
 fn warning(unseen: &Unseen) -> Finding {
     let reason = &unseen.obstacle.message;
-    let finding = about(unseen, format!("the change touches {}, which was not rendered: {reason}", unseen.subject));
+    let finding = about(unseen, format!("the change touches {}, which was not rendered", unseen.subject));
     finding.severity(Severity::Warning).cause(Layer::Comparison, reason)
 }
 

@@ -148,11 +148,12 @@ impl PlanArgs {
 
 fn offline_report(outcome: Outcome, platform: Platform, has_checkouts: bool) -> Report {
     let Outcome { changes, unchanged, findings, coverage, workloads } = outcome;
-    let (changes, diff) = (Changes::of_instances(changes, unchanged, platform), workloads.unwrap_or_default());
+    let diff = workloads.unwrap_or_default();
+    let changes = Changes::of_instances(changes, unchanged, platform, diff.secrets.clone());
     let shows_workloads = has_checkouts || diff.changes.iter().any(|change| !change.resources.is_empty());
     let differs = changes.list.iter().any(|change| change.action != Action::Write)
         || !diff.changes.is_empty()
-        || coverage.unseen.iter().any(|unseen| unseen.is_touched);
+        || coverage.unseen.iter().chain(&coverage.unseen_before).any(|unseen| unseen.is_touched);
     let of_plan = changes.summary(&findings);
     let summary = match workloads::closing_line(&diff).filter(|_| shows_workloads || changes.list.is_empty()) {
         Some(line) if changes.list.is_empty() => line,

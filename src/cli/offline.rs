@@ -75,10 +75,12 @@ impl<'a> Offline<'a> {
         }
         let Self { base, rendering, scope, prune, .. } = self;
         ensure!(base.follow.is_empty() || base.base.is_some(), "with -f or -k, --follow needs --base");
-        let (input, sources) = (read(&scope)?, self.input.sources());
+        let sources = self.input.sources();
         let work_tree =
             base.base.as_deref().map(|revision| WorkTree::find(Some(revision), &base.follow)).transpose()?;
         let paths = [&sources.paths[..], &sources.kustomize].concat();
+        work_tree.iter().try_for_each(|work_tree| work_tree.ensure_links_stay_inside(&sources.paths))?;
+        let input = read(&scope)?;
         let repositories = rendering.repositories(work_tree.as_ref(), (&paths, &base.against), None)?;
         let both = work_tree.as_ref().zip(repositories.base_checkout());
         let base_files = both.map(|(work_tree, checkout)| BaseFiles::new(&sources, work_tree, checkout)).transpose()?;
@@ -114,19 +116,16 @@ impl<'a> Offline<'a> {
         let exclude = Exclude::new(&self.input.exclude).context("`--exclude` cannot be used")?;
         let roots = roots::find(&repositories, &exclude, self.choice);
         ensure!(
-            !roots.instances.is_empty() || !roots.unread.is_empty(),
+            !roots.instances.is_empty() || roots.unread.applications() > 0 || !roots.unread.unseen_before.is_empty(),
             "there is nothing to read: this checkout has no Application, ApplicationSet or AppProject; {NAME_THEM}"
         );
         match &roots.instances[..] {
             [] => {}
             [only] => context.console.say(&format!("roots: {}", some_of(&only.roots, 3))),
             several => {
-                let names = some_of(several.iter().filter_map(|instance| instance.name.as_ref()), 5);
-                context.console.say(&format!("roots: {names}"));
-                context.console.say(&format!(
-                    "they give different versions of the same objects, so they are checked as {}",
-                    count(several.len(), "instance")
-                ));
+                let names = some_of(several.iter().filter_map(|instance| instance.name.as_ref()), 12);
+                let instances = count(several.len(), "instance");
+                context.console.say(&format!("roots: rival copies of one object are checked as {instances}: {names}"));
             }
         }
         // A root whose file is gone is gone, whatever --prune says.

@@ -1,5 +1,7 @@
 //! `argoplan render`.
 
+use std::collections::HashSet;
+
 use super::Context;
 use super::console::Format;
 use super::input::{InputArgs, RenderingArgs};
@@ -8,10 +10,10 @@ use super::target::TargetArgs;
 use crate::base::rules;
 use crate::checks::{self, UnseenReport};
 use crate::input::Purpose;
-use crate::model::Object;
+use crate::model::{Key, Object};
 use crate::report::{Exit, Report, rendered};
-use crate::workflow::{InstanceInputs, PlanInputs};
-use crate::workloads::{Coverage, Side};
+use crate::workflow::{Counted, InstanceInputs, PlanInputs};
+use crate::workloads::{Coverage, Side, distinctive_secrets};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,10 +40,11 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let offline = Offline::new(&no_base, &args.input, &args.rendering, &args.target)?;
     let review = offline.load(context, |scope| args.input.read(scope, Purpose::Check))?;
     let (mut objects, mut workloads, mut findings) = (Vec::<Object>::new(), Vec::new(), review.findings.clone());
-    let mut coverage = Coverage { unseen: review.unread.clone(), ..Coverage::default() };
+    let (mut coverage, mut counted) = (review.unread.clone(), Counted::new(&review));
     for InstanceInputs { name, inputs, repeated, .. } in &review.instances {
         let PlanInputs { input, snapshot, schemas, repositories, .. } = inputs;
         let all = input.state.iter().chain(&input.others).chain(&input.tests);
+        let first = objects.len();
         objects.extend(all.filter(|object| !repeated.contains(object.key())).cloned());
         // `render` writes to no target, so every kind is supported.
         findings
@@ -65,9 +68,18 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
             let mut own = checks::rendering_findings(&side);
             checks::silence(&mut own, tree.deployed.iter().map(|one| &one.object), &context.levels);
             findings.extend(own);
-            coverage.extend(Coverage::of(&side, &|root| !repeated.contains(root)), name);
-            let nodes = tree.applications().filter(|node| !repeated.contains(tree.root_of(node).key()));
-            workloads.extend(nodes.map(|node| rendered::Workload::new(node, name)));
+            let mut shown = HashSet::new();
+            let mut counts = |root: &Key, object: &Object| {
+                counted.is_new(repeated.contains(root), object) && shown.insert(object.key().clone())
+            };
+            coverage.extend(Coverage::of(&side, &mut counts), name);
+            let secrets = distinctive_secrets(tree.nodes.iter());
+            let nodes = tree.applications().filter(|node| shown.contains(node.application.key()));
+            workloads.extend(nodes.map(|node| rendered::Workload::new(node, name, &secrets)));
+            let own_objects = objects[first..].iter_mut().filter(|_| !secrets.is_empty());
+            own_objects.for_each(|object| {
+                *object = object.with_value(object.value().map_strings(&|text| secrets.remove_known(text)))
+            });
         }
     }
     findings.extend(checks::unseen(&coverage, UnseenReport::default(), &context.levels));

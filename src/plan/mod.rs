@@ -13,7 +13,7 @@ mod snapshot;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use merge::{FILLED_IN, REPLACED_WHOLE, merge};
-pub use owner::{Owner, SET_LABEL, likely_owner, owner};
+pub use owner::{Owner, SET_LABEL, likely_owner, owner, tracked_by};
 pub use prune::Prune;
 pub use saved::{SavedPlan, TargetIdentity};
 pub use snapshot::{Basis, Ownership, Snapshot, Unread};

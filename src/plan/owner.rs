@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Basis, Snapshot};
-use crate::model::{Kind, Object, State};
+use crate::model::{Key, Kind, Object, State};
 
 /// On a cluster, marks what argoplan applied. Its value is the name given with `--set`.
 /// The `v1` is the version of this format.
@@ -42,6 +42,15 @@ pub fn owner<'a>(object: &'a Object, live: &State) -> Option<Owner<'a>> {
     };
     let deploys_itself = |parent: &&str| object.kind() == Kind::Application && *parent == object.name();
     by_annotation.or_else(by_label).filter(|parent| !deploys_itself(parent)).map(Owner::Parent)
+}
+
+/// The Application that a live object's tracking annotation names. A label is not sure: Helm charts set it too.
+pub fn tracked_by(object: &Object, argocd_namespace: &str) -> Option<Key> {
+    let (parent, rest) = object.annotation(TRACKING_ANNOTATION)?.split_once(':')?;
+    let (namespace, name) = parent.split_once('_').unwrap_or((argocd_namespace, parent));
+    // A controller may copy the annotation to what it makes, and the annotation then names another object.
+    let is_own = rest.ends_with(&format!("/{}", object.name())) && object.metadata()["ownerReferences"].is_empty();
+    is_own.then(|| Key::new(Kind::Application, namespace, name))
 }
 
 impl fmt::Display for Owner<'_> {

@@ -17,7 +17,11 @@ use crate::repos::{Checkout, Obstacle, PathKind, Why, join, with_tag_prefix};
 pub const MOUNT: &str = "repo";
 
 pub fn render(request: Request, workspace: &mut Workspace) -> Rendered {
-    let (checkout, path) = locate(&request).inspect_err(|_| helm::add_referenced_files(&request, workspace))?;
+    let (checkout, path) = locate(&request, workspace).map_err(|obstacle| {
+        // A values file of another source can be wrong, whatever the chart is.
+        let of_values = helm::read_referenced_files(&request, workspace).err().filter(Obstacle::is_failure);
+        of_values.filter(|_| !obstacle.is_failure()).unwrap_or(obstacle)
+    })?;
     let overridden = overrides::apply(&request, &checkout, &path, workspace)?;
     let same_place = |source: &Source| source.field() == request.source.field();
     let source = overridden.as_ref().and_then(|application| Application::new(application).sources().find(same_place));
@@ -40,7 +44,7 @@ pub fn render(request: Request, workspace: &mut Workspace) -> Rendered {
 }
 
 /// The source's files, and its directory among them.
-fn locate(request: &Request) -> Result<(Arc<Checkout>, String), Obstacle> {
+fn locate(request: &Request, workspace: &mut Workspace) -> Result<(Arc<Checkout>, String), Obstacle> {
     references::validate(request)?;
     let source = request.source;
     let url = source.repo_url().unwrap_or_default();
@@ -61,6 +65,8 @@ fn locate(request: &Request) -> Result<(Arc<Checkout>, String), Obstacle> {
     let checkout = repository(request, source)?;
     ensure_links_stay_inside(&checkout)?;
     references::ensure_same_commit(request, &checkout)?;
+    // Without its files, only the commit tells whether a change touches a submodule.
+    checkout.absent_submodule(source.path().unwrap_or_default()).inspect(|(_, commit)| workspace.note(commit));
     let path = app_path(&checkout, source.path().unwrap_or_default())?;
     Ok((checkout, path))
 }

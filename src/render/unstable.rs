@@ -108,25 +108,41 @@ fn blur(first: &Value, second: &Value, field: &FieldPath, is_secret: bool, field
             if is_secret && field.steps().first() == FieldPath::from("data").steps().first() {
                 let plain = |value: &Value| String::from_utf8(decode_base64(value.text())?).ok();
                 let [first, second] = [first, second].map(|value| plain(value).unwrap_or_default());
-                return BASE64_STANDARD.encode(blur_lines(&first, &second)).into();
+                let blurred = if first.is_empty() { UNSTABLE.to_owned() } else { blur_lines(&first, &second) };
+                return BASE64_STANDARD.encode(blurred).into();
             }
-            blur_lines(first.text(), second.text()).into()
+            first
+                .as_str()
+                .filter(|text| !text.is_empty())
+                .map_or(UNSTABLE.to_owned(), |text| blur_lines(text, second.text()))
+                .into()
         }
     }
 }
 
-/// Keeps the lines that both texts have in the same place, so that a real change beside a random line still shows.
+/// Keeps the lines and words that both texts have in the same place, so that a real change beside a random one shows.
 fn blur_lines(first: &str, second: &str) -> String {
     let (first, second) = (lines(first), lines(second));
-    if first.len() <= 1 {
-        return UNSTABLE.to_owned();
-    }
+    let blur_line = |index: usize| match second.get(index).filter(|_| first.len() == second.len()) {
+        Some(other) if !other.contains('\n') => {
+            let words = |line: &str| {
+                line.split_inclusive([' ', '@', ',', ';', '&', '?', '"']).map(str::to_owned).collect::<Vec<_>>()
+            };
+            common(&words(&first[index]), &words(other), |_| UNSTABLE.to_owned()).concat()
+        }
+        _ => UNSTABLE.to_owned(),
+    };
+    common(&first, &second, blur_line).join("\n")
+}
+
+/// The parts of `first` that `second` has at the same distance from its start or its end, and `blur` for the others.
+fn common(first: &[String], second: &[String], blur: impl Fn(usize) -> String) -> Vec<String> {
     let from_end = |index: usize| (second.len() + index).checked_sub(first.len()).and_then(|index| second.get(index));
     let is_stable = |index: usize| [second.get(index), from_end(index)].contains(&first.get(index));
-    let mut kept: Vec<&str> =
-        (0..first.len()).map(|index| if is_stable(index) { &first[index] } else { UNSTABLE }).collect();
-    kept.dedup_by(|next, previous| *next == UNSTABLE && *previous == UNSTABLE);
-    kept.join("\n")
+    let mut kept: Vec<String> =
+        (0..first.len()).map(|index| if is_stable(index) { first[index].clone() } else { blur(index) }).collect();
+    kept.dedup_by(|next, previous| next == UNSTABLE && previous == UNSTABLE);
+    kept
 }
 
 /// A PEM block counts as one line, because some lines of two random certificates agree by chance.

@@ -79,6 +79,7 @@ impl Workspace {
                 self.items.insert(format!("{mount}/{link}"), Item::Link(target.clone()));
             }
         }
+        checkout.absent_submodule(&real).inspect(|(_, commit)| self.note(commit));
         checkout.ensure_present(&real)?;
         Ok(real)
     }

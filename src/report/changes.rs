@@ -9,6 +9,7 @@ use super::text::{CYAN, DIM, GREEN, PLAIN, RED, Text, YELLOW, one_line};
 use crate::base::diagnostic::{Finding, has_errors};
 use crate::base::parallel;
 use crate::base::rules;
+use crate::base::secret::Scrubber;
 use crate::base::value::Str;
 use crate::base::wording::some_of;
 use crate::lang::yaml;
@@ -44,6 +45,8 @@ pub struct Changes {
     pub outcomes: Vec<ChangeOutcome>,
     /// One for each change, or none if there is only one instance.
     pub instances: Vec<Option<Str>>,
+    /// What rendered Secrets hold, which a root may repeat in its Helm values.
+    secrets: Vec<Scrubber>,
     platform: Platform,
     unchanged: usize,
 }
@@ -54,15 +57,21 @@ impl Changes {
             list: plan.changes.clone(),
             outcomes: Vec::new(),
             instances: Vec::new(),
+            secrets: Vec::new(),
             platform,
             unchanged: plan.unchanged,
         }
     }
 
     /// The changes of several instances, each with its instance.
-    pub fn of_instances(changes: Vec<(Change, Option<Str>)>, unchanged: usize, platform: Platform) -> Self {
+    pub fn of_instances(
+        changes: Vec<(Change, Option<Str>)>,
+        unchanged: usize,
+        platform: Platform,
+        secrets: Vec<Scrubber>,
+    ) -> Self {
         let (list, instances) = changes.into_iter().unzip();
-        Self { list, outcomes: Vec::new(), instances, platform, unchanged }
+        Self { list, outcomes: Vec::new(), instances, secrets, platform, unchanged }
     }
 
     /// `Plan: 2 to create, 1 to update, 0 to delete, 7 unchanged.`
@@ -139,7 +148,8 @@ impl Changes {
         }
         let [before, after] =
             [masked.before, masked.after].map(|form| if form.is_null() { String::new() } else { yaml::write(&form) });
-        Diff { text: remarks + &hunks(&before, &after), edits }
+        let scrub = |text: String, secrets: &Scrubber| secrets.remove_known(&text);
+        Diff { text: self.secrets.iter().fold(remarks + &hunks(&before, &after), scrub), edits }
     }
 
     /// `Application argocd/web`, with its instance if there are several.

@@ -37,7 +37,7 @@ fn phrase(why: Option<Why>, number: usize) -> String {
         Some(Why::Unexpanded) => return format!("{} that cannot be expanded offline", count(number, "ApplicationSet")),
         Some(Why::OtherInstance) => "for another cluster's Argo CD",
         Some(Why::FailedBefore) => "with an error before the change",
-        Some(Why::NeedsValues) => "from a chart whose values are not known",
+        Some(Why::NeedsValues) => "from a chart or template whose values are not known",
         Some(Why::Io) => "for a fault on this machine",
     };
     format!("{number} {words}")

@@ -3,9 +3,10 @@
 use super::Text;
 use super::text::one_line;
 use crate::base::diagnostic::Subject;
+use crate::base::secret::Scrubber;
 use crate::base::value::{Str, Value, value};
 use crate::lang::yaml;
-use crate::workloads::{ApplicationNode, repeated_secrets};
+use crate::workloads::{ApplicationNode, own_secrets};
 
 pub struct Workload {
     application: Subject,
@@ -16,10 +17,12 @@ pub struct Workload {
 }
 
 impl Workload {
-    pub fn new(node: &ApplicationNode, instance: &Option<Str>) -> Self {
-        let (scrubber, manifests) = (repeated_secrets([node].into_iter()), &node.manifests);
+    pub fn new(node: &ApplicationNode, instance: &Option<Str>, others: &Scrubber) -> Self {
+        let (scrubber, manifests) = (own_secrets([node].into_iter()), &node.manifests);
         let objects = manifests.renderings.iter().flat_map(|rendering| &rendering.objects);
-        let items = objects.map(|object| object.masked().map_strings(&|text| scrubber.remove_known(text))).collect();
+        let items = objects
+            .map(|object| object.masked().map_strings(&|text| others.remove_known(&scrubber.remove_known(text))))
+            .collect();
         Self {
             application: node.application.subject(),
             instance: instance.clone(),

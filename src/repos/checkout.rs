@@ -40,20 +40,38 @@ pub enum Entry {
 pub struct File {
     /// Where Git holds the content. Without it, the file is on disk.
     object: Option<(Arc<Git>, String)>,
+    /// For a tracked file on disk: its object in the index.
+    staged: Option<(Arc<Git>, String)>,
     blob: OnceLock<Result<Arc<Blob>, Obstacle>>,
 }
 
 impl Entry {
     pub(super) fn on_disk() -> Self {
-        Self::File(File { object: None, blob: OnceLock::new() })
+        Self::File(File { object: None, staged: None, blob: OnceLock::new() })
+    }
+
+    pub(super) fn tracked(git: &Arc<Git>, id: &str) -> Self {
+        Self::File(File { object: None, staged: Some((git.clone(), id.to_owned())), blob: OnceLock::new() })
     }
 
     pub(super) fn in_git(git: &Arc<Git>, id: &str) -> Self {
-        Self::File(File { object: Some((git.clone(), id.to_owned())), blob: OnceLock::new() })
+        Self::File(File { object: Some((git.clone(), id.to_owned())), staged: None, blob: OnceLock::new() })
     }
 
     pub fn in_memory(bytes: impl Into<Vec<u8>>) -> Self {
-        Self::File(File { object: None, blob: OnceLock::from(Ok(Blob::new(bytes))) })
+        Self::File(File { object: None, staged: None, blob: OnceLock::from(Ok(Blob::new(bytes))) })
+    }
+}
+
+impl File {
+    /// Git may check a file out with CRLF, as on Windows, while Argo CD gets the LF that is committed.
+    fn as_committed(&self, bytes: Vec<u8>) -> Vec<u8> {
+        let Some((git, id)) = self.staged.as_ref().filter(|_| bytes.contains(&b'\r')) else { return bytes };
+        let is_converted = git.blobs(&[id]).remove(0).is_ok_and(|staged| !staged.contains(&b'\r'));
+        match str::from_utf8(&bytes) {
+            Ok(text) if is_converted => text.replace("\r\n", "\n").into_bytes(),
+            _ => bytes,
+        }
     }
 }
 
@@ -82,10 +100,6 @@ impl Checkout {
 
     pub(super) fn on_disk(self, root: &Path) -> Self {
         Self { root: Some(root.to_owned()), ..self }
-    }
-
-    pub fn label(&self) -> &str {
-        &self.label
     }
 
     pub fn revision(&self) -> &str {
@@ -170,17 +184,23 @@ impl Checkout {
         self.escaping_link.get_or_init(|| self.entries.iter().find(escapes).map(|(path, _)| path.clone())).as_deref()
     }
 
-    /// Fails if a path is, or lies in, a submodule that is not at hand. Then it is not known what is there.
-    pub fn ensure_present(&self, path: &str) -> Result<(), Obstacle> {
+    /// The submodule that a path is or lies in, with its commit, if its files are not at hand.
+    pub fn absent_submodule(&self, path: &str) -> Option<(&str, &str)> {
         let real = self.resolve(path).unwrap_or_default();
         let mut prefixes = real.match_indices('/').map(|(end, _)| &real[..end]).chain([real.as_str()]);
-        match prefixes.find(|prefix| matches!(self.entries.get(*prefix), Some(Entry::Submodule(_)))) {
-            Some(submodule) => {
-                let message = format!("the submodule {} is not checked out", self.display(submodule));
-                Err(Obstacle::unseen(Why::NotInClone, message).help("run `git submodule update --init --recursive`"))
-            }
-            None => Ok(()),
-        }
+        prefixes.find_map(|prefix| match self.entries.get_key_value(prefix)? {
+            (path, Entry::Submodule(commit)) => Some((path.as_str(), commit.as_str())),
+            _ => None,
+        })
+    }
+
+    /// Fails in such a submodule, where it is not known what is there.
+    pub fn ensure_present(&self, path: &str) -> Result<(), Obstacle> {
+        let Some((submodule, _)) = self.absent_submodule(path) else { return Ok(()) };
+        let message = format!("the submodule {} is not checked out", self.display(submodule));
+        let help =
+            "run `git submodule update --init --recursive`; in a fetched repository, check that it can be fetched";
+        Err(Obstacle::unseen(Why::NotInClone, message).help(help))
     }
 
     /// Follows links.
@@ -193,7 +213,7 @@ impl Checkout {
         };
         let read = || match &file.object {
             Some((git, id)) => git.blobs(&[id]).remove(0),
-            None => self.read_from_disk(real),
+            None => self.read_from_disk(real).map(|bytes| file.as_committed(bytes)),
         };
         file.blob.get_or_init(|| self.named(real, read())).clone()
     }
@@ -201,7 +221,9 @@ impl Checkout {
     /// Reads many files from Git at once, which is several times as fast as one by one.
     pub fn prefetch<'a>(&self, paths: impl IntoIterator<Item = &'a str>) {
         let unread = paths.into_iter().filter_map(|path| match self.entries.get(path)? {
-            Entry::File(File { object: Some((git, id)), blob }) if blob.get().is_none() => Some((git, id, blob, path)),
+            Entry::File(File { object: Some((git, id)), blob, .. }) if blob.get().is_none() => {
+                Some((git, id, blob, path))
+            }
             _ => None,
         });
         let unread: Vec<_> = unread.collect();

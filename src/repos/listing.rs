@@ -67,7 +67,8 @@ fn add_work_tree(git: &Arc<Git>, prefix: &str, entries: &mut Entries) -> Result<
                 None
             }
             _ if mode == SUBMODULE => Some(Entry::Submodule(id.to_owned())),
-            Ok(metadata) if metadata.is_file() => Some(Entry::on_disk()),
+            Ok(metadata) if metadata.is_file() && id.is_empty() => Some(Entry::on_disk()),
+            Ok(metadata) if metadata.is_file() => Some(Entry::tracked(git, id)),
             Ok(_) => link(&place),
             // A sparse checkout leaves the file off the disk.
             Err(_) if tag == "S" => Some(in_git(git, mode, id)),

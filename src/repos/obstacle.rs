@@ -50,7 +50,7 @@ pub enum Why {
     OtherInstance,
     /// The source failed before the change, so there is nothing to compare with.
     FailedBefore,
-    /// A chart that makes Applications, and does not render with its default values.
+    /// A root that is a chart or a template, and whose values are not known.
     NeedsValues,
     /// A fault of this machine, such as a full disk.
     Io,
@@ -102,6 +102,13 @@ impl Obstacle {
             self.help = Some("there is nothing to compare with; `render --workloads` shows what it deploys now".into());
         }
         self
+    }
+
+    /// A failure that was there before a change is only counted. This says that the change touches the source.
+    pub fn on_both_sides(self) -> Self {
+        Self::unseen(Why::FailedBefore, format!("it fails before and after the change: {}", self.message))
+            .details(&self.details)
+            .help("`validate` shows the error; check that your Helm and Kustomize have Argo CD's versions")
     }
 
     /// Whether Argo CD would fail too.

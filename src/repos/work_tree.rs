@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{anyhow, bail};
+use walkdir::WalkDir;
 
 use super::{Checkout, Git, LocalRepository, join};
 use crate::base::files::resolved;
@@ -29,8 +30,13 @@ impl WorkTree {
         let ask = |arguments: &[&str]| git.run(arguments).unwrap_or_default();
         // Each of these takes a few milliseconds, which is much of a run from the cache.
         let (place, urls, default, head, compared) = std::thread::scope(|threads| {
-            let urls = threads
-                .spawn(|| ask(&["remote", "-v"]) + "\n" + &ask(&["config", "--get-regexp", r"^remote\..*\.url$"]));
+            let urls = threads.spawn(|| {
+                // An Application may use the URL as it is written, or as `insteadOf` rewrites it.
+                let settings = ask(&["config", "--get-regexp", r"^remote\..*\.url$|^url\..*\.insteadof$"]);
+                let (remotes, rewrites): (Vec<&str>, Vec<&str>) =
+                    settings.lines().partition(|line| line.starts_with("remote."));
+                remotes.join("\n") + "\n" + &if rewrites.is_empty() { String::new() } else { ask(&["remote", "-v"]) }
+            });
             let default = threads.spawn(|| ask(&["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]));
             let compared = threads.spawn(|| base.map(|base| merge_base(&git, base)).transpose());
             let (place, head) = (git.run(&["rev-parse", "--show-toplevel", "--show-cdup"]), git.commit("HEAD"));
@@ -70,6 +76,25 @@ impl WorkTree {
             .any(|part| part != Path::new("") && self.root.join(part).join(".git").exists());
         let is_tracked = || Git::new(&self.root).run(&["ls-files", "--error-unmatch", "--", &path]).is_ok();
         (path.is_empty() || (!is_apart && is_tracked())).then_some(path)
+    }
+
+    /// A change must not lead `-f` out of the checkout. A path that the user typed may lie anywhere.
+    pub fn ensure_links_stay_inside(&self, paths: &[PathBuf]) -> anyhow::Result<()> {
+        for path in paths {
+            let parents = path.ancestors().map(Path::to_owned);
+            let below = WalkDir::new(path).follow_links(true).into_iter().flatten().map(|entry| entry.into_path());
+            let is_inside = |link: &PathBuf| {
+                link.parent().is_some_and(|parent| self.locate(&Path::new(".").join(parent)).is_some())
+            };
+            let leaves = |link: &PathBuf| link.is_symlink() && is_inside(link) && self.locate(link).is_none();
+            if let Some(link) = parents.chain(below).find(leaves) {
+                bail!(
+                    "the symbolic link {} leads out of the checkout, so --base does not read it; remove the link",
+                    link.display()
+                );
+            }
+        }
+        Ok(())
     }
 
     /// One of its directories as a repository: as it is on disk, and at the base if there is one.

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 pub use base::{BaseFiles, read_base};
 pub use load::{PlanInputs, read_schemas};
-pub use review::{InstanceInputs, Outcome, Review};
+pub use review::{Counted, InstanceInputs, Outcome, Review};
 
 use crate::base::diagnostic::{Finding, Levels, has_errors};
 use crate::base::rules;
@@ -53,7 +53,7 @@ pub struct WaitOptions {
 impl<'a> Pipeline<'a> {
     /// Plans, renders and checks. Nothing is written.
     pub fn propose(self) -> Proposal {
-        let mut proposal = self.judge(&|_| true);
+        let mut proposal = self.judge(&mut |_, _| true);
         let Some(coverage) = proposal.coverage.as_mut() else { return proposal };
         let written: HashSet<&Key> = proposal.plan.changes.iter().map(Change::key).collect();
         for unseen in &mut coverage.unseen {
@@ -68,8 +68,8 @@ impl<'a> Pipeline<'a> {
         proposal
     }
 
-    /// As [`Self::propose`], without the findings about coverage, and only with the workloads below `counts`.
-    fn judge(self, counts: &dyn Fn(&Key) -> bool) -> Proposal {
+    /// As [`Self::propose`], without the findings about coverage, and only with the Applications that `counts`.
+    fn judge(self, counts: &mut dyn FnMut(&Key, &Object) -> bool) -> Proposal {
         // What a broken file declares is unknown, so no delete can be planned beside one.
         let is_partial = self.input.findings.iter().any(Finding::is_unreadable);
         let prune = if is_partial { &Prune::default() } else { self.prune };
@@ -78,14 +78,18 @@ impl<'a> Pipeline<'a> {
         let mut context = Pipeline { prune, ..self }.render(&plan, &gaps);
         let mut coverage = self.repositories.renders().then(|| Coverage::of(&context.after, counts));
         if let Some(coverage) = coverage.as_mut().filter(|_| self.snapshot.basis == Basis::Manifests) {
-            let mut diff = WorkloadDiff::new(&context.before, &context.after, &checks::all_deletes(&context).0);
-            diff.changes.retain(|change| counts(&change.root));
+            let diff = WorkloadDiff::new(&context.before, &context.after, &checks::all_deletes(&context).0);
             coverage.mark_touched(&diff);
             context.workloads = Some(diff);
         }
         let Judgement { findings, policies_first } = checks::judge(&context, self.levels);
         let workloads = context.workloads.take();
-        drop(context);
+        // Freeing two large trees takes long, and such a run ends soon.
+        if self.repositories.has_own_checkout() {
+            std::mem::forget(context)
+        } else {
+            drop(context)
+        }
         Proposal { plan, findings, policies_first, coverage, workloads }
     }
 

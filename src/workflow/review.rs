@@ -10,7 +10,7 @@ use crate::base::value::Str;
 use crate::base::wording::some_of;
 use crate::checks::{self, UnseenReport};
 use crate::kubernetes::schema::Schemas;
-use crate::model::{Key, State};
+use crate::model::{Key, Object, State};
 use crate::plan::{Basis, Change, Prune, Snapshot};
 use crate::repos::{ObstacleKind, Why};
 use crate::workloads::roots::Roots;
@@ -20,7 +20,7 @@ use crate::workloads::{Coverage, Repositories, Unseen, WorkloadDiff};
 pub struct Review {
     pub instances: Vec<InstanceInputs>,
     /// The roots that could not be read.
-    pub unread: Vec<Unseen>,
+    pub unread: Coverage,
     /// The findings that belong to no instance.
     pub findings: Vec<Finding>,
     pub base_files: Option<BaseFiles>,
@@ -33,8 +33,22 @@ pub struct InstanceInputs {
     /// The files and directories that were found. Empty if the input was named.
     pub roots: Vec<String>,
     pub inputs: PlanInputs,
-    /// The objects whose changes and Applications an earlier instance reports.
+    /// The objects that an earlier instance has too.
     pub repeated: HashSet<Key>,
+}
+
+/// The Applications of the instances so far. Below a root that several share, an equal one is counted once.
+pub struct Counted(Option<HashSet<(String, String)>>);
+
+impl Counted {
+    pub fn new(review: &Review) -> Self {
+        Self((review.instances.len() > 1).then(HashSet::new))
+    }
+
+    pub fn is_new(&mut self, is_shared: bool, object: &Object) -> bool {
+        let version = || (object.name().to_owned(), object.spec().to_json());
+        self.0.as_mut().is_none_or(|seen| seen.insert(version()) || !is_shared)
+    }
 }
 
 #[derive(Default)]
@@ -83,8 +97,10 @@ impl Review {
 
     pub fn run(&self, levels: &Levels) -> Outcome {
         let mut outcome = Outcome { workloads: self.has_two_sides.then(WorkloadDiff::default), ..Outcome::default() };
+        let mut counted = Counted::new(self);
         for InstanceInputs { name, inputs, repeated, .. } in &self.instances {
-            let proposal = inputs.pipeline(levels).judge(&|root| !repeated.contains(root));
+            let proposal =
+                inputs.pipeline(levels).judge(&mut |root, object| counted.is_new(repeated.contains(root), object));
             let changes = proposal.plan.changes.iter().filter(|change| !repeated.contains(change.key()));
             let changes: Vec<_> = changes.map(|change| (change.clone(), name.clone())).collect();
             let unchanged = proposal.plan.unchanged + proposal.plan.changes.len() - changes.len();
@@ -95,14 +111,17 @@ impl Review {
                 .findings
                 .extend(proposal.findings.into_iter().map(|finding| Finding { instance: name.clone(), ..finding }));
             outcome.coverage.extend(proposal.coverage.unwrap_or_default(), name);
-            if let Some((all, own)) = outcome.workloads.as_mut().zip(proposal.workloads) {
+            if let Some((all, mut own)) = outcome.workloads.as_mut().zip(proposal.workloads) {
+                own.changes.retain(|change| {
+                    !repeated.contains(&change.root) || !all.changes.iter().any(|one| one.is_same_as(change))
+                });
                 all.extend(own, name);
             }
             // Freeing a large plan takes long, and the process is about to exit.
             std::mem::forget(proposal.plan);
         }
         self.leave_out_foreign_roots(&mut outcome.coverage);
-        outcome.coverage.unseen.extend(self.unread.iter().cloned());
+        outcome.coverage.extend(self.unread.clone(), &None);
         if self.instances.len() > 1 {
             outcome.findings = merged(outcome.findings);
         }

@@ -51,10 +51,10 @@ impl Unseen {
 }
 
 impl Coverage {
-    /// Counts the Applications below those objects of the state for which `counts` holds.
-    pub fn of(side: &Side, counts: &dyn Fn(&Key) -> bool) -> Self {
+    /// `counts` gets each Application or set after the object of the state that it descends from.
+    pub fn of(side: &Side, counts: &mut dyn FnMut(&Key, &Object) -> bool) -> Self {
         let (tree, mut coverage) = (side.tree(), Self::default());
-        for node in tree.applications().filter(|node| counts(tree.root_of(node).key())) {
+        for node in tree.applications().filter(|node| counts(tree.root_of(node).key(), &node.application)) {
             let (application, edited) = (&node.application, node.set().unwrap_or(&node.application));
             match node.manifests.obstacle() {
                 Some(obstacle) => coverage.unseen.push(Unseen::new(application, edited, obstacle)),
@@ -63,7 +63,7 @@ impl Coverage {
         }
         let parents: HashMap<&Key, usize> = tree.deployed.iter().map(|one| (one.object.key(), one.parent)).collect();
         for (set, obstacle) in unexpanded_sets(side) {
-            if counts(parents.get(set.key()).map_or(set, |parent| tree.root_of(&tree.nodes[*parent])).key()) {
+            if counts(parents.get(set.key()).map_or(set, |parent| tree.root_of(&tree.nodes[*parent])).key(), set) {
                 coverage.unseen.push(Unseen::new(set, set, &obstacle));
             }
         }
@@ -75,13 +75,9 @@ impl Coverage {
         let changes = diff.changes.iter().filter_map(|change| Some((change, change.obstacle.as_ref()?)));
         let mut touched: IndexMap<Subject, _> =
             changes.map(|(change, obstacle)| (change.application.subject(), (change, obstacle))).collect();
-        // An old failure is only counted, and would hide that the change touches something that nobody has seen.
         for (change, obstacle) in touched.values().filter(|(change, _)| change.keeps_failing) {
-            let message = format!("it fails before and after the change: {}", obstacle.message);
-            let obstacle = Obstacle::unseen(Why::FailedBefore, message).details(&obstacle.details);
-            let obstacle =
-                obstacle.help("`validate` shows the error; check that your Helm and Kustomize have Argo CD's versions");
-            let unseen = Unseen::new(&change.application, &change.application, &obstacle);
+            let unseen =
+                Unseen::new(&change.application, &change.application, &Obstacle::clone(obstacle).on_both_sides());
             self.unseen_before.push(Unseen { is_touched: true, ..unseen });
         }
         self.unseen.iter_mut().for_each(|unseen| unseen.is_touched = touched.swap_remove(&unseen.subject).is_some());

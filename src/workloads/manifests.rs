@@ -8,7 +8,7 @@ use crate::argocd::view::View;
 use crate::base::value::FieldPath;
 use crate::model::Object;
 use crate::render::{self, RenderSettings, Rendering, Request, Workspace};
-use crate::repos::{Digest, Hasher, Obstacle, Why};
+use crate::repos::{Digest, Obstacle, Why};
 
 #[derive(Clone, Debug, Default)]
 pub struct Manifests {
@@ -20,8 +20,10 @@ pub struct Manifests {
     pub is_complete: bool,
     /// The field of each source that could not be rendered, and why.
     pub obstacles: Vec<(FieldPath, Obstacle)>,
-    /// Covers the files that the sources read. It tells whether a change touches a source that cannot be rendered.
-    pub inputs: Digest,
+    /// For each source, a digest of the files that it reads. It tells whether a change touches one that is missing.
+    pub inputs: Vec<Digest>,
+    /// The positions of the sources that could not be rendered.
+    missing: Vec<usize>,
 }
 
 impl Manifests {
@@ -30,7 +32,7 @@ impl Manifests {
         let Some(objects) = repositories.supplied_for(application) else {
             return repositories.render_once(application, settings, render);
         };
-        let inputs = if repositories.has_base() { render().inputs } else { Digest::default() };
+        let inputs = if repositories.has_base() { render().inputs } else { Vec::new() };
         if objects.is_empty() {
             // An empty file is what a failed `helm template` leaves behind.
             let obstacle = Obstacle::unseen(Why::Plugin, "the file that --rendered names contains no manifest");
@@ -49,20 +51,23 @@ impl Manifests {
         let Some(server) = repositories.server.as_deref() else { return Self::default() };
         let revealed = application.reveal_known();
         let (view, namespace) = (Application::new(&revealed), application.namespace());
-        let (mut manifests, mut inputs) = (Self::default(), Hasher::default());
-        for source in rendered_sources(view) {
+        let mut manifests = Self::default();
+        for (position, source) in rendered_sources(view).enumerate() {
             let checkouts = &repositories.checkouts;
             let mut workspace = Workspace::default();
             let request = Request { application: view, namespace, source, settings, checkouts, server };
             match render::render(request, &mut workspace) {
                 Ok(rendering) => manifests.add(rendering),
-                Err(obstacle) => manifests.obstacles.push((source.field(), obstacle)),
+                Err(obstacle) => {
+                    manifests.obstacles.push((source.field(), obstacle));
+                    manifests.missing.push(position);
+                }
             }
             if repositories.has_checkouts() {
-                inputs.add(workspace.fingerprint().0);
+                manifests.inputs.push(workspace.fingerprint());
             }
         }
-        Self { is_complete: manifests.obstacles.is_empty(), inputs: inputs.finish(), ..manifests }
+        Self { is_complete: manifests.obstacles.is_empty(), ..manifests }
     }
 
     fn add(&mut self, rendering: Arc<Rendering>) {
@@ -77,6 +82,24 @@ impl Manifests {
             None => &rendering.objects,
         });
         all.filter(|object| is_synced(object))
+    }
+
+    pub fn sees_the_same_sources(&self, other: &Self) -> bool {
+        (self.is_complete, &self.missing, self.renderings.is_empty())
+            == (other.is_complete, &other.missing, other.renderings.is_empty())
+            || (self.is_complete && other.is_complete)
+    }
+
+    /// Whether an object that only `newer` has is new.
+    pub fn sees_as_much_as(&self, newer: &Self) -> bool {
+        self.is_complete || self.sees_the_same_sources(newer)
+    }
+
+    pub fn misses_the_same_files(&self, other: &Self) -> bool {
+        self.missing
+            .iter()
+            .chain(&other.missing)
+            .all(|position| self.inputs.get(*position) == other.inputs.get(*position))
     }
 
     /// The first reason why the manifests are not complete. A failure goes before what is only unseen.

@@ -23,7 +23,7 @@ mod tree;
 mod walk;
 
 pub use coverage::{Coverage, Unseen};
-pub use diff::{ImageChange, ResourceChange, WorkloadChange, WorkloadDiff, repeated_secrets};
+pub use diff::{ImageChange, ResourceChange, WorkloadChange, WorkloadDiff, distinctive_secrets, own_secrets};
 pub use expansion::{Expansion, Generated, against_set};
 pub use manifests::Manifests;
 pub use node::{ApplicationNode, INVALID_SPEC, Provenance};

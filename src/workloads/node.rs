@@ -64,6 +64,12 @@ impl ApplicationNode {
         top.set().unwrap_or(&top.application)
     }
 
+    /// The same Application, without a parent, with what it would deploy on another side.
+    pub(super) fn rendered_on(&self, side: &Side) -> Self {
+        let (application, provenance) = (self.application.clone(), self.provenance.clone());
+        Self { application, provenance, parent: None, manifests: self.render(side) }
+    }
+
     pub(super) fn render(&self, side: &Side) -> Manifests {
         let repositories = &side.repositories;
         if repositories.supplied_for(&self.application).is_none() {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{ApplicationNode, Side};
 use crate::model::{Key, Kind, Object};
-use crate::plan::{Basis, Owner, owner};
+use crate::plan::{Basis, tracked_by};
 
 pub struct Removal {
     pub object: Object,
@@ -17,31 +17,32 @@ pub struct Removal {
 /// Only what is certain: a parent that cannot be rendered after the change removes nothing.
 pub fn removals(before: &Side, after: &Side) -> Vec<Removal> {
     let tree = after.tree();
-    let rendered = tree.nodes.iter().filter(|node| node.manifests.is_complete && !node.is_template());
-    let parents: HashMap<&str, &ApplicationNode> = rendered.map(|node| (node.application.name(), node)).collect();
-    if parents.is_empty() || after.snapshot.basis == Basis::Nothing {
+    if after.snapshot.basis == Basis::Nothing || tree.nodes.iter().all(|node| node.manifests.renderings.is_empty()) {
         return Vec::new();
     }
-    let mut children: Vec<(&Object, &str)> = Vec::new();
+    let parents: HashMap<&Key, &ApplicationNode> =
+        tree.applications().map(|node| (node.application.key(), node)).collect();
+    let mut children: Vec<(&Object, &ApplicationNode)> = Vec::new();
     if after.snapshot.basis == Basis::Server {
-        let live = before
-            .state
-            .iter()
-            .filter(|object| matches!(object.kind(), Kind::Application | Kind::ApplicationSet | Kind::AppProject));
-        // Only the annotation is sure: Helm charts set the tracking label too.
-        children.extend(live.filter_map(|object| match owner(object, &Default::default()) {
-            Some(Owner::Parent(parent)) => Some((object, parent)),
-            _ => None,
+        let is_child =
+            |object: &&Object| matches!(object.kind(), Kind::Application | Kind::ApplicationSet | Kind::AppProject);
+        children.extend(before.state.iter().filter(is_child).filter_map(|object| {
+            let parent = parents.get(&tracked_by(object, &after.scope().namespace)?)?;
+            parent.manifests.is_complete.then_some((object, *parent))
         }));
     }
     let earlier = before.tree();
-    children.extend(earlier.deployed.iter().map(|one| (&one.object, earlier.nodes[one.parent].application.name())));
+    children.extend(earlier.deployed.iter().filter_map(|one| {
+        let old = &earlier.nodes[one.parent];
+        let new = parents.get(old.application.key())?;
+        (new.manifests.is_complete || new.manifests.sees_the_same_sources(&old.manifests))
+            .then_some((&one.object, *new))
+    }));
 
     // A child that moves to another parent stays, and so does one that a parent deploys to a cluster of unknown name.
     let mut settled: HashSet<&Key> =
         tree.deployed.iter().map(|one| &one.object).chain(&tree.foreign).map(Object::key).collect();
-    let removal = |(object, parent): (&'_ Object, &str)| {
-        let parent = parents.get(parent)?;
+    let removal = |(object, parent): (&Object, &ApplicationNode)| {
         // A checkout of some other revision says nothing about a parent that the change leaves alone.
         let is_unchanged =
             before.state.get(parent.application.key()).is_some_and(|old| old.spec() == parent.application.spec());

@@ -68,6 +68,8 @@ pub struct Finding {
     pub patch: Option<String>,
     /// Findings with the same cause are printed together.
     pub cause: Option<Cause>,
+    /// The resources that one finding stands for. It is old only if it stood for all of them before the change.
+    pub resources: Vec<Subject>,
     /// The other side of the change has it too. Unless it is an error, text and Markdown only count it.
     pub existed_before: bool,
     /// `--deny warnings` does not make it an error. Denying its rule does.
@@ -90,6 +92,7 @@ impl Finding {
             details: Vec::new(),
             patch: None,
             cause: None,
+            resources: Vec::new(),
             existed_before: false,
             is_advisory: false,
             instance: None,

@@ -56,7 +56,9 @@ fn matched_shapes<'a>(policy: &Policy, schemas: &'a Schemas) -> Option<Vec<(Kind
             .strings()
             .flat_map(|group| rule["resources"].strings().map(move |resource| (group, resource)))
         {
-            let plural = resource.split('/').next()?;
+            // A subresource such as `serviceaccounts/token` is sent as another kind.
+            let (plural, _) = Some(resource.split_once('/').unwrap_or((resource, "")))
+                .filter(|(_, sub)| ["", "*", "status"].contains(sub))?;
             let kind = Kind::known().find(|kind| kind.plural() == plural && [kind.group(), "*"].contains(&group))?;
             if shapes.iter().all(|(known, _)| *known != kind) {
                 shapes.push((kind, Shape::of(kind, schemas)?));

@@ -9,7 +9,7 @@ use crate::argocd::clusters::Endpoint;
 use crate::argocd::project::{AppProject, EntryLocation, Project, Verdict};
 use crate::argocd::settings;
 use crate::argocd::view::{Cursor, View};
-use crate::base::diagnostic::{Finding, Layer, Severity};
+use crate::base::diagnostic::{Finding, Layer, Severity, Subject};
 use crate::base::rules::{self, Rule};
 use crate::base::value::{FieldPath, Str, Value, value};
 use crate::base::wording::{closest, count};
@@ -267,15 +267,15 @@ impl<'a> GateCheck<'a, '_> {
         let settings = settings::argocd_cm(self.side.configuration(), self.side.scope());
         let filter = Filter::new(settings, cluster.server.as_deref().unwrap_or_default()).unwrap_or_default();
         // One finding for each refused kind or namespace, at the first resource that has it.
-        let mut refused: IndexMap<(Gate, String), (Refusal, usize)> = IndexMap::new();
+        let mut refused: IndexMap<(Gate, String), (Refusal, Vec<Subject>)> = IndexMap::new();
         for object in objects.iter().filter(|object| filter.excludes(object.group(), object.kind_name()).is_none()) {
             let namespace = Some(stated_namespace(object)).filter(|namespace| !namespace.is_empty()).or(default);
             for (identity, refusal) in self.resource(object, cluster, namespace) {
                 match refused.entry((refusal.gate, identity)) {
-                    Entry::Vacant(entry) => drop(entry.insert((refusal, 1))),
+                    Entry::Vacant(entry) => drop(entry.insert((refusal, vec![object.subject()]))),
                     Entry::Occupied(mut entry) => {
-                        let (first, number) = entry.get_mut();
-                        *number += 1;
+                        let (first, resources) = entry.get_mut();
+                        resources.push(object.subject());
                         if refusal.finding.severity > first.finding.severity {
                             *first = refusal;
                         }
@@ -283,7 +283,9 @@ impl<'a> GateCheck<'a, '_> {
                 }
             }
         }
-        for (mut refusal, number) in refused.into_values() {
+        for (mut refusal, resources) in refused.into_values() {
+            let number = resources.len();
+            refusal.finding.resources = resources;
             refusal.finding = refusal
                 .finding
                 .details((number > 1).then(|| format!("{} are refused for this reason", count(number, "resource"))));

@@ -11,8 +11,8 @@ use crate::checks::ChangeContext;
 use crate::model::{Key, Kind, Object};
 use crate::plan::{Basis, Owner, owner};
 
-/// What each Application and ApplicationSet owns, by the owner's kind and name.
-type Children<'a> = HashMap<(Kind, &'a str), Vec<&'a Object>>;
+/// What each Application and ApplicationSet owns, by the owner's kind, name and, if that is known, namespace.
+type Children<'a> = HashMap<(Kind, &'a str, Option<&'a str>), Vec<&'a Object>>;
 
 /// The deleted objects, children and generated Applications included, and descriptions of those that cannot be listed.
 pub fn all_deletes(context: &ChangeContext) -> (BTreeSet<Key>, Vec<String>) {
@@ -35,11 +35,18 @@ pub fn all_deletes(context: &ChangeContext) -> (BTreeSet<Key>, Vec<String>) {
         if !gone.insert(object.key().clone()) || !(is_set || Application::of(object).cascades()) {
             continue;
         }
-        let own = children.get(&(object.kind(), object.name()));
-        if is_set && own.is_none() && !context.before.is_expanded(object.key()) && !shows_children(context) {
+        let own =
+            [Some(object.namespace()), None].map(|namespace| children.get(&(object.kind(), object.name(), namespace)));
+        if is_set
+            && own.iter().all(Option::is_none)
+            && !context.before.is_expanded(object.key())
+            && !shows_children(context)
+        {
             uncounted.push(format!("the Applications of {object}"));
         }
-        pending.extend(own.into_iter().flatten().filter(|child| !is_set || child.namespace() == object.namespace()));
+        pending.extend(
+            own.into_iter().flatten().flatten().filter(|child| !is_set || child.namespace() == object.namespace()),
+        );
     }
     (gone, uncounted)
 }
@@ -78,22 +85,18 @@ fn children<'a>(context: &'a ChangeContext) -> Children<'a> {
     let (mut children, live) = (Children::new(), context.before.state);
     for object in live.iter() {
         let owner = match owner(object, live) {
-            Some(Owner::Parent(name)) => (Kind::Application, name),
-            Some(Owner::Controller { kind: "ApplicationSet", name }) => (Kind::ApplicationSet, name),
+            Some(Owner::Parent(name)) => (Kind::Application, name, None),
+            Some(Owner::Controller { kind: "ApplicationSet", name }) => (Kind::ApplicationSet, name, None),
             _ => continue,
         };
         children.entry(owner).or_default().push(object);
     }
     if !shows_children(context) {
         let tree = context.before.tree();
-        for one in &tree.deployed {
-            children
-                .entry((Kind::Application, tree.nodes[one.parent].application.name()))
-                .or_default()
-                .push(&one.object);
-        }
-        for generated in context.before.expansions().into_iter().flat_map(|all| &all.generated) {
-            children.entry((Kind::ApplicationSet, generated.set.name())).or_default().push(&generated.application);
+        let deployed = tree.deployed.iter().map(|one| (&tree.nodes[one.parent].application, &one.object));
+        let generated = context.before.expansions().into_iter().flat_map(|all| &all.generated);
+        for (owner, object) in deployed.chain(generated.map(|one| (&one.set, &one.application))) {
+            children.entry((owner.kind(), owner.name(), Some(owner.namespace()))).or_default().push(object);
         }
     }
     children

@@ -18,7 +18,7 @@ use std::sync::{Arc, LazyLock};
 pub use super::download::pull;
 pub use arguments::{is_dry, kube_version};
 pub use template::{Outcome, with_demanded_apis};
-pub use values::add_referenced_files;
+pub use values::read_referenced_files;
 
 use super::archive::Files;
 use super::memo::Memo;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::glob;
 use crate::argocd::view::{Text, View};
+use crate::base::rules;
 use crate::base::value::FieldPath;
 use crate::lang::yaml;
 use crate::render::download::{download, printable};
@@ -64,10 +65,17 @@ pub fn read(job: &Job, workspace: &mut Workspace) -> Result<Values, Obstacle> {
 }
 
 /// Adds the files that a source reads from other sources, when its own files are not at hand.
-pub fn add_referenced_files(request: &Request, workspace: &mut Workspace) {
+pub fn read_referenced_files(request: &Request, workspace: &mut Workspace) -> Result<(), Obstacle> {
     let variables = &Variables::new(request, request.source.revision().unwrap_or_default());
-    // The source has an obstacle already.
-    let _ = Reader { request, variables, job: None, workspace, values: Values::default() }.all();
+    let values = Reader { request, variables, job: None, workspace, values: Values::default() }.all()?;
+    values.files.iter().try_for_each(|file| {
+        let documents = yaml::read(&file.name, None, file.blob.bytes.clone());
+        let mut findings = documents.into_iter().take(1).flat_map(|document| document.findings);
+        let Some(finding) = findings.find(|finding| *finding.rule == rules::yaml::SYNTAX) else { return Ok(()) };
+        let obstacle =
+            Obstacle::failed(format!("{} is not valid YAML: {}", file.name, finding.message)).field(&file.field);
+        Err(obstacle.at(finding.location.filter(|_| !file.name.starts_with('`'))))
+    })
 }
 
 impl Reader<'_> {

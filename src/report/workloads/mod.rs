@@ -5,6 +5,7 @@ mod summary;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use indexmap::{IndexMap, IndexSet};
 pub use sections::sections;
 pub use summary::summary;
 
@@ -74,11 +75,23 @@ pub fn pinned_lines(diff: &WorkloadDiff) -> Vec<String> {
     by_revision.iter().take(5).map(line).collect()
 }
 
-/// `web`, `ApplicationSet addons`, or `web (overlays/prod)` where there are several instances.
-fn label(change: &WorkloadChange, instance: Option<&str>) -> String {
+/// An Application's name, or `ApplicationSet addons`, with its instance if there are several.
+type Label<'a> = (String, Option<&'a str>);
+
+fn label<'a>(change: &WorkloadChange, instance: Option<&'a str>) -> Label<'a> {
     let kind = if change.application.kind() == Kind::ApplicationSet { "ApplicationSet " } else { "" };
-    let instance = instance.map(|name| format!(" ({name})")).unwrap_or_default();
-    format!("{kind}{}{instance}", change.application.name())
+    (format!("{kind}{}", change.application.name()), instance)
+}
+
+/// `web (prod, staging) and db (prod)`.
+fn list<'a>(labels: impl IntoIterator<Item = &'a Label<'a>>, most: usize) -> String {
+    let mut by_name: IndexMap<&str, IndexSet<&str>> = IndexMap::new();
+    labels.into_iter().for_each(|(name, instance)| by_name.entry(name).or_default().extend(instance));
+    let with_instances = |(name, instances): (&str, IndexSet<&str>)| match Vec::from_iter(instances).join(", ") {
+        instances if instances.is_empty() => name.to_owned(),
+        instances => format!("{name} ({instances})"),
+    };
+    some_of(by_name.into_iter().map(with_instances), most)
 }
 
 /// `Deployment shop/web`.
@@ -88,7 +101,7 @@ fn resource_name(resource: &ResourceChange) -> String {
 }
 
 /// Each changed resource with the name of its Application. A set's previews are among them.
-fn resources(diff: &WorkloadDiff) -> impl Iterator<Item = (&ResourceChange, &WorkloadChange, String)> {
+fn resources(diff: &WorkloadDiff) -> impl Iterator<Item = (&ResourceChange, &WorkloadChange, Label<'_>)> {
     let all = diff
         .changes
         .iter()

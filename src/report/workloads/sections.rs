@@ -1,11 +1,11 @@
 //! The diff of each resource. The same change in several Applications is shown once.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
-use super::{label, resource_name, resources};
+use super::{Label, label, list, resource_name, resources};
 use crate::base::parallel;
 use crate::base::value::Value;
-use crate::base::wording::{count, some_of};
+use crate::base::wording::count;
 use crate::lang::yaml;
 use crate::plan::Action;
 use crate::report::hunks::hunks;
@@ -29,10 +29,10 @@ pub struct Section {
 pub fn sections(changes: &WorkloadDiff) -> Vec<Section> {
     let generated = changes.changes.iter().filter_map(|change| {
         let application = change.generated.as_ref().filter(|application| application.action != Action::Delete)?;
-        Some((application, None, label(change, change.instance.as_deref())))
+        Some((application, true, label(change, change.instance.as_deref())))
     });
-    let deployed = resources(changes).map(|(resource, _, name)| (resource, Some(name.clone()), name));
-    let all: Vec<(&ResourceChange, Option<String>, String)> = generated.chain(deployed).collect();
+    let deployed = resources(changes).map(|(resource, _, application)| (resource, false, application));
+    let all: Vec<(&ResourceChange, bool, Label)> = generated.chain(deployed).collect();
     let diffs = parallel::map(&all, |(resource, ..)| {
         let diff = diff(resource);
         (edits(resource, &diff), diff)
@@ -42,21 +42,24 @@ pub fn sections(changes: &WorkloadDiff) -> Vec<Section> {
         alike.entry((resource.action, &resource.kind, edits)).or_default().push(index);
     }
     let section = |group: Vec<usize>| {
-        let (resource, application, _) = &all[group[0]];
+        let (resource, is_generated, application) = &all[group[0]];
         let (name, action) = (resource_name(resource), resource.shown_action().unwrap_or(resource.action));
         let other = |index: &usize| match &all[*index] {
-            (other, Some(application), _) if resource_name(other) != name => format!("{} in {application}", other.name),
-            (.., application) => application.clone(),
+            (other, false, (application, instance)) if other.name != resource.name => {
+                (format!("{} in {application}", other.name), *instance)
+            }
+            (.., label) => label.clone(),
         };
-        let others: IndexSet<String> = group[1..].iter().map(other).collect();
+        let others: Vec<Label> = group[1..].iter().map(other).collect();
         let mut diff = shortened(&diffs[group[0]].1, action);
         if !others.is_empty() {
-            diff +=
-                &format!("# the same change in {} more: {}\n", others.len(), one_line(&some_of(&others, NAMES_SHOWN)));
+            diff += &format!("# the same change in {} more: {}\n", others.len(), one_line(&list(&others, NAMES_SHOWN)));
         }
-        let title = application
-            .as_ref()
-            .map_or_else(|| format!("{name}, generated"), |application| format!("{name}, in {application}"));
+        let title = match (is_generated, application.1) {
+            (true, None) => format!("{name}, generated"),
+            (true, Some(instance)) => format!("{name}, generated ({instance})"),
+            (false, _) => format!("{name}, in {}", list([application], 1)),
+        };
         Section { action, title, diff }
     };
     let mut sections: Vec<Section> = alike.into_values().map(section).collect();

@@ -1,10 +1,12 @@
 //! The summary of a change: deletes first, then Applications, then images.
 
+use std::collections::HashSet;
+
 use indexmap::{IndexMap, IndexSet};
 
-use super::{label, resource_name, resources};
+use super::{Label, label, list, resource_name, resources};
 use crate::base::secret::mask_urls;
-use crate::base::wording::{count, some_of};
+use crate::base::wording::count;
 use crate::plan::Action;
 use crate::workloads::{ImageChange, WorkloadChange, WorkloadDiff};
 
@@ -20,24 +22,32 @@ pub struct Part {
 
 pub fn summary(diff: &WorkloadDiff) -> Vec<Part> {
     let applications = |action| {
-        let mut alike: IndexMap<String, Vec<String>> = IndexMap::new();
+        let mut alike: IndexMap<String, Vec<Label>> = IndexMap::new();
         for change in diff.changes.iter().filter(|change| change.action == action) {
             alike.entry(describe(change)).or_default().push(label(change, change.instance.as_deref()));
         }
-        alike.into_iter().map(|(what, names)| format!("{}: {what}", some_of(names, NAMES_SHOWN))).collect()
+        alike.into_iter().map(|(what, names)| format!("{}: {what}", list(&names, NAMES_SHOWN))).collect()
     };
     let (mut deleted, mut images) =
-        (IndexMap::<String, IndexSet<String>>::new(), IndexMap::<ImageChange, IndexSet<String>>::new());
-    for (resource, change, name) in resources(diff).filter(|(_, change, _)| change.action != Action::Delete) {
+        (IndexMap::<String, IndexSet<Label>>::new(), IndexMap::<ImageChange, IndexSet<Label>>::new());
+    let left: HashSet<Option<String>> =
+        resources(diff).flat_map(|(resource, ..)| resource.images()).map(|image| image.before).collect();
+    for (resource, _, name) in resources(diff).filter(|(_, change, _)| change.action != Action::Delete) {
         if resource.action == Action::Delete {
             let remarks: String = resource.remarks.iter().map(|remark| format!(" ({remark})")).collect();
             deleted.entry(resource_name(resource) + &remarks).or_default().insert(name);
-        } else if change.action == Action::Update || resource.action == Action::Create {
+        } else {
             resource.images().into_iter().for_each(|image| _ = images.entry(image).or_default().insert(name.clone()));
         }
     }
+    // An image that only moves from one resource to another is neither new nor gone.
+    let moved: Vec<ImageChange> =
+        images.keys().filter(|image| image.before.is_none() && left.contains(&image.after)).cloned().collect();
+    images.retain(|image, _| {
+        !moved.iter().any(|moved| moved == image || (image.after.is_none() && image.before == moved.after))
+    });
     images.sort_by_key(|image, _| image.before.is_none() || image.after.is_none());
-    let place = |what: String, names: &IndexSet<String>| format!("{what}, in {}", some_of(names, 3));
+    let place = |what: String, names: &IndexSet<Label>| format!("{what}, in {}", list(names, 3));
     let parts = [
         ("Applications deleted", Action::Delete, applications(Action::Delete)),
         (

@@ -3,20 +3,22 @@
 mod images;
 mod preview;
 mod resources;
+mod secrets;
 
 use std::collections::{BTreeSet, HashMap};
 
 pub use images::ImageChange;
-pub use resources::{ResourceChange, repeated_secrets};
+pub use resources::ResourceChange;
+pub use secrets::{distinctive_secrets, own_secrets};
 
 use super::{ApplicationNode, Manifests, Provenance, Side, mentions};
 use crate::argocd::application::Source;
 use crate::base::parallel;
-use crate::base::secret::mask_urls;
+use crate::base::secret::{Scrubber, mask_urls};
 use crate::base::value::Str;
 use crate::model::{Key, Object};
 use crate::plan::{Action, normal};
-use crate::repos::Obstacle;
+use crate::repos::{Obstacle, ObstacleKind, Why};
 
 #[derive(Clone)]
 pub struct WorkloadChange {
@@ -50,6 +52,8 @@ pub struct Pinned {
 pub struct WorkloadDiff {
     pub changes: Vec<WorkloadChange>,
     pub pinned: Vec<Pinned>,
+    /// Finds what the Secrets of the changed Applications hold, in the diffs of the roots.
+    pub secrets: Vec<Scrubber>,
 }
 
 /// One Application on one side.
@@ -59,28 +63,40 @@ impl WorkloadDiff {
     /// `deleted` holds the objects that the change deletes, also through Argo CD.
     pub fn new(before: &Side, after: &Side, deleted: &BTreeSet<Key>) -> Self {
         let [old, new] = [before, after].map(by_key);
-        let is_comparable = |node: &&ApplicationNode| {
-            // What lies below an Application that could not be rendered before may well have been there.
-            let mut ancestors = ApplicationNode::ancestors(node.parent, &after.tree().nodes);
+        // What lies below an Application that could not be rendered before may well have been there.
+        let may_be_old = |node: &&ApplicationNode| {
             let was_unseen = |position: usize| {
-                let earlier = old.get(after.tree().nodes[position].application.key());
-                earlier.is_some_and(|earlier| !earlier.manifests.is_complete)
+                let parent = &after.tree().nodes[position];
+                old.get(parent.application.key())
+                    .is_some_and(|earlier| !earlier.manifests.sees_as_much_as(&parent.manifests))
             };
-            old.contains_key(node.application.key()) || !ancestors.any(was_unseen)
+            !old.contains_key(node.application.key())
+                && ApplicationNode::ancestors(node.parent, &after.tree().nodes).any(was_unseen)
         };
-        let staying = after.tree().applications().filter(is_comparable);
-        let mut pairs: Vec<(Version, Version)> = staying
-            .map(|node| (old.get(node.application.key()).map(|old| (*old, before)), Some((node, after))))
+        let (unknown, known): (Vec<_>, Vec<_>) = after.tree().applications().partition(may_be_old);
+        let mut pairs: Vec<(Version, Version)> = known
+            .iter()
+            .map(|node| (old.get(node.application.key()).map(|old| (*old, before)), Some((*node, after))))
             .collect();
+        // Those are compared as if their specs had been the same, which still shows the changes to their files.
+        let unknown = if after.repositories.has_base() { unknown } else { Vec::new() };
+        let assumed = after.repositories.render_all(&unknown, |node| node.rendered_on(before));
+        pairs.extend(assumed.iter().zip(unknown).map(|(old, new)| (Some((old, before)), Some((new, after)))));
         let is_gone = |node: &&ApplicationNode| {
             deleted.contains(node.application.key()) && !new.contains_key(node.application.key())
         };
         pairs.extend(before.tree().applications().filter(is_gone).map(|node| (Some((node, before)), None)));
 
-        let mut changes = parallel::flat_map(&pairs, |(old, new)| Vec::from_iter(compare(*old, *new)));
+        let compared = parallel::map(&pairs, |(old, new)| compare(*old, *new));
+        let changed = pairs.iter().zip(&compared).filter(|(_, change)| change.is_some());
+        let secrets =
+            distinctive_secrets(changed.flat_map(|((old, new), _)| [old, new]).flatten().map(|(node, _)| *node));
+        let mut changes: Vec<WorkloadChange> = compared.into_iter().flatten().collect();
+        let resources = changes.iter_mut().flat_map(|change| change.resources.iter_mut().chain(&mut change.generated));
+        resources.for_each(|resource| resource.scrub(&secrets));
         changes.extend(preview::of_sets(before, after, deleted));
         changes.sort_by(|left, right| left.application.key().cmp(right.application.key()));
-        Self { changes, pinned: pinned(before, after) }
+        Self { changes, pinned: pinned(before, after), secrets: vec![secrets] }
     }
 
     /// Adds the changes of one instance.
@@ -88,6 +104,7 @@ impl WorkloadDiff {
         self.changes
             .extend(other.changes.into_iter().map(|change| WorkloadChange { instance: instance.clone(), ..change }));
         self.pinned.extend(other.pinned);
+        self.secrets.extend(other.secrets);
     }
 }
 
@@ -96,6 +113,19 @@ fn by_key<'a>(side: &'a Side) -> HashMap<&'a Key, &'a ApplicationNode> {
 }
 
 impl WorkloadChange {
+    /// Whether a reader learns nothing from the second of the two.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let is_same = |(left, right): (&ResourceChange, &ResourceChange)| {
+            (&left.namespace, &left.before, &left.after, &left.remarks)
+                == (&right.namespace, &right.before, &right.after, &right.remarks)
+        };
+        (self.application.name(), self.action, self.application.spec())
+            == (other.application.name(), other.action, other.application.spec())
+            && (self.obstacle.is_some(), self.resources.len(), self.previews.len())
+                == (other.obstacle.is_some(), other.resources.len(), other.previews.len())
+            && self.resources.iter().zip(&other.resources).all(is_same)
+    }
+
     fn new(application: &Object, action: Action, root: &Object) -> Self {
         let (obstacle, generated, resources, remarks, previews, instance) = Default::default();
         let (application, root) = (application.clone(), root.key().clone());
@@ -140,25 +170,36 @@ fn compare(old: Version, new: Version) -> Option<WorkloadChange> {
         return Some(change);
     }
     let manifests = [new, old].map(|version| version.map(|(node, _)| &node.manifests));
-    if manifests.iter().flatten().all(|manifests| manifests.is_complete) {
+    // Where the same sources are missing on both sides, the others can still be compared.
+    let are_comparable =
+        old.zip(new).is_none_or(|((old, _), (new, _))| old.manifests.sees_the_same_sources(&new.manifests));
+    if are_comparable {
         (change.resources, change.remarks) = resources::compare(old, new);
-        return (is_edited || !change.resources.is_empty()).then_some(change);
     }
-    let reads_alike = old.zip(new).is_some_and(|(old, new)| reads_alike(old, new));
-    if !reads_alike {
+    let is_known = manifests.iter().flatten().all(|manifests| manifests.is_complete)
+        || old.zip(new).is_some_and(|(old, new)| reads_alike(old, new));
+    if !is_known {
         change.obstacle = obstacle(manifests);
         change.keeps_failing =
             manifests.iter().all(|side| side.and_then(Manifests::obstacle).is_some_and(Obstacle::is_failure));
         change.remarks.extend(old.zip(new).and_then(|(old, new)| unnamed_remote(old, new)));
     }
-    (is_edited || !reads_alike).then_some(change)
+    (is_edited || !is_known || !change.resources.is_empty()).then_some(change)
 }
 
 fn obstacle([new, old]: [Option<&Manifests>; 2]) -> Option<Obstacle> {
-    new.and_then(Manifests::obstacle).cloned().or_else(|| Some(old?.obstacle()?.clone().in_base()))
+    new.and_then(Manifests::obstacle).cloned().or_else(|| {
+        let obstacle = old?.obstacle()?.clone().in_base();
+        let is_supplied = new.is_some() && obstacle.kind == ObstacleKind::Unseen(Why::Plugin);
+        Some(if is_supplied {
+            obstacle.help("argoplan checks what it deploys now, and has nothing to compare that with")
+        } else {
+            obstacle
+        })
+    })
 }
 
-/// Whether the repo server gets the same request and the same files on both sides.
+/// Whether the repo server gets the same request on both sides, and the same files for the sources that are missing.
 fn reads_alike((old, before): (&ApplicationNode, &Side), (new, after): (&ApplicationNode, &Side)) -> bool {
     let request = |node: &ApplicationNode| {
         let spec = &normal::form(&node.application, after.platform())["spec"];
@@ -167,7 +208,7 @@ fn reads_alike((old, before): (&ApplicationNode, &Side), (new, after): (&Applica
     let fails = |node: &ApplicationNode| node.manifests.obstacle().is_some_and(Obstacle::is_failure);
     (old.application.spec() == new.application.spec() || request(old) == request(new))
         && (!after.repositories.has_base()
-            || (old.manifests.inputs == new.manifests.inputs
+            || (old.manifests.misses_the_same_files(&new.manifests)
                 && fails(old) == fails(new)
                 && unnamed_remote((old, before), (new, after)).is_none()))
 }

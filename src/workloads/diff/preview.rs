@@ -6,10 +6,11 @@ use super::{WorkloadChange, action, compare};
 use crate::argocd::application::Application;
 use crate::argocd::appset::is_unresolved;
 use crate::base::parallel;
+use crate::base::secret::mask_urls;
 use crate::base::wording::some_of;
 use crate::model::{Key, Object};
 use crate::plan::normal;
-use crate::repos::{Obstacle, ObstacleKind};
+use crate::repos::{Obstacle, ObstacleKind, Why};
 use crate::workloads::coverage::unexpanded_sets;
 use crate::workloads::{ApplicationNode, Manifests, Provenance, Side, assumed, mentions};
 
@@ -34,21 +35,31 @@ pub(super) fn of_sets(before: &Side, after: &Side, deleted: &BTreeSet<Key>) -> V
         parallel::flat_map(&positions, |position| touched(*position, versions(sets[*position].0), before, after));
     let previews = after.repositories.render_all(&candidates, |candidate| preview(candidate, before, after));
 
-    let mut found: HashMap<usize, (Vec<WorkloadChange>, BTreeSet<&String>)> = HashMap::new();
+    let mut found: HashMap<usize, (Vec<WorkloadChange>, BTreeSet<&String>, Option<Obstacle>)> = HashMap::new();
     for (candidate, preview) in candidates.iter().zip(previews) {
+        let (previews, files, first_obstacle) = found.entry(candidate.set).or_default();
         match preview {
-            Preview::Change(change) => found.entry(candidate.set).or_default().0.push(*change),
-            Preview::Unknown => found.entry(candidate.set).or_default().1.extend(&candidate.files),
+            Preview::Change(change) => previews.push(*change),
+            Preview::Unknown(obstacle) => {
+                files.extend(&candidate.files);
+                first_obstacle.get_or_insert(obstacle);
+            }
             Preview::Nothing => {}
         }
     }
     let change = |(position, (set, obstacle)): (usize, &(&Object, Obstacle))| {
-        let (previews, files) = found.remove(&position).unwrap_or_default();
+        let (previews, files, first_obstacle) = found.remove(&position).unwrap_or_default();
         let [old, new] = versions(set);
         let side = if new.is_some() { after } else { before };
         let parent = side.tree().deployed.iter().find(|one| one.object.key() == set.key());
         let root = parent.map_or(*set, |one| side.tree().root_of(&side.tree().nodes[one.parent]));
-        let remark = (!files.is_empty()).then(|| format!("its Applications may read {}", some_of(&files, 5)));
+        let remark = match first_obstacle.filter(|obstacle| obstacle.kind != ObstacleKind::Unseen(Why::Unexpanded)) {
+            Some(obstacle) if obstacle.kind == ObstacleKind::Unseen(Why::NotFetched) => {
+                Some("a preview needs --fetch".to_owned())
+            }
+            Some(obstacle) => Some(format!("there is no preview, because {}", mask_urls(&obstacle.message))),
+            None => (!files.is_empty()).then(|| format!("its Applications may read {}", some_of(&files, 2))),
+        };
         (is_edited(set) || !previews.is_empty() || !files.is_empty()).then(|| WorkloadChange {
             obstacle: Some(obstacle.clone()),
             remarks: Vec::from_iter(remark),
@@ -102,16 +113,11 @@ fn touched(position: usize, versions: [Option<&Object>; 2], before: &Side, after
 enum Preview {
     Change(Box<WorkloadChange>),
     Nothing,
-    /// The Application cannot be rendered.
-    Unknown,
+    Unknown(Obstacle),
 }
 
 fn preview(candidate: &Candidate, before: &Side, after: &Side) -> Preview {
-    let rendered = |index: usize, side: &Side| {
-        let node = candidate.nodes[index].as_ref()?;
-        let (application, provenance) = (node.application.clone(), node.provenance.clone());
-        Some(ApplicationNode { manifests: node.render(side), application, provenance, parent: None })
-    };
+    let rendered = |index: usize, side: &Side| Some(candidate.nodes[index].as_ref()?.rendered_on(side));
     // Lists often name the clusters of every environment, so a directory that is missing means no such cluster.
     let lacks_directory = |node: &ApplicationNode| {
         let obstacle = node.manifests.obstacle();
@@ -119,10 +125,9 @@ fn preview(candidate: &Candidate, before: &Side, after: &Side) -> Preview {
     };
     let (old, new) = (rendered(0, before).filter(|node| !lacks_directory(node)), rendered(1, after));
     let new = new.filter(|node| old.is_some() || !lacks_directory(node));
-    let is_unseen = |node: &ApplicationNode| node.manifests.obstacle().is_some_and(|obstacle| !obstacle.is_failure());
-    let failed_before = old.as_ref().is_some_and(|node| !node.manifests.is_complete);
-    if failed_before || old.iter().chain(&new).any(is_unseen) {
-        return Preview::Unknown;
+    let unseen = new.as_ref().and_then(|node| node.manifests.obstacle()).filter(|obstacle| !obstacle.is_failure());
+    if let Some(obstacle) = unseen.or(old.as_ref().and_then(|node| node.manifests.obstacle())) {
+        return Preview::Unknown(obstacle.clone());
     }
     let change = compare(old.as_ref().map(|node| (node, before)), new.as_ref().map(|node| (node, after)));
     let shows_something = |change: &WorkloadChange| !change.resources.is_empty() || change.obstacle.is_some();

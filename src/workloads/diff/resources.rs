@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Version, action};
-use crate::base::secret::{Scrubber, Sealed, is_generated, is_kubernetes_name, printable_label};
+use super::{Version, action, own_secrets};
+use crate::base::secret::{Scrubber, Sealed, printable_label};
 use crate::base::value::{Str, Value};
 use crate::model::{GroupKind, Kind, Masked, Object, Platform};
 use crate::plan::{Action, normal};
@@ -62,7 +62,7 @@ pub(super) fn compare(old: Version, new: Version) -> (Vec<ResourceChange>, Vec<S
     if differing.is_empty() {
         return (Vec::new(), remarks);
     }
-    let scrubber = repeated_secrets([old, new].into_iter().flatten().map(|(node, _)| node));
+    let scrubber = own_secrets([old, new].into_iter().flatten().map(|(node, _)| node));
     let (mut replaced, mut replacing) = (BTreeMap::new(), BTreeSet::new());
     for (stem, old, new) in
         differing.iter().filter_map(|(identity, old, new)| Some((without_hash(identity)?, old, new)))
@@ -152,19 +152,6 @@ fn without_nulls(value: &Value) -> Value {
     }
 }
 
-/// Finds the secrets of these Applications wherever else a chart puts them, such as a password inside a URL.
-/// Values that could be a word or a name are left alone, or a user name would hide every label that repeats it.
-pub fn repeated_secrets<'a>(nodes: impl Iterator<Item = &'a ApplicationNode> + Clone) -> Scrubber {
-    let is_distinctive = |secret: &&Sealed| {
-        let text = secret.expose().and_then(|bytes| str::from_utf8(bytes).ok()).unwrap_or_default().trim();
-        let is_word = is_kubernetes_name(text) && !text.contains(|character: char| character.is_ascii_digit());
-        !text.contains('\n') && !text.contains(UNSTABLE) && (is_generated(text) || (text.len() >= 8 && !is_word))
-    };
-    let objects = nodes.clone().flat_map(|node| node.manifests.objects.iter().chain([&node.application]));
-    let sealed = objects.flat_map(|object| object.secrets().values()).filter(is_distinctive);
-    Scrubber::new(sealed.chain(nodes.flat_map(|node| node.application.inline().distinctive_values())))
-}
-
 impl ResourceChange {
     /// What a reader is told: the two halves of a rename by content hash are one update.
     pub fn shown_action(&self) -> Option<Action> {
@@ -179,32 +166,26 @@ impl ResourceChange {
     ) -> Self {
         let managed_kind = new.or(old).map_or(Kind::Other, Object::kind);
         let masked = Masked::new(managed_kind, &normal::in_order(before), &normal::in_order(after));
-        let shown = |value: &Value| {
-            if scrubber.is_empty() { value.clone() } else { value.map_strings(&|text| scrubber.remove_known(text)) }
-        };
-        let (before, after, mut hidden) = (shown(&masked.before), shown(&masked.after), masked.changed);
+        let mut hidden = masked.changed;
         if let Some((old, new)) = old.zip(new) {
             let differs =
                 |(label, secret): &(&Str, &Sealed)| old.secrets().get(*label).is_some_and(|earlier| earlier != *secret);
             hidden.extend(new.secrets().iter().filter(differs).map(|(label, _)| printable_label(label).to_string()));
-            let differences = masked.before.differences(&masked.after).into_iter();
-            hidden.extend(
-                differences.filter(|(_, old, new)| shown(old) == shown(new)).map(|(field, ..)| field.to_string()),
-            );
         }
-        let remarks = hidden
-            .iter()
-            .filter(|_| old.and(new).is_some())
-            .map(|label| format!("the hidden value of {label} changes"));
-        Self {
-            action: action(old.is_some(), new.is_some()),
-            remarks: remarks.collect(),
-            is_rehashed: false,
-            kind,
-            namespace,
-            name,
-            before,
-            after,
+        let remarks = hidden.iter().filter(|_| old.and(new).is_some()).map(hidden_change).collect();
+        let (action, before, after) = (action(old.is_some(), new.is_some()), masked.before, masked.after);
+        let mut change = Self { action, remarks, is_rehashed: false, kind, namespace, name, before, after };
+        change.scrub(scrubber);
+        change
+    }
+
+    pub(super) fn scrub(&mut self, scrubber: &Scrubber) {
+        if !scrubber.is_empty() {
+            let shown = |value: &Value| value.map_strings(&|text| scrubber.remove_known(text));
+            let hidden =
+                self.before.differences(&self.after).into_iter().filter(|(_, old, new)| shown(old) == shown(new));
+            self.remarks.extend(hidden.map(|(field, ..)| hidden_change(field)));
+            (self.before, self.after) = (shown(&self.before), shown(&self.after));
         }
     }
 
@@ -215,4 +196,8 @@ impl ResourceChange {
         let identity = (key.group_kind().clone(), key.namespace.clone(), key.name.clone());
         Some(Self::new(identity, (old, &before), (new, &after), &Scrubber::default()))
     }
+}
+
+fn hidden_change(field: impl std::fmt::Display) -> String {
+    format!("the hidden value of {field} changes")
 }

@@ -1,6 +1,6 @@
 //! The files, kustomizations and charts of a checkout that hold Argo CD's own objects.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -11,11 +11,11 @@ use crate::base::diagnostic::Finding;
 use crate::base::value::{Value, value};
 use crate::base::wording::pattern;
 use crate::base::{parallel, rules};
-use crate::input::{self, Exclude, KUSTOMIZATION_FILES, Purpose, is_manifest_name};
+use crate::input::{self, Exclude, Input, KUSTOMIZATION_FILES, Purpose, is_manifest_name};
 use crate::lang::yaml;
 use crate::model::{Category, InstanceScope, Kind, Object, State};
 use crate::render::{RenderSettings, kustomization_files};
-use crate::repos::{Checkout, Digest, Entry, Obstacle, Why, join, parent};
+use crate::repos::{Checkout, Digest, Entry, Obstacle, join, parent};
 use crate::workloads::options::OWN_URL;
 use crate::workloads::{Manifests, Repositories};
 
@@ -53,11 +53,27 @@ pub struct Candidate {
     pub findings: Vec<Finding>,
     pub problem: Option<Problem>,
     pub inputs: Digest,
+    /// For a kustomization that cannot be built: the Applications and sets as its files spell them.
+    pub written: Vec<Object>,
+    /// For a chart: the values files beside `values.yaml`, each with its digest.
+    pub other_values: BTreeSet<(String, [u8; 32])>,
+}
+
+#[derive(Default)]
+pub struct Found {
+    /// By the path of the file or the directory.
+    pub candidates: Candidates,
+    pub kustomizations: BTreeSet<String>,
+    pub includers: HashMap<String, Vec<String>>,
 }
 
 pub enum Problem {
     Unreadable(Vec<Finding>),
+    /// The file is not YAML, and has the marks of a template.
+    Template(Vec<Finding>),
     NotRendered(Obstacle),
+    /// A chart fails with its default values.
+    NeedsValues(Obstacle),
 }
 
 impl Candidate {
@@ -66,9 +82,8 @@ impl Candidate {
     }
 }
 
-/// By the path of the file or the directory.
-pub fn find(repositories: &Repositories, exclude: &Exclude) -> Candidates {
-    let Some(checkout) = repositories.own.as_ref().map(|own| &own.checkout) else { return Candidates::new() };
+pub fn find(repositories: &Repositories, exclude: &Exclude) -> Found {
+    let Some(checkout) = repositories.own.as_ref().map(|own| &own.checkout) else { return Found::default() };
     let is_visible = |path: &str| {
         let mut parts = Path::new(path).ancestors().filter(|part| *part != Path::new(""));
         !parts.any(|part| exclude.leaves_out(Path::new(""), part))
@@ -86,19 +101,26 @@ pub fn find(repositories: &Repositories, exclude: &Exclude) -> Candidates {
         files.iter().copied().filter(|path| KUSTOMIZATION_FILES.contains(&file_name(path))).collect();
     let inputs = parallel::map(&kustomizations, |entry| kustomization_files(checkout, parent(entry)));
     let both = || kustomizations.iter().copied().zip(&inputs);
-    let used: HashSet<&str> =
-        both().flat_map(|(entry, files)| files.iter().map(String::as_str).filter(move |file| *file != entry)).collect();
+    let mut includers: HashMap<String, Vec<String>> = HashMap::new();
+    for (entry, files) in both().filter(|(_, files)| files.iter().any(|file| carriers.contains_key(file.as_str()))) {
+        let matters =
+            |file: &&String| carriers.contains_key(file.as_str()) || KUSTOMIZATION_FILES.contains(&file_name(file));
+        for file in files.iter().filter(|file| *file != entry).filter(matters) {
+            includers.entry(file.clone()).or_default().push(entry.to_owned());
+        }
+    }
     let mut found: BTreeMap<&str, (Form, String)> = BTreeMap::new();
     let mut listing_applications = BTreeMap::new();
     for (entry, files) in both() {
         let carried: BTreeSet<bool> = files.iter().filter_map(|file| carriers.get(file.as_str()).copied()).collect();
         listing_applications.extend(carried.contains(&true).then_some((parent(entry), entry)));
-        if !carried.is_empty() && !used.contains(entry) && !is_component(checkout, entry) {
+        if !carried.is_empty() && !includers.contains_key(entry) && !is_component(checkout, entry) {
             found.insert(parent(entry), (Form::Kustomization, entry.to_owned()));
         }
     }
-    for (path, is_main) in
-        carriers.iter().filter(|(path, _)| !used.contains(*path) && !KUSTOMIZATION_FILES.contains(&file_name(path)))
+    for (path, is_main) in carriers
+        .iter()
+        .filter(|(path, _)| !includers.contains_key(**path) && !KUSTOMIZATION_FILES.contains(&file_name(path)))
     {
         match chart_of(checkout, path) {
             Some((chart, entry)) if *is_main => drop(found.entry(chart).or_insert((Form::Chart, entry))),
@@ -122,15 +144,30 @@ pub fn find(repositories: &Repositories, exclude: &Exclude) -> Candidates {
             findings: Vec::new(),
             problem: None,
             inputs: Digest::default(),
+            written: Vec::new(),
+            other_values: if *form == Form::Chart { other_values(checkout, path) } else { BTreeSet::new() },
         };
         if *form == Form::File {
             candidate.read(checkout)
         } else {
             candidate.render(path, repositories)
         }
+        if *form == Form::Kustomization && candidate.problem.is_some() {
+            let files = kustomization_files(checkout, path)
+                .into_iter()
+                .filter(|file| carriers.get(file.as_str()) == Some(&true));
+            candidate.written =
+                files.filter_map(|file| read(checkout, &file)).flat_map(|(_, input)| applications_of(&input)).collect();
+        }
         ((*path).to_owned(), candidate)
     });
-    let matters = |candidate: &Candidate| candidate.problem.is_some() || candidate.objects.iter().any(is_configuration);
+    let matters = |candidate: &Candidate| {
+        // A binding counts only beside its policy, which a file need not hold.
+        let counts = |object: &Object| {
+            is_configuration(object) || (candidate.form == Form::File && object.kind() == Kind::PolicyBinding)
+        };
+        candidate.problem.is_some() || candidate.objects.iter().any(counts)
+    };
     let is_patch = |candidate: &Candidate| {
         let is_below = |entry: &&str| Path::new(&candidate.entry).starts_with(parent(entry));
         candidate.form == Form::File && candidate.objects.iter().any(is_fragment) && kustomizations.iter().any(is_below)
@@ -138,7 +175,33 @@ pub fn find(repositories: &Repositories, exclude: &Exclude) -> Candidates {
     let mut candidates: Candidates = candidates.into_iter().filter(|(_, one)| matters(one) && !is_patch(one)).collect();
     let fixtures: HashSet<String> = candidates.iter().flat_map(|(path, candidate)| fixtures(path, candidate)).collect();
     candidates.retain(|path, _| !fixtures.contains(path));
-    candidates
+    Found { candidates, kustomizations: kustomizations.into_iter().map(str::to_owned).collect(), includers }
+}
+
+fn read(checkout: &Checkout, path: &str) -> Option<(String, Input)> {
+    let text = yaml::decode(checkout.read(path).ok()?.bytes.clone());
+    let scope = InstanceScope::kube(InstanceScope::DEFAULT_NAMESPACE);
+    let input =
+        input::read_text(&checkout.display(path), checkout.disk_path(path).as_deref(), &text, &scope, Purpose::Check);
+    Some((text, input))
+}
+
+fn applications_of(input: &Input) -> Vec<Object> {
+    input.state.of_kind(Kind::Application).chain(input.state.of_kind(Kind::ApplicationSet)).cloned().collect()
+}
+
+fn other_values(checkout: &Checkout, chart: &str) -> BTreeSet<(String, [u8; 32])> {
+    let is_values = |path: &&str| {
+        let inner = path[chart.len()..].trim_start_matches('/');
+        let is_of_chart = ["Chart.yaml", "requirements.yaml", "values.yaml"].contains(&inner)
+            || ["templates/", "charts/", "crds/", "."].iter().any(|start| inner.starts_with(start));
+        // A chart at the top of a repository has all its other files below it.
+        !is_of_chart
+            && (path.ends_with(".yaml") || path.ends_with(".yml"))
+            && (!chart.is_empty() || inner.starts_with("values"))
+    };
+    let files = checkout.below(chart).map(|(path, _)| path).filter(is_values);
+    files.filter_map(|path| Some((checkout.display(path), checkout.read(path).ok()?.digest().0))).collect()
 }
 
 fn file_name(path: &str) -> &str {
@@ -182,6 +245,7 @@ fn is_configuration(object: &Object) -> bool {
     match object.category() {
         Category::ConfigMaps => object.name().starts_with("argocd-"),
         Category::Other => object.kind() == Kind::PolicyTest,
+        Category::Policies => object.spec()["matchConstraints"].any_string(&|text| text == "argoproj.io"),
         Category::Rbac | Category::ManagedSecrets => false,
         _ => true,
     }
@@ -196,23 +260,24 @@ fn fixtures(path: &str, candidate: &Candidate) -> Vec<String> {
 
 impl Candidate {
     fn read(&mut self, checkout: &Checkout) {
-        let Ok(blob) = checkout.read(&self.entry) else { return };
-        let (text, path) = (yaml::decode(blob.bytes.clone()), checkout.disk_path(&self.entry));
-        let scope = InstanceScope::kube(InstanceScope::DEFAULT_NAMESPACE);
-        let input = input::read_text(&self.shown, path.as_deref(), &text, &scope, Purpose::Check);
+        let Some((text, input)) = read(checkout, &self.entry) else { return };
         self.objects = input.state.iter().chain(&input.others).chain(&input.tests).cloned().collect();
         self.findings = input.findings;
         self.findings.retain(|finding| {
             ![&rules::input::UNSUPPORTED_KIND, &rules::input::WRONG_NAMESPACE].contains(&finding.rule)
         });
-        self.inputs = blob.digest();
+        self.inputs = Digest::of(&text);
         if self.findings.iter().any(Finding::is_unreadable) {
-            // A template for another tool, or settings that only quote a manifest, are no roots.
-            let is_meant = text.lines().any(|line| line.trim_start_matches('"').starts_with("kind"));
+            // Settings that only quote a manifest are no root.
+            let is_meant = text
+                .lines()
+                .any(|line| line.trim_start_matches(['"', ' ', '{']).starts_with("kind") && !line.starts_with("   "));
+            // In an ApplicationSet, `{{` in a value is its own parameter, and only lacks quotes.
             let is_template = text.contains("{%")
-                || text.lines().any(|line| line.trim_start().starts_with("{{"))
-                || (text.contains(": {{") && self.objects.is_empty());
-            self.problem = (is_meant && !is_template).then(|| Problem::Unreadable(self.findings.clone()));
+                || text.lines().any(|line| line.trim_start().starts_with("{{") && !text.contains("templatePatch"))
+                || (text.contains(": {{") && !text.contains("ApplicationSet"));
+            let problem = if is_template { Problem::Template } else { Problem::Unreadable };
+            self.problem = is_meant.then(|| problem(self.findings.clone()));
             self.objects.clear();
         }
     }
@@ -232,12 +297,10 @@ impl Candidate {
         let settings = RenderSettings::new(&State::default(), &scope, &repositories.capabilities, true);
         let manifests = Manifests::render_sources(&Object::new(application, &scope, None), repositories, &settings);
         self.objects = manifests.comparable().map(|object| object.in_scope(&scope)).collect();
-        self.inputs = manifests.inputs;
+        self.inputs = manifests.inputs.first().copied().unwrap_or_default();
         self.problem = manifests.obstacle().map(|obstacle| match self.form {
-            Form::Chart if obstacle.is_failure() => {
-                let message = format!("the chart does not render with its default values: {}", obstacle.message);
-                let help = "pipe `helm template` with your values to `-f -`, or leave the chart out with `--exclude`";
-                Problem::NotRendered(Obstacle::unseen(Why::NeedsValues, message).help(help))
+            Form::Chart if obstacle.is_failure() && !obstacle.message.contains("parse error") => {
+                Problem::NeedsValues(obstacle.clone())
             }
             _ => Problem::NotRendered(obstacle.clone()),
         });

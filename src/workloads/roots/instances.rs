@@ -24,18 +24,12 @@ pub struct Instance {
 
 type Rivals<'a> = BTreeMap<&'a str, BTreeSet<&'a str>>;
 
-pub fn group(paths: &BTreeSet<&str>, after: &Survey, before: Option<&Survey>, choice: ScopeChoice) -> Vec<Instance> {
+pub fn group(paths: &[&str], after: &Survey, before: Option<&Survey>, choice: ScopeChoice) -> Vec<Instance> {
     let surveys = || [Some(after), before].into_iter().flatten();
     let versions = |path: &str| surveys().filter_map(|survey| survey.candidates.get(path)).collect::<Vec<_>>();
     let has_applications = |path: &&str| versions(path).iter().any(|one| one.applications().next().is_some());
-    // Settings for the first installation give way to those that Argo CD then deploys itself.
-    let deployed: HashSet<&Key> =
-        surveys().flat_map(|survey| survey.descendants.values().flatten()).map(Object::key).collect();
-    let is_superseded = |path: &&str| {
-        !has_applications(path)
-            && versions(path).iter().flat_map(|one| &one.objects).any(|object| deployed.contains(object.key()))
-    };
-    let paths: Vec<&str> = paths.iter().copied().filter(|path| !is_superseded(path)).collect();
+    let has_objects = |path: &&str| versions(path).iter().any(|one| !one.objects.is_empty());
+    let paths: Vec<&str> = paths.iter().copied().filter(has_objects).collect();
     let mut rivals = Rivals::new();
     surveys().for_each(|survey| add_rivals(&paths, survey, &mut rivals));
 
@@ -53,6 +47,33 @@ pub fn group(paths: &BTreeSet<&str>, after: &Survey, before: Option<&Survey>, ch
             None => groups.push(vec![path]),
         }
     }
+    // A renamed environment is still one instance.
+    let objects = |group: &[&str], survey: Option<&Survey>| {
+        let own = group.iter().filter_map(|path| survey?.candidates.get(*path)).flat_map(Candidate::applications);
+        let spelt = |object: &Object| {
+            object.spec().to_json().replace(&directory(group[0]), "").replace(&environment(group[0]), "")
+        };
+        own.map(|object| (object.key().clone(), spelt(object))).collect::<BTreeSet<_>>()
+    };
+    let sides = |group: &Vec<&str>| [before, Some(after)].map(|survey| objects(group, survey));
+    let is_renamed = |[old, gone]: &[BTreeSet<_>; 2], [absent, new]: &[BTreeSet<_>; 2]| {
+        gone.is_empty() && absent.is_empty() && !old.is_empty() && old == new
+    };
+    let mut all_sides: Vec<_> = groups.iter().map(sides).collect();
+    let mut renamed = Vec::new();
+    for old in (0..groups.len()).rev() {
+        if let Some(new) = all_sides.iter().position(|new| is_renamed(&all_sides[old], new)) {
+            let paths = std::mem::take(&mut groups[old]);
+            all_sides[new] = Default::default();
+            renamed.push((environment(paths[0]), environment(groups[new][0])));
+            groups[new].extend(paths);
+        }
+    }
+    groups.retain(|group| !group.is_empty());
+    let environment = |path: &str| {
+        let own = environment(path);
+        renamed.iter().find(|(old, _)| *old == own).map_or(own, |(_, new)| new.clone())
+    };
     for path in paths.iter().filter(|path| !rivals.contains_key(*path)) {
         match &mut groups.iter_mut().filter(|group| environment(group[0]) == environment(path)).collect::<Vec<_>>()[..]
         {
@@ -67,9 +88,15 @@ pub fn group(paths: &BTreeSet<&str>, after: &Survey, before: Option<&Survey>, ch
         groups.push(Vec::new());
     }
 
-    let name = |group: &[&str]| {
+    let place = |group: &[&str]| {
         let shares_directory = groups.iter().filter(|other| directory(other[0]) == directory(group[0])).count() > 1;
-        let name = if shares_directory { group[0].to_owned() } else { directory(group[0]) };
+        if shares_directory { group[0].to_owned() } else { directory(group[0]) }
+    };
+    // The last part of the path, such as `prod`, unless another instance has it too.
+    let name = |group: &[&str]| {
+        let (own, last) = (place(group), |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned());
+        let is_unique = groups.iter().filter(|other| last(&place(other)) == last(&own)).count() == 1;
+        let name = if is_unique { last(&own) } else { own };
         Str::from(if name.is_empty() { "." } else { &name })
     };
     let scope_of = |group: &Vec<&str>| {
@@ -117,11 +144,18 @@ fn add_rivals<'a>(paths: &[&'a str], survey: &Survey, rivals: &mut Rivals<'a>) {
         }
     }
     let content = |object: &Object| (object.key().clone(), object.spec().clone(), object.value()["data"].clone());
+    let is_own = |path: &str, object: &Object| survey.candidates[path].objects.iter().any(|own| own.is(object));
     for same_name in versions.values().filter(|same_name| same_name.len() > 1) {
         for ((left, one), (right, other)) in
             same_name.iter().flat_map(|one| same_name.iter().map(move |other| (one, other)))
         {
-            if left != right && content(one) != content(other) && !is_duplicate(left, right, paths, &versions, survey) {
+            // Two overlays with the same Application are two instances. A copy to install by hand is not a second one.
+            let is_in_both = || {
+                matches!(one.kind(), Kind::Application | Kind::ApplicationSet)
+                    && is_own(left, one) == is_own(right, other)
+            };
+            let are_rivals = left != right && (content(one) != content(other) || is_in_both());
+            if are_rivals && !is_duplicate(left, right, paths, &versions, survey) {
                 rivals.entry(left).or_default().insert(right);
             }
         }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Candidates;
+use super::candidates::Found;
 use crate::argocd::application::Application;
 use crate::argocd::clusters::{Clusters, IN_CLUSTER_SERVER};
 use crate::base::parallel;
@@ -15,7 +16,12 @@ use crate::workloads::{ApplicationNode, Provenance, Repositories, Side, assumed,
 /// The candidates of one side.
 pub struct Survey {
     pub candidates: Candidates,
+    pub kustomizations: BTreeSet<String>,
+    /// For each file with an object of Argo CD's, and each kustomization: the other kustomizations that include it.
+    pub includers: HashMap<String, Vec<String>>,
     pub roots: BTreeSet<String>,
+    /// The candidates that each root leads to.
+    pub leads_to: Vec<(String, BTreeSet<String>)>,
     /// The candidates that a root leads to.
     pub reached: BTreeSet<String>,
     /// The files that are neither, because the kustomization beside them leaves them out.
@@ -28,7 +34,7 @@ pub struct Survey {
 type Edges<'a> = BTreeMap<&'a str, BTreeSet<&'a str>>;
 
 impl Survey {
-    pub fn new(candidates: Candidates, repositories: &Repositories) -> Self {
+    pub fn new(Found { candidates, kustomizations, includers }: Found, repositories: &Repositories) -> Self {
         let scope = InstanceScope::kube(InstanceScope::DEFAULT_NAMESPACE);
         let objects = candidates.values().flat_map(|candidate| &candidate.objects);
         let settings: State =
@@ -95,21 +101,16 @@ impl Survey {
             (roots, reached) = sources(&edges, &unlisted);
         }
         unlisted.retain(|path| !reached.contains(path));
-        let [roots, reached, unlisted] =
-            [roots, reached, unlisted].map(|paths| paths.into_iter().map(str::to_owned).collect());
-        Self { candidates, roots, reached, unlisted, descendants }
+        let owned = |paths: BTreeSet<&str>| paths.into_iter().map(str::to_owned).collect();
+        let leads_to = roots.iter().map(|root| ((*root).to_owned(), owned(below(&edges, root)))).collect();
+        let [roots, reached, unlisted] = [roots, reached, unlisted].map(owned);
+        Self { candidates, kustomizations, includers, roots, leads_to, reached, unlisted, descendants }
     }
 }
 
 /// The fewest candidates that lead to all but `ignored`, and the candidates that they lead to.
 fn sources<'a>(edges: &Edges<'a>, ignored: &BTreeSet<&'a str>) -> (BTreeSet<&'a str>, BTreeSet<&'a str>) {
-    let below = |root: &'a str| {
-        let (mut seen, mut pending) = (BTreeSet::new(), vec![root]);
-        while let Some(path) = pending.pop() {
-            pending.extend(edges[path].iter().filter(|next| **next != root && seen.insert(**next)));
-        }
-        seen
-    };
+    let below = |root: &'a str| below(edges, root);
     let live = || edges.iter().filter(|(path, _)| !ignored.contains(*path));
     let deployed: BTreeSet<&str> =
         live().flat_map(|(path, next)| next.iter().copied().filter(move |next| next != path)).collect();
@@ -124,4 +125,12 @@ fn sources<'a>(edges: &Edges<'a>, ignored: &BTreeSet<&'a str>) -> (BTreeSet<&'a 
         roots.insert(root);
         reached.extend(more);
     }
+}
+
+fn below<'a>(edges: &Edges<'a>, root: &'a str) -> BTreeSet<&'a str> {
+    let (mut seen, mut pending) = (BTreeSet::new(), vec![root]);
+    while let Some(path) = pending.pop() {
+        pending.extend(edges[path].iter().filter(|next| **next != root && seen.insert(**next)));
+    }
+    seen
 }

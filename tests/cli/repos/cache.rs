@@ -92,7 +92,8 @@ fn the_sample_of_the_first_format_opens() {
     let sandbox = Sandbox::new();
     sandbox.copy(repository("testdata/formats/cache-v1"));
     let directory = sandbox.path("cache-v1").display().to_string();
+    // A path that is a link exists, and Argo CD reads nothing below it.
     let input = ["app", "link", "vendor/app"]
         .map(|path| application(&format!("app-{}", path.len()), URL, "main").with("spec source path", path));
-    assert_eq!(outcomes(&render(&sandbox.env("XDG_CACHE_HOME", &directory), "", &input)), ["shop", "shop", "vendored"]);
+    assert_eq!(outcomes(&render(&sandbox.env("XDG_CACHE_HOME", &directory), "", &input)), ["shop", "", "vendored"]);
 }

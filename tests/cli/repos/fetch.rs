@@ -55,10 +55,10 @@ fn submodules_are_fetched_at_their_commits() {
     let add = "git submodule -q add https://git.example.com/inner.git";
     in_repository(&sandbox, "server/outer.git", &format!("{add} nested; commit outer"));
     let modules = "git submodule -q add ../outer.git vendor/outer; git submodule -q add ~/server/inner.git local";
-    in_repository(&sandbox, "server/shop.git", &format!("{modules}; ln -s vendor/outer/app link; commit top"));
+    in_repository(&sandbox, "server/shop.git", &format!("{modules}; commit top"));
     in_repository(&sandbox, "server/inner.git", "commit later");
 
-    let paths = ["app", "link", "vendor/outer/nested/app", "local/app"];
+    let paths = ["app", "vendor/outer/app", "vendor/outer/nested/app", "local/app"];
     let at = |(application, path): (Value, &str)| application.with("spec source path", path);
     let input: Vec<Value> = applications(&["HEAD"; 4]).into_iter().zip(paths).map(at).collect();
     for flags in ["--fetch", ""] {

@@ -169,3 +169,61 @@ fn an_application_that_cannot_be_rendered_is_a_warning_only_if_the_change_touche
     let run = sandbox.diff("--rendered web=web").exits(1);
     assert_eq!((workloads(&run), coverage(&run).1), (vec!["update web?".into()], 3));
 }
+
+#[test]
+fn a_new_commit_of_a_submodule_that_is_not_checked_out_touches_its_application() {
+    let sandbox = shop();
+    let point_at = |digit: &str| format!("git update-index --add --cacheinfo 160000,{},vendor", digit.repeat(40));
+    sandbox.put("apps/vendor.yaml", child("vendor", "vendor/deploy")).branch();
+    sandbox
+        .shell(&format!("mkdir vendor; {}; git commit -qm vendor; git branch -f main", point_at("1")))
+        .diff("")
+        .exits(0);
+    assert_eq!(workloads(&sandbox.shell(&point_at("2")).diff("").exits(1)), ["update vendor?"]);
+}
+
+#[test]
+fn a_checkout_with_windows_line_ends_is_no_change() {
+    let sandbox = shop();
+    sandbox.write(
+        "web/app.jsonnet",
+        "{apiVersion: 'v1', kind: 'ConfigMap', metadata: {name: 'a'}, data: {a: importstr 'a.txt'}}",
+    );
+    sandbox
+        .write("web/a.txt", "one\ntwo\n")
+        .branch()
+        .shell("git config core.autocrlf true; rm web/a.txt; git checkout web/a.txt");
+    assert_eq!(sandbox.read("web/a.txt"), "one\r\ntwo\r\n");
+    sandbox.diff("").exits(0);
+}
+
+#[test]
+fn a_link_cannot_lead_a_named_input_out_of_the_checkout() {
+    let (sandbox, outside) = (shop(), Sandbox::new());
+    outside.put("private.yaml", child("private", "web"));
+    sandbox.branch().shell(&format!("ln -s {} apps/more", outside.path("").display()));
+    sandbox.diff("-f apps").exits(2).says("apps/more leads out of the checkout").never_says("private");
+    sandbox.diff("-f apps/more").exits(2).never_says("private");
+}
+
+#[test]
+fn the_sources_beside_a_chart_that_is_not_at_hand_are_still_compared_and_checked() {
+    let sandbox = shop();
+    let mut parent = root("root", "apps");
+    let local = with(parent["spec"].as_object_mut().unwrap().remove("source").unwrap(), "/ref", json!("own"));
+    let helm = json!({"valueFiles": ["$own/values.yaml"]});
+    let chart = json!({"repoURL": "http://127.0.0.1:1", "chart": "argo-cd", "targetRevision": "1.0.0", "helm": helm});
+    sandbox
+        .put("root.yaml", with(parent, "/spec/sources", json!([chart, local])))
+        .write("values.yaml", "a: 1\n")
+        .branch();
+    let run = sandbox.shell("mv apps/db.yaml ignored").diff("").exits(2);
+    assert_eq!(
+        (&workloads(&run)[1], run.found("error")),
+        (&"update root: delete Application argocd/db".into(), vec!["prune/cascade db".into()])
+    );
+    sandbox.shell("mv ignored apps/db.yaml").write("values.yaml", "a: 2\n");
+    assert_eq!(workloads(&sandbox.diff("").exits(1)), ["update root?"]);
+    assert_eq!(sandbox.write("values.yaml", "a: [\n").diff("").exits(2).found("error"), ["render/failed root"]);
+    assert_eq!(sandbox.shell("rm values.yaml").diff("").exits(2).found("error"), ["render/failed root"]);
+}

@@ -188,3 +188,30 @@ fn an_argo_cd_that_manages_itself_has_the_roles_that_it_deploys() {
     let run = sandbox.json(&format!("validate --target kube -f root.yaml -f rbac.yaml --repo {URL}=."));
     assert_eq!(run.flagged_by("rbac/forbidden"), NONE);
 }
+
+#[test]
+fn a_second_resource_of_a_kind_that_is_already_refused_is_new() {
+    let sandbox = shop();
+    sandbox.put("apps/team.yaml", with(team(), "/spec/destinations", json!([{"server": "*", "namespace": "*"}])));
+    sandbox.put("apps/web.yaml", refused("web")).put("web/a.yaml", role("a", &[])).put("web/b.yaml", role("b", &[]));
+    sandbox.branch().shell("rm web/b.yaml").diff("").exits(1);
+    assert_eq!(sandbox.put("web/c.yaml", role("c", &[])).diff("").exits(2).found("error"), ["project/resource web"]);
+}
+
+#[test]
+fn the_children_of_a_parent_that_was_not_rendered_before_still_show_their_files() {
+    let sandbox = shop();
+    sandbox
+        .write("apps/list.json", "[]")
+        .branch()
+        .shell("rm apps/list.json")
+        .put("web/deployment.yaml", deployment("web", "web:v2"));
+    assert_eq!(workloads(&sandbox.diff("").exits(1)), ["update root?", "update web: update Deployment web/web"]);
+}
+
+#[test]
+fn a_policy_on_a_subresource_is_not_held_against_its_parents_schema() {
+    let mut policy = policy_of("tokens", "!has(object.spec.expirationSeconds)");
+    policy["spec"]["matchConstraints"]["resourceRules"] = json!([{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["serviceaccounts/token"]}]);
+    assert_eq!(validate_kube(&[policy, binding("tokens", "tokens")]).flagged_by("hazard/unknown-field"), NONE);
+}

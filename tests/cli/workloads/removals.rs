@@ -127,3 +127,13 @@ fn a_deployed_project_that_goes_while_it_is_in_use_is_an_error() {
     );
     sandbox.shell("rm apps/db.yaml").diff("--allow prune/cascade").exits(1);
 }
+
+#[test]
+fn parents_of_one_name_in_two_namespaces_are_told_apart() {
+    let sandbox = shop();
+    let manual = with(root("root", "web"), "/spec/syncPolicy", json!({}));
+    sandbox.put("team.yaml", with(manual, "/metadata/namespace", json!("team"))).branch();
+    assert_eq!(sandbox.shell("mv apps/db.yaml ignored").diff("").exits(2).found("error"), ["prune/cascade db"]);
+    let run = sandbox.shell("mv ignored apps/db.yaml; rm team.yaml").diff("--allow prune/cascade").exits(1);
+    assert_eq!(workloads(&run), ["delete root: delete Deployment argocd/web"]);
+}

@@ -110,3 +110,21 @@ fn a_config_map_that_kustomize_renames_reads_as_an_update() {
     let run = sandbox.run("diff --base main").says("web: 1 resource changed").says("-  level: info\n+  level: debug");
     run.never_says("Resources deleted").never_says("=== delete");
 }
+
+#[test]
+fn a_secret_is_masked_as_a_word_as_a_line_of_a_file_and_in_the_spec_of_its_application() {
+    let values = ["correcthorsebatterystaple", "Hu7!x9", "Zq81Tk4Bxx72Pq", "Lk93Rw5Cx7Qp2Zr8"];
+    let entries = json!({"password": values[0], "pin": values[1], "file": format!("user admin\n{}\n", values[2]), "license": values[3]});
+    for place in ["apps/web.yaml", "web.yaml"] {
+        let sandbox = shop();
+        sandbox
+            .shell("rm apps/web.yaml")
+            .branch()
+            .put("web/secret.yaml", secret("login", "stringData", entries.clone()));
+        sandbox.put("web/cm.yaml", config_map("arguments", json!({"line": values.join(" "), "user": "admin"})));
+        sandbox.put(place, with(child("web", "web"), "/spec/info", json!([{"name": "license", "value": values[3]}])));
+        for command in ["diff --base main", "diff --base main -o json", "render --workloads"] {
+            values.iter().fold(sandbox.run(command).says("admin"), |run, value| run.never_says(value));
+        }
+    }
+}

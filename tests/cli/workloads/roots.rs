@@ -17,7 +17,10 @@ fn only_what_the_tree_reaches_is_read() {
         .write("terraform/app.yaml", "apiVersion: argoproj.io/v1alpha1\nkind: Application\n{% if x %}\nmetadata: {}\n");
     sandbox.put("examples/app.yaml", child("example", "nope")).branch();
     let run = sandbox.json("validate --exclude examples").exits(0);
-    assert_eq!((roots(&run), coverage(&run)), (vec!["projects/team.yaml".into(), "root.yaml".into()], (3, 3, vec![])));
+    assert_eq!(
+        (roots(&run), coverage(&run)),
+        (vec!["projects/team.yaml".into(), "root.yaml".into()], (4, 3, vec!["terraform/app.yaml".into()]))
+    );
     assert_eq!([run.rules("error"), run.rules("warning")], [NONE; 2]);
 }
 
@@ -56,7 +59,7 @@ fn rival_copies_are_separate_instances_that_share_the_rest() {
         ["update dns: update Deployment dns/dns", "update web?", "update web: update Deployment web/web"]
     );
     let instances = ["workloads", "changes", "diagnostics"].map(|key| run.list(key).pop().unwrap()["instance"].clone());
-    assert_eq!(instances, ["clusters/staging", "clusters/prod", "clusters/prod"]);
+    assert_eq!(instances, ["staging", "prod", "prod"]);
 }
 
 #[test]
@@ -127,4 +130,82 @@ fn a_checkout_without_applications_is_an_error() {
     let sandbox = Sandbox::new();
     sandbox.run("validate").exits(2).says("there is nothing to read");
     sandbox.write("README.md", "text").branch().run("diff --base main").exits(2).says("has no Application");
+}
+
+#[test]
+fn a_set_whose_parameter_lacks_quotes_is_an_error_and_a_template_is_unseen() {
+    let sandbox = shop();
+    let head =
+        |kind: &str| format!("apiVersion: argoproj.io/v1alpha1\nkind: {kind}\nmetadata:\n  name: {{{{name}}}}-app\n");
+    sandbox.branch().write("set.yaml", head("ApplicationSet"));
+    assert_eq!(sandbox.diff("").exits(2).rules("error"), ["yaml/syntax"]);
+    sandbox.shell("rm set.yaml").write("app.yaml", head("Application"));
+    assert_eq!(sandbox.diff("").exits(1).found("warning"), ["render/unseen app.yaml"]);
+    let run = sandbox.shell("mv app.yaml root.yaml").diff("").exits(2);
+    assert_eq!((run.rules("error"), run.changes()), (vec!["yaml/syntax".into()], vec![]));
+}
+
+#[test]
+fn a_shared_set_is_compared_in_every_instance() {
+    let sandbox = Sandbox::new();
+    let template = with(
+        child("dns-{{name}}", "dns/{{name}}"),
+        "/spec/destination",
+        json!({"server": "{{server}}", "namespace": "dns"}),
+    );
+    sandbox.put(
+        "shared/set.yaml",
+        set_of("dns", json!({"clusters": {"selector": {"matchLabels": {"env": "any"}}}}), &template),
+    );
+    for name in ["dev", "prod"] {
+        sandbox.put(&format!("envs/{name}/cm.yaml"), argocd_cm(json!({"url": format!("https://{name}.example.com")})));
+        sandbox.put(&format!("envs/{name}/cluster.yaml"), cluster_secret(name, "any"));
+        sandbox.put(&format!("dns/{name}/dns.yaml"), deployment("dns", "dns:v1"));
+    }
+    let run = sandbox.branch().put("dns/prod/dns.yaml", deployment("dns", "dns:v2")).diff("").exits(1);
+    assert_eq!(
+        (workloads(&run), coverage(&run)),
+        (vec!["update dns-prod: update Deployment dns/dns".into()], (2, 2, vec![]))
+    );
+}
+
+#[test]
+fn equal_copies_are_instances_too_and_a_renamed_one_is_no_change() {
+    let sandbox = shop();
+    sandbox.shell("rm root.yaml; mkdir clusters; cp -R apps clusters/prod; mv apps clusters/staging").branch();
+    sandbox.shell("mv clusters/prod clusters/production").diff("").exits(0).says("checked as 2 instances");
+    let run = sandbox.shell("mv clusters/production clusters/prod; rm clusters/prod/db.yaml").diff("").exits(2);
+    assert_eq!(
+        (run.changes(), &run.list("changes")[0]["instance"]),
+        (vec!["delete Application db".into()], &json!("prod"))
+    );
+}
+
+#[test]
+fn only_the_objects_that_the_tree_deploys_too_give_way() {
+    let sandbox = shop();
+    let open = |name: &str, namespace: &str| {
+        argo(
+            "AppProject",
+            name,
+            json!({"sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": namespace}]}),
+        )
+    };
+    sandbox
+        .put("apps/infra.yaml", open("infra", "*"))
+        .put("apps/web.yaml", with(child("web", "web"), "/spec/project", json!("team")));
+    sandbox.write_json("bootstrap/projects.yaml", &[open("infra", "argocd"), open("team", "*")]).branch();
+    sandbox.write_json("bootstrap/projects.yaml", &[open("infra", "argocd"), open("team", "other")]);
+    assert_eq!(sandbox.diff("").exits(2).found("error")[0], "project/destination web");
+}
+
+#[test]
+fn switching_on_a_directory_of_applications_creates_them() {
+    let sandbox = shop();
+    sandbox.put("later/search.yaml", child("search", "web")).branch().put("apps/later.yaml", root("later", "later"));
+    let run = sandbox.diff("").exits(1);
+    assert_eq!(
+        (workloads(&run).pop().unwrap(), run.changes()),
+        ("create search: create Deployment search/web".into(), vec![])
+    );
 }

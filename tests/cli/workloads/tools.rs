@@ -34,7 +34,7 @@ fn overlays_are_instances_and_their_bases_and_patches_are_no_roots() {
     assert_eq!(roots(&run), ["overlays/prod", "overlays/staging"]);
     assert_eq!((run.list("diagnostics"), coverage(&run)), (vec![], (4, 4, vec![])));
     sandbox.put("prod/web.yaml", deployment("web", "web:v2"));
-    sandbox.run("diff --base main").exits(1).says("web:v1 -> v2, in web (overlays/prod)");
+    sandbox.run("diff --base main").exits(1).says("web:v1 -> v2, in web (prod)");
     assert_eq!(workloads(&sandbox.diff("-k overlays/prod").exits(1)), ["update web: update Deployment web/web"]);
     sandbox.diff("-k overlays/staging").exits(0);
 }
@@ -126,4 +126,59 @@ fn a_missing_tool_says_how_to_install_it() {
     let sandbox = sandbox.env("PATH", path.to_str().unwrap());
     let run = sandbox.diff("").exits(1).says("install Helm").says("install Kustomize");
     assert_eq!((workloads(&run), coverage(&run).1), (vec!["update web?".into()], 1));
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_base_that_an_overlay_takes_up_or_drops_appears_or_goes() {
+    let (one, two) = ("resources: [../base/web]\n", "resources: [../base/web, ../base/db]\n");
+    for (old, new, action) in [(one, two, "create"), (two, one, "delete")] {
+        let sandbox = shop();
+        for name in ["web", "db"] {
+            sandbox.write(&format!("base/{name}/kustomization.yaml"), "resources: [app.yaml]\n");
+            sandbox.shell(&format!("mv apps/{name}.yaml base/{name}/app.yaml"));
+        }
+        sandbox.write("apps/kustomization.yaml", old).branch().write("apps/kustomization.yaml", new);
+        let run = sandbox.diff("--allow prune/cascade").exits(1);
+        assert_eq!((&workloads(&run)[0], run.changes()), (&format!("{action} db: {action} Deployment db/db"), vec![]));
+    }
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_root_chart_is_touched_by_its_other_values_and_by_breaking() {
+    let sandbox = shop();
+    sandbox.shell("rm root.yaml; mkdir chart; mv apps chart/templates").write("chart/Chart.yaml", CHART).branch();
+    sandbox.write("chart/values-prod.yaml", "db: false\n");
+    assert_eq!(sandbox.diff("").exits(1).says("chart/values-prod.yaml").found("warning"), ["render/unseen chart"]);
+    sandbox.shell("rm chart/values-prod.yaml").write("chart/templates/more.yaml", "{{ fail \"no\" }}");
+    let run = sandbox.diff("").exits(2);
+    assert_eq!((run.rules("error"), run.changes()), (vec!["render/failed".into()], vec![]));
+}
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_real_change_beside_a_random_word_is_shown() {
+    let sandbox = shop();
+    let job = config_map(
+        "job",
+        json!({"run": "migrate --id {{ randAlphaNum 9 }} --url u:{{ randAlphaNum 9 }}@{{ .Values.host }}"}),
+    );
+    sandbox.shell("rm web/*").write("web/Chart.yaml", CHART).put("web/templates/job.yaml", job);
+    sandbox
+        .write("web/values.yaml", "host: prod\n")
+        .branch()
+        .write("web/values.yaml", "host: prod\nunused: 1\n")
+        .diff("")
+        .exits(0);
+    sandbox.write("web/values.yaml", "host: staging\n").run("diff --base main").exits(1).says("staging");
+}
+
+#[test]
+fn a_root_that_cannot_be_built_is_touched_through_its_applications() {
+    let sandbox = shop();
+    let listed = "resources: [web.yaml, db.yaml, 'http://127.0.0.1:1/install.yaml']\n";
+    sandbox.shell("rm root.yaml").write("apps/kustomization.yaml", listed).branch().diff("").exits(0);
+    sandbox.put("web/deployment.yaml", deployment("web", "web:v2"));
+    assert_eq!(sandbox.diff("").exits(1).found("warning"), ["render/unseen apps"]);
 }
