@@ -40,7 +40,8 @@ pub fn of_state(side: &Side) -> Vec<Finding> {
 }
 
 fn of_object(object: &Object, side: &Side) -> Vec<Finding> {
-    if let Some(finding) = input::encrypted(object) {
+    let is_nameless = object.name().is_empty() && object.metadata()["generateName"].is_null();
+    if let Some(finding) = input::encrypted(object).or_else(|| is_nameless.then(|| crate::input::malformed(object))?) {
         return vec![finding];
     }
     let mut findings = side.schemas.check(object);

@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::{ChangeContext, StateCheck};
 use crate::base::diagnostic::{Finding, Severity, Subject};
 use crate::base::rules::Suppression;
+use crate::model::Object;
 use crate::plan::Basis;
 use crate::workloads::Side;
 
@@ -66,9 +67,7 @@ pub fn mark_old(finding: &mut Finding, context: &ChangeContext) {
 /// Marks the warnings and notes about a single manifest, if the other side has the very same one.
 pub fn mark_unchanged(mut findings: Vec<Finding>, context: &ChangeContext) -> Vec<Finding> {
     if context.snapshot.basis == Basis::Manifests && !findings.is_empty() {
-        let text = |object: &'_ crate::model::Object| {
-            object.origin().map(|origin| origin.text()[origin.document_range()].to_owned())
-        };
+        let text = |object: &Object| object.origin().map(|origin| origin.text()[origin.document_range()].to_owned());
         let subjects: HashSet<&Subject> = findings.iter().filter_map(|finding| finding.subject.as_ref()).collect();
         let objects = context.input.state.iter().filter(|object| subjects.contains(&object.subject()));
         let unchanged = objects.filter(|new| {

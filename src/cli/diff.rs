@@ -158,7 +158,7 @@ fn offline_report(outcome: Outcome, platform: Platform, has_checkouts: bool) -> 
     let summary = match workloads::closing_line(&diff).filter(|_| shows_workloads || changes.list.is_empty()) {
         Some(line) if changes.list.is_empty() => line,
         Some(line) => format!("{of_plan} {line}"),
-        None if coverage.unseen.is_empty() => of_plan,
+        None if coverage.unseen.is_empty() && coverage.unseen_before.is_empty() => of_plan,
         None => of_plan.replace("No differences:", "No differences in what argoplan could see:"),
     };
     let report = Report::of(findings, Exit::Failed);

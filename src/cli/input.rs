@@ -1,6 +1,7 @@
 //! The arguments that name what to read.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::ensure;
 
@@ -15,7 +16,6 @@ use crate::repos::WorkTree;
 use crate::targets::Target;
 use crate::workflow;
 use crate::workloads::{RenderOptions, Repositories};
-use std::sync::Arc;
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Input")]

@@ -147,6 +147,7 @@ pub fn roots_json(review: &Review) -> Map {
 pub fn describe_review(review: &Review) -> String {
     match &review.instances[..] {
         [only] => describe(&only.inputs.input),
+        [] => "nothing, because no root could be read".to_owned(),
         several => count(several.len(), "instance"),
     }
 }

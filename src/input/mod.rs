@@ -16,11 +16,6 @@ mod unsupported;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::base::diagnostic::{Finding, Location, has_errors};
-use crate::base::parallel;
-use crate::base::rules;
-use crate::lang::yaml;
-use crate::model::{Category, InstanceScope, Kind, Object, State};
 use damage::Damage;
 use file::{Content, File};
 
@@ -30,7 +25,13 @@ pub use fixture::{TEST_DIRECTORIES, fixture_names};
 pub use gaps::{Gap, MissingObjects};
 pub use kustomization::KUSTOMIZATION_FILES;
 pub use kustomize::without_values;
-pub use rendered::{misspelt_kind, yaml_warnings};
+pub use rendered::{malformed, misspelt_kind, yaml_warnings};
+
+use crate::base::diagnostic::{Finding, Location, has_errors};
+use crate::base::parallel;
+use crate::base::rules;
+use crate::lang::yaml;
+use crate::model::{Category, InstanceScope, Kind, Object, State};
 
 /// Where to read manifests from.
 #[derive(Clone, Debug, Default)]

@@ -9,7 +9,12 @@ use crate::model::{InstanceScope, Object};
 /// A kind or an `apiVersion` that was meant as one of Argo CD's, such as `kind: Aplication`.
 pub fn misspelt_kind(object: &Object) -> Option<Finding> {
     let is_near = object.group().starts_with("argo") || object.spec()["source"].get("repoURL").is_some();
-    let origin = object.origin().filter(|_| is_near)?;
+    is_near.then(|| malformed(object))?
+}
+
+/// Why `-f` would refuse the manifest, such as a missing name.
+pub fn malformed(object: &Object) -> Option<Finding> {
+    let origin = object.origin()?;
     let scope = &InstanceScope::kube("");
     let mut reader = manifest::Reader { scope, purpose: Purpose::Check, objects: Vec::new(), findings: Vec::new() };
     reader.manifest(object.value().clone(), origin.clone());

@@ -7,6 +7,7 @@ use super::{Checkout, Git, Obstacle, Remotes, revision};
 use crate::argocd::repo_url::normalize;
 
 type Found = Result<Arc<Checkout>, Obstacle>;
+type Pinned = HashMap<(String, String), Arc<OnceLock<Found>>>;
 
 /// A repository on this machine.
 #[derive(Clone)]
@@ -24,7 +25,7 @@ pub struct Checkouts {
     local: HashMap<String, LocalRepository>,
     remotes: Arc<Remotes>,
     /// Each revision that is not a local checkout, by repository and revision. Both sides share them.
-    pinned: Arc<Mutex<HashMap<(String, String), Arc<OnceLock<Found>>>>>,
+    pinned: Arc<Mutex<Pinned>>,
 }
 
 impl Checkouts {

@@ -14,7 +14,9 @@ mod view;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-pub use crate::lang::go::template::Budget;
+use generators::Generators;
+use render::Renderer;
+
 pub use params::normalize_name;
 pub use problem::{Problem, ProblemKind};
 pub use tags::is_unresolved;
@@ -23,9 +25,8 @@ pub use view::ApplicationSet;
 use crate::argocd::application::{Application, RESOURCES_FINALIZER};
 use crate::argocd::view::View;
 use crate::base::value::{FieldPath, Value, value};
+pub use crate::lang::go::template::Budget;
 use crate::model::{Kind, Object};
-use generators::Generators;
-use render::Renderer;
 
 /// The limit on the parameter sets of one generator, and on the Applications of one ApplicationSet.
 const MAX_APPLICATIONS: usize = 20_000;

@@ -22,6 +22,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use source::Source;
+use split::Chunk;
+
 pub use credentials::{Credential, IDENTIFYING_KEYS, credentials};
 pub use mask::mentions_secrets;
 pub use origin::{Origin, Written};
@@ -31,8 +34,6 @@ use crate::base::diagnostic::Finding;
 use crate::base::parallel;
 use crate::base::rules::{self, Rule, Suppression};
 use crate::base::value::Value;
-use source::Source;
-use split::Chunk;
 
 /// The largest file that is read, in bytes.
 pub const MAX_FILE_SIZE: usize = 128 << 20;

@@ -15,19 +15,20 @@ mod values;
 
 use std::sync::{Arc, LazyLock};
 
-pub use super::download::pull;
+use template::{CHART, Invocation};
+
 pub use arguments::{is_dry, kube_version};
 pub use template::{Outcome, with_demanded_apis};
 pub use values::read_referenced_files;
 
 use super::archive::Files;
+pub use super::download::pull;
 use super::memo::Memo;
 use super::source::MOUNT;
 use super::unstable::{self, Variation};
 use super::{Job, Rendered, Rendering, Workspace, output};
 use crate::base::wording::{pattern, some_of};
 use crate::repos::{Blob, Checkout, Digest, Hasher, Obstacle, repository_key};
-use template::{CHART, Invocation};
 
 /// With more files than this that only `.Files` can read, a chart is probably the root of a repository.
 const MANY_FILES: usize = 200;

@@ -16,12 +16,13 @@ mod remote;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Job, Rendered, Workspace};
-use crate::argocd::view::View;
-use crate::repos::{Checkout, Obstacle, PathKind};
 use inputs::{Edit, Inputs};
 use options::BuildOptions;
 use place::{MOUNT, Place};
+
+use super::{Job, Rendered, Workspace};
+use crate::argocd::view::View;
+use crate::repos::{Checkout, Obstacle, PathKind};
 
 pub fn render(job: &Job, workspace: &mut Workspace) -> Rendered {
     let inputs = collect(job, workspace);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{WorkloadChange, action, compare};
-use crate::argocd::application::Application;
+use crate::argocd::application::{Application, Source};
 use crate::argocd::appset::is_unresolved;
 use crate::base::parallel;
 use crate::base::secret::mask_urls;
@@ -21,6 +21,14 @@ struct Candidate {
     files: Vec<String>,
 }
 
+#[derive(Default)]
+struct SetPreview<'a> {
+    previews: Vec<WorkloadChange>,
+    /// The changed files of the Applications that cannot be rendered.
+    files: BTreeSet<&'a String>,
+    first_obstacle: Option<Obstacle>,
+}
+
 /// A change for each such set that is edited, or whose Applications may read a changed file.
 pub(super) fn of_sets(before: &Side, after: &Side, deleted: &BTreeSet<Key>) -> Vec<WorkloadChange> {
     let gone = unexpanded_sets(before).into_iter().filter(|(set, _)| deleted.contains(set.key()));
@@ -35,9 +43,9 @@ pub(super) fn of_sets(before: &Side, after: &Side, deleted: &BTreeSet<Key>) -> V
         parallel::flat_map(&positions, |position| touched(*position, versions(sets[*position].0), before, after));
     let previews = after.repositories.render_all(&candidates, |candidate| preview(candidate, before, after));
 
-    let mut found: HashMap<usize, (Vec<WorkloadChange>, BTreeSet<&String>, Option<Obstacle>)> = HashMap::new();
+    let mut found: HashMap<usize, SetPreview> = HashMap::new();
     for (candidate, preview) in candidates.iter().zip(previews) {
-        let (previews, files, first_obstacle) = found.entry(candidate.set).or_default();
+        let SetPreview { previews, files, first_obstacle } = found.entry(candidate.set).or_default();
         match preview {
             Preview::Change(change) => previews.push(*change),
             Preview::Unknown(obstacle) => {
@@ -48,7 +56,7 @@ pub(super) fn of_sets(before: &Side, after: &Side, deleted: &BTreeSet<Key>) -> V
         }
     }
     let change = |(position, (set, obstacle)): (usize, &(&Object, Obstacle))| {
-        let (previews, files, first_obstacle) = found.remove(&position).unwrap_or_default();
+        let SetPreview { previews, files, first_obstacle } = found.remove(&position).unwrap_or_default();
         let [old, new] = versions(set);
         let side = if new.is_some() { after } else { before };
         let parent = side.tree().deployed.iter().find(|one| one.object.key() == set.key());
@@ -94,7 +102,7 @@ fn touched(position: usize, versions: [Option<&Object>; 2], before: &Side, after
     let candidate = |nodes: [Option<ApplicationNode>; 2]| {
         let [old, new] = nodes.each_ref().map(|node| node.as_ref().map(|node| &node.application));
         let changed = mentions::changed_files(Application::of(new.or(old)?), &before.repositories, &after.repositories);
-        let follows_change = |source: &crate::argocd::application::Source| {
+        let follows_change = |source: &Source| {
             let revision = source.revision().unwrap_or_default();
             let local = source.repo_url().and_then(|url| after.repositories.checkouts.local(url));
             is_unresolved(revision) || local.is_none_or(|local| local.stands_for(revision))

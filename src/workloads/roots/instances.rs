@@ -1,10 +1,11 @@
-//! Sorts roots into instances. Roots that give different versions of one object cannot be in the same Argo CD.
+//! Sorts roots into instances.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::ScopeChoice;
-use super::candidates::{Candidate, Form};
+use super::candidate::{Candidate, Form};
 use super::reach::Survey;
+use super::rivals::{Rivals, add_rivals, identifies_instance};
 use crate::base::value::Str;
 use crate::input::Input;
 use crate::model::{InstanceScope, Key, Kind, Object, Platform};
@@ -22,7 +23,8 @@ pub struct Instance {
     pub repeated: HashSet<Key>,
 }
 
-type Rivals<'a> = BTreeMap<&'a str, BTreeSet<&'a str>>;
+/// The spec of each Application or set, as JSON.
+type Specs = BTreeMap<Key, String>;
 
 pub fn group(paths: &[&str], after: &Survey, before: Option<&Survey>, choice: ScopeChoice) -> Vec<Instance> {
     let surveys = || [Some(after), before].into_iter().flatten();
@@ -47,29 +49,12 @@ pub fn group(paths: &[&str], after: &Survey, before: Option<&Survey>, choice: Sc
             None => groups.push(vec![path]),
         }
     }
-    // A renamed environment is still one instance.
-    let objects = |group: &[&str], survey: Option<&Survey>| {
+    let specs = |group: &[&str], survey: Option<&Survey>| -> Specs {
         let own = group.iter().filter_map(|path| survey?.candidates.get(*path)).flat_map(Candidate::applications);
-        let spelt = |object: &Object| {
-            object.spec().to_json().replace(&directory(group[0]), "").replace(&environment(group[0]), "")
-        };
-        own.map(|object| (object.key().clone(), spelt(object))).collect::<BTreeSet<_>>()
+        own.map(|object| (object.key().clone(), object.spec().to_json())).collect()
     };
-    let sides = |group: &Vec<&str>| [before, Some(after)].map(|survey| objects(group, survey));
-    let is_renamed = |[old, gone]: &[BTreeSet<_>; 2], [absent, new]: &[BTreeSet<_>; 2]| {
-        gone.is_empty() && absent.is_empty() && !old.is_empty() && old == new
-    };
-    let mut all_sides: Vec<_> = groups.iter().map(sides).collect();
-    let mut renamed = Vec::new();
-    for old in (0..groups.len()).rev() {
-        if let Some(new) = all_sides.iter().position(|new| is_renamed(&all_sides[old], new)) {
-            let paths = std::mem::take(&mut groups[old]);
-            all_sides[new] = Default::default();
-            renamed.push((environment(paths[0]), environment(groups[new][0])));
-            groups[new].extend(paths);
-        }
-    }
-    groups.retain(|group| !group.is_empty());
+    let sides = groups.iter().map(|group| (environment(group[0]), specs(group, before), specs(group, Some(after))));
+    let renamed = join_renamed(sides.collect(), &mut groups);
     let environment = |path: &str| {
         let own = environment(path);
         renamed.iter().find(|(old, _)| *old == own).map_or(own, |(_, new)| new.clone())
@@ -132,62 +117,27 @@ pub fn group(paths: &[&str], after: &Survey, before: Option<&Survey>, choice: Sc
     groups.iter().zip(&scopes).map(instance).collect()
 }
 
-fn add_rivals<'a>(paths: &[&'a str], survey: &Survey, rivals: &mut Rivals<'a>) {
-    let mut versions: HashMap<(Kind, &str, &str), Vec<(&'a str, &Object)>> = HashMap::new();
-    for (path, candidate) in paths.iter().filter_map(|path| Some((*path, survey.candidates.get(*path)?))) {
-        let objects = candidate.objects.iter().chain(survey.descendants.get(path).into_iter().flatten());
-        for object in objects.filter(|object| identifies_instance(object)) {
-            // Overlays often differ in Argo CD's namespace, and each instance has one `ArgoCD`, whatever its name.
-            let namespace = if candidate.form == Form::File { object.namespace() } else { "" };
-            let name = if object.kind() == Kind::AkuityInstance { "" } else { object.name() };
-            versions.entry((object.kind(), namespace, name)).or_default().push((path, object));
+/// A renamed environment is still one instance. `sides` has each group's environment, and its Applications before and
+/// after the change. Returns each old name with the new one.
+fn join_renamed(sides: Vec<(String, Specs, Specs)>, groups: &mut Vec<Vec<&str>>) -> Vec<(String, String)> {
+    let mut renamed = Vec::new();
+    let gone = sides.iter().enumerate().filter(|(_, (_, old, new))| !old.is_empty() && new.is_empty());
+    for (position, (old_name, old, _)) in gone {
+        let is_successor = |(new_name, earlier, new): &(String, Specs, Specs)| {
+            let is_same = |(old, new): (&String, &String)| old == new || old.replace(old_name, new_name) == *new;
+            earlier.is_empty()
+                && renamed.iter().all(|(_, taken)| taken != new_name)
+                && old.keys().eq(new.keys())
+                && old.values().zip(new.values()).all(is_same)
+        };
+        if let Some(successor) = sides.iter().position(is_successor) {
+            let paths = std::mem::take(&mut groups[position]);
+            groups[successor].extend(paths);
+            renamed.push((old_name.clone(), sides[successor].0.clone()));
         }
     }
-    let content = |object: &Object| (object.key().clone(), object.spec().clone(), object.value()["data"].clone());
-    let is_own = |path: &str, object: &Object| survey.candidates[path].objects.iter().any(|own| own.is(object));
-    for same_name in versions.values().filter(|same_name| same_name.len() > 1) {
-        for ((left, one), (right, other)) in
-            same_name.iter().flat_map(|one| same_name.iter().map(move |other| (one, other)))
-        {
-            // Two overlays with the same Application are two instances. A copy to install by hand is not a second one.
-            let is_in_both = || {
-                matches!(one.kind(), Kind::Application | Kind::ApplicationSet)
-                    && is_own(left, one) == is_own(right, other)
-            };
-            let are_rivals = left != right && (content(one) != content(other) || is_in_both());
-            if are_rivals && !is_duplicate(left, right, paths, &versions, survey) {
-                rivals.entry(left).or_default().insert(right);
-            }
-        }
-    }
-}
-
-/// Two files of a directory that is applied as a whole, as the other Applications in it show, are a mistake.
-fn is_duplicate(
-    left: &str,
-    right: &str,
-    paths: &[&str],
-    versions: &HashMap<(Kind, &str, &str), Vec<(&str, &Object)>>,
-    survey: &Survey,
-) -> bool {
-    let file_beside = |path: &str| {
-        survey.candidates.get(path).filter(|candidate| candidate.form == Form::File && parent(path) == parent(left))
-    };
-    let declares_unique = |candidate: &Candidate| {
-        let mut keys = candidate.applications().map(|object| (object.kind(), object.namespace(), object.name()));
-        keys.any(|key| versions.get(&key).is_some_and(|all| all.len() == 1))
-    };
-    let Some((one, other)) = file_beside(left).zip(file_beside(right)) else { return false };
-    one.objects.iter().any(|object| other.objects.iter().any(|second| second.key() == object.key()))
-        && paths.iter().filter_map(|path| file_beside(path)).any(declares_unique)
-}
-
-fn identifies_instance(object: &Object) -> bool {
-    match object.kind() {
-        Kind::Application | Kind::ApplicationSet | Kind::AppProject | Kind::AkuityInstance => true,
-        Kind::ConfigMap => object.name().starts_with("argocd-"),
-        _ => false,
-    }
+    groups.retain(|group| !group.is_empty());
+    renamed
 }
 
 /// Akuity if one of its kinds is there. Argo CD's namespace is the one that most of the instance's own objects state.

@@ -1,14 +1,16 @@
 //! Finds the roots of a repository: the Applications and ApplicationSets that nothing else in it deploys, with the
 //! projects and settings that nothing deploys either.
 
-mod candidates;
+mod candidate;
 mod instances;
 mod reach;
+mod rivals;
+mod search;
 mod unread;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use self::candidates::Candidate;
+use self::candidate::Candidate;
 pub use self::instances::Instance;
 use self::reach::Survey;
 use self::unread::Unread;
@@ -33,7 +35,7 @@ pub struct ScopeChoice<'a> {
 }
 
 pub fn find(repositories: &Repositories, exclude: &Exclude, choice: ScopeChoice) -> Roots {
-    let survey = |repositories: &Repositories| Survey::new(candidates::find(repositories, exclude), repositories);
+    let survey = |repositories: &Repositories| Survey::new(search::find(repositories, exclude), repositories);
     let (mut after, mut before) = std::thread::scope(|threads| {
         let builder = std::thread::Builder::new().stack_size(crate::base::parallel::STACK_BYTES);
         let base = repositories.base.as_deref();

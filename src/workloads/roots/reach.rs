@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Candidates;
-use super::candidates::Found;
+use super::search::Found;
 use crate::argocd::application::Application;
 use crate::argocd::clusters::{Clusters, IN_CLUSTER_SERVER};
 use crate::base::parallel;

@@ -1,7 +1,10 @@
 //! The roots that cannot be read, or not in full.
 
-use super::candidates::{Candidate, Problem};
+use std::collections::BTreeSet;
+
+use super::candidate::{Candidate, Problem};
 use crate::argocd::application::Application;
+use crate::argocd::appset::ApplicationSet;
 use crate::base::diagnostic::{Finding, Location, Subject};
 use crate::base::rules;
 use crate::base::wording::some_of;
@@ -59,7 +62,7 @@ impl Unread {
     fn note_other_values(&mut self, old: Option<&Candidate>, new: &Candidate) {
         let Some(old) = old else { return };
         let changed = old.other_values.symmetric_difference(&new.other_values).map(|(name, _)| name);
-        let changed: std::collections::BTreeSet<&String> = changed.collect();
+        let changed: BTreeSet<&String> = changed.collect();
         if !changed.is_empty() {
             let message = format!("no Application says whether the chart is installed with {}", some_of(changed, 3));
             let help =
@@ -78,7 +81,7 @@ fn unseen(candidate: &Candidate, obstacle: Obstacle, is_touched: bool) -> Unseen
 fn deploys_changed_files(candidate: &Candidate, repositories: &Repositories) -> bool {
     let before = repositories.before();
     candidate.written.iter().any(|object| {
-        let set = crate::argocd::appset::ApplicationSet::of(object);
+        let set = ApplicationSet::of(object);
         let application = if object.kind() == Kind::ApplicationSet { set.template() } else { Application::of(object) };
         !mentions::changed_files(application, &before, repositories).is_empty()
     })

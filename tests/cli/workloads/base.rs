@@ -58,7 +58,7 @@ fn neither_the_work_tree_nor_the_index_is_written_and_no_filter_runs() {
 #[test]
 fn it_works_from_a_subdirectory_and_names_files_from_there() {
     let sandbox = shop();
-    sandbox.branch().put("apps/web.yaml", with(child("web", "web"), "/spec/syncPolicy/automated/prun", json!(true)));
+    sandbox.branch().put("apps/web.yaml", child("web", "web").with("spec syncPolicy automated prun", true));
     let run = Run::of(sandbox.command("diff --base main -o json").current_dir(sandbox.path("db"))).exits(2);
     assert_eq!(run.findings("schema/unknown-field")[0]["file"], "../apps/web.yaml");
 }
@@ -89,10 +89,8 @@ fn a_change_that_repairs_a_broken_file_passes() {
 fn only_the_branches_that_the_change_is_for_see_it() {
     let sandbox = shop();
     for (name, revision) in [("tagged", "v1"), ("released", "release"), ("named", "main"), ("absent", "v9")] {
-        sandbox.put(
-            &format!("apps/{name}.yaml"),
-            with(child(name, "web"), "/spec/source/targetRevision", json!(revision)),
-        );
+        sandbox
+            .put(&format!("apps/{name}.yaml"), child(name, "web").with("spec source targetRevision", json!(revision)));
     }
     sandbox.branch().shell("git tag v1; git branch release");
     sandbox.put("web/deployment.yaml", deployment("web", "registry.example.com/web:v2"));
@@ -110,7 +108,7 @@ fn only_the_branches_that_the_change_is_for_see_it() {
 #[test]
 fn moving_a_pin_shows_what_lies_between_the_revisions() {
     let sandbox = shop();
-    let pinned = |tag: &str| with(child("web", "web"), "/spec/source/targetRevision", json!(tag));
+    let pinned = |tag: &str| child("web", "web").with("spec source targetRevision", json!(tag));
     sandbox.put("apps/web.yaml", pinned("v1")).branch().put("web/deployment.yaml", deployment("web", "web:v2"));
     sandbox
         .shell("git tag v1; git commit -qam image; git tag v2; git branch -f main")
@@ -121,7 +119,7 @@ fn moving_a_pin_shows_what_lies_between_the_revisions() {
 #[test]
 fn a_repo_inside_the_checkout_has_a_base_side() {
     let (sandbox, other) = (shop(), "https://git.example.com/acme/vendored.git");
-    sandbox.put("apps/web.yaml", with(child("web", "."), "/spec/source/repoURL", json!(other)));
+    sandbox.put("apps/web.yaml", child("web", ".").with("spec source repoURL", json!(other)));
     sandbox.branch().put("web/deployment.yaml", deployment("web", "web:v2"));
     assert_eq!(workloads(&sandbox.diff(&format!("--repo {other}=web")).exits(1)), WEB_CHANGES);
 }
@@ -153,7 +151,7 @@ fn a_base_that_git_lacks_is_an_error_with_the_fix() {
 #[test]
 fn an_application_that_cannot_be_rendered_is_a_warning_only_if_the_change_touches_it() {
     let sandbox = shop();
-    let plugin = with(child("web", "web"), "/spec/source/plugin", json!({"name": "sops"}));
+    let plugin = child("web", "web").with("spec source plugin", json!({"name": "sops"}));
     sandbox.put("apps/web.yaml", plugin).branch().write("README.md", "text");
     let run = sandbox.diff("--deny warnings").exits(0);
     assert_eq!((run.found("note"), coverage(&run)), (vec!["render/unseen web".into()], (3, 2, vec!["web".into()])));
@@ -210,11 +208,11 @@ fn a_link_cannot_lead_a_named_input_out_of_the_checkout() {
 fn the_sources_beside_a_chart_that_is_not_at_hand_are_still_compared_and_checked() {
     let sandbox = shop();
     let mut parent = root("root", "apps");
-    let local = with(parent["spec"].as_object_mut().unwrap().remove("source").unwrap(), "/ref", json!("own"));
+    let local = parent["spec"].as_object_mut().unwrap().remove("source").unwrap().with("ref", "own");
     let helm = json!({"valueFiles": ["$own/values.yaml"]});
     let chart = json!({"repoURL": "http://127.0.0.1:1", "chart": "argo-cd", "targetRevision": "1.0.0", "helm": helm});
     sandbox
-        .put("root.yaml", with(parent, "/spec/sources", json!([chart, local])))
+        .put("root.yaml", parent.with("spec sources", json!([chart, local])))
         .write("values.yaml", "a: 1\n")
         .branch();
     let run = sandbox.shell("mv apps/db.yaml ignored").diff("").exits(2);

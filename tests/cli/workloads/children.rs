@@ -9,22 +9,22 @@ fn team() -> Value {
 }
 
 fn refused(name: &str) -> Value {
-    with(child(name, "web"), "/spec/project", json!("team"))
+    child(name, "web").with("spec project", "team")
 }
 
 #[test]
 fn children_get_the_findings_that_the_same_files_get() {
     let sandbox = shop();
     let set = set_of("set", list_generator("name", &["a"]), &child("{{name}}", "web"));
-    sandbox.put("apps/set.yaml", with(set, "/spec/syncPolicy", json!({"preserveResourceOnDeletion": true})));
-    sandbox.put("apps/team.yaml", with(team(), "/spec/namespaceResourceBlacklis", json!([])));
-    sandbox.put("apps/web.yaml", with(child("web", "web"), "/spec/syncPolicy/automated/prun", json!(true)));
-    sandbox.put("apps/typo.yaml", with(child("typo", "web"), "/kind", json!("Aplication")));
+    sandbox.put("apps/set.yaml", set.with("spec syncPolicy", json!({"preserveResourceOnDeletion": true})));
+    sandbox.put("apps/team.yaml", team().with("spec namespaceResourceBlacklis", json!([])));
+    sandbox.put("apps/web.yaml", child("web", "web").with("spec syncPolicy automated prun", true));
+    sandbox.put("apps/typo.yaml", child("typo", "web").with("kind", "Aplication"));
     sandbox
         .put("apps/policy.yaml", policy_of("broken", "object.spec.project =="))
         .put("apps/binding.yaml", binding("broken", "broken"));
     let login = json!("https://ci:Xk29fjq8Lm3pQz7w@git.example.com/acme/other.git");
-    sandbox.put("apps/login.yaml", with(child("login", "web"), "/spec/source/repoURL", login));
+    sandbox.put("apps/login.yaml", child("login", "web").with("spec source repoURL", login));
     sandbox.write("apps/twice.yaml", format!("{}  project: default\n", app_yaml("twice", "default"))).branch();
     let found = |flags: &str| {
         let run =
@@ -68,7 +68,7 @@ fn a_new_error_fails_and_an_old_one_is_only_counted() {
 #[test]
 fn narrowing_a_deployed_project_is_an_error_for_the_children_that_it_now_refuses() {
     let sandbox = shop();
-    let wide = with(team(), "/spec/destinations", json!([{"server": "*", "namespace": "*"}]));
+    let wide = team().with("spec destinations", json!([{"server": "*", "namespace": "*"}]));
     sandbox.put("apps/team.yaml", wide).put("apps/old.yaml", refused("old")).branch().put("apps/team.yaml", team());
     assert_eq!(sandbox.diff("").exits(2).found("error")[0], "project/destination old");
 }
@@ -88,7 +88,7 @@ fn a_deployed_policy_judges_new_children_and_generated_applications() {
 fn clusters_that_the_tree_deploys_feed_its_sets() {
     let sandbox = shop();
     let template =
-        with(child("web-{{name}}", "web"), "/spec/destination", json!({"server": "{{server}}", "namespace": "web"}));
+        child("web-{{name}}", "web").with("spec destination", json!({"server": "{{server}}", "namespace": "web"}));
     sandbox.put(
         "apps/set.yaml",
         set_of("set", json!({"clusters": {"selector": {"matchLabels": {"env": "prod"}}}}), &template),
@@ -139,8 +139,7 @@ fn a_tree_that_is_too_deep_is_unseen_and_never_a_pass() {
 #[test]
 fn applications_for_another_cluster_are_counted_as_unseen() {
     let sandbox = shop();
-    sandbox
-        .put("root.yaml", with(root("root", "apps"), "/spec/destination/server", json!("https://spoke.example.com")));
+    sandbox.put("root.yaml", root("root", "apps").with("spec destination server", "https://spoke.example.com"));
     let run = sandbox.json(&format!("validate -f root.yaml --repo {URL}=.")).exits(0);
     assert_eq!(coverage(&run), (3, 1, vec!["db".into(), "web".into()]));
     // Without input, they are roots of their own.
@@ -152,7 +151,7 @@ fn a_missing_path_is_an_error_unless_the_checkout_may_be_another_revision() {
     let sandbox = shop();
     sandbox
         .put("in/a.yaml", child("a", "nope"))
-        .put("in/b.yaml", with(child("b", "nope"), "/spec/source/targetRevision", json!("v1")));
+        .put("in/b.yaml", child("b", "nope").with("spec source targetRevision", "v1"));
     let run = sandbox.json(&format!("validate -f in --repo {URL}=.")).exits(1);
     assert_eq!(
         [run.found("error"), run.found("warning")],
@@ -192,7 +191,7 @@ fn an_argo_cd_that_manages_itself_has_the_roles_that_it_deploys() {
 #[test]
 fn a_second_resource_of_a_kind_that_is_already_refused_is_new() {
     let sandbox = shop();
-    sandbox.put("apps/team.yaml", with(team(), "/spec/destinations", json!([{"server": "*", "namespace": "*"}])));
+    sandbox.put("apps/team.yaml", team().with("spec destinations", json!([{"server": "*", "namespace": "*"}])));
     sandbox.put("apps/web.yaml", refused("web")).put("web/a.yaml", role("a", &[])).put("web/b.yaml", role("b", &[]));
     sandbox.branch().shell("rm web/b.yaml").diff("").exits(1);
     assert_eq!(sandbox.put("web/c.yaml", role("c", &[])).diff("").exits(2).found("error"), ["project/resource web"]);

@@ -17,14 +17,7 @@ pub fn child(name: &str, path: &str) -> Value {
 }
 
 pub fn root(name: &str, path: &str) -> Value {
-    with(child(name, path), "/spec/destination/namespace", json!("argocd"))
-}
-
-/// Sets the field that a JSON pointer names. Its parent must exist.
-pub fn with(mut manifest: Value, pointer: &str, value: Value) -> Value {
-    let (parent, key) = pointer.rsplit_once('/').unwrap();
-    manifest.pointer_mut(parent).unwrap()[key] = value;
-    manifest
+    child(name, path).with("spec destination namespace", "argocd")
 }
 
 pub fn set_of(name: &str, generator: Value, template: &Value) -> Value {

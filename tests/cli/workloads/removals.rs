@@ -48,14 +48,14 @@ fn what_argo_cd_keeps_or_asks_about_is_no_error() {
         sandbox.diff("").exits(1)
     };
     let (parent, db) = (|| root("root", "apps"), || child("db", "db"));
-    let manual = removing(with(parent(), "/spec/syncPolicy", json!({})), db());
+    let manual = removing(parent().with("spec syncPolicy", json!({})), db());
     assert_eq!(
         (workloads(&manual), manual.found("warning")),
         (DB_GOES.map(Into::into).into(), vec!["prune/cascade db".into()])
     );
-    let orphaning = removing(parent(), with(db(), "/metadata/finalizers", json!([]))).says("its resources stay");
+    let orphaning = removing(parent(), db().with("metadata finalizers", json!([]))).says("its resources stay");
     assert_eq!(workloads(&orphaning), ["delete db:", DB_GOES[1]]);
-    let kept = with(db(), "/metadata/annotations", json!({"argocd.argoproj.io/sync-options": "Prune=false"}));
+    let kept = db().with("metadata annotations", json!({"argocd.argoproj.io/sync-options": "Prune=false"}));
     assert_eq!(workloads(&removing(parent(), kept).says("Argo CD keeps it")), [DB_GOES[1]]);
 }
 
@@ -94,7 +94,7 @@ fn a_folder_that_goes_takes_its_generated_application() {
         assert_eq!(run.found("error"), ["prune/cascade services"]);
         sandbox.diff("--allow prune/cascade:b").exits(1);
 
-        sandbox.put(place, with(set, "/spec/syncPolicy", json!({"applicationsSync": "create-update"})));
+        sandbox.put(place, set.with("spec syncPolicy", json!({"applicationsSync": "create-update"})));
         assert!(workloads(&sandbox.diff("").exits(1)).iter().all(|line| !line.starts_with("delete")));
         sandbox.shell(&format!("rm {place}"));
         let run = sandbox.diff("").exits(2);
@@ -120,7 +120,7 @@ fn a_deployed_project_that_goes_while_it_is_in_use_is_an_error() {
     let sandbox = shop();
     let team =
         argo("AppProject", "team", json!({"sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": "*"}]}));
-    sandbox.put("apps/team.yaml", team).put("apps/db.yaml", with(child("db", "db"), "/spec/project", json!("team")));
+    sandbox.put("apps/team.yaml", team).put("apps/db.yaml", child("db", "db").with("spec project", "team"));
     assert_eq!(
         sandbox.branch().shell("rm apps/team.yaml").diff("").exits(2).found("error"),
         ["prune/project-in-use team"]
@@ -131,9 +131,29 @@ fn a_deployed_project_that_goes_while_it_is_in_use_is_an_error() {
 #[test]
 fn parents_of_one_name_in_two_namespaces_are_told_apart() {
     let sandbox = shop();
-    let manual = with(root("root", "web"), "/spec/syncPolicy", json!({}));
-    sandbox.put("team.yaml", with(manual, "/metadata/namespace", json!("team"))).branch();
+    let manual = root("root", "web").with("spec syncPolicy", json!({}));
+    sandbox.put("team.yaml", manual.with("metadata namespace", "team")).branch();
     assert_eq!(sandbox.shell("mv apps/db.yaml ignored").diff("").exits(2).found("error"), ["prune/cascade db"]);
     let run = sandbox.shell("mv ignored apps/db.yaml; rm team.yaml").diff("--allow prune/cascade").exits(1);
     assert_eq!(workloads(&run), ["delete root: delete Deployment argocd/web"]);
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn on_a_cluster_the_live_children_of_a_repointed_root_are_guarded() {
+    let cluster = Cluster::new();
+    let namespace = cluster.api.namespace.clone();
+    let here = |manifest: Value| {
+        manifest.with("metadata namespace", json!(namespace)).with("spec destination namespace", json!(namespace))
+    };
+    let tracking = json!({"argocd.argoproj.io/tracking-id": format!("root:argoproj.io/Application:{namespace}/db")});
+    let db = here(child("db", "db")).with("metadata annotations", tracking);
+    cluster.api.create("appprojects", &project("default").with("metadata namespace", json!(namespace)));
+    cluster.api.create("applications", &db);
+    cluster.sandbox.put("repo/apps/db.yaml", db).put("repo/db/cm.yaml", config_map("db", json!({})));
+    let apply = |path: &str| {
+        cluster.on(&format!("apply --yes --allow project/* --repo {URL}=repo"), &[here(root("root", path))])
+    };
+    apply("apps").exits(0);
+    assert_eq!(apply("db").exits(2).found("error"), ["prune/cascade db"]);
 }

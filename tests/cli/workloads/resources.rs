@@ -43,7 +43,7 @@ fn another_spelling_of_the_same_resource_is_no_change() {
     sandbox.put("web/secret.yaml", secret("login", "stringData", json!({"password": "x"}))).branch();
     sandbox.shell("rm web/secret.yaml").put("web/other.yaml", secret("login", "data", json!({"password": "eA=="})));
     let metadata = json!({"namespace": "web", "name": "web", "labels": null, "annotations": {}});
-    sandbox.put("web/deployment.yaml", with(deployment("web", "registry.example.com/web:v1"), "/metadata", metadata));
+    sandbox.put("web/deployment.yaml", deployment("web", "registry.example.com/web:v1").with("metadata", metadata));
     sandbox.diff("").exits(0);
 }
 
@@ -51,13 +51,12 @@ fn another_spelling_of_the_same_resource_is_no_change() {
 fn a_new_destination_moves_the_resources() {
     let sandbox = shop();
     sandbox.put("web/role.yaml", role("reader", &[])).branch();
-    sandbox.put("apps/web.yaml", with(child("web", "web"), "/spec/destination/namespace", json!("shop")));
+    sandbox.put("apps/web.yaml", child("web", "web").with("spec destination namespace", "shop"));
     assert_eq!(
         workloads(&sandbox.diff("").exits(1))[1],
         "update web: delete Deployment web/web, create Deployment shop/web"
     );
-    sandbox
-        .put("apps/web.yaml", with(child("web", "web"), "/spec/destination/server", json!("https://eu.example.com")));
+    sandbox.put("apps/web.yaml", child("web", "web").with("spec destination server", "https://eu.example.com"));
     let run = sandbox.diff("").exits(1).says("stays there");
     assert_eq!(workloads(&run)[1], "update web: create Deployment web/web, create ClusterRole /reader");
 }
@@ -122,7 +121,7 @@ fn a_secret_is_masked_as_a_word_as_a_line_of_a_file_and_in_the_spec_of_its_appli
             .branch()
             .put("web/secret.yaml", secret("login", "stringData", entries.clone()));
         sandbox.put("web/cm.yaml", config_map("arguments", json!({"line": values.join(" "), "user": "admin"})));
-        sandbox.put(place, with(child("web", "web"), "/spec/info", json!([{"name": "license", "value": values[3]}])));
+        sandbox.put(place, child("web", "web").with("spec info", json!([{"name": "license", "value": values[3]}])));
         for command in ["diff --base main", "diff --base main -o json", "render --workloads"] {
             values.iter().fold(sandbox.run(command).says("admin"), |run, value| run.never_says(value));
         }

@@ -103,10 +103,10 @@ fn a_root_that_was_broken_before_does_not_hide_a_delete() {
 #[test]
 fn the_namespace_and_the_platform_come_from_the_manifests() {
     let sandbox = Sandbox::new();
-    let elsewhere = |manifest| with(manifest, "/metadata/namespace", json!("gitops"));
+    let elsewhere = |manifest: Value| manifest.with("metadata namespace", "gitops");
     let project = argo("AppProject", "team", json!({"sourceRepos": ["*"], "destinations": []}));
     sandbox.put("project.yaml", elsewhere(project)).put("web/cm.yaml", config_map("a", json!({})));
-    sandbox.put("app.yaml", elsewhere(with(child("web", "web"), "/spec/project", json!("team")))).branch();
+    sandbox.put("app.yaml", elsewhere(child("web", "web").with("spec project", "team"))).branch();
     assert_eq!(sandbox.json("validate").exits(1).found("error")[0], "project/destination web");
 
     let mut policy = policy_of("pods", "true");
@@ -148,11 +148,8 @@ fn a_set_whose_parameter_lacks_quotes_is_an_error_and_a_template_is_unseen() {
 #[test]
 fn a_shared_set_is_compared_in_every_instance() {
     let sandbox = Sandbox::new();
-    let template = with(
-        child("dns-{{name}}", "dns/{{name}}"),
-        "/spec/destination",
-        json!({"server": "{{server}}", "namespace": "dns"}),
-    );
+    let template = child("dns-{{name}}", "dns/{{name}}")
+        .with("spec destination", json!({"server": "{{server}}", "namespace": "dns"}));
     sandbox.put(
         "shared/set.yaml",
         set_of("dns", json!({"clusters": {"selector": {"matchLabels": {"env": "any"}}}}), &template),
@@ -193,7 +190,7 @@ fn only_the_objects_that_the_tree_deploys_too_give_way() {
     };
     sandbox
         .put("apps/infra.yaml", open("infra", "*"))
-        .put("apps/web.yaml", with(child("web", "web"), "/spec/project", json!("team")));
+        .put("apps/web.yaml", child("web", "web").with("spec project", "team"));
     sandbox.write_json("bootstrap/projects.yaml", &[open("infra", "argocd"), open("team", "*")]).branch();
     sandbox.write_json("bootstrap/projects.yaml", &[open("infra", "argocd"), open("team", "other")]);
     assert_eq!(sandbox.diff("").exits(2).found("error")[0], "project/destination web");
@@ -208,4 +205,26 @@ fn switching_on_a_directory_of_applications_creates_them() {
         (workloads(&run).pop().unwrap(), run.changes()),
         ("create search: create Deployment search/web".into(), vec![])
     );
+}
+
+#[test]
+fn a_renamed_environment_may_keep_its_old_name_in_paths_or_follow_the_new_one() {
+    let sandbox = Sandbox::new();
+    for name in ["prod", "staging"] {
+        sandbox.put(&format!("clusters/{name}/web.yaml"), child("web", &format!("web/{name}")));
+        sandbox.put(&format!("web/{name}/web.yaml"), deployment("web", "web:v1"));
+    }
+    sandbox.branch().shell("mv clusters/prod clusters/live").diff("").exits(0);
+    sandbox.shell("mv web/prod web/live").put("clusters/live/web.yaml", child("web", "web/live"));
+    assert_eq!(workloads(&sandbox.diff("").exits(1)), ["update web:"]);
+}
+
+#[test]
+fn a_misspelt_root_and_a_nameless_child_are_errors() {
+    for (field, typo) in [("kind", "Aplication"), ("kind", "APPLICATION"), ("apiVersion", "argoproj.com/v1alpha1")] {
+        let run = shop().branch().put("new.yaml", child("new", "web").with(field, json!(typo))).diff("");
+        assert_eq!(run.exits(2).rules("error"), ["input/malformed"], "{typo}");
+    }
+    let run = shop().branch().put("apps/new.yaml", child("new", "web").with("metadata name", json!(null))).diff("");
+    assert_eq!(run.exits(2).rules("error"), ["input/malformed"]);
 }

@@ -72,7 +72,7 @@ fn a_chart_of_applications_is_a_root_unless_an_application_deploys_it() {
     sandbox.write("apps/values.yaml", "apps: [web]\n").write("apps/all.yaml", "apps: [web, db]\n").branch();
     let run = sandbox.json("validate").exits(0);
     assert_eq!((roots(&run), coverage(&run)), (vec!["apps".into()], (1, 1, vec![])));
-    sandbox.put("root.yaml", with(root("root", "apps"), "/spec/source/helm", json!({"valueFiles": ["all.yaml"]})));
+    sandbox.put("root.yaml", root("root", "apps").with("spec source helm", json!({"valueFiles": ["all.yaml"]})));
     let run = sandbox.json("validate").exits(0);
     assert_eq!((roots(&run), coverage(&run)), (vec!["root.yaml".into()], (3, 3, vec![])));
 }

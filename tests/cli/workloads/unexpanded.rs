@@ -8,7 +8,7 @@ fn fleet(default: &str) -> Value {
     let clusters = json!({"clusters": {"selector": {"matchLabels": {"tier": "web"}}, "values": {"folder": default}}});
     let list = json!({"list": {"elements": [{"name": "eu", "values.folder": "eu"}, {"name": "retired", "values.folder": "retired"}]}});
     let template = child("web-{{name}}", "web/{{values.folder}}");
-    let template = with(template, "/spec/destination", json!({"server": "{{server}}", "namespace": "web"}));
+    let template = template.with("spec destination", json!({"server": "{{server}}", "namespace": "web"}));
     set_of("fleet", json!({"merge": {"mergeKeys": ["name"], "generators": [clusters, list]}}), &template)
 }
 
@@ -49,7 +49,8 @@ fn new_values_are_previewed_and_are_no_reason_to_fear_deletes() {
     assert_eq!(previews(&run), ["update web-any-cluster: update Deployment web/web"]);
     assert_eq!(run.rules("warning"), ["render/unseen"]);
     let selector = json!({"matchLabels": {"env": "prod"}});
-    let narrowed = with(fleet("base"), "/spec/generators/0/merge/generators/0/clusters/selector", selector);
+    let mut narrowed = fleet("base");
+    narrowed["spec"]["generators"][0]["merge"]["generators"][0]["clusters"]["selector"] = selector;
     assert!(checkout().put("set.yaml", narrowed).diff("").rules("warning").contains(&"appset/undetermined".into()));
 }
 
@@ -79,7 +80,7 @@ fn a_values_file_that_a_template_may_read_touches_the_set() {
     let spec =
         json!({"project": "default", "sources": sources, "destination": {"name": "{{name}}", "namespace": "dns"}});
     let clusters = json!({"clusters": {"selector": {"matchLabels": {"dns": "true"}}}});
-    sandbox.put("set.yaml", set_of("dns", clusters, &with(child("dns-{{name}}", ""), "/spec", spec))).branch();
+    sandbox.put("set.yaml", set_of("dns", clusters, &child("dns-{{name}}", "").with("spec", spec))).branch();
     sandbox.write("environments/prod/mesh.yaml", "replicas: 2").diff("").exits(0);
     let run = sandbox.write("environments/prod/dns.yaml", "replicas: 2").diff("").exits(1);
     assert_eq!(workloads(&run.says("may read environments/prod/dns.yaml")), ["update dns?"]);

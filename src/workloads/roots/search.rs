@@ -1,4 +1,4 @@
-//! The files, kustomizations and charts of a checkout that hold Argo CD's own objects.
+//! Searches a checkout for the files, kustomizations and charts that hold Argo CD's own objects.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
@@ -7,17 +7,16 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Candidates;
-use crate::base::diagnostic::Finding;
-use crate::base::value::{Value, value};
+use super::candidate::{Candidate, Form, read};
+use crate::base::parallel;
+use crate::base::value::Value;
 use crate::base::wording::pattern;
-use crate::base::{parallel, rules};
-use crate::input::{self, Exclude, Input, KUSTOMIZATION_FILES, Purpose, is_manifest_name};
+use crate::input::{self, Exclude, Input, KUSTOMIZATION_FILES, is_manifest_name};
 use crate::lang::yaml;
-use crate::model::{Category, InstanceScope, Kind, Object, State};
-use crate::render::{RenderSettings, kustomization_files};
-use crate::repos::{Checkout, Digest, Entry, Obstacle, join, parent};
-use crate::workloads::options::OWN_URL;
-use crate::workloads::{Manifests, Repositories};
+use crate::model::{Category, Kind, Object};
+use crate::render::kustomization_files;
+use crate::repos::{Checkout, Digest, Entry, join, parent};
+use crate::workloads::Repositories;
 
 /// Text that an object of Argo CD's has. Only the files with it are parsed.
 static KINDS: LazyLock<Regex> = LazyLock::new(|| {
@@ -32,54 +31,12 @@ static OTHERS: LazyLock<Regex> = LazyLock::new(|| {
 });
 static APPLICATIONS: LazyLock<Regex> = LazyLock::new(|| pattern(r#"kind["']? *: *["']?(Application|AppProject)"#));
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Form {
-    File,
-    Kustomization,
-    Chart,
-}
-
-/// Something that a person could apply by hand.
-pub struct Candidate {
-    pub form: Form,
-    /// The file that every source reads if it deploys the candidate: the file itself, the kustomization, or Chart.yaml.
-    pub entry: String,
-    /// The candidate and its entry as the user would type them.
-    pub shown: String,
-    pub shown_entry: String,
-    /// For a file that a kustomization of other Applications leaves out: that kustomization.
-    pub left_out_by: Option<String>,
-    pub objects: Vec<Object>,
-    pub findings: Vec<Finding>,
-    pub problem: Option<Problem>,
-    pub inputs: Digest,
-    /// For a kustomization that cannot be built: the Applications and sets as its files spell them.
-    pub written: Vec<Object>,
-    /// For a chart: the values files beside `values.yaml`, each with its digest.
-    pub other_values: BTreeSet<(String, [u8; 32])>,
-}
-
 #[derive(Default)]
 pub struct Found {
     /// By the path of the file or the directory.
     pub candidates: Candidates,
     pub kustomizations: BTreeSet<String>,
     pub includers: HashMap<String, Vec<String>>,
-}
-
-pub enum Problem {
-    Unreadable(Vec<Finding>),
-    /// The file is not YAML, and has the marks of a template.
-    Template(Vec<Finding>),
-    NotRendered(Obstacle),
-    /// A chart fails with its default values.
-    NeedsValues(Obstacle),
-}
-
-impl Candidate {
-    pub fn applications(&self) -> impl Iterator<Item = &Object> {
-        self.objects.iter().filter(|object| matches!(object.kind(), Kind::Application | Kind::ApplicationSet))
-    }
 }
 
 pub fn find(repositories: &Repositories, exclude: &Exclude) -> Found {
@@ -178,14 +135,6 @@ pub fn find(repositories: &Repositories, exclude: &Exclude) -> Found {
     Found { candidates, kustomizations: kustomizations.into_iter().map(str::to_owned).collect(), includers }
 }
 
-fn read(checkout: &Checkout, path: &str) -> Option<(String, Input)> {
-    let text = yaml::decode(checkout.read(path).ok()?.bytes.clone());
-    let scope = InstanceScope::kube(InstanceScope::DEFAULT_NAMESPACE);
-    let input =
-        input::read_text(&checkout.display(path), checkout.disk_path(path).as_deref(), &text, &scope, Purpose::Check);
-    Some((text, input))
-}
-
 fn applications_of(input: &Input) -> Vec<Object> {
     input.state.of_kind(Kind::Application).chain(input.state.of_kind(Kind::ApplicationSet)).cloned().collect()
 }
@@ -211,7 +160,10 @@ fn file_name(path: &str) -> &str {
 fn mention(checkout: &Checkout, path: &str) -> Option<bool> {
     let text = yaml::decode(checkout.read(path).ok()?.bytes.clone());
     let has_group = text.contains("argoproj.io") || text.contains("akuity.io");
-    ((has_group && KINDS.is_match(&text)) || OTHERS.is_match(&text)).then(|| has_group && APPLICATIONS.is_match(&text))
+    // These fields show an Application whose `kind` or `apiVersion` is misspelt.
+    let has_fields = ["repoURL", "destination", "apiVersion"].iter().all(|word| text.contains(word));
+    let is_main = has_fields || (has_group && APPLICATIONS.is_match(&text));
+    (is_main || (has_group && KINDS.is_match(&text)) || OTHERS.is_match(&text)).then_some(is_main)
 }
 
 fn is_component(checkout: &Checkout, entry: &str) -> bool {
@@ -256,53 +208,4 @@ fn fixtures(path: &str, candidate: &Candidate) -> Vec<String> {
     let tests = candidate.objects.iter().filter(|object| object.kind() == Kind::PolicyTest);
     let named = tests.flat_map(input::fixture_names).filter_map(|name| join(parent(path), name));
     named.filter(|file| parent(file).split('/').any(|part| input::TEST_DIRECTORIES.contains(&part))).collect()
-}
-
-impl Candidate {
-    fn read(&mut self, checkout: &Checkout) {
-        let Some((text, input)) = read(checkout, &self.entry) else { return };
-        self.objects = input.state.iter().chain(&input.others).chain(&input.tests).cloned().collect();
-        self.findings = input.findings;
-        self.findings.retain(|finding| {
-            ![&rules::input::UNSUPPORTED_KIND, &rules::input::WRONG_NAMESPACE].contains(&finding.rule)
-        });
-        self.inputs = Digest::of(&text);
-        if self.findings.iter().any(Finding::is_unreadable) {
-            // Settings that only quote a manifest are no root.
-            let is_meant = text
-                .lines()
-                .any(|line| line.trim_start_matches(['"', ' ', '{']).starts_with("kind") && !line.starts_with("   "));
-            // In an ApplicationSet, `{{` in a value is its own parameter, and only lacks quotes.
-            let is_template = text.contains("{%")
-                || text.lines().any(|line| line.trim_start().starts_with("{{") && !text.contains("templatePatch"))
-                || (text.contains(": {{") && !text.contains("ApplicationSet"));
-            let problem = if is_template { Problem::Template } else { Problem::Unreadable };
-            self.problem = is_meant.then(|| problem(self.findings.clone()));
-            self.objects.clear();
-        }
-    }
-
-    /// Renders the directory as an Application without options would.
-    fn render(&mut self, path: &str, repositories: &Repositories) {
-        let scope = InstanceScope::kube(InstanceScope::DEFAULT_NAMESPACE);
-        let application = value!({
-            "apiVersion": Kind::Application.api_version(),
-            "kind": Kind::Application.name(),
-            "metadata": {"name": "root"},
-            "spec": {
-                "source": {"repoURL": OWN_URL, "path": if path.is_empty() { "." } else { path }},
-                "destination": {"namespace": scope.namespace},
-            },
-        });
-        let settings = RenderSettings::new(&State::default(), &scope, &repositories.capabilities, true);
-        let manifests = Manifests::render_sources(&Object::new(application, &scope, None), repositories, &settings);
-        self.objects = manifests.comparable().map(|object| object.in_scope(&scope)).collect();
-        self.inputs = manifests.inputs.first().copied().unwrap_or_default();
-        self.problem = manifests.obstacle().map(|obstacle| match self.form {
-            Form::Chart if obstacle.is_failure() && !obstacle.message.contains("parse error") => {
-                Problem::NeedsValues(obstacle.clone())
-            }
-            _ => Problem::NotRendered(obstacle.clone()),
-        });
-    }
 }
