@@ -8,8 +8,8 @@ use crate::base::value::{FieldPath, Step, Value};
 #[cfg(test)]
 use crate::kubernetes::schema::{Schema, Type};
 
-/// Enough for `spec.template.spec.sources[0].helm.valueFiles[0]`.
-const MAX_DEPTH: usize = 8;
+/// Enough for `spec.template.spec.sources[0].helm.parameters[0].name`.
+const MAX_DEPTH: usize = 9;
 
 #[derive(Clone, Copy)]
 enum Segment {

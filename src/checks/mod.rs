@@ -32,7 +32,7 @@ pub use context::ChangeContext;
 pub use kube::stop_at_conflicts;
 pub use operator::expand as operator_objects;
 pub use prune::all_deletes;
-pub use render::{UnseenReport, unseen};
+pub use render::{UnseenReport, leave_out_failed, unseen};
 
 use self::preexisting::Touched;
 use crate::base::diagnostic::{Finding, Levels};

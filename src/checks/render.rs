@@ -140,6 +140,16 @@ pub fn unseen(coverage: &Coverage, report: UnseenReport, levels: &Levels) -> Vec
     findings
 }
 
+/// An Application with an error that says why it cannot be rendered needs no second finding that it was not.
+pub fn leave_out_failed(unseen: &mut Vec<Finding>, others: &[Finding]) {
+    let is_failure = |finding: &&Finding| {
+        finding.is_error()
+            && [rules::render::FAILED.id, rules::application::UNREADABLE_SOURCE.id].contains(&finding.rule.id)
+    };
+    let failed: BTreeSet<_> = others.iter().filter(is_failure).map(|one| (&one.instance, &one.subject)).collect();
+    unseen.retain(|one| one.rule.id != rules::render::UNSEEN.id || !failed.contains(&(&one.instance, &one.subject)));
+}
+
 fn about(unseen: &Unseen, message: String) -> Finding {
     let finding = Finding::new(&rules::render::UNSEEN, message).about(unseen.subject.clone());
     let finding = Finding { instance: unseen.instance.clone(), ..finding };

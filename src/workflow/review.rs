@@ -128,6 +128,7 @@ impl Review {
         let mut rest = self.findings.clone();
         let report = UnseenReport { warns: true, is_change: self.has_two_sides };
         rest.extend(checks::unseen(&outcome.coverage, report, levels));
+        checks::leave_out_failed(&mut rest, &outcome.findings);
         // Before argoplan rendered anything, such a run passed `--deny warnings`.
         let is_blind = self.instances.iter().all(|instance| !instance.inputs.repositories.has_base());
         rest.iter_mut().for_each(|finding| finding.is_advisory |= is_blind && self.has_two_sides);

@@ -98,7 +98,7 @@ fn no_side_of_a_diff_shows_a_credential_and_each_change_is_said() {
         }
         for format in FORMATS {
             sandbox
-                .run(&format!("diff --target kube -f a.json --against b.json -o {format}"))
+                .run(&format!("diff --target kube -f a.json --against b.json --allow render/failed -o {format}"))
                 .exits(1)
                 .never_says(WEAK);
         }

@@ -76,7 +76,8 @@ fn neither_input_order_nor_the_number_of_cores_matters() {
             }
             let run = sandbox.run("diff -f in --against base.json --prune all").exits(1);
             // Findings name the files, which differ.
-            run.stdout.lines().filter(|line| line.starts_with(['=', '+', '-', '@', '#'])).collect::<Vec<_>>().join("\n")
+            let is_diff = |line: &&str| line.starts_with(['=', '+', '-', '@', '#']) && !line.starts_with("--> ");
+            run.stdout.lines().filter(is_diff).collect::<Vec<_>>().join("\n")
         });
         assert_eq!(outputs[0], outputs[1], "seed {seed}");
     }

@@ -13,10 +13,9 @@ fn chain(objects: &[Value], command: &str) -> Run {
     sandbox
         .write_json("operator.json", &[crd("example.com", "Widget", "Namespaced")])
         .write_json("repo/spare/all.json", &[crd("example.com", "Widget", "Namespaced")]);
-    sandbox.write_json(
-        "repo/middle/all.json",
-        &[object("example.com/v1", "Widget", "w"), crd("example.com", "Gadget", "Namespaced")],
-    );
+    sandbox
+        .write_json("repo/middle/widget.json", &[object("example.com/v1", "Widget", "w")])
+        .write_json("repo/middle/crd.json", &[crd("example.com", "Gadget", "Namespaced")]);
     sandbox.write_json("repo/leaf/all.json", &[object("example.com/v1", "Gadget", "g")]);
     sandbox.write_json("base.json", &[open_to_crds().with("spec sourceRepos", json!(["*"])), shop_chart("operator")]);
     sandbox.json(&format!("{command} -f in.json --rendered operator=operator.json --repo {REPO}=repo"))
