@@ -131,7 +131,7 @@ pub fn find(repositories: &Repositories, exclude: &Exclude) -> Found {
     };
     let mut candidates: Candidates = candidates.into_iter().filter(|(_, one)| matters(one) && !is_patch(one)).collect();
     let fixtures: HashSet<String> = candidates.iter().flat_map(|(path, candidate)| fixtures(path, candidate)).collect();
-    candidates.retain(|path, _| !fixtures.contains(path));
+    candidates.retain(|path, candidate| !fixtures.contains(path) && !is_test_data(path, candidate));
     Found { candidates, kustomizations: kustomizations.into_iter().map(str::to_owned).collect(), includers }
 }
 
@@ -208,4 +208,10 @@ fn fixtures(path: &str, candidate: &Candidate) -> Vec<String> {
     let tests = candidate.objects.iter().filter(|object| object.kind() == Kind::PolicyTest);
     let named = tests.flat_map(input::fixture_names).filter_map(|name| join(parent(path), name));
     named.filter(|file| parent(file).split('/').any(|part| input::TEST_DIRECTORIES.contains(&part))).collect()
+}
+
+/// Whether this is input for another program's tests. A directory called `test` may be an environment, so it is searched.
+fn is_test_data(path: &str, candidate: &Candidate) -> bool {
+    path.split('/').any(|part| part == "testdata")
+        && !candidate.objects.iter().any(|object| object.kind() == Kind::PolicyTest)
 }

@@ -15,6 +15,7 @@ fn only_what_the_tree_reaches_is_read() {
     sandbox.write("ci/broken.yaml", "{[").write("package.json", "[]").put(".github/app.yaml", child("hidden", "web"));
     sandbox
         .write("terraform/app.yaml", "apiVersion: argoproj.io/v1alpha1\nkind: Application\n{% if x %}\nmetadata: {}\n");
+    sandbox.put("e2e/testdata/app.yaml", child("sample", "nope"));
     sandbox.put("examples/app.yaml", child("example", "nope")).branch();
     let run = sandbox.json("validate --exclude examples").exits(0);
     assert_eq!(
