@@ -4,6 +4,7 @@ pub mod diagnostic;
 pub mod encoding;
 pub mod files;
 pub mod interrupt;
+pub mod network;
 pub mod parallel;
 pub mod rules;
 pub mod secret;

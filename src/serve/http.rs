@@ -24,9 +24,9 @@ use super::status::{ApiResult, Status};
 use super::{Access, Api};
 use crate::akuity::wire::Code;
 use crate::base::interrupt::Shutdown;
+use crate::base::network::USER_AGENT;
 use crate::base::parallel::STACK_BYTES;
 use crate::base::value::Value;
-use crate::targets::USER_AGENT;
 
 const MAX_BODY_BYTES: u64 = 32 << 20;
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);

@@ -7,13 +7,9 @@ pub mod local;
 
 use std::time::Duration;
 
-use url::{Host, Url};
-
 use crate::base::diagnostic::Finding;
 use crate::model::{InstanceScope, State};
 use crate::plan::{Plan, Snapshot, TargetIdentity};
-
-pub const USER_AGENT: &str = concat!("argoplan/", env!("CARGO_PKG_VERSION"));
 
 pub trait Target {
     /// The target and its instance, for the `target:` line of the output.
@@ -35,23 +31,6 @@ pub trait Target {
 
     /// Applies a plan that has no errors. The caller scrubs secrets from the findings.
     fn apply(&self, job: &ApplyJob) -> ApplyResult;
-}
-
-/// Installs the rustls crypto provider that both HTTPS clients use.
-fn install_tls() {
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but the digests of secrets use it already")]
-    let provider = rustls::crypto::ring::default_provider();
-    // It fails only if a provider is installed already.
-    drop(provider.install_default());
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-        None => false,
-    }
 }
 
 /// What a snapshot is read for, so that a target can skip what the command does not need.

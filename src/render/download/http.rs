@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use reqwest::blocking::Client;
 use reqwest::{Certificate, Identity};
-use url::{Host, Url};
+use url::Url;
 
 use super::credentials::{Access, Tls};
 use super::printable;
+use crate::base::network::{USER_AGENT, install_tls, is_loopback};
 use crate::lang::yaml::MAX_FILE_SIZE;
 use crate::render::RepoServer;
 use crate::render::memo::Memo;
@@ -52,14 +53,6 @@ pub fn parse(text: &str) -> Result<Url, Obstacle> {
     })
 }
 
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
-}
-
 /// A redirect to another host or port loses the `Authorization` header.
 pub fn get(server: &RepoServer, url: &Url, access: &Access, accept: Option<&str>) -> Result<Answer, Obstacle> {
     let is_local = url.scheme() == "http" && is_loopback(url);
@@ -83,12 +76,9 @@ pub fn get(server: &RepoServer, url: &Url, access: &Access, accept: Option<&str>
 }
 
 fn client(tls: &Tls, is_local: bool) -> anyhow::Result<Client> {
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it needs no other toolchain")]
-    let provider = rustls::crypto::ring::default_provider();
-    // It fails only if a provider is installed already.
-    drop(provider.install_default());
+    install_tls();
     let mut builder = Client::builder()
-        .user_agent(concat!("argoplan/", env!("CARGO_PKG_VERSION")))
+        .user_agent(USER_AGENT)
         .referer(false)
         .connect_timeout(CONNECT_TIMEOUT)
         .tls_danger_accept_invalid_certs(tls.skips_verification);

@@ -9,6 +9,7 @@ use super::credentials::{self, Access};
 use super::http::{self, Answer};
 use super::{Lifetime, kept, printable};
 use crate::base::encoding::hex;
+use crate::base::network::is_loopback;
 use crate::base::value::Value;
 use crate::base::wording::pattern;
 use crate::lang::go::semver;
@@ -118,7 +119,7 @@ impl<'a> Repository<'a> {
         let mut target = url("https")?;
         let answer = match send(&target) {
             // As with Docker, a registry on this machine may lack TLS.
-            Err(_) if http::is_loopback(&target) => {
+            Err(_) if is_loopback(&target) => {
                 target = url("http")?;
                 send(&target)?
             }
@@ -142,7 +143,7 @@ impl<'a> Repository<'a> {
         let mut realm = http::parse(&realm)?;
         realm.query_pairs_mut().append_pair("scope", &format!("repository:{}:pull", self.name));
         realm.query_pairs_mut().extend_pairs(field("service").map(|service| ("service", service)));
-        let authorization = stored.filter(|_| realm.scheme() == "https" || http::is_loopback(&realm));
+        let authorization = stored.filter(|_| realm.scheme() == "https" || is_loopback(&realm));
         let answer =
             json(&http::get(self.server, &realm, &Access { authorization, ..Access::default() }, None)?.content()?);
         Ok(answer["token"].as_str().or(answer["access_token"].as_str()).map(|token| format!("Bearer {token}")))

@@ -14,9 +14,9 @@ use super::body::{self, MAX_MESSAGE_BYTES, payload, root_cause};
 use super::error::CallError;
 use super::redact::Redactor;
 use super::{Notify, ServerUrl, Settings};
+use crate::base::network::{USER_AGENT, install_tls};
 use crate::base::value::Value;
 use crate::model::State;
-use crate::targets::{USER_AGENT, install_tls};
 
 const MAX_ERROR_BYTES: u64 = 1 << 20;
 

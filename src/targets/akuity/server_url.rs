@@ -40,7 +40,7 @@ impl ServerUrl {
     }
 
     pub fn is_loopback(&self) -> bool {
-        crate::targets::is_loopback(&self.0)
+        crate::base::network::is_loopback(&self.0)
     }
 
     /// The route under `/api/v1`. Each segment is escaped, and empty parameters are left out.

@@ -13,9 +13,9 @@ use tokio::runtime::Runtime;
 use super::config::{self, ConfigSource};
 use super::error::{ApiError, malformed};
 use crate::base::interrupt::Shutdown;
+use crate::base::network::{USER_AGENT, install_tls};
 use crate::base::secret::mask_urls;
 use crate::base::value::Value;
-use crate::targets::{USER_AGENT, install_tls};
 
 pub const JSON: &str = "application/json";
 

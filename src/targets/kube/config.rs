@@ -9,9 +9,9 @@ use ::kube::config::{Config, KubeConfigOptions, Kubeconfig, KubeconfigError};
 use anyhow::{Context, anyhow, bail, ensure};
 use url::Url;
 
+use crate::base::network::is_loopback;
 use crate::base::secret::mask_urls;
 use crate::base::wording::{closest, some_of};
-use crate::targets::is_loopback;
 
 /// Where the address and the credentials come from.
 pub enum ConfigSource {
