@@ -18,7 +18,7 @@ mod snapshot;
 mod work_tree;
 
 pub use cache::Cache;
-pub use checkout::{Blob, Checkout, Entry, PathKind, join, parent};
+pub use checkout::{Blob, Checkout, Entry, PathKind, file_name, join, parent};
 pub use checkouts::{Checkouts, LocalRepository, repository_key};
 pub use digest::{Digest, Hasher};
 pub use git::Git;

@@ -14,7 +14,7 @@ use crate::input::KUSTOMIZATION_FILES;
 use crate::lang::go::glob::Glob;
 use crate::lang::yaml;
 use crate::render::kustomization_files;
-use crate::repos::{Checkout, PathKind, join, parent, repository_key};
+use crate::repos::{Checkout, PathKind, file_name, join, parent, repository_key};
 
 /// What Helm reads of a chart's directory.
 const CHART_PARTS: [&str; 7] =
@@ -24,7 +24,7 @@ impl Repositories {
     /// The checkout that a URL names. The own checkout also counts for a URL that is not known yet, for one with the
     /// same last name, as a fork or a mirror has, and for any URL if it has no remote.
     pub(super) fn likely_checkout(&self, url: &str) -> Option<&Arc<Checkout>> {
-        let name = |url: &str| repository_key(url).rsplit('/').next().unwrap_or_default().to_owned();
+        let name = |url: &str| file_name(&repository_key(url)).to_owned();
         let own = self.own.as_ref().filter(|own| {
             is_unresolved(url) || own.urls.is_empty() || own.urls.iter().any(|remote| name(remote) == name(url))
         });

@@ -6,7 +6,7 @@ use crate::base::value::Value;
 use crate::lang::go::glob::path_match;
 use crate::lang::yaml;
 use crate::render::archive::{self, Files};
-use crate::repos::{Blob, Checkout, Entry, Obstacle, PathKind, Why, join};
+use crate::repos::{Blob, Checkout, Entry, Obstacle, PathKind, Why, file_name, join};
 
 /// Links can multiply the files of a chart.
 const MAX_FILES: usize = 200_000;
@@ -80,7 +80,7 @@ impl<'a> Rule<'a> {
 
     /// Unlike in Git, `!` ignores everything that does not match.
     fn ignores(&self, name: &str, is_directory: bool) -> bool {
-        let name = if self.pattern.contains('/') { name } else { name.rsplit('/').next().unwrap_or(name) };
+        let name = if self.pattern.contains('/') { name } else { file_name(name) };
         let pattern = self.pattern.strip_prefix('/').unwrap_or(self.pattern);
         self.is_negated != ((is_directory || !self.is_for_directories) && path_match(pattern, name))
     }

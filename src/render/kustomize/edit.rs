@@ -10,7 +10,7 @@ use crate::argocd::view::View;
 use crate::base::value::{FieldPath, Value};
 use crate::lang::go::glob::Glob;
 use crate::render::Job;
-use crate::repos::{Obstacle, PathKind, Why};
+use crate::repos::{Obstacle, PathKind, Why, file_name};
 
 /// In an image, it keeps that part of the kustomization's own entry.
 const KEEP: &str = "*";
@@ -220,7 +220,7 @@ fn add_components(file: &mut Value, options: &Value, root: &Place) -> Result<(),
 
 /// The paths that a glob matches, counted from `root`. Hidden ones count only if the glob's last part is hidden too.
 fn matches(root: &Place, glob: &str) -> Vec<String> {
-    let is_hidden = |path: &str| path.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
+    let is_hidden = |path: &str| file_name(path).starts_with('.');
     let children = |directory: &str, part: &str| -> Vec<String> {
         let Some(real) = root.child(directory).map(|place| place.real().path) else { return Vec::new() };
         let start = if real.is_empty() { 0 } else { real.len() + 1 };

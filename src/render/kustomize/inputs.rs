@@ -10,7 +10,7 @@ use super::place::{MOUNT, Place, Site, is_within, leaves_repository, printable};
 use super::{configs, parse, remote};
 use crate::base::value::{FieldPath, Value};
 use crate::render::Request;
-use crate::repos::{Blob, Obstacle, PathKind, Why};
+use crate::repos::{Blob, Obstacle, PathKind, Why, file_name};
 
 /// Of bases, components and configs inside one another.
 const MAX_DEPTH: usize = 100;
@@ -154,7 +154,7 @@ impl Inputs<'_> {
     }
 
     fn keyed_file(&mut self, text: &str, root: &Place, site: &Site) -> Replacement {
-        let (key, path) = text.split_once('=').unwrap_or((text.rsplit('/').next().unwrap_or(text), text));
+        let (key, path) = text.split_once('=').unwrap_or((file_name(text), text));
         // What follows a key may be a misplaced literal.
         let hide = |mut obstacle: Obstacle| {
             if text.contains('=') && !path.contains('/') && obstacle.is_failure() {

@@ -5,7 +5,7 @@ use super::inputs::Inputs;
 use crate::argocd::view::View;
 use crate::base::value::Value;
 use crate::render::{Job, RenderSettings, helm};
-use crate::repos::{Obstacle, Why};
+use crate::repos::{Obstacle, Why, file_name};
 
 const UNRESTRICTED: &str = "LoadRestrictionsNone";
 
@@ -44,7 +44,7 @@ impl BuildOptions {
                     order @ ("legacy" | "none") => options.always.push(format!("{flag}={order}")),
                     _ => return Err(invalid(flag)),
                 },
-                "--helm-command" => options.has_own_helm = value().rsplit('/').next() != Some("helm"),
+                "--helm-command" => options.has_own_helm = file_name(value()) != "helm",
                 "--helm-api-versions" => options.helm_api_versions.push(value().to_owned()),
                 // Argo CD's own `--helm-kube-version` comes later and wins. The rest matter only to plugins.
                 "--helm-kube-version" | "--mount" | "--network-name" | "--env" | "-e" => drop(value()),

@@ -9,7 +9,7 @@ use super::rivals::{Rivals, add_rivals, identifies_instance};
 use crate::base::value::Str;
 use crate::input::Input;
 use crate::model::{InstanceScope, Key, Kind, Object, Platform};
-use crate::repos::parent;
+use crate::repos::{file_name, parent};
 
 pub struct Instance {
     /// Set if there are several.
@@ -38,7 +38,7 @@ pub fn group(paths: &[&str], after: &Survey, before: Option<&Survey>, choice: Sc
     // Overlays for one environment are in directories of one name.
     let directory =
         |path: &'_ str| if versions(path)[0].form == Form::File { parent(path).to_owned() } else { path.to_owned() };
-    let environment = |path: &str| directory(path).rsplit('/').next().unwrap_or_default().to_owned();
+    let environment = |path: &str| file_name(&directory(path)).to_owned();
     let (mut groups, mut common): (Vec<Vec<&str>>, Vec<&str>) = Default::default();
     for (path, others) in &rivals {
         let fits = |group: &&mut Vec<&str>| {
@@ -79,7 +79,7 @@ pub fn group(paths: &[&str], after: &Survey, before: Option<&Survey>, choice: Sc
     };
     // The last part of the path, such as `prod`, unless another instance has it too.
     let name = |group: &[&str]| {
-        let (own, last) = (place(group), |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned());
+        let (own, last) = (place(group), |path: &str| file_name(path).to_owned());
         let is_unique = groups.iter().filter(|other| last(&place(other)) == last(&own)).count() == 1;
         let name = if is_unique { last(&own) } else { own };
         Str::from(if name.is_empty() { "." } else { &name })

@@ -15,7 +15,7 @@ use crate::input::{self, Exclude, Input, KUSTOMIZATION_FILES, is_manifest_name};
 use crate::lang::yaml;
 use crate::model::{Category, Kind, Object};
 use crate::render::kustomization_files;
-use crate::repos::{Checkout, Digest, Entry, join, parent};
+use crate::repos::{Checkout, Digest, Entry, file_name, join, parent};
 use crate::workloads::Repositories;
 
 /// Text that an object of Argo CD's has. Only the files with it are parsed.
@@ -151,10 +151,6 @@ fn other_values(checkout: &Checkout, chart: &str) -> BTreeSet<(String, [u8; 32])
     };
     let files = checkout.below(chart).map(|(path, _)| path).filter(is_values);
     files.filter_map(|path| Some((checkout.display(path), checkout.read(path).ok()?.digest().0))).collect()
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn mention(checkout: &Checkout, path: &str) -> Option<bool> {
