@@ -10,6 +10,7 @@ use crate::base::files::resolved;
 use crate::base::wording::{count, pattern};
 use crate::input::{self, Input, Purpose, Sources, is_manifest_name};
 use crate::kubernetes::schema::Schemas;
+use crate::lang::kube_version::KubeVersion;
 use crate::model::{InstanceScope, Kind};
 use crate::plan::Snapshot;
 use crate::repos::WorkTree;
@@ -68,11 +69,11 @@ pub struct RenderingArgs {
     #[arg(long)]
     fetch: bool,
 
-    /// The Kubernetes version that charts are rendered for, such as 1.33 [default: the cluster's, or else 1.34.3]
+    /// The Kubernetes version for charts, schemas and CEL, such as 1.33 [default: the cluster's, or else 1.34.3]
     #[arg(long, value_name = "VERSION", value_parser = kube_version)]
     kube_version: Option<String>,
 
-    /// CRDs to validate against, instead of the built-in schemas
+    /// CRDs that the clusters have. One of Argo CD's replaces the built-in schema
     #[arg(long, value_name = "PATH")]
     crds: Vec<PathBuf>,
 }
@@ -103,7 +104,8 @@ impl RenderingArgs {
     }
 
     pub fn schemas(&self, snapshot: &Snapshot) -> anyhow::Result<Schemas> {
-        workflow::read_schemas(&self.crds, snapshot)
+        let version = self.kube_version.as_deref().and_then(KubeVersion::parse);
+        workflow::read_schemas(&self.crds, version.unwrap_or(snapshot.schemas.apis.version), snapshot)
     }
 }
 

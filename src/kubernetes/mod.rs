@@ -1,7 +1,15 @@
 //! What a Kubernetes API server answers, computed offline.
 
 pub mod admission;
+pub mod apis;
+pub mod apply;
+pub mod builtin;
+pub mod custom;
 pub mod flux;
+pub mod pods;
 pub mod policy;
+pub mod problem;
 pub mod rbac;
 pub mod schema;
+pub mod server;
+pub mod validation;

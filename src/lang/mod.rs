@@ -2,5 +2,6 @@
 
 pub mod cel;
 pub mod go;
+pub mod kube_version;
 pub mod names;
 pub mod yaml;

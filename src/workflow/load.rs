@@ -7,7 +7,9 @@ use anyhow::{bail, ensure};
 use super::Pipeline;
 use crate::base::diagnostic::Levels;
 use crate::input::{self, Input, Purpose, Sources};
+use crate::kubernetes::apis::Apis;
 use crate::kubernetes::schema::Schemas;
+use crate::lang::kube_version::KubeVersion;
 use crate::plan::{Prune, Snapshot};
 use crate::workloads::Repositories;
 
@@ -32,9 +34,10 @@ impl PlanInputs {
 }
 
 /// The schemas of `--crds` if given, else the cluster's own CRDs, else the built-in schemas.
-pub fn read_schemas(crds: &[PathBuf], snapshot: &Snapshot) -> anyhow::Result<Schemas> {
+pub fn read_schemas(crds: &[PathBuf], version: KubeVersion, snapshot: &Snapshot) -> anyhow::Result<Schemas> {
+    let apis = Apis::new(version.nearest_known());
     if crds.is_empty() {
-        return Ok(snapshot.schemas.clone());
+        return Ok(snapshot.schemas.clone().with_apis(apis));
     }
     let sources = Sources { paths: crds.to_vec(), ..Sources::default() };
     let read = input::read(&sources, &snapshot.scope, Purpose::Context);
@@ -42,7 +45,8 @@ pub fn read_schemas(crds: &[PathBuf], snapshot: &Snapshot) -> anyhow::Result<Sch
         let place = error.location.as_ref().map(|location| format!("{location}: ")).unwrap_or_default();
         bail!("--crds cannot be read: {place}{}", error.message);
     }
-    let schemas = Schemas::with_crds(&read.others.iter().map(|crd| crd.value().clone()).collect::<Vec<_>>())?;
-    ensure!(schemas.has_crds(), "--crds contains no CustomResourceDefinition of a kind that argoplan knows");
-    Ok(schemas)
+    let manifests: Vec<_> = read.others.iter().map(|crd| crd.value().clone()).collect();
+    let (schemas, apis) = (Schemas::with_crds(&manifests)?, apis.with_crds(&manifests));
+    ensure!(schemas.has_crds() || apis.has_crds(), "--crds contains no CustomResourceDefinition");
+    Ok(if schemas.has_crds() { schemas } else { snapshot.schemas.clone() }.with_apis(apis))
 }

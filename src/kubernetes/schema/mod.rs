@@ -7,7 +7,7 @@ mod metadata;
 mod node;
 mod prepare;
 mod refusal;
-mod suggest;
+pub mod suggest;
 #[cfg(test)]
 mod tests;
 mod violation;
@@ -19,6 +19,7 @@ use anyhow::{Context, bail};
 pub use node::{Schema, Type};
 pub use refusal::Refusal;
 
+use super::apis::Apis;
 use crate::base::diagnostic::Finding;
 use crate::base::value::{Str, Value, value};
 use crate::model::{GroupKind, Kind, Object, Platform, api_version};
@@ -29,6 +30,8 @@ use violation::Violation;
 pub struct Schemas {
     /// By type and `apiVersion`.
     replacements: Vec<(GroupKind, Str, Arc<Schema>)>,
+    /// The Kubernetes version, and every CRD of `--crds`.
+    pub apis: Apis,
 }
 
 /// The program that decodes a kind, which decides how strict the check is.
@@ -77,7 +80,11 @@ impl Schemas {
                 replacements.push((kind.group_kind().clone(), api_version, Arc::new(schema)));
             }
         }
-        Ok(Self { replacements })
+        Ok(Self { replacements, apis: Apis::default() })
+    }
+
+    pub fn with_apis(self, apis: Apis) -> Self {
+        Self { apis, ..self }
     }
 
     /// Whether any CRD replaces a built-in schema.

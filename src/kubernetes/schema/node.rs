@@ -32,11 +32,36 @@ pub struct Schema {
     values: Option<Arc<Schema>>,
     is_free_form: bool,
     choices: Value,
+    merging: Merging,
     pub(super) is_nullable: bool,
     pub(super) default: Option<Value>,
     /// The fields that have a default, each with its value.
     pub(super) defaults: Vec<(Str, Value)>,
     pub(super) bounds: Option<Box<Bounds>>,
+}
+
+/// How an apply merges a list or a map.
+#[derive(Clone, Debug, Default)]
+pub struct Merging {
+    /// Whether the value is replaced as a whole.
+    pub is_atomic: bool,
+    /// The fields that identify a list's items. A list that has none and is not atomic is a set.
+    pub keys: Vec<Str>,
+    /// Whether a client-side apply clears the fields that the manifest lacks, in the map or in each item of the list.
+    pub retains_keys: bool,
+}
+
+impl Merging {
+    fn of(source: &Value, value_type: Type) -> Self {
+        Self {
+            is_atomic: match value_type {
+                Type::Array => !matches!(source["x-kubernetes-list-type"].text(), "map" | "set"),
+                _ => source["x-kubernetes-map-type"].text() == "atomic",
+            },
+            keys: source["x-kubernetes-list-map-keys"].strings().map(Str::from).collect(),
+            retains_keys: source["x-kubernetes-patch-strategy"].text().contains("retainKeys"),
+        }
+    }
 }
 
 /// What a value must satisfy besides its type.
@@ -92,8 +117,7 @@ impl Type {
 
 impl Schema {
     pub(super) fn of_crd(source: &Value) -> anyhow::Result<Self> {
-        let mut compiler = Compiler { file: None, definitions: HashMap::new() };
-        let mut schema = Arc::unwrap_or_clone(compiler.compile(source)?);
+        let mut schema = Self::of_openapi(source)?;
         // The server decodes `metadata`, `apiVersion` and `kind` itself, whatever the CRD says.
         let mut compiler = Compiler::for_file("common.json");
         schema.fields.insert("metadata".into(), compiler.compile(&value!({"$ref": "#/$defs/metadata"}))?);
@@ -101,6 +125,22 @@ impl Schema {
             schema.fields.insert(field.into(), compiler.compile(&value!({"type": "string"}))?);
         }
         Ok(schema)
+    }
+
+    /// Compiles OpenAPI in the form that a CRD has it, without `$ref`.
+    pub fn of_openapi(source: &Value) -> anyhow::Result<Self> {
+        Compiler { file: None, definitions: HashMap::new() }.compile(source).map(Arc::unwrap_or_clone)
+    }
+
+    /// The schema that allows everything.
+    pub fn any() -> &'static Self {
+        static ANY: OnceLock<Schema> = OnceLock::new();
+        let source = || value!({"x-kubernetes-preserve-unknown-fields": true});
+        ANY.get_or_init(|| Self::of_openapi(&source()).expect("the source has no type and no reference"))
+    }
+
+    pub fn merging(&self) -> &Merging {
+        &self.merging
     }
 
     pub fn value_type(&self) -> Type {
@@ -208,6 +248,7 @@ impl Compiler {
             values,
             is_free_form,
             choices: source["enum"].clone(),
+            merging: Merging::of(source, value_type),
             is_nullable: source["nullable"].as_bool() == Some(true),
             default: source.get("default").cloned(),
             bounds: Bounds::of(source),
