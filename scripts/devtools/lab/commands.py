@@ -9,9 +9,10 @@ from devtools import argument_parser
 from devtools.lab import control_plane
 
 SETTINGS = """
-  LAB_PORT       the first of three ports to use (default: 16443)
-  KUBE_LAB_BIN   a folder with etcd, kubectl and the servers (default: installed from conda-forge)
-  KUBE_LAB_CRDS  a folder of CRDs to install (default: made from schemas/)
+  LAB_PORT          the first of three ports to use (default: 16443)
+  KUBE_LAB_VERSION  the Kubernetes version to install from conda-forge, such as 1.30.3 (default: 1.34.3)
+  KUBE_LAB_BIN      a folder with etcd, kubectl and the servers, to use instead
+  KUBE_LAB_CRDS     a folder of CRDs to install (default: made from schemas/)
 """
 
 

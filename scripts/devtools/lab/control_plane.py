@@ -15,11 +15,14 @@ from devtools import wait_until
 from devtools.lab.kubeconfig import Kubeconfig
 from devtools.schemas import crds
 
-INSTALLATION = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "kube-lab")
+DEFAULT_VERSION = "1.34.3"
+VERSION = os.environ.get("KUBE_LAB_VERSION") or DEFAULT_VERSION
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+INSTALLATION = CACHE / ("kube-lab" if VERSION == DEFAULT_VERSION else f"kube-{VERSION}")
 BIN = Path(os.environ.get("KUBE_LAB_BIN") or INSTALLATION / "bin").resolve()
 KUBECTL = BIN / "kubectl"
 PORT = int(os.environ.get("LAB_PORT") or 16443)
-PACKAGES = ["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd"]
+PACKAGES = [f"kubernetes-server={VERSION}", f"kubernetes-client={VERSION}", "etcd"]
 CONTROLLERS = "clusterrole-aggregation-controller,validatingadmissionpolicy-status-controller,namespace-controller"
 
 
@@ -52,6 +55,17 @@ def start(folder: Path, program: str, *flags: str) -> None:
     (folder / f"{program}.pid").write_text(str(server.pid))
 
 
+def feature_flags() -> list[str]:
+    """Turns on MutatingAdmissionPolicy in the versions where it is beta."""
+    version = subprocess.check_output([BIN / "kube-apiserver", "--version"], text=True)
+    if version.split(".")[1] not in ("34", "35"):
+        return []
+    return [
+        "--feature-gates=MutatingAdmissionPolicy=true",
+        "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
+    ]
+
+
 def start_servers(folder: Path, port: int) -> None:
     etcd, peer = f"http://127.0.0.1:{port + 1}", f"http://127.0.0.1:{port + 2}"
     kubectl = [str(KUBECTL), f"--kubeconfig={folder}/kubeconfig"]
@@ -70,7 +84,7 @@ def start_servers(folder: Path, port: int) -> None:
     flags += [f"--token-auth-file={folder}/tokens.csv", f"--client-ca-file={folder}/client.crt"]
     flags += [f"--service-account-{flag}={folder}/client.key" for flag in ("key-file", "signing-key-file")]
     flags += [f"--service-account-issuer=https://127.0.0.1:{port}", "--service-cluster-ip-range=10.96.0.0/24"]
-    start(folder, "kube-apiserver", *flags, "--authorization-mode=RBAC")
+    start(folder, "kube-apiserver", *flags, "--authorization-mode=RBAC", "--allow-privileged", *feature_flags())
     retry("get", "--raw", "/readyz")
 
     flags = [f"--kubeconfig={folder}/kubeconfig", "--secure-port=0", "--leader-elect=false"]
