@@ -118,7 +118,7 @@ fn compile_anew(spec: &Value) -> Compiled {
         result.map_err(|error| errors.extend((!saves()).then_some((expression_id, error)))).ok()
     };
 
-    let plain = Environment { params, authorizer: true, variables: None, wanted: ResultType::Bool };
+    let plain = Environment { params, authorizer: true, ..Environment::default() };
     let mut variables: Vec<Variable> = Vec::new();
     for (index, variable) in spec["variables"].items().iter().enumerate() {
         let program = one(

@@ -4,7 +4,9 @@ use std::cmp::Ordering;
 
 use super::dict::Dict;
 use super::fault::{Fault, Work};
+use super::rule;
 use super::val::{List, Val};
+use crate::base::value::Value;
 
 /// The result of `==`. `None` is "no such overload", the error for comparing a Kubernetes type with another type.
 pub fn equal<'a>(left: &Val<'a>, right: &Val<'a>, work: &Work) -> Result<Option<bool>, Fault> {
@@ -14,9 +16,8 @@ pub fn equal<'a>(left: &Val<'a>, right: &Val<'a>, work: &Work) -> Result<Option<
     }
 }
 
-/// Whether `list` contains `wanted`.
-pub fn contains_item<'a>(list: &List<'a>, wanted: &Val<'a>, work: &Work) -> Result<bool, Fault> {
-    for item in list.iter() {
+pub fn contains_item<'a>(items: impl Iterator<Item = Val<'a>>, wanted: &Val<'a>, work: &Work) -> Result<bool, Fault> {
+    for item in items {
         if equal(wanted, &item, work)? == Some(true) {
             return Ok(true);
         }
@@ -37,6 +38,13 @@ fn equal_by_type<'a>(left: &Val<'a>, right: &Val<'a>, work: &Work) -> Result<Opt
         }
         (Val::List(left), Val::List(right)) => equal_lists(left, right, work)?,
         (Val::Map(left), Val::Map(right)) => equal_maps(left, right, work)?,
+        (Val::Constructed(left), Val::Constructed(right)) => {
+            let mut is_equal = left.name == right.name && left.fields.len() == right.fields.len();
+            for (name, value) in &left.fields {
+                is_equal = is_equal && equal(value, &right.select(name), work)? == Some(true);
+            }
+            is_equal
+        }
         (Val::Type(left), Val::Type(right)) => left == right,
         (Val::Optional(Some(left)), Val::Optional(Some(right))) => return equal_by_type(left, right, work),
         (Val::Optional(left), Val::Optional(right)) => left.is_none() && right.is_none(),
@@ -67,6 +75,16 @@ fn equal_lists<'a>(left: &List<'a>, right: &List<'a>, work: &Work) -> Result<boo
     if left.len() != right.len() {
         return Ok(false);
     }
+    if left.unordered_schema().is_some() {
+        // Most lists that are compared have not changed, so the search starts at the same position.
+        for (index, item) in right.iter().enumerate() {
+            let positions = (index..left.len()).chain(0..index);
+            if !contains_item(positions.filter_map(|position| left.get(position)), &item, work)? {
+                return Ok(false);
+            }
+        }
+        return Ok(true);
+    }
     for (left, right) in left.iter().zip(right.iter()) {
         if equal(&left, &right, work)? == Some(false) {
             return Ok(false);
@@ -86,12 +104,43 @@ fn equal_maps<'a>(left: &Dict<'a>, right: &Dict<'a>, work: &Work) -> Result<bool
     }
     for (key, value) in left.iter() {
         work.scan(key.as_str().map_or(0, str::len) + 32)?;
-        match right.get(&key)? {
+        let found = match (right, key.as_str()) {
+            (Dict::Typed(map, schema), Some(key)) => {
+                map.get_index_of(key).and_then(|index| rule::entry(map, schema, index)).map(|(_, value)| value)
+            }
+            _ => right.get(&key)?,
+        };
+        match found {
             Some(other) if equal(&value, &other, work)? != Some(false) => {}
             _ => return Ok(false),
         }
     }
     Ok(true)
+}
+
+/// `left + right` for a list that is a set or has keys: an item of `right` replaces the same item of `left`.
+pub fn merged<'a>(left: &List<'a>, right: &List<'a>, schema: &'a Value, work: &Work) -> Result<List<'a>, Fault> {
+    let identity = |item: &Val<'a>| match (item, schema.get("x-kubernetes-list-map-keys")) {
+        (Val::Map(map), Some(keys)) => {
+            let part = |key: &str| map.get(&key.to_owned().into()).ok().flatten().unwrap_or(Val::Null);
+            Val::from(keys.strings().map(part).collect::<Vec<_>>())
+        }
+        _ => item.clone(),
+    };
+    let mut items: Vec<Val> = left.iter().collect();
+    let mut identities: Vec<Val> = items.iter().map(identity).collect();
+    'added: for item in right.iter() {
+        let own = identity(&item);
+        for (known, slot) in identities.iter().zip(&mut items) {
+            if equal(known, &own, work)? == Some(true) {
+                *slot = item;
+                continue 'added;
+            }
+        }
+        identities.push(own);
+        items.push(item);
+    }
+    Ok(List::Merged(items.into(), schema))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,8 +8,9 @@ use indexmap::IndexMap;
 
 use super::compare::{lossless_int, lossless_uint};
 use super::fault::Fault;
+use super::rule;
 use super::val::{Text, Val};
-use crate::base::value::Map;
+use crate::base::value::{Map, Value};
 use crate::lang::go::netip::Prefix;
 
 #[derive(Clone, Debug)]
@@ -17,12 +18,14 @@ pub enum Dict<'a> {
     Json(&'a Map),
     Borrowed(&'a Entries<'a>),
     Shared(Arc<Entries<'a>>),
+    /// An object or a map of a custom resource, with its schema.
+    Typed(&'a Map, &'a Value),
 }
 
 impl<'a> Dict<'a> {
     pub fn len(&self) -> usize {
         match self {
-            Self::Json(map) => map.len(),
+            Self::Json(map) | Self::Typed(map, _) => map.len(),
             Self::Borrowed(entries) => entries.map.len(),
             Self::Shared(entries) => entries.map.len(),
         }
@@ -33,6 +36,7 @@ impl<'a> Dict<'a> {
             Self::Json(map) => key.as_str().and_then(|key| crate::base::value::find(map, key)).map(Val::from),
             Self::Borrowed(entries) => entries.find(key)?.map(Val::borrowed),
             Self::Shared(entries) => entries.find(key)?.cloned(),
+            Self::Typed(map, schema) => key.as_str().and_then(|key| rule::member(map, schema, key)),
         })
     }
 
@@ -43,6 +47,7 @@ impl<'a> Dict<'a> {
             }
             Self::Borrowed(entries) => entries.map.get_index(index).map(|(_, (k, v))| (k.borrowed(), v.borrowed())),
             Self::Shared(entries) => entries.map.get_index(index).map(|(_, entry)| entry.clone()),
+            Self::Typed(map, schema) => rule::entry(map, schema, index),
         }
     }
 

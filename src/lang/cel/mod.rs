@@ -1,18 +1,21 @@
-//! CEL as kube-apiserver 1.34 compiles, evaluates and costs it.
+//! CEL as kube-apiserver compiles, evaluates and costs it.
 //! In this module, "the server" is kube-apiserver. [`compile`] an expression once, then run it with one [`Evaluator`]
 //! per request. Both recurse, so they need the large stacks that the program's threads have. Every [`Span`] is a byte
 //! range in the expression's text.
 
 mod check;
 mod compare;
+mod dialect;
 mod dict;
 mod eval;
 mod fault;
 mod library;
 mod node;
+mod patch;
 mod plan;
 mod problems;
 mod references;
+mod rule;
 mod show;
 mod syntax;
 #[cfg(test)]
@@ -24,9 +27,12 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use self::dialect::Dialect;
 pub use self::eval::Evaluator;
+pub use self::rule::RuleScope;
 use self::types::Type;
 use crate::base::value::{Str, Value};
+use crate::lang::kube_version::KubeVersion;
 
 pub type Span = Range<usize>;
 
@@ -42,16 +48,31 @@ pub enum ResultType {
     StringOrNull,
     /// Variables.
     Any,
+    /// A mutation that gives an `Object{...}`.
+    ApplyConfiguration,
+    /// A mutation that gives a list of `JSONPatch{...}`.
+    JsonPatch,
 }
 
-/// The names that an expression may use, besides `object`, `oldObject`, `request` and `namespaceObject`.
+/// What an expression may use. That of a policy always has `object`, `oldObject`, `request` and `namespaceObject`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Environment<'a> {
+    pub version: KubeVersion,
+    /// The cluster holds the expression already, so it may use the libraries that a new one gets only in the next version.
+    pub stored: bool,
+    /// Set for a rule of a CRD, which has `self` and `oldSelf`, and no other variable.
+    pub rule: Option<RuleScope<'a>>,
     pub params: bool,
     pub authorizer: bool,
     /// `None` leaves `variables` undeclared. A variable's own expression sees those before it.
     pub variables: Option<&'a [Variable]>,
     pub wanted: ResultType,
+}
+
+impl Environment<'_> {
+    fn dialect(&self) -> Dialect {
+        Dialect { version: self.version, stored: self.stored, mutates: self.wanted.is_patch() }
+    }
 }
 
 /// An entry of a policy's `variables`. It has the type of its program. If two have the same name, the last one is used.
@@ -95,23 +116,31 @@ struct Compiled {
     height: usize,
     /// The type that a policy variable with this expression has.
     type_: Type,
+    is_patch: bool,
 }
 
 pub fn compile(expression: &str, environment: &Environment) -> Result<Program, CompileError> {
-    let mut expr = syntax::parse(expression)?;
+    let mut expr = syntax::parse(expression, environment.dialect())?;
     check::check(&mut expr, expression, environment)?;
     environment.wanted.admit(&expr.type_, &expr.span)?;
     let type_ = expr.type_.of_variable();
-    let root = plan::plan(expr)?;
-    Ok(Program(Arc::new(Compiled { source: expression.into(), height: root.height(), root, type_ })))
+    let root = plan::plan(expr, environment)?;
+    let is_patch = environment.wanted.is_patch();
+    Ok(Program(Arc::new(Compiled { source: expression.into(), height: root.height(), root, type_, is_patch })))
 }
 
 impl ResultType {
+    fn is_patch(self) -> bool {
+        matches!(self, Self::ApplyConfiguration | Self::JsonPatch)
+    }
+
     fn admit(self, found: &Type, span: &Span) -> Result<(), CompileError> {
         let wanted = match self {
             Self::Bool if *found != Type::BOOL => "bool",
             Self::String if *found != Type::STRING => "string",
             Self::StringOrNull if ![Type::STRING, Type::Null].contains(found) => "one of [string null_type]",
+            Self::ApplyConfiguration if found.long() != patch::OBJECT => patch::OBJECT,
+            Self::JsonPatch if found.long() != "list(JSONPatch)" => "list(JSONPatch)",
             _ => return Ok(()),
         };
         let help = match (self, found) {
@@ -120,6 +149,8 @@ impl ResultType {
                 Some("the API server does not know the types of an object's fields; add `== true`")
             }
             (Self::Bool, _) => None,
+            (Self::ApplyConfiguration, _) => Some("write it like `Object{spec: Object.spec{replicas: 2}}`"),
+            (Self::JsonPatch, _) => Some("write it like `[JSONPatch{op: 'add', path: '/spec/replicas', value: 2}]`"),
             _ => Some("wrap the expression in `string()`"),
         };
         let message = format!("must evaluate to {wanted} but got {}", found.long());
@@ -148,6 +179,7 @@ pub struct References {
     pub variables: Vec<Str>,
     // Whether the expression, or a variable that it uses, mentions each of these.
     pub object: bool,
+    /// In a rule of a CRD, `oldSelf`.
     pub old_object: bool,
     pub authorizer: bool,
     pub params: bool,
@@ -204,7 +236,7 @@ pub struct Evaluation {
 
 #[derive(Clone, Debug)]
 pub enum EvalResult {
-    /// A bool, a string or null, as the program's [`ResultType`] says.
+    /// A bool, a string, null or a patch, as the program's [`ResultType`] says.
     Value(Value),
     Error(RuntimeError),
     /// The result depends on something that only the cluster knows.

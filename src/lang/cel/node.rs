@@ -1,11 +1,11 @@
 //! The tree that is evaluated. It has the same shape as the server's, because the cost depends on the shape.
 
+use super::Span;
 use super::dict::Entries;
 use super::library::{Message, Overload};
 use super::syntax::tree::{LoopKind, Mode};
 use super::val::Val;
-use super::{Span, Unknown};
-use crate::base::value::Str;
+use crate::base::value::{Str, Value};
 use crate::lang::go::regexp::Pattern;
 
 #[derive(Debug)]
@@ -37,9 +37,17 @@ pub enum Op {
     },
     List(Vec<Item>),
     Map(Vec<(Node, Item)>),
-    /// A protobuf message literal. The `Err` is the name of a type that cannot be constructed.
-    Message(Result<&'static Message, Str>, Vec<(Str, Item)>),
+    Message(Constructor, Vec<(Str, Item)>),
     Loop(Box<Loop>),
+}
+
+/// The type of a literal such as `Object{...}`.
+#[derive(Debug)]
+pub enum Constructor {
+    Protobuf(&'static Message),
+    Patch(Str),
+    /// A type that cannot be constructed.
+    Unknown(Str),
 }
 
 #[derive(Debug)]
@@ -62,7 +70,14 @@ pub enum Root {
     Request,
     Namespace,
     Variables,
-    Unknown(Unknown),
+    Params,
+    Authorizer,
+    /// `self` or `oldSelf` in a rule of a CRD.
+    Rule {
+        schema: Value,
+        is_old: bool,
+        is_optional: bool,
+    },
     /// A macro's variable, counted from the outermost.
     Local(usize),
     Value(Box<Node>),

@@ -7,11 +7,11 @@ use super::dict::Entries;
 use super::eval::{constant_value, is_key};
 use super::fault::Evaluated;
 use super::library::{self, Message};
-use super::node::{Call, Item, Loop, Node, Op, Path, Root, Step};
+use super::node::{Call, Constructor, Item, Loop, Node, Op, Path, Root, Step};
 use super::syntax::tree::{self, Expr, Kind, Mode};
 use super::types::Type;
 use super::val::Val;
-use super::{CompileError, Span, Unknown};
+use super::{CompileError, Environment, Span};
 use crate::base::value::Str;
 use crate::lang::go::regexp::Pattern;
 
@@ -20,11 +20,12 @@ type Planned<T> = Result<T, CompileError>;
 const CONVERSIONS: [&str; 10] =
     ["bool", "bytes", "double", "duration", "dyn", "int", "string", "timestamp", "type", "uint"];
 
-pub fn plan(expr: Expr) -> Planned<Node> {
-    Planner { locals: Vec::new() }.node(expr)
+pub fn plan(expr: Expr, environment: &Environment) -> Planned<Node> {
+    Planner { environment, locals: Vec::new() }.node(expr)
 }
 
-struct Planner {
+struct Planner<'a> {
+    environment: &'a Environment<'a>,
     locals: Vec<Str>,
 }
 
@@ -36,7 +37,7 @@ fn boxed<const N: usize>(nodes: Vec<Node>, span: &Span) -> Planned<Box<[Node; N]
     nodes.try_into().map_err(|_| CompileError::instantiation("wrong number of operands", span))
 }
 
-impl Planner {
+impl Planner<'_> {
     fn node(&mut self, expr: Expr) -> Planned<Node> {
         let span = expr.span;
         let op = match expr.kind {
@@ -56,7 +57,12 @@ impl Planner {
             Kind::Message(name, fields) => {
                 let fields = fields.into_iter().map(|(field, item)| Ok((field.name, self.item(item)?)));
                 let name = name.trim_start_matches('.');
-                Op::Message(Message::named(name).ok_or_else(|| name.into()), fields.collect::<Planned<_>>()?)
+                let constructor = match (Message::named(name), &expr.type_) {
+                    (Some(message), _) => Constructor::Protobuf(message),
+                    (_, Type::Record(_)) => Constructor::Patch(name.into()),
+                    _ => Constructor::Unknown(name.into()),
+                };
+                Op::Message(constructor, fields.collect::<Planned<_>>()?)
             }
             Kind::Loop(each) => self.comprehension(*each)?,
         };
@@ -81,8 +87,11 @@ impl Planner {
             (_, "request") => Root::Request,
             (_, "namespaceObject") => Root::Namespace,
             (_, "variables") => Root::Variables,
-            (_, "params") => Root::Unknown(Unknown::Params),
-            _ => Root::Unknown(Unknown::Authorizer),
+            (_, "params") => Root::Params,
+            _ => self.environment.rule.map_or(Root::Authorizer, |rule| {
+                let is_old = name == "oldSelf";
+                Root::Rule { schema: rule.full_schema(), is_old, is_optional: is_old && rule.optional_old_self }
+            }),
         }))
     }
 
@@ -129,7 +138,7 @@ impl Planner {
         let candidates = match is_resolved {
             _ if overload.unguarded || pattern.is_some() => Vec::new(),
             true => call.overloads,
-            false => library::overloads(name).collect(),
+            false => library::overloads(name, self.environment.dialect()).collect(),
         };
         let stops_early = args.len() > 2 || name == "format" || pattern.is_some() || candidates.len() > 1;
         let is_priced = is_resolved || overload.cost_by_name;

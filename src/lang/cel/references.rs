@@ -3,7 +3,7 @@
 use super::node::{Loop, Node, Op, Path, Root, Step};
 use super::syntax::tree::{LoopKind, Mode};
 use super::val::Val;
-use super::{Access, FieldUse, Program, References, Segment, Unknown, Variable};
+use super::{Access, FieldUse, Program, References, Segment, Variable};
 
 /// Longer paths, and more paths for one value, are not followed.
 const LONGEST_PATH: usize = 32;
@@ -105,7 +105,7 @@ impl Walker<'_> {
             Op::Fallback { unwraps, .. } => with_optional(parts.concat(), !unwraps),
             Op::List(_) => in_list(with_optional(parts.concat(), false)),
             Op::Call(call) => match call.overload.name {
-                "_+_" | "dyn" => parts.concat(),
+                "_+_" | "dyn" | "slice" | "reverse" | "distinct" | "sort" => parts.concat(),
                 "value" => with_optional(parts.concat(), false),
                 "optional.of" | "optional.ofNonZeroValue" => with_optional(parts.concat(), true),
                 "first" | "last" => with_optional(items(parts.concat()), true),
@@ -127,12 +127,13 @@ impl Walker<'_> {
         if each.variables.len() == 2 {
             self.locals.push(Vec::new());
         }
-        self.locals.push(if each.kind.is_over_optional() { range } else { items(range) });
+        self.locals.push(if each.kind.is_over_optional() { range.clone() } else { items(range.clone()) });
         each.filter.iter().for_each(|filter| drop(self.walk(filter)));
         let body = self.walk(&each.body);
         self.locals.truncate(outer);
         match each.kind {
             LoopKind::List => in_list(body),
+            LoopKind::SortBy { .. } => range,
             LoopKind::OptMap | LoopKind::OptFlatMap => with_optional(body, true),
             _ => Vec::new(),
         }
@@ -143,14 +144,14 @@ impl Walker<'_> {
         let mut steps = path.steps.iter();
         let found = &mut self.found;
         found.object |= matches!(path.root, Root::Object);
-        found.old_object |= matches!(path.root, Root::OldObject);
-        found.params |= matches!(path.root, Root::Unknown(Unknown::Params));
-        found.authorizer |= matches!(path.root, Root::Unknown(Unknown::Authorizer));
+        found.old_object |= matches!(path.root, Root::OldObject | Root::Rule { is_old: true, .. });
+        found.params |= matches!(path.root, Root::Params);
+        found.authorizer |= matches!(path.root, Root::Authorizer);
         let mut origins = match &path.root {
             Root::Object => from(Source::Object),
             Root::OldObject => from(Source::OldObject),
             Root::Request => from(Source::Request),
-            Root::Namespace | Root::Unknown(_) => Vec::new(),
+            Root::Namespace | Root::Params | Root::Authorizer | Root::Rule { .. } => Vec::new(),
             Root::Variables => steps.next().map(|step| self.variable(step)).unwrap_or_default(),
             Root::Local(slot) => self.locals.get(*slot).cloned().unwrap_or_default(),
             Root::Value(node) => self.walk(node),

@@ -99,7 +99,7 @@ fn go_scalar(value: &Val) -> String {
         Val::Semver(version) => version.to_string(),
         Val::Format(format) => format.name.into(),
         Val::Unconvertible(message) => message.to_string(),
-        Val::List(_) | Val::Map(_) | Val::Variables | Val::Empty => value.type_name().into(),
+        Val::List(_) | Val::Map(_) | Val::Constructed(_) | Val::Variables | Val::Empty => value.type_name().into(),
     }
 }
 

@@ -3,7 +3,9 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
+use super::rule;
 use super::val::Val;
+use crate::base::value::{Str, Value};
 
 pub mod names {
     pub const DURATION: &str = "google.protobuf.Duration";
@@ -30,6 +32,7 @@ pub enum Type {
     /// A type without fields that compares with null, such as a duration or an IP address.
     Opaque(&'static str),
     Object(&'static str),
+    Record(Arc<Record>),
     List(Arc<Type>),
     Map(Arc<Type>, Arc<Type>),
     Optional(Arc<Type>),
@@ -37,6 +40,46 @@ pub enum Type {
     Of(Arc<Type>),
     /// Still to be inferred.
     Variable(usize),
+}
+
+/// An object type that a CRD or a mutation brings.
+#[derive(Debug)]
+pub struct Record {
+    pub name: Str,
+    pub fields: Fields,
+}
+
+#[derive(Debug)]
+pub enum Fields {
+    /// Every name is a field, of type `dyn`.
+    Any,
+    JsonPatch,
+    /// The properties of an OpenAPI schema.
+    Schema(Value),
+}
+
+impl PartialEq for Record {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Record {
+    pub fn field(&self, name: &str) -> Option<Type> {
+        match (&self.fields, name) {
+            (Fields::Any, _) | (Fields::JsonPatch, "value") => Some(Type::Dyn),
+            (Fields::JsonPatch, _) => ["op", "path", "from"].contains(&name).then_some(Type::STRING),
+            (Fields::Schema(schema), _) => rule::field_type(&self.name, schema, name),
+        }
+    }
+
+    pub fn field_names(&self) -> Vec<String> {
+        match &self.fields {
+            Fields::Any => Vec::new(),
+            Fields::JsonPatch => ["op", "path", "from", "value"].map(String::from).into(),
+            Fields::Schema(schema) => schema["properties"].entries().map(|(name, _)| rule::escaped(name)).collect(),
+        }
+    }
 }
 
 impl Type {
@@ -66,12 +109,13 @@ impl Type {
     }
 
     /// The name without parameters.
-    pub fn name(&self) -> &'static str {
+    pub fn name(&self) -> &str {
         match self {
             Self::Dyn | Self::Variable(_) => "dyn",
             Self::Error => "!error!",
             Self::Null => "null_type",
             Self::Primitive(name) | Self::Opaque(name) | Self::Object(name) => name,
+            Self::Record(record) => &record.name,
             Self::List(_) => "list",
             Self::Map(..) => "map",
             Self::Optional(_) => "optional_type",

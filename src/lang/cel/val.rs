@@ -7,6 +7,8 @@ use std::sync::Arc;
 use super::dict::{Dict, Entries};
 use super::fault::{Evaluated, Fault};
 use super::library::{NamedFormat, SharedQuantity, Version};
+use super::patch::{self, Constructed};
+use super::rule;
 use super::types::names;
 use crate::base::value::Value;
 use crate::lang::go::netip::Prefix;
@@ -35,6 +37,7 @@ pub enum Val<'a> {
     Cidr(Prefix),
     Semver(Arc<Version>),
     Format(&'static NamedFormat),
+    Constructed(Arc<Constructed<'a>>),
     /// `variables` itself.
     Variables,
     /// `google.protobuf.Empty{}`.
@@ -75,6 +78,10 @@ pub enum List<'a> {
     Json(&'a [Value]),
     Borrowed(&'a [Val<'a>]),
     Shared(Arc<Vec<Val<'a>>>),
+    /// A list of a custom resource, with its schema.
+    Typed(&'a Arc<[Value]>, &'a Value),
+    /// The result of `+` on a list of a custom resource that is a set or has keys, with that list's schema.
+    Merged(Arc<Vec<Val<'a>>>, &'a Value),
 }
 
 impl<'a> List<'a> {
@@ -82,7 +89,8 @@ impl<'a> List<'a> {
         match self {
             Self::Json(items) => items.len(),
             Self::Borrowed(items) => items.len(),
-            Self::Shared(items) => items.len(),
+            Self::Shared(items) | Self::Merged(items, _) => items.len(),
+            Self::Typed(items, _) => items.len(),
         }
     }
 
@@ -94,7 +102,18 @@ impl<'a> List<'a> {
         match self {
             Self::Json(items) => items.get(index).map(Val::from),
             Self::Borrowed(items) => items.get(index).map(Val::borrowed),
-            Self::Shared(items) => items.get(index).cloned(),
+            Self::Shared(items) | Self::Merged(items, _) => items.get(index).cloned(),
+            Self::Typed(items, schema) => items.get(index).map(|item| rule::typed(item, &schema["items"])),
+        }
+    }
+
+    /// The schema of a list whose order means nothing, because it is a set or has keys.
+    pub fn unordered_schema(&self) -> Option<&'a Value> {
+        match self {
+            Self::Typed(_, schema) | Self::Merged(_, schema) => {
+                matches!(schema["x-kubernetes-list-type"].text(), "set" | "map").then_some(schema)
+            }
+            _ => None,
         }
     }
 
@@ -168,6 +187,8 @@ impl<'a> Val<'a> {
             Self::Cidr(_) => names::CIDR,
             Self::Semver(_) => names::SEMVER,
             Self::Format(_) => names::FORMAT,
+            Self::Constructed(object) if object.name == patch::JSON_PATCH => patch::JSON_PATCH,
+            Self::Constructed(_) => patch::OBJECT,
             Self::Variables => names::VARIABLES,
             Self::Empty => names::EMPTY,
             Self::Unconvertible(_) => "error",
@@ -197,6 +218,7 @@ impl<'a> Val<'a> {
             Self::Cidr(_) => "cel.CIDR",
             Self::Semver(_) => "cel.Semver",
             Self::Format(_) => "cel.Format",
+            Self::Constructed(_) => "*dynamic.ObjectVal",
             Self::Variables => "*lazy.MapValue",
             Self::Empty => "*types.protoObj",
             Self::Unconvertible(_) => "*types.Err",

@@ -6,6 +6,7 @@ pub mod number;
 pub mod quantity;
 pub mod regexp;
 pub mod semver;
+pub mod strfmt;
 pub mod template;
 pub mod time;
 mod unicode;

@@ -2,8 +2,10 @@
 
 use super::declarations::ROOTS;
 use crate::base::wording::closest;
-use crate::lang::cel::library;
+use crate::lang::cel::dialect::Dialect;
+use crate::lang::cel::syntax::macros;
 use crate::lang::cel::types::Type;
+use crate::lang::cel::{Environment, library};
 
 const MACROS: [&str; 6] = ["has", "all", "exists", "exists_one", "map", "filter"];
 
@@ -11,22 +13,43 @@ pub fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> O
     closest(word, known).filter(|near| *near != word).map(|near| format!("did you mean `{near}`?"))
 }
 
-pub fn for_name<'a>(name: &str, locals: impl Iterator<Item = &'a str>) -> Option<String> {
+/// The version that has a function, or a library such as `format`, if this one is too old for it.
+fn upgrade(name: &str, is_namespace: bool, dialect: Dialect) -> Option<String> {
+    let what = if is_namespace { format!("the `{name}` library") } else { format!("`{name}`") };
+    dialect.upgrade_for(&what, library::first_with(name, is_namespace)?)
+}
+
+/// The version that has a macro, if this one is too old for it.
+pub fn for_macro(name: &str, arguments: usize, dialect: Dialect) -> Option<String> {
+    let since = macros::first_with(name, arguments)?;
+    dialect.upgrade_for(&format!("`{name}`{}", if MACROS.contains(&name) { " with two variables" } else { "" }), since)
+}
+
+pub fn for_name<'a>(name: &str, locals: impl Iterator<Item = &'a str>, environment: &Environment) -> Option<String> {
+    if let Some(help) = upgrade(name, true, environment.dialect()) {
+        return Some(help);
+    }
     let help = match name {
+        _ if environment.rule.is_some() => return suggestion(name, locals.chain(["self", "oldSelf"])),
+        "jsonpatch" => "the `jsonpatch` library exists only in the `mutations` of a MutatingAdmissionPolicy",
         "params" => "`params` exists only in a policy with a `paramKind`",
         "variables" => "`variables` exists only in a policy that defines variables, and never in match conditions",
         "authorizer" => "`authorizer` can't be used in a `messageExpression`",
         "self" | "oldSelf" => "in a policy the object is `object`, and the stored one `oldObject`",
         "spec" | "metadata" | "status" => return Some(format!("write `object.{name}`")),
-        "math" | "base64" | "cel" | "regex" | "proto" | "jsonpatch" | "lists" => {
-            return Some(format!("Kubernetes 1.34 doesn't offer the `{name}` library to a new policy"));
+        "math" | "base64" | "cel" | "regex" | "proto" => {
+            return Some(format!("Kubernetes doesn't offer the `{name}` library"));
         }
         _ => return suggestion(name, locals.chain(ROOTS).chain(["variables", "true", "false", "null"])),
     };
     Some(help.into())
 }
 
-pub fn for_function(name: &str) -> Option<String> {
+/// `qualified` is the name with what comes before its dot, as in `lists.range`.
+pub fn for_function(name: &str, qualified: Option<&str>, dialect: Dialect) -> Option<String> {
+    if let Some(help) = qualified.into_iter().chain([name]).find_map(|name| upgrade(name, false, dialect)) {
+        return Some(help);
+    }
     let help = match name {
         "length" | "len" | "count" => "write `size()`",
         "toLowerCase" | "lower" => "write `lowerAscii()`",
@@ -34,17 +57,15 @@ pub fn for_function(name: &str) -> Option<String> {
         "includes" => "write `item in list`",
         "now" => "a policy can't read the clock",
         "existsOne" => "with one variable, write `exists_one`",
-        "sort" | "sortBy" | "distinct" | "flatten" | "slice" | "reverse" => {
-            "Kubernetes 1.34 doesn't offer this function to a new policy"
-        }
         _ if MACROS.contains(&name) => "check the macro's arguments, as in `has(a.b)` and `list.all(x, x > 0)`",
-        _ => return suggestion(name, library::all().map(|overload| overload.name).chain(MACROS)),
+        _ => return suggestion(name, library::all(dialect).map(|overload| overload.name).chain(MACROS)),
     };
     Some(help.into())
 }
 
-pub fn for_arguments(name: &str, types: &[Type]) -> Option<String> {
+pub fn for_arguments(name: &str, types: &[Type], dialect: Dialect) -> Option<String> {
     let help = match (name, types) {
+        (library::list_extensions::SORT_BY_KEYS, _) => "sort a list by a number, a string, a bool or a time",
         ("contains", [Type::List(_), _]) => "write `item in list`",
         _ if types.iter().any(|type_| matches!(type_, Type::Optional(_))) => {
             "take the value out of the optional with `.orValue(default)`"
@@ -54,7 +75,8 @@ pub fn for_arguments(name: &str, types: &[Type]) -> Option<String> {
             "both sides need the same type; convert one with `int()`, `double()` or `string()`"
         }
         _ if name.starts_with(|char: char| char.is_ascii_alphabetic()) => {
-            let forms: Vec<String> = library::overloads(name).map(|overload| signature(name, overload)).collect();
+            let forms: Vec<String> =
+                library::overloads(name, dialect).map(|overload| signature(name, overload)).collect();
             return Some(format!("the function is defined as {}", crate::base::wording::some_of(forms, 4)));
         }
         _ => return None,

@@ -1,9 +1,10 @@
 //! The variables and types that the server declares for a policy.
 
-use crate::lang::cel::Environment;
+use crate::lang::cel::dialect::Since;
 use crate::lang::cel::library::{AUTHORIZER, Message, RESOURCE_CHECK};
 use crate::lang::cel::types::shapes::*;
 use crate::lang::cel::types::{Shape, Type, names};
+use crate::lang::cel::{Environment, patch};
 
 const REQUEST: &str = "kubernetes.AdmissionRequest";
 const NAMESPACE: &str = "kubernetes.Namespace";
@@ -99,7 +100,13 @@ pub fn runtime_type(name: &str) -> Option<&'static str> {
 }
 
 pub fn global(name: &str, environment: &Environment) -> Option<Type> {
+    let dialect = environment.dialect();
     let shape = match name {
+        "self" => return environment.rule?.self_type(),
+        "oldSelf" if environment.rule?.optional_old_self => return environment.rule?.self_type().map(Type::optional),
+        "oldSelf" => return environment.rule?.self_type(),
+        _ if environment.rule.is_some() && ROOTS.contains(&name) => return None,
+        names::IP | names::CIDR if !dialect.has(Since::NETWORK) => return None,
         "object" | "oldObject" => DYN,
         "request" => Object(REQUEST),
         "namespaceObject" => Object(NAMESPACE),
@@ -108,7 +115,10 @@ pub fn global(name: &str, environment: &Environment) -> Option<Type> {
         "authorizer.requestResource" if environment.authorizer => RESOURCE_CHECK,
         "variables" if environment.variables.is_some() => Object(names::VARIABLES),
         NULL_VALUE => INT,
-        _ => return named_type(name).map(|shape| Type::Of(shape.instance(0).into())),
+        _ => {
+            let of_patch = || dialect.mutates.then(|| patch::named_type(name))?;
+            return named_type(name).map(|shape| shape.instance(0)).or_else(of_patch).map(|it| Type::Of(it.into()));
+        }
     };
     Some(shape.instance(0))
 }

@@ -66,7 +66,7 @@ impl Inference {
             (Type::Variable(variable), _) => self.bind(*variable, right),
             (Type::Dyn | Type::Error, _) | (_, Type::Dyn | Type::Error) | (Type::Of(_), Type::Of(_)) => true,
             (Type::Null, other) | (other, Type::Null) => {
-                matches!(other, Type::Null | Type::Opaque(_) | Type::Object(_) | Type::Optional(_))
+                matches!(other, Type::Null | Type::Opaque(_) | Type::Object(_) | Type::Record(_) | Type::Optional(_))
             }
             (_, Type::Variable(_)) => false,
             _ => {

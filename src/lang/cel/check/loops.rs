@@ -1,6 +1,7 @@
 //! Checks a macro as the calls that the server expands it to, since its errors name those.
 
 use super::{Checker, ErrorPosition};
+use crate::lang::cel::library::list_extensions::SORT_BY_KEYS;
 use crate::lang::cel::syntax::tree::{Loop, LoopKind};
 use crate::lang::cel::types::Type;
 
@@ -12,7 +13,7 @@ impl Checker<'_> {
         let range = self.check(&mut each.range);
         let gathered = match each.kind {
             LoopKind::ExistsOne => Type::INT,
-            LoopKind::List => Type::list(self.inference.variable()),
+            LoopKind::List | LoopKind::SortBy { .. } => Type::list(self.inference.variable()),
             LoopKind::Values | LoopKind::Entries => Type::map(self.inference.variable(), self.inference.variable()),
             _ => Type::BOOL,
         };
@@ -26,7 +27,9 @@ impl Checker<'_> {
         let accumulator = || gathered.clone();
         let (filter, mut step) = match each.kind {
             LoopKind::ExistsOne => (Some(body), self.apply("_+_", &[Type::INT, Type::INT], place)),
-            LoopKind::List => (filter, self.apply("_+_", &[accumulator(), Type::list(body)], place)),
+            LoopKind::List | LoopKind::SortBy { .. } => {
+                (filter, self.apply("_+_", &[accumulator(), Type::list(body)], place))
+            }
             LoopKind::Values => (filter, self.apply("cel.@mapInsert", &[accumulator(), first, body], place)),
             LoopKind::Entries => (filter, self.apply("cel.@mapInsert", &[accumulator(), body], place)),
             _ => {
@@ -40,6 +43,12 @@ impl Checker<'_> {
         self.inference.unify(&gathered, &step);
         match each.kind {
             LoopKind::ExistsOne => self.apply("_==_", &[Type::INT, Type::INT], place),
+            LoopKind::SortBy { .. } => {
+                let (lists, mut fitting) = ([range, self.inference.resolve(&gathered)], Vec::new());
+                let sorted = self.resolve(SORT_BY_KEYS, true, &lists, place, &mut fitting);
+                each.kind = LoopKind::SortBy { is_priced: fitting.len() == 1 };
+                sorted
+            }
             _ => self.inference.resolve(&gathered),
         }
     }

@@ -7,18 +7,20 @@ mod inference;
 mod loops;
 
 use self::inference::Inference;
+use super::dialect::{Dialect, Since};
 use super::library::{self, Overload};
 use super::problems::Problems;
 use super::syntax::tree::{Call, Expr, Field, Item, Kind, Mode, Select};
-use super::types::{Type, names};
+use super::types::{Fields, Record, Type, names};
 use super::val::Val;
-use super::{CompileError, Environment, Span};
+use super::{CompileError, Environment, Span, rule};
 use crate::base::value::Str;
 
 /// Gives every node its type, and every call its overloads.
 pub fn check(expr: &mut Expr, source: &str, environment: &Environment) -> Result<(), CompileError> {
     let (inference, problems) = Default::default();
-    let mut checker = Checker { environment, inference, problems, locals: Vec::new() };
+    let mut checker =
+        Checker { environment, dialect: environment.dialect(), inference, problems, locals: Vec::new(), upgrade: None };
     checker.check(expr);
     checker.finish(expr);
     if checker.inference.is_exhausted() {
@@ -32,10 +34,13 @@ pub fn check(expr: &mut Expr, source: &str, environment: &Environment) -> Result
 
 struct Checker<'a> {
     environment: &'a Environment<'a>,
+    dialect: Dialect,
     inference: Inference,
     problems: Problems,
     /// The variables of the enclosing macros, innermost last.
     locals: Vec<(Str, Type)>,
+    /// Set in the arguments of a macro that only a later version has, as the help for its undeclared variables.
+    upgrade: Option<String>,
 }
 
 /// Where a problem is: the server's offset, and the text to mark.
@@ -74,7 +79,8 @@ impl Checker<'_> {
             Kind::Literal(value) => Type::Primitive(value.type_name()),
             Kind::Name(name) => {
                 let locals = self.locals.iter().map(|(name, _)| name.as_str());
-                self.problems.advise(expr.at, &expr.span, undeclared(name), || advice::for_name(name, locals));
+                let help = || self.upgrade.clone().or_else(|| advice::for_name(name, locals, self.environment));
+                self.problems.advise(expr.at, &expr.span, undeclared(name), help);
                 Type::Error
             }
             Kind::Select(select) => self.select(select, expr.at),
@@ -101,6 +107,7 @@ impl Checker<'_> {
         let result = match &target {
             Type::Map(_, value) => (**value).clone(),
             Type::Object(object) => self.field(object, &select.field, at),
+            Type::Record(record) => self.record_field(record, &select.field, at),
             Type::Dyn | Type::Error | Type::Variable(_) => {
                 self.inference.unify(&Type::Dyn, &target);
                 Type::Dyn
@@ -137,12 +144,29 @@ impl Checker<'_> {
         Type::Error
     }
 
+    fn record_field(&mut self, record: &Record, field: &Field, at: usize) -> Type {
+        let needs_escape = matches!(record.fields, Fields::Schema(_))
+            && rule::is_keyword(&field.name)
+            && !self.dialect.has(Since::KEYWORD_FIELDS);
+        record.field(&field.name).filter(|_| !needs_escape).unwrap_or_else(|| {
+            let help = || advice::suggestion(&field.name, record.field_names().iter().map(String::as_str));
+            self.problems.advise(at, &field.span, format!("undefined field '{}'", field.name), help);
+            Type::Error
+        })
+    }
+
     fn call(&mut self, call: &mut Call, (at, span): ErrorPosition) -> Type {
         let (receiver, arguments) = call.args.split_at_mut(usize::from(call.is_method));
+        let (dialect, outer) = (self.dialect, self.upgrade.clone());
+        let upgrade = advice::for_macro(&call.function.name, arguments.len(), dialect).filter(|_| call.is_method);
+        self.upgrade = upgrade.clone().or_else(|| outer.clone());
         arguments.iter_mut().for_each(|argument| drop(self.check(argument)));
+        self.upgrade = outer;
+        let mut written = None;
         if let [receiver] = receiver {
             let name = receiver.qualified_name().map(|prefix| format!("{}.{}", bare(&prefix), call.function.name));
-            match name.filter(|name| library::overloads(name).next().is_some()) {
+            written = name.clone();
+            match name.filter(|name| library::overloads(name, dialect).next().is_some()) {
                 Some(name) => {
                     (call.function.name, call.is_method) = (name.into(), false);
                     call.args.remove(0);
@@ -151,9 +175,9 @@ impl Checker<'_> {
             }
         }
         let name = Str::from(bare(&call.function.name));
-        if library::overloads(&name).next().is_none() {
-            self.problems
-                .advise(at, &call.function.span, undeclared(&call.function.name), || advice::for_function(&name));
+        if library::overloads(&name, dialect).next().is_none() {
+            let help = || upgrade.or_else(|| advice::for_function(&name, written.as_deref(), dialect));
+            self.problems.advise(at, &call.function.span, undeclared(&call.function.name), help);
             return Type::Error;
         }
         let result = if name == "_&&_" || name == "_||_" {
@@ -185,7 +209,7 @@ impl Checker<'_> {
         fitting: &mut Vec<&'static Overload>,
     ) -> Type {
         let mut result = None;
-        for overload in library::overloads(name).filter(|overload| overload.is_method == is_method) {
+        for overload in library::overloads(name, self.dialect).filter(|overload| overload.is_method == is_method) {
             let shapes = overload.parameters.iter().chain([&overload.result]);
             let first = self.inference.variables(shapes.map(|shape| shape.parameter_count()).max().unwrap_or(0));
             let parameters = overload.parameters.iter().map(|shape| shape.instance(first));
@@ -199,7 +223,7 @@ impl Checker<'_> {
             let types: Vec<Type> = types.iter().map(|type_| self.inference.finish(type_)).collect();
             let applied = advice::applied(&types, is_method);
             let message = format!("found no matching overload for '{name}' applied to '{applied}'");
-            self.problems.advise(place.0, place.1, message, || advice::for_arguments(name, &types));
+            self.problems.advise(place.0, place.1, message, || advice::for_arguments(name, &types, self.dialect));
             Type::Error
         })
     }
@@ -254,13 +278,17 @@ impl Checker<'_> {
         let found = self.lookup(name);
         let result = match &found {
             Some(Type::Of(made)) if declarations::fields(bare(name)).is_some() => Ok((**made).clone()),
+            Some(Type::Of(made)) if matches!(**made, Type::Record(_)) => Ok((**made).clone()),
             Some(Type::Of(other)) => Err(format!("'{}' is not a message type", other.name())),
             Some(other) => Err(format!("'{}' is not a type", other.name())),
             None => Err(undeclared(name)),
         };
         for (field, item) in fields.iter_mut().filter(|_| found.is_some()) {
             let given = self.item(item);
-            let wanted = self.field(bare(name), field, field.span.start);
+            let wanted = match &result {
+                Ok(Type::Record(record)) => self.record_field(record, field, field.span.start),
+                _ => self.field(bare(name), field, field.span.start),
+            };
             if !self.inference.unify(&wanted, &given) {
                 let (name, wanted, given) = (&field.name, wanted.short(), given.short());
                 let message = format!("expected type of field '{name}' is '{wanted}' but provided type is '{given}'");

@@ -18,9 +18,8 @@ impl<'a> Evaluator<'a> {
     /// Why `program` is false, true or in error: one entry, or one for each side where all sides decide (a false
     /// `a || b`). This evaluates the program again and is slow.
     pub fn explain(&mut self, program: &'a Program) -> Vec<Explanation> {
-        let fresh = Self { unavailable: self.unavailable, ..Self::new(self.bindings, self.variables) };
         let scope = Scope { program, variable: None, names: Vec::new() };
-        let mut search = Search { evaluator: fresh, scope, found: Vec::new(), cost: 0 };
+        let mut search = Search { evaluator: self.restarted(), scope, found: Vec::new(), cost: 0 };
         search.explain(&program.0.root);
         search.found
     }

@@ -1,9 +1,11 @@
 //! The macros that walk a list or map. The server expands a macro to a loop of calls. The comment at each charge names
 //! the part of that expansion which has the cost.
 
+use super::order::MapOrder;
 use super::{Evaluator, Local, prevailing_fault, truth, unless_final};
 use crate::lang::cel::dict::{Dict, Entries};
 use crate::lang::cel::fault::{Evaluated, Fault};
+use crate::lang::cel::library::list_extensions::{comparing_all, sort_pairs};
 use crate::lang::cel::library::{cost, no_overload_for};
 use crate::lang::cel::node::Loop;
 use crate::lang::cel::show::go_text;
@@ -89,8 +91,27 @@ impl<'a> Evaluator<'a> {
             LoopKind::All | LoopKind::Exists => self.priced(1, |this| this.quantify(each, &range)),
             // `result == 1`.
             LoopKind::ExistsOne => self.priced(2, |this| this.gather(each, &range)),
+            LoopKind::SortBy { is_priced } => self.sort_by(each, &range, is_priced),
             _ => self.priced(1, |this| this.gather(each, &range)),
         }
+    }
+
+    fn sort_by(&mut self, each: &'a Loop, range: &Range<'a>, is_priced: bool) -> Evaluated<'a> {
+        /// Up to this length Go sorts by insertion, which keeps the order of items with equal keys.
+        const LONGEST_STABLE: usize = 12;
+        // The list, once as the receiver and once as the range of its keys, and the keys.
+        let keys = self.priced(3, |this| this.gather(each, range))?;
+        let (Range::List(list), Val::List(keys)) = (range, keys) else {
+            return Err("no such overload: @sortByAssociatedKeys".into());
+        };
+        self.charge(if is_priced { comparing_all(&keys) } else { 1 })?;
+        let mut pairs: Vec<_> = keys.iter().zip(list.iter()).collect();
+        let is_stable = pairs.len() <= LONGEST_STABLE;
+        if !is_stable && matches!(self.order, MapOrder::Reversed) {
+            pairs.reverse();
+        }
+        self.frame.met_order |= sort_pairs(&mut pairs, &self.work)? && !is_stable;
+        Ok(pairs.into_iter().map(|(_, item)| item).collect::<Vec<_>>().into())
     }
 
     fn quantify(&mut self, each: &'a Loop, range: &Range<'a>) -> Evaluated<'a> {
@@ -128,7 +149,7 @@ impl<'a> Evaluator<'a> {
         match (gathered.fault, each.kind) {
             (Some(fault), _) => Err(fault),
             (_, LoopKind::ExistsOne) => Ok(Val::Bool(gathered.count == 1)),
-            (_, LoopKind::List) => Ok(gathered.items.into()),
+            (_, LoopKind::List | LoopKind::SortBy { .. }) => Ok(gathered.items.into()),
             _ => Ok(gathered.entries.into()),
         }
     }
@@ -165,7 +186,7 @@ impl<'a> Evaluator<'a> {
                 self.charge(1)
             }
             // `+ [body]`.
-            LoopKind::List => {
+            LoopKind::List | LoopKind::SortBy { .. } => {
                 let list = if each.body.constant().is_some() { 0 } else { cost::NEW_LIST };
                 gathered.items.push(self.priced(list + 1, body)?);
                 Ok(())

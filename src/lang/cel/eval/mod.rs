@@ -12,20 +12,24 @@ use self::order::MapOrder;
 use self::variables::Slot;
 use super::dict::Entries;
 use super::fault::{Evaluated, Fault, Work};
-use super::library::{self, Args, Message, cost, price};
-use super::node::{Call, Item, Node, Op};
+use super::library::{self, Args, cost, price};
+use super::node::{Call, Constructor, Item, Node, Op};
 use super::show::go_text;
 use super::val::Val;
-use super::{Bindings, EvalResult, Evaluation, Program, Unknown, Variable};
+use super::{Bindings, EvalResult, Evaluation, Program, Unknown, Variable, patch};
 use crate::base::value::{Str, Value};
 
 /// The server's cost limit for one expression.
 pub const COST_LIMIT: u64 = 1_000_000;
 
+static NULL: Value = Value::Null;
+
 /// Runs programs over one request. It computes each variable when first used and charges for it once.
 /// Making one allocates nothing.
 pub struct Evaluator<'a> {
     bindings: Bindings<'a>,
+    /// `None` if it is unknown.
+    params: Option<&'a Value>,
     variables: &'a [Variable],
     unavailable: Unavailable,
     order: MapOrder,
@@ -73,9 +77,7 @@ struct Local<'a> {
 
 /// The value of a literal or a conversion whose parts are constants.
 pub fn constant_value(node: &Node) -> Evaluated<'static> {
-    static NULL: Value = Value::Null;
-    let bindings = Bindings { object: &NULL, old_object: &NULL, request: &NULL, namespace_object: &NULL };
-    let mut evaluator = Evaluator::new(bindings, &[]);
+    let mut evaluator = Evaluator::for_rule(&NULL, None);
     let owned = |_: &mut Evaluator, part: &Node| part.constant().cloned().ok_or_else(Fault::no_overload);
     match &node.op {
         Op::List(items) => evaluator.list(items, owned),
@@ -129,6 +131,7 @@ impl<'a> Evaluator<'a> {
     pub fn new(bindings: Bindings<'a>, variables: &'a [Variable]) -> Self {
         Self {
             bindings,
+            params: None,
             variables,
             unavailable: Unavailable::default(),
             order: MapOrder::AsStored,
@@ -140,6 +143,23 @@ impl<'a> Evaluator<'a> {
             variable_text: 0,
             work: Work::default(),
         }
+    }
+
+    /// Binds `self` and `oldSelf`, for the rules of a CRD.
+    pub fn for_rule(value: &'a Value, old: Option<&'a Value>) -> Self {
+        let old_object = old.unwrap_or(&NULL);
+        Self::new(Bindings { object: value, old_object, request: &NULL, namespace_object: &NULL }, &[])
+    }
+
+    /// An evaluator of the same request that has computed nothing yet.
+    fn restarted(&self) -> Self {
+        Self { params: self.params, unavailable: self.unavailable, ..Self::new(self.bindings, self.variables) }
+    }
+
+    /// Binds `params`, which is otherwise unknown. It is null for a binding without a `paramRef`.
+    pub fn with_params(mut self, params: &'a Value) -> Self {
+        self.params = Some(params);
+        self
     }
 
     /// Makes `request.userInfo` unknown, or the labels and annotations of `namespaceObject`.
@@ -163,10 +183,14 @@ impl<'a> Evaluator<'a> {
 
     fn outcome(&mut self, program: &'a Program) -> EvalResult {
         (self.frame, self.variable_cost) = (Frame::default(), 0);
-        match self.run(program) {
-            Ok(Val::Bool(flag)) => EvalResult::Value(Value::Bool(flag)),
-            Ok(Val::String(text)) => EvalResult::Value(Value::from(&*text)),
-            Ok(_) => EvalResult::Value(Value::Null),
+        let result = self.run(program).and_then(|value| match value {
+            _ if program.0.is_patch => patch::to_json(&value, &self.work),
+            Val::Bool(flag) => Ok(Value::Bool(flag)),
+            Val::String(text) => Ok(Value::from(&*text)),
+            _ => Ok(Value::Null),
+        });
+        match result {
+            Ok(value) => EvalResult::Value(value),
             Err(Fault::Error(error) | Fault::Abort(error)) => EvalResult::Error(*error),
             Err(Fault::Unknown(unknown)) => EvalResult::Undetermined(unknown),
         }
@@ -317,7 +341,7 @@ impl<'a> Evaluator<'a> {
         Ok(entries.into())
     }
 
-    fn message(&mut self, message: &Result<&Message, Str>, fields: &'a [(Str, Item)]) -> Evaluated<'a> {
+    fn message(&mut self, constructor: &'a Constructor, fields: &'a [(Str, Item)]) -> Evaluated<'a> {
         self.work.allocate_items(fields.len())?;
         let mut given = Vec::new();
         for (name, item) in fields {
@@ -325,6 +349,10 @@ impl<'a> Evaluator<'a> {
             let value = self.content(value, item.optional, Some(&name.to_string().into()))?;
             given.extend(value.map(|value| (name.as_str(), value)));
         }
-        message.as_ref().map_err(|name| format!("unknown type '{name}'"))?.build(given)
+        match constructor {
+            Constructor::Protobuf(message) => message.build(given),
+            Constructor::Patch(name) => patch::construct(name, given),
+            Constructor::Unknown(name) => Err(format!("unknown type '{name}'").into()),
+        }
     }
 }

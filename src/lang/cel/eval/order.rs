@@ -52,8 +52,7 @@ impl<'a> Evaluator<'a> {
         let rotations = (1..self.widest_map.min(MAX_ROTATIONS)).map(MapOrder::Rotated);
         let mut work = Work::default();
         [MapOrder::Reversed, MapOrder::Sorted].into_iter().chain(rotations).any(|order| {
-            let fresh = Self::new(self.bindings, self.variables);
-            let mut other = Self { order, unavailable: self.unavailable, work: std::mem::take(&mut work), ..fresh };
+            let mut other = Self { order, work: std::mem::take(&mut work), ..self.restarted() };
             let second = other.outcome(program);
             work = other.work;
             match (outcome, second) {

@@ -2,7 +2,6 @@
 
 use super::{Evaluator, Local, truth, unless_final};
 use crate::base::value::{Map, Value};
-use crate::lang::cel::Unknown;
 use crate::lang::cel::compare::lossless_int;
 use crate::lang::cel::dict::Dict;
 use crate::lang::cel::fault::{Evaluated, Fault};
@@ -10,6 +9,7 @@ use crate::lang::cel::node::{Loop, Node, Op, Path, Root, Step};
 use crate::lang::cel::show::go_text;
 use crate::lang::cel::syntax::tree::{LoopKind, Mode};
 use crate::lang::cel::val::Val;
+use crate::lang::cel::{Unknown, rule};
 
 pub fn is_key(value: &Val) -> bool {
     matches!(value, Val::String(_) | Val::Int(_) | Val::Uint(_) | Val::Double(_) | Val::Bool(_))
@@ -101,7 +101,20 @@ impl<'a> Evaluator<'a> {
             Root::Request => Cursor::Plain(self.bindings.request.into()),
             Root::Namespace => Cursor::Plain(self.bindings.namespace_object.into()),
             Root::Variables => Cursor::Plain(Val::Variables),
-            Root::Unknown(unknown) => return Err(self.unbound(*unknown)),
+            Root::Params => match self.params {
+                Some(params) => Cursor::Plain(params.into()),
+                None => return Err(self.unknown(Unknown::Params)),
+            },
+            Root::Authorizer if self.unavailable.no_authorizer => return Err("no such attribute(s): authorizer".into()),
+            Root::Authorizer => return Err(self.unknown(Unknown::Authorizer)),
+            Root::Rule { schema, is_old, is_optional } => {
+                let value = if *is_old { self.bindings.old_object } else { self.bindings.object };
+                match is_optional {
+                    true if value.is_null() => Cursor::Absent,
+                    true => Cursor::Inside(rule::typed(value, schema)),
+                    false => Cursor::Plain(rule::typed(value, schema).unless_unconvertible()?),
+                }
+            }
             Root::Local(slot) => Cursor::start(self.local(*slot)?),
             Root::Value(node) => Cursor::start(self.eval(node)?),
             Root::Choice(parts) => {
@@ -122,13 +135,6 @@ impl<'a> Evaluator<'a> {
         Ok(cursor)
     }
 
-    fn unbound(&mut self, unknown: Unknown) -> Fault {
-        match unknown {
-            Unknown::Authorizer if self.unavailable.no_authorizer => "no such attribute(s): authorizer".into(),
-            _ => self.unknown(unknown),
-        }
-    }
-
     fn local(&mut self, slot: usize) -> Evaluated<'a> {
         let local = self.locals.get_mut(self.frame.first_local + slot).ok_or_else(Fault::no_overload)?;
         let (value, deferred_cost) = (local.value.clone(), std::mem::take(&mut local.deferred_cost));
@@ -141,7 +147,11 @@ impl<'a> Evaluator<'a> {
             let key = this.key(&step.key)?;
             match this.lookup(container, &key)? {
                 found if step.mode == Mode::Test => Ok(found.is_some().into()),
-                found => found.ok_or_else(|| missing(container, &key)),
+                Some(found) => Ok(found),
+                None => match (container, key.as_str()) {
+                    (Val::Constructed(object), Some(field)) => Ok(object.select(field)),
+                    _ => Err(missing(container, &key)),
+                },
             }
         });
         found.map(Cursor::Plain)
@@ -188,6 +198,7 @@ impl<'a> Evaluator<'a> {
                 }
                 None => Err(format!("unsupported index value {} in list", go_text(key)).into()),
             },
+            (Val::Constructed(object), Val::String(field)) => Ok(object.get(field).cloned()),
             (Val::Variables, _) => self.variable(key.as_str().ok_or_else(Fault::no_overload)?).transpose(),
             (Val::Unconvertible(_), _) => Val::taken(container).map(Some),
             _ => Ok(None),

@@ -19,14 +19,17 @@ pub const OVERLOADS: &[Overload] = &[
     method("subresource", &[RESOURCE_CHECK, STRING], RESOURCE_CHECK, built_in),
     method("namespace", &[RESOURCE_CHECK, STRING], RESOURCE_CHECK, built_in),
     method("name", &[RESOURCE_CHECK, STRING], RESOURCE_CHECK, built_in),
-    method("fieldSelector", &[RESOURCE_CHECK, STRING], RESOURCE_CHECK, built_in).always_costs(selector),
-    method("labelSelector", &[RESOURCE_CHECK, STRING], RESOURCE_CHECK, built_in).always_costs(selector),
     method("check", &[PATH_CHECK, STRING], DECISION, built_in).always_costs(check),
     method("check", &[RESOURCE_CHECK, STRING], DECISION, built_in).always_costs(check),
     method("allowed", &[DECISION], BOOL, built_in),
     method("reason", &[DECISION], STRING, built_in),
     method("errored", &[DECISION], BOOL, built_in),
     method("error", &[DECISION], STRING, built_in),
+];
+
+pub const SELECTORS: &[Overload] = &[
+    method("fieldSelector", &[RESOURCE_CHECK, STRING], RESOURCE_CHECK, built_in).always_costs(selector),
+    method("labelSelector", &[RESOURCE_CHECK, STRING], RESOURCE_CHECK, built_in).always_costs(selector),
 ];
 
 fn check(_: &Args, _: Option<&Val>) -> u64 {

@@ -111,7 +111,7 @@ fn any_is(args: &Args, set: usize, items: usize, is_member: bool) -> Result<bool
         return Ok(false);
     }
     for item in args.list(items)?.iter() {
-        if contains_item(args.list(set)?, &item, args.work)? == is_member {
+        if contains_item(args.list(set)?.iter(), &item, args.work)? == is_member {
             return Ok(true);
         }
     }

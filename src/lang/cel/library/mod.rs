@@ -4,6 +4,7 @@ mod authorizer;
 mod conversions;
 pub mod cost;
 mod formats;
+pub mod list_extensions;
 mod lists;
 mod messages;
 mod network;
@@ -23,41 +24,55 @@ pub use messages::Message;
 pub use quantity::SharedQuantity;
 pub use semver::Version;
 
+use super::dialect::{Dialect, Since};
 use super::fault::{Evaluated, Fault, Work};
 use super::types::Shape;
 use super::val::{List, Text, Val};
 use crate::lang::go::regexp::Pattern;
 
 /// Where overloads of one name are in several libraries, the server tries them in this order.
-const LIBRARIES: &[&[Overload]] = &[
-    operators::OVERLOADS,
-    operators::LESS,
-    operators::LESS_OR_EQUAL,
-    operators::GREATER,
-    operators::GREATER_OR_EQUAL,
-    conversions::OVERLOADS,
-    time::OVERLOADS,
-    urls::OVERLOADS,
-    patterns::OVERLOADS,
-    lists::OVERLOADS,
-    lists::IS_SORTED,
-    lists::MIN,
-    lists::MAX,
-    authorizer::OVERLOADS,
-    optionals::OVERLOADS,
-    quantity::OVERLOADS,
-    strings::OVERLOADS,
-    network::OVERLOADS,
-    formats::OVERLOADS,
-    semver::OVERLOADS,
+const LIBRARIES: &[(Since, &[Overload])] = &[
+    (Since::ALWAYS, operators::OVERLOADS),
+    (Since::ALWAYS, operators::LESS),
+    (Since::ALWAYS, operators::LESS_OR_EQUAL),
+    (Since::ALWAYS, operators::GREATER),
+    (Since::ALWAYS, operators::GREATER_OR_EQUAL),
+    (Since::ALWAYS, conversions::OVERLOADS),
+    (Since::ALWAYS, time::OVERLOADS),
+    (Since::ALWAYS, urls::OVERLOADS),
+    (Since::ALWAYS, patterns::OVERLOADS),
+    (Since::ALWAYS, lists::OVERLOADS),
+    (Since::ALWAYS, lists::IS_SORTED),
+    (Since::ALWAYS, lists::MIN),
+    (Since::ALWAYS, lists::MAX),
+    (Since::ALWAYS, authorizer::OVERLOADS),
+    (Since::AUTHORIZER_SELECTORS, authorizer::SELECTORS),
+    (Since::ALWAYS, optionals::OVERLOADS),
+    (Since::OPTIONAL_LISTS, optionals::OF_LISTS),
+    (Since::ALWAYS, quantity::OVERLOADS),
+    (Since::ALWAYS, strings::OVERLOADS),
+    (Since::NETWORK, network::OVERLOADS),
+    (Since::FORMATS, formats::OVERLOADS),
+    (Since::SEMVER, semver::OVERLOADS),
+    (Since::LIST_EXTENSIONS, list_extensions::OVERLOADS),
 ];
 
-pub fn all() -> impl Iterator<Item = &'static Overload> + Clone {
-    LIBRARIES.iter().copied().flatten()
+pub fn all(dialect: Dialect) -> impl Iterator<Item = &'static Overload> + Clone {
+    let offered = LIBRARIES.iter().filter(move |(since, _)| dialect.has(*since)).map(|(_, overloads)| *overloads);
+    offered.chain(dialect.mutates.then_some(strings::JSON_PATCH)).flatten()
 }
 
-pub fn overloads(name: &str) -> impl Iterator<Item = &'static Overload> + Clone {
-    all().filter(move |overload| overload.name == name)
+pub fn overloads(name: &str, dialect: Dialect) -> impl Iterator<Item = &'static Overload> + Clone {
+    all(dialect).filter(move |overload| overload.name == name)
+}
+
+/// The first versions with a function of this name, or with functions that begin with it, as `format` in `format.uri`.
+pub fn first_with(name: &str, is_namespace: bool) -> Option<Since> {
+    let fits = |overload: &Overload| match overload.name.split_once('.') {
+        Some((namespace, _)) if is_namespace => namespace == name,
+        _ => !is_namespace && overload.name == name,
+    };
+    LIBRARIES.iter().find(|(_, overloads)| overloads.iter().any(fits)).map(|(since, _)| *since)
 }
 
 type Body = for<'a> fn(&Args<'_, 'a>) -> Evaluated<'a>;

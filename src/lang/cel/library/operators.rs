@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Args, Body, Overload, built_in, cost, function, method};
-use crate::lang::cel::compare::{Order, contains_item, equal, order};
+use crate::lang::cel::compare::{Order, contains_item, equal, merged, order};
 use crate::lang::cel::fault::{Evaluated, Fault};
 use crate::lang::cel::types::Shape;
 use crate::lang::cel::types::shapes::*;
@@ -114,7 +114,7 @@ fn differs<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
 
 fn is_in<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
     match args.get(1) {
-        Val::List(list) => Ok(contains_item(list, args.get(0), args.work)?.into()),
+        Val::List(list) => Ok(contains_item(list.iter(), args.get(0), args.work)?.into()),
         Val::Map(map) => Ok(map.get(args.get(0))?.is_some().into()),
         _ => Err(Fault::no_overload()),
     }
@@ -153,7 +153,10 @@ pub fn add<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
         }
         (Val::List(left), Val::List(right)) => {
             args.work.allocate_items(left.len() + right.len())?;
-            Ok(left.iter().chain(right.iter()).collect::<Vec<_>>().into())
+            match left.unordered_schema() {
+                Some(schema) => merged(left, right, schema, args.work).map(Val::List),
+                None => Ok(left.iter().chain(right.iter()).collect::<Vec<_>>().into()),
+            }
         }
         (Val::Bytes(_) | Val::List(_), _) => Err(Fault::no_overload()),
         _ => Err(mismatch(args, "_+_")),

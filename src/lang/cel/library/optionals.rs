@@ -17,14 +17,10 @@ pub const OVERLOADS: &[Overload] = &[
         Ok(Val::optional(Some(args.get(0).clone()).filter(|value| !is_zero(value))))
     }),
     function("optional.none", &[], Optional(&A), |_| Ok(Val::Optional(None))),
-    function("optional.unwrap", &[List(&Optional(&A))], List(&A), unwrap),
-    method("unwrapOpt", &[List(&Optional(&A))], List(&A), unwrap),
     method("value", &[Optional(&A)], A, |args| {
         Val::taken(args.optional(0)?.as_ref().ok_or("optional.none() dereference")?)
     }),
     method("hasValue", &[Optional(&A)], BOOL, |args| Ok(args.optional(0)?.is_some().into())),
-    method("first", &[List(&A)], Optional(&A), |args| Ok(Val::optional(args.list(0)?.iter().next()))),
-    method("last", &[List(&A)], Optional(&A), |args| Ok(Val::optional(args.list(0)?.iter().next_back()))),
     method("or", &[Optional(&A), Optional(&A)], Optional(&A), built_in),
     method("orValue", &[Optional(&A), A], A, built_in),
     function("_[?_]", &[List(&A), INT], Optional(&A), built_in),
@@ -35,11 +31,19 @@ pub const OVERLOADS: &[Overload] = &[
     function("_[_]", &[Optional(&Map(&A, &B)), A], Optional(&B), built_in),
 ];
 
+pub const OF_LISTS: &[Overload] = &[
+    function("optional.unwrap", &[List(&Optional(&A))], List(&A), unwrap),
+    method("unwrapOpt", &[List(&Optional(&A))], List(&A), unwrap),
+    method("first", &[List(&A)], Optional(&A), |args| Ok(Val::optional(args.list(0)?.iter().next()))),
+    method("last", &[List(&A)], Optional(&A), |args| Ok(Val::optional(args.list(0)?.iter().next_back()))),
+];
+
 fn is_zero(value: &Val) -> bool {
     match value {
         Val::Null | Val::Empty | Val::Bool(false) | Val::Int(0) | Val::Uint(0) | Val::Duration(0) => true,
         Val::Double(number) => *number == 0.0,
         Val::String(_) | Val::Bytes(_) | Val::List(_) | Val::Map(_) => cost::size(value) == 0,
+        Val::Constructed(object) => object.fields.is_empty(),
         Val::Timestamp(time) => (time.seconds, time.nanos) == (Timestamp::ZERO_SECONDS, 0),
         _ => false,
     }

@@ -37,6 +37,10 @@ pub const OVERLOADS: &[Overload] = &[
     function("strings.quote", &[STRING], STRING, |args| rewrite(args, quote)).costs(cost::scan),
 ];
 
+pub const JSON_PATCH: &[Overload] = &[function("jsonpatch.escapeKey", &[STRING], STRING, |args| {
+    rewrite(args, |key| key.replace('~', "~0").replace('/', "~1"))
+})];
+
 fn rewrite<'a>(args: &Args<'_, 'a>, change: fn(&str) -> String) -> Evaluated<'a> {
     let text = args.str(0)?;
     args.build(text.len(), || change(text))

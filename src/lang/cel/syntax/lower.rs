@@ -6,6 +6,7 @@ use super::tokens::Tokens;
 use super::tree::{Call, Expr, Field, Item, Kind, Mode, Select};
 use super::{MAX_DEPTH, TOO_CHAINED, TOO_NESTED, macros};
 use crate::lang::cel::Span;
+use crate::lang::cel::dialect::Dialect;
 use crate::lang::cel::problems::Problems;
 use crate::lang::cel::val::Val;
 
@@ -17,9 +18,10 @@ pub fn lower(
     parsed: IdedExpr,
     positions: &SourceInfo,
     tokens: &Tokens,
+    dialect: Dialect,
     problems: &mut Problems,
 ) -> Result<Expr, &'static str> {
-    let (expr, depth) = Lowering { positions, tokens, problems }.operand(parsed, 0);
+    let (expr, depth) = Lowering { positions, tokens, dialect, problems }.operand(parsed, 0);
     match depth {
         _ if depth.rules.iter().any(|depth| *depth >= MAX_DEPTH) => Err(TOO_NESTED),
         _ if depth.operators > MAX_DEPTH => Err(TOO_CHAINED),
@@ -49,6 +51,7 @@ const BRACKETED: [usize; 3] = [1, 1, 1];
 struct Lowering<'a> {
     positions: &'a SourceInfo,
     tokens: &'a Tokens<'a>,
+    dialect: Dialect,
     problems: &'a mut Problems,
 }
 
@@ -192,7 +195,8 @@ impl Lowering<'_> {
             args.push(arg);
         }
         depth.operators += usize::from(is_method);
-        let kind = macros::expand(Call { function, is_method, args, overloads: Vec::new() }, self.problems);
+        let kind =
+            macros::expand(Call { function, is_method, args, overloads: Vec::new() }, self.dialect, self.problems);
         Expr { kind, at, span: start..self.tokens.closed(at), ..Expr::default() }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::tokens::Tokens;
 use super::tree::{Call, Expr, Kind, Loop, LoopKind, Mode};
+use crate::lang::cel::dialect::{Dialect, Since};
 use crate::lang::cel::problems::Problems;
 
 /// The kind of loop, and how many variables it binds.
@@ -14,9 +15,19 @@ fn loop_macro(name: &str, arguments: usize) -> Option<(LoopKind, usize)> {
         ("transformList", 3 | 4) => (LoopKind::List, 2),
         ("transformMap", 3 | 4) => (LoopKind::Values, 2),
         ("transformMapEntry", 3 | 4) => (LoopKind::Entries, 2),
+        ("sortBy", 2) => (LoopKind::SortBy { is_priced: false }, 1),
         ("optMap", 2) => (LoopKind::OptMap, 1),
         ("optFlatMap", 2) => (LoopKind::OptFlatMap, 1),
         _ => return None,
+    })
+}
+
+/// The first versions with the macro, if a method with this many arguments is one.
+pub fn first_with(name: &str, arguments: usize) -> Option<Since> {
+    Some(match loop_macro(name, arguments)? {
+        (LoopKind::SortBy { .. }, _) => Since::LIST_EXTENSIONS,
+        (_, 2) => Since::TWO_VARIABLES,
+        _ => Since::ALWAYS,
     })
 }
 
@@ -28,18 +39,20 @@ pub fn is_variable_position(tokens: &Tokens, offset: usize) -> bool {
 
 pub fn not_a_name(macro_name: &str) -> String {
     match macro_name {
-        "map" | "filter" => "argument is not an identifier".into(),
+        "map" | "filter" | "sortBy" => "argument is not an identifier".into(),
         "optMap" | "optFlatMap" => format!("{macro_name}() variable name must be a simple identifier"),
         _ => "argument must be a simple name".into(),
     }
 }
 
-pub fn expand(mut call: Call, problems: &mut Problems) -> Kind {
+pub fn expand(mut call: Call, dialect: Dialect, problems: &mut Problems) -> Kind {
     if let ("has", false, [argument]) = (&*call.function.name, call.is_method, &mut call.args[..]) {
         return has(std::mem::take(argument), problems);
     }
-    match loop_macro(&call.function.name, call.args.len().saturating_sub(1)) {
-        Some((kind, count)) if call.is_method => binding(call, kind, count, problems).unwrap_or_default(),
+    let (name, arguments) = (&*call.function.name, call.args.len().saturating_sub(1));
+    let is_offered = call.is_method && first_with(name, arguments).is_some_and(|since| dialect.has(since));
+    match loop_macro(name, arguments) {
+        Some((kind, count)) if is_offered => binding(call, kind, count, problems).unwrap_or_default(),
         _ => Kind::Call(call),
     }
 }
@@ -61,6 +74,11 @@ fn has(argument: Expr, problems: &mut Problems) -> Kind {
 fn binding(call: Call, kind: LoopKind, count: usize, problems: &mut Problems) -> Option<Kind> {
     let mut args = call.args.into_iter();
     let range = args.next()?;
+    if call.function.name == "sortBy" && matches!(range.kind, Kind::Literal(_) | Kind::Map(_) | Kind::Message(..)) {
+        let message = "sortBy can only be applied to a list, identifier, comprehension, call or select expression";
+        problems.add(range.at, &range.span, message);
+        return None;
+    }
     let mut declared: Vec<Expr> = args.by_ref().take(count).collect();
     let mut variables = Vec::new();
     for variable in &declared {

@@ -1,7 +1,7 @@
 //! Parses text into an [`Expr`] with the `cel` crate, and translates that crate's errors into the server's.
 
 mod lower;
-mod macros;
+pub mod macros;
 mod tokens;
 pub mod tree;
 
@@ -10,6 +10,7 @@ use ::cel::parser::{ParseError, Parser};
 use self::tokens::Tokens;
 use self::tree::Expr;
 use super::CompileError;
+use super::dialect::Dialect;
 use super::problems::Problems;
 
 const MAX_CHARACTERS: usize = 100_000;
@@ -23,7 +24,7 @@ fn parser() -> Parser {
     ::cel::Env::default().parser().max_recursion_depth(MAX_DEPTH as u16)
 }
 
-pub fn parse(source: &str) -> Result<Expr, CompileError> {
+pub fn parse(source: &str, dialect: Dialect) -> Result<Expr, CompileError> {
     let size = source.chars().count();
     if size > MAX_CHARACTERS {
         let problem = format!("expression code point size exceeds limit: size: {size}, limit {MAX_CHARACTERS}");
@@ -36,7 +37,7 @@ pub fn parse(source: &str) -> Result<Expr, CompileError> {
     let mut problems = Problems::default();
     let expr = match parser().parse_with_source_info(source) {
         Ok((parsed, positions)) => {
-            let lowered = lower::lower(parsed, &positions, &tokens, &mut problems);
+            let lowered = lower::lower(parsed, &positions, &tokens, dialect, &mut problems);
             lowered.map_err(|limit| CompileError::limit(limit, source))?
         }
         Err(failure) => {

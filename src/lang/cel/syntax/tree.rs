@@ -91,6 +91,10 @@ pub enum LoopKind {
     Values,
     /// `transformMapEntry`.
     Entries,
+    /// Sorting has a cost only if the checker knows the type of the keys.
+    SortBy {
+        is_priced: bool,
+    },
     OptMap,
     OptFlatMap,
 }

@@ -35,8 +35,15 @@ fn variables(definitions: &[(&str, &str)]) -> Vec<Variable> {
     defined
 }
 
-const VALIDATION: Environment =
-    Environment { params: false, authorizer: true, variables: None, wanted: ResultType::Bool };
+const VALIDATION: Environment = Environment {
+    version: KubeVersion::v1(34),
+    stored: false,
+    rule: None,
+    params: false,
+    authorizer: true,
+    variables: None,
+    wanted: ResultType::Bool,
+};
 
 /// The request that the recorded cases were evaluated over, as the server shows it to a policy.
 struct RecordedRequest {

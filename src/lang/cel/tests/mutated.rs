@@ -40,7 +40,9 @@ impl Mutator {
         // Those that run into the cost limit would take most of the time.
         let quick = cases.filter(|case| !case["message"].text().contains("cost"));
         let seeds = quick.map(|case| tokens(case["expression"].text())).filter(|seed| (1..80).contains(&seed.len()));
-        let overloads = library::all().filter(|overload| overload.name.starts_with(char::is_alphabetic)).collect();
+        let overloads = library::all(VALIDATION.dialect())
+            .filter(|overload| overload.name.starts_with(char::is_alphabetic))
+            .collect();
         Self { rng: Rng::with_seed(seed), seeds: seeds.collect(), overloads }
     }
 
