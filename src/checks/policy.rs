@@ -7,7 +7,7 @@ use crate::model::{Kind, Object};
 use crate::workloads::Side;
 
 pub fn of_state(side: &Side) -> Vec<Finding> {
-    parallel::flat_map(&declared(side), |object| policy::validate(object))
+    parallel::flat_map(&declared(side), |object| policy::validate(object, side.schemas.apis.version))
 }
 
 /// The policies and bindings to validate. Those that are only live are skipped: a server has accepted them,

@@ -12,4 +12,5 @@ pub mod problem;
 pub mod rbac;
 pub mod schema;
 pub mod server;
+mod stored_objects;
 pub mod validation;

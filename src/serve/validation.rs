@@ -27,7 +27,7 @@ pub fn of_objects(sent: &State) -> Vec<String> {
             finding.message = "unknown field".into();
         }
         if object.kind().is_admission() {
-            findings.extend(policy::validate(object).into_iter().filter(Finding::is_error));
+            findings.extend(policy::validate(object, schemas.apis.version).into_iter().filter(Finding::is_error));
         }
         findings.iter().map(describe).chain(setting(object).map(|fault| format!("{object}: {fault}"))).collect()
     })

@@ -3,14 +3,15 @@
 use crate::base::diagnostic::Finding;
 use crate::base::parallel;
 use crate::base::rules::admission::DENIED;
-use crate::kubernetes::admission::{Engine, Failure, ObjectWrite, Sender, User};
+use crate::kubernetes::admission::{ClusterView, Engine, Failure, ObjectWrite, Sender, User};
 use crate::kubernetes::schema::Schemas;
 use crate::model::State;
 use crate::plan::Plan;
 
 /// One finding for each write of the plan that a policy in `policies` denies, worded as an API server words it.
 pub fn enforce(policies: &State, plan: &Plan) -> Vec<Finding> {
-    let (engine, sender, schemas) = (Engine::new(policies), Sender::known(User::ordinary()), Schemas::default());
+    let (sender, schemas) = (Sender::known(User::ordinary()), Schemas::default());
+    let engine = Engine::new(policies, &ClusterView::new(&schemas.apis, plan.after.iter()));
     let writes: Vec<ObjectWrite> =
         plan.writes().chain(plan.resent_writes()).filter(|write| engine.covers_write(write)).collect();
     parallel::flat_map(&writes, |write| {

@@ -15,7 +15,7 @@ use crate::base::parallel;
 use crate::base::rules;
 use crate::base::value::{Str, Value};
 use crate::input::Input;
-use crate::kubernetes::admission::Engine;
+use crate::kubernetes::admission::{ClusterView, Engine};
 use crate::kubernetes::policy::{self, ExpressionId};
 use crate::kubernetes::schema::Schemas;
 use crate::model::{InstanceScope, Object};
@@ -48,8 +48,9 @@ impl Suites {
     pub fn load(input: &Input, scope: &InstanceScope, schemas: &Schemas) -> Self {
         let policies = input.state.iter().filter(|object| object.kind().is_admission());
         let objects: Vec<&Object> = policies.chain(&input.tests).collect();
-        let mut findings =
-            parallel::flat_map(&objects, |object| [schemas.check(object), policy::validate(object)].concat());
+        let mut findings = parallel::flat_map(&objects, |object| {
+            [schemas.check(object), policy::validate(object, schemas.apis.version)].concat()
+        });
         findings.extend(input.tests.iter().flat_map(|suite| case::unknown_policies(suite, &input.state)));
         let mut cases = Vec::new();
         if !has_errors(&findings) {
@@ -75,13 +76,14 @@ impl Suites {
     }
 
     pub fn run(&self, input: &Input, schemas: &Schemas) -> TestResults {
-        let engine = Engine::new(&input.state);
+        let cluster = ClusterView::new(&schemas.apis, input.state.iter().chain(&input.others)).complete();
+        let engine = Engine::new(&input.state, &cluster);
         let mut results = Vec::new();
         for cases in self.cases.chunk_by(|left, right| left.suite.spec()["policies"] == right.suite.spec()["policies"])
         {
             let chosen = &cases[0].suite.spec()["policies"];
             let is_chosen = |policy: &Object| chosen.strings().any(|name| name == policy.name());
-            let own = (!chosen.is_empty()).then(|| Engine::of_some(&input.state, is_chosen));
+            let own = (!chosen.is_empty()).then(|| Engine::of_some(&input.state, &cluster, is_chosen));
             results.extend(parallel::map(cases, |case| judge::judge(case, own.as_ref().unwrap_or(&engine), schemas)));
         }
         let violated: HashSet<&(Str, ExpressionId)> = results.iter().flat_map(|result| &result.violated).collect();

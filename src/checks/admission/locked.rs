@@ -50,7 +50,7 @@ pub(super) fn check(
             }
             for unsure in verdict
                 .possible_denials()
-                .filter(|unsure| later == FollowUpWrite::Edit && !unsure.policy.cannot_be_saved())
+                .filter(|unsure| later == FollowUpWrite::Edit && !unsure.policy.cannot_be_saved)
             {
                 let (policy, subject) = (unsure.policy.name(), unsure.doubt.subject());
                 if is_new(policy)

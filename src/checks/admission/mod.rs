@@ -4,10 +4,12 @@ pub mod impact;
 mod locked;
 mod removed;
 mod template;
+mod workloads;
 mod writes;
 
 use std::collections::{BTreeSet, HashMap};
 
+pub use self::workloads::of_workloads;
 use self::writes::{PlannedWrite, WriteSource};
 use super::{ChangeContext, Judgement};
 use crate::argocd::appset::ApplicationSet;
@@ -17,7 +19,7 @@ use crate::base::parallel;
 use crate::base::rules::{self, Rule};
 use crate::base::value::{FieldPath, Value};
 use crate::kubernetes::admission::{
-    AdmissionRequest, Effect, Engine, Failure, ObjectWrite, PossibleFailure, Sender, User, Verdict,
+    AdmissionRequest, ClusterView, Effect, Engine, Failure, ObjectWrite, PossibleFailure, Sender, User, Verdict,
 };
 use crate::kubernetes::policy::Operation;
 use crate::kubernetes::schema::Schemas;
@@ -27,8 +29,11 @@ use crate::workloads::Side;
 
 pub fn of_change(context: &ChangeContext) -> Judgement {
     let changed = context.plan.changed_policies();
-    let engine = Engine::new(context.after.state);
-    let former = Engine::of_some(context.before.state, |policy| changed.contains(policy.name()));
+    let cluster = control_plane(&context.after);
+    let engine = Engine::new(context.after.state, &cluster);
+    let former = Engine::of_some(context.before.state, &control_plane(&context.before), |policy| {
+        changed.contains(policy.name())
+    });
     let (senders, schemas) = (Senders::new(&context.after), context.after.schemas);
     let direct = writes::of_plan(context.plan);
 
@@ -42,7 +47,7 @@ pub fn of_change(context: &ChangeContext) -> Judgement {
     let guards = removed::check(context, &former, &engine, &senders);
     // A policy that an Application deploys is not there yet when the roots are written.
     let deploys_policies = context.after.tree().deployed.iter().any(|one| one.object.category() == Category::Policies);
-    let with_deployed = deploys_policies.then(|| Engine::new(context.after.configuration()));
+    let with_deployed = deploys_policies.then(|| Engine::new(context.after.configuration(), &cluster));
     if engine.policies().is_empty() && with_deployed.is_none() {
         return Judgement { findings: guards, policies_first };
     }
@@ -78,10 +83,16 @@ pub fn of_change(context: &ChangeContext) -> Judgement {
     let stored = context.after.state.iter().map(|object| (object.clone(), WriteSource::Files));
     let untouched: Vec<_> = stored.chain(left_alone).filter(|(object, _)| !written.contains(object.key())).collect();
     if !untouched.is_empty() && !changed.is_empty() {
-        let current = Engine::of_some(context.after.state, |policy| changed.contains(policy.name()));
+        let current = Engine::of_some(context.after.state, &cluster, |policy| changed.contains(policy.name()));
         findings.extend(locked::check(&former, &current, &untouched, &senders, schemas));
     }
     Judgement { findings, policies_first }
+}
+
+/// The cluster that stores Argo CD's own objects, where policies find their parameters.
+pub fn control_plane<'a>(side: &'a Side) -> ClusterView<'a> {
+    let live = side.snapshot.context.iter();
+    ClusterView::new(&side.schemas.apis, live.chain(side.state.iter()).chain(side.others))
 }
 
 /// What is known of `request.userInfo` and `namespaceObject`.
@@ -134,6 +145,14 @@ fn judge(engine: &Engine, planned: &PlannedWrite, sender: &Sender, schemas: &Sch
     if has_error && is_declared && has_errors(&schemas.check(planned.write.object())) {
         verdict.failures.retain(|failure| failure.cause.error.is_none());
     }
+    let verdict = reportable(verdict);
+    let failures = verdict.failures.iter().map(|failure| failed(planned, failure, &request));
+    failures.chain(verdict.unsure.iter().map(|unsure| undetermined(planned, unsure))).collect()
+}
+
+/// The failures and the possible denials that are worth a finding.
+fn reportable(mut verdict: Verdict) -> Verdict {
+    verdict.failures.retain(|failure| failure.effect != Effect::Ignored);
     // Several bindings of a policy report the same failure. Keep the one with the strongest action.
     verdict.failures.sort_by_key(|failure| (failure.policy.name(), failure.cause.expression_id, failure.effect));
     verdict.failures.dedup_by_key(|failure| (failure.policy.name(), failure.cause.expression_id));
@@ -142,12 +161,10 @@ fn judge(engine: &Engine, planned: &PlannedWrite, sender: &Sender, schemas: &Sch
             .failures
             .iter()
             .any(|failure| failure.policy.name() == unsure.policy.name() && failure.effect == Effect::Deny);
-        unsure.effect == Effect::Deny && !is_settled && !unsure.policy.cannot_be_saved()
+        unsure.effect == Effect::Deny && !is_settled && !unsure.policy.cannot_be_saved
     });
     verdict.unsure.dedup_by_key(|unsure| unsure.policy.name());
-
-    let failures = verdict.failures.iter().map(|failure| failed(planned, failure, &request));
-    failures.chain(verdict.unsure.iter().map(|unsure| undetermined(planned, unsure))).collect()
+    verdict
 }
 
 fn failed(planned: &PlannedWrite, failure: &Failure, request: &AdmissionRequest) -> Finding {
@@ -172,15 +189,19 @@ fn failed(planned: &PlannedWrite, failure: &Failure, request: &AdmissionRequest)
         (WriteSource::Set(_) | WriteSource::Template(_), _) => {
             "change the template; Argo CD shows this denial only as an error on the ApplicationSet"
         }
+        (WriteSource::Workload, Operation::Delete) => {
+            "keep the resource, or first make the change that the policy asks for"
+        }
         (_, Operation::Delete) => "keep the object in the files, or first make the change that the policy asks for",
         _ => "change the object, or narrow the policy",
     };
     let position = reasons.location.map(|location| format!(" at {location}")).unwrap_or_default();
+    let params = failure.param.object().map(|object| format!(", with the parameters of {object}")).unwrap_or_default();
     let label = cause.expression_id.map(|expression_id| expression_id.label());
     (planned.source.finding(rule, planned.write.object(), &reasons.field, message))
         .details(reasons.lines)
         .detail(format!(
-            "{}{position}, through binding `{}`",
+            "{}{position}, through binding `{}`{params}",
             label.as_deref().unwrap_or("the policy"),
             failure.binding.name()
         ))
@@ -195,10 +216,15 @@ fn undetermined(planned: &PlannedWrite, unsure: &PossibleFailure) -> Finding {
     let (policy, subject) = (unsure.policy.name(), unsure.doubt.subject());
     let message =
         format!("cannot tell whether policy `{policy}` denies {}: it depends on {subject}", planned.describe());
-    (planned.source.finding(&rules::admission::UNDETERMINED, planned.write.object(), &FieldPath::root(), message))
+    let finding =
+        planned.source.finding(&rules::admission::UNDETERMINED, planned.write.object(), &FieldPath::root(), message);
+    with_help_for_doubt(finding, unsure).cause(Layer::Object, format!("policy `{policy}` depends on {subject}"))
+}
+
+fn with_help_for_doubt(finding: Finding, unsure: &PossibleFailure) -> Finding {
+    finding
         .details(unsure.cause.iter().map(|cause| format!("if the policy applies, its message is: {}", cause.brief())))
         .help("only the control plane can tell; `--deny admission/undetermined` makes this an error, and `--allow` accepts it")
-        .cause(Layer::Object, format!("policy `{policy}` depends on {subject}"))
 }
 
 impl WriteSource {
@@ -217,7 +243,7 @@ impl WriteSource {
             Self::Child { may_be_old: true } => {
                 object.finding(rule, field, message).severity(rule.severity.min(Severity::Warning))
             }
-            Self::Files | Self::Resent | Self::Child { .. } => object.finding(rule, field, message),
+            Self::Files | Self::Resent | Self::Workload | Self::Child { .. } => object.finding(rule, field, message),
         }
     }
 }

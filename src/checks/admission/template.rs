@@ -2,9 +2,7 @@
 
 use crate::argocd::appset::{ApplicationSet, is_unresolved};
 use crate::base::value::Value;
-use crate::kubernetes::admission::{
-    AdmissionRequest, Binding, Effect, Engine, Failure, Policy, PossibleFailure, Uncertainty, Verdict,
-};
+use crate::kubernetes::admission::{AdmissionRequest, Binding, Effect, Engine, Failure, Policy, Uncertainty, Verdict};
 use crate::kubernetes::policy::{ExpressionId, Matcher};
 use crate::lang::cel::{Access, FieldUse, Segment};
 use crate::model::Object;
@@ -13,7 +11,7 @@ use crate::model::Object;
 /// The other failures apply to every Application that the set generates.
 pub fn mark_failures_unsure(verdict: &mut Verdict, request: &AdmissionRequest, set: &Object) {
     let is_patched = ApplicationSet::of(set).template_patch().is_some();
-    for failure in verdict.failures.extract_if(.., |failure| {
+    let unsure = verdict.failures.extract_if(.., |failure| {
         let Failure { policy, binding, cause, .. } = failure;
         is_patched
             || depends_on_parameter(
@@ -24,14 +22,10 @@ pub fn mark_failures_unsure(verdict: &mut Verdict, request: &AdmissionRequest, s
                 },
                 request,
             )
-    }) {
+    });
+    for failure in unsure.collect::<Vec<_>>() {
         if failure.effect == Effect::Deny {
-            verdict.unsure.push(PossibleFailure {
-                policy: failure.policy,
-                doubt: Uncertainty::Generator,
-                effect: Effect::Deny,
-                cause: None,
-            });
+            verdict.doubt(failure.policy, Uncertainty::Generator, Effect::Deny);
         }
     }
 }
@@ -53,12 +47,7 @@ pub fn mark_passes_unsure<'a>(engine: &'a Engine, verdict: &mut Verdict<'a>, req
             policy.bindings.iter().filter(|binding| binding.effect == Effect::Deny && covers(&binding.matcher));
         let is_unsure = verdict.possible_denials().any(|unsure| unsure.policy.name() == policy.name());
         if !is_unsure && denying.any(|binding| is_patched || depends_on_parameter(policy, binding, decides, request)) {
-            verdict.unsure.push(PossibleFailure {
-                policy,
-                doubt: Uncertainty::Generator,
-                effect: Effect::Deny,
-                cause: None,
-            });
+            verdict.doubt(policy, Uncertainty::Generator, Effect::Deny);
         }
     }
 }

@@ -17,7 +17,7 @@ use self::probe::Probe;
 use crate::base::diagnostic::{Finding, Subject};
 use crate::base::parallel;
 use crate::base::value::{Value, value};
-use crate::kubernetes::admission::{Engine, Policy};
+use crate::kubernetes::admission::{ClusterView, Engine, Policy};
 use crate::kubernetes::policy;
 use crate::kubernetes::policy::ExpressionId;
 use crate::lang::cel::Segment;
@@ -33,7 +33,7 @@ pub fn of_state(side: &Side) -> Vec<Finding> {
     let ours: HashSet<Subject> = admission.filter(|object| is_ours(object)).map(Object::subject).collect();
     let mut findings = policy::check_idle(state, side.platform());
     findings.retain(|finding| finding.subject.as_ref().is_some_and(|subject| ours.contains(subject)));
-    let engine = Engine::of_some(state, is_ours);
+    let engine = Engine::of_some(state, &ClusterView::without_params(&side.schemas.apis), is_ours);
     findings.extend(parallel::flat_map(engine.policies(), |policy| of_policy(policy, side)));
     findings
 }

@@ -6,7 +6,9 @@ use super::literals::literals;
 use super::samples::{FieldRead, Samples};
 use super::shape::Shape;
 use crate::base::value::{Value, value};
-use crate::kubernetes::admission::{AdmissionRequest, Effect, FollowUpWrite, Policy, Sender, User, Verdict};
+use crate::kubernetes::admission::{
+    AdmissionRequest, ClusterView, Codec, Effect, FollowUpWrite, Policy, Sender, User, Verdict,
+};
 use crate::kubernetes::policy::{Operation, Resource, deny_binding};
 use crate::model::{Key, Kind, Object};
 use crate::workloads::Side;
@@ -27,6 +29,7 @@ pub struct Probe<'a> {
     /// Whether the policy matches only objects with certain labels or names.
     pub is_selective: bool,
     namespace: &'a str,
+    codec: Codec<'a>,
     budget: Cell<u64>,
 }
 
@@ -37,7 +40,9 @@ impl<'a> Probe<'a> {
         let usual = policy.bindings.is_empty().then(|| Object::new(deny_binding(policy.name()), side.scope(), None));
         let bindings = denying.map(|binding| binding.object.clone()).chain(usual).take(MOST_BINDINGS);
         let object = in_any_namespace(&policy.object, "matchConstraints");
-        let policies = bindings.map(|binding| Policy::new(&object, [&in_any_namespace(&binding, "matchResources")]));
+        let cluster = ClusterView::without_params(&side.schemas.apis);
+        let policies =
+            bindings.map(|binding| Policy::new(&object, [&in_any_namespace(&binding, "matchResources")], &cluster));
         policies.flat_map(|policy| KINDS.map(|kind| Self::new(policy.clone(), kind, reads, side))).flatten().collect()
     }
 
@@ -61,6 +66,7 @@ impl<'a> Probe<'a> {
             samples,
             is_selective,
             namespace: &side.scope().namespace,
+            codec: Codec::Managed(kind, side.schemas),
             budget: Cell::new(BUDGET),
         })
     }
@@ -99,7 +105,8 @@ impl<'a> Probe<'a> {
             }
         }
         let name = if new.is_null() { &old } else { &new }["metadata"]["name"].text().to_owned();
-        AdmissionRequest::new(
+        AdmissionRequest::prepared(
+            self.codec,
             &Key::new(self.kind, self.namespace, &name),
             new,
             old,
@@ -154,11 +161,10 @@ impl<'a> Probe<'a> {
     }
 }
 
-/// Drops `namespaceSelector` and `paramRef`, because a hazard does not depend on the namespace or the parameters.
+/// Drops `namespaceSelector`, because a hazard does not depend on the namespace.
 fn in_any_namespace(object: &Object, matching: &str) -> Object {
     let mut value = object.value().clone();
     value.remove(&["spec", matching, "namespaceSelector"]);
-    value.remove(&["spec", "paramRef"]);
     object.with_value(value)
 }
 

@@ -215,5 +215,9 @@ fn checked_name(name: &str, source: &PolicySource) -> anyhow::Result<String> {
 /// The errors for which the API server would reject the policy, whatever its bindings.
 fn errors(input: &Input) -> Vec<Finding> {
     let schemas = Schemas::default();
-    input.state.iter().flat_map(|object| [schemas.check(object), policy::validate(object)].concat()).collect()
+    input
+        .state
+        .iter()
+        .flat_map(|object| [schemas.check(object), policy::validate(object, schemas.apis.version)].concat())
+        .collect()
 }

@@ -1,10 +1,10 @@
-//! Explains which parts of an expression made a policy fail or pass.
+//! Explains why a policy skipped a request, or which parts of an expression made it fail or pass.
 
-use super::run::RequestEvaluator;
-use super::{AdmissionRequest, Failure, Policy};
+use super::run::{ConditionsResult, RequestEvaluator};
+use super::{AdmissionRequest, Binding, Failure, Policy, Verdict};
 use crate::base::diagnostic::Location;
 use crate::base::value::{FieldPath, Step};
-use crate::kubernetes::policy::ExpressionId;
+use crate::kubernetes::policy::{ExpressionId, Matcher};
 use crate::lang::cel::{Explanation, Segment};
 
 /// A false `a || b || …` has a reason for each side.
@@ -25,10 +25,11 @@ impl Failure<'_> {
     pub fn reasons(&self, request: &AdmissionRequest) -> FailureExplanation {
         let policy = self.policy;
         let Some(expression_id) = self.cause.expression_id else { return FailureExplanation::default() };
+        let request = request.as_seen_by(policy);
         let explanations = if self.cause.rests_on_secret {
             Vec::new()
         } else {
-            RequestEvaluator::new(request).explain(policy, expression_id)
+            RequestEvaluator::new(request).explain(policy, self.param, expression_id)
         };
         let Some(first) = explanations.first() else {
             return FailureExplanation {
@@ -67,9 +68,47 @@ impl Failure<'_> {
 impl Policy {
     /// What makes each validation true.
     pub fn why_satisfied(&self, request: &AdmissionRequest) -> Vec<String> {
-        let run = RequestEvaluator::new(request);
-        let explain = |index| run.explain(self, ExpressionId::Validation(index)).into_iter().take(MOST_REASONS);
+        let invocations = self.invocations(&RequestEvaluator::new(request), &mut Verdict::default());
+        let Some(param) = invocations.first().map(|invocation| invocation.param) else { return Vec::new() };
+        let run = RequestEvaluator::new(request.as_seen_by(self));
+        let explain = |index| run.explain(self, param, ExpressionId::Validation(index)).into_iter().take(MOST_REASONS);
         (0..self.compiled.validations.len()).flat_map(explain).map(|explanation| line(&explanation)).collect()
+    }
+
+    /// Why the policy skips the request, or `None` if the policy applies.
+    pub fn why_skipped(&self, request: &AdmissionRequest) -> Option<String> {
+        let run = RequestEvaluator::new(request);
+        let why_not = |matcher: &Matcher| match run.matches(matcher) {
+            _ if !matcher.covers(&request.resource, request.operation, &request.key.name) => {
+                Some(format!("resource rules do not match {} of {}", request.operation, request.key))
+            }
+            _ if !matcher.selects(&request.object, &request.old_object) => Some("objectSelector does not match".into()),
+            Some(false) => Some("namespaceSelector does not match".to_owned()),
+            _ => None,
+        };
+        if let Some(reason) = why_not(&self.matcher) {
+            return Some(format!("its {reason}"));
+        }
+        let of_binding =
+            |binding: &Binding| Some(format!("in binding `{}`, the {}", binding.name(), why_not(&binding.matcher)?));
+        match self.bindings.iter().map(of_binding).collect::<Option<Vec<_>>>() {
+            Some(reasons) if reasons.is_empty() => return Some("it has no binding".to_owned()),
+            Some(reasons) => return Some(reasons.join("; ")),
+            None => {}
+        }
+        let mut verdict = Verdict::default();
+        let invocations = self.invocations(&run, &mut verdict);
+        if invocations.is_empty() && verdict.lacks_params && verdict.failures.is_empty() {
+            return Some("its binding finds no parameters, and has `parameterNotFoundAction: Allow`".to_owned());
+        }
+        let run = RequestEvaluator::new(request.as_seen_by(self));
+        let false_conditions = invocations.iter().map(|invocation| match run.conditions(self, invocation.param) {
+            ConditionsResult::Skipped(index) => Some(index),
+            _ => None,
+        });
+        let index = *false_conditions.collect::<Option<Vec<_>>>()?.first()?;
+        let name = self.object.spec()["matchConditions"].items().get(index)?["name"].text();
+        Some(format!("its match condition `{name}` is false"))
     }
 }
 

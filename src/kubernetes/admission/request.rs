@@ -1,7 +1,8 @@
 //! A request as policies see it, after the API server's own changes to the object.
 
-use super::stored::{NOW, UID, creating, stored, tidy_owners, updating};
-use crate::base::value::{Value, value};
+use super::stored::{NOW, Storage, UID, creating, stored, tidy_owners, updating};
+use super::{Codec, Policy};
+use crate::base::value::{Str, Value, value};
 use crate::kubernetes::policy::{Matcher, Operation, Resource};
 use crate::lang::names::Syntax;
 use crate::model::{Key, Kind};
@@ -82,52 +83,114 @@ pub struct AdmissionRequest {
     pub sender: Sender,
     /// The uids of the owner references that the server dropped as duplicates.
     repeated_owners: Vec<String>,
+    /// The version that the client used. It differs from that of `resource` after a conversion.
+    sent_version: Str,
+    /// The request in each other version that a policy matches it in. `None` if only the cluster can convert it.
+    pub(super) conversions: Vec<(Str, Option<Self>)>,
+    /// Whether the objects have placeholders for their secrets, so that the parameters must have them too.
+    pub(super) is_printed: bool,
 }
 
 impl AdmissionRequest {
-    /// `object` is what the client sends and `old_object` what is stored, both without the nulls that the schema drops.
+    /// `object` is what the client sends and `old_object` what is stored, both decoded.
     /// Which of the two is null decides the operation.
-    pub fn new(key: &Key, mut object: Value, mut old_object: Value, sender: &Sender) -> Self {
+    pub fn received(codec: Codec, key: &Key, mut object: Value, mut old_object: Value, sender: &Sender) -> Self {
         let repeated_owners = tidy_owners(&mut object);
         tidy_owners(&mut old_object);
-        let either = if object.is_null() { &old_object } else { &object };
-        let resource = Resource::in_version(key.kind, either["apiVersion"].text());
-        let (operation, object, old_object) = match (object, old_object) {
-            (object, Value::Null) => (Operation::Create, creating(key, object), Value::Null),
-            (Value::Null, old) => (Operation::Delete, Value::Null, stored(key, old)),
-            (object, old) => {
-                let old = stored(key, old);
-                (Operation::Update, updating(key, object, &old), old)
-            }
+        let (operation, either) = match (&object, &old_object) {
+            (object, Value::Null) => (Operation::Create, object),
+            (Value::Null, old) => (Operation::Delete, old),
+            (object, _) => (Operation::Update, object),
         };
-        Self { operation, resource, key: key.clone(), object, old_object, sender: sender.clone(), repeated_owners }
+        let resource = codec.resource(either["apiVersion"].text());
+        let mut key = key.clone();
+        if !resource.resource_type.namespaced {
+            key.namespace = Str::default();
+        }
+        if !old_object.is_null() {
+            old_object = stored(&key, codec.storage(), old_object);
+        }
+        Self {
+            operation,
+            sent_version: resource.version.clone(),
+            resource,
+            key,
+            object,
+            old_object,
+            sender: sender.clone(),
+            repeated_owners,
+            conversions: Vec::new(),
+            is_printed: false,
+        }
+    }
+
+    /// As [`Self::received`], and as a validating policy sees it.
+    pub fn prepared(codec: Codec, key: &Key, object: Value, old_object: Value, sender: &Sender) -> Self {
+        let mut request = Self::received(codec, key, object, old_object, sender);
+        request.prepare_for_storage(codec.storage());
+        request
+    }
+
+    /// Sets the fields that the server owns.
+    pub(super) fn prepare_for_storage(&mut self, storage: Storage) {
+        self.object = match (self.operation, std::mem::take(&mut self.object)) {
+            (Operation::Create, object) => creating(&self.key, storage, object),
+            (Operation::Update, object) => updating(&self.key, storage, object, &self.old_object),
+            (Operation::Delete, none) => none,
+        };
+    }
+
+    /// `request.namespace`. A request for a Namespace is in that namespace.
+    pub(super) fn namespace(&self) -> &str {
+        if self.resource.is_namespace() { &self.key.name } else { &self.key.namespace }
+    }
+
+    /// The version that a policy matches the request in, if that is not the request's own.
+    pub(super) fn other_version_for(&self, policy: &Policy) -> Option<&str> {
+        let version = policy.matcher.matched_version(&self.resource, self.operation, &self.key.name)?;
+        (version != self.resource.version).then_some(version)
+    }
+
+    /// Set if the policy matches another version. The inner value is `None` if the conversion is unknown.
+    pub(super) fn conversion_for(&self, policy: &Policy) -> Option<Option<&Self>> {
+        self.conversions.first()?;
+        let wanted = self.other_version_for(policy)?;
+        self.conversions.iter().find(|(version, _)| version == wanted).map(|(_, request)| request.as_ref())
+    }
+
+    pub(super) fn as_seen_by(&self, policy: &Policy) -> &Self {
+        self.conversion_for(policy).flatten().unwrap_or(self)
+    }
+
+    pub(super) fn converted(&self, version: &str, object: Value, old_object: Value) -> Self {
+        let resource = Resource { version: version.into(), ..self.resource.clone() };
+        Self { resource, object, old_object, ..self.clone() }
     }
 
     /// The variable `request`.
     pub(super) fn attributes(&self) -> Value {
         let Resource { resource_type, version, subresource } = &self.resource;
-        let typed = |key: &str, name: &str| {
+        let typed = |version: &Str, key: &str, name: &str| {
             Value::from_iter([
                 ("group", Value::from(resource_type.group())),
                 ("version", version.clone().into()),
                 (key, name.into()),
             ])
         };
-        let (kind_of, resource) = (typed("kind", resource_type.kind()), typed("resource", &resource_type.plural));
         let options = match self.operation {
             Operation::Create => "CreateOptions",
             Operation::Update => "UpdateOptions",
             Operation::Delete => "DeleteOptions",
         };
         let fields = [
-            ("kind", kind_of.clone()),
-            ("resource", resource.clone()),
+            ("kind", typed(version, "kind", resource_type.kind())),
+            ("resource", typed(version, "resource", &resource_type.plural)),
             ("subResource", Value::from(*subresource)),
-            ("requestKind", kind_of),
-            ("requestResource", resource),
+            ("requestKind", typed(&self.sent_version, "kind", resource_type.kind())),
+            ("requestResource", typed(&self.sent_version, "resource", &resource_type.plural)),
             ("requestSubResource", Value::from(*subresource)),
             ("name", self.key.name.clone().into()),
-            ("namespace", self.key.namespace.clone().into()),
+            ("namespace", self.namespace().into()),
             ("operation", self.operation.name().into()),
             ("userInfo", self.sender.user.as_ref().map_or_else(Value::empty_map, |user| user.0.clone())),
             ("dryRun", false.into()),
@@ -148,7 +211,7 @@ impl AdmissionRequest {
         namespace.set(&["metadata", "uid"], UID);
         namespace.set(&["metadata", "resourceVersion"], "1");
         namespace.set(&["metadata", "creationTimestamp"], NOW.clone());
-        for key in ["labels", "annotations"] {
+        for key in ["labels", "annotations", "finalizers"] {
             if let Some(given) =
                 self.sender.namespace.as_ref().map(|metadata| &metadata[key]).filter(|map| !map.is_empty())
             {

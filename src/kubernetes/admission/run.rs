@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, OnceCell};
 
-use super::{AdmissionRequest, FailureCause, Policy, Uncertainty};
+use super::{AdmissionRequest, FailureCause, Param, Policy, Uncertainty};
 use crate::base::value::Value;
 use crate::kubernetes::policy::{ExpressionId, Matcher};
 use crate::lang::cel::{Bindings, EvalResult, Evaluation, Evaluator, Explanation, Program, RuntimeError, Unknown};
@@ -44,7 +44,7 @@ struct OutOfBudget;
 
 /// A request, with the CEL variables that are built only when a policy needs them.
 pub(super) struct RequestEvaluator<'a> {
-    request: &'a AdmissionRequest,
+    pub request: &'a AdmissionRequest,
     attributes: OnceCell<Value>,
     namespace: OnceCell<Value>,
     pub cost: Cell<u64>,
@@ -61,17 +61,21 @@ impl<'a> RequestEvaluator<'a> {
         if !matcher.covers(resource, *operation, &key.name) || !matcher.selects(object, old_object) {
             return Some(false);
         }
+        if resource.is_namespace() {
+            let own = if object.is_null() { old_object } else { object };
+            return matcher.selects_namespace(&own["metadata"]["labels"], true);
+        }
         if key.namespace.is_empty() || !matcher.has_namespace_selector() {
             return Some(true);
         }
         matcher.selects_namespace(&self.namespace_object()["metadata"]["labels"], sender.namespace.is_some())
     }
 
-    pub fn conditions(&self, policy: &Policy) -> ConditionsResult {
+    pub fn conditions(&self, policy: &Policy, param: &Param) -> ConditionsResult {
         let (mut false_index, mut doubt, mut errors) = (None, None, Vec::<FailureCause>::new());
         let mut budget = CONDITION_BUDGET;
         let spent = self.each(
-            policy,
+            (policy, param),
             ExpressionId::Condition,
             &policy.compiled.conditions,
             &mut budget,
@@ -102,7 +106,7 @@ impl<'a> RequestEvaluator<'a> {
         }
     }
 
-    pub fn results(&self, policy: &Policy, conditions: &ConditionsResult) -> ValidationResults {
+    pub fn results(&self, policy: &Policy, param: &Param, conditions: &ConditionsResult) -> ValidationResults {
         match conditions {
             ConditionsResult::Skipped(_) => ValidationResults::default(),
             ConditionsResult::Failed(cause, doubt) => {
@@ -111,37 +115,44 @@ impl<'a> RequestEvaluator<'a> {
             ConditionsResult::Passed(doubt) => {
                 let exhausted =
                     |OutOfBudget| ValidationResults { causes: vec![out_of_budget("")], ..ValidationResults::default() };
-                ValidationResults { applicability: *doubt, ..self.validate(policy).unwrap_or_else(exhausted) }
+                ValidationResults { applicability: *doubt, ..self.validate(policy, param).unwrap_or_else(exhausted) }
             }
         }
     }
 
-    fn validate(&self, policy: &Policy) -> Result<ValidationResults, OutOfBudget> {
+    fn validate(&self, policy: &Policy, param: &Param) -> Result<ValidationResults, OutOfBudget> {
         let compiled = &policy.compiled;
         let mut results = ValidationResults::default();
         let mut budget = BUDGET;
-        self.each(policy, ExpressionId::Validation, &compiled.validations, &mut budget, |index, program, answer| {
-            match answer {
+        self.each(
+            (policy, param),
+            ExpressionId::Validation,
+            &compiled.validations,
+            &mut budget,
+            |index, program, answer| match answer {
                 ExpressionResult::Value(Value::Bool(true)) => {}
                 ExpressionResult::Value(_) => results.causes.push(violated(policy, index, program)),
                 ExpressionResult::Error(error) => {
                     results.causes.push(failed(ExpressionId::Validation(index), program, error))
                 }
                 ExpressionResult::Unsure(why) => results.doubt = results.doubt.or(Some(why)),
-            }
-        })?;
+            },
+        )?;
 
         // The server computes the messages of passing validations too, and charges their cost.
-        let spent = self.each(policy, ExpressionId::Message, &compiled.messages, &mut budget, |index, _, answer| {
-            let ExpressionResult::Value(message) = answer else { return };
-            let message = message.text().trim();
-            let cause =
-                results.causes.iter_mut().find(|cause| cause.expression_id == Some(ExpressionId::Validation(index)));
-            let is_usable = !message.is_empty() && message.len() <= LONGEST_MESSAGE && !message.contains('\n');
-            if let Some(cause) = cause.filter(|cause| is_usable && cause.is_violation()) {
-                cause.text = message.to_owned();
-            }
-        });
+        let spent =
+            self.each((policy, param), ExpressionId::Message, &compiled.messages, &mut budget, |index, _, answer| {
+                let ExpressionResult::Value(message) = answer else { return };
+                let message = message.text().trim();
+                let cause = results
+                    .causes
+                    .iter_mut()
+                    .find(|cause| cause.expression_id == Some(ExpressionId::Validation(index)));
+                let is_usable = !message.is_empty() && message.len() <= LONGEST_MESSAGE && !message.contains('\n');
+                if let Some(cause) = cause.filter(|cause| is_usable && cause.is_violation()) {
+                    cause.text = message.to_owned();
+                }
+            });
         if spent.is_err() {
             let error_of = |index| {
                 results
@@ -155,7 +166,7 @@ impl<'a> RequestEvaluator<'a> {
         }
 
         self.each(
-            policy,
+            (policy, param),
             ExpressionId::Annotation,
             &compiled.annotations,
             &mut { BUDGET },
@@ -168,15 +179,15 @@ impl<'a> RequestEvaluator<'a> {
         Ok(results)
     }
 
-    pub fn explain(&self, policy: &Policy, expression_id: ExpressionId) -> Vec<Explanation> {
+    pub fn explain(&self, policy: &Policy, param: &Param, expression_id: ExpressionId) -> Vec<Explanation> {
         let program = policy.compiled.program(expression_id);
-        program.map(|program| self.evaluator(policy, expression_id).explain(program)).unwrap_or_default()
+        program.map(|program| self.evaluator(policy, param, expression_id).explain(program)).unwrap_or_default()
     }
 
     /// Evaluates one list of expressions, which share the values of their variables.
     fn each(
         &self,
-        policy: &Policy,
+        (policy, param): (&Policy, &Param),
         expression_id: fn(usize) -> ExpressionId,
         programs: &[Option<Program>],
         budget: &mut u64,
@@ -186,7 +197,7 @@ impl<'a> RequestEvaluator<'a> {
         for (index, program) in programs.iter().enumerate() {
             let Some(program) = program else { continue };
             let evaluation =
-                evaluator.get_or_insert_with(|| self.evaluator(policy, expression_id(index))).evaluate(program);
+                evaluator.get_or_insert_with(|| self.evaluator(policy, param, expression_id(index))).evaluate(program);
             self.cost.update(|cost| cost.saturating_add(evaluation.cost));
             *budget = budget.checked_sub(evaluation.cost).ok_or(OutOfBudget)?;
             take(index, program, evaluation.into());
@@ -194,7 +205,7 @@ impl<'a> RequestEvaluator<'a> {
         Ok(())
     }
 
-    fn evaluator<'r>(&'r self, policy: &'r Policy, expression_id: ExpressionId) -> Evaluator<'r> {
+    fn evaluator<'r>(&'r self, policy: &'r Policy, param: &'r Param, expression_id: ExpressionId) -> Evaluator<'r> {
         static NULL: Value = Value::Null;
         let sees_namespace = policy.compiled.mentions_namespace && !matches!(expression_id, ExpressionId::Condition(_));
         let bindings = Bindings {
@@ -261,5 +272,5 @@ fn failed(expression_id: ExpressionId, program: &Program, error: RuntimeError) -
 }
 
 fn out_of_budget(prefix: &str) -> FailureCause {
-    FailureCause { expression_id: None, text: format!("{prefix}{OUT_OF_BUDGET}"), error: None, rests_on_secret: false }
+    FailureCause::of_policy(format!("{prefix}{OUT_OF_BUDGET}"))
 }

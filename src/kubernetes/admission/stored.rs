@@ -3,16 +3,77 @@
 use std::sync::LazyLock;
 
 use crate::base::value::{Map, Str, Value, value};
+use crate::kubernetes::apis::Api;
 use crate::model::{Key, Kind};
 
 pub(super) const UID: &str = "00000000-0000-4000-8000-000000000000";
+/// Stands in for the random characters that the server adds to `generateName`.
+const NAME_SUFFIX: &str = "x7k2p";
+const LONGEST_NAME_PREFIX: usize = 58;
 
 pub(super) static NOW: LazyLock<Value> =
     LazyLock::new(|| jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string().into());
 
+/// The built-in kinds that have a `metadata.generation`.
+const WITH_GENERATION: [&str; 19] = [
+    "CronJob",
+    "CustomResourceDefinition",
+    "DaemonSet",
+    "Deployment",
+    "EndpointSlice",
+    "FlowSchema",
+    "Ingress",
+    "IngressClass",
+    "Job",
+    "MutatingWebhookConfiguration",
+    "NetworkPolicy",
+    "Pod",
+    "PodDisruptionBudget",
+    "PodTemplate",
+    "PriorityClass",
+    "ReplicaSet",
+    "ReplicationController",
+    "StatefulSet",
+    "ValidatingWebhookConfiguration",
+];
+
+/// How the server stores the objects of one kind.
+#[derive(Clone, Copy)]
+pub(super) struct Storage {
+    pub is_custom: bool,
+    has_generation: bool,
+    /// With a status subresource, a write to the object cannot change its status.
+    has_status_subresource: bool,
+}
+
+impl Storage {
+    pub const CUSTOM: Self = Self { is_custom: true, has_generation: true, has_status_subresource: false };
+
+    pub fn of_kind(kind: Kind) -> Self {
+        let is_custom = kind.group().ends_with("argoproj.io");
+        let has_status_subresource = matches!(kind, Kind::ApplicationSet | Kind::OperatorInstance | Kind::ImageUpdater);
+        Self { is_custom, has_generation: is_custom, has_status_subresource }
+    }
+
+    pub fn of_api(api: Api) -> Self {
+        match api {
+            Api::Custom(_) => Self::CUSTOM,
+            Api::BuiltIn(api) => Self {
+                is_custom: false,
+                has_generation: WITH_GENERATION.contains(&api.resource_type().kind()),
+                has_status_subresource: false,
+            },
+        }
+    }
+}
+
 /// What the server stores after a client has created `manifest`, and deleted it if it has a `deletionTimestamp`.
-pub fn as_created(kind: Kind, mut manifest: Value) -> Value {
-    if has_status_subresource(kind) {
+pub fn as_created(kind: Kind, manifest: Value) -> Value {
+    without_server_fields(Storage::of_kind(kind), manifest)
+}
+
+fn without_server_fields(storage: Storage, mut manifest: Value) -> Value {
+    if storage.has_status_subresource {
         manifest.remove(&["status"]);
     }
     for field in ["generation", "selfLink", "deletionGracePeriodSeconds"] {
@@ -21,26 +82,17 @@ pub fn as_created(kind: Kind, mut manifest: Value) -> Value {
     manifest
 }
 
-fn is_custom(kind: Kind) -> bool {
-    kind.group().ends_with("argoproj.io")
-}
-
-/// With a status subresource, a write to the object cannot change its status.
-fn has_status_subresource(kind: Kind) -> bool {
-    matches!(kind, Kind::ApplicationSet | Kind::OperatorInstance | Kind::ImageUpdater)
-}
-
-pub(super) fn creating(key: &Key, object: Value) -> Value {
-    edit_metadata(key, as_created(key.kind, object), |metadata| {
+pub(super) fn creating(key: &Key, storage: Storage, object: Value) -> Value {
+    edit_metadata(key, without_server_fields(storage, object), |metadata| {
         for field in ["deletionTimestamp", "uid", "creationTimestamp"] {
             metadata.shift_remove(field);
         }
-        fill_identity(key.kind, metadata, 1);
+        fill_identity(storage, metadata, 1);
     })
 }
 
 /// The old object of a request. Exports and files lack the server's own fields, so stand-in values are added.
-pub(super) fn stored(key: &Key, object: Value) -> Value {
+pub(super) fn stored(key: &Key, storage: Storage, object: Value) -> Value {
     let object = with_whole_numbers(&object).unwrap_or(object);
     edit_metadata(key, object, |metadata| {
         let is_terminating = metadata.contains_key("deletionTimestamp");
@@ -48,12 +100,12 @@ pub(super) fn stored(key: &Key, object: Value) -> Value {
             metadata.entry("deletionGracePeriodSeconds".into()).or_insert(0.into());
         }
         metadata.entry("resourceVersion".into()).or_insert("1".into());
-        fill_identity(key.kind, metadata, 1 + i64::from(is_terminating));
+        fill_identity(storage, metadata, 1 + i64::from(is_terminating));
     })
 }
 
-pub(super) fn updating(key: &Key, mut object: Value, old: &Value) -> Value {
-    if has_status_subresource(key.kind) {
+pub(super) fn updating(key: &Key, storage: Storage, mut object: Value, old: &Value) -> Value {
+    if storage.has_status_subresource {
         object.remove(&["status"]);
         if let Some(status) = old.get("status") {
             object.set(&["status"], status.clone());
@@ -100,7 +152,11 @@ fn edit_metadata(key: &Key, mut object: Value, edit: impl FnOnce(&mut Map)) -> V
     let given = object["metadata"].entries().map(|(field, value)| (field.clone(), value.clone()));
     let mut metadata = Map::with_capacity_and_hasher(12, Default::default());
     metadata.extend(given);
-    metadata.insert("name".into(), key.name.clone().into());
+    let name = match object["metadata"]["generateName"].text() {
+        prefix if prefix.is_empty() || !object["metadata"]["name"].text().is_empty() => key.name.clone(),
+        prefix => format!("{}{NAME_SUFFIX}", &prefix[..prefix.floor_char_boundary(LONGEST_NAME_PREFIX)]).into(),
+    };
+    metadata.insert("name".into(), name.into());
     match key.namespace.as_str() {
         "" => metadata.shift_remove("namespace"),
         _ => metadata.insert("namespace".into(), key.namespace.clone().into()),
@@ -110,7 +166,7 @@ fn edit_metadata(key: &Key, mut object: Value, edit: impl FnOnce(&mut Map)) -> V
     object
 }
 
-fn fill_identity(kind: Kind, metadata: &mut Map, generation: i64) {
+fn fill_identity(storage: Storage, metadata: &mut Map, generation: i64) {
     static MANAGERS: LazyLock<Value> = LazyLock::new(|| {
         value!([{
             "manager": "argoplan",
@@ -127,7 +183,7 @@ fn fill_identity(kind: Kind, metadata: &mut Map, generation: i64) {
     fill("uid", Str::new_static(UID).into());
     fill("creationTimestamp", NOW.clone());
     fill("managedFields", MANAGERS.clone());
-    if is_custom(kind) {
+    if storage.has_generation {
         fill("generation", generation.into());
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::{AdmissionRequest, Binding, Policy};
+use super::policy::Invocation;
+use super::{AdmissionRequest, Binding, Param, Policy};
 use crate::kubernetes::policy::ExpressionId;
 use crate::lang::cel::RuntimeError;
 
@@ -23,7 +24,7 @@ pub enum Effect {
 /// Why a policy is not satisfied.
 #[derive(Clone, Debug)]
 pub struct FailureCause {
-    /// `None` if the policy as a whole ran out of budget.
+    /// `None` if the policy as a whole ran out of budget, or its binding cannot be used.
     pub expression_id: Option<ExpressionId>,
     /// What the server puts after `denied request: `.
     pub text: String,
@@ -34,6 +35,10 @@ pub struct FailureCause {
 }
 
 impl FailureCause {
+    pub(super) fn of_policy(text: String) -> Self {
+        Self { expression_id: None, text, error: None, rests_on_secret: false }
+    }
+
     /// Whether a validation evaluated to `false`, as opposed to an error.
     pub fn is_violation(&self) -> bool {
         self.error.is_none() && self.expression_id.is_some()
@@ -52,6 +57,7 @@ impl FailureCause {
 pub struct Failure<'a> {
     pub policy: &'a Policy,
     pub binding: &'a Binding,
+    pub param: &'a Param,
     pub effect: Effect,
     pub cause: FailureCause,
 }
@@ -86,6 +92,8 @@ pub enum Uncertainty {
     /// An expression is one that argoplan cannot compile.
     Uncompiled,
     TooLarge,
+    /// The policy matches another version of the object.
+    Conversion,
 }
 
 impl Uncertainty {
@@ -100,6 +108,7 @@ impl Uncertainty {
             Self::Generator => "the parameters that the generators supply",
             Self::Uncompiled => "an expression that argoplan cannot compile",
             Self::TooLarge => "an expression whose values are too large for argoplan to evaluate",
+            Self::Conversion => "how the cluster converts the object to the API version that the policy matches",
         }
     }
 }
@@ -108,6 +117,7 @@ impl Uncertainty {
 #[derive(Clone, Debug)]
 pub struct PossibleFailure<'a> {
     pub policy: &'a Policy,
+    pub param: &'a Param,
     pub doubt: Uncertainty,
     /// The strongest effect that the failure could have.
     pub effect: Effect,
@@ -124,9 +134,25 @@ pub struct Verdict<'a> {
     pub validated: usize,
     /// The CEL cost of all evaluated expressions.
     pub cost: u64,
+    /// Whether a binding that matches the request certainly finds no parameters.
+    pub lacks_params: bool,
 }
 
 impl<'a> Verdict<'a> {
+    /// Records that a policy may fail the request.
+    pub fn doubt(&mut self, policy: &'a Policy, doubt: Uncertainty, effect: Effect) {
+        self.unsure.push(PossibleFailure { policy, param: &Param::Unknown, doubt, effect, cause: None });
+    }
+
+    pub(super) fn fail(&mut self, invocation: Invocation<'a>, effect: Effect, cause: FailureCause) {
+        let Invocation { policy, binding, param, doubt } = invocation;
+        match doubt {
+            None => self.failures.push(Failure { policy, binding, param, effect, cause }),
+            Some(_) if effect == Effect::Ignored => {}
+            Some(doubt) => self.unsure.push(PossibleFailure { policy, param, doubt, effect, cause: Some(cause) }),
+        }
+    }
+
     pub fn denials(&self) -> impl Iterator<Item = &Failure<'a>> + Clone {
         self.failures.iter().filter(|failure| failure.effect == Effect::Deny)
     }

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use crate::base::value::{FieldPath, Step, Value};
 use crate::lang::cel::{self, CompileError, Environment, Program, ResultType, Variable};
+use crate::lang::kube_version::KubeVersion;
 
 /// Identifies an expression of a policy by its list and its index there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,6 +46,7 @@ impl ExpressionId {
 /// A policy's programs. An expression that is blank or does not compile is `None`.
 #[derive(Debug, Default)]
 pub struct Compiled {
+    pub version: KubeVersion,
     pub conditions: Vec<Option<Program>>,
     pub variables: Vec<Variable>,
     pub validations: Vec<Option<Program>>,
@@ -90,14 +92,14 @@ impl Compiled {
 }
 
 /// Compiles the expressions of a policy's `spec`. The same expressions are compiled once in a run.
-pub fn compile(spec: &Value) -> Arc<Compiled> {
+pub fn compile(spec: &Value, version: KubeVersion) -> Arc<Compiled> {
     static POLICIES: LazyLock<Memo<Arc<Compiled>>> = LazyLock::new(Memo::default);
     let parts = ["paramKind", "matchConditions", "variables", "validations", "auditAnnotations"];
     let key = parts.iter().map(|part| spec[part].clone()).collect::<Value>().to_json();
-    POLICIES.get(key, || Arc::new(compile_anew(spec)))
+    POLICIES.get(format!("{version} {key}"), || Arc::new(compile_anew(spec, version)))
 }
 
-fn compile_anew(spec: &Value) -> Compiled {
+fn compile_anew(spec: &Value, version: KubeVersion) -> Compiled {
     let params = !spec["paramKind"].is_null();
     let mut errors = Vec::new();
     let mut one = |expression_id: ExpressionId, environment: Environment| {
@@ -141,7 +143,17 @@ fn compile_anew(spec: &Value) -> Compiled {
     let annotations = each(ExpressionId::Annotation, Environment { wanted: ResultType::StringOrNull, ..composed });
     let mentions = |name: &str| spec.any_string(&|text| text.contains(name));
     let (mentions_request, mentions_namespace) = (mentions("request"), mentions("namespaceObject"));
-    Compiled { conditions, variables, validations, messages, annotations, errors, mentions_request, mentions_namespace }
+    Compiled {
+        version,
+        conditions,
+        variables,
+        validations,
+        messages,
+        annotations,
+        errors,
+        mentions_request,
+        mentions_namespace,
+    }
 }
 
 /// Cached, because most policies of an instance have the same match conditions.

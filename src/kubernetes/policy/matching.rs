@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use crate::base::value::{Str, Value};
-use crate::model::{Kind, ResourceType, Selector, split_api_version};
+use crate::model::{GroupKind, Kind, ResourceType, Selector, split_api_version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Operation {
@@ -34,7 +34,7 @@ impl fmt::Display for Operation {
 /// The API resource that a request is sent to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Resource {
-    /// Borrowed for a managed kind, so that a request copies nothing.
+    /// Borrowed for a managed or built-in kind, so that a request copies nothing.
     pub resource_type: Cow<'static, ResourceType>,
     pub version: Str,
     /// Empty for the object itself.
@@ -55,9 +55,19 @@ impl Resource {
         Self::new(Cow::Borrowed(kind.resource_type()), api_version)
     }
 
+    pub fn is_namespace(&self) -> bool {
+        self.resource_type.group_kind == *GroupKind::NAMESPACE
+    }
+
     /// The API server never runs policies on policies or bindings, so that a bad one can be removed.
     fn is_exempt(&self) -> bool {
-        [Kind::Policy, Kind::PolicyBinding].iter().any(|kind| *kind.group_kind() == self.resource_type.group_kind)
+        self.resource_type.group() == Kind::Policy.group() && self.resource_type.kind().contains("AdmissionPolicy")
+    }
+
+    /// The other versions in which the server offers the same objects.
+    pub fn other_versions(&self) -> impl Iterator<Item = &str> + Clone {
+        let served = self.resource_type.api_versions.iter().map(|served| split_api_version(served).1);
+        served.filter(|version| *version != self.version)
     }
 }
 
@@ -101,10 +111,25 @@ impl Matcher {
 
     /// Whether the resource rules match a request for the object of that name.
     pub fn covers(&self, resource: &Resource, operation: Operation, name: &str) -> bool {
-        let any = |rules: &[Rule]| {
-            rules.iter().any(|rule| rule.takes_name(name) && rule.covers(resource, operation, self.equivalent))
+        self.matched_version(resource, operation, name).is_some()
+    }
+
+    /// The version in which the resource rules match such a request: its own if possible, or else the first equivalent.
+    pub fn matched_version<'a>(&self, resource: &'a Resource, operation: Operation, name: &str) -> Option<&'a str> {
+        let first = |rules: &[Rule]| {
+            let mut found = None;
+            for rule in rules.iter().filter(|rule| rule.covers(resource, operation) && rule.takes_name(name)) {
+                if lists(&rule.versions, &resource.version) {
+                    return Some(resource.version.as_str());
+                }
+                found = found.or_else(|| {
+                    resource.other_versions().find(|other| self.equivalent && lists(&rule.versions, other))
+                });
+            }
+            found
         };
-        !resource.is_exempt() && !any(&self.exclusions) && (self.rules.is_empty() || any(&self.rules))
+        let version = if self.rules.is_empty() { &resource.version } else { first(&self.rules)? };
+        (!resource.is_exempt() && first(&self.exclusions).is_none()).then_some(version)
     }
 
     /// Object names that exercise every rule: those in `resourceNames`, and one that no rule lists.
@@ -172,17 +197,15 @@ impl Rule {
         self.names.is_empty() || self.names.iter().any(|listed| listed == name)
     }
 
-    fn covers(&self, resource: &Resource, operation: Operation, equivalent: bool) -> bool {
+    /// Whether the rule matches in everything but the version and the name.
+    fn covers(&self, resource: &Resource, operation: Operation) -> bool {
         let resource_type = &*resource.resource_type;
-        let other_version =
-            || resource_type.api_versions.iter().any(|served| lists(&self.versions, split_api_version(served).1));
         self.operations[operation as usize]
             && self
                 .resources
                 .iter()
                 .any(|(name, part)| admits(name, &resource_type.plural) && admits(part, resource.subresource))
             && lists(&self.groups, resource_type.group())
-            && (lists(&self.versions, &resource.version) || (equivalent && other_version()))
             && self.scope != if resource_type.namespaced { "Cluster" } else { "Namespaced" }
     }
 }

@@ -10,6 +10,7 @@ use crate::base::diagnostic::Finding;
 use crate::base::rules::{self, Rule};
 use crate::base::value::{FieldPath, Step, Value};
 use crate::base::wording::{closest, some_of};
+use crate::lang::kube_version::KubeVersion;
 use crate::lang::names::Syntax;
 use crate::model::{Kind, Object};
 
@@ -42,11 +43,11 @@ const RESERVED_WORDS: [&str; 21] = [
 ];
 
 /// Everything for which Kubernetes would refuse a policy or binding. Other kinds have no findings.
-pub fn validate(object: &Object) -> Vec<Finding> {
+pub fn validate(object: &Object, version: KubeVersion) -> Vec<Finding> {
     let mut validator = Validator { object, findings: Vec::new() };
     let path = FieldPath::from("spec");
     match object.kind() {
-        Kind::Policy => validator.policy(object.spec(), &path),
+        Kind::Policy => validator.policy(object.spec(), &path, version),
         Kind::PolicyBinding => validator.binding(object.spec(), &path),
         _ => {}
     }
@@ -66,7 +67,7 @@ struct Validator<'a> {
 }
 
 impl Validator<'_> {
-    fn policy(&mut self, spec: &Value, path: &FieldPath) {
+    fn policy(&mut self, spec: &Value, path: &FieldPath, version: KubeVersion) {
         self.one_of(&spec["failurePolicy"], &path.key("failurePolicy"), &["Fail", "Ignore"]);
         self.param_kind(&spec["paramKind"], &path.key("paramKind"));
         let (constraints_path, constraints) = matching_of(self.object);
@@ -88,7 +89,7 @@ impl Validator<'_> {
             self.validation(validation, &path);
         }
         self.annotations(spec, path);
-        for (expression_id, error) in &compile(spec).errors {
+        for (expression_id, error) in &compile(spec, version).errors {
             for problem in &error.problems {
                 let finding = self.object.finding_inside(
                     &rules::cel::COMPILE,

@@ -11,7 +11,7 @@ use super::concurrent::concurrently;
 use super::error::ApiError;
 use super::write::{collection_of, delete, object_path};
 use crate::base::value::{Value, value};
-use crate::kubernetes::admission::{Effect, Engine, ObjectWrite, Sender, User};
+use crate::kubernetes::admission::{ClusterView, Effect, Engine, ObjectWrite, Sender, User};
 use crate::kubernetes::schema::Schemas;
 use crate::model::{Kind, Object, State};
 use crate::plan::{Change, Plan, Snapshot, normal};
@@ -83,7 +83,7 @@ impl<'a> Rollout<'a> {
 
     /// Whether a changed policy may deny one of the plan's own writes, in a way that only the server can evaluate.
     pub fn may_refuse_the_plan(&self) -> bool {
-        let engine = Engine::of_some(&self.plan.after, |policy| self.changed.contains(policy.name()));
+        let engine = self.engine(&self.plan.after, |policy| self.changed.contains(policy.name()));
         let schemas = &self.snapshot.schemas;
         let may_refuse = |change: &Change| {
             change.write().filter(|write| engine.covers_write(write)).is_some_and(|write| {
@@ -118,6 +118,11 @@ impl<'a> Rollout<'a> {
         }
     }
 
+    fn engine(&self, state: &State, wanted: impl Fn(&Object) -> bool) -> Engine {
+        let objects = self.snapshot.context.iter().chain(state.iter());
+        Engine::of_some(state, &ClusterView::new(&self.snapshot.schemas.apis, objects), wanted)
+    }
+
     fn sender(&self, object: &Object) -> Sender {
         let is_its = |other: &&Object| other.is_namespace() && other.name() == object.namespace();
         Sender {
@@ -128,7 +133,7 @@ impl<'a> Rollout<'a> {
 
     /// At most one probe for each changed policy.
     fn probes(&self) -> Vec<Probe> {
-        let engines = [&self.snapshot.state, &self.plan.after].map(Engine::new);
+        let engines = [&self.snapshot.state, &self.plan.after].map(|state| self.engine(state, |_| true));
         let schemas = &self.snapshot.schemas;
         let (mut open, mut probes) = (self.changed.clone(), Vec::new());
         for write in self.candidates() {
