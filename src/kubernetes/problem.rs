@@ -26,6 +26,8 @@ pub enum ProblemKind {
     PodsRefused,
     /// The object is stored, and the server answers with a warning.
     Warning,
+    /// argoplan could not make one of the server's checks, so the server may still refuse the object.
+    Unchecked,
 }
 
 impl Problem {

@@ -4,7 +4,8 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use anyhow::Context;
 
-use super::node::{Compiler, Schema};
+use super::compile::Compiler;
+use super::node::Schema;
 use crate::base::value::Value;
 use crate::model::{Kind, SchemaFile};
 

@@ -1,29 +1,39 @@
 //! The schemas of manifests, and what an API server refuses when it decodes one.
 
+mod bounds;
 mod built_in;
+mod compile;
+mod conceal;
+mod correlate;
 mod data;
 mod decode;
 mod metadata;
 mod node;
 mod prepare;
 mod refusal;
+mod rule;
 pub mod suggest;
 #[cfg(test)]
 mod tests;
 mod violation;
+pub mod wording;
 
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
 
+pub use conceal::concealed;
 pub use node::{Schema, Type};
 pub use refusal::Refusal;
+pub use rule::Rule;
+pub use violation::{Violation, ViolationKind};
 
 use super::apis::Apis;
+use super::problem::{Problem, ProblemKind};
 use crate::base::diagnostic::Finding;
 use crate::base::value::{Str, Value, value};
+use crate::lang::names::Syntax;
 use crate::model::{GroupKind, Kind, Object, Platform, api_version};
-use violation::Violation;
 
 /// The built-in schemas, and any CRDs that replace them.
 #[derive(Clone, Default)]
@@ -118,7 +128,7 @@ impl Schemas {
     /// Unchanged parts are shared with `manifest`.
     pub fn prepare(&self, manifest: &Value) -> Value {
         let found = self.find(Kind::of(manifest), manifest["apiVersion"].text());
-        found.map_or_else(|| manifest.clone(), |(schema, _)| prepare::prepare(manifest, schema))
+        found.map_or_else(|| manifest.clone(), |(schema, _)| schema.prepare(manifest))
     }
 
     fn find(&self, kind: Kind, api_version: &str) -> Option<(&Schema, Decoder)> {
@@ -127,6 +137,13 @@ impl Schemas {
             None => Some((built_in::schema(kind)?, Decoder::of(kind))),
         }
     }
+}
+
+/// What is wrong with the metadata of a custom resource, or of an object that is embedded in one.
+pub fn validate_metadata(object: &Value, name: Syntax) -> Vec<Problem> {
+    let kind = if name == Syntax::PathSegment { Kind::Role } else { Kind::Application };
+    let violations = metadata::validate(kind, &object["metadata"]);
+    violations.iter().map(|violation| violation.problem(ProblemKind::Invalid, object, Schema::any())).collect()
 }
 
 fn violations<'a>(kind: Kind, manifest: &Value, schema: &'a Schema, decoder: Decoder) -> Vec<Violation<'a>> {

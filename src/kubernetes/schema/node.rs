@@ -1,15 +1,13 @@
 //! A schema, compiled from JSON Schema or from a CRD's OpenAPI.
 
-use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use anyhow::bail;
 use indexmap::IndexMap;
-use regex::Regex;
 
-use super::built_in;
+use super::bounds::Bounds;
+use super::compile::Compiler;
+use super::rule::Rule;
 use crate::base::value::{Str, Value, value};
-use crate::lang::go::regexp::Pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
@@ -25,19 +23,35 @@ pub enum Type {
 
 #[derive(Clone, Debug)]
 pub struct Schema {
-    value_type: Type,
-    fields: IndexMap<Str, Arc<Schema>, foldhash::fast::RandomState>,
-    required: Vec<Str>,
-    items: Option<Arc<Schema>>,
-    values: Option<Arc<Schema>>,
-    is_free_form: bool,
-    choices: Value,
-    merging: Merging,
+    pub(super) value_type: Type,
+    pub(super) fields: IndexMap<Str, Arc<Schema>, foldhash::fast::RandomState>,
+    pub(super) required: Vec<Str>,
+    pub(super) items: Option<Arc<Schema>>,
+    pub(super) values: Option<Arc<Schema>>,
+    pub(super) is_free_form: bool,
+    pub(super) choices: Value,
+    pub(super) merging: Merging,
     pub(super) is_nullable: bool,
     pub(super) default: Option<Value>,
     /// The fields that have a default, each with its value.
     pub(super) defaults: Vec<(Str, Value)>,
     pub(super) bounds: Option<Box<Bounds>>,
+    pub(super) junctors: Option<Box<Junctors>>,
+    /// Whether the value is a whole object: a custom resource, or one that is embedded in it.
+    pub is_resource: bool,
+    /// `x-kubernetes-validations`.
+    pub rules: Vec<Rule>,
+    /// Whether this schema or one below it has a rule.
+    pub has_rules: bool,
+}
+
+/// Further schemas that a value is held against. They restrict values, and declare no fields.
+#[derive(Clone, Debug)]
+pub struct Junctors {
+    pub all_of: Vec<Arc<Schema>>,
+    pub any_of: Vec<Arc<Schema>>,
+    pub one_of: Vec<Arc<Schema>>,
+    pub not: Option<Arc<Schema>>,
 }
 
 /// How an apply merges a list or a map.
@@ -52,7 +66,7 @@ pub struct Merging {
 }
 
 impl Merging {
-    fn of(source: &Value, value_type: Type) -> Self {
+    pub(super) fn of(source: &Value, value_type: Type) -> Self {
         Self {
             is_atomic: match value_type {
                 Type::Array => !matches!(source["x-kubernetes-list-type"].text(), "map" | "set"),
@@ -62,17 +76,6 @@ impl Merging {
             retains_keys: source["x-kubernetes-patch-strategy"].text().contains("retainKeys"),
         }
     }
-}
-
-/// What a value must satisfy besides its type.
-#[derive(Clone, Debug)]
-pub struct Bounds {
-    pub format: Str,
-    pub pattern: Str,
-    regex: OnceLock<Option<Regex>>,
-    /// The limits on a string's length, a list's length, or a number.
-    pub least: Option<i64>,
-    pub most: Option<i64>,
 }
 
 impl Type {
@@ -116,20 +119,9 @@ impl Type {
 }
 
 impl Schema {
-    pub(super) fn of_crd(source: &Value) -> anyhow::Result<Self> {
-        let mut schema = Self::of_openapi(source)?;
-        // The server decodes `metadata`, `apiVersion` and `kind` itself, whatever the CRD says.
-        let mut compiler = Compiler::for_file("common.json");
-        schema.fields.insert("metadata".into(), compiler.compile(&value!({"$ref": "#/$defs/metadata"}))?);
-        for field in ["apiVersion", "kind"] {
-            schema.fields.insert(field.into(), compiler.compile(&value!({"type": "string"}))?);
-        }
-        Ok(schema)
-    }
-
     /// Compiles OpenAPI in the form that a CRD has it, without `$ref`.
     pub fn of_openapi(source: &Value) -> anyhow::Result<Self> {
-        Compiler { file: None, definitions: HashMap::new() }.compile(source).map(Arc::unwrap_or_clone)
+        Compiler::default().compile(source).map(Arc::unwrap_or_clone)
     }
 
     /// The schema that allows everything.
@@ -179,105 +171,13 @@ impl Schema {
         self.is_free_form
     }
 
+    /// The `format` of a string or a number, or `""`.
+    pub fn format(&self) -> &str {
+        self.bounds.as_ref().map_or("", |bounds| &bounds.format)
+    }
+
     /// The only values allowed, if there is such a list.
     pub fn choices(&self) -> &[Value] {
         self.choices.items()
     }
-}
-
-impl Bounds {
-    fn of(source: &Value) -> Option<Box<Self>> {
-        let limit = |keywords: [&str; 3]| keywords.iter().find_map(|keyword| source[*keyword].as_i64());
-        let bounds = Self {
-            format: source["format"].text().into(),
-            pattern: source["pattern"].text().into(),
-            regex: OnceLock::new(),
-            least: limit(["minLength", "minItems", "minimum"]),
-            most: limit(["maxLength", "maxItems", "maximum"]),
-        };
-        let is_set = !bounds.format.is_empty() || !bounds.pattern.is_empty() || bounds.least.or(bounds.most).is_some();
-        is_set.then(|| Box::new(bounds))
-    }
-
-    /// The API server reads `pattern` with Go's `regexp`. A pattern that does not compile is not checked.
-    pub fn fits_pattern(&self, text: &str) -> bool {
-        self.pattern.is_empty()
-            || self
-                .regex
-                .get_or_init(|| Pattern::parse(&self.pattern).ok()?.regex().cloned())
-                .as_ref()
-                .is_none_or(|regex| regex.is_match(text))
-    }
-}
-
-pub struct Compiler {
-    /// The built-in file being compiled, or `None` for a CRD.
-    file: Option<&'static str>,
-    definitions: HashMap<(&'static str, Str), Arc<Schema>>,
-}
-
-impl Compiler {
-    pub fn for_file(name: &'static str) -> Self {
-        Self { file: Some(name), definitions: HashMap::new() }
-    }
-
-    pub fn compile(&mut self, source: &Value) -> anyhow::Result<Arc<Schema>> {
-        if let Some(reference) = source["$ref"].as_str() {
-            return self.follow(reference);
-        }
-        let value_type = value_type(source)?;
-        let mut fields = IndexMap::default();
-        for (name, field) in source["properties"].entries() {
-            fields.insert(name.clone(), self.compile(field)?);
-        }
-        let additional = &source["additionalProperties"];
-        let mut compile_if_set = |part: &Value| part.as_map().map(|_| self.compile(part)).transpose();
-        let (items, values) = (compile_if_set(&source["items"])?, compile_if_set(additional)?);
-        // JSON Schema is open unless it says otherwise, and a CRD is closed.
-        let is_free_form = match self.file {
-            Some(_) => matches!(value_type, Type::Any | Type::Object) && additional.is_null(),
-            None => [&source["x-kubernetes-preserve-unknown-fields"], additional].contains(&&Value::Bool(true)),
-        };
-        let default_of = |(name, field): (&Str, &Arc<Schema>)| Some((name.clone(), field.default.clone()?));
-        Ok(Arc::new(Schema {
-            value_type,
-            defaults: fields.iter().filter_map(default_of).collect(),
-            fields,
-            required: source["required"].strings().map(Str::from).collect(),
-            items,
-            values,
-            is_free_form,
-            choices: source["enum"].clone(),
-            merging: Merging::of(source, value_type),
-            is_nullable: source["nullable"].as_bool() == Some(true),
-            default: source.get("default").cloned(),
-            bounds: Bounds::of(source),
-        }))
-    }
-
-    fn follow(&mut self, reference: &str) -> anyhow::Result<Arc<Schema>> {
-        let (Some(current), Some((name, pointer))) = (self.file, reference.split_once('#')) else {
-            bail!("Kubernetes allows no `$ref` in a CRD");
-        };
-        let (file, source) = built_in::definition(if name.is_empty() { current } else { name }, pointer)?;
-        if let Some(known) = self.definitions.get(&(file, pointer.into())) {
-            return Ok(known.clone());
-        }
-        self.file = Some(file);
-        let schema = self.compile(source)?;
-        self.file = Some(current);
-        self.definitions.insert((file, pointer.into()), schema.clone());
-        Ok(schema)
-    }
-}
-
-fn value_type(source: &Value) -> anyhow::Result<Type> {
-    if source["x-kubernetes-int-or-string"].as_bool() == Some(true)
-        || source["type"].strings().eq(["integer", "string"])
-    {
-        return Ok(Type::IntOrString);
-    }
-    let name = source["type"].text();
-    let types = [Type::Any, Type::Object, Type::Array, Type::String, Type::Integer, Type::Number, Type::Boolean];
-    types.into_iter().find(|known| known.name() == name).ok_or_else(|| anyhow::anyhow!("`{name}` is not a type"))
 }

@@ -3,16 +3,18 @@
 use super::node::Schema;
 use crate::base::value::Value;
 
-pub fn prepare(manifest: &Value, schema: &Schema) -> Value {
-    let mut prepared = manifest.clone();
-    for (key, value) in manifest.entries().filter(|(key, _)| *key == "metadata") {
-        metadata(value).into_iter().for_each(|new| prepared.set(&[key], new));
+impl Schema {
+    /// A custom resource without nulls and empty metadata, and with its defaults. Unchanged parts are shared.
+    pub fn prepare(&self, manifest: &Value) -> Value {
+        changed(manifest, self, true).unwrap_or_else(|| manifest.clone())
     }
-    changed(&prepared, schema, true).unwrap_or(prepared)
 }
 
 /// The value without nulls and with defaults, or `None` if that changes nothing.
 fn changed(value: &Value, schema: &Schema, is_root: bool) -> Option<Value> {
+    if value.is_null() && !schema.is_nullable {
+        return schema.default.as_ref().map(|default| filled(default, schema));
+    }
     let mut new: Option<Value> = None;
     if let Some(item_schema) = schema.items() {
         for (index, item) in value.items().iter().enumerate() {
@@ -21,21 +23,26 @@ fn changed(value: &Value, schema: &Schema, is_root: bool) -> Option<Value> {
             }
         }
     }
-    for (key, entry) in value.entries().filter(|(key, _)| !is_root || *key != "metadata") {
+    for (key, entry) in value.entries() {
         let Some(child) = schema.child(key) else { continue };
-        if entry.is_null() && !child.is_nullable {
-            new.get_or_insert_with(|| value.clone()).remove(&[key]);
-        } else if let Some(entry) = changed(entry, child, false) {
+        let is_metadata = (is_root || schema.is_resource) && key == "metadata";
+        if let Some(entry) = if is_metadata { metadata(entry) } else { changed(entry, child, false) } {
             new.get_or_insert_with(|| value.clone()).set(&[key], entry);
+        } else if entry.is_null() && !child.is_nullable {
+            new.get_or_insert_with(|| value.clone()).remove(&[key]);
         }
     }
     for (key, default) in schema.defaults.iter().filter(|_| value.as_map().is_some()) {
-        if new.as_ref().unwrap_or(value).get(key).is_none() {
-            let filled = schema.field(key).and_then(|field| changed(default, field, false));
-            new.get_or_insert_with(|| value.clone()).set(&[key], filled.unwrap_or_else(|| default.clone()));
+        if let Some(field) = schema.field(key).filter(|_| value.get(key).is_none()) {
+            new.get_or_insert_with(|| value.clone()).set(&[key], filled(default, field));
         }
     }
     new
+}
+
+/// A default gets the defaults of its own fields.
+fn filled(default: &Value, schema: &Schema) -> Value {
+    changed(default, schema, false).unwrap_or_else(|| default.clone())
 }
 
 /// Metadata passes through a Go struct, which drops empty fields and turns a null string into `""`.

@@ -1,26 +1,27 @@
-//! Schema violations, and the finding for each.
+//! Schema violations, and the finding or the problem for each.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::Decoder;
-use super::node::{Schema, Type};
+use super::conceal::concealed;
+use super::node::Schema;
 use super::suggest::{self, Suggestion};
+use super::wording::{describe, subject};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
-use crate::base::secret::url_credentials;
+use crate::base::secret::{PLACEHOLDER, url_credentials};
 use crate::base::value::{FieldPath, Step, Str, Value};
-use crate::base::wording::{closest, some_of};
+use crate::kubernetes::problem::{Problem, ProblemKind};
 use crate::lang::names::Syntax;
 use crate::model::{Kind, Object};
-
-/// A longer value is cut short in a message.
-const LONGEST_QUOTE: usize = 80;
 
 pub struct Violation<'a> {
     pub path: FieldPath,
     pub kind: ViolationKind<'a>,
 }
 
+#[derive(Clone)]
 pub enum ViolationKind<'a> {
     Unknown,
     Missing,
@@ -30,8 +31,8 @@ pub enum ViolationKind<'a> {
         unknown: Vec<FieldPath>,
     },
     Choice(&'a [Value]),
-    Above(i64),
-    Below(i64),
+    Above(f64),
+    Below(f64),
     Pattern(&'a str),
     Format(&'a str),
     /// `text` is the field's value, or else its key.
@@ -41,12 +42,18 @@ pub enum ViolationKind<'a> {
         is_key: bool,
     },
     /// Any other rule: what the field must be, and what to do.
-    Rule(&'static str, &'static str),
+    Rule(Cow<'static, str>, Cow<'static, str>),
+}
+
+impl ViolationKind<'_> {
+    pub fn rule(demand: impl Into<Cow<'static, str>>, help: impl Into<Cow<'static, str>>) -> Self {
+        Self::Rule(demand.into(), help.into())
+    }
 }
 
 impl Violation<'_> {
     pub fn rule(path: FieldPath, demand: &'static str, help: &'static str) -> Self {
-        Self { path, kind: ViolationKind::Rule(demand, help) }
+        Self { path, kind: ViolationKind::rule(demand, help) }
     }
 
     pub fn missing(path: FieldPath) -> Self {
@@ -57,6 +64,27 @@ impl Violation<'_> {
     pub fn syntax(path: impl FnOnce() -> FieldPath, text: &str, syntax: Syntax) -> Option<Self> {
         let kind = || ViolationKind::Syntax { text: text.into(), syntax, is_key: false };
         (!syntax.accepts(text)).then(|| Self { path: path(), kind: kind() })
+    }
+
+    /// The violation in a workload's `manifest`. Any but an unknown field becomes a problem of this `kind`.
+    pub fn problem(&self, kind: ProblemKind, manifest: &Value, schema: &Schema) -> Problem {
+        let is_safe = |step: &&Step| !matches!(step, Step::Key(key) if !url_credentials(key).is_empty());
+        let path: FieldPath = self.path.steps().iter().take_while(is_safe).cloned().collect();
+        let name = if path == self.path { subject(&path) } else { format!("an entry of {}", subject(&path)) };
+        if matches!(self.kind, ViolationKind::Unknown) {
+            let message = format!("{name} is not a field of {}", manifest["kind"].text());
+            return Problem::new(
+                ProblemKind::UnknownField,
+                path,
+                message,
+                suggest::for_unknown(schema, &self.path).help,
+            );
+        }
+        let given = manifest.at(&self.path);
+        let shown = given.map(|value| concealed(value, &self.path));
+        let shown = shown.filter(|shown| !shown.any_string(&|text| text.contains(PLACEHOLDER)));
+        let (message, help) = describe(&self.kind, &name, given, shown.as_ref());
+        Problem::new(kind, path, message, help)
     }
 
     pub fn bad_key(parent: &FieldPath, key: &str, syntax: Syntax) -> Self {
@@ -109,60 +137,16 @@ fn unknown(object: &Object, path: &FieldPath, help: &str, decoder: Decoder) -> F
 }
 
 fn invalid(object: &Object, violation: &Violation) -> Finding {
-    let (path, name) = (&violation.path, field_name(object, &violation.path));
-    let value = object.masked().at(path).cloned().unwrap_or_default();
-    let given = object.value().at(path).cloned().unwrap_or_default();
-    let unit = match given {
-        Value::String(_) => " characters",
-        Value::List(_) => " items",
-        _ => "",
-    };
-    let (rule, message, help) = match &violation.kind {
-        ViolationKind::Unknown | ViolationKind::Missing => {
-            let help =
-                if object.value().at(path).is_some() { format!("give {name} a value") } else { format!("add {name}") };
-            (&rules::schema::REQUIRED, format!("{name} is required"), help)
+    let path = &violation.path;
+    let shown = object.masked().at(path).cloned().unwrap_or_default();
+    let (message, help) = describe(&violation.kind, &field_name(object, path), object.value().at(path), Some(&shown));
+    let rule = match violation.kind {
+        ViolationKind::Unknown | ViolationKind::Missing => &rules::schema::REQUIRED,
+        ViolationKind::Type { .. } => &rules::schema::TYPE,
+        ViolationKind::Syntax { is_key: true, .. } => {
+            return at_key(object, path, Finding::new(&rules::schema::INVALID_VALUE, message)).help(help);
         }
-        ViolationKind::Type { schema, .. } => {
-            let found = if given.is_null() { "empty" } else { noun(Type::of(&given)) };
-            (
-                &rules::schema::TYPE,
-                format!("{name} must be {}, but is {found}", noun(schema.value_type())),
-                retype(schema, &given),
-            )
-        }
-        ViolationKind::Choice(choices) => {
-            let help = match closest(value.text(), choices.iter().map(Value::text)) {
-                Some(choice) => format!("did you mean `{choice}`?"),
-                None => format!("the choices are {}", some_of(choices.iter().map(quote), 12)),
-            };
-            (&rules::schema::INVALID_VALUE, not_valid(&name, &value), help)
-        }
-        ViolationKind::Above(most) => {
-            (&rules::schema::INVALID_VALUE, format!("{name} exceeds {most}{unit}"), format!("use at most {most}{unit}"))
-        }
-        ViolationKind::Below(least) => (
-            &rules::schema::INVALID_VALUE,
-            format!("{name} is below the minimum of {least}{unit}"),
-            format!("use at least {least}{unit}"),
-        ),
-        ViolationKind::Pattern(pattern) => {
-            (&rules::schema::INVALID_VALUE, not_valid(&name, &value), format!("the value must match `{pattern}`"))
-        }
-        ViolationKind::Format(format) => {
-            let help = if *format == "byte" { "encode it in base64" } else { "write it as in `2030-01-31T08:00:00Z`" };
-            (&rules::schema::INVALID_VALUE, format!("{name} is not in the format `{format}`"), help.to_owned())
-        }
-        ViolationKind::Syntax { syntax, is_key: true, .. } => {
-            let finding = Finding::new(&rules::schema::INVALID_VALUE, format!("{name} is not a valid key"));
-            return at_key(object, path, finding).help(syntax.advice());
-        }
-        ViolationKind::Syntax { text, syntax, .. } => {
-            (&rules::schema::INVALID_VALUE, not_valid(&name, &text.clone().into()), syntax.advice().into())
-        }
-        ViolationKind::Rule(demand, help) => {
-            (&rules::schema::INVALID_VALUE, format!("{name} {demand}"), (*help).to_owned())
-        }
+        _ => &rules::schema::INVALID_VALUE,
     };
     let finding = object.finding(rule, path, message).help(help);
     if may_name(object, path) { finding } else { Finding { field: None, ..finding } }
@@ -182,56 +166,4 @@ fn may_name(object: &Object, path: &FieldPath) -> bool {
 
 fn field_name(object: &Object, path: &FieldPath) -> String {
     if may_name(object, path) { format!("`{path}`") } else { "this entry".to_owned() }
-}
-
-fn not_valid(name: &str, value: &Value) -> String {
-    match value.as_str() {
-        Some("") => format!("{name} cannot be empty"),
-        _ => format!("{} is not valid for {name}", quote(value)),
-    }
-}
-
-fn quote(value: &Value) -> String {
-    let text = value.as_str().map_or_else(|| value.to_json(), str::to_owned);
-    match text.char_indices().nth(LONGEST_QUOTE) {
-        Some((end, _)) => format!("`{}…`", &text[..end]),
-        None if text.is_empty() => "empty".to_owned(),
-        None => format!("`{text}`"),
-    }
-}
-
-fn noun(value_type: Type) -> &'static str {
-    match value_type {
-        Type::Any => "a value",
-        Type::Object => "a map",
-        Type::Array => "a list",
-        Type::String => "a string",
-        Type::Integer => "an integer",
-        Type::Number => "a number",
-        Type::Boolean => "a boolean",
-        Type::IntOrString => "an integer or a string",
-    }
-}
-
-/// How to turn the value into one of the schema's type.
-fn retype(schema: &Schema, value: &Value) -> String {
-    let help = match (schema.value_type(), value) {
-        (_, Value::Null) => "remove the empty item",
-        (Type::String, Value::Map(_)) => "put it in quotes, or start a block of text with `|`",
-        (Type::String, Value::List(_)) => "write one value, in quotes if it starts with `[`",
-        (Type::String, _) => "put it in quotes",
-        (Type::Boolean | Type::Integer | Type::Number, Value::String(text)) if text.contains("{{") => {
-            "only strings can be templates; set this field in `templatePatch`"
-        }
-        (Type::Boolean, _) => "write `true` or `false`, without quotes",
-        (Type::Integer | Type::IntOrString, _) => "write a whole number, without quotes",
-        (Type::Array, _) => "start each item with `- `",
-        (Type::Object, Value::List(_)) => "write `key: value` lines without `- `",
-        (Type::Object, _) if schema.fields().next().is_some() => {
-            return format!("its fields are {}", some_of(schema.fields().map(|(name, _)| format!("`{name}`")), 6));
-        }
-        (Type::Object, _) => "write `key: value` lines below it",
-        _ => "write a number, without quotes",
-    };
-    help.to_owned()
 }

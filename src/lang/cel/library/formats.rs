@@ -5,9 +5,9 @@ use crate::lang::cel::fault::Evaluated;
 use crate::lang::cel::types::shapes::*;
 use crate::lang::cel::types::{Shape, names};
 use crate::lang::cel::val::Val;
-use crate::lang::go::time::{parse_date, two_digits};
+use crate::lang::go::formats::{is_base64, is_date_time, is_uuid};
+use crate::lang::go::time::parse_date;
 use crate::lang::go::url::Url;
-use crate::lang::go::{take_digits, take_while};
 use crate::lang::names::Syntax;
 
 const FORMAT: Shape = Object(names::FORMAT);
@@ -48,7 +48,7 @@ formats! {
     "uuid", 70, |text| unless(is_uuid(text), "does not match the UUID format");
     "byte", 84, |text| unless(is_base64(text), "invalid base64");
     "date", 71, |text| unless(parse_date(text).is_some(), "invalid date");
-    "datetime", 71, |text| unless(check_datetime(&text.to_lowercase()).is_some(), "invalid datetime");
+    "datetime", 71, |text| unless(is_date_time(text), "invalid datetime");
 }
 
 fn named<'a>(name: &str) -> Option<Val<'a>> {
@@ -131,37 +131,4 @@ fn qualified_name(text: &str) -> Vec<String> {
     let of_name = unless(!name.is_empty(), EMPTY).into_iter().chain(of_name);
     let of_prefix = of_prefix.into_iter().map(|error| format!("prefix part {error}"));
     of_prefix.chain(of_name.map(|error| format!("name part {error}"))).collect()
-}
-
-/// Each dash may be left out.
-fn is_uuid(text: &str) -> bool {
-    fn group(text: &str, length: usize) -> Option<&str> {
-        let (digits, rest) = text.split_at_checked(length)?;
-        digits.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(rest)
-    }
-    let mut later = [4, 4, 4, 12].into_iter();
-    let step = |rest, length| group(str::strip_prefix(rest, '-').unwrap_or(rest), length);
-    group(text, 8).and_then(|rest| later.try_fold(rest, step)) == Some("")
-}
-
-fn is_base64(text: &str) -> bool {
-    let (_, padding) = take_while(text, |char| char.is_ascii_alphanumeric() || "+/".contains(char));
-    !text.is_empty() && text.len().is_multiple_of(4) && matches!(padding, "" | "=" | "==")
-}
-
-/// Looser than RFC 3339: any character starts the fraction, any digits are a zone, and a second `t` ends the text.
-fn check_datetime(text: &str) -> Option<()> {
-    let mut parts = text.split('t');
-    parse_date(parts.next()?)?;
-    let (hour, rest) = two_digits(parts.next()?)?;
-    let (minute, rest) = two_digits(rest.strip_prefix(':')?)?;
-    let (second, rest) = two_digits(rest.strip_prefix(':')?)?;
-    let is_offset = |zone: &str| {
-        let (_, rest) = two_digits(zone.strip_prefix(['+', '-'])?)?;
-        two_digits(rest.strip_prefix(':')?).filter(|(_, rest)| rest.is_empty()).map(drop)
-    };
-    let is_zone = |zone: &str| zone == "z" || is_offset(zone).is_some();
-    let fraction = rest.strip_prefix(|char| char != '\n').map(take_digits);
-    let ends_well = is_zone(rest) || fraction.is_some_and(|(digits, zone)| !digits.is_empty() && is_zone(zone));
-    (hour <= 23 && minute <= 59 && second <= 59 && ends_well).then_some(())
 }

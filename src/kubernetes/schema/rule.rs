@@ -1,0 +1,77 @@
+//! One entry of `x-kubernetes-validations`, compiled when a resource first reaches it.
+
+use std::sync::OnceLock;
+
+use crate::base::value::{FieldPath, Step, Value};
+use crate::lang::cel::{self, Environment, Program, ResultType, RuleScope};
+use crate::lang::kube_version::KubeVersion;
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    source: Value,
+    /// The OpenAPI of the schema that has the rule, which gives `self` its type.
+    owner: Value,
+    compiled: OnceLock<Result<CompiledRule, String>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CompiledRule {
+    pub condition: Program,
+    /// Whether the rule reads `oldSelf`.
+    pub is_transition: bool,
+}
+
+impl Rule {
+    pub fn new(source: &Value, owner: &Value) -> Self {
+        Self { source: source.clone(), owner: owner.clone(), compiled: OnceLock::new() }
+    }
+
+    pub fn text(&self) -> &str {
+        self.source["rule"].text()
+    }
+
+    pub fn message(&self) -> &str {
+        self.source["message"].text()
+    }
+
+    /// Whether the rule also runs where there is no old value.
+    pub fn has_optional_old_self(&self) -> bool {
+        self.source["optionalOldSelf"].as_bool() == Some(true)
+    }
+
+    /// The first call decides the version, so one schema serves one Kubernetes version. The error is the first problem.
+    pub fn compiled(&self, is_root: bool, version: KubeVersion) -> Result<&CompiledRule, &str> {
+        let compile = || {
+            let condition = self.compile(self.text(), ResultType::Bool, is_root, version)?;
+            Ok(CompiledRule { is_transition: condition.references(&[]).old_object, condition })
+        };
+        self.compiled.get_or_init(compile).as_ref().map_err(String::as_str)
+    }
+
+    pub fn message_expression(&self, is_root: bool, version: KubeVersion) -> Option<Program> {
+        self.compile(self.source["messageExpression"].as_str()?, ResultType::String, is_root, version).ok()
+    }
+
+    fn compile(&self, text: &str, wanted: ResultType, is_root: bool, version: KubeVersion) -> Result<Program, String> {
+        let scope = RuleScope {
+            schema: &self.owner,
+            is_resource_root: is_root,
+            optional_old_self: self.has_optional_old_self(),
+        };
+        let environment = Environment { version, stored: true, rule: Some(scope), wanted, ..Environment::default() };
+        cel::compile(text, &environment)
+            .map_err(|error| error.problems.into_iter().next().map(|it| it.message).unwrap_or_default())
+    }
+
+    /// The field that a failure is reported at, below the one that has the rule. It is written `.a['b.c']`.
+    pub fn field_path(&self) -> FieldPath {
+        let (mut path, mut rest) = (FieldPath::root(), self.source["fieldPath"].text());
+        loop {
+            let quoted = rest.strip_prefix("['").and_then(|rest| rest.split_once("']"));
+            let plain = rest.strip_prefix('.').map(|rest| rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len())));
+            let Some((key, after)) = quoted.or(plain) else { return path };
+            path.push(Step::Key(key.into()));
+            rest = after;
+        }
+    }
+}
