@@ -4,7 +4,7 @@ argoplan.py    runs the binary under test
 lab/           real servers on loopback, one module for each, and the Kubernetes API client
 differential/  compares argoplan with those servers on generated cases, one folder for each subject
 benchmark/     measures time and memory
-schemas/       checks schemas/ against Argo CD's CRDs, and makes CRDs from it
+schemas/       checks schemas/ against Argo CD's CRDs, makes CRDs from it, and generates Kubernetes' definitions
 """
 
 import argparse

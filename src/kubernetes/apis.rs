@@ -101,6 +101,14 @@ impl<'a> Api<'a> {
         }
     }
 
+    /// Like [`Self::decode`], for a write over `stored`: what the server generated for that is kept, not made anew.
+    pub fn decode_update(self, manifest: &Value, stored: &Value) -> Decoded {
+        match self {
+            Self::BuiltIn(api) => api.decode_update(manifest, stored),
+            Self::Custom(api) => api.decode(manifest),
+        }
+    }
+
     /// Both objects are decoded, and state their namespace. `old` is `None` for a create.
     pub fn validate(self, new: &Value, old: Option<&Value>, version: KubeVersion) -> Vec<Problem> {
         match self {

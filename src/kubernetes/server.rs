@@ -120,7 +120,8 @@ impl<'s, 'a> Exchange<'s, 'a> {
                         let applied = self.manifest(old);
                         let stored = self.created(&applied);
                         let merged = reapply(&stored, &applied, &manifest, self.api.schema(), self.options.mode);
-                        (pods::mutate(self.api.decode(&merged).value, Some(&stored), self.context), stored, problems)
+                        let decoded = self.api.decode_update(&merged, &stored).value;
+                        (pods::mutate(decoded, Some(&stored), self.context), stored, problems)
                     }
                     _ => (pods::mutate(value, None, self.context), Value::Null, problems),
                 }

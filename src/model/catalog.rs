@@ -1,11 +1,9 @@
 //! The resource types of a cluster: built into Kubernetes, listed by its discovery, or defined by CRDs.
 
-use std::sync::LazyLock;
-
 use indexmap::IndexMap;
 
-use super::{GroupKind, Kind, Object, ResourceType, api_version};
-use crate::base::value::Str;
+use super::{ApiRow, GroupKind, Kind, Object, PerVersion, ResourceType};
+use crate::lang::kube_version::KubeVersion;
 
 type Types = IndexMap<GroupKind, ResourceType>;
 
@@ -14,25 +12,23 @@ type Types = IndexMap<GroupKind, ResourceType>;
 pub struct Catalog {
     /// From discovery and CRDs. Each replaces the built-in type of the same group and kind.
     added: Types,
-    has_built_in: bool,
+    /// The Kubernetes version whose own types fill the gaps in `added`.
+    built_in: Option<KubeVersion>,
 }
 
-/// Parsed by the first lookup that needs it.
-static BUILT_IN: LazyLock<Types> = LazyLock::new(|| {
-    let rows = include_str!("resources.txt").lines().filter(|row| !row.starts_with('#'));
-    rows.filter_map(parse_row).map(entry).collect()
-});
-
-fn parse_row(row: &str) -> Option<ResourceType> {
-    let mut cells = row.split_whitespace();
-    let (kind, group) = (cells.next()?, cells.next()?.trim_matches('-'));
-    Some(ResourceType {
-        group_kind: GroupKind::new(group, kind),
-        plural: cells.next()?.into(),
-        namespaced: cells.next()? == "namespaced",
-        api_versions: cells.next()?.split(',').map(|version| api_version(group, version)).collect(),
-        watchable: cells.next()? == "yes",
-        short_names: cells.map(Str::from).collect(),
+/// The types that a Kubernetes version serves by default, listed by the first lookup that needs them.
+fn built_in_types(version: KubeVersion) -> &'static Types {
+    static TYPES: PerVersion<Types> = PerVersion::new();
+    TYPES.get_or_init(version, |version| {
+        let served = ApiRow::all().iter().filter(|row| row.is_default && row.versions.contains(version));
+        let mut types = Types::new();
+        for row in served {
+            let known = types.entry(GroupKind::new(row.group, row.kind));
+            known
+                .and_modify(|known| known.api_versions.to_mut().push(row.api_version()))
+                .or_insert_with(|| row.resource_type());
+        }
+        types
     })
 }
 
@@ -41,9 +37,9 @@ fn entry(resource_type: ResourceType) -> (GroupKind, ResourceType) {
 }
 
 impl Catalog {
-    /// Kubernetes 1.34 with default feature gates, and Argo CD's three kinds.
-    pub fn built_in() -> Self {
-        Self::default().or_built_in()
+    /// A Kubernetes version with default feature gates, and Argo CD's three kinds.
+    pub fn built_in(version: KubeVersion) -> Self {
+        Self::default().or_built_in(version)
     }
 
     /// Exactly what a cluster serves. Discovery lists a type once for each version; the last is taken as preferred.
@@ -55,12 +51,12 @@ impl Catalog {
             }
             added.extend([entry(resource_type)]);
         }
-        Self { added, has_built_in: false }
+        Self { added, built_in: None }
     }
 
     /// Falls back to [`Self::built_in`] for the types that this catalog lacks.
-    pub fn or_built_in(self) -> Self {
-        Self { has_built_in: true, ..self }
+    pub fn or_built_in(self, version: KubeVersion) -> Self {
+        Self { built_in: Some(version), ..self }
     }
 
     /// Adds the types that the CRDs among `objects` define. Each replaces an earlier type of its group and kind.
@@ -70,7 +66,7 @@ impl Catalog {
     }
 
     pub fn is_empty(&self) -> bool {
-        !self.has_built_in && self.added.is_empty()
+        self.built_in.is_none() && self.added.is_empty()
     }
 
     pub fn get(&self, group_kind: &GroupKind) -> Option<&ResourceType> {
@@ -123,7 +119,7 @@ impl Catalog {
     }
 
     fn fallback(&self) -> Option<&Types> {
-        self.has_built_in.then(|| &*BUILT_IN)
+        self.built_in.map(built_in_types)
     }
 }
 
@@ -157,7 +153,7 @@ mod tests {
 
     #[test]
     fn names_resolve_as_for_kubectl() {
-        let catalog = Catalog::built_in();
+        let catalog = Catalog::built_in(KubeVersion::default());
         let resolved = |word| catalog.resolve(word).map(|found| format!("{}/{}", found.group(), found.plural));
         for word in ["deployments", "Deployment", "deploy", "deployments.apps", "deployments.v1.apps", "deploy.app"] {
             assert_eq!(resolved(word).as_deref(), Some("apps/deployments"), "{word}");
@@ -171,7 +167,7 @@ mod tests {
 
     #[test]
     fn managed_kinds_agree_with_the_recorded_discovery() {
-        let catalog = Catalog::built_in();
+        let catalog = Catalog::built_in(KubeVersion::default());
         let facts = |of: &ResourceType| (versions(of), of.plural.clone(), of.namespaced);
         let pairs: Vec<_> = Kind::known().filter_map(|kind| Some((kind, catalog.get(kind.group_kind())?))).collect();
         assert_eq!(pairs.len(), 12);
@@ -183,7 +179,8 @@ mod tests {
     #[test]
     fn a_crd_adds_a_type_or_replaces_one_in_its_place() {
         let crds = [crd("example.com", "Deployment", "Cluster"), crd("argoproj.io", "AppProject", "Cluster")];
-        let (plain, extended) = (Catalog::built_in(), Catalog::built_in().with_crds(&crds));
+        let (plain, extended) =
+            (Catalog::built_in(KubeVersion::default()), Catalog::built_in(KubeVersion::default()).with_crds(&crds));
         let added = extended.find("example.com", "Deployment").unwrap();
         assert_eq!(versions(added), "example.com/v1 example.com/v1beta1");
         assert_eq!((added.plural.as_str(), added.namespaced), ("deployments", false));
@@ -195,11 +192,11 @@ mod tests {
 
     #[test]
     fn discovery_has_only_what_the_cluster_serves() {
-        let rows =
-            ["Widget example.com widgets namespaced v1beta1 yes", "Widget example.com widgets namespaced v1 yes"];
-        let catalog = Catalog::from_discovery(rows.into_iter().filter_map(parse_row));
+        let widget = ResourceType::from_crd(crd("example.com", "Widget", "Namespaced").value()).unwrap();
+        let listed = |version: &str| ResourceType { api_versions: vec![version.into()].into(), ..widget.clone() };
+        let catalog = Catalog::from_discovery(["example.com/v1beta1", "example.com/v1"].map(listed));
         assert_eq!(catalog.iter().map(versions).collect::<Vec<_>>(), ["example.com/v1 example.com/v1beta1"]);
         assert_eq!(catalog.is_namespaced(GroupKind::NAMESPACE), None);
-        assert_eq!(catalog.or_built_in().is_namespaced(GroupKind::NAMESPACE), Some(false));
+        assert_eq!(catalog.or_built_in(KubeVersion::default()).is_namespaced(GroupKind::NAMESPACE), Some(false));
     }
 }

@@ -1,5 +1,6 @@
 //! Objects, their keys and states, and the resource types that they belong to.
 
+mod api_rows;
 mod catalog;
 mod category;
 mod inline;
@@ -12,6 +13,7 @@ mod seal;
 pub mod selector;
 mod state;
 
+pub use api_rows::{ApiRow, PerVersion, VersionRange};
 pub use catalog::{Catalog, without_version};
 pub use category::{Category, SECRET_TYPE_LABEL};
 pub use inline::{InlineCredentials, Masked};

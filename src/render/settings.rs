@@ -1,11 +1,11 @@
 //! What a rendering depends on beside its source: Argo CD's settings, and what the destination cluster serves.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use crate::argocd::settings;
 use crate::base::value::{Str, Value};
-use crate::model::{Catalog, Category, InstanceScope, Kind, Object, State};
+use crate::lang::kube_version::KubeVersion;
+use crate::model::{Catalog, Category, InstanceScope, Kind, Object, PerVersion, State};
 
 #[derive(Clone)]
 pub struct RenderSettings {
@@ -38,15 +38,15 @@ impl Default for Capabilities {
 impl Capabilities {
     /// Each `GROUP/VERSION` and `GROUP/VERSION/KIND` that a cluster with Argo CD and no other CRD serves, sorted.
     pub fn api_versions(&self) -> &'static [String] {
-        static BUILT_IN: LazyLock<Vec<String>> = LazyLock::new(|| {
+        static BUILT_IN: PerVersion<Vec<String>> = PerVersion::new();
+        BUILT_IN.get_or_init(KubeVersion::parse(&self.kube_version).unwrap_or_default(), |version| {
             let mut apis = BTreeSet::new();
-            for resource in Catalog::built_in().iter() {
+            for resource in Catalog::built_in(version).iter() {
                 let both = |version: &Str| [version.to_string(), format!("{version}/{}", resource.kind())];
                 apis.extend(resource.api_versions.iter().flat_map(both));
             }
             apis.into_iter().collect()
-        });
-        &BUILT_IN
+        })
     }
 }
 

@@ -60,7 +60,7 @@ impl ApplicationTree {
             [scope.namespace.as_str()].into_iter().chain(suggested).map(Str::from).collect();
         let resources = nodes.iter().flat_map(|node| &node.manifests.objects);
         let objects = side.snapshot.context.iter().chain(side.others).chain(resources);
-        let catalog = side.snapshot.discovery.clone().or_built_in().with_crds(objects);
+        let catalog = side.snapshot.discovery.clone().or_built_in(side.schemas.apis.version).with_crds(objects);
         let projects = Projects::new(state, &clusters, scope, &argocd_namespaces);
         let deployed_sets = sets;
         Self { nodes, projects, clusters, catalog, argocd_namespaces, configuration, deployed, foreign, deployed_sets }

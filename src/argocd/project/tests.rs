@@ -138,7 +138,7 @@ fn projects_are_validated_as_argo_cds_api_validates_them() {
 
 #[test]
 fn entries_that_do_nothing_are_found() {
-    let catalog = Catalog::built_in();
+    let catalog = Catalog::built_in(Default::default());
     assert_problems(
         |manifest| lint::without_effect(AppProject::new(manifest), &catalog),
         &[
@@ -186,7 +186,7 @@ fn denials_that_open_a_list_are_found() {
 #[test]
 fn only_what_is_newly_permitted_counts_as_loosened() {
     let rbac = "{group: rbac.authorization.k8s.io, kind: ClusterRole}";
-    let catalog = Catalog::built_in();
+    let catalog = Catalog::built_in(Default::default());
     let idle = format!("namespaceResourceBlacklist: [{rbac}]");
     let all_but_rbac =
         format!("clusterResourceWhitelist: [{{group: '*', kind: '*'}}], clusterResourceBlacklist: [{rbac}]");

@@ -13,7 +13,7 @@ use crate::base::diagnostic::{Cause, Layer};
 use crate::base::secret::Scrubber;
 use crate::base::value::Value;
 use crate::base::wording::some_of;
-use crate::model::{Catalog, Object};
+use crate::model::{ApiRow, Object};
 
 const NAMES_SHOWN: usize = 5;
 
@@ -129,7 +129,7 @@ fn trace_missing_kinds(diagnoses: &mut [Diagnosis]) {
 
 /// No CRD adds to an API group without a dot, or to one of Kubernetes' own.
 fn is_built_in(group: &str) -> bool {
-    !group.contains('.') || Catalog::built_in().iter().any(|known| known.group() == group && group.ends_with(".k8s.io"))
+    !group.contains('.') || ApiRow::all().iter().any(|known| known.group == group && group.ends_with(".k8s.io"))
 }
 
 /// The first cause among Applications whose resources are not listed, and a clause that names those Applications.

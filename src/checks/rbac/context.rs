@@ -126,7 +126,7 @@ impl<'a> RbacContext<'a> {
     }
 
     pub fn catalog(&self) -> &Catalog {
-        self.catalog.get_or_init(|| self.with_crds(Catalog::built_in()))
+        self.catalog.get_or_init(|| self.with_crds(Catalog::built_in(self.side.schemas.apis.version)))
     }
 
     fn with_crds(&self, catalog: Catalog) -> Catalog {

@@ -4,12 +4,10 @@ use std::sync::LazyLock;
 
 use crate::base::value::{Map, Str, Value, value};
 use crate::kubernetes::apis::Api;
+use crate::kubernetes::builtin::{GENERATED_UID, generated_name};
 use crate::model::{Key, Kind};
 
-pub(super) const UID: &str = "00000000-0000-4000-8000-000000000000";
-/// Stands in for the random characters that the server adds to `generateName`.
-const NAME_SUFFIX: &str = "x7k2p";
-const LONGEST_NAME_PREFIX: usize = 58;
+pub(super) const UID: &str = GENERATED_UID;
 
 pub(super) static NOW: LazyLock<Value> =
     LazyLock::new(|| jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string().into());
@@ -154,7 +152,7 @@ fn edit_metadata(key: &Key, mut object: Value, edit: impl FnOnce(&mut Map)) -> V
     metadata.extend(given);
     let name = match object["metadata"]["generateName"].text() {
         prefix if prefix.is_empty() || !object["metadata"]["name"].text().is_empty() => key.name.clone(),
-        prefix => format!("{}{NAME_SUFFIX}", &prefix[..prefix.floor_char_boundary(LONGEST_NAME_PREFIX)]).into(),
+        prefix => generated_name(prefix).into(),
     };
     metadata.insert("name".into(), name.into());
     match key.namespace.as_str() {

@@ -1,37 +1,75 @@
 //! Kubernetes' own kinds in each version: which are served, how they are decoded, and their defaults.
 
-use std::sync::LazyLock;
+mod autoscaler;
+mod decode;
+mod defaults;
+mod definitions;
+mod edit;
+mod gates;
+mod openapi;
+mod scalars;
+mod served;
+mod service;
+mod strategy;
 
-use super::apis::{Decoded, Unserved};
+use std::sync::OnceLock;
+
+pub use served::find;
+pub use strategy::{GENERATED_UID, generated_name};
+
+use super::apis::Decoded;
 use super::schema::Schema;
 use crate::base::value::Value;
 use crate::lang::kube_version::KubeVersion;
-use crate::model::{Catalog, ResourceType, split_api_version};
+use crate::model::ResourceType;
+use definitions::Definition;
 
 /// One kind in one API version, as one Kubernetes version has it.
-pub struct BuiltInType(ResourceType);
-
-pub fn find(_version: KubeVersion, api_version: &str, kind: &str) -> Result<&'static BuiltInType, Unserved> {
-    static ALL: LazyLock<Vec<BuiltInType>> =
-        LazyLock::new(|| Catalog::built_in().iter().cloned().map(BuiltInType).collect());
-    let group = split_api_version(api_version).0;
-    ALL.iter().find(|it| it.0.group() == group && it.0.kind() == kind).ok_or(Unserved::Unknown)
+pub struct BuiltInType {
+    resource_type: ResourceType,
+    definition: &'static Definition,
+    schema: OnceLock<Schema>,
 }
 
 impl BuiltInType {
     pub fn resource_type(&self) -> &ResourceType {
-        &self.0
+        &self.resource_type
     }
 
     pub fn schema(&self) -> &Schema {
-        Schema::any()
+        self.schema.get_or_init(|| {
+            Schema::of_openapi(&openapi::of(self.definition)).expect("a test compiles the schema of every kind")
+        })
     }
 
+    /// Decoding the result again changes nothing.
     pub fn decode(&self, manifest: &Value) -> Decoded {
-        Decoded { value: manifest.clone(), problems: Vec::new() }
+        let mut decoded = decode::decode(self, manifest);
+        strategy::prepare_for_create(self, &mut decoded.value);
+        decoded
     }
 
-    pub fn convert(&self, _object: &Value, _api_version: &str) -> Option<Value> {
-        None
+    pub fn decode_update(&self, manifest: &Value, stored: &Value) -> Decoded {
+        let mut decoded = decode::decode(self, manifest);
+        strategy::prepare_for_update(self, &mut decoded.value, stored);
+        decoded
+    }
+
+    pub fn convert(&self, object: &Value, api_version: &str) -> Option<Value> {
+        let target = find(self.version(), api_version, self.resource_type.kind()).ok()?;
+        let mut converted = match (self.definition.name, target.definition.name) {
+            (from, to) if from == to => return Some(object.clone()),
+            (autoscaler::V1, autoscaler::V2) => autoscaler::to_v2(object),
+            (autoscaler::V2, autoscaler::V1) => autoscaler::to_v1(object),
+            // The two versions of flow control have the same fields.
+            (from, _) if from.starts_with("flowcontrol/") => object.clone(),
+            _ => return None,
+        };
+        converted.set(&["apiVersion"], api_version);
+        Some(converted)
+    }
+
+    fn version(&self) -> KubeVersion {
+        self.definition.version
     }
 }

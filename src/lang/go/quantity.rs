@@ -19,6 +19,7 @@ const DECIMAL_SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P"
 const BINARY_SUFFIXES: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 /// The smallest exponent: quantities are rounded up to a billionth.
 const NANO: i64 = -9;
+const MILLI: i64 = -3;
 
 /// `digits` × 10^`exponent`.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +51,12 @@ impl Quantity {
 
     pub fn of_integer(number: i64) -> Self {
         Self::small(number.into(), 0, Notation::Exponent)
+    }
+
+    /// Rounded away from zero to a thousandth, as a resource list holds it. `None` if that changes nothing.
+    pub fn rounded_to_milli(&self) -> Option<Self> {
+        let divisor = shifted(1, MILLI - self.exponent).filter(|divisor| self.digits % divisor != 0)?;
+        Some(Self::small(self.digits / divisor + self.digits.signum(), MILLI, self.notation))
     }
 
     pub fn sign(&self) -> i64 {
@@ -163,6 +170,17 @@ impl<'a> QuantityParts<'a> {
             return Err("unable to parse numeric part of quantity");
         }
         Ok(written)
+    }
+
+    /// Whether the API server takes the text for canonical, and writes it back as it came, such as `1.250`.
+    pub fn is_kept_as_written(&self) -> bool {
+        let digits = format!("{}{}", self.whole, self.fraction);
+        self.is_small()
+            && !self.whole.is_empty()
+            && match self.notation {
+                Notation::Binary => digits.parse::<i64>().is_ok_and(|number| number % 8 != 0),
+                _ => (self.power - self.fraction.len() as i64) % 3 == 0 && !digits.ends_with("000"),
+            }
     }
 
     fn is_small(&self) -> bool {

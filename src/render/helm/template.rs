@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::{chart, schema};
 use crate::base::wording::pattern;
-use crate::model::Catalog;
+use crate::model::ApiRow;
 use crate::render::archive::Files;
 use crate::render::download::download;
 use crate::render::unstable::Variation;
@@ -149,14 +149,14 @@ pub fn with_demanded_apis(
     error: &str,
     run: impl Fn(&[String]) -> Result<Outcome, Obstacle>,
 ) -> Result<Option<Outcome>, Obstacle> {
-    let (catalog, mut asked) = (Catalog::built_in(), BTreeSet::new());
+    let mut asked = BTreeSet::new();
     for text in
         texts.iter().map(|text| String::from_utf8_lossy(&text.bytes)).filter(|text| text.contains("APIVersions"))
     {
         let found = API.captures_iter(&text).map(|found| (found[1].to_owned(), found[0].trim_matches('"').to_owned()));
         // Argo CD's own group is shared with Argo Rollouts and Workflows.
         asked.extend(
-            found.filter(|(group, _)| group == "argoproj.io" || catalog.iter().all(|one| one.group() != group)),
+            found.filter(|(group, _)| group == "argoproj.io" || ApiRow::all().iter().all(|one| one.group != group)),
         );
     }
     let apis = |groups: &[&String]| -> Vec<String> {

@@ -216,7 +216,7 @@ fn flux_resources_are_read_in_the_version_that_is_served() {
 
 #[test]
 #[ignore = "needs a cluster"]
-fn the_built_in_defaults_and_kinds_are_those_of_the_server() {
+fn the_built_in_defaults_are_those_of_the_server() {
     let (lab, sandbox) = (Lab::take(), Sandbox::new());
     let kubectl = |line: &str| lab.kubectl(&sandbox, line).exits(0);
     let essence = |item: &Value| {
@@ -232,17 +232,4 @@ fn the_built_in_defaults_and_kinds_are_those_of_the_server() {
         .map(|line| essence(&serde_json::from_str(line).unwrap()))
         .collect();
     assert_eq!(built_in, live.list("items").iter().map(essence).collect::<Vec<_>>());
-
-    let row = |resource: &Value| {
-        let scope = if resource["namespaced"] == true { "namespaced" } else { "cluster" };
-        [&resource["kind"], &resource["group"], &resource["name"], &json!(scope)]
-            .map(|cell| cell.as_str().unwrap_or("-"))
-            .join(" ")
-    };
-    let served: BTreeSet<String> = kubectl("api-resources -o json").list("resources").iter().map(row).collect();
-    for line in
-        data("model/resources.txt").lines().filter(|line| !line.starts_with('#') && !line.contains("argoproj.io"))
-    {
-        assert!(served.contains(&line.split_whitespace().take(4).collect::<Vec<_>>().join(" ")), "{line}");
-    }
 }

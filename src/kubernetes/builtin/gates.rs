@@ -1,0 +1,45 @@
+//! Fields that the API server decodes and then drops, because their feature gate is off by default.
+
+use crate::lang::kube_version::KubeVersion;
+
+/// A gate that is off in every version that argoplan knows.
+const STILL_OFF: u32 = u32::MAX;
+
+/// The struct, the field, and the minor version from which its gate is on.
+const GATED_FIELDS: [(&str, &str, u32); 30] = [
+    ("apiextensions/v1.CustomResourceDefinitionVersion", "selectableFields", 31),
+    ("apps/v1.RollingUpdateStatefulSetStrategy", "maxUnavailable", STILL_OFF),
+    ("autoscaling/v2.HPAScalingRules", "tolerance", 35),
+    ("batch/v1.JobSpec", "managedBy", 32),
+    ("batch/v1.JobSpec", "successPolicy", 31),
+    ("core/v1.Container", "resizePolicy", 33),
+    ("core/v1.Container", "restartPolicyRules", 35),
+    ("core/v1.EnvVarSource", "fileKeyRef", 35),
+    ("core/v1.Lifecycle", "stopSignal", STILL_OFF),
+    ("core/v1.PersistentVolumeClaimSpec", "volumeAttributesClassName", 34),
+    ("core/v1.PersistentVolumeSpec", "volumeAttributesClassName", 34),
+    ("core/v1.PodAffinityTerm", "matchLabelKeys", 31),
+    ("core/v1.PodAffinityTerm", "mismatchLabelKeys", 31),
+    ("core/v1.PodSecurityContext", "seLinuxChangePolicy", 33),
+    ("core/v1.PodSecurityContext", "supplementalGroupsPolicy", 33),
+    ("core/v1.PodSpec", "hostUsers", 33),
+    ("core/v1.PodSpec", "hostnameOverride", 35),
+    ("core/v1.PodSpec", "resourceClaims", 34),
+    ("core/v1.PodSpec", "resources", 34),
+    ("core/v1.PodSpec", "schedulingGroup", STILL_OFF),
+    ("core/v1.PodSpec", "workloadRef", STILL_OFF),
+    ("core/v1.ResourceRequirements", "claims", 34),
+    ("core/v1.ServiceSpec", "trafficDistribution", 31),
+    ("core/v1.Volume", "image", 35),
+    ("core/v1.VolumeMount", "recursiveReadOnly", 31),
+    ("core/v1.VolumeProjection", "clusterTrustBundle", STILL_OFF),
+    ("core/v1.VolumeProjection", "podCertificate", STILL_OFF),
+    ("storage/v1.CSIDriverSpec", "nodeAllocatableUpdatePeriodSeconds", 35),
+    ("storage/v1.CSIDriverSpec", "preventPodSchedulingIfMissing", STILL_OFF),
+    ("storage/v1.CSIDriverSpec", "serviceAccountTokenInSecrets", 35),
+];
+
+pub fn fields_that_are_off(definition: &str, version: KubeVersion) -> Vec<&'static str> {
+    let off = GATED_FIELDS.iter().filter(|(of, _, since)| *of == definition && version.minor < *since);
+    off.map(|(_, field, _)| *field).collect()
+}

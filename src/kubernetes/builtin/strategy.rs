@@ -1,0 +1,138 @@
+//! What the API server's storage layer does to a decoded object before it validates it.
+
+use super::edit::{add_missing, copy_field, set_default};
+use super::{BuiltInType, service};
+use crate::base::value::{Value, value};
+use crate::lang::go::quantity::Quantity;
+
+/// Stands for the uid that the server gives a new object.
+pub const GENERATED_UID: &str = "00000000-0000-4000-8000-000000000000";
+
+const TEMPLATE_GENERATION: [&str; 3] = ["metadata", "annotations", "deprecated.daemonset.template.generation"];
+
+pub fn prepare_for_create(api: &BuiltInType, object: &mut Value) {
+    let kind = api.resource_type.kind();
+    if object["metadata"]["creationTimestamp"].is_null() {
+        object.remove(&["metadata", "creationTimestamp"]);
+    }
+    if let Some(status) = api.definition.get().fill.iter().find(|(name, _)| name == "status" && kind != "Node") {
+        object.set(&["status"], status.1.clone());
+    }
+    match kind {
+        "Pod" => object.set(&["status"], value!({"phase": "Pending", "qosClass": qos_class(&object["spec"])})),
+        "Job" => generate_job_selector(object),
+        "DaemonSet" => set_default(object, &TEMPLATE_GENERATION, "1"),
+        "Service" => object.get_mut(&["spec"]).into_iter().for_each(service::allocate),
+        "Namespace" => add_namespace_finalizer(object),
+        "PersistentVolumeClaim" => {
+            object.set(&["status"], Value::empty_map());
+            object.get_mut(&["spec"]).into_iter().for_each(align_data_sources);
+        }
+        "CustomResourceDefinition" => add_stored_version(object),
+        _ => {}
+    }
+}
+
+pub fn prepare_for_update(api: &BuiltInType, object: &mut Value, old: &Value) {
+    let kind = api.resource_type.kind();
+    copy_field(object, &["status"], old);
+    copy_field(object, &["metadata", "creationTimestamp"], old);
+    match kind {
+        "DaemonSet" => {
+            let before = TEMPLATE_GENERATION.iter().fold(old, |value, key| &value[key]).text().parse().unwrap_or(1_u32);
+            let step = u32::from(object["spec"]["template"] != old["spec"]["template"]);
+            object.set(&TEMPLATE_GENERATION, before.saturating_add(step).to_string());
+        }
+        "Service" => object.get_mut(&["spec"]).into_iter().for_each(|spec| service::update(spec, &old["spec"])),
+        "Namespace" => copy_field(object, &["spec", "finalizers"], old),
+        "PersistentVolumeClaim" => object.get_mut(&["spec"]).into_iter().for_each(align_data_sources),
+        "CustomResourceDefinition" => add_stored_version(object),
+        _ => {}
+    }
+}
+
+/// The name that the server makes of a `generateName`, with a stand-in for its random end.
+pub fn generated_name(prefix: &str) -> String {
+    format!("{prefix:.58}x7k2p")
+}
+
+fn generate_job_selector(job: &mut Value) {
+    if job["spec"]["manualSelector"].as_bool() == Some(true) {
+        return;
+    }
+    let metadata = &job["metadata"];
+    let name = metadata["name"].as_str().map_or_else(|| generated_name(metadata["generateName"].text()), str::to_owned);
+    let labels = value!({
+        "job-name": name,
+        "batch.kubernetes.io/job-name": name,
+        "controller-uid": GENERATED_UID,
+        "batch.kubernetes.io/controller-uid": GENERATED_UID,
+    });
+    // A Job without labels of its own shares those of its template.
+    let shares_labels = match (&metadata["labels"], &job["spec"]["template"]["metadata"]["labels"]) {
+        (Value::Map(own), Value::Map(template)) => std::sync::Arc::ptr_eq(own, template),
+        _ => false,
+    };
+    if shares_labels {
+        add_missing(job, &["metadata", "labels"], &labels);
+    }
+    add_missing(job, &["spec", "template", "metadata", "labels"], &labels);
+    set_default(job, &["spec", "selector", "matchLabels", "batch.kubernetes.io/controller-uid"], GENERATED_UID);
+}
+
+fn qos_class(spec: &Value) -> &'static str {
+    let containers = ["containers", "initContainers"].iter().flat_map(|list| spec[list].items());
+    let resources: Vec<&Value> = match spec.get("resources") {
+        Some(of_pod) => vec![of_pod],
+        None => containers.map(|container| &container["resources"]).collect(),
+    };
+    let amount = |list: &Value, name: &str| Quantity::parse(list[name].text()).filter(|amount| amount.sign() > 0);
+    let mut pairs = resources
+        .iter()
+        .flat_map(|of| ["cpu", "memory"].map(|name| (amount(&of["requests"], name), amount(&of["limits"], name))));
+    if pairs.clone().all(|(request, limit)| request.or(limit).is_none()) {
+        "BestEffort"
+    } else if pairs
+        .all(|(request, limit)| request.zip(limit).is_some_and(|(request, limit)| request.compare(&limit).is_eq()))
+    {
+        "Guaranteed"
+    } else {
+        "Burstable"
+    }
+}
+
+fn add_namespace_finalizer(namespace: &mut Value) {
+    append_once(namespace, &["spec", "finalizers"], "kubernetes".into());
+}
+
+fn add_stored_version(crd: &mut Value) {
+    let stored = crd["spec"]["versions"].items().iter().find(|version| version["storage"].as_bool() == Some(true));
+    if let Some(name) = stored.map(|version| version["name"].clone()) {
+        append_once(crd, &["status", "storedVersions"], name);
+    }
+}
+
+fn append_once(object: &mut Value, keys: &[&str], item: Value) {
+    let items = keys.iter().fold(&*object, |value, key| &value[key]).items();
+    if !items.contains(&item) {
+        object.set(keys, [items, &[item]].concat());
+    }
+}
+
+/// `dataSource` and `dataSourceRef` mirror each other. Alone, the first can name only a claim or a snapshot.
+fn align_data_sources(spec: &mut Value) {
+    // A source in another namespace is behind a feature gate.
+    if !spec["dataSourceRef"]["namespace"].text().is_empty() {
+        spec.remove(&["dataSourceRef"]);
+    }
+    if let Some(reference) = spec.get("dataSourceRef").cloned() {
+        return set_default(spec, &["dataSource"], reference);
+    }
+    let source = spec["dataSource"].clone();
+    match (source["apiGroup"].text(), source["kind"].text()) {
+        ("", "PersistentVolumeClaim") | ("snapshot.storage.k8s.io", "VolumeSnapshot") => {
+            spec.set(&["dataSourceRef"], source)
+        }
+        _ => drop(spec.remove(&["dataSource"])),
+    }
+}
