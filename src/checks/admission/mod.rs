@@ -4,12 +4,12 @@ pub mod impact;
 mod locked;
 mod removed;
 mod template;
-mod workloads;
+mod workload;
 mod writes;
 
 use std::collections::{BTreeSet, HashMap};
 
-pub use self::workloads::of_workloads;
+pub use self::workload::of_workload;
 use self::writes::{PlannedWrite, WriteSource};
 use super::{ChangeContext, Judgement};
 use crate::argocd::appset::ApplicationSet;
@@ -19,7 +19,8 @@ use crate::base::parallel;
 use crate::base::rules::{self, Rule};
 use crate::base::value::{FieldPath, Value};
 use crate::kubernetes::admission::{
-    AdmissionRequest, ClusterView, Effect, Engine, Failure, ObjectWrite, PossibleFailure, Sender, User, Verdict,
+    AdmissionRequest, ClusterView, Effect, Engine, Failure, ObjectWrite, PossibleFailure, Sender, Uncertainty, User,
+    Verdict,
 };
 use crate::kubernetes::policy::Operation;
 use crate::kubernetes::schema::Schemas;
@@ -214,17 +215,30 @@ fn failed(planned: &PlannedWrite, failure: &Failure, request: &AdmissionRequest)
 
 fn undetermined(planned: &PlannedWrite, unsure: &PossibleFailure) -> Finding {
     let (policy, subject) = (unsure.policy.name(), unsure.doubt.subject());
-    let message =
-        format!("cannot tell whether policy `{policy}` denies {}: it depends on {subject}", planned.describe());
+    let message = open_question(unsure, &planned.describe());
     let finding =
         planned.source.finding(&rules::admission::UNDETERMINED, planned.write.object(), &FieldPath::root(), message);
     with_help_for_doubt(finding, unsure).cause(Layer::Object, format!("policy `{policy}` depends on {subject}"))
 }
 
+/// `request` completes "the policy denies".
+fn open_question(unsure: &PossibleFailure, request: &str) -> String {
+    let (policy, subject) = (unsure.policy.name(), unsure.doubt.subject());
+    format!("cannot tell whether policy `{policy}` denies {request}: it depends on {subject}")
+}
+
 fn with_help_for_doubt(finding: Finding, unsure: &PossibleFailure) -> Finding {
+    let start = match unsure.doubt {
+        Uncertainty::Params => "keep the parameters with your manifests, or else ",
+        Uncertainty::Namespace => "keep the Namespace with your manifests, or else ",
+        _ => "",
+    };
     finding
         .details(unsure.cause.iter().map(|cause| format!("if the policy applies, its message is: {}", cause.brief())))
-        .help("only the control plane can tell; `--deny admission/undetermined` makes this an error, and `--allow` accepts it")
+        .help(format!(
+            "{start}only the control plane can tell; `--deny admission/undetermined` makes this an error, \
+             and `--allow` accepts it"
+        ))
 }
 
 impl WriteSource {

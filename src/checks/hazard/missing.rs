@@ -285,5 +285,5 @@ fn with_defaults(policy: &Policy, expression_id: ExpressionId, misses: &[Missing
     let (list, index, key) = expression_id.parts();
     let mut spec = policy.object.spec().clone();
     spec.get_mut(&[list])?.items_mut().get_mut(index)?.set(&[key], text.as_str());
-    policy::compile(&spec, policy.compiled.version).is_complete().then_some(text)
+    policy::compile(&spec, policy.compiled.version, false).is_complete().then_some(text)
 }

@@ -1,12 +1,12 @@
 //! One policy with its bindings: whether it applies to a request, and its verdict.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::params::{Param, ParamRef, Params};
 use super::run::{ConditionsResult, RequestEvaluator, ValidationResults};
 use super::{AdmissionRequest, ClusterView, Effect, FailureCause, Uncertainty, Verdict};
+use crate::base::diagnostic::Location;
 use crate::kubernetes::policy::{self, Compiled, ExpressionId, Matcher, Operation, Resource};
-use crate::lang::kube_version::KubeVersion;
 use crate::model::Object;
 
 #[derive(Clone, Debug)]
@@ -21,6 +21,7 @@ pub struct Policy {
     pub cannot_be_saved: bool,
     /// Policies of one engine with equal match conditions share this index, so the conditions run once.
     pub(super) shared_conditions: Option<usize>,
+    location: OnceLock<Option<Location>>,
 }
 
 #[derive(Clone, Debug)]
@@ -64,8 +65,7 @@ impl Policy {
     pub fn new<'a>(object: &Object, bindings: impl IntoIterator<Item = &'a Object>, cluster: &ClusterView) -> Self {
         let (spec, version) = (object.spec(), cluster.version());
         let is_in_file = object.origin().is_some();
-        // A server runs a stored policy with the functions that only its next version lets users save.
-        let compiled = policy::compile(spec, if is_in_file { version } else { KubeVersion::v1(version.minor + 1) });
+        let compiled = policy::compile(spec, version, !is_in_file);
         let is_complete = compiled.is_complete();
         Self {
             object: object.clone(),
@@ -76,11 +76,17 @@ impl Policy {
             bindings: bindings.into_iter().map(|binding| Binding::new(binding, object, cluster)).collect(),
             ignores_errors: spec["failurePolicy"].text() == "Ignore",
             shared_conditions: None,
+            location: OnceLock::new(),
         }
     }
 
     pub fn name(&self) -> &str {
         self.object.name()
+    }
+
+    /// The position of the policy's name. It is found once, since many requests may ask.
+    pub fn location(&self) -> Option<Location> {
+        self.location.get_or_init(|| self.object.locate(&"metadata.name".into())).clone()
     }
 
     pub fn has_params(&self) -> bool {

@@ -219,8 +219,11 @@ impl<'a> RequestEvaluator<'a> {
             namespace_object: if sees_namespace { self.namespace_object() } else { &NULL },
         };
         let sender = &self.request.sender;
-        let evaluator = Evaluator::new(bindings, &policy.compiled.variables)
+        let mut evaluator = Evaluator::new(bindings, &policy.compiled.variables)
             .with_unknown(sender.user.is_none(), sender.namespace.is_none() && !bindings.namespace_object.is_null());
+        if let Some(params) = param.value(self.request.is_printed) {
+            evaluator = evaluator.with_params(params);
+        }
         if matches!(expression_id, ExpressionId::Message(_) | ExpressionId::Annotation(_)) {
             evaluator.without_authorizer()
         } else {

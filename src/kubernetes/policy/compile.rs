@@ -92,14 +92,15 @@ impl Compiled {
 }
 
 /// Compiles the expressions of a policy's `spec`. The same expressions are compiled once in a run.
-pub fn compile(spec: &Value, version: KubeVersion) -> Arc<Compiled> {
+/// A policy that is `stored` already may use the functions that a new one gets only in the next version.
+pub fn compile(spec: &Value, version: KubeVersion, stored: bool) -> Arc<Compiled> {
     static POLICIES: LazyLock<Memo<Arc<Compiled>>> = LazyLock::new(Memo::default);
     let parts = ["paramKind", "matchConditions", "variables", "validations", "auditAnnotations"];
     let key = parts.iter().map(|part| spec[part].clone()).collect::<Value>().to_json();
-    POLICIES.get(format!("{version} {key}"), || Arc::new(compile_anew(spec, version)))
+    POLICIES.get(format!("{version} {stored} {key}"), || Arc::new(compile_anew(spec, version, stored)))
 }
 
-fn compile_anew(spec: &Value, version: KubeVersion) -> Compiled {
+fn compile_anew(spec: &Value, version: KubeVersion, stored: bool) -> Compiled {
     let params = !spec["paramKind"].is_null();
     let mut errors = Vec::new();
     let mut one = |expression_id: ExpressionId, environment: Environment| {
@@ -120,7 +121,7 @@ fn compile_anew(spec: &Value, version: KubeVersion) -> Compiled {
         result.map_err(|error| errors.extend((!saves()).then_some((expression_id, error)))).ok()
     };
 
-    let plain = Environment { params, authorizer: true, ..Environment::default() };
+    let plain = Environment { version, stored, params, authorizer: true, ..Environment::default() };
     let mut variables: Vec<Variable> = Vec::new();
     for (index, variable) in spec["variables"].items().iter().enumerate() {
         let program = one(
@@ -159,7 +160,8 @@ fn compile_anew(spec: &Value, version: KubeVersion) -> Compiled {
 /// Cached, because most policies of an instance have the same match conditions.
 fn compile_condition(text: &str, environment: &Environment) -> Result<Program, CompileError> {
     static CONDITIONS: LazyLock<Memo<Result<Program, CompileError>>> = LazyLock::new(Memo::default);
-    CONDITIONS.get(format!("{} {text}", environment.params), || cel::compile(text, environment))
+    let Environment { version, stored, params, .. } = environment;
+    CONDITIONS.get(format!("{version} {stored} {params} {text}"), || cel::compile(text, environment))
 }
 
 /// A cache for a pure function. It is cleared when full, since `serve` runs for a long time.

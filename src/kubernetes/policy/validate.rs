@@ -89,7 +89,7 @@ impl Validator<'_> {
             self.validation(validation, &path);
         }
         self.annotations(spec, path);
-        for (expression_id, error) in &compile(spec, version).errors {
+        for (expression_id, error) in &compile(spec, version, false).errors {
             for problem in &error.problems {
                 let finding = self.object.finding_inside(
                     &rules::cel::COMPILE,
