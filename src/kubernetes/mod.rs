@@ -6,6 +6,7 @@ pub mod apply;
 pub mod builtin;
 pub mod custom;
 pub mod flux;
+pub mod mutation;
 pub mod pods;
 pub mod policy;
 pub mod problem;

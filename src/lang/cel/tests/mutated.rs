@@ -102,8 +102,7 @@ impl Mutator {
 /// Uses every entry point, and gives whether the text compiled.
 fn exercise(text: &str, variables: &[Variable], request: &RecordedRequest) -> bool {
     let assert_within = |span: &Span| assert!(text.get(span.clone()).is_some(), "{span:?} is no part of the text");
-    let environment =
-        Environment { params: true, authorizer: true, variables: Some(variables), wanted: ResultType::Any };
+    let environment = Environment { params: true, variables: Some(variables), wanted: ResultType::Any, ..VALIDATION };
     let program = match compile(text, &environment) {
         Ok(program) => program,
         Err(error) => {
