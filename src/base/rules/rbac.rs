@@ -23,7 +23,7 @@ rules! {
     }
     ESCALATION = "rbac/escalation", Error, FlagOrAnnotation {
         summary: "A reconciling account has a permission that allows privilege escalation.",
-        reason: "Impersonation, nodes/proxy, PersistentVolumes, certificate approval, webhooks, Namespace labels, GitOps objects, and workloads in a privileged namespace each let an account act with permissions that it was not given.",
+        reason: "Impersonation, nodes/proxy, PersistentVolumes, certificate approval, webhooks, mutating admission policies, Namespace labels, GitOps objects, and workloads in a privileged namespace each let an account act with permissions that it was not given.",
         fix: "Remove the permission from the role, or let a platform account do that work.",
     }
     NAMESPACE_ACCESS = "rbac/namespace-access", Warning, FlagOrAnnotation {

@@ -32,6 +32,8 @@ pub struct Risk {
 const WRITE: &[&str] = &["create", "update", "patch"];
 const WRITE_OR_DELETE: &[&str] = &["create", "update", "patch", "delete", "deletecollection"];
 const EVERY_VERB: &[&str] = &["get", "list", "watch", "create", "update", "patch", "delete"];
+const AUTHENTICATION: &str = "authentication.k8s.io";
+const ADMISSION: &str = "admissionregistration.k8s.io";
 const CERTIFICATES: &str = "certificates.k8s.io";
 
 const fn namespaced(
@@ -48,7 +50,7 @@ const fn cluster_wide(risk: Risk) -> Risk {
     Risk { is_cluster_scoped: true, ..risk }
 }
 
-static RISKS: [Risk; 17] = [
+static RISKS: [Risk; 21] = [
     namespaced(
         RiskClass::WritesRbac,
         "write Roles or RoleBindings",
@@ -125,6 +127,27 @@ static RISKS: [Risk; 17] = [
         &["impersonate"],
         &[("", &["users", "groups"])],
     )),
+    namespaced(
+        RiskClass::Namespace,
+        "impersonate ServiceAccounts for some requests",
+        "it can act as those ServiceAccounts in each request that an `impersonate-on:` verb allows",
+        &["impersonate:serviceaccount"],
+        &[(AUTHENTICATION, &["serviceaccounts"])],
+    ),
+    cluster_wide(namespaced(
+        RiskClass::Escape,
+        "impersonate users for some requests",
+        "it gets their permissions in each request that an `impersonate-on:` verb allows",
+        &["impersonate:user-info"],
+        &[(AUTHENTICATION, &["users", "groups"])],
+    )),
+    cluster_wide(namespaced(
+        RiskClass::Escape,
+        "impersonate nodes",
+        "a node can read the Secrets of its Pods, and issue tokens for their ServiceAccounts",
+        &["impersonate:arbitrary-node", "impersonate:associated-node"],
+        &[(AUTHENTICATION, &["nodes"])],
+    )),
     cluster_wide(namespaced(
         RiskClass::Escape,
         "use nodes/proxy",
@@ -151,7 +174,14 @@ static RISKS: [Risk; 17] = [
         "write admission webhooks",
         "a webhook can read, change or reject every object that is written",
         WRITE_OR_DELETE,
-        &[("admissionregistration.k8s.io", &["mutatingwebhookconfigurations", "validatingwebhookconfigurations"])],
+        &[(ADMISSION, &["mutatingwebhookconfigurations", "validatingwebhookconfigurations"])],
+    )),
+    cluster_wide(namespaced(
+        RiskClass::Escape,
+        "write mutating admission policies or their bindings",
+        "such a policy can change the objects that others write, and so add a privileged container to any Pod",
+        WRITE_OR_DELETE,
+        &[(ADMISSION, &["mutatingadmissionpolicies", "mutatingadmissionpolicybindings"])],
     )),
     // A RoleBinding covers its own Namespace object.
     namespaced(
@@ -200,7 +230,7 @@ impl Risk {
 
     /// Whether this is the permission that a controller needs to apply manifests as a ServiceAccount.
     pub fn is_account_impersonation(&self) -> bool {
-        self.class == RiskClass::Namespace && self.verbs == ["impersonate"]
+        self.class == RiskClass::Namespace && self.verbs.iter().all(|verb| verb.starts_with("impersonate"))
     }
 }
 

@@ -43,7 +43,9 @@ fn a_scoped_tenant_gets_no_error() {
 fn each_privilege_escalation_is_flagged_where_it_works() {
     const CLUSTER_ROLE: &str = "rbac/tenant-cluster-role";
     let certificates = "certificatesigningrequests certificatesigningrequests/approval";
-    let cases: [(&str, Value, &[&str]); 25] = [
+    const ESCALATES: &[&str] = &["rbac/escalation", CLUSTER_ROLE];
+    let (admission, authentication) = ("admissionregistration.k8s.io", "authentication.k8s.io");
+    let cases: [(&str, Value, &[&str]); 35] = [
         ("argocd/r", rule("-", "configmaps", "patch"), &["rbac/escalation"]),
         ("shop/r", rule("-", "configmaps", "patch"), &[]),
         ("shop/r", rule("-", "configmaps", "*"), &["rbac/wildcard"]),
@@ -60,17 +62,23 @@ fn each_privilege_escalation_is_flagged_where_it_works() {
         ("flux-system/r", rule("-", "serviceaccounts", "impersonate"), &["rbac/escalation"]),
         ("shop/r", rule(RBAC, "roles", "escalate"), &["rbac/writes-rbac"]),
         ("shop/r", rule("-", "nodes/proxy persistentvolumes users", "get create impersonate"), &[]),
-        ("r", rule("-", "nodes/proxy", "get"), &["rbac/escalation", CLUSTER_ROLE]),
-        ("r", rule("-", "persistentvolumes", "create"), &["rbac/escalation", CLUSTER_ROLE]),
-        ("r", rule("-", "groups", "impersonate"), &["rbac/escalation", CLUSTER_ROLE]),
-        ("r", rule("-", "serviceaccounts/token", "create"), &["rbac/escalation", CLUSTER_ROLE]),
-        ("r", rule("-", "pods/exec", "create"), &["rbac/escalation", CLUSTER_ROLE]),
-        (
-            "r",
-            rule("admissionregistration.k8s.io", "mutatingwebhookconfigurations", "patch"),
-            &["rbac/escalation", CLUSTER_ROLE],
-        ),
-        ("r", rule("certificates.k8s.io", certificates, "create update"), &["rbac/escalation", CLUSTER_ROLE]),
+        ("r", rule("-", "nodes/proxy", "get"), ESCALATES),
+        ("r", rule("-", "persistentvolumes", "create"), ESCALATES),
+        ("r", rule("-", "groups", "impersonate"), ESCALATES),
+        ("r", rule("-", "serviceaccounts/token", "create"), ESCALATES),
+        ("r", rule("-", "pods/exec", "create"), ESCALATES),
+        ("r", rule(admission, "mutatingwebhookconfigurations", "patch"), ESCALATES),
+        ("r", rule(admission, "mutatingadmissionpolicies", "create"), ESCALATES),
+        ("r", rule(admission, "mutatingadmissionpolicybindings", "update"), ESCALATES),
+        ("r", rule(admission, "mutatingadmissionpolicies", "get list"), &[CLUSTER_ROLE]),
+        ("shop/r", rule(admission, "mutatingadmissionpolicies", "create"), &[]),
+        ("r", rule(authentication, "serviceaccounts", "impersonate:serviceaccount"), ESCALATES),
+        ("shop/r", rule(authentication, "serviceaccounts", "impersonate:serviceaccount"), &[]),
+        ("r", rule(authentication, "users", "impersonate:user-info"), ESCALATES),
+        ("r", rule(authentication, "nodes", "impersonate:associated-node"), ESCALATES),
+        ("r", rule("-", "users", "impersonate:user-info"), &[CLUSTER_ROLE]),
+        ("r", rule("-", "pods", "impersonate-on:user-info:get"), &[CLUSTER_ROLE]),
+        ("r", rule("certificates.k8s.io", certificates, "create update"), ESCALATES),
         ("r", rule("certificates.k8s.io", certificates, "update"), &[CLUSTER_ROLE]),
         ("r", rule("*", "*", "*"), &["rbac/cluster-admin", CLUSTER_ROLE, "rbac/wildcard"]),
     ];
