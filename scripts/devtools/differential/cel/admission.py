@@ -1,15 +1,17 @@
 """Asks the API server and argoplan the same two questions: is this policy valid, and is this request admitted?"""
 
+import base64
 import http.client
 import json
 import sys
 import uuid
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from devtools import Json, argoplan, wait_until
 from devtools.differential.cel.selections import APPLICATION
-from devtools.lab.client import BINDING, POLICY, Client, collection_of, path_of
+from devtools.lab.client import BINDING, POLICY, Client, Response, collection_of, path_of
 
 DRY_RUN = "?dryRun=All&fieldValidation=Strict"
 CREATE_APPLICATION = {
@@ -43,10 +45,17 @@ def policy_warnings(warnings: list[str]) -> tuple[str, ...]:
 
 
 class Server(Client):
+    def kube_version(self) -> str:
+        """The version whose new expressions this server's policies stand for."""
+        return str(self.check_call("GET", "/version")["gitVersion"]).removeprefix("v")
+
+    def try_policy(self, policy: Json) -> Response:
+        return self.call("POST", collection_of(policy) + DRY_RUN, policy)
+
     def policy_errors(self, policy: Json) -> dict[str, str] | None:
         """Why the policy is invalid, by field. None if the server drops the request, as it does on a panic."""
         try:
-            response = self.call("POST", collection_of(policy) + DRY_RUN, policy)
+            response = self.try_policy(policy)
         except http.client.RemoteDisconnected:
             self.connection.close()
             return None
@@ -75,11 +84,44 @@ class Server(Client):
             wait_until(lambda: not self.call("POST", path, probe).ok, "a new policy was never enforced")
 
 
+class RolledBackServer(Server):
+    """Runs the CEL of the next Kubernetes version, which a server accepts only in policies that it holds already.
+
+    The policies go straight into the lab's etcd, as if the next version had saved them before a rollback.
+    """
+
+    def kube_version(self) -> str:
+        return f"1.{int(super().kube_version().split('.')[1]) + 1}"
+
+    def try_policy(self, policy: Json) -> Response:
+        with self.temporary([policy]):
+            stored = self.check_call("GET", path_of(policy))
+            stored["spec"]["failurePolicy"] = "Ignore"
+            return self.call("PUT", path_of(policy) + DRY_RUN, stored)
+
+    def create(self, manifest: Json) -> None:
+        if manifest["kind"] != POLICY:
+            super().create(manifest)
+            return
+        stored = manifest | {"metadata": manifest["metadata"] | {"uid": str(uuid.uuid4()), "generation": 1}}
+        entry = {
+            "key": f"/registry/validatingadmissionpolicies/{stored['metadata']['name']}",
+            "value": json.dumps(stored),
+        }
+        body = json.dumps({name: base64.b64encode(text.encode()).decode() for name, text in entry.items()})
+        with closing(http.client.HTTPConnection("127.0.0.1", self.connection.port + 1)) as etcd:
+            etcd.request("POST", "/v3/kv/put", body)
+            if etcd.getresponse().status != 200:
+                sys.exit("the lab's etcd did not store a policy")
+
+
 class Argoplan(NamedTuple):
     binary: Path
+    kube_version: str
 
     def run(self, arguments: list[str], documents: list[Json]) -> Json:
-        return argoplan.run(self.binary, [*arguments, "-f", "input.json"], {"input.json": documents}, codes=(0, 1, 2))
+        arguments = [*arguments, "--kube-version", self.kube_version, "-f", "input.json"]
+        return argoplan.run(self.binary, arguments, {"input.json": documents}, codes=(0, 1, 2))
 
     def policy_errors(self, policy: Json) -> dict[str, list[str]]:
         """The errors of `validate`, by field."""

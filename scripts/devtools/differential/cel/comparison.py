@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import uuid
 from collections import Counter
 
 from devtools import Json
@@ -57,7 +58,9 @@ def condition_errors(answer: Answer) -> dict[int, str]:
 
 
 def policy_with(texts: list[str]) -> Json:
-    return policy_and_binding("round", [{"expression": text, "message": FALSE} for text in texts])[0]
+    return policy_and_binding(f"round-{uuid.uuid4().hex}", [{"expression": text, "message": FALSE} for text in texts])[
+        0
+    ]
 
 
 def field(index: int) -> str:

@@ -3,6 +3,7 @@
     scripts/with-cluster scripts/cel-differential --binary target/debug/argoplan [--seed N] [--count N]
 
 Of COUNT cases, 82% are expressions, 3% exact costs and 15% requests to generated policies.
+argoplan gets the server's version as --kube-version. KUBE_LAB_VERSION chooses the server.
 Exits 0 if every answer agrees, and 1 if not.
 """
 
@@ -15,7 +16,7 @@ from pathlib import Path
 
 from devtools.differential import differential_parser, lab_kubeconfig
 from devtools.differential.cel import expressions, scenarios
-from devtools.differential.cel.admission import Argoplan, Server
+from devtools.differential.cel.admission import Argoplan, RolledBackServer, Server
 from devtools.differential.cel.comparison import Comparison
 from devtools.lab.client import POLICY, collection
 
@@ -28,7 +29,8 @@ def rounds(total: int, size: int) -> list[range]:
 
 
 def compare(part: str, options: argparse.Namespace) -> Comparison:
-    comparison = Comparison(Argoplan(options.binary), Server(lab_kubeconfig()))
+    server = (RolledBackServer if options.next_version else Server)(lab_kubeconfig())
+    comparison = Comparison(Argoplan(options.binary, server.kube_version()), server)
     rng = random.Random(f"{part} {options.seed}")
     count = options.count if options.only else options.count * PERCENTAGES[part] // 100
     if options.ask:
@@ -61,6 +63,7 @@ def main() -> None:
     parser.add_argument("--only", choices=PERCENTAGES, help="make all cases of this kind")
     parser.add_argument("--ask", type=Path, metavar="FILE", help="compare these expressions, one a line, instead")
     parser.add_argument("--record", type=Path, metavar="DIR", help="write the server's answers as recorded cases")
+    parser.add_argument("--next-version", action="store_true", help="compare the CEL of the version after the server's")
     options = parser.parse_args()
     if Server(lab_kubeconfig()).check_call("GET", collection(POLICY))["items"]:
         sys.exit("the cluster has policies already; use an empty one")

@@ -194,7 +194,13 @@ TEMPLATES = {
         "[<T>, <T>]",
         "<list(optional(T))>.unwrapOpt()",
         "optional.unwrap(<list(optional(T))>)",
+        *[f"<list(T)>.{name}()" for name in ("sort", "distinct", "reverse")],
+        "<list(T)>.sortBy(x, <U x:T>)",
+        "<list(T)>.slice(<int>, <int>)",
+        "<list(list(T))>.flatten()",
     ],
+    "list(int)": ["lists.range(<int> % 20)"],
+    "list(dyn)": ["<list(U)>.flatten(<int> % 4)"],
     "list(string)": [
         "<string>.split(<string>)",
         "<string>.split(<string>, <int>)",
