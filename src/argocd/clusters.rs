@@ -64,6 +64,8 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
+    pub const UNKNOWN: Self = Self { name: None, server: None };
+
     pub fn is_declared(&self) -> bool {
         self.name.is_some() && self.server.is_some()
     }

@@ -10,9 +10,11 @@ pub mod operator;
 mod problem;
 pub mod project;
 pub mod repo_url;
+pub mod sent;
 pub mod settings;
 pub mod status;
 pub mod sync;
+pub mod sync_options;
 pub mod view;
 
 pub use problem::FieldProblem;

@@ -1,6 +1,7 @@
 //! The requests that a sync sends to the API server, each of which the syncing account must be allowed to make.
 
 use super::application::Application;
+use super::sync_options::SyncOptions;
 use crate::base::value::Str;
 use crate::kubernetes::rbac::{Action, RuleTarget, is_binding, is_role};
 use crate::model::{Catalog, Object, guess_plural};
@@ -45,8 +46,7 @@ impl<'a> SyncedResource<'a> {
 
     pub fn verbs(&self, application: Application) -> SyncVerbs {
         let policy = application.sync_policy();
-        let own_options = self.object.annotation("argocd.argoproj.io/sync-options").unwrap_or_default().split(',');
-        let has = |option| policy.options().strings().chain(own_options.clone()).any(|set| set.trim() == option);
+        let has = |option| SyncOptions::new(application, self.object).has(option);
         let is_rbac = is_role(self.object.kind()) || is_binding(self.object.kind());
         let (first, mut later) = match (has("Replace=true"), has("ServerSideApply=true")) {
             (true, _) => (vec!["create"], vec!["get", "update"]),

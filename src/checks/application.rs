@@ -6,6 +6,7 @@ use crate::argocd::view::View;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::parallel;
 use crate::base::rules;
+use crate::lang::jq;
 use crate::model::Object;
 use crate::plan::Basis;
 use crate::workloads::{ApplicationNode, Provenance, Side, kind_of, stated_namespace};
@@ -34,6 +35,7 @@ fn check(node: &ApplicationNode, side: &Side) -> Vec<Finding> {
         findings.extend(destination(node, side));
     }
     findings.extend(missing_namespace(node, side));
+    findings.extend(malformed_jq(node));
     let tree = side.tree();
     if !tree.argocd_namespaces.contains(&application.key().namespace)
         && tree.projects.ignores_namespace(application.namespace())
@@ -48,6 +50,17 @@ fn check(node: &ApplicationNode, side: &Side) -> Vec<Finding> {
         );
     }
     findings
+}
+
+fn malformed_jq(node: &ApplicationNode) -> impl Iterator<Item = Finding> {
+    let paths = node.view().ignored_differences().iter().flat_map(|entry| entry.jq_paths().iter());
+    let paths = paths.filter(|path| node.is_settled(path.value()));
+    // Argo CD puts each path inside this call.
+    paths.filter(|path| jq::is_malformed(&format!("del({})", path.text()))).map(|path| {
+        let message = format!("`{}` is not valid jq, so Argo CD cannot compare or sync this Application", path.text());
+        node.finding(&rules::application::INVALID, path.field(), message)
+            .help("correct the expression; try it with `jq`")
+    })
 }
 
 fn missing_namespace(node: &ApplicationNode, side: &Side) -> Option<Finding> {

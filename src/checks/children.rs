@@ -1,10 +1,8 @@
 //! The checks of a single manifest, for the objects of Argo CD's that Applications deploy.
 
-use std::collections::HashMap;
-
 use super::{allow, input, secret};
-use crate::base::diagnostic::{Finding, Severity};
-use crate::base::{parallel, rules};
+use crate::base::diagnostic::Finding;
+use crate::base::parallel;
 use crate::model::{Kind, Object};
 use crate::workloads::Side;
 
@@ -18,24 +16,6 @@ pub fn of_state(side: &Side) -> Vec<Finding> {
     let mut findings = parallel::flat_map(&children, |object| of_object(object, side));
     let resources = tree.nodes.iter().flat_map(|node| &node.manifests.objects);
     findings.extend(resources.filter(|object| object.kind() == Kind::Other).filter_map(crate::input::misspelt_kind));
-
-    let mut seen = HashMap::new();
-    for one in &tree.deployed {
-        let Some(earlier) = seen.insert((one.parent, one.object.key()), &one.object) else { continue };
-        let message = format!(
-            "{} deploys {} twice, and Argo CD keeps the last",
-            tree.nodes[one.parent].qualified_label(),
-            one.object
-        );
-        let place = earlier.locate(&"metadata.name".into()).map(|place| format!("also declared at {place}"));
-        let finding =
-            one.object.finding(&rules::input::DUPLICATE, "", message).details(place).help("rename or remove one");
-        findings.push(finding.severity(if earlier.value() == one.object.value() {
-            Severity::Warning
-        } else {
-            Severity::Error
-        }));
-    }
     findings
 }
 

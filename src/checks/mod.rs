@@ -25,6 +25,7 @@ mod secret;
 pub mod sync;
 mod target;
 mod wave;
+mod workload;
 
 pub use allow::silence;
 pub use appset::of_expansion as expansion_findings;
@@ -33,10 +34,12 @@ pub use kube::stop_at_conflicts;
 pub use operator::expand as operator_objects;
 pub use prune::all_deletes;
 pub use render::{UnseenReport, leave_out_failed, unseen};
+pub use workload::unused_destinations;
 
 use self::preexisting::Touched;
+use self::workload::WorkloadContext;
 use crate::base::diagnostic::{Finding, Levels};
-use crate::workloads::Side;
+use crate::workloads::{ClusterChange, ClusterOptions, Side};
 
 type StateCheck = fn(&Side) -> Vec<Finding>;
 
@@ -73,7 +76,12 @@ pub struct Judgement {
 }
 
 /// Every finding about a change, at its final severity.
-pub fn judge(context: &ChangeContext, levels: &Levels) -> Judgement {
+pub fn judge(
+    context: &ChangeContext,
+    clusters: &[ClusterChange],
+    options: &ClusterOptions,
+    levels: &Levels,
+) -> Judgement {
     let touched: Touched = context.plan.changes.iter().map(|change| change.object.subject()).collect();
     let of_manifests = [context.input.findings.clone(), secret::of_change(context), allow::of_change(context)];
     let mut findings = preexisting::mark_unchanged(of_manifests.concat(), context);
@@ -87,6 +95,7 @@ pub fn judge(context: &ChangeContext, levels: &Levels) -> Judgement {
     let admission = admission::of_change(context);
     findings.extend(admission.findings);
     findings.extend(CHANGE_CHECKS.iter().flat_map(|check| check(context)));
+    findings.extend(workload::of_change(WorkloadContext { change: context, clusters, options, levels }));
 
     let children = context.after.tree().deployed.iter().map(|one| &one.object);
     silence(&mut findings, children.chain(context.plan.after.iter()).chain(&context.input.others), levels);

@@ -48,12 +48,21 @@ pub fn run(check: StateCheck, context: &ChangeContext, touched: &Touched) -> Vec
         let keys = identities(finding);
         if keys.iter().all(|key| old.contains(key)) {
             mark_old(finding, context);
-        } else if keys.iter().all(|key| in_checkout.contains(key)) && finding.rule.suppression != Suppression::Never {
-            finding.severity = Severity::Warning;
-            finding.details.push("this comes from the checkout, and the apply does not change it".into());
+        } else if keys.iter().all(|key| in_checkout.contains(key)) {
+            mark_seen_before(finding, context);
         }
     }
     findings
+}
+
+/// Marks a finding that `context.before` has too. Where one checkout stands for both sides, that does not make it old.
+pub fn mark_seen_before(finding: &mut Finding, context: &ChangeContext) {
+    if context.before_without_checkouts.is_none() {
+        mark_old(finding, context);
+    } else if context.snapshot.basis != Basis::Manifests && finding.rule.suppression != Suppression::Never {
+        finding.severity = finding.severity.min(Severity::Warning);
+        finding.details.push("this comes from the checkout, and the apply does not change it".into());
+    }
 }
 
 pub fn mark_old(finding: &mut Finding, context: &ChangeContext) {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::ensure;
 
 use super::Context;
+use super::clusters::ClusterArgs;
 use super::input::{InputArgs, RenderingArgs, declared_instance, describe};
 use super::offline::{BaseArgs, Offline, roots_json};
 use super::target::{DefaultTarget, InstanceArgs, TargetArgs};
@@ -66,6 +67,9 @@ pub struct PlanArgs {
     rendering: RenderingArgs,
 
     #[command(flatten)]
+    clusters: ClusterArgs,
+
+    #[command(flatten)]
     target: TargetArgs,
 }
 
@@ -88,6 +92,7 @@ impl PlanArgs {
         context: &Context,
         then: impl FnOnce(&PlanInputs, &dyn Target) -> anyhow::Result<Report>,
     ) -> anyhow::Result<Report> {
+        let clusters = self.clusters.load(&self.rendering, &self.target, context)?;
         let choice = self.target.choose(default_target.outside_ci())?;
         let prune = self.prune.parse()?;
         let named = self.instance.name()?;
@@ -98,7 +103,7 @@ impl PlanArgs {
         });
         match reached {
             Ok(((repositories, schemas), snapshot, target)) => {
-                let inputs = PlanInputs { input, prune, snapshot, schemas, repositories };
+                let inputs = PlanInputs { input, prune, snapshot, schemas, repositories, clusters };
                 let report = then(&inputs, target.as_ref());
                 super::skip_drop(inputs);
                 report
@@ -120,7 +125,8 @@ impl PlanArgs {
             prune = Prune::parse(&["all".to_owned()])?;
             prune.max_deletes = self.prune.max_deletes;
         }
-        let offline = Offline { prune, ..Offline::new(base, &self.input, &self.rendering, &self.target)? };
+        let clusters = self.clusters.load(&self.rendering, &self.target, context)?;
+        let offline = Offline { prune, clusters, ..Offline::new(base, &self.input, &self.rendering, &self.target)? };
         let mut review = offline.load(context, |scope| self.read_input(scope, context))?;
         for instance in &mut review.instances {
             instance.inputs.snapshot.instance = self.instance.name()?.map(Into::into);

@@ -86,6 +86,10 @@ impl RenderingArgs {
         Ok((self.repositories(None, (&[], &[]), version.as_deref())?, self.schemas(snapshot)?))
     }
 
+    pub fn has_kube_version(&self) -> bool {
+        self.kube_version.is_some()
+    }
+
     pub fn repositories(
         &self,
         work_tree: Option<&WorkTree>,

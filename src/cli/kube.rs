@@ -1,5 +1,6 @@
 //! The settings of the `kube` target.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
@@ -19,6 +20,10 @@ pub struct KubeArgs {
     /// Argo CD's namespace [default: argocd]
     #[arg(short, long)]
     namespace: Option<String>,
+
+    /// Whether the kubeconfig has served `--dry-run-on`, which needs no cluster as the target.
+    #[arg(skip)]
+    is_used: Cell<bool>,
 }
 
 #[derive(clap::Args, Default)]
@@ -67,7 +72,7 @@ impl KubeArgs {
 
     /// A flag that makes sense only with `--target kube`, if one is given.
     pub fn given_flag(&self) -> Option<&'static str> {
-        self.kubeconfig.is_some().then_some("--kubeconfig")
+        (self.kubeconfig.is_some() && !self.is_used.get()).then_some("--kubeconfig")
     }
 
     pub fn connect(
@@ -89,6 +94,7 @@ impl KubeArgs {
     }
 
     pub fn client(&self, context: Option<&str>) -> anyhow::Result<Client> {
+        self.is_used.set(true);
         Client::new(&self.access(context)?)
     }
 

@@ -2,6 +2,7 @@
 
 mod akuity;
 mod apply;
+mod clusters;
 mod console;
 mod diff;
 mod explain;

@@ -17,6 +17,7 @@ use crate::plan::{Basis, Prune, Snapshot};
 use crate::repos::WorkTree;
 use crate::targets::Progress;
 use crate::workflow::{self, BaseFiles, PlanInputs, Review};
+use crate::workloads::ClusterOptions;
 use crate::workloads::roots::{self, ScopeChoice};
 
 #[derive(clap::Args, Default)]
@@ -49,6 +50,7 @@ pub struct Offline<'a> {
     pub scope: InstanceScope,
     pub choice: ScopeChoice<'a>,
     pub prune: Prune,
+    pub clusters: ClusterOptions,
 }
 
 impl<'a> Offline<'a> {
@@ -61,7 +63,7 @@ impl<'a> Offline<'a> {
         let scope = target.offline_scope()?;
         let choice =
             ScopeChoice { platform: target.named()?.map(|_| scope.platform), namespace: target.kube.given_namespace() };
-        Ok(Self { base, input, rendering, scope, choice, prune: Prune::default() })
+        Ok(Self { base, input, rendering, scope, choice, prune: Prune::default(), clusters: ClusterOptions::default() })
     }
 
     /// `read` reads `-f` and `-k`, if there are any.
@@ -73,7 +75,7 @@ impl<'a> Offline<'a> {
         if !self.input.is_given() && self.base.against.is_empty() {
             return self.find_roots(context);
         }
-        let Self { base, rendering, scope, prune, .. } = self;
+        let Self { base, rendering, scope, prune, clusters, .. } = self;
         ensure!(base.follow.is_empty() || base.base.is_some(), "with -f or -k, --follow needs --base");
         let sources = self.input.sources();
         let work_tree =
@@ -100,7 +102,7 @@ impl<'a> Offline<'a> {
         Ok(Review {
             base_files,
             findings,
-            ..Review::of_one(PlanInputs { input, prune, snapshot, schemas, repositories })
+            ..Review::of_one(PlanInputs { input, prune, snapshot, schemas, repositories, clusters })
         })
     }
 
@@ -132,7 +134,7 @@ impl<'a> Offline<'a> {
         let mut prune = Prune::parse(&Vec::from_iter(repositories.has_base().then(|| "all".to_owned())))?;
         prune.max_deletes = self.prune.max_deletes;
         let schemas = self.rendering.schemas(&Snapshot::new(self.scope, Basis::Nothing, State::default()))?;
-        Ok(Review::of_roots(roots, &prune, &repositories, &schemas))
+        Ok(Review::of_roots(roots, &prune, &repositories, &schemas, &self.clusters))
     }
 }
 

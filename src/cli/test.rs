@@ -34,7 +34,15 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let scope = InstanceScope::kube(args.namespace.as_deref().unwrap_or(InstanceScope::DEFAULT_NAMESPACE));
     let choice = ScopeChoice { platform: Some(Platform::Kube), namespace: args.namespace.as_deref() };
     let (base, prune) = (&BaseArgs::default(), Prune::default());
-    let offline = Offline { base, input: &args.input, rendering: &args.rendering, scope, choice, prune };
+    let offline = Offline {
+        base,
+        input: &args.input,
+        rendering: &args.rendering,
+        scope,
+        choice,
+        prune,
+        clusters: Default::default(),
+    };
     let mut review = offline.load(context, |scope| args.input.read(scope, Purpose::Check))?;
     let (Some(instance), true) = (review.instances.pop(), review.instances.is_empty()) else {
         bail!("`test` runs on one instance; name its policies and tests with -f PATH or -k DIR");

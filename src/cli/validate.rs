@@ -1,6 +1,7 @@
 //! `argoplan validate`.
 
 use super::Context;
+use super::clusters::ClusterArgs;
 use super::diff::PruneArgs;
 use super::input::{InputArgs, RenderingArgs};
 use super::offline::{BaseArgs, Offline, describe_review, roots_json};
@@ -24,12 +25,16 @@ pub struct Args {
     rendering: RenderingArgs,
 
     #[command(flatten)]
+    clusters: ClusterArgs,
+
+    #[command(flatten)]
     target: TargetArgs,
 }
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
+    let clusters = args.clusters.load(&args.rendering, &args.target, context)?;
     let offline = Offline::new(&args.base, &args.input, &args.rendering, &args.target)?;
-    let offline = Offline { prune: args.prune.parse()?, ..offline };
+    let offline = Offline { prune: args.prune.parse()?, clusters, ..offline };
     let review = offline.load(context, |scope| args.input.read(scope, Purpose::Check))?;
     let outcome = review.run(&context.levels);
     let could_not_read = outcome.findings.iter().any(|finding| *finding.rule == rules::input::IO && finding.is_error());

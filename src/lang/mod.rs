@@ -2,6 +2,7 @@
 
 pub mod cel;
 pub mod go;
+pub mod jq;
 pub mod kube_version;
 pub mod names;
 pub mod yaml;

@@ -57,7 +57,24 @@ impl Object {
 
     /// The same object, with the key that it has in another scope.
     pub fn in_scope(&self, scope: &InstanceScope) -> Self {
-        let key = Key::of(self.value(), scope);
+        self.with_key(Key::of(self.value(), scope))
+    }
+
+    /// The same object, with the namespace that it is deployed to in its key. The manifest stays as it is.
+    pub fn in_namespace(&self, namespace: &str) -> Self {
+        let mut key = self.0.key.clone();
+        key.namespace = namespace.into();
+        self.with_key(key)
+    }
+
+    pub fn with_name(&self, name: &str) -> Self {
+        let (mut key, mut value) = (self.0.key.clone(), self.0.value.clone());
+        key.name = name.into();
+        value.set(&["metadata", "name"], name);
+        self.with_value(value).with_key(key)
+    }
+
+    fn with_key(&self, key: Key) -> Self {
         if key == self.0.key { self.clone() } else { Self(Arc::new(Parts { key, ..Parts::clone(&self.0) })) }
     }
 

@@ -16,6 +16,7 @@ pub struct GroupKind {
 
 impl GroupKind {
     pub const NAMESPACE: &Self = &Self::new_static("", "Namespace");
+    pub const CRD: &Self = &Self::new_static("apiextensions.k8s.io", "CustomResourceDefinition");
 
     pub fn new(group: &str, kind: &str) -> Self {
         Self { group: group.into(), kind: kind.into() }

@@ -1,7 +1,8 @@
 //! The object that a target stores after an apply.
 
-use super::owner::{Owner, TRACKING_LABEL, likely_owner};
+use super::owner::{Owner, likely_owner};
 use super::{Basis, Snapshot, normal, server_side};
+use crate::argocd::sent::TRACKING_LABEL;
 use crate::base::value::Value;
 use crate::model::{Kind, Object, Platform};
 

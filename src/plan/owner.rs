@@ -3,14 +3,12 @@
 use std::fmt;
 
 use super::{Basis, Snapshot};
+use crate::argocd::sent::{TRACKING_ANNOTATION, TRACKING_LABEL};
 use crate::model::{Key, Kind, Object, State};
 
 /// On a cluster, marks what argoplan applied. Its value is the name given with `--set`.
 /// The `v1` is the version of this format.
 pub const SET_LABEL: &str = "argoplan/set.v1";
-
-pub(super) const TRACKING_ANNOTATION: &str = "argocd.argoproj.io/tracking-id";
-pub(super) const TRACKING_LABEL: &str = "app.kubernetes.io/instance";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner<'a> {

@@ -5,7 +5,7 @@ use crate::base::diagnostic::Location;
 use crate::base::rules;
 use crate::base::value::{FieldPath, Value};
 use crate::lang::yaml::{self, Document, Origin};
-use crate::model::{InstanceScope, Object};
+use crate::model::{GroupKind, InstanceScope, Object};
 use crate::repos::{Obstacle, Why};
 
 /// Why a document gives no objects.
@@ -112,9 +112,7 @@ pub fn ensure_trackable(rendering: &Rendering, settings: &RenderSettings) -> Res
         "label" | "annotation+label" => &["annotations", "labels"],
         _ => &["annotations"],
     };
-    let is_crd = |object: &Object| {
-        object.value()["kind"].text() == "CustomResourceDefinition" && object.group() == "apiextensions.k8s.io"
-    };
+    let is_crd = |object: &Object| object.key().group_kind() == GroupKind::CRD;
     for object in rendering.objects.iter().filter(|object| !is_crd(object)) {
         for marks in marked {
             let (metadata, field) = (object.metadata(), || FieldPath::from("metadata").key(marks));

@@ -11,7 +11,7 @@ use crate::kubernetes::apis::Apis;
 use crate::kubernetes::schema::Schemas;
 use crate::lang::kube_version::KubeVersion;
 use crate::plan::{Prune, Snapshot};
-use crate::workloads::Repositories;
+use crate::workloads::{ClusterOptions, Repositories};
 
 pub struct PlanInputs {
     pub input: Input,
@@ -19,17 +19,19 @@ pub struct PlanInputs {
     pub snapshot: Snapshot,
     pub schemas: Schemas,
     pub repositories: Repositories,
+    pub clusters: ClusterOptions,
 }
 
 impl PlanInputs {
     /// With the target's own schemas, and no repositories.
     pub fn new(input: Input, prune: Prune, snapshot: Snapshot) -> Self {
-        Self { schemas: snapshot.schemas.clone(), repositories: Repositories::default(), input, prune, snapshot }
+        let (repositories, clusters) = Default::default();
+        Self { schemas: snapshot.schemas.clone(), repositories, clusters, input, prune, snapshot }
     }
 
     pub fn pipeline<'a>(&'a self, levels: &'a Levels) -> Pipeline<'a> {
-        let Self { input, prune, snapshot, schemas, repositories } = self;
-        Pipeline { input, prune, snapshot, schemas, repositories, levels }
+        let Self { input, prune, snapshot, schemas, repositories, clusters } = self;
+        Pipeline { input, prune, snapshot, schemas, repositories, clusters, levels }
     }
 }
 

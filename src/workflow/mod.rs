@@ -20,7 +20,7 @@ use crate::kubernetes::schema::Schemas;
 use crate::model::{Key, Object, State};
 use crate::plan::{Basis, Change, Plan, Prune, SavedPlan, Snapshot};
 use crate::targets::{ApplyJob, ApplyResult, Progress, Target};
-use crate::workloads::{self, Coverage, Repositories, Side, WorkloadDiff};
+use crate::workloads::{self, ClusterOptions, Coverage, Repositories, Side, WorkloadDiff};
 
 /// The stages after loading. [`PlanInputs::pipeline`] makes one.
 #[derive(Clone, Copy)]
@@ -30,6 +30,7 @@ pub struct Pipeline<'a> {
     snapshot: &'a Snapshot,
     schemas: &'a Schemas,
     repositories: &'a Repositories,
+    clusters: &'a ClusterOptions,
     levels: &'a Levels,
 }
 
@@ -63,6 +64,7 @@ impl<'a> Pipeline<'a> {
         let warns = !self.repositories.is_empty();
         let mut unseen = checks::unseen(coverage, UnseenReport { warns, is_change: true }, self.levels);
         unseen.iter_mut().for_each(|finding| finding.is_advisory = true);
+        unseen.extend(checks::unused_destinations(self.clusters.unused_destinations()));
         self.levels.adjust(&mut unseen);
         proposal.findings.extend(unseen);
         proposal
@@ -82,10 +84,18 @@ impl<'a> Pipeline<'a> {
             coverage.mark_touched(&diff);
             context.workloads = Some(diff);
         }
-        let Judgement { findings, policies_first } = checks::judge(&context, self.levels);
-        let workloads = context.workloads.take();
+        let sides = [&context.before, &context.after];
+        let clusters = workloads::cluster_changes(sides, context.workloads.as_ref(), self.clusters);
+        let Judgement { findings, policies_first } = checks::judge(&context, &clusters, self.clusters, self.levels);
         // Freeing two large trees takes long, and such a run ends soon.
-        if self.repositories.has_own_checkout() {
+        let is_last = self.repositories.has_own_checkout();
+        if is_last {
+            std::mem::forget(clusters)
+        } else {
+            drop(clusters)
+        }
+        let workloads = context.workloads.take();
+        if is_last {
             std::mem::forget(context)
         } else {
             drop(context)

@@ -14,7 +14,7 @@ use crate::model::{Key, Object, State};
 use crate::plan::{Basis, Change, Prune, Snapshot};
 use crate::repos::{ObstacleKind, Why};
 use crate::workloads::roots::Roots;
-use crate::workloads::{Coverage, Repositories, Unseen, WorkloadDiff};
+use crate::workloads::{ClusterOptions, Coverage, Repositories, Unseen, WorkloadDiff};
 
 #[derive(Default)]
 pub struct Review {
@@ -72,7 +72,13 @@ impl Review {
         }
     }
 
-    pub fn of_roots(roots: Roots, prune: &Prune, repositories: &Repositories, schemas: &Schemas) -> Self {
+    pub fn of_roots(
+        roots: Roots,
+        prune: &Prune,
+        repositories: &Repositories,
+        schemas: &Schemas,
+        clusters: &ClusterOptions,
+    ) -> Self {
         let instances = roots.instances.into_iter().map(|instance| {
             let (basis, state) =
                 instance.before.map_or((Basis::Nothing, State::default()), |base| (Basis::Manifests, base.state));
@@ -82,6 +88,7 @@ impl Review {
                 snapshot: Snapshot::new(instance.scope, basis, state),
                 schemas: schemas.clone(),
                 repositories: repositories.clone(),
+                clusters: clusters.clone(),
             };
             InstanceInputs { name: instance.name, roots: instance.roots, inputs, repeated: instance.repeated }
         });
@@ -132,6 +139,8 @@ impl Review {
         // Before argoplan rendered anything, such a run passed `--deny warnings`.
         let is_blind = self.instances.iter().all(|instance| !instance.inputs.repositories.has_base());
         rest.iter_mut().for_each(|finding| finding.is_advisory |= is_blind && self.has_two_sides);
+        let clusters = self.instances.first().map(|instance| &instance.inputs.clusters);
+        rest.extend(checks::unused_destinations(clusters.into_iter().flat_map(ClusterOptions::unused_destinations)));
         levels.adjust(&mut rest);
         outcome.findings.extend(rest);
         self.base_files.iter().for_each(|base| base.rename(&mut outcome.findings));

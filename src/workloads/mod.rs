@@ -5,6 +5,7 @@
 mod assumed;
 mod coverage;
 mod departures;
+mod destination;
 mod diff;
 mod expansion;
 mod generator_inputs;
@@ -23,6 +24,9 @@ mod tree;
 mod walk;
 
 pub use coverage::{Coverage, Unseen};
+pub use destination::{
+    ClusterChange, ClusterOptions, Destination, LiveCluster, Resource, ResourceWrite, cluster_changes,
+};
 pub use diff::{ImageChange, ResourceChange, WorkloadChange, WorkloadDiff, distinctive_secrets, own_secrets};
 pub use expansion::{Expansion, Generated, against_set};
 pub use manifests::Manifests;
@@ -34,6 +38,7 @@ pub use set_changes::{ControllerPolicy, SetChange, live_children, set_changes};
 pub use side::Side;
 pub use status::from_status;
 pub use tree::ApplicationTree;
+pub use walk::is_configuration;
 
 use crate::model::{GroupKind, Object};
 

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{ApplicationNode, Side};
+use crate::argocd::sync_options::{Pruning, SyncOptions};
 use crate::model::{Key, Kind, Object};
 use crate::plan::{Basis, tracked_by};
 
@@ -52,15 +53,11 @@ pub fn removals(before: &Side, after: &Side) -> Vec<Removal> {
         {
             return None;
         }
-        let options = object.annotation("argocd.argoproj.io/sync-options").unwrap_or_default();
-        let options = options.split(',').map(str::trim).chain(parent.view().sync_policy().options().strings());
-        let prune = options.filter_map(|option| option.strip_prefix("Prune=")).next();
-        let automated = parent.view().sync_policy().automated().filter(|automated| automated.enabled() != Some(false));
-        let is_automatic = automated.is_some_and(|automated| automated.prune()) && prune != Some("confirm");
-        (prune != Some("false")).then(|| Removal {
+        let pruning = SyncOptions::new(parent.view(), object).pruning();
+        (pruning != Pruning::Never).then(|| Removal {
             object: object.clone(),
             parent: parent.application.clone(),
-            is_automatic,
+            is_automatic: pruning == Pruning::Automatic,
         })
     };
     children.into_iter().filter(|(object, _)| settled.insert(object.key())).filter_map(removal).collect()

@@ -89,7 +89,7 @@ impl ApplicationTree {
     /// `None` if Argo CD finds no cluster. Nothing is known of a cluster that is still a `{{parameter}}`.
     pub fn cluster_of(&self, node: &ApplicationNode) -> Option<Endpoint> {
         if !node.names_its_cluster() {
-            return Some(Endpoint { name: None, server: None });
+            return Some(Endpoint::UNKNOWN);
         }
         self.clusters.resolve(node.view().destination()).ok()
     }

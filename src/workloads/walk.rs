@@ -109,18 +109,11 @@ impl<'a> Walk<'a> {
         if side.snapshot.basis == Basis::Server && side.repositories.is_stand_in() {
             return;
         }
-        let is_configuration = |object: &&Object| match object.category() {
-            Category::Applications | Category::ApplicationSets | Category::Projects => true,
-            Category::Clusters | Category::RepoCredentials | Category::Instance => true,
-            Category::ConfigMaps => object.name().starts_with("argocd-"),
-            // On Akuity, only the platform's API gives the control plane a policy.
-            Category::Policies => side.platform() == Platform::Kube,
-            _ => false,
-        };
         let placed = |object: &Object| {
             object.in_scope(&InstanceScope::kube(node.namespace_of(object).unwrap_or(&side.scope().namespace)))
         };
-        let objects: Vec<Object> = node.manifests.objects.iter().filter(is_configuration).map(placed).collect();
+        let objects: Vec<Object> =
+            node.manifests.objects.iter().filter(|object| is_configuration(object, side)).map(placed).collect();
         let is_local = || {
             let cluster = self.clusters.resolve(node.view().destination());
             cluster.is_ok_and(|cluster| cluster.server.as_deref() == Some(IN_CLUSTER_SERVER))
@@ -145,6 +138,18 @@ impl<'a> Walk<'a> {
             }
             self.deployed.push(Deployed { object, parent: position });
         }
+    }
+}
+
+/// Whether Argo CD would read the object, if it is deployed to Argo CD's own cluster.
+pub fn is_configuration(object: &Object, side: &Side) -> bool {
+    match object.category() {
+        Category::Applications | Category::ApplicationSets | Category::Projects => true,
+        Category::Clusters | Category::RepoCredentials | Category::Instance => true,
+        Category::ConfigMaps => object.name().starts_with("argocd-"),
+        // On Akuity, only the platform's API gives the control plane a policy.
+        Category::Policies => side.platform() == Platform::Kube,
+        _ => false,
     }
 }
 

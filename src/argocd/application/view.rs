@@ -21,6 +21,7 @@ view! {
         listed_sources: List<'a, Source<'a>> = "spec"."sources";
         hydrator: Option<Hydrator<'a>> = "spec"."sourceHydrator";
         sync_policy: SyncPolicy<'a> = "spec"."syncPolicy";
+        ignored_differences: List<'a, IgnoredDifference<'a>> = "spec"."ignoreDifferences";
         /// The sync that has been requested and has not finished.
         operation: Option<Cursor<'a>> = "operation";
         status: Status<'a> = "status";
@@ -120,6 +121,12 @@ view! {
     pub struct Automated {
         enabled: Option<bool> = "enabled";
         prune: bool = "prune";
+        allows_empty: bool = "allowEmpty";
+    }
+
+    pub struct IgnoredDifference {
+        kind: &'a str = "kind";
+        jq_paths: List<'a, Text<'a>> = "jqPathExpressions";
     }
 }
 
@@ -150,8 +157,19 @@ impl<'a> Application<'a> {
 
     /// Whether a sync creates the destination namespace if it is missing.
     pub fn creates_namespace(self) -> bool {
-        self.destination().namespace().is_some()
-            && self.sync_policy().options().strings().any(|option| option == "CreateNamespace=true")
+        self.destination().namespace().is_some() && self.has_sync_option("CreateNamespace=true")
+    }
+
+    pub fn has_sync_option(self, option: &str) -> bool {
+        self.sync_policy().options().strings().any(|set| set == option)
+    }
+
+    pub fn syncs_automatically(self) -> bool {
+        self.sync_policy().automated().is_some_and(|automated| automated.enabled() != Some(false))
+    }
+
+    pub fn prunes_automatically(self) -> bool {
+        self.syncs_automatically() && self.sync_policy().automated().is_some_and(Automated::prune)
     }
 
     /// Whether deleting the Application also deletes its resources.

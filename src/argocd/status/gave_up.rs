@@ -12,12 +12,11 @@ pub fn symptom(object: &Object) -> Option<Symptom> {
     let status = application.status();
     let (operation, result) = (status.operation(), status.operation().result());
     let has_result = !result.value().is_null();
-    let has_given_up =
-        application.sync_policy().automated().is_some_and(|automated| automated.enabled() != Some(false))
-            && application.operation().is_none()
-            && status.sync().status() == Some("OutOfSync")
-            && operation.has_failed()
-            && (!has_result || is_same_attempt(application));
+    let has_given_up = application.syncs_automatically()
+        && application.operation().is_none()
+        && status.sync().status() == Some("OutOfSync")
+        && operation.has_failed()
+        && (!has_result || is_same_attempt(application));
     if !has_given_up {
         return None;
     }

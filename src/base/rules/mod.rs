@@ -73,6 +73,7 @@ pub mod sync;
 pub mod target;
 pub mod test;
 pub mod wave;
+pub mod workload;
 pub mod yaml;
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
@@ -96,6 +97,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         project::ALL,
         application::ALL,
         render::ALL,
+        workload::ALL,
         appset::ALL,
         wave::ALL,
         sync::ALL,

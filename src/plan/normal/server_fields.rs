@@ -1,9 +1,10 @@
 //! The parts of an object that servers and controllers write, and that manifests do not control.
 
+use crate::argocd::sent::TRACKING_ANNOTATION;
 use crate::base::value::Value;
 use crate::model::LAST_APPLIED;
 use crate::model::Object;
-use crate::plan::owner::{SET_LABEL, TRACKING_ANNOTATION};
+use crate::plan::owner::SET_LABEL;
 
 /// `operation` is a request to sync: writing an old one back starts that sync again.
 const TOP_LEVEL: [&str; 2] = ["status", "operation"];

@@ -39,6 +39,11 @@ impl Client {
         concurrently(&versions, CONCURRENCY, of_version).into_iter().flatten().collect()
     }
 
+    /// Such as `v1.34.3-eks-1`.
+    pub fn version(&self) -> Option<String> {
+        self.get("/version".to_owned()).ok()??["gitVersion"].as_str().map(str::to_owned)
+    }
+
     /// The `userInfo` that admission sees. Servers before Kubernetes 1.28 have no SelfSubjectReview.
     pub fn user(&self) -> Option<Value> {
         let review = value!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});

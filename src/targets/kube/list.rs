@@ -79,6 +79,11 @@ impl Client {
         }
     }
 
+    pub(super) fn namespaces(&self, scope: &InstanceScope) -> Result<Vec<Object>, ApiError> {
+        let any = Listing { detail: Detail::Manifest, ..Listing::of(Kind::Other) };
+        self.list(&Listing { api_version: "v1", kind: "Namespace", plural: "namespaces", ..any }, scope)
+    }
+
     fn list_once(&self, listing: &Listing, scope: &InstanceScope) -> Result<Vec<Object>, ApiError> {
         let fetch = |token: &str| {
             let page = self.send(&listing.request(token))?.body;

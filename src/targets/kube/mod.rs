@@ -6,6 +6,7 @@ mod client;
 mod concurrent;
 mod config;
 mod discovery;
+mod dry_run;
 mod error;
 mod list;
 mod page;
@@ -15,6 +16,7 @@ mod write;
 
 pub use client::Client;
 pub use config::ConfigSource;
+pub use dry_run::{DryRun, DryRunAnswer, DryRunner};
 
 use super::{ApplyJob, ApplyResult, ReadFor, Target};
 use crate::base::diagnostic::Finding;
@@ -39,7 +41,7 @@ impl Target for Kube {
     }
 
     fn kube_version(&self) -> Option<String> {
-        self.client.get("/version".to_owned()).ok()??["gitVersion"].as_str().map(str::to_owned)
+        self.client.version()
     }
 
     fn identity(&self, snapshot: &Snapshot) -> anyhow::Result<TargetIdentity> {

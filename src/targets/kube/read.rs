@@ -119,11 +119,7 @@ impl<'a> Reader<'a> {
                 &format!("metadata.namespace!={}", self.argocd_namespace()),
             )?),
             Query::Crds => QueryResult::Schemas(Schemas::with_crds(&self.crds()?)),
-            Query::Namespaces => {
-                let any = Listing { detail: Detail::Manifest, ..Listing::of(Kind::Other) };
-                let listing = Listing { api_version: "v1", kind: "Namespace", plural: "namespaces", ..any };
-                QueryResult::Objects(client.list(&listing, scope)?)
-            }
+            Query::Namespaces => QueryResult::Objects(client.namespaces(scope)?),
             Query::Discovery => QueryResult::Catalog(client.discover()?),
             Query::User => QueryResult::User(client.user()),
         })

@@ -6,9 +6,10 @@ mod resources;
 mod secrets;
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 pub use images::ImageChange;
-pub use resources::ResourceChange;
+pub use resources::{ResourceChange, is_same};
 pub use secrets::{distinctive_secrets, own_secrets};
 
 use super::{ApplicationNode, Manifests, Provenance, Side, mentions};
@@ -52,9 +53,14 @@ pub struct Pinned {
 pub struct WorkloadDiff {
     pub changes: Vec<WorkloadChange>,
     pub pinned: Vec<Pinned>,
+    /// The Application of each preview, before and after the change.
+    pub previewed: Vec<Versions>,
     /// Finds what the Secrets of the changed Applications hold, in the diffs of the roots.
     pub secrets: Vec<Scrubber>,
 }
+
+/// One Application before and after the change.
+type Versions = [Option<Arc<ApplicationNode>>; 2];
 
 /// One Application on one side.
 type Version<'a> = Option<(&'a ApplicationNode, &'a Side<'a>)>;
@@ -94,9 +100,10 @@ impl WorkloadDiff {
         let mut changes: Vec<WorkloadChange> = compared.into_iter().flatten().collect();
         let resources = changes.iter_mut().flat_map(|change| change.resources.iter_mut().chain(&mut change.generated));
         resources.for_each(|resource| resource.scrub(&secrets));
-        changes.extend(preview::of_sets(before, after, deleted));
+        let (of_sets, previewed) = preview::of_sets(before, after, deleted);
+        changes.extend(of_sets);
         changes.sort_by(|left, right| left.application.key().cmp(right.application.key()));
-        Self { changes, pinned: pinned(before, after), secrets: vec![secrets] }
+        Self { changes, pinned: pinned(before, after), previewed, secrets: vec![secrets] }
     }
 
     /// Adds the changes of one instance.

@@ -1,8 +1,9 @@
 //! What a change does below the ApplicationSets that cannot be expanded offline.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
-use super::{WorkloadChange, action, compare};
+use super::{Versions, WorkloadChange, action, compare};
 use crate::argocd::application::{Application, Source};
 use crate::argocd::appset::is_unresolved;
 use crate::base::parallel;
@@ -29,8 +30,9 @@ struct SetPreview<'a> {
     first_obstacle: Option<Obstacle>,
 }
 
-/// A change for each such set that is edited, or whose Applications may read a changed file.
-pub(super) fn of_sets(before: &Side, after: &Side, deleted: &BTreeSet<Key>) -> Vec<WorkloadChange> {
+/// A change for each such set that is edited, or whose Applications may read a changed file, and the
+/// Applications that were previewed.
+pub(super) fn of_sets(before: &Side, after: &Side, deleted: &BTreeSet<Key>) -> (Vec<WorkloadChange>, Vec<Versions>) {
     let gone = unexpanded_sets(before).into_iter().filter(|(set, _)| deleted.contains(set.key()));
     let sets: Vec<(&Object, Obstacle)> = unexpanded_sets(after).into_iter().chain(gone).collect();
     let versions = |set: &Object| [before, after].map(|side| side.configuration().get(set.key()));
@@ -43,11 +45,14 @@ pub(super) fn of_sets(before: &Side, after: &Side, deleted: &BTreeSet<Key>) -> V
         parallel::flat_map(&positions, |position| touched(*position, versions(sets[*position].0), before, after));
     let previews = after.repositories.render_all(&candidates, |candidate| preview(candidate, before, after));
 
-    let mut found: HashMap<usize, SetPreview> = HashMap::new();
+    let (mut found, mut previewed) = (HashMap::<usize, SetPreview>::new(), Vec::new());
     for (candidate, preview) in candidates.iter().zip(previews) {
         let SetPreview { previews, files, first_obstacle } = found.entry(candidate.set).or_default();
         match preview {
-            Preview::Change(change) => previews.push(*change),
+            Preview::Change(change, versions) => {
+                previews.push(*change);
+                previewed.push(versions);
+            }
             Preview::Unknown(obstacle) => {
                 files.extend(&candidate.files);
                 first_obstacle.get_or_insert(obstacle);
@@ -75,7 +80,7 @@ pub(super) fn of_sets(before: &Side, after: &Side, deleted: &BTreeSet<Key>) -> V
             ..WorkloadChange::new(set, action(old.is_some(), new.is_some()), root)
         })
     };
-    sets.iter().enumerate().filter_map(change).collect()
+    (sets.iter().enumerate().filter_map(change).collect(), previewed)
 }
 
 /// The Applications that the set would generate, and whose spec or files differ between the sides.
@@ -119,7 +124,7 @@ fn touched(position: usize, versions: [Option<&Object>; 2], before: &Side, after
 }
 
 enum Preview {
-    Change(Box<WorkloadChange>),
+    Change(Box<WorkloadChange>, Versions),
     Nothing,
     Unknown(Obstacle),
 }
@@ -139,5 +144,6 @@ fn preview(candidate: &Candidate, before: &Side, after: &Side) -> Preview {
     }
     let change = compare(old.as_ref().map(|node| (node, before)), new.as_ref().map(|node| (node, after)));
     let shows_something = |change: &WorkloadChange| !change.resources.is_empty() || change.obstacle.is_some();
-    change.filter(shows_something).map_or(Preview::Nothing, |change| Preview::Change(Box::new(change)))
+    let versions = [old, new].map(|node| node.map(Arc::new));
+    change.filter(shows_something).map_or(Preview::Nothing, |change| Preview::Change(Box::new(change), versions))
 }

@@ -85,9 +85,7 @@ pub(super) fn compare(old: Version, new: Version) -> (Vec<ResourceChange>, Vec<S
     };
     let mut changes: Vec<ResourceChange> = differing.into_iter().map(change).collect();
     changes.sort_by_key(|change| change.action != Action::Delete);
-    let automated = new.and_then(|(node, _)| node.view().sync_policy().automated());
-    let prunes =
-        new.is_none() || automated.is_some_and(|automated| automated.prune() && automated.enabled() != Some(false));
+    let prunes = new.is_none_or(|(node, _)| node.view().prunes_automatically());
     if !prunes && changes.iter().any(|change| change.action == Action::Delete && !change.is_rehashed) {
         remarks.push("it deletes only when it is synced with pruning".to_owned());
     }
@@ -127,7 +125,7 @@ fn by_identity<'a>(node: &'a ApplicationNode, side: &Side) -> BTreeMap<Identity,
 }
 
 /// Whether the cluster gets the same. Writing the namespace out, a null or `stringData` makes no difference.
-fn is_same(old: &Object, new: &Object) -> bool {
+pub fn is_same(old: &Object, new: &Object) -> bool {
     let applied = |object: &Object| {
         let mut manifest = without_nulls(&object.reveal_known());
         manifest.remove(&["metadata", "namespace"]);

@@ -1,0 +1,77 @@
+//! A resource as Argo CD sends it: with its tracking marks, and with a name if it is a hook.
+
+use super::application::Application;
+use super::sync_options::is_hook;
+use crate::base::value::Value;
+use crate::model::{GroupKind, LAST_APPLIED, Object};
+
+pub const TRACKING_ANNOTATION: &str = "argocd.argoproj.io/tracking-id";
+pub const TRACKING_LABEL: &str = "app.kubernetes.io/instance";
+/// The server's limit on the keys and values of all annotations together.
+pub const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+
+/// `settings` is the `data` of argocd-cm. The resource's key must have its real namespace.
+pub fn with_tracking(resource: &Object, application: Application, settings: &Value) -> Object {
+    if resource.key().group_kind() == GroupKind::CRD {
+        return resource.clone();
+    }
+    let (mut manifest, method) = (resource.value().clone(), settings["application.resourceTrackingMethod"].text());
+    if method != "label" {
+        let namespace = Some(resource.namespace()).filter(|own| !own.is_empty());
+        let namespace = namespace.or(application.destination().namespace()).unwrap_or_default();
+        let (group, kind, name) = (resource.group(), resource.kind_name(), resource.name());
+        let id = format!("{}:{group}/{kind}:{namespace}/{name}", application.name());
+        manifest.set(&["metadata", "annotations", TRACKING_ANNOTATION], id);
+    }
+    if method.contains("label") {
+        let name: String = application.name().chars().take(63).collect();
+        let name = name.trim_end_matches(['-', '.', '_']);
+        manifest.set(&["metadata", "labels", tracking_label(settings)], name);
+    }
+    resource.with_value(manifest)
+}
+
+fn tracking_label(settings: &Value) -> &str {
+    settings["application.instanceLabelKey"].as_str().filter(|key| !key.is_empty()).unwrap_or(TRACKING_LABEL)
+}
+
+/// Whether Argo CD may take the stored resource for a part of the Application. It marks every kind but CRDs. A chart
+/// can put the tracking label on a CRD itself, and Argo CD 2 tracks by that label unless it is told otherwise.
+pub fn is_tracked(resource: &Object, application: Application, settings: &Value) -> bool {
+    resource.key().group_kind() != GroupKind::CRD
+        || (!settings["application.resourceTrackingMethod"].text().starts_with("annotation")
+            && resource.labels()[tracking_label(settings)].text() == application.name())
+}
+
+/// The name of a hook that has `generateName`. Argo CD appends the revision, the phase and the time, and this is the
+/// shortest such ending.
+pub fn hook_name(resource: &Object) -> Option<String> {
+    let prefix = resource.metadata()["generateName"].as_str().filter(|_| resource.name().is_empty());
+    prefix.filter(|_| is_hook(resource)).map(|prefix| format!("{prefix}0-sync-0000000000"))
+}
+
+/// The size of the annotations after a client-side apply has added a copy of the manifest to them.
+pub fn annotation_bytes(manifest: &Value) -> usize {
+    let annotations = manifest["metadata"]["annotations"].entries();
+    let own: usize = annotations.map(|(key, value)| key.len() + value.text().len()).sum();
+    own + LAST_APPLIED.len() + json_bytes(manifest) + "\n".len()
+}
+
+/// The length of Go's JSON, which escapes HTML.
+fn json_bytes(value: &Value) -> usize {
+    let text_bytes = |text: &str| {
+        let escaped = |byte: u8| match byte {
+            b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 2,
+            b'<' | b'>' | b'&' | ..b' ' => 6,
+            _ => 1,
+        };
+        text.bytes().map(escaped).sum::<usize>() + 2
+    };
+    let enclosed = |bytes: usize| (bytes + 1).max(2);
+    match value {
+        Value::String(text) => text_bytes(text),
+        Value::List(items) => enclosed(items.iter().map(|item| json_bytes(item) + 1).sum()),
+        Value::Map(map) => enclosed(map.iter().map(|(key, field)| text_bytes(key) + json_bytes(field) + 2).sum()),
+        scalar => scalar.to_json().len(),
+    }
+}

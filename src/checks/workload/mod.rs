@@ -1,0 +1,134 @@
+//! `workload/*`: what each destination cluster, and Argo CD, do with the resources that Applications deploy.
+
+mod answer;
+mod dry_run;
+mod missing;
+mod prune;
+mod repeats;
+mod writes;
+
+use std::collections::HashSet;
+
+use indexmap::{IndexMap, IndexSet};
+
+pub use self::dry_run::unused as unused_destinations;
+use super::preexisting::mark_seen_before;
+use super::{ChangeContext, allow};
+use crate::base::diagnostic::{Finding, Levels, ungroup_rare};
+use crate::base::parallel;
+use crate::base::rules::{Rule, Suppression};
+use crate::base::value::FieldPath;
+use crate::base::wording::some_of;
+use crate::model::Object;
+use crate::workloads::{ApplicationNode, ClusterChange, ClusterOptions, Destination, Resource, own_secrets};
+
+const NAMES_SHOWN: usize = 3;
+
+#[derive(Clone, Copy)]
+pub struct WorkloadContext<'a> {
+    pub change: &'a ChangeContext<'a>,
+    pub clusters: &'a [ClusterChange<'a>],
+    pub options: &'a ClusterOptions,
+    pub levels: &'a Levels,
+}
+
+/// A finding about one resource of one Application.
+struct Found<'a> {
+    finding: Finding,
+    resource: &'a Resource<'a>,
+}
+
+pub fn of_change(context: WorkloadContext) -> Vec<Finding> {
+    let of_cluster = |cluster| {
+        let mut found = writes::check(cluster, context);
+        found.extend(prune::deleted(cluster, context));
+        found.extend(on_both_sides(cluster, context, repeats::check));
+        found
+    };
+    let clusters: Vec<&ClusterChange> = context.clusters.iter().collect();
+    let mut found: Vec<Found> =
+        parallel::map_waiting(&clusters, |cluster| of_cluster(*cluster)).into_iter().flatten().collect();
+    found.retain(|found| !context.is_silenced(found.finding.rule, found.resource));
+    let mut findings = merged(found);
+    findings.extend(prune::emptied(context));
+    findings.extend(missing::check(context));
+    findings.extend(dry_run::unanswered(context));
+    ungroup_rare(&mut findings);
+    findings
+}
+
+impl WorkloadContext<'_> {
+    /// The annotation counts on the resource, on its Application, and on that one's set.
+    fn is_silenced(&self, rule: &Rule, resource: &Resource) -> bool {
+        let mut objects = [&resource.object, &resource.node.application].into_iter().chain(resource.node.set());
+        rule.suppression == Suppression::FlagOrAnnotation
+            && objects.any(|object| allow::is_allowed(object, rule, self.levels))
+    }
+}
+
+impl<'a> Found<'a> {
+    /// `message` follows the resource's kind and name.
+    fn new(resource: &'a Resource, rule: &'static Rule, field: impl Into<FieldPath>, message: &str) -> Self {
+        let finding = resource.object.finding(rule, field, format!("{}{message}", label(&resource.object)));
+        Self { finding, resource }
+    }
+
+    fn with(self, edit: impl FnOnce(Finding) -> Finding) -> Self {
+        Self { finding: edit(self.finding), ..self }
+    }
+
+    /// Whether both say the same of their resources.
+    fn is_like(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.finding, &other.finding);
+        (ours.rule, ours.severity, &ours.field, &ours.message)
+            == (theirs.rule, theirs.severity, &theirs.field, &theirs.message)
+    }
+}
+
+/// Without the namespace, so that the copies of one manifest get one finding.
+fn label(object: &Object) -> String {
+    let name = if object.name().is_empty() { object.metadata()["generateName"].text() } else { object.name() };
+    format!("{} {name}", object.kind_name()).trim_end().to_owned()
+}
+
+/// Runs a check of a whole destination, and marks what it finds before the change too.
+fn on_both_sides<'a>(
+    cluster: &'a ClusterChange,
+    context: WorkloadContext,
+    check: fn(&'a Destination<'a>) -> Vec<Found<'a>>,
+) -> Vec<Found<'a>> {
+    let mut found = check(&cluster.after);
+    let old: Vec<Found> = cluster.before.iter().filter(|_| !found.is_empty()).flat_map(check).collect();
+    let identity = |found: &Found| (found.finding.rule.id, found.finding.severity, found.finding.message.clone());
+    let old: HashSet<_> = old.iter().map(identity).collect();
+    for one in found.iter_mut().filter(|one| old.contains(&identity(one))) {
+        mark_seen_before(&mut one.finding, context.change);
+    }
+    found
+}
+
+/// One finding for each place and message, which names the Applications. Their secrets are masked in it.
+fn merged(found: Vec<Found>) -> Vec<Finding> {
+    let mut distinct: IndexMap<_, (Finding, Vec<&ApplicationNode>)> = IndexMap::new();
+    for Found { finding, resource } in found {
+        let place = finding.location.as_ref().map(ToString::to_string);
+        let key = (finding.rule.id, finding.severity, finding.existed_before, place, finding.message.clone());
+        distinct.entry(key).or_insert((finding, Vec::new())).1.push(resource.node);
+    }
+    let complete = |(finding, nodes): &(Finding, Vec<&ApplicationNode>)| {
+        let mut finding = finding.clone().detail(format!("in {}", applications(nodes.iter().copied())));
+        let scrubber = own_secrets(nodes.iter().copied().take(1));
+        finding.rewrite(|text| scrubber.remove_known(text));
+        finding
+    };
+    parallel::map(&distinct.into_values().collect::<Vec<_>>(), complete)
+}
+
+/// `Application web`, or `Applications cart, web and 3 more`.
+fn applications<'a>(nodes: impl Iterator<Item = &'a ApplicationNode> + Clone) -> String {
+    let names: IndexSet<String> = nodes.clone().map(ApplicationNode::label).collect();
+    match (names.len(), nodes.into_iter().next()) {
+        (1, Some(only)) => only.qualified_label(),
+        _ => format!("Applications {}", some_of(names, NAMES_SHOWN)),
+    }
+}

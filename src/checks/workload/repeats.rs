@@ -1,0 +1,59 @@
+//! A resource that is deployed more than once to one cluster: by one Application, or by several.
+
+use indexmap::IndexMap;
+
+use super::{Found, applications};
+use crate::argocd::sync_options::is_hook;
+use crate::base::diagnostic::{Layer, Severity};
+use crate::base::rules::workload as rules;
+use crate::model::{GroupKind, Key};
+use crate::workloads::{Destination, Resource};
+
+pub fn check<'a>(destination: &'a Destination) -> Vec<Found<'a>> {
+    let mut by_key: IndexMap<&Key, Vec<&Resource>> = IndexMap::new();
+    // A hook is created anew by each sync, and belongs to no Application in between.
+    let resources = destination.resources.iter().filter(|_| destination.may_have_repeats());
+    for resource in resources.filter(|resource| !resource.object.name().is_empty() && !is_hook(&resource.object)) {
+        by_key.entry(resource.object.key()).or_default().push(resource);
+    }
+    let mut found = Vec::new();
+    for copies in by_key.values().filter(|copies| copies.len() > 1) {
+        let by_application: Vec<&[&Resource]> = copies.chunk_by(|a, b| std::ptr::eq(a.node, b.node)).collect();
+        found.extend(by_application.iter().filter_map(|own| repeated(own)));
+        found.extend(shared(&by_application.iter().filter_map(|own| own.last().copied()).collect::<Vec<_>>()));
+    }
+    found
+}
+
+fn also_at(resource: &Resource) -> Option<String> {
+    resource.object.locate(&"metadata.name".into()).map(|place| format!("also declared at {place}"))
+}
+
+fn repeated<'a>(copies: &[&'a Resource]) -> Option<Found<'a>> {
+    let [first, .., last] = copies else { return None };
+    let effect = if first.is_same_as(last) { "" } else { " with different contents, and Argo CD applies the last" };
+    let found = Found::new(last, &rules::REPEATED, "", &format!(" is declared more than once{effect}"));
+    Some(found.with(|finding| finding.details(also_at(first)).help("rename or remove one")))
+}
+
+/// `copies` has one for each Application.
+fn shared<'a>(copies: &[&'a Resource]) -> Option<Found<'a>> {
+    let [first, .., last] = copies else { return None };
+    let are_equal = copies.iter().all(|copy| copy.is_same_as(last));
+    // Argo CD does not track CRDs, so only different versions of one get in each other's way.
+    let is_tracked = last.object.key().group_kind() != GroupKind::CRD;
+    let is_strict = |copy: &&&Resource| copy.node.view().has_sync_option("FailOnSharedResource=true");
+    let strict = copies.iter().find(is_strict).filter(|_| is_tracked);
+    let owners = applications(copies.iter().map(|copy| copy.node));
+    let found = Found::new(last, &rules::SHARED, "", &format!(" is deployed by {owners}")).with(|finding| {
+        let failure = strict.map(|copy| format!("{} has FailOnSharedResource=true", copy.node.qualified_label()));
+        finding
+            .severity(if strict.is_some() { Severity::Error } else { Severity::Warning })
+            .details(also_at(first).filter(|_| also_at(first) != also_at(last)))
+            .details((!are_equal).then_some("their versions differ, so each sync undoes the other"))
+            .details(failure)
+            .help("deploy it from one Application only")
+            .cause(Layer::Sync, format!("resources that are shared by {owners}"))
+    });
+    (is_tracked || !are_equal).then_some(found)
+}
