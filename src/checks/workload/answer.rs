@@ -3,7 +3,7 @@
 use super::Found;
 use crate::argocd::sent::{MAX_ANNOTATION_BYTES, annotation_bytes};
 use crate::argocd::sync_options::{Recreation, SyncOptions, is_hook};
-use crate::base::diagnostic::{Layer, Severity};
+use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules::workload as rules;
 use crate::base::value::{FieldPath, Str};
 use crate::base::wording::some_of;
@@ -58,7 +58,7 @@ impl<'j> Judge<'j> {
         }
         let write = ObjectWrite::Delete(self.destination.as_sent(resource, true));
         let answer = self.server.answer(&write, WriteOptions::default()).unwrap_or_default();
-        admission::of_workload(&write, &answer).into_iter().map(|finding| Found { finding, resource }).collect()
+        admission::of_workload(&write, answer).into_iter().map(|finding| Found { finding, resource }).collect()
     }
 
     /// The objects of this Argo CD meet the same checks as files. Only a fault that those report is left to them.
@@ -89,8 +89,7 @@ impl<'j> Judge<'j> {
             let api = self.server.apis.of(resource.object.value());
             problems.extend(api.into_iter().flat_map(|api| repeated_keys(resource.object.value(), api.schema())));
         }
-        let of_policies =
-            admission::of_workload(&write, &answer).into_iter().map(|finding| Found { finding, resource });
+        let of_policies = admission::of_workload(&write, answer).into_iter().map(|finding| Found { finding, resource });
         problems.into_iter().map(|problem| of_problem(resource, problem, options)).chain(of_policies).collect()
     }
 
@@ -160,6 +159,11 @@ fn of_problem<'a>(resource: &'a Resource, problem: Problem, options: SyncOptions
         ProblemKind::Immutable => &rules::IMMUTABLE,
         ProblemKind::PodsRefused => &rules::PODS_REFUSED,
         ProblemKind::Warning => &rules::WARNED,
+        // The message is the same for every resource of the kind, and without a place it is shown once.
+        ProblemKind::Unchecked => {
+            let finding = Finding::new(&rules::UNCHECKED, problem.message).help(problem.help);
+            return Found { finding: Finding { resources: vec![resource.object.subject()], ..finding }, resource };
+        }
     };
     let found = Found::new(resource, rule, &problem.path, &format!(": {}", problem.message));
     found.with(|finding| {

@@ -110,13 +110,18 @@ fn on_both_sides<'a>(
 /// One finding for each place and message, which names the Applications. Their secrets are masked in it.
 fn merged(found: Vec<Found>) -> Vec<Finding> {
     let mut distinct: IndexMap<_, (Finding, Vec<&ApplicationNode>)> = IndexMap::new();
-    for Found { finding, resource } in found {
+    for Found { mut finding, resource } in found {
         let place = finding.location.as_ref().map(ToString::to_string);
         let key = (finding.rule.id, finding.severity, finding.existed_before, place, finding.message.clone());
-        distinct.entry(key).or_insert((finding, Vec::new())).1.push(resource.node);
+        let resources = std::mem::take(&mut finding.resources);
+        let (first, nodes) = distinct.entry(key).or_insert((finding, Vec::new()));
+        first.resources.extend(resources);
+        nodes.push(resource.node);
     }
     let complete = |(finding, nodes): &(Finding, Vec<&ApplicationNode>)| {
-        let mut finding = finding.clone().detail(format!("in {}", applications(nodes.iter().copied())));
+        let resources = some_of(finding.resources.iter().collect::<IndexSet<_>>(), NAMES_SHOWN);
+        let resources = if resources.is_empty() { resources } else { format!("for {resources}, ") };
+        let mut finding = finding.clone().detail(format!("{resources}in {}", applications(nodes.iter().copied())));
         let scrubber = own_secrets(nodes.iter().copied().take(1));
         finding.rewrite(|text| scrubber.remove_known(text));
         finding
