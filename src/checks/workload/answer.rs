@@ -12,7 +12,7 @@ use crate::kubernetes::admission::ObjectWrite;
 use crate::kubernetes::apis::Unserved;
 use crate::kubernetes::apply::{ApplyMode, repeated_keys};
 use crate::kubernetes::problem::{Problem, ProblemKind};
-use crate::kubernetes::server::{Server, WriteOptions};
+use crate::kubernetes::server::{Answer, Server, WriteOptions};
 use crate::model::{Kind, Object};
 use crate::workloads::{Destination, LiveCluster, Resource, ResourceWrite, is_configuration};
 
@@ -58,7 +58,7 @@ impl<'j> Judge<'j> {
         }
         let write = ObjectWrite::Delete(self.destination.as_sent(resource, true));
         let answer = self.server.answer(&write, WriteOptions::default()).unwrap_or_default();
-        admission::of_workload(&write, answer).into_iter().map(|finding| Found { finding, resource }).collect()
+        of_policies(resource, &write, &answer).collect()
     }
 
     /// The objects of this Argo CD meet the same checks as files. Only a fault that those report is left to them.
@@ -89,8 +89,11 @@ impl<'j> Judge<'j> {
             let api = self.server.apis.of(resource.object.value());
             problems.extend(api.into_iter().flat_map(|api| repeated_keys(resource.object.value(), api.schema())));
         }
-        let of_policies = admission::of_workload(&write, answer).into_iter().map(|finding| Found { finding, resource });
-        problems.into_iter().map(|problem| of_problem(resource, problem, options)).chain(of_policies).collect()
+        problems
+            .into_iter()
+            .map(|problem| of_problem(resource, problem, options))
+            .chain(of_policies(resource, &write, &answer))
+            .collect()
     }
 
     /// A kind that may still come from elsewhere is reported once for all its resources, and not here.
@@ -152,6 +155,14 @@ fn unreplaceable(object: &Object) -> Option<Problem> {
         .then(|| Problem::new(ProblemKind::Immutable, "spec".into(), message, "remove `Replace=true`"))
 }
 
+fn of_policies<'a>(
+    resource: &'a Resource,
+    write: &ObjectWrite,
+    answer: &Answer,
+) -> impl Iterator<Item = Found<'a>> + use<'a> {
+    admission::of_workload(write, answer).into_iter().map(move |finding| Found { finding, resource })
+}
+
 fn of_problem<'a>(resource: &'a Resource, problem: Problem, options: SyncOptions) -> Found<'a> {
     let rule = match problem.kind {
         ProblemKind::UnknownField => &rules::UNKNOWN_FIELD,
@@ -161,8 +172,7 @@ fn of_problem<'a>(resource: &'a Resource, problem: Problem, options: SyncOptions
         ProblemKind::Warning => &rules::WARNED,
         // The message is the same for every resource of the kind, and without a place it is shown once.
         ProblemKind::Unchecked => {
-            let finding = Finding::new(&rules::UNCHECKED, problem.message).help(problem.help);
-            return Found { finding: Finding { resources: vec![resource.object.subject()], ..finding }, resource };
+            return Found { finding: Finding::new(&rules::UNCHECKED, problem.message).help(problem.help), resource };
         }
     };
     let found = Found::new(resource, rule, &problem.path, &format!(": {}", problem.message));

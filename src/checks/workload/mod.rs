@@ -110,12 +110,14 @@ fn on_both_sides<'a>(
 /// One finding for each place and message, which names the Applications. Their secrets are masked in it.
 fn merged(found: Vec<Found>) -> Vec<Finding> {
     let mut distinct: IndexMap<_, (Finding, Vec<&ApplicationNode>)> = IndexMap::new();
-    for Found { mut finding, resource } in found {
+    for Found { finding, resource } in found {
         let place = finding.location.as_ref().map(ToString::to_string);
         let key = (finding.rule.id, finding.severity, finding.existed_before, place, finding.message.clone());
-        let resources = std::mem::take(&mut finding.resources);
+        // A finding about a policy or a CRD stands for the resources that meet it.
+        let other =
+            Some(resource.object.subject()).filter(|own| finding.subject.as_ref().is_none_or(|it| it.kind != own.kind));
         let (first, nodes) = distinct.entry(key).or_insert((finding, Vec::new()));
-        first.resources.extend(resources);
+        first.resources.extend(other);
         nodes.push(resource.node);
     }
     let complete = |(finding, nodes): &(Finding, Vec<&ApplicationNode>)| {
