@@ -109,9 +109,10 @@ impl Reader<'_> {
         }
         check_name(&value, &origin, self.purpose)?;
         check_commas(&value, &origin)?;
-        let undecodable = undecodable_keys(&value);
+        let is_encrypted = value["data"].any_string(&|text| text.starts_with(SOPS_PREFIX));
         let object = Object::new(value, self.scope, Some(origin));
-        self.findings.extend(undecodable.iter().map(|field| {
+        self.findings.extend(object.undecodable().iter().filter(|_| !is_encrypted).map(|entry| {
+            let field = &FieldPath::from("data").key(&entry.key);
             object
                 .finding(&rules::input::BASE64, field, format!("`{field}` is not base64"))
                 .help("encode it with `base64 -w0`, or move it to `stringData`")
@@ -277,14 +278,6 @@ fn check_commas(manifest: &Value, origin: &Origin) -> Result<(), Malformed> {
         }
     }
     Ok(())
-}
-
-/// The keys of a Secret whose values are not base64. This must run before `Object::new`, which seals the values.
-fn undecodable_keys(manifest: &Value) -> Vec<FieldPath> {
-    let entries = manifest["data"].entries().filter(|_| Kind::of(manifest) == Kind::Secret);
-    let is_undecodable =
-        |text: &str| text != PLACEHOLDER && !text.starts_with(SOPS_PREFIX) && decode_base64(text).is_none();
-    entries.filter(|(_, entry)| is_undecodable(entry.text())).map(|(key, _)| FieldPath::from("data").key(key)).collect()
 }
 
 fn group_of(api_version: &str) -> &str {

@@ -20,6 +20,7 @@ struct Parts {
     key: Key,
     value: Value,
     secrets: Secrets,
+    undecodable: Box<[seal::Undecodable]>,
     origin: Option<Origin>,
     inline: OnceLock<Option<Box<InlineCredentials>>>,
 }
@@ -27,8 +28,9 @@ struct Parts {
 impl Object {
     pub fn new(mut manifest: Value, scope: &InstanceScope, origin: Option<Origin>) -> Self {
         let key = Key::of(&manifest, scope);
+        let undecodable = seal::undecodable(key.kind, &manifest);
         let secrets = seal::seal(key.kind, &mut manifest);
-        Self(Arc::new(Parts { key, value: manifest, secrets, origin, inline: OnceLock::new() }))
+        Self(Arc::new(Parts { key, value: manifest, secrets, undecodable, origin, inline: OnceLock::new() }))
     }
 
     /// The same object with other data, which must already be free of secrets.
@@ -50,6 +52,7 @@ impl Object {
             key: self.0.key.clone(),
             value,
             secrets,
+            undecodable: self.0.undecodable.clone(),
             origin: self.0.origin.clone(),
             inline: OnceLock::new(),
         }))
@@ -151,6 +154,11 @@ impl Object {
 
     pub fn secrets(&self) -> &Secrets {
         &self.0.secrets
+    }
+
+    /// The entries of a Secret that were not base64 when it was read.
+    pub fn undecodable(&self) -> &[seal::Undecodable] {
+        &self.0.undecodable
     }
 
     /// The credentials in ordinary fields, which are not sealed.

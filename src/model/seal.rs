@@ -43,6 +43,25 @@ const METADATA: [&str; 15] = [
     "deletionGracePeriodSeconds",
 ];
 
+/// An entry of a Secret's `data` that is not base64, which no longer shows once the Secret is sealed.
+#[derive(Clone, Debug)]
+pub struct Undecodable {
+    pub key: Str,
+    /// Whether it is SOPS ciphertext, or a reference such as `<path:shop#password>`, which a plugin replaces.
+    pub is_for_plugin: bool,
+}
+
+pub fn undecodable(kind: Kind, manifest: &Value) -> Box<[Undecodable]> {
+    let entries = manifest["data"].entries().filter(|_| kind == Kind::Secret);
+    let entry = |(key, entry): (&Str, &Value)| {
+        let text = entry.text();
+        let is_for_plugin = text.starts_with("ENC[") || (text.starts_with('<') && text.ends_with('>'));
+        let key = if is_malformed_key(key) { hidden_key() } else { key.clone() };
+        (text != PLACEHOLDER && decode_base64(text).is_none()).then_some(Undecodable { key, is_for_plugin })
+    };
+    entries.filter_map(entry).collect()
+}
+
 /// Leaves the placeholder wherever a secret was.
 pub fn seal(kind: Kind, manifest: &mut Value) -> Secrets {
     let mut secrets = Secrets::new();
@@ -67,8 +86,13 @@ pub fn reveal(kind: Kind, manifest: &Value, secrets: &Secrets) -> Value {
 }
 
 fn move_string_data(secret: &mut Value) {
-    for (key, text) in secret.remove(&["stringData"]).unwrap_or_default().entries() {
-        secret.set(&["data", key], encode_entry(text.text().as_bytes()));
+    let entries = secret.remove(&["stringData"]).unwrap_or_default();
+    for (key, entry) in entries.entries() {
+        match entry {
+            Value::String(_) | Value::Null => secret.set(&["data", key], encode_entry(entry.text().as_bytes())),
+            // The server refuses it, and must be able to say where.
+            _ => secret.set(&["stringData", key], entry.clone()),
+        }
     }
 }
 
@@ -292,11 +316,18 @@ fn is_nested(value: &Value) -> bool {
 /// In `{password:hunter2}`, a missing space makes the secret part of a key. The key stays malformed,
 /// for the schema to refuse.
 fn hide_malformed_keys(entries: &mut Value) {
-    let is_malformed = |key: &Str| !key.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
-    if entries.entries().any(|(key, _)| is_malformed(key)) {
-        let shown = |key: &Str| if is_malformed(key) { format!("<{PLACEHOLDER}>").into() } else { key.clone() };
+    if entries.entries().any(|(key, _)| is_malformed_key(key)) {
+        let shown = |key: &Str| if is_malformed_key(key) { hidden_key() } else { key.clone() };
         *entries = entries.entries().map(|(key, entry)| (shown(key), entry.clone())).collect();
     }
+}
+
+fn is_malformed_key(key: &str) -> bool {
+    !key.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
+}
+
+fn hidden_key() -> Str {
+    format!("<{PLACEHOLDER}>").into()
 }
 
 /// Erases a secret that is not a string. The type is kept, so that the schema check reports it.

@@ -48,7 +48,7 @@ impl<'j> Judge<'j> {
         if old.is_some() && options.mode() == ApplyMode::Replace && !found.iter().any(is_immutable) {
             found.extend(unreplaceable(&resource.object).map(|problem| of_problem(resource, problem, options)));
         }
-        found.extend(self.unsendable(resource, options));
+        found.extend(undecodable(resource).chain(self.unsendable(resource, options)));
         found
     }
 
@@ -153,6 +153,19 @@ fn unreplaceable(object: &Object) -> Option<Problem> {
     let message = "`Replace=true` drops the selector that the server has generated, and a selector cannot be changed";
     ((object.group(), object.kind_name()) == ("batch", "Job") && is_generated)
         .then(|| Problem::new(ProblemKind::Immutable, "spec".into(), message, "remove `Replace=true`"))
+}
+
+fn undecodable<'a>(secret: &'a Resource) -> impl Iterator<Item = Found<'a>> {
+    secret.object.undecodable().iter().map(move |entry| {
+        let field = FieldPath::from("data").key(&entry.key);
+        Found::new(secret, &rules::INVALID, &field, &format!(": `{field}` is not base64")).with(|finding| {
+            let finding = finding.help("encode it with `base64 -w0`, or move it to `stringData`");
+            match entry.is_for_plugin {
+                true => finding.severity(Severity::Warning).detail("the sync fails unless a plugin replaces the value"),
+                false => finding,
+            }
+        })
+    })
 }
 
 fn of_policies<'a>(

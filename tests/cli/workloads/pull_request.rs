@@ -10,7 +10,7 @@ pub fn child(name: &str, path: &str) -> Value {
         "project": "default",
         "source": {"repoURL": URL, "path": path, "targetRevision": "HEAD"},
         "destination": {"server": IN_CLUSTER, "namespace": name},
-        "syncPolicy": {"automated": {"prune": true}},
+        "syncPolicy": {"automated": {"prune": true}, "syncOptions": ["CreateNamespace=true"]},
     });
     let metadata = json!({"name": name, "namespace": "argocd", "finalizers": [CASCADE]});
     json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": metadata, "spec": spec})
@@ -32,7 +32,9 @@ pub fn folders(path: &str) -> Value {
 }
 
 pub fn deployment(name: &str, image: &str) -> Value {
-    let spec = json!({"template": {"spec": {"containers": [{"name": "app", "image": image}]}}});
+    let template =
+        json!({"metadata": {"labels": {"app": name}}, "spec": {"containers": [{"name": "app", "image": image}]}});
+    let spec = json!({"selector": {"matchLabels": {"app": name}}, "template": template});
     json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name}, "spec": spec})
 }
 

@@ -1,0 +1,132 @@
+//! How sync options and hooks change the answer. Each expectation is what a running Argo CD 3.4.3 did.
+
+use super::pull_request::*;
+use crate::support::*;
+
+const OPTIONS: &str = "metadata annotations argocd.argoproj.io/sync-options";
+const HOOK: &str = "metadata annotations argocd.argoproj.io/hook";
+const SERVER_SIDE: &str = "ServerSideApply=true";
+
+/// Changes the one resource of an Application with these options, beside a ConfigMap that stays. Null is absent.
+fn change(options: &[&str], before: Value, after: Value) -> Run {
+    let options = [&["CreateNamespace=true"], options].concat();
+    let sandbox = Sandbox::new();
+    sandbox.put("web.yaml", child("web", "web").with("spec syncPolicy syncOptions", options));
+    sandbox.put("web/stays.yaml", config_map("stays", json!({})));
+    let put = |resource: Value| match resource {
+        Value::Null => sandbox.shell("rm -f web/it.yaml"),
+        _ => sandbox.put("web/it.yaml", resource),
+    };
+    put(before).branch();
+    put(after).diff("")
+}
+
+fn errors(options: &[&str], before: Value, after: Value) -> Vec<String> {
+    change(options, before, after).rules("error")
+}
+
+fn web() -> Value {
+    deployment("web", "web:v1")
+}
+
+fn reselected() -> Value {
+    web().with("spec selector matchLabels app", "new").with("spec template metadata labels app", "new")
+}
+
+fn job(image: &str) -> Value {
+    let pod = json!({"restartPolicy": "Never", "containers": [{"name": "app", "image": image}]});
+    manifest("batch/v1", "Job", "migrate", json!({"template": {"spec": pod}}))
+}
+
+fn claim() -> Value {
+    let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    manifest("v1", "PersistentVolumeClaim", "data", spec)
+}
+
+#[test]
+fn only_force_on_the_resource_gets_past_an_immutable_field() {
+    for options in [&[][..], &["Replace=true"], &["Force=true"], &["Force=true", "Replace=true"], &[SERVER_SIDE]] {
+        assert_eq!(errors(options, web(), reselected()), ["workload/immutable"], "{options:?}");
+    }
+    assert_eq!(errors(&[], web(), reselected().with(OPTIONS, "Force=true")), NONE);
+    assert_eq!(errors(&[SERVER_SIDE], web(), reselected().with(OPTIONS, "Force=true, Replace=true")), NONE);
+    assert_eq!(errors(&[], web().with(OPTIONS, "Force=true,Replace=true"), reselected()), NONE);
+}
+
+#[test]
+fn a_server_side_apply_cannot_be_forced() {
+    assert_eq!(errors(&[SERVER_SIDE], Value::Null, web().with(OPTIONS, "Force=true")), ["workload/invalid"]);
+}
+
+#[test]
+fn a_hook_is_created_again_and_a_job_cannot_be_replaced() {
+    assert_eq!(errors(&[], job("v1"), job("v2")), ["workload/immutable"]);
+    assert_eq!(errors(&[], job("v1").with(HOOK, "PreSync"), job("v2").with(HOOK, "PreSync")), NONE);
+    let wider = || job("v1").with("spec parallelism", 2);
+    assert_eq!(errors(&[], job("v1"), wider()), NONE);
+    assert_eq!(errors(&["Replace=true"], job("v1"), wider()), ["workload/immutable"]);
+}
+
+#[test]
+fn generate_name_needs_a_hook_or_replace() {
+    let generated = || config_map("", json!({})).with("metadata", json!({"generateName": "run-"}));
+    assert_eq!(errors(&[], Value::Null, generated()), ["workload/invalid"]);
+    assert_eq!(errors(&[SERVER_SIDE], Value::Null, generated()), ["workload/invalid"]);
+    assert_eq!(errors(&[SERVER_SIDE], Value::Null, generated().with(HOOK, "PreSync")), NONE);
+    assert_eq!(errors(&["Replace=true"], Value::Null, generated()), NONE);
+}
+
+#[test]
+fn a_client_side_apply_cannot_send_a_large_object() {
+    let holding = |text: &str, times: usize| config_map("large", json!({"a": text.repeat(times)}));
+    assert_eq!(errors(&[], Value::Null, holding("x", 250_000)), NONE);
+    assert_eq!(errors(&[], Value::Null, holding("x", 300_000)), ["workload/invalid"]);
+    assert_eq!(errors(&[], Value::Null, holding("<", 50_000)), ["workload/invalid"]);
+    for option in [SERVER_SIDE, "Replace=true"] {
+        assert_eq!(errors(&[option], Value::Null, holding("x", 300_000)), NONE);
+    }
+}
+
+#[test]
+fn a_server_side_apply_keeps_old_defaults_and_refuses_repeated_keys() {
+    let recreated = || web().with("spec strategy type", "Recreate");
+    assert_eq!(errors(&[], web(), recreated()), NONE);
+    assert_eq!(errors(&[SERVER_SIDE], web(), recreated()), ["workload/invalid"]);
+
+    let mut repeating = web();
+    repeating["spec"]["template"]["spec"]["containers"][0]["env"] = json!([{"name": "A"}, {"name": "A", "value": "1"}]);
+    assert_eq!(errors(&[], web(), repeating.clone()), NONE);
+    assert_eq!(errors(&[SERVER_SIDE], web(), repeating), ["workload/invalid"]);
+}
+
+#[test]
+fn an_unknown_field_fails_only_where_the_application_applies_server_side() {
+    let misspelt = || web().with("spec replica", 2);
+    assert_eq!(change(&[], web(), misspelt()).found("warning"), ["workload/unknown-field web"]);
+    assert_eq!(errors(&["Replace=true"], web(), misspelt()), NONE);
+    assert_eq!(
+        errors(&[SERVER_SIDE], web(), misspelt().with(OPTIONS, "ServerSideApply=false")),
+        ["workload/unknown-field"]
+    );
+}
+
+#[test]
+fn a_pruned_claim_is_an_error_unless_the_prune_is_held_back() {
+    let kept_by_helm = claim().with("metadata annotations helm.sh/resource-policy", "keep");
+    for before in [claim(), kept_by_helm] {
+        assert_eq!(errors(&[], before, Value::Null), ["workload/data-loss"]);
+    }
+    let run = change(&[], claim().with(OPTIONS, "Prune=confirm"), Value::Null);
+    assert_eq!(run.found("warning"), ["workload/data-loss data"]);
+    change(&[], claim().with(OPTIONS, "Prune=false"), Value::Null).never_says("workload/");
+    let forced = || claim().with(OPTIONS, "Force=true,Replace=true");
+    assert_eq!(errors(&[], forced(), forced().with("metadata labels a", "b")), ["workload/data-loss"]);
+}
+
+#[test]
+fn a_crd_is_pruned_only_if_it_carries_the_tracking_label() {
+    let widgets = || crd("example.com", "Widget", "Namespaced");
+    assert_eq!(change(&[], widgets(), Value::Null).found("warning"), ["workload/data-loss widgets.example.com"]);
+    let labelled = widgets().with("metadata labels app.kubernetes.io/instance", "web");
+    assert_eq!(errors(&[], labelled, Value::Null), ["workload/data-loss"]);
+}
