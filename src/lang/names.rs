@@ -15,19 +15,31 @@ pub enum Syntax {
     LabelValue,
     /// Anything that is valid as one segment of a URL path: the names of RBAC objects.
     PathSegment,
+    /// An IANA service name: the names of container ports.
+    PortName,
+    /// The names of environment variables, up to Kubernetes 1.31.
+    EnvName,
+    /// The names of environment variables, from Kubernetes 1.32.
+    RelaxedEnvName,
+    /// The names of HTTP headers in probes.
+    Header,
+    Sysctl,
+    /// A domain and a path: the names of controllers.
+    DomainPath,
 }
 
 impl Syntax {
     pub fn accepts(self, text: &str) -> bool {
         let longest = match self {
-            Self::Subdomain => 253,
+            Self::Subdomain | Self::Sysctl => 253,
+            Self::PortName => 15,
             Self::Label | Self::Word | Self::LabelValue => 63,
             _ => usize::MAX,
         };
         text.len() <= longest && self.has_form(text)
     }
 
-    /// As [`Self::accepts`], but a subdomain, label, word or label value may have any length.
+    /// As [`Self::accepts`], but a name with a simple limit on its length may exceed it.
     pub fn has_form(self, text: &str) -> bool {
         let lower = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
         match self {
@@ -47,6 +59,32 @@ impl Syntax {
             }
             Self::LabelValue => text.is_empty() || is_joined(text, |byte| byte.is_ascii_alphanumeric(), b"-_."),
             Self::PathSegment => text != "." && text != ".." && !text.contains(['/', '%']),
+            Self::PortName => {
+                Self::Label.has_form(text) && !text.contains("--") && text.bytes().any(|byte| byte.is_ascii_lowercase())
+            }
+            Self::EnvName => Self::ConfigKey.has_form(text) && !text.starts_with(|first: char| first.is_ascii_digit()),
+            Self::RelaxedEnvName => {
+                !text.is_empty() && text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'=')
+            }
+            Self::Header => !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-'),
+            Self::Sysctl => text.split(['.', '/']).all(|part| is_joined(part, lower, b"-_")),
+            Self::DomainPath => text.split_once('/').is_some_and(|(domain, path)| {
+                let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte);
+                Self::Subdomain.accepts(domain) && !path.is_empty() && path.bytes().all(is_allowed)
+            }),
+        }
+    }
+
+    /// What a text of this syntax is, for "which is not …".
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Subdomain | Self::Label | Self::Word | Self::PathSegment | Self::Header => "a valid name",
+            Self::ConfigKey | Self::QualifiedName => "a valid key",
+            Self::LabelValue => "a valid label value",
+            Self::PortName => "a valid port name",
+            Self::EnvName | Self::RelaxedEnvName => "a valid name for a variable",
+            Self::Sysctl => "the name of a sysctl",
+            Self::DomainPath => "a domain with a path",
         }
     }
 
@@ -65,6 +103,14 @@ impl Syntax {
             }
             Self::LabelValue => "use up to 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end",
             Self::PathSegment => "a name cannot contain `/` or `%`, or be `.` or `..`",
+            Self::PortName => {
+                "use up to 15 lower-case letters, digits and single `-` between them, with at least one letter"
+            }
+            Self::EnvName => "use letters, digits, `-`, `_` and `.`, and do not start with a digit",
+            Self::RelaxedEnvName => "use printable ASCII characters other than `=`",
+            Self::Header => "use letters, digits and `-`",
+            Self::Sysctl => "write a name such as `net.core.somaxconn`",
+            Self::DomainPath => "write a name such as `example.com/controller`",
         }
     }
 }

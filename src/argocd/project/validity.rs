@@ -5,13 +5,12 @@ use std::collections::HashSet;
 use super::view::{AppProject, Role, ServiceAccountEntry, SyncWindow};
 use crate::argocd::FieldProblem;
 use crate::argocd::view::{FieldType, List, Text, View};
+use crate::lang::go::cron::is_schedule;
 use crate::lang::go::glob::Glob;
 use crate::lang::go::time::parse_duration;
 
 const ROLE_RESOURCES: [&str; 6] = ["applications", "applicationsets", "repositories", "exec", "logs", "clusters"];
 const ACTIONS: [&str; 7] = ["get", "create", "update", "delete", "sync", "override", "*"];
-const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
-const DAYS: [&str; 7] = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
 
 pub fn problems(name: &str, project: AppProject) -> Vec<FieldProblem> {
     let pair = |cluster: Text, namespace: Text| format!("{}/{}", cluster.text(), namespace.text());
@@ -152,25 +151,6 @@ fn window_problem(window: SyncWindow) -> Option<FieldProblem> {
     } else {
         return None;
     })
-}
-
-fn is_schedule(schedule: &str) -> bool {
-    let bounds: [(u32, u32, &[&str]); 5] = [(0, 59, &[]), (0, 23, &[]), (1, 31, &[]), (1, 12, &MONTHS), (0, 6, &DAYS)];
-    let is_zone = |word: &&str| word.starts_with("TZ=") || word.starts_with("CRON_TZ=");
-    let fields: Vec<&str> = schedule.split_whitespace().skip_while(is_zone).collect();
-    fields.len() == bounds.len()
-        && fields.iter().zip(bounds).all(|(field, (least, most, names))| {
-            let number = |text: &str| {
-                let named = (least..).zip(names).find(|(_, name)| name.eq_ignore_ascii_case(text));
-                named.map(|(number, _)| number).or(text.parse().ok()).filter(|number| (least..=most).contains(number))
-            };
-            field.split(',').filter(|range| !range.is_empty()).all(|range| {
-                let (range, step) = range.split_once('/').unwrap_or((range, "1"));
-                let (from, to) = range.split_once('-').unwrap_or((range, range));
-                let is_ordered = number(from).zip(number(to)).is_some_and(|(from, to)| from <= to);
-                (is_ordered || matches!(from, "*" | "?")) && step.parse::<u32>().is_ok_and(|step| step > 0)
-            })
-        })
 }
 
 fn account_problems(entry: ServiceAccountEntry) -> Vec<FieldProblem> {

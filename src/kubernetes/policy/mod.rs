@@ -14,4 +14,4 @@ pub use defaults::with_defaults;
 pub use idle::check_idle;
 pub use matching::{Matcher, Operation, Resource};
 pub use resource_rules::{ResourceRule, meant_kind, operation_field};
-pub use validate::{validate, validate_selector};
+pub use validate::validate;

@@ -54,13 +54,6 @@ pub fn validate(object: &Object, version: KubeVersion) -> Vec<Finding> {
     validator.findings
 }
 
-/// What Kubernetes refuses in a label selector of any object.
-pub fn validate_selector(object: &Object, selector: &Value, path: &FieldPath) -> Vec<Finding> {
-    let mut validator = Validator { object, findings: Vec::new() };
-    validator.selector(selector, path);
-    validator.findings
-}
-
 struct Validator<'a> {
     object: &'a Object,
     findings: Vec<Finding>,

@@ -6,7 +6,7 @@ use crate::base::value::{FieldPath, Value};
 use crate::lang::names::Syntax;
 use crate::model::{Kind, Object};
 
-const MAX_DATA_BYTES: usize = 1 << 20;
+pub const MAX_DATA_BYTES: usize = 1 << 20;
 
 pub fn validate(kind: Kind, manifest: &Value) -> Vec<Violation<'static>> {
     let mut violations = Vec::new();

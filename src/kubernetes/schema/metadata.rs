@@ -10,18 +10,39 @@ const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 /// Kubernetes' own finalizers, which need no domain.
 const STANDARD_FINALIZERS: [&str; 3] = ["kubernetes", "orphan", "foregroundDeletion"];
 
-pub fn validate(kind: Kind, metadata: &Value) -> Vec<Violation<'static>> {
-    let path = |field: &str| FieldPath::from("metadata").key(field);
+/// The rules for `metadata` that differ between kinds.
+#[derive(Clone, Copy)]
+pub struct MetadataRules {
+    pub name: Syntax,
+    pub namespaced: bool,
+    pub needs_finalizer_domain: bool,
+}
+
+impl MetadataRules {
+    pub fn of(kind: Kind) -> Self {
+        let is_rbac = kind.group() == Kind::Role.group();
+        Self {
+            name: if is_rbac { Syntax::PathSegment } else { Syntax::Subdomain },
+            namespaced: kind.is_namespaced(),
+            needs_finalizer_domain: is_rbac || kind.group().is_empty(),
+        }
+    }
+}
+
+fn path(field: &str) -> FieldPath {
+    FieldPath::from("metadata").key(field)
+}
+
+pub fn validate(rules: MetadataRules, metadata: &Value) -> Vec<Violation<'static>> {
     let mut violations = Vec::new();
-    let is_rbac = matches!(kind, Kind::Role | Kind::ClusterRole | Kind::RoleBinding | Kind::ClusterRoleBinding);
-    let name_syntax = if is_rbac { Syntax::PathSegment } else { Syntax::Subdomain };
+    let (name_syntax, is_segment) = (rules.name, rules.name == Syntax::PathSegment);
     let given = |field: &str| metadata[field].as_str().filter(|text| !text.is_empty());
     if let Some(prefix) = given("generateName") {
         // The server puts one letter in place of a final dash and the character before it.
-        let mut stem = prefix.strip_suffix('-').filter(|_| !is_rbac).unwrap_or_default().to_owned();
+        let mut stem = prefix.strip_suffix('-').filter(|_| !is_segment).unwrap_or_default().to_owned();
         let completed = match stem.pop() {
             Some(_) => format!("{stem}a"),
-            None if is_rbac => format!("{prefix}a"),
+            None if is_segment => format!("{prefix}a"),
             None => prefix.to_owned(),
         };
         violations.extend(Violation::syntax(|| path("generateName"), &completed, name_syntax));
@@ -30,10 +51,17 @@ pub fn validate(kind: Kind, metadata: &Value) -> Vec<Violation<'static>> {
         Some(name) => violations.extend(Violation::syntax(|| path("name"), name, name_syntax)),
         None => violations.extend(given("generateName").is_none().then(|| Violation::missing(path("name")))),
     }
-    if let Some(namespace) = given("namespace").filter(|_| kind.is_namespaced()) {
+    if let Some(namespace) = given("namespace").filter(|_| rules.namespaced) {
         violations.extend(Violation::syntax(|| path("namespace"), namespace, Syntax::Label));
     }
-    violations.extend(labels(&metadata["labels"], || path("labels")));
+    violations.extend(labels_and_annotations(metadata));
+    owners(&metadata["ownerReferences"], &mut violations);
+    finalizers(rules, &metadata["finalizers"], &mut violations);
+    violations
+}
+
+pub fn labels_and_annotations(metadata: &Value) -> Vec<Violation<'static>> {
+    let mut violations = labels(&metadata["labels"], || path("labels"));
     let mut annotation_bytes = 0;
     for (key, value) in metadata["annotations"].entries() {
         annotation_bytes += key.len() + value.text().len();
@@ -48,12 +76,10 @@ pub fn validate(kind: Kind, metadata: &Value) -> Vec<Violation<'static>> {
             "shorten or remove some",
         ));
     }
-    owners(&metadata["ownerReferences"], &mut violations);
-    finalizers(kind, &metadata["finalizers"], &mut violations);
     violations
 }
 
-fn labels(labels: &Value, path: impl Fn() -> FieldPath) -> Vec<Violation<'static>> {
+pub fn labels(labels: &Value, path: impl Fn() -> FieldPath) -> Vec<Violation<'static>> {
     let mut violations = Vec::new();
     for (key, value) in labels.entries() {
         violations.extend(
@@ -90,13 +116,13 @@ fn owners(owners: &Value, violations: &mut Vec<Violation>) {
     }
 }
 
-fn finalizers(kind: Kind, finalizers: &Value, violations: &mut Vec<Violation>) {
+fn finalizers(rules: MetadataRules, finalizers: &Value, violations: &mut Vec<Violation>) {
     let path = || FieldPath::from("metadata.finalizers");
     for (index, finalizer) in finalizers.items().iter().enumerate() {
         let Some(name) = finalizer.as_str().or(finalizer.is_null().then_some("")) else { continue };
         if let Some(violation) = Violation::syntax(|| path().index(index), name, Syntax::QualifiedName) {
             violations.push(violation);
-        } else if needs_finalizer_domain(kind) && !name.contains('/') && !STANDARD_FINALIZERS.contains(&name) {
+        } else if rules.needs_finalizer_domain && !name.contains('/') && !STANDARD_FINALIZERS.contains(&name) {
             violations.push(Violation::rule(
                 path().index(index),
                 "must have a domain",
@@ -111,8 +137,4 @@ fn finalizers(kind: Kind, finalizers: &Value, violations: &mut Vec<Violation>) {
             "keep one of them",
         ));
     }
-}
-
-fn needs_finalizer_domain(kind: Kind) -> bool {
-    kind.group().is_empty() || kind.group() == Kind::Role.group()
 }

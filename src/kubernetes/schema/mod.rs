@@ -5,9 +5,9 @@ mod built_in;
 mod compile;
 mod conceal;
 mod correlate;
-mod data;
+pub(super) mod data;
 mod decode;
-mod metadata;
+pub(super) mod metadata;
 mod node;
 mod prepare;
 mod refusal;
@@ -15,7 +15,7 @@ mod rule;
 pub mod suggest;
 #[cfg(test)]
 mod tests;
-mod violation;
+pub(super) mod violation;
 pub mod wording;
 
 use std::sync::Arc;
@@ -142,14 +142,14 @@ impl Schemas {
 /// What is wrong with the metadata of a custom resource, or of an object that is embedded in one.
 pub fn validate_metadata(object: &Value, name: Syntax) -> Vec<Problem> {
     let kind = if name == Syntax::PathSegment { Kind::Role } else { Kind::Application };
-    let violations = metadata::validate(kind, &object["metadata"]);
+    let violations = metadata::validate(metadata::MetadataRules::of(kind), &object["metadata"]);
     violations.iter().map(|violation| violation.problem(ProblemKind::Invalid, object, Schema::any())).collect()
 }
 
 fn violations<'a>(kind: Kind, manifest: &Value, schema: &'a Schema, decoder: Decoder) -> Vec<Violation<'a>> {
     let mut violations = decode::decode(kind, manifest, schema, decoder);
     if matches!(decoder, Decoder::Custom | Decoder::Go) || kind == Kind::ImageUpdater {
-        violations.extend(metadata::validate(kind, &manifest["metadata"]));
+        violations.extend(metadata::validate(metadata::MetadataRules::of(kind), &manifest["metadata"]));
         violations.extend(data::validate(kind, manifest));
     }
     violations

@@ -1,5 +1,6 @@
 //! Ports of the Go libraries that Kubernetes and Argo CD use: what they parse, how they print, and their error texts.
 
+pub mod cron;
 pub mod formats;
 pub mod glob;
 pub mod netip;

@@ -85,8 +85,6 @@ impl Timestamp {
         if zone.contains("..") || zone.starts_with(['/', '\\']) {
             return Err("time: invalid location name".into());
         }
-        // The lookup ignores case, which the server's file system doesn't.
-        let found = jiff::tz::db().get(zone).ok().filter(|found| found.iana_name() == Some(zone));
         let instant = jiff::Timestamp::from_second(self.seconds)
             .or_else(|_| jiff::Timestamp::from_second(self.seconds - CYCLE_SECONDS))
             .unwrap_or_default();
@@ -94,7 +92,7 @@ impl Timestamp {
             let folder = format!("{}/", zone.trim_end_matches('/'));
             jiff::tz::db().available().any(|name| name.as_str().starts_with(&folder))
         };
-        match found {
+        match find_zone(zone) {
             Some(found) => Ok(found.to_offset(instant).seconds().into()),
             None if is_folder() => Err("is a directory".into()),
             None => Err(format!("unknown time zone {zone}")),
@@ -124,6 +122,16 @@ impl fmt::Display for Timestamp {
         let zone = if self.offset == 0 { "Z".into() } else { self.offset_text(":") };
         write!(formatter, "{}{zone}", self.date_and_time('T'))
     }
+}
+
+fn find_zone(name: &str) -> Option<jiff::tz::TimeZone> {
+    // The lookup ignores case, which the server's file system doesn't.
+    jiff::tz::db().get(name).ok().filter(|found| found.iana_name() == Some(name))
+}
+
+/// Whether the IANA database has a zone of exactly this name.
+pub fn is_zone_name(name: &str) -> bool {
+    find_zone(name).is_some()
 }
 
 /// Parses a date of the form `2006-01-02`.

@@ -1,0 +1,120 @@
+//! Jobs.
+
+use super::field::Field;
+use super::{controller, job_policy, pod, selector};
+use crate::base::value::Value;
+use crate::lang::names::Syntax;
+
+const NAME_LABELS: [&str; 2] = ["job-name", "batch.kubernetes.io/job-name"];
+const UID_LABELS: [&str; 2] = ["controller-uid", "batch.kubernetes.io/controller-uid"];
+
+pub fn job(job: &Field) {
+    let (name, field) = (job.at("metadata.name"), job.get("spec"));
+    if field.get("manualSelector").is_true() {
+        if field.get("selector").required().passes(selector::label_selector) {
+            controller::matches_template(&field, &field.value["selector"]);
+        }
+    } else if name.text().len() > 63 {
+        return name.refuse("is longer than 63 characters", "shorten it, since it becomes a label of the Job's Pods");
+    } else {
+        generated_selector(&field, name.text());
+    }
+    let last_index = field.get("completions").number().saturating_sub(1);
+    if is_indexed(&field)
+        && last_index >= 0
+        && name.is_set()
+        && !Syntax::Label.accepts(&format!("{}-{last_index}", name.text()))
+    {
+        name.refuse_value("which an Indexed Job cannot use in its Pods' host names", "use a shorter name without dots");
+    }
+    spec(&field);
+    if job.is_update() {
+        update(&field);
+    }
+}
+
+/// The server generates the selector, and the labels that it selects.
+fn generated_selector(spec: &Field, name: &str) {
+    let (selector, labels) = (spec.get("selector"), spec.at("template.metadata.labels"));
+    let is_generated = |key: &str| NAME_LABELS.contains(&key) || UID_LABELS.contains(&key);
+    let is_own = selector.value["matchLabels"].entries().any(|(key, _)| !is_generated(key));
+    let help = "remove the selector, or write `manualSelector: true`";
+    selector.refuse_if(is_own, "cannot be set, because the server generates a Job's selector", help);
+    for label in NAME_LABELS.map(|key| labels.get(key)) {
+        if !label.value.is_null() && !name.is_empty() && label.text() != name {
+            label.refuse_value("but must be the Job's name", "remove the label, which the server adds");
+        }
+    }
+}
+
+/// The `spec` of a Job, or of a CronJob's template.
+pub fn spec(spec: &Field) {
+    spec.not_negative(&["parallelism", "completions", "activeDeadlineSeconds", "backoffLimit"]);
+    spec.not_negative(&["ttlSecondsAfterFinished", "backoffLimitPerIndex", "maxFailedIndexes"]);
+    if spec.get("completionMode").passes(|mode| mode.not_empty().one_of(&["NonIndexed", "Indexed"])) {
+        indexes(spec);
+    }
+    if spec.since(32) {
+        spec.get("managedBy").not_empty().syntax(Syntax::DomainPath);
+    }
+    let restart = spec.at("template.spec.restartPolicy");
+    restart.refuse_if(
+        !matches!(restart.text(), "OnFailure" | "Never"),
+        "must be `OnFailure` or `Never` in a Job",
+        "write one of the two; the default is `Always`",
+    );
+    job_policy::policies(spec);
+    pod::template(&spec.get("template"));
+}
+
+fn is_indexed(spec: &Field) -> bool {
+    spec.get("completionMode").text() == "Indexed"
+}
+
+fn indexes(spec: &Field) {
+    let reason = "without `completionMode: Indexed`";
+    if !is_indexed(spec) {
+        if spec.since(31) {
+            spec.get("successPolicy").forbid(reason);
+        }
+        return spec.forbid_all(&["backoffLimitPerIndex", "maxFailedIndexes"], reason);
+    }
+    let (completions, failures) = (spec.get("completions"), spec.get("maxFailedIndexes"));
+    completions.refuse_if(!completions.is_set(), "is required in an Indexed Job", "give the number of indexes");
+    spec.get("parallelism").between(0, 100_000);
+    if !spec.has("backoffLimitPerIndex") {
+        failures.forbid("without `backoffLimitPerIndex`");
+    } else if completions.is_set() && failures.number() > completions.number() {
+        failures.refuse_value("which is more than `completions`", "lower it");
+    }
+}
+
+fn update(spec: &Field) {
+    let help = "give the Job a new name, or make it a sync hook";
+    for key in ["completionMode", "podFailurePolicy", "backoffLimitPerIndex", "managedBy", "successPolicy"] {
+        spec.get(key).immutable(help);
+    }
+    if !is_indexed(spec) || spec.value["completions"] != spec.value["parallelism"] {
+        spec.get("completions").immutable(help);
+    }
+    if spec.get("manualSelector").is_true() {
+        spec.get("selector").immutable(help);
+    }
+    // A suspended Job may never have started, and then its Pods can still be steered.
+    let (is_suspended, can_resize) = (spec.old["suspend"].as_bool() == Some(true), spec.since(35));
+    spec.get("template").immutable_except(help, |template| {
+        if !is_suspended {
+            return;
+        }
+        template.remove(&["metadata"]);
+        for key in ["nodeSelector", "tolerations", "schedulingGates"] {
+            template.remove(&["spec", key]);
+        }
+        template.set(&["spec", "affinity", "nodeAffinity"], Value::Null);
+        for list in ["containers", "initContainers"].into_iter().filter(|_| can_resize) {
+            for container in template.get_mut(&["spec", list]).map(Value::items_mut).unwrap_or_default() {
+                container.remove(&["resources"]);
+            }
+        }
+    });
+}

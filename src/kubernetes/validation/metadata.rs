@@ -1,0 +1,73 @@
+//! The `metadata` of objects and templates. The rules are those of `schema::metadata`; this picks them for each kind.
+
+use super::field::{self, Field};
+use crate::base::value::{FieldPath, Value};
+use crate::kubernetes::problem::Problem;
+use crate::kubernetes::schema::metadata::{self, MetadataRules};
+use crate::kubernetes::schema::violation::{Violation, ViolationKind};
+use crate::lang::kube_version::KubeVersion;
+use crate::lang::names::Syntax;
+use crate::model::ResourceType;
+
+/// What the server refuses in the `metadata` of a custom resource, or of a resource that is embedded in one.
+pub fn validate_metadata(object: &Value, name: Syntax) -> Vec<Problem> {
+    let rules = MetadataRules { name, namespaced: true, needs_finalizer_domain: false };
+    field::inspect(object, None, KubeVersion::default(), |object| {
+        report(object, metadata::validate(rules, &object.value["metadata"]));
+    })
+}
+
+pub fn object(object: &Field, of: &ResourceType) {
+    let name = match (of.group(), of.kind()) {
+        ("", "Service") if !object.since(36) => Syntax::Word,
+        ("", "Namespace" | "Service") | ("apps", "StatefulSet") => Syntax::Label,
+        ("", "Event") | ("policy" | "rbac.authorization.k8s.io" | "certificates.k8s.io", _) => Syntax::PathSegment,
+        ("apiregistration.k8s.io", _) | ("networking.k8s.io", "IPAddress") | (_, "CSIDriver") => Syntax::PathSegment,
+        ("coordination.k8s.io", "LeaseCandidate") => Syntax::PathSegment,
+        _ => Syntax::Subdomain,
+    };
+    let needs_finalizer_domain = matches!(
+        of.group(),
+        "" | "apps"
+            | "autoscaling"
+            | "batch"
+            | "discovery.k8s.io"
+            | "networking.k8s.io"
+            | "rbac.authorization.k8s.io"
+            | "scheduling.k8s.io"
+            | "storage.k8s.io"
+    );
+    let rules = MetadataRules { name, namespaced: of.namespaced, needs_finalizer_domain };
+    report(object, metadata::validate(rules, &object.value["metadata"]));
+}
+
+pub fn namespace(namespace: &Field) {
+    namespace.get("spec").each_syntax("finalizers", Syntax::QualifiedName);
+}
+
+/// A template has only labels and annotations that count.
+pub fn template(template: &Field) {
+    report(template, metadata::labels_and_annotations(&template.value["metadata"]));
+}
+
+/// A map of labels, such as a `nodeSelector`.
+pub fn labels(labels: &Field) {
+    report(labels, metadata::labels(labels.value, FieldPath::root));
+}
+
+/// Reports violations whose paths start at `parent`.
+pub fn report(parent: &Field, violations: Vec<Violation>) {
+    for Violation { path, kind } in violations {
+        match kind {
+            ViolationKind::Syntax { syntax, is_key: true, .. } => {
+                parent.refuse_below(&path, "is not a valid key", syntax.advice());
+            }
+            ViolationKind::Syntax { text, syntax, .. } => {
+                let given = field::quote(parent.value.at(&path).unwrap_or(&text.into()));
+                parent.refuse_below(&path, format_args!("is {given}, which is not {}", syntax.noun()), syntax.advice());
+            }
+            ViolationKind::Rule(demand, help) => parent.refuse_below(&path, demand, help),
+            _ => parent.refuse_below(&path, "is required", "add the field"),
+        }
+    }
+}

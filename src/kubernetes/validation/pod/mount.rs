@@ -1,0 +1,59 @@
+//! The volumes and block devices that a container uses.
+
+use crate::kubernetes::validation::field::Field;
+
+pub fn mounts_and_devices(container: &Field, spec: &Field) {
+    container.when("volumeMounts", |mounts| {
+        mounts.items().for_each(|item| mount(&item, container, spec));
+        mounts.unique("mountPath");
+    });
+    container.when("volumeDevices", |devices| {
+        devices.items().for_each(|item| device(&item, container, spec));
+        devices.unique("name");
+        devices.unique("devicePath");
+    });
+}
+
+fn mount(mount: &Field, container: &Field, spec: &Field) {
+    volume_name(mount, spec);
+    mount.get("mountPath").required();
+    mount.get("subPath").relative_path();
+    mount.get("subPathExpr").relative_path();
+    mount.at_most_one(&["subPath", "subPathExpr"]);
+    let propagation = mount.get("mountPropagation");
+    propagation.not_empty().one_of(&["None", "HostToContainer", "Bidirectional"]);
+    propagation.refuse_if(
+        propagation.text() == "Bidirectional" && !container.at("securityContext.privileged").is_true(),
+        "can be `Bidirectional` only in a privileged container",
+        "use `HostToContainer`, or set `securityContext.privileged: true`",
+    );
+    let recursive = mount.get("recursiveReadOnly");
+    if recursive.since(31) {
+        recursive.not_empty().one_of(&["Disabled", "IfPossible", "Enabled"]);
+        recursive.refuse_if(
+            matches!(recursive.text(), "IfPossible" | "Enabled")
+                && !(mount.get("readOnly").is_true() && matches!(propagation.text(), "" | "None")),
+            "needs a read-only mount without propagation",
+            "set `readOnly: true`, and remove `mountPropagation`",
+        );
+    }
+}
+
+fn device(device: &Field, container: &Field, spec: &Field) {
+    volume_name(device, spec);
+    let (name, path) = (device.get("name"), device.get("devicePath"));
+    path.required().no_parent_directory();
+    let volume = spec.value["volumes"].items().iter().find(|volume| volume["name"] == *name.value);
+    if volume.is_some_and(|volume| volume["persistentVolumeClaim"].is_null() && volume["ephemeral"].is_null()) {
+        name.refuse_value("which is not a claim", "use a `persistentVolumeClaim` or an `ephemeral` volume");
+    }
+    for (field, key) in [(name, "name"), (path, "mountPath")] {
+        if container.value["volumeMounts"].items().iter().any(|mount| mount[key] == *field.value) {
+            field.refuse_value("which is also in `volumeMounts`", "keep either the mount or the device");
+        }
+    }
+}
+
+fn volume_name(user: &Field, spec: &Field) {
+    user.get("name").required().names_one_of(spec.value["volumes"].items().iter(), "volume");
+}
