@@ -14,8 +14,12 @@ def run(binary: Path, arguments: list[str], files: dict[str, list[Json]], codes:
     with tempfile.TemporaryDirectory() as folder:
         for name, documents in files.items():
             Path(folder, name).write_text("".join(json.dumps(document) + "\n" for document in documents))
-        command = [str(binary.resolve()), *arguments, "-o", "json"]
-        done = subprocess.run(command, cwd=folder, env={}, capture_output=True, encoding="utf-8", check=False)
+        return run_in(Path(folder), binary, arguments, codes)
+
+
+def run_in(folder: Path, binary: Path, arguments: list[str], codes: tuple[int, ...] = (0, 1)) -> Json:
+    command = [str(binary.resolve()), *arguments, "-o", "json"]
+    done = subprocess.run(command, cwd=folder, env={}, capture_output=True, encoding="utf-8", check=False)
     if done.returncode not in codes or not done.stdout:
         sys.exit(f"argoplan {arguments[0]} exited with {done.returncode}: {done.stdout[:2000]}{done.stderr[-2000:]}")
     return dict(json.loads(done.stdout))

@@ -62,10 +62,12 @@ class Client:
         self.connection = http.client.HTTPSConnection("127.0.0.1", port, context=context, timeout=300)
         self.last_call = 0.0
 
-    def call(self, method: str, path: str, body: Json | None = None, user: Json | None = None) -> Response:
+    def call(
+        self, method: str, path: str, body: Json | None = None, user: Json | None = None, media: str = "application/json"
+    ) -> Response:
         """`user` is the UserInfo to impersonate."""
         data = b"" if body is None else json.dumps(body).encode()
-        headers = [("Authorization", f"Bearer {self.token}"), ("Content-Type", "application/json")]
+        headers = [("Authorization", f"Bearer {self.token}"), ("Content-Type", media)]
         if user:
             headers += [("Impersonate-User", user["username"])]
             headers += [("Impersonate-Group", group) for group in user.get("groups", [])]
