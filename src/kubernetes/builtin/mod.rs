@@ -15,6 +15,7 @@ mod strategy;
 use std::sync::OnceLock;
 
 pub use served::find;
+pub use service::ALLOCATED_CLUSTER_IP;
 pub use strategy::{GENERATED_UID, generated_name};
 
 use super::apis::Decoded;

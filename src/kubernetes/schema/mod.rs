@@ -3,7 +3,7 @@
 mod bounds;
 mod built_in;
 mod compile;
-mod conceal;
+pub(super) mod conceal;
 mod correlate;
 pub(super) mod data;
 mod decode;
@@ -15,7 +15,7 @@ mod rule;
 pub mod suggest;
 #[cfg(test)]
 mod tests;
-pub(super) mod violation;
+mod violation;
 pub mod wording;
 
 use std::sync::Arc;
@@ -141,8 +141,8 @@ impl Schemas {
 
 /// What is wrong with the metadata of a custom resource, or of an object that is embedded in one.
 pub fn validate_metadata(object: &Value, name: Syntax) -> Vec<Problem> {
-    let kind = if name == Syntax::PathSegment { Kind::Role } else { Kind::Application };
-    let violations = metadata::validate(metadata::MetadataRules::of(kind), &object["metadata"]);
+    let rules = metadata::MetadataRules { name, namespaced: true, needs_finalizer_domain: false };
+    let violations = metadata::validate(rules, &object["metadata"]);
     violations.iter().map(|violation| violation.problem(ProblemKind::Invalid, object, Schema::any())).collect()
 }
 

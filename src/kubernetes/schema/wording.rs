@@ -83,7 +83,7 @@ fn not_valid(name: &str, value: &Value) -> String {
     }
 }
 
-fn quote(value: &Value) -> String {
+pub fn quote(value: &Value) -> String {
     let text = value.as_str().map_or_else(|| value.to_json(), str::to_owned);
     match text.char_indices().nth(LONGEST_QUOTE) {
         Some((end, _)) => format!("`{}…`", &text[..end]),

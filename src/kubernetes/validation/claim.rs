@@ -17,12 +17,6 @@ pub fn spec(spec: &Field) {
     shared_with_volumes(spec);
     spec.at("resources.requests.storage").required().quantity_positive();
     spec.when("selector", selector::label_selector);
-    // The server drops a `dataSource` of a kind that it does not know, unless there is a `dataSourceRef` too.
-    spec.when("dataSource", |source| {
-        if matches!(source.get("kind").text(), "PersistentVolumeClaim" | "VolumeSnapshot") {
-            source.require_all(&["name"]);
-        }
-    });
     spec.when("dataSourceRef", |source| {
         source.require_all(&["kind", "name"]);
         if !source.has("apiGroup") {

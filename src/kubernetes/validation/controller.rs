@@ -4,7 +4,7 @@ use super::field::Field;
 use super::{claim, pod, selector};
 use crate::base::value::Value;
 use crate::lang::names::Syntax;
-use crate::model::selector::Selector;
+use crate::model::Selector;
 
 pub fn deployment(deployment: &Field) {
     let spec = deployment.get("spec");

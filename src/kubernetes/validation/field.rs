@@ -6,10 +6,9 @@ use std::fmt::Display;
 
 use crate::base::value::{FieldPath, Step, Value};
 use crate::kubernetes::problem::{Problem, ProblemKind};
+use crate::kubernetes::schema::conceal::concealed;
+use crate::kubernetes::schema::wording;
 use crate::lang::kube_version::KubeVersion;
-
-/// A longer value is cut short in a message.
-const LONGEST_QUOTE: usize = 80;
 
 static NULL: Value = Value::Null;
 
@@ -219,11 +218,7 @@ fn is_same_quantity(old: &Value, new: &Value) -> bool {
         && amounts.is_some_and(|(old, new)| old.compare(&new).is_eq())
 }
 
+/// The value for a message, unless it looks like a credential.
 pub fn quote(value: &Value) -> String {
-    let text = value.as_str().map_or_else(|| value.to_json(), |text| text.escape_debug().to_string());
-    match text.char_indices().nth(LONGEST_QUOTE) {
-        Some((end, _)) => format!("`{}…`", &text[..end]),
-        None if text.is_empty() => "empty".to_owned(),
-        None => format!("`{text}`"),
-    }
+    wording::quote(&concealed(value, &FieldPath::root()).map_strings(&|text| text.replace('\n', "\\n")))
 }

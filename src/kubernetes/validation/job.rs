@@ -3,7 +3,9 @@
 use super::field::Field;
 use super::{controller, job_policy, pod, selector};
 use crate::base::value::Value;
+use crate::kubernetes::builtin::GENERATED_UID;
 use crate::lang::names::Syntax;
+use crate::model::Selector;
 
 const NAME_LABELS: [&str; 2] = ["job-name", "batch.kubernetes.io/job-name"];
 const UID_LABELS: [&str; 2] = ["controller-uid", "batch.kubernetes.io/controller-uid"];
@@ -14,9 +16,11 @@ pub fn job(job: &Field) {
         if field.get("selector").required().passes(selector::label_selector) {
             controller::matches_template(&field, &field.value["selector"]);
         }
-    } else if name.text().len() > 63 {
+    } else if name.text().len() > 63 || !(name.text().is_empty() || Syntax::Subdomain.accepts(name.text())) {
+        // The labels that are made from the name would repeat its mistake.
+
         return name.refuse("is longer than 63 characters", "shorten it, since it becomes a label of the Job's Pods");
-    } else {
+    } else if !job.is_update() {
         generated_selector(&field, name.text());
     }
     let last_index = field.get("completions").number().saturating_sub(1);
@@ -36,14 +40,14 @@ pub fn job(job: &Field) {
 /// The server generates the selector, and the labels that it selects.
 fn generated_selector(spec: &Field, name: &str) {
     let (selector, labels) = (spec.get("selector"), spec.at("template.metadata.labels"));
-    let is_generated = |key: &str| NAME_LABELS.contains(&key) || UID_LABELS.contains(&key);
-    let is_own = selector.value["matchLabels"].entries().any(|(key, _)| !is_generated(key));
+    let generated = NAME_LABELS.map(|key| (key, name)).into_iter().chain(UID_LABELS.map(|key| (key, GENERATED_UID)));
+    let selects =
+        Selector::new(selector.value).matches(&generated.clone().map(|(key, text)| (key, text.into())).collect());
     let help = "remove the selector, or write `manualSelector: true`";
-    selector.refuse_if(is_own, "cannot be set, because the server generates a Job's selector", help);
-    for label in NAME_LABELS.map(|key| labels.get(key)) {
-        if !label.value.is_null() && !name.is_empty() && label.text() != name {
-            label.refuse_value("but must be the Job's name", "remove the label, which the server adds");
-        }
+    selector.refuse_if(!selects, "cannot be set, because the server generates a Job's selector", help);
+    for (key, text) in generated.filter(|_| selects && !name.is_empty()) {
+        let label = labels.get(key);
+        label.refuse_if(label.text() != text, "is set by the server, to another value", "remove the label");
     }
 }
 
@@ -54,9 +58,7 @@ pub fn spec(spec: &Field) {
     if spec.get("completionMode").passes(|mode| mode.not_empty().one_of(&["NonIndexed", "Indexed"])) {
         indexes(spec);
     }
-    if spec.since(32) {
-        spec.get("managedBy").not_empty().syntax(Syntax::DomainPath);
-    }
+    spec.get("managedBy").not_empty().syntax(Syntax::DomainPath);
     let restart = spec.at("template.spec.restartPolicy");
     restart.refuse_if(
         !matches!(restart.text(), "OnFailure" | "Never"),
@@ -74,10 +76,7 @@ fn is_indexed(spec: &Field) -> bool {
 fn indexes(spec: &Field) {
     let reason = "without `completionMode: Indexed`";
     if !is_indexed(spec) {
-        if spec.since(31) {
-            spec.get("successPolicy").forbid(reason);
-        }
-        return spec.forbid_all(&["backoffLimitPerIndex", "maxFailedIndexes"], reason);
+        return spec.forbid_all(&["backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"], reason);
     }
     let (completions, failures) = (spec.get("completions"), spec.get("maxFailedIndexes"));
     completions.refuse_if(!completions.is_set(), "is required in an Indexed Job", "give the number of indexes");
@@ -91,15 +90,14 @@ fn indexes(spec: &Field) {
 
 fn update(spec: &Field) {
     let help = "give the Job a new name, or make it a sync hook";
-    for key in ["completionMode", "podFailurePolicy", "backoffLimitPerIndex", "managedBy", "successPolicy"] {
+    for key in ["completionMode", "podFailurePolicy", "backoffLimitPerIndex", "managedBy", "successPolicy", "selector"]
+    {
         spec.get(key).immutable(help);
     }
     if !is_indexed(spec) || spec.value["completions"] != spec.value["parallelism"] {
         spec.get("completions").immutable(help);
     }
-    if spec.get("manualSelector").is_true() {
-        spec.get("selector").immutable(help);
-    }
+
     // A suspended Job may never have started, and then its Pods can still be steered.
     let (is_suspended, can_resize) = (spec.old["suspend"].as_bool() == Some(true), spec.since(35));
     spec.get("template").immutable_except(help, |template| {

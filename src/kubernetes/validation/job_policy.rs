@@ -15,12 +15,10 @@ pub fn policies(spec: &Field) {
         policy.get("rules").at_most_items(20);
         policy.each("rules", |rule| failure_rule(rule, spec));
     });
-    if spec.since(31) {
-        spec.when("successPolicy", |policy| {
-            policy.get("rules").required().at_most_items(20);
-            policy.each("rules", |rule| success_rule(rule, spec));
-        });
-    }
+    spec.when("successPolicy", |policy| {
+        policy.get("rules").required().at_most_items(20);
+        policy.each("rules", |rule| success_rule(rule, spec));
+    });
 }
 
 fn failure_rule(rule: &Field, spec: &Field) {

@@ -1,21 +1,11 @@
 //! The `metadata` of objects and templates. The rules are those of `schema::metadata`; this picks them for each kind.
 
 use super::field::{self, Field};
-use crate::base::value::{FieldPath, Value};
-use crate::kubernetes::problem::Problem;
+use crate::base::value::FieldPath;
 use crate::kubernetes::schema::metadata::{self, MetadataRules};
-use crate::kubernetes::schema::violation::{Violation, ViolationKind};
-use crate::lang::kube_version::KubeVersion;
+use crate::kubernetes::schema::{Violation, ViolationKind};
 use crate::lang::names::Syntax;
 use crate::model::ResourceType;
-
-/// What the server refuses in the `metadata` of a custom resource, or of a resource that is embedded in one.
-pub fn validate_metadata(object: &Value, name: Syntax) -> Vec<Problem> {
-    let rules = MetadataRules { name, namespaced: true, needs_finalizer_domain: false };
-    field::inspect(object, None, KubeVersion::default(), |object| {
-        report(object, metadata::validate(rules, &object.value["metadata"]));
-    })
-}
 
 pub fn object(object: &Field, of: &ResourceType) {
     let name = match (of.group(), of.kind()) {

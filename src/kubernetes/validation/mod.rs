@@ -1,6 +1,7 @@
 //! The API server's validation of Kubernetes' own kinds, after decoding and mutation.
 //!
-//! A rule that depends on a cluster's flags or on an alpha feature is left out: only a certain refusal is a problem.
+//! A rule that depends on a cluster's flags is left out: only a certain refusal is a problem. Decoding has dropped the
+//! fields whose feature gate is off.
 
 mod address;
 mod autoscaler;
@@ -26,8 +27,6 @@ mod service;
 mod service_type;
 mod storage;
 mod webhook;
-
-pub use metadata::validate_metadata;
 
 use super::custom;
 use super::problem::{Problem, ProblemKind};

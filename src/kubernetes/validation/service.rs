@@ -2,6 +2,7 @@
 
 use super::field::Field;
 use super::{address, metadata, service_type};
+use crate::kubernetes::builtin::ALLOCATED_CLUSTER_IP;
 use crate::lang::names::Syntax;
 
 pub fn service(service: &Field) {
@@ -31,7 +32,7 @@ pub fn service(service: &Field) {
     let distribution = spec.get("trafficDistribution");
     if spec.since(34) {
         distribution.not_empty().one_of(&["PreferClose", "PreferSameZone", "PreferSameNode"]);
-    } else if spec.since(31) {
+    } else {
         distribution.not_empty().one_of(&["PreferClose"]);
     }
     if spec.get("type").passes(|kind| kind.one_of(&["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"])) {
@@ -39,10 +40,8 @@ pub fn service(service: &Field) {
     }
 }
 
-/// An update that leaves out `clusterIP` keeps the stored one.
 pub fn is_headless(spec: &Field) -> bool {
-    let address = spec.get("clusterIP");
-    (if address.is_set() { address.value } else { address.old }).text() == "None"
+    spec.get("clusterIP").text() == "None"
 }
 
 fn ports(ports: &Field) {
@@ -73,11 +72,11 @@ fn cluster_ips(spec: &Field) {
         }
     }
     all.at_most_items(if primary.text() == "None" { 1 } else { 2 });
-    if let Some(first) = all.items().next().filter(|_| !spec.is_update()) {
+    if let Some(first) = all.items().next() {
         first.refuse_if(first.value != primary.value, "must equal `spec.clusterIP`", "set both to the same address");
     }
     // Where the old manifest names no address, the cluster has allocated one, which may be the one named now.
-    let is_known_change = primary.text() == "None" || !primary.old.text().is_empty();
+    let is_known_change = primary.text() == "None" || primary.old.text() != ALLOCATED_CLUSTER_IP;
     if primary.is_set() && is_known_change && spec.old["type"].text() != "ExternalName" {
         primary.immutable("keep the old value, or create a Service of another name");
     }

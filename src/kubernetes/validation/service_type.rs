@@ -1,6 +1,4 @@
 //! The fields that only some types of Service can have.
-//!
-//! When the type changes, the server clears such a field by itself if the update leaves its value as it was.
 
 use super::field::Field;
 use super::{address, service};
@@ -18,14 +16,11 @@ pub fn type_dependent_fields(service: &Field) {
     }
     match kind {
         "ExternalName" => {
-            forbid_unless_kept(&spec, &["clusterIP", "ipFamilies", "ipFamilyPolicy"], "in an ExternalName Service");
+            spec.forbid_all(&["clusterIP", "ipFamilies", "ipFamilyPolicy"], "in an ExternalName Service");
         }
-        "ClusterIP" => spec.each("ports", |port| {
-            let number = port.get("nodePort");
-            if !spec.old["ports"].items().iter().any(|old| old["nodePort"] == *number.value) {
-                number.forbid("unless the type is `NodePort` or `LoadBalancer`");
-            }
-        }),
+        "ClusterIP" => {
+            spec.each("ports", |port| port.get("nodePort").forbid("unless the type is `NodePort` or `LoadBalancer`"))
+        }
         _ => {}
     }
     let policy = spec.get("externalTrafficPolicy");
@@ -33,16 +28,21 @@ pub fn type_dependent_fields(service: &Field) {
         policy.one_of(&["Cluster", "Local"]);
     } else {
         let reason = "unless the type is `NodePort` or `LoadBalancer`, or there are `externalIPs`";
-        forbid_unless_kept(&spec, &["externalTrafficPolicy"], reason);
+        spec.forbid_all(&["externalTrafficPolicy"], reason);
     }
     let health_port = spec.get("healthCheckNodePort");
     if kind != "LoadBalancer" || policy.text() != "Local" {
         let reason = "unless the type is `LoadBalancer` and `externalTrafficPolicy` is `Local`";
-        forbid_unless_kept(&spec, &["healthCheckNodePort"], reason);
-    } else if health_port.is_set() && !health_port.old.is_null() {
+        spec.forbid_all(&["healthCheckNodePort"], reason);
+    } else if health_port.old.as_i64().is_some_and(|old| !may_be_allocated(old)) {
         health_port.immutable("keep the old port");
     }
     load_balancer(service, kind == "LoadBalancer");
+}
+
+/// Whether a stored node port can be one of the stand-ins, from 30000 up, for those that the cluster chose.
+fn may_be_allocated(port: i64) -> bool {
+    (30_000..30_100).contains(&port)
 }
 
 fn load_balancer(service: &Field, is_load_balancer: bool) {
@@ -51,7 +51,7 @@ fn load_balancer(service: &Field, is_load_balancer: bool) {
     if !is_load_balancer {
         let reason = "unless the type is `LoadBalancer`";
         (if ranges.is_set() { ranges } else { annotation }).forbid(reason);
-        return forbid_unless_kept(&spec, &["loadBalancerClass", "allocateLoadBalancerNodePorts"], reason);
+        return spec.forbid_all(&["loadBalancerClass", "allocateLoadBalancerNodePorts"], reason);
     }
     ranges.items().for_each(|range| _ = address::cidr(&range, range.text().trim()));
     if !ranges.is_set() && !annotation.text().trim().is_empty() {
@@ -62,8 +62,4 @@ fn load_balancer(service: &Field, is_load_balancer: bool) {
     if spec.old["type"].text() == "LoadBalancer" {
         class.immutable("keep the old class, or create a Service of another name");
     }
-}
-
-fn forbid_unless_kept(spec: &Field, keys: &[&str], reason: &str) {
-    keys.iter().map(|key| spec.get(key)).filter(|field| !field.is_kept()).for_each(|field| field.forbid(reason));
 }

@@ -47,9 +47,7 @@ fn any_container(container: &Field, spec: &Field) {
     container.when("resources", |requirements| resources::of_container(requirements, spec));
     container.when("securityContext", |context| security::of_container(context, spec));
     mount::mounts_and_devices(container, spec);
-    if container.since(33) {
-        container.when("resizePolicy", |policies| resize_policies(policies, spec));
-    }
+    container.when("resizePolicy", |policies| resize_policies(policies, spec));
 }
 
 /// From 1.35, any container may have a restart policy of its own.

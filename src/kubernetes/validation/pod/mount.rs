@@ -28,15 +28,13 @@ fn mount(mount: &Field, container: &Field, spec: &Field) {
         "use `HostToContainer`, or set `securityContext.privileged: true`",
     );
     let recursive = mount.get("recursiveReadOnly");
-    if recursive.since(31) {
-        recursive.not_empty().one_of(&["Disabled", "IfPossible", "Enabled"]);
-        recursive.refuse_if(
-            matches!(recursive.text(), "IfPossible" | "Enabled")
-                && !(mount.get("readOnly").is_true() && matches!(propagation.text(), "" | "None")),
-            "needs a read-only mount without propagation",
-            "set `readOnly: true`, and remove `mountPropagation`",
-        );
-    }
+    recursive.not_empty().one_of(&["Disabled", "IfPossible", "Enabled"]);
+    recursive.refuse_if(
+        matches!(recursive.text(), "IfPossible" | "Enabled")
+            && !(mount.get("readOnly").is_true() && matches!(propagation.text(), "" | "None")),
+        "needs a read-only mount without propagation",
+        "set `readOnly: true`, and remove `mountPropagation`",
+    );
 }
 
 fn device(device: &Field, container: &Field, spec: &Field) {

@@ -8,9 +8,6 @@ use crate::lang::names::Syntax;
 pub const CONTAINER_RESOURCES: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
 
 pub fn of_pod(spec: &Field) {
-    if !spec.since(34) {
-        return;
-    }
     spec.when("resourceClaims", |claims| {
         for claim in claims.items() {
             claim.get("name").required().syntax(Syntax::Label);
@@ -28,11 +25,9 @@ pub fn of_pod(spec: &Field) {
 
 pub fn of_container(requirements: &Field, spec: &Field) {
     requests_and_limits(requirements, &CONTAINER_RESOURCES);
-    if requirements.since(34) {
-        requirements.each("claims", |claim| {
-            claim.get("name").required().names_one_of(spec.value["resourceClaims"].items().iter(), "resource claim");
-        });
-    }
+    requirements.each("claims", |claim| {
+        claim.get("name").required().names_one_of(spec.value["resourceClaims"].items().iter(), "resource claim");
+    });
 }
 
 fn requests_and_limits(requirements: &Field, standard: &[&str]) {

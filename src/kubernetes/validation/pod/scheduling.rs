@@ -50,15 +50,13 @@ fn pod_affinity_term(term: &Field) {
     term.when("labelSelector", selector::label_selector);
     term.when("namespaceSelector", selector::label_selector);
     term.each_syntax("namespaces", Syntax::Label);
-    if term.since(31) {
-        label_keys(term, "matchLabelKeys");
-        label_keys(term, "mismatchLabelKeys");
-        term.each("matchLabelKeys", |key| {
-            if term.value["mismatchLabelKeys"].items().contains(key.value) {
-                key.refuse_value("which is also in `mismatchLabelKeys`", "keep it in one of the two");
-            }
-        });
-    }
+    label_keys(term, "matchLabelKeys");
+    label_keys(term, "mismatchLabelKeys");
+    term.each("matchLabelKeys", |key| {
+        if term.value["mismatchLabelKeys"].items().contains(key.value) {
+            key.refuse_value("which is also in `mismatchLabelKeys`", "keep it in one of the two");
+        }
+    });
 }
 
 fn label_keys(term: &Field, list: &str) {

@@ -25,7 +25,7 @@ pub fn of_pod(spec: &Field) {
     if spec.get("shareProcessNamespace").is_true() {
         spec.get("hostPID").forbid("together with `shareProcessNamespace: true`");
     }
-    if spec.since(33) && spec.get("hostUsers").is_false() {
+    if spec.get("hostUsers").is_false() {
         spec.forbid_all(&["hostNetwork", "hostPID", "hostIPC"], "together with `hostUsers: false`");
     }
     if spec.at("os.name").text() == "windows" {
@@ -36,10 +36,8 @@ pub fn of_pod(spec: &Field) {
         id(&context.get("fsGroup"));
         context.each("supplementalGroups", id);
         context.get("fsGroupChangePolicy").not_empty().one_of(&["Always", "OnRootMismatch"]);
-        if context.since(33) {
-            context.get("supplementalGroupsPolicy").not_empty().one_of(&["Merge", "Strict"]);
-            context.get("seLinuxChangePolicy").not_empty().one_of(&["Recursive", "MountOption"]);
-        }
+        context.get("supplementalGroupsPolicy").not_empty().one_of(&["Merge", "Strict"]);
+        context.get("seLinuxChangePolicy").not_empty().one_of(&["Recursive", "MountOption"]);
         context.each("sysctls", |sysctl| sysctl_name(&sysctl.get("name"), spec));
         context.get("sysctls").unique("name");
     });
@@ -57,11 +55,9 @@ pub fn of_container(context: &Field, spec: &Field) {
         );
     }
     let proc_mount = context.get("procMount");
-    if context.since(33) {
-        proc_mount.not_empty().one_of(&["Default", "Unmasked"]);
-        let is_exposed = proc_mount.text() == "Unmasked" && !spec.get("hostUsers").is_false();
-        proc_mount.refuse_if(is_exposed, "can be `Unmasked` only in a user namespace", "set `hostUsers: false`");
-    }
+    proc_mount.not_empty().one_of(&["Default", "Unmasked"]);
+    let is_exposed = proc_mount.text() == "Unmasked" && !spec.get("hostUsers").is_false();
+    proc_mount.refuse_if(is_exposed, "can be `Unmasked` only in a user namespace", "set `hostUsers: false`");
 }
 
 fn any_context(context: &Field, spec: &Field) {
