@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 
 use super::{BaseFiles, PlanInputs};
 use crate::base::diagnostic::{Finding, Levels};
+use crate::base::rules;
 use crate::base::value::Str;
 use crate::base::wording::some_of;
 use crate::checks::{self, UnseenReport};
@@ -163,7 +164,9 @@ fn merged(findings: Vec<Finding>) -> Vec<Finding> {
     let mut distinct: IndexMap<_, Finding> = IndexMap::new();
     let mut instances: HashMap<usize, Vec<Str>> = HashMap::new();
     for finding in findings {
-        let place = finding.location.as_ref().map(ToString::to_string);
+        // Something that is missing is reported once, whichever resource needs it.
+        let is_missing = [&rules::workload::MISSING_NAMESPACE, &rules::workload::UNKNOWN_KIND].contains(&finding.rule);
+        let place = finding.location.as_ref().filter(|_| !is_missing).map(ToString::to_string);
         let subject = finding.subject.as_ref().map(|subject| (subject.kind.clone(), subject.name.clone()));
         let key = (finding.rule.id, finding.severity, finding.existed_before, subject, place, finding.message.clone());
         let (entry, instance) = (distinct.entry(key), finding.instance.clone());

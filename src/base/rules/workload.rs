@@ -53,7 +53,7 @@ rules! {
     }
     DATA_LOSS = "workload/data-loss", Warning, FlagOnly {
         summary: "The change deletes a volume, a Namespace or a CRD.",
-        reason: "A volume takes its data with it, a Namespace everything in it, and a CRD all of its resources. This is an error if auto-sync does it unasked.",
+        reason: "A volume takes its data with it unless its reclaim policy is `Retain`, a Namespace takes everything in it, and a CRD all of its resources. This is an error if auto-sync does it unasked.",
         fix: "To keep it, first sync it with the annotation `argocd.argoproj.io/sync-options: Prune=false`. To delete it, pass `--allow workload/data-loss:NAME`.",
     }
     REFUSED = "workload/refused", Error, FlagOrAnnotation {

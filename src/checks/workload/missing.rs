@@ -141,7 +141,7 @@ fn of_namespace(name: &str, lack: &Lack) -> Finding {
     let (Resource { node, object, .. }, destination) = (lack.resource, &lack.cluster.after);
     let message = match lack.is_certain {
         true => format!("namespace {name} does not exist, and nothing creates it"),
-        false => format!("nothing that argoplan can see creates namespace {name}"),
+        false => format!("nothing known creates namespace {name}"),
     };
     let own = node.view().destination();
     let finding = match stated_namespace(object) {
@@ -158,7 +158,7 @@ fn of_namespace(name: &str, lack: &Lack) -> Finding {
     let declare = format!("; if it comes from elsewhere, pass `--known-namespace {name}`");
     let subject = Subject { kind: "Namespace".into(), namespace: Str::default(), name: name.into() };
     let finding = finding.about(subject).help(fix + if lack.is_certain { "" } else { &declare });
-    finding.cause(Layer::Sync, "namespaces that nothing creates")
+    finding.cause(Layer::Sync, "namespaces that nothing known creates")
 }
 
 fn of_kind(kind: &GroupKind, lack: &Lack) -> Finding {
@@ -185,11 +185,10 @@ fn of_kind(kind: &GroupKind, lack: &Lack) -> Finding {
         ),
         _ if lack.is_certain => (format!("the cluster does not serve {name}"), "deploy its CRD".to_owned()),
         _ => (
-            format!("no CRD that argoplan can see defines {name}, so it was not checked"),
+            format!("no known CRD defines {name}, so it is not checked"),
             format!("deploy the CRD, or pass it with `--crds PATH`; to accept it unchecked, {declare}"),
         ),
     };
-    let subject = Subject { kind: GroupKind::CRD.kind.clone(), namespace: Str::default(), name: kind.kind.clone() };
-    let finding = object.finding(&rules::UNKNOWN_KIND, "kind", message).about(subject).help(help);
-    if meant.is_some() { finding } else { finding.cause(Layer::MissingKind, "kinds whose CRD argoplan cannot see") }
+    let finding = Finding::new(&rules::UNKNOWN_KIND, message).at(object.locate(&"kind".into())).help(help);
+    if meant.is_some() { finding } else { finding.cause(Layer::MissingKind, "kinds without a known CRD") }
 }

@@ -16,7 +16,7 @@ use super::preexisting::mark_seen_before;
 use super::{ChangeContext, allow};
 use crate::base::diagnostic::{Finding, Levels, ungroup_rare};
 use crate::base::parallel;
-use crate::base::rules::{Rule, Suppression};
+use crate::base::rules::{self, Rule, Suppression};
 use crate::base::value::FieldPath;
 use crate::base::wording::some_of;
 use crate::model::Object;
@@ -123,7 +123,8 @@ fn merged(found: Vec<Found>) -> Vec<Finding> {
     let complete = |(finding, nodes): &(Finding, Vec<&ApplicationNode>)| {
         let resources = some_of(finding.resources.iter().collect::<IndexSet<_>>(), NAMES_SHOWN);
         let resources = if resources.is_empty() { resources } else { format!("for {resources}, ") };
-        let mut finding = finding.clone().detail(format!("{resources}in {}", applications(nodes.iter().copied())));
+        let owners = (*finding.rule != rules::workload::SHARED).then(|| applications(nodes.iter().copied()));
+        let mut finding = finding.clone().details(owners.map(|owners| format!("{resources}in {owners}")));
         let scrubber = own_secrets(nodes.iter().copied().take(1));
         finding.rewrite(|text| scrubber.remove_known(text));
         finding

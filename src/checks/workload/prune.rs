@@ -16,7 +16,7 @@ use crate::workloads::{ApplicationNode, ClusterChange, Resource};
 /// What goes with an object, if that is more than the manifest can bring back.
 pub fn contents(object: &Object) -> Option<&'static str> {
     match (object.group(), object.kind_name()) {
-        ("", "PersistentVolumeClaim" | "PersistentVolume") => Some("its data, unless the volume is retained"),
+        ("", "PersistentVolumeClaim" | "PersistentVolume") => Some("its data"),
         ("", "Namespace") => Some("everything in it"),
         ("apiextensions.k8s.io", "CustomResourceDefinition") => Some("every resource of its kind"),
         _ => None,
@@ -71,7 +71,7 @@ pub fn deleted<'a>(cluster: &'a ClusterChange, context: WorkloadContext) -> Vec<
         };
         let option = if remaining.contains_key(key) { "Prune" } else { "Delete" };
         let to_keep = format!("first sync it with the annotation `argocd.argoproj.io/sync-options: {option}=false`");
-        let loss = contents(&old.object).map(|contents| format!(" {how}, and with it {contents}"));
+        let loss = contents(&old.object).map(|contents| format!(" {how}, together with {contents}"));
         let mut found = judge.deletion(old);
         found.extend(loss.map(|message| data_loss(old, &message, is_automatic, &to_keep)));
         found
@@ -106,11 +106,12 @@ pub fn emptied(context: WorkloadContext) -> Vec<Finding> {
             let size = old.manifests.objects.iter().filter(|object| !is_hook(object)).count();
             let effect = match node.view().prunes_automatically() {
                 true => "auto-sync will refuse to delete",
-                false => "a sync with pruning deletes",
+                false => "a sync with pruning would delete",
             };
             let (name, resources) = (node.qualified_label(), count(size, "resource"));
             let message = format!("{name} no longer renders anything, and {effect} its {resources}");
-            (size > 0).then(|| node.finding(&rules::EMPTIED, "", message).help(rules::EMPTIED.fix))
+            let help = "correct the source; if it is meant to be empty, delete the Application or set `allowEmpty`";
+            (size > 0).then(|| node.finding(&rules::EMPTIED, "", message).help(help))
         };
         cluster.after.nodes.iter().filter(|node| is_emptied(node)).filter_map(finding).collect::<Vec<_>>()
     };

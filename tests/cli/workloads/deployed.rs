@@ -46,7 +46,12 @@ fn renderings_are_read_as_charts_write_them() {
         shop_project(),
         &[
             object("v1", "Secret", "filled-in-later").with("data token", "<path:secret/data/shop#token>"),
-            json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"generateName": "migrate-"}}),
+            json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"generateName": "migrate-"}})
+                .with("metadata annotations argocd.argoproj.io/hook", "PreSync")
+                .with(
+                    "spec template spec",
+                    json!({"restartPolicy": "Never", "containers": [{"name": "run", "image": "migrate:1"}]}),
+                ),
             cluster_role().with("metadata annotations helm.sh/hook", "test"),
             settings.clone().in_namespace("argocd"),
             settings,

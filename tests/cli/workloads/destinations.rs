@@ -18,6 +18,10 @@ fn guard(operations: &[&str], expression: &str) -> Vec<Value> {
         .and(&[])
 }
 
+fn list(items: Vec<Value>) -> Value {
+    json!({"apiVersion": "v1", "kind": "List", "items": items})
+}
+
 fn two_replicas() -> Vec<Value> {
     guard(&["CREATE", "UPDATE"], "object.spec.replicas >= 2")
 }
@@ -37,7 +41,7 @@ fn widgets(size_type: &str) -> Value {
 fn each_cluster_has_its_own_policies_and_crds() {
     let sandbox = shop();
     sandbox.put("apps/db.yaml", on_eu(child("db", "db")));
-    sandbox.write_json("db/policy.json", &two_replicas()).put("db/crd.yaml", widgets("integer"));
+    sandbox.put("db/policy.json", list(two_replicas())).put("db/crd.yaml", widgets("integer"));
     sandbox.put("db/widget.yaml", widget(json!("large"))).put("web/widget.yaml", widget(json!("large"))).branch();
     let run = sandbox.json("validate").exits(1);
     assert_eq!(run.flagged_by("admission/denied"), ["db"]);
@@ -73,7 +77,7 @@ fn an_old_mistake_is_only_counted_and_a_new_one_is_an_error() {
 #[test]
 fn a_new_policy_warns_of_stored_resources_and_denies_changed_ones() {
     let sandbox = shop();
-    sandbox.branch().write_json("db/policy.json", &two_replicas());
+    sandbox.branch().put("db/policy.json", list(two_replicas()));
     assert_eq!(sandbox.diff("").exits(1).flagged_by("admission/locked"), ["db", "web"]);
     sandbox.put("web/deployment.yaml", deployment("web", "web:v2"));
     assert_eq!(sandbox.diff("").exits(2).found("error"), ["admission/denied web"]);
@@ -83,7 +87,7 @@ fn a_new_policy_warns_of_stored_resources_and_denies_changed_ones() {
 fn a_policy_sees_the_tracking_annotation_and_can_refuse_a_prune() {
     let sandbox = shop();
     let is_tracked = "'argocd.argoproj.io/tracking-id' in oldObject.metadata.annotations";
-    sandbox.write_json("db/policy.json", &guard(&["DELETE"], &format!("!({is_tracked})")));
+    sandbox.put("db/policy.json", list(guard(&["DELETE"], &format!("!({is_tracked})"))));
     sandbox.put("web/stays.yaml", config_map("stays", json!({}))).branch().shell("rm web/deployment.yaml");
     let run = sandbox.diff("").exits(2).says("refused by guard");
     assert_eq!(run.found("error"), ["admission/denied web"]);
