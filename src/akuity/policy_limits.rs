@@ -19,7 +19,7 @@ pub fn check_akuity(objects: &[&Object], state: &State) -> Vec<Finding> {
         let owner = object.spec()["policyName"].text();
         if object.kind() == Kind::Policy {
             findings.extend(policy_name(object));
-            if !bindings.contains_key(object.name()) {
+            if !bindings.contains_key(object.key()) {
                 let message = format!("policy `{}` has no binding, and Akuity requires one", object.name());
                 let help = "add the policy's bindings to the input: applying a policy replaces all of them";
                 findings.push(missing_binding(&rules::platform::NO_BINDING, object, message).help(help));

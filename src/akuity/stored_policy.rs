@@ -54,7 +54,7 @@ impl Usage {
     pub fn of(state: &State) -> Self {
         let bindings = crate::kubernetes::policy::bindings_by_policy(state);
         let size = |policy: &Object| {
-            stored_form(policy, bindings.get(policy.name()).into_iter().flatten().copied()).to_json().len()
+            stored_form(policy, bindings.get(policy.key()).into_iter().flatten().copied()).to_json().len()
         };
         Self { sizes: state.of_kind(Kind::Policy).map(|policy| (policy.name().into(), size(policy))).collect() }
     }

@@ -98,15 +98,15 @@ fn unlabelled(after: &Object) -> Option<Finding> {
 fn foreign_bindings(context: &ChangeContext) -> Vec<Finding> {
     let declared = &context.input.state;
     let finding = |binding: &Object| {
-        let policy = declared.find(Kind::Policy, "", binding.spec()["policyName"].text())?;
+        let policy = declared.policy_of(binding)?;
         let actions = some_of(binding.spec()["validationActions"].strings(), usize::MAX);
+        let actions = if actions.is_empty() { actions } else { format!(" ({actions})") };
         let message = format!(
-            "binding `{}` ({actions}) is not in your files and was not applied with this `--set`, so it stays active",
+            "binding `{}`{actions} is not in your files and was not applied with this `--set`, so it stays active",
             binding.name()
         );
         Some(policy.finding(&rules::kube::FOREIGN_BINDING, "", message).help(rules::kube::FOREIGN_BINDING.fix))
     };
-    let undeclared =
-        context.plan.after.of_kind(Kind::PolicyBinding).filter(|binding| !declared.contains(binding.key()));
+    let undeclared = context.plan.after.bindings().filter(|binding| !declared.contains(binding.key()));
     undeclared.filter_map(finding).collect()
 }

@@ -3,7 +3,7 @@
 use crate::base::diagnostic::Finding;
 use crate::base::parallel;
 use crate::kubernetes::policy;
-use crate::model::{Kind, Object};
+use crate::model::Object;
 use crate::workloads::Side;
 
 pub fn of_state(side: &Side) -> Vec<Finding> {
@@ -17,6 +17,6 @@ pub fn declared<'a>(side: &'a Side) -> Vec<&'a Object> {
         object.origin().is_none()
             && side.snapshot.state.get(object.key()).is_some_and(|live| live.value() == object.value())
     };
-    let all = [Kind::Policy, Kind::PolicyBinding].into_iter().flat_map(|kind| side.configuration().of_kind(kind));
+    let all = side.configuration().policies().chain(side.configuration().bindings());
     all.filter(|object| !is_only_live(object)).collect()
 }

@@ -39,7 +39,7 @@ pub fn scrub(findings: &mut [Finding], context: &ChangeContext) {
 }
 
 pub fn inline_credentials(object: &Object) -> Vec<Finding> {
-    if matches!(object.kind(), Kind::Secret | Kind::Policy) {
+    if object.kind() == Kind::Secret || object.kind().is_policy() {
         return Vec::new();
     }
     let mut findings = Vec::new();

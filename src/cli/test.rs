@@ -61,7 +61,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     context.levels.adjust(&mut findings);
 
     let is_stopped = has_errors(&findings) || !suites.can_run();
-    let results = if is_stopped { TestResults::default() } else { suites.run(&input, &schemas) };
+    let results = if is_stopped { TestResults::default() } else { suites.run(&schemas) };
     findings.extend(context.adjusted(results.warnings()));
     let (cases, failures) = (results.cases.len(), results.failures());
     let (exit, summary) = match failures {

@@ -19,8 +19,15 @@ const NICKNAMES: [(&str, Kind); 5] = [
 ];
 
 /// Kinds whose names no other product uses.
-const DISTINCTIVE: [Kind; 5] =
-    [Kind::ApplicationSet, Kind::AppProject, Kind::Policy, Kind::PolicyBinding, Kind::Plugin];
+const DISTINCTIVE: [Kind; 7] = [
+    Kind::ApplicationSet,
+    Kind::AppProject,
+    Kind::Policy,
+    Kind::PolicyBinding,
+    Kind::MutatingPolicy,
+    Kind::MutatingPolicyBinding,
+    Kind::Plugin,
+];
 
 /// Whether a document was meant as a manifest, even if it is malformed.
 pub fn resembles_manifest(value: &Value) -> bool {

@@ -5,6 +5,7 @@ pub mod apis;
 pub mod apply;
 pub mod builtin;
 pub mod custom;
+mod exchange;
 pub mod flux;
 pub mod mutation;
 pub mod pods;

@@ -24,7 +24,7 @@ impl InlineCredentials {
 
     pub fn find(kind: Kind, manifest: &Value) -> Self {
         // A policy is code: what looks like a credential in it is a pattern.
-        let credentials = if kind == Kind::Policy { Vec::new() } else { yaml::credentials(manifest) };
+        let credentials = if kind.is_policy() { Vec::new() } else { yaml::credentials(manifest) };
         let (mut values, mut distinctive) = (Vec::new(), Vec::new());
         for Credential { path, label, spans } in &credentials {
             let text = manifest.at(path).map(scalar_text).unwrap_or_default();

@@ -10,6 +10,8 @@ const ARGO: &str = "argoproj.io/v1alpha1";
 const OPERATOR: &str = "argoproj.io/v1beta1";
 const IMAGE_UPDATER: &str = "argocd-image-updater.argoproj.io/v1alpha1";
 const ADMISSION: &str = "admissionregistration.k8s.io/v1";
+const ADMISSION_BETA: &str = "admissionregistration.k8s.io/v1beta1";
+const ADMISSION_ALPHA: &str = "admissionregistration.k8s.io/v1alpha1";
 const RBAC: &str = "rbac.authorization.k8s.io/v1";
 
 const NAMESPACED: bool = true;
@@ -97,6 +99,12 @@ kinds! {
         Policies, [Akuity, Kube], "validatingadmissionpolicy.json";
     PolicyBinding: "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings", [ADMISSION], CLUSTER_SCOPED,
         Policies, [Akuity, Kube], "validatingadmissionpolicybinding.json";
+    MutatingPolicy: "MutatingAdmissionPolicy", "mutatingadmissionpolicies",
+        [ADMISSION, ADMISSION_BETA, ADMISSION_ALPHA], CLUSTER_SCOPED,
+        Policies, [Kube], "mutatingadmissionpolicy.json";
+    MutatingPolicyBinding: "MutatingAdmissionPolicyBinding", "mutatingadmissionpolicybindings",
+        [ADMISSION, ADMISSION_BETA, ADMISSION_ALPHA], CLUSTER_SCOPED,
+        Policies, [Kube], "mutatingadmissionpolicybinding.json";
     AppProject: "AppProject", "appprojects", [ARGO], NAMESPACED,
         Projects, [Akuity, Kube], "appproject.json";
     Application: "Application", "applications", [ARGO], NAMESPACED,
@@ -166,9 +174,26 @@ impl Kind {
         self.resource_type().namespaced
     }
 
-    /// Whether this is a ValidatingAdmissionPolicy or its binding.
+    /// Whether this is a validating or mutating admission policy, or a binding of one.
     pub fn is_admission(self) -> bool {
-        matches!(self, Self::Policy | Self::PolicyBinding)
+        self.category() == Category::Policies
+    }
+
+    pub fn is_policy(self) -> bool {
+        self.binding().is_some()
+    }
+
+    pub fn is_mutating(self) -> bool {
+        matches!(self, Self::MutatingPolicy | Self::MutatingPolicyBinding)
+    }
+
+    /// For a kind of policy, the kind of its bindings.
+    pub fn binding(self) -> Option<Self> {
+        match self {
+            Self::Policy => Some(Self::PolicyBinding),
+            Self::MutatingPolicy => Some(Self::MutatingPolicyBinding),
+            _ => None,
+        }
     }
 
     /// The platforms that store objects of this kind.

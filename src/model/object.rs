@@ -133,6 +133,12 @@ impl Object {
         self.0.key.group_kind() == GroupKind::NAMESPACE
     }
 
+    /// For a policy's binding, the key of the policy that it names.
+    pub fn bound_policy(&self) -> Option<Key> {
+        let kind = [Kind::Policy, Kind::MutatingPolicy].into_iter().find(|kind| kind.binding() == Some(self.kind()))?;
+        Some(Key::new(kind, "", self.spec()["policyName"].text()))
+    }
+
     /// The API group that the manifest states.
     pub fn group(&self) -> &str {
         split_api_version(self.0.value["apiVersion"].text()).0

@@ -123,7 +123,7 @@ impl Walk<'_> {
         match kind {
             Kind::Secret => walk.secret(manifest),
             // Policies and tests are code: what looks like a URL with a password is a pattern or a fixture.
-            Kind::Policy | Kind::PolicyTest => {}
+            Kind::Policy | Kind::MutatingPolicy | Kind::PolicyTest => {}
             _ if has_credential_fields || manifest.any_string(&|text| !url_passwords(text).is_empty()) => {
                 walk.tree(manifest, "");
             }

@@ -55,9 +55,29 @@ impl State {
         firsts.take_while(|key| key.kind == kind).any(|key| self.find(kind, &key.namespace, name).is_some())
     }
 
-    /// The bindings that name a policy.
-    pub fn bindings_of<'a>(&'a self, policy: &'a str) -> impl Iterator<Item = &'a Object> + Clone {
-        self.of_kind(Kind::PolicyBinding).filter(move |binding| binding.spec()["policyName"].text() == policy)
+    /// The validating admission policies, and then the mutating ones.
+    pub fn policies(&self) -> impl Iterator<Item = &Object> + Clone {
+        self.of_kind(Kind::Policy).chain(self.of_kind(Kind::MutatingPolicy))
+    }
+
+    /// The bindings of both kinds of policy.
+    pub fn bindings(&self) -> impl Iterator<Item = &Object> + Clone {
+        self.of_kind(Kind::PolicyBinding).chain(self.of_kind(Kind::MutatingPolicyBinding))
+    }
+
+    /// The bindings that name a policy, which need not exist.
+    pub fn bindings_of(&self, policy: &Key) -> impl Iterator<Item = &Object> + Clone + use<'_> {
+        let policy = Some(policy.clone());
+        self.bindings().filter(move |binding| binding.bound_policy() == policy)
+    }
+
+    pub fn policy_and_bindings(&self, policy: &Key) -> impl Iterator<Item = &Object> + Clone + use<'_> {
+        self.get(policy).into_iter().chain(self.bindings_of(policy))
+    }
+
+    /// The policy that a binding names.
+    pub fn policy_of(&self, binding: &Object) -> Option<&Object> {
+        self.get(&binding.bound_policy()?)
     }
 
     pub fn len(&self) -> usize {

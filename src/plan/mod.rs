@@ -21,7 +21,7 @@ pub use snapshot::{Basis, Ownership, Snapshot, Unread};
 use crate::base::diagnostic::Finding;
 use crate::base::parallel;
 use crate::kubernetes::admission::ObjectWrite;
-use crate::model::{Category, Key, Kind, Masked, Object, Platform, State};
+use crate::model::{Category, Key, Masked, Object, Platform, State};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Action {
@@ -150,15 +150,21 @@ impl Plan {
         self.changes.iter().map(Change::key).collect()
     }
 
-    /// The names of the policies that change, or whose bindings change.
-    pub fn changed_policies(&self) -> BTreeSet<&str> {
+    /// The policies that change, or whose bindings change.
+    pub fn changed_policies(&self) -> BTreeSet<Key> {
         let sides = self.changes.iter().flat_map(|change| change.before.iter().chain(&change.after));
-        let policy_of = |object| match Object::kind(object) {
-            Kind::Policy => Some(object.name()),
-            Kind::PolicyBinding => object.spec()["policyName"].as_str(),
-            _ => None,
-        };
+        let policy_of =
+            |object: &Object| object.kind().is_policy().then(|| object.key().clone()).or(object.bound_policy());
         sides.filter_map(policy_of).collect()
+    }
+
+    /// The policies whose verdicts may change. A mutating policy changes what all others see.
+    pub fn affected_policies(&self) -> BTreeSet<Key> {
+        let mut policies = self.changed_policies();
+        if policies.iter().any(|policy| policy.kind.is_mutating()) {
+            policies.extend(self.after.policies().map(|policy| policy.key().clone()));
+        }
+        policies
     }
 
     /// The changes as admission sees them.
@@ -202,9 +208,9 @@ impl Plan {
 
 /// Applying a policy replaces all its bindings, so live bindings that are not declared are deleted.
 fn replaced_bindings<'a>(declared: &'a State, live: &'a Snapshot) -> impl Iterator<Item = Change> + 'a {
-    declared.of_kind(Kind::Policy).flat_map(move |policy| {
+    declared.policies().flat_map(move |policy| {
         let goes = move |binding: &&Object| !declared.contains(binding.key()) && live.is_ours(binding);
-        live.state.bindings_of(policy.name()).filter(goes).map(move |binding| Change {
+        live.state.bindings_of(policy.key()).filter(goes).map(move |binding| Change {
             remarks: vec![format!("policy {} is applied without this binding", policy.name())],
             ..Change::delete(binding)
         })

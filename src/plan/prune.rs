@@ -83,9 +83,8 @@ impl Prune {
 
     /// Whether the prune would delete a live object that is not in `declared`.
     pub fn reaches(&self, object: &Object, declared: &State) -> bool {
-        let declares_policies =
-            || [Kind::Policy, Kind::PolicyBinding].iter().any(|kind| declared.of_kind(*kind).next().is_some());
-        let is_replaced = || declared.find(Kind::Policy, "", object.spec()["policyName"].text()).is_some();
+        let declares_policies = || declared.policies().chain(declared.bindings()).next().is_some();
+        let is_replaced = || declared.policy_of(object).is_some();
         match object.category() {
             Category::Policies if (self.policies_if_declared && declares_policies()) || is_replaced() => true,
             category => category.prune_word().is_some() && (self.all || self.named.contains(&category)),
@@ -97,7 +96,7 @@ impl Prune {
         for object in self.exactly.iter().filter_map(|key| live.state.get(key)) {
             selection.deletes.push(object.clone());
             // A binding is deleted by sending its policy without it, which needs no prune.
-            selection.categories.extend((object.kind() != Kind::PolicyBinding).then(|| object.category()));
+            selection.categories.extend(object.bound_policy().is_none().then(|| object.category()));
         }
         if !self.is_requested() {
             return selection;

@@ -70,6 +70,6 @@ pub fn cluster(record: &InstanceRecord, cluster: &Object) -> Value {
 }
 
 pub fn policies(record: &InstanceRecord) -> Value {
-    let stored = |policy: &Object| stored_form(policy, record.state.bindings_of(policy.name()));
+    let stored = |policy: &Object| stored_form(policy, record.state.bindings_of(policy.key()));
     record.state.of_kind(Kind::Policy).map(stored).collect()
 }

@@ -10,7 +10,6 @@ use anyhow::{Context, bail, ensure};
 
 use super::directory::file_name;
 use super::{FileObjects, as_manifest, to_yaml};
-use crate::authoring::policy::policy_and_bindings;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::files::write_atomically;
 use crate::base::secret::{Sealed, printable_label};
@@ -51,11 +50,8 @@ impl Backup {
             backup.files.entry(file_name(instance, &snapshot.scope)).or_insert_with(|| vec![instance.with_value(name)]);
         }
 
-        let is_undone = |change: &&Change| {
-            let policy = change.object.spec()["policyName"].text();
-            change.key().kind == Kind::PolicyBinding
-                && snapshot.state.find(Kind::Policy, "", policy).is_some_and(|policy| snapshot.is_ours(policy))
-        };
+        let is_undone =
+            |change: &&Change| snapshot.state.policy_of(&change.object).is_some_and(|policy| snapshot.is_ours(policy));
         let created = plan.changes.iter().filter(|change| change.action == Action::Create && !is_undone(change));
         backup.leftovers.extend(
             created.map(|change| format!("{} will be created, and a restore does not delete it", change.key())),
@@ -139,8 +135,8 @@ impl Backup {
     /// A policy that is applied again replaces all its bindings, so it is saved with all of them.
     fn add_policies(&mut self, plan: &Plan, snapshot: &Snapshot) {
         let changed = plan.changed_keys();
-        for name in plan.changed_policies() {
-            let objects: FileObjects = policy_and_bindings(&snapshot.state, name)
+        for policy in plan.changed_policies() {
+            let objects: FileObjects = (snapshot.state.policy_and_bindings(&policy))
                 .filter(|object| snapshot.is_ours(object) || changed.contains(object.key()))
                 .map(as_manifest)
                 .collect();

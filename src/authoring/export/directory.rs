@@ -131,7 +131,11 @@ fn read_inside(directory: &Path, name: &str) -> anyhow::Result<Option<Vec<u8>>> 
 }
 
 fn folder(kind: Kind) -> &'static str {
-    if kind == Kind::Policy { "policies" } else { kind.plural() }
+    match kind {
+        Kind::Policy => "policies",
+        Kind::MutatingPolicy => "mutating-policies",
+        _ => kind.plural(),
+    }
 }
 
 pub(super) fn file_name(object: &Object, scope: &InstanceScope) -> String {

@@ -43,11 +43,9 @@ impl Export {
 
         let mut files: Vec<FileObjects> = Vec::new();
         for object in parallel::map(&kept, |object| as_manifest(object)) {
-            let is_its_policy = |objects: &&mut FileObjects| {
-                objects[0].kind() == Kind::Policy && objects[0].name() == object.spec()["policyName"].text()
-            };
-            match (object.kind() == Kind::PolicyBinding).then(|| files.iter_mut().find(is_its_policy)).flatten() {
-                Some(objects) => objects.push(object),
+            let policy = object.bound_policy();
+            match policy.and_then(|policy| files.iter().position(|objects| *objects[0].key() == policy)) {
+                Some(index) => files[index].push(object),
                 None => files.push(vec![object]),
             }
         }

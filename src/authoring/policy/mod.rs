@@ -6,9 +6,9 @@ pub mod files;
 pub mod impact;
 pub mod suite;
 
-use crate::model::{Kind, Object, State};
+use crate::model::{Key, Kind, Object, State};
 
 /// The policy `name`, if it exists, and then its bindings.
 pub fn policy_and_bindings<'a>(state: &'a State, name: &'a str) -> impl Iterator<Item = &'a Object> + Clone {
-    state.find(Kind::Policy, "", name).into_iter().chain(state.bindings_of(name))
+    state.policy_and_bindings(&Key::new(Kind::Policy, "", name))
 }

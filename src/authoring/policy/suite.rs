@@ -34,7 +34,7 @@ impl StarterSuite {
         let mut input = input::read_text("", None, &self.text(objects), scope, Purpose::Check);
         input.state = objects.clone();
         let suites = Suites::load(&input, scope, schemas);
-        let holds = suites.can_run() && suites.run(&input, schemas).failures() == 0;
+        let holds = suites.can_run() && suites.run(schemas).failures() == 0;
         (!holds).then(|| "Some of the starter's tests fail for this policy; run `argoplan test` to see which.".into())
     }
 }

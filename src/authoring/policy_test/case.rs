@@ -4,12 +4,15 @@ use std::path::Path;
 
 use crate::base::diagnostic::{Finding, Location, has_errors};
 use crate::base::rules;
-use crate::base::value::{FieldPath, Str, Value};
-use crate::base::wording::closest;
+use crate::base::value::{FieldPath, Str, Value, value};
+use crate::base::wording::{closest, some_of};
 use crate::input::{self, Purpose, Sources};
-use crate::kubernetes::admission::{ObjectWrite, Sender, User, as_created};
-use crate::kubernetes::policy::Operation;
+use crate::kubernetes::admission::{ObjectWrite, User, as_created};
+use crate::kubernetes::apis::{Api, Unserved};
+use crate::kubernetes::policy::{Matcher, Operation};
+use crate::kubernetes::problem::ProblemKind;
 use crate::kubernetes::schema::Schemas;
+use crate::kubernetes::server::Server;
 use crate::lang::yaml::Origin;
 use crate::model::{InstanceScope, Kind, Object, State};
 
@@ -18,7 +21,9 @@ pub struct Case {
     pub name: Str,
     pub location: Option<Location>,
     pub write: ObjectWrite,
-    pub sender: Sender,
+    pub user: User,
+    /// The Namespace that the object is in, decoded.
+    pub namespace: Value,
     pub expect: Expectation,
 }
 
@@ -36,19 +41,29 @@ pub fn unknown_policies(suite: &Object, state: &State) -> Vec<Finding> {
     let names = suite.spec()["policies"].strings().enumerate();
     let finding = |(index, name)| {
         let field = FieldPath::from("spec.policies").index(index);
-        let help = closest(name, state.of_kind(Kind::Policy).map(Object::name))
+        let help = closest(name, state.policies().map(Object::name))
             .map_or("pass its file with another `-f`".to_owned(), |meant| format!("did you mean `{meant}`?"));
         suite.finding(&rules::test::INVALID, field, format!("the input has no policy `{name}`")).help(help)
     };
-    names.filter(|(_, name)| state.find(Kind::Policy, "", name).is_none()).map(finding).collect()
+    names.filter(|(_, name)| state.policies().all(|policy| policy.name() != *name)).map(finding).collect()
+}
+
+/// The object in the namespace that it is sent to. `api` is that of its kind, if it is known.
+pub fn placed(object: &Object, api: Option<Api>, scope: &InstanceScope) -> Object {
+    match api.map(|api| api.resource_type().namespaced) {
+        Some(true) if object.namespace().is_empty() => object.in_namespace(&scope.namespace),
+        Some(false) => object.in_namespace(""),
+        _ => object.clone(),
+    }
 }
 
 type Read<T> = Result<T, Vec<Finding>>;
 
-pub fn read_suite(suite: &Object, scope: &InstanceScope, schemas: &Schemas) -> Vec<Read<Case>> {
+pub fn read_suite(suite: &Object, scope: &InstanceScope, schemas: &Schemas, server: &Server) -> Vec<Read<Case>> {
     let revealed = suite.reveal_known();
-    let read =
-        |(index, case)| Reader { suite, case, path: FieldPath::from("spec.cases").index(index), scope, schemas }.read();
+    let read = |(index, case)| {
+        Reader { suite, case, path: FieldPath::from("spec.cases").index(index), scope, schemas, server }.read()
+    };
     revealed["spec"]["cases"].items().iter().enumerate().map(read).collect()
 }
 
@@ -59,6 +74,7 @@ struct Reader<'a> {
     path: FieldPath,
     scope: &'a InstanceScope,
     schemas: &'a Schemas,
+    server: &'a Server,
 }
 
 impl Reader<'_> {
@@ -74,17 +90,27 @@ impl Reader<'_> {
         };
         let text = |key: &str| expect[key].as_str().map(Str::from);
         let warnings = expect["warnings"].as_list().map(|parts| parts.iter().map(|part| part.text().into()).collect());
+        let write = self.write()?;
         Ok(Case {
             suite: self.suite.clone(),
             name: printable["name"].text().into(),
             location: self.suite.locate(&self.path.key("name")),
-            write: self.write()?,
-            sender: Sender {
-                user: Some(User::new(&printable["userInfo"])),
-                namespace: Some(Value::from_iter([("labels", printable["namespaceLabels"].clone())])),
-            },
+            user: User::new(&printable["userInfo"]),
+            namespace: self.namespace(write.object().namespace(), &printable["namespaceLabels"]),
+            write,
             expect: Expectation { allowed, policy: text("policy"), message: text("message"), warnings },
         })
+    }
+
+    /// The input's Namespace of that name, or else a bare one. The case's own labels replace its labels.
+    fn namespace(&self, name: &str, labels: &Value) -> Value {
+        let bare = || value!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
+        let mut namespace = self.server.namespace(name).cloned().unwrap_or_else(bare);
+        if !labels.is_null() {
+            namespace.set(&["metadata", "labels"], labels.clone());
+        }
+        namespace.set(&["metadata", "labels", Matcher::NAMESPACE_NAME], name);
+        namespace
     }
 
     fn write(&self) -> Read<ObjectWrite> {
@@ -121,7 +147,12 @@ impl Reader<'_> {
 
     /// An `oldObject` as the API server would have stored it: valid, and with its defaults.
     fn stored(&self, old: Object) -> Read<Object> {
-        let findings = self.schemas.check(&old);
+        let mut findings = self.schemas.check(&old);
+        if let (Kind::Other, Ok(api)) = (old.kind(), self.server.apis.of(old.value())) {
+            let problems = api.decode(&old.reveal_known()).problems.into_iter();
+            let faults = problems.filter(|problem| problem.refuses() || problem.kind == ProblemKind::UnknownField);
+            findings.extend(faults.map(|it| old.finding(&rules::test::INVALID, it.path, it.message).help(it.help)));
+        }
         if has_errors(&findings) {
             return Err(findings
                 .into_iter()
@@ -148,16 +179,31 @@ impl Reader<'_> {
                 );
             }
         };
-        if matches!(object.kind(), Kind::Other | Kind::PolicyTest) {
-            let (kind, version) = (object.kind_name(), object.value()["apiVersion"].text());
-            let message = format!("a case cannot send kind `{kind}` of apiVersion `{version}`");
-            return self.invalid(
-                key,
-                message,
-                "an Application or ApplicationSet has `apiVersion: argoproj.io/v1alpha1`",
-            );
+        match self.server.apis.of(object.value()) {
+            Err(unserved) if matches!(object.kind(), Kind::Other | Kind::PolicyTest) => {
+                let (kind, version) = (object.kind_name(), object.value()["apiVersion"].text());
+                let message = format!("a case cannot send kind `{kind}` of apiVersion `{version}`");
+                self.invalid(key, message, self.how_to_serve(kind, unserved))
+            }
+            api => Ok(Some(placed(&object, api.ok(), self.scope))),
         }
-        Ok(Some(object))
+    }
+
+    fn how_to_serve(&self, kind: &str, unserved: Unserved) -> String {
+        let version = self.server.apis.version;
+        match unserved {
+            Unserved::Removed { since, successor: Some(successor) } => {
+                format!("Kubernetes {since} has removed it; write `apiVersion: {successor}`")
+            }
+            Unserved::Removed { since, successor: None } => format!("Kubernetes {since} has removed it"),
+            Unserved::TooNew { since } => format!("Kubernetes {version} lacks it; pass `--kube-version {since}`"),
+            Unserved::OffByDefault => format!("Kubernetes {version} does not serve it by default"),
+            Unserved::OtherVersions(served) => format!("the kind is served in {}", some_of(served, 3)),
+            Unserved::Unknown => match Kind::known().find(|known| known.name() == kind && *known != Kind::PolicyTest) {
+                Some(known) => format!("write `apiVersion: {}`, or add its CRD to the input", known.api_version()),
+                None => "correct `apiVersion` and `kind`, or add the kind's CRD to the input".to_owned(),
+            },
+        }
     }
 
     fn object_in(&self, file: &str, key: &str) -> Read<Object> {

@@ -4,9 +4,13 @@ use super::case::{Case, Expectation};
 use crate::base::diagnostic::Location;
 use crate::base::value::Str;
 use crate::base::wording::closest;
-use crate::kubernetes::admission::{AdmissionRequest, Effect, Engine, Failure, ObjectWrite, Verdict};
+use crate::kubernetes::admission::{AdmissionRequest, Effect, Engine, Failure, Sender, Verdict};
+use crate::kubernetes::apis::Api;
 use crate::kubernetes::policy::ExpressionId;
+use crate::kubernetes::problem::ProblemKind;
 use crate::kubernetes::schema::Schemas;
+use crate::kubernetes::server::{Answer, Server};
+use crate::model::Kind;
 
 /// With more policies than this, the details explain only why the expected policy admitted the request.
 const MOST_POLICIES_EXPLAINED: usize = 5;
@@ -26,8 +30,8 @@ pub struct CaseResult {
     /// What decided the result, if the case failed or the object was rejected before any policy ran.
     pub details: Vec<String>,
     pub violated: Vec<(Str, ExpressionId)>,
-    /// Set if the case accepts any denial and got one for this reason, instead of from a validation that was false.
-    pub unrelated_denial: Option<&'static str>,
+    /// Set if the case expects no message and got its result for this reason, instead of from a validation.
+    pub unrelated_reason: Option<&'static str>,
 }
 
 impl CaseResult {
@@ -36,9 +40,8 @@ impl CaseResult {
     }
 }
 
-pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> CaseResult {
-    let (verdict, request) = engine.judge(&case.write, &case.sender, schemas);
-    let expect = &case.expect;
+pub fn judge(case: &Case, server: &Server, schemas: &Schemas) -> CaseResult {
+    let (engine, expect) = (&server.engine, &case.expect);
     let mut result = CaseResult {
         suite: case.suite.name().into(),
         name: case.name.clone(),
@@ -49,28 +52,28 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> CaseResult {
         problem: None,
         details: Vec::new(),
         violated: Vec::new(),
-        unrelated_denial: None,
+        unrelated_reason: None,
     };
 
-    let sent = Some(case.write.object()).filter(|_| !matches!(case.write, ObjectWrite::Delete(_)));
-    let by_schema = sent.and_then(|object| schemas.refusal(object.value())).map(|refusal| refusal.message);
-    if let Some(refusal) = by_schema.or_else(|| request.invalid_update()) {
-        let is_expected = !expect.allowed && expect.policy.is_none() && expect.is_in(&refusal);
-        result.problem = (!is_expected).then(|| format!("expected {}, but the object is invalid", expect.describe()));
-        result.unrelated_denial = (is_expected && expect.message.is_none()).then_some("its object is invalid");
-        result.details.push(format!("refused before any policy ran: {refusal}"));
-        result.refusals.push(refusal);
-        return result;
-    }
+    let (verdict, request) = match send(case, server, schemas) {
+        Ok(admission) => admission,
+        Err(refusal) => {
+            let is_expected = !expect.allowed && expect.policy.is_none() && expect.is_in(&refusal);
+            result.problem =
+                (!is_expected).then(|| format!("expected {}, but the object is invalid", expect.describe()));
+            result.unrelated_reason = (is_expected && expect.message.is_none()).then_some("its object is invalid");
+            result.details.push(format!("refused before any policy ran: {refusal}"));
+            result.refusals.push(refusal);
+            return result;
+        }
+    };
 
     let mut denials: Vec<&Failure> = verdict.denials().collect();
     // The API server reports the first denial of a binding, and picks among bindings at random.
     denials.dedup_by(|later, first| later.binding.name() == first.binding.name());
     denials.sort_by_key(|denial| !expect.is_met_by(denial, &denial.denial(&request)));
     result.refusals = denials.iter().map(|denial| denial.denial(&request)).collect();
-    let only_errors = !denials.is_empty() && verdict.denials().all(|denial| denial.cause.error.is_some());
-    result.unrelated_denial =
-        (only_errors && !expect.allowed && expect.message.is_none()).then_some("an expression fails to evaluate");
+    result.unrelated_reason = unrelated_reason(&verdict).filter(|_| expect.message.is_none());
     result.warnings = verdict.warnings(&request);
     result.allowed = (!denials.is_empty() || verdict.possible_denials().next().is_none()).then_some(denials.is_empty());
     let violations = verdict.failures.iter().filter(|failure| failure.cause.is_violation());
@@ -100,7 +103,7 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> CaseResult {
             (expect.message.is_some() && !is_met).then_some("no warning matches")
         }
     };
-    let names = || engine.policies().iter().map(|policy| policy.name());
+    let names = || engine.all_policies().iter().map(|policy| policy.name());
     if let Some(policy) = expect.policy.as_deref().filter(|policy| names().all(|name| name != *policy)) {
         result.problem = Some(format!("policy `{policy}` is not among the policies that this suite tests"));
         result.details.extend(closest(policy, names()).map(|name| format!("did you mean `{name}`?")));
@@ -112,6 +115,40 @@ pub fn judge(case: &Case, engine: &Engine, schemas: &Schemas) -> CaseResult {
         result.details = details(expect, engine, &verdict, &request);
     }
     result
+}
+
+/// The error is the server's refusal of an object that does not reach the validating policies.
+fn send<'a>(case: &Case, server: &'a Server, schemas: &Schemas) -> Result<(Verdict<'a>, AdmissionRequest), String> {
+    let object = case.write.object();
+    if let Some(refusal) = case.write.sides()[0].and_then(|sent| schemas.refusal(sent.value())) {
+        return Err(refusal.message);
+    }
+    let has_own_schema = object.kind() != Kind::Other && !matches!(server.apis.of(object.value()), Ok(Api::BuiltIn(_)));
+    let answer = (!has_own_schema).then(|| server.answer_test(&case.write, &case.user, &case.namespace).ok());
+    let (verdict, request) = match answer.flatten() {
+        Some(Answer { problems, admission }) => {
+            // Like kubectl, a test asks the server to refuse unknown fields.
+            let faults = problems.iter().filter(|it| it.refuses() || it.kind == ProblemKind::UnknownField);
+            let faults: Vec<&str> = faults.map(|problem| problem.message.as_str()).collect();
+            let refusal = || format!("{} {:?} is invalid: {}", object.kind_name(), object.name(), faults.join("; "));
+            admission.filter(|_| faults.is_empty()).ok_or_else(refusal)?
+        }
+        None => {
+            let sender = Sender { user: Some(case.user.clone()), namespace: Some(case.namespace["metadata"].clone()) };
+            server.engine.judge_test(&case.write, &sender, schemas)
+        }
+    };
+    request.invalid_update().map_or(Ok((verdict, request)), Err)
+}
+
+/// Why the verdict says nothing about the policies' validations.
+fn unrelated_reason(verdict: &Verdict) -> Option<&'static str> {
+    let only = |test: fn(&Failure) -> bool| verdict.is_denied() && verdict.denials().all(test);
+    let ran_nothing = verdict.validated == 0 && !verdict.is_denied();
+    if verdict.lacks_params && (ran_nothing || only(|denial| denial.cause.expression_id.is_none())) {
+        return Some("a binding finds no parameters in the input");
+    }
+    only(|denial| denial.cause.error.is_some()).then_some("an expression fails to evaluate")
 }
 
 fn details(expect: &Expectation, engine: &Engine, verdict: &Verdict, request: &AdmissionRequest) -> Vec<String> {

@@ -15,9 +15,10 @@ use crate::base::parallel;
 use crate::base::rules;
 use crate::base::value::{Str, Value};
 use crate::input::Input;
-use crate::kubernetes::admission::{ClusterView, Engine};
+use crate::kubernetes::admission::ClusterView;
 use crate::kubernetes::policy::{self, ExpressionId};
 use crate::kubernetes::schema::Schemas;
+use crate::kubernetes::server::Server;
 use crate::model::{InstanceScope, Object};
 
 /// A validation that no case made false.
@@ -41,6 +42,8 @@ pub struct TestResults {
 /// The runnable cases, and findings about invalid cases and policies. Akuity's limits are not checked here.
 pub struct Suites {
     cases: Vec<case::Case>,
+    /// All that the cluster of the tests holds.
+    objects: Vec<Object>,
     pub findings: Vec<Finding>,
 }
 
@@ -52,9 +55,14 @@ impl Suites {
             [schemas.check(object), policy::validate(object, schemas.apis.version)].concat()
         });
         findings.extend(input.tests.iter().flat_map(|suite| case::unknown_policies(suite, &input.state)));
+        let all = || input.others.iter().chain(input.state.iter());
+        let apis = schemas.apis.clone().with_crds(all().map(Object::value));
+        let objects: Vec<Object> =
+            all().map(|object| case::placed(object, apis.of(object.value()).ok(), scope)).collect();
         let mut cases = Vec::new();
         if !has_errors(&findings) {
-            for result in input.tests.iter().flat_map(|suite| case::read_suite(suite, scope, schemas)) {
+            let server = Server::with_policies(&ClusterView::new(&schemas.apis, &objects), |_| false);
+            for result in input.tests.iter().flat_map(|suite| case::read_suite(suite, scope, schemas, &server)) {
                 match result {
                     Ok(case) => cases.push(case),
                     Err(problems) => findings.extend(problems),
@@ -67,7 +75,7 @@ impl Suites {
                     .help(rules::test::NO_CASES.fix),
             );
         }
-        Self { cases, findings }
+        Self { cases, objects, findings }
     }
 
     /// `--allow` has no effect here: a policy that the API server would reject cannot be evaluated.
@@ -75,20 +83,20 @@ impl Suites {
         !self.cases.is_empty() && !has_errors(&self.findings)
     }
 
-    pub fn run(&self, input: &Input, schemas: &Schemas) -> TestResults {
-        let cluster = ClusterView::new(&schemas.apis, input.state.iter().chain(&input.others)).complete();
-        let engine = Engine::new(&input.state, &cluster);
+    pub fn run(&self, schemas: &Schemas) -> TestResults {
+        let cluster = ClusterView::new(&schemas.apis, &self.objects).complete();
+        let server = Server::with_policies(&cluster, |_| true);
         let mut results = Vec::new();
         for cases in self.cases.chunk_by(|left, right| left.suite.spec()["policies"] == right.suite.spec()["policies"])
         {
             let chosen = &cases[0].suite.spec()["policies"];
             let is_chosen = |policy: &Object| chosen.strings().any(|name| name == policy.name());
-            let own = (!chosen.is_empty()).then(|| Engine::of_some(&input.state, &cluster, is_chosen));
-            results.extend(parallel::map(cases, |case| judge::judge(case, own.as_ref().unwrap_or(&engine), schemas)));
+            let own = (!chosen.is_empty()).then(|| Server::with_policies(&cluster, is_chosen));
+            results.extend(parallel::map(cases, |case| judge::judge(case, own.as_ref().unwrap_or(&server), schemas)));
         }
         let violated: HashSet<&(Str, ExpressionId)> = results.iter().flat_map(|result| &result.violated).collect();
         let mut untested = Vec::new();
-        for policy in engine.policies() {
+        for policy in server.engine.policies() {
             for (index, validation) in policy.object.spec()["validations"].items().iter().enumerate() {
                 let expression_id = ExpressionId::Validation(index);
                 if !violated.contains(&(policy.name().into(), expression_id)) {
@@ -102,7 +110,7 @@ impl Suites {
                 }
             }
         }
-        TestResults { cases: results, untested, policies: engine.policies().len() }
+        TestResults { cases: results, untested, policies: server.engine.all_policies().len() }
     }
 }
 
@@ -119,7 +127,7 @@ impl TestResults {
             return vec![finding.help("pass the policies with another `-f`")];
         }
         let warning = |result: &CaseResult| {
-            let message = format!("case `{}` passes only because {}", result.name, result.unrelated_denial?);
+            let message = format!("case `{}` passes only because {}", result.name, result.unrelated_reason?);
             let finding = Finding::new(&rules::test::PROVES_NOTHING, message)
                 .at(result.location.clone())
                 .details(&result.refusals);

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::Senders;
+use super::{Senders, control_plane};
 use crate::base::parallel;
 use crate::kubernetes::admission::{Effect, Engine, FollowUpWrite, ObjectWrite, Uncertainty, User};
-use crate::kubernetes::policy::ExpressionId;
-use crate::model::{Key, Object};
+use crate::kubernetes::policy::{ExpressionId, Resource};
+use crate::model::{Key, Object, State};
 use crate::plan::normal;
 use crate::workloads::Side;
 
@@ -102,8 +102,10 @@ pub struct ObjectImpact {
     pub objections: Vec<Objection>,
 }
 
-/// The result for each object that the policy's resource rules match. `engine` has only that policy.
-pub fn impact(engine: &Engine, side: &Side) -> Vec<ObjectImpact> {
+/// The result for each object that the policy's resource rules match. `policy` has one policy with its bindings.
+pub fn impact(policy: &State, side: &Side) -> Vec<ObjectImpact> {
+    let mutating = side.state.iter().filter(|object| object.kind().is_mutating());
+    let engine = &Engine::new(&policy.iter().chain(mutating).cloned().collect(), &control_plane(side));
     let senders = Senders::new(side);
     let generated = (side.expansion().generated.iter())
         .filter(|generated| !side.state.contains(generated.application.key()))
@@ -117,7 +119,11 @@ fn judge(engine: &Engine, object: &Object, set: Option<&Key>, senders: &Senders,
     let mut objections: Vec<Objection> = Vec::new();
     let mut standing = None;
     for occasion in ImpactRequest::ALL {
-        let Some(write) = occasion.of(object).filter(|write| engine.covers_write(write)) else { continue };
+        let is_covered = |write: &ObjectWrite| {
+            let resource = Resource::in_version(object.kind(), object.value()["apiVersion"].text());
+            engine.policies().iter().any(|policy| policy.covers(&resource, write.operation(), object.name()))
+        };
+        let Some(write) = occasion.of(object).filter(is_covered) else { continue };
         let user = match occasion {
             ImpactRequest::Status | ImpactRequest::FinalizerRemoval => {
                 Some(User::controller(object.kind(), senders.argocd_namespace))

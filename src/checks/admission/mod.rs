@@ -29,12 +29,13 @@ use crate::plan::Basis;
 use crate::workloads::Side;
 
 pub fn of_change(context: &ChangeContext) -> Judgement {
-    let changed = context.plan.changed_policies();
+    let changed = context.plan.affected_policies();
+    // The changed policies see the objects as the mutating ones leave them.
+    let is_changed =
+        |policy: &Object| changed.contains(policy.key()) || (!changed.is_empty() && policy.kind().is_mutating());
     let cluster = control_plane(&context.after);
     let engine = Engine::new(context.after.state, &cluster);
-    let former = Engine::of_some(context.before.state, &control_plane(&context.before), |policy| {
-        changed.contains(policy.name())
-    });
+    let former = Engine::of_some(context.before.state, &control_plane(&context.before), is_changed);
     let (senders, schemas) = (Senders::new(&context.after), context.after.schemas);
     let direct = writes::of_plan(context.plan);
 
@@ -49,7 +50,7 @@ pub fn of_change(context: &ChangeContext) -> Judgement {
     // A policy that an Application deploys is not there yet when the roots are written.
     let deploys_policies = context.after.tree().deployed.iter().any(|one| one.object.category() == Category::Policies);
     let with_deployed = deploys_policies.then(|| Engine::new(context.after.configuration(), &cluster));
-    if engine.policies().is_empty() && with_deployed.is_none() {
+    if engine.all_policies().is_empty() && with_deployed.is_none() {
         return Judgement { findings: guards, policies_first };
     }
 
@@ -84,14 +85,14 @@ pub fn of_change(context: &ChangeContext) -> Judgement {
     let stored = context.after.state.iter().map(|object| (object.clone(), WriteSource::Files));
     let untouched: Vec<_> = stored.chain(left_alone).filter(|(object, _)| !written.contains(object.key())).collect();
     if !untouched.is_empty() && !changed.is_empty() {
-        let current = Engine::of_some(context.after.state, &cluster, |policy| changed.contains(policy.name()));
+        let current = Engine::of_some(context.after.state, &cluster, is_changed);
         findings.extend(locked::check(&former, &current, &untouched, &senders, schemas));
     }
     Judgement { findings, policies_first }
 }
 
 /// The cluster that stores Argo CD's own objects, where policies find their parameters.
-pub fn control_plane<'a>(side: &'a Side) -> ClusterView<'a> {
+fn control_plane<'a>(side: &'a Side) -> ClusterView<'a> {
     let live = side.snapshot.context.iter();
     ClusterView::new(&side.schemas.apis, live.chain(side.state.iter()).chain(side.others))
 }
@@ -155,16 +156,16 @@ fn judge(engine: &Engine, planned: &PlannedWrite, sender: &Sender, schemas: &Sch
 fn reportable(mut verdict: Verdict) -> Verdict {
     verdict.failures.retain(|failure| failure.effect != Effect::Ignored);
     // Several bindings of a policy report the same failure. Keep the one with the strongest action.
-    verdict.failures.sort_by_key(|failure| (failure.policy.name(), failure.cause.expression_id, failure.effect));
-    verdict.failures.dedup_by_key(|failure| (failure.policy.name(), failure.cause.expression_id));
+    verdict.failures.sort_by_key(|failure| (failure.policy.object.key(), failure.cause.expression_id, failure.effect));
+    verdict.failures.dedup_by_key(|failure| (failure.policy.object.key(), failure.cause.expression_id));
     verdict.unsure.retain(|unsure| {
         let is_settled = verdict
             .failures
             .iter()
-            .any(|failure| failure.policy.name() == unsure.policy.name() && failure.effect == Effect::Deny);
+            .any(|failure| failure.policy.object.is(&unsure.policy.object) && failure.effect == Effect::Deny);
         unsure.effect == Effect::Deny && !is_settled && !unsure.policy.cannot_be_saved
     });
-    verdict.unsure.dedup_by_key(|unsure| unsure.policy.name());
+    verdict.unsure.dedup_by_key(|unsure| unsure.policy.object.key());
     verdict
 }
 
@@ -176,8 +177,11 @@ fn failed(planned: &PlannedWrite, failure: &Failure, request: &AdmissionRequest)
         Effect::Audit | Effect::Ignored => (&rules::admission::WARNED, "audits"),
     };
     let reasons = failure.reasons(request);
-    let message = format!("policy `{policy}` {verb} {}: {}", planned.describe(), cause.brief());
+    let message = format!("{} `{policy}` {verb} {}: {}", failure.policy.noun(), planned.describe(), cause.brief());
     let help = match (&planned.source, planned.write.operation()) {
+        _ if cause.expression_id.is_none() && failure.param.object().is_none() && failure.policy.has_params() => {
+            "correct the binding's `paramRef`, or narrow the binding"
+        }
         _ if cause.error.is_some() => {
             "the expression fails on this request: correct the policy, or set the field that it reads"
         }
@@ -224,6 +228,9 @@ fn undetermined(planned: &PlannedWrite, unsure: &PossibleFailure) -> Finding {
 /// `request` completes "the policy denies".
 fn open_question(unsure: &PossibleFailure, request: &str) -> String {
     let (policy, subject) = (unsure.policy.name(), unsure.doubt.subject());
+    if unsure.policy.is_mutating() {
+        return format!("cannot tell how mutating policy `{policy}` changes {request}: it depends on {subject}");
+    }
     format!("cannot tell whether policy `{policy}` denies {request}: it depends on {subject}")
 }
 

@@ -18,7 +18,7 @@ const NAMES_SHOWN: usize = 5;
 
 /// `former` has the policies that change as they were, and `current` has all policies as they will be.
 pub fn check(context: &ChangeContext, former: &Engine, current: &Engine, senders: &Senders) -> Vec<Finding> {
-    if former.policies().is_empty() {
+    if former.all_policies().is_empty() {
         return Vec::new();
     }
     let mut findings = unbound(context, former);
@@ -69,14 +69,14 @@ fn orphaned_bindings(context: &ChangeContext) -> Vec<Finding> {
         None => format!("`{}`", binding.name()),
     };
     let finding = |policy: &Object| {
-        let bindings = staying.get(policy.name())?;
+        let bindings = staying.get(policy.key())?;
         let foreign = bindings.iter().filter(|binding| !context.input.state.contains(binding.key()));
         let names = Some(some_of(foreign.map(describe), NAMES_SHOWN)).filter(|names| !names.is_empty())?;
         let message = format!("this plan deletes policy `{}`, so binding {names} will enforce nothing", policy.name());
         let help = "keep the policy, or first move it to the files of whoever owns the binding";
         Some(policy.finding(&rules::prune::GUARD_REMOVED, "", message).help(help))
     };
-    context.plan.deletes().filter(|object| object.kind() == Kind::Policy).filter_map(finding).collect()
+    context.plan.deletes().filter(|object| object.kind().is_policy()).filter_map(finding).collect()
 }
 
 fn last_policy(context: &ChangeContext) -> Option<Finding> {
@@ -102,7 +102,7 @@ fn unbound(context: &ChangeContext, former: &Engine) -> Vec<Finding> {
         // Another set's binding is no replacement: it may only audit, or match other objects.
         let is_ours = |binding: &&Object| context.snapshot.is_ours(binding);
         let lost: Vec<_> = old.bindings.iter().map(|binding| &binding.object).filter(is_ours).collect();
-        if lost.is_empty() || remaining.get(old.name()).is_some_and(|bindings| bindings.iter().any(is_ours)) {
+        if lost.is_empty() || remaining.get(old.object.key()).is_some_and(|bindings| bindings.iter().any(is_ours)) {
             return None;
         }
         let bindings = some_of(lost.iter().map(|binding| format!("`{}`", binding.name())), NAMES_SHOWN);
@@ -115,5 +115,5 @@ fn unbound(context: &ChangeContext, former: &Engine) -> Vec<Finding> {
         );
         Some(policy.finding(&rules::prune::GUARD_REMOVED, "", message).severity(Severity::Error).help(help))
     };
-    former.policies().iter().filter(|_| context.after.platform() == Platform::Kube).filter_map(finding).collect()
+    former.all_policies().iter().filter(|_| context.after.platform() == Platform::Kube).filter_map(finding).collect()
 }

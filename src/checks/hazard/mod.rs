@@ -22,14 +22,14 @@ use crate::kubernetes::policy;
 use crate::kubernetes::policy::ExpressionId;
 use crate::lang::cel::Segment;
 use crate::lang::yaml;
-use crate::model::{Kind, Object};
+use crate::model::Object;
 use crate::workloads::Side;
 
 pub fn of_state(side: &Side) -> Vec<Finding> {
     // On a cluster, skip the policies that are neither in the input nor applied by argoplan.
     let is_ours = |object: &Object| object.origin().is_some() || side.snapshot.is_ours(object);
     let state = side.configuration();
-    let admission = state.of_kind(Kind::Policy).chain(state.of_kind(Kind::PolicyBinding));
+    let admission = state.policies().chain(state.bindings());
     let ours: HashSet<Subject> = admission.filter(|object| is_ours(object)).map(Object::subject).collect();
     let mut findings = policy::check_idle(state, side.platform());
     findings.retain(|finding| finding.subject.as_ref().is_some_and(|subject| ours.contains(subject)));

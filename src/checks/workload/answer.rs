@@ -11,6 +11,7 @@ use crate::checks::admission;
 use crate::kubernetes::admission::ObjectWrite;
 use crate::kubernetes::apis::Unserved;
 use crate::kubernetes::apply::{ApplyMode, repeated_keys};
+use crate::kubernetes::policy;
 use crate::kubernetes::problem::{Problem, ProblemKind};
 use crate::kubernetes::server::{Answer, Server, WriteOptions};
 use crate::model::{Kind, Object};
@@ -68,7 +69,10 @@ impl<'j> Judge<'j> {
             Kind::Other => false,
             _ if !self.destination.is_local() => false,
             Kind::Application | Kind::ApplicationSet | Kind::AppProject => true,
-            _ => is_configuration(object, side) && !side.schemas.check(object).is_empty(),
+            _ => {
+                let is_valid = || policy::validate(object, side.schemas.apis.version).is_empty();
+                is_configuration(object, side) && !(side.schemas.check(object).is_empty() && is_valid())
+            }
         }
     }
 

@@ -4,6 +4,7 @@ use super::ask::Asker;
 use super::session::refusal;
 use super::source::{Backend, Intent, PolicySourceArgs, WriteOptions};
 use crate::authoring::policy::files::FileOptions;
+use crate::authoring::policy::policy_and_bindings;
 use crate::authoring::policy::suite::{mentions, tests_only};
 use crate::authoring::rewrite::{display_path, path_of};
 use crate::base::wording::some_of;
@@ -42,7 +43,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     source.ensure_listed()?;
     let name = match args.name.as_deref() {
         // Bindings whose policy is missing can be deleted too.
-        Some(name) if source.state().bindings_of(name).next().is_some() => name,
+        Some(name) if policy_and_bindings(source.state(), name).next().is_some() => name,
         stated => source.pick(stated, &asker)?.name(),
     };
     let file_options = match &source.backend {

@@ -13,12 +13,10 @@ use crate::authoring::policy::impact::{gaps, matches_argocd_kinds};
 use crate::authoring::policy::policy_and_bindings;
 use crate::base::diagnostic::{Finding, has_errors};
 use crate::base::wording::{count, some_of};
-use crate::checks::admission::control_plane;
 use crate::checks::admission::impact::{ImpactVerdict, impact};
 use crate::cli::Context;
 use crate::cli::input::RenderingArgs;
 use crate::input::Input;
-use crate::kubernetes::admission::Engine;
 use crate::kubernetes::policy;
 use crate::model::{InstanceScope, Kind, Object, State};
 use crate::plan::{Prune, Snapshot};
@@ -102,11 +100,8 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let side = Side::render(&snapshot.state, &[], &snapshot, &schemas, repositories.before());
     let policies: Vec<&Object> = policy_states.iter().flat_map(|state| state.of_kind(Kind::Policy)).collect();
     let gaps = gaps(&policies, &side);
-    let cluster = control_plane(&side);
-    let judge = |(state, policy): (&State, &&Object)| Impact {
-        policy: policy.name().into(),
-        judged: impact(&Engine::new(state, &cluster), &side),
-    };
+    let judge =
+        |(state, policy): (&State, &&Object)| Impact { policy: policy.name().into(), judged: impact(state, &side) };
     let impacts: Vec<Impact> = policy_states.iter().zip(&policies).map(judge).collect();
     let is_clear = gaps.is_empty()
         && impacts.iter().flat_map(|impact| &impact.judged).all(|judged| judged.standing > ImpactVerdict::Undetermined);
@@ -125,7 +120,7 @@ pub fn forecast(draft: &Draft, source: &PolicySource) -> anyhow::Result<Option<S
     let binding = Object::new(policy::deny_binding(&draft.name), source.scope(), None);
     let state: State = draft.policy().into_iter().chain([binding]).collect();
     let side = Side::render(source.state(), &[], &source.snapshot, &source.snapshot.schemas, Repositories::default());
-    let judged = impact(&Engine::new(&state, &control_plane(&side)), &side);
+    let judged = impact(&state, &side);
     let refused: Vec<&str> =
         judged.iter().filter(|one| one.standing == ImpactVerdict::Refused).map(|one| one.object.name()).collect();
     Ok((!refused.is_empty()).then(|| {

@@ -107,7 +107,7 @@ impl PolicySourceArgs {
         let is_new = intent == Intent::Add && matches!(&self.input.files[..], [only] if !only.exists());
         let input = if is_new { Input::default() } else { self.input.read(&scope, Purpose::Check)? };
         context.console.say(&format!("input: {}", describe(&input)));
-        let is_policy = |kind: &str| [Kind::Policy, Kind::PolicyBinding].iter().any(|known| known.name() == kind);
+        let is_policy = |kind: &str| Kind::known().any(|known| known.is_admission() && known.name() == kind);
         let matters = |finding: &&Finding| {
             let is_about_policy = finding.subject.as_ref().is_some_and(|subject| is_policy(&subject.kind));
             finding.is_error() && (finding.rule.suppression == Suppression::Never || is_about_policy)

@@ -1,67 +1,14 @@
-//! One request on its way through a cluster's policies.
+//! One request on its way through a cluster's policies: first the mutating ones, then the validating ones.
 
-use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::convert::identity;
 
-use super::stored::Storage;
-use super::{AdmissionRequest, Engine, Verdict};
-use crate::base::value::Value;
-use crate::kubernetes::apis::Api;
-use crate::kubernetes::policy::Resource;
-use crate::kubernetes::schema::Schemas;
-use crate::model::{Kind, api_version};
-
-/// How the server reads the objects of one kind.
-#[derive(Clone, Copy)]
-pub enum Codec<'a> {
-    Api(Api<'a>),
-    /// A custom resource that argoplan manages, and has its own schema for.
-    Managed(Kind, &'a Schemas),
-}
-
-impl<'a> Codec<'a> {
-    /// `manifest` is of a kind that argoplan manages.
-    pub fn of_managed(kind: Kind, manifest: &Value, schemas: &'a Schemas) -> Self {
-        let built_in = (!Storage::of_kind(kind).is_custom).then(|| schemas.apis.of(manifest).ok()).flatten();
-        built_in.map_or(Self::Managed(kind, schemas), Self::Api)
-    }
-
-    pub fn resource(self, api_version: &str) -> Resource {
-        match self {
-            Self::Api(Api::BuiltIn(api)) => Resource::new(Cow::Borrowed(api.resource_type()), api_version),
-            Self::Api(api) => Resource::new(Cow::Owned(api.resource_type().clone()), api_version),
-            Self::Managed(kind, _) => Resource::in_version(kind, api_version),
-        }
-    }
-
-    pub fn decode(self, manifest: &Value) -> Value {
-        match self {
-            Self::Api(api) => api.decode(manifest).value,
-            Self::Managed(_, schemas) => schemas.prepare(manifest),
-        }
-    }
-
-    pub(super) fn storage(self) -> Storage {
-        match self {
-            Self::Api(api) => Storage::of_api(api),
-            Self::Managed(kind, _) => Storage::of_kind(kind),
-        }
-    }
-
-    /// `None` if only the cluster can convert the object. The null of an absent object stays null.
-    fn convert(self, object: &Value, api_version: &str) -> Option<Value> {
-        match self {
-            Self::Api(api) if !object.is_null() => api.convert(object, api_version),
-            _ => Some(object.clone()),
-        }
-    }
-
-    /// The same request in another version of its resource.
-    pub(super) fn convert_request(self, request: &AdmissionRequest, version: &str) -> Option<AdmissionRequest> {
-        let api_version = api_version(request.resource.resource_type.group(), version);
-        let [object, old_object] = [&request.object, &request.old_object].map(|side| self.convert(side, &api_version));
-        Some(request.converted(version, object?, old_object?))
-    }
-}
+use super::mutate::Mutator;
+use super::{AdmissionRequest, Codec, Engine, Uncertainty, Verdict};
+use crate::base::secret::PLACEHOLDER;
+use crate::base::value::{FieldPath, Value};
+use crate::kubernetes::policy::Operation;
+use crate::model::Kind;
 
 /// The request and the verdict hold real secrets, which only [`Self::printable`] takes out.
 pub struct Admission<'e, 'a> {
@@ -69,19 +16,42 @@ pub struct Admission<'e, 'a> {
     codec: Codec<'a>,
     request: AdmissionRequest,
     verdict: Verdict<'e>,
+    mutated_fields: Vec<FieldPath>,
+    /// Whether a mutating policy may have changed the new or the stored object in an unknown way.
+    pub has_unknown_mutation: bool,
+    is_validated: bool,
 }
 
 impl<'e, 'a> Admission<'e, 'a> {
-    /// `request` is as [`AdmissionRequest::received`] makes it.
-    pub fn new(engine: &'e Engine, codec: Codec<'a>, request: AdmissionRequest) -> Self {
-        Self { engine, codec, request, verdict: Verdict::default() }
+    /// Runs the mutating policies on a request that [`AdmissionRequest::received`] has made.
+    /// `plugins` are the server's own, which have run once already.
+    pub fn new(
+        engine: &'e Engine,
+        codec: Codec<'a>,
+        mut request: AdmissionRequest,
+        plugins: &dyn Fn(Value) -> Value,
+    ) -> Self {
+        let (mut verdict, mut mutated_fields) = (Verdict::default(), Vec::new());
+        if !engine.mutating_policies().is_empty() && request.operation != Operation::Delete {
+            let sent = request.object.clone();
+            Mutator { policies: engine.mutating_policies(), codec, request: &mut request, verdict: &mut verdict }
+                .run(plugins);
+            mutated_fields = sent.differences(&request.object).into_iter().map(|(field, ..)| field).collect();
+            if verdict.is_denied() {
+                request.object = sent;
+            }
+        }
+        let has_unknown_mutation = !verdict.unsure.is_empty();
+        Self { engine, codec, request, verdict, mutated_fields, has_unknown_mutation, is_validated: false }
     }
 
-    /// Adds the server's own fields to the object, and runs the validating policies.
-    pub fn validate(&mut self) {
-        self.request.prepare_for_storage(self.codec.storage());
-        self.add_conversions();
-        self.engine.validate(&self.request, &mut self.verdict);
+    /// The new object after the mutations.
+    pub fn object(&self) -> &Value {
+        &self.request.object
+    }
+
+    pub fn is_denied(&self) -> bool {
+        self.verdict.is_denied()
     }
 
     /// Whether any policy objects, or may object.
@@ -89,22 +59,51 @@ impl<'e, 'a> Admission<'e, 'a> {
         !self.verdict.failures.is_empty() || !self.verdict.unsure.is_empty()
     }
 
+    /// Adds the server's own fields to the object, and runs the validating policies, unless a mutating one has failed.
+    pub fn validate(&mut self) {
+        if self.is_denied() {
+            return;
+        }
+        self.request.prepare_for_storage(self.codec.storage());
+        self.add_conversions();
+        self.engine.validate(&self.request, &mut self.verdict);
+        self.is_validated = true;
+        if self.has_unknown_mutation {
+            self.verdict.weaken(Uncertainty::Mutation, |_| true);
+        }
+    }
+
+    /// Makes the failures undetermined that may come from a Secret's value which is not known.
+    pub fn allow_for_unknown_data(&mut self) {
+        self.verdict.weaken(Uncertainty::SecretValue, |failure| failure.reads_values_of("data"));
+    }
+
     /// The verdict and the request without secrets. `hide` takes them out of an object.
     pub fn printable(mut self, hide: impl Fn(&Value) -> Value) -> (Verdict<'e>, AdmissionRequest) {
-        let bindings = self.engine.policies().iter().flat_map(|policy| &policy.bindings);
-        let mut has_secrets = bindings.into_iter().any(|binding| binding.params.has_secret());
+        let has_secret_params = self.engine.has_secret_params();
+        let mut has_secrets = has_secret_params;
         for side in [&mut self.request.object, &mut self.request.old_object] {
             let hidden = if side.is_null() { Value::Null } else { hide(side) };
             has_secrets |= hidden != *side;
             *side = hidden;
         }
         self.request.is_printed = true;
+        // A mutation can copy a secret to any field.
+        if has_secret_params || *Kind::Secret.group_kind() == self.request.resource.resource_type.group_kind {
+            for field in self.mutated_fields.iter().filter(|_| self.is_validated) {
+                if let Some(value) = self.request.object.at_mut(field) {
+                    *value = value.map_strings(&|_| PLACEHOLDER.to_owned());
+                }
+            }
+        }
         if has_secrets {
             self.add_conversions();
         }
         if has_secrets && self.has_objections() {
-            let mut on_placeholders = Verdict::default();
-            self.engine.validate(&self.request, &mut on_placeholders);
+            let mut on_placeholders = Self::new(self.engine, self.codec, self.request.clone(), &identity).verdict;
+            if self.is_validated {
+                self.engine.validate(&self.request, &mut on_placeholders);
+            }
             self.verdict.reword_from(&mut on_placeholders);
         }
         (self.verdict, self.request)
@@ -118,8 +117,7 @@ impl<'e, 'a> Admission<'e, 'a> {
             return;
         }
         let matched = self.engine.policies().iter().filter_map(|policy| request.other_version_for(policy));
-        let versions: std::collections::BTreeSet<&str> = matched.collect();
         let converted = |version: &str| (version.into(), self.codec.convert_request(request, version));
-        self.request.conversions = versions.into_iter().map(converted).collect();
+        self.request.conversions = matched.collect::<BTreeSet<_>>().into_iter().map(converted).collect();
     }
 }

@@ -28,7 +28,7 @@ pub struct Policy {
 pub struct Binding {
     pub object: Object,
     pub matcher: Matcher,
-    /// The strongest of the binding's `validationActions`.
+    /// The strongest of the binding's `validationActions`. An error in a mutating policy denies.
     pub effect: Effect,
     pub(super) params: ParamRef,
 }
@@ -46,7 +46,9 @@ pub(super) struct Invocation<'a> {
 impl Binding {
     fn new(object: &Object, policy: &Object, cluster: &ClusterView) -> Self {
         let spec = object.spec();
-        let has = |action: &str| spec["validationActions"].strings().any(|given| given == action);
+        let has = |action: &str| {
+            object.kind().is_mutating() || spec["validationActions"].strings().any(|given| given == action)
+        };
         let effect = [("Deny", Effect::Deny), ("Warn", Effect::Warn)].into_iter().find(|(action, _)| has(action));
         Self {
             object: object.clone(),
@@ -89,6 +91,14 @@ impl Policy {
         self.location.get_or_init(|| self.object.locate(&"metadata.name".into())).clone()
     }
 
+    pub fn is_mutating(&self) -> bool {
+        self.object.kind().is_mutating()
+    }
+
+    pub fn noun(&self) -> &'static str {
+        if self.is_mutating() { "mutating policy" } else { "policy" }
+    }
+
     pub fn has_params(&self) -> bool {
         !self.object.spec()["paramKind"].is_null()
     }
@@ -96,6 +106,7 @@ impl Policy {
     /// Whether the resource rules of the policy and of at least one binding match such a request.
     pub fn covers(&self, resource: &Resource, operation: Operation, name: &str) -> bool {
         self.matcher.covers(resource, operation, name)
+            && !(operation == Operation::Delete && self.is_mutating())
             && self.bindings.iter().any(|binding| binding.matcher.covers(resource, operation, name))
     }
 

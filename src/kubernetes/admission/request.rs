@@ -1,8 +1,9 @@
 //! A request as policies see it, after the API server's own changes to the object.
 
-use super::stored::{NOW, Storage, UID, creating, stored, tidy_owners, updating};
+use super::stored::{NOW, Storage, creating, stored, tidy_owners, updating};
 use super::{Codec, Policy};
 use crate::base::value::{Str, Value, value};
+use crate::kubernetes::builtin::GENERATED_UID;
 use crate::kubernetes::policy::{Matcher, Operation, Resource};
 use crate::lang::names::Syntax;
 use crate::model::{Key, Kind};
@@ -208,7 +209,7 @@ impl AdmissionRequest {
         let mut namespace =
             value!({"metadata": {}, "spec": {"finalizers": ["kubernetes"]}, "status": {"phase": "Active"}});
         namespace.set(&["metadata", "name"], self.key.namespace.clone());
-        namespace.set(&["metadata", "uid"], UID);
+        namespace.set(&["metadata", "uid"], GENERATED_UID);
         namespace.set(&["metadata", "resourceVersion"], "1");
         namespace.set(&["metadata", "creationTimestamp"], NOW.clone());
         for key in ["labels", "annotations", "finalizers"] {

@@ -179,6 +179,25 @@ impl<'a> RequestEvaluator<'a> {
         Ok(results)
     }
 
+    /// The patch of one mutation, which has a budget of its own.
+    pub fn patch(
+        &self,
+        policy: &Policy,
+        param: &Param,
+        expression_id: ExpressionId,
+    ) -> Result<Result<Value, Box<FailureCause>>, Uncertainty> {
+        let program = policy.compiled.program(expression_id).ok_or(Uncertainty::Uncompiled)?;
+        let evaluation = self.evaluator(policy, param, expression_id).evaluate(program);
+        if evaluation.cost > BUDGET {
+            return Ok(Err(Box::new(out_of_budget(""))));
+        }
+        match evaluation.into() {
+            ExpressionResult::Value(patch) => Ok(Ok(patch)),
+            ExpressionResult::Error(error) => Ok(Err(Box::new(failed(expression_id, program, error)))),
+            ExpressionResult::Unsure(doubt) => Err(doubt),
+        }
+    }
+
     pub fn explain(&self, policy: &Policy, param: &Param, expression_id: ExpressionId) -> Vec<Explanation> {
         let program = policy.compiled.program(expression_id);
         program.map(|program| self.evaluator(policy, param, expression_id).explain(program)).unwrap_or_default()

@@ -7,8 +7,6 @@ use crate::kubernetes::apis::Api;
 use crate::kubernetes::builtin::{GENERATED_UID, generated_name};
 use crate::model::{Key, Kind};
 
-pub(super) const UID: &str = GENERATED_UID;
-
 pub(super) static NOW: LazyLock<Value> =
     LazyLock::new(|| jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string().into());
 
@@ -38,26 +36,24 @@ const WITH_GENERATION: [&str; 19] = [
 /// How the server stores the objects of one kind.
 #[derive(Clone, Copy)]
 pub(super) struct Storage {
-    pub is_custom: bool,
     has_generation: bool,
     /// With a status subresource, a write to the object cannot change its status.
     has_status_subresource: bool,
 }
 
 impl Storage {
-    pub const CUSTOM: Self = Self { is_custom: true, has_generation: true, has_status_subresource: false };
+    pub const CUSTOM: Self = Self { has_generation: true, has_status_subresource: false };
 
     pub fn of_kind(kind: Kind) -> Self {
-        let is_custom = kind.group().ends_with("argoproj.io");
+        let has_generation = kind.group().ends_with("argoproj.io");
         let has_status_subresource = matches!(kind, Kind::ApplicationSet | Kind::OperatorInstance | Kind::ImageUpdater);
-        Self { is_custom, has_generation: is_custom, has_status_subresource }
+        Self { has_generation, has_status_subresource }
     }
 
     pub fn of_api(api: Api) -> Self {
         match api {
             Api::Custom(_) => Self::CUSTOM,
             Api::BuiltIn(api) => Self {
-                is_custom: false,
                 has_generation: WITH_GENERATION.contains(&api.resource_type().kind()),
                 has_status_subresource: false,
             },
@@ -178,7 +174,7 @@ fn fill_identity(storage: Storage, metadata: &mut Map, generation: i64) {
     let mut fill = |field: &'static str, value: Value| {
         metadata.entry(Str::new_static(field)).or_insert(value);
     };
-    fill("uid", Str::new_static(UID).into());
+    fill("uid", Str::new_static(GENERATED_UID).into());
     fill("creationTimestamp", NOW.clone());
     fill("managedFields", MANAGERS.clone());
     if storage.has_generation {

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use super::policy::Invocation;
 use super::{AdmissionRequest, Binding, Param, Policy};
 use crate::kubernetes::policy::ExpressionId;
-use crate::lang::cel::RuntimeError;
+use crate::lang::cel::{Access, RuntimeError, Segment};
+use crate::model::Key;
 
 /// Once all warnings together exceed `ALL_WARNINGS` characters, the server cuts each to `CUT_WARNING`.
 const ALL_WARNINGS: usize = 4096;
@@ -47,6 +48,9 @@ impl FailureCause {
     /// The message on one line. For an error, the expression's source is left out.
     pub fn brief(&self) -> String {
         match &self.error {
+            Some(error) if self.expression_id.is_some_and(ExpressionId::is_mutation) => {
+                format!("the mutation fails: {}", error.message)
+            }
             Some(error) => format!("expression resulted in error: {}", error.message),
             None => self.text.lines().map(str::trim).collect::<Vec<_>>().join(" "),
         }
@@ -65,18 +69,32 @@ pub struct Failure<'a> {
 impl Failure<'_> {
     /// The server's message if this is the denial that it reports.
     pub fn denial(&self, request: &AdmissionRequest) -> String {
-        format!(
-            "{} {:?} is forbidden: {} denied request: {}",
-            request.resource.resource_type.qualified_plural(),
-            request.key.name.as_str(),
-            self.author(),
-            self.cause.text
-        )
+        let denial = format!("{} denied request: {}", self.author(), self.cause.text);
+        if self.policy.is_mutating() {
+            return denial;
+        }
+        let resources = request.resource.resource_type.qualified_plural();
+        format!("{resources} {:?} is forbidden: {denial}", request.key.name.as_str())
     }
 
     fn author(&self) -> String {
-        format!("ValidatingAdmissionPolicy '{}' with binding '{}'", self.policy.name(), self.binding.name())
+        format!("{} with binding '{}'", named_by_server(self.policy.object.key()), self.binding.name())
     }
+
+    /// Whether the failed expression, or a variable, reads a value in a top-level map of the object.
+    pub(super) fn reads_values_of(&self, map: &str) -> bool {
+        let compiled = &self.policy.compiled;
+        let deciding = compiled.programs().filter(|(expression_id, _)| {
+            Some(*expression_id) == self.cause.expression_id || matches!(expression_id, ExpressionId::Variable(_))
+        });
+        let mut fields = deciding.flat_map(|(_, program)| program.references(&compiled.variables).fields);
+        fields.any(|it| it.access != Access::Presence && matches!(&it.path[..], [Segment::Key(key), _] if key == map))
+    }
+}
+
+/// A policy as the server's denials name it.
+pub fn named_by_server(policy: &Key) -> String {
+    format!("{} '{}'", if policy.kind.is_mutating() { "policy" } else { policy.kind.name() }, policy.name)
 }
 
 /// Why a verdict cannot be determined offline.
@@ -94,6 +112,10 @@ pub enum Uncertainty {
     TooLarge,
     /// The policy matches another version of the object.
     Conversion,
+    /// A mutating policy cannot be run.
+    Mutation,
+    /// A manifest has the placeholder for it.
+    SecretValue,
 }
 
 impl Uncertainty {
@@ -109,6 +131,8 @@ impl Uncertainty {
             Self::Uncompiled => "an expression that argoplan cannot compile",
             Self::TooLarge => "an expression whose values are too large for argoplan to evaluate",
             Self::Conversion => "how the cluster converts the object to the API version that the policy matches",
+            Self::Mutation => "what a mutating policy changes first",
+            Self::SecretValue => "a value of the Secret that the manifest does not have",
         }
     }
 }
@@ -151,6 +175,19 @@ impl<'a> Verdict<'a> {
             Some(_) if effect == Effect::Ignored => {}
             Some(doubt) => self.unsure.push(PossibleFailure { policy, param, doubt, effect, cause: Some(cause) }),
         }
+    }
+
+    /// Makes some failures undetermined.
+    pub(super) fn weaken(&mut self, doubt: Uncertainty, is_affected: impl Fn(&Failure) -> bool) {
+        let affected =
+            self.failures.extract_if(.., |failure| failure.effect != Effect::Ignored && is_affected(failure));
+        self.unsure.extend(affected.map(|Failure { policy, param, effect, cause, .. }| PossibleFailure {
+            policy,
+            param,
+            doubt,
+            effect,
+            cause: Some(cause),
+        }));
     }
 
     pub fn denials(&self) -> impl Iterator<Item = &Failure<'a>> + Clone {

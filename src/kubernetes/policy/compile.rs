@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use crate::base::value::{FieldPath, Step, Value};
+use crate::base::value::{FieldPath, Value};
 use crate::lang::cel::{self, CompileError, Environment, Program, ResultType, Variable};
 use crate::lang::kube_version::KubeVersion;
 
@@ -15,10 +15,12 @@ pub enum ExpressionId {
     Validation(usize),
     Message(usize),
     Annotation(usize),
+    ApplyConfiguration(usize),
+    JsonPatch(usize),
 }
 
 impl ExpressionId {
-    /// The list, the index and the key that lead to the expression.
+    /// The list, the index and the key that lead to the expression, or to the mutation's map that has it.
     pub fn parts(self) -> (&'static str, usize, &'static str) {
         match self {
             Self::Condition(index) => ("matchConditions", index, "expression"),
@@ -26,6 +28,8 @@ impl ExpressionId {
             Self::Validation(index) => ("validations", index, "expression"),
             Self::Message(index) => ("validations", index, "messageExpression"),
             Self::Annotation(index) => ("auditAnnotations", index, "valueExpression"),
+            Self::ApplyConfiguration(index) => ("mutations", index, "applyConfiguration"),
+            Self::JsonPatch(index) => ("mutations", index, "jsonPatch"),
         }
     }
 
@@ -37,9 +41,12 @@ impl ExpressionId {
 
     pub fn field(self) -> FieldPath {
         let (list, index, key) = self.parts();
-        [Step::Key("spec".into()), Step::Key(list.into()), Step::Index(index), Step::Key(key.into())]
-            .into_iter()
-            .collect()
+        let field = FieldPath::from("spec").key(list).index(index).key(key);
+        if self.is_mutation() { field.key("expression") } else { field }
+    }
+
+    pub fn is_mutation(self) -> bool {
+        matches!(self, Self::ApplyConfiguration(_) | Self::JsonPatch(_))
     }
 }
 
@@ -53,6 +60,7 @@ pub struct Compiled {
     /// One for each validation.
     pub messages: Vec<Option<Program>>,
     pub annotations: Vec<Option<Program>>,
+    pub mutations: Vec<(ExpressionId, Option<Program>)>,
     pub errors: Vec<(ExpressionId, CompileError)>,
     // `request` and `namespaceObject` are built only for a policy that mentions them.
     pub mentions_request: bool,
@@ -64,6 +72,7 @@ impl Compiled {
     pub fn is_complete(&self) -> bool {
         self.errors.is_empty()
             && [&self.conditions, &self.validations, &self.annotations].into_iter().flatten().all(Option::is_some)
+            && self.mutations.iter().all(|(_, program)| program.is_some())
             && self.variables.iter().all(|variable| variable.program.is_some())
     }
 
@@ -74,6 +83,7 @@ impl Compiled {
             ExpressionId::Validation(index) => self.validations.get(index)?,
             ExpressionId::Message(index) => self.messages.get(index)?,
             ExpressionId::Annotation(index) => self.annotations.get(index)?,
+            ExpressionId::ApplyConfiguration(index) | ExpressionId::JsonPatch(index) => &self.mutations.get(index)?.1,
         }
         .as_ref()
     }
@@ -86,7 +96,8 @@ impl Compiled {
                 (0..self.validations.len())
                     .flat_map(|index| [ExpressionId::Validation(index), ExpressionId::Message(index)]),
             )
-            .chain((0..self.annotations.len()).map(ExpressionId::Annotation));
+            .chain((0..self.annotations.len()).map(ExpressionId::Annotation))
+            .chain(self.mutations.iter().map(|(expression_id, _)| *expression_id));
         expression_ids.filter_map(|expression_id| Some((expression_id, self.program(expression_id)?)))
     }
 }
@@ -95,7 +106,7 @@ impl Compiled {
 /// A policy that is `stored` already may use the functions that a new one gets only in the next version.
 pub fn compile(spec: &Value, version: KubeVersion, stored: bool) -> Arc<Compiled> {
     static POLICIES: LazyLock<Memo<Arc<Compiled>>> = LazyLock::new(Memo::default);
-    let parts = ["paramKind", "matchConditions", "variables", "validations", "auditAnnotations"];
+    let parts = ["paramKind", "matchConditions", "variables", "validations", "auditAnnotations", "mutations"];
     let key = parts.iter().map(|part| spec[part].clone()).collect::<Value>().to_json();
     POLICIES.get(format!("{version} {stored} {key}"), || Arc::new(compile_anew(spec, version, stored)))
 }
@@ -105,7 +116,8 @@ fn compile_anew(spec: &Value, version: KubeVersion, stored: bool) -> Compiled {
     let mut errors = Vec::new();
     let mut one = |expression_id: ExpressionId, environment: Environment| {
         let (list, index, key) = expression_id.parts();
-        let text = spec[list].items().get(index)?[key].text();
+        let field = &spec[list].items().get(index)?[key];
+        let text = if expression_id.is_mutation() { &field["expression"] } else { field }.text();
         if text.trim().is_empty() {
             return None;
         }
@@ -142,6 +154,14 @@ fn compile_anew(spec: &Value, version: KubeVersion, stored: bool) -> Compiled {
     let messages =
         each(ExpressionId::Message, Environment { authorizer: false, wanted: ResultType::String, ..composed });
     let annotations = each(ExpressionId::Annotation, Environment { wanted: ResultType::StringOrNull, ..composed });
+    let mutation = |(index, mutation): (usize, &Value)| {
+        let (expression_id, wanted) = match mutation["patchType"].text() {
+            "JSONPatch" => (ExpressionId::JsonPatch(index), ResultType::JsonPatch),
+            _ => (ExpressionId::ApplyConfiguration(index), ResultType::ApplyConfiguration),
+        };
+        (expression_id, one(expression_id, Environment { wanted, ..composed }))
+    };
+    let mutations = spec["mutations"].items().iter().enumerate().map(mutation).collect();
     let mentions = |name: &str| spec.any_string(&|text| text.contains(name));
     let (mentions_request, mentions_namespace) = (mentions("request"), mentions("namespaceObject"));
     Compiled {
@@ -151,6 +171,7 @@ fn compile_anew(spec: &Value, version: KubeVersion, stored: bool) -> Compiled {
         validations,
         messages,
         annotations,
+        mutations,
         errors,
         mentions_request,
         mentions_namespace,

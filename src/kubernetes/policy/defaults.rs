@@ -8,11 +8,11 @@ use crate::model::Kind;
 pub fn with_defaults(kind: Kind, spec: &Value) -> Value {
     let mut spec = without_blanks(spec);
     let matching = match kind {
-        Kind::Policy => {
+        Kind::Policy | Kind::MutatingPolicy => {
             default(&mut spec, "failurePolicy", "Fail".into());
             "matchConstraints"
         }
-        Kind::PolicyBinding => "matchResources",
+        Kind::PolicyBinding | Kind::MutatingPolicyBinding => "matchResources",
         _ => return spec,
     };
     if let Some(resources) = spec.get_mut(&[matching]) {

@@ -14,10 +14,10 @@ pub fn check_idle(state: &State, platform: Platform) -> Vec<Finding> {
     let on_akuity = platform == Platform::Akuity;
     let bindings = bindings_by_policy(state);
     let mut findings = Vec::new();
-    for policy in state.of_kind(Kind::Policy) {
+    for policy in state.policies() {
         findings.extend(dead_rules(policy, platform));
         findings.extend(all_excluded(policy));
-        if !on_akuity && !bindings.contains_key(policy.name()) {
+        if !on_akuity && !bindings.contains_key(policy.key()) {
             let message = format!("policy `{}` has no binding, so it enforces nothing", policy.name());
             findings.push(missing_binding(&rules::hazard::NO_BINDING, policy, message).help("add a binding"));
         }
@@ -30,10 +30,10 @@ pub fn check_idle(state: &State, platform: Platform) -> Vec<Finding> {
             );
         }
     }
-    for binding in state.of_kind(Kind::PolicyBinding) {
+    for binding in state.bindings() {
         let dead = dead_rules(binding, platform);
         let name = binding.spec()["policyName"].text();
-        match state.find(Kind::Policy, "", name) {
+        match state.policy_of(binding) {
             Some(policy) if dead.is_empty() => findings.extend(disjoint(policy, binding)),
             None if !on_akuity && !name.is_empty() => {
                 let message = format!("there is no policy `{name}`, so this binding enforces nothing");

@@ -1,4 +1,4 @@
-//! ValidatingAdmissionPolicies and their bindings: what they match, and whether the API server accepts them.
+//! Validating and mutating admission policies and their bindings: what they match, and whether the server accepts them.
 
 mod bindings;
 mod compile;

@@ -47,7 +47,7 @@ pub fn meant_kind(resource: &str) -> Option<Kind> {
 
 /// `spec.matchConstraints` of a policy or `spec.matchResources` of a binding, with its path.
 pub(super) fn matching_of(object: &Object) -> (FieldPath, &Value) {
-    let key = if object.kind() == Kind::Policy { "matchConstraints" } else { "matchResources" };
+    let key = if object.kind().is_policy() { "matchConstraints" } else { "matchResources" };
     (FieldPath::from("spec").key(key), &object.spec()[key])
 }
 

@@ -4,15 +4,15 @@
 
 use std::collections::HashSet;
 
-use super::compile;
 use super::resource_rules::{entries, matching_of};
+use super::{ResourceRule, compile};
 use crate::base::diagnostic::Finding;
 use crate::base::rules::{self, Rule};
 use crate::base::value::{FieldPath, Step, Value};
 use crate::base::wording::{closest, some_of};
 use crate::lang::kube_version::KubeVersion;
 use crate::lang::names::Syntax;
-use crate::model::{Kind, Object};
+use crate::model::Object;
 
 const MOST_CONDITIONS: usize = 64;
 const MOST_ANNOTATIONS: usize = 20;
@@ -45,10 +45,9 @@ const RESERVED_WORDS: [&str; 21] = [
 /// Everything for which Kubernetes would refuse a policy or binding. Other kinds have no findings.
 pub fn validate(object: &Object, version: KubeVersion) -> Vec<Finding> {
     let mut validator = Validator { object, findings: Vec::new() };
-    let path = FieldPath::from("spec");
     match object.kind() {
-        Kind::Policy => validator.policy(object.spec(), &path, version),
-        Kind::PolicyBinding => validator.binding(object.spec(), &path),
+        kind if kind.is_policy() => validator.policy(object.spec(), &"spec".into(), version),
+        kind if kind.is_admission() => validator.binding(object.spec(), &"spec".into()),
         _ => {}
     }
     validator.findings
@@ -75,13 +74,11 @@ impl Validator<'_> {
         for (path, variable) in entries(spec, path, "variables") {
             self.variable(variable, &path);
         }
-        if spec["validations"].is_empty() && spec["auditAnnotations"].is_empty() {
-            self.missing(&path.key("validations"), "a policy needs at least one validation or audit annotation");
+        if self.object.kind().is_mutating() {
+            self.mutations(spec, path);
+        } else {
+            self.validations(spec, path);
         }
-        for (path, validation) in entries(spec, path, "validations") {
-            self.validation(validation, &path);
-        }
-        self.annotations(spec, path);
         for (expression_id, error) in &compile(spec, version, false).errors {
             for problem in &error.problems {
                 let finding = self.object.finding_inside(
@@ -91,6 +88,34 @@ impl Validator<'_> {
                     &problem.message,
                 );
                 self.findings.push(finding.help(problem.help.as_deref().unwrap_or("correct the expression")));
+            }
+        }
+    }
+
+    fn validations(&mut self, spec: &Value, path: &FieldPath) {
+        if spec["validations"].is_empty() && spec["auditAnnotations"].is_empty() {
+            self.missing(&path.key("validations"), "a policy needs at least one validation or audit annotation");
+        }
+        for (path, validation) in entries(spec, path, "validations") {
+            self.validation(validation, &path);
+        }
+        self.annotations(spec, path);
+    }
+
+    fn mutations(&mut self, spec: &Value, path: &FieldPath) {
+        self.required_one_of(spec, path, "reinvocationPolicy", ["Never", "IfNeeded"]);
+        self.require_items(&spec["mutations"], &path.key("mutations"), "a mutating policy needs at least one mutation");
+        for (path, mutation) in entries(spec, path, "mutations") {
+            self.required_one_of(mutation, &path, "patchType", ["ApplyConfiguration", "JSONPatch"]);
+            let (used, unused) = match mutation["patchType"].text() {
+                "ApplyConfiguration" => ("applyConfiguration", "jsonPatch"),
+                "JSONPatch" => ("jsonPatch", "applyConfiguration"),
+                _ => continue,
+            };
+            self.require_expression(&mutation[used], &path.key(used), "expression");
+            if !mutation[unused].is_null() {
+                let message = format!("`{unused}` does not go with `patchType: {}`", mutation["patchType"].text());
+                self.report(&rules::policy::INVALID, &path.key(unused), message, "remove it, or change `patchType`");
             }
         }
     }
@@ -105,7 +130,12 @@ impl Validator<'_> {
         self.param_ref(&spec["paramRef"], &path.key("paramRef"));
         let (resources_path, resources) = matching_of(self.object);
         self.matching(resources, &resources_path);
+        if !self.object.kind().is_mutating() {
+            self.actions(spec, path);
+        }
+    }
 
+    fn actions(&mut self, spec: &Value, path: &FieldPath) {
         let actions_path = path.key("validationActions");
         self.require_items(&spec["validationActions"], &actions_path, "write `validationActions: [Deny]`");
         self.each_one_of(spec, path, "validationActions", &["Deny", "Warn", "Audit"]);
@@ -223,16 +253,19 @@ impl Validator<'_> {
             let rule = if name.is_empty() { &rules::policy::REQUIRED } else { &rules::policy::INVALID };
             self.report(rule, path, "`paramRef` needs exactly one of `name` and `selector`", "give one of the two");
         }
-        let (action, action_path) = (&param_ref["parameterNotFoundAction"], path.key("parameterNotFoundAction"));
-        if self.require_text(action, &action_path, "write `Deny` or `Allow`").is_some() {
-            self.one_of(action, &action_path, &["Deny", "Allow"]);
-        }
+        self.required_one_of(param_ref, path, "parameterNotFoundAction", ["Deny", "Allow"]);
     }
 
     fn matching(&mut self, matching: &Value, path: &FieldPath) {
         self.one_of(&matching["matchPolicy"], &path.key("matchPolicy"), &["Equivalent", "Exact"]);
         for key in ["namespaceSelector", "objectSelector"] {
             self.selector(&matching[key], &path.key(key));
+        }
+        for rule in ResourceRule::all_of(self.object).filter(|_| self.object.kind().is_mutating()) {
+            for (path, _) in rule.list("operations").filter(|(_, operation)| *operation == "DELETE") {
+                let message = "a mutating policy cannot match DELETE, which has no object to change";
+                self.report(&rules::policy::INVALID, &path, message, "remove it");
+            }
         }
         for (path, rule) in
             entries(matching, path, "resourceRules").chain(entries(matching, path, "excludeResourceRules"))
@@ -383,6 +416,12 @@ impl Validator<'_> {
             ),
         };
         self.report(&rules::policy::INVALID, path, format!("`{word}` is not valid for `{}`", last_key(path)), help);
+    }
+
+    fn required_one_of(&mut self, parent: &Value, path: &FieldPath, key: &str, [first, second]: [&str; 2]) {
+        if self.require_text(&parent[key], &path.key(key), &format!("write `{first}` or `{second}`")).is_some() {
+            self.one_of(&parent[key], &path.key(key), &[first, second]);
+        }
     }
 
     fn each_one_of(&mut self, parent: &Value, path: &FieldPath, key: &str, allowed: &[&str]) {

@@ -31,7 +31,7 @@ pub fn form(object: &Object, platform: Platform) -> Value {
     match kind {
         Kind::Application | Kind::ApplicationSet | Kind::AppProject => argo::normalize(kind, &mut form, platform),
         Kind::AkuityInstance | Kind::Cluster | Kind::Plugin => akuity::normalize(&mut form),
-        Kind::Policy | Kind::PolicyBinding => {
+        _ if kind.is_admission() => {
             let spec = drop_where(&policy::with_defaults(kind, &form["spec"]), &|_, field| is_blank(field));
             form.set(&["spec"], spec);
         }

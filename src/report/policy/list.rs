@@ -1,11 +1,11 @@
 //! The result of `policy list`: a row for each binding, and the use of Akuity's limits.
 
-use crate::akuity::stored_policy::Usage;
+use crate::akuity::stored_policy::{Usage, stored_form};
 use crate::authoring::rewrite::{display_path, path_of};
 use crate::base::value::{Value, value};
 use crate::base::wording::count;
 use crate::model::selector::syntax;
-use crate::model::{Kind, Object, Platform, State};
+use crate::model::{Object, Platform, State};
 use crate::report::{Exit, Report};
 
 const HEADER: [&str; 7] = ["POLICY", "MATCHES", "BINDING", "ACTIONS", "LIMITED TO", "SIZE", "FILE"];
@@ -13,13 +13,12 @@ const HEADER: [&str; 7] = ["POLICY", "MATCHES", "BINDING", "ACTIONS", "LIMITED T
 pub fn write(state: &State, platform: Platform, mut report: Report) -> Report {
     let usage = Usage::of(state);
     let on_akuity = platform == Platform::Akuity;
-    let is_orphan = |binding: &&Object| state.find(Kind::Policy, "", binding.spec()["policyName"].text()).is_none();
-    let orphans: Vec<&Object> = state.of_kind(Kind::PolicyBinding).filter(is_orphan).collect();
+    let orphans: Vec<&Object> = state.bindings().filter(|binding| state.policy_of(binding).is_none()).collect();
 
     let (mut rows, mut entries) = (Vec::new(), Vec::new());
-    for policy in state.of_kind(Kind::Policy) {
-        let bindings: Vec<&Object> = state.bindings_of(policy.name()).collect();
-        let bytes = usage.sizes.get(policy.name()).copied().unwrap_or_default();
+    for policy in state.policies() {
+        let bindings: Vec<&Object> = state.bindings_of(policy.key()).collect();
+        let bytes = stored_form(policy, bindings.iter().copied()).to_json().len();
         let matches = describe_match(&policy.spec()["matchConstraints"]);
         let file = path_of(policy).ok().map(display_path);
         let mut own = [policy.name().to_owned(), matches.clone(), kibibytes(bytes), file.clone().unwrap_or_default()];
@@ -30,9 +29,11 @@ pub fn write(state: &State, platform: Platform, mut report: Report) -> Report {
         rows.extend(cells.into_iter().map(|cells| row(std::mem::take(&mut own), cells)));
         entries.push(value!({
             "name": policy.name(),
+            "kind": policy.kind_name(),
             "matches": matches,
             "failurePolicy": policy.spec()["failurePolicy"].as_str().unwrap_or("Fail"),
             "validations": policy.spec()["validations"].items().len(),
+            "mutations": policy.spec()["mutations"].items().len(),
             "bytes": bytes,
             "file": file,
             "bindings": bindings.into_iter().map(binding_entry).collect::<Vec<_>>(),
@@ -45,10 +46,10 @@ pub fn write(state: &State, platform: Platform, mut report: Report) -> Report {
     }
 
     table(&mut report, &rows);
-    let bindings = count(state.of_kind(Kind::PolicyBinding).count(), "binding");
+    let bindings = count(state.bindings().count(), "binding");
     report.summary = match usage.sizes.values().max() {
         _ if report.exit != Exit::Done => "The list may be incomplete.".into(),
-        None if orphans.is_empty() => "There are no policies; `argoplan policy add` adds one.".into(),
+        _ if rows.is_empty() => "There are no policies; `argoplan policy add` adds one.".into(),
         Some(largest) if on_akuity => format!(
             "{} of {} policies, with {bindings}. Total size: {} of {} KiB. Largest policy: {} of {} KiB.",
             usage.policies(),
@@ -58,7 +59,7 @@ pub fn write(state: &State, platform: Platform, mut report: Report) -> Report {
             kibibytes(*largest),
             Usage::MOST_POLICY_BYTES >> 10,
         ),
-        _ => format!("{}, with {bindings}.", count(usage.policies(), "policy")),
+        _ => format!("{}, with {bindings}.", count(state.policies().count(), "policy")),
     };
     let limits = on_akuity.then(|| {
         value!({
@@ -88,7 +89,8 @@ fn table(report: &mut Report, rows: &[[String; 7]]) {
 
 fn binding_cells(binding: &Object) -> [String; 3] {
     let actions: Vec<&str> = binding.spec()["validationActions"].strings().collect();
-    [binding.name().to_owned(), actions.join(","), describe_match(&binding.spec()["matchResources"])]
+    let actions = if binding.kind().is_mutating() { "Mutate".to_owned() } else { actions.join(",") };
+    [binding.name().to_owned(), actions, describe_match(&binding.spec()["matchResources"])]
 }
 
 fn binding_entry(binding: &Object) -> Value {

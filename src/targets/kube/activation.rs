@@ -11,9 +11,9 @@ use super::concurrent::concurrently;
 use super::error::ApiError;
 use super::write::{collection_of, delete, object_path};
 use crate::base::value::{Value, value};
-use crate::kubernetes::admission::{ClusterView, Effect, Engine, ObjectWrite, Sender, User};
+use crate::kubernetes::admission::{ClusterView, Effect, Engine, ObjectWrite, Sender, User, named_by_server};
 use crate::kubernetes::schema::Schemas;
-use crate::model::{Kind, Object, State};
+use crate::model::{Key, Kind, Object, State};
 use crate::plan::{Change, Plan, Snapshot, normal};
 
 /// Three times the interval at which an API server reloads its policies.
@@ -24,11 +24,11 @@ const MAX_SAMPLES: usize = 50;
 const PROBE_NAME: &str = "argoplan-probe";
 const CONCURRENCY: usize = 4;
 
-/// The policies that a plan changes, or whose bindings it changes.
+/// The policies whose verdicts a plan changes.
 pub struct Rollout<'a> {
     snapshot: &'a Snapshot,
     plan: &'a Plan,
-    changed: BTreeSet<&'a str>,
+    changed: BTreeSet<Key>,
 }
 
 pub enum Activation {
@@ -66,7 +66,7 @@ enum Evidence {
 
 impl<'a> Rollout<'a> {
     pub fn new(snapshot: &'a Snapshot, plan: &'a Plan) -> Self {
-        Self { snapshot, plan, changed: plan.changed_policies() }
+        Self { snapshot, plan, changed: plan.affected_policies() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -76,14 +76,14 @@ impl<'a> Rollout<'a> {
     /// Whether the error is a denial by one of the changed policies.
     pub fn is_denied_by_changed_policy(&self, failure: &ApiError) -> bool {
         let ApiError::Refused { message, .. } = failure else { return false };
-        self.changed
-            .iter()
-            .any(|policy| message.contains(&format!("ValidatingAdmissionPolicy '{policy}' with binding")))
+        let is_named = |policy: &Key| message.contains(&format!("{} with binding", named_by_server(policy)));
+        self.changed.iter().any(is_named)
     }
 
     /// Whether a changed policy may deny one of the plan's own writes, in a way that only the server can evaluate.
     pub fn may_refuse_the_plan(&self) -> bool {
-        let engine = self.engine(&self.plan.after, |policy| self.changed.contains(policy.name()));
+        let engine =
+            self.engine(&self.plan.after, |policy| policy.kind().is_mutating() || self.changed.contains(policy.key()));
         let schemas = &self.snapshot.schemas;
         let may_refuse = |change: &Change| {
             change.write().filter(|write| engine.covers_write(write)).is_some_and(|write| {
@@ -143,7 +143,7 @@ impl<'a> Rollout<'a> {
             let predict = |engine| Prediction::of(engine, &write, &self.sender(write.object()), schemas);
             let (Some(old), Some(new)) = (predict(&engines[0]), predict(&engines[1])) else { continue };
             open.retain(|policy| {
-                let evidence = Evidence::between(&old, &new, policy);
+                let evidence = Evidence::between(&old, &new, &policy.name);
                 probes.extend(evidence.clone().map(|evidence| Probe { request: dry_run(&write), evidence }));
                 evidence.is_none()
             });

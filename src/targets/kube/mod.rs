@@ -10,6 +10,7 @@ mod dry_run;
 mod error;
 mod list;
 mod page;
+mod params;
 pub mod rbac;
 mod read;
 mod write;

@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, bail};
 
-use super::Kube;
 use super::concurrent::concurrently;
 use super::error::ApiError;
 use super::list::{Detail, Listing};
+use super::{Kube, params};
 use crate::argocd::project::{AppProject, NamespacePattern};
 use crate::argocd::settings;
 use crate::base::diagnostic::{Finding, Severity};
@@ -17,6 +17,7 @@ use crate::base::value::Value;
 use crate::base::wording::{closest, some_of};
 use crate::kubernetes::schema::Schemas;
 use crate::lang::go::glob;
+use crate::lang::kube_version::KubeVersion;
 use crate::model::{Catalog, Category, GroupKind, Key, Kind, Object, Platform, State};
 use crate::plan::{Basis, Ownership, Snapshot, Unread};
 use crate::targets::ReadFor;
@@ -40,6 +41,8 @@ const KINDS: [Kind; 13] = [
     Kind::RoleBinding,
     Kind::ServiceAccount,
 ];
+/// Most clusters before 1.36 do not serve these, so they are listed after discovery.
+const MUTATING: [Kind; 2] = [Kind::MutatingPolicy, Kind::MutatingPolicyBinding];
 const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 const WITH_CRD: [Kind; 4] = [Kind::Application, Kind::ApplicationSet, Kind::AppProject, Kind::OperatorInstance];
 
@@ -53,6 +56,7 @@ enum Query<'a> {
     Namespaces,
     Discovery,
     User,
+    Version,
 }
 
 enum QueryResult {
@@ -60,6 +64,7 @@ enum QueryResult {
     Schemas(anyhow::Result<Schemas>),
     Catalog(Catalog),
     User(Option<Value>),
+    Version(Option<KubeVersion>),
 }
 
 struct Reader<'a> {
@@ -80,6 +85,10 @@ pub fn snapshot(kube: &Kube, read_for: ReadFor) -> anyhow::Result<Snapshot> {
     reader.fetch_all(&reader.first_queries())?;
     reader.check_namespace()?;
     reader.read_other_namespaces()?;
+    reader.read_mutating_policies()?;
+    if matches!(read_for, ReadFor::Plan(_)) {
+        params::read(kube, declared, &mut reader.snapshot);
+    }
     reader.finish()
 }
 
@@ -102,9 +111,12 @@ impl<'a> Reader<'a> {
         };
         let mut queries: Vec<Query> = KINDS.into_iter().filter(is_needed).map(list).collect();
         queries.push(Query::Namespaces);
+        if !matches!(self.read_for, ReadFor::Status) {
+            queries.push(Query::Discovery);
+        }
         if matches!(self.read_for, ReadFor::Plan(_)) {
             queries.insert(1, Query::Crds);
-            queries.extend([Query::Discovery, Query::User]);
+            queries.extend([Query::User, Query::Version]);
         }
         queries
     }
@@ -122,6 +134,7 @@ impl<'a> Reader<'a> {
             Query::Namespaces => QueryResult::Objects(client.namespaces(scope)?),
             Query::Discovery => QueryResult::Catalog(client.discover()?),
             Query::User => QueryResult::User(client.user()),
+            Query::Version => QueryResult::Version(client.version().as_deref().and_then(KubeVersion::parse)),
         })
     }
 
@@ -152,7 +165,9 @@ impl<'a> Reader<'a> {
         let used = self.declared.of_kind(kind).next().map(|object| object.value()["apiVersion"].text());
         let in_version =
             |api_version| self.kube.client.list(&Listing { api_version, ..listing.clone() }, &self.kube.scope);
-        match (in_version(used.unwrap_or(kind.api_version())), kind.api_versions()) {
+        let served = self.snapshot.discovery.get(kind.group_kind()).filter(|_| kind.is_mutating());
+        let preferred = served.and_then(|served| served.api_versions.first()).map_or(kind.api_version(), |it| it);
+        match (in_version(used.unwrap_or(preferred)), kind.api_versions()) {
             (Err(failure), [_, older]) if failure.is_not_found() && used.is_none() => in_version(older),
             (result, _) => result,
         }
@@ -170,7 +185,12 @@ impl<'a> Reader<'a> {
             match reply {
                 Ok(QueryResult::Objects(objects)) => objects.into_iter().for_each(|object| self.keep(object)),
                 Ok(QueryResult::Catalog(catalog)) => self.snapshot.discovery = catalog,
-                Ok(QueryResult::Schemas(schemas)) => self.snapshot.schemas = schemas?,
+                Ok(QueryResult::Schemas(schemas)) => {
+                    self.snapshot.schemas = schemas?.with_apis(self.snapshot.schemas.apis.clone());
+                }
+                Ok(QueryResult::Version(version)) => {
+                    self.snapshot.schemas.apis.version = version.unwrap_or_default().nearest_known();
+                }
                 Ok(QueryResult::User(user)) => self.snapshot.user = user,
                 Err(failure) if is_gap(&failure) => self.record_gap(query, failure),
                 Err(failure) => return Err(failure).context(format!("cannot read {}", query.subject())),
@@ -192,11 +212,26 @@ impl<'a> Reader<'a> {
             // A kind that is not served has no objects, which is reported only if the command needs that kind.
             Query::List(kind, _) if failure.is_not_found() => {
                 let is_used = self.declares(kind) || kind == Kind::Application;
-                let reason = format!("the cluster does not serve {}.{}", kind.plural(), kind.group());
+                let resources = format!("{}.{}", kind.plural(), kind.group());
+                let reason = match self.snapshot.discovery.get(kind.group_kind()).filter(|_| kind.is_mutating()) {
+                    Some(served) => {
+                        format!("the cluster serves {resources} only in {}", some_of(&*served.api_versions, 3))
+                    }
+                    None => format!("the cluster does not serve {resources}"),
+                };
                 self.snapshot.unread.extend(is_used.then_some(Unread { kind, namespace: None, reason }));
             }
             Query::List(kind, "") | Query::Elsewhere(kind) if kind.is_namespaced() => {
                 self.refused.insert(kind, failure);
+            }
+            // An account that manages only validating policies need not read the mutating ones.
+            Query::List(kind, _) if kind.is_mutating() && !MUTATING.into_iter().any(|kind| self.declares(kind)) => {
+                let message = "cannot list the mutating policies, so argoplan goes on without them";
+                let gap = Finding::new(&rules::kube::UNREAD, message).detail(failure.to_string());
+                let is_new = self.snapshot.findings.iter().all(|earlier| earlier.message != message);
+                self.snapshot
+                    .findings
+                    .extend(is_new.then(|| gap.severity(Severity::Note).help(rules::kube::UNREAD.fix)));
             }
             Query::List(kind, namespace) => self.leave_unread(kind, namespace, &failure),
             Query::Crds => {
@@ -305,6 +340,11 @@ impl<'a> Reader<'a> {
         self.fetch_all(&places.iter().map(|(kind, name)| Query::List(*kind, name)).collect::<Vec<_>>())
     }
 
+    fn read_mutating_policies(&mut self) -> anyhow::Result<()> {
+        let is_wanted = |kind: &Kind| self.declares(*kind) || self.snapshot.discovery.get(kind.group_kind()).is_some();
+        self.fetch_all(&MUTATING.into_iter().filter(is_wanted).map(|kind| Query::List(kind, "")).collect::<Vec<_>>())
+    }
+
     fn drop_where(&mut self, goes: impl Fn(&Object) -> bool) {
         self.snapshot.state = self.snapshot.state.iter().filter(|object| !goes(object)).cloned().collect();
     }
@@ -327,19 +367,16 @@ impl<'a> Reader<'a> {
             let rules = policy.spec()["matchConstraints"]["resourceRules"].items();
             rules.iter().flat_map(|rule| rule["apiGroups"].strings()).any(|group| group == Kind::Application.group())
         };
-        let policies = self.snapshot.state.of_kind(Kind::Policy);
-        let foreign: Vec<String> = (policies.filter(|policy| !self.snapshot.is_ours(policy) && !is_about_argo(policy)))
-            .map(|policy| policy.name().to_owned())
+        let policies = self.snapshot.state.policies();
+        let foreign: Vec<Key> = (policies.filter(|policy| !self.snapshot.is_ours(policy) && !is_about_argo(policy)))
+            .map(|policy| policy.key().clone())
             .collect();
         if foreign.is_empty() {
             return;
         }
-        self.drop_where(|object| match object.kind() {
-            Kind::Policy => foreign.iter().any(|name| name == object.name()),
-            Kind::PolicyBinding => foreign.iter().any(|name| name == object.spec()["policyName"].text()),
-            _ => false,
-        });
-        let message = format!("policies that match no Argo CD kind are not included: {}", some_of(&foreign, 5));
+        self.drop_where(|object| foreign.contains(object.bound_policy().as_ref().unwrap_or(object.key())));
+        let names = some_of(foreign.iter().map(|policy| &policy.name), 5);
+        let message = format!("policies that match no Argo CD kind are not included: {names}");
         self.snapshot.findings.push(Finding::new(&rules::export::LEFT_OUT, message));
     }
 
@@ -377,7 +414,7 @@ impl Query<'_> {
             Self::List(kind, _) | Self::Elsewhere(kind) => format!("the {}", kind.plural()),
             Self::Crds => "the CRDs".into(),
             Self::Namespaces => "the namespaces".into(),
-            Self::Discovery | Self::User => "the cluster's API discovery".into(),
+            Self::Discovery | Self::User | Self::Version => "the cluster's API discovery".into(),
         }
     }
 }

@@ -166,11 +166,8 @@ fn infer_scope<'a>(
 
 fn input<'a>(candidates: impl Iterator<Item = &'a Candidate> + Clone, scope: &InstanceScope) -> Input {
     let objects = candidates.clone().flat_map(|candidate| &candidate.objects);
-    let policies: HashSet<&str> =
-        objects.clone().filter(|object| object.kind() == Kind::Policy).map(Object::name).collect();
-    let is_stray = |object: &&Object| {
-        object.kind() == Kind::PolicyBinding && !policies.contains(object.spec()["policyName"].text())
-    };
+    let policies: HashSet<_> = objects.clone().filter(|object| object.kind().is_policy()).map(Object::key).collect();
+    let is_stray = |object: &&Object| object.bound_policy().is_some_and(|policy| !policies.contains(&policy));
     let mut input =
         Input::of_roots(objects.filter(|object| !is_stray(object)).map(|object| object.in_scope(scope)), scope);
     input.files = candidates.clone().count();

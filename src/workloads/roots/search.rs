@@ -121,7 +121,7 @@ pub fn find(repositories: &Repositories, exclude: &Exclude) -> Found {
     let matters = |candidate: &Candidate| {
         // A binding counts only beside its policy, which a file need not hold.
         let counts = |object: &Object| {
-            is_configuration(object) || (candidate.form == Form::File && object.kind() == Kind::PolicyBinding)
+            is_configuration(object) || (candidate.form == Form::File && object.bound_policy().is_some())
         };
         candidate.problem.is_some() || candidate.objects.iter().any(counts)
     };
