@@ -10,7 +10,6 @@ use crate::input::{self, Purpose, Sources};
 use crate::kubernetes::admission::{ObjectWrite, User, as_created};
 use crate::kubernetes::apis::{Api, Unserved};
 use crate::kubernetes::policy::{Matcher, Operation};
-use crate::kubernetes::problem::ProblemKind;
 use crate::kubernetes::schema::Schemas;
 use crate::kubernetes::server::Server;
 use crate::lang::yaml::Origin;
@@ -150,7 +149,7 @@ impl Reader<'_> {
         let mut findings = self.schemas.check(&old);
         if let (Kind::Other, Ok(api)) = (old.kind(), self.server.apis.of(old.value())) {
             let problems = api.decode(&old.reveal_known()).problems.into_iter();
-            let faults = problems.filter(|problem| problem.refuses() || problem.kind == ProblemKind::UnknownField);
+            let faults = problems.filter(|problem| problem.refuses());
             findings.extend(faults.map(|it| old.finding(&rules::test::INVALID, it.path, it.message).help(it.help)));
         }
         if has_errors(&findings) {

@@ -1,16 +1,16 @@
 //! Evaluates the request of one case, and compares the result with what the case expects.
 
 use super::case::{Case, Expectation};
-use crate::base::diagnostic::Location;
+use super::send::{Admitted, send};
+use crate::base::diagnostic::{Finding, Location};
+use crate::base::rules;
 use crate::base::value::Str;
 use crate::base::wording::closest;
-use crate::kubernetes::admission::{AdmissionRequest, Effect, Engine, Failure, Sender, Verdict};
-use crate::kubernetes::apis::Api;
+use crate::kubernetes::admission::{AdmissionRequest, Effect, Engine, Failure, Verdict};
 use crate::kubernetes::policy::ExpressionId;
-use crate::kubernetes::problem::ProblemKind;
+use crate::kubernetes::problem::Problem;
 use crate::kubernetes::schema::Schemas;
-use crate::kubernetes::server::{Answer, Server};
-use crate::model::Kind;
+use crate::kubernetes::server::Server;
 
 /// With more policies than this, the details explain only why the expected policy admitted the request.
 const MOST_POLICIES_EXPLAINED: usize = 5;
@@ -32,6 +32,8 @@ pub struct CaseResult {
     pub violated: Vec<(Str, ExpressionId)>,
     /// Set if the case expects no message and got its result for this reason, instead of from a validation.
     pub unrelated_reason: Option<&'static str>,
+    /// Warnings about the case's object.
+    pub findings: Vec<Finding>,
 }
 
 impl CaseResult {
@@ -53,9 +55,10 @@ pub fn judge(case: &Case, server: &Server, schemas: &Schemas) -> CaseResult {
         details: Vec::new(),
         violated: Vec::new(),
         unrelated_reason: None,
+        findings: Vec::new(),
     };
 
-    let (verdict, request) = match send(case, server, schemas) {
+    let Admitted { verdict, request, dropped } = match send(case, server, schemas) {
         Ok(admission) => admission,
         Err(refusal) => {
             let is_expected = !expect.allowed && expect.policy.is_none() && expect.is_in(&refusal);
@@ -74,7 +77,9 @@ pub fn judge(case: &Case, server: &Server, schemas: &Schemas) -> CaseResult {
     denials.sort_by_key(|denial| !expect.is_met_by(denial, &denial.denial(&request)));
     result.refusals = denials.iter().map(|denial| denial.denial(&request)).collect();
     result.unrelated_reason = unrelated_reason(&verdict).filter(|_| expect.message.is_none());
-    result.warnings = verdict.warnings(&request);
+    let unknown = dropped.iter().map(|problem| format!("unknown field {:?}", problem.path.to_string()));
+    result.warnings = unknown.chain(verdict.warnings(&request)).collect();
+    result.findings = dropped.into_iter().map(|problem| dropped_field(case, problem)).collect();
     result.allowed = (!denials.is_empty() || verdict.possible_denials().next().is_none()).then_some(denials.is_empty());
     let violations = verdict.failures.iter().filter(|failure| failure.cause.is_violation());
     result.violated =
@@ -117,28 +122,10 @@ pub fn judge(case: &Case, server: &Server, schemas: &Schemas) -> CaseResult {
     result
 }
 
-/// The error is the server's refusal of an object that does not reach the validating policies.
-fn send<'a>(case: &Case, server: &'a Server, schemas: &Schemas) -> Result<(Verdict<'a>, AdmissionRequest), String> {
-    let object = case.write.object();
-    if let Some(refusal) = case.write.sides()[0].and_then(|sent| schemas.refusal(sent.value())) {
-        return Err(refusal.message);
-    }
-    let has_own_schema = object.kind() != Kind::Other && !matches!(server.apis.of(object.value()), Ok(Api::BuiltIn(_)));
-    let answer = (!has_own_schema).then(|| server.answer_test(&case.write, &case.user, &case.namespace).ok());
-    let (verdict, request) = match answer.flatten() {
-        Some(Answer { problems, admission }) => {
-            // Like kubectl, a test asks the server to refuse unknown fields.
-            let faults = problems.iter().filter(|it| it.refuses() || it.kind == ProblemKind::UnknownField);
-            let faults: Vec<&str> = faults.map(|problem| problem.message.as_str()).collect();
-            let refusal = || format!("{} {:?} is invalid: {}", object.kind_name(), object.name(), faults.join("; "));
-            admission.filter(|_| faults.is_empty()).ok_or_else(refusal)?
-        }
-        None => {
-            let sender = Sender { user: Some(case.user.clone()), namespace: Some(case.namespace["metadata"].clone()) };
-            server.engine.judge_test(&case.write, &sender, schemas)
-        }
-    };
-    request.invalid_update().map_or(Ok((verdict, request)), Err)
+fn dropped_field(case: &Case, problem: Problem) -> Finding {
+    let message = format!("case `{}`: {}", case.name, problem.message);
+    let finding = case.write.object().finding(&rules::workload::UNKNOWN_FIELD, problem.path, message);
+    finding.detail("the server drops it, so no policy sees it").help(problem.help)
 }
 
 /// Why the verdict says nothing about the policies' validations.

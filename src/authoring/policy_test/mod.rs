@@ -5,6 +5,7 @@
 
 mod case;
 mod judge;
+mod send;
 
 use std::collections::HashSet;
 
@@ -119,7 +120,7 @@ impl TestResults {
         self.cases.iter().filter(|result| !result.passed()).count()
     }
 
-    /// Warnings for the cases that would pass whatever the policies say.
+    /// Warnings for the cases that would pass whatever the policies say, and for the fields that no policy sees.
     pub fn warnings(&self) -> Vec<Finding> {
         if self.policies == 0 && !self.cases.is_empty() {
             let finding =
@@ -133,7 +134,8 @@ impl TestResults {
                 .details(&result.refusals);
             Some(finding.help("fix that error, or quote it in `expect.message` if the case is meant to test it"))
         };
-        self.cases.iter().filter(|result| result.passed()).filter_map(warning).collect()
+        let of_objects = self.cases.iter().flat_map(|result| result.findings.iter().cloned());
+        self.cases.iter().filter(|result| result.passed()).filter_map(warning).chain(of_objects).collect()
     }
 
     /// The failed cases, for the formats that show only findings.
