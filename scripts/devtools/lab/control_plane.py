@@ -66,7 +66,7 @@ def feature_flags() -> list[str]:
     ]
 
 
-def start_servers(folder: Path, port: int) -> None:
+def start_servers(folder: Path, port: int, *server_flags: str) -> None:
     etcd, peer = f"http://127.0.0.1:{port + 1}", f"http://127.0.0.1:{port + 2}"
     kubectl = [str(KUBECTL), f"--kubeconfig={folder}/kubeconfig"]
 
@@ -84,6 +84,7 @@ def start_servers(folder: Path, port: int) -> None:
     flags += [f"--token-auth-file={folder}/tokens.csv", f"--client-ca-file={folder}/client.crt"]
     flags += [f"--service-account-{flag}={folder}/client.key" for flag in ("key-file", "signing-key-file")]
     flags += [f"--service-account-issuer=https://127.0.0.1:{port}", "--service-cluster-ip-range=10.96.0.0/24"]
+    flags += server_flags
     start(folder, "kube-apiserver", *flags, "--authorization-mode=RBAC", "--allow-privileged", *feature_flags())
     retry("get", "--raw", "/readyz")
 
@@ -94,7 +95,7 @@ def start_servers(folder: Path, port: int) -> None:
     retry("wait", "--for=condition=Established", "crd", "--all", "--timeout=5s")
 
 
-def up(folder: Path, port: int) -> Path:
+def up(folder: Path, port: int, *server_flags: str) -> Path:
     """Starts a control plane with its files in `folder`, which must be absolute. Returns its kubeconfig."""
     if not (BIN / "kube-apiserver").exists():
         install()
@@ -102,7 +103,7 @@ def up(folder: Path, port: int) -> Path:
     down(folder)
     write_credentials(folder, port)
     try:
-        start_servers(folder, port)
+        start_servers(folder, port, *server_flags)
     except BaseException:
         down(folder)
         raise
@@ -122,12 +123,12 @@ def down(folder: Path) -> None:
 
 
 @contextmanager
-def running() -> Iterator[Path]:
+def running(*server_flags: str) -> Iterator[Path]:
     """A temporary control plane, which also stops when this process is told to. Yields its kubeconfig."""
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     with tempfile.TemporaryDirectory() as name:
         try:
-            yield up(Path(name), PORT)
+            yield up(Path(name), PORT, *server_flags)
         finally:
             down(Path(name))

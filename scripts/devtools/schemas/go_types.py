@@ -79,8 +79,8 @@ def read_types(package: str, text: str, release: Release) -> None:
             struct = None
         elif struct and (member := FIELD.match(line)):
             name, *options = member[2].split(",")
-            for tag, text in re.findall(r'(patch\w+):"([^"]*)"', line):
-                markers[tag] = [text]
+            for tag, setting in re.findall(r'(patch\w+):"([^"]*)"', line):
+                markers[tag] = [setting]
             if name != "-":
                 struct.fields.append(Field(name, qualified(member[1]), options, markers))
         elif constant := re.match(r'\s*(\w+)\s+\w+\s+= ("\w*")', line):

@@ -108,6 +108,9 @@ fn metric_to_v1(metric: &Value) -> Value {
             }
         }
     }
+    if let Some(object) = converted.get_mut(&["object"]) {
+        set_default(object, &["targetValue"], "0");
+    }
     converted
 }
 

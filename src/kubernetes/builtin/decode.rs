@@ -34,8 +34,8 @@ impl Struct {
         if let Some(defaulter) = self.defaulter {
             defaulter(&mut value, version);
         }
-        for name in &self.gated {
-            value.remove(&[name]);
+        for keys in &self.gated {
+            value.remove(keys);
         }
         value
     }

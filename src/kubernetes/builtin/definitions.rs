@@ -25,7 +25,7 @@ pub struct Struct {
     pub fill: Vec<(Str, Value)>,
     pub defaulter: Option<Defaulter>,
     /// The fields whose feature gate is off by default.
-    pub gated: Vec<&'static str>,
+    pub gated: Vec<Vec<&'static str>>,
 }
 
 pub struct Field {

@@ -1,5 +1,7 @@
 //! Fields that the API server decodes and then drops, because their feature gate is off by default.
 
+use super::edit::items_at;
+use crate::base::value::Value;
 use crate::lang::kube_version::KubeVersion;
 
 /// A gate that is off in every version that argoplan knows.
@@ -10,14 +12,15 @@ const GATED_FIELDS: [(&str, &str, u32); 30] = [
     ("apiextensions/v1.CustomResourceDefinitionVersion", "selectableFields", 31),
     ("apps/v1.RollingUpdateStatefulSetStrategy", "maxUnavailable", STILL_OFF),
     ("autoscaling/v2.HPAScalingRules", "tolerance", 35),
-    ("batch/v1.JobSpec", "managedBy", 32),
-    ("batch/v1.JobSpec", "successPolicy", 31),
+    ("batch/v1.Job", "spec.managedBy", 32),
+    ("batch/v1.Job", "spec.successPolicy", 31),
+    ("coordination/v1.LeaseSpec", "preferredHolder", STILL_OFF),
+    ("coordination/v1.LeaseSpec", "strategy", STILL_OFF),
     ("core/v1.Container", "resizePolicy", 33),
     ("core/v1.Container", "restartPolicyRules", 35),
     ("core/v1.EnvVarSource", "fileKeyRef", 35),
     ("core/v1.Lifecycle", "stopSignal", STILL_OFF),
     ("core/v1.PersistentVolumeClaimSpec", "volumeAttributesClassName", 34),
-    ("core/v1.PersistentVolumeSpec", "volumeAttributesClassName", 34),
     ("core/v1.PodAffinityTerm", "matchLabelKeys", 31),
     ("core/v1.PodAffinityTerm", "mismatchLabelKeys", 31),
     ("core/v1.PodSecurityContext", "seLinuxChangePolicy", 33),
@@ -30,7 +33,6 @@ const GATED_FIELDS: [(&str, &str, u32); 30] = [
     ("core/v1.PodSpec", "workloadRef", STILL_OFF),
     ("core/v1.ResourceRequirements", "claims", 34),
     ("core/v1.ServiceSpec", "trafficDistribution", 31),
-    ("core/v1.Volume", "image", 35),
     ("core/v1.VolumeMount", "recursiveReadOnly", 31),
     ("core/v1.VolumeProjection", "clusterTrustBundle", STILL_OFF),
     ("core/v1.VolumeProjection", "podCertificate", STILL_OFF),
@@ -39,7 +41,25 @@ const GATED_FIELDS: [(&str, &str, u32); 30] = [
     ("storage/v1.CSIDriverSpec", "serviceAccountTokenInSecrets", 35),
 ];
 
-pub fn fields_that_are_off(definition: &str, version: KubeVersion) -> Vec<&'static str> {
+/// Each field comes as the keys that lead to it.
+pub fn fields_that_are_off(definition: &str, version: KubeVersion) -> Vec<Vec<&'static str>> {
     let off = GATED_FIELDS.iter().filter(|(of, _, since)| *of == definition && version.minor < *since);
-    off.map(|(_, field, _)| *field).collect()
+    off.map(|(_, field, _)| field.split('.').collect()).collect()
+}
+
+/// Before 1.35, a volume of the type `image` is dropped as a whole, with its mounts.
+pub fn drop_image_volumes(pod_spec: &mut Value, version: KubeVersion) {
+    let images = pod_spec["volumes"].items().iter().filter(|volume| volume.get("image").is_some());
+    let names: Vec<Value> = images.map(|volume| volume["name"].clone()).collect();
+    if names.is_empty() || version >= KubeVersion::v1(35) {
+        return;
+    }
+    let drop_from = |owner: &mut Value, list: &str| {
+        let kept: Value = owner[list].items().iter().filter(|item| !names.contains(&item["name"])).cloned().collect();
+        if kept.is_empty() { drop(owner.remove(&[list])) } else { owner.set(&[list], kept) }
+    };
+    drop_from(pod_spec, "volumes");
+    for list in ["containers", "initContainers"] {
+        items_at(pod_spec, &[list]).iter_mut().for_each(|container| drop_from(container, "volumeMounts"));
+    }
 }

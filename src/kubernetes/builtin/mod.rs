@@ -6,11 +6,14 @@ mod defaults;
 mod definitions;
 mod edit;
 mod gates;
+mod new_pod;
 mod openapi;
 mod scalars;
 mod served;
 mod service;
 mod strategy;
+#[cfg(test)]
+mod tests;
 
 use std::sync::OnceLock;
 

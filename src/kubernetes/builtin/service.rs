@@ -7,7 +7,8 @@ use crate::lang::kube_version::KubeVersion;
 /// Stands for an allocated address. No Service can have it, since it is the first of its range.
 pub const ALLOCATED_CLUSTER_IP: &str = "10.96.0.0";
 
-const FIRST_NODE_PORT: i64 = 30000;
+/// Where the stand-ins for allocated node ports start: far from the numbers that people choose, lest the two collide.
+const FIRST_NODE_PORT: i64 = 31873;
 
 fn has_cluster_ip(spec: &Value) -> bool {
     spec["type"].text() != "ExternalName"
@@ -88,8 +89,9 @@ fn allocate_node_ports(spec: &mut Value) {
     let taken: Vec<i64> = taken.filter_map(Value::as_i64).collect();
     let mut free = (FIRST_NODE_PORT..).filter(|number| !taken.contains(number));
     if !is_load_balancer(spec) || spec["allocateLoadBalancerNodePorts"].as_bool() != Some(false) {
-        for (port, number) in items_at(spec, &["ports"]).iter_mut().zip(&mut free) {
-            set_default(port, &["nodePort"], number);
+        let open = items_at(spec, &["ports"]).iter_mut().filter(|port| port["nodePort"].is_null());
+        for (port, number) in open.zip(&mut free) {
+            port.set(&["nodePort"], number);
         }
     }
     if let Some(number) = free.next().filter(|_| has_health_check(spec)) {
@@ -100,12 +102,12 @@ fn allocate_node_ports(spec: &mut Value) {
 /// Keeps what was allocated for the stored Service, and drops what its new type has no use for.
 pub fn update(spec: &mut Value, old: &Value) {
     type Applies = fn(&Value) -> bool;
-    let is_headless = |spec: &Value| spec["clusterIP"].text() == "None" && spec["selector"].is_empty();
+    // Each field, whether a Service has use for it, and whether it is kept when the manifest leaves it out.
     let fields: [(&str, Applies, bool); 8] = [
         ("clusterIP", has_cluster_ip, true),
         ("clusterIPs", has_cluster_ip, true),
         ("ipFamilies", has_cluster_ip, false),
-        ("ipFamilyPolicy", has_cluster_ip, is_headless(spec) == is_headless(old)),
+        ("ipFamilyPolicy", has_cluster_ip, true),
         ("healthCheckNodePort", has_health_check, true),
         ("allocateLoadBalancerNodePorts", is_load_balancer, false),
         ("loadBalancerClass", is_load_balancer, false),
@@ -124,9 +126,6 @@ pub fn update(spec: &mut Value, old: &Value) {
     }
     if has_node_ports(old) {
         update_node_ports(spec, old["ports"].items());
-    }
-    if !has_cluster_ip(spec) && has_cluster_ip(old) && spec["internalTrafficPolicy"] == old["internalTrafficPolicy"] {
-        spec.remove(&["internalTrafficPolicy"]);
     }
     allocate(spec);
 }

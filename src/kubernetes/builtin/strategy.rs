@@ -1,9 +1,10 @@
 //! What the API server's storage layer does to a decoded object before it validates it.
 
+use std::sync::Arc;
+
 use super::edit::{add_missing, copy_field, set_default};
-use super::{BuiltInType, service};
+use super::{BuiltInType, new_pod, service};
 use crate::base::value::{Value, value};
-use crate::lang::go::quantity::Quantity;
 
 /// Stands for the uid that the server gives a new object.
 pub const GENERATED_UID: &str = "00000000-0000-4000-8000-000000000000";
@@ -19,13 +20,15 @@ pub fn prepare_for_create(api: &BuiltInType, object: &mut Value) {
         object.set(&["status"], status.1.clone());
     }
     match kind {
-        "Pod" => object.set(&["status"], value!({"phase": "Pending", "qosClass": qos_class(&object["spec"])})),
+        "Pod" => new_pod::prepare(object),
         "Job" => generate_job_selector(object),
         "DaemonSet" => set_default(object, &TEMPLATE_GENERATION, "1"),
         "Service" => object.get_mut(&["spec"]).into_iter().for_each(service::allocate),
-        "Namespace" => add_namespace_finalizer(object),
+        "Namespace" => append_once(object, &["spec", "finalizers"], "kubernetes".into()),
+        "PersistentVolume" => append_once(object, &["metadata", "finalizers"], "kubernetes.io/pv-protection".into()),
         "PersistentVolumeClaim" => {
             object.set(&["status"], Value::empty_map());
+            append_once(object, &["metadata", "finalizers"], "kubernetes.io/pvc-protection".into());
             object.get_mut(&["spec"]).into_iter().for_each(align_data_sources);
         }
         "CustomResourceDefinition" => add_stored_version(object),
@@ -70,7 +73,7 @@ fn generate_job_selector(job: &mut Value) {
     });
     // A Job without labels of its own shares those of its template.
     let shares_labels = match (&metadata["labels"], &job["spec"]["template"]["metadata"]["labels"]) {
-        (Value::Map(own), Value::Map(template)) => std::sync::Arc::ptr_eq(own, template),
+        (Value::Map(own), Value::Map(template)) => Arc::ptr_eq(own, template),
         _ => false,
     };
     if shares_labels {
@@ -78,31 +81,6 @@ fn generate_job_selector(job: &mut Value) {
     }
     add_missing(job, &["spec", "template", "metadata", "labels"], &labels);
     set_default(job, &["spec", "selector", "matchLabels", "batch.kubernetes.io/controller-uid"], GENERATED_UID);
-}
-
-fn qos_class(spec: &Value) -> &'static str {
-    let containers = ["containers", "initContainers"].iter().flat_map(|list| spec[list].items());
-    let resources: Vec<&Value> = match spec.get("resources") {
-        Some(of_pod) => vec![of_pod],
-        None => containers.map(|container| &container["resources"]).collect(),
-    };
-    let amount = |list: &Value, name: &str| Quantity::parse(list[name].text()).filter(|amount| amount.sign() > 0);
-    let mut pairs = resources
-        .iter()
-        .flat_map(|of| ["cpu", "memory"].map(|name| (amount(&of["requests"], name), amount(&of["limits"], name))));
-    if pairs.clone().all(|(request, limit)| request.or(limit).is_none()) {
-        "BestEffort"
-    } else if pairs
-        .all(|(request, limit)| request.zip(limit).is_some_and(|(request, limit)| request.compare(&limit).is_eq()))
-    {
-        "Guaranteed"
-    } else {
-        "Burstable"
-    }
-}
-
-fn add_namespace_finalizer(namespace: &mut Value) {
-    append_once(namespace, &["spec", "finalizers"], "kubernetes".into());
 }
 
 fn add_stored_version(crd: &mut Value) {

@@ -134,7 +134,7 @@ fn as_created(pod: &Pod, ranges: &[Value]) -> Value {
 }
 
 /// The Pod's `requests` or `limits`: those of its containers and sidecars together, or of its largest start-up step.
-fn total(spec: &Value, field: &str) -> Value {
+pub fn total(spec: &Value, field: &str) -> Value {
     let containers = || CONTAINER_LISTS.into_iter().flat_map(|list| spec[list].items());
     let names = containers().chain([spec]).flat_map(|owner| owner["resources"][field].entries()).map(|(name, _)| name);
     let total = |name: &str| {

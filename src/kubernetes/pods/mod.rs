@@ -6,6 +6,8 @@ mod scheduling;
 mod service_account;
 mod standards;
 
+pub use limit_range::total as total_resources;
+
 use super::problem::{Problem, ProblemKind};
 use crate::base::value::{FieldPath, Value};
 use crate::lang::kube_version::KubeVersion;

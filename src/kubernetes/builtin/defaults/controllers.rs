@@ -1,6 +1,7 @@
 //! The defaults of the kinds that create Pods.
 
 use crate::base::value::Value;
+use crate::kubernetes::builtin::GENERATED_UID;
 use crate::kubernetes::builtin::edit::{items_at, set_default};
 use crate::lang::kube_version::KubeVersion;
 
@@ -35,7 +36,10 @@ pub fn stateful_set(spec: &mut Value, _: KubeVersion) {
 
 /// A CronJob's template gets none of these.
 pub fn job(job: &mut Value, _: KubeVersion) {
-    inherit_template_labels(job, &["metadata", "labels"]);
+    // A Job that is decoded again must not inherit the labels that were generated for it.
+    if job["spec"]["template"]["metadata"]["labels"]["controller-uid"].text() != GENERATED_UID {
+        inherit_template_labels(job, &["metadata", "labels"]);
+    }
     let Some(spec) = job.get_mut(&["spec"]) else { return };
     if spec["parallelism"].is_null() {
         spec.set(&["parallelism"], 1);

@@ -148,6 +148,7 @@ pub fn defaulter(definition: &str) -> Option<Defaulter> {
         "autoscaling/v1.HorizontalPodAutoscaler" => autoscaler::set_v1_defaults,
         "autoscaling/v2.HorizontalPodAutoscalerSpec" => autoscaler::set_v2_defaults,
         "core/v1.Secret" => others::secret,
+        "core/v1.ServiceAccount" => others::service_account,
         "core/v1.Namespace" => others::namespace,
         "core/v1.LimitRangeItem" => others::limit_range_item,
         "networking/v1.NetworkPolicySpec" => others::network_policy,

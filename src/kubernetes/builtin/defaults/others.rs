@@ -1,11 +1,11 @@
-//! The defaults of Secrets, Namespaces, LimitRanges, NetworkPolicies, RBAC, CRDs and device requests.
+//! The defaults of Secrets, accounts, Namespaces, LimitRanges, NetworkPolicies, RBAC, CRDs and device requests.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use crate::base::secret::PLACEHOLDER;
 use crate::base::value::Value;
-use crate::kubernetes::builtin::edit::{add_missing, set_default};
+use crate::kubernetes::builtin::edit::{add_missing, items_at, set_default};
 use crate::lang::kube_version::KubeVersion;
 
 pub const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
@@ -14,6 +14,13 @@ pub fn secret(secret: &mut Value, _: KubeVersion) {
     for (key, text) in secret.remove(&["stringData"]).unwrap_or_default().entries() {
         let is_unknown = text.text() == PLACEHOLDER;
         secret.set(&["data", key], if is_unknown { text.clone() } else { BASE64_STANDARD.encode(text.text()).into() });
+    }
+}
+
+/// Of a reference to a Secret, only the name is kept.
+pub fn service_account(account: &mut Value, _: KubeVersion) {
+    for secret in items_at(account, &["secrets"]).iter_mut().filter_map(Value::map_mut) {
+        secret.retain(|field, _| field == "name");
     }
 }
 

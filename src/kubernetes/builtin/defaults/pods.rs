@@ -7,6 +7,8 @@ use regex::Regex;
 use crate::base::value::Value;
 use crate::base::wording::pattern;
 use crate::kubernetes::builtin::edit::{add_missing, items_at, set_default};
+use crate::kubernetes::builtin::gates;
+use crate::kubernetes::pods::total_resources;
 use crate::lang::kube_version::KubeVersion;
 
 /// What a Pod gets, and a template does not.
@@ -26,10 +28,18 @@ pub fn pod(pod: &mut Value, _: KubeVersion) {
             }
         }
     }
+    let limits = spec["resources"]["limits"].clone();
+    if !limits.is_empty() {
+        let mut requests = total_resources(spec, "requests");
+        requests.map_mut().into_iter().for_each(|map| map.retain(|name, _| matches!(name.as_str(), "cpu" | "memory")));
+        add_missing(spec, &["resources", "requests"], &requests);
+        add_missing(spec, &["resources", "requests"], &limits);
+    }
 }
 
-/// `serviceAccount` is an old name of `serviceAccountName`, and the server writes both.
-pub fn pod_spec(spec: &mut Value, _: KubeVersion) {
+pub fn pod_spec(spec: &mut Value, version: KubeVersion) {
+    gates::drop_image_volumes(spec, version);
+    // `serviceAccount` is an old name of `serviceAccountName`, and the server writes both.
     if let Some(name) = spec.get("serviceAccountName").or(spec.get("serviceAccount")).cloned() {
         spec.set(&["serviceAccountName"], name.clone());
         spec.set(&["serviceAccount"], name);
@@ -73,7 +83,8 @@ fn is_repository(name: &str) -> bool {
         let (label, word) = ("[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?", "[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*");
         pattern(&format!(r"^(({label}(\.{label})*|\[[a-fA-F0-9:]+\])(:[0-9]+)?/)?{word}(/{word})*$"))
     });
-    NAME.is_match(name)
+    // 64 hexadecimal digits are an image's id.
+    NAME.is_match(name) && !is_digest(&format!("sha256:{name}"))
 }
 
 fn is_digest(digest: &str) -> bool {
