@@ -1,6 +1,7 @@
 """Times argoplan beside kubectl on a temporary control plane, and prints the results as Markdown tables.
 
-With --rendering, it times `diff --base` beside helm and kustomize instead.
+With --rendering, it times `diff --base` beside helm and kustomize instead. With --workloads, it times
+`validate` of Deployments beside that of Applications.
 
 Times are wall-clock medians of whole processes; only ratios from one run carry over to another machine.
 """
@@ -11,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from devtools import ROOT, argument_parser
-from devtools.benchmark import baseline, rendering
+from devtools.benchmark import baseline, rendering, workloads
 from devtools.benchmark.growth import CHANGES
 from devtools.benchmark.jobs import Job, Jobs, empty_cluster, wait_for_policies
 from devtools.benchmark.measure import Command, Measurement, measure, print_table
@@ -81,12 +82,13 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--binary", type=Path, help="the argoplan binary to measure (default: build a release binary)")
     parser.add_argument("--baseline", type=Path, metavar="BINARY", help="compare with this argoplan, not with kubectl")
-    parser.add_argument("--applications", type=int, help="the smallest size (default: 1000, or 300 with --rendering)")
+    parser.add_argument("--applications", type=int, help="the smallest size (default: 1000; 300 with --rendering)")
     parser.add_argument("--rendering", action="store_true", help="time rendering; needs helm and kustomize on PATH")
+    parser.add_argument("--workloads", action="store_true", help="time the judging of ten times that many Deployments")
     parser.add_argument("--offline-only", action="store_true", help="skip the cluster and kubectl")
     options = parser.parse_args()
-    if options.rendering and options.baseline:
-        parser.error("--rendering compares with helm and kustomize, not with --baseline")
+    if sum(map(bool, (options.rendering, options.workloads, options.baseline))) > 1:
+        parser.error("give only one of --rendering, --workloads and --baseline")
     if options.rendering and not (shutil.which("helm") and shutil.which("kustomize")):
         parser.error("helm and kustomize are not on PATH; run `scripts/with-tools scripts/benchmark --rendering`")
     for path in (options.binary, options.baseline):
@@ -99,6 +101,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         if options.rendering:
             rendering.run(binary, options.applications or 300, Path(scratch))
+            return
+        if options.workloads:
+            workloads.run(binary, (options.applications or 1000) * 10, Path(scratch))
             return
         jobs = Jobs(options.applications or 1000, Path(scratch))
         if options.baseline:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +38,16 @@ def measure(command: Command, runs: int = 1, code: int = 0) -> Measurement:
                 sys.exit(f"{command} exited with {process.returncode}: {errors.read().decode()[-2000:]}")
         peak = max(peak, usage.ru_maxrss)
     return Measurement(statistics.median(times), peak / MAXRSS_PER_MEGABYTE)
+
+
+def median(results: Sequence[Measurement]) -> Measurement:
+    seconds = statistics.median(result.seconds for result in results)
+    return Measurement(seconds, max(result.megabytes for result in results))
+
+
+def print_ratios(title: str, rows: list[tuple[str, Measurement, str]]) -> None:
+    cells = [[name, str(result), ratio, f"{result.megabytes:.0f} MB"] for name, result, ratio in rows]
+    print_table([title, "Time", "Ratio", "Peak memory"], cells)
 
 
 def print_row(*cells: str) -> None:

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import time
@@ -12,7 +11,7 @@ from contextlib import chdir
 from pathlib import Path
 
 from devtools.benchmark import monorepo
-from devtools.benchmark.measure import Command, Measurement, measure, print_table
+from devtools.benchmark.measure import Command, Measurement, measure, median, print_ratios
 
 COLD_RUNS = 3
 WARM_RUNS = 15
@@ -27,11 +26,6 @@ def time_tools(commands: list[list[str]]) -> Measurement:
     with ThreadPoolExecutor(cores) as pool:
         results = list(pool.map(lambda command: measure([*command]), commands))
     return Measurement(time.perf_counter() - start, max(result.megabytes for result in results))
-
-
-def median(results: list[Measurement]) -> Measurement:
-    seconds = statistics.median(result.seconds for result in results)
-    return Measurement(seconds, max(result.megabytes for result in results))
 
 
 def check_answer(diff: Command, count: int) -> None:
@@ -73,5 +67,4 @@ def run(binary: Path, count: int, scratch: Path) -> None:
         ("The same, warm", warm, f"{tools.seconds / warm.seconds:.0f}× as fast as the tools"),
         (f"{count * 10:,} Applications, warm", large, f"{large.seconds / warm.seconds:.1f}× the time of {count:,}"),
     ]
-    header = ["`diff --base HEAD~1`, one image changed", "Time", "Ratio", "Peak memory"]
-    print_table(header, [[name, str(result), ratio, f"{result.megabytes:.0f} MB"] for name, result, ratio in rows])
+    print_ratios("`diff --base HEAD~1`, one image changed", rows)
