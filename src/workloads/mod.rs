@@ -40,6 +40,8 @@ pub use status::from_status;
 pub use tree::ApplicationTree;
 pub use walk::is_configuration;
 
+pub use crate::targets::kube::DryRunAnswer;
+
 use crate::model::{GroupKind, Object};
 
 /// Empty where the Application's destination decides.

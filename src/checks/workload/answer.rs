@@ -46,8 +46,11 @@ impl<'j> Judge<'j> {
         } else if options.recreation() == Recreation::Always && write.old.is_some() && !is_hook(&resource.object) {
             found.extend(super::prune::recreated(resource));
         }
-        if old.is_some() && options.mode() == ApplyMode::Replace && !found.iter().any(is_immutable) {
-            found.extend(unreplaceable(&resource.object).map(|problem| of_problem(resource, problem, options)));
+        if let Some(problem) = old.filter(|_| options.mode() == ApplyMode::Replace).and(unreplaceable(&resource.object))
+        {
+            // The server's own complaints about the selector and the labels all come from this.
+            found.retain(|found| !is_immutable(found) && *found.finding.rule != rules::INVALID);
+            found.push(of_problem(resource, problem, options));
         }
         found.extend(undecodable(resource).chain(self.unsendable(resource, options)));
         found

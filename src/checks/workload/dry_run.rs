@@ -7,8 +7,7 @@ use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules::{self, workload};
 use crate::base::wording::{count, some_of};
 use crate::model::{Category, Object};
-use crate::targets::kube::DryRunAnswer;
-use crate::workloads::{ClusterChange, ResourceWrite};
+use crate::workloads::{ClusterChange, DryRunAnswer, ResourceWrite};
 
 /// Adds the cluster's answer to what was found offline, and drops what the answer has settled.
 pub fn overrule<'a>(mut found: Vec<Found<'a>>, write: ResourceWrite<'a>, cluster: &ClusterChange) -> Vec<Found<'a>> {

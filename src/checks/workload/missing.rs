@@ -27,6 +27,8 @@ struct Lack<'a> {
     resource: &'a Resource<'a>,
     cluster: &'a ClusterChange<'a>,
     is_old: bool,
+    /// How many Applications that may deploy to the cluster were not rendered.
+    unseen: usize,
     /// Whether the cluster has said so, and no Application that was not rendered can bring it.
     is_certain: bool,
 }
@@ -46,14 +48,14 @@ fn of_cluster<'a>(cluster: &'a ClusterChange, context: WorkloadContext) -> Vec<(
     let before = cluster.before.as_ref().filter(|_| !needs.is_empty());
     let old = before.into_iter().flat_map(|before| unmet(before, &before.apis(live), live, context));
     let old: HashSet<Need> = old.map(|(need, _)| need).collect();
-    let is_all_seen = cluster.after.unseen().next().is_none();
+    let unseen = if needs.is_empty() { 0 } else { cluster.after.unseen().count() };
     let lack = |(need, resource): (Need, &'a Resource)| {
         let is_confirmed = match &need {
             Need::Namespace(_) => live.is_some_and(|live| live.namespaces.is_some()),
             Need::Kind(_) => live.is_some() && !skips_dry_run(resource),
         };
         let is_old = old.contains(&need);
-        (need, Lack { resource, cluster, is_old, is_certain: is_confirmed && is_all_seen })
+        (need, Lack { resource, cluster, is_old, unseen, is_certain: is_confirmed && unseen == 0 })
     };
     needs.into_iter().map(lack).collect()
 }
@@ -69,6 +71,9 @@ fn unmet<'a>(
     live: Option<&LiveCluster>,
     context: WorkloadContext,
 ) -> Vec<(Need, &'a Resource<'a>)> {
+    if destination.resources.is_empty() {
+        return Vec::new();
+    }
     let (provided, options) = (destination.provided_namespaces().collect::<HashSet<_>>(), context.options);
     let mut needs = Vec::new();
     for resource in &destination.resources {
@@ -119,7 +124,7 @@ fn finding(need: &Need, mut lacks: Vec<Lack>, context: WorkloadContext) -> Optio
     let clusters: IndexSet<&str> = lacks.iter().map(|lack| lack.cluster.after.label()).collect();
     let (resources, clusters) = (count(lacks.len(), "resource"), some_of(clusters, NAMES_SHOWN));
     finding = finding.detail(format!("needed by {resources} of {users}, on {clusters}"));
-    let unseen = first.cluster.after.unseen().count();
+    let unseen = first.unseen;
     finding = finding.details((unseen > 0).then(|| match unseen {
         1 => "1 Application was not rendered, and may provide it".to_owned(),
         _ => format!("{unseen} Applications were not rendered, and may provide it"),
@@ -138,7 +143,7 @@ fn finding(need: &Need, mut lacks: Vec<Lack>, context: WorkloadContext) -> Optio
 }
 
 fn of_namespace(name: &str, lack: &Lack) -> Finding {
-    let (Resource { node, object, .. }, destination) = (lack.resource, &lack.cluster.after);
+    let Resource { node, object, .. } = lack.resource;
     let message = match lack.is_certain {
         true => format!("namespace {name} does not exist, and nothing creates it"),
         false => format!("nothing known creates namespace {name}"),
@@ -149,11 +154,15 @@ fn of_namespace(name: &str, lack: &Lack) -> Finding {
         _ => object.finding(&rules::MISSING_NAMESPACE, "metadata.namespace", message),
     };
     let typo = closest("CreateNamespace=true", node.view().sync_policy().options().strings());
-    let fix = match (typo, closest(name, destination.provided_namespaces())) {
-        (Some(typo), _) if !node.view().creates_namespace() => format!("write `CreateNamespace=true`, not `{typo}`"),
+    let fix = match typo {
+        Some(typo) if !node.view().creates_namespace() => format!("write `CreateNamespace=true`, not `{typo}`"),
         _ if own.namespace() == Some(name) => "add the sync option `CreateNamespace=true`".to_owned(),
-        (_, Some(near)) => format!("did you mean {near}? Otherwise deploy the Namespace"),
-        _ => "deploy the Namespace, since `CreateNamespace=true` creates only that of the destination".to_owned(),
+        _ => match closest(name, own.namespace()) {
+            Some(near) => format!("did you mean {near}? Otherwise deploy the Namespace"),
+            None => {
+                "deploy the Namespace, since `CreateNamespace=true` creates only that of the destination".to_owned()
+            }
+        },
     };
     let declare = format!("; if it comes from elsewhere, pass `--known-namespace {name}`");
     let subject = Subject { kind: "Namespace".into(), namespace: Str::default(), name: name.into() };

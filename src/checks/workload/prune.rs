@@ -42,7 +42,7 @@ fn data_loss<'a>(resource: &'a Resource, message: &str, is_automatic: bool, to_k
 pub fn deleted<'a>(cluster: &'a ClusterChange, context: WorkloadContext) -> Vec<Found<'a>> {
     let Some(before) = &cluster.before else { return Vec::new() };
     let matters = |old: &&Resource| contents(&old.object).is_some() || cluster.server.has_policies();
-    let is_gone = |old: &&Resource| cluster.after.get(old.object.key()).is_none() && !is_hook(&old.object);
+    let is_gone = |old: &&Resource| cluster.after.copies(old.object.key()).next().is_none() && !is_hook(&old.object);
     let gone: Vec<&Resource> = before.resources.iter().filter(matters).filter(is_gone).collect();
     if gone.is_empty() {
         return Vec::new();

@@ -1,23 +1,18 @@
 //! A resource that is deployed more than once to one cluster: by one Application, or by several.
 
-use indexmap::IndexMap;
-
 use super::{Found, applications};
 use crate::argocd::sync_options::is_hook;
 use crate::base::diagnostic::{Layer, Severity};
 use crate::base::rules::workload as rules;
-use crate::model::{GroupKind, Key};
+use crate::model::GroupKind;
 use crate::workloads::{Destination, Resource};
 
 pub fn check<'a>(destination: &'a Destination) -> Vec<Found<'a>> {
-    let mut by_key: IndexMap<&Key, Vec<&Resource>> = IndexMap::new();
-    // A hook is created anew by each sync, and belongs to no Application in between.
-    let resources = destination.resources.iter().filter(|_| destination.may_have_repeats());
-    for resource in resources.filter(|resource| !resource.object.name().is_empty() && !is_hook(&resource.object)) {
-        by_key.entry(resource.object.key()).or_default().push(resource);
-    }
     let mut found = Vec::new();
-    for copies in by_key.values().filter(|copies| copies.len() > 1) {
+    for key in destination.repeated_keys() {
+        // A hook is created anew by each sync, and belongs to no Application in between.
+        let mut copies: Vec<&Resource> = destination.copies(key).filter(|copy| !is_hook(&copy.object)).collect();
+        copies.reverse();
         let by_application: Vec<&[&Resource]> = copies.chunk_by(|a, b| std::ptr::eq(a.node, b.node)).collect();
         found.extend(by_application.iter().filter_map(|own| repeated(own)));
         found.extend(shared(&by_application.iter().filter_map(|own| own.last().copied()).collect::<Vec<_>>()));

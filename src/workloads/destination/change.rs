@@ -1,11 +1,14 @@
 //! One cluster on both sides of a change, and the writes that a sync sends to it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
 
 use super::{ClusterOptions, Destination, LiveCluster, Resource, dry_run};
 use crate::argocd::clusters::Endpoint;
 use crate::argocd::sync_options::SyncOptions;
 use crate::base::parallel;
+use crate::base::value::Str;
 use crate::kubernetes::server::Server;
 use crate::model::Key;
 use crate::plan::Basis;
@@ -34,7 +37,7 @@ pub struct ResourceWrite<'a> {
 /// What makes a destination the same one on the other side.
 #[derive(PartialEq, Eq, Hash)]
 enum Identity<'a> {
-    Cluster(&'a str),
+    Cluster(Str),
     Template(&'a Key),
 }
 
@@ -52,14 +55,14 @@ pub fn cluster_changes<'a>(
     // One list of catalogs for both sides, so that a new CRD does not seem to move its resources.
     let catalogs: Vec<_> = sides.iter().map(|side| &side.tree().catalog).collect();
     let mut both = parallel::map_waiting(sides, |side| Destination::all(side, &catalogs)).into_iter();
-    let (new, mut old) = (both.next().unwrap_or_default(), both.next().unwrap_or_default());
+    let (new, old) = (both.next().unwrap_or_default(), both.next().unwrap_or_default());
+    let mut old: IndexMap<_, _> = old.into_iter().map(|destination| (destination.identity(), destination)).collect();
 
     let mut pairs = Vec::new();
     for destination in new {
-        let earlier = old.iter().position(|earlier| earlier.identity() == destination.identity());
-        pairs.push((earlier.map(|position| old.swap_remove(position)), destination));
+        pairs.push((old.swap_remove(&destination.identity()), destination));
     }
-    for earlier in old.into_iter().filter(Destination::is_known) {
+    for earlier in old.into_values().filter(Destination::is_known) {
         let emptied = Destination::new(earlier.endpoint.clone(), Vec::new(), after, &catalogs);
         pairs.push((Some(earlier), emptied));
     }
@@ -83,9 +86,9 @@ pub fn cluster_changes<'a>(
     pairs.into_iter().zip(servers).map(change).collect()
 }
 
-impl Destination<'_> {
-    fn identity(&self) -> Option<Identity<'_>> {
-        let cluster = self.endpoint.server.as_deref().or(self.endpoint.name.as_deref()).map(Identity::Cluster);
+impl<'a> Destination<'a> {
+    fn identity(&self) -> Option<Identity<'a>> {
+        let cluster = self.endpoint.server.clone().or_else(|| self.endpoint.name.clone()).map(Identity::Cluster);
         cluster.or_else(|| {
             self.nodes.first().map(|node| Identity::Template(node.set().unwrap_or(&node.application).key()))
         })
@@ -95,25 +98,22 @@ impl Destination<'_> {
 impl<'a> ClusterChange<'a> {
     /// One for each resource after the change. Of two with one key in one Application, Argo CD applies the last.
     pub fn writes(&'a self) -> Vec<ResourceWrite<'a>> {
+        let repeated: HashSet<&Key> = self.after.repeated_keys().collect();
         let is_applied = |(_, resource): &(usize, &Resource)| {
-            let last = self.after.may_have_repeats().then(|| self.after.get(resource.object.key())).flatten();
-            last.is_none_or(|last| std::ptr::eq(last, *resource) || !std::ptr::eq(last.node, resource.node))
+            let key = resource.object.key();
+            let last_own = || self.after.copies(key).find(|copy| std::ptr::eq(copy.node, resource.node));
+            !repeated.contains(key) || last_own().is_some_and(|last| std::ptr::eq(last, *resource))
         };
         let write = |(position, new)| ResourceWrite { position, new, old: self.earlier(new) };
         self.after.resources.iter().enumerate().filter(is_applied).map(write).collect()
     }
 
-    /// The same Application's version is preferred, where several deploy a resource or where it has no name.
+    /// Where several Applications deploy a resource, the same one's version is preferred.
     fn earlier(&self, new: &Resource) -> Option<&Resource<'a>> {
-        let before = self.before.as_ref()?;
-        let is_own = |old: &&Resource| old.node.application.key() == new.node.application.key();
-        let last = before.get(new.object.key());
-        if last.as_ref().is_some_and(is_own) || (last.is_none() && !new.object.name().is_empty()) {
-            return last;
-        }
-        let generated = |resource: &Resource| resource.object.metadata()["generateName"].clone();
-        let is_it = |old: &&Resource| old.object.key() == new.object.key() && generated(old) == generated(new);
-        before.resources.iter().filter(is_own).find(is_it).or(last)
+        let prefix = |resource: &Resource| resource.object.metadata()["generateName"].clone();
+        let copies = self.before.as_ref()?.copies(new.object.key());
+        let mut copies = copies.filter(|old| !new.object.name().is_empty() || prefix(old) == prefix(new));
+        copies.clone().find(|old| old.node.application.key() == new.node.application.key()).or_else(|| copies.next())
     }
 }
 

@@ -33,6 +33,8 @@ pub struct Resource<'a> {
     pub object: Object,
     /// The manifest without what differs from one rendering to the next.
     comparable: &'a Object,
+    /// The position of the previous resource with the same key.
+    namesake: Option<usize>,
 }
 
 pub struct Destination<'a> {
@@ -95,22 +97,23 @@ impl<'a> Destination<'a> {
                     stated => stated,
                 };
                 let object = object.in_namespace(namespace);
-                if !object.name().is_empty() {
-                    destination.positions.insert(object.key().clone(), destination.resources.len());
-                }
-                destination.resources.push(Resource { node, object, comparable });
+                let namesake = destination.positions.insert(object.key().clone(), destination.resources.len());
+                destination.resources.push(Resource { node, object, comparable, namesake });
             }
         }
         destination
     }
 
-    pub fn get(&self, key: &Key) -> Option<&Resource<'a>> {
-        self.positions.get(key).map(|position| &self.resources[*position])
+    /// The resources with one key, the last one first.
+    pub fn copies(&self, key: &Key) -> impl Iterator<Item = &Resource<'a>> + Clone + use<'_, 'a> {
+        let at = |position: Option<usize>| position.map(|position| &self.resources[position]);
+        std::iter::successors(at(self.positions.get(key).copied()), move |resource| at(resource.namesake))
     }
 
-    /// Whether a key occurs more than once.
-    pub fn may_have_repeats(&self) -> bool {
-        self.positions.len() < self.resources.len()
+    /// The keys that more than one resource has. Hooks with `generateName` have no name yet, and are not counted.
+    pub fn repeated_keys(&self) -> impl Iterator<Item = &Key> {
+        let repeated = self.positions.iter().filter(|(_, last)| self.resources[**last].namesake.is_some());
+        repeated.map(|(key, _)| key).filter(|key| !key.name.is_empty())
     }
 
     pub fn is_known(&self) -> bool {

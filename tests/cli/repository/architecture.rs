@@ -115,5 +115,5 @@ fn checks_and_engines_do_no_io() {
 fn only_the_command_line_knows_arguments_and_prompts() {
     assert_absent(r"\b(clap|dialoguer|indicatif)::|\benv::args", |folder| folder != "cli");
     // These two find the user's tools and cache, and the Jsonnet process reports to its parent.
-    assert_absent(r"\benv::var|\be?println!", |folder| !["cli", "repos", "render"].contains(&folder));
+    assert_absent(r"\benv::vars?(_os)?\b|\be?println!", |folder| !["cli", "repos", "render"].contains(&folder));
 }

@@ -15,7 +15,7 @@ fn rendering(project: Value, resources: &[Value]) -> Run {
 #[test]
 fn applications_whose_resources_were_not_seen_are_named() {
     let sandbox = given(&[shop_project(), shop_app("web"), shop_app("api")]);
-    sandbox.write_json("web.json", &[object("v1", "Service", "web")]);
+    sandbox.write_json("web.json", &[service("web")]);
     let run = sandbox.json("validate -f in.json --rendered web=web.json").exits(0).says("no checkout of https://git.");
     assert!(run.findings("project/unseen")[0]["message"].as_str().unwrap().ends_with("checked: api"));
 }

@@ -32,9 +32,9 @@ fn widget(size: Value) -> Value {
 
 fn widgets(size_type: &str) -> Value {
     let spec = json!({"type": "object", "properties": {"size": {"type": size_type}}});
-    let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
-    let versions = json!([{"name": "v1", "served": true, "storage": true, "schema": schema}]);
-    crd("example.com", "Widget", "Namespaced").with("spec versions", versions)
+    let mut crd = crd("example.com", "Widget", "Namespaced");
+    crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"] = json!({"spec": spec});
+    crd
 }
 
 #[test]

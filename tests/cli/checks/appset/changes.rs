@@ -61,7 +61,7 @@ fn a_directory_that_leaves_the_checkout_is_a_guarded_delete() {
     let directories = shop_set("{{path}}", directory_generator(REPO, "*"));
     let sandbox = given(std::slice::from_ref(&directories));
     sandbox.write_json("base.json", &[shop_project(), directories, live_child("web"), live_child("old")]);
-    sandbox.write_json("repo/web/service.json", &[object("v1", "Service", "web")]);
+    sandbox.write_json("repo/web/service.json", &[service("web")]);
     let run = sandbox.json(&format!("diff -f in.json --against base.json --repo {REPO}=repo")).exits(2);
     assert_eq!(run.says("deleted too: old").found("error"), ["prune/cascade shops"]);
 }

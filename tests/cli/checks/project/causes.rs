@@ -74,14 +74,14 @@ fn the_patches_of_one_run_are_minimal_and_enough() {
         shop_chart("queue").with("spec source repoURL", CHARTS.to_uppercase()),
         shop_app("web").with("spec destination server", "https://[2001:db8::1]:6443"),
     ];
-    let service = object("v1", "Service", "dns").in_namespace("kube-system");
+    let service = service("dns").in_namespace("kube-system");
     let check = |project: Value| {
         let sandbox = given(&[&applications[..], &[project]].concat());
         sandbox.write_json(
             "cache.json",
             &[object("v1", "Namespace", "cache"), service.clone(), service.clone().in_namespace("edge")],
         );
-        sandbox.json("validate -f in.json --rendered cache=cache.json")
+        sandbox.json("validate -f in.json --rendered cache=cache.json --known-namespace edge")
     };
     let wider = patched_project(narrow.clone(), &check(narrow).exits(1));
     assert_eq!(wider["spec"]["sourceRepos"], json!([REPO, CHARTS]));

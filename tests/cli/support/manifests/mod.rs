@@ -39,10 +39,16 @@ pub fn secret(name: &str, field: &str, entries: Value) -> Value {
     object("v1", "Secret", name).with(field, entries)
 }
 
+pub fn service(name: &str) -> Value {
+    manifest("v1", "Service", name, json!({"ports": [{"port": 80}]}))
+}
+
 /// `scope` is `Namespaced` or `Cluster`.
 pub fn crd(group: &str, kind: &str, scope: &str) -> Value {
     let plural = format!("{}s", kind.to_lowercase());
     let spec = json!({"group": group, "scope": scope, "names": {"kind": kind, "plural": plural}});
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let spec = spec.with("versions", json!([{"name": "v1", "served": true, "storage": true, "schema": schema}]));
     manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", &format!("{plural}.{group}"), spec)
 }
 
