@@ -4,7 +4,8 @@
 
 A case is a valid, model-written object with one or two random changes. The server gets it as a dry run: a create, a
 server-side apply, or a server-side apply over the valid object. `argoplan diff --base` gets it as a commit, in an
-Application of its own. A refusal that comes from the lab's own contents or address ranges is counted apart.
+Application with a destination of its own, so that no case sees another's objects. A refusal that comes from the lab's
+own contents or address ranges is counted apart.
 
 Exits 0 if argoplan refuses nothing that the server accepts, and finds at least 95% of the server's refusals.
 """
@@ -53,7 +54,7 @@ def generate(server: Server, seed: int, count: int) -> list[Case]:
 
 def application(name: str, is_server_side: bool) -> Json:
     spec: Json = {"project": "default", "source": {"repoURL": REPOSITORY, "path": name, "targetRevision": "main"}}
-    spec |= {"destination": {"server": "https://kubernetes.default.svc", "namespace": NAMESPACE}}
+    spec |= {"destination": {"server": f"https://{name}.example.com", "namespace": NAMESPACE}}
     spec |= {"syncPolicy": {"syncOptions": ["ServerSideApply=true"] if is_server_side else []}}
     return {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": name}, "spec": spec}
 
@@ -78,7 +79,7 @@ def predicted_refusals(binary: Path, version: str, cases: list[Case]) -> dict[in
             git("add", "-A")
             git("commit", "-m", "cases")
         arguments = ["diff", "--base", "HEAD~1", "-f", "apps.json", "--target", "kube", "--kube-version", version]
-        findings = argoplan.run_in(folder, binary, arguments)["diagnostics"]
+        findings = argoplan.run_in(folder, binary, arguments, codes=(0, 1, 2))["diagnostics"]
     refusals: dict[int, str] = {}
     for finding in findings:
         if finding["severity"] == "error" and re.match("workload/|render/", finding["rule"]):
