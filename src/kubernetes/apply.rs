@@ -63,7 +63,10 @@ pub fn reapply(stored: &Value, applied: &Value, new: &Value, schema: &Schema, mo
             let sent = new.entries().map(|(key, value)| {
                 (key.clone(), reapply(&stored[key], &applied[key], value, child(schema, key), mode))
             });
-            sent.chain(kept).collect()
+            let merged: Value = sent.chain(kept).collect();
+            // A server-side apply takes a map away with its last field.
+            let is_emptied = mode == ApplyMode::ServerSide && merged.is_empty() && !applied.is_empty();
+            if is_emptied { Value::Null } else { merged }
         }
         (Value::List(old), Value::List(items)) if !merging.is_atomic && !merging.keys.is_empty() => {
             let is_cleared = mode == ApplyMode::ClientSide && merging.retains_keys;

@@ -60,7 +60,7 @@ impl Scalar {
             | (Self::Int64, Value::Int(_))
             | (Self::Float64, Value::Int(_) | Value::Float(_)) => Ok(value.clone()),
             (Self::Int32 | Self::Int64 | Self::IntOrString, Value::Int(_) | Value::Float(_)) => self.integer(value),
-            (Self::Quantity | Self::MilliQuantity, Value::String(text)) => self.quantity(text.trim()),
+            (Self::Quantity | Self::MilliQuantity, Value::String(text)) => self.quantity(text.trim_matches(' ')),
             (Self::Quantity | Self::MilliQuantity, Value::Int(number)) => self.quantity(&number.to_string()),
             (Self::Quantity | Self::MilliQuantity, Value::Float(number)) => self.quantity(&number.to_string()),
             (Self::Time | Self::MicroTime, Value::String(text)) => self.time(text),

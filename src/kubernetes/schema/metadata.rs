@@ -8,7 +8,7 @@ use crate::model::Kind;
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
 /// Kubernetes' own finalizers, which need no domain.
-const STANDARD_FINALIZERS: [&str; 3] = ["kubernetes", "orphan", "foregroundDeletion"];
+pub const STANDARD_FINALIZERS: [&str; 3] = ["kubernetes", "orphan", "foregroundDeletion"];
 
 /// The rules for `metadata` that differ between kinds.
 #[derive(Clone, Copy)]

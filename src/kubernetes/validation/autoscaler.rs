@@ -2,6 +2,7 @@
 
 use super::field::Field;
 use crate::lang::names::Syntax;
+use crate::model::split_api_version;
 
 /// Each type of metric, and the field that describes it.
 const METRIC_SOURCES: [(&str, &str); 5] = [
@@ -26,8 +27,7 @@ pub fn autoscaler(autoscaler: &Field) {
     object_reference(&target);
     let version = target.get("apiVersion");
     if spec.since(34) && !version.is_kept() && target.get("kind").text() != "ReplicationController" {
-        let has_group =
-            version.text().split_once('/').is_some_and(|(group, rest)| !group.is_empty() && !rest.contains('/'));
+        let has_group = !split_api_version(version.text()).0.is_empty();
         version.refuse_if(!has_group, "must name an API group", "write the target's own, such as `apps/v1`");
     }
     spec.get("targetCPUUtilizationPercentage").at_least(1);
@@ -40,6 +40,10 @@ pub fn autoscaler(autoscaler: &Field) {
 fn object_reference(reference: &Field) {
     for key in ["kind", "name"] {
         reference.get(key).required().syntax(Syntax::PathSegment);
+    }
+    let version = reference.get("apiVersion");
+    if version.since(34) && !version.is_kept() && version.text().matches('/').count() > 1 {
+        version.refuse_value("which is not an API version", "write `GROUP/VERSION`");
     }
 }
 

@@ -45,7 +45,7 @@ fn update(spec: &Field) {
     for key in ["accessModes", "selector", "volumeMode", "dataSource", "dataSourceRef"] {
         spec.get(key).immutable(help);
     }
-    spec.at("resources.limits").immutable(help);
+    spec.get("resources").immutable_except(help, |resources| _ = resources.remove(&["requests", "storage"]));
     // Where the old manifest has neither, the cluster has chosen them, and the new manifest may name its choice.
     for field in ["storageClassName", "volumeName"].map(|key| spec.get(key)) {
         if !field.old.is_null() {

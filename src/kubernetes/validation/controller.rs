@@ -49,7 +49,9 @@ pub fn daemon_set(set: &Field) {
 
 pub fn stateful_set(set: &Field) {
     let spec = set.get("spec");
-    keeps_pods(&spec, pod::unchecked_template);
+    // The server checks the template from 1.34, unless the stored one is invalid too.
+    let is_checked = set.since(34) && !set.was_invalid(|old| pod::template(&old.at("spec.template")));
+    keeps_pods(&spec, if is_checked { pod::template } else { pod::unchecked_template });
     selects_template(&spec);
     spec.get("podManagementPolicy").one_of(&["OrderedReady", "Parallel"]);
     spec.at("ordinals.start").at_least(0);
@@ -61,12 +63,15 @@ pub fn stateful_set(set: &Field) {
         spec.get("serviceName").syntax(Syntax::Label);
     }
     if !set.is_update() && set.since(34) {
-        spec.each("volumeClaimTemplates", |template| claim::spec(&template.get("spec")));
+        spec.each("volumeClaimTemplates", |template| {
+            template.at("metadata.name").required().syntax(Syntax::Label);
+            claim::spec(&template.get("spec"));
+        });
     }
     for key in ["serviceName", "podManagementPolicy"] {
         spec.get(key).immutable("keep the old value");
     }
-    if !set.since(31) {
+    if !set.since(33) {
         spec.get("revisionHistoryLimit").immutable("keep the old value");
     }
     let help = "keep the old template, and change the PersistentVolumeClaims that were made from it";

@@ -135,6 +135,16 @@ impl<'v> Field<'v, '_> {
         self.is_update() && self.value == self.old
     }
 
+    /// The whole object.
+    pub fn root(&self) -> &'v Value {
+        self.parent.map_or(self.value, |(parent, _)| parent.root())
+    }
+
+    /// Whether `validate` finds a problem in the stored version of this field.
+    pub fn was_invalid(&self, validate: impl FnOnce(&Field)) -> bool {
+        self.is_update() && !inspect(self.old, None, self.inspection.version, validate).is_empty()
+    }
+
     pub fn path(&self) -> FieldPath {
         let Some((parent, link)) = self.parent else { return FieldPath::root() };
         let mut path = parent.path();

@@ -83,6 +83,8 @@ fn indexes(spec: &Field) {
     spec.get("parallelism").between(0, 100_000);
     if !spec.has("backoffLimitPerIndex") {
         failures.forbid("without `backoffLimitPerIndex`");
+    } else if completions.number() > 100_000 {
+        failures.required().between(0, 10_000);
     } else if completions.is_set() && failures.number() > completions.number() {
         failures.refuse_value("which is more than `completions`", "lower it");
     }

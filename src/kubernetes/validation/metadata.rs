@@ -2,7 +2,7 @@
 
 use super::field::{self, Field};
 use crate::base::value::FieldPath;
-use crate::kubernetes::schema::metadata::{self, MetadataRules};
+use crate::kubernetes::schema::metadata::{self, MetadataRules, STANDARD_FINALIZERS};
 use crate::kubernetes::schema::{Violation, ViolationKind};
 use crate::lang::names::Syntax;
 use crate::model::ResourceType;
@@ -28,11 +28,17 @@ pub fn object(object: &Field, of: &ResourceType) {
             | "storage.k8s.io"
     );
     let rules = MetadataRules { name, namespaced: of.namespaced, needs_finalizer_domain };
-    report(object, metadata::validate(rules, &object.value["metadata"]));
+    let mut violations = metadata::validate(rules, &object.value["metadata"]);
+    violations.retain(|violation| !object.is_update() || violation.path != "metadata.generateName".into());
+    report(object, violations);
 }
 
 pub fn namespace(namespace: &Field) {
-    namespace.get("spec").each_syntax("finalizers", Syntax::QualifiedName);
+    namespace.get("spec").each("finalizers", |finalizer| {
+        let name = finalizer.required().syntax(Syntax::QualifiedName).text();
+        let has_domain = name.contains('/') || STANDARD_FINALIZERS.contains(&name);
+        finalizer.refuse_if(!has_domain, "must have a domain", "write it as `example.com/name`");
+    });
 }
 
 /// A template has only labels and annotations that count.

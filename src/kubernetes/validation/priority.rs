@@ -2,6 +2,7 @@
 
 use super::field::Field;
 use super::metadata;
+use super::pod::resources::{is_for_containers, resource};
 use super::pod::scheduling::{preemption_policy, toleration};
 use crate::lang::names::Syntax;
 
@@ -24,6 +25,9 @@ pub fn priority_class(class: &Field) {
 
 pub fn runtime_class(class: &Field) {
     class.get("handler").required().syntax(Syntax::Label).immutable(HELP);
+    for (name, amount) in class.at("overhead.podFixed").entries() {
+        resource(name, &amount, is_for_containers);
+    }
     class.when("scheduling", |scheduling| {
         scheduling.when("nodeSelector", metadata::labels);
         scheduling.each("tolerations", toleration);

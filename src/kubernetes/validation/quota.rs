@@ -1,8 +1,10 @@
 //! ResourceQuotas and LimitRanges.
 
 use super::field::{Field, quote};
-use super::pod::resources::{CONTAINER_RESOURCES, can_overcommit, is_huge_pages, resource, whole_amount};
-use super::rules::exceeds;
+use super::pod::resources::{
+    CONTAINER_RESOURCES, can_overcommit, is_for_containers, is_huge_pages, resource, whole_amount,
+};
+use super::rules::{exceeds, quantity};
 use super::selector;
 
 /// The objects that a quota counts without the prefix `count/`.
@@ -101,7 +103,7 @@ fn limit(limit: &Field) {
     // Defaults copy one bound into the next, so one mistake would show in several of them.
     let is_for_pods = matches!(kind.text(), "Container" | "Pod");
     let is_known = |name: &str| match is_for_pods {
-        true => CONTAINER_RESOURCES.contains(&name) || is_huge_pages(name),
+        true => is_for_containers(name),
         false => is_standard(name),
     };
     let has_known_names = ["max", "min", "default", "defaultRequest", "maxLimitRequestRatio"].iter().all(|key| {
@@ -114,9 +116,9 @@ fn limit(limit: &Field) {
     if has_known_names && limit.passes(ordered_bounds) {
         for (name, ratio) in limit.get("maxLimitRequestRatio").entries() {
             ratio.refuse_if(exceeds(&"1".into(), ratio.value), "is below 1", "use 1 or more");
-            let [least, most] = ["min", "max"].map(|key| super::rules::quantity(&limit.value[key][name]));
+            let [least, most] = ["min", "max"].map(|key| quantity(&limit.value[key][name]));
             let widest = least.zip(most).map(|(least, most)| most.approximate() / least.approximate());
-            let given = super::rules::quantity(ratio.value).map(|ratio| ratio.approximate());
+            let given = quantity(ratio.value).map(|ratio| ratio.approximate());
             let is_unreachable = given.zip(widest).is_some_and(|(given, widest)| given > widest * 1.001);
             ratio.refuse_if(is_unreachable, "is more than `max` divided by `min`", "lower the ratio");
         }

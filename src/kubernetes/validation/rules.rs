@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::Hash;
 
 use super::field::Field;
-use crate::base::value::{FieldPath, Value};
+use crate::base::value::Value;
 use crate::base::wording::closest;
 use crate::lang::go::quantity::Quantity;
 use crate::lang::names::Syntax;
@@ -196,12 +196,6 @@ impl<'v> Field<'v, '_> {
                 None => format!("add that {noun}, or correct the name"),
             };
             self.refuse_value(format_args!("but the Pod has no {noun} of that name"), help);
-        }
-    }
-
-    pub fn key_syntax(&self, key: &str, syntax: Syntax) {
-        if !syntax.accepts(key) {
-            self.refuse_below(&FieldPath::root().key(key), "is not a valid key", syntax.advice());
         }
     }
 }

@@ -16,7 +16,10 @@ pub fn type_dependent_fields(service: &Field) {
     }
     match kind {
         "ExternalName" => {
-            spec.forbid_all(&["clusterIP", "ipFamilies", "ipFamilyPolicy"], "in an ExternalName Service");
+            spec.forbid_all(
+                &[if spec.has("clusterIP") { "clusterIP" } else { "clusterIPs" }, "ipFamilies", "ipFamilyPolicy"],
+                "in an ExternalName Service",
+            );
         }
         "ClusterIP" => {
             spec.each("ports", |port| port.get("nodePort").forbid("unless the type is `NodePort` or `LoadBalancer`"))

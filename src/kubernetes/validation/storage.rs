@@ -67,12 +67,14 @@ pub fn storage_class(class: &Field) {
     let parameters = class.get("parameters");
     parameters.refuse_if(parameters.value.get("").is_some(), "has an empty key", "remove that entry");
     class.each("allowedTopologies", |term| {
+        term.require_all(&["matchLabelExpressions"]);
         term.each("matchLabelExpressions", |expression| {
             expression.get("key").required().syntax(Syntax::QualifiedName);
             expression.get("values").required().unique_by("", |value| value.as_str());
         });
         term.get("matchLabelExpressions").unique("key");
     });
+    class.get("allowedTopologies").unique_by("", |term| Some(term.to_json()));
     for key in ["provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"] {
         class.get(key).immutable("create a class of another name");
     }

@@ -2,10 +2,10 @@
 
     scripts/with-cluster scripts/workload-differential --binary target/debug/argoplan [--seed N] [--count N]
 
-A case is a valid, model-written object with one or two random changes. The server gets it as a dry run: a create, a
-server-side apply, or a server-side apply over the valid object. `argoplan diff --base` gets it as a commit, in an
-Application with a destination of its own, so that no case sees another's objects. A refusal that comes from the lab's
-own contents or address ranges is counted apart.
+A case is a valid, model-written object with one or two random changes. The server gets it as a create, a server-side
+apply, or a server-side apply over the valid object; each is a dry run, except for a Service. `argoplan diff --base` gets
+it as a commit, in an Application with a destination of its own, so that no case sees another's objects. A refusal that
+comes from the lab's own contents or address ranges is counted apart.
 
 Exits 0 if argoplan refuses nothing that the server accepts, and finds at least 95% of the server's refusals.
 """
@@ -82,7 +82,9 @@ def predicted_refusals(binary: Path, version: str, cases: list[Case]) -> dict[in
         findings = argoplan.run_in(folder, binary, arguments, codes=(0, 1, 2))["diagnostics"]
     refusals: dict[int, str] = {}
     for finding in findings:
-        if finding["severity"] == "error" and re.match("workload/|render/", finding["rule"]):
+        # For a Job with a time to live, an immutable field is a warning, since the Job may be gone. Here it is stored.
+        is_refusal = finding["severity"] == "error" or finding["rule"] == "workload/immutable"
+        if is_refusal and re.match("workload/|render/", finding["rule"]):
             for index in re.findall(r"\bapp-(\d+)", json.dumps(finding)):
                 refusals.setdefault(int(index), f"{finding['rule']}: {finding['message']}")
     return refusals

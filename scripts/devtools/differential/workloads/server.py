@@ -71,12 +71,14 @@ class Server(Client):
         """The server's message, or `None` if it accepts the case."""
         if case.old:
             self.store(case.old)
+        # A dry run allocates nothing, so it accepts any node port.
+        query = "" if case.new["kind"] == "Service" else "&dryRun=All"
         if case.is_server_side:
-            response = self.apply(case.new, "&dryRun=All")
+            response = self.apply(case.new, query)
         else:
-            response = self.call("POST", f"{self.collection(case.new)}?dryRun=All", case.new)
-        if case.old:
-            self.remove(case.old)
+            response = self.call("POST", f"{self.collection(case.new)}?fieldManager=sync{query}", case.new)
+        if case.old or (response.ok and not query):
+            self.remove(case.new)
         return None if response.ok else str(response.body["message"])
 
     def store(self, manifest: Json) -> None:

@@ -20,7 +20,8 @@ use crate::lang::names::Syntax;
 
 pub fn pod(pod: &Field) {
     let spec = pod.get("spec");
-    shared_with_templates(pod);
+    annotations::annotations(pod);
+    any_spec(&spec);
     only_for_pods(&spec);
     if pod.is_update() {
         update::spec(&spec);
@@ -31,7 +32,8 @@ pub fn pod(pod: &Field) {
 
 pub fn template(template: &Field) {
     metadata::template(template);
-    shared_with_templates(template);
+    annotations::annotations(template);
+    any_spec(&template.get("spec"));
     only_for_pods(&template.get("spec").checked_in_pods());
 }
 
@@ -39,22 +41,21 @@ pub fn template(template: &Field) {
 pub fn unchecked_template(template: &Field) {
     metadata::template(template);
     annotations::annotations(template);
-    self::template(&template.checked_in_pods());
+    let spec = template.get("spec").checked_in_pods();
+    any_spec(&spec);
+    only_for_pods(&spec);
 }
 
-fn shared_with_templates(pod: &Field) {
-    let spec = pod.get("spec");
-    annotations::annotations(pod);
+fn any_spec(spec: &Field) {
     volume::volumes(&spec.get("volumes"));
-    container::containers(&spec);
-    resources::of_pod(&spec);
-    security::of_pod(&spec);
-    scheduling::scheduling(&spec);
-    dns::dns(&spec);
+    container::containers(spec);
+    resources::of_pod(spec);
+    security::of_pod(spec);
+    scheduling::scheduling(spec);
+    dns::dns(spec);
     spec.get("ephemeralContainers").forbid("in a manifest");
     spec.get("restartPolicy").one_of(&["Always", "OnFailure", "Never"]);
     spec.get("activeDeadlineSeconds").between(1, i32::MAX.into());
-    // The server copies the old field `serviceAccount` into `serviceAccountName`.
     spec.get("serviceAccountName").syntax(Syntax::Subdomain);
     spec.get("runtimeClassName").not_empty().syntax(Syntax::Subdomain);
     spec.each("readinessGates", |gate| _ = gate.get("conditionType").required().syntax(Syntax::QualifiedName));

@@ -1,5 +1,6 @@
 //! The volumes and block devices that a container uses.
 
+use super::volume::claim_templates;
 use crate::kubernetes::validation::field::Field;
 
 pub fn mounts_and_devices(container: &Field, spec: &Field) {
@@ -42,7 +43,10 @@ fn device(device: &Field, container: &Field, spec: &Field) {
     let (name, path) = (device.get("name"), device.get("devicePath"));
     path.required().no_parent_directory();
     let volume = spec.value["volumes"].items().iter().find(|volume| volume["name"] == *name.value);
-    if volume.is_some_and(|volume| volume["persistentVolumeClaim"].is_null() && volume["ephemeral"].is_null()) {
+    let is_replaced = claim_templates(spec).any(|claim| claim["name"] == *name.value);
+    if !is_replaced
+        && volume.is_some_and(|volume| volume["persistentVolumeClaim"].is_null() && volume["ephemeral"].is_null())
+    {
         name.refuse_value("which is not a claim", "use a `persistentVolumeClaim` or an `ephemeral` volume");
     }
     for (field, key) in [(name, "name"), (path, "mountPath")] {
@@ -53,5 +57,9 @@ fn device(device: &Field, container: &Field, spec: &Field) {
 }
 
 fn volume_name(user: &Field, spec: &Field) {
-    user.get("name").required().names_one_of(spec.value["volumes"].items().iter(), "volume");
+    let volumes = spec.value["volumes"].items().iter().chain(claim_templates(spec));
+    // A volume without a name is reported already, and may be the one that is meant.
+    if volumes.clone().all(|volume| !volume["name"].text().is_empty()) {
+        user.get("name").required().names_one_of(volumes, "volume");
+    }
 }

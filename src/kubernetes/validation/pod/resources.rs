@@ -90,6 +90,10 @@ pub fn whole_amount(amount: &Field) {
     }
 }
 
+pub fn is_for_containers(name: &str) -> bool {
+    CONTAINER_RESOURCES.contains(&name) || is_huge_pages(name)
+}
+
 pub fn is_huge_pages(name: &str) -> bool {
     name.starts_with("hugepages-")
 }

@@ -78,6 +78,14 @@ fn spread_constraint(constraint: &Field) {
         constraint.get(key).not_empty().one_of(&["Honor", "Ignore"]);
     }
     label_keys(constraint, "matchLabelKeys");
+    constraint.each("matchLabelKeys", |key| {
+        let selector = &constraint.value["labelSelector"];
+        let is_selected = selector["matchLabels"].get(key.text()).is_some()
+            || selector["matchExpressions"].items().iter().any(|expression| expression["key"] == *key.value);
+        if is_selected && !key.since(34) {
+            key.refuse_value("which is also in `labelSelector`", "keep it in one of the two");
+        }
+    });
     constraint.when("labelSelector", |labels| {
         if !labels.is_kept() {
             selector::label_selector(labels);

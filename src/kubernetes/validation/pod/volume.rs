@@ -1,6 +1,7 @@
 //! A Pod's volumes, and the sources that they share with PersistentVolumes.
 
 use super::projection;
+use crate::base::value::Value;
 use crate::kubernetes::validation::field::Field;
 use crate::kubernetes::validation::{claim, metadata};
 use crate::lang::names::Syntax;
@@ -9,7 +10,8 @@ const HOST_PATH_TYPES: [&str; 7] =
     ["DirectoryOrCreate", "Directory", "FileOrCreate", "File", "Socket", "CharDevice", "BlockDevice"];
 
 pub fn volumes(volumes: &Field) {
-    for volume in volumes.items() {
+    let is_replaced = |volume: &Field| claim_templates(volumes).any(|claim| claim["name"] == volume.value["name"]);
+    for volume in volumes.items().filter(|volume| !is_replaced(volume)) {
         volume.get("name").required().syntax(Syntax::Label);
         let types: Vec<&str> = volume.entries().map(|(key, _)| key).filter(|key| *key != "name").collect();
         volume.at_most_one(&types);
@@ -18,6 +20,11 @@ pub fn volumes(volumes: &Field) {
         }
     }
     volumes.unique("name");
+}
+
+/// The `metadata` of a StatefulSet's claim templates. Each adds a volume, or replaces the one of its name.
+pub fn claim_templates<'v>(field: &Field<'v, '_>) -> impl Iterator<Item = &'v Value> + Clone + use<'v> {
+    field.root()["spec"]["volumeClaimTemplates"].items().iter().map(|template| &template["metadata"])
 }
 
 fn pod_source(key: &str, source: &Field) {
