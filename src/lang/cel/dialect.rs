@@ -17,6 +17,14 @@ impl Since {
     /// A rule of a CRD may write `self.namespace` for `self.__namespace__`.
     pub const KEYWORD_FIELDS: Self = Self::library(31);
     pub const TWO_VARIABLES: Self = Self::library(32);
+    /// The checker reads the clauses of `format`, and lets its list mix types.
+    pub const CHECKED_FORMAT: Self = Self::engine(31);
+    /// `indexOf` and `lastIndexOf` give -1, not an error, for an offset past the end of a string.
+    pub const LENIENT_OFFSETS: Self = Self::engine(32);
+    /// Policies pay for Kubernetes' own functions by the size of the arguments. The rules of CRDs always do.
+    pub const STRICT_COSTS: Self = Self::engine(32);
+    /// `containsCIDR` also holds for a range that does not begin where the outer one does.
+    pub const INNER_RANGES: Self = Self::engine(33);
     pub const OPTIONAL_LISTS: Self = Self::engine(33);
     pub const SEMVER: Self = Self::library(33);
     pub const LIST_EXTENSIONS: Self = Self::library(34);
@@ -27,7 +35,7 @@ impl Since {
         Self { new: minor + 1, stored: minor }
     }
 
-    /// A change that came with the server's version of cel-go, and so applies to every expression at once.
+    /// A change to the engine or to a library's code, which applies to every expression at once.
     const fn engine(minor: u32) -> Self {
         Self { new: minor, stored: minor }
     }

@@ -3,6 +3,7 @@
 
 use super::check::declarations::{NULL_VALUE, runtime_type};
 use super::compare::{lossless_int, lossless_uint};
+use super::dialect::Since;
 use super::dict::Entries;
 use super::eval::{constant_value, is_key};
 use super::fault::Evaluated;
@@ -135,13 +136,16 @@ impl Planner<'_> {
             }
             _ => None,
         };
-        let candidates = match is_resolved {
+        let dialect = self.environment.dialect();
+        let mut candidates = match is_resolved {
             _ if overload.unguarded || pattern.is_some() => Vec::new(),
             true => call.overloads,
-            false => library::overloads(name, self.environment.dialect()).collect(),
+            false => library::overloads(name, dialect).collect(),
         };
+        candidates.iter_mut().for_each(|candidate| *candidate = library::as_of(candidate, dialect));
         let stops_early = args.len() > 2 || name == "format" || pattern.is_some() || candidates.len() > 1;
-        let is_priced = is_resolved || overload.cost_by_name;
+        let is_strict = self.environment.rule.is_some() || dialect.has(Since::STRICT_COSTS);
+        let is_priced = (is_resolved || overload.cost_by_name) && (is_strict || !overload.has_kubernetes_cost);
         Ok(Op::Call(Call { overload, candidates, is_priced, stops_early, pattern, args }))
     }
 }

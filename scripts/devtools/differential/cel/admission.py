@@ -6,6 +6,7 @@ import json
 import sys
 import uuid
 from contextlib import closing
+from http import HTTPStatus
 from pathlib import Path
 from typing import NamedTuple
 
@@ -95,9 +96,13 @@ class RolledBackServer(Server):
 
     def try_policy(self, policy: Json) -> Response:
         with self.temporary([policy]):
-            stored = self.check_call("GET", path_of(policy))
-            stored["spec"]["failurePolicy"] = "Ignore"
-            return self.call("PUT", path_of(policy) + DRY_RUN, stored)
+            while True:
+                stored = self.check_call("GET", path_of(policy))
+                stored["spec"]["failurePolicy"] = "Ignore"
+                response = self.call("PUT", path_of(policy) + DRY_RUN, stored)
+                # A controller writes the policy's status meanwhile.
+                if response.status != HTTPStatus.CONFLICT:
+                    return response
 
     def create(self, manifest: Json) -> None:
         if manifest["kind"] != POLICY:

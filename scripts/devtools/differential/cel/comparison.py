@@ -68,7 +68,8 @@ def field(index: int) -> str:
 
 
 def normalized(message: str) -> str:
-    """The checkers number their type variables differently."""
+    """The checkers number their type variables differently, and older servers name fewer or shorter types."""
+    message = re.sub(r"(must evaluate to bool) but got .*", r"\1", message.replace("optional_type", "optional"))
     return re.sub(r"\b_var\d+", "_var", message)
 
 
@@ -108,7 +109,8 @@ class Comparison:
             return None
         if len(seen) == 1:
             outcome = outcome_of(theirs) if kind == "requests" else result_of(theirs)
-            self.count(f"{kind}, {outcome}", ours == theirs, case, ours, theirs)
+            is_same = ours._replace(message=normalized(ours.message)) == theirs._replace(message=normalized(theirs.message))
+            self.count(f"{kind}, {outcome}", is_same, case, ours, theirs)
             return theirs
         # The repeats miss some orders of a map, so compare only the verdict. If that varies, it must be undetermined.
         verdicts = {answer.allowed for answer in seen}

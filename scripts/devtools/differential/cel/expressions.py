@@ -17,7 +17,7 @@ PRINTABLE = {
     "cidr": "string({})",
     "semver": "[{}].map(v, [v.major(), v.minor(), v.patch()])",
     "double": "string({})",
-    "optional": "[{}].filter(o, o.hasValue()).map(o, o.value())",
+    "optional": "[?{}]",
 }
 TYPOS = ["", "", *"()[]{},.?:'=&!-", " in ", " if ", "x", "1", "\n", "é"]
 PLACEHOLDER = re.compile(r"<(@?[\w()]+)((?: \w+:[\w()]+)*)>")

@@ -65,7 +65,7 @@ def main() -> None:
     parser.add_argument("--record", type=Path, metavar="DIR", help="write the server's answers as recorded cases")
     parser.add_argument("--next-version", action="store_true", help="compare the CEL of the version after the server's")
     options = parser.parse_args()
-    if Server(lab_kubeconfig()).check_call("GET", collection(POLICY))["items"]:
+    if Server(lab_kubeconfig()).check_call("GET", collection(POLICY)).get("items"):
         sys.exit("the cluster has policies already; use an empty one")
 
     # The parts run side by side, since the policies of each match only its own requests.

@@ -2,6 +2,7 @@
 //! are valid.
 
 use super::mismatch;
+use crate::lang::cel::dialect::{Dialect, Since};
 use crate::lang::cel::fault::Work;
 use crate::lang::cel::library::Args;
 use crate::lang::cel::library::printf::{self, Clause, Piece};
@@ -11,12 +12,14 @@ use crate::lang::cel::types::Type;
 use crate::lang::go::regexp::Pattern;
 
 /// Anywhere inside a call of `format`, a literal may mix types.
-pub fn check(expr: &mut Expr, in_format: bool, problems: &mut Problems) {
-    let in_format = in_format || matches!(&expr.kind, Kind::Call(call) if call.function.name == "format");
+pub fn check(expr: &mut Expr, in_format: bool, dialect: Dialect, problems: &mut Problems) {
+    let is_format =
+        matches!(&expr.kind, Kind::Call(call) if call.function.name == "format") && dialect.has(Since::CHECKED_FORMAT);
+    let in_format = in_format || is_format;
     let is_copied = matches!(&expr.kind, Kind::Loop(each) if each.kind.is_over_optional());
     for (index, child) in expr.children().into_iter().enumerate() {
         let earlier = problems.count();
-        check(child, in_format, problems);
+        check(child, in_format, dialect, problems);
         if is_copied && index == 0 {
             problems.repeat_since(earlier);
         }
@@ -27,7 +30,7 @@ pub fn check(expr: &mut Expr, in_format: bool, problems: &mut Problems) {
             one_type(entries.iter().map(|(key, _)| (key, Some(&key.type_))), usize::MAX, problems);
             one_type(entries.iter().map(|(_, item)| content(item)), usize::MAX, problems);
         }
-        Kind::Call(call) if call.function.name == "format" => format_call(expr, call, problems),
+        Kind::Call(call) if is_format => format_call(expr, call, problems),
         Kind::Call(call) => constant_argument(call, problems),
         _ => {}
     }

@@ -28,7 +28,7 @@ pub fn check(expr: &mut Expr, source: &str, environment: &Environment) -> Result
     }
     checker.problems.into_result(source)?;
     let mut problems = Problems::default();
-    constants::check(expr, false, &mut problems);
+    constants::check(expr, false, environment.dialect(), &mut problems);
     problems.into_result(source)
 }
 

@@ -5,7 +5,7 @@ use super::order::MapOrder;
 use super::{Evaluator, Local, prevailing_fault, truth, unless_final};
 use crate::lang::cel::dict::{Dict, Entries};
 use crate::lang::cel::fault::{Evaluated, Fault};
-use crate::lang::cel::library::list_extensions::{comparing_all, sort_pairs};
+use crate::lang::cel::library::list_extensions::{comparing_all, panic_on, sort_pairs};
 use crate::lang::cel::library::{cost, no_overload_for};
 use crate::lang::cel::node::Loop;
 use crate::lang::cel::show::go_text;
@@ -49,6 +49,11 @@ struct Gathered<'a> {
     fault: Option<Fault>,
 }
 
+/// The fault of a macro whose range or keys have failed.
+fn unsortable(each: &Loop, fault: Fault) -> Fault {
+    panic_on(Err(&fault)).filter(|_| each.kind == LoopKind::SortBy { is_priced: true }).unwrap_or(fault)
+}
+
 impl<'a> Evaluator<'a> {
     pub(super) fn range(&mut self, each: &'a Loop) -> Result<Range<'a>, Fault> {
         match self.eval(&each.range)? {
@@ -85,7 +90,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn comprehension(&mut self, each: &'a Loop) -> Evaluated<'a> {
-        let range = self.range(each)?;
+        let range = self.range(each).map_err(|fault| unsortable(each, fault))?;
         match each.kind {
             // The result.
             LoopKind::All | LoopKind::Exists => self.priced(1, |this| this.quantify(each, &range)),
@@ -100,7 +105,7 @@ impl<'a> Evaluator<'a> {
         /// Up to this length Go sorts by insertion, which keeps the order of items with equal keys.
         const LONGEST_STABLE: usize = 12;
         // The list, once as the receiver and once as the range of its keys, and the keys.
-        let keys = self.priced(3, |this| this.gather(each, range))?;
+        let keys = self.priced(3, |this| this.gather(each, range)).map_err(|fault| unsortable(each, fault))?;
         let (Range::List(list), Val::List(keys)) = (range, keys) else {
             return Err("no such overload: @sortByAssociatedKeys".into());
         };

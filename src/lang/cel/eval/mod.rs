@@ -12,6 +12,7 @@ use self::order::MapOrder;
 use self::variables::Slot;
 use super::dict::Entries;
 use super::fault::{Evaluated, Fault, Work};
+use super::library::list_extensions::panic_on;
 use super::library::{self, Args, cost, price};
 use super::node::{Call, Constructor, Item, Node, Op};
 use super::show::go_text;
@@ -289,7 +290,13 @@ impl<'a> Evaluator<'a> {
             }
         }
         let args = Args { values, work: &self.work, pattern: call.pattern.as_deref() };
+        let has_failed = failure.is_some();
         let result = failure.map_or_else(|| invoke(call, &args).map_err(|fault| self.work.report(fault)), Err);
+        if let (Err(fault), true, "distinct" | "sort", [list]) =
+            (&result, call.is_priced, call.overload.name, args.values)
+        {
+            panic_on(if has_failed { Err(fault) } else { Ok(list) }).map_or(Ok(()), Err)?;
+        }
         if let Err(abort @ Fault::Abort(_)) = result {
             return Err(abort);
         }

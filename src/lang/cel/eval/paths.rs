@@ -51,6 +51,7 @@ fn through_go<'a>(content: &Val<'a>) -> Val<'a> {
         Val::Ip(_) => "netip.Addr",
         Val::Cidr(_) => "netip.Prefix",
         Val::Semver(_) => "semver.Version",
+        Val::Unconvertible(_) => "*errors.errorString",
         other => return other.clone(),
     };
     Val::Unconvertible(format!("unsupported conversion to ref.Val: ({go_type}){}", go_text(content)).into())

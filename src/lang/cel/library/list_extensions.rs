@@ -62,6 +62,33 @@ fn by_pairs(args: &Args, _: Option<&Val>) -> u64 {
     args.list(0).map_or(1, comparing_all)
 }
 
+/// The server panics while it computes the cost of comparing the items of something that is not a list. So no `||` can
+/// absorb the error of that argument.
+pub fn panic_on(argument: Result<&Val, &Fault>) -> Option<Fault> {
+    let go_type = match argument {
+        Ok(Val::List(_)) | Err(Fault::Abort(_) | Fault::Unknown(_)) => return None,
+        Ok(value) => value.go_type(),
+        Err(Fault::Error(_)) => "*types.Err",
+    };
+    let method = if matches!(
+        argument,
+        Ok(Val::String(_)
+            | Val::Bytes(_)
+            | Val::Int(_)
+            | Val::Uint(_)
+            | Val::Double(_)
+            | Val::Duration(_)
+            | Val::Timestamp(_))
+    ) {
+        "Contains"
+    } else {
+        "Add"
+    };
+    Some(Fault::abort(format!(
+        "internal error: interface conversion: {go_type} is not traits.Lister: missing method {method}"
+    )))
+}
+
 /// The cost of comparing each item of a list with every other.
 pub fn comparing_all(list: &val::List) -> u64 {
     let factor = if matches!(list.get(0), Some(Val::String(_) | Val::Bytes(_))) { 2.1 } else { 2.0 };

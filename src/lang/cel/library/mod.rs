@@ -57,6 +57,16 @@ const LIBRARIES: &[(Since, &[Overload])] = &[
     (Since::LIST_EXTENSIONS, list_extensions::OVERLOADS),
 ];
 
+/// Overloads that behaved differently before a change. Each has the name and the parameters of the one that it replaces.
+const EARLIER_FORMS: &[(Since, &[Overload])] =
+    &[(Since::LENIENT_OFFSETS, strings::STRICT_OFFSETS), (Since::INNER_RANGES, network::ALIGNED_RANGES)];
+
+/// The overload as the dialect's version runs it.
+pub fn as_of(overload: &'static Overload, dialect: Dialect) -> &'static Overload {
+    let mut earlier = EARLIER_FORMS.iter().filter(|(since, _)| !dialect.has(*since)).flat_map(|(_, forms)| *forms);
+    earlier.find(|form| (form.name, form.parameters) == (overload.name, overload.parameters)).unwrap_or(overload)
+}
+
 pub fn all(dialect: Dialect) -> impl Iterator<Item = &'static Overload> + Clone {
     let offered = LIBRARIES.iter().filter(move |(since, _)| dialect.has(*since)).map(|(_, overloads)| *overloads);
     offered.chain(dialect.mutates.then_some(strings::JSON_PATCH)).flatten()
@@ -91,6 +101,8 @@ pub struct Overload {
     /// The cost also applies when the checker could not resolve the call to this one overload. Otherwise such a call
     /// costs 1.
     pub cost_by_name: bool,
+    /// The cost formula is Kubernetes', not CEL's.
+    pub has_kubernetes_cost: bool,
     /// The body takes arguments of any type, and is shared by all overloads of the name.
     pub unguarded: bool,
 }
@@ -104,6 +116,7 @@ const fn function(name: &'static str, parameters: &'static [Shape], result: Shap
         body,
         cost: cost::unit,
         cost_by_name: false,
+        has_kubernetes_cost: false,
         unguarded: false,
     }
 }
@@ -122,8 +135,12 @@ impl Overload {
         Self { cost, ..self }
     }
 
+    const fn kubernetes_costs(self, cost: Cost) -> Self {
+        Self { cost, has_kubernetes_cost: true, ..self }
+    }
+
     const fn always_costs(self, cost: Cost) -> Self {
-        Self { cost, cost_by_name: true, ..self }
+        Self { cost_by_name: true, ..self.kubernetes_costs(cost) }
     }
 
     const fn unguarded(self) -> Self {

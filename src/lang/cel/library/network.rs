@@ -38,11 +38,18 @@ pub const OVERLOADS: &[Overload] =
         method("prefixLength", &[CIDR], INT, |args| Ok(Val::Int(args.cidr(0)?.bits.into()))),
         method("containsIP", &[CIDR, IP], BOOL, contains_ip).always_costs(cost::scan_twice),
         method("containsIP", &[CIDR, STRING], BOOL, contains_ip)
-            .costs(|args, result| cost::scan_twice(args, result) + parsing_cost(args)),
-        method("containsCIDR", &[CIDR, CIDR], BOOL, contains_cidr).always_costs(containment_cost),
-        method("containsCIDR", &[CIDR, STRING], BOOL, contains_cidr)
-            .costs(|args, result| containment_cost(args, result) + parsing_cost(args)),
+            .kubernetes_costs(|args, result| cost::scan_twice(args, result) + parsing_cost(args)),
+        CONTAINS_CIDR,
+        CONTAINS_CIDR_TEXT,
     ];
+
+const CONTAINS_CIDR: Overload =
+    method("containsCIDR", &[CIDR, CIDR], BOOL, contains_cidr).always_costs(containment_cost);
+const CONTAINS_CIDR_TEXT: Overload = method("containsCIDR", &[CIDR, STRING], BOOL, contains_cidr)
+    .kubernetes_costs(|args, result| containment_cost(args, result) + parsing_cost(args));
+
+pub const ALIGNED_RANGES: &[Overload] =
+    &[Overload { body: begins_with_cidr, ..CONTAINS_CIDR }, Overload { body: begins_with_cidr, ..CONTAINS_CIDR_TEXT }];
 
 fn parsing_cost(args: &Args) -> u64 {
     cost::reading(cost::size(args.get(1)))
@@ -104,11 +111,19 @@ fn contains_ip<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
     Ok(args.cidr(0)?.contains(address).into())
 }
 
+fn inner_range(args: &Args) -> Result<Prefix, Fault> {
+    match args.get(1).as_str() {
+        Some(text) => Ok(parse_cidr(text)?),
+        None => args.cidr(1).copied(),
+    }
+}
+
+fn begins_with_cidr<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
+    let (inner, outer) = (inner_range(args)?, args.cidr(0)?);
+    Ok((outer.bits <= inner.bits && outer.masked().address == inner.address).into())
+}
+
 fn contains_cidr<'a>(args: &Args<'_, 'a>) -> Evaluated<'a> {
-    let inner = match args.get(1).as_str() {
-        Some(text) => parse_cidr(text)?,
-        None => *args.cidr(1)?,
-    };
-    let outer = args.cidr(0)?;
+    let (inner, outer) = (inner_range(args)?, args.cidr(0)?);
     Ok((outer.bits <= inner.bits && outer.contains(inner.address)).into())
 }

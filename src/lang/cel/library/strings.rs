@@ -39,7 +39,26 @@ pub const OVERLOADS: &[Overload] = &[
 
 pub const JSON_PATCH: &[Overload] = &[function("jsonpatch.escapeKey", &[STRING], STRING, |args| {
     rewrite(args, |key| key.replace('~', "~0").replace('/', "~1"))
-})];
+})
+.always_costs(cost::scan)];
+
+pub const STRICT_OFFSETS: &[Overload] = &[
+    method("indexOf", &[STRING, STRING], INT, |args| within(args, 0).and(index_of(args))).always_costs(cost::traversal),
+    method("indexOf", &[STRING, STRING, INT], INT, |args| within(args, args.int(2)?).and(index_of(args)))
+        .always_costs(cost::traversal),
+    method("lastIndexOf", &[STRING, STRING], INT, |args| {
+        within(args, cost::size(args.get(0)) as i64 - 1).and(last_index_of(args))
+    })
+    .always_costs(cost::traversal),
+    method("lastIndexOf", &[STRING, STRING, INT], INT, |args| within(args, args.int(2)?).and(last_index_of(args)))
+        .always_costs(cost::traversal),
+];
+
+/// Fails unless a search begins at a character of the text, or is for the empty string.
+fn within(args: &Args, offset: i64) -> Result<(), Fault> {
+    let is_inside = (0..cost::size(args.get(0)) as i64).contains(&offset);
+    if is_inside || args.str(1)?.is_empty() { Ok(()) } else { Err(out_of_range(offset)) }
+}
 
 fn rewrite<'a>(args: &Args<'_, 'a>, change: fn(&str) -> String) -> Evaluated<'a> {
     let text = args.str(0)?;

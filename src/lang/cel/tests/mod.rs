@@ -45,6 +45,8 @@ const VALIDATION: Environment = Environment {
     wanted: ResultType::Bool,
 };
 
+const NEWEST: Environment = Environment { version: KubeVersion::NEWEST, ..VALIDATION };
+
 /// The request that the recorded cases were evaluated over, as the server shows it to a policy.
 struct RecordedRequest {
     object: Value,

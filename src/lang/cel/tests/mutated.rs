@@ -40,9 +40,8 @@ impl Mutator {
         // Those that run into the cost limit would take most of the time.
         let quick = cases.filter(|case| !case["message"].text().contains("cost"));
         let seeds = quick.map(|case| tokens(case["expression"].text())).filter(|seed| (1..80).contains(&seed.len()));
-        let overloads = library::all(VALIDATION.dialect())
-            .filter(|overload| overload.name.starts_with(char::is_alphabetic))
-            .collect();
+        let overloads =
+            library::all(NEWEST.dialect()).filter(|overload| overload.name.starts_with(char::is_alphabetic)).collect();
         Self { rng: Rng::with_seed(seed), seeds: seeds.collect(), overloads }
     }
 
@@ -102,7 +101,7 @@ impl Mutator {
 /// Uses every entry point, and gives whether the text compiled.
 fn exercise(text: &str, variables: &[Variable], request: &RecordedRequest) -> bool {
     let assert_within = |span: &Span| assert!(text.get(span.clone()).is_some(), "{span:?} is no part of the text");
-    let environment = Environment { params: true, variables: Some(variables), wanted: ResultType::Any, ..VALIDATION };
+    let environment = Environment { params: true, variables: Some(variables), wanted: ResultType::Any, ..NEWEST };
     let program = match compile(text, &environment) {
         Ok(program) => program,
         Err(error) => {
