@@ -17,8 +17,12 @@ impl Since {
     /// A rule of a CRD may write `self.namespace` for `self.__namespace__`.
     pub const KEYWORD_FIELDS: Self = Self::library(31);
     pub const TWO_VARIABLES: Self = Self::library(32);
-    /// The checker reads the clauses of `format`, and lets its list mix types.
+    /// The checker reads the clauses of `format`, and lets any literal inside the call mix types.
     pub const CHECKED_FORMAT: Self = Self::engine(31);
+    /// The checker of `format` no longer crashes on a template that is not a literal.
+    pub const COMPUTED_FORMAT: Self = Self::engine(32);
+    /// `optMap` and `optFlatMap` take a receiver in which a type has to be inferred, such as another `optMap`.
+    pub const CHAINED_OPT_MAP: Self = Self::engine(32);
     /// `indexOf` and `lastIndexOf` give -1, not an error, for an offset past the end of a string.
     pub const LENIENT_OFFSETS: Self = Self::engine(32);
     /// Policies pay for Kubernetes' own functions by the size of the arguments. The rules of CRDs always do.
@@ -27,6 +31,8 @@ impl Since {
     pub const INNER_RANGES: Self = Self::engine(33);
     pub const OPTIONAL_LISTS: Self = Self::engine(33);
     pub const SEMVER: Self = Self::library(33);
+    /// `lastIndexOf` gives -1, not an error, in an empty string.
+    pub const EMPTY_LAST_INDEX: Self = Self::engine(34);
     pub const LIST_EXTENSIONS: Self = Self::library(34);
 
     /// A library that Kubernetes added in `minor`. New expressions get it one version later, so that a cluster can be

@@ -7,21 +7,22 @@ use crate::lang::cel::fault::Work;
 use crate::lang::cel::library::Args;
 use crate::lang::cel::library::printf::{self, Clause, Piece};
 use crate::lang::cel::problems::Problems;
-use crate::lang::cel::syntax::tree::{Call, Expr, Item, Kind};
+use crate::lang::cel::syntax::tree::{Call, Expr, Item, Kind, LoopKind};
 use crate::lang::cel::types::Type;
 use crate::lang::go::regexp::Pattern;
 
-/// Anywhere inside a call of `format`, a literal may mix types.
+/// Inside a call of `format`, a literal may mix types.
 pub fn check(expr: &mut Expr, in_format: bool, dialect: Dialect, problems: &mut Problems) {
-    let is_format =
-        matches!(&expr.kind, Kind::Call(call) if call.function.name == "format") && dialect.has(Since::CHECKED_FORMAT);
-    let in_format = in_format || is_format;
+    let is_format = matches!(&expr.kind, Kind::Call(call) if call.function.name == "format");
+    let checks_format = dialect.has(Since::CHECKED_FORMAT);
+    let in_format = is_format || in_format && (checks_format || matches!(expr.kind, Kind::List(_) | Kind::Map(_)));
     let is_copied = matches!(&expr.kind, Kind::Loop(each) if each.kind.is_over_optional());
     for (index, child) in expr.children().into_iter().enumerate() {
         let earlier = problems.count();
         check(child, in_format, dialect, problems);
         if is_copied && index == 0 {
             problems.repeat_since(earlier);
+            copied_receiver(child, dialect, problems);
         }
     }
     match &expr.kind {
@@ -30,9 +31,27 @@ pub fn check(expr: &mut Expr, in_format: bool, dialect: Dialect, problems: &mut 
             one_type(entries.iter().map(|(key, _)| (key, Some(&key.type_))), usize::MAX, problems);
             one_type(entries.iter().map(|(_, item)| content(item)), usize::MAX, problems);
         }
-        Kind::Call(call) if is_format => format_call(expr, call, problems),
+        Kind::Call(call) if is_format && checks_format => format_call(expr, call, dialect, problems),
         Kind::Call(call) => constant_argument(call, problems),
         _ => {}
+    }
+}
+
+/// An old server checks the receiver of `optMap` twice, and fails if the two checks make different type variables.
+fn copied_receiver(receiver: &mut Expr, dialect: Dialect, problems: &mut Problems) {
+    fn infers(expr: &mut Expr) -> bool {
+        let is_open = match &expr.kind {
+            Kind::List(items) => items.is_empty(),
+            Kind::Map(entries) => entries.is_empty(),
+            Kind::Call(call) => call.function.name == "optional.none",
+            Kind::Loop(each) => each.kind.is_over_optional() || each.kind == LoopKind::List,
+            _ => false,
+        };
+        is_open || expr.children().into_iter().any(infers)
+    }
+    let upgrade = dialect.upgrade_for("`optMap` or `optFlatMap` after this", Since::CHAINED_OPT_MAP);
+    if upgrade.is_some() && infers(receiver) {
+        problems.advise(receiver.at, &receiver.span, "incompatible type already exists for expression", || upgrade);
     }
 }
 
@@ -79,9 +98,16 @@ fn constant_argument(call: &Call, problems: &mut Problems) {
     }
 }
 
-fn format_call(expr: &Expr, call: &Call, problems: &mut Problems) {
-    let [Expr { kind: Kind::Literal(template), .. }, Expr { kind: Kind::List(items), .. }] = &call.args[..] else {
-        return;
+fn format_call(expr: &Expr, call: &Call, dialect: Dialect, problems: &mut Problems) {
+    let upgrade = || dialect.upgrade_for("`format` on a computed string", Since::COMPUTED_FORMAT);
+    let (template, items) = match &call.args[..] {
+        [Expr { kind: Kind::Literal(template), .. }, Expr { kind: Kind::List(items), .. }] => (template, items),
+        [Expr { kind: Kind::Literal(_), .. }, ..] => return,
+        // The server gives no reason for this: its check panics, and the request fails.
+        [template, ..] if upgrade().is_some() => {
+            return problems.advise(template.at, &template.span, "the template of `format` must be a literal", upgrade);
+        }
+        _ => return,
     };
     let mut used = 0;
     for piece in printf::pieces(template.as_str().unwrap_or_default(), items.len()) {

@@ -58,8 +58,11 @@ const LIBRARIES: &[(Since, &[Overload])] = &[
 ];
 
 /// Overloads that behaved differently before a change. Each has the name and the parameters of the one that it replaces.
-const EARLIER_FORMS: &[(Since, &[Overload])] =
-    &[(Since::LENIENT_OFFSETS, strings::STRICT_OFFSETS), (Since::INNER_RANGES, network::ALIGNED_RANGES)];
+const EARLIER_FORMS: &[(Since, &[Overload])] = &[
+    (Since::LENIENT_OFFSETS, strings::STRICT_OFFSETS),
+    (Since::INNER_RANGES, network::ALIGNED_RANGES),
+    (Since::EMPTY_LAST_INDEX, strings::STRICT_LAST_INDEX),
+];
 
 /// The overload as the dialect's version runs it.
 pub fn as_of(overload: &'static Overload, dialect: Dialect) -> &'static Overload {

@@ -46,13 +46,14 @@ pub const STRICT_OFFSETS: &[Overload] = &[
     method("indexOf", &[STRING, STRING], INT, |args| within(args, 0).and(index_of(args))).always_costs(cost::traversal),
     method("indexOf", &[STRING, STRING, INT], INT, |args| within(args, args.int(2)?).and(index_of(args)))
         .always_costs(cost::traversal),
-    method("lastIndexOf", &[STRING, STRING], INT, |args| {
-        within(args, cost::size(args.get(0)) as i64 - 1).and(last_index_of(args))
-    })
-    .always_costs(cost::traversal),
     method("lastIndexOf", &[STRING, STRING, INT], INT, |args| within(args, args.int(2)?).and(last_index_of(args)))
         .always_costs(cost::traversal),
 ];
+
+pub const STRICT_LAST_INDEX: &[Overload] = &[method("lastIndexOf", &[STRING, STRING], INT, |args| {
+    within(args, cost::size(args.get(0)) as i64 - 1).and(last_index_of(args))
+})
+.always_costs(cost::traversal)];
 
 /// Fails unless a search begins at a character of the text, or is for the empty string.
 fn within(args: &Args, offset: i64) -> Result<(), Fault> {
