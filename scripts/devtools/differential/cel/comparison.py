@@ -16,12 +16,18 @@ REPEATS = 40
 # A policy may have 64 conditions.
 BATCH = 63
 FALSE = "the validation is false"
-# Costs about 997,000, and then one more for each unit of the number that names the user's first group.
-PADDING = (
-    f"{scenarios.LONG}.contains({scenarios.LONG}.substring(80))"
-    f" && {scenarios.LONG}.replace('a', 'aaaa').substring(0, int(request.userInfo.groups[0]) * 10 - 5).startsWith('')"
-)
 MAX_PADDING = 4000
+
+
+def padding_for(kube_version: str) -> str:
+    """Costs about 997,000, and then one more for each unit of the number that names the user's first group."""
+    long = scenarios.LONG
+    # Before 1.32, `replace` and `substring` cost only 1.
+    cut = 80 if int(kube_version.split(".")[1]) >= 32 else 30
+    length = "int(request.userInfo.groups[0]) * 10 - 5"
+    return (
+        f"{long}.contains({long}.substring({cut})) && {long}.replace('a', 'aaaa').substring(0, {length}).startsWith('')"
+    )
 
 
 def request_for(part: str, index: int, padding: int = 1) -> Json:
@@ -109,7 +115,9 @@ class Comparison:
             return None
         if len(seen) == 1:
             outcome = outcome_of(theirs) if kind == "requests" else result_of(theirs)
-            is_same = ours._replace(message=normalized(ours.message)) == theirs._replace(message=normalized(theirs.message))
+            is_same = ours._replace(message=normalized(ours.message)) == theirs._replace(
+                message=normalized(theirs.message)
+            )
             self.count(f"{kind}, {outcome}", is_same, case, ours, theirs)
             return theirs
         # The repeats miss some orders of a map, so compare only the verdict. If that varies, it must be undetermined.
@@ -181,7 +189,8 @@ class Comparison:
     def costs(self, texts: list[str]) -> None:
         """Pads each expression up to the cost limit as argoplan counts it. The server must allow that and no more."""
         texts = ["true", *self.compilable(texts)]
-        policy = as_validations("cost", [f"(({text}) || true) && {PADDING}" for text in texts])
+        padding = padding_for(self.ours.kube_version)
+        policy = as_validations("cost", [f"(({text}) || true) && {padding}" for text in texts])
         bounds = [(1, MAX_PADDING)] * len(texts)
         while any(high - low > 1 for low, high in bounds):
             middles = [(low + high) // 2 for low, high in bounds]
@@ -211,7 +220,7 @@ class Comparison:
             return
         self.count("costs", theirs == [True, False], text, cost, "less" if theirs[1] else "more")
         if theirs == [True, False]:
-            self.records["cel-costs"].append({"expression": text, "cost": cost})
+            self.records["cel-costs"].append({"expression": text, "cost": cost, "version": self.ours.kube_version})
 
     def admission(self, batch: list[scenarios.Scenario]) -> None:
         policies = [document for scenario in batch for document in scenario.manifests]
