@@ -129,6 +129,22 @@ impl CustomType {
     }
 
     pub fn validate(&self, new: &Value, old: Option<&Value>) -> Vec<Problem> {
+        let mut problems = self.problems(new, old);
+        let is_immutable = |problem: &Problem| problem.kind == ProblemKind::Immutable;
+        // An invalid old manifest may never have been stored, and the change that corrects it must not be refused.
+        if problems.iter().any(is_immutable)
+            && old.is_some_and(|old| self.problems(old, None).iter().any(Problem::refuses))
+        {
+            for problem in problems.iter_mut().filter(|problem| is_immutable(problem)) {
+                problem.kind = ProblemKind::Unchecked;
+                problem.message =
+                    format!("if the cluster holds the old manifest, which is not valid, {}", problem.message);
+            }
+        }
+        problems
+    }
+
+    fn problems(&self, new: &Value, old: Option<&Value>) -> Vec<Problem> {
         let mut problems = validate_metadata(new, Syntax::Subdomain);
         let Some(schema) = self.own_schema() else {
             let message =

@@ -106,7 +106,7 @@ impl<'a> Walk<'a> {
             self.constraints(schema, value);
             self.children(schema, value, old);
             if let Some(junctors) = schema.junctors.as_ref().filter(|_| self.is_decoded() && !value.is_null()) {
-                self.junctors(junctors, value, old);
+                self.junctors(junctors, value);
             }
         }
         // Ratcheting: an update may keep an invalid value.
@@ -176,10 +176,11 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn junctors(&mut self, junctors: &'a Junctors, value: &Value, old: Option<&Value>) {
-        junctors.all_of.iter().for_each(|branch| self.value(branch, value, old));
+    /// The server does not ratchet inside a branch.
+    fn junctors(&mut self, junctors: &'a Junctors, value: &Value) {
+        junctors.all_of.iter().for_each(|branch| self.value(branch, value, None));
         let (stage, decoder) = (self.stage, self.decoder);
-        let fits = |branch: &&'a Arc<Schema>| Self::new(stage, decoder).over(branch, value, old).is_empty();
+        let fits = |branch: &&'a Arc<Schema>| Self::new(stage, decoder).over(branch, value, None).is_empty();
         if !junctors.any_of.is_empty() && !junctors.any_of.iter().any(|branch| fits(&branch)) {
             self.report(alternatives("fits none of the forms that its CRD allows", "at least one", &junctors.any_of));
         }

@@ -51,6 +51,9 @@ pub fn for_unknown(root: &Schema, path: &FieldPath) -> Suggestion {
             let help = format!("this field belongs {}", places.join(" or "));
             Suggestion { help, meant: (valid_parents.len() == 1).then(|| nearest.key(name)) }
         }
+        (None, None) if siblings().next().is_none() => {
+            Suggestion { help: "remove it; the schema has no fields here".to_owned(), meant: None }
+        }
         (None, None) => {
             let known = some_of(siblings().map(|name| format!("`{name}`")), 12);
             Suggestion { help: format!("remove it; the fields here are {known}"), meant: None }

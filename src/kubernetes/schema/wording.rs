@@ -3,7 +3,7 @@
 use super::node::{Schema, Type};
 use super::violation::ViolationKind;
 use crate::base::value::{FieldPath, Value};
-use crate::base::wording::{closest, some_of};
+use crate::base::wording::{closest, count, some_of};
 
 /// A longer value is cut short in a message.
 const LONGEST_QUOTE: usize = 80;
@@ -15,11 +15,11 @@ pub fn subject(path: &FieldPath) -> String {
 
 /// The message and the help. `given` is the field's value, and `shown` is what may be printed of it.
 pub fn describe(kind: &ViolationKind, name: &str, given: Option<&Value>, shown: Option<&Value>) -> (String, String) {
-    let unit = match given {
-        Some(Value::String(_)) => " characters",
-        Some(Value::List(_)) => " items",
-        Some(Value::Map(_)) => " entries",
-        _ => "",
+    let amount = |limit: f64| match given {
+        Some(Value::String(_)) => count(limit as usize, "character"),
+        Some(Value::List(_)) => count(limit as usize, "item"),
+        Some(Value::Map(_)) => count(limit as usize, "entry"),
+        _ => limit.to_string(),
     };
     let refused = || shown.map_or_else(|| format!("the value of {name} is not valid"), |value| not_valid(name, value));
     match kind {
@@ -33,15 +33,17 @@ pub fn describe(kind: &ViolationKind, name: &str, given: Option<&Value>, shown: 
             (format!("{name} must be {}, but is {found}", noun(schema.value_type())), retype(schema, given))
         }
         ViolationKind::Choice(choices) => {
-            let help = match shown.and_then(|value| closest(value.text(), choices.iter().map(Value::text))) {
+            let help = match shown.and_then(|value| closest(value.as_str()?, choices.iter().map(Value::text))) {
                 Some(choice) if !choice.is_empty() => format!("did you mean `{choice}`?"),
                 _ => format!("the choices are {}", some_of(choices.iter().map(quote), 12)),
             };
             (refused(), help)
         }
-        ViolationKind::Above(most) => (format!("{name} exceeds {most}{unit}"), format!("use at most {most}{unit}")),
+        ViolationKind::Above(most) => {
+            (format!("{name} exceeds {}", amount(*most)), format!("use at most {}", amount(*most)))
+        }
         ViolationKind::Below(least) => {
-            (format!("{name} is below the minimum of {least}{unit}"), format!("use at least {least}{unit}"))
+            (format!("{name} is below the minimum of {}", amount(*least)), format!("use at least {}", amount(*least)))
         }
         ViolationKind::Pattern(pattern) => (refused(), format!("the value must match `{pattern}`")),
         ViolationKind::Format(format) => (format!("{name} is not in the format `{format}`"), reformat(format)),
