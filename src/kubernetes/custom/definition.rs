@@ -163,7 +163,7 @@ impl<'a> Check<'a> {
         };
         let flaws = open_api.flaws().iter();
         self.violations.extend(flaws.map(|flaw| Violation { path: path.join(&flaw.path), kind: flaw.kind.clone() }));
-        for keyword in ["allOf", "anyOf", "oneOf", "not", "minProperties", "maxProperties"] {
+        for keyword in ["allOf", "anyOf", "oneOf", "not", "enum", "minProperties", "maxProperties"] {
             if version["subresources"]["status"].as_map().is_some() && !self.at(path)[keyword].is_empty() {
                 let demand = "is not allowed at the root of a schema whose status is a subresource";
                 self.refuse(path.key(keyword), demand, "move it below `spec`");

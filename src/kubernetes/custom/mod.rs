@@ -137,8 +137,11 @@ impl CustomType {
         {
             for problem in problems.iter_mut().filter(|problem| is_immutable(problem)) {
                 problem.kind = ProblemKind::Unchecked;
-                problem.message =
-                    format!("if the cluster holds the old manifest, which is not valid, {}", problem.message);
+                problem.message = format!(
+                    "a {} was not valid before the change; if the cluster holds it all the same, {}",
+                    self.resource_type.kind(),
+                    problem.message
+                );
             }
         }
         problems

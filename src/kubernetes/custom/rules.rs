@@ -48,7 +48,7 @@ impl Run<'_> {
     fn check(self, rule: &Rule, part: Part, path: &FieldPath, cost: &mut u64) -> Option<Problem> {
         let compiled = match rule.compiled(path.is_root(), self.version) {
             Ok(compiled) => compiled,
-            Err(reason) => return Some(self.unchecked(rule, path, &format!("does not compile: {reason}"))),
+            Err(error) => return Some(self.unchecked(rule, path, &format!("does not compile: {}", error.message))),
         };
         let old = part.old.filter(|old| compiled.is_transition && !old.is_null());
         if compiled.is_transition && old.is_none() && !rule.has_optional_old_self() {

@@ -10,9 +10,11 @@ const TYPES: [&str; 6] = ["object", "array", "string", "integer", "number", "boo
 const UNSUPPORTED: [&str; 5] = ["$ref", "id", "definitions", "dependencies", "patternProperties"];
 
 /// The keywords that describe a field. A branch of `allOf`, `anyOf`, `oneOf` or `not` may only restrict its value.
-const NOT_IN_BRANCHES: [&str; 6] = ["type", "description", "title", "default", "nullable", "x-kubernetes-validations"];
+const NOT_IN_BRANCHES: [&str; 6] = ["type", "description", "title", "default", "nullable", RULES];
 
 const PRESERVES: &str = "x-kubernetes-preserve-unknown-fields";
+const RULES: &str = "x-kubernetes-validations";
+const MAP_TYPE: &str = "x-kubernetes-map-type";
 const LIST_TYPE: &str = "x-kubernetes-list-type";
 const LIST_KEYS: &str = "x-kubernetes-list-map-keys";
 
@@ -62,9 +64,17 @@ impl Walk {
         if is_set(root, "nullable") || !root["additionalProperties"].is_null() {
             self.refuse("", "cannot have `nullable` or `additionalProperties`", "move it below `spec`");
         }
+        for field in ["apiVersion", "kind", "metadata"]
+            .into_iter()
+            .filter(|field| !root["properties"][*field]["default"].is_null())
+        {
+            self.refuse(FieldPath::from("properties").key(field), "cannot have a default", "remove `default`");
+        }
         let metadata = &root["properties"]["metadata"];
         let restricts_more = metadata["properties"].entries().any(|(name, _)| name != "name" && name != "generateName");
-        if restricts_more || ["description", "required", PRESERVES].iter().any(|keyword| is_set(metadata, keyword)) {
+        if restricts_more
+            || ["description", "required", PRESERVES, RULES].iter().any(|keyword| is_set(metadata, keyword))
+        {
             self.refuse(
                 "properties.metadata",
                 "may only restrict `name` and `generateName`",
@@ -106,6 +116,9 @@ impl Walk {
             match keyword.as_str() {
                 "uniqueItems" if is_set(node, keyword) => {
                     self.refuse("uniqueItems", "cannot be true", format!("use `{LIST_TYPE}: set`"));
+                }
+                MAP_TYPE if is_set(node, keyword) && node["type"].text() != "object" => {
+                    self.refuse(MAP_TYPE, "is only for an object", "remove it")
                 }
                 PRESERVES if value.as_bool() == Some(false) => self.refuse(PRESERVES, "cannot be false", "remove it"),
                 "additionalProperties"
@@ -173,7 +186,7 @@ impl Walk {
                     }
                 }
             }
-            ("set", false) if items["type"].text() == "object" && items["x-kubernetes-map-type"].text() != "atomic" => {
+            ("set", false) if items["type"].text() == "object" && items[MAP_TYPE].text() != "atomic" => {
                 self.refuse("items", "must be atomic in a set", "add `x-kubernetes-map-type: atomic`");
             }
             ("set" | "atomic", false) => {}
@@ -233,11 +246,13 @@ impl Walk {
     }
 
     fn rules(&mut self, node: &Value, place: Place) {
-        for (index, source) in node["x-kubernetes-validations"].items().iter().enumerate() {
-            let (rule, path) =
-                (Rule::new(source, node), FieldPath::from("x-kubernetes-validations").index(index).key("rule"));
+        for (index, source) in node[RULES].items().iter().enumerate() {
+            let (rule, path) = (Rule::new(source, node), FieldPath::from(RULES).index(index).key("rule"));
             match rule.compiled(self.path.is_root(), self.version) {
-                Err(reason) => self.refuse(path, format!("does not compile: {reason}"), "correct the expression"),
+                Err(error) => {
+                    let help = error.help.as_deref().unwrap_or("correct the expression");
+                    self.refuse(path, format!("does not compile: {}", error.message), help);
+                }
                 Ok(compiled) if compiled.is_transition && !place.has_old_self => {
                     let help = format!("give the list `{LIST_TYPE}: map` and keys, or move the rule to the list");
                     self.refuse(path, "cannot use `oldSelf` inside a list without keys", help);

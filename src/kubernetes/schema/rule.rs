@@ -11,7 +11,7 @@ pub struct Rule {
     source: Value,
     /// The OpenAPI of the schema that has the rule, which gives `self` its type.
     owner: Value,
-    compiled: OnceLock<Result<CompiledRule, String>>,
+    compiled: OnceLock<Result<CompiledRule, cel::Problem>>,
 }
 
 #[derive(Clone, Debug)]
@@ -39,28 +39,33 @@ impl Rule {
         self.source["optionalOldSelf"].as_bool() == Some(true)
     }
 
-    /// The first call decides the version, so one schema serves one Kubernetes version. The error is the first problem.
-    pub fn compiled(&self, is_root: bool, version: KubeVersion) -> Result<&CompiledRule, &str> {
+    /// The first call decides the version, so one schema serves one Kubernetes version.
+    pub fn compiled(&self, is_root: bool, version: KubeVersion) -> Result<&CompiledRule, &cel::Problem> {
         let compile = || {
             let condition = self.compile(self.text(), ResultType::Bool, is_root, version)?;
             Ok(CompiledRule { is_transition: condition.references(&[]).old_object, condition })
         };
-        self.compiled.get_or_init(compile).as_ref().map_err(String::as_str)
+        self.compiled.get_or_init(compile).as_ref()
     }
 
     pub fn message_expression(&self, is_root: bool, version: KubeVersion) -> Option<Program> {
         self.compile(self.source["messageExpression"].as_str()?, ResultType::String, is_root, version).ok()
     }
 
-    fn compile(&self, text: &str, wanted: ResultType, is_root: bool, version: KubeVersion) -> Result<Program, String> {
+    fn compile(
+        &self,
+        text: &str,
+        wanted: ResultType,
+        is_root: bool,
+        version: KubeVersion,
+    ) -> Result<Program, cel::Problem> {
         let scope = RuleScope {
             schema: &self.owner,
             is_resource_root: is_root,
             optional_old_self: self.has_optional_old_self(),
         };
         let environment = Environment { version, stored: true, rule: Some(scope), wanted, ..Environment::default() };
-        cel::compile(text, &environment)
-            .map_err(|error| error.problems.into_iter().next().map(|it| it.message).unwrap_or_default())
+        cel::compile(text, &environment).map_err(|mut error| error.problems.swap_remove(0))
     }
 
     /// The field that a failure is reported at, below the one that has the rule. It is written `.a['b.c']`.

@@ -3,9 +3,11 @@
 mod against;
 mod base;
 mod children;
+mod custom_resources;
 mod deployed;
 mod destinations;
 mod dry_run;
+mod pods;
 mod pull_request;
 mod recorded;
 mod removals;
