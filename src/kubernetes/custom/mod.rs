@@ -6,6 +6,8 @@ mod lists;
 mod rules;
 mod schemas;
 mod structural;
+#[cfg(test)]
+mod tests;
 mod visit;
 
 use std::sync::{Arc, OnceLock};
