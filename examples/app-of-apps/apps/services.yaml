@@ -25,3 +25,5 @@ spec:
       syncPolicy:
         automated:
           prune: true
+        syncOptions:
+          - CreateNamespace=true

@@ -55,6 +55,11 @@ fn the_page_on_pull_requests_is_true() {
 }
 
 #[test]
+fn the_page_on_workloads_is_true() {
+    follow("docs/workloads.md");
+}
+
+#[test]
 fn the_policy_command_page_is_true() {
     follow("docs/policy-command.md");
 }

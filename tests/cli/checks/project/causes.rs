@@ -45,7 +45,7 @@ fn a_crd_from_elsewhere_breaks_the_chain() {
 fn a_supplier_that_exists_may_have_installed_its_crd() {
     let run = chain(
         &[shop_app("leaf"), shop_app("middle"), shop_chart("operator"), open_to_crds()],
-        "validate --against base.json",
+        "validate --against base.json --known-namespace shop",
     );
     assert_eq!(run.found("error"), ["project/source operator"]);
     assert_eq!(run.found("warning"), ["project/blocked middle"]);
