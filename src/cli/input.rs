@@ -73,6 +73,10 @@ pub struct RenderingArgs {
     #[arg(long, value_name = "VERSION", value_parser = kube_version)]
     kube_version: Option<String>,
 
+    /// More APIs that charts see in `.Capabilities`, such as route.openshift.io/v1
+    #[arg(long, value_name = "GROUP/VERSION", value_delimiter = ',')]
+    api_versions: Vec<String>,
+
     /// CRDs that the clusters have. One of Argo CD's replaces the built-in schema
     #[arg(long, value_name = "PATH")]
     crds: Vec<PathBuf>,
@@ -101,6 +105,7 @@ impl RenderingArgs {
             repos: &self.repo,
             may_fetch: self.fetch,
             kube_version: self.kube_version.as_deref().or(target_version),
+            api_versions: &self.api_versions,
             progress: Arc::new(RenderBar::new()),
             work_tree,
             compared,

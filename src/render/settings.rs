@@ -26,18 +26,26 @@ pub struct RenderSettings {
 pub struct Capabilities {
     /// Such as `1.34.3`.
     pub kube_version: String,
+    /// `--api-versions`.
+    pub more_apis: Vec<String>,
 }
 
 impl Default for Capabilities {
     /// The newest Kubernetes that argoplan was compared with.
     fn default() -> Self {
-        Self { kube_version: "1.34.3".to_owned() }
+        Self { kube_version: "1.34.3".to_owned(), more_apis: Vec::new() }
     }
 }
 
 impl Capabilities {
+    /// The list for Helm's `--api-versions`.
+    pub fn api_versions(&self) -> String {
+        let all: Vec<&str> = self.built_in_apis().iter().chain(&self.more_apis).map(String::as_str).collect();
+        all.join(",")
+    }
+
     /// Each `GROUP/VERSION` and `GROUP/VERSION/KIND` that a cluster with Argo CD and no other CRD serves, sorted.
-    pub fn api_versions(&self) -> &'static [String] {
+    fn built_in_apis(&self) -> &'static [String] {
         static BUILT_IN: PerVersion<Vec<String>> = PerVersion::new();
         BUILT_IN.get_or_init(KubeVersion::parse(&self.kube_version).unwrap_or_default(), |version| {
             let mut apis = BTreeSet::new();

@@ -21,6 +21,7 @@ pub struct RenderOptions<'a> {
     pub repos: &'a [(String, PathBuf)],
     pub may_fetch: bool,
     pub kube_version: Option<&'a str>,
+    pub api_versions: &'a [String],
     pub progress: Arc<dyn RenderProgress>,
     /// The checkout that argoplan runs in, if it stands for its remotes.
     pub work_tree: Option<&'a WorkTree>,
@@ -74,10 +75,11 @@ impl Repositories {
                 insert(&mut checkouts, url, revisions.clone());
             }
         }
-        let capabilities = options.kube_version.map(|version| Capabilities { kube_version: version.to_owned() });
+        let mut capabilities = Capabilities { more_apis: options.api_versions.to_vec(), ..Capabilities::default() };
+        capabilities.kube_version = options.kube_version.map_or(capabilities.kube_version, str::to_owned);
         let common = Self {
             server: Some(Arc::new(RepoServer::new(cache, options.may_fetch))),
-            capabilities: capabilities.unwrap_or_default(),
+            capabilities,
             progress: Some(options.progress.clone()),
             ..Self::default()
         };

@@ -19,6 +19,6 @@ rules! {
     ASSUMED = "render/assumed", Note, FlagOrAnnotation {
         summary: "A source renders only with a setting or an API that argoplan cannot see.",
         reason: "argoplan assumed that it is there. If it is not, Argo CD fails to render the source.",
-        fix: "Add argocd-cm to the repository or the input, or set `apiVersions` on the source.",
+        fix: "Add argocd-cm to the repository or the input, or name the API with `--api-versions`.",
     }
 }

@@ -109,7 +109,7 @@ impl BuildOptions {
         let version = own["kubeVersion"].as_str().filter(|version| !version.is_empty());
         let version = version.or(cluster.map(|cluster| cluster.kube_version.as_str())).map(helm::kube_version);
         let version = version.transpose().map_err(|obstacle| obstacle.field("kustomize.kubeVersion"))?;
-        let served = cluster.filter(|_| own["apiVersions"].is_empty()).map(|cluster| cluster.api_versions().join(","));
+        let served = cluster.filter(|_| own["apiVersions"].is_empty()).map(|cluster| cluster.api_versions());
         let apis = self
             .helm_api_versions
             .iter()

@@ -182,3 +182,17 @@ fn a_root_that_cannot_be_built_is_touched_through_its_applications() {
     sandbox.put("web/deployment.yaml", deployment("web", "web:v2"));
     assert_eq!(sandbox.diff("").exits(1).found("warning"), ["render/unseen apps"]);
 }
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_chart_sees_the_apis_that_the_user_names() {
+    let sandbox = Sandbox::new();
+    let field = r#"{{ if .Capabilities.APIVersions.Has "example.com/v1" }}data{{ else }}dta{{ end }}"#;
+    sandbox.put("web.yaml", child("web", "web")).write("web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n");
+    sandbox.write(
+        "web/templates/c.yaml",
+        format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: c}}\n{field}: {{a: b}}\n"),
+    );
+    assert_eq!(sandbox.branch().json("validate").rules("warning"), ["workload/unknown-field"]);
+    sandbox.run("validate --api-versions example.com/v1").says("No findings");
+}
