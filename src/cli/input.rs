@@ -124,6 +124,10 @@ fn kube_version(text: &str) -> Result<String, String> {
     Ok(format!("{}{}", &numbers[1], numbers.get(2).map_or(".0", |patch| patch.as_str())))
 }
 
+pub fn minor_version(text: &str) -> Result<KubeVersion, String> {
+    Ok(KubeVersion::parse(&kube_version(text)?).unwrap_or(KubeVersion::NEWEST).nearest_known())
+}
+
 fn name_and_path(argument: &str) -> Result<(String, PathBuf), String> {
     match argument.split_once('=') {
         Some((name, path)) if !name.is_empty() && !path.is_empty() => Ok((name.to_owned(), path.into())),

@@ -9,6 +9,7 @@ use super::offline::{BaseArgs, Offline};
 use crate::authoring::policy_test::{Suites, TestResults};
 use crate::base::diagnostic::has_errors;
 use crate::base::wording::count;
+use crate::checks::admission::deployed_beside_argocd;
 use crate::input::Purpose;
 use crate::model::{InstanceScope, Platform};
 use crate::plan::Prune;
@@ -50,7 +51,9 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let PlanInputs { mut input, snapshot, schemas, repositories, .. } = instance.inputs;
     if input.is_found {
         let side = Side::render(&input.state, &input.others, &snapshot, &schemas, repositories);
-        input.state = side.configuration().clone();
+        let (state, deployed) = (side.configuration().clone(), deployed_beside_argocd(&side));
+        input.state = state;
+        input.others.splice(..0, deployed);
         input.findings.extend(review.findings);
     }
     let scope = snapshot.scope;

@@ -7,7 +7,9 @@ use super::pods::{self, PodContext};
 use super::policy;
 use super::problem::{Problem, ProblemKind};
 use super::server::WriteOptions;
+use crate::base::diagnostic::Finding;
 use crate::base::value::Value;
+use crate::lang::kube_version::KubeVersion;
 use crate::model::Object;
 
 /// One write, and all that the server reads to answer it.
@@ -105,10 +107,7 @@ impl<'s, 'a> Exchange<'s, 'a> {
 
     fn validation(&self, object: &Value, stored: &Stored) -> Vec<Problem> {
         let mut problems = self.api.validate(object, stored.get(), self.context.version);
-        problems.extend(policy::validate(self.write.object(), self.context.version).into_iter().map(|finding| {
-            let (field, help) = (finding.field.unwrap_or_default(), finding.help.unwrap_or_default());
-            Problem::new(ProblemKind::Invalid, field, finding.message, help)
-        }));
+        problems.extend(policy_problems(self.write.object(), self.context.version));
         if !problems.iter().any(Problem::refuses) {
             problems.extend(pods::refusals(object, stored.get(), self.context));
         }
@@ -130,6 +129,15 @@ impl Stored {
     fn get(&self) -> Option<&Value> {
         Some(&self.object).filter(|object| !object.is_null())
     }
+}
+
+/// Why the server would not save an admission policy or a binding.
+pub fn policy_problems(object: &Object, version: KubeVersion) -> Vec<Problem> {
+    let problem = |finding: Finding| {
+        let (field, help) = (finding.field.unwrap_or_default(), finding.help.unwrap_or_default());
+        Problem::new(ProblemKind::Invalid, field, finding.message, help)
+    };
+    policy::validate(object, version).into_iter().map(problem).collect()
 }
 
 /// A mutation that cannot be run may supply what the manifest lacks.

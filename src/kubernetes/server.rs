@@ -6,7 +6,7 @@ use super::admission::{
 };
 use super::apis::{Apis, Unserved};
 use super::apply::ApplyMode;
-use super::exchange::Exchange;
+use super::exchange::{Exchange, policy_problems};
 use super::problem::Problem;
 use super::stored_objects::StoredObjects;
 use crate::base::value::Value;
@@ -37,13 +37,13 @@ impl Server {
     /// `stored` is what the cluster is known to hold: CRDs, policies and bindings, parameters, Namespaces and so on.
     /// A later object replaces an earlier one. Each key has the object's real namespace, which the manifest may lack.
     pub fn new(apis: &Apis, stored: &[Object]) -> Self {
-        Self::with_policies(&ClusterView::new(apis, stored), |_| true)
+        Self::with_policies(&ClusterView::new(apis, stored.iter().cloned()), |_| true)
     }
 
     /// A server with only the policies that `wanted` accepts.
     pub fn with_policies(cluster: &ClusterView, wanted: impl Fn(&Object) -> bool) -> Self {
         let policies = cluster.objects().iter().filter(|object| object.kind().is_admission());
-        let policies: State = policies.copied().cloned().collect();
+        let policies: State = policies.cloned().collect();
         Self {
             apis: cluster.apis().clone(),
             engine: Engine::of_some(&policies, cluster, wanted),
@@ -62,9 +62,20 @@ impl Server {
 
     /// The objects of `write` are manifests. That of the stored object is the one that was last applied.
     pub fn answer(&self, write: &ObjectWrite, options: WriteOptions) -> Result<Answer<'_>, Unserved> {
-        let (problems, admission) = self.exchange(write, options)?.run();
-        let objections = admission.filter(Admission::has_objections);
-        Ok(Answer { problems, admission: objections.map(|admission| admission.printable(without_secrets_or_env)) })
+        let (problems, admission) = match self.exchange(write, options) {
+            Ok(exchange) => exchange.run(),
+            // An invalid mutating policy is refused whether or not the cluster has turned its API on.
+            Err(unserved) => match write.sides()[0].map(|new| policy_problems(new, self.apis.version)) {
+                Some(problems) if !problems.is_empty() => (problems, None),
+                _ => return Err(unserved),
+            },
+        };
+        let objections = admission.filter(Admission::has_objections).map(|admission| {
+            // Searching for secrets is slow, and without a failure nothing shows the objects.
+            let hide = if admission.has_failures() { without_secrets_or_env } else { |_: &Value| Value::Null };
+            admission.printable(hide)
+        });
+        Ok(Answer { problems, admission: objections })
     }
 
     /// The answer to a test's request in the given Namespace. It has a verdict even if no policy objects.

@@ -31,7 +31,7 @@ struct LazyList {
 
 impl StoredObjects {
     /// A later object replaces an earlier one.
-    pub fn new(objects: &[&Object]) -> Self {
+    pub fn new(objects: &[Object]) -> Self {
         let mut stored = Self::default();
         for object in objects {
             let (key, namespaces) = (object.key(), &mut stored.namespaces);
@@ -42,7 +42,7 @@ impl StoredObjects {
                 ("scheduling.k8s.io", "PriorityClass") => &mut stored.priority_classes,
                 _ => continue,
             };
-            list.objects.insert(key.name.clone(), (*object).clone());
+            list.objects.insert(key.name.clone(), object.clone());
         }
         stored
     }

@@ -66,7 +66,9 @@ impl Object {
     /// The same object, with the namespace that it is deployed to in its key. The manifest stays as it is.
     pub fn in_namespace(&self, namespace: &str) -> Self {
         let mut key = self.0.key.clone();
-        key.namespace = namespace.into();
+        if key.kind == Kind::Other || key.kind.is_namespaced() {
+            key.namespace = namespace.into();
+        }
         self.with_key(key)
     }
 

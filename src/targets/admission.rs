@@ -11,7 +11,7 @@ use crate::plan::Plan;
 /// One finding for each write of the plan that a policy in `policies` denies, worded as an API server words it.
 pub fn enforce(policies: &State, plan: &Plan) -> Vec<Finding> {
     let (sender, schemas) = (Sender::known(User::ordinary()), Schemas::default());
-    let engine = Engine::new(policies, &ClusterView::new(&schemas.apis, plan.after.iter()));
+    let engine = Engine::new(policies, &ClusterView::new(&schemas.apis, plan.after.iter().cloned()));
     let writes: Vec<ObjectWrite> =
         plan.writes().chain(plan.resent_writes()).filter(|write| engine.covers_write(write)).collect();
     parallel::flat_map(&writes, |write| {

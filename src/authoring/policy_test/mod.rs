@@ -62,7 +62,7 @@ impl Suites {
             all().map(|object| case::placed(object, apis.of(object.value()).ok(), scope)).collect();
         let mut cases = Vec::new();
         if !has_errors(&findings) {
-            let server = Server::with_policies(&ClusterView::new(&schemas.apis, &objects), |_| false);
+            let server = Server::with_policies(&ClusterView::new(&schemas.apis, objects.clone()), |_| false);
             for result in input.tests.iter().flat_map(|suite| case::read_suite(suite, scope, schemas, &server)) {
                 match result {
                     Ok(case) => cases.push(case),
@@ -85,7 +85,7 @@ impl Suites {
     }
 
     pub fn run(&self, schemas: &Schemas) -> TestResults {
-        let cluster = ClusterView::new(&schemas.apis, &self.objects).complete();
+        let cluster = ClusterView::new(&schemas.apis, self.objects.clone()).complete();
         let server = Server::with_policies(&cluster, |_| true);
         let mut results = Vec::new();
         for cases in self.cases.chunk_by(|left, right| left.suite.spec()["policies"] == right.suite.spec()["policies"])

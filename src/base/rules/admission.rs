@@ -15,8 +15,9 @@ rules! {
     UNDETERMINED = "admission/undetermined", Warning, FlagOrAnnotation {
         summary: "argoplan cannot tell offline whether a policy denies a write.",
         reason: "The answer depends on something that only the control plane knows: the authorizer, a policy's \
-            parameters, who sends the request, or the labels of a namespace.",
-        fix: "Cover the policy with a PolicyTest, which can state the user and the labels. Pass `--deny \
+            parameters or a namespace's labels that are not in your files, who sends the request, or a mutation that \
+            argoplan cannot run.",
+        fix: "Keep the parameters and the Namespace with your manifests, or cover the policy with a PolicyTest. Pass `--deny \
             admission/undetermined` to make this an error, or `--allow` to accept it.",
     }
     LOCKED = "admission/locked", Warning, FlagOrAnnotation {

@@ -1,5 +1,6 @@
 //! `admission/*`: evaluates the admission policies on each write of a plan.
 
+mod control_plane;
 pub mod impact;
 mod locked;
 mod removed;
@@ -9,6 +10,8 @@ mod writes;
 
 use std::collections::{BTreeSet, HashMap};
 
+use self::control_plane::control_plane;
+pub use self::control_plane::deployed_beside_argocd;
 pub use self::workload::of_workload;
 use self::writes::{PlannedWrite, WriteSource};
 use super::{ChangeContext, Judgement};
@@ -19,8 +22,7 @@ use crate::base::parallel;
 use crate::base::rules::{self, Rule};
 use crate::base::value::{FieldPath, Value};
 use crate::kubernetes::admission::{
-    AdmissionRequest, ClusterView, Effect, Engine, Failure, ObjectWrite, PossibleFailure, Sender, Uncertainty, User,
-    Verdict,
+    AdmissionRequest, Effect, Engine, Failure, ObjectWrite, Policy, PossibleFailure, Sender, Uncertainty, User, Verdict,
 };
 use crate::kubernetes::policy::Operation;
 use crate::kubernetes::schema::Schemas;
@@ -89,12 +91,6 @@ pub fn of_change(context: &ChangeContext) -> Judgement {
         findings.extend(locked::check(&former, &current, &untouched, &senders, schemas));
     }
     Judgement { findings, policies_first }
-}
-
-/// The cluster that stores Argo CD's own objects, where policies find their parameters.
-fn control_plane<'a>(side: &'a Side) -> ClusterView<'a> {
-    let live = side.snapshot.context.iter();
-    ClusterView::new(&side.schemas.apis, live.chain(side.state.iter()).chain(side.others))
 }
 
 /// What is known of `request.userInfo` and `namespaceObject`.
@@ -179,7 +175,10 @@ fn failed(planned: &PlannedWrite, failure: &Failure, request: &AdmissionRequest)
     let reasons = failure.reasons(request);
     let message = format!("{} `{policy}` {verb} {}: {}", failure.policy.noun(), planned.describe(), cause.brief());
     let help = match (&planned.source, planned.write.operation()) {
-        _ if cause.expression_id.is_none() && failure.param.object().is_none() && failure.policy.has_params() => {
+        _ if cause.expression_id.is_none()
+            && failure.param.object().is_none()
+            && Policy::takes_params(&failure.policy.object) =>
+        {
             "correct the binding's `paramRef`, or narrow the binding"
         }
         _ if cause.error.is_some() => {

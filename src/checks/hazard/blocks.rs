@@ -68,7 +68,11 @@ fn denial_detail(probe: &Probe, update: FollowUpWrite) -> Option<String> {
     if let Some((verdict, _)) = probe.violation(&seeds, &request) {
         return describe_denial(probe, &user, &verdict);
     }
-    // No sample failed. But a validation that reads only `object` fails for some object, whatever the update changes.
+    // No sample failed. But a validation that reads only `object` fails for some object, whatever the update changes,
+    // unless a mutation repairs that object first.
+    if probe.has_mutated_updates() {
+        return None;
+    }
     let compiled = &probe.policy.compiled;
     let updated_fields = [&["status"][..], &["metadata", "deletionTimestamp"], &["metadata", "finalizers"]];
     let reads_updated_fields = probe.reads.iter().any(|read| updated_fields.iter().any(|keys| read.is_below(keys)));

@@ -33,19 +33,21 @@ pub fn of_state(side: &Side) -> Vec<Finding> {
     let ours: HashSet<Subject> = admission.filter(|object| is_ours(object)).map(Object::subject).collect();
     let mut findings = policy::check_idle(state, side.platform());
     findings.retain(|finding| finding.subject.as_ref().is_some_and(|subject| ours.contains(subject)));
-    let engine = Engine::of_some(state, &ClusterView::without_params(&side.schemas.apis), is_ours);
-    findings.extend(parallel::flat_map(engine.policies(), |policy| of_policy(policy, side)));
+    let engine = Engine::of_some(state, &ClusterView::without_params(&side.schemas.apis), |policy| {
+        is_ours(policy) || policy.kind().is_mutating()
+    });
+    findings.extend(parallel::flat_map(engine.policies(), |policy| of_policy(policy, side, &engine)));
     findings
 }
 
-fn of_policy(policy: &Policy, side: &Side) -> Vec<Finding> {
+fn of_policy(policy: &Policy, side: &Side, engine: &Engine) -> Vec<Finding> {
     let reads = samples::reads(policy);
     let unknown = unknown::find(policy, &reads, side.schemas);
     let mut findings = unknown::findings(policy, &unknown);
     if !policy.compiled.is_complete() {
         return findings;
     }
-    let probes = Probe::all(policy, &reads, side);
+    let probes = Probe::all(policy, &reads, side, engine);
     findings.extend(missing::findings(policy, &probes, &reads, &unknown));
     findings.extend(mistyped::findings(policy, &probes, &reads));
     let mut seen = HashSet::new();

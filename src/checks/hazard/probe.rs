@@ -1,13 +1,14 @@
 //! Sends generated requests to one policy under one of its bindings.
 
 use std::cell::Cell;
+use std::convert::identity;
 
 use super::literals::literals;
 use super::samples::{FieldRead, Samples};
 use super::shape::Shape;
 use crate::base::value::{Value, value};
 use crate::kubernetes::admission::{
-    AdmissionRequest, ClusterView, Codec, Effect, FollowUpWrite, Policy, Sender, User, Verdict,
+    Admission, AdmissionRequest, ClusterView, Codec, Effect, Engine, FollowUpWrite, Policy, Sender, User, Verdict,
 };
 use crate::kubernetes::policy::{Operation, Resource, deny_binding};
 use crate::model::{Key, Kind, Object};
@@ -30,12 +31,14 @@ pub struct Probe<'a> {
     pub is_selective: bool,
     namespace: &'a str,
     codec: Codec<'a>,
+    /// Its mutating policies change each request first.
+    mutators: &'a Engine,
     budget: Cell<u64>,
 }
 
 impl<'a> Probe<'a> {
     /// One probe for each kind and Deny binding. A policy without bindings gets a Deny binding that matches everything.
-    pub fn all(policy: &Policy, reads: &'a [FieldRead], side: &'a Side) -> Vec<Self> {
+    pub fn all(policy: &Policy, reads: &'a [FieldRead], side: &'a Side, mutators: &'a Engine) -> Vec<Self> {
         let denying = policy.bindings.iter().filter(|binding| binding.effect == Effect::Deny);
         let usual = policy.bindings.is_empty().then(|| Object::new(deny_binding(policy.name()), side.scope(), None));
         let bindings = denying.map(|binding| binding.object.clone()).chain(usual).take(MOST_BINDINGS);
@@ -43,10 +46,13 @@ impl<'a> Probe<'a> {
         let cluster = ClusterView::without_params(&side.schemas.apis);
         let policies =
             bindings.map(|binding| Policy::new(&object, [&in_any_namespace(&binding, "matchResources")], &cluster));
-        policies.flat_map(|policy| KINDS.map(|kind| Self::new(policy.clone(), kind, reads, side))).flatten().collect()
+        policies
+            .flat_map(|policy| KINDS.map(|kind| Self::new(policy.clone(), kind, reads, side, mutators)))
+            .flatten()
+            .collect()
     }
 
-    fn new(policy: Policy, kind: Kind, reads: &'a [FieldRead], side: &'a Side) -> Option<Self> {
+    fn new(policy: Policy, kind: Kind, reads: &'a [FieldRead], side: &'a Side, mutators: &'a Engine) -> Option<Self> {
         let binding = policy.bindings.first()?;
         let resource = Resource::of(kind);
         let mut names = policy.matcher.sample_names().chain(binding.matcher.sample_names()).enumerate();
@@ -67,13 +73,22 @@ impl<'a> Probe<'a> {
             is_selective,
             namespace: &side.scope().namespace,
             codec: Codec::Managed(kind, side.schemas),
+            mutators,
             budget: Cell::new(BUDGET),
         })
     }
 
     pub fn covers(&self, operation: Operation) -> bool {
+        self.is_matched_by(&self.policy, operation)
+    }
+
+    pub fn has_mutated_updates(&self) -> bool {
+        self.mutators.mutating_policies().iter().any(|policy| self.is_matched_by(policy, Operation::Update))
+    }
+
+    fn is_matched_by(&self, policy: &Policy, operation: Operation) -> bool {
         let name = self.samples.bases.first().map_or("", |base| base["metadata"]["name"].text());
-        self.policy.covers(&Resource::of(self.kind), operation, name)
+        policy.covers(&Resource::of(self.kind), operation, name)
     }
 
     pub fn operations(&self) -> impl Iterator<Item = Operation> {
@@ -105,13 +120,10 @@ impl<'a> Probe<'a> {
             }
         }
         let name = if new.is_null() { &old } else { &new }["metadata"]["name"].text().to_owned();
-        AdmissionRequest::prepared(
-            self.codec,
-            &Key::new(self.kind, self.namespace, &name),
-            new,
-            old,
-            &Sender { user: Some(user.clone()), namespace: None },
-        )
+        let key = Key::new(self.kind, self.namespace, &name);
+        let sender = Sender { user: Some(user.clone()), namespace: None };
+        let request = AdmissionRequest::received(self.codec, &key, new, old, &sender);
+        Admission::new(self.mutators, self.codec, request, &identity).into_request()
     }
 
     /// The request that an ordinary user sends to create, edit or delete the object.

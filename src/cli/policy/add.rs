@@ -72,7 +72,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let opened = args.source.open(Intent::Add, context).and_then(|source| {
         source.ensure_listed()?;
         stated.as_deref().map_or(Ok(()), |name| checked_name(name, &source).map(drop))?;
-        Ok(source)
+        Ok(source.for_version(args.spec.kube_version))
     });
     // A spec from standard input is saved as a draft, whatever stops the command.
     let stop = |report: Report| {
@@ -111,8 +111,9 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         }
         // Validate the policy before prompting for bindings. Without prompts, the final check reports all errors.
         let will_ask = is_from_scratch || asker.optional().is_some();
-        let report =
-            session.until_accepted(&source, |input| Ok(refusal(if will_ask { errors(&input) } else { Vec::new() })))?;
+        let report = session.until_accepted(&source, |input| {
+            Ok(refusal(if will_ask { errors(&input, &source.snapshot.schemas) } else { Vec::new() }))
+        })?;
         if report.exit != Exit::Done {
             return Ok(report);
         }
@@ -213,8 +214,7 @@ fn checked_name(name: &str, source: &PolicySource) -> anyhow::Result<String> {
 }
 
 /// The errors for which the API server would reject the policy, whatever its bindings.
-fn errors(input: &Input) -> Vec<Finding> {
-    let schemas = Schemas::default();
+fn errors(input: &Input, schemas: &Schemas) -> Vec<Finding> {
     input
         .state
         .iter()

@@ -42,7 +42,7 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
     let draft = Draft { name: stated.clone().unwrap_or_else(|| "policy".into()), text };
 
     Ok(DraftSession::new(draft, given.as_ref(), &asker).run(args.write.dry_run, |session| {
-        let source = args.source.open(Intent::Change, context)?;
+        let source = args.source.open(Intent::Change, context)?.for_version(args.spec.kube_version);
         if source.is_files() && !source.snapshot.findings.is_empty() {
             return Ok(refusal(source.snapshot.findings));
         }

@@ -14,7 +14,9 @@ use crate::base::diagnostic::{Finding, has_errors};
 use crate::base::files::encode_name;
 use crate::base::rules;
 use crate::cli::Context;
+use crate::cli::input::minor_version;
 use crate::input::Input;
+use crate::lang::kube_version::KubeVersion;
 use crate::lang::yaml;
 use crate::model::Kind;
 use crate::report::{Exit, Report};
@@ -32,6 +34,10 @@ pub struct SpecArgs {
     /// Open the policy in $VISUAL or $EDITOR before saving it
     #[arg(short, long)]
     pub edit: bool,
+
+    /// The Kubernetes version whose CEL functions the policy may use, such as 1.33 [default: the cluster's, or else 1.34]
+    #[arg(long, value_name = "VERSION", value_parser = minor_version)]
+    pub kube_version: Option<KubeVersion>,
 }
 
 /// The text of `--spec`.

@@ -16,6 +16,7 @@ use crate::cli::apply::{Safeguards, WriteArgs};
 use crate::cli::input::{InputArgs, describe};
 use crate::cli::target::{DefaultTarget, TargetArgs};
 use crate::input::{Input, Purpose};
+use crate::lang::kube_version::KubeVersion;
 use crate::model::{Category, InstanceScope, Kind, Object, Platform, State};
 use crate::plan::{Basis, Prune, SET_LABEL, Snapshot};
 use crate::report::{Exit, Report};
@@ -127,6 +128,13 @@ impl PolicySource {
         &self.snapshot.state
     }
 
+    /// The same source, with its policies compiled for that version, if one is given.
+    pub fn for_version(mut self, version: Option<KubeVersion>) -> Self {
+        let apis = &mut self.snapshot.schemas.apis;
+        apis.version = version.unwrap_or(apis.version);
+        self
+    }
+
     pub fn is_files(&self) -> bool {
         matches!(self.backend, Backend::Files(_))
     }
@@ -196,7 +204,8 @@ impl PolicySource {
             }
         };
         // Read the target again: the editor may have been open for a long time.
-        let snapshot = target.read(ReadFor::Plan(&input.state))?;
+        let mut snapshot = target.read(ReadFor::Plan(&input.state))?;
+        snapshot.schemas.apis.version = self.snapshot.schemas.apis.version;
         self.ensure_ours_to_change(name, &input.state, &snapshot)?;
         let inputs = PlanInputs::new(input, prune, snapshot);
         let apply = || options.write.apply(&inputs, target, &Safeguards::default(), options.stdin_is_input, context);

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::convert::identity;
 
-use super::mutate::Mutator;
-use super::{AdmissionRequest, Codec, Engine, Uncertainty, Verdict};
+use super::mutate::mutate;
+use super::run::RequestEvaluator;
+use super::{AdmissionRequest, Codec, Engine, Policy, Uncertainty, Verdict};
 use crate::base::secret::PLACEHOLDER;
 use crate::base::value::{FieldPath, Value};
 use crate::kubernetes::policy::Operation;
@@ -34,8 +35,7 @@ impl<'e, 'a> Admission<'e, 'a> {
         let (mut verdict, mut mutated_fields) = (Verdict::default(), Vec::new());
         if !engine.mutating_policies().is_empty() && request.operation != Operation::Delete {
             let sent = request.object.clone();
-            Mutator { policies: engine.mutating_policies(), codec, request: &mut request, verdict: &mut verdict }
-                .run(plugins);
+            verdict = mutate(engine.mutating_policies(), codec, &mut request, plugins);
             mutated_fields = sent.differences(&request.object).into_iter().map(|(field, ..)| field).collect();
             if verdict.is_denied() {
                 request.object = sent;
@@ -57,6 +57,17 @@ impl<'e, 'a> Admission<'e, 'a> {
     /// Whether any policy objects, or may object.
     pub fn has_objections(&self) -> bool {
         !self.verdict.failures.is_empty() || !self.verdict.unsure.is_empty()
+    }
+
+    /// Whether an expression has failed, so that a finding may explain it with the object's values.
+    pub fn has_failures(&self) -> bool {
+        !self.verdict.failures.is_empty() || self.verdict.unsure.iter().any(|unsure| unsure.cause.is_some())
+    }
+
+    /// The request as the validating policies would get it.
+    pub fn into_request(mut self) -> AdmissionRequest {
+        self.request.prepare_for_storage(self.codec.storage());
+        self.request
     }
 
     /// Adds the server's own fields to the object, and runs the validating policies, unless a mutating one has failed.
@@ -98,15 +109,25 @@ impl<'e, 'a> Admission<'e, 'a> {
         }
         if has_secrets {
             self.add_conversions();
-        }
-        if has_secrets && self.has_objections() {
-            let mut on_placeholders = Self::new(self.engine, self.codec, self.request.clone(), &identity).verdict;
-            if self.is_validated {
-                self.engine.validate(&self.request, &mut on_placeholders);
-            }
-            self.verdict.reword_from(&mut on_placeholders);
+            self.reword();
         }
         (self.verdict, self.request)
+    }
+
+    /// Runs the policies that have a message once more, now that the request has placeholders.
+    fn reword(&mut self) {
+        let mut speakers: Vec<&Policy> = self.verdict.causes().map(|(policy, ..)| policy).collect();
+        speakers.sort_by_key(|policy| policy.object.key());
+        speakers.dedup_by_key(|policy| policy.object.key());
+        let mut on_placeholders = Verdict::default();
+        if speakers.iter().any(|policy| policy.is_mutating()) {
+            on_placeholders = Self::new(self.engine, self.codec, self.request.clone(), &identity).verdict;
+        }
+        let run = RequestEvaluator::new(&self.request);
+        for policy in speakers.into_iter().filter(|policy| !policy.is_mutating()) {
+            policy.judge_into(&mut on_placeholders, &run, None);
+        }
+        self.verdict.reword_from(&mut on_placeholders);
     }
 
     /// Converts the request to each other version that a policy matches it in.

@@ -11,7 +11,7 @@ use crate::model::{Kind, Object, State};
 /// The policies of a state with their bindings and parameters, ready to judge requests from any thread.
 #[derive(Debug, Default)]
 pub struct Engine {
-    /// The validating ones come first. Those of each kind are in the order of their names.
+    /// The validating ones come first.
     policies: Vec<Policy>,
     validating: usize,
     condition_sets: usize,
@@ -31,7 +31,7 @@ impl Engine {
             |object: &&Object| Policy::new(object, bindings.get(object.key()).into_iter().flatten().copied(), cluster);
         let mut policies: Vec<Policy> = parallel::map(&objects, build);
         let mut condition_sets = HashMap::new();
-        for policy in policies.iter_mut().filter(|policy| !policy.has_params()) {
+        for policy in policies.iter_mut().filter(|policy| !Policy::takes_params(&policy.object)) {
             let next = condition_sets.len();
             policy.shared_conditions =
                 Some(*condition_sets.entry(policy.object.spec()["matchConditions"].to_json()).or_insert(next));

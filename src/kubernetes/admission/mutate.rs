@@ -1,4 +1,4 @@
-//! Runs the mutating policies on a request, in the server's order.
+//! Runs the mutating policies on a request, as the API server does.
 
 use super::policy::Invocation;
 use super::run::{ConditionsResult, RequestEvaluator};
@@ -11,11 +11,56 @@ use crate::kubernetes::problem::{Problem, ProblemKind};
 use crate::lang::cel::RuntimeError;
 use crate::model::api_version;
 
-pub(super) struct Mutator<'e, 'a, 'r> {
-    pub policies: &'e [Policy],
-    pub codec: Codec<'a>,
-    pub request: &'r mut AdmissionRequest,
-    pub verdict: &'r mut Verdict<'e>,
+/// The server runs the policies in a random order. If the reverse order has another result, the verdict is undetermined.
+/// `plugins` are the server's own, which have run once already.
+pub(super) fn mutate<'e>(
+    policies: &'e [Policy],
+    codec: Codec,
+    request: &mut AdmissionRequest,
+    plugins: &dyn Fn(Value) -> Value,
+) -> Verdict<'e> {
+    let run = |is_reversed| {
+        let (request, verdict) = (request.clone(), Verdict::default());
+        Mutator { policies, codec, request, verdict, is_reversed, matched: 0, writers: Vec::new() }.run(plugins)
+    };
+    let mut forward = run(false);
+    if let (Some(&writer), 2..) = (forward.writers.first(), forward.matched) {
+        let reversed = run(true);
+        let is_denied = forward.verdict.is_denied();
+        if is_denied != reversed.verdict.is_denied()
+            || !(is_denied || is_alike(&forward.request.object, &reversed.request.object))
+        {
+            forward.verdict.weaken(Uncertainty::PolicyOrder, |_| true);
+            forward.verdict.doubt(writer, Uncertainty::PolicyOrder, Effect::Deny);
+        }
+    }
+    request.object = forward.request.object;
+    forward.verdict
+}
+
+/// Equal but for the order within lists, which two policies that each add a container leave open.
+fn is_alike(left: &Value, right: &Value) -> bool {
+    let has_all = |all: &[Value], wanted: &[Value]| wanted.iter().all(|one| all.iter().any(|it| is_alike(it, one)));
+    match (left, right) {
+        _ if left == right => true,
+        (Value::List(left), Value::List(right)) => left.len() == right.len() && has_all(left, right),
+        (Value::Map(entries), Value::Map(others)) => {
+            entries.len() == others.len() && entries.iter().all(|(key, value)| is_alike(value, &right[key]))
+        }
+        _ => false,
+    }
+}
+
+struct Mutator<'e, 'a> {
+    policies: &'e [Policy],
+    codec: Codec<'a>,
+    request: AdmissionRequest,
+    verdict: Verdict<'e>,
+    is_reversed: bool,
+    /// How many runs the selectors and resource rules allow.
+    matched: usize,
+    /// The policies that have changed the object.
+    writers: Vec<&'e Policy>,
 }
 
 /// The runs with `reinvocationPolicy: IfNeeded`. Those before the last change of the object run once more.
@@ -37,42 +82,47 @@ struct Outcome {
     doubt: Option<Uncertainty>,
 }
 
-impl<'e> Mutator<'e, '_, '_> {
-    /// After a change, the server runs its own `plugins` again, and then the policies that ask for it.
-    pub fn run(mut self, plugins: &dyn Fn(Value) -> Value) {
+impl<'e> Mutator<'e, '_> {
+    /// After a change, the server runs its own plugins again, and then the policies that ask for it.
+    fn run(mut self, plugins: &dyn Fn(Value) -> Value) -> Self {
         let mut reinvocations = Reinvocations::default();
-        if self.round(&mut reinvocations, false) && !self.verdict.is_denied() {
+        self.round(&mut reinvocations, false);
+        if !self.writers.is_empty() && !self.verdict.is_denied() {
             self.request.object = plugins(std::mem::take(&mut self.request.object));
             reinvocations.note_change();
             if !reinvocations.runs.is_empty() {
                 self.round(&mut reinvocations, true);
             }
         }
+        self
     }
 
-    /// Returns whether the object has changed. Selectors see the object as it is at the start of the round.
-    fn round(&mut self, reinvocations: &mut Reinvocations<'e>, is_second: bool) -> bool {
-        let (run, mut repeated) = (RequestEvaluator::new(self.request), Verdict::default());
-        let verdict = if is_second { &mut repeated } else { &mut *self.verdict };
-        let invocations: Vec<_> = self.policies.iter().flat_map(|policy| policy.invocations(&run, verdict)).collect();
-        let mut has_changed = false;
+    /// Selectors see the object as it is at the start of the round.
+    fn round(&mut self, reinvocations: &mut Reinvocations<'e>, is_second: bool) {
+        let (run, mut repeated) = (RequestEvaluator::new(&self.request), Verdict::default());
+        let verdict = if is_second { &mut repeated } else { &mut self.verdict };
+        let mut invocations: Vec<_> = self.policies.iter().flat_map(|it| it.invocations(&run, verdict)).collect();
+        if self.is_reversed {
+            invocations.reverse();
+        }
+        self.matched = self.matched.max(invocations.len());
         for invocation in invocations {
             if is_second && !reinvocations.is_due(invocation) {
                 continue;
             }
             let Some(outcome) = self.invoke(invocation) else { continue };
             if self.record(invocation, outcome) {
-                has_changed = true;
+                self.writers.push(invocation.policy);
                 reinvocations.note_change();
             }
             if invocation.policy.object.spec()["reinvocationPolicy"].text() == "IfNeeded" {
                 reinvocations.runs.push(invocation);
             }
         }
-        has_changed
     }
 
-    /// A patch that may or may not be applied is left out, and makes the verdict undetermined.
+    /// Returns whether the object has changed. A patch that may or may not be applied is left out,
+    /// and makes the verdict undetermined.
     fn record(&mut self, invocation: Invocation<'e>, outcome: Outcome) -> bool {
         let invocation = Invocation { doubt: invocation.doubt.or(outcome.applicability), ..invocation };
         for (effect, cause) in outcome.failures {
@@ -89,7 +139,7 @@ impl<'e> Mutator<'e, '_, '_> {
     fn invoke(&self, Invocation { policy, binding, param, .. }: Invocation) -> Option<Outcome> {
         let unconverted = || Outcome { doubt: Some(Uncertainty::Conversion), ..Outcome::default() };
         let other_version = self.request.other_version_for(policy);
-        let converted = other_version.map(|version| self.codec.convert_request(self.request, version));
+        let converted = other_version.map(|version| self.codec.convert_request(&self.request, version));
         let Some(mut request) = converted.unwrap_or_else(|| Some(self.request.clone())) else {
             return Some(unconverted());
         };
@@ -109,12 +159,10 @@ impl<'e> Mutator<'e, '_, '_> {
                 Ok(patch) => patch.and_then(|patch| self.apply(&request, *expression_id, &patch)),
                 Err(doubt) => return Some(Outcome { doubt: Some(doubt), ..outcome }),
             };
-            match patched.map(|object| self.codec.decode(&object, &request.old_object)) {
-                Err(cause) => outcome.failures.push((policy.effect_of(&cause, binding), *cause)),
-                Ok(Decoded { value, problems }) => match self.decoding_failure(*expression_id, problems) {
-                    Some(failure) => outcome.failures.push(failure.under(policy)),
-                    None => request.object = value,
-                },
+            let decoded = patched.map_err(|cause| (policy.effect_of(&cause, binding), cause));
+            match decoded.and_then(|object| self.decode(&object, &request, policy, *expression_id)) {
+                Ok(object) => request.object = object,
+                Err((effect, cause)) => outcome.failures.push((effect, *cause)),
             }
         }
         if request.object != before {
@@ -133,33 +181,42 @@ impl<'e> Mutator<'e, '_, '_> {
             ExpressionId::JsonPatch(_) => json_patch(&request.object, patch),
             _ => apply_configuration(&request.object, patch, self.codec.schema()),
         };
-        patched.map_err(|message| Box::new(patch_failure(id, message)))
+        patched.map_err(|message| patch_failure(id, message))
     }
 
     /// The server reads a patched built-in object strictly. It leaves a custom resource to its validation.
-    fn decoding_failure(&self, id: ExpressionId, problems: Vec<Problem>) -> Option<Undecodable> {
+    fn decode(
+        &self,
+        patched: &Value,
+        request: &AdmissionRequest,
+        policy: &Policy,
+        id: ExpressionId,
+    ) -> Result<Value, (Effect, Box<FailureCause>)> {
+        let Decoded { value, problems } = self.codec.decode(patched, &request.old_object);
         let is_strict = matches!(self.codec, Codec::Api(Api::BuiltIn(_)));
-        let is_fatal = |problem: &Problem| {
+        let is_fatal = |problem: &&Problem| {
             problem.kind == ProblemKind::Undecodable || (is_strict && problem.kind == ProblemKind::UnknownField)
         };
-        let problem = problems.into_iter().find(is_fatal)?;
-        Some(Undecodable(patch_failure(id, format!("after the patch, {}", problem.message))))
+        let (matched, sent) = (&request.resource.version, &self.request.resource.version);
+        let (message, can_be_ignored) = match problems.iter().find(is_fatal) {
+            // After a JSON patch this is an internal error of the server, which `failurePolicy: Ignore` does not cover.
+            Some(problem) => {
+                (format!("after the patch, {}", problem.message), !matches!(id, ExpressionId::JsonPatch(_)))
+            }
+            None if is_strict && matched != sent => {
+                (format!("the server cannot convert a patched object from {matched} back to {sent}"), true)
+            }
+            None => return Ok(value),
+        };
+        let effect = if can_be_ignored && policy.ignores_errors { Effect::Ignored } else { Effect::Deny };
+        Err((effect, patch_failure(id, message)))
     }
 }
 
-struct Undecodable(FailureCause);
-
-impl Undecodable {
-    /// After a JSON patch this is an internal error of the server, which `failurePolicy: Ignore` does not cover.
-    fn under(self, policy: &Policy) -> (Effect, FailureCause) {
-        let is_ignored = policy.ignores_errors && !matches!(self.0.expression_id, Some(ExpressionId::JsonPatch(_)));
-        (if is_ignored { Effect::Ignored } else { Effect::Deny }, self.0)
-    }
-}
-
-fn patch_failure(expression_id: ExpressionId, message: String) -> FailureCause {
+fn patch_failure(expression_id: ExpressionId, message: String) -> Box<FailureCause> {
     let error = RuntimeError { message: message.clone(), span: 0..0, variable: None, missing_key: None };
     FailureCause { expression_id: Some(expression_id), text: message, error: Some(error), rests_on_secret: false }
+        .into()
 }
 
 impl Reinvocations<'_> {

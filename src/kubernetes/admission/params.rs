@@ -14,7 +14,7 @@ use crate::model::{GroupKind, Object, Selector, split_api_version};
 pub struct ClusterView<'a> {
     apis: &'a Apis,
     /// A later object replaces an earlier one.
-    objects: Vec<&'a Object>,
+    objects: Vec<Object>,
     coverage: Coverage,
     apis_with_crds: OnceLock<Apis>,
 }
@@ -30,7 +30,7 @@ enum Coverage {
 
 impl<'a> ClusterView<'a> {
     /// A cluster that holds these objects, and perhaps others.
-    pub fn new(apis: &'a Apis, objects: impl IntoIterator<Item = &'a Object>) -> Self {
+    pub fn new(apis: &'a Apis, objects: impl IntoIterator<Item = Object>) -> Self {
         let objects = objects.into_iter().collect();
         Self { apis, objects, coverage: Coverage::Partial, apis_with_crds: OnceLock::new() }
     }
@@ -49,14 +49,13 @@ impl<'a> ClusterView<'a> {
         self.apis.version
     }
 
-    pub fn objects(&self) -> &[&'a Object] {
+    pub fn objects(&self) -> &[Object] {
         &self.objects
     }
 
     /// The APIs, with those of the CRDs among the objects.
     pub fn apis(&self) -> &Apis {
-        self.apis_with_crds
-            .get_or_init(|| self.apis.clone().with_crds(self.objects.iter().map(|object| object.value())))
+        self.apis_with_crds.get_or_init(|| self.apis.clone().with_crds(self.objects.iter().map(Object::value)))
     }
 }
 
@@ -166,7 +165,7 @@ impl ParamRef {
         let of_kind = cluster.objects.iter().filter(|object| *object.key().group_kind() == group_kind);
         let namespace_of = |object: &Object| if is_namespaced == Some(false) { "" } else { object.namespace() }.into();
         let latest: BTreeMap<(Str, &str), &Object> =
-            of_kind.map(|object| ((namespace_of(object), object.name()), *object)).collect();
+            of_kind.map(|object| ((namespace_of(object), object.name()), object)).collect();
 
         let (name, selector) = (param_ref["name"].text(), Selector::new(&param_ref["selector"]));
         let mut by_namespace: HashMap<Str, Vec<Param>> = HashMap::new();

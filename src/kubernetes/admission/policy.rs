@@ -99,8 +99,8 @@ impl Policy {
         if self.is_mutating() { "mutating policy" } else { "policy" }
     }
 
-    pub fn has_params(&self) -> bool {
-        !self.object.spec()["paramKind"].is_null()
+    pub fn takes_params(policy: &Object) -> bool {
+        !policy.spec()["paramKind"].is_null()
     }
 
     /// Whether the resource rules of the policy and of at least one binding match such a request.

@@ -50,7 +50,7 @@ impl<'a> Verdict<'a> {
         }
     }
 
-    fn causes(&mut self) -> impl Iterator<Item = (&'a Policy, &'a Param, &mut FailureCause)> {
+    pub(super) fn causes(&mut self) -> impl Iterator<Item = (&'a Policy, &'a Param, &mut FailureCause)> {
         let certain = self.failures.iter_mut().map(|failure| (failure.policy, failure.param, &mut failure.cause));
         certain.chain(self.unsure.iter_mut().filter_map(|it| Some((it.policy, it.param, it.cause.as_mut()?))))
     }

@@ -125,13 +125,6 @@ impl AdmissionRequest {
         }
     }
 
-    /// As [`Self::received`], and as a validating policy sees it.
-    pub fn prepared(codec: Codec, key: &Key, object: Value, old_object: Value, sender: &Sender) -> Self {
-        let mut request = Self::received(codec, key, object, old_object, sender);
-        request.prepare_for_storage(codec.storage());
-        request
-    }
-
     /// Sets the fields that the server owns.
     pub(super) fn prepare_for_storage(&mut self, storage: Storage) {
         self.object = match (self.operation, std::mem::take(&mut self.object)) {

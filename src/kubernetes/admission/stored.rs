@@ -107,7 +107,10 @@ pub(super) fn updating(key: &Key, storage: Storage, mut object: Value, old: &Val
     }
     let differs = |(field, _): (&Str, _)| field != "metadata" && object.get(field) != old.get(field);
     // To the server `2.0` is not the stored `2`.
-    let is_changed = object.entries().chain(old.entries()).any(differs) || with_whole_numbers(&object).is_some();
+    let is_changed = object.entries().chain(old.entries()).any(differs) || with_whole_numbers(&object).is_some()
+        // A Deployment passes its annotations on to its ReplicaSets.
+        || (object["apiVersion"].text() == "apps/v1" && object["kind"].text() == "Deployment"
+            && object["metadata"]["annotations"] != old["metadata"]["annotations"]);
     edit_metadata(key, object, |metadata| {
         let kept = ["uid", "creationTimestamp", "deletionTimestamp", "resourceVersion", "managedFields"];
         metadata.extend(kept.into_iter().filter_map(|field| Some((field.into(), old["metadata"].get(field)?.clone()))));

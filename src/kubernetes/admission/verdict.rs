@@ -114,6 +114,8 @@ pub enum Uncertainty {
     Conversion,
     /// A mutating policy cannot be run.
     Mutation,
+    /// Mutating policies disagree, or one reads what another sets.
+    PolicyOrder,
     /// A manifest has the placeholder for it.
     SecretValue,
 }
@@ -132,6 +134,7 @@ impl Uncertainty {
             Self::TooLarge => "an expression whose values are too large for argoplan to evaluate",
             Self::Conversion => "how the cluster converts the object to the API version that the policy matches",
             Self::Mutation => "what a mutating policy changes first",
+            Self::PolicyOrder => "the order in which the server runs the mutating policies, which is random",
             Self::SecretValue => "a value of the Secret that the manifest does not have",
         }
     }

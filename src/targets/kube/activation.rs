@@ -119,7 +119,7 @@ impl<'a> Rollout<'a> {
     }
 
     fn engine(&self, state: &State, wanted: impl Fn(&Object) -> bool) -> Engine {
-        let objects = self.snapshot.context.iter().chain(state.iter());
+        let objects = self.snapshot.context.iter().chain(state.iter()).cloned();
         Engine::of_some(state, &ClusterView::new(&self.snapshot.schemas.apis, objects), wanted)
     }
 

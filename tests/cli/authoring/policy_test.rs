@@ -139,3 +139,43 @@ fn a_denial_that_is_only_an_error_proves_nothing() {
         .exits(1)
         .says("an expression fails");
 }
+
+#[test]
+fn a_kind_needs_its_crd_and_a_workloads_unknown_field_is_dropped_with_a_warning() {
+    let pair = PolicyPair::new("sized", "CREATE", "!has(object.spec.colour)").over("widgets");
+    let widget = manifest("example.com/v1", "Widget", "one", json!({"colour": "red"}));
+    let suite = policy_test("suite", &[case(widget, json!({"allowed": true}))]);
+    run_on("test", &pair.and(std::slice::from_ref(&suite))).exits(2).says("add the kind's CRD to the input");
+
+    let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": {"type": "object"}}}});
+    let versions = json!([{"name": "v1", "served": true, "storage": true, "schema": schema}]);
+    let definition = crd("example.com", "Widget", "Namespaced").with("spec versions", versions);
+    assert_eq!(run_on("test", &pair.and(&[definition, suite])).exits(0).rules("warning"), ["workload/unknown-field"]);
+}
+
+#[test]
+fn a_case_that_passes_for_want_of_parameters_gets_a_warning() {
+    for (action, allowed) in [("Deny", false), ("Allow", true)] {
+        let pair = PolicyPair::new("a", "CREATE", "params.data.open == 'yes'").with_params("ConfigMap", action);
+        test(&pair, &[case(app("a"), json!({"allowed": allowed}))], "text").exits(0).says("finds no parameters");
+    }
+}
+
+#[test]
+fn a_cases_labels_replace_those_of_the_inputs_namespace() {
+    let pair = PolicyPair::new("a", "CREATE", "!('frozen' in namespaceObject.metadata.labels)");
+    let namespace = object("v1", "Namespace", "argocd").with("metadata labels frozen", "yes");
+    let thawed = case(app("a"), json!({"allowed": true})).with("namespaceLabels env", "dev");
+    let suite = policy_test("suite", &[case(app("a"), json!({"allowed": false})), thawed]);
+    run_on("test", &pair.and(&[namespace, suite])).exits(0);
+}
+
+#[test]
+fn a_suite_that_names_its_policies_runs_only_those_mutations() {
+    let suite = |names: &[&str], allowed| {
+        policy_test(&names.join("."), &[case(app("a"), json!({"allowed": allowed}))])
+            .with("spec policies", json!(names))
+    };
+    let suites = [suite(&["need-team"], false), suite(&["need-team", "add-team"], true)];
+    run_on("test", &PolicyPair::add_team("CREATE", "'shop'").and(&PolicyPair::need_team().and(&suites))).exits(0);
+}

@@ -5,16 +5,18 @@ use rayon::prelude::*;
 use crate::support::*;
 
 /// Fails with every disagreement at once.
-fn agree(file: &str, check: impl Fn(&Value) -> Option<String> + Sync) {
-    let cases = recorded(file);
-    let problems: Vec<String> =
-        cases.par_iter().filter_map(|case| Some(format!("{}: {}", case["id"], check(case)?))).collect();
+fn agree(files: &[&str], check: impl Fn(&Value) -> Option<String> + Sync) {
+    let cases: Vec<Value> = files.iter().flat_map(|file| recorded(&format!("conformance/{file}.jsonl"))).collect();
+    let problems: Vec<String> = cases
+        .par_iter()
+        .filter_map(|case| Some(format!("{}: {}", case.get("id").unwrap_or(&case["name"]), check(case)?)))
+        .collect();
     assert!(cases.len() > 100 && problems.is_empty(), "{}", problems.join("\n"));
 }
 
 #[test]
 fn policies_are_saved_or_refused_as_by_the_server() {
-    agree("conformance/policies.jsonl", |case| {
+    agree(&["policies", "mutating-policies"], |case| {
         let run = validate_kube(case["manifests"].as_array().unwrap());
         let errors: Vec<Value> =
             run.list("diagnostics").into_iter().filter(|finding| finding["severity"] == "error").collect();
@@ -35,7 +37,7 @@ fn policies_are_saved_or_refused_as_by_the_server() {
 
 #[test]
 fn requests_get_the_servers_answer() {
-    agree("conformance/admission.jsonl", |case| {
+    agree(&["admission"], |case| {
         let mut request = case["request"].clone();
         request["name"] = case["id"].clone();
         request["expect"] = json!({"allowed": true});
@@ -48,5 +50,26 @@ fn requests_get_the_servers_answer() {
             .into_iter()
             .find(differs)
             .map(|key| format!("{key}: {} is not {}", answer[key], case[key]))
+    });
+}
+
+/// The test in `workloads::recorded` deploys these cases, where only the verdict shows.
+#[test]
+fn recorded_workloads_get_the_servers_answer_in_a_policy_test() {
+    agree(&["workloads-policy"], |case| {
+        let operation = if case["old"].is_null() { "CREATE" } else { "UPDATE" };
+        let mut request = json!({"name": "case", "operation": operation, "expect": {"allowed": true}});
+        for (field, key) in [("object", "object"), ("oldObject", "old")] {
+            request[field] = case[key].clone();
+        }
+        request.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+        let suite = policy_test("suite", &[request]);
+        let run = run_on("test", &[case["context"].as_array().unwrap().as_slice(), &[suite]].concat());
+        let Some(answer) = run.list("cases").pop() else { return Some(run.text()) };
+        let expect = &case["expect"];
+        let is_by_validating_policy = expect["message"].as_str().unwrap().contains("forbidden: ValidatingAdmission");
+        let agrees = answer["allowed"] == expect["allowed"]
+            && (!is_by_validating_policy || answer["message"] == expect["message"]);
+        (!agrees).then(|| format!("{answer}, but the server says {expect}"))
     });
 }

@@ -10,13 +10,16 @@ use super::*;
 pub const SET_LABEL: &str = "argoplan/set.v1";
 
 const ARGO_API: &str = "/apis/argoproj.io/v1alpha1";
+const ADMISSION_BETA_API: &str = "/apis/admissionregistration.k8s.io/v1beta1";
 const RBAC_API: &str = "/apis/rbac.authorization.k8s.io/v1";
 const ADMISSION_API: &str = "/apis/admissionregistration.k8s.io/v1";
 
 /// In the order in which they are cleaned up: the root, the plural, and whether it is namespaced.
-const COLLECTIONS: [(&str, &str, bool); 12] = [
+const COLLECTIONS: [(&str, &str, bool); 14] = [
     (ADMISSION_API, "validatingadmissionpolicybindings", false),
     (ADMISSION_API, "validatingadmissionpolicies", false),
+    (ADMISSION_BETA_API, "mutatingadmissionpolicybindings", false),
+    (ADMISSION_BETA_API, "mutatingadmissionpolicies", false),
     (RBAC_API, "clusterroles", false),
     (RBAC_API, "clusterrolebindings", false),
     (RBAC_API, "roles", true),

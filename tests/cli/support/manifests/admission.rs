@@ -84,3 +84,41 @@ impl PolicyPair {
         [&[self.policy.clone(), self.binding.clone()], others].concat()
     }
 }
+
+impl PolicyPair {
+    /// A mutating policy over Applications, with one apply configuration.
+    pub fn mutating(name: &str, operations: &str, expression: &str) -> Self {
+        let version = "admissionregistration.k8s.io/v1beta1";
+        let spec = json!({
+            "matchConstraints": {"resourceRules": [resource_rule(operations, "applications")]},
+            "reinvocationPolicy": "Never",
+            "mutations": [{"patchType": "ApplyConfiguration", "applyConfiguration": {"expression": expression}}],
+        });
+        Self {
+            policy: manifest(version, "MutatingAdmissionPolicy", name, spec),
+            binding: manifest(version, "MutatingAdmissionPolicyBinding", name, json!({"policyName": name})),
+        }
+    }
+
+    /// Sets the label `team` to the value of an expression.
+    pub fn add_team(operations: &str, team: &str) -> Self {
+        let labels = format!("Object{{metadata: Object.metadata{{labels: {{'team': {team}}}}}}}");
+        Self::mutating("add-team", operations, &labels)
+    }
+
+    pub fn need_team() -> Self {
+        Self::new("need-team", "CREATE UPDATE", "object.metadata.?labels.team.hasValue()")
+    }
+
+    /// The same pair for a resource of any group.
+    pub fn over(self, resource: &str) -> Self {
+        let any = json!(["*"]);
+        self.matching("apiGroups", any.clone()).matching("apiVersions", any).matching("resources", json!([resource]))
+    }
+
+    /// Takes the object `params` of a core kind, and has this `parameterNotFoundAction`.
+    pub fn with_params(self, kind: &str, action: &str) -> Self {
+        self.with("paramKind", json!({"apiVersion": "v1", "kind": kind}))
+            .bound("paramRef", json!({"name": "params", "parameterNotFoundAction": action}))
+    }
+}

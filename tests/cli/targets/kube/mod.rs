@@ -5,6 +5,7 @@ mod apply_safety;
 mod drift;
 mod export;
 mod failures;
+mod mutating_policies;
 mod ownership;
 mod policies;
 mod without_cluster;
