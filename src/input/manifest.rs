@@ -3,7 +3,7 @@
 use super::{Purpose, kustomization};
 use crate::base::diagnostic::{Finding, Location};
 use crate::base::rules;
-use crate::base::secret::{PLACEHOLDER, SOPS_PREFIX, decode_base64};
+use crate::base::secret::SOPS_PREFIX;
 use crate::base::value::{FieldPath, Str, Value};
 use crate::base::wording::closest;
 use crate::lang::yaml::Origin;

@@ -10,7 +10,9 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::Kind;
 use super::category::secret_type;
-use crate::base::secret::{PLACEHOLDER, Sealed, UrlPassword, decode_base64, url_credentials, url_passwords};
+use crate::base::secret::{
+    PLACEHOLDER, SOPS_PREFIX, Sealed, UrlPassword, decode_base64, url_credentials, url_passwords,
+};
 use crate::base::value::{Str, Value};
 use crate::lang::yaml::IDENTIFYING_KEYS;
 
@@ -55,7 +57,7 @@ pub fn undecodable(kind: Kind, manifest: &Value) -> Box<[Undecodable]> {
     let entries = manifest["data"].entries().filter(|_| kind == Kind::Secret);
     let entry = |(key, entry): (&Str, &Value)| {
         let text = entry.text();
-        let is_for_plugin = text.starts_with("ENC[") || (text.starts_with('<') && text.ends_with('>'));
+        let is_for_plugin = text.starts_with(SOPS_PREFIX) || (text.starts_with('<') && text.ends_with('>'));
         let key = if is_malformed_key(key) { hidden_key() } else { key.clone() };
         (text != PLACEHOLDER && decode_base64(text).is_none()).then_some(Undecodable { key, is_for_plugin })
     };

@@ -68,7 +68,7 @@ rules! {
     }
     UNCHECKED = "workload/unchecked", Note, FlagOrAnnotation {
         summary: "A check of some resources could not be carried out.",
-        reason: "argoplan cannot run a rule of their CRD, or their dry run got no answer. This is a warning if a cluster of `--dry-run-on` could not be asked.",
+        reason: "argoplan has no definition of their API or cannot run a rule of their CRD, or their dry run got no answer. This is a warning if a cluster of `--dry-run-on` could not be asked.",
         fix: "Let the cluster answer with `--dry-run-on DESTINATION=CONTEXT`, through an account that may read and write the resources.",
     }
 }

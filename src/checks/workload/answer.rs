@@ -105,10 +105,14 @@ impl<'j> Judge<'j> {
 
     /// A kind that may still come from elsewhere is reported once for all its resources, and not here.
     fn unserved<'a>(self, resource: &'a Resource, unserved: &Unserved) -> Option<Found<'a>> {
-        let (object, version) = (&resource.object, self.server.apis.version);
+        let object = &resource.object;
         let (api_version, kind) = (object.value()["apiVersion"].text(), object.kind_name());
         let use_instead = |others: &[Str]| format!("use {}", some_of(others, 3).replace(" and ", " or "));
         let (reason, help) = match unserved {
+            Unserved::Removed { since, .. } if self.destination.version(self.live) < *since => {
+                let message = format!("{kind} of {api_version} is not checked: Kubernetes {since} has removed it");
+                return Some(Found { finding: Finding::new(&rules::UNCHECKED, message), resource });
+            }
             Unserved::Removed { since, successor } => {
                 let fix =
                     successor.clone().map_or("it has no successor, so remove it".into(), |one| use_instead(&[one]));
@@ -117,7 +121,7 @@ impl<'j> Judge<'j> {
             }
             Unserved::OtherVersions(served) => {
                 let help = if served.is_empty() { "serve a version in its CRD".into() } else { use_instead(served) };
-                (format!("a cluster of Kubernetes {version} does not serve {kind} in {api_version}"), help)
+                (format!("the cluster does not serve {kind} in {api_version}"), help)
             }
             Unserved::TooNew { .. } | Unserved::OffByDefault | Unserved::Unknown => return None,
         };

@@ -191,6 +191,12 @@ impl<'a> Destination<'a> {
         self.given_apis(live).with_crds(objects.map(Object::value))
     }
 
+    /// The cluster's own version, for which argoplan may have no definitions.
+    pub fn version(&self, live: Option<&LiveCluster>) -> KubeVersion {
+        let given = || KubeVersion::parse(&self.side.repositories.capabilities.kube_version);
+        live.and_then(|live| live.version).or_else(given).unwrap_or_default()
+    }
+
     fn given_apis(&self, live: Option<&LiveCluster>) -> Apis {
         let mut apis = self.side.schemas.apis.clone();
         apis.version = live.and_then(|live| live.version).map_or(apis.version, KubeVersion::nearest_known);

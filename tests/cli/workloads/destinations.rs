@@ -207,3 +207,11 @@ fn a_refused_secret_is_never_printed() {
         ["fjq8Lm3p", "73918264", "Qz7wTr5n", "Hh4kPq9z"].into_iter().fold(run, Run::never_says);
     }
 }
+
+#[test]
+fn an_api_is_removed_only_from_the_version_that_removes_it() {
+    let sandbox = shop();
+    sandbox.put("web/budget.yaml", object("policy/v1beta1", "PodDisruptionBudget", "web")).branch();
+    assert_eq!(sandbox.json("validate --kube-version 1.25").rules("error"), ["workload/removed-api"]);
+    assert_eq!(sandbox.json("validate --kube-version 1.24").exits(0).rules("note"), ["workload/unchecked"]);
+}
