@@ -3,17 +3,11 @@
 use std::net::IpAddr;
 
 use super::field::Field;
-use crate::lang::go::netip::{Prefix, bit_length};
-
-pub fn parse(text: &str) -> Option<IpAddr> {
-    let strip = |part| Some(str::trim_start_matches(part, '0')).filter(|rest| !rest.is_empty() || part.is_empty());
-    let stripped = || text.split('.').map(|part| strip(part).unwrap_or("0")).collect::<Vec<_>>().join(".");
-    text.parse().or_else(|_| stripped().parse()).ok()
-}
+use crate::lang::go::netip::{Prefix, parse_padded};
 
 /// Requires an IP address.
 pub fn ip(field: &Field) -> Option<IpAddr> {
-    let address = parse(field.required().text());
+    let address = parse_padded(field.required().text());
     if address.is_none() {
         field.refuse_value("which is not an IP address", "write an address such as `192.0.2.1` or `2001:db8::1`");
     }
@@ -33,10 +27,7 @@ pub fn routable_ip(field: &Field) {
 
 /// Requires `text`, which is the field's value or a part of it, to be a range in CIDR notation.
 pub fn cidr(field: &Field, text: &str) -> Option<Prefix> {
-    let range = text.split_once('/').and_then(|(address, bits)| {
-        let (address, bits) = (parse(address)?, bits.parse().ok().filter(|_| !bits.starts_with('+'))?);
-        (bits <= bit_length(address)).then_some(Prefix { address, bits })
-    });
+    let range = Prefix::parse_padded(text);
     if range.is_none() {
         field.required().refuse_value("which is not a CIDR range", "write a range such as `192.0.2.0/24`");
     }

@@ -1,7 +1,7 @@
 //! Ingresses and IngressClasses.
 
-use super::address;
 use super::field::Field;
+use crate::lang::go::netip::parse_padded;
 use crate::lang::names::Syntax;
 
 pub fn ingress(ingress: &Field) {
@@ -41,7 +41,7 @@ pub fn ingress_class(class: &Field) {
 
 fn rule(rule: &Field) {
     let name = rule.get("host");
-    if address::parse(name.text()).is_some() {
+    if parse_padded(name.text()).is_some() {
         name.refuse_value("which is an IP address", "use a DNS name, or remove `host` to match every request");
     }
     host(&name);

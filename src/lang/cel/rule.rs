@@ -28,11 +28,6 @@ pub struct RuleScope<'a> {
 }
 
 impl RuleScope<'_> {
-    /// Whether the schema has a CEL type. The server refuses a rule on one that has none.
-    pub fn is_typed(self) -> bool {
-        self.self_type().is_some()
-    }
-
     pub(super) fn self_type(self) -> Option<Type> {
         type_of(&self.full_schema(), "selfType")
     }

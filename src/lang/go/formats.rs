@@ -1,7 +1,8 @@
 //! The string formats of OpenAPI, as Go's `strfmt` checks them.
 
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::Ipv6Addr;
 
+use super::netip::{Prefix, parse_padded};
 use super::strfmt::parse_duration;
 use super::time::{parse_date, two_digits};
 use super::url::Url;
@@ -18,9 +19,9 @@ pub fn test_for(format: &str) -> Option<fn(&str) -> bool> {
         "uri" => |text| Url::check_request(text).is_ok(),
         "email" => is_email,
         "hostname" => is_hostname,
-        "ipv4" => |text| text.contains('.') && padded_address(text).is_some(),
+        "ipv4" => |text| text.contains('.') && parse_padded(text).is_some(),
         "ipv6" => |text| text.parse::<Ipv6Addr>().is_ok(),
-        "cidr" => is_cidr,
+        "cidr" => |text| Prefix::parse_padded(text).is_some(),
         "mac" => is_mac,
         "uuid" => is_uuid,
         "uuid3" => |text| is_uuid_of(text, b'3'),
@@ -63,22 +64,6 @@ fn is_hostname(text: &str) -> bool {
         },
     };
     has_form && text.len() <= 255 && text.split('.').all(|part| part.len() <= 63)
-}
-
-/// An IP address whose parts may have leading zeros.
-fn padded_address(text: &str) -> Option<IpAddr> {
-    let unpadded = text.split_inclusive(['.', ':']).map(|part| {
-        let zeros = part.len() - part.trim_start_matches('0').len();
-        &part[zeros.min(part.trim_end_matches(['.', ':']).len().saturating_sub(1))..]
-    });
-    unpadded.collect::<String>().parse().ok()
-}
-
-fn is_cidr(text: &str) -> bool {
-    text.split_once('/').is_some_and(|(address, bits)| {
-        let most = padded_address(address).map(|address| if address.is_ipv4() { 32 } else { 128 });
-        !bits.starts_with('+') && bits.parse::<u8>().ok().zip(most).is_some_and(|(bits, most)| bits <= most)
-    })
 }
 
 fn is_mac(text: &str) -> bool {

@@ -20,6 +20,15 @@ pub fn parse_address(text: &str) -> Result<(IpAddr, bool), String> {
     parsed.map_err(|reason| format!("ParseAddr({}): {reason}", quote(text)))
 }
 
+/// An IP address whose parts may have leading zeros, which Kubernetes still reads as old Go releases did.
+pub fn parse_padded(text: &str) -> Option<IpAddr> {
+    let unpadded = text.split_inclusive(['.', ':']).map(|part| {
+        let zeros = part.len() - part.trim_start_matches('0').len();
+        &part[zeros.min(part.trim_end_matches(['.', ':']).len().saturating_sub(1))..]
+    });
+    unpadded.collect::<String>().parse().ok()
+}
+
 fn complain<T>(reason: &str, rest: &str) -> Result<T, String> {
     Err(if rest.is_empty() { reason.into() } else { format!("{reason} (at {})", quote(rest)) })
 }
@@ -101,6 +110,13 @@ pub struct Prefix {
 impl Prefix {
     pub fn parse(text: &str) -> Result<Self, String> {
         Self::parse_parts(text).map_err(|reason| format!("netip.ParsePrefix({}): {reason}", quote(text)))
+    }
+
+    /// With an address as [`parse_padded`] reads it.
+    pub fn parse_padded(text: &str) -> Option<Self> {
+        let (address, bits) = text.split_once('/')?;
+        let (address, bits) = (parse_padded(address)?, bits.parse().ok().filter(|_| !bits.starts_with('+'))?);
+        (bits <= bit_length(address)).then_some(Self { address, bits })
     }
 
     fn parse_parts(text: &str) -> Result<Self, String> {
