@@ -28,7 +28,7 @@ pub fn compare(declared: &Object, snapshot: &Snapshot) -> Comparison {
         (None, Some(_)) if declared.kind() == Kind::Secret => (Some(Action::Write), Vec::new()),
         (None, Some(reason)) => {
             let message = format!("cannot tell what applying {declared} would change: {reason}");
-            findings.push(declared.finding(&rules::target::UNREAD, "", message).help(rules::target::UNREAD.fix));
+            findings.push(declared.finding(&rules::target::UNREAD, "", message).help(how_to_read(declared, snapshot)));
             (Some(Action::Write), Vec::new())
         }
         (None, None) if is_empty_config_map(&after, snapshot.scope.platform) => (None, Vec::new()),
@@ -52,6 +52,15 @@ pub fn compare(declared: &Object, snapshot: &Snapshot) -> Comparison {
         remarks,
     });
     Comparison { after, change, findings }
+}
+
+/// No permission helps with an API that the cluster does not serve.
+fn how_to_read(declared: &Object, snapshot: &Snapshot) -> &'static str {
+    let served = snapshot.discovery.get(declared.key().group_kind()).map_or(&[][..], |served| &served.api_versions);
+    if snapshot.discovery.is_empty() || served.iter().any(|version| version == declared.value()["apiVersion"].text()) {
+        return rules::target::UNREAD.fix;
+    }
+    "use an `apiVersion` that the cluster serves, install or turn on this API, or leave the object out of the input"
 }
 
 fn resolve_placeholders(declared: Object, live: Option<&Object>) -> Object {

@@ -385,9 +385,9 @@ impl<'a> Reader<'a> {
             None => unread.kind.plural().to_owned(),
             Some(namespace) => format!("{} in {namespace}", unread.kind.plural()),
         };
-        // Few clusters have the operator, and RBAC answers 403 even for a kind that the server does not serve.
-        let is_served =
-            |kind: Kind| kind != Kind::OperatorInstance || self.snapshot.discovery.get(kind.group_kind()).is_some();
+        // Few clusters have these, and RBAC answers 403 even for a kind that the server does not serve.
+        let is_optional = |kind: Kind| kind == Kind::OperatorInstance || kind.is_mutating();
+        let is_served = |kind: Kind| !is_optional(kind) || self.snapshot.discovery.get(kind.group_kind()).is_some();
         let (minor, major): (Vec<&Unread>, Vec<&Unread>) = self
             .snapshot
             .unread

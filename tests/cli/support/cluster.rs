@@ -73,7 +73,12 @@ impl KubeApi {
     }
 
     pub fn names(&self, plural: &str) -> Vec<String> {
-        names(&self.get(plural)["items"])
+        names(&self.items(plural).into())
+    }
+
+    /// Kubernetes 1.30.3 leaves `items` out of an empty list of policies.
+    fn items(&self, plural: &str) -> Vec<Value> {
+        accepted(self.get(plural))["items"].as_array().cloned().unwrap_or_default()
     }
 
     #[track_caller]
@@ -108,7 +113,7 @@ impl KubeApi {
     /// Everything in the namespace, and the policies, without what differs from one write to the next.
     pub fn contents(&self) -> Vec<Value> {
         let ours = COLLECTIONS.iter().filter(|(root, _, namespaced)| *namespaced || *root == ADMISSION_API);
-        let mut items: Vec<Value> = ours.flat_map(|row| self.get(row.1)["items"].as_array().unwrap().clone()).collect();
+        let mut items: Vec<Value> = ours.flat_map(|row| self.items(row.1)).collect();
         for item in &mut items {
             item.as_object_mut().unwrap().remove("status");
             let is_authored = |key: &str| ["name", "labels", "annotations", "finalizers"].contains(&key);

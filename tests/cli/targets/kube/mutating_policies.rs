@@ -39,7 +39,11 @@ fn a_version_that_is_not_served_is_an_error_that_names_the_served_one() {
     let cluster = Cluster::new();
     let pair = cluster.own(PolicyPair::add_team("CREATE", "'shop'"));
     let alpha = pair.into_iter().map(|manifest| manifest.with("apiVersion", "admissionregistration.k8s.io/v1alpha1"));
-    cluster.on("apply", &alpha.collect::<Vec<_>>()).exits(2).says("only in admissionregistration.k8s.io/v1beta1");
+    cluster
+        .on("apply", &alpha.collect::<Vec<_>>())
+        .exits(2)
+        .says("only in admissionregistration.k8s.io/v1beta1")
+        .says("use an `apiVersion` that the cluster serves");
 }
 
 #[test]
