@@ -248,7 +248,7 @@ impl Walk {
     fn rules(&mut self, node: &Value, place: Place) {
         for (index, source) in node[RULES].items().iter().enumerate() {
             let (rule, path) = (Rule::new(source, node), FieldPath::from(RULES).index(index).key("rule"));
-            match rule.compiled(self.path.is_root(), self.version) {
+            match rule.compiled_as_new(self.path.is_root(), self.version) {
                 Err(error) => {
                     let help = error.help.as_deref().unwrap_or("correct the expression");
                     self.refuse(path, format!("does not compile: {}", error.message), help);

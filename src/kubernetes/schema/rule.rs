@@ -41,30 +41,32 @@ impl Rule {
 
     /// The first call decides the version, so one schema serves one Kubernetes version.
     pub fn compiled(&self, is_root: bool, version: KubeVersion) -> Result<&CompiledRule, &cel::Problem> {
-        let compile = || {
-            let condition = self.compile(self.text(), ResultType::Bool, is_root, version)?;
-            Ok(CompiledRule { is_transition: condition.references(&[]).old_object, condition })
-        };
-        self.compiled.get_or_init(compile).as_ref()
+        let environment = Environment { version, stored: true, ..Environment::default() };
+        self.compiled.get_or_init(|| self.condition(is_root, environment)).as_ref()
+    }
+
+    /// As the server compiles the rule when it saves the CRD, without its own version's newest libraries.
+    pub fn compiled_as_new(&self, is_root: bool, version: KubeVersion) -> Result<CompiledRule, cel::Problem> {
+        self.condition(is_root, Environment { version, ..Environment::default() })
+    }
+
+    fn condition(&self, is_root: bool, environment: Environment) -> Result<CompiledRule, cel::Problem> {
+        let condition = self.compile(self.text(), is_root, environment)?;
+        Ok(CompiledRule { is_transition: condition.references(&[]).old_object, condition })
     }
 
     pub fn message_expression(&self, is_root: bool, version: KubeVersion) -> Option<Program> {
-        self.compile(self.source["messageExpression"].as_str()?, ResultType::String, is_root, version).ok()
+        let environment = Environment { version, stored: true, wanted: ResultType::String, ..Environment::default() };
+        self.compile(self.source["messageExpression"].as_str()?, is_root, environment).ok()
     }
 
-    fn compile(
-        &self,
-        text: &str,
-        wanted: ResultType,
-        is_root: bool,
-        version: KubeVersion,
-    ) -> Result<Program, cel::Problem> {
+    fn compile(&self, text: &str, is_root: bool, environment: Environment) -> Result<Program, cel::Problem> {
         let scope = RuleScope {
             schema: &self.owner,
             is_resource_root: is_root,
             optional_old_self: self.has_optional_old_self(),
         };
-        let environment = Environment { version, stored: true, rule: Some(scope), wanted, ..Environment::default() };
+        let environment = Environment { rule: Some(scope), ..environment };
         cel::compile(text, &environment).map_err(|mut error| error.problems.swap_remove(0))
     }
 

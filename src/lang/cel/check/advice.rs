@@ -2,7 +2,7 @@
 
 use super::declarations::ROOTS;
 use crate::base::wording::closest;
-use crate::lang::cel::dialect::Dialect;
+use crate::lang::cel::dialect::{Dialect, Since};
 use crate::lang::cel::syntax::macros;
 use crate::lang::cel::types::Type;
 use crate::lang::cel::{Environment, library};
@@ -13,23 +13,20 @@ pub fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> O
     closest(word, known).filter(|near| *near != word).map(|near| format!("did you mean `{near}`?"))
 }
 
-/// The version that has a function, or a library such as `format`, if this one is too old for it.
-fn upgrade(name: &str, is_namespace: bool, dialect: Dialect) -> Option<String> {
-    let what = if is_namespace { format!("the `{name}` library") } else { format!("`{name}`") };
-    dialect.upgrade_for(&what, library::first_with(name, is_namespace)?)
+/// The version that has a function, if this one is too old for it.
+pub fn for_later_function(name: &str, dialect: Dialect) -> Option<String> {
+    dialect.upgrade_for(&format!("`{name}`"), library::first_with(name)?)
 }
 
 /// The version that has a macro, if this one is too old for it.
-pub fn for_macro(name: &str, arguments: usize, dialect: Dialect) -> Option<String> {
+pub fn for_later_macro(name: &str, arguments: usize, dialect: Dialect) -> Option<String> {
     let since = macros::first_with(name, arguments)?;
     dialect.upgrade_for(&format!("`{name}`{}", if MACROS.contains(&name) { " with two variables" } else { "" }), since)
 }
 
 pub fn for_name<'a>(name: &str, locals: impl Iterator<Item = &'a str>, environment: &Environment) -> Option<String> {
-    if let Some(help) = upgrade(name, true, environment.dialect()) {
-        return Some(help);
-    }
     let help = match name {
+        "net" => return environment.dialect().upgrade_for("`net`", Since::NETWORK),
         _ if environment.rule.is_some() => return suggestion(name, locals.chain(["self", "oldSelf"])),
         "jsonpatch" => "the `jsonpatch` library exists only in the `mutations` of a MutatingAdmissionPolicy",
         "params" => "`params` exists only in a policy with a `paramKind`",
@@ -45,11 +42,7 @@ pub fn for_name<'a>(name: &str, locals: impl Iterator<Item = &'a str>, environme
     Some(help.into())
 }
 
-/// `qualified` is the name with what comes before its dot, as in `lists.range`.
-pub fn for_function(name: &str, qualified: Option<&str>, dialect: Dialect) -> Option<String> {
-    if let Some(help) = qualified.into_iter().chain([name]).find_map(|name| upgrade(name, false, dialect)) {
-        return Some(help);
-    }
+pub fn for_function(name: &str, dialect: Dialect) -> Option<String> {
     let help = match name {
         "length" | "len" | "count" => "write `size()`",
         "toLowerCase" | "lower" => "write `lowerAscii()`",

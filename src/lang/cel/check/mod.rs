@@ -39,7 +39,7 @@ struct Checker<'a> {
     problems: Problems,
     /// The variables of the enclosing macros, innermost last.
     locals: Vec<(Str, Type)>,
-    /// Set in the arguments of a macro that only a later version has, as the help for its undeclared variables.
+    /// Set inside a call that only a later version has, where a macro's variables or a library's name are undeclared.
     upgrade: Option<String>,
 }
 
@@ -155,28 +155,41 @@ impl Checker<'_> {
         })
     }
 
+    /// `upgrade` is the help for each name that is undeclared in them.
+    fn check_all(&mut self, operands: &mut [Expr], upgrade: &Option<String>) {
+        let inner = upgrade.clone().or_else(|| self.upgrade.clone());
+        let outer = std::mem::replace(&mut self.upgrade, inner);
+        operands.iter_mut().for_each(|operand| drop(self.check(operand)));
+        self.upgrade = outer;
+    }
+
     fn call(&mut self, call: &mut Call, (at, span): ErrorPosition) -> Type {
         let (receiver, arguments) = call.args.split_at_mut(usize::from(call.is_method));
-        let (dialect, outer) = (self.dialect, self.upgrade.clone());
-        let upgrade = advice::for_macro(&call.function.name, arguments.len(), dialect).filter(|_| call.is_method);
-        self.upgrade = upgrade.clone().or_else(|| outer.clone());
-        arguments.iter_mut().for_each(|argument| drop(self.check(argument)));
-        self.upgrade = outer;
-        let mut written = None;
-        if let [receiver] = receiver {
-            let name = receiver.qualified_name().map(|prefix| format!("{}.{}", bare(&prefix), call.function.name));
-            written = name.clone();
-            match name.filter(|name| library::overloads(name, dialect).next().is_some()) {
-                Some(name) => {
+        let dialect = self.dialect;
+        let mut upgrade =
+            advice::for_later_macro(&call.function.name, arguments.len(), dialect).filter(|_| call.is_method);
+        self.check_all(arguments, &upgrade);
+        if call.is_method {
+            let prefix = receiver.first().and_then(Expr::qualified_name);
+            match prefix.map(|prefix| format!("{}.{}", bare(&prefix), call.function.name)) {
+                Some(name) if library::overloads(&name, dialect).next().is_some() => {
                     (call.function.name, call.is_method) = (name.into(), false);
                     call.args.remove(0);
                 }
-                None => drop(self.check(receiver)),
+                name => {
+                    let of_library = name.and_then(|name| advice::for_later_function(&name, dialect));
+                    self.check_all(receiver, &of_library);
+                    upgrade = upgrade.or(of_library);
+                }
             }
         }
         let name = Str::from(bare(&call.function.name));
         if library::overloads(&name, dialect).next().is_none() {
-            let help = || upgrade.or_else(|| advice::for_function(&name, written.as_deref(), dialect));
+            let help = || {
+                upgrade
+                    .or_else(|| advice::for_later_function(&name, dialect))
+                    .or_else(|| advice::for_function(&name, dialect))
+            };
             self.problems.advise(at, &call.function.span, undeclared(&call.function.name), help);
             return Type::Error;
         }

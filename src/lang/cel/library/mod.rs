@@ -79,13 +79,10 @@ pub fn overloads(name: &str, dialect: Dialect) -> impl Iterator<Item = &'static 
     all(dialect).filter(move |overload| overload.name == name)
 }
 
-/// The first versions with a function of this name, or with functions that begin with it, as `format` in `format.uri`.
-pub fn first_with(name: &str, is_namespace: bool) -> Option<Since> {
-    let fits = |overload: &Overload| match overload.name.split_once('.') {
-        Some((namespace, _)) if is_namespace => namespace == name,
-        _ => !is_namespace && overload.name == name,
-    };
-    LIBRARIES.iter().find(|(_, overloads)| overloads.iter().any(fits)).map(|(since, _)| *since)
+/// The first versions with a function of this name.
+pub fn first_with(name: &str) -> Option<Since> {
+    let has_name = |overloads: &[Overload]| overloads.iter().any(|overload| overload.name == name);
+    LIBRARIES.iter().find(|(_, overloads)| has_name(overloads)).map(|(since, _)| *since)
 }
 
 type Body = for<'a> fn(&Args<'_, 'a>) -> Evaluated<'a>;

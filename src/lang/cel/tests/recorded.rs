@@ -93,6 +93,20 @@ fn the_help_names_the_first_version_that_accepts_an_expression() {
 }
 
 #[test]
+fn each_version_accepts_the_rules_that_its_server_accepts_in_a_new_crd() {
+    let cases = cases("cel-rules.jsonl");
+    assert!(!cases.is_empty());
+    for case in &cases {
+        let rule = Some(RuleScope { schema: &case["schema"], is_resource_root: false, optional_old_self: false });
+        for (version, accepted) in case["accepted"].entries() {
+            let (text, version) = (case["rule"].text(), KubeVersion::parse(version).unwrap());
+            let compiled = compile(text, &Environment { version, rule, ..Environment::default() });
+            assert_eq!(Some(compiled.is_ok()), accepted.as_bool(), "{version}: {text}");
+        }
+    }
+}
+
+#[test]
 fn the_costs_agree() {
     let (request, cases) = (RecordedRequest::recorded(), cases("cel-costs.jsonl"));
     assert!(!cases.is_empty());
