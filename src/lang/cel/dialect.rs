@@ -2,6 +2,9 @@
 
 use crate::lang::kube_version::KubeVersion;
 
+/// The flag that every help for a version that is too old names.
+pub const VERSION_FLAG: &str = "--kube-version";
+
 /// The first minor versions that have a part of the language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Since {
@@ -68,7 +71,7 @@ impl Dialect {
     /// The help for an expression that uses `what`, if this version is too old for it.
     pub fn upgrade_for(self, what: &str, since: Since) -> Option<String> {
         let (first, version) = (self.first_with(since), self.version);
-        let fix = format!("if the cluster runs {first} or later, pass `--kube-version {first}`");
+        let fix = format!("if the cluster runs {first} or later, pass `{VERSION_FLAG} {first}`");
         (!self.has(since)).then(|| format!("{what} needs Kubernetes {first}, and this is checked for {version}; {fix}"))
     }
 }

@@ -1,5 +1,8 @@
 //! Collects the compile errors of an expression, and formats them as the server does.
 
+use std::collections::HashSet;
+
+use super::dialect::VERSION_FLAG;
 use super::{CompileError, Problem, Span};
 
 /// The server lists at most this many errors.
@@ -57,7 +60,12 @@ impl Problems {
             lines.push(format!("{} more errors were truncated", self.count - MOST));
         }
         self.listed.dedup_by(|(_, one), (_, other)| one.span == other.span && one.message == other.message);
-        let problems = self.listed.into_iter().map(|(_, problem)| problem).collect();
+        // A macro of a later version is one mistake, although each use of its variables is an error too.
+        let mut upgrades = HashSet::new();
+        let is_new = |problem: &Problem| {
+            problem.help.clone().filter(|help| help.contains(VERSION_FLAG)).is_none_or(|help| upgrades.insert(help))
+        };
+        let problems = self.listed.into_iter().map(|(_, problem)| problem).filter(is_new).collect();
         Err(CompileError { message: format!("compilation failed: {}", lines.join("\n")), internal: false, problems })
     }
 }

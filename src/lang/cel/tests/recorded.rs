@@ -93,6 +93,14 @@ fn the_help_names_the_first_version_that_accepts_an_expression() {
 }
 
 #[test]
+fn a_macro_of_a_later_version_is_one_problem() {
+    let error =
+        compile("[1].all(i, x, i < x)", &Environment { version: KubeVersion::v1(32), ..VALIDATION }).unwrap_err();
+    let messages: Vec<&str> = error.problems.iter().map(|problem| problem.message.as_str()).collect();
+    assert_eq!(messages, ["undeclared reference to 'all' (in container '')"]);
+}
+
+#[test]
 fn each_version_accepts_the_rules_that_its_server_accepts_in_a_new_crd() {
     let cases = cases("cel-rules.jsonl");
     assert!(!cases.is_empty());
