@@ -63,7 +63,12 @@ class Client:
         self.last_call = 0.0
 
     def call(
-        self, method: str, path: str, body: Json | None = None, user: Json | None = None, media: str = "application/json"
+        self,
+        method: str,
+        path: str,
+        body: Json | None = None,
+        user: Json | None = None,
+        media: str = "application/json",
     ) -> Response:
         """`user` is the UserInfo to impersonate."""
         data = b"" if body is None else json.dumps(body).encode()
