@@ -75,7 +75,10 @@ pub fn reapply(stored: &Value, applied: &Value, new: &Value, schema: &Schema, mo
                 earlier if is_cleared && earlier != item => item.clone(),
                 earlier => reapply(find_item(old, item, schema), earlier, item, item_schema, mode),
             };
-            items.iter().map(reapplied).collect()
+            // An item that the server has added, such as the mount of a Pod's token, is in neither manifest.
+            let is_added =
+                |item: &&Value| [applied.items(), items].iter().all(|sent| find_item(sent, item, schema).is_null());
+            items.iter().map(reapplied).chain(old.iter().filter(is_added).cloned()).collect()
         }
         _ => new.clone(),
     }

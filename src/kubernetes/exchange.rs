@@ -84,8 +84,13 @@ impl<'s, 'a> Exchange<'s, 'a> {
     }
 
     fn stored(&self, old: Option<&Object>) -> Stored {
-        let Some(applied) = old.map(|old| self.manifest(old)) else { return Stored::default() };
+        let Some(old) = old else { return Stored::default() };
+        let mut applied = self.manifest(old);
         let object = pods::mutate(self.api.decode(&applied).value, None, self.context);
+        // What was sent as `stringData` is stored as `data`, from where no later apply removes it.
+        for (key, _) in old.value()["stringData"].entries() {
+            applied.remove(&["data", key]);
+        }
         if self.is_test || self.engine.mutating_policies().is_empty() {
             return Stored { applied, object, has_unknown_mutation: false };
         }

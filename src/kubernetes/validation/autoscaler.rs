@@ -1,6 +1,7 @@
 //! HorizontalPodAutoscalers, in `autoscaling/v1` and `autoscaling/v2`.
 
 use super::field::Field;
+use super::pod::resources::{CONTAINER_RESOURCES, is_for_containers};
 use crate::lang::names::Syntax;
 use crate::model::split_api_version;
 
@@ -69,7 +70,13 @@ fn metric(metric: &Field) {
     }
     match key {
         "resource" => {}
-        "containerResource" => _ = source.get("container").required().syntax(Syntax::Label),
+        "containerResource" => {
+            source.get("container").required().syntax(Syntax::Label);
+            let name = source.get("name");
+            if !name.text().contains('/') && !is_for_containers(name.text()) && !name.is_kept() {
+                name.one_of(&CONTAINER_RESOURCES);
+            }
+        }
         _ => _ = source.at("metric.name").required().syntax(Syntax::PathSegment),
     }
     if key == "object" {

@@ -31,7 +31,12 @@ pub fn endpoint_slice(slice: &Field) {
     slice.each("endpoints", |endpoint| {
         endpoint.require_all(&["addresses"]);
         if matches!(kind.text(), "IPv4" | "IPv6") {
-            endpoint.each("addresses", address::routable_ip);
+            endpoint.each("addresses", |field| {
+                address::routable_ip(field);
+                if field.text().contains(':') != (kind.text() == "IPv6") {
+                    field.refuse_value("which is not of the slice's `addressType`", "use a slice for each family");
+                }
+            });
         }
         host(endpoint);
     });

@@ -2,10 +2,12 @@
 
     scripts/with-cluster scripts/workload-differential --binary target/debug/argoplan [--seed N] [--count N]
 
-A case is a valid, model-written object with one or two random changes. The server gets it as a create, a server-side
-apply, or a server-side apply over the valid object; each is a dry run, except for a Service. `argoplan diff --base` gets
-it as a commit, in an Application with a destination of its own, so that no case sees another's objects. A refusal that
-comes from the lab's own contents or address ranges is counted apart.
+A case is a valid, model-written object with one or two random changes. The server gets it as a create or an update, by
+a client-side or a server-side apply. Each is a dry run, except for a Service. `argoplan diff --base` gets it as a
+commit, in an Application with a destination of its own, so that no case sees another's objects.
+
+Two disagreements are counted apart: a refusal that comes from the lab's own contents or address ranges, and a number
+beyond 32 bits, which argoplan refuses and a server-side apply silently stores as another number.
 
 Exits 0 if argoplan refuses nothing that the server accepts, and finds at least 95% of the server's refusals.
 """
@@ -19,7 +21,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from devtools import Json, argoplan, wait_until
+from devtools import Json, argoplan
 from devtools.differential import differential_parser, lab_kubeconfig
 from devtools.differential.workloads.mutations import Mutator, copy
 from devtools.differential.workloads.seeds import FAMILIES
@@ -28,7 +30,7 @@ from devtools.differential.workloads.server import LOCAL, NAMESPACE, Case, Serve
 CASES_PER_RUN = 1000
 LEAST_FOUND = 0.95
 REPOSITORY = "https://git.example.com/repo.git"
-COLUMNS = ["accepted", "false refusal", "found", "missed", "local"]
+COLUMNS = ["accepted", "false refusal", "found", "missed", "apart"]
 # A stored webhook would be called for the requests of later cases.
 NEVER_STORED = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
 
@@ -44,11 +46,15 @@ def generate(server: Server, seed: int, count: int) -> list[Case]:
         valid["metadata"] = {"name": f"case-{seed}-{len(cases)}", "labels": {"team": "shop"}}
         new = copy(valid)
         changes = [mutator.mutate(new, server.schema(new)) for _ in range(rng.choice([1, 1, 1, 2]))]
-        is_update = rng.random() < 0.3 and new["metadata"].get("name") == valid["metadata"]["name"]
-        old = valid if is_update and valid["kind"] not in NEVER_STORED else None
+        name, is_server_side = new["metadata"].get("name"), rng.random() < 0.4
+        case = Case(", ".join(changes), None, new, is_server_side)
+        if rng.random() < 0.35 and name == valid["metadata"]["name"] and valid["kind"] not in NEVER_STORED:
+            # Half of the updates take the change back, if the changed object can be stored.
+            is_undone = rng.random() < 0.5 and not server.refusal(case)
+            case = Case(f"undo {case.change}", new, valid, is_server_side) if is_undone else case._replace(old=valid)
         # Without a name there is nothing to apply, and Argo CD creates only a hook from a `generateName`.
-        if new["metadata"].get("name"):
-            cases.append(Case(", ".join(changes), old, new, is_server_side=bool(old) or rng.random() < 0.3))
+        if name:
+            cases.append(case)
     return cases
 
 
@@ -90,10 +96,12 @@ def predicted_refusals(binary: Path, version: str, cases: list[Case]) -> dict[in
     return refusals
 
 
-def outcome(real: str | None, predicted: str | None) -> str:
-    if real is None:
-        return "false refusal" if predicted else "accepted"
-    return "found" if predicted else "local" if LOCAL.search(real) else "missed"
+def outcome(case: Case, real: str | None, predicted: str | None) -> str:
+    if real is not None:
+        return "found" if predicted else "apart" if LOCAL.search(real) else "missed"
+    if predicted and case.is_server_side and "is out of range" in predicted and str(2**31) in json.dumps(case.new):
+        return "apart"
+    return "false refusal" if predicted else "accepted"
 
 
 def main() -> None:
@@ -108,9 +116,7 @@ def main() -> None:
         predicted = predicted_refusals(options.binary, server.version, cases)
         for index, case in enumerate(cases):
             real = server.refusal(case)
-            if case.old and case.old["kind"] in ("LimitRange", "ResourceQuota"):
-                wait_until(server.admits_pods, "a deleted LimitRange or quota still acts")
-            result = outcome(real, predicted.get(index))
+            result = outcome(case, real, predicted.get(index))
             tally.update([(case.new["kind"], result), ("updates" if case.old else "creates", result), ("all", result)])
             if result in ("false refusal", "missed"):
                 print(json.dumps({"result": result, "message": real or predicted[index]} | case._asdict()))

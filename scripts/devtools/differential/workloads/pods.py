@@ -77,7 +77,10 @@ def projecting() -> Json:
     ]
     volumes = [
         {"name": "identity", "projected": {"sources": sources}},
-        {"name": "info", "downwardAPI": {"items": [{"path": "l", "fieldRef": {"fieldPath": "metadata.labels"}}, limit]}},
+        {
+            "name": "info",
+            "downwardAPI": {"items": [{"path": "l", "fieldRef": {"fieldPath": "metadata.labels"}}, limit]},
+        },
         {"name": "vault", "csi": {"driver": "secrets-store.csi.k8s.io", "volumeAttributes": {"class": "vault"}}},
         {"name": "scratch", "ephemeral": {"volumeClaimTemplate": {"metadata": {"labels": LABELS}, "spec": CLAIM}}},
     ]
@@ -92,7 +95,10 @@ def placed() -> Json:
         "containers": [container("app", resources={"limits": {"nvidia.com/gpu": 1}})],
         "nodeSelector": {"kubernetes.io/os": "linux"},
         "affinity": {
-            "nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [NODES]}, PREFERRED: [{"weight": 10, "preference": NODES}]},
+            "nodeAffinity": {
+                REQUIRED: {"nodeSelectorTerms": [NODES]},
+                PREFERRED: [{"weight": 10, "preference": NODES}],
+            },
             "podAffinity": {REQUIRED: [term | {"namespaces": ["shop"]}]},
             "podAntiAffinity": {PREFERRED: [{"weight": 100, "podAffinityTerm": term}]},
         },

@@ -183,4 +183,13 @@ def governance() -> list[Json]:
 
 
 # A case draws a family first. Those that change most in a repository are listed more than once.
-FAMILIES = [*[around_pods()] * 4, controllers(), controllers(), networking(), networking(), data(), scaling(), governance()]
+FAMILIES = [
+    *[around_pods()] * 4,
+    controllers(),
+    controllers(),
+    networking(),
+    networking(),
+    data(),
+    scaling(),
+    governance(),
+]

@@ -1,16 +1,20 @@
 """Asks the real API server about one case."""
 
+import json
 import re
+import subprocess
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from devtools import Json
+from devtools import Json, wait_until
 from devtools.differential.workloads.pods import plain
 from devtools.lab.client import Client, Response
+from devtools.lab.control_plane import KUBECTL
 
 NAMESPACE = "workloads"
 APPLY, MERGE = "application/apply-patch+yaml", "application/merge-patch+json"
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 # Refusals that come from this cluster's contents or address ranges, and that another cluster need not give.
 LOCAL = re.compile(
     r"no PriorityClass with name|RuntimeClass .* not found|error looking up service account|failed to allocate"
@@ -49,8 +53,18 @@ class Server(Client):
     def path(self, manifest: Json) -> str:
         return f"{self.collection(manifest)}/{quote(str(manifest['metadata'].get('name', '')), safe='')}"
 
-    def apply(self, manifest: Json, query: str = "") -> Response:
-        return self.call("PATCH", f"{self.path(manifest)}?fieldManager=sync&force=true{query}", manifest, media=APPLY)
+    def post(self, manifest: Json, is_dry: bool = False) -> Response:
+        return self.call("POST", self.collection(manifest) + "?dryRun=All" * is_dry, manifest)
+
+    def apply(self, manifest: Json, is_dry: bool = False) -> Response:
+        query = "?fieldManager=sync&force=true" + "&dryRun=All" * is_dry
+        return self.call("PATCH", self.path(manifest) + query, manifest, media=APPLY)
+
+    def apply_with_kubectl(self, manifest: Json, is_dry: bool) -> str | None:
+        command = [str(KUBECTL), f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.kubeconfig.parent}/cache"]
+        command += ["apply", "-n", NAMESPACE, "-f-", "--validate=false", f"--dry-run={'server' if is_dry else 'none'}"]
+        done = subprocess.run(command, input=json.dumps(manifest), capture_output=True, text=True, check=False)
+        return done.stderr if done.returncode else None
 
     def surroundings(self) -> list[Json]:
         """What a working cluster has: an account for Pods, and a class whose volumes can grow."""
@@ -64,25 +78,32 @@ class Server(Client):
     def admits_pods(self) -> bool:
         """Whether no LimitRange or quota of an earlier case lingers in the server's caches."""
         pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "probe"}, "spec": plain()}
-        response = self.apply(pod, "&dryRun=All")
+        response = self.apply(pod, is_dry=True)
         return response.ok and not response.body["spec"]["containers"][0]["resources"]
 
     def refusal(self, case: Case) -> str | None:
         """The server's message, or `None` if it accepts the case."""
         if case.old:
-            self.store(case.old)
+            self.store(case.old, case.is_server_side)
         # A dry run allocates nothing, so it accepts any node port.
-        query = "" if case.new["kind"] == "Service" else "&dryRun=All"
+        is_dry = case.new["kind"] != "Service"
         if case.is_server_side:
-            response = self.apply(case.new, query)
+            message = self.apply(case.new, is_dry).body.get("message")
+        elif case.old:
+            message = self.apply_with_kubectl(case.new, is_dry)
         else:
-            response = self.call("POST", f"{self.collection(case.new)}?fieldManager=sync{query}", case.new)
-        if case.old or (response.ok and not query):
+            message = self.post(case.new, is_dry).body.get("message")
+        if case.old or not (message or is_dry):
             self.remove(case.new)
-        return None if response.ok else str(response.body["message"])
+        return message
 
-    def store(self, manifest: Json) -> None:
-        if not (stored := self.apply(manifest)).ok:
+    def store(self, manifest: Json, is_server_side: bool = True) -> None:
+        if is_server_side:
+            stored = self.apply(manifest)
+        else:
+            annotations = (manifest["metadata"].get("annotations") or {}) | {LAST_APPLIED: json.dumps(manifest)}
+            stored = self.post(manifest | {"metadata": manifest["metadata"] | {"annotations": annotations}})
+        if not stored.ok:
             raise SystemExit(f"cannot store {manifest}: {stored.body['message']}")
         if manifest["kind"] == "PersistentVolumeClaim":
             status = {"phase": "Bound", "capacity": stored.body["spec"]["resources"]["requests"]}
@@ -90,8 +111,14 @@ class Server(Client):
 
     def remove(self, manifest: Json) -> None:
         # The lab has no controller that would take the finalizers off.
-        if self.call("DELETE", f"{self.path(manifest)}?propagationPolicy=Background").body["metadata"].get("finalizers"):
+        if (
+            self.call("DELETE", f"{self.path(manifest)}?propagationPolicy=Background")
+            .body["metadata"]
+            .get("finalizers")
+        ):
             self.call("PATCH", self.path(manifest), {"metadata": {"finalizers": None}}, media=MERGE)
+        if manifest["kind"] in ("LimitRange", "ResourceQuota"):
+            wait_until(self.admits_pods, "a deleted LimitRange or quota still acts")
 
 
 def root(api_version: str) -> str:

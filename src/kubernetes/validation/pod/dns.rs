@@ -5,8 +5,11 @@ use crate::kubernetes::validation::field::Field;
 use crate::lang::names::Syntax;
 
 pub fn dns(spec: &Field) {
-    spec.get("hostname").syntax(Syntax::Label);
-    spec.get("subdomain").syntax(Syntax::Label);
+    // A StatefulSet gives each Pod its own.
+    if spec.root()["kind"].text() != "StatefulSet" {
+        spec.get("hostname").syntax(Syntax::Label);
+        spec.get("subdomain").syntax(Syntax::Label);
+    }
     spec.each("hostAliases", |alias| {
         address::ip(&alias.get("ip"));
         alias.each_syntax("hostnames", Syntax::Subdomain);
