@@ -78,10 +78,26 @@ pub fn reapply(stored: &Value, applied: &Value, new: &Value, schema: &Schema, mo
             // An item that the server has added, such as the mount of a Pod's token, is in neither manifest.
             let is_added =
                 |item: &&Value| [applied.items(), items].iter().all(|sent| find_item(sent, item, schema).is_null());
-            items.iter().map(reapplied).chain(old.iter().filter(is_added).cloned()).collect()
+            let patch_key = merging.patch_key.as_ref().filter(|_| mode == ApplyMode::ClientSide);
+            let sent = items
+                .iter()
+                .filter(|item| !patch_key.is_some_and(|key| is_absorbed(item, items, applied.items(), key)));
+            sent.map(reapplied).chain(old.iter().filter(is_added).cloned()).collect()
+        }
+        // A server-side apply cannot clear what it has never set.
+        (Value::Map(_), Value::Null) if mode == ApplyMode::ServerSide && applied.is_null() && !merging.is_atomic => {
+            stored.clone()
         }
         _ => new.clone(),
     }
+}
+
+/// Whether a client-side apply makes one item of this one and another of the same key, which it does with a new pair.
+fn is_absorbed(item: &Value, items: &[Value], applied: &[Value], key: &str) -> bool {
+    let is_twin = |other: &&Value| other[key] == item[key];
+    // The item that was applied before is the one that stays, or else the first.
+    let stays = items.iter().filter(is_twin).min_by_key(|twin| !applied.contains(twin));
+    applied.iter().filter(is_twin).count() < 2 && stays.is_some_and(|stays| !std::ptr::eq(stays, item))
 }
 
 /// The list items that share their keys. The server stores them, except from a server-side apply.
@@ -100,14 +116,14 @@ fn find_repeated(value: &Value, schema: &Schema, path: &mut FieldPath, problems:
         }
     }
     let (keys, items) = (&schema.merging().keys, value.items());
-    for (index, item) in items.iter().enumerate().filter(|_| !schema.merging().is_atomic && !keys.is_empty()) {
+    for (index, item) in items.iter().enumerate().filter(|_| !schema.merging().is_atomic && schema.items().is_some()) {
         path.push(Step::Index(index));
         if let Some(first) = items[..index].iter().position(|other| is_same_item(item, other, schema)) {
-            let keys = keys.join("` and `");
+            let same = if keys.is_empty() { "value".to_owned() } else { format!("`{}`", keys.join("` and `")) };
             problems.push(Problem::new(
                 ProblemKind::Invalid,
                 path.clone(),
-                format!("`{path}` has the same `{keys}` as item {first}, which a server-side apply refuses"),
+                format!("`{path}` has the same {same} as item {first}, which a server-side apply refuses"),
                 "remove one of the two",
             ));
         }

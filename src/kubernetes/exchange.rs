@@ -90,6 +90,9 @@ impl<'s, 'a> Exchange<'s, 'a> {
         // What was sent as `stringData` is stored as `data`, from where no later apply removes it.
         for (key, _) in old.value()["stringData"].entries() {
             applied.remove(&["data", key]);
+            if applied["data"].is_empty() {
+                applied.remove(&["data"]);
+            }
         }
         if self.is_test || self.engine.mutating_policies().is_empty() {
             return Stored { applied, object, has_unknown_mutation: false };

@@ -63,6 +63,8 @@ pub struct Merging {
     pub keys: Vec<Str>,
     /// Whether a client-side apply clears the fields that the manifest lacks, in the map or in each item of the list.
     pub retains_keys: bool,
+    /// The one field by which a client-side apply tells a list's items apart.
+    pub patch_key: Option<Str>,
 }
 
 impl Merging {
@@ -74,6 +76,7 @@ impl Merging {
             },
             keys: source["x-kubernetes-list-map-keys"].strings().map(Str::from).collect(),
             retains_keys: source["x-kubernetes-patch-strategy"].text().contains("retainKeys"),
+            patch_key: source["x-kubernetes-patch-merge-key"].as_str().map(Str::from),
         }
     }
 }

@@ -73,6 +73,7 @@ fn metric(metric: &Field) {
         "containerResource" => {
             source.get("container").required().syntax(Syntax::Label);
             let name = source.get("name");
+            name.syntax(Syntax::QualifiedName);
             if !name.text().contains('/') && !is_for_containers(name.text()) && !name.is_kept() {
                 name.one_of(&CONTAINER_RESOURCES);
             }

@@ -36,6 +36,7 @@ pub fn shared_with_volumes(spec: &Field) {
         modes.refuse("cannot have other modes beside `ReadWriteOncePod`", "keep one mode");
     }
     spec.get("storageClassName").syntax(Syntax::Subdomain);
+    spec.get("volumeAttributesClassName").syntax(Syntax::Subdomain);
     spec.get("volumeMode").not_empty().one_of(&["Filesystem", "Block"]);
 }
 

@@ -114,7 +114,8 @@ fn rolling_update(strategy: &Field, other_type: &str, validate: impl FnOnce(&Fie
     strategy.when("rollingUpdate", |rolling| match kind.text() == other_type {
         true => rolling.refuse(
             format_args!("cannot be set when the type is `{other_type}`"),
-            "remove the field; if only the stored object has it, as a default, write `rollingUpdate: null`",
+            "remove the field; to clear the stored object's default, write `rollingUpdate: null`, and sync once \
+             without `ServerSideApply=true`",
         ),
         false => validate(rolling),
     });

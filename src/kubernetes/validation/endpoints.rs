@@ -39,6 +39,13 @@ pub fn endpoint_slice(slice: &Field) {
             });
         }
         host(endpoint);
+        endpoint.when("hints", |hints| {
+            hints.each("forZones", |zone| _ = zone.get("name").syntax(Syntax::LabelValue));
+            hints.get("forZones").unique("name");
+            if hints.since(34) {
+                hints.each("forNodes", |node| _ = node.get("name").required().syntax(Syntax::Subdomain));
+            }
+        });
     });
     slice.each("ports", port);
     slice.get("ports").unique_by("name", |port| Some(port["name"].text()));

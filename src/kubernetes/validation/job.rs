@@ -20,7 +20,7 @@ pub fn job(job: &Field) {
         // The labels that are made from the name would repeat its mistake.
 
         return name.refuse("is longer than 63 characters", "shorten it, since it becomes a label of the Job's Pods");
-    } else if !job.is_update() {
+    } else if !job.is_update() || !field.get("manualSelector").is_kept() {
         generated_selector(&field, name.text());
     }
     let last_index = field.get("completions").number().saturating_sub(1);
@@ -106,7 +106,9 @@ fn update(spec: &Field) {
         if !is_suspended {
             return;
         }
-        template.remove(&["metadata"]);
+        for key in ["labels", "annotations"] {
+            template.set(&["metadata", key], Value::Null);
+        }
         for key in ["nodeSelector", "tolerations", "schedulingGates"] {
             template.remove(&["spec", key]);
         }

@@ -2,7 +2,7 @@
 
 use super::field::Field;
 use super::metadata;
-use super::pod::resources::{is_for_containers, resource};
+use super::pod::resources;
 use super::pod::scheduling::{preemption_policy, toleration};
 use crate::lang::names::Syntax;
 
@@ -25,9 +25,7 @@ pub fn priority_class(class: &Field) {
 
 pub fn runtime_class(class: &Field) {
     class.get("handler").required().syntax(Syntax::Label).immutable(HELP);
-    for (name, amount) in class.at("overhead.podFixed").entries() {
-        resource(name, &amount, is_for_containers);
-    }
+    resources::overhead(&class.at("overhead.podFixed"));
     class.when("scheduling", |scheduling| {
         scheduling.when("nodeSelector", metadata::labels);
         scheduling.each("tolerations", toleration);

@@ -6,6 +6,7 @@ use super::pod::resources::{
 };
 use super::rules::{exceeds, quantity};
 use super::selector;
+use crate::lang::names::Syntax;
 
 /// The objects that a quota counts without the prefix `count/`.
 const COUNTED: [&str; 9] = [
@@ -90,6 +91,7 @@ pub fn limit_range(range: &Field) {
 
 fn limit(limit: &Field) {
     let kind = limit.get("type");
+    kind.syntax(Syntax::QualifiedName);
     if !kind.text().contains('/') {
         kind.choice(&["Container", "Pod", "PersistentVolumeClaim"]);
     }

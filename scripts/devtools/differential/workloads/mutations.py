@@ -22,7 +22,8 @@ BY_NAME = {
     "|127.0.0.1|169.254.0.1|0.0.0.0|192.0.2|010.0.0.1|2001:db8::1|2001:db8::/32|10.0.0.0/33|db.example.com",
     "(?i)host|externalName|searches": "a.example.com|*.example.com|a.*.com|Shop.example.com|example.com.|192.0.2.1"
     "|example.com:443|https://example.com|_sip.example.com|.",
-    "fieldPath": "metadata.name|metadata.labels|metadata.annotations['a/b']|metadata.labels.app|spec.nodeName|status.phase",
+    "fieldPath": "metadata.name|metadata.labels|metadata.annotations['a/b']|metadata.labels.app|spec.nodeName"
+    "|status.phase",
     "^resource$": "requests.cpu|limits.ephemeral-storage|memory|limits.nvidia.com/gpu|requests.hugepages-2Mi",
     "(?i)path": "/|/data|data|a/b|../a|/a/../b|..data|/a//b|/api/*|/a(/.*)|./a",
     "^type$": "Opaque|kubernetes.io/tls|kubernetes.io/dockercfg|kubernetes.io/service-account-token|Pods|Value|Pod",

@@ -1,27 +1,47 @@
 //! The annotations of a Pod that the server reads.
 
 use super::all_containers;
+use crate::base::value::Value;
 use crate::kubernetes::validation::field::Field;
 
 const APP_ARMOR: &str = "container.apparmor.security.beta.kubernetes.io/";
+const SECCOMP: &str = "container.seccomp.security.alpha.kubernetes.io/";
 
 pub fn annotations(pod: &Field) {
+    let spec = &pod.value["spec"];
+    let container = |name: &str| all_containers(spec).find(|container| container["name"].text() == name);
     for (key, annotation) in pod.at("metadata.annotations").entries() {
         let text = annotation.text();
         if let Some(name) = key.strip_prefix(APP_ARMOR) {
-            let is_known = all_containers(&pod.value["spec"]).any(|container| container["name"].text() == name);
-            annotation.refuse_if(!is_known, "names no container of the Pod", "end the key with a container's name");
+            annotation.refuse_if(
+                container(name).is_none(),
+                "names no container of the Pod",
+                "end the key with a container's name",
+            );
             profile(&annotation, &["", "runtime/default", "unconfined"]);
-        } else if key == "seccomp.security.alpha.kubernetes.io/pod"
-            || key.starts_with("container.seccomp.security.alpha.kubernetes.io/")
-        {
-            profile(&annotation, &["runtime/default", "docker/default", "unconfined"]);
+        } else if key == "seccomp.security.alpha.kubernetes.io/pod" {
+            seccomp(&annotation, Some(spec));
+        } else if let Some(name) = key.strip_prefix(SECCOMP) {
+            seccomp(&annotation, container(name));
         } else if key == "controller.kubernetes.io/pod-deletion-cost" {
             let is_padded = text.starts_with('+') || (text.starts_with('0') && text != "0");
             let help = "write a 32-bit integer, without `+` or leading zeros";
             annotation.refuse_if(is_padded || text.parse::<i32>().is_err(), "is not an integer", help);
         }
     }
+}
+
+/// `owner` is the Pod's spec or the container that the annotation is for.
+fn seccomp(annotation: &Field, owner: Option<&Value>) {
+    profile(annotation, &["runtime/default", "docker/default", "unconfined"]);
+    let Some(field) = owner.map(|owner| &owner["securityContext"]["seccompProfile"]) else { return };
+    let agrees = match field["type"].text() {
+        "Unconfined" => annotation.text() == "unconfined",
+        "RuntimeDefault" => annotation.text().ends_with("/default"),
+        "Localhost" => annotation.text().strip_prefix("localhost/") == field["localhostProfile"].as_str(),
+        _ => true,
+    };
+    annotation.refuse_if(!agrees, "contradicts `securityContext.seccompProfile`", "remove the annotation");
 }
 
 fn profile(annotation: &Field, built_in: &[&str]) {

@@ -8,6 +8,7 @@ use crate::lang::names::Syntax;
 pub const CONTAINER_RESOURCES: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
 
 pub fn of_pod(spec: &Field) {
+    overhead(&spec.get("overhead"));
     spec.when("resourceClaims", |claims| {
         for claim in claims.items() {
             claim.get("name").required().syntax(Syntax::Label);
@@ -19,8 +20,18 @@ pub fn of_pod(spec: &Field) {
     });
     spec.when("resources", |requirements| {
         requests_and_limits(requirements, &["cpu", "memory"]);
+        for amounts in ["requests", "limits"].map(|key| requirements.get(key)) {
+            amounts
+                .entries()
+                .filter(|(name, _)| name.contains('/'))
+                .for_each(|(_, amount)| amount.forbid("for a whole Pod"));
+        }
         covers_containers(requirements, spec);
     });
+}
+
+pub fn overhead(amounts: &Field) {
+    amounts.entries().for_each(|(name, amount)| resource(name, &amount, is_for_containers));
 }
 
 pub fn of_container(requirements: &Field, spec: &Field) {
