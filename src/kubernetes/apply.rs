@@ -84,9 +84,9 @@ pub fn reapply(stored: &Value, applied: &Value, new: &Value, schema: &Schema, mo
                 .filter(|item| !patch_key.is_some_and(|key| is_absorbed(item, items, applied.items(), key)));
             sent.map(reapplied).chain(old.iter().filter(is_added).cloned()).collect()
         }
-        // A server-side apply cannot clear what it has never set.
-        (Value::Map(_), Value::Null) if mode == ApplyMode::ServerSide && applied.is_null() && !merging.is_atomic => {
-            stored.clone()
+        // A server-side apply cannot clear what it has never set, so its null is like an empty map.
+        (Value::Map(old), Value::Null) if mode == ApplyMode::ServerSide && !old.is_empty() && !merging.is_atomic => {
+            reapply(stored, applied, &Value::empty_map(), schema, mode)
         }
         _ => new.clone(),
     }

@@ -2,7 +2,8 @@
 
 use super::admission::{Admission, AdmissionRequest, Codec, Engine, ObjectWrite, Sender};
 use super::apis::{Api, Decoded};
-use super::apply::reapply;
+use super::apply::{ApplyMode, reapply};
+use super::builtin::read_back;
 use super::pods::{self, PodContext};
 use super::policy;
 use super::problem::{Problem, ProblemKind};
@@ -47,9 +48,13 @@ impl<'s, 'a> Exchange<'s, 'a> {
             return (problems, None);
         }
         let stored = self.stored(old);
-        if old.is_some() {
-            let merged = reapply(&stored.object, &stored.applied, &manifest, self.api.schema(), self.options.mode);
-            object = self.api.decode_update(&merged, &stored.object).value;
+        let mode = self.options.mode;
+        let merged = old.map(|_| reapply(&stored.object, &stored.applied, &manifest, self.api.schema(), mode));
+        if let Some(merged) = &merged {
+            object = self.api.decode_update(merged, &stored.object).value;
+        }
+        if let (Api::Custom(api), ApplyMode::ServerSide) = (self.api, mode) {
+            problems.extend(api.applied_nulls(&manifest, merged.as_ref()));
         }
         object = pods::mutate(object, stored.get(), self.context);
         if !runs_policies {
@@ -86,7 +91,11 @@ impl<'s, 'a> Exchange<'s, 'a> {
     fn stored(&self, old: Option<&Object>) -> Stored {
         let Some(old) = old else { return Stored::default() };
         let mut applied = self.manifest(old);
-        let object = pods::mutate(self.api.decode(&applied).value, None, self.context);
+        // The default class may have been another when the claim was created, and the new manifest may name that one.
+        let names_class = !self.write.object().spec()["storageClassName"].is_null();
+        let context = if names_class { PodContext { storage_classes: &[], ..self.context } } else { self.context };
+        let mut object = pods::mutate(self.api.decode(&applied).value, None, context);
+        read_back(&mut object);
         // What was sent as `stringData` is stored as `data`, from where no later apply removes it.
         for (key, _) in old.value()["stringData"].entries() {
             applied.remove(&["data", key]);

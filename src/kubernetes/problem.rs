@@ -22,6 +22,8 @@ pub enum ProblemKind {
     Invalid,
     /// The object is valid, but the stored one cannot be changed into it.
     Immutable,
+    /// Like `Invalid`, but not certain.
+    MayBeRefused,
     /// The object is stored, but its controller cannot create its Pods.
     PodsRefused,
     /// The object is stored, and the server answers with a warning.

@@ -1,4 +1,4 @@
-//! The stored objects that admission reads: Namespaces, LimitRanges, ServiceAccounts and PriorityClasses.
+//! The stored objects that admission reads: Namespaces, LimitRanges, ServiceAccounts and classes.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::OnceLock;
@@ -12,6 +12,9 @@ use crate::model::Object;
 pub struct StoredObjects {
     namespaces: HashMap<Str, InNamespace>,
     priority_classes: LazyList,
+    runtime_classes: LazyList,
+    storage_classes: LazyList,
+    ingress_classes: LazyList,
 }
 
 #[derive(Default)]
@@ -40,6 +43,9 @@ impl StoredObjects {
                 ("", "LimitRange") => &mut namespaces.entry(key.namespace.clone()).or_default().limit_ranges,
                 ("", "ServiceAccount") => &mut namespaces.entry(key.namespace.clone()).or_default().service_accounts,
                 ("scheduling.k8s.io", "PriorityClass") => &mut stored.priority_classes,
+                ("node.k8s.io", "RuntimeClass") => &mut stored.runtime_classes,
+                ("storage.k8s.io", "StorageClass") => &mut stored.storage_classes,
+                ("networking.k8s.io", "IngressClass") => &mut stored.ingress_classes,
                 _ => continue,
             };
             list.objects.insert(key.name.clone(), object.clone());
@@ -60,6 +66,9 @@ impl StoredObjects {
             limit_ranges: inside.map_or(&[], |inside| inside.limit_ranges.decoded(apis)),
             service_accounts: inside.map_or(&[], |inside| inside.service_accounts.decoded(apis)),
             priority_classes: self.priority_classes.decoded(apis),
+            runtime_classes: self.runtime_classes.decoded(apis),
+            storage_classes: self.storage_classes.decoded(apis),
+            ingress_classes: self.ingress_classes.decoded(apis),
         }
     }
 }

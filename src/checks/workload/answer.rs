@@ -190,7 +190,7 @@ fn of_policies<'a>(
 fn of_problem<'a>(resource: &'a Resource, problem: Problem, options: SyncOptions) -> Found<'a> {
     let rule = match problem.kind {
         ProblemKind::UnknownField => &rules::UNKNOWN_FIELD,
-        ProblemKind::Undecodable | ProblemKind::Invalid => &rules::INVALID,
+        ProblemKind::Undecodable | ProblemKind::Invalid | ProblemKind::MayBeRefused => &rules::INVALID,
         ProblemKind::Immutable => &rules::IMMUTABLE,
         ProblemKind::PodsRefused => &rules::PODS_REFUSED,
         ProblemKind::Warning => &rules::WARNED,
@@ -208,6 +208,7 @@ fn of_problem<'a>(resource: &'a Resource, problem: Problem, options: SyncOptions
                 finding.severity(Severity::Error).detail("with ServerSideApply=true, an unknown field fails the sync")
             }
             ProblemKind::UnknownField => finding.detail("the server drops it, so it has no effect"),
+            ProblemKind::MayBeRefused => finding.severity(Severity::Warning),
             ProblemKind::Immutable => {
                 let doubt = why_may_pass(resource, options);
                 let severity = if doubt.is_some() { Severity::Warning } else { Severity::Error };

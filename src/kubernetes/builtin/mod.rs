@@ -17,9 +17,10 @@ mod tests;
 
 use std::sync::OnceLock;
 
+pub use new_pod::qos_class;
 pub use served::find;
 pub use service::ALLOCATED_CLUSTER_IP;
-pub use strategy::{GENERATED_UID, generated_name};
+pub use strategy::{GENERATED_UID, generated_name, read_back};
 
 use super::apis::Decoded;
 use super::schema::Schema;

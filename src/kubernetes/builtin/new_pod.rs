@@ -40,7 +40,7 @@ fn copy_app_armor_annotations(pod: &mut Value) {
     }
 }
 
-fn qos_class(spec: &Value) -> &'static str {
+pub fn qos_class(spec: &Value) -> &'static str {
     let containers = CONTAINER_LISTS.iter().flat_map(|list| spec[list].items());
     let resources: Vec<&Value> = match spec.get("resources") {
         Some(of_pod) => vec![of_pod],

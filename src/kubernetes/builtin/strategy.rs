@@ -47,10 +47,19 @@ pub fn prepare_for_update(api: &BuiltInType, object: &mut Value, old: &Value) {
             object.set(&TEMPLATE_GENERATION, before.saturating_add(step).to_string());
         }
         "Service" => object.get_mut(&["spec"]).into_iter().for_each(|spec| service::update(spec, &old["spec"])),
+        "Job" => read_back(object),
         "Namespace" => copy_field(object, &["spec", "finalizers"], old),
         "PersistentVolumeClaim" => object.get_mut(&["spec"]).into_iter().for_each(align_data_sources),
         "CustomResourceDefinition" => add_stored_version(object),
         _ => {}
+    }
+}
+
+/// The server sets the defaults again when it reads a stored object, so a Job without labels gets the generated ones.
+pub fn read_back(object: &mut Value) {
+    let is_job = (object["apiVersion"].text(), object["kind"].text()) == ("batch/v1", "Job");
+    if let Some(labels) = object["spec"]["template"]["metadata"].get("labels").filter(|_| is_job).cloned() {
+        set_default(object, &["metadata", "labels"], labels);
     }
 }
 

@@ -3,6 +3,7 @@
 mod definition;
 mod embedded;
 mod lists;
+mod nulls;
 mod rules;
 mod schemas;
 mod structural;

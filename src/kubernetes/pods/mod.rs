@@ -1,5 +1,6 @@
-//! The API server's default admission plugins that act on Pods.
+//! The API server's default admission plugins that act on Pods, and on the claims and Ingresses beside them.
 
+mod classes;
 mod limit_range;
 mod pod_security;
 mod scheduling;
@@ -8,6 +9,7 @@ mod standards;
 
 pub use limit_range::total as total_resources;
 
+use super::builtin::qos_class;
 use super::problem::{Problem, ProblemKind};
 use crate::base::value::{FieldPath, Value};
 use crate::lang::kube_version::KubeVersion;
@@ -22,6 +24,9 @@ pub struct PodContext<'a> {
     /// Those of the Pod's namespace.
     pub service_accounts: &'a [Value],
     pub priority_classes: &'a [Value],
+    pub runtime_classes: &'a [Value],
+    pub storage_classes: &'a [Value],
+    pub ingress_classes: &'a [Value],
 }
 
 /// The lists of containers that a new Pod can have.
@@ -83,25 +88,35 @@ fn append(parent: &mut Value, key: &str, item: Value) {
     parent.set(&[key], items);
 }
 
-/// A decoded object after the mutating plugins. Anything but a Pod is returned as it is.
+/// A decoded object after the mutating plugins.
 pub fn mutate(mut object: Value, old: Option<&Value>, context: PodContext) -> Value {
-    if !is_core(&object, "Pod") {
-        return object;
-    }
-    if old.is_none() {
-        limit_range::set_defaults(&mut object, context.limit_ranges);
-    }
-    if let Some(spec) = object.get_mut(&["spec"]) {
-        match old {
-            Some(old) => scheduling::keep_priority(spec, &old["spec"]),
-            None => {
-                service_account::attach(spec, context.service_accounts);
-                scheduling::set_priority(spec, context.priority_classes);
+    match (object["apiVersion"].text(), object["kind"].text(), old) {
+        ("v1", "Pod", None) => mutate_new_pod(&mut object, context),
+        ("v1", "Pod", Some(old)) => {
+            if let Some(spec) = object.get_mut(&["spec"]) {
+                scheduling::keep_priority(spec, &old["spec"]);
+                scheduling::tolerate_node_failures(spec);
             }
         }
-        scheduling::tolerate_node_failures(spec);
+        ("v1", "PersistentVolumeClaim", None) => classes::default_storage_class(&mut object, context.storage_classes),
+        ("networking.k8s.io/v1", "Ingress", None) => {
+            classes::default_ingress_class(&mut object, context.ingress_classes);
+        }
+        _ => {}
     }
     object
+}
+
+fn mutate_new_pod(pod: &mut Value, context: PodContext) {
+    limit_range::set_defaults(pod, context.limit_ranges);
+    // A LimitRange's defaults count for the class.
+    pod.set(&["status", "qosClass"], qos_class(&pod["spec"]));
+    if let Some(spec) = pod.get_mut(&["spec"]) {
+        service_account::attach(spec, context.service_accounts);
+        scheduling::set_priority(spec, context.priority_classes);
+        scheduling::tolerate_node_failures(spec);
+        classes::follow_runtime_class(spec, context.runtime_classes);
+    }
 }
 
 /// What Pod Security and LimitRanges say of a mutated Pod or claim, or of the Pods that a controller will create.

@@ -1,12 +1,17 @@
 //! What an API server changes in a custom resource while it decodes it.
 
-use super::node::Schema;
+use super::node::{Schema, Type};
 use crate::base::value::Value;
 
 impl Schema {
     /// A custom resource without nulls and empty metadata, and with its defaults. Unchanged parts are shared.
     pub fn prepare(&self, manifest: &Value) -> Value {
         changed(manifest, self, true).unwrap_or_else(|| manifest.clone())
+    }
+
+    /// Whether a null that is not dropped is invalid here.
+    pub fn refuses_null(&self) -> bool {
+        !self.is_nullable && self.default.is_none() && self.value_type != Type::Any
     }
 }
 

@@ -39,6 +39,23 @@ pub fn namespace(namespace: &Field) {
         let has_domain = name.contains('/') || STANDARD_FINALIZERS.contains(&name);
         finalizer.refuse_if(!has_domain, "must have a domain", "write it as `example.com/name`");
     });
+    pod_security_labels(&namespace.at("metadata.labels"));
+}
+
+/// The PodSecurity plugin refuses a label that it cannot read, unless the stored Namespace has it too.
+fn pod_security_labels(labels: &Field) {
+    let is_minor = |minor: &str| minor.parse::<u32>().is_ok_and(|number| number.to_string() == minor);
+    for (key, label) in labels.entries().filter(|(_, label)| !label.is_kept()) {
+        match (key.strip_prefix("pod-security.kubernetes.io/"), label.text()) {
+            (Some("enforce" | "warn" | "audit"), _) => label.choice(&["privileged", "baseline", "restricted"]),
+            (Some("enforce-version" | "warn-version" | "audit-version"), version)
+                if version != "latest" && !version.strip_prefix("v1.").is_some_and(is_minor) =>
+            {
+                label.refuse_value("which is not a Pod Security version", "write `latest`, or a version like `v1.34`");
+            }
+            _ => {}
+        }
+    }
 }
 
 /// A template has only labels and annotations that count.

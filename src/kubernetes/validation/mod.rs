@@ -99,6 +99,7 @@ fn validator(of: &ResourceType) -> Option<fn(&Field)> {
         ("policy", "PodDisruptionBudget") => budget::budget,
         ("rbac.authorization.k8s.io", _) => rbac::validate,
         ("scheduling.k8s.io", "PriorityClass") => priority::priority_class,
+        ("storage.k8s.io", "CSIDriver") => storage::csi_driver,
         ("storage.k8s.io", "StorageClass") => storage::storage_class,
         _ => return None,
     })

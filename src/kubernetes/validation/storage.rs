@@ -1,4 +1,4 @@
-//! PersistentVolumes and StorageClasses.
+//! PersistentVolumes, StorageClasses and CSIDrivers.
 
 use super::field::Field;
 use super::pod::volume::shared_source;
@@ -77,5 +77,14 @@ pub fn storage_class(class: &Field) {
     class.get("allowedTopologies").unique_by("", |term| Some(term.to_json()));
     for key in ["provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"] {
         class.get(key).immutable("create a class of another name");
+    }
+}
+
+pub fn csi_driver(driver: &Field) {
+    let spec = driver.get("spec");
+    spec.each("volumeLifecycleModes", |mode| mode.choice(&["Persistent", "Ephemeral"]));
+    spec.get("fsGroupPolicy").one_of(&["ReadWriteOnceWithFSType", "File", "None"]);
+    for key in ["attachRequired", "volumeLifecycleModes"] {
+        spec.get(key).immutable("");
     }
 }

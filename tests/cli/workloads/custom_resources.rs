@@ -67,3 +67,15 @@ fn a_policy_sees_the_version_that_it_matches() {
     sandbox.put("web/widget.yaml", widget("w", json!({}))).branch();
     assert_eq!(sandbox.json("validate").rules("error"), ["admission/denied"]);
 }
+
+#[test]
+fn a_null_in_a_new_resource_is_a_warning_only_for_a_server_side_apply() {
+    for (options, warnings) in [("ServerSideApply=true", 1), ("ServerSideApply=false", 0)] {
+        let sandbox = shop();
+        sandbox.put("db/crd.yaml", widgets(json!({"properties": {"size": {"type": "string"}}})));
+        let widget = widget("w", json!({"size": null}));
+        sandbox.put("web/widget.yaml", widget.with("metadata annotations argocd.argoproj.io/sync-options", options));
+        sandbox.branch();
+        assert_eq!(sandbox.json("validate").exits(0).messages("workload/invalid").len(), warnings, "{options}");
+    }
+}
