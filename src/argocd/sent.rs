@@ -1,7 +1,7 @@
 //! A resource as Argo CD sends it: with its tracking marks, and with a name if it is a hook.
 
 use super::application::Application;
-use super::sync_options::is_hook;
+use super::sync_options::hook_phases;
 use crate::base::value::Value;
 use crate::model::{GroupKind, LAST_APPLIED, Object};
 
@@ -43,11 +43,18 @@ pub fn is_tracked(resource: &Object, application: Application, settings: &Value)
             && resource.labels()[tracking_label(settings)].text() == application.name())
 }
 
-/// The name of a hook that has `generateName`. Argo CD appends the revision, the phase and the time, and this is the
-/// shortest such ending.
-pub fn hook_name(resource: &Object) -> Option<String> {
-    let prefix = resource.metadata()["generateName"].as_str().filter(|_| resource.name().is_empty());
-    prefix.filter(|_| is_hook(resource)).map(|prefix| format!("{prefix}0-sync-0000000000"))
+/// The name of a hook that has none: its `generateName`, the revision, the phase and the time. Zeros stand in for
+/// what is not known yet.
+pub fn hook_name(resource: &Object, application: Application) -> Option<String> {
+    let phase = hook_phases(resource).filter(|_| resource.name().is_empty()).max_by_key(|phase| phase.len())?;
+    let revision = match application.sources().next()?.chart() {
+        // With `sources`, a sync has no single revision.
+        _ if !application.listed_sources().is_empty() => "",
+        Some(_) => "00000",
+        None => "0000000",
+    };
+    let prefix = resource.metadata()["generateName"].text();
+    Some(format!("{prefix}{revision}-{}-0000000000", phase.to_lowercase()))
 }
 
 /// The size of the annotations after a client-side apply has added a copy of the manifest to them.

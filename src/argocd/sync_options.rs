@@ -1,10 +1,12 @@
 //! How Argo CD applies and prunes one resource, by the sync options of the resource and of its Application.
 
 use super::application::Application;
+use super::view::View;
 use crate::kubernetes::apply::ApplyMode;
 use crate::model::{GroupKind, Object};
 
 const OPTIONS: &str = "argocd.argoproj.io/sync-options";
+const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
 const HOOK: &str = "argocd.argoproj.io/hook";
 const HELM_HOOK: &str = "helm.sh/hook";
 
@@ -42,6 +44,39 @@ pub fn is_hook(resource: &Object) -> bool {
     resource.annotation(HOOK).is_some() || resource.annotation(HELM_HOOK).is_some_and(|hook| hook != "crd-install")
 }
 
+/// The phases in which a hook runs, by Argo CD's names. Its own annotation goes before Helm's.
+pub fn hook_phases(resource: &Object) -> impl Iterator<Item = &str> {
+    let helms = listed(resource, HELM_HOOK).filter(|_| resource.annotation(HOOK).is_none());
+    let helms = helms.filter_map(|hook| match hook {
+        "pre-install" | "pre-upgrade" => Some("PreSync"),
+        "post-install" | "post-upgrade" => Some("PostSync"),
+        _ => None,
+    });
+    listed(resource, HOOK).filter(|phase| ["PreSync", "Sync", "PostSync", "SyncFail"].contains(phase)).chain(helms)
+}
+
+/// Before a client-side apply Argo CD runs `kubectl auth reconcile`, which recreates a binding whose role has changed.
+pub fn is_role_binding(resource: &Object) -> bool {
+    resource.group() == "rbac.authorization.k8s.io" && resource.kind_name().ends_with("RoleBinding")
+}
+
+fn has_delete_policy(hook: &Object, spellings: [&str; 2]) -> bool {
+    let keys = ["argocd.argoproj.io/hook-delete-policy", "helm.sh/hook-delete-policy"];
+    keys.into_iter().flat_map(|key| listed(hook, key)).any(|policy| spellings.contains(&policy))
+}
+
+/// Whether the resource is a hook that does not outlast a successful sync.
+pub fn is_transient(resource: &Object) -> bool {
+    is_hook(resource) && has_delete_policy(resource, ["HookSucceeded", "hook-succeeded"])
+}
+
+/// A hook without a deletion policy is deleted before it runs again.
+fn is_deleted_between_runs(hook: &Object) -> bool {
+    is_transient(hook)
+        || has_delete_policy(hook, ["BeforeHookCreation", "before-hook-creation"])
+        || !has_delete_policy(hook, ["HookFailed", "hook-failed"])
+}
+
 impl<'a> SyncOptions<'a> {
     pub fn new(application: Application<'a>, resource: &'a Object) -> Self {
         Self { application, resource, earlier: None }
@@ -75,6 +110,12 @@ impl<'a> SyncOptions<'a> {
         }
     }
 
+    /// Whether Argo CD compares the resource with the live one by its schema, which fails on an unknown field.
+    pub fn is_compared_strictly(self) -> bool {
+        let comparison = self.application.value()["metadata"]["annotations"][COMPARE_OPTIONS].text();
+        self.has("ServerSideApply=true") || comparison.split(',').any(|set| set.trim() == "ServerSideDiff=true")
+    }
+
     /// `Force=true` counts only as an annotation.
     pub fn is_forced(self) -> bool {
         self.is_annotated("Force=true")
@@ -83,20 +124,11 @@ impl<'a> SyncOptions<'a> {
     pub fn recreation(self) -> Recreation {
         let is_spared = [GroupKind::NAMESPACE, GroupKind::CRD].contains(&self.resource.key().group_kind());
         match self.mode() {
-            _ if is_hook(self.resource) && self.is_deleted_between_runs() => Recreation::Always,
+            _ if is_hook(self.resource) && is_deleted_between_runs(self.resource) => Recreation::Always,
             ApplyMode::Replace if self.is_forced() && !is_spared => Recreation::Always,
-            ApplyMode::ClientSide if self.is_forced() => Recreation::IfRefused,
+            ApplyMode::ClientSide if self.is_forced() || is_role_binding(self.resource) => Recreation::IfRefused,
             _ => Recreation::Never,
         }
-    }
-
-    /// A hook without a deletion policy is deleted before it runs again.
-    fn is_deleted_between_runs(self) -> bool {
-        let keys = ["argocd.argoproj.io/hook-delete-policy", "helm.sh/hook-delete-policy"];
-        let policies = || keys.into_iter().flat_map(|key| listed(self.resource, key));
-        let deleting = ["BeforeHookCreation", "HookSucceeded", "before-hook-creation", "hook-succeeded"];
-        policies().any(|policy| deleting.contains(&policy))
-            || !policies().any(|policy| ["HookFailed", "hook-failed"].contains(&policy))
     }
 
     pub fn pruning(self) -> Pruning {

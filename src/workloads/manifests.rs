@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Repositories;
 use crate::argocd::application::{Application, Source};
+use crate::argocd::sync_options::{hook_phases, is_hook};
 use crate::argocd::view::View;
 use crate::base::value::FieldPath;
 use crate::model::Object;
@@ -116,12 +117,5 @@ pub(super) fn rendered_sources(application: Application<'_>) -> impl Iterator<It
 
 /// Helm's tests, and hooks that run on deletion or never, are no part of a sync.
 fn is_synced(object: &Object) -> bool {
-    let runs = |hooks: &str, phases: &[&str]| hooks.split(',').any(|hook| phases.contains(&hook.trim()));
-    match (object.annotation("argocd.argoproj.io/hook"), object.annotation("helm.sh/hook")) {
-        (Some(hooks), _) => runs(hooks, &["PreSync", "Sync", "PostSync", "SyncFail"]),
-        (None, Some(hooks)) => {
-            runs(hooks, &["crd-install", "pre-install", "pre-upgrade", "post-install", "post-upgrade"])
-        }
-        (None, None) => true,
-    }
+    !is_hook(object) || hook_phases(object).next().is_some()
 }

@@ -26,6 +26,7 @@ mod walk;
 pub use coverage::{Coverage, Unseen};
 pub use destination::{
     ClusterChange, ClusterOptions, Destination, LiveCluster, Resource, ResourceWrite, cluster_changes,
+    managed_namespace,
 };
 pub use diff::{ImageChange, ResourceChange, WorkloadChange, WorkloadDiff, distinctive_secrets, own_secrets};
 pub use expansion::{Expansion, Generated, against_set};

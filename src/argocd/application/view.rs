@@ -126,6 +126,9 @@ view! {
 
     pub struct IgnoredDifference {
         kind: &'a str = "kind";
+        name: Option<&'a str> = "name";
+        pointers: List<'a, Text<'a>> = "jsonPointers";
+        managers: List<'a, Text<'a>> = "managedFieldsManagers";
         jq_paths: List<'a, Text<'a>> = "jqPathExpressions";
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, BuildError, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, BuildError, MatchKind};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
@@ -24,7 +24,9 @@ impl Scrubber {
         let mut spellings: BTreeSet<String> =
             secrets.into_iter().filter_map(Sealed::expose).flat_map(spellings).collect();
         spellings.remove("");
-        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&spellings);
+        // Left to itself the builder makes a DFA, which takes minutes for one long and repetitive value.
+        let kind = Some(AhoCorasickKind::ContiguousNFA);
+        let build = || AhoCorasick::builder().kind(kind).match_kind(MatchKind::LeftmostLongest).build(&spellings);
         Self { finder: (!spellings.is_empty()).then(build) }
     }
 

@@ -1,11 +1,11 @@
 //! The findings for one write: what Argo CD cannot send, and what the API server answers.
 
-use super::Found;
-use crate::argocd::sent::{MAX_ANNOTATION_BYTES, annotation_bytes};
-use crate::argocd::sync_options::{Recreation, SyncOptions, is_hook};
+use super::{Found, immutable, prune, unsendable};
+use crate::argocd::sync_options::{Recreation, SyncOptions, hook_phases, is_hook, is_transient};
+use crate::argocd::view::View;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules::workload as rules;
-use crate::base::value::{FieldPath, Str};
+use crate::base::value::{FieldPath, Str, Value};
 use crate::base::wording::some_of;
 use crate::checks::admission;
 use crate::kubernetes::admission::ObjectWrite;
@@ -15,9 +15,7 @@ use crate::kubernetes::policy;
 use crate::kubernetes::problem::{Problem, ProblemKind};
 use crate::kubernetes::server::{Answer, Server, WriteOptions};
 use crate::model::{Kind, Object};
-use crate::workloads::{Destination, LiveCluster, Resource, ResourceWrite, is_configuration};
-
-const RECREATE: &str = "`argocd.argoproj.io/sync-options: Replace=true,Force=true`";
+use crate::workloads::{Destination, LiveCluster, Resource, ResourceWrite, is_configuration, stated_namespace};
 
 #[derive(Clone, Copy)]
 pub struct Judge<'a> {
@@ -36,23 +34,30 @@ impl<'j> Judge<'j> {
         if self.is_judged_as_configuration(&resource.object) {
             return Vec::new();
         }
-        let old =
-            write.old.filter(|_| options.recreation() != Recreation::Always && !resource.object.name().is_empty());
-        let mut found = self.answer(resource, old, options);
+        let is_stored = |old: &&Resource| !old.object.name().is_empty() && !is_transient(&old.object);
+        let stored = write.old.filter(is_stored);
+        let updated = stored.filter(|_| options.recreation() != Recreation::Always);
+        let mut found = self.answer(resource, updated, options);
         let is_immutable = |found: &Found| *found.finding.rule == rules::IMMUTABLE;
         if options.recreation() == Recreation::IfRefused && found.iter().any(is_immutable) {
             found = self.answer(resource, None, options);
-            found.extend(super::prune::recreated(resource));
-        } else if options.recreation() == Recreation::Always && write.old.is_some() && !is_hook(&resource.object) {
-            found.extend(super::prune::recreated(resource));
+            found.extend(prune::recreated(resource));
+        } else if options.recreation() == Recreation::Always && stored.is_some() && !is_hook(&resource.object) {
+            found.extend(prune::recreated(resource));
         }
-        if let Some(problem) = old.filter(|_| options.mode() == ApplyMode::Replace).and(unreplaceable(&resource.object))
-        {
+        if let Some(unreplaceable) = immutable::unreplaceable(resource, options, updated.is_some()) {
             // The server's own complaints about the selector and the labels all come from this.
-            found.retain(|found| !is_immutable(found) && *found.finding.rule != rules::INVALID);
-            found.push(of_problem(resource, problem, options));
+            let is_implied = |found: &Found| is_immutable(found) || *found.finding.rule == rules::INVALID;
+            found.retain(|found| updated.is_none() || !is_implied(found));
+            found.push(unreplaceable);
         }
-        found.extend(undecodable(resource).chain(self.unsendable(resource, options)));
+        found.extend(unsendable::check(resource, stored, options));
+        if hook_phases(&resource.object).eq(["SyncFail"]) {
+            for one in found.iter_mut().filter(|one| one.finding.is_error() && *one.finding.rule != rules::REMOVED_API)
+            {
+                one.soften("this hook runs only after a sync has failed");
+            }
+        }
         found
     }
 
@@ -98,7 +103,7 @@ impl<'j> Judge<'j> {
         }
         problems
             .into_iter()
-            .map(|problem| of_problem(resource, problem, options))
+            .map(|problem| of_problem(resource, problem, options, self.destination.settings()))
             .chain(of_policies(resource, &write, &answer))
             .collect()
     }
@@ -119,6 +124,9 @@ impl<'j> Judge<'j> {
                 let help = format!("{fix}; if the cluster is older than {since}, pass --kube-version");
                 (format!("Kubernetes {since} has removed {kind} from {api_version}"), help)
             }
+            Unserved::OtherVersions(served) if api_version.is_empty() => {
+                ("`apiVersion` is missing".to_owned(), use_instead(served))
+            }
             Unserved::OtherVersions(served) => {
                 let help = if served.is_empty() { "serve a version in its CRD".into() } else { use_instead(served) };
                 (format!("the cluster does not serve {kind} in {api_version}"), help)
@@ -128,55 +136,6 @@ impl<'j> Judge<'j> {
         let found = Found::new(resource, &rules::REMOVED_API, "apiVersion", &format!(": {reason}"));
         Some(found.with(|finding| finding.help(help).cause(Layer::MissingKind, reason)))
     }
-
-    /// What kubectl refuses inside Argo CD, or makes the server refuse.
-    fn unsendable<'a>(self, resource: &'a Resource, options: SyncOptions) -> Option<Found<'a>> {
-        let (object, mode) = (&resource.object, options.mode());
-        let is_generated = object.name().is_empty() && !object.metadata()["generateName"].text().is_empty();
-        let size = || annotation_bytes(&object.reveal_known());
-        let (field, message, help) = match mode {
-            ApplyMode::ClientSide | ApplyMode::ServerSide if is_generated && !is_hook(object) => (
-                FieldPath::from("metadata.generateName"),
-                " has `generateName` and no name, so it cannot be applied".to_owned(),
-                "give it a `name`, or make it a hook with the annotation `argocd.argoproj.io/hook`".to_owned(),
-            ),
-            ApplyMode::ServerSide if options.is_forced() => (
-                FieldPath::from("metadata.annotations").key("argocd.argoproj.io/sync-options"),
-                " has `Force=true`, which a server-side apply does not accept".to_owned(),
-                format!("remove that option, or write {RECREATE}"),
-            ),
-            ApplyMode::ClientSide if size() > MAX_ANNOTATION_BYTES => (
-                FieldPath::root(),
-                format!(
-                    " is too large for a client-side apply: its copy in an annotation has over {MAX_ANNOTATION_BYTES} bytes"
-                ),
-                "add the sync option `ServerSideApply=true` to the Application or to the resource".to_owned(),
-            ),
-            _ => return None,
-        };
-        Some(Found::new(resource, &rules::INVALID, field, &message).with(|finding| finding.help(help)))
-    }
-}
-
-/// The server has generated a Job's selector, and a replacement that lacks it is an edit of it.
-fn unreplaceable(object: &Object) -> Option<Problem> {
-    let is_generated = object.spec()["manualSelector"].as_bool() != Some(true);
-    let message = "`Replace=true` drops the selector that the server has generated, and a selector cannot be changed";
-    ((object.group(), object.kind_name()) == ("batch", "Job") && is_generated)
-        .then(|| Problem::new(ProblemKind::Immutable, "spec".into(), message, "remove `Replace=true`"))
-}
-
-fn undecodable<'a>(secret: &'a Resource) -> impl Iterator<Item = Found<'a>> {
-    secret.object.undecodable().iter().map(move |entry| {
-        let field = FieldPath::from("data").key(&entry.key);
-        Found::new(secret, &rules::INVALID, &field, &format!(": `{field}` is not base64")).with(|finding| {
-            let finding = finding.help("encode it with `base64 -w0`, or move it to `stringData`");
-            match entry.is_for_plugin {
-                true => finding.severity(Severity::Warning).detail("the sync fails unless a plugin replaces the value"),
-                false => finding,
-            }
-        })
-    })
 }
 
 fn of_policies<'a>(
@@ -187,7 +146,7 @@ fn of_policies<'a>(
     admission::of_workload(write, answer).into_iter().map(move |finding| Found { finding, resource })
 }
 
-fn of_problem<'a>(resource: &'a Resource, problem: Problem, options: SyncOptions) -> Found<'a> {
+fn of_problem<'a>(resource: &'a Resource, problem: Problem, options: SyncOptions, settings: &Value) -> Found<'a> {
     let rule = match problem.kind {
         ProblemKind::UnknownField => &rules::UNKNOWN_FIELD,
         ProblemKind::Undecodable | ProblemKind::Invalid | ProblemKind::MayBeRefused => &rules::INVALID,
@@ -199,47 +158,27 @@ fn of_problem<'a>(resource: &'a Resource, problem: Problem, options: SyncOptions
             return Found { finding: Finding::new(&rules::UNCHECKED, problem.message).help(problem.help), resource };
         }
     };
+    let Resource { node, object, .. } = resource;
+    if *rule == rules::INVALID && problem.path == "metadata.namespace".into() && stated_namespace(object).is_empty() {
+        // It is one mistake of the Application, however many resources take their namespace from it.
+        let field = node.view().destination().field().key("namespace");
+        let message = problem.message.replace("metadata.namespace", &field.to_string());
+        return Found { finding: node.finding(rule, field, message).help(problem.help), resource };
+    }
     let found = Found::new(resource, rule, &problem.path, &format!(": {}", problem.message));
     found.with(|finding| {
         let finding = if problem.help.is_empty() { finding } else { finding.help(&problem.help) };
         match problem.kind {
-            // The option also makes Argo CD's diff fail on the field, however the resource is applied.
-            ProblemKind::UnknownField if options.has("ServerSideApply=true") => {
-                finding.severity(Severity::Error).detail("with ServerSideApply=true, an unknown field fails the sync")
+            ProblemKind::UnknownField if options.is_compared_strictly() => {
+                let option = if options.has("ServerSideApply=true") { "ServerSideApply" } else { "ServerSideDiff" };
+                finding.severity(Severity::Error).detail(format!("with {option}=true, an unknown field fails the sync"))
             }
             ProblemKind::UnknownField => finding.detail("the server drops it, so it has no effect"),
             ProblemKind::MayBeRefused => finding.severity(Severity::Warning),
-            ProblemKind::Immutable => {
-                let doubt = why_may_pass(resource, options);
-                let severity = if doubt.is_some() { Severity::Warning } else { Severity::Error };
-                finding.severity(severity).details(doubt).help(way_out(&resource.object, &problem.help))
-            }
+            ProblemKind::Immutable => immutable::explain(finding, resource, options, settings),
             _ => finding,
         }
     })
-}
-
-/// Why an edit of an immutable field may never reach the stored object.
-fn why_may_pass(resource: &Resource, options: SyncOptions) -> Option<&'static str> {
-    let object = &resource.object;
-    let ignored = resource.node.view().ignored_differences();
-    let is_ignored = ignored.iter().any(|entry| [object.kind_name(), "*"].contains(&entry.kind()));
-    if is_ignored && options.has("RespectIgnoreDifferences=true") {
-        Some("the sync succeeds if `ignoreDifferences` covers this field")
-    } else if object.kind_name() == "Job" && !object.spec()["ttlSecondsAfterFinished"].is_null() {
-        Some("the sync succeeds if the Job has been deleted by `ttlSecondsAfterFinished`")
-    } else {
-        None
-    }
-}
-
-fn way_out(object: &Object, help: &str) -> String {
-    let start = if help.is_empty() { "keep the old value" } else { help };
-    match object.kind_name() {
-        _ if super::prune::contents(object).is_some() => start.to_owned(),
-        "Job" => format!("{start}; or make the Job a hook, or annotate it with {RECREATE} to run it again"),
-        _ => format!("{start}; or annotate it with {RECREATE}, which deletes it and creates it again"),
-    }
 }
 
 impl Found<'_> {
@@ -249,6 +188,8 @@ impl Found<'_> {
     }
 }
 
+/// The fields of [`unsendable`]'s findings.
 fn is_argos(field: &FieldPath) -> bool {
-    ["metadata.generateName", "metadata.annotations"].iter().any(|start| field.to_string().starts_with(start))
+    let (field, starts) = (field.to_string(), ["generateName", "annotations", "managedFields", "resourceVersion"]);
+    field.strip_prefix("metadata.").is_some_and(|rest| starts.iter().any(|start| rest.starts_with(start)))
 }

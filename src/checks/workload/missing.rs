@@ -47,15 +47,17 @@ fn of_cluster<'a>(cluster: &'a ClusterChange, context: WorkloadContext) -> Vec<(
     let needs = unmet(&cluster.after, &cluster.server.apis, live, context);
     let before = cluster.before.as_ref().filter(|_| !needs.is_empty());
     let old = before.into_iter().flat_map(|before| unmet(before, &before.apis(live), live, context));
-    let old: HashSet<Need> = old.map(|(need, _)| need).collect();
+    let (old, old_users): (HashSet<Need>, HashSet<_>) = old.map(|(need, user)| (need, user.identity())).unzip();
     let unseen = if needs.is_empty() { 0 } else { cluster.after.unseen().count() };
     let lack = |(need, resource): (Need, &'a Resource)| {
         let is_confirmed = match &need {
             Need::Namespace(_) => live.is_some_and(|live| live.namespaces.is_some()),
             Need::Kind(_) => live.is_some() && !skips_dry_run(resource),
         };
-        let is_old = old.contains(&need);
-        (need, Lack { resource, cluster, is_old, unseen, is_certain: is_confirmed && unseen == 0 })
+        let is_certain = is_confirmed && unseen == 0;
+        // Offline, an old user suggests that the cluster has it. If the cluster lacks it, each new user fails.
+        let is_old = old.contains(&need) && (!is_certain || old_users.contains(&resource.identity()));
+        (need, Lack { resource, cluster, is_old, unseen, is_certain })
     };
     needs.into_iter().map(lack).collect()
 }
@@ -188,6 +190,13 @@ fn of_kind(kind: &GroupKind, lack: &Lack) -> Finding {
             format!("Kubernetes {version} serves {name} only if that API is turned on"),
             format!("if the cluster has it, {declare}"),
         ),
+        _ if kind.group == "kustomize.config.k8s.io" => (
+            format!("a {} file is deployed as if it were a resource, and no cluster serves that kind", kind.kind),
+            "remove `directory` from the source so that Kustomize runs, or exclude the file".to_owned(),
+        ),
+        _ if object.value()["apiVersion"].text().is_empty() => {
+            (format!("{object} has no `apiVersion`"), "add `apiVersion`".to_owned())
+        }
         (_, Some(meant)) => (
             format!("there is no kind {name}"),
             format!("did you mean {} of {}?", meant.kind(), meant.api_versions.first().map_or("", Str::as_str)),

@@ -2,19 +2,23 @@
 
 mod answer;
 mod dry_run;
+mod immutable;
 mod missing;
+mod namespace;
 mod prune;
 mod repeats;
+mod unsendable;
+mod upgrade;
 mod writes;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 
 pub use self::dry_run::unused as unused_destinations;
 use super::preexisting::mark_seen_before;
-use super::{ChangeContext, allow};
-use crate::base::diagnostic::{Finding, Levels, ungroup_rare};
+use super::{ChangeContext, all_deletes, allow};
+use crate::base::diagnostic::{Finding, Levels, Severity, ungroup_rare};
 use crate::base::parallel;
 use crate::base::rules::{self, Rule, Suppression};
 use crate::base::value::FieldPath;
@@ -39,9 +43,12 @@ struct Found<'a> {
 }
 
 pub fn of_change(context: WorkloadContext) -> Vec<Finding> {
+    let has_earlier_resources = context.clusters.iter().flat_map(|it| &it.before).any(|it| !it.resources.is_empty());
+    let deleted_applications = if has_earlier_resources { all_deletes(context.change).0 } else { BTreeSet::new() };
     let of_cluster = |cluster| {
         let mut found = writes::check(cluster, context);
-        found.extend(prune::deleted(cluster, context));
+        found.extend(prune::deleted(cluster, &deleted_applications));
+        found.extend(on_both_sides(cluster, context, namespace::check));
         found.extend(on_both_sides(cluster, context, repeats::check));
         found
     };
@@ -77,6 +84,12 @@ impl<'a> Found<'a> {
         Self { finding: edit(self.finding), ..self }
     }
 
+    /// Makes it a warning, because the sync may succeed.
+    fn soften(&mut self, reason: &str) {
+        self.finding.severity = Severity::Warning;
+        self.finding.details.push(reason.into());
+    }
+
     /// Whether both say the same of their resources.
     fn is_like(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.finding, &other.finding);
@@ -99,7 +112,9 @@ fn on_both_sides<'a>(
 ) -> Vec<Found<'a>> {
     let mut found = check(&cluster.after);
     let old: Vec<Found> = cluster.before.iter().filter(|_| !found.is_empty()).flat_map(check).collect();
-    let identity = |found: &Found| (found.finding.rule.id, found.finding.severity, found.finding.message.clone());
+    let identity = |Found { finding, resource }: &Found<'a>| {
+        (finding.rule.id, finding.severity, finding.message.clone(), resource.node.application.key())
+    };
     let old: HashSet<_> = old.iter().map(identity).collect();
     for one in found.iter_mut().filter(|one| old.contains(&identity(one))) {
         mark_seen_before(&mut one.finding, context.change);
@@ -120,12 +135,17 @@ fn merged(found: Vec<Found>) -> Vec<Finding> {
         first.resources.extend(other);
         nodes.push(resource.node);
     }
+    // A previewed Application can have the key of another.
+    let address = |node: &ApplicationNode| std::ptr::from_ref(node).addr();
+    let owners: IndexMap<usize, _> = distinct.values().map(|(_, nodes)| (address(nodes[0]), nodes[0])).collect();
+    let scrubbers = parallel::map(&Vec::from_iter(owners.values()), |node| own_secrets([**node].into_iter()));
+    let scrubbers: HashMap<usize, _> = owners.into_keys().zip(scrubbers).collect();
     let complete = |(finding, nodes): &(Finding, Vec<&ApplicationNode>)| {
         let resources = some_of(finding.resources.iter().collect::<IndexSet<_>>(), NAMES_SHOWN);
         let resources = if resources.is_empty() { resources } else { format!("for {resources}, ") };
         let owners = (*finding.rule != rules::workload::SHARED).then(|| applications(nodes.iter().copied()));
         let mut finding = finding.clone().details(owners.map(|owners| format!("{resources}in {owners}")));
-        let scrubber = own_secrets(nodes.iter().copied().take(1));
+        let scrubber = &scrubbers[&address(nodes[0])];
         finding.rewrite(|text| scrubber.remove_known(text));
         finding
     };

@@ -1,6 +1,6 @@
 //! What Argo CD deletes from a destination: data that is lost, deletes that policies refuse, and emptied Applications.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::answer::Judge;
 use super::{Found, WorkloadContext};
@@ -9,9 +9,8 @@ use crate::argocd::sync_options::{Pruning, SyncOptions, is_hook};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules::workload as rules;
 use crate::base::wording::count;
-use crate::checks::all_deletes;
 use crate::model::{Key, Object};
-use crate::workloads::{ApplicationNode, ClusterChange, Resource};
+use crate::workloads::{ApplicationNode, ClusterChange, Destination, Resource};
 
 /// What goes with an object, if that is more than the manifest can bring back.
 pub fn contents(object: &Object) -> Option<&'static str> {
@@ -39,7 +38,7 @@ fn data_loss<'a>(resource: &'a Resource, message: &str, is_automatic: bool, to_k
 }
 
 /// The findings about the resources that no Application deploys any more.
-pub fn deleted<'a>(cluster: &'a ClusterChange, context: WorkloadContext) -> Vec<Found<'a>> {
+pub fn deleted<'a>(cluster: &'a ClusterChange, deleted_applications: &BTreeSet<Key>) -> Vec<Found<'a>> {
     let Some(before) = &cluster.before else { return Vec::new() };
     let matters = |old: &&Resource| contents(&old.object).is_some() || cluster.server.has_policies();
     let is_gone = |old: &&Resource| cluster.after.copies(old.object.key()).next().is_none() && !is_hook(&old.object);
@@ -47,9 +46,7 @@ pub fn deleted<'a>(cluster: &'a ClusterChange, context: WorkloadContext) -> Vec<
     if gone.is_empty() {
         return Vec::new();
     }
-    let remaining: HashMap<&Key, &ApplicationNode> =
-        cluster.after.nodes.iter().map(|node| (node.application.key(), *node)).collect();
-    let (deleted_applications, _) = all_deletes(context.change);
+    let remaining: HashMap<_, _> = by_key(&cluster.after).collect();
     let judge = Judge { destination: before, server: &cluster.server, live: cluster.live.as_ref() };
     let of_resource = |old: &'a Resource| {
         let key = old.node.application.key();
@@ -79,6 +76,10 @@ pub fn deleted<'a>(cluster: &'a ClusterChange, context: WorkloadContext) -> Vec<
     gone.into_iter().flat_map(of_resource).collect()
 }
 
+fn by_key<'a>(destination: &'a Destination) -> impl Iterator<Item = (&'a Key, &'a ApplicationNode)> {
+    destination.nodes.iter().map(|node| (node.application.key(), *node))
+}
+
 fn untracked<'a>(crd: &'a Resource) -> Option<Found<'a>> {
     let message = format!(" is no longer deployed, and deleting it would delete {}", contents(&crd.object)?);
     Some(Found::new(crd, &rules::DATA_LOSS, "", &message).with(|finding| {
@@ -100,9 +101,9 @@ fn is_emptied(node: &ApplicationNode) -> bool {
 
 pub fn emptied(context: WorkloadContext) -> Vec<Finding> {
     let of_cluster = |cluster: &ClusterChange| {
+        let before = cluster.before.iter().flat_map(by_key).collect::<HashMap<_, _>>();
         let finding = |node: &&ApplicationNode| {
-            let is_same = |old: &&&ApplicationNode| old.application.key() == node.application.key();
-            let old = cluster.before.as_ref()?.nodes.iter().find(is_same)?;
+            let old = before.get(node.application.key())?;
             let size = old.manifests.objects.iter().filter(|object| !is_hook(object)).count();
             let effect = match node.view().prunes_automatically() {
                 true => "auto-sync will refuse to delete",

@@ -1,8 +1,7 @@
 //! Judges every resource of a destination, and tells what the change brings in from what was there before.
 
 use super::answer::Judge;
-use super::{Found, WorkloadContext, dry_run};
-use crate::base::diagnostic::Severity;
+use super::{Found, WorkloadContext, dry_run, upgrade};
 use crate::base::{parallel, rules};
 use crate::checks::preexisting::mark_seen_before;
 use crate::kubernetes::server::Server;
@@ -30,7 +29,14 @@ pub fn check<'a>(cluster: &'a ClusterChange, context: WorkloadContext) -> Vec<Fo
     let settle = |((write, found), earlier): ((&ResourceWrite<'a>, _), Vec<Found>)| {
         dry_run::overrule(with_history(*write, found, &earlier, context), *write, cluster)
     };
-    answers.into_iter().zip(earlier).flat_map(settle).collect()
+    answers.into_iter().zip(earlier).flat_map(settle).chain(upgrade::check(cluster, &writes)).collect()
+}
+
+/// Whether the change gives a refused field another value, which is refused too. A message need not quote the value.
+fn is_edit(old: &Found, new: &Found) -> bool {
+    let field = new.finding.field.as_ref().filter(|_| new.finding.is_error() && new.is_answer_of_the_server());
+    let values = field.map(|field| [old, new].map(|found| found.resource.object.value().at(field)));
+    matches!(values, Some([Some(old), Some(new)]) if new.as_map().is_none() && new.items().is_empty() && old != new)
 }
 
 /// `earlier` is what was found in the resource before the change.
@@ -42,22 +48,20 @@ fn with_history<'a>(
 ) -> Vec<Found<'a>> {
     let is_unchanged = write.is_unchanged();
     // What the cluster holds in place of an invalid manifest is unknown.
-    if earlier.iter().any(|old| *old.finding.rule == rules::workload::INVALID) {
+    if earlier.iter().any(|old| *old.finding.rule == rules::workload::INVALID && old.finding.is_error()) {
         for one in found.iter_mut().filter(|one| *one.finding.rule == rules::workload::IMMUTABLE) {
-            one.finding.severity = Severity::Warning;
-            one.finding.details.push("the manifest was invalid before the change, so it may never have synced".into());
+            one.soften("the manifest was invalid before the change, so it may never have synced");
         }
     }
     for one in &mut found {
         let is_by_policy = one.finding.rule.family() == rules::admission::DENIED.family();
         // An object can be older than the policy that it breaks, and then this change is the first to meet it.
-        if earlier.iter().any(|old| old.is_like(one)) && (is_unchanged || !is_by_policy) {
+        let is_repeated = |old: &Found| old.is_like(one) && (is_unchanged || (!is_by_policy && !is_edit(old, one)));
+        if earlier.iter().any(is_repeated) {
             mark_seen_before(&mut one.finding, context.change);
         } else if is_unchanged && one.finding.is_error() && (is_by_policy || one.is_answer_of_the_server()) {
             one.finding.rule = if is_by_policy { &rules::admission::LOCKED } else { one.finding.rule };
-            one.finding.severity = Severity::Warning;
-            let detail = "the resource itself does not change, and stays as it is stored; this stops a later write";
-            one.finding.details.push(detail.into());
+            one.soften("the resource itself does not change, and stays as it is stored; this stops a later write");
         }
     }
     found

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::{ClusterOptions, Destination, LiveCluster, Resource, dry_run};
@@ -98,28 +99,28 @@ impl<'a> Destination<'a> {
 impl<'a> ClusterChange<'a> {
     /// One for each resource after the change. Of two with one key in one Application, Argo CD applies the last.
     pub fn writes(&'a self) -> Vec<ResourceWrite<'a>> {
-        let repeated: HashSet<&Key> = self.after.repeated_keys().collect();
-        let is_applied = |(_, resource): &(usize, &Resource)| {
-            let key = resource.object.key();
-            let last_own = || self.after.copies(key).find(|copy| std::ptr::eq(copy.node, resource.node));
-            !repeated.contains(key) || last_own().is_some_and(|last| std::ptr::eq(last, *resource))
+        let resources = &self.after.resources;
+        let overrides = |later: &Resource| {
+            let is_own = |earlier: &usize| std::ptr::eq(resources[*earlier].node, later.node);
+            later.namesake.filter(|_| !later.object.name().is_empty()).filter(is_own)
         };
-        let write = |(position, new)| ResourceWrite { position, new, old: self.earlier(new) };
-        self.after.resources.iter().enumerate().filter(is_applied).map(write).collect()
-    }
-
-    /// Where several Applications deploy a resource, the same one's version is preferred.
-    fn earlier(&self, new: &Resource) -> Option<&Resource<'a>> {
-        let prefix = |resource: &Resource| resource.object.metadata()["generateName"].clone();
-        let copies = self.before.as_ref()?.copies(new.object.key());
-        let mut copies = copies.filter(|old| !new.object.name().is_empty() || prefix(old) == prefix(new));
-        copies.clone().find(|old| old.node.application.key() == new.node.application.key()).or_else(|| copies.next())
+        let overridden: HashSet<usize> = resources.iter().filter_map(overrides).collect();
+        // Where several Applications deploy a resource, the same one's version is preferred.
+        let before = self.before.iter().flat_map(|before| &before.resources);
+        let own: HashMap<_, _, RandomState> = before.map(|old| (old.identity(), old)).collect();
+        let earlier = |new: &'a Resource<'a>| {
+            let key = Some(new.object.key()).filter(|key| !key.name.is_empty());
+            own.get(&new.identity()).copied().or_else(|| self.before.as_ref()?.copies(key?).next())
+        };
+        let applied = resources.iter().enumerate().filter(|(position, _)| !overridden.contains(position));
+        applied.map(|(position, new)| ResourceWrite { position, new, old: earlier(new) }).collect()
     }
 }
 
 impl ResourceWrite<'_> {
+    /// Whether the same manifest is sent in the same way.
     pub fn is_unchanged(&self) -> bool {
-        self.old.is_some_and(|old| old.is_same_as(self.new))
+        self.old.is_some_and(|old| old.is_same_as(self.new) && old.options().mode() == self.new.options().mode())
     }
 
     pub fn options(&self) -> SyncOptions<'_> {

@@ -53,6 +53,12 @@ impl Resource<'_> {
         SyncOptions::new(self.node.view(), &self.object)
     }
 
+    /// What makes it the same resource of the same Application on the other side.
+    pub fn identity(&self) -> (&Key, &Key, &str) {
+        let prefix = if self.object.name().is_empty() { self.object.metadata()["generateName"].text() } else { "" };
+        (self.node.application.key(), self.object.key(), prefix)
+    }
+
     /// Whether both manifests say the same.
     pub fn is_same_as(&self, other: &Self) -> bool {
         self.comparable.is(other.comparable) || super::diff::is_same(self.comparable, other.comparable)
@@ -143,7 +149,8 @@ impl<'a> Destination<'a> {
 
     /// A resource as the API server gets it. The tracking marks matter only to policies and to the size of an object.
     pub fn as_sent(&self, resource: &Resource, is_tracked: bool) -> Object {
-        let named = sent::hook_name(&resource.object).map(|name| resource.object.with_name(&name));
+        let named =
+            sent::hook_name(&resource.object, resource.node.view()).map(|name| resource.object.with_name(&name));
         let object = named.unwrap_or_else(|| resource.object.clone());
         if is_tracked { sent::with_tracking(&object, resource.node.view(), self.settings()) } else { object }
     }
@@ -175,7 +182,8 @@ impl<'a> Destination<'a> {
     /// The API server of this cluster, with all that is known to be stored there.
     pub fn server(&self, options: &ClusterOptions, live: Option<&LiveCluster>) -> Server {
         let (side, is_own) = (self.side, self.holds_the_state(options));
-        let mut stored: Vec<Object> = live.iter().flat_map(|live| live.namespaces.iter().flatten()).cloned().collect();
+        let mut stored: Vec<Object> =
+            live.iter().flat_map(|live| live.namespaces.iter().flat_map(IndexMap::values)).cloned().collect();
         stored.extend(side.state.iter().filter(|object| is_own && object.kind() != Kind::Application).cloned());
         let is_everywhere =
             |object: &Object| [GroupKind::NAMESPACE, GroupKind::CRD].contains(&object.key().group_kind());
@@ -206,7 +214,7 @@ impl<'a> Destination<'a> {
 
 /// The Namespace that `managedNamespaceMetadata` describes. Without it, the labels of a created namespace are unknown,
 /// since somebody else may have created it first.
-fn managed_namespace(node: &ApplicationNode, side: &Side) -> Option<Object> {
+pub fn managed_namespace(node: &ApplicationNode, side: &Side) -> Option<Object> {
     let view = node.view();
     let managed = view.sync_policy().managed_namespace_metadata().filter(|_| view.creates_namespace())?.value();
     let name = view.destination().namespace()?;

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use indexmap::IndexMap;
+
 use super::Destination;
 use crate::lang::go::glob::Glob;
 use crate::lang::kube_version::KubeVersion;
@@ -35,8 +37,8 @@ struct Connection {
 /// What a cluster has said of itself.
 pub struct LiveCluster<'a> {
     pub catalog: &'a Catalog,
-    /// `None` if they may not be listed.
-    pub namespaces: Option<Vec<Object>>,
+    /// By name. `None` if they may not be listed.
+    pub namespaces: Option<IndexMap<&'a str, Object>>,
     /// Set if it decides which APIs there are.
     pub version: Option<KubeVersion>,
     pub(super) runner: Option<&'a DryRunner>,
@@ -70,16 +72,21 @@ impl ClusterOptions {
         if let Some(connection) = self.connections.iter().find(|one| names.contains(&Some(&one.destination))) {
             connection.is_used.store(true, Ordering::Relaxed);
             let runner = &connection.runner;
-            let (namespaces, version) = (runner.namespaces.clone(), runner.version.filter(|_| !self.is_version_chosen));
+            let (namespaces, version) =
+                (runner.namespaces.as_ref().map(by_name), runner.version.filter(|_| !self.is_version_chosen));
             return Some(LiveCluster { catalog: &runner.catalog, namespaces, version, runner: Some(runner) });
         }
         let snapshot = destination.side.snapshot;
         (destination.is_local() && !snapshot.discovery.is_empty()).then(|| {
-            let namespaces: Vec<Object> = snapshot.context.of_type(GroupKind::NAMESPACE).cloned().collect();
+            let namespaces = by_name(snapshot.context.of_type(GroupKind::NAMESPACE));
             let namespaces = Some(namespaces).filter(|listed| !listed.is_empty());
             LiveCluster { catalog: &snapshot.discovery, namespaces, version: None, runner: None }
         })
     }
+}
+
+fn by_name<'a>(objects: impl IntoIterator<Item = &'a Object>) -> IndexMap<&'a str, Object> {
+    objects.into_iter().map(|object| (object.name(), object.clone())).collect()
 }
 
 impl LiveCluster<'_> {
@@ -90,6 +97,6 @@ impl LiveCluster<'_> {
 
     /// `None` if the namespaces may not be listed.
     pub fn has_namespace(&self, name: &str) -> Option<bool> {
-        Some(self.namespaces.as_ref()?.iter().any(|namespace| namespace.name() == name))
+        Some(self.namespaces.as_ref()?.contains_key(name))
     }
 }

@@ -1,4 +1,4 @@
-//! Every case of `testdata/conformance/workloads*.jsonl` and `syncs.jsonl`, against what really happened.
+//! Every case of `testdata/conformance/workloads*.jsonl` and `syncs*.jsonl`, against what really happened.
 
 use std::fs;
 
@@ -10,21 +10,25 @@ const URL: &str = "https://git.example.com/repo.git";
 
 #[test]
 fn each_recorded_workload_gets_the_answer_of_the_api_server() {
-    let names = fs::read_dir(repository("testdata/conformance")).unwrap();
-    let names = names.map(|file| file.unwrap().file_name().into_string().unwrap());
-    let files = names.filter(|name| name.starts_with("workloads") && name.ends_with(".jsonl"));
-    assert_all_agree(files.flat_map(|name| recorded(&format!("conformance/{name}"))).collect(), workload);
+    assert_all_agree(cases("workloads").collect(), workload);
 }
 
 #[test]
-fn each_recorded_sync_of_plain_files_fails_as_in_argo_cd() {
-    assert_all_agree(recorded("conformance/syncs.jsonl").into_iter().filter(|case| !needs_tool(case)).collect(), sync);
+fn each_recorded_sync_of_plain_files_ends_as_in_argo_cd() {
+    assert_all_agree(cases("syncs").filter(|case| !needs_tool(case)).collect(), sync);
 }
 
 #[test]
 #[ignore = "needs helm and kustomize"]
-fn each_recorded_sync_of_a_chart_or_kustomization_fails_as_in_argo_cd() {
-    assert_all_agree(recorded("conformance/syncs.jsonl").into_iter().filter(needs_tool).collect(), sync);
+fn each_recorded_sync_of_a_chart_or_kustomization_ends_as_in_argo_cd() {
+    assert_all_agree(cases("syncs").filter(needs_tool).collect(), sync);
+}
+
+fn cases(prefix: &str) -> impl Iterator<Item = Value> {
+    let names = fs::read_dir(repository("testdata/conformance")).unwrap();
+    let names = names.map(|file| file.unwrap().file_name().into_string().unwrap());
+    let files = names.filter(move |name| name.starts_with(prefix) && name.ends_with(".jsonl"));
+    files.flat_map(|name| recorded(&format!("conformance/{name}")))
 }
 
 fn needs_tool(case: &Value) -> bool {
@@ -59,6 +63,10 @@ fn has_finding(run: &Run, least: &str, rules: &str) -> bool {
 
 fn sync(case: &Value) -> Option<String> {
     let (run, expect) = (diff([&case["base"], &case["head"]]), &case["expect"]);
+    if expect["syncs"] == true {
+        let errors = run.rules("error");
+        return (!errors.is_empty()).then(|| format!("Argo CD syncs it, but {errors:?}"));
+    }
     let is_found = has_finding(&run, expect["severity"].as_str().unwrap(), expect["rule"].as_str().unwrap());
     (!is_found).then(|| format!("Argo CD says {}", expect["argocd"]))
 }

@@ -130,3 +130,31 @@ fn a_crd_is_pruned_only_if_it_carries_the_tracking_label() {
     let labelled = widgets().with("metadata labels app.kubernetes.io/instance", "web");
     assert_eq!(errors(&[], labelled, Value::Null), ["workload/data-loss"]);
 }
+
+#[test]
+fn a_large_secret_cannot_be_sent_either() {
+    let large = secret("large", "stringData", json!({"a": "x".repeat(270_000)}));
+    assert_eq!(errors(&[], Value::Null, large), ["workload/invalid"]);
+}
+
+#[test]
+fn a_new_job_under_replace_warns_of_the_second_sync() {
+    assert_eq!(change(&["Replace=true"], Value::Null, job("v1")).found("warning"), ["workload/immutable migrate"]);
+    change(&["Replace=true", "ApplyOutOfSyncOnly=true"], Value::Null, job("v1")).never_says("workload/");
+}
+
+#[test]
+fn a_field_that_stays_invalid_is_new_only_if_its_value_changes() {
+    let scaled = |replicas: Value| web().with("spec replicas", replicas);
+    assert_eq!(errors(&[], scaled(json!("many")), scaled(json!("many")).with("spec paused", true)), NONE);
+    assert_eq!(errors(&[], scaled(json!("many")), scaled(json!("3"))), ["workload/invalid"]);
+}
+
+#[test]
+fn an_invalid_destination_namespace_is_one_finding() {
+    let sandbox = Sandbox::new();
+    sandbox.put("web.yaml", child("web", "web").with("spec destination namespace", "Web_1"));
+    sandbox.put("web/a.yaml", config_map("a", json!({}))).put("web/b.yaml", web()).branch();
+    let run = sandbox.json(&format!("validate -f web.yaml --repo {URL}=.")).says("spec.destination.namespace");
+    assert_eq!(run.found("error"), ["workload/invalid web"]);
+}
