@@ -12,8 +12,6 @@ use crate::workloads::{ClusterChange, DryRunAnswer, ResourceWrite};
 /// Adds the cluster's answer to what was found offline, and drops what the answer has settled.
 pub fn overrule<'a>(mut found: Vec<Found<'a>>, write: ResourceWrite<'a>, cluster: &ClusterChange) -> Vec<Found<'a>> {
     let (resource, name) = (write.new, cluster.after.label());
-    let objects = || [&resource.object].into_iter().chain(write.old.map(|old| &old.object));
-    let quote = |message: &str| Object::scrubber(objects()).scrub(message);
     match cluster.dry_runs.get(&write.position) {
         Some(DryRunAnswer::Accepted(warnings)) => {
             let knows_policies = !changes_policies(cluster);
@@ -26,7 +24,7 @@ pub fn overrule<'a>(mut found: Vec<Found<'a>>, write: ResourceWrite<'a>, cluster
             });
             let is_explained = found.iter().any(|found| found.finding.severity == Severity::Warning);
             found.extend(warnings.iter().filter(|_| !is_explained).map(|warning| {
-                Found::new(resource, &workload::WARNED, "", &format!(": cluster {name} warns: {}", quote(warning)))
+                Found::new(resource, &workload::WARNED, "", &format!(": cluster {name} warns: {warning}"))
             }));
         }
         Some(DryRunAnswer::Refused(_)) if found.iter().any(|found| found.finding.is_error()) => {
@@ -35,7 +33,7 @@ pub fn overrule<'a>(mut found: Vec<Found<'a>>, write: ResourceWrite<'a>, cluster
         }
         Some(DryRunAnswer::Refused(message)) => {
             found.retain(|found| *found.finding.rule != rules::admission::UNDETERMINED);
-            let message = format!(" is refused by cluster {name}: {}", quote(message));
+            let message = format!(" is refused by cluster {name}: {message}");
             found.push(Found::new(resource, &workload::REFUSED, "", &message));
         }
         _ => {}
@@ -65,7 +63,6 @@ pub fn unanswered(context: WorkloadContext) -> Vec<Finding> {
         for (reason, objects) in by_reason {
             let (name, resources) = (cluster.after.label(), count(objects.len(), "resource"));
             let names = some_of(objects.iter().map(|(object, _)| label(object)), NAMES_SHOWN);
-            let failure = |(object, message): &(&Object, &str)| Object::scrubber([*object].into_iter()).scrub(message);
             findings.push(match reason {
                 Some(reason) => {
                     let message = format!("cluster {name} was not asked about {resources}, because {reason}: {names}");
@@ -76,7 +73,7 @@ pub fn unanswered(context: WorkloadContext) -> Vec<Finding> {
                     format!("cluster {name} gave no answer for {resources}: {names}"),
                 )
                 .severity(Severity::Warning)
-                .details(objects.iter().take(NAMES_SHOWN).map(failure))
+                .details(objects.iter().take(NAMES_SHOWN).map(|(_, message)| *message))
                 .help("the context's account needs get, create, update and patch on them, and get on apiservices"),
             });
         }

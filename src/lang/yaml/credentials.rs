@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::ops::Range;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::compose::compose;
 use super::outline::Node;
@@ -75,7 +75,13 @@ pub(super) fn written(file: &str, document: &Range<usize>, root: &Node) -> Vec<C
     // A status message or a comment may repeat a credential.
     let values = spans.iter().filter(|span| span.confidence == Confidence::Sure).map(|span| &file[span.range.clone()]);
     let values: HashSet<&str> = values.filter(|value| value.len() >= SHORTEST_REPEAT).collect();
-    let Some(finder) = (!values.is_empty()).then(|| AhoCorasick::new(values).ok()).flatten() else { return spans };
+    // Not a DFA, which takes minutes to build for one long and repetitive value.
+    let Some(finder) = (!values.is_empty())
+        .then(|| AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(values).ok())
+        .flatten()
+    else {
+        return spans;
+    };
     let repeats = finder.find_iter(&file[document.clone()]).map(|found| {
         let range = document.start + found.start()..document.start + found.end();
         CredentialSpan { range, name: String::new(), confidence: Confidence::Doubtful }

@@ -8,6 +8,7 @@ use http::Method;
 use super::client::{ApiRequest, ApiResponse, Client, JSON, collection_path, escape};
 use super::concurrent::concurrently;
 use super::error::ApiError;
+use crate::base::secret::{Scrubber, Sealed};
 use crate::base::value::Value;
 use crate::kubernetes::apply::{ApplyMode, reapply};
 use crate::kubernetes::schema::Schema;
@@ -17,6 +18,8 @@ use crate::model::{Catalog, InstanceScope, LAST_APPLIED, Object, split_api_versi
 const CONCURRENCY: usize = 8;
 /// How often an update is tried while a controller keeps changing the object.
 const MAX_ATTEMPTS: usize = 4;
+/// The most bytes of a refused value that a message keeps.
+const LONGEST_VALUE: usize = 400;
 /// Argo CD's field manager, so that the server removes the fields that the manifest no longer has.
 const MANAGER: &str = "argocd-controller";
 
@@ -39,11 +42,12 @@ pub struct DryRun<'a> {
     pub may_recreate: bool,
 }
 
+/// No text in it has a secret or an `env` value of the object that was sent, or of the one that is stored.
 #[derive(Clone, Debug)]
 pub enum DryRunAnswer {
     /// With the server's warnings.
     Accepted(Vec<String>),
-    /// With the server's message, which can quote secrets.
+    /// With the server's message.
     Refused(String),
     /// The cluster could not be asked, or could not answer.
     Failed(String),
@@ -67,7 +71,7 @@ impl DryRunner {
         let doubts: HashMap<&String, Option<String>> = used.iter().zip(doubts).collect();
         concurrently(dry_runs, CONCURRENCY, |dry_run| match &doubts[&api_version(dry_run)] {
             Some(doubt) => DryRunAnswer::Failed(doubt.clone()),
-            None => self.send(dry_run).map_or_else(answer_to, |response| DryRunAnswer::Accepted(response.warnings)),
+            None => self.answer(dry_run).unwrap_or_else(|failure| DryRunAnswer::Failed(failure.to_string())),
         })
     }
 
@@ -85,7 +89,7 @@ impl DryRunner {
         }
     }
 
-    fn send(&self, dry_run: &DryRun) -> Result<ApiResponse, ApiError> {
+    fn answer(&self, dry_run: &DryRun) -> Result<DryRunAnswer, ApiError> {
         let object = &dry_run.object;
         let unsendable = |reason: String| ApiError::NoResponse(reason);
         let served = self.catalog.find(object.group(), object.kind_name());
@@ -99,13 +103,30 @@ impl DryRunner {
         let collection = collection_path(manifest["apiVersion"].text(), &served.plural, namespace);
         let path = format!("{collection}/{}", escape(object.name()));
 
-        let updated = dry_run.may_update.then(|| self.update(dry_run, &manifest, &path)).flatten();
+        let response = self.send(dry_run, &manifest, &collection, &path);
+        let mut answer = response.map_or_else(answer_to, |response| DryRunAnswer::Accepted(response.warnings));
+        let texts = match &mut answer {
+            DryRunAnswer::Accepted(warnings) => &mut warnings[..],
+            DryRunAnswer::Refused(message) | DryRunAnswer::Failed(message) => std::slice::from_mut(message),
+            DryRunAnswer::Premature(_) => &mut [],
+        };
+        if !texts.is_empty() {
+            // A policy or a webhook can quote the stored object, whose secrets no file has.
+            let stored = self.client.get(path)?.map(|live| Object::new(live, &InstanceScope::kube(""), None));
+            let scrubber = scrubber([object].into_iter().chain(&stored));
+            texts.iter_mut().for_each(|text| *text = shortened(scrubber.scrub(text)));
+        }
+        Ok(answer)
+    }
+
+    fn send(&self, dry_run: &DryRun, manifest: &Value, collection: &str, path: &str) -> Result<ApiResponse, ApiError> {
+        let updated = dry_run.may_update.then(|| self.update(dry_run, manifest, path)).flatten();
         match updated {
             Some(Err(failure)) if dry_run.may_recreate && failure.code() == Some(422) => {}
             Some(answer) => return answer,
             None => {}
         }
-        match self.write(Method::POST, &collection, JSON, &manifest) {
+        match self.write(Method::POST, collection, JSON, manifest) {
             // Admission and validation come before the server finds the object that Argo CD would delete first.
             Err(failure) if failure.code() == Some(409) => Ok(ApiResponse { body: Vec::new(), warnings: Vec::new() }),
             answer => answer,
@@ -136,6 +157,29 @@ impl DryRunner {
         let option = if method == Method::PATCH { "force=true" } else { "fieldValidation=Ignore" };
         let path = format!("{path}?dryRun=All&fieldManager={MANAGER}&{option}");
         self.client.send(&ApiRequest::with_body(method, path, format, body))
+    }
+}
+
+fn scrubber<'a>(objects: impl Iterator<Item = &'a Object>) -> Scrubber {
+    fn add_env_values(value: &Value, values: &mut Vec<Sealed>) {
+        values.extend(value["env"].items().iter().map(|variable| Sealed::new(variable["value"].text().as_bytes())));
+        let children = value.entries().map(|(_, field)| field).chain(value.items());
+        children.for_each(|child| add_env_values(child, values));
+    }
+    let mut values = Vec::new();
+    for object in objects {
+        values.extend(object.hidden_values().cloned());
+        add_env_values(object.value(), &mut values);
+    }
+    Scrubber::new(&values)
+}
+
+/// The server quotes a refused Pod template whole, between the field's name and the reason.
+fn shortened(message: String) -> String {
+    let dump = message.find("Invalid value: {").or_else(|| message.find("Invalid value: core."));
+    match dump.zip(message.rfind("}: ")) {
+        Some((start, end)) if end > start + LONGEST_VALUE => format!("{}{}", &message[..start], &message[end + 3..]),
+        _ => message,
     }
 }
 

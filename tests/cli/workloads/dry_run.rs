@@ -41,6 +41,32 @@ fn the_cluster_answers_with_what_it_really_stores_and_nothing_is_written() {
 
 #[test]
 #[ignore = "needs a cluster"]
+fn a_refusal_shows_no_secret_of_the_stored_object() {
+    let (cluster, _proxy) = Cluster::behind_proxy();
+    let login = |password: &str| secret("login", "stringData", json!({"password": password}));
+    cluster.api.create("secrets", &login("old-Xk29fjq8Lm3p"));
+    let (group, name) = ("admissionregistration.k8s.io/v1", format!("quotes-{}", cluster.api.namespace));
+    let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["UPDATE"], "resources": ["secrets"]});
+    let check = json!({"expression": "false", "messageExpression": "'it was ' + oldObject.data.password"});
+    let own = json!({"matchLabels": {"kubernetes.io/metadata.name": cluster.api.namespace}});
+    let policy =
+        json!({"matchConstraints": {"resourceRules": [rule], "namespaceSelector": own}, "validations": [check]});
+    let binding = json!({"policyName": name, "validationActions": ["Deny"]});
+    for (kind, plural, spec) in [("Policy", "policies", policy), ("PolicyBinding", "policybindings", binding)] {
+        let object = manifest(group, &format!("ValidatingAdmission{kind}"), &name, spec);
+        cluster.api.send("POST", &format!("/apis/{group}/validatingadmission{plural}"), &object);
+    }
+    checkout(&cluster, &[]);
+    cluster.sandbox.branch().put("web/login.yaml", login("new-Qz7wTr5nBv1c"));
+    eventually("the policy is in force", || cluster.sandbox.diff(FLAG).text().contains("it was"));
+    cluster.sandbox.diff(FLAG).says("it was __REDACTED__").never_says("b2xkLVhr");
+    for plural in ["policybindings", "policies"] {
+        cluster.api.send("DELETE", &format!("/apis/{group}/validatingadmission{plural}/{name}"), &json!({}));
+    }
+}
+
+#[test]
+#[ignore = "needs a cluster"]
 fn a_quota_answers_too() {
     let (cluster, _proxy) = Cluster::behind_proxy();
     let path = format!("/api/v1/namespaces/{}/resourcequotas", cluster.api.namespace);
