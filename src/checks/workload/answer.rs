@@ -174,6 +174,12 @@ fn of_problem<'a>(resource: &'a Resource, problem: Problem, options: SyncOptions
                 finding.severity(Severity::Error).detail(format!("with {option}=true, an unknown field fails the sync"))
             }
             ProblemKind::UnknownField => finding.detail("the server drops it, so it has no effect"),
+            ProblemKind::Invalid
+                if object.name().is_empty() && is_hook(object) && problem.path == "metadata.name".into() =>
+            {
+                finding
+                    .detail("Argo CD names the hook by adding the revision, the phase and the time to `generateName`")
+            }
             ProblemKind::MayBeRefused => finding.severity(Severity::Warning),
             ProblemKind::Immutable => immutable::explain(finding, resource, options, settings),
             _ => finding,
