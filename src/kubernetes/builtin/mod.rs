@@ -19,7 +19,7 @@ use std::sync::OnceLock;
 
 pub use new_pod::qos_class;
 pub use served::find;
-pub use service::ALLOCATED_CLUSTER_IP;
+pub use service::{ALLOCATED_CLUSTER_IP, may_be_allocated_port};
 pub use strategy::{GENERATED_UID, generated_name, read_back};
 
 use super::apis::Decoded;

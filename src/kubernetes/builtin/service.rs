@@ -10,6 +10,11 @@ pub const ALLOCATED_CLUSTER_IP: &str = "10.96.0.0";
 /// Where the stand-ins for allocated node ports start: far from the numbers that people choose, lest the two collide.
 const FIRST_NODE_PORT: i64 = 31873;
 
+/// Whether a stored node port can be a stand-in for one that the cluster chose.
+pub fn may_be_allocated_port(port: i64) -> bool {
+    (FIRST_NODE_PORT..FIRST_NODE_PORT + 100).contains(&port)
+}
+
 fn has_cluster_ip(spec: &Value) -> bool {
     spec["type"].text() != "ExternalName"
 }

@@ -30,6 +30,11 @@ pub fn object(object: &Field, of: &ResourceType) {
     let rules = MetadataRules { name, namespaced: of.namespaced, needs_finalizer_domain };
     let mut violations = metadata::validate(rules, &object.value["metadata"]);
     violations.retain(|violation| !object.is_update() || violation.path != "metadata.generateName".into());
+    // A Namespace's name is copied into a label, which would repeat its mistake.
+    violations.retain(|violation| {
+        of.kind() != "Namespace"
+            || violation.path != FieldPath::from("metadata.labels").key("kubernetes.io/metadata.name")
+    });
     report(object, violations);
 }
 

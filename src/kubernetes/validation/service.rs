@@ -7,6 +7,9 @@ use crate::lang::names::Syntax;
 
 pub fn service(service: &Field) {
     let spec = service.get("spec");
+    if !spec.get("type").passes(|kind| kind.one_of(&["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"])) {
+        return;
+    }
     let is_external_name = spec.get("type").text() == "ExternalName";
     if is_external_name {
         let name = spec.get("externalName");
@@ -35,9 +38,7 @@ pub fn service(service: &Field) {
     } else {
         distribution.not_empty().one_of(&["PreferClose"]);
     }
-    if spec.get("type").passes(|kind| kind.one_of(&["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"])) {
-        service_type::type_dependent_fields(service);
-    }
+    service_type::type_dependent_fields(service);
 }
 
 pub fn is_headless(spec: &Field) -> bool {

@@ -2,6 +2,7 @@
 
 use super::field::Field;
 use super::{address, service};
+use crate::kubernetes::builtin::may_be_allocated_port;
 use crate::lang::names::Syntax;
 
 const SOURCE_RANGES: &str = "service.beta.kubernetes.io/load-balancer-source-ranges";
@@ -37,15 +38,10 @@ pub fn type_dependent_fields(service: &Field) {
     if kind != "LoadBalancer" || policy.text() != "Local" {
         let reason = "unless the type is `LoadBalancer` and `externalTrafficPolicy` is `Local`";
         spec.forbid_all(&["healthCheckNodePort"], reason);
-    } else if health_port.old.as_i64().is_some_and(|old| !may_be_allocated(old)) {
+    } else if health_port.old.as_i64().is_some_and(|old| !may_be_allocated_port(old)) {
         health_port.immutable("keep the old port");
     }
     load_balancer(service, kind == "LoadBalancer");
-}
-
-/// Whether a stored node port can be one of the stand-ins, from 30000 up, for those that the cluster chose.
-fn may_be_allocated(port: i64) -> bool {
-    (30_000..30_100).contains(&port)
 }
 
 fn load_balancer(service: &Field, is_load_balancer: bool) {

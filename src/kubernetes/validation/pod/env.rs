@@ -87,6 +87,6 @@ pub fn resource_reference(reference: &Field) {
     }
     let divisor = reference.get("divisor");
     if divisor.text() != "0" {
-        divisor.one_of(if name == "cpu" { &["1", "1m"] } else { &BYTE_UNITS });
+        divisor.one_of(if name.contains("cpu") { &["1", "1m"] } else { &BYTE_UNITS });
     }
 }

@@ -2,6 +2,7 @@
 
 use super::volume::claim_templates;
 use crate::kubernetes::validation::field::Field;
+use crate::lang::names::Syntax;
 
 pub fn mounts_and_devices(container: &Field, spec: &Field) {
     container.when("volumeMounts", |mounts| {
@@ -58,8 +59,8 @@ fn device(device: &Field, container: &Field, spec: &Field) {
 
 fn volume_name(user: &Field, spec: &Field) {
     let volumes = spec.value["volumes"].items().iter().chain(claim_templates(spec));
-    // A volume without a name is reported already, and may be the one that is meant.
-    if volumes.clone().all(|volume| !volume["name"].text().is_empty()) {
+    // A volume with an invalid name is reported already, and may be the one that is meant.
+    if volumes.clone().all(|volume| Syntax::Label.accepts(volume["name"].text())) {
         user.get("name").required().names_one_of(volumes, "volume");
     }
 }

@@ -38,7 +38,9 @@ fn pod_source(key: &str, source: &Field) {
         "ephemeral" => {
             source.require_all(&["volumeClaimTemplate"]);
             source.when("volumeClaimTemplate", |template| {
-                template.get("metadata").forbid_all(&["name", "generateName", "namespace", "finalizers"], "here");
+                template
+                    .get("metadata")
+                    .forbid_all(&["name", "generateName", "namespace", "finalizers", "ownerReferences"], "here");
                 metadata::template(template);
                 claim::spec(&template.get("spec"));
             });
