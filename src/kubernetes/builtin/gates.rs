@@ -63,3 +63,14 @@ pub fn drop_image_volumes(pod_spec: &mut Value, version: KubeVersion) {
         items_at(pod_spec, &[list]).iter_mut().for_each(|container| drop_from(container, "volumeMounts"));
     }
 }
+
+/// 1.34 drops a container's own restart policy, unless it makes a sidecar. Earlier versions refuse it.
+pub fn drop_container_restart_policies(spec: &mut Value, version: KubeVersion) {
+    for list in ["containers", "initContainers"].into_iter().filter(|_| version.minor == 34) {
+        for container in items_at(spec, &[list]) {
+            if list == "containers" || container["restartPolicy"].text() != "Always" {
+                container.remove(&["restartPolicy"]);
+            }
+        }
+    }
+}

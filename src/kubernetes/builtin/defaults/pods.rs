@@ -39,6 +39,7 @@ pub fn pod(pod: &mut Value, _: KubeVersion) {
 
 pub fn pod_spec(spec: &mut Value, version: KubeVersion) {
     gates::drop_image_volumes(spec, version);
+    gates::drop_container_restart_policies(spec, version);
     // `serviceAccount` is an old name of `serviceAccountName`, and the server writes both.
     if let Some(name) = spec.get("serviceAccountName").or(spec.get("serviceAccount")).cloned() {
         spec.set(&["serviceAccountName"], name.clone());

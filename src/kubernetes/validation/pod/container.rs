@@ -50,11 +50,11 @@ fn any_container(container: &Field, spec: &Field) {
     container.when("resizePolicy", |policies| resize_policies(policies, spec));
 }
 
-/// From 1.35, any container may have a restart policy of its own. 1.34 drops one that it does not allow.
+/// From 1.35, any container may have a restart policy of its own.
 fn restart_policy(container: &Field, is_init: bool) {
     container.when("restartPolicy", |policy| match is_init {
         _ if policy.since(35) => policy.choice(&["Always", "OnFailure", "Never"]),
-        _ if policy.since(34) => {}
+
         true => policy.choice(&["Always"]),
         false => policy.not_empty().forbid("on a container that is not an init container"),
     });
