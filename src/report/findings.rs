@@ -186,7 +186,14 @@ pub fn as_paragraph(finding: &Finding) -> String {
 /// The message, prefixed with the finding's object unless the message already names it.
 fn headline(finding: &Finding) -> String {
     match finding.subject.as_ref().map(ToString::to_string) {
-        Some(subject) if !mentions(&finding.message, &subject) => format!("{subject}: {}", finding.message),
+        Some(subject) if !mentions(&finding.message, &subject) => {
+            // A message about a deployed resource starts with its kind and name, without the namespace.
+            let short = finding.subject.iter().map(|subject| format!("{} {}", subject.kind, subject.name));
+            let rest = short
+                .filter_map(|short| finding.message.strip_prefix(&short))
+                .find(|rest| rest.starts_with([':', ' ']));
+            rest.map_or_else(|| format!("{subject}: {}", finding.message), |rest| format!("{subject}{rest}"))
+        }
         _ => finding.message.clone(),
     }
 }

@@ -85,12 +85,7 @@ impl<'j> Judge<'j> {
     }
 
     fn answer<'a>(self, resource: &'a Resource, old: Option<&Resource>, options: SyncOptions) -> Vec<Found<'a>> {
-        let sent = |resource: &Resource| self.destination.as_sent(resource, self.server.has_policies());
-        let (new, mode) = (sent(resource), options.mode());
-        let write = match old {
-            Some(old) => ObjectWrite::Update { old: sent(old), new },
-            None => ObjectWrite::Create(new),
-        };
+        let (write, mode) = (self.request(resource, old, self.server.has_policies()), options.mode());
         let mut answer = match self.server.answer(&write, WriteOptions { mode, user: None }) {
             Ok(answer) => answer,
             Err(_) if self.live.is_some_and(|live| live.serves(&resource.object)) => return Vec::new(),
@@ -101,11 +96,35 @@ impl<'j> Judge<'j> {
             let api = self.server.apis.of(resource.object.value());
             problems.extend(api.into_iter().flat_map(|api| repeated_keys(resource.object.value(), api.schema())));
         }
-        problems
-            .into_iter()
-            .map(|problem| of_problem(resource, problem, options, self.destination.settings()))
-            .chain(of_policies(resource, &write, &answer))
-            .collect()
+        let mut verdicts: Vec<Found> = of_policies(resource, &write, &answer).collect();
+        if verdicts.iter().any(|found| found.finding.is_error()) {
+            self.blame_tracking(&mut verdicts, &self.request(resource, old, false), mode);
+        }
+        let of_problem = |problem| of_problem(resource, problem, options, self.destination.settings());
+        problems.into_iter().map(of_problem).chain(verdicts).collect()
+    }
+
+    fn request(self, resource: &Resource, old: Option<&Resource>, is_tracked: bool) -> ObjectWrite {
+        let new = self.destination.as_sent(resource, is_tracked);
+        match old {
+            Some(old) => ObjectWrite::Update { old: self.destination.as_sent(old, is_tracked), new },
+            None => ObjectWrite::Create(new),
+        }
+    }
+
+    /// A denial that only Argo CD's tracking mark brings about cannot be seen in the manifest.
+    fn blame_tracking(self, verdicts: &mut [Found], untracked: &ObjectWrite, mode: ApplyMode) {
+        let answer = self.server.answer(untracked, WriteOptions { mode, user: None }).unwrap_or_default();
+        let anyway = admission::of_workload(untracked, &answer);
+        let is_by_tracking = |found: &&mut Found| {
+            found.finding.is_error() && anyway.iter().all(|other| other.cause != found.finding.cause)
+        };
+        for found in verdicts.iter_mut().filter(is_by_tracking) {
+            found.finding.details.push("this comes from the tracking mark that Argo CD adds to each resource".into());
+            if self.destination.settings().is_null() {
+                found.soften("argocd-cm is not in the input, so argoplan assumed that Argo CD tracks by annotation");
+            }
+        }
     }
 
     /// A kind that may still come from elsewhere is reported once for all its resources, and not here.

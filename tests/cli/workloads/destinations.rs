@@ -215,3 +215,20 @@ fn an_api_is_removed_only_from_the_version_that_removes_it() {
     assert_eq!(sandbox.json("validate --kube-version 1.25").rules("error"), ["workload/removed-api"]);
     assert_eq!(sandbox.json("validate --kube-version 1.24").exits(0).rules("note"), ["workload/unchecked"]);
 }
+
+#[test]
+fn a_denial_of_the_tracking_annotation_is_certain_only_with_argo_cds_settings() {
+    let sandbox = shop();
+    sandbox.put("db/policy.json", list(guard(&["CREATE"], "!has(object.metadata.annotations)"))).branch();
+    assert_eq!(sandbox.json("validate").exits(0).says("tracking mark").flagged_by("admission/denied"), ["db", "web"]);
+    let tracking = |method: &str| labelled_argocd_cm(json!({"application.resourceTrackingMethod": method}));
+    assert_eq!(sandbox.put("apps/settings.yaml", tracking("annotation")).json("validate").rules("error").len(), 2);
+    sandbox.put("apps/settings.yaml", tracking("label")).run("validate").says("No findings");
+}
+
+#[test]
+fn an_annotation_for_github_names_the_resource_once() {
+    let sandbox = shop();
+    sandbox.put("web/deployment.yaml", deployment("web", "web:v1").with("spec replicas", -1)).branch();
+    sandbox.run("validate -o github").says(": Deployment web/web: `spec.replicas`");
+}
