@@ -184,6 +184,11 @@ impl<'v> Field<'v, '_> {
         self.refuse(format_args!("is {}, {complaint}", quote(self.value)), help);
     }
 
+    /// Reports a value that a cluster refuses unless its settings differ from the defaults.
+    pub fn refuse_by_default(&self, complaint: impl Display, help: &str) {
+        self.report(ProblemKind::MayBeRefused, &FieldPath::root(), complaint, help);
+    }
+
     /// Reports a value that is valid in itself, but that the stored one cannot be changed into.
     pub fn refuse_change(&self, complaint: impl Display, help: &str) {
         self.report(ProblemKind::Immutable, &FieldPath::root(), complaint, help);

@@ -55,13 +55,20 @@ fn ports(ports: &Field) {
         if port.get("port").passes(|number| number.port()) {
             port.when("targetPort", |number| number.port());
         }
-        port.when("nodePort", |number| number.port());
+        port.when("nodePort", node_port);
         port.get("protocol").protocol();
         port.get("appProtocol").not_empty().syntax(Syntax::QualifiedName);
     }
     ports.unique("name");
     for key in ["port", "nodePort"] {
         ports.unique_by(key, |port| Some((port[key].as_i64()?, port["protocol"].text())));
+    }
+}
+
+fn node_port(port: &Field) {
+    if port.passes(|port| port.port()) && !port.is_kept() && !(30000..=32767).contains(&port.number()) {
+        let help = "use a port in that range, unless the cluster has another `--service-node-port-range`";
+        port.refuse_by_default("is outside the default range of node ports, 30000 to 32767", help);
     }
 }
 

@@ -232,3 +232,13 @@ fn an_annotation_for_github_names_the_resource_once() {
     sandbox.put("web/deployment.yaml", deployment("web", "web:v1").with("spec replicas", -1)).branch();
     sandbox.run("validate -o github").says(": Deployment web/web: `spec.replicas`");
 }
+
+#[test]
+fn a_node_port_outside_the_default_range_is_a_warning() {
+    let sandbox = shop();
+    let exposed =
+        |port: u16| service("web").with("spec", json!({"type": "NodePort", "ports": [{"port": 80, "nodePort": port}]}));
+    sandbox.put("web/service.yaml", exposed(30080)).branch().run("validate").says("No findings");
+    let run = sandbox.put("web/service.yaml", exposed(8080)).diff("").exits(1);
+    assert_eq!(run.found("warning"), ["workload/invalid web"]);
+}
