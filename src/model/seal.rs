@@ -368,7 +368,7 @@ mod tests {
         assert_eq!(revealed["data"]["password"], value!("bmV3"));
         assert_eq!(revealed["data"]["username"], value!("Y2k="));
         assert_eq!(revealed["data"]["url"], value!("aHR0cHM6Ly9jaTpwd0BleGFtcGxlLmNvbS9h"));
-        assert!(revealed.get("stringData").is_none());
+        assert_eq!(revealed["stringData"], value!({"port": 0}));
     }
 
     #[test]
