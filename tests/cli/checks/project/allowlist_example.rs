@@ -4,7 +4,7 @@ use super::patched_project;
 use crate::support::*;
 
 const SOURCES: &str = "--repo https://git.example.com/observability/charts.git=charts \
-                       --repo https://git.example.com/acme/platform.git=repo";
+                       --repo https://git.example.com/acme/platform.git=repo --known-namespace monitoring,shop-*";
 
 fn example() -> Sandbox {
     let sandbox = Sandbox::new();
