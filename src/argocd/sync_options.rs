@@ -3,6 +3,7 @@
 use super::application::Application;
 use super::view::View;
 use crate::kubernetes::apply::ApplyMode;
+use crate::kubernetes::rbac::is_binding;
 use crate::model::{GroupKind, Object};
 
 const OPTIONS: &str = "argocd.argoproj.io/sync-options";
@@ -53,11 +54,6 @@ pub fn hook_phases(resource: &Object) -> impl Iterator<Item = &str> {
         _ => None,
     });
     listed(resource, HOOK).filter(|phase| ["PreSync", "Sync", "PostSync", "SyncFail"].contains(phase)).chain(helms)
-}
-
-/// Before a client-side apply Argo CD runs `kubectl auth reconcile`, which recreates a binding whose role has changed.
-pub fn is_role_binding(resource: &Object) -> bool {
-    resource.group() == "rbac.authorization.k8s.io" && resource.kind_name().ends_with("RoleBinding")
 }
 
 fn has_delete_policy(hook: &Object, spellings: [&str; 2]) -> bool {
@@ -126,7 +122,8 @@ impl<'a> SyncOptions<'a> {
         match self.mode() {
             _ if is_hook(self.resource) && is_deleted_between_runs(self.resource) => Recreation::Always,
             ApplyMode::Replace if self.is_forced() && !is_spared => Recreation::Always,
-            ApplyMode::ClientSide if self.is_forced() || is_role_binding(self.resource) => Recreation::IfRefused,
+            // Argo CD first runs `kubectl auth reconcile`, which recreates a binding whose role has changed.
+            ApplyMode::ClientSide if self.is_forced() || is_binding(self.resource.kind()) => Recreation::IfRefused,
             _ => Recreation::Never,
         }
     }

@@ -91,9 +91,9 @@ impl Manifests {
             || (self.is_complete && other.is_complete)
     }
 
-    /// Whether an object that only `newer` has is new.
-    pub fn sees_as_much_as(&self, newer: &Self) -> bool {
-        self.is_complete || self.sees_the_same_sources(newer)
+    /// Whether an object that only `other` has is really absent here.
+    pub fn sees_as_much_as(&self, other: &Self) -> bool {
+        self.is_complete || self.sees_the_same_sources(other)
     }
 
     pub fn misses_the_same_files(&self, other: &Self) -> bool {

@@ -36,8 +36,7 @@ pub fn removals(before: &Side, after: &Side) -> Vec<Removal> {
     children.extend(earlier.deployed.iter().filter_map(|one| {
         let old = &earlier.nodes[one.parent];
         let new = parents.get(old.application.key())?;
-        (new.manifests.is_complete || new.manifests.sees_the_same_sources(&old.manifests))
-            .then_some((&one.object, *new))
+        new.manifests.sees_as_much_as(&old.manifests).then_some((&one.object, *new))
     }));
 
     // A child that moves to another parent stays, and so does one that a parent deploys to a cluster of unknown name.

@@ -1,11 +1,12 @@
 //! Edits of immutable fields: whether a sync sends them, and the way out.
 
 use super::{Found, prune};
-use crate::argocd::sync_options::{Recreation, SyncOptions, is_role_binding};
+use crate::argocd::sync_options::{Recreation, SyncOptions};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules::workload as rules;
 use crate::base::value::{FieldPath, Step, Value};
 use crate::kubernetes::apply::ApplyMode;
+use crate::kubernetes::rbac::is_binding;
 use crate::model::Object;
 use crate::workloads::Resource;
 
@@ -27,7 +28,7 @@ pub fn explain(finding: Finding, resource: &Resource, options: SyncOptions, sett
         "Job" => format!("{start}; or make the Job a hook, or annotate it with {RECREATE} to run it again"),
         _ => format!("{start}; or annotate it with {RECREATE}, which deletes it and creates it again"),
     };
-    let history = (is_role_binding(object) && options.mode() == ApplyMode::ServerSide)
+    let history = (is_binding(object.kind()) && options.mode() == ApplyMode::ServerSide)
         .then_some("with ServerSideApply=true, Argo CD 3.5 and later do not recreate a binding, as older versions do");
     let severity = if doubt.is_some() { Severity::Warning } else { Severity::Error };
     finding.severity(severity).details(doubt).details(history).help(help)

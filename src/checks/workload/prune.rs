@@ -51,12 +51,16 @@ pub fn deleted<'a>(cluster: &'a ClusterChange, deleted_applications: &BTreeSet<K
     let of_resource = |old: &'a Resource| {
         let key = old.node.application.key();
         let (how, is_automatic) = match remaining.get(key) {
-            Some(node) if is_comparable(old.node, node) => match SyncOptions::new(node.view(), &old.object).pruning() {
-                Pruning::Never => return Vec::new(),
-                _ if !is_tracked(&old.object, node.view(), before.settings()) => return Vec::from_iter(untracked(old)),
-                Pruning::Automatic if !is_emptied(node) => ("is pruned by auto-sync", true),
-                _ => ("is deleted by the next sync with pruning", false),
-            },
+            Some(node) if node.manifests.sees_as_much_as(&old.node.manifests) => {
+                match SyncOptions::new(node.view(), &old.object).pruning() {
+                    Pruning::Never => return Vec::new(),
+                    _ if !is_tracked(&old.object, node.view(), before.settings()) => {
+                        return Vec::from_iter(untracked(old));
+                    }
+                    Pruning::Automatic if !is_emptied(node) => ("is pruned by auto-sync", true),
+                    _ => ("is deleted by the next sync with pruning", false),
+                }
+            }
             // The delete of the Application is an error of its own.
             None if deleted_applications.contains(key) && old.node.view().cascades() => {
                 if old.options().outlives_application() {
@@ -86,11 +90,6 @@ fn untracked<'a>(crd: &'a Resource) -> Option<Found<'a>> {
         let detail = "Argo CD does not prune a CRD that lacks its tracking label, so it stays on the cluster";
         finding.detail(detail).help("delete it by hand only when its resources are no longer needed")
     }))
-}
-
-/// Whether a resource that only `old` has is really gone.
-fn is_comparable(old: &ApplicationNode, new: &ApplicationNode) -> bool {
-    new.manifests.is_complete || new.manifests.sees_the_same_sources(&old.manifests)
 }
 
 /// Whether auto-sync holds back, because it would delete everything.

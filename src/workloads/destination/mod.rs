@@ -147,7 +147,7 @@ impl<'a> Destination<'a> {
         settings::argocd_cm(self.side.configuration(), self.side.scope())
     }
 
-    /// A resource as the API server gets it. The tracking marks matter only to policies and to the size of an object.
+    /// A resource as the API server gets it. The tracking marks are added on request, since only admission reads them.
     pub fn as_sent(&self, resource: &Resource, is_tracked: bool) -> Object {
         let named =
             sent::hook_name(&resource.object, resource.node.view()).map(|name| resource.object.with_name(&name));
