@@ -15,6 +15,7 @@ pub mod settings;
 pub mod status;
 pub mod sync;
 pub mod sync_options;
+pub mod typed;
 pub mod view;
 
 pub use problem::FieldProblem;

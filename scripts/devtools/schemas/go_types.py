@@ -74,7 +74,7 @@ def read_types(package: str, text: str, release: Release) -> None:
             is_struct = declared[2].startswith("struct")
             found = Type(markers, "" if is_struct else qualified(declared[2]))
             release.types[f"{package}.{declared[1]}"] = found
-            struct = found if line.endswith("{") else None
+            struct = found if line.partition("//")[0].rstrip().endswith("{") else None
         elif line == "}":
             struct = None
         elif struct and (member := FIELD.match(line)):
