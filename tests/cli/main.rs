@@ -5,6 +5,7 @@ mod authoring;
 mod base;
 mod checks;
 mod cli;
+mod end_to_end;
 mod input;
 mod kubernetes;
 mod lang;

@@ -28,5 +28,5 @@ class Kubeconfig(NamedTuple):
             cluster, user = document["clusters"][0]["cluster"], document["users"][0]["user"]
             port = int(cluster["server"].removeprefix("https://127.0.0.1:"))
             return Kubeconfig(port, cluster["certificate-authority"], user["token"])
-        except (ValueError, LookupError):
+        except (OSError, ValueError, LookupError):
             sys.exit(f"{path} is not the kubeconfig of a lab on loopback")

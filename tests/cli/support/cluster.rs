@@ -32,6 +32,32 @@ const COLLECTIONS: [(&str, &str, bool); 14] = [
     ("/api/v1", "serviceaccounts", true),
 ];
 
+/// A `kubectl proxy`, which runs until it is dropped.
+pub struct KubectlProxy {
+    process: Child,
+    address: String,
+}
+
+impl KubectlProxy {
+    pub fn start(lab: &Lab, sandbox: &Sandbox) -> Self {
+        let mut process = lab.command(sandbox).args(["proxy", "--port=0"]).stdout(Stdio::piped()).spawn().unwrap();
+        let mut line = String::new();
+        BufReader::new(process.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        Self { process, address: line.trim().rsplit(' ').next().unwrap().to_owned() }
+    }
+
+    pub fn api(&self, namespace: &str) -> KubeApi {
+        KubeApi { address: self.address.clone(), namespace: namespace.into() }
+    }
+}
+
+impl Drop for KubectlProxy {
+    fn drop(&mut self) {
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+    }
+}
+
 /// The API as an administrator, through `kubectl proxy`.
 #[derive(Clone)]
 pub struct KubeApi {
@@ -40,6 +66,10 @@ pub struct KubeApi {
 }
 
 impl KubeApi {
+    pub fn in_namespace(&self, namespace: &str) -> Self {
+        Self { namespace: namespace.into(), ..self.clone() }
+    }
+
     /// Sends a request whose headers each end in CRLF, and returns the whole response.
     pub fn exchange(&self, method: &str, path: &str, headers: &str, body: &str) -> Vec<u8> {
         let mut stream = TcpStream::connect(&self.address).unwrap();
@@ -157,20 +187,16 @@ pub struct Cluster {
     pub sandbox: Sandbox,
     pub lab: Lab,
     others: Vec<KubeApi>,
-    kubectl_proxy: Child,
+    _proxy: KubectlProxy,
 }
 
 impl Cluster {
     pub fn new() -> Self {
         let lab = Lab::take();
         let sandbox = lab.sandbox();
-        let mut kubectl_proxy =
-            lab.command(&sandbox).args(["proxy", "--port=0"]).stdout(Stdio::piped()).spawn().unwrap();
-        let mut line = String::new();
-        BufReader::new(kubectl_proxy.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-        let address = line.trim().rsplit(' ').next().unwrap().to_owned();
-        let api = KubeApi { address, namespace: format!("test-{:08x}", fastrand::u32(..)) };
-        let cluster = Self { api, sandbox, lab, others: Vec::new(), kubectl_proxy };
+        let proxy = KubectlProxy::start(&lab, &sandbox);
+        let api = proxy.api(&format!("test-{:08x}", fastrand::u32(..)));
+        let cluster = Self { api, sandbox, lab, others: Vec::new(), _proxy: proxy };
         cluster.create_namespace(&cluster.api);
         cluster
     }
@@ -181,7 +207,7 @@ impl Cluster {
 
     /// A further namespace, whose name is the first one's with a suffix.
     pub fn neighbour(&mut self, suffix: &str) -> KubeApi {
-        let api = KubeApi { namespace: format!("{}-{suffix}", self.api.namespace), ..self.api.clone() };
+        let api = self.api.in_namespace(&format!("{}-{suffix}", self.api.namespace));
         self.create_namespace(&api);
         self.others.push(api.clone());
         api
@@ -250,7 +276,5 @@ impl Drop for Cluster {
             api.clear();
             api.send("DELETE", &format!("/api/v1/namespaces/{}", api.namespace), &Value::Null);
         }
-        self.kubectl_proxy.kill().unwrap();
-        self.kubectl_proxy.wait().unwrap();
     }
 }

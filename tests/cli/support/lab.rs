@@ -13,7 +13,7 @@ static TURN: Mutex<()> = Mutex::new(());
 pub struct Lab {
     pub kubeconfig: String,
     kubectl: String,
-    _turn: MutexGuard<'static, ()>,
+    _turn: Option<MutexGuard<'static, ()>>,
 }
 
 impl Lab {
@@ -21,7 +21,12 @@ impl Lab {
         let variable =
             |name| std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; use scripts/with-cluster"));
         let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        Self { kubeconfig: variable("LAB_KUBECONFIG"), kubectl: variable("LAB_KUBECTL"), _turn: turn }
+        Self { kubeconfig: variable("LAB_KUBECONFIG"), kubectl: variable("LAB_KUBECTL"), _turn: Some(turn) }
+    }
+
+    /// A control plane that no other test uses.
+    pub fn private(kubeconfig: String, kubectl: String) -> Self {
+        Self { kubeconfig, kubectl, _turn: None }
     }
 
     /// A sandbox whose commands target the cluster.

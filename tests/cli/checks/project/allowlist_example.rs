@@ -1,6 +1,5 @@
 //! `examples/allowlist`.
 
-use super::patched_project;
 use crate::support::*;
 
 const SOURCES: &str = "--repo https://git.example.com/observability/charts.git=charts \

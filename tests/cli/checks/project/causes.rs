@@ -1,6 +1,5 @@
 //! A refusal is reported once, with the Applications that it blocks and a patch for the project.
 
-use super::patched_project;
 use crate::support::*;
 
 fn open_to_crds() -> Value {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::patched_project;
 use crate::support::*;
 
 #[test]

@@ -1,0 +1,3 @@
+//! Predictions held against a running Argo CD. `scripts/test-argocd` runs them.
+
+mod allowlist;
