@@ -2,10 +2,12 @@
 
 use super::params::normalize_name;
 use crate::base::value::Value;
-use crate::lang::go::template::{Args, CallResult, Dialect, Function, RenderError, fail, from_go, string, to_go};
+use crate::lang::go::template::{
+    Args, CallResult, Dialect, Function, GoValue, RenderError, fail, from_go, string, to_go,
+};
 use crate::lang::yaml;
 
-pub const ARGO_CD: Dialect = Dialect { function, string_maps };
+pub const ARGO_CD: Dialect = Dialect { function };
 
 /// Parameters that generators commonly produce. No function has one of these names.
 const USUAL_PARAMETERS: [&str; 12] = [
@@ -24,7 +26,7 @@ const USUAL_PARAMETERS: [&str; 12] = [
 ];
 
 /// Recognises `{{name}}` written for `{{.name}}`. Without `params`, the usual names of parameters are assumed.
-pub fn explain_missing_dot(error: RenderError, params: Option<&Value>) -> RenderError {
+pub fn explain_missing_dot(error: RenderError, params: Option<&GoValue>) -> RenderError {
     let is_parameter =
         |name: &str| params.map_or(USUAL_PARAMETERS.contains(&name), |params| params.get(name).is_some());
     match error {
@@ -33,6 +35,18 @@ pub fn explain_missing_dot(error: RenderError, params: Option<&Value>) -> Render
         }
         other => other,
     }
+}
+
+/// The parameters with the Go types that their generator gives them.
+pub fn typed(params: &Value) -> GoValue {
+    let typed = GoValue::from_json(params);
+    for (last, parents) in string_maps(params).iter().filter_map(|path| path.split_last()) {
+        let parent = parents.iter().try_fold(typed.clone(), |map, key| map.get(key));
+        if let Some((parent, map)) = parent.and_then(|parent| Some((parent.clone(), parent.get(last)?))) {
+            parent.insert(*last, GoValue::string_map(&map.to_json()));
+        }
+    }
+    typed
 }
 
 fn string_maps(params: &Value) -> &'static [&'static [&'static str]] {

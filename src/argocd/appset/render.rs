@@ -1,6 +1,6 @@
 //! Renders the strings of an ApplicationSet's template, as Go templates or by substituting `{{parameters}}`.
 
-use super::go_template::{ARGO_CD, explain_missing_dot};
+use super::go_template::{ARGO_CD, explain_missing_dot, typed};
 use super::{ApplicationSet, Problem, tags};
 use crate::base::value::{FieldPath, Map, Step, Str, Value};
 use crate::lang::go::template::{Budget, Engine, MAX_TEXT, RenderError};
@@ -41,9 +41,9 @@ impl Renderer {
         match &self.go {
             _ if !text.contains("{{") => Ok(text.into()),
             Some(go) => go
-                .render(text, params, false)
+                .render(text, &typed(params), false)
                 .map(Value::from)
-                .map_err(|error| explain_missing_dot(error, Some(params))),
+                .map_err(|error| explain_missing_dot(error, Some(&typed(params)))),
             None => self.substitute(text, params).map(Value::from),
         }
     }
@@ -109,7 +109,7 @@ impl Renderer {
         let mut rendered = self.tree(&generator, params, field)?;
         if let Some((go, values)) = waiting {
             for (key, text) in values.entries() {
-                let early = go.render(text.text(), params, true).map_or_else(|_| text.clone(), Value::from);
+                let early = go.render(text.text(), &typed(params), true).map_or_else(|_| text.clone(), Value::from);
                 rendered.set(&["values", key], early);
             }
         }

@@ -6,7 +6,7 @@ use crate::lang::yaml;
 use crate::model::InstanceScope;
 
 fn render(text: &str, params: &Value) -> Result<String, RenderError> {
-    Engine::new(ARGO_CD, "", &Budget::default()).render(text, params, false)
+    Engine::new(ARGO_CD, "", &Budget::default()).render(text, &super::go_template::typed(params), false)
 }
 
 #[derive(Default)]

@@ -2,10 +2,10 @@
 
 use gotmpl::Value as Go;
 
+use super::bridge::{display, is_among, string};
 use super::floats;
 use super::function::{Args, CallResult, Function, fail};
 use super::limits::check_size;
-use super::value::{display, is_among, string};
 
 /// What each argument of [`print`] costs.
 const ARGUMENT_COST: usize = 256;

@@ -2,8 +2,8 @@
 
 use gotmpl::Value as Go;
 
+use super::bridge::{dict, string};
 use super::function::{CallResult, unsupported};
-use super::value::{dict, string};
 use crate::lang::go::number::shortest;
 
 /// The value with each float that Go would print with an exponent replaced by that text.

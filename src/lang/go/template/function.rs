@@ -2,8 +2,8 @@
 
 use gotmpl::{TemplateError, Value as Go};
 
+use super::bridge::{Dict, is_among};
 use super::limits::Meter;
-use super::value::{Dict, is_among};
 
 pub type CallResult<T = Go> = gotmpl::Result<T>;
 

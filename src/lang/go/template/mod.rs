@@ -3,6 +3,7 @@
 //! The `gotmpl` crate parses and executes. This module adds the functions and the limits, and corrects `gotmpl` where it
 //! differs from Go. A new Sprig function goes in `sprig/`.
 
+mod bridge;
 mod builtins;
 mod floats;
 mod function;
@@ -21,11 +22,11 @@ use std::sync::{Arc, Mutex};
 
 use gotmpl::{FuncMap, MissingKey, Template, TemplateError, Value as Go};
 
+pub use bridge::{from_go, go_text, string, to_go};
 pub use function::{Args, CallResult, Function, fail};
 pub use limits::{Budget, MAX_TEXT};
-pub use value::{from_go, go_text, string, to_go};
+pub use value::GoValue;
 
-use crate::base::value::Value;
 use limits::{Meter, STEP_COST, weigh};
 
 /// What Go prints for a missing key.
@@ -53,9 +54,6 @@ pub enum RenderError {
 pub struct Dialect {
     /// Looks up one of the program's own functions.
     pub function: fn(&str) -> Option<Function>,
-    /// The paths of the maps in the data that the program types as `map[string]string`. `index` returns `""` for a key
-    /// that such a map lacks, and Sprig's dictionary functions refuse such a map.
-    pub string_maps: fn(&Value) -> &'static [&'static [&'static str]],
 }
 
 type Compiled = Rc<Result<Template, RenderError>>;
@@ -70,9 +68,7 @@ pub struct Engine {
     meter: Arc<Meter>,
     /// The templates by text: first those that tolerate a missing key, then those that fail on one.
     compiled: [RefCell<HashMap<String, Compiled>>; 2],
-    /// The most recent data, its conversion to Go values, and its size.
-    data: RefCell<(Value, Go, usize)>,
-    /// The maps in `data` that [`Dialect::string_maps`] names.
+    /// The maps of the data that are a `map[string]string`.
     string_maps: Arc<Mutex<Vec<Go>>>,
 }
 
@@ -86,13 +82,12 @@ impl Engine {
             budget: budget.clone(),
             meter: Arc::default(),
             compiled: Default::default(),
-            data: RefCell::new((Value::Null, Go::Nil, 0)),
             string_maps: Arc::default(),
         }
     }
 
     /// With `is_strict`, a missing key is an error whatever the option `missingkey` says.
-    pub fn render(&self, text: &str, data: &Value, is_strict: bool) -> Result<String, RenderError> {
+    pub fn render(&self, text: &str, data: &GoValue, is_strict: bool) -> Result<String, RenderError> {
         let template = self.template(text, is_strict || self.missing_key_is_error);
         let template = template.as_ref().as_ref().map_err(RenderError::clone)?;
         self.budget.spend(text.len())?;
@@ -125,21 +120,26 @@ impl Engine {
         self.template(text, self.missing_key_is_error).as_ref().as_ref().err().cloned()
     }
 
-    /// The data as Go values, and its size.
-    fn convert(&self, data: &Value) -> (Go, usize) {
-        let mut recent = self.data.borrow_mut();
-        let is_same = matches!((&recent.0, data), (Value::Map(left), Value::Map(right)) if Arc::ptr_eq(left, right));
-        if !is_same {
-            let go = to_go(data);
-            if let Ok(mut maps) = self.string_maps.lock() {
-                let paths = (self.dialect.string_maps)(data).iter();
-                *maps =
-                    paths.filter_map(|path| path.iter().try_fold(&go, |map, key| map.field(key))).cloned().collect();
-            }
-            let size = weigh(&go).unwrap_or(MAX_TEXT);
-            *recent = (data.clone(), go, size);
+    /// The data as `gotmpl`'s values, and its size.
+    fn convert(&self, data: &GoValue) -> (Go, usize) {
+        fn convert(value: &GoValue, string_maps: &mut Vec<Go>) -> Go {
+            let converted = match value {
+                GoValue::Slice(slice) => bridge::list(slice.items().iter().map(|item| convert(item, string_maps))),
+                GoValue::Map(map) => bridge::dict(
+                    map.entries().iter().map(|(key, item)| (key.as_str().into(), convert(item, string_maps))),
+                ),
+                scalar => to_go(&scalar.to_json()),
+            };
+            string_maps.extend(value.is_string_map().then(|| converted.clone()));
+            converted
         }
-        (recent.1.clone(), recent.2)
+        let mut string_maps = Vec::new();
+        let go = convert(data, &mut string_maps);
+        if let Ok(mut maps) = self.string_maps.lock() {
+            *maps = string_maps;
+        }
+        let size = weigh(&go).unwrap_or(MAX_TEXT);
+        (go, size)
     }
 
     fn template(&self, text: &str, is_strict: bool) -> Compiled {

@@ -1,4 +1,5 @@
 use super::*;
+use crate::base::value::Value;
 
 /// Model-written templates with the output of Go 1.26.3 and Sprig 3.2.3, after a line of parameters. `null` is an error.
 const RECORDED: &str = include_str!("../../../../testdata/conformance/templates.jsonl");
@@ -10,8 +11,8 @@ pub fn recorded() -> (Value, Vec<Value>) {
 }
 
 fn render(text: &str, data: &Value) -> Result<String, RenderError> {
-    let dialect = Dialect { function: |_| None, string_maps: |_| &[] };
-    Engine::new(dialect, "", &Budget::default()).render(text, data, false)
+    let dialect = Dialect { function: |_| None };
+    Engine::new(dialect, "", &Budget::default()).render(text, &GoValue::from_json(data), false)
 }
 
 #[test]

@@ -1,87 +1,164 @@
-//! The values that templates work on.
+//! The values that templates work on. They keep their Go types, because functions and `printf` show them.
 
+use std::cell::{Ref, RefCell};
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::rc::Rc;
 
-use gotmpl::Value as Go;
+use crate::base::value::{Str, Value};
 
-use super::floats;
-use crate::base::value::Value;
+/// Cloning a value never copies it: as in Go, a change to a map shows in all its clones.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub enum GoValue {
+    #[default]
+    Nil,
+    Bool(bool),
+    Float(f64),
+    String(Str),
+    Slice(Rc<Slice>),
+    Map(Rc<GoMap>),
+}
 
-pub type Dict = BTreeMap<Arc<str>, Go>;
+/// The type of the items of a slice, or of the values of a map.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Element {
+    Any,
+    String,
+    Map,
+}
 
-/// Data reaches a template through JSON, so every number is a float.
-pub fn to_go(value: &Value) -> Go {
-    match value {
-        Value::Null => Go::Nil,
-        Value::Bool(flag) => Go::Bool(*flag),
-        Value::Int(number) => Go::Float(*number as f64),
-        Value::Float(number) => Go::Float(*number),
-        Value::String(text) => Go::String(text.as_str().into()),
-        Value::List(items) => Go::List(items.iter().map(to_go).collect()),
-        Value::Map(map) => {
-            Go::Map(Arc::new(map.iter().map(|(key, item)| (key.as_str().into(), to_go(item))).collect()))
+pub struct Slice {
+    pub element: Element,
+    items: Rc<[GoValue]>,
+}
+
+impl Slice {
+    pub fn items(&self) -> Rc<[GoValue]> {
+        self.items.clone()
+    }
+}
+
+pub struct GoMap {
+    pub element: Element,
+    pub is_nil: bool,
+    entries: RefCell<BTreeMap<Str, GoValue>>,
+}
+
+impl GoMap {
+    pub fn entries(&self) -> Ref<'_, BTreeMap<Str, GoValue>> {
+        self.entries.borrow()
+    }
+}
+
+impl GoValue {
+    /// What `json.Unmarshal` makes: `map[string]any`, `[]any`, and `float64` for every number.
+    pub fn from_json(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::Nil,
+            Value::Bool(flag) => Self::Bool(*flag),
+            Value::Int(number) => Self::Float(*number as f64),
+            Value::Float(number) => Self::Float(*number),
+            Value::String(text) => Self::String(text.clone()),
+            Value::List(items) => Self::slice(Element::Any, items.iter().map(Self::from_json)),
+            Value::Map(map) => Self::map(map.iter().map(|(key, item)| (key.clone(), Self::from_json(item)))),
         }
     }
-}
 
-pub fn from_go(value: &Go) -> Value {
-    match value {
-        Go::Bool(flag) => (*flag).into(),
-        Go::Int(number) => (*number).into(),
-        Go::Float(number) => Value::Float(*number).as_i64().map_or(Value::Float(*number), Value::Int),
-        Go::String(text) => (**text).into(),
-        Go::List(items) => items.iter().map(from_go).collect(),
-        Go::Map(map) => map.iter().map(|(key, item)| (&**key, from_go(item))).collect(),
-        _ => Value::Null,
+    pub fn to_json(&self) -> Value {
+        match self {
+            Self::Nil => Value::Null,
+            Self::Bool(flag) => (*flag).into(),
+            Self::Float(number) => Value::Float(*number).as_i64().map_or(Value::Float(*number), Value::Int),
+            Self::String(text) => text.clone().into(),
+            Self::Slice(slice) => slice.items().iter().map(Self::to_json).collect(),
+            Self::Map(map) => map.entries().iter().map(|(key, item)| (key.clone(), item.to_json())).collect(),
+        }
+    }
+
+    /// A `map[string]any`.
+    pub fn map<K: Into<Str>>(entries: impl IntoIterator<Item = (K, Self)>) -> Self {
+        let entries = RefCell::new(entries.into_iter().map(|(key, item)| (key.into(), item)).collect());
+        Self::Map(Rc::new(GoMap { element: Element::Any, is_nil: false, entries }))
+    }
+
+    /// A `map[string]string`. It is a nil map if `value` is null.
+    pub fn string_map(value: &Value) -> Self {
+        let entries = RefCell::new(value.entries().map(|(key, item)| (key.clone(), item.text().into())).collect());
+        Self::Map(Rc::new(GoMap { element: Element::String, is_nil: value.is_null(), entries }))
+    }
+
+    pub fn slice(element: Element, items: impl IntoIterator<Item = Self>) -> Self {
+        Self::Slice(Rc::new(Slice { element, items: items.into_iter().collect() }))
+    }
+
+    /// A `[]string`.
+    pub fn strings<T: Into<Self>>(items: impl IntoIterator<Item = T>) -> Self {
+        Self::slice(Element::String, items.into_iter().map(T::into))
+    }
+
+    /// A `[]map[string]any`.
+    pub fn maps(items: impl IntoIterator<Item = Self>) -> Self {
+        Self::slice(Element::Map, items)
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::String(text) = self { Some(text) } else { None }
+    }
+
+    pub fn as_map(&self) -> Option<&GoMap> {
+        if let Self::Map(map) = self { Some(map) } else { None }
+    }
+
+    pub fn get(&self, key: &str) -> Option<Self> {
+        self.as_map()?.entries().get(key).cloned()
+    }
+
+    /// Changes a map in place. Anything else is left alone.
+    pub fn insert(&self, key: impl Into<Str>, value: Self) {
+        self.as_map().map(|map| map.entries.borrow_mut().insert(key.into(), value));
+    }
+
+    /// A map's entries, sorted by key, or none for anything else.
+    pub fn entries(&self) -> Vec<(Str, Self)> {
+        let copy = |map: &GoMap| map.entries().iter().map(|(key, item)| (key.clone(), item.clone())).collect();
+        self.as_map().map_or_else(Vec::new, copy)
+    }
+
+    pub fn is_string_map(&self) -> bool {
+        self.as_map().is_some_and(|map| map.element == Element::String)
+    }
+
+    /// Go's `%T`.
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Self::Nil => "<nil>",
+            Self::Bool(_) => "bool",
+            Self::Float(_) => "float64",
+            Self::String(_) => "string",
+            Self::Slice(slice) => match slice.element {
+                Element::Any => "[]interface {}",
+                Element::String => "[]string",
+                Element::Map => "[]map[string]interface {}",
+            },
+            Self::Map(map) if map.element == Element::String => "map[string]string",
+            Self::Map(_) => "map[string]interface {}",
+        }
+    }
+
+    /// Go's `%v`.
+    pub fn display(&self) -> Str {
+        super::go_text(&self.to_json()).text().into()
     }
 }
 
-/// The string that Go's `%v` prints for a value.
-pub fn go_text(value: &Value) -> Value {
-    if value.as_str().is_some() { value.clone() } else { display(&to_go(value)).into() }
-}
-
-/// Go's `%v`.
-pub fn display(value: &Go) -> String {
-    value.as_str().map_or_else(|| floats::with_exponents(value).to_string(), str::to_owned)
-}
-
-pub fn string(text: impl AsRef<str>) -> Go {
-    Go::String(text.as_ref().into())
-}
-
-pub fn list(items: impl IntoIterator<Item = Go>) -> Go {
-    Go::List(items.into_iter().collect())
-}
-
-pub fn dict(entries: impl IntoIterator<Item = (Arc<str>, Go)>) -> Go {
-    Go::Map(entries.into_iter().collect::<Dict>().into())
-}
-
-pub fn or_nil(value: Option<&Go>) -> Go {
-    value.cloned().unwrap_or(Go::Nil)
-}
-
-/// The name of the value's `reflect.Kind`.
-pub fn kind(value: &Go) -> &'static str {
-    match value {
-        Go::Bool(_) => "bool",
-        Go::Int(_) => "int",
-        Go::Float(_) => "float64",
-        Go::String(_) => "string",
-        Go::List(_) => "slice",
-        Go::Map(_) => "map",
-        _ => "invalid",
+impl From<&str> for GoValue {
+    fn from(text: &str) -> Self {
+        Self::String(text.into())
     }
 }
 
-/// `reflect.DeepEqual`, to which a float never equals an int.
-pub fn deep_equal(left: &Go, right: &Go) -> bool {
-    kind(left) == kind(right) && left == right
-}
-
-/// Whether `value` is one of `maps` itself, and not merely equal to one.
-pub fn is_among(value: &Go, maps: &[Go]) -> bool {
-    maps.iter().any(|map| matches!((map, value), (Go::Map(left), Go::Map(right)) if Arc::ptr_eq(left, right)))
+impl From<String> for GoValue {
+    fn from(text: String) -> Self {
+        Self::String(text.into())
+    }
 }

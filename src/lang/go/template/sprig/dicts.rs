@@ -2,8 +2,8 @@
 
 use gotmpl::Value as Go;
 
+use crate::lang::go::template::bridge::{Dict, dict, display, is_among, kind, list, string};
 use crate::lang::go::template::function::{Args, CallResult, Function, fail};
-use crate::lang::go::template::value::{Dict, dict, display, is_among, kind, list, string};
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {

@@ -8,8 +8,8 @@ use ring::digest;
 use crate::base::encoding::{escape_html_in_json, hex};
 use crate::base::secret::decode_base64;
 use crate::base::value::Value;
+use crate::lang::go::template::bridge::{from_go, string, to_go};
 use crate::lang::go::template::function::{Function, fail, unsupported};
-use crate::lang::go::template::value::{from_go, string, to_go};
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use gotmpl::Value as Go;
 
 use super::math::integer;
+use crate::lang::go::template::bridge::{deep_equal, from_go, kind, list, or_nil};
 use crate::lang::go::template::function::{CallResult, Function, fail};
-use crate::lang::go::template::value::{deep_equal, from_go, kind, list, or_nil};
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {

@@ -2,8 +2,8 @@
 
 use gotmpl::Value as Go;
 
+use crate::lang::go::template::bridge::{deep_equal, kind, or_nil, string};
 use crate::lang::go::template::function::{Function, fail};
-use crate::lang::go::template::value::{deep_equal, kind, or_nil, string};
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {

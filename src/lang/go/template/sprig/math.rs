@@ -3,9 +3,9 @@
 use gotmpl::Value as Go;
 
 use crate::lang::go::number::parse_integer_literal;
+use crate::lang::go::template::bridge::list;
 use crate::lang::go::template::function::{Args, CallResult, Function, fail};
 use crate::lang::go::template::limits::check_size;
-use crate::lang::go::template::value::list;
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {

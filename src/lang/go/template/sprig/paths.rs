@@ -1,7 +1,7 @@
 //! Sprig's path functions.
 
+use crate::lang::go::template::bridge::string;
 use crate::lang::go::template::function::Function;
-use crate::lang::go::template::value::string;
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {

@@ -4,9 +4,9 @@ use gotmpl::Value as Go;
 use regex::{NoExpand, Regex};
 
 use super::limit;
+use crate::lang::go::template::bridge::{list, string};
 use crate::lang::go::template::function::{Args, CallResult, Function, unsupported};
 use crate::lang::go::template::limits::check_size;
-use crate::lang::go::template::value::{list, string};
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {

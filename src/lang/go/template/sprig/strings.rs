@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use gotmpl::Value as Go;
 
 use super::limit;
+use crate::lang::go::template::bridge::{dict, display, list, string};
 use crate::lang::go::template::builtins;
 use crate::lang::go::template::function::{Args, CallResult, Function, fail, unsupported};
 use crate::lang::go::template::limits::check_size;
-use crate::lang::go::template::value::{dict, display, list, string};
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
