@@ -5,6 +5,7 @@ pub mod appset;
 pub mod cache;
 pub mod clusters;
 pub mod controller;
+pub mod ignored;
 pub mod impersonation;
 pub mod operator;
 mod problem;

@@ -1,6 +1,12 @@
 //! The syntax of jq, in which Argo CD's `jqPathExpressions` are written.
 
+mod paths;
+
 use jaq_core::load::lex::{Lexer, Tok, Token};
+pub use paths::selected_paths;
+
+/// The parser recurses, so a longer program is left to Argo CD.
+const MAX_LENGTH: usize = 4096;
 
 /// Argo CD's gojq has this syntax, and the parser used here does not.
 const OTHER_DIALECT: [&str; 2] = ["?//", "$__"];
@@ -25,8 +31,7 @@ const FUNCTIONS: &str = "\
 
 /// Why gojq certainly cannot compile a program.
 pub fn fault(program: &str) -> Option<String> {
-    // The parser recurses, so a very long program is left to Argo CD.
-    if program.len() > 4096 || OTHER_DIALECT.iter().any(|syntax| program.contains(syntax)) {
+    if program.len() > MAX_LENGTH || OTHER_DIALECT.iter().any(|syntax| program.contains(syntax)) {
         return None;
     }
     if jaq_core::load::parse(program, |parser| parser.term()).is_none() {
