@@ -19,6 +19,17 @@ pub fn cmd_params<'a>(state: &'a State, scope: &InstanceScope) -> &'a Value {
     data(state, scope, "argocd-cmd-params-cm").unwrap_or(&Value::Null)
 }
 
+/// Argo CD's major and minor version, if its `ArgoCD` object or the label that Helm puts on `argocd-cm` gives them.
+pub fn version(state: &State, scope: &InstanceScope) -> Option<(u32, u32)> {
+    let instances = state.of_kind(Kind::AkuityInstance).chain(state.of_kind(Kind::OperatorInstance));
+    let settings = state.find(Kind::ConfigMap, &scope.namespace, ARGOCD_CM);
+    let labelled = settings.map(|settings| &settings.labels()["app.kubernetes.io/version"]);
+    instances.map(|instance| &instance.spec()["version"]).chain(labelled).find_map(|version| {
+        let mut numbers = version.text().trim_start_matches('v').split('.').map(str::parse);
+        Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
+    })
+}
+
 fn data<'a>(state: &'a State, scope: &InstanceScope, name: &str) -> Option<&'a Value> {
     state.find(Kind::ConfigMap, &scope.namespace, name).map(|config_map| &config_map.value()["data"])
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::Side;
-use crate::argocd::appset::{GeneratorEnvironment, RepositoryFiles};
+use crate::argocd::appset::{ControllerSettings, GeneratorEnvironment, RepositoryFiles};
 use crate::argocd::clusters::{Cluster, Clusters, IN_CLUSTER_SERVER};
 use crate::argocd::settings;
 use crate::base::value::{Value, value};
-use crate::model::Kind;
+use crate::model::{Kind, SECRET_TYPE_LABEL};
 use crate::repos::Checkout;
 
 /// What the `clusters` generator chooses from.
@@ -33,18 +33,24 @@ impl GeneratorClusters {
                 .any(|cluster| !side.repositories.has_own_checkout() || cluster.server != IN_CLUSTER_SERVER)
         };
         let are_known = clusters.declared().iter().any(is_evidence) || side.shows_clusters() || had_some();
-        Self { parameters: clusters.declared().iter().map(cluster_parameters).collect(), are_known }
+        Self { parameters: clusters.declared().iter().map(|cluster| cluster_parameters(cluster, side)).collect(), are_known }
     }
 }
 
-fn cluster_parameters(cluster: &Cluster) -> Value {
-    let mut parameters = value!({"name": cluster.name, "server": cluster.server, "project": cluster.project});
-    for key in ["labels", "annotations"] {
-        let entries = cluster.object.metadata()[key].entries();
+fn cluster_parameters(Cluster { object, name, server, project, .. }: &Cluster, side: &Side) -> Value {
+    // The generator keeps a `/` at the end of the address.
+    let server = object.secret_entry("server").unwrap_or_else(|| server.to_string());
+    let mut parameters = value!({"name": name, "server": server, "project": project});
+    // Whatever else writes the Secret adds annotations: Akuity, a sync by Argo CD, or `kubectl apply`.
+    let is_whole = object.kind() == Kind::Secret
+        && side.state.get(object.key()).is_some_and(|stated| stated.is(object))
+        && (object.origin().is_none() || !side.repositories.has_own_checkout());
+    for key in ["labels", "annotations"].into_iter().filter(|key| !is_whole || !object.metadata()[*key].is_empty()) {
+        let entries = object.metadata()[key].entries();
         parameters.set(&["metadata", key], entries.map(|(key, text)| (key.clone(), text.clone())).collect::<Value>());
     }
     // Akuity makes a cluster Secret of each Cluster.
-    parameters.set(&["metadata", "labels", "argocd.argoproj.io/secret-type"], "cluster");
+    parameters.set(&["metadata", "labels", SECRET_TYPE_LABEL], "cluster");
     parameters
 }
 
@@ -70,10 +76,23 @@ impl GeneratorEnvironment for GeneratorInputs<'_> {
         }
     }
 
-    fn has_new_file_globbing(&self) -> bool {
-        let parameters = settings::cmd_params(self.side.settings_state(), self.side.scope());
-        parameters["applicationsetcontroller.enable.new.git.file.globbing"].text() == "true"
-            || instance_setting(self.side, "appsetNewGitFileGlobbingEnabled").as_bool() == Some(true)
+    fn settings(&self) -> ControllerSettings {
+        let (state, scope) = (self.side.settings_state(), self.side.scope());
+        let is_on = |parameter: &str, akuity_field| {
+            settings::cmd_params(state, scope)[parameter].text() == "true"
+                || instance_setting(self.side, akuity_field).as_bool() == Some(true)
+        };
+        ControllerSettings {
+            has_new_file_globbing: is_on(
+                "applicationsetcontroller.enable.new.git.file.globbing",
+                "appsetNewGitFileGlobbingEnabled",
+            ),
+            has_progressive_syncs: is_on(
+                "applicationsetcontroller.enable.progressive.syncs",
+                "appsetProgressiveSyncsEnabled",
+            ),
+            renders_values_early: settings::version(state, scope).is_some_and(|version| version != (3, 4)),
+        }
     }
 }
 

@@ -71,7 +71,7 @@ def main() -> None:
             read_types(PACKAGE, re.sub(r"(?m)^(type \w+) +", r"\1 ", text), release)
     lines = GIVEN | {kind: ENVELOPE.format(kind) for kind in KINDS}
     lines["Application"] += " operation:any"
-    used = [f"{kind}Spec" for kind in KINDS] + NESTED
+    used = [f"{kind}Spec" for kind in KINDS] + ["Operation"] + NESTED
     while used:
         if (name := used.pop()) not in lines:
             lines[name] = " ".join(cells_of(name, release, used))

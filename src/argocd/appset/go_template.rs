@@ -37,30 +37,6 @@ pub fn explain_missing_dot(error: RenderError, params: Option<&GoValue>) -> Rend
     }
 }
 
-/// The parameters with the Go types that their generator gives them.
-pub fn typed(params: &Value) -> GoValue {
-    let typed = GoValue::from_json(params);
-    for (last, parents) in string_maps(params).iter().filter_map(|path| path.split_last()) {
-        let parent = parents.iter().try_fold(typed.clone(), |map, key| map.get(key));
-        if let Some((parent, map)) = parent.and_then(|parent| Some((parent.clone(), parent.get(last)?))) {
-            parent.insert(*last, GoValue::string_map(&map.to_json()));
-        }
-    }
-    typed
-}
-
-fn string_maps(params: &Value) -> &'static [&'static [&'static str]] {
-    let is_from_cluster_generator = params.get("nameNormalized").is_some();
-    let is_from_git_generator = params["path"].get("segments").is_some();
-    if is_from_cluster_generator {
-        &[&["metadata", "labels"], &["metadata", "annotations"], &["values"]]
-    } else if is_from_git_generator {
-        &[&["values"]]
-    } else {
-        &[]
-    }
-}
-
 fn function(name: &str) -> Option<Function> {
     Some(match name {
         "normalize" => Function::fixed(1, |a| Ok(string(normalize_name(a.text(0)?)))),

@@ -1,7 +1,7 @@
-//! Flattening and merging of parameters and templates.
+//! Flattening and merging of parameters.
 
-use crate::base::value::{Map, Value};
-use crate::lang::go::template::go_text;
+use crate::base::value::Map;
+use crate::lang::go::template::{Element, GoValue};
 
 /// Makes a DNS name, as `nameNormalized` and the function `normalize` do.
 pub fn normalize_name(name: &str) -> String {
@@ -10,60 +10,48 @@ pub fn normalize_name(name: &str) -> String {
     name.chars().map(keep).take(253).collect::<String>().trim_matches(['-', '.']).to_owned()
 }
 
-/// Flattens parameters to strings under dotted keys, such as `a.0.b`.
-pub fn flatten(params: &Value) -> Map {
-    fn walk(flat: &mut Map, key: String, value: &Value) {
+/// The controller renders nothing with a parameter set like this.
+pub fn is_empty(params: &GoValue) -> bool {
+    params.as_map().is_none_or(|map| map.entries().is_empty())
+}
+
+/// Flattens parameters to strings under dotted keys, such as `a.0.b`. A list that a generator made itself, such as
+/// `path.segments`, stays one string.
+pub fn flatten(params: &GoValue) -> Map {
+    fn walk(flat: &mut Map, key: String, value: &GoValue) {
         match value {
-            Value::Map(map) => map.iter().for_each(|(inner, item)| walk(flat, format!("{key}.{inner}"), item)),
-            Value::List(items) => items.iter().enumerate().for_each(|(i, item)| walk(flat, format!("{key}.{i}"), item)),
-            scalar => drop(flat.insert(key.into(), go_text(scalar))),
+            GoValue::Map(map) => map.entries().iter().for_each(|(name, item)| walk(flat, format!("{key}.{name}"), item)),
+            GoValue::Slice(slice) if slice.element == Element::Any => {
+                slice.items().iter().enumerate().for_each(|(index, item)| walk(flat, format!("{key}.{index}"), item));
+            }
+            other => drop(flat.insert(key.into(), other.display().into())),
         }
     }
     let mut flat = Map::default();
-    params.entries().for_each(|(key, value)| walk(&mut flat, key.to_string(), value));
+    params.entries().iter().for_each(|(key, value)| walk(&mut flat, key.to_string(), value));
     flat
 }
 
-/// Merges maps at every depth. Any other value in `winner` replaces the one in `base`.
-pub fn overlay(base: &mut Value, winner: &Value) {
-    match (base.map_mut(), winner) {
-        (Some(map), Value::Map(entries)) => {
-            entries.iter().for_each(|(key, value)| overlay(map.entry(key.clone()).or_default(), value));
-        }
-        _ => *base = winner.clone(),
-    }
+/// Parameters for a template without `goTemplate`.
+pub fn flat_parameters(params: &GoValue) -> GoValue {
+    GoValue::map(flatten(params).into_iter().map(|(key, text)| (key, text.text().into())))
 }
 
-/// Takes from `fallback` whatever a generator's own template leaves empty.
-pub fn fill(template: &mut Value, fallback: &Value) {
-    if template.is_empty() || [Value::from(""), false.into(), 0.into()].contains(template) {
-        *template = fallback.clone();
-    } else if let Some(map) = template.map_mut() {
-        fallback.entries().for_each(|(key, value)| fill(map.entry(key.clone()).or_default(), value));
-    }
-}
-
-/// A strategic merge patch. Of an Application's lists, only the finalizers are merged.
-pub fn patch(target: &mut Value, patch: &Value) {
-    if patch.as_map().is_none() {
-        *target = patch.clone();
-        return;
-    }
-    if target.as_map().is_none() || patch["$patch"].text() == "replace" {
-        *target = Value::empty_map();
-    }
-    let Some(map) = target.map_mut() else { return };
-    for (key, change) in patch.entries().filter(|(key, _)| *key != "$patch") {
-        if change.is_null() || change["$patch"].text() == "delete" {
-            map.shift_remove(key);
-            continue;
-        }
-        let slot = map.entry(key.clone()).or_default();
-        if key == "finalizers" && change.as_list().is_some() {
-            let kept = slot.items().iter().filter(|item| !change.items().contains(item));
-            *slot = change.items().iter().chain(kept).cloned().collect();
-        } else {
-            self::patch(slot, change);
+/// Merges maps at every depth, in place. Any other value in `winner` replaces the one in `base`.
+///
+/// The controller panics if it has to put an entry of a `map[string]any` into a `map[string]string`, even a string.
+/// The error is the dotted path of that map.
+pub fn overlay(base: &GoValue, winner: &GoValue) -> Result<(), String> {
+    for (key, value) in winner.entries() {
+        match base.get(&key).filter(|kept| kept.as_map().is_some() && value.as_map().is_some()) {
+            Some(kept) if kept.is_string_map() && !value.is_string_map() && !is_empty(&value) => {
+                return Err(key.to_string());
+            }
+            Some(kept) if !is_empty(&kept) || !is_empty(&value) => {
+                overlay(&kept, &value).map_err(|path| format!("{key}.{path}"))?;
+            }
+            _ => base.insert(key, value),
         }
     }
+    Ok(())
 }

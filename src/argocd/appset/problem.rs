@@ -18,6 +18,10 @@ pub enum ProblemKind {
     Unresolved,
     /// A `{{parameter}}` is left in free text, such as Helm values, where it may be meant for another tool.
     UnresolvedInFreeText,
+    /// The controller skips one Application, and goes on with the others.
+    Refused,
+    /// `templatePatch` sets a field that an Application does not have.
+    DroppedField,
     /// Two generated Applications have the same name.
     Duplicate,
     /// A generator produces no parameter sets.
@@ -30,12 +34,25 @@ pub struct Problem {
     pub field: FieldPath,
     pub message: String,
     pub help: String,
+    /// The controller then writes nothing to the set's status, and reports the failure only in its log.
+    pub is_panic: bool,
 }
 
 impl Problem {
     /// Whether the ApplicationSet has to be corrected. The other problems only limit what argoplan knows.
     pub fn is_error(&self) -> bool {
-        !matches!(self.kind, ProblemKind::Undetermined | ProblemKind::UnresolvedInFreeText | ProblemKind::Empty)
+        use ProblemKind::{DroppedField, Empty, Undetermined, UnresolvedInFreeText};
+        !matches!(self.kind, Undetermined | UnresolvedInFreeText | DroppedField | Empty)
+    }
+
+    pub(super) fn depends_on_parameters(&self) -> bool {
+        use ProblemKind::{Failed, Refused, Unresolved, UnresolvedInFreeText};
+        matches!(self.kind, Failed | Refused | Unresolved | UnresolvedInFreeText)
+    }
+
+    /// Marks a failure as one that other parameters might not cause.
+    pub(super) fn for_these_parameters(self) -> Self {
+        Self { kind: if self.kind == ProblemKind::Invalid { ProblemKind::Failed } else { self.kind }, ..self }
     }
 
     pub(super) fn new(
@@ -44,7 +61,7 @@ impl Problem {
         message: impl Into<String>,
         help: impl Into<String>,
     ) -> Self {
-        Self { kind, field: field.clone(), message: message.into(), help: help.into() }
+        Self { kind, field: field.clone(), message: message.into(), help: help.into(), is_panic: false }
     }
 
     pub(super) fn invalid(field: &FieldPath, message: impl Into<String>, help: &str) -> Self {

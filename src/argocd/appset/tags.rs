@@ -1,12 +1,14 @@
 //! Finds the `{{tags}}` that rendering leaves behind.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
+use super::params::is_empty;
 use super::render::Renderer;
 use super::{Problem, ProblemKind};
 use crate::base::value::{FieldPath, Step, Value};
 use crate::base::wording::{closest, some_of};
-use crate::lang::go::template::NO_VALUE;
+use crate::lang::go::template::{GoValue, NO_VALUE};
 
 /// At most this many tags of one string are checked.
 const MAX_TAGS: usize = 200;
@@ -51,15 +53,16 @@ fn is_free_text(field: &FieldPath) -> bool {
     field.steps().iter().any(|step| is(step, &free)) && !field.steps().iter().any(|step| is(step, &["releaseName"]))
 }
 
-pub fn unresolved(template: &Value, rendered: &Value, params: &Value, renderer: &Renderer) -> Vec<Problem> {
+pub fn unresolved(template: &Value, rendered: &Value, params: &GoValue, renderer: &Renderer) -> Vec<Problem> {
     let base = FieldPath::from("spec.template");
-    let names = || params.entries().map(|(name, _)| name.as_str());
+    let entries = LazyCell::new(|| params.entries());
+    let names = || entries.iter().map(|(name, _)| name.as_str());
     let mut problems = Vec::new();
     for (field, text) in strings_where(rendered, &FieldPath::root(), &is_unresolved) {
         let is_free = is_free_text(&field);
         let kind = if is_free { ProblemKind::UnresolvedInFreeText } else { ProblemKind::Unresolved };
         let mut report = |message, help: String| problems.push(Problem::new(kind, &base.join(&field), message, help));
-        if renderer.is_go() && !params.is_empty() {
+        if renderer.is_go() && !is_empty(params) {
             if text.contains(NO_VALUE) {
                 let written = template.at(&field).map(Value::text).filter(|written| !written.contains('\n'));
                 let what = written.map_or("this text".to_owned(), |written| format!("`{written}`"));

@@ -1,20 +1,14 @@
-use super::go_template::ARGO_CD;
 use super::*;
-use crate::lang::go::template::tests::recorded;
-use crate::lang::go::template::{Engine, MAX_TEXT, RenderError};
+use crate::base::value::value;
 use crate::lang::yaml;
 use crate::model::InstanceScope;
-
-fn render(text: &str, params: &Value) -> Result<String, RenderError> {
-    Engine::new(ARGO_CD, "", &Budget::default()).render(text, &super::go_template::typed(params), false)
-}
 
 #[derive(Default)]
 struct Fixture {
     clusters: Vec<Value>,
     paths: Vec<String>,
     contents: Vec<&'static str>,
-    new_globbing: bool,
+    settings: ControllerSettings,
 }
 
 impl Fixture {
@@ -33,7 +27,7 @@ impl Fixture {
             ],
             paths: files.iter().map(|(path, _)| (*path).to_owned()).collect(),
             contents: files.iter().map(|(_, content)| *content).collect(),
-            new_globbing: false,
+            settings: ControllerSettings::default(),
         }
     }
 
@@ -90,24 +84,8 @@ impl GeneratorEnvironment for Fixture {
         if url == "here" { Ok(Arc::new(files)) } else { Err((format!("there is no checkout of {url}"), None)) }
     }
 
-    fn has_new_file_globbing(&self) -> bool {
-        self.new_globbing
-    }
-}
-
-#[test]
-fn argo_cd_functions_give_their_documented_results() {
-    let params = value!({"branch": "feat/My_very-long.branch", "map": {"b": [1], "a": "on"}});
-    for (text, expected) in [
-        ("{{ normalize .branch }}", "feat-my-very-long.branch"),
-        ("{{ slugify .branch }}", "feat-my-very-long-branch"),
-        ("{{ .branch | slugify 15 }}", "feat-my-very"),
-        ("{{ .branch | slugify 15 false }}", "feat-my-very-lo"),
-        ("{{ toYaml .map }}", "a: \"on\"\nb:\n- 1"),
-        ("{{ (fromYaml \"a: {b: c}\").a.b }}", "c"),
-        ("{{ fromYamlArray \"[x, z]\" | last }}", "z"),
-    ] {
-        assert_eq!(render(text, &params).unwrap(), expected);
+    fn settings(&self) -> ControllerSettings {
+        self.settings
     }
 }
 
@@ -164,7 +142,8 @@ fn git_directories_and_files_match_differently() {
     );
     let nested = format!("goTemplate: true, {files}");
     let name = "{{ .team.size }} {{ index .x.path.segments 1 }} {{ .x.path.filename }}";
-    assert_eq!(Fixture { new_globbing: true, ..Fixture::new() }.names(&nested, name), ["4 Cart_v2 config.json"]);
+    let settings = ControllerSettings { has_new_file_globbing: true, ..Default::default() };
+    assert_eq!(Fixture { settings, ..Fixture::new() }.names(&nested, name), ["4 Cart_v2 config.json"]);
     side.fails(
         "generators: [{git: {repoURL: away, files: [{path: a}]}}]",
         "x",
@@ -248,10 +227,7 @@ fn leftover_tags_and_repeated_names_are_problems() {
     let go = format!("goTemplate: true, {list}");
     side.fails(&go, "{{.clsuter}}", ProblemKind::Unresolved, "<no value>");
     side.fails(&go, "{{cluster}}", ProblemKind::Invalid, "write `.cluster`");
-    side.fails(&go, "{{ .cluster | bcrypt }}", ProblemKind::Undetermined, "`bcrypt`");
     side.fails(&format!("goTemplateOptions: [missingkey=error], {go}"), "{{.clsuter}}", ProblemKind::Failed, "clsuter");
-    let zero = "goTemplate: true, goTemplateOptions: [missingkey=zero], generators: [{clusters: {}}]";
-    side.fails(zero, "{{ .name }}{{ .metadata.labels.gpu }}", ProblemKind::Undetermined, "missingkey=zero");
     let values = |text| format!("{list}, template: {{spec: {{source: {{helm: {{values: '{text}'}}}}}}}}");
     assert_eq!(side.names(&values("{{ .Release.Name }} {{ $labels.job }} {{pod}}"), "{{cluster}}"), ["a", "b"]);
     side.fails(&values("{{values.size}}"), "{{cluster}}", ProblemKind::UnresolvedInFreeText, "values.size");
@@ -266,41 +242,25 @@ fn runaway_matrices_are_stopped() {
     Fixture::new().fails(&matrix, "{{a}}-{{b}}", ProblemKind::TooLarge, "more than 20000");
 }
 
-/// Splices the words of the recorded templates. `ARGOPLAN_FUZZ_ROUNDS` makes it longer.
 #[test]
-fn random_templates_never_panic() {
-    let rounds = std::env::var("ARGOPLAN_FUZZ_ROUNDS").map_or(2_000, |rounds| rounds.parse().unwrap());
-    let (params, cases) = recorded();
-    let templates: Vec<Vec<&str>> = cases.iter().map(|case| case["template"].text().split(' ').collect()).collect();
-    let odd = [
-        "\"é語\"",
-        "-9223372036854775808",
-        "9223372036854775807",
-        "1e308",
-        "nil",
-        "{{",
-        "}}",
-        "é",
-        "(",
-        "\"%[9]*.*é\"",
-        "'",
-    ];
-    let words: Vec<&str> = templates.iter().flatten().copied().chain(odd.into_iter().cycle().take(300)).collect();
-    let plain = Renderer::new(ApplicationSet::new(&Value::Null), &Budget::of(usize::MAX));
-    let mut random = fastrand::Rng::with_seed(5);
-    for _ in 0..rounds {
-        let mut template = templates[random.usize(..templates.len())].clone();
-        for _ in 0..random.usize(1..3) {
-            let (position, word) = (random.usize(1..template.len()), words[random.usize(..words.len())]);
-            if random.u8(..4) == 0 { template.insert(position, word) } else { template[position] = word }
-        }
-        let text = template.join(" ");
-        match render(&text, &params) {
-            Ok(output) => assert!(output.len() <= MAX_TEXT),
-            Err(error) => assert!(!format!("{error:?}").contains("panicked"), "{text}: {error:?}"),
-        }
-        if let Ok(unchanged) = plain.text(&text, &Value::empty_map()) {
-            assert_eq!(unchanged.text(), text);
-        }
+fn values_see_the_first_generator_of_a_matrix_except_in_argo_cd_3_4() {
+    let matrix = "goTemplate: true, goTemplateOptions: [missingkey=error], generators: [{matrix: {generators: [\
+        {list: {elements: [{team: red}]}}, {clusters: {values: {team: '{{.team}}', own: '{{.name}}'}}}]}}]";
+    let name = "{{.values.team}}-{{.values.own}}";
+    Fixture::new().fails(matrix, name, ProblemKind::Failed, "in Argo CD 3.4");
+    let settings = ControllerSettings { renders_values_early: true, ..Default::default() };
+    assert_eq!(Fixture { settings, ..Fixture::new() }.names(matrix, name), ["red-EU_1", "red-lab", "red-in-cluster"]);
+}
+
+#[test]
+fn a_second_generator_is_not_blamed_for_the_parameters_of_unknown_clusters() {
+    for second in [
+        "{git: {repoURL: here, files: [{path: '{{project}}/config.json'}]}}",
+        "{clusters: {selector: {matchLabels: {env: '{{metadata.labels.env}}'}}}}",
+    ] {
+        let matrix = format!("generators: [{{matrix: {{generators: [{{clusters: {{}}}}, {second}]}}}}]");
+        let problems = Fixture::default().expand(&matrix, "{{name}}").problems;
+        assert!(problems.iter().all(|problem| problem.kind == ProblemKind::Undetermined), "{problems:?}");
+        assert!(!problems.is_empty());
     }
 }

@@ -14,6 +14,8 @@ view! {
         go_template_options: List<'a, Text<'a>> = "spec"."goTemplateOptions";
         template_patch: Option<&'a str> = "spec"."templatePatch";
         sync_policy: SetSyncPolicy<'a> = "spec"."syncPolicy";
+        strategy_type: Option<&'a str> = "spec"."strategy"."type";
+        rolling_steps: List<'a, Cursor<'a>> = "spec"."strategy"."rollingSync"."steps";
     }
 
     pub struct SetSyncPolicy {
@@ -35,6 +37,10 @@ impl<'a> ApplicationSet<'a> {
     /// Its strings may contain `{{parameters}}`, and its paths start with `spec.template`.
     pub fn template(self) -> Application<'a> {
         Application::read(self.untyped_template())
+    }
+
+    pub fn has_rolling_sync(self) -> bool {
+        self.strategy_type() == Some("RollingSync") && !self.rolling_steps().is_empty()
     }
 
     /// The generators of one type, such as `git`, including those inside `matrix` and `merge`.

@@ -2,11 +2,13 @@
 //! it back. `schemas/argocd/types.txt` names the structs.
 
 mod normalize;
+mod order;
 mod structs;
 #[cfg(test)]
 mod tests;
 
 pub use normalize::normalize_spec;
+pub use order::in_field_order;
 
 use self::structs::{Field, GoType, Written, fields_of};
 use crate::base::value::{Map, Str, Value};

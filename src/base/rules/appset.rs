@@ -3,7 +3,7 @@
 rules! {
     INVALID = "appset/invalid", Error, FlagOnly {
         summary: "An ApplicationSet's generator or template fails.",
-        reason: "The controller then creates, changes and deletes none of the set's Applications, and says so only in the set's status.",
+        reason: "The controller then creates, changes and deletes none of the set's Applications, and says so only in the set's status, or in its log if it panics.",
         fix: "Correct the generator or the template, and look at the result with `argoplan render --expand`.",
     }
     UNRESOLVED = "appset/unresolved", Error, FlagOrAnnotation {
@@ -17,8 +17,8 @@ rules! {
         fix: "Put a parameter that differs into the template's name, or remove one of the two.",
     }
     INVALID_APPLICATION = "appset/invalid-application", Error, FlagOnly {
-        summary: "An ApplicationSet generates an Application that does not fit the schema.",
-        reason: "Kubernetes refuses such an Application when the controller creates it. An unknown field of a `templatePatch` is silently dropped.",
+        summary: "An ApplicationSet generates an Application that cannot be created as written.",
+        reason: "Kubernetes refuses an Application that does not fit the schema, and the controller skips one whose project is empty. An unknown field of a `templatePatch` is silently dropped, which is a warning.",
         fix: "Correct the template or the parameters. `normalize` and the `Normalized` parameters make valid names.",
     }
     UNDETERMINED = "appset/undetermined", Note, FlagOrAnnotation {

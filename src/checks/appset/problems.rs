@@ -37,15 +37,19 @@ pub fn of_expansion(expansion: &Expansion) -> Vec<Finding> {
     findings
 }
 
-fn finding(set: &Object, Problem { kind, field, message, help }: &Problem) -> Finding {
+fn finding(set: &Object, Problem { kind, field, message, help, is_panic }: &Problem) -> Finding {
     // The template engine quotes the text and the values on which it fails.
     let message = Scrubber::new(set.hidden_values()).scrub(message);
     let finding = |rule| set.finding(rule, field, &message).help(help);
     match kind {
-        ProblemKind::Invalid | ProblemKind::Failed => finding(&rules::appset::INVALID),
+        ProblemKind::Invalid | ProblemKind::Failed => finding(&rules::appset::INVALID).details(is_panic.then_some(
+            "the controller then changes none of the set's Applications, and reports the panic only in its log",
+        )),
         ProblemKind::TooLarge => finding(&rules::appset::TOO_LARGE),
         ProblemKind::Unresolved => finding(&rules::appset::UNRESOLVED),
         ProblemKind::UnresolvedInFreeText => finding(&rules::appset::UNRESOLVED).severity(Severity::Warning),
+        ProblemKind::Refused => finding(&rules::appset::INVALID_APPLICATION),
+        ProblemKind::DroppedField => finding(&rules::appset::INVALID_APPLICATION).severity(Severity::Warning),
         ProblemKind::Empty => finding(&rules::appset::EMPTY),
         ProblemKind::Duplicate => finding(&rules::appset::DUPLICATE_NAME),
         ProblemKind::Undetermined => {

@@ -111,20 +111,27 @@ fn help_for_pasted_text(document: &str) -> Option<&'static str> {
     })
 }
 
+/// The first document as Go's `yaml.Unmarshal` reads it. Unlike [`parse`], it may be empty, and may start on the line
+/// of its `---`.
+pub fn parse_first(text: &str) -> Result<Value, String> {
+    let source = Source::decode("", None, text.into());
+    value_of(&source, &split::first_document(source.text()))
+}
+
+fn value_of(source: &Source, chunk: &Chunk) -> Result<Value, String> {
+    let (value, problems) = load(source, chunk);
+    match problems.iter().find(|problem| problem.is_fatal()) {
+        Some(problem) => {
+            let (line, column) = source.position(problem.span.start);
+            Err(format!("line {line}, column {column}: {}", problem.message.replace(" {}", "")))
+        }
+        None => Ok(value.unwrap_or_default()),
+    }
+}
+
 /// The first document of a text that is not a file, such as a ConfigMap's value. The error quotes none of the text.
 pub fn parse(text: &str) -> Result<Value, String> {
     let source = Source::decode("", None, text.into());
-    let mut first = Value::Null;
-    for chunk in split::split(source.text()) {
-        let (value, problems) = load(&source, &chunk);
-        if let Some(problem) = problems.iter().find(|problem| problem.is_fatal()) {
-            let (line, column) = source.position(problem.span.start);
-            return Err(format!("line {line}, column {column}: {}", problem.message.replace(" {}", "")));
-        }
-        first = value.unwrap_or_default();
-        if !first.is_null() {
-            break;
-        }
-    }
-    Ok(first)
+    let mut values = split::split(source.text()).into_iter().map(|chunk| value_of(&source, &chunk));
+    values.find(|value| !matches!(value, Ok(Value::Null))).unwrap_or(Ok(Value::Null))
 }

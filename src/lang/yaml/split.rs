@@ -38,6 +38,20 @@ pub fn split(text: &str) -> Vec<Chunk> {
     if chunks.len() > MAX_DOCUMENTS { vec![Chunk { range: 0..0, format: Format::TooMany }] } else { chunks }
 }
 
+/// The first document by YAML's own rules.
+pub fn first_document(text: &str) -> Chunk {
+    let start = text.len() - text.trim_start_matches('\u{feff}').len();
+    let (mut end, mut has_begun) = (start, false);
+    for line in text[start..].split_inclusive('\n') {
+        if has_begun && line.split([' ', '\t', '\r', '\n']).next().is_some_and(|word| ["---", "..."].contains(&word)) {
+            break;
+        }
+        has_begun |= !line.trim().is_empty() && !line.trim_start().starts_with(['#', '%']);
+        end += line.len();
+    }
+    Chunk { range: start..end, format: Format::Yaml }
+}
+
 /// Returns the offset from which the rest is read as YAML. After two JSON values, kubectl reads only JSON.
 fn split_json(text: &str, chunks: &mut Vec<Chunk>) -> Option<usize> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();

@@ -25,7 +25,7 @@ use gotmpl::{FuncMap, MissingKey, Template, TemplateError, Value as Go};
 pub use bridge::{from_go, go_text, string, to_go};
 pub use function::{Args, CallResult, Function, fail};
 pub use limits::{Budget, MAX_TEXT};
-pub use value::GoValue;
+pub use value::{Element, GoValue};
 
 use limits::{Meter, STEP_COST, weigh};
 
