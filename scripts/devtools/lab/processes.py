@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from devtools import wait_until
+
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 
 
@@ -35,6 +37,8 @@ def start(folder: Path, name: str, command: Sequence[str | Path], variables: Map
             command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=marked, start_new_session=True
         )
     (folder / f"{name}.pid").write_text(str(server.pid))
+    # A program's environment is empty for a moment while it loads, and it would then count as ended.
+    wait_until(lambda: bool(pid_of(folder, name)) or server.poll() is not None, f"{name} did not start")
 
 
 def pid_of(folder: Path, name: str) -> int | None:
