@@ -33,7 +33,10 @@ impl GeneratorClusters {
                 .any(|cluster| !side.repositories.has_own_checkout() || cluster.server != IN_CLUSTER_SERVER)
         };
         let are_known = clusters.declared().iter().any(is_evidence) || side.shows_clusters() || had_some();
-        Self { parameters: clusters.declared().iter().map(|cluster| cluster_parameters(cluster, side)).collect(), are_known }
+        Self {
+            parameters: clusters.declared().iter().map(|cluster| cluster_parameters(cluster, side)).collect(),
+            are_known,
+        }
     }
 }
 

@@ -49,7 +49,8 @@ impl Decoder {
         let mut decoded = Map::default();
         for (key, item) in map {
             let in_other_case = || schema.fields().find(|(name, _)| name.eq_ignore_ascii_case(key));
-            let Some((name, child)) = schema.child(key).map(|child| (key.as_str(), child)).or_else(in_other_case) else {
+            let Some((name, child)) = schema.child(key).map(|child| (key.as_str(), child)).or_else(in_other_case)
+            else {
                 self.unknown.push(field.key(key));
                 continue;
             };
@@ -81,7 +82,8 @@ pub fn nested_generator(kind: &str, generator: &Value, field: &FieldPath) -> Res
     let mut generator = generator.clone();
     generator.remove(&["template"]);
     Decoder::default().decode(&generator, schema().unwrap_or(Schema::any()), field).map_err(|mismatch| {
-        let message = format!("the controller cannot decode this nested {kind} generator: the value {}", mismatch.reason);
+        let message =
+            format!("the controller cannot decode this nested {kind} generator: the value {}", mismatch.reason);
         Problem::invalid(&mismatch.field, message, "correct the value; the API server does not check nested generators")
     })
 }

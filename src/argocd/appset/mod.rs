@@ -123,7 +123,8 @@ pub fn expand(set: &Object, environment: &dyn GeneratorEnvironment, budget: &Bud
                 if expansion.applications.len() + sets.len() > MAX_APPLICATIONS {
                     return Err(Problem::too_many(&field));
                 }
-                sets.iter().try_for_each(|params| template.generate(params, &mut problems).map(|one| generated.push(one)))
+                sets.iter()
+                    .try_for_each(|params| template.generate(params, &mut problems).map(|one| generated.push(one)))
             });
             if let Err(problem) = outcome {
                 generated.clear();

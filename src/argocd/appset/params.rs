@@ -20,7 +20,9 @@ pub fn is_empty(params: &GoValue) -> bool {
 pub fn flatten(params: &GoValue) -> Map {
     fn walk(flat: &mut Map, key: String, value: &GoValue) {
         match value {
-            GoValue::Map(map) => map.entries().iter().for_each(|(name, item)| walk(flat, format!("{key}.{name}"), item)),
+            GoValue::Map(map) => {
+                map.entries().iter().for_each(|(name, item)| walk(flat, format!("{key}.{name}"), item))
+            }
             GoValue::Slice(slice) if slice.element == Element::Any => {
                 slice.items().iter().enumerate().for_each(|(index, item)| walk(flat, format!("{key}.{index}"), item));
             }

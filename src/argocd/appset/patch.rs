@@ -1,5 +1,9 @@
 //! Applies a rendered `templatePatch`, which is a strategic merge patch of the Application.
 
+use std::collections::HashSet;
+
+use indexmap::IndexSet;
+
 use super::decode::{Decoder, Mismatch};
 use super::{Problem, ProblemKind};
 use crate::base::value::{FieldPath, Step, Value};
@@ -31,7 +35,8 @@ pub fn apply(application: &Value, patch: &Value, problems: &mut Vec<Problem>) ->
     };
     let mut decoder = Decoder::default();
     decoder.application(patch).map_err(wrong_type)?;
-    let is_directive = |field: &&FieldPath| matches!(field.steps().last(), Some(Step::Key(key)) if key.starts_with('$'));
+    let is_directive =
+        |field: &&FieldPath| matches!(field.steps().last(), Some(Step::Key(key)) if key.starts_with('$'));
     problems.extend(decoder.unknown.iter().filter(|field| !is_directive(field)).map(|field| {
         let message = format!("the patch sets {field}, which an Application does not have, so the controller drops it");
         Problem::new(ProblemKind::DroppedField, &FIELD.into(), message, "check the field's spelling and indentation")
@@ -57,7 +62,8 @@ fn merge(original: &Value, patch: &Value, field: &FieldPath) -> Result<Value, Pr
     for (key, change) in patch.entries().filter(|(key, _)| *key != "$retainKeys") {
         if let Some(list) = key.strip_prefix("$deleteFromPrimitiveList/") {
             if let Some(items) = merged.get_mut(&[list]).filter(|items| items.as_list().is_some()) {
-                *items = items.items().iter().filter(|item| !change.items().contains(item)).cloned().collect();
+                let deleted: HashSet<&str> = change.strings().collect();
+                *items = items.items().iter().filter(|item| !deleted.contains(item.text())).cloned().collect();
             }
         } else if key.starts_with("$setElementOrder/") {
             let message = "argoplan does not evaluate `$setElementOrder` in a patch";
@@ -85,7 +91,9 @@ fn merge_field(original: &Value, change: &Value, field: &FieldPath) -> Result<Op
             Err(invalid(message, help))
         }
         (Value::Map(_), Value::Map(_)) => merge(original, change, field).map(Some),
-        (Value::List(old), Value::List(new)) if *field == "metadata.finalizers".into() => Ok(Some(united(old, new))),
+        (Value::List(_), Value::List(_)) if *field == "metadata.finalizers".into() => {
+            Ok(Some(united(original, change)))
+        }
         (Value::List(_), Value::List(_)) => Ok(Some(change.clone())),
         _ => Ok(added(change)),
     }
@@ -94,9 +102,10 @@ fn merge_field(original: &Value, change: &Value, field: &FieldPath) -> Result<Op
 /// Applies `$retainKeys`, which lists the only keys that stay.
 fn retained(original: &Value, patch: &Value, field: &FieldPath) -> Result<Value, Problem> {
     let Some(keys) = patch.get("$retainKeys") else { return Ok(original.clone()) };
-    let is_listed = |key: &str| keys.strings().any(|listed| listed == key);
-    let is_stray = |(key, value): (&_, &Value)| !value.is_null() && !is_listed(key) && !str::starts_with(key, '$');
-    if keys.as_list().is_none() || patch.entries().map(|(key, value)| (key.as_str(), value)).any(is_stray) {
+    let listed: HashSet<&str> = keys.strings().collect();
+    let is_listed = |key: &str| listed.contains(key);
+    let mut changed = patch.entries().filter(|(key, value)| !key.starts_with('$') && !value.is_null());
+    if keys.as_list().is_none() || !changed.all(|(key, _)| is_listed(key)) {
         let message = format!("the patch's `$retainKeys` in {field} does not list every key beside it");
         return Err(invalid(message, "add the keys to the list"));
     }
@@ -121,15 +130,14 @@ fn added(value: &Value) -> Option<Value> {
 }
 
 /// The patch's items keep their order. One of the others comes first only where it came first in the original.
-fn united(original: &[Value], patch: &[Value]) -> Value {
-    let position = |item: &Value| original.iter().position(|old| old == item);
-    let mut others = original.iter().filter(|item| !patch.contains(item)).peekable();
+fn united(original: &Value, patch: &Value) -> Value {
+    let [original, patch] = [original, patch].map(|list| list.strings().collect::<IndexSet<_>>());
+    let mut others = original.difference(&patch).peekable();
     let mut all = Vec::new();
-    for item in patch {
-        all.extend(std::iter::from_fn(|| others.next_if(|other| position(other) < position(item))));
+    for item in &patch {
+        let is_earlier = |other: &&&str| original.get_index_of(*other) < original.get_index_of(item);
+        all.extend(std::iter::from_fn(|| others.next_if(is_earlier)));
         all.push(item);
     }
-    all.extend(others);
-    let is_first = |(index, item): &(usize, &&Value)| !all[..*index].contains(item);
-    all.iter().enumerate().filter(is_first).map(|(_, item)| (*item).clone()).collect()
+    all.into_iter().chain(others).map(|item| Value::from(*item)).collect()
 }

@@ -25,7 +25,13 @@ pub struct Template<'a> {
 
 impl<'a> Template<'a> {
     /// `shared` is the set's template, and `own` is the generator's.
-    pub fn new(set: &'a Object, shared: &Value, own: &Value, renderer: &'a Renderer, settings: ControllerSettings) -> Self {
+    pub fn new(
+        set: &'a Object,
+        shared: &Value,
+        own: &Value,
+        renderer: &'a Renderer,
+        settings: ControllerSettings,
+    ) -> Self {
         let mut written = own.clone();
         fill(&mut written, shared);
         let written = typed::in_field_order("ApplicationSetTemplate", &written);
@@ -36,15 +42,15 @@ impl<'a> Template<'a> {
     /// Generates one Application. `problems` gets those that do not make the whole set fail.
     pub fn generate(&self, params: &GoValue, problems: &mut Vec<Problem>) -> Result<Value, Problem> {
         let (field, known) = (FieldPath::from(FIELD), problems.len());
-        let mut rendered = match is_empty(params) {
-            true => self.written.clone(),
-            false => self.with_finalizer(self.renderer.tree(&self.written, params, &field)?),
-        };
-        rendered = typed::round_trip("ApplicationSetTemplate", &rendered);
+        let mut rendered = self.written.clone();
+        // Without parameters, the controller takes the template as it is, and adds no finalizer.
+        if !is_empty(params) {
+            rendered = self.with_finalizer(self.renderer.tree(&rendered, params, &field)?);
+        }
         if let Some(patch) = self.renderer.patch(params)? {
-            let project = rendered["spec"]["project"].clone();
-            rendered = patch::apply(&rendered, &patch, problems)?;
-            rendered.set(&["spec", "project"], project);
+            let original = typed::round_trip("ApplicationSetTemplate", &rendered);
+            rendered = patch::apply(&original, &patch, problems)?;
+            rendered.set(&["spec", "project"], original["spec"]["project"].clone());
         }
         let application = self.application(&rendered);
         problems.extend(empty_project(&application));

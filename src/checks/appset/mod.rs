@@ -11,7 +11,7 @@ pub use problems::of_expansion;
 use crate::argocd::appset::{ApplicationSet, is_unresolved};
 use crate::base::diagnostic::{Finding, Layer};
 use crate::base::{parallel, rules};
-use crate::model::{Key, Object};
+use crate::model::{Key, Kind, Object};
 use crate::workloads::{Generated, Side, against_set};
 
 pub fn of_state(side: &Side) -> Vec<Finding> {
@@ -22,6 +22,7 @@ pub fn of_state(side: &Side) -> Vec<Finding> {
     let generated: Vec<&Generated> = expansions().flat_map(|expansion| &expansion.generated).collect();
     findings.extend(schema_findings(&generated, side));
     findings.extend(name_clashes(&generated, side));
+    findings.extend(missing_git_projects(side));
     findings
 }
 
@@ -74,4 +75,24 @@ fn name_clashes(generated: &[&Generated], side: &Side) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// A git generator reads the project of the set's own template, even if no generated Application is in it.
+fn missing_git_projects(side: &Side) -> Vec<Finding> {
+    let tree = side.tree();
+    // The project checks report these.
+    let used: HashSet<_> =
+        tree.nodes.iter().filter_map(|node| Some((node.set()?.key(), node.view().project()?))).collect();
+    let state = if side.snapshot.shows_all(Kind::AppProject) { "does not exist" } else { "is not in the input" };
+    let finding = |set: &Object| {
+        let view = ApplicationSet::of(set);
+        let name =
+            view.template().project().filter(|name| !is_unresolved(name) && !used.contains(&(set.key(), name)))?;
+        (tree.projects.get(name).is_none() && !view.generators_of_type("git").is_empty()).then(|| {
+            let message = format!("project {name} {state}, and a git generator fails without the template's project");
+            let finding = set.finding(&rules::project::MISSING, view.template().project_field(), message);
+            finding.help(rules::project::MISSING.fix)
+        })
+    };
+    side.configuration().of_kind(Kind::ApplicationSet).filter_map(finding).collect()
 }

@@ -19,7 +19,7 @@ fn every_generator_expands_in_both_dialects() {
     let files = json!({"git": {"repoURL": REPO, "revision": "HEAD", "files": [{"path": "apps/**/config.yaml"}]}});
     let production = json!({"clusters": {"selector": {"matchLabels": {"env": "prod"}}}});
     let matrix = json!({"matrix": {"generators": [directories, production]}});
-    let overrides = json!({"list": {"elements": [{"name": "lab", "values": {"size": "xl"}}]}});
+    let overrides = json!({"clusters": {"selector": {"matchLabels": {"env": "dev"}}, "values": {"size": "xl"}}});
     let children = json!([{"clusters": {"values": {"size": "s"}}}, overrides]);
     let merge = json!({"merge": {"mergeKeys": ["name"], "generators": children}});
     for (generator, name, expected) in [

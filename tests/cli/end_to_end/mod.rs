@@ -1,3 +1,4 @@
 //! Predictions held against a running Argo CD. `scripts/test-argocd` runs them.
 
 mod allowlist;
+mod appset_expansion;

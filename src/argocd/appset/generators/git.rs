@@ -53,7 +53,8 @@ impl Generators<'_> {
     fn files(&self, generator: &Value, items: &[Value], field: &FieldPath) -> ParameterSets {
         let is_new = self.environment.settings().has_new_file_globbing;
         let pattern_field = |index| field.key("files").index(index).key("path");
-        let pattern = |(index, item): (usize, &Value)| FilePattern::new(item["path"].text(), is_new, &pattern_field(index));
+        let pattern =
+            |(index, item): (usize, &Value)| FilePattern::new(item["path"].text(), is_new, &pattern_field(index));
         let patterns = items.iter().enumerate().map(pattern).collect::<Result<Vec<_>, _>>()?;
         let repository = self.repository(generator, field)?;
         let files = starting_with(repository.paths(), patterns.iter().map(FilePattern::prefix));
@@ -86,7 +87,13 @@ impl Generators<'_> {
         Ok(sets)
     }
 
-    fn add(&self, sets: &mut Vec<GoValue>, params: GoValue, generator: &Value, field: &FieldPath) -> Result<(), Problem> {
+    fn add(
+        &self,
+        sets: &mut Vec<GoValue>,
+        params: GoValue,
+        generator: &Value,
+        field: &FieldPath,
+    ) -> Result<(), Problem> {
         if sets.len() == MAX_APPLICATIONS {
             return Err(Problem::too_many(field));
         }

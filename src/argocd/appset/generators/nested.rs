@@ -135,7 +135,7 @@ fn panic(path: &str, winner: &str, base: &str, field: &FieldPath) -> Problem {
         "the ApplicationSet controller panics when it merges `{path}` of the {winner} generator into `{path}` of the \
          {base} one, which holds only strings"
     );
-    let help = format!("rename `{path}` in the list or the file that sets it");
+    let help = format!("rename `{path}` in the list or the file that sets it, and read both names in the template");
     let kind = if path == "values" { ProblemKind::Invalid } else { ProblemKind::Failed };
     Problem { is_panic: true, ..Problem::new(kind, field, message, help) }
 }

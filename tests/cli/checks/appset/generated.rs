@@ -110,3 +110,74 @@ fn a_generator_that_gives_nothing_is_noted() {
         .says("affects 2 ApplicationSets");
     assert_eq!(run.found("note"), ["appset/empty shops"]);
 }
+
+#[test]
+fn a_policy_sees_an_application_without_its_empty_fields() {
+    let policy = policy_of("ns", "has(object.spec.destination.namespace)").matching("apiVersions", json!(["*"]));
+    let set = app_set_of("web", list_generator("ns", &["shop", ""]), &app("web-x{{ns}}x"))
+        .with("spec template spec destination namespace", "{{ns}}");
+    let denials = validate_kube(&[policy, binding("ns", "ns"), set]).messages("admission/denied");
+    assert!(matches!(&denials[..], [only] if only.contains("web-xx")), "{denials:?}");
+}
+
+#[test]
+fn failures_of_the_controller_name_their_cause_and_its_fix() {
+    let go = |generator| shop_set("{{ .name }}", generator).with("spec goTemplate", true);
+    let production = || json!({"clusters": {"selector": {"matchLabels": {"env": "prod"}}, "values": {"a": "b"}}});
+    let own_values = json!({"list": {"elements": [{"name": "eu", "values": {"a": "c"}}]}});
+    let patch = "spec: {source: {helm: {valuesObject: {image: {tag: v2}}}}}";
+    let files = json!({"git": {"repoURL": REPO, "revision": "HEAD", "files": [{"path": "/envs/*.yaml"}]}});
+    for (set, cause, fix) in [
+        (go(json!({"matrix": {"generators": [own_values, production()]}})), "panics", "rename `values`"),
+        (go(production()).with("spec goTemplateOptions", json!(["missingkey=eror"])), "panics", "`missingkey=error`"),
+        (go(json!({"clusters": {"selector": {"matchLabels": {"env": "prod*"}}}})), "`prod*`", "no wildcards"),
+        (go(files), "`git ls-files` fails", "without a leading `/`"),
+        (go(production()).with("spec template spec project", ""), "the project is empty", "such as `default`"),
+        (
+            go(production()).with("spec template metadata name", r#"{{ index .metadata.annotations "owner" }}"#),
+            "cluster eu has no annotations",
+            "add one to its Secret",
+        ),
+        (
+            go(production())
+                .with("spec template spec source helm valuesObject image repository", "web")
+                .with("spec templatePatch", patch),
+            "spec.source.helm.valuesObject.image",
+            "`$patch: replace`",
+        ),
+    ] {
+        let run = validate_kube(&[shop_project(), cluster_secret("eu", "prod"), set]).exits(1).says(cause).says(fix);
+        assert!(run.rules("error").iter().any(|rule| rule.starts_with("appset/invalid")), "{}", run.text());
+    }
+}
+
+#[test]
+fn a_cluster_whose_secret_is_not_known_may_have_annotations() {
+    let set = shop_set(
+        r#"web{{ index .metadata.annotations "owner" }}"#,
+        json!({"clusters": {"selector": {
+            "matchExpressions": [{"key": "env", "operator": "DoesNotExist"}]
+        }}}),
+    );
+    let run = validate(&[shop_project(), cluster("eu"), set.with("spec goTemplate", true)]);
+    assert_eq!(run.flagged_by("appset/invalid"), [""; 0]);
+    assert_eq!(run.flagged_by("appset/empty"), [""; 0]);
+}
+
+#[test]
+fn a_misspelt_field_of_a_patch_is_dropped_with_a_warning() {
+    let set = shop_set("{{env}}", list_generator("env", &["a"])).with("spec templatePatch", "spec: {syncPolicies: {}}");
+    let run = validate_kube(&[shop_project(), set]).exits(0).says("spec.syncPolicies");
+    assert_eq!(run.found("warning"), ["appset/invalid-application shops"]);
+}
+
+#[test]
+fn the_stated_version_decides_whether_values_see_the_first_generator() {
+    let second = json!({"clusters": {"selector": {"matchLabels": {"env": "prod"}}, "values": {"own": "{{team}}"}}});
+    let set = shop_set("{{values.own}}", json!({"matrix": {"generators": [list_generator("team", &["red"]), second]}}));
+    for (version, errors) in [("v3.4.3", vec!["appset/unresolved"]), ("v3.5.1", vec![])] {
+        let settings = argocd_cm(json!({})).with("metadata labels app.kubernetes.io/version", version);
+        let run = validate_kube(&[shop_project(), cluster_secret("eu", "prod"), settings, set.clone()]);
+        assert_eq!(run.rules("error"), errors);
+    }
+}
