@@ -109,6 +109,7 @@ impl<'a> Pipeline<'a> {
         let after = Side::render(&plan.after, &input.others, snapshot, schemas, repositories.clone());
         let build = if repositories.is_empty() { Side::lazy } else { Side::render };
         let before = build(&snapshot.state, &input.others, snapshot, schemas, repositories.before());
+        let after = after.following(&before);
         let before_without_checkouts = (!repositories.has_base() && !repositories.is_empty()).then(|| {
             Side::lazy(&snapshot.state, &input.others, snapshot, schemas, repositories.before().without_checkouts())
         });

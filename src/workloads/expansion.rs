@@ -1,9 +1,9 @@
 //! The Applications that the ApplicationSets of one side generate.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::generator_inputs::GeneratorInputs;
-use super::{Side, live_children};
+use super::{SetController, Side, live_children};
 use crate::argocd::appset::{self, ApplicationSet, Budget, Problem};
 use crate::argocd::view::View;
 use crate::base::diagnostic::Finding;
@@ -17,8 +17,10 @@ pub struct Generated {
 
 #[derive(Default)]
 pub struct Expansion {
-    /// In the order of the sets.
+    /// In the order of the sets. One that already exists has the values that the controller leaves alone.
     pub generated: Vec<Generated>,
+    /// What the template alone makes of the Applications that keep such values.
+    pub(super) as_templated: HashMap<Key, Object>,
     /// What went wrong or was left undetermined, each with its set. A message may contain the set's credentials.
     pub problems: Vec<(Object, Problem)>,
     /// The templates of the sets that cannot be expanded offline. They may still contain `{{parameters}}`.
@@ -32,6 +34,7 @@ pub struct Expansion {
 impl Expansion {
     pub(super) fn extend(&mut self, other: Self) {
         self.generated.extend(other.generated);
+        self.as_templated.extend(other.as_templated);
         self.problems.extend(other.problems);
         self.templates.extend(other.templates);
         self.complete.extend(other.complete);
@@ -59,7 +62,14 @@ pub(super) fn expand_sets<'a>(side: &Side, sets: impl IntoIterator<Item = &'a Ob
         let generated =
             |manifest| Generated { set: set.clone(), application: Object::new(manifest, side.scope(), None) };
         all.complete.extend(expansion.is_complete().then(|| set.key().clone()));
-        all.generated.extend(expansion.applications.into_iter().map(generated));
+        let controller = Some(SetController::of(set, side)).filter(SetController::keeps_fields);
+        for mut one in expansion.applications.into_iter().map(generated) {
+            if let Some((controller, stored)) = controller.as_ref().zip(side.existing(one.application.key())) {
+                let updated = controller.updated(stored, &one.application);
+                all.as_templated.insert(updated.key().clone(), std::mem::replace(&mut one.application, updated));
+            }
+            all.generated.push(one);
+        }
         all.templates.extend(expansion.templates.into_iter().map(generated));
         all.problems.extend(expansion.problems.into_iter().map(|problem| (set.clone(), problem)));
     }

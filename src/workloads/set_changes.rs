@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::departures::Departures;
-use super::generator_inputs::instance_setting;
+use super::set_controller::{SetController, is_skipped};
 use super::{Side, assumed};
-use crate::argocd::appset::ApplicationSet;
-use crate::argocd::settings;
+use crate::argocd::appset::{ApplicationSet, Problem, ProblemKind};
 use crate::argocd::view::View;
-use crate::base::value::Value;
+use crate::base::value::{FieldPath, Value};
 use crate::model::{Key, Kind, Object, State};
 use crate::plan::{Basis, Owner, Plan, normal, owner};
 
@@ -21,6 +20,8 @@ pub struct SetChange {
     pub created: Vec<Object>,
     /// Each before and after.
     pub updated: Vec<(Object, Object)>,
+    /// The Applications whose template changes in fields that the controller leaves alone, with those fields.
+    pub held_back: Vec<(Object, Vec<FieldPath>)>,
     /// The Applications that the apply makes the controller delete.
     pub deleted: Vec<Object>,
     /// The live Applications that a git generator no longer finds in the checkout. The commit deletes them.
@@ -42,17 +43,18 @@ pub fn set_changes(before: &Side, after: &Side, plan: &Plan) -> Vec<SetChange> {
     let clusters_differ = old_clusters != new_clusters;
     let remaining: HashSet<String> = new_clusters.iter().map(|new| normal::in_order(new).to_json()).collect();
     let loses_cluster = old_clusters.iter().any(|old| !remaining.contains(&normal::in_order(old).to_json()));
-    let errors = after.expansions().into_iter().flat_map(|all| &all.problems).filter(|(_, problem)| problem.is_error());
+    let errors =
+        after.expansions().into_iter().flat_map(|all| &all.problems).filter(|(_, problem)| stops_deletes(problem));
     let broken: HashSet<&Key> = errors.map(|(set, _)| set.key()).collect();
 
     let change = |set: &Object| {
         let [old, new, live] = by_set.each_ref().map(|applications| applications.get(set.key()).unwrap_or(&none));
         let earlier = before.configuration().get(set.key());
-        let policy = ControllerPolicy::of(set, after);
+        let controller = SetController::of(set, after);
         let is_reselected = earlier.is_some_and(|earlier| selection(earlier) != selection(set));
         let sees_other_clusters = clusters_differ && !ApplicationSet::of(set).generators_of_type("clusters").is_empty();
         let starts_deleting =
-            policy.deletes && earlier.is_some_and(|earlier| !ControllerPolicy::of(earlier, before).deletes);
+            controller.deletes() && earlier.is_some_and(|earlier| !SetController::of(earlier, before).deletes());
 
         let sees_other_files = after.repositories.has_base()
             && !ApplicationSet::of(set).generators_of_type("git").is_empty()
@@ -64,7 +66,7 @@ pub fn set_changes(before: &Side, after: &Side, plan: &Plan) -> Vec<SetChange> {
             if !before.is_expanded(set.key()) {
                 old.extend(live);
             }
-            if policy.deletes && !broken.contains(set.key()) {
+            if controller.deletes() && !broken.contains(set.key()) {
                 let departures = Departures::of((earlier, before), (set, after), live, starts_deleting);
                 let may_rename =
                     || !after.repositories.has_base() || !assumed::keeps_names((earlier, before), (set, after));
@@ -75,24 +77,47 @@ pub fn set_changes(before: &Side, after: &Side, plan: &Plan) -> Vec<SetChange> {
         }
         let mut dropped_by_checkout = Vec::new();
         let is_known = after.is_expanded(set.key());
-        if policy.deletes && is_known && !ApplicationSet::of(set).generators_of_type("git").is_empty() {
+        if controller.deletes() && is_known && !ApplicationSet::of(set).generators_of_type("git").is_empty() {
             let departed: HashSet<&str> = deleted.iter().map(Object::name).collect();
             let dropped = live.iter().filter(|(name, _)| !new.contains_key(*name) && !departed.contains(*name));
             dropped_by_checkout.extend(dropped.map(|(_, application)| (*application).clone()));
         }
-        let (mut created, mut updated) = (Vec::new(), Vec::new());
-        for (name, &application) in new {
-            match old.get(name) {
-                None => created.push(application.clone()),
-                Some(&earlier) if policy.updates && earlier.value() != application.value() => {
-                    updated.push((earlier.clone(), application.clone()));
-                }
-                Some(_) => {}
+        let (mut created, mut updated, mut held_back) = (Vec::new(), Vec::new(), Vec::new());
+        for (name, &application) in new.iter().filter(|(_, application)| !is_skipped(application, after)) {
+            // One that was skipped before exists only if it is older than its fault.
+            let exists = |earlier: &&Object| !is_skipped(earlier, before) || live.contains_key(name);
+            let Some(earlier) = old.get(name).copied().filter(exists) else {
+                created.push(application.clone());
+                continue;
+            };
+            if earlier.value() != application.value() {
+                updated.push((earlier.clone(), application.clone()));
             }
+            let fields = held_back_fields((earlier, before), (application, after));
+            held_back.extend((!fields.is_empty()).then(|| (application.clone(), fields)));
         }
-        SetChange { set: set.clone(), created, updated, deleted, dropped_by_checkout, may_delete_more }
+        SetChange { set: set.clone(), created, updated, held_back, deleted, dropped_by_checkout, may_delete_more }
     };
     sets.map(change).collect()
+}
+
+/// The controller deletes last. It gets that far after it has skipped an Application, but not after any other failure.
+fn stops_deletes(problem: &Problem) -> bool {
+    match problem.kind {
+        ProblemKind::Invalid | ProblemKind::Failed | ProblemKind::TooLarge => true,
+        ProblemKind::Unresolved => problem.field.to_string().contains("template.metadata"),
+        _ => false,
+    }
+}
+
+fn held_back_fields((earlier, before): (&Object, &Side), (application, after): (&Object, &Side)) -> Vec<FieldPath> {
+    let as_templated = |application: &Object, side: &Side| {
+        side.expansions().iter().find_map(|all| all.as_templated.get(application.key())).map(|one| one.value().clone())
+    };
+    let Some(new) = as_templated(application, after) else { return Vec::new() };
+    let old = as_templated(earlier, before).unwrap_or_else(|| earlier.value().clone());
+    let changed = old.differences(&new).into_iter().map(|(field, ..)| field);
+    changed.filter(|field| application.value().at(field) != new.at(field)).collect()
 }
 
 /// The parts of a set that decide which names it generates.
@@ -119,28 +144,4 @@ pub fn live_children(state: &State) -> ApplicationsBySet<'_> {
         }
     }
     by_set
-}
-
-/// What the controller may do to a set's Applications, beside creating them.
-pub struct ControllerPolicy {
-    pub updates: bool,
-    pub deletes: bool,
-}
-
-impl ControllerPolicy {
-    /// The controller's `--policy` wins over a set's `applicationsSync`, unless overriding is enabled.
-    pub fn of(set: &Object, side: &Side) -> Self {
-        let parameters = settings::cmd_params(side.settings_state(), side.scope());
-        let akuity = instance_setting(side, "appsetPolicy");
-        let general = akuity["policy"].as_str().unwrap_or(parameters["applicationsetcontroller.policy"].text());
-        let may_override = general.is_empty()
-            || akuity["overridePolicy"].as_bool() == Some(true)
-            || parameters["applicationsetcontroller.enable.policy.override"].text() == "true";
-        let policy =
-            ApplicationSet::of(set).sync_policy().applications_sync().filter(|_| may_override).unwrap_or(general);
-        Self {
-            updates: !matches!(policy, "create-only" | "create-delete"),
-            deletes: !matches!(policy, "create-only" | "create-update"),
-        }
-    }
 }

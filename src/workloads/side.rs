@@ -1,13 +1,13 @@
 //! One side of a change: the instance before it, or after it.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::generator_inputs::GeneratorClusters;
-use super::{ApplicationTree, Expansion, Repositories, expansion};
+use super::{ApplicationTree, Expansion, Repositories, SetController, expansion};
 use crate::argocd::settings;
 use crate::kubernetes::schema::Schemas;
 use crate::model::{InstanceScope, Key, Kind, Object, Platform, State};
-use crate::plan::Snapshot;
+use crate::plan::{Basis, Snapshot};
 use crate::render::RenderSettings;
 
 /// Settings and clusters that the tree deploys change how it renders, and so what it deploys.
@@ -24,6 +24,8 @@ pub struct Side<'a> {
     pub repositories: Repositories,
     /// The configuration that an earlier pass over the tree has found.
     found: Option<State>,
+    /// The Applications that the side before this one generates, where no server lists them.
+    generated_before: Arc<State>,
     pub(super) render_settings: RenderSettings,
     generator_clusters: OnceLock<GeneratorClusters>,
     expansion: OnceLock<Expansion>,
@@ -39,9 +41,31 @@ impl<'a> Side<'a> {
         schemas: &'a Schemas,
         repositories: Repositories,
     ) -> Self {
-        let mut side = Self::lazy(state, others, snapshot, schemas, repositories);
+        Self::lazy(state, others, snapshot, schemas, repositories).settled()
+    }
+
+    /// This side once `before` has been in effect. That matters where a set does not update all of its Applications.
+    pub fn following(self, before: &Side) -> Self {
+        let keeps_fields = |set| SetController::of(set, &self).keeps_fields();
+        if !matches!(self.snapshot.basis, Basis::Manifests | Basis::Store)
+            || !self.configuration().of_kind(Kind::ApplicationSet).any(keeps_fields)
+        {
+            return self;
+        }
+        let generated = before.expansions().into_iter().flat_map(|all| &all.generated);
+        let generated_before = Arc::new(generated.map(|one| one.application.clone()).collect());
+        Self { generated_before, ..self.afresh() }.settled()
+    }
+
+    fn afresh(&self) -> Self {
+        let fresh = Self::lazy(self.state, self.others, self.snapshot, self.schemas, self.repositories.clone());
+        Self { generated_before: self.generated_before.clone(), ..fresh }
+    }
+
+    fn settled(self) -> Self {
+        let mut side = self;
         // Argo CD's own chart may need a setting that only its output holds.
-        side.render_settings = side.settings_for(state, true);
+        side.render_settings = side.settings_for(side.state, true);
         for _ in 1..MAX_PASSES {
             match side.next_pass() {
                 Some(next) => side = next,
@@ -60,7 +84,7 @@ impl<'a> Side<'a> {
         schemas: &'a Schemas,
         repositories: Repositories,
     ) -> Self {
-        let (generator_clusters, expansion, tree, found) = Default::default();
+        let (generator_clusters, expansion, tree, found, generated_before) = Default::default();
         let may_assume = repositories.has_own_checkout();
         let render_settings = RenderSettings::new(state, &snapshot.scope, &repositories.capabilities, may_assume);
         Self {
@@ -70,6 +94,7 @@ impl<'a> Side<'a> {
             schemas,
             repositories,
             found,
+            generated_before,
             render_settings,
             generator_clusters,
             expansion,
@@ -100,8 +125,7 @@ impl<'a> Side<'a> {
         if found.is_none() && renders_alike {
             return None;
         }
-        let fresh = Self::lazy(self.state, self.others, self.snapshot, self.schemas, self.repositories.clone());
-        let next = Self { found, render_settings, ..fresh };
+        let next = Self { found, render_settings, ..self.afresh() };
         let generates_alike = next.generator_clusters() == self.generator_clusters()
             && settings::cmd_params(next.settings_state(), self.scope()) == settings::cmd_params(used, self.scope())
             && next.stated_sets().map(Object::spec).eq(self.stated_sets().map(Object::spec));
@@ -153,6 +177,11 @@ impl<'a> Side<'a> {
     /// The sets of the state. A live set that an Application deploys is taken as that Application will make it.
     pub(super) fn stated_sets(&self) -> impl Iterator<Item = &Object> {
         self.state.of_kind(Kind::ApplicationSet).map(|set| self.settings_state().get(set.key()).unwrap_or(set))
+    }
+
+    /// The Application of this name that the ApplicationSet controller finds.
+    pub(super) fn existing(&self, application: &Key) -> Option<&Object> {
+        self.snapshot.state.get(application).or_else(|| self.generated_before.get(application))
     }
 
     pub(super) fn generator_clusters(&self) -> &GeneratorClusters {

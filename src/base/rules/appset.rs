@@ -36,6 +36,11 @@ rules! {
         reason: "The limits keep a runaway template or matrix from using up time and memory. What the set generates was not checked.",
         fix: "Split the set, or simplify its template.",
     }
+    NOT_UPDATED = "appset/not-updated", Note, FlagOrAnnotation {
+        summary: "A change of a set's template does not reach Applications that already exist.",
+        reason: "The controller leaves the fields in `ignoreApplicationDifferences` and `preservedFields` alone, and with the policy `create-only` or `create-delete` it updates nothing. Only new Applications get the change.",
+        fix: "Edit the existing Applications themselves, or let the set update these fields.",
+    }
     CHANGES = "appset/changes", Note, FlagOrAnnotation {
         summary: "A change makes an ApplicationSet create, update or delete Applications.",
         reason: "One line of a set, or one label of a cluster, can affect many Applications that the diff does not show.",

@@ -7,7 +7,7 @@ use crate::kubernetes::admission::ObjectWrite;
 use crate::kubernetes::policy::Operation;
 use crate::model::{Key, Kind, Object};
 use crate::plan::{Basis, Plan, normal};
-use crate::workloads::{ControllerPolicy, Generated, Side};
+use crate::workloads::{Generated, SetController, Side, outlive_their_set};
 
 #[derive(Clone)]
 pub enum WriteSource {
@@ -68,7 +68,7 @@ pub fn of_sets(context: &ChangeContext) -> (Vec<PlannedWrite>, Vec<(Object, Writ
             Some(old) => {
                 let new = overlay(application, old);
                 let is_as_before = earlier.is_some_and(|earlier| earlier.value() == application.value());
-                if is_as_before || new.value() == old.value() || !ControllerPolicy::of(set, &context.after).updates {
+                if is_as_before || new.value() == old.value() || !SetController::of(set, &context.after).updates() {
                     left_alone.extend(stored.is_none().then(|| (old.clone(), source)));
                     continue;
                 }
@@ -79,9 +79,8 @@ pub fn of_sets(context: &ChangeContext) -> (Vec<PlannedWrite>, Vec<(Object, Writ
     }
     for (key, (set, application)) in before.iter().filter(|(key, _)| !after.contains_key(*key)) {
         let remaining = context.after.state.get(set.key());
-        let is_kept = remaining.is_some_and(|set| {
-            !ControllerPolicy::of(set, &context.after).deletes
-                || !context.after.expansion().complete.contains(set.key())
+        let is_kept = remaining.map_or(outlive_their_set(set, &context.after), |set| {
+            !SetController::of(set, &context.after).deletes() || !context.after.expansion().complete.contains(set.key())
         });
         // A server lists the generated Applications that exist. Files and the local store never contain them.
         let stored = live.get(key).or((context.snapshot.basis != Basis::Server).then_some(*application));

@@ -1,5 +1,7 @@
 //! What a change does to the Applications of each set.
 
+use std::collections::BTreeSet;
+
 use crate::argocd::application::Application;
 use crate::argocd::appset::ApplicationSet;
 use crate::argocd::view::View;
@@ -11,7 +13,7 @@ use crate::base::wording::{count, some_of};
 use crate::checks::ChangeContext;
 use crate::model::{Kind, Masked, Object};
 use crate::plan::normal;
-use crate::workloads::SetChange;
+use crate::workloads::{SetChange, SetController};
 
 const NAMES_SHOWN: usize = 10;
 const LINES_SHOWN: usize = 50;
@@ -20,7 +22,8 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
     let known = context.set_changes.iter().flat_map(|change @ SetChange { set, .. }| {
         // With both checkouts, the report lists these Applications itself.
         let summary = (!context.after.repositories.has_base()).then(|| summary(change, context)).flatten();
-        [dropped_by_checkout(set, &change.dropped_by_checkout), summary, cascade(set, &change.deleted)]
+        let dropped = dropped_by_checkout(set, &change.dropped_by_checkout);
+        [dropped, summary, not_updated(change, context), cascade(set, &change.deleted)]
     });
     let unknown = context.set_changes.iter().filter(|change| change.may_delete_more);
     known.flatten().chain(unknown.map(|change| unknown_deletes(&change.set))).collect()
@@ -60,6 +63,20 @@ fn summary(SetChange { set, created, updated, deleted, .. }: &SetChange, context
     let finding =
         set.finding(&rules::appset::CHANGES, "", format!("the ApplicationSet controller will {}", clauses.join("; ")));
     (!clauses.is_empty()).then(|| finding.details(lines).help(rules::appset::CHANGES.fix))
+}
+
+fn not_updated(SetChange { set, held_back, .. }: &SetChange, context: &ChangeContext) -> Option<Finding> {
+    let fields: BTreeSet<&FieldPath> = held_back.iter().flat_map(|(_, fields)| fields).collect();
+    let controller = SetController::of(set, &context.after);
+    let reason = match controller.updates() {
+        true => "the set is told to ignore or preserve it".to_owned(),
+        false => format!("the policy `{}` forbids updates", controller.policy),
+    };
+    let names = some_of(held_back.iter().map(|(application, _)| application.name()), NAMES_SHOWN);
+    let message = format!("the change of {} will not reach {names}: {reason}", some_of(&fields, 3));
+    let field = ApplicationSet::of(set).template().field().join(fields.first()?);
+    let help = "only new Applications get it; edit the existing ones themselves, or let the set update them";
+    Some(set.finding(&rules::appset::NOT_UPDATED, field, message).help(help))
 }
 
 /// `spec.source.targetRevision "v1" -> "v2"` for short values, and the path alone for the rest.

@@ -10,7 +10,7 @@ use crate::base::{parallel, rules};
 use crate::checks::ChangeContext;
 use crate::model::{Kind, Object};
 use crate::plan::Basis;
-use crate::workloads::{Generated, Removal, live_children};
+use crate::workloads::{Generated, Removal, SetController, Side, live_children, outlive_their_set};
 
 pub fn check(context: &ChangeContext) -> Vec<Finding> {
     if !context.plan.may_delete() && context.removals.is_empty() {
@@ -22,15 +22,18 @@ pub fn check(context: &ChangeContext) -> Vec<Finding> {
             children.entry(set.key().clone()).or_default().entry(application.name()).or_insert(application);
         }
     }
+    let children_of = |set: &Object| children.get(set.key()).into_iter().flat_map(|all| all.values().copied());
     let finding = |object: &Object| match object.kind() {
         Kind::Application => of_application(object),
-        Kind::ApplicationSet => {
-            of_set(object, children.get(object.key()).into_iter().flat_map(|all| all.values().copied()))
-        }
+        Kind::ApplicationSet => of_set(object, children_of(object), &context.after),
         _ => None,
     };
+    let of_delete = |object: &&Object| match outlive_their_set(object, &context.after) {
+        true => vec![left_behind(object, children_of(object))],
+        false => Vec::from_iter(finding(object)),
+    };
     let deletes: Vec<&Object> = context.plan.deletes().collect();
-    let mut findings = parallel::flat_map(&deletes, |object| Vec::from_iter(finding(object)));
+    let mut findings = parallel::flat_map(&deletes, of_delete);
     findings.extend(context.removals.iter().filter_map(|removal| Some(by_parent(finding(&removal.object)?, removal))));
     findings
 }
@@ -63,7 +66,15 @@ fn of_application(application: &Object) -> Option<Finding> {
     })
 }
 
-fn of_set<'a>(set: &Object, children: impl Iterator<Item = &'a Object>) -> Option<Finding> {
+fn left_behind<'a>(set: &Object, children: impl Iterator<Item = &'a Object>) -> Finding {
+    let names = some_of(children.map(Object::name), NAMES_SHOWN);
+    let message = format!("the Applications of {set} stay when it is deleted, and nothing will manage them");
+    (set.finding(&rules::appset::CHANGES, "metadata.finalizers", message))
+        .details((!names.is_empty()).then_some(names))
+        .help("its policy forbids deletes; to remove the Applications too, first apply it without its finalizer")
+}
+
+fn of_set<'a>(set: &Object, children: impl Iterator<Item = &'a Object>, side: &Side) -> Option<Finding> {
     let (template, policy) = (ApplicationSet::of(set).template(), ApplicationSet::of(set).sync_policy());
     // The controller adds the resources finalizer only to a template that has no finalizers.
     let by_template =
@@ -73,7 +84,14 @@ fn of_set<'a>(set: &Object, children: impl Iterator<Item = &'a Object>) -> Optio
         let message = format!("pruning {set} also deletes its Applications and everything that they deployed");
         let cascading = (!cascading.is_empty())
             .then(|| format!("{}: {}", count(cascading.len(), "Application"), some_of(&cascading, NAMES_SHOWN)));
-        set.finding(&rules::prune::CASCADE, "", message).details(cascading).help(format!(
+        let controller = SetController::of(set, side);
+        let despite = (!controller.deletes()).then(|| {
+            format!(
+                "`{}` prevents this only if the set has the finalizer {RESOURCES_FINALIZER}, and is deleted in the background",
+                controller.policy
+            )
+        });
+        set.finding(&rules::prune::CASCADE, "", message).details(cascading).details(despite).help(format!(
             "to keep the workloads, first apply it with spec.syncPolicy.preserveResourcesOnDeletion: true; \
              to delete them, pass --allow prune/cascade:{}",
             set.name()

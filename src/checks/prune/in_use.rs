@@ -13,7 +13,7 @@ use crate::base::rules::{self, Rule};
 use crate::base::wording::some_of;
 use crate::checks::ChangeContext;
 use crate::model::{Category, Key, Kind, Object};
-use crate::workloads::{Provenance, live_children};
+use crate::workloads::{Provenance, live_children, outlive_their_set};
 
 /// How an Application's spec refers to another object.
 #[derive(PartialEq, Eq, Hash)]
@@ -127,7 +127,8 @@ fn users<'a>(context: &'a ChangeContext, loses_credentials: bool) -> HashMap<Ref
 fn remaining_applications<'a>(context: &'a ChangeContext) -> Vec<(&'a Object, Application<'a>)> {
     let after = context.after.configuration();
     let by_set = live_children(after);
-    let orphans: HashSet<&Key> = (context.plan.deletes().filter_map(|set| by_set.get(set.key())))
+    let deleted = context.plan.deletes().filter(|set| !outlive_their_set(set, &context.after));
+    let orphans: HashSet<&Key> = (deleted.filter_map(|set| by_set.get(set.key())))
         .flat_map(|children| children.values().map(|child| child.key()))
         .chain(context.removals.iter().map(|removal| removal.object.key()))
         .collect();

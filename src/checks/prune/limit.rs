@@ -10,6 +10,7 @@ use crate::base::wording::{count, some_of};
 use crate::checks::ChangeContext;
 use crate::model::{Key, Kind, Object};
 use crate::plan::{Basis, Owner, owner};
+use crate::workloads::outlive_their_set;
 
 /// What each Application and ApplicationSet owns, by the owner's kind, name and, if that is known, namespace.
 type Children<'a> = HashMap<(Kind, &'a str, Option<&'a str>), Vec<&'a Object>>;
@@ -30,6 +31,8 @@ pub fn all_deletes(context: &ChangeContext) -> (BTreeSet<Key>, Vec<String>) {
     let mut pending: Vec<&Object> =
         context.plan.deletes().chain(generated).chain(context.removals.iter().map(|removal| &removal.object)).collect();
     let children = if pending.is_empty() { Children::new() } else { children(context) };
+    let leaves_children = |set: &&Object| outlive_their_set(set, &context.after);
+    gone.extend(context.plan.deletes().filter(leaves_children).map(|set| set.key().clone()));
     while let Some(object) = pending.pop() {
         let is_set = object.kind() == Kind::ApplicationSet;
         if !gone.insert(object.key().clone()) || !(is_set || Application::of(object).cascades()) {

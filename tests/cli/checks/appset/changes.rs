@@ -115,3 +115,59 @@ fn a_new_directory_that_the_project_refuses_is_an_error_of_the_change() {
     let run = sandbox.json(&format!("diff -f in.json --against base.json --repo {REPO}=repo")).exits(2);
     assert_eq!(run.says("create depot and web").found("error"), ["project/destination shops"; 2]);
 }
+
+#[test]
+fn fields_that_the_controller_leaves_alone_do_not_change() {
+    let moved = |set: &Value| set.clone().with("spec template spec source path", "v2");
+    let ignoring = |entry: Value| shops(&["a", "b"]).with("spec ignoreApplicationDifferences", json!([entry]));
+    let creating = shops(&["a", "b"]).with("spec syncPolicy applicationsSync", "create-only");
+    for set in [
+        ignoring(json!({"jsonPointers": ["/spec/source/path"]})),
+        ignoring(json!({"jqPathExpressions": [".spec.source"]})),
+        creating,
+    ] {
+        let run = diff_kube(&[shop_project(), set.clone()], &[moved(&set)]).exits(1).never_says("appset/changes");
+        assert!(
+            run.messages("appset/not-updated")[0]
+                .starts_with("the change of spec.source.path will not reach web-a and web-b")
+        );
+        assert_eq!(run.list("workloads"), [] as [Value; 0]);
+    }
+    let named = ignoring(json!({"name": "web-a", "jsonPointers": ["/spec/source/path"]}));
+    let run = diff_kube(&[shop_project(), named.clone()], &[moved(&named)]).says("will not reach web-a:");
+    assert_eq!(run.messages("appset/changes"), ["the ApplicationSet controller will update web-b"]);
+}
+
+#[test]
+fn a_changed_list_is_replaced_with_its_ignored_fields() {
+    let listing = |name: &str, value: &str| {
+        let set =
+            shops(&["a"]).with("spec ignoreApplicationDifferences", json!([{"jsonPointers": ["/spec/info/0/value"]}]));
+        set.with("spec template spec info", json!([{"name": name, "value": value}]))
+    };
+    let before = [shop_project(), listing("owner", "old")];
+    diff_kube(&before, &[listing("owner", "new")]).never_says("appset/changes");
+    diff_kube(&before, &[listing("team", "old")]).says("will update web-a");
+}
+
+#[test]
+fn an_application_without_its_project_is_skipped_and_the_deletes_go_on() {
+    let sandbox = holding(&[shop_project(), shops(&["a", "b"])]);
+    let astray = shops(&["a", "c"]).with("spec template spec project", "absent");
+    let run = sandbox.on("diff", std::slice::from_ref(&astray)).exits(2);
+    assert_eq!(run.messages("appset/changes"), ["the ApplicationSet controller will delete web-b"]);
+
+    let run = holding(&[astray]).on("diff", &[project("absent")]);
+    assert_eq!(run.messages("appset/changes"), ["the ApplicationSet controller will create web-a and web-c"]);
+    diff_kube(&[shop_project(), shops(&["a", "b"])], &[shops(&["a", "a"])]).says("deleted too: web-b");
+}
+
+#[test]
+fn only_a_finalizer_lets_a_policy_keep_the_applications_of_a_deleted_set() {
+    let keeping = shops(&["a"]).with("spec syncPolicy applicationsSync", "create-update");
+    let pruned =
+        |set: Value| diff_files(&[shop_project(), set], &[shop_project()], "--target kube --prune all --max-deletes 1");
+    pruned(keeping.clone().cascading()).exits(1).says("stay when it is deleted").never_says("prune/");
+    pruned(keeping).exits(2).says("prevents this only if the set has the finalizer");
+    assert_eq!(pruned(shops(&["a"]).cascading()).exits(2).flagged_by("prune/cascade"), ["shops"]);
+}
