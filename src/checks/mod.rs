@@ -47,6 +47,7 @@ const STATE_CHECKS: &[StateCheck] = &[
     policy::of_state,
     platform::of_state,
     hazard::of_state,
+    admission::sync_start::of_state,
     application::of_state,
     render::of_state,
     children::of_state,
@@ -94,6 +95,7 @@ pub fn judge(
     }
     let admission = admission::of_change(context);
     findings.extend(admission.findings);
+    admission::sync_start::leave_out_denied(&mut findings);
     findings.extend(CHANGE_CHECKS.iter().flat_map(|check| check(context)));
     findings.extend(workload::of_change(WorkloadContext { change: context, clusters, options, levels }));
 

@@ -2,6 +2,7 @@
 
 pub mod spec;
 pub mod status;
+pub mod sync_start;
 mod view;
 
 pub use view::{Application, Destination, RESOURCES_FINALIZER, Source, Tool};

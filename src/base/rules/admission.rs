@@ -20,6 +20,14 @@ rules! {
         fix: "Keep the parameters and the Namespace with your manifests, or cover the policy with a PolicyTest. Pass `--deny \
             admission/undetermined` to make this an error, or `--allow` to accept it.",
     }
+    BLOCKS_SYNC = "admission/blocks-sync", Warning, FlagOrAnnotation {
+        summary: "A policy denies the update with which Argo CD starts a sync of an Application.",
+        reason: "In that update Argo CD drops zero values such as `skipCrds: false` or `ignoreDifferences: []`. The spec \
+            then differs, so a condition such as `object.spec != oldObject.spec` holds, and a non-compliant Application \
+            is denied. It stays OutOfSync.",
+        fix: "Make the Application comply, remove the zero values before the policy takes effect, or add the match \
+            condition that the finding prints.",
+    }
     LOCKED = "admission/locked", Warning, FlagOrAnnotation {
         summary: "A new or changed policy will deny later updates to an object that this change leaves alone.",
         reason: "A policy does not check what is already stored. The apply succeeds, and the next person to edit \

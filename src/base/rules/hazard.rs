@@ -6,7 +6,14 @@ rules! {
         reason: "Sync and health are stored in the Application, so each change of them is an UPDATE. For an \
             Application that does not comply, they stop updating.",
         fix: "Add a match condition that passes only when the spec changes: \
-            `object == null || oldObject == null || object.spec != oldObject.spec`.",
+            `object == null || oldObject == null || object.spec != oldObject.spec`. Add the one for \
+            `hazard/blocks-sync` too.",
+    }
+    BLOCKS_SYNC = "hazard/blocks-sync", Note, FlagOrAnnotation {
+        summary: "A policy can stop the syncs of a non-compliant Application, although it checks only changes of the spec.",
+        reason: "Argo CD drops zero values such as `skipCrds: false` when it starts a sync, and that is a change. Where \
+            argoplan sees the Applications, it names the affected ones with `admission/blocks-sync` instead.",
+        fix: "Add a match condition that skips the update in which Argo CD's own accounts add `operation`.",
     }
     BLOCKS_FINALIZER = "hazard/blocks-finalizer", Warning, FlagOrAnnotation {
         summary: "A policy denies the removal of a finalizer.",

@@ -4,6 +4,7 @@ mod control_plane;
 pub mod impact;
 mod locked;
 mod removed;
+pub mod sync_start;
 mod template;
 mod workload;
 mod writes;

@@ -1,14 +1,17 @@
-//! Policies that deny Argo CD's own requests: status updates, finalizer removals and deletes.
+//! Policies that deny Argo CD's own requests: status updates, the start of a sync, finalizer removals and deletes.
 
 use super::probe::Probe;
-use super::with_condition;
+use super::with_conditions;
+use crate::argocd::application::sync_start::with_operation;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::base::value::Value;
+use crate::checks::admission::sync_start;
 use crate::kubernetes::admission::{AdmissionRequest, FollowUpWrite, User, Verdict};
 use crate::kubernetes::policy::{ExpressionId, Operation, operation_field};
 use crate::lang::cel::Program;
 use crate::model::Kind;
+use crate::plan::Basis;
 use crate::workloads::Side;
 
 const SPEC_CHANGED: &str = "object == null || oldObject == null || object.spec != oldObject.spec";
@@ -18,13 +21,15 @@ pub fn findings(probe: &Probe, side: &Side) -> Vec<Finding> {
     if probe.covers(Operation::Update) {
         // An ApplicationSet's status is a subresource, and few sets have a finalizer.
         let is_application = probe.kind == Kind::Application;
-        let status = is_application.then(|| blocks_status(probe)).flatten();
+        let status = is_application.then(|| blocks_status(probe, side)).flatten();
         if is_application
             || side.configuration().of_kind(probe.kind).any(|set| FollowUpWrite::FinalizerRemoval.happens_to(set))
         {
-            findings.extend(blocks_finalizer(probe, status.is_some()));
+            findings.extend(blocks_finalizer(probe, status.is_some(), side));
         }
-        findings.extend(status);
+        // `admission/blocks-sync` is exact where the Applications are known.
+        let knows_applications = side.snapshot.basis == Basis::Server || !side.tree().nodes.is_empty();
+        findings.extend(status.or_else(|| (is_application && !knows_applications).then(|| blocks_sync(probe, side))?));
     }
     if probe.covers(Operation::Delete) {
         findings.extend(blocks_delete(probe));
@@ -32,7 +37,7 @@ pub fn findings(probe: &Probe, side: &Side) -> Vec<Finding> {
     findings
 }
 
-fn blocks_status(probe: &Probe) -> Option<Finding> {
+fn blocks_status(probe: &Probe, side: &Side) -> Option<Finding> {
     let detail = denial_detail(probe, FollowUpWrite::Status)?;
     let message = "this policy denies Argo CD's status updates of a non-compliant Application, \
         so its sync and health stop updating";
@@ -41,10 +46,34 @@ fn blocks_status(probe: &Probe) -> Option<Finding> {
         operation_field(&probe.policy.object, Operation::Update),
         message,
     );
-    Some(only_changes(finding.detail(detail), probe))
+    Some(only_changes(finding.detail(detail), probe, side))
 }
 
-fn blocks_finalizer(probe: &Probe, also_status: bool) -> Option<Finding> {
+fn blocks_sync(probe: &Probe, side: &Side) -> Option<Finding> {
+    let user = probe.controller(Kind::Application);
+    let request = |sample: &Value| {
+        let mut old = sample.clone();
+        old.remove(&["operation"]);
+        let new = with_operation(&old, true);
+        old.set(&["spec", "ignoreDifferences"], Vec::<Value>::new());
+        probe.request((new, old), &user)
+    };
+    probe.violation(&probe.seeds(&request), &request).filter(|_| !validates_operation(probe))?;
+    let message = "this policy stops the syncs of a non-compliant Application whose spec has a zero value";
+    let field = operation_field(&probe.policy.object, Operation::Update);
+    let finding = (probe.policy.object.finding(&rules::hazard::BLOCKS_SYNC, field, message))
+        .detail("to start a sync, Argo CD writes the spec again without values such as `skipCrds: false`");
+    let condition = (sync_start::CONDITION_NAME, &*sync_start::condition(side));
+    Some(with_conditions(finding, &probe.policy, "let Argo CD start a sync", &[condition]))
+}
+
+/// Such a policy is meant to judge syncs.
+fn validates_operation(probe: &Probe) -> bool {
+    let mut reads = probe.reads.iter().filter(|read| !matches!(read.expression_id, ExpressionId::Condition(_)));
+    reads.any(|read| read.is_below(&["operation"]))
+}
+
+fn blocks_finalizer(probe: &Probe, also_status: bool, side: &Side) -> Option<Finding> {
     let detail = denial_detail(probe, FollowUpWrite::FinalizerRemoval)?;
     let message = format!(
         "this policy can deny the removal of a finalizer, which leaves the {} stuck in deletion",
@@ -53,10 +82,15 @@ fn blocks_finalizer(probe: &Probe, also_status: bool) -> Option<Finding> {
     let field = operation_field(&probe.policy.object, Operation::Update);
     let finding = probe.policy.object.finding(&rules::hazard::BLOCKS_FINALIZER, field, message).detail(detail);
     Some(if also_status {
-        only_changes(finding, probe)
+        only_changes(finding, probe, side)
     } else {
         let expression = "object == null || !has(object.metadata.deletionTimestamp)";
-        with_condition(finding, &probe.policy, "skip objects that are being deleted", "not-being-deleted", expression)
+        with_conditions(
+            finding,
+            &probe.policy,
+            "skip objects that are being deleted",
+            &[("not-being-deleted", expression)],
+        )
     })
 }
 
@@ -137,12 +171,12 @@ fn blocks_delete(probe: &Probe) -> Option<Finding> {
         pruners.iter().map(|pruner| format!("'{}'", probe.controller(*pruner).name())).collect();
     let exemption =
         format!("request.operation != 'DELETE' || !(request.userInfo.username in [{}])", accounts.join(", "));
-    Some(with_condition(finding, &probe.policy, purpose, "not-pruned-by-argo-cd", &exemption))
+    Some(with_conditions(finding, &probe.policy, purpose, &[("not-pruned-by-argo-cd", &exemption)]))
 }
 
 /// Suggests the `spec-changed` condition, extended to the other fields that the policy reads.
 /// Without those, an update that only removes a required label would skip the policy.
-fn only_changes(finding: Finding, probe: &Probe) -> Finding {
+fn only_changes(finding: Finding, probe: &Probe, side: &Side) -> Finding {
     let watched: [(&[&str], &str); 5] = [
         (&["metadata", "labels"], "object.metadata.?labels != oldObject.metadata.?labels"),
         (&["metadata", "annotations"], "object.metadata.?annotations != oldObject.metadata.?annotations"),
@@ -157,5 +191,8 @@ fn only_changes(finding: Finding, probe: &Probe) -> Finding {
     let more: String = read.map(|(_, changed)| format!(" || {changed}")).collect();
     let name = if more.is_empty() { "spec-changed" } else { "spec-or-metadata-changed" };
     let purpose = "check only the updates that change what the policy reads";
-    with_condition(finding, &probe.policy, purpose, name, &format!("{SPEC_CHANGED}{more}"))
+    let (changed, not_a_sync) = (format!("{SPEC_CHANGED}{more}"), sync_start::condition(side));
+    let mut conditions = vec![(name, &*changed)];
+    conditions.extend((!validates_operation(probe)).then_some((sync_start::CONDITION_NAME, &*not_a_sync)));
+    with_conditions(finding, &probe.policy, purpose, &conditions)
 }

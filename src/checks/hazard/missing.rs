@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::probe::Probe;
 use super::samples::FieldRead;
 use super::unknown::UnknownField;
-use super::{null, patch, source};
+use super::{null, other_kind, patch, source};
 use crate::base::diagnostic::Finding;
 use crate::base::rules::{self, Rule};
 use crate::base::value::{Str, Value};
@@ -235,10 +235,7 @@ fn unguarded(policy: &Policy, misses: &[MissingKey]) -> Finding {
     }
     if let Some(miss) = misses.iter().find(|miss| miss.is_of_other_kind) {
         let fact = format!("{}s have no field {}", miss.kind.name(), written(miss));
-        return finding(policy, &rules::hazard::UNKNOWN_FIELD, miss, &fact, "each of them").help(
-            "test `object.kind` first, or write a policy for each kind; \
-             an ApplicationSet has an Application's fields under `spec.template`",
-        );
+        return finding(policy, &rules::hazard::UNKNOWN_FIELD, miss, &fact, "each of them").help(other_kind::HELP);
     }
     let request = if written(first).starts_with("`request") {
         "a request".to_owned()

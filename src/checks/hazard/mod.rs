@@ -6,6 +6,7 @@ mod literals;
 mod missing;
 mod mistyped;
 mod null;
+mod other_kind;
 mod probe;
 mod samples;
 mod shape;
@@ -49,6 +50,9 @@ fn of_policy(policy: &Policy, side: &Side, engine: &Engine) -> Vec<Finding> {
     }
     let probes = Probe::all(policy, &reads, side, engine);
     findings.extend(missing::findings(policy, &probes, &reads, &unknown));
+    let mut of_other_kinds = other_kind::findings(policy, &probes, &reads, side.schemas);
+    of_other_kinds.retain(|new| findings.iter().all(|known| (known.rule, &known.field) != (new.rule, &new.field)));
+    findings.extend(of_other_kinds);
     findings.extend(mistyped::findings(policy, &probes, &reads));
     let mut seen = HashSet::new();
     let blocked = probes.iter().flat_map(|probe| blocks::findings(probe, side));
@@ -61,12 +65,18 @@ fn patch(key: &str, expression: &str) -> String {
     yaml::write(&Value::from_iter([(key, Value::from(expression.trim()))]))
 }
 
-/// Suggests a match condition as the fix. `purpose` completes "add this condition to".
-fn with_condition(finding: Finding, policy: &Policy, purpose: &str, name: &str, expression: &str) -> Finding {
-    let is_taken = policy.object.spec()["matchConditions"].items().iter().any(|given| given["name"].text() == name);
-    let action = if is_taken { "replace the condition of this name" } else { "add this condition" };
-    let patch = yaml::write(&value!({"matchConditions": [{"name": name, "expression": expression}]}));
-    finding.help(format!("{action} to {purpose}")).patch(patch)
+/// Suggests match conditions, each with its name, as the fix. `purpose` completes "add this condition to".
+fn with_conditions(finding: Finding, policy: &Policy, purpose: &str, conditions: &[(&str, &str)]) -> Finding {
+    let given = policy.object.spec()["matchConditions"].items();
+    let is_taken = conditions.iter().any(|(name, _)| given.iter().any(|given| given["name"].text() == *name));
+    let action = match (conditions.len(), is_taken) {
+        (1, true) => "replace the condition of this name",
+        (1, false) => "add this condition",
+        (_, true) => "add these conditions, in place of any of the same name,",
+        (_, false) => "add these conditions",
+    };
+    let listed: Value = conditions.iter().map(|(name, text)| value!({"name": *name, "expression": *text})).collect();
+    finding.help(format!("{action} to {purpose}")).patch(yaml::write(&value!({"matchConditions": listed})))
 }
 
 fn source(policy: &Policy, expression_id: ExpressionId) -> &str {

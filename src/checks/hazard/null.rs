@@ -5,7 +5,7 @@ use regex::Regex;
 use super::missing::{self, MissingKey};
 use super::probe::Probe;
 use super::samples::FieldRead;
-use super::{patch, source, with_condition};
+use super::{patch, source, with_conditions};
 use crate::base::diagnostic::Finding;
 use crate::base::rules::{self, Rule};
 use crate::base::wording::some_of;
@@ -54,7 +54,7 @@ pub fn failing(policy: &Policy, probes: &[Probe], misses: &[MissingKey]) -> Find
     match first.failed {
         _ if operation == Operation::Delete && !is_one_expression && !may_check_deletes => {
             let purpose = "skip deletes, or remove DELETE from `operations`, or read `oldObject`";
-            with_condition(finding, policy, purpose, "not-a-delete", "object != null")
+            with_conditions(finding, policy, purpose, &[("not-a-delete", "object != null")])
         }
         ExpressionId::Annotation(_) => finding.help(advice),
         expression_id => finding

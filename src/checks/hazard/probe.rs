@@ -2,24 +2,34 @@
 
 use std::cell::Cell;
 use std::convert::identity;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::literals::literals;
 use super::samples::{FieldRead, Samples};
 use super::shape::Shape;
-use crate::base::value::{Value, value};
+use crate::base::value::{Str, Value, value};
+use crate::base::wording::pattern;
 use crate::kubernetes::admission::{
     Admission, AdmissionRequest, ClusterView, Codec, Effect, Engine, FollowUpWrite, Policy, Sender, User, Verdict,
 };
 use crate::kubernetes::policy::{Operation, Resource, deny_binding};
+use crate::lang::names::Syntax;
 use crate::model::{Key, Kind, Object};
 use crate::workloads::Side;
 
 const KINDS: [Kind; 2] = [Kind::Application, Kind::ApplicationSet];
 const MOST_BINDINGS: usize = 8;
+const MOST_NAMES: usize = 8;
 /// A search starts from at most this many objects that pass the match conditions.
 const MOST_SEEDS: usize = 3;
 /// The total CEL cost of the requests of one probe. It keeps an expensive policy quick to check.
 const BUDGET: u64 = 2_000_000;
+
+static READS_NAMESPACE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b((request|metadata)\.\??namespace|namespaceObject\.\??metadata\.\??name)\b"));
+static READS_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\brequest\.\??name\b"));
 
 pub struct Probe<'a> {
     /// The policy with a single binding, whose action is Deny.
@@ -29,7 +39,9 @@ pub struct Probe<'a> {
     pub samples: Samples<'a>,
     /// Whether the policy matches only objects with certain labels or names.
     pub is_selective: bool,
-    namespace: &'a str,
+    /// The namespace of the requests.
+    namespace: Str,
+    argocd_namespace: &'a str,
     codec: Codec<'a>,
     /// Its mutating policies change each request first.
     mutators: &'a Engine,
@@ -37,7 +49,8 @@ pub struct Probe<'a> {
 }
 
 impl<'a> Probe<'a> {
-    /// One probe for each kind and Deny binding. A policy without bindings gets a Deny binding that matches everything.
+    /// One probe for each kind, Deny binding and [target](targets).
+    /// A policy without bindings gets a Deny binding that matches everything.
     pub fn all(policy: &Policy, reads: &'a [FieldRead], side: &'a Side, mutators: &'a Engine) -> Vec<Self> {
         let denying = policy.bindings.iter().filter(|binding| binding.effect == Effect::Deny);
         let usual = policy.bindings.is_empty().then(|| Object::new(deny_binding(policy.name()), side.scope(), None));
@@ -46,23 +59,38 @@ impl<'a> Probe<'a> {
         let cluster = ClusterView::without_params(&side.schemas.apis);
         let policies =
             bindings.map(|binding| Policy::new(&object, [&in_any_namespace(&binding, "matchResources")], &cluster));
-        policies
-            .flat_map(|policy| KINDS.map(|kind| Self::new(policy.clone(), kind, reads, side, mutators)))
-            .flatten()
-            .collect()
+        let mut probes = Vec::new();
+        for policy in policies {
+            for target in targets(&policy, &side.scope().namespace) {
+                probes.extend(
+                    KINDS
+                        .into_iter()
+                        .filter_map(|kind| Self::new(policy.clone(), kind, &target, reads, side, mutators)),
+                );
+            }
+        }
+        probes
     }
 
-    fn new(policy: Policy, kind: Kind, reads: &'a [FieldRead], side: &'a Side, mutators: &'a Engine) -> Option<Self> {
+    fn new(
+        policy: Policy,
+        kind: Kind,
+        target: &Target,
+        reads: &'a [FieldRead],
+        side: &'a Side,
+        mutators: &'a Engine,
+    ) -> Option<Self> {
         let binding = policy.bindings.first()?;
         let resource = Resource::of(kind);
-        let mut names = policy.matcher.sample_names().chain(binding.matcher.sample_names()).enumerate();
+        let listed = policy.matcher.sample_names().chain(binding.matcher.sample_names());
+        let mut names = target.name.as_deref().into_iter().chain(listed).enumerate();
         let (position, name) = names
             .find(|(_, name)| Operation::ALL.into_iter().any(|operation| policy.covers(&resource, operation, name)))?;
         let mut head = value!({"apiVersion": kind.api_version(), "kind": kind.name(), "metadata": {"name": name}});
         for matching in [&policy.object.spec()["matchConstraints"], &binding.object.spec()["matchResources"]] {
             satisfy(&matching["objectSelector"], &mut head);
         }
-        let is_selective = position > 0 || !head["metadata"]["labels"].is_null();
+        let is_selective = position > 0 || target.name.is_some() || !head["metadata"]["labels"].is_null();
         let samples = Samples::new(head, Shape::of(kind, side.schemas)?, &policy, reads);
         drop(names);
         Some(Self {
@@ -71,7 +99,8 @@ impl<'a> Probe<'a> {
             kind,
             samples,
             is_selective,
-            namespace: &side.scope().namespace,
+            namespace: target.namespace.clone(),
+            argocd_namespace: &side.scope().namespace,
             codec: Codec::Managed(kind, side.schemas),
             mutators,
             budget: Cell::new(BUDGET),
@@ -106,7 +135,7 @@ impl<'a> Probe<'a> {
         let mut texts = self.policy.compiled.programs().flat_map(|(_, program)| literals(program.source()));
         match texts.find(|(_, text)| text.text().starts_with("system:") && text.text().ends_with(&component)) {
             Some((_, name)) => User::named(name.text()),
-            None => User::controller(kind, self.namespace),
+            None => User::controller(kind, self.argocd_namespace),
         }
     }
 
@@ -120,7 +149,7 @@ impl<'a> Probe<'a> {
             }
         }
         let name = if new.is_null() { &old } else { &new }["metadata"]["name"].text().to_owned();
-        let key = Key::new(self.kind, self.namespace, &name);
+        let key = Key::new(self.kind, &self.namespace, &name);
         let sender = Sender { user: Some(user.clone()), namespace: None };
         let request = AdmissionRequest::received(self.codec, &key, new, old, &sender);
         Admission::new(self.mutators, self.codec, request, &identity).into_request()
@@ -171,6 +200,36 @@ impl<'a> Probe<'a> {
             verdict.is_denied().then_some((verdict, request))
         })
     }
+}
+
+/// The namespace of a probe's requests, and the name of their object if that matters.
+struct Target {
+    namespace: Str,
+    name: Option<Str>,
+}
+
+/// Argo CD's namespace, and the namespaces and names to which the policy's expressions may limit it.
+fn targets(policy: &Policy, own_namespace: &str) -> Vec<Target> {
+    let sources = || policy.compiled.programs().map(|(_, program)| program.source());
+    let named_after = |selections: &Regex| {
+        let mut names: Vec<Str> = Vec::new();
+        if sources().any(|source| selections.is_match(source)) {
+            // `startsWith('team-')` needs a character more to make a name.
+            let texts = sources().flat_map(literals).filter_map(|(_, literal)| Some(literal.as_str()?.to_owned()));
+            let whole = |text: String| [text.clone(), format!("{text}a"), format!("a{text}")];
+            let valid = texts.filter_map(|text| whole(text).into_iter().find(|name| Syntax::Label.accepts(name)));
+            for name in ["other".to_owned()].into_iter().chain(valid).map(Str::from) {
+                if names.len() < MOST_NAMES && name != own_namespace && !names.contains(&name) {
+                    names.push(name);
+                }
+            }
+        }
+        names
+    };
+    let namespaces = [own_namespace.into()].into_iter().chain(named_after(&READS_NAMESPACE));
+    let named =
+        named_after(&READS_NAME).into_iter().map(|name| Target { namespace: own_namespace.into(), name: Some(name) });
+    namespaces.map(|namespace| Target { namespace, name: None }).chain(named).collect()
 }
 
 /// Drops `namespaceSelector`, because a hazard does not depend on the namespace.

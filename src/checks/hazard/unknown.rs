@@ -49,7 +49,7 @@ fn is_selection(policy: &Policy, read: &FieldRead) -> bool {
 }
 
 /// `None` if the policy matches anything whose schema is not known.
-fn matched_shapes<'a>(policy: &Policy, schemas: &'a Schemas) -> Option<Vec<(Kind, Shape<'a>)>> {
+pub fn matched_shapes<'a>(policy: &Policy, schemas: &'a Schemas) -> Option<Vec<(Kind, Shape<'a>)>> {
     let mut shapes: Vec<(Kind, Shape)> = Vec::new();
     for rule in policy.object.spec()["matchConstraints"]["resourceRules"].items() {
         for (group, resource) in rule["apiGroups"]

@@ -217,13 +217,7 @@ fn each_patch_removes_its_finding() {
 /// The policy after following the advice of its first finding of this rule.
 fn patched_policy(mut pair: PolicyPair, rule: &str) -> PolicyPair {
     let finding = validate(&pair.and(&[])).findings(&format!("hazard/{rule}")).remove(0);
-    let sandbox = Sandbox::new();
-    let patch = finding["patch"].as_str().unwrap().replace('\n', "\n  ");
-    sandbox.write(
-        "patch.yaml",
-        format!("apiVersion: example.com/v1\nkind: Patch\nmetadata: {{name: a}}\nspec:\n  {patch}"),
-    );
-    let patch = sandbox.json("render -f patch.yaml").list("items").remove(0)["spec"].take();
+    let patch = read_patch(finding["patch"].as_str().unwrap());
     match patch.get("expression") {
         Some(expression) => pair.policy["spec"]["validations"][0]["expression"] = expression.clone(),
         None => pair.policy["spec"]["matchConditions"] = patch["matchConditions"].clone(),
@@ -321,4 +315,59 @@ fn a_patch_keeps_what_the_policy_means() {
     assert!(unguarded("!object.spec.source.repoURL.matches('^https://.*:.*@')").contains("://.*:.*@"));
     assert!(unguarded("object.spec.syncPolicy.automated.enabled != false").contains("orValue(true)"));
     assert!(unguarded("object.spec.source.targetRevision != 'HEAD'").contains("orValue('HEAD')"));
+}
+
+#[test]
+fn a_policy_that_is_limited_to_other_namespaces_or_names_is_probed_there() {
+    for limit in [
+        "request.namespace == 'team-a'",
+        "request.namespace != 'argocd'",
+        "request.namespace.startsWith('team-')",
+        "request.namespace.matches('^team-[0-9]+$')",
+        "object.metadata.namespace in ['shop', 'depot']",
+        "request.name.endsWith('-prod')",
+    ] {
+        warns(&checking(WRITES, SELF_HEAL).when(limit), "blocks-finalizer blocks-status");
+        warns(&checking(WRITES, &format!("!({limit}) || {NOT_DEFAULT}")), "blocks-finalizer blocks-status");
+        warns(&checking("CREATE", "object.spec.syncPolicy.automated.prune == true").when(limit), "unguarded-field");
+        warns(&checking(WRITES, SELF_HEAL).when(&format!("({limit}) && ({SPEC_CHANGED})")), "");
+    }
+}
+
+#[test]
+fn a_field_of_one_kind_is_a_trap_for_the_other() {
+    let both = |expressions: &[&str]| {
+        let pair = checking("CREATE", "").matching("resources", json!(["applications", "applicationsets"]));
+        pair.with("validations", validations(expressions))
+    };
+    let of_application = "object.spec.?source.?targetRevision.orValue('') != 'HEAD'";
+    let of_set = "object.spec.?template.?spec.?source.?targetRevision.orValue('') != 'HEAD'";
+    let message = |pair: PolicyPair| validate(&pair.and(&[])).messages("hazard/unknown-field").join("\n");
+    assert_eq!(
+        message(both(&[SELF_HEAL])),
+        "ApplicationSets have no field `spec.syncPolicy.automated`, so the policy denies each of them; only Applications have it"
+    );
+    assert!(message(both(&[of_application])).starts_with("ApplicationSets have no field `spec.source`, so it never"));
+    assert!(message(both(&[of_set])).starts_with("Applications have no field `spec.template`"));
+    warns(&both(&[of_application, of_set, SELF_HEAL]), "unknown-field");
+
+    let only_applications = json!({"resourceRules": [resource_rule("CREATE", "applications")]});
+    let spec = variable("spec", "has(object.spec.template) ? object.spec.template.spec : object.spec");
+    for correct in [
+        both(&[of_application, of_set]),
+        both(&[&format!("object.kind != 'Application' || {SELF_HEAL}")]),
+        both(&[&format!("has(object.spec.generators) || {SELF_HEAL}")]),
+        both(&[SELF_HEAL]).when("request.resource.resource == 'applications'"),
+        both(&[SELF_HEAL]).bound("matchResources", only_applications),
+        both(&[&SELF_HEAL.replace("object.spec", "variables.spec")]).with("variables", spec),
+    ] {
+        warns(&correct, "");
+    }
+}
+
+#[test]
+fn the_condition_for_status_updates_comes_with_the_one_for_syncs() {
+    assert_eq!(validate(&PolicyPair::self_heal().and(&[])).rules("note"), ["hazard/blocks-sync"]);
+    let patched = patched_policy(checking(WRITES, SELF_HEAL), "blocks-status");
+    assert_eq!(validate(&patched.and(&[])).list("diagnostics"), [] as [Value; 0]);
 }

@@ -1,6 +1,6 @@
 //! Findings, with one module for each family of rules.
 
-mod admission;
+pub mod admission;
 mod application;
 mod appset;
 mod hazard;

@@ -2,3 +2,5 @@
 
 mod allowlist;
 mod appset_expansion;
+mod policy_traps;
+mod set_changes;

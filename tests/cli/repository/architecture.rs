@@ -80,7 +80,7 @@ fn the_page_lists_every_folder_and_tests_use_the_same_names() {
         documented_order().into_iter().chain(more.iter().map(|name| name.to_string())).collect()
     };
     assert_eq!(names_in("src"), with(&["lib.rs", "main.rs"]));
-    let allowed = with(&["main.rs", "repository", "rules", "support"]);
+    let allowed = with(&["main.rs", "repository", "rules", "support", "end_to_end"]);
     assert_eq!(names_in("tests/cli").difference(&allowed).collect::<Vec<_>>(), [""; 0]);
 }
 

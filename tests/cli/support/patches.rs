@@ -2,6 +2,12 @@
 
 use super::*;
 
+/// The fields that a patch holds, in an otherwise empty manifest.
+pub fn read_patch(patch: &str) -> Value {
+    let manifest = format!("apiVersion: example.com/v1\nkind: Patch\nmetadata: {{name: a}}\n{patch}");
+    Sandbox::new().run_with_stdin("render -f - -o json", &manifest).list("items").remove(0)
+}
+
 /// The project with every patch of the report appended to its lists.
 pub fn patched_project(mut project: Value, run: &Run) -> Value {
     let mut patches: Vec<String> =
@@ -10,9 +16,7 @@ pub fn patched_project(mut project: Value, run: &Run) -> Value {
     let mut seen = std::collections::HashSet::new();
     patches.retain(|patch| seen.insert(patch.clone()));
     for patch in patches {
-        let manifest = format!("apiVersion: argoproj.io/v1alpha1\nkind: AppProject\nmetadata: {{name: p}}\n{patch}");
-        let read = Sandbox::new().run_with_stdin("render -f - -o json", &manifest).exits(0).list("items").remove(0);
-        for (name, entries) in read["spec"].as_object().unwrap() {
+        for (name, entries) in read_patch(&patch)["spec"].as_object().unwrap() {
             let known = project["spec"][name].as_array().into_iter().flatten();
             project["spec"][name] = known.chain(entries.as_array().unwrap()).cloned().collect();
         }

@@ -3,5 +3,6 @@
 mod mutations;
 mod params;
 mod policy_changes;
+pub mod sync_start;
 mod verdicts;
 mod workloads;

@@ -54,7 +54,7 @@ fn add_asks_for_parameters_and_offers_the_tests() {
 #[test]
 fn a_refused_spec_reopens_with_the_error_at_its_line() {
     let sandbox = Sandbox::new();
-    script_editor(&sandbox, &["sed 's/has(object.*/nonsense == 1 # mine/'", "sed s/nonsense/1/"]);
+    script_editor(&sandbox, &["sed 's/has(object.spec.*/nonsense == 1 # mine/'", "sed s/nonsense/1/"]);
     Terminal::start(&sandbox, "policy add own --action Deny --wide")
         .answers("Write it in the editor", "k")
         .answers("Binding name", "")
