@@ -75,24 +75,25 @@ impl Problem {
             RenderError::Invalid(reason) => {
                 Self::new(ProblemKind::Invalid, field, format!("the template fails to render: {reason}"), CORRECT)
             }
-            RenderError::Failed(reason) => {
+            RenderError::Failed(reason) | RenderError::MissingKey(reason) => {
                 Self::new(ProblemKind::Failed, field, format!("the template fails to render: {reason}"), CORRECT)
             }
-            RenderError::UnknownFunction(name) | RenderError::Unsupported(name) => {
-                let message = format!("argoplan does not evaluate `{name}` in a template");
-                Self::new(
-                    ProblemKind::Undetermined,
-                    field,
-                    message,
-                    "check the spelling, or rewrite the template without it",
-                )
+            RenderError::UnknownFunction { name, advice } => {
+                let message = format!("the template fails to render: function \"{name}\" not defined");
+                Self::new(ProblemKind::Invalid, field, message, advice.unwrap_or_else(|| CORRECT.into()))
             }
+            RenderError::Undetermined { reason, advice } => Self::new(ProblemKind::Undetermined, field, reason, advice),
             RenderError::TooLarge => {
                 let message = format!(
-                    "this template exceeds argoplan's limit of {} MiB of output, or takes too long",
+                    "this template exceeds argoplan's limit of {} MiB of output, nests too deeply, or takes too long",
                     MAX_TEXT >> 20
                 );
-                Self::new(ProblemKind::TooLarge, field, message, "look for a runaway loop or `repeat`")
+                Self::new(
+                    ProblemKind::TooLarge,
+                    field,
+                    message,
+                    "look for a runaway loop, `repeat` or `template`, or a map that contains itself",
+                )
             }
             RenderError::OverBudget => {
                 let message =

@@ -23,7 +23,7 @@ rules! {
     }
     UNDETERMINED = "appset/undetermined", Note, FlagOrAnnotation {
         summary: "argoplan cannot tell what an ApplicationSet generates.",
-        reason: "Its generator reads clusters, a repository or a service that argoplan cannot see, or its template uses a function that argoplan does not have. The template's fields without parameters are still checked against the project.",
+        reason: "Its generator reads clusters, a repository or a service that argoplan cannot see, or the result of its template depends on the time or on chance. The template's fields without parameters are still checked against the project.",
         fix: "Add the clusters to the input, or pass `--repo URL=DIR`.",
     }
     EMPTY = "appset/empty", Note, FlagOrAnnotation {

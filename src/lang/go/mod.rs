@@ -11,7 +11,7 @@ pub mod semver;
 pub mod strfmt;
 pub mod template;
 pub mod time;
-mod unicode;
+pub mod unicode;
 pub mod url;
 
 /// Go's `%q`.

@@ -52,6 +52,13 @@ pub fn parse_integer_literal(text: &str) -> Option<i128> {
     Some(if negative { -magnitude } else { magnitude })
 }
 
+/// `strconv.ParseInt` with base 0, for which an underscore may follow a digit or the prefix.
+pub fn parse_integer_with_underscores(text: &str) -> Option<i128> {
+    let is_misplaced = take_sign(text).1.starts_with('_') || text.ends_with('_') || text.contains("__");
+    let splits_prefix = take_sign(text).1.strip_prefix("0_").is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+    parse_integer_literal(&text.replace('_', "")).filter(|_| !is_misplaced && !splits_prefix)
+}
+
 /// `strconv.ParseFloat`, which also takes underscores between digits and hexadecimal.
 pub fn parse_float(text: &str) -> Option<f64> {
     let lower = text.to_ascii_lowercase();

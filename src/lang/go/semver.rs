@@ -11,7 +11,7 @@ const OPERATOR: &str = r"(?:!=|>=|=>|<=|=<|~>|[=><~^])?";
 /// Lenient: `v1.2` is 1.2.0. Build metadata is dropped, because it never counts in a comparison.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Version {
-    numbers: [u64; 3],
+    pub numbers: [u64; 3],
     prerelease: Vec<Identifier>,
 }
 

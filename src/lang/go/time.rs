@@ -124,7 +124,7 @@ impl fmt::Display for Timestamp {
     }
 }
 
-fn find_zone(name: &str) -> Option<jiff::tz::TimeZone> {
+pub fn find_zone(name: &str) -> Option<jiff::tz::TimeZone> {
     // The lookup ignores case, which the server's file system doesn't.
     jiff::tz::db().get(name).ok().filter(|found| found.iana_name() == Some(name))
 }

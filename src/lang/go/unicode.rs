@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex_syntax::hir::{Class, ClassUnicode, HirKind};
 
 use super::regexp::NO_CHARACTER;
 
@@ -33,9 +33,57 @@ pub fn class(name: &str) -> Option<String> {
     Some(format!("[{property}&&{KNOWN}]"))
 }
 
-/// `unicode.IsPrint`, except for the space.
-pub fn is_printable(char: char) -> bool {
-    static PRINTABLE: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(&format!(r"[[\pL\pM\pN\pP\pS]&&{KNOWN}]")).ok());
-    PRINTABLE.as_ref().is_some_and(|class| class.is_match(char.encode_utf8(&mut [0; 4])))
+fn members(class: &str) -> ClassUnicode {
+    match regex_syntax::parse(&format!("[[{class}]&&{KNOWN}]")).map(|parsed| parsed.into_kind()) {
+        Ok(HirKind::Class(Class::Unicode(members))) => members,
+        _ => ClassUnicode::empty(),
+    }
+}
+
+fn contains(class: &ClassUnicode, char: char) -> bool {
+    let ranges = class.ranges();
+    ranges.get(ranges.partition_point(|range| range.end() < char)).is_some_and(|range| range.start() <= char)
+}
+
+/// Declares a test for a class of characters. ASCII is answered without building the class.
+macro_rules! category {
+    ($(#[$comment:meta])* $name:ident, $class:literal, $in_ascii:expr) => {
+        $(#[$comment])*
+        pub fn $name(char: char) -> bool {
+            static CLASS: LazyLock<ClassUnicode> = LazyLock::new(|| members($class));
+            if char.is_ascii() { $in_ascii(&char) } else { contains(&CLASS, char) }
+        }
+    };
+}
+
+category!(
+    /// `unicode.IsPrint`, except for the space.
+    is_printable, r"\pL\pM\pN\pP\pS", char::is_ascii_graphic
+);
+category!(is_letter, r"\pL", char::is_ascii_alphabetic);
+category!(is_upper, r"\p{Lu}", char::is_ascii_uppercase);
+category!(is_lower, r"\p{Ll}", char::is_ascii_lowercase);
+category!(is_digit, r"\p{Nd}", char::is_ascii_digit);
+category!(is_punctuation, r"\pP", |char: &char| char.is_ascii_punctuation() && !"$+<=>^`|~".contains(*char));
+
+/// Go maps one character to one, so `ß` has no capital.
+pub fn to_upper(char: char) -> char {
+    let mut upper = char.to_uppercase();
+    if upper.len() == 1 { upper.next().unwrap_or(char) } else { char }
+}
+
+pub fn to_lower(char: char) -> char {
+    char.to_lowercase().next().unwrap_or(char)
+}
+
+/// The capital at the start of a word. It differs from [`to_upper`] for Georgian, and for four pairs of Latin letters.
+pub fn to_title(char: char) -> char {
+    match char {
+        'Ǆ'..='ǆ' => 'ǅ',
+        'Ǉ'..='ǉ' => 'ǈ',
+        'Ǌ'..='ǌ' => 'ǋ',
+        'Ǳ'..='ǳ' => 'ǲ',
+        '\u{10d0}'..='\u{10ff}' => char,
+        _ => to_upper(char),
+    }
 }

@@ -28,10 +28,10 @@ pub struct Url {
 }
 
 // The punctuation that each part may contain unescaped, besides `-_.~`.
-const IN_HOST: &str = "!$&'()*+,;=:[]<>\"";
+pub const IN_HOST: &str = "!$&'()*+,;=:[]<>\"";
 const IN_USER: &str = "$&+,;=";
-const IN_PATH: &str = "$&+,/:;=@";
-const IN_FRAGMENT: &str = "$&+,/:;=?@!()*";
+pub const IN_PATH: &str = "$&+,/:;=@";
+pub const IN_FRAGMENT: &str = "$&+,/:;=?@!()*";
 /// Go leaves these in a path or a fragment, as long as nothing else in that part has to be escaped.
 const TOLERATED: &[u8] = b"!'()*[]%";
 
@@ -129,13 +129,7 @@ impl Url {
 
     fn push_escaped(&mut self, bytes: &[u8], punctuation: &str) -> Range<usize> {
         let start = self.text.len();
-        for &byte in bytes {
-            if is_plain(byte, punctuation) {
-                self.text.push(byte.into());
-            } else {
-                self.text += percent_encode_byte(byte);
-            }
-        }
+        append_escaped(&mut self.text, bytes, punctuation);
         start..self.text.len()
     }
 
@@ -145,6 +139,25 @@ impl Url {
 
     pub fn scheme(&self) -> &str {
         &self.text[self.scheme.clone()]
+    }
+
+    /// What follows the scheme if that is not a path, such as `a@b` in `mailto:a@b`.
+    pub fn opaque(&self) -> &str {
+        let rest = take_while(self.after_scheme(), |char| !"?#".contains(char)).0;
+        if self.scheme.is_empty() || rest.starts_with('/') { "" } else { rest }
+    }
+
+    fn after_scheme(&self) -> &str {
+        &self.text[self.scheme.end + usize::from(!self.scheme.is_empty())..]
+    }
+
+    /// The user and the password.
+    pub fn escaped_user(&self) -> Option<&str> {
+        Some(self.text[..self.host.start].strip_suffix('@')?.split_once("//")?.1)
+    }
+
+    pub fn raw_query(&self) -> &str {
+        &self.text[self.query.clone()]
     }
 
     /// The host and port, unescaped.
@@ -175,7 +188,7 @@ impl Url {
     /// The keys and values of the query. Malformed pairs are skipped.
     pub fn query_pairs(&self) -> impl Iterator<Item = (String, String)> {
         let decode = |text: &str| Some(String::from_utf8_lossy(&unescape(&text.replace('+', " ")).ok()?).into_owned());
-        let pairs = self.text[self.query.clone()].split('&');
+        let pairs = self.raw_query().split('&');
         pairs.filter(|pair| !pair.is_empty() && !pair.contains(';')).filter_map(move |pair| {
             let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
             Some((decode(key)?, decode(value)?))
@@ -193,6 +206,28 @@ impl From<Url> for String {
     fn from(url: Url) -> Self {
         url.text
     }
+}
+
+fn append_escaped(text: &mut String, bytes: &[u8], punctuation: &str) {
+    for &byte in bytes {
+        if is_plain(byte, punctuation) {
+            text.push(byte.into());
+        } else {
+            *text += percent_encode_byte(byte);
+        }
+    }
+}
+
+/// Escapes one part of a URL, which may contain `punctuation` as it is.
+pub fn escape(bytes: &[u8], punctuation: &str) -> String {
+    let mut text = String::new();
+    append_escaped(&mut text, bytes, punctuation);
+    text
+}
+
+/// `url.QueryEscape`.
+pub fn escape_query(bytes: &[u8]) -> String {
+    escape(bytes, " ").replace(' ', "+")
 }
 
 fn parse_error(text: &str) -> impl Fn(String) -> String {

@@ -5,6 +5,7 @@ mod credentials;
 mod event;
 mod excerpt;
 mod json;
+mod marshal;
 mod mask;
 mod offsets;
 mod origin;
@@ -26,6 +27,7 @@ use source::Source;
 use split::Chunk;
 
 pub use credentials::{Credential, IDENTIFYING_KEYS, credentials};
+pub use marshal::marshal;
 pub use mask::mentions_secrets;
 pub use origin::{Origin, Written};
 pub use write::write;

@@ -157,7 +157,7 @@ fn float_key(number: f32) -> String {
     }
 }
 
-fn is_timestamp(text: &str) -> bool {
+pub fn is_timestamp(text: &str) -> bool {
     static LAYOUT: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let time = r"([01]?[0-9]|2[0-3]):[0-5]?[0-9]:[0-5]?[0-9]([.,][0-9]+)?";
         Regex::new(&format!(

@@ -1,57 +1,109 @@
-//! The functions that Go's `text/template` has built in, where `gotmpl` needs a limit or a correction.
+//! The functions that Go's `text/template` has built in. Sprig replaces `slice`.
 
-use gotmpl::Value as Go;
+use super::compare::{equal, less, less_or_equal};
+use super::error::{CallResult, fail};
+use super::function::Parameter::{Any, Text};
+use super::function::{Args, Function, fixed, variadic};
+use super::value::IntType;
+use super::{GoValue, NO_VALUE, bytes, format};
+use crate::lang::go::{unicode, url};
 
-use super::bridge::{display, is_among, string};
-use super::floats;
-use super::function::{Args, CallResult, Function, fail};
-use super::limits::check_size;
+pub const FUNCTIONS: &[Function] = &[
+    // The evaluator runs these two itself, because they skip arguments.
+    variadic("and or", &[Any, Any], |_| Ok(GoValue::Nil)),
+    fixed("not", &[Any], |a| Ok((!a.values[0].is_true()).into())).on_surface(),
+    variadic("eq", &[Any, Any, Any], equals_any).on_surface(),
+    fixed("ne", &[Any, Any], |a| Ok((!equal(&a.values[0], &a.values[1])?).into())).on_surface(),
+    fixed("lt", &[Any, Any], |a| Ok(less(&a.values[0], &a.values[1])?.into())).on_surface(),
+    fixed("le", &[Any, Any], |a| Ok(less_or_equal(&a.values[0], &a.values[1])?.into())).on_surface(),
+    fixed("gt", &[Any, Any], |a| Ok((!less_or_equal(&a.values[0], &a.values[1])?).into())).on_surface(),
+    fixed("ge", &[Any, Any], |a| Ok((!less(&a.values[0], &a.values[1])?).into())).on_surface(),
+    fixed("len", &[Any], length).on_surface(),
+    variadic("index", &[Any, Any], index).on_surface(),
+    variadic("call", &[Any, Any], |a| fail(format!("call needs a function, and got {}", a.values[0].type_name()))),
+    variadic("print", &[Any], |a| format::print(a.values).map(GoValue::from)),
+    variadic("println", &[Any], |a| Ok((format::texts(a.values)?.join(" ") + "\n").into())),
+    variadic("printf", &[Text, Any], |a| format::printf(a.text(0), &a.values[1..], a.meter).map(GoValue::from)),
+    variadic("html", &[Any], |a| escape(a, escape_html)),
+    variadic("js", &[Any], |a| escape(a, escape_js)),
+    variadic("urlquery", &[Any], |a| Ok(url::escape_query(&bytes::of(&text_to_escape(a)?)).into())),
+];
 
-/// What each argument of [`print`] costs.
-const ARGUMENT_COST: usize = 256;
-
-/// Whether `gotmpl`'s own function is used as it is. None of these returns more than it was given.
-pub fn is_unmetered(name: &str) -> bool {
-    ["and", "or", "not", "eq", "ne", "lt", "le", "gt", "ge", "len"].contains(&name)
+fn equals_any(args: Args) -> CallResult {
+    let mut outcomes = args.values[1..].iter().map(|other| equal(&args.values[0], other));
+    outcomes.find(|outcome| !matches!(outcome, Ok(false))).unwrap_or(Ok(false)).map(GoValue::from)
 }
 
-pub fn find(name: &str) -> Option<Function> {
-    ["print", "println", "printf", "html", "js", "urlquery"].contains(&name).then_some(Function::variadic(print))
+fn length(args: Args) -> CallResult {
+    Ok(GoValue::int(match &args.values[0] {
+        GoValue::String(text) => bytes::of(text).len(),
+        GoValue::Slice(slice) => slice.items().len(),
+        GoValue::Map(map) => map.entries().len(),
+        GoValue::Nil => return fail("len of a value that is null or missing"),
+        other => return fail(format!("len of type {}", other.type_name())),
+    }))
 }
 
-/// The name of [`printable`], which is appended to every pipeline that prints. The spaces keep templates from calling it.
-pub const PRINT: &str = "print as Go does";
-
-pub fn printable(values: &[Go]) -> CallResult {
-    Ok(values.first().map_or(Go::Nil, floats::with_exponents))
-}
-
-/// Go's `index`, which returns `""` for a key that one of `string_maps` lacks.
-pub fn index(values: &[Go], string_maps: &[Go]) -> CallResult {
-    let Some((first, keys)) = values.split_first() else { return fail("wrong number of args for index") };
-    keys.iter().try_fold(first.clone(), |container, key| {
-        let found = container.index(key)?;
-        Ok(if matches!(found, Go::Nil) && is_among(&container, string_maps) { string("") } else { found })
+fn index(args: Args) -> CallResult {
+    let of_nil = || fail("index of a value that is null or missing");
+    if matches!(args.values[0], GoValue::Nil) {
+        return of_nil();
+    }
+    args.values[1..].iter().try_fold(args.values[0].clone(), |container, key| {
+        let position = |length: usize, number: i128| match usize::try_from(number) {
+            Ok(position) if position < length => Ok(position),
+            _ => fail(format!("index out of range: {number}")),
+        };
+        match (&container, key) {
+            (GoValue::Map(map), GoValue::String(key)) => Ok(container.get(key).unwrap_or_else(|| map.zero())),
+            (GoValue::Slice(slice), GoValue::Int(number, _)) => {
+                let position = position(slice.items().len(), *number)?;
+                Ok(slice.ordered_items()?[position].clone())
+            }
+            (GoValue::String(text), GoValue::Int(number, _)) => {
+                args.meter.spend(text.len() / 4)?;
+                let bytes = bytes::of(text);
+                Ok(GoValue::Int(bytes[position(bytes.len(), *number)?].into(), IntType::Uint8))
+            }
+            (GoValue::Nil, _) => of_nil(),
+            _ => fail(format!("can't index a {} with a {}", container.type_name(), key.type_name())),
+        }
     })
 }
 
-/// Runs one of `gotmpl`'s printing functions in a template of its own, after checking that the result is small enough.
-pub fn print(args: Args) -> CallResult {
-    if args.name == "printf" {
-        let format = args.text(0)?;
-        let widest = format.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse::<u16>().ok()).max();
-        let widest = if format.contains('*') { u16::MAX } else { widest.unwrap_or(0) };
-        let longest = args.values.iter().skip(1).map(|value| display(value).len()).max().unwrap_or(0);
-        let items =
-            args.values.iter().map(|value| if value.as_str().is_some() { 1 } else { display(value).len() }).max();
-        let each = longest.saturating_add(usize::from(widest).saturating_mul(items.unwrap_or(1)));
-        check_size(format.matches('%').count().saturating_mul(each) / 16)?;
+fn text_to_escape(args: Args) -> CallResult<String> {
+    let shown = |value: &GoValue| if matches!(value, GoValue::Nil) { NO_VALUE.into() } else { value.clone() };
+    format::print(&args.values.iter().map(shown).collect::<Vec<_>>())
+}
+
+fn escape(args: Args, replacement: fn(char) -> Option<String>) -> CallResult {
+    let mut escaped = String::new();
+    for char in text_to_escape(args)?.chars() {
+        match replacement(char) {
+            Some(text) => escaped += &text,
+            None => escaped.push(char),
+        }
     }
-    args.meter.spend(ARGUMENT_COST * args.values.len())?;
-    let values = match args.name {
-        "printf" => floats::for_printf(args.text(0)?, &args.values[1..])?,
-        name => floats::for_print(name, args.values)?,
-    };
-    let operands: String = (0..args.values.len()).map(|position| format!(" (index . {position})")).collect();
-    gotmpl::execute(&format!("{{{{{}{operands}}}}}", args.name), &Go::List(values.into())).map(string)
+    Ok(escaped.into())
+}
+
+fn escape_html(char: char) -> Option<String> {
+    Some(String::from(match char {
+        '\0' => "\u{fffd}",
+        '"' => "&#34;",
+        '\'' => "&#39;",
+        '&' => "&amp;",
+        '<' => "&lt;",
+        '>' => "&gt;",
+        _ => return None,
+    }))
+}
+
+fn escape_js(char: char) -> Option<String> {
+    match char {
+        '\\' | '\'' | '"' => Some(format!("\\{char}")),
+        ' '..='\x7f' if !"<>&=".contains(char) => None,
+        '\u{80}'.. if unicode::is_printable(char) || bytes::stray_byte(char).is_some() => None,
+        _ => Some(format!("\\u{:04X}", u32::from(char))),
+    }
 }

@@ -1,109 +1,187 @@
 //! A function that templates can call, and its arguments.
 
-use gotmpl::{TemplateError, Value as Go};
+use std::borrow::Cow;
+use std::rc::Rc;
 
-use super::bridge::{Dict, is_among};
-use super::limits::Meter;
+use super::error::{CallResult, fail};
+use super::limits::{MAP_COST, Meter, STEP_COST};
+use super::value::{Element, GoValue, IntType, Slice};
+use super::{bytes, format};
+use crate::base::value::{Str, Value};
 
-pub type CallResult<T = Go> = gotmpl::Result<T>;
+/// The Go type of a parameter. The evaluator checks each argument before the function runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Parameter {
+    Any,
+    Text,
+    Bool,
+    Int,
+    Uint32,
+    Float,
+    Duration,
+    Dict,
+    List,
+    /// A struct, or a pointer to one, by the name of its type.
+    Struct(&'static str),
+}
 
-#[derive(Clone, Copy)]
+impl Parameter {
+    fn description(self) -> &'static str {
+        match self {
+            Self::Any => "a value",
+            Self::Text => "a string",
+            Self::Bool => "a bool",
+            Self::Int => "an int",
+            Self::Uint32 => "a literal count",
+            Self::Float => "a float64",
+            Self::Duration => "a time.Duration",
+            Self::Dict => "a map[string]interface {}",
+            Self::List => "a []interface {}",
+            Self::Struct(name) => name,
+        }
+    }
+
+    /// The value as the function sees it. `None` if Go refuses it.
+    pub(super) fn admit(self, value: &GoValue) -> Option<GoValue> {
+        let fits = match (self, value) {
+            (Self::Any, GoValue::Missing) => return Some(GoValue::Nil),
+            (Self::Dict, GoValue::Missing) => return Some(GoValue::nil_map(Element::Any)),
+            (Self::List, GoValue::Missing) => return Some(GoValue::list([]).nil_if_empty()),
+            (Self::Any, _)
+            | (Self::Text, GoValue::String(_))
+            | (Self::Bool, GoValue::Bool(_))
+            | (Self::Int, GoValue::Int(_, IntType::Int))
+            | (Self::Duration, GoValue::Int(_, IntType::Duration))
+            | (Self::Float, GoValue::Float(_)) => true,
+            (Self::Dict, GoValue::Map(map)) => map.element == Element::Any,
+            (Self::List, GoValue::Slice(slice)) => slice.element == Element::Any,
+            (Self::Struct(name), GoValue::Object(object)) => object.type_name() == name,
+            _ => false,
+        };
+        fits.then(|| value.clone())
+    }
+
+    pub(super) fn refuse<T>(self, function: &str, position: usize, value: &GoValue) -> CallResult<T> {
+        refuse(function, position, self.description(), value)
+    }
+}
+
+fn refuse<T>(function: &str, position: usize, wanted: &str, value: &GoValue) -> CallResult<T> {
+    let got = if matches!(value, GoValue::Missing | GoValue::Nil) { "a missing value" } else { value.type_name() };
+    let advice = match (wanted, value) {
+        ("a map[string]interface {}", _) if value.is_string_map() => {
+            "; read labels, annotations and `values` with `index`"
+        }
+        ("an int", GoValue::Int(..) | GoValue::Float(_) | GoValue::String(_)) => "; convert it with `int`",
+        ("a string", GoValue::Int(..) | GoValue::Float(_) | GoValue::Bool(_)) => "; convert it with `toString`",
+        _ => "",
+    };
+    fail(format!("{function} takes {wanted} as argument {}, and got {got}{advice}", position + 1))
+}
+
+/// How much of its arguments a function reads.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reading {
+    Whole,
+    /// All of them, but the order of a list does not matter, or passes into the result.
+    InAnyOrder,
+    /// No more than a few items, so an argument may be huge or contain itself.
+    Surface,
+}
+
 pub struct Function {
-    /// `None` if the function takes any number of arguments.
-    arity: Option<usize>,
-    body: fn(Args) -> CallResult,
+    /// The function's names, with spaces between them.
+    names: &'static str,
+    pub(super) parameters: &'static [Parameter],
+    /// Whether the last parameter stands for any number of arguments.
+    pub(super) is_variadic: bool,
+    pub(super) reading: Reading,
+    pub(super) body: fn(Args) -> CallResult,
+}
+
+pub const fn fixed(names: &'static str, parameters: &'static [Parameter], body: fn(Args) -> CallResult) -> Function {
+    Function { names, parameters, is_variadic: false, reading: Reading::Whole, body }
+}
+
+pub const fn variadic(names: &'static str, parameters: &'static [Parameter], body: fn(Args) -> CallResult) -> Function {
+    Function { is_variadic: true, ..fixed(names, parameters, body) }
 }
 
 impl Function {
-    pub fn fixed(arity: usize, body: fn(Args) -> CallResult) -> Self {
-        Self { arity: Some(arity), body }
+    pub const fn in_any_order(self) -> Self {
+        Self { reading: Reading::InAnyOrder, ..self }
     }
 
-    pub fn variadic(body: fn(Args) -> CallResult) -> Self {
-        Self { arity: None, body }
+    pub const fn on_surface(self) -> Self {
+        Self { reading: Reading::Surface, ..self }
     }
 
-    pub(super) fn call(self, name: &str, values: &[Go], meter: &Meter, string_maps: &[Go]) -> CallResult {
-        match self.arity.filter(|arity| *arity != values.len()) {
-            Some(arity) => fail(format!("wrong number of args for {name}: want {arity} got {}", values.len())),
-            None => (self.body)(Args { name, values, meter, string_maps }),
-        }
+    pub(super) fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.names.split(' ')
     }
 }
 
-/// The arguments of a call. Go checks their types, and so do these accessors.
+/// The arguments of a call, which have the types of the function's parameters. A method's receiver comes first.
 #[derive(Clone, Copy)]
 pub struct Args<'a> {
     pub name: &'a str,
-    pub values: &'a [Go],
+    pub values: &'a [GoValue],
     pub(super) meter: &'a Meter,
-    /// The maps of type `map[string]string`, which Sprig's dictionary functions refuse.
-    pub(super) string_maps: &'a [Go],
 }
 
 impl<'a> Args<'a> {
-    pub fn any(self, position: usize) -> CallResult<&'a Go> {
-        self.values.get(position).map_or_else(|| fail(format!("too few arguments for {}", self.name)), Ok)
+    /// Sprig's `mustX` fails where `X` may return a zero value.
+    pub fn is_must(self) -> bool {
+        self.name.starts_with("must")
     }
 
-    fn wrong<T>(self, position: usize, wanted: &str) -> CallResult<T> {
-        let got = match self.any(position)? {
-            Go::Nil => "a missing value",
-            other => other.type_name(),
-        };
-        fail(format!("{} takes {wanted} as argument {}, and got {got}", self.name, position + 1))
+    pub fn text(self, position: usize) -> &'a str {
+        self.values[position].as_str().unwrap_or_default()
     }
 
-    pub fn text(self, position: usize) -> CallResult<&'a str> {
-        self.any(position)?.as_str().map_or_else(|| self.wrong(position, "a string"), Ok)
+    pub fn bytes(self, position: usize) -> Cow<'a, [u8]> {
+        bytes::of(self.text(position))
     }
 
-    pub fn int(self, position: usize) -> CallResult<i64> {
-        match self.any(position)? {
-            Go::Int(number) => Ok(*number),
-            _ => self.wrong(position, "an int"),
+    pub fn int(self, position: usize) -> i64 {
+        if let GoValue::Int(number, _) = self.values[position] { number as i64 } else { 0 }
+    }
+
+    /// An int that must not be negative.
+    pub fn count(self, position: usize) -> CallResult<usize> {
+        usize::try_from(self.int(position)).or_else(|_| fail(format!("{} got a negative count", self.name)))
+    }
+
+    /// Checks the type of an argument that the function declares as `Any`.
+    pub fn require(self, position: usize, parameter: Parameter) -> CallResult<&'a GoValue> {
+        let value = &self.values[position];
+        parameter.admit(value).map_or_else(|| parameter.refuse(self.name, position, value), |_| Ok(value))
+    }
+
+    /// A slice of any type.
+    pub fn slice(self, position: usize) -> CallResult<&'a Slice> {
+        match &self.values[position] {
+            GoValue::Slice(slice) => Ok(slice),
+            other => refuse(self.name, position, "a list", other),
         }
     }
 
-    pub fn size(self, position: usize) -> CallResult<usize> {
-        usize::try_from(self.int(position)?).or_else(|_| self.wrong(position, "a count"))
+    pub fn items(self, position: usize) -> CallResult<Rc<[GoValue]>> {
+        self.slice(position)?.ordered_items()
     }
 
-    pub fn flag(self, position: usize) -> CallResult<bool> {
-        match self.any(position)? {
-            Go::Bool(flag) => Ok(*flag),
-            _ => self.wrong(position, "a bool"),
+    /// The value of what the function has parsed, counted as work.
+    pub fn parsed(self, value: &Value) -> CallResult {
+        fn count(value: &Value, meter: &Meter) -> CallResult<()> {
+            meter.spend(value.text().len() + if value.as_map().is_some() { MAP_COST } else { STEP_COST })?;
+            value.items().iter().chain(value.entries().map(|(_, item)| item)).try_for_each(|item| count(item, meter))
         }
+        count(value, self.meter).map(|()| GoValue::from_json(value))
     }
 
-    pub fn list(self, position: usize) -> CallResult<&'a [Go]> {
-        match self.any(position)? {
-            Go::List(items) => Ok(items),
-            _ => self.wrong(position, "a list"),
-        }
+    /// An argument as `%v` prints it, for a function that reads only the surface of the others.
+    pub fn printed(self, position: usize) -> CallResult<Str> {
+        self.meter.read_whole(&self.values[position], false)?;
+        format::text(&self.values[position])
     }
-
-    pub fn refuse_string_map<T>(self) -> CallResult<T> {
-        fail(format!("{} does not accept a map[string]string, such as labels or annotations; use `index`", self.name))
-    }
-
-    /// A missing value is an empty map.
-    pub fn dict(self, position: usize) -> CallResult<&'a Dict> {
-        static EMPTY: Dict = Dict::new();
-        match self.any(position)? {
-            map if is_among(map, self.string_maps) => self.refuse_string_map(),
-            Go::Map(map) => Ok(map),
-            Go::Nil => Ok(&EMPTY),
-            _ => self.wrong(position, "a map"),
-        }
-    }
-}
-
-pub fn fail<T>(message: impl Into<String>) -> CallResult<T> {
-    Err(TemplateError::Exec(message.into()))
-}
-
-/// For a call of a known function whose result in Go argoplan cannot reproduce.
-pub fn unsupported<T>(what: String) -> CallResult<T> {
-    Err(TemplateError::UndefinedFunction(what))
 }

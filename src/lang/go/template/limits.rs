@@ -1,14 +1,16 @@
 //! Limits on the time and memory of templates. Work is counted in bytes handled, so a limit is the same on every machine.
 
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
 
-use gotmpl::{TemplateError, Value as Go};
 use regex::Regex;
 
-use super::RenderError;
+use super::GoValue;
+use super::error::{CallResult, RenderError};
 use crate::lang::go::regexp::Pattern;
 
 /// For all templates of one run together.
@@ -17,11 +19,18 @@ const WORK_PER_RUN: usize = 512 << 20;
 const WORK_PER_TEXT: usize = 32 << 20;
 /// The longest text that a template or a function may return.
 pub const MAX_TEXT: usize = 1 << 20;
+/// The largest list or map that a function may read whole.
+const MAX_VALUE: usize = 4 * MAX_TEXT;
 /// What one step of a template costs.
 pub const STEP_COST: usize = 64;
+/// What one item of a list or a map weighs, besides its text.
+pub const ITEM_COST: usize = 16;
+/// What a new map costs, besides its entries.
+pub const MAP_COST: usize = 512;
 /// What translating one byte of a regular expression costs.
 const PATTERN_BYTE_COST: usize = 100;
-const MAX_DEPTH: usize = 128;
+/// How deeply a value that a function reads whole may be nested.
+pub const MAX_DEPTH: usize = 128;
 
 /// The work that rendering may still do. Clones share one budget.
 #[derive(Clone, Debug)]
@@ -45,84 +54,107 @@ impl Budget {
     }
 }
 
-/// Counts the work of the Go template that is running.
+/// Counts the work of the Go template that is running, and keeps what is costly to work out again.
 #[derive(Default)]
 pub struct Meter {
-    used: AtomicUsize,
-    /// The size of the largest value so far. `gotmpl`'s comparisons and loops may traverse that value at any step.
-    largest: AtomicUsize,
-    regexes: Mutex<HashMap<String, Option<Regex>>>,
+    used: Cell<usize>,
+    regexes: RefCell<HashMap<String, Result<Rc<Regex>, String>>>,
+    /// The keys of `derivePassword`, by password and user.
+    pub derived_keys: RefCell<HashMap<(String, String), [u8; 64]>>,
 }
 
 impl Meter {
-    pub fn start(&self, largest: usize) {
-        self.used.store(0, Relaxed);
-        self.largest.store(largest, Relaxed);
+    /// The work since the last call.
+    pub fn take_used(&self) -> usize {
+        self.used.take().min(WORK_PER_TEXT)
     }
 
-    pub fn used(&self) -> usize {
-        self.used.load(Relaxed).min(WORK_PER_TEXT)
+    pub fn spend(&self, amount: usize) -> CallResult<()> {
+        self.used.set(self.used.get().saturating_add(amount));
+        if self.used.get() > WORK_PER_TEXT { Err(RenderError::TooLarge) } else { Ok(()) }
     }
 
-    pub fn spend(&self, amount: usize) -> gotmpl::Result<()> {
-        let amount = amount.min(WORK_PER_TEXT + 1);
-        if self.used.fetch_add(amount, Relaxed) + amount > WORK_PER_TEXT { Err(TemplateError::Write) } else { Ok(()) }
+    /// Counts a pass over the whole of a value. Once this succeeds, recursion on the value is safe. It fails if the
+    /// order of a list in the value is random, except for the value itself under `ignores_order`.
+    pub fn read_whole(&self, value: &GoValue, ignores_order: bool) -> CallResult<()> {
+        let mut scale = Scale { size: 0, most: MAX_VALUE, ordered_from: usize::from(ignores_order) };
+        let weighed = scale.add(value, 0);
+        self.spend(scale.size).and(weighed)
     }
 
-    /// Counts one step. The bytes that the step writes count twice, because they stay in memory.
-    pub fn step(&self, written: usize) -> gotmpl::Result<()> {
-        self.spend(STEP_COST + 2 * written + self.largest.load(Relaxed) / 256)
+    /// Counts a function's result. Its parts were counted when they were made.
+    pub fn count_result(&self, value: &GoValue) -> CallResult<()> {
+        self.spend(match value {
+            GoValue::String(text) => check_size(text.len()).map(|()| text.len())?,
+            GoValue::Slice(slice) if Rc::strong_count(slice) == 1 => STEP_COST + slice.items().len() * ITEM_COST,
+            GoValue::Map(map) if Rc::strong_count(map) == 1 => MAP_COST + map.entries().len() * ITEM_COST,
+            _ => 0,
+        })
     }
 
-    /// Counts the arguments or the result of a call. Some functions compare each argument with all others, so many cost more.
-    pub fn charge(&self, values: &[Go]) -> gotmpl::Result<()> {
-        let size =
-            values.iter().map(weigh).try_fold(0, |sum, size| Some(sum + size?).filter(|sum| *sum <= WORK_PER_TEXT));
-        let size = size.ok_or(TemplateError::Write)?;
-        self.largest.fetch_max(size, Relaxed);
-        self.spend(size.saturating_mul(1 + values.len() / 16))
-    }
-
-    /// Compiles each pattern once, and counts the memory that it needs as work. `None` if the pattern does not compile.
-    pub fn regex(&self, pattern: &str) -> gotmpl::Result<Option<Regex>> {
-        let mut known = self.regexes.lock().map_err(|_| TemplateError::Write)?;
-        if let Some(regex) = known.get(pattern) {
-            return Ok(regex.clone());
+    /// Compiles each pattern once, and counts the memory that it needs as work. The inner error is Go's.
+    pub fn regex(&self, pattern: &str) -> CallResult<Result<Rc<Regex>, String>> {
+        if let Some(known) = self.regexes.borrow().get(pattern) {
+            return Ok(known.clone());
         }
         self.spend(pattern.len().saturating_mul(PATTERN_BYTE_COST))?;
-        let mut regex = None;
-        if let Ok(parsed) = Pattern::parse_with_captures(pattern) {
-            for bytes in [32 << 10, MAX_TEXT] {
-                if regex.is_none() {
-                    self.spend(bytes)?;
-                    regex = parsed.compile_within(bytes);
-                }
-            }
-        }
-        known.insert(pattern.to_owned(), regex.clone());
+        let regex = match Pattern::parse_with_captures(pattern) {
+            Ok(parsed) => Ok(Rc::new(self.compile(&parsed)?)),
+            Err(reason) => Err(reason),
+        };
+        self.regexes.borrow_mut().insert(pattern.to_owned(), regex.clone());
         Ok(regex)
     }
+
+    fn compile(&self, pattern: &Pattern) -> CallResult<Regex> {
+        for bytes in [32 << 10, MAX_TEXT, 16 * MAX_TEXT] {
+            self.spend(bytes)?;
+            if let Some(regex) = pattern.compile_within(bytes) {
+                return Ok(regex);
+            }
+        }
+        Err(RenderError::TooLarge)
+    }
 }
 
-/// A value's size as if nothing in it were shared. `None` if it is too large or too deep.
-pub fn weigh(value: &Go) -> Option<usize> {
-    fn add(value: &Go, depth: usize, size: &mut usize) -> Option<()> {
-        *size += STEP_COST / 4 + value.as_str().map_or(0, str::len);
+/// Adds up a value's size as if nothing in it were shared.
+struct Scale {
+    size: usize,
+    most: usize,
+    /// The depth from which a list must have a known order.
+    ordered_from: usize,
+}
+
+impl Scale {
+    fn add(&mut self, value: &GoValue, depth: usize) -> CallResult<()> {
+        self.size += ITEM_COST;
+        self.size += value.as_str().map_or_else(|| value.as_object().map_or(0, |object| object.size()), str::len);
         match value {
-            _ if depth > MAX_DEPTH || *size > 4 * MAX_TEXT => None,
-            Go::List(items) => items.iter().try_for_each(|item| add(item, depth + 1, size)),
-            Go::Map(map) => map.iter().try_for_each(|(key, item)| {
-                *size += key.len();
-                add(item, depth + 1, size)
+            _ if depth > MAX_DEPTH || self.size > self.most => Err(RenderError::TooLarge),
+            GoValue::Slice(slice) => {
+                let items = if depth < self.ordered_from { slice.items() } else { slice.ordered_items()? };
+                items.iter().try_for_each(|item| self.add(item, depth + 1))
+            }
+            GoValue::Map(map) => map.entries().iter().try_for_each(|(key, item)| {
+                self.size += key.len();
+                self.add(item, depth + 1)
             }),
-            _ => Some(()),
+            _ => Ok(()),
         }
     }
-    let mut size = 0;
-    add(value, 0, &mut size).map(|()| size)
 }
 
-/// Fails if a function is about to build a result of more than [`MAX_TEXT`] bytes or items.
-pub fn check_size(size: usize) -> gotmpl::Result<()> {
-    if size > MAX_TEXT { Err(TemplateError::Write) } else { Ok(()) }
+/// Whether recursion on a value ends, and soon.
+pub fn is_walkable(value: &GoValue) -> bool {
+    Scale { size: 0, most: 2 * WORK_PER_TEXT, ordered_from: usize::MAX }.add(value, 0).is_ok()
+}
+
+/// Fails if a function is about to build a text of more than [`MAX_TEXT`] bytes.
+pub fn check_size(size: usize) -> CallResult<()> {
+    if size > MAX_TEXT { Err(RenderError::TooLarge) } else { Ok(()) }
+}
+
+/// Fails if a function is about to build a list of too many items.
+pub fn check_count(count: usize) -> CallResult<()> {
+    if count > MAX_VALUE / ITEM_COST { Err(RenderError::TooLarge) } else { Ok(()) }
 }

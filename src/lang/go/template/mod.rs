@@ -1,200 +1,130 @@
 //! Go's `text/template` with Sprig's functions, and with limits on time and memory.
 //!
-//! The `gotmpl` crate parses and executes. This module adds the functions and the limits, and corrects `gotmpl` where it
-//! differs from Go. A new Sprig function goes in `sprig/`.
+//! `syntax` parses a text, `execute` runs its nodes and `evaluate` its pipelines. A new Sprig function goes in `sprig/`.
 
-mod bridge;
 mod builtins;
-mod floats;
+mod bytes;
+mod compare;
+mod error;
+mod evaluate;
+mod execute;
+mod format;
 mod function;
+mod json;
 mod limits;
+mod object;
 mod sprig;
 mod syntax;
 #[cfg(test)]
-pub mod tests;
+mod tests;
 mod value;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::fmt;
 use std::rc::Rc;
-use std::sync::{Arc, Mutex};
 
-use gotmpl::{FuncMap, MissingKey, Template, TemplateError, Value as Go};
-
-pub use bridge::{from_go, go_text, string, to_go};
-pub use function::{Args, CallResult, Function, fail};
+pub use error::{CallResult, RenderError, fail};
+pub use function::{Args, Function, Parameter, fixed, variadic};
+pub use json::{JsonStyle, to_json_text};
 pub use limits::{Budget, MAX_TEXT};
 pub use value::{Element, GoValue};
 
-use limits::{Meter, STEP_COST, weigh};
+use crate::base::wording::closest;
+use evaluate::Evaluator;
+use execute::Execution;
+use limits::{Meter, STEP_COST};
+use syntax::Template;
 
 /// What Go prints for a missing key.
 pub const NO_VALUE: &str = "<no value>";
 
-/// Why a template was not rendered.
-#[derive(Clone, Debug)]
-pub enum RenderError {
-    /// The template is wrong whatever the data is.
-    Invalid(String),
-    /// The template fails with this data.
-    Failed(String),
-    /// The template calls a function that argoplan does not have. Sprig may have it.
-    UnknownFunction(String),
-    /// The template uses this construct, which argoplan does not evaluate.
-    Unsupported(String),
-    /// This template exceeds [`MAX_TEXT`], or the limit on the work of one template.
-    TooLarge,
-    /// All templates together have used up the [`Budget`].
-    OverBudget,
-}
-
 /// What the program that renders the templates, such as Argo CD, adds to Go and Sprig.
 #[derive(Clone, Copy)]
 pub struct Dialect {
-    /// Looks up one of the program's own functions.
-    pub function: fn(&str) -> Option<Function>,
+    /// The name that the program gives to the template of a whole text.
+    pub name: &'static str,
+    /// The program's own functions.
+    pub functions: &'static [Function],
+    /// What to write instead of a function that people expect, and that the program lacks.
+    pub advice: fn(&str) -> Option<&'static str>,
 }
 
-type Compiled = Rc<Result<Template, RenderError>>;
+impl Dialect {
+    /// An earlier function hides a later one of the same name.
+    fn all_functions(&self) -> impl Iterator<Item = &'static Function> + use<> {
+        self.functions.iter().chain(sprig::SUBJECTS.into_iter().flatten()).chain(builtins::FUNCTIONS)
+    }
+
+    pub fn function_names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.all_functions().flat_map(Function::names)
+    }
+
+    fn find(&self, name: &str) -> CallResult<&'static Function> {
+        self.all_functions().find(|function| function.names().any(|known| known == name)).ok_or_else(|| {
+            let similar = || Some(format!("did you mean `{}`?", closest(name, self.function_names())?));
+            let advice = (self.advice)(name).map(str::to_owned).or_else(similar);
+            RenderError::UnknownFunction { name: name.into(), advice }
+        })
+    }
+}
+
+/// What reading `.key` gives if the map lacks the key.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum MissingKey {
+    NoValue,
+    /// `""` from a map of strings, and nil from any other.
+    Zero,
+    Error,
+}
 
 /// Renders templates, and parses each text only once.
 pub struct Engine {
     dialect: Dialect,
-    missing_key_is_error: bool,
-    /// Under `missingkey=zero`, the value of a missing key depends on the Go type of its map.
-    missing_key_is_zero: bool,
+    missing_key: MissingKey,
     budget: Budget,
-    meter: Arc<Meter>,
-    /// The templates by text: first those that tolerate a missing key, then those that fail on one.
-    compiled: [RefCell<HashMap<String, Compiled>>; 2],
-    /// The maps of the data that are a `map[string]string`.
-    string_maps: Arc<Mutex<Vec<Go>>>,
+    meter: Meter,
+    parsed: RefCell<HashMap<String, CallResult<Rc<Template>>, foldhash::fast::RandomState>>,
 }
 
 impl Engine {
     /// `missing_key` is the value of the option `missingkey`.
     pub fn new(dialect: Dialect, missing_key: &str, budget: &Budget) -> Self {
-        Self {
-            dialect,
-            missing_key_is_error: missing_key == "error",
-            missing_key_is_zero: missing_key == "zero",
-            budget: budget.clone(),
-            meter: Arc::default(),
-            compiled: Default::default(),
-            string_maps: Arc::default(),
-        }
+        let missing_key = match missing_key {
+            "error" => MissingKey::Error,
+            "zero" => MissingKey::Zero,
+            _ => MissingKey::NoValue,
+        };
+        Self { dialect, missing_key, budget: budget.clone(), meter: Meter::default(), parsed: RefCell::default() }
     }
 
-    /// With `is_strict`, a missing key is an error whatever the option `missingkey` says.
+    /// With `is_strict`, a missing key is an error whatever the option `missingkey` says. The template can change the
+    /// maps in `data`.
     pub fn render(&self, text: &str, data: &GoValue, is_strict: bool) -> Result<String, RenderError> {
-        let template = self.template(text, is_strict || self.missing_key_is_error);
-        let template = template.as_ref().as_ref().map_err(RenderError::clone)?;
+        let template = self.template(text)?;
         self.budget.spend(text.len())?;
-        let (data, size) = self.convert(data);
-        self.meter.start(size.max(text.len()));
-        let mut output = Output { text: String::new(), meter: &self.meter };
-        let result = template.execute_template_fmt(&mut output, "", &data);
-        self.budget.spend(self.meter.used())?;
-        let met_missing_key = matches!(result, Err(TemplateError::Exec(_))) || output.text.contains(NO_VALUE);
-        if self.missing_key_is_zero
-            && !is_strict
-            && met_missing_key
-            && self.string_maps.lock().is_ok_and(|maps| !maps.is_empty())
-        {
-            return Err(RenderError::Unsupported("missingkey=zero".into()));
-        }
+        let missing_key = if is_strict { MissingKey::Error } else { self.missing_key };
+        let mut execution = Execution::new(&template, Evaluator::new(&self.meter, missing_key));
+        let result = execution.run(self.dialect.name, data);
+        self.budget.spend(self.meter.take_used())?;
         match result {
-            Ok(()) => Ok(output.text),
-            Err(TemplateError::Write | TemplateError::RangeIterLimit | TemplateError::RecursionLimit) => {
-                Err(RenderError::TooLarge)
-            }
-            Err(TemplateError::UndefinedFunction(name)) => Err(RenderError::Unsupported(name)),
-            Err(TemplateError::Exec(reason)) => Err(RenderError::Failed(reason)),
-            Err(error) => Err(RenderError::Failed(error.to_string())),
+            Ok(()) => Ok(bytes::to_valid(execution.output)),
+            Err(error) if text.trim_end().contains('\n') => Err(error.at_line(execution.evaluator.line)),
+            Err(error) => Err(error),
         }
     }
 
     /// The error that a template has whatever the data is.
     pub fn compile_error(&self, text: &str) -> Option<RenderError> {
-        self.template(text, self.missing_key_is_error).as_ref().as_ref().err().cloned()
+        self.template(text).err()
     }
 
-    /// The data as `gotmpl`'s values, and its size.
-    fn convert(&self, data: &GoValue) -> (Go, usize) {
-        fn convert(value: &GoValue, string_maps: &mut Vec<Go>) -> Go {
-            let converted = match value {
-                GoValue::Slice(slice) => bridge::list(slice.items().iter().map(|item| convert(item, string_maps))),
-                GoValue::Map(map) => bridge::dict(
-                    map.entries().iter().map(|(key, item)| (key.as_str().into(), convert(item, string_maps))),
-                ),
-                scalar => to_go(&scalar.to_json()),
-            };
-            string_maps.extend(value.is_string_map().then(|| converted.clone()));
-            converted
-        }
-        let mut string_maps = Vec::new();
-        let go = convert(data, &mut string_maps);
-        if let Ok(mut maps) = self.string_maps.lock() {
-            *maps = string_maps;
-        }
-        let size = weigh(&go).unwrap_or(MAX_TEXT);
-        (go, size)
-    }
-
-    fn template(&self, text: &str, is_strict: bool) -> Compiled {
-        let mut compiled = self.compiled[usize::from(is_strict)].borrow_mut();
-        if let Some(template) = compiled.get(text) {
+    fn template(&self, text: &str) -> CallResult<Rc<Template>> {
+        if let Some(template) = self.parsed.borrow().get(text) {
             return template.clone();
         }
-        compiled.entry(text.to_owned()).or_insert(Rc::new(self.compile(text, is_strict))).clone()
-    }
-
-    fn compile(&self, text: &str, is_strict: bool) -> Result<Template, RenderError> {
         self.budget.spend(text.len() * STEP_COST)?;
-        let (tree, names) = syntax::parse(text)?;
-        let mut table = FuncMap::new();
-        table.insert(builtins::PRINT.into(), Arc::new(builtins::printable));
-        for name in names.into_iter().filter(|name| !builtins::is_unmetered(name)) {
-            let maps = self.string_maps.clone();
-            if name == "index" {
-                let index = move |args: &[Go]| builtins::index(args, maps.lock().as_deref().map_or(&[], |maps| maps));
-                table.insert(name, Arc::new(index));
-                continue;
-            }
-            let function = self.function(&name).ok_or_else(|| RenderError::UnknownFunction(name.clone()))?;
-            let (label, meter) = (name.clone(), self.meter.clone());
-            let metered = move |args: &[Go]| {
-                meter.charge(args)?;
-                let result = function.call(&label, args, &meter, maps.lock().as_deref().map_or(&[], |maps| maps))?;
-                meter.charge(std::slice::from_ref(&result)).map(|()| result)
-            };
-            table.insert(name, Arc::new(metered));
-        }
-        let missing_key = if is_strict { MissingKey::Error } else { MissingKey::default() };
-        Ok(Template::new("").funcs(table).missing_key(missing_key).add_parse_tree("", tree))
-    }
-
-    fn function(&self, name: &str) -> Option<Function> {
-        // Sprig's `mustX` returns the error that `X` panics with, and a template fails on both.
-        let plain = name.strip_prefix("must").and_then(|rest| rest.split_at_checked(1));
-        let plain = plain.map_or(name.to_owned(), |(first, rest)| first.to_lowercase() + rest);
-        builtins::find(name).or_else(|| (self.dialect.function)(&plain)).or_else(|| sprig::find(&plain))
-    }
-}
-
-/// Collects the rendered text. Each write counts as one step of the template.
-struct Output<'a> {
-    text: String,
-    meter: &'a Meter,
-}
-
-impl fmt::Write for Output<'_> {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        if self.text.len() + text.len() > MAX_TEXT || self.meter.step(text.len()).is_err() {
-            return Err(fmt::Error);
-        }
-        self.text += text;
-        Ok(())
+        let template = syntax::parse(text, &self.dialect).map(Rc::new);
+        self.parsed.borrow_mut().insert(text.to_owned(), template.clone());
+        template
     }
 }

@@ -48,7 +48,7 @@ fn what_cannot_be_expanded_is_undetermined_and_its_fixed_fields_are_checked() {
         (shop_set("pr-{{number}}", requests), "pullRequest"),
         (shop_set("{{path}}", directories), "--repo"),
         (shop_set("{{name}}", json!({"clusters": {"selector": {"matchLabels": {"a": "b"}}}})), "clusters"),
-        (shop_set("{{ .env | randAlpha }}", list_generator("env", &["a"])).strict_go_template(), "`randAlpha`"),
+        (shop_set("{{ .env }}-{{ randAlpha 3 }}", list_generator("env", &["a"])).strict_go_template(), "`randAlpha`"),
     ] {
         let tagged = set
             .clone()

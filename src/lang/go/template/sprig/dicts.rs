@@ -1,65 +1,132 @@
-//! Sprig's dictionary functions.
+//! Sprig's dictionary functions. `set`, `unset` and `merge` change their first argument.
 
-use gotmpl::Value as Go;
+use std::collections::HashSet;
 
-use crate::lang::go::template::bridge::{Dict, dict, display, is_among, kind, list, string};
-use crate::lang::go::template::function::{Args, CallResult, Function, fail};
+use crate::base::value::Str;
+use crate::lang::go::template::error::{CallResult, RenderError, fail};
+use crate::lang::go::template::function::Parameter::{Any, Dict, Text};
+use crate::lang::go::template::function::{Args, Function, fixed, variadic};
+use crate::lang::go::template::limits::{ITEM_COST, MAX_DEPTH, STEP_COST};
+use crate::lang::go::template::value::{Element, GoValue};
 
-pub fn find(name: &str) -> Option<Function> {
-    Some(match name {
-        "dict" => Function::variadic(|a| {
-            Ok(dict(
-                a.values.chunks(2).map(|pair| (display(&pair[0]).into(), pair.get(1).cloned().unwrap_or(string("")))),
-            ))
-        }),
-        "get" => Function::fixed(2, |a| Ok(a.dict(0)?.get(a.text(1)?).cloned().unwrap_or(string("")))),
-        "hasKey" => Function::fixed(2, |a| Ok(Go::Bool(a.dict(0)?.contains_key(a.text(1)?)))),
-        "keys" => Function::variadic(|a| Ok(list(dicts(a)?.into_iter().flat_map(Dict::keys).map(string)))),
-        "values" => Function::fixed(1, |a| Ok(list(a.dict(0)?.values().cloned()))),
-        "pick" | "omit" => Function::variadic(|a| {
-            let keys = (1..a.values.len()).map(|position| a.text(position)).collect::<CallResult<Vec<_>>>()?;
-            Ok(dict(a.dict(0)?.clone().into_iter().filter(|(key, _)| keys.contains(&&**key) == (a.name == "pick"))))
-        }),
-        "pluck" => Function::variadic(|a| {
-            let (key, rest) = (a.text(0)?, Args { values: &a.values[1..], ..a });
-            Ok(list(dicts(rest)?.into_iter().filter_map(|map| map.get(key)).cloned()))
-        }),
-        "dig" => Function::variadic(dig),
-        "merge" | "mergeOverwrite" => Function::variadic(|a| {
-            let merge = |merged, map| merge(merged, map, a.name.ends_with("Overwrite"));
-            Ok(dict(dicts(a)?.into_iter().fold(Dict::new(), merge)))
-        }),
-        _ => return None,
+pub const FUNCTIONS: &[Function] = &[
+    variadic("dict", &[Any], dict).on_surface(),
+    fixed("get", &[Dict, Text], |a| Ok(a.values[0].get(a.text(1)).unwrap_or_else(|| "".into()))).on_surface(),
+    fixed("hasKey", &[Dict, Text], |a| Ok(a.values[0].get(a.text(1)).is_some().into())).on_surface(),
+    fixed("set", &[Dict, Text, Any], set).on_surface(),
+    fixed("unset", &[Dict, Text], |a| {
+        a.values[0].remove(a.text(1));
+        Ok(a.values[0].clone())
     })
+    .on_surface(),
+    variadic("keys", &[Dict], keys).on_surface(),
+    fixed("values", &[Dict], |a| {
+        Ok(GoValue::list(entries(a, &a.values[0])?.into_iter().map(|(_, item)| item)).with_order(false))
+    })
+    .on_surface(),
+    variadic("pick omit", &[Dict, Text], |a| {
+        let named: HashSet<&str> = a.values.iter().filter_map(GoValue::as_str).collect();
+        Ok(GoValue::map(
+            entries(a, &a.values[0])?.into_iter().filter(|(key, _)| named.contains(&**key) == (a.name == "pick")),
+        ))
+    })
+    .on_surface(),
+    variadic("pluck", &[Text, Dict], |a| Ok(GoValue::list(a.values.iter().filter_map(|map| map.get(a.text(0))))))
+        .on_surface(),
+    variadic("dig", &[Any, Any, Any, Any], dig).on_surface(),
+    variadic("merge mustMerge", &[Dict, Dict], |a| merge_all(a, false)).on_surface(),
+    variadic("mergeOverwrite mustMergeOverwrite", &[Dict, Dict], |a| merge_all(a, true)).on_surface(),
+];
+
+/// A map's entries, counted as work.
+fn entries(args: Args, map: &GoValue) -> CallResult<Vec<(Str, GoValue)>> {
+    let entries = map.entries();
+    let size =
+        entries.iter().map(|(key, item)| 2 * ITEM_COST + key.len() + item.as_str().map_or(0, str::len) / 4).sum();
+    args.meter.spend(size).map(|()| entries)
 }
 
-fn dicts(args: Args<'_>) -> CallResult<Vec<&Dict>> {
-    (0..args.values.len()).map(|position| args.dict(position)).collect()
+fn is_nil_map(value: &GoValue) -> bool {
+    value.as_map().is_some_and(|map| map.is_nil)
+}
+
+fn dict(args: Args) -> CallResult {
+    let entry =
+        |position| Ok((args.printed(position)?, args.values.get(position + 1).cloned().unwrap_or_else(|| "".into())));
+    (0..args.values.len()).step_by(2).map(entry).collect::<CallResult<Vec<_>>>().map(GoValue::map)
+}
+
+fn set(args: Args) -> CallResult {
+    if is_nil_map(&args.values[0]) {
+        return fail("set of a map that is missing");
+    }
+    args.values[0].insert(args.printed(1)?, args.values[2].clone());
+    Ok(args.values[0].clone())
+}
+
+fn keys(args: Args) -> CallResult {
+    let maps = args.values.iter().map(|map| entries(args, map)).collect::<CallResult<Vec<_>>>()?;
+    let is_ordered = maps.iter().all(|entries| entries.len() < 2);
+    Ok(GoValue::slice(Element::String, maps.into_iter().flatten().map(|(key, _)| GoValue::String(key)))
+        .with_order(is_ordered))
 }
 
 /// `dig KEY... DEFAULT MAP`
 fn dig(args: Args) -> CallResult {
-    let [keys @ .., _, default, _] = args.values else { return fail("dig needs at least three arguments") };
-    let mut map = args.dict(args.values.len() - 1)?;
-    for position in 0..keys.len() {
-        match map.get(args.text(position)?) {
-            Some(inner) if is_among(inner, args.string_maps) => return args.refuse_string_map(),
-            Some(Go::Map(inner)) => map = inner,
-            Some(other) => return fail(format!("dig found a {} where it needs a map", kind(other))),
-            None => return Ok(default.clone()),
+    let count = args.values.len() - 2;
+    let mut found = args.require(count + 1, Dict)?.clone();
+    (0..count).try_for_each(|position| args.require(position, Text).map(drop))?;
+    for key in (0..count).map(|position| args.text(position)) {
+        if found.is_string_map() {
+            return fail(format!(
+                "dig cannot read {key:?} from a map[string]string; read labels, annotations and `values` with `index`"
+            ));
+        } else if found.as_map().is_none() {
+            return fail(format!("dig cannot read {key:?} from a {}", found.type_name()));
         }
+        let Some(inner) = found.get(key) else { return Ok(args.values[count].clone()) };
+        found = inner;
     }
-    Ok(map.get(args.text(keys.len())?).unwrap_or(default).clone())
+    Ok(found)
 }
 
-fn merge(mut merged: Dict, other: &Dict, overwrites: bool) -> Dict {
-    for (key, value) in other {
-        let new = match (merged.get(key), value) {
-            (Some(Go::Map(old)), Go::Map(new)) => dict(merge((**old).clone(), new, overwrites)),
-            (Some(old), _) if old.is_truthy() && !overwrites => continue,
-            _ => value.clone(),
-        };
-        merged.insert(key.clone(), new);
+fn merge_all(args: Args, overwrites: bool) -> CallResult {
+    let mut target = args.values[0].clone();
+    for source in args.values[1..].iter().filter(|source| !is_nil_map(source)) {
+        if is_nil_map(&target) {
+            target = GoValue::map::<Str>([]);
+        }
+        merge(args, &target, source, overwrites, 0)?;
     }
-    merged
+    Ok(target)
+}
+
+/// Maps are merged at every depth. Without `overwrites`, a value replaces only one that is empty, such as `false`. What
+/// the target takes from the source is shared with it, not copied.
+fn merge(args: Args, target: &GoValue, source: &GoValue, overwrites: bool, depth: usize) -> CallResult<()> {
+    if depth > MAX_DEPTH {
+        return Err(RenderError::TooLarge);
+    }
+    for (key, new) in entries(args, source)? {
+        args.meter.spend(STEP_COST)?;
+        let old = target.get(&key).unwrap_or_default();
+        let are_maps = old.as_map().is_some() && new.as_map().is_some();
+        if are_maps && !is_nil_map(&old) {
+            merge(args, &old, &new, overwrites, depth + 1)?;
+        }
+        let replaces = match new {
+            GoValue::Nil => overwrites,
+            _ => !old.is_true() || (overwrites && !are_maps),
+        };
+        if target.is_string_map() && !source.is_string_map() && (replaces || matches!(new, GoValue::Slice(_))) {
+            return fail(format!(
+                "{} cannot merge another map into a map[string]string, such as labels or `values`",
+                args.name
+            ));
+        }
+        if replaces {
+            target.insert(key, new);
+        }
+    }
+    Ok(())
 }

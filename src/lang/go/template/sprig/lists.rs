@@ -1,53 +1,111 @@
 //! Sprig's list functions.
 
-use std::collections::HashSet;
-
-use gotmpl::Value as Go;
+use std::collections::HashMap;
 
 use super::math::integer;
-use crate::lang::go::template::bridge::{deep_equal, from_go, kind, list, or_nil};
-use crate::lang::go::template::function::{CallResult, Function, fail};
+use crate::base::value::Str;
+use crate::lang::go::template::compare::deep_equal;
+use crate::lang::go::template::error::{CallResult, fail};
+use crate::lang::go::template::function::Parameter::{Any, Int};
+use crate::lang::go::template::function::{Args, Function, fixed, variadic};
+use crate::lang::go::template::limits::{ITEM_COST, STEP_COST, check_count};
+use crate::lang::go::template::value::{Element, GoValue};
 
-pub fn find(name: &str) -> Option<Function> {
-    Some(match name {
-        "list" | "tuple" => Function::variadic(|a| Ok(Go::List(a.values.into()))),
-        "first" => Function::fixed(1, |a| Ok(or_nil(a.list(0)?.first()))),
-        "last" => Function::fixed(1, |a| Ok(or_nil(a.list(0)?.last()))),
-        "rest" => Function::fixed(1, |a| Ok(list(a.list(0)?.iter().skip(1).cloned()))),
-        "initial" => {
-            Function::fixed(1, |a| Ok(Go::List(a.list(0)?.split_last().map_or(&[][..], |(_, rest)| rest).into())))
+pub const FUNCTIONS: &[Function] = &[
+    variadic("list tuple", &[Any], |a| Ok(GoValue::list(a.values.iter().cloned()))).on_surface(),
+    fixed("first mustFirst", &[Any], |a| Ok(a.items(0)?.first().cloned().unwrap_or_default())).on_surface(),
+    fixed("last mustLast", &[Any], |a| Ok(a.items(0)?.last().cloned().unwrap_or_default())).on_surface(),
+    fixed("rest mustRest", &[Any], |a| Ok(remainder(a.items(0)?.split_first()))).on_surface(),
+    fixed("initial mustInitial", &[Any], |a| Ok(remainder(a.items(0)?.split_last()))).on_surface(),
+    fixed("reverse mustReverse", &[Any], |a| edited(a, |items| items.reverse())).on_surface(),
+    fixed("append push mustAppend mustPush", &[Any, Any], |a| edited(a, |items| items.push(a.values[1].clone())))
+        .on_surface(),
+    fixed("prepend mustPrepend", &[Any, Any], |a| edited(a, |items| items.insert(0, a.values[1].clone()))).on_surface(),
+    fixed("compact mustCompact", &[Any], |a| edited(a, |items| items.retain(GoValue::is_true))).in_any_order(),
+    variadic("concat", &[Any], concat).on_surface(),
+    fixed("uniq mustUniq", &[Any], uniq).in_any_order(),
+    variadic("without mustWithout", &[Any, Any], without).in_any_order(),
+    fixed("has mustHas", &[Any, Any], |a| match a.values[1] {
+        GoValue::Nil => Ok(false.into()),
+        _ => {
+            a.meter.read_whole(&a.values[0], false)?;
+            Ok(a.slice(1)?.items().iter().any(|item| deep_equal(item, &a.values[0])).into())
         }
-        "reverse" => Function::fixed(1, |a| Ok(list(a.list(0)?.iter().rev().cloned()))),
-        "append" | "push" => Function::fixed(2, |a| Ok(list(a.list(0)?.iter().chain([a.any(1)?]).cloned()))),
-        "prepend" => Function::fixed(2, |a| Ok(list([a.any(1)?].into_iter().chain(a.list(0)?).cloned()))),
-        "concat" => Function::variadic(|a| {
-            Ok(list((0..a.values.len()).map(|i| a.list(i)).collect::<CallResult<Vec<_>>>()?.concat()))
-        }),
-        "compact" => Function::fixed(1, |a| Ok(list(a.list(0)?.iter().filter(|item| item.is_truthy()).cloned()))),
-        "uniq" => Function::fixed(1, |a| {
-            let mut seen = HashSet::new();
-            Ok(list(a.list(0)?.iter().filter(|item| seen.insert((kind(item), from_go(item).to_json()))).cloned()))
-        }),
-        "without" => Function::variadic(|a| {
-            let is_kept = |item: &&Go| !a.values.iter().skip(1).any(|unwanted| deep_equal(item, unwanted));
-            Ok(list(a.list(0)?.iter().filter(is_kept).cloned()))
-        }),
-        "has" => Function::fixed(2, |a| match (a.any(0)?, a.any(1)?) {
-            (_, Go::Nil) => Ok(Go::Bool(false)),
-            (wanted, _) => Ok(Go::Bool(a.list(1)?.iter().any(|item| deep_equal(item, wanted)))),
-        }),
-        // Sprig's `slice` replaces Go's, and does not accept a string.
-        "slice" => Function::variadic(|a| {
-            let items = a.list(0)?;
-            let bound =
-                |position, default| a.values.get(position).map_or(Some(default), |n| usize::try_from(integer(n)).ok());
-            let part = bound(1, 0).zip(bound(2, items.len())).and_then(|(from, to)| items.get(from..to));
-            match part {
-                _ if items.is_empty() => Ok(Go::Nil),
-                Some(part) => Ok(Go::List(part.into())),
-                None => fail("slice index out of bounds"),
-            }
-        }),
-        _ => return None,
     })
+    .in_any_order(),
+    variadic("slice mustSlice", &[Any, Any], slice).on_surface(),
+    fixed("chunk mustChunk", &[Int, Any], chunk).on_surface(),
+];
+
+fn remainder(split: Option<(&GoValue, &[GoValue])>) -> GoValue {
+    split.map_or_else(|| GoValue::list([]).nil_if_empty(), |(_, items)| GoValue::list(items.iter().cloned()))
+}
+
+/// A changed copy of the first argument. If the order of that list is random, so is the order of the copy.
+fn edited(args: Args, edit: impl FnOnce(&mut Vec<GoValue>)) -> CallResult {
+    let slice = args.slice(0)?;
+    let mut items = slice.items().to_vec();
+    edit(&mut items);
+    Ok(GoValue::list(items).with_order(slice.is_ordered()))
+}
+
+fn concat(args: Args) -> CallResult {
+    let slices = (0..args.values.len()).map(|position| args.slice(position)).collect::<CallResult<Vec<_>>>()?;
+    check_count(slices.iter().map(|slice| slice.items().len()).sum())?;
+    let items = slices.iter().flat_map(|slice| slice.items().to_vec());
+    Ok(GoValue::list(items).nil_if_empty().with_order(slices.iter().all(|slice| slice.is_ordered())))
+}
+
+fn uniq(args: Args) -> CallResult {
+    let slice = args.slice(0)?;
+    // Equal items print alike, so only those are compared. Zero is the exception: it has two signs.
+    let mut seen: HashMap<Str, Vec<GoValue>> = HashMap::new();
+    let mut kept = Vec::new();
+    for item in slice.items().iter() {
+        let text = if item.is_true() { item.display() } else { Str::default() };
+        let size = ITEM_COST + text.len();
+        let alike = seen.entry(text).or_default();
+        args.meter.spend(STEP_COST + alike.len() * size)?;
+        if !alike.iter().any(|other| deep_equal(item, other)) {
+            alike.push(item.clone());
+            kept.push(item.clone());
+        }
+    }
+    Ok(GoValue::list(kept).with_order(slice.is_ordered()))
+}
+
+fn without(args: Args) -> CallResult {
+    for unwanted in &args.values[1..] {
+        args.meter.read_whole(unwanted, false)?;
+        args.meter.read_whole(&args.values[0], true)?;
+    }
+    edited(args, |items| items.retain(|item| !args.values[1..].iter().any(|unwanted| deep_equal(item, unwanted))))
+}
+
+/// Sprig's `slice` replaces Go's, and does not accept a string.
+fn slice(args: Args) -> CallResult {
+    let items = args.items(0)?;
+    let bound =
+        |position, default| args.values.get(position).map_or(Some(default), |end| usize::try_from(integer(end)).ok());
+    match bound(1, 0).zip(bound(2, items.len())).and_then(|(from, to)| items.get(from..to)) {
+        _ if items.is_empty() => Ok(GoValue::Nil),
+        Some(part) => Ok(GoValue::slice(args.slice(0)?.element, part.iter().cloned())),
+        None => fail(format!("{} is out of range for a list of {} items", args.name, items.len())),
+    }
+}
+
+fn chunk(args: Args) -> CallResult {
+    let (size, items) = (args.int(0), args.items(1)?);
+    args.meter.spend(items.len() * STEP_COST)?;
+    match usize::try_from(size) {
+        Ok(size @ 1..) => {
+            Ok(GoValue::slice(Element::List, items.chunks(size).map(|part| GoValue::list(part.to_vec()))))
+        }
+        // For a negative size, Sprig's formula for the number of chunks can still give one or none.
+        Err(_) if items.len() == 1 && size < -1 => Ok(GoValue::slice(Element::List, [GoValue::list(items.to_vec())])),
+        Err(_) if (2..=size.unsigned_abs() + 1).contains(&(items.len() as u64)) => {
+            Ok(GoValue::slice(Element::List, []))
+        }
+        _ => fail(format!("{} needs a size of at least 1", args.name)),
+    }
 }

@@ -1,24 +1,45 @@
-//! The commonly used part of the Sprig library, with one file for each subject.
+//! Sprig 3.3.0, with one file for each subject. `env`, `expandenv` and `getHostByName` are left out, as Argo CD leaves
+//! them out.
 //!
-//! To add a function, add an arm to the `find` of its subject. A function whose result can be much larger than its
-//! arguments calls `check_size` before it builds the result.
+//! A function declares the Go types of its parameters. One whose result can be much larger than its arguments calls
+//! `check_size` or `check_count` before it builds the result.
 
+mod cases;
+mod crypto;
+mod dates;
+mod decimal;
 mod dicts;
 mod encoding;
 mod lists;
 mod logic;
 mod math;
 mod paths;
+mod random;
 mod regexes;
 mod strings;
+mod urls;
+mod versions;
+mod words;
 
 use super::Function;
 
-pub fn find(name: &str) -> Option<Function> {
-    let subjects =
-        [dicts::find, encoding::find, lists::find, logic::find, math::find, paths::find, regexes::find, strings::find];
-    subjects.into_iter().find_map(|find| find(name))
-}
+pub const SUBJECTS: [&[Function]; 15] = [
+    logic::FUNCTIONS,
+    strings::FUNCTIONS,
+    cases::FUNCTIONS,
+    dicts::FUNCTIONS,
+    lists::FUNCTIONS,
+    encoding::FUNCTIONS,
+    math::FUNCTIONS,
+    paths::FUNCTIONS,
+    regexes::FUNCTIONS,
+    versions::FUNCTIONS,
+    words::FUNCTIONS,
+    urls::FUNCTIONS,
+    dates::FUNCTIONS,
+    crypto::FUNCTIONS,
+    random::FUNCTIONS,
+];
 
 /// To Go, a negative count is no limit.
 fn limit(count: i64) -> usize {

@@ -1,22 +1,18 @@
-//! Sprig's path functions.
+//! Sprig's path functions. The controller runs on Linux, so the `os…` forms are the same.
 
-use crate::lang::go::template::bridge::string;
-use crate::lang::go::template::function::Function;
+use crate::lang::go::template::function::Parameter::Text;
+use crate::lang::go::template::function::{Function, fixed};
 
-pub fn find(name: &str) -> Option<Function> {
-    Some(match name {
-        "base" | "osBase" => Function::fixed(1, |a| Ok(string(base(a.text(0)?)))),
-        "dir" | "osDir" => {
-            Function::fixed(1, |a| a.text(0).map(|path| string(clean(&path[..path.rfind('/').map_or(0, |at| at + 1)]))))
-        }
-        "clean" | "osClean" => Function::fixed(1, |a| Ok(string(clean(a.text(0)?)))),
-        "ext" | "osExt" => Function::fixed(1, |a| {
-            let file = a.text(0)?.rsplit('/').next().unwrap_or_default();
-            Ok(string(file.rfind('.').map_or("", |dot| &file[dot..])))
-        }),
-        _ => return None,
-    })
-}
+pub const FUNCTIONS: &[Function] = &[
+    fixed("base osBase", &[Text], |a| Ok(base(a.text(0)).into())),
+    fixed("dir osDir", &[Text], |a| Ok(clean(&a.text(0)[..a.text(0).rfind('/').map_or(0, |at| at + 1)]).into())),
+    fixed("clean osClean", &[Text], |a| Ok(clean(a.text(0)).into())),
+    fixed("ext osExt", &[Text], |a| {
+        let file = a.text(0).rsplit('/').next().unwrap_or_default();
+        Ok(file.rfind('.').map_or("", |dot| &file[dot..]).into())
+    }),
+    fixed("isAbs osIsAbs", &[Text], |a| Ok(a.text(0).starts_with('/').into())),
+];
 
 fn base(path: &str) -> &str {
     path.split('/').rfind(|part| !part.is_empty()).unwrap_or(if path.is_empty() { "." } else { "/" })
