@@ -10,7 +10,7 @@ use crate::lang::go::glob::{Glob, is_literal};
 use crate::model::Object;
 
 pub const ENABLED: &str = "application.sync.impersonation.enabled";
-const ENFORCED: &str = "application.sync.impersonation.enforced";
+pub const ENFORCED: &str = "application.sync.impersonation.enforced";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Impersonation {

@@ -4,6 +4,7 @@ pub mod application;
 pub mod appset;
 pub mod cache;
 pub mod clusters;
+pub mod components;
 pub mod controller;
 pub mod ignored;
 pub mod impersonation;

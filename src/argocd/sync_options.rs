@@ -2,14 +2,32 @@
 
 use super::application::Application;
 use super::view::View;
+use crate::base::value::Value;
 use crate::kubernetes::apply::ApplyMode;
-use crate::kubernetes::rbac::is_binding;
+use crate::kubernetes::rbac::{RBAC_KINDS, is_binding};
 use crate::model::{GroupKind, Object};
 
 const OPTIONS: &str = "argocd.argoproj.io/sync-options";
 const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
+pub const WAVE: &str = "argocd.argoproj.io/sync-wave";
 const HOOK: &str = "argocd.argoproj.io/hook";
 const HELM_HOOK: &str = "helm.sh/hook";
+const PHASES: [&str; 4] = ["PreSync", "Sync", "PostSync", "SyncFail"];
+/// Within one wave, Argo CD applies these kinds before roles and bindings.
+const KINDS_BEFORE_ROLES: [&str; 12] = [
+    "Namespace",
+    "NetworkPolicy",
+    "ResourceQuota",
+    "LimitRange",
+    "PodDisruptionBudget",
+    "ServiceAccount",
+    "Secret",
+    "ConfigMap",
+    "StorageClass",
+    "PersistentVolume",
+    "PersistentVolumeClaim",
+    "CustomResourceDefinition",
+];
 
 #[derive(Clone, Copy)]
 pub struct SyncOptions<'a> {
@@ -53,7 +71,40 @@ pub fn hook_phases(resource: &Object) -> impl Iterator<Item = &str> {
         "post-install" | "post-upgrade" => Some("PostSync"),
         _ => None,
     });
-    listed(resource, HOOK).filter(|phase| ["PreSync", "Sync", "PostSync", "SyncFail"].contains(phase)).chain(helms)
+    listed(resource, HOOK).filter(|phase| PHASES.contains(phase)).chain(helms)
+}
+
+/// The phase of a hook that runs when its Application is deleted.
+pub fn delete_hook_phase(resource: &Object) -> Option<&'static str> {
+    listed(resource, HOOK).chain(listed(resource, HELM_HOOK)).find_map(|hook| match hook {
+        "PreDelete" | "pre-delete" => Some("PreDelete"),
+        "PostDelete" | "post-delete" => Some("PostDelete"),
+        _ => None,
+    })
+}
+
+pub fn wave_of(resource: &Object) -> Option<i64> {
+    [WAVE, "helm.sh/hook-weight"].into_iter().find_map(|key| resource.annotation(key)?.parse().ok())
+}
+
+/// The first phase and the wave of a resource, which sort in the order of the sync.
+pub fn step(resource: &Object) -> (usize, i64) {
+    let phases = hook_phases(resource).filter_map(|phase| PHASES.iter().position(|known| *known == phase));
+    (phases.min().unwrap_or(1), wave_of(resource).unwrap_or_default())
+}
+
+/// Whether a sync applies a role or binding before another resource.
+pub fn goes_before(grant: &Object, resource: &Object) -> bool {
+    let is_early = KINDS_BEFORE_ROLES.contains(&resource.kind_name()) || RBAC_KINDS.contains(&resource.kind());
+    step(grant) < step(resource) || (step(grant) == step(resource) && !is_early)
+}
+
+/// Whether the controller compares resources by a dry run on the server. `params` is argocd-cmd-params-cm's `data`.
+pub fn compares_on_server(application: Application, params: &Value) -> bool {
+    let options = application.value()["metadata"]["annotations"][COMPARE_OPTIONS].text();
+    let has = |option| options.split(',').any(|set| set.trim() == option);
+    !has("ServerSideDiff=false")
+        && (has("ServerSideDiff=true") || params["controller.diff.server.side"].text() == "true")
 }
 
 fn has_delete_policy(hook: &Object, spellings: [&str; 2]) -> bool {
@@ -66,11 +117,18 @@ pub fn is_transient(resource: &Object) -> bool {
     is_hook(resource) && has_delete_policy(resource, ["HookSucceeded", "hook-succeeded"])
 }
 
-/// A hook without a deletion policy is deleted before it runs again.
+pub fn is_deleted_on_failure(hook: &Object) -> bool {
+    has_delete_policy(hook, ["HookFailed", "hook-failed"])
+}
+
+/// This is also the policy of a hook that states none.
+pub fn is_deleted_before_creation(hook: &Object) -> bool {
+    has_delete_policy(hook, ["BeforeHookCreation", "before-hook-creation"])
+        || !(is_transient(hook) || is_deleted_on_failure(hook))
+}
+
 fn is_deleted_between_runs(hook: &Object) -> bool {
-    is_transient(hook)
-        || has_delete_policy(hook, ["BeforeHookCreation", "before-hook-creation"])
-        || !has_delete_policy(hook, ["HookFailed", "hook-failed"])
+    is_transient(hook) || is_deleted_before_creation(hook)
 }
 
 impl<'a> SyncOptions<'a> {

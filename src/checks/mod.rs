@@ -89,8 +89,9 @@ pub fn judge(
     findings.extend(context.snapshot.findings.iter().cloned());
     findings.extend(schema::of_change(context, &touched));
     findings.extend(context.plan.findings.iter().cloned());
-    for check in STATE_CHECKS {
-        let found = preexisting::run(*check, context, &touched);
+    let of_syncs = |side: &Side| rbac::of_syncs(context, side);
+    for check in STATE_CHECKS.iter().map(|check| check as &dyn Fn(&Side) -> _).chain([&of_syncs as _]) {
+        let found = preexisting::run(check, context, &touched);
         findings.extend(found.into_iter().filter(|finding| context.input.is_concerned_by(finding)));
     }
     let admission = admission::of_change(context);

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{ChangeContext, StateCheck};
+use super::ChangeContext;
 use crate::base::diagnostic::{Finding, Severity, Subject};
 use crate::base::rules::Suppression;
 use crate::model::Object;
@@ -14,7 +14,7 @@ use crate::workloads::Side;
 pub type Touched = BTreeSet<Subject>;
 
 /// Runs a check on the side after the change, and marks the findings that the side before it has too.
-pub fn run(check: StateCheck, context: &ChangeContext, touched: &Touched) -> Vec<Finding> {
+pub fn run(check: &dyn Fn(&Side) -> Vec<Finding>, context: &ChangeContext, touched: &Touched) -> Vec<Finding> {
     let mut findings = check(&context.after);
     let has_two_sides = context.snapshot.basis == Basis::Manifests;
     let may_be_old = |finding: &Finding| match &finding.subject {

@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 
 use crate::argocd::settings;
+use crate::argocd::sync_options::{WAVE, wave_of};
 use crate::base::diagnostic::Finding;
 use crate::base::value::FieldPath;
 use crate::base::wording::{count, some_of};
 use crate::base::{parallel, rules};
 use crate::lang::go::glob::Glob;
 use crate::lang::yaml;
-use crate::model::{Kind, Object};
+use crate::model::Kind;
 use crate::plan::{Owner, owner};
 use crate::workloads::{ApplicationNode, Side};
 
-const WAVE: &str = "argocd.argoproj.io/sync-wave";
 const HEALTH_KEY: &str = "resource.customizations.health.argoproj.io_Application";
 const NAMES_SHOWN: usize = 3;
 const WAVES_SHOWN: usize = 4;
@@ -104,10 +104,6 @@ impl<'a> Waves<'a> {
         shown.extend(later.next().map(|_| "the rest".to_owned()));
         (!shown.is_empty()).then(|| format!("later waves will start anyway: {}", some_of(&shown, usize::MAX)))
     }
-}
-
-fn wave_of(application: &Object) -> Option<i64> {
-    [WAVE, "helm.sh/hook-weight"].into_iter().find_map(|key| application.annotation(key)?.parse().ok())
 }
 
 fn has_health_check(side: &Side) -> bool {

@@ -29,7 +29,7 @@ pub use destination::{
     ClusterChange, ClusterOptions, Destination, LiveCluster, Resource, ResourceWrite, cluster_changes,
     managed_namespace,
 };
-pub use diff::{ImageChange, ResourceChange, WorkloadChange, WorkloadDiff, distinctive_secrets, own_secrets};
+pub use diff::{ImageChange, ResourceChange, WorkloadChange, WorkloadDiff, distinctive_secrets, is_same, own_secrets};
 pub use expansion::{Expansion, Generated, against_set};
 pub use manifests::Manifests;
 pub use node::{ApplicationNode, INVALID_SPEC, Provenance};
@@ -39,7 +39,7 @@ pub use repositories::{RenderProgress, Repositories};
 pub use set_changes::{SetChange, live_children, set_changes};
 pub use set_controller::{SetController, outlive_their_set};
 pub use side::Side;
-pub use status::from_status;
+pub use status::{from_status, stand_in};
 pub use tree::ApplicationTree;
 pub use walk::is_configuration;
 

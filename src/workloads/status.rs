@@ -15,12 +15,14 @@ pub fn from_status(application: &Object, scope: &InstanceScope) -> Vec<Object> {
         let namespace = resource.namespace();
         seen.insert((resource.group(), resource.kind(), namespace, namespace.is_empty().then(|| resource.name())))
     });
-    let stand_in = |resource: ResourceStatus| {
-        let version = format!("{}/{}", resource.group(), resource.version());
-        let metadata = value!({"name": resource.name(), "namespace": resource.namespace()});
-        let manifest =
-            value!({"apiVersion": version.trim_start_matches('/'), "kind": resource.kind(), "metadata": metadata});
-        Object::new(manifest, scope, None)
-    };
-    resources.map(stand_in).collect()
+    resources.map(|resource| stand_in(resource, scope)).collect()
+}
+
+/// A manifest with only the resource's kind, namespace and name.
+pub fn stand_in(resource: ResourceStatus, scope: &InstanceScope) -> Object {
+    let version = format!("{}/{}", resource.group(), resource.version());
+    let metadata = value!({"name": resource.name(), "namespace": resource.namespace()});
+    let manifest =
+        value!({"apiVersion": version.trim_start_matches('/'), "kind": resource.kind(), "metadata": metadata});
+    Object::new(manifest, scope, None)
 }

@@ -7,6 +7,7 @@
 #   deleted             the Application is deleted instead
 #   options, prune, cascade, metadata  the Application's syncOptions, automated.prune, finalizer and managedNamespaceMetadata
 #   newNamespace        the destination is CASE-new, which does not exist
+#   needsCluster        files do not show that the namespace is missing, so they give only a warning
 #   real                `fails`, or `works`; `warns` if it works and a later sync or deletion would not
 manifests:
   - &map {apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {a: b}}
@@ -173,7 +174,7 @@ cases:
   - {name: role-beyond-no-verbs, may: [*accounts], deploys: [*role], real: fails}
   - {name: role-escalate, may: [*roles, *own, "escalate: roles.rbac.authorization.k8s.io"], deploys: [*role], real: works}
   - {name: role-escalate-named, may: [*roles, *own, "escalate: roles.rbac.authorization.k8s.io r"], deploys: [*role], real: fails}
-  - {name: role-widened-escalate-named, may: [*roles, *own, "escalate: roles.rbac.authorization.k8s.io r"], before: [*role], deploys: [*wider], real: warns}
+  - {name: role-widened-escalate-named, may: [*roles, *own, "escalate: roles.rbac.authorization.k8s.io r"], before: [*role], deploys: [*wider], real: works}
   - {name: role-widened-beyond, may: [*roles, *maps, *own], before: [*role], deploys: [*wider], real: fails}
   - {name: role-widened-no-update, may: ["get create patch: roles.rbac.authorization.k8s.io", "get list: configmaps", *own], before: [*role], deploys: [*wider], real: fails}
   - {name: role-narrowed-no-update, may: ["get create patch: roles.rbac.authorization.k8s.io", *maps, *own], before: [*wider], deploys: [*role], real: warns}
@@ -212,8 +213,8 @@ cases:
   - {name: namespace-no-get, options: *createNamespace, may: [*maps], deploys: [*map], real: fails}
   - {name: namespace-new, options: *createNamespace, newNamespace: true, mayEverywhere: [*maps, "get create: namespaces"], deploys: [*map], real: works}
   - {name: namespace-new-nothing, options: *createNamespace, newNamespace: true, mayEverywhere: [*maps], deploys: [*map], real: fails}
-  - {name: namespace-new-ssa-no-patch, options: [CreateNamespace=true, ServerSideApply=true], newNamespace: true, mayEverywhere: [*maps, "get create: namespaces"], deploys: [*map], real: fails}
-  - {name: namespace-new-no-create, options: *createNamespace, newNamespace: true, mayEverywhere: [*maps, *own], deploys: [*map], real: fails}
+  - {name: namespace-new-ssa-no-patch, needsCluster: true, options: [CreateNamespace=true, ServerSideApply=true], newNamespace: true, mayEverywhere: [*maps, "get create: namespaces"], deploys: [*map], real: fails}
+  - {name: namespace-new-no-create, needsCluster: true, options: *createNamespace, newNamespace: true, mayEverywhere: [*maps, *own], deploys: [*map], real: fails}
   - {name: namespace-managed, options: *createNamespace, metadata: &team {labels: {team: shop}}, may: [*maps, "get patch: namespaces"], deploys: [*map], real: works}
   - {name: namespace-managed-no-patch, options: *createNamespace, metadata: *team, may: [*maps, "get update: namespaces"], deploys: [*map], real: fails}
   - {name: namespace-managed-new-named, options: *createNamespace, metadata: *team, newNamespace: true, mayEverywhere: [*maps, "get patch create: namespaces CASE-new"], deploys: [*map], real: works}

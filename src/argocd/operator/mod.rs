@@ -3,6 +3,7 @@
 //! Every instance is assumed to be cluster-scoped. That depends on the operator's own environment, which the
 //! instance's manifest does not show.
 
+mod components;
 mod names;
 mod roles;
 mod settings;

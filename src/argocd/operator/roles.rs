@@ -35,7 +35,8 @@ impl Instance<'_> {
         } else {
             vec![self.cluster_role("", unlimited())]
         };
-        manifests.push(self.binding(Kind::ClusterRoleBinding, Kind::ClusterRole, "", &self.cluster_role_name("")));
+        let name = self.cluster_role_name("");
+        manifests.push(self.binding(Kind::ClusterRoleBinding, Kind::ClusterRole, "", &name, &self.account()));
         manifests
     }
 
@@ -62,16 +63,16 @@ impl Instance<'_> {
         let pair = |namespace| {
             let mut role = self.manifest(Kind::Role, namespace, &name);
             role.set(&["rules"], unlimited());
-            [role, self.binding(Kind::RoleBinding, Kind::Role, namespace, &name)]
+            [role, self.binding(Kind::RoleBinding, Kind::Role, namespace, &name, &name)]
         };
         namespaces.into_iter().flat_map(pair).collect()
     }
 
     /// Each binding has its role's name.
-    fn binding(self, kind: Kind, role: Kind, namespace: &str, name: &str) -> Value {
+    pub(super) fn binding(self, kind: Kind, role: Kind, namespace: &str, name: &str, account: &str) -> Value {
         let mut binding = self.manifest(kind, namespace, name);
         binding.set(&["roleRef"], value!({"apiGroup": role.group(), "kind": role.name(), "name": name}));
-        let subjects = value!([{"kind": "ServiceAccount", "name": self.account(), "namespace": self.0.namespace()}]);
+        let subjects = value!([{"kind": "ServiceAccount", "name": account, "namespace": self.0.namespace()}]);
         binding.set(&["subjects"], subjects);
         binding
     }

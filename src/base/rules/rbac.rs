@@ -2,22 +2,22 @@
 
 rules! {
     CLUSTER_ADMIN = "rbac/cluster-admin", Error, FlagOrAnnotation {
-        summary: "A reconciling account is an administrator.",
-        reason: "Anyone who can change what the account applies gets its permissions. The rule covers cluster-admin, any rule that grants everything cluster-wide, and the aggregated admin roles, which grow whenever someone labels a ClusterRole. Declare an account of the platform team with `--platform`.",
+        summary: "An account is an administrator.",
+        reason: "Anyone who can change what the account applies gets its permissions. The rule covers cluster-admin, any rule that grants everything cluster-wide, and the aggregated admin roles, which grow whenever someone labels a ClusterRole. For an account that applies no manifests, it is a warning. Declare an account of the platform team with `--platform`.",
         fix: "Bind the account to a Role that lists only the resources that it applies.",
     }
     WILDCARD = "rbac/wildcard", Error, FlagOrAnnotation {
-        summary: "A reconciling account has a rule with a wildcard.",
+        summary: "An account has a rule with a wildcard.",
         reason: "A wildcard also covers the kinds that are installed later, and the verbs escalate, bind and impersonate.",
         fix: "List the API groups, resources and verbs explicitly.",
     }
     WRITES_RBAC = "rbac/writes-rbac", Error, FlagOrAnnotation {
-        summary: "A reconciling account may write, escalate or bind roles.",
+        summary: "An account may write, escalate or bind roles.",
         reason: "An account that writes RBAC can grant its permissions to others. With `escalate` or `bind`, it can also give itself more.",
         fix: "Let a platform account apply roles and bindings, and remove those resources from this account's role.",
     }
     READS_SECRETS = "rbac/reads-secrets", Error, FlagOrAnnotation {
-        summary: "A reconciling account may read Secrets outside its own namespace.",
+        summary: "An account may read Secrets outside its own namespace.",
         reason: "Secrets contain other accounts' tokens and other teams' credentials. `list` and `watch` show their contents just as `get` does.",
         fix: "Grant Secrets through a RoleBinding in the account's own namespace, or not at all.",
     }
@@ -52,8 +52,8 @@ rules! {
         fix: "Set `application.sync.impersonation.enabled: \"true\"` in argocd-cm.",
     }
     FORBIDDEN = "rbac/forbidden", Error, FlagOnly {
-        summary: "The account that syncs an Application may not apply one of its resources.",
-        reason: "The API server refuses the request, whatever the project allows. A role or binding is also refused if it grants more than the account has, unless the account may escalate or bind it.",
+        summary: "The account that syncs an Application may not apply, prune or delete one of its resources.",
+        reason: "The API server refuses the request, whatever the project allows. A role or binding is also refused if it grants more than the account has, unless the account may escalate or bind it. If only a later sync would fail, this is a warning.",
         fix: "Add the rule shown to a role of the account, or let a platform account deploy the resource.",
     }
     NOT_MANAGED = "rbac/not-managed", Error, FlagOnly {
@@ -70,6 +70,11 @@ rules! {
         summary: "Argo CD cannot load a setting that says what to watch.",
         reason: "With a bad `resource.respectRBAC`, `resource.exclusions` or `resource.inclusions`, no cluster cache starts and nothing syncs.",
         fix: "Set `resource.respectRBAC` to `normal` or `strict`. Write exclusions and inclusions as a YAML list of `apiGroups`, `kinds` and `clusters`.",
+    }
+    MISSPELT_SETTING = "rbac/misspelt-setting", Warning, FlagOrAnnotation {
+        summary: "A key of argocd-cm is nearly one that says what to watch or whom to sync as.",
+        reason: "Argo CD ignores a key that it does not know, and case matters. So respectRBAC, the exclusions or impersonation stay off, and nothing reports it.",
+        fix: "Spell the key as the finding says.",
     }
     AGGREGATION_MISS = "rbac/aggregation-miss", Warning, FlagOrAnnotation {
         summary: "A role was meant to aggregate into another, and does not.",

@@ -1,10 +1,12 @@
-//! `rbac audit`: finds the accounts that apply manifests, and checks the permissions of each.
+//! `rbac audit`: finds the accounts that apply manifests and every other bound one, and checks their permissions.
+
+use indexmap::IndexSet;
 
 use super::grants::PrivilegedNamespaces;
 use super::reconcilers::{AccountInventory, Reconciler};
 pub use super::reconcilers::{AccountUse, PlatformTeam};
-use super::{RbacContext, aggregation, argo, flux, grants};
-use crate::base::diagnostic::{Finding, Subject};
+use super::{RbacContext, aggregation, argo, flux, grants, others};
+use crate::base::diagnostic::{Finding, Severity, Subject};
 use crate::base::rules;
 use crate::kubernetes::rbac::{ALL, Access, Action, Identity, RbacSource, Role, RuleTarget};
 use crate::model::Kind;
@@ -42,14 +44,29 @@ pub fn audit(rbac: &RbacContext, options: Options) -> Audit {
         inventory.insert(identity, AccountUse::Tenant).is_remote = false;
     }
     let privileged = privileged_namespaces(rbac, &inventory);
-    let account = |(identity, reconciler): (&Identity, &Reconciler)| Account {
-        identity: identity.clone(),
-        usage: reconciler.usage,
-        is_platform: inventory.platform.has(identity),
-        used_by: reconciler.uses.keys().cloned().collect(),
-        findings: judge(rbac, &rbac.authorizer().access(identity), reconciler, &privileged),
+    let whole = &rbac.with_components();
+    others::collect_accounts(whole, &mut inventory);
+    let account = |(identity, reconciler): (&Identity, &Reconciler)| {
+        let mut findings = Vec::new();
+        if reconciler.usage.applies_manifests() {
+            findings = judge(rbac, &rbac.authorizer().access(identity), reconciler, &privileged);
+        }
+        // An account of another cluster may have bindings on this one too.
+        if !reconciler.usage.applies_manifests() || (reconciler.is_remote && rbac.is_complete()) {
+            findings.extend(judge_other(whole, identity, reconciler.usage, &privileged));
+        }
+        let used_by: Vec<Subject> = match reconciler.usage {
+            AccountUse::Other => {
+                Vec::from_iter(IndexSet::<_>::from_iter(findings.iter().filter_map(|it| it.subject.clone())))
+            }
+            _ => reconciler.uses.keys().cloned().collect(),
+        };
+        let is_platform = inventory.platform.has(identity);
+        Account { identity: identity.clone(), usage: reconciler.usage, is_platform, used_by, findings }
     };
-    let accounts: Vec<Account> = inventory.reconcilers.iter().map(account).collect();
+    let mut accounts: Vec<Account> = inventory.reconcilers.iter().map(account).collect();
+    accounts.retain(|account| account.usage != AccountUse::Other || !account.findings.is_empty());
+    accounts.sort_by_key(|account| account.usage.max(AccountUse::Fallback));
 
     let mut findings = inventory.findings;
     findings.extend(rbac.operator_findings());
@@ -61,28 +78,26 @@ pub fn audit(rbac: &RbacContext, options: Options) -> Audit {
     };
     findings.extend(roles.filter(is_checked).flat_map(|role| aggregation::of_role(rbac, role)));
     findings.extend(other_instances(rbac));
-    if accounts.is_empty() {
+    if !accounts.iter().any(|account| account.usage.applies_manifests()) {
         let help = "add the AppProjects, Flux resources or controllers to the input, or name an account with `--as`";
-        findings.push(
-            Finding::new(&rules::rbac::UNDETERMINED, "no reconciling account was found, so none was audited")
-                .help(help),
-        );
+        findings
+            .push(Finding::new(&rules::rbac::UNDETERMINED, "no account that applies manifests was found").help(help));
     }
     Audit { accounts, findings, accepted: inventory.accepted }
 }
 
-fn privileged_namespaces<'a>(rbac: &'a RbacContext, inventory: &'a AccountInventory) -> PrivilegedNamespaces<'a> {
+fn privileged_namespaces(rbac: &RbacContext, inventory: &AccountInventory) -> PrivilegedNamespaces {
     let usual = ["kube-system", rbac.argocd_namespace.as_str(), flux::USUAL_NAMESPACE];
     let controllers = inventory.reconcilers.iter().filter(|(_, reconciler)| reconciler.usage == AccountUse::Controller);
     let argocd_namespaces = controllers.filter_map(|(identity, _)| identity.namespace()).chain(usual);
     let mut privileged: PrivilegedNamespaces = argocd_namespaces
-        .map(|argocd_namespace| (argocd_namespace, format!("controllers run in namespace {argocd_namespace}")))
+        .map(|argocd_namespace| (argocd_namespace.into(), format!("controllers run in namespace {argocd_namespace}")))
         .collect();
     let authorizer = rbac.authorizer();
     let everything = Action { namespace: "".into(), target: RuleTarget::resource(ALL, ALL, None), verb: ALL.into() };
     for principal in authorizer.who_can(&everything).into_keys() {
         if let Some((namespace, _)) = principal.as_account() {
-            privileged.entry(namespace).or_insert_with(|| format!("{principal} may do anything cluster-wide"));
+            privileged.entry(namespace.into()).or_insert_with(|| format!("{principal} may do anything cluster-wide"));
         }
     }
     privileged
@@ -96,6 +111,35 @@ fn other_instances(rbac: &RbacContext) -> Vec<Finding> {
         Finding::new(&rules::rbac::UNDETERMINED, message).help(format!("run the audit again with `-n {namespace}`"))
     };
     namespaces.filter(|namespace| rbac.is_complete() && *namespace != rbac.argocd_namespace).map(finding).collect()
+}
+
+/// An account that applies no manifests gets only warnings.
+fn judge_other(
+    rbac: &RbacContext,
+    identity: &Identity,
+    usage: AccountUse,
+    privileged: &PrivilegedNamespaces,
+) -> Vec<Finding> {
+    let access = others::direct_access(rbac, identity);
+    let is_component = usage == AccountUse::Component;
+    let mut findings = grants::check(&access, if is_component { usage } else { AccountUse::Other }, privileged);
+    for finding in &mut findings {
+        finding.severity = Severity::Warning;
+        finding.help = Some(grants::fix_for_others(finding.rule, is_component).to_owned());
+    }
+    mention_platform(&mut findings, identity);
+    findings.extend(grants::missing_roles(&access, rbac.is_complete()).into_iter().filter(|_| is_component));
+    findings
+}
+
+fn mention_platform(findings: &mut [Finding], identity: &Identity) {
+    let (what, entry) = match identity.principal.parts() {
+        (_, Some(namespace), name) => ("account", format!("{namespace}:{name}")),
+        (kind, None, name) => (if kind == "Group" { "group" } else { "user" }, name.to_owned()),
+    };
+    for help in findings.iter_mut().filter_map(|finding| finding.help.as_mut()) {
+        *help = format!("{help} If this {what} belongs to the platform team, pass `--platform {entry}`.");
+    }
 }
 
 fn judge(
@@ -116,13 +160,8 @@ fn judge(
         )];
     }
     let mut findings = grants::check(access, reconciler.usage, privileged);
-    if let Some((namespace, name)) =
-        identity.principal.as_account().filter(|_| reconciler.usage == AccountUse::Controller)
-    {
-        let advice = format!("If this account belongs to the platform team, pass `--platform {namespace}:{name}`.");
-        findings.iter_mut().filter_map(|finding| finding.help.as_mut()).for_each(|help| {
-            *help = format!("{help} {advice}");
-        });
+    if reconciler.usage == AccountUse::Controller {
+        mention_platform(&mut findings, identity);
     }
     findings.extend(grants::missing_roles(access, rbac.is_complete()));
     findings.extend(reconciler.is_fallback.then(|| grants::powerful_fallback(access)).flatten());

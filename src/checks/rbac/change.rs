@@ -8,7 +8,8 @@ use crate::base::rules::{self, Rule};
 use crate::base::wording::count;
 use crate::checks::ChangeContext;
 use crate::kubernetes::rbac::{
-    Access, Action, Binding, Grant, Identity, PermissionRow, Permissions, Principal, is_binding, is_role, role_of,
+    ALL, Access, Action, Binding, Grant, Identity, PermissionRow, Permissions, Principal, RuleTarget, describe_scope,
+    is_binding, is_role, role_of,
 };
 use crate::model::{Key, Kind};
 use crate::plan::{Basis, Change};
@@ -83,7 +84,14 @@ fn difference(
     let Some(grant) = actions.first().and_then(|action| holder.granting(action).next()) else {
         return Ok(None);
     };
-    let message = format!("{} {verb} {}", holder.identity, count(actions.len(), "permission"));
+    // A count would make cluster-admin look like a small change.
+    let everything = RuleTarget::resource(ALL, ALL, None);
+    let unlimited = actions.iter().find(|action| action.verb == ALL && action.target == everything);
+    let amount = match unlimited {
+        Some(action) => format!("the permission to do anything {}", describe_scope(&action.namespace)),
+        None => count(actions.len(), "permission"),
+    };
+    let message = format!("{} {verb} {amount}", holder.identity);
     let finding = match grant.steps().into_iter().rev().find(|step| changed.contains(step.entry.object.key())) {
         Some(step) => step.entry.finding(rule, step.field, message),
         None => grant.finding(rule, message),

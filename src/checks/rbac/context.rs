@@ -5,9 +5,11 @@ use std::collections::HashSet;
 
 use crate::argocd::application::Application;
 use crate::argocd::controller::Controller;
+use crate::argocd::impersonation::Impersonation;
 use crate::argocd::operator::Instance;
 use crate::argocd::settings::{ArgoCdCm, controller_namespace};
 use crate::base::diagnostic::Finding;
+use crate::base::rules;
 use crate::base::value::Str;
 use crate::checks::operator;
 use crate::kubernetes::rbac::{Authorizer, RBAC_KINDS, RbacObject, RbacSource, is_binding, is_role, validate};
@@ -27,6 +29,7 @@ pub struct RbacContext<'a> {
     deployed: Vec<RbacObject>,
     authorizer: OnceCell<Authorizer>,
     catalog: OnceCell<Catalog>,
+    pub(super) impersonation: OnceCell<Option<Impersonation>>,
     pub(super) controllers: OnceCell<Vec<Controller>>,
 }
 
@@ -52,6 +55,7 @@ impl<'a> RbacContext<'a> {
             deployed: Vec::new(),
             authorizer: OnceCell::new(),
             catalog: OnceCell::new(),
+            impersonation: OnceCell::new(),
             controllers: OnceCell::new(),
         }
     }
@@ -64,6 +68,19 @@ impl<'a> RbacContext<'a> {
     /// The same context with the objects that Applications deploy. An object of the side wins over one of the same key.
     pub(super) fn with_deployed(&self, deployed: Vec<RbacObject>) -> Self {
         Self { deployed, ..Self::new(self.side) }
+    }
+
+    /// The same context with the roles that the operator makes for Argo CD's other components.
+    pub(super) fn with_components(&self) -> Self {
+        let mut context = Self::new(self.side);
+        for instance in &self.expanded {
+            let source = RbacSource::Operator(instance.0.clone());
+            let made = instance.component_roles().into_iter();
+            // The cluster's own version is complete.
+            let made = made.filter(|object| !self.side.state.contains(object.key()));
+            context.operator_objects.extend(made.map(|object| RbacObject { object, source: source.clone() }));
+        }
+        context
     }
 
     fn shows_cluster(side: &Side) -> bool {
@@ -158,9 +175,11 @@ impl<'a> RbacContext<'a> {
         self.declared().flat_map(validate).collect()
     }
 
-    /// Settings of the operator's instances that will not take effect.
+    /// Settings of the operator's instances that will not take effect. See also [`Self::assumptions`].
     pub fn operator_findings(&self) -> Vec<Finding> {
-        operator::of_state(self.side)
+        let mut findings = operator::of_state(self.side);
+        findings.retain(|finding| *finding.rule != rules::operator::CLUSTER_SCOPED);
+        findings
     }
 
     /// Notes on what argoplan assumes about the operator's configuration.

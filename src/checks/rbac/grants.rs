@@ -1,5 +1,6 @@
-//! The excessive permissions of one reconciling account.
+//! The excessive permissions of one account.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::{IndexMap, IndexSet};
@@ -7,24 +8,47 @@ use indexmap::{IndexMap, IndexSet};
 use super::reconcilers::AccountUse;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules::{self, Rule};
+use crate::base::value::Str;
 use crate::base::wording::{count, some_of};
-use crate::kubernetes::rbac::{AUTHENTICATED, Access, Binding, Grant, RbacSource, Risk, RiskClass, describe_scope};
+use crate::kubernetes::rbac::{
+    ALL, AUTHENTICATED, Access, Binding, Grant, RbacSource, Risk, RiskClass, describe_scope,
+};
 use crate::model::{Key, Kind};
 
 /// How many further grants a finding names.
 const MOST_GRANTS: usize = 5;
 
 /// The namespaces in which running a Pod gives control of the cluster, each with the reason.
-pub type PrivilegedNamespaces<'a> = BTreeMap<&'a str, String>;
+pub type PrivilegedNamespaces = BTreeMap<Str, String>;
 
 pub fn check(access: &Access, usage: AccountUse, privileged: &PrivilegedNamespaces) -> Vec<Finding> {
     let mut findings = administrators(access);
-    findings.extend(wildcards(access));
-    if usage != AccountUse::Controller {
-        findings.extend(cluster_roles(access));
+    let mut access = Cow::Borrowed(access);
+    if !usage.applies_manifests() {
+        // One finding for a binding that makes an administrator is enough.
+        let is_admin =
+            |grant: &Grant| is_cluster_admin(grant) || grant.roles().any(|it| it.aggregates() && it.name() == "admin");
+        let administered: BTreeSet<&str> =
+            access.own_grants().filter(|it| is_cluster_admin(it)).map(Grant::namespace).collect();
+        let is_implied = |grant: &Grant| administered.contains("") || administered.contains(grant.namespace());
+        access.to_mut().grants.retain(|grant| !is_admin(grant) && !is_implied(grant));
     }
-    findings.extend(risks(access, usage, privileged));
+    findings.extend(wildcards(&access, usage));
+    if matches!(usage, AccountUse::Tenant | AccountUse::Fallback) {
+        findings.extend(cluster_roles(&access));
+    }
+    findings.extend(risks(&access, usage, privileged));
     findings
+}
+
+/// The rules' own advice is about accounts that apply manifests.
+pub fn fix_for_others(rule: &Rule, is_component: bool) -> &'static str {
+    match rule {
+        _ if *rule == rules::rbac::CLUSTER_ADMIN => "Bind a role that lists only what is needed.",
+        _ if is_component => "Limit the role to the kinds and namespaces that this component must reach.",
+        _ if *rule == rules::rbac::WILDCARD => "List the resources explicitly.",
+        _ => "Remove the permission, or limit it with `resourceNames`.",
+    }
 }
 
 /// One finding about several grants, located at the first.
@@ -95,11 +119,13 @@ fn administrators(access: &Access) -> Vec<Finding> {
     findings
 }
 
-fn wildcards(access: &Access) -> Vec<Finding> {
+fn wildcards(access: &Access, usage: AccountUse) -> Vec<Finding> {
+    let counts = |grant: &&Grant| usage != AccountUse::Other || grant.rule.resources.iter().any(|it| it == ALL);
     let wild =
         access.own_grants().filter(|grant| !grant.wildcards().is_empty() && !passes_through(grant, "cluster-admin"));
     let mut by_role: IndexMap<(&Key, &str), Vec<&Grant>> = IndexMap::new();
-    wild.for_each(|grant| by_role.entry((grant.role.entry.object.key(), grant.namespace())).or_default().push(grant));
+    wild.filter(counts)
+        .for_each(|grant| by_role.entry((grant.role.entry.object.key(), grant.namespace())).or_default().push(grant));
     let finding = |((_, namespace), grants): ((&Key, &str), Vec<&Grant>)| {
         let parts: IndexSet<&str> = grants.iter().flat_map(|grant| grant.wildcards()).collect();
         let message =
@@ -134,20 +160,22 @@ fn risks(access: &Access, usage: AccountUse, privileged: &PrivilegedNamespaces) 
     let mut serious: IndexMap<&str, (&'static Rule, &Risk, Vec<&Grant>)> = IndexMap::new();
     let mut contained: Vec<(&Risk, &Grant)> = Vec::new();
     for (risk, grant) in access.risks().into_iter().filter(|(_, grant)| !is_cluster_admin(grant)) {
-        let is_in_own_namespace = Some(grant.namespace()) == access.identity.namespace();
+        let is_in_own_namespace = Some(grant.namespace()) == access.identity.own_namespace();
+        let is_argo_or_flux = matches!(usage, AccountUse::Controller | AccountUse::Component);
         let is_contained = !grant.namespace().is_empty() && !privileged.contains_key(grant.namespace());
         let rule = match risk.class {
+            RiskClass::WritesRbac => &rules::rbac::WRITES_RBAC,
+            RiskClass::ReadsSecrets if !is_in_own_namespace => &rules::rbac::READS_SECRETS,
+            _ if usage == AccountUse::Other => continue,
             // A controller needs these: it reads its settings, and impersonates the accounts of tenants.
-            _ if usage == AccountUse::Controller && risk.is_account_impersonation() => continue,
+            _ if is_argo_or_flux && risk.is_account_impersonation() => continue,
             RiskClass::ReadsSecrets | RiskClass::Namespace | RiskClass::Borrows
-                if usage == AccountUse::Controller && is_in_own_namespace =>
+                if is_argo_or_flux && is_in_own_namespace =>
             {
                 continue;
             }
-            RiskClass::Borrows | RiskClass::Settings if usage == AccountUse::Controller => continue,
+            RiskClass::Borrows | RiskClass::Settings if is_argo_or_flux => continue,
             RiskClass::Settings if is_contained => continue,
-            RiskClass::WritesRbac => &rules::rbac::WRITES_RBAC,
-            RiskClass::ReadsSecrets if !is_in_own_namespace => &rules::rbac::READS_SECRETS,
             RiskClass::ReadsSecrets | RiskClass::Namespace if is_contained => {
                 contained.push((risk, grant));
                 continue;

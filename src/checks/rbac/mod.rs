@@ -5,19 +5,20 @@ mod aggregation;
 mod argo;
 pub mod audit;
 mod change;
-mod comparison;
 mod context;
 mod flux;
-mod forbidden;
 mod grants;
+mod others;
 mod patch;
 mod reconcilers;
+mod settings;
 mod sync;
 pub mod watches;
 
 pub use change::of_change;
 pub use context::RbacContext;
 pub use grants::{missing_role, missing_roles};
+pub use sync::of_syncs;
 
 use crate::base::diagnostic::Finding;
 use crate::workloads::Side;
@@ -30,6 +31,5 @@ pub fn of_state(side: &Side) -> Vec<Finding> {
     let mut findings = rbac.invalid_objects();
     findings.extend(aggregation::check(&rbac));
     findings.extend(watches::check(&rbac));
-    findings.extend(forbidden::check(&rbac));
     findings
 }

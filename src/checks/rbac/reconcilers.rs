@@ -1,4 +1,4 @@
-//! The accounts that apply manifests, as `rbac audit` collects them.
+//! The accounts that `rbac audit` collects.
 
 use std::collections::BTreeMap;
 
@@ -18,6 +18,10 @@ pub enum AccountUse {
     Tenant,
     /// The account that Flux impersonates when a resource names none.
     Fallback,
+    /// Another part of Argo CD, such as its API server.
+    Component,
+    /// Any other subject of a binding.
+    Other,
 }
 
 impl AccountUse {
@@ -26,7 +30,13 @@ impl AccountUse {
             Self::Controller => "controller",
             Self::Tenant => "tenant",
             Self::Fallback => "fallback",
+            Self::Component => "component",
+            Self::Other => "other",
         }
+    }
+
+    pub fn applies_manifests(self) -> bool {
+        self < Self::Component
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::{Context, bail};
 
 use super::patch::rules_patch;
-use super::{INSTALLATION_MAY_GRANT, RbacContext};
+use super::{INSTALLATION_MAY_GRANT, RbacContext, settings};
 use crate::argocd::cache::filter::Filter;
 use crate::argocd::cache::watches::{Cache, Mode, Watch, WatchState};
 use crate::argocd::clusters::{Cluster, IN_CLUSTER_SERVER};
@@ -13,7 +13,7 @@ use crate::argocd::settings::ArgoCdCm;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules::{self, Rule};
 use crate::base::value::Str;
-use crate::base::wording::{closest, count, some_of};
+use crate::base::wording::{count, some_of};
 use crate::kubernetes::rbac::Identity;
 use crate::model::{Kind, Object};
 
@@ -49,7 +49,7 @@ pub(super) fn check(rbac: &RbacContext) -> Vec<Finding> {
     let judged = controller.filter(|_| rbac.uses_own_cluster());
     let Some((controller, Ok(prediction))) = judged.map(|controller| (controller, predict(rbac, Options::default())))
     else {
-        return rbac.settings().map(|settings| invalid_settings(&settings)).unwrap_or_default();
+        return rbac.settings().map(|settings| settings::check(&settings)).unwrap_or_default();
     };
     let hedged = |finding: Finding| {
         let is_sure = controller.has_known_roles || *finding.rule != rules::rbac::UNWATCHABLE;
@@ -94,34 +94,6 @@ impl RbacContext<'_> {
     }
 }
 
-fn invalid_settings(settings: &ArgoCdCm) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    let mode = settings.data()[RESPECT_RBAC].text();
-    if Mode::from_setting(mode).is_none() {
-        let help = closest(mode, ["normal", "strict"]).map(|meant| format!("did you mean `{meant}`?"));
-        let finding = settings.finding(
-            &rules::rbac::INVALID_SETTING,
-            RESPECT_RBAC,
-            format!("invalid value for {RESPECT_RBAC}: {mode}"),
-        );
-        findings.push(
-            finding
-                .detail("no cluster cache starts")
-                .help(help.as_deref().unwrap_or("write `normal` or `strict`, or remove the key")),
-        );
-    }
-    if let Err(bad) = Filter::new(settings.data(), "") {
-        let finding = settings.finding(
-            &rules::rbac::INVALID_SETTING,
-            bad.key,
-            format!("Argo CD cannot read `{}`: {}", bad.key, bad.problem),
-        );
-        findings
-            .push(finding.help("write a YAML list whose entries have the lists `apiGroups`, `kinds` and `clusters`"));
-    }
-    findings
-}
-
 pub fn predict<'a>(rbac: &'a RbacContext, options: Options) -> anyhow::Result<WatchPrediction<'a>> {
     let server = server(rbac, options.cluster.as_deref())?;
     let controller = rbac.controller();
@@ -146,7 +118,7 @@ pub fn predict<'a>(rbac: &'a RbacContext, options: Options) -> anyhow::Result<Wa
         .collect();
     watches.sort_by_key(|watch| &watch.resource.group_kind);
 
-    let findings = settings.as_ref().map(invalid_settings).unwrap_or_default();
+    let findings = settings.as_ref().map(settings::check).unwrap_or_default();
     let mut prediction =
         WatchPrediction { identity, server, mode: options.mode.or_else(|| rbac.mode()), cache, watches, findings };
     let anchor =

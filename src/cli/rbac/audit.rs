@@ -12,7 +12,7 @@ use crate::targets::kube::rbac::Depth;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A ServiceAccount of the platform team, or a namespace of them. Their findings are listed separately, as notes
+    /// A ServiceAccount, user or group of the platform team, or a namespace of its accounts. Their findings are listed separately, as notes
     #[arg(long, value_name = "NAMESPACE[:ACCOUNT]", value_delimiter = ',')]
     platform: Vec<String>,
 
@@ -55,9 +55,9 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         let unused = args.platform.iter().filter(is_unused).filter(|_| audit.accepted.is_empty()).map(|entry| {
             Finding::new(
                 &rules::rbac::UNDETERMINED,
-                format!("`--platform {entry}` matches no ServiceAccount that Argo CD or Flux uses"),
+                format!("`--platform {entry}` matches no account that the audit reports"),
             )
-            .help("write NAMESPACE or NAMESPACE:ACCOUNT")
+            .help("write NAMESPACE, NAMESPACE:ACCOUNT, or the name of a user or group")
         });
         audit.findings.extend(unused.collect::<Vec<_>>());
         audit.findings.extend(args.platform_project.iter().filter(|name| !rbac.knows_project(name)).map(|name| {

@@ -111,6 +111,14 @@ impl Identity {
         self.principal.as_account().map(|(namespace, _)| namespace)
     }
 
+    /// The namespace of a ServiceAccount, or of the group of all ServiceAccounts in one namespace.
+    pub fn own_namespace(&self) -> Option<&str> {
+        match &self.principal {
+            Principal::Group(group) => group.strip_prefix(ALL_ACCOUNTS)?.strip_prefix(':'),
+            Principal::User(_) => self.namespace(),
+        }
+    }
+
     pub fn principals(&self) -> impl Iterator<Item = Principal> {
         [self.principal.clone()].into_iter().chain(self.groups.iter().cloned().map(Principal::Group))
     }

@@ -172,10 +172,13 @@ pub struct Binding {
 impl Binding {
     pub(super) fn new(entry: RbacObject) -> Self {
         let object = &entry.object;
-        let subjects = object.value()["subjects"].items().iter().enumerate();
-        let subjects =
-            subjects.filter_map(|(index, subject)| Some((index, Principal::of_subject(subject, object.namespace())?)));
-        Self { subjects: subjects.collect(), role: role_of(object, object.namespace()), entry }
+        Self { subjects: Self::subjects_of(object), role: role_of(object, object.namespace()), entry }
+    }
+
+    /// Each subject of a manifest that matches somebody, with its index.
+    pub fn subjects_of(binding: &Object) -> Vec<(usize, Principal)> {
+        let subjects = binding.value()["subjects"].items().iter().enumerate();
+        subjects.filter_map(|(index, it)| Some((index, Principal::of_subject(it, binding.namespace())?))).collect()
     }
 
     /// Empty for a ClusterRoleBinding.

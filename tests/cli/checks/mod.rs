@@ -10,4 +10,5 @@ mod project;
 mod prune;
 mod rbac;
 mod secret;
+mod sync_permissions;
 mod wave;

@@ -25,7 +25,7 @@ fn the_example_passes_today_and_names_the_rule_that_its_next_release_needs() {
         Sandbox::new()
             .run(&format!("validate --target kube -f {example}/instance --rendered checkout={example}/{path}"))
     };
-    validate("rendered/today.yaml").exits(0).never_says("rbac/");
+    validate("rendered/today.yaml").exits(0).never_says("[rbac/");
     validate("rendered")
         .exits(1)
         .says("cause: ServiceAccount checkout/deployer may not apply")
@@ -50,7 +50,9 @@ fn a_resource_needs_its_verbs_in_its_own_scope() {
 #[test]
 fn a_role_or_binding_may_not_grant_more_than_its_writer_holds() {
     let errors = |extra: Value, rendered: &[Value]| {
-        as_deployer(&[rule(RBAC, "roles rolebindings", APPLY), extra], rendered).rbac_rules("error").len()
+        as_deployer(&[rule(RBAC, "roles rolebindings", APPLY), rule("-", "namespaces", "get"), extra], rendered)
+            .rbac_rules("error")
+            .len()
     };
     let reader = granted("shop/reader", "shop/web", &[rule("-", "secrets", "get")]);
     assert_eq!(errors(rule("-", "secrets", "get"), &reader), 0);
@@ -97,7 +99,8 @@ fn the_controller_must_read_what_a_tenant_applies() {
         instance[0]["data"]["resource.respectRBAC"] = json!("normal");
         instance.extend(granted("shop/deployer", "shop/deployer", &[rule("-", "configmaps", APPLY)]));
         let account = "argocd/argocd-application-controller";
-        instance.extend(granted("argocd-application-controller", account, &[rule("-", "configmaps", verbs)]));
+        let rules = [rule("-", "configmaps", verbs), rule("-", "serviceaccounts", "impersonate")];
+        instance.extend(granted("argocd-application-controller", account, &rules));
         validate_rendered(&instance, &[flags()]).rbac_rules("error")
     };
     assert_eq!(errors("delete"), ["rbac/unwatchable"]);
@@ -153,6 +156,8 @@ fn a_diff_shows_who_gains_and_loses_what() {
         .says("cannot change roleRef");
     diff_as_text(&[operator_instance(json!({}))], &[operator_instance(json!({"aggregatedClusterRoles": true}))])
         .says("- * on *.* cluster-wide");
+    diff_as_text(&before, &[account_binding("incident", "cluster-admin", "shop/deployer")])
+        .says("gains the permission to do anything cluster-wide");
 }
 
 #[test]

@@ -4,3 +4,4 @@ mod allowlist;
 mod appset_expansion;
 mod policy_traps;
 mod set_changes;
+mod sync_permissions;

@@ -12,6 +12,7 @@ mod patches;
 mod run;
 mod sandbox;
 mod served;
+mod sync_cases;
 mod terminal;
 
 pub use serde_json::{Value, json};
@@ -28,4 +29,5 @@ pub use self::patches::*;
 pub use self::run::*;
 pub use self::sandbox::*;
 pub use self::served::*;
+pub use self::sync_cases::*;
 pub use self::terminal::*;

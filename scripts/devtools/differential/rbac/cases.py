@@ -150,6 +150,7 @@ class Generator(random.Random):
         manifests += [self.binding(f"binding-{index}") for index in range(12)]
         kinds = ["roles", "rolebindings", "clusterroles", "clusterrolebindings"]
         writes = [{"apiGroups": [RBAC], "resources": kinds, "verbs": ["get", "create", "patch", "update"]}]
+        writes += [{"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get"]}]
         reference = {"apiGroup": RBAC, "kind": "ClusterRole", "name": "writer"}
         subjects = [{"kind": "ServiceAccount", "name": "bot", "namespace": "rbac-a"}]
         manifests += [rbac_object("Role", "writer", "", rules=writes)]

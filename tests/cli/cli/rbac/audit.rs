@@ -141,8 +141,8 @@ fn argo_cds_accounts_come_from_projects_and_the_operator() {
     assert_eq!(run_on("rbac audit", &manifests).findings("rbac/impersonation-off").len(), 1);
 
     let run = run_on("rbac audit", &[operator_instance(json!({"aggregatedClusterRoles": true}))]).exits(1);
-    assert_eq!(users(&run, "accounts"), ["argocd:main-argocd-application-controller"]);
-    assert_eq!(run.findings("rbac/writes-rbac").len(), 1, "one wildcard is one finding");
+    assert_eq!(users(&run, "accounts"), ["argocd:main-argocd-application-controller", "argocd:main-argocd-server"]);
+    assert_eq!(run.findings("rbac/writes-rbac").len(), 2, "one wildcard is one finding for each account");
     run.says("may read Secrets cluster-wide")
         .says("use nodes/proxy cluster-wide")
         .says("The operator makes this role")
@@ -152,7 +152,7 @@ fn argo_cds_accounts_come_from_projects_and_the_operator() {
 #[test]
 fn finding_no_account_is_not_an_all_clear() {
     let manifests = [account_binding("b", "cluster-admin", "shop/deployer")];
-    assert_eq!(run_on("rbac audit", &manifests).rules("warning"), ["rbac/undetermined"]);
+    assert_eq!(run_on("rbac audit", &manifests).rules("warning"), ["rbac/cluster-admin", "rbac/undetermined"]);
     run_on(&format!("rbac audit --as {DEPLOYER}"), &manifests).exits(1);
 }
 

@@ -1,6 +1,7 @@
 //! `argoplan rbac`.
 
 mod audit;
+mod audit_others;
 mod can_i;
 mod cluster;
 mod list;

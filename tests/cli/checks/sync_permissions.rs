@@ -1,0 +1,87 @@
+//! What the account that syncs an Application needs, held against syncs that a real Argo CD has run.
+
+use crate::support::*;
+
+const URL: &str = "git://127.0.0.1:9/cases.git";
+
+#[test]
+fn every_recorded_sync_gets_its_verdict() {
+    let cases = SyncCase::all();
+    let run = diff_sync_cases(&Sandbox::new(), &cases, URL);
+    let refusals = Refusals::of(&run);
+    let wrong = cases.iter().filter_map(|case| {
+        let (expected, ours) =
+            (if case.has("needsCluster") { "warns" } else { case.real() }, refusals.verdict(&case.name));
+        (ours != expected).then(|| format!("{}: {ours}, not {expected}", case.name))
+    });
+    assert_eq!(Vec::from_iter(wrong), [""; 0]);
+    assert!(cases.len() > 100);
+    for message in [
+        "apply-no-patch can create ConfigMap c, but not update it: ServiceAccount apply-no-patch/deployer lacks patch on",
+        "update-no-patch cannot update ConfigMap c",
+        "update-no-create can sync ConfigMap c, but not recreate it",
+        "prune-no-delete cannot prune ConfigMap d",
+        "cascade-no-delete cannot delete ConfigMap c, so its own deletion never ends",
+        "hook-no-update cannot run the PreSync hook ConfigMap h",
+        "role-no-namespace/deployer lacks get on Namespace role-no-namespace",
+    ] {
+        assert!(run.messages("rbac/forbidden").iter().any(|ours| ours.contains(message)), "no `{message}`");
+    }
+}
+
+/// An instance whose account may create ConfigMaps, but not update or delete them.
+fn limited_instance() -> Vec<Value> {
+    let mut instance = impersonating();
+    instance[2]["spec"]["source"] = json!({"repoURL": URL, "path": "web"});
+    instance[2]["spec"]["syncPolicy"] = json!({"automated": {"prune": true}});
+    [instance, granted("shop/deployer", "shop/deployer", &[rule("-", "configmaps", "get create")])].concat()
+}
+
+#[test]
+fn a_known_lack_becomes_an_error_with_the_change_that_meets_it() {
+    let flags = |name: &str, value: &str| config_map(name, json!({"a": value}));
+    let errors = |after: &[Value]| {
+        let sandbox = Sandbox::new();
+        for (side, manifests) in [("old", &[flags("c", "1"), flags("d", "1")][..]), ("new", after)] {
+            sandbox.write_json(&format!("{side}/argocd/all.json"), &limited_instance());
+            manifests
+                .iter()
+                .enumerate()
+                .for_each(|(index, it)| _ = sandbox.write(&format!("{side}/web/{index}.json"), it.to_string()));
+        }
+        let run = sandbox.json(&format!("diff --target kube -f new/argocd --against old/argocd --repo {URL}=new"));
+        let errors = run.findings("rbac/forbidden").into_iter().filter(|finding| finding["severity"] == "error");
+        Vec::from_iter(errors.map(|it| it["message"].as_str().unwrap().split(':').next().unwrap().to_owned()))
+    };
+    assert_eq!(errors(&[flags("c", "1"), flags("d", "1"), flags("e", "1")]), [""; 0]);
+    assert_eq!(errors(&[flags("c", "2"), flags("d", "1")]), ["Application argocd/web cannot update ConfigMap c"]);
+    assert_eq!(errors(&[flags("c", "1")]), ["Application argocd/web cannot prune ConfigMap d"]);
+}
+
+#[test]
+fn an_account_that_may_only_update_one_object_is_told_that_it_must_exist() {
+    let named = rule("-", "configmaps", "get patch").with("resourceNames", json!(["c"]));
+    let sandbox = given(&[impersonating(), granted("shop/deployer", "shop/deployer", &[named])].concat());
+    sandbox.write_json("web.json", &[config_map("c", json!({}))]);
+    let run = sandbox.json("validate --target kube -f in.json --rendered web=web.json").exits(0);
+    assert_eq!(run.says("succeeds if it exists already").rbac_rules("warning"), ["rbac/forbidden"]);
+}
+
+#[test]
+fn the_controller_must_impersonate_and_runs_the_server_side_diff_itself() {
+    let verdict = |rules: &[Value], comparison: &str| {
+        let mut instance = limited_instance();
+        instance[2]["metadata"]["annotations"] = json!({"argocd.argoproj.io/compare-options": comparison});
+        instance[3]["rules"][0]["verbs"] = json!(["*"]);
+        let rules = [rules, &[rule("*", "*", "get list watch")]].concat();
+        instance.extend(granted("argocd-application-controller", "argocd/argocd-application-controller", &rules));
+        let sandbox = given(&instance);
+        sandbox.write_json("web.json", &[config_map("c", json!({}))]);
+        Refusals::of(&sandbox.json("validate --target kube -f in.json --rendered web=web.json")).verdict("web")
+    };
+    let impersonate = |name: &str| rule("-", "serviceaccounts", "impersonate").with("resourceNames", json!([name]));
+    assert_eq!(verdict(&[impersonate("other")], ""), "fails");
+    assert_eq!(verdict(&[impersonate("deployer")], ""), "works");
+    assert_eq!(verdict(&[impersonate("deployer")], "ServerSideDiff=true"), "warns");
+    assert_eq!(verdict(&[impersonate("deployer"), rule("-", "configmaps", "patch")], "ServerSideDiff=true"), "works");
+}
