@@ -6,6 +6,7 @@ use crate::base::value::Value;
 use crate::model::{GroupKind, LAST_APPLIED, Object};
 
 pub const TRACKING_ANNOTATION: &str = "argocd.argoproj.io/tracking-id";
+pub const INSTALLATION_ANNOTATION: &str = "argocd.argoproj.io/installation-id";
 pub const TRACKING_LABEL: &str = "app.kubernetes.io/instance";
 /// The server's limit on the keys and values of all annotations together.
 pub const MAX_ANNOTATION_BYTES: usize = 256 << 10;
@@ -29,6 +30,32 @@ pub fn with_tracking(resource: &Object, application: Application, settings: &Val
         manifest.set(&["metadata", "labels", tracking_label(settings)], name);
     }
     resource.with_value(manifest)
+}
+
+/// A mark on a stored resource that names an Application.
+pub struct Tracking<'a> {
+    /// `NAME`, or `NAMESPACE_NAME` outside Argo CD's namespace.
+    pub application: &'a str,
+    /// Whether an Argo CD 3 with these settings goes by this mark.
+    pub is_heeded: bool,
+}
+
+/// The tracking annotation, unless it was copied from another resource, and then the tracking label.
+pub fn tracking_of<'a>(resource: &'a Object, settings: &Value) -> impl Iterator<Item = Tracking<'a>> + use<'a> {
+    let by_label = settings["application.resourceTrackingMethod"].text() == "label";
+    let installation = resource.annotation(INSTALLATION_ANNOTATION).unwrap_or_default();
+    let annotation = resource.annotation(TRACKING_ANNOTATION).and_then(|id| {
+        let (application, rest) = id.split_once(':')?;
+        let (group_kind, place) = rest.split_once(':')?;
+        let (namespace, name) = place.split_once('/')?;
+        let is_own = group_kind.split_once('/') == Some((resource.group(), resource.kind_name()))
+            && name == resource.name()
+            && ["", namespace].contains(&resource.namespace());
+        let is_heeded = !by_label && installation == settings["installationID"].text();
+        is_own.then_some(Tracking { application, is_heeded })
+    });
+    let label = resource.labels()[tracking_label(settings)].as_str();
+    annotation.into_iter().chain(label.map(|application| Tracking { application, is_heeded: by_label }))
 }
 
 fn tracking_label(settings: &Value) -> &str {

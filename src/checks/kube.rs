@@ -4,10 +4,10 @@ use super::ChangeContext;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::rules;
 use crate::base::value::{FieldPath, Step};
-use crate::base::wording::some_of;
+use crate::base::wording::{count, some_of};
 use crate::model::{Kind, Object};
-use crate::plan::server_side::Edits;
-use crate::plan::{SET_LABEL, Snapshot};
+use crate::plan::server_side::{self, Edits, Overwritten};
+use crate::plan::{SET_LABEL, Snapshot, tokens};
 
 const FIELDS_SHOWN: usize = 5;
 
@@ -18,14 +18,16 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
     }
     let mut findings = foreign_bindings(context);
     for declared in context.input.state.iter() {
-        findings.extend(snapshot.state.get(declared.key()).and_then(|live| terminating(declared, live)));
+        let Some(live) = snapshot.state.get(declared.key()) else { continue };
+        findings.extend(terminating(declared, live));
+        findings.extend(kept_tokens(declared, live));
     }
     for change in &context.plan.changes {
         findings.extend(change.after.as_ref().and_then(unlabelled));
         let (Some(live), Some(after)) = (&change.before, &change.after) else { continue };
         let edits = Edits::new(live, after, snapshot);
         findings.extend(immutable(live, after, &edits));
-        let blockers = other_set(live, after, snapshot).into_iter().chain(conflicts(after, &edits));
+        let blockers = other_set(live, after, snapshot).into_iter().chain(conflicts(live, after, &edits, snapshot));
         findings.extend(blockers.map(|finding| if snapshot.forces_conflicts() { forced(finding) } else { finding }));
     }
     findings
@@ -42,15 +44,44 @@ fn forced(finding: Finding) -> Finding {
     Finding { help: None, ..finding }.severity(Severity::Note).detail("`--force-conflicts` overrides this")
 }
 
-fn conflicts(after: &Object, edits: &Edits) -> Vec<Finding> {
-    let finding = |(manager, fields): (&str, Vec<FieldPath>)| {
-        let message =
-            format!("{after} conflicts with a change that `{manager}` made to {}", some_of(&fields, FIELDS_SHOWN));
-        after.finding(&rules::kube::CONFLICT, &fields[0], message).help(
+fn conflicts(live: &Object, after: &Object, edits: &Edits, snapshot: &Snapshot) -> Vec<Finding> {
+    let finding = |((overwritten, manager), fields): ((Overwritten, &str), Vec<FieldPath>)| {
+        let names = some_of(&fields, FIELDS_SHOWN);
+        let finding = |message| after.finding(&rules::kube::CONFLICT, &fields[0], message);
+        let doubt = match overwritten {
+            Overwritten::LikelyRewrite => {
+                return finding(format!("{after} overwrites {names}, which `{manager}` wrote last"))
+                    .severity(Severity::Note)
+                    .detail("the controller only drops zero values, but an edit that somebody made before it did would not show")
+                    .help("check that the diff has only your changes; this apply records the list, so that later ones can tell");
+            }
+            Overwritten::Credential => Some(
+                "nothing else in the list has changed, but argoplan keeps no record of credentials, and cannot tell whether somebody changed this one",
+            ),
+            Overwritten::Unrecorded => Some(
+                "no earlier apply recorded the list, so argoplan cannot tell a person's edit from Argo CD's own rewrite",
+            ),
+            Overwritten::Edit if manager == "argocd-application-controller" && names.starts_with("spec.") => {
+                Some("somebody edited it after the last apply, and the controller then wrote it back")
+            }
+            Overwritten::Edit | Overwritten::Rewrite => None,
+        };
+        finding(format!("{after} conflicts with a change that `{manager}` made to {names}")).details(doubt).help(
             "`apply` refuses this: copy the live value into your files to keep it, or pass `--force-conflicts` to overwrite it",
         )
     };
-    edits.conflicts().into_iter().map(finding).collect()
+    server_side::conflicts(live, after, edits, snapshot).into_iter().map(finding).collect()
+}
+
+fn kept_tokens(declared: &Object, live: &Object) -> impl Iterator<Item = Finding> {
+    tokens::unlisted(declared, live).into_iter().map(move |(index, times)| {
+        let (project, role) = (declared.name(), declared.spec()["roles"].items()[index]["name"].text());
+        let message = format!("role `{role}` of {declared} has {} that `jwtTokens` does not list", count(times.len(), "token"));
+        declared
+            .finding(&rules::kube::TOKEN_KEPT, FieldPath::from("spec.roles").index(index).key("jwtTokens"), message)
+            .detail(format!("an apply revokes no token; unlisted: `iat` {}", some_of(times, FIELDS_SHOWN)))
+            .help(format!("to revoke one, run `argocd proj role delete-token {project} {role} IAT`; to keep them, remove `jwtTokens` from your files"))
+    })
 }
 
 fn other_set(live: &Object, after: &Object, snapshot: &Snapshot) -> Option<Finding> {

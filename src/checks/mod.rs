@@ -20,6 +20,7 @@ mod project;
 mod prune;
 pub mod rbac;
 mod render;
+mod revert;
 mod schema;
 mod secret;
 pub mod sync;
@@ -63,6 +64,7 @@ const CHANGE_CHECKS: &[fn(&ChangeContext) -> Vec<Finding>] = &[
     platform::of_change,
     target::of_change,
     kube::of_change,
+    revert::of_change,
     prune::of_change,
     appset::of_change,
     project::of_change,

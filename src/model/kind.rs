@@ -179,6 +179,11 @@ impl Kind {
         self.category() == Category::Policies
     }
 
+    /// Whether this is one of Argo CD's own three custom resources.
+    pub fn is_argo_cd_resource(self) -> bool {
+        matches!(self, Self::Application | Self::ApplicationSet | Self::AppProject)
+    }
+
     pub fn is_policy(self) -> bool {
         self.binding().is_some()
     }

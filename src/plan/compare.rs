@@ -1,6 +1,6 @@
 //! Decides what one declared object needs: nothing, a create, an update, or a write without a comparison.
 
-use super::{Action, Basis, Change, Snapshot, merge, normal, server_side};
+use super::{Action, Basis, Change, Snapshot, merge, normal, server_side, tokens};
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::secret::{PLACEHOLDER, Sealed, printable_label};
@@ -16,13 +16,21 @@ pub struct Comparison {
 pub fn compare(declared: &Object, snapshot: &Snapshot) -> Comparison {
     let live = snapshot.state.get(declared.key());
     let sent = resolve_placeholders(declared.with_value(normal::without_server_fields(declared)), live);
-    let sent = live.and_then(|live| with_issued_tokens(&sent, live)).unwrap_or(sent);
-    let after = merge::merge(&sent, live, snapshot);
+    // A write to a cluster takes the tokens from the object that it replaces, which may be newer than this one.
+    let mut sent = if snapshot.set().is_some() { sent } else { tokens::with_issued(&sent, live) };
+    let mut after = merge::merge(&sent, live, snapshot);
     let mut findings = Vec::new();
 
     let (action, remarks) = match (live, snapshot.why_unread(declared.key())) {
         (Some(live), _) => match difference(live, &after, snapshot) {
-            (None, _) if snapshot.set().is_some() => reclaim(&sent, live),
+            (None, _) if snapshot.set().is_some() => {
+                let found = reclaim(&sent, live);
+                if let Some(respelt) = found.0.and_then(|_| in_live_spelling(&sent, live, snapshot)) {
+                    after = merge::merge(&respelt, Some(live), snapshot);
+                    sent = respelt;
+                }
+                found
+            }
             found => found,
         },
         (None, Some(_)) if declared.kind() == Kind::Secret => (Some(Action::Write), Vec::new()),
@@ -74,25 +82,25 @@ fn resolve_placeholders(declared: Object, live: Option<&Object>) -> Object {
     declared.with_secrets(declared.value().clone(), secrets)
 }
 
-/// Argo CD records the tokens that it issues in a project's spec. To drop a record would revoke its token.
-fn with_issued_tokens(sent: &Object, live: &Object) -> Option<Object> {
-    let roles = live.spec()["roles"].items();
-    let has_tokens = sent.kind() == Kind::AppProject && roles.iter().any(|role| !role["jwtTokens"].is_empty());
-    let mut manifest = has_tokens.then(|| sent.value().clone())?;
-    for role in manifest.get_mut(&["spec", "roles"])?.items_mut() {
-        let issued = roles.iter().find(|live| live["name"] == role["name"]).and_then(|live| live.get("jwtTokens"));
-        if let Some(issued) = issued.filter(|_| role["jwtTokens"].is_null()) {
-            role.set(&["jwtTokens"], issued.clone());
-        }
-    }
-    Some(sent.with_value(manifest))
-}
-
 fn reclaim(sent: &Object, live: &Object) -> (Option<Action>, Vec<String>) {
-    let unowned_keys = server_side::unowned_keys(sent, live);
+    let mut fields = server_side::unowned_keys(sent, live);
+    fields.extend(
+        server_side::unrecorded_lists(live).into_iter().filter(|list| sent.value().at(&list.as_str().into()).is_some()),
+    );
     let remark =
         |field: &String| format!("{field} was last set by someone else, and is written again to record it as ours");
-    ((!unowned_keys.is_empty()).then_some(Action::Write), unowned_keys.iter().map(remark).collect())
+    ((!fields.is_empty()).then_some(Action::Write), fields.iter().map(remark).collect())
+}
+
+/// The declared object with the live spec, if that means the same. To put back the zero values that Argo CD dropped
+/// would be a change of the spec to an admission policy.
+fn in_live_spelling(sent: &Object, live: &Object, snapshot: &Snapshot) -> Option<Object> {
+    let is_same = sent.kind().is_argo_cd_resource()
+        && normal::same_spec(&tokens::with_issued(sent, Some(live)), live, snapshot.scope.platform);
+    let mut manifest = is_same.then(|| sent.value().clone())?;
+    manifest.set(&["spec"], live.spec().clone());
+    tokens::remove_all(&mut manifest);
+    Some(sent.with_value(manifest))
 }
 
 /// Outside a secret field the placeholder has no live value to keep, so it would be written literally.

@@ -9,17 +9,19 @@ mod prune;
 mod saved;
 pub mod server_side;
 mod snapshot;
+pub mod tokens;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use merge::{FILLED_IN, REPLACED_WHOLE, merge};
-pub use owner::{Owner, SET_LABEL, likely_owner, owner, tracked_by};
+pub use owner::{APPLIED_ANNOTATION, Owner, SET_LABEL, likely_owner, owner, tracked_by};
 pub use prune::Prune;
 pub use saved::{SavedPlan, TargetIdentity};
 pub use snapshot::{Basis, Ownership, Snapshot, Unread};
 
 use crate::base::diagnostic::Finding;
 use crate::base::parallel;
+use crate::base::value::Value;
 use crate::kubernetes::admission::ObjectWrite;
 use crate::model::{Category, Key, Masked, Object, Platform, State};
 
@@ -70,10 +72,12 @@ impl Change {
 
     /// The normal form before and after, with credentials masked. A side that does not exist is null.
     pub fn masked(&self, platform: Platform) -> Masked {
-        let [before, after] = [&self.before, &self.after].map(|side| {
-            side.as_ref().map(|object| normal::in_order(&normal::form(object, platform))).unwrap_or_default()
-        });
+        let [before, after] = self.forms(platform).map(|form| normal::in_order(&form));
         Masked::new(self.key().kind, &before, &after)
+    }
+
+    fn forms(&self, platform: Platform) -> [Value; 2] {
+        normal::forms([self.before.as_ref(), self.after.as_ref()], platform)
     }
 
     fn delete(live: &Object) -> Self {
@@ -184,11 +188,10 @@ impl Plan {
     /// The objects on which two plans disagree. Status and server fields don't count.
     pub fn disagreements(&self, other: &Self, platform: Platform) -> BTreeSet<Key> {
         let essence = |plan: &Self| -> BTreeMap<Key, _> {
-            let normal = |object: &Option<Object>| object.as_ref().map(|object| normal::form(object, platform));
             let entry = |change: &Change| {
                 let uid = change.before.as_ref().map(|live| live.metadata()["uid"].clone());
                 let secrets = change.before.as_ref().map(|live| live.secrets().clone());
-                (change.key().clone(), (change.action, uid, secrets, normal(&change.before), normal(&change.after)))
+                (change.key().clone(), (change.action, uid, secrets, change.forms(platform)))
             };
             plan.changes.iter().map(entry).collect()
         };

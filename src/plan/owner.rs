@@ -10,6 +10,9 @@ use crate::model::{Key, Kind, Object, State};
 /// The `v1` is the version of this format.
 pub const SET_LABEL: &str = "argoplan/set.v1";
 
+/// On a cluster, holds a checksum of each list in the spec that argoplan applied. The `v1` is the version of this format.
+pub const APPLIED_ANNOTATION: &str = "argoplan/applied.v1";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner<'a> {
     /// Named by an owner reference: an ApplicationSet, or an operator's resource.

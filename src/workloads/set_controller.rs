@@ -47,7 +47,7 @@ impl<'a> SetController<'a> {
     }
 
     /// The keys of `labels` or `annotations` whose stored values win over the template's.
-    fn preserved(&self, map: &str) -> impl Iterator<Item = &'a str> {
+    pub fn preserved(&self, map: &str) -> impl Iterator<Item = &'a str> {
         let everywhere = self.parameters[format!("applicationsetcontroller.global.preserved.{map}").as_str()].text();
         let keys = self.set.spec()["preservedFields"][map].strings().chain(everywhere.split(',').map(str::trim));
         keys.filter(|key| !key.is_empty())

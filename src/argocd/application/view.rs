@@ -121,6 +121,7 @@ view! {
     pub struct Automated {
         enabled: Option<bool> = "enabled";
         prune: bool = "prune";
+        heals: bool = "selfHeal";
         allows_empty: bool = "allowEmpty";
     }
 

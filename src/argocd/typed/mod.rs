@@ -3,12 +3,14 @@
 
 mod normalize;
 mod order;
+mod sparse;
 mod structs;
 #[cfg(test)]
 mod tests;
 
 pub use normalize::normalize_spec;
 pub use order::in_field_order;
+pub use sparse::{Zero, without_zeros};
 
 use self::structs::{Field, GoType, Written, fields_of};
 use crate::base::value::{Map, Str, Value};

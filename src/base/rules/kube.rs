@@ -26,6 +26,11 @@ rules! {
         reason: "argoplan deletes only what it applied, so the binding stays active in addition to those in your files.",
         fix: "Add the binding to your files so that argoplan manages it, or delete it with kubectl.",
     }
+    TOKEN_KEPT = "kube/token-kept", Warning, FlagOrAnnotation {
+        summary: "A project role has a token that its `jwtTokens` in your files does not list.",
+        reason: "Argo CD accepts the tokens in the project's status, and copies them back into the spec. Removing one from `jwtTokens` does not revoke it.",
+        fix: "Revoke the token with `argocd proj role delete-token`. To leave tokens to Argo CD, remove `jwtTokens` from your files.",
+    }
     UNLABELLED = "kube/unlabelled", Warning, FlagOrAnnotation {
         summary: "Argo CD will not find argocd-cm.",
         reason: "Argo CD looks for its settings among the ConfigMaps that have the label app.kubernetes.io/part-of: argocd.",

@@ -6,6 +6,11 @@ rules! {
         reason: "Akuity creates an instance from an ArgoCD manifest with an unused name, so a mistyped name makes a second instance.",
         fix: "Check the name, the organization and the workspace. A pipeline that must never create one can pass --deny target/new-instance.",
     }
+    REVERTED = "target/reverted", Warning, FlagOrAnnotation {
+        summary: "A parent Application or an ApplicationSet will undo the change.",
+        reason: "Argo CD keeps the objects that it deploys or generates as their source has them. An ApplicationSet and a parent with `selfHeal` do so at once, and any other parent at its next sync. The finding is only a note when an apply takes such an object over and nothing is undone.",
+        fix: "Make the change in the parent's source or in the ApplicationSet, and leave the object out of the files that you apply.",
+    }
     UNVERIFIABLE = "target/unverifiable", Warning, FlagOrAnnotation {
         summary: "Some of a cluster's settings cannot be read back.",
         reason: "Akuity's export can omit nine settings of a cluster, and its cluster API did not return them either. Every apply sends them again, and diff cannot tell whether they change.",

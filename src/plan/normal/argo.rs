@@ -1,58 +1,49 @@
-//! Applications, ApplicationSets and AppProjects, as they are once Argo CD has written them.
+//! Applications, ApplicationSets and AppProjects, in a form that none of Argo CD's own writes changes.
 
-use super::{drop_where, is_blank};
+use crate::argocd::typed::{self, Zero};
 use crate::base::value::Value;
 use crate::model::{Kind, Platform};
 
-/// Fields for which even an empty value is a setting: `automated: {}` turns sync on, and an empty namespace
-/// whitelist permits nothing where an absent one permits everything.
-const SET_BY_PRESENCE: [&str; 7] = [
-    "automated",
-    "managedNamespaceMetadata",
-    "retry",
-    "orphanedResources",
-    "namespaceResourceWhitelist",
-    "plugin",
-    "clusters",
-];
+/// Pointers whose zero value means the same as no value.
+const IDLE_POINTERS: [&str; 8] =
+    ["warn", "selector", "syncPolicy", "backoff", "preservedFields", "strategy", "rollingSync", "templatePatch"];
 
-/// Argo CD keeps an explicit `false` for these.
-const KEEPS_FALSE: [&str; 4] = ["enabled", "prune", "selfHeal", "allowEmpty"];
-
-/// An empty block still selects the tool. Argo CD removes such a block from `source`, but not from an entry of
-/// `sources`.
-const TOOLS: [&str; 3] = ["helm", "kustomize", "directory"];
+/// Akuity's API can drop an empty value, so only these are compared there. `automated: {}` turns sync on, for example.
+const EMPTY_ON_AKUITY: [&str; 6] =
+    ["automated", "managedNamespaceMetadata", "retry", "orphanedResources", "plugin", "clusters"];
+const FALSE_ON_AKUITY: [&str; 4] = ["enabled", "prune", "selfHeal", "allowEmpty"];
 
 pub fn normalize(kind: Kind, form: &mut Value, platform: Platform) {
-    let goes = |key: &str, field: &Value| match field {
-        Value::Null => true,
-        Value::Bool(flag) => !flag && !KEEPS_FALSE.contains(&key),
-        Value::Int(_) | Value::Float(_) => key == "limit" && field.as_i64() == Some(0),
-        // A sync window has a list called `clusters`; only the generator is a map.
-        Value::List(_) if key == "clusters" => field.is_empty(),
-        _ => is_blank(field) && !SET_BY_PRESENCE.contains(&key),
+    let keeps = |Zero { name, value, parent, is_pointer }: Zero| match platform {
+        // An empty whitelist permits nothing, where an absent one permits everything.
+        _ if !is_pointer => name == "namespaceResourceWhitelist",
+        // Even an empty `valuesObject` hides `values`.
+        Platform::Kube if name == "valuesObject" => !parent["values"].text().is_empty(),
+        Platform::Kube => !IDLE_POINTERS.contains(&name),
+        Platform::Akuity => {
+            value.as_i64().is_some() || EMPTY_ON_AKUITY.contains(&name) || FALSE_ON_AKUITY.contains(&name)
+        }
     };
-    let mut spec = drop_where(&form["spec"], &goes);
-    if kind == Kind::Application {
-        if spec["project"].is_null() {
-            spec.set(&["project"], "default");
-        }
-        // Akuity's API can drop an empty map, so on Akuity it is not compared.
-        if platform == Platform::Kube {
-            restore_tools(&mut spec, &form["spec"]);
-        }
-    }
+    let spec = match kind {
+        Kind::Application => typed::normalize_spec(&typed::without_zeros("ApplicationSpec", &form["spec"], &keeps)),
+        Kind::ApplicationSet => typed::without_zeros("ApplicationSetSpec", &form["spec"], &keeps),
+        _ => as_the_server_writes(typed::without_zeros("AppProjectSpec", &form["spec"], &keeps)),
+    };
     form.set(&["spec"], spec);
 }
 
-fn restore_tools(spec: &mut Value, written: &Value) {
-    for (index, source) in written["sources"].items().iter().enumerate() {
-        for tool in TOOLS.into_iter().filter(|tool| !source[*tool].is_null()) {
-            if spec["sources"].items().get(index).is_some_and(|source| source[tool].is_null())
-                && let Some(source) = spec.get_mut(&["sources"]).and_then(|list| list.items_mut().get_mut(index))
-            {
-                source.set(&[tool], Value::empty_map());
-            }
+/// When argocd-server updates a project, it names the default time zone of each window, and spaces each policy evenly.
+fn as_the_server_writes(mut spec: Value) -> Value {
+    for window in spec.get_mut(&["syncWindows"]).map_or(&mut [][..], Value::items_mut) {
+        if window["timeZone"].text() == "UTC" {
+            window.remove(&["timeZone"]);
         }
     }
+    for role in spec.get_mut(&["roles"]).map_or(&mut [][..], Value::items_mut) {
+        if let Some(policies) = role.get_mut(&["policies"]) {
+            *policies = policies
+                .map_strings(&|policy| Vec::from_iter(policy.split(',').map(|part| part.trim_matches(' '))).join(", "));
+        }
+    }
+    spec
 }

@@ -8,6 +8,7 @@ pub mod settings;
 pub use akuity::without_credentials;
 pub use server_fields::{is_hook_finalizer, is_server_annotation, with_server_fields, without_server_fields};
 
+use super::tokens;
 use crate::base::value::{Map, Value, value};
 use crate::kubernetes::policy;
 use crate::model::{Kind, Object, Platform};
@@ -46,6 +47,16 @@ pub fn form(object: &Object, platform: Platform) -> Value {
         fields.retain(|_, field| !field.is_empty());
     }
     form
+}
+
+/// The forms of an object before and after a change; null where it does not exist. A project's tokens are left out
+/// unless the change edits them, so that a plan stays the same when Argo CD issues one.
+pub fn forms(sides: [Option<&Object>; 2], platform: Platform) -> [Value; 2] {
+    let [mut old, mut new] = sides.map(|side| side.map(|object| form(object, platform)).unwrap_or_default());
+    if sides[0].is_some_and(|object| object.kind() == Kind::AppProject) {
+        tokens::remove_unchanged(&mut old, &mut new);
+    }
+    [old, new]
 }
 
 pub fn same_spec(left: &Object, right: &Object, platform: Platform) -> bool {

@@ -1,10 +1,10 @@
 //! The parts of an object that servers and controllers write, and that manifests do not control.
 
-use crate::argocd::sent::TRACKING_ANNOTATION;
+use crate::argocd::sent::{INSTALLATION_ANNOTATION, TRACKING_ANNOTATION};
 use crate::base::value::Value;
 use crate::model::LAST_APPLIED;
 use crate::model::Object;
-use crate::plan::owner::SET_LABEL;
+use crate::plan::owner::{APPLIED_ANNOTATION, SET_LABEL};
 
 /// `operation` is a request to sync: writing an old one back starts that sync again.
 const TOP_LEVEL: [&str; 2] = ["status", "operation"];
@@ -20,12 +20,13 @@ const METADATA: [&str; 8] = [
     "selfLink",
 ];
 
-const ANNOTATIONS: [&str; 7] = [
+const ANNOTATIONS: [&str; 8] = [
+    APPLIED_ANNOTATION,
     LAST_APPLIED,
     "argocd.argoproj.io/refresh",
     "argocd.argoproj.io/hydrate",
     "argocd.argoproj.io/deletion-approved",
-    "argocd.argoproj.io/installation-id",
+    INSTALLATION_ANNOTATION,
     "notified.notifications.argoproj.io",
     TRACKING_ANNOTATION,
 ];

@@ -1,7 +1,5 @@
 //! The fields that an update changes: who owns them, and whether an apply or a patch can change them.
 
-use std::collections::BTreeMap;
-
 use super::managers::{self, FieldManager, managers_of};
 use super::{at, keys_of_both};
 use crate::base::value::{FieldPath, Step, Str, Value, value};
@@ -31,6 +29,8 @@ pub struct Edits<'a> {
     snapshot: &'a Snapshot,
     /// The live object and what it becomes, with their secrets.
     sides: [Value; 2],
+    /// Their normal forms. Null if nothing changes.
+    forms: [Value; 2],
     list: Vec<Edit>,
 }
 
@@ -40,10 +40,11 @@ pub struct Patch(pub Vec<Value>);
 impl<'a> Edits<'a> {
     pub fn new(live: &'a Object, after: &Object, snapshot: &'a Snapshot) -> Self {
         let sides = [live, after].map(Object::reveal_known);
-        let mut edits = Self { live, snapshot, sides: sides.clone(), list: Vec::new() };
+        let mut edits = Self { live, snapshot, sides: sides.clone(), forms: Default::default(), list: Vec::new() };
         edits.collect(&[], Some(&sides[0]), Some(&sides[1]));
         if !edits.list.is_empty() {
-            let [old, new] = [live, after].map(|object| normal::form(object, snapshot.scope.platform));
+            edits.forms = normal::forms([Some(live), Some(after)], snapshot.scope.platform);
+            let [old, new] = &edits.forms;
             let secret_changes = live.secrets() != after.secrets();
             for edit in &mut edits.list {
                 let keys = edit.keys();
@@ -51,7 +52,7 @@ impl<'a> Edits<'a> {
                     ["metadata", "finalizers", _] => true,
                     ["data", ..] if live.kind() == Kind::Secret => true,
                     ["spec", ..] if secret_changes => true,
-                    _ => at(&old, &keys) != at(&new, &keys),
+                    _ => at(old, &keys) != at(new, &keys),
                 };
             }
         }
@@ -90,27 +91,28 @@ impl<'a> Edits<'a> {
         self.visible().map(field).collect()
     }
 
-    /// Whether both change the same fields, from and to the same values.
-    pub fn are_same_as(&self, other: &Self) -> bool {
-        self.visible().count() == other.visible().count() && self.visible().all(|edit| other.list.contains(edit))
+    /// The keys of each field that has a value, and really changes.
+    pub(super) fn overwritten(&self) -> impl Iterator<Item = Vec<&str>> {
+        self.visible().filter(|edit| edit.old.is_some()).map(Edit::keys)
     }
 
-    /// The fields that change, grouped by the other manager that owns them. A field that argoplan co-owns is no
-    /// conflict.
-    pub fn conflicts(&self) -> BTreeMap<&'a str, Vec<FieldPath>> {
-        let is_takeover = managers::is_takeover(self.live, self.snapshot);
-        let mut conflicts: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for edit in self.visible().filter(|edit| edit.old.is_some()) {
-            let (ours, others): (Vec<FieldManager>, Vec<FieldManager>) = (managers_of(self.live, &edit.keys())
-                .into_iter())
-            .partition(|manager| manager.is_us() || (is_takeover && manager.is_kubectl()));
-            let ours: Vec<&Value> = ours.iter().map(|manager| manager.parts).collect();
-            for other in others.iter().filter(|other| !is_covered(other.parts, &ours)) {
-                conflicts.entry(other.name()).or_default().push(field(edit));
-            }
-        }
-        conflicts.values_mut().for_each(Vec::dedup);
-        conflicts
+    pub(super) fn forms(&self) -> &[Value; 2] {
+        &self.forms
+    }
+
+    /// Whether both change the same fields, from and to the same values. Argo CD may have respelt a spec in between.
+    pub fn are_same_as(&self, other: &Self) -> bool {
+        let may_be_respelt = self.live.kind().is_argo_cd_resource();
+        let is_literal = |edit: &&Edit| !may_be_respelt || edit.path[0] != "spec";
+        let [ours, theirs] = [self, other].map(|edits| Vec::from_iter(edits.visible().filter(is_literal)));
+        let [our_spec, their_spec] = [self, other].map(|edits| {
+            let mut changes = edits.forms[0]["spec"].differences(&edits.forms[1]["spec"]);
+            changes.sort_by(|left, right| left.0.cmp(&right.0));
+            changes
+        });
+        ours.len() == theirs.len()
+            && ours.iter().all(|edit| theirs.contains(edit))
+            && (!may_be_respelt || (our_spec == their_spec && self.live.secrets() == other.live.secrets()))
     }
 
     /// A patch that makes the whole update, if an apply would leave something behind. An apply removes only
@@ -160,14 +162,6 @@ impl<'a> Edits<'a> {
 fn is_atomic(live: &Object, path: &[&str]) -> bool {
     let owners = managers_of(live, path);
     path.len() > 1 && !owners.is_empty() && owners.iter().all(|manager| manager.parts.is_empty())
-}
-
-/// Whether argoplan owns every part of a field that another manager owns.
-fn is_covered(theirs: &Value, ours: &[&Value]) -> bool {
-    let covers = |(key, part): (&Str, &Value)| {
-        key == "." || is_covered(part, &ours.iter().filter_map(|parts| parts.get(key)).collect::<Vec<_>>())
-    };
-    !ours.is_empty() && theirs.entries().all(covers)
 }
 
 fn field(edit: &Edit) -> FieldPath {

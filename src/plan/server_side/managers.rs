@@ -1,5 +1,6 @@
 //! Which field manager owns which field of a live object, from its `managedFields`.
 
+use super::applied::AppliedLists;
 use crate::base::value::{Value, value};
 use crate::model::{Category, Kind, Object};
 use crate::plan::{SET_LABEL, Snapshot};
@@ -37,6 +38,21 @@ impl<'a> FieldManager<'a> {
     pub fn is_kubectl(self) -> bool {
         KUBECTL.contains(&self.name())
     }
+
+    /// Whether this is the controller of the kind, which writes a spec back but never changes what it means. A sync of
+    /// a parent Application writes as `argocd-controller`.
+    pub fn only_rewrites(self, kind: Kind) -> bool {
+        match kind {
+            Kind::Application => self.name() == "argocd-application-controller",
+            Kind::ApplicationSet => self.name() == "argocd-applicationset-controller",
+            _ => false,
+        }
+    }
+
+    /// It writes the edits of the UI and the CLI, and also starts syncs and issues tokens.
+    pub fn is_argocd_server(self) -> bool {
+        self.name() == "argocd-server"
+    }
 }
 
 /// The managers that own a field or a part of it. A finalizer is addressed as if it were a key of `finalizers`.
@@ -68,7 +84,34 @@ fn all_managers(live: &Object) -> impl Iterator<Item = FieldManager<'_>> {
 
 /// Whether this set has yet to apply the object.
 pub fn is_takeover(live: &Object, snapshot: &Snapshot) -> bool {
-    !snapshot.is_ours(live) || !all_managers(live).any(FieldManager::is_our_apply)
+    !snapshot.is_ours(live) || !was_applied(live)
+}
+
+/// Whether argoplan has applied the object, with any `--set`.
+pub fn was_applied(live: &Object) -> bool {
+    all_managers(live).any(FieldManager::is_our_apply)
+}
+
+/// Whether argoplan alone set the field.
+pub fn is_only_ours(live: &Object, path: &[&str]) -> bool {
+    let owners = managers_of(live, path);
+    !owners.is_empty() && owners.into_iter().all(FieldManager::is_us)
+}
+
+fn is_only_theirs(live: &Object, path: &[&str]) -> bool {
+    let owners = managers_of(live, path);
+    !owners.is_empty() && !owners.into_iter().any(FieldManager::is_us)
+}
+
+/// Lists that someone else set last, and that the record does not vouch for. Unless an apply records them, their next
+/// edit in the files would be a conflict.
+pub fn unrecorded_lists(live: &Object) -> Vec<String> {
+    let owns_spec = |manager: FieldManager| !manager.is_us() && manager.parts.get("f:spec").is_some();
+    if !all_managers(live).any(owns_spec) {
+        return Vec::new();
+    }
+    let lists = AppliedLists::of(live);
+    lists.unrecorded().filter(|path| is_only_theirs(live, path)).map(|path| path.join(".")).collect()
 }
 
 /// Whether argoplan never wrote the object. A copy of a managed object has the set label too.
@@ -91,11 +134,7 @@ pub fn unowned_keys(sent: &Object, live: &Object) -> Vec<String> {
     let keys =
         maps.into_iter().flat_map(|(path, map)| map.entries().map(move |(key, _)| [path, &[key.as_str()]].concat()));
     let finalizers = sent.metadata()["finalizers"].strings().map(|finalizer| vec!["metadata", "finalizers", finalizer]);
-    let is_unowned = |path: &Vec<&str>| {
-        let owners = managers_of(live, path);
-        !owners.is_empty() && !owners.into_iter().any(FieldManager::is_us)
-    };
-    keys.chain(finalizers).filter(is_unowned).map(|path| path.join(".")).collect()
+    keys.chain(finalizers).filter(|path| is_only_theirs(live, path)).map(|path| path.join(".")).collect()
 }
 
 /// Argo CD's installation creates these objects, often with kubectl, and keeps keys of its own in them.

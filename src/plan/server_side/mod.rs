@@ -3,14 +3,17 @@
 //! A `spec` belongs to the files as a whole, so what someone adds to it is drift. Labels, annotations,
 //! finalizers and the keys of ConfigMaps and Secrets are shared, and each stays while another field manager owns it.
 
+mod applied;
+mod conflicts;
 mod edits;
 mod managers;
 
+pub use conflicts::{Overwritten, conflicts};
 pub use edits::{Edits, Patch};
-pub use managers::{MANAGER, is_copy, is_takeover, takeover_remark, unowned_keys};
+pub use managers::{MANAGER, is_copy, is_only_ours, is_takeover, takeover_remark, unowned_keys, unrecorded_lists};
 
 use self::managers::{FieldManager, managers_of};
-use super::{SET_LABEL, Snapshot, normal};
+use super::{APPLIED_ANNOTATION, SET_LABEL, Snapshot, normal, tokens};
 use crate::base::value::{Map, Value};
 use crate::kubernetes::policy;
 use crate::model::LAST_APPLIED;
@@ -20,7 +23,8 @@ use crate::model::{Kind, Object, Secrets};
 const OWNED_WHOLE: [&str; 5] = ["spec", "rules", "aggregationRule", "subjects", "roleRef"];
 
 /// The body of the apply, with the placeholder for each secret.
-pub fn manifest(sent: &Object, snapshot: &Snapshot) -> Value {
+pub fn manifest(sent: &Object, live: Option<&Object>, snapshot: &Snapshot) -> Value {
+    let sent = &tokens::with_issued(sent, live);
     let mut manifest = match sent.kind() {
         // The server would not remove a key that is dropped from `stringData`.
         Kind::Secret => sent.with_secrets(sent.value().clone(), Secrets::new()).reveal_known(),
@@ -43,12 +47,15 @@ pub fn manifest(sent: &Object, snapshot: &Snapshot) -> Value {
     }
     if let Some(set) = snapshot.set() {
         manifest.set(&["metadata", "labels", SET_LABEL], set);
+        if let Some(record) = applied::record(sent) {
+            manifest.set(&["metadata", "annotations", APPLIED_ANNOTATION], record);
+        }
     }
     manifest
 }
 
 pub fn merge(sent: &Object, live: Option<&Object>, snapshot: &Snapshot) -> Value {
-    let mut wanted = manifest(sent, snapshot);
+    let mut wanted = manifest(sent, live, snapshot);
     if sent.kind().is_admission() {
         wanted.set(&["spec"], policy::with_defaults(sent.kind(), &wanted["spec"]));
     } else if snapshot.schemas.has_crds() && live.is_none_or(|live| *live.spec() != wanted["spec"]) {
@@ -122,6 +129,7 @@ impl Merge<'_> {
             return live.cloned();
         }
         let stays = |key: &str| match key {
+            APPLIED_ANNOTATION => false,
             LAST_APPLIED => !self.replaces_kubectl,
             _ => normal::is_server_annotation(key) || self.stays(&[path, &[key]].concat()),
         };

@@ -138,7 +138,7 @@ impl Writer<'_> {
             let preconditions = value!({"uid": metadata["uid"], "resourceVersion": metadata["resourceVersion"]});
             return Ok(delete(object, &preconditions, self.is_dry));
         }
-        let manifest = object.with_value(server_side::manifest(object, self.snapshot));
+        let manifest = object.with_value(server_side::manifest(object, live, self.snapshot));
         let mut body =
             manifest.reveal().map_err(|error| WriteError::Failed(ApiError::NoResponse(error.to_string())))?;
         let dry = if self.is_dry { "&dryRun=All" } else { "" };

@@ -2,6 +2,7 @@
 
 mod allowlist;
 mod appset_expansion;
+mod conflicts;
 mod policy_traps;
 mod set_changes;
 mod sync_permissions;

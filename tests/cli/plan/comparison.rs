@@ -64,6 +64,22 @@ fn an_empty_value_that_is_a_setting_is_a_difference() {
 }
 
 #[test]
+fn a_zero_value_that_go_keeps_counts_on_a_cluster() {
+    let source = |key: &str, block: Value| app("web").with(&format!("spec source {key}"), block);
+    let gitlab =
+        |settings: Value| app_set("set").with("spec generators", json!([{"scmProvider": {"gitlab": settings}}]));
+    let parameter = |parameter: Value| source("plugin", json!({"parameters": [parameter]}));
+    let pairs = [
+        (source("helm", json!({"values": "a: 1"})), source("helm", json!({"values": "a: 1", "valuesObject": {}}))),
+        (parameter(json!({"name": "a"})), parameter(json!({"name": "a", "array": []}))),
+        (gitlab(json!({"group": "g"})), gitlab(json!({"group": "g", "includeSharedProjects": false}))),
+    ];
+    for (old, new) in pairs {
+        assert!(differs("--target kube", old, new.clone()), "{new}");
+    }
+}
+
+#[test]
 fn an_empty_tool_in_one_of_several_sources_counts_on_a_cluster() {
     let sources = |source: Value| {
         argo("Application", "web", json!({"project": "default", "destination": {}, "sources": [source]}))

@@ -4,6 +4,7 @@ mod apply_safety;
 mod drift;
 mod failures;
 mod reading;
+mod reverts;
 mod script;
 mod served;
 mod settings;

@@ -8,4 +8,5 @@ mod failures;
 mod mutating_policies;
 mod ownership;
 mod policies;
+mod rewrites;
 mod without_cluster;

@@ -147,3 +147,16 @@ fn a_prune_reaches_the_namespaces_that_a_project_accepts() {
     cluster.converge("", &[accepting.clone(), app("web").with("metadata namespace", json!(team.namespace))]);
     assert_eq!(cluster.converge("--prune apps", &[accepting]).changes(), ["delete Application web"]);
 }
+
+#[test]
+#[ignore = "needs a cluster"]
+fn deleting_a_policy_that_an_application_deploys_says_that_it_comes_back() {
+    let cluster = Cluster::new();
+    cluster.api.create("applications", &app("root").self_healing());
+    let id = "root:admissionregistration.k8s.io/ValidatingAdmissionPolicy:argocd/guard";
+    cluster.converge("", &cluster.guarded("true", &[]));
+    let mark = json!({"metadata": {"annotations": {"argocd.argoproj.io/tracking-id": id}}});
+    cluster.api.patch("policies/guard", "argocd-controller", mark);
+    cluster.run("diff -f in.json").exits(0).never_says("target/reverted");
+    cluster.run("policy delete guard --dry-run").says("guard will be created again by Application");
+}
