@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use crate::argocd::application::Destination;
 use crate::argocd::settings;
-use crate::base::value::Str;
-use crate::model::{Category, InstanceScope, Kind, Object, State};
+use crate::base::value::{Str, Value, value};
+use crate::model::{Category, InstanceScope, Kind, Object, SECRET_TYPE_LABEL, State};
 
 pub const IN_CLUSTER_NAME: &str = "in-cluster";
 pub const IN_CLUSTER_SERVER: &str = "https://kubernetes.default.svc";
@@ -28,6 +28,23 @@ pub struct Cluster {
 }
 
 impl Cluster {
+    /// What the `clusters` generator sees of it. `is_whole` says that nothing adds labels or annotations to its Secret.
+    pub fn generator_parameters(&self, is_whole: bool) -> Value {
+        let Self { object, name, server, project, .. } = self;
+        // The generator keeps a `/` at the end of the address.
+        let server = object.secret_entry("server").unwrap_or_else(|| server.to_string());
+        let mut parameters = value!({"name": name, "server": server, "project": project});
+        for key in ["labels", "annotations"].into_iter().filter(|key| !is_whole || !object.metadata()[*key].is_empty())
+        {
+            let entries = object.metadata()[key].entries();
+            parameters
+                .set(&["metadata", key], entries.map(|(key, text)| (key.clone(), text.clone())).collect::<Value>());
+        }
+        // Akuity makes a cluster Secret of each Cluster.
+        parameters.set(&["metadata", "labels", SECRET_TYPE_LABEL], "cluster");
+        parameters
+    }
+
     fn of(object: &Object) -> Self {
         if object.kind() == Kind::Cluster {
             let is_confined = object.spec()["namespaceScoped"].as_bool() == Some(true);

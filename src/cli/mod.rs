@@ -96,7 +96,7 @@ enum Command {
     Test(test::Args),
     /// List, show, add, edit and delete admission policies, and see their impact
     Policy(policy::Args),
-    /// Show failing Applications, grouped by root cause
+    /// Show failing Applications and ApplicationSets, grouped by root cause
     Status(status::Args),
     /// Query Kubernetes RBAC, and audit the ServiceAccounts that Argo CD and Flux use
     Rbac(rbac::Args),

@@ -5,10 +5,11 @@ use anyhow::{bail, ensure};
 use super::Context;
 use super::input::InputArgs;
 use super::target::{DefaultTarget, InstanceArgs, TargetArgs};
+use crate::argocd::status::{LiveInstance, Origin};
 use crate::base::diagnostic::Finding;
 use crate::checks;
 use crate::input::Purpose;
-use crate::model::Kind;
+use crate::model::{Kind, State};
 use crate::report::{self, Exit, Report};
 use crate::targets::ReadFor;
 
@@ -25,19 +26,20 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
-    let (state, mut findings) = if args.input.is_given() {
+    let (state, scope, origin, mut findings) = if args.input.is_given() {
         ensure!(args.instance.name()?.is_none(), "pass either an instance or -f, not both");
-        let input = args.input.read(&args.target.offline_scope()?, Purpose::Context)?;
+        let scope = args.target.offline_scope()?;
+        let input = args.input.read(&scope, Purpose::Context)?;
         if input.findings.iter().any(Finding::is_unreadable) {
             return Ok(Report::of(input.findings, Exit::Failed));
         }
+        let state: State = input.others.iter().chain(input.state.iter()).cloned().collect();
         // A failed kubectl leaves an empty pipe or an empty List, which must not look like a healthy instance.
-        let has_applications = input.state.of_kind(Kind::Application).next().is_some();
         ensure!(
-            has_applications,
-            "the input contains no Application; pass the output of `kubectl get applications -A -o yaml`"
+            state.iter().any(|object| matches!(object.kind(), Kind::Application | Kind::ApplicationSet)),
+            "the input contains no Application; pass the output of `kubectl get applications,applicationsets,appprojects -A -o yaml`"
         );
-        (input.state, Vec::new())
+        (state, scope, Origin::Dump, Vec::new())
     } else {
         let choice = args.target.choose(DefaultTarget::LocalOutsideCi)?;
         let snapshot = args.target.connect(&choice, args.instance.name()?, context)?.read(ReadFor::Status)?;
@@ -45,11 +47,11 @@ pub fn run(args: &Args, context: &Context) -> anyhow::Result<Report> {
         if let Some(unread) = unread.find(|_| snapshot.state.of_kind(Kind::Application).next().is_none()) {
             bail!("the Applications cannot be listed: {}", unread.reason);
         }
-        (snapshot.state, snapshot.findings)
+        (snapshot.state, snapshot.scope, Origin::Target(jiff::Timestamp::now()), snapshot.findings)
     };
-    let diagnosis = checks::sync::of_live(state.of_kind(Kind::Application));
+    let diagnosis = checks::sync::of_live(&LiveInstance::new(&state, &scope, origin));
     findings.extend(diagnosis.findings);
     checks::silence(&mut findings, state.iter(), &context.levels);
     let report = Report::of(context.adjusted(findings), Exit::No);
-    Ok(report::status::write(&diagnosis.applications, &state, report))
+    Ok(report::status::write(&diagnosis.applications, &diagnosis.sets, &state, report))
 }

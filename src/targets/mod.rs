@@ -39,7 +39,7 @@ pub enum ReadFor<'a> {
     /// To plan these objects.
     Plan(&'a State),
     Export,
-    /// Only Applications with their status, and Argo CD's settings.
+    /// Argo CD's own objects with their status, and its settings. No policies and no RBAC.
     Status,
 }
 

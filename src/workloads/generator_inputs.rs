@@ -6,8 +6,8 @@ use super::Side;
 use crate::argocd::appset::{ControllerSettings, GeneratorEnvironment, RepositoryFiles};
 use crate::argocd::clusters::{Cluster, Clusters, IN_CLUSTER_SERVER};
 use crate::argocd::settings;
-use crate::base::value::{Value, value};
-use crate::model::{Kind, SECRET_TYPE_LABEL};
+use crate::base::value::Value;
+use crate::model::Kind;
 use crate::repos::Checkout;
 
 /// What the `clusters` generator chooses from.
@@ -40,21 +40,13 @@ impl GeneratorClusters {
     }
 }
 
-fn cluster_parameters(Cluster { object, name, server, project, .. }: &Cluster, side: &Side) -> Value {
-    // The generator keeps a `/` at the end of the address.
-    let server = object.secret_entry("server").unwrap_or_else(|| server.to_string());
-    let mut parameters = value!({"name": name, "server": server, "project": project});
+fn cluster_parameters(cluster: &Cluster, side: &Side) -> Value {
+    let object = &cluster.object;
     // Whatever else writes the Secret adds annotations: Akuity, a sync by Argo CD, or `kubectl apply`.
     let is_whole = object.kind() == Kind::Secret
         && side.state.get(object.key()).is_some_and(|stated| stated.is(object))
         && (object.origin().is_none() || !side.repositories.has_own_checkout());
-    for key in ["labels", "annotations"].into_iter().filter(|key| !is_whole || !object.metadata()[*key].is_empty()) {
-        let entries = object.metadata()[key].entries();
-        parameters.set(&["metadata", key], entries.map(|(key, text)| (key.clone(), text.clone())).collect::<Value>());
-    }
-    // Akuity makes a cluster Secret of each Cluster.
-    parameters.set(&["metadata", "labels", SECRET_TYPE_LABEL], "cluster");
-    parameters
+    cluster.generator_parameters(is_whole)
 }
 
 /// A wrapper, so that the methods that read files stay out of the reach of checks.

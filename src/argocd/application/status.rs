@@ -10,6 +10,7 @@ view! {
         conditions: List<'a, Condition<'a>> = "conditions";
         resources: List<'a, ResourceStatus<'a>> = "resources";
         operation: OperationState<'a> = "operationState";
+        hydration: Hydration<'a> = "sourceHydrator"."currentOperation";
         reconciled_at: &'a str = "reconciledAt";
         controller_namespace: Option<&'a str> = "controllerNamespace";
     }
@@ -25,6 +26,11 @@ view! {
         message: &'a str = "message";
     }
 
+    pub struct Hydration {
+        phase: &'a str = "phase";
+        message, message_field: &'a str = "message";
+    }
+
     pub struct Condition {
         kind: &'a str = "type";
         message, message_field: &'a str = "message";
@@ -38,6 +44,8 @@ view! {
         namespace: &'a str = "namespace";
         name: &'a str = "name";
         health: Health<'a> = "health";
+        sync_status: &'a str = "status";
+        needs_confirmation: bool = "requiresDeletionConfirmation";
         requires_pruning: bool = "requiresPruning";
     }
 
@@ -46,6 +54,8 @@ view! {
         phase, phase_field: &'a str = "phase";
         message, message_field: &'a str = "message";
         started_at: &'a str = "startedAt";
+        finished_at: &'a str = "finishedAt";
+        is_automatic: bool = "operation"."initiatedBy"."automated";
         retry_count: Option<i64> = "retryCount";
         result: SyncResult<'a> = "syncResult";
     }
@@ -59,9 +69,12 @@ view! {
     }
 
     pub struct ResourceResult {
+        version: &'a str = "version";
+        kind: &'a str = "kind";
+        namespace: &'a str = "namespace";
         name: &'a str = "name";
         status: &'a str = "status";
-        message: &'a str = "message";
+        message, message_field: &'a str = "message";
         hook_type: Option<&'a str> = "hookType";
         hook_phase: &'a str = "hookPhase";
     }
@@ -70,5 +83,11 @@ view! {
 impl OperationState<'_> {
     pub fn has_failed(self) -> bool {
         matches!(self.phase(), "Failed" | "Error")
+    }
+}
+
+impl ResourceResult<'_> {
+    pub fn has_failed(self) -> bool {
+        self.status() == "SyncFailed" || matches!(self.hook_phase(), "Failed" | "Error")
     }
 }

@@ -16,6 +16,7 @@ view! {
         sync_policy: SetSyncPolicy<'a> = "spec"."syncPolicy";
         strategy_type: Option<&'a str> = "spec"."strategy"."type";
         rolling_steps: List<'a, Cursor<'a>> = "spec"."strategy"."rollingSync"."steps";
+        conditions: List<'a, crate::argocd::status::SetCondition<'a>> = "status"."conditions";
     }
 
     pub struct SetSyncPolicy {

@@ -7,7 +7,7 @@ use super::view::{AppProject, ResourceList};
 use crate::argocd::clusters::{Endpoint, IN_CLUSTER_NAME};
 use crate::argocd::repo_url::normalize;
 use crate::argocd::view::View;
-use crate::base::value::{FieldPath, Str};
+use crate::base::value::{FieldPath, Str, Value, value};
 use crate::lang::go::glob::path_match;
 use crate::model::{GroupKind, Object};
 
@@ -276,6 +276,15 @@ impl Project {
             entry.covers_kind(kind) && !self.cluster_blacklist.iter().any(overrules)
         };
         self.cluster_whitelist.iter().find(is_effective)
+    }
+
+    /// The whitelist entry that a kind lacks. If the project lists objects of this kind by name, it has a name too.
+    pub fn missing_whitelist_entry(&self, kind: &GroupKind, name: &str, namespaced: bool) -> Option<Value> {
+        let mut entry = value!({"group": kind.group, "kind": kind.kind});
+        if !namespaced && !name.is_empty() && self.entry_permitting(kind).is_some() {
+            entry.set(&["name"], Str::from(name));
+        }
+        (!self.whitelists(kind, name, namespaced)).then_some(entry)
     }
 
     /// Whether the project permits every kind in every namespace of this cluster.

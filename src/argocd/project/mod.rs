@@ -11,6 +11,7 @@ mod tests;
 pub mod validity;
 mod view;
 pub mod widening;
+pub mod windows;
 
 pub use effective::Projects;
 pub use gates::{EntryLocation, Project, ServiceAccountRule, Verdict};

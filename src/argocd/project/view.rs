@@ -55,6 +55,7 @@ view! {
         applications: List<'a, Text<'a>> = "applications";
         namespaces: List<'a, Text<'a>> = "namespaces";
         clusters: List<'a, Text<'a>> = "clusters";
+        allows_manual_sync: bool = "manualSync";
         and_operator: bool = "andOperator";
     }
 }

@@ -1,72 +1,108 @@
-//! Reads the status of live Applications, and traces each error to its first cause.
+//! Reads the status of live Applications and ApplicationSets, and traces each error to its first cause.
 
-mod gave_up;
+mod application;
+mod auto_sync;
+mod cache;
+mod errors;
+mod instance;
+mod missing_kind;
+mod panics;
+mod reason;
+mod refusal;
+mod sets;
 mod symptom;
+mod waiting;
+mod windows;
 
 use std::collections::{HashMap, HashSet};
 
+pub use instance::{LiveInstance, Origin};
+pub use sets::{SILENT_SET_HELP, SetCondition};
 pub use symptom::{Failure, Symptom};
+pub use waiting::stale_since;
 
-use crate::argocd::application::Application;
-use crate::argocd::clusters::{IN_CLUSTER_NAME, IN_CLUSTER_SERVER};
-use crate::base::diagnostic::{Cause, Layer};
-use crate::base::secret::Scrubber;
+use self::auto_sync::AutoSync;
+use crate::base::diagnostic::Cause;
+use crate::base::secret::{Scrubber, Sealed};
 use crate::base::value::Value;
-use crate::base::wording::some_of;
-use crate::model::{ApiRow, Object};
+use crate::model::Object;
 
-const NAMES_SHOWN: usize = 5;
-
-/// What is wrong with one live Application. A healthy one has no symptoms.
+/// What is wrong with one live Application or ApplicationSet. A healthy one has no symptoms.
 pub struct Diagnosis<'a> {
-    pub application: &'a Object,
+    pub object: &'a Object,
     pub symptoms: Vec<Symptom>,
 }
 
 impl Diagnosis<'_> {
+    /// `None` unless the object is failing.
     pub fn first_cause(&self) -> Option<&Cause> {
-        self.symptoms.iter().map(|symptom| &symptom.cause).min()
-    }
-
-    fn cluster(&self) -> &str {
-        let destination = Application::of(self.application).destination();
-        match destination.server().unwrap_or_default().trim_end_matches('/') {
-            IN_CLUSTER_SERVER => IN_CLUSTER_NAME,
-            "" => destination.name().unwrap_or_default(),
-            server => server,
-        }
+        self.symptoms.iter().filter(|symptom| symptom.is_failing()).map(|symptom| &symptom.cause).min()
     }
 }
 
 /// Diagnoses the Applications together, because one can fail for want of a CRD that another installs.
-pub fn diagnose<'a>(applications: &[&'a Object]) -> Vec<Diagnosis<'a>> {
-    let diagnose_alone = |application: &&'a Object| {
-        let manifest = without_credentials(application);
-        Diagnosis { application, symptoms: symptom::of(Application::new(&manifest)) }
+pub fn diagnose_applications<'a>(applications: &[&'a Object], instance: &LiveInstance) -> Vec<Diagnosis<'a>> {
+    let mut blocks = windows::Blocks::default();
+    let diagnose_alone = |object: &&'a Object| {
+        let mut symptoms = application::symptoms(object, &without_credentials(object), instance);
+        symptoms.extend(blocks.symptom(object, instance, &symptoms));
+        Diagnosis { object, symptoms }
     };
     let mut diagnoses: Vec<Diagnosis> = applications.iter().map(diagnose_alone).collect();
     merge_similar_causes(&mut diagnoses);
-    trace_missing_kinds(&mut diagnoses);
-    for diagnosis in &mut diagnoses {
-        diagnosis.symptoms.extend(gave_up::symptom(diagnosis.application));
+    missing_kind::trace(&mut diagnoses, instance);
+    for Diagnosis { object, symptoms } in &mut diagnoses {
+        let is_outdated = |symptom: &Symptom| matches!(symptom.failure, Failure::Outdated);
+        // To sync again is the wrong advice while another error remains. If none does, it has been given.
+        if symptoms.iter().any(|symptom| symptom.is_error() && !is_outdated(symptom)) {
+            symptoms.retain(|symptom| !is_outdated(symptom));
+        }
+        if AutoSync::of(object) == AutoSync::GaveUp {
+            let gave_up = auto_sync::gave_up(object);
+            let outdated = symptoms.iter().find(|symptom| is_outdated(symptom));
+            symptoms.push(Symptom { help: outdated.map_or(&gave_up, |first| first).help.clone(), ..gave_up });
+        }
     }
     diagnoses
 }
 
+pub fn diagnose_sets<'a>(sets: &[&'a Object], instance: &LiveInstance) -> Vec<Diagnosis<'a>> {
+    let panics = panics::Panics::new(instance);
+    let diagnose = |object: &&'a Object| Diagnosis {
+        object,
+        symptoms: sets::symptoms(object, &without_credentials(object), instance, &panics),
+    };
+    let mut diagnoses: Vec<Diagnosis> = sets.iter().map(diagnose).collect();
+    merge_similar_causes(&mut diagnoses);
+    diagnoses
+}
+
+/// Why the deletion of a live object has not finished, if its status says.
+pub fn deletion_obstacle(object: &Object) -> Option<String> {
+    waiting::deletion_obstacle(object, &without_credentials(object)).map(|symptom| symptom.message)
+}
+
 /// Helm and plugins quote their values when they fail, and Argo CD copies that output into its messages.
-fn without_credentials(application: &Object) -> Value {
+/// What only looks like a credential is masked later, with the noise: a mask can run to the end of its line.
+fn without_credentials(object: &Object) -> Value {
     fn scrub_messages(value: &mut Value, scrubber: &Scrubber) {
         value.items_mut().iter_mut().for_each(|item| scrub_messages(item, scrubber));
         for (key, field) in value.map_mut().into_iter().flatten() {
             match field.as_str() {
-                Some(message) if key == "message" => *field = scrubber.scrub(message).into(),
+                Some(message) if key == "message" => *field = scrubber.remove_known(message).into(),
                 _ => scrub_messages(field, scrubber),
             }
         }
     }
-    let mut manifest = application.value().clone();
+    // In a message, what follows a word such as `token` is found as a credential up to the end of the line, reason and all.
+    let is_exact = |value: &&Sealed| {
+        let text = String::from_utf8_lossy(value.expose().unwrap_or_default());
+        !text.contains([' ', '"']) || object.spec().any_string(&|field| field.contains(&*text))
+    };
+    let known = object.secrets().values().chain(object.inline().values().filter(is_exact));
+    let mut manifest = object.value().clone();
     if let Some(status) = manifest.get_mut(&["status"]) {
-        scrub_messages(status, &Scrubber::new(application.hidden_values()));
+        scrub_messages(status, &Scrubber::new(known));
     }
     manifest
 }
@@ -82,61 +118,4 @@ fn merge_similar_causes(diagnoses: &mut [Diagnosis]) {
             symptom.cause.title.clone_from(&symptom.generic_title);
         }
     }
-}
-
-/// Gives each missing kind the cause that stops the Application that would install its CRD.
-fn trace_missing_kinds(diagnoses: &mut [Diagnosis]) {
-    // By cluster and API group.
-    let mut installers: HashMap<(&str, &str), usize> = HashMap::new();
-    // Argo CD lists no resources for an Application that fails before the comparison, so it may be the installer.
-    let mut unlisted: HashMap<&str, Vec<usize>> = HashMap::new();
-    for (position, diagnosis) in diagnoses.iter().enumerate() {
-        let resources = Application::of(diagnosis.application).status().resources();
-        let crds = resources.iter().filter(|resource| resource.kind() == "CustomResourceDefinition");
-        for (_, group) in crds.filter_map(|crd| crd.name().split_once('.')) {
-            let known = installers.entry((diagnosis.cluster(), group)).or_insert(position);
-            *known = if diagnoses[*known].symptoms.is_empty() { position } else { *known };
-        }
-        if resources.is_empty() && diagnosis.first_cause().is_some_and(|cause| cause.layer <= Layer::Comparison) {
-            unlisted.entry(diagnosis.cluster()).or_default().push(position);
-        }
-    }
-    let guesses: HashMap<&str, (Cause, String)> = unlisted
-        .into_iter()
-        .filter_map(|(cluster, positions)| Some((cluster, guess_installer(diagnoses, &positions)?)))
-        .collect();
-    let mut traced = Vec::new();
-    for (position, diagnosis) in diagnoses.iter().enumerate() {
-        for (index, symptom) in diagnosis.symptoms.iter().enumerate() {
-            let Failure::MissingKind { group } = &symptom.failure else { continue };
-            let source = match installers.get(&(diagnosis.cluster(), group.as_str())) {
-                Some(&installer) => diagnoses[installer].first_cause().filter(|_| installer != position).map(|cause| {
-                    let name = diagnoses[installer].application.name();
-                    (cause.clone(), format!("Application {name} installs the CRD, and is failing"))
-                }),
-                None if is_built_in(group) => None,
-                None => guesses.get(diagnosis.cluster()).cloned(),
-            };
-            traced.extend(source.map(|source| (position, index, source)));
-        }
-    }
-    for (position, index, (cause, explanation)) in traced {
-        let symptom = &mut diagnoses[position].symptoms[index];
-        symptom.message = format!("{}; {explanation}", symptom.message);
-        symptom.cause = cause;
-    }
-}
-
-/// No CRD adds to an API group without a dot, or to one of Kubernetes' own.
-fn is_built_in(group: &str) -> bool {
-    !group.contains('.') || ApiRow::all().iter().any(|known| known.group == group && group.ends_with(".k8s.io"))
-}
-
-/// The first cause among Applications whose resources are not listed, and a clause that names those Applications.
-fn guess_installer(diagnoses: &[Diagnosis], positions: &[usize]) -> Option<(Cause, String)> {
-    let candidates = positions.iter().map(|position| &diagnoses[*position]);
-    let cause = candidates.clone().filter_map(Diagnosis::first_cause).min()?;
-    let names = candidates.filter(|one| one.first_cause() == Some(cause)).map(|one| one.application.name());
-    let names = some_of(names, NAMES_SHOWN);
-    Some((cause.clone(), format!("the CRD probably comes from an Application that Argo CD could not render: {names}")))
 }

@@ -6,6 +6,11 @@ rules! {
         reason: "The controller then creates, changes and deletes none of the set's Applications, and says so only in the set's status, or in its log if it panics.",
         fix: "Correct the generator or the template, and look at the result with `argoplan render --expand`.",
     }
+    FAILED = "appset/failed", Error, FlagOrAnnotation {
+        summary: "A live ApplicationSet reports an error, or its controller never finishes with it.",
+        reason: "Some or all of its Applications are not created, changed or deleted. Those that exist may still look healthy.",
+        fix: "Correct the set as the message says, and check the result with `argoplan render --expand`.",
+    }
     UNRESOLVED = "appset/unresolved", Error, FlagOrAnnotation {
         summary: "A template uses a parameter that its generator does not provide.",
         reason: "The controller leaves the `{{tag}}` as it is, or writes `<no value>`, and creates an Application with that name, path or destination. In free text such as Helm values, this is a warning.",

@@ -11,7 +11,7 @@ use crate::argocd::settings;
 use crate::argocd::view::{Cursor, View};
 use crate::base::diagnostic::{Finding, Layer, Severity, Subject};
 use crate::base::rules::{self, Rule};
-use crate::base::value::{FieldPath, Str, Value, value};
+use crate::base::value::{FieldPath, Value, value};
 use crate::base::wording::{closest, count};
 use crate::lang::go::glob::escape;
 use crate::model::{GroupKind, Kind, Object};
@@ -249,7 +249,12 @@ impl<'a> GateCheck<'a, '_> {
             let verdict = self.project.resource(&kind, namespace, false);
             if verdict.is_refused() {
                 let finding = node.finding(&rules::project::RESOURCE, metadata.field(), self.kind_message(&kind));
-                self.refuse(Gate::ClusterKind, verdict, finding, self.kind_entry(&kind, namespace, false));
+                self.refuse(
+                    Gate::ClusterKind,
+                    verdict,
+                    finding,
+                    self.project.missing_whitelist_entry(&kind, namespace, false),
+                );
             }
         }
         let live = self.side.snapshot.state.get(node.application.key()).filter(|live| {
@@ -320,7 +325,7 @@ impl<'a> GateCheck<'a, '_> {
         let verdict = project.resource(&kind, object.name(), namespaced);
         if verdict.is_refused() {
             let gate = if namespaced { Gate::NamespacedKind } else { Gate::ClusterKind };
-            let entry = self.kind_entry(&kind, object.name(), namespaced);
+            let entry = self.project.missing_whitelist_entry(&kind, object.name(), namespaced);
             let identity = entry.as_ref().map_or(kind.to_string(), Value::to_json);
             let finding = self.at_resource(&rules::project::RESOURCE, object, "kind", self.kind_message(&kind));
             refusals.push((identity, self.refusal(gate, verdict, finding, entry)));
@@ -347,15 +352,6 @@ impl<'a> GateCheck<'a, '_> {
 
     fn kind_message(&self, kind: &GroupKind) -> String {
         format!("resource {kind} is not permitted in project {}", self.project.name())
-    }
-
-    /// The whitelist entry to add. If the project lists objects of this kind by name, the entry has a name too.
-    fn kind_entry(&self, kind: &GroupKind, name: &str, namespaced: bool) -> Option<Value> {
-        let mut entry = value!({"group": kind.group, "kind": kind.kind});
-        if !namespaced && !name.is_empty() && self.project.entry_permitting(kind).is_some() {
-            entry.set(&["name"], Str::from(name));
-        }
-        (!self.project.whitelists(kind, name, namespaced)).then_some(entry)
     }
 
     /// A finding about the Application, located at one of its resources.

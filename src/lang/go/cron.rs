@@ -1,10 +1,15 @@
 //! The schedules that github.com/robfig/cron accepts, for CronJobs and for Argo CD's sync windows.
 
+use jiff::civil::Date;
+
 use super::time::parse_duration;
 
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const DAYS: [&str; 7] = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
 const DESCRIPTORS: [&str; 7] = ["@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
+const DAY: i64 = 24 * 60;
+/// The library looks this many years ahead for the next start.
+const YEARS_SEARCHED: i16 = 5;
 
 /// Five fields, or a descriptor such as `@daily` or `@every 1h`.
 pub fn is_standard_schedule(schedule: &str) -> bool {
@@ -18,19 +23,104 @@ fn is_zone(word: &str) -> bool {
 
 /// Five fields.
 pub fn is_schedule(schedule: &str) -> bool {
-    let bounds: [(u32, u32, &[&str]); 5] = [(0, 59, &[]), (0, 23, &[]), (1, 31, &[]), (1, 12, &MONTHS), (0, 6, &DAYS)];
-    let fields: Vec<&str> = schedule.split_whitespace().skip_while(|word| is_zone(word)).collect();
-    fields.len() == bounds.len()
-        && fields.iter().zip(bounds).all(|(field, (least, most, names))| {
-            let number = |text: &str| {
-                let named = (least..).zip(names).find(|(_, name)| name.eq_ignore_ascii_case(text));
-                named.map(|(number, _)| number).or(text.parse().ok()).filter(|number| (least..=most).contains(number))
+    Schedule::parse(schedule).is_some()
+}
+
+/// A schedule of five fields. Its times are minutes since 1970 on a clock without a time zone.
+#[derive(Clone, Debug)]
+pub struct Schedule {
+    minutes: Field,
+    hours: Field,
+    days: Field,
+    months: Field,
+    weekdays: Field,
+    /// Of a leading `TZ=` or `CRON_TZ=`.
+    pub zone: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Field {
+    bits: u64,
+    /// Written as `*` or `?`, which is not the same as a range of every value.
+    is_any: bool,
+}
+
+impl Field {
+    fn parse(text: &str, least: u32, most: u32, names: &[&str]) -> Option<Self> {
+        let number = |text: &str| {
+            let named = (least..).zip(names).find(|(_, name)| name.eq_ignore_ascii_case(text));
+            named.map(|(number, _)| number).or(text.parse().ok()).filter(|number| (least..=most).contains(number))
+        };
+        let mut field = Self::default();
+        for part in text.split(',').filter(|part| !part.is_empty()) {
+            let (range, step) = part.split_once('/').unwrap_or((part, "1"));
+            let step = step.parse::<usize>().ok().filter(|step| *step > 0)?;
+            let (from, to) = range.split_once('-').unwrap_or((range, range));
+            let is_any = matches!(from, "*" | "?");
+            let values = match () {
+                () if is_any => least..=most,
+                // `5/10` runs from 5 to the end.
+                () if part.contains('/') && !range.contains('-') => number(from)?..=most,
+                () => Some(number(from)?..=number(to)?).filter(|values| !values.is_empty())?,
             };
-            field.split(',').filter(|range| !range.is_empty()).all(|range| {
-                let (range, step) = range.split_once('/').unwrap_or((range, "1"));
-                let (from, to) = range.split_once('-').unwrap_or((range, range));
-                let is_ordered = number(from).zip(number(to)).is_some_and(|(from, to)| from <= to);
-                (is_ordered || matches!(from, "*" | "?")) && step.parse::<u32>().is_ok_and(|step| step > 0)
-            })
+            field.bits |= values.step_by(step).map(|value| 1 << value).sum::<u64>();
+            field.is_any |= is_any && step == 1;
+        }
+        Some(field)
+    }
+
+    fn has(self, value: impl Into<i64>) -> bool {
+        self.bits >> value.into() & 1 == 1
+    }
+}
+
+impl Schedule {
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut words = text.split_whitespace().peekable();
+        let zone = words.next_if(|word| is_zone(word)).and_then(|word| word.split_once('='));
+        let schedule = Self {
+            minutes: Field::parse(words.next()?, 0, 59, &[])?,
+            hours: Field::parse(words.next()?, 0, 23, &[])?,
+            days: Field::parse(words.next()?, 1, 31, &[])?,
+            months: Field::parse(words.next()?, 1, 12, &MONTHS)?,
+            weekdays: Field::parse(words.next()?, 0, 6, &DAYS)?,
+            zone: zone.map(|(_, name)| name.into()),
+        };
+        words.next().is_none().then_some(schedule)
+    }
+
+    /// The first start after `minute`. `None` if there is none in the years that the library searches.
+    pub fn next(&self, minute: i64) -> Option<i64> {
+        let first = (minute + 1).div_euclid(DAY);
+        let last_year = date(first)?.year() + YEARS_SEARCHED;
+        let days = (first..).take_while(|day| date(*day).is_some_and(|date| date.year() <= last_year));
+        let mut minutes =
+            days.filter(|day| self.has_day(*day)).flat_map(|day| (day * DAY).max(minute + 1)..(day + 1) * DAY);
+        minutes.find(|minute| self.has_time(*minute))
+    }
+
+    /// The last start in `first..=last`.
+    pub fn last(&self, first: i64, last: i64) -> Option<i64> {
+        let days = (first.div_euclid(DAY)..=last.div_euclid(DAY)).filter(|day| self.has_day(*day));
+        let mut minutes = days.flat_map(|day| (day * DAY).max(first)..((day + 1) * DAY).min(last + 1));
+        minutes.rfind(|minute| self.has_time(*minute))
+    }
+
+    fn has_time(&self, minute: i64) -> bool {
+        self.hours.has(minute.rem_euclid(DAY) / 60) && self.minutes.has(minute.rem_euclid(60))
+    }
+
+    /// If both the day of the month and the day of the week are limited, either one is enough.
+    fn has_day(&self, day: i64) -> bool {
+        let has_times = self.hours.bits != 0 && self.minutes.bits != 0;
+        date(day).filter(|date| has_times && self.months.has(date.month())).is_some_and(|date| {
+            let (by_day, by_weekday) =
+                (self.days.has(date.day()), self.weekdays.has(date.weekday().to_sunday_zero_offset()));
+            if self.days.is_any || self.weekdays.is_any { by_day && by_weekday } else { by_day || by_weekday }
         })
+    }
+}
+
+fn date(day: i64) -> Option<Date> {
+    Some(jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::from_second(day * DAY * 60).ok()?).date())
 }

@@ -11,6 +11,7 @@ use super::error::ApiError;
 use super::write::{WriteError, Writer, Written, is_same_object};
 use super::{Kube, read};
 use crate::argocd::application::Application;
+use crate::argocd::status::deletion_obstacle;
 use crate::base::diagnostic::Finding;
 use crate::base::rules;
 use crate::base::wording::{count, some_of};
@@ -275,8 +276,10 @@ impl<'a> Applier<'a> {
                 let names = some_of(&remaining, NAMES_SHOWN);
                 let message =
                     format!("finalizers still block the deletion of {names} after {}s", timeout.as_secs_f64());
-                self.findings
-                    .push(Finding::new(&rules::kube::NOT_IN_FORCE, message).help(rules::kube::NOT_IN_FORCE.fix));
+                let live = remaining.iter().take(NAMES_SHOWN).filter_map(|old| client.find(old, snapshot).ok()?);
+                let reasons = live.filter_map(|live| Some(format!("{live}: {}", deletion_obstacle(&live)?)));
+                let finding = Finding::new(&rules::kube::NOT_IN_FORCE, message).details(reasons);
+                self.findings.push(finding.help(rules::kube::NOT_IN_FORCE.fix));
                 return Err(Stopped);
             } else if !client.pause(POLL_INTERVAL * 5) {
                 return Err(Stopped);

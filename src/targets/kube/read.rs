@@ -102,10 +102,8 @@ impl<'a> Reader<'a> {
     }
 
     fn first_queries(&self) -> Vec<Query<'a>> {
-        let is_needed = |kind: &Kind| {
-            !matches!(self.read_for, ReadFor::Status)
-                || matches!(kind, Kind::Application | Kind::ConfigMap | Kind::OperatorInstance)
-        };
+        let is_needed =
+            |kind: &Kind| !matches!(self.read_for, ReadFor::Status) || !(kind.is_admission() || is_rbac(*kind));
         let list = |kind: Kind| {
             Query::List(kind, if kind.is_namespaced() && !is_rbac(kind) { self.argocd_namespace() } else { "" })
         };
@@ -221,6 +219,8 @@ impl<'a> Reader<'a> {
                 };
                 self.snapshot.unread.extend(is_used.then_some(Unread { kind, namespace: None, reason }));
             }
+            // Without the clusters and repositories, `status` only gives less exact advice.
+            Query::List(Kind::Secret, _) if matches!(self.read_for, ReadFor::Status) => {}
             Query::List(kind, "") | Query::Elsewhere(kind) if kind.is_namespaced() => {
                 self.refused.insert(kind, failure);
             }

@@ -91,6 +91,8 @@ fn a_failed_hook_and_an_endless_sync_are_not_all_clear() {
     let since = |time: &str| json!({"phase": "Running", "startedAt": time, "message": "waiting for healthy state"});
     assert_eq!(status(&with("OutOfSync", since("2025-01-01T00:00:00Z"))).found("warning"), ["sync/stuck web"]);
     assert_eq!(status(&with("OutOfSync", since("2025-01-01T01:55:00Z"))).found("warning"), [""; 0]);
+    let again = since("2025-01-01T01:55:00Z").with("retryCount", 2);
+    assert_eq!(status(&with("OutOfSync", again)).found("error"), ["sync/failed web"]);
     assert_eq!(status(&with("Unknown", Value::Null)).found("warning"), ["sync/unknown web"]);
 }
 
@@ -110,4 +112,82 @@ fn status_groups_errors_that_differ_only_in_a_name() {
     let text = sandbox.run("status -f in.json").exits(1).says("cause: Deployment.apps \"r0\" is invalid").stdout;
     assert!(text.matches("cause: ").count() == 2 && text.lines().count() < 40, "{text}");
     assert_eq!(sandbox.json("status -f in.json").findings("sync/failed").len(), 200);
+}
+
+#[test]
+fn a_crd_is_blamed_on_another_application_only_with_evidence() {
+    let no_widget = failed("web", "The Kubernetes API could not find acme.io/Widget for requested resource shop/w.");
+    let broken = json!({"conditions": [{"type": "ComparisonError", "message": "broken"}]});
+    let listing = |name: &str, sync: &str| {
+        let crd = json!([{"kind": "CustomResourceDefinition", "name": name, "status": sync}]);
+        shop_app("other").with("status", broken.clone()).with("status resources", crd)
+    };
+    for (other, is_blamed) in [
+        (listing("widgets.acme.io", "OutOfSync"), true),
+        (listing("widgets.acme.io", "OutOfSync").with("spec destination", json!({"name": "far"})), false),
+        (listing("widgets.acme.io", "Synced"), false),
+        (listing("widgetpolicies.acme.io", "OutOfSync"), false),
+        (shop_app("widget-operator").with("status", broken.clone()), true),
+        (shop_app("acme-shop").with("status", broken.clone()), false),
+    ] {
+        let run = status(&[no_widget.clone(), other.clone()]);
+        assert_eq!(run.findings("sync/missing-kind")[0]["cause"] == "broken", is_blamed, "{other}");
+    }
+}
+
+#[test]
+fn a_refusal_is_held_against_the_live_project() {
+    let result = json!({"kind": "Secret", "namespace": "other", "name": "s", "status": "SyncFailed"})
+        .with("message", "resource :Secret is not permitted in project shop");
+    let web = failed("web", "").with("status operationState syncResult resources", json!([result]));
+    // The kind is permitted by now, but the next sync would stop at the namespace.
+    let run = status(&[web.clone(), shop_project()]).says("namespace: other");
+    assert_eq!(run.rules("error"), ["project/resource-namespace", "sync/gave-up"]);
+    let denying = project("shop").with("spec namespaceResourceBlacklist", json!([{"group": "", "kind": "Secret"}]));
+    let run = status(&[web, denying]).says("spec.namespaceResourceBlacklist[0] of AppProject");
+    assert!(run.findings("project/resource")[0]["patch"].is_null());
+}
+
+#[test]
+fn a_window_is_reported_only_while_a_sync_is_due() {
+    let window = json!([{"kind": "deny", "schedule": "0 0 * * *", "duration": "20h", "applications": ["*"]}]);
+    let project = shop_project().with("spec syncWindows", window);
+    let drifted = failed("web", "")
+        .with("status operationState phase", "Succeeded")
+        .with("status reconciledAt", "2025-01-01T02:00:00Z")
+        .with("status resources", json!([{"status": "OutOfSync"}]));
+    let with_password = json!({"repoURL": "https://ci:hunter22@git.example.com/deploy.git", "path": "web"});
+    let pushed = drifted.clone().with("status sync revision", "def456");
+    for (application, is_blocked) in [
+        (drifted.clone(), false),
+        (
+            drifted
+                .clone()
+                .with("spec source", with_password.clone())
+                .with("status operationState syncResult source", with_password),
+            false,
+        ),
+        (drifted.with("spec syncPolicy automated selfHeal", true), true),
+        (pushed.clone().with("spec syncPolicy", json!({})), false),
+        (pushed.clone().with("status sync status", "Synced"), false),
+        (pushed.clone().with("status resources", json!([{"status": "OutOfSync", "requiresPruning": true}])), false),
+        (pushed, true),
+    ] {
+        let run = status(&[application.clone(), project.clone()]);
+        assert_eq!(run.rules("error"), ["sync/window"][..usize::from(is_blocked)], "{application}");
+    }
+}
+
+#[test]
+fn a_set_without_a_status_is_never_a_pass() {
+    let created = |name, time: &str| app_set(name).with("metadata creationTimestamp", format!("2025-01-01T{time}:00Z"));
+    let healthy = json!([{"type": "ErrorOccurred", "status": "False"}]);
+    let run = status(&[
+        created("old", "01:00"),
+        created("new", "01:59"),
+        created("fine", "02:00").with("status conditions", healthy),
+    ]);
+    assert_eq!(run.found("error"), ["appset/failed old"]);
+    assert_eq!(run.messages("sync/no-status"), ["cannot tell the state of 1 ApplicationSet without a status: new"]);
+    assert_eq!(run.list("applicationSets")[0], json!({"namespace": "argocd", "name": "fine", "cause": null}));
 }

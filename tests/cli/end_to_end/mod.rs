@@ -5,4 +5,5 @@ mod appset_expansion;
 mod conflicts;
 mod policy_traps;
 mod set_changes;
+mod status;
 mod sync_permissions;
