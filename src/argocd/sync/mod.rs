@@ -50,7 +50,7 @@ pub enum Edit {
 }
 
 impl<'a> Stored<'a> {
-    pub fn exists(self) -> bool {
+    pub fn is_present(self) -> bool {
         matches!(self, Self::Foreign | Self::Applied(..))
     }
 

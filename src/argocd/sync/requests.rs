@@ -72,7 +72,7 @@ impl SyncedResource<'_> {
 
     /// The requests that create or update it.
     pub fn application_needs(&self) -> Vec<Need> {
-        let (exists, is_changed) = (self.stored.exists(), self.stored.is_changed());
+        let (exists, is_changed) = (self.stored.is_present(), self.stored.is_changed());
         let is_sent = exists && (is_changed || !self.application.has_sync_option("ApplyOutOfSyncOnly=true"));
         due_if(self.creation(), !exists).chain(due_if(self.update(is_changed), is_sent)).collect()
     }
@@ -184,7 +184,7 @@ impl SyncedResource<'_> {
         let (runs, runs_twice) = (first_phase.is_some(), phases.any(|phase| Some(phase) != first_phase));
         // A hook with `generateName` gets a new name for each run.
         let is_named = !hook.name().is_empty();
-        let is_left_over = is_named && self.stored.exists() && !is_transient(hook);
+        let is_left_over = is_named && self.stored.is_present() && !is_transient(hook);
         let meets_itself = runs && (is_left_over || (is_named && runs_twice));
         let is_recreated = is_named && is_deleted_before_creation(hook);
 

@@ -79,7 +79,7 @@ impl Account<'_> {
     /// Sets apart what comes from roles and bindings that the sync has yet to create. The controller's exist: an
     /// Argo CD that manages itself was installed with them.
     pub fn before_sync(mut self, sync: &ApplicationSync, items: &[SyncedResource]) -> Self {
-        let exists = |object: &Object| items.iter().any(|it| it.object.key() == object.key() && it.stored.exists());
+        let exists = |object: &Object| items.iter().any(|it| it.object.key() == object.key() && it.stored.is_present());
         let is_new = |entry: &RbacObject| !self.is_controller && sync.deploys(entry) && !exists(&entry.object);
         let is_gain = |grant: &Grant| is_new(&grant.binding.entry) || is_new(&grant.role.entry);
         (self.gains, self.access.grants) = std::mem::take(&mut self.access.grants).into_iter().partition(is_gain);

@@ -98,7 +98,7 @@ impl ApplicationSync<'_> {
             .cause(Layer::Comparison, "Argo CD's controller may not run a server-side diff")
             .help("the diff is a dry run as the controller; set `ServerSideDiff=false`, or grant the controller this:")
             .patch(rules_patch(&missing));
-        Some(match refused.iter().any(|item| item.stored.exists()) {
+        Some(match refused.iter().any(|item| item.stored.is_present()) {
             true => finding,
             false => finding.severity(Severity::Warning).detail("the first sync succeeds, and no later one"),
         })

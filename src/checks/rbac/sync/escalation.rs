@@ -27,7 +27,7 @@ impl ApplicationSync<'_> {
         let own = |role: &Key| items.iter().find(|own| own.object.key() == role);
         let comes_later = |role: &Key| {
             authorizer.role(role).is_some_and(|role| self.deploys(&role.entry))
-                && own(role).is_some_and(|role| !role.stored.exists() && step(role.object) > step(object))
+                && own(role).is_some_and(|role| !role.stored.is_present() && step(role.object) > step(object))
         };
         let rules_of = |role: &Key| match own(role).filter(|own| own.object.value()["aggregationRule"].is_null()) {
             _ if comes_later(role) => None,
@@ -67,7 +67,7 @@ impl ApplicationSync<'_> {
             EscalationReason::RoleNotFound(role) => return undetermined(format!("{role} is not in the input")),
         };
         let outcome = match is_due {
-            false if item.stored.exists() => format!("can sync {what}, but not update it"),
+            false if item.stored.is_present() => format!("can sync {what}, but not update it"),
             true if item.stored.is_changed() => format!("cannot update {what}"),
             _ => format!("cannot apply {what}"),
         };

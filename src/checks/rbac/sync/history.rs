@@ -81,13 +81,13 @@ impl<'a> History<'a> {
     pub fn complete<'b>(&'b self, items: &mut [SyncedResource<'b>], rbac: &'b RbacContext) {
         items.iter_mut().for_each(|item| item.stored = self.stored(item, rbac));
         let is_new_crd =
-            |item: &&SyncedResource| item.object.key().group_kind() == GroupKind::CRD && !item.stored.exists();
+            |item: &&SyncedResource| item.object.key().group_kind() == GroupKind::CRD && !item.stored.is_present();
         let defined = |crd: &SyncedResource| {
             GroupKind::new(crd.object.spec()["group"].text(), crd.object.spec()["names"]["kind"].text())
         };
         let mut new_kinds: HashSet<GroupKind> = items.iter().filter(is_new_crd).map(defined).collect();
         new_kinds.retain(|kind| rbac.side.snapshot.discovery.get(kind).is_none());
-        for item in items.iter_mut().filter(|item| !item.stored.exists()) {
+        for item in items.iter_mut().filter(|item| !item.stored.is_present()) {
             let is_destination =
                 item.object.is_namespace() && item.application.destination().namespace() == Some(item.object.name());
             item.skips_dry_run = is_destination || new_kinds.contains(item.object.key().group_kind());

@@ -32,7 +32,7 @@ impl ApplicationSync<'_> {
             namespace.stored = stored;
             // Argo CD reads the Namespace on every sync, and leaves an existing one alone unless it is managed.
             let mut needs = vec![Need::new(namespace.request("get"), Purpose::Create)];
-            needs.extend(namespace.application_needs().into_iter().filter(|_| is_managed || !stored.exists()));
+            needs.extend(namespace.application_needs().into_iter().filter(|_| is_managed || !stored.is_present()));
             needs.retain(|need| need.is_due && !account.access.allows(&need.request));
             needs.into_iter().map(|need| need.request).collect::<Vec<Action>>()
         };
@@ -40,7 +40,7 @@ impl ApplicationSync<'_> {
         let mut lacking = lacking_if(stored);
         lacking.first()?;
         let is_sure = !matches!(stored, Stored::Unknown) || !lacking_if(Stored::Foreign).is_empty();
-        if !stored.exists() && is_managed {
+        if !stored.is_present() && is_managed {
             lacking.extend(lacking_if(Stored::Foreign));
         }
 
@@ -55,7 +55,7 @@ impl ApplicationSync<'_> {
             "get" => finding.detail("Argo CD says: namespace auto creation failed"),
             _ => finding,
         };
-        let missing: Vec<Action> = lacking.iter().map(|request| grant_for(request, stored.exists())).collect();
+        let missing: Vec<Action> = lacking.iter().map(|request| grant_for(request, stored.is_present())).collect();
         let finding = finding.cause(Layer::Sync, format!("{identity} may not manage its Namespace"));
         Some((name.into(), finding.help("remove the option, or grant this:").patch(rules_patch(&missing))))
     }

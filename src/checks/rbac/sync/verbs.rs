@@ -146,7 +146,7 @@ impl ApplicationSync<'_> {
             None => (param_request(object, None, rbac.catalog()), "paramKind"),
         };
         let is_changed = item.stored.manifest().is_some_and(|old| old.spec()[field] != object.spec()[field]);
-        Some(Need::new(request?, Purpose::Create).because(PARAMETERS).due_if(!item.stored.exists() || is_changed))
+        Some(Need::new(request?, Purpose::Create).because(PARAMETERS).due_if(!item.stored.is_present() || is_changed))
     }
 
     fn refusals<'a>(
@@ -158,7 +158,7 @@ impl ApplicationSync<'_> {
         let mut groups: IndexMap<Shortfall, Vec<&SyncedResource>> = IndexMap::new();
         for unmet in all.filter(|unmet| !unmet.needs.is_empty()) {
             let (item, is_due) = (unmet.item, unmet.is_due());
-            let exists = item.stored.exists() || !item.object.is_namespace();
+            let exists = item.stored.is_present() || !item.object.is_namespace();
             let missing: IndexSet<Action> = unmet.needs.iter().map(|need| grant_for(&need.request, exists)).collect();
             let decisive = || unmet.needs.iter().filter(|need| need.is_due == is_due);
             let is_by_name = decisive().any(|need| need.request.verb == "create")
@@ -226,9 +226,9 @@ fn outcome(unmet: &Unmet) -> (String, String) {
     }
     let word = |purpose: &Purpose| match purpose {
         Purpose::Update => Some("update"),
-        Purpose::Create => item.stored.exists().then_some("recreate"),
+        Purpose::Create => item.stored.is_present().then_some("recreate"),
         Purpose::Delete => Some("delete"),
     };
     let later = some_of(purposes.iter().filter_map(word), 3).replace(" and ", " or ");
-    (format!("can {}", if item.stored.exists() { "sync" } else { "create" }), format!(", but not {later} it"))
+    (format!("can {}", if item.stored.is_present() { "sync" } else { "create" }), format!(", but not {later} it"))
 }
