@@ -39,12 +39,6 @@ pub struct Problem {
 }
 
 impl Problem {
-    /// Whether the ApplicationSet has to be corrected. The other problems only limit what argoplan knows.
-    pub fn is_error(&self) -> bool {
-        use ProblemKind::{DroppedField, Empty, Undetermined, UnresolvedInFreeText};
-        !matches!(self.kind, Undetermined | UnresolvedInFreeText | DroppedField | Empty)
-    }
-
     pub(super) fn depends_on_parameters(&self) -> bool {
         use ProblemKind::{Failed, Refused, Unresolved, UnresolvedInFreeText};
         matches!(self.kind, Failed | Refused | Unresolved | UnresolvedInFreeText)
