@@ -211,7 +211,12 @@ templatePatch: |
     let application = Fixture::new().expand(spec, "web").applications.remove(0);
     assert_eq!(
         application["spec"],
-        value!({"project": "p", "source": {"path": "own", "repoURL": "url"}, "syncPolicy": {"automated": {}}})
+        value!({
+            "project": "p",
+            "destination": {},
+            "source": {"path": "own", "repoURL": "url"},
+            "syncPolicy": {"automated": {}},
+        })
     );
     assert_eq!(application["metadata"]["labels"], value!({"own": "yes", "shared": "yes"}));
     assert_eq!(application["metadata"]["namespace"].text(), "argocd");

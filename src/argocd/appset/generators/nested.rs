@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::{Generators, ParameterSets, kinds};
 use crate::argocd::appset::params::{is_empty, overlay};
-use crate::argocd::appset::{MAX_APPLICATIONS, Problem, ProblemKind, decode};
+use crate::argocd::appset::{MAX_APPLICATIONS, Problem, ProblemKind, decode, is_unresolved};
 use crate::base::value::{FieldPath, Step, Value};
 use crate::lang::go::template::GoValue;
 
@@ -95,7 +95,7 @@ impl Generators<'_> {
             if in_values && !renders_values {
                 problem.help += "; in Argo CD 3.4, `values` cannot use the parameters of the matrix's first generator";
             }
-            if entry == written { problem } else { problem.for_these_parameters() }
+            if written.any_string(&is_unresolved) { problem.for_these_parameters() } else { problem }
         })
     }
 
