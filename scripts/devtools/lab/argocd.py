@@ -117,7 +117,11 @@ class ArgoLab:
             token = client.check_call("POST", path, {"spec": {"expirationSeconds": 86400}})["status"]["token"]
             Kubeconfig.read(self.kubeconfig)._replace(token=token).write(kubeconfig)
         variables = self.variables() | {"KUBECONFIG": str(kubeconfig), "ARGOCD_BINARY_NAME": f"argocd-{component}"}
-        processes.start(self.folder, component, [BIN / "argocd", "--logformat=text", *flags], variables)
+        # argocd-server's name as a field manager is that of its program, which is a link in Argo CD's image.
+        program = self.folder / f"argocd-{component}"
+        if not program.exists():
+            program.symlink_to(BIN / "argocd")
+        processes.start(self.folder, component, [program, "--logformat=text", *flags], variables)
 
     def wait_for(self, component: str, port: Port) -> None:
         def listens() -> bool:

@@ -51,7 +51,8 @@ impl<'a> FieldManager<'a> {
 
     /// It writes the edits of the UI and the CLI, and also starts syncs and issues tokens.
     pub fn is_argocd_server(self) -> bool {
-        self.name() == "argocd-server"
+        // `argocd --core` runs the server inside the CLI.
+        matches!(self.name(), "argocd-server" | "argocd")
     }
 }
 
