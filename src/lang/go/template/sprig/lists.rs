@@ -84,12 +84,15 @@ fn without(args: Args) -> CallResult {
 
 /// Sprig's `slice` replaces Go's, and does not accept a string.
 fn slice(args: Args) -> CallResult {
-    let items = args.items(0)?;
+    let (slice, items) = (args.slice(0)?, args.items(0)?);
     let bound =
         |position, default| args.values.get(position).map_or(Some(default), |end| usize::try_from(integer(end)).ok());
-    match bound(1, 0).zip(bound(2, items.len())).and_then(|(from, to)| items.get(from..to)) {
+    let is_in_range = |(from, to): &(usize, usize)| from <= to && *to <= slice.capacity;
+    match bound(1, 0).zip(bound(2, items.len())).filter(is_in_range) {
         _ if items.is_empty() => Ok(GoValue::Nil),
-        Some(part) => Ok(GoValue::slice(args.slice(0)?.element, part.iter().cloned())),
+        Some((from, to)) => {
+            Ok(GoValue::slice(slice.element, (from..to).map(|at| items.get(at).cloned().unwrap_or_default())))
+        }
         None => fail(format!("{} is out of range for a list of {} items", args.name, items.len())),
     }
 }
