@@ -61,8 +61,13 @@ fn refusals_are_predicted_happen_are_named_by_status_and_are_mended_by_the_patch
         sandbox.write_json("project.json", &[project]).run("apply -f project.json --yes").exits(0);
     };
     apply(patched_project(project.clone(), &status));
-    argo.refresh_until("logs", is_synced);
-    let errors = sync_errors(&argo.refresh_until("metrics", |live| condition(live, "SyncError").is_some()));
+    // The first automatic sync can still meet the old refusal, so another one follows it.
+    let [logs, metrics] = ["logs", "metrics"].map(|name| {
+        argo.refresh_until(name, |live| condition(live, "InvalidSpecError").is_none() && sync_has_ended(live));
+        argo.sync(name)
+    });
+    assert_eq!(logs["status"]["operationState"]["phase"], "Succeeded");
+    let errors = sync_errors(&metrics);
     let later = [predicted.messages("project/resource"), predicted.messages("project/resource-namespace")].concat();
     assert_eq!(later.len(), 4);
     for message in later {
