@@ -50,7 +50,9 @@ def is_refusal(finding: Json) -> bool:
     """Whether a finding of `validate` says that the controller cannot create an Application."""
     if finding["rule"] == "appset/invalid-application":
         return bool(finding["severity"] == "error")
-    return finding["rule"] in ("project/missing", "application/unknown-cluster")
+    # The project of a git generator is also reported if an empty matrix keeps that generator from running.
+    is_certain = "a git generator" not in finding["message"]
+    return is_certain and finding["rule"] in ("project/missing", "application/unknown-cluster")
 
 
 def name_of(application_set: Json) -> str:
