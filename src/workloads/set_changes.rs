@@ -43,9 +43,7 @@ pub fn set_changes(before: &Side, after: &Side, plan: &Plan) -> Vec<SetChange> {
     let clusters_differ = old_clusters != new_clusters;
     let remaining: HashSet<String> = new_clusters.iter().map(|new| normal::in_order(new).to_json()).collect();
     let loses_cluster = old_clusters.iter().any(|old| !remaining.contains(&normal::in_order(old).to_json()));
-    let errors =
-        after.expansions().into_iter().flat_map(|all| &all.problems).filter(|(_, problem)| stops_deletes(problem));
-    let broken: HashSet<&Key> = errors.map(|(set, _)| set.key()).collect();
+    let [was_broken, broken] = [before, after].map(broken_sets);
 
     let change = |set: &Object| {
         let [old, new, live] = by_set.each_ref().map(|applications| applications.get(set.key()).unwrap_or(&none));
@@ -53,13 +51,14 @@ pub fn set_changes(before: &Side, after: &Side, plan: &Plan) -> Vec<SetChange> {
         let controller = SetController::of(set, after);
         let is_reselected = earlier.is_some_and(|earlier| selection(earlier) != selection(set));
         let sees_other_clusters = clusters_differ && !ApplicationSet::of(set).generators_of_type("clusters").is_empty();
-        let starts_deleting =
-            controller.deletes() && earlier.is_some_and(|earlier| !SetController::of(earlier, before).deletes());
+        let was_forbidden = earlier.is_some_and(|earlier| !SetController::of(earlier, before).deletes());
+        let starts_deleting = controller.deletes() && (was_forbidden || was_broken.contains(set.key()));
 
         let sees_other_files = after.repositories.has_base()
             && !ApplicationSet::of(set).generators_of_type("git").is_empty()
             && old.keys().any(|name| !new.contains_key(name));
-        let may_lose_some = is_reselected || sees_other_clusters || sees_other_files || starts_deleting;
+        let is_edited = earlier.is_some_and(|earlier| earlier.spec() != set.spec());
+        let may_lose_some = is_edited || sees_other_clusters || sees_other_files || starts_deleting;
 
         let (mut old, mut deleted, mut may_delete_more) = (old.clone(), Vec::new(), false);
         if let Some(earlier) = earlier.filter(|_| may_lose_some) {
@@ -72,6 +71,8 @@ pub fn set_changes(before: &Side, after: &Side, plan: &Plan) -> Vec<SetChange> {
                     || !after.repositories.has_base() || !assumed::keeps_names((earlier, before), (set, after));
                 may_delete_more =
                     !departures.is_complete && (loses_cluster || starts_deleting || (is_reselected && may_rename()));
+                // Only a server shows the Applications that the earlier policy has left behind.
+                may_delete_more |= was_forbidden && live.is_empty() && after.snapshot.basis != Basis::Server;
                 deleted = departures.applications;
             }
         }
@@ -101,6 +102,11 @@ pub fn set_changes(before: &Side, after: &Side, plan: &Plan) -> Vec<SetChange> {
     sets.map(change).collect()
 }
 
+fn broken_sets(side: &Side) -> HashSet<Key> {
+    let problems = side.expansions().into_iter().flat_map(|all| &all.problems);
+    problems.filter(|(_, problem)| stops_deletes(problem)).map(|(set, _)| set.key().clone()).collect()
+}
+
 /// The controller deletes last. It gets that far after it has skipped an Application, but not after any other failure.
 fn stops_deletes(problem: &Problem) -> bool {
     match problem.kind {
@@ -121,9 +127,12 @@ fn held_back_fields((earlier, before): (&Object, &Side), (application, after): (
 }
 
 /// The parts of a set that decide which names it generates.
-fn selection(set: &Object) -> (&Value, &str) {
+fn selection(set: &Object) -> (&Value, &str, Vec<&str>) {
     let set = ApplicationSet::of(set);
-    (set.generators().value(), set.template().name())
+    let patch = set.template_patch().filter(|patch| patch.contains("metadata")).unwrap_or_default();
+    let may_name =
+        |line: &&str| line.trim_start().starts_with("name:") || (line.contains("metadata:") && line.contains("name:"));
+    (set.generators().value(), set.template().name(), patch.lines().filter(may_name).collect())
 }
 
 fn generated<'a>(side: &'a Side) -> ApplicationsBySet<'a> {

@@ -171,3 +171,26 @@ fn only_a_finalizer_lets_a_policy_keep_the_applications_of_a_deleted_set() {
     pruned(keeping).exits(2).says("prevents this only if the set has the finalizer");
     assert_eq!(pruned(shops(&["a"]).cascading()).exits(2).flagged_by("prune/cascade"), ["shops"]);
 }
+
+#[test]
+fn a_patch_that_renames_or_a_repair_of_the_template_deletes_too() {
+    let named = |version: &str| {
+        let set = shop_set("web", list_generator("env", &["a"])).with("spec goTemplate", true);
+        set.with("spec templatePatch", format!("metadata:\n  name: '{{{{.env}}}}-{version}'"))
+    };
+    diff_kube(&[shop_project(), named("v1")], &[named("v2")]).exits(2).says("deleted too: a-v1");
+
+    let at = |path: &str| {
+        shop_set("web-{{.env}}", list_generator("env", &["a"]))
+            .strict_go_template()
+            .with("spec template spec source path", path)
+    };
+    let before = [shop_project(), at("{{.typo}}"), live_child("web-a"), live_child("web-b")];
+    diff_kube(&before, &[at("{{.env}}")]).exits(2).says("deleted too: web-b").never_says("create web-a");
+}
+
+#[test]
+fn allowing_deletes_is_a_warning_where_no_server_shows_what_was_left_behind() {
+    let keeping = shops(&["a"]).with("spec syncPolicy applicationsSync", "create-update");
+    diff_kube(&[shop_project(), keeping], &[shops(&["a"])]).exits(1).says("cannot tell which Applications");
+}
