@@ -27,6 +27,7 @@ pub fn of_change(context: &ChangeContext) -> Vec<Finding> {
         let (Some(live), Some(after)) = (&change.before, &change.after) else { continue };
         let edits = Edits::new(live, after, snapshot);
         findings.extend(immutable(live, after, &edits));
+        findings.extend(restored_tokens(live, after));
         let blockers = other_set(live, after, snapshot).into_iter().chain(conflicts(live, after, &edits, snapshot));
         findings.extend(blockers.map(|finding| if snapshot.forces_conflicts() { forced(finding) } else { finding }));
     }
@@ -81,6 +82,16 @@ fn kept_tokens(declared: &Object, live: &Object) -> impl Iterator<Item = Finding
             .finding(&rules::kube::TOKEN_KEPT, FieldPath::from("spec.roles").index(index).key("jwtTokens"), message)
             .detail(format!("an apply revokes no token; unlisted: `iat` {}", some_of(times, FIELDS_SHOWN)))
             .help(format!("to revoke one, run `argocd proj role delete-token {project} {role} IAT`; to keep them, remove `jwtTokens` from your files"))
+    })
+}
+
+fn restored_tokens(live: &Object, after: &Object) -> Option<Finding> {
+    (after.kind() == Kind::AppProject && tokens::adds_any(live.value(), after.value())).then(|| {
+        let message =
+            format!("{after} lists a token that the live project lacks; if it was revoked, this makes it valid again");
+        after
+            .finding(&rules::kube::TOKEN_RESTORED, "spec.roles", message)
+            .help("remove `jwtTokens` from your files; the live tokens are kept")
     })
 }
 

@@ -31,6 +31,11 @@ rules! {
         reason: "Argo CD accepts the tokens in the project's status, and copies them back into the spec. Removing one from `jwtTokens` does not revoke it.",
         fix: "Revoke the token with `argocd proj role delete-token`. To leave tokens to Argo CD, remove `jwtTokens` from your files.",
     }
+    TOKEN_RESTORED = "kube/token-restored", Warning, FlagOrAnnotation {
+        summary: "Your files list a project token that the live project does not have.",
+        reason: "Argo CD accepts every token that a role lists. An old export or a backup can so bring back one that was revoked.",
+        fix: "Remove `jwtTokens` from your files. An apply keeps the live tokens.",
+    }
     UNLABELLED = "kube/unlabelled", Warning, FlagOrAnnotation {
         summary: "Argo CD will not find argocd-cm.",
         reason: "Argo CD looks for its settings among the ConfigMaps that have the label app.kubernetes.io/part-of: argocd.",

@@ -31,7 +31,10 @@ impl AppliedLists {
             let manifest = parsed(LAST_APPLIED).filter(|_| !super::managers::was_applied(live))?;
             Some(checksums(&live.with_value(manifest)))
         };
-        Self { applied: parsed(APPLIED_ANNOTATION).or_else(of_kubectl), live: checksums(live) }
+        // Somebody who restores an earlier dump restores its record too, which then vouches for nothing.
+        let is_foreign = super::managers::is_only_theirs(live, &["metadata", "annotations", APPLIED_ANNOTATION]);
+        let record = if is_foreign { Some(Value::empty_map()) } else { parsed(APPLIED_ANNOTATION) };
+        Self { applied: record.or_else(of_kubectl), live: checksums(live) }
     }
 
     /// Whether the field is a list that Argo CD may rewrite.

@@ -99,7 +99,7 @@ pub fn is_only_ours(live: &Object, path: &[&str]) -> bool {
     !owners.is_empty() && owners.into_iter().all(FieldManager::is_us)
 }
 
-fn is_only_theirs(live: &Object, path: &[&str]) -> bool {
+pub(super) fn is_only_theirs(live: &Object, path: &[&str]) -> bool {
     let owners = managers_of(live, path);
     !owners.is_empty() && !owners.into_iter().any(FieldManager::is_us)
 }

@@ -140,3 +140,21 @@ fn without_a_record_only_the_controller_is_trusted() {
         cluster.on("apply", &[ignoring("B")]).exits(code);
     }
 }
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_rollback_that_restores_the_earlier_record_too_is_a_conflict() {
+    let cluster = Cluster::new();
+    cluster.converge("", &[ignoring("A")]);
+    let dump = cluster.api.get("applications/web");
+    cluster.converge("", &[ignoring("B")]);
+    let restored = json!({"metadata": {"annotations": dump["metadata"]["annotations"]}, "spec": dump["spec"]});
+    cluster.api.patch("applications/web", "kubectl-client-side-apply", restored);
+    assert_eq!(cluster.on("apply", &[ignoring("B")]).exits(2).rules("error"), ["kube/conflict"]);
+    rewrite(&cluster.api, CONTROLLER, "A");
+    assert_eq!(cluster.on("apply", &[ignoring("B")]).exits(2).rules("error"), ["kube/conflict"]);
+
+    // Files that take over the rollback make the record argoplan's again.
+    cluster.converge("", &[ignoring("A")]);
+    cluster.converge("", &[ignoring("C")]).never_says("kube/conflict");
+}
