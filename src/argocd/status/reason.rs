@@ -32,11 +32,24 @@ const NOISE: &[(&str, &str)] = &[
     (r"(?s)^(failed to (?:execute go|parse) template) (?:.{64,}|.*\n.*): template: ", "$1: template: "),
     (r#"template: (?:base)?:[\d:]+ (?:executing "\w*" )?"#, ""),
     (r#"(?s)^error while converting template to json ".*": "#, "the templatePatch is not valid YAML: "),
+    (
+        r#"(?:invalid templatePatch|error while applying templatePatch template to json) "(?:[^"\\]|\\.)*(?:": |$)"#,
+        "the templatePatch fails: ",
+    ),
+    (
+        r#"unable to find api field in struct RawExtension for the json field ("[^"]*")"#,
+        "it and the template both set $1 in `valuesObject`; set it in only one",
+    ),
+    (
+        r"error parsing value as string %!w\(<nil>\)",
+        "a list element has a value that is no string; quote it, or set `goTemplate: true`",
+    ),
     (r#"CMP processing failed for application "[^"]*": |: error dialing to cmp-server .*"#, ""),
     // Helm
     (r"\s*Use --debug flag to render out invalid YAML", ""),
     (r"/[^\s'\x22:]*/[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", "the inline values"),
     (r#"executing "[^"]*" (at <)"#, "$1"),
+    (r"unknown anchor '.*' referenced", "an unquoted value starts with `*`"),
     (r#"(failed parsing --set[\w-]* data: key (?:map )?)".*""#, "$1…"),
     (
         r"no cached repository for (?:helm-manager-\w+ )?(.*?)found\..*",
@@ -47,6 +60,11 @@ const NOISE: &[(&str, &str)] = &[
     (r"accumulation err='.*': must build at directory: (?:not a valid directory: )?(evalsymlink)", "$1"),
     (r"accumulating (?:resources|components): |evalsymlink failure on '[^']*' : lstat ", ""),
     (r"(?:recursed accumulation of path '([^']*)': )+", "in $1: "),
+    (
+        r"(?s)literal sources \[.*\]: invalid literal source .*, expected key=value",
+        "one of `literals` is not `key=value`",
+    ),
+    (r"(?s)literal sources \[.*\]: ", "`literals`: "),
     // Jsonnet ends with a stack, or with the line of source.
     (r"(?s)^(Failed to evaluate jsonnet [^\n]*)(?:\n\t([^\t\n]+))?.*", "$1 $2"),
     // kubectl
@@ -179,6 +197,19 @@ mod tests {
             ),
             ("failed: `helm template . --set a=planted", "failed: helm failed"),
             ("error in cmp: `sh -c \"render planted\"` failed exit status 2: no key", "the plugin failed: no key"),
+            (
+                r#"invalid templatePatch "{\"value\":\"planted\": 1}": json: cannot unmarshal number"#,
+                "the templatePatch fails: json: cannot unmarshal number",
+            ),
+            (
+                r#"error while applying templatePatch template to json "{\"db\":\"planted\"}": no merge key"#,
+                "the templatePatch fails: no merge key",
+            ),
+            ("yaml: unknown anchor 'planted' referenced", "yaml: an unquoted value starts with `*`"),
+            (
+                "literal sources [a:planted b=planted]: invalid literal source a:planted, expected key=value",
+                "one of `literals` is not `key=value`",
+            ),
             ("Object 'Kind' is missing in '{\"a\":\"planted\"}'", "Object 'Kind' is missing"),
         ] {
             assert_eq!(reason(message), expected);
