@@ -23,6 +23,6 @@ pub fn rewritten_fields(spec: &Value) -> Vec<(FieldPath, Value)> {
     let fields =
         spec.differences(&rewritten).into_iter().map(|(field, old, new)| (root.join(&field), either(old, new)));
     // Anything else is an unknown field, which the API server never stores.
-    let is_zero = |value: &Value| value.is_empty() || value.as_bool() == Some(false) || value.as_i64() == Some(0);
+    let is_zero = |value: &Value| value.is_empty() || [false.into(), 0.into(), "".into()].contains(value);
     fields.filter(|(_, value)| is_zero(value)).collect()
 }

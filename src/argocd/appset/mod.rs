@@ -112,6 +112,12 @@ pub fn expand(set: &Object, environment: &dyn GeneratorEnvironment, budget: &Bud
     let revealed = ApplicationSet::new(&manifest);
     let renderer = Renderer::new(revealed, budget);
     let mut expansion = Expansion::default();
+    // The schema reports that, and the API server refuses the set.
+    if revealed.template().value()["spec"].is_null() {
+        let problem =
+            Problem::new(ProblemKind::Undetermined, &"spec".into(), "it has no template", "add `spec.template`");
+        return Expansion { problems: vec![problem], ..expansion };
+    }
     for entry in revealed.generators().iter() {
         let (entry, field) = (entry.value(), entry.field());
         for (kind, generator) in generators::kinds(entry) {

@@ -34,14 +34,16 @@ pub fn findings(policy: &Policy, probes: &[Probe], reads: &[FieldRead], schemas:
         let has = |shape: &Shape, read: &FieldRead| shape.descend(&read.field.path).is_some();
         let other_with = |read: &FieldRead| kinds.iter().find(|(other, shape)| other != kind && has(shape, read));
         let is_aware = |expressions: &[ExpressionId]| {
-            let mut own = reads.iter().filter(|read| expressions.contains(&read.expression_id));
+            let mut own = reads.iter().filter(|read| expressions.contains(&read.expression_id) && !is_sync_test(read));
             expressions.iter().any(|expression_id| KIND_TEST.is_match(source(policy, *expression_id)))
                 || own.any(|read| has(shape, read) && other_with(read).is_none())
         };
         let all: Vec<ExpressionId> = policy.compiled.programs().map(|(expression_id, _)| expression_id).collect();
         let finding = |validation: &ExpressionId| {
             let involved = with_its_inputs(policy, *validation);
-            let mut own = reads.iter().filter(|read| involved.contains(&read.expression_id) && !has(shape, read));
+            let mut own = reads
+                .iter()
+                .filter(|read| involved.contains(&read.expression_id) && !has(shape, read) && !is_sync_test(read));
             let (read, (other, _)) =
                 own.find_map(|read| Some((read, other_with(read)?))).filter(|_| !is_aware(&involved))?;
             let denies_all = probes.iter().any(|probe| probe.kind == *kind && always_fails(probe, *validation));
@@ -58,6 +60,11 @@ pub fn findings(policy: &Policy, probes: &[Probe], reads: &[FieldRead], schemas:
         all.iter().filter(|id| matches!(id, ExpressionId::Validation(_))).filter_map(finding).collect::<Vec<_>>()
     };
     kinds.iter().flat_map(of_kind).collect()
+}
+
+/// A match condition may ask any kind whether a sync is starting.
+fn is_sync_test(read: &FieldRead) -> bool {
+    matches!(read.expression_id, ExpressionId::Condition(_)) && read.is_below(&["operation"])
 }
 
 fn is_bound_to(policy: &Policy, kind: Kind) -> bool {

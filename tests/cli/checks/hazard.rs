@@ -355,6 +355,7 @@ fn a_field_of_one_kind_is_a_trap_for_the_other() {
     let spec = variable("spec", "has(object.spec.template) ? object.spec.template.spec : object.spec");
     for correct in [
         both(&[of_application, of_set]),
+        both(&["object.metadata.name != 'a'"]).when("!has(object.operation)"),
         both(&[&format!("object.kind != 'Application' || {SELF_HEAL}")]),
         both(&[&format!("has(object.spec.generators) || {SELF_HEAL}")]),
         both(&[SELF_HEAL]).when("request.resource.resource == 'applications'"),

@@ -2,12 +2,13 @@
 
 use crate::support::*;
 
-/// Applications that violate [`PolicyPair::self_heal`]. The first three have a zero value that starting a sync drops.
+/// Applications that violate [`PolicyPair::self_heal`]. The first four have a zero value that starting a sync drops.
 pub fn violators(application: impl Fn(&str) -> Value) -> Vec<Value> {
     let automated = |name| application(name).with("spec syncPolicy automated prune", true);
     let parameters = json!([{"name": "a", "value": "b", "forceString": false}]);
     vec![
         automated("empty-list").with("spec ignoreDifferences", json!([])),
+        automated("empty-text").with("spec ignoreDifferences", json!([{"group": "", "kind": "Service"}])),
         automated("force-string").with("spec source helm parameters", parameters),
         automated("skip-crds").with("spec source helm", json!({"releaseName": "web", "skipCrds": false})),
         automated("plain"),
@@ -17,7 +18,7 @@ pub fn violators(application: impl Fn(&str) -> Value) -> Vec<Value> {
     ]
 }
 
-pub const STOPPED: [&str; 3] = ["empty-list", "force-string", "skip-crds"];
+pub const STOPPED: [&str; 4] = ["empty-list", "empty-text", "force-string", "skip-crds"];
 
 /// The policy with the condition that a finding suggests.
 pub fn with_suggested_condition(mut pair: PolicyPair, finding: &Value) -> PolicyPair {

@@ -181,3 +181,9 @@ fn the_stated_version_decides_whether_values_see_the_first_generator() {
         assert_eq!(run.rules("error"), errors);
     }
 }
+
+#[test]
+fn a_set_without_a_template_gets_one_error() {
+    let set = argo("ApplicationSet", "shops", json!({"generators": [list_generator("env", &["a"])]}));
+    assert_eq!(validate(&[set]).exits(1).rules("error"), ["schema/required"]);
+}
