@@ -60,9 +60,16 @@ fn summary(SetChange { set, created, updated, deleted, .. }: &SetChange, context
     let scrubber = Scrubber::new(versions.flat_map(Object::hidden_values));
     let line = |(name, fields): &(&str, Vec<String>)| format!("{name}: {}", scrubber.remove_known(&some_of(fields, 3)));
     let lines = changed.iter().take(LINES_SHOWN).map(line);
+    let moved_to = updated.iter().filter_map(|(earlier, application)| {
+        let [old, new] = [earlier, application].map(|version| Application::of(version).project());
+        new.filter(|project| old != new && context.after.tree().projects.get(project).is_none())
+    });
+    let provisos = moved_to.collect::<BTreeSet<_>>().into_iter();
+    let provisos =
+        provisos.map(|project| format!("an update to project {project} happens only if that project exists"));
     let finding =
         set.finding(&rules::appset::CHANGES, "", format!("the ApplicationSet controller will {}", clauses.join("; ")));
-    (!clauses.is_empty()).then(|| finding.details(lines).help(rules::appset::CHANGES.fix))
+    (!clauses.is_empty()).then(|| finding.details(lines).details(provisos).help(rules::appset::CHANGES.fix))
 }
 
 fn not_updated(SetChange { set, held_back, .. }: &SetChange, context: &ChangeContext) -> Option<Finding> {

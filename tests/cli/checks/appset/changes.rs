@@ -156,6 +156,7 @@ fn an_application_without_its_project_is_skipped_and_the_deletes_go_on() {
     let astray = shops(&["a", "c"]).with("spec template spec project", "absent");
     let run = sandbox.on("diff", std::slice::from_ref(&astray)).exits(2);
     assert_eq!(run.messages("appset/changes"), ["the ApplicationSet controller will delete web-b"]);
+    diff_kube(&[shop_project(), shops(&["a"])], std::slice::from_ref(&astray)).says("only if that project exists");
 
     let run = holding(&[astray]).on("diff", &[project("absent")]);
     assert_eq!(run.messages("appset/changes"), ["the ApplicationSet controller will create web-a and web-c"]);

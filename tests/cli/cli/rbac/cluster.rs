@@ -114,7 +114,8 @@ fn a_plan_refuses_what_the_server_refuses_the_syncing_account() {
     let lab = Lab::take();
     let (instance, mut rbac) = tenant();
     let bind_view = rule(RBAC, "clusterroles", "bind").with("resourceNames", json!(["view"]));
-    rbac.extend(granted("default/binder", "default/deployer", &[bind_view]));
+    // Argo CD reads the Namespace of each role and binding, which a plain create does not.
+    rbac.extend(granted("default/binder", "default/deployer", &[bind_view, rule("-", "namespaces", "get")]));
     let applied = Applied::new(&lab, &rbac);
     let deployer = "--as system:serviceaccount:default:deployer";
     applied.until_allowed(&format!("bind clusterroles/view -n default {deployer}"));
