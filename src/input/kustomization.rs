@@ -133,7 +133,7 @@ impl Kustomization<'_> {
                 .all(|object| !object.kind().is_namespaced() || object.namespace() == namespace)
         };
         let changing = self.value.entries().filter(|(field, value)| match field.as_str() {
-            _ if value.is_empty() || value.as_str() == Some("") => false,
+            _ if value.is_blank() => false,
             "namespace" => !keeps_namespaces(value.text()),
             field => !INERT.contains(&field),
         });

@@ -37,7 +37,7 @@ pub use options::RenderOptions;
 pub use removals::{Removal, removals};
 pub use repositories::{RenderProgress, Repositories};
 pub use set_changes::{SetChange, live_children, set_changes};
-pub use set_controller::{SetController, outlive_their_set};
+pub use set_controller::{SetController, outlive_their_set, with_managed_fields};
 pub use side::Side;
 pub use status::{from_status, stand_in};
 pub use tree::ApplicationTree;

@@ -66,20 +66,24 @@ impl<'a> SetController<'a> {
             ignored.remove_from(side);
         }
         let result = if self.updates() { with_changes(&kept, &compared, &wanted) } else { kept };
-
-        let mut manifest = generated.value().clone();
-        manifest.set(&["spec"], result["spec"].clone());
-        for key in MANAGED_METADATA {
-            match &result["metadata"][key] {
-                part if part.is_empty() => drop(manifest.remove(&["metadata", key])),
-                part => manifest.set(&["metadata", key], part.clone()),
-            }
-        }
-        generated.with_value(manifest)
+        generated.with_value(with_managed_fields(generated.value(), &result))
     }
 }
 
 const MANAGED_METADATA: [&str; 3] = ["labels", "annotations", "finalizers"];
+
+/// `manifest` with the spec, labels, annotations and finalizers of `source`. A controller keeps the rest.
+pub fn with_managed_fields(manifest: &Value, source: &Value) -> Value {
+    let mut manifest = manifest.clone();
+    manifest.set(&["spec"], source["spec"].clone());
+    for key in MANAGED_METADATA {
+        match &source["metadata"][key] {
+            part if part.is_empty() => drop(manifest.remove(&["metadata", key])),
+            part => manifest.set(&["metadata", key], part.clone()),
+        }
+    }
+    manifest
+}
 
 /// The part of an Application that the controller compares.
 fn managed_fields(application: &Object) -> Value {
@@ -99,9 +103,7 @@ fn with_changes(stored: &Value, old: &Value, new: &Value) -> Value {
     if new.as_map().is_none() || stored.as_map().is_none() {
         return new.clone();
     }
-    let added = new.entries().filter(|(key, _)| stored.get(key).is_none());
-    let entries = stored.entries().chain(added);
-    let changed = entries.map(|(key, _)| (key.clone(), with_changes(&stored[key], &old[key], &new[key])));
+    let changed = stored.keys_with(new).map(|key| (key.clone(), with_changes(&stored[key], &old[key], &new[key])));
     changed.filter(|(_, entry)| !entry.is_null()).collect()
 }
 

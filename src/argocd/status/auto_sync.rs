@@ -93,7 +93,7 @@ fn is_same_attempt(application: Application) -> bool {
 
 /// Go does not tell a missing field from an empty or false one.
 fn is_same(left: &Value, right: &Value) -> bool {
-    let is_zero = |value: &Value| value.is_empty() || value.as_str() == Some("") || value.as_bool() == Some(false);
+    let is_zero = |value: &Value| value.is_blank() || value.as_bool() == Some(false);
     match (left, right) {
         (Value::List(left), Value::List(right)) => {
             left.len() == right.len() && left.iter().zip(right.iter()).all(|(l, r)| is_same(l, r))

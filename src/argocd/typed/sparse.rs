@@ -20,7 +20,7 @@ pub fn without_zeros(go_struct: &str, parent: &Value, keeps: &impl Fn(Zero) -> b
     let (fields, Some(map)) = (fields_of(go_struct), parent.as_map()) else { return parent.clone() };
     let entry = |(name, given): (&Str, &Value)| {
         let Some(field) = fields.get(name.as_str()) else {
-            let is_empty = given.is_empty() || given.as_str() == Some("") || given.as_bool() == Some(false);
+            let is_empty = given.is_blank() || given.as_bool() == Some(false);
             return (!is_empty).then(|| (name.clone(), given.clone()));
         };
         let (go_type, is_pointer) = match (go_struct, name.as_str(), &field.go_type) {

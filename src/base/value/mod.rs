@@ -85,6 +85,17 @@ impl Value {
         }
     }
 
+    /// Empty, or the empty string.
+    pub fn is_blank(&self) -> bool {
+        self.is_empty() || self.as_str() == Some("")
+    }
+
+    /// The keys of this map, and then those that only `other` has.
+    pub fn keys_with<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a Str> {
+        let added = other.entries().filter(|(key, _)| self.get(key).is_none());
+        self.entries().chain(added).map(|(key, _)| key)
+    }
+
     pub fn as_bool(&self) -> Option<bool> {
         match self {
             Self::Bool(flag) => Some(*flag),

@@ -7,7 +7,7 @@ use crate::kubernetes::admission::ObjectWrite;
 use crate::kubernetes::policy::Operation;
 use crate::model::{Key, Kind, Object};
 use crate::plan::{Basis, Plan, normal};
-use crate::workloads::{Generated, SetController, Side, outlive_their_set};
+use crate::workloads::{Generated, SetController, Side, outlive_their_set, with_managed_fields};
 
 #[derive(Clone)]
 pub enum WriteSource {
@@ -150,15 +150,7 @@ fn children<'a>(side: &'a Side) -> impl Iterator<Item = (&'a Object, Option<&'a 
         .chain(generated)
 }
 
-/// The stored Application with the new spec, labels, annotations and finalizers. The controller keeps the rest.
+/// The stored object once its owner has updated it to `application`.
 fn overlay(application: &Object, stored: &Object) -> Object {
-    let mut value = stored.value().clone();
-    value.set(&["spec"], application.spec().clone());
-    for key in ["labels", "annotations", "finalizers"] {
-        match &application.metadata()[key] {
-            part if part.is_empty() => drop(value.remove(&["metadata", key])),
-            part => value.set(&["metadata", key], part.clone()),
-        }
-    }
-    application.with_value(value)
+    application.with_value(with_managed_fields(stored.value(), application.value()))
 }

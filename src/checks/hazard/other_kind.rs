@@ -30,6 +30,9 @@ static KIND_TEST: LazyLock<Regex> = LazyLock::new(|| {
 pub fn findings(policy: &Policy, probes: &[Probe], reads: &[FieldRead], schemas: &Schemas) -> Vec<Finding> {
     let mut kinds = matched_shapes(policy, schemas).unwrap_or_default();
     kinds.retain(|(kind, _)| is_bound_to(policy, *kind));
+    if kinds.len() < 2 {
+        return Vec::new();
+    }
     let of_kind = |(kind, shape): &(Kind, Shape)| {
         let has = |shape: &Shape, read: &FieldRead| shape.descend(&read.field.path).is_some();
         let other_with = |read: &FieldRead| kinds.iter().find(|(other, shape)| other != kind && has(shape, read));

@@ -96,8 +96,7 @@ fn differing_fields(left: &Value, right: &Value, path: &mut FieldPath, found: &m
     } else if !is_map(left) || !is_map(right) || (left.is_empty() && right.is_empty()) {
         return found.push(path.clone());
     }
-    let added = right.entries().filter(|(key, _)| left.get(key).is_none());
-    for (key, _) in left.entries().chain(added) {
+    for key in left.keys_with(right) {
         path.push(Step::Key(key.clone()));
         differing_fields(&left[key.as_str()], &right[key.as_str()], path, found);
         path.pop();

@@ -38,16 +38,16 @@ impl<'a> Sets<'a> {
         let is_edited = |earlier: &Object| !normal::same_spec(earlier, set, side.platform());
         let mut doubt = (!is_expanded && self.context.snapshot.state.get(set.key()).is_some_and(is_edited))
             .then_some("the set changes too, and argoplan cannot work out what it will generate");
+        let controller = SetController::of(set, side);
         let fields = match &change.after {
             None => vec![FieldPath::root()],
-            Some(_) if !SetController::of(set, side).updates() => Vec::new(),
+            Some(_) if !controller.updates() => Vec::new(),
             Some(after) => {
                 let mut sides = [change.before.as_ref(), Some(after), Some(wanted)]
-                    .map(|object| object.map(|object| self.compared(object, set)).unwrap_or_default());
+                    .map(|object| object.map(|object| self.compared(object, &controller)).unwrap_or_default());
                 // The controller also removes argoplan's own label, and the next plan would then take the object over again.
                 let label = ["metadata", "labels", SET_LABEL];
-                if self.context.snapshot.set().is_some()
-                    && !SetController::of(set, &self.context.after).preserved("labels").any(|key| key == SET_LABEL)
+                if self.context.snapshot.set().is_some() && !controller.preserved("labels").any(|key| key == SET_LABEL)
                 {
                     sides[1].set(&label, "");
                 }
@@ -69,12 +69,10 @@ impl<'a> Sets<'a> {
         })
     }
 
-    fn compared(&self, application: &Object, set: &Object) -> Value {
+    fn compared(&self, application: &Object, controller: &SetController) -> Value {
         let mut form = comparable(application, self.context.after.platform());
         for map in ["labels", "annotations"] {
-            SetController::of(set, &self.context.after)
-                .preserved(map)
-                .for_each(|key| drop(form.remove(&["metadata", map, key])));
+            controller.preserved(map).for_each(|key| drop(form.remove(&["metadata", map, key])));
             if form["metadata"][map].is_empty() {
                 form.remove(&["metadata", map]);
             }

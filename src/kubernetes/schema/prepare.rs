@@ -54,7 +54,7 @@ fn filled(default: &Value, schema: &Schema) -> Value {
 fn metadata(metadata: &Value) -> Option<Value> {
     let mut new: Option<Value> = None;
     for (field, value) in metadata.entries() {
-        if value.is_empty() || value.as_str() == Some("") {
+        if value.is_blank() {
             new.get_or_insert_with(|| metadata.clone()).remove(&[field]);
         }
         for (key, _) in value.entries().filter(|(_, entry)| entry.is_null()) {

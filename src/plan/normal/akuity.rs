@@ -1,7 +1,7 @@
 //! Akuity's own kinds, as its API returns them.
 
+use super::drop_where;
 use super::settings::PLATFORM_KEYS;
-use super::{drop_where, is_blank};
 use crate::base::value::{FieldPath, Value, value};
 use crate::lang::go::quantity::Quantity;
 use crate::model::{AKUITY_CREDENTIALS, Kind, Platform};
@@ -109,7 +109,7 @@ pub fn normalize(form: &mut Value) {
 /// Akuity leaves out, or fills in, whatever has its type's zero value.
 pub fn without_zeros(settings: &Value) -> Value {
     drop_where(settings, &|key, field| {
-        is_blank(field)
+        field.is_blank()
             || field.as_bool() == Some(false)
             || field.as_i64() == Some(0)
             || (key == "connectivity" && field.text() == "public")

@@ -33,7 +33,7 @@ pub fn form(object: &Object, platform: Platform) -> Value {
         Kind::Application | Kind::ApplicationSet | Kind::AppProject => argo::normalize(kind, &mut form, platform),
         Kind::AkuityInstance | Kind::Cluster | Kind::Plugin => akuity::normalize(&mut form),
         _ if kind.is_admission() => {
-            let spec = drop_where(&policy::with_defaults(kind, &form["spec"]), &|_, field| is_blank(field));
+            let spec = drop_where(&policy::with_defaults(kind, &form["spec"]), &|_, field| field.is_blank());
             form.set(&["spec"], spec);
         }
         Kind::ConfigMap if on_akuity => settings::normalize(&mut form),
@@ -99,7 +99,7 @@ fn rbac(form: &mut Value) {
     form.remove(&["roleRef", "apiGroup"]);
     for field in ["rules", "subjects", "aggregationRule"] {
         if let Some(list) = form.get_mut(&[field]) {
-            *list = drop_where(list, &|key, field| key == "apiGroup" || is_blank(field));
+            *list = drop_where(list, &|key, field| key == "apiGroup" || field.is_blank());
         }
     }
 }
@@ -111,10 +111,6 @@ fn is_operators_zero(key: &str, field: &Value) -> bool {
         ["grafana", "prometheus", "ha", "ingress", "route", "autoscale", "notifications", "monitoring"];
     let is_off = OFF_BY_DEFAULT.contains(&key) && *field == value!({"enabled": false});
     field.is_null() || is_off || (field.is_empty() && !["applicationSet", "sso"].contains(&key))
-}
-
-fn is_blank(value: &Value) -> bool {
-    value.is_empty() || value.as_str() == Some("")
 }
 
 /// Maps of user data, in which an empty string is a value like any other.

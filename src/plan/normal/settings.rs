@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{drop_where, is_blank};
+use super::drop_where;
 use crate::base::value::{Map, Value};
 use crate::lang::yaml;
 
@@ -62,7 +62,7 @@ pub fn split(config_map: &Value, data: &Value) -> Map {
             wildcards.insert(resource.clone(), fields.clone());
             continue;
         }
-        for (field, content) in fields.entries().filter(|(_, content)| !is_blank(content)) {
+        for (field, content) in fields.entries().filter(|(_, content)| !content.is_blank()) {
             let field = match field.as_str() {
                 "health.lua" => "health",
                 "health.lua.useOpenLibs" => "useOpenLibs",
@@ -103,7 +103,7 @@ pub fn equivalent(key: &str, live: &str, sent: &str) -> bool {
 
 /// A customization's content. Empty fields are dropped, since Akuity adds some when it serializes the value.
 fn rewritten(text: &str) -> Option<Value> {
-    yaml::parse(text).ok().map(|content| drop_where(&content, &|_, field| is_blank(field)))
+    yaml::parse(text).ok().map(|content| drop_where(&content, &|_, field| field.is_blank()))
 }
 
 /// Normalizes the YAML that combined customizations contain as strings.
@@ -116,7 +116,7 @@ fn embedded(customizations: &Value) -> Value {
     let entry = |fields: &Value| {
         fields
             .entries()
-            .filter(|(_, content)| !is_blank(content))
+            .filter(|(_, content)| !content.is_blank())
             .map(|(field, content)| (field.clone(), respell(field, content)))
             .collect()
     };

@@ -81,7 +81,7 @@ impl<F: FnOnce() -> AppliedLists> Judge<'_, F> {
         if !self.lists.has(path) {
             // Go writes some fields even when they are empty.
             let live = at(self.live.value(), path).unwrap_or(&Value::Null);
-            let is_blank = (live.is_empty() || live.as_str() == Some("")) && at(old, path).is_none();
+            let is_blank = live.is_blank() && at(old, path).is_none();
             let is_default = path == ["spec", "project"] && live.text() == "default";
             let is_rewrite = (only_rewrites && (is_blank || is_default)) || (manager.is_argocd_server() && is_blank);
             return if is_rewrite { Overwritten::Rewrite } else { Overwritten::Edit };

@@ -1,7 +1,7 @@
 //! The fields that an update changes: who owns them, and whether an apply or a patch can change them.
 
+use super::at;
 use super::managers::{self, FieldManager, managers_of};
-use super::{at, keys_of_both};
 use crate::base::value::{FieldPath, Step, Str, Value, value};
 use crate::model::{Kind, Object};
 use crate::plan::{Snapshot, normal};
@@ -74,7 +74,7 @@ impl<'a> Edits<'a> {
                 }
             }
             (Some(old @ Value::Map(_)), Some(new @ Value::Map(_))) if old.is_empty() || !is_atomic(self.live, path) => {
-                for key in keys_of_both(old, new) {
+                for key in old.keys_with(new).map(Str::as_str) {
                     self.collect(&[path, &[key]].concat(), old.get(key), new.get(key));
                 }
             }

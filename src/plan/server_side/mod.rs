@@ -14,7 +14,7 @@ pub use managers::{MANAGER, is_copy, is_only_ours, is_takeover, takeover_remark,
 
 use self::managers::{FieldManager, managers_of};
 use super::{APPLIED_ANNOTATION, SET_LABEL, Snapshot, normal, tokens};
-use crate::base::value::{Map, Value};
+use crate::base::value::{Map, Str, Value};
 use crate::kubernetes::policy;
 use crate::model::LAST_APPLIED;
 use crate::model::{Kind, Object, Secrets};
@@ -86,7 +86,7 @@ impl Merge<'_> {
             Some(new) => merged.set(path, new),
             None => drop(merged.remove(path)),
         };
-        for key in keys_of_both(live, wanted) {
+        for key in live.keys_with(wanted).map(Str::as_str) {
             let new = match (key, wanted.get(key)) {
                 ("apiVersion" | "kind" | "metadata" | "status" | "operation", _) => continue,
                 ("rules", _) if wanted.get("aggregationRule").is_some() => continue,
@@ -176,11 +176,6 @@ impl Merge<'_> {
 
 fn at<'a>(value: &'a Value, path: &[&str]) -> Option<&'a Value> {
     path.iter().try_fold(value, |value, key| value.get(key))
-}
-
-fn keys_of_both<'a>(left: &'a Value, right: &'a Value) -> impl Iterator<Item = &'a str> {
-    let added = right.entries().filter(|(key, _)| left.get(key).is_none());
-    left.entries().chain(added).map(|(key, _)| key.as_str())
 }
 
 fn has_null(value: &Value) -> bool {
