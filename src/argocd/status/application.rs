@@ -182,6 +182,7 @@ fn degraded(object: &Object, status: Status) -> Option<Symptom> {
         None => "the Application is degraded, and its status does not say by which resource".to_owned(),
     };
     let symptom = Symptom::new(Failure::Degraded, health.status_field(), message);
-    let help = format!("`argocd app get {}` shows the health of each resource", cli_name(object));
+    // Argo CD can keep a passing state, such as a CRD that is not yet established, until its next refresh.
+    let help = format!("`argocd app get {} --refresh` shows the current health of each resource", cli_name(object));
     Some(symptom.cause(Layer::Health, "a deployed resource is degraded").help(help))
 }

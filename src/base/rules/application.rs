@@ -24,6 +24,6 @@ rules! {
     DEGRADED = "application/degraded", Error, FlagOrAnnotation {
         summary: "A live Application is degraded.",
         reason: "One of its resources reports that it has failed.",
-        fix: "Look at the resource with `argocd app get`.",
+        fix: "Look at the resource with `argocd app get --refresh`.",
     }
 }
