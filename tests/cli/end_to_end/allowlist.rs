@@ -49,7 +49,7 @@ fn refusals_are_predicted_happen_are_named_by_status_and_are_mended_by_the_patch
         let blocked = argo.refresh_until(&name, |live| condition(live, "SyncError").is_some());
         assert!(sync_errors(&blocked).contains("CRD is installed on the destination cluster"), "{blocked:#}");
     }
-    argo.wait_for("applications/gateway", is_synced);
+    argo.refresh_until("gateway", is_synced);
 
     let status = sandbox.json("status").exits(1);
     assert_eq!(status.flagged_by("project/source"), ["logs", "metrics"]);
@@ -82,6 +82,7 @@ fn refusals_are_predicted_happen_are_named_by_status_and_are_mended_by_the_patch
         argo.sync(name);
         argo.refresh_until(name, |live| is_synced(live) && condition(live, "SyncError").is_none());
     }
-    sandbox.run("status").exits(0);
+    // Argo CD rates a new CRD as degraded for a moment, and can keep that rating until a refresh.
+    argo.refresh_until("metrics", |_| sandbox.run("status").code == 0);
     sandbox.run(&format!("validate -f project.json -f boot/root.json {sources}")).exits(0);
 }

@@ -65,8 +65,7 @@ fn applications_are_rewritten(argo: &ArgoCd, url: &str) {
     let files = |word| with_zero_values(url, word).map(|(application, _)| application);
     converge(argo, &files("first"));
     for (application, list) in with_zero_values(url, "first") {
-        let live =
-            argo.wait_for(&format!("applications/{}", application["metadata"]["name"].as_str().unwrap()), is_synced);
+        let live = argo.refresh_until(application["metadata"]["name"].as_str().unwrap(), is_synced);
         assert_eq!(managers(&live, list), ["argocd-application-controller"]);
     }
     assert_no_drift(argo, &files("first"));
@@ -214,7 +213,7 @@ fn what_a_parent_or_a_set_reverts_is_predicted() {
     ]);
     let sets = ["set", "lenient", "create-only"];
     for parent in parents {
-        argo.wait_for(&format!("applications/{parent}"), is_synced);
+        argo.refresh_until(parent, is_synced);
     }
     for set in sets {
         argo.wait_for(&format!("applications/of-{set}"), |live| live["spec"].is_object());

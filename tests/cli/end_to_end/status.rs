@@ -41,7 +41,7 @@ fn each_failure_is_named_and_the_advice_mends_it() {
     ];
     let deploy = publish(&argo, &[&["first", "repo", "kind", "kept"].map(settings)[..], &others].concat());
     argo.kubectl_apply(&[deploy("first", "first")]);
-    argo.wait_for("applications/first", is_synced);
+    argo.refresh_until("first", is_synced);
     assert_eq!(argo.sandbox.json("status").exits(0).list("diagnostics"), Vec::<Value>::new());
 
     let manual = |name| deploy(name, "first").with("spec syncPolicy", json!({}));
@@ -106,7 +106,7 @@ fn each_failure_is_named_and_the_advice_mends_it() {
     assert_eq!(argo.sync("kind")["status"]["operationState"]["phase"], "Succeeded");
 
     argo.sandbox.write_json("kept.json", &[kept]).run("apply -f kept.json --yes").exits(0);
-    argo.wait_for("applications/kept", is_synced);
+    argo.refresh_until("kept", is_synced);
     argo.sandbox.write_json("rest.json", &[manual("rest")]);
     let prune = "apply -f rest.json --prune apps --allow prune/cascade --wait --timeout 1s --yes";
     argo.kubectl("delete application kept --wait=false").exits(0);
@@ -155,7 +155,7 @@ fn windows_and_a_cache_that_cannot_start_are_judged_as_argo_cd_does() {
     argo.restart("application-controller", "");
     argo.kubectl_apply(&cases.each_ref().map(|(name, ..)| deploy(name, name).with("spec project", *name)));
     for (name, _, syncs) in &cases {
-        let live = argo.wait_for(&format!("applications/{name}"), |live| match syncs {
+        let live = argo.refresh_until(name, |live| match syncs {
             true => is_synced(live),
             false => live["status"]["sync"]["status"] == "OutOfSync",
         });

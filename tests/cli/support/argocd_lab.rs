@@ -85,17 +85,21 @@ impl ArgoCd {
         self.poll(place, || (), holds)
     }
 
-    /// The same for an Application, which is refreshed meanwhile, because Argo CD polls Git only every few minutes.
+    /// The same for an Application, which is refreshed meanwhile. Argo CD polls Git only every few minutes, and a sync
+    /// status or health that it wrote in the middle of a sync can stay just as long.
     #[track_caller]
     pub fn refresh_until(&self, application: &str, holds: impl Fn(&Value) -> bool) -> Value {
-        self.poll(&format!("applications/{application}"), || self.ask_for_refresh(application), holds)
+        let live = self.poll(&format!("applications/{application}"), || self.ask_for_refresh(application), holds);
+        // A refresh that is still on its way would race with the test's next step.
+        self.wait_for_refresh(application);
+        live
     }
 
     /// Returns an Application once Argo CD has compared it with Git again.
     #[track_caller]
     pub fn refresh(&self, application: &str) -> Value {
         self.ask_for_refresh(application);
-        self.wait_for(&format!("applications/{application}"), |live| live["metadata"]["annotations"][REFRESH].is_null())
+        self.wait_for_refresh(application)
     }
 
     /// Starts a sync as `argocd app sync --prune` does, without retries. Returns the Application when it has ended.
@@ -114,6 +118,11 @@ impl ArgoCd {
     fn ask_for_refresh(&self, application: &str) {
         let patch = json!({"metadata": {"annotations": {REFRESH: "hard"}}});
         self.api.send("PATCH", &self.api.path(&format!("applications/{application}")), &patch);
+    }
+
+    #[track_caller]
+    fn wait_for_refresh(&self, application: &str) -> Value {
+        self.wait_for(&format!("applications/{application}"), |live| live["metadata"]["annotations"][REFRESH].is_null())
     }
 
     #[track_caller]
