@@ -57,13 +57,17 @@ manifests:
     metadata: {name: CASE}
     spec:
       paramKind: {apiVersion: v1, kind: ConfigMap}
-      matchConstraints: {resourceRules: [{apiGroups: [batch], apiVersions: [v1], operations: [CREATE], resources: [cronjobs]}]}
+      matchConstraints: &cronJobs {resourceRules: [{apiGroups: [batch], apiVersions: [v1], operations: [CREATE], resources: [cronjobs]}]}
       validations: [{expression: "true"}]
   - &policyBinding
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
-    metadata: {name: CASE}
-    spec: {policyName: CASE, validationActions: [Warn], paramRef: {name: c, namespace: CASE, parameterNotFoundAction: Allow}}
+    metadata: {name: CASE-binding}
+    spec: &bound {policyName: CASE, validationActions: [Warn], paramRef: {name: c, namespace: CASE, parameterNotFoundAction: Allow}}
+  - &earlyBinding {<<: *policyBinding, metadata: {name: CASE-binding, annotations: {argocd.argoproj.io/sync-wave: "-1"}}}
+  - &lateBinding {<<: *policyBinding, metadata: {name: a-CASE, annotations: {argocd.argoproj.io/sync-wave: "1"}}}
+  - &selecting {<<: *policyBinding, spec: {<<: *bound, paramRef: {selector: {}, namespace: CASE, parameterNotFoundAction: Allow}}}
+  - &withoutParams {<<: *policy, spec: {matchConstraints: *cronJobs, validations: [{expression: "true"}]}}
   - &ssa [ServerSideApply=true]
   - &replace [Replace=true]
   - &createNamespace [CreateNamespace=true]
@@ -233,3 +237,10 @@ cases:
   - {name: custom-replace-no-get, options: *replace, may: [*maps, "create update: mice.CASE.example.com"], mayEverywhere: ["create update: customresourcedefinitions.apiextensions.k8s.io"], before: [*crd, *mouse], deploys: [*crd, *mouse, *map], real: fails}
   - {name: policy, mayEverywhere: [&policies "get create patch: *.admissionregistration.k8s.io", "get: configmaps"], deploys: [*policy, *policyBinding], real: works}
   - {name: policy-no-params, may: [*maps], mayEverywhere: [*policies], deploys: [*policy], real: fails}
+  - {name: policy-late-binding, mayEverywhere: &withParams [*policies, "get: configmaps"], deploys: [*policy, *lateBinding], real: works}
+  - {name: policy-early-binding, mayEverywhere: *withParams, deploys: [*policy, *earlyBinding], real: fails}
+  - {name: policy-early-reader, may: ["get: *.* c"], mayEverywhere: *withParams, deploys: [*policy, *earlyBinding], real: works}
+  - {name: policy-early-exists, mayEverywhere: *withParams, before: [*policy], deploys: [*policy, *earlyBinding], real: works}
+  - {name: policy-selector, may: ["list: configmaps"], mayEverywhere: *withParams, deploys: [*policy, *selecting], real: works}
+  - {name: policy-selector-no-list, mayEverywhere: *withParams, deploys: [*policy, *selecting], real: fails}
+  - {name: policy-no-param-kind, mayEverywhere: *withParams, deploys: [*withoutParams, *policyBinding], real: fails}

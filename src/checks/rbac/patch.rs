@@ -11,13 +11,13 @@ use crate::lang::yaml;
 
 const VERB_ORDER: [&str; 5] = ["get", "create", "patch", "update", "delete"];
 
-/// The permission to suggest for a refused request. It covers the whole kind, but only one Namespace. No role can be
-/// bound in a namespace that does not exist yet.
+/// The permission to suggest for a refused request. It covers the whole kind, but only one Namespace, and only one name
+/// among all kinds. No role can be bound in a namespace that does not exist yet.
 pub fn grant_for(request: &Action, namespace_exists: bool) -> Action {
     let mut grant = request.clone();
     if let RuleTarget::Resource { group, resource, name, .. } = &mut grant.target {
         let is_namespace = group.is_empty() && resource == "namespaces";
-        name.take_if(|name| !is_namespace || name.is_empty());
+        name.take_if(|name| !(is_namespace || resource == "*") || name.is_empty());
         if is_namespace && (!namespace_exists || request.verb == "create") {
             grant.namespace = Str::default();
         }

@@ -22,7 +22,7 @@ pub use escalation::{Escalation, EscalationReason};
 pub use identity::{ALL_ACCOUNTS, AUTHENTICATED, Identity, Principal, pod_account};
 pub use misses::AggregationMiss;
 pub use objects::{Binding, RBAC_KINDS, RbacObject, RbacSource, Role, is_binding, is_role, role_of};
-pub use params::param_request;
+pub use params::{binding_param_request, policy_param_request};
 pub use permissions::{PermissionRow, Permissions};
 pub use risks::{Risk, RiskClass};
 pub use rule::{ALL, Action, PolicyRule, RBAC_GROUP, RuleTarget, describe_scope};

@@ -85,3 +85,20 @@ fn the_controller_must_impersonate_and_runs_the_server_side_diff_itself() {
     assert_eq!(verdict(&[impersonate("deployer")], "ServerSideDiff=true"), "warns");
     assert_eq!(verdict(&[impersonate("deployer"), rule("-", "configmaps", "patch")], "ServerSideDiff=true"), "works");
 }
+
+#[test]
+fn a_binding_that_may_come_before_its_policy_within_a_wave_is_a_warning() {
+    let rules = [rule("admissionregistration.k8s.io", "*", "*"), rule("-", "configmaps", "get")];
+    let sandbox = given(&[impersonating(), granted("deployer", "shop/deployer", &rules)].concat());
+    let policy = policy_of("limits", "true").with("spec paramKind", json!({"apiVersion": "v1", "kind": "ConfigMap"}));
+    let reference = json!({"name": "c", "namespace": "shop", "parameterNotFoundAction": "Allow"});
+    for (name, verdict) in [("apply-limits", "warns"), ("limits", "warns"), ("limits-binding", "works")] {
+        sandbox.write_json(
+            "web.json",
+            &[policy.clone(), binding(name, "limits").with("spec paramRef", reference.clone())],
+        );
+        let run = sandbox.json("validate --target kube -f in.json --rendered web=web.json");
+        assert_eq!(Refusals::of(&run).verdict("web"), verdict, "{name}: {}", run.stdout);
+        assert_eq!(run.stdout.contains("give the binding a later sync wave"), verdict == "warns");
+    }
+}

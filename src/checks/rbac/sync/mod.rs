@@ -6,6 +6,7 @@ mod controller;
 mod escalation;
 mod history;
 mod namespace;
+mod params;
 mod verbs;
 
 use std::collections::{HashMap, HashSet};

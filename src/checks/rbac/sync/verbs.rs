@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::account::Account;
 use super::application::{ApplicationSync, Refusal, name_of, placed};
 use super::history::{Deployed, History};
+use super::params::parameter_need;
 use crate::argocd::cache::watches::Cache;
 use crate::argocd::sent::is_tracked;
 use crate::argocd::settings::argocd_cm;
@@ -17,12 +18,11 @@ use crate::base::rules;
 use crate::base::wording::some_of;
 use crate::checks::rbac::RbacContext;
 use crate::checks::rbac::patch::{grant_for, permissions_in_words, rules_patch};
-use crate::kubernetes::rbac::{Action, RuleTarget, describe_scope, param_request};
+use crate::kubernetes::rbac::{Action, RuleTarget, describe_scope};
 use crate::model::{Key, Object};
 
 const CREATE_BY_NAME: &str = "a rule with `resourceNames` cannot grant `create`, because that request has no name";
 const MAY_EXIST: &str = "the account may update it by name, so the sync succeeds if it exists already";
-const PARAMETERS: &str = "the API server lets an account write a policy or binding only if it may read the parameters";
 
 /// What the resources of one finding have in common.
 #[derive(PartialEq, Eq, Hash)]
@@ -66,17 +66,18 @@ impl ApplicationSync<'_> {
     ) -> Vec<Refusal> {
         let settings = argocd_cm(rbac.side.configuration(), rbac.side.scope());
         let unmet = |item| {
-            let needs = |item: &SyncedResource| {
-                let mut needs = item.needs(is_tracked(item.object, self.view(), settings));
-                needs.extend(self.parameter_need(rbac, item));
-                needs
-            };
-            let mut unmet = Unmet::new(account, item, needs(item));
+            let mut unmet = Unmet::new(account, item, item.needs(is_tracked(item.object, self.view(), settings)));
+            if let Some((need, doubt)) =
+                parameter_need(rbac, item, items).filter(|(need, _)| !account.meets(need, item.object))
+            {
+                unmet.doubt = doubt.filter(|_| !unmet.is_due());
+                unmet.needs.push(need);
+            }
             if is_granted_for_updates_only(account, item) {
                 unmet.needs.retain(|need| need.request.verb != "create" || need.is_due);
                 let is_only_creation = unmet.needs.iter().all(|need| !need.is_due || need.request.verb == "create");
                 let may_exist = matches!(item.stored, Stored::Unknown) && unmet.is_due() && is_only_creation;
-                unmet.doubt = may_exist.then_some(MAY_EXIST);
+                unmet.doubt = may_exist.then_some(MAY_EXIST).or(unmet.doubt);
             }
             unmet
         };
@@ -131,22 +132,6 @@ impl ApplicationSync<'_> {
         let rendered = self.node.manifests.renderings.iter().flat_map(|rendering| &rendering.objects);
         let hooks = rendered.filter(|it| delete_hook_phase(it).is_some() && hook_phases(it).next().is_none());
         hooks.map(|hook| placed(hook, self.node, rbac)).collect()
-    }
-
-    fn parameter_need(&self, rbac: &RbacContext, item: &SyncedResource) -> Option<Need> {
-        let object = Some(item.object).filter(|object| object.kind().is_admission())?;
-        let (request, field) = match object.bound_policy() {
-            Some(key) => {
-                let deployed = self.resources.iter().find(|policy| *policy.key() == key);
-                (
-                    param_request(deployed.or(rbac.side.configuration().get(&key))?, Some(object), rbac.catalog()),
-                    "paramRef",
-                )
-            }
-            None => (param_request(object, None, rbac.catalog()), "paramKind"),
-        };
-        let is_changed = item.stored.manifest().is_some_and(|old| old.spec()[field] != object.spec()[field]);
-        Some(Need::new(request?, Purpose::Create).because(PARAMETERS).due_if(!item.stored.is_present() || is_changed))
     }
 
     fn refusals<'a>(
