@@ -7,10 +7,10 @@ use crate::kubernetes::apply::ApplyMode;
 use crate::kubernetes::rbac::{RBAC_KINDS, is_binding};
 use crate::model::{GroupKind, Object};
 
-const OPTIONS: &str = "argocd.argoproj.io/sync-options";
+pub const OPTIONS: &str = "argocd.argoproj.io/sync-options";
 const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
 pub const WAVE: &str = "argocd.argoproj.io/sync-wave";
-const HOOK: &str = "argocd.argoproj.io/hook";
+pub const HOOK: &str = "argocd.argoproj.io/hook";
 const HELM_HOOK: &str = "helm.sh/hook";
 const PHASES: [&str; 4] = ["PreSync", "Sync", "PostSync", "SyncFail"];
 /// Within one wave, Argo CD applies these kinds before roles and bindings.
@@ -99,10 +99,14 @@ pub fn goes_before(grant: &Object, resource: &Object) -> bool {
     step(grant) < step(resource) || (step(grant) == step(resource) && !is_early)
 }
 
+fn has_compare_option(application: Application, option: &str) -> bool {
+    let options = application.value()["metadata"]["annotations"][COMPARE_OPTIONS].text();
+    options.split(',').any(|set| set.trim() == option)
+}
+
 /// Whether the controller compares resources by a dry run on the server. `params` is argocd-cmd-params-cm's `data`.
 pub fn compares_on_server(application: Application, params: &Value) -> bool {
-    let options = application.value()["metadata"]["annotations"][COMPARE_OPTIONS].text();
-    let has = |option| options.split(',').any(|set| set.trim() == option);
+    let has = |option| has_compare_option(application, option);
     !has("ServerSideDiff=false")
         && (has("ServerSideDiff=true") || params["controller.diff.server.side"].text() == "true")
 }
@@ -166,8 +170,7 @@ impl<'a> SyncOptions<'a> {
 
     /// Whether Argo CD compares the resource with the live one by its schema, which fails on an unknown field.
     pub fn is_compared_strictly(self) -> bool {
-        let comparison = self.application.value()["metadata"]["annotations"][COMPARE_OPTIONS].text();
-        self.has("ServerSideApply=true") || comparison.split(',').any(|set| set.trim() == "ServerSideDiff=true")
+        self.has("ServerSideApply=true") || has_compare_option(self.application, "ServerSideDiff=true")
     }
 
     /// `Force=true` counts only as an annotation.

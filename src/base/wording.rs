@@ -13,12 +13,21 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// `a, b, c and 4 more`: at most `most` items by name.
 pub fn some_of<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    listing(items, most, "and")
+}
+
+/// `a, b or c`, with the same limit.
+pub fn one_of<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    listing(items, most, "or")
+}
+
+fn listing<T: Display>(items: impl IntoIterator<Item = T>, most: usize, conjunction: &str) -> String {
     let mut items = items.into_iter();
     let mut names: Vec<String> = items.by_ref().take(most).map(|item| item.to_string()).collect();
     let rest = items.count();
     let last = if rest > 0 { Some(format!("{rest} more")) } else { names.pop() };
     match last {
-        Some(last) if !names.is_empty() => format!("{} and {last}", names.join(", ")),
+        Some(last) if !names.is_empty() => format!("{} {conjunction} {last}", names.join(", ")),
         last => last.unwrap_or_default(),
     }
 }
@@ -56,6 +65,7 @@ mod tests {
         assert_eq!(some_of(["a"], 3), "a");
         assert_eq!(some_of(["a", "b", "c"], 3), "a, b and c");
         assert_eq!(some_of(["a", "b", "c", "d"], 2), "a, b and 2 more");
+        assert_eq!(one_of(["a", "b", "c"], 3), "a, b or c");
     }
 
     #[test]

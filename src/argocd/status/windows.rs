@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::auto_sync::{AutoSync, was_compared_after_sync};
+use super::errors::next_step;
 use super::instance::{LiveInstance, Origin, cli_name, project_name, time_text};
 use super::reason::reason;
 use super::symptom::{Failure, Symptom};
@@ -120,7 +121,7 @@ fn without_window(
     windows: Option<&Windows>,
 ) -> Option<Symptom> {
     let name = project_name(object);
-    let refresh = format!("run `argocd app get {} --refresh`, or wait for Argo CD's next refresh", cli_name(object));
+    let (needed, refresh) = next_step(object, true);
     let unread = match windows {
         None => Some(format!("AppProject {name} was not read")),
         Some(windows) if windows.iter().next().is_none() && instance.settings(object).is_none() => {
@@ -141,7 +142,7 @@ fn without_window(
                 .help(look)
         }
         (_, None) => not_started("a sync is due, and no sync window blocks it any longer")
-            .cause(Layer::Sync, "a sync window has ended; only a refresh is needed")
+            .cause(Layer::Sync, format!("a sync window has ended; {needed}"))
             .help(refresh),
         // Argo CD starts a sync that is due before it writes the status, unless a window forbids it.
         (AutoSync::Due, Some(unread)) => Symptom::new(

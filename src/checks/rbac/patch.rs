@@ -29,12 +29,12 @@ fn verb_rank(verb: &str) -> usize {
     VERB_ORDER.iter().position(|known| *known == verb).unwrap_or(VERB_ORDER.len())
 }
 
-/// `get, create and patch`.
-pub fn verbs_in_words<'a>(requests: impl IntoIterator<Item = &'a Action>) -> String {
+/// Each verb once, in the order in which a role would list them.
+pub fn verbs_of<'a>(requests: impl IntoIterator<Item = &'a Action>) -> Vec<&'a str> {
     let mut verbs: Vec<&str> = requests.into_iter().map(|request| request.verb.as_str()).collect();
     verbs.sort_by_key(|verb| (verb_rank(verb), *verb));
     verbs.dedup();
-    some_of(verbs, usize::MAX)
+    verbs
 }
 
 /// `get and create on services in namespace shop`, for at most three targets.
@@ -48,7 +48,7 @@ pub fn permissions_in_words(permissions: &[Action]) -> String {
             }
             _ => format!("{target} {}", describe_scope(namespace)),
         };
-        format!("{} on {what}", verbs_in_words(requests))
+        format!("{} on {what}", some_of(verbs_of(requests), usize::MAX))
     });
     let words: Vec<String> = words.collect();
     match words.len() {

@@ -6,7 +6,7 @@ use crate::argocd::view::View;
 use crate::base::diagnostic::{Finding, Layer, Severity};
 use crate::base::rules::workload as rules;
 use crate::base::value::{FieldPath, Str, Value};
-use crate::base::wording::some_of;
+use crate::base::wording::one_of;
 use crate::checks::admission;
 use crate::kubernetes::admission::ObjectWrite;
 use crate::kubernetes::apis::Unserved;
@@ -131,7 +131,7 @@ impl<'j> Judge<'j> {
     fn unserved<'a>(self, resource: &'a Resource, unserved: &Unserved) -> Option<Found<'a>> {
         let object = &resource.object;
         let (api_version, kind) = (object.value()["apiVersion"].text(), object.kind_name());
-        let use_instead = |others: &[Str]| format!("use {}", some_of(others, 3).replace(" and ", " or "));
+        let use_instead = |others: &[Str]| format!("use {}", one_of(others, 3));
         let (reason, help) = match unserved {
             Unserved::Removed { since, .. } if self.destination.version(self.live) < *since => {
                 let message = format!("{kind} of {api_version} is not checked: Kubernetes {since} has removed it");

@@ -3,7 +3,7 @@
 use super::Found;
 use super::immutable::RECREATE;
 use crate::argocd::sent::{MAX_ANNOTATION_BYTES, annotation_bytes};
-use crate::argocd::sync_options::{Recreation, SyncOptions, is_hook};
+use crate::argocd::sync_options::{OPTIONS, Recreation, SyncOptions, is_hook};
 use crate::base::diagnostic::Severity;
 use crate::base::rules::workload as rules;
 use crate::base::value::FieldPath;
@@ -26,7 +26,7 @@ fn unappliable<'a>(resource: &'a Resource, options: SyncOptions) -> Option<Found
             "give it a `name`, or make it a hook with the annotation `argocd.argoproj.io/hook`".to_owned(),
         ),
         ApplyMode::ServerSide if options.is_forced() => (
-            FieldPath::from("metadata.annotations").key("argocd.argoproj.io/sync-options"),
+            FieldPath::from("metadata.annotations").key(OPTIONS),
             " has `Force=true`, which a server-side apply does not accept".to_owned(),
             format!("remove that option, or write {RECREATE}"),
         ),

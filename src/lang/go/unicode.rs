@@ -87,3 +87,8 @@ pub fn to_title(char: char) -> char {
         _ => to_upper(char),
     }
 }
+
+/// Whether a Go identifier may contain the character.
+pub fn is_in_name(char: char) -> bool {
+    char == '_' || is_letter(char) || is_digit(char)
+}

@@ -123,8 +123,7 @@ fn applications_are_rewritten(argo: &ArgoCd, url: &str) {
 fn a_set_is_rewritten(argo: &ArgoCd, url: &str) {
     let set = |names| app_set_of("fleet", list_generator("name", names), &lab_app("{{name}}", url, "one"));
     converge(argo, &[set(&["a"])]);
-    let refresh = json!({"metadata": {"annotations": {"argocd.argoproj.io/application-set-refresh": "true"}}});
-    argo.api.patch("applicationsets/fleet", "webhook", refresh);
+    argo.refresh_set("fleet");
     argo.wait_for("applicationsets/fleet", |live| managers(live, "generators") == ["argocd-applicationset-controller"]);
     assert_no_drift(argo, &[set(&["a"])]);
     converge(argo, &[set(&["a", "b"])]);
@@ -258,9 +257,7 @@ fn what_a_parent_or_a_set_reverts_is_predicted() {
         assert_eq!(of(owner), *synced, "{owner}");
     }
     for owner in ["lenient", "create-only"] {
-        let (place, refresh) = (format!("applicationsets/{owner}"), "argocd.argoproj.io/application-set-refresh");
-        argo.api.patch(&place, "webhook", json!({"metadata": {"annotations": {refresh: "true"}}}));
-        argo.wait_for(&place, |live| live["metadata"]["annotations"][refresh].is_null());
+        argo.refresh_set(owner);
         assert_eq!(of(owner), kept, "{owner}");
     }
 }

@@ -59,12 +59,8 @@ fn applications(argo: &ArgoCd) -> BTreeMap<String, Value> {
         .collect()
 }
 
-/// Waits until the controller has seen the set as it is now. It removes the annotation at the end of a pass.
-fn reconcile(argo: &ArgoCd, set: &Value) {
-    const REFRESH: &str = "argocd.argoproj.io/application-set-refresh";
-    let place = format!("applicationsets/{}", set["metadata"]["name"].as_str().unwrap());
-    argo.api.patch(&place, "someone", json!({"metadata": {"annotations": {REFRESH: "true"}}}));
-    argo.wait_for(&place, |live| live["metadata"]["annotations"][REFRESH].is_null());
+fn reconcile(argo: &ArgoCd, sets: &[Value]) {
+    sets.iter().for_each(|set| argo.refresh_set(set["metadata"]["name"].as_str().unwrap()));
 }
 
 /// `create web-a` for each Application that `appset/changes` names.
@@ -84,12 +80,12 @@ fn the_controller_creates_updates_and_deletes_what_was_predicted() {
     let argo = ArgoCd::start();
     let (before, after): (Vec<_>, Vec<_>) = changes().into_iter().unzip();
     argo.sandbox.on("apply --yes", &before).exits(0);
-    before.iter().for_each(|set| reconcile(&argo, set));
+    reconcile(&argo, &before);
     let old = applications(&argo);
     assert_eq!(old.len(), 2 * before.len());
 
     let run = argo.sandbox.on("apply --yes --allow prune/cascade", &after).exits(0);
-    after.iter().for_each(|set| reconcile(&argo, set));
+    reconcile(&argo, &after);
     let new = applications(&argo);
     let written = new.iter().filter(|(name, managed)| old.get(*name) != Some(managed));
     let written =
@@ -106,7 +102,7 @@ fn the_controller_creates_updates_and_deletes_what_was_predicted() {
     let keeping = |name| set(name, &["a"]).with("spec syncPolicy applicationsSync", "create-update");
     let doomed = [keeping("both").cascading(), keeping("policy"), set("finalizer", &["a"]).cascading()];
     argo.sandbox.on("apply --yes", &doomed).exits(0);
-    doomed.iter().for_each(|set| reconcile(&argo, set));
+    reconcile(&argo, &doomed);
     assert_eq!(argo.sandbox.on("diff --prune all", &after).flagged_by("prune/cascade"), ["finalizer", "policy"]);
     argo.sandbox.on("apply --yes --prune all --allow prune/cascade", &after).exits(0);
     for place in ["applications/finalizer-a", "applications/policy-a", "applicationsets/both"] {

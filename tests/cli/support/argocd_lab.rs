@@ -102,6 +102,14 @@ impl ArgoCd {
         self.wait_for_refresh(application)
     }
 
+    /// Waits until the controller has seen a set as it is now. It removes the annotation at the end of a pass.
+    #[track_caller]
+    pub fn refresh_set(&self, set: &str) {
+        let place = format!("applicationsets/{set}");
+        self.api.patch(&place, "webhook", json!({"metadata": {"annotations": {SET_REFRESH: "true"}}}));
+        self.wait_for(&place, |live| live["metadata"]["annotations"][SET_REFRESH].is_null());
+    }
+
     /// Starts a sync as `argocd app sync --prune` does, without retries. Returns the Application when it has ended.
     #[track_caller]
     pub fn sync(&self, application: &str) -> Value {
@@ -151,6 +159,7 @@ impl Drop for ArgoCd {
 }
 
 const REFRESH: &str = "argocd.argoproj.io/refresh";
+const SET_REFRESH: &str = "argocd.argoproj.io/application-set-refresh";
 
 /// An Application that deploys a directory of a published repository to the namespace of its own name.
 pub fn lab_app(name: &str, url: &str, path: &str) -> Value {

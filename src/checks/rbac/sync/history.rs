@@ -7,7 +7,7 @@ use super::application::{ApplicationSync, placed};
 use crate::argocd::application::Application;
 use crate::argocd::sent::{TRACKING_ANNOTATION, TRACKING_LABEL};
 use crate::argocd::sync::{Edit, Stored, SyncedResource};
-use crate::argocd::sync_options::{Recreation, is_hook};
+use crate::argocd::sync_options::{HOOK, OPTIONS, Recreation, is_hook};
 use crate::argocd::view::View;
 use crate::base::value::Str;
 use crate::checks::ChangeContext;
@@ -174,8 +174,8 @@ fn listed(live: &Object, node: &ApplicationNode, rbac: &RbacContext) -> Vec<Depl
         let was_applied =
             result.is_some_and(|it| it.status() == "Synced") && resource.health().status() != Some("Missing");
         let annotation = match result.map(|result| result.message()) {
-            _ if is_hook => Some(("argocd.argoproj.io/hook", "Sync")),
-            Some("ignored (no prune)") => Some(("argocd.argoproj.io/sync-options", "Prune=false")),
+            _ if is_hook => Some((HOOK, "Sync")),
+            Some("ignored (no prune)") => Some((OPTIONS, "Prune=false")),
             _ => None,
         };
         (verdict == "Synced" || was_applied || is_hook || resource.requires_pruning()).then(|| {

@@ -4,12 +4,14 @@ use super::account::Account;
 use super::application::{ApplicationSync, Refusal};
 use super::history::History;
 use crate::argocd::sync::{Need, Purpose, Stored, SyncedResource};
+use crate::argocd::sync_options::OPTIONS;
 use crate::argocd::view::View;
 use crate::base::diagnostic::{Layer, Severity};
 use crate::base::rules;
 use crate::base::value::value;
+use crate::base::wording::one_of;
 use crate::checks::rbac::RbacContext;
-use crate::checks::rbac::patch::{grant_for, rules_patch, verbs_in_words};
+use crate::checks::rbac::patch::{grant_for, rules_patch, verbs_of};
 use crate::kubernetes::rbac::Action;
 use crate::model::Object;
 
@@ -24,7 +26,7 @@ impl ApplicationSync<'_> {
         let is_managed = policy.managed_namespace_metadata().is_some();
         let mut manifest = value!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
         if is_managed {
-            manifest.set(&["metadata", "annotations", "argocd.argoproj.io/sync-options"], "ServerSideApply=true");
+            manifest.set(&["metadata", "annotations", OPTIONS], "ServerSideApply=true");
         }
         let object = Object::new(manifest, rbac.side.scope(), None);
         let mut namespace = SyncedResource::new(self.view(), &object, "", rbac.catalog());
@@ -44,7 +46,7 @@ impl ApplicationSync<'_> {
             lacking.extend(lacking_if(Stored::Foreign));
         }
 
-        let (identity, verbs) = (&account.access.identity, verbs_in_words(&lacking).replace(" and ", " or "));
+        let (identity, verbs) = (&account.access.identity, one_of(verbs_of(&lacking), usize::MAX));
         let message =
             format!("{} has `CreateNamespace=true`, and {identity} may not {verbs} Namespace {name}", self.application);
         let finding = self.node.finding(&rules::rbac::FORBIDDEN, option.field(), message);

@@ -15,7 +15,7 @@ use crate::argocd::sync::{Need, Purpose, Stored, SyncedResource};
 use crate::argocd::sync_options::{delete_hook_phase, hook_phases, is_hook};
 use crate::base::diagnostic::{Layer, Severity};
 use crate::base::rules;
-use crate::base::wording::some_of;
+use crate::base::wording::{one_of, some_of};
 use crate::checks::rbac::RbacContext;
 use crate::checks::rbac::patch::{grant_for, permissions_in_words, rules_patch};
 use crate::kubernetes::rbac::{Action, RuleTarget, describe_scope};
@@ -214,6 +214,6 @@ fn outcome(unmet: &Unmet) -> (String, String) {
         Purpose::Create => item.stored.is_present().then_some("recreate"),
         Purpose::Delete => Some("delete"),
     };
-    let later = some_of(purposes.iter().filter_map(word), 3).replace(" and ", " or ");
+    let later = one_of(purposes.iter().filter_map(word), 3);
     (format!("can {}", if item.stored.is_present() { "sync" } else { "create" }), format!(", but not {later} it"))
 }

@@ -3,7 +3,9 @@
 use crate::lang::go::template::bytes::runes;
 use crate::lang::go::template::function::Parameter::Text;
 use crate::lang::go::template::function::{Function, fixed};
-use crate::lang::go::unicode::{is_digit, is_letter, is_lower, is_punctuation, is_upper, to_lower, to_title, to_upper};
+use crate::lang::go::unicode::{
+    is_in_name, is_letter, is_lower, is_punctuation, is_upper, to_lower, to_title, to_upper,
+};
 
 pub const FUNCTIONS: &[Function] = &[
     fixed("lower", &[Text], |a| Ok(runes(a.text(0)).map(to_lower).collect::<String>().into())),
@@ -24,8 +26,7 @@ fn after_each(text: &str, change: fn(char, char) -> char) -> String {
 }
 
 fn title(before: char, char: char) -> char {
-    let is_in_word =
-        before == '_' || is_letter(before) || is_digit(before) || !(before.is_ascii() || before.is_whitespace());
+    let is_in_word = is_in_name(before) || !(before.is_ascii() || before.is_whitespace());
     if is_in_word { char } else { to_title(char) }
 }
 

@@ -77,8 +77,7 @@ fn replace(args: Args) -> CallResult {
 fn expand(mut template: &str, groups: &Captures) -> String {
     let mut text = String::new();
     while let Some((before, after)) = template.split_once('$') {
-        let is_in_name = |char| char == '_' || unicode::is_letter(char) || unicode::is_digit(char);
-        let (name, rest) = take_while(after.strip_prefix('{').unwrap_or(after), is_in_name);
+        let (name, rest) = take_while(after.strip_prefix('{').unwrap_or(after), unicode::is_in_name);
         let rest = if after.starts_with('{') { rest.strip_prefix('}') } else { Some(rest) };
         let number = name.parse().ok().filter(|_| name == "0" || !name.starts_with('0'));
         let group = number.map_or_else(|| groups.name(name), |number| groups.get(number));

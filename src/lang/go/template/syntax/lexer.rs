@@ -1,7 +1,8 @@
 //! Splits a template into text and the tokens of its actions.
 
+use crate::lang::go::take_while;
 use crate::lang::go::template::error::{CallResult, invalid};
-use crate::lang::go::{take_while, unicode};
+use crate::lang::go::unicode::is_in_name;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Token<'a> {
@@ -132,8 +133,4 @@ impl<'a> Lexer<'a> {
         let is_in_number = |char| is_in_name(char) || matches!(char, '.' | '+' | '-');
         self.take(take_while(self.rest, is_in_number).0.len())
     }
-}
-
-fn is_in_name(char: char) -> bool {
-    char == '_' || unicode::is_letter(char) || unicode::is_digit(char)
 }
